@@ -1,0 +1,71 @@
+//! Comparing the evaluations until success. Nothing is known beyond the point where one of the
+//! two stopped looking, so both are capped there, and the estimate is a restricted mean.
+
+use super::{Contrast, Design, Levels, Side, least_p, measure};
+use crate::analysis::dataset::Cell;
+use crate::analysis::sample::{Sample, Unit, run};
+use crate::stats::Interval;
+use crate::stats::survival::Curve;
+use crate::text::grouped;
+
+/// The curve of all trials; then, if asked, that of each instance.
+pub fn curves(cell: &Cell, by_instance: bool) -> Vec<Curve> {
+    let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| by_instance);
+    let curve = |trials: std::ops::Range<usize>| Curve::new(trials.filter_map(|t| run(cell, t)).collect());
+    std::iter::once(0..cell.trials()).chain(instances).map(curve).collect()
+}
+
+pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> Contrast {
+    if [a, b].iter().any(|side| side.cell.evaluations.iter().all(|count| count.is_nan())) {
+        return Contrast::untested("one of the two counts no evaluations");
+    }
+    let (first, second) = (&a.curves[0], &b.curves[0]);
+    let cap = first.horizon().min(second.horizon()).min(first.longest().max(second.longest()));
+    let stops_early = |side: &Side<'_>| {
+        let mut runs = (0..side.cell.trials()).filter_map(|trial| run(side.cell, trial));
+        runs.any(|run| !run.solved && run.effort < cap)
+    };
+    let one_by_one = design.unit == Unit::Instance
+        || design.has_constant()
+        || design.values.paired && !stops_early(a) && !stops_early(b);
+    let mut contrast = if one_by_one {
+        of_capped_units(&Design::of(&capped(a, cap), &capped(b, cap)), levels)
+    } else {
+        let mean = first.restricted_mean(cap).minus(second.restricted_mean(cap));
+        let test = first.log_rank(second, cap);
+        let p = test.p.max(least_p(&design.values));
+        let mut contrast = Contrast::new("log-rank", p, mean.value, |alpha| mean.interval(alpha), levels);
+        if mean.error == 0.0 {
+            contrast.bounds = Interval::UNKNOWN;
+        }
+        Contrast { lean: test.lean, ..contrast }
+    };
+    contrast.notes.push(format!("restricted to the first {} evaluations", grouped(cap as u64)));
+    contrast
+}
+
+/// Each unit's restricted mean. Only a trial against a constant can be censored below `cap`
+/// here; as it is not known to be slower, it counts where it stopped.
+fn capped(side: &Side<'_>, cap: f64) -> Sample {
+    let cell = side.cell;
+    if side.sample.unit != Unit::Instance {
+        return Sample::of_trials(cell, None, |trial| run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap)));
+    }
+    let mut curves = side.curves[1..].iter();
+    Sample::of_instances(cell, |mut trials| {
+        let curve = curves.next().filter(|_| trials.any(|trial| run(cell, trial).is_some()));
+        curve.map_or(f64::NAN, |curve| curve.restricted_mean(cap).value)
+    })
+}
+
+fn of_capped_units(design: &Design, levels: Levels) -> Contrast {
+    match (design.unit, design.has_constant()) {
+        (Unit::Constant, _) => Contrast::of_constants(design.values.a[0], design.values.b[0], levels),
+        (Unit::Instance, _) | (_, true) => measure::contrast(design, false, levels),
+        _ => {
+            let contrast = measure::contrast(design, true, levels);
+            let p = contrast.p.max(least_p(&design.values));
+            Contrast { test: "paired t on restricted means", p, ..contrast }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What each parameter of a sweep does. These are descriptions of the cells, not verdicts.
+
+use std::collections::HashMap;
+
+use super::dataset::{Metric, ProblemData};
+use super::summary::Summary;
+use crate::stats::mean::average;
+
+pub struct Effect {
+    pub solver: String,
+    pub parameter: String,
+    pub metric: Metric,
+    pub levels: Vec<Level>,
+    /// The share of the variance between the cells that the parameter explains (eta squared).
+    pub share: f64,
+}
+
+pub struct Level {
+    pub value: String,
+    pub cells: usize,
+    /// The mean of the metric over the cells with this value.
+    pub mean: f64,
+}
+
+/// Groups `items` by key, in order of first appearance.
+pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let mut places = HashMap::new();
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    for (key, item) in items {
+        let place = *places.entry(key.clone()).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[place].1.push(item);
+    }
+    groups
+}
+
+pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[Metric]) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for &metric in metrics {
+        let observations = problem.cells.iter().zip(summaries).flat_map(|(cell, summary)| {
+            let observed = summary.estimate(metric).value;
+            cell.axes.iter().map(move |(key, value)| ((&cell.solver, key), (value, observed)))
+        });
+        for ((solver, parameter), observations) in group_by(observations) {
+            let all: Vec<f64> = observations.iter().map(|observation| observation.1).collect();
+            let level = |(value, observed): (&String, Vec<f64>)| Level { value: value.clone(), cells: observed.len(), mean: average(&observed) };
+            let levels: Vec<Level> = group_by(observations).into_iter().map(level).collect();
+            let centre = average(&all);
+            let square = |value: f64| (value - centre) * (value - centre);
+            let between: f64 = levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
+            let share = (between / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
+            if levels.len() > 1 {
+                effects.push(Effect { solver: solver.clone(), parameter: parameter.clone(), metric, levels, share });
+            }
+        }
+    }
+    effects
+}

@@ -1,0 +1,139 @@
+//! From stored trials to a [`Dataset`].
+
+use super::dataset::{Cell, Dataset, Example, Measure, ProblemData};
+use crate::error::Result;
+use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
+use crate::model::Status;
+use crate::store::{Index, Record};
+use crate::text::{grouped, plural};
+
+/// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
+const TRACES: usize = 50_000;
+const TRACES_PER_CELL: usize = 200;
+/// Beyond this many cells the report shows no solutions.
+const CELLS_WITH_EXAMPLES: usize = 5_000;
+/// A fixed strategy with this many trials needs no blocks: its trials are blocks enough.
+const TRIALS_WITH_BLOCKS: usize = 10_000;
+
+/// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
+/// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
+pub fn gather<'a>(
+    index: &Index<'a>,
+    mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+) -> Result<Dataset> {
+    let plan = index.plan;
+    let rounds = index.complete_rounds();
+    let traces = (TRACES / plan.cell_count()).min(TRACES_PER_CELL);
+    let mut reader = index.reader();
+    let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
+    for problem in &plan.problems {
+        let mut data = describe(problem);
+        for solver in problem.solvers.iter() {
+            let mut cell = Gathering::new(problem, solver, rounds, traces);
+            for (instance, series) in (0..).zip(problem.series(solver)) {
+                for slot in index.slots_of(series) {
+                    let Some(record) = reader.get(slot)? else { continue };
+                    visit(series, &record)?;
+                    if record.repetition <= rounds {
+                        cell.add(series, instance, record);
+                    }
+                }
+            }
+            data.cells.extend((rounds > 0).then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)));
+        }
+        data.choose_usual_measures();
+        dataset.problems.extend((rounds > 0).then_some(data));
+    }
+    if rounds < plan.repetitions {
+        dataset.notes.push(format!(
+            "Partial results: {} of {} are done. Only the {} of repetitions that every solver \
+             has finished on every instance are analysed.",
+            grouped(index.done() as u64),
+            plural(index.slots(), "trial"),
+            plural(rounds, "complete round"),
+        ));
+    }
+    Ok(dataset)
+}
+
+fn describe(problem: &ProblemCell) -> ProblemData {
+    let names = ["cost"].into_iter().chain(problem.metrics.iter().copied());
+    let size = |instance: &InstanceCell| instance.problem.scale();
+    let first = problem.instances.first().and_then(size);
+    ProblemData {
+        label: problem.label.clone(),
+        name: problem.name.clone(),
+        size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
+        has_success: problem.instances.iter().any(|instance| instance.problem.has_target()),
+        measures: names.map(Measure::named).collect(),
+        ..ProblemData::default()
+    }
+}
+
+struct Gathering<'a> {
+    cell: Cell,
+    sampled_measures: usize,
+    trace_stride: usize,
+    cpu_nanos: u128,
+    /// The trial of lowest cost where there is a target; or else the first, which is typical.
+    shown: Option<(Series<'a>, Record)>,
+}
+
+impl<'a> Gathering<'a> {
+    fn new(problem: &ProblemCell, solver: &SolverCell, rounds: u32, traces: usize) -> Self {
+        let trials = problem.instances.len() * rounds as usize;
+        let measures = 1 + problem.metrics.len();
+        let cell = Cell {
+            label: solver.label.clone(),
+            solver: solver.name.clone(),
+            axes: solver.axes.clone(),
+            deterministic: solver.traits.deterministic,
+            budget: solver.budget.evaluations.map(|evaluations| evaluations as f64),
+            instances: Vec::with_capacity(trials),
+            seeds: Vec::with_capacity(trials),
+            statuses: Vec::with_capacity(trials),
+            evaluations: Vec::with_capacity(trials),
+            values: (0..measures).map(|_| Vec::with_capacity(trials)).collect(),
+            blocks: vec![Vec::new(); measures],
+            ..Cell::default()
+        };
+        let sampled_measures = if trials < TRIALS_WITH_BLOCKS { 1 + problem.sampled_metrics } else { 0 };
+        let trace_stride = if traces == 0 { 0 } else { trials.div_ceil(traces) };
+        Self { cell, sampled_measures, trace_stride, cpu_nanos: 0, shown: None }
+    }
+
+    fn add(&mut self, series: Series<'a>, instance: u32, record: Record) {
+        let (cell, outcome) = (&mut self.cell, &record.outcome);
+        if cell.trials().checked_rem(self.trace_stride) == Some(0) && outcome.evaluations > Some(0) {
+            cell.traces.push(outcome.trace.clone());
+        }
+        cell.instances.push(instance);
+        cell.seeds.push(series.seed(record.repetition));
+        cell.statuses.push(outcome.status);
+        cell.evaluations.push(outcome.evaluations.map_or(f64::NAN, |count| count as f64));
+        cell.values[0].push(outcome.cost.unwrap_or(f64::NAN));
+        for (index, values) in cell.values[1..].iter_mut().enumerate() {
+            values.push(outcome.metrics.get(index).copied().unwrap_or(f64::NAN));
+        }
+        if let Some(length @ 1..) = outcome.blocks.len().checked_div(self.sampled_measures) {
+            cell.blocks.iter_mut().zip(outcome.blocks.chunks(length)).for_each(|(all, own)| all.extend(own));
+        }
+        self.cpu_nanos += u128::from(record.cpu_nanos);
+        let better = self.shown.as_ref().is_none_or(|(_, shown)| {
+            outcome.status != Status::Finished && outcome.cost < shown.outcome.cost
+        });
+        if better && outcome.cost.is_some() {
+            self.shown = Some((series, record));
+        }
+    }
+
+    fn finish(mut self, with_example: bool) -> Cell {
+        self.cell.cpu_seconds = Some(self.cpu_nanos as f64 / 1e9 / self.cell.trials() as f64);
+        self.cell.example = self.shown.filter(|_| with_example).and_then(|(series, record)| {
+            let figure = series.instance.problem.draw(&record.outcome.solution)?;
+            let trial = series.id(record.repetition).to_string();
+            Some(Example { trial, solution: record.outcome.solution, figure })
+        });
+        self.cell
+    }
+}

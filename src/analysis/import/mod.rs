@@ -1,0 +1,70 @@
+//! Anybody's results, from CSV files, as a [`Dataset`].
+
+mod layout;
+mod options;
+mod pool;
+
+pub use options::Options;
+
+use self::layout::Layout;
+use self::pool::Pool;
+use super::dataset::Dataset;
+use crate::error::{Error, Result, suggest};
+use crate::experiment::Settings;
+use crate::store::Index;
+
+/// Collects the rows of several files. A trial that two of them share counts once.
+pub struct Importer<'a> {
+    options: &'a Options,
+    pool: Pool,
+    notes: Vec<String>,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, pool: Pool::default(), notes: Vec::new() }
+    }
+
+    pub fn add_csv(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        let sheet = self.options.open(name, bytes).map_err(Error::Input)?;
+        let mut layout = Layout::find(&sheet, self.options).map_err(Error::Input)?;
+        self.pool.next_source();
+        sheet.for_each_row(|row| layout.read(row, &mut self.pool)).map_err(Error::Input)?;
+        if layout.rows == 0 {
+            return Err(Error::Input(format!("{name} has no results; add rows below its header")));
+        }
+        self.notes.extend(layout.notes(name));
+        Ok(())
+    }
+
+    /// Adds the trials of a results directory.
+    pub fn add_directory(&mut self, name: &str, index: &Index<'_>) -> Result<()> {
+        let dataset = super::gather(index, |_, _| Ok(()))?;
+        self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
+        self.pool.next_source();
+        for (problem, planned) in dataset.problems.into_iter().zip(&index.plan.problems) {
+            self.pool.absorb(name, problem, planned);
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, title: String, settings: Settings) -> Result<Dataset> {
+        let (problems, notes) = self.pool.into_problems(self.options).map_err(Error::Input)?;
+        self.notes.extend(notes);
+        let mut metrics: Vec<&str> = problems.iter().flat_map(|problem| {
+            problem.all_metrics().into_iter().map(|metric| problem.metric_name(metric))
+        }).collect();
+        metrics.sort_unstable();
+        metrics.dedup();
+        let mut named = settings.metrics.iter().chain(settings.margins.iter().map(|margin| &margin.0));
+        if let Some(name) = named.find(|name| !metrics.contains(&name.as_str())) {
+            return Err(Error::Input(format!("these results have no metric `{name}`; {}", suggest(name, &metrics))));
+        }
+        let labels: Vec<&String> = problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();
+        if let Some(name) = settings.baseline.as_ref().filter(|name| !labels.contains(name)) {
+            return Err(Error::Input(format!("--baseline: no solver is called `{name}`; {}", suggest(name, &labels))));
+        }
+        Ok(Dataset { title, settings, problems, notes: self.notes })
+    }
+}
+

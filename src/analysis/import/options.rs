@@ -1,0 +1,55 @@
+//! What the user says about a results file.
+
+use crate::error::suggest;
+use crate::text::{Column, Sheet};
+
+#[derive(Default)]
+pub struct Options {
+    /// The title of the column for a role such as `solver`, where it is not the role's name.
+    pub columns: Vec<(&'static str, String)>,
+    /// Further numeric columns to read.
+    pub measures: Vec<String>,
+    /// A column for each solver.
+    pub wide: bool,
+    /// Higher costs, and higher values of further columns, are better.
+    pub maximize: bool,
+    pub deterministic: Vec<String>,
+}
+
+impl Options {
+    fn title<'a>(&'a self, role: &'a str) -> &'a str {
+        self.columns.iter().find(|column| column.0 == role).map_or(role, |column| &column.1)
+    }
+
+    pub(super) fn open<'a>(&self, name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
+        let filled = |keys: &[String]| keys.iter().filter(|key| !key.is_empty()).count();
+        if self.wide {
+            let is_header = |keys: &[String]| filled(keys) >= 2 && !keys[0].starts_with("sep=");
+            return Sheet::open(name, bytes, "instance,first solver,second solver", is_header);
+        }
+        let solver = Sheet::key(self.title("solver"));
+        let example = format!("{},success,cost", self.title("solver"));
+        let is_header = |keys: &[String]| filled(keys) >= 2 && keys.contains(&solver);
+        Sheet::open(name, bytes, &example, is_header).map_err(|why| match why.contains("no header") {
+            true => format!(
+                "{why}; name the solver column with --solver, or use --wide for a column a solver"
+            ),
+            false => why,
+        })
+    }
+
+    /// The column of `role`. One that a flag names must be there.
+    pub(super) fn column(&self, sheet: &Sheet<'_>, role: &str) -> Result<Column, String> {
+        let title = self.title(role);
+        let named = self.columns.iter().any(|column| column.0 == role);
+        match sheet.column(title)? {
+            None if named => {
+                let advice = suggest(title, &sheet.titles);
+                Err(format!("{} has no column `{title}` for --{role}; {advice}", sheet.name()))
+            }
+            // A column that a flag gives another role does not keep the role of its name.
+            Some(_) if !named && self.columns.iter().any(|c| Sheet::key(&c.1) == role) => Ok(None),
+            column => Ok(column),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! From trials to summaries and verdicts.
+
+mod across;
+mod contrast;
+pub mod dataset;
+mod effects;
+mod gather;
+pub mod import;
+mod sample;
+mod summary;
+mod verdict;
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+pub use across::Ranking;
+pub use effects::{Effect, group_by};
+pub use gather::gather;
+pub use sample::{Unit, run};
+pub use summary::{Estimate, Spread, Summary};
+pub use verdict::{Comparison, Family, Scheme, Verdict};
+
+use self::dataset::{Dataset, Metric, ProblemData};
+use crate::experiment::Settings;
+
+pub struct Analysis {
+    pub title: String,
+    pub settings: Settings,
+    pub notes: Vec<String>,
+    pub problems: Vec<ProblemAnalysis>,
+    pub rankings: Vec<Ranking>,
+}
+
+pub struct ProblemAnalysis {
+    pub data: ProblemData,
+    pub metrics: Vec<Metric>,
+    /// One for each cell.
+    pub summaries: Vec<Summary>,
+    /// The cells from best to worst by their estimates, which is no verdict.
+    pub order: Vec<usize>,
+    /// The best cell of each solver, in that order. They are chosen after the fact.
+    pub leaders: Vec<usize>,
+    pub family: Family,
+    pub effects: Vec<Effect>,
+}
+
+pub fn analyse(dataset: Dataset) -> Analysis {
+    let Dataset { title, settings, problems, notes } = dataset;
+    let problems: Vec<_> = problems.into_par_iter().map(|data| analyse_problem(data, &settings)).collect();
+    Analysis { rankings: across::rankings(&problems, settings.alpha), title, settings, notes, problems }
+}
+
+fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
+    let metrics = data.metrics(&settings.metrics);
+    let summaries: Vec<Summary> = data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
+    let mut order: Vec<usize> = (0..data.cells.len()).collect();
+    order.sort_by(|&a, &b| {
+        let by = |&metric: &Metric| summaries[a].badness(&data, metric).total_cmp(&summaries[b].badness(&data, metric));
+        let first_difference = metrics.iter().map(by).find(|order| order.is_ne());
+        first_difference.unwrap_or_else(|| data.cells[a].label.cmp(&data.cells[b].label))
+    });
+    let mut seen = HashSet::new();
+    let leaders: Vec<usize> = order.iter().copied().filter(|&cell| seen.insert(&data.cells[cell].solver)).collect();
+    let family = verdict::compare(&data, &metrics, &leaders, settings);
+    let effects = effects::effects(&data, &summaries, &metrics);
+    ProblemAnalysis { data, metrics, summaries, order, leaders, family, effects }
+}
+
+impl ProblemAnalysis {
+    /// The verdict on `a` against `b`, in whichever order they were compared.
+    pub fn verdict(&self, metric: Metric, a: usize, b: usize) -> Option<(Verdict, &Comparison)> {
+        let pair = |c: &&Comparison| c.metric == metric && [(a, b), (b, a)].contains(&(c.a, c.b));
+        let found = self.family.comparisons.iter().find(pair)?;
+        Some((if found.a == a { found.verdict } else { found.verdict.reversed() }, found))
+    }
+}
+
+#[cfg(test)]
+mod calibration;

@@ -1,0 +1,159 @@
+//! `compare`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Exit;
+use super::results::Tables;
+use crate::analysis::analyse;
+use crate::analysis::import::{Importer, Options};
+use crate::error::{Error, Result};
+use crate::experiment::{Settings, read_limited};
+use crate::model::{Kind, Value};
+use crate::registry::Registry;
+use crate::report::{self, Provenance};
+use crate::store::{Store, atomic, is_vacant};
+use crate::text::{print, say, shell_word};
+
+const MAX_BYTES: u64 = 4 << 30;
+/// Marks a directory as one that `compare` may write over.
+const MARKER: &str = ".trialgrid-compare";
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  trialgrid compare runs.csv --solver algorithm --cost error --out analysis
+  trialgrid compare accuracy.csv --wide --maximize --out analysis
+  trialgrid compare results/a results/b --margin success=0.05 --out analysis")]
+pub struct Compare {
+    /// CSV files or results directories
+    #[arg(required = true, value_name = "CSV_OR_DIR")]
+    sources: Vec<PathBuf>,
+    /// Write the statistics and the report here [default: only print]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    tables: Tables,
+    #[command(flatten, next_help_heading = "Columns")]
+    columns: Columns,
+    #[command(flatten, next_help_heading = "Analysis")]
+    analysis: AnalysisFlags,
+}
+
+#[derive(Args)]
+struct Columns {
+    /// The column that names the solver
+    #[arg(long, value_name = "COLUMN")]
+    solver: Option<String>,
+    /// The column that names the problem; each is analysed apart
+    #[arg(long, value_name = "COLUMN")]
+    problem: Option<String>,
+    /// The column that names the instance, which then is the unit of analysis
+    #[arg(long, value_name = "COLUMN")]
+    instance: Option<String>,
+    /// The column by which trials are paired
+    #[arg(long, value_name = "COLUMN")]
+    seed: Option<String>,
+    /// The column of true and false
+    #[arg(long, value_name = "COLUMN")]
+    success: Option<String>,
+    /// The column of solved, exhausted, timeout and so on
+    #[arg(long, value_name = "COLUMN")]
+    status: Option<String>,
+    /// The column of costs
+    #[arg(long, value_name = "COLUMN")]
+    cost: Option<String>,
+    /// The column of effort spent
+    #[arg(long, value_name = "COLUMN")]
+    evaluations: Option<String>,
+    /// Each solver has a column of its own
+    #[arg(long, conflicts_with_all = ["solver", "success", "status", "cost", "evaluations"])]
+    wide: bool,
+}
+
+#[derive(Args)]
+struct AnalysisFlags {
+    /// Higher costs are better
+    #[arg(long)]
+    maximize: bool,
+    /// The chance of any false verdict on one problem
+    #[arg(long, default_value_t = Settings::default().alpha, value_parser = |text: &str| number(text, &Settings::ALPHA))]
+    alpha: f64,
+    /// Compare only these metrics; any numeric column can be one
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    metrics: Vec<String>,
+    /// Compare the others with this solver only
+    #[arg(long, value_name = "SOLVER")]
+    baseline: Option<String>,
+    /// A difference too small to matter, as in success=0.05
+    #[arg(long, value_name = "METRIC=SIZE", value_delimiter = ',', value_parser = margin)]
+    margin: Vec<(String, f64)>,
+    /// Treat this solver's result on an instance as a known constant
+    #[arg(long, value_name = "SOLVER")]
+    deterministic: Vec<String>,
+}
+
+pub fn number(text: &str, kind: &Kind) -> Result<f64, String> {
+    let number = text.parse().map_err(|_| format!("write {}", kind.describe()))?;
+    kind.accept(&Value::Float(number)).map(|_| number)
+}
+
+fn margin(text: &str) -> Result<(String, f64), String> {
+    let (metric, size) = text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
+    Ok((metric.to_owned(), number(size, &Settings::MARGIN)?))
+}
+
+impl Compare {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let Columns { solver, problem, instance, seed, success, status, cost, evaluations, wide } = self.columns;
+        let AnalysisFlags { maximize, alpha, metrics, baseline, margin, deterministic } = self.analysis;
+        let roles = ["solver", "problem", "instance", "seed", "success", "status", "cost", "evaluations"];
+        let titles = [solver, problem, instance, seed, success, status, cost, evaluations];
+        let columns = roles.into_iter().zip(titles).filter_map(|(role, title)| Some((role, title?))).collect();
+        let options = Options { columns, measures: metrics.clone(), wide, maximize, deterministic };
+        self.out.as_deref().map(check_target).transpose()?;
+
+        let mut importer = Importer::new(&options);
+        let mut provenance = Provenance::default();
+        for path in &self.sources {
+            let name = path.display().to_string();
+            if path.is_dir() {
+                let store = Store::at(path);
+                importer.add_directory(&name, &store.index(&store.load(registry)?.1)?)?;
+                provenance.facts.push(("source", name));
+            } else {
+                let bytes = read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))?;
+                importer.add_csv(&name, &bytes)?;
+                provenance.facts.push(("source", format!("{name} (BLAKE3 {})", blake3::hash(&bytes))));
+            }
+        }
+        let stems = self.sources.iter().take(4).map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
+        let settings = Settings { alpha, metrics, baseline, margins: margin };
+        let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
+
+        if self.tables.wanted().all(|(path, _)| path != Path::new("-")) {
+            print(&report::text(&analysis))?;
+        }
+        if let Some(folder) = &self.out {
+            let words = std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()));
+            provenance.commands.push(format!("trialgrid {}", words.collect::<Vec<_>>().join(" ")));
+            provenance.facts.push(("program", format!("trialgrid {}", env!("CARGO_PKG_VERSION"))));
+            atomic::create_folder(folder)?;
+            atomic::write(&folder.join(MARKER), "")?;
+            report::write(&analysis, &provenance, folder)?;
+            say(&format!("results are in {}; open report.html there", folder.display()));
+        }
+        self.tables.write(&analysis)?;
+        Ok(Exit::Done)
+    }
+}
+
+/// Refuses a directory in which a file of somebody else's would be replaced.
+fn check_target(folder: &Path) -> Result<()> {
+    let clash = report::FILES.into_iter().find(|name| folder.join(name).exists());
+    let harmless = is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();
+    if harmless && !Store::at(folder).is_ours()? {
+        return Ok(());
+    }
+    Err(Error::Input(format!("{} holds files that `compare` did not write; choose another --out", folder.display())))
+}

@@ -1,0 +1,87 @@
+//! `list` and `init`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::Exit;
+use crate::error::{Error, Result, suggest};
+use crate::experiment::budget_params;
+use crate::model::{Param, Value};
+use crate::registry::Registry;
+use crate::text::{print, say, shell_word};
+
+#[derive(Args)]
+pub struct List {
+    /// Only this kind of problem or solver
+    kind: Option<String>,
+}
+
+impl List {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let wanted = |names: &[&str]| self.kind.as_ref().is_none_or(|kind| names.contains(&kind.as_str()));
+        let (mut text, mut kinds) = (String::new(), Vec::new());
+        for problem in &registry.problems {
+            kinds.push(problem.name);
+            if wanted(&[problem.name]) {
+                text += &entry(&format!("problem {}: {}", problem.name, problem.about), &problem.params);
+            }
+            for solver in &problem.solvers {
+                kinds.push(solver.name);
+                if wanted(&[problem.name, solver.name]) {
+                    text += &entry(&format!("solver {} on {}: {}", solver.name, problem.name, solver.about), &solver.params);
+                }
+            }
+        }
+        if let Some(kind) = self.kind.as_ref().filter(|_| text.is_empty()) {
+            return Err(Error::Input(format!("unknown kind `{kind}`; {}", suggest(kind, &kinds))));
+        }
+        print(&(text + &entry("budget: the first limit reached ends a trial", &budget_params())))?;
+        Ok(Exit::Done)
+    }
+}
+
+fn entry(title: &str, params: &[Param]) -> String {
+    let mut text = format!("{title}\n");
+    for (index, param) in params.iter().enumerate() {
+        let default = match &param.default {
+            Some(Value::Text(text)) => format!(" = \"{text}\""),
+            Some(value) => format!(" = {value}"),
+            None => String::new(),
+        };
+        let setting = format!("{}{default}", param.name.trim_start_matches("budget."));
+        let scope = Some(param.scope()).filter(|scope| !scope.is_empty()).map_or(String::new(), |scope| format!("; only {scope}"));
+        let first = index == 0 || params[index - 1].name != param.name;
+        text += &match first {
+            true => format!("  {setting:<30} {}\n  {:<30}   {}{scope}\n", param.help, "", param.kind.describe()),
+            false => format!("  {setting:<30}   otherwise{scope}\n"),
+        };
+    }
+    text + "\n"
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The file to write, or - for standard output
+    #[arg(default_value = "experiment.toml")]
+    file: PathBuf,
+}
+
+impl Init {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (starter, name) = (include_str!("starter.toml"), self.file.display().to_string());
+        if name == "-" {
+            return print(starter).map(|()| Exit::Done);
+        }
+        let write = || std::fs::File::create_new(&self.file)?.write_all(starter.as_bytes());
+        write().map_err(|error| match error.kind() {
+            std::io::ErrorKind::AlreadyExists => {
+                Error::Input(format!("{name} exists already; give another name, as in `trialgrid init new.toml`"))
+            }
+            _ => Error::Failed(format!("cannot write {name}: {error}; check its folder")),
+        })?;
+        say(&format!("wrote {name}; run it with `trialgrid run {}`", shell_word(&name)));
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,128 @@
+//! `lizard solve`, `count` and `play`.
+
+use std::time::{Duration, Instant};
+
+use clap::{Args, Subcommand};
+
+use super::Exit;
+use crate::error::{Error, Result};
+use crate::model::{Kind, Problem};
+use crate::problems::lizard::{self, Answer, Ring};
+use crate::report::drawing;
+use crate::text::{plural, print, say};
+
+#[derive(Subcommand)]
+pub enum Lizard {
+    /// Find an order of presses, or prove that there is none
+    Solve {
+        #[command(flatten)]
+        puzzle: Puzzle,
+        /// Another seed finds another solution
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// Give up after about this long
+        #[arg(long, value_parser = |text: &str| super::compare::number(text, &Kind::Float(0.0, 1e9)))]
+        seconds: Option<f64>,
+    },
+    /// Count the solutions
+    Count {
+        #[command(flatten)]
+        puzzle: Puzzle,
+        /// The most memory for its tables; less takes longer
+        #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+        memory: u32,
+    },
+    /// Show what a sequence of presses does
+    Play {
+        #[command(flatten)]
+        puzzle: Puzzle,
+        /// Such as: r3 l1 l2 r1
+        #[arg(required = true)]
+        presses: Vec<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Puzzle {
+    /// The number of steps [default: the game's puzzle]
+    #[arg(long, value_name = "N")]
+    ring: Option<u64>,
+    /// The left switches as step x uses, such as "4x3 5x5 8x4"
+    #[arg(long, value_name = "SWITCHES", requires = "ring")]
+    left: Option<String>,
+    /// The right switches, likewise
+    #[arg(long, value_name = "SWITCHES", requires = "ring")]
+    right: Option<String>,
+    /// The top step is lit at the start
+    #[arg(long, requires = "ring")]
+    start_lit: bool,
+}
+
+impl Puzzle {
+    fn ring(self) -> Result<Ring> {
+        let Some(steps) = self.ring else { return Ok(Ring::timelapse()) };
+        let (left, right) = (self.left.unwrap_or_default(), self.right.unwrap_or_default());
+        Ring::parse(steps, &left, &right, self.start_lit)
+            .map_err(|invalid| Error::Input(format!("--{}: {}", invalid.key, invalid.message)))
+    }
+}
+
+impl Lizard {
+    pub(super) fn run(self) -> Result<Exit> {
+        match self {
+            Self::Solve { puzzle, seed, seconds } => solve(&puzzle.ring()?, seed, seconds),
+            Self::Count { puzzle, memory } => {
+                let count = lizard::count(&puzzle.ring()?, (memory as usize).saturating_mul(1 << 20));
+                print(&format!("{count}\n")).map(|()| Exit::Done)
+            }
+            Self::Play { puzzle, presses } => {
+                let ring = puzzle.ring()?;
+                let presses = ring.parse_presses(&presses.join(" ")).map_err(Error::Input)?;
+                print(&play(&ring, &presses)).map(|()| Exit::Done)
+            }
+        }
+    }
+}
+
+fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
+    let started = Instant::now();
+    let answer = lizard::solve(ring, seed, seconds.map(|seconds| started + Duration::from_secs_f64(seconds)));
+    say(&format!("took {:.6} s", started.elapsed().as_secs_f64()));
+    match answer {
+        Answer::Solved(presses) if ring.cost(&presses) == 0 => {
+            let presses = ring.describe(&presses);
+            let pyramid = ring.figure(&presses).map(|figure| drawing::figure(&figure));
+            print(&format!("{}{presses}\n", pyramid.unwrap_or_default()))?;
+        }
+        Answer::Solved(_) => return Err(Error::Failed("the answer fails its check; please report this ring".into())),
+        Answer::Unsolvable(reason) => print(&format!("There is no solution: {reason}.\nunsolvable\n"))?,
+        Answer::Unknown => return Err(Error::Failed("no solution and no proof in that time; raise --seconds".into())),
+    }
+    Ok(Exit::Done)
+}
+
+/// Plays by the game's rule: a landing lights a dark step and puts out a lit one.
+fn play(ring: &Ring, presses: &[u32]) -> String {
+    let mut lit = vec![false; ring.steps];
+    lit[0] = ring.start_lit;
+    let mut pressed = vec![0; ring.switches.len()];
+    let (mut text, mut overused) = (String::new(), false);
+    for ((number, &press), step) in (1..).zip(presses).zip(ring.landings(presses)) {
+        let switch = &ring.switches[press as usize];
+        lit[step] ^= true;
+        pressed[press as usize] += 1;
+        let spent = pressed[press as usize] > switch.uses;
+        overused |= spent;
+        let effect = if lit[step] { "lights it" } else { "puts it out" };
+        let remark = if spent { " (this switch has no uses left)" } else { "" };
+        text += &format!("{number:>4}. {} lands on {step} and {effect}{remark}\n", switch.name);
+    }
+    let marks: Vec<String> = lit.iter().map(|&lit| if lit { "##" } else { "" }.to_owned()).collect();
+    text += &drawing::pyramid(&marks).unwrap_or_default();
+    let steps: Vec<String> = (0..ring.steps).filter(|&step| lit[step]).map(|step| step.to_string()).collect();
+    text + &match ring.steps - steps.len() {
+        0 if overused => "every step is lit, but a switch was pressed too often\n".to_owned(),
+        0 => "solved: every step is lit\n".to_owned(),
+        dark => format!("lit: {}; {} dark\n", if steps.is_empty() { "none".to_owned() } else { steps.join(" ") }, plural(dark, "step")),
+    }
+}

@@ -1,0 +1,131 @@
+//! The command line.
+
+mod blackjack;
+mod compare;
+mod describe;
+mod lizard;
+mod results;
+mod run;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+use crate::registry::Registry;
+use crate::text::{set_quiet, tell};
+
+const EXAMPLES: &str = "Examples:
+  trialgrid init                      write experiment.toml
+  trialgrid run experiment.toml       run it; results go to results/experiment/
+  trialgrid compare mine.csv --out r  analyse results made elsewhere
+  trialgrid lizard solve              solve the puzzle of the game Timelapse
+
+Exit status: 0 done, 1 something failed, 2 bad input, 130 interrupted.";
+
+/// Seeded sweeps from a TOML file, results as CSV, and statistics that claim no more than the
+/// data shows.
+#[derive(Parser)]
+#[command(name = "trialgrid", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Show no progress, only results, warnings and errors
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the trials that the results directory still lacks
+    Run(run::Run),
+    /// List an experiment's cells and what is already done; run nothing
+    Plan(run::Preview),
+    /// List the problems, the solvers, and their parameters
+    List(describe::List),
+    /// Write a commented experiment file to start from
+    Init(describe::Init),
+    /// Rebuild the statistics and the report from stored trials
+    Report(results::Report),
+    /// Analyse CSV files from anywhere, or several results directories
+    Compare(compare::Compare),
+    /// Run stored trials again and check them
+    Verify(results::Verify),
+    /// Run one stored trial again and show it in detail
+    Replay(results::Replay),
+    /// Write IOHprofiler files, or tables in Markdown or LaTeX
+    Export(results::Export),
+    /// Delete the stored trials that the experiment no longer has
+    Prune(results::Prune),
+    /// Solve, count or play the lizard puzzle
+    #[command(subcommand)]
+    Lizard(lizard::Lizard),
+    /// Print or value a blackjack strategy
+    #[command(subcommand)]
+    Blackjack(blackjack::Blackjack),
+}
+
+/// How a command ended, where there is no error to show.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Interrupted = 130,
+}
+
+/// Runs the command line with the problems and solvers of `registry`.
+pub fn main(registry: &Registry) -> ExitCode {
+    let cli = Cli::parse();
+    set_quiet(cli.quiet);
+    match dispatch(cli, registry) {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) => {
+            tell(&format!("error: {error}"));
+            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
+    if let Some(threads) = cli.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
+    }
+    // Handled, a file-size limit becomes a failed write with a message.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+    match cli.command {
+        Command::Run(command) => command.run(registry),
+        Command::Plan(command) => command.run(registry),
+        Command::List(command) => command.run(registry),
+        Command::Init(command) => command.run(),
+        Command::Report(command) => command.run(registry),
+        Command::Compare(command) => command.run(registry),
+        Command::Verify(command) => command.run(registry),
+        Command::Replay(command) => command.run(registry),
+        Command::Export(command) => command.run(registry),
+        Command::Prune(command) => command.run(registry),
+        Command::Lizard(command) => command.run(),
+        Command::Blackjack(command) => command.run(registry),
+    }
+}
+
+/// A flag that Ctrl-C or SIGTERM sets. A second Ctrl-C ends the process at once.
+fn interrupt_flag() -> Result<Arc<AtomicBool>> {
+    use signal_hook::{consts, flag};
+    let interrupt = Arc::new(AtomicBool::new(false));
+    let register = || -> std::io::Result<()> {
+        flag::register_conditional_shutdown(consts::SIGINT, Exit::Interrupted as i32, interrupt.clone())?;
+        for signal in [consts::SIGINT, consts::SIGTERM] {
+            flag::register(signal, interrupt.clone())?;
+        }
+        Ok(())
+    };
+    register().map_err(|error| Error::Failed(format!("cannot handle signals: {error}")))?;
+    Ok(interrupt)
+}

@@ -1,0 +1,200 @@
+//! The commands that work on a results directory.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{Exit, interrupt_flag};
+use crate::analysis::{analyse, gather};
+use crate::error::{Error, Result};
+use crate::experiment::{Series, TrialId};
+use crate::model::Params;
+use crate::registry::Registry;
+use crate::report::{self, Format, Table, drawing, ioh};
+use crate::runner::verify;
+use crate::store::{Columns, Index, Record, Store, atomic};
+use crate::sweep::publish;
+use crate::text::{plural, print, printable, say, warn};
+
+#[derive(Args)]
+pub struct Report {
+    /// A results directory
+    dir: PathBuf,
+}
+
+impl Report {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
+        let index = store.index(&plan)?;
+        index.warn_of_damage();
+        super::run::show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
+    }
+}
+
+#[derive(Args)]
+pub struct Prune {
+    /// A results directory
+    dir: PathBuf,
+}
+
+impl Prune {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (store, _, plan) = Store::edit(&self.dir, registry)?;
+        let index = store.index(&plan)?;
+        store.prune(&index)?;
+        let removed = plural(index.spare_records + index.damaged_frames, "record");
+        print(&format!("removed {removed}, kept {}\n", plural(index.done(), "trial")))?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// A results directory
+    dir: PathBuf,
+    /// Run only this many trials again; trials.csv is still checked in full
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    sample: Option<u32>,
+}
+
+impl Verify {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(&self.dir);
+        let (manifest, plan) = store.load(registry)?;
+        if !manifest.reported {
+            let dir = self.dir.display();
+            return Err(Error::Input(format!("the last run in {dir} did not finish writing; resume it, or run `trialgrid report` first")));
+        }
+        let index = store.index(&plan)?;
+        index.warn_of_damage();
+        verify::check_table(&index, &self.dir.join("trials.csv"))?;
+        if !manifest.partial && index.done() < index.slots() {
+            let missing = plural(index.slots() - index.done(), "trial");
+            return Err(Error::Failed(format!("the manifest says that all trials are done, but the store lacks {missing}")));
+        }
+        report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir)?;
+        let sample = self.sample.map(|sample| sample as usize);
+        let Some(checked) = verify::check_trials(&index, sample, &*interrupt_flag()?)? else {
+            return Ok(Exit::Interrupted);
+        };
+        let partial = if manifest.partial { "; the results are partial" } else { "" };
+        print(&format!("verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n", plural(index.done(), "trial")))?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// A results directory
+    dir: PathBuf,
+    /// An id from the `trial` column of trials.csv
+    trial: String,
+}
+
+/// The stored trial with the id `text`.
+pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>, Record)> {
+    let id = TrialId::parse(text);
+    let slot = (0..index.slots()).find(|&slot| {
+        let (series, repetition) = index.trial(slot);
+        Some(series.id(repetition)) == id
+    });
+    let record = slot.map(|slot| index.reader().get(slot)).transpose()?.flatten();
+    slot.map(|slot| index.trial(slot).0).zip(record).ok_or_else(|| {
+        Error::Input(format!("{} has no trial `{text}`; take an id from the first column of its trials.csv", dir.display()))
+    })
+}
+
+impl Replay {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(&self.dir);
+        let (_, plan) = store.load(registry)?;
+        let (series, stored) = find(&store.index(&plan)?, &self.trial, &self.dir)?;
+        let Some(fresh) = verify::rerun(series, &stored, &*interrupt_flag()?) else {
+            return Ok(Exit::Interrupted);
+        };
+        print(&details(series, &stored))?;
+        match verify::difference(&Columns::of(&plan), series, &stored, fresh) {
+            Some(how) => Err(Error::Failed(format!("trial {} differs: {how}", self.trial))),
+            None => {
+                say("running it again gave the same result");
+                Ok(Exit::Done)
+            }
+        }
+    }
+}
+
+fn details(series: Series<'_>, record: &Record) -> String {
+    let Record { repetition, outcome, .. } = record;
+    let params = |params: &Params| params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ");
+    let mut facts = vec![
+        ("problem", params(&series.problem.params)),
+        ("solver", params(&series.solver.params)),
+        ("seed", series.seed(*repetition).to_string()),
+        ("status", outcome.status.name().to_owned()),
+    ];
+    facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
+    facts.extend(outcome.cost.map(|cost| ("cost", cost.to_string())));
+    facts.extend(series.problem.metrics.iter().zip(&outcome.metrics).filter(|m| !m.1.is_nan()).map(|(name, value)| (*name, value.to_string())));
+    facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
+    let mut text = format!("trial {}\n", series.describe(*repetition));
+    text.extend(facts.iter().filter(|fact| !fact.1.is_empty()).map(|(name, fact)| format!("  {name:<15} {fact}\n")));
+    if !outcome.trace.is_empty() {
+        let rows = outcome.trace.iter().map(|(at, cost)| vec![at.to_string(), cost.to_string()]).collect();
+        text += &Table::new("trace".to_owned(), &[("evaluation", true), ("cost", true)], rows).render(Format::Text);
+    }
+    printable(&text) + &series.instance.problem.draw(&outcome.solution).map(|figure| drawing::figure(&figure)).unwrap_or_default()
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A results directory
+    dir: PathBuf,
+    /// Write IOHprofiler files into this directory
+    #[arg(long, value_name = "OUT", required_unless_present_any = ["markdown", "latex"])]
+    ioh: Option<PathBuf>,
+    #[command(flatten)]
+    tables: Tables,
+}
+
+#[derive(Args)]
+pub struct Tables {
+    /// Write the tables in Markdown to this file, or - for standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    markdown: Option<PathBuf>,
+    /// Write the tables in LaTeX to this file, or - for standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    latex: Option<PathBuf>,
+}
+
+impl Tables {
+    pub fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let targets = [(&self.markdown, Format::Markdown), (&self.latex, Format::Latex)];
+        targets.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+    }
+
+    pub fn write(&self, analysis: &crate::analysis::Analysis) -> Result<()> {
+        self.wanted().try_for_each(|(path, format)| match report::export(analysis, format) {
+            text if path == Path::new("-") => print(&text),
+            text => atomic::write(path, text),
+        })
+    }
+}
+
+impl Export {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(&self.dir);
+        let (_, plan) = store.load(registry)?;
+        let index = store.index(&plan)?;
+        if let Some(folder) = &self.ioh {
+            let (written, skipped) = ioh::export(&index, folder)?;
+            say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));
+            if skipped > 0 {
+                warn(&format!("left out {} without a cost, which the format cannot hold", plural(skipped, "trial")));
+            }
+        }
+        if self.tables.wanted().next().is_some() {
+            self.tables.write(&analyse(gather(&index, |_, _| Ok(()))?))?;
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,118 @@
+//! `run` and `plan`.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use clap::Args;
+
+use super::{Exit, interrupt_flag};
+use crate::error::Result;
+use crate::experiment::{self, Plan};
+use crate::registry::Registry;
+use crate::report::{self, Format, Table};
+use crate::store::Store;
+use crate::sweep::{self, Published, Redo};
+use crate::text::{grouped, plural, print, printable, say, tell, warn};
+
+#[derive(Args)]
+pub struct Experiment {
+    /// The experiment file
+    pub file: PathBuf,
+    /// The results directory [default: results/<file stem>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+impl Experiment {
+    pub fn plan(&self, registry: &Registry) -> Result<Plan> {
+        let plan = experiment::load(&self.file, registry)?;
+        plan.warnings.iter().for_each(|warning| warn(warning));
+        Ok(plan)
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| Path::new("results").join(self.file.file_stem().unwrap_or_default()))
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    experiment: Experiment,
+    /// Run failed trials again
+    #[arg(long)]
+    retry_failed: bool,
+    /// Delete all stored trials first
+    #[arg(long, conflicts_with = "retry_failed")]
+    fresh: bool,
+}
+
+impl Run {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        let redo = match (self.fresh, self.retry_failed) {
+            (true, _) => Redo::Everything,
+            (_, true) => Redo::Failed,
+            _ => Redo::Nothing,
+        };
+        let interrupt = interrupt_flag()?;
+        let published = sweep::run(&plan, &folder, redo, &interrupt)?;
+        let exit = show(&published, &folder)?;
+        if interrupt.load(Ordering::Relaxed) {
+            tell("interrupted; the same command goes on from here");
+            return Ok(Exit::Interrupted);
+        }
+        Ok(exit)
+    }
+}
+
+/// Prints the findings, and says where the rest is.
+pub(super) fn show(published: &Published, folder: &Path) -> Result<Exit> {
+    print(&report::text(&published.analysis))?;
+    let partial = if published.missing > 0 { "partial " } else { "" };
+    say(&format!("{partial}results are in {}; open report.html there", folder.display()));
+    if published.failed == 0 {
+        return Ok(Exit::Done);
+    }
+    tell(&format!(
+        "{} failed; the `error` column of trials.csv says why, and --retry-failed runs them again",
+        plural(published.failed, "trial")
+    ));
+    Ok(Exit::Failed)
+}
+
+/// `plan` lists this many cells unless all are asked for.
+const CELLS_LISTED: usize = 2_000;
+
+#[derive(Args)]
+pub struct Preview {
+    #[command(flatten)]
+    experiment: Experiment,
+    /// List every cell, however many there are
+    #[arg(long)]
+    all: bool,
+}
+
+impl Preview {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        let store = Store::at(&folder);
+        store.is_ours()?;
+        let index = store.index(&plan)?;
+        let cells = plan.problems.iter().flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
+        let rows = cells.take(if self.all { usize::MAX } else { CELLS_LISTED }).map(|(problem, solver)| {
+            let slots = || problem.series(solver).flat_map(|series| index.slots_of(series));
+            let counts = [problem.instances.len(), slots().count(), slots().filter(|&slot| index.has(slot)).count()];
+            [problem.label.clone(), solver.label.clone()].into_iter().chain(counts.map(|count| count.to_string())).collect()
+        });
+        let columns = [("problem", false), ("solver", false), ("instances", true), ("trials", true), ("done", true)];
+        let mut table = Table::new(format!("{}, seed {}", plan.source.name, plan.seed), &columns, rows.collect());
+        if let more @ 1.. = plan.cell_count() - table.rows.len() {
+            table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
+        }
+        let (cells, trials, done) = (plural(plan.cell_count(), "cell"), index.slots(), index.done());
+        let total = format!("{cells}, {trials} trials: {done} done in {}, {} to run\n", folder.display(), trials - done);
+        print(&printable(&(table.render(Format::Text) + &total)))?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,58 @@
+//! Errors as the user reads them.
+
+use std::path::Path;
+
+/// Why a command could not do its job. The text names the place and the fix.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The input is wrong; nothing was changed.
+    #[error("{0}")]
+    Input(String),
+    /// The input was fine, but the work failed.
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn reading(path: &Path, cause: &std::io::Error) -> Self {
+        Self::Input(format!("cannot read {}: {cause}; check the path", path.display()))
+    }
+
+    pub(crate) fn writing(path: &Path, cause: &std::io::Error) -> Self {
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        let fix = match cause.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => {
+                "free some space and repeat the command; what is stored is kept"
+            }
+            _ => "check its permissions, or choose another place with --out",
+        };
+        Self::Failed(format!("cannot write {}: {cause}; {fix}", path.display()))
+    }
+}
+
+/// Advice for a `word` that is not one of `valid`: the nearest one, or else all of them.
+pub(crate) fn suggest<S: AsRef<str>>(word: &str, valid: &[S]) -> String {
+    let typed: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
+    let similarity = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    let names = || valid.iter().map(AsRef::as_ref);
+    match names().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {
+        Some(nearest) if similarity(nearest) >= 0.8 => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("use one of: {}", names().take(30).collect::<Vec<_>>().join(", ")),
+        None => "none is possible here".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::suggest;
+
+    #[test]
+    fn suggests_the_nearest_word_or_lists_all() {
+        let keys = ["population", "tournament"];
+        assert_eq!(suggest("Population", &keys), "did you mean `population`?");
+        assert_eq!(suggest("turnament", &keys), "did you mean `tournament`?");
+        assert_eq!(suggest("xyz", &keys), "use one of: population, tournament");
+    }
+}

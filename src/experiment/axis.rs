@@ -1,0 +1,108 @@
+//! The values of one key: a single one, an array, or a range that is never expanded as a whole.
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+use toml::de::{DeTable, DeValue};
+
+use super::source::{Item, Source, Span};
+use crate::error::Result;
+use crate::math::{exp, ln};
+use crate::model::{Kind, Value};
+
+pub struct Axis {
+    pub key: String,
+    pub key_span: Span,
+    pub span: Span,
+    pub len: u64,
+    /// It was written as an array or a range, and so appears in labels.
+    pub varies: bool,
+    values: Values,
+}
+
+enum Values {
+    Listed(Vec<(Value, Span)>),
+    Stepped { from: Decimal, step: Decimal },
+    Spaced { from: f64, to: f64, log: bool },
+}
+
+impl Axis {
+    pub fn parse(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+        let listed = |items: &[Item<'_>]| -> Result<(Values, u64)> {
+            let values = items.iter().map(|item| Ok((source.scalar(item)?, item.span())));
+            Ok((Values::Listed(values.collect::<Result<_>>()?), items.len() as u64))
+        };
+        let ((values, len), varies) = match item.get_ref() {
+            DeValue::Array(items) => (listed(items)?, true),
+            DeValue::Table(range) => (parse_range(source, range, &item.span())?, true),
+            _ => (listed(std::slice::from_ref(item))?, false),
+        };
+        if len == 0 {
+            let advice = "give it at least one value, or remove the key";
+            return Err(source.error(&item.span(), &format!("the axis `{key}` is empty"), advice));
+        }
+        Ok(Self { key, key_span, span: item.span(), len, varies, values })
+    }
+
+    pub fn span_of(&self, index: u64) -> &Span {
+        match &self.values {
+            Values::Listed(values) => &values[index as usize].1,
+            _ => &self.span,
+        }
+    }
+
+    /// Value number `index`, as a parameter of `kind` takes it.
+    pub fn value(&self, source: &Source, index: u64, kind: &Kind) -> Result<Value> {
+        let value = match self.values {
+            Values::Listed(ref values) => values[index as usize].0.clone(),
+            Values::Stepped { from, step } => {
+                let exact = (from + step * Decimal::from(index)).normalize().to_string();
+                exact.parse().map_or_else(|_| Value::Float(exact.parse().unwrap_or(0.0)), Value::Int)
+            }
+            Values::Spaced { from, to, log } => {
+                let share = index as f64 / (self.len - 1).max(1) as f64;
+                let point = if log { from * exp(share * ln(to / from)) } else { from + share * (to - from) };
+                // Twelve digits make 1000 out of 999.9999999999998.
+                let tidy: f64 = format!("{point:.11e}").parse().unwrap_or(point);
+                Value::Float(if matches!(kind, Kind::Int(..)) { tidy.round() } else { tidy })
+            }
+        };
+        source.accept(&self.key, kind, &value, self.span_of(index))
+    }
+}
+
+fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Values, u64)> {
+    source.check_keys(range, "in a range", &["from", "to", "step", "count", "log"])?;
+    let refuse = |title: &str, advice: &str| source.error(span, title, advice);
+    let form = "write { from, to, step } or { from, to, count, log = true }";
+    let number = |key: &str| -> Result<Option<f64>> {
+        Ok(source.setting(range, key, &Kind::Float(-1e18, 1e18))?.and_then(|value| value.number()))
+    };
+    let (Some(from), Some(to)) = (number("from")?, number("to")?) else {
+        return Err(refuse("a range needs `from` and `to`", form));
+    };
+    let log = source.setting(range, "log", &Kind::Bool)? == Some(Value::Bool(true));
+    match (number("step")?, source.setting(range, "count", &Kind::Int(0, i64::MAX))?) {
+        (None, Some(Value::Int(count))) => {
+            if log && (from <= 0.0 || to <= 0.0) {
+                return Err(refuse("a log range must stay above zero", "raise `from` and `to`"));
+            }
+            Ok((Values::Spaced { from, to, log }, count as u64))
+        }
+        (Some(step), None) if !log => {
+            // The shortest text of a float is the decimal that was written.
+            let exact = |float: f64| Decimal::from_str_exact(&float.to_string()).ok();
+            let (Some(from), Some(to), Some(step)) = (exact(from), exact(to), exact(step)) else {
+                return Err(refuse("this range has too many decimals", "use at most 28"));
+            };
+            if step.is_zero() {
+                return Err(refuse("a range's step cannot be zero", "give a step towards `to`"));
+            }
+            let steps = (to - from).checked_div(step).unwrap_or(Decimal::MAX).floor();
+            if steps < Decimal::ZERO {
+                return Err(refuse("this range is empty", "give a step towards `to`"));
+            }
+            Ok((Values::Stepped { from, step }, steps.to_u64().unwrap_or(u64::MAX).saturating_add(1)))
+        }
+        _ => Err(refuse("a range needs either `step` or `count`", form)),
+    }
+}

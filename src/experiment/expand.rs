@@ -1,0 +1,219 @@
+//! From the tables of an experiment to its cells.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::identity::{key, solver_key};
+use super::inputs::Inputs;
+use super::plan::{InstanceCell, ProblemCell, SolverCell};
+use super::section::{Resolved, Section};
+use super::source::{Source, Span};
+use crate::error::{Error, Result};
+use crate::model::{Budget, Instance, Kind, Param};
+use crate::registry::{ProblemKind, SharedProblem};
+use crate::text::grouped;
+
+/// Both limits count a grid as written, before `exclude` and unused parameters thin it.
+pub const MAX_CELLS: u64 = 1_000_000;
+pub const MAX_TRIALS: u64 = 100_000_000;
+const DEFAULT_EVALUATIONS: i64 = 100_000;
+
+pub fn budget_params() -> [Param; 3] {
+    let evaluations = "evaluations in a trial (100,000 if no other limit applies)";
+    [
+        Param::new("budget.evaluations", Kind::Int(1, 1 << 53), evaluations),
+        Param::new("budget.hands", Kind::Int(1, 1 << 53), "hands played in a search"),
+        Param::new("budget.seconds", Kind::Float(1e-6, 1e9), "wall time for a search"),
+    ]
+}
+
+pub struct Expansion<'a> {
+    pub source: &'a Source,
+    pub inputs: Inputs,
+    pub seed: u64,
+    pub solvers: Vec<Section<'a>>,
+}
+
+/// The cells of all solver tables for one kind of problem, and the table and point of each.
+type SolverCells = (Arc<[SolverCell]>, Vec<(usize, Vec<u64>)>);
+
+impl Expansion<'_> {
+    pub fn problems(
+        &mut self,
+        mut sections: Vec<(Section<'_>, &ProblemKind)>,
+        repetitions: u32,
+    ) -> Result<Vec<ProblemCell>> {
+        let solver_count = self.solvers.iter().fold(0u64, |n, s| n.saturating_add(s.grid.size()));
+        let problem_count = sections.iter().fold(0u64, |n, s| n.saturating_add(s.0.grid.size()));
+        let cells = problem_count.saturating_mul(solver_count);
+        let per_instance = solver_count.saturating_mul(repetitions.into());
+        let everything = || sections.iter().map(|section| &section.0).chain(&self.solvers);
+        let longest = everything().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
+        let blame = longest.map_or(sections[0].0.kind_span.clone(), |axis| axis.span.clone());
+        let source = self.source;
+        let within = |count: u64, limit: u64, what: &str| {
+            let title = format!(
+                "the grid has at least {} {what}, and the limit is {}",
+                grouped(count),
+                grouped(limit)
+            );
+            let advice = "use fewer values, instances or trials, or split the experiment";
+            if count > limit { Err(source.error(&blame, &title, advice)) } else { Ok(()) }
+        };
+        within(cells, MAX_CELLS, "cells")?;
+        within(problem_count.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+
+        let mut drafts = Vec::new();
+        let mut instances = 0u64;
+        for (index, (section, kind)) in sections.iter_mut().enumerate() {
+            let mut labels = HashSet::new();
+            for point in section.grid.points(source, &kind.params)? {
+                let mut resolved = Resolved::default();
+                section.resolve(&point, &kind.params, &mut self.inputs, &mut resolved)?;
+                if labels.insert(resolved.label(&section.name)) {
+                    instances += (kind.instance_count)(&resolved.params);
+                    drafts.push((index, point, resolved));
+                }
+            }
+            refuse_unused(source, section, kind)?;
+        }
+        within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+
+        let mut solvers_by_kind: BTreeMap<&str, SolverCells> = BTreeMap::new();
+        let mut unique = Unique::new(source, "problem");
+        let mut problems = Vec::new();
+        for (index, point, resolved) in drafts {
+            let (section, kind) = &sections[index];
+            if !solvers_by_kind.contains_key(kind.name) {
+                solvers_by_kind.insert(kind.name, self.solver_cells(kind)?);
+            }
+            let label = resolved.label(&section.name);
+            let made = (kind.instances)(&resolved.params, self.seed)
+                .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
+            instances += (made.len() as u64).saturating_sub((kind.instance_count)(&resolved.params));
+            within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+            let instances: Vec<_> = made.into_iter().map(|made| self.instance(kind, made)).collect();
+            let content = key(instances.iter().map(|instance| instance.key.to_string()));
+            unique.admit(&label, content, &section.kind_span)?;
+            let (solvers, origins) = &solvers_by_kind[kind.name];
+            for (solver, (table, point)) in solvers.iter().zip(origins) {
+                let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
+                instances.iter().try_for_each(|i| solver.solver.check(&*i.problem)).map_err(refuse)?;
+            }
+            problems.push(ProblemCell {
+                label,
+                name: section.name.clone(),
+                kind: kind.name,
+                params: resolved.params,
+                metrics: kind.metrics,
+                sampled_metrics: kind.sampled_metrics,
+                instances,
+                solvers: solvers.clone(),
+            });
+        }
+        Ok(problems)
+    }
+
+    fn instance(&self, kind: &ProblemKind, made: Instance<SharedProblem>) -> InstanceCell {
+        let seed = self.seed.to_string();
+        let [key, seed_key] = made.problem.identities().map(|text| key([&seed, kind.name, &text]));
+        InstanceCell { name: made.name, problem: made.problem, key, seed_key }
+    }
+
+    fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
+        let budget_params = budget_params();
+        let [evaluations, hands, seconds] = &budget_params;
+        let (mut cells, mut origins) = (Vec::new(), Vec::new());
+        let mut unique = Unique::new(self.source, "solver");
+        for (table, section) in self.solvers.iter_mut().enumerate() {
+            let Some(kind) = problem.solver(&section.kind) else { continue };
+            let mut labels = HashSet::new();
+            let declared = [&kind.params[..], &budget_params].concat();
+            for point in section.grid.points(self.source, &declared)? {
+                let mut resolved = Resolved::default();
+                section.resolve(&point, &kind.params, &mut self.inputs, &mut resolved)?;
+                let solver = (kind.configure)(&resolved.params).map_err(|invalid| {
+                    section.refuse(&point, &resolved.label(&section.name), &invalid)
+                })?;
+                let traits = solver.traits();
+                let limits = [(evaluations, traits.searches), (hands, traits.samples), (seconds, traits.searches)];
+                let limits = limits.into_iter().filter(|limit| limit.1).map(|limit| limit.0);
+                section.resolve(&point, limits, &mut self.inputs, &mut resolved)?;
+                let label = resolved.label(&section.name);
+                if !labels.insert(label.clone()) {
+                    continue;
+                }
+                let Resolved { mut params, axes } = resolved;
+                if traits.searches && budget_params.iter().all(|p| params.get(p.name).is_none()) {
+                    params.set(evaluations.name, DEFAULT_EVALUATIONS.into());
+                }
+                let budget = Budget {
+                    evaluations: params.count(evaluations.name),
+                    hands: params.count(hands.name),
+                    seconds: params.number(seconds.name),
+                };
+                let (name, kind, key) = (section.name.clone(), kind.name, solver_key(kind.name, &params));
+                unique.admit(&label, key, &section.kind_span)?;
+                cells.push(SolverCell { label, name, kind, params, axes, budget, traits, solver, key });
+                origins.push((table, point));
+            }
+        }
+        Ok((cells.into(), origins))
+    }
+
+    /// One for each key that no cell uses. The shared budget counts as used if any solver does.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut idle: BTreeMap<usize, (&str, usize)> = BTreeMap::new();
+        for (key, span) in self.solvers.iter().flat_map(Section::unused) {
+            idle.entry(span.start).or_insert((key, 0)).1 += 1;
+        }
+        let axes = || self.solvers.iter().flat_map(|section| &section.grid.axes);
+        let warn = |(start, (key, unused)): (usize, (&str, usize))| {
+            let readers = axes().filter(|axis| axis.key_span.start == start).count();
+            let line = self.source.line(&(start..start));
+            (unused == readers).then(|| {
+                format!(
+                    "{}, line {line}: no cell uses `{key}`; `trialgrid list` says when it applies",
+                    self.source.name
+                )
+            })
+        };
+        idle.into_iter().filter_map(warn).collect()
+    }
+}
+
+/// A problem that ignored a key would not be the problem that was asked for.
+fn refuse_unused(source: &Source, section: &Section<'_>, kind: &ProblemKind) -> Result<()> {
+    let Some((key, span)) = section.unused().next() else { return Ok(()) };
+    let scope = kind.params.iter().find(|param| param.name == key).map(Param::scope);
+    let advice = format!("it applies only {}; remove it", scope.unwrap_or_default());
+    Err(source.error(span, &format!("`{key}` has no effect here"), &advice))
+}
+
+/// Refuses two cells with one label, or with one content.
+struct Unique<'a> {
+    source: &'a Source,
+    role: &'static str,
+    labels: HashMap<String, Span>,
+    contents: HashMap<u64, String>,
+}
+
+impl<'a> Unique<'a> {
+    fn new(source: &'a Source, role: &'static str) -> Self {
+        Self { source, role, labels: HashMap::new(), contents: HashMap::new() }
+    }
+
+    fn admit(&mut self, label: &str, content: u64, span: &Span) -> Result<(), Error> {
+        if let Some(first) = self.labels.insert(label.to_owned(), span.clone()) {
+            let title = format!("duplicate label: two {}s are called `{label}`", self.role);
+            let advice =
+                format!("give this one or that of line {} a `name`", self.source.line(&first));
+            return Err(self.source.error(span, &title, &advice));
+        }
+        if let Some(first) = self.contents.insert(content, label.to_owned()) {
+            let title = format!("duplicate cell: `{label}` is the same {} as `{first}`", self.role);
+            return Err(self.source.error(span, &title, "remove one, or change a parameter"));
+        }
+        Ok(())
+    }
+}

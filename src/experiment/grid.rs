@@ -1,0 +1,207 @@
+//! One table of an experiment as a grid: its axes, `zip` and `exclude`.
+
+use std::collections::HashSet;
+
+use toml::de::DeTable;
+
+use super::axis::Axis;
+use super::source::{Item, Source, Span, elements};
+use crate::error::{Result, suggest};
+use crate::model::{Kind, Param, Value};
+
+/// The index of each axis's value in one cell.
+pub type Point = Vec<u64>;
+
+pub struct Grid<'a> {
+    pub axes: Vec<Axis>,
+    /// The axes that move together; the first group moves slowest.
+    groups: Vec<Vec<usize>>,
+    /// Each table of `exclude`, with the prefix of its keys.
+    exclusions: Vec<(&'static str, &'a Item<'a>)>,
+}
+
+/// Drops the cells in which each of these axes has one of the marked values.
+type Exclusion = Vec<(usize, Vec<bool>)>;
+
+impl<'a> Grid<'a> {
+    pub const KEYS: [&'static str; 2] = ["zip", "exclude"];
+
+    /// Joins `tables`, each with a prefix for its keys. An earlier table's key hides a later one's.
+    pub fn parse(
+        source: &Source,
+        tables: &[(&'static str, &'a DeTable<'a>)],
+        reserved: &[&str],
+    ) -> Result<Self> {
+        let mut grid = Self { axes: Vec::new(), groups: Vec::new(), exclusions: Vec::new() };
+        let mut hidden = Vec::new();
+        for &(prefix, table) in tables {
+            let mut entries: Vec<_> = table.iter().collect();
+            entries.sort_by_key(|(key, _)| key.span().start);
+            let mut hides = false;
+            for (key, item) in entries {
+                let name: &str = key.get_ref();
+                if reserved.contains(&name) || Self::KEYS.contains(&name) {
+                    continue;
+                }
+                let axis = Axis::parse(source, format!("{prefix}{name}"), key.span(), item)?;
+                if grid.find(&axis.key).is_some() {
+                    hides = true;
+                } else {
+                    grid.groups.push(vec![grid.axes.len()]);
+                    grid.axes.push(axis);
+                }
+            }
+            hidden.push(hides);
+        }
+        // A table that was overridden in part no longer says how its axes combine.
+        for (&(prefix, table), _) in tables.iter().zip(hidden).filter(|(_, hidden)| !hidden) {
+            if let Some(zip) = table.get("zip") {
+                let nested = elements(zip).iter().all(|item| item.get_ref().as_array().is_some());
+                for names in if nested { elements(zip) } else { std::slice::from_ref(zip) } {
+                    grid.zip(source, prefix, names)?;
+                }
+            }
+            let exclusions = table.get("exclude").map_or(&[][..], elements);
+            grid.exclusions.extend(exclusions.iter().map(|item| (prefix, item)));
+        }
+        Ok(grid)
+    }
+
+    pub fn find(&self, key: &str) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.key == key)
+    }
+
+    /// The axis that `zip` or `exclude` calls `name`. A solver may name its budget's axes too.
+    fn named(&self, source: &Source, prefix: &str, name: &str, span: &Span) -> Result<usize> {
+        let found = self.find(&format!("{prefix}{name}"));
+        found.or_else(|| self.find(&format!("budget.{name}"))).ok_or_else(|| {
+            let keys: Vec<&str> = self.axes.iter().map(|axis| short_key(&axis.key)).collect();
+            source.error(span, &format!("this table has no axis `{name}`"), &suggest(name, &keys))
+        })
+    }
+
+    fn zip(&mut self, source: &Source, prefix: &str, names: &Item<'_>) -> Result<()> {
+        let mut group: Vec<usize> = Vec::new();
+        for item in elements(names) {
+            let name = source.scalar(item)?.to_string();
+            let axis = self.named(source, prefix, &name, &item.span())?;
+            let alone = self.groups.iter().position(|group| group[..] == [axis]);
+            let refuse = |title: String, advice| source.error(&item.span(), &title, advice);
+            let alone = alone.ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
+            let (own, first) = (&self.axes[axis], &self.axes[*group.first().unwrap_or(&axis)]);
+            if own.len != first.len {
+                let title = format!(
+                    "zipped axes differ in length: `{}` has {} values, `{name}` has {}",
+                    first.key, first.len, own.len
+                );
+                return Err(refuse(title, "give them the same number of values"));
+            }
+            self.groups.remove(alone);
+            group.push(axis);
+        }
+        if group.len() < 2 {
+            return Err(source.error(&names.span(), "`zip` pairs axes", "name at least two"));
+        }
+        self.groups.push(group);
+        self.groups.sort_by_key(|group| group.iter().copied().min());
+        Ok(())
+    }
+
+    /// The number of cells before any is dropped.
+    pub fn size(&self) -> u64 {
+        self.groups.iter().fold(1, |size, group| size.saturating_mul(self.axes[group[0]].len))
+    }
+
+    /// Checks every value against `params`, and lists the cells that are not excluded.
+    pub fn points(&self, source: &Source, params: &[Param]) -> Result<Vec<Point>> {
+        let kind_of = |axis: usize| {
+            params.iter().find(|param| param.name == self.axes[axis].key).map(|param| &param.kind)
+        };
+        for group in &self.groups {
+            self.check_values(source, group, kind_of)?;
+        }
+        let mut exclusions = Vec::new();
+        for &(prefix, item) in &self.exclusions {
+            exclusions.extend(self.exclusion(source, prefix, item, kind_of)?);
+        }
+        let point = |mut number: u64| {
+            let mut point = vec![0; self.axes.len()];
+            for group in self.groups.iter().rev() {
+                let len = self.axes[group[0]].len;
+                group.iter().for_each(|&axis| point[axis] = number % len);
+                number /= len;
+            }
+            point
+        };
+        let drops = |exclusion: &Exclusion, point: &Point| {
+            exclusion.iter().all(|(axis, marked)| marked[point[*axis] as usize])
+        };
+        let kept = |point: &Point| !exclusions.iter().any(|exclusion| drops(exclusion, point));
+        let points: Vec<Point> = (0..self.size()).map(point).filter(kept).collect();
+        match self.exclusions.first() {
+            Some((_, item)) if points.is_empty() => {
+                Err(source.error(&item.span(), "`exclude` drops every cell", "exclude fewer"))
+            }
+            _ => Ok(points),
+        }
+    }
+
+    fn check_values<'k>(
+        &self,
+        source: &Source,
+        group: &[usize],
+        kind_of: impl Fn(usize) -> Option<&'k Kind>,
+    ) -> Result<()> {
+        let mut seen = HashSet::new();
+        for index in 0..self.axes[group[0]].len {
+            let mut values = Vec::new();
+            for &axis in group {
+                let Some(kind) = kind_of(axis) else { return Ok(()) };
+                let value = self.axes[axis].value(source, index, kind)?;
+                values.push(format!("{} = {value}", self.axes[axis].key));
+            }
+            let cell = values.join(", ");
+            if !seen.insert(cell.clone()) {
+                let title = format!("duplicate cell: {cell} comes twice");
+                let advice = "remove one; for more repetitions, raise `trials`";
+                return Err(source.error(self.axes[group[0]].span_of(index), &title, advice));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if it names a key that this problem does not have.
+    fn exclusion<'k>(
+        &self,
+        source: &Source,
+        prefix: &str,
+        item: &Item<'_>,
+        kind_of: impl Fn(usize) -> Option<&'k Kind>,
+    ) -> Result<Option<Exclusion>> {
+        let mut exclusion = Vec::new();
+        for (key, wanted) in source.table(item, "exclude = [{ key = value }]")?.iter() {
+            let index = self.named(source, prefix, key.get_ref(), &key.span())?;
+            let (axis, Some(kind)) = (&self.axes[index], kind_of(index)) else { return Ok(None) };
+            let values = (0..axis.len).map(|index| axis.value(source, index, kind));
+            let values: Vec<Value> = values.collect::<Result<_>>()?;
+            let mut marked = vec![false; values.len()];
+            for item in elements(wanted) {
+                let value = source.accept(&axis.key, kind, &source.scalar(item)?, &item.span())?;
+                if !values.contains(&value) {
+                    let title = format!("`{}` never is {value}, so this excludes nothing", axis.key);
+                    let valid: Vec<String> = values.iter().take(30).map(Value::to_string).collect();
+                    let advice = format!("use one of: {}", valid.join(", "));
+                    return Err(source.error(&item.span(), &title, &advice));
+                }
+                marked.iter_mut().zip(&values).for_each(|(mark, own)| *mark |= *own == value);
+            }
+            exclusion.push((index, marked));
+        }
+        Ok(Some(exclusion))
+    }
+}
+
+/// A key as labels show it.
+pub fn short_key(key: &str) -> &str {
+    key.strip_prefix("budget.").unwrap_or(key)
+}

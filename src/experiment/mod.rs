@@ -1,0 +1,130 @@
+//! From a TOML file to a validated [`Plan`].
+
+mod axis;
+mod expand;
+mod grid;
+mod identity;
+mod inputs;
+mod plan;
+mod section;
+mod settings;
+mod source;
+
+use std::path::Path;
+
+use toml::de::DeTable;
+
+pub use expand::budget_params;
+pub use identity::TrialId;
+pub use inputs::{Inputs, read_limited};
+pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
+pub use settings::Settings;
+pub use source::Source;
+
+use self::expand::{Expansion, MAX_TRIALS};
+use self::grid::{Grid, short_key};
+use self::section::Section;
+use self::source::{Item, Span, elements};
+use crate::error::{Error, Result};
+use crate::model::{Kind, Value};
+use crate::registry::{ProblemKind, Registry};
+
+const DEFAULT_REPETITIONS: i64 = 30;
+
+pub fn load(path: &Path, registry: &Registry) -> Result<Plan> {
+    let bytes = read_limited(path, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
+    let name = path.display().to_string();
+    let text = crate::text::decode(&name, &bytes).map_err(Error::Input)?.into_owned();
+    let inputs = Inputs::relative_to(path.parent().unwrap_or(Path::new("")));
+    plan(Source { name, text }, inputs, registry)
+}
+
+pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan> {
+    let root = source.parse()?;
+    let keys = ["seed", "trials", "budget", "problem", "solver", "analysis"];
+    source.check_keys(&root, "at the top of the file", &keys)?;
+    let whole = |key, kind, default| match source.setting(&root, key, &kind)? {
+        Some(Value::Int(value)) => Ok::<i64, Error>(value),
+        _ => Ok(default),
+    };
+    let seed = whole("seed", Kind::Int(0, i64::MAX), 0)? as u64;
+    let repetitions = whole("trials", Kind::Int(1, MAX_TRIALS as i64), DEFAULT_REPETITIONS)? as u32;
+
+    let problems = problem_sections(&source, &root, registry)?;
+    let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
+    let solvers = solver_sections(&source, &root, registry, &kinds)?;
+    let mut expansion = Expansion { source: &source, inputs, seed, solvers };
+    let problems = expansion.problems(problems, repetitions)?;
+    let analysis = match root.get("analysis") {
+        Some(item) => Settings::parse(&source, source.table(item, "[analysis]")?, &problems)?,
+        None => Settings::default(),
+    };
+    let warnings = expansion.warnings();
+    let inputs = expansion.inputs.files.into_values().collect();
+    Ok(Plan { source: source.clone(), inputs, seed, repetitions, problems, analysis, warnings })
+}
+
+fn tables<'a>(source: &Source, root: &'a DeTable<'a>, role: &str) -> Result<&'a [Item<'a>]> {
+    root.get(role).map(elements).filter(|tables| !tables.is_empty()).ok_or_else(|| {
+        let advice = "`trialgrid init` writes a file to start from";
+        Error::Input(format!("{} has no [[{role}]]; add one ({advice})", source.name))
+    })
+}
+
+fn problem_sections<'a, 'r>(
+    source: &'a Source,
+    root: &'a DeTable<'a>,
+    registry: &'r Registry,
+) -> Result<Vec<(Section<'a>, &'r ProblemKind)>> {
+    let names: Vec<&str> = registry.problems.iter().map(|problem| problem.name).collect();
+    let keys_of = |kind: &str, _: &Span| {
+        Ok(registry.problem(kind).iter().flat_map(|p| &p.params).map(|param| param.name).collect())
+    };
+    let mut sections = Vec::new();
+    for item in tables(source, root, "problem")? {
+        let section = Section::parse(source, item, "problem", &names, keys_of, &[])?;
+        sections.extend(registry.problem(&section.kind).map(|kind| (section, kind)));
+    }
+    Ok(sections)
+}
+
+fn solver_sections<'a>(
+    source: &'a Source,
+    root: &'a DeTable<'a>,
+    registry: &Registry,
+    problems: &[&ProblemKind],
+) -> Result<Vec<Section<'a>>> {
+    let solver_names = |problem: &ProblemKind| -> Vec<&str> {
+        problem.solvers.iter().map(|solver| solver.name).collect()
+    };
+    let mut names: Vec<&str> = registry.problems.iter().flat_map(solver_names).collect();
+    names.sort_unstable();
+    names.dedup();
+    let keys_of = |kind: &str, span: &Span| {
+        let mut keys = Vec::new();
+        for problem in problems {
+            let solver = problem.solver(kind).ok_or_else(|| {
+                let title = format!("the solver `{kind}` cannot work on `{}`", problem.name);
+                let advice = format!("use one of: {}", solver_names(problem).join(", "));
+                source.error(span, &title, &advice)
+            })?;
+            keys.extend(solver.params.iter().map(|param| param.name));
+        }
+        keys.dedup();
+        Ok(keys)
+    };
+    let mut budget_keys: Vec<&str> = budget_params().map(|param| short_key(param.name)).into();
+    budget_keys.extend(Grid::KEYS);
+    let budget_of = |table: &'a DeTable<'a>| {
+        let Some(item) = table.get("budget") else { return Ok(None) };
+        let budget = source.table(item, "budget = { evaluations = 100_000 }")?;
+        source.check_keys(budget, "in a budget", &budget_keys).map(|()| Some(budget))
+    };
+    let shared = budget_of(root)?;
+    let section = |item: &'a Item<'a>| {
+        let own = budget_of(source.table(item, "[[solver]]")?)?;
+        let budgets: Vec<_> = own.into_iter().chain(shared).collect();
+        Section::parse(source, item, "solver", &names, keys_of, &budgets)
+    };
+    tables(source, root, "solver")?.iter().map(section).collect()
+}

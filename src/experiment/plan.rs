@@ -1,0 +1,111 @@
+//! A validated experiment: every cell, and the identity of every trial.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::identity::{self, TrialId};
+use super::{Settings, Source};
+use crate::model::{Budget, InputFile, Params, Traits};
+use crate::registry::{SharedProblem, SharedSolver};
+use crate::rng::derive;
+
+pub struct Plan {
+    pub source: Source,
+    pub inputs: Vec<Arc<InputFile>>,
+    pub seed: u64,
+    pub repetitions: u32,
+    pub problems: Vec<ProblemCell>,
+    pub analysis: Settings,
+    pub warnings: Vec<String>,
+}
+
+pub struct ProblemCell {
+    pub label: String,
+    pub name: String,
+    pub kind: &'static str,
+    pub params: Params,
+    pub metrics: &'static [&'static str],
+    pub sampled_metrics: usize,
+    pub instances: Vec<InstanceCell>,
+    /// Shared by all problems of a kind.
+    pub solvers: Arc<[SolverCell]>,
+}
+
+pub struct InstanceCell {
+    pub name: String,
+    pub problem: SharedProblem,
+    /// Both stand for the master seed and for content: all of it, and the part that seeds use.
+    pub key: u64,
+    pub seed_key: u64,
+}
+
+pub struct SolverCell {
+    pub label: String,
+    pub name: String,
+    pub kind: &'static str,
+    /// With the budget, under `budget.`.
+    pub params: Params,
+    pub axes: Vec<(String, String)>,
+    pub budget: Budget,
+    pub traits: Traits,
+    pub solver: SharedSolver,
+    pub key: u64,
+}
+
+/// The repetitions of one solver on one instance.
+#[derive(Clone, Copy)]
+pub struct Series<'a> {
+    pub problem: &'a ProblemCell,
+    pub solver: &'a SolverCell,
+    pub instance: &'a InstanceCell,
+}
+
+impl Series<'_> {
+    pub fn key(&self) -> u64 {
+        derive(self.solver.key, self.instance.key)
+    }
+
+    pub fn seed(&self, repetition: u32) -> u32 {
+        identity::seed(self.instance.seed_key, repetition)
+    }
+
+    pub fn id(&self, repetition: u32) -> TrialId {
+        TrialId::new(self.key(), repetition)
+    }
+
+    /// Names a trial in messages.
+    pub fn describe(&self, repetition: u32) -> String {
+        let Self { problem, solver, instance } = self;
+        let (id, solver, problem) = (self.id(repetition), &solver.label, &problem.label);
+        format!("{id} ({solver} on {problem}, instance {}, repetition {repetition})", instance.name)
+    }
+}
+
+impl ProblemCell {
+    pub fn series<'a>(&'a self, solver: &'a SolverCell) -> impl Iterator<Item = Series<'a>> {
+        self.instances.iter().map(move |instance| Series { problem: self, solver, instance })
+    }
+}
+
+impl Plan {
+    /// In plan order: by problem, then solver, then instance.
+    pub fn series(&self) -> impl Iterator<Item = Series<'_>> {
+        self.problems.iter().flat_map(|p| p.solvers.iter().flat_map(|solver| p.series(solver)))
+    }
+
+    /// Problems may share instances. This lists each series once, and gives its place by key.
+    pub fn distinct_series(&self) -> (Vec<Series<'_>>, HashMap<u64, u32>) {
+        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
+        for series in self.series() {
+            places.entry(series.key()).or_insert_with(|| {
+                distinct.push(series);
+                distinct.len() as u32 - 1
+            });
+        }
+        (distinct, places)
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.problems.iter().map(|problem| problem.solvers.len()).sum()
+    }
+}

@@ -1,0 +1,131 @@
+//! A `[[problem]]` or `[[solver]]` table, and the parameters of each of its cells.
+
+use toml::de::DeTable;
+
+use super::grid::{Grid, Point, short_key};
+use super::inputs::Inputs;
+use super::source::{Item, Source, Span};
+use crate::error::{Error, Result, suggest};
+use crate::model::{Invalid, Kind, Param, Params, Value};
+
+pub struct Section<'a> {
+    source: &'a Source,
+    pub kind: String,
+    pub name: String,
+    pub kind_span: Span,
+    pub grid: Grid<'a>,
+    /// Which axes some cell has used.
+    used: Vec<bool>,
+}
+
+/// The parameters of one cell.
+#[derive(Default)]
+pub struct Resolved {
+    pub params: Params,
+    /// The axis values that the cell uses, by key.
+    pub axes: Vec<(String, String)>,
+}
+
+impl Resolved {
+    pub fn label(&self, name: &str) -> String {
+        if self.axes.is_empty() {
+            return name.to_owned();
+        }
+        let pairs: Vec<String> = self.axes.iter().map(|(k, value)| format!("{k}={value}")).collect();
+        format!("{name}[{}]", pairs.join(","))
+    }
+}
+
+impl<'a> Section<'a> {
+    /// `keys_of` gives the parameters of a kind, and `budgets` the tables that a solver draws its
+    /// budget from.
+    pub fn parse(
+        source: &'a Source,
+        item: &'a Item<'a>,
+        role: &str,
+        kinds: &[&str],
+        keys_of: impl Fn(&str, &Span) -> Result<Vec<&'static str>>,
+        budgets: &[&'a DeTable<'a>],
+    ) -> Result<Self> {
+        let table = source.table(item, &format!("[[{role}]]"))?;
+        let Some(kind_item) = table.get("kind") else {
+            let misspelt = table.keys().find(|key| suggest(key.get_ref(), &["kind"]).ends_with('?'));
+            return Err(match misspelt {
+                Some(key) => {
+                    let title = format!("unknown key `{}` in a {role}", key.get_ref());
+                    source.error(&key.span(), &title, "did you mean `kind`?")
+                }
+                None => {
+                    let advice = format!("add `kind`, one of: {}", kinds.join(", "));
+                    source.error(&item.span(), &format!("this {role} has no kind"), &advice)
+                }
+            });
+        };
+        let (kind, kind_span) = (source.scalar(kind_item)?.to_string(), kind_item.span());
+        if !kinds.contains(&kind.as_str()) {
+            let title = format!("unknown {role} kind `{kind}`");
+            return Err(source.error(&kind_span, &title, &suggest(&kind, kinds)));
+        }
+        let reserved: &[&str] = if role == "solver" { &["kind", "name", "budget"] } else { &["kind", "name"] };
+        let mut keys = keys_of(&kind, &kind_span)?;
+        keys.extend(reserved.iter().chain(&Grid::KEYS));
+        source.check_keys(table, &format!("for the {role} `{kind}`"), &keys)?;
+        let name = source.setting(table, "name", &Kind::Text)?.map_or(kind.clone(), |n| n.to_string());
+        if name.trim().is_empty() || name.trim() != name || name.contains(char::is_control) {
+            let span = table.get("name").map_or(item.span(), Item::span);
+            let advice = "write it on one line, without spaces at its ends";
+            return Err(source.error(&span, "this name is blank or padded", advice));
+        }
+        let budgets = budgets.iter().map(|&budget| ("budget.", budget));
+        let tables: Vec<_> = [("", table)].into_iter().chain(budgets).collect();
+        let grid = Grid::parse(source, &tables, reserved)?;
+        Ok(Self { source, kind, name, kind_span, used: vec![false; grid.axes.len()], grid })
+    }
+
+    /// Adds those of `declared` that apply at `point` to `resolved`.
+    pub fn resolve<'p>(
+        &mut self,
+        point: &Point,
+        declared: impl IntoIterator<Item = &'p Param>,
+        inputs: &mut Inputs,
+        resolved: &mut Resolved,
+    ) -> Result<()> {
+        for param in declared {
+            if resolved.params.get(param.name).is_some() || !param.applies(&resolved.params) {
+                continue;
+            }
+            let Some(index) = self.grid.find(param.name) else {
+                param.default.iter().for_each(|value| resolved.params.set(param.name, value.clone()));
+                continue;
+            };
+            let axis = &self.grid.axes[index];
+            let mut value = axis.value(self.source, point[index], &param.kind)?;
+            if let (Kind::File, Value::Text(name)) = (&param.kind, &value) {
+                let title = format!("cannot read `{name}`");
+                let refuse = |why: String| self.source.error(axis.span_of(point[index]), &title, &why);
+                value = Value::File(inputs.read(name).map_err(refuse)?);
+            }
+            if axis.varies {
+                resolved.axes.push((short_key(param.name).to_owned(), value.to_string()));
+            }
+            self.used[index] = true;
+            resolved.params.set(param.name, value);
+        }
+        resolved.axes.sort();
+        Ok(())
+    }
+
+    /// Points at the value that makes the cell at `point` invalid.
+    pub fn refuse(&self, point: &Point, label: &str, invalid: &Invalid) -> Error {
+        let axis = self.grid.find(invalid.key);
+        let span = axis.map_or(&self.kind_span, |axis| self.grid.axes[axis].span_of(point[axis]));
+        let (title, advice) = invalid.message.rsplit_once("; ").unwrap_or((&invalid.message, ""));
+        self.source.error(span, &format!("{label}: {title}"), advice)
+    }
+
+    /// The keys that no cell has used, with their places.
+    pub fn unused(&self) -> impl Iterator<Item = (&str, &Span)> {
+        let axes = self.grid.axes.iter().zip(&self.used).filter(|(_, used)| !**used);
+        axes.map(|(axis, _)| (axis.key.as_str(), &axis.key_span))
+    }
+}

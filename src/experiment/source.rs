@@ -1,0 +1,106 @@
+//! The text of an experiment file, and messages that point into it.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Result, suggest};
+use crate::model::{Kind, Value};
+
+pub type Span = Range<usize>;
+pub type Item<'a> = Spanned<DeValue<'a>>;
+
+/// The most bytes in an experiment file.
+pub const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn parse(&self) -> Result<DeTable<'_>> {
+        DeTable::parse(&self.text).map(Spanned::into_inner).map_err(|error| {
+            let span = error.span().unwrap_or(0..0);
+            let line = self.text[..span.start].rsplit('\n').next().unwrap_or("");
+            let rest = self.text[span.start..].lines().next().unwrap_or("");
+            let advice = if [line, rest].iter().any(|part| part.contains(['“', '”', '‘', '’'])) {
+                "use straight quotes (\")"
+            } else if error.message().contains("escape") {
+                "write paths with `/`, or in 'single quotes'"
+            } else {
+                "this is not valid TOML; `trialgrid init` writes a file to start from"
+            };
+            self.error(&span, error.message(), advice)
+        })
+    }
+
+    pub fn line(&self, span: &Span) -> usize {
+        1 + self.text[..span.start].matches('\n').count()
+    }
+
+    pub fn error(&self, span: &Span, title: &str, advice: &str) -> Error {
+        let marked = AnnotationKind::Primary.span(span.clone()).label(advice);
+        let snippet = Snippet::source(&self.text).path(&self.name).annotation(marked);
+        let title = format!("{title} (line {})", self.line(span));
+        let text = Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]);
+        Error::Input(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
+    }
+
+    /// Refuses the first key of `table` that is not `valid`.
+    pub fn check_keys(&self, table: &DeTable<'_>, place: &str, valid: &[&str]) -> Result<()> {
+        let unknown = table.keys().filter(|key| !valid.contains(&&**key.get_ref()));
+        match unknown.min_by_key(|key| key.span().start) {
+            Some(key) => {
+                let title = format!("unknown key `{}` {place}", key.get_ref());
+                Err(self.error(&key.span(), &title, &suggest(key.get_ref(), valid)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn table<'a, 'i>(&self, item: &'a Item<'i>, example: &str) -> Result<&'a DeTable<'i>> {
+        let advice = format!("write {example}");
+        item.get_ref().as_table().ok_or_else(|| self.error(&item.span(), "expected a table", &advice))
+    }
+
+    pub fn scalar(&self, item: &Item<'_>) -> Result<Value> {
+        let refuse = |title: &str, advice| Err(self.error(&item.span(), title, advice));
+        match item.get_ref() {
+            DeValue::Boolean(value) => Ok(Value::Bool(*value)),
+            DeValue::String(text) => Ok(Value::Text(text.as_ref().into())),
+            DeValue::Integer(int) => match i64::from_str_radix(int.as_str(), int.radix()) {
+                Ok(int) => Ok(Value::Int(int)),
+                Err(_) => refuse("this number is too large", "stay below 2^63"),
+            },
+            DeValue::Float(float) => match float.as_str().parse::<f64>() {
+                Ok(float) if float.is_finite() => Ok(Value::Float(float)),
+                _ => refuse("NaN and infinity are not values", "write a finite number"),
+            },
+            other => refuse(
+                &format!("expected a single value, found this {}", other.type_str()),
+                "write a number, true or false, or text in quotes",
+            ),
+        }
+    }
+
+    /// `value` as `key` takes it.
+    pub fn accept(&self, key: &str, kind: &Kind, value: &Value, span: &Span) -> Result<Value> {
+        kind.accept(value)
+            .map_err(|advice| self.error(span, &format!("`{key}` cannot be `{value}`"), &advice))
+    }
+
+    /// The single value of `key` in `table`, if it is there.
+    pub fn setting(&self, table: &DeTable<'_>, key: &str, kind: &Kind) -> Result<Option<Value>> {
+        let read = |item: &Item<'_>| self.accept(key, kind, &self.scalar(item)?, &item.span());
+        table.get(key).map(read).transpose()
+    }
+}
+
+/// The elements of an array, or else the item alone.
+pub fn elements<'a, 'i>(item: &'a Item<'i>) -> &'a [Item<'i>] {
+    item.get_ref().as_array().map_or(std::slice::from_ref(item), |array| &array[..])
+}

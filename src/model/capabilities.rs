@@ -1,0 +1,175 @@
+//! What a problem can offer to the general solvers. Each solver is written once against one of
+//! these traits.
+
+use std::ops::Range;
+
+use super::{Invalid, Param, Params, Problem};
+use crate::rng::Rng;
+
+/// How the number that guides a search relates to the problem's cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Energy {
+    /// It is the cost.
+    Cost,
+    /// It is another measure, which reaches its minimum at a solution.
+    Proxy,
+    /// It is an estimate from simulated hands.
+    Sampled,
+}
+
+/// Local moves with a delta cost, for annealing.
+pub trait Neighbours: Problem {
+    /// A current solution, and whatever makes its deltas cheap.
+    type Walk;
+
+    /// The problem's own parameters for the annealer, and defaults that suit its costs.
+    fn walk_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn walk_energy(_params: &Params) -> Energy {
+        Energy::Cost
+    }
+
+    /// A walk at a random solution. `hands` is the trial's budget of them, if it has one.
+    fn walk(&self, params: &Params, hands: Option<u64>, rng: &mut Rng) -> Self::Walk;
+
+    fn energy(&self, walk: &Self::Walk) -> Self::Cost {
+        self.cost(&self.current(walk))
+    }
+
+    /// The hands that one proposal plays.
+    fn hands_per_move(&self, _walk: &Self::Walk) -> u64 {
+        0
+    }
+
+    /// Picks a move and returns the change in energy that it would make.
+    fn propose(&self, walk: &mut Self::Walk, rng: &mut Rng) -> Self::Cost;
+
+    /// Makes or forgets the move last proposed.
+    fn settle(&self, walk: &mut Self::Walk, accepted: bool);
+
+    fn current(&self, walk: &Self::Walk) -> Self::Solution;
+}
+
+/// Crossover and mutation on genomes of one length, for the genetic algorithm.
+pub trait Breeding: Problem {
+    type Gene: Copy + PartialEq;
+    /// The chosen operators and their scratch space.
+    type Breeder;
+
+    /// The problem's own parameters for the GA, and defaults that suit its genome.
+    fn breeding_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn breeding_energy(_params: &Params) -> Energy {
+        Energy::Cost
+    }
+
+    /// An upper bound, with which a population too large for memory is refused.
+    fn genome_length(&self) -> usize;
+
+    fn breeder(&self, params: &Params) -> Self::Breeder;
+
+    fn genome(&self, breeder: &mut Self::Breeder, rng: &mut Rng) -> Vec<Self::Gene>;
+
+    fn cross(
+        &self,
+        breeder: &mut Self::Breeder,
+        parents: [&[Self::Gene]; 2],
+        child: &mut [Self::Gene],
+        rng: &mut Rng,
+    );
+
+    fn mutate(&self, breeder: &mut Self::Breeder, genome: &mut [Self::Gene], rng: &mut Rng);
+
+    fn decode(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Solution;
+
+    /// Lower is fitter.
+    fn fitness(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Cost {
+        self.cost(&self.decode(breeder, genome))
+    }
+
+    /// The source of fitness where the energy is [`Energy::Sampled`].
+    fn sampler(&self, _params: &Params) -> Option<Box<dyn Sampler<Self::Gene>>> {
+        None
+    }
+}
+
+/// Noisy fitness: a whole population plays the same fresh hands.
+pub trait Sampler<Gene> {
+    /// Stretches of the genome that do not affect each other, and can be selected apart.
+    fn parts(&self) -> Vec<Range<usize>>;
+
+    /// Sets `costs[part][individual]` from `hands` hands for each genome.
+    fn play(&mut self, genomes: &[&[Gene]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]);
+}
+
+/// One way to extend a partial solution.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    /// The problem's own number for it. Fixed order tries the lowest first.
+    pub choice: u32,
+    /// How much room it leaves. Most-constrained order tries the lowest first.
+    pub freedom: u32,
+}
+
+/// A search tree, for backtracking.
+pub trait Tree: Problem {
+    /// A partial solution that is changed in place.
+    type Node;
+
+    /// The problem's own parameters for backtracking.
+    fn tree_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn check_tree(&self, _params: &Params) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    /// The empty partial solution. Pruning may cut only branches that hold no solution.
+    fn root(&self, params: &Params, pruning: bool) -> Self::Node;
+
+    /// Appends the node's branches. `freedom` matters only if `ranked`.
+    fn branches(&self, node: &Self::Node, ranked: bool, out: &mut Vec<Branch>);
+
+    fn descend(&self, node: &mut Self::Node, choice: u32);
+
+    /// Undoes the latest `descend`, which took `choice`.
+    fn ascend(&self, node: &mut Self::Node, choice: u32);
+
+    fn is_solution(&self, node: &Self::Node) -> bool;
+
+    /// The partial solution, filled up in some plain way.
+    fn complete(&self, node: &Self::Node) -> Self::Solution;
+
+    /// Counts the solutions below `node` by visiting each.
+    fn count_solutions(&self, node: &mut Self::Node) -> u64 {
+        let mut solutions = 0;
+        let mut pending = Vec::new();
+        // Each level: the choice that led to it, and where its branches start in `pending`.
+        let mut path: Vec<(u32, usize)> = Vec::new();
+        loop {
+            if self.is_solution(node) {
+                solutions += 1;
+            } else {
+                self.branches(node, false, &mut pending);
+            }
+            while let Some((choice, _)) = path.pop_if(|(_, start)| *start == pending.len()) {
+                self.ascend(node, choice);
+            }
+            let Some(branch) = pending.pop() else { return solutions };
+            self.descend(node, branch.choice);
+            path.push((branch.choice, pending.len()));
+        }
+    }
+}
+
+/// Solutions that are given, not searched for: by name or in a file.
+pub trait Given: Problem {
+    fn given_params() -> Vec<Param>;
+
+    fn given(&self, params: &Params) -> Result<Self::Solution, Invalid>;
+}

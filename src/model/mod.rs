@@ -1,0 +1,15 @@
+//! What problems and solvers agree on: the traits, parameters, and the account of a trial.
+
+mod capabilities;
+mod outcome;
+mod param;
+mod problem;
+mod trial;
+mod value;
+
+pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
+pub use outcome::{Outcome, Status};
+pub use param::{Kind, Param};
+pub use problem::{Cost, Figure, Instance, Problem, Score, Solver, Traits};
+pub use trial::{Budget, Control, Replay, Trial};
+pub use value::{InputFile, Invalid, Params, Value};

@@ -1,0 +1,168 @@
+//! Declarations of parameters: what validation, defaults and `trialgrid list` are made from.
+
+use super::{Params, Value};
+use crate::error::suggest;
+
+/// The values that a parameter takes.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Bool,
+    /// A whole number in this closed range.
+    Int(i64, i64),
+    /// A number in this closed range.
+    Float(f64, f64),
+    Choice(&'static [&'static str]),
+    Text,
+    /// The path of a file, whose content becomes part of a trial's identity.
+    File,
+}
+
+/// A parameter of a problem or a solver.
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub(crate) name: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) help: &'static str,
+    pub(crate) default: Option<Value>,
+    pub(crate) conditions: Vec<Condition>,
+}
+
+/// Holds when `key` has one of `values`; or any value, if none is listed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Condition {
+    key: &'static str,
+    values: &'static [&'static str],
+    negated: bool,
+}
+
+impl Condition {
+    fn holds(&self, params: &Params) -> bool {
+        let listed = || params.text(self.key).is_some_and(|text| self.values.contains(&text));
+        let met = if self.values.is_empty() { params.get(self.key).is_some() } else { listed() };
+        met != self.negated
+    }
+}
+
+impl Param {
+    pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
+        Self { name, kind, help, default: None, conditions: Vec::new() }
+    }
+
+    /// A problem's own default for a parameter that the solver declares.
+    pub fn default_for(name: &'static str, value: impl Into<Value>) -> Self {
+        Self::new(name, Kind::Text, "").default(value)
+    }
+
+    pub fn default(mut self, value: impl Into<Value>) -> Self {
+        self.default = Some(value.into());
+        self
+    }
+
+    /// Uses the parameter only where `key`, declared earlier, has one of `values` (any, if empty).
+    /// A name may be declared several times; the first declaration that applies counts.
+    pub fn when(mut self, key: &'static str, values: &'static [&'static str]) -> Self {
+        self.conditions.push(Condition { key, values, negated: false });
+        self
+    }
+
+    /// Uses the parameter only where `key`, declared earlier, has no value.
+    pub fn without(mut self, key: &'static str) -> Self {
+        self.conditions.push(Condition { key, values: &[], negated: true });
+        self
+    }
+
+    pub(crate) fn applies(&self, params: &Params) -> bool {
+        self.conditions.iter().all(|condition| condition.holds(params))
+    }
+
+    /// Drops the declarations that can never apply: those that wait for a key that is not
+    /// declared, and those that an earlier one always overrides.
+    pub(crate) fn reachable(declared: Vec<Self>) -> Vec<Self> {
+        let mut kept: Vec<Self> = Vec::new();
+        for mut param in declared {
+            let known = |key: &str| kept.iter().any(|earlier| earlier.name == key);
+            param.conditions.retain(|condition| !condition.negated || known(condition.key));
+            let overrides = |earlier: &Self| {
+                earlier.name == param.name
+                    && earlier.conditions.iter().all(|held| param.conditions.contains(held))
+            };
+            if param.conditions.iter().all(|c| known(c.key)) && !kept.iter().any(overrides) {
+                kept.push(param);
+            }
+        }
+        kept
+    }
+
+    /// Makes a solver's parameter list from a problem's `own` declarations and the solver's
+    /// `general` ones. An entry of [`Param::default_for`] becomes a copy of the general
+    /// declaration with another default.
+    pub(crate) fn merge(own: Vec<Self>, general: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let (defaults, mut merged): (Vec<_>, Vec<_>) =
+            own.into_iter().partition(|param| param.help.is_empty());
+        for param in general {
+            for preferred in defaults.iter().filter(|preferred| preferred.name == param.name) {
+                let mut copy = Self { default: preferred.default.clone(), ..param.clone() };
+                copy.conditions.extend(preferred.conditions.iter().cloned());
+                merged.push(copy);
+            }
+            merged.push(param);
+        }
+        merged
+    }
+
+    /// The conditions in words, or nothing.
+    pub(crate) fn scope(&self) -> String {
+        let describe = |Condition { key, values, negated }: &Condition| match (values, negated) {
+            ([], true) => format!("without {key}"),
+            ([], false) => format!("with {key}"),
+            _ => format!("with {key} = {}", values.join(" or ")),
+        };
+        self.conditions.iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Kind {
+    /// What a value must be, in words.
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Self::Bool => "true or false".to_owned(),
+            Self::Int(low, i64::MAX) => format!("a whole number, at least {low}"),
+            Self::Int(low, high) => format!("a whole number from {low} to {high}"),
+            Self::Float(low, high) => {
+                format!("a number from {} to {}", Value::Float(*low), Value::Float(*high))
+            }
+            Self::Choice(words) => words.join(" | "),
+            Self::Text => "text in quotes".to_owned(),
+            Self::File => "a path in quotes".to_owned(),
+        }
+    }
+
+    /// The value in its canonical type, so that `1`, `1.0` and `1e0` name the same trial; or
+    /// advice on what to write instead.
+    pub(crate) fn accept(&self, value: &Value) -> Result<Value, String> {
+        match (self, value) {
+            (Self::Bool, Value::Bool(_)) | (Self::Text | Self::File, Value::Text(_)) => {
+                Ok(value.clone())
+            }
+            (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {
+                Ok(value.clone())
+            }
+            (Self::Int(..), Value::Float(float)) if float.fract() == 0.0 && float.abs() < 9e18 => {
+                self.accept(&Value::Int(*float as i64))
+            }
+            (Self::Float(..), Value::Int(int)) => self.accept(&Value::Float(*int as f64)),
+            // Adding zero turns -0 into 0.
+            (Self::Float(low, high), Value::Float(float)) if (low..=high).contains(&float) => {
+                Ok(Value::Float(float + 0.0))
+            }
+            (Self::Choice(words), Value::Text(text)) if words.contains(&&**text) => {
+                Ok(value.clone())
+            }
+            (Self::Choice(words), _) => Err(suggest(&value.to_string(), words)),
+            (Self::Bool | Self::Int(..) | Self::Float(..), Value::Text(_)) => {
+                Err(format!("write {}, without quotes", self.describe()))
+            }
+            _ => Err(format!("write {}", self.describe())),
+        }
+    }
+}

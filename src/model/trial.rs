@@ -1,0 +1,233 @@
+//! The account of one running trial. Solvers ask it before each evaluation, so they cannot
+//! miscount or overrun.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::{Cost, Outcome, Problem, Status};
+use crate::rng::Rng;
+
+/// Changes up to this many are all traced; later ones are merged when less than 2% apart.
+const FULL_TRACE: usize = 64;
+/// How often, roughly, a trial looks at the clock and the interrupt flag.
+const CHECK_PERIOD: Duration = Duration::from_millis(1);
+
+/// The limits of one trial. The first one reached ends it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Budget {
+    pub evaluations: Option<u64>,
+    pub hands: Option<u64>,
+    pub seconds: Option<f64>,
+}
+
+/// What ends a trial from outside.
+#[derive(Clone, Copy)]
+pub struct Control<'a> {
+    pub interrupt: &'a AtomicBool,
+    /// Replaces the clock when a stored trial runs again.
+    pub replay: Option<Replay>,
+}
+
+/// How a stored trial met the clock.
+#[derive(Clone, Copy)]
+pub struct Replay {
+    pub timeout_at: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stop {
+    Solved,
+    Spent,
+    Timeout,
+    Unsolvable,
+    Interrupted,
+}
+
+/// One run of a solver on an instance: its random stream, its budget and its best solution.
+pub struct Trial<'a, P: Problem> {
+    /// The only source of randomness that a solver may use.
+    pub rng: Rng,
+    problem: &'a P,
+    seed: u64,
+    budget: Budget,
+    control: Control<'a>,
+    evaluations: u64,
+    hands: u64,
+    /// Evaluations below this number need no further check.
+    checkpoint: u64,
+    stride: u64,
+    started: Instant,
+    last_check: Duration,
+    stop: Option<Stop>,
+    best: Option<(P::Cost, P::Solution)>,
+    trace: Vec<(u64, f64)>,
+}
+
+impl<'a, P: Problem> Trial<'a, P> {
+    pub(crate) fn new(problem: &'a P, seed: u64, budget: Budget, control: Control<'a>) -> Self {
+        let mut trial = Self {
+            rng: Rng::new(seed),
+            problem,
+            seed,
+            budget,
+            control,
+            evaluations: 0,
+            hands: 0,
+            checkpoint: 0,
+            stride: 1,
+            started: Instant::now(),
+            last_check: Duration::ZERO,
+            stop: None,
+            best: None,
+            trace: Vec::new(),
+        };
+        trial.set_checkpoint();
+        trial
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    pub fn evaluations(&self) -> u64 {
+        self.evaluations
+    }
+
+    /// Pays for one evaluation. False means that the trial is over and the solver must return.
+    #[inline]
+    #[must_use]
+    pub fn spend(&mut self) -> bool {
+        let allowed = self.evaluations < self.checkpoint || self.check_limits();
+        self.evaluations += u64::from(allowed);
+        allowed
+    }
+
+    /// Pays for `count` evaluations of `hands` hands each: for all of them, or for none.
+    #[must_use]
+    pub fn spend_hands(&mut self, count: u64, hands: u64) -> bool {
+        let total = self.hands.saturating_add(count.saturating_mul(hands));
+        let exceeds = |limit: Option<u64>, amount: u64| limit.is_some_and(|limit| amount > limit);
+        if exceeds(self.budget.hands, total)
+            || exceeds(self.budget.evaluations, self.evaluations + count)
+        {
+            self.end(Stop::Spent);
+        }
+        let allowed = self.check_limits();
+        if allowed {
+            self.evaluations += count;
+            self.hands = total;
+        }
+        allowed
+    }
+
+    /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
+    #[inline]
+    pub fn offer(&mut self, cost: P::Cost, solution: impl FnOnce() -> P::Solution) {
+        if self.best.as_ref().is_none_or(|(best, _)| cost < *best) {
+            self.keep(cost, solution());
+        }
+    }
+
+    /// Makes `solution` the trial's answer, better or not. The solver does not learn its cost.
+    pub fn recommend(&mut self, solution: P::Solution) {
+        self.keep(self.problem.cost(&solution), solution);
+    }
+
+    /// Ends the trial with the claim that the instance has no solution.
+    pub fn prove_unsolvable(&mut self) {
+        self.end(Stop::Unsolvable);
+    }
+
+    #[cold]
+    fn keep(&mut self, cost: P::Cost, solution: P::Solution) {
+        let point = (self.evaluations, cost.to_f64());
+        let crowded = match self.trace[..] {
+            [.., last] if last.0 == point.0 => true,
+            [.., before, _] => self.trace.len() > FULL_TRACE && point.0 < before.0 + before.0 / 50,
+            _ => false,
+        };
+        if crowded {
+            self.trace.pop();
+        }
+        self.trace.push(point);
+        self.best = Some((cost, solution));
+        if self.problem.target().is_some_and(|target| cost <= target) {
+            self.stop = Some(Stop::Solved);
+            self.checkpoint = 0;
+        }
+    }
+
+    fn end(&mut self, stop: Stop) {
+        self.stop.get_or_insert(stop);
+        self.checkpoint = 0;
+    }
+
+    #[cold]
+    fn check_limits(&mut self) -> bool {
+        let reached = |limit: Option<u64>| limit.is_some_and(|limit| self.evaluations >= limit);
+        let elapsed = self.started.elapsed();
+        let late = match self.control.replay {
+            Some(replay) => reached(replay.timeout_at),
+            // One evaluation is always allowed, so that every trial has an answer.
+            None => {
+                self.evaluations > 0
+                    && self.budget.seconds.is_some_and(|limit| elapsed.as_secs_f64() >= limit)
+            }
+        };
+        if reached(self.budget.evaluations) {
+            self.end(Stop::Spent);
+        } else if late {
+            self.end(Stop::Timeout);
+        } else if self.control.interrupt.load(Ordering::Relaxed) {
+            self.end(Stop::Interrupted);
+        }
+        if self.stop.is_some() {
+            return false;
+        }
+        let quick = elapsed - self.last_check < CHECK_PERIOD;
+        self.stride = if quick { (self.stride * 4).min(1 << 16) } else { self.stride.div_ceil(2) };
+        self.last_check = elapsed;
+        self.set_checkpoint();
+        true
+    }
+
+    fn set_checkpoint(&mut self) {
+        let timeout_at = self.control.replay.and_then(|replay| replay.timeout_at);
+        let limits = [self.budget.evaluations, timeout_at].into_iter().flatten();
+        self.checkpoint = limits.fold(self.evaluations + self.stride, u64::min);
+    }
+
+    /// Checks and scores the answer. An interrupted trial has no outcome.
+    pub(crate) fn finish(self) -> Option<Outcome> {
+        let status = match self.stop {
+            Some(Stop::Interrupted) => return None,
+            Some(Stop::Solved) => Status::Solved,
+            Some(Stop::Timeout) => Status::Timeout,
+            Some(Stop::Unsolvable) => Status::Unsolvable,
+            _ if self.problem.target().is_some() => Status::Exhausted,
+            _ => Status::Finished,
+        };
+        let Some((claimed, solution)) = &self.best else {
+            return Some(Outcome::failed("the solver returned without a solution".to_owned()));
+        };
+        let (claimed, actual) = (claimed.to_f64(), self.problem.cost(solution).to_f64());
+        let agrees = (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0);
+        if !agrees {
+            let error = format!("the solver claims a cost of {claimed}, but it is {actual}");
+            return Some(Outcome::failed(error));
+        }
+        let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
+        Some(Outcome {
+            status,
+            evaluations: (self.evaluations > 0 || status != Status::Finished)
+                .then_some(self.evaluations),
+            hands: (self.hands > 0).then_some(self.hands),
+            cost: Some(score.cost),
+            solution: self.problem.describe(solution),
+            metrics: score.metrics,
+            blocks: score.blocks,
+            trace: self.trace,
+            error: String::new(),
+        })
+    }
+}

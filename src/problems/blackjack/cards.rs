@@ -1,0 +1,99 @@
+//! The cards that score a strategy. Each has an address (seed, hand, seat, draw), so two
+//! strategies meet the same cards whatever they do.
+//!
+//! Hands come in batches of 64, and batches in chunks of 64. A chunk has eight xoshiro256++
+//! streams. For each batch and each of the first six draws of the two seats, every stream gives
+//! two words: the 16-bit pieces of the first are the cards of the even hands, those of the second
+//! the cards of the odd hands. A piece becomes a rank by Lemire's method. The three pieces in
+//! 65,536 that it rejects, and any later draw, take their card from a hash of the address.
+
+use super::hand::RANKS;
+use crate::rng::{Rng, derive};
+
+pub const BATCH: usize = 64;
+pub const BATCHES_PER_CHUNK: usize = 64;
+pub const CHUNK: u64 = (BATCH * BATCHES_PER_CHUNK) as u64;
+pub const STREAMS: usize = 8;
+/// Cards dealt ahead for each seat.
+pub const DRAWS: usize = 6;
+pub const DEALER: usize = 0;
+pub const PLAYER: usize = 1;
+/// 65,536 modulo 13: a piece whose product with 13 has a lower half below this is rejected.
+pub const REJECTED_BELOW: u16 = 3;
+
+/// The cards dealt ahead for a batch, by seat, draw and hand. Zero marks a rejected piece.
+pub type Deal = [[[u8; BATCH]; DRAWS]; 2];
+
+/// The cards of one seed.
+#[derive(Clone, Copy)]
+pub struct Cards {
+    streams: u64,
+    spares: u64,
+}
+
+impl Cards {
+    /// The search's stream starts from words 0 to 3 of the seed, so it never sees these cards.
+    pub fn new(seed: u64) -> Self {
+        Self { streams: derive(seed, 4), spares: derive(seed, 5) }
+    }
+
+    pub fn stream_seed(self, chunk: u64, stream: usize) -> u64 {
+        derive(self.streams, chunk * STREAMS as u64 + stream as u64)
+    }
+
+    /// The card at an address, given the deal of the hand's batch.
+    #[inline]
+    pub fn card(self, deal: &Deal, hand: u64, seat: usize, draw: usize) -> u8 {
+        match deal[seat].get(draw).map(|cards| cards[hand as usize % BATCH]) {
+            None | Some(0) => self.spare(hand, seat, draw),
+            Some(card) => card,
+        }
+    }
+
+    #[cold]
+    fn spare(self, hand: u64, seat: usize, draw: usize) -> u8 {
+        let address = derive(derive(self.spares, hand), (2 * draw + seat) as u64);
+        RANKS[Rng::new(address).below(13)]
+    }
+}
+
+/// Deals the next batch from a chunk's streams, without vectors.
+pub fn deal(streams: &mut [Rng; STREAMS], deal: &mut Deal) {
+    for (index, stream) in streams.iter_mut().enumerate() {
+        for cards in deal.as_flattened_mut() {
+            for parity in 0..2 {
+                let word = stream.word();
+                for piece in 0..4 {
+                    cards[8 * index + 2 * piece + parity] = card_of((word >> (16 * piece)) as u16);
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn card_of(piece: u16) -> u8 {
+    let product = u32::from(piece) * 13;
+    if (product as u16) < REJECTED_BELOW { 0 } else { ((product >> 16) as u8 + 1).min(10) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rank_has_exactly_the_same_share_of_the_pieces() {
+        let mut counts = [0; 11];
+        (0..=u16::MAX).for_each(|piece| counts[usize::from(card_of(piece))] += 1);
+        assert_eq!(counts, [3, 5041, 5041, 5041, 5041, 5041, 5041, 5041, 5041, 5041, 4 * 5041]);
+    }
+
+    #[test]
+    fn cards_are_pinned() {
+        let cards = Cards::new(2011);
+        let mut dealt = [[[0; BATCH]; DRAWS]; 2];
+        deal(&mut std::array::from_fn(|stream| Rng::new(cards.stream_seed(0, stream))), &mut dealt);
+        let seat = |seat| (0..8).map(|draw| cards.card(&dealt, 37, seat, draw)).collect::<Vec<_>>();
+        assert_eq!(format!("{:?} {:?}", seat(DEALER), seat(PLAYER)), "[7, 3, 10, 5, 6, 8, 9, 3] [10, 10, 7, 4, 10, 3, 1, 10]");
+    }
+}

@@ -1,0 +1,78 @@
+//! Hands, and their places in a table of decisions.
+
+use std::fmt;
+
+/// The player's hands: hard 4 to 21, then soft 12 to 21.
+pub const ROWS: usize = 28;
+/// The dealer's two cards: the same, but for hard 21.
+pub const COLUMNS: usize = 27;
+pub const HARD_21: usize = 17;
+
+/// The value of each of the thirteen ranks, an ace as 1.
+pub const RANKS: [u8; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hand {
+    /// The sum with every ace as 1.
+    low: u8,
+    has_ace: bool,
+}
+
+impl Hand {
+    #[inline]
+    pub fn with(self, card: u8) -> Self {
+        Self { low: self.low + card, has_ace: self.has_ace | (card == 1) }
+    }
+
+    #[inline]
+    pub fn is_soft(self) -> bool {
+        self.has_ace & (self.low <= 11)
+    }
+
+    #[inline]
+    pub fn total(self) -> u8 {
+        self.low + 10 * u8::from(self.is_soft())
+    }
+
+    #[inline]
+    pub fn is_bust(self) -> bool {
+        self.low > 21
+    }
+
+    /// The row of a hand of two or more cards that is not bust.
+    #[inline]
+    pub fn row(self) -> usize {
+        usize::from(self.low + 20 * u8::from(self.is_soft()) - 4)
+    }
+
+    #[inline]
+    pub fn column(self) -> usize {
+        self.row() - usize::from(self.is_soft())
+    }
+
+    #[inline]
+    pub fn of_row(row: usize) -> Self {
+        let has_ace = row > HARD_21;
+        Self { low: row as u8 + 4 - 20 * u8::from(has_ace), has_ace }
+    }
+
+    #[inline]
+    pub fn of_column(column: usize) -> Self {
+        Self::of_row(column + usize::from(column >= HARD_21))
+    }
+
+    /// The total that the player must beat: zero if the dealer, drawing below 17, busts.
+    #[inline]
+    pub fn dealer_result(mut self, mut draw: impl FnMut() -> u8) -> u8 {
+        while self.total() < 17 {
+            self = self.with(draw());
+        }
+        if self.is_bust() { 0 } else { self.total() }
+    }
+}
+
+impl fmt::Display for Hand {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", if self.is_soft() { "soft" } else { "hard" }, self.total())
+    }
+}

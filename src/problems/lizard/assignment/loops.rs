@@ -1,0 +1,80 @@
+//! The loops of a perfect matching, labelled so that a chain's effect on their number follows
+//! from the chain alone.
+
+use std::ops::Range;
+
+use super::{Graph, NONE};
+use crate::rng::Rng;
+
+#[derive(Default)]
+pub struct Loops {
+    /// The nodes, loop after loop, each in the order of travel.
+    tour: Vec<u32>,
+    /// Each node's index in `tour`, and its loop.
+    labels: Vec<(u32, u32)>,
+    spans: Vec<Range<u32>>,
+    largest: usize,
+    changed: Vec<(u32, bool)>,
+}
+
+impl Loops {
+    pub fn label(&mut self, graph: &Graph, targets: &[u32]) {
+        self.tour.clear();
+        self.spans.clear();
+        self.labels.clear();
+        self.labels.resize(targets.len(), (NONE, NONE));
+        for mut node in graph.nodes.clone() {
+            let start = self.tour.len() as u32;
+            while self.labels[node as usize].0 == NONE {
+                self.labels[node as usize] = (self.tour.len() as u32, self.spans.len() as u32);
+                self.tour.push(node);
+                node = targets[node as usize];
+            }
+            if self.tour.len() as u32 > start {
+                self.spans.push(start..self.tour.len() as u32);
+            }
+        }
+        self.largest = (0..self.spans.len()).max_by_key(|&i| self.spans[i].len()).unwrap_or(0);
+    }
+
+    pub fn count(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// A node to start a chain from: mostly one outside the largest loop, where a chain can
+    /// join loops.
+    pub fn aim(&self, rng: &mut Rng) -> u32 {
+        if self.count() == 1 || rng.below(8) == 0 {
+            return self.tour[rng.below(self.tour.len())];
+        }
+        let other = rng.below(self.count() - 1);
+        let span = &self.spans[other + usize::from(other >= self.largest)];
+        self.tour[span.start as usize + rng.below(span.len())]
+    }
+
+    /// The change in the number of loops, now that `nodes` have new `targets`.
+    pub fn delta(&mut self, nodes: impl Iterator<Item = u32>, targets: &[u32]) -> i64 {
+        let Self { tour, labels, spans, changed, .. } = self;
+        changed.clear();
+        changed.extend(nodes.map(|node| (labels[node as usize].0, false)));
+        changed.sort_unstable();
+        changed.dedup();
+        let loop_at = |place: u32| labels[tour[place as usize] as usize].1;
+        let old = changed.chunk_by(|a, b| loop_at(a.0) == loop_at(b.0)).count();
+        let mut new = 0;
+        for mut index in 0..changed.len() {
+            new += i64::from(!changed[index].1);
+            while !std::mem::replace(&mut changed[index].1, true) {
+                // From the new target, the old loop still leads to the next changed node.
+                let (place, old_loop) =
+                    labels[targets[tour[changed[index].0 as usize] as usize] as usize];
+                let span = &spans[old_loop as usize];
+                index = changed.partition_point(|entry| entry.0 < place);
+                if changed.get(index).is_none_or(|entry| entry.0 >= span.end) {
+                    index = changed.partition_point(|entry| entry.0 < span.start);
+                }
+            }
+        }
+        new - old as i64
+    }
+}

@@ -1,0 +1,99 @@
+//! The uses of half paths, grouped by the steps that they cover.
+
+use super::halves::Halves;
+
+/// Groups of at least this many are sorted.
+pub const SORTED_LENGTH: usize = 24;
+
+/// A set of steps (zero if the slot is free), and where its group lies.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    steps: u64,
+    start: u32,
+    length: u32,
+}
+
+/// An open-addressed hash table, whose size is known exactly so that a cap can be kept.
+pub struct Table {
+    slots: Vec<Slot>,
+    uses: Vec<u64>,
+}
+
+impl Table {
+    /// The halves whose steps are `wanted`, unless they need more than `memory` bytes.
+    pub fn new(halves: &Halves, wanted: impl Fn(u64) -> bool, memory: usize) -> Option<Self> {
+        let mut table = Self { slots: vec![Slot::default(); 4], uses: Vec::new() };
+        let (mut groups, mut total) = (0, 0);
+        let fits = halves.walk(|batch| {
+            for &(steps, _) in batch.iter().filter(|half| wanted(half.0)) {
+                let slot = table.slot(steps);
+                groups += usize::from(slot.steps == 0);
+                (slot.steps, slot.length, total) = (steps, slot.length + 1, total + 1);
+                if 2 * groups > table.slots.len() {
+                    // While it grows, the table is there once and twice.
+                    if 3 * size_of_val(&table.slots[..]) > memory {
+                        return false;
+                    }
+                    table.grow();
+                }
+            }
+            size_of_val(&table.slots[..]) + total * size_of::<u64>() <= memory.min(u32::MAX as usize)
+        });
+        fits.then_some(())?;
+        let mut end = 0;
+        for slot in &mut table.slots {
+            end += slot.length;
+            slot.start = end;
+        }
+        table.uses = vec![0; total];
+        halves.walk(|batch| {
+            for &(steps, used) in batch.iter().filter(|half| wanted(half.0)) {
+                let slot = table.slot(steps);
+                slot.start -= 1;
+                let place = slot.start as usize;
+                table.uses[place] = used;
+            }
+            true
+        });
+        for slot in table.slots.iter().filter(|slot| slot.length as usize >= SORTED_LENGTH) {
+            table.uses[slot.start as usize..][..slot.length as usize].sort_unstable();
+        }
+        Some(table)
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = (u64, &[u64])> {
+        self.slots.iter().filter(|slot| slot.steps != 0).map(|slot| (slot.steps, self.uses_of(slot)))
+    }
+
+    pub fn group(&self, steps: u64) -> &[u64] {
+        self.uses_of(&self.slots[self.place(steps)])
+    }
+
+    fn uses_of(&self, slot: &Slot) -> &[u64] {
+        &self.uses[slot.start as usize..][..slot.length as usize]
+    }
+
+    #[inline]
+    fn place(&self, steps: u64) -> usize {
+        let mask = self.slots.len() - 1;
+        let mut place = (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize;
+        // Zero for a match and for a free slot alike, which makes one predictable branch.
+        while self.slots[place].steps.min(self.slots[place].steps ^ steps) != 0 {
+            place = (place + 1) & mask;
+        }
+        place
+    }
+
+    #[inline]
+    fn slot(&mut self, steps: u64) -> &mut Slot {
+        let place = self.place(steps);
+        &mut self.slots[place]
+    }
+
+    fn grow(&mut self) {
+        let larger = vec![Slot::default(); 2 * self.slots.len()];
+        for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.steps != 0) {
+            *self.slot(slot.steps) = slot;
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! One puzzle: its ring and its switches.
+
+use std::collections::HashMap;
+
+use crate::model::Invalid;
+
+pub const MAX_STEPS: usize = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub name: String,
+    pub step: u32,
+    pub uses: u32,
+    /// How far counter-clockwise it moves the lizard, below the ring's size.
+    pub shift: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ring {
+    pub steps: usize,
+    /// The left switches, then the right ones.
+    pub switches: Vec<Switch>,
+    pub start_lit: bool,
+    lefts: usize,
+}
+
+impl Ring {
+    /// The game's puzzle.
+    pub fn timelapse() -> Self {
+        Self::new(22, &[(4, 3), (5, 5), (8, 4)], &[(5, 4), (6, 3), (8, 3)], false)
+    }
+
+    /// A ring from pairs of step size and uses, which must add up.
+    pub(super) fn new(steps: usize, left: &[(u32, u32)], right: &[(u32, u32)], lit: bool) -> Self {
+        let size = steps as u32;
+        let side = |letter: char, pairs: &[(u32, u32)]| -> Vec<Switch> {
+            let switch = |(index, &(step, uses)): (usize, &(u32, u32))| Switch {
+                name: format!("{letter}{}", index + 1),
+                step,
+                uses,
+                shift: if letter == 'l' { step % size } else { (size - step % size) % size },
+            };
+            pairs.iter().enumerate().map(switch).collect()
+        };
+        let switches = [side('l', left), side('r', right)].concat();
+        Self { steps, switches, start_lit: lit, lefts: left.len() }
+    }
+
+    /// A ring from switches written as `4x3 5x5`: step size, `x`, uses.
+    pub fn parse(steps: u64, left: &str, right: &str, start_lit: bool) -> Result<Self, Invalid> {
+        if !(2..=MAX_STEPS as u64).contains(&steps) {
+            let message = format!("a ring has 2 to {MAX_STEPS} steps, not {steps}");
+            return Err(Invalid::new("ring", message));
+        }
+        let (left, right) = (parse_side("left", left)?, parse_side("right", right)?);
+        let uses: u64 = left.iter().chain(&right).map(|&(_, uses)| u64::from(uses)).sum();
+        let needed = steps - u64::from(start_lit);
+        if uses != needed {
+            let start = if start_lit { "lit" } else { "unlit" };
+            let message = format!(
+                "the uses add up to {uses}, but a ring of {steps} with the start {start} needs \
+                 {needed}; change the uses or the ring"
+            );
+            return Err(Invalid::new(if left.is_empty() { "right" } else { "left" }, message));
+        }
+        Ok(Self::new(steps as usize, &left, &right, start_lit))
+    }
+
+    /// The left and the right switches, as [`Ring::parse`] reads them.
+    pub fn sides(&self) -> [String; 2] {
+        let (left, right) = self.switches.split_at(self.lefts);
+        [left, right].map(|side| {
+            let words: Vec<_> = side.iter().map(|s| format!("{}x{}", s.step, s.uses)).collect();
+            words.join(" ")
+        })
+    }
+
+    /// Reads presses such as `l1 r3`, in any number.
+    pub fn parse_presses(&self, text: &str) -> Result<Vec<u32>, String> {
+        let names: Vec<&str> = self.switches.iter().map(|switch| switch.name.as_str()).collect();
+        let numbers: HashMap<&str, u32> = names.iter().copied().zip(0..).collect();
+        let words = text.split([' ', ',', '\t', '\n']).filter(|word| !word.is_empty());
+        let press = |(index, word): (usize, &str)| {
+            numbers.get(word.to_lowercase().as_str()).copied().ok_or_else(|| {
+                let names = names[..names.len().min(30)].join(", ");
+                format!("press {} is `{word}`, which is no switch; use {names}", index + 1)
+            })
+        };
+        words.enumerate().map(press).collect()
+    }
+
+    pub fn presses(&self) -> usize {
+        self.steps - usize::from(self.start_lit)
+    }
+
+    pub(super) fn uses(&self) -> Vec<u32> {
+        self.switches.iter().map(|switch| switch.uses).collect()
+    }
+
+    pub(super) fn shifts(&self) -> Vec<u32> {
+        self.switches.iter().map(|switch| switch.shift).collect()
+    }
+
+    /// `prefix`, then the `remaining` uses of each switch in switch order.
+    pub(super) fn completed(prefix: &[u32], remaining: &[u32]) -> Vec<u32> {
+        let rest = (0..).zip(remaining).flat_map(|(s, &n)| std::iter::repeat_n(s, n as usize));
+        prefix.iter().copied().chain(rest).collect()
+    }
+
+    /// The step on which each press lands.
+    pub fn landings(&self, presses: &[u32]) -> impl Iterator<Item = usize> {
+        presses.iter().scan(0, |step, &switch| {
+            *step = advance(*step, self.switches[switch as usize].shift, self.steps as u32);
+            Some(*step as usize)
+        })
+    }
+
+    /// Where every order of the presses ends.
+    pub(super) fn last_step(&self) -> u32 {
+        let distance = |switch: &Switch| u64::from(switch.shift) * u64::from(switch.uses);
+        (self.switches.iter().map(distance).sum::<u64>() % self.steps as u64) as u32
+    }
+
+    /// A reason, found by arithmetic alone, why there is no solution.
+    pub(super) fn obstruction(&self) -> Option<String> {
+        if self.start_lit && self.last_step() == 0 {
+            return Some("every order ends on the top step, which is lit from the start".into());
+        }
+        // Steps fall into `divisor` classes, and only a press that it does not divide changes class.
+        let steps = self.steps as u32;
+        let small = (1..=steps.isqrt()).filter(|divisor| steps.is_multiple_of(*divisor));
+        small.flat_map(|divisor| [divisor, steps / divisor]).find_map(|divisor| {
+            let leaving = self.switches.iter().filter(|s| !s.shift.is_multiple_of(divisor));
+            let changes: u32 = leaving.map(|switch| switch.uses).sum();
+            (changes + 1 < divisor).then(|| {
+                format!(
+                    "only {changes} presses move by something other than a multiple of {divisor}, \
+                     and reaching every step takes {}",
+                    divisor - 1
+                )
+            })
+        })
+    }
+}
+
+/// `step + shift` around a ring, both being below `steps`.
+#[inline]
+pub(super) fn advance(step: u32, shift: u32, steps: u32) -> u32 {
+    let sum = step + shift;
+    sum.min(sum.wrapping_sub(steps))
+}
+
+fn parse_side(key: &'static str, text: &str) -> Result<Vec<(u32, u32)>, Invalid> {
+    let pair = |word: &str| {
+        let (step, uses) = word.split_once(['x', 'X', '×', '*'])?;
+        Some((step.parse().ok().filter(|&step| step > 0)?, uses.parse().ok()?))
+    };
+    let words = text.split(|c: char| c.is_whitespace() || c == ',').filter(|w| !w.is_empty());
+    let explain = |word| {
+        let form = "write a step size above 0, `x` and the uses, as in \"4x3 5x5\"";
+        Invalid::new(key, format!("`{word}` is not a switch; {form}"))
+    };
+    words.map(|word| pair(word).ok_or_else(|| explain(word))).collect()
+}

@@ -1,0 +1,49 @@
+//! Rings from a CSV file.
+
+use std::collections::HashMap;
+
+use super::Ring;
+use crate::model::{InputFile, Instance, Problem};
+use crate::text::{Sheet, parse_bool};
+
+pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, String> {
+    let is_header = |names: &[String]| {
+        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        has("ring") && (has("left") || has("right"))
+    };
+    let sheet = Sheet::open(&file.name, &file.bytes, "name,ring,left,right", is_header)?;
+    let [name, ring, left, right, lit] =
+        ["name", "ring", "left", "right", "start_lit"].map(|name| sheet.column(name));
+    let (name, ring, left, right, lit) = (name?, ring?, left?, right?, lit?);
+    let mut instances = Vec::new();
+    let (mut names, mut contents) = (HashMap::new(), HashMap::new());
+    sheet.for_each_row(|row| {
+        let steps = row.number(ring)?.filter(|steps| steps.fract() == 0.0 && *steps >= 0.0);
+        let steps = steps.ok_or_else(|| row.error(ring, "write the number of steps"))?;
+        let start_lit = match row.value(lit) {
+            Some(word) => parse_bool(word).ok_or_else(|| row.error(lit, "write true or false"))?,
+            None => start_lit,
+        };
+        let side = |column| row.value(column).unwrap_or("");
+        let problem = Ring::parse(steps as u64, side(left), side(right), start_lit).map_err(|e| {
+            let column = [("left", left), ("right", right)].into_iter().find(|c| c.0 == e.key);
+            row.error(column.map_or(ring, |column| column.1), &e.message)
+        })?;
+        let title = match row.text(name) {
+            "" => format!("ring-{}", instances.len() + 1),
+            title => title.to_owned(),
+        };
+        if let Some(line) = names.insert(title.clone(), row.line()) {
+            return Err(row.error(name, &format!("line {line} has this name too; rename one")));
+        }
+        if let Some(line) = contents.insert(problem.identity(), row.line()) {
+            return Err(row.error(ring, &format!("line {line} has the same puzzle; remove one")));
+        }
+        instances.push(Instance { name: title, problem });
+        Ok(())
+    })?;
+    if instances.is_empty() {
+        return Err(format!("{} has no rings; add a row below its header", file.name));
+    }
+    Ok(instances)
+}

@@ -1,0 +1,4 @@
+//! The built-in problems. They know solvers only through the capability traits.
+
+pub mod blackjack;
+pub mod lizard;

@@ -1,0 +1,166 @@
+//! The one place that names both problems and solvers. It erases their types once for each
+//! pair, so that a trial costs one dynamic call and its loops are monomorphic.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use crate::model::{
+    Budget, Control, Figure, Instance, Invalid, Outcome, Param, Params, Problem, Solver, Traits,
+    Trial, Value,
+};
+use crate::problems::blackjack::Blackjack;
+use crate::problems::lizard::Ring;
+use crate::solvers::{Annealing, Backtracking, Ga, Strategy};
+
+/// The problems and solvers that experiments can name.
+pub struct Registry {
+    pub(crate) problems: Vec<ProblemKind>,
+}
+
+impl Registry {
+    pub fn builtin() -> Self {
+        let mut registry = Self { problems: Vec::new() };
+        registry.add::<Ring, Backtracking>().add::<Ring, Annealing>().add::<Ring, Ga>();
+        registry.add::<Blackjack, Strategy>().add::<Blackjack, Annealing>().add::<Blackjack, Ga>();
+        registry
+    }
+
+    /// Lets the solver `S` work on the problem `P`.
+    pub fn add<P: Problem, S: Solver<P>>(&mut self) -> &mut Self {
+        if self.problem(P::KIND).is_none() {
+            self.problems.push(ProblemKind::of::<P>());
+        }
+        let solver = SolverKind {
+            name: S::KIND,
+            about: S::ABOUT,
+            params: Param::reachable(S::params()),
+            configure: |params| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
+        };
+        if let Some(problem) = self.problems.iter_mut().find(|problem| problem.name == P::KIND) {
+            problem.solvers.push(solver);
+        }
+        self
+    }
+
+    pub(crate) fn problem(&self, name: &str) -> Option<&ProblemKind> {
+        self.problems.iter().find(|problem| problem.name == name)
+    }
+}
+
+pub(crate) type SharedProblem = Arc<dyn AnyProblem>;
+pub(crate) type SharedSolver = Arc<dyn AnySolver>;
+type Instances = Result<Vec<Instance<SharedProblem>>, Invalid>;
+
+pub(crate) struct ProblemKind {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub params: Vec<Param>,
+    pub metrics: &'static [&'static str],
+    pub sampled_metrics: usize,
+    pub instances: fn(&Params, u64) -> Instances,
+    pub instance_count: fn(&Params) -> u64,
+    pub solvers: Vec<SolverKind>,
+}
+
+impl ProblemKind {
+    fn of<P: Problem>() -> Self {
+        Self {
+            name: P::KIND,
+            about: P::ABOUT,
+            params: Param::reachable(P::params()),
+            metrics: P::METRICS,
+            sampled_metrics: P::SAMPLED_METRICS,
+            instances: |params, seed| {
+                let erase = |Instance { name, problem }: Instance<P>| Instance {
+                    name,
+                    problem: Arc::new(problem) as SharedProblem,
+                };
+                Ok(P::instances(params, seed)?.into_iter().map(erase).collect())
+            },
+            instance_count: P::instance_count,
+            solvers: Vec::new(),
+        }
+    }
+
+    pub fn solver(&self, name: &str) -> Option<&SolverKind> {
+        self.solvers.iter().find(|solver| solver.name == name)
+    }
+}
+
+pub(crate) struct SolverKind {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub params: Vec<Param>,
+    pub configure: fn(&Params) -> Result<SharedSolver, Invalid>,
+}
+
+/// The methods of [`Problem`] that the harness calls outside a trial.
+pub(crate) trait AnyProblem: Any + Send + Sync {
+    /// Its identity, and that of its seeds.
+    fn identities(&self) -> [String; 2];
+    fn columns(&self) -> Vec<(&'static str, Value)>;
+    fn scale(&self) -> Option<f64>;
+    fn has_target(&self) -> bool;
+    fn draw(&self, solution: &str) -> Option<Figure>;
+}
+
+impl<P: Problem> AnyProblem for P {
+    fn identities(&self) -> [String; 2] {
+        [self.identity(), self.seed_identity()]
+    }
+
+    fn columns(&self) -> Vec<(&'static str, Value)> {
+        self.features()
+    }
+
+    fn scale(&self) -> Option<f64> {
+        self.size()
+    }
+
+    fn has_target(&self) -> bool {
+        self.target().is_some()
+    }
+
+    fn draw(&self, solution: &str) -> Option<Figure> {
+        self.figure(solution)
+    }
+}
+
+/// A configured solver, for the problem kind that it was registered with.
+pub(crate) trait AnySolver: Send + Sync {
+    fn traits(&self) -> Traits;
+    fn check(&self, problem: &dyn Any) -> Result<(), Invalid>;
+    /// `None` if the trial was interrupted.
+    fn run(&self, problem: &dyn Any, seed: u64, budget: Budget, control: Control<'_>)
+    -> Option<Outcome>;
+}
+
+struct Pair<P, S>(S, PhantomData<fn(P)>);
+
+const CLASH: &str = "two problem types are registered under this kind; rename one";
+
+impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
+    fn traits(&self) -> Traits {
+        self.0.traits()
+    }
+
+    fn check(&self, problem: &dyn Any) -> Result<(), Invalid> {
+        self.0.check(problem.downcast_ref().ok_or_else(|| Invalid::new("kind", CLASH))?)
+    }
+
+    fn run(
+        &self,
+        problem: &dyn Any,
+        seed: u64,
+        budget: Budget,
+        control: Control<'_>,
+    ) -> Option<Outcome> {
+        let Some(problem) = problem.downcast_ref() else {
+            return Some(Outcome::failed(CLASH.to_owned()));
+        };
+        let mut trial = Trial::new(problem, seed, budget, control);
+        self.0.solve(problem, &mut trial);
+        trial.finish()
+    }
+}

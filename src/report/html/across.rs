@@ -1,0 +1,72 @@
+//! The section that spans problems: mean ranks, and scaling with size.
+
+use maud::{Markup, html};
+
+use super::Gallery;
+use crate::analysis::dataset::Metric;
+use crate::analysis::{Analysis, Estimate, ProblemAnalysis, group_by};
+use crate::report::plot::{self, Axis, Line, Lines, Point};
+
+const MOST_LINES: usize = 8;
+const MOST_PLOTS: usize = 6;
+
+pub fn axis(problem: &ProblemAnalysis, metric: Metric) -> Axis {
+    match metric {
+        Metric::Success => Axis::share("success rate"),
+        Metric::Effort => Axis::wide("ERT"),
+        Metric::Measure(_) => Axis::linear(&format!("mean {}", problem.data.metric_name(metric))),
+    }
+}
+
+pub fn section(analysis: &Analysis, gallery: &mut Gallery<'_>) -> Markup {
+    let mut figures = Vec::new();
+    for ranking in analysis.rankings.iter().take(MOST_PLOTS) {
+        let differ = ranking.p_adjusted <= analysis.settings.alpha;
+        let caption = "Lower ranks are better. A bar joins solvers that are not shown to differ; CD is the critical difference.";
+        let title = format!("Mean ranks on {}", ranking.metric);
+        figures.push(gallery.show(&title, caption, |title| plot::critical_difference(title, ranking, differ)));
+    }
+    let sized = || analysis.problems.iter().filter(|problem| problem.data.size.is_some());
+    let mut families = group_by(sized().map(|problem| (problem.data.name.as_str(), problem)));
+    families.retain(|(_, problems)| sizes_differ(problems));
+    if families.is_empty() {
+        families.extend(Some(("the problems", sized().collect::<Vec<_>>())).filter(|all| sizes_differ(&all.1)));
+    }
+    for (name, problems) in families.iter().take(MOST_PLOTS) {
+        figures.extend(problems[0].metrics.iter().take(2).map(|&metric| scaling(name, problems, metric, gallery)));
+    }
+    html! {
+        @if !figures.is_empty() {
+            section #across { h2 { "Across problems" } @for figure in figures { (figure) } }
+        }
+    }
+}
+
+fn sizes_differ(problems: &[&ProblemAnalysis]) -> bool {
+    problems.iter().any(|problem| problem.data.size != problems[0].data.size)
+}
+
+fn scaling(name: &str, problems: &[&ProblemAnalysis], metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
+    let mut problems: Vec<&ProblemAnalysis> = problems.iter().copied().filter(|p| p.metrics == problems[0].metrics).collect();
+    problems.sort_by(|a, b| a.data.size.unwrap_or(0.0).total_cmp(&b.data.size.unwrap_or(0.0)));
+    let largest = problems[problems.len() - 1];
+    let chosen = if largest.order.len() <= MOST_LINES { &largest.order } else { &largest.leaders };
+    let line = |&cell: &usize| {
+        let cell = &largest.data.cells[cell];
+        let estimates = problems.iter().filter_map(|problem| {
+            let own = problem.data.cells.iter().position(|other| other.label == cell.label)?;
+            Some((problem.data.size?.to_bits(), problem.summaries[own].estimate(metric)))
+        });
+        let point = |(size, estimates): (u64, Vec<Estimate>)| {
+            let y = estimates.iter().map(|estimate| estimate.value).sum::<f64>() / estimates.len() as f64;
+            let band = if let [only] = estimates[..] { (only.interval.low, only.interval.high) } else { (f64::NAN, f64::NAN) };
+            Point { x: f64::from_bits(size), y, band }
+        };
+        Line { label: cell.label.clone(), colour: gallery.colour(cell), points: group_by(estimates).into_iter().take(200).map(point).collect() }
+    };
+    let lines = chosen.iter().take(MOST_LINES).map(line).collect();
+    let plot = Lines { x: Axis::wide("size"), y: axis(largest, metric), dots: true, lines };
+    let title = format!("Scaling of {name}: {}", plot.y.title);
+    let caption = "Bands are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
+    gallery.show(&title, caption, |title| plot.draw(title))
+}

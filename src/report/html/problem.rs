@@ -1,0 +1,146 @@
+//! The section of one problem.
+
+use maud::{Markup, html};
+
+use super::{Gallery, curves, sweeps};
+use crate::analysis::dataset::{Example, Metric};
+use crate::analysis::{ProblemAnalysis, Scheme, Spread, Verdict};
+use crate::experiment::Settings;
+use crate::model::Figure;
+use crate::report::numbers::{estimate, level, p_phrase, rounded};
+use crate::report::plot::{self, Axis, Mark, Row, Tile, slug};
+use crate::report::{findings, tables};
+
+const OPEN_ROWS: usize = 30;
+/// Table rows on the whole page, which its problems share.
+const TABLE_ROWS: usize = 2_400;
+const MATRICES: usize = 3;
+const CHARTS: usize = 4;
+
+pub fn section(number: usize, problem: &ProblemAnalysis, settings: &Settings, problems: usize, gallery: &mut Gallery<'_>) -> Markup {
+    gallery.prefix = format!("{number}-{}", slug(&problem.data.label));
+    let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
+    html! {
+        section id={ "problem-" (number) } {
+            h2 { (findings::title(problem)) }
+            (tables::ranking(problem, settings, OPEN_ROWS).html())
+            @if cells > OPEN_ROWS {
+                details { summary { "More cells" } (tables::ranking(problem, settings, limit).html()) }
+            }
+            @for &metric in problem.metrics.iter().take(1) { (intervals(problem, metric, settings, gallery)) }
+            (curves::success(problem, gallery))
+            (curves::convergence(problem, gallery))
+            @for &metric in problem.metrics.iter().take(6) { (distribution(problem, metric, gallery)) }
+            (sweeps::section(problem, gallery))
+            @if problem.family.scheme == Scheme::AllPairs && cells > 1 {
+                @for &metric in problem.metrics.iter().take(if problems > 4 { 1 } else { MATRICES }) { (matrix(problem, metric, gallery)) }
+            }
+            @if cells > 1 {
+                details open[problem.family.comparisons.len() <= 12] {
+                    summary { "The comparisons" }
+                    (tables::comparisons(problem, limit).html())
+                }
+            }
+            (solutions(problem, if problems > 4 { 1 } else { CHARTS }, gallery))
+        }
+    }
+}
+
+/// The best cells, and the best of each solver even if it is far down; and a note if that is not all.
+fn shown_cells(problem: &ProblemAnalysis) -> (Vec<usize>, &'static str) {
+    let leaders = &problem.leaders[..problem.leaders.len().min(10)];
+    let kept = |&(place, cell): &(usize, &usize)| place < OPEN_ROWS || leaders.contains(cell);
+    let cells: Vec<usize> = problem.order.iter().enumerate().filter(kept).map(|entry| *entry.1).collect();
+    let note = if cells.len() < problem.order.len() { " Only the best cells are drawn." } else { "" };
+    (cells, note)
+}
+
+fn intervals(problem: &ProblemAnalysis, metric: Metric, settings: &Settings, gallery: &mut Gallery<'_>) -> Markup {
+    let (cells, note) = shown_cells(problem);
+    let row = |&index: &usize| {
+        let (cell, value) = (&problem.data.cells[index], problem.summaries[index].estimate(metric));
+        let [note, _] = estimate(value, metric);
+        Row { label: &cell.label, colour: gallery.colour(cell), mark: Mark::Interval(value), note }
+    };
+    let rows: Vec<Row<'_>> = cells.iter().map(row).collect();
+    let axis = super::across::axis(problem, metric);
+    let caption = format!("Lines are {} intervals. Whether two differ is for the comparisons to say.{note}", level(settings.alpha));
+    gallery.show(&capitalised(&axis.title), &caption, |title| plot::rows(title, &axis, &rows))
+}
+
+pub fn capitalised(text: &str) -> String {
+    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
+}
+
+fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
+    let (cells, note) = shown_cells(problem);
+    let spread = |index: usize| -> Option<&Spread> {
+        match metric {
+            Metric::Success => None,
+            Metric::Effort => Some(&problem.summaries[index].evaluations),
+            Metric::Measure(measure) => Some(&problem.summaries[index].measures[measure]),
+        }
+    };
+    let row = |&index: &usize| {
+        let (cell, quantiles) = (&problem.data.cells[index], spread(index)?.quantiles);
+        Some(Row { label: &cell.label, colour: gallery.colour(cell), mark: Mark::Box(quantiles), note: rounded(quantiles[2], 4) })
+    };
+    let rows: Vec<Row<'_>> = cells.iter().filter_map(row).collect();
+    if rows.is_empty() {
+        return Markup::default();
+    }
+    let name = problem.data.metric_name(metric);
+    let all = if metric == Metric::Effort { ", successful or not" } else { "" };
+    let caption = format!("The range, the quartiles and the median of all trials{all}.{note}");
+    gallery.show(&format!("Distribution of {name}"), &caption, |title| plot::rows(title, &Axis::wide(name), &rows))
+}
+
+fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
+    let (order, cells) = (&problem.order, &problem.data.cells);
+    let rows: Vec<String> = (1..).zip(order).map(|(place, &cell)| format!("{}  {place}", cells[cell].label)).collect();
+    let columns: Vec<String> = (1..=order.len()).map(|place| place.to_string()).collect();
+    let tile = |row: usize, column: usize| {
+        let (verdict, comparison) = problem.verdict(metric, order[row], order[column])?;
+        let (text, colour) = match verdict {
+            Verdict::A => ("+", plot::shade(0.8, true)),
+            Verdict::B => ("−", plot::shade(0.6, false)),
+            Verdict::Equivalent => ("=", "#9fdcc8".to_owned()),
+            Verdict::Undecided => ("·", "#eef0f2".to_owned()),
+        };
+        let tip = format!("{}, adjusted {}", comparison.contrast.test, p_phrase(comparison.p_adjusted));
+        Some(Tile { text: text.to_owned(), colour, tip })
+    };
+    let title = format!("Verdicts on {}", problem.data.metric_name(metric));
+    let caption = "The row against the column: + better, − worse, = equivalent, · undecided.";
+    gallery.show(&title, caption, |title| plot::heat_map(title, ["", ""], &rows, &columns, tile))
+}
+
+/// The best cell's path; or the charts of the solvers that search, beside the best fixed one.
+fn solutions(problem: &ProblemAnalysis, charts: usize, gallery: &mut Gallery<'_>) -> Markup {
+    let cells = &problem.data.cells;
+    let searched = problem.order.iter().filter(|&&cell| !cells[cell].deterministic);
+    let mut examples: Vec<(&str, &Example)> = Vec::new();
+    let is_chart = |example: &Example| matches!(example.figure, Figure::Chart { .. });
+    let charted = cells.iter().flat_map(|cell| &cell.example).any(is_chart);
+    let candidates: Vec<usize> = if charted { searched.chain(&problem.leaders).copied().collect() } else { problem.order.clone() };
+    for cell in candidates.into_iter().map(|cell| &cells[cell]) {
+        let fresh = |example: &&Example| examples.iter().all(|shown| shown.1.solution != example.solution);
+        examples.extend(cell.example.as_ref().filter(fresh).map(|example| (cell.label.as_str(), example)));
+        if examples.len() == if charted { charts } else { 1 } {
+            break;
+        }
+    }
+    html! {
+        @for (label, Example { trial, solution, figure }) in examples {
+            @let title = format!("{} of {label}", if charted { "A chart" } else { "A path" });
+            @let caption = match charted {
+                true => format!("Trial {trial}. Orange marks a decision that is worse than the optimum's: the deeper, the more it costs. s marks a soft hand."),
+                false => format!("Trial {trial}. Each step shows the press that lands on it; a dark step is never lit."),
+            };
+            @if let Some(svg) = plot::figure(&title, figure) {
+                (gallery.show(&title, &caption, |_| svg))
+                @if !charted && solution.len() < 1_000 { p { code { (solution) } } }
+            }
+        }
+    }
+}

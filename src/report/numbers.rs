@@ -1,0 +1,77 @@
+//! Numbers rounded for reading. The CSV files keep every bit.
+
+use crate::analysis::Estimate;
+use crate::analysis::dataset::Metric;
+use crate::math::log10;
+use crate::text::grouped;
+
+/// With `digits` significant digits, but whole numbers in full. Empty for NaN.
+pub fn rounded(number: f64, digits: i32) -> String {
+    let size = number.abs();
+    if !number.is_finite() {
+        return if number.is_nan() { String::new() } else { number.to_string() };
+    }
+    if size != 0.0 && !(1e-5..1e12).contains(&size) {
+        return format!("{number:.*e}", (digits - 1).max(0) as usize);
+    }
+    let decimals = (digits - 1 - log10(size).floor().max(-20.0) as i32).max(0) as usize;
+    if decimals == 0 || number.fract() == 0.0 {
+        return format!("{}{}", if number < 0.0 { "-" } else { "" }, grouped(size.round() as u64));
+    }
+    format!("{number:.decimals$}")
+}
+
+pub fn percent(share: f64) -> String {
+    let text = format!("{:.1}%", 100.0 * share);
+    // Rounding must not turn "nearly all" into "all".
+    match text.as_str() {
+        "100.0%" if share < 1.0 => ">99.9%".to_owned(),
+        "0.0%" if share > 0.0 => "<0.1%".to_owned(),
+        _ if share.is_nan() => String::new(),
+        _ => text,
+    }
+}
+
+/// A value and its interval, with as many digits as the interval's width calls for.
+pub fn estimate(estimate: Estimate, metric: Metric) -> [String; 2] {
+    let Estimate { value, interval } = estimate;
+    let precision = log10(value.abs() / (interval.high - interval.low));
+    let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
+    let show = |number| if metric == Metric::Success { percent(number) } else { rounded(number, digits) };
+    let spans = interval.low < interval.high;
+    [show(value), if spans { format!("[{}, {}]", show(interval.low), show(interval.high)) } else { String::new() }]
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "< 0.001".to_owned() } else { format!("{p:.3}") }
+}
+
+/// `p = 0.012` or `p < 0.001`.
+pub fn p_phrase(p: f64) -> String {
+    format!("p {}{}", if p < 0.001 { "" } else { "= " }, p_value(p))
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{} µs", rounded(seconds * 1e6, 3)),
+        ..1.0 => format!("{} ms", rounded(seconds * 1e3, 3)),
+        _ => format!("{} s", rounded(seconds, 3)),
+    }
+}
+
+/// `0.05` as `95%`.
+pub fn level(alpha: f64) -> String {
+    format!("{}%", (1e9 * (1.0 - alpha)).round() / 1e7)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_keeps_what_matters() {
+        let shown = [0.0, 12345.6, -0.049444, 3.0, 2.5e-7, f64::INFINITY].map(|n| rounded(n, 3));
+        assert_eq!(shown, ["0", "12,346", "-0.0494", "3", "2.50e-7", "inf"]);
+        assert_eq!([1.0, 0.99999, 0.0001].map(percent), ["100.0%", ">99.9%", "<0.1%"]);
+    }
+}

@@ -1,0 +1,108 @@
+//! The two tables of a problem: its solvers in order, and its comparisons.
+
+use std::collections::HashMap;
+
+use super::findings::title;
+use super::numbers::{duration, estimate, level, p_value, rounded};
+use super::table::Table;
+use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict};
+use crate::experiment::Settings;
+use crate::model::Status;
+use crate::text::{grouped, plural};
+
+/// The outcomes that are listed beside the success rate, so that none hides in it.
+const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Failed];
+
+fn text(header: &str) -> (String, bool) {
+    (header.to_owned(), false)
+}
+
+fn number(header: &str) -> (String, bool) {
+    (header.to_owned(), true)
+}
+
+/// The first `limit` cells in order, each with its verdicts against the best or the baseline.
+pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Table {
+    let data = &problem.data;
+    let (reference, against) = match problem.family.scheme {
+        Scheme::Baseline(baseline) => (baseline, "against the baseline"),
+        _ => (problem.order[0], "against the first"),
+    };
+    let mut verdicts: HashMap<usize, Vec<(Metric, Verdict)>> = HashMap::new();
+    for Comparison { metric, a, b, verdict, .. } in &problem.family.comparisons {
+        match (*a == reference, *b == reference) {
+            (true, _) => verdicts.entry(*b).or_default().push((*metric, verdict.reversed())),
+            (_, true) => verdicts.entry(*a).or_default().push((*metric, *verdict)),
+            _ => {}
+        }
+    }
+    let mut columns = vec![number("#"), text("solver"), number("trials")];
+    for &metric in &problem.metrics {
+        let name = if metric == Metric::Effort { "ERT" } else { data.metric_name(metric) };
+        columns.extend([number(name), text("")]);
+    }
+    columns.extend(SET_APART.map(|status| number(status.name())));
+    columns.extend([number("CPU/trial"), text(against)]);
+    let row = |(place, &index): (usize, &usize)| {
+        let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
+        let mut row = vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
+        row.extend(problem.metrics.iter().flat_map(|&metric| estimate(summary.estimate(metric), metric)));
+        row.extend(SET_APART.map(|status| Some(cell.count(status)).filter(|&n| n > 0).map(grouped).unwrap_or_default()));
+        row.push(cell.cpu_seconds.map(duration).unwrap_or_default());
+        row.push(verdicts.get(&index).map(|verdicts| standing(problem, verdicts)).unwrap_or_default());
+        row
+    };
+    let mut footnote = format!("Brackets are {} intervals.", level(settings.alpha));
+    if data.cells.iter().any(Cell::has_several_instances) {
+        footnote += " They come from the differences between instances.";
+    }
+    if problem.metrics.contains(&Metric::Effort) {
+        footnote += " ERT is the evaluations spent for each success.";
+    }
+    if let Some(more @ 1..) = data.cells.len().checked_sub(limit) {
+        footnote += &format!(" summary.csv has {}.", plural(more, "more cell"));
+    }
+    let rows = problem.order.iter().take(limit).enumerate().map(row).collect();
+    Table { title: title(problem), columns, rows, footnote }.without_empty_columns()
+}
+
+/// Such as `worse: success, cost`.
+fn standing(problem: &ProblemAnalysis, verdicts: &[(Metric, Verdict)]) -> String {
+    let part = |(word, wanted): (&str, Verdict)| {
+        let metrics = verdicts.iter().filter(|entry| entry.1 == wanted);
+        let names: Vec<&str> = metrics.map(|entry| problem.data.metric_name(entry.0)).collect();
+        let all = names.len() == verdicts.len();
+        (!names.is_empty()).then(|| if all { word.to_owned() } else { format!("{word}: {}", names.join(", ")) })
+    };
+    let kinds = [("better", Verdict::A), ("worse", Verdict::B), ("equivalent", Verdict::Equivalent)];
+    let parts: Vec<String> = kinds.into_iter().filter_map(part).collect();
+    if parts.is_empty() { Verdict::Undecided.name().to_owned() } else { parts.join("; ") }
+}
+
+pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
+    let (data, all) = (&problem.data, &problem.family.comparisons);
+    let row = |comparison: &Comparison| {
+        let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
+        let [difference, interval] = estimate(contrast.difference, *metric);
+        let effect = contrast.effect.filter(|effect| !effect.1.value.is_nan());
+        vec![
+            data.metric_name(*metric).to_owned(),
+            data.cells[*a].label.clone(),
+            data.cells[*b].label.clone(),
+            difference,
+            interval,
+            effect.map(|(name, effect)| format!("{name} {}", rounded(effect.value, 2))).unwrap_or_default(),
+            contrast.test.to_owned(),
+            p_value(*p_adjusted),
+            verdict.name().to_owned(),
+        ]
+    };
+    let mut footnote = "The verdict names the better one. p is adjusted by Holm's method.".to_owned();
+    if all.len() > limit {
+        footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
+    }
+    let columns = [text("metric"), text("a"), text("b"), number("a - b"), text(""), text("effect"), text("test"), number("p"), text("verdict")];
+    let rows = all.iter().take(limit).map(row).collect();
+    Table { title: format!("Comparisons on {}", data.label), columns: columns.into(), rows, footnote }.without_empty_columns()
+}

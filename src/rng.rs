@@ -1,0 +1,129 @@
+//! Random streams. Only raw words come from `rand_xoshiro`: seeding and sampling are defined
+//! here, so that no dependency update can change a seeded result.
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
+
+const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The SplitMix64 finaliser: a bijection in which every input bit moves every output bit.
+#[inline]
+pub(crate) fn mix(mut word: u64) -> u64 {
+    word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ (word >> 31)
+}
+
+/// Word number `index` of the SplitMix64 stream that starts at `key`.
+#[inline]
+pub(crate) fn derive(key: u64, index: u64) -> u64 {
+    mix(key.wrapping_add(index.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA)))
+}
+
+/// The xoshiro256++ state that [`Rng::new`] starts from.
+pub(crate) fn initial_state(seed: u64) -> [u64; 4] {
+    [0, 1, 2, 3].map(|index| derive(seed, index))
+}
+
+/// Maps 32 random bits to `0..bound`. Off from uniform by at most `bound` / 2^32, which suits
+/// the choice of a move, but not a card.
+#[inline]
+pub(crate) fn scale(bits: u32, bound: usize) -> usize {
+    ((u64::from(bits) * bound as u64) >> 32) as usize
+}
+
+/// A probability, prepared so that trying it is one integer comparison.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chance(u64);
+
+impl Chance {
+    pub fn new(probability: f64) -> Self {
+        Self((probability * (1u64 << 53) as f64) as u64)
+    }
+
+    #[inline]
+    pub fn happens(self, rng: &mut Rng) -> bool {
+        rng.word() >> 11 < self.0
+    }
+}
+
+/// A random stream whose values are the same on every platform and in every release.
+#[derive(Clone, Debug)]
+pub struct Rng(Xoshiro256PlusPlus);
+
+impl Rng {
+    /// The stream of `seed`.
+    pub fn new(seed: u64) -> Self {
+        let mut bytes = [0; 32];
+        for (chunk, word) in bytes.chunks_exact_mut(8).zip(initial_state(seed)) {
+            chunk.copy_from_slice(&word.to_le_bytes());
+        }
+        Self(Xoshiro256PlusPlus::from_seed(bytes))
+    }
+
+    /// 64 random bits.
+    #[inline]
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// A uniform number in `0..bound`, by Lemire's method. `bound` must not be zero.
+    #[inline]
+    pub fn below(&mut self, bound: usize) -> usize {
+        let bound = bound as u64;
+        loop {
+            let product = u128::from(self.word()) * u128::from(bound);
+            let low = product as u64;
+            if low >= bound || low >= bound.wrapping_neg() % bound {
+                return (product >> 64) as usize;
+            }
+        }
+    }
+
+    /// A uniform number in `[0, 1)`.
+    #[inline]
+    pub fn unit(&mut self) -> f64 {
+        (self.word() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Puts `items` in a uniformly random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn derive_is_splitmix64() {
+        // The first outputs of Vigna's splitmix64.c for the seed 1234567.
+        let expected = [6457827717110365317, 3203168211198807973, 9817491932198370423];
+        assert_eq!([0, 1, 2].map(|index| derive(1234567, index)), expected);
+    }
+
+    #[test]
+    fn sampling_is_pinned() {
+        let mut rng = Rng::new(2011);
+        let mut items = [0, 1, 2, 3, 4, 5];
+        rng.shuffle(&mut items);
+        let drawn = format!("{items:?} {} {} {}", rng.below(1000), rng.unit(), rng.word());
+        assert_eq!(drawn, "[1, 4, 2, 5, 3, 0] 859 0.06586156117696507 9378042555086248204");
+    }
+
+    #[test]
+    fn every_order_is_about_equally_likely() {
+        let mut rng = Rng::new(1);
+        let mut seen = std::collections::BTreeMap::new();
+        for _ in 0..60_000 {
+            let mut items = [0, 1, 2];
+            rng.shuffle(&mut items);
+            *seen.entry(items).or_insert(0) += 1;
+        }
+        assert_eq!(seen.len(), 6);
+        assert!(seen.values().all(|count| (9_600..10_400).contains(count)), "{seen:?}");
+    }
+}

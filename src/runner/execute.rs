@@ -1,0 +1,57 @@
+//! Runs one trial, and turns a panic into a failed one.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use crate::experiment::Series;
+use crate::model::{Control, Outcome};
+
+thread_local! {
+    static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
+    static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// `None` if the trial was interrupted.
+pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Option<Outcome> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| match IN_TRIAL.get() {
+            true => PANIC.set(format!("panicked: {}", info.payload_as_str().unwrap_or("no message"))),
+            false => usual(info),
+        }));
+    });
+    let Series { solver, instance, .. } = series;
+    let seed = series.seed(repetition).into();
+    IN_TRIAL.set(true);
+    let run = || solver.solver.run(&*instance.problem, seed, solver.budget, control);
+    let result = panic::catch_unwind(AssertUnwindSafe(run));
+    IN_TRIAL.set(false);
+    let mut outcome = result.unwrap_or_else(|_| Some(Outcome::failed(PANIC.take())))?;
+    // Only for a fixed solution does all uncertainty lie in the blocks.
+    if !solver.traits.deterministic {
+        outcome.blocks.clear();
+    }
+    Some(outcome)
+}
+
+/// The processor time of this thread so far.
+#[cfg(unix)]
+pub fn cpu_nanos() -> u64 {
+    // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time);
+        time
+    };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Elapsed time stands in where there is no clock for a thread.
+#[cfg(not(unix))]
+pub fn cpu_nanos() -> u64 {
+    static START: std::sync::LazyLock<std::time::Instant> =
+        std::sync::LazyLock::new(std::time::Instant::now);
+    START.elapsed().as_nanos() as u64
+}

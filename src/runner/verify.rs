@@ -1,0 +1,138 @@
+//! Runs stored trials again, and holds the journal and trials.csv against the result.
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use csv::ByteRecord;
+use rayon::prelude::*;
+
+use super::execute::execute;
+use super::progress::Progress;
+use crate::error::{Error, Result};
+use crate::experiment::Series;
+use crate::model::{Control, Outcome, Replay, Status};
+use crate::rng::Rng;
+use crate::store::{Columns, Index, Record};
+use crate::text::CsvLine;
+
+/// Trials that run side by side before their results are compared in order.
+const GROUP: usize = 1024;
+
+/// Runs a stored trial again. One that met its time limit stops at the same evaluation.
+pub fn rerun(series: Series<'_>, stored: &Record, interrupt: &AtomicBool) -> Option<Outcome> {
+    let timeout_at = stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
+    // A crash does not record how far it got, so the clock has to bound its rerun.
+    let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
+    execute(series, stored.repetition, Control { interrupt, replay })
+}
+
+/// Names the first column in which a fresh outcome differs from the stored one.
+pub fn difference(columns: &Columns, series: Series<'_>, stored: &Record, fresh: Outcome) -> Option<String> {
+    if fresh == stored.outcome {
+        return None;
+    }
+    let fresh = Record { outcome: fresh, ..stored.clone() };
+    let [stored, fresh] = [stored, &fresh].map(|record| {
+        let mut line = CsvLine::default();
+        columns.rows(series).trial(record, &mut line);
+        cells(line.end().bytes())
+    });
+    let column = first_difference(&columns.names(), &stored, &fresh);
+    Some(match column {
+        Some((name, stored, fresh)) => {
+            format!("column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`")
+        }
+        None => "its trace or its blocks of hands differ from those in the store".to_owned(),
+    })
+}
+
+fn cells(line: &[u8]) -> ByteRecord {
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
+    reader.byte_records().next().and_then(|record| record.ok()).unwrap_or_default()
+}
+
+fn first_difference(names: &[String], a: &ByteRecord, b: &ByteRecord) -> Option<(String, String, String)> {
+    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    let cell = |record: &ByteRecord| {
+        String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
+    };
+    Some((names.get(index).cloned().unwrap_or(format!("{}", index + 1)), cell(a), cell(b)))
+}
+
+fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {
+    Error::Failed(format!("trial {} differs: {how}", series.describe(repetition)))
+}
+
+/// Checks that every row of trials.csv is what the journal holds, and that none is missing.
+pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
+    let unreadable = |error: csv::Error| {
+        Error::Failed(format!("{}: {error}; `trialgrid report` writes it again", path.display()))
+    };
+    let mut builder = csv::ReaderBuilder::new();
+    let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
+    let columns = Columns::of(index.plan);
+    let names = columns.names();
+    let mut row = ByteRecord::new();
+    file.read_byte_record(&mut row).map_err(unreadable)?;
+    if let Some((_, found, name)) = first_difference(&names, &row, &names.iter().collect()) {
+        let path = path.display();
+        return Err(Error::Failed(format!("{path} differs: its header has `{found}` for `{name}`")));
+    }
+    let (mut reader, mut expected, mut found) = (index.reader(), CsvLine::default(), CsvLine::default());
+    for series in index.plan.series() {
+        let rows = columns.rows(series);
+        for slot in index.slots_of(series) {
+            let Some(record) = reader.get(slot)? else { continue };
+            if !file.read_byte_record(&mut row).map_err(unreadable)? {
+                return Err(differs(series, record.repetition, "trials.csv has no row for it"));
+            }
+            expected.clear();
+            found.clear();
+            rows.trial(&record, &mut expected);
+            for cell in &row {
+ found.quoted(cell);
+ }
+            if found.bytes() == expected.bytes() {
+                continue;
+            }
+            if let Some((name, found, stored)) = first_difference(&names, &row, &cells(expected.end().bytes())) {
+                let how = format!("column `{name}` is `{found}` in trials.csv, but `{stored}` in the store");
+                return Err(differs(series, record.repetition, &how));
+            }
+        }
+    }
+    if file.read_byte_record(&mut row).map_err(unreadable)? {
+        let id = String::from_utf8_lossy(row.get(0).unwrap_or_default());
+        return Err(Error::Failed(format!("trials.csv differs: the store has no trial for its row `{id}`")));
+    }
+    Ok(())
+}
+
+/// Runs all stored trials again, or `sample` of them. Returns how many, or `None` if interrupted.
+pub fn check_trials(index: &Index<'_>, sample: Option<usize>, interrupt: &AtomicBool) -> Result<Option<usize>> {
+    let mut slots: Vec<usize> = (0..index.slots()).filter(|&slot| index.has(slot)).collect();
+    if let Some(sample) = sample {
+        Rng::new(index.plan.seed).shuffle(&mut slots);
+        slots.truncate(sample);
+        slots.sort_unstable();
+    }
+    let columns = Columns::of(index.plan);
+    let (mut reader, mut progress) = (index.reader(), Progress::new(slots.len() as u64));
+    for group in slots.chunks(GROUP) {
+        let mut stored = Vec::new();
+        for &slot in group {
+            stored.extend(reader.get(slot)?.map(|record| (index.trial(slot).0, record)));
+        }
+        let again = |(series, record): &(Series<'_>, Record)| rerun(*series, record, interrupt);
+        let Some(fresh) = stored.par_iter().with_max_len(1).map(again).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        for ((series, record), fresh) in stored.iter().zip(fresh) {
+            if let Some(how) = difference(&columns, *series, record, fresh) {
+                return Err(differs(*series, record.repetition, &how));
+            }
+        }
+        progress.advance(group.len() as u64);
+    }
+    Ok(Some(slots.len()))
+}

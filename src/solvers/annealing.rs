@@ -1,0 +1,203 @@
+//! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983).
+//! One evaluation is one proposed move, or the random solution that starts a run.
+
+use crate::math::exp;
+use crate::model::{Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Solver, Traits, Trial};
+use crate::rng::{Chance, Rng};
+
+/// The length of the first run where no budget gives one. Each later run is twice as long.
+const FIRST_OPEN_RUN: u64 = 100_000;
+
+#[derive(Clone, Copy)]
+enum Schedule {
+    Geometric { cooling: f64 },
+    Linear,
+    Constant,
+}
+
+pub struct Annealing {
+    temperature: f64,
+    schedule: Schedule,
+    stages: u64,
+    restart: u64,
+    energy: Energy,
+    params: Params,
+}
+
+impl<P: Neighbours> Solver<P> for Annealing {
+    const KIND: &'static str = "annealing";
+    const ABOUT: &'static str = "simulated annealing with delta evaluation";
+
+    fn params() -> Vec<Param> {
+        let schedules = Kind::Choice(&["geometric", "linear", "constant"]);
+        let own = [
+            Param::new("temperature", Kind::Float(0.0, 1e12), "the starting temperature")
+                .default(1.0),
+            Param::new("schedule", schedules, "how the temperature falls").default("geometric"),
+            Param::new("cooling", Kind::Float(0.0, 1.0), "the factor from one stage to the next")
+                .default(0.95)
+                .when("schedule", &["geometric"]),
+            Param::new("stages", Kind::Int(1, 1_000_000), "temperatures in one run")
+                .default(100)
+                .when("schedule", &["geometric", "linear"]),
+            Param::new("restart", Kind::Int(0, 1 << 50), "evaluations in a run; 0 for one run")
+                .default(0),
+        ];
+        Param::merge(P::walk_params(), own)
+    }
+
+    fn new(params: &Params) -> Result<Self, Invalid> {
+        let schedule = match (params.number("cooling"), params.text("schedule")) {
+            (_, Some("linear")) => Schedule::Linear,
+            (Some(cooling), Some("geometric")) => Schedule::Geometric { cooling },
+            _ => Schedule::Constant,
+        };
+        Ok(Self {
+            temperature: params.number("temperature").unwrap_or(0.0),
+            schedule,
+            stages: params.count("stages").unwrap_or(1),
+            restart: params.count("restart").unwrap_or(0),
+            energy: P::walk_energy(params),
+            params: params.clone(),
+        })
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { samples: self.energy == Energy::Sampled, ..Traits::default() }
+    }
+
+    fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
+        let budget = trial.budget();
+        let mut open_run = FIRST_OPEN_RUN;
+        while trial.spend() {
+            let walk = problem.walk(&self.params, budget.hands, &mut trial.rng);
+            let hands = problem.hands_per_move(&walk);
+            let affordable = budget.hands.and_then(|limit| limit.checked_div(hands));
+            let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];
+            let length = match self.restart {
+                0 => whole_budget.into_iter().flatten().min().unwrap_or(open_run),
+                restart => restart,
+            };
+            open_run = open_run.saturating_mul(2);
+            self.anneal(problem, walk, length - 1, trial);
+            // A noisy run cannot be compared with the one before, so a stub of a run must not
+            // replace it.
+            let spent = trial.evaluations();
+            let fits = whole_budget.into_iter().flatten().all(|limit| spent + length <= limit);
+            if self.energy == Energy::Sampled && !fits {
+                return;
+            }
+        }
+    }
+}
+
+impl Annealing {
+    fn anneal<P: Neighbours>(
+        &self,
+        problem: &P,
+        mut walk: P::Walk,
+        moves: u64,
+        trial: &mut Trial<'_, P>,
+    ) {
+        let sampled = self.energy == Energy::Sampled;
+        let hands = problem.hands_per_move(&walk);
+        let mut energy = if sampled { P::Cost::default() } else { problem.energy(&walk) };
+        let mut lowest = energy;
+        self.report(problem, &walk, energy, trial);
+        let mut temperature = self.temperature;
+        let stages = self.stages.min(moves);
+        for stage in 0..stages {
+            let metropolis = Metropolis::new(temperature);
+            for _ in 0..moves / stages + u64::from(stage < moves % stages) {
+                if !(if sampled { trial.spend_hands(1, hands) } else { trial.spend() }) {
+                    return self.report_sampled(problem, &walk, trial);
+                }
+                let delta = problem.propose(&mut walk, &mut trial.rng);
+                let accepted = metropolis.accepts(delta, &mut trial.rng);
+                problem.settle(&mut walk, accepted);
+                if accepted {
+                    energy = energy + delta;
+                    if energy < lowest && !sampled {
+                        lowest = energy;
+                        self.report(problem, &walk, energy, trial);
+                    }
+                }
+            }
+            self.report_sampled(problem, &walk, trial);
+            temperature = match self.schedule {
+                Schedule::Geometric { cooling } => temperature * cooling,
+                Schedule::Linear => self.temperature * (1.0 - (stage + 1) as f64 / stages as f64),
+                Schedule::Constant => temperature,
+            };
+        }
+    }
+
+    fn report<P: Neighbours>(
+        &self,
+        problem: &P,
+        walk: &P::Walk,
+        energy: P::Cost,
+        trial: &mut Trial<'_, P>,
+    ) {
+        match self.energy {
+            Energy::Cost => trial.offer(energy, || problem.current(walk)),
+            Energy::Proxy => {
+                let solution = problem.current(walk);
+                trial.offer(problem.cost(&solution), || solution);
+            }
+            Energy::Sampled => trial.recommend(problem.current(walk)),
+        }
+    }
+
+    /// Under noise the answer is where the walk stands, not where it was luckiest.
+    fn report_sampled<P: Neighbours>(&self, problem: &P, walk: &P::Walk, trial: &mut Trial<'_, P>) {
+        if self.energy == Energy::Sampled {
+            trial.recommend(problem.current(walk));
+        }
+    }
+}
+
+/// The Metropolis rule at one temperature, tabulated for small whole deltas.
+struct Metropolis {
+    temperature: f64,
+    chances: [Chance; 16],
+}
+
+impl Metropolis {
+    fn new(temperature: f64) -> Self {
+        let factor = exp(-1.0 / temperature);
+        let mut probability = 1.0;
+        let chances = std::array::from_fn(|_| {
+            let chance = Chance::new(probability);
+            probability *= factor;
+            chance
+        });
+        Self { temperature, chances }
+    }
+
+    #[inline]
+    fn accepts<C: Cost>(&self, delta: C, rng: &mut Rng) -> bool {
+        match delta.whole() {
+            Some(delta) if delta < 16 => self.chances[delta.max(0) as usize].happens(rng),
+            _ => delta <= C::default() || rng.unit() < exp(-delta.to_f64() / self.temperature),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn acceptance_follows_the_boltzmann_factor() {
+        let rng = &mut Rng::new(5);
+        let metropolis = Metropolis::new(2.0);
+        let whole = (0..100_000).filter(|_| metropolis.accepts(3i64, rng)).count();
+        let real = (0..100_000).filter(|_| metropolis.accepts(3.0, rng)).count();
+        // exp(-1.5) is 0.2231; the bounds are four standard errors away.
+        assert!((21_780..22_840).contains(&whole) && (21_780..22_840).contains(&real));
+        let frozen = Metropolis::new(0.0);
+        assert!(frozen.accepts(0i64, rng) && frozen.accepts(-1.0, rng));
+        assert!(!frozen.accepts(1i64, rng) && !frozen.accepts(1e-9, rng));
+    }
+}

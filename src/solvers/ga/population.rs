@@ -1,0 +1,132 @@
+//! Evolution under a fitness without noise.
+
+use super::Ga;
+use super::selection::{Selector, rank_elite};
+use crate::model::{Breeding, Cost, Energy, Trial};
+use crate::rng::Rng;
+
+pub struct Population<'a, P: Breeding> {
+    ga: &'a Ga,
+    problem: &'a P,
+    breeder: &'a mut P::Breeder,
+    selector: Selector,
+    length: usize,
+    /// The genomes, one after another.
+    genes: Vec<P::Gene>,
+    costs: Vec<f64>,
+    lowest: f64,
+    /// The evaluation at which `lowest` was found.
+    last_progress: u64,
+}
+
+impl<'a, P: Breeding> Population<'a, P> {
+    /// A random population, unless the trial ends first.
+    pub fn random(
+        ga: &'a Ga,
+        problem: &'a P,
+        breeder: &'a mut P::Breeder,
+        trial: &mut Trial<'_, P>,
+    ) -> Option<Self> {
+        let mut population = Self {
+            ga,
+            problem,
+            breeder,
+            selector: Selector::new(ga.selection),
+            length: 0,
+            genes: Vec::new(),
+            costs: Vec::new(),
+            lowest: f64::INFINITY,
+            last_progress: 0,
+        };
+        for _ in 0..ga.size {
+            trial.spend().then_some(())?;
+            let genome = problem.genome(population.breeder, &mut trial.rng);
+            let cost = population.evaluate(&genome, trial);
+            population.costs.push(cost);
+            population.length = genome.len();
+            population.genes.extend(genome);
+        }
+        Some(population)
+    }
+
+    pub fn evolve_in_generations(mut self, trial: &mut Trial<'_, P>) {
+        let (mut genes, mut costs) = (self.genes.clone(), self.costs.clone());
+        let mut ranking: Vec<usize> = Vec::new();
+        while !self.is_stale(trial) {
+            self.selector.prepare(&self.costs);
+            rank_elite(&self.costs, self.ga.elitism, &mut ranking);
+            for (index, child) in genes.chunks_exact_mut(self.length).enumerate() {
+                if let Some(&elite) = ranking.get(index) {
+                    child.copy_from_slice(&self.genes[elite * self.length..][..self.length]);
+                    costs[index] = self.costs[elite];
+                } else if trial.spend() {
+                    self.breed(child, &mut trial.rng);
+                    costs[index] = self.evaluate(child, trial);
+                } else {
+                    return;
+                }
+            }
+            std::mem::swap(&mut self.genes, &mut genes);
+            std::mem::swap(&mut self.costs, &mut costs);
+        }
+    }
+
+    /// Each child replaces the least fit individual, unless it is worse or already present.
+    pub fn evolve_steadily(mut self, trial: &mut Trial<'_, P>) {
+        let mut child = self.genes[..self.length].to_vec();
+        let mut worst = self.least_fit(0);
+        self.selector.prepare(&self.costs);
+        while !self.is_stale(trial) && trial.spend() {
+            self.breed(&mut child, &mut trial.rng);
+            let cost = self.evaluate(&child, trial);
+            let mut individuals = self.costs.iter().zip(self.genes.chunks_exact(self.length));
+            if cost > self.costs[worst] || individuals.any(|(&c, genes)| c == cost && genes == child)
+            {
+                continue;
+            }
+            self.genes[worst * self.length..][..self.length].copy_from_slice(&child);
+            self.costs[worst] = cost;
+            self.selector.prepare(&self.costs);
+            worst = self.least_fit(worst);
+        }
+    }
+
+    /// Among equals, the next one after `previous`, so that a plateau keeps turning over.
+    fn least_fit(&self, previous: usize) -> usize {
+        let turn = (previous + 1..self.costs.len()).chain(0..=previous);
+        turn.reduce(|a, b| if self.costs[b] > self.costs[a] { b } else { a }).unwrap_or(0)
+    }
+
+    fn is_stale(&self, trial: &Trial<'_, P>) -> bool {
+        self.ga.restart > 0 && trial.evaluations() - self.last_progress >= self.ga.restart
+    }
+
+    #[inline]
+    fn breed(&mut self, child: &mut [P::Gene], rng: &mut Rng) {
+        let parent = |rng: &mut Rng| {
+            &self.genes[self.selector.pick(&self.costs, rng) * self.length..][..self.length]
+        };
+        let first = parent(rng);
+        if self.ga.crossover.happens(rng) {
+            self.problem.cross(self.breeder, [first, parent(rng)], child, rng);
+        } else {
+            child.copy_from_slice(first);
+        }
+        if self.ga.mutation.happens(rng) {
+            self.problem.mutate(self.breeder, child, rng);
+        }
+    }
+
+    #[inline]
+    fn evaluate(&mut self, genome: &[P::Gene], trial: &mut Trial<'_, P>) -> f64 {
+        let fitness = self.problem.fitness(self.breeder, genome);
+        if fitness.to_f64() < self.lowest {
+            self.lowest = fitness.to_f64();
+            self.last_progress = trial.evaluations();
+            let solution = self.problem.decode(self.breeder, genome);
+            let is_cost = self.ga.energy == Energy::Cost;
+            trial.offer(if is_cost { fitness } else { self.problem.cost(&solution) }, || solution);
+        }
+        fitness.to_f64()
+    }
+}

@@ -1,0 +1,173 @@
+//! Evolution under noisy fitness: every generation plays fresh hands, the same for all.
+
+use std::ops::Range;
+
+use super::Ga;
+use super::selection::{Selector, rank_elite};
+use crate::model::{Breeding, Budget, Kind, Param, Sampler, Trial};
+use crate::rng::Rng;
+
+/// Hands for each individual in an average generation, where no budget of hands sets it.
+const OPEN_SAMPLE: u64 = 10_000;
+
+/// These apply to a problem that declares `fitness = "simulated"`.
+pub fn params() -> impl Iterator<Item = Param> {
+    let answers = Kind::Choice(&["vote", "best"]);
+    [
+        Param::new("generations", Kind::Int(1, 1 << 30), "generations that share the hands")
+            .default(150),
+        Param::new("growing", Kind::Bool, "play more hands in later generations").default(true),
+        Param::new("by_part", Kind::Bool, "select each independent part of the genome apart")
+            .default(true),
+        Param::new("recommend", answers, "the majority's genes, or the last generation's best")
+            .default("vote"),
+    ]
+    .into_iter()
+    .map(|param| param.when("fitness", &["simulated"]))
+}
+
+/// How many hands each individual plays in each generation.
+struct Samples {
+    /// The generations that the budget allows.
+    generations: u64,
+    average: u64,
+    growing: bool,
+}
+
+impl Samples {
+    fn new(ga: &Ga, budget: Budget) -> Self {
+        let size = ga.size as u64;
+        let wanted = ga.params.count("generations").unwrap_or(1);
+        let each = budget.hands.map(|hands| hands / size);
+        let limits = [budget.evaluations.map(|evaluations| evaluations / size), each];
+        let generations = limits.into_iter().flatten().fold(wanted, u64::min).max(1);
+        let average = each.map_or(OPEN_SAMPLE, |each| each / generations).max(1);
+        Self { generations, average, growing: ga.params.flag("growing") }
+    }
+
+    /// A growing sample rises linearly from a fifth of the average to nine fifths of it.
+    fn hands(&self, generation: u64) -> u64 {
+        if !self.growing || self.average < 5 {
+            return self.average;
+        }
+        let (middle, total) = (u128::from(2 * generation + 1), u128::from(self.generations));
+        (u128::from(self.average) * (total + 4 * middle) / (5 * total)) as u64
+    }
+}
+
+pub fn evolve<P: Breeding>(
+    ga: &Ga,
+    problem: &P,
+    breeder: &mut P::Breeder,
+    mut sampler: Box<dyn Sampler<P::Gene>>,
+    trial: &mut Trial<'_, P>,
+) {
+    let samples = Samples::new(ga, trial.budget());
+    let parts = sampler.parts();
+    let mut genomes: Vec<_> =
+        (0..ga.size).map(|_| problem.genome(breeder, &mut trial.rng)).collect();
+    let mut costs = vec![vec![0.0; ga.size]; parts.len()];
+    let mut votes = Votes::new(genomes[0].len());
+    trial.recommend(problem.decode(breeder, &genomes[0]));
+    for generation in 0..samples.generations {
+        let hands = samples.hands(generation);
+        if !trial.spend_hands(ga.size as u64, hands) {
+            return;
+        }
+        let views: Vec<&[P::Gene]> = genomes.iter().map(Vec::as_slice).collect();
+        sampler.play(&views, hands, &mut trial.rng, &mut costs);
+        let totals: Vec<f64> =
+            (0..ga.size).map(|index| costs.iter().map(|part| part[index]).sum()).collect();
+        let mut fittest = Vec::new();
+        rank_elite(&totals, 1, &mut fittest);
+        let best = genomes[fittest[0]].clone();
+
+        let units: Vec<Unit<'_>> = if ga.params.flag("by_part") {
+            parts.iter().cloned().zip(costs.iter().map(Vec::as_slice)).collect()
+        } else {
+            vec![(0..best.len(), &totals)]
+        };
+        genomes = breed(ga, problem, breeder, &genomes, &units, &mut trial.rng);
+        let answer = match ga.params.text("recommend") {
+            Some("vote") => votes.count(&genomes, generation),
+            _ => best,
+        };
+        trial.recommend(problem.decode(breeder, &answer));
+    }
+}
+
+/// A stretch of the genome that is selected on its own, and each individual's cost there.
+type Unit<'a> = (Range<usize>, &'a [f64]);
+
+fn breed<P: Breeding>(
+    ga: &Ga,
+    problem: &P,
+    breeder: &mut P::Breeder,
+    genomes: &[Vec<P::Gene>],
+    units: &[Unit<'_>],
+    rng: &mut Rng,
+) -> Vec<Vec<P::Gene>> {
+    // Each parent is assembled from the parts that won their own selections.
+    let mut parents = [genomes.to_vec(), genomes.to_vec()];
+    let mut selector = Selector::new(ga.selection);
+    let mut elite = Vec::new();
+    for (genes, costs) in units {
+        selector.prepare(costs);
+        rank_elite(costs, ga.elitism, &mut elite);
+        for side in &mut parents {
+            for (index, parent) in side.iter_mut().enumerate() {
+                let source = elite.get(index).copied().unwrap_or_else(|| selector.pick(costs, rng));
+                parent[genes.clone()].copy_from_slice(&genomes[source][genes.clone()]);
+            }
+        }
+    }
+    let [mut children, second] = parents;
+    for (child, second) in children.iter_mut().zip(&second).skip(ga.elitism) {
+        if ga.crossover.happens(rng) {
+            problem.cross(breeder, [&child.clone(), second], child, rng);
+        }
+        if ga.mutation.happens(rng) {
+            problem.mutate(breeder, child, rng);
+        }
+    }
+    children
+}
+
+/// A majority vote on each gene over all generations, the later ones counting more.
+struct Votes<Gene>(Vec<Vec<(Gene, f64)>>);
+
+impl<Gene: Copy + PartialEq> Votes<Gene> {
+    fn new(length: usize) -> Self {
+        Self(vec![Vec::new(); length])
+    }
+
+    fn count(&mut self, genomes: &[Vec<Gene>], generation: u64) -> Vec<Gene> {
+        let age = (generation + 1) as f64;
+        let weight = age * age;
+        for genome in genomes {
+            for (tally, gene) in self.0.iter_mut().zip(genome) {
+                match tally.iter_mut().find(|(value, _)| value == gene) {
+                    Some((_, votes)) => *votes += weight,
+                    None => tally.push((*gene, weight)),
+                }
+            }
+        }
+        let winner = |tally: &Vec<(Gene, f64)>| {
+            tally.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(gene, _)| *gene)
+        };
+        self.0.iter().filter_map(winner).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Samples;
+
+    #[test]
+    fn a_growing_sample_uses_its_budget_and_no_more() {
+        let samples = Samples { generations: 150, average: 52_083, growing: true };
+        let total: u64 = (0..150).map(|generation| samples.hands(generation)).sum();
+        assert!((150 * 52_082..=150 * 52_083).contains(&total));
+        assert!(samples.hands(149) > 8 * samples.hands(0));
+    }
+}

@@ -1,0 +1,109 @@
+//! The choice of parents.
+
+use crate::rng::{Rng, scale};
+
+#[derive(Clone, Copy)]
+pub enum Selection {
+    /// The fittest of this many.
+    Tournament(usize),
+    /// In proportion to the rank from the bottom.
+    Rank,
+    /// In proportion to the lead over the least fit.
+    Roulette,
+}
+
+/// Draws parents from one set of costs.
+pub struct Selector {
+    selection: Selection,
+    /// Running totals of the weights.
+    wheel: Vec<f64>,
+}
+
+impl Selector {
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, wheel: Vec::new() }
+    }
+
+    /// Must follow every change of `costs`.
+    #[inline]
+    pub fn prepare(&mut self, costs: &[f64]) {
+        let weights: Vec<f64> = match self.selection {
+            Selection::Tournament(_) => return,
+            Selection::Rank => {
+                let mut sorted = costs.to_vec();
+                sorted.sort_by(f64::total_cmp);
+                let midrank = |cost: &f64| {
+                    let better = sorted.partition_point(|other| other < cost);
+                    let no_worse = sorted.partition_point(|other| other <= cost);
+                    costs.len() as f64 - (better + no_worse - 1) as f64 / 2.0
+                };
+                costs.iter().map(midrank).collect()
+            }
+            Selection::Roulette => {
+                let worst = costs.iter().copied().fold(f64::MIN, f64::max);
+                let level = costs.iter().all(|&cost| cost == worst);
+                costs.iter().map(|cost| if level { 1.0 } else { worst - cost }).collect()
+            }
+        };
+        let totals = weights.iter().scan(0.0, |total, weight| {
+            *total += weight;
+            Some(*total)
+        });
+        self.wheel = totals.collect();
+    }
+
+    #[inline]
+    pub fn pick(&self, costs: &[f64], rng: &mut Rng) -> usize {
+        let Selection::Tournament(entrants) = self.selection else {
+            let point = rng.unit() * self.wheel[costs.len() - 1];
+            return self.wheel.partition_point(|&total| total <= point).min(costs.len() - 1);
+        };
+        let fitter = |a: usize, b: usize| std::hint::select_unpredictable(costs[b] < costs[a], b, a);
+        let mut word = rng.word();
+        let mut winner = scale(word as u32, costs.len());
+        for entrant in 1..entrants {
+            word = if entrant % 2 == 1 { word >> 32 } else { rng.word() };
+            winner = fitter(winner, scale(word as u32, costs.len()));
+        }
+        winner
+    }
+}
+
+/// Sets `elite` to the `count` fittest individuals.
+pub fn rank_elite(costs: &[f64], count: usize, elite: &mut Vec<usize>) {
+    let by_cost = |a: &usize, b: &usize| costs[*a].total_cmp(&costs[*b]);
+    elite.clear();
+    if count == 1 {
+        elite.extend((0..costs.len()).min_by(by_cost));
+    } else if count > 1 {
+        elite.extend(0..costs.len());
+        elite.sort_by(by_cost);
+        elite.truncate(count);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parents_are_drawn_in_the_textbook_proportions() {
+        let costs = [1.0, 2.0, 5.0];
+        let cases = [
+            (Selection::Tournament(2), [5.0 / 9.0, 3.0 / 9.0, 1.0 / 9.0]),
+            (Selection::Tournament(3), [19.0 / 27.0, 7.0 / 27.0, 1.0 / 27.0]),
+            (Selection::Rank, [3.0 / 6.0, 2.0 / 6.0, 1.0 / 6.0]),
+            (Selection::Roulette, [4.0 / 7.0, 3.0 / 7.0, 0.0]),
+        ];
+        let rng = &mut Rng::new(9);
+        for (selection, expected) in cases {
+            let mut selector = Selector::new(selection);
+            selector.prepare(&costs);
+            let mut shares = [0.0f64; 3];
+            for _ in 0..100_000 {
+                shares[selector.pick(&costs, rng)] += 1e-5;
+            }
+            assert!(shares.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.007), "{shares:?}");
+        }
+    }
+}

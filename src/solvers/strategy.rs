@@ -1,0 +1,32 @@
+//! A fixed strategy: no search, and so no evaluations.
+
+use crate::model::{Given, Invalid, Param, Params, Solver, Traits, Trial};
+
+pub struct Strategy(Params);
+
+impl<P: Given> Solver<P> for Strategy {
+    const KIND: &'static str = "strategy";
+    const ABOUT: &'static str = "a fixed strategy, by name or from a chart";
+
+    fn params() -> Vec<Param> {
+        P::given_params()
+    }
+
+    fn new(params: &Params) -> Result<Self, Invalid> {
+        Ok(Self(params.clone()))
+    }
+
+    fn check(&self, problem: &P) -> Result<(), Invalid> {
+        problem.given(&self.0).map(drop)
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { deterministic: true, searches: false, samples: false }
+    }
+
+    fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
+        if let Ok(solution) = problem.given(&self.0) {
+            trial.recommend(solution);
+        }
+    }
+}

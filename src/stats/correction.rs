@@ -1,0 +1,14 @@
+//! Adjusting p-values for the size of their family.
+
+/// Holm's adjustment. `family` may exceed the number of `p`: the tests that were not made then
+/// count as having p = 1, which can only raise the result.
+pub fn holm(p: &[f64], family: f64) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..p.len()).collect();
+    order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
+    let (mut adjusted, mut highest) = (vec![1.0; p.len()], 0.0f64);
+    for (smaller, index) in order.into_iter().enumerate() {
+        highest = highest.max(p[index] * (family - smaller as f64));
+        adjusted[index] = highest.min(1.0);
+    }
+    adjusted
+}

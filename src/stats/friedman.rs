@@ -1,0 +1,49 @@
+//! Solvers ranked within each of several problems (Demšar, 2006).
+
+use std::f64::consts::SQRT_2;
+
+use super::distribution::{chi_squared_tail, range_tail};
+use super::rank::midranks;
+
+pub struct Friedman {
+    /// Rank 1 is the lowest value.
+    pub mean_ranks: Vec<f64>,
+    pub p: f64,
+    /// The standard error of a difference of mean ranks.
+    error: f64,
+}
+
+impl Friedman {
+    /// `blocks[problem][solver]`, with at least two of each.
+    pub fn test(blocks: &[Vec<f64>]) -> Self {
+        let (n, k) = (blocks.len() as f64, blocks[0].len() as f64);
+        let (mut sums, mut ties) = (vec![0.0; blocks[0].len()], 0.0);
+        for (ranks, tied) in blocks.iter().map(|block| midranks(block)) {
+            sums.iter_mut().zip(ranks).for_each(|(sum, rank)| *sum += rank);
+            ties += tied;
+        }
+        let expected = n * (k + 1.0) / 2.0;
+        let squares: f64 = sums.iter().map(|sum| (sum - expected) * (sum - expected)).sum();
+        let statistic = 12.0 * squares / (n * k * (k + 1.0) - ties / (k - 1.0));
+        Self {
+            mean_ranks: sums.iter().map(|sum| sum / n).collect(),
+            p: if squares > 0.0 { chi_squared_tail(statistic, k - 1.0) } else { 1.0 },
+            error: (k * (k + 1.0) / (6.0 * n)).sqrt(),
+        }
+    }
+
+    /// Nemenyi's test of a difference of mean ranks. It allows for all pairs.
+    pub fn nemenyi(&self, difference: f64) -> f64 {
+        range_tail(difference.abs() / self.error * SQRT_2, self.mean_ranks.len())
+    }
+
+    /// The least difference of mean ranks that Nemenyi's test finds at `alpha`.
+    pub fn critical_difference(&self, alpha: f64) -> f64 {
+        let (mut low, mut high) = (0.0, 20.0 * self.error);
+        for _ in 0..50 {
+            let middle = (low + high) / 2.0;
+            *(if self.nemenyi(middle) > alpha { &mut low } else { &mut high }) = middle;
+        }
+        high
+    }
+}

@@ -1,0 +1,74 @@
+//! Means with their t intervals and tests, and quantiles.
+
+use super::Interval;
+use super::distribution::{t_critical, t_tail};
+
+/// An estimate with its standard error. One value alone has a NaN error.
+#[derive(Clone, Copy, Debug)]
+pub struct Mean {
+    pub value: f64,
+    pub error: f64,
+    pub df: f64,
+}
+
+pub fn average(values: &[f64]) -> f64 {
+    let (count, first) = (values.len() as f64, values.first().copied().unwrap_or(f64::NAN));
+    let plain = values.iter().sum::<f64>() / count;
+    // Equal values must give that very value, and so a spread of exactly zero.
+    if values.iter().all(|&value| value == first) { first } else { plain }
+}
+
+/// The sample standard deviation.
+pub fn deviation(values: &[f64]) -> f64 {
+    let centre = average(values);
+    let squares: f64 = values.iter().map(|value| (value - centre) * (value - centre)).sum();
+    if values.len() < 2 { f64::NAN } else { (squares / (values.len() - 1) as f64).sqrt() }
+}
+
+/// Interpolates linearly, as NumPy and R do by default.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let place = share * last as f64;
+    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    if below == above { below } else { below + place.fract() * (above - below) }
+}
+
+impl Mean {
+    pub fn of(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        Self { value: average(values), error: deviation(values) / count.sqrt(), df: count - 1.0 }
+    }
+
+    /// The difference of two independent estimates, with Welch's degrees of freedom.
+    pub fn minus(self, other: Self) -> Self {
+        let (a, b) = (self.error * self.error, other.error * other.error);
+        let df = (a + b) * (a + b) / (a * a / self.df + b * b / other.df);
+        let df = if df.is_nan() { self.df.min(other.df) } else { df };
+        Self { value: self.value - other.value, error: (a + b).sqrt(), df }
+    }
+
+    pub fn interval(self, alpha: f64) -> Interval {
+        match self.error {
+            0.0 => Interval::around(self.value, 0.0),
+            error if error.is_finite() => Interval::around(self.value, t_critical(alpha, self.df) * error),
+            _ => Interval::UNKNOWN,
+        }
+    }
+
+    /// The t-test against zero. It gives 1 where the error is unknown.
+    pub fn p(self) -> f64 {
+        let t = (self.value / self.error).abs();
+        if t.is_nan() { 1.0 } else { 2.0 * t_tail(t, self.df) }
+    }
+}
+
+/// A mean in units of the standard deviation (Cohen's d), with its large-sample interval.
+/// `size` is the number of values whose mean would be as precise, and `df` that of `deviation`.
+pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -> (f64, Interval) {
+    let effect = mean / deviation;
+    if !effect.is_finite() {
+        return (f64::NAN, Interval::UNKNOWN);
+    }
+    let error = (1.0 / size + effect * effect / (2.0 * df)).sqrt();
+    (effect, Mean { value: effect, error, df }.interval(alpha))
+}

@@ -1,0 +1,32 @@
+//! Pure statistics. Every p-value is two-sided, and an interval at `alpha` has level `1 - alpha`.
+
+pub mod correction;
+pub mod distribution;
+pub mod ert;
+pub mod friedman;
+pub mod mean;
+pub mod proportion;
+pub mod rank;
+pub mod survival;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Interval {
+    /// Where the data give no bound. It is written as empty cells.
+    pub const UNKNOWN: Self = Self { low: f64::NAN, high: f64::NAN };
+
+    pub fn around(centre: f64, half_width: f64) -> Self {
+        Self { low: centre - half_width, high: centre + half_width }
+    }
+
+    pub fn clamped(self, low: f64, high: f64) -> Self {
+        Self { low: self.low.clamp(low, high), high: self.high.clamp(low, high) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,114 @@
+//! Rank tests. Small samples get their exact permutation distribution, ties included.
+
+use super::Interval;
+use super::distribution::normal_tail;
+use super::mean::Mean;
+use super::proportion::paired_difference;
+
+/// Exact up to this many non-zero differences, or this many values in both samples together.
+const EXACT_PAIRS: usize = 50;
+const EXACT_VALUES: usize = 40;
+
+pub struct RankTest {
+    pub p: f64,
+    /// Positive if the first sample tends to be larger.
+    pub lean: f64,
+}
+
+/// Twice the midrank of each sorted item, and the sum of `t^3 - t` over runs of `t` ties.
+fn doubled_ranks<T>(sorted: &[T], value: impl Fn(&T) -> f64) -> (Vec<usize>, f64) {
+    let (mut ranks, mut ties) = (Vec::with_capacity(sorted.len()), 0.0);
+    for run in sorted.chunk_by(|a, b| value(a) == value(b)) {
+        ranks.resize(ranks.len() + run.len(), 2 * ranks.len() + run.len() + 1);
+        let size = run.len() as f64;
+        ties += size * size * size - size;
+    }
+    (ranks, ties)
+}
+
+/// The rank of each value from 1, equal ones sharing their mean rank; and the tie term.
+pub fn midranks(values: &[f64]) -> (Vec<f64>, f64) {
+    let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
+    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (doubled, ties) = doubled_ranks(&order, |entry| entry.0);
+    let mut ranks = vec![0.0; values.len()];
+    for ((_, index), rank) in order.into_iter().zip(doubled) {
+        ranks[index] = rank as f64 / 2.0;
+    }
+    (ranks, ties)
+}
+
+/// Twice the smaller tail at `observed`, from the number of ways to reach each sum.
+fn doubled_tail(ways: &[f64], observed: usize) -> f64 {
+    let sum = |ways: &[f64]| ways.iter().sum::<f64>();
+    (2.0 * sum(&ways[..=observed]).min(sum(&ways[observed..])) / sum(ways)).min(1.0)
+}
+
+/// Wilcoxon's signed-rank test. Zero differences are left out.
+pub fn signed_rank(differences: &[f64]) -> RankTest {
+    // Rotated left, a float's bits sort by magnitude, with the sign last.
+    let nonzero = differences.iter().filter(|&&difference| difference != 0.0);
+    let mut sorted: Vec<u64> = nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
+    sorted.sort_unstable();
+    let (ranks, ties) = doubled_ranks(&sorted, |bits| f64::from_bits(bits >> 1));
+    let positive = sorted.iter().zip(&ranks).filter(|(bits, _)| *bits & 1 == 0);
+    let observed: u64 = positive.map(|(_, &rank)| rank as u64).sum();
+    let n = sorted.len() as f64;
+    let lean = observed as f64 / 2.0 - n * (n + 1.0) / 4.0;
+    if sorted.len() > EXACT_PAIRS {
+        let variance = (n * (n + 1.0) * (2.0 * n + 1.0) - ties / 2.0) / 24.0;
+        return RankTest { p: 2.0 * normal_tail(lean.abs() / variance.sqrt()), lean };
+    }
+    let mut ways = vec![1.0];
+    for rank in ranks {
+        let without = ways.clone();
+        ways.resize(without.len() + rank, 0.0);
+        ways[rank..].iter_mut().zip(without).for_each(|(ways, more)| *ways += more);
+    }
+    RankTest { p: doubled_tail(&ways, observed as usize), lean }
+}
+
+/// The Mann-Whitney test; with a continuity correction where it is not exact.
+pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
+    let (ranks, ties) = midranks(&[a, b].concat());
+    let (m, n) = (a.len() as f64, b.len() as f64);
+    let observed: f64 = ranks[..a.len()].iter().sum();
+    let lean = observed - m * (m + n + 1.0) / 2.0;
+    if ranks.len() > EXACT_VALUES {
+        let total = m + n;
+        let variance = m * n / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)));
+        let p = 2.0 * normal_tail((lean.abs() - 0.5) / variance.sqrt());
+        return RankTest { p: if lean == 0.0 { 1.0 } else { p.min(1.0) }, lean };
+    }
+    // ways[k][s]: the choices of k values whose doubled ranks add up to s.
+    let mut ways = vec![vec![0.0; 2 * a.len() * ranks.len() + 1]; a.len() + 1];
+    ways[0][0] = 1.0;
+    for rank in ranks.iter().map(|rank| (2.0 * rank) as usize) {
+        for chosen in (1..=a.len()).rev() {
+            let (fewer, more) = ways.split_at_mut(chosen);
+            more[0][rank..].iter_mut().zip(&fewer[chosen - 1]).for_each(|(to, from)| *to += from);
+        }
+    }
+    RankTest { p: doubled_tail(&ways[a.len()], (2.0 * observed) as usize), lean }
+}
+
+/// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is smaller.
+pub fn paired_dominance(differences: &[f64], alpha: f64) -> (f64, Interval) {
+    let count = |keep: fn(&&f64) -> bool| differences.iter().filter(keep).count() as u64;
+    let (above, below, pairs) = (count(|d| **d > 0.0), count(|d| **d < 0.0), differences.len() as u64);
+    ((above as f64 - below as f64) / pairs as f64, paired_difference(above, below, pairs, alpha))
+}
+
+/// Cliff's delta for independent samples, with Brunner and Munzel's (2000) variance.
+pub fn dominance(a: &[f64], b: &[f64], alpha: f64) -> (f64, Interval) {
+    let pooled = midranks(&[a, b].concat()).0;
+    let placements = |own: &[f64], pooled: &[f64], others: usize| {
+        let beaten = pooled.iter().zip(midranks(own).0).map(|(pooled, own)| pooled - own);
+        Mean::of(&beaten.map(|beaten| 2.0 * beaten / others as f64 - 1.0).collect::<Vec<_>>())
+    };
+    let first = placements(a, &pooled[..a.len()], b.len());
+    let spread = first.minus(placements(b, &pooled[a.len()..], a.len()));
+    let interval = Mean { value: first.value, ..spread }.interval(alpha).clamped(-1.0, 1.0);
+    // Samples that do not overlap, or are all ties, show no variance but still have one.
+    (first.value, if spread.error > 0.0 { interval } else { Interval::UNKNOWN })
+}

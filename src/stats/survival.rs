@@ -1,0 +1,97 @@
+//! Effort with unfinished runs as censored.
+
+use super::distribution::normal_tail;
+use super::mean::Mean;
+use super::rank::RankTest;
+
+/// A run's effort, and whether it ended in success. One that can never succeed has infinite effort.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub effort: f64,
+    pub solved: bool,
+}
+
+/// What happens at one effort.
+#[derive(Clone, Copy)]
+struct Step {
+    effort: f64,
+    at_risk: f64,
+    solved: f64,
+}
+
+/// The Kaplan-Meier estimate of the share of runs still unsolved.
+pub struct Curve {
+    /// One for each effort at which runs end.
+    steps: Vec<Step>,
+}
+
+impl Curve {
+    pub fn new(mut runs: Vec<Run>) -> Self {
+        runs.sort_unstable_by(|a, b| a.effort.total_cmp(&b.effort));
+        let mut at_risk = runs.len() as f64;
+        let step = |ties: &[Run]| {
+            let solved = ties.iter().filter(|run| run.solved).count() as f64;
+            let step = Step { effort: ties[0].effort, at_risk, solved };
+            at_risk -= ties.len() as f64;
+            step
+        };
+        Self { steps: runs.chunk_by(|a, b| a.effort == b.effort).map(step).collect() }
+    }
+
+    /// Each effort at which runs succeed, and the share unsolved from there on.
+    pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.steps.iter().filter(|step| step.solved > 0.0).scan(1.0, |unsolved, step| {
+            *unsolved *= 1.0 - step.solved / step.at_risk;
+            Some((step.effort, *unsolved))
+        })
+    }
+
+    /// The effort up to which the curve is known: without end, if the last runs all succeed.
+    pub fn horizon(&self) -> f64 {
+        let open = self.steps.last().filter(|last| last.solved < last.at_risk);
+        open.map_or(f64::INFINITY, |last| last.effort)
+    }
+
+    /// The largest finite effort of any run.
+    pub fn longest(&self) -> f64 {
+        self.steps.iter().rev().map(|step| step.effort).find(|effort| effort.is_finite()).unwrap_or(0.0)
+    }
+
+    /// The mean of the effort capped at `cap`, with Greenwood's variance.
+    pub fn restricted_mean(&self, cap: f64) -> Mean {
+        let events = self.steps.iter().filter(|step| step.solved > 0.0 && step.effort < cap);
+        let events: Vec<(&Step, (f64, f64))> = events.zip(self.points()).collect();
+        let (mut area, mut end, mut variance) = (0.0, cap, 0.0);
+        for (step, (_, unsolved)) in events.into_iter().rev() {
+            area += unsolved * (end - step.effort);
+            end = step.effort;
+            if step.solved < step.at_risk {
+                variance += area * area * step.solved / (step.at_risk * (step.at_risk - step.solved));
+            }
+        }
+        // The factor makes it the usual variance of a mean when nothing is censored.
+        let runs = self.steps.first().map_or(0.0, |step| step.at_risk);
+        Mean { value: area + end, error: (variance * runs / (runs - 1.0)).sqrt(), df: runs - 1.0 }
+    }
+
+    /// The log-rank test, on efforts up to `cap`.
+    pub fn log_rank(&self, other: &Self, cap: f64) -> RankTest {
+        let (mut a, mut b) = (&self.steps[..], &other.steps[..]);
+        let (mut lean, mut variance) = (0.0, 0.0);
+        while let ([first, ..], [second, ..]) = (a, b) {
+            let effort = first.effort.min(second.effort);
+            if effort > cap {
+                break;
+            }
+            let now = |step: &Step| step.effort == effort;
+            let [own, others] = [first, second].map(|step| if now(step) { step.solved } else { 0.0 });
+            let (solved, at_risk) = (own + others, first.at_risk + second.at_risk);
+            let share = first.at_risk / at_risk;
+            lean += solved * share - own;
+            variance += solved * share * (1.0 - share) * (at_risk - solved) / (at_risk - 1.0);
+            (a, b) = (&a[usize::from(now(first))..], &b[usize::from(now(second))..]);
+        }
+        let p = if variance > 0.0 { 2.0 * normal_tail(lean.abs() / variance.sqrt()) } else { 1.0 };
+        RankTest { p, lean }
+    }
+}

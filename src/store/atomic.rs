@@ -1,0 +1,64 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Writes beside the target, and takes its place on [`AtomicFile::commit`].
+pub struct AtomicFile {
+    file: BufWriter<File>,
+    target: PathBuf,
+    draft: PathBuf,
+}
+
+impl AtomicFile {
+    pub fn create(target: &Path) -> Result<Self> {
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        let draft = target.with_file_name(format!(".{name}.draft"));
+        let file = File::create(&draft).map_err(|error| Error::writing(target, &error))?;
+        Ok(Self { file: BufWriter::with_capacity(1 << 18, file), target: target.to_owned(), draft })
+    }
+
+    pub fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).map_err(|error| Error::writing(&self.target, &error))
+    }
+
+    /// Replaces the target. A file that cannot be made again must be `durable`: on the disk
+    /// before it replaces the old one.
+    pub fn commit(mut self, durable: bool) -> Result<()> {
+        let mut replace = || -> io::Result<()> {
+            self.file.flush()?;
+            if durable {
+                self.file.get_ref().sync_all()?;
+            }
+            fs::rename(&self.draft, &self.target)
+        };
+        replace().map_err(|error| Error::writing(&self.target, &error))
+    }
+}
+
+impl Drop for AtomicFile {
+    fn drop(&mut self) {
+        // After a commit there is no draft left to remove.
+        let _ = fs::remove_file(&self.draft);
+    }
+}
+
+/// Replaces a file that can be made again from the store.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    file.put(bytes.as_ref())?;
+    file.commit(false)
+}
+
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    file.put(bytes)?;
+    file.commit(true)
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
+}

@@ -1,0 +1,117 @@
+//! The columns of trials.csv and timings.csv.
+
+use std::collections::BTreeSet;
+
+use super::Record;
+use crate::experiment::{Plan, Series};
+use crate::model::Value;
+use crate::text::CsvLine;
+
+const FIXED: [&str; 10] = [
+    "trial",
+    "problem",
+    "instance",
+    "solver",
+    "repetition",
+    "seed",
+    "status",
+    "evaluations",
+    "cost",
+    "solution",
+];
+pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds\n";
+
+/// The layout of one plan's trials.csv: every row has every column.
+pub struct Columns {
+    metrics: Vec<&'static str>,
+    hands: bool,
+    problem_keys: Vec<&'static str>,
+    solver_keys: Vec<&'static str>,
+}
+
+impl Columns {
+    pub fn of(plan: &Plan) -> Self {
+        let mut metrics = Vec::new();
+        let (mut problem_keys, mut solver_keys) = (BTreeSet::new(), BTreeSet::new());
+        let mut kinds = BTreeSet::new();
+        for problem in &plan.problems {
+            problem_keys.extend(problem.params.iter().map(|(key, _)| key));
+            if kinds.insert(problem.kind) {
+                let fresh: Vec<_> = problem.metrics.iter().filter(|m| !metrics.contains(*m)).collect();
+                metrics.extend(fresh);
+                let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
+                problem_keys.extend(features.map(|(key, _)| key));
+                solver_keys.extend(problem.solvers.iter().flat_map(|s| s.params.iter()).map(|p| p.0));
+            }
+        }
+        let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
+        solver_keys.sort_by_key(|key| key.starts_with("budget."));
+        let hands = plan.problems.iter().any(|problem| problem.sampled_metrics > 0);
+        Self { metrics, hands, problem_keys: problem_keys.into_iter().collect(), solver_keys }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let plain = FIXED.iter().chain(&self.metrics).chain(self.hands.then_some(&"hands"));
+        let problem = self.problem_keys.iter().map(|key| format!("problem.{key}"));
+        let solver = self.solver_keys.iter().map(|key| match key.starts_with("budget.") {
+            true => (*key).to_owned(),
+            false => format!("solver.{key}"),
+        });
+        plain.map(|&name| name.to_owned()).chain(problem).chain(solver).chain(["error".into()]).collect()
+    }
+
+    /// Prepares the cells that all rows of `series` share.
+    pub fn rows<'a>(&'a self, series: Series<'a>) -> Rows<'a> {
+        let Series { problem, solver, instance } = series;
+        let (mut names, mut short_names, mut params) = <(CsvLine, CsvLine, CsvLine)>::default();
+        names.text(&problem.label).text(&instance.name).text(&solver.label);
+        short_names.text(&problem.label).text(&solver.label);
+        let features = instance.problem.columns();
+        let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
+        let problem_values = self.problem_keys.iter().map(|&key| feature(key).or(problem.params.get(key)));
+        for value in problem_values.chain(self.solver_keys.iter().map(|key| solver.params.get(key))) {
+            params.text(&value.map(Value::to_string).unwrap_or_default());
+        }
+        let place = |name| problem.metrics.iter().position(|own| own == name);
+        let metrics = self.metrics.iter().map(place).collect();
+        Rows { columns: self, series, names, short_names, params, metrics }
+    }
+}
+
+pub struct Rows<'a> {
+    columns: &'a Columns,
+    series: Series<'a>,
+    names: CsvLine,
+    short_names: CsvLine,
+    params: CsvLine,
+    /// Each metric column's place among this problem's metrics.
+    metrics: Vec<Option<usize>>,
+}
+
+impl Rows<'_> {
+    pub fn are_of(&self, series: Series<'_>) -> bool {
+        std::ptr::eq(self.series.solver, series.solver) && std::ptr::eq(self.series.instance, series.instance)
+    }
+
+    pub fn trial(&self, record: &Record, line: &mut CsvLine) {
+        let Record { repetition, outcome, .. } = record;
+        line.plain(&self.series.id(*repetition).bytes()).append(&self.names);
+        line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
+        line.plain(outcome.status.name().as_bytes()).whole(outcome.evaluations);
+        line.compact(outcome.cost).text(&outcome.solution);
+        for place in &self.metrics {
+            line.number(place.and_then(|place| outcome.metrics.get(place).copied()));
+        }
+        if self.columns.hands {
+            line.whole(outcome.hands);
+        }
+        line.append(&self.params).text(&outcome.error);
+    }
+
+    pub fn timing(&self, record: &Record, line: &mut CsvLine) {
+        line.plain(&self.series.id(record.repetition).bytes()).append(&self.short_names);
+        for nanos in [record.cpu_nanos, record.wall_nanos] {
+            line.number(Some(nanos as f64 / 1e9));
+        }
+    }
+}

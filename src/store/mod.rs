@@ -1,0 +1,161 @@
+//! A results directory on disk.
+
+pub mod atomic;
+mod columns;
+mod frame;
+mod journal;
+mod manifest;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+pub use columns::{Columns, Rows, TIMINGS_HEADER};
+pub use frame::Record;
+pub use journal::{Batch, Index};
+pub use manifest::Manifest;
+
+use self::atomic::AtomicFile;
+use crate::error::{Error, Result};
+use crate::experiment::{self, Inputs, Plan, Source};
+use crate::registry::Registry;
+
+const FORMAT_VERSION: u32 = 1;
+const JOURNAL: &str = "store/trials.journal";
+const INPUTS: &str = "store/inputs";
+/// Made first, so it also marks a directory as trialgrid's.
+const LOCK: &str = "store/trialgrid.lock";
+
+fn newer_format(path: &Path, version: u64) -> Error {
+    Error::Input(format!(
+        "{} has format version {version}, which is newer than this program's {FORMAT_VERSION}; \
+         upgrade trialgrid to open it",
+        path.display()
+    ))
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    /// The system releases it when the process ends, however that happens.
+    lock: Option<File>,
+}
+
+impl Store {
+    /// For reading. The directory need not exist.
+    pub fn at(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), lock: None }
+    }
+
+    /// For writing: makes the directory if need be, and keeps other runs out.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let mut store = Self::at(folder);
+        if !store.is_ours()? && !is_vacant(folder) {
+            return Err(Error::Input(format!(
+                "{} exists and is not a trialgrid results directory; choose a new or empty \
+                 directory with --out",
+                folder.display()
+            )));
+        }
+        store.lock()?;
+        Ok(store)
+    }
+
+    /// For changing a directory that exists, with its experiment.
+    pub fn edit(folder: &Path, registry: &Registry) -> Result<(Self, Manifest, Plan)> {
+        let mut store = Self::at(folder);
+        if store.is_ours()? {
+            store.lock()?;
+        }
+        let (manifest, plan) = store.load(registry)?;
+        Ok((store, manifest, plan))
+    }
+
+    pub fn is_ours(&self) -> Result<bool> {
+        Ok(Manifest::read(&self.folder)?.is_some() || self.folder.join(LOCK).exists())
+    }
+
+    fn lock(&mut self) -> Result<()> {
+        let path = self.folder.join(LOCK);
+        atomic::create_folder(path.parent().unwrap_or(&self.folder))?;
+        let file = File::options().create(true).append(true).open(&path);
+        let file = file.map_err(|error| Error::writing(&path, &error))?;
+        match file.try_lock() {
+            Ok(()) => self.lock = Some(file),
+            Err(TryLockError::WouldBlock) => {
+                return Err(Error::Input(format!(
+                    "another trialgrid is running in {}; wait for it, or use another --out",
+                    self.folder.display()
+                )));
+            }
+            Err(TryLockError::Error(error)) => return Err(Error::writing(&path, &error)),
+        }
+        Ok(())
+    }
+
+    /// The stored experiment, resolved from the directory alone.
+    pub fn load(&self, registry: &Registry) -> Result<(Manifest, Plan)> {
+        let Some(manifest) = Manifest::read(&self.folder)? else {
+            let problem = match self.is_ours()? {
+                true => "has no readable manifest.json; run the experiment again, which reuses its trials",
+                false => "is not a trialgrid results directory; name one that `trialgrid run` made",
+            };
+            return Err(Error::Input(format!("{} {problem}", self.folder.display())));
+        };
+        let source =
+            Source { name: manifest.experiment_file.clone(), text: manifest.experiment_text.clone() };
+        let inputs = Inputs::stored(self.folder.join(INPUTS), manifest.inputs.clone());
+        Ok((manifest, experiment::plan(source, inputs, registry)?))
+    }
+
+    pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
+        Index::scan(&self.folder.join(JOURNAL), plan)
+    }
+
+    /// Stores `plan` and copies of its inputs as the directory's experiment.
+    pub fn begin(&self, plan: &Plan, keeps_trials: bool, adds_trials: bool) -> Result<Manifest> {
+        for file in &plan.inputs {
+            let path = self.folder.join(INPUTS).join(&file.digest);
+            if fs::read(&path).ok().as_ref() != Some(&file.bytes) {
+                atomic::create_folder(&self.folder.join(INPUTS))?;
+                atomic::write_durably(&path, &file.bytes)?;
+            }
+        }
+        let previous = Manifest::read(&self.folder)?.filter(|_| keeps_trials);
+        let manifest = Manifest::starting(plan, previous, adds_trials);
+        manifest.write(&self.folder)?;
+        Ok(manifest)
+    }
+
+    pub fn discard_trials(&self) -> Result<()> {
+        atomic::write_durably(&self.folder.join(JOURNAL), &journal::header())
+    }
+
+    /// Keeps only the trials and inputs of the index's plan.
+    pub fn prune(&self, index: &Index<'_>) -> Result<()> {
+        let mut journal = AtomicFile::create(&self.folder.join(JOURNAL))?;
+        journal.put(&journal::header())?;
+        let (mut reader, mut batch) = (index.reader(), Batch::default());
+        for slot in 0..index.slots() {
+            if let Some(record) = reader.get(slot)? {
+                batch.clear();
+                batch.push(slot, record);
+                journal.put(batch.bytes())?;
+            }
+        }
+        journal.commit(true)?;
+        for entry in fs::read_dir(self.folder.join(INPUTS)).into_iter().flatten().flatten() {
+            if !index.plan.inputs.iter().any(|file| entry.file_name() == file.digest.as_str()) {
+                fs::remove_file(entry.path()).map_err(|e| Error::writing(&entry.path(), &e))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether `folder` is missing or empty. An empty `store` is what a crash at the very start leaves.
+pub fn is_vacant(folder: &Path) -> bool {
+    let only_store = |entry: fs::DirEntry| entry.file_name() == "store" && is_vacant(&entry.path());
+    !folder.exists() || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(only_store))
+}
+
+#[cfg(test)]
+mod tests;

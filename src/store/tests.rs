@@ -1,0 +1,80 @@
+//! The journal under damage.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::model::Outcome;
+
+const TRIALS: usize = 40;
+
+fn plan() -> Plan {
+    let text = format!("trials = {TRIALS}\nproblem.kind = 'lizard'\nsolver.kind = 'ga'");
+    let source = Source { name: "test.toml".into(), text };
+    experiment::plan(source, Inputs::relative_to(Path::new("")), &Registry::builtin()).unwrap()
+}
+
+fn record(index: &Index<'_>, slot: usize) -> Record {
+    let (series, repetition) = index.trial(slot);
+    // Some records span several pages of the reader.
+    let outcome = Outcome::failed("x\0".repeat(slot * slot * slot / 8));
+    Record { series: series.key(), repetition, outcome, cpu_nanos: 1, wall_nanos: 2 }
+}
+
+/// Stores the missing trials, and returns where each ends in the file.
+fn fill(store: &Store, index: &mut Index<'_>) -> Vec<usize> {
+    let mut appender = index.appender().unwrap();
+    let missing: Vec<usize> = (0..TRIALS).filter(|&slot| !index.has(slot)).collect();
+    let append = |slot| {
+        let mut batch = Batch::default();
+        batch.push(slot, record(index, slot));
+        appender.append(&batch, index).unwrap();
+        fs::metadata(store.folder.join(JOURNAL)).unwrap().len() as usize
+    };
+    missing.into_iter().map(append).collect()
+}
+
+#[test]
+fn a_newer_journal_is_refused_and_left_alone() {
+    let (folder, plan) = (tempfile::tempdir().unwrap(), plan());
+    let store = Store::create(folder.path()).unwrap();
+    let mut bytes = Vec::new();
+    frame::encode(&frame::Entry::Header { format_version: 2 }, &mut Vec::new(), &mut bytes);
+    fs::write(folder.path().join(JOURNAL), &bytes).unwrap();
+    assert!(store.index(&plan).err().unwrap().to_string().contains("upgrade trialgrid"));
+    assert_eq!(fs::read(folder.path().join(JOURNAL)).unwrap(), bytes);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(200))]
+
+    #[test]
+    fn damage_anywhere_costs_only_the_records_that_it_touches(
+        place in 0.0..1.0f64,
+        garbage in prop::collection::vec(any::<u8>(), 1..40),
+        truncate: bool,
+    ) {
+        let (folder, plan) = (tempfile::tempdir().unwrap(), plan());
+        let store = Store::create(folder.path()).unwrap();
+        let ends = fill(&store, &mut store.index(&plan).unwrap());
+        let path = folder.path().join(JOURNAL);
+        let mut bytes = fs::read(&path).unwrap();
+        // The fourth power sends as many cases to the short records as to the long ones.
+        let start = (place * place * place * place * bytes.len() as f64) as usize;
+        let end = if truncate { bytes.len() } else { bytes.len().min(start + garbage.len()) };
+        bytes.splice(start..end, garbage.into_iter().take(if truncate { 0 } else { end - start }));
+        fs::write(&path, bytes).unwrap();
+
+        let mut index = store.index(&plan).unwrap();
+        for slot in 0..TRIALS {
+            // The zero before a record is part of what it needs.
+            let first = if slot == 0 { journal::header().len() } else { ends[slot - 1] } - 1;
+            prop_assert!(index.has(slot) || (first < end && start < ends[slot]));
+        }
+        fill(&store, &mut index);
+        let index = store.index(&plan).unwrap();
+        let mut reader = index.reader();
+        for slot in 0..TRIALS {
+            prop_assert_eq!(reader.get(slot).unwrap(), Some(record(&index, slot)));
+        }
+    }
+}

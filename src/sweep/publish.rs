@@ -1,0 +1,59 @@
+//! Makes every result file from the stored trials.
+
+use crate::analysis::{self, Analysis};
+use crate::error::Result;
+use crate::report::{self, Provenance};
+use crate::store::atomic::AtomicFile;
+use crate::store::{Columns, Index, Manifest, Store, TIMINGS_HEADER};
+use crate::text::CsvLine;
+
+pub struct Published {
+    pub analysis: Analysis,
+    pub failed: usize,
+    pub missing: usize,
+}
+
+pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
+    let columns = Columns::of(index.plan);
+    let mut trials = AtomicFile::create(&store.folder.join("trials.csv"))?;
+    let mut timings = AtomicFile::create(&store.folder.join("timings.csv"))?;
+    trials.put(CsvLine::header(columns.names()).bytes())?;
+    timings.put(TIMINGS_HEADER.as_bytes())?;
+    let (mut line, mut current) = (CsvLine::default(), None);
+    let mut dataset = analysis::gather(&index, |series, record| {
+        current.take_if(|rows: &mut crate::store::Rows<'_>| !rows.are_of(series));
+        let rows = current.get_or_insert_with(|| columns.rows(series));
+        line.clear();
+        rows.trial(record, &mut line);
+        trials.put(line.end().bytes())?;
+        line.clear();
+        rows.timing(record, &mut line);
+        timings.put(line.end().bytes())
+    })?;
+    trials.commit(false)?;
+    timings.commit(false)?;
+    let (failed, missing) = (index.failed(), index.slots() - index.done());
+    drop(index);
+
+    dataset.title = manifest.experiment_file.trim_end_matches(".toml").to_owned();
+    let analysis = analysis::analyse(dataset);
+    report::write(&analysis, &provenance(&manifest), &store.folder)?;
+    (manifest.partial, manifest.reported) = (missing > 0, true);
+    manifest.write(&store.folder)?;
+    Ok(Published { analysis, failed, missing })
+}
+
+fn provenance(manifest: &Manifest) -> Provenance {
+    let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
+    let machine = format!("{}, {} cores, {} {}", hardware.processor, hardware.cores, hardware.architecture, hardware.system);
+    let mut facts = vec![
+        ("program", format!("trialgrid {}, commit {}", origin.program_version, origin.commit)),
+        ("machine", machine),
+    ];
+    facts.extend(manifest.inputs.iter().take(50).map(|(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"))));
+    let commands = vec![
+        format!("trialgrid run {}", crate::text::shell_word(&manifest.experiment_file)),
+        "trialgrid verify .    # in this directory: runs the trials again and compares".to_owned(),
+    ];
+    Provenance { facts, commands, experiment: Some(manifest.experiment_text.clone()) }
+}

@@ -1,0 +1,108 @@
+//! Lines of the CSV files that trialgrid writes. Cells that many rows share are quoted once and
+//! appended whole, which a general writer cannot do.
+
+use super::escape_formula;
+
+/// Cells, each followed by a comma until the line ends.
+#[derive(Default)]
+pub struct CsvLine(Vec<u8>);
+
+impl CsvLine {
+    /// A cell known to need no quotes.
+    pub fn plain(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0.extend_from_slice(bytes);
+        self.0.push(b',');
+        self
+    }
+
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        self.quoted(escape_formula(text).as_bytes())
+    }
+
+    /// A cell as it is, in quotes if it needs them.
+    pub fn quoted(&mut self, cell: &[u8]) -> &mut Self {
+        let special = |byte: &u8| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t');
+        if !cell.iter().fold(false, |any, byte| any | special(byte)) {
+            return self.plain(cell);
+        }
+        self.0.push(b'"');
+        for &byte in cell {
+            self.0.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"')));
+        }
+        self.plain(b"\"")
+    }
+
+    pub fn whole(&mut self, number: Option<u64>) -> &mut Self {
+        match number {
+            Some(number) => self.plain(itoa::Buffer::new().format(number).as_bytes()),
+            None => self.plain(b""),
+        }
+    }
+
+    /// The shortest text that reads back to the same bits; empty for a missing value or NaN.
+    pub fn number(&mut self, number: Option<f64>) -> &mut Self {
+        match number.filter(|number| !number.is_nan()) {
+            Some(number) => self.plain(ryu::Buffer::new().format(number + 0.0).as_bytes()),
+            None => self.plain(b""),
+        }
+    }
+
+    /// Like [`CsvLine::number`], but a whole number has no `.0`.
+    pub fn compact(&mut self, number: Option<f64>) -> &mut Self {
+        match number.filter(|number| number.fract() == 0.0 && number.abs() < 1e15) {
+            Some(whole) => self.plain(itoa::Buffer::new().format(whole as i64).as_bytes()),
+            None => self.number(number),
+        }
+    }
+
+    pub fn append(&mut self, cells: &Self) -> &mut Self {
+        self.0.extend_from_slice(&cells.0);
+        self
+    }
+
+    /// Ends the line; further cells start the next.
+    pub fn end(&mut self) -> &mut Self {
+        self.0.pop();
+        self.0.push(b'\n');
+        self
+    }
+
+    pub fn header<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
+        let mut line = Self::default();
+        for name in names {
+            line.text(name.as_ref());
+        }
+        line.end();
+        line
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::text::unescape_formula;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn the_csv_crate_reads_back_what_is_written(text in "[a=,\"\n\r' -]{0,8}", number: f64) {
+            let mut line = CsvLine::default();
+            line.whole(Some(1)).text(&text).number(Some(number)).compact(Some(number)).end();
+            let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(line.bytes());
+            let record = reader.records().next().unwrap().unwrap();
+            prop_assert_eq!(unescape_formula(&record[1]), text);
+            prop_assert_eq!((record[2].parse(), record[3].parse()), (Ok(number), Ok(number)));
+        }
+    }
+}

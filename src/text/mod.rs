@@ -1,0 +1,15 @@
+//! Text as people and their tools write it, and as CSV files should hold it.
+
+mod csv_line;
+mod decode;
+mod number;
+mod output;
+mod sheet;
+mod terminal;
+
+pub use csv_line::CsvLine;
+pub use decode::decode;
+pub use number::parse_bool;
+pub use output::{escape_formula, grouped, plural, shell_word, unescape_formula};
+pub use sheet::{Column, Row, Sheet};
+pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};

@@ -1,0 +1,84 @@
+//! Numbers and truth values as spreadsheets, R and pandas write them.
+
+/// Whether a cell says "no value".
+pub fn is_missing(cell: &str) -> bool {
+    const WORDS: &[&str] = &["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\\n"];
+    cell.len() <= 4 && WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+pub fn parse_bool(cell: &str) -> Option<bool> {
+    const YES: &[&str] =
+        &["true", "1", "yes", "y", "t", "1.0", "1,0", "wahr", "vrai", "verdadero", "ja", "oui"];
+    const NO: &[&str] =
+        &["false", "0", "no", "n", "f", "0.0", "0,0", "falsch", "faux", "falso", "nein", "non"];
+    let among = |words: &[&str]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    (among(YES) || among(NO)).then(|| among(YES))
+}
+
+/// The character before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark {
+    Point,
+    Comma,
+}
+
+impl Mark {
+    /// The only mark with which `cell` is a number, if there is just one.
+    pub fn shown_by(cell: &str) -> Option<Self> {
+        match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
+            (Some(_), None) => Some(Self::Point),
+            (None, Some(_)) => Some(Self::Comma),
+            _ => None,
+        }
+    }
+
+    /// Reads a number, which may have groups of thousands, a typographic minus or a `%`.
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        if self == Self::Point || !cell.contains('.') {
+            if let Ok(number) = cell.parse::<f64>() {
+                return (!number.is_nan()).then_some(number);
+            }
+        }
+        if let Some(percent) = cell.strip_suffix('%').filter(|rest| !rest.contains('%')) {
+            // Moving the exponent gives the same bits as the fraction written out.
+            return format!("{}e-2", self.parse(percent.trim_end())?).parse().ok();
+        }
+        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let digits = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
+        let sign = if cell.starts_with(['-', '−']) { "-" } else { "" };
+        let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+        let groups: Vec<&str> =
+            whole.split([other, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        let well_grouped = groups.len() == 1
+            || (1..=3).contains(&groups[0].len())
+                && !groups[0].starts_with('0')
+                && groups[1..].iter().all(|group| group.len() == 3);
+        let whole = groups.concat();
+        let numeric = well_grouped && whole.bytes().all(|byte| byte.is_ascii_digit());
+        numeric.then(|| format!("{sign}{whole}.{fraction}").parse().ok())?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mark::{self, Comma, Point};
+
+    #[test]
+    fn reads_numbers_under_either_mark() {
+        let cases = [
+            ("1,234.5", Some(1234.5), None),
+            ("1.234,5", None, Some(1234.5)),
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("0,125", None, Some(0.125)),
+            ("−1 000", Some(-1000.0), Some(-1000.0)),
+            ("1,5E-03", None, Some(0.0015)),
+            ("12.3%", Some(0.123), None),
+            ("1,23,4", None, None),
+            ("abc", None, None),
+        ];
+        for (cell, point, comma) in cases {
+            assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
+        }
+        assert_eq!(Mark::shown_by("1,234"), None);
+    }
+}
