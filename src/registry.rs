@@ -132,8 +132,13 @@ pub(crate) trait AnySolver: Send + Sync {
     fn traits(&self) -> Traits;
     fn check(&self, problem: &dyn Any) -> Result<(), Invalid>;
     /// `None` if the trial was interrupted.
-    fn run(&self, problem: &dyn Any, seed: u64, budget: Budget, control: Control<'_>)
-    -> Option<Outcome>;
+    fn run(
+        &self,
+        problem: &dyn Any,
+        seed: u64,
+        budget: Budget,
+        control: Control<'_>,
+    ) -> Option<Outcome>;
 }
 
 struct Pair<P, S>(S, PhantomData<fn(P)>);

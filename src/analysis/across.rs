@@ -32,7 +32,10 @@ pub struct RankPair {
 /// One ranking for each metric that two or more problems have.
 pub fn rankings(problems: &[ProblemAnalysis], alpha: f64) -> Vec<Ranking> {
     let metrics = problems.iter().flat_map(|problem| {
-        problem.metrics.iter().map(move |&metric| (problem.data.metric_name(metric), (problem, metric)))
+        problem
+            .metrics
+            .iter()
+            .map(move |&metric| (problem.data.metric_name(metric), (problem, metric)))
     });
     let mut tables = Vec::new();
     for (name, having) in group_by(metrics) {
@@ -58,13 +61,20 @@ fn rank(metric: &str, scores: &[(&String, Vec<f64>)], family: f64, alpha: f64) -
     let mut solvers: Vec<(String, f64)> = labels.zip(friedman.mean_ranks.iter().copied()).collect();
     solvers.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
     // Both tests are approximate; full agreement of all problems is the most that ranks can show.
-    let least_p = (1..problems).fold(1.0, |p, _| p / (2..=solvers.len().min(20)).map(|k| k as f64).product::<f64>());
+    let least_p = (1..problems)
+        .fold(1.0, |p, _| p / (2..=solvers.len().min(20)).map(|k| k as f64).product::<f64>());
     let p_adjusted = (friedman.p.max(least_p) * family).min(1.0);
     let firsts = if solvers.len() <= ALL_PAIRS_SOLVERS { solvers.len() } else { 1 };
     let pair = |(a, b): (usize, usize)| {
         let p = friedman.nemenyi(solvers[a].1 - solvers[b].1);
         let p_adjusted = (p * family).clamp(p_adjusted, 1.0);
-        RankPair { a, b, p, p_adjusted, verdict: if p_adjusted <= alpha { Verdict::A } else { Verdict::Undecided } }
+        RankPair {
+            a,
+            b,
+            p,
+            p_adjusted,
+            verdict: if p_adjusted <= alpha { Verdict::A } else { Verdict::Undecided },
+        }
     };
     let count = solvers.len();
     let pairs = (0..firsts).flat_map(|a| (a + 1..count).map(move |b| (a, b)));

@@ -131,13 +131,16 @@ impl ProblemData {
         let any = |column: &[f64]| column.iter().any(|value| !value.is_nan());
         match metric {
             Metric::Success => self.has_success,
-            Metric::Effort => self.has_success && self.cells.iter().any(|cell| any(&cell.evaluations)),
+            Metric::Effort => {
+                self.has_success && self.cells.iter().any(|cell| any(&cell.evaluations))
+            }
             Metric::Measure(index) => self.cells.iter().any(|cell| any(&cell.values[index])),
         }
     }
 
     fn metrics_with(&self, measures: impl Iterator<Item = usize>) -> Vec<Metric> {
-        let all = [Metric::Success, Metric::Effort].into_iter().chain(measures.map(Metric::Measure));
+        let all =
+            [Metric::Success, Metric::Effort].into_iter().chain(measures.map(Metric::Measure));
         all.filter(|&metric| self.has(metric)).collect()
     }
 
@@ -151,7 +154,8 @@ impl ProblemData {
             return self.metrics_with(self.usual_measures.iter().copied());
         }
         let mut metrics = self.all_metrics();
-        let place = |metric: &Metric| chosen.iter().position(|name| name == self.metric_name(*metric));
+        let place =
+            |metric: &Metric| chosen.iter().position(|name| name == self.metric_name(*metric));
         metrics.retain(|metric| place(metric).is_some());
         metrics.sort_by_key(place);
         metrics
@@ -187,8 +191,13 @@ impl Cell {
 
     /// Whether `values`, one for each trial, are a known constant. A fixed strategy's score on
     /// random hands is none.
-    pub fn is_constant(&self, measure: Option<&Measure>, mut values: impl Iterator<Item = f64>) -> bool {
-        let sampled = measure.is_some_and(|measure| measure.by_mean && !measure.name.starts_with("exact_"));
+    pub fn is_constant(
+        &self,
+        measure: Option<&Measure>,
+        mut values: impl Iterator<Item = f64>,
+    ) -> bool {
+        let sampled =
+            measure.is_some_and(|measure| measure.by_mean && !measure.name.starts_with("exact_"));
         let first = values.next();
         self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
     }

@@ -23,7 +23,9 @@ pub struct Level {
 }
 
 /// Groups `items` by key, in order of first appearance.
-pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(
+    items: impl IntoIterator<Item = (K, T)>,
+) -> Vec<(K, Vec<T>)> {
     let mut places = HashMap::new();
     let mut groups: Vec<(K, Vec<T>)> = Vec::new();
     for (key, item) in items {
@@ -45,14 +47,25 @@ pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[Metric])
         });
         for ((solver, parameter), observations) in group_by(observations) {
             let all: Vec<f64> = observations.iter().map(|observation| observation.1).collect();
-            let level = |(value, observed): (&String, Vec<f64>)| Level { value: value.clone(), cells: observed.len(), mean: average(&observed) };
+            let level = |(value, observed): (&String, Vec<f64>)| Level {
+                value: value.clone(),
+                cells: observed.len(),
+                mean: average(&observed),
+            };
             let levels: Vec<Level> = group_by(observations).into_iter().map(level).collect();
             let centre = average(&all);
             let square = |value: f64| (value - centre) * (value - centre);
-            let between: f64 = levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
+            let between: f64 =
+                levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
             let share = (between / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
             if levels.len() > 1 {
-                effects.push(Effect { solver: solver.clone(), parameter: parameter.clone(), metric, levels, share });
+                effects.push(Effect {
+                    solver: solver.clone(),
+                    parameter: parameter.clone(),
+                    metric,
+                    levels,
+                    share,
+                });
             }
         }
     }

@@ -39,7 +39,9 @@ pub fn gather<'a>(
                     }
                 }
             }
-            data.cells.extend((rounds > 0).then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)));
+            data.cells.extend(
+                (rounds > 0).then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)),
+            );
         }
         data.choose_usual_measures();
         dataset.problems.extend((rounds > 0).then_some(data));
@@ -97,14 +99,16 @@ impl<'a> Gathering<'a> {
             blocks: vec![Vec::new(); measures],
             ..Cell::default()
         };
-        let sampled_measures = if trials < TRIALS_WITH_BLOCKS { 1 + problem.sampled_metrics } else { 0 };
+        let sampled_measures =
+            if trials < TRIALS_WITH_BLOCKS { 1 + problem.sampled_metrics } else { 0 };
         let trace_stride = if traces == 0 { 0 } else { trials.div_ceil(traces) };
         Self { cell, sampled_measures, trace_stride, cpu_nanos: 0, shown: None }
     }
 
     fn add(&mut self, series: Series<'a>, instance: u32, record: Record) {
         let (cell, outcome) = (&mut self.cell, &record.outcome);
-        if cell.trials().checked_rem(self.trace_stride) == Some(0) && outcome.evaluations > Some(0) {
+        if cell.trials().checked_rem(self.trace_stride) == Some(0) && outcome.evaluations > Some(0)
+        {
             cell.traces.push(outcome.trace.clone());
         }
         cell.instances.push(instance);
@@ -116,7 +120,10 @@ impl<'a> Gathering<'a> {
             values.push(outcome.metrics.get(index).copied().unwrap_or(f64::NAN));
         }
         if let Some(length @ 1..) = outcome.blocks.len().checked_div(self.sampled_measures) {
-            cell.blocks.iter_mut().zip(outcome.blocks.chunks(length)).for_each(|(all, own)| all.extend(own));
+            cell.blocks
+                .iter_mut()
+                .zip(outcome.blocks.chunks(length))
+                .for_each(|(all, own)| all.extend(own));
         }
         self.cpu_nanos += u128::from(record.cpu_nanos);
         let better = self.shown.as_ref().is_none_or(|(_, shown)| {

@@ -47,21 +47,32 @@ pub struct ProblemAnalysis {
 
 pub fn analyse(dataset: Dataset) -> Analysis {
     let Dataset { title, settings, problems, notes } = dataset;
-    let problems: Vec<_> = problems.into_par_iter().map(|data| analyse_problem(data, &settings)).collect();
-    Analysis { rankings: across::rankings(&problems, settings.alpha), title, settings, notes, problems }
+    let problems: Vec<_> =
+        problems.into_par_iter().map(|data| analyse_problem(data, &settings)).collect();
+    Analysis {
+        rankings: across::rankings(&problems, settings.alpha),
+        title,
+        settings,
+        notes,
+        problems,
+    }
 }
 
 fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
     let metrics = data.metrics(&settings.metrics);
-    let summaries: Vec<Summary> = data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
+    let summaries: Vec<Summary> =
+        data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
     let mut order: Vec<usize> = (0..data.cells.len()).collect();
     order.sort_by(|&a, &b| {
-        let by = |&metric: &Metric| summaries[a].badness(&data, metric).total_cmp(&summaries[b].badness(&data, metric));
+        let by = |&metric: &Metric| {
+            summaries[a].badness(&data, metric).total_cmp(&summaries[b].badness(&data, metric))
+        };
         let first_difference = metrics.iter().map(by).find(|order| order.is_ne());
         first_difference.unwrap_or_else(|| data.cells[a].label.cmp(&data.cells[b].label))
     });
     let mut seen = HashSet::new();
-    let leaders: Vec<usize> = order.iter().copied().filter(|&cell| seen.insert(&data.cells[cell].solver)).collect();
+    let leaders: Vec<usize> =
+        order.iter().copied().filter(|&cell| seen.insert(&data.cells[cell].solver)).collect();
     let family = verdict::compare(&data, &metrics, &leaders, settings);
     let effects = effects::effects(&data, &summaries, &metrics);
     ProblemAnalysis { data, metrics, summaries, order, leaders, family, effects }

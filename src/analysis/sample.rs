@@ -42,7 +42,9 @@ pub fn value(problem: &ProblemData, cell: &Cell, metric: Metric, trial: usize) -
         Metric::Effort if status == Status::Solved => cell.evaluations[trial],
         Metric::Effort => worst,
         Metric::Measure(index) => match cell.values[index][trial] {
-            value if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) => worst,
+            value if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) => {
+                worst
+            }
             value => value,
         },
     }
@@ -55,7 +57,10 @@ pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
     match status {
         Status::Solved => (!effort.is_nan()).then_some(Run { effort, solved: true }),
         Status::Failed | Status::Unsolvable => Some(Run { effort: f64::INFINITY, solved: false }),
-        _ => Some(Run { effort: if effort.is_nan() { f64::INFINITY } else { effort }, solved: false }),
+        _ => Some(Run {
+            effort: if effort.is_nan() { f64::INFINITY } else { effort },
+            solved: false,
+        }),
     }
 }
 
@@ -71,14 +76,19 @@ impl Sample {
     }
 
     /// `summary` gives an instance's value from its trials, or NaN.
-    pub fn of_instances(cell: &Cell, mut summary: impl FnMut(std::ops::Range<usize>) -> f64) -> Self {
-        let units = cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
+    pub fn of_instances(
+        cell: &Cell,
+        mut summary: impl FnMut(std::ops::Range<usize>) -> f64,
+    ) -> Self {
+        let units =
+            cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
         let (keys, values) = units.filter(|unit| !unit.1.is_nan()).unzip();
         Self { unit: Unit::Instance, keys, values }
     }
 
     pub fn of_trials(cell: &Cell, measure: Option<&Measure>, value: impl Fn(usize) -> f64) -> Self {
-        let key = |trial: usize| u64::from(cell.instances[trial]) << 32 | u64::from(cell.seeds[trial]);
+        let key =
+            |trial: usize| u64::from(cell.instances[trial]) << 32 | u64::from(cell.seeds[trial]);
         let units = (0..cell.trials()).map(|trial| (key(trial), value(trial)));
         let mut units: Vec<(u64, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
         if cell.is_constant(measure, units.iter().map(|unit| unit.1)) {
@@ -112,7 +122,8 @@ impl Sample {
             return Matched { a, b, paired: true, unmatched: 0 };
         }
         if comparable && self.unit == Unit::Instance {
-            let partner = |(key, &own): (&u64, &f64)| Some((own, b[other.keys.binary_search(key).ok()?]));
+            let partner =
+                |(key, &own): (&u64, &f64)| Some((own, b[other.keys.binary_search(key).ok()?]));
             let shared: (Vec<f64>, Vec<f64>) = self.keys.iter().zip(&a).filter_map(partner).unzip();
             if shared.0.len() >= 2 {
                 let unmatched = a.len() + b.len() - 2 * shared.0.len();

@@ -49,7 +49,9 @@ impl Summary {
         let unit = match cell.has_several_instances() {
             true => Unit::Instance,
             false if Sample::of_blocks(cell, Metric::Measure(0)).is_some() => Unit::Block,
-            false if !problem.measures[0].by_mean && cell.is_constant(None, outcomes) => Unit::Constant,
+            false if !problem.measures[0].by_mean && cell.is_constant(None, outcomes) => {
+                Unit::Constant
+            }
             false => Unit::Trial,
         };
         let measure = |(index, values): (usize, &Vec<f64>)| {
@@ -57,10 +59,15 @@ impl Summary {
             spread(cell, Some(&problem.measures[index]), values, blocks, alpha)
         };
         let counted = problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
-        let (ert, par10) = if counted { effort(cell, unit, alpha) } else { (Estimate::NONE, f64::NAN) };
+        let (ert, par10) =
+            if counted { effort(cell, unit, alpha) } else { (Estimate::NONE, f64::NAN) };
         Self {
             unit,
-            success: if problem.has_success { success(problem, cell, unit, alpha) } else { Estimate::NONE },
+            success: if problem.has_success {
+                success(problem, cell, unit, alpha)
+            } else {
+                Estimate::NONE
+            },
             ert,
             par10,
             evaluations: spread(cell, None, &cell.evaluations, None, alpha),
@@ -97,25 +104,31 @@ fn success(problem: &ProblemData, cell: &Cell, unit: Unit, alpha: f64) -> Estima
     let rates = Sample::of(problem, cell, Metric::Success, true).values;
     // One outcome an instance is Wilson's own case.
     let interval = match rates.iter().all(|&rate| rate == 0.0 || rate == 1.0) {
-        true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }.wilson(alpha),
+        true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }
+            .wilson(alpha),
         false => clustered_interval(&rates, count.total, alpha),
     };
-    let balanced = cell.by_instance().all(|(_, trials)| trials.len() * rates.len() == cell.trials());
+    let balanced =
+        cell.by_instance().all(|(_, trials)| trials.len() * rates.len() == cell.trials());
     Estimate { value: if balanced { count.rate() } else { average(&rates) }, interval }
 }
 
 /// ERT and PAR10. A trial without a count, such as a crash, is charged the budget; where that is
 /// not known, the cell's largest count stands in for it.
 fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
-    let budget = cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
+    let budget =
+        cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
     let trial = |index: usize| {
         let spent = Some(cell.evaluations[index]).filter(|count| !count.is_nan()).unwrap_or(budget);
         (spent, f64::from(cell.statuses[index] == Status::Solved))
     };
     let trials = || (0..cell.trials()).map(trial);
-    let penalised = trials().map(|(spent, solved)| if solved > 0.0 { spent } else { PENALTY * budget });
+    let penalised =
+        trials().map(|(spent, solved)| if solved > 0.0 { spent } else { PENALTY * budget });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
-    let sum = |trials: std::ops::Range<usize>| trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+    let sum = |trials: std::ops::Range<usize>| {
+        trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+    };
     let units: Vec<ert::Unit> = match unit {
         Unit::Instance => cell.by_instance().map(|(_, trials)| sum(trials)).collect(),
         _ => trials().collect(),
@@ -128,7 +141,13 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
 }
 
 /// `blocks` replace the trials as the source of the interval.
-fn spread(cell: &Cell, measure: Option<&Measure>, values: &[f64], blocks: Option<Sample>, alpha: f64) -> Spread {
+fn spread(
+    cell: &Cell,
+    measure: Option<&Measure>,
+    values: &[f64],
+    blocks: Option<Sample>,
+    alpha: f64,
+) -> Spread {
     let mut known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     let mean = match blocks {
         Some(Sample { values, .. }) => Mean { value: average(&known), ..Mean::of(&values) },

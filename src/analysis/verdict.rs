@@ -65,16 +65,25 @@ pub struct Family {
 }
 
 /// `leaders` are the best cells of each solver, the best of all first.
-pub fn compare(problem: &ProblemData, metrics: &[Metric], leaders: &[usize], settings: &Settings) -> Family {
+pub fn compare(
+    problem: &ProblemData,
+    metrics: &[Metric],
+    leaders: &[usize],
+    settings: &Settings,
+) -> Family {
     let cells = problem.cells.len();
-    let baseline = problem.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
+    let baseline =
+        problem.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
     let all_pairs = |members: Vec<usize>| -> Vec<(usize, usize)> {
-        let later = |(place, &a): (usize, &usize)| members[place + 1..].iter().map(move |&b| (a, b));
+        let later =
+            |(place, &a): (usize, &usize)| members[place + 1..].iter().map(move |&b| (a, b));
         members.iter().enumerate().flat_map(later).collect()
     };
     let others = |own: usize| (0..cells).filter(move |&other| other != own);
     let (scheme, pairs) = match baseline {
-        Some(baseline) => (Scheme::Baseline(baseline), others(baseline).map(|a| (a, baseline)).collect()),
+        Some(baseline) => {
+            (Scheme::Baseline(baseline), others(baseline).map(|a| (a, baseline)).collect())
+        }
         None if cells <= ALL_PAIRS_CELLS => (Scheme::AllPairs, all_pairs((0..cells).collect())),
         None => {
             let runners_up = all_pairs(leaders[1..leaders.len().min(LEADERS)].to_vec());
@@ -82,7 +91,11 @@ pub fn compare(problem: &ProblemData, metrics: &[Metric], leaders: &[usize], set
             (Scheme::BestAgainstRest, pairs.collect())
         }
     };
-    let possible = if baseline.is_some() { pairs.len() as f64 } else { cells as f64 * (cells as f64 - 1.0) / 2.0 };
+    let possible = if baseline.is_some() {
+        pairs.len() as f64
+    } else {
+        cells as f64 * (cells as f64 - 1.0) / 2.0
+    };
     let size = possible * metrics.len() as f64;
     let by_instance = problem.cells.iter().any(Cell::has_several_instances);
     let margin = |metric| {
@@ -91,8 +104,15 @@ pub fn compare(problem: &ProblemData, metrics: &[Metric], leaders: &[usize], set
 
     let mut comparisons = Vec::new();
     for &metric in metrics.iter().filter(|_| !pairs.is_empty()) {
-        let levels = Levels { alpha: settings.alpha, equivalence_alpha: margin(metric).map(|_| settings.alpha / size) };
-        let sides: Vec<Side<'_>> = problem.cells.par_iter().map(|cell| Side::new(problem, cell, metric, by_instance)).collect();
+        let levels = Levels {
+            alpha: settings.alpha,
+            equivalence_alpha: margin(metric).map(|_| settings.alpha / size),
+        };
+        let sides: Vec<Side<'_>> = problem
+            .cells
+            .par_iter()
+            .map(|cell| Side::new(problem, cell, metric, by_instance))
+            .collect();
         comparisons.par_extend(pairs.par_iter().map(|&(a, b)| {
             let contrast = contrast(problem, metric, &sides[a], &sides[b], levels);
             Comparison { metric, a, b, contrast, p_adjusted: 1.0, verdict: Verdict::Undecided }
@@ -101,7 +121,8 @@ pub fn compare(problem: &ProblemData, metrics: &[Metric], leaders: &[usize], set
     let p: Vec<f64> = comparisons.iter().map(|comparison| comparison.contrast.p).collect();
     for (comparison, p_adjusted) in comparisons.iter_mut().zip(holm(&p, size)) {
         let Contrast { bounds, lean, .. } = comparison.contrast;
-        let inside = margin(comparison.metric).is_some_and(|margin| -margin < bounds.low && bounds.high < margin);
+        let inside = margin(comparison.metric)
+            .is_some_and(|margin| -margin < bounds.low && bounds.high < margin);
         comparison.p_adjusted = p_adjusted;
         comparison.verdict = match (lean > 0.0) == problem.maximizes(comparison.metric) {
             _ if inside => Verdict::Equivalent,

@@ -99,17 +99,25 @@ pub fn number(text: &str, kind: &Kind) -> Result<f64, String> {
 }
 
 fn margin(text: &str) -> Result<(String, f64), String> {
-    let (metric, size) = text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
+    let (metric, size) =
+        text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
     Ok((metric.to_owned(), number(size, &Settings::MARGIN)?))
 }
 
 impl Compare {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let Columns { solver, problem, instance, seed, success, status, cost, evaluations, wide } = self.columns;
-        let AnalysisFlags { maximize, alpha, metrics, baseline, margin, deterministic } = self.analysis;
-        let roles = ["solver", "problem", "instance", "seed", "success", "status", "cost", "evaluations"];
+        let Columns { solver, problem, instance, seed, success, status, cost, evaluations, wide } =
+            self.columns;
+        let AnalysisFlags { maximize, alpha, metrics, baseline, margin, deterministic } =
+            self.analysis;
+        let roles =
+            ["solver", "problem", "instance", "seed", "success", "status", "cost", "evaluations"];
         let titles = [solver, problem, instance, seed, success, status, cost, evaluations];
-        let columns = roles.into_iter().zip(titles).filter_map(|(role, title)| Some((role, title?))).collect();
+        let columns = roles
+            .into_iter()
+            .zip(titles)
+            .filter_map(|(role, title)| Some((role, title?)))
+            .collect();
         let options = Options { columns, measures: metrics.clone(), wide, maximize, deterministic };
         self.out.as_deref().map(check_target).transpose()?;
 
@@ -122,12 +130,19 @@ impl Compare {
                 importer.add_directory(&name, &store.index(&store.load(registry)?.1)?)?;
                 provenance.facts.push(("source", name));
             } else {
-                let bytes = read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))?;
+                let bytes =
+                    read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))?;
                 importer.add_csv(&name, &bytes)?;
-                provenance.facts.push(("source", format!("{name} (BLAKE3 {})", blake3::hash(&bytes))));
+                provenance
+                    .facts
+                    .push(("source", format!("{name} (BLAKE3 {})", blake3::hash(&bytes))));
             }
         }
-        let stems = self.sources.iter().take(4).map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
+        let stems = self
+            .sources
+            .iter()
+            .take(4)
+            .map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
         let settings = Settings { alpha, metrics, baseline, margins: margin };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
@@ -151,9 +166,13 @@ impl Compare {
 /// Refuses a directory in which a file of somebody else's would be replaced.
 fn check_target(folder: &Path) -> Result<()> {
     let clash = report::FILES.into_iter().find(|name| folder.join(name).exists());
-    let harmless = is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();
+    let harmless =
+        is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();
     if harmless && !Store::at(folder).is_ours()? {
         return Ok(());
     }
-    Err(Error::Input(format!("{} holds files that `compare` did not write; choose another --out", folder.display())))
+    Err(Error::Input(format!(
+        "{} holds files that `compare` did not write; choose another --out",
+        folder.display()
+    )))
 }

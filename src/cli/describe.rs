@@ -20,17 +20,24 @@ pub struct List {
 
 impl List {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let wanted = |names: &[&str]| self.kind.as_ref().is_none_or(|kind| names.contains(&kind.as_str()));
+        let wanted =
+            |names: &[&str]| self.kind.as_ref().is_none_or(|kind| names.contains(&kind.as_str()));
         let (mut text, mut kinds) = (String::new(), Vec::new());
         for problem in &registry.problems {
             kinds.push(problem.name);
             if wanted(&[problem.name]) {
-                text += &entry(&format!("problem {}: {}", problem.name, problem.about), &problem.params);
+                text += &entry(
+                    &format!("problem {}: {}", problem.name, problem.about),
+                    &problem.params,
+                );
             }
             for solver in &problem.solvers {
                 kinds.push(solver.name);
                 if wanted(&[problem.name, solver.name]) {
-                    text += &entry(&format!("solver {} on {}: {}", solver.name, problem.name, solver.about), &solver.params);
+                    text += &entry(
+                        &format!("solver {} on {}: {}", solver.name, problem.name, solver.about),
+                        &solver.params,
+                    );
                 }
             }
         }
@@ -51,10 +58,17 @@ fn entry(title: &str, params: &[Param]) -> String {
             None => String::new(),
         };
         let setting = format!("{}{default}", param.name.trim_start_matches("budget."));
-        let scope = Some(param.scope()).filter(|scope| !scope.is_empty()).map_or(String::new(), |scope| format!("; only {scope}"));
+        let scope = Some(param.scope())
+            .filter(|scope| !scope.is_empty())
+            .map_or(String::new(), |scope| format!("; only {scope}"));
         let first = index == 0 || params[index - 1].name != param.name;
         text += &match first {
-            true => format!("  {setting:<30} {}\n  {:<30}   {}{scope}\n", param.help, "", param.kind.describe()),
+            true => format!(
+                "  {setting:<30} {}\n  {:<30}   {}{scope}\n",
+                param.help,
+                "",
+                param.kind.describe()
+            ),
             false => format!("  {setting:<30}   otherwise{scope}\n"),
         };
     }
@@ -76,9 +90,9 @@ impl Init {
         }
         let write = || std::fs::File::create_new(&self.file)?.write_all(starter.as_bytes());
         write().map_err(|error| match error.kind() {
-            std::io::ErrorKind::AlreadyExists => {
-                Error::Input(format!("{name} exists already; give another name, as in `trialgrid init new.toml`"))
-            }
+            std::io::ErrorKind::AlreadyExists => Error::Input(format!(
+                "{name} exists already; give another name, as in `trialgrid init new.toml`"
+            )),
             _ => Error::Failed(format!("cannot write {name}: {error}; check its folder")),
         })?;
         say(&format!("wrote {name}; run it with `trialgrid run {}`", shell_word(&name)));

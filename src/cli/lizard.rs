@@ -72,7 +72,8 @@ impl Lizard {
         match self {
             Self::Solve { puzzle, seed, seconds } => solve(&puzzle.ring()?, seed, seconds),
             Self::Count { puzzle, memory } => {
-                let count = lizard::count(&puzzle.ring()?, (memory as usize).saturating_mul(1 << 20));
+                let count =
+                    lizard::count(&puzzle.ring()?, (memory as usize).saturating_mul(1 << 20));
                 print(&format!("{count}\n")).map(|()| Exit::Done)
             }
             Self::Play { puzzle, presses } => {
@@ -86,7 +87,11 @@ impl Lizard {
 
 fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
     let started = Instant::now();
-    let answer = lizard::solve(ring, seed, seconds.map(|seconds| started + Duration::from_secs_f64(seconds)));
+    let answer = lizard::solve(
+        ring,
+        seed,
+        seconds.map(|seconds| started + Duration::from_secs_f64(seconds)),
+    );
     say(&format!("took {:.6} s", started.elapsed().as_secs_f64()));
     match answer {
         Answer::Solved(presses) if ring.cost(&presses) == 0 => {
@@ -94,9 +99,17 @@ fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
             let pyramid = ring.figure(&presses).map(|figure| drawing::figure(&figure));
             print(&format!("{}{presses}\n", pyramid.unwrap_or_default()))?;
         }
-        Answer::Solved(_) => return Err(Error::Failed("the answer fails its check; please report this ring".into())),
-        Answer::Unsolvable(reason) => print(&format!("There is no solution: {reason}.\nunsolvable\n"))?,
-        Answer::Unknown => return Err(Error::Failed("no solution and no proof in that time; raise --seconds".into())),
+        Answer::Solved(_) => {
+            return Err(Error::Failed("the answer fails its check; please report this ring".into()));
+        }
+        Answer::Unsolvable(reason) => {
+            print(&format!("There is no solution: {reason}.\nunsolvable\n"))?
+        }
+        Answer::Unknown => {
+            return Err(Error::Failed(
+                "no solution and no proof in that time; raise --seconds".into(),
+            ));
+        }
     }
     Ok(Exit::Done)
 }
@@ -117,12 +130,18 @@ fn play(ring: &Ring, presses: &[u32]) -> String {
         let remark = if spent { " (this switch has no uses left)" } else { "" };
         text += &format!("{number:>4}. {} lands on {step} and {effect}{remark}\n", switch.name);
     }
-    let marks: Vec<String> = lit.iter().map(|&lit| if lit { "##" } else { "" }.to_owned()).collect();
+    let marks: Vec<String> =
+        lit.iter().map(|&lit| if lit { "##" } else { "" }.to_owned()).collect();
     text += &drawing::pyramid(&marks).unwrap_or_default();
-    let steps: Vec<String> = (0..ring.steps).filter(|&step| lit[step]).map(|step| step.to_string()).collect();
+    let steps: Vec<String> =
+        (0..ring.steps).filter(|&step| lit[step]).map(|step| step.to_string()).collect();
     text + &match ring.steps - steps.len() {
         0 if overused => "every step is lit, but a switch was pressed too often\n".to_owned(),
         0 => "solved: every step is lit\n".to_owned(),
-        dark => format!("lit: {}; {} dark\n", if steps.is_empty() { "none".to_owned() } else { steps.join(" ") }, plural(dark, "step")),
+        dark => format!(
+            "lit: {}; {} dark\n",
+            if steps.is_empty() { "none".to_owned() } else { steps.join(" ") },
+            plural(dark, "step")
+        ),
     }
 }

@@ -120,7 +120,11 @@ fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     use signal_hook::{consts, flag};
     let interrupt = Arc::new(AtomicBool::new(false));
     let register = || -> std::io::Result<()> {
-        flag::register_conditional_shutdown(consts::SIGINT, Exit::Interrupted as i32, interrupt.clone())?;
+        flag::register_conditional_shutdown(
+            consts::SIGINT,
+            Exit::Interrupted as i32,
+            interrupt.clone(),
+        )?;
         for signal in [consts::SIGINT, consts::SIGTERM] {
             flag::register(signal, interrupt.clone())?;
         }

@@ -63,14 +63,18 @@ impl Verify {
         let (manifest, plan) = store.load(registry)?;
         if !manifest.reported {
             let dir = self.dir.display();
-            return Err(Error::Input(format!("the last run in {dir} did not finish writing; resume it, or run `trialgrid report` first")));
+            return Err(Error::Input(format!(
+                "the last run in {dir} did not finish writing; resume it, or run `trialgrid report` first"
+            )));
         }
         let index = store.index(&plan)?;
         index.warn_of_damage();
         verify::check_table(&index, &self.dir.join("trials.csv"))?;
         if !manifest.partial && index.done() < index.slots() {
             let missing = plural(index.slots() - index.done(), "trial");
-            return Err(Error::Failed(format!("the manifest says that all trials are done, but the store lacks {missing}")));
+            return Err(Error::Failed(format!(
+                "the manifest says that all trials are done, but the store lacks {missing}"
+            )));
         }
         report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir)?;
         let sample = self.sample.map(|sample| sample as usize);
@@ -78,7 +82,10 @@ impl Verify {
             return Ok(Exit::Interrupted);
         };
         let partial = if manifest.partial { "; the results are partial" } else { "" };
-        print(&format!("verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n", plural(index.done(), "trial")))?;
+        print(&format!(
+            "verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n",
+            plural(index.done(), "trial")
+        ))?;
         Ok(Exit::Done)
     }
 }
@@ -100,7 +107,10 @@ pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>
     });
     let record = slot.map(|slot| index.reader().get(slot)).transpose()?.flatten();
     slot.map(|slot| index.trial(slot).0).zip(record).ok_or_else(|| {
-        Error::Input(format!("{} has no trial `{text}`; take an id from the first column of its trials.csv", dir.display()))
+        Error::Input(format!(
+            "{} has no trial `{text}`; take an id from the first column of its trials.csv",
+            dir.display()
+        ))
     })
 }
 
@@ -125,7 +135,9 @@ impl Replay {
 
 fn details(series: Series<'_>, record: &Record) -> String {
     let Record { repetition, outcome, .. } = record;
-    let params = |params: &Params| params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ");
+    let params = |params: &Params| {
+        params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+    };
     let mut facts = vec![
         ("problem", params(&series.problem.params)),
         ("solver", params(&series.solver.params)),
@@ -134,15 +146,36 @@ fn details(series: Series<'_>, record: &Record) -> String {
     ];
     facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
     facts.extend(outcome.cost.map(|cost| ("cost", cost.to_string())));
-    facts.extend(series.problem.metrics.iter().zip(&outcome.metrics).filter(|m| !m.1.is_nan()).map(|(name, value)| (*name, value.to_string())));
+    facts.extend(
+        series
+            .problem
+            .metrics
+            .iter()
+            .zip(&outcome.metrics)
+            .filter(|m| !m.1.is_nan())
+            .map(|(name, value)| (*name, value.to_string())),
+    );
     facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
     let mut text = format!("trial {}\n", series.describe(*repetition));
-    text.extend(facts.iter().filter(|fact| !fact.1.is_empty()).map(|(name, fact)| format!("  {name:<15} {fact}\n")));
+    text.extend(
+        facts
+            .iter()
+            .filter(|fact| !fact.1.is_empty())
+            .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
+    );
     if !outcome.trace.is_empty() {
-        let rows = outcome.trace.iter().map(|(at, cost)| vec![at.to_string(), cost.to_string()]).collect();
-        text += &Table::new("trace".to_owned(), &[("evaluation", true), ("cost", true)], rows).render(Format::Text);
+        let rows =
+            outcome.trace.iter().map(|(at, cost)| vec![at.to_string(), cost.to_string()]).collect();
+        text += &Table::new("trace".to_owned(), &[("evaluation", true), ("cost", true)], rows)
+            .render(Format::Text);
     }
-    printable(&text) + &series.instance.problem.draw(&outcome.solution).map(|figure| drawing::figure(&figure)).unwrap_or_default()
+    printable(&text)
+        + &series
+            .instance
+            .problem
+            .draw(&outcome.solution)
+            .map(|figure| drawing::figure(&figure))
+            .unwrap_or_default()
 }
 
 #[derive(Args)]
@@ -189,7 +222,10 @@ impl Export {
             let (written, skipped) = ioh::export(&index, folder)?;
             say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));
             if skipped > 0 {
-                warn(&format!("left out {} without a cost, which the format cannot hold", plural(skipped, "trial")));
+                warn(&format!(
+                    "left out {} without a cost, which the format cannot hold",
+                    plural(skipped, "trial")
+                ));
             }
         }
         if self.tables.wanted().next().is_some() {

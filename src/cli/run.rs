@@ -31,7 +31,9 @@ impl Experiment {
     }
 
     pub fn folder(&self) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| Path::new("results").join(self.file.file_stem().unwrap_or_default()))
+        self.out
+            .clone()
+            .unwrap_or_else(|| Path::new("results").join(self.file.file_stem().unwrap_or_default()))
     }
 }
 
@@ -99,19 +101,46 @@ impl Preview {
         let store = Store::at(&folder);
         store.is_ours()?;
         let index = store.index(&plan)?;
-        let cells = plan.problems.iter().flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
-        let rows = cells.take(if self.all { usize::MAX } else { CELLS_LISTED }).map(|(problem, solver)| {
-            let slots = || problem.series(solver).flat_map(|series| index.slots_of(series));
-            let counts = [problem.instances.len(), slots().count(), slots().filter(|&slot| index.has(slot)).count()];
-            [problem.label.clone(), solver.label.clone()].into_iter().chain(counts.map(|count| count.to_string())).collect()
-        });
-        let columns = [("problem", false), ("solver", false), ("instances", true), ("trials", true), ("done", true)];
-        let mut table = Table::new(format!("{}, seed {}", plan.source.name, plan.seed), &columns, rows.collect());
+        let cells = plan
+            .problems
+            .iter()
+            .flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
+        let rows = cells.take(if self.all { usize::MAX } else { CELLS_LISTED }).map(
+            |(problem, solver)| {
+                let slots = || problem.series(solver).flat_map(|series| index.slots_of(series));
+                let counts = [
+                    problem.instances.len(),
+                    slots().count(),
+                    slots().filter(|&slot| index.has(slot)).count(),
+                ];
+                [problem.label.clone(), solver.label.clone()]
+                    .into_iter()
+                    .chain(counts.map(|count| count.to_string()))
+                    .collect()
+            },
+        );
+        let columns = [
+            ("problem", false),
+            ("solver", false),
+            ("instances", true),
+            ("trials", true),
+            ("done", true),
+        ];
+        let mut table = Table::new(
+            format!("{}, seed {}", plan.source.name, plan.seed),
+            &columns,
+            rows.collect(),
+        );
         if let more @ 1.. = plan.cell_count() - table.rows.len() {
             table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
         }
-        let (cells, trials, done) = (plural(plan.cell_count(), "cell"), index.slots(), index.done());
-        let total = format!("{cells}, {trials} trials: {done} done in {}, {} to run\n", folder.display(), trials - done);
+        let (cells, trials, done) =
+            (plural(plan.cell_count(), "cell"), index.slots(), index.done());
+        let total = format!(
+            "{cells}, {trials} trials: {done} done in {}, {} to run\n",
+            folder.display(),
+            trials - done
+        );
         print(&printable(&(table.render(Format::Text) + &total)))?;
         Ok(Exit::Done)
     }

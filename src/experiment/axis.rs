@@ -56,11 +56,17 @@ impl Axis {
             Values::Listed(ref values) => values[index as usize].0.clone(),
             Values::Stepped { from, step } => {
                 let exact = (from + step * Decimal::from(index)).normalize().to_string();
-                exact.parse().map_or_else(|_| Value::Float(exact.parse().unwrap_or(0.0)), Value::Int)
+                exact
+                    .parse()
+                    .map_or_else(|_| Value::Float(exact.parse().unwrap_or(0.0)), Value::Int)
             }
             Values::Spaced { from, to, log } => {
                 let share = index as f64 / (self.len - 1).max(1) as f64;
-                let point = if log { from * exp(share * ln(to / from)) } else { from + share * (to - from) };
+                let point = if log {
+                    from * exp(share * ln(to / from))
+                } else {
+                    from + share * (to - from)
+                };
                 // Twelve digits make 1000 out of 999.9999999999998.
                 let tidy: f64 = format!("{point:.11e}").parse().unwrap_or(point);
                 Value::Float(if matches!(kind, Kind::Int(..)) { tidy.round() } else { tidy })
@@ -101,7 +107,10 @@ fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Val
             if steps < Decimal::ZERO {
                 return Err(refuse("this range is empty", "give a step towards `to`"));
             }
-            Ok((Values::Stepped { from, step }, steps.to_u64().unwrap_or(u64::MAX).saturating_add(1)))
+            Ok((
+                Values::Stepped { from, step },
+                steps.to_u64().unwrap_or(u64::MAX).saturating_add(1),
+            ))
         }
         _ => Err(refuse("a range needs either `step` or `count`", form)),
     }

@@ -48,7 +48,8 @@ impl Expansion<'_> {
         let cells = problem_count.saturating_mul(solver_count);
         let per_instance = solver_count.saturating_mul(repetitions.into());
         let everything = || sections.iter().map(|section| &section.0).chain(&self.solvers);
-        let longest = everything().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
+        let longest =
+            everything().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
         let blame = longest.map_or(sections[0].0.kind_span.clone(), |axis| axis.span.clone());
         let source = self.source;
         let within = |count: u64, limit: u64, what: &str| {
@@ -90,15 +91,20 @@ impl Expansion<'_> {
             let label = resolved.label(&section.name);
             let made = (kind.instances)(&resolved.params, self.seed)
                 .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
-            instances += (made.len() as u64).saturating_sub((kind.instance_count)(&resolved.params));
+            instances +=
+                (made.len() as u64).saturating_sub((kind.instance_count)(&resolved.params));
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
-            let instances: Vec<_> = made.into_iter().map(|made| self.instance(kind, made)).collect();
+            let instances: Vec<_> =
+                made.into_iter().map(|made| self.instance(kind, made)).collect();
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
             unique.admit(&label, content, &section.kind_span)?;
             let (solvers, origins) = &solvers_by_kind[kind.name];
             for (solver, (table, point)) in solvers.iter().zip(origins) {
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
-                instances.iter().try_for_each(|i| solver.solver.check(&*i.problem)).map_err(refuse)?;
+                instances
+                    .iter()
+                    .try_for_each(|i| solver.solver.check(&*i.problem))
+                    .map_err(refuse)?;
             }
             problems.push(ProblemCell {
                 label,
@@ -136,7 +142,11 @@ impl Expansion<'_> {
                     section.refuse(&point, &resolved.label(&section.name), &invalid)
                 })?;
                 let traits = solver.traits();
-                let limits = [(evaluations, traits.searches), (hands, traits.samples), (seconds, traits.searches)];
+                let limits = [
+                    (evaluations, traits.searches),
+                    (hands, traits.samples),
+                    (seconds, traits.searches),
+                ];
                 let limits = limits.into_iter().filter(|limit| limit.1).map(|limit| limit.0);
                 section.resolve(&point, limits, &mut self.inputs, &mut resolved)?;
                 let label = resolved.label(&section.name);
@@ -152,9 +162,20 @@ impl Expansion<'_> {
                     hands: params.count(hands.name),
                     seconds: params.number(seconds.name),
                 };
-                let (name, kind, key) = (section.name.clone(), kind.name, solver_key(kind.name, &params));
+                let (name, kind, key) =
+                    (section.name.clone(), kind.name, solver_key(kind.name, &params));
                 unique.admit(&label, key, &section.kind_span)?;
-                cells.push(SolverCell { label, name, kind, params, axes, budget, traits, solver, key });
+                cells.push(SolverCell {
+                    label,
+                    name,
+                    kind,
+                    params,
+                    axes,
+                    budget,
+                    traits,
+                    solver,
+                    key,
+                });
                 origins.push((table, point));
             }
         }

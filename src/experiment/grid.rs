@@ -87,7 +87,8 @@ impl<'a> Grid<'a> {
             let axis = self.named(source, prefix, &name, &item.span())?;
             let alone = self.groups.iter().position(|group| group[..] == [axis]);
             let refuse = |title: String, advice| source.error(&item.span(), &title, advice);
-            let alone = alone.ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
+            let alone =
+                alone.ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
             let (own, first) = (&self.axes[axis], &self.axes[*group.first().unwrap_or(&axis)]);
             if own.len != first.len {
                 let title = format!(
@@ -188,7 +189,8 @@ impl<'a> Grid<'a> {
             for item in elements(wanted) {
                 let value = source.accept(&axis.key, kind, &source.scalar(item)?, &item.span())?;
                 if !values.contains(&value) {
-                    let title = format!("`{}` never is {value}, so this excludes nothing", axis.key);
+                    let title =
+                        format!("`{}` never is {value}, so this excludes nothing", axis.key);
                     let valid: Vec<String> = values.iter().take(30).map(Value::to_string).collect();
                     let advice = format!("use one of: {}", valid.join(", "));
                     return Err(source.error(&item.span(), &title, &advice));

@@ -59,7 +59,9 @@ impl Inputs {
 pub fn read_limited(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
     let file = std::fs::File::open(path)?;
     let mut bytes = Vec::new();
-    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+    {
         return Err(std::io::Error::other(format!("it is over the limit of {} MiB", limit >> 20)));
     }
     Ok(bytes)

@@ -31,7 +31,8 @@ impl Resolved {
         if self.axes.is_empty() {
             return name.to_owned();
         }
-        let pairs: Vec<String> = self.axes.iter().map(|(k, value)| format!("{k}={value}")).collect();
+        let pairs: Vec<String> =
+            self.axes.iter().map(|(k, value)| format!("{k}={value}")).collect();
         format!("{name}[{}]", pairs.join(","))
     }
 }
@@ -49,7 +50,8 @@ impl<'a> Section<'a> {
     ) -> Result<Self> {
         let table = source.table(item, &format!("[[{role}]]"))?;
         let Some(kind_item) = table.get("kind") else {
-            let misspelt = table.keys().find(|key| suggest(key.get_ref(), &["kind"]).ends_with('?'));
+            let misspelt =
+                table.keys().find(|key| suggest(key.get_ref(), &["kind"]).ends_with('?'));
             return Err(match misspelt {
                 Some(key) => {
                     let title = format!("unknown key `{}` in a {role}", key.get_ref());
@@ -66,11 +68,13 @@ impl<'a> Section<'a> {
             let title = format!("unknown {role} kind `{kind}`");
             return Err(source.error(&kind_span, &title, &suggest(&kind, kinds)));
         }
-        let reserved: &[&str] = if role == "solver" { &["kind", "name", "budget"] } else { &["kind", "name"] };
+        let reserved: &[&str] =
+            if role == "solver" { &["kind", "name", "budget"] } else { &["kind", "name"] };
         let mut keys = keys_of(&kind, &kind_span)?;
         keys.extend(reserved.iter().chain(&Grid::KEYS));
         source.check_keys(table, &format!("for the {role} `{kind}`"), &keys)?;
-        let name = source.setting(table, "name", &Kind::Text)?.map_or(kind.clone(), |n| n.to_string());
+        let name =
+            source.setting(table, "name", &Kind::Text)?.map_or(kind.clone(), |n| n.to_string());
         if name.trim().is_empty() || name.trim() != name || name.contains(char::is_control) {
             let span = table.get("name").map_or(item.span(), Item::span);
             let advice = "write it on one line, without spaces at its ends";
@@ -95,14 +99,18 @@ impl<'a> Section<'a> {
                 continue;
             }
             let Some(index) = self.grid.find(param.name) else {
-                param.default.iter().for_each(|value| resolved.params.set(param.name, value.clone()));
+                param
+                    .default
+                    .iter()
+                    .for_each(|value| resolved.params.set(param.name, value.clone()));
                 continue;
             };
             let axis = &self.grid.axes[index];
             let mut value = axis.value(self.source, point[index], &param.kind)?;
             if let (Kind::File, Value::Text(name)) = (&param.kind, &value) {
                 let title = format!("cannot read `{name}`");
-                let refuse = |why: String| self.source.error(axis.span_of(point[index]), &title, &why);
+                let refuse =
+                    |why: String| self.source.error(axis.span_of(point[index]), &title, &why);
                 value = Value::File(inputs.read(name).map_err(refuse)?);
             }
             if axis.varies {

@@ -29,10 +29,15 @@ impl Settings {
     pub const ALPHA: Kind = Kind::Float(1e-9, 0.5);
     pub const MARGIN: Kind = Kind::Float(0.0, 1e18);
 
-    pub(super) fn parse(source: &Source, table: &DeTable<'_>, problems: &[ProblemCell]) -> Result<Self> {
+    pub(super) fn parse(
+        source: &Source,
+        table: &DeTable<'_>,
+        problems: &[ProblemCell],
+    ) -> Result<Self> {
         source.check_keys(table, "in [analysis]", &["alpha", "metrics", "baseline", "margin"])?;
         let mut settings = Self::default();
-        if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number()) {
+        if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
+        {
             settings.alpha = alpha;
         }
         let mut known = vec!["cost"];
@@ -52,13 +57,18 @@ impl Settings {
             settings.metrics.push(name);
         }
         if let Some(item) = table.get("metrics").filter(|_| settings.metrics.is_empty()) {
-            return Err(source.error(&item.span(), "`metrics` is empty", "name one, or remove the key"));
+            return Err(source.error(
+                &item.span(),
+                "`metrics` is empty",
+                "name one, or remove the key",
+            ));
         }
         if let Some(item) = table.get("margin") {
             let margins = source.table(item, "margin = { success = 0.05 }")?;
             source.check_keys(margins, "among the margins", &known)?;
             for metric in known {
-                let margin = source.setting(margins, metric, &Self::MARGIN)?.and_then(|v| v.number());
+                let margin =
+                    source.setting(margins, metric, &Self::MARGIN)?.and_then(|v| v.number());
                 settings.margins.extend(margin.map(|margin| (metric.to_owned(), margin)));
             }
         }

@@ -27,7 +27,8 @@ impl Source {
             let span = error.span().unwrap_or(0..0);
             let line = self.text[..span.start].rsplit('\n').next().unwrap_or("");
             let rest = self.text[span.start..].lines().next().unwrap_or("");
-            let advice = if [line, rest].iter().any(|part| part.contains(['“', '”', '‘', '’'])) {
+            let advice = if [line, rest].iter().any(|part| part.contains(['“', '”', '‘', '’']))
+            {
                 "use straight quotes (\")"
             } else if error.message().contains("escape") {
                 "write paths with `/`, or in 'single quotes'"
@@ -64,7 +65,9 @@ impl Source {
 
     pub fn table<'a, 'i>(&self, item: &'a Item<'i>, example: &str) -> Result<&'a DeTable<'i>> {
         let advice = format!("write {example}");
-        item.get_ref().as_table().ok_or_else(|| self.error(&item.span(), "expected a table", &advice))
+        item.get_ref()
+            .as_table()
+            .ok_or_else(|| self.error(&item.span(), "expected a table", &advice))
     }
 
     pub fn scalar(&self, item: &Item<'_>) -> Result<Value> {

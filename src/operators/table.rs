@@ -4,7 +4,8 @@ use crate::rng::Rng;
 
 /// Takes each gene from either parent.
 pub fn uniform_crossover([first, second]: [&[u8]; 2], child: &mut [u8], rng: &mut Rng) {
-    for ((child, first), second) in child.chunks_mut(64).zip(first.chunks(64)).zip(second.chunks(64))
+    for ((child, first), second) in
+        child.chunks_mut(64).zip(first.chunks(64)).zip(second.chunks(64))
     {
         let coins = rng.word();
         for (place, gene) in child.iter_mut().enumerate() {

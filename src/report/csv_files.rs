@@ -5,7 +5,8 @@ use crate::model::Status;
 use crate::text::CsvLine;
 
 const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
-const COUNTED: [Status; 4] = [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
+const COUNTED: [Status; 4] =
+    [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
 
 /// In the order of [`FILES`](super::FILES).
 pub fn all(analysis: &Analysis) -> [CsvLine; 5] {
@@ -17,11 +18,14 @@ fn header(names: &str) -> CsvLine {
 }
 
 fn estimate(line: &mut CsvLine, estimate: Estimate) -> &mut CsvLine {
-    line.number(Some(estimate.value)).number(Some(estimate.interval.low)).number(Some(estimate.interval.high))
+    line.number(Some(estimate.value))
+        .number(Some(estimate.interval.low))
+        .number(Some(estimate.interval.high))
 }
 
 fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
-    estimate(line, spread.map_or(Estimate::NONE, |spread| spread.mean)).number(spread.map(|s| s.deviation));
+    estimate(line, spread.map_or(Estimate::NONE, |spread| spread.mean))
+        .number(spread.map(|s| s.deviation));
     for index in 0..5 {
         line.number(spread.map(|spread| spread.quantiles[index]));
     }
@@ -29,7 +33,8 @@ fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
 
 fn summary(analysis: &Analysis) -> CsvLine {
     let all_measures = analysis.problems.iter().flat_map(|problem| &problem.data.measures);
-    let measures = group_by([("cost", ())].into_iter().chain(all_measures.map(|m| (m.name.as_str(), ()))));
+    let measures =
+        group_by([("cost", ())].into_iter().chain(all_measures.map(|m| (m.name.as_str(), ()))));
     let fixed = "problem solver trials successes success_rate success_low success_high ert ert_low ert_high \
                  par10 exhausted timeouts unsolvable failed instances unit rank chosen_best";
     let metrics = ["evaluations"].into_iter().chain(measures.iter().map(|measure| measure.0));
@@ -40,7 +45,9 @@ fn summary(analysis: &Analysis) -> CsvLine {
         let mut places = vec![(0, false); data.cells.len()];
         problem.order.iter().zip(1..).for_each(|(&cell, rank)| places[cell].0 = rank);
         problem.leaders.iter().for_each(|&cell| places[cell].1 = !data.cells[cell].axes.is_empty());
-        for ((cell, summary), (rank, chosen)) in data.cells.iter().zip(&problem.summaries).zip(places) {
+        for ((cell, summary), (rank, chosen)) in
+            data.cells.iter().zip(&problem.summaries).zip(places)
+        {
             out.text(&data.label).text(&cell.label).whole(Some(cell.trials() as u64));
             out.whole(data.has_success.then(|| cell.count(Status::Solved)));
             estimate(estimate(&mut out, summary.success), summary.ert).number(Some(summary.par10));
@@ -66,16 +73,24 @@ fn summary(analysis: &Analysis) -> CsvLine {
 }
 
 fn comparisons(analysis: &Analysis) -> CsvLine {
-    let mut out = header("problem metric a b estimate low high test p p_adjusted verdict effect effect_low effect_high effect_measure design note");
+    let mut out = header(
+        "problem metric a b estimate low high test p p_adjusted verdict effect effect_low effect_high effect_measure design note",
+    );
     for problem in &analysis.problems {
         let data = &problem.data;
-        for Comparison { metric, a, b, contrast, p_adjusted, verdict } in &problem.family.comparisons {
+        for Comparison { metric, a, b, contrast, p_adjusted, verdict } in
+            &problem.family.comparisons
+        {
             out.text(&data.label).text(data.metric_name(*metric));
             out.text(&data.cells[*a].label).text(&data.cells[*b].label);
             estimate(&mut out, contrast.difference).text(contrast.test);
             out.number(Some(contrast.p)).number(Some(*p_adjusted)).text(verdict.name());
             let (measure, effect) = contrast.effect.unwrap_or(("", Estimate::NONE));
-            estimate(&mut out, effect).text(measure).text(&contrast.design).text(&contrast.notes.join("; ")).end();
+            estimate(&mut out, effect)
+                .text(measure)
+                .text(&contrast.design)
+                .text(&contrast.notes.join("; "))
+                .end();
         }
     }
     out
@@ -88,7 +103,10 @@ fn effects(analysis: &Analysis) -> CsvLine {
             for level in &effect.levels {
                 out.text(&problem.data.label).text(&effect.solver).text(&effect.parameter);
                 out.text(problem.data.metric_name(effect.metric)).text(&level.value);
-                out.whole(Some(level.cells as u64)).number(Some(level.mean)).number(Some(effect.share)).end();
+                out.whole(Some(level.cells as u64))
+                    .number(Some(level.mean))
+                    .number(Some(effect.share))
+                    .end();
             }
         }
     }
@@ -96,10 +114,15 @@ fn effects(analysis: &Analysis) -> CsvLine {
 }
 
 fn ranks(analysis: &Analysis) -> CsvLine {
-    let mut out = header("metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference");
+    let mut out = header(
+        "metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference",
+    );
     for ranking in &analysis.rankings {
         for (solver, rank) in &ranking.solvers {
-            out.text(&ranking.metric).text(solver).number(Some(*rank)).whole(Some(ranking.problems as u64));
+            out.text(&ranking.metric)
+                .text(solver)
+                .number(Some(*rank))
+                .whole(Some(ranking.problems as u64));
             out.number(Some(ranking.p)).number(Some(ranking.p_adjusted));
             out.number(Some(ranking.critical_difference)).end();
         }

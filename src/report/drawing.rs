@@ -11,7 +11,9 @@ pub fn figure(figure: &Figure) -> String {
     match figure {
         Figure::Ring { steps, path } => {
             let mut presses = vec![String::new(); *steps];
-            path.iter().zip(1..).for_each(|(&step, press): (_, u32)| presses[step] = press.to_string());
+            path.iter()
+                .zip(1..)
+                .for_each(|(&step, press): (_, u32)| presses[step] = press.to_string());
             pyramid(&presses).map_or(String::new(), |drawn| {
                 format!("Each step shows the press that lands on it last.\n{drawn}")
             })
@@ -31,14 +33,21 @@ pub fn pyramid(marks: &[String]) -> Option<String> {
         }
         let reach = 2 * depth.min(steps.div_ceil(2) - depth);
         let (left, right, gap) = (step(depth), step(steps - depth), " ".repeat(2 * reach - 2));
-        format!("{depth:>width$} {left}{gap}{right} {}\n", steps - depth, width = middle - reach - 4)
+        format!(
+            "{depth:>width$} {left}{gap}{right} {}\n",
+            steps - depth,
+            width = middle - reach - 4
+        )
     };
     (steps <= MOST_STEPS_DRAWN).then(|| (0..=steps / 2).map(row).collect())
 }
 
 /// A decision that gives value away is in lower case, and red on a terminal.
 fn chart(rows: &[String], columns: &[String], cells: &[(String, f64)]) -> String {
-    let split = |name: &'_ String| name.split_once(' ').map_or((String::new(), name.clone()), |(kind, n)| (kind.to_owned(), n.to_owned()));
+    let split = |name: &'_ String| {
+        name.split_once(' ')
+            .map_or((String::new(), name.clone()), |(kind, n)| (kind.to_owned(), n.to_owned()))
+    };
     let mut kinds = "dealer  ".to_owned();
     let mut totals = " ".repeat(8);
     for (kind, total) in columns.iter().map(split) {

@@ -31,14 +31,18 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
             let mut runs = Vec::new();
             for (instance, series) in (1..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series).take(rounds) {
-                    let Some(points) = reader.get(slot)?.and_then(|record| improvements(&record.outcome)) else {
+                    let Some(points) =
+                        reader.get(slot)?.and_then(|record| improvements(&record.outcome))
+                    else {
                         skipped += 1;
                         continue;
                     };
-                    let lines: String = points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
+                    let lines: String =
+                        points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
                     data.put(format!("evaluations raw_y\n{lines}").as_bytes())?;
                     let (last, lowest) = points[points.len() - 1];
-                    let found = points.iter().find(|point| point.1 == lowest).map_or(last, |point| point.0);
+                    let found =
+                        points.iter().find(|point| point.1 == lowest).map_or(last, |point| point.0);
                     let best = json!({ "evals": found, "y": lowest, "x": [] });
                     runs.push(json!({ "instance": instance, "evals": last, "best": best }));
                 }
@@ -47,14 +51,22 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
             if !runs.is_empty() {
                 data.commit(false)?;
                 let scenario = json!({ "dimension": dimension, "path": path, "runs": runs });
-                atomic::write(&folder.join(format!("IOHprofiler_{name}.json")), description(function, problem, solver, scenario))?;
+                atomic::write(
+                    &folder.join(format!("IOHprofiler_{name}.json")),
+                    description(function, problem, solver, scenario),
+                )?;
             }
         }
     }
     Ok((written, skipped))
 }
 
-fn description(function: u32, problem: &ProblemCell, solver: &SolverCell, scenario: serde_json::Value) -> String {
+fn description(
+    function: u32,
+    problem: &ProblemCell,
+    solver: &SolverCell,
+    scenario: serde_json::Value,
+) -> String {
     let description = json!({
         "version": "0.3.3",
         "suite": "trialgrid",

@@ -23,7 +23,15 @@ const PROBLEMS_SHOWN: usize = 12;
 const CELLS_SHOWN: usize = 24;
 
 /// What [`write`] makes in a directory.
-pub const FILES: [&str; 7] = ["summary.csv", "comparisons.csv", "effects.csv", "ranks.csv", "rank_comparisons.csv", "report.html", "plots"];
+pub const FILES: [&str; 7] = [
+    "summary.csv",
+    "comparisons.csv",
+    "effects.csv",
+    "ranks.csv",
+    "rank_comparisons.csv",
+    "report.html",
+    "plots",
+];
 
 /// How to get the same results again.
 #[derive(Default)]
@@ -61,22 +69,35 @@ pub fn check(analysis: &Analysis, folder: &Path) -> Result<()> {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).from_reader(bytes).records().flatten().collect()
     };
-    let agree = |found: &str, expected: &str| match (found.parse::<f64>(), expected.parse::<f64>()) {
-        (Ok(found), Ok(expected)) if expected.is_finite() => (found - expected).abs() <= 1e-9 * expected.abs(),
+    let agree = |found: &str, expected: &str| match (found.parse::<f64>(), expected.parse::<f64>())
+    {
+        (Ok(found), Ok(expected)) if expected.is_finite() => {
+            (found - expected).abs() <= 1e-9 * expected.abs()
+        }
         _ => found == expected,
     };
     for (name, content) in FILES.into_iter().zip(csv_files::all(analysis)) {
         let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
         let expected = rows(content.bytes());
-        let differs = |how: String| Error::Failed(format!("{name} differs: {how}; `trialgrid report` writes it again"));
+        let differs = |how: String| {
+            Error::Failed(format!("{name} differs: {how}; `trialgrid report` writes it again"))
+        };
         if found.len() != expected.len() {
-            return Err(differs(format!("it has {} lines, and the store gives {}", found.len(), expected.len())));
+            return Err(differs(format!(
+                "it has {} lines, and the store gives {}",
+                found.len(),
+                expected.len()
+            )));
         }
         for (line, (found, row)) in (1..).zip(found.iter().zip(&expected)) {
             let cells = expected[0].iter().zip(row).enumerate();
-            let mut cells = cells.map(|(index, (column, cell))| (column, found.get(index).unwrap_or(""), cell));
-            if let Some((column, found, cell)) = cells.find(|(_, found, cell)| !agree(found, cell)) {
-                return Err(differs(format!("line {line}, column `{column}` is `{found}`, but the store gives `{cell}`")));
+            let mut cells =
+                cells.map(|(index, (column, cell))| (column, found.get(index).unwrap_or(""), cell));
+            if let Some((column, found, cell)) = cells.find(|(_, found, cell)| !agree(found, cell))
+            {
+                return Err(differs(format!(
+                    "line {line}, column `{column}` is `{found}`, but the store gives `{cell}`"
+                )));
             }
         }
     }
@@ -90,7 +111,11 @@ pub fn text(analysis: &Analysis) -> String {
         let table = tables::ranking(problem, &analysis.settings, CELLS_SHOWN);
         text += &table.render(Format::Text);
         text.push('\n');
-        text.extend(findings::of_problem(problem, &analysis.settings).iter().map(|line| format!("{line}\n")));
+        text.extend(
+            findings::of_problem(problem, &analysis.settings)
+                .iter()
+                .map(|line| format!("{line}\n")),
+        );
         text.push('\n');
     }
     if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
@@ -102,7 +127,13 @@ pub fn text(analysis: &Analysis) -> String {
 
 /// All tables, for a paper.
 pub fn export(analysis: &Analysis, format: Format) -> String {
-    let of_problem = |problem| [tables::ranking(problem, &analysis.settings, usize::MAX), tables::comparisons(problem, usize::MAX)];
-    let tables = analysis.problems.iter().flat_map(of_problem).filter(|table| !table.rows.is_empty());
+    let of_problem = |problem| {
+        [
+            tables::ranking(problem, &analysis.settings, usize::MAX),
+            tables::comparisons(problem, usize::MAX),
+        ]
+    };
+    let tables =
+        analysis.problems.iter().flat_map(of_problem).filter(|table| !table.rows.is_empty());
     tables.map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
 }

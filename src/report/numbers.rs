@@ -37,9 +37,17 @@ pub fn estimate(estimate: Estimate, metric: Metric) -> [String; 2] {
     let Estimate { value, interval } = estimate;
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
-    let show = |number| if metric == Metric::Success { percent(number) } else { rounded(number, digits) };
+    let show =
+        |number| if metric == Metric::Success { percent(number) } else { rounded(number, digits) };
     let spans = interval.low < interval.high;
-    [show(value), if spans { format!("[{}, {}]", show(interval.low), show(interval.high)) } else { String::new() }]
+    [
+        show(value),
+        if spans {
+            format!("[{}, {}]", show(interval.low), show(interval.high))
+        } else {
+            String::new()
+        },
+    ]
 }
 
 pub fn p_value(p: f64) -> String {

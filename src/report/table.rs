@@ -40,18 +40,33 @@ impl Table {
         let header: Vec<String> = self.columns.iter().map(|column| column.0.clone()).collect();
         let lines = || std::iter::once(&header).chain(&self.rows);
         let joined = |escape: fn(&str) -> String, separator: &str| -> Vec<String> {
-            lines().map(|line| line.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join(separator)).collect()
+            lines()
+                .map(|line| {
+                    line.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join(separator)
+                })
+                .collect()
         };
-        let alignments = |left, right| self.columns.iter().map(move |column| if column.1 { right } else { left });
+        let alignments = |left, right| {
+            self.columns.iter().map(move |column| if column.1 { right } else { left })
+        };
         match format {
             Format::Text => {
-                let width = |index: usize| lines().map(|line| measure_text_width(&line[index])).max().unwrap_or(0);
+                let width = |index: usize| {
+                    lines().map(|line| measure_text_width(&line[index])).max().unwrap_or(0)
+                };
                 let widths: Vec<usize> = (0..header.len()).map(width).collect();
                 let pad = |line: &Vec<String>| {
                     let cell = |((cell, &width), column): ((&String, &usize), &(String, bool))| {
-                        pad_str(cell, width, if column.1 { Alignment::Right } else { Alignment::Left }, None).into_owned()
+                        pad_str(
+                            cell,
+                            width,
+                            if column.1 { Alignment::Right } else { Alignment::Left },
+                            None,
+                        )
+                        .into_owned()
                     };
-                    let cells: Vec<String> = line.iter().zip(&widths).zip(&self.columns).map(cell).collect();
+                    let cells: Vec<String> =
+                        line.iter().zip(&widths).zip(&self.columns).map(cell).collect();
                     format!("  {}", cells.join("  ").trim_end())
                 };
                 let footnote = (!self.footnote.is_empty()).then(|| format!("  {}", self.footnote));
@@ -67,7 +82,10 @@ impl Table {
             Format::Latex => {
                 let lines = joined(latex, " & ");
                 let body: String = lines[1..].iter().map(|line| format!("{line} \\\\\n")).collect();
-                let (caption, columns) = (latex(&format!("{}. {}", self.title, self.footnote)), alignments("l", "r").collect::<String>());
+                let (caption, columns) = (
+                    latex(&format!("{}. {}", self.title, self.footnote)),
+                    alignments("l", "r").collect::<String>(),
+                );
                 format!(
                     "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\begin{{tabular}}{{{columns}}}\n\
                      \\hline\n{} \\\\\n\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",

@@ -46,11 +46,18 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     columns.extend([number("CPU/trial"), text(against)]);
     let row = |(place, &index): (usize, &usize)| {
         let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
-        let mut row = vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
-        row.extend(problem.metrics.iter().flat_map(|&metric| estimate(summary.estimate(metric), metric)));
-        row.extend(SET_APART.map(|status| Some(cell.count(status)).filter(|&n| n > 0).map(grouped).unwrap_or_default()));
+        let mut row =
+            vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
+        row.extend(
+            problem.metrics.iter().flat_map(|&metric| estimate(summary.estimate(metric), metric)),
+        );
+        row.extend(SET_APART.map(|status| {
+            Some(cell.count(status)).filter(|&n| n > 0).map(grouped).unwrap_or_default()
+        }));
         row.push(cell.cpu_seconds.map(duration).unwrap_or_default());
-        row.push(verdicts.get(&index).map(|verdicts| standing(problem, verdicts)).unwrap_or_default());
+        row.push(
+            verdicts.get(&index).map(|verdicts| standing(problem, verdicts)).unwrap_or_default(),
+        );
         row
     };
     let mut footnote = format!("Brackets are {} intervals.", level(settings.alpha));
@@ -73,9 +80,11 @@ fn standing(problem: &ProblemAnalysis, verdicts: &[(Metric, Verdict)]) -> String
         let metrics = verdicts.iter().filter(|entry| entry.1 == wanted);
         let names: Vec<&str> = metrics.map(|entry| problem.data.metric_name(entry.0)).collect();
         let all = names.len() == verdicts.len();
-        (!names.is_empty()).then(|| if all { word.to_owned() } else { format!("{word}: {}", names.join(", ")) })
+        (!names.is_empty())
+            .then(|| if all { word.to_owned() } else { format!("{word}: {}", names.join(", ")) })
     };
-    let kinds = [("better", Verdict::A), ("worse", Verdict::B), ("equivalent", Verdict::Equivalent)];
+    let kinds =
+        [("better", Verdict::A), ("worse", Verdict::B), ("equivalent", Verdict::Equivalent)];
     let parts: Vec<String> = kinds.into_iter().filter_map(part).collect();
     if parts.is_empty() { Verdict::Undecided.name().to_owned() } else { parts.join("; ") }
 }
@@ -92,17 +101,36 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
             data.cells[*b].label.clone(),
             difference,
             interval,
-            effect.map(|(name, effect)| format!("{name} {}", rounded(effect.value, 2))).unwrap_or_default(),
+            effect
+                .map(|(name, effect)| format!("{name} {}", rounded(effect.value, 2)))
+                .unwrap_or_default(),
             contrast.test.to_owned(),
             p_value(*p_adjusted),
             verdict.name().to_owned(),
         ]
     };
-    let mut footnote = "The verdict names the better one. p is adjusted by Holm's method.".to_owned();
+    let mut footnote =
+        "The verdict names the better one. p is adjusted by Holm's method.".to_owned();
     if all.len() > limit {
         footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
     }
-    let columns = [text("metric"), text("a"), text("b"), number("a - b"), text(""), text("effect"), text("test"), number("p"), text("verdict")];
+    let columns = [
+        text("metric"),
+        text("a"),
+        text("b"),
+        number("a - b"),
+        text(""),
+        text("effect"),
+        text("test"),
+        number("p"),
+        text("verdict"),
+    ];
     let rows = all.iter().take(limit).map(row).collect();
-    Table { title: format!("Comparisons on {}", data.label), columns: columns.into(), rows, footnote }.without_empty_columns()
+    Table {
+        title: format!("Comparisons on {}", data.label),
+        columns: columns.into(),
+        rows,
+        footnote,
+    }
+    .without_empty_columns()
 }

@@ -18,7 +18,9 @@ pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Opt
     HOOK.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| match IN_TRIAL.get() {
-            true => PANIC.set(format!("panicked: {}", info.payload_as_str().unwrap_or("no message"))),
+            true => {
+                PANIC.set(format!("panicked: {}", info.payload_as_str().unwrap_or("no message")))
+            }
             false => usual(info),
         }));
     });

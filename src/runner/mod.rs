@@ -97,12 +97,17 @@ impl Work<'_> {
             let repetition = (slot % self.repetitions) as u32 + 1;
             let Some(outcome) = execute(series, repetition, control) else { return };
             if outcome.status == Status::Failed {
-                let _ = failures.send(format!("failed: {}: {}", series.describe(repetition), outcome.error));
+                let _ = failures.send(format!(
+                    "failed: {}: {}",
+                    series.describe(repetition),
+                    outcome.error
+                ));
             }
             let started = (cpu, wall);
             (cpu, wall) = (cpu_nanos(), Instant::now());
             let (cpu_nanos, wall_nanos) = (cpu - started.0, (wall - started.1).as_nanos() as u64);
-            let record = Record { series: series.key(), repetition, outcome, cpu_nanos, wall_nanos };
+            let record =
+                Record { series: series.key(), repetition, outcome, cpu_nanos, wall_nanos };
             lock(batch).push(slot, record);
         }
     }

@@ -13,7 +13,8 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(series: usize, repetitions: usize) -> Self {
-        let grow = |&done: &usize| (done < repetitions).then(|| (done + 1 + done / 16).min(repetitions));
+        let grow =
+            |&done: &usize| (done < repetitions).then(|| (done + 1 + done / 16).min(repetitions));
         let bounds = std::iter::successors(Some(0), grow).collect();
         Self { series, repetitions, bounds, next: AtomicUsize::new(0) }
     }

@@ -20,14 +20,20 @@ const GROUP: usize = 1024;
 
 /// Runs a stored trial again. One that met its time limit stops at the same evaluation.
 pub fn rerun(series: Series<'_>, stored: &Record, interrupt: &AtomicBool) -> Option<Outcome> {
-    let timeout_at = stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
+    let timeout_at =
+        stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
     // A crash does not record how far it got, so the clock has to bound its rerun.
     let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
     execute(series, stored.repetition, Control { interrupt, replay })
 }
 
 /// Names the first column in which a fresh outcome differs from the stored one.
-pub fn difference(columns: &Columns, series: Series<'_>, stored: &Record, fresh: Outcome) -> Option<String> {
+pub fn difference(
+    columns: &Columns,
+    series: Series<'_>,
+    stored: &Record,
+    fresh: Outcome,
+) -> Option<String> {
     if fresh == stored.outcome {
         return None;
     }
@@ -40,18 +46,25 @@ pub fn difference(columns: &Columns, series: Series<'_>, stored: &Record, fresh:
     let column = first_difference(&columns.names(), &stored, &fresh);
     Some(match column {
         Some((name, stored, fresh)) => {
-            format!("column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`")
+            format!(
+                "column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`"
+            )
         }
         None => "its trace or its blocks of hands differ from those in the store".to_owned(),
     })
 }
 
 fn cells(line: &[u8]) -> ByteRecord {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
     reader.byte_records().next().and_then(|record| record.ok()).unwrap_or_default()
 }
 
-fn first_difference(names: &[String], a: &ByteRecord, b: &ByteRecord) -> Option<(String, String, String)> {
+fn first_difference(
+    names: &[String],
+    a: &ByteRecord,
+    b: &ByteRecord,
+) -> Option<(String, String, String)> {
     let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
     let cell = |record: &ByteRecord| {
         String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
@@ -76,9 +89,12 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
     file.read_byte_record(&mut row).map_err(unreadable)?;
     if let Some((_, found, name)) = first_difference(&names, &row, &names.iter().collect()) {
         let path = path.display();
-        return Err(Error::Failed(format!("{path} differs: its header has `{found}` for `{name}`")));
+        return Err(Error::Failed(format!(
+            "{path} differs: its header has `{found}` for `{name}`"
+        )));
     }
-    let (mut reader, mut expected, mut found) = (index.reader(), CsvLine::default(), CsvLine::default());
+    let (mut reader, mut expected, mut found) =
+        (index.reader(), CsvLine::default(), CsvLine::default());
     for series in index.plan.series() {
         let rows = columns.rows(series);
         for slot in index.slots_of(series) {
@@ -90,26 +106,36 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
             found.clear();
             rows.trial(&record, &mut expected);
             for cell in &row {
- found.quoted(cell);
- }
+                found.quoted(cell);
+            }
             if found.bytes() == expected.bytes() {
                 continue;
             }
-            if let Some((name, found, stored)) = first_difference(&names, &row, &cells(expected.end().bytes())) {
-                let how = format!("column `{name}` is `{found}` in trials.csv, but `{stored}` in the store");
+            if let Some((name, found, stored)) =
+                first_difference(&names, &row, &cells(expected.end().bytes()))
+            {
+                let how = format!(
+                    "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
+                );
                 return Err(differs(series, record.repetition, &how));
             }
         }
     }
     if file.read_byte_record(&mut row).map_err(unreadable)? {
         let id = String::from_utf8_lossy(row.get(0).unwrap_or_default());
-        return Err(Error::Failed(format!("trials.csv differs: the store has no trial for its row `{id}`")));
+        return Err(Error::Failed(format!(
+            "trials.csv differs: the store has no trial for its row `{id}`"
+        )));
     }
     Ok(())
 }
 
 /// Runs all stored trials again, or `sample` of them. Returns how many, or `None` if interrupted.
-pub fn check_trials(index: &Index<'_>, sample: Option<usize>, interrupt: &AtomicBool) -> Result<Option<usize>> {
+pub fn check_trials(
+    index: &Index<'_>,
+    sample: Option<usize>,
+    interrupt: &AtomicBool,
+) -> Result<Option<usize>> {
     let mut slots: Vec<usize> = (0..index.slots()).filter(|&slot| index.has(slot)).collect();
     if let Some(sample) = sample {
         Rng::new(index.plan.seed).shuffle(&mut slots);
@@ -124,7 +150,8 @@ pub fn check_trials(index: &Index<'_>, sample: Option<usize>, interrupt: &Atomic
             stored.extend(reader.get(slot)?.map(|record| (index.trial(slot).0, record)));
         }
         let again = |(series, record): &(Series<'_>, Record)| rerun(*series, record, interrupt);
-        let Some(fresh) = stored.par_iter().with_max_len(1).map(again).collect::<Option<Vec<_>>>() else {
+        let Some(fresh) = stored.par_iter().with_max_len(1).map(again).collect::<Option<Vec<_>>>()
+        else {
             return Ok(None);
         };
         for ((series, record), fresh) in stored.iter().zip(fresh) {

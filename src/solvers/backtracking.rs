@@ -130,7 +130,8 @@ impl<P: Tree> Search<'_, P> {
                 return End::Over;
             }
             let salt = if self.order == Order::Fixed { 0 } else { trial.rng.word() };
-            let mut level = Level { start: self.pending.len(), salt, taken: None, truncated: false };
+            let mut level =
+                Level { start: self.pending.len(), salt, taken: None, truncated: false };
             self.expand(&mut level);
             let dead_end = self.pending.len() == level.start;
             if dead_end {

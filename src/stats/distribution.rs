@@ -75,7 +75,8 @@ pub fn range_tail(range: f64, count: usize) -> f64 {
         let some_far = -libm::expm1(others * libm::log1p(-(far_below / below).min(1.0)));
         normal_density(z) * crate::math::pow(below, others) * some_far
     };
-    let points = (0..(20.0 + range.min(80.0)) as usize * 20).map(|index| index as f64 * STEP - 10.0);
+    let points =
+        (0..(20.0 + range.min(80.0)) as usize * 20).map(|index| index as f64 * STEP - 10.0);
     (count as f64 * STEP * points.map(integrand).sum::<f64>()).min(1.0)
 }
 

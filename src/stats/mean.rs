@@ -50,7 +50,9 @@ impl Mean {
     pub fn interval(self, alpha: f64) -> Interval {
         match self.error {
             0.0 => Interval::around(self.value, 0.0),
-            error if error.is_finite() => Interval::around(self.value, t_critical(alpha, self.df) * error),
+            error if error.is_finite() => {
+                Interval::around(self.value, t_critical(alpha, self.df) * error)
+            }
             _ => Interval::UNKNOWN,
         }
     }

@@ -45,7 +45,8 @@ pub fn clustered_interval(rates: &[f64], trials: u64, alpha: f64) -> Interval {
 /// Fisher's exact test of two independent rates.
 pub fn fisher(a: Count, b: Count) -> f64 {
     let hits = a.hits + b.hits;
-    let mode = (u128::from(a.total + 1) * u128::from(hits + 1) / u128::from(a.total + b.total + 2)) as u64;
+    let mode =
+        (u128::from(a.total + 1) * u128::from(hits + 1) / u128::from(a.total + b.total + 2)) as u64;
     let (first, second, both) = (a.total as f64, b.total as f64, hits as f64);
     let ratio = |k: f64| (first - k) * (both - k) / ((k + 1.0) * (second - both + k + 1.0));
     exact_p(hits.saturating_sub(b.total), hits.min(a.total), mode, a.hits, ratio)

@@ -48,7 +48,8 @@ fn doubled_tail(ways: &[f64], observed: usize) -> f64 {
 pub fn signed_rank(differences: &[f64]) -> RankTest {
     // Rotated left, a float's bits sort by magnitude, with the sign last.
     let nonzero = differences.iter().filter(|&&difference| difference != 0.0);
-    let mut sorted: Vec<u64> = nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
+    let mut sorted: Vec<u64> =
+        nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
     sorted.sort_unstable();
     let (ranks, ties) = doubled_ranks(&sorted, |bits| f64::from_bits(bits >> 1));
     let positive = sorted.iter().zip(&ranks).filter(|(bits, _)| *bits & 1 == 0);
@@ -95,7 +96,8 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
 /// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is smaller.
 pub fn paired_dominance(differences: &[f64], alpha: f64) -> (f64, Interval) {
     let count = |keep: fn(&&f64) -> bool| differences.iter().filter(keep).count() as u64;
-    let (above, below, pairs) = (count(|d| **d > 0.0), count(|d| **d < 0.0), differences.len() as u64);
+    let (above, below, pairs) =
+        (count(|d| **d > 0.0), count(|d| **d < 0.0), differences.len() as u64);
     ((above as f64 - below as f64) / pairs as f64, paired_difference(above, below, pairs, alpha))
 }
 

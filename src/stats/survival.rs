@@ -54,7 +54,12 @@ impl Curve {
 
     /// The largest finite effort of any run.
     pub fn longest(&self) -> f64 {
-        self.steps.iter().rev().map(|step| step.effort).find(|effort| effort.is_finite()).unwrap_or(0.0)
+        self.steps
+            .iter()
+            .rev()
+            .map(|step| step.effort)
+            .find(|effort| effort.is_finite())
+            .unwrap_or(0.0)
     }
 
     /// The mean of the effort capped at `cap`, with Greenwood's variance.
@@ -66,7 +71,8 @@ impl Curve {
             area += unsolved * (end - step.effort);
             end = step.effort;
             if step.solved < step.at_risk {
-                variance += area * area * step.solved / (step.at_risk * (step.at_risk - step.solved));
+                variance +=
+                    area * area * step.solved / (step.at_risk * (step.at_risk - step.solved));
             }
         }
         // The factor makes it the usual variance of a mean when nothing is censored.
@@ -84,7 +90,8 @@ impl Curve {
                 break;
             }
             let now = |step: &Step| step.effort == effort;
-            let [own, others] = [first, second].map(|step| if now(step) { step.solved } else { 0.0 });
+            let [own, others] =
+                [first, second].map(|step| if now(step) { step.solved } else { 0.0 });
             let (solved, at_risk) = (own + others, first.at_risk + second.at_risk);
             let share = first.at_risk / at_risk;
             lean += solved * share - own;

@@ -37,11 +37,13 @@ impl Columns {
         for problem in &plan.problems {
             problem_keys.extend(problem.params.iter().map(|(key, _)| key));
             if kinds.insert(problem.kind) {
-                let fresh: Vec<_> = problem.metrics.iter().filter(|m| !metrics.contains(*m)).collect();
+                let fresh: Vec<_> =
+                    problem.metrics.iter().filter(|m| !metrics.contains(*m)).collect();
                 metrics.extend(fresh);
                 let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
                 problem_keys.extend(features.map(|(key, _)| key));
-                solver_keys.extend(problem.solvers.iter().flat_map(|s| s.params.iter()).map(|p| p.0));
+                solver_keys
+                    .extend(problem.solvers.iter().flat_map(|s| s.params.iter()).map(|p| p.0));
             }
         }
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
@@ -57,7 +59,12 @@ impl Columns {
             true => (*key).to_owned(),
             false => format!("solver.{key}"),
         });
-        plain.map(|&name| name.to_owned()).chain(problem).chain(solver).chain(["error".into()]).collect()
+        plain
+            .map(|&name| name.to_owned())
+            .chain(problem)
+            .chain(solver)
+            .chain(["error".into()])
+            .collect()
     }
 
     /// Prepares the cells that all rows of `series` share.
@@ -68,8 +75,10 @@ impl Columns {
         short_names.text(&problem.label).text(&solver.label);
         let features = instance.problem.columns();
         let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
-        let problem_values = self.problem_keys.iter().map(|&key| feature(key).or(problem.params.get(key)));
-        for value in problem_values.chain(self.solver_keys.iter().map(|key| solver.params.get(key))) {
+        let problem_values =
+            self.problem_keys.iter().map(|&key| feature(key).or(problem.params.get(key)));
+        for value in problem_values.chain(self.solver_keys.iter().map(|key| solver.params.get(key)))
+        {
             params.text(&value.map(Value::to_string).unwrap_or_default());
         }
         let place = |name| problem.metrics.iter().position(|own| own == name);
@@ -90,7 +99,8 @@ pub struct Rows<'a> {
 
 impl Rows<'_> {
     pub fn are_of(&self, series: Series<'_>) -> bool {
-        std::ptr::eq(self.series.solver, series.solver) && std::ptr::eq(self.series.instance, series.instance)
+        std::ptr::eq(self.series.solver, series.solver)
+            && std::ptr::eq(self.series.instance, series.instance)
     }
 
     pub fn trial(&self, record: &Record, line: &mut CsvLine) {

@@ -9,7 +9,9 @@ use crate::model::Outcome;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entry {
     /// The first frame of a journal.
-    Header { format_version: u32 },
+    Header {
+        format_version: u32,
+    },
     Trial(Record),
 }
 
@@ -46,5 +48,6 @@ pub fn encode(entry: &Entry, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
 pub fn decode<'a, T: Deserialize<'a>>(frame: &'a mut [u8]) -> Option<T> {
     let length = cobs::decode_in_place(frame).ok()?;
     let (payload, checksum) = frame[..length].split_last_chunk::<4>()?;
-    (crc32fast::hash(payload).to_le_bytes() == *checksum).then(|| postcard::from_bytes(payload).ok())?
+    (crc32fast::hash(payload).to_le_bytes() == *checksum)
+        .then(|| postcard::from_bytes(payload).ok())?
 }

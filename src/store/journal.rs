@@ -36,11 +36,23 @@ impl<'a> Index<'a> {
         let (series, places) = plan.distinct_series();
         let offsets = vec![ABSENT; series.len() * plan.repetitions as usize];
         let path = path.to_owned();
-        let mut index =
-            Self { plan, series, places, offsets, path, end: 0, damaged_frames: 0, spare_records: 0 };
+        let mut index = Self {
+            plan,
+            series,
+            places,
+            offsets,
+            path,
+            end: 0,
+            damaged_frames: 0,
+            spare_records: 0,
+        };
         match File::open(&index.path) {
             Ok(file) => index.read_frames(BufReader::with_capacity(1 << 18, file))?,
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) => {}
             Err(error) => return Err(Error::reading(&index.path, &error)),
         }
         Ok(index)
@@ -50,7 +62,8 @@ impl<'a> Index<'a> {
         let mut bytes = Vec::new();
         loop {
             bytes.clear();
-            let length = file.read_until(0, &mut bytes).map_err(|e| Error::reading(&self.path, &e))?;
+            let length =
+                file.read_until(0, &mut bytes).map_err(|e| Error::reading(&self.path, &e))?;
             if bytes.pop() != Some(0) {
                 return Ok(());
             }
@@ -120,7 +133,8 @@ impl<'a> Index<'a> {
 
     /// How many first repetitions every series has.
     pub fn complete_rounds(&self) -> u32 {
-        let leading = |series: &[u64]| series.iter().take_while(|&&offset| offset != ABSENT).count();
+        let leading =
+            |series: &[u64]| series.iter().take_while(|&&offset| offset != ABSENT).count();
         self.offsets.chunks(self.plan.repetitions as usize).map(leading).min().unwrap_or(0) as u32
     }
 
@@ -129,13 +143,19 @@ impl<'a> Index<'a> {
     }
 
     pub fn reader(&self) -> Reader<'_> {
-        Reader { index: self, file: None, pages: vec![(ABSENT, Vec::new()); PAGES], frame: Vec::new() }
+        Reader {
+            index: self,
+            file: None,
+            pages: vec![(ABSENT, Vec::new()); PAGES],
+            frame: Vec::new(),
+        }
     }
 
     /// Opens the journal for more trials, and cuts off a frame that a crash left unfinished.
     pub fn appender(&self) -> Result<Appender> {
         let open = || {
-            let mut file = File::options().create(true).truncate(false).write(true).open(&self.path)?;
+            let mut file =
+                File::options().create(true).truncate(false).write(true).open(&self.path)?;
             file.set_len(self.end)?;
             file.seek(SeekFrom::End(0))?;
             if self.end == 0 {
@@ -220,10 +240,14 @@ impl Reader<'_> {
             return Ok(None);
         }
         let path = &self.index.path;
-        self.read_frame(self.index.offsets[slot] & !FAILED).map_err(|e| Error::reading(path, &e))?;
+        self.read_frame(self.index.offsets[slot] & !FAILED)
+            .map_err(|e| Error::reading(path, &e))?;
         match frame::decode(&mut self.frame) {
             Some(Entry::Trial(record)) => Ok(Some(record)),
-            _ => Err(Error::Failed(format!("{} changed while it was read; try again", path.display()))),
+            _ => Err(Error::Failed(format!(
+                "{} changed while it was read; try again",
+                path.display()
+            ))),
         }
     }
 

@@ -54,7 +54,8 @@ impl Origin {
     fn here() -> Self {
         let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpuinfo.lines().find(|line| line.starts_with("model name"));
-        let processor = model.and_then(|line| line.split_once(':')).map_or("unknown", |l| l.1.trim());
+        let processor =
+            model.and_then(|line| line.split_once(':')).map_or("unknown", |l| l.1.trim());
         Self {
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
             commit: env!("TRIALGRID_COMMIT").to_owned(),
@@ -71,7 +72,8 @@ impl Origin {
 impl Manifest {
     /// The manifest of a run that is about to start. `previous` is that of the stored trials.
     pub fn starting(plan: &Plan, previous: Option<Self>, adds_trials: bool) -> Self {
-        let mut origins = previous.map_or(Vec::new(), |old| [old.earlier, vec![old.origin]].concat());
+        let mut origins =
+            previous.map_or(Vec::new(), |old| [old.earlier, vec![old.origin]].concat());
         let origin = origins.pop_if(|_| !adds_trials).unwrap_or_else(Origin::here);
         origins.retain(|earlier| *earlier != origin);
         let file = Path::new(&plan.source.name).file_name().unwrap_or_default();
@@ -84,7 +86,11 @@ impl Manifest {
             reported: false,
             experiment_file: file.to_string_lossy().into_owned(),
             experiment_text: plan.source.text.clone(),
-            inputs: plan.inputs.iter().map(|file| (file.name.clone(), file.digest.clone())).collect(),
+            inputs: plan
+                .inputs
+                .iter()
+                .map(|file| (file.name.clone(), file.digest.clone()))
+                .collect(),
             experiment: resolved(plan),
         }
     }
@@ -126,10 +132,13 @@ fn resolved(plan: &Plan) -> serde_json::Value {
     for problem in &plan.problems {
         let instances: Vec<&str> = problem.instances.iter().map(|i| i.name.as_str()).collect();
         let (label, kind, own) = (&problem.label, problem.kind, params(&problem.params));
-        problems.push(json!({ "label": label, "kind": kind, "params": own, "instances": instances }));
+        problems
+            .push(json!({ "label": label, "kind": kind, "params": own, "instances": instances }));
         solvers.entry(kind).or_insert_with(|| {
             let cells = problem.solvers.iter();
-            cells.map(|s| json!({ "label": s.label, "kind": s.kind, "params": params(&s.params) })).collect()
+            cells
+                .map(|s| json!({ "label": s.label, "kind": s.kind, "params": params(&s.params) }))
+                .collect()
         });
     }
     json!({

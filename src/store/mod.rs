@@ -95,13 +95,17 @@ impl Store {
     pub fn load(&self, registry: &Registry) -> Result<(Manifest, Plan)> {
         let Some(manifest) = Manifest::read(&self.folder)? else {
             let problem = match self.is_ours()? {
-                true => "has no readable manifest.json; run the experiment again, which reuses its trials",
+                true => {
+                    "has no readable manifest.json; run the experiment again, which reuses its trials"
+                }
                 false => "is not a trialgrid results directory; name one that `trialgrid run` made",
             };
             return Err(Error::Input(format!("{} {problem}", self.folder.display())));
         };
-        let source =
-            Source { name: manifest.experiment_file.clone(), text: manifest.experiment_text.clone() };
+        let source = Source {
+            name: manifest.experiment_file.clone(),
+            text: manifest.experiment_text.clone(),
+        };
         let inputs = Inputs::stored(self.folder.join(INPUTS), manifest.inputs.clone());
         Ok((manifest, experiment::plan(source, inputs, registry)?))
     }

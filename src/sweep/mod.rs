@@ -35,7 +35,8 @@ pub fn run(plan: &Plan, folder: &Path, redo: Redo, interrupt: &AtomicBool) -> Re
     let lacks = |slot| !index.has(slot) || redo == Redo::Failed && index.has_failed(slot);
     let wanted: Vec<bool> = (0..index.slots()).map(lacks).collect();
     let count = wanted.iter().filter(|&&wanted| wanted).count();
-    let manifest = store.begin(plan, count < index.slots() || index.spare_records > 0, count > 0)?;
+    let manifest =
+        store.begin(plan, count < index.slots() || index.spare_records > 0, count > 0)?;
     let threads = plural(rayon::current_num_threads(), "thread");
     let (reused, planned) = (index.slots() - count, plural(index.slots(), "trial"));
     say(&format!("{planned}: {reused} reused, {count} to run on {threads}"));

@@ -45,12 +45,21 @@ pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Resul
 
 fn provenance(manifest: &Manifest) -> Provenance {
     let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
-    let machine = format!("{}, {} cores, {} {}", hardware.processor, hardware.cores, hardware.architecture, hardware.system);
+    let machine = format!(
+        "{}, {} cores, {} {}",
+        hardware.processor, hardware.cores, hardware.architecture, hardware.system
+    );
     let mut facts = vec![
         ("program", format!("trialgrid {}, commit {}", origin.program_version, origin.commit)),
         ("machine", machine),
     ];
-    facts.extend(manifest.inputs.iter().take(50).map(|(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"))));
+    facts.extend(
+        manifest
+            .inputs
+            .iter()
+            .take(50)
+            .map(|(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"))),
+    );
     let commands = vec![
         format!("trialgrid run {}", crate::text::shell_word(&manifest.experiment_file)),
         "trialgrid verify .    # in this directory: runs the trials again and compares".to_owned(),

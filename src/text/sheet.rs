@@ -49,7 +49,16 @@ impl<'a> Sheet<'a> {
             let widest = DELIMITERS.into_iter().rev().filter_map(split).max_by_key(|s| s.1.len());
             if let Some((delimiter, titles, keys)) = widest {
                 let marks = OnceCell::new();
-                return Ok(Self { name, text, delimiter, offset, skipped_lines, titles, keys, marks });
+                return Ok(Self {
+                    name,
+                    text,
+                    delimiter,
+                    offset,
+                    skipped_lines,
+                    titles,
+                    keys,
+                    marks,
+                });
             }
             offset += line.len();
         }
@@ -103,12 +112,14 @@ impl<'a> Sheet<'a> {
                 continue;
             }
             // R's write.table puts row names in a column that has no header.
-            if std::mem::take(&mut first) && row.record.len() == width + 1 && &row.record[0] == "1" {
+            if std::mem::take(&mut first) && row.record.len() == width + 1 && &row.record[0] == "1"
+            {
                 row.shift = 1;
             }
             let spills = cells().skip(filled_width + row.shift).any(|cell| !cell.is_empty());
             if spills || row.record.len() < filled_width + row.shift {
-                let fix = if spills { "quote cells that hold the delimiter" } else { "complete it" };
+                let fix =
+                    if spills { "quote cells that hold the delimiter" } else { "complete it" };
                 let (name, line, count) = (self.name, row.line(), row.record.len() - row.shift);
                 return Err(format!(
                     "{name}, line {line}: {count} cells under {filled_width} headers; {fix}"
@@ -128,7 +139,9 @@ impl<'a> Sheet<'a> {
             let _ = self.for_each_row(|row| {
                 for (index, seen) in marks.iter_mut().enumerate() {
                     let cell = row.text(Some(index));
-                    if let Some(mark) = cell.contains(['.', ',']).then(|| Mark::shown_by(cell)).flatten() {
+                    if let Some(mark) =
+                        cell.contains(['.', ',']).then(|| Mark::shown_by(cell)).flatten()
+                    {
                         seen[mark as usize] = true;
                     }
                 }

@@ -11,7 +11,8 @@ use crate::text::grouped;
 /// The curve of all trials; then, if asked, that of each instance.
 pub fn curves(cell: &Cell, by_instance: bool) -> Vec<Curve> {
     let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| by_instance);
-    let curve = |trials: std::ops::Range<usize>| Curve::new(trials.filter_map(|t| run(cell, t)).collect());
+    let curve =
+        |trials: std::ops::Range<usize>| Curve::new(trials.filter_map(|t| run(cell, t)).collect());
     std::iter::once(0..cell.trials()).chain(instances).map(curve).collect()
 }
 
@@ -34,7 +35,8 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
         let mean = first.restricted_mean(cap).minus(second.restricted_mean(cap));
         let test = first.log_rank(second, cap);
         let p = test.p.max(least_p(&design.values));
-        let mut contrast = Contrast::new("log-rank", p, mean.value, |alpha| mean.interval(alpha), levels);
+        let mut contrast =
+            Contrast::new("log-rank", p, mean.value, |alpha| mean.interval(alpha), levels);
         if mean.error == 0.0 {
             contrast.bounds = Interval::UNKNOWN;
         }
@@ -49,7 +51,9 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
 fn capped(side: &Side<'_>, cap: f64) -> Sample {
     let cell = side.cell;
     if side.sample.unit != Unit::Instance {
-        return Sample::of_trials(cell, None, |trial| run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap)));
+        return Sample::of_trials(cell, None, |trial| {
+            run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap))
+        });
     }
     let mut curves = side.curves[1..].iter();
     Sample::of_instances(cell, |mut trials| {
@@ -60,7 +64,9 @@ fn capped(side: &Side<'_>, cap: f64) -> Sample {
 
 fn of_capped_units(design: &Design, levels: Levels) -> Contrast {
     match (design.unit, design.has_constant()) {
-        (Unit::Constant, _) => Contrast::of_constants(design.values.a[0], design.values.b[0], levels),
+        (Unit::Constant, _) => {
+            Contrast::of_constants(design.values.a[0], design.values.b[0], levels)
+        }
         (Unit::Instance, _) | (_, true) => measure::contrast(design, false, levels),
         _ => {
             let contrast = measure::contrast(design, true, levels);

@@ -14,10 +14,13 @@ pub fn contrast(design: &Design, by_mean: bool, levels: Levels) -> Contrast {
     let values = &design.values;
     let missing = values.a.iter().chain(&values.b).filter(|value| value.is_infinite()).count();
     // A mean over the survivors would reward crashing, so missing values call for ranks.
-    let mut contrast = if by_mean && missing == 0 { by_means(design, levels) } else { by_ranks(design, levels) };
+    let mut contrast =
+        if by_mean && missing == 0 { by_means(design, levels) } else { by_ranks(design, levels) };
     if missing > 0 {
         let missing = plural(missing, "value");
-        contrast.notes.push(format!("{missing} missing or infinite: ranked last, left out of the estimate"));
+        contrast
+            .notes
+            .push(format!("{missing} missing or infinite: ranked last, left out of the estimate"));
         contrast.bounds = Interval::UNKNOWN;
     }
     contrast
@@ -27,12 +30,14 @@ pub fn contrast(design: &Design, by_mean: bool, levels: Levels) -> Contrast {
 fn difference_of_means(values: &Matched, levels: Levels) -> (Mean, Contrast) {
     let mean = match values.paired {
         true => {
-            let differences: Vec<f64> = values.a.iter().zip(&values.b).map(|(a, b)| a - b).collect();
+            let differences: Vec<f64> =
+                values.a.iter().zip(&values.b).map(|(a, b)| a - b).collect();
             Mean::of(&finite(&differences))
         }
         false => Mean::of(&finite(&values.a)).minus(Mean::of(&finite(&values.b))),
     };
-    let mut contrast = Contrast::new("", mean.p(), mean.value, |alpha| mean.interval(alpha), levels);
+    let mut contrast =
+        Contrast::new("", mean.p(), mean.value, |alpha| mean.interval(alpha), levels);
     // Without any spread, only the number of agreeing units speaks for equivalence.
     let chance = pow(0.5, values.a.len().min(values.b.len()) as f64);
     if mean.error == 0.0 && Some(chance) > levels.equivalence_alpha {
@@ -49,8 +54,14 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
         let test = if design.has_constant() { "one-sample t" } else { "paired t" };
         (test, mean.error * m.sqrt(), m, m - 1.0)
     } else {
-        let squares = |values: &[f64]| (values.len() as f64 - 1.0) * deviation(values) * deviation(values);
-        ("Welch t", ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt(), m * n / (m + n), m + n - 2.0)
+        let squares =
+            |values: &[f64]| (values.len() as f64 - 1.0) * deviation(values) * deviation(values);
+        (
+            "Welch t",
+            ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt(),
+            m * n / (m + n),
+            m + n - 2.0,
+        )
     };
     let (value, interval) = standardised(mean.value, spread, size, df, levels.alpha);
     // A spread that is mere rounding gives t nothing to go by.

@@ -38,10 +38,18 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    fn new(test: &'static str, p: f64, value: f64, interval: impl Fn(f64) -> Interval, levels: Levels) -> Self {
+    fn new(
+        test: &'static str,
+        p: f64,
+        value: f64,
+        interval: impl Fn(f64) -> Interval,
+        levels: Levels,
+    ) -> Self {
         Self {
             difference: Estimate { value, interval: interval(levels.alpha) },
-            bounds: levels.equivalence_alpha.map_or(Interval::UNKNOWN, |alpha| interval(2.0 * alpha)),
+            bounds: levels
+                .equivalence_alpha
+                .map_or(Interval::UNKNOWN, |alpha| interval(2.0 * alpha)),
             test,
             p,
             lean: value,
@@ -54,7 +62,10 @@ impl Contrast {
 
     fn untested(why: &str) -> Self {
         let none = Levels { alpha: 0.0, equivalence_alpha: None };
-        Self { design: why.to_owned(), ..Self::new("none", 1.0, f64::NAN, |_| Interval::UNKNOWN, none) }
+        Self {
+            design: why.to_owned(),
+            ..Self::new("none", 1.0, f64::NAN, |_| Interval::UNKNOWN, none)
+        }
     }
 
     fn of_constants(a: f64, b: f64, levels: Levels) -> Self {
@@ -79,7 +90,11 @@ impl<'a> Side<'a> {
             cell,
             sample: Sample::of(problem, cell, metric, by_instance),
             blocks: Sample::of_blocks(cell, metric),
-            curves: if metric == Metric::Effort { effort::curves(cell, by_instance) } else { Vec::new() },
+            curves: if metric == Metric::Effort {
+                effort::curves(cell, by_instance)
+            } else {
+                Vec::new()
+            },
         }
     }
 
@@ -89,7 +104,13 @@ impl<'a> Side<'a> {
     }
 }
 
-pub fn contrast(problem: &ProblemData, metric: Metric, a: &Side<'_>, b: &Side<'_>, levels: Levels) -> Contrast {
+pub fn contrast(
+    problem: &ProblemData,
+    metric: Metric,
+    a: &Side<'_>,
+    b: &Side<'_>,
+    levels: Levels,
+) -> Contrast {
     let (first, second) = (a.sample_against(b), b.sample_against(a));
     if first.values.is_empty() || second.values.is_empty() {
         return Contrast::untested("one of the two has no values");
@@ -97,9 +118,13 @@ pub fn contrast(problem: &ProblemData, metric: Metric, a: &Side<'_>, b: &Side<'_
     let design = Design::of(first, second);
     let mut contrast = match metric {
         Metric::Effort => effort::contrast(a, b, &design, levels),
-        _ if design.constants == [true; 2] => Contrast::of_constants(first.values[0], second.values[0], levels),
+        _ if design.constants == [true; 2] => {
+            Contrast::of_constants(first.values[0], second.values[0], levels)
+        }
         Metric::Success => success::contrast(&design, levels),
-        Metric::Measure(index) => measure::contrast(&design, problem.measures[index].by_mean, levels),
+        Metric::Measure(index) => {
+            measure::contrast(&design, problem.measures[index].by_mean, levels)
+        }
     };
     if contrast.design.is_empty() {
         contrast.design = design.describe();
@@ -142,14 +167,18 @@ impl Design {
     fn describe(&self) -> String {
         let Matched { a, b, paired, .. } = &self.values;
         let noun = match self.unit {
-            Unit::Constant => return "both are deterministic, so both are known constants".to_owned(),
+            Unit::Constant => {
+                return "both are deterministic, so both are known constants".to_owned();
+            }
             Unit::Trial => "trial",
             Unit::Instance => "instance",
             Unit::Block => "block",
         };
         let units = plural(a.len(), noun);
         match self.unit {
-            _ if self.has_constant() => format!("{units} against the known constant of a deterministic solver"),
+            _ if self.has_constant() => {
+                format!("{units} against the known constant of a deterministic solver")
+            }
             _ if !paired => format!("{units} against {}, not paired", plural(b.len(), noun)),
             Unit::Block => format!("fixed strategies on the same cards, in {units} of hands"),
             Unit::Instance => format!("paired on {units}, each counting once"),

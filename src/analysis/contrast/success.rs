@@ -11,10 +11,14 @@ pub fn contrast(design: &Design, levels: Levels) -> Contrast {
     if a.iter().chain(b).any(|&rate| rate != 0.0 && rate != 1.0) {
         return of_rates(&design.values, levels);
     }
-    let count = |values: &[f64]| Count { hits: values.iter().sum::<f64>() as u64, total: values.len() as u64 };
+    let count = |values: &[f64]| Count {
+        hits: values.iter().sum::<f64>() as u64,
+        total: values.len() as u64,
+    };
     let (first, second) = (count(a), count(b));
     if !paired {
-        let (value, interval) = (first.rate() - second.rate(), |alpha| difference(first, second, alpha));
+        let (value, interval) =
+            (first.rate() - second.rate(), |alpha| difference(first, second, alpha));
         return Contrast::new("Fisher exact", fisher(first, second), value, interval, levels);
     }
     let value = (first.hits as f64 - second.hits as f64) / first.total as f64;
@@ -30,9 +34,17 @@ pub fn contrast(design: &Design, levels: Levels) -> Contrast {
                 Interval { low: low - b[0], high: high - b[0] }
             }
         };
-        return Contrast::new("one-sample exact binomial", f64::from(value == 0.0), value, interval, levels);
+        return Contrast::new(
+            "one-sample exact binomial",
+            f64::from(value == 0.0),
+            value,
+            interval,
+            levels,
+        );
     }
-    let only = |winner: &[f64], loser: &[f64]| winner.iter().zip(loser).filter(|(w, l)| w > l).count() as u64;
+    let only = |winner: &[f64], loser: &[f64]| {
+        winner.iter().zip(loser).filter(|(w, l)| w > l).count() as u64
+    };
     let (only_a, only_b) = (only(a, b), only(b, a));
     let interval = |alpha| paired_difference(only_a, only_b, first.total, alpha);
     Contrast::new("McNemar exact", fair_coin(only_a, only_b), value, interval, levels)

@@ -9,8 +9,19 @@ use crate::text::{Column, Row, Sheet, parse_bool, plural};
 /// Read without being asked for, as trialgrid itself writes them.
 const KNOWN_MEASURES: [&str; 5] = ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
 /// In a wide file, columns with these names number the rows.
-const ROW_NUMBERS: [&str; 11] =
-    ["", "unnamed:_0", "index", "id", "row", "run", "rep", "repetition", "replicate", "trial", "fold"];
+const ROW_NUMBERS: [&str; 11] = [
+    "",
+    "unnamed:_0",
+    "index",
+    "id",
+    "row",
+    "run",
+    "rep",
+    "repetition",
+    "replicate",
+    "trial",
+    "fold",
+];
 const ONLY_PROBLEM: &str = "all";
 
 pub struct Layout {
@@ -43,7 +54,8 @@ struct Long {
 impl Layout {
     pub fn find(sheet: &Sheet<'_>, options: &Options) -> Result<Self, String> {
         let column = |role| options.column(sheet, role);
-        let (problem, mut instance, seed) = (column("problem")?, column("instance")?, column("seed")?);
+        let (problem, mut instance, seed) =
+            (column("problem")?, column("instance")?, column("seed")?);
         let form = if options.wide {
             wide_form(sheet, [problem, seed], &mut instance)?
         } else {
@@ -81,12 +93,16 @@ impl Layout {
                 entry.status = long.status(row)?;
                 entry.evaluations = row.number(long.evaluations)?.unwrap_or(f64::NAN);
                 if entry.evaluations < 0.0 || entry.evaluations.is_infinite() {
-                    return Err(row.error(long.evaluations, "write a count, or leave the cell empty"));
+                    return Err(
+                        row.error(long.evaluations, "write a count, or leave the cell empty")
+                    );
                 }
                 entry.budget = row.number(long.budget).unwrap_or(None);
                 entry.size = row.number(long.size).unwrap_or(None);
                 let unmeasured = long.measures[0].1.is_some() && values[0].1.is_nan();
-                self.gaps += u64::from(unmeasured && matches!(entry.status, Status::Finished | Status::Solved));
+                self.gaps += u64::from(
+                    unmeasured && matches!(entry.status, Status::Finished | Status::Solved),
+                );
                 pool.add(&entry, &values);
             }
             Form::Wide { solvers, successes } => {
@@ -101,7 +117,11 @@ impl Layout {
                     };
                     let cost = if *successes { None } else { row.number(*column)? };
                     if *successes {
-                        entry.status = if parse_bool(cell) == Some(true) { Status::Solved } else { Status::Exhausted };
+                        entry.status = if parse_bool(cell) == Some(true) {
+                            Status::Solved
+                        } else {
+                            Status::Exhausted
+                        };
                     }
                     pool.add(&entry, &[("cost", cost.unwrap_or(f64::NAN))]);
                 }
@@ -113,10 +133,15 @@ impl Layout {
     pub fn notes(&self, name: &str) -> Vec<String> {
         let mut notes = Vec::new();
         if self.gaps > 0 {
-            notes.push(format!("{name} lacks {}, which the analysis leaves out.", plural(self.gaps, "value")));
+            notes.push(format!(
+                "{name} lacks {}, which the analysis leaves out.",
+                plural(self.gaps, "value")
+            ));
         }
         if let Form::Wide { successes: true, .. } = self.form {
-            notes.push(format!("{name} holds only yes and no, or 1 and 0; they are read as successes."));
+            notes.push(format!(
+                "{name} holds only yes and no, or 1 and 0; they are read as successes."
+            ));
         }
         notes
     }
@@ -127,7 +152,8 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
     let mut measures = vec![("cost".to_owned(), column("cost")?)];
     for name in KNOWN_MEASURES.into_iter().chain(options.measures.iter().map(String::as_str)) {
         let found = sheet.column(name)?;
-        let taken = measures.iter().any(|m| m.1 == found) || ["success", "evaluations"].contains(&name);
+        let taken =
+            measures.iter().any(|m| m.1 == found) || ["success", "evaluations"].contains(&name);
         if found.is_some() && !taken {
             measures.push((name.to_owned(), found));
         }
@@ -154,7 +180,11 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
 }
 
 /// Every column is a solver, but for those that name or number the rows.
-fn wide_form(sheet: &Sheet<'_>, others: [Column; 2], instance: &mut Column) -> Result<Form, String> {
+fn wide_form(
+    sheet: &Sheet<'_>,
+    others: [Column; 2],
+    instance: &mut Column,
+) -> Result<Form, String> {
     let width = sheet.titles.len();
     let (mut wordy, mut two_valued) = (vec![true; width], vec![true; width]);
     let mut filled = vec![false; width];
@@ -163,11 +193,14 @@ fn wide_form(sheet: &Sheet<'_>, others: [Column; 2], instance: &mut Column) -> R
             let Some(cell) = row.value(Some(index)) else { continue };
             filled[index] = true;
             two_valued[index] = two_valued[index] && parse_bool(cell).is_some();
-            wordy[index] = wordy[index] && cell.contains(char::is_alphabetic) && row.number(Some(index)).is_err();
+            wordy[index] = wordy[index]
+                && cell.contains(char::is_alphabetic)
+                && row.number(Some(index)).is_err();
         }
         Ok(())
     })?;
-    let numbers_rows = |index: usize| ROW_NUMBERS.contains(&Sheet::key(&sheet.titles[index]).as_str());
+    let numbers_rows =
+        |index: usize| ROW_NUMBERS.contains(&Sheet::key(&sheet.titles[index]).as_str());
     let mut free = (0..width).filter(|&index| filled[index] && !others.contains(&Some(index)));
     if instance.is_none() {
         let is_dataset = |index: usize| Sheet::key(&sheet.titles[index]) == "dataset";
@@ -180,7 +213,10 @@ fn wide_form(sheet: &Sheet<'_>, others: [Column; 2], instance: &mut Column) -> R
     }
     let titled = solvers.iter().any(|solver| solver.0.replace(',', ".").parse::<f64>().is_err());
     if !titled {
-        return Err(format!("{} names no solver; give each column of values a header", sheet.name()));
+        return Err(format!(
+            "{} names no solver; give each column of values a header",
+            sheet.name()
+        ));
     }
     let successes = solvers.iter().flat_map(|solver| solver.1).all(|index| two_valued[index]);
     Ok(Form::Wide { solvers, successes })
@@ -206,7 +242,8 @@ impl Long {
         match parse_status(word).ok_or_else(|| row.error(self.success, "write true or false"))? {
             Status::Solved => Ok(Status::Solved),
             other => {
-                let unsolved = |status: &Status| !matches!(status, Status::Solved | Status::Finished);
+                let unsolved =
+                    |status: &Status| !matches!(status, Status::Solved | Status::Finished);
                 Ok(named.flatten().filter(unsolved).unwrap_or(other))
             }
         }
@@ -223,6 +260,8 @@ fn parse_status(word: &str) -> Option<Status> {
     ];
     let is = |name: &str| word.eq_ignore_ascii_case(name);
     let own = Status::ALL.into_iter().find(|status| is(status.name()));
-    let truth = || parse_bool(word).map(|solved| if solved { Status::Solved } else { Status::Exhausted });
-    own.or_else(truth).or_else(|| SYNONYMS.iter().find(|entry| entry.1.iter().any(|w| is(w))).map(|e| e.0))
+    let truth =
+        || parse_bool(word).map(|solved| if solved { Status::Solved } else { Status::Exhausted });
+    own.or_else(truth)
+        .or_else(|| SYNONYMS.iter().find(|entry| entry.1.iter().any(|w| is(w))).map(|e| e.0))
 }

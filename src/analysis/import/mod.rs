@@ -51,20 +51,30 @@ impl<'a> Importer<'a> {
     pub fn finish(mut self, title: String, settings: Settings) -> Result<Dataset> {
         let (problems, notes) = self.pool.into_problems(self.options).map_err(Error::Input)?;
         self.notes.extend(notes);
-        let mut metrics: Vec<&str> = problems.iter().flat_map(|problem| {
-            problem.all_metrics().into_iter().map(|metric| problem.metric_name(metric))
-        }).collect();
+        let mut metrics: Vec<&str> = problems
+            .iter()
+            .flat_map(|problem| {
+                problem.all_metrics().into_iter().map(|metric| problem.metric_name(metric))
+            })
+            .collect();
         metrics.sort_unstable();
         metrics.dedup();
-        let mut named = settings.metrics.iter().chain(settings.margins.iter().map(|margin| &margin.0));
+        let mut named =
+            settings.metrics.iter().chain(settings.margins.iter().map(|margin| &margin.0));
         if let Some(name) = named.find(|name| !metrics.contains(&name.as_str())) {
-            return Err(Error::Input(format!("these results have no metric `{name}`; {}", suggest(name, &metrics))));
+            return Err(Error::Input(format!(
+                "these results have no metric `{name}`; {}",
+                suggest(name, &metrics)
+            )));
         }
-        let labels: Vec<&String> = problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();
+        let labels: Vec<&String> =
+            problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();
         if let Some(name) = settings.baseline.as_ref().filter(|name| !labels.contains(name)) {
-            return Err(Error::Input(format!("--baseline: no solver is called `{name}`; {}", suggest(name, &labels))));
+            return Err(Error::Input(format!(
+                "--baseline: no solver is called `{name}`; {}",
+                suggest(name, &labels)
+            )));
         }
         Ok(Dataset { title, settings, problems, notes: self.notes })
     }
 }
-

@@ -67,7 +67,12 @@ impl Pool {
     fn problem(&mut self, label: &str, size: Option<f64>) -> usize {
         let index = self.labels.number(label, self.problems.len());
         if index == self.problems.len() {
-            let data = ProblemData { label: label.to_owned(), name: split_label(label).0, size, ..ProblemData::default() };
+            let data = ProblemData {
+                label: label.to_owned(),
+                name: split_label(label).0,
+                size,
+                ..ProblemData::default()
+            };
             self.problems.push(Pooled { data, ..Pooled::default() });
         }
         let known = &mut self.problems[index].data.size;
@@ -98,38 +103,65 @@ impl Pool {
     /// Adds a problem of a results directory. Content decides what is the same; a label that
     /// stands for two different things gets the directory's name.
     pub fn absorb(&mut self, origin: &str, data: ProblemData, planned: &ProblemCell) {
-        let contents: Vec<String> = planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
+        let contents: Vec<String> =
+            planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
         let same = |pooled: &Pooled| {
-            let shared = contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
+            let shared =
+                contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
             shared == contents.len().max(pooled.contents.len())
                 || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
         };
         let index = self.problems.iter().position(same).unwrap_or_else(|| {
             let taken = self.labels.0.contains_key(&data.label);
-            self.problem(&if taken { format!("{} ({origin})", data.label) } else { data.label.clone() }, data.size)
+            self.problem(
+                &if taken { format!("{} ({origin})", data.label) } else { data.label.clone() },
+                data.size,
+            )
         });
-        let seeds: Vec<Vec<u32>> = data.cells.iter().map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect()).collect();
+        let seeds: Vec<Vec<u32>> = data
+            .cells
+            .iter()
+            .map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect())
+            .collect();
         let problem = &mut self.problems[index];
-        let instances: Vec<u32> = contents.into_iter().zip(&planned.instances).map(|(content, planned)| problem.instance(content, &planned.name)).collect();
-        for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds) {
+        let instances: Vec<u32> = contents
+            .into_iter()
+            .zip(&planned.instances)
+            .map(|(content, planned)| problem.instance(content, &planned.name))
+            .collect();
+        for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
+        {
             let target = problem.configured_cell(origin, &cell.label, solver.key);
             for (trial, seed) in seeds.into_iter().enumerate() {
-                let values: Vec<_> = data.measures.iter().zip(&cell.values).map(|(m, values)| (m.name.as_str(), values[trial])).collect();
+                let values: Vec<_> = data
+                    .measures
+                    .iter()
+                    .zip(&cell.values)
+                    .map(|(m, values)| (m.name.as_str(), values[trial]))
+                    .collect();
                 let place = (instances[cell.instances[trial] as usize], seed, self.source);
                 problem.push(target, place, cell.statuses[trial], cell.evaluations[trial], &values);
             }
             let target = &mut problem.data.cells[target];
             target.blocks = cell.blocks;
             (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
-            (target.traces, target.cpu_seconds, target.example) = (cell.traces, cell.cpu_seconds, cell.example);
+            (target.traces, target.cpu_seconds, target.example) =
+                (cell.traces, cell.cpu_seconds, cell.example);
         }
     }
 
     /// The problems, and notes on them.
-    pub fn into_problems(self, options: &Options) -> Result<(Vec<ProblemData>, Vec<String>), String> {
-        let labels: Vec<&String> = self.problems.iter().flat_map(|p| &p.data.cells).map(|c| &c.label).collect();
+    pub fn into_problems(
+        self,
+        options: &Options,
+    ) -> Result<(Vec<ProblemData>, Vec<String>), String> {
+        let labels: Vec<&String> =
+            self.problems.iter().flat_map(|p| &p.data.cells).map(|c| &c.label).collect();
         if let Some(name) = options.deterministic.iter().find(|name| !labels.contains(name)) {
-            return Err(format!("--deterministic: no solver is called `{name}`; {}", suggest(name, &labels)));
+            return Err(format!(
+                "--deterministic: no solver is called `{name}`; {}",
+                suggest(name, &labels)
+            ));
         }
         let (mut problems, mut notes, mut repeats) = (Vec::new(), Vec::new(), self.repeats);
         for Pooled { mut data, sources, .. } in self.problems {
@@ -143,7 +175,8 @@ impl Pool {
                 }
                 repeats += sort_and_merge(cell, &sources);
                 cell.deterministic |= options.deterministic.contains(&cell.label);
-                let uniform = cell.trials() >= SUSPICIOUS_REPEATS && (1..cell.trials()).all(|t| same_result(cell, 0, t));
+                let uniform = cell.trials() >= SUSPICIOUS_REPEATS
+                    && (1..cell.trials()).all(|t| same_result(cell, 0, t));
                 let telling = !cell.values[0][0].is_nan() || !cell.evaluations[0].is_nan();
                 if uniform && telling && !cell.deterministic && notes.len() < 5 {
                     notes.push(format!(
@@ -154,14 +187,19 @@ impl Pool {
                 }
             }
             let mut statuses = data.cells.iter().flat_map(|cell| &cell.statuses);
-            data.has_success = statuses.any(|status| matches!(status, Status::Solved | Status::Exhausted))
+            data.has_success = statuses
+                .any(|status| matches!(status, Status::Solved | Status::Exhausted))
                 || data.cells.iter().all(|cell| cell.count(Status::Finished) == 0);
-            data.measures.iter_mut().filter(|m| m.name != "regret").for_each(|m| m.maximize |= options.maximize);
+            data.measures
+                .iter_mut()
+                .filter(|m| m.name != "regret")
+                .for_each(|m| m.maximize |= options.maximize);
             data.choose_usual_measures();
             problems.push(data);
         }
         if repeats > 0 {
-            notes.push(format!("The sources share {}; each counts once.", plural(repeats, "trial")));
+            notes
+                .push(format!("The sources share {}; each counts once.", plural(repeats, "trial")));
         }
         Ok((problems, notes))
     }
@@ -183,7 +221,8 @@ impl Pooled {
             return cell;
         }
         let holder = self.labels.0.get(label).map(|&cell| cell as usize);
-        let taken = holder.is_some_and(|holder| self.configurations.values().any(|&cell| cell == holder));
+        let taken =
+            holder.is_some_and(|holder| self.configurations.values().any(|&cell| cell == holder));
         let cell = self.cell(&if taken { format!("{label} ({origin})") } else { label.to_owned() });
         self.configurations.insert(configuration, cell);
         cell
@@ -194,20 +233,30 @@ impl Pooled {
             return known;
         }
         let holder = self.instances.0.get(name);
-        let taken = holder.is_some_and(|holder| self.contents.values().any(|known| known == holder));
-        let number = self.instances.number(if taken { &content } else { name }, self.instances.0.len());
+        let taken =
+            holder.is_some_and(|holder| self.contents.values().any(|known| known == holder));
+        let number =
+            self.instances.number(if taken { &content } else { name }, self.instances.0.len());
         *self.contents.entry(content).or_insert(number as u32)
     }
 
-    fn push(&mut self, cell: usize, place: (u32, u32, u32), status: Status, evaluations: f64, values: &[(&str, f64)]) {
+    fn push(
+        &mut self,
+        cell: usize,
+        place: (u32, u32, u32),
+        status: Status,
+        evaluations: f64,
+        values: &[(&str, f64)],
+    ) {
         let (measures, (instance, seed, source)) = (&mut self.data.measures, place);
         self.sources[cell].push(source);
         let cell = &mut self.data.cells[cell];
         for &(name, value) in values {
-            let index = measures.iter().position(|measure| measure.name == name).unwrap_or_else(|| {
-                measures.push(Measure::named(name));
-                measures.len() - 1
-            });
+            let index =
+                measures.iter().position(|measure| measure.name == name).unwrap_or_else(|| {
+                    measures.push(Measure::named(name));
+                    measures.len() - 1
+                });
             cell.values.resize(measures.len(), Vec::new());
             cell.values[index].resize(cell.statuses.len(), f64::NAN);
             cell.values[index].push(value + 0.0);
@@ -221,7 +270,8 @@ impl Pooled {
 
 fn same_result(cell: &Cell, a: usize, b: usize) -> bool {
     let mut columns = cell.values.iter().chain([&cell.evaluations]);
-    cell.statuses[a] == cell.statuses[b] && columns.all(|column| column[a].total_cmp(&column[b]).is_eq())
+    cell.statuses[a] == cell.statuses[b]
+        && columns.all(|column| column[a].total_cmp(&column[b]).is_eq())
 }
 
 /// Sorts the trials, and drops each that repeats the instance, seed and result of a trial from
@@ -246,9 +296,12 @@ fn sort_and_merge(cell: &mut Cell, sources: &[u32]) -> u64 {
 
 /// `ga[population=50]` as its name and its axis values.
 fn split_label(label: &str) -> (String, Vec<(String, String)>) {
-    let parts = label.strip_suffix(']').and_then(|rest| rest.split_once('[')).and_then(|(name, axes)| {
-        let pair = |pair: &str| pair.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
-        Some((name.to_owned(), axes.split(',').map(pair).collect::<Option<_>>()?))
-    });
+    let parts =
+        label.strip_suffix(']').and_then(|rest| rest.split_once('[')).and_then(|(name, axes)| {
+            let pair = |pair: &str| {
+                pair.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()))
+            };
+            Some((name.to_owned(), axes.split(',').map(pair).collect::<Option<_>>()?))
+        });
     parts.unwrap_or_else(|| (label.to_owned(), Vec::new()))
 }

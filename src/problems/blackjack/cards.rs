@@ -94,6 +94,9 @@ mod tests {
         let mut dealt = [[[0; BATCH]; DRAWS]; 2];
         deal(&mut std::array::from_fn(|stream| Rng::new(cards.stream_seed(0, stream))), &mut dealt);
         let seat = |seat| (0..8).map(|draw| cards.card(&dealt, 37, seat, draw)).collect::<Vec<_>>();
-        assert_eq!(format!("{:?} {:?}", seat(DEALER), seat(PLAYER)), "[7, 3, 10, 5, 6, 8, 9, 3] [10, 10, 7, 4, 10, 3, 1, 10]");
+        assert_eq!(
+            format!("{:?} {:?}", seat(DEALER), seat(PLAYER)),
+            "[7, 3, 10, 5, 6, 8, 9, 3] [10, 10, 7, 4, 10, 3, 1, 10]"
+        );
     }
 }

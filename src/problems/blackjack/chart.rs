@@ -14,7 +14,9 @@ fn column_names() -> Vec<String> {
 }
 
 pub fn figure(table: &Table) -> Figure {
-    let cell = |row, column| (table.letter(column, row).to_string(), exact::cell_regret(table, column, row));
+    let cell = |row, column| {
+        (table.letter(column, row).to_string(), exact::cell_regret(table, column, row))
+    };
     let cells = (0..ROWS).flat_map(|row| (0..COLUMNS).map(move |column| cell(row, column)));
     Figure::Chart { rows: row_names(), columns: column_names(), cells: cells.collect() }
 }
@@ -30,7 +32,8 @@ pub fn to_csv(table: &Table) -> String {
 }
 
 pub fn read(name: &str, bytes: &[u8]) -> Result<Table, String> {
-    let is_header = |keys: &[String]| keys.iter().filter(|key| key.starts_with("hard_")).count() > 1;
+    let is_header =
+        |keys: &[String]| keys.iter().filter(|key| key.starts_with("hard_")).count() > 1;
     let sheet = Sheet::open(name, bytes, "hand,hard 4,hard 5,...,soft 21", is_header)?;
     let mut columns = Vec::new();
     for title in column_names() {

@@ -66,7 +66,8 @@ fn dealer_results(hand: Hand) -> [f64; 22] {
             continue;
         }
         for next in RANKS.map(|card| hand.with(card)) {
-            *(if next.is_bust() { &mut results[0] } else { &mut pending[next.row()] }) += chance / 13.0;
+            *(if next.is_bust() { &mut results[0] } else { &mut pending[next.row()] }) +=
+                chance / 13.0;
         }
     }
     results
@@ -82,7 +83,8 @@ fn values(column: usize, mut hits: impl FnMut(usize, f64, f64) -> bool) -> [f64;
         let low = ((after[8] + after[7]) + (after[6] + after[5])) + (after[4] + after[3]);
         let hitting = (4.0 * after[9] + low + after[2] + after[1] + after[0]) * (1.0 / 13.0);
         let standing = odds.standing[column][row];
-        values[row] = std::hint::select_unpredictable(hits(row, hitting, standing), hitting, standing);
+        values[row] =
+            std::hint::select_unpredictable(hits(row, hitting, standing), hitting, standing);
     }
     values
 }

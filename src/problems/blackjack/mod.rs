@@ -107,7 +107,9 @@ impl Given for Blackjack {
 
     fn given(&self, params: &Params) -> Result<Table, Invalid> {
         match params.file("chart") {
-            Some(file) => chart::read(&file.name, &file.bytes).map_err(|e| Invalid::new("chart", e)),
+            Some(file) => {
+                chart::read(&file.name, &file.bytes).map_err(|e| Invalid::new("chart", e))
+            }
             None => Table::named(params.text("strategy").unwrap_or_default())
                 .ok_or_else(|| Invalid::new("strategy", "name a strategy or a chart")),
         }

@@ -49,7 +49,8 @@ impl Sampler<u8> for Dealer {
                 });
                 let everyone = u64::MAX >> (64 - genomes.len());
                 let seed = crate::rng::derive(seed, column as u64);
-                let wins = play_column(column, &starts[column * ROWS..][..ROWS], &hitters, everyone, seed);
+                let wins =
+                    play_column(column, &starts[column * ROWS..][..ROWS], &hitters, everyone, seed);
                 for (cost, wins) in costs[64 * group..][..genomes.len()].iter_mut().zip(wins) {
                     *cost = -(wins as f64);
                 }

@@ -129,7 +129,8 @@ impl<'a> Player<'a> {
         if super::vector::play(self, chunk, &mut wins[..batches]) {
             return wins;
         }
-        let mut streams = std::array::from_fn(|stream| Rng::new(self.cards.stream_seed(chunk, stream)));
+        let mut streams =
+            std::array::from_fn(|stream| Rng::new(self.cards.stream_seed(chunk, stream)));
         let mut deal = [[[0; BATCH]; DRAWS]; 2];
         for (first, wins) in (chunk * CHUNK..).step_by(BATCH).zip(&mut wins[..batches]) {
             cards::deal(&mut streams, &mut deal);

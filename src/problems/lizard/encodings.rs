@@ -17,7 +17,7 @@ fn encoding() -> Param {
 
 fn window() -> Param {
     let help = "the longest stretch of presses that a move changes";
-    Param::new("window", Kind::Int(2, 1_000_000), help).default(8).when("encoding", ORDER)
+    Param::new("window", Kind::Int(2, 1_000_000), help).default(6).when("encoding", ORDER)
 }
 
 fn assigns(params: &Params) -> bool {
@@ -48,11 +48,15 @@ impl Neighbours for Ring {
     fn walk_params() -> Vec<Param> {
         vec![
             encoding(),
-            Param::new("neighbourhood", Kind::Choice(Moves::NAMES), "what a move does to a stretch")
-                .default("mixed")
-                .when("encoding", ORDER),
+            Param::new(
+                "neighbourhood",
+                Kind::Choice(Moves::NAMES),
+                "what a move does to a stretch",
+            )
+            .default("mixed")
+            .when("encoding", ORDER),
             window(),
-            Param::default_for("temperature", 0.25),
+            Param::default_for("temperature", 0.27),
             Param::default_for("cooling", 0.995),
         ]
     }
@@ -126,10 +130,10 @@ impl Breeding for Ring {
                 .default("mixed")
                 .when("encoding", ORDER),
             window(),
-            Param::default_for("population", 30),
+            Param::default_for("population", 16),
             Param::default_for("replacement", "steady-state"),
             Param::default_for("tournament", 2),
-            Param::default_for("crossover_rate", 0.3),
+            Param::default_for("crossover_rate", 0.5),
         ]
     }
 

@@ -37,11 +37,11 @@ pub fn params() -> Vec<Param> {
 }
 
 pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> {
-    let refuse = |source: &str, keys: &[&'static str]| match keys.iter().find(|k| params.get(k).is_some())
-    {
-        Some(key) => Err(Invalid::new(key, format!("`{key}` does not go with {source}"))),
-        None => Ok(()),
-    };
+    let refuse =
+        |source: &str, keys: &[&'static str]| match keys.iter().find(|k| params.get(k).is_some()) {
+            Some(key) => Err(Invalid::new(key, format!("`{key}` does not go with {source}"))),
+            None => Ok(()),
+        };
     let start_lit = params.flag("start_lit");
     if let Some(file) = params.file("file") {
         refuse("`file`; remove one of them", &["ring", "left", "right", "generate"])?;

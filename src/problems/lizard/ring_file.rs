@@ -25,10 +25,11 @@ pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, St
             None => start_lit,
         };
         let side = |column| row.value(column).unwrap_or("");
-        let problem = Ring::parse(steps as u64, side(left), side(right), start_lit).map_err(|e| {
-            let column = [("left", left), ("right", right)].into_iter().find(|c| c.0 == e.key);
-            row.error(column.map_or(ring, |column| column.1), &e.message)
-        })?;
+        let problem =
+            Ring::parse(steps as u64, side(left), side(right), start_lit).map_err(|e| {
+                let column = [("left", left), ("right", right)].into_iter().find(|c| c.0 == e.key);
+                row.error(column.map_or(ring, |column| column.1), &e.message)
+            })?;
         let title = match row.text(name) {
             "" => format!("ring-{}", instances.len() + 1),
             title => title.to_owned(),

@@ -24,16 +24,27 @@ pub fn section(analysis: &Analysis, gallery: &mut Gallery<'_>) -> Markup {
         let differ = ranking.p_adjusted <= analysis.settings.alpha;
         let caption = "Lower ranks are better. A bar joins solvers that are not shown to differ; CD is the critical difference.";
         let title = format!("Mean ranks on {}", ranking.metric);
-        figures.push(gallery.show(&title, caption, |title| plot::critical_difference(title, ranking, differ)));
+        figures.push(
+            gallery
+                .show(&title, caption, |title| plot::critical_difference(title, ranking, differ)),
+        );
     }
     let sized = || analysis.problems.iter().filter(|problem| problem.data.size.is_some());
     let mut families = group_by(sized().map(|problem| (problem.data.name.as_str(), problem)));
     families.retain(|(_, problems)| sizes_differ(problems));
     if families.is_empty() {
-        families.extend(Some(("the problems", sized().collect::<Vec<_>>())).filter(|all| sizes_differ(&all.1)));
+        families.extend(
+            Some(("the problems", sized().collect::<Vec<_>>())).filter(|all| sizes_differ(&all.1)),
+        );
     }
     for (name, problems) in families.iter().take(MOST_PLOTS) {
-        figures.extend(problems[0].metrics.iter().take(2).map(|&metric| scaling(name, problems, metric, gallery)));
+        figures.extend(
+            problems[0]
+                .metrics
+                .iter()
+                .take(2)
+                .map(|&metric| scaling(name, problems, metric, gallery)),
+        );
     }
     html! {
         @if !figures.is_empty() {
@@ -46,8 +57,14 @@ fn sizes_differ(problems: &[&ProblemAnalysis]) -> bool {
     problems.iter().any(|problem| problem.data.size != problems[0].data.size)
 }
 
-fn scaling(name: &str, problems: &[&ProblemAnalysis], metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
-    let mut problems: Vec<&ProblemAnalysis> = problems.iter().copied().filter(|p| p.metrics == problems[0].metrics).collect();
+fn scaling(
+    name: &str,
+    problems: &[&ProblemAnalysis],
+    metric: Metric,
+    gallery: &mut Gallery<'_>,
+) -> Markup {
+    let mut problems: Vec<&ProblemAnalysis> =
+        problems.iter().copied().filter(|p| p.metrics == problems[0].metrics).collect();
     problems.sort_by(|a, b| a.data.size.unwrap_or(0.0).total_cmp(&b.data.size.unwrap_or(0.0)));
     let largest = problems[problems.len() - 1];
     let chosen = if largest.order.len() <= MOST_LINES { &largest.order } else { &largest.leaders };
@@ -58,15 +75,25 @@ fn scaling(name: &str, problems: &[&ProblemAnalysis], metric: Metric, gallery: &
             Some((problem.data.size?.to_bits(), problem.summaries[own].estimate(metric)))
         });
         let point = |(size, estimates): (u64, Vec<Estimate>)| {
-            let y = estimates.iter().map(|estimate| estimate.value).sum::<f64>() / estimates.len() as f64;
-            let band = if let [only] = estimates[..] { (only.interval.low, only.interval.high) } else { (f64::NAN, f64::NAN) };
+            let y = estimates.iter().map(|estimate| estimate.value).sum::<f64>()
+                / estimates.len() as f64;
+            let band = if let [only] = estimates[..] {
+                (only.interval.low, only.interval.high)
+            } else {
+                (f64::NAN, f64::NAN)
+            };
             Point { x: f64::from_bits(size), y, band }
         };
-        Line { label: cell.label.clone(), colour: gallery.colour(cell), points: group_by(estimates).into_iter().take(200).map(point).collect() }
+        Line {
+            label: cell.label.clone(),
+            colour: gallery.colour(cell),
+            points: group_by(estimates).into_iter().take(200).map(point).collect(),
+        }
     };
     let lines = chosen.iter().take(MOST_LINES).map(line).collect();
     let plot = Lines { x: Axis::wide("size"), y: axis(largest, metric), dots: true, lines };
     let title = format!("Scaling of {name}: {}", plot.y.title);
-    let caption = "Bands are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
+    let caption =
+        "Bands are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
     gallery.show(&title, caption, |title| plot.draw(title))
 }

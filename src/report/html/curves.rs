@@ -16,12 +16,16 @@ const NO_BAND: (f64, f64) = (f64::NAN, f64::NAN);
 
 /// The best cell of each solver, and further cells while there are few.
 fn cells(problem: &ProblemAnalysis, usable: impl Fn(&Cell) -> bool) -> (Vec<&Cell>, &'static str) {
-    let all = || problem.order.iter().map(|&cell| &problem.data.cells[cell]).filter(|cell| usable(cell));
+    let all =
+        || problem.order.iter().map(|&cell| &problem.data.cells[cell]).filter(|cell| usable(cell));
     if all().count() <= MOST_LINES {
         return (all().collect(), "");
     }
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
-    (leaders.filter(|cell| usable(cell)).take(MOST_LINES).collect(), " Only the best cell of each solver is drawn.")
+    (
+        leaders.filter(|cell| usable(cell)).take(MOST_LINES).collect(),
+        " Only the best cell of each solver is drawn.",
+    )
 }
 
 /// Evenly spaced on a logarithmic axis, both ends included.
@@ -44,7 +48,11 @@ pub fn success(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     let line = |cell: &&Cell| {
         let curve = Curve::new((0..cell.trials()).filter_map(|trial| run(cell, trial)).collect());
         let steps: Vec<(f64, f64)> = curve.points().collect();
-        let solved = |effort: f64| steps[..steps.partition_point(|step| step.0 <= effort)].last().map_or(0.0, |step| 1.0 - step.1);
+        let solved = |effort: f64| {
+            steps[..steps.partition_point(|step| step.0 <= effort)]
+                .last()
+                .map_or(0.0, |step| 1.0 - step.1)
+        };
         let mut points: Vec<Point> = Vec::new();
         for x in grid(first, longest(cell)) {
             points.extend(points.last().map(|last| Point { x, ..*last }));
@@ -54,7 +62,9 @@ pub fn success(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     };
     let lines = cells.iter().map(line).collect();
     let plot = Lines { x: Axis::wide("evaluations"), y: Axis::share("solved"), dots: false, lines };
-    let caption = format!("Kaplan-Meier curves: the share solved within a budget, with unfinished runs as censored.{note}");
+    let caption = format!(
+        "Kaplan-Meier curves: the share solved within a budget, with unfinished runs as censored.{note}"
+    );
     gallery.show("Success against budget", &caption, |title| plot.draw(title))
 }
 
@@ -65,15 +75,29 @@ pub fn convergence(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Mark
     }
     let line = |cell: &&Cell| {
         let point = |x: f64| {
-            let cost = |trace: &Vec<(u64, f64)>| trace[..trace.partition_point(|point| point.0 as f64 <= x)].last().map(|point| point.1);
+            let cost = |trace: &Vec<(u64, f64)>| {
+                trace[..trace.partition_point(|point| point.0 as f64 <= x)]
+                    .last()
+                    .map(|point| point.1)
+            };
             let mut costs: Vec<f64> = cell.traces.iter().filter_map(cost).collect();
             costs.sort_unstable_by(f64::total_cmp);
-            Point { x, y: quantile(&costs, 0.5), band: (quantile(&costs, 0.25), quantile(&costs, 0.75)) }
+            Point {
+                x,
+                y: quantile(&costs, 0.5),
+                band: (quantile(&costs, 0.25), quantile(&costs, 0.75)),
+            }
         };
-        Line { label: cell.label.clone(), colour: gallery.colour(cell), points: grid(1.0, longest(cell)).map(point).collect() }
+        Line {
+            label: cell.label.clone(),
+            colour: gallery.colour(cell),
+            points: grid(1.0, longest(cell)).map(point).collect(),
+        }
     };
     let lines = cells.iter().map(line).collect();
     let plot = Lines { x: Axis::wide("evaluations"), y: Axis::wide("cost"), dots: false, lines };
-    let caption = format!("The cost of the answer so far: the median and quartiles of up to 200 trials.{note}");
+    let caption = format!(
+        "The cost of the answer so far: the median and quartiles of up to 200 trials.{note}"
+    );
     gallery.show("Convergence", &caption, |title| plot.draw(title))
 }

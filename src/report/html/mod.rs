@@ -32,7 +32,8 @@ struct Gallery<'a> {
 
 impl Gallery<'_> {
     fn colour(&self, cell: &Cell) -> &'static str {
-        COLOURS[self.solvers.iter().position(|&solver| solver == cell.solver).unwrap_or(0) % COLOURS.len()]
+        COLOURS[self.solvers.iter().position(|&solver| solver == cell.solver).unwrap_or(0)
+            % COLOURS.len()]
     }
 
     /// `draw` gets the title.
@@ -50,8 +51,10 @@ impl Gallery<'_> {
 
 pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
     let cells = || analysis.problems.iter().flat_map(|problem| &problem.data.cells);
-    let solvers = group_by(cells().map(|cell| (cell.solver.as_str(), ()))).into_iter().map(|group| group.0);
-    let mut gallery = Gallery { solvers: solvers.collect(), prefix: "across".to_owned(), plots: Vec::new() };
+    let solvers =
+        group_by(cells().map(|cell| (cell.solver.as_str(), ()))).into_iter().map(|group| group.0);
+    let mut gallery =
+        Gallery { solvers: solvers.collect(), prefix: "across".to_owned(), plots: Vec::new() };
     let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
     let across = across::section(analysis, &mut gallery);
     let across_findings = findings::across(analysis);

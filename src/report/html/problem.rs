@@ -17,7 +17,13 @@ const TABLE_ROWS: usize = 2_400;
 const MATRICES: usize = 3;
 const CHARTS: usize = 4;
 
-pub fn section(number: usize, problem: &ProblemAnalysis, settings: &Settings, problems: usize, gallery: &mut Gallery<'_>) -> Markup {
+pub fn section(
+    number: usize,
+    problem: &ProblemAnalysis,
+    settings: &Settings,
+    problems: usize,
+    gallery: &mut Gallery<'_>,
+) -> Markup {
     gallery.prefix = format!("{number}-{}", slug(&problem.data.label));
     let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
     html! {
@@ -50,12 +56,19 @@ pub fn section(number: usize, problem: &ProblemAnalysis, settings: &Settings, pr
 fn shown_cells(problem: &ProblemAnalysis) -> (Vec<usize>, &'static str) {
     let leaders = &problem.leaders[..problem.leaders.len().min(10)];
     let kept = |&(place, cell): &(usize, &usize)| place < OPEN_ROWS || leaders.contains(cell);
-    let cells: Vec<usize> = problem.order.iter().enumerate().filter(kept).map(|entry| *entry.1).collect();
-    let note = if cells.len() < problem.order.len() { " Only the best cells are drawn." } else { "" };
+    let cells: Vec<usize> =
+        problem.order.iter().enumerate().filter(kept).map(|entry| *entry.1).collect();
+    let note =
+        if cells.len() < problem.order.len() { " Only the best cells are drawn." } else { "" };
     (cells, note)
 }
 
-fn intervals(problem: &ProblemAnalysis, metric: Metric, settings: &Settings, gallery: &mut Gallery<'_>) -> Markup {
+fn intervals(
+    problem: &ProblemAnalysis,
+    metric: Metric,
+    settings: &Settings,
+    gallery: &mut Gallery<'_>,
+) -> Markup {
     let (cells, note) = shown_cells(problem);
     let row = |&index: &usize| {
         let (cell, value) = (&problem.data.cells[index], problem.summaries[index].estimate(metric));
@@ -64,7 +77,10 @@ fn intervals(problem: &ProblemAnalysis, metric: Metric, settings: &Settings, gal
     };
     let rows: Vec<Row<'_>> = cells.iter().map(row).collect();
     let axis = super::across::axis(problem, metric);
-    let caption = format!("Lines are {} intervals. Whether two differ is for the comparisons to say.{note}", level(settings.alpha));
+    let caption = format!(
+        "Lines are {} intervals. Whether two differ is for the comparisons to say.{note}",
+        level(settings.alpha)
+    );
     gallery.show(&capitalised(&axis.title), &caption, |title| plot::rows(title, &axis, &rows))
 }
 
@@ -83,7 +99,12 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
     };
     let row = |&index: &usize| {
         let (cell, quantiles) = (&problem.data.cells[index], spread(index)?.quantiles);
-        Some(Row { label: &cell.label, colour: gallery.colour(cell), mark: Mark::Box(quantiles), note: rounded(quantiles[2], 4) })
+        Some(Row {
+            label: &cell.label,
+            colour: gallery.colour(cell),
+            mark: Mark::Box(quantiles),
+            note: rounded(quantiles[2], 4),
+        })
     };
     let rows: Vec<Row<'_>> = cells.iter().filter_map(row).collect();
     if rows.is_empty() {
@@ -92,12 +113,15 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
     let name = problem.data.metric_name(metric);
     let all = if metric == Metric::Effort { ", successful or not" } else { "" };
     let caption = format!("The range, the quartiles and the median of all trials{all}.{note}");
-    gallery.show(&format!("Distribution of {name}"), &caption, |title| plot::rows(title, &Axis::wide(name), &rows))
+    gallery.show(&format!("Distribution of {name}"), &caption, |title| {
+        plot::rows(title, &Axis::wide(name), &rows)
+    })
 }
 
 fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
     let (order, cells) = (&problem.order, &problem.data.cells);
-    let rows: Vec<String> = (1..).zip(order).map(|(place, &cell)| format!("{}  {place}", cells[cell].label)).collect();
+    let rows: Vec<String> =
+        (1..).zip(order).map(|(place, &cell)| format!("{}  {place}", cells[cell].label)).collect();
     let columns: Vec<String> = (1..=order.len()).map(|place| place.to_string()).collect();
     let tile = |row: usize, column: usize| {
         let (verdict, comparison) = problem.verdict(metric, order[row], order[column])?;
@@ -107,7 +131,8 @@ fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) 
             Verdict::Equivalent => ("=", "#9fdcc8".to_owned()),
             Verdict::Undecided => ("·", "#eef0f2".to_owned()),
         };
-        let tip = format!("{}, adjusted {}", comparison.contrast.test, p_phrase(comparison.p_adjusted));
+        let tip =
+            format!("{}, adjusted {}", comparison.contrast.test, p_phrase(comparison.p_adjusted));
         Some(Tile { text: text.to_owned(), colour, tip })
     };
     let title = format!("Verdicts on {}", problem.data.metric_name(metric));
@@ -122,10 +147,17 @@ fn solutions(problem: &ProblemAnalysis, charts: usize, gallery: &mut Gallery<'_>
     let mut examples: Vec<(&str, &Example)> = Vec::new();
     let is_chart = |example: &Example| matches!(example.figure, Figure::Chart { .. });
     let charted = cells.iter().flat_map(|cell| &cell.example).any(is_chart);
-    let candidates: Vec<usize> = if charted { searched.chain(&problem.leaders).copied().collect() } else { problem.order.clone() };
+    let candidates: Vec<usize> = if charted {
+        searched.chain(&problem.leaders).copied().collect()
+    } else {
+        problem.order.clone()
+    };
     for cell in candidates.into_iter().map(|cell| &cells[cell]) {
-        let fresh = |example: &&Example| examples.iter().all(|shown| shown.1.solution != example.solution);
-        examples.extend(cell.example.as_ref().filter(fresh).map(|example| (cell.label.as_str(), example)));
+        let fresh =
+            |example: &&Example| examples.iter().all(|shown| shown.1.solution != example.solution);
+        examples.extend(
+            cell.example.as_ref().filter(fresh).map(|example| (cell.label.as_str(), example)),
+        );
         if examples.len() == if charted { charts } else { 1 } {
             break;
         }

@@ -23,21 +23,36 @@ fn show(metric: Metric, value: f64) -> String {
 
 pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     // The first metric on which any parameter makes a measurable difference.
-    let Some(metric) = problem.effects.iter().find(|effect| effect.share > 0.0).map(|effect| effect.metric) else {
+    let Some(metric) =
+        problem.effects.iter().find(|effect| effect.share > 0.0).map(|effect| effect.metric)
+    else {
         return Markup::default();
     };
     let effects = || problem.effects.iter().filter(move |effect| effect.metric == metric);
     let name = if metric == Metric::Effort { "ERT" } else { problem.data.metric_name(metric) };
     let row = |effect: &Effect| {
         let levels = effect.levels.iter().step_by(effect.levels.len().div_ceil(8));
-        let levels: Vec<String> = levels.map(|level| format!("{}: {}", level.value, show(metric, level.mean))).collect();
-        vec![effect.solver.clone(), effect.parameter.clone(), percent(effect.share), levels.join("  ·  ")]
+        let levels: Vec<String> =
+            levels.map(|level| format!("{}: {}", level.value, show(metric, level.mean))).collect();
+        vec![
+            effect.solver.clone(),
+            effect.parameter.clone(),
+            percent(effect.share),
+            levels.join("  ·  "),
+        ]
     };
-    let headers = [("solver", false), ("parameter", false), ("variance explained", true), (&format!("mean {name} at each value"), false)];
+    let headers = [
+        ("solver", false),
+        ("parameter", false),
+        ("variance explained", true),
+        (&format!("mean {name} at each value"), false),
+    ];
     let table = Table {
         columns: headers.map(|(header, numeric)| (header.to_owned(), numeric)).into(),
         rows: effects().take(MOST_EFFECTS).map(row).collect(),
-        footnote: "These describe the cells and are no verdicts. effects.csv has every value and metric.".to_owned(),
+        footnote:
+            "These describe the cells and are no verdicts. effects.csv has every value and metric."
+                .to_owned(),
         ..Table::default()
     };
     html! {
@@ -50,13 +65,22 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     }
 }
 
-fn heat_map(problem: &ProblemAnalysis, name: &str, mut effects: [&Effect; 2], gallery: &mut Gallery<'_>) -> Markup {
+fn heat_map(
+    problem: &ProblemAnalysis,
+    name: &str,
+    mut effects: [&Effect; 2],
+    gallery: &mut Gallery<'_>,
+) -> Markup {
     // Rows are cheaper than columns.
     effects.sort_by_key(|effect| std::cmp::Reverse(effect.levels.len()));
     let (solver, metric) = (&effects[0].solver, effects[0].metric);
     let mut observed: HashMap<[&str; 2], Vec<f64>> = HashMap::new();
-    for (cell, summary) in problem.data.cells.iter().zip(&problem.summaries).filter(|entry| entry.0.solver == *solver) {
-        let value = |effect: &Effect| cell.axes.iter().find(|axis| axis.0 == effect.parameter).map(|axis| axis.1.as_str());
+    for (cell, summary) in
+        problem.data.cells.iter().zip(&problem.summaries).filter(|entry| entry.0.solver == *solver)
+    {
+        let value = |effect: &Effect| {
+            cell.axes.iter().find(|axis| axis.0 == effect.parameter).map(|axis| axis.1.as_str())
+        };
         if let [Some(row), Some(column)] = effects.map(value) {
             observed.entry([row, column]).or_default().push(summary.estimate(metric).value);
         }
@@ -70,7 +94,8 @@ fn heat_map(problem: &ProblemAnalysis, name: &str, mut effects: [&Effect; 2], ga
     let tile = |row: usize, column: usize| {
         let mean = average(observed.get(&[rows[row].as_str(), columns[column].as_str()])?);
         let share = if high > low { (mean - low) / (high - low) } else { 0.5 };
-        let colour = plot::shade(if problem.data.maximizes(metric) { share } else { 1.0 - share }, true);
+        let colour =
+            plot::shade(if problem.data.maximizes(metric) { share } else { 1.0 - share }, true);
         Some(Tile { text: show(metric, mean), colour, tip: show(metric, mean) })
     };
     let axes = effects.map(|effect| effect.parameter.as_str());

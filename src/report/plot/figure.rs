@@ -13,7 +13,9 @@ const DRAWN_STEPS: usize = 1_000;
 
 pub fn figure(title: &str, figure: &Figure) -> Option<Markup> {
     match figure {
-        Figure::Ring { steps, path } => (*steps <= DRAWN_STEPS).then(|| pyramid(title, *steps, path)),
+        Figure::Ring { steps, path } => {
+            (*steps <= DRAWN_STEPS).then(|| pyramid(title, *steps, path))
+        }
         Figure::Chart { rows, columns, cells } => Some(chart(title, rows, columns, cells)),
     }
 }
@@ -56,10 +58,21 @@ fn chart(title: &str, rows: &[String], columns: &[String], cells: &[(String, f64
         let (action, regret) = &cells[row * columns.len() + column];
         let (colour, tip) = match *regret > 0.0 {
             // From a millionth of a unit to a thousandth.
-            true => (shade((log10(*regret) + 6.5) / 3.5, false), format!("{} against {}: loses {}", rows[row], columns[column], rounded(*regret, 2))),
-            false => ((if action == "S" { "#f5f7fa" } else { "#d3e6f4" }).to_owned(), String::new()),
+            true => (
+                shade((log10(*regret) + 6.5) / 3.5, false),
+                format!("{} against {}: loses {}", rows[row], columns[column], rounded(*regret, 2)),
+            ),
+            false => {
+                ((if action == "S" { "#f5f7fa" } else { "#d3e6f4" }).to_owned(), String::new())
+            }
         };
         Some(Tile { text: action.clone(), colour, tip })
     };
-    heat_map(title, ["player", "dealer"], rows, &columns.iter().map(short).collect::<Vec<_>>(), tile)
+    heat_map(
+        title,
+        ["player", "dealer"],
+        rows,
+        &columns.iter().map(short).collect::<Vec<_>>(),
+        tile,
+    )
 }

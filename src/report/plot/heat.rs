@@ -16,8 +16,11 @@ pub struct Tile {
 /// A colour from pale to deep for `share` in `0..=1`: blue, or else vermilion. Lightness alone
 /// carries the value, and dark text stays readable on all of it.
 pub fn shade(share: f64, blue: bool) -> String {
-    let (pale, deep) = if blue { ([240, 247, 252], [66, 153, 214]) } else { ([254, 236, 214], [226, 104, 34]) };
-    let channel = |index: usize| f64::from(pale[index]) + share.clamp(0.0, 1.0) * f64::from(deep[index] - pale[index]);
+    let (pale, deep) =
+        if blue { ([240, 247, 252], [66, 153, 214]) } else { ([254, 236, 214], [226, 104, 34]) };
+    let channel = |index: usize| {
+        f64::from(pale[index]) + share.clamp(0.0, 1.0) * f64::from(deep[index] - pale[index])
+    };
     format!("#{:02x}{:02x}{:02x}", channel(0) as u8, channel(1) as u8, channel(2) as u8)
 }
 
@@ -29,7 +32,9 @@ pub fn heat_map(
     columns: &[String],
     tile: impl Fn(usize, usize) -> Option<Tile>,
 ) -> Markup {
-    let tiles: Vec<Vec<Option<Tile>>> = (0..rows.len()).map(|row| (0..columns.len()).map(|column| tile(row, column)).collect()).collect();
+    let tiles: Vec<Vec<Option<Tile>>> = (0..rows.len())
+        .map(|row| (0..columns.len()).map(|column| tile(row, column)).collect())
+        .collect();
     let left = room(rows.iter().map(String::as_str).chain([axes[0]]), LONGEST_LABEL) + 16.0;
     let texts = tiles.iter().flatten().flatten().map(|tile| tile.text.as_str());
     let wanted = room(texts.chain(columns.iter().map(String::as_str)), 18) + 12.0;

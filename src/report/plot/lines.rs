@@ -33,12 +33,18 @@ pub struct Lines {
 impl Lines {
     pub fn draw(&self, title: &str) -> Markup {
         let points = || self.lines.iter().flat_map(|line| &line.points);
-        let y = self.y.fit(points().flat_map(|point| [point.y, point.band.0, point.band.1]), BOTTOM, 10.0);
+        let y = self.y.fit(
+            points().flat_map(|point| [point.y, point.band.0, point.band.1]),
+            BOTTOM,
+            10.0,
+        );
         let y_ticks = y.ticks();
         let left = room(y_ticks.iter().map(|tick| tick.1.as_str()), 16) + 40.0;
         let x = self.x.fit(points().map(|point| point.x), left, WIDTH - 30.0);
         let path = |points: &mut dyn Iterator<Item = (f64, f64)>| -> String {
-            points.map(|point| format!("{},{} ", at(x.place(point.0)), at(y.place(point.1)))).collect()
+            points
+                .map(|point| format!("{},{} ", at(x.place(point.0)), at(y.place(point.1))))
+                .collect()
         };
         let entry = room(self.lines.iter().map(|line| line.label.as_str()), LONGEST_LABEL) + 60.0;
         let across = (((WIDTH - left) / entry) as usize).max(1);

@@ -26,7 +26,8 @@ const CHARACTER: f64 = 7.1;
 const SIGNATURE: &str = "<svg class=\"trialgrid\"";
 
 /// Okabe and Ito's colours, which stay apart under colour blindness. Dashes tell lines apart too.
-pub const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
+pub const COLOURS: [&str; 7] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
 
 fn svg(title: &str, width: f64, height: f64, content: &Markup) -> Markup {
     let (width, height) = (width.ceil(), height.ceil());
@@ -60,11 +61,13 @@ fn segment(from: (f64, f64), to: (f64, f64), colour: &str, width: f64) -> Markup
 
 /// At most `length` characters, cut in the middle, and none that XML forbids.
 fn shorten(text: &str, length: usize) -> String {
-    let characters: Vec<char> = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let characters: Vec<char> =
+        text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
     if characters.len() <= length {
         return characters.into_iter().collect();
     }
-    let (head, tail) = (&characters[..length / 3], &characters[characters.len() - (length - length / 3 - 1)..]);
+    let (head, tail) =
+        (&characters[..length / 3], &characters[characters.len() - (length - length / 3 - 1)..]);
     head.iter().chain(&['…']).chain(tail).collect()
 }
 

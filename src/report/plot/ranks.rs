@@ -14,7 +14,11 @@ pub fn critical_difference(title: &str, ranking: &Ranking, differ: bool) -> Mark
     let solvers = &ranking.solvers[..ranking.solvers.len().min(MOST_SOLVERS)];
     let margin = room(solvers.iter().map(|solver| solver.0.as_str()), LONGEST_LABEL) + 66.0;
     let worst = ranking.solvers.len() as f64;
-    let last = if solvers.len() < ranking.solvers.len() { solvers[solvers.len() - 1].1.ceil().max(2.0) } else { worst };
+    let last = if solvers.len() < ranking.solvers.len() {
+        solvers[solvers.len() - 1].1.ceil().max(2.0)
+    } else {
+        worst
+    };
     let place = |rank: f64| margin + (rank.min(last) - 1.0) / (last - 1.0) * (WIDTH - 2.0 * margin);
     let reach = if differ { ranking.critical_difference } else { f64::INFINITY };
     let mut groups: Vec<(usize, usize)> = Vec::new();

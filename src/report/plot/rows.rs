@@ -25,7 +25,9 @@ pub enum Mark {
 impl Mark {
     fn values(&self) -> Vec<f64> {
         match self {
-            Self::Interval(Estimate { value, interval }) => vec![*value, interval.low, interval.high],
+            Self::Interval(Estimate { value, interval }) => {
+                vec![*value, interval.low, interval.high]
+            }
             Self::Box(quantiles) => quantiles.to_vec(),
         }
     }

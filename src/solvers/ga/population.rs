@@ -80,7 +80,8 @@ impl<'a, P: Breeding> Population<'a, P> {
             self.breed(&mut child, &mut trial.rng);
             let cost = self.evaluate(&child, trial);
             let mut individuals = self.costs.iter().zip(self.genes.chunks_exact(self.length));
-            if cost > self.costs[worst] || individuals.any(|(&c, genes)| c == cost && genes == child)
+            if cost > self.costs[worst]
+                || individuals.any(|(&c, genes)| c == cost && genes == child)
             {
                 continue;
             }

@@ -58,7 +58,8 @@ impl Selector {
             let point = rng.unit() * self.wheel[costs.len() - 1];
             return self.wheel.partition_point(|&total| total <= point).min(costs.len() - 1);
         };
-        let fitter = |a: usize, b: usize| std::hint::select_unpredictable(costs[b] < costs[a], b, a);
+        let fitter =
+            |a: usize, b: usize| std::hint::select_unpredictable(costs[b] < costs[a], b, a);
         let mut word = rng.word();
         let mut winner = scale(word as u32, costs.len());
         for entrant in 1..entrants {

@@ -196,7 +196,8 @@ mod tests {
         for _ in 0..1000 {
             let mut bytes = vec![0; V::BYTES];
             vector.words().store(&mut bytes);
-            let expected: Vec<u8> = scalar.iter_mut().flat_map(|s| s.word().to_le_bytes()).collect();
+            let expected: Vec<u8> =
+                scalar.iter_mut().flat_map(|s| s.word().to_le_bytes()).collect();
             assert_eq!(bytes, expected);
         }
     }

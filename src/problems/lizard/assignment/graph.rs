@@ -84,7 +84,8 @@ impl Graph {
     pub fn order(&self, ways: &[u32]) -> Vec<u32> {
         let mut remaining = self.switch_uses.clone();
         let press = |way: u32| {
-            let switch = self.switches[way as usize].iter().find(|&&s| remaining[s as usize] > 0)?;
+            let switch =
+                self.switches[way as usize].iter().find(|&&s| remaining[s as usize] > 0)?;
             remaining[*switch as usize] -= 1;
             Some(*switch)
         };

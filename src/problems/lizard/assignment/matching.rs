@@ -118,7 +118,13 @@ impl Matching {
 
     /// Gives a free node a way, and returns the node that is free afterwards.
     #[inline]
-    fn step(&mut self, graph: &Graph, loose: Loose, allowance: u32, rng: &mut Rng) -> Option<Loose> {
+    fn step(
+        &mut self,
+        graph: &Graph,
+        loose: Loose,
+        allowance: u32,
+        rng: &mut Rng,
+    ) -> Option<Loose> {
         let (node, lost) = loose;
         let word = rng.word();
         let mut way = scale(word as u32, graph.ways() as usize) as u32;

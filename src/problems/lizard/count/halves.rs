@@ -37,8 +37,16 @@ impl Halves {
             0 => switches.iter().map(|&(shift, one, _)| (shift, budget - one)).collect(),
             _ => vec![(0, budget)],
         };
-        let leftovers = if ring.start_lit { vec![0] } else { switches.iter().map(|switch| switch.1).collect() };
-        (ring.steps <= 64).then_some(Self { steps: ring.steps as u32, switches, guards, budget, middles, leftovers })
+        let leftovers =
+            if ring.start_lit { vec![0] } else { switches.iter().map(|switch| switch.1).collect() };
+        (ring.steps <= 64).then_some(Self {
+            steps: ring.steps as u32,
+            switches,
+            guards,
+            budget,
+            middles,
+            leftovers,
+        })
     }
 
     fn all(&self) -> u64 {
@@ -58,7 +66,8 @@ impl Halves {
 
     /// A hash that turning a set does not change, so that all partners of a half share one.
     pub fn class(&self, steps: u64) -> usize {
-        let overlaps = (1..=(self.steps / 2).min(10)).map(|shift| steps & self.rotated(steps, shift));
+        let overlaps =
+            (1..=(self.steps / 2).min(10)).map(|shift| steps & self.rotated(steps, shift));
         mix(overlaps.fold(1, |code, overlap| code << 6 | u64::from(overlap.count_ones()))) as usize
     }
 
@@ -75,7 +84,12 @@ impl Halves {
     }
 
     /// Lengthens a batch of paths by a press at a time, without a branch on what is possible.
-    fn extend(&self, paths: &[Path], levels: &mut [Vec<Path>], visit: &mut dyn FnMut(&[Path]) -> bool) -> bool {
+    fn extend(
+        &self,
+        paths: &[Path],
+        levels: &mut [Vec<Path>],
+        visit: &mut dyn FnMut(&[Path]) -> bool,
+    ) -> bool {
         let Some((longer, deeper)) = levels.split_first_mut() else { return visit(paths) };
         let mut count = 0;
         for &(steps, left, step) in paths {
@@ -84,7 +98,8 @@ impl Halves {
                 longer[count] = (steps | 1 << next, left - one, next);
                 count += usize::from((steps >> next & 1 == 0) & ((left - one) & guard != 0));
             }
-            if count >= BATCH && !self.extend(&longer[..std::mem::take(&mut count)], deeper, visit) {
+            if count >= BATCH && !self.extend(&longer[..std::mem::take(&mut count)], deeper, visit)
+            {
                 return false;
             }
         }

@@ -28,7 +28,8 @@ pub fn count(ring: &Ring, memory: usize) -> u64 {
         let (mut passes, mut solutions) = (vec![(0, 1)], 0);
         while let Some((residue, modulus)) = passes.pop() {
             let in_pass = |steps| modulus == 1 || halves.class(steps) & (modulus - 1) == residue;
-            match Table::new(&halves, |steps| in_pass(steps) || in_pass(halves.rest(steps)), memory) {
+            match Table::new(&halves, |steps| in_pass(steps) || in_pass(halves.rest(steps)), memory)
+            {
                 Some(table) => solutions += join(&halves, &table, in_pass),
                 None if modulus >= MOST_PASSES => return None,
                 None => passes.extend([(residue, 2 * modulus), (residue + modulus, 2 * modulus)]),
@@ -76,7 +77,9 @@ fn fitting_pairs(halves: &Halves, budget: u64, first: &[u64], second: &[u64]) ->
             while end > 0 && long[end - 1] > wanted {
                 end -= 1;
             }
-            pairs += (run.len() * long[..end].iter().rev().take_while(|&&used| used == wanted).count()) as u64;
+            pairs += (run.len()
+                * long[..end].iter().rev().take_while(|&&used| used == wanted).count())
+                as u64;
         }
         pairs
     };

@@ -37,7 +37,8 @@ impl Table {
                     table.grow();
                 }
             }
-            size_of_val(&table.slots[..]) + total * size_of::<u64>() <= memory.min(u32::MAX as usize)
+            size_of_val(&table.slots[..]) + total * size_of::<u64>()
+                <= memory.min(u32::MAX as usize)
         });
         fits.then_some(())?;
         let mut end = 0;
@@ -62,7 +63,10 @@ impl Table {
     }
 
     pub fn groups(&self) -> impl Iterator<Item = (u64, &[u64])> {
-        self.slots.iter().filter(|slot| slot.steps != 0).map(|slot| (slot.steps, self.uses_of(slot)))
+        self.slots
+            .iter()
+            .filter(|slot| slot.steps != 0)
+            .map(|slot| (slot.steps, self.uses_of(slot)))
     }
 
     pub fn group(&self, steps: u64) -> &[u64] {
@@ -76,7 +80,8 @@ impl Table {
     #[inline]
     fn place(&self, steps: u64) -> usize {
         let mask = self.slots.len() - 1;
-        let mut place = (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize;
+        let mut place =
+            (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize;
         // Zero for a match and for a free slot alike, which makes one predictable branch.
         while self.slots[place].steps.min(self.slots[place].steps ^ steps) != 0 {
             place = (place + 1) & mask;
@@ -92,7 +97,9 @@ impl Table {
 
     fn grow(&mut self) {
         let larger = vec![Slot::default(); 2 * self.slots.len()];
-        for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.steps != 0) {
+        for slot in
+            std::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.steps != 0)
+        {
             *self.slot(slot.steps) = slot;
         }
     }

@@ -110,7 +110,8 @@ impl Node {
         self.presses.pop();
         self.remaining[switch as usize] += 1;
         self.visited[self.position as usize] = false;
-        self.position = advance(self.position, self.steps - self.shifts[switch as usize], self.steps);
+        self.position =
+            advance(self.position, self.steps - self.shifts[switch as usize], self.steps);
     }
 
     pub fn is_solution(&self) -> bool {

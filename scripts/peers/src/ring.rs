@@ -1,0 +1,60 @@
+//! A lizard puzzle of up to 64 steps with the start unlit, and plain backtracking on it.
+
+#[derive(Clone, Debug)]
+pub struct Ring {
+    pub steps: u32,
+    pub shifts: Vec<u32>,
+    pub uses: Vec<u32>,
+}
+
+impl Ring {
+    pub fn parse(steps: &str, left: &str, right: &str) -> Self {
+        let mut ring = Self { steps: steps.parse().unwrap(), shifts: Vec::new(), uses: Vec::new() };
+        for (side, clockwise) in [(left, false), (right, true)] {
+            for (step, uses) in side.split(' ').filter_map(|word| word.split_once('x')) {
+                let step: u32 = step.parse().unwrap();
+                ring.shifts.push(if clockwise { ring.steps - step } else { step });
+                ring.uses.push(uses.parse().unwrap());
+            }
+        }
+        ring
+    }
+
+    pub fn presses(&self) -> Vec<u8> {
+        (0..).zip(&self.uses).flat_map(|(switch, &uses)| vec![switch; uses as usize]).collect()
+    }
+
+    fn advance(&self, step: u32, switch: usize) -> u32 {
+        let sum = step + self.shifts[switch];
+        if sum >= self.steps { sum - self.steps } else { sum }
+    }
+
+    pub fn cost(&self, presses: &[u8]) -> u32 {
+        let (mut step, mut visited) = (0, 0u64);
+        for &switch in presses {
+            step = self.advance(step, switch.into());
+            visited |= 1 << step;
+        }
+        self.steps - visited.count_ones()
+    }
+
+    pub fn count(mut self) -> u64 {
+        self.count_from(0, 0, self.steps)
+    }
+
+    fn count_from(&mut self, step: u32, visited: u64, presses_left: u32) -> u64 {
+        if presses_left == 0 {
+            return 1;
+        }
+        let mut solutions = 0;
+        for switch in 0..self.uses.len() {
+            let next = self.advance(step, switch);
+            if self.uses[switch] > 0 && visited >> next & 1 == 0 {
+                self.uses[switch] -= 1;
+                solutions += self.count_from(next, visited | 1 << next, presses_left - 1);
+                self.uses[switch] += 1;
+            }
+        }
+        solutions
+    }
+}
