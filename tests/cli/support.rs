@@ -1,0 +1,105 @@
+//! A scratch folder in which the real binary runs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// The files that the same seed must reproduce byte for byte.
+pub const REPRODUCIBLE: [&str; 3] = ["trials.csv", "summary.csv", "comparisons.csv"];
+
+/// A CSV row, by column name.
+pub type Row = BTreeMap<String, String>;
+
+pub struct Sandbox(tempfile::TempDir);
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
+        reader.deserialize().collect::<Result<_, _>>().unwrap()
+    }
+
+    /// `arguments` are split at spaces, but for those in 'single quotes'.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_trialgrid"));
+        for (index, part) in arguments.split('\'').enumerate() {
+            if index % 2 == 1 { command.arg(part) } else { command.args(part.split_whitespace()) };
+        }
+        command.current_dir(self.0.path());
+        command
+    }
+
+    pub fn call(&self, arguments: &str) -> Output {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// Calls the binary, which must exit with `code`.
+    #[track_caller]
+    pub fn exits(&self, code: i32, arguments: &str) -> Output {
+        let output = self.call(arguments);
+        assert_eq!(output.code, Some(code), "{arguments}\n{}\n{}", output.stdout, output.stderr);
+        output
+    }
+
+    #[track_caller]
+    pub fn ok(&self, arguments: &str) -> Output {
+        self.exits(0, arguments)
+    }
+
+    /// Runs `experiment`, saved as e.toml, into the directory `out`.
+    #[track_caller]
+    pub fn run(&self, experiment: &str, out: &str) -> Output {
+        self.write("e.toml", experiment);
+        self.ok(&format!("run e.toml --out {out}"))
+    }
+
+    #[track_caller]
+    pub fn assert_same_results(&self, first: &str, second: &str) {
+        for file in REPRODUCIBLE {
+            let same = self.read(&format!("{first}/{file}")) == self.read(&format!("{second}/{file}"));
+            assert!(same, "{file} differs between {first} and {second}");
+        }
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or_else(|_| panic!("{column} is no number in {row:?}"))
+}
+
+/// The different values of a column, in order of first appearance.
+pub fn distinct(rows: &[Row], column: &str) -> Vec<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    rows.iter().map(|row| row[column].clone()).filter(|value| seen.insert(value.clone())).collect()
+}
