@@ -1,5 +1,6 @@
 //! `compare`.
 
+use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,7 +15,7 @@ use crate::model::{Kind, Value};
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
-use crate::text::{print, say, shell_word};
+use crate::text::{print, say, shell_word, warn};
 
 const MAX_BYTES: u64 = 4 << 30;
 /// Marks a directory as one that `compare` may write over.
@@ -146,8 +147,13 @@ impl Compare {
         let settings = Settings { alpha, metrics, baseline, margins: margin };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
-        if self.tables.wanted().all(|(path, _)| path != Path::new("-")) {
+        let as_text = self.tables.wanted().all(|(path, _)| path != Path::new("-"));
+        if as_text {
             print(&report::text(&analysis))?;
+        }
+        // The text opens with the notes, but nobody may be reading it.
+        if !(as_text && stdout().is_terminal()) {
+            analysis.notes.iter().for_each(|note| warn(note));
         }
         if let Some(folder) = &self.out {
             let words = std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()));

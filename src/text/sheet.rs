@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 
 use csv::StringRecord;
 
-use super::number::{Mark, is_missing};
-use super::{decode, unescape_formula};
+use super::number::{Mark, is_missing, parse_bool};
+use super::{decode, plural, unescape_formula};
 
 /// The header must be among this many first lines.
 const TITLE_LINES: usize = 50;
@@ -37,6 +37,24 @@ impl<'a> Sheet<'a> {
         example: &str,
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Self, String> {
+        Self::find(name, bytes, example, |keys, _| is_header(keys))
+    }
+
+    /// Like [`Sheet::open`], for a header whose names are the user's own.
+    pub fn open_free(name: &'a str, bytes: &'a [u8], example: &str) -> Result<Self, String> {
+        Self::find(name, bytes, example, |keys, below| {
+            let filled = keys.iter().filter(|key| !key.is_empty()).count();
+            filled >= 2 && !keys[0].starts_with("sep=") && !has_header_next(below, filled)
+        })
+    }
+
+    /// `is_header` also gets the text below the line.
+    fn find(
+        name: &'a str,
+        bytes: &'a [u8],
+        example: &str,
+        is_header: impl Fn(&[String], &str) -> bool,
+    ) -> Result<Self, String> {
         let text = decode(name, bytes)?;
         let mut offset = 0;
         for (line, skipped_lines) in text.split_inclusive('\n').take(TITLE_LINES).zip(0..) {
@@ -44,7 +62,7 @@ impl<'a> Sheet<'a> {
                 let record = reader(line, delimiter).records().next()?.ok()?;
                 let titles: Vec<String> = record.iter().map(|c| clean(c).to_owned()).collect();
                 let keys: Vec<String> = titles.iter().map(|title| Self::key(title)).collect();
-                is_header(&keys).then_some((delimiter, titles, keys))
+                is_header(&keys, &text[offset + line.len()..]).then_some((delimiter, titles, keys))
             };
             let widest = DELIMITERS.into_iter().rev().filter_map(split).max_by_key(|s| s.1.len());
             if let Some((delimiter, titles, keys)) = widest {
@@ -111,23 +129,36 @@ impl<'a> Sheet<'a> {
             if comment || header || cells().all(str::is_empty) {
                 continue;
             }
-            // R's write.table puts row names in a column that has no header.
-            if std::mem::take(&mut first) && row.record.len() == width + 1 && &row.record[0] == "1"
-            {
+            if std::mem::take(&mut first) && self.starts_with_row_name(&row.record) {
                 row.shift = 1;
             }
             let spills = cells().skip(filled_width + row.shift).any(|cell| !cell.is_empty());
             if spills || row.record.len() < filled_width + row.shift {
-                let fix =
-                    if spills { "quote cells that hold the delimiter" } else { "complete it" };
-                let (name, line, count) = (self.name, row.line(), row.record.len() - row.shift);
-                return Err(format!(
-                    "{name}, line {line}: {count} cells under {filled_width} headers; {fix}"
-                ));
+                let fix = match spills {
+                    true => "quote cells that hold the delimiter",
+                    false => "complete the line or remove it",
+                };
+                let cells = plural(row.record.len() - row.shift, "cell");
+                return Err(
+                    row.error(None, &format!("{cells} under {filled_width} headers; {fix}"))
+                );
             }
             visit(&row)?;
         }
         Ok(())
+    }
+
+    /// R's write.table puts row names in a column that has no header. A delimiter at the end of
+    /// the line, or a bare decimal comma, also makes one cell too many and must not pass for one.
+    fn starts_with_row_name(&self, record: &StringRecord) -> bool {
+        let start = self.offset + record.position().map_or(0, |place| place.byte() as usize);
+        let quoted = self.text.get(start..).is_some_and(|line| line.trim_start().starts_with('"'));
+        record.len() == self.titles.len() + 1
+            && !clean(&record[self.titles.len()]).is_empty()
+            && match self.delimiter {
+                b',' => quoted && record[0].parse::<u64>().is_ok(),
+                _ => quoted || &record[0] == "1",
+            }
     }
 
     /// The mark for a cell such as `1,234`, from the cells that allow only one reading: those
@@ -174,6 +205,11 @@ impl Row<'_> {
         column.and_then(|index| self.record.get(index + self.shift)).map_or("", clean)
     }
 
+    /// The first cell that is not empty.
+    pub fn first(&self) -> &str {
+        self.record.iter().map(clean).find(|cell| !cell.is_empty()).unwrap_or("")
+    }
+
     /// The cell, unless it says that the value is missing.
     pub fn value(&self, column: Column) -> Option<&str> {
         Some(self.text(column)).filter(|cell| !is_missing(cell))
@@ -208,8 +244,23 @@ impl Row<'_> {
         let place = format!("{}, line {}", self.sheet.name, self.line());
         let Some(index) = column else { return format!("{place}: {advice}") };
         let cell: String = self.text(column).chars().take(60).collect();
-        format!("{place}, column `{}` has `{cell}`: {advice}", self.sheet.titles[index])
+        let content = if cell.is_empty() { "is empty".to_owned() } else { format!("has `{cell}`") };
+        format!("{place}, column `{}` {content}: {advice}", self.sheet.titles[index])
     }
+}
+
+/// Whether the next line has more than `titles` cells and no value, as a header below a title has.
+fn has_header_next(below: &str, titles: usize) -> bool {
+    let filled = |line: &&str| line.contains(char::is_alphanumeric);
+    let Some(next) = below.lines().take(TITLE_LINES).find(filled) else { return false };
+    let records = DELIMITERS.map(|delimiter| reader(next, delimiter).records().next()?.ok());
+    let Some(widest) = records.iter().flatten().max_by_key(|r| r.len()) else { return false };
+    let words: Vec<&str> = widest.iter().map(clean).filter(|cell| !cell.is_empty()).collect();
+    let is_value = |cell: &&str| {
+        let number = Mark::Point.parse(cell).or(Mark::Comma.parse(cell));
+        number.is_some() || is_missing(cell) || parse_bool(cell).is_some()
+    };
+    words.len() > titles && !words.iter().any(is_value)
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

@@ -2,26 +2,18 @@
 
 use super::Options;
 use super::pool::{Entry, Pool};
+use super::wide::{self, INSTANCE_TITLES};
 use crate::experiment::TrialId;
 use crate::model::Status;
 use crate::text::{Column, Row, Sheet, parse_bool, plural};
 
 /// Read without being asked for, as trialgrid itself writes them.
 const KNOWN_MEASURES: [&str; 5] = ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
-/// In a wide file, columns with these names number the rows.
-const ROW_NUMBERS: [&str; 11] = [
-    "",
-    "unnamed:_0",
-    "index",
-    "id",
-    "row",
-    "run",
-    "rep",
-    "repetition",
-    "replicate",
-    "trial",
-    "fold",
-];
+const MOST_REMARKS: usize = 5;
+/// Captions of a spreadsheet's own rows. The second kind could name a solver in long form.
+const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
+const AVERAGES: [&str; 9] =
+    ["sum", "mean", "average", "avg", "median", "overall", "std", "sd", "average rank"];
 const ONLY_PROBLEM: &str = "all";
 
 pub struct Layout {
@@ -32,6 +24,9 @@ pub struct Layout {
     pub rows: u64,
     /// Values that the file leaves out.
     gaps: u64,
+    infinite: u64,
+    /// What was read in a way that the user may not expect.
+    remarks: Vec<String>,
 }
 
 enum Form {
@@ -56,18 +51,48 @@ impl Layout {
         let column = |role| options.column(sheet, role);
         let (problem, mut instance, seed) =
             (column("problem")?, column("instance")?, column("seed")?);
+        let mut remarks = Vec::new();
         let form = if options.wide {
-            wide_form(sheet, [problem, seed], &mut instance)?
+            let found = wide::columns(sheet, [problem, seed], instance)?;
+            instance = found.instance;
+            let left_out = |title| format!("column `{title}` holds no numbers and is left out.");
+            remarks.extend(found.ignored.iter().take(MOST_REMARKS).map(left_out));
+            Form::Wide { solvers: found.solvers, successes: found.successes }
         } else {
+            let likely = |title: &&String| INSTANCE_TITLES.contains(&Sheet::key(title).as_str());
+            let title = sheet.titles.iter().find(likely).filter(|title| !options.names(title));
+            remarks.extend(title.filter(|_| instance.is_none()).map(|title| {
+                format!(
+                    "column `{title}` is not used, so all rows count as one instance. If it names \
+                     instances, say so with --instance."
+                )
+            }));
             Form::Long(long_form(sheet, options)?)
         };
-        Ok(Self { problem, instance, seed, form, rows: 0, gaps: 0 })
+        Ok(Self { problem, instance, seed, form, rows: 0, gaps: 0, infinite: 0, remarks })
+    }
+
+    fn is_summary(&self, row: &Row<'_>) -> bool {
+        let first = row.first().trim_end_matches([':', '.']);
+        let among = |words: &[&str]| words.iter().any(|word| first.eq_ignore_ascii_case(word));
+        match &self.form {
+            Form::Wide { .. } => among(&TOTALS) || among(&AVERAGES),
+            Form::Long(_) => among(&TOTALS),
+        }
     }
 
     pub fn read(&mut self, row: &Row<'_>, pool: &mut Pool) -> Result<(), String> {
+        if self.is_summary(row) {
+            if self.remarks.len() < 2 * MOST_REMARKS {
+                let (line, caption) = (row.line(), row.first());
+                self.remarks
+                    .push(format!("line {line} (`{caption}`) is a summary and is left out."));
+            }
+            return Ok(());
+        }
         self.rows += 1;
         let name = |column: Column| match row.text(column) {
-            "" if column.is_some() => Err(row.error(column, "this cell is empty; fill it in")),
+            "" if column.is_some() => Err(row.error(column, "fill it in, or remove the line")),
             name => Ok(name),
         };
         let problem = if self.problem.is_some() { name(self.problem)? } else { ONLY_PROBLEM };
@@ -103,6 +128,7 @@ impl Layout {
                 self.gaps += u64::from(
                     unmeasured && matches!(entry.status, Status::Finished | Status::Solved),
                 );
+                self.infinite += values.iter().filter(|v| v.1.is_infinite()).count() as u64;
                 pool.add(&entry, &values);
             }
             Form::Wide { solvers, successes } => {
@@ -123,6 +149,7 @@ impl Layout {
                             Status::Exhausted
                         };
                     }
+                    self.infinite += u64::from(cost.is_some_and(f64::is_infinite));
                     pool.add(&entry, &[("cost", cost.unwrap_or(f64::NAN))]);
                 }
             }
@@ -131,7 +158,11 @@ impl Layout {
     }
 
     pub fn notes(&self, name: &str) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes: Vec<String> = self.remarks.iter().map(|r| format!("{name}: {r}")).collect();
+        if self.infinite > 0 {
+            let count = plural(self.infinite, "infinite value");
+            notes.push(format!("{name} has {count}, which means leave out."));
+        }
         if self.gaps > 0 {
             notes.push(format!(
                 "{name} lacks {}, which the analysis leaves out.",
@@ -177,49 +208,6 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
         size: column("problem.ring")?.or(column("size")?),
         measures,
     })
-}
-
-/// Every column is a solver, but for those that name or number the rows.
-fn wide_form(
-    sheet: &Sheet<'_>,
-    others: [Column; 2],
-    instance: &mut Column,
-) -> Result<Form, String> {
-    let width = sheet.titles.len();
-    let (mut wordy, mut two_valued) = (vec![true; width], vec![true; width]);
-    let mut filled = vec![false; width];
-    sheet.for_each_row(|row| {
-        for index in 0..width {
-            let Some(cell) = row.value(Some(index)) else { continue };
-            filled[index] = true;
-            two_valued[index] = two_valued[index] && parse_bool(cell).is_some();
-            wordy[index] = wordy[index]
-                && cell.contains(char::is_alphabetic)
-                && row.number(Some(index)).is_err();
-        }
-        Ok(())
-    })?;
-    let numbers_rows =
-        |index: usize| ROW_NUMBERS.contains(&Sheet::key(&sheet.titles[index]).as_str());
-    let mut free = (0..width).filter(|&index| filled[index] && !others.contains(&Some(index)));
-    if instance.is_none() {
-        let is_dataset = |index: usize| Sheet::key(&sheet.titles[index]) == "dataset";
-        let first = free.clone().find(|&index| wordy[index] || !numbers_rows(index));
-        *instance = first.filter(|&index| wordy[index] && !two_valued[index] || is_dataset(index));
-    }
-    let mut solvers = Vec::new();
-    for index in free.by_ref().filter(|&index| Some(index) != *instance && !numbers_rows(index)) {
-        solvers.push((sheet.titles[index].clone(), sheet.column(&sheet.titles[index])?));
-    }
-    let titled = solvers.iter().any(|solver| solver.0.replace(',', ".").parse::<f64>().is_err());
-    if !titled {
-        return Err(format!(
-            "{} names no solver; give each column of values a header",
-            sheet.name()
-        ));
-    }
-    let successes = solvers.iter().flat_map(|solver| solver.1).all(|index| two_valued[index]);
-    Ok(Form::Wide { solvers, successes })
 }
 
 impl Long {

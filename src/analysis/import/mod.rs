@@ -1,8 +1,10 @@
 //! Anybody's results, from CSV files, as a [`Dataset`].
 
 mod layout;
+mod lookalike;
 mod options;
 mod pool;
+mod wide;
 
 pub use options::Options;
 
@@ -18,14 +20,22 @@ pub struct Importer<'a> {
     options: &'a Options,
     pool: Pool,
     notes: Vec<String>,
+    files: Vec<(blake3::Hash, String)>,
 }
 
 impl<'a> Importer<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, pool: Pool::default(), notes: Vec::new() }
+        Self { options, pool: Pool::default(), notes: Vec::new(), files: Vec::new() }
     }
 
     pub fn add_csv(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        // Rows without ids or seeds would not be recognised one by one.
+        let digest = blake3::hash(bytes);
+        if let Some((_, twin)) = self.files.iter().find(|file| file.0 == digest) {
+            self.notes.push(format!("{name} is the same as {twin}; it counts once."));
+            return Ok(());
+        }
+        self.files.push((digest, name.to_owned()));
         let sheet = self.options.open(name, bytes).map_err(Error::Input)?;
         let mut layout = Layout::find(&sheet, self.options).map_err(Error::Input)?;
         self.pool.next_source();

@@ -21,11 +21,15 @@ impl Options {
         self.columns.iter().find(|column| column.0 == role).map_or(role, |column| &column.1)
     }
 
+    /// Whether a flag gives this column a role.
+    pub(super) fn names(&self, title: &str) -> bool {
+        self.columns.iter().any(|column| Sheet::key(&column.1) == Sheet::key(title))
+    }
+
     pub(super) fn open<'a>(&self, name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
         let filled = |keys: &[String]| keys.iter().filter(|key| !key.is_empty()).count();
         if self.wide {
-            let is_header = |keys: &[String]| filled(keys) >= 2 && !keys[0].starts_with("sep=");
-            return Sheet::open(name, bytes, "instance,first solver,second solver", is_header);
+            return Sheet::open_free(name, bytes, "instance,first solver,second solver");
         }
         let solver = Sheet::key(self.title("solver"));
         let example = format!("{},success,cost", self.title("solver"));
@@ -48,7 +52,7 @@ impl Options {
                 Err(format!("{} has no column `{title}` for --{role}; {advice}", sheet.name()))
             }
             // A column that a flag gives another role does not keep the role of its name.
-            Some(_) if !named && self.columns.iter().any(|c| Sheet::key(&c.1) == role) => Ok(None),
+            Some(_) if !named && self.names(role) => Ok(None),
             column => Ok(column),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Options;
+use super::{Options, lookalike};
 use crate::analysis::dataset::{Cell, Measure, NO_SEED, ProblemData};
 use crate::error::suggest;
 use crate::experiment::{ProblemCell, TrialId};
@@ -164,6 +164,10 @@ impl Pool {
             ));
         }
         let (mut problems, mut notes, mut repeats) = (Vec::new(), Vec::new(), self.repeats);
+        let instances = self.problems.iter().flat_map(|problem| problem.instances.0.keys());
+        notes.extend(lookalike::note(labels.into_iter(), "solver"));
+        notes.extend(lookalike::note(self.labels.0.keys(), "problem"));
+        notes.extend(lookalike::note(instances, "instance"));
         for Pooled { mut data, sources, .. } in self.problems {
             for (cell, sources) in data.cells.iter_mut().zip(sources) {
                 cell.values.resize(data.measures.len(), Vec::new());

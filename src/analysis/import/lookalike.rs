@@ -1,0 +1,31 @@
+//! Names that are probably one name typed in two ways.
+
+use std::collections::HashMap;
+
+/// The letters from `à` to `ÿ` without their accents.
+const UNACCENTED: &[u8; 32] = b"aaaaaaaceeeeiiiidnooooo/ouuuuyty";
+
+/// A name without its case, accents, spaces, full-width forms and final period.
+fn outline(name: &str) -> String {
+    let plain = |c: char| match c {
+        'à'..='ÿ' => Some(char::from(UNACCENTED[c as usize - 'à' as usize])),
+        'ａ'..='ｚ' | '！'..='＠' => char::from_u32(c as u32 - 0xfee0),
+        '\u{300}'..='\u{36f}' | '\u{200b}' => None,
+        _ => Some(c).filter(|c| !c.is_whitespace()),
+    };
+    name.trim_end_matches('.').chars().flat_map(char::to_lowercase).filter_map(plain).collect()
+}
+
+/// A note on the first two of `names` that look alike. They stay apart, as `A` and `a` may be.
+pub fn note<'a>(names: impl Iterator<Item = &'a String>, noun: &str) -> Option<String> {
+    let mut names: Vec<&String> = names.collect();
+    names.sort_unstable();
+    names.dedup();
+    let mut seen = HashMap::new();
+    names.into_iter().find_map(|name| {
+        let other = seen.insert(outline(name), name)?;
+        Some(format!(
+            "`{other}` and `{name}` count as two {noun}s; if they are one, spell them alike."
+        ))
+    })
+}
