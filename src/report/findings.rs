@@ -1,7 +1,7 @@
 //! What the analysis found, in plain sentences. Only a verdict makes one solver "better".
 
 use super::numbers::{estimate, p_phrase, percent, rounded};
-use crate::analysis::dataset::Metric;
+use crate::analysis::dataset::{Cell, Metric};
 use crate::analysis::{Analysis, ProblemAnalysis, Scheme, Unit, Verdict, group_by};
 use crate::experiment::Settings;
 use crate::model::Status;
@@ -22,20 +22,69 @@ pub fn title(problem: &ProblemAnalysis) -> String {
     )
 }
 
-fn list(names: &[&str], noun: &str) -> String {
-    match names {
-        [] => String::new(),
-        [only] => (*only).to_owned(),
-        [most @ .., last] if names.len() <= NAMES_LISTED => {
-            format!("{} and {last}", most.join(", "))
-        }
-        _ => plural(names.len(), noun),
+fn joined<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match &names[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {last_link} {last}", most.join(", ")),
+        _ => names.concat(),
     }
 }
 
+fn list(names: &[&str], noun: &str) -> String {
+    if names.len() <= NAMES_LISTED { joined(names, "and") } else { plural(names.len(), noun) }
+}
+
+/// Some of the cells other than `subject`. Whole solvers go by their names, and many by their
+/// count. After a negation, "all" and "and" would leave open whether each is meant.
+fn others(cells: &[Cell], subject: usize, members: &[usize], negated: bool) -> String {
+    let (every, all, link) =
+        if negated { ("any cell", "any", "or") } else { ("every cell", "all", "and") };
+    let mut names: Vec<String> = Vec::new();
+    for (solver, own) in group_by(members.iter().map(|&cell| (&cells[cell].solver, &cells[cell]))) {
+        if names.len() > NAMES_LISTED {
+            break;
+        }
+        let whole = cells.iter().filter(|cell| cell.solver == *solver).count();
+        if own.len() > 1 && own.len() == whole {
+            names.push(format!("{every} of {solver}"));
+        } else if own.len() > 1 && own.len() + 1 == whole && cells[subject].solver == *solver {
+            names.push(format!("{} of {solver}", every.replace(' ', " other ")));
+        } else {
+            names.extend(own.iter().map(|cell| cell.label.clone()));
+        }
+    }
+    let rest = grouped(cells.len() as u64 - 1);
+    match members.len() {
+        count if count + 1 == cells.len() && count > 2 => format!("{all} of the {rest} others"),
+        _ if names.len() <= NAMES_LISTED => joined(&names, link),
+        count => format!("{} of the {rest} others", grouped(count as u64)),
+    }
+}
+
+/// A heading and a statement for each metric.
+pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
+    let finding = |&metric: &Metric| {
+        let name = problem.data.metric_name(metric);
+        let heading = match (metric, problem.data.maximizes(metric)) {
+            (Metric::Measure(_), true) => format!("{name} (higher is better)"),
+            (Metric::Measure(_), false) => format!("{name} (lower is better)"),
+            _ => name.to_owned(),
+        };
+        (heading, of_metric(problem, metric))
+    };
+    problem.metrics.iter().map(finding).collect()
+}
+
+/// Everything there is to say, a line each.
 pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
-    let mut lines: Vec<String> =
-        problem.metrics.iter().map(|&metric| of_metric(problem, metric)).collect();
+    let metrics = of_metrics(problem).into_iter().map(|(name, text)| format!("{name}: {text}"));
+    let rest = caveats(problem, settings).into_iter().chain(best_cells(problem));
+    metrics.chain(rest).chain(method(problem, settings)).collect()
+}
+
+/// What a reader must know to trust the verdicts.
+pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+    let mut lines = Vec::new();
     let data = &problem.data;
     let constants =
         data.cells.iter().zip(&problem.summaries).filter(|(_, s)| s.unit == Unit::Constant);
@@ -59,20 +108,6 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String>
             lines.push(format!("{} {phrase}{counted}.", plural(count, "trial")));
         }
     }
-    if problem.leaders.len() < data.cells.len() {
-        let swept = |&&leader: &&usize| !data.cells[leader].axes.is_empty();
-        let best: Vec<&str> = problem
-            .leaders
-            .iter()
-            .filter(swept)
-            .take(8)
-            .map(|&cell| data.cells[cell].label.as_str())
-            .collect();
-        lines.push(format!(
-            "The best cell of each solver, chosen after the fact: {}.",
-            best.join(", ")
-        ));
-    }
     let disagreements = problem
         .family
         .comparisons
@@ -85,13 +120,41 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String>
             plural(disagreements, "comparison")
         ));
     }
-    lines.extend(method(problem, settings));
+    lines.extend(too_few(problem, settings));
     lines
+}
+
+/// Explains a lack of verdicts where no data of this size could have given the rank test one.
+fn too_few(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let (cells, family) = (&problem.data.cells, &problem.family);
+    let ranked = family.comparisons.iter().any(|c| c.contrast.test.contains("signed-rank"));
+    let open = family.comparisons.iter().all(|c| c.verdict == Verdict::Undecided);
+    let (pairs, noun) = match cells.iter().any(Cell::has_several_instances) {
+        true => (cells.iter().map(|cell| cell.by_instance().count()).max()?, "instance"),
+        false => (cells.iter().map(Cell::trials).max()?, "trial"),
+    };
+    // The least two-sided p of n pairs is 2 / 2^n.
+    let needed = (1..64).find(|&n| 2.0 * family.size <= settings.alpha * (1u64 << n) as f64)?;
+    (ranked && open && pairs < needed).then(|| {
+        format!(
+            "With {}, the signed-rank test cannot pass the correction however large a difference \
+             is; that takes at least {needed}.",
+            plural(pairs, noun)
+        )
+    })
+}
+
+pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
+    let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
+    let best: Vec<&str> =
+        leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|c| c.label.as_str()).collect();
+    (problem.leaders.len() < problem.data.cells.len()).then(|| {
+        format!("The best cell of each swept solver, chosen after the fact: {}.", best.join(", "))
+    })
 }
 
 fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
     let data = &problem.data;
-    let name = data.metric_name(metric);
     let badness = |cell: usize| problem.summaries[cell].badness(data, metric);
     let best = problem
         .order
@@ -108,19 +171,20 @@ fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
         && !matches!(metric, Metric::Measure(_))
         && problem.summaries.iter().all(|s| s.success.value == 0.0)
     {
-        return format!("{name}: no solver succeeded, so there is no winner.");
+        return "no solver succeeded, so there is no winner.".to_owned();
     }
     let [value, _] = estimate(problem.summaries[subject].estimate(metric), metric);
     let measured = match metric {
-        Metric::Success => format!("solves {value}"),
-        Metric::Effort => format!("has an ERT of {value}"),
+        _ if value.is_empty() => "has no value".to_owned(),
+        Metric::Success => format!("succeeds in {value} of its trials"),
+        Metric::Effort if value == "inf" => "never succeeds".to_owned(),
+        Metric::Effort => format!("spends {value} for each success"),
         Metric::Measure(_) => format!("averages {value}"),
     };
     let own = problem.family.comparisons.iter().filter(|c| c.metric == metric);
-    let verdicts: Vec<(Verdict, &str)> = own
+    let verdicts: Vec<(Verdict, usize)> = own
         .filter(|c| c.a == subject || c.b == subject)
         .map(|c| if c.a == subject { (c.verdict, c.b) } else { (c.verdict.reversed(), c.a) })
-        .map(|(verdict, other)| (verdict, data.cells[other].label.as_str()))
         .collect();
     let phrases = [
         (Verdict::A, "better than"),
@@ -129,20 +193,25 @@ fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
         (Verdict::Undecided, "not shown to differ from"),
     ];
     let clause = |(wanted, phrase): (Verdict, &str)| {
-        let names: Vec<&str> =
-            verdicts.iter().filter(|entry| entry.0 == wanted).map(|entry| entry.1).collect();
-        let all = names.len() == verdicts.len() && names.len() > NAMES_LISTED;
-        (!names.is_empty())
-            .then(|| format!("{phrase} {}{}", if all { "all " } else { "" }, list(&names, "other")))
+        let members: Vec<usize> = verdicts.iter().filter(|v| v.0 == wanted).map(|v| v.1).collect();
+        let negated = wanted == Verdict::Undecided;
+        (!members.is_empty())
+            .then(|| format!("{phrase} {}", others(&data.cells, subject, &members, negated)))
     };
     let clauses: Vec<String> = phrases.into_iter().filter_map(clause).collect();
-    let standing =
-        if clauses.is_empty() { String::new() } else { format!(" It is {}.", clauses.join("; ")) };
-    format!("{name}: {} {measured}.{standing}", data.cells[subject].label)
+    let standing = match clauses.is_empty() {
+        true => String::new(),
+        false => format!(" It is {}.", clauses.join("; it is ")),
+    };
+    let role = match problem.family.scheme {
+        Scheme::Baseline(_) => ", the baseline,",
+        _ => "",
+    };
+    format!("{}{role} {measured}.{standing}", data.cells[subject].label)
 }
 
 /// The tests that were used and why, and the correction.
-fn method(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+pub fn method(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let family = &problem.family;
     let tests =
         group_by(family.comparisons.iter().map(|c| (c.contrast.design.as_str(), c.contrast.test)));
@@ -158,13 +227,17 @@ fn method(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         Scheme::BestAgainstRest => " (all pairs, because the best was picked from the data)",
         _ => "",
     };
+    let risk = match settings.alpha {
+        alpha @ ..0.001 => alpha.to_string(),
+        alpha => percent(alpha).replace(".0%", "%"),
+    };
     (!shown.is_empty()).then(|| {
         format!(
-            "Tests: {}{}. Holm's correction for {}{picking} holds the chance of any false verdict to {}.",
+            "Tests: {}{}. Holm's correction for {}{picking} holds the chance of any false \
+             verdict to {risk}.",
             shown.join("; "),
             if tests.len() > shown.len() { "; others in comparisons.csv" } else { "" },
             plural(family.size as u64, "comparison"),
-            if settings.alpha < 0.001 { settings.alpha.to_string() } else { percent(settings.alpha).replace(".0%", "%") },
         )
     })
 }
@@ -185,7 +258,8 @@ pub fn across(analysis: &Analysis) -> Vec<String> {
             false => format!("is better than {}", list(&beaten, "other")),
         };
         format!(
-            "{opening}: the ranks differ ({friedman}). {best} has the best mean rank, {}, and {standing} (Nemenyi).",
+            "{opening}: the ranks differ ({friedman}). {best} has the best mean rank, {}, \
+             and {standing} (Nemenyi).",
             rounded(*rank, 3)
         )
     };

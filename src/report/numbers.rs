@@ -37,8 +37,15 @@ pub fn estimate(estimate: Estimate, metric: Metric) -> [String; 2] {
     let Estimate { value, interval } = estimate;
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
-    let show =
-        |number| if metric == Metric::Success { percent(number) } else { rounded(number, digits) };
+    // The same decimals for all three: two digits of half the width.
+    let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
+    let show = |number: f64| match metric {
+        Metric::Success => percent(number),
+        _ if (1.0..=7.0).contains(&decimals) && number.abs() < 1e3 => {
+            format!("{number:.*}", decimals as usize)
+        }
+        _ => rounded(number, digits),
+    };
     let spans = interval.low < interval.high;
     [
         show(value),
@@ -81,5 +88,8 @@ mod tests {
         let shown = [0.0, 12345.6, -0.049444, 3.0, 2.5e-7, f64::INFINITY].map(|n| rounded(n, 3));
         assert_eq!(shown, ["0", "12,346", "-0.0494", "3", "2.50e-7", "inf"]);
         assert_eq!([1.0, 0.99999, 0.0001].map(percent), ["100.0%", ">99.9%", "<0.1%"]);
+        let mut mean = Estimate { value: 0.02, ..Estimate::NONE };
+        (mean.interval.low, mean.interval.high) = (0.0014, 0.0396);
+        assert_eq!(estimate(mean, Metric::Measure(0)), ["0.020", "[0.001, 0.040]"]);
     }
 }

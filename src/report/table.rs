@@ -87,8 +87,9 @@ impl Table {
                     alignments("l", "r").collect::<String>(),
                 );
                 format!(
-                    "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\begin{{tabular}}{{{columns}}}\n\
-                     \\hline\n{} \\\\\n\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
+                    "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\
+                     \\begin{{tabular}}{{{columns}}}\n\\hline\n{} \\\\\n\\hline\n\
+                     {body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
                     lines[0]
                 )
             }
@@ -98,10 +99,12 @@ impl Table {
     pub fn html(&self) -> Markup {
         html! {
             div.scroll { table {
-                thead { tr { @for (header, numeric) in &self.columns { th.number[*numeric] { (header) } } } }
+                thead { tr {
+                    @for (header, numeric) in &self.columns { th.number[*numeric] { (header) } }
+                } }
                 tbody { @for row in &self.rows { tr {
-                    @for (cell, (_, numeric)) in row.iter().zip(&self.columns) {
-                        td.number[*numeric].interval[cell.starts_with('[')] { (cell) }
+                    @for (cell, (header, numeric)) in row.iter().zip(&self.columns) {
+                        td.number[*numeric].interval[header.is_empty()] { (cell) }
                     }
                 } } }
             } }
@@ -123,7 +126,12 @@ fn markdown(text: &str) -> String {
 }
 
 fn latex(text: &str) -> String {
-    let escape = |c: char| match c {
+    let is_sign = |at: usize| {
+        let starts = at == 0 || text[..at].ends_with([' ', '[']);
+        starts && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+    };
+    let escape = |(at, c): (usize, char)| match c {
+        '-' if is_sign(at) => "$-$".to_owned(),
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
         // After `\\`, a bare bracket or star would be read as its argument.
         '[' | ']' | '*' => format!("{{{c}}}"),
@@ -137,5 +145,5 @@ fn latex(text: &str) -> String {
         _ if c.is_control() => " ".to_owned(),
         _ => c.to_string(),
     };
-    text.chars().map(escape).collect()
+    text.char_indices().map(escape).collect()
 }

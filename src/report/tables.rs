@@ -62,7 +62,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     };
     let mut footnote = format!("Brackets are {} intervals.", level(settings.alpha));
     if data.cells.iter().any(Cell::has_several_instances) {
-        footnote += " They come from the differences between instances.";
+        footnote += " Each instance counts once in them.";
     }
     if problem.metrics.contains(&Metric::Effort) {
         footnote += " ERT is the evaluations spent for each success.";
@@ -109,8 +109,12 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
             verdict.name().to_owned(),
         ]
     };
-    let mut footnote =
-        "The verdict names the better one. p is adjusted by Holm's method.".to_owned();
+    let mut footnote = "The verdict names the better one. p is adjusted by Holm's method; the \
+                        intervals are not."
+        .to_owned();
+    if problem.metrics.contains(&Metric::Success) {
+        footnote += " Differences in success are percentage points.";
+    }
     if all.len() > limit {
         footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
     }
@@ -122,7 +126,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         text(""),
         text("effect"),
         text("test"),
-        number("p"),
+        number("adjusted p"),
         text("verdict"),
     ];
     let rows = all.iter().take(limit).map(row).collect();

@@ -22,7 +22,8 @@ pub fn section(analysis: &Analysis, gallery: &mut Gallery<'_>) -> Markup {
     let mut figures = Vec::new();
     for ranking in analysis.rankings.iter().take(MOST_PLOTS) {
         let differ = ranking.p_adjusted <= analysis.settings.alpha;
-        let caption = "Lower ranks are better. A bar joins solvers that are not shown to differ; CD is the critical difference.";
+        let caption = "Lower ranks are better. A bar joins solvers that are not shown to differ; \
+                       CD is the critical difference.";
         let title = format!("Mean ranks on {}", ranking.metric);
         figures.push(
             gallery
@@ -93,7 +94,6 @@ fn scaling(
     let lines = chosen.iter().take(MOST_LINES).map(line).collect();
     let plot = Lines { x: Axis::wide("size"), y: axis(largest, metric), dots: true, lines };
     let title = format!("Scaling of {name}: {}", plot.y.title);
-    let caption =
-        "Bands are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
+    let caption = "Whiskers are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
     gallery.show(&title, caption, |title| plot.draw(title))
 }

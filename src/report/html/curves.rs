@@ -63,7 +63,8 @@ pub fn success(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     let lines = cells.iter().map(line).collect();
     let plot = Lines { x: Axis::wide("evaluations"), y: Axis::share("solved"), dots: false, lines };
     let caption = format!(
-        "Kaplan-Meier curves: the share solved within a budget, with unfinished runs as censored.{note}"
+        "Kaplan-Meier curves: the share solved within a budget, with unfinished runs as \
+         censored.{note}"
     );
     gallery.show("Success against budget", &caption, |title| plot.draw(title))
 }

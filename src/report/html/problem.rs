@@ -26,20 +26,43 @@ pub fn section(
 ) -> Markup {
     gallery.prefix = format!("{number}-{}", slug(&problem.data.label));
     let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
+    let crowded = problems > 4;
+    // With two cells, a matrix would only repeat the table.
+    let matrices = match problem.family.scheme {
+        Scheme::AllPairs if cells > 2 => {
+            if crowded {
+                1
+            } else {
+                MATRICES
+            }
+        }
+        _ => 0,
+    };
     html! {
         section id={ "problem-" (number) } {
             h2 { (findings::title(problem)) }
-            (tables::ranking(problem, settings, OPEN_ROWS).html())
+            (tables::ranking(problem, settings, open_rows(cells)).html())
             @if cells > OPEN_ROWS {
-                details { summary { "More cells" } (tables::ranking(problem, settings, limit).html()) }
+                details {
+                    summary { "More cells" }
+                    (tables::ranking(problem, settings, limit).html())
+                }
             }
-            @for &metric in problem.metrics.iter().take(1) { (intervals(problem, metric, settings, gallery)) }
+            @if let Some(best) = findings::best_cells(problem) { p.note { (best) } }
+            @if let Some(method) = findings::method(problem, settings) { p.note { (method) } }
+            @if let Some(&metric) = problem.metrics.first() {
+                (intervals(problem, metric, settings, gallery))
+            }
             (curves::success(problem, gallery))
             (curves::convergence(problem, gallery))
-            @for &metric in problem.metrics.iter().take(6) { (distribution(problem, metric, gallery)) }
             (sweeps::section(problem, gallery))
-            @if problem.family.scheme == Scheme::AllPairs && cells > 1 {
-                @for &metric in problem.metrics.iter().take(if problems > 4 { 1 } else { MATRICES }) { (matrix(problem, metric, gallery)) }
+            @for &metric in problem.metrics.iter().take(6) {
+                (distribution(problem, metric, gallery))
+            }
+            div.beside {
+                @for &metric in problem.metrics.iter().take(matrices) {
+                    (matrix(problem, metric, gallery))
+                }
             }
             @if cells > 1 {
                 details open[problem.family.comparisons.len() <= 12] {
@@ -47,15 +70,21 @@ pub fn section(
                     (tables::comparisons(problem, limit).html())
                 }
             }
-            (solutions(problem, if problems > 4 { 1 } else { CHARTS }, gallery))
+            (solutions(problem, if crowded { 1 } else { CHARTS }, gallery))
         }
     }
 }
 
-/// The best cells, and the best of each solver even if it is far down; and a note if that is not all.
+/// All cells of a small grid; of a large one, a few say as much as many.
+fn open_rows(cells: usize) -> usize {
+    if cells <= OPEN_ROWS { cells } else { OPEN_ROWS / 2 }
+}
+
+/// The best cells and the best of each solver, however far down; and a note if that is not all.
 fn shown_cells(problem: &ProblemAnalysis) -> (Vec<usize>, &'static str) {
     let leaders = &problem.leaders[..problem.leaders.len().min(10)];
-    let kept = |&(place, cell): &(usize, &usize)| place < OPEN_ROWS || leaders.contains(cell);
+    let open = open_rows(problem.order.len());
+    let kept = |&(place, cell): &(usize, &usize)| place < open || leaders.contains(cell);
     let cells: Vec<usize> =
         problem.order.iter().enumerate().filter(kept).map(|entry| *entry.1).collect();
     let note =
@@ -112,7 +141,8 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
     }
     let name = problem.data.metric_name(metric);
     let all = if metric == Metric::Effort { ", successful or not" } else { "" };
-    let caption = format!("The range, the quartiles and the median of all trials{all}.{note}");
+    let caption =
+        format!("Range, quartiles and median (also at the right) of all trials{all}.{note}");
     gallery.show(&format!("Distribution of {name}"), &caption, |title| {
         plot::rows(title, &Axis::wide(name), &rows)
     })
@@ -121,7 +151,7 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
 fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
     let (order, cells) = (&problem.order, &problem.data.cells);
     let rows: Vec<String> =
-        (1..).zip(order).map(|(place, &cell)| format!("{}  {place}", cells[cell].label)).collect();
+        (1..).zip(order).map(|(place, &cell)| format!("{} ({place})", cells[cell].label)).collect();
     let columns: Vec<String> = (1..=order.len()).map(|place| place.to_string()).collect();
     let tile = |row: usize, column: usize| {
         let (verdict, comparison) = problem.verdict(metric, order[row], order[column])?;
@@ -136,7 +166,7 @@ fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) 
         Some(Tile { text: text.to_owned(), colour, tip })
     };
     let title = format!("Verdicts on {}", problem.data.metric_name(metric));
-    let caption = "The row against the column: + better, − worse, = equivalent, · undecided.";
+    let caption = "Row against column: + better, − worse, = equivalent, · undecided.";
     gallery.show(&title, caption, |title| plot::heat_map(title, ["", ""], &rows, &columns, tile))
 }
 
@@ -162,13 +192,22 @@ fn solutions(problem: &ProblemAnalysis, charts: usize, gallery: &mut Gallery<'_>
             break;
         }
     }
+    let (subject, key) = match charted {
+        true => (
+            "A chart",
+            "H is hit and S is stand; a dealer's s marks a soft hand. Orange marks a decision \
+             that differs from the optimum: the deeper, the more it costs.",
+        ),
+        false => (
+            "A path",
+            "Outside, the steps of the ring; inside, the press that lands on each. A dark step \
+             is never lit.",
+        ),
+    };
     html! {
         @for (label, Example { trial, solution, figure }) in examples {
-            @let title = format!("{} of {label}", if charted { "A chart" } else { "A path" });
-            @let caption = match charted {
-                true => format!("Trial {trial}. Orange marks a decision that is worse than the optimum's: the deeper, the more it costs. s marks a soft hand."),
-                false => format!("Trial {trial}. Each step shows the press that lands on it; a dark step is never lit."),
-            };
+            @let title = format!("{subject} of {label}");
+            @let caption = format!("Trial {trial}. {key}");
             @if let Some(svg) = plot::figure(&title, figure) {
                 (gallery.show(&title, &caption, |_| svg))
                 @if !charted && solution.len() < 1_000 { p { code { (solution) } } }

@@ -34,10 +34,12 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
         let levels = effect.levels.iter().step_by(effect.levels.len().div_ceil(8));
         let levels: Vec<String> =
             levels.map(|level| format!("{}: {}", level.value, show(metric, level.mean))).collect();
+        // A solver's only parameter explains everything, which is no news.
+        let alone = effects().filter(|other| other.solver == effect.solver).count() == 1;
         vec![
             effect.solver.clone(),
             effect.parameter.clone(),
-            percent(effect.share),
+            if alone { String::new() } else { percent(effect.share) },
             levels.join("  ·  "),
         ]
     };
@@ -55,13 +57,17 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
                 .to_owned(),
         ..Table::default()
     };
+    let mut maps = Vec::new();
+    for (_, mut own) in group_by(effects().map(|effect| (&effect.solver, effect))) {
+        own.sort_by(|a, b| b.share.total_cmp(&a.share));
+        if own.len() > 1 && maps.len() < MOST_MAPS {
+            maps.push(heat_map(problem, name, [own[0], own[1]], gallery));
+        }
+    }
     html! {
         h3 { "Effects of the parameters" }
-        (table.html())
-        @for (_, mut own) in group_by(effects().map(|effect| (&effect.solver, effect))).into_iter().take(MOST_MAPS) {
-            @let () = own.sort_by(|a, b| b.share.total_cmp(&a.share));
-            @if let [first, second, ..] = own[..] { (heat_map(problem, name, [first, second], gallery)) }
-        }
+        (table.without_empty_columns().html())
+        @for map in maps { (map) }
     }
 }
 

@@ -32,18 +32,21 @@ fn pyramid(title: &str, steps: usize, path: &[usize]) -> Markup {
     let mut presses = vec![None; steps];
     path.iter().zip(1..).for_each(|(&step, press): (_, u32)| presses[step] = Some(press));
     let numbered = steps <= NUMBERED_STEPS;
+    let thickness = if numbered { 1.6 } else { 0.7 };
     let content = html! {
         g stroke-opacity="0.55" {
             @for (&from, &to) in [0].iter().chain(path).zip(path) {
-                (segment(place(from, reach), place(to, reach), COLOURS[0], if numbered { 1.6 } else { 0.7 }))
+                (segment(place(from, reach), place(to, reach), COLOURS[0], thickness))
             }
         }
         @for (step, press) in presses.iter().enumerate() {
             @let (x, y) = place(step, reach);
             @let lit = press.is_some() || step == 0 && path.len() < steps;
-            circle cx=(at(x)) cy=(at(y)) r=(if numbered { 13 } else { 3 }) fill=(if lit { "#f7d774" } else { INK }) stroke=(INK) stroke-width=(if numbered { 1 } else { 0 }) {}
+            circle cx=(at(x)) cy=(at(y)) r=(if numbered { 13 } else { 3 })
+                fill=(if lit { "#f7d774" } else { INK })
+                stroke=(INK) stroke-width=(if numbered { 1 } else { 0 }) {}
             @if numbered {
-                (label(x, y, "middle", INK, &press.map(|press| press.to_string()).unwrap_or_default()))
+                @if let Some(press) = press { (label(x, y, "middle", INK, &press.to_string())) }
                 @let (x, y) = place(step, reach + 32.0);
                 (label(x, y, "middle", FAINT, &step.to_string()))
             }

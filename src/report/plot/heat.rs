@@ -45,7 +45,8 @@ pub fn heat_map(
         (label(left, 12.0, "start", FAINT, axes[1]))
         (label(left - 8.0, 32.0, "end", FAINT, axes[0]))
         @for (index, name) in columns.iter().enumerate() {
-            (label(left + width * (index as f64 + 0.5), 32.0, "middle", INK, &shorten(name, fits.max(3))))
+            @let x = left + width * (index as f64 + 0.5);
+            (label(x, 32.0, "middle", INK, &shorten(name, fits.max(3))))
         }
         @for (index, (name, tiles)) in rows.iter().zip(&tiles).enumerate() {
             @let y = top + height * index as f64;
@@ -53,11 +54,13 @@ pub fn heat_map(
             @for (index, tile) in tiles.iter().enumerate() {
                 @if let Some(tile) = tile {
                     @let x = left + width * index as f64;
-                    rect x=(at(x)) y=(y) width=(at(width - 1.0)) height=(height - 1.0) fill=(tile.colour) {
+                    rect x=(at(x)) y=(y) width=(at(width - 1.0)) height=(height - 1.0)
+                        fill=(tile.colour) {
                         @if !tile.tip.is_empty() { title { (shorten(&tile.tip, 400)) } }
                     }
                     @if tile.text.chars().count() <= fits {
-                        text x=(at(x + width / 2.0)) y=(y + height / 2.0 + 4.0) text-anchor="middle" pointer-events="none" { (tile.text) }
+                        text x=(at(x + width / 2.0)) y=(y + height / 2.0 + 4.0)
+                            text-anchor="middle" pointer-events="none" { (tile.text) }
                     }
                 }
             }

@@ -22,10 +22,16 @@ pub struct Line {
     pub points: Vec<Point>,
 }
 
+impl Line {
+    fn finite(&self) -> impl DoubleEndedIterator<Item = &Point> {
+        self.points.iter().filter(|point| point.y.is_finite())
+    }
+}
+
 pub struct Lines {
     pub x: Axis,
     pub y: Axis,
-    /// The points are measurements, and get dots.
+    /// The points are measurements, and get dots and whiskers in place of bands.
     pub dots: bool,
     pub lines: Vec<Line>,
 }
@@ -41,13 +47,18 @@ impl Lines {
         let y_ticks = y.ticks();
         let left = room(y_ticks.iter().map(|tick| tick.1.as_str()), 16) + 40.0;
         let x = self.x.fit(points().map(|point| point.x), left, WIDTH - 30.0);
-        let path = |points: &mut dyn Iterator<Item = (f64, f64)>| -> String {
+        let path = |points: &mut dyn Iterator<Item = (f64, f64)>, shift: f64| -> String {
             points
-                .map(|point| format!("{},{} ", at(x.place(point.0)), at(y.place(point.1))))
+                .map(|point| format!("{},{} ", at(x.place(point.0) + shift), at(y.place(point.1))))
                 .collect()
         };
-        let entry = room(self.lines.iter().map(|line| line.label.as_str()), LONGEST_LABEL) + 60.0;
+        let entry = room(self.lines.iter().map(|line| line.label.as_str()), LONGEST_LABEL) + 50.0;
         let across = (((WIDTH - left) / entry) as usize).max(1);
+        // Dots of one x stand side by side, so that their whiskers do not hide each other.
+        let shift = |index: usize| match self.dots {
+            true => 4.0 * (index as f64 - (self.lines.len() - 1) as f64 / 2.0),
+            false => 0.0,
+        };
         let content = html! {
             @for (position, text) in x.ticks() {
                 (segment((position, 10.0), (position, BOTTOM), GRID, 1.0))
@@ -58,24 +69,34 @@ impl Lines {
                 (label(left - 6.0, *position, "end", FAINT, text))
             }
             (label((left + WIDTH) / 2.0, BOTTOM + 32.0, "middle", INK, &self.x.title))
-            g transform={ "translate(12 " (BOTTOM / 2.0) ") rotate(-90)" } { (label(0.0, 0.0, "middle", INK, &self.y.title)) }
-            @for line in &self.lines {
-                @let banded = || line.points.iter().filter(|point| !point.band.0.is_nan() && point.y.is_finite());
-                @let mut edge = banded().map(|p| (p.x, p.band.0)).chain(banded().rev().map(|p| (p.x, p.band.1)));
-                polygon points=(path(&mut edge)) fill=(line.colour) fill-opacity="0.13" {}
+            g transform={ "translate(12 " (BOTTOM / 2.0) ") rotate(-90)" } {
+                (label(0.0, 0.0, "middle", INK, &self.y.title))
+            }
+            @for line in self.lines.iter().filter(|_| !self.dots) {
+                @let banded = || line.finite().filter(|point| !point.band.0.is_nan());
+                @let upper = banded().rev().map(|point| (point.x, point.band.1));
+                @let mut edge = banded().map(|point| (point.x, point.band.0)).chain(upper);
+                polygon points=(path(&mut edge, 0.0)) fill=(line.colour) fill-opacity="0.13" {}
             }
             @for (index, line) in self.lines.iter().enumerate() {
-                @let finite = || line.points.iter().filter(|point| point.y.is_finite());
-                @let alike = self.lines[..index].iter().filter(|other| other.colour == line.colour).count();
-                @let corner = (left + entry * (index % across) as f64, BOTTOM + 58.0 + 20.0 * (index / across) as f64);
-                g stroke=(line.colour) stroke-width="2" stroke-dasharray=(DASHES[alike % DASHES.len()]) fill="none" {
-                    polyline points=(path(&mut finite().map(|point| (point.x, point.y)))) stroke-linejoin="round" {}
+                @let alike = self.lines[..index].iter().filter(|l| l.colour == line.colour).count();
+                @let (column, row) = ((index % across) as f64, (index / across) as f64);
+                @let corner = (left + entry * column, BOTTOM + 58.0 + 20.0 * row);
+                @let dashes = DASHES[alike % DASHES.len()];
+                @let points = path(&mut line.finite().map(|p| (p.x, p.y)), shift(index));
+                g stroke=(line.colour) stroke-width="2" stroke-dasharray=(dashes) fill="none" {
+                    polyline points=(points) stroke-linejoin="round" {}
                     path d={ "M" (at(corner.0)) " " (corner.1) "h30" } {}
                 }
-                @for point in finite().filter(|_| self.dots) {
-                    circle cx=(at(x.place(point.x))) cy=(at(y.place(point.y))) r="3.5" fill=(line.colour) {}
+                @for point in line.finite().filter(|_| self.dots) {
+                    @let (across, (low, high)) = (x.place(point.x) + shift(index), point.band);
+                    @if low < high {
+                        (segment((across, y.place(low)), (across, y.place(high)), line.colour, 1.0))
+                    }
+                    circle cx=(at(across)) cy=(at(y.place(point.y))) r="3.5" fill=(line.colour) {}
                 }
-                (label(corner.0 + 36.0, corner.1, "start", INK, &shorten(&line.label, LONGEST_LABEL)))
+                @let name = shorten(&line.label, LONGEST_LABEL);
+                (label(corner.0 + 36.0, corner.1, "start", INK, &name))
             }
         };
         svg(title, WIDTH, BOTTOM + 54.0 + 20.0 * self.lines.len().div_ceil(across) as f64, &content)

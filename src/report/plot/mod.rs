@@ -52,11 +52,16 @@ fn at(coordinate: f64) -> f64 {
 }
 
 fn label(x: f64, y: f64, anchor: &str, colour: &str, text: &str) -> Markup {
-    html! { text x=(at(x)) y=(at(y + 4.0)) text-anchor=(anchor) fill=(colour) { (shorten(text, 120)) } }
+    html! {
+        text x=(at(x)) y=(at(y + 4.0)) text-anchor=(anchor) fill=(colour) { (shorten(text, 120)) }
+    }
 }
 
 fn segment(from: (f64, f64), to: (f64, f64), colour: &str, width: f64) -> Markup {
-    html! { line x1=(at(from.0)) y1=(at(from.1)) x2=(at(to.0)) y2=(at(to.1)) stroke=(colour) stroke-width=(width) {} }
+    html! {
+        line x1=(at(from.0)) y1=(at(from.1)) x2=(at(to.0)) y2=(at(to.1))
+            stroke=(colour) stroke-width=(width) {}
+    }
 }
 
 /// At most `length` characters, cut in the middle, and none that XML forbids.

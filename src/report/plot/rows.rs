@@ -46,12 +46,15 @@ pub fn rows(title: &str, axis: &Axis, rows: &[Row<'_>]) -> Markup {
         match row.mark {
             Mark::Interval(Estimate { value, interval }) => html! {
                 (span(interval.low, interval.high, 2.5).unwrap_or_default())
-                @if value.is_finite() { circle cx=(at(scale.place(value))) cy=(y) r="4.5" fill=(row.colour) {} }
+                @if value.is_finite() {
+                    circle cx=(at(scale.place(value))) cy=(y) r="4.5" fill=(row.colour) {}
+                }
             },
             Mark::Box([min, q1, median, q3, max]) => html! {
                 (span(min, max, 1.2).unwrap_or_default())
                 (span(q1, q3, 12.0).unwrap_or_default())
-                @if !median.is_nan() { (segment((scale.place(median), y - 8.0), (scale.place(median), y + 8.0), INK, 2.5)) }
+                @let x = scale.place(median);
+                @if !median.is_nan() { (segment((x, y - 8.0), (x, y + 8.0), INK, 2.5)) }
             },
         }
     };
