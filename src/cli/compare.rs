@@ -78,7 +78,7 @@ struct AnalysisFlags {
     #[arg(long)]
     maximize: bool,
     /// The chance of any false verdict on one problem
-    #[arg(long, default_value_t = Settings::default().alpha, value_parser = |text: &str| number(text, &Settings::ALPHA))]
+    #[arg(long, default_value_t = Settings::default().alpha, value_parser = alpha)]
     alpha: f64,
     /// Compare only these metrics; any numeric column can be one
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -97,6 +97,10 @@ struct AnalysisFlags {
 pub fn number(text: &str, kind: &Kind) -> Result<f64, String> {
     let number = text.parse().map_err(|_| format!("write {}", kind.describe()))?;
     kind.accept(&Value::Float(number)).map(|_| number)
+}
+
+fn alpha(text: &str) -> Result<f64, String> {
+    number(text, &Settings::ALPHA)
 }
 
 fn margin(text: &str) -> Result<(String, f64), String> {

@@ -35,8 +35,9 @@ fn summary(analysis: &Analysis) -> CsvLine {
     let all_measures = analysis.problems.iter().flat_map(|problem| &problem.data.measures);
     let measures =
         group_by([("cost", ())].into_iter().chain(all_measures.map(|m| (m.name.as_str(), ()))));
-    let fixed = "problem solver trials successes success_rate success_low success_high ert ert_low ert_high \
-                 par10 exhausted timeouts unsolvable failed instances unit rank chosen_best";
+    let fixed = "problem solver trials successes success_rate success_low success_high ert \
+                 ert_low ert_high par10 exhausted timeouts unsolvable failed instances unit \
+                 rank chosen_best";
     let metrics = ["evaluations"].into_iter().chain(measures.iter().map(|measure| measure.0));
     let spreads = metrics.flat_map(|metric| SPREAD.map(|suffix| format!("{metric}{suffix}")));
     let mut out = CsvLine::header(fixed.split(' ').map(str::to_owned).chain(spreads));
@@ -74,7 +75,8 @@ fn summary(analysis: &Analysis) -> CsvLine {
 
 fn comparisons(analysis: &Analysis) -> CsvLine {
     let mut out = header(
-        "problem metric a b estimate low high test p p_adjusted verdict effect effect_low effect_high effect_measure design note",
+        "problem metric a b estimate low high test p p_adjusted verdict effect effect_low \
+         effect_high effect_measure design note",
     );
     for problem in &analysis.problems {
         let data = &problem.data;

@@ -34,10 +34,10 @@ impl Mark {
 
     /// Reads a number, which may have groups of thousands, a typographic minus or a `%`.
     pub fn parse(self, cell: &str) -> Option<f64> {
-        if self == Self::Point || !cell.contains('.') {
-            if let Ok(number) = cell.parse::<f64>() {
-                return (!number.is_nan()).then_some(number);
-            }
+        if (self == Self::Point || !cell.contains('.'))
+            && let Ok(number) = cell.parse::<f64>()
+        {
+            return (!number.is_nan()).then_some(number);
         }
         if let Some(percent) = cell.strip_suffix('%').filter(|rest| !rest.contains('%')) {
             // Moving the exponent gives the same bits as the fraction written out.

@@ -218,8 +218,8 @@ impl Long {
             return match named {
                 Some(Some(status)) => Ok(status),
                 Some(None) => {
-                    let advice = "write solved, exhausted, timeout, unsolvable, finished or failed, \
-                                  or name a column of true and false with --success";
+                    let advice = "write solved, exhausted, timeout, unsolvable, finished or \
+                                  failed, or name a column of true and false with --success";
                     Err(row.error(self.status, advice))
                 }
                 // A trial without an outcome must not vanish from the success rate.

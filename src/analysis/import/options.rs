@@ -34,12 +34,10 @@ impl Options {
         let solver = Sheet::key(self.title("solver"));
         let example = format!("{},success,cost", self.title("solver"));
         let is_header = |keys: &[String]| filled(keys) >= 2 && keys.contains(&solver);
-        Sheet::open(name, bytes, &example, is_header).map_err(|why| match why.contains("no header") {
-            true => format!(
-                "{why}; name the solver column with --solver, or use --wide for a column a solver"
-            ),
-            false => why,
-        })
+        let advice = "name the solver column with --solver, or use --wide for a column a solver";
+        let advised =
+            |why: String| if why.contains("no header") { format!("{why}; {advice}") } else { why };
+        Sheet::open(name, bytes, &example, is_header).map_err(advised)
     }
 
     /// The column of `role`. One that a flag names must be there.

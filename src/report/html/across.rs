@@ -94,6 +94,7 @@ fn scaling(
     let lines = chosen.iter().take(MOST_LINES).map(line).collect();
     let plot = Lines { x: Axis::wide("size"), y: axis(largest, metric), dots: true, lines };
     let title = format!("Scaling of {name}: {}", plot.y.title);
-    let caption = "Whiskers are intervals. Problems of one size are averaged, and an infinite ERT is left out.";
+    let caption =
+        "Whiskers are intervals. Problems of one size are averaged; infinite ERTs are left out.";
     gallery.show(&title, caption, |title| plot.draw(title))
 }

@@ -85,7 +85,7 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
             body {
                 header { h1 { (analysis.title) } p { (extent) } }
                 @for note in &analysis.notes { p.warning { (note) } }
-                (opening(analysis, shown))
+                @if !shown.is_empty() { (opening(analysis, shown)) }
                 (across)
                 @for (number, problem) in (1..).zip(shown) {
                     @let settings = &analysis.settings;

@@ -32,15 +32,15 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     let name = if metric == Metric::Effort { "ERT" } else { problem.data.metric_name(metric) };
     let row = |effect: &Effect| {
         let levels = effect.levels.iter().step_by(effect.levels.len().div_ceil(8));
-        let levels: Vec<String> =
-            levels.map(|level| format!("{}: {}", level.value, show(metric, level.mean))).collect();
+        let level = |value: &str, mean: f64| format!("{value} → {}", show(metric, mean));
+        let levels: Vec<String> = levels.map(|own| level(&own.value, own.mean)).collect();
         // A solver's only parameter explains everything, which is no news.
         let alone = effects().filter(|other| other.solver == effect.solver).count() == 1;
         vec![
             effect.solver.clone(),
             effect.parameter.clone(),
             if alone { String::new() } else { percent(effect.share) },
-            levels.join("  ·  "),
+            levels.join(";  "),
         ]
     };
     let headers = [

@@ -22,7 +22,7 @@ pub fn figure(title: &str, figure: &Figure) -> Option<Markup> {
 
 fn pyramid(title: &str, steps: usize, path: &[usize]) -> Markup {
     let reach = (steps as f64 * 7.0).clamp(190.0, 330.0);
-    let centre = reach + 44.0;
+    let centre = reach + 50.0;
     // Counter-clockwise from the top, along a diamond.
     let place = |step: usize, reach: f64| {
         let turn = 4.0 * step as f64 / steps as f64;
@@ -47,7 +47,7 @@ fn pyramid(title: &str, steps: usize, path: &[usize]) -> Markup {
                 stroke=(INK) stroke-width=(if numbered { 1 } else { 0 }) {}
             @if numbered {
                 @if let Some(press) = press { (label(x, y, "middle", INK, &press.to_string())) }
-                @let (x, y) = place(step, reach + 32.0);
+                @let (x, y) = place(step, reach + 38.0);
                 (label(x, y, "middle", FAINT, &step.to_string()))
             }
         }
