@@ -1,5 +1,6 @@
 //! `compare`.
 
+use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,7 +15,7 @@ use crate::model::{Kind, Value};
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
-use crate::text::{print, say, shell_word};
+use crate::text::{print, say, shell_word, warn};
 
 const MAX_BYTES: u64 = 4 << 30;
 /// Marks a directory as one that `compare` may write over.
@@ -77,7 +78,7 @@ struct AnalysisFlags {
     #[arg(long)]
     maximize: bool,
     /// The chance of any false verdict on one problem
-    #[arg(long, default_value_t = Settings::default().alpha, value_parser = |text: &str| number(text, &Settings::ALPHA))]
+    #[arg(long, default_value_t = Settings::default().alpha, value_parser = alpha)]
     alpha: f64,
     /// Compare only these metrics; any numeric column can be one
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -96,6 +97,10 @@ struct AnalysisFlags {
 pub fn number(text: &str, kind: &Kind) -> Result<f64, String> {
     let number = text.parse().map_err(|_| format!("write {}", kind.describe()))?;
     kind.accept(&Value::Float(number)).map(|_| number)
+}
+
+fn alpha(text: &str) -> Result<f64, String> {
+    number(text, &Settings::ALPHA)
 }
 
 fn margin(text: &str) -> Result<(String, f64), String> {
@@ -146,8 +151,13 @@ impl Compare {
         let settings = Settings { alpha, metrics, baseline, margins: margin };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
-        if self.tables.wanted().all(|(path, _)| path != Path::new("-")) {
+        let as_text = self.tables.wanted().all(|(path, _)| path != Path::new("-"));
+        if as_text {
             print(&report::text(&analysis))?;
+        }
+        // The text opens with the notes, but nobody may be reading it.
+        if !(as_text && stdout().is_terminal()) {
+            analysis.notes.iter().for_each(|note| warn(note));
         }
         if let Some(folder) = &self.out {
             let words = std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()));
