@@ -4,6 +4,7 @@ use super::ProblemAnalysis;
 use super::effects::group_by;
 use super::verdict::Verdict;
 use crate::stats::friedman::Friedman;
+use crate::stats::proportion::fair_coin;
 
 /// With more solvers than this, only the best-ranked one is listed against the others.
 const ALL_PAIRS_SOLVERS: usize = 30;
@@ -14,7 +15,7 @@ pub struct Ranking {
     pub problems: usize,
     /// Those that ran on every problem, with their mean ranks, best first.
     pub solvers: Vec<(String, f64)>,
-    /// Friedman's, and the same adjusted for the number of metrics.
+    /// Friedman's, and the same guarded for few problems and adjusted for the number of metrics.
     pub p: f64,
     pub p_adjusted: f64,
     pub critical_difference: f64,
@@ -63,7 +64,12 @@ fn rank(metric: &str, scores: &[(&String, Vec<f64>)], family: f64, alpha: f64) -
     // Both tests are approximate; full agreement of all problems is the most that ranks can show.
     let least_p = (1..problems)
         .fold(1.0, |p, _| p / (2..=solvers.len().min(20)).map(|k| k as f64).product::<f64>());
-    let p_adjusted = (friedman.p.max(least_p) * family).min(1.0);
+    // For two solvers both are a rough sign test, which errs too often on few problems.
+    let wins = |a: usize, b: usize| {
+        scores[a].1.iter().zip(&scores[b].1).filter(|(a, b)| a < b).count() as u64
+    };
+    let exact = if solvers.len() == 2 { fair_coin(wins(0, 1), wins(1, 0)) } else { 0.0 };
+    let p_adjusted = (friedman.p.max(least_p).max(exact) * family).min(1.0);
     let firsts = if solvers.len() <= ALL_PAIRS_SOLVERS { solvers.len() } else { 1 };
     let pair = |(a, b): (usize, usize)| {
         let p = friedman.nemenyi(solvers[a].1 - solvers[b].1);

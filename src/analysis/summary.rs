@@ -3,7 +3,7 @@
 use super::dataset::{Cell, Measure, Metric, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use crate::model::Status;
-use crate::stats::mean::{Mean, average, deviation, quantile};
+use crate::stats::mean::{Mean, average, deviation, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Interval, ert};
 
@@ -149,20 +149,23 @@ fn spread(
     alpha: f64,
 ) -> Spread {
     let mut known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    let of =
+        |units: &[f64]| Estimate { value: average(units), interval: skewed_interval(units, alpha) };
     let mean = match blocks {
-        Some(Sample { values, .. }) => Mean { value: average(&known), ..Mean::of(&values) },
+        Some(Sample { values, .. }) => {
+            let value = average(&known);
+            Estimate { value, interval: Mean { value, ..Mean::of(&values) }.interval(alpha) }
+        }
         _ if cell.has_several_instances() => {
-            Mean::of(&Sample::of_instances(cell, |trials| average(&finite(&values[trials]))).values)
+            of(&Sample::of_instances(cell, |trials| average(&finite(&values[trials]))).values)
         }
-        _ if cell.is_constant(measure, known.iter().copied()) => {
-            Mean { value: average(&known), error: 0.0, df: 0.0 }
-        }
-        _ => Mean::of(&known),
+        _ if cell.is_constant(measure, known.iter().copied()) => Estimate::exact(average(&known)),
+        _ => of(&known),
     };
     let deviation = deviation(&known);
     known.sort_unstable_by(f64::total_cmp);
     Spread {
-        mean: Estimate { value: mean.value, interval: mean.interval(alpha) },
+        mean,
         deviation,
         quantiles: [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&known, share)),
     }

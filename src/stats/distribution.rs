@@ -1,5 +1,5 @@
 //! Tail probabilities and quantiles. statrs supplies the special functions where they were
-//! checked against SciPy; its t distribution is not used beyond 2,000 degrees of freedom.
+//! checked against SciPy; beyond 2,000 degrees of freedom, only in the far tail of t.
 
 use std::f64::consts::{PI, SQRT_2};
 
@@ -24,8 +24,8 @@ pub fn t_tail(t: f64, df: f64) -> f64 {
     if df.is_infinite() || t.is_infinite() {
         return normal_tail(t);
     }
-    if df > LARGE_DF {
-        // Hill (1970), Algorithm 395: a transformation to the normal.
+    if df > LARGE_DF && t * t < df / 4.0 {
+        // Hill (1970), Algorithm 395: a transformation to the normal. It loses digits further out.
         let a = df - 0.5;
         let (b, y) = (48.0 * a * a, a * libm::log1p(t * t / df));
         let inner = (((-0.4 * y - 3.3) * y - 24.0) * y - 85.5) / (0.8 * y * y + 100.0 + b);

@@ -1,7 +1,7 @@
 //! Means with their t intervals and tests, and quantiles.
 
 use super::Interval;
-use super::distribution::{t_critical, t_tail};
+use super::distribution::{normal_critical, t_critical, t_tail};
 
 /// An estimate with its standard error. One value alone has a NaN error.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,23 @@ impl Mean {
     pub fn p(self) -> f64 {
         let t = (self.value / self.error).abs();
         if t.is_nan() { 1.0 } else { 2.0 * t_tail(t, self.df) }
+    }
+}
+
+/// The t interval of a mean, stretched towards the long tail by the Cornish-Fisher term for
+/// skewness. A sample that has missed part of that tail has too low a mean and too small a spread.
+pub fn skewed_interval(values: &[f64], alpha: f64) -> Interval {
+    let mean = Mean::of(values);
+    let plain = mean.interval(alpha);
+    let deviations = || values.iter().map(|value| value - mean.value);
+    let squares: f64 = deviations().map(|d| d * d).sum();
+    let skewness = deviations().map(|d| d * d * d).sum::<f64>() / (squares * squares.sqrt());
+    let z = normal_critical(alpha);
+    match skewness * (2.0 * z * z + 1.0) / 6.0 * mean.error {
+        shift if shift.is_finite() => {
+            Interval { low: plain.low + shift.min(0.0), high: plain.high + shift.max(0.0) }
+        }
+        _ => plain,
     }
 }
 

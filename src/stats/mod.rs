@@ -5,6 +5,7 @@ pub mod distribution;
 pub mod ert;
 pub mod friedman;
 pub mod mean;
+mod permutation;
 pub mod proportion;
 pub mod rank;
 pub mod survival;

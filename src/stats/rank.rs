@@ -3,6 +3,7 @@
 use super::Interval;
 use super::distribution::normal_tail;
 use super::mean::Mean;
+use super::permutation::Scores;
 use super::proportion::paired_difference;
 
 /// Exact up to this many non-zero differences, or this many values in both samples together.
@@ -13,6 +14,19 @@ pub struct RankTest {
     pub p: f64,
     /// Positive if the first sample tends to be larger.
     pub lean: f64,
+    /// The p-value for a verdict: `p`, or more where its approximation cannot be trusted.
+    pub guarded: f64,
+}
+
+impl RankTest {
+    pub fn new(p: f64, lean: f64) -> Self {
+        Self { p, lean, guarded: p }
+    }
+
+    /// For a test that approximates the distribution of `sum`, whose terms are among `scores`.
+    pub(super) fn guarded_by(self, scores: Scores, sum: f64) -> Self {
+        Self { guarded: self.p.max(scores.p(sum)), ..self }
+    }
 }
 
 /// Twice the midrank of each sorted item, and the sum of `t^3 - t` over runs of `t` ties.
@@ -58,7 +72,7 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
     let lean = observed as f64 / 2.0 - n * (n + 1.0) / 4.0;
     if sorted.len() > EXACT_PAIRS {
         let variance = (n * (n + 1.0) * (2.0 * n + 1.0) - ties / 2.0) / 24.0;
-        return RankTest { p: 2.0 * normal_tail(lean.abs() / variance.sqrt()), lean };
+        return RankTest::new(2.0 * normal_tail(lean.abs() / variance.sqrt()), lean);
     }
     let mut ways = vec![1.0];
     for rank in ranks {
@@ -66,7 +80,7 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
         ways.resize(without.len() + rank, 0.0);
         ways[rank..].iter_mut().zip(without).for_each(|(ways, more)| *ways += more);
     }
-    RankTest { p: doubled_tail(&ways, observed as usize), lean }
+    RankTest::new(doubled_tail(&ways, observed as usize), lean)
 }
 
 /// The Mann-Whitney test; with a continuity correction where it is not exact.
@@ -79,7 +93,13 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
         let total = m + n;
         let variance = m * n / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)));
         let p = 2.0 * normal_tail((lean.abs() - 0.5) / variance.sqrt());
-        return RankTest { p: if lean == 0.0 { 1.0 } else { p.min(1.0) }, lean };
+        let mut scores = Scores::default();
+        for (index, rank) in ranks.iter().enumerate() {
+            let own = f64::from(index < a.len());
+            scores.add(rank - (total + 1.0) / 2.0, own, 1.0 - own);
+        }
+        let p = if lean == 0.0 { 1.0 } else { p.min(1.0) };
+        return RankTest::new(p, lean).guarded_by(scores, lean);
     }
     // ways[k][s]: the choices of k values whose doubled ranks add up to s.
     let mut ways = vec![vec![0.0; 2 * a.len() * ranks.len() + 1]; a.len() + 1];
@@ -90,7 +110,7 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
             more[0][rank..].iter_mut().zip(&fewer[chosen - 1]).for_each(|(to, from)| *to += from);
         }
     }
-    RankTest { p: doubled_tail(&ways[a.len()], (2.0 * observed) as usize), lean }
+    RankTest::new(doubled_tail(&ways[a.len()], (2.0 * observed) as usize), lean)
 }
 
 /// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is smaller.

@@ -2,6 +2,7 @@
 
 use super::distribution::normal_tail;
 use super::mean::Mean;
+use super::permutation::Scores;
 use super::rank::RankTest;
 
 /// A run's effort, and whether it ended in success. One that can never succeed has infinite effort.
@@ -48,7 +49,11 @@ impl Curve {
 
     /// The effort up to which the curve is known: without end, if the last runs all succeed.
     pub fn horizon(&self) -> f64 {
-        let open = self.steps.last().filter(|last| last.solved < last.at_risk);
+        // A run that can never succeed says nothing about those that were stopped.
+        let (finite, endless) =
+            self.steps.split_at(self.steps.partition_point(|step| step.effort.is_finite()));
+        let hopeless = endless.first().map_or(0.0, |step| step.at_risk);
+        let open = finite.last().filter(|last| last.solved + hopeless < last.at_risk);
         open.map_or(f64::INFINITY, |last| last.effort)
     }
 
@@ -99,6 +104,30 @@ impl Curve {
             (a, b) = (&a[usize::from(now(first))..], &b[usize::from(now(second))..]);
         }
         let p = if variance > 0.0 { 2.0 * normal_tail(lean.abs() / variance.sqrt()) } else { 1.0 };
-        RankTest { p, lean }
+        RankTest::new(p, lean).guarded_by(self.pooled_scores(other, cap), lean)
+    }
+
+    /// Each run's part in the log-rank sum: the pooled hazard it met, less one if it succeeded.
+    fn pooled_scores(&self, other: &Self, cap: f64) -> Scores {
+        let (mut a, mut b) = (&self.steps[..], &other.steps[..]);
+        let (mut scores, mut hazard) = (Scores::default(), 0.0);
+        let left = |steps: &[Step]| steps.first().map_or(0.0, |step| step.at_risk);
+        let next = |steps: &[Step]| steps.first().map_or(f64::INFINITY, |step| step.effort);
+        while !(a.is_empty() && b.is_empty()) {
+            let (effort, at_risk) = (next(a).min(next(b)), left(a) + left(b));
+            // Of each group, the runs that succeed here and those that end otherwise.
+            let [own, others] = [&mut a, &mut b].map(|steps| match steps.split_first() {
+                Some((step, later)) if step.effort == effort => {
+                    *steps = later;
+                    let solved = if effort <= cap { step.solved } else { 0.0 };
+                    (solved, step.at_risk - left(later) - solved)
+                }
+                _ => (0.0, 0.0),
+            });
+            hazard += (own.0 + others.0) / at_risk;
+            scores.add(hazard - 1.0, own.0, others.0);
+            scores.add(hazard, own.1, others.1);
+        }
+        scores
     }
 }

@@ -34,7 +34,7 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     } else {
         let mean = first.restricted_mean(cap).minus(second.restricted_mean(cap));
         let test = first.log_rank(second, cap);
-        let p = test.p.max(least_p(&design.values));
+        let p = test.guarded.max(least_p(&design.values));
         let mut contrast =
             Contrast::new("log-rank", p, mean.value, |alpha| mean.interval(alpha), levels);
         if mean.error == 0.0 {

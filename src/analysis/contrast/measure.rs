@@ -72,7 +72,7 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
 
 fn by_ranks(design: &Design, levels: Levels) -> Contrast {
     let Matched { a, b, paired, .. } = &design.values;
-    let (test, RankTest { p, lean }, (value, interval)) = if *paired {
+    let (test, RankTest { guarded: p, lean, .. }, (value, interval)) = if *paired {
         let differences = design.values.differences();
         let effect = paired_dominance(&differences, levels.alpha);
         // Differences from a constant need not be symmetric, which signed ranks assume.
@@ -91,5 +91,5 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
 fn sign_test(differences: &[f64]) -> RankTest {
     let above = differences.iter().filter(|&&difference| difference > 0.0).count() as u64;
     let below = differences.iter().filter(|&&difference| difference < 0.0).count() as u64;
-    RankTest { p: fair_coin(above, below), lean: above as f64 - below as f64 }
+    RankTest::new(fair_coin(above, below), above as f64 - below as f64)
 }
