@@ -1,0 +1,103 @@
+//! How often each 95% interval holds the true value.
+
+use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
+use super::{EXPERIMENTS, LEAST_COVERAGE, Share, Table, shares};
+use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::{Estimate, ProblemAnalysis};
+use crate::model::Status;
+use crate::rng::Rng;
+use crate::stats::mean::{average, deviation};
+
+const INTERVALS: [&str; 8] = [
+    "success",
+    "ERT",
+    "mean cost",
+    "success difference",
+    "restricted mean difference",
+    "cost difference",
+    "Cliff's delta",
+    "Cohen's d",
+];
+const TRUTH_TRIALS: usize = 500_000;
+
+/// In the order of `INTERVALS`.
+fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
+    let contrast = |metric| &problem.verdict(metric, 0, 1).unwrap().1.contrast;
+    let (first, cost) = (&problem.summaries[0], contrast(Metric::Measure(0)));
+    [
+        first.success,
+        first.ert,
+        first.measures[0].mean,
+        contrast(Metric::Success).difference,
+        contrast(Metric::Effort).difference,
+        cost.difference,
+        cost.effect.unwrap().1,
+        contrast(Metric::Measure(1)).effect.unwrap().1,
+    ]
+}
+
+/// The true values, by plain averages over one huge experiment.
+fn truth(world: World) -> [f64; 8] {
+    let (huge, unit) = match world.instances {
+        1 => (World { repetitions: TRUTH_TRIALS, ..world }, 1),
+        _ => (World { instances: TRUTH_TRIALS / world.repetitions, ..world }, world.repetitions),
+    };
+    let cells = huge.problem(&mut Rng::new(1)).cells;
+    // The restricted mean is that of runs which no clock stops.
+    let unstopped = World { timeouts: false, ..huge }.problem(&mut Rng::new(2)).cells;
+    let solved = |cell: &Cell| cell.count(Status::Solved) as f64 / cell.trials() as f64;
+    let differences = |measure: usize| -> Vec<f64> {
+        let [a, b] = [0, 1].map(|cell| cells[cell].values[measure].chunks(unit).map(average));
+        a.zip(b).map(|(a, b)| a - b).collect()
+    };
+    let (cost, ev) = (differences(0), differences(1));
+    let signs: Vec<f64> = cost.iter().map(|&d| f64::from(d > 0.0) - f64::from(d < 0.0)).collect();
+    [
+        solved(&cells[0]),
+        average(&cells[0].evaluations) / solved(&cells[0]),
+        average(&cells[0].values[0]),
+        solved(&cells[0]) - solved(&cells[1]),
+        average(&unstopped[0].evaluations) - average(&unstopped[1].evaluations),
+        average(&cost),
+        average(&signs),
+        average(&ev) / deviation(if world.seeded { &ev } else { &cells[0].values[1] }),
+    ]
+}
+
+/// An interval that is not given counts as a miss.
+pub fn covers(estimate: Estimate, truth: f64) -> bool {
+    estimate.interval.low <= truth && truth <= estimate.interval.high
+}
+
+fn coverage(name: &str, world: World) -> [Share; 8] {
+    let world = World { advantage: 0.4, ..world };
+    let truth = truth(world);
+    shares(name, EXPERIMENTS, |rng| {
+        let estimates = estimates(&world.analysed(rng));
+        std::array::from_fn(|index| covers(estimates[index], truth[index]))
+    })
+}
+
+#[test]
+#[ignore = "the full study"]
+fn intervals() {
+    let mut table = Table::new(&[&["design"], &INTERVALS[..]].concat());
+    let correlated = World { correlation: 0.5, ..PAIRED };
+    for (name, world) in [
+        ("30 trials, paired, independent", PAIRED),
+        ("30 trials, paired, correlated", correlated),
+        ("30 trials, unpaired", UNPAIRED),
+        ("15 trials, unpaired", World { repetitions: 15, ..UNPAIRED }),
+        ("30 trials, unpaired, timeouts", World { timeouts: true, ..UNPAIRED }),
+        ("100 trials, paired, 92% success", World { repetitions: 100, ease: 1.0, ..correlated }),
+        ("100 trials, unpaired, 14% success", World { repetitions: 100, ease: -1.5, ..UNPAIRED }),
+        ("20 instances × 5, independent", INSTANCES),
+        ("20 instances × 5, correlated", World { correlation: 0.5, ..INSTANCES }),
+        ("20 instances × 50", World { repetitions: 50, ..INSTANCES }),
+        ("50 instances × 1", World { instances: 50, repetitions: 1, ..INSTANCES }),
+    ] {
+        let shares = coverage(name, world);
+        table.row(name, &shares, shares.iter().all(|share| share.rate() >= LEAST_COVERAGE));
+    }
+    table.finish();
+}

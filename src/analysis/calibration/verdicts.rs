@@ -1,0 +1,150 @@
+//! How often equal solvers get a verdict, and how often a better one is found.
+
+use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed};
+use super::{EXPERIMENTS, Share, Table, shares};
+use crate::analysis::dataset::{Dataset, Metric};
+use crate::analysis::{Comparison, Verdict, analyse};
+use crate::experiment::Settings;
+use crate::stats::distribution::normal_tail;
+
+const CORRELATION: f64 = 0.5;
+const POWER_EXPERIMENTS: usize = 200;
+/// In standard deviations of a trial's score. It lifts 50% success to 79%.
+const ADVANTAGE: f64 = 0.8;
+
+fn only(metric: &str) -> Settings {
+    Settings { metrics: vec![metric.to_owned()], ..Settings::default() }
+}
+
+pub fn false_verdicts(name: &str, world: World, settings: &Settings, experiments: usize) -> Share {
+    shares(name, experiments, |rng| {
+        let family = analysed(world.problem(rng), settings.clone()).family;
+        assert!(!family.comparisons.is_empty());
+        [family.comparisons.iter().any(|comparison| comparison.verdict != Verdict::Undecided)]
+    })[0]
+}
+
+/// The share of experiments in which the first solver beats another on some metric.
+pub fn power(name: &str, world: World, settings: &Settings, experiments: usize) -> Share {
+    let won =
+        |c: &Comparison| c.a == 0 && c.verdict == Verdict::A || c.b == 0 && c.verdict == Verdict::B;
+    shares(name, experiments, |rng| {
+        [analysed(world.problem(rng), settings.clone()).family.comparisons.iter().any(won)]
+    })[0]
+}
+
+fn study(designs: &[(&str, World, Settings)]) {
+    let mut table = Table::new(&["design", "false, independent", "false, correlated", "power"]);
+    for (name, world, settings) in designs {
+        let [independent, correlated] = [0.0, CORRELATION].map(|correlation| {
+            false_verdicts(name, World { correlation, ..*world }, settings, EXPERIMENTS)
+        });
+        let better = World { advantage: ADVANTAGE, ..*world };
+        let power = power(name, better, settings, POWER_EXPERIMENTS);
+        // A method that never decides would pass the first two bounds.
+        let holds = independent.within_alpha() && correlated.within_alpha() && power.rate() > 0.2;
+        table.row(name, &[independent, correlated, power], holds);
+    }
+    table.finish();
+}
+
+#[test]
+#[ignore = "the full study"]
+fn two_solvers() {
+    let all = Settings::default;
+    let censored = |world| World { timeouts: true, crashes: 0.03, ..world };
+    study(&[
+        ("30 trials, paired", PAIRED, all()),
+        ("30 trials, unpaired", UNPAIRED, all()),
+        ("30 trials, paired, timeouts and crashes", censored(PAIRED), all()),
+        ("30 trials, unpaired, timeouts and crashes", censored(UNPAIRED), all()),
+        ("20 instances × 5", INSTANCES, all()),
+        ("20 instances × 5, timeouts and crashes", censored(INSTANCES), all()),
+        ("20 instances × 5, success only", INSTANCES, only("success")),
+        ("30 trials, paired, effort only", PAIRED, only("evaluations")),
+        (
+            "10 trials, unpaired, effort only",
+            World { repetitions: 10, ease: 2.0, ..UNPAIRED },
+            only("evaluations"),
+        ),
+    ]);
+}
+
+#[test]
+#[ignore = "the full study"]
+fn many_solvers() {
+    let all = Settings::default;
+    let ten = |world| World { solvers: 10, ..world };
+    let hundred = |world| World { solvers: 100, counted: false, ..world };
+    let few_first =
+        |ease| World { first_repetitions: Some(5), repetitions: 40, ease, ..ten(UNPAIRED) };
+    let against_first = |metric| Settings { baseline: Some("s0".to_owned()), ..only(metric) };
+    let effort = World { solvers: 100, repetitions: 20, ease: 1.0, timeouts: true, ..UNPAIRED };
+    study(&[
+        ("10 solvers, 30 trials, paired", ten(PAIRED), all()),
+        (
+            "10 solvers, 30 trials, unpaired, timeouts",
+            World { timeouts: true, ..ten(UNPAIRED) },
+            all(),
+        ),
+        ("10 solvers, 20 instances × 5", ten(INSTANCES), all()),
+        (
+            "10 solvers, 5 trials against 40, rare success, effort only",
+            few_first(-1.0),
+            against_first("evaluations"),
+        ),
+        ("100 solvers, 30 trials, paired, no effort", hundred(PAIRED), all()),
+        ("100 solvers, 30 trials, unpaired, no effort", hundred(UNPAIRED), all()),
+        ("100 solvers, 20 trials, unpaired, timeouts, effort only", effort, only("evaluations")),
+    ]);
+}
+
+/// Success rates that differ by exactly the margin must not be called equivalent.
+#[test]
+#[ignore = "the full study"]
+fn equivalence() {
+    let mut table = Table::new(&["design", "equivalent, at the margin", "equivalent, when equal"]);
+    for (name, world) in [
+        ("200 trials, paired", World { repetitions: 200, correlation: CORRELATION, ..PAIRED }),
+        ("200 trials, unpaired", World { repetitions: 200, ..UNPAIRED }),
+        ("50 instances × 5", World { instances: 50, ..INSTANCES }),
+    ] {
+        let spread = (1.0 + world.difficulty * world.difficulty * 17.0 / 16.0).sqrt();
+        let margins = vec![("success".to_owned(), 0.5 - normal_tail(0.4))];
+        let settings = Settings { margins, ..only("success") };
+        let [wrong, right] = [0.4 * spread, 0.0].map(|advantage| {
+            let world = World { advantage, counted: false, ..world };
+            shares(name, EXPERIMENTS, |rng| {
+                let problem = analysed(world.problem(rng), settings.clone());
+                [problem.verdict(Metric::Success, 0, 1).unwrap().0 == Verdict::Equivalent]
+            })[0]
+        });
+        table.row(name, &[wrong, right], wrong.within_alpha() && right.rate() > 0.5);
+    }
+    table.finish();
+}
+
+#[test]
+#[ignore = "the full study"]
+fn across_problems() {
+    let mut table = Table::new(&["design", "false", "power"]);
+    for (solvers, problems) in [(2, 8), (2, 17), (3, 6), (10, 10)] {
+        let name = format!("{solvers} solvers, {problems} problems");
+        let [wrong, power] =
+            [(0.0, EXPERIMENTS), (ADVANTAGE, POWER_EXPERIMENTS)].map(|(advantage, count)| {
+                let world = World { solvers, repetitions: 5, advantage, counted: false, ..PAIRED };
+                let settings = Settings { baseline: Some("s0".to_owned()), ..only("ev") };
+                shares(&name, count, |rng| {
+                    let problems = (0..problems).map(|_| world.problem(rng)).collect();
+                    let dataset =
+                        Dataset { problems, settings: settings.clone(), ..Dataset::default() };
+                    [analyse(dataset).rankings[0]
+                        .pairs
+                        .iter()
+                        .any(|pair| pair.verdict == Verdict::A)]
+                })[0]
+            });
+        table.row(&name, &[wrong, power], wrong.within_alpha() && power.rate() > 0.2);
+    }
+    table.finish();
+}

@@ -1,0 +1,137 @@
+//! Simulated solvers. A trial has three independent normal scores, which become a log-normal
+//! effort (a success if it is within the budget), a skewed whole-number cost and a normal `ev`.
+
+use std::f64::consts::TAU;
+
+use crate::analysis::dataset::{Cell, Dataset, Measure, NO_SEED, ProblemData};
+use crate::analysis::{ProblemAnalysis, analyse};
+use crate::experiment::Settings;
+use crate::math::{exp, ln};
+use crate::model::Status;
+use crate::rng::Rng;
+
+pub const BUDGET: f64 = 1_000.0;
+
+#[derive(Clone, Copy)]
+pub struct World {
+    pub solvers: usize,
+    pub instances: usize,
+    pub repetitions: usize,
+    /// The first solver's repetitions, if it has fewer.
+    pub first_repetitions: Option<usize>,
+    /// Whether the trials carry seeds, and so can be paired.
+    pub seeded: bool,
+    /// Of two solvers' scores on one seed.
+    pub correlation: f64,
+    /// The standard deviation of the instances' scores. Each solver's own luck with an instance
+    /// adds a quarter of it.
+    pub difficulty: f64,
+    /// How far the median score lies below the budget's: 0 gives 50% success, 1.28 gives 90%.
+    pub ease: f64,
+    /// How much lower, and so better, the first solver's scores are.
+    pub advantage: f64,
+    /// Half of all trials meet a clock, at a uniform point of the budget.
+    pub timeouts: bool,
+    pub crashes: f64,
+    /// Whether evaluations are recorded.
+    pub counted: bool,
+}
+
+pub const PAIRED: World = World {
+    solvers: 2,
+    instances: 1,
+    repetitions: 30,
+    first_repetitions: None,
+    seeded: true,
+    correlation: 0.0,
+    difficulty: 0.0,
+    ease: 0.0,
+    advantage: 0.0,
+    timeouts: false,
+    crashes: 0.0,
+    counted: true,
+};
+pub const UNPAIRED: World = World { seeded: false, ..PAIRED };
+pub const INSTANCES: World = World { instances: 20, repetitions: 5, difficulty: 2.0, ..PAIRED };
+
+fn normals(rng: &mut Rng) -> [f64; 3] {
+    let mut pair = || {
+        let radius = (-2.0 * ln(1.0 - rng.unit())).sqrt();
+        let (sine, cosine) = libm::sincos(TAU * rng.unit());
+        [radius * sine, radius * cosine]
+    };
+    let ([a, b], [c, _]) = (pair(), pair());
+    [a, b, c]
+}
+
+impl World {
+    pub fn problem(&self, rng: &mut Rng) -> ProblemData {
+        let mut cells: Vec<Cell> = (0..self.solvers).map(empty_cell).collect();
+        let (common, own) = (self.correlation.sqrt(), (1.0 - self.correlation).sqrt());
+        for instance in 0..self.instances as u32 {
+            let hardness = normals(rng);
+            let seeds: Vec<_> = (0..self.repetitions).map(|_| normals(rng)).collect();
+            for (solver, cell) in cells.iter_mut().enumerate() {
+                let luck = normals(rng);
+                let (advantage, repetitions) = match solver {
+                    0 => (self.advantage, self.first_repetitions.unwrap_or(self.repetitions)),
+                    _ => (0.0, self.repetitions),
+                };
+                for (seed, shared) in (0..).zip(&seeds[..repetitions]) {
+                    let noise = normals(rng);
+                    let scores = std::array::from_fn(|k| {
+                        let level = self.difficulty * (hardness[k] + luck[k] / 4.0);
+                        level + common * shared[k] + own * noise[k] - advantage - self.ease
+                    });
+                    cell.instances.push(instance);
+                    cell.seeds.push(if self.seeded { seed } else { NO_SEED });
+                    self.record(cell, scores, rng);
+                }
+            }
+        }
+        ProblemData {
+            has_success: true,
+            measures: vec![Measure::named("cost"), Measure::named("ev")],
+            usual_measures: vec![0, 1],
+            cells,
+            ..ProblemData::default()
+        }
+    }
+
+    fn record(&self, cell: &mut Cell, [effort, cost, ev]: [f64; 3], rng: &mut Rng) {
+        let needed = (BUDGET * exp(effort)).ceil();
+        let clock = if self.timeouts { (2.0 * BUDGET * rng.unit()).ceil() } else { BUDGET };
+        let limit = clock.min(BUDGET);
+        let status = match needed <= limit {
+            _ if rng.unit() < self.crashes => Status::Failed,
+            true => Status::Solved,
+            false if limit < BUDGET => Status::Timeout,
+            false => Status::Exhausted,
+        };
+        let known = |value: f64| if status == Status::Failed { f64::NAN } else { value };
+        cell.statuses.push(status);
+        cell.evaluations.push(if self.counted { known(needed.min(limit)) } else { f64::NAN });
+        // Like a count of conflicts: often zero, with many ties and a tail to the right.
+        cell.values[0].push(known((2.0 * cost + 2.0).max(0.0).floor()));
+        cell.values[1].push(known(-ev));
+    }
+
+    pub fn analysed(&self, rng: &mut Rng) -> ProblemAnalysis {
+        analysed(self.problem(rng), Settings::default())
+    }
+}
+
+pub fn empty_cell(solver: usize) -> Cell {
+    Cell {
+        label: format!("s{solver}"),
+        solver: format!("s{solver}"),
+        budget: Some(BUDGET),
+        values: vec![Vec::new(); 2],
+        blocks: vec![Vec::new(); 2],
+        ..Cell::default()
+    }
+}
+
+pub fn analysed(problem: ProblemData, settings: Settings) -> ProblemAnalysis {
+    analyse(Dataset { problems: vec![problem], settings, ..Dataset::default() }).problems.remove(0)
+}
