@@ -9,7 +9,6 @@ import math
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from fractions import Fraction
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
@@ -117,7 +116,7 @@ def proportions() -> None:
 def doubled_tail(ways: Counter[int], observed: int) -> float:
     below = sum(count for total, count in ways.items() if total <= observed)
     above = sum(count for total, count in ways.items() if total >= observed)
-    return float(min(1, Fraction(2 * min(below, above), ways.total())))
+    return min(1.0, 2 * min(below, above) / ways.total())
 
 
 def signed_rank_p(values: list[float]) -> float:
@@ -221,7 +220,7 @@ def two_samples() -> None:
 def runs(size: int, scale: float, kind: int) -> tuple[Any, Any]:
     """By kind: a common budget, random censoring, none, and many ties."""
     needed = np.ceil(RNG.exponential(scale, size) / [1, 1, 1, 40][kind])
-    limit = [150, np.ceil(RNG.exponential(200, size)), np.inf, 4][kind]
+    limit: Any = [150, np.ceil(RNG.exponential(200, size)), np.inf, 4][kind]
     return np.minimum(needed, limit), needed <= limit
 
 

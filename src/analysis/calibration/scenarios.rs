@@ -2,7 +2,7 @@
 
 use super::coverage::covers;
 use super::verdicts::{false_verdicts, power};
-use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, empty_cell};
+use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed, empty_cell};
 use super::{LEAST_COVERAGE, shares};
 use crate::analysis::dataset::{Cell, Metric, NO_SEED, ProblemData};
 use crate::analysis::{Estimate, ProblemAnalysis, Scheme, Unit, Verdict};
@@ -100,4 +100,10 @@ fn the_best_of_a_hundred_equal_cells_is_no_winner() {
     let wrong = false_verdicts("equal cells", world, &settings, 150);
     let found = power("one better cell", World { advantage: 1.5, ..world }, &settings, 20);
     assert!(wrong.within_alpha() && found.rate() > 0.9, "{wrong} {found}");
+}
+
+#[test]
+fn more_repetitions_do_not_make_an_equal_solver_lose() {
+    let wrong = false_verdicts("uneven repetitions", UNEVEN, &Settings::default(), 300);
+    assert!(wrong.within_alpha(), "{wrong}");
 }

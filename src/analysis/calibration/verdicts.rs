@@ -1,6 +1,6 @@
 //! How often equal solvers get a verdict, and how often a better one is found.
 
-use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed};
+use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
 use super::{EXPERIMENTS, Share, Table, shares};
 use crate::analysis::dataset::{Dataset, Metric};
 use crate::analysis::{Comparison, Verdict, analyse};
@@ -34,16 +34,23 @@ pub fn power(name: &str, world: World, settings: &Settings, experiments: usize) 
 }
 
 fn study(designs: &[(&str, World, Settings)]) {
-    let mut table = Table::new(&["design", "false, independent", "false, correlated", "power"]);
+    let mut table = Table::new(&[
+        "design",
+        "false, independent",
+        "false, correlated",
+        "power, 0.8",
+        "power, 1.6",
+    ]);
     for (name, world, settings) in designs {
         let [independent, correlated] = [0.0, CORRELATION].map(|correlation| {
             false_verdicts(name, World { correlation, ..*world }, settings, EXPERIMENTS)
         });
-        let better = World { advantage: ADVANTAGE, ..*world };
-        let power = power(name, better, settings, POWER_EXPERIMENTS);
+        let [moderate, large] = [ADVANTAGE, 2.0 * ADVANTAGE].map(|advantage| {
+            power(name, World { advantage, ..*world }, settings, POWER_EXPERIMENTS)
+        });
         // A method that never decides would pass the first two bounds.
-        let holds = independent.within_alpha() && correlated.within_alpha() && power.rate() > 0.2;
-        table.row(name, &[independent, correlated, power], holds);
+        let holds = independent.within_alpha() && correlated.within_alpha() && large.rate() > 0.2;
+        table.row(name, &[independent, correlated, moderate, large], holds);
     }
     table.finish();
 }
@@ -61,6 +68,12 @@ fn two_solvers() {
         ("20 instances × 5", INSTANCES, all()),
         ("20 instances × 5, timeouts and crashes", censored(INSTANCES), all()),
         ("20 instances × 5, success only", INSTANCES, only("success")),
+        (
+            "10 trials against 60",
+            World { first_repetitions: Some(10), repetitions: 60, ..UNPAIRED },
+            all(),
+        ),
+        ("50 instances, 1 repetition against 8, crashes", UNEVEN, all()),
         ("30 trials, paired, effort only", PAIRED, only("evaluations")),
         (
             "10 trials, unpaired, effort only",

@@ -53,6 +53,8 @@ pub const PAIRED: World = World {
 };
 pub const UNPAIRED: World = World { seeded: false, ..PAIRED };
 pub const INSTANCES: World = World { instances: 20, repetitions: 5, difficulty: 2.0, ..PAIRED };
+pub const UNEVEN: World =
+    World { instances: 50, repetitions: 8, first_repetitions: Some(1), crashes: 0.03, ..INSTANCES };
 
 fn normals(rng: &mut Rng) -> [f64; 3] {
     let mut pair = || {

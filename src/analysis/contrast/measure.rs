@@ -10,6 +10,8 @@ use crate::stats::proportion::fair_coin;
 use crate::stats::rank::{RankTest, dominance, mann_whitney, paired_dominance, signed_rank};
 use crate::text::plural;
 
+pub const SIGNED_RANK: &str = "Wilcoxon signed-rank";
+
 pub fn contrast(design: &Design, by_mean: bool, levels: Levels) -> Contrast {
     let values = &design.values;
     let missing = values.a.iter().chain(&values.b).filter(|value| value.is_infinite()).count();
@@ -79,7 +81,7 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
         if design.has_constant() {
             ("one-sample sign", sign_test(&differences), effect)
         } else {
-            ("Wilcoxon signed-rank", signed_rank(&differences), effect)
+            (SIGNED_RANK, signed_rank(&differences), effect)
         }
     } else {
         ("Mann-Whitney", mann_whitney(a, b), dominance(a, b, levels.alpha))

@@ -1,5 +1,6 @@
 //! Two cells on one metric. The design of the data picks the test.
 
+mod balance;
 mod effort;
 mod measure;
 mod success;
@@ -126,6 +127,16 @@ pub fn contrast(
             measure::contrast(&design, problem.measures[index].by_mean, levels)
         }
     };
+    if design.unit == Unit::Instance
+        && contrast.test == measure::SIGNED_RANK
+        && let Some(cells) = balance::balanced(a.cell, b.cell)
+    {
+        let [a, b] = cells.each_ref().map(|cell| Side::new(problem, cell, metric, true));
+        let Contrast { test, p, lean, effect, .. } =
+            self::contrast(problem, metric, &a, &b, levels);
+        contrast = Contrast { test, p, lean, effect, ..contrast };
+        contrast.notes.push("tested on equally many repetitions of each instance".to_owned());
+    }
     if contrast.design.is_empty() {
         contrast.design = design.describe();
     }
