@@ -10,6 +10,8 @@ use crate::stats::proportion::fair_coin;
 use crate::stats::rank::{RankTest, dominance, mann_whitney, paired_dominance, signed_rank};
 use crate::text::plural;
 
+pub const SIGNED_RANK: &str = "Wilcoxon signed-rank";
+
 pub fn contrast(design: &Design, by_mean: bool, levels: Levels) -> Contrast {
     let values = &design.values;
     let missing = values.a.iter().chain(&values.b).filter(|value| value.is_infinite()).count();
@@ -72,14 +74,14 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
 
 fn by_ranks(design: &Design, levels: Levels) -> Contrast {
     let Matched { a, b, paired, .. } = &design.values;
-    let (test, RankTest { p, lean }, (value, interval)) = if *paired {
+    let (test, RankTest { guarded: p, lean, .. }, (value, interval)) = if *paired {
         let differences = design.values.differences();
         let effect = paired_dominance(&differences, levels.alpha);
         // Differences from a constant need not be symmetric, which signed ranks assume.
         if design.has_constant() {
             ("one-sample sign", sign_test(&differences), effect)
         } else {
-            ("Wilcoxon signed-rank", signed_rank(&differences), effect)
+            (SIGNED_RANK, signed_rank(&differences), effect)
         }
     } else {
         ("Mann-Whitney", mann_whitney(a, b), dominance(a, b, levels.alpha))
@@ -91,5 +93,5 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
 fn sign_test(differences: &[f64]) -> RankTest {
     let above = differences.iter().filter(|&&difference| difference > 0.0).count() as u64;
     let below = differences.iter().filter(|&&difference| difference < 0.0).count() as u64;
-    RankTest { p: fair_coin(above, below), lean: above as f64 - below as f64 }
+    RankTest::new(fair_coin(above, below), above as f64 - below as f64)
 }
