@@ -72,11 +72,20 @@ impl Blackjack {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let text = match self {
             Self::Chart { strategy, csv: true } => chart::to_csv(&strategy.table(registry)?),
-            Self::Chart { strategy, .. } => drawing::figure(&chart::figure(&strategy.table(registry)?)),
+            Self::Chart { strategy, .. } => {
+                drawing::figure(&chart::figure(&strategy.table(registry)?))
+            }
             Self::Evaluate { strategy, hands, seed } => {
                 let table = strategy.table(registry)?;
-                let tally = simulate::play(&table, seed, hands, simulate::Path::chosen(), &AtomicBool::new(false));
-                let (played, exact) = (tally.map_or(f64::NAN, |tally| tally.win_rate()), exact::win_rate(&table));
+                let tally = simulate::play(
+                    &table,
+                    seed,
+                    hands,
+                    simulate::Path::chosen(),
+                    &AtomicBool::new(false),
+                );
+                let (played, exact) =
+                    (tally.map_or(f64::NAN, |tally| tally.win_rate()), exact::win_rate(&table));
                 format!(
                     "win_rate {played}\nev {}\nexact_win_rate {exact}\nexact_ev {}\nregret {}\n",
                     ev(played),

@@ -100,7 +100,9 @@ fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
             print(&format!("{}{presses}\n", pyramid.unwrap_or_default()))?;
         }
         Answer::Solved(_) => {
-            return Err(Error::Failed("the answer fails its check; please report this ring".into()));
+            return Err(Error::Failed(
+                "the answer fails its check; please report this ring".into(),
+            ));
         }
         Answer::Unsolvable(reason) => {
             print(&format!("There is no solution: {reason}.\nunsolvable\n"))?

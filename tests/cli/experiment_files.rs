@@ -12,33 +12,57 @@ fn labels(solvers: &str) -> Vec<String> {
 
 #[test]
 fn zip_pairs_axes() {
-    let found = labels("kind = 'ga'\npopulation = [10, 100]\ntournament = [2, 5]\nzip = ['population', 'tournament']");
+    let found = labels(
+        "kind = 'ga'\npopulation = [10, 100]\ntournament = [2, 5]\nzip = ['population', 'tournament']",
+    );
     assert_eq!(found, ["ga[population=10,tournament=2]", "ga[population=100,tournament=5]"]);
 }
 
 #[test]
 fn exclude_drops_cells() {
-    let found = labels("kind = 'ga'\ntournament = [2, 5]\npopulation = [10, 20]\nexclude = [{ population = 10, tournament = 5 }]");
-    assert_eq!(found, ["ga[population=10,tournament=2]", "ga[population=20,tournament=2]", "ga[population=20,tournament=5]"]);
+    let found = labels(
+        "kind = 'ga'\ntournament = [2, 5]\npopulation = [10, 20]\nexclude = [{ population = 10, tournament = 5 }]",
+    );
+    assert_eq!(
+        found,
+        [
+            "ga[population=10,tournament=2]",
+            "ga[population=20,tournament=2]",
+            "ga[population=20,tournament=5]"
+        ]
+    );
 }
 
 #[test]
 fn ranges_are_exact_decimals_or_logarithmic() {
-    let stepped = labels("kind = 'annealing'\nname = 'a'\ntemperature = { from = 0.1, to = 0.3, step = 0.1 }");
+    let stepped = labels(
+        "kind = 'annealing'\nname = 'a'\ntemperature = { from = 0.1, to = 0.3, step = 0.1 }",
+    );
     assert_eq!(stepped, ["a[temperature=0.1]", "a[temperature=0.2]", "a[temperature=0.3]"]);
-    let spaced = labels("kind = 'ga'\nbudget.evaluations = { from = 10, to = 1000, count = 3, log = true }");
+    let spaced =
+        labels("kind = 'ga'\nbudget.evaluations = { from = 10, to = 1000, count = 3, log = true }");
     assert_eq!(spaced, ["ga[evaluations=10]", "ga[evaluations=100]", "ga[evaluations=1000]"]);
 }
 
 #[test]
 fn an_unused_parameter_does_not_multiply_a_cell() {
-    let found = labels("kind = 'annealing'\nname = 'a'\nschedule = ['constant', 'geometric']\ncooling = [0.9, 0.99]");
-    assert_eq!(found, ["a[schedule=constant]", "a[cooling=0.9,schedule=geometric]", "a[cooling=0.99,schedule=geometric]"]);
+    let found = labels(
+        "kind = 'annealing'\nname = 'a'\nschedule = ['constant', 'geometric']\ncooling = [0.9, 0.99]",
+    );
+    assert_eq!(
+        found,
+        [
+            "a[schedule=constant]",
+            "a[cooling=0.9,schedule=geometric]",
+            "a[cooling=0.99,schedule=geometric]"
+        ]
+    );
 }
 
 #[test]
 fn a_key_that_no_cell_uses_gets_a_warning() {
-    let experiment = format!("{LIZARD}[[solver]]\nkind = 'annealing'\nschedule = 'constant'\ncooling = 0.9");
+    let experiment =
+        format!("{LIZARD}[[solver]]\nkind = 'annealing'\nschedule = 'constant'\ncooling = 0.9");
     assert_has(&Sandbox::new().run(&experiment, "out").stderr, &["line 9: no cell uses `cooling`"]);
 }
 
@@ -59,7 +83,10 @@ fn mistakes_are_named_with_their_line_and_fix_before_anything_runs() {
         ("kind = 'ga'\n[[solver]]\nkind = 'ga'\nname = 'b'", &["line 9", "duplicate cell"]),
         ("kind = 'ga'\npopulation = [5, 6]\nexclude = [{ population = 7 }]", &["line 9", "5, 6"]),
         (&format!("kind = 'ga'\nrestart = {huge}"), &["line 8", "the limit is 1,000,000"]),
-        ("kind = 'ga'\n[[problem]]\nkind = 'lizard'\nring = 9\nleft = '1x8'", &["line 11", "add up to 8"]),
+        (
+            "kind = 'ga'\n[[problem]]\nkind = 'lizard'\nring = 9\nleft = '1x8'",
+            &["line 11", "add up to 8"],
+        ),
         ("kind = 'ga'\n[analysis]\nbaseline = 'gaa'", &["line 9", "did you mean `ga`?"]),
     ];
     let sandbox = Sandbox::new();
@@ -75,7 +102,10 @@ fn init_writes_a_file_that_plans_and_runs_and_never_overwrites() {
     let sandbox = Sandbox::new();
     sandbox.ok("init");
     assert_has(&sandbox.exits(2, "init").stderr, &["exists already"]);
-    assert_has(&sandbox.ok("plan experiment.toml").stdout, &["ga[population=30]", "600 trials: 0 done"]);
+    assert_has(
+        &sandbox.ok("plan experiment.toml").stdout,
+        &["ga[population=30]", "600 trials: 0 done"],
+    );
     assert!(!sandbox.path("results").exists());
     sandbox.ok("run experiment.toml");
     assert_eq!(sandbox.rows("results/experiment/trials.csv").len(), 600);

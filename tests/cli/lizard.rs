@@ -8,7 +8,12 @@ pub const RINGS: &str = include_str!("../../experiments/rings.csv");
 fn plain_backtracking_finds_the_first_solution_in_switch_order() {
     let sandbox = Sandbox::new();
     let solver = "{ kind = 'backtracking', order = 'fixed', pruning = [false, true] }";
-    sandbox.run(&format!("trials = 1\nbudget.evaluations = 1e7\nproblem.kind = 'lizard'\nsolver = {solver}"), "out");
+    sandbox.run(
+        &format!(
+            "trials = 1\nbudget.evaluations = 1e7\nproblem.kind = 'lizard'\nsolver = {solver}"
+        ),
+        "out",
+    );
     let first = "l1 l1 l1 l2 l2 l2 l3 l3 r1 r1 r1 r3 r2 r1 r2 r2 l2 l3 l3 l2 r3 r3";
     assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "solution"), [first]);
 }
@@ -58,10 +63,16 @@ fn backtracking_proves_unsolvable_in_every_mode() {
 #[test]
 fn rings_come_from_a_file_beside_the_experiment_and_may_be_large() {
     let sandbox = Sandbox::new();
-    sandbox.write("study/rings.csv", "name,ring,left,right\nbig,100000,1x60000 3x20000,2x20000\nsmall,4,1x4,\n");
+    sandbox.write(
+        "study/rings.csv",
+        "name,ring,left,right\nbig,100000,1x60000 3x20000,2x20000\nsmall,4,1x4,\n",
+    );
     let solvers = "[{ kind = 'backtracking' }, { kind = 'annealing' }, { kind = 'ga' }]";
     let problem = "{ kind = 'lizard', file = 'rings.csv' }";
-    sandbox.write("study/e.toml", format!("trials = 1\nbudget.evaluations = 50\nproblem = {problem}\nsolver = {solvers}"));
+    sandbox.write(
+        "study/e.toml",
+        format!("trials = 1\nbudget.evaluations = 50\nproblem = {problem}\nsolver = {solvers}"),
+    );
     sandbox.ok("run study/e.toml --out out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(distinct(&rows, "instance"), ["big", "small"]);

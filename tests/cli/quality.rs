@@ -11,7 +11,9 @@ fn summary(experiment: &str) -> Vec<Row> {
 #[test]
 fn all_three_solve_the_games_puzzle_in_the_shipped_experiment() {
     let rows = summary(include_str!("../../experiments/timelapse.toml"));
-    let rate = |label: String| number(rows.iter().find(|row| row["solver"] == label).unwrap(), "success_rate");
+    let rate = |label: String| {
+        number(rows.iter().find(|row| row["solver"] == label).unwrap(), "success_rate")
+    };
     for (solver, within_10_000) in [("backtracking", 0.99), ("annealing", 0.9), ("ga", 0.8)] {
         assert!(rate(format!("{solver}[evaluations=10000]")) >= within_10_000, "{solver}");
         assert!(rate(format!("{solver}[evaluations=100000]")) >= 0.99, "{solver}");

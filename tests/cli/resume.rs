@@ -8,14 +8,21 @@ use crate::support::{Sandbox, assert_has, distinct};
 const JOURNAL: &str = "out/store/trials.journal";
 
 fn annealing(trials: u32, temperatures: &str) -> String {
-    format!("trials = {trials}\nproblem.kind = 'lizard'\n[[solver]]\nkind = 'annealing'\ntemperature = {temperatures}\n")
+    format!(
+        "trials = {trials}\nproblem.kind = 'lizard'\n[[solver]]\nkind = 'annealing'\ntemperature = {temperatures}\n"
+    )
 }
 
 /// Starts e.toml and waits until its journal has grown by `bytes`, or it has ended.
 pub fn start(sandbox: &Sandbox, bytes: u64) -> Child {
     let size = || sandbox.path(JOURNAL).metadata().map_or(0, |file| file.len());
     let wanted = size() + bytes;
-    let mut child = sandbox.command("run e.toml --out out").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = sandbox
+        .command("run e.toml --out out")
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     while size() < wanted && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(2));
     }
@@ -33,15 +40,22 @@ fn an_edit_runs_only_new_trials_and_keeps_old_rows() {
     let sandbox = Sandbox::new();
     sandbox.run(&annealing(5, "[0.1, 0.3]"), "out");
     let before = sandbox.rows("out/trials.csv");
-    let edited = annealing(6, "[0.3, 0.2, 0.1]").replace("[[solver]]", "[[solver]]\nkind = 'ga'\n[[solver]]");
+    let edited = annealing(6, "[0.3, 0.2, 0.1]")
+        .replace("[[solver]]", "[[solver]]\nkind = 'ga'\n[[solver]]");
     assert_has(&sandbox.run(&edited, "out").stderr, &["10 reused, 14 to run"]);
     let after = sandbox.rows("out/trials.csv");
     for old in &before {
-        assert!(after.iter().any(|new| old.iter().all(|(column, value)| new[column] == *value)), "{old:?}");
+        assert!(
+            after.iter().any(|new| old.iter().all(|(column, value)| new[column] == *value)),
+            "{old:?}"
+        );
     }
     sandbox.run(&edited, "fresh");
     sandbox.assert_same_results("out", "fresh");
-    assert_has(&sandbox.run(&(edited + "name = 'renamed'"), "out").stderr, &["24 reused, 0 to run"]);
+    assert_has(
+        &sandbox.run(&(edited + "name = 'renamed'"), "out").stderr,
+        &["24 reused, 0 to run"],
+    );
 }
 
 #[test]
@@ -61,7 +75,8 @@ fn removed_cells_stay_in_the_store_until_pruned() {
 #[test]
 fn a_changed_instance_runs_again_and_the_others_do_not() {
     let sandbox = Sandbox::new();
-    let experiment = "trials = 3\nproblem = { kind = 'lizard', file = 'r.csv' }\nsolver.kind = 'ga'";
+    let experiment =
+        "trials = 3\nproblem = { kind = 'lizard', file = 'r.csv' }\nsolver.kind = 'ga'";
     sandbox.write("r.csv", "name,ring,left\na,5,1x5\nb,5,2x5\n");
     sandbox.run(experiment, "out");
     sandbox.write("r.csv", "name,ring,left\na,5,1x5\nb,5,3x5\n");
@@ -95,7 +110,10 @@ fn a_signal_stops_an_endless_trial_and_only_complete_rounds_are_analysed() {
         let sandbox = Sandbox::new();
         sandbox.write("e.toml", endless);
         let mut child = start(&sandbox, 40);
-        assert_has(&sandbox.exits(2, "run e.toml --out out").stderr, &["another trialgrid is running"]);
+        assert_has(
+            &sandbox.exits(2, "run e.toml --out out").stderr,
+            &["another trialgrid is running"],
+        );
         signal(&child, stop);
         assert_eq!(child.wait().unwrap().code(), Some(130));
         assert_has(&sandbox.read("out/manifest.json"), &["\"partial\": true"]);
@@ -127,10 +145,14 @@ fn a_foreign_directory_or_a_newer_format_is_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.run(&annealing(2, "0.2"), "out");
     sandbox.write("theirs/trials.csv", "precious");
-    assert_has(&sandbox.exits(2, "run e.toml --out theirs").stderr, &["not a trialgrid results directory"]);
+    assert_has(
+        &sandbox.exits(2, "run e.toml --out theirs").stderr,
+        &["not a trialgrid results directory"],
+    );
     assert_eq!(sandbox.path("theirs").read_dir().unwrap().count(), 1);
     assert_has(&sandbox.exits(1, "run e.toml --out e.toml/out").stderr, &["cannot write"]);
-    let newer = sandbox.read("out/manifest.json").replace("\"format_version\": 1", "\"format_version\": 2");
+    let newer =
+        sandbox.read("out/manifest.json").replace("\"format_version\": 1", "\"format_version\": 2");
     sandbox.write("out/manifest.json", &newer);
     for command in ["run e.toml --out out --fresh", "report out", "verify out"] {
         assert_has(&sandbox.exits(2, command).stderr, &["version 2", "upgrade"]);
@@ -143,8 +165,13 @@ fn a_foreign_directory_or_a_newer_format_is_left_alone() {
 fn a_write_that_finds_no_room_loses_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run(&annealing(600, "0.2"), "unbroken");
-    let script = format!("ulimit -f 40; exec '{}' run e.toml --out out", env!("CARGO_BIN_EXE_trialgrid"));
-    let limited = std::process::Command::new("sh").args(["-c", &script]).current_dir(sandbox.path("")).output().unwrap();
+    let script =
+        format!("ulimit -f 40; exec '{}' run e.toml --out out", env!("CARGO_BIN_EXE_trialgrid"));
+    let limited = std::process::Command::new("sh")
+        .args(["-c", &script])
+        .current_dir(sandbox.path(""))
+        .output()
+        .unwrap();
     assert_eq!(limited.status.code(), Some(1));
     assert_has(&String::from_utf8_lossy(&limited.stderr), &["free some space"]);
     assert!(!sandbox.ok("run e.toml --out out").stderr.contains(" 0 reused"));

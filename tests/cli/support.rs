@@ -45,7 +45,11 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trialgrid"));
         for (index, part) in arguments.split('\'').enumerate() {
-            if index % 2 == 1 { command.arg(part) } else { command.args(part.split_whitespace()) };
+            if index % 2 == 1 {
+                command.arg(part)
+            } else {
+                command.args(part.split_whitespace())
+            };
         }
         command.current_dir(self.0.path());
         command
@@ -54,7 +58,11 @@ impl Sandbox {
     pub fn call(&self, arguments: &str) -> Output {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// Calls the binary, which must exit with `code`.
@@ -80,7 +88,8 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_same_results(&self, first: &str, second: &str) {
         for file in REPRODUCIBLE {
-            let same = self.read(&format!("{first}/{file}")) == self.read(&format!("{second}/{file}"));
+            let same =
+                self.read(&format!("{first}/{file}")) == self.read(&format!("{second}/{file}"));
             assert!(same, "{file} differs between {first} and {second}");
         }
     }

@@ -30,7 +30,9 @@ fn ids_seeds_instances_and_outcomes_are_pinned() {
     sandbox.run(MIXED, "out");
     let rows = sandbox.rows("out/trials.csv");
     let pinned = [0, 17, 36, 47].map(|index| {
-        ["trial", "seed", "problem.left", "evaluations", "cost"].map(|column| rows[index][column].as_str()).join(",")
+        ["trial", "seed", "problem.left", "evaluations", "cost"]
+            .map(|column| rows[index][column].as_str())
+            .join(",")
     });
     assert_eq!(pinned, ["PIN"; 4]);
 }
@@ -38,8 +40,10 @@ fn ids_seeds_instances_and_outcomes_are_pinned() {
 #[test]
 fn every_cell_of_a_grid_runs_exactly_once_and_meets_the_same_seeds() {
     let sandbox = Sandbox::new();
-    let solver = "kind = 'ga', population = [5, 9], tournament = [2, 3], crossover = ['pmx', 'order']";
-    sandbox.write("e.toml", format!("trials = 3\nproblem.kind = 'lizard'\nsolver = {{ {solver} }}"));
+    let solver =
+        "kind = 'ga', population = [5, 9], tournament = [2, 3], crossover = ['pmx', 'order']";
+    sandbox
+        .write("e.toml", format!("trials = 3\nproblem.kind = 'lizard'\nsolver = {{ {solver} }}"));
     sandbox.ok("run e.toml --out out --threads 16");
     let rows = sandbox.rows("out/trials.csv");
     let counts = ["trial", "solver", "seed"].map(|column| distinct(&rows, column).len());
@@ -75,7 +79,12 @@ fn ert_is_all_evaluations_over_the_successes() {
 fn fixed_strategies_are_compared_on_the_same_cards_in_a_single_trial() {
     let sandbox = Sandbox::new();
     let solver = "{ kind = 'strategy', strategy = ['optimal', 'basic', 'never-bust'] }";
-    sandbox.run(&format!("trials = 1\nproblem = {{ kind = 'blackjack', hands = 100_000 }}\nsolver = {solver}"), "out");
+    sandbox.run(
+        &format!(
+            "trials = 1\nproblem = {{ kind = 'blackjack', hands = 100_000 }}\nsolver = {solver}"
+        ),
+        "out",
+    );
     let comparisons = sandbox.rows("out/comparisons.csv");
     let on_ev: Vec<_> = comparisons.iter().filter(|row| row["metric"] == "ev").collect();
     assert_eq!((number(on_ev[0], "estimate"), on_ev[0]["verdict"].as_str()), (0.0, "undecided"));
@@ -97,7 +106,10 @@ fn a_search_stays_within_its_budget_of_hands() {
 fn a_deterministic_solver_is_a_known_constant() {
     let sandbox = Sandbox::new();
     let solvers = "[{ kind = 'backtracking', order = 'fixed' }, { kind = 'annealing' }]";
-    let output = sandbox.run(&format!("trials = 50\nproblem.kind = 'lizard'\nsolver = {solvers}"), "out");
+    let output =
+        sandbox.run(&format!("trials = 50\nproblem.kind = 'lizard'\nsolver = {solvers}"), "out");
     assert_has(&output.stdout, &["known constant"]);
-    assert!(sandbox.rows("out/comparisons.csv").iter().all(|row| row["test"].contains("one-sample")));
+    assert!(
+        sandbox.rows("out/comparisons.csv").iter().all(|row| row["test"].contains("one-sample"))
+    );
 }

@@ -6,7 +6,10 @@ use crate::support::{Sandbox, assert_has, distinct};
 fn verify_needs_only_the_directory() {
     let sandbox = Sandbox::new();
     sandbox.write("r.csv", "name,ring,left,right\na,12,1x4 5x4,2x4\n");
-    sandbox.run("trials = 9\nproblem = { kind = 'lizard', file = 'r.csv' }\nsolver.kind = 'annealing'", "out");
+    sandbox.run(
+        "trials = 9\nproblem = { kind = 'lizard', file = 'r.csv' }\nsolver.kind = 'annealing'",
+        "out",
+    );
     let elsewhere = Sandbox::new();
     std::fs::rename(sandbox.path("out"), elsewhere.path("copy")).unwrap();
     drop(sandbox);
@@ -17,15 +20,24 @@ fn verify_needs_only_the_directory() {
 #[test]
 fn verify_names_the_trial_and_column_of_an_edit() {
     let sandbox = Sandbox::new();
-    sandbox.run("trials = 5\nbudget.evaluations = 9\nproblem.kind = 'lizard'\nsolver.kind = 'annealing'", "out");
+    sandbox.run(
+        "trials = 5\nbudget.evaluations = 9\nproblem.kind = 'lizard'\nsolver.kind = 'annealing'",
+        "out",
+    );
     let (table, rows) = (sandbox.read("out/trials.csv"), sandbox.rows("out/trials.csv"));
     let third = table.lines().nth(3).unwrap();
     sandbox.write("out/trials.csv", table.replace(third, &third.replace("exhausted", "solved")));
-    assert_has(&sandbox.exits(1, "verify out --sample 1").stderr, &[&rows[2]["trial"], "column `status`"]);
+    assert_has(
+        &sandbox.exits(1, "verify out --sample 1").stderr,
+        &[&rows[2]["trial"], "column `status`"],
+    );
     sandbox.write("out/trials.csv", table.replace(&format!("{third}\n"), ""));
     assert_has(&sandbox.exits(1, "verify out").stderr, &[&rows[2]["trial"]]);
     sandbox.ok("report out");
-    sandbox.write("out/summary.csv", sandbox.read("out/summary.csv").replace("annealing,5,0,", "annealing,5,4,"));
+    sandbox.write(
+        "out/summary.csv",
+        sandbox.read("out/summary.csv").replace("annealing,5,0,", "annealing,5,4,"),
+    );
     assert_has(&sandbox.exits(1, "verify out").stderr, &["summary.csv", "column `successes`"]);
 }
 
@@ -40,6 +52,9 @@ fn a_trial_stopped_by_the_clock_replays_exactly() {
     assert_eq!(distinct(&rows, "status"), ["timeout"]);
     sandbox.ok("verify out");
     let replayed = sandbox.ok(&format!("replay out {}", rows[0]["trial"])).stdout;
-    assert_has(&replayed, &["temperature = ", "trace", &rows[0]["evaluations"], &rows[0]["solution"]]);
+    assert_has(
+        &replayed,
+        &["temperature = ", "trace", &rows[0]["evaluations"], &rows[0]["solution"]],
+    );
     assert_has(&sandbox.exits(2, "replay out t123").stderr, &["no trial `t123`"]);
 }

@@ -38,23 +38,26 @@ impl Ring {
         self.steps - visited.count_ones()
     }
 
-    pub fn count(mut self) -> u64 {
-        self.count_from(0, 0, self.steps)
+    /// Counts the solutions of a ring with six switches.
+    pub fn count(self) -> u64 {
+        let (shifts, mut uses) = (self.shifts.try_into().unwrap(), self.uses.try_into().unwrap());
+        count_from(self.steps, &shifts, &mut uses, 0, 0)
     }
+}
 
-    fn count_from(&mut self, step: u32, visited: u64, presses_left: u32) -> u64 {
-        if presses_left == 0 {
-            return 1;
-        }
-        let mut solutions = 0;
-        for switch in 0..self.uses.len() {
-            let next = self.advance(step, switch);
-            if self.uses[switch] > 0 && visited >> next & 1 == 0 {
-                self.uses[switch] -= 1;
-                solutions += self.count_from(next, visited | 1 << next, presses_left - 1);
-                self.uses[switch] += 1;
-            }
-        }
-        solutions
+fn count_from(steps: u32, shifts: &[u32; 6], uses: &mut [u32; 6], step: u32, visited: u64) -> u64 {
+    if visited == u64::MAX >> (64 - steps) {
+        return 1;
     }
+    let mut solutions = 0;
+    for switch in 0..6 {
+        let sum = step + shifts[switch];
+        let next = if sum >= steps { sum - steps } else { sum };
+        if uses[switch] > 0 && visited >> next & 1 == 0 {
+            uses[switch] -= 1;
+            solutions += count_from(steps, shifts, uses, next, visited | 1 << next);
+            uses[switch] += 1;
+        }
+    }
+    solutions
 }

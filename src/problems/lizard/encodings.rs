@@ -134,6 +134,7 @@ impl Breeding for Ring {
             Param::default_for("replacement", "steady-state"),
             Param::default_for("tournament", 2),
             Param::default_for("crossover_rate", 0.5),
+            Param::default_for("restart", 5_000),
         ]
     }
 

@@ -1,0 +1,1 @@
+"""The peer benchmark; scripts/benchmark.sh runs it."""

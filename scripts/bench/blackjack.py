@@ -1,0 +1,35 @@
+"""Hands a second, and how close evolution comes."""
+
+from pathlib import Path
+from statistics import median
+
+from .harness import Lines, Sweep, peer, rates
+
+
+def hands() -> Lines:
+    problem = "problem = { kind = 'blackjack', hands = 200_000_000 }"
+    sweep = Sweep(f"trials = 2\n{problem}\nsolver.kind = 'strategy'")
+    sweep.run()
+    done, seconds = peer("blackjack", sweep.rows("trials.csv")[0]["solution"])
+    flags = Path("/proc/cpuinfo").read_text().split()
+    for path, flag in (("avx2", "avx2"), ("avx512", "avx512bw")):
+        work = f"open-hands hands a second, {path}"
+        if flag in flags:
+            yield rates(work, sweep.rate("problem.hands", path), "a scalar loop", done / seconds)
+        else:
+            yield work, "not on this processor", "", ""
+
+
+def regrets(rules: str, fitness: str, budget: str, seeds: int) -> list[float]:
+    sweep = Sweep(f"""trials = {seeds}
+        problem = {{ kind = 'blackjack', rules = '{rules}', decks = 'infinite', hands = 1 }}
+        solver = {{ kind = 'ga', fitness = '{fitness}', budget = {{ {budget} }} }}""")
+    sweep.run(threads=2)
+    return [float(row["regret"]) for row in sweep.rows("trials.csv")]
+
+
+def evolution() -> Lines:
+    found = sum(regret < 1e-12 for regret in regrets("open-hands", "exact", "evaluations = 6e4", 100))
+    yield "open-hands GA, exact fitness, 60,000 evaluations", f"optimum in {found}/100", "", ""
+    middle = median(regrets("open-hands", "simulated", "hands = 1e9", 20))
+    yield "open-hands GA, 10^9 hands, 20 seeds", f"median regret {middle:.1e}", "", ""

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs the peers under target/, runs each beside trialgrid, and prints the ratios.
+# Arguments name the parts to run; see scripts/bench/__main__.py.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cargo build --release --locked
+cargo build --release --locked --manifest-path scripts/peers/Cargo.toml --target-dir target/peers
+[ -x target/peers/venv/bin/python ] || python3 -m venv target/peers/venv
+target/peers/venv/bin/pip install --quiet ortools joblib optuna
+PYTHONPATH=scripts:experiments/solvers target/peers/venv/bin/python -m bench "$@"
