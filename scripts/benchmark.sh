@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers under target/, runs each beside trialgrid, and prints the ratios.
+# Needs Linux, Python 3.11 and GNU time.
 # Arguments name the parts to run; see scripts/bench/__main__.py.
 set -euo pipefail
 cd "$(dirname "$0")/.."

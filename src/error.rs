@@ -4,6 +4,7 @@ use std::path::Path;
 
 /// Why a command could not do its job. The text names the place and the fix.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The input is wrong; nothing was changed.
     #[error("{0}")]

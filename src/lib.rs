@@ -1,5 +1,11 @@
 //! A parallel experiment harness: a TOML file describes problems, solvers and parameter grids;
 //! seeded trials run across cores; the results are CSV files with sound statistics.
+//!
+//! To bring your own algorithm or problem, implement [`Solver`] or [`Problem`], add the pair to a
+//! [`Registry`], and call [`main`] for the whole command line or [`run`] for one experiment. A
+//! problem gets the built-in solvers by implementing [`Tree`], [`Neighbours`] or [`Breeding`].
+
+#![warn(missing_docs)]
 
 mod analysis;
 mod cli;
@@ -21,5 +27,47 @@ mod sweep;
 mod testing;
 mod text;
 
+use std::path::Path;
+
 pub use cli::main;
+pub use error::Error;
+pub use model::{
+    Branch, Breeding, Budget, Cost, Energy, Instance, Invalid, Kind, Neighbours, Param, Params,
+    Problem, Score, Solver, Tree, Trial,
+};
+pub use problems::blackjack::Blackjack;
+pub use problems::lizard::Ring as Lizard;
 pub use registry::Registry;
+pub use rng::Rng;
+pub use solvers::{Annealing, Backtracking, Ga};
+
+/// What [`run`] leaves in its results directory.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Results {
+    /// The ranked tables and the findings, as `trialgrid run` prints them.
+    pub text: String,
+    /// The number of trials with the status `failed`.
+    pub failed: usize,
+}
+
+/// Runs what the directory `out` lacks of an experiment, given as TOML text, and writes all result
+/// files there. Paths in the text are relative to the working directory.
+///
+/// ```
+/// let experiment = "trials = 5\n problem.kind = 'lizard'\n solver.kind = 'annealing'";
+/// # let scratch = tempfile::tempdir().unwrap();
+/// # let out = scratch.path();
+/// let results = trialgrid::run(&trialgrid::Registry::builtin(), experiment, out)?;
+/// assert!(results.failed == 0 && out.join("trials.csv").exists());
+/// # Ok::<(), trialgrid::Error>(())
+/// ```
+pub fn run(registry: &Registry, experiment: &str, out: impl AsRef<Path>) -> Result<Results, Error> {
+    let source =
+        experiment::Source { name: "experiment.toml".to_owned(), text: experiment.to_owned() };
+    let plan = experiment::plan(source, experiment::Inputs::relative_to(Path::new("")), registry)?;
+    plan.warnings.iter().for_each(|warning| text::warn(warning));
+    let published =
+        sweep::run(&plan, out.as_ref(), sweep::Redo::Nothing, None, &Default::default())?;
+    Ok(Results { text: report::text(&published.analysis), failed: published.failed })
+}

@@ -1,3 +1,5 @@
+//! The `trialgrid` program.
+
 fn main() -> std::process::ExitCode {
     trialgrid::main(&trialgrid::Registry::builtin())
 }

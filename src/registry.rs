@@ -6,11 +6,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::model::{
-    Budget, Control, Figure, Instance, Invalid, Outcome, Param, Params, Problem, Solver, Traits,
-    Trial, Value,
+    Budget, Control, Exposed, Figure, Instance, Invalid, Locator, Outcome, Param, Params, Problem,
+    Solver, Traits, Trial, Value,
 };
 use crate::problems::blackjack::Blackjack;
+use crate::problems::external::External;
 use crate::problems::lizard::Ring;
+use crate::solvers::command::Command;
 use crate::solvers::{Annealing, Backtracking, Ga, Strategy};
 
 /// The problems and solvers that experiments can name.
@@ -19,25 +21,42 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// The problems and solvers of the `trialgrid` program.
     pub fn builtin() -> Self {
         let mut registry = Self { problems: Vec::new() };
         registry.add::<Ring, Backtracking>().add::<Ring, Annealing>().add::<Ring, Ga>();
         registry.add::<Blackjack, Strategy>().add::<Blackjack, Annealing>().add::<Blackjack, Ga>();
+        registry.add_command::<Ring>().add_command::<External>();
         registry
     }
 
-    /// Lets the solver `S` work on the problem `P`.
+    /// Lets the solver `S` work on the problem `P`, which is added too if it is new.
     pub fn add<P: Problem, S: Solver<P>>(&mut self) -> &mut Self {
-        if self.problem(P::KIND).is_none() {
-            self.problems.push(ProblemKind::of::<P>());
-        }
-        let solver = SolverKind {
+        self.insert::<P>(SolverKind {
             name: S::KIND,
             about: S::ABOUT,
             params: Param::reachable(S::params()),
-            configure: |params| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
-        };
+            configure: |params, _| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
+        })
+    }
+
+    fn add_command<P: Exposed>(&mut self) -> &mut Self {
+        self.insert::<P>(SolverKind {
+            name: "command",
+            about: Command::ABOUT,
+            params: Command::params(),
+            configure: |params, locator| {
+                Ok(Arc::new(Program::<P>(Command::new(params, locator)?, PhantomData)))
+            },
+        })
+    }
+
+    fn insert<P: Problem>(&mut self, solver: SolverKind) -> &mut Self {
+        if self.problem(P::KIND).is_none() {
+            self.problems.push(ProblemKind::of::<P>());
+        }
         if let Some(problem) = self.problems.iter_mut().find(|problem| problem.name == P::KIND) {
+            problem.solvers.retain(|earlier| earlier.name != solver.name);
             problem.solvers.push(solver);
         }
         self
@@ -92,7 +111,7 @@ pub(crate) struct SolverKind {
     pub name: &'static str,
     pub about: &'static str,
     pub params: Vec<Param>,
-    pub configure: fn(&Params) -> Result<SharedSolver, Invalid>,
+    pub configure: fn(&Params, &mut dyn Locator) -> Result<SharedSolver, Invalid>,
 }
 
 /// The methods of [`Problem`] that the harness calls outside a trial.
@@ -130,7 +149,11 @@ impl<P: Problem> AnyProblem for P {
 /// A configured solver, for the problem kind that it was registered with.
 pub(crate) trait AnySolver: Send + Sync {
     fn traits(&self) -> Traits;
-    fn check(&self, problem: &dyn Any) -> Result<(), Invalid>;
+    /// Of the files that it depends on beyond its parameters.
+    fn digests(&self) -> Vec<&str> {
+        Vec::new()
+    }
+    fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
     /// `None` if the trial was interrupted.
     fn run(
         &self,
@@ -150,7 +173,7 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
         self.0.traits()
     }
 
-    fn check(&self, problem: &dyn Any) -> Result<(), Invalid> {
+    fn check(&self, problem: &dyn Any, _: Budget) -> Result<(), Invalid> {
         self.0.check(problem.downcast_ref().ok_or_else(|| Invalid::new("kind", CLASH))?)
     }
 
@@ -167,5 +190,35 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
         let mut trial = Trial::new(problem, seed, budget, control);
         self.0.solve(problem, &mut trial);
         trial.finish()
+    }
+}
+
+struct Program<P>(Command, PhantomData<fn(P)>);
+
+impl<P: Exposed> AnySolver for Program<P> {
+    fn traits(&self) -> Traits {
+        self.0.traits()
+    }
+
+    fn digests(&self) -> Vec<&str> {
+        self.0.files.iter().map(|file| file.digest.as_str()).collect()
+    }
+
+    fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
+        let problem: &P = problem.downcast_ref().ok_or_else(|| Invalid::new("kind", CLASH))?;
+        self.0.words(problem, 1, budget).map(drop)
+    }
+
+    fn run(
+        &self,
+        problem: &dyn Any,
+        seed: u64,
+        budget: Budget,
+        control: Control<'_>,
+    ) -> Option<Outcome> {
+        match problem.downcast_ref::<P>() {
+            Some(problem) => self.0.run(problem, seed, budget, control.interrupt),
+            None => Some(Outcome::failed(CLASH.to_owned())),
+        }
     }
 }

@@ -67,4 +67,8 @@ class Model:
 
 if __name__ == "__main__":
     ring, left, right, start_lit, seed = sys.argv[1:]
-    print(json.dumps(Model(Puzzle.parse(int(ring), left, right, start_lit == "true")).solve(int(seed))))
+    print(
+        json.dumps(
+            Model(Puzzle.parse(int(ring), left, right, start_lit == "true")).solve(int(seed))
+        )
+    )

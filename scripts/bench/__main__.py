@@ -12,6 +12,7 @@ PARTS = [
     blackjack.evolution,
     runner.overhead,
     runner.threads,
+    runner.commands,
 ]
 
 names = [part.__name__ for part in PARTS]

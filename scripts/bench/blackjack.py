@@ -29,7 +29,9 @@ def regrets(rules: str, fitness: str, budget: str, seeds: int) -> list[float]:
 
 
 def evolution() -> Lines:
-    found = sum(regret < 1e-12 for regret in regrets("open-hands", "exact", "evaluations = 6e4", 100))
+    found = sum(
+        regret < 1e-12 for regret in regrets("open-hands", "exact", "evaluations = 6e4", 100)
+    )
     yield "open-hands GA, exact fitness, 60,000 evaluations", f"optimum in {found}/100", "", ""
     middle = median(regrets("open-hands", "simulated", "hands = 1e9", 20))
     yield "open-hands GA, 10^9 hands, 20 seeds", f"median regret {middle:.1e}", "", ""

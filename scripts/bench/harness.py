@@ -26,15 +26,13 @@ class Finished:
 
 
 def measure(*command: str, vector: str = "") -> Finished:
-    started = time.perf_counter()
+    # A child of Python would inherit Python's peak memory, so GNU time stands between.
+    timed = ["/usr/bin/time", "--format=%M", *command]
     environment = os.environ | {"TRIALGRID_VECTOR": vector}
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
-    assert process.stdout is not None
-    stdout = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{command[:3]} failed")
-    return Finished(stdout, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    started = time.perf_counter()
+    output = subprocess.run(timed, capture_output=True, text=True, env=environment, check=True)
+    seconds = time.perf_counter() - started
+    return Finished(output.stdout, seconds, int(output.stderr.split()[-1]) / 1024)
 
 
 def peer(*arguments: str) -> tuple[int, float]:
@@ -53,7 +51,9 @@ class Sweep:
 
     def run(self, *flags: str, threads: int = 1, vector: str = "") -> Finished:
         places = [str(self.folder / "e.toml"), "--out", str(self.folder / "out")]
-        return measure(TRIALGRID, "run", *places, "-q", f"--threads={threads}", *flags, vector=vector)
+        return measure(
+            TRIALGRID, "run", *places, "-q", f"--threads={threads}", *flags, vector=vector
+        )
 
     def rows(self, name: str) -> list[Row]:
         with (self.folder / "out" / name).open() as file:

@@ -10,7 +10,9 @@ import cp_sat
 from .harness import TRIALGRID, Lines, Row, Sweep, measure, peer, rates
 
 RING_48 = ("48", "5x9 7x7 9x6", "5x11 7x11 8x4")
-PROBLEM_48 = "problem = {{ kind = 'lizard', ring = {}, left = '{}', right = '{}' }}".format(*RING_48)
+PROBLEM_48 = "problem = {{ kind = 'lizard', ring = {}, left = '{}', right = '{}' }}".format(
+    *RING_48
+)
 PEER_LIMIT = 10.0
 
 

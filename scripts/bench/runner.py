@@ -1,17 +1,20 @@
 """What the runner itself costs."""
 
+import subprocess
 import tempfile
 import time
 
 import joblib
 import optuna
+from optuna.storages.journal import JournalFileBackend
 
 from .harness import Lines, Sweep, rates
 
 
 def trivial(trials: int) -> Sweep:
     problem = "problem = { kind = 'lizard', ring = 4, left = '1x4' }"
-    return Sweep(f"trials = {trials // 2}\n{problem}\nsolver = {{ kind = 'backtracking', pruning = [true, false] }}")
+    solver = "solver = { kind = 'backtracking', pruning = [true, false] }"
+    return Sweep(f"trials = {trials // 2}\n{problem}\n{solver}")
 
 
 def square(number: int) -> int:
@@ -29,7 +32,7 @@ def joblib_rate(trials: int) -> float:
 def optuna_rate(trials: int) -> float:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with tempfile.TemporaryDirectory(dir="target") as folder:
-        backend = optuna.storages.journal.JournalFileBackend(f"{folder}/journal")
+        backend = JournalFileBackend(f"{folder}/journal")
         storage = optuna.storages.JournalStorage(backend)
         study = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(1))
         started = time.perf_counter()
@@ -53,4 +56,25 @@ def threads() -> Lines:
         problem = { kind = 'lizard', generate = 'planted', ring = [12, 48, 200], instances = 5 }
         solver = { kind = 'annealing', budget.evaluations = [100, 1_500_000] }""")
     one, two = (min(sweep.run("--fresh", threads=n).seconds for _ in range(2)) for n in (1, 2))
-    yield "two threads, unequal trials", f"{two:.1f} s", f"one thread: {one:.1f} s", f"{one / two:.2f}"
+    yield (
+        "two threads, unequal trials",
+        f"{two:.1f} s",
+        f"one thread: {one:.1f} s",
+        f"{one / two:.2f}",
+    )
+
+
+def commands() -> Lines:
+    count = 5000
+    solver = "solver = { kind = 'command', command = 'echo {seed}' }"
+    sweep = Sweep(f"trials = {count}\nproblem.kind = 'external'\n{solver}")
+    seeds = "\n".join(map(str, range(count))).encode()
+    ours, theirs = [], []
+    for _ in range(3):
+        ours.append(sweep.run("--fresh", threads=2).seconds)
+        started = time.perf_counter()
+        subprocess.run(
+            ["xargs", "-P2", "-n1", "echo"], input=seeds, capture_output=True, check=True
+        )
+        theirs.append(time.perf_counter() - started)
+    yield rates("commands a second, two threads", count / min(ours), "xargs", count / min(theirs))

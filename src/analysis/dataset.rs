@@ -15,6 +15,8 @@ pub struct Dataset {
     pub problems: Vec<ProblemData>,
     /// What a reader must know about the data as a whole.
     pub notes: Vec<String>,
+    /// Likely mistakes in the experiment.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use super::dataset::{Cell, Dataset, Example, Measure, ProblemData};
 use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
-use crate::model::Status;
+use crate::model::{Outcome, Status};
 use crate::store::{Index, Record};
 use crate::text::{grouped, plural};
 
@@ -27,9 +27,9 @@ pub fn gather<'a>(
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
     for problem in &plan.problems {
-        let mut data = describe(problem);
+        let mut data = describe(problem, index);
         for solver in problem.solvers.iter() {
-            let mut cell = Gathering::new(problem, solver, rounds, traces);
+            let mut cell = Gathering::new(problem, solver, &data.measures, rounds, traces);
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
                     let Some(record) = reader.get(slot)? else { continue };
@@ -39,10 +39,18 @@ pub fn gather<'a>(
                     }
                 }
             }
+            if solver.traits.takes_seed && rounds > 2 && !cell.varies {
+                dataset.warnings.push(format!(
+                    "{} takes a seed but gives the same result for every one on {}. Check that it uses the seed, or set `deterministic = true`.",
+                    solver.label, problem.label
+                ));
+            }
             data.cells.extend(
                 (rounds > 0).then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)),
             );
         }
+        let decided = |cell: &Cell| cell.count(Status::Solved) + cell.count(Status::Exhausted) > 0;
+        data.has_success |= data.cells.iter().any(decided);
         data.choose_usual_measures();
         dataset.problems.extend((rounds > 0).then_some(data));
     }
@@ -58,8 +66,13 @@ pub fn gather<'a>(
     Ok(dataset)
 }
 
-fn describe(problem: &ProblemCell) -> ProblemData {
+fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
     let names = ["cost"].into_iter().chain(problem.metrics.iter().copied());
+    let extras =
+        index.extras.iter().map(String::as_str).filter(|name| !problem.metrics.contains(name));
+    let mut measures: Vec<Measure> = names.chain(extras).map(Measure::named).collect();
+    measures.iter_mut().for_each(|m| m.maximize |= index.plan.analysis.maximize.contains(&m.name));
+    measures[0].maximize = problem.params.flag("maximize");
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);
     ProblemData {
@@ -67,7 +80,7 @@ fn describe(problem: &ProblemCell) -> ProblemData {
         name: problem.name.clone(),
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
         has_success: problem.instances.iter().any(|instance| instance.problem.has_target()),
-        measures: names.map(Measure::named).collect(),
+        measures,
         ..ProblemData::default()
     }
 }
@@ -76,15 +89,26 @@ struct Gathering<'a> {
     cell: Cell,
     sampled_measures: usize,
     trace_stride: usize,
+    names: Vec<String>,
+    /// For a command: its latest outcome, and whether two on one instance have differed.
+    latest: Option<(u32, Outcome)>,
+    varies: bool,
     cpu_nanos: u128,
     /// The trial of lowest cost where there is a target; or else the first, which is typical.
     shown: Option<(Series<'a>, Record)>,
 }
 
 impl<'a> Gathering<'a> {
-    fn new(problem: &ProblemCell, solver: &SolverCell, rounds: u32, traces: usize) -> Self {
+    fn new(
+        problem: &ProblemCell,
+        solver: &SolverCell,
+        measures: &[Measure],
+        rounds: u32,
+        traces: usize,
+    ) -> Self {
         let trials = problem.instances.len() * rounds as usize;
-        let measures = 1 + problem.metrics.len();
+        let names: Vec<String> = measures.iter().map(|measure| measure.name.clone()).collect();
+        let measures = names.len();
         let cell = Cell {
             label: solver.label.clone(),
             solver: solver.name.clone(),
@@ -102,12 +126,23 @@ impl<'a> Gathering<'a> {
         let sampled_measures =
             if trials < TRIALS_WITH_BLOCKS { 1 + problem.sampled_metrics } else { 0 };
         let trace_stride = if traces == 0 { 0 } else { trials.div_ceil(traces) };
-        Self { cell, sampled_measures, trace_stride, cpu_nanos: 0, shown: None }
+        Self {
+            cell,
+            sampled_measures,
+            trace_stride,
+            names,
+            latest: None,
+            varies: solver.traits.deterministic,
+            cpu_nanos: 0,
+            shown: None,
+        }
     }
 
     fn add(&mut self, series: Series<'a>, instance: u32, record: Record) {
         let (cell, outcome) = (&mut self.cell, &record.outcome);
-        if cell.trials().checked_rem(self.trace_stride) == Some(0) && outcome.evaluations > Some(0)
+        if cell.trials().checked_rem(self.trace_stride) == Some(0)
+            && outcome.evaluations > Some(0)
+            && !outcome.trace.is_empty()
         {
             cell.traces.push(outcome.trace.clone());
         }
@@ -117,13 +152,26 @@ impl<'a> Gathering<'a> {
         cell.evaluations.push(outcome.evaluations.map_or(f64::NAN, |count| count as f64));
         cell.values[0].push(outcome.cost.unwrap_or(f64::NAN));
         for (index, values) in cell.values[1..].iter_mut().enumerate() {
-            values.push(outcome.metrics.get(index).copied().unwrap_or(f64::NAN));
+            let extra = || {
+                outcome
+                    .extras
+                    .iter()
+                    .find(|extra| extra.0 == self.names[index + 1])
+                    .map(|extra| extra.1)
+            };
+            values.push(outcome.metrics.get(index).copied().or_else(extra).unwrap_or(f64::NAN));
         }
         if let Some(length @ 1..) = outcome.blocks.len().checked_div(self.sampled_measures) {
             cell.blocks
                 .iter_mut()
                 .zip(outcome.blocks.chunks(length))
                 .for_each(|(all, own)| all.extend(own));
+        }
+        if series.solver.traits.takes_seed && !self.varies {
+            let differs = |latest: &(u32, Outcome)| latest.0 == instance && latest.1 != *outcome;
+            self.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
+                || self.latest.as_ref().is_some_and(differs);
+            self.latest = Some((instance, outcome.clone()));
         }
         self.cpu_nanos += u128::from(record.cpu_nanos);
         let better = self.shown.as_ref().is_none_or(|(_, shown)| {

@@ -46,7 +46,8 @@ pub struct ProblemAnalysis {
 }
 
 pub fn analyse(dataset: Dataset) -> Analysis {
-    let Dataset { title, settings, problems, notes } = dataset;
+    let Dataset { title, settings, problems, mut notes, warnings } = dataset;
+    notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
         problems.into_par_iter().map(|data| analyse_problem(data, &settings)).collect();
     Analysis {

@@ -148,7 +148,8 @@ impl Compare {
             .iter()
             .take(4)
             .map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
-        let settings = Settings { alpha, metrics, baseline, margins: margin };
+        let settings =
+            Settings { alpha, metrics, baseline, margins: margin, ..Settings::default() };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
         let as_text = self.tables.wanted().all(|(path, _)| path != Path::new("-"));

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod blackjack;
+mod cluster;
 mod compare;
 mod describe;
 mod lizard;
@@ -43,7 +44,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the trials that the results directory still lacks
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// List an experiment's cells and what is already done; run nothing
     Plan(run::Preview),
     /// List the problems, the solvers, and their parameters
@@ -53,7 +54,7 @@ enum Command {
     /// Rebuild the statistics and the report from stored trials
     Report(results::Report),
     /// Analyse CSV files from anywhere, or several results directories
-    Compare(compare::Compare),
+    Compare(Box<compare::Compare>),
     /// Run stored trials again and check them
     Verify(results::Verify),
     /// Run one stored trial again and show it in detail
@@ -62,6 +63,11 @@ enum Command {
     Export(results::Export),
     /// Delete the stored trials that the experiment no longer has
     Prune(results::Prune),
+    /// Join the directories of shards
+    Merge(cluster::Merge),
+    /// One task of a Slurm job
+    #[command(hide = true)]
+    Task(cluster::Task),
     /// Solve, count or play the lizard puzzle
     #[command(subcommand)]
     Lizard(lizard::Lizard),
@@ -97,7 +103,6 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
     }
     // Handled, a file-size limit becomes a failed write with a message.
-    #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     match cli.command {
         Command::Run(command) => command.run(registry),
@@ -110,6 +115,8 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         Command::Replay(command) => command.run(registry),
         Command::Export(command) => command.run(registry),
         Command::Prune(command) => command.run(registry),
+        Command::Merge(command) => command.run(registry),
+        Command::Task(command) => command.run(registry),
         Command::Lizard(command) => command.run(),
         Command::Blackjack(command) => command.run(registry),
     }

@@ -7,7 +7,7 @@ use clap::Args;
 use super::{Exit, interrupt_flag};
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
-use crate::experiment::{Series, TrialId};
+use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
 use crate::registry::Registry;
 use crate::report::{self, Format, Table, drawing, ioh};
@@ -55,12 +55,35 @@ pub struct Verify {
     /// Run only this many trials again; trials.csv is still checked in full
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     sample: Option<u32>,
+    #[command(flatten)]
+    commands: Commands,
+}
+
+/// A directory may be anybody's, so its commands run only by leave.
+#[derive(Args)]
+struct Commands {
+    /// Run the experiment's commands too, if their programs and files have the stored digests
+    #[arg(long)]
+    run_commands: bool,
+    /// Where those files are now [default: the folder that the experiment file was in]
+    #[arg(long, value_name = "DIR", requires = "run_commands")]
+    files: Option<PathBuf>,
+}
+
+impl Commands {
+    /// Why the plan's commands may not run, if so.
+    fn refusal(&self, plan: &Plan) -> Option<String> {
+        match self.run_commands {
+            true => plan.check_outside_files().err(),
+            false => Some("commands run only with --run-commands".to_owned()),
+        }
+    }
 }
 
 impl Verify {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
-        let (manifest, plan) = store.load(registry)?;
+        let (manifest, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
         if !manifest.reported {
             let dir = self.dir.display();
             return Err(Error::Input(format!(
@@ -78,9 +101,19 @@ impl Verify {
         }
         report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir)?;
         let sample = self.sample.map(|sample| sample as usize);
-        let Some(checked) = verify::check_trials(&index, sample, &*interrupt_flag()?)? else {
+        let refusal = self.commands.refusal(&plan);
+        let eligible = |slot| refusal.is_none() || !index.trial(slot).0.solver.traits.external;
+        let Some(checked) = verify::check_trials(&index, eligible, sample, &*interrupt_flag()?)?
+        else {
             return Ok(Exit::Interrupted);
         };
+        let skipped = (0..index.slots()).filter(|&slot| index.has(slot) && !eligible(slot)).count();
+        if let Some(why) = refusal.as_ref().filter(|_| skipped > 0) {
+            print(&printable(&format!("not verified: {} ({why})\n", plural(skipped, "trial"))))?;
+            if self.commands.run_commands {
+                return Ok(Exit::Failed);
+            }
+        }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
             "verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n",
@@ -96,6 +129,8 @@ pub struct Replay {
     dir: PathBuf,
     /// An id from the `trial` column of trials.csv
     trial: String,
+    #[command(flatten)]
+    commands: Commands,
 }
 
 /// The stored trial with the id `text`.
@@ -117,13 +152,18 @@ pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>
 impl Replay {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
-        let (_, plan) = store.load(registry)?;
-        let (series, stored) = find(&store.index(&plan)?, &self.trial, &self.dir)?;
+        let (_, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
+        let index = store.index(&plan)?;
+        let (series, stored) = find(&index, &self.trial, &self.dir)?;
+        print(&details(series, &stored))?;
+        if let Some(why) = self.commands.refusal(&plan).filter(|_| series.solver.traits.external) {
+            warn(&format!("not verified: {why}"));
+            return Ok(if self.commands.run_commands { Exit::Failed } else { Exit::Done });
+        }
         let Some(fresh) = verify::rerun(series, &stored, &*interrupt_flag()?) else {
             return Ok(Exit::Interrupted);
         };
-        print(&details(series, &stored))?;
-        match verify::difference(&Columns::of(&plan), series, &stored, fresh) {
+        match verify::difference(&Columns::of(&index), series, &stored, fresh) {
             Some(how) => Err(Error::Failed(format!("trial {} differs: {how}", self.trial))),
             None => {
                 say("running it again gave the same result");
@@ -155,6 +195,7 @@ fn details(series: Series<'_>, record: &Record) -> String {
             .filter(|m| !m.1.is_nan())
             .map(|(name, value)| (*name, value.to_string())),
     );
+    facts.extend(outcome.extras.iter().map(|(name, value)| (name.as_str(), value.to_string())));
     facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
     let mut text = format!("trial {}\n", series.describe(*repetition));
     text.extend(

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use clap::Args;
 
+use super::cluster::Cluster;
 use super::{Exit, interrupt_flag};
 use crate::error::Result;
 use crate::experiment::{self, Plan};
@@ -47,6 +48,8 @@ pub struct Run {
     /// Delete all stored trials first
     #[arg(long, conflicts_with = "retry_failed")]
     fresh: bool,
+    #[command(flatten, next_help_heading = "Clusters")]
+    cluster: Cluster,
 }
 
 impl Run {
@@ -58,8 +61,27 @@ impl Run {
             _ => Redo::Nothing,
         };
         let interrupt = interrupt_flag()?;
-        let published = sweep::run(&plan, &folder, redo, &interrupt)?;
-        let exit = show(&published, &folder)?;
+        let shard = self.cluster.shard;
+        let published = match self.cluster.slurm(&plan.slurm)? {
+            Some((options, mode)) => {
+                sweep::slurm::run(&plan, &folder, &options, redo, mode, &interrupt)?
+            }
+            None => Some(sweep::run(&plan, &folder, redo, shard, &interrupt)?),
+        };
+        let exit = match published {
+            None => Exit::Done,
+            Some(published) if shard.is_some() => {
+                say(&format!(
+                    "this shard is in {}; `trialgrid merge` joins the shards",
+                    folder.display()
+                ));
+                if published.failed > 0 { Exit::Failed } else { Exit::Done }
+            }
+            Some(published) if published.missing > 0 => {
+                show(&published, &folder).map(|_| Exit::Failed)?
+            }
+            Some(published) => show(&published, &folder)?,
+        };
         if interrupt.load(Ordering::Relaxed) {
             tell("interrupted; the same command goes on from here");
             return Ok(Exit::Interrupted);

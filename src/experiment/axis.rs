@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use toml::de::{DeTable, DeValue};
 
-use super::source::{Item, Source, Span};
+use super::source::{Item, Source, Span, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
 use crate::model::{Kind, Value};
@@ -41,6 +41,21 @@ impl Axis {
             return Err(source.error(&item.span(), &format!("the axis `{key}` is empty"), advice));
         }
         Ok(Self { key, key_span, span: item.span(), len, varies, values })
+    }
+
+    /// A list that is one value, not an axis: its items become the lines of a text.
+    pub fn list(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+        let lines = elements(item).iter().map(|item| Ok(source.scalar(item)?.to_string()));
+        let text = lines.collect::<Result<Vec<_>>>()?.join("\n");
+        if text.is_empty() {
+            return Err(source.error(
+                &item.span(),
+                &format!("`{key}` is empty"),
+                "name a file, or remove the key",
+            ));
+        }
+        let values = Values::Listed(vec![(text.as_str().into(), item.span())]);
+        Ok(Self { key, key_span, span: item.span(), len: 1, varies: false, values })
     }
 
     pub fn span_of(&self, index: u64) -> &Span {

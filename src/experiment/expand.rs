@@ -68,9 +68,10 @@ impl Expansion<'_> {
         let mut instances = 0u64;
         for (index, (section, kind)) in sections.iter_mut().enumerate() {
             let mut labels = HashSet::new();
-            for point in section.grid.points(source, &kind.params)? {
+            let declared = section.declared(&kind.params);
+            for point in section.grid.points(source, &declared)? {
                 let mut resolved = Resolved::default();
-                section.resolve(&point, &kind.params, &mut self.inputs, &mut resolved)?;
+                section.resolve(&point, &declared, &mut self.inputs, &mut resolved)?;
                 if labels.insert(resolved.label(&section.name)) {
                     instances += (kind.instance_count)(&resolved.params);
                     drafts.push((index, point, resolved));
@@ -103,7 +104,7 @@ impl Expansion<'_> {
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
                 instances
                     .iter()
-                    .try_for_each(|i| solver.solver.check(&*i.problem))
+                    .try_for_each(|i| solver.solver.check(&*i.problem, solver.budget))
                     .map_err(refuse)?;
             }
             problems.push(ProblemCell {
@@ -134,18 +135,20 @@ impl Expansion<'_> {
         for (table, section) in self.solvers.iter_mut().enumerate() {
             let Some(kind) = problem.solver(&section.kind) else { continue };
             let mut labels = HashSet::new();
-            let declared = [&kind.params[..], &budget_params].concat();
+            let own = section.declared(&kind.params);
+            let declared = [&own[..], &budget_params].concat();
             for point in section.grid.points(self.source, &declared)? {
                 let mut resolved = Resolved::default();
-                section.resolve(&point, &kind.params, &mut self.inputs, &mut resolved)?;
-                let solver = (kind.configure)(&resolved.params).map_err(|invalid| {
-                    section.refuse(&point, &resolved.label(&section.name), &invalid)
-                })?;
+                section.resolve(&point, &own, &mut self.inputs, &mut resolved)?;
+                let solver =
+                    (kind.configure)(&resolved.params, &mut self.inputs).map_err(|invalid| {
+                        section.refuse(&point, &resolved.label(&section.name), &invalid)
+                    })?;
                 let traits = solver.traits();
                 let limits = [
-                    (evaluations, traits.searches),
+                    (evaluations, traits.counts),
                     (hands, traits.samples),
-                    (seconds, traits.searches),
+                    (seconds, traits.timed),
                 ];
                 let limits = limits.into_iter().filter(|limit| limit.1).map(|limit| limit.0);
                 section.resolve(&point, limits, &mut self.inputs, &mut resolved)?;
@@ -154,7 +157,7 @@ impl Expansion<'_> {
                     continue;
                 }
                 let Resolved { mut params, axes } = resolved;
-                if traits.searches && budget_params.iter().all(|p| params.get(p.name).is_none()) {
+                if traits.counts && budget_params.iter().all(|p| params.get(p.name).is_none()) {
                     params.set(evaluations.name, DEFAULT_EVALUATIONS.into());
                 }
                 let budget = Budget {
@@ -162,8 +165,11 @@ impl Expansion<'_> {
                     hands: params.count(hands.name),
                     seconds: params.number(seconds.name),
                 };
-                let (name, kind, key) =
-                    (section.name.clone(), kind.name, solver_key(kind.name, &params));
+                let (name, kind, key) = (
+                    section.name.clone(),
+                    kind.name,
+                    solver_key(kind.name, &params, &solver.digests()),
+                );
                 unique.admit(&label, key, &section.kind_span)?;
                 cells.push(SolverCell {
                     label,

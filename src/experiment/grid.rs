@@ -31,6 +31,7 @@ impl<'a> Grid<'a> {
         source: &Source,
         tables: &[(&'static str, &'a DeTable<'a>)],
         reserved: &[&str],
+        declared: &[Param],
     ) -> Result<Self> {
         let mut grid = Self { axes: Vec::new(), groups: Vec::new(), exclusions: Vec::new() };
         let mut hidden = Vec::new();
@@ -43,7 +44,31 @@ impl<'a> Grid<'a> {
                 if reserved.contains(&name) || Self::KEYS.contains(&name) {
                     continue;
                 }
-                let axis = Axis::parse(source, format!("{prefix}{name}"), key.span(), item)?;
+                let key_name = format!("{prefix}{name}");
+                let axis = match declared
+                    .iter()
+                    .find(|param| param.name == key_name)
+                    .map(|param| &param.kind)
+                {
+                    Some(Kind::Files | Kind::Names) => {
+                        Axis::list(source, key_name, key.span(), item)?
+                    }
+                    Some(Kind::Table) => {
+                        for (entry, item) in
+                            source.table(item, &format!("{name} = {{ key = value }}"))?.iter()
+                        {
+                            grid.groups.push(vec![grid.axes.len()]);
+                            grid.axes.push(Axis::parse(
+                                source,
+                                format!("{name}.{}", entry.get_ref()),
+                                entry.span(),
+                                item,
+                            )?);
+                        }
+                        continue;
+                    }
+                    _ => Axis::parse(source, key_name, key.span(), item)?,
+                };
                 if grid.find(&axis.key).is_some() {
                     hides = true;
                 } else {
@@ -74,10 +99,16 @@ impl<'a> Grid<'a> {
     /// The axis that `zip` or `exclude` calls `name`. A solver may name its budget's axes too.
     fn named(&self, source: &Source, prefix: &str, name: &str, span: &Span) -> Result<usize> {
         let found = self.find(&format!("{prefix}{name}"));
-        found.or_else(|| self.find(&format!("budget.{name}"))).ok_or_else(|| {
-            let keys: Vec<&str> = self.axes.iter().map(|axis| short_key(&axis.key)).collect();
-            source.error(span, &format!("this table has no axis `{name}`"), &suggest(name, &keys))
-        })
+        found.or_else(|| self.axes.iter().position(|axis| short_key(&axis.key) == name)).ok_or_else(
+            || {
+                let keys: Vec<&str> = self.axes.iter().map(|axis| short_key(&axis.key)).collect();
+                source.error(
+                    span,
+                    &format!("this table has no axis `{name}`"),
+                    &suggest(name, &keys),
+                )
+            },
+        )
     }
 
     fn zip(&mut self, source: &Source, prefix: &str, names: &Item<'_>) -> Result<()> {
@@ -205,5 +236,5 @@ impl<'a> Grid<'a> {
 
 /// A key as labels show it.
 pub fn short_key(key: &str) -> &str {
-    key.strip_prefix("budget.").unwrap_or(key)
+    key.strip_prefix("budget.").or(key.strip_prefix("params.")).unwrap_or(key)
 }

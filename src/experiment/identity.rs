@@ -18,14 +18,17 @@ pub fn key<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> u64 {
 }
 
 /// Stands for a solver's kind, parameters and budget. A file counts by its content.
-pub fn solver_key(kind: &str, params: &Params) -> u64 {
+pub fn solver_key(kind: &str, params: &Params, digests: &[&str]) -> u64 {
     let pair = |(name, value): (&str, &Value)| match value {
         Value::File(file) => format!("{name}={}", file.digest),
+        Value::Files(files) => {
+            files.1.iter().fold(format!("{name}="), |text, file| text + &file.digest)
+        }
         value => format!("{name}={value}"),
     };
     let mut pairs: Vec<String> = params.iter().map(pair).collect();
     pairs.sort();
-    key([kind].into_iter().chain(pairs.iter().map(String::as_str)))
+    key([kind].into_iter().chain(pairs.iter().map(String::as_str)).chain(digests.iter().copied()))
 }
 
 /// The seed of a repetition (from 1). It lies in `1..2^31`, which any program accepts, and two

@@ -1,6 +1,7 @@
 //! From a TOML file to a validated [`Plan`].
 
 mod axis;
+mod cluster;
 mod expand;
 mod grid;
 mod identity;
@@ -14,9 +15,10 @@ use std::path::Path;
 
 use toml::de::DeTable;
 
+pub use cluster::Slurm;
 pub use expand::budget_params;
 pub use identity::TrialId;
-pub use inputs::{Inputs, read_limited};
+pub use inputs::{Inputs, Listing, read_limited};
 pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
 pub use settings::Settings;
 pub use source::Source;
@@ -41,7 +43,7 @@ pub fn load(path: &Path, registry: &Registry) -> Result<Plan> {
 
 pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan> {
     let root = source.parse()?;
-    let keys = ["seed", "trials", "budget", "problem", "solver", "analysis"];
+    let keys = ["seed", "trials", "budget", "problem", "solver", "analysis", "slurm"];
     source.check_keys(&root, "at the top of the file", &keys)?;
     let whole = |key, kind, default| match source.setting(&root, key, &kind)? {
         Some(Value::Int(value)) => Ok::<i64, Error>(value),
@@ -60,8 +62,21 @@ pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan>
         None => Settings::default(),
     };
     let warnings = expansion.warnings();
-    let inputs = expansion.inputs.files.into_values().collect();
-    Ok(Plan { source: source.clone(), inputs, seed, repetitions, problems, analysis, warnings })
+    let slurm = root.get("slurm").map(|item| Slurm::parse(&source, source.table(item, "[slurm]")?));
+    let slurm = slurm.transpose()?.unwrap_or_default();
+    let (listing, inputs) =
+        (expansion.inputs.listing, expansion.inputs.files.into_values().collect());
+    Ok(Plan {
+        source: source.clone(),
+        inputs,
+        listing,
+        slurm,
+        seed,
+        repetitions,
+        problems,
+        analysis,
+        warnings,
+    })
 }
 
 fn tables<'a>(source: &Source, root: &'a DeTable<'a>, role: &str) -> Result<&'a [Item<'a>]> {
@@ -78,7 +93,7 @@ fn problem_sections<'a, 'r>(
 ) -> Result<Vec<(Section<'a>, &'r ProblemKind)>> {
     let names: Vec<&str> = registry.problems.iter().map(|problem| problem.name).collect();
     let keys_of = |kind: &str, _: &Span| {
-        Ok(registry.problem(kind).iter().flat_map(|p| &p.params).map(|param| param.name).collect())
+        Ok(registry.problem(kind).iter().flat_map(|p| &p.params).cloned().collect())
     };
     let mut sections = Vec::new();
     for item in tables(source, root, "problem")? {
@@ -108,9 +123,8 @@ fn solver_sections<'a>(
                 let advice = format!("use one of: {}", solver_names(problem).join(", "));
                 source.error(span, &title, &advice)
             })?;
-            keys.extend(solver.params.iter().map(|param| param.name));
+            keys.extend(solver.params.iter().cloned());
         }
-        keys.dedup();
         Ok(keys)
     };
     let mut budget_keys: Vec<&str> = budget_params().map(|param| short_key(param.name)).into();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::identity::{self, TrialId};
-use super::{Settings, Source};
+use super::{Listing, Settings, Slurm, Source};
 use crate::model::{Budget, InputFile, Params, Traits};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
@@ -12,6 +12,8 @@ use crate::rng::derive;
 pub struct Plan {
     pub source: Source,
     pub inputs: Vec<Arc<InputFile>>,
+    pub listing: Listing,
+    pub slurm: Slurm,
     pub seed: u64,
     pub repetitions: u32,
     pub problems: Vec<ProblemCell>,
@@ -103,6 +105,21 @@ impl Plan {
             });
         }
         (distinct, places)
+    }
+
+    /// Checks that the programs and files of commands are here, and are those of the plan.
+    pub fn check_outside_files(&self) -> Result<(), String> {
+        let differs = |file: &&Arc<InputFile>| {
+            !file.path.is_file()
+                || super::inputs::digest_of(&file.path).ok().as_ref() != Some(&file.digest)
+        };
+        match self.inputs.iter().filter(|file| !file.kept).find(differs) {
+            Some(file) => Err(format!(
+                "{} is missing, or is not the file that was planned with",
+                file.path.display()
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn cell_count(&self) -> usize {

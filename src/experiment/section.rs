@@ -14,6 +14,8 @@ pub struct Section<'a> {
     pub name: String,
     pub kind_span: Span,
     pub grid: Grid<'a>,
+    /// The declarations of the keys in its `params` and other tables.
+    entries: Vec<Param>,
     /// Which axes some cell has used.
     used: Vec<bool>,
 }
@@ -45,7 +47,7 @@ impl<'a> Section<'a> {
         item: &'a Item<'a>,
         role: &str,
         kinds: &[&str],
-        keys_of: impl Fn(&str, &Span) -> Result<Vec<&'static str>>,
+        keys_of: impl Fn(&str, &Span) -> Result<Vec<Param>>,
         budgets: &[&'a DeTable<'a>],
     ) -> Result<Self> {
         let table = source.table(item, &format!("[[{role}]]"))?;
@@ -70,7 +72,9 @@ impl<'a> Section<'a> {
         }
         let reserved: &[&str] =
             if role == "solver" { &["kind", "name", "budget"] } else { &["kind", "name"] };
-        let mut keys = keys_of(&kind, &kind_span)?;
+        let declared = keys_of(&kind, &kind_span)?;
+        let mut keys: Vec<&str> = declared.iter().map(|param| param.name).collect();
+        keys.dedup();
         keys.extend(reserved.iter().chain(&Grid::KEYS));
         source.check_keys(table, &format!("for the {role} `{kind}`"), &keys)?;
         let name =
@@ -82,8 +86,29 @@ impl<'a> Section<'a> {
         }
         let budgets = budgets.iter().map(|&budget| ("budget.", budget));
         let tables: Vec<_> = [("", table)].into_iter().chain(budgets).collect();
-        let grid = Grid::parse(source, &tables, reserved)?;
-        Ok(Self { source, kind, name, kind_span, used: vec![false; grid.axes.len()], grid })
+        let grid = Grid::parse(source, &tables, reserved, &declared)?;
+        let in_table = |key: &&str| key.contains('.') && !key.starts_with("budget.");
+        let entries = grid
+            .axes
+            .iter()
+            .map(|axis| axis.key.as_str())
+            .filter(in_table)
+            .map(Param::entry)
+            .collect();
+        Ok(Self {
+            source,
+            kind,
+            name,
+            kind_span,
+            entries,
+            used: vec![false; grid.axes.len()],
+            grid,
+        })
+    }
+
+    /// The parameters of a kind, and those that this table brings.
+    pub fn declared(&self, params: &[Param]) -> Vec<Param> {
+        [params, &self.entries].concat()
     }
 
     /// Adds those of `declared` that apply at `point` to `resolved`.
@@ -107,11 +132,16 @@ impl<'a> Section<'a> {
             };
             let axis = &self.grid.axes[index];
             let mut value = axis.value(self.source, point[index], &param.kind)?;
-            if let (Kind::File, Value::Text(name)) = (&param.kind, &value) {
+            if let (Kind::File | Kind::Files, Value::Text(name)) = (&param.kind, &value) {
                 let title = format!("cannot read `{name}`");
                 let refuse =
                     |why: String| self.source.error(axis.span_of(point[index]), &title, &why);
-                value = Value::File(inputs.read(name).map_err(refuse)?);
+                value = match param.kind {
+                    Kind::File => Value::File(inputs.read(name).map_err(refuse)?),
+                    _ => {
+                        Value::Files((name.to_string(), inputs.glob(name).map_err(refuse)?).into())
+                    }
+                };
             }
             if axis.varies {
                 resolved.axes.push((short_key(param.name).to_owned(), value.to_string()));

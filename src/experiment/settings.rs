@@ -17,11 +17,19 @@ pub struct Settings {
     pub baseline: Option<String>,
     /// Differences too small to matter, by metric.
     pub margins: Vec<(String, f64)>,
+    /// The metrics of commands for which more is better.
+    pub maximize: Vec<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { alpha: 0.05, metrics: Vec::new(), baseline: None, margins: Vec::new() }
+        Self {
+            alpha: 0.05,
+            metrics: Vec::new(),
+            baseline: None,
+            margins: Vec::new(),
+            maximize: Vec::new(),
+        }
     }
 }
 
@@ -34,7 +42,11 @@ impl Settings {
         table: &DeTable<'_>,
         problems: &[ProblemCell],
     ) -> Result<Self> {
-        source.check_keys(table, "in [analysis]", &["alpha", "metrics", "baseline", "margin"])?;
+        source.check_keys(
+            table,
+            "in [analysis]",
+            &["alpha", "metrics", "baseline", "margin", "maximize"],
+        )?;
         let mut settings = Self::default();
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
@@ -46,6 +58,37 @@ impl Settings {
             known.extend(solvable.then_some(["success", "evaluations"]).into_iter().flatten());
             known.extend(problem.metrics);
         }
+        // What a command will report is not known yet, so any name may be one of its metrics.
+        let mut named = Vec::new();
+        if problems
+            .iter()
+            .flat_map(|problem| problem.solvers.iter())
+            .any(|solver| solver.traits.external)
+        {
+            let listed = ["metrics", "maximize"]
+                .into_iter()
+                .filter_map(|key| table.get(key))
+                .flat_map(elements);
+            named.extend(listed.filter_map(|item| item.get_ref().as_str()));
+            let margins = table.get("margin").and_then(|item| item.get_ref().as_table());
+            named.extend(
+                margins.into_iter().flat_map(|margins| margins.keys()).map(|key| &**key.get_ref()),
+            );
+        }
+        for item in table.get("maximize").map_or(&[][..], elements) {
+            let name = source.scalar(item)?.to_string();
+            if known.contains(&name.as_str()) || !named.contains(&name.as_str()) {
+                let advice =
+                    "name a further metric of a command; for cost, set `maximize` in the problem";
+                return Err(source.error(
+                    &item.span(),
+                    &format!("`{name}` cannot be maximised here"),
+                    advice,
+                ));
+            }
+            settings.maximize.push(name);
+        }
+        known.extend(named);
         known.sort_unstable();
         known.dedup();
         for item in table.get("metrics").map_or(&[][..], elements) {

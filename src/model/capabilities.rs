@@ -3,17 +3,18 @@
 
 use std::ops::Range;
 
-use super::{Invalid, Param, Params, Problem};
+use super::{Budget, Invalid, Param, Params, Problem};
 use crate::rng::Rng;
 
 /// How the number that guides a search relates to the problem's cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Energy {
     /// It is the cost.
     Cost,
     /// It is another measure, which reaches its minimum at a solution.
     Proxy,
-    /// It is an estimate from simulated hands.
+    /// It is noisy, so the answer is where the search ends and not where it was luckiest.
     Sampled,
 }
 
@@ -27,18 +28,21 @@ pub trait Neighbours: Problem {
         Vec::new()
     }
 
+    /// What the deltas of a cell measure.
     fn walk_energy(_params: &Params) -> Energy {
         Energy::Cost
     }
 
-    /// A walk at a random solution. `hands` is the trial's budget of them, if it has one.
-    fn walk(&self, params: &Params, hands: Option<u64>, rng: &mut Rng) -> Self::Walk;
+    /// A walk at a random solution.
+    fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> Self::Walk;
 
+    /// The walk's energy, computed in full.
     fn energy(&self, walk: &Self::Walk) -> Self::Cost {
         self.cost(&self.current(walk))
     }
 
     /// The hands that one proposal plays.
+    #[doc(hidden)]
     fn hands_per_move(&self, _walk: &Self::Walk) -> u64 {
         0
     }
@@ -49,11 +53,13 @@ pub trait Neighbours: Problem {
     /// Makes or forgets the move last proposed.
     fn settle(&self, walk: &mut Self::Walk, accepted: bool);
 
+    /// The solution at which the walk stands.
     fn current(&self, walk: &Self::Walk) -> Self::Solution;
 }
 
 /// Crossover and mutation on genomes of one length, for the genetic algorithm.
 pub trait Breeding: Problem {
+    /// One element of a genome.
     type Gene: Copy + PartialEq;
     /// The chosen operators and their scratch space.
     type Breeder;
@@ -63,6 +69,7 @@ pub trait Breeding: Problem {
         Vec::new()
     }
 
+    /// What the fitness of a cell measures.
     fn breeding_energy(_params: &Params) -> Energy {
         Energy::Cost
     }
@@ -70,10 +77,13 @@ pub trait Breeding: Problem {
     /// An upper bound, with which a population too large for memory is refused.
     fn genome_length(&self) -> usize;
 
+    /// The operators of one trial.
     fn breeder(&self, params: &Params) -> Self::Breeder;
 
+    /// A random genome.
     fn genome(&self, breeder: &mut Self::Breeder, rng: &mut Rng) -> Vec<Self::Gene>;
 
+    /// Fills `child` from two parents.
     fn cross(
         &self,
         breeder: &mut Self::Breeder,
@@ -82,8 +92,10 @@ pub trait Breeding: Problem {
         rng: &mut Rng,
     );
 
+    /// Changes a genome a little.
     fn mutate(&self, breeder: &mut Self::Breeder, genome: &mut [Self::Gene], rng: &mut Rng);
 
+    /// The solution that a genome stands for.
     fn decode(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Solution;
 
     /// Lower is fitter.
@@ -92,6 +104,7 @@ pub trait Breeding: Problem {
     }
 
     /// The source of fitness where the energy is [`Energy::Sampled`].
+    #[doc(hidden)]
     fn sampler(&self, _params: &Params) -> Option<Box<dyn Sampler<Self::Gene>>> {
         None
     }
@@ -125,6 +138,7 @@ pub trait Tree: Problem {
         Vec::new()
     }
 
+    /// Refuses parameters that do not suit this instance.
     fn check_tree(&self, _params: &Params) -> Result<(), Invalid> {
         Ok(())
     }
@@ -135,11 +149,13 @@ pub trait Tree: Problem {
     /// Appends the node's branches. `freedom` matters only if `ranked`.
     fn branches(&self, node: &Self::Node, ranked: bool, out: &mut Vec<Branch>);
 
+    /// Takes the branch `choice`.
     fn descend(&self, node: &mut Self::Node, choice: u32);
 
     /// Undoes the latest `descend`, which took `choice`.
     fn ascend(&self, node: &mut Self::Node, choice: u32);
 
+    /// Whether the node is complete and reaches the target.
     fn is_solution(&self, node: &Self::Node) -> bool;
 
     /// The partial solution, filled up in some plain way.

@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod outcome;
+mod outside;
 mod param;
 mod problem;
 mod trial;
@@ -9,6 +10,7 @@ mod value;
 
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
 pub use outcome::{Outcome, Status};
+pub use outside::{Exposed, Locator, Reply};
 pub use param::{Kind, Param};
 pub use problem::{Cost, Figure, Instance, Problem, Score, Solver, Traits};
 pub use trial::{Budget, Control, Replay, Trial};

@@ -42,6 +42,8 @@ impl Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: Status,
+    /// The further metrics that a command reported.
+    pub extras: Vec<(String, f64)>,
     pub evaluations: Option<u64>,
     /// Hands played in the search.
     pub hands: Option<u64>,
@@ -57,9 +59,16 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn of_reply(reply: super::Reply) -> Self {
+        let super::Reply { status, cost, evaluations, solution, extras } = reply;
+        let status = status.unwrap_or(Status::Finished);
+        Self { status, cost, evaluations, solution, extras, ..Self::failed(String::new()) }
+    }
+
     pub(crate) fn failed(error: String) -> Self {
         Self {
             status: Status::Failed,
+            extras: Vec::new(),
             evaluations: None,
             hands: None,
             cost: None,

@@ -5,16 +5,29 @@ use crate::error::suggest;
 
 /// The values that a parameter takes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Kind {
+    /// True or false.
     Bool,
     /// A whole number in this closed range.
     Int(i64, i64),
     /// A number in this closed range.
     Float(f64, f64),
+    /// One of these words.
     Choice(&'static [&'static str]),
+    /// Any text.
     Text,
     /// The path of a file, whose content becomes part of a trial's identity.
     File,
+    /// Patterns of files that are digested but not read. A list of them is no axis.
+    #[doc(hidden)]
+    Files,
+    /// Words. A list of them is no axis.
+    #[doc(hidden)]
+    Names,
+    /// A table with keys of the user's choice; and each value in it.
+    #[doc(hidden)]
+    Table,
 }
 
 /// A parameter of a problem or a solver.
@@ -44,6 +57,7 @@ impl Condition {
 }
 
 impl Param {
+    /// A parameter without a default. `help` is one line for `trialgrid list`.
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
         Self { name, kind, help, default: None, conditions: Vec::new() }
     }
@@ -53,6 +67,8 @@ impl Param {
         Self::new(name, Kind::Text, "").default(value)
     }
 
+    /// The value where an experiment gives none.
+    #[must_use]
     pub fn default(mut self, value: impl Into<Value>) -> Self {
         self.default = Some(value.into());
         self
@@ -69,6 +85,11 @@ impl Param {
     pub fn without(mut self, key: &'static str) -> Self {
         self.conditions.push(Condition { key, values: &[], negated: true });
         self
+    }
+
+    /// The declaration of `key` in a [`Kind::Table`]. The few such names live as long as the program.
+    pub(crate) fn entry(key: &str) -> Self {
+        Self::new(key.to_owned().leak(), Kind::Table, "an entry of a table")
     }
 
     pub(crate) fn applies(&self, params: &Params) -> bool {
@@ -134,6 +155,9 @@ impl Kind {
             Self::Choice(words) => words.join(" | "),
             Self::Text => "text in quotes".to_owned(),
             Self::File => "a path in quotes".to_owned(),
+            Self::Files => "a pattern such as \"data/*.txt\", or a list of them".to_owned(),
+            Self::Names => "a name in quotes, or a list of them".to_owned(),
+            Self::Table => "a table such as { alpha = 0.5 }".to_owned(),
         }
     }
 
@@ -141,7 +165,9 @@ impl Kind {
     /// advice on what to write instead.
     pub(crate) fn accept(&self, value: &Value) -> Result<Value, String> {
         match (self, value) {
-            (Self::Bool, Value::Bool(_)) | (Self::Text | Self::File, Value::Text(_)) => {
+            (Self::Bool, Value::Bool(_))
+            | (Self::Table, _)
+            | (Self::Text | Self::File | Self::Files | Self::Names, Value::Text(_)) => {
                 Ok(value.clone())
             }
             (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {

@@ -10,6 +10,7 @@ use super::{Invalid, Param, Params, Trial, Value};
 pub trait Cost:
     Copy + Debug + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Send + Sync
 {
+    /// The value as the result files hold it.
     fn to_f64(self) -> f64;
     /// The value itself, if this type holds whole numbers.
     fn whole(self) -> Option<i64>;
@@ -41,19 +42,37 @@ impl Cost for f64 {
 
 /// One instance of a problem, with the name that the `instance` column shows.
 pub struct Instance<P> {
-    pub name: String,
-    pub problem: P,
+    pub(crate) name: String,
+    pub(crate) problem: P,
+}
+
+impl<P> Instance<P> {
+    /// The name takes no part in the identity of trials.
+    pub fn new(name: impl Into<String>, problem: P) -> Self {
+        Self { name: name.into(), problem }
+    }
+
+    /// The instance without its name.
+    pub fn into_problem(self) -> P {
+        self.problem
+    }
 }
 
 /// The final marks of a solution.
 #[derive(Default)]
 pub struct Score {
-    pub cost: f64,
-    /// Values of [`Problem::METRICS`], in order.
-    pub metrics: Vec<f64>,
+    pub(crate) cost: f64,
+    pub(crate) metrics: Vec<f64>,
     /// For a sampled score: the mean cost in each of several independent, equal blocks of the
     /// sample, followed by the same for each of [`Problem::SAMPLED_METRICS`].
-    pub blocks: Vec<f64>,
+    pub(crate) blocks: Vec<f64>,
+}
+
+impl Score {
+    /// The cost, and the values of [`Problem::METRICS`] in order; NaN for one that does not apply.
+    pub fn new(cost: f64, metrics: Vec<f64>) -> Self {
+        Self { cost, metrics, blocks: Vec::new() }
+    }
 }
 
 /// A drawing of a solution.
@@ -74,11 +93,15 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// Further result columns.
     const METRICS: &'static [&'static str] = &[];
     /// How many of the first metrics are means of a sample, and so have blocks.
+    #[doc(hidden)]
     const SAMPLED_METRICS: usize = 0;
 
+    /// An answer to an instance.
     type Solution: Clone;
+    /// `i64` or `f64`; lower is better.
     type Cost: Cost;
 
+    /// The keys of its `[[problem]]` table.
     fn params() -> Vec<Param>;
 
     /// The instances of one cell. Generators draw from `seed` and the parameters alone.
@@ -98,6 +121,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
     }
 
     /// Values for `problem.*` columns that vary by instance.
+    #[doc(hidden)]
     fn features(&self) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
@@ -115,7 +139,8 @@ pub trait Problem: Sized + Send + Sync + 'static {
         None
     }
 
-    /// Marks a trial's final solution. Slow scoring gives up with `None` once `stop` is set.
+    /// Marks a trial's final solution. A noisy problem measures it afresh here, from the trial's
+    /// seed. Slow scoring gives up with `None` once `stop` is set.
     fn score(&self, solution: &Self::Solution, _seed: u64, _stop: &AtomicBool) -> Option<Score> {
         Some(Score { cost: self.cost(solution).to_f64(), ..Score::default() })
     }
@@ -124,6 +149,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
     fn describe(&self, solution: &Self::Solution) -> String;
 
     /// Draws a solution, given as [`Problem::describe`] wrote it.
+    #[doc(hidden)]
     fn figure(&self, _solution: &str) -> Option<Figure> {
         None
     }
@@ -134,15 +160,25 @@ pub trait Problem: Sized + Send + Sync + 'static {
 pub struct Traits {
     /// The solution does not depend on the seed.
     pub deterministic: bool,
-    /// It searches, so that `budget.evaluations` and `budget.seconds` apply.
-    pub searches: bool,
-    /// Its search plays hands, so that `budget.hands` applies.
+    /// Whether `budget.evaluations`, `budget.seconds` and `budget.hands` apply.
+    pub counts: bool,
+    pub timed: bool,
     pub samples: bool,
+    /// It is another program, and whether that is given the seed.
+    pub external: bool,
+    pub takes_seed: bool,
 }
 
 impl Default for Traits {
     fn default() -> Self {
-        Self { deterministic: false, searches: true, samples: false }
+        Self {
+            deterministic: false,
+            counts: true,
+            timed: true,
+            samples: false,
+            external: false,
+            takes_seed: false,
+        }
     }
 }
 
@@ -153,8 +189,10 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
 
+    /// The keys of its `[[solver]]` table.
     fn params() -> Vec<Param>;
 
+    /// The configuration of one cell.
     fn new(params: &Params) -> Result<Self, Invalid>;
 
     /// Refuses an instance that this configuration cannot work on, before anything runs.
@@ -162,8 +200,14 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Whether the result is the same for every seed. The analysis then takes it as a constant.
+    fn is_deterministic(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
     fn traits(&self) -> Traits {
-        Traits::default()
+        Traits { deterministic: self.is_deterministic(), ..Traits::default() }
     }
 
     /// Searches until [`Trial::spend`] says no.

@@ -14,9 +14,13 @@ const CHECK_PERIOD: Duration = Duration::from_millis(1);
 
 /// The limits of one trial. The first one reached ends it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Budget {
+    /// The most evaluations.
     pub evaluations: Option<u64>,
+    /// The most simulated hands.
     pub hands: Option<u64>,
+    /// The longest wall time.
     pub seconds: Option<f64>,
 }
 
@@ -85,10 +89,12 @@ impl<'a, P: Problem> Trial<'a, P> {
         trial
     }
 
+    /// The trial's limits.
     pub fn budget(&self) -> Budget {
         self.budget
     }
 
+    /// The evaluations spent so far.
     pub fn evaluations(&self) -> u64 {
         self.evaluations
     }
@@ -104,7 +110,7 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Pays for `count` evaluations of `hands` hands each: for all of them, or for none.
     #[must_use]
-    pub fn spend_hands(&mut self, count: u64, hands: u64) -> bool {
+    pub(crate) fn spend_hands(&mut self, count: u64, hands: u64) -> bool {
         let total = self.hands.saturating_add(count.saturating_mul(hands));
         let exceeds = |limit: Option<u64>, amount: u64| limit.is_some_and(|limit| amount > limit);
         if exceeds(self.budget.hands, total)
@@ -219,6 +225,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
         Some(Outcome {
             status,
+            extras: Vec::new(),
             evaluations: (self.evaluations > 0 || status != Status::Finished)
                 .then_some(self.evaluations),
             hands: (self.hands > 0).then_some(self.hands),

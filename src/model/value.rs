@@ -11,6 +11,8 @@ pub enum Value {
     Float(f64),
     Text(Arc<str>),
     File(Arc<InputFile>),
+    /// Patterns, a line each, and the files that they match.
+    Files(Arc<(String, Vec<Arc<InputFile>>)>),
 }
 
 /// A file that an experiment names, read once.
@@ -18,6 +20,9 @@ pub enum Value {
 pub struct InputFile {
     /// The path as the experiment file spells it.
     pub name: String,
+    pub path: std::path::PathBuf,
+    /// Whether `bytes` has the content, of which a results directory then keeps a copy.
+    pub kept: bool,
     pub bytes: Vec<u8>,
     /// BLAKE3 of the bytes, in hexadecimal.
     pub digest: String,
@@ -44,6 +49,7 @@ impl fmt::Display for Value {
             Self::Float(value) => value.fmt(out),
             Self::Text(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
+            Self::Files(files) => files.0.replace('\n', " ").fmt(out),
         }
     }
 }
@@ -77,6 +83,13 @@ impl From<&str> for Value {
 pub struct Params(Vec<(&'static str, Value)>);
 
 impl Params {
+    /// These parameters and one more, for calling a problem outside an experiment.
+    #[must_use]
+    pub fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
+        self.0.insert(0, (key, value.into()));
+        self
+    }
+
     pub(crate) fn set(&mut self, key: &'static str, value: Value) {
         self.0.push((key, value));
     }
@@ -85,7 +98,7 @@ impl Params {
         self.0.iter().map(|(key, value)| (*key, value))
     }
 
-    pub fn get(&self, key: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.0.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
@@ -102,10 +115,12 @@ impl Params {
         }
     }
 
+    /// The value of a numeric parameter.
     pub fn number(&self, key: &str) -> Option<f64> {
         self.get(key)?.number()
     }
 
+    /// The value of a text or choice parameter.
     pub fn text(&self, key: &str) -> Option<&str> {
         match self.get(key)? {
             Value::Text(value) => Some(value),
@@ -113,7 +128,29 @@ impl Params {
         }
     }
 
-    pub fn file(&self, key: &str) -> Option<&InputFile> {
+    /// The entries of a [`Kind::Table`](super::Kind), sorted, as text.
+    pub(crate) fn table(&self, key: &str) -> Vec<(String, String)> {
+        let entry = |(name, value): (&str, &Value)| {
+            Some((name.strip_prefix(key)?.strip_prefix('.')?.to_owned(), value.to_string()))
+        };
+        let mut entries: Vec<_> = self.iter().filter_map(entry).collect();
+        entries.sort();
+        entries
+    }
+
+    pub(crate) fn files(&self, key: &str) -> &[Arc<InputFile>] {
+        match self.get(key) {
+            Some(Value::Files(files)) => &files.1,
+            _ => &[],
+        }
+    }
+
+    /// The content of a file parameter.
+    pub fn bytes(&self, key: &str) -> Option<&[u8]> {
+        self.file(key).map(|file| &file.bytes[..])
+    }
+
+    pub(crate) fn file(&self, key: &str) -> Option<&InputFile> {
         match self.get(key)? {
             Value::File(file) => Some(file),
             _ => None,
@@ -124,11 +161,12 @@ impl Params {
 /// Why a cell's parameters cannot work. The error shown points at the line of `key`.
 #[derive(Debug)]
 pub struct Invalid {
-    pub key: &'static str,
-    pub message: String,
+    pub(crate) key: &'static str,
+    pub(crate) message: String,
 }
 
 impl Invalid {
+    /// `message` says what is wrong, then `; `, then how to fix it.
     pub fn new(key: &'static str, message: impl Into<String>) -> Self {
         Self { key, message: message.into() }
     }

@@ -1,4 +1,5 @@
 //! The built-in problems. They know solvers only through the capability traits.
 
 pub mod blackjack;
+pub mod external;
 pub mod lizard;

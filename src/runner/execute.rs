@@ -6,6 +6,7 @@ use std::sync::Once;
 
 use crate::experiment::Series;
 use crate::model::{Control, Outcome};
+use crate::solvers::command::child_cpu_nanos;
 
 thread_local! {
     static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
@@ -38,8 +39,7 @@ pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Opt
     Some(outcome)
 }
 
-/// The processor time of this thread so far.
-#[cfg(unix)]
+/// The processor time of this thread so far, and of the programs that it ran.
 pub fn cpu_nanos() -> u64 {
     // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
     let time = unsafe {
@@ -47,13 +47,5 @@ pub fn cpu_nanos() -> u64 {
         libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time);
         time
     };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Elapsed time stands in where there is no clock for a thread.
-#[cfg(not(unix))]
-pub fn cpu_nanos() -> u64 {
-    static START: std::sync::LazyLock<std::time::Instant> =
-        std::sync::LazyLock::new(std::time::Instant::now);
-    START.elapsed().as_nanos() as u64
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64 + child_cpu_nanos()
 }

@@ -10,8 +10,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use progress::Progress;
+
 use self::execute::{cpu_nanos, execute};
-use self::progress::Progress;
 use self::schedule::Schedule;
 use crate::error::Result;
 use crate::experiment::Series;

@@ -34,7 +34,11 @@ pub fn difference(
     stored: &Record,
     fresh: Outcome,
 ) -> Option<String> {
-    if fresh == stored.outcome {
+    // How far a program gets in its time, and what a crash prints, is not promised.
+    let unsettled = matches!(fresh.status, Status::Timeout | Status::Failed);
+    if fresh == stored.outcome
+        || series.solver.traits.external && unsettled && fresh.status == stored.outcome.status
+    {
         return None;
     }
     let fresh = Record { outcome: fresh, ..stored.clone() };
@@ -83,7 +87,7 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
     };
     let mut builder = csv::ReaderBuilder::new();
     let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
-    let columns = Columns::of(index.plan);
+    let columns = Columns::of(index);
     let names = columns.names();
     let mut row = ByteRecord::new();
     file.read_byte_record(&mut row).map_err(unreadable)?;
@@ -130,19 +134,21 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Runs all stored trials again, or `sample` of them. Returns how many, or `None` if interrupted.
+/// Runs the `eligible` stored trials again, or `sample` of them. Returns how many, or `None` if interrupted.
 pub fn check_trials(
     index: &Index<'_>,
+    eligible: impl Fn(usize) -> bool,
     sample: Option<usize>,
     interrupt: &AtomicBool,
 ) -> Result<Option<usize>> {
-    let mut slots: Vec<usize> = (0..index.slots()).filter(|&slot| index.has(slot)).collect();
+    let mut slots: Vec<usize> =
+        (0..index.slots()).filter(|&slot| index.has(slot) && eligible(slot)).collect();
     if let Some(sample) = sample {
         Rng::new(index.plan.seed).shuffle(&mut slots);
         slots.truncate(sample);
         slots.sort_unstable();
     }
-    let columns = Columns::of(index.plan);
+    let columns = Columns::of(index);
     let (mut reader, mut progress) = (index.reader(), Progress::new(slots.len() as u64));
     for group in slots.chunks(GROUP) {
         let mut stored = Vec::new();

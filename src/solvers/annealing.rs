@@ -15,6 +15,7 @@ enum Schedule {
     Constant,
 }
 
+/// Simulated annealing, for a problem that has [`Neighbours`].
 pub struct Annealing {
     temperature: f64,
     schedule: Schedule,
@@ -70,7 +71,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
         let budget = trial.budget();
         let mut open_run = FIRST_OPEN_RUN;
         while trial.spend() {
-            let walk = problem.walk(&self.params, budget.hands, &mut trial.rng);
+            let walk = problem.walk(&self.params, budget, &mut trial.rng);
             let hands = problem.hands_per_move(&walk);
             let affordable = budget.hands.and_then(|limit| limit.checked_div(hands));
             let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];

@@ -1,7 +1,7 @@
 //! Depth-first search, with restarts after Luby, Sinclair and Zuckerman (1993).
 //! One evaluation is one branch taken.
 
-use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Traits, Tree, Trial};
+use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Tree, Trial};
 use crate::rng::derive;
 
 /// Branches remembered for each level. Wider nodes are expanded again for the rest, which bounds
@@ -15,6 +15,7 @@ enum Order {
     MostConstrained,
 }
 
+/// Depth-first search, for a problem that is a [`Tree`].
 pub struct Backtracking {
     order: Order,
     pruning: bool,
@@ -54,8 +55,8 @@ impl<P: Tree> Solver<P> for Backtracking {
         problem.check_tree(&self.params)
     }
 
-    fn traits(&self) -> Traits {
-        Traits { deterministic: self.order == Order::Fixed, ..Traits::default() }
+    fn is_deterministic(&self) -> bool {
+        self.order == Order::Fixed
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {

@@ -2,6 +2,7 @@
 
 mod annealing;
 mod backtracking;
+pub mod command;
 mod ga;
 mod strategy;
 

@@ -21,7 +21,7 @@ impl<P: Given> Solver<P> for Strategy {
     }
 
     fn traits(&self) -> Traits {
-        Traits { deterministic: true, searches: false, samples: false }
+        Traits { deterministic: true, counts: false, timed: false, ..Traits::default() }
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Record;
-use crate::experiment::{Plan, Series};
+use super::{Index, Record};
+use crate::experiment::Series;
 use crate::model::Value;
 use crate::text::CsvLine;
 
@@ -24,13 +24,15 @@ pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds\
 /// The layout of one plan's trials.csv: every row has every column.
 pub struct Columns {
     metrics: Vec<&'static str>,
+    extras: Vec<String>,
     hands: bool,
     problem_keys: Vec<&'static str>,
     solver_keys: Vec<&'static str>,
 }
 
 impl Columns {
-    pub fn of(plan: &Plan) -> Self {
+    pub fn of(index: &Index<'_>) -> Self {
+        let plan = index.plan;
         let mut metrics = Vec::new();
         let (mut problem_keys, mut solver_keys) = (BTreeSet::new(), BTreeSet::new());
         let mut kinds = BTreeSet::new();
@@ -49,18 +51,34 @@ impl Columns {
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
         solver_keys.sort_by_key(|key| key.starts_with("budget."));
         let hands = plan.problems.iter().any(|problem| problem.sampled_metrics > 0);
-        Self { metrics, hands, problem_keys: problem_keys.into_iter().collect(), solver_keys }
+        let extras = index
+            .extras
+            .iter()
+            .filter(|extra| !metrics.contains(&extra.as_str()))
+            .cloned()
+            .collect();
+        Self {
+            metrics,
+            extras,
+            hands,
+            problem_keys: problem_keys.into_iter().collect(),
+            solver_keys,
+        }
     }
 
     pub fn names(&self) -> Vec<String> {
         let plain = FIXED.iter().chain(&self.metrics).chain(self.hands.then_some(&"hands"));
-        let problem = self.problem_keys.iter().map(|key| format!("problem.{key}"));
+        let problem = self
+            .problem_keys
+            .iter()
+            .map(|key| format!("problem.{}", key.trim_start_matches("params.")));
         let solver = self.solver_keys.iter().map(|key| match key.starts_with("budget.") {
             true => (*key).to_owned(),
-            false => format!("solver.{key}"),
+            false => format!("solver.{}", key.trim_start_matches("params.")),
         });
         plain
             .map(|&name| name.to_owned())
+            .chain(self.extras.iter().cloned())
             .chain(problem)
             .chain(solver)
             .chain(["error".into()])
@@ -114,6 +132,9 @@ impl Rows<'_> {
         }
         if self.columns.hands {
             line.whole(outcome.hands);
+        }
+        for name in &self.columns.extras {
+            line.number(outcome.extras.iter().find(|extra| extra.0 == *name).map(|extra| extra.1));
         }
         line.append(&self.params).text(&outcome.error);
     }

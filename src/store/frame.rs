@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Outcome;
+use crate::model::{Outcome, Status};
 
 /// The order of variants and fields is the stored format.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -12,7 +12,7 @@ pub enum Entry {
     Header {
         format_version: u32,
     },
-    Trial(Record),
+    Trial(Box<Record>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,9 +26,17 @@ pub struct Record {
 
 /// The start of an [`Entry`], which is all that indexing needs.
 #[derive(Deserialize)]
-pub enum Summary {
-    Header { format_version: u32 },
-    Trial { series: u64, repetition: u32, status: crate::model::Status },
+pub enum Summary<'a> {
+    Header {
+        format_version: u32,
+    },
+    Trial {
+        series: u64,
+        repetition: u32,
+        status: Status,
+        #[serde(borrow)]
+        extras: Vec<(&'a str, f64)>,
+    },
 }
 
 /// Appends the frame of `entry` to `out`.

@@ -1,6 +1,6 @@
 //! The append-only file of finished trials, and where each trial of a plan lies in it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ pub struct Index<'a> {
     path: PathBuf,
     /// The end of the last whole frame.
     end: u64,
+    /// The further metrics that the plan's commands have reported.
+    pub extras: BTreeSet<String>,
     pub damaged_frames: u64,
     /// Records of trials that the plan does not have, and records that later ones replace.
     pub spare_records: u64,
@@ -43,6 +45,7 @@ impl<'a> Index<'a> {
             offsets,
             path,
             end: 0,
+            extras: BTreeSet::new(),
             damaged_frames: 0,
             spare_records: 0,
         };
@@ -72,8 +75,11 @@ impl<'a> Index<'a> {
                     return Err(newer_format(&self.path, format_version.into()));
                 }
                 Some(Summary::Header { .. }) => {}
-                Some(Summary::Trial { series, repetition, status }) => {
+                Some(Summary::Trial { series, repetition, status, extras }) => {
                     let slot = self.slot(series, repetition);
+                    self.extras.extend(
+                        extras.iter().filter(|_| slot.is_some()).map(|extra| extra.0.to_owned()),
+                    );
                     self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
                     slot.into_iter().for_each(|slot| self.set(slot, self.end, status));
                 }
@@ -179,13 +185,15 @@ pub struct Batch {
     bytes: Vec<u8>,
     /// The slot of each frame, where it starts in `bytes`, and its status.
     frames: Vec<(usize, usize, Status)>,
+    extras: BTreeSet<String>,
     scratch: Vec<u8>,
 }
 
 impl Batch {
     pub fn push(&mut self, slot: usize, record: Record) {
         self.frames.push((slot, self.bytes.len(), record.outcome.status));
-        frame::encode(&Entry::Trial(record), &mut self.scratch, &mut self.bytes);
+        self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
+        frame::encode(&Entry::Trial(Box::new(record)), &mut self.scratch, &mut self.bytes);
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -211,6 +219,7 @@ impl Appender {
         for &(slot, start, status) in &batch.frames {
             index.set(slot, self.end + start as u64, status);
         }
+        index.extras.extend(batch.extras.iter().cloned());
         self.end += batch.bytes.len() as u64;
         index.end = self.end;
         Ok(batch.frames.len())
@@ -243,7 +252,7 @@ impl Reader<'_> {
         self.read_frame(self.index.offsets[slot] & !FAILED)
             .map_err(|e| Error::reading(path, &e))?;
         match frame::decode(&mut self.frame) {
-            Some(Entry::Trial(record)) => Ok(Some(record)),
+            Some(Entry::Trial(record)) => Ok(Some(*record)),
             _ => Err(Error::Failed(format!(
                 "{} changed while it was read; try again",
                 path.display()

@@ -1,6 +1,5 @@
 //! manifest.json: what made a directory's results, and all that is needed to make them again.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +7,7 @@ use serde_json::{Map, json};
 
 use super::{FORMAT_VERSION, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::Plan;
+use crate::experiment::{Listing, Plan, Series};
 use crate::model::{Params, Value};
 
 pub const FILE: &str = "manifest.json";
@@ -25,12 +24,13 @@ pub struct Manifest {
     pub earlier: Vec<Origin>,
     /// Some planned trials are missing.
     pub partial: bool,
+    pub shard: Option<Shard>,
     /// The CSV files and the report are those of this experiment.
     pub reported: bool,
     pub experiment_file: String,
     pub experiment_text: String,
-    /// The BLAKE3 digest of each file that the experiment names.
-    pub inputs: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub listing: Listing,
     /// For readers; the program resolves the text again.
     experiment: serde_json::Value,
 }
@@ -48,6 +48,21 @@ pub struct Hardware {
     pub cores: usize,
     pub architecture: String,
     pub system: String,
+}
+
+/// Share `number`, from 1, of `count`.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    pub number: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    /// Repetitions go round the shards, from a start that depends on the series' content alone.
+    pub fn of((series, repetition): (Series<'_>, u32), count: u32) -> Self {
+        let number = ((series.key() >> 1) + u64::from(repetition)) % u64::from(count);
+        Self { number: number as u32 + 1, count }
+    }
 }
 
 impl Origin {
@@ -71,7 +86,12 @@ impl Origin {
 
 impl Manifest {
     /// The manifest of a run that is about to start. `previous` is that of the stored trials.
-    pub fn starting(plan: &Plan, previous: Option<Self>, adds_trials: bool) -> Self {
+    pub fn starting(
+        plan: &Plan,
+        shard: Option<Shard>,
+        previous: Option<Self>,
+        adds_trials: bool,
+    ) -> Self {
         let mut origins =
             previous.map_or(Vec::new(), |old| [old.earlier, vec![old.origin]].concat());
         let origin = origins.pop_if(|_| !adds_trials).unwrap_or_else(Origin::here);
@@ -83,15 +103,22 @@ impl Manifest {
             origin,
             earlier: origins,
             partial: adds_trials,
+            shard,
             reported: false,
             experiment_file: file.to_string_lossy().into_owned(),
             experiment_text: plan.source.text.clone(),
-            inputs: plan
-                .inputs
-                .iter()
-                .map(|file| (file.name.clone(), file.digest.clone()))
-                .collect(),
+            listing: plan.listing.clone(),
             experiment: resolved(plan),
+        }
+    }
+
+    /// Names the makers of merged trials in place of this machine.
+    pub fn credit(&mut self, main: Origin, others: Vec<Origin>) {
+        self.origin = main;
+        for other in others {
+            if other != self.origin && !self.earlier.contains(&other) {
+                self.earlier.push(other);
+            }
         }
     }
 
@@ -123,7 +150,7 @@ fn resolved(plan: &Plan) -> serde_json::Value {
             Value::Bool(value) => json!(value),
             Value::Int(value) => json!(value),
             Value::Float(value) => json!(value),
-            Value::Text(_) | Value::File(_) => json!(value.to_string()),
+            Value::Text(_) | Value::File(_) | Value::Files(_) => json!(value.to_string()),
         };
         params.iter().map(|(key, item)| (key.to_owned(), value(item))).collect()
     };

@@ -5,6 +5,7 @@ mod columns;
 mod frame;
 mod journal;
 mod manifest;
+mod shards;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
 pub use frame::Record;
 pub use journal::{Batch, Index};
-pub use manifest::Manifest;
+pub use manifest::{Manifest, Shard};
 
 use self::atomic::AtomicFile;
 use crate::error::{Error, Result};
@@ -93,6 +94,15 @@ impl Store {
 
     /// The stored experiment, resolved from the directory alone.
     pub fn load(&self, registry: &Registry) -> Result<(Manifest, Plan)> {
+        self.load_beside(None, registry)
+    }
+
+    /// The same, with the files of commands in `folder` and not where they were.
+    pub fn load_beside(
+        &self,
+        folder: Option<&Path>,
+        registry: &Registry,
+    ) -> Result<(Manifest, Plan)> {
         let Some(manifest) = Manifest::read(&self.folder)? else {
             let problem = match self.is_ours()? {
                 true => {
@@ -106,7 +116,10 @@ impl Store {
             name: manifest.experiment_file.clone(),
             text: manifest.experiment_text.clone(),
         };
-        let inputs = Inputs::stored(self.folder.join(INPUTS), manifest.inputs.clone());
+        let mut listing = manifest.listing.clone();
+        listing.folder =
+            folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
+        let inputs = Inputs::stored(self.folder.join(INPUTS), listing);
         Ok((manifest, experiment::plan(source, inputs, registry)?))
     }
 
@@ -115,8 +128,14 @@ impl Store {
     }
 
     /// Stores `plan` and copies of its inputs as the directory's experiment.
-    pub fn begin(&self, plan: &Plan, keeps_trials: bool, adds_trials: bool) -> Result<Manifest> {
-        for file in &plan.inputs {
+    pub fn begin(
+        &self,
+        plan: &Plan,
+        shard: Option<Shard>,
+        keeps_trials: bool,
+        adds_trials: bool,
+    ) -> Result<Manifest> {
+        for file in plan.inputs.iter().filter(|file| file.kept) {
             let path = self.folder.join(INPUTS).join(&file.digest);
             if fs::read(&path).ok().as_ref() != Some(&file.bytes) {
                 atomic::create_folder(&self.folder.join(INPUTS))?;
@@ -124,7 +143,7 @@ impl Store {
             }
         }
         let previous = Manifest::read(&self.folder)?.filter(|_| keeps_trials);
-        let manifest = Manifest::starting(plan, previous, adds_trials);
+        let manifest = Manifest::starting(plan, shard, previous, adds_trials);
         manifest.write(&self.folder)?;
         Ok(manifest)
     }

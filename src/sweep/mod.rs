@@ -1,50 +1,84 @@
 //! The main job from end to end: plan, store, runner, analysis, report.
 
 mod publish;
+mod shard;
+pub mod slurm;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 pub use publish::{Published, publish};
+pub use shard::merge;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::runner;
-use crate::store::Store;
+use crate::store::{Index, Manifest, Shard, Store};
 use crate::text::{plural, say};
 
 /// Which stored trials run again.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Redo {
-    #[default]
     Nothing,
     Failed,
     Everything,
 }
 
-/// Runs what `folder` lacks of `plan`, and writes its results.
-pub fn run(plan: &Plan, folder: &Path, redo: Redo, interrupt: &AtomicBool) -> Result<Published> {
+impl Redo {
+    fn wants(self, index: &Index<'_>, slot: usize) -> bool {
+        !index.has(slot) || self == Self::Failed && index.has_failed(slot)
+    }
+}
+
+/// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results.
+pub fn run(
+    plan: &Plan,
+    folder: &Path,
+    redo: Redo,
+    shard: Option<Shard>,
+    interrupt: &AtomicBool,
+) -> Result<Published> {
     let store = Store::create(folder)?;
+    if let Some((id, _)) = slurm::living_job(&store)? {
+        let folder = folder.display();
+        return Err(Error::Input(format!(
+            "Slurm job {id} is at work in {folder}; add --slurm to wait for it"
+        )));
+    }
+    let (mut index, wanted, manifest) = prepare(&store, plan, redo, shard)?;
+    if wanted.contains(&true) {
+        let started = Instant::now();
+        let ran = runner::run(&mut index, &wanted, interrupt)?;
+        let (seconds, threads) =
+            (started.elapsed().as_secs_f64(), plural(rayon::current_num_threads(), "thread"));
+        say(&format!("ran {} in {seconds:.1} s on {threads}", plural(ran, "trial")));
+    }
+    drop(wanted);
+    publish(&store, index, manifest)
+}
+
+/// Makes `plan` the store's experiment, and finds the slots to run.
+fn prepare<'a>(
+    store: &Store,
+    plan: &'a Plan,
+    redo: Redo,
+    shard: Option<Shard>,
+) -> Result<(Index<'a>, Vec<bool>, Manifest)> {
+    store.collect_tasks(plan)?;
     let mut index = store.index(plan)?;
     if redo == Redo::Everything {
         store.discard_trials()?;
         index = store.index(plan)?;
     }
     index.warn_of_damage();
-    let lacks = |slot| !index.has(slot) || redo == Redo::Failed && index.has_failed(slot);
-    let wanted: Vec<bool> = (0..index.slots()).map(lacks).collect();
+    let mine = |slot| shard.is_none_or(|shard| Shard::of(index.trial(slot), shard.count) == shard);
+    let wanted: Vec<bool> =
+        (0..index.slots()).map(|slot| mine(slot) && redo.wants(&index, slot)).collect();
+    let planned = (0..index.slots()).filter(|&slot| mine(slot)).count();
     let count = wanted.iter().filter(|&&wanted| wanted).count();
     let manifest =
-        store.begin(plan, count < index.slots() || index.spare_records > 0, count > 0)?;
-    let threads = plural(rayon::current_num_threads(), "thread");
-    let (reused, planned) = (index.slots() - count, plural(index.slots(), "trial"));
-    say(&format!("{planned}: {reused} reused, {count} to run on {threads}"));
-    if count > 0 {
-        let started = Instant::now();
-        let ran = runner::run(&mut index, &wanted, interrupt)?;
-        say(&format!("ran {} in {:.1} s", plural(ran, "trial"), started.elapsed().as_secs_f64()));
-    }
-    drop(wanted);
-    publish(&store, index, manifest)
+        store.begin(plan, shard, index.done() > 0 || index.spare_records > 0, count > 0)?;
+    say(&format!("{}: {} reused, {count} to run", plural(planned, "trial"), planned - count));
+    Ok((index, wanted, manifest))
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::report::{self, Provenance};
 use crate::store::atomic::AtomicFile;
 use crate::store::{Columns, Index, Manifest, Store, TIMINGS_HEADER};
-use crate::text::CsvLine;
+use crate::text::{CsvLine, warn};
 
 pub struct Published {
     pub analysis: Analysis,
@@ -14,7 +14,7 @@ pub struct Published {
 }
 
 pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
-    let columns = Columns::of(index.plan);
+    let columns = Columns::of(&index);
     let mut trials = AtomicFile::create(&store.folder.join("trials.csv"))?;
     let mut timings = AtomicFile::create(&store.folder.join("timings.csv"))?;
     trials.put(CsvLine::header(columns.names()).bytes())?;
@@ -35,6 +35,7 @@ pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Resul
     let (failed, missing) = (index.failed(), index.slots() - index.done());
     drop(index);
 
+    dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
     dataset.title = manifest.experiment_file.trim_end_matches(".toml").to_owned();
     let analysis = analysis::analyse(dataset);
     report::write(&analysis, &provenance(&manifest), &store.folder)?;
@@ -55,6 +56,7 @@ fn provenance(manifest: &Manifest) -> Provenance {
     ];
     facts.extend(
         manifest
+            .listing
             .inputs
             .iter()
             .take(50)

@@ -29,7 +29,6 @@ pub fn start(sandbox: &Sandbox, bytes: u64) -> Child {
     child
 }
 
-#[cfg(unix)]
 pub fn signal(child: &Child, signal: i32) {
     // SAFETY: kill takes no pointer, and the process is this test's own unreaped child.
     assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
@@ -100,7 +99,6 @@ fn a_sweep_killed_again_and_again_ends_with_the_bytes_of_an_unbroken_one() {
     sandbox.assert_same_results("unbroken", "out");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_signal_stops_an_endless_trial_and_only_complete_rounds_are_analysed() {
     // The second ring has no solution, so the first round never ends.
@@ -126,8 +124,9 @@ fn a_signal_stops_an_endless_trial_and_only_complete_rounds_are_analysed() {
 #[test]
 fn damage_in_the_middle_costs_one_trial_and_shortens_the_analysis_until_it_is_redone() {
     let sandbox = Sandbox::new();
-    sandbox.run(&annealing(20, "[0.1, 0.3]"), "out");
-    sandbox.ok("run e.toml --out unbroken");
+    sandbox.run(&annealing(20, "[0.1, 0.3]"), "unbroken");
+    // One thread stores the rounds in order.
+    sandbox.ok("run e.toml --out out --threads 1");
     let mut journal = std::fs::read(sandbox.path(JOURNAL)).unwrap();
     let middle = (journal.len() / 2..).find(|&at| journal[at] > 1).unwrap();
     journal[middle] ^= 1;
@@ -160,7 +159,6 @@ fn a_foreign_directory_or_a_newer_format_is_left_alone() {
     assert_eq!(sandbox.read("out/manifest.json"), newer);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_write_that_finds_no_room_loses_nothing() {
     let sandbox = Sandbox::new();

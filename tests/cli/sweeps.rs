@@ -34,7 +34,15 @@ fn ids_seeds_instances_and_outcomes_are_pinned() {
             .map(|column| rows[index][column].as_str())
             .join(",")
     });
-    assert_eq!(pinned, ["PIN"; 4]);
+    assert_eq!(
+        pinned,
+        [
+            "t17864d13cc390714,1572555510,3x7 8x4 10x6,1500,1",
+            "t548d2a026cbdd308,1919311115,3x4 7x5 8x5,1093,0",
+            "t5700a51c53057b3b,357879584,,1500,0.1352",
+            "tc592b5edc870ee5c,1616252447,,1500,0.10319999999999996"
+        ]
+    );
 }
 
 #[test]

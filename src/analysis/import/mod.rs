@@ -85,6 +85,6 @@ impl<'a> Importer<'a> {
                 suggest(name, &labels)
             )));
         }
-        Ok(Dataset { title, settings, problems, notes: self.notes })
+        Ok(Dataset { title, settings, problems, notes: self.notes, ..Dataset::default() })
     }
 }

@@ -20,6 +20,7 @@ use crate::model::{Figure, Given, Instance, Invalid, Kind, Param, Params, Proble
 
 pub const MAX_HANDS: i64 = 1_000_000_000_000;
 
+/// A game of blackjack. A solution is a table of decisions.
 pub struct Blackjack {
     /// The hands that score a trial's strategy.
     hands: u64,

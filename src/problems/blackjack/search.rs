@@ -4,7 +4,7 @@ use super::exact::{chance_of_deal, column_wins};
 use super::hand::{COLUMNS, ROWS};
 use super::sampler::{Dealer, gain_of_flip};
 use super::{Blackjack, Table, ev};
-use crate::model::{Breeding, Energy, Kind, Neighbours, Param, Params, Sampler};
+use crate::model::{Breeding, Budget, Energy, Kind, Neighbours, Param, Params, Sampler};
 use crate::operators::table::{block_crossover, one_point_crossover, uniform_crossover};
 use crate::rng::Rng;
 
@@ -48,8 +48,8 @@ impl Neighbours for Blackjack {
         energy(params)
     }
 
-    fn walk(&self, params: &Params, hands: Option<u64>, rng: &mut Rng) -> Walk {
-        let spread = hands.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
+    fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> Walk {
+        let spread = budget.hands.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
         let sample = match energy(params) {
             Energy::Sampled => params.count("sample").or(spread).unwrap_or(OPEN_SAMPLE),
             _ => 0,

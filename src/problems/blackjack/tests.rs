@@ -97,7 +97,7 @@ proptest! {
         let (game, rng) = (Blackjack { hands: 1 }, &mut Rng::new(seed));
         let mut params = Params::default();
         params.set("fitness", "exact".into());
-        let mut walk = game.walk(&params, None, rng);
+        let mut walk = game.walk(&params, Default::default(), rng);
         let breeder = &mut game.breeder(&params);
         let mut genome = game.genome(breeder, rng);
         for _ in 0..20 {

@@ -3,7 +3,7 @@
 use super::assignment::{self, Graph, MAX_ARCS, Search};
 use super::{Ring, order};
 use crate::model::{
-    Branch, Breeding, Energy, Invalid, Kind, Neighbours, Param, Params, Problem, Tree,
+    Branch, Breeding, Budget, Energy, Invalid, Kind, Neighbours, Param, Params, Problem, Tree,
 };
 use crate::operators::sequence::Moves;
 use crate::rng::Rng;
@@ -65,7 +65,7 @@ impl Neighbours for Ring {
         energy(params)
     }
 
-    fn walk(&self, params: &Params, _hands: Option<u64>, rng: &mut Rng) -> Walk {
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
         let search = assigns(params).then(|| Search::new(&Graph::new(self), 1, rng)).flatten();
         let (moves, window) = self.moves(params, "neighbourhood");
         match search {

@@ -4,6 +4,7 @@
 mod assignment;
 mod count;
 mod encodings;
+mod exposed;
 mod generate;
 mod instances;
 mod order;

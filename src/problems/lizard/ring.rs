@@ -15,18 +15,20 @@ pub struct Switch {
     pub shift: u32,
 }
 
+/// An instance of the lizard puzzle. A solution is the number of each switch pressed, from 0,
+/// the left ones first.
 #[derive(Clone, Debug)]
 pub struct Ring {
-    pub steps: usize,
+    pub(crate) steps: usize,
     /// The left switches, then the right ones.
-    pub switches: Vec<Switch>,
-    pub start_lit: bool,
+    pub(crate) switches: Vec<Switch>,
+    pub(crate) start_lit: bool,
     lefts: usize,
 }
 
 impl Ring {
     /// The game's puzzle.
-    pub fn timelapse() -> Self {
+    pub(crate) fn timelapse() -> Self {
         Self::new(22, &[(4, 3), (5, 5), (8, 4)], &[(5, 4), (6, 3), (8, 3)], false)
     }
 
@@ -47,7 +49,12 @@ impl Ring {
     }
 
     /// A ring from switches written as `4x3 5x5`: step size, `x`, uses.
-    pub fn parse(steps: u64, left: &str, right: &str, start_lit: bool) -> Result<Self, Invalid> {
+    pub(crate) fn parse(
+        steps: u64,
+        left: &str,
+        right: &str,
+        start_lit: bool,
+    ) -> Result<Self, Invalid> {
         if !(2..=MAX_STEPS as u64).contains(&steps) {
             let message = format!("a ring has 2 to {MAX_STEPS} steps, not {steps}");
             return Err(Invalid::new("ring", message));
@@ -67,7 +74,7 @@ impl Ring {
     }
 
     /// The left and the right switches, as [`Ring::parse`] reads them.
-    pub fn sides(&self) -> [String; 2] {
+    pub(crate) fn sides(&self) -> [String; 2] {
         let (left, right) = self.switches.split_at(self.lefts);
         [left, right].map(|side| {
             let words: Vec<_> = side.iter().map(|s| format!("{}x{}", s.step, s.uses)).collect();
@@ -76,7 +83,7 @@ impl Ring {
     }
 
     /// Reads presses such as `l1 r3`, in any number.
-    pub fn parse_presses(&self, text: &str) -> Result<Vec<u32>, String> {
+    pub(crate) fn parse_presses(&self, text: &str) -> Result<Vec<u32>, String> {
         let names: Vec<&str> = self.switches.iter().map(|switch| switch.name.as_str()).collect();
         let numbers: HashMap<&str, u32> = names.iter().copied().zip(0..).collect();
         let words = text.split([' ', ',', '\t', '\n']).filter(|word| !word.is_empty());
@@ -89,7 +96,7 @@ impl Ring {
         words.enumerate().map(press).collect()
     }
 
-    pub fn presses(&self) -> usize {
+    pub(crate) fn presses(&self) -> usize {
         self.steps - usize::from(self.start_lit)
     }
 
@@ -108,7 +115,7 @@ impl Ring {
     }
 
     /// The step on which each press lands.
-    pub fn landings(&self, presses: &[u32]) -> impl Iterator<Item = usize> {
+    pub(crate) fn landings(&self, presses: &[u32]) -> impl Iterator<Item = usize> {
         presses.iter().scan(0, |step, &switch| {
             *step = advance(*step, self.switches[switch as usize].shift, self.steps as u32);
             Some(*step as usize)

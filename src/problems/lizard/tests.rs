@@ -129,7 +129,7 @@ proptest! {
             ("neighbourhood", neighbourhood.into()),
             ("window", window.into()),
         ]);
-        let mut walk = ring.walk(&params, None, rng);
+        let mut walk = ring.walk(&params, Default::default(), rng);
         for _ in 0..60 {
             let before = ring.energy(&walk);
             let (delta, accepted) = (ring.propose(&mut walk, rng), rng.below(2) == 0);

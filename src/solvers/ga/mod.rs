@@ -13,6 +13,7 @@ use crate::rng::Chance;
 /// The most genes in a population: beyond it, memory runs out before the first generation ends.
 const MAX_GENES: usize = 1 << 28;
 
+/// A genetic algorithm, for a problem that offers [`Breeding`].
 pub struct Ga {
     size: usize,
     steady: bool,

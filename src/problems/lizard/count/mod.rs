@@ -42,18 +42,27 @@ pub fn count(ring: &Ring, memory: usize) -> u64 {
 
 fn join(halves: &Halves, table: &Table, in_pass: impl Fn(u64) -> bool) -> u64 {
     let mut solutions = 0;
-    for (steps, backward) in table.groups() {
-        let rest = halves.rest(steps);
-        if !in_pass(rest) {
-            continue;
-        }
-        for &(shift, budget) in &halves.middles {
-            let partner = halves.rotated(rest, halves.steps - shift);
-            // A path read backwards is a path too, with its halves exchanged.
-            if partner & 1 == 1 && partner >= steps {
-                let pairs = fitting_pairs(halves, budget, backward, table.group(partner));
-                solutions += if partner == steps { pairs } else { 2 * pairs };
+    let mut groups = table.groups().filter(|group| in_pass(halves.rest(group.0))).peekable();
+    let (mut wanted, mut found) = (Vec::new(), Vec::new());
+    // Each stage handles a batch, so that its cache misses overlap.
+    while groups.peek().is_some() {
+        for (steps, backward) in groups.by_ref().take(64) {
+            let rest = halves.rest(steps);
+            for &(shift, budget) in &halves.middles {
+                let partner = halves.rotated(rest, halves.steps - shift);
+                // A path read backwards is a path too, with its halves exchanged.
+                if partner & 1 == 1 && partner >= steps {
+                    wanted.push((partner, 1 + u64::from(partner > steps), budget, backward));
+                }
             }
+        }
+        table.warm(wanted.iter().map(|entry| entry.0));
+        found.extend(wanted.iter().map(|entry| table.group(entry.0)));
+        std::hint::black_box(
+            found.iter().flat_map(|uses| uses.iter().step_by(8)).fold(0, |a, b| a ^ b),
+        );
+        for ((_, ways, budget, backward), forward) in wanted.drain(..).zip(found.drain(..)) {
+            solutions += ways * fitting_pairs(halves, budget, backward, forward);
         }
     }
     solutions

@@ -25,6 +25,7 @@ impl Table {
         let mut table = Self { slots: vec![Slot::default(); 4], uses: Vec::new() };
         let (mut groups, mut total) = (0, 0);
         let fits = halves.walk(|batch| {
+            table.warm(batch.iter().map(|half| half.0));
             for &(steps, _) in batch.iter().filter(|half| wanted(half.0)) {
                 let slot = table.slot(steps);
                 groups += usize::from(slot.steps == 0);
@@ -48,6 +49,7 @@ impl Table {
         }
         table.uses = vec![0; total];
         halves.walk(|batch| {
+            table.warm(batch.iter().map(|half| half.0));
             for &(steps, used) in batch.iter().filter(|half| wanted(half.0)) {
                 let slot = table.slot(steps);
                 slot.start -= 1;
@@ -73,6 +75,16 @@ impl Table {
         self.uses_of(&self.slots[self.place(steps)])
     }
 
+    /// Reads the first slot of each set without a branch, so that the cache misses overlap.
+    pub fn warm(&self, sets: impl Iterator<Item = u64>) {
+        std::hint::black_box(sets.fold(0, |all, steps| all ^ self.slots[self.home(steps)].steps));
+    }
+
+    #[inline]
+    fn home(&self, steps: u64) -> usize {
+        (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize
+    }
+
     fn uses_of(&self, slot: &Slot) -> &[u64] {
         &self.uses[slot.start as usize..][..slot.length as usize]
     }
@@ -80,8 +92,7 @@ impl Table {
     #[inline]
     fn place(&self, steps: u64) -> usize {
         let mask = self.slots.len() - 1;
-        let mut place =
-            (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize;
+        let mut place = self.home(steps);
         // Zero for a match and for a free slot alike, which makes one predictable branch.
         while self.slots[place].steps.min(self.slots[place].steps ^ steps) != 0 {
             place = (place + 1) & mask;

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# A Slurm run with a cancelled task must give the bytes of a local run.
+# Usage: scripts/with_slurm.sh scripts/check_slurm.sh TRIALGRID
+set -euo pipefail
+trialgrid=$(realpath "$1")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+expect() { grep -Eq -- "$1" log || { echo "expected /$1/ in:"; cat log; exit 1; }; }
+
+cat > e.toml <<'END'
+trials = 40
+problem.kind = "external"
+solver = { kind = "command", command = "sh -c 'sleep 0.2; echo $(({seed} % {m}))'", params.m = [7, 9] }
+slurm = { partition = "short", time = "5", tasks = 2000 }
+END
+"$trialgrid" run e.toml --out local --threads 16 -q > /dev/null
+
+# This Slurm allows arrays of 4, and 2,000 tasks are asked for.
+"$trialgrid" run e.toml --out cluster --slurm --detach 2> log
+expect "allows 4 tasks"
+job=$(sed -nE 's/.*submitted Slurm job ([0-9]+).*/\1/p' log)
+if "$trialgrid" run e.toml --out cluster 2> log; then exit 1; fi
+expect "is at work"
+
+for _ in $(seq 300); do [ -s "cluster/store/shards/$job-1.journal" ] || sleep 0.1; done
+sleep 1
+scancel "${job}_1"
+
+"$trialgrid" run e.toml --out cluster --slurm 2> log > /dev/null
+expect "still at work"
+expect "80 trials: (6[1-9]|7[0-9]) reused"
+for file in trials.csv summary.csv comparisons.csv; do
+    cmp "local/$file" "cluster/$file"
+done
+echo "Slurm: $(grep reused log) after scancel; the results equal those of a local run"

@@ -1,0 +1,94 @@
+//! A problem that only the user's own programs understand.
+
+use std::collections::HashSet;
+
+use crate::model::{Exposed, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status};
+
+pub struct External {
+    /// The instance file's path, and what stands for its content.
+    file: Option<(String, String)>,
+    params: Vec<(String, String)>,
+    maximize: bool,
+    target: Option<f64>,
+}
+
+impl Problem for External {
+    const KIND: &'static str = "external";
+    const ABOUT: &'static str = "your own problem, for solvers of kind `command`";
+
+    type Solution = f64;
+    type Cost = f64;
+
+    fn params() -> Vec<Param> {
+        vec![
+            Param::new("files", Kind::Files, "the instances, one a file; {instance} is its path"),
+            Param::new("params", Kind::Table, "values for the placeholders of commands"),
+            Param::new("maximize", Kind::Bool, "a higher cost is better").default(false),
+            Param::new("target", Kind::Float(f64::MIN, f64::MAX), "the cost that counts as solved"),
+        ]
+    }
+
+    fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
+        let instance = |name: &str, file| Instance {
+            name: name.to_owned(),
+            problem: Self {
+                file,
+                params: params.table("params"),
+                maximize: params.flag("maximize"),
+                target: params.number("target"),
+            },
+        };
+        let mut digests = HashSet::new();
+        let mut instances = Vec::new();
+        for file in params.files("files") {
+            // Of two files with one content, the name must be what matters.
+            let content = if digests.insert(&file.digest) {
+                file.digest.clone()
+            } else {
+                format!("{} {}", file.digest, file.name)
+            };
+            instances.push(instance(&file.name, Some((file.name.clone(), content))));
+        }
+        Ok(if instances.is_empty() { vec![instance("default", None)] } else { instances })
+    }
+
+    fn identity(&self) -> String {
+        let target = self.target.map(f64::to_bits);
+        serde_json::json!([self.seed_identity(), self.maximize, target]).to_string()
+    }
+
+    fn seed_identity(&self) -> String {
+        serde_json::json!([self.file.as_ref().map(|file| &file.1), self.params]).to_string()
+    }
+
+    fn cost(&self, reported: &f64) -> f64 {
+        *reported
+    }
+
+    fn target(&self) -> Option<f64> {
+        self.target
+    }
+
+    fn describe(&self, reported: &f64) -> String {
+        reported.to_string()
+    }
+}
+
+impl Exposed for External {
+    fn placeholders(&self) -> Vec<(String, String)> {
+        let instance = self.file.iter().map(|file| ("instance".to_owned(), file.0.clone()));
+        instance.chain(self.params.iter().cloned()).collect()
+    }
+
+    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+        if let (Some(target), Some(cost)) = (self.target, reply.cost) {
+            let reached = if self.maximize { cost >= target } else { cost <= target };
+            reply.status = match reply.status {
+                _ if reached => Some(Status::Solved),
+                None | Some(Status::Solved | Status::Finished) => Some(Status::Exhausted),
+                other => other,
+            };
+        }
+        Ok(())
+    }
+}

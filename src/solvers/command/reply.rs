@@ -1,0 +1,136 @@
+//! From a program's output to a [`Reply`].
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::model::{Reply, Status};
+
+const MOST_EXTRAS: usize = 64;
+/// A program that echoes these says nothing new.
+const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
+/// Columns of the result files; a metric with such a name gets `reported_` before it.
+const TAKEN: [&str; 16] = [
+    "error",
+    "hands",
+    "success",
+    "successes",
+    "success_rate",
+    "trials",
+    "ert",
+    "par10",
+    "exhausted",
+    "timeouts",
+    "unsolvable",
+    "failed",
+    "instances",
+    "unit",
+    "rank",
+    "chosen_best",
+];
+
+pub enum Reader {
+    /// A number or a JSON object on the last line.
+    LastLine,
+    /// `cost [time]` on the last line.
+    Irace,
+    /// For each name, the first group of the pattern's last match.
+    Patterns(Vec<(String, Regex)>),
+}
+
+impl Reader {
+    pub fn read(&self, output: &str) -> Result<Reply, String> {
+        let last = output
+            .lines()
+            .map(str::trim)
+            .rfind(|line| !line.is_empty())
+            .ok_or("it printed nothing")?;
+        let text = |text: &str| Value::String(text.to_owned());
+        let fields: Vec<(String, Value)> = match self {
+            Self::LastLine if last.starts_with('{') => {
+                serde_json::from_str::<serde_json::Map<_, _>>(last)
+                    .map_err(|error| format!("its last line is not JSON, or holds NaN ({error})"))?
+                    .into_iter()
+                    .collect()
+            }
+            Self::LastLine => vec![("cost".into(), text(last))],
+            Self::Irace => {
+                vec![("cost".into(), text(last.split_whitespace().next().unwrap_or(last)))]
+            }
+            Self::Patterns(patterns) => {
+                let mut fields = Vec::new();
+                for (name, pattern) in patterns {
+                    match pattern
+                        .captures_iter(output)
+                        .last()
+                        .and_then(|found| found.get(1).or(found.get(0)))
+                    {
+                        Some(found) => fields.push((name.clone(), text(found.as_str().trim()))),
+                        None if name == "cost" => {
+                            return Err("the pattern for `cost` matches nothing".into());
+                        }
+                        None => {}
+                    }
+                }
+                fields
+            }
+        };
+        let mut reply = Reply::default();
+        for (name, value) in fields.into_iter().filter(|field| !field.1.is_null()) {
+            set(&mut reply, name, &value)?;
+        }
+        if reply == Reply::default() {
+            return Err("it reported no status, cost or metric".into());
+        }
+        reply.extras.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(reply)
+    }
+}
+
+fn set(reply: &mut Reply, name: String, value: &Value) -> Result<(), String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let number = value.as_bool().map(f64::from).or_else(|| text(value).parse::<f64>().ok());
+    let refuse = |what: &str| {
+        format!(
+            "its {name} is `{}`, which is {what}",
+            text(value).chars().take(80).collect::<String>()
+        )
+    };
+    match name.as_str() {
+        "status" => {
+            let status = Status::ALL
+                .into_iter()
+                .find(|status| text(value).eq_ignore_ascii_case(status.name()));
+            reply.status = Some(status.ok_or_else(|| {
+                refuse("none of solved, exhausted, timeout, unsolvable, finished, failed")
+            })?);
+        }
+        "solution" => {
+            let words = value.as_array().filter(|items| items.iter().all(Value::is_string));
+            reply.solution = words.map_or_else(
+                || text(value),
+                |words| words.iter().map(text).collect::<Vec<_>>().join(" "),
+            );
+        }
+        "cost" => {
+            reply.cost = Some(
+                number.filter(|cost| cost.is_finite()).ok_or_else(|| refuse("no finite number"))?,
+            )
+        }
+        "evaluations" => {
+            let count = number.filter(|count| *count >= 0.0 && count.fract() == 0.0);
+            reply.evaluations = Some(count.ok_or_else(|| refuse("no count"))? as u64);
+        }
+        _ if number.is_some_and(|number| !number.is_finite()) => {
+            return Err(refuse("no finite number"));
+        }
+        _ if reply.extras.len() == MOST_EXTRAS => {
+            return Err(format!("it reports over {MOST_EXTRAS} metrics"));
+        }
+        echo if ECHOES.contains(&echo) => {}
+        own if TAKEN.contains(&own) || own.contains('.') => {
+            reply.extras.extend(number.map(|number| (format!("reported_{name}"), number)))
+        }
+        _ => reply.extras.extend(number.map(|number| (name, number))),
+    }
+    Ok(())
+}

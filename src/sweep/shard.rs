@@ -1,0 +1,124 @@
+//! Dividing a sweep between machines, and putting it together again.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Published, publish};
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::model::Status;
+use crate::registry::Registry;
+use crate::store::{Batch, Index, Shard, Store};
+use crate::text::{plural, tell};
+
+/// Merged trials are written this many at a time.
+const BATCH: usize = 4096;
+
+pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
+    let (first, plan) = Store::at(&sources[0]).load(registry)?;
+    let conflict = |source: &Path, why: &str| {
+        Error::Input(format!(
+            "{} conflicts with {}: {why}; nothing was merged",
+            source.display(),
+            sources[0].display()
+        ))
+    };
+    let mut present = BTreeSet::new();
+    let mut origins = Vec::new();
+    for source in sources {
+        let (manifest, other) = Store::at(source).load(registry)?;
+        if trials_of(&other) != trials_of(&plan) {
+            return Err(conflict(
+                source,
+                "it has another experiment, seed or input (`trialgrid compare` takes different experiments)",
+            ));
+        }
+        present.extend(manifest.shard.map(|shard| (shard.count, shard.number)));
+        if present.first().map(|shard| shard.0) != present.last().map(|shard| shard.0) {
+            return Err(conflict(source, "it is one of a different number of shards"));
+        }
+        origins.extend(manifest.earlier.into_iter().chain([manifest.origin]));
+    }
+    let places = || sources.iter().map(PathBuf::as_path);
+    Store::at(folder).is_ours()?;
+    check_agreement(places().chain([folder]), &plan)?;
+
+    let store = Store::create(folder)?;
+    let mut index = store.index(&plan)?;
+    let mut manifest = store.begin(&plan, None, true, true)?;
+    manifest.credit(first.origin, origins);
+    for source in places() {
+        copy_missing(&Store::at(source).index(&plan)?, &mut index)?;
+    }
+    if index.done() < index.slots() {
+        let count = present.first().map_or(1, |shard| shard.0);
+        let lacking = (0..index.slots()).filter(|&slot| !index.has(slot));
+        let numbers: BTreeSet<u32> =
+            lacking.map(|slot| Shard::of(index.trial(slot), count).number).collect();
+        let name = |&number: &u32| {
+            format!(
+                "{number}/{count}{}",
+                if present.contains(&(count, number)) { " (unfinished)" } else { "" }
+            )
+        };
+        let names: Vec<String> = numbers.iter().take(200).map(name).collect();
+        tell(&format!(
+            "missing {}: {}; run them and merge again",
+            plural(numbers.len(), "shard"),
+            names.join(", ")
+        ));
+    }
+    publish(&store, index, manifest)
+}
+
+fn trials_of(plan: &Plan) -> (u32, BTreeSet<u64>) {
+    (plan.repetitions, plan.series().map(|series| series.key()).collect())
+}
+
+/// Refuses two results for one trial, unless a clock or a crash explains them.
+fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
+    let mut seen: Vec<Option<(u32, &Path)>> = Vec::new();
+    for place in places {
+        let index = Store::at(place).index(plan)?;
+        index.warn_of_damage();
+        seen.resize(index.slots(), None);
+        let mut reader = index.reader();
+        for (slot, seen) in seen.iter_mut().enumerate() {
+            let settled = |status| !matches!(status, Status::Timeout | Status::Failed);
+            let Some(record) = reader.get(slot)?.filter(|record| settled(record.outcome.status))
+            else {
+                continue;
+            };
+            let checksum =
+                crc32fast::hash(&postcard::to_stdvec(&record.outcome).unwrap_or_default());
+            let (expected, other) = *seen.get_or_insert((checksum, place));
+            if checksum != expected {
+                let (trial, place, other) = (
+                    index.trial(slot).0.describe(record.repetition),
+                    place.display(),
+                    other.display(),
+                );
+                return Err(Error::Input(format!(
+                    "{place} conflicts with {other}: trial {trial} has two results; leave one out"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
+    let (mut reader, mut appender, mut batch) =
+        (source.reader(), target.appender()?, Batch::default());
+    for slot in 0..source.slots() {
+        let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
+        if let Some(record) = wanted.then(|| reader.get(slot)).transpose()?.flatten() {
+            batch.push(slot, record);
+        }
+        if slot % BATCH == 0 || slot + 1 == source.slots() {
+            appender.append(&batch, target)?;
+            batch.clear();
+        }
+    }
+    appender.sync()
+}
