@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 
 cargo build --release --locked
 cargo build --release --locked --manifest-path scripts/peers/Cargo.toml --target-dir target/peers
+cargo install --quiet freebj --version 1.1.3 --root target/peers
 [ -x target/peers/venv/bin/python ] || python3 -m venv target/peers/venv
 target/peers/venv/bin/pip install --quiet ortools joblib optuna
 PYTHONPATH=scripts:experiments/solvers target/peers/venv/bin/python -m bench "$@"

@@ -9,6 +9,7 @@ PARTS = [
     lizard.count,
     lizard.search,
     blackjack.hands,
+    blackjack.casino,
     blackjack.evolution,
     runner.overhead,
     runner.threads,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from statistics import median
 
-from .harness import Lines, Sweep, peer, rates
+from .harness import Lines, Sweep, measure, peer, rates
 
 
 def hands() -> Lines:
@@ -18,6 +18,16 @@ def hands() -> Lines:
             yield rates(work, sweep.rate("problem.hands", path), "a scalar loop", done / seconds)
         else:
             yield work, "not on this processor", "", ""
+
+
+def casino() -> Lines:
+    problem = "problem = { kind = 'blackjack', rules = 'casino', hands = 100_000_000 }"
+    sweep = Sweep(f"trials = 2\n{problem}\nsolver = {{ kind = 'strategy', strategy = 'basic' }}")
+    # freebj keeps its default cut card, with which it is faster than when it shuffles every hand.
+    rules = "--ahc --s17 --das --db-any2 --no-surr --no-playAA --max-splits 4 -d 6"
+    theirs = measure("target/peers/bin/freebj", *rules.split(), "-j", "1", "-n", "20M")
+    work = "casino hands a second, 6 decks, basic strategy"
+    yield rates(work, sweep.rate("problem.hands"), "freebj 1.1.3", 2e7 / theirs.seconds)
 
 
 def regrets(rules: str, fitness: str, budget: str, seeds: int) -> list[float]:
@@ -35,3 +45,7 @@ def evolution() -> Lines:
     yield "open-hands GA, exact fitness, 60,000 evaluations", f"optimum in {found}/100", "", ""
     middle = median(regrets("open-hands", "simulated", "hands = 1e9", 20))
     yield "open-hands GA, 10^9 hands, 20 seeds", f"median regret {middle:.1e}", "", ""
+    found = sum(regret < 1e-6 for regret in regrets("casino", "exact", "evaluations = 1e5", 100))
+    yield "casino GA, exact fitness, 100,000 evaluations", f"within 1e-6 in {found}/100", "", ""
+    middle = median(regrets("casino", "simulated", "hands = 1e9", 10))
+    yield "casino GA, 10^9 hands, 10 seeds", f"median regret {middle:.1e}", "", ""

@@ -84,10 +84,11 @@ pub enum Metric {
 }
 
 impl Measure {
-    /// Rates and expected values are averages by nature, and more is better.
+    /// Rates and expected values are averages by nature, and more wins are better.
     pub fn named(name: &str) -> Self {
         let average = matches!(name.trim_start_matches("exact_"), "win_rate" | "ev");
-        Self { name: name.to_owned(), maximize: average, by_mean: average }
+        let by_mean = average || matches!(name, "push_rate" | "loss_rate");
+        Self { name: name.to_owned(), maximize: average, by_mean }
     }
 }
 

@@ -11,6 +11,8 @@ pub enum Kind {
     Bool,
     /// A whole number in this closed range.
     Int(i64, i64),
+    /// A whole number in this closed range, or this word.
+    IntOr(i64, i64, &'static str),
     /// A number in this closed range.
     Float(f64, f64),
     /// One of these words.
@@ -50,7 +52,11 @@ pub(crate) struct Condition {
 
 impl Condition {
     fn holds(&self, params: &Params) -> bool {
-        let listed = || params.text(self.key).is_some_and(|text| self.values.contains(&text));
+        let listed = || {
+            params
+                .get(self.key)
+                .is_some_and(|value| self.values.contains(&value.to_string().as_str()))
+        };
         let met = if self.values.is_empty() { params.get(self.key).is_some() } else { listed() };
         met != self.negated
     }
@@ -149,6 +155,9 @@ impl Kind {
             Self::Bool => "true or false".to_owned(),
             Self::Int(low, i64::MAX) => format!("a whole number, at least {low}"),
             Self::Int(low, high) => format!("a whole number from {low} to {high}"),
+            Self::IntOr(low, high, word) => {
+                format!("\"{word}\", or a whole number from {low} to {high}")
+            }
             Self::Float(low, high) => {
                 format!("a number from {} to {}", Value::Float(*low), Value::Float(*high))
             }
@@ -176,6 +185,10 @@ impl Kind {
             (Self::Int(..), Value::Float(float)) if float.fract() == 0.0 && float.abs() < 9e18 => {
                 self.accept(&Value::Int(*float as i64))
             }
+            (Self::IntOr(.., word), Value::Text(text)) if **text == **word => Ok(value.clone()),
+            (Self::IntOr(low, high, _), _) => Self::Int(*low, *high)
+                .accept(value)
+                .map_err(|_| format!("write {}", self.describe())),
             (Self::Float(..), Value::Int(int)) => self.accept(&Value::Float(*int as f64)),
             // Adding zero turns -0 into 0.
             (Self::Float(low, high), Value::Float(float)) if (low..=high).contains(&float) => {

@@ -90,6 +90,21 @@ impl Params {
         self
     }
 
+    /// Those of `declared` that apply, each with its value here or else its default.
+    pub(crate) fn with_defaults(&self, declared: &[super::Param]) -> Self {
+        let mut all = Self::default();
+        for param in declared {
+            if all.get(param.name).is_none() && param.applies(&all) {
+                all.0.extend(
+                    self.get(param.name)
+                        .or(param.default.as_ref())
+                        .map(|value| (param.name, value.clone())),
+                );
+            }
+        }
+        all
+    }
+
     pub(crate) fn set(&mut self, key: &'static str, value: Value) {
         self.0.push((key, value));
     }

@@ -50,24 +50,57 @@ impl Cards {
         }
     }
 
+    /// A key that belongs to this address alone.
+    pub fn address(self, hand: u64, seat: usize, draw: usize) -> u64 {
+        derive(derive(self.spares, hand), (2 * draw + seat) as u64)
+    }
+
     #[cold]
     fn spare(self, hand: u64, seat: usize, draw: usize) -> u8 {
-        let address = derive(derive(self.spares, hand), (2 * draw + seat) as u64);
-        RANKS[Rng::new(address).below(13)]
+        RANKS[Rng::new(self.address(hand, seat, draw)).below(13)]
+    }
+
+    #[inline(always)]
+    pub fn replace_rejected(self, deal: &mut Deal, first_hand: u64) {
+        for (row, cards) in
+            deal.as_flattened_mut().iter_mut().enumerate().filter(|row| row.1.contains(&0))
+        {
+            for (hand, card) in (first_hand..).zip(cards).filter(|entry| *entry.1 == 0) {
+                *card = self.spare(hand, row / DRAWS, row % DRAWS);
+            }
+        }
     }
 }
 
-/// Deals the next batch from a chunk's streams, without vectors.
-pub fn deal(streams: &mut [Rng; STREAMS], deal: &mut Deal) {
+/// The pieces of the next batch, for each seat's draws in turn.
+#[inline(always)]
+pub fn pieces(streams: &mut [Rng; STREAMS]) -> [[u16; BATCH]; 2 * DRAWS] {
+    let mut words = [[[0; STREAMS]; 2]; 2 * DRAWS];
     for (index, stream) in streams.iter_mut().enumerate() {
-        for cards in deal.as_flattened_mut() {
-            for parity in 0..2 {
-                let word = stream.word();
-                for piece in 0..4 {
-                    cards[8 * index + 2 * piece + parity] = card_of((word >> (16 * piece)) as u16);
-                }
-            }
+        words.as_flattened_mut().iter_mut().for_each(|words| words[index] = stream.word());
+    }
+    let mut pieces = [[0; BATCH]; 2 * DRAWS];
+    for (row, words) in pieces.iter_mut().zip(words) {
+        let mut bytes = [[0; 8 * STREAMS]; 2];
+        for (bytes, word) in bytes.as_flattened_mut().chunks_exact_mut(8).zip(words.as_flattened())
+        {
+            bytes.copy_from_slice(&word.to_le_bytes());
         }
+        for (index, pair) in row.chunks_exact_mut(2).enumerate() {
+            pair[0] = u16::from_le_bytes([bytes[0][2 * index], bytes[0][2 * index + 1]]);
+            pair[1] = u16::from_le_bytes([bytes[1][2 * index], bytes[1][2 * index + 1]]);
+        }
+    }
+    pieces
+}
+
+/// Deals the next batch from an infinite deck.
+#[inline(always)]
+pub fn deal(streams: &mut [Rng; STREAMS], deal: &mut Deal) {
+    for (card, &piece) in
+        deal.as_flattened_mut().as_flattened_mut().iter_mut().zip(pieces(streams).as_flattened())
+    {
+        *card = card_of(piece);
     }
 }
 

@@ -18,7 +18,23 @@ pub struct Hand {
     has_ace: bool,
 }
 
+/// The rows, each after all that a card can lead to: hard 21 to 11, soft 21 to 12, hard 10 to 4.
+pub fn rows_backwards() -> impl Iterator<Item = usize> {
+    (7..18).rev().chain((18..ROWS).rev()).chain((0..7).rev())
+}
+
 impl Hand {
+    #[inline]
+    pub fn of(first: u8, second: u8) -> Self {
+        Self::default().with(first).with(second)
+    }
+
+    /// The total, or zero for a bust.
+    #[inline]
+    pub fn result(self) -> u8 {
+        if self.is_bust() { 0 } else { self.total() }
+    }
+
     #[inline]
     pub fn with(self, card: u8) -> Self {
         Self { low: self.low + card, has_ace: self.has_ace | (card == 1) }
@@ -67,7 +83,7 @@ impl Hand {
         while self.total() < 17 {
             self = self.with(draw());
         }
-        if self.is_bust() { 0 } else { self.total() }
+        self.result()
     }
 }
 

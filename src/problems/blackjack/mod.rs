@@ -1,63 +1,81 @@
-//! Blackjack under the open-hands rules: both dealer cards face up, hit or stand, ties lose, an
-//! infinite deck. A solution is a table of decisions.
+//! Blackjack. A solution is a table of decisions.
 
 mod cards;
 pub mod chart;
-pub mod exact;
+mod exact;
 mod hand;
+mod open_hands;
+mod play;
+mod rules;
 mod sampler;
 mod search;
-pub mod simulate;
 mod table;
-#[cfg(target_arch = "x86_64")]
-mod vector;
+mod value;
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 pub use table::Table;
 
+use self::exact::{Finite, Infinite};
+use self::hand::Hand;
+use self::open_hands::Hits;
+use self::open_hands::simulate::Path;
+use self::rules::Rules;
+use self::table::Action;
 use crate::model::{Figure, Given, Instance, Invalid, Kind, Param, Params, Problem, Score};
 
-pub const MAX_HANDS: i64 = 1_000_000_000_000;
+const STRATEGIES: &[&str] = &["optimal", "basic", "mimic-dealer", "never-bust", "always-stand"];
 
 /// A game of blackjack. A solution is a table of decisions.
 pub struct Blackjack {
+    rules: Rules,
     /// The hands that score a trial's strategy.
     hands: u64,
-}
-
-/// Every hand wins or loses one unit.
-pub fn ev(win_rate: f64) -> f64 {
-    2.0 * win_rate - 1.0
+    /// The actions that a search may choose in each row.
+    legal: Vec<Vec<Action>>,
+    infinite: OnceLock<Infinite>,
+    finite: OnceLock<Finite>,
+    basic: OnceLock<Table>,
+    optimum: OnceLock<Table>,
 }
 
 impl Problem for Blackjack {
     const KIND: &'static str = "blackjack";
-    const ABOUT: &'static str = "find the table of decisions that wins most";
+    const ABOUT: &'static str = "find the table of decisions with the highest ev";
     const METRICS: &'static [&'static str] =
-        &["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
-    const SAMPLED_METRICS: usize = 2;
+        &["win_rate", "ev", "push_rate", "loss_rate", "exact_win_rate", "exact_ev", "regret"];
+    const SAMPLED_METRICS: usize = 4;
 
     type Solution = Table;
     type Cost = f64;
 
     fn params() -> Vec<Param> {
-        let rules = "both dealer cards up, hit or stand, ties lose";
-        vec![
-            Param::new("rules", Kind::Choice(&["open-hands"]), rules).default("open-hands"),
-            Param::new("decks", Kind::Choice(&["infinite"]), "the shoe").default("infinite"),
-            Param::new("hands", Kind::Int(1, MAX_HANDS), "unseen hands that score a strategy")
-                .default(1_000_000),
-        ]
+        let hands = Param::new(
+            "hands",
+            Kind::Int(1, 1_000_000_000_000),
+            "unseen hands that score a strategy",
+        );
+        Rules::params().into_iter().chain([hands.default(1_000_000)]).collect()
     }
 
     fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
-        let problem = Self { hands: params.count("hands").unwrap_or(1) };
-        Ok(vec![Instance { name: "open-hands".into(), problem }])
+        let params = params.with_defaults(&Self::params());
+        let rules = Rules::new(&params)?;
+        let problem = Self {
+            legal: (0..rules.rows()).map(|row| Action::legal(&rules, row)).collect(),
+            rules,
+            hands: params.count("hands").unwrap_or(1),
+            infinite: OnceLock::new(),
+            finite: OnceLock::new(),
+            basic: OnceLock::new(),
+            optimum: OnceLock::new(),
+        };
+        Ok(vec![Instance::new(params.text("rules").unwrap_or_default(), problem)])
     }
 
     fn identity(&self) -> String {
-        format!("open-hands;infinite;{}", self.hands)
+        format!("{};{}", self.rules, self.hands)
     }
 
     /// The cards do not depend on the rules or on the number of hands.
@@ -66,24 +84,27 @@ impl Problem for Blackjack {
     }
 
     fn cost(&self, table: &Table) -> f64 {
-        -ev(exact::win_rate(table))
+        -self.value(table)
     }
 
     fn score(&self, table: &Table, seed: u64, stop: &AtomicBool) -> Option<Score> {
-        let tally = simulate::play(table, seed, self.hands, simulate::Path::chosen(), stop)?;
-        let (win_rate, exact_win_rate) = (tally.win_rate(), exact::win_rate(table));
-        let rates = tally.block_rates();
-        let evs = || rates.iter().copied().map(ev);
+        let tally = match self.rules.is_open_hands() {
+            true => {
+                open_hands::simulate::play(&Hits::of(table), seed, self.hands, Path::chosen(), stop)
+            }
+            false => play::simulate(&self.rules, table, seed, self.hands, Path::chosen(), stop),
+        };
+        let (rates, blocks) = tally?.rates(&self.rules);
+        let exact = self.exact(table).map_or([f64::NAN; 3], |exact| {
+            [exact.win_rate, exact.ev, exact.regret.unwrap_or(f64::NAN)]
+        });
+        let costs = blocks.iter().map(|block| -block[1]);
         Some(Score {
-            cost: -ev(win_rate),
-            metrics: vec![
-                win_rate,
-                ev(win_rate),
-                exact_win_rate,
-                ev(exact_win_rate),
-                exact::regret(table),
-            ],
-            blocks: evs().map(|ev| -ev).chain(rates.iter().copied()).chain(evs()).collect(),
+            cost: -rates[1],
+            metrics: rates.into_iter().chain(exact).collect(),
+            blocks: costs
+                .chain((0..4).flat_map(|metric| blocks.iter().map(move |block| block[metric])))
+                .collect(),
         })
     }
 
@@ -92,7 +113,34 @@ impl Problem for Blackjack {
     }
 
     fn figure(&self, solution: &str) -> Option<Figure> {
-        Some(chart::figure(&Table::parse(solution)?))
+        Some(chart::figure(self, &self.table(solution)?))
+    }
+}
+
+impl Blackjack {
+    /// The table of a `solution` column.
+    pub(crate) fn table(&self, solution: &str) -> Option<Table> {
+        Table::parse(&self.rules, solution)
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Result<Table, String> {
+        let hits: fn(Hand) -> bool = match name {
+            "optimal" if !self.is_exactly_known() => {
+                return Err("the optimum is known only for an infinite deck, or for hitting and standing on a fresh shoe; use \"basic\"".into());
+            }
+            "optimal" => return Ok(self.best().clone()),
+            "basic" => return Ok(self.basic().clone()),
+            "mimic-dealer" => |hand| hand.total() < 17,
+            "never-bust" => |hand| hand.total() < if hand.is_soft() { 18 } else { 12 },
+            "always-stand" => |_| false,
+            _ => {
+                return Err(format!(
+                    "there is no strategy `{name}`; {}",
+                    crate::error::suggest(name, STRATEGIES)
+                ));
+            }
+        };
+        Ok(Table::hitting(&self.rules, hits))
     }
 }
 
@@ -100,19 +148,20 @@ impl Given for Blackjack {
     fn given_params() -> Vec<Param> {
         vec![
             Param::new("chart", Kind::File, "a CSV chart, as `blackjack chart --csv` writes"),
-            Param::new("strategy", Kind::Choice(Table::NAMES), "a named strategy")
+            Param::new("legend", Kind::Text, "what its private letters mean, as in \"B=Ds X=Rh\"")
+                .when("chart", &[]),
+            Param::new("strategy", Kind::Choice(STRATEGIES), "a named strategy")
                 .default("optimal")
                 .without("chart"),
         ]
     }
 
     fn given(&self, params: &Params) -> Result<Table, Invalid> {
+        let text = |key| params.text(key).unwrap_or_default();
         match params.file("chart") {
-            Some(file) => {
-                chart::read(&file.name, &file.bytes).map_err(|e| Invalid::new("chart", e))
-            }
-            None => Table::named(params.text("strategy").unwrap_or_default())
-                .ok_or_else(|| Invalid::new("strategy", "name a strategy or a chart")),
+            Some(file) => chart::read(self, &file.name, &file.bytes, text("legend"))
+                .map_err(|why| Invalid::new("chart", why)),
+            None => self.named(text("strategy")).map_err(|why| Invalid::new("strategy", why)),
         }
     }
 }

@@ -1,120 +1,175 @@
-//! Simulated fitness. The search learns only who won each hand.
+//! Simulated fitness under any rules. The search learns only what each round paid. It plays from
+//! a fresh shoe, also where the game has a cut card.
 
 use std::ops::Range;
 
-use super::exact::chance_of_deal;
-use super::hand::{COLUMNS, Hand, RANKS, ROWS};
-use super::table::player_result;
+use super::exact::{chance, two_cards};
+use super::play::round;
+use super::play::shoe::Shoe;
+use super::rules::Rules;
+use super::table::{Action, first_row};
 use crate::model::Sampler;
-use crate::rng::Rng;
+use crate::rng::{Rng, derive};
 
-#[inline]
-fn draw(rng: &mut Rng) -> u8 {
-    RANKS[rng.below(13)]
+/// Plays the round with the address `key`, which starts with the player's `cards` against the
+/// dealer's `shown`; zero stands for a card that is drawn.
+fn play(
+    rules: &Rules,
+    shown: [u8; 2],
+    cards: [u8; 2],
+    key: u64,
+    mut action: impl FnMut(usize) -> Action,
+) -> f64 {
+    let (mut shoe, mut draws, start) = (Shoe::new(rules.decks), [0; 2], [shown, cards]);
+    start.as_flattened().iter().filter(|&&card| card > 0).for_each(|&card| shoe.remove(card));
+    let draw = |seat: usize| {
+        draws[seat] += 1;
+        let given = start[seat].get(draws[seat] - 1).copied().filter(|&card| card > 0);
+        given.unwrap_or_else(|| shoe.draw(key, (2 * draws[seat] + seat) as u64))
+    };
+    rules.units(round::play(rules, draw, |_, row| action(row)))
 }
 
-/// The ev that flipping one decision gains, from `hands` hands that start there. Both versions
-/// play the same cards.
-pub fn gain_of_flip(hits: u32, column: usize, row: usize, hands: u64, rng: &mut Rng) -> f64 {
-    let (dealer, start) = (Hand::of_column(column), Hand::of_row(row));
-    let mut lead_of_hitting = 0;
-    for _ in 0..hands {
-        let to_beat = dealer.dealer_result(|| draw(rng));
-        let after_hit = player_result(hits, start.with(draw(rng)), || draw(rng));
-        lead_of_hitting += i64::from(after_hit > to_beat) - i64::from(start.total() > to_beat);
+/// A way for a round to start.
+#[derive(Clone, Copy)]
+pub struct Start {
+    column: usize,
+    row: usize,
+    shown: [u8; 2],
+    cards: [u8; 2],
+    chance: f64,
+}
+
+pub fn starts(rules: &Rules) -> Vec<Start> {
+    let unordered = || {
+        two_cards()
+            .filter(|[a, b]| a <= b)
+            .map(|[a, b]| ([a, b], chance(a) * chance(b) * if a < b { 2.0 } else { 1.0 }))
+    };
+    let shown: Vec<([u8; 2], f64)> = match rules.both_cards_up {
+        true => unordered().collect(),
+        false => (1..=10).map(|up| ([up, 0], chance(up))).collect(),
+    };
+    let against = |(shown, weight): ([u8; 2], f64)| {
+        let column = rules.column(shown[0], shown[1]);
+        unordered().map(move |(cards, own)| Start {
+            column,
+            row: first_row(rules, cards),
+            shown,
+            cards,
+            chance: weight * own,
+        })
+    };
+    shown.into_iter().flat_map(against).collect()
+}
+
+/// The ev that changing one decision gains, from `hands` rounds that both versions play. Half
+/// start at that decision if any can, and the rest anywhere in its column, to meet it later on.
+pub fn gain_of_change(
+    rules: &Rules,
+    starts: &[Start],
+    actions: &[Action],
+    (column, row, action): (usize, usize, Action),
+    hands: u64,
+    rng: &mut Rng,
+) -> f64 {
+    let (direct, later): (Vec<&Start>, Vec<&Start>) =
+        starts.iter().filter(|start| start.column == column).partition(|start| start.row == row);
+    let shares = if direct.is_empty() { [0, hands] } else { [hands.div_ceil(2), hands / 2] };
+    let mut gain = 0.0;
+    for (starts, share) in [direct, later].iter().zip(shares) {
+        for _ in 0..share {
+            let (start, key, mut met) = (starts[rng.below(starts.len())], rng.word(), false);
+            let old = play(rules, start.shown, start.cards, key, |read| {
+                met |= read == row;
+                actions[read]
+            });
+            if met {
+                let new = play(rules, start.shown, start.cards, key, |read| {
+                    if read == row { action } else { actions[read] }
+                });
+                gain += (new - old) * start.chance * starts.len() as f64 / share as f64;
+            }
+        }
     }
-    let sign = if hits >> row & 1 == 1 { -2.0 } else { 2.0 };
-    sign * lead_of_hitting as f64 / hands as f64
+    gain
 }
 
-/// Plays a population. Individuals are bits of a word, so a hand is played once for up to 64.
+/// How many of `hands` go to each weight, by systematic sampling.
+pub fn apportion(weights: &[f64], hands: u64, rng: &mut Rng) -> Vec<u64> {
+    let scale = hands as f64 / weights.iter().sum::<f64>();
+    let (mut edge, mut dealt) = (rng.unit(), 0);
+    let share = |weight: &f64| {
+        edge += weight * scale;
+        let count = (edge as u64).min(hands) - dealt;
+        dealt += count;
+        count
+    };
+    weights.iter().map(share).collect()
+}
+
+/// Plays a population. A round is played once for all individuals that agree on what it asks.
 pub struct Dealer {
-    /// Start most hands at decisions on which the population is split.
+    pub rules: Rules,
+    /// The actions that the genes of each row stand for.
+    pub legal: Vec<Vec<Action>>,
+    pub starts: Vec<Start>,
+    /// Start most rounds at decisions on which the population is split.
     pub contested: bool,
 }
 
 impl Sampler<u8> for Dealer {
     fn parts(&self) -> Vec<Range<usize>> {
-        (0..COLUMNS).map(|column| column * ROWS..(column + 1) * ROWS).collect()
+        let rows = self.rules.rows();
+        (0..self.rules.columns()).map(|column| column * rows..(column + 1) * rows).collect()
     }
 
     fn play(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
-        let starts = self.starts(genomes, hands, rng);
+        let rows = self.rules.rows();
+        let weight = |start: &Start| {
+            let mut votes = [0.0; Action::ALL.len()];
+            genomes.iter().for_each(|genome| {
+                votes[usize::from(genome[start.column * rows + start.row])] += 1.0
+            });
+            let agreement: f64 = votes.iter().map(|votes| votes * votes).sum::<f64>()
+                / (genomes.len() * genomes.len()) as f64;
+            if self.contested { start.chance.sqrt() * (1.02 - agreement) } else { start.chance }
+        };
+        let counts = apportion(&self.starts.iter().map(weight).collect::<Vec<_>>(), hands, rng);
         let seed = rng.word();
+        costs.iter_mut().for_each(|costs| costs.fill(0.0));
         for (group, genomes) in genomes.chunks(64).enumerate() {
-            for (column, costs) in costs.iter_mut().enumerate() {
-                let hitters: [u64; ROWS] = std::array::from_fn(|row| {
-                    let genes = genomes.iter().map(|genome| genome[column * ROWS + row]);
-                    genes.rev().fold(0, |bits, gene| bits << 1 | u64::from(gene))
-                });
-                let everyone = u64::MAX >> (64 - genomes.len());
-                let seed = crate::rng::derive(seed, column as u64);
-                let wins =
-                    play_column(column, &starts[column * ROWS..][..ROWS], &hitters, everyone, seed);
-                for (cost, wins) in costs[64 * group..][..genomes.len()].iter_mut().zip(wins) {
-                    *cost = -(wins as f64);
+            // For each cell and gene, a bit for each individual that has it.
+            let mut holders = vec![[0u64; Action::ALL.len()]; genomes[0].len()];
+            for (individual, genome) in genomes.iter().enumerate() {
+                holders
+                    .iter_mut()
+                    .zip(*genome)
+                    .for_each(|(cell, &gene)| cell[usize::from(gene)] |= 1 << individual);
+            }
+            let rounds = self
+                .starts
+                .iter()
+                .zip(&counts)
+                .flat_map(|(start, &count)| (0..count).map(move |_| start));
+            for (start, number) in rounds.zip(0..) {
+                let costs = &mut costs[start.column][64 * group..];
+                let mut waiting = u64::MAX >> (64 - genomes.len());
+                while waiting != 0 {
+                    let (genome, mut alike) = (genomes[waiting.trailing_zeros() as usize], waiting);
+                    let paid =
+                        play(&self.rules, start.shown, start.cards, derive(seed, number), |row| {
+                            let gene = usize::from(genome[start.column * rows + row]);
+                            alike &= holders[start.column * rows + row][gene];
+                            self.legal[row][gene]
+                        });
+                    waiting ^= alike;
+                    while alike != 0 {
+                        costs[alike.trailing_zeros() as usize] -= paid;
+                        alike &= alike - 1;
+                    }
                 }
             }
         }
     }
-}
-
-impl Dealer {
-    /// How many hands start in each cell, by systematic sampling.
-    fn starts(&self, genomes: &[&[u8]], hands: u64, rng: &mut Rng) -> Vec<u64> {
-        let weight = |cell: usize| {
-            let natural = chance_of_deal(cell / ROWS, cell % ROWS);
-            if !self.contested {
-                return natural;
-            }
-            let hitters = genomes.iter().filter(|genome| genome[cell] == 1).count();
-            let share = hitters as f64 / genomes.len() as f64;
-            // Hard 21 is never dealt, but often reached.
-            (natural + 1e-4).sqrt() * (share * (1.0 - share) + 0.002)
-        };
-        let weights: Vec<f64> = (0..COLUMNS * ROWS).map(weight).collect();
-        let scale = hands as f64 / weights.iter().sum::<f64>();
-        let (mut edge, mut dealt) = (rng.unit(), 0);
-        let share = |weight: f64| {
-            edge += weight * scale;
-            let count = (edge as u64).min(hands) - dealt;
-            dealt += count;
-            count
-        };
-        weights.into_iter().map(share).collect()
-    }
-}
-
-/// The hands that each individual wins against one dealer hand.
-fn play_column(
-    column: usize,
-    starts: &[u64],
-    hitters: &[u64; ROWS],
-    everyone: u64,
-    seed: u64,
-) -> [u64; 64] {
-    let dealer = Hand::of_column(column);
-    let rng = &mut Rng::new(seed);
-    // Bit `i` of plane `p` is bit `p` of individual `i`'s count.
-    let mut planes = [0u64; 64];
-    for (row, &count) in starts.iter().enumerate() {
-        for _ in 0..count {
-            let to_beat = dealer.dealer_result(|| draw(rng));
-            let (mut hand, mut playing, mut winners) = (Hand::of_row(row), everyone, 0);
-            // Cards come until a bust, whoever takes them, so that all groups meet the same ones.
-            while !hand.is_bust() {
-                let standing = playing & !hitters[hand.row()];
-                winners |= if hand.total() > to_beat { standing } else { 0 };
-                playing ^= standing;
-                hand = hand.with(draw(rng));
-            }
-            for plane in &mut planes {
-                (*plane, winners) = (*plane ^ winners, *plane & winners);
-                if winners == 0 {
-                    break;
-                }
-            }
-        }
-    }
-    std::array::from_fn(|i| planes.iter().rev().fold(0, |count, plane| count << 1 | plane >> i & 1))
 }

@@ -1,14 +1,14 @@
 //! The capabilities that blackjack offers to the annealer and the GA.
 
-use super::exact::{chance_of_deal, column_wins};
-use super::hand::{COLUMNS, ROWS};
-use super::sampler::{Dealer, gain_of_flip};
-use super::{Blackjack, Table, ev};
+use super::open_hands::exact::chance_of_deal;
+use super::open_hands::{self, bits};
+use super::sampler::{self, Start};
+use super::table::Action;
+use super::{Blackjack, Table};
 use crate::model::{Breeding, Budget, Energy, Kind, Neighbours, Param, Params, Sampler};
 use crate::operators::table::{block_crossover, one_point_crossover, uniform_crossover};
 use crate::rng::Rng;
 
-const CELLS: usize = COLUMNS * ROWS;
 const SIMULATED: &[&str] = &["simulated"];
 /// Without `sample`, the annealer spreads a budget of hands over this many moves.
 const SAMPLED_MOVES: u64 = 10_000;
@@ -28,7 +28,34 @@ pub struct Walk {
     table: Table,
     /// Hands for each of the two tables that a move compares; zero under exact fitness.
     sample: u64,
-    flip: (usize, usize),
+    /// The column, row and action last proposed.
+    change: (usize, usize, Action),
+    starts: Vec<Start>,
+}
+
+impl Blackjack {
+    /// A gene for `row` other than `gene`. Of two, the other needs no draw.
+    fn other_gene(&self, row: usize, gene: usize, rng: &mut Rng) -> usize {
+        let choices = self.legal[row].len();
+        (gene + 1 + if choices > 2 { rng.below(choices - 1) } else { 0 }) % choices
+    }
+
+    fn random_genes(&self, rng: &mut Rng) -> Vec<u8> {
+        self.legal
+            .iter()
+            .cycle()
+            .take(self.genome_length())
+            .map(|legal| rng.below(legal.len()) as u8)
+            .collect()
+    }
+
+    fn table_of(&self, genes: &[u8]) -> Table {
+        let actions = genes
+            .iter()
+            .zip(self.legal.iter().cycle())
+            .map(|(&gene, legal)| legal[usize::from(gene)]);
+        Table { rows: self.legal.len(), actions: actions.collect() }
+    }
 }
 
 impl Neighbours for Blackjack {
@@ -54,7 +81,8 @@ impl Neighbours for Blackjack {
             Energy::Sampled => params.count("sample").or(spread).unwrap_or(OPEN_SAMPLE),
             _ => 0,
         };
-        Walk { table: Table::from_fn(|_, _| rng.below(2) == 1), sample, flip: (0, 0) }
+        let table = self.table_of(&self.random_genes(rng));
+        Walk { table, sample, change: (0, 0, Action::Stand), starts: sampler::starts(&self.rules) }
     }
 
     fn hands_per_move(&self, walk: &Walk) -> u64 {
@@ -62,19 +90,34 @@ impl Neighbours for Blackjack {
     }
 
     fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> f64 {
-        let (column, row) = (rng.below(COLUMNS), rng.below(ROWS));
-        walk.flip = (column, row);
-        let hits = walk.table.0[column];
+        let (column, row) = (rng.below(self.rules.columns()), rng.below(self.rules.rows()));
+        let actions = walk.table.column(column);
+        let gene = self.legal[row].iter().position(|&action| action == actions[row]).unwrap_or(0);
+        walk.change = (column, row, self.legal[row][self.other_gene(row, gene, rng)]);
         if walk.sample == 0 {
-            return 2.0 * (column_wins(column, hits) - column_wins(column, hits ^ 1 << row));
+            let mut changed = actions.to_vec();
+            changed[row] = walk.change.2;
+            return self.column_value(column, actions) - self.column_value(column, &changed);
+        } else if !self.rules.is_open_hands() {
+            return -sampler::gain_of_change(
+                &self.rules,
+                &walk.starts,
+                actions,
+                walk.change,
+                walk.sample,
+                rng,
+            );
         }
         // How often the cell is reached is not known; its column's average stands in.
-        let weight: f64 = (0..ROWS).map(|row| chance_of_deal(column, row) / ROWS as f64).sum();
-        -weight * gain_of_flip(hits, column, row, walk.sample, rng)
+        let weight: f64 =
+            (0..actions.len()).map(|row| chance_of_deal(column, row) / actions.len() as f64).sum();
+        -weight * open_hands::sampler::gain_of_flip(bits(actions), column, row, walk.sample, rng)
     }
 
     fn settle(&self, walk: &mut Walk, accepted: bool) {
-        walk.table.0[walk.flip.0] ^= u32::from(accepted) << walk.flip.1;
+        if let (true, (column, row, action)) = (accepted, walk.change) {
+            walk.table.column_mut(column)[row] = action;
+        }
     }
 
     fn current(&self, walk: &Walk) -> Table {
@@ -91,12 +134,12 @@ enum Crossover {
 pub struct Breeder {
     crossover: Crossover,
     flips: u64,
-    /// For each column, the wins of decisions met lately: relatives share most columns.
-    known: Vec<[(u32, f64); 64]>,
+    /// For each column, the values of genes met lately: relatives share most columns.
+    known: Vec<Vec<(Vec<u8>, f64)>>,
 }
 
 impl Breeding for Blackjack {
-    /// One for a hit, column after column.
+    /// A place among its row's legal actions, column after column.
     type Gene = u8;
     type Breeder = Breeder;
 
@@ -123,7 +166,7 @@ impl Breeding for Blackjack {
     }
 
     fn genome_length(&self) -> usize {
-        CELLS
+        self.rules.columns() * self.rules.rows()
     }
 
     fn breeder(&self, params: &Params) -> Breeder {
@@ -132,46 +175,53 @@ impl Breeding for Blackjack {
             Some("one-point") => Crossover::OnePoint,
             _ => Crossover::Uniform,
         };
-        let known = vec![[(u32::MAX, 0.0); 64]; COLUMNS];
+        let known = vec![vec![(Vec::new(), 0.0); 64]; self.rules.columns()];
         Breeder { crossover, flips: params.count("flips").unwrap_or(1), known }
     }
 
     fn genome(&self, _: &mut Breeder, rng: &mut Rng) -> Vec<u8> {
-        (0..CELLS).map(|_| rng.below(2) as u8).collect()
+        self.random_genes(rng)
     }
 
     fn cross(&self, breeder: &mut Breeder, parents: [&[u8]; 2], child: &mut [u8], rng: &mut Rng) {
         match breeder.crossover {
             Crossover::Uniform => uniform_crossover(parents, child, rng),
-            Crossover::Column => block_crossover(parents, ROWS, child, rng),
+            Crossover::Column => block_crossover(parents, self.rules.rows(), child, rng),
             Crossover::OnePoint => one_point_crossover(parents, child, rng),
         }
     }
 
     fn mutate(&self, breeder: &mut Breeder, genome: &mut [u8], rng: &mut Rng) {
         for _ in 0..breeder.flips {
-            genome[rng.below(CELLS)] ^= 1;
+            let cell = rng.below(genome.len());
+            genome[cell] =
+                self.other_gene(cell % self.rules.rows(), genome[cell].into(), rng) as u8;
         }
     }
 
     fn decode(&self, _: &mut Breeder, genome: &[u8]) -> Table {
-        Table::from_fn(|column, row| genome[column * ROWS + row] == 1)
+        self.table_of(genome)
     }
 
     fn fitness(&self, breeder: &mut Breeder, genome: &[u8]) -> f64 {
-        let table = self.decode(breeder, genome);
-        let wins = |(column, hits): (usize, u32)| {
-            let entry = &mut breeder.known[column][(hits.wrapping_mul(0x9e37_79b9) >> 26) as usize];
-            if entry.0 != hits {
-                *entry = (hits, column_wins(column, hits));
+        let value = |(column, genes): (usize, &[u8])| {
+            let entry = &mut breeder.known[column][crc32fast::hash(genes) as usize % 64];
+            if entry.0 != genes {
+                *entry = (genes.to_vec(), self.column_value(column, &self.table_of(genes).actions));
             }
             entry.1
         };
-        -ev(table.0.into_iter().enumerate().map(wins).sum())
+        -self.total_ev(genome.chunks(self.rules.rows()).enumerate().map(value))
     }
 
     fn sampler(&self, params: &Params) -> Option<Box<dyn Sampler<u8>>> {
-        let dealer = Dealer { contested: params.text("deal") == Some("contested") };
-        (energy(params) == Energy::Sampled).then(|| Box::new(dealer) as _)
+        let contested = params.text("deal") == Some("contested");
+        (energy(params) == Energy::Sampled).then(|| -> Box<dyn Sampler<u8>> {
+            if self.rules.is_open_hands() {
+                return Box::new(open_hands::sampler::Dealer { contested });
+            }
+            let (rules, legal) = (self.rules.clone(), self.legal.clone());
+            Box::new(sampler::Dealer { starts: sampler::starts(&rules), rules, legal, contested })
+        })
     }
 }

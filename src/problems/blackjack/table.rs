@@ -1,69 +1,176 @@
-//! A strategy: hit or stand, for each hand against each dealer hand.
+//! A strategy: an action for each of the player's hands against what the dealer shows.
 
 use std::fmt;
 
-use super::exact;
-use super::hand::{COLUMNS, Hand, ROWS};
+use super::hand::{Hand, ROWS};
+use super::rules::{Rules, card_at, rank_place};
 
-/// For each column, a bit for each row in which the player hits.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Table(pub(super) [u32; COLUMNS]);
+/// A wish, and what to do where the rules do not grant it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Action {
+    Stand,
+    Hit,
+    DoubleOrStand,
+    DoubleOrHit,
+    SurrenderOrStand,
+    SurrenderOrHit,
+    /// Else the pair plays as its total.
+    Split,
+    /// Only where a split hand may double.
+    SplitOrHit,
+    SurrenderOrSplit,
+}
 
-impl Table {
-    pub const NAMES: &[&str] = &["optimal", "basic", "mimic-dealer", "never-bust", "always-stand"];
+/// What a hand of two cards does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Move {
+    Stand,
+    Hit,
+    Double,
+    Surrender,
+    Split,
+}
 
-    pub fn named(name: &str) -> Option<Self> {
-        let hits: fn(Hand) -> bool = match name {
-            // With an infinite deck, basic strategy is the optimum.
-            "optimal" | "basic" => return Some(exact::optimum().clone()),
-            "mimic-dealer" => |hand| hand.total() < 17,
-            "never-bust" => |hand| hand.total() < if hand.is_soft() { 18 } else { 12 },
-            "always-stand" => |_| false,
-            _ => return None,
-        };
-        Some(Self::from_fn(|_, row| hits(Hand::of_row(row))))
+impl Action {
+    /// Each with its name in a chart, and its letter in the `solution` column.
+    pub const ALL: [(Self, &str, u8); 9] = [
+        (Self::Stand, "S", b'S'),
+        (Self::Hit, "H", b'H'),
+        (Self::DoubleOrStand, "Ds", b'd'),
+        (Self::DoubleOrHit, "Dh", b'D'),
+        (Self::SurrenderOrStand, "Rs", b'r'),
+        (Self::SurrenderOrHit, "Rh", b'R'),
+        (Self::Split, "P", b'P'),
+        (Self::SplitOrHit, "Ph", b'p'),
+        (Self::SurrenderOrSplit, "Rp", b'Q'),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
     }
 
-    pub(super) fn from_fn(mut hits: impl FnMut(usize, usize) -> bool) -> Self {
-        Self(std::array::from_fn(|column| {
-            (0..ROWS).fold(0, |bits, row| bits | u32::from(hits(column, row)) << row)
-        }))
+    /// Whether it hits where only hitting and standing are left.
+    #[inline]
+    pub fn hits(self) -> bool {
+        self as u8 & 1 == 1
+    }
+
+    pub fn splits(self) -> bool {
+        matches!(self, Self::Split | Self::SplitOrHit | Self::SurrenderOrSplit)
+    }
+
+    /// The actions that differ in effect in `row`, standing and hitting first.
+    pub fn legal(rules: &Rules, row: usize) -> Vec<Self> {
+        let (double, pair) = (rules.may_double(hand_of(row), false), row >= ROWS);
+        let allowed = [
+            true,
+            true,
+            double,
+            double,
+            rules.surrender,
+            rules.surrender,
+            pair,
+            false,
+            pair && rules.surrender,
+        ];
+        Self::ALL.iter().zip(allowed).filter(|entry| entry.1).map(|entry| entry.0.0).collect()
+    }
+}
+
+/// The hand of any row, pairs included.
+pub fn hand_of(row: usize) -> Hand {
+    row.checked_sub(ROWS)
+        .map_or_else(|| Hand::of_row(row), |place| Hand::of(card_at(place), card_at(place)))
+}
+
+/// The row that first decides for two cards.
+#[inline]
+pub fn first_row(rules: &Rules, [first, second]: [u8; 2]) -> usize {
+    if first == second && rules.split_hands > 1 {
+        ROWS + rank_place(first)
+    } else {
+        Hand::of(first, second).row()
+    }
+}
+
+/// The move for two cards when the player has `hands` hands. `action` reads a row of the column.
+#[inline]
+pub fn first_move(
+    rules: &Rules,
+    cards: [u8; 2],
+    hands: u8,
+    action: &mut impl FnMut(usize) -> Action,
+) -> Move {
+    let (hand, may_surrender) = (Hand::of(cards[0], cards[1]), rules.surrender && hands == 1);
+    let mut wish = action(first_row(rules, cards));
+    wish = match wish {
+        Action::SurrenderOrSplit if may_surrender => return Move::Surrender,
+        Action::SplitOrHit if !rules.double_after_split => Action::Hit,
+        _ if wish.splits() && rules.may_split(cards[0], hands) => return Move::Split,
+        _ if wish.splits() => action(hand.row()),
+        _ => wish,
+    };
+    match wish {
+        _ if hands > 1 && cards[0] == 1 && !rules.hit_split_aces => Move::Stand,
+        Action::DoubleOrHit | Action::DoubleOrStand if rules.may_double(hand, hands > 1) => {
+            Move::Double
+        }
+        Action::SurrenderOrHit | Action::SurrenderOrStand if may_surrender => Move::Surrender,
+        _ if wish.hits() => Move::Hit,
+        _ => Move::Stand,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub(super) rows: usize,
+    /// Column after column.
+    pub(super) actions: Vec<Action>,
+}
+
+impl Table {
+    pub(super) fn from_fn(rules: &Rules, mut action: impl FnMut(usize, usize) -> Action) -> Self {
+        let rows = rules.rows();
+        Self {
+            rows,
+            actions: (0..rules.columns() * rows)
+                .map(|cell| action(cell / rows, cell % rows))
+                .collect(),
+        }
+    }
+
+    /// A table that only hits or stands, whatever the dealer shows.
+    pub(super) fn hitting(rules: &Rules, hits: impl Fn(Hand) -> bool) -> Self {
+        Self::from_fn(rules, |_, row| if hits(hand_of(row)) { Action::Hit } else { Action::Stand })
     }
 
     #[inline]
-    pub(super) fn hits(&self, column: usize, row: usize) -> bool {
-        self.0[column] >> row & 1 == 1
+    pub(super) fn column(&self, column: usize) -> &[Action] {
+        &self.actions[column * self.rows..][..self.rows]
     }
 
-    pub(super) fn letter(&self, column: usize, row: usize) -> char {
-        if self.hits(column, row) { 'H' } else { 'S' }
+    pub(super) fn column_mut(&mut self, column: usize) -> &mut [Action] {
+        &mut self.actions[column * self.rows..][..self.rows]
     }
 
     /// Reads what `Display` writes.
-    pub fn parse(text: &str) -> Option<Self> {
-        let words: Vec<&[u8]> = text.split_whitespace().map(str::as_bytes).collect();
-        let valid = |word: &&[u8]| word.len() == ROWS && word.iter().all(|c| b"HS".contains(c));
-        (words.len() == COLUMNS && words.iter().all(valid))
-            .then(|| Self::from_fn(|column, row| words[column][row] == b'H'))
+    pub(super) fn parse(rules: &Rules, text: &str) -> Option<Self> {
+        let action =
+            |letter: u8| Action::ALL.iter().find(|entry| entry.2 == letter).map(|entry| entry.0);
+        let actions: Vec<Action> =
+            text.bytes().filter(|&letter| letter != b' ').map(action).collect::<Option<_>>()?;
+        (actions.len() == rules.columns() * rules.rows())
+            .then_some(Self { rows: rules.rows(), actions })
     }
 }
 
-/// A word for each dealer hand, with a letter for each of the player's.
+/// A word for each column, with a letter for each row.
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = |column| (0..ROWS).map(|row| self.letter(column, row)).collect::<String>();
-        out.write_str(&(0..COLUMNS).map(word).collect::<Vec<_>>().join(" "))
+        let word = |column: &[Action]| {
+            column.iter().map(|&action| char::from(Action::ALL[action as usize].2)).collect()
+        };
+        out.write_str(&self.actions.chunks(self.rows).map(word).collect::<Vec<String>>().join(" "))
     }
-}
-
-/// The total on which the player stands, or zero for a bust.
-#[inline]
-pub(super) fn player_result(hits: u32, mut hand: Hand, mut draw: impl FnMut() -> u8) -> u8 {
-    while !hand.is_bust() {
-        if hits >> hand.row() & 1 == 0 {
-            return hand.total();
-        }
-        hand = hand.with(draw());
-    }
-    0
 }

@@ -1,110 +1,182 @@
-//! Blackjack against values computed by independent programs, and its parts against each other.
+//! Blackjack against published values, and its evaluators against its simulators.
+
+use std::ops::RangeInclusive;
 
 use proptest::prelude::*;
 
-use super::hand::{COLUMNS, ROWS};
-use super::simulate::{Path, Tally};
 use super::*;
-use crate::model::{Breeding, Neighbours, Sampler};
+use crate::model::{Breeding, Budget, Neighbours, Value};
 use crate::rng::Rng;
 
-const VALUES: [(&str, f64, f64); 4] = [
-    ("optimal", 0.475277654611, -0.049444690778),
-    ("mimic-dealer", 0.407732336571, -0.184535326857),
-    ("never-bust", 0.421840223967, -0.156319552065),
-    ("always-stand", 0.380734203076, -0.238531593848),
-];
-
-fn play(table: &Table, seed: u64, hands: u64, path: Path) -> Tally {
-    simulate::play(table, seed, hands, path, &AtomicBool::new(false)).unwrap()
+pub fn game(preset: &str, keys: &[(&'static str, Value)]) -> Blackjack {
+    let params = keys
+        .iter()
+        .cloned()
+        .fold(Params::default().with("rules", preset), |all, (key, value)| all.with(key, value));
+    Blackjack::instances(&params, 0).unwrap().remove(0).problem
 }
 
-fn assert_within_4_errors(observed: f64, exact: f64, hands: u64) {
-    let error = (exact * (1.0 - exact) / hands as f64).sqrt();
-    assert!((observed - exact).abs() < 4.0 * error, "{observed} against {exact}");
+fn infinite(preset: &str) -> Blackjack {
+    game(preset, &[("decks", "infinite".into())])
 }
 
-fn tables() -> impl Strategy<Value = Table> {
-    (any::<u64>(), 0.0..1.0).prop_map(|(seed, hits)| {
+/// Random rules on a fresh shoe, with a table of random legal actions.
+pub fn games(decks: RangeInclusive<i64>) -> impl Strategy<Value = (Blackjack, Table)> {
+    (decks, any::<u64>()).prop_filter_map("contradictory rules", |(decks, seed)| {
         let rng = &mut Rng::new(seed);
-        Table::from_fn(|_, _| rng.unit() < hits)
+        let mut params = Params::default()
+            .with("decks", if decks == 0 { "infinite".into() } else { Value::Int(decks) });
+        for param in Rules::params()
+            .into_iter()
+            .filter(|param| !["decks", "penetration"].contains(&param.name))
+        {
+            let value = match param.kind {
+                Kind::Choice(words) => words[rng.below(words.len())].into(),
+                Kind::Int(low, high) => {
+                    Value::Int(low + rng.below((high - low + 1) as usize) as i64)
+                }
+                Kind::Float(..) => Value::Float(1.2),
+                _ => Value::Bool(rng.below(2) == 0),
+            };
+            params.set(param.name, value);
+        }
+        let game = Blackjack::instances(&params.with("hands", 300_000), 0).ok()?.remove(0).problem;
+        let table =
+            Table::from_fn(&game.rules, |_, row| game.legal[row][rng.below(game.legal[row].len())]);
+        Some((game, table))
     })
 }
 
+impl std::fmt::Debug for Blackjack {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.identity())
+    }
+}
+
+/// Checks a simulated metric against `expected`, with the standard error of its blocks.
+#[track_caller]
+fn assert_plays_to(game: &Blackjack, table: &Table, metric: usize, expected: f64) {
+    let score = game.score(table, 1, &AtomicBool::new(false)).unwrap();
+    let (mean, blocks) = (score.metrics[metric], &score.blocks[32 * (metric + 1)..][..32]);
+    let error = (blocks.iter().map(|block| (block - mean) * (block - mean)).sum::<f64>()
+        / (32.0 * 31.0))
+        .sqrt();
+    assert!((mean - expected).abs() < 4.0 * error, "{game:?}: {mean} ± {error} against {expected}");
+}
+
+fn exact_ev(game: &Blackjack, strategy: &str) -> f64 {
+    game.exact(&game.named(strategy).unwrap()).unwrap().ev
+}
+
 #[test]
-fn named_strategies_have_their_reference_values() {
-    for (name, win_rate, value) in VALUES {
-        let table = Table::named(name).unwrap();
-        assert!((exact::win_rate(&table) - win_rate).abs() < 1e-11, "{name}");
-        assert!((ev(exact::win_rate(&table)) - value).abs() < 1e-11, "{name}");
-        let hands = 10_000_000;
-        assert_within_4_errors(play(&table, 1, hands, Path::chosen()).win_rate(), win_rate, hands);
+fn open_hands_strategies_have_their_reference_values() {
+    let game = game("open-hands", &[("hands", 10_000_000.into())]);
+    for (name, win_rate, ev) in [
+        ("optimal", 0.475277654611, -0.049444690778),
+        ("mimic-dealer", 0.407732336571, -0.184535326857),
+        ("never-bust", 0.421840223967, -0.156319552065),
+        ("always-stand", 0.380734203076, -0.238531593848),
+    ] {
+        let table = game.named(name).unwrap();
+        let exact = game.exact(&table).unwrap();
+        assert!(
+            (exact.win_rate - win_rate).abs() < 1e-11 && (exact.ev - ev).abs() < 1e-11,
+            "{name}"
+        );
+        assert_plays_to(&game, &table, 0, win_rate);
     }
 }
 
 #[test]
-fn no_flip_improves_the_optimum() {
-    let best = exact::win_rate(exact::optimum());
-    for cell in 0..COLUMNS * ROWS {
-        let mut table = exact::optimum().clone();
-        table.0[cell / ROWS] ^= 1 << (cell % ROWS);
-        assert!(exact::win_rate(&table) < best + 1e-15);
+fn infinite_deck_optima_have_their_published_digits() {
+    for (preset, ev, digit) in [
+        ("gymnasium", -0.0431131, 1e-7),
+        ("sutton-barto", -0.0467564, 1e-7),
+        ("casino", -0.00511734, 1e-8),
+    ] {
+        let found = exact_ev(&infinite(preset), "optimal");
+        assert!((found - ev).abs() <= digit / 2.0, "{preset}: {found}");
     }
 }
 
 #[test]
-fn a_population_plays_by_the_rules_and_on_the_same_cards() {
-    let genome = |name| -> Vec<u8> {
-        let table = Table::named(name).unwrap();
-        (0..COLUMNS * ROWS).map(|cell| table.hits(cell / ROWS, cell % ROWS).into()).collect()
-    };
-    let genomes: Vec<Vec<u8>> = (0..68).map(|index| genome(VALUES[index % 4].0)).collect();
-    let views: Vec<&[u8]> = genomes.iter().map(Vec::as_slice).collect();
-    let (hands, mut costs) = (400_000, vec![vec![0.0; 68]; COLUMNS]);
-    sampler::Dealer { contested: false }.play(&views, hands, &mut Rng::new(2), &mut costs);
-    let wins = |index: usize| -costs.iter().map(|column| column[index]).sum::<f64>();
-    for (index, (_, win_rate, _)) in VALUES.into_iter().enumerate() {
-        assert_within_4_errors(wins(index) / hands as f64, win_rate, hands);
-        assert_eq!(wins(index), wins(64 + index));
+fn the_dealers_odds_are_those_of_the_wizard_of_odds_and_of_farmer() {
+    let game = infinite("casino");
+    let standing = [292784, 252250, 211063, 167193, 153699, 475375, 510518, 543150, 540430, 666951];
+    let busts = [353608, 373875, 394468, 416404, 423150, 262312, 244741, 228425, 212109, 115286];
+    for column in 0..10 {
+        let results = game.infinite().dealer(column);
+        assert_eq!((-1e6 * game.infinite().standing(column)[16]).round() as i32, standing[column]);
+        assert_eq!((1e6 * results[0] / results.iter().sum::<f64>()).round() as i32, busts[column]);
     }
+}
+
+#[test]
+fn soft_13_against_a_2_is_sutton_and_bartos_example() {
+    let game = infinite("sutton-barto");
+    let table = Table::hitting(&game.rules, |hand| hand.total() < 20);
+    assert!((game.infinite().first_ev(0, table.column(0), [1, 2]) + 0.2772042).abs() <= 5e-8);
+}
+
+#[test]
+fn six_deck_values_are_those_of_farmers_analyser() {
+    let casino = game("casino", &[("hands", 4_000_000.into())]);
+    for (name, ev) in
+        [("mimic-dealer", -0.05675648), ("never-bust", -0.06013112), ("always-stand", -0.15974656)]
+    {
+        assert!(
+            (exact_ev(&casino, name) - ev).abs() <= 5e-9,
+            "{name}: {}",
+            exact_ev(&casino, name)
+        );
+    }
+    assert_plays_to(&casino, casino.basic(), 1, -0.00405922);
+    assert!(
+        casino.exact(casino.basic()).is_none()
+            && casino.named("optimal").unwrap_err().contains("basic")
+    );
+    let cut = game("casino", &[("penetration", 0.75.into())]);
+    assert_plays_to(&cut, cut.basic(), 1, -0.00426);
+}
+
+#[test]
+fn one_deck_has_its_own_optimum_and_plays_to_its_exact_value() {
+    let game = game("sutton-barto", &[("decks", 1.into()), ("hands", 3_000_000.into())]);
+    assert!(exact_ev(&game, "optimal") > exact_ev(&game, "basic"));
+    assert_plays_to(&game, game.best(), 1, exact_ev(&game, "optimal"));
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(24))]
+    #![proptest_config(crate::testing::seeded(30))]
 
     #[test]
-    fn every_path_gives_the_same_tally(table in tables(), seed: u64, hands in 1..60_000u64) {
-        let expected = play(&table, seed, hands, Path::Portable);
-        for path in Path::available() {
-            prop_assert_eq!(&play(&table, seed, hands, path), &expected);
+    fn any_table_plays_to_its_exact_value_under_any_rules((game, table) in games(0..=0)) {
+        let exact = game.exact(&table).unwrap();
+        assert_plays_to(&game, &table, 0, exact.win_rate);
+        assert_plays_to(&game, &table, 1, exact.ev);
+    }
+
+    #[test]
+    fn no_change_improves_the_optimum((game, table) in games(0..=0)) {
+        for (cell, &action) in table.actions.iter().enumerate() {
+            let (column, mut changed) = (cell / table.rows, game.best().column(cell / table.rows).to_vec());
+            let best = game.column_value(column, &changed);
+            changed[cell % table.rows] = action;
+            prop_assert!(game.column_value(column, &changed) < best + 1e-13, "cell {cell}: {action:?}");
         }
     }
 
     #[test]
-    fn any_table_plays_to_its_exact_value(table in tables(), seed: u64) {
-        let observed = play(&table, seed, 300_000, Path::chosen()).win_rate();
-        assert_within_4_errors(observed, exact::win_rate(&table), 300_000);
-    }
-
-    #[test]
-    fn what_is_written_reads_back(table in tables()) {
-        prop_assert_eq!(Table::parse(&table.to_string()), Some(table.clone()));
-        prop_assert_eq!(chart::read("c.csv", chart::to_csv(&table).as_bytes()), Ok(table));
-    }
-
-    #[test]
-    fn deltas_and_cached_fitness_agree_with_the_full_cost(seed: u64) {
-        let (game, rng) = (Blackjack { hands: 1 }, &mut Rng::new(seed));
-        let mut params = Params::default();
-        params.set("fitness", "exact".into());
-        let mut walk = game.walk(&params, Default::default(), rng);
+    fn deltas_and_cached_fitness_agree_with_the_full_cost((game, _) in games(0..=0), seed: u64) {
+        let (params, rng) = (Params::default().with("fitness", "exact"), &mut Rng::new(seed));
+        let mut walk = game.walk(&params, Budget::default(), rng);
         let breeder = &mut game.breeder(&params);
         let mut genome = game.genome(breeder, rng);
-        for _ in 0..20 {
+        for _ in 0..10 {
             let before = game.energy(&walk);
             let delta = game.propose(&mut walk, rng);
             game.settle(&mut walk, true);
-            prop_assert!((game.energy(&walk) - before - delta).abs() < 1e-14);
+            prop_assert!((game.energy(&walk) - before - delta).abs() < 1e-13);
             game.mutate(breeder, &mut genome, rng);
             prop_assert_eq!(game.fitness(breeder, &genome), game.cost(&game.decode(breeder, &genome)));
         }

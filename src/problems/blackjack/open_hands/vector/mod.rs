@@ -5,9 +5,11 @@ mod lanes;
 
 use lanes::{Avx2, Avx512, Lanes};
 
-use super::cards::{BATCH, CHUNK, DEALER, DRAWS, PLAYER, REJECTED_BELOW, STREAMS};
-use super::hand::{COLUMNS, Hand};
 use super::simulate::{Path, Player};
+use crate::problems::blackjack::cards::{
+    BATCH, CHUNK, DEALER, DRAWS, Deal, PLAYER, REJECTED_BELOW, STREAMS,
+};
+use crate::problems::blackjack::hand::{COLUMNS, Hand};
 use crate::rng::initial_state;
 
 /// Fills `wins` and returns true, if the player's path is a vector path of this processor.
@@ -66,11 +68,7 @@ fn play_lanes<V: Lanes>(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
 
 /// The hands won, and those that are still drawing when the dealt cards run out.
 #[inline(always)]
-fn play_batch<V: Lanes>(
-    decisions: &[[[u8; 16]; 2]; 4],
-    deal: &super::cards::Deal,
-    offset: usize,
-) -> (V, V) {
+fn play_batch<V: Lanes>(decisions: &[[[u8; 16]; 2]; 4], deal: &Deal, offset: usize) -> (V, V) {
     let mut dealer = Hands::<V>::of(&deal[DEALER], offset);
     let column = dealer.row();
     let upper = column.exceeds(V::bytes(15));
@@ -183,12 +181,12 @@ impl<V: Lanes> Streams<V> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::problems::blackjack::Table;
     use crate::problems::blackjack::cards::Cards;
+    use crate::problems::blackjack::open_hands::Hits;
     use crate::rng::Rng;
 
     fn assert_same_words<V: Lanes>() {
-        let table = Table([0; COLUMNS]);
+        let table = Hits([0; COLUMNS]);
         let player = Player { table: &table, cards: Cards::new(5), path: Path::Portable };
         let mut vector = Streams::<V>::new(&player, 3, 0);
         let stream = |lane| Rng::new(player.cards.stream_seed(3, lane));

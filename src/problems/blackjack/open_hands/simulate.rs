@@ -1,16 +1,16 @@
-//! Plays a table on the cards of a seed.
+//! Plays open hands on the cards of a seed.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Table;
-use super::cards::{self, BATCH, BATCHES_PER_CHUNK, CHUNK, Cards, DEALER, DRAWS, Deal, PLAYER};
-use super::hand::Hand;
-use super::table::player_result;
+use super::{Hits, player_result};
+use crate::problems::blackjack::cards::{
+    self, BATCH, BATCHES_PER_CHUNK, CHUNK, Cards, DEALER, DRAWS, Deal, PLAYER,
+};
+use crate::problems::blackjack::hand::Hand;
+use crate::problems::blackjack::play::{BLOCKS, Tally};
+use crate::problems::blackjack::rules::Payoff;
 use crate::rng::Rng;
-
-/// Hand `h` belongs to block `h % BLOCKS`.
-const BLOCKS: usize = 32;
 
 /// A bit for each hand of a chunk that the player wins.
 pub(super) type Wins = [u64; BATCHES_PER_CHUNK];
@@ -54,7 +54,7 @@ impl Path {
     pub fn chosen() -> Self {
         static CHOSEN: LazyLock<Path> = LazyLock::new(|| {
             let rng = &mut Rng::new(0);
-            let table = Table::from_fn(|_, _| rng.below(2) == 0);
+            let table = Hits(std::array::from_fn(|_| rng.word() as u32 >> 4));
             let wins = |path| Player::new(&table, 0, path).chunk(0, BATCHES_PER_CHUNK);
             let mut paths = Path::available();
             paths.retain(|&path| wins(path) == wins(Path::Portable));
@@ -66,37 +66,20 @@ impl Path {
     }
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Tally {
-    hands: u64,
-    wins: [u64; BLOCKS],
-}
-
-impl Tally {
-    pub fn win_rate(&self) -> f64 {
-        self.wins.iter().sum::<u64>() as f64 / self.hands as f64
-    }
-
-    pub fn block_rates(&self) -> Vec<f64> {
-        let size = |block: u64| (self.hands - block).div_ceil(BLOCKS as u64) as f64;
-        (0..self.hands).zip(self.wins).map(|(block, wins)| wins as f64 / size(block)).collect()
-    }
-
-    fn add(&mut self, wins: &Wins) {
-        // Eight byte-wide counters in a word count eight hands of a batch at once.
-        for bit in 0..8 {
-            let counters: u64 = wins.iter().map(|batch| batch >> bit & 0x0101_0101_0101_0101).sum();
-            for (byte, count) in counters.to_le_bytes().into_iter().enumerate() {
-                self.wins[(8 * byte + bit) % BLOCKS] += u64::from(count);
-            }
+fn add_to_blocks(wins: &Wins, blocks: &mut [u64; BLOCKS]) {
+    // Eight byte-wide counters in a word count eight hands of a batch at once.
+    for bit in 0..8 {
+        let counters: u64 = wins.iter().map(|batch| batch >> bit & 0x0101_0101_0101_0101).sum();
+        for (byte, count) in counters.to_le_bytes().into_iter().enumerate() {
+            blocks[(8 * byte + bit) % BLOCKS] += u64::from(count);
         }
     }
 }
 
 /// Plays the first `hands` hands of `seed`, unless `stop` is set first.
-pub fn play(table: &Table, seed: u64, hands: u64, path: Path, stop: &AtomicBool) -> Option<Tally> {
+pub fn play(table: &Hits, seed: u64, hands: u64, path: Path, stop: &AtomicBool) -> Option<Tally> {
     let player = Player::new(table, seed, path);
-    let mut tally = Tally { hands, wins: [0; BLOCKS] };
+    let mut blocks = [0; BLOCKS];
     for chunk in 0..hands.div_ceil(CHUNK) {
         if stop.load(Ordering::Relaxed) {
             return None;
@@ -106,19 +89,28 @@ pub fn play(table: &Table, seed: u64, hands: u64, path: Path, stop: &AtomicBool)
         if !count.is_multiple_of(BATCH) {
             wins[count / BATCH] &= (1 << (count % BATCH)) - 1;
         }
-        tally.add(&wins);
+        add_to_blocks(&wins, &mut blocks);
+    }
+    let mut tally = Tally::new();
+    for (block, wins) in blocks.into_iter().enumerate() {
+        tally.add(block, Payoff::Halves(2), wins);
+        tally.add(
+            block,
+            Payoff::Halves(-2),
+            hands.saturating_sub(block as u64).div_ceil(BLOCKS as u64) - wins,
+        );
     }
     Some(tally)
 }
 
 pub(super) struct Player<'a> {
-    pub table: &'a Table,
+    pub table: &'a Hits,
     pub cards: Cards,
     pub path: Path,
 }
 
 impl<'a> Player<'a> {
-    fn new(table: &'a Table, seed: u64, path: Path) -> Self {
+    fn new(table: &'a Hits, seed: u64, path: Path) -> Self {
         Self { table, cards: Cards::new(seed), path }
     }
 

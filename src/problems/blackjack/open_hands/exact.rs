@@ -2,11 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::Table;
-use super::hand::{COLUMNS, Hand, RANKS, ROWS};
-
-/// Differences below this are rounding: some decisions are worth exactly the same either way.
-const ROUNDING: f64 = 1e-14;
+use crate::problems::blackjack::hand::{COLUMNS, Hand, RANKS, ROWS, rows_backwards};
 
 struct Odds {
     /// The chance of being dealt each row.
@@ -36,21 +32,8 @@ static ODDS: LazyLock<Odds> = LazyLock::new(|| {
             hand => hand.row() as u8,
         })
     });
-    // Hard 21 to 11, soft 21 to 12, hard 10 to 4.
-    let order = (7..18).rev().chain((18..ROWS).rev()).chain((0..7).rev()).collect();
+    let order = rows_backwards().collect();
     Odds { dealt: dealt.map(|count| count / 169.0), standing, next, order }
-});
-
-static OPTIMUM: LazyLock<(Table, f64)> = LazyLock::new(|| {
-    let mut table = Table([0; COLUMNS]);
-    for (column, hits) in table.0.iter_mut().enumerate() {
-        values(column, |row, hitting, standing| {
-            *hits |= u32::from(hitting > standing + ROUNDING) << row;
-            *hits >> row & 1 == 1
-        });
-    }
-    let best = win_rate(&table);
-    (table, best)
 });
 
 /// The chance of each [`Hand::dealer_result`].
@@ -73,9 +56,9 @@ fn dealer_results(hand: Hand) -> [f64; 22] {
     results
 }
 
-/// The chance to win from each row. `hits` gets a row and its chances by hitting and by standing.
+/// The chance to win from each row.
 #[inline]
-fn values(column: usize, mut hits: impl FnMut(usize, f64, f64) -> bool) -> [f64; 32] {
+fn values(column: usize, hits: u32) -> [f64; 32] {
     let odds = &*ODDS;
     let mut values = [0.0; 32];
     for &row in &odds.order {
@@ -83,44 +66,19 @@ fn values(column: usize, mut hits: impl FnMut(usize, f64, f64) -> bool) -> [f64;
         let low = ((after[8] + after[7]) + (after[6] + after[5])) + (after[4] + after[3]);
         let hitting = (4.0 * after[9] + low + after[2] + after[1] + after[0]) * (1.0 / 13.0);
         let standing = odds.standing[column][row];
-        values[row] =
-            std::hint::select_unpredictable(hits(row, hitting, standing), hitting, standing);
+        values[row] = std::hint::select_unpredictable(hits >> row & 1 == 1, hitting, standing);
     }
     values
 }
 
 /// The chance of being dealt `row` against `column`.
-pub(super) fn chance_of_deal(column: usize, row: usize) -> f64 {
+pub fn chance_of_deal(column: usize, row: usize) -> f64 {
     ODDS.dealt[Hand::of_column(column).row()] * ODDS.dealt[row]
 }
 
 /// The part of the win rate that comes from one column.
-pub(super) fn column_wins(column: usize, hits: u32) -> f64 {
-    let values = values(column, |row, _, _| hits >> row & 1 == 1);
+pub fn column_wins(column: usize, hits: u32) -> f64 {
+    let values = values(column, hits);
     let wins: f64 = ODDS.dealt.iter().zip(values).map(|(dealt, value)| dealt * value).sum();
     ODDS.dealt[Hand::of_column(column).row()] * wins
-}
-
-pub fn win_rate(table: &Table) -> f64 {
-    table.0.iter().enumerate().map(|(column, &hits)| column_wins(column, hits)).sum()
-}
-
-pub fn optimum() -> &'static Table {
-    &OPTIMUM.0
-}
-
-/// The ev that `table` gives away against the optimum.
-pub fn regret(table: &Table) -> f64 {
-    lost_ev(OPTIMUM.1 - win_rate(table))
-}
-
-/// The ev that the optimum would lose by making this one decision as `table` does.
-pub(super) fn cell_regret(table: &Table, column: usize, row: usize) -> f64 {
-    let best = optimum().0[column];
-    let changed = best ^ ((best ^ table.0[column]) & 1 << row);
-    lost_ev(column_wins(column, best) - column_wins(column, changed))
-}
-
-fn lost_ev(lost_wins: f64) -> f64 {
-    if lost_wins < ROUNDING { 0.0 } else { 2.0 * lost_wins }
 }

@@ -1,0 +1,54 @@
+//! A table as a chart: a row for each of the player's hands, a column for what the dealer shows.
+
+mod labels;
+mod read;
+
+pub use read::{has_one_card_up, read};
+
+use super::hand::{Hand, ROWS};
+use super::rules::{Rules, card_at};
+use super::{Blackjack, Table};
+use crate::model::Figure;
+
+fn card_name(place: usize) -> String {
+    if card_at(place) == 1 { "A".to_owned() } else { card_at(place).to_string() }
+}
+
+fn row_name(row: usize) -> String {
+    row.checked_sub(ROWS)
+        .map_or_else(|| Hand::of_row(row).to_string(), |place| format!("pair {}", card_name(place)))
+}
+
+fn column_name(rules: &Rules, column: usize) -> String {
+    if rules.both_cards_up { Hand::of_column(column).to_string() } else { card_name(column) }
+}
+
+/// Such as `hard 16 against 10`.
+pub fn cell_name(game: &Blackjack, column: usize, row: usize) -> String {
+    format!("{} against {}", row_name(row), column_name(&game.rules, column))
+}
+
+pub fn figure(game: &Blackjack, table: &Table) -> Figure {
+    let columns: Vec<String> =
+        (0..game.rules.columns()).map(|column| column_name(&game.rules, column)).collect();
+    let cell = |index: usize| {
+        (table.column(index % columns.len())[index / columns.len()].name().to_owned(), 0.0)
+    };
+    let mut cells: Vec<(String, f64)> = (0..table.actions.len()).map(cell).collect();
+    for mistake in game.mistakes(table) {
+        cells[mistake.row * columns.len() + mistake.column].1 = mistake.cost;
+    }
+    Figure::Chart { rows: (0..table.rows).map(row_name).collect(), columns, cells }
+}
+
+pub fn to_csv(game: &Blackjack, table: &Table) -> String {
+    let line = |label: String, cell: &dyn Fn(usize) -> String| {
+        (0..game.rules.columns()).fold(label, |line, column| line + "," + &cell(column)) + "\n"
+    };
+    let rows = (0..table.rows)
+        .map(|row| line(row_name(row), &|column| table.column(column)[row].name().to_owned()));
+    line("hand".to_owned(), &|column| column_name(&game.rules, column)) + &rows.collect::<String>()
+}
+
+#[cfg(test)]
+mod tests;

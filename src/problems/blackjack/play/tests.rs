@@ -1,0 +1,89 @@
+//! The corners of the rules, with stacked cards; and the machine against the plain rules.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::problems::blackjack::Blackjack;
+use crate::problems::blackjack::table::Action;
+use crate::problems::blackjack::tests::{game, games};
+
+/// Plays the game's basic strategy, and checks that every stacked card is used.
+#[track_caller]
+fn stacked(game: &Blackjack, dealer: &[u8], player: &[u8]) -> f64 {
+    let (table, mut seats) = (game.named("basic").unwrap(), [dealer.iter(), player.iter()]);
+    let payoff = round::play(
+        &game.rules,
+        |seat| *seats[seat].next().unwrap(),
+        |column, row| table.column(column)[row],
+    );
+    assert_eq!(seats.map(Iterator::count), [0, 0]);
+    game.rules.units(payoff)
+}
+
+#[test]
+fn a_natural_against_a_drawn_21_depends_on_the_rules() {
+    assert_eq!(stacked(&game("open-hands", &[]), &[10, 6, 5], &[1, 10]), -1.0);
+    assert_eq!(stacked(&game("gymnasium", &[]), &[10, 6], &[1, 10]), 1.0);
+    assert_eq!(stacked(&game("gymnasium", &[]), &[10, 1], &[6, 5, 10]), 0.0);
+    assert_eq!(stacked(&game("sutton-barto", &[]), &[10, 1], &[6, 5, 10]), -1.0);
+}
+
+#[test]
+fn a_natural_is_paid_only_after_a_look_at_the_dealers() {
+    assert_eq!(stacked(&game("casino", &[]), &[10, 9], &[1, 10]), 1.5);
+    assert_eq!(stacked(&game("casino", &[]), &[10, 1], &[1, 10]), 0.0);
+    assert_eq!(stacked(&game("double-exposure", &[]), &[10, 1], &[1, 10]), 1.0);
+}
+
+#[test]
+fn a_split_hand_doubles_only_if_it_may() {
+    let cards = [8, 8, 3, 10, 10];
+    assert_eq!(stacked(&game("casino", &[]), &[6, 10, 10], &cards), 3.0);
+    assert_eq!(
+        stacked(&game("casino", &[("double_after_split", false.into())]), &[6, 10, 10], &cards),
+        2.0
+    );
+}
+
+#[test]
+fn split_aces_get_one_card_and_no_natural() {
+    assert_eq!(stacked(&game("casino", &[]), &[10, 7], &[1, 1, 1, 10]), 0.0);
+    assert_eq!(
+        stacked(&game("casino", &[("resplit_aces", true.into())]), &[10, 7], &[1, 1, 1, 10, 9, 8]),
+        3.0
+    );
+}
+
+#[test]
+fn three_aces_and_a_six_are_soft_19() {
+    assert_eq!(stacked(&game("gymnasium", &[]), &[10, 8], &[1, 1, 1, 6]), 1.0);
+    assert_eq!(stacked(&game("gymnasium", &[]), &[1, 1, 1, 6], &[10, 9]), 0.0);
+}
+
+#[test]
+fn without_a_peek_a_natural_takes_every_stake() {
+    let rules = game("casino", &[("peek", false.into())]).rules;
+    let mut seats = [[10, 1].iter(), [6, 5, 10].iter()];
+    let payoff =
+        round::play(&rules, |seat| *seats[seat].next().unwrap(), |_, _| Action::DoubleOrHit);
+    assert_eq!(payoff, Payoff::Halves(-4));
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(40))]
+
+    #[test]
+    fn the_machine_plays_by_the_plain_rules((game, table) in games(0..=8), seed: u64) {
+        let (rules, stop) = (&game.rules, AtomicBool::new(false));
+        let (player, machine) = (Player { rules, table: &table, cards: Cards::new(seed) }, Machine::new(rules, &table));
+        let rng = &mut crate::rng::Rng::new(seed);
+        for _ in 0..100 {
+            let dealt: Deal = [[[0; BATCH]; DRAWS]; 2].map(|seat| seat.map(|row| row.map(|_| 1 + rng.below(10) as u8)));
+            for lane in (0..BATCH).filter(|&lane| machine.play(&dealt, lane) != UNFINISHED) {
+                prop_assert_eq!(machine.play(&dealt, lane), code(player.replay(&dealt, lane as u64)));
+            }
+        }
+        let tally = |path| simulate(rules, &table, seed, 5_000, path, &stop);
+        prop_assert_eq!(tally(Path::Portable), tally(Path::chosen()));
+    }
+}
