@@ -7,6 +7,9 @@
 
 #![warn(missing_docs)]
 
+#[cfg(not(unix))]
+compile_error!("trialgrid needs a Unix system; on Windows, use WSL");
+
 mod analysis;
 mod cli;
 mod error;

@@ -31,6 +31,8 @@ pub struct ProblemData {
     /// The measures that are compared unless the user chooses.
     pub usual_measures: Vec<usize>,
     pub cells: Vec<Cell>,
+    /// Where a stopping rule ran: what it saw.
+    pub monitor: Option<super::adaptive::Monitor>,
 }
 
 #[derive(Clone)]

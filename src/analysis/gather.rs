@@ -1,8 +1,9 @@
 //! From stored trials to a [`Dataset`].
 
+use super::adaptive::Follower;
 use super::dataset::{Cell, Dataset, Example, Measure, ProblemData};
 use crate::error::Result;
-use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
+use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell, Stop};
 use crate::model::{Outcome, Status};
 use crate::store::{Index, Record};
 use crate::text::{grouped, plural};
@@ -26,8 +27,16 @@ pub fn gather<'a>(
     let traces = (TRACES / plan.cell_count()).min(TRACES_PER_CELL);
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
+    let mut monitors = Vec::new();
+    if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {
+        follower.advance(index, |slot| index.has(slot))?;
+        monitors = follower.monitors;
+        dataset.settings.metrics = vec![stop.metric.clone()];
+        dataset.notes.push(stopping_note(stop, index));
+    }
+    let mut monitors = monitors.into_iter();
     for problem in &plan.problems {
-        let mut data = describe(problem, index);
+        let mut data = ProblemData { monitor: monitors.next(), ..describe(problem, index) };
         for solver in problem.solvers.iter() {
             let mut cell = Gathering::new(problem, solver, &data.measures, rounds, traces);
             for (instance, series) in (0..).zip(problem.series(solver)) {
@@ -41,18 +50,20 @@ pub fn gather<'a>(
             }
             if solver.traits.takes_seed && rounds > 2 && !cell.varies {
                 dataset.warnings.push(format!(
-                    "{} takes a seed but gives the same result for every one on {}. Check that it uses the seed, or set `deterministic = true`.",
+                    "{} takes a seed but gives the same result for every one on {}. Check that \
+                     it uses the seed, or set `deterministic = true`.",
                     solver.label, problem.label
                 ));
             }
             data.cells.extend(
-                (rounds > 0).then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)),
+                (cell.cell.trials() > 0)
+                    .then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)),
             );
         }
         let decided = |cell: &Cell| cell.count(Status::Solved) + cell.count(Status::Exhausted) > 0;
         data.has_success |= data.cells.iter().any(decided);
         data.choose_usual_measures();
-        dataset.problems.extend((rounds > 0).then_some(data));
+        dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
     }
     if rounds < plan.repetitions {
         dataset.notes.push(format!(
@@ -64,6 +75,26 @@ pub fn gather<'a>(
         ));
     }
     Ok(dataset)
+}
+
+fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
+    let (done, ceiling) = (index.done() as u64, index.slots() as u64);
+    let spent = format!("{} of at most {}", grouped(done), plural(ceiling, "trial"));
+    let state = match index.missing() {
+        0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
+        _ => format!("Partial results: the stopping rule has looked at {spent}."),
+    };
+    let listed = !stop.adds_instances
+        && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
+    let scope = if listed {
+        " The conclusions are about these very instances, not about others like them."
+    } else {
+        ""
+    };
+    format!(
+        "{state} Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.{scope}",
+        stop.metric
+    )
 }
 
 fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {

@@ -1,12 +1,15 @@
 //! From trials to summaries and verdicts.
 
 mod across;
+pub mod adaptive;
 mod contrast;
 pub mod dataset;
 mod effects;
 mod gather;
 pub mod import;
+mod needed;
 mod sample;
+mod sequential;
 mod summary;
 mod verdict;
 
@@ -61,8 +64,16 @@ pub fn analyse(dataset: Dataset) -> Analysis {
 
 fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
     let metrics = data.metrics(&settings.metrics);
-    let summaries: Vec<Summary> =
+    let mut summaries: Vec<Summary> =
         data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
+    if let Some(monitor) = &data.monitor {
+        sequential::replace_intervals(
+            &mut summaries,
+            monitor,
+            metrics.first().copied(),
+            settings.alpha,
+        );
+    }
     let mut order: Vec<usize> = (0..data.cells.len()).collect();
     order.sort_by(|&a, &b| {
         let by = |&metric: &Metric| {
@@ -74,12 +85,22 @@ fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
     let mut seen = HashSet::new();
     let leaders: Vec<usize> =
         order.iter().copied().filter(|&cell| seen.insert(&data.cells[cell].solver)).collect();
-    let family = verdict::compare(&data, &metrics, &leaders, settings);
+    let baseline =
+        data.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
+    let family = match data.monitor.as_ref().zip(metrics.first()) {
+        Some((monitor, &metric)) => sequential::family(monitor, metric, baseline, settings.alpha),
+        None => verdict::compare(&data, &metrics, &leaders, baseline, settings),
+    };
     let effects = effects::effects(&data, &summaries, &metrics);
     ProblemAnalysis { data, metrics, summaries, order, leaders, family, effects }
 }
 
 impl ProblemAnalysis {
+    /// Whose correction for multiplicity the family has.
+    pub fn correction(&self) -> &'static str {
+        if self.data.monitor.is_some() { "Bonferroni" } else { "Holm" }
+    }
+
     /// The verdict on `a` against `b`, in whichever order they were compared.
     pub fn verdict(&self, metric: Metric, a: usize, b: usize) -> Option<(Verdict, &Comparison)> {
         let pair = |c: &&Comparison| c.metric == metric && [(a, b), (b, a)].contains(&(c.a, c.b));

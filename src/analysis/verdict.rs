@@ -69,11 +69,10 @@ pub fn compare(
     problem: &ProblemData,
     metrics: &[Metric],
     leaders: &[usize],
+    baseline: Option<usize>,
     settings: &Settings,
 ) -> Family {
     let cells = problem.cells.len();
-    let baseline =
-        problem.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
     let all_pairs = |members: Vec<usize>| -> Vec<(usize, usize)> {
         let later =
             |(place, &a): (usize, &usize)| members[place + 1..].iter().map(move |&b| (a, b));

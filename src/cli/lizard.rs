@@ -75,7 +75,9 @@ impl Lizard {
                 // Left to itself, glibc keeps the tables of earlier passes, beyond the cap.
                 #[cfg(all(target_os = "linux", target_env = "gnu"))]
                 // SAFETY: the call takes no pointer.
-                unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
+                unsafe {
+                    libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10)
+                };
                 let count =
                     lizard::count(&puzzle.ring()?, (memory as usize).saturating_mul(1 << 20));
                 print(&format!("{count}\n")).map(|()| Exit::Done)

@@ -4,6 +4,7 @@ mod blackjack;
 mod cluster;
 mod compare;
 mod describe;
+mod design;
 mod lizard;
 mod results;
 mod run;
@@ -12,11 +13,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 use crate::registry::Registry;
-use crate::text::{set_quiet, tell};
+use crate::text::{print, set_quiet, tell};
 
 const EXAMPLES: &str = "Examples:
   trialgrid init                      write experiment.toml
@@ -63,6 +64,10 @@ enum Command {
     Export(results::Export),
     /// Delete the stored trials that the experiment no longer has
     Prune(results::Prune),
+    /// Race the cells of each solver, then measure the winners afresh
+    Tune(design::Tune),
+    /// Estimate the trials needed to find a difference
+    Power(design::Power),
     /// Join the directories of shards
     Merge(cluster::Merge),
     /// One task of a Slurm job
@@ -74,10 +79,14 @@ enum Command {
     /// Print or value a blackjack strategy
     #[command(subcommand)]
     Blackjack(blackjack::Blackjack),
+    /// Print a JSON Schema of experiment files, for editors
+    Schema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended, where there is no error to show.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Done = 0,
     Failed = 1,
@@ -88,6 +97,10 @@ enum Exit {
 pub fn main(registry: &Registry) -> ExitCode {
     let cli = Cli::parse();
     set_quiet(cli.quiet);
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
     match dispatch(cli, registry) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
@@ -115,8 +128,18 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         Command::Replay(command) => command.run(registry),
         Command::Export(command) => command.run(registry),
         Command::Prune(command) => command.run(registry),
+        Command::Tune(command) => command.run(registry),
+        Command::Power(command) => command.run(registry),
         Command::Merge(command) => command.run(registry),
         Command::Task(command) => command.run(registry),
+        Command::Schema => {
+            print(&format!("{:#}\n", crate::experiment::schema(registry))).map(|()| Exit::Done)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "trialgrid", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+        }
         Command::Lizard(command) => command.run(),
         Command::Blackjack(command) => command.run(registry),
     }

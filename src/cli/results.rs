@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Exit, interrupt_flag};
+use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
@@ -90,11 +91,12 @@ impl Verify {
                 "the last run in {dir} did not finish writing; resume it, or run `trialgrid report` first"
             )));
         }
-        let index = store.index(&plan)?;
+        let mut index = store.index(&plan)?;
+        Follower::restrict(&mut index)?;
         index.warn_of_damage();
         verify::check_table(&index, &self.dir.join("trials.csv"))?;
-        if !manifest.partial && index.done() < index.slots() {
-            let missing = plural(index.slots() - index.done(), "trial");
+        if !manifest.partial && index.missing() > 0 {
+            let missing = plural(index.missing(), "trial");
             return Err(Error::Failed(format!(
                 "the manifest says that all trials are done, but the store lacks {missing}"
             )));
@@ -258,7 +260,8 @@ impl Export {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
         let (_, plan) = store.load(registry)?;
-        let index = store.index(&plan)?;
+        let mut index = store.index(&plan)?;
+        Follower::restrict(&mut index)?;
         if let Some(folder) = &self.ioh {
             let (written, skipped) = ioh::export(&index, folder)?;
             say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));

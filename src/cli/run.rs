@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::cluster::Cluster;
 use super::{Exit, interrupt_flag};
-use crate::error::Result;
+use crate::analysis::adaptive::Follower;
+use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
 use crate::report::{self, Format, Table};
@@ -39,6 +40,10 @@ impl Experiment {
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  trialgrid run sweep.toml
+  trialgrid run sweep.toml --shard 2/8 --out shard-2
+  trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
 pub struct Run {
     #[command(flatten)]
     experiment: Experiment,
@@ -48,6 +53,9 @@ pub struct Run {
     /// Delete all stored trials first
     #[arg(long, conflicts_with = "retry_failed")]
     fresh: bool,
+    /// Then measure the best cell of each solver again, on fresh seeds
+    #[arg(long)]
+    confirm: bool,
     #[command(flatten, next_help_heading = "Clusters")]
     cluster: Cluster,
 }
@@ -62,7 +70,17 @@ impl Run {
         };
         let interrupt = interrupt_flag()?;
         let shard = self.cluster.shard;
-        let published = match self.cluster.slurm(&plan.slurm)? {
+        let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
+        if (plan.stop.is_some() || confirm) && (shard.is_some() || slurm.is_some()) {
+            return Err(Error::Input(
+                "[stop] and `confirm` cannot be sharded, as what runs next depends on all results \
+                 so far; run on one machine"
+                    .into(),
+            ));
+        } else if confirm {
+            sweep::tune::check(&plan)?;
+        }
+        let published = match slurm {
             Some((options, mode)) => {
                 sweep::slurm::run(&plan, &folder, &options, redo, mode, &interrupt)?
             }
@@ -79,6 +97,15 @@ impl Run {
             }
             Some(published) if published.missing > 0 => {
                 show(&published, &folder).map(|_| Exit::Failed)?
+            }
+            Some(published) if confirm => {
+                let exit = show(&published, &folder)?;
+                let confirmed =
+                    sweep::tune::confirm(&plan, &published, &folder, registry, &interrupt)?;
+                print(
+                    "\nThe best cells again, on fresh seeds and any generated instances afresh. These are the figures to quote.\n\n",
+                )?;
+                show(&confirmed, &folder.join("confirmation"))?.max(exit)
             }
             Some(published) => show(&published, &folder)?,
         };
@@ -122,7 +149,8 @@ impl Preview {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
         let store = Store::at(&folder);
         store.is_ours()?;
-        let index = store.index(&plan)?;
+        let mut index = store.index(&plan)?;
+        Follower::restrict(&mut index)?;
         let cells = plan
             .problems
             .iter()
@@ -161,7 +189,7 @@ impl Preview {
         let total = format!(
             "{cells}, {trials} trials: {done} done in {}, {} to run\n",
             folder.display(),
-            trials - done
+            index.missing()
         );
         print(&printable(&(table.render(Format::Text) + &total)))?;
         Ok(Exit::Done)

@@ -9,7 +9,7 @@ use super::plan::{InstanceCell, ProblemCell, SolverCell};
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::{Error, Result};
-use crate::model::{Budget, Instance, Kind, Param};
+use crate::model::{Budget, Instance, Kind, Param, Value};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::text::grouped;
 
@@ -38,10 +38,12 @@ pub struct Expansion<'a> {
 type SolverCells = (Arc<[SolverCell]>, Vec<(usize, Vec<u64>)>);
 
 impl Expansion<'_> {
+    /// With a stopping rule, each trial of a generated problem gets an instance of its own.
     pub fn problems(
         &mut self,
         mut sections: Vec<(Section<'_>, &ProblemKind)>,
         repetitions: u32,
+        stops: bool,
     ) -> Result<Vec<ProblemCell>> {
         let solver_count = self.solvers.iter().fold(0u64, |n, s| n.saturating_add(s.grid.size()));
         let problem_count = sections.iter().fold(0u64, |n, s| n.saturating_add(s.0.grid.size()));
@@ -84,7 +86,16 @@ impl Expansion<'_> {
         let mut solvers_by_kind: BTreeMap<&str, SolverCells> = BTreeMap::new();
         let mut unique = Unique::new(source, "problem");
         let mut problems = Vec::new();
-        for (index, point, resolved) in drafts {
+        for (index, point, mut resolved) in drafts {
+            let planned = (sections[index].1.instance_count)(&resolved.params);
+            let each = if stops && resolved.params.get("instances").is_some() {
+                u64::from(repetitions)
+            } else {
+                1
+            };
+            if each > 1 {
+                resolved.params.replace("instances", Value::Int((planned * each) as i64));
+            }
             let (section, kind) = &sections[index];
             if !solvers_by_kind.contains_key(kind.name) {
                 solvers_by_kind.insert(kind.name, self.solver_cells(kind)?);
@@ -92,8 +103,7 @@ impl Expansion<'_> {
             let label = resolved.label(&section.name);
             let made = (kind.instances)(&resolved.params, self.seed)
                 .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
-            instances +=
-                (made.len() as u64).saturating_sub((kind.instance_count)(&resolved.params));
+            instances += (made.len() as u64).saturating_sub(planned * each);
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
             let instances: Vec<_> =
                 made.into_iter().map(|made| self.instance(kind, made)).collect();

@@ -49,6 +49,13 @@ impl Inputs {
         Self { listing, copies: Some(copies), files: BTreeMap::new() }
     }
 
+    /// Follows an experiment's `folder` key. A stored listing has followed it already.
+    pub(super) fn move_to(&mut self, folder: &Path) {
+        if self.copies.is_none() {
+            self.listing.folder.push(folder);
+        }
+    }
+
     pub(super) fn read(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
         self.add(name, self.listing.folder.join(name), true)
     }

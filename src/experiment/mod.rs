@@ -7,9 +7,12 @@ mod grid;
 mod identity;
 mod inputs;
 mod plan;
+mod schema;
 mod section;
 mod settings;
 mod source;
+mod stop;
+mod winners;
 
 use std::path::Path;
 
@@ -20,8 +23,11 @@ pub use expand::budget_params;
 pub use identity::TrialId;
 pub use inputs::{Inputs, Listing, read_limited};
 pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
+pub use schema::schema;
 pub use settings::Settings;
 pub use source::Source;
+pub use stop::{Rule, Stop};
+pub use winners::winners_file;
 
 use self::expand::{Expansion, MAX_TRIALS};
 use self::grid::{Grid, short_key};
@@ -41,9 +47,12 @@ pub fn load(path: &Path, registry: &Registry) -> Result<Plan> {
     plan(Source { name, text }, inputs, registry)
 }
 
-pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan> {
+pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<Plan> {
     let root = source.parse()?;
-    let keys = ["seed", "trials", "budget", "problem", "solver", "analysis", "slurm"];
+    let keys = [
+        "seed", "trials", "budget", "problem", "solver", "analysis", "slurm", "stop", "confirm",
+        "half", "folder",
+    ];
     source.check_keys(&root, "at the top of the file", &keys)?;
     let whole = |key, kind, default| match source.setting(&root, key, &kind)? {
         Some(Value::Int(value)) => Ok::<i64, Error>(value),
@@ -52,11 +61,17 @@ pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan>
     let seed = whole("seed", Kind::Int(0, i64::MAX), 0)? as u64;
     let repetitions = whole("trials", Kind::Int(1, MAX_TRIALS as i64), DEFAULT_REPETITIONS)? as u32;
 
+    if let Some(folder) = source.setting(&root, "folder", &Kind::Text)? {
+        inputs.move_to(Path::new(&folder.to_string()));
+    }
     let problems = problem_sections(&source, &root, registry)?;
     let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
     let solvers = solver_sections(&source, &root, registry, &kinds)?;
     let mut expansion = Expansion { source: &source, inputs, seed, solvers };
-    let problems = expansion.problems(problems, repetitions)?;
+    let problems = expansion.problems(problems, repetitions, root.contains_key("stop"))?;
+    let stop = root.get("stop").map(|item| Stop::parse(&source, item, &problems)).transpose()?;
+    let repetitions =
+        if stop.as_ref().is_some_and(|stop| stop.adds_instances) { 1 } else { repetitions };
     let analysis = match root.get("analysis") {
         Some(item) => Settings::parse(&source, source.table(item, "[analysis]")?, &problems)?,
         None => Settings::default(),
@@ -66,7 +81,10 @@ pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan>
     let slurm = slurm.transpose()?.unwrap_or_default();
     let (listing, inputs) =
         (expansion.inputs.listing, expansion.inputs.files.into_values().collect());
-    Ok(Plan {
+    let mut plan = Plan {
+        stop,
+        confirm: source.setting(&root, "confirm", &Kind::Bool)? == Some(Value::Bool(true)),
+        half: None,
         source: source.clone(),
         inputs,
         listing,
@@ -76,7 +94,11 @@ pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan>
         problems,
         analysis,
         warnings,
-    })
+    };
+    if let Some(half) = source.setting(&root, "half", &Kind::Choice(&["first", "second"]))? {
+        plan.keep_half(half.to_string() == "second");
+    }
+    Ok(plan)
 }
 
 fn tables<'a>(source: &Source, root: &'a DeTable<'a>, role: &str) -> Result<&'a [Item<'a>]> {

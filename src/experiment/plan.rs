@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::identity::{self, TrialId};
-use super::{Listing, Settings, Slurm, Source};
+use super::{Listing, Settings, Slurm, Source, Stop};
 use crate::model::{Budget, InputFile, Params, Traits};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
@@ -14,6 +14,11 @@ pub struct Plan {
     pub inputs: Vec<Arc<InputFile>>,
     pub listing: Listing,
     pub slurm: Slurm,
+    pub stop: Option<Stop>,
+    /// Measure the best cells again after the sweep.
+    pub confirm: bool,
+    /// Whether the second or the first half of each list of instances is kept, if only one is.
+    pub half: Option<bool>,
     pub seed: u64,
     pub repetitions: u32,
     pub problems: Vec<ProblemCell>,
@@ -83,7 +88,27 @@ impl Series<'_> {
     }
 }
 
+/// What a race leaves for measuring its winners.
+pub struct HeldOut {
+    pub instances: usize,
+    pub halved: bool,
+    /// What is fresh about it, in words.
+    pub fresh: &'static str,
+}
+
 impl ProblemCell {
+    /// Its instances come from the master seed, so another seed brings others.
+    pub fn is_generated(&self) -> bool {
+        self.params.get("instances").is_some()
+    }
+
+    pub fn main_metric(&self) -> &'static str {
+        match self.instances.iter().any(|instance| instance.problem.has_target()) {
+            true => "success",
+            false => self.metrics.iter().copied().find(|&name| name == "ev").unwrap_or("cost"),
+        }
+    }
+
     pub fn series<'a>(&'a self, solver: &'a SolverCell) -> impl Iterator<Item = Series<'a>> {
         self.instances.iter().map(move |instance| Series { problem: self, solver, instance })
     }
@@ -120,6 +145,60 @@ impl Plan {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Keeps every other instance of each list, in an order that their content alone decides.
+    pub(super) fn keep_half(&mut self, second: bool) {
+        self.half = Some(second);
+        for problem in
+            self.problems.iter_mut().filter(|p| !p.is_generated() && p.instances.len() > 1)
+        {
+            let content =
+                |instance: &InstanceCell| identity::key(&instance.problem.identities()[..1]);
+            let mut keys: Vec<u64> = problem.instances.iter().map(content).collect();
+            keys.sort_unstable();
+            problem.instances.retain(|instance| {
+                keys.binary_search(&content(instance))
+                    .is_ok_and(|place| place % 2 == usize::from(second))
+            });
+        }
+    }
+
+    /// Sets the second half of each list of instances aside.
+    pub fn hold_out(&mut self) -> crate::error::Result<HeldOut> {
+        if self.half.is_some() {
+            return Err(crate::Error::Input(
+                "`tune` splits the instances itself; remove `half`".into(),
+            ));
+        }
+        let counts = |plan: &Self| {
+            plan.problems.iter().map(|problem| problem.instances.len()).collect::<Vec<_>>()
+        };
+        let before = counts(self);
+        self.keep_half(false);
+        let halved = counts(self) != before;
+        if halved {
+            self.source.text.insert_str(0, "half = \"first\"\n");
+        }
+        let instances = before
+            .into_iter()
+            .zip(counts(self))
+            .map(|(all, raced)| if raced < all { all - raced } else { all })
+            .sum();
+        let fresh = match (halved, self.problems.iter().any(ProblemCell::is_generated)) {
+            (true, _) => "fresh seeds and held-out instances",
+            (_, true) => "fresh seeds and fresh instances",
+            _ => "fresh seeds",
+        };
+        Ok(HeldOut { instances, halved, fresh })
+    }
+
+    pub fn file_name(&self) -> String {
+        std::path::Path::new(&self.source.name)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn cell_count(&self) -> usize {

@@ -105,6 +105,10 @@ impl Params {
         all
     }
 
+    pub(crate) fn replace(&mut self, key: &str, value: Value) {
+        self.0.iter_mut().filter(|entry| entry.0 == key).for_each(|entry| entry.1 = value.clone());
+    }
+
     pub(crate) fn set(&mut self, key: &'static str, value: Value) {
         self.0.push((key, value));
     }

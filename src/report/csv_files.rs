@@ -76,13 +76,12 @@ fn summary(analysis: &Analysis) -> CsvLine {
 fn comparisons(analysis: &Analysis) -> CsvLine {
     let mut out = header(
         "problem metric a b estimate low high test p p_adjusted verdict effect effect_low \
-         effect_high effect_measure design note",
+         effect_high effect_measure design note more_needed",
     );
     for problem in &analysis.problems {
         let data = &problem.data;
-        for Comparison { metric, a, b, contrast, p_adjusted, verdict } in
-            &problem.family.comparisons
-        {
+        for comparison in &problem.family.comparisons {
+            let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
             out.text(&data.label).text(data.metric_name(*metric));
             out.text(&data.cells[*a].label).text(&data.cells[*b].label);
             estimate(&mut out, contrast.difference).text(contrast.test);
@@ -92,6 +91,7 @@ fn comparisons(analysis: &Analysis) -> CsvLine {
                 .text(measure)
                 .text(&contrast.design)
                 .text(&contrast.notes.join("; "))
+                .whole(problem.more_needed(comparison, analysis.settings.alpha).map(|more| more.0))
                 .end();
         }
     }

@@ -120,6 +120,15 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
             plural(disagreements, "comparison")
         ));
     }
+    let open =
+        problem.family.comparisons.iter().filter(|c| Some(&c.metric) == problem.metrics.first());
+    let nearest = open
+        .filter_map(|c| Some((problem.more_needed(c, settings.alpha)?, c)))
+        .min_by_key(|entry| entry.0.0);
+    lines.extend(nearest.map(|((more, noun), c)| {
+        let (a, b, more) = (&data.cells[c.a].label, &data.cells[c.b].label, plural(more, &format!("more {noun}")));
+        format!("Roughly {more} each would decide {a} against {b} on {}, if the difference seen is real.", data.metric_name(c.metric))
+    }));
     lines.extend(too_few(problem, settings));
     lines
 }
@@ -233,10 +242,11 @@ pub fn method(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> 
     };
     (!shown.is_empty()).then(|| {
         format!(
-            "Tests: {}{}. Holm's correction for {}{picking} holds the chance of any false \
+            "Tests: {}{}. {}'s correction for {}{picking} holds the chance of any false \
              verdict to {risk}.",
             shown.join("; "),
             if tests.len() > shown.len() { "; others in comparisons.csv" } else { "" },
+            problem.correction(),
             plural(family.size as u64, "comparison"),
         )
     })

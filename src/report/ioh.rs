@@ -30,7 +30,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
             let mut data = AtomicFile::create(&folder.join(&path))?;
             let mut runs = Vec::new();
             for (instance, series) in (1..).zip(problem.series(solver)) {
-                for slot in index.slots_of(series).take(rounds) {
+                for slot in index.slots_of(series).take(rounds).filter(|&slot| index.has(slot)) {
                     let Some(points) =
                         reader.get(slot)?.and_then(|record| improvements(&record.outcome))
                     else {

@@ -61,7 +61,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         row
     };
     let mut footnote = format!("Brackets are {} intervals.", level(settings.alpha));
-    if data.cells.iter().any(Cell::has_several_instances) {
+    if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         footnote += " Each instance counts once in them.";
     }
     if problem.metrics.contains(&Metric::Effort) {
@@ -109,9 +109,11 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
             verdict.name().to_owned(),
         ]
     };
-    let mut footnote = "The verdict names the better one. p is adjusted by Holm's method; the \
-                        intervals are not."
-        .to_owned();
+    let mut footnote = format!(
+        "The verdict names the better one. p is adjusted by {}'s method; the \
+                        intervals are not.",
+        problem.correction()
+    );
     if problem.metrics.contains(&Metric::Success) {
         footnote += " Differences in success are percentage points.";
     }

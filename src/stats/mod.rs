@@ -6,8 +6,10 @@ pub mod ert;
 pub mod friedman;
 pub mod mean;
 mod permutation;
+pub mod power;
 pub mod proportion;
 pub mod rank;
+pub mod sequence;
 pub mod survival;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -27,6 +27,8 @@ pub struct Index<'a> {
     end: u64,
     /// The further metrics that the plan's commands have reported.
     pub extras: BTreeSet<String>,
+    /// Under a stopping rule: the trials of the rounds that are under way.
+    waiting: Option<usize>,
     pub damaged_frames: u64,
     /// Records of trials that the plan does not have, and records that later ones replace.
     pub spare_records: u64,
@@ -45,6 +47,7 @@ impl<'a> Index<'a> {
             offsets,
             path,
             end: 0,
+            waiting: None,
             extras: BTreeSet::new(),
             damaged_frames: 0,
             spare_records: 0,
@@ -133,12 +136,30 @@ impl<'a> Index<'a> {
         (0..self.slots()).filter(|&slot| self.has(slot)).count()
     }
 
+    /// Forgets the trials that a stopping rule does not use.
+    pub fn keep_only(&mut self, used: &[bool], waiting: usize) {
+        self.offsets
+            .iter_mut()
+            .zip(used)
+            .filter(|entry| !entry.1)
+            .for_each(|entry| *entry.0 = ABSENT);
+        self.waiting = Some(waiting);
+    }
+
+    /// The trials that are known to be needed and are not done.
+    pub fn missing(&self) -> usize {
+        self.waiting.unwrap_or_else(|| self.slots() - self.done())
+    }
+
     pub fn failed(&self) -> usize {
         (0..self.slots()).filter(|&slot| self.has_failed(slot)).count()
     }
 
-    /// How many first repetitions every series has.
+    /// How many first repetitions every series has. A stopping rule keeps only complete rounds.
     pub fn complete_rounds(&self) -> u32 {
+        if self.waiting.is_some() {
+            return self.plan.repetitions;
+        }
         let leading =
             |series: &[u64]| series.iter().take_while(|&&offset| offset != ABSENT).count();
         self.offsets.chunks(self.plan.repetitions as usize).map(leading).min().unwrap_or(0) as u32

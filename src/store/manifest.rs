@@ -96,7 +96,6 @@ impl Manifest {
             previous.map_or(Vec::new(), |old| [old.earlier, vec![old.origin]].concat());
         let origin = origins.pop_if(|_| !adds_trials).unwrap_or_else(Origin::here);
         origins.retain(|earlier| *earlier != origin);
-        let file = Path::new(&plan.source.name).file_name().unwrap_or_default();
         Self {
             format: FORMAT.to_owned(),
             format_version: FORMAT_VERSION,
@@ -105,7 +104,7 @@ impl Manifest {
             partial: adds_trials,
             shard,
             reported: false,
-            experiment_file: file.to_string_lossy().into_owned(),
+            experiment_file: plan.file_name(),
             experiment_text: plan.source.text.clone(),
             listing: plan.listing.clone(),
             experiment: resolved(plan),

@@ -3,14 +3,16 @@
 mod publish;
 mod shard;
 pub mod slurm;
+pub mod tune;
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use publish::{Published, publish};
 pub use shard::merge;
 
+use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::runner;
@@ -47,7 +49,9 @@ pub fn run(
         )));
     }
     let (mut index, wanted, manifest) = prepare(&store, plan, redo, shard)?;
-    if wanted.contains(&true) {
+    if let Some(follower) = Follower::new(&index) {
+        run_in_rounds(&mut index, follower, wanted.clone(), interrupt)?;
+    } else if wanted.contains(&true) {
         let started = Instant::now();
         let ran = runner::run(&mut index, &wanted, interrupt)?;
         let (seconds, threads) =
@@ -56,6 +60,27 @@ pub fn run(
     }
     drop(wanted);
     publish(&store, index, manifest)
+}
+
+/// Runs each round that the stopping rule asks for. `lacking` marks the slots that would run.
+fn run_in_rounds(
+    index: &mut Index<'_>,
+    mut follower: Follower<'_>,
+    mut lacking: Vec<bool>,
+    interrupt: &AtomicBool,
+) -> Result<()> {
+    let mut ran = 0;
+    while !interrupt.load(Ordering::Relaxed) {
+        let round = follower.advance(index, |slot| !lacking[slot])?;
+        if round.is_empty() {
+            break;
+        }
+        let mut wanted = vec![false; lacking.len()];
+        round.into_iter().for_each(|slot| wanted[slot] |= std::mem::take(&mut lacking[slot]));
+        ran += runner::run(index, &wanted, interrupt)?;
+    }
+    say(&format!("ran {}", plural(ran, "trial")));
+    Ok(())
 }
 
 /// Makes `plan` the store's experiment, and finds the slots to run.
@@ -79,6 +104,11 @@ fn prepare<'a>(
     let count = wanted.iter().filter(|&&wanted| wanted).count();
     let manifest =
         store.begin(plan, shard, index.done() > 0 || index.spare_records > 0, count > 0)?;
-    say(&format!("{}: {} reused, {count} to run", plural(planned, "trial"), planned - count));
+    let bound = if plan.stop.is_some() { "at most " } else { "" };
+    say(&format!(
+        "{}: {} reused, {bound}{count} to run",
+        plural(planned, "trial"),
+        planned - count
+    ));
     Ok((index, wanted, manifest))
 }

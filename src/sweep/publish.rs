@@ -1,5 +1,6 @@
 //! Makes every result file from the stored trials.
 
+use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
 use crate::report::{self, Provenance};
@@ -13,7 +14,8 @@ pub struct Published {
     pub missing: usize,
 }
 
-pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
+pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
+    Follower::restrict(&mut index)?;
     let columns = Columns::of(&index);
     let mut trials = AtomicFile::create(&store.folder.join("trials.csv"))?;
     let mut timings = AtomicFile::create(&store.folder.join("timings.csv"))?;
@@ -32,7 +34,7 @@ pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Resul
     })?;
     trials.commit(false)?;
     timings.commit(false)?;
-    let (failed, missing) = (index.failed(), index.slots() - index.done());
+    let (failed, missing) = (index.failed(), index.missing());
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));

@@ -46,7 +46,10 @@ fn rules_are_axes_and_a_rule_without_meaning_does_not_multiply() {
     let problem = "kind = 'blackjack', rules = 'casino', hands = 2000, decks = ['infinite', 2], penetration = [0, 0.5]";
     sandbox.run(&format!("trials = 1\nproblem = {{ {problem} }}\nsolver = {{ kind = 'strategy', strategy = 'basic' }}"), "out");
     let rows = sandbox.rows("out/trials.csv");
-    assert_eq!(rows.iter().map(|row| row["exact_ev"].is_empty()).collect::<Vec<_>>(), [false, true, true]);
+    assert_eq!(
+        rows.iter().map(|row| row["exact_ev"].is_empty()).collect::<Vec<_>>(),
+        [false, true, true]
+    );
     for row in &rows {
         let rates = ["win_rate", "push_rate", "loss_rate"].map(|column| number(row, column));
         assert!((rates.iter().sum::<f64>() - 1.0).abs() < 1e-12 && rates[1] > 0.05);
@@ -63,7 +66,10 @@ fn contradictory_rules_and_an_unknown_optimum_are_refused() {
         ("--decks 9", "from 1 to 8"),
     ];
     for (flags, advice) in cases {
-        assert_has(&Sandbox::new().exits(2, &format!("blackjack evaluate {flags}")).stderr, &[advice]);
+        assert_has(
+            &Sandbox::new().exits(2, &format!("blackjack evaluate {flags}")).stderr,
+            &[advice],
+        );
     }
 }
 
@@ -83,6 +89,10 @@ fn both_searches_learn_casino_play_with_either_fitness() {
         problem = { kind = 'blackjack', rules = 'casino', decks = 'infinite', surrender = 'late', hands = 1 }
         solver = [{ kind = 'ga', fitness = ['exact', 'simulated'] }, { kind = 'annealing', fitness = ['exact', 'simulated'] }]";
     sandbox.run(experiment, "out");
-    let regrets: Vec<f64> = sandbox.rows("out/trials.csv").iter().map(|row| number(row, "regret")).collect();
-    assert!(regrets.iter().zip([1e-4, 0.02, 1e-4, 0.02]).all(|(regret, most)| *regret < most), "{regrets:?}");
+    let regrets: Vec<f64> =
+        sandbox.rows("out/trials.csv").iter().map(|row| number(row, "regret")).collect();
+    assert!(
+        regrets.iter().zip([1e-4, 0.02, 1e-4, 0.02]).all(|(regret, most)| *regret < most),
+        "{regrets:?}"
+    );
 }

@@ -49,6 +49,10 @@ impl<'a> Importer<'a> {
 
     /// Adds the trials of a results directory.
     pub fn add_directory(&mut self, name: &str, index: &Index<'_>) -> Result<()> {
+        if index.plan.stop.is_some() {
+            let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
+            return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
+        }
         let dataset = super::gather(index, |_, _| Ok(()))?;
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.next_source();

@@ -81,9 +81,9 @@ pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<
         }
     })?;
     let mut table = Table::hitting(rules, |_| false);
-    for row in 0..rules.rows() {
+    for (row, given) in rows.iter().enumerate().take(rules.rows()) {
         for column in 0..rules.columns() {
-            let given = rows[row].as_ref().and_then(|actions| actions[column]);
+            let given = given.as_ref().and_then(|actions| actions[column]);
             let action = given.or_else(|| obvious(row, table.column(column)));
             table.column_mut(column)[row] = action.ok_or_else(|| {
                 format!(

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs every shipped experiment, and writes results/reference and the plots of the docs.
+# With --check it writes nothing, and fails if a trial differs from the reference. An unoptimised
+# build then verifies a sample too, so that the two builds must agree. Needs ortools for Python.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cargo build --locked --quiet --release
+[ "${1:-}" != --check ] || cargo build --locked --quiet
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+for file in experiments/*.toml; do
+    name=$(basename "$file" .toml)
+    out=$scratch/$name kept=results/reference/$name
+    echo "$name"
+    target/release/trialgrid run "$file" --out "$out" --quiet > "$scratch/findings.txt"
+    if [ "${1:-}" = --check ]; then
+        target/debug/trialgrid verify "$out" --sample 3 --run-commands --quiet
+        # The ids of a command's trials depend on the machine's Python.
+        [ ! -f "$kept/trials.csv" ] || cmp "$kept/trials.csv" "$out/trials.csv"
+        continue
+    fi
+    rm -rf "$kept" && mkdir -p "$kept"
+    cp "$out"/{summary,comparisons}.csv "$scratch/findings.txt" "$kept"
+    grep -q '^kind = "command"' "$file" || cp "$out/trials.csv" "$kept"
+done
+[ "${1:-}" != --check ] || exit 0
+
+cp "$scratch"/timelapse/plots/*-success-against-budget.svg docs/images/success-against-budget.svg
+cp "$scratch"/timelapse/plots/*-a-path-*.svg docs/images/path.svg
+cp "$scratch"/scaling/plots/across-scaling-*-success-rate.svg docs/images/scaling.svg
+cp "$scratch"/evolution/plots/*-distribution-of-regret.svg docs/images/regret.svg
+cp "$scratch"/evolution/plots/*-a-chart-of-ga-hands-1000000000.svg docs/images/chart.svg

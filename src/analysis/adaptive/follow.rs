@@ -1,0 +1,105 @@
+//! A stopping rule, applied to the trials of a journal.
+
+use super::{Monitor, maximizes, value};
+use crate::error::Result;
+use crate::experiment::{Plan, ProblemCell, Series, Stop};
+use crate::stats::mean::average;
+use crate::store::Index;
+
+pub struct Follower<'a> {
+    stop: &'a Stop,
+    /// One for each problem.
+    pub monitors: Vec<Monitor>,
+    /// The slots of all rounds that were looked at.
+    pub used: Vec<bool>,
+}
+
+impl<'a> Follower<'a> {
+    /// `None` for a plan without `[stop]`.
+    pub fn new(index: &Index<'a>) -> Option<Self> {
+        let (plan, stop): (&Plan, _) = (index.plan, index.plan.stop.as_ref()?);
+        let monitor = |problem: &ProblemCell| {
+            let baseline = problem
+                .solvers
+                .iter()
+                .position(|solver| Some(&solver.label) == plan.analysis.baseline.as_ref());
+            let ceiling = if stop.adds_instances {
+                problem.instances.len()
+            } else {
+                plan.repetitions as usize
+            };
+            let metric = (stop.metric == "success", maximizes(plan, problem, &stop.metric));
+            Monitor::new(
+                stop.rule,
+                plan.analysis.alpha,
+                metric,
+                problem.solvers.len(),
+                baseline,
+                ceiling,
+            )
+        };
+        Some(Self {
+            stop,
+            monitors: plan.problems.iter().map(monitor).collect(),
+            used: vec![false; index.slots()],
+        })
+    }
+
+    /// Looks at every round that is complete, and returns the slots of the rounds that are not.
+    /// A round with a slot for which `ready` is false waits.
+    pub fn advance(
+        &mut self,
+        index: &Index<'_>,
+        ready: impl Fn(usize) -> bool,
+    ) -> Result<Vec<usize>> {
+        let (mut reader, mut waiting) = (index.reader(), Vec::new());
+        for (problem, monitor) in index.plan.problems.iter().zip(&mut self.monitors) {
+            while let Some(round) = monitor.next_round() {
+                let unit_slots = |solver, unit: usize| -> Vec<usize> {
+                    let first =
+                        |instance| index.slots_of(Series { problem, solver, instance }).start;
+                    match self.stop.adds_instances {
+                        true => vec![first(&problem.instances[unit])],
+                        false => problem
+                            .instances
+                            .iter()
+                            .map(|instance| first(instance) + unit)
+                            .collect(),
+                    }
+                };
+                let of_cell = |(solver, &active)| {
+                    round.clone().filter(|_| active).map(|unit| unit_slots(solver, unit)).collect()
+                };
+                let slots: Vec<Vec<Vec<usize>>> =
+                    problem.solvers.iter().zip(&monitor.active).map(of_cell).collect();
+                let all = || slots.iter().flatten().flatten().copied();
+                if !all().all(&ready) {
+                    waiting.extend(all());
+                    break;
+                }
+                let mut unit_value = |slots: &Vec<usize>| {
+                    let records =
+                        slots.iter().map(|&slot| reader.get(slot)).collect::<Result<Vec<_>>>()?;
+                    let values = records
+                        .iter()
+                        .flatten()
+                        .map(|record| value(problem, &self.stop.metric, &record.outcome));
+                    Ok(average(&values.collect::<Vec<_>>()))
+                };
+                let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
+                monitor.look(&values.collect::<Result<Vec<Vec<f64>>>>()?);
+                all().for_each(|slot| self.used[slot] = true);
+            }
+        }
+        Ok(waiting)
+    }
+
+    /// Hides the stored trials that the rule, if the plan has one, does not use.
+    pub fn restrict(index: &mut Index<'a>) -> Result<()> {
+        if let Some(mut follower) = Self::new(index) {
+            let waiting = follower.advance(index, |slot| index.has(slot))?;
+            index.keep_only(&follower.used, waiting.len());
+        }
+        Ok(())
+    }
+}

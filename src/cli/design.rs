@@ -1,0 +1,148 @@
+//! `tune` and `power`.
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use clap::Args;
+
+use super::compare::number;
+use super::run::{Experiment, show};
+use super::{Exit, interrupt_flag};
+use crate::analysis::adaptive::Follower;
+use crate::analysis::{analyse, gather};
+use crate::error::{Error, Result};
+use crate::experiment::Settings;
+use crate::model::Kind;
+use crate::registry::Registry;
+use crate::report::{Format, Table};
+use crate::stats::power::trials_for_rates;
+use crate::store::Store;
+use crate::sweep::tune::tune;
+use crate::text::{print, printable, say, tell};
+
+#[derive(Args)]
+#[command(
+    after_help = "The results directory is results/<file stem>-tuned unless --out names another."
+)]
+pub struct Tune {
+    #[command(flatten)]
+    experiment: Experiment,
+    /// Trials in all, the confirmation included [default: a tenth of the full grid]
+    #[arg(long, value_name = "TRIALS", value_parser = clap::value_parser!(u32).range(1..))]
+    budget: Option<u32>,
+}
+
+impl Tune {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (plan, mut folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        if self.experiment.out.is_none() {
+            folder.as_mut_os_string().push("-tuned");
+        }
+        let interrupt = interrupt_flag()?;
+        let published =
+            tune(plan, &folder, self.budget.map(|trials| trials as usize), registry, &interrupt)?;
+        let Some(published) = published.filter(|_| !interrupt.load(Ordering::Relaxed)) else {
+            tell("interrupted; the same command goes on from here");
+            return Ok(Exit::Interrupted);
+        };
+        say(&format!("the winners are in {}", folder.join("tuned.toml").display()));
+        show(&published, &folder)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  trialgrid power --rates 0.5 0.6
+  trialgrid power results/pilot --metric success --difference 0.05")]
+pub struct Power {
+    /// The results directory of a pilot
+    #[arg(required_unless_present = "rates", conflicts_with = "rates")]
+    dir: Option<PathBuf>,
+    /// The two success rates to tell apart
+    #[arg(long, num_args = 2, value_names = ["A", "B"], value_parser = |text: &str| number(text, &Kind::Float(0.0, 1.0)))]
+    rates: Vec<f64>,
+    /// The chance of finding the difference
+    #[arg(long, default_value_t = 0.8, value_parser = |text: &str| number(text, &Kind::Float(0.5, 0.9999)))]
+    power: f64,
+    /// The chance of any false verdict; a pilot brings its own
+    #[arg(long, default_value_t = Settings::default().alpha, conflicts_with = "dir", value_parser = |text: &str| number(text, &Settings::ALPHA))]
+    alpha: f64,
+    /// Comparisons that share that chance: pairs times metrics
+    #[arg(long, default_value_t = 1, conflicts_with = "dir", value_parser = clap::value_parser!(u32).range(1..))]
+    comparisons: u32,
+    /// Only this metric of the pilot
+    #[arg(long, requires = "dir")]
+    metric: Option<String>,
+    /// The difference to find [default: the one that the pilot saw]
+    #[arg(long, requires = "metric", value_parser = |text: &str| number(text, &Kind::Float(1e-18, 1e18)))]
+    difference: Option<f64>,
+}
+
+impl Power {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let Some(dir) = &self.dir else {
+            let trials = trials_for_rates(
+                [self.rates[0], self.rates[1]],
+                self.alpha / f64::from(self.comparisons),
+                self.power,
+            );
+            if !trials.is_finite() {
+                return Err(Error::Input(
+                    "equal rates cannot be told apart; give two different ones".into(),
+                ));
+            }
+            return print(&format!("{trials} trials for each solver\n")).map(|()| Exit::Done);
+        };
+        let store = Store::at(dir);
+        let (_, plan) = store.load(registry)?;
+        let mut index = store.index(&plan)?;
+        Follower::restrict(&mut index)?;
+        let mut rows = Vec::new();
+        for problem in analyse(gather(&index, |_, _| Ok(()))?).problems {
+            for comparison in &problem.family.comparisons {
+                let metric = problem.data.metric_name(comparison.metric);
+                if self.metric.as_ref().is_some_and(|wanted| wanted != metric) {
+                    continue;
+                }
+                let needed =
+                    problem.needed(comparison, self.difference, plan.analysis.alpha, self.power);
+                let [a, b] =
+                    [comparison.a, comparison.b].map(|cell| problem.data.cells[cell].label.clone());
+                let difference = self.difference.unwrap_or(comparison.contrast.difference.value);
+                let needed = needed.map_or("unknown".to_owned(), |needed| {
+                    format!("{} {}s", needed.total.max(2.0), needed.noun)
+                });
+                rows.push(vec![
+                    problem.data.label.clone(),
+                    metric.to_owned(),
+                    a,
+                    b,
+                    format!("{difference:.2e}"),
+                    needed,
+                ]);
+            }
+        }
+        if rows.is_empty() {
+            return Err(Error::Input(format!(
+                "{} has no such comparisons; check --metric, and that two solvers have finished",
+                dir.display()
+            )));
+        }
+        let columns = [
+            ("problem", false),
+            ("metric", false),
+            ("a", false),
+            ("b", false),
+            ("difference", true),
+            ("needed for each", true),
+        ];
+        let mut table = Table::new(
+            format!("For a power of {}, after the correction", self.power),
+            &columns,
+            rows,
+        );
+        table.footnote =
+            "These are rough, and a pilot's own differences tend to be too large.".to_owned();
+        print(&printable(&table.render(Format::Text))).map(|()| Exit::Done)
+    }
+}

@@ -1,0 +1,128 @@
+//! A JSON Schema of experiment files, for editors, from the declarations that `list` shows.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::grid::short_key;
+use super::{Slurm, budget_params};
+use crate::model::{Kind, Param};
+use crate::registry::Registry;
+
+pub fn schema(registry: &Registry) -> Json {
+    let problems = registry.problems.iter().map(|kind| (kind.name, kind.about, &kind.params));
+    let solvers = registry.problems.iter().flat_map(|problem| &problem.solvers);
+    let solvers = solvers.map(|kind| (kind.name, kind.about, &kind.params));
+    let budget = json!({ "$ref": "#/definitions/budget" });
+    let (text, number, flag) =
+        (json!({ "type": "string" }), json!({ "type": "number" }), json!({ "type": "boolean" }));
+    let (count, names) = (json!({ "type": "integer", "minimum": 1 }), one_or_many(&text));
+    let mut slurm: Map<String, Json> = Slurm::KEYS
+        .iter()
+        .map(|key| (key.0.to_owned(), json!({ "type": ["string", "integer"] })))
+        .collect();
+    slurm.extend([("tasks".to_owned(), count.clone()), ("options".to_owned(), names.clone())]);
+    let mut schema = closed(json!({
+        "seed": { "type": "integer", "minimum": 0, "description": "the master seed" },
+        "trials": { "type": "integer", "minimum": 1, "description": "repetitions on each instance" },
+        "budget": budget,
+        "problem": tables(problems, None),
+        "solver": tables(solvers, Some(&budget)),
+        "analysis": closed(json!({
+            "alpha": number,
+            "metrics": names,
+            "baseline": text,
+            "margin": { "type": "object", "additionalProperties": number },
+            "maximize": names,
+        })),
+        "stop": closed(json!({
+            "when": { "enum": ["decided", "precise"] },
+            "metric": text,
+            "margin": number,
+            "width": number,
+        })),
+        "slurm": closed(slurm.into()),
+        "confirm": flag,
+        "half": { "enum": ["first", "second"] },
+        "folder": text,
+    }));
+    let range =
+        json!({ "from": number, "to": number, "step": number, "count": count, "log": flag });
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = "A trialgrid experiment".into();
+    schema["required"] = json!(["problem", "solver"]);
+    schema["definitions"] =
+        json!({ "range": closed(range), "budget": closed(properties(&budget_params()).into()) });
+    schema
+}
+
+fn closed(properties: Json) -> Json {
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn one_or_many(item: &Json) -> Json {
+    json!({ "anyOf": [item, { "type": "array", "items": item, "minItems": 1 }] })
+}
+
+/// The tables of several kinds. A solver has the keys that it has for any problem.
+fn tables<'a>(
+    kinds: impl Iterator<Item = (&'a str, &'a str, &'a Vec<Param>)> + Clone,
+    budget: Option<&Json>,
+) -> Json {
+    let mut tables = Map::new();
+    for (name, about, _) in kinds.clone() {
+        let params: Vec<Param> =
+            kinds.clone().filter(|kind| kind.0 == name).flat_map(|kind| kind.2.clone()).collect();
+        let mut keys = properties(&params);
+        keys.insert("kind".into(), json!({ "const": name, "description": about }));
+        keys.insert(
+            "name".into(),
+            json!({ "type": "string", "description": "the start of its labels" }),
+        );
+        keys.extend(budget.map(|budget| ("budget".to_owned(), budget.clone())));
+        let mut table = closed(keys.into());
+        table["required"] = json!(["kind"]);
+        tables.insert(name.to_owned(), table);
+    }
+    one_or_many(&json!({ "anyOf": tables.values().collect::<Vec<_>>() }))
+}
+
+fn properties(params: &[Param]) -> Map<String, Json> {
+    let mut keys = Map::new();
+    for param in params {
+        let mut forms: Vec<Json> = Vec::new();
+        for form in params
+            .iter()
+            .filter(|other| other.name == param.name)
+            .flat_map(|other| forms_of(&other.kind))
+        {
+            forms.extend((!forms.contains(&form)).then_some(form));
+        }
+        keys.insert(
+            short_key(param.name).to_owned(),
+            json!({ "description": param.help, "anyOf": forms }),
+        );
+    }
+    keys.insert("zip".into(), json!({ "type": "array", "description": "axes that move together" }));
+    keys.insert(
+        "exclude".into(),
+        json!({ "type": ["array", "object"], "description": "cells to drop" }),
+    );
+    keys
+}
+
+fn forms_of(kind: &Kind) -> Vec<Json> {
+    let whole = |low, high| json!({ "type": "integer", "minimum": low, "maximum": high });
+    let value = match kind {
+        Kind::Table => return vec![json!({ "type": "object" })],
+        Kind::Bool => json!({ "type": "boolean" }),
+        Kind::Int(low, high) => whole(low, high),
+        Kind::IntOr(low, high, word) => json!({ "anyOf": [whole(low, high), { "const": word }] }),
+        Kind::Float(low, high) => json!({ "type": "number", "minimum": low, "maximum": high }),
+        Kind::Choice(words) => json!({ "enum": words }),
+        Kind::Text | Kind::File | Kind::Files | Kind::Names => json!({ "type": "string" }),
+    };
+    let numeric = matches!(kind, Kind::Int(..) | Kind::IntOr(..) | Kind::Float(..));
+    [one_or_many(&value)]
+        .into_iter()
+        .chain(numeric.then(|| json!({ "$ref": "#/definitions/range" })))
+        .collect()
+}

@@ -1,0 +1,96 @@
+//! The `[stop]` table.
+
+use super::plan::ProblemCell;
+use super::source::{Item, Source};
+use crate::error::{Result, suggest};
+use crate::model::Kind;
+
+/// Every pair of cells is followed, which is no way to search a large grid.
+const MAX_CELLS: usize = 100;
+
+#[derive(Clone)]
+pub struct Stop {
+    pub metric: String,
+    pub rule: Rule,
+    /// A round adds generated instances, and not repetitions.
+    pub adds_instances: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    /// Until each comparison has a winner, or lies within the margin.
+    Decided { margin: f64 },
+    /// Until each cell's interval is this narrow.
+    Precise { width: f64 },
+}
+
+impl Stop {
+    pub(super) fn parse(
+        source: &Source,
+        item: &Item<'_>,
+        problems: &[ProblemCell],
+    ) -> Result<Self> {
+        let table = source.table(item, "[stop]")?;
+        let refuse = |key: &str, title: &str, advice: &str| {
+            source.error(&table.get(key).unwrap_or(item).span(), title, advice)
+        };
+        let precise = table.get("when").and_then(|when| when.get_ref().as_str()) == Some("precise");
+        let size_key = if precise { "width" } else { "margin" };
+        let when = source.setting(table, "when", &Kind::Choice(&["decided", "precise"]))?;
+        source.check_keys(table, "in this [stop]", &["when", "metric", size_key])?;
+        let size = source
+            .setting(table, size_key, &Kind::Float(0.0, 1e18))?
+            .and_then(|size| size.number());
+        let rule = match (when, precise, size) {
+            (None, ..) => {
+                return Err(refuse(
+                    "when",
+                    "[stop] has no rule",
+                    "add when = \"decided\" or \"precise\"",
+                ));
+            }
+            (_, true, None) => {
+                return Err(refuse("when", "no width is given", "add one, such as width = 0.05"));
+            }
+            (_, true, Some(width)) => Rule::Precise { width },
+            (_, false, margin) => Rule::Decided { margin: margin.unwrap_or(0.0) },
+        };
+        let named = source.setting(table, "metric", &Kind::Text)?;
+        let metric =
+            named.map_or_else(|| problems[0].main_metric().to_owned(), |name| name.to_string());
+        let adds_instances = problems[0].is_generated();
+        for problem in problems {
+            let known: Vec<&str> = [problem.main_metric(), "cost"]
+                .into_iter()
+                .chain(problem.metrics.iter().copied())
+                .collect();
+            let external = problem.solvers.iter().any(|solver| solver.traits.external);
+            if metric == "evaluations" || !known.contains(&metric.as_str()) && !external {
+                return Err(refuse(
+                    "metric",
+                    &format!("{} cannot stop on `{metric}`", problem.label),
+                    &suggest(&metric, &known),
+                ));
+            } else if problem.is_generated() != adds_instances {
+                return Err(refuse(
+                    "when",
+                    "[stop] cannot mix generated and listed instances",
+                    "split the experiment",
+                ));
+            } else if problem.solvers.len() > MAX_CELLS {
+                return Err(refuse(
+                    "when",
+                    &format!("[stop] follows at most {MAX_CELLS} cells"),
+                    "use `trialgrid tune` for a large grid",
+                ));
+            } else if problem.solvers.len() < 2 && !precise {
+                return Err(refuse(
+                    "when",
+                    "one solver has nothing to decide",
+                    "add another, or use \"precise\"",
+                ));
+            }
+        }
+        Ok(Self { metric, rule, adds_instances })
+    }
+}

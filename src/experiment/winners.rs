@@ -1,0 +1,71 @@
+//! An experiment file that measures chosen cells again, on seeds that had no part in the choice.
+
+use toml::{Table, Value as Toml};
+
+use super::{Plan, SolverCell};
+use crate::error::{Error, Result};
+use crate::model::Value;
+
+/// `held_out` asks for the half of each list of instances that a race leaves alone.
+pub fn winners_file(
+    plan: &Plan,
+    winners: &[&SolverCell],
+    trials: u32,
+    held_out: bool,
+) -> Result<String> {
+    let mut file: Table =
+        plan.source.text.parse().map_err(|error| Error::Failed(format!("{error}")))?;
+    for key in ["budget", "confirm", "slurm"] {
+        file.remove(key);
+    }
+    if let Some(Toml::Table(analysis)) = file.get_mut("analysis") {
+        analysis.remove("baseline");
+    }
+    let seed = (plan.seed + 1 + crate::rng::mix(plan.seed) % 1_000_000) % (1 << 62);
+    file.insert("seed".into(), Toml::Integer(seed as i64));
+    file.insert("trials".into(), Toml::Integer(trials.into()));
+    if held_out {
+        file.insert("half".into(), "second".into());
+    }
+    if !plan.inputs.is_empty() {
+        file.insert("folder".into(), plan.listing.folder.display().to_string().into());
+    }
+    file.insert(
+        "solver".into(),
+        Toml::Array(winners.iter().map(|cell| solver_table(cell).into()).collect()),
+    );
+    Ok(format!(
+        "# The winners of {}, with a seed of their own.\n\n{file}",
+        plan.file_name().escape_debug()
+    ))
+}
+
+fn solver_table(cell: &SolverCell) -> Table {
+    let mut table = Table::from_iter([
+        ("kind".into(), cell.kind.into()),
+        ("name".into(), cell.name.as_str().into()),
+    ]);
+    for (key, value) in cell.params.iter() {
+        let lines = |text: &str| Toml::Array(text.lines().map(Toml::from).collect());
+        let mut value = match value {
+            Value::Bool(value) => Toml::Boolean(*value),
+            Value::Int(value) => Toml::Integer(*value),
+            Value::Float(value) => Toml::Float(*value),
+            Value::Files(files) => lines(&files.0),
+            Value::Text(names) if key == "ignore" => lines(names),
+            Value::Text(_) | Value::File(_) => value.to_string().into(),
+        };
+        // An axis of one value keeps the label.
+        if cell.axes.iter().any(|axis| axis.0 == super::grid::short_key(key)) {
+            value = Toml::Array(vec![value]);
+        }
+        let (inner, key) = match key.split_once('.') {
+            Some((outer, key)) => {
+                (table.entry(outer).or_insert(Table::new().into()).as_table_mut(), key)
+            }
+            None => (Some(&mut table), key),
+        };
+        inner.map(|inner| inner.insert(key.to_owned(), value));
+    }
+    table
+}

@@ -1,0 +1,43 @@
+//! Sample sizes, by the normal approximation.
+
+use super::distribution::normal_critical;
+
+fn quantile(power: f64) -> f64 {
+    normal_critical(2.0 * (1.0 - power))
+}
+
+/// Trials for each of two solvers with these success rates, with the continuity correction that
+/// brings the figure close to an exact test's (Fleiss, Tytun and Ury, 1980).
+pub fn trials_for_rates([a, b]: [f64; 2], alpha: f64, power: f64) -> f64 {
+    let (mean, gap) = ((a + b) / 2.0, (a - b).abs());
+    let root = normal_critical(alpha) * (2.0 * mean * (1.0 - mean)).sqrt()
+        + quantile(power) * (a * (1.0 - a) + b * (1.0 - b)).sqrt();
+    let plain = root * root / (gap * gap);
+    let factor = 1.0 + (1.0 + 4.0 / (plain * gap)).sqrt();
+    (plain / 4.0 * factor * factor).ceil()
+}
+
+/// The units that would show `difference`, where `units` gave it the standard error `error`.
+pub fn units_for_difference(
+    units: usize,
+    error: f64,
+    difference: f64,
+    alpha: f64,
+    power: f64,
+) -> f64 {
+    let ratio = (normal_critical(alpha) + quantile(power)) * error / difference;
+    (units as f64 * ratio * ratio).ceil()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sample_sizes_are_the_textbook_ones() {
+        // Fleiss, Statistical Methods for Rates and Proportions, the table of sample sizes.
+        assert_eq!(trials_for_rates([0.5, 0.6], 0.05, 0.8), 408.0);
+        // A shift of a tenth of a standard deviation takes 785 values.
+        assert_eq!(units_for_difference(100, 0.1, 0.1, 0.05, 0.8), 785.0);
+    }
+}
