@@ -36,7 +36,7 @@ impl Tree for Queens {
     fn root(&self, _: &Params, _pruning: bool) -> Vec<u32> { Vec::new() }
     fn branches(&self, rows: &Vec<u32>, _ranked: bool, out: &mut Vec<Branch>) {
         let safe = (0..self.0 as u32).filter(|&row| !attacks(rows, row).any(|hit| hit));
-        out.extend(safe.map(|choice| Branch { choice, freedom: 0 }));
+        out.extend(safe.map(|row| Branch::new(row, 0)));
     }
     fn descend(&self, rows: &mut Vec<u32>, row: u32) { rows.push(row) }
     fn ascend(&self, rows: &mut Vec<u32>, _: u32) { rows.pop(); }

@@ -61,9 +61,8 @@ def real_grid(scratch: Path) -> None:
     truth = {row["solver"]: float(row["success_rate"]) for row in summary}
     full = sum(float(row["evaluations"]) for row in summary) * 2000
     best = max(truth.values())
-    print(
-        f"best rate {best:.3f}; {sum(r >= best - 0.02 for r in truth.values())} cells within 2 points"
-    )
+    near = sum(rate >= best - 0.02 for rate in truth.values())
+    print(f"best rate {best:.3f}; {near} cells within 2 points")
     picks, shares = [], []
     for seed in range(1, SEEDS + 1):
         out = scratch / f"tune-{seed}"
@@ -89,9 +88,8 @@ def equal_cells(scratch: Path) -> None:
         naive.append(mean(row["status"] == "solved" for row in raced))
         confirmed.append(float(winner["success_rate"]))
     for name, rates in (("in the race", naive), ("confirmed", confirmed)):
-        print(
-            f"100 equal cells, the winner {name}: {mean(rates):.3f} ± {stdev(rates) / SEEDS**0.5:.3f}"
-        )
+        error = stdev(rates) / SEEDS**0.5
+        print(f"100 equal cells, the winner {name}: {mean(rates):.3f} ± {error:.3f}")
 
 
 if __name__ == "__main__":

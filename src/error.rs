@@ -6,7 +6,7 @@ use std::path::Path;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The input is wrong; nothing was changed.
+    /// The input is wrong.
     #[error("{0}")]
     Input(String),
     /// The input was fine, but the work failed.

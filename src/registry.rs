@@ -78,7 +78,7 @@ pub(crate) struct ProblemKind {
     pub metrics: &'static [&'static str],
     pub sampled_metrics: usize,
     pub instances: fn(&Params, u64) -> Instances,
-    pub instance_count: fn(&Params) -> u64,
+    pub generates: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
 }
 
@@ -97,9 +97,14 @@ impl ProblemKind {
                 };
                 Ok(P::instances(params, seed)?.into_iter().map(erase).collect())
             },
-            instance_count: P::instance_count,
+            generates: P::GENERATES,
             solvers: Vec::new(),
         }
+    }
+
+    /// How many instances a cell will have, as far as that is known without making them.
+    pub fn instance_count(&self, params: &Params) -> u64 {
+        self.generates.and_then(|key| params.count(key)).unwrap_or(1)
     }
 
     pub fn solver(&self, name: &str) -> Option<&SolverKind> {

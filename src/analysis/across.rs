@@ -32,7 +32,10 @@ pub struct RankPair {
 
 /// One ranking for each metric that two or more problems have.
 pub fn rankings(problems: &[ProblemAnalysis], alpha: f64) -> Vec<Ranking> {
-    let metrics = problems.iter().flat_map(|problem| {
+    // A problem that repeats another is no further evidence.
+    let problems: Vec<&ProblemAnalysis> =
+        problems.iter().filter(|problem| !problem.data.repeats).collect();
+    let metrics = problems.iter().flat_map(|&problem| {
         problem
             .metrics
             .iter()

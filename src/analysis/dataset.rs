@@ -26,6 +26,8 @@ pub struct ProblemData {
     pub name: String,
     pub size: Option<f64>,
     pub has_success: bool,
+    /// An earlier problem has the very same trials.
+    pub repeats: bool,
     /// The numeric columns. The first is always `cost`.
     pub measures: Vec<Measure>,
     /// The measures that are compared unless the user chooses.

@@ -67,8 +67,8 @@ pub fn gather<'a>(
     }
     if rounds < plan.repetitions {
         dataset.notes.push(format!(
-            "Partial results: {} of {} are done. Only the {} of repetitions that every solver \
-             has finished on every instance are analysed.",
+            "Partial results: {} of {} are done. The analysis takes only repetitions that every \
+             solver has finished on every instance: {}.",
             grouped(index.done() as u64),
             plural(index.slots(), "trial"),
             plural(rounds, "complete round"),
@@ -86,15 +86,18 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
     };
     let listed = !stop.adds_instances
         && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
-    let scope = if listed {
-        " The conclusions are about these very instances, not about others like them."
-    } else {
-        ""
-    };
-    format!(
-        "{state} Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.{scope}",
+    let listing = "The conclusions are about these very instances, not about others like them.";
+    let tails = "They assume nearly normal values; rare extreme ones that have not come yet would spoil them.";
+    let method = format!(
+        "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
         stop.metric
-    )
+    );
+    let caveats = [(stop.metric != "success").then_some(tails), listed.then_some(listing)];
+    [state.as_str(), &method]
+        .into_iter()
+        .chain(caveats.into_iter().flatten())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
@@ -103,12 +106,13 @@ fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
         index.extras.iter().map(String::as_str).filter(|name| !problem.metrics.contains(name));
     let mut measures: Vec<Measure> = names.chain(extras).map(Measure::named).collect();
     measures.iter_mut().for_each(|m| m.maximize |= index.plan.analysis.maximize.contains(&m.name));
-    measures[0].maximize = problem.params.flag("maximize");
+    measures[0].maximize = problem.maximize;
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);
     ProblemData {
         label: problem.label.clone(),
         name: problem.name.clone(),
+        repeats: problem.repeats,
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
         has_success: problem.instances.iter().any(|instance| instance.problem.has_target()),
         measures,

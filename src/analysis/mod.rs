@@ -76,9 +76,7 @@ fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
     }
     let mut order: Vec<usize> = (0..data.cells.len()).collect();
     order.sort_by(|&a, &b| {
-        let by = |&metric: &Metric| {
-            summaries[a].badness(&data, metric).total_cmp(&summaries[b].badness(&data, metric))
-        };
+        let by = |&metric: &Metric| summaries[a].order(&summaries[b], &data, metric);
         let first_difference = metrics.iter().map(by).find(|order| order.is_ne());
         first_difference.unwrap_or_else(|| data.cells[a].label.cmp(&data.cells[b].label))
     });

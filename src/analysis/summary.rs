@@ -38,6 +38,8 @@ pub struct Summary {
     pub success: Estimate,
     pub ert: Estimate,
     pub par10: f64,
+    /// The share of failed trials.
+    failed: f64,
     /// Of all trials, successful or not.
     pub evaluations: Spread,
     pub measures: Vec<Spread>,
@@ -70,6 +72,7 @@ impl Summary {
             },
             ert,
             par10,
+            failed: cell.count(Status::Failed) as f64 / cell.trials() as f64,
             evaluations: spread(cell, None, &cell.evaluations, None, alpha),
             measures: cell.values.iter().enumerate().map(measure).collect(),
         }
@@ -81,6 +84,17 @@ impl Summary {
             Metric::Effort => self.ert,
             Metric::Measure(index) => self.measures[index].mean,
         }
+    }
+
+    /// The better first. A mean over the survivors would reward crashing, so on a measure the
+    /// share of failed trials comes first.
+    pub fn order(&self, other: &Self, problem: &ProblemData, metric: Metric) -> std::cmp::Ordering {
+        let failed = |summary: &Self| {
+            if matches!(metric, Metric::Measure(_)) { summary.failed } else { 0.0 }
+        };
+        failed(self)
+            .total_cmp(&failed(other))
+            .then(self.badness(problem, metric).total_cmp(&other.badness(problem, metric)))
     }
 
     /// The estimate, turned so that lower is better and a missing one is worst.

@@ -15,7 +15,7 @@ use crate::registry::{Registry, SharedProblem};
 use crate::report::drawing;
 use crate::stats::mean::Mean;
 use crate::store::Store;
-use crate::text::print;
+use crate::text::{print, say};
 
 const MISTAKES_SHOWN: usize = 10;
 
@@ -56,7 +56,7 @@ pub struct Strategy {
     /// The table that a stored trial found, under its rules
     #[arg(long, num_args = 2, value_names = ["DIR", "TRIAL"], conflicts_with_all = ["strategy", "chart", "rules", "decks", "set"])]
     from: Vec<String>,
-    /// The preset [default: open-hands, or casino for a chart with one dealer card up]
+    /// The preset [default: open-hands, or the preset that a chart's form suggests]
     #[arg(long, value_name = "PRESET")]
     rules: Option<String>,
     /// A number of decks, or infinite
@@ -88,11 +88,10 @@ impl Strategy {
             read_limited(path, 1 << 20).map_err(|error| Error::reading(path, &error))
         };
         let bytes = self.chart.as_ref().map(read).transpose()?;
-        let usual = if bytes.as_deref().is_some_and(chart::has_one_card_up) {
-            "casino"
-        } else {
-            "open-hands"
-        };
+        let usual = bytes.as_deref().map_or("open-hands", chart::likely_rules);
+        if self.rules.is_none() {
+            say(&format!("under the {usual} rules; --rules names others"));
+        }
         let mut keys = vec![
             format!("rules={}", self.rules.as_deref().unwrap_or(usual)),
             format!("hands={hands}"),
@@ -166,7 +165,7 @@ fn evaluation(game: &blackjack::Blackjack, table: &Table, seed: u64) -> String {
     for (name, value) in
         blackjack::Blackjack::METRICS.iter().zip(score.metrics).filter(|metric| !metric.1.is_nan())
     {
-        text += &match blocks.next() {
+        text += &match blocks.next().filter(|blocks| blocks.len() > 1) {
             Some(blocks) => {
                 format!("{name:<15} {value:>9.6}  (standard error {:.6})\n", Mean::of(blocks).error)
             }

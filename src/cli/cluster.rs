@@ -34,7 +34,7 @@ pub struct Cluster {
     #[arg(long, requires = "slurm")]
     detach: bool,
     /// Print the batch script and submit nothing
-    #[arg(long, requires = "slurm", visible_alias = "dry-run", conflicts_with_all = ["detach", "fresh"])]
+    #[arg(long, requires = "slurm", conflicts_with_all = ["detach", "fresh"])]
     print_script: bool,
     /// Tasks in the array [default: 20]
     #[arg(long, value_name = "N", requires = "slurm", value_parser = clap::value_parser!(u32).range(1..))]

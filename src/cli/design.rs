@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 
 use super::compare::number;
-use super::run::{Experiment, show};
+use super::run::{Again, Experiment, show};
 use super::{Exit, interrupt_flag};
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Settings;
 use crate::model::Kind;
 use crate::registry::Registry;
-use crate::report::{Format, Table};
+use crate::report::{Format, Table, rounded};
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
 use crate::sweep::tune::tune;
@@ -27,6 +27,8 @@ use crate::text::{print, printable, say, tell};
 pub struct Tune {
     #[command(flatten)]
     experiment: Experiment,
+    #[command(flatten)]
+    again: Again,
     /// Trials in all, the confirmation included [default: a tenth of the full grid]
     #[arg(long, value_name = "TRIALS", value_parser = clap::value_parser!(u32).range(1..))]
     budget: Option<u32>,
@@ -39,10 +41,16 @@ impl Tune {
             folder.as_mut_os_string().push("-tuned");
         }
         let interrupt = interrupt_flag()?;
-        let published =
-            tune(plan, &folder, self.budget.map(|trials| trials as usize), registry, &interrupt)?;
+        let published = tune(
+            plan,
+            &folder,
+            self.budget.map(|trials| trials as usize),
+            self.again.redo(),
+            registry,
+            &interrupt,
+        )?;
         let Some(published) = published.filter(|_| !interrupt.load(Ordering::Relaxed)) else {
-            tell("interrupted; the same command goes on from here");
+            tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);
         };
         say(&format!("the winners are in {}", folder.join("tuned.toml").display()));
@@ -109,15 +117,16 @@ impl Power {
                 let [a, b] =
                     [comparison.a, comparison.b].map(|cell| problem.data.cells[cell].label.clone());
                 let difference = self.difference.unwrap_or(comparison.contrast.difference.value);
-                let needed = needed.map_or("unknown".to_owned(), |needed| {
-                    format!("{} {}s", needed.total.max(2.0), needed.noun)
-                });
+                let needed = needed
+                    .map_or("no spread or difference to go by".to_owned(), |needed| {
+                        format!("{} {}s", needed.total.max(2.0), needed.noun)
+                    });
                 rows.push(vec![
                     problem.data.label.clone(),
                     metric.to_owned(),
                     a,
                     b,
-                    format!("{difference:.2e}"),
+                    rounded(difference, 3),
                     needed,
                 ]);
             }

@@ -116,6 +116,10 @@ impl Verify {
                 return Ok(Exit::Failed);
             }
         }
+        if checked == 0 {
+            return print("the CSV files match the store, but no trial ran again\n")
+                .map(|()| Exit::Done);
+        }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
             "verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n",

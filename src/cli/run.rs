@@ -25,6 +25,26 @@ pub struct Experiment {
     pub out: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub struct Again {
+    /// Run failed trials again
+    #[arg(long)]
+    retry_failed: bool,
+    /// Delete all stored trials first
+    #[arg(long, conflicts_with = "retry_failed")]
+    fresh: bool,
+}
+
+impl Again {
+    pub fn redo(&self) -> Redo {
+        match (self.fresh, self.retry_failed) {
+            (true, _) => Redo::Everything,
+            (_, true) => Redo::Failed,
+            _ => Redo::Nothing,
+        }
+    }
+}
+
 impl Experiment {
     pub fn plan(&self, registry: &Registry) -> Result<Plan> {
         let plan = experiment::load(&self.file, registry)?;
@@ -47,12 +67,8 @@ impl Experiment {
 pub struct Run {
     #[command(flatten)]
     experiment: Experiment,
-    /// Run failed trials again
-    #[arg(long)]
-    retry_failed: bool,
-    /// Delete all stored trials first
-    #[arg(long, conflicts_with = "retry_failed")]
-    fresh: bool,
+    #[command(flatten)]
+    again: Again,
     /// Then measure the best cell of each solver again, on fresh seeds
     #[arg(long)]
     confirm: bool,
@@ -63,11 +79,7 @@ pub struct Run {
 impl Run {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
-        let redo = match (self.fresh, self.retry_failed) {
-            (true, _) => Redo::Everything,
-            (_, true) => Redo::Failed,
-            _ => Redo::Nothing,
-        };
+        let redo = self.again.redo();
         let interrupt = interrupt_flag()?;
         let shard = self.cluster.shard;
         let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
@@ -79,6 +91,9 @@ impl Run {
             ));
         } else if confirm {
             sweep::tune::check(&plan)?;
+        }
+        if !confirm && folder.join("confirmation").exists() {
+            warn("confirmation/ is from an earlier run; --confirm brings it up to date");
         }
         let published = match slurm {
             Some((options, mode)) => {
@@ -101,7 +116,7 @@ impl Run {
             Some(published) if confirm => {
                 let exit = show(&published, &folder)?;
                 let confirmed =
-                    sweep::tune::confirm(&plan, &published, &folder, registry, &interrupt)?;
+                    sweep::tune::confirm(&plan, &published, &folder, redo, registry, &interrupt)?;
                 print(
                     "\nThe best cells again, on fresh seeds and any generated instances afresh. These are the figures to quote.\n\n",
                 )?;
@@ -110,7 +125,7 @@ impl Run {
             Some(published) => show(&published, &folder)?,
         };
         if interrupt.load(Ordering::Relaxed) {
-            tell("interrupted; the same command goes on from here");
+            tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);
         }
         Ok(exit)

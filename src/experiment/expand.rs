@@ -8,8 +8,9 @@ use super::inputs::Inputs;
 use super::plan::{InstanceCell, ProblemCell, SolverCell};
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
-use crate::error::{Error, Result};
-use crate::model::{Budget, Instance, Kind, Param, Value};
+use crate::error::Result;
+use crate::model::{Budget, Instance, Kind, Param, Problem, Value};
+use crate::problems::external::External;
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::text::grouped;
 
@@ -32,6 +33,7 @@ pub struct Expansion<'a> {
     pub inputs: Inputs,
     pub seed: u64,
     pub solvers: Vec<Section<'a>>,
+    pub notices: Vec<String>,
 }
 
 /// The cells of all solver tables for one kind of problem, and the table and point of each.
@@ -75,7 +77,7 @@ impl Expansion<'_> {
                 let mut resolved = Resolved::default();
                 section.resolve(&point, &declared, &mut self.inputs, &mut resolved)?;
                 if labels.insert(resolved.label(&section.name)) {
-                    instances += (kind.instance_count)(&resolved.params);
+                    instances += kind.instance_count(&resolved.params);
                     drafts.push((index, point, resolved));
                 }
             }
@@ -87,14 +89,12 @@ impl Expansion<'_> {
         let mut unique = Unique::new(source, "problem");
         let mut problems = Vec::new();
         for (index, point, mut resolved) in drafts {
-            let planned = (sections[index].1.instance_count)(&resolved.params);
-            let each = if stops && resolved.params.get("instances").is_some() {
-                u64::from(repetitions)
-            } else {
-                1
-            };
-            if each > 1 {
-                resolved.params.replace("instances", Value::Int((planned * each) as i64));
+            let (generates, planned) =
+                (sections[index].1.generates, sections[index].1.instance_count(&resolved.params));
+            let generated = generates.filter(|key| resolved.params.get(key).is_some());
+            let each = if stops && generated.is_some() { u64::from(repetitions) } else { 1 };
+            if let Some(key) = generated {
+                resolved.params.replace(key, Value::Int((planned * each) as i64));
             }
             let (section, kind) = &sections[index];
             if !solvers_by_kind.contains_key(kind.name) {
@@ -108,7 +108,12 @@ impl Expansion<'_> {
             let instances: Vec<_> =
                 made.into_iter().map(|made| self.instance(kind, made)).collect();
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
-            unique.admit(&label, content, &section.kind_span)?;
+            let twin = unique.admit(&label, content, &section.kind_span)?;
+            if let Some(first) = &twin {
+                self.notices.push(format!(
+                    "`{label}` is the same problem as `{first}`; their trials run once"
+                ));
+            }
             let (solvers, origins) = &solvers_by_kind[kind.name];
             for (solver, (table, point)) in solvers.iter().zip(origins) {
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
@@ -121,6 +126,9 @@ impl Expansion<'_> {
                 label,
                 name: section.name.clone(),
                 kind: kind.name,
+                generated: generated.is_some(),
+                repeats: twin.is_some(),
+                maximize: kind.name == External::KIND && resolved.params.flag("maximize"),
                 params: resolved.params,
                 metrics: kind.metrics,
                 sampled_metrics: kind.sampled_metrics,
@@ -180,7 +188,15 @@ impl Expansion<'_> {
                     kind.name,
                     solver_key(kind.name, &params, &solver.digests()),
                 );
-                unique.admit(&label, key, &section.kind_span)?;
+                if let Some(first) = unique.admit(&label, key, &section.kind_span)? {
+                    let title =
+                        format!("duplicate cell: `{label}` is the same solver as `{first}`");
+                    return Err(self.source.error(
+                        &section.kind_span,
+                        &title,
+                        "remove one, or change a parameter",
+                    ));
+                }
                 cells.push(SolverCell {
                     label,
                     name,
@@ -215,7 +231,7 @@ impl Expansion<'_> {
                 )
             })
         };
-        idle.into_iter().filter_map(warn).collect()
+        idle.into_iter().filter_map(warn).chain(self.notices.iter().take(10).cloned()).collect()
     }
 }
 
@@ -227,7 +243,7 @@ fn refuse_unused(source: &Source, section: &Section<'_>, kind: &ProblemKind) -> 
     Err(source.error(span, &format!("`{key}` has no effect here"), &advice))
 }
 
-/// Refuses two cells with one label, or with one content.
+/// Refuses two cells with one label, and finds two with one content.
 struct Unique<'a> {
     source: &'a Source,
     role: &'static str,
@@ -240,17 +256,13 @@ impl<'a> Unique<'a> {
         Self { source, role, labels: HashMap::new(), contents: HashMap::new() }
     }
 
-    fn admit(&mut self, label: &str, content: u64, span: &Span) -> Result<(), Error> {
+    fn admit(&mut self, label: &str, content: u64, span: &Span) -> Result<Option<String>> {
         if let Some(first) = self.labels.insert(label.to_owned(), span.clone()) {
             let title = format!("duplicate label: two {}s are called `{label}`", self.role);
             let advice =
                 format!("give this one or that of line {} a `name`", self.source.line(&first));
             return Err(self.source.error(span, &title, &advice));
         }
-        if let Some(first) = self.contents.insert(content, label.to_owned()) {
-            let title = format!("duplicate cell: `{label}` is the same {} as `{first}`", self.role);
-            return Err(self.source.error(span, &title, "remove one, or change a parameter"));
-        }
-        Ok(())
+        Ok(self.contents.insert(content, label.to_owned()))
     }
 }

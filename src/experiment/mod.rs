@@ -67,7 +67,7 @@ pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<P
     let problems = problem_sections(&source, &root, registry)?;
     let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
     let solvers = solver_sections(&source, &root, registry, &kinds)?;
-    let mut expansion = Expansion { source: &source, inputs, seed, solvers };
+    let mut expansion = Expansion { source: &source, inputs, seed, solvers, notices: Vec::new() };
     let problems = expansion.problems(problems, repetitions, root.contains_key("stop"))?;
     let stop = root.get("stop").map(|item| Stop::parse(&source, item, &problems)).transpose()?;
     let repetitions =

@@ -33,6 +33,12 @@ pub struct ProblemCell {
     pub params: Params,
     pub metrics: &'static [&'static str],
     pub sampled_metrics: usize,
+    /// Its instances come from the master seed, so another seed brings others.
+    pub generated: bool,
+    /// A higher cost is better.
+    pub maximize: bool,
+    /// An earlier problem has the same instances.
+    pub repeats: bool,
     pub instances: Vec<InstanceCell>,
     /// Shared by all problems of a kind.
     pub solvers: Arc<[SolverCell]>,
@@ -97,11 +103,6 @@ pub struct HeldOut {
 }
 
 impl ProblemCell {
-    /// Its instances come from the master seed, so another seed brings others.
-    pub fn is_generated(&self) -> bool {
-        self.params.get("instances").is_some()
-    }
-
     pub fn main_metric(&self) -> &'static str {
         match self.instances.iter().any(|instance| instance.problem.has_target()) {
             true => "success",
@@ -150,9 +151,7 @@ impl Plan {
     /// Keeps every other instance of each list, in an order that their content alone decides.
     pub(super) fn keep_half(&mut self, second: bool) {
         self.half = Some(second);
-        for problem in
-            self.problems.iter_mut().filter(|p| !p.is_generated() && p.instances.len() > 1)
-        {
+        for problem in self.problems.iter_mut().filter(|p| !p.generated && p.instances.len() > 1) {
             let content =
                 |instance: &InstanceCell| identity::key(&instance.problem.identities()[..1]);
             let mut keys: Vec<u64> = problem.instances.iter().map(content).collect();
@@ -185,12 +184,18 @@ impl Plan {
             .zip(counts(self))
             .map(|(all, raced)| if raced < all { all - raced } else { all })
             .sum();
-        let fresh = match (halved, self.problems.iter().any(ProblemCell::is_generated)) {
+        let fresh = match (halved, self.problems.iter().any(|problem| problem.generated)) {
             (true, _) => "fresh seeds and held-out instances",
             (_, true) => "fresh seeds and fresh instances",
             _ => "fresh seeds",
         };
         Ok(HeldOut { instances, halved, fresh })
+    }
+
+    /// Stands for all trials of the plan, in any order.
+    pub fn fingerprint(&self) -> String {
+        let keys = self.series().fold(0u64, |sum, series| sum.wrapping_add(series.key()));
+        format!("{:016x}", derive(keys, self.repetitions.into()))
     }
 
     pub fn file_name(&self) -> String {

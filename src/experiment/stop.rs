@@ -58,7 +58,7 @@ impl Stop {
         let named = source.setting(table, "metric", &Kind::Text)?;
         let metric =
             named.map_or_else(|| problems[0].main_metric().to_owned(), |name| name.to_string());
-        let adds_instances = problems[0].is_generated();
+        let adds_instances = problems[0].generated;
         for problem in problems {
             let known: Vec<&str> = [problem.main_metric(), "cost"]
                 .into_iter()
@@ -71,7 +71,7 @@ impl Stop {
                     &format!("{} cannot stop on `{metric}`", problem.label),
                     &suggest(&metric, &known),
                 ));
-            } else if problem.is_generated() != adds_instances {
+            } else if problem.generated != adds_instances {
                 return Err(refuse(
                     "when",
                     "[stop] cannot mix generated and listed instances",

@@ -122,10 +122,17 @@ pub trait Sampler<Gene> {
 /// One way to extend a partial solution.
 #[derive(Clone, Copy, Debug)]
 pub struct Branch {
-    /// The problem's own number for it. Fixed order tries the lowest first.
-    pub choice: u32,
-    /// How much room it leaves. Most-constrained order tries the lowest first.
-    pub freedom: u32,
+    /// The problem's own number for it.
+    pub(crate) choice: u32,
+    /// How much room it leaves.
+    pub(crate) freedom: u32,
+}
+
+impl Branch {
+    /// Fixed order tries the lowest `choice` first, and most-constrained the lowest `freedom`.
+    pub fn new(choice: u32, freedom: u32) -> Self {
+        Self { choice, freedom }
+    }
 }
 
 /// A search tree, for backtracking.

@@ -59,6 +59,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Equal for equal results, which `==` is not where a metric is NaN.
+    pub(crate) fn bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).unwrap_or_default()
+    }
+
     pub(crate) fn of_reply(reply: super::Reply) -> Self {
         let super::Reply { status, cost, evaluations, solution, extras } = reply;
         let status = status.unwrap_or(Status::Finished);

@@ -3,6 +3,9 @@
 use super::{Params, Value};
 use crate::error::suggest;
 
+/// Stands in for the help of a [`Param::default_for`].
+const ONLY_A_DEFAULT: &str = "a default for another declaration";
+
 /// The values that a parameter takes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -70,7 +73,7 @@ impl Param {
 
     /// A problem's own default for a parameter that the solver declares.
     pub fn default_for(name: &'static str, value: impl Into<Value>) -> Self {
-        Self::new(name, Kind::Text, "").default(value)
+        Self::new(name, Kind::Text, ONLY_A_DEFAULT).default(value)
     }
 
     /// The value where an experiment gives none.
@@ -125,7 +128,7 @@ impl Param {
     /// declaration with another default.
     pub(crate) fn merge(own: Vec<Self>, general: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let (defaults, mut merged): (Vec<_>, Vec<_>) =
-            own.into_iter().partition(|param| param.help.is_empty());
+            own.into_iter().partition(|param| param.help == ONLY_A_DEFAULT);
         for param in general {
             for preferred in defaults.iter().filter(|preferred| preferred.name == param.name) {
                 let mut copy = Self { default: preferred.default.clone(), ..param.clone() };

@@ -8,13 +8,18 @@ use super::{Invalid, Param, Params, Trial, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
-    Copy + Debug + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Send + Sync
+    Sealed + Copy + Debug + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Send + Sync
 {
     /// The value as the result files hold it.
     fn to_f64(self) -> f64;
     /// The value itself, if this type holds whole numbers.
     fn whole(self) -> Option<i64>;
 }
+
+/// Not exported, so that no other type can be a [`Cost`].
+pub trait Sealed {}
+impl Sealed for i64 {}
+impl Sealed for f64 {}
 
 impl Cost for i64 {
     #[inline]
@@ -71,6 +76,11 @@ pub struct Score {
 impl Score {
     /// The cost, and the values of [`Problem::METRICS`] in order; NaN for one that does not apply.
     pub fn new(cost: f64, metrics: Vec<f64>) -> Self {
+        // Processors differ in the sign of a NaN that they compute.
+        let metrics = metrics
+            .into_iter()
+            .map(|value| if value.is_nan() { f64::NAN } else { value })
+            .collect();
         Self { cost, metrics, blocks: Vec::new() }
     }
 }
@@ -90,7 +100,10 @@ pub trait Problem: Sized + Send + Sync + 'static {
     const KIND: &'static str;
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
-    /// Further result columns.
+    /// The parameter that says how many instances are generated from the seed, if there is one.
+    /// Stopping rules and tuning then draw fresh instances.
+    const GENERATES: Option<&'static str> = None;
+    /// Further result columns. Lower is better, but for `ev` and `win_rate`.
     const METRICS: &'static [&'static str] = &[];
     /// How many of the first metrics are means of a sample, and so have blocks.
     #[doc(hidden)]
@@ -106,11 +119,6 @@ pub trait Problem: Sized + Send + Sync + 'static {
 
     /// The instances of one cell. Generators draw from `seed` and the parameters alone.
     fn instances(params: &Params, seed: u64) -> Result<Vec<Instance<Self>>, Invalid>;
-
-    /// How many instances a cell will have, where that is known without making them.
-    fn instance_count(_params: &Params) -> u64 {
-        1
-    }
 
     /// The content of the instance: everything that can change a trial's result, and no name.
     fn identity(&self) -> String;

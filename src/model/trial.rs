@@ -19,7 +19,7 @@ pub struct Budget {
     /// The most evaluations.
     pub evaluations: Option<u64>,
     /// The most simulated hands.
-    pub hands: Option<u64>,
+    pub(crate) hands: Option<u64>,
     /// The longest wall time.
     pub seconds: Option<f64>,
 }
@@ -214,7 +214,13 @@ impl<'a, P: Problem> Trial<'a, P> {
             _ => Status::Finished,
         };
         let Some((claimed, solution)) = &self.best else {
-            return Some(Outcome::failed("the solver returned without a solution".to_owned()));
+            let evaluations = Some(self.evaluations);
+            return Some(match status {
+                Status::Unsolvable => {
+                    Outcome { status, evaluations, ..Outcome::failed(String::new()) }
+                }
+                _ => Outcome::failed("the solver returned without a solution".to_owned()),
+            });
         };
         let (claimed, actual) = (claimed.to_f64(), self.problem.cost(solution).to_f64());
         let agrees = (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0);

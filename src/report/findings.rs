@@ -164,12 +164,11 @@ pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
 
 fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
     let data = &problem.data;
-    let badness = |cell: usize| problem.summaries[cell].badness(data, metric);
     let best = problem
         .order
         .iter()
         .copied()
-        .min_by(|&a, &b| badness(a).total_cmp(&badness(b)))
+        .min_by(|&a, &b| problem.summaries[a].order(&problem.summaries[b], data, metric))
         .unwrap_or(0);
     let subject = match problem.family.scheme {
         Scheme::Baseline(baseline) => baseline,

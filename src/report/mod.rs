@@ -12,6 +12,7 @@ mod tables;
 
 use std::path::Path;
 
+pub use numbers::rounded;
 pub use table::{Format, Table};
 
 use crate::analysis::Analysis;

@@ -14,7 +14,7 @@ pub use progress::Progress;
 
 use self::execute::{cpu_nanos, execute};
 use self::schedule::Schedule;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::{Control, Status};
 use crate::store::{Batch, Index, Record};
@@ -25,7 +25,7 @@ const SYNC_PERIOD: Duration = Duration::from_secs(1);
 /// Later failures are only counted; trials.csv has them all.
 const FAILURES_SHOWN: usize = 50;
 
-/// Runs the `wanted` slots on the current rayon pool, until `interrupt` is set. Returns how many ran.
+/// Runs the `wanted` slots on as many threads as rayon has, until `interrupt` is set. Returns how many ran.
 pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Result<u64> {
     let mut appender = index.appender()?;
     let series = index.series.clone();
@@ -64,7 +64,10 @@ pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Re
             }
         }
     };
-    rayon::in_place_scope(|scope| {
+    // A pool of its own, as this thread waits and may itself belong to the caller's pool.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(batches.len()).build();
+    let pool = pool.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+    pool.in_place_scope(|scope| {
         for batch in &batches {
             let (work, failures) = (&work, failures.clone());
             scope.spawn(move |_| work.work(batch, &failures));

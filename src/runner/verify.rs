@@ -36,7 +36,7 @@ pub fn difference(
 ) -> Option<String> {
     // How far a program gets in its time, and what a crash prints, is not promised.
     let unsettled = matches!(fresh.status, Status::Timeout | Status::Failed);
-    if fresh == stored.outcome
+    if fresh.bytes() == stored.outcome.bytes()
         || series.solver.traits.external && unsettled && fresh.status == stored.outcome.status
     {
         return None;

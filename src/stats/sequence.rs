@@ -55,7 +55,10 @@ impl Sequence {
     pub fn p(&self, mean: f64) -> f64 {
         let evidence = match self.range {
             Some((low, high)) => self.wealth(mean, if self.mean > mean { low } else { high }) / 2.0,
-            None if self.size < LEAST_VALUES || mean == self.mean => 0.0,
+            // Values that were all equal so far say nothing about how far a rare one may lie.
+            None if self.size < LEAST_VALUES || self.squares.sqrt() <= 1e-12 * self.mean.abs() => {
+                0.0
+            }
             None => {
                 let (n, shift) = (self.size, self.size * (self.mean - mean) * (self.mean - mean));
                 let shrink = PRIOR_PRECISION / (n + PRIOR_PRECISION);
@@ -83,9 +86,9 @@ impl Sequence {
 
     /// The means that [`Sequence::p`] does not reject at `alpha`.
     pub fn interval(&self, alpha: f64) -> Interval {
-        let reach = 1e3 * (self.squares / self.size).sqrt() + 1e-300;
+        let reach = 1e3 * (self.squares / self.size).sqrt();
         let (low, high) = self.range.unwrap_or((self.mean - reach, self.mean + reach));
-        if self.range.is_none() && self.p(self.mean + reach.max(self.mean.abs() * 1e-9)) > alpha {
+        if self.range.is_none() && self.p(self.mean + reach) > alpha {
             return Interval::UNKNOWN;
         }
         let edge = |mut outside: f64| {
@@ -97,5 +100,21 @@ impl Sequence {
             outside
         };
         Interval { low: edge(low), high: edge(high) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sequence;
+
+    #[test]
+    fn equal_values_without_bounds_prove_nothing() {
+        let (mut free, mut bounded) = (Sequence::new(None), Sequence::new(Some((0.0, 1.0))));
+        for _ in 0..100 {
+            free.add(1.0);
+            bounded.add(1.0);
+        }
+        assert!(free.p(0.0) == 1.0 && free.interval(0.05).low.is_nan());
+        assert!((0.9..0.97).contains(&bounded.interval(0.05).low));
     }
 }

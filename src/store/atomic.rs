@@ -17,7 +17,9 @@ impl AtomicFile {
     pub fn create(target: &Path) -> Result<Self> {
         let name = target.file_name().unwrap_or_default().to_string_lossy();
         let draft = target.with_file_name(format!(".{name}.draft"));
-        let file = File::create(&draft).map_err(|error| Error::writing(target, &error))?;
+        // What a crash left, or a link in somebody's directory, is not written through.
+        let _ = fs::remove_file(&draft);
+        let file = File::create_new(&draft).map_err(|error| Error::writing(target, &error))?;
         Ok(Self { file: BufWriter::with_capacity(1 << 18, file), target: target.to_owned(), draft })
     }
 

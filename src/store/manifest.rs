@@ -27,6 +27,8 @@ pub struct Manifest {
     pub shard: Option<Shard>,
     /// The CSV files and the report are those of this experiment.
     pub reported: bool,
+    /// See [`Plan::fingerprint`].
+    pub fingerprint: String,
     pub experiment_file: String,
     pub experiment_text: String,
     #[serde(flatten)]
@@ -104,6 +106,7 @@ impl Manifest {
             partial: adds_trials,
             shard,
             reported: false,
+            fingerprint: plan.fingerprint(),
             experiment_file: plan.file_name(),
             experiment_text: plan.source.text.clone(),
             listing: plan.listing.clone(),

@@ -19,6 +19,7 @@ use self::atomic::AtomicFile;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, Source};
 use crate::registry::Registry;
+use crate::text::{say, warn};
 
 const FORMAT_VERSION: u32 = 1;
 const JOURNAL: &str = "store/trials.journal";
@@ -67,6 +68,7 @@ impl Store {
             store.lock()?;
         }
         let (manifest, plan) = store.load(registry)?;
+        store.collect_tasks(&plan)?;
         Ok((store, manifest, plan))
     }
 
@@ -75,6 +77,14 @@ impl Store {
     }
 
     fn lock(&mut self) -> Result<()> {
+        let own =
+            ["store", INPUTS, JOURNAL, LOCK, shards::SHARDS].map(|name| self.folder.join(name));
+        if let Some(link) = own.iter().find(|path| path.is_symlink()) {
+            return Err(Error::Input(format!(
+                "{} is a link; replace it with what it points to",
+                link.display()
+            )));
+        }
         let path = self.folder.join(LOCK);
         atomic::create_folder(path.parent().unwrap_or(&self.folder))?;
         let file = File::options().create(true).append(true).open(&path);
@@ -87,7 +97,12 @@ impl Store {
                     self.folder.display()
                 )));
             }
-            Err(TryLockError::Error(error)) => return Err(Error::writing(&path, &error)),
+            Err(TryLockError::Error(error)) => {
+                warn(&format!(
+                    "cannot lock {} ({error}); start no second run there",
+                    path.display()
+                ));
+            }
         }
         Ok(())
     }
@@ -120,7 +135,16 @@ impl Store {
         listing.folder =
             folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
         let inputs = Inputs::stored(self.folder.join(INPUTS), listing);
-        Ok((manifest, experiment::plan(source, inputs, registry)?))
+        let plan = experiment::plan(source, inputs, registry)?;
+        if plan.fingerprint() != manifest.fingerprint {
+            return Err(Error::Input(format!(
+                "the experiment in {} does not give the trials that were planned, so its manifest \
+                 or a solver's parameters have changed; use the program that made it, or run the \
+                 experiment again",
+                self.folder.display()
+            )));
+        }
+        Ok((manifest, plan))
     }
 
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
@@ -143,6 +167,16 @@ impl Store {
             }
         }
         let previous = Manifest::read(&self.folder)?.filter(|_| keeps_trials);
+        let known = previous.iter().flat_map(|previous| &previous.listing.inputs);
+        let changed = known
+            .filter(|(name, old)| plan.listing.inputs.get(*name).is_some_and(|new| new != *old));
+        let changed: Vec<&str> = changed.take(10).map(|entry| entry.0.as_str()).collect();
+        if !changed.is_empty() {
+            say(&format!(
+                "changed since the last run: {} (list a file that a command writes under `ignore`)",
+                changed.join(", ")
+            ));
+        }
         let manifest = Manifest::starting(plan, shard, previous, adds_trials);
         manifest.write(&self.folder)?;
         Ok(manifest)

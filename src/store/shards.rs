@@ -8,7 +8,7 @@ use super::{Index, JOURNAL, Store, atomic};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 
-const SHARDS: &str = "store/shards";
+pub const SHARDS: &str = "store/shards";
 
 impl Store {
     /// A task's journal, and a lock that keeps it from being collected while the task lives.

@@ -27,7 +27,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     let mut origins = Vec::new();
     for source in sources {
         let (manifest, other) = Store::at(source).load(registry)?;
-        if trials_of(&other) != trials_of(&plan) {
+        if other.fingerprint() != plan.fingerprint() {
             return Err(conflict(
                 source,
                 "it has another experiment, seed or input (`trialgrid compare` takes different experiments)",
@@ -71,10 +71,6 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     publish(&store, index, manifest)
 }
 
-fn trials_of(plan: &Plan) -> (u32, BTreeSet<u64>) {
-    (plan.repetitions, plan.series().map(|series| series.key()).collect())
-}
-
 /// Refuses two results for one trial, unless a clock or a crash explains them.
 fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
     let mut seen: Vec<Option<(u32, &Path)>> = Vec::new();
@@ -89,8 +85,7 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let checksum =
-                crc32fast::hash(&postcard::to_stdvec(&record.outcome).unwrap_or_default());
+            let checksum = crc32fast::hash(&record.outcome.bytes());
             let (expected, other) = *seen.get_or_insert((checksum, place));
             if checksum != expected {
                 let (trial, place, other) = (

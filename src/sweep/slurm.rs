@@ -34,7 +34,7 @@ pub fn run(
     plan: &Plan,
     folder: &Path,
     options: &Slurm,
-    redo: Redo,
+    mut redo: Redo,
     mode: Mode,
     interrupt: &AtomicBool,
 ) -> Result<Option<Published>> {
@@ -44,6 +44,8 @@ pub fn run(
         if mode != Mode::Wait || !wait(&store, &job, interrupt) {
             return Ok(None);
         }
+        // That job was the fresh start.
+        redo = if redo == Redo::Everything { Redo::Nothing } else { redo };
     }
     let (index, wanted, manifest) = prepare(&store, plan, redo, None)?;
     let count = wanted.iter().filter(|&&wanted| wanted).count();
@@ -159,7 +161,7 @@ fn wait(store: &Store, (id, count): &(String, u64), interrupt: &AtomicBool) -> b
         for _ in 0..ticks {
             if interrupt.load(Ordering::Relaxed) {
                 tell(&format!(
-                    "job {id} goes on; the same command picks it up, and `scancel {id}` stops it"
+                    "job {id} goes on; `run --slurm` picks it up, and `scancel {id}` stops it"
                 ));
                 return false;
             }

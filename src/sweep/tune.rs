@@ -25,6 +25,7 @@ pub fn tune(
     mut plan: Plan,
     folder: &Path,
     budget: Option<usize>,
+    redo: Redo,
     registry: &Registry,
     interrupt: &AtomicBool,
 ) -> Result<Option<Published>> {
@@ -45,19 +46,23 @@ pub fn tune(
         ));
     } else if racing < raced {
         return Err(Error::Input(format!(
-            "{budget} trials cannot race {raced} cells and confirm the winners; raise --budget to at least {}",
+            "the budget cannot race {raced} cells and confirm the winners; raise --budget to {}",
             2 * (raced + instances)
         )));
     }
 
     drop(Store::create(folder)?);
     let store = Store::create(&folder.join("race"))?;
+    if redo == Redo::Everything {
+        store.discard_trials()?;
+    }
     let mut index = store.index(&plan)?;
     index.warn_of_damage();
     let manifest = store.begin(&plan, None, true, true)?;
     let mut winners = Vec::new();
     for (name, own) in &solvers {
-        let Some((winner, spent)) = race(&mut index, own, racing * own.len() / raced, interrupt)?
+        let Some((winner, spent)) =
+            race(&mut index, own, racing * own.len() / raced, redo, interrupt)?
         else {
             return Ok(None);
         };
@@ -78,7 +83,7 @@ pub fn tune(
         held_out.fresh
     ));
     let text = winners_file(&plan, &winners, trials as u32, held_out.halved)?;
-    measure(text, "tuned.toml", folder, registry, interrupt).map(Some)
+    measure(text, "tuned.toml", folder, redo, registry, interrupt).map(Some)
 }
 
 /// Measures the best cell of each solver of a finished sweep again, in `folder`/confirmation.
@@ -86,6 +91,7 @@ pub fn confirm(
     plan: &Plan,
     sweep: &Published,
     folder: &Path,
+    redo: Redo,
     registry: &Registry,
     interrupt: &AtomicBool,
 ) -> Result<Published> {
@@ -95,7 +101,7 @@ pub fn confirm(
         .map(|entry| &plan.problems[0].solvers[entry.0])
         .collect();
     let text = winners_file(plan, &best, plan.repetitions, false)?;
-    measure(text, "confirmed.toml", &folder.join("confirmation"), registry, interrupt)
+    measure(text, "confirmed.toml", &folder.join("confirmation"), redo, registry, interrupt)
 }
 
 /// Winners go to one experiment file, so they must be of one kind of problem.
@@ -112,6 +118,7 @@ fn measure(
     text: String,
     name: &str,
     folder: &Path,
+    redo: Redo,
     registry: &Registry,
     interrupt: &AtomicBool,
 ) -> Result<Published> {
@@ -122,7 +129,7 @@ fn measure(
         Inputs::relative_to(folder),
         registry,
     )?;
-    super::run(&plan, folder, Redo::Nothing, None, interrupt)
+    super::run(&plan, folder, redo, None, interrupt)
 }
 
 /// The winner among `cells`, and the trials that the race used.
@@ -130,6 +137,7 @@ fn race(
     index: &mut Index<'_>,
     cells: &[usize],
     budget: usize,
+    redo: Redo,
     interrupt: &AtomicBool,
 ) -> Result<Option<(usize, usize)>> {
     let plan = index.plan;
@@ -162,7 +170,7 @@ fn race(
             .map(|cell| round.clone().map(|unit| slot(cell, unit)).collect())
             .collect();
         let mut wanted = vec![false; index.slots()];
-        slots.iter().flatten().for_each(|&slot| wanted[slot] = !index.has(slot));
+        slots.iter().flatten().for_each(|&slot| wanted[slot] = redo.wants(index, slot));
         spent += slots.len() * round.len();
         runner::run(index, &wanted, interrupt)?;
         if interrupt.load(Ordering::Relaxed) {

@@ -45,6 +45,7 @@ fn rules_are_axes_and_a_rule_without_meaning_does_not_multiply() {
     let sandbox = Sandbox::new();
     let problem = "kind = 'blackjack', rules = 'casino', hands = 2000, decks = ['infinite', 2], penetration = [0, 0.5]";
     sandbox.run(&format!("trials = 1\nproblem = {{ {problem} }}\nsolver = {{ kind = 'strategy', strategy = 'basic' }}"), "out");
+    sandbox.ok("verify out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(
         rows.iter().map(|row| row["exact_ev"].is_empty()).collect::<Vec<_>>(),

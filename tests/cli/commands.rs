@@ -173,6 +173,33 @@ fn a_changed_script_or_listed_file_runs_again() {
 }
 
 #[test]
+fn a_script_inside_a_shell_line_is_digested_too() {
+    let sandbox = Sandbox::new();
+    let text = r#"problem.kind = 'external'
+        solver = { kind = 'command', command = "sh -c 'sh s.sh {seed}'" }"#;
+    sandbox.write("s.sh", "echo $1");
+    sandbox.run(text, "out");
+    sandbox.write("s.sh", "echo -$1");
+    assert_has(
+        &sandbox.run(text, "out").stderr,
+        &["changed since the last run: s.sh", " 0 reused"],
+    );
+}
+
+#[test]
+fn a_cell_that_crashes_on_the_hard_seeds_is_not_ranked_first() {
+    let sandbox = Sandbox::new();
+    let script = "cost=$(($1 % 100)); [ $2 = good ] || [ $cost -le 30 ] || exit 3; echo $cost";
+    sandbox.write(
+        "e.toml",
+        experiment(&sandbox, script, "{seed} {m}", "params.m = ['bad', 'good']")
+            .replace("= 3", "= 20"),
+    );
+    sandbox.exits(1, "run e.toml --out out");
+    assert_eq!(distinct(&sandbox.rows("out/summary.csv"), "rank"), ["2", "1"]);
+}
+
+#[test]
 fn verify_runs_commands_only_by_leave_and_with_the_same_files() {
     let sandbox = Sandbox::new();
     sandbox.run(&experiment(&sandbox, "touch ran; echo $1", "{seed}", ""), "out");

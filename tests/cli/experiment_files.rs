@@ -117,3 +117,12 @@ fn list_shows_parameters_and_defaults() {
     let listed = Sandbox::new().ok("list").stdout;
     assert_has(&listed, &["problem lizard", "solver ga on blackjack", "schedule = \"geometric\""]);
 }
+
+#[test]
+fn one_problem_under_two_names_runs_once() {
+    let sandbox = Sandbox::new();
+    let again = "[[problem]]\nname = 'mine'\nkind = 'lizard'\nring = 22\nleft = '4x3 5x5 8x4'\nright = '5x4 6x3 8x3'";
+    let messages = sandbox.run(&format!("{LIZARD}{again}\n[[solver]]\nkind = 'ga'"), "out").stderr;
+    assert_has(&messages, &["the same problem", "1 to run"]);
+    assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "problem"), ["lizard", "mine"]);
+}

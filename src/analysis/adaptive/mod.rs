@@ -30,7 +30,7 @@ pub fn value(problem: &ProblemCell, metric: &str, outcome: &Outcome) -> f64 {
 }
 
 pub fn maximizes(plan: &Plan, problem: &ProblemCell, metric: &str) -> bool {
-    let chosen = metric == "cost" && problem.params.flag("maximize")
+    let chosen = metric == "cost" && problem.maximize
         || plan.analysis.maximize.iter().any(|name| name == metric);
     chosen || metric == "success" || Measure::named(metric).maximize
 }

@@ -78,14 +78,13 @@ impl Monitor {
             let differences = &mut pair.differences;
             values[pair.a].iter().zip(&values[pair.b]).for_each(|(a, b)| differences.add(a - b));
             let refutes = |mean: f64| differences.p(mean) <= level;
-            if differences.mean().abs() < margin && refutes(margin) && refutes(-margin) {
+            // The mean leaves out trials without a value, which must not favour who has more.
+            let [a, b] = [pair.a, pair.b].map(|cell| self.cells[cell].size());
+            let a_leads = (differences.mean() > 0.0) == self.maximize;
+            if differences.mean().abs() < margin && a == b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
-            } else if refutes(0.0) {
-                pair.verdict = if (differences.mean() > 0.0) == self.maximize {
-                    Verdict::A
-                } else {
-                    Verdict::B
-                };
+            } else if refutes(0.0) && if a_leads { a >= b } else { b >= a } {
+                pair.verdict = if a_leads { Verdict::A } else { Verdict::B };
             }
         }
         for (cell, active) in self.active.iter_mut().enumerate().filter(|entry| *entry.1) {

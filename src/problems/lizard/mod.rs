@@ -21,6 +21,7 @@ use crate::model::{Figure, Instance, Invalid, Param, Params, Problem, Value};
 impl Problem for Ring {
     const KIND: &'static str = "lizard";
     const ABOUT: &'static str = "land on every step of a ring exactly once";
+    const GENERATES: Option<&'static str> = Some("instances");
 
     /// The switch of each press.
     type Solution = Vec<u32>;
@@ -32,10 +33,6 @@ impl Problem for Ring {
 
     fn instances(params: &Params, seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
         instances::make(params, seed)
-    }
-
-    fn instance_count(params: &Params) -> u64 {
-        params.count("instances").unwrap_or(1)
     }
 
     fn identity(&self) -> String {

@@ -102,18 +102,18 @@ impl Command {
                 ));
             }
         };
-        let mut words = template.fill(&own);
-        let program = words.next().and_then(Result::ok).ok_or_else(|| {
+        let mut words = template.sketch(&own).into_iter();
+        let program = words.next().filter(|word| !word.contains('\0')).ok_or_else(|| {
             refuse("the program must not depend on the trial; name it outright".into())
         })?;
         let mut files = vec![locator.program(&program).map_err(refuse)?];
         let ignored: Vec<&str> = params.text("ignore").unwrap_or_default().lines().collect();
         let switches = own.iter().map(|param| param.1.clone()).filter(|_| irace);
-        for word in words.flatten().chain(switches) {
+        for word in words.chain(switches) {
             // A file may follow `--option=`, or stand in a script for `sh -c`.
             let names = [word.as_str()]
                 .into_iter()
-                .chain(word.split(['=', ' ']).filter(|part| *part != word));
+                .chain(word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| *part != word));
             files.extend(
                 names.filter(|name| !ignored.contains(name)).filter_map(|name| locator.file(name)),
             );

@@ -41,6 +41,18 @@ impl Template {
             .any(|piece| matches!(piece, Piece::Placeholder(own, _) if own == name))
     }
 
+    /// Each word as far as `values` settle it, with a NUL for what differs from trial to trial.
+    pub fn sketch(&self, values: &Values) -> Vec<String> {
+        let piece = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Placeholder(name, _) => values
+                .iter()
+                .find(|value| value.0 == *name)
+                .map_or("\0".into(), |value| value.1.clone()),
+        };
+        self.0.iter().map(|word| word.iter().map(piece).collect()).collect()
+    }
+
     /// Each word, or what is wrong with it.
     pub fn fill<'a>(&'a self, values: &'a Values) -> impl Iterator<Item = Result<String, String>> {
         let piece = |piece: &Piece| match piece {

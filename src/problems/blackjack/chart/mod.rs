@@ -3,7 +3,7 @@
 mod labels;
 mod read;
 
-pub use read::{has_one_card_up, read};
+pub use read::{likely_rules, read};
 
 use super::hand::{Hand, ROWS};
 use super::rules::{Rules, card_at};

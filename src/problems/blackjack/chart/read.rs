@@ -29,8 +29,18 @@ fn open<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
     })
 }
 
-pub fn has_one_card_up(bytes: &[u8]) -> bool {
-    !open("", bytes).is_ok_and(|sheet| has_columns(&sheet.titles, true))
+/// The preset whose tables have the form of this chart.
+pub fn likely_rules(bytes: &[u8]) -> &'static str {
+    let Some(sheet) = open("", bytes).ok().filter(|sheet| has_columns(&sheet.titles, true)) else {
+        return "casino";
+    };
+    let mut rows = 0;
+    // A bad row is reported when the chart is read.
+    let _ = sheet.for_each_row(|_| {
+        rows += 1;
+        Ok(())
+    });
+    if rows > ROWS { "double-exposure" } else { "open-hands" }
 }
 
 pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<Table, String> {
