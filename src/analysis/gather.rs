@@ -50,8 +50,8 @@ pub fn gather<'a>(
             }
             if solver.traits.takes_seed && rounds > 2 && !cell.varies {
                 dataset.warnings.push(format!(
-                    "{} takes a seed but gives the same result for every one on {}. Check that \
-                     it uses the seed, or set `deterministic = true`.",
+                    "{} takes a seed but gives the same result for every one on {}. Check that it \
+                     uses the seed, or set `deterministic = true`.",
                     solver.label, problem.label
                 ));
             }
@@ -87,7 +87,8 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
     let listed = !stop.adds_instances
         && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
     let listing = "The conclusions are about these very instances, not about others like them.";
-    let tails = "They assume nearly normal values; rare extreme ones that have not come yet would spoil them.";
+    let tails = "They assume nearly normal values; rare extreme ones that have not come yet would \
+                 spoil them.";
     let method = format!(
         "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
         stop.metric

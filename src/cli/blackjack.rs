@@ -54,7 +54,8 @@ pub struct Strategy {
     #[arg(long, requires = "chart")]
     legend: Option<String>,
     /// The table that a stored trial found, under its rules
-    #[arg(long, num_args = 2, value_names = ["DIR", "TRIAL"], conflicts_with_all = ["strategy", "chart", "rules", "decks", "set"])]
+    #[arg(long, num_args = 2, value_names = ["DIR", "TRIAL"])]
+    #[arg(conflicts_with_all = ["strategy", "chart", "rules", "decks", "set"])]
     from: Vec<String>,
     /// The preset [default: open-hands, or the preset that a chart's form suggests]
     #[arg(long, value_name = "PRESET")]
@@ -115,7 +116,9 @@ impl Strategy {
 
 /// The flags become an experiment, and so get its checks and its messages.
 fn problem(keys: &[String], registry: &Registry) -> Result<SharedProblem> {
-    let mut text = "solver = { kind = 'strategy', strategy = 'always-stand' }\n[problem]\nkind = 'blackjack'\n".to_owned();
+    let mut text = "solver = { kind = 'strategy', strategy = 'always-stand' }\n[problem]\nkind = \
+                    'blackjack'\n"
+        .to_owned();
     for pair in keys {
         let (key, value) = pair
             .split_once('=')

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::flags::positive;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
@@ -25,7 +26,8 @@ pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
 #[derive(Args)]
 pub struct Cluster {
     /// Run only this share of the trials; `merge` joins the shares
-    #[arg(long, value_name = "I/N", value_parser = parse_shard, requires = "out", conflicts_with = "slurm")]
+    #[arg(long, value_name = "I/N")]
+    #[arg(value_parser = parse_shard, requires = "out", conflicts_with = "slurm")]
     pub shard: Option<Shard>,
     /// Run as a Slurm job array, or pick up the one that is running
     #[arg(long)]
@@ -37,7 +39,7 @@ pub struct Cluster {
     #[arg(long, requires = "slurm", conflicts_with_all = ["detach", "fresh"])]
     print_script: bool,
     /// Tasks in the array [default: 20]
-    #[arg(long, value_name = "N", requires = "slurm", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", requires = "slurm", value_parser = positive())]
     tasks: Option<u32>,
     /// The Slurm partition
     #[arg(long, requires = "slurm")]

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Exit;
+use super::flags::number;
 use super::results::Tables;
 use crate::analysis::analyse;
 use crate::analysis::import::{Importer, Options};
 use crate::error::{Error, Result};
 use crate::experiment::{Settings, read_limited};
-use crate::model::{Kind, Value};
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
@@ -78,7 +78,7 @@ struct AnalysisFlags {
     #[arg(long)]
     maximize: bool,
     /// The chance of any false verdict on one problem
-    #[arg(long, default_value_t = Settings::default().alpha, value_parser = alpha)]
+    #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// Compare only these metrics; any numeric column can be one
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -94,19 +94,10 @@ struct AnalysisFlags {
     deterministic: Vec<String>,
 }
 
-pub fn number(text: &str, kind: &Kind) -> Result<f64, String> {
-    let number = text.parse().map_err(|_| format!("write {}", kind.describe()))?;
-    kind.accept(&Value::Float(number)).map(|_| number)
-}
-
-fn alpha(text: &str) -> Result<f64, String> {
-    number(text, &Settings::ALPHA)
-}
-
 fn margin(text: &str) -> Result<(String, f64), String> {
     let (metric, size) =
         text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
-    Ok((metric.to_owned(), number(size, &Settings::MARGIN)?))
+    Ok((metric.to_owned(), number(Settings::MARGIN)(size)?))
 }
 
 impl Compare {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use clap::Args;
 
-use super::compare::number;
+use super::flags::{number, positive};
 use super::run::{Again, Experiment, show};
 use super::{Exit, interrupt_flag};
 use crate::analysis::adaptive::Follower;
@@ -30,7 +30,7 @@ pub struct Tune {
     #[command(flatten)]
     again: Again,
     /// Trials in all, the confirmation included [default: a tenth of the full grid]
-    #[arg(long, value_name = "TRIALS", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "TRIALS", value_parser = positive())]
     budget: Option<u32>,
 }
 
@@ -67,22 +67,24 @@ pub struct Power {
     #[arg(required_unless_present = "rates", conflicts_with = "rates")]
     dir: Option<PathBuf>,
     /// The two success rates to tell apart
-    #[arg(long, num_args = 2, value_names = ["A", "B"], value_parser = |text: &str| number(text, &Kind::Float(0.0, 1.0)))]
+    #[arg(long, num_args = 2, value_names = ["A", "B"])]
+    #[arg(value_parser = number(Kind::Float(0.0, 1.0)))]
     rates: Vec<f64>,
     /// The chance of finding the difference
-    #[arg(long, default_value_t = 0.8, value_parser = |text: &str| number(text, &Kind::Float(0.5, 0.9999)))]
+    #[arg(long, default_value_t = 0.8, value_parser = number(Kind::Float(0.5, 0.9999)))]
     power: f64,
     /// The chance of any false verdict; a pilot brings its own
-    #[arg(long, default_value_t = Settings::default().alpha, conflicts_with = "dir", value_parser = |text: &str| number(text, &Settings::ALPHA))]
+    #[arg(long, default_value_t = Settings::default().alpha, conflicts_with = "dir")]
+    #[arg(value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// Comparisons that share that chance: pairs times metrics
-    #[arg(long, default_value_t = 1, conflicts_with = "dir", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 1, conflicts_with = "dir", value_parser = positive())]
     comparisons: u32,
     /// Only this metric of the pilot
     #[arg(long, requires = "dir")]
     metric: Option<String>,
     /// The difference to find [default: the one that the pilot saw]
-    #[arg(long, requires = "metric", value_parser = |text: &str| number(text, &Kind::Float(1e-18, 1e18)))]
+    #[arg(long, requires = "metric", value_parser = number(Kind::Float(1e-18, 1e18)))]
     difference: Option<f64>,
 }
 

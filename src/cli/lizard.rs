@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use clap::{Args, Subcommand};
 
 use super::Exit;
+use super::flags::{number, positive};
 use crate::error::{Error, Result};
 use crate::model::{Kind, Problem};
 use crate::problems::lizard::{self, Answer, Ring};
@@ -21,7 +22,7 @@ pub enum Lizard {
         #[arg(long, default_value_t = 0)]
         seed: u64,
         /// Give up after about this long
-        #[arg(long, value_parser = |text: &str| super::compare::number(text, &Kind::Float(0.0, 1e9)))]
+        #[arg(long, value_parser = number(Kind::Float(0.0, 1e9)))]
         seconds: Option<f64>,
     },
     /// Count the solutions
@@ -29,7 +30,7 @@ pub enum Lizard {
         #[command(flatten)]
         puzzle: Puzzle,
         /// The most memory for its tables; less takes longer
-        #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+        #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = positive())]
         memory: u32,
     },
     /// Show what a sequence of presses does

@@ -5,6 +5,7 @@ mod cluster;
 mod compare;
 mod describe;
 mod design;
+mod flags;
 mod lizard;
 mod results;
 mod run;
@@ -35,7 +36,8 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Threads to use [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Show no progress, only results, warnings and errors
     #[arg(short, long, global = true)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::flags::positive;
 use super::{Exit, interrupt_flag};
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
@@ -54,7 +55,7 @@ pub struct Verify {
     /// A results directory
     dir: PathBuf,
     /// Run only this many trials again; trials.csv is still checked in full
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = positive())]
     sample: Option<u32>,
     #[command(flatten)]
     commands: Commands,
@@ -88,7 +89,8 @@ impl Verify {
         if !manifest.reported {
             let dir = self.dir.display();
             return Err(Error::Input(format!(
-                "the last run in {dir} did not finish writing; resume it, or run `trialgrid report` first"
+                "the last run in {dir} did not finish writing; resume it, or run `trialgrid \
+                 report` first"
             )));
         }
         let mut index = store.index(&plan)?;
@@ -122,7 +124,8 @@ impl Verify {
         }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
-            "verified: {checked} of {} ran again with the same result, and the CSV files match the store{partial}\n",
+            "verified: {checked} of {} ran again with the same result, and the CSV files match \
+             the store{partial}\n",
             plural(index.done(), "trial")
         ))?;
         Ok(Exit::Done)

@@ -118,7 +118,8 @@ impl Run {
                 let confirmed =
                     sweep::tune::confirm(&plan, &published, &folder, redo, registry, &interrupt)?;
                 print(
-                    "\nThe best cells again, on fresh seeds and any generated instances afresh. These are the figures to quote.\n\n",
+                    "\nThe best cells again, on fresh seeds and any generated instances afresh. \
+                     These are the figures to quote.\n\n",
                 )?;
                 show(&confirmed, &folder.join("confirmation"))?.max(exit)
             }

@@ -150,7 +150,8 @@ impl Locator for Inputs {
                     "the program `{name}` is not executable; use chmod +x, or name its interpreter"
                 ),
                 false => format!(
-                    "the program `{name}` is not found on PATH or beside the experiment file; install it or correct the name"
+                    "the program `{name}` is not found on PATH or beside the experiment file; \
+                     install it or correct the name"
                 ),
             });
         }

@@ -96,7 +96,8 @@ impl Param {
         self
     }
 
-    /// The declaration of `key` in a [`Kind::Table`]. The few such names live as long as the program.
+    /// The declaration of `key` in a [`Kind::Table`]. The few such names live as long as the
+    /// program.
     pub(crate) fn entry(key: &str) -> Self {
         Self::new(key.to_owned().leak(), Kind::Table, "an entry of a table")
     }

@@ -8,7 +8,7 @@ use super::{Invalid, Param, Params, Trial, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
-    Sealed + Copy + Debug + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Send + Sync
+    Sealed + Copy + Debug + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self>
 {
     /// The value as the result files hold it.
     fn to_f64(self) -> f64;
@@ -17,7 +17,7 @@ pub trait Cost:
 }
 
 /// Not exported, so that no other type can be a [`Cost`].
-pub trait Sealed {}
+pub trait Sealed: Send + Sync {}
 impl Sealed for i64 {}
 impl Sealed for f64 {}
 

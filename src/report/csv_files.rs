@@ -36,8 +36,8 @@ fn summary(analysis: &Analysis) -> CsvLine {
     let measures =
         group_by([("cost", ())].into_iter().chain(all_measures.map(|m| (m.name.as_str(), ()))));
     let fixed = "problem solver trials successes success_rate success_low success_high ert \
-                 ert_low ert_high par10 exhausted timeouts unsolvable failed instances unit \
-                 rank chosen_best";
+                 ert_low ert_high par10 exhausted timeouts unsolvable failed instances unit rank \
+                 chosen_best";
     let metrics = ["evaluations"].into_iter().chain(measures.iter().map(|measure| measure.0));
     let spreads = metrics.flat_map(|metric| SPREAD.map(|suffix| format!("{metric}{suffix}")));
     let mut out = CsvLine::header(fixed.split(' ').map(str::to_owned).chain(spreads));

@@ -126,8 +126,13 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
         .filter_map(|c| Some((problem.more_needed(c, settings.alpha)?, c)))
         .min_by_key(|entry| entry.0.0);
     lines.extend(nearest.map(|((more, noun), c)| {
-        let (a, b, more) = (&data.cells[c.a].label, &data.cells[c.b].label, plural(more, &format!("more {noun}")));
-        format!("Roughly {more} each would decide {a} against {b} on {}, if the difference seen is real.", data.metric_name(c.metric))
+        let (a, b, more) =
+            (&data.cells[c.a].label, &data.cells[c.b].label, plural(more, &format!("more {noun}")));
+        format!(
+            "Roughly {more} each would decide {a} against {b} on {}, if the difference seen is \
+             real.",
+            data.metric_name(c.metric)
+        )
     }));
     lines.extend(too_few(problem, settings));
     lines
@@ -241,8 +246,8 @@ pub fn method(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> 
     };
     (!shown.is_empty()).then(|| {
         format!(
-            "Tests: {}{}. {}'s correction for {}{picking} holds the chance of any false \
-             verdict to {risk}.",
+            "Tests: {}{}. {}'s correction for {}{picking} holds the chance of any false verdict \
+             to {risk}.",
             shown.join("; "),
             if tests.len() > shown.len() { "; others in comparisons.csv" } else { "" },
             problem.correction(),
@@ -267,8 +272,8 @@ pub fn across(analysis: &Analysis) -> Vec<String> {
             false => format!("is better than {}", list(&beaten, "other")),
         };
         format!(
-            "{opening}: the ranks differ ({friedman}). {best} has the best mean rank, {}, \
-             and {standing} (Nemenyi).",
+            "{opening}: the ranks differ ({friedman}). {best} has the best mean rank, {}, and \
+             {standing} (Nemenyi).",
             rounded(*rank, 3)
         )
     };

@@ -87,9 +87,9 @@ impl Table {
                     alignments("l", "r").collect::<String>(),
                 );
                 format!(
-                    "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\
-                     \\begin{{tabular}}{{{columns}}}\n\\hline\n{} \\\\\n\\hline\n\
-                     {body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
+                    "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\\
+                     begin{{tabular}}{{{columns}}}\n\\hline\n{} \
+                     \\\\\n\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
                     lines[0]
                 )
             }

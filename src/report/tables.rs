@@ -110,8 +110,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         ]
     };
     let mut footnote = format!(
-        "The verdict names the better one. p is adjusted by {}'s method; the \
-                        intervals are not.",
+        "The verdict names the better one. p is adjusted by {}'s method; the intervals are not.",
         problem.correction()
     );
     if problem.metrics.contains(&Metric::Success) {

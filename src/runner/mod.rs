@@ -25,7 +25,8 @@ const SYNC_PERIOD: Duration = Duration::from_secs(1);
 /// Later failures are only counted; trials.csv has them all.
 const FAILURES_SHOWN: usize = 50;
 
-/// Runs the `wanted` slots on as many threads as rayon has, until `interrupt` is set. Returns how many ran.
+/// Runs the `wanted` slots on as many threads as rayon has, until `interrupt` is set. Returns how
+/// many ran.
 pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Result<u64> {
     let mut appender = index.appender()?;
     let series = index.series.clone();

@@ -134,7 +134,8 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Runs the `eligible` stored trials again, or `sample` of them. Returns how many, or `None` if interrupted.
+/// Runs the `eligible` stored trials again, or `sample` of them. Returns how many, or `None` if
+/// interrupted.
 pub fn check_trials(
     index: &Index<'_>,
     eligible: impl Fn(usize) -> bool,

@@ -113,7 +113,8 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
     RankTest::new(doubled_tail(&ways[a.len()], (2.0 * observed) as usize), lean)
 }
 
-/// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is smaller.
+/// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is
+/// smaller.
 pub fn paired_dominance(differences: &[f64], alpha: f64) -> (f64, Interval) {
     let count = |keep: fn(&&f64) -> bool| differences.iter().filter(keep).count() as u64;
     let (above, below, pairs) =

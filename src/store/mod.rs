@@ -121,7 +121,8 @@ impl Store {
         let Some(manifest) = Manifest::read(&self.folder)? else {
             let problem = match self.is_ours()? {
                 true => {
-                    "has no readable manifest.json; run the experiment again, which reuses its trials"
+                    "has no readable manifest.json; run the experiment again, which reuses its \
+                     trials"
                 }
                 false => "is not a trialgrid results directory; name one that `trialgrid run` made",
             };

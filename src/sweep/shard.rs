@@ -30,7 +30,8 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         if other.fingerprint() != plan.fingerprint() {
             return Err(conflict(
                 source,
-                "it has another experiment, seed or input (`trialgrid compare` takes different experiments)",
+                "it has another experiment, seed or input (`trialgrid compare` takes different \
+                 experiments)",
             ));
         }
         present.extend(manifest.shard.map(|shard| (shard.count, shard.number)));

@@ -206,9 +206,9 @@ fn script(store: &Store, tasks: u32, options: &[String], redo: Redo) -> Result<(
     let [program, folder] = [program, folder].map(|path| shell_word(&path.to_string_lossy()));
     let retry = if redo == Redo::Failed { " --retry-failed" } else { "" };
     let script = format!(
-        "#!/bin/sh\n{directives}#SBATCH --array=1-{tasks}\n\
-         exec {program} task {folder}{retry} --job \"$SLURM_ARRAY_JOB_ID\" \\\n    \
-         --shard \"$SLURM_ARRAY_TASK_ID/{tasks}\" --threads \"${{SLURM_CPUS_PER_TASK:-1}}\"\n"
+        "#!/bin/sh\n{directives}#SBATCH --array=1-{tasks}\nexec {program} task {folder}{retry} \
+         --job \"$SLURM_ARRAY_JOB_ID\" \\\n    --shard \"$SLURM_ARRAY_TASK_ID/{tasks}\" --threads \
+         \"${{SLURM_CPUS_PER_TASK:-1}}\"\n"
     );
     Ok((logs, script))
 }

@@ -33,7 +33,8 @@ fn a_decided_run_stops_early_and_the_same_way_however_it_is_run() {
 fn equal_solvers_end_as_equivalent_and_generated_rounds_add_instances() {
     let sandbox = Sandbox::new();
     let experiment = "trials = 100\nproblem = { kind = 'lizard', generate = 'planted', ring = 16 }
-        solver = { kind = 'backtracking', restart = [50, 100] }\nstop = { when = 'decided', margin = 0.1 }";
+        solver = { kind = 'backtracking', restart = [50, 100] }\nstop = { when = 'decided', margin \
+                      = 0.1 }";
     sandbox.run(experiment, "out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(sandbox.rows("out/comparisons.csv")[0]["verdict"], "equivalent");
@@ -44,7 +45,8 @@ fn equal_solvers_end_as_equivalent_and_generated_rounds_add_instances() {
 fn a_precise_run_stops_each_cell_at_its_width() {
     let sandbox = Sandbox::new();
     let experiment = "trials = 999\nproblem = { kind = 'blackjack', hands = 10_000 }
-        solver = { kind = 'strategy', strategy = ['optimal', 'never-bust'] }\nstop = { when = 'precise', width = 0.008 }";
+        solver = { kind = 'strategy', strategy = ['optimal', 'never-bust'] }\nstop = { when = \
+                      'precise', width = 0.008 }";
     sandbox.run(experiment, "out");
     for (row, ev) in sandbox.rows("out/summary.csv").iter().zip([-0.049445, -0.15632]) {
         let (low, high) = (number(row, "ev_low"), number(row, "ev_high"));
@@ -108,7 +110,11 @@ fn a_sweep_can_confirm_its_best_cell() {
 fn power_gives_sample_sizes_and_undecided_says_what_it_lacks() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.ok("power --rates 0.5 0.6").stdout, "408 trials for each solver\n");
-    let pilot = sandbox.run("problem.kind = 'lizard'\nsolver = { kind = 'annealing', budget.evaluations = [2000, 3000] }", "pilot");
+    let pilot = sandbox.run(
+        "problem.kind = 'lizard'\nsolver = { kind = 'annealing', budget.evaluations = [2000, \
+         3000] }",
+        "pilot",
+    );
     assert_has(&pilot.stdout, &["more trials each would decide"]);
     assert!(number(&sandbox.rows("pilot/comparisons.csv")[0], "more_needed") > 0.0);
     assert_has(&sandbox.ok("power pilot --metric success --difference 0.05").stdout, &[" trials"]);

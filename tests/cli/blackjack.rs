@@ -43,8 +43,15 @@ fn a_changed_chart_runs_again_and_never_mixes_with_the_old() {
 #[test]
 fn rules_are_axes_and_a_rule_without_meaning_does_not_multiply() {
     let sandbox = Sandbox::new();
-    let problem = "kind = 'blackjack', rules = 'casino', hands = 2000, decks = ['infinite', 2], penetration = [0, 0.5]";
-    sandbox.run(&format!("trials = 1\nproblem = {{ {problem} }}\nsolver = {{ kind = 'strategy', strategy = 'basic' }}"), "out");
+    let problem = "kind = 'blackjack', rules = 'casino', hands = 2000, decks = ['infinite', 2], \
+                   penetration = [0, 0.5]";
+    sandbox.run(
+        &format!(
+            "trials = 1\nproblem = {{ {problem} }}\nsolver = {{ kind = 'strategy', strategy = \
+             'basic' }}"
+        ),
+        "out",
+    );
     sandbox.ok("verify out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(
@@ -87,8 +94,10 @@ fn evaluate_names_the_costliest_mistake() {
 fn both_searches_learn_casino_play_with_either_fitness() {
     let sandbox = Sandbox::new();
     let experiment = "trials = 1\nbudget = { evaluations = 40_000, hands = 20_000_000 }
-        problem = { kind = 'blackjack', rules = 'casino', decks = 'infinite', surrender = 'late', hands = 1 }
-        solver = [{ kind = 'ga', fitness = ['exact', 'simulated'] }, { kind = 'annealing', fitness = ['exact', 'simulated'] }]";
+        problem = { kind = 'blackjack', rules = 'casino', decks = 'infinite', surrender = 'late', \
+                      hands = 1 }
+        solver = [{ kind = 'ga', fitness = ['exact', 'simulated'] }, { kind = 'annealing', fitness \
+                      = ['exact', 'simulated'] }]";
     sandbox.run(experiment, "out");
     let regrets: Vec<f64> =
         sandbox.rows("out/trials.csv").iter().map(|row| number(row, "regret")).collect();

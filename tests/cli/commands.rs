@@ -10,7 +10,8 @@ use crate::support::{Sandbox, assert_has, distinct, number};
 fn experiment(sandbox: &Sandbox, script: &str, arguments: &str, solver: &str) -> String {
     sandbox.write("s.sh", script);
     let text = format!(
-        "trials = 3\n[[problem]]\nkind = 'external'\n[[solver]]\nkind = 'command'\ncommand = 'sh s.sh {arguments}'\n{solver}\n"
+        "trials = 3\n[[problem]]\nkind = 'external'\n[[solver]]\nkind = 'command'\ncommand = 'sh \
+         s.sh {arguments}'\n{solver}\n"
     );
     sandbox.write("e.toml", &text);
     text
@@ -104,7 +105,8 @@ fn an_irace_target_runner_works_unchanged() {
 #[test]
 fn crashes_are_shown_with_their_output_and_the_rest_goes_on() {
     let sandbox = Sandbox::new();
-    let script = "[ -f fixed ] || case $1 in crash) echo boom >&2; exit 3;; nan) echo nan; exit;; words) echo hello; exit;; esac; echo 1";
+    let script = "[ -f fixed ] || case $1 in crash) echo boom >&2; exit 3;; nan) echo nan; exit;; \
+                  words) echo hello; exit;; esac; echo 1";
     experiment(&sandbox, script, "{mode}", "params.mode = ['crash', 'nan', 'words', 'fine']");
     let shown = sandbox.exits(1, "run e.toml --out out").stderr;
     assert_has(
@@ -237,9 +239,21 @@ fn mistakes_in_a_command_are_caught_before_the_sweep() {
 #[test]
 fn answers_to_the_lizard_puzzle_are_checked() {
     let sandbox = Sandbox::new();
-    let answers = r#"['{"solution": "l1 l1 l2 l1"}', '{"solution": "l1 l2 l1 l1"}', '{"solution": "l1 l1 l1 l2", "status": "solved"}', '{"solution": "l1 l1 l1 l1"}', '{"status": "unsolvable"}']"#;
+    let answers = r#"[
+        '{"solution": "l1 l1 l2 l1"}',
+        '{"solution": "l1 l2 l1 l1"}',
+        '{"solution": "l1 l1 l1 l2", "status": "solved"}',
+        '{"solution": "l1 l1 l1 l1"}',
+        '{"status": "unsolvable"}',
+    ]"#;
     let problem = "{ kind = 'lizard', ring = 4, left = '1x3 2x1' }";
-    sandbox.write("e.toml", format!("trials = 1\nproblem = {problem}\nsolver = {{ kind = 'command', command = 'echo {{a}}', params.a = {answers} }}"));
+    sandbox.write(
+        "e.toml",
+        format!(
+            "trials = 1\nproblem = {problem}\nsolver = {{ kind = 'command', command = 'echo \
+             {{a}}', params.a = {answers} }}"
+        ),
+    );
     sandbox.exits(1, "run e.toml --out out");
     let statuses: Vec<String> =
         sandbox.rows("out/trials.csv").iter().map(|row| row["status"].clone()).collect();

@@ -86,9 +86,9 @@ fn shared_trials_count_once() {
     let sandbox = Sandbox::new();
     for (trials, out) in [(6, "few"), (10, "more")] {
         let experiment = format!(
-            "seed = 1\ntrials = {trials}\n[budget]\nevaluations = 300\n\
-             [[problem]]\nkind = 'lizard'\npreset = 'timelapse'\n\
-             [[solver]]\nkind = 'annealing'\n[[solver]]\nkind = 'ga'\n"
+            "seed = 1\ntrials = {trials}\n[budget]\nevaluations = 300\n[[problem]]\nkind = \
+             'lizard'\npreset = 'timelapse'\n[[solver]]\nkind = 'annealing'\n[[solver]]\nkind = \
+             'ga'\n"
         );
         sandbox.run(&experiment, out);
     }

@@ -13,7 +13,8 @@ fn labels(solvers: &str) -> Vec<String> {
 #[test]
 fn zip_pairs_axes() {
     let found = labels(
-        "kind = 'ga'\npopulation = [10, 100]\ntournament = [2, 5]\nzip = ['population', 'tournament']",
+        "kind = 'ga'\npopulation = [10, 100]\ntournament = [2, 5]\nzip = ['population', \
+         'tournament']",
     );
     assert_eq!(found, ["ga[population=10,tournament=2]", "ga[population=100,tournament=5]"]);
 }
@@ -21,7 +22,8 @@ fn zip_pairs_axes() {
 #[test]
 fn exclude_drops_cells() {
     let found = labels(
-        "kind = 'ga'\ntournament = [2, 5]\npopulation = [10, 20]\nexclude = [{ population = 10, tournament = 5 }]",
+        "kind = 'ga'\ntournament = [2, 5]\npopulation = [10, 20]\nexclude = [{ population = 10, \
+         tournament = 5 }]",
     );
     assert_eq!(
         found,
@@ -47,7 +49,8 @@ fn ranges_are_exact_decimals_or_logarithmic() {
 #[test]
 fn an_unused_parameter_does_not_multiply_a_cell() {
     let found = labels(
-        "kind = 'annealing'\nname = 'a'\nschedule = ['constant', 'geometric']\ncooling = [0.9, 0.99]",
+        "kind = 'annealing'\nname = 'a'\nschedule = ['constant', 'geometric']\ncooling = [0.9, \
+         0.99]",
     );
     assert_eq!(
         found,
@@ -121,7 +124,8 @@ fn list_shows_parameters_and_defaults() {
 #[test]
 fn one_problem_under_two_names_runs_once() {
     let sandbox = Sandbox::new();
-    let again = "[[problem]]\nname = 'mine'\nkind = 'lizard'\nring = 22\nleft = '4x3 5x5 8x4'\nright = '5x4 6x3 8x3'";
+    let again = "[[problem]]\nname = 'mine'\nkind = 'lizard'\nring = 22\nleft = '4x3 5x5 \
+                 8x4'\nright = '5x4 6x3 8x3'";
     let messages = sandbox.run(&format!("{LIZARD}{again}\n[[solver]]\nkind = 'ga'"), "out").stderr;
     assert_has(&messages, &["the same problem", "1 to run"]);
     assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "problem"), ["lizard", "mine"]);

@@ -99,8 +99,15 @@ fn experiments() {
 #[test]
 fn rings() {
     let sandbox = Sandbox::new();
-    let solvers = "solver = [{ kind = 'annealing', encoding = ['order', 'assignment'] }, { kind = 'backtracking' }, { kind = 'ga' }]";
-    sandbox.write("e.toml", format!("trials = 1\nbudget.evaluations = 40\nproblem = {{ kind = 'lizard', file = 'r.csv' }}\n{solvers}"));
+    let solvers = "solver = [{ kind = 'annealing', encoding = ['order', 'assignment'] }, { kind = \
+                   'backtracking' }, { kind = 'ga' }]";
+    sandbox.write(
+        "e.toml",
+        format!(
+            "trials = 1\nbudget.evaluations = 40\nproblem = {{ kind = 'lizard', file = 'r.csv' \
+             }}\n{solvers}"
+        ),
+    );
     fuzz(
         &sandbox,
         "r.csv",
@@ -152,7 +159,11 @@ fn results() {
 fn journals_and_manifests() {
     for file in ["out/store/trials.journal", "out/manifest.json"] {
         let sandbox = Sandbox::new();
-        sandbox.run("trials = 4\nproblem.kind = 'lizard'\nsolver = { kind = 'ga', budget.evaluations = [9, 50] }", "out");
+        sandbox.run(
+            "trials = 4\nproblem.kind = 'lizard'\nsolver = { kind = 'ga', budget.evaluations = \
+             [9, 50] }",
+            "out",
+        );
         fuzz(&sandbox, file, &std::fs::read(sandbox.path(file)).unwrap(), "report out");
     }
 }

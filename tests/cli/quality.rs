@@ -26,9 +26,13 @@ fn every_operator_and_encoding_can_solve_a_planted_ring() {
         "trials = 3
         problem = { kind = 'lizard', generate = 'planted', ring = 14, instances = 2 }
         solver = [
-            { kind = 'backtracking', encoding = ['order', 'assignment'], order = ['random', 'fixed'] },
-            { kind = 'annealing', encoding = ['order', 'assignment'], schedule = ['linear', 'constant'], neighbourhood = ['swap', 'reverse', 'rotate'], restart = 5000 },
-            { kind = 'ga', encoding = ['order', 'assignment'], selection = ['rank', 'roulette'], crossover = ['pmx', 'order'], replacement = ['generational', 'steady-state'], restart = 5000 },
+            { kind = 'backtracking', encoding = ['order', 'assignment'], order = ['random', \
+         'fixed'] },
+            { kind = 'annealing', encoding = ['order', 'assignment'], schedule = ['linear', \
+         'constant'], neighbourhood = ['swap', 'reverse', 'rotate'], restart = 5000 },
+            { kind = 'ga', encoding = ['order', 'assignment'], selection = ['rank', 'roulette'], \
+         crossover = ['pmx', 'order'], replacement = ['generational', 'steady-state'], restart = \
+         5000 },
         ]",
     );
     assert!(rows.iter().all(|row| number(row, "success_rate") > 0.8), "{rows:?}");
@@ -40,7 +44,8 @@ fn evolution_finds_the_open_hands_optimum_or_comes_close() {
         "trials = 3
         budget = { evaluations = 60_000, hands = 50_000_000 }
         problem = { kind = 'blackjack', hands = 100 }
-        solver = [{ kind = 'ga', fitness = ['exact', 'simulated'] }, { kind = 'annealing', fitness = 'exact' }]",
+        solver = [{ kind = 'ga', fitness = ['exact', 'simulated'] }, { kind = 'annealing', fitness \
+         = 'exact' }]",
     );
     assert_eq!([&rows[0], &rows[2]].map(|row| number(row, "regret_max")), [0.0; 2]);
     assert!(number(&rows[1], "regret_median") < 5e-4);

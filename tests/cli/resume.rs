@@ -9,7 +9,8 @@ const JOURNAL: &str = "out/store/trials.journal";
 
 fn annealing(trials: u32, temperatures: &str) -> String {
     format!(
-        "trials = {trials}\nproblem.kind = 'lizard'\n[[solver]]\nkind = 'annealing'\ntemperature = {temperatures}\n"
+        "trials = {trials}\nproblem.kind = 'lizard'\n[[solver]]\nkind = 'annealing'\ntemperature \
+         = {temperatures}\n"
     )
 }
 
@@ -103,7 +104,8 @@ fn a_sweep_killed_again_and_again_ends_with_the_bytes_of_an_unbroken_one() {
 fn a_signal_stops_an_endless_trial_and_only_complete_rounds_are_analysed() {
     // The second ring has no solution, so the first round never ends.
     let endless = "trials = 50\nbudget.evaluations = 1e15\nsolver.kind = 'annealing'
-        problem = [{ kind = 'lizard' }, { name = 'even', kind = 'lizard', ring = 6, left = '2x3 4x3' }]";
+        problem = [{ kind = 'lizard' }, { name = 'even', kind = 'lizard', ring = 6, left = '2x3 \
+                   4x3' }]";
     for stop in [libc::SIGINT, libc::SIGTERM] {
         let sandbox = Sandbox::new();
         sandbox.write("e.toml", endless);

@@ -19,7 +19,8 @@ fn merged_shards_give_the_bytes_of_a_local_run() {
 #[test]
 fn conflicting_shards_are_refused() {
     let sandbox = Sandbox::new();
-    let unsteady = "trials = 4\nproblem.kind = 'external'\nsolver = { kind = 'command', command = 'sh -c \"echo $$\"' }";
+    let unsteady = "trials = 4\nproblem.kind = 'external'\nsolver = { kind = 'command', command = \
+                    'sh -c \"echo $$\"' }";
     sandbox.write("e.toml", unsteady);
     sandbox.write("other.toml", format!("seed = 5\n{unsteady}"));
     for arguments in [

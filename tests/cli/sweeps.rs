@@ -61,8 +61,10 @@ fn every_cell_of_a_grid_runs_exactly_once_and_meets_the_same_seeds() {
 #[test]
 fn solvers_with_different_parameters_share_one_rectangular_table() {
     let sandbox = Sandbox::new();
-    let experiment = "trials = 2\nproblem = { kind = 'blackjack', hands = 100 }\nbudget.evaluations = 50
-        solver = [{ kind = 'strategy' }, { kind = 'ga', fitness = 'exact', population = 6, tournament = 3 }]";
+    let experiment = "trials = 2\nproblem = { kind = 'blackjack', hands = 100 \
+                      }\nbudget.evaluations = 50
+        solver = [{ kind = 'strategy' }, { kind = 'ga', fitness = 'exact', population = 6, \
+                      tournament = 3 }]";
     sandbox.run(experiment, "out");
     // The reader refuses rows of unequal length.
     let rows = sandbox.rows("out/trials.csv");
@@ -74,7 +76,11 @@ fn solvers_with_different_parameters_share_one_rectangular_table() {
 #[test]
 fn ert_is_all_evaluations_over_the_successes() {
     let sandbox = Sandbox::new();
-    sandbox.run("trials = 40\nproblem.kind = 'lizard'\nsolver = { kind = 'annealing', budget.evaluations = [2, 2000] }", "out");
+    sandbox.run(
+        "trials = 40\nproblem.kind = 'lizard'\nsolver = { kind = 'annealing', budget.evaluations \
+         = [2, 2000] }",
+        "out",
+    );
     let (trials, summary) = (sandbox.rows("out/trials.csv"), sandbox.rows("out/summary.csv"));
     let spent: f64 = trials[40..].iter().map(|row| number(row, "evaluations")).sum();
     let solved = trials[40..].iter().filter(|row| row["status"] == "solved").count();

@@ -46,7 +46,8 @@ fn a_trial_stopped_by_the_clock_replays_exactly() {
     let sandbox = Sandbox::new();
     let experiment = "trials = 2\nbudget.seconds = 0.02
         problem = { kind = 'lizard', generate = 'planted', ring = 900, instances = 1 }
-        solver = [{ kind = 'annealing' }, { kind = 'ga' }, { kind = 'backtracking', order = 'random' }]";
+        solver = [{ kind = 'annealing' }, { kind = 'ga' }, { kind = 'backtracking', order = \
+                      'random' }]";
     sandbox.run(experiment, "out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(distinct(&rows, "status"), ["timeout"]);

@@ -126,7 +126,9 @@ impl Blackjack {
     pub(crate) fn named(&self, name: &str) -> Result<Table, String> {
         let hits: fn(Hand) -> bool = match name {
             "optimal" if !self.is_exactly_known() => {
-                return Err("the optimum is known only for an infinite deck, or for hitting and standing on a fresh shoe; use \"basic\"".into());
+                return Err("the optimum is known only for an infinite deck, or for hitting and \
+                            standing on a fresh shoe; use \"basic\""
+                    .into());
             }
             "optimal" => return Ok(self.best().clone()),
             "basic" => return Ok(self.basic().clone()),

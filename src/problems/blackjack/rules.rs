@@ -170,7 +170,8 @@ impl Rules {
             surrender: params.text("surrender") == Some("late"),
         };
         if rules.surrender && !rules.natural_is_shown && !both_cards_up {
-            let message = "late surrender comes after the dealer has checked for a natural; set peek = true and naturals = \"both\"";
+            let message = "late surrender comes after the dealer has checked for a natural; set \
+                           peek = true and naturals = \"both\"";
             return Err(Invalid::new("surrender", message));
         }
         Ok(rules)
@@ -280,7 +281,8 @@ impl fmt::Display for Rules {
             flags.into_iter().fold(self.naturals as u32, |bits, flag| bits << 1 | u32::from(flag));
         write!(
             out,
-            "{decks};{penetration};{natural_pays};{tie};{tied_natural};{doubles};{split_hands};{flags}"
+            "{decks};{penetration};{natural_pays};{tie};{tied_natural};{doubles};{split_hands};\
+             {flags}"
         )
     }
 }

@@ -159,10 +159,11 @@ proptest! {
     #[test]
     fn no_change_improves_the_optimum((game, table) in games(0..=0)) {
         for (cell, &action) in table.actions.iter().enumerate() {
-            let (column, mut changed) = (cell / table.rows, game.best().column(cell / table.rows).to_vec());
+            let column = cell / table.rows;
+            let mut changed = game.best().column(column).to_vec();
             let best = game.column_value(column, &changed);
             changed[cell % table.rows] = action;
-            prop_assert!(game.column_value(column, &changed) < best + 1e-13, "cell {cell}: {action:?}");
+            prop_assert!(game.column_value(column, &changed) < best + 1e-13, "cell {cell}");
         }
     }
 
@@ -178,7 +179,8 @@ proptest! {
             game.settle(&mut walk, true);
             prop_assert!((game.energy(&walk) - before - delta).abs() < 1e-13);
             game.mutate(breeder, &mut genome, rng);
-            prop_assert_eq!(game.fitness(breeder, &genome), game.cost(&game.decode(breeder, &genome)));
+            let cost = game.cost(&game.decode(breeder, &genome));
+            prop_assert_eq!(game.fitness(breeder, &genome), cost);
         }
     }
 }

@@ -27,10 +27,9 @@ impl Exposed for Ring {
                     Err("it calls a solvable ring unsolvable".into())
                 }
                 Some(Status::Unsolvable | Status::Timeout | Status::Exhausted) => Ok(()),
-                _ => {
-                    Err("it gives no `solution`; print JSON such as {\"solution\": \"l1 r2 ...\"}"
-                        .into())
-                }
+                _ => Err("it gives no `solution`; print JSON such as {\"solution\": \"l1 r2 \
+                          ...\"}"
+                    .into()),
             };
         }
         let presses = self.parse_presses(&reply.solution)?;

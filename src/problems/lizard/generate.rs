@@ -38,8 +38,8 @@ impl Generator {
             let mut draws = (0..PATIENCE).filter_map(|_| self.draw(rng));
             let Some(ring) = draws.find(|ring| seen.insert(ring.identity())) else {
                 let message = format!(
-                    "only {} different rings of this kind were found; ask for fewer instances, \
-                     a larger ring or more switches",
+                    "only {} different rings of this kind were found; ask for fewer instances, a \
+                     larger ring or more switches",
                     rings.len()
                 );
                 return Err(Invalid::new("instances", message));

@@ -200,8 +200,8 @@ fn solutions(problem: &ProblemAnalysis, charts: usize, gallery: &mut Gallery<'_>
         ),
         false => (
             "A path",
-            "Outside, the steps of the ring; inside, the press that lands on each. A dark step \
-             is never lit.",
+            "Outside, the steps of the ring; inside, the press that lands on each. A dark step is \
+             never lit.",
         ),
     };
     html! {

@@ -52,9 +52,9 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
     let table = Table {
         columns: headers.map(|(header, numeric)| (header.to_owned(), numeric)).into(),
         rows: effects().take(MOST_EFFECTS).map(row).collect(),
-        footnote:
-            "These describe the cells and are no verdicts. effects.csv has every value and metric."
-                .to_owned(),
+        footnote: "These describe the cells and are no verdicts. effects.csv has every value and \
+                   metric."
+            .to_owned(),
         ..Table::default()
     };
     let mut maps = Vec::new();

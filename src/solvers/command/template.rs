@@ -28,7 +28,8 @@ impl Template {
             words.iter().filter(is_operator).find(|word| !line.contains(&format!("'{word}'")))
         {
             return Err(format!(
-                "commands run without a shell, so `{word}` does nothing; use sh -c '...' or a script"
+                "commands run without a shell, so `{word}` does nothing; use sh -c '...' or a \
+                 script"
             ));
         }
         Ok(Self(words.iter().map(|word| pieces(word)).collect()))
@@ -64,7 +65,8 @@ impl Template {
                     None => {
                         let names: Vec<&String> = values.iter().map(|value| &value.0).collect();
                         Err(format!(
-                            "nothing fills {{{name}}} (write {{{{{name}}}}} for that very text); {}",
+                            "nothing fills {{{name}}} (write {{{{{name}}}}} for that very text); \
+                             {}",
                             suggest(name, &names)
                         ))
                     }

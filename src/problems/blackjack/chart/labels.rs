@@ -38,7 +38,8 @@ impl Legend {
 
     /// The row of a label; `None` for a total too small to be held.
     pub fn row(&self, label: &str) -> Result<Option<usize>, &'static str> {
-        const FORMS: &str = "write a hand such as hard 16, soft 18 or pair 8 (a legend can say what a prefix means, as in n=hard)";
+        const FORMS: &str = "write a hand such as hard 16, soft 18 or pair 8 (a legend can say \
+                             what a prefix means, as in n=hard)";
         let label = squeeze(label);
         let (prefix, rest) =
             label.split_at(label.find(|c: char| c.is_ascii_digit()).unwrap_or(label.len()));

@@ -23,9 +23,14 @@ fn has_columns(titles: &[String], both_cards_up: bool) -> bool {
 
 fn open<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
     let is_header = |titles: &[String]| has_columns(titles, false) || has_columns(titles, true);
-    Sheet::open(name, bytes, "hand,2,3,4,5,6,7,8,9,10,A", is_header).map_err(|why| match why.contains("no header") {
-        true => format!("{why}, so the dealer's card of each column is unknown; add that header, and label each row as in hard 16, soft 18, pair 8"),
-        false => why,
+    Sheet::open(name, bytes, "hand,2,3,4,5,6,7,8,9,10,A", is_header).map_err(|why| {
+        match why.contains("no header") {
+            true => format!(
+                "{why}, so the dealer's card of each column is unknown; add that header, and \
+                 label each row as in hard 16, soft 18, pair 8"
+            ),
+            false => why,
+        }
     })
 }
 
@@ -52,7 +57,8 @@ pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<
             ("both dealer cards", "open-hands")
         };
         return Err(format!(
-            "{name} is a chart for {own} up, which these rules do not have; use rules such as \"{other}\""
+            "{name} is a chart for {own} up, which these rules do not have; use rules such as \
+             \"{other}\""
         ));
     }
     let places: Vec<Option<usize>> =
@@ -74,19 +80,34 @@ pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<
 
     let mut rows: Vec<Option<Vec<Option<Action>>>> = vec![None; ROWS + 10];
     sheet.for_each_row(|line| {
-        let Some(row) = legend.row(line.text(label)).map_err(|advice| line.error(label, advice))? else { return Ok(()) };
+        let Some(row) = legend.row(line.text(label)).map_err(|advice| line.error(label, advice))?
+        else {
+            return Ok(());
+        };
         let mut actions = vec![None; rules.columns()];
-        for (index, column) in places.iter().enumerate().filter_map(|(index, column)| Some((Some(index), (*column)?))) {
-            let advice = "this is no action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what it means in a legend, as in B=Ds";
-            let action = legend.action(line.text(index), row).ok_or_else(|| line.error(index, advice))?;
+        for (index, column) in
+            places.iter().enumerate().filter_map(|(index, column)| Some((Some(index), (*column)?)))
+        {
+            let advice = "this is no action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what \
+                          it means in a legend, as in B=Ds";
+            let action =
+                legend.action(line.text(index), row).ok_or_else(|| line.error(index, advice))?;
             if action.splits() && row < ROWS {
-                return Err(line.error(index, &format!("{} cannot split; label a pair as in pair 8", row_name(row))));
+                return Err(line.error(
+                    index,
+                    &format!("{} cannot split; label a pair as in pair 8", row_name(row)),
+                ));
             } else if actions[column].replace(action).is_some_and(|other| other != action) {
-                return Err(line.error(index, "another column for a card of this value differs; make them agree"));
+                return Err(line.error(
+                    index,
+                    "another column for a card of this value differs; make them agree",
+                ));
             }
         }
         match rows[row].replace(actions) {
-            Some(_) => Err(line.error(label, &format!("{} has a row already; remove one", row_name(row)))),
+            Some(_) => {
+                Err(line.error(label, &format!("{} has a row already; remove one", row_name(row))))
+            }
             None => Ok(()),
         }
     })?;

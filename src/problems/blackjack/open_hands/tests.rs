@@ -41,14 +41,21 @@ proptest! {
     #![proptest_config(crate::testing::seeded(24))]
 
     #[test]
-    fn every_path_gives_the_general_tally_and_value(seed: u64, hits in 0.0..1.0, hands in 1..60_000u64) {
-        let (game, rng, stop) = (game("open-hands", &[]), &mut Rng::new(seed), AtomicBool::new(false));
-        let table = Table::from_fn(&game.rules, |_, _| if rng.unit() < hits { Action::Hit } else { Action::Stand });
+    fn every_path_gives_the_general_tally_and_value(
+        seed: u64,
+        hits in 0.0..1.0,
+        hands in 1..60_000u64,
+    ) {
+        let (game, stop) = (game("open-hands", &[]), AtomicBool::new(false));
+        let rng = &mut Rng::new(seed);
+        let action = |_, _| if rng.unit() < hits { Action::Hit } else { Action::Stand };
+        let table = Table::from_fn(&game.rules, action);
         let expected = general(&game.rules, &table, seed, hands, Path::Portable, &stop);
         for path in Path::available() {
             prop_assert_eq!(&play(&Hits::of(&table), seed, hands, path, &stop), &expected);
         }
-        let ev: f64 = (0..COLUMNS).map(|column| game.infinite().column_ev(column, table.column(column))).sum();
+        let part = |column| game.infinite().column_ev(column, table.column(column));
+        let ev: f64 = (0..COLUMNS).map(part).sum();
         prop_assert!((game.value(&table) - ev).abs() < 1e-13);
     }
 }

@@ -75,12 +75,15 @@ proptest! {
     #[test]
     fn the_machine_plays_by_the_plain_rules((game, table) in games(0..=8), seed: u64) {
         let (rules, stop) = (&game.rules, AtomicBool::new(false));
-        let (player, machine) = (Player { rules, table: &table, cards: Cards::new(seed) }, Machine::new(rules, &table));
+        let player = Player { rules, table: &table, cards: Cards::new(seed) };
+        let machine = Machine::new(rules, &table);
         let rng = &mut crate::rng::Rng::new(seed);
         for _ in 0..100 {
-            let dealt: Deal = [[[0; BATCH]; DRAWS]; 2].map(|seat| seat.map(|row| row.map(|_| 1 + rng.below(10) as u8)));
+            let mut dealt = [[[0; BATCH]; DRAWS]; 2];
+            dealt.as_flattened_mut().as_flattened_mut().fill_with(|| 1 + rng.below(10) as u8);
             for lane in (0..BATCH).filter(|&lane| machine.play(&dealt, lane) != UNFINISHED) {
-                prop_assert_eq!(machine.play(&dealt, lane), code(player.replay(&dealt, lane as u64)));
+                let expected = code(player.replay(&dealt, lane as u64));
+                prop_assert_eq!(machine.play(&dealt, lane), expected);
             }
         }
         let tally = |path| simulate(rules, &table, seed, 5_000, path, &stop);
