@@ -50,27 +50,33 @@ impl List {
 }
 
 fn entry(title: &str, params: &[Param]) -> String {
+    let quoted = |value: &Value| match value {
+        Value::Text(text) => format!("\"{text}\""),
+        value => value.to_string(),
+    };
     let mut text = format!("{title}\n");
-    for (index, param) in params.iter().enumerate() {
-        let default = match &param.default {
-            Some(Value::Text(text)) => format!(" = \"{text}\""),
-            Some(value) => format!(" = {value}"),
-            None => String::new(),
+    // The last declaration of a name is the general one; those before it give other defaults.
+    for declarations in params.chunk_by(|a, b| a.name == b.name) {
+        let Some((general, special)) = declarations.split_last() else { continue };
+        let default =
+            general.default.as_ref().map_or(String::new(), |value| format!(" = {}", quoted(value)));
+        let setting = format!("{}{default}", general.name.trim_start_matches("budget."));
+        let mut lines =
+            vec![general.help.to_owned(), format!("values: {}", general.kind.describe())];
+        lines.extend(
+            Some(general.scope(None))
+                .filter(|scope| !scope.is_empty())
+                .map(|scope| format!("only {scope}")),
+        );
+        let other_default = |param: &Param| {
+            Some(format!(
+                "default {} {}",
+                quoted(param.default.as_ref()?),
+                param.scope(Some(general))
+            ))
         };
-        let setting = format!("{}{default}", param.name.trim_start_matches("budget."));
-        let scope = Some(param.scope())
-            .filter(|scope| !scope.is_empty())
-            .map_or(String::new(), |scope| format!("; only {scope}"));
-        let first = index == 0 || params[index - 1].name != param.name;
-        text += &match first {
-            true => format!(
-                "  {setting:<30} {}\n  {:<30}   {}{scope}\n",
-                param.help,
-                "",
-                param.kind.describe()
-            ),
-            false => format!("  {setting:<30}   otherwise{scope}\n"),
-        };
+        lines.extend(special.iter().filter_map(other_default));
+        text += &format!("  {setting:<30} {}\n", lines.join(&format!("\n{:35}", "")));
     }
     text + "\n"
 }

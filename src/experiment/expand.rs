@@ -238,7 +238,7 @@ impl Expansion<'_> {
 /// A problem that ignored a key would not be the problem that was asked for.
 fn refuse_unused(source: &Source, section: &Section<'_>, kind: &ProblemKind) -> Result<()> {
     let Some((key, span)) = section.unused().next() else { return Ok(()) };
-    let scope = kind.params.iter().rfind(|param| param.name == key).map(Param::scope);
+    let scope = kind.params.iter().rfind(|param| param.name == key).map(|param| param.scope(None));
     let advice = format!("it applies only {}; remove it", scope.unwrap_or_default());
     Err(source.error(span, &format!("`{key}` has no effect here"), &advice))
 }

@@ -141,14 +141,17 @@ impl Param {
         merged
     }
 
-    /// The conditions in words, or nothing.
-    pub(crate) fn scope(&self) -> String {
+    /// The conditions in words, but for those that `general` has too.
+    pub(crate) fn scope(&self, general: Option<&Self>) -> String {
         let describe = |Condition { key, values, negated }: &Condition| match (values, negated) {
             ([], true) => format!("without {key}"),
             ([], false) => format!("with {key}"),
             _ => format!("with {key} = {}", values.join(" or ")),
         };
-        self.conditions.iter().map(describe).collect::<Vec<_>>().join(", ")
+        let own = |condition: &&Condition| {
+            general.is_none_or(|general| !general.conditions.contains(condition))
+        };
+        self.conditions.iter().filter(own).map(describe).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -123,7 +123,7 @@ fn crashes_are_shown_with_their_output_and_the_rest_goes_on() {
 #[test]
 fn a_time_limit_ends_the_whole_tree() {
     let sandbox = Sandbox::new();
-    sandbox.run(&experiment(&sandbox, FORKS, "", "budget.seconds = 0.5"), "out");
+    sandbox.run(&experiment(&sandbox, FORKS, "", "budget.seconds = 1.5"), "out");
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!([distinct(&rows, "status"), distinct(&rows, "cost")], [["timeout"], ["7"]]);
     assert_all_ended(&sandbox);

@@ -66,17 +66,7 @@ pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<
     if let Some(missing) = (0..rules.columns()).find(|&column| !places.contains(&Some(column))) {
         return Err(format!("{name} has no column `{}`; add it", column_name(rules, missing)));
     }
-    let unnamed = |index: &usize| {
-        places[*index].is_none()
-            && (0..places.len()).any(|other| other > *index && places[other].is_some())
-    };
-    let label = sheet
-        .column("hand")?
-        .or((0..places.len()).rfind(unnamed))
-        .or(places.iter().position(Option::is_none));
-    let label = Some(label.ok_or_else(|| {
-        format!("{name} has no column of hands; add one, with labels such as hard 16")
-    })?);
+    let label = Some(label_column(&sheet, &places, &legend)?);
 
     let mut rows: Vec<Option<Vec<Option<Action>>>> = vec![None; ROWS + 10];
     sheet.for_each_row(|line| {
@@ -125,6 +115,28 @@ pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<
         }
     }
     Ok(table)
+}
+
+/// Of the columns that are not the dealer's, the one with the most hands in it.
+fn label_column(
+    sheet: &Sheet<'_>,
+    places: &[Option<usize>],
+    legend: &Legend,
+) -> Result<usize, String> {
+    let mut hands: Vec<(usize, usize)> = (0..places.len())
+        .filter(|&index| places[index].is_none())
+        .map(|index| (index, 0))
+        .collect();
+    sheet.for_each_row(|line| {
+        hands.iter_mut().for_each(|(index, count)| {
+            *count += usize::from(legend.row(line.text(Some(*index))).is_ok())
+        });
+        Ok(())
+    })?;
+    let most = hands.into_iter().rev().max_by_key(|entry| entry.1).map(|entry| entry.0);
+    most.ok_or_else(|| {
+        format!("{} has no column of hands; add one, with labels such as hard 16", sheet.name())
+    })
 }
 
 /// The play in a row that charts often leave out. `above` has the rows before it.

@@ -66,7 +66,9 @@ fn self_explaining_forms_load() {
             |cell| if cell == "Dh" { "d" } else { cell },
         ),
     ];
-    for form in forms {
+    let with_empty_column =
+        forms[0].split('\r').map(|line| line.replacen(';', ";;", 1) + "\n").collect();
+    for form in forms.into_iter().chain([with_empty_column]) {
         assert_eq!(load(&form, ""), Ok(true), "{form}");
     }
 }
