@@ -38,7 +38,11 @@ pub fn gather<'a>(
     for problem in &plan.problems {
         let mut data = ProblemData { monitor: monitors.next(), ..describe(problem, index) };
         for solver in problem.solvers.iter() {
-            let mut cell = Gathering::new(problem, solver, &data.measures, rounds, traces);
+            let analysed = problem
+                .series(solver)
+                .flat_map(|series| index.slots_of(series).take(rounds as usize));
+            let trials = analysed.filter(|&slot| index.has(slot)).count();
+            let mut cell = Gathering::new(problem, solver, &data.measures, trials, traces);
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
                     let Some(record) = reader.get(slot)? else { continue };
@@ -139,10 +143,9 @@ impl<'a> Gathering<'a> {
         problem: &ProblemCell,
         solver: &SolverCell,
         measures: &[Measure],
-        rounds: u32,
+        trials: usize,
         traces: usize,
     ) -> Self {
-        let trials = problem.instances.len() * rounds as usize;
         let names: Vec<String> = measures.iter().map(|measure| measure.name.clone()).collect();
         let measures = names.len();
         let cell = Cell {

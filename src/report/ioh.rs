@@ -72,7 +72,7 @@ fn description(
         "suite": "trialgrid",
         "function_id": function,
         "function_name": problem.label,
-        "maximization": false,
+        "maximization": problem.maximize,
         "algorithm": { "name": solver.label, "info": solver.kind },
         "attributes": ["evaluations", "raw_y"],
         "scenarios": [scenario],

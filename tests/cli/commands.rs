@@ -202,6 +202,20 @@ fn a_cell_that_crashes_on_the_hard_seeds_is_not_ranked_first() {
 }
 
 #[test]
+fn compare_keeps_the_direction_of_a_maximised_cost() {
+    let sandbox = Sandbox::new();
+    let text = experiment(&sandbox, "echo $(($1 % 10 + $2))", "{seed} {n}", "params.n = [50, 5]");
+    sandbox.run(
+        &text.replace("= 3", "= 12").replace("'external'", "'external'\nmaximize = true"),
+        "out",
+    );
+    for source in ["out", "out/trials.csv"] {
+        sandbox.ok(&format!("compare {source} --out again"));
+        assert_eq!(sandbox.rows("again/comparisons.csv")[0]["verdict"], "a");
+    }
+}
+
+#[test]
 fn verify_runs_commands_only_by_leave_and_with_the_same_files() {
     let sandbox = Sandbox::new();
     sandbox.run(&experiment(&sandbox, "touch ran; echo $1", "{seed}", ""), "out");

@@ -42,6 +42,7 @@ struct Long {
     evaluations: Column,
     budget: Column,
     size: Column,
+    maximize: Column,
     /// `cost` first.
     measures: Vec<(String, Column)>,
 }
@@ -106,6 +107,7 @@ impl Layout {
             evaluations: f64::NAN,
             budget: None,
             size: None,
+            maximize: false,
         };
         match &self.form {
             Form::Long(long) => {
@@ -123,6 +125,7 @@ impl Layout {
                     );
                 }
                 entry.budget = row.number(long.budget).unwrap_or(None);
+                entry.maximize = parse_bool(row.text(long.maximize)) == Some(true);
                 entry.size = row.number(long.size).unwrap_or(None);
                 let unmeasured = long.measures[0].1.is_some() && values[0].1.is_nan();
                 self.gaps += u64::from(
@@ -205,6 +208,7 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
         status,
         evaluations: column("evaluations")?,
         budget: column("budget.evaluations")?.or(column("budget")?),
+        maximize: column("problem.maximize")?,
         size: column("problem.ring")?.or(column("size")?),
         measures,
     })

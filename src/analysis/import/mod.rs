@@ -56,7 +56,9 @@ impl<'a> Importer<'a> {
         let dataset = super::gather(index, |_, _| Ok(()))?;
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.next_source();
-        for (problem, planned) in dataset.problems.into_iter().zip(&index.plan.problems) {
+        for (problem, planned) in
+            dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
+        {
             self.pool.absorb(name, problem, planned);
         }
         Ok(())

@@ -22,6 +22,8 @@ pub struct Entry<'a> {
     pub evaluations: f64,
     pub budget: Option<f64>,
     pub size: Option<f64>,
+    /// The row says that a higher cost is better.
+    pub maximize: bool,
 }
 
 /// Numbers names in order of first appearance.
@@ -96,6 +98,7 @@ impl Pool {
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
         let cell = problem.cell(entry.solver);
         problem.push(cell, (instance, seed, self.source), entry.status, entry.evaluations, values);
+        problem.data.measures[0].maximize |= entry.maximize;
         let budget = &mut problem.data.cells[cell].budget;
         *budget = entry.budget.into_iter().chain(*budget).reduce(f64::max);
     }
@@ -147,6 +150,10 @@ impl Pool {
             (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
             (target.traces, target.cpu_seconds, target.example) =
                 (cell.traces, cell.cpu_seconds, cell.example);
+        }
+        for measure in &mut problem.data.measures {
+            measure.maximize |=
+                data.measures.iter().any(|own| own.name == measure.name && own.maximize);
         }
     }
 

@@ -106,6 +106,7 @@ pub fn play(table: &Hits, seed: u64, hands: u64, path: Path, stop: &AtomicBool) 
 pub(super) struct Player<'a> {
     pub table: &'a Hits,
     pub cards: Cards,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "there is one path"))]
     pub path: Path,
 }
 
