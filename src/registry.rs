@@ -171,7 +171,11 @@ pub(crate) trait AnySolver: Send + Sync {
 
 struct Pair<P, S>(S, PhantomData<fn(P)>);
 
-const CLASH: &str = "two problem types are registered under this kind; rename one";
+/// The instance as the type that its solver was registered with.
+fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
+    let clash = "two problem types are registered under this kind; rename one";
+    problem.downcast_ref().ok_or_else(|| Invalid::new("kind", clash))
+}
 
 impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
     fn traits(&self) -> Traits {
@@ -179,7 +183,7 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
     }
 
     fn check(&self, problem: &dyn Any, _: Budget) -> Result<(), Invalid> {
-        self.0.check(problem.downcast_ref().ok_or_else(|| Invalid::new("kind", CLASH))?)
+        self.0.check(typed(problem)?)
     }
 
     fn run(
@@ -189,8 +193,9 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
         budget: Budget,
         control: Control<'_>,
     ) -> Option<Outcome> {
-        let Some(problem) = problem.downcast_ref() else {
-            return Some(Outcome::failed(CLASH.to_owned()));
+        let problem = match typed(problem) {
+            Ok(problem) => problem,
+            Err(clash) => return Some(Outcome::failed(clash.message)),
         };
         let mut trial = Trial::new(problem, seed, budget, control);
         self.0.solve(problem, &mut trial);
@@ -210,8 +215,7 @@ impl<P: Exposed> AnySolver for Program<P> {
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
-        let problem: &P = problem.downcast_ref().ok_or_else(|| Invalid::new("kind", CLASH))?;
-        self.0.words(problem, 1, budget).map(drop)
+        self.0.words(typed::<P>(problem)?, 1, budget).map(drop)
     }
 
     fn run(
@@ -221,9 +225,9 @@ impl<P: Exposed> AnySolver for Program<P> {
         budget: Budget,
         control: Control<'_>,
     ) -> Option<Outcome> {
-        match problem.downcast_ref::<P>() {
-            Some(problem) => self.0.run(problem, seed, budget, control.interrupt),
-            None => Some(Outcome::failed(CLASH.to_owned())),
+        match typed::<P>(problem) {
+            Ok(problem) => self.0.run(problem, seed, budget, control.interrupt),
+            Err(clash) => Some(Outcome::failed(clash.message)),
         }
     }
 }

@@ -8,7 +8,6 @@ use clap::Args;
 use super::flags::{number, positive};
 use super::run::{Again, Experiment, show};
 use super::{Exit, interrupt_flag};
-use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
@@ -18,6 +17,7 @@ use crate::report::{Format, Table, rounded};
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
 use crate::sweep::tune::tune;
+use crate::sweep::used_trials;
 use crate::text::{print, printable, say, tell};
 
 #[derive(Args)]
@@ -105,8 +105,7 @@ impl Power {
         };
         let store = Store::at(dir);
         let (_, plan) = store.load(registry)?;
-        let mut index = store.index(&plan)?;
-        Follower::restrict(&mut index)?;
+        let index = used_trials(&store, &plan)?;
         let mut rows = Vec::new();
         for problem in analyse(gather(&index, |_, _| Ok(()))?).problems {
             for comparison in &problem.family.comparisons {

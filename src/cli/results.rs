@@ -6,7 +6,6 @@ use clap::Args;
 
 use super::flags::positive;
 use super::{Exit, interrupt_flag};
-use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
@@ -15,7 +14,7 @@ use crate::registry::Registry;
 use crate::report::{self, Format, Table, drawing, ioh};
 use crate::runner::verify;
 use crate::store::{Columns, Index, Record, Store, atomic};
-use crate::sweep::publish;
+use crate::sweep::{publish, used_trials};
 use crate::text::{plural, print, printable, say, warn};
 
 #[derive(Args)]
@@ -93,8 +92,7 @@ impl Verify {
                  report` first"
             )));
         }
-        let mut index = store.index(&plan)?;
-        Follower::restrict(&mut index)?;
+        let index = used_trials(&store, &plan)?;
         index.warn_of_damage();
         verify::check_table(&index, &self.dir.join("trials.csv"))?;
         if !manifest.partial && index.missing() > 0 {
@@ -267,8 +265,7 @@ impl Export {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
         let (_, plan) = store.load(registry)?;
-        let mut index = store.index(&plan)?;
-        Follower::restrict(&mut index)?;
+        let index = used_trials(&store, &plan)?;
         if let Some(folder) = &self.ioh {
             let (written, skipped) = ioh::export(&index, folder)?;
             say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));

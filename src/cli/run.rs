@@ -7,13 +7,12 @@ use clap::Args;
 
 use super::cluster::Cluster;
 use super::{Exit, interrupt_flag};
-use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
 use crate::report::{self, Format, Table};
 use crate::store::Store;
-use crate::sweep::{self, Published, Redo};
+use crate::sweep::{self, Published, Redo, used_trials};
 use crate::text::{grouped, plural, print, printable, say, tell, warn};
 
 #[derive(Args)]
@@ -165,8 +164,7 @@ impl Preview {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
         let store = Store::at(&folder);
         store.is_ours()?;
-        let mut index = store.index(&plan)?;
-        Follower::restrict(&mut index)?;
+        let index = used_trials(&store, &plan)?;
         let cells = plan
             .problems
             .iter()

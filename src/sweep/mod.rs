@@ -62,6 +62,13 @@ pub fn run(
     publish(&store, index, manifest)
 }
 
+/// The stored trials that count as results: under a stopping rule, only those that it uses.
+pub fn used_trials<'a>(store: &Store, plan: &'a Plan) -> Result<Index<'a>> {
+    let mut index = store.index(plan)?;
+    Follower::restrict(&mut index)?;
+    Ok(index)
+}
+
 /// Runs each round that the stopping rule asks for. `lacking` marks the slots that would run.
 fn run_in_rounds(
     index: &mut Index<'_>,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::exact::{chance, two_cards};
+use super::exact::{chance, unordered_cards};
 use super::play::round;
 use super::play::shoe::Shoe;
 use super::rules::Rules;
@@ -41,18 +41,13 @@ pub struct Start {
 }
 
 pub fn starts(rules: &Rules) -> Vec<Start> {
-    let unordered = || {
-        two_cards()
-            .filter(|[a, b]| a <= b)
-            .map(|[a, b]| ([a, b], chance(a) * chance(b) * if a < b { 2.0 } else { 1.0 }))
-    };
     let shown: Vec<([u8; 2], f64)> = match rules.both_cards_up {
-        true => unordered().collect(),
+        true => unordered_cards().collect(),
         false => (1..=10).map(|up| ([up, 0], chance(up))).collect(),
     };
     let against = |(shown, weight): ([u8; 2], f64)| {
         let column = rules.column(shown[0], shown[1]);
-        unordered().map(move |(cards, own)| Start {
+        unordered_cards().map(move |(cards, own)| Start {
             column,
             row: first_row(rules, cards),
             shown,

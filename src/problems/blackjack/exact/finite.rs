@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{RESULTS, ROUNDING, Results, result_place, two_cards};
+use super::{RESULTS, ROUNDING, Results, result_place, unordered_cards};
 use crate::problems::blackjack::hand::{Hand, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules};
 use crate::problems::blackjack::table::{Action, Table, first_row};
@@ -44,7 +44,7 @@ impl Finite {
     pub fn new(rules: &Rules) -> Self {
         let states = states(rules);
         let shown: Vec<Vec<u8>> = match rules.both_cards_up {
-            true => two_cards().filter(|[a, b]| a <= b).map(Vec::from).collect(),
+            true => unordered_cards().map(|(cards, _)| cards.into()).collect(),
             false => (1..=10).map(|card| vec![card]).collect(),
         };
         let start = |cards: &Vec<u8>| {

@@ -1,6 +1,6 @@
 //! The infinite deck, under any rules, by dynamic programming over the player's hands.
 
-use super::{RESULTS, ROUNDING, Results, chance, result_place, two_cards};
+use super::{RESULTS, ROUNDING, Results, chance, result_place, two_cards, unordered_cards};
 use crate::problems::blackjack::hand::{Hand, ROWS, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules, card_at};
 use crate::problems::blackjack::table::{Action, Move, Table, first_move};
@@ -89,12 +89,7 @@ impl Infinite {
             true => natural,
             false => weight * played(cards) + shown * decided(Payoff::Halves(-2)),
         };
-        let unordered = two_cards().filter(|[first, second]| first <= second);
-        unordered
-            .map(|cards @ [a, b]| {
-                chance(a) * chance(b) * if a < b { 2.0 } else { 1.0 } * round(cards)
-            })
-            .sum()
+        unordered_cards().map(|(cards, chance)| chance * round(cards)).sum()
     }
 
     pub fn column_ev(&self, column: usize, actions: &[Action]) -> f64 {

@@ -30,3 +30,10 @@ pub fn chance(card: u8) -> f64 {
 pub fn two_cards() -> impl Iterator<Item = [u8; 2]> + Clone {
     (1..=10).flat_map(|first| (1..=10).map(move |second| [first, second]))
 }
+
+/// Each pair of card values once, with its chance in either order from an infinite deck.
+pub fn unordered_cards() -> impl Iterator<Item = ([u8; 2], f64)> {
+    let weighted =
+        |[a, b]: [u8; 2]| ([a, b], chance(a) * chance(b) * if a < b { 2.0 } else { 1.0 });
+    two_cards().filter(|[a, b]| a <= b).map(weighted)
+}
