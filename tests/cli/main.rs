@@ -7,6 +7,7 @@ mod compare;
 mod experiment_files;
 mod fuzz;
 mod lizard;
+mod manners;
 mod quality;
 mod release;
 mod report;

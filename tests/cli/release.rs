@@ -1,62 +1,93 @@
-//! What every later release must keep, and the manners of the command line.
+//! What every later release must keep. The fixtures were written by the first release, and are
+//! never regenerated.
 
-use std::process::Stdio;
+use std::process::Command;
 
 use crate::support::{Sandbox, assert_has};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+/// Each stored directory, and its number of trials.
+const STORED: [(&str, usize); 8] = [
+    ("format-1", 28),
+    ("format-1-kinds/backtracking", 32),
+    ("format-1-kinds/commands", 36),
+    ("format-1-kinds/shard-1", 4),
+    ("format-1-kinds/shard-2", 4),
+    ("format-1-kinds/stop", 20),
+    ("format-1-kinds/tuning", 6),
+    ("format-1-kinds/tuning/race", 43),
+];
+const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files";
 
-#[test]
-fn a_directory_of_format_1_opens_whole_and_its_trials_run_again_alike() {
+fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    assert!(
-        std::process::Command::new("cp")
-            .args(["-R", FIXTURE])
-            .arg(sandbox.path("old"))
-            .status()
-            .unwrap()
-            .success()
-    );
-    let stored = sandbox.rows("old/trials.csv");
-    sandbox.ok("report old");
-    let rebuilt = sandbox.rows("old/trials.csv");
-    assert_eq!(stored.len(), rebuilt.len());
-    for (old, new) in stored.iter().zip(rebuilt) {
-        assert!(old.iter().all(|(column, value)| new[column] == *value), "{old:?}");
+    for name in ["format-1", "format-1-kinds"] {
+        let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+        let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
+        assert!(copied.unwrap().success());
     }
-    assert_has(&sandbox.ok("verify old").stdout, &[&format!("{0} of {0} trials", stored.len())]);
+    sandbox
 }
 
-#[test]
-fn a_closed_pipe_is_no_error() {
-    let sandbox = Sandbox::new();
-    for arguments in ["list", "schema", "completions zsh", "lizard solve -q"] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output =
-            sandbox.command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}");
+/// The experiment that a stored directory was made from.
+fn experiment_of(sandbox: &Sandbox, folder: &str) -> String {
+    let manifest: serde_json::Value =
+        serde_json::from_str(&sandbox.read(&format!("{folder}/manifest.json"))).unwrap();
+    manifest["experiment_text"].as_str().unwrap().to_owned()
+}
+
+/// Every value of the table `old` stands in `new`, which may have further columns.
+#[track_caller]
+fn assert_values_kept(sandbox: &Sandbox, old: &str, new: &str) {
+    let (old, new) = (sandbox.rows(old), sandbox.rows(new));
+    assert_eq!(old.len(), new.len());
+    for (old, new) in old.iter().zip(new) {
+        assert!(old.iter().all(|(column, value)| new[column] == *value), "{old:?}\n{new:?}");
     }
 }
 
 #[test]
-fn quiet_keeps_the_results_and_drops_the_progress() {
-    let sandbox = Sandbox::new();
-    sandbox.write("e.toml", "trials = 2\nproblem.kind = 'lizard'\nsolver.kind = 'ga'");
-    let output = sandbox.ok("run e.toml --quiet");
-    assert!(output.stderr.is_empty() && output.stdout.contains("success"));
+fn stored_directories_verify_as_they_are() {
+    let sandbox = with_fixtures();
+    for (folder, trials) in STORED {
+        let output = sandbox.ok(&format!("verify {folder} {WITH_COMMANDS}"));
+        assert_has(&output.stdout, &[&format!("verified: {trials} of {trials} trials")]);
+    }
 }
 
 #[test]
-fn no_color_wins_over_forced_colour() {
-    let sandbox = Sandbox::new();
-    let coloured = |no_color: &str| {
-        let output = sandbox
-            .command("blackjack chart")
-            .env("CLICOLOR_FORCE", "1")
-            .env("NO_COLOR", no_color)
-            .output();
-        output.unwrap().stdout.contains(&0x1b)
-    };
-    assert_eq!([coloured(""), coloured("1")], [true, false]);
+fn stored_directories_keep_their_trials_and_columns_when_rebuilt() {
+    let sandbox = with_fixtures();
+    let files = ["summary", "comparisons", "effects", "ranks", "rank_comparisons"];
+    for (folder, _) in STORED {
+        let header =
+            |file| sandbox.read(&format!("{folder}/{file}.csv")).lines().next().unwrap().to_owned();
+        let old_headers = files.map(header);
+        sandbox.write("old.csv", sandbox.read(&format!("{folder}/trials.csv")));
+        sandbox.ok(&format!("report {folder}"));
+        assert_values_kept(&sandbox, "old.csv", &format!("{folder}/trials.csv"));
+        for (file, old) in files.into_iter().zip(old_headers) {
+            assert!(header(file).starts_with(&old), "{folder}/{file}.csv");
+        }
+        sandbox.ok(&format!("verify {folder} --sample 1"));
+    }
+}
+
+#[test]
+fn stored_shards_merge() {
+    let sandbox = with_fixtures();
+    sandbox.ok("merge format-1-kinds/shard-1 format-1-kinds/shard-2 --out merged");
+    sandbox.run(&experiment_of(&sandbox, "format-1-kinds/shard-1"), "whole");
+    sandbox.assert_same_results("merged", "whole");
+}
+
+#[test]
+fn a_released_tuning_and_stopping_rule_run_the_same_trials() {
+    let sandbox = with_fixtures();
+    sandbox.write("e.toml", experiment_of(&sandbox, "format-1-kinds/tuning/race"));
+    sandbox.ok("tune e.toml --budget 50 --out tuning");
+    sandbox.run(&experiment_of(&sandbox, "format-1-kinds/stop"), "stop");
+    for folder in ["tuning", "tuning/race", "stop"] {
+        let old = format!("format-1-kinds/{folder}/trials.csv");
+        assert_values_kept(&sandbox, &old, &format!("{folder}/trials.csv"));
+    }
 }
