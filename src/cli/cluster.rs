@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::flags::positive;
+use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
@@ -92,7 +93,7 @@ pub struct Merge {
 impl Merge {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let published = sweep::merge(&self.shards, &self.out, registry)?;
-        let exit = super::run::show(&published, &self.out)?;
+        let exit = show(&published, &self.out)?;
         Ok(if published.missing > 0 { Exit::Failed } else { exit })
     }
 }

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 
 use super::flags::{number, positive};
-use super::run::{Again, Experiment, show};
+use super::run::{Again, Experiment};
+use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};

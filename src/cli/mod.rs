@@ -9,6 +9,7 @@ mod flags;
 mod lizard;
 mod results;
 mod run;
+mod show;
 
 use std::process::ExitCode;
 use std::sync::Arc;

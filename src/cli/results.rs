@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::flags::positive;
+use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
@@ -28,7 +29,7 @@ impl Report {
         let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
         let index = store.index(&plan)?;
         index.warn_of_damage();
-        super::run::show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
+        show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 
 use super::cluster::Cluster;
+use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
-use crate::report::{self, Format, Table};
+use crate::report::{Format, Table};
 use crate::store::Store;
-use crate::sweep::{self, Published, Redo, used_trials};
+use crate::sweep::{self, Redo, used_trials};
 use crate::text::{grouped, plural, print, printable, say, tell, warn};
 
 #[derive(Args)]
@@ -130,21 +131,6 @@ impl Run {
         }
         Ok(exit)
     }
-}
-
-/// Prints the findings, and says where the rest is.
-pub(super) fn show(published: &Published, folder: &Path) -> Result<Exit> {
-    print(&report::text(&published.analysis))?;
-    let partial = if published.missing > 0 { "partial " } else { "" };
-    say(&format!("{partial}results are in {}; open report.html there", folder.display()));
-    if published.failed == 0 {
-        return Ok(Exit::Done);
-    }
-    tell(&format!(
-        "{} failed; the `error` column of trials.csv says why, and --retry-failed runs them again",
-        plural(published.failed, "trial")
-    ));
-    Ok(Exit::Failed)
 }
 
 /// `plan` lists this many cells unless all are asked for.

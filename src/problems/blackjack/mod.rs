@@ -5,11 +5,13 @@ pub mod chart;
 mod exact;
 mod hand;
 mod open_hands;
+mod path;
 mod play;
 mod rules;
 mod sampler;
 mod search;
 mod table;
+mod tally;
 mod value;
 
 use std::sync::OnceLock;
@@ -20,7 +22,7 @@ pub use table::Table;
 use self::exact::{Finite, Infinite};
 use self::hand::Hand;
 use self::open_hands::Hits;
-use self::open_hands::simulate::Path;
+use self::open_hands::simulate::chosen_path;
 use self::rules::Rules;
 use self::table::Action;
 use crate::model::{Figure, Given, Instance, Invalid, Kind, Param, Params, Problem, Score};
@@ -90,9 +92,9 @@ impl Problem for Blackjack {
     fn score(&self, table: &Table, seed: u64, stop: &AtomicBool) -> Option<Score> {
         let tally = match self.rules.is_open_hands() {
             true => {
-                open_hands::simulate::play(&Hits::of(table), seed, self.hands, Path::chosen(), stop)
+                open_hands::simulate::play(&Hits::of(table), seed, self.hands, chosen_path(), stop)
             }
-            false => play::simulate(&self.rules, table, seed, self.hands, Path::chosen(), stop),
+            false => play::simulate(&self.rules, table, seed, self.hands, chosen_path(), stop),
         };
         let (rates, blocks) = tally?.rates(&self.rules);
         let exact = self.exact(table).map_or([f64::NAN; 3], |exact| {

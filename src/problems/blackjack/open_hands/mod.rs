@@ -2,6 +2,7 @@
 //! loses one unit, which allows a faster evaluator and simulator than the general ones.
 
 pub mod exact;
+mod player;
 pub mod sampler;
 pub mod simulate;
 #[cfg(target_arch = "x86_64")]

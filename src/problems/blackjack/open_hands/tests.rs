@@ -4,9 +4,10 @@ use std::sync::atomic::AtomicBool;
 
 use proptest::prelude::*;
 
-use super::simulate::{Path, play};
+use super::simulate::play;
 use super::*;
 use crate::model::{Breeding, Params};
+use crate::problems::blackjack::path::Path;
 use crate::problems::blackjack::play::simulate as general;
 use crate::problems::blackjack::tests::game;
 use crate::rng::Rng;

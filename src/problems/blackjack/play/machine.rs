@@ -1,12 +1,12 @@
 //! Rules and a table compiled to lookups, which play a round without a branch. Splits, and hands
 //! that outlast the cards dealt ahead, are left to the plain rules.
 
-use super::code;
 use crate::problems::blackjack::cards::{DEALER, Deal, PLAYER};
 use crate::problems::blackjack::exact::two_cards;
 use crate::problems::blackjack::hand::{Hand, ROWS};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules};
 use crate::problems::blackjack::table::{Move, Table, first_move};
+use crate::problems::blackjack::tally::code;
 
 /// The code of a round that the machine cannot finish.
 pub const UNFINISHED: u8 = u8::MAX;

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::problems::blackjack::Blackjack;
+use crate::problems::blackjack::open_hands::simulate::chosen_path;
 use crate::problems::blackjack::table::Action;
 use crate::problems::blackjack::tests::{game, games};
 
@@ -87,6 +88,6 @@ proptest! {
             }
         }
         let tally = |path| simulate(rules, &table, seed, 5_000, path, &stop);
-        prop_assert_eq!(tally(Path::Portable), tally(Path::chosen()));
+        prop_assert_eq!(tally(Path::Portable), tally(chosen_path()));
     }
 }

@@ -5,15 +5,16 @@ mod lanes;
 
 use lanes::{Avx2, Avx512, Lanes};
 
-use super::simulate::{Path, Player};
+use super::player::Player;
 use crate::problems::blackjack::cards::{
     BATCH, CHUNK, DEALER, DRAWS, Deal, PLAYER, REJECTED_BELOW, STREAMS,
 };
 use crate::problems::blackjack::hand::{COLUMNS, Hand};
+use crate::problems::blackjack::path::Path;
 use crate::rng::initial_state;
 
-/// Fills `wins` and returns true, if the player's path is a vector path of this processor.
-pub fn play(player: &Player<'_>, chunk: u64, wins: &mut [u64]) -> bool {
+/// Fills `wins` and returns true, if `path` is a vector path of this processor.
+pub fn play(player: &Player<'_>, path: Path, chunk: u64, wins: &mut [u64]) -> bool {
     #[target_feature(enable = "avx2")]
     fn avx2(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
         play_lanes::<Avx2>(player, chunk, wins);
@@ -24,11 +25,11 @@ pub fn play(player: &Player<'_>, chunk: u64, wins: &mut [u64]) -> bool {
         play_lanes::<Avx512>(player, chunk, wins);
     }
 
-    match player.path {
+    match path {
         // SAFETY: the guard has just found AVX2.
-        Path::Avx2 if player.path.is_available() => unsafe { avx2(player, chunk, wins) },
+        Path::Avx2 if path.is_available() => unsafe { avx2(player, chunk, wins) },
         // SAFETY: the guard has just found AVX-512BW.
-        Path::Avx512 if player.path.is_available() => unsafe { avx512(player, chunk, wins) },
+        Path::Avx512 if path.is_available() => unsafe { avx512(player, chunk, wins) },
         _ => return false,
     }
     true
@@ -181,13 +182,12 @@ impl<V: Lanes> Streams<V> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::problems::blackjack::cards::Cards;
     use crate::problems::blackjack::open_hands::Hits;
     use crate::rng::Rng;
 
     fn assert_same_words<V: Lanes>() {
         let table = Hits([0; COLUMNS]);
-        let player = Player { table: &table, cards: Cards::new(5), path: Path::Portable };
+        let player = Player::new(&table, 5);
         let mut vector = Streams::<V>::new(&player, 3, 0);
         let stream = |lane| Rng::new(player.cards.stream_seed(3, lane));
         let mut scalar: Vec<Rng> = (0..V::BYTES / 8).map(stream).collect();

@@ -1,0 +1,24 @@
+//! The end of every command that publishes results.
+
+use std::path::Path;
+
+use super::Exit;
+use crate::error::Result;
+use crate::report;
+use crate::sweep::Published;
+use crate::text::{plural, print, say, tell};
+
+/// Prints the findings, and says where the rest is.
+pub(super) fn show(published: &Published, folder: &Path) -> Result<Exit> {
+    print(&report::text(&published.analysis))?;
+    let partial = if published.missing > 0 { "partial " } else { "" };
+    say(&format!("{partial}results are in {}; open report.html there", folder.display()));
+    if published.failed == 0 {
+        return Ok(Exit::Done);
+    }
+    tell(&format!(
+        "{} failed; the `error` column of trials.csv says why, and --retry-failed runs them again",
+        plural(published.failed, "trial")
+    ));
+    Ok(Exit::Failed)
+}
