@@ -1,9 +1,7 @@
 //! What a finished trial leaves behind.
 
-use serde::{Deserialize, Serialize};
-
-/// How a trial ended. The order of the variants is part of the stored format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How a trial ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Solved,
     /// The evaluations ran out.
@@ -38,15 +36,15 @@ impl Status {
     }
 }
 
-/// The reproducible result of a trial. The order of the fields is part of the stored format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The reproducible result of a trial.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub status: Status,
     /// The further metrics that a command reported.
     pub extras: Vec<(String, f64)>,
     pub evaluations: Option<u64>,
-    /// Hands played in the search.
-    pub hands: Option<u64>,
+    /// The samples that the search drew, where fitness is noisy.
+    pub samples: Option<u64>,
     pub cost: Option<f64>,
     pub solution: String,
     /// See [`Score`](super::Score).
@@ -59,11 +57,6 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Equal for equal results, which `==` is not where a metric is NaN.
-    pub(crate) fn bytes(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).unwrap_or_default()
-    }
-
     pub(crate) fn of_reply(reply: super::Reply) -> Self {
         let super::Reply { status, cost, evaluations, solution, extras } = reply;
         let status = status.unwrap_or(Status::Finished);
@@ -75,7 +68,7 @@ impl Outcome {
             status: Status::Failed,
             extras: Vec::new(),
             evaluations: None,
-            hands: None,
+            samples: None,
             cost: None,
             solution: String::new(),
             metrics: Vec::new(),

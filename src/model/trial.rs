@@ -234,7 +234,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             extras: Vec::new(),
             evaluations: (self.evaluations > 0 || status != Status::Finished)
                 .then_some(self.evaluations),
-            hands: (self.hands > 0).then_some(self.hands),
+            samples: (self.hands > 0).then_some(self.hands),
             cost: Some(score.cost),
             solution: self.problem.describe(solution),
             metrics: score.metrics,

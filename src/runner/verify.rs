@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::{Control, Outcome, Replay, Status};
 use crate::rng::Rng;
-use crate::store::{Columns, Index, Record};
+use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::CsvLine;
 
 /// Trials that run side by side before their results are compared in order.
@@ -36,12 +36,13 @@ pub fn difference(
 ) -> Option<String> {
     // How far a program gets in its time, and what a crash prints, is not promised.
     let unsettled = matches!(fresh.status, Status::Timeout | Status::Failed);
-    if fresh.bytes() == stored.outcome.bytes()
-        || series.solver.traits.external && unsettled && fresh.status == stored.outcome.status
-    {
+    if series.solver.traits.external && unsettled && fresh.status == stored.outcome.status {
         return None;
     }
-    let fresh = Record { outcome: fresh, ..stored.clone() };
+    let fresh = Record { outcome: fresh, ..*stored };
+    if result_bytes(&fresh) == result_bytes(stored) {
+        return None;
+    }
     let [stored, fresh] = [stored, &fresh].map(|record| {
         let mut line = CsvLine::default();
         columns.rows(series).trial(record, &mut line);
@@ -54,7 +55,7 @@ pub fn difference(
                 "column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`"
             )
         }
-        None => "its trace or its blocks of hands differ from those in the store".to_owned(),
+        None => "its trace or its blocks of samples differ from those in the store".to_owned(),
     })
 }
 

@@ -131,7 +131,7 @@ impl Rows<'_> {
             line.number(place.and_then(|place| outcome.metrics.get(place).copied()));
         }
         if self.columns.hands {
-            line.whole(outcome.hands);
+            line.whole(outcome.samples);
         }
         for name in &self.columns.extras {
             line.number(outcome.extras.iter().find(|extra| extra.0 == *name).map(|extra| extra.1));

@@ -1,49 +1,26 @@
-//! The journal's records, and their frames: postcard, then a CRC-32, COBS-encoded and ended by a
-//! zero byte. No frame contains a zero, so reading picks up again right after any damage.
+//! The frames of a journal: postcard, then a CRC-32, COBS-encoded and ended by a zero byte. No
+//! frame contains a zero, so reading picks up again right after any damage.
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Outcome, Status};
+use super::format_1::{Entry, EntryStart};
+use super::record::Record;
 
-/// The order of variants and fields is the stored format.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Entry {
-    /// The first frame of a journal.
-    Header {
-        format_version: u32,
-    },
-    Trial(Box<Record>),
-}
+const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub series: u64,
-    pub repetition: u32,
-    pub outcome: Outcome,
-    pub cpu_nanos: u64,
-    pub wall_nanos: u64,
-}
-
-/// The start of an [`Entry`], which is all that indexing needs.
-#[derive(Deserialize)]
-pub enum Summary<'a> {
-    Header {
-        format_version: u32,
-    },
-    Trial {
-        series: u64,
-        repetition: u32,
-        status: Status,
-        #[serde(borrow)]
-        extras: Vec<(&'a str, f64)>,
-    },
+/// Why a frame gives no entry.
+#[derive(Debug, PartialEq)]
+pub enum Unreadable {
+    /// It fails its checksum.
+    Damaged,
+    /// It passes its checksum, so it was written as it is: by a later release.
+    Newer,
 }
 
 /// Appends the frame of `entry` to `out`.
-pub fn encode(entry: &Entry, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
+pub fn encode(entry: &impl Serialize, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
     scratch.clear();
-    // Writing plain data to a vector cannot fail.
-    *scratch = postcard::to_extend(entry, std::mem::take(scratch)).unwrap_or_default();
+    *scratch = postcard::to_extend(entry, std::mem::take(scratch)).expect(PLAIN_DATA);
     scratch.extend(crc32fast::hash(scratch).to_le_bytes());
     let start = out.len();
     out.resize(start + cobs::max_encoding_length(scratch.len()), 0);
@@ -52,10 +29,34 @@ pub fn encode(entry: &Entry, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
     out.push(0);
 }
 
-/// Reads a frame, given without its zero, in place. `None` if it is damaged.
-pub fn decode<'a, T: Deserialize<'a>>(frame: &'a mut [u8]) -> Option<T> {
-    let length = cobs::decode_in_place(frame).ok()?;
-    let (payload, checksum) = frame[..length].split_last_chunk::<4>()?;
-    (crc32fast::hash(payload).to_le_bytes() == *checksum)
-        .then(|| postcard::from_bytes(payload).ok())?
+/// Reads the start of a frame, given without its zero, in place.
+pub fn decode_start(frame: &mut [u8]) -> Result<EntryStart<'_>, Unreadable> {
+    decode_with_rest(frame).map(|(start, _)| start)
+}
+
+/// Reads a whole frame, given without its zero, in place.
+pub fn decode(frame: &mut [u8]) -> Result<Entry, Unreadable> {
+    match decode_with_rest(frame)? {
+        (entry, []) => Ok(entry),
+        _ => Err(Unreadable::Newer),
+    }
+}
+
+fn decode_with_rest<'a, T: Deserialize<'a>>(
+    frame: &'a mut [u8],
+) -> Result<(T, &'a [u8]), Unreadable> {
+    let length = cobs::decode_in_place(frame).map_err(|_| Unreadable::Damaged)?;
+    let (payload, checksum) = frame[..length].split_last_chunk::<4>().ok_or(Unreadable::Damaged)?;
+    // Four zeros pass for the checksum of nothing, which no release writes.
+    if payload.is_empty() || crc32fast::hash(payload).to_le_bytes() != *checksum {
+        return Err(Unreadable::Damaged);
+    }
+    postcard::take_from_bytes(payload).map_err(|_| Unreadable::Newer)
+}
+
+/// A record's result as it is stored, without its times. Equal results give equal bytes, which
+/// `==` does not promise where a metric is NaN.
+pub fn result_bytes(record: &Record) -> Vec<u8> {
+    let untimed = Record { cpu_nanos: 0, wall_nanos: 0, ..record.clone() };
+    postcard::to_stdvec(&Entry::Trial(Box::new(untimed.into()))).expect(PLAIN_DATA)
 }

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::frame::{self, Entry, Record, Summary};
-use super::{FORMAT_VERSION, newer_format};
+use super::format_1::{Entry, EntryStart};
+use super::frame::{self, Unreadable};
+use super::pages::Pages;
+use super::record::Record;
+use super::{FORMAT_VERSION, newer_format, newer_record};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
@@ -39,57 +42,39 @@ impl<'a> Index<'a> {
     pub fn scan(path: &Path, plan: &'a Plan) -> Result<Self> {
         let (series, places) = plan.distinct_series();
         let offsets = vec![ABSENT; series.len() * plan.repetitions as usize];
-        let path = path.to_owned();
         let mut index = Self {
             plan,
             series,
             places,
             offsets,
-            path,
+            path: path.to_owned(),
             end: 0,
             waiting: None,
             extras: BTreeSet::new(),
             damaged_frames: 0,
             spare_records: 0,
         };
-        match File::open(&index.path) {
-            Ok(file) => index.read_frames(BufReader::with_capacity(1 << 18, file))?,
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) => {}
-            Err(error) => return Err(Error::reading(&index.path, &error)),
-        }
+        for_each_frame(path, |frame| index.add_frame(frame))?;
         Ok(index)
     }
 
-    fn read_frames(&mut self, mut file: impl BufRead) -> Result<()> {
-        let mut bytes = Vec::new();
-        loop {
-            bytes.clear();
-            let length =
-                file.read_until(0, &mut bytes).map_err(|e| Error::reading(&self.path, &e))?;
-            if bytes.pop() != Some(0) {
-                return Ok(());
-            }
-            match frame::decode(&mut bytes) {
-                Some(Summary::Header { format_version }) if format_version > FORMAT_VERSION => {
-                    return Err(newer_format(&self.path, format_version.into()));
+    fn add_frame(&mut self, frame: &mut [u8]) -> Result<()> {
+        let length = frame.len() as u64;
+        match frame::decode_start(frame) {
+            Ok(EntryStart::Header { format_version }) => check_version(&self.path, format_version)?,
+            Ok(EntryStart::Trial { series, repetition, status, extras }) => {
+                let slot = self.slot(series, repetition);
+                self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
+                if let Some(slot) = slot {
+                    self.extras.extend(extras.iter().map(|extra| extra.0.to_owned()));
+                    self.set(slot, self.end, status.into());
                 }
-                Some(Summary::Header { .. }) => {}
-                Some(Summary::Trial { series, repetition, status, extras }) => {
-                    let slot = self.slot(series, repetition);
-                    self.extras.extend(
-                        extras.iter().filter(|_| slot.is_some()).map(|extra| extra.0.to_owned()),
-                    );
-                    self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
-                    slot.into_iter().for_each(|slot| self.set(slot, self.end, status));
-                }
-                None => self.damaged_frames += u64::from(length > 1),
             }
-            self.end += length as u64;
+            Err(Unreadable::Damaged) => self.damaged_frames += u64::from(length > 0),
+            Err(Unreadable::Newer) => return Err(newer_record(&self.path)),
         }
+        self.end += length + 1;
+        Ok(())
     }
 
     pub fn warn_of_damage(&self) {
@@ -170,12 +155,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn reader(&self) -> Reader<'_> {
-        Reader {
-            index: self,
-            file: None,
-            pages: vec![(ABSENT, Vec::new()); PAGES],
-            frame: Vec::new(),
-        }
+        Reader { index: self, pages: Pages::new(&self.path), frame: Vec::new() }
     }
 
     /// Opens the journal for more trials, and cuts off a frame that a crash left unfinished.
@@ -192,6 +172,42 @@ impl<'a> Index<'a> {
         };
         open().map_err(|error: io::Error| Error::writing(&self.path, &error))
     }
+}
+
+/// Hands each whole frame of the journal at `path`, which need not exist, to `visit`.
+fn for_each_frame(path: &Path, mut visit: impl FnMut(&mut [u8]) -> Result<()>) -> Result<()> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    let mut file = match File::open(path) {
+        Ok(file) => BufReader::with_capacity(1 << 18, file),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(()),
+        Err(error) => return Err(Error::reading(path, &error)),
+    };
+    let mut frame = Vec::new();
+    loop {
+        frame.clear();
+        file.read_until(0, &mut frame).map_err(|error| Error::reading(path, &error))?;
+        if frame.pop() != Some(0) {
+            return Ok(());
+        }
+        visit(&mut frame)?;
+    }
+}
+
+fn check_version(path: &Path, format_version: u32) -> Result<()> {
+    if format_version > FORMAT_VERSION {
+        return Err(newer_format(path, format_version.into()));
+    }
+    Ok(())
+}
+
+/// Fails if any part of a journal is from a later release. Whatever deletes or moves records asks
+/// this first: it reads every record to its end, which indexing does not.
+pub fn refuse_newer(path: &Path) -> Result<()> {
+    for_each_frame(path, |frame| match frame::decode(frame) {
+        Ok(Entry::Header { format_version }) => check_version(path, format_version),
+        Ok(Entry::Trial(_)) | Err(Unreadable::Damaged) => Ok(()),
+        Err(Unreadable::Newer) => Err(newer_record(path)),
+    })
 }
 
 pub fn header() -> Vec<u8> {
@@ -214,7 +230,7 @@ impl Batch {
     pub fn push(&mut self, slot: usize, record: Record) {
         self.frames.push((slot, self.bytes.len(), record.outcome.status));
         self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
-        frame::encode(&Entry::Trial(Box::new(record)), &mut self.scratch, &mut self.bytes);
+        frame::encode(&Entry::Trial(Box::new(record.into())), &mut self.scratch, &mut self.bytes);
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -252,15 +268,10 @@ impl Appender {
     }
 }
 
-const PAGE: u64 = 8192;
-const PAGES: usize = 1021;
-
-/// Reads records in any order. Trials are stored round by round and read series by series, so
-/// it keeps some pages of the file.
+/// Reads records in any order.
 pub struct Reader<'a> {
     index: &'a Index<'a>,
-    file: Option<File>,
-    pages: Vec<(u64, Vec<u8>)>,
+    pages: Pages<'a>,
     frame: Vec<u8>,
 }
 
@@ -269,39 +280,15 @@ impl Reader<'_> {
         if !self.index.has(slot) {
             return Ok(None);
         }
-        let path = &self.index.path;
-        self.read_frame(self.index.offsets[slot] & !FAILED)
-            .map_err(|e| Error::reading(path, &e))?;
+        let (path, offset) = (&self.index.path, self.index.offsets[slot] & !FAILED);
+        self.pages.read_frame(offset, &mut self.frame).map_err(|e| Error::reading(path, &e))?;
         match frame::decode(&mut self.frame) {
-            Some(Entry::Trial(record)) => Ok(Some(*record)),
-            _ => Err(Error::Failed(format!(
+            Ok(Entry::Trial(trial)) => Ok(Some((*trial).into())),
+            Err(Unreadable::Newer) => Err(newer_record(path)),
+            Ok(Entry::Header { .. }) | Err(Unreadable::Damaged) => Err(Error::Failed(format!(
                 "{} changed while it was read; try again",
                 path.display()
             ))),
-        }
-    }
-
-    fn read_frame(&mut self, mut offset: u64) -> io::Result<()> {
-        self.frame.clear();
-        loop {
-            let (number, page) = &mut self.pages[(offset / PAGE % PAGES as u64) as usize];
-            if *number != offset / PAGE {
-                let file = match &mut self.file {
-                    Some(file) => file,
-                    none => none.insert(File::open(&self.index.path)?),
-                };
-                file.seek(SeekFrom::Start(offset / PAGE * PAGE))?;
-                page.clear();
-                page.reserve_exact(PAGE as usize);
-                file.take(PAGE).read_to_end(page)?;
-                *number = offset / PAGE;
-            }
-            let mut rest = page.get((offset % PAGE) as usize..).unwrap_or_default();
-            let length = rest.read_until(0, &mut self.frame)?;
-            if length == 0 || self.frame.pop_if(|last| *last == 0).is_some() {
-                return Ok(());
-            }
-            offset += length as u64;
         }
     }
 }

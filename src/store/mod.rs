@@ -2,18 +2,22 @@
 
 pub mod atomic;
 mod columns;
+mod format_1;
 mod frame;
 mod journal;
 mod manifest;
+mod pages;
+mod record;
 mod shards;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
-pub use frame::Record;
+pub use frame::result_bytes;
 pub use journal::{Batch, Index};
 pub use manifest::{Manifest, Shard};
+pub use record::Record;
 
 use self::atomic::AtomicFile;
 use crate::error::{Error, Result};
@@ -31,6 +35,13 @@ fn newer_format(path: &Path, version: u64) -> Error {
     Error::Input(format!(
         "{} has format version {version}, which is newer than this program's {FORMAT_VERSION}; \
          upgrade trialgrid to open it",
+        path.display()
+    ))
+}
+
+fn newer_record(path: &Path) -> Error {
+    Error::Input(format!(
+        "{} holds a record that is newer than this program; upgrade trialgrid to open it",
         path.display()
     ))
 }
@@ -184,11 +195,13 @@ impl Store {
     }
 
     pub fn discard_trials(&self) -> Result<()> {
+        journal::refuse_newer(&self.folder.join(JOURNAL))?;
         atomic::write_durably(&self.folder.join(JOURNAL), &journal::header())
     }
 
     /// Keeps only the trials and inputs of the index's plan.
     pub fn prune(&self, index: &Index<'_>) -> Result<()> {
+        journal::refuse_newer(&self.folder.join(JOURNAL))?;
         let mut journal = AtomicFile::create(&self.folder.join(JOURNAL))?;
         journal.put(&journal::header())?;
         let (mut reader, mut batch) = (index.reader(), Batch::default());

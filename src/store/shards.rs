@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 
-use super::{Index, JOURNAL, Store, atomic};
+use super::{Index, JOURNAL, Store, atomic, journal};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 
@@ -38,6 +38,7 @@ impl Store {
         if paths.is_empty() {
             return Ok(());
         }
+        paths.iter().try_for_each(|path| journal::refuse_newer(path))?;
         // This cuts off a torn frame, which would spoil the first one added.
         drop(self.index(plan)?.appender()?);
         let main = self.folder.join(JOURNAL);

@@ -33,15 +33,47 @@ fn fill(store: &Store, index: &mut Index<'_>) -> Vec<usize> {
     missing.into_iter().map(append).collect()
 }
 
+/// Whole frames that this release does not know: a header, a kind of entry, a status, a field.
+fn newer_frames(index: &Index<'_>) -> [Vec<u8>; 4] {
+    fn framed(entry: &impl serde::Serialize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        frame::encode(entry, &mut Vec::new(), &mut bytes);
+        bytes
+    }
+    let known = format_1::Entry::Trial(Box::new(record(index, 0).into()));
+    [
+        framed(&format_1::Entry::Header { format_version: 2 }),
+        framed(&(2u8, "a new kind of entry")),
+        framed(&(1u8, 7u64, 1u32, 6u8, 0u8)),
+        framed(&(known, "a new field")),
+    ]
+}
+
 #[test]
-fn a_newer_journal_is_refused_and_left_alone() {
+fn what_is_newer_is_refused_and_left_alone() {
     let (folder, plan) = (tempfile::tempdir().unwrap(), plan());
     let store = Store::create(folder.path()).unwrap();
-    let mut bytes = Vec::new();
-    frame::encode(&frame::Entry::Header { format_version: 2 }, &mut Vec::new(), &mut bytes);
-    fs::write(folder.path().join(JOURNAL), &bytes).unwrap();
-    assert!(store.index(&plan).err().unwrap().to_string().contains("upgrade trialgrid"));
-    assert_eq!(fs::read(folder.path().join(JOURNAL)).unwrap(), bytes);
+    let mut index = store.index(&plan).unwrap();
+    fill(&store, &mut index);
+    let (main, task) = (folder.path().join(JOURNAL), folder.path().join("store/shards/1.journal"));
+    let known = fs::read(&main).unwrap();
+    fs::create_dir(task.parent().unwrap()).unwrap();
+    for newer in newer_frames(&index) {
+        let refused = |result: Result<()>| {
+            assert!(result.unwrap_err().to_string().contains("upgrade trialgrid"));
+        };
+        let bytes = [&known[..], &newer].concat();
+        fs::write(&main, &bytes).unwrap();
+        refused(store.index(&plan).and_then(|index| index.reader().get(0).map(drop)));
+        refused(store.prune(&index));
+        refused(store.discard_trials());
+        assert_eq!(fs::read(&main).unwrap(), bytes);
+
+        fs::write(&main, &known).unwrap();
+        fs::write(&task, &newer).unwrap();
+        refused(store.collect_tasks(&plan));
+        assert_eq!((fs::read(&main).unwrap(), fs::read(&task).unwrap()), (known.clone(), newer));
+    }
 }
 
 proptest! {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
 use crate::registry::Registry;
-use crate::store::{Batch, Index, Shard, Store};
+use crate::store::{Batch, Index, Shard, Store, result_bytes};
 use crate::text::{plural, tell};
 
 /// Merged trials are written this many at a time.
@@ -86,7 +86,7 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let checksum = crc32fast::hash(&record.outcome.bytes());
+            let checksum = crc32fast::hash(&result_bytes(&record));
             let (expected, other) = *seen.get_or_insert((checksum, place));
             if checksum != expected {
                 let (trial, place, other) = (

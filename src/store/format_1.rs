@@ -1,0 +1,144 @@
+//! The journal's entries in format 1. These types are frozen: the order of their variants and
+//! fields is what released directories hold. The model is free to change beside them; whatever a
+//! later format stores differently gets types of its own.
+
+use serde::{Deserialize, Serialize};
+
+use super::record::Record;
+use crate::model::{self, Outcome};
+
+#[derive(Serialize, Deserialize)]
+pub enum Entry {
+    /// The first frame of a journal.
+    Header {
+        format_version: u32,
+    },
+    Trial(Box<Trial>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    series: u64,
+    repetition: u32,
+    status: Status,
+    extras: Vec<(String, f64)>,
+    evaluations: Option<u64>,
+    samples: Option<u64>,
+    cost: Option<f64>,
+    solution: String,
+    metrics: Vec<f64>,
+    blocks: Vec<f64>,
+    trace: Vec<(u64, f64)>,
+    error: String,
+    cpu_nanos: u64,
+    wall_nanos: u64,
+}
+
+/// The start of an [`Entry`], which is all that indexing needs.
+#[derive(Deserialize)]
+pub enum EntryStart<'a> {
+    Header {
+        format_version: u32,
+    },
+    Trial {
+        series: u64,
+        repetition: u32,
+        status: Status,
+        #[serde(borrow)]
+        extras: Vec<(&'a str, f64)>,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Status {
+    Solved,
+    Exhausted,
+    Timeout,
+    Unsolvable,
+    Finished,
+    Failed,
+}
+
+impl From<model::Status> for Status {
+    fn from(status: model::Status) -> Self {
+        match status {
+            model::Status::Solved => Self::Solved,
+            model::Status::Exhausted => Self::Exhausted,
+            model::Status::Timeout => Self::Timeout,
+            model::Status::Unsolvable => Self::Unsolvable,
+            model::Status::Finished => Self::Finished,
+            model::Status::Failed => Self::Failed,
+        }
+    }
+}
+
+impl From<Status> for model::Status {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Solved => Self::Solved,
+            Status::Exhausted => Self::Exhausted,
+            Status::Timeout => Self::Timeout,
+            Status::Unsolvable => Self::Unsolvable,
+            Status::Finished => Self::Finished,
+            Status::Failed => Self::Failed,
+        }
+    }
+}
+
+impl From<Record> for Trial {
+    fn from(record: Record) -> Self {
+        // Naming every field makes a new one in the model a compile error here.
+        let Record { series, repetition, outcome, cpu_nanos, wall_nanos } = record;
+        let Outcome {
+            status,
+            extras,
+            evaluations,
+            samples,
+            cost,
+            solution,
+            metrics,
+            blocks,
+            trace,
+            error,
+        } = outcome;
+        Self {
+            series,
+            repetition,
+            status: status.into(),
+            extras,
+            evaluations,
+            samples,
+            cost,
+            solution,
+            metrics,
+            blocks,
+            trace,
+            error,
+            cpu_nanos,
+            wall_nanos,
+        }
+    }
+}
+
+impl From<Trial> for Record {
+    fn from(trial: Trial) -> Self {
+        Self {
+            series: trial.series,
+            repetition: trial.repetition,
+            outcome: Outcome {
+                status: trial.status.into(),
+                extras: trial.extras,
+                evaluations: trial.evaluations,
+                samples: trial.samples,
+                cost: trial.cost,
+                solution: trial.solution,
+                metrics: trial.metrics,
+                blocks: trial.blocks,
+                trace: trial.trace,
+                error: trial.error,
+            },
+            cpu_nanos: trial.cpu_nanos,
+            wall_nanos: trial.wall_nanos,
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! A stored trial as the program sees it, whatever format it came from.
+
+use crate::model::Outcome;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub series: u64,
+    pub repetition: u32,
+    pub outcome: Outcome,
+    pub cpu_nanos: u64,
+    pub wall_nanos: u64,
+}
