@@ -44,3 +44,40 @@ fn a_panic_or_a_false_claim_is_a_failed_row_and_the_sweep_goes_on() {
         assert_eq!(table.matches(text).count(), 2, "{text}");
     }
 }
+
+/// One solver in two releases: the second has gained the parameter `switch`.
+struct Growing<const RELEASE: u32>(u32);
+
+impl<const RELEASE: u32> Solver<Lizard> for Growing<RELEASE> {
+    const KIND: &'static str = "growing";
+    const ABOUT: &'static str = "presses one switch over and over";
+
+    fn params() -> Vec<Param> {
+        let switch = Param::new("switch", Kind::Int(0, 3), "the switch").added_with(0);
+        if RELEASE == 1 { Vec::new() } else { vec![switch] }
+    }
+
+    fn new(params: &Params) -> Result<Self, Invalid> {
+        Ok(Self(params.count("switch").unwrap_or(0) as u32))
+    }
+
+    fn solve(&self, _: &Lizard, trial: &mut Trial<'_, Lizard>) {
+        trial.recommend(vec![self.0; 22]);
+    }
+}
+
+#[test]
+fn an_added_parameter_keeps_the_stored_trials_at_its_former_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let journal_after = |registry: &Registry, keys: &str| {
+        let experiment = format!("problem.kind = 'lizard'\nsolver = {{ kind = 'growing'{keys} }}");
+        trialgrid::run(registry, &experiment, folder.path()).unwrap();
+        std::fs::read(folder.path().join("store/trials.journal")).unwrap()
+    };
+    let stored = journal_after(Registry::builtin().add::<Lizard, Growing<1>>(), "");
+    let mut later = Registry::builtin();
+    later.add::<Lizard, Growing<2>>();
+    assert_eq!(journal_after(&later, ""), stored);
+    assert_eq!(journal_after(&later, ", switch = 0"), stored);
+    assert!(journal_after(&later, ", switch = 1").len() > stored.len());
+}

@@ -27,6 +27,10 @@ pub use verdict::{Comparison, Family, Scheme, Verdict};
 use self::dataset::{Dataset, Metric, ProblemData};
 use crate::experiment::Settings;
 
+/// Raised by each release that draws other conclusions from the same trials, so that `verify` can
+/// tell an earlier release's files from changed ones.
+pub const REVISION: u32 = 2;
+
 pub struct Analysis {
     pub title: String,
     pub settings: Settings,

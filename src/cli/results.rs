@@ -7,12 +7,12 @@ use clap::Args;
 use super::flags::positive;
 use super::show::show;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{analyse, gather};
+use crate::analysis::{REVISION, analyse, gather};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
 use crate::registry::Registry;
-use crate::report::{self, Format, Table, drawing, ioh};
+use crate::report::{self, Author, Format, Table, drawing, ioh};
 use crate::runner::verify;
 use crate::store::{Columns, Index, Record, Store, atomic};
 use crate::sweep::{publish, used_trials};
@@ -95,14 +95,23 @@ impl Verify {
         }
         let index = used_trials(&store, &plan)?;
         index.warn_of_damage();
-        verify::check_table(&index, &self.dir.join("trials.csv"))?;
+        let table_remark = verify::check_table(&index, &self.dir.join("trials.csv"))?;
         if !manifest.partial && index.missing() > 0 {
             let missing = plural(index.missing(), "trial");
             return Err(Error::Failed(format!(
                 "the manifest says that all trials are done, but the store lacks {missing}"
             )));
         }
-        report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir)?;
+        let author = match manifest.analysis_revision {
+            REVISION => Author::ThisAnalysis,
+            _ => Author::OtherAnalysis,
+        };
+        let remarks = report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir, author)?;
+        let remarks: Vec<String> = table_remark.into_iter().chain(remarks).collect();
+        for remark in &remarks {
+            print(&printable(&format!("note: {remark}\n")))?;
+        }
+        let files = if remarks.is_empty() { "the CSV files" } else { "the rest of the CSV files" };
         let sample = self.sample.map(|sample| sample as usize);
         let refusal = self.commands.refusal(&plan);
         let eligible = |slot| refusal.is_none() || !index.trial(slot).0.solver.traits.external;
@@ -118,12 +127,12 @@ impl Verify {
             }
         }
         if checked == 0 {
-            return print("the CSV files match the store, but no trial ran again\n")
+            return print(&format!("{files} match the store, but no trial ran again\n"))
                 .map(|()| Exit::Done);
         }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
-            "verified: {checked} of {} ran again with the same result, and the CSV files match \
+            "verified: {checked} of {} ran again with the same result, and {files} match \
              the store{partial}\n",
             plural(index.done(), "trial")
         ))?;

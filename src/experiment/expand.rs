@@ -186,7 +186,7 @@ impl Expansion<'_> {
                 let (name, kind, key) = (
                     section.name.clone(),
                     kind.name,
-                    solver_key(kind.name, &params, &solver.digests()),
+                    solver_key(kind.name, &kind.params, &params, &solver.digests()),
                 );
                 if let Some(first) = unique.admit(&label, key, &section.kind_span)? {
                     let title =

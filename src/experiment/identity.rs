@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::{Params, Value};
+use crate::model::{Param, Params, Value};
 use crate::rng::derive;
 
 /// The first 64 bits of the BLAKE3 digest of `parts`, each preceded by its length.
@@ -17,8 +17,9 @@ pub fn key<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
-/// Stands for a solver's kind, parameters and budget. A file counts by its content.
-pub fn solver_key(kind: &str, params: &Params, digests: &[&str]) -> u64 {
+/// Stands for a solver's kind, parameters and budget. A file counts by its content, and a
+/// parameter that was added later does not count while it has its former value.
+pub fn solver_key(kind: &str, declared: &[Param], params: &Params, digests: &[&str]) -> u64 {
     let pair = |(name, value): (&str, &Value)| match value {
         Value::File(file) => format!("{name}={}", file.digest),
         Value::Files(files) => {
@@ -26,7 +27,10 @@ pub fn solver_key(kind: &str, params: &Params, digests: &[&str]) -> u64 {
         }
         value => format!("{name}={value}"),
     };
-    let mut pairs: Vec<String> = params.iter().map(pair).collect();
+    let counts = |&(name, value): &(&str, &Value)| {
+        declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
+    };
+    let mut pairs: Vec<String> = params.iter().filter(counts).map(pair).collect();
     pairs.sort();
     key([kind].into_iter().chain(pairs.iter().map(String::as_str)).chain(digests.iter().copied()))
 }

@@ -42,6 +42,8 @@ pub struct Param {
     pub(crate) kind: Kind,
     pub(crate) help: &'static str,
     pub(crate) default: Option<Value>,
+    /// See [`Param::added_with`].
+    former: Option<Value>,
     pub(crate) conditions: Vec<Condition>,
 }
 
@@ -68,7 +70,7 @@ impl Condition {
 impl Param {
     /// A parameter without a default. `help` is one line for `trialgrid list`.
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, help, default: None, conditions: Vec::new() }
+        Self { name, kind, help, default: None, former: None, conditions: Vec::new() }
     }
 
     /// A problem's own default for a parameter that the solver declares.
@@ -81,6 +83,22 @@ impl Param {
     pub fn default(mut self, value: impl Into<Value>) -> Self {
         self.default = Some(value.into());
         self
+    }
+
+    /// For a parameter that a solver gains after results were stored: `value` is the default, and
+    /// makes the solver behave as it did before. At that value the parameter stays out of a
+    /// trial's id, so the stored trials are reused.
+    #[must_use]
+    pub fn added_with(mut self, value: impl Into<Value>) -> Self {
+        self.former = Some(value.into());
+        self.default.clone_from(&self.former);
+        self
+    }
+
+    /// Whether the parameter is part of a trial's id when it has `value`.
+    pub(crate) fn enters_id(&self, value: &Value) -> bool {
+        // As text, which is what an id is made from: 1 and 1.0 are one value.
+        self.former.as_ref().is_none_or(|former| former.to_string() != value.to_string())
     }
 
     /// Uses the parameter only where `key`, declared earlier, has one of `values` (any, if empty).

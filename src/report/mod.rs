@@ -1,5 +1,6 @@
 //! From an analysis to what people read: the terminal, CSV files, tables and the HTML report.
 
+mod check;
 mod csv_files;
 pub mod drawing;
 mod findings;
@@ -12,6 +13,7 @@ mod tables;
 
 use std::path::Path;
 
+pub use check::{Author, check};
 pub use numbers::rounded;
 pub use table::{Format, Table};
 
@@ -61,48 +63,6 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
         }
     }
     atomic::write(&folder.join("report.html"), page.html)
-}
-
-/// Checks that the CSV files in `folder` say what `analysis` does. Numbers may differ by
-/// rounding, as some distributions use the platform's `exp` and `ln`.
-pub fn check(analysis: &Analysis, folder: &Path) -> Result<()> {
-    let rows = |bytes: &[u8]| -> Vec<csv::StringRecord> {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).from_reader(bytes).records().flatten().collect()
-    };
-    let agree = |found: &str, expected: &str| match (found.parse::<f64>(), expected.parse::<f64>())
-    {
-        (Ok(found), Ok(expected)) if expected.is_finite() => {
-            (found - expected).abs() <= 1e-9 * expected.abs()
-        }
-        _ => found == expected,
-    };
-    for (name, content) in FILES.into_iter().zip(csv_files::all(analysis)) {
-        let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
-        let expected = rows(content.bytes());
-        let differs = |how: String| {
-            Error::Failed(format!("{name} differs: {how}; `trialgrid report` writes it again"))
-        };
-        if found.len() != expected.len() {
-            return Err(differs(format!(
-                "it has {} lines, and the store gives {}",
-                found.len(),
-                expected.len()
-            )));
-        }
-        for (line, (found, row)) in (1..).zip(found.iter().zip(&expected)) {
-            let cells = expected[0].iter().zip(row).enumerate();
-            let mut cells =
-                cells.map(|(index, (column, cell))| (column, found.get(index).unwrap_or(""), cell));
-            if let Some((column, found, cell)) = cells.find(|(_, found, cell)| !agree(found, cell))
-            {
-                return Err(differs(format!(
-                    "line {line}, column `{column}` is `{found}`, but the store gives `{cell}`"
-                )));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The ranked tables and the findings, for the terminal.

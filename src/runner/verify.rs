@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use csv::ByteRecord;
+use csv::{ByteRecord, StringRecord};
 use rayon::prelude::*;
 
 use super::execute::execute;
@@ -13,7 +13,7 @@ use crate::experiment::Series;
 use crate::model::{Control, Outcome, Replay, Status};
 use crate::rng::Rng;
 use crate::store::{Columns, Index, Record, result_bytes};
-use crate::text::CsvLine;
+use crate::text::{CsvLine, match_columns};
 
 /// Trials that run side by side before their results are compared in order.
 const GROUP: usize = 1024;
@@ -82,22 +82,23 @@ fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {
 }
 
 /// Checks that every row of trials.csv is what the journal holds, and that none is missing.
-pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
+/// Returns a remark if the file is from before some column was added.
+pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
     let unreadable = |error: csv::Error| {
         Error::Failed(format!("{}: {error}; `trialgrid report` writes it again", path.display()))
     };
     let mut builder = csv::ReaderBuilder::new();
     let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
     let columns = Columns::of(index);
-    let names = columns.names();
-    let mut row = ByteRecord::new();
-    file.read_byte_record(&mut row).map_err(unreadable)?;
-    if let Some((_, found, name)) = first_difference(&names, &row, &names.iter().collect()) {
-        let path = path.display();
-        return Err(Error::Failed(format!(
-            "{path} differs: its header has `{found}` for `{name}`"
-        )));
+    let mut header = StringRecord::new();
+    file.read_record(&mut header).map_err(unreadable)?;
+    let wrong_header = |how: String| Error::Failed(format!("{} differs: {how}", path.display()));
+    let matched = match_columns(&header, &columns.names().into()).map_err(wrong_header)?;
+    if let Some(name) = matched.absent.iter().find(|name| Columns::is_fixed(name)) {
+        return Err(wrong_header(format!("its header has no `{name}`")));
     }
+    let names: Vec<String> = header.iter().map(str::to_owned).collect();
+    let mut row = ByteRecord::new();
     let (mut reader, mut expected, mut found) =
         (index.reader(), CsvLine::default(), CsvLine::default());
     for series in index.plan.series() {
@@ -116,9 +117,9 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
             if found.bytes() == expected.bytes() {
                 continue;
             }
-            if let Some((name, found, stored)) =
-                first_difference(&names, &row, &cells(expected.end().bytes()))
-            {
+            let stored = cells(expected.end().bytes());
+            let stored = matched.places.iter().map(|&place| &stored[place]).collect();
+            if let Some((name, found, stored)) = first_difference(&names, &row, &stored) {
                 let how = format!(
                     "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
                 );
@@ -132,7 +133,7 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<()> {
             "trials.csv differs: the store has no trial for its row `{id}`"
         )));
     }
-    Ok(())
+    Ok(matched.remark("trials.csv"))
 }
 
 /// Runs the `eligible` stored trials again, or `sample` of them. Returns how many, or `None` if

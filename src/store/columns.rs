@@ -66,6 +66,11 @@ impl Columns {
         }
     }
 
+    /// Whether every release has written the column `name`.
+    pub fn is_fixed(name: &str) -> bool {
+        FIXED.contains(&name)
+    }
+
     pub fn names(&self) -> Vec<String> {
         let plain = FIXED.iter().chain(&self.metrics).chain(self.hands.then_some(&"hands"));
         let problem = self

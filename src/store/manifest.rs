@@ -27,6 +27,9 @@ pub struct Manifest {
     pub shard: Option<Shard>,
     /// The CSV files and the report are those of this experiment.
     pub reported: bool,
+    /// Which revision of the analysis wrote them. The first release left it out.
+    #[serde(default = "first_revision")]
+    pub analysis_revision: u32,
     /// See [`Plan::fingerprint`].
     pub fingerprint: String,
     pub experiment_file: String,
@@ -35,6 +38,10 @@ pub struct Manifest {
     pub listing: Listing,
     /// For readers; the program resolves the text again.
     experiment: serde_json::Value,
+}
+
+fn first_revision() -> u32 {
+    1
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -106,6 +113,7 @@ impl Manifest {
             partial: adds_trials,
             shard,
             reported: false,
+            analysis_revision: first_revision(),
             fingerprint: plan.fingerprint(),
             experiment_file: plan.file_name(),
             experiment_text: plan.source.text.clone(),

@@ -42,6 +42,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     let analysis = analysis::analyse(dataset);
     report::write(&analysis, &provenance(&manifest), &store.folder)?;
     (manifest.partial, manifest.reported) = (missing > 0, true);
+    manifest.analysis_revision = analysis::REVISION;
     manifest.write(&store.folder)?;
     Ok(Published { analysis, failed, missing })
 }

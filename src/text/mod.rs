@@ -1,5 +1,6 @@
 //! Text as people and their tools write it, and as CSV files should hold it.
 
+mod columns;
 mod csv_line;
 mod decode;
 mod number;
@@ -7,6 +8,7 @@ mod output;
 mod sheet;
 mod terminal;
 
+pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::decode;
 pub use number::parse_bool;

@@ -59,3 +59,31 @@ fn a_trial_stopped_by_the_clock_replays_exactly() {
     );
     assert_has(&sandbox.exits(2, "replay out t123").stderr, &["no trial `t123`"]);
 }
+
+/// `table` without its column `name`. No cell of it holds a comma.
+fn without_column(table: &str, name: &str) -> String {
+    let place = table.lines().next().unwrap().split(',').position(|own| own == name).unwrap();
+    let shorten = |line: &str| {
+        let mut cells: Vec<&str> = line.split(',').collect();
+        cells.remove(place);
+        cells.join(",") + "\n"
+    };
+    table.lines().map(shorten).collect()
+}
+
+#[test]
+fn files_from_before_a_column_was_added_are_checked_in_the_columns_that_they_have() {
+    let sandbox = Sandbox::new();
+    sandbox.run("trials = 3\nproblem.kind = 'lizard'\nsolver.kind = 'annealing'", "out");
+    let trials = without_column(&sandbox.read("out/trials.csv"), "solver.temperature");
+    sandbox.write("out/trials.csv", &trials);
+    sandbox.write("out/summary.csv", without_column(&sandbox.read("out/summary.csv"), "par10"));
+    assert_has(&sandbox.ok("verify out").stdout, &["`solver.temperature`", "`par10`", "3 of 3"]);
+
+    sandbox.write("out/trials.csv", trials.replace(",100000,", ",99,"));
+    assert_has(&sandbox.exits(1, "verify out").stderr, &["column `budget.evaluations`"]);
+    sandbox.write("out/trials.csv", without_column(&trials, "cost"));
+    assert_has(&sandbox.exits(1, "verify out").stderr, &["has no `cost`"]);
+    sandbox.write("out/trials.csv", trials.replacen("seed", "sede", 1));
+    assert_has(&sandbox.exits(1, "verify out").stderr, &["`sede`"]);
+}

@@ -231,3 +231,6 @@ impl<P: Exposed> AnySolver for Program<P> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,102 @@
+//! Holds the CSV files of a directory against the analysis of its stored trials.
+
+use std::path::Path;
+
+use csv::StringRecord;
+
+use super::{FILES, csv_files};
+use crate::analysis::Analysis;
+use crate::error::{Error, Result};
+use crate::text::match_columns;
+
+/// Which release's analysis wrote the files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    ThisAnalysis,
+    /// It may have drawn other conclusions from the same trials.
+    OtherAnalysis,
+}
+
+/// Checks that the CSV files in `folder` say what `analysis` does, in the columns that they have.
+/// Returns remarks on what could not be checked.
+pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<String>> {
+    let (mut remarks, mut revised) = (Vec::new(), Vec::new());
+    for (name, content) in FILES.into_iter().zip(csv_files::all(analysis)) {
+        let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
+        let expected = rows(content.bytes());
+        let differs = |how: String| {
+            Error::Failed(format!("{name} differs: {how}; `trialgrid report` writes it again"))
+        };
+        let header = found.first().ok_or_else(|| differs("it is missing or empty".to_owned()))?;
+        let columns = match_columns(header, &expected[0]).map_err(differs)?;
+        let table = Table { found: &found, expected: &expected, places: &columns.places };
+        match table.first_difference(|_| true) {
+            None if author == Author::ThisAnalysis => remarks.extend(columns.remark(name)),
+            None => {}
+            Some(how) if author == Author::ThisAnalysis => return Err(differs(how)),
+            Some(_) => {
+                let facts = (name == "summary.csv").then(|| table.first_difference(is_plain_fact));
+                facts.flatten().map_or(Ok(()), |how| Err(differs(how)))?;
+                revised.push(name);
+            }
+        }
+    }
+    if !revised.is_empty() {
+        remarks.push(format!(
+            "the conclusions in {} are another release's and differ from this one's; \
+             `trialgrid report` brings them up to date",
+            revised.join(", ")
+        ));
+    }
+    Ok(remarks)
+}
+
+/// Whether a column of summary.csv only counts or averages trials, as every release does alike.
+fn is_plain_fact(column: &str) -> bool {
+    let is_bound = column.ends_with("_low") || column.ends_with("_high");
+    !is_bound && !["unit", "rank", "chosen_best"].contains(&column)
+}
+
+fn rows(bytes: &[u8]) -> Vec<StringRecord> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).from_reader(bytes).records().flatten().collect()
+}
+
+/// A file beside what it should hold, both with their headers.
+struct Table<'a> {
+    found: &'a [StringRecord],
+    expected: &'a [StringRecord],
+    /// Where each column of the file stands in `expected`.
+    places: &'a [usize],
+}
+
+impl Table<'_> {
+    fn first_difference(&self, checked: impl Fn(&str) -> bool) -> Option<String> {
+        let (lines, expected_lines) = (self.found.len(), self.expected.len());
+        if lines != expected_lines {
+            return Some(format!("it has {lines} lines, and the store gives {expected_lines}"));
+        }
+        for (line, (found, expected)) in (1..).zip(self.found.iter().zip(self.expected)) {
+            for (index, &place) in self.places.iter().enumerate() {
+                let (column, cell) = (&self.expected[0][place], &expected[place]);
+                let found = found.get(index).unwrap_or("");
+                if checked(column) && !agree(found, cell) {
+                    return Some(format!(
+                        "line {line}, column `{column}` is `{found}`, but the store gives `{cell}`"
+                    ));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Numbers may differ by rounding, as some distributions use the platform's `exp` and `ln`.
+fn agree(found: &str, expected: &str) -> bool {
+    match (found.parse::<f64>(), expected.parse::<f64>()) {
+        (Ok(found), Ok(expected)) if expected.is_finite() => {
+            (found - expected).abs() <= 1e-9 * expected.abs()
+        }
+        _ => found == expected,
+    }
+}
