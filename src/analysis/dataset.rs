@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::experiment::Settings;
-use crate::model::{Figure, Status};
+use crate::model::{Samples, Status};
+use crate::registry::SharedProblem;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
 pub const NO_SEED: u32 = u32::MAX;
@@ -26,6 +27,8 @@ pub struct ProblemData {
     pub name: String,
     pub size: Option<f64>,
     pub has_success: bool,
+    /// What the blocks of a cell are made of.
+    pub samples: Option<Samples>,
     /// An earlier problem has the very same trials.
     pub repeats: bool,
     /// The numeric columns. The first is always `cost`.
@@ -62,7 +65,7 @@ pub struct Cell {
     pub evaluations: Vec<f64>,
     /// For each measure, a value for each trial.
     pub values: Vec<Vec<f64>>,
-    /// For each measure of a fixed strategy, its mean in each block of hands; or empty.
+    /// For each measure of a fixed strategy, its mean in each block of samples; or empty.
     pub blocks: Vec<Vec<f64>>,
     /// A sample of the trials' improvement traces.
     pub traces: Vec<Vec<(u64, f64)>>,
@@ -75,7 +78,8 @@ pub struct Cell {
 pub struct Example {
     pub trial: String,
     pub solution: String,
-    pub figure: Figure,
+    /// The instance that it belongs to, which can draw it.
+    pub instance: SharedProblem,
 }
 
 /// What can be compared.

@@ -59,10 +59,8 @@ pub fn gather<'a>(
                     solver.label, problem.label
                 ));
             }
-            data.cells.extend(
-                (cell.cell.trials() > 0)
-                    .then(|| cell.finish(plan.cell_count() <= CELLS_WITH_EXAMPLES)),
-            );
+            cell.shown.take_if(|_| plan.cell_count() > CELLS_WITH_EXAMPLES);
+            data.cells.extend((cell.cell.trials() > 0).then(|| cell.finish()));
         }
         let decided = |cell: &Cell| cell.count(Status::Solved) + cell.count(Status::Exhausted) > 0;
         data.has_success |= data.cells.iter().any(decided);
@@ -120,6 +118,7 @@ fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
         repeats: problem.repeats,
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
         has_success: problem.instances.iter().any(|instance| instance.problem.has_target()),
+        samples: problem.samples,
         measures,
         ..ProblemData::default()
     }
@@ -221,12 +220,12 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    fn finish(mut self, with_example: bool) -> Cell {
+    fn finish(mut self) -> Cell {
         self.cell.cpu_seconds = Some(self.cpu_nanos as f64 / 1e9 / self.cell.trials() as f64);
-        self.cell.example = self.shown.filter(|_| with_example).and_then(|(series, record)| {
-            let figure = series.instance.problem.draw(&record.outcome.solution)?;
-            let trial = series.id(record.repetition).to_string();
-            Some(Example { trial, solution: record.outcome.solution, figure })
+        self.cell.example = self.shown.map(|(series, record)| Example {
+            trial: series.id(record.repetition).to_string(),
+            solution: record.outcome.solution,
+            instance: series.instance.problem.clone(),
         });
         self.cell
     }

@@ -10,7 +10,7 @@ use crate::stats::survival::Run;
 pub enum Unit {
     Trial,
     Instance,
-    /// A block of the hands that a fixed strategy played.
+    /// A block of the samples that scored a fixed strategy.
     Block,
     /// The one value of a deterministic solver on one instance.
     Constant,
@@ -106,7 +106,7 @@ impl Sample {
         Self { unit: Unit::Constant, keys: Vec::new(), values: vec![value] }
     }
 
-    /// The blocks of hands that a fixed strategy played on one instance.
+    /// The blocks of samples that scored a fixed strategy on one instance.
     pub fn of_blocks(cell: &Cell, metric: Metric) -> Option<Self> {
         let Metric::Measure(index) = metric else { return None };
         let values = cell.blocks[index].clone();

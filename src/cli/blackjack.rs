@@ -12,7 +12,6 @@ use crate::experiment::{self, Inputs, Source, read_limited};
 use crate::model::Problem;
 use crate::problems::blackjack::{self, Table, chart};
 use crate::registry::{Registry, SharedProblem};
-use crate::report::drawing;
 use crate::stats::mean::Mean;
 use crate::store::Store;
 use crate::text::{print, say};
@@ -146,7 +145,7 @@ impl Blackjack {
                 if csv {
                     chart::to_csv(game, &table)
                 } else {
-                    drawing::figure(&chart::figure(game, &table))
+                    chart::Chart::of(game, &table).sketch()
                 }
             }
             Self::Evaluate { strategy, hands, seed } => {

@@ -114,7 +114,16 @@ impl Compare {
             .zip(titles)
             .filter_map(|(role, title)| Some((role, title?)))
             .collect();
-        let options = Options { columns, measures: metrics.clone(), wide, maximize, deterministic };
+        let sizes = registry.problems.iter().filter_map(|problem| problem.size_feature);
+        let size_columns = sizes.map(|feature| format!("problem.{feature}")).collect();
+        let options = Options {
+            columns,
+            measures: metrics.clone(),
+            wide,
+            maximize,
+            deterministic,
+            size_columns,
+        };
         self.out.as_deref().map(check_target).transpose()?;
 
         let mut importer = Importer::new(&options);

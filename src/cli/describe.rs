@@ -44,7 +44,10 @@ impl List {
         if let Some(kind) = self.kind.as_ref().filter(|_| text.is_empty()) {
             return Err(Error::Input(format!("unknown kind `{kind}`; {}", suggest(kind, &kinds))));
         }
-        print(&(text + &entry("budget: the first limit reached ends a trial", &budget_params())))?;
+        print(
+            &(text
+                + &entry("budget: the first limit reached ends a trial", &budget_params(registry))),
+        )?;
         Ok(Exit::Done)
     }
 }

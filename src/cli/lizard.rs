@@ -9,7 +9,6 @@ use super::flags::{number, positive};
 use crate::error::{Error, Result};
 use crate::model::{Kind, Problem};
 use crate::problems::lizard::{self, Answer, Ring};
-use crate::report::drawing;
 use crate::text::{plural, print, say};
 
 #[derive(Subcommand)]
@@ -103,7 +102,7 @@ fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
     match answer {
         Answer::Solved(presses) if ring.cost(&presses) == 0 => {
             let presses = ring.describe(&presses);
-            let pyramid = ring.figure(&presses).map(|figure| drawing::figure(&figure));
+            let pyramid = ring.sketch(&presses);
             print(&format!("{}{presses}\n", pyramid.unwrap_or_default()))?;
         }
         Answer::Solved(_) => {
@@ -141,7 +140,7 @@ fn play(ring: &Ring, presses: &[u32]) -> String {
     }
     let marks: Vec<String> =
         lit.iter().map(|&lit| if lit { "##" } else { "" }.to_owned()).collect();
-    text += &drawing::pyramid(&marks).unwrap_or_default();
+    text += &lizard::pyramid(&marks).unwrap_or_default();
     let steps: Vec<String> =
         (0..ring.steps).filter(|&step| lit[step]).map(|step| step.to_string()).collect();
     text + &match ring.steps - steps.len() {

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
 use crate::registry::Registry;
-use crate::report::{self, Author, Format, Table, drawing, ioh};
+use crate::report::{self, Author, Format, Table, ioh};
 use crate::runner::verify;
 use crate::store::{Columns, Index, Record, Store, atomic};
 use crate::sweep::{publish, used_trials};
@@ -227,13 +227,7 @@ fn details(series: Series<'_>, record: &Record) -> String {
         text += &Table::new("trace".to_owned(), &[("evaluation", true), ("cost", true)], rows)
             .render(Format::Text);
     }
-    printable(&text)
-        + &series
-            .instance
-            .problem
-            .draw(&outcome.solution)
-            .map(|figure| drawing::figure(&figure))
-            .unwrap_or_default()
+    printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
 }
 
 #[derive(Args)]

@@ -3,36 +3,27 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::budget;
 use super::identity::{key, solver_key};
 use super::inputs::Inputs;
 use super::plan::{InstanceCell, ProblemCell, SolverCell};
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::Result;
-use crate::model::{Budget, Instance, Kind, Param, Problem, Value};
-use crate::problems::external::External;
+use crate::model::{Instance, Param, Value};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::text::grouped;
 
 /// Both limits count a grid as written, before `exclude` and unused parameters thin it.
 pub const MAX_CELLS: u64 = 1_000_000;
 pub const MAX_TRIALS: u64 = 100_000_000;
-const DEFAULT_EVALUATIONS: i64 = 100_000;
-
-pub fn budget_params() -> [Param; 3] {
-    let evaluations = "evaluations in a trial (100,000 if no other limit applies)";
-    [
-        Param::new("budget.evaluations", Kind::Int(1, 1 << 53), evaluations),
-        Param::new("budget.hands", Kind::Int(1, 1 << 53), "hands played in a search"),
-        Param::new("budget.seconds", Kind::Float(1e-6, 1e9), "wall time for a search"),
-    ]
-}
 
 pub struct Expansion<'a> {
     pub source: &'a Source,
     pub inputs: Inputs,
     pub seed: u64,
     pub solvers: Vec<Section<'a>>,
+    pub budget_params: Vec<Param>,
     pub notices: Vec<String>,
 }
 
@@ -128,10 +119,11 @@ impl Expansion<'_> {
                 kind: kind.name,
                 generated: generated.is_some(),
                 repeats: twin.is_some(),
-                maximize: kind.name == External::KIND && resolved.params.flag("maximize"),
+                maximize: instances.iter().any(|instance| instance.problem.higher_is_better()),
                 params: resolved.params,
                 metrics: kind.metrics,
                 sampled_metrics: kind.sampled_metrics,
+                samples: kind.samples,
                 instances,
                 solvers: solvers.clone(),
             });
@@ -146,15 +138,13 @@ impl Expansion<'_> {
     }
 
     fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
-        let budget_params = budget_params();
-        let [evaluations, hands, seconds] = &budget_params;
         let (mut cells, mut origins) = (Vec::new(), Vec::new());
         let mut unique = Unique::new(self.source, "solver");
         for (table, section) in self.solvers.iter_mut().enumerate() {
             let Some(kind) = problem.solver(&section.kind) else { continue };
             let mut labels = HashSet::new();
             let own = section.declared(&kind.params);
-            let declared = [&own[..], &budget_params].concat();
+            let declared = [&own[..], &self.budget_params].concat();
             for point in section.grid.points(self.source, &declared)? {
                 let mut resolved = Resolved::default();
                 section.resolve(&point, &own, &mut self.inputs, &mut resolved)?;
@@ -163,26 +153,14 @@ impl Expansion<'_> {
                         section.refuse(&point, &resolved.label(&section.name), &invalid)
                     })?;
                 let traits = solver.traits();
-                let limits = [
-                    (evaluations, traits.counts),
-                    (hands, traits.samples),
-                    (seconds, traits.timed),
-                ];
-                let limits = limits.into_iter().filter(|limit| limit.1).map(|limit| limit.0);
-                section.resolve(&point, limits, &mut self.inputs, &mut resolved)?;
+                let limits = budget::applying(traits, problem.samples);
+                section.resolve(&point, &limits, &mut self.inputs, &mut resolved)?;
                 let label = resolved.label(&section.name);
                 if !labels.insert(label.clone()) {
                     continue;
                 }
                 let Resolved { mut params, axes } = resolved;
-                if traits.counts && budget_params.iter().all(|p| params.get(p.name).is_none()) {
-                    params.set(evaluations.name, DEFAULT_EVALUATIONS.into());
-                }
-                let budget = Budget {
-                    evaluations: params.count(evaluations.name),
-                    hands: params.count(hands.name),
-                    seconds: params.number(seconds.name),
-                };
+                let budget = budget::settle(&mut params, traits, problem.samples);
                 let (name, kind, key) = (
                     section.name.clone(),
                     kind.name,

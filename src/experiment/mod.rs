@@ -1,6 +1,7 @@
 //! From a TOML file to a validated [`Plan`].
 
 mod axis;
+mod budget;
 mod cluster;
 mod expand;
 mod grid;
@@ -18,8 +19,8 @@ use std::path::Path;
 
 use toml::de::DeTable;
 
+pub use budget::budget_params;
 pub use cluster::Slurm;
-pub use expand::budget_params;
 pub use identity::TrialId;
 pub use inputs::{Inputs, Listing, read_limited};
 pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
@@ -67,7 +68,14 @@ pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<P
     let problems = problem_sections(&source, &root, registry)?;
     let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
     let solvers = solver_sections(&source, &root, registry, &kinds)?;
-    let mut expansion = Expansion { source: &source, inputs, seed, solvers, notices: Vec::new() };
+    let mut expansion = Expansion {
+        source: &source,
+        inputs,
+        seed,
+        solvers,
+        budget_params: budget_params(registry),
+        notices: Vec::new(),
+    };
     let problems = expansion.problems(problems, repetitions, root.contains_key("stop"))?;
     let stop = root.get("stop").map(|item| Stop::parse(&source, item, &problems)).transpose()?;
     let repetitions =
@@ -149,7 +157,8 @@ fn solver_sections<'a>(
         }
         Ok(keys)
     };
-    let mut budget_keys: Vec<&str> = budget_params().map(|param| short_key(param.name)).into();
+    let mut budget_keys: Vec<&str> =
+        budget_params(registry).iter().map(|param| short_key(param.name)).collect();
     budget_keys.extend(Grid::KEYS);
     let budget_of = |table: &'a DeTable<'a>| {
         let Some(item) = table.get("budget") else { return Ok(None) };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::identity::{self, TrialId};
 use super::{Listing, Settings, Slurm, Source, Stop};
-use crate::model::{Budget, InputFile, Params, Traits};
+use crate::model::{Budget, InputFile, Params, Samples, Traits};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
 
@@ -33,6 +33,7 @@ pub struct ProblemCell {
     pub params: Params,
     pub metrics: &'static [&'static str],
     pub sampled_metrics: usize,
+    pub samples: Option<Samples>,
     /// Its instances come from the master seed, so another seed brings others.
     pub generated: bool,
     /// A higher cost is better.

@@ -49,8 +49,7 @@ pub fn schema(registry: &Registry) -> Json {
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
     schema["required"] = json!(["problem", "solver"]);
-    schema["definitions"] =
-        json!({ "range": closed(range), "budget": closed(properties(&budget_params()).into()) });
+    schema["definitions"] = json!({ "range": closed(range), "budget": closed(properties(&budget_params(registry)).into()) });
     schema
 }
 

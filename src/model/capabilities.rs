@@ -41,9 +41,9 @@ pub trait Neighbours: Problem {
         self.cost(&self.current(walk))
     }
 
-    /// The hands that one proposal plays.
+    /// The samples that one proposal draws.
     #[doc(hidden)]
-    fn hands_per_move(&self, _walk: &Self::Walk) -> u64 {
+    fn samples_per_move(&self, _walk: &Self::Walk) -> u64 {
         0
     }
 
@@ -110,13 +110,13 @@ pub trait Breeding: Problem {
     }
 }
 
-/// Noisy fitness: a whole population plays the same fresh hands.
+/// Noisy fitness: a whole population is judged on the same fresh samples.
 pub trait Sampler<Gene> {
     /// Stretches of the genome that do not affect each other, and can be selected apart.
     fn parts(&self) -> Vec<Range<usize>>;
 
-    /// Sets `costs[part][individual]` from `hands` hands for each genome.
-    fn play(&mut self, genomes: &[&[Gene]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]);
+    /// Sets `costs[part][individual]` from `samples` samples for each genome.
+    fn judge(&mut self, genomes: &[&[Gene]], samples: u64, rng: &mut Rng, costs: &mut [Vec<f64>]);
 }
 
 /// One way to extend a partial solution.

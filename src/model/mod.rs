@@ -1,6 +1,7 @@
 //! What problems and solvers agree on: the traits, parameters, and the account of a trial.
 
 mod capabilities;
+pub mod figure;
 mod outcome;
 mod outside;
 mod param;
@@ -9,9 +10,10 @@ mod trial;
 mod value;
 
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
+pub use figure::Figure;
 pub use outcome::{Outcome, Status};
 pub use outside::{Exposed, Locator, Reply};
 pub use param::{Kind, Param};
-pub use problem::{Cost, Figure, Instance, Problem, Score, Solver, Traits};
+pub use problem::{Cost, Instance, Problem, Samples, Score, Solver, Traits};
 pub use trial::{Budget, Control, Replay, Trial};
 pub use value::{InputFile, Invalid, Params, Value};

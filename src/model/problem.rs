@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::{Add, Sub};
 use std::sync::atomic::AtomicBool;
 
-use super::{Invalid, Param, Params, Trial, Value};
+use super::{Figure, Invalid, Param, Params, Trial, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
@@ -85,13 +85,20 @@ impl Score {
     }
 }
 
-/// A drawing of a solution.
-#[derive(Clone, Debug)]
-pub enum Figure {
-    /// A walk over the steps of a ring, from step 0.
-    Ring { steps: usize, path: Vec<usize> },
-    /// A table of decisions, row by row, each with the value that it gives away.
-    Chart { rows: Vec<String>, columns: Vec<String>, cells: Vec<(String, f64)> },
+/// The random draws by which a noisy problem judges a solution, as the problem names them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Samples {
+    /// The key that limits how many a search draws: `budget.`, then a noun in the plural.
+    pub budget_key: &'static str,
+    /// One line for `trialgrid list`.
+    pub help: &'static str,
+}
+
+impl Samples {
+    /// Also the name of their column.
+    pub fn noun(self) -> &'static str {
+        self.budget_key.trim_start_matches("budget.")
+    }
 }
 
 /// A family of instances to solve. A value of the type is one instance.
@@ -108,6 +115,12 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// How many of the first metrics are means of a sample, and so have blocks.
     #[doc(hidden)]
     const SAMPLED_METRICS: usize = 0;
+    /// What a search draws, if its fitness can be noisy.
+    #[doc(hidden)]
+    const SAMPLES: Option<Samples> = None;
+    /// The one of [`Problem::features`] that is the size, for reading trials.csv back.
+    #[doc(hidden)]
+    const SIZE_FEATURE: Option<&'static str> = None;
 
     /// An answer to an instance.
     type Solution: Clone;
@@ -147,6 +160,13 @@ pub trait Problem: Sized + Send + Sync + 'static {
         None
     }
 
+    /// Whether a higher cost is better. Only programs can work on such a problem, as solvers in
+    /// Rust always minimise.
+    #[doc(hidden)]
+    fn maximizes(&self) -> bool {
+        false
+    }
+
     /// Marks a trial's final solution. A noisy problem measures it afresh here, from the trial's
     /// seed. Slow scoring gives up with `None` once `stop` is set.
     fn score(&self, solution: &Self::Solution, _seed: u64, _stop: &AtomicBool) -> Option<Score> {
@@ -161,6 +181,12 @@ pub trait Problem: Sized + Send + Sync + 'static {
     fn figure(&self, _solution: &str) -> Option<Figure> {
         None
     }
+
+    /// The same in lines of text, for the terminal.
+    #[doc(hidden)]
+    fn sketch(&self, _solution: &str) -> Option<String> {
+        None
+    }
 }
 
 /// What the harness needs to know about a configured solver.
@@ -168,7 +194,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
 pub struct Traits {
     /// The solution does not depend on the seed.
     pub deterministic: bool,
-    /// Whether `budget.evaluations`, `budget.seconds` and `budget.hands` apply.
+    /// Whether `budget.evaluations`, `budget.seconds` and a budget of samples apply.
     pub counts: bool,
     pub timed: bool,
     pub samples: bool,

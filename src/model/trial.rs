@@ -18,8 +18,8 @@ const CHECK_PERIOD: Duration = Duration::from_millis(1);
 pub struct Budget {
     /// The most evaluations.
     pub evaluations: Option<u64>,
-    /// The most simulated hands.
-    pub(crate) hands: Option<u64>,
+    /// The most samples that a search under noisy fitness draws.
+    pub(crate) samples: Option<u64>,
     /// The longest wall time.
     pub seconds: Option<f64>,
 }
@@ -56,7 +56,7 @@ pub struct Trial<'a, P: Problem> {
     budget: Budget,
     control: Control<'a>,
     evaluations: u64,
-    hands: u64,
+    samples: u64,
     /// Evaluations below this number need no further check.
     checkpoint: u64,
     stride: u64,
@@ -76,7 +76,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             budget,
             control,
             evaluations: 0,
-            hands: 0,
+            samples: 0,
             checkpoint: 0,
             stride: 1,
             started: Instant::now(),
@@ -108,12 +108,12 @@ impl<'a, P: Problem> Trial<'a, P> {
         allowed
     }
 
-    /// Pays for `count` evaluations of `hands` hands each: for all of them, or for none.
+    /// Pays for `count` evaluations of `samples` samples each: for all of them, or for none.
     #[must_use]
-    pub(crate) fn spend_hands(&mut self, count: u64, hands: u64) -> bool {
-        let total = self.hands.saturating_add(count.saturating_mul(hands));
+    pub(crate) fn spend_samples(&mut self, count: u64, samples: u64) -> bool {
+        let total = self.samples.saturating_add(count.saturating_mul(samples));
         let exceeds = |limit: Option<u64>, amount: u64| limit.is_some_and(|limit| amount > limit);
-        if exceeds(self.budget.hands, total)
+        if exceeds(self.budget.samples, total)
             || exceeds(self.budget.evaluations, self.evaluations + count)
         {
             self.end(Stop::Spent);
@@ -121,7 +121,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         let allowed = self.check_limits();
         if allowed {
             self.evaluations += count;
-            self.hands = total;
+            self.samples = total;
         }
         allowed
     }
@@ -234,7 +234,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             extras: Vec::new(),
             evaluations: (self.evaluations > 0 || status != Status::Finished)
                 .then_some(self.evaluations),
-            samples: (self.hands > 0).then_some(self.hands),
+            samples: (self.samples > 0).then_some(self.samples),
             cost: Some(score.cost),
             solution: self.problem.describe(solution),
             metrics: score.metrics,

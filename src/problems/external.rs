@@ -69,6 +69,10 @@ impl Problem for External {
         self.target
     }
 
+    fn maximizes(&self) -> bool {
+        self.maximize
+    }
+
     fn describe(&self, reported: &f64) -> String {
         reported.to_string()
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::model::{
     Budget, Control, Exposed, Figure, Instance, Invalid, Locator, Outcome, Param, Params, Problem,
-    Solver, Traits, Trial, Value,
+    Samples, Solver, Traits, Trial, Value,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
@@ -77,6 +77,8 @@ pub(crate) struct ProblemKind {
     pub params: Vec<Param>,
     pub metrics: &'static [&'static str],
     pub sampled_metrics: usize,
+    pub samples: Option<Samples>,
+    pub size_feature: Option<&'static str>,
     pub instances: fn(&Params, u64) -> Instances,
     pub generates: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
@@ -90,6 +92,8 @@ impl ProblemKind {
             params: Param::reachable(P::params()),
             metrics: P::METRICS,
             sampled_metrics: P::SAMPLED_METRICS,
+            samples: P::SAMPLES,
+            size_feature: P::SIZE_FEATURE,
             instances: |params, seed| {
                 let erase = |Instance { name, problem }: Instance<P>| Instance {
                     name,
@@ -126,7 +130,9 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn columns(&self) -> Vec<(&'static str, Value)>;
     fn scale(&self) -> Option<f64>;
     fn has_target(&self) -> bool;
+    fn higher_is_better(&self) -> bool;
     fn draw(&self, solution: &str) -> Option<Figure>;
+    fn draw_as_text(&self, solution: &str) -> Option<String>;
 }
 
 impl<P: Problem> AnyProblem for P {
@@ -146,8 +152,16 @@ impl<P: Problem> AnyProblem for P {
         self.target().is_some()
     }
 
+    fn higher_is_better(&self) -> bool {
+        self.maximizes()
+    }
+
     fn draw(&self, solution: &str) -> Option<Figure> {
         self.figure(solution)
+    }
+
+    fn draw_as_text(&self, solution: &str) -> Option<String> {
+        self.sketch(solution)
     }
 }
 

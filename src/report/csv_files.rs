@@ -1,7 +1,7 @@
 //! The CSV files of an analysis.
 
 use crate::analysis::{Analysis, Comparison, Estimate, Spread, Unit, group_by};
-use crate::model::Status;
+use crate::model::{Samples, Status};
 use crate::text::CsvLine;
 
 const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
@@ -58,7 +58,7 @@ fn summary(analysis: &Analysis) -> CsvLine {
             out.whole(Some(cell.by_instance().count() as u64)).text(match summary.unit {
                 Unit::Trial => "trial",
                 Unit::Instance => "instance",
-                Unit::Block => "hands",
+                Unit::Block => data.samples.map_or("block", Samples::noun),
                 Unit::Constant => "constant",
             });
             out.whole(Some(rank)).text(&chosen.to_string());

@@ -2,7 +2,6 @@
 
 mod check;
 mod csv_files;
-pub mod drawing;
 mod findings;
 mod html;
 pub mod ioh;

@@ -72,8 +72,8 @@ impl<P: Neighbours> Solver<P> for Annealing {
         let mut open_run = FIRST_OPEN_RUN;
         while trial.spend() {
             let walk = problem.walk(&self.params, budget, &mut trial.rng);
-            let hands = problem.hands_per_move(&walk);
-            let affordable = budget.hands.and_then(|limit| limit.checked_div(hands));
+            let samples = problem.samples_per_move(&walk);
+            let affordable = budget.samples.and_then(|limit| limit.checked_div(samples));
             let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];
             let length = match self.restart {
                 0 => whole_budget.into_iter().flatten().min().unwrap_or(open_run),
@@ -101,7 +101,7 @@ impl Annealing {
         trial: &mut Trial<'_, P>,
     ) {
         let sampled = self.energy == Energy::Sampled;
-        let hands = problem.hands_per_move(&walk);
+        let samples = problem.samples_per_move(&walk);
         let mut energy = if sampled { P::Cost::default() } else { problem.energy(&walk) };
         let mut lowest = energy;
         self.report(problem, &walk, energy, trial);
@@ -110,7 +110,7 @@ impl Annealing {
         for stage in 0..stages {
             let metropolis = Metropolis::new(temperature);
             for _ in 0..moves / stages + u64::from(stage < moves % stages) {
-                if !(if sampled { trial.spend_hands(1, hands) } else { trial.spend() }) {
+                if !(if sampled { trial.spend_samples(1, samples) } else { trial.spend() }) {
                     return self.report_sampled(problem, &walk, trial);
                 }
                 let delta = problem.propose(&mut walk, &mut trial.rng);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Index, Record};
 use crate::experiment::Series;
-use crate::model::Value;
+use crate::model::{Samples, Value};
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -25,7 +25,8 @@ pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds\
 pub struct Columns {
     metrics: Vec<&'static str>,
     extras: Vec<String>,
-    hands: bool,
+    /// The nouns of the problems that draw samples.
+    samples: Vec<&'static str>,
     problem_keys: Vec<&'static str>,
     solver_keys: Vec<&'static str>,
 }
@@ -50,7 +51,8 @@ impl Columns {
         }
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
         solver_keys.sort_by_key(|key| key.starts_with("budget."));
-        let hands = plan.problems.iter().any(|problem| problem.sampled_metrics > 0);
+        let samples: BTreeSet<_> =
+            plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
         let extras = index
             .extras
             .iter()
@@ -60,7 +62,7 @@ impl Columns {
         Self {
             metrics,
             extras,
-            hands,
+            samples: samples.into_iter().collect(),
             problem_keys: problem_keys.into_iter().collect(),
             solver_keys,
         }
@@ -72,7 +74,7 @@ impl Columns {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let plain = FIXED.iter().chain(&self.metrics).chain(self.hands.then_some(&"hands"));
+        let plain = FIXED.iter().chain(&self.metrics).chain(&self.samples);
         let problem = self
             .problem_keys
             .iter()
@@ -135,8 +137,9 @@ impl Rows<'_> {
         for place in &self.metrics {
             line.number(place.and_then(|place| outcome.metrics.get(place).copied()));
         }
-        if self.columns.hands {
-            line.whole(outcome.samples);
+        for &noun in &self.columns.samples {
+            let is_own = self.series.problem.samples.is_some_and(|own| own.noun() == noun);
+            line.whole(outcome.samples.filter(|_| is_own));
         }
         for name in &self.columns.extras {
             line.number(outcome.extras.iter().find(|extra| extra.0 == *name).map(|extra| extra.1));

@@ -9,6 +9,7 @@ use super::dataset::{Cell, Metric, ProblemData};
 use super::sample::{Matched, Sample, Unit};
 use super::summary::Estimate;
 use crate::math::pow;
+use crate::model::Samples;
 use crate::stats::Interval;
 use crate::stats::survival::Curve;
 use crate::text::plural;
@@ -99,7 +100,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Blocks of hands meet only other blocks; against an evolved strategy the trial is the unit.
+    /// Blocks of samples meet only other blocks; against an evolved strategy the trial is the unit.
     fn sample_against(&self, other: &Self) -> &Sample {
         self.blocks.as_ref().filter(|_| other.blocks.is_some()).unwrap_or(&self.sample)
     }
@@ -138,7 +139,7 @@ pub fn contrast(
         contrast.notes.push("tested on equally many repetitions of each instance".to_owned());
     }
     if contrast.design.is_empty() {
-        contrast.design = design.describe();
+        contrast.design = design.describe(problem);
     }
     if design.values.unmatched > 0 {
         let unmatched = plural(design.values.unmatched, "instance");
@@ -175,7 +176,7 @@ impl Design {
         self.constants != [false; 2]
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, problem: &ProblemData) -> String {
         let Matched { a, b, paired, .. } = &self.values;
         let noun = match self.unit {
             Unit::Constant => {
@@ -191,7 +192,10 @@ impl Design {
                 format!("{units} against the known constant of a deterministic solver")
             }
             _ if !paired => format!("{units} against {}, not paired", plural(b.len(), noun)),
-            Unit::Block => format!("fixed strategies on the same cards, in {units} of hands"),
+            Unit::Block => {
+                let samples = problem.samples.map_or("samples", Samples::noun);
+                format!("fixed strategies on the same {samples}, in {units}")
+            }
             Unit::Instance => format!("paired on {units}, each counting once"),
             _ => format!("{units} paired by seed"),
         }

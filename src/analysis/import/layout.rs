@@ -201,6 +201,10 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
             sheet.titles.join(", ")
         ));
     }
+    let mut size = column("size")?;
+    for title in &options.size_columns {
+        size = options.column(sheet, title)?.or(size);
+    }
     Ok(Long {
         solver: column("solver")?,
         trial: column("trial")?,
@@ -209,7 +213,7 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
         evaluations: column("evaluations")?,
         budget: column("budget.evaluations")?.or(column("budget")?),
         maximize: column("problem.maximize")?,
-        size: column("problem.ring")?.or(column("size")?),
+        size,
         measures,
     })
 }

@@ -14,6 +14,8 @@ pub struct Options {
     /// Higher costs, and higher values of further columns, are better.
     pub maximize: bool,
     pub deterministic: Vec<String>,
+    /// The columns in which trialgrid writes the size of an instance.
+    pub size_columns: Vec<String>,
 }
 
 impl Options {

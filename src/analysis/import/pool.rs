@@ -127,6 +127,7 @@ impl Pool {
             .map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect())
             .collect();
         let problem = &mut self.problems[index];
+        problem.data.samples = data.samples;
         let instances: Vec<u32> = contents
             .into_iter()
             .zip(&planned.instances)

@@ -19,13 +19,16 @@ use std::sync::atomic::AtomicBool;
 
 pub use table::Table;
 
+use self::chart::Chart;
 use self::exact::{Finite, Infinite};
 use self::hand::Hand;
 use self::open_hands::Hits;
 use self::open_hands::simulate::chosen_path;
 use self::rules::Rules;
 use self::table::Action;
-use crate::model::{Figure, Given, Instance, Invalid, Kind, Param, Params, Problem, Score};
+use crate::model::{
+    Figure, Given, Instance, Invalid, Kind, Param, Params, Problem, Samples, Score,
+};
 
 const STRATEGIES: &[&str] = &["optimal", "basic", "mimic-dealer", "never-bust", "always-stand"];
 
@@ -48,6 +51,8 @@ impl Problem for Blackjack {
     const METRICS: &'static [&'static str] =
         &["win_rate", "ev", "push_rate", "loss_rate", "exact_win_rate", "exact_ev", "regret"];
     const SAMPLED_METRICS: usize = 4;
+    const SAMPLES: Option<Samples> =
+        Some(Samples { budget_key: "budget.hands", help: "hands played in a search" });
 
     type Solution = Table;
     type Cost = f64;
@@ -115,7 +120,11 @@ impl Problem for Blackjack {
     }
 
     fn figure(&self, solution: &str) -> Option<Figure> {
-        Some(chart::figure(self, &self.table(solution)?))
+        Some(Chart::of(self, &self.table(solution)?).figure())
+    }
+
+    fn sketch(&self, solution: &str) -> Option<String> {
+        Some(Chart::of(self, &self.table(solution)?).sketch())
     }
 }
 

@@ -119,7 +119,7 @@ impl Sampler<u8> for Dealer {
         (0..self.rules.columns()).map(|column| column * rows..(column + 1) * rows).collect()
     }
 
-    fn play(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
+    fn judge(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
         let rows = self.rules.rows();
         let weight = |start: &Start| {
             let mut votes = [0.0; Action::ALL.len()];

@@ -76,7 +76,7 @@ impl Neighbours for Blackjack {
     }
 
     fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> Walk {
-        let spread = budget.hands.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
+        let spread = budget.samples.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
         let sample = match energy(params) {
             Energy::Sampled => params.count("sample").or(spread).unwrap_or(OPEN_SAMPLE),
             _ => 0,
@@ -85,7 +85,7 @@ impl Neighbours for Blackjack {
         Walk { table, sample, change: (0, 0, Action::Stand), starts: sampler::starts(&self.rules) }
     }
 
-    fn hands_per_move(&self, walk: &Walk) -> u64 {
+    fn samples_per_move(&self, walk: &Walk) -> u64 {
         2 * walk.sample
     }
 

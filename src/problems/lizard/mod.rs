@@ -3,6 +3,7 @@
 
 mod assignment;
 mod count;
+mod drawing;
 mod encodings;
 mod exposed;
 mod generate;
@@ -13,6 +14,7 @@ mod ring_file;
 mod solve;
 
 pub use count::count;
+pub use drawing::pyramid;
 pub use ring::Ring;
 pub use solve::{Answer, solve};
 
@@ -22,6 +24,7 @@ impl Problem for Ring {
     const KIND: &'static str = "lizard";
     const ABOUT: &'static str = "land on every step of a ring exactly once";
     const GENERATES: Option<&'static str> = Some("instances");
+    const SIZE_FEATURE: Option<&'static str> = Some("ring");
 
     /// The switch of each press.
     type Solution = Vec<u32>;
@@ -78,8 +81,18 @@ impl Problem for Ring {
     }
 
     fn figure(&self, solution: &str) -> Option<Figure> {
-        let presses = self.parse_presses(solution).ok()?;
-        Some(Figure::Ring { steps: self.steps, path: self.landings(&presses).collect() })
+        drawing::figure(self.steps, &self.path(solution)?)
+    }
+
+    fn sketch(&self, solution: &str) -> Option<String> {
+        drawing::sketch(self.steps, &self.path(solution)?)
+    }
+}
+
+impl Ring {
+    /// The steps on which the presses of a `solution` column land.
+    fn path(&self, solution: &str) -> Option<Vec<usize>> {
+        Some(self.landings(&self.parse_presses(solution).ok()?).collect())
     }
 }
 

@@ -3,6 +3,7 @@
 mod across;
 mod curves;
 mod problem;
+mod solutions;
 mod sweeps;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};

@@ -2,11 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::{Gallery, curves, sweeps};
-use crate::analysis::dataset::{Example, Metric};
+use super::{Gallery, curves, solutions, sweeps};
+use crate::analysis::dataset::Metric;
 use crate::analysis::{ProblemAnalysis, Scheme, Spread, Verdict};
 use crate::experiment::Settings;
-use crate::model::Figure;
 use crate::report::numbers::{estimate, level, p_phrase, rounded};
 use crate::report::plot::{self, Axis, Mark, Row, Tile, slug};
 use crate::report::{findings, tables};
@@ -15,7 +14,7 @@ const OPEN_ROWS: usize = 30;
 /// Table rows on the whole page, which its problems share.
 const TABLE_ROWS: usize = 2_400;
 const MATRICES: usize = 3;
-const CHARTS: usize = 4;
+const FIGURES: usize = 4;
 
 pub fn section(
     number: usize,
@@ -70,7 +69,7 @@ pub fn section(
                     (tables::comparisons(problem, limit).html())
                 }
             }
-            (solutions(problem, if crowded { 1 } else { CHARTS }, gallery))
+            (solutions::section(problem, if crowded { 1 } else { FIGURES }, gallery))
         }
     }
 }
@@ -168,50 +167,4 @@ fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) 
     let title = format!("Verdicts on {}", problem.data.metric_name(metric));
     let caption = "Row against column: + better, − worse, = equivalent, · undecided.";
     gallery.show(&title, caption, |title| plot::heat_map(title, ["", ""], &rows, &columns, tile))
-}
-
-/// The best cell's path; or the charts of the solvers that search, beside the best fixed one.
-fn solutions(problem: &ProblemAnalysis, charts: usize, gallery: &mut Gallery<'_>) -> Markup {
-    let cells = &problem.data.cells;
-    let searched = problem.order.iter().filter(|&&cell| !cells[cell].deterministic);
-    let mut examples: Vec<(&str, &Example)> = Vec::new();
-    let is_chart = |example: &Example| matches!(example.figure, Figure::Chart { .. });
-    let charted = cells.iter().flat_map(|cell| &cell.example).any(is_chart);
-    let candidates: Vec<usize> = if charted {
-        searched.chain(&problem.leaders).copied().collect()
-    } else {
-        problem.order.clone()
-    };
-    for cell in candidates.into_iter().map(|cell| &cells[cell]) {
-        let fresh =
-            |example: &&Example| examples.iter().all(|shown| shown.1.solution != example.solution);
-        examples.extend(
-            cell.example.as_ref().filter(fresh).map(|example| (cell.label.as_str(), example)),
-        );
-        if examples.len() == if charted { charts } else { 1 } {
-            break;
-        }
-    }
-    let (subject, key) = match charted {
-        true => (
-            "A chart",
-            "H is hit and S is stand; a dealer's s marks a soft hand. Orange marks a decision \
-             that differs from the optimum: the deeper, the more it costs.",
-        ),
-        false => (
-            "A path",
-            "Outside, the steps of the ring; inside, the press that lands on each. A dark step is \
-             never lit.",
-        ),
-    };
-    html! {
-        @for (label, Example { trial, solution, figure }) in examples {
-            @let title = format!("{subject} of {label}");
-            @let caption = format!("Trial {trial}. {key}");
-            @if let Some(svg) = plot::figure(&title, figure) {
-                (gallery.show(&title, &caption, |_| svg))
-                @if !charted && solution.len() < 1_000 { p { code { (solution) } } }
-            }
-        }
-    }
 }

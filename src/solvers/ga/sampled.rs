@@ -1,4 +1,4 @@
-//! Evolution under noisy fitness: every generation plays fresh hands, the same for all.
+//! Evolution under noisy fitness: every generation is judged on fresh samples, the same for all.
 
 use std::ops::Range;
 
@@ -7,16 +7,16 @@ use super::selection::{Selector, rank_elite};
 use crate::model::{Breeding, Budget, Kind, Param, Sampler, Trial};
 use crate::rng::Rng;
 
-/// Hands for each individual in an average generation, where no budget of hands sets it.
+/// Samples for each individual in an average generation, where no budget of samples sets it.
 const OPEN_SAMPLE: u64 = 10_000;
 
 /// These apply to a problem that declares `fitness = "simulated"`.
 pub fn params() -> impl Iterator<Item = Param> {
     let answers = Kind::Choice(&["vote", "best"]);
     [
-        Param::new("generations", Kind::Int(1, 1 << 30), "generations that share the hands")
+        Param::new("generations", Kind::Int(1, 1 << 30), "generations that share the samples")
             .default(150),
-        Param::new("growing", Kind::Bool, "play more hands in later generations").default(true),
+        Param::new("growing", Kind::Bool, "draw more samples in later generations").default(true),
         Param::new("by_part", Kind::Bool, "select each independent part of the genome apart")
             .default(true),
         Param::new("recommend", answers, "the majority's genes, or the last generation's best")
@@ -26,19 +26,19 @@ pub fn params() -> impl Iterator<Item = Param> {
     .map(|param| param.when("fitness", &["simulated"]))
 }
 
-/// How many hands each individual plays in each generation.
-struct Samples {
+/// How many samples judge each individual in each generation.
+struct Schedule {
     /// The generations that the budget allows.
     generations: u64,
     average: u64,
     growing: bool,
 }
 
-impl Samples {
+impl Schedule {
     fn new(ga: &Ga, budget: Budget) -> Self {
         let size = ga.size as u64;
         let wanted = ga.params.count("generations").unwrap_or(1);
-        let each = budget.hands.map(|hands| hands / size);
+        let each = budget.samples.map(|samples| samples / size);
         let limits = [budget.evaluations.map(|evaluations| evaluations / size), each];
         let generations = limits.into_iter().flatten().fold(wanted, u64::min).max(1);
         let average = each.map_or(OPEN_SAMPLE, |each| each / generations).max(1);
@@ -46,7 +46,7 @@ impl Samples {
     }
 
     /// A growing sample rises linearly from a fifth of the average to nine fifths of it.
-    fn hands(&self, generation: u64) -> u64 {
+    fn samples(&self, generation: u64) -> u64 {
         if !self.growing || self.average < 5 {
             return self.average;
         }
@@ -62,20 +62,20 @@ pub fn evolve<P: Breeding>(
     mut sampler: Box<dyn Sampler<P::Gene>>,
     trial: &mut Trial<'_, P>,
 ) {
-    let samples = Samples::new(ga, trial.budget());
+    let schedule = Schedule::new(ga, trial.budget());
     let parts = sampler.parts();
     let mut genomes: Vec<_> =
         (0..ga.size).map(|_| problem.genome(breeder, &mut trial.rng)).collect();
     let mut costs = vec![vec![0.0; ga.size]; parts.len()];
     let mut votes = Votes::new(genomes[0].len());
     trial.recommend(problem.decode(breeder, &genomes[0]));
-    for generation in 0..samples.generations {
-        let hands = samples.hands(generation);
-        if !trial.spend_hands(ga.size as u64, hands) {
+    for generation in 0..schedule.generations {
+        let samples = schedule.samples(generation);
+        if !trial.spend_samples(ga.size as u64, samples) {
             return;
         }
         let views: Vec<&[P::Gene]> = genomes.iter().map(Vec::as_slice).collect();
-        sampler.play(&views, hands, &mut trial.rng, &mut costs);
+        sampler.judge(&views, samples, &mut trial.rng, &mut costs);
         let totals: Vec<f64> =
             (0..ga.size).map(|index| costs.iter().map(|part| part[index]).sum()).collect();
         let mut fittest = Vec::new();
@@ -161,13 +161,13 @@ impl<Gene: Copy + PartialEq> Votes<Gene> {
 
 #[cfg(test)]
 mod tests {
-    use super::Samples;
+    use super::Schedule;
 
     #[test]
     fn a_growing_sample_uses_its_budget_and_no_more() {
-        let samples = Samples { generations: 150, average: 52_083, growing: true };
-        let total: u64 = (0..150).map(|generation| samples.hands(generation)).sum();
+        let schedule = Schedule { generations: 150, average: 52_083, growing: true };
+        let total: u64 = (0..150).map(|generation| schedule.samples(generation)).sum();
         assert!((150 * 52_082..=150 * 52_083).contains(&total));
-        assert!(samples.hands(149) > 8 * samples.hands(0));
+        assert!(schedule.samples(149) > 8 * schedule.samples(0));
     }
 }

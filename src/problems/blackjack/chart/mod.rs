@@ -1,14 +1,15 @@
 //! A table as a chart: a row for each of the player's hands, a column for what the dealer shows.
 
+mod drawing;
 mod labels;
 mod read;
 
+pub use drawing::Chart;
 pub use read::{likely_rules, read};
 
 use super::hand::{Hand, ROWS};
 use super::rules::{Rules, card_at};
 use super::{Blackjack, Table};
-use crate::model::Figure;
 
 fn card_name(place: usize) -> String {
     if card_at(place) == 1 { "A".to_owned() } else { card_at(place).to_string() }
@@ -26,19 +27,6 @@ fn column_name(rules: &Rules, column: usize) -> String {
 /// Such as `hard 16 against 10`.
 pub fn cell_name(game: &Blackjack, column: usize, row: usize) -> String {
     format!("{} against {}", row_name(row), column_name(&game.rules, column))
-}
-
-pub fn figure(game: &Blackjack, table: &Table) -> Figure {
-    let columns: Vec<String> =
-        (0..game.rules.columns()).map(|column| column_name(&game.rules, column)).collect();
-    let cell = |index: usize| {
-        (table.column(index % columns.len())[index / columns.len()].name().to_owned(), 0.0)
-    };
-    let mut cells: Vec<(String, f64)> = (0..table.actions.len()).map(cell).collect();
-    for mistake in game.mistakes(table) {
-        cells[mistake.row * columns.len() + mistake.column].1 = mistake.cost;
-    }
-    Figure::Chart { rows: (0..table.rows).map(row_name).collect(), columns, cells }
 }
 
 pub fn to_csv(game: &Blackjack, table: &Table) -> String {

@@ -39,7 +39,7 @@ impl Sampler<u8> for Dealer {
         (0..COLUMNS).map(|column| column * ROWS..(column + 1) * ROWS).collect()
     }
 
-    fn play(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
+    fn judge(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
         let starts = self.starts(genomes, hands, rng);
         let seed = rng.word();
         for (group, genomes) in genomes.chunks(64).enumerate() {

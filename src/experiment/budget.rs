@@ -1,0 +1,51 @@
+//! The keys of a `[budget]` table, and the limits that they give a cell.
+
+use crate::model::{Budget, Kind, Param, Params, Samples, Traits};
+use crate::registry::Registry;
+
+const DEFAULT_EVALUATIONS: i64 = 100_000;
+const EVALUATIONS: &str = "budget.evaluations";
+const SECONDS: &str = "budget.seconds";
+const COUNT: Kind = Kind::Int(1, 1 << 53);
+
+fn evaluations() -> Param {
+    Param::new(EVALUATIONS, COUNT, "evaluations in a trial (100,000 if no other limit applies)")
+}
+
+fn samples(samples: Samples) -> Param {
+    Param::new(samples.budget_key, COUNT, samples.help)
+}
+
+fn seconds() -> Param {
+    Param::new(SECONDS, Kind::Float(1e-6, 1e9), "wall time for a search")
+}
+
+/// Every key that a budget may have. A problem with samples brings its own.
+pub fn budget_params(registry: &Registry) -> Vec<Param> {
+    let sampled = registry.problems.iter().filter_map(|problem| problem.samples).map(samples);
+    Param::reachable([evaluations()].into_iter().chain(sampled).chain([seconds()]).collect())
+}
+
+/// The keys that limit a solver with `traits`, on a problem with `own_samples`.
+pub fn applying(traits: Traits, own_samples: Option<Samples>) -> Vec<Param> {
+    let keys = [
+        traits.counts.then(evaluations),
+        own_samples.filter(|_| traits.samples).map(samples),
+        traits.timed.then(seconds),
+    ];
+    keys.into_iter().flatten().collect()
+}
+
+/// The limits in `params`. A solver that counts evaluations and has no limit gets the default.
+pub fn settle(params: &mut Params, traits: Traits, own_samples: Option<Samples>) -> Budget {
+    let mut budget = Budget {
+        evaluations: params.count(EVALUATIONS),
+        samples: own_samples.and_then(|samples| params.count(samples.budget_key)),
+        seconds: params.number(SECONDS),
+    };
+    if traits.counts && budget == Budget::default() {
+        params.set(EVALUATIONS, DEFAULT_EVALUATIONS.into());
+        budget.evaluations = params.count(EVALUATIONS);
+    }
+    budget
+}

@@ -1,0 +1,133 @@
+//! A chart with its mistakes marked, for the report and for the terminal.
+
+use console::Style;
+
+use super::{column_name, row_name};
+use crate::math::log10;
+use crate::model::figure::{Anchor, Figure, Paint, Point, Shape, Showing};
+use crate::problems::blackjack::{Blackjack, Table};
+
+/// The room for the labels of the rows and the columns, and for one decision.
+const MARGIN: Point = Point { x: 68.0, y: 44.0 };
+const TILE: Point = Point { x: 32.0, y: 21.0 };
+
+struct Decision {
+    action: &'static str,
+    /// The value that it gives away.
+    loss: f64,
+}
+
+pub struct Chart {
+    columns: Vec<String>,
+    /// Each row's name and its decisions.
+    rows: Vec<(String, Vec<Decision>)>,
+}
+
+impl Chart {
+    pub fn of(game: &Blackjack, table: &Table) -> Self {
+        let columns = 0..game.rules.columns();
+        let row = |row: usize| {
+            let decision =
+                |column| Decision { action: table.column(column)[row].name(), loss: 0.0 };
+            (row_name(row), columns.clone().map(decision).collect::<Vec<_>>())
+        };
+        let mut rows: Vec<_> = (0..table.rows).map(row).collect();
+        for mistake in game.mistakes(table) {
+            rows[mistake.row].1[mistake.column].loss = mistake.cost;
+        }
+        Self { columns: columns.map(|column| column_name(&game.rules, column)).collect(), rows }
+    }
+
+    pub fn figure(&self) -> Figure {
+        let text = |x, y, anchor, paint, text: &str| Shape::Text {
+            at: Point { x, y },
+            anchor,
+            paint,
+            text: text.to_owned(),
+        };
+        let left = |column: usize| MARGIN.x + TILE.x * column as f64;
+        let top = |row: usize| MARGIN.y + TILE.y * row as f64;
+        let mut shapes = vec![
+            text(MARGIN.x, 12.0, Anchor::Start, Paint::Faint, "dealer"),
+            text(MARGIN.x - 8.0, 32.0, Anchor::End, Paint::Faint, "player"),
+        ];
+        for (column, name) in self.columns.iter().enumerate() {
+            let short = name.replace("hard ", "").replace("soft ", "s");
+            shapes.push(text(
+                left(column) + TILE.x / 2.0,
+                32.0,
+                Anchor::Middle,
+                Paint::Ink,
+                &short,
+            ));
+        }
+        for (row, (name, decisions)) in self.rows.iter().enumerate() {
+            let middle = top(row) + TILE.y / 2.0;
+            shapes.push(text(MARGIN.x - 8.0, middle, Anchor::End, Paint::Ink, name));
+            for (column, decision) in decisions.iter().enumerate() {
+                let tip = (decision.loss > 0.0).then(|| {
+                    format!("{name} against {}: loses {:.1e}", self.columns[column], decision.loss)
+                });
+                shapes.push(Shape::Tile {
+                    corner: Point { x: left(column), y: top(row) },
+                    size: Point { x: TILE.x - 1.0, y: TILE.y - 1.0 },
+                    fill: decision.paint(),
+                    tip: tip.unwrap_or_default(),
+                });
+                let centre = left(column) + TILE.x / 2.0;
+                shapes.push(text(centre, middle, Anchor::Middle, Paint::Ink, decision.action));
+            }
+        }
+        Figure {
+            subject: "A chart",
+            key: "H is hit and S is stand; a dealer's s marks a soft hand. Orange marks a \
+                  decision that differs from the optimum: the deeper, the more it costs.",
+            showing: Showing::Searches,
+            size: Point { x: left(self.columns.len()) + 8.0, y: top(self.rows.len()) + 6.0 },
+            shapes,
+        }
+    }
+
+    /// A decision that gives value away is in lower case, and red on a terminal.
+    pub fn sketch(&self) -> String {
+        let mut kinds = "dealer  ".to_owned();
+        let mut totals = " ".repeat(8);
+        for name in &self.columns {
+            let (kind, total) = name.split_once(' ').unwrap_or(("", name));
+            if !kinds.ends_with(kind) {
+                kinds = format!("{kinds:<width$} {kind}", width = totals.len());
+            }
+            totals += &format!("{total:>3}");
+        }
+        let mut text = format!("{}\n{totals}\n", kinds.trim_end());
+        for (name, decisions) in &self.rows {
+            let decisions: String = decisions.iter().map(Decision::styled).collect();
+            text += &format!("{name:<8}{decisions}\n");
+        }
+        if self.rows.iter().flat_map(|row| &row.1).any(|decision| decision.loss > 0.0) {
+            text += "Lower case marks a decision that is worse than the optimum's.\n";
+        }
+        text
+    }
+}
+
+impl Decision {
+    fn paint(&self) -> Paint {
+        match self.action {
+            // From a millionth of a unit to a thousandth.
+            _ if self.loss > 0.0 => Paint::Fault((log10(self.loss) + 6.5) / 3.5),
+            "S" => Paint::Pale,
+            _ => Paint::Tinted,
+        }
+    }
+
+    fn styled(&self) -> String {
+        let (action, style) = match self.action.chars().next() {
+            _ if self.loss > 0.0 => (self.action.to_lowercase(), Style::new().red().bold()),
+            Some('H') => (self.action.to_owned(), Style::new().cyan()),
+            Some('S') => (self.action.to_owned(), Style::new().yellow()),
+            _ => (self.action.to_owned(), Style::new().magenta()),
+        };
+        style.apply_to(format!("{action:>3}")).to_string()
+    }
+}

@@ -1,0 +1,87 @@
+//! A ring as the game's double pyramid: step 0 on top, counting down the left side.
+
+use crate::model::figure::{Anchor, Figure, Paint, Point, Shape, Showing};
+
+/// A larger ring is taller than a screen, and has no room for numbers in a figure.
+const NUMBERED_STEPS: usize = 64;
+const DRAWN_STEPS: usize = 1_000;
+
+/// For each step, the number of the last press that lands on it.
+fn last_presses(steps: usize, path: &[usize]) -> Vec<Option<usize>> {
+    let mut presses = vec![None; steps];
+    for (press, &step) in (1..).zip(path) {
+        presses[step] = Some(press);
+    }
+    presses
+}
+
+/// A walk over the steps, for the report.
+pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
+    if steps > DRAWN_STEPS {
+        return None;
+    }
+    let reach = (steps as f64 * 7.0).clamp(190.0, 330.0);
+    let centre = reach + 50.0;
+    // Counter-clockwise from the top, along a diamond.
+    let place = |step: usize, reach: f64| {
+        let turn = 4.0 * step as f64 / steps as f64;
+        let wave = |turn: f64| (turn.rem_euclid(4.0) - 2.0).abs() - 1.0;
+        Point { x: centre - reach * wave(turn - 1.0), y: centre - reach * wave(turn) }
+    };
+    let numbered = steps <= NUMBERED_STEPS;
+    let (width, radius) = if numbered { (1.6, 13.0) } else { (0.7, 3.0) };
+    let number = |at, paint, number: usize| Shape::Text {
+        at,
+        anchor: Anchor::Middle,
+        paint,
+        text: number.to_string(),
+    };
+    let mut shapes = Vec::new();
+    for (&from, &to) in [0].iter().chain(path).zip(path) {
+        shapes.push(Shape::Line { from: place(from, reach), to: place(to, reach), width });
+    }
+    for (step, press) in last_presses(steps, path).into_iter().enumerate() {
+        let lit = press.is_some() || step == 0 && path.len() < steps;
+        let fill = if lit { Paint::Highlight } else { Paint::Ink };
+        shapes.push(Shape::Dot { centre: place(step, reach), radius, fill });
+        if numbered {
+            shapes.extend(press.map(|press| number(place(step, reach), Paint::Ink, press)));
+            shapes.push(number(place(step, reach + 38.0), Paint::Faint, step));
+        }
+    }
+    Some(Figure {
+        subject: "A path",
+        key: "Outside, the steps of the ring; inside, the press that lands on each. A dark step \
+              is never lit.",
+        showing: Showing::Best,
+        size: Point { x: 2.0 * centre, y: 2.0 * centre },
+        shapes,
+    })
+}
+
+/// The same for the terminal.
+pub fn sketch(steps: usize, path: &[usize]) -> Option<String> {
+    let mark = |press: Option<usize>| press.map(|press| press.to_string()).unwrap_or_default();
+    let marks: Vec<String> = last_presses(steps, path).into_iter().map(mark).collect();
+    Some(format!("Each step shows the press that lands on it last.\n{}", pyramid(&marks)?))
+}
+
+/// The pyramid as text, with a mark on each step.
+pub fn pyramid(marks: &[String]) -> Option<String> {
+    let steps = marks.len();
+    let step = |index: usize| format!("[{:>2}]", marks[index]);
+    let middle = 2 * (steps / 4) + 6;
+    let row = |depth: usize| {
+        if depth == 0 || 2 * depth == steps {
+            return format!("{depth:>width$} {}\n", step(depth), width = middle - 3);
+        }
+        let reach = 2 * depth.min(steps.div_ceil(2) - depth);
+        let (left, right, gap) = (step(depth), step(steps - depth), " ".repeat(2 * reach - 2));
+        format!(
+            "{depth:>width$} {left}{gap}{right} {}\n",
+            steps - depth,
+            width = middle - reach - 4
+        )
+    };
+    (steps <= NUMBERED_STEPS).then(|| (0..=steps / 2).map(row).collect())
+}
