@@ -35,8 +35,8 @@ use std::path::Path;
 pub use cli::main;
 pub use error::Error;
 pub use model::{
-    Branch, Breeding, Budget, Cost, Energy, Instance, Invalid, Kind, Neighbours, Param, Params,
-    Problem, Score, Solver, Tree, Trial,
+    Branch, Breeding, Budget, Cost, Energy, Instance, Invalid, Kind, Metric, Neighbours, Param,
+    Params, Problem, Score, Solver, Tree, Trial,
 };
 pub use problems::blackjack::Blackjack;
 pub use problems::lizard::Ring as Lizard;

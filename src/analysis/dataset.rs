@@ -1,9 +1,12 @@
 //! Trials in columns, whether trialgrid ran them or somebody else.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
+use super::monitor::Monitor;
 use crate::experiment::Settings;
-use crate::model::{Samples, Status};
+use crate::model::metric::{Direction, Field, Method, Role};
+use crate::model::{Metric, Outcome, Samples, Status};
 use crate::registry::SharedProblem;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
@@ -31,21 +34,11 @@ pub struct ProblemData {
     pub samples: Option<Samples>,
     /// An earlier problem has the very same trials.
     pub repeats: bool,
-    /// The numeric columns. The first is always `cost`.
-    pub measures: Vec<Measure>,
-    /// The measures that are compared unless the user chooses.
-    pub usual_measures: Vec<usize>,
+    /// The metrics that trials report as numbers. The first is always `cost`.
+    pub measures: Vec<Metric>,
     pub cells: Vec<Cell>,
     /// Where a stopping rule ran: what it saw.
-    pub monitor: Option<super::adaptive::Monitor>,
-}
-
-#[derive(Clone)]
-pub struct Measure {
-    pub name: String,
-    pub maximize: bool,
-    /// Its mean is the question, not its ranks.
-    pub by_mean: bool,
+    pub monitor: Option<Monitor>,
 }
 
 /// The trials of one solver on one problem, sorted by instance and then by seed or repetition.
@@ -82,93 +75,107 @@ pub struct Example {
     pub instance: SharedProblem,
 }
 
-/// What can be compared.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Metric {
+/// One of a problem's metrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MetricId {
     Success,
     /// Evaluations until success.
     Effort,
+    /// Evaluations in all, where there is no success to wait for.
+    Spent,
+    /// Whether a trial crashed.
+    Failed,
     Measure(usize),
 }
 
-impl Measure {
-    /// Rates and expected values are averages by nature, and more wins are better.
-    pub fn named(name: &str) -> Self {
-        let average = matches!(name.trim_start_matches("exact_"), "win_rate" | "ev");
-        let by_mean = average || matches!(name, "push_rate" | "loss_rate");
-        Self { name: name.to_owned(), maximize: average, by_mean }
+impl MetricId {
+    /// Whether its values are 0 and 1.
+    pub fn is_rate(self) -> bool {
+        matches!(self, Self::Success | Self::Failed)
     }
 }
 
 impl ProblemData {
-    /// Where there is an `ev`, cost is only its negative; and exact values only repeat `regret`.
-    pub fn choose_usual_measures(&mut self) {
-        let place = |name: &str| {
-            let index = self.measures.iter().position(|measure| measure.name == name);
-            index.filter(|&index| self.has(Metric::Measure(index)))
-        };
-        let has_ev = place("ev").is_some();
-        self.usual_measures = match has_ev {
-            true => ["ev", "win_rate", "regret"].into_iter().filter_map(place).collect(),
-            false => (0..self.measures.len()).collect(),
-        };
-        self.measures[0].by_mean = has_ev;
-    }
-
-    pub fn metric_name(&self, metric: Metric) -> &str {
+    pub fn metric_name(&self, metric: MetricId) -> &str {
         match metric {
-            Metric::Success => "success",
-            Metric::Effort => "evaluations",
-            Metric::Measure(index) => &self.measures[index].name,
+            MetricId::Success => "success",
+            MetricId::Effort | MetricId::Spent => "evaluations",
+            MetricId::Failed => "failed",
+            MetricId::Measure(index) => &self.measures[index].name,
         }
     }
 
-    pub fn measure(&self, metric: Metric) -> Option<&Measure> {
+    pub fn measure(&self, metric: MetricId) -> Option<&Metric> {
         match metric {
-            Metric::Measure(index) => Some(&self.measures[index]),
-            Metric::Success | Metric::Effort => None,
+            MetricId::Measure(index) => Some(&self.measures[index]),
+            _ => None,
         }
     }
 
-    pub fn maximizes(&self, metric: Metric) -> bool {
+    pub fn direction(&self, metric: MetricId) -> Direction {
         match metric {
-            Metric::Success => true,
-            Metric::Effort => false,
-            Metric::Measure(index) => self.measures[index].maximize,
+            MetricId::Success => Direction::Higher,
+            MetricId::Effort | MetricId::Spent | MetricId::Failed => Direction::Lower,
+            MetricId::Measure(index) => self.measures[index].direction,
         }
     }
 
-    pub fn has(&self, metric: Metric) -> bool {
+    pub fn method(&self, metric: MetricId) -> Method {
+        match metric {
+            MetricId::Success | MetricId::Failed => Method::Mean,
+            MetricId::Effort | MetricId::Spent => Method::Ranks,
+            MetricId::Measure(index) => self.measures[index].method,
+        }
+    }
+
+    /// Whether some trial has a value of `metric`.
+    pub fn has(&self, metric: MetricId) -> bool {
         let any = |column: &[f64]| column.iter().any(|value| !value.is_nan());
+        let is_counted = || self.cells.iter().any(|cell| any(&cell.evaluations));
         match metric {
-            Metric::Success => self.has_success,
-            Metric::Effort => {
-                self.has_success && self.cells.iter().any(|cell| any(&cell.evaluations))
-            }
-            Metric::Measure(index) => self.cells.iter().any(|cell| any(&cell.values[index])),
+            MetricId::Success => self.has_success,
+            MetricId::Effort => self.has_success && is_counted(),
+            MetricId::Spent => !self.has_success && is_counted(),
+            // A file's own column of that name goes first.
+            MetricId::Failed => self.measures.iter().all(|measure| measure.name != "failed"),
+            MetricId::Measure(index) => self.cells.iter().any(|cell| any(&cell.values[index])),
         }
     }
 
-    fn metrics_with(&self, measures: impl Iterator<Item = usize>) -> Vec<Metric> {
-        let all =
-            [Metric::Success, Metric::Effort].into_iter().chain(measures.map(Metric::Measure));
+    pub fn has_several_instances(&self) -> bool {
+        self.cells.iter().any(Cell::has_several_instances)
+    }
+
+    /// The instances that any cell has.
+    pub fn instance_count(&self) -> usize {
+        let instances = self.cells.iter().flat_map(|cell| cell.by_instance().map(|own| own.0));
+        instances.collect::<HashSet<u32>>().len()
+    }
+
+    pub fn all_metrics(&self) -> Vec<MetricId> {
+        let general = [MetricId::Success, MetricId::Effort, MetricId::Spent, MetricId::Failed];
+        let all = general.into_iter().chain((0..self.measures.len()).map(MetricId::Measure));
         all.filter(|&metric| self.has(metric)).collect()
     }
 
-    pub fn all_metrics(&self) -> Vec<Metric> {
-        self.metrics_with(0..self.measures.len())
-    }
-
-    /// The metrics named in `chosen`, or else the usual ones. The first one ranks the solvers.
-    pub fn metrics(&self, chosen: &[String]) -> Vec<Metric> {
-        if chosen.is_empty() {
-            return self.metrics_with(self.usual_measures.iter().copied());
-        }
+    /// The metrics named in `chosen`, or else the usual ones. The first is the primary metric.
+    pub fn metrics(&self, chosen: &[String]) -> Vec<MetricId> {
         let mut metrics = self.all_metrics();
-        let place =
-            |metric: &Metric| chosen.iter().position(|name| name == self.metric_name(*metric));
-        metrics.retain(|metric| place(metric).is_some());
-        metrics.sort_by_key(place);
+        if chosen.is_empty() {
+            let role = |&metric: &MetricId| match metric {
+                MetricId::Success | MetricId::Effort => Role::Primary,
+                MetricId::Spent | MetricId::Failed => Role::Recorded,
+                MetricId::Measure(index) => self.measures[index].role,
+            };
+            metrics.retain(|metric| role(metric) != Role::Recorded);
+            metrics.sort_by_key(role);
+        } else {
+            let place = |&metric: &MetricId| {
+                chosen.iter().position(|name| name == self.metric_name(metric))
+            };
+            metrics.retain(|metric| place(metric).is_some());
+            metrics.sort_by_key(place);
+        }
         metrics
     }
 }
@@ -180,6 +187,22 @@ impl Cell {
 
     pub fn count(&self, status: Status) -> u64 {
         self.statuses.iter().filter(|&&own| own == status).count() as u64
+    }
+
+    /// Adds a trial. `fields` say where the value of each measure stands in its outcome.
+    pub fn push(&mut self, instance: u32, seed: u32, outcome: &Outcome, fields: &[Field]) {
+        self.instances.push(instance);
+        self.seeds.push(seed);
+        self.statuses.push(outcome.status);
+        self.evaluations.push(Field::Evaluations.read(outcome));
+        for (values, field) in self.values.iter_mut().zip(fields) {
+            values.push(field.read(outcome));
+        }
+    }
+
+    /// Whether some trial says that it was, or was not, solved.
+    pub fn tells_success(&self) -> bool {
+        self.statuses.iter().any(|status| matches!(status, Status::Solved | Status::Exhausted))
     }
 
     /// Each instance, and where its trials are.
@@ -201,14 +224,13 @@ impl Cell {
     }
 
     /// Whether `values`, one for each trial, are a known constant. A fixed strategy's score on
-    /// random hands is none.
+    /// random samples is none.
     pub fn is_constant(
         &self,
-        measure: Option<&Measure>,
+        measure: Option<&Metric>,
         mut values: impl Iterator<Item = f64>,
     ) -> bool {
-        let sampled =
-            measure.is_some_and(|measure| measure.by_mean && !measure.name.starts_with("exact_"));
+        let sampled = measure.is_some_and(|measure| measure.is_sampled);
         let first = values.next();
         self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
     }

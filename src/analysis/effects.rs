@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::dataset::{Metric, ProblemData};
+use super::dataset::{MetricId, ProblemData};
 use super::summary::Summary;
 use crate::stats::mean::average;
 
 pub struct Effect {
     pub solver: String,
     pub parameter: String,
-    pub metric: Metric,
+    pub metric: MetricId,
     pub levels: Vec<Level>,
     /// The share of the variance between the cells that the parameter explains (eta squared).
     pub share: f64,
@@ -38,7 +38,7 @@ pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(
     groups
 }
 
-pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[Metric]) -> Vec<Effect> {
+pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[MetricId]) -> Vec<Effect> {
     let mut effects = Vec::new();
     for &metric in metrics {
         let observations = problem.cells.iter().zip(summaries).flat_map(|(cell, summary)| {

@@ -1,12 +1,14 @@
 //! From stored trials to a [`Dataset`].
 
 use super::adaptive::Follower;
-use super::dataset::{Cell, Dataset, Example, Measure, ProblemData};
+use super::dataset::{Cell, Dataset, Example, ProblemData};
+use super::meaning;
 use crate::error::Result;
-use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell, Stop};
-use crate::model::{Outcome, Status};
+use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, SolverCell, Stop};
+use crate::model::metric::Field;
+use crate::model::{Metric, Outcome, Status};
 use crate::store::{Index, Record};
-use crate::text::{grouped, plural};
+use crate::text::{grouped, listed, plural};
 
 /// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
 const TRACES: usize = 50_000;
@@ -62,9 +64,17 @@ pub fn gather<'a>(
             cell.shown.take_if(|_| plan.cell_count() > CELLS_WITH_EXAMPLES);
             data.cells.extend((cell.cell.trials() > 0).then(|| cell.finish()));
         }
-        let decided = |cell: &Cell| cell.count(Status::Solved) + cell.count(Status::Exhausted) > 0;
-        data.has_success |= data.cells.iter().any(decided);
-        data.choose_usual_measures();
+        data.has_success |= data.cells.iter().any(Cell::tells_success);
+        meaning::settle_for_run(&mut data, &dataset.settings);
+        if let Some(monitor) = &data.monitor {
+            // The rule saw only the first round when it took its direction, and has kept to it.
+            let followed = data.measures.iter_mut().find(|m| m.name == dataset.settings.metrics[0]);
+            followed.into_iter().for_each(|measure| measure.direction = monitor.direction);
+        }
+        let warning = direction_warning(&data, &dataset.settings);
+        if warning.as_ref().is_some_and(|new| !dataset.warnings.contains(new)) {
+            dataset.warnings.splice(0..0, warning);
+        }
         dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
     }
     if rounds < plan.repetitions {
@@ -79,6 +89,17 @@ pub fn gather<'a>(
     Ok(dataset)
 }
 
+fn direction_warning(problem: &ProblemData, settings: &Settings) -> Option<String> {
+    let doubtful = meaning::doubtful_directions(problem, settings);
+    (!doubtful.is_empty()).then(|| {
+        format!(
+            "The problem's `maximize` is about the cost, so lower is taken to be better for {}. To \
+             say which is, list each under `maximize` or `minimize` in [analysis].",
+            listed(&doubtful, "and")
+        )
+    })
+}
+
 fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
     let (done, ceiling) = (index.done() as u64, index.slots() as u64);
     let spent = format!("{} of at most {}", grouped(done), plural(ceiling, "trial"));
@@ -86,7 +107,7 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
         0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
         _ => format!("Partial results: the stopping rule has looked at {spent}."),
     };
-    let listed = !stop.adds_instances
+    let is_listed = !stop.adds_instances
         && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
     let listing = "The conclusions are about these very instances, not about others like them.";
     let tails = "They assume nearly normal values; rare extreme ones that have not come yet would \
@@ -95,7 +116,7 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
         "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
         stop.metric
     );
-    let caveats = [(stop.metric != "success").then_some(tails), listed.then_some(listing)];
+    let caveats = [(stop.metric != "success").then_some(tails), is_listed.then_some(listing)];
     [state.as_str(), &method]
         .into_iter()
         .chain(caveats.into_iter().flatten())
@@ -104,12 +125,6 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
 }
 
 fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
-    let names = ["cost"].into_iter().chain(problem.metrics.iter().copied());
-    let extras =
-        index.extras.iter().map(String::as_str).filter(|name| !problem.metrics.contains(name));
-    let mut measures: Vec<Measure> = names.chain(extras).map(Measure::named).collect();
-    measures.iter_mut().for_each(|m| m.maximize |= index.plan.analysis.maximize.contains(&m.name));
-    measures[0].maximize = problem.maximize;
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);
     ProblemData {
@@ -117,9 +132,9 @@ fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
         name: problem.name.clone(),
         repeats: problem.repeats,
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
-        has_success: problem.instances.iter().any(|instance| instance.problem.has_target()),
+        has_success: problem.has_target(),
         samples: problem.samples,
-        measures,
+        measures: meaning::metrics_of(problem, index.extras.iter()),
         ..ProblemData::default()
     }
 }
@@ -128,7 +143,7 @@ struct Gathering<'a> {
     cell: Cell,
     sampled_measures: usize,
     trace_stride: usize,
-    names: Vec<String>,
+    fields: Vec<Field>,
     /// For a command: its latest outcome, and whether two on one instance have differed.
     latest: Option<(u32, Outcome)>,
     varies: bool,
@@ -141,12 +156,13 @@ impl<'a> Gathering<'a> {
     fn new(
         problem: &ProblemCell,
         solver: &SolverCell,
-        measures: &[Measure],
+        measures: &[Metric],
         trials: usize,
         traces: usize,
     ) -> Self {
-        let names: Vec<String> = measures.iter().map(|measure| measure.name.clone()).collect();
-        let measures = names.len();
+        let field = |measure: &Metric| Field::of(&measure.name, &problem.metrics);
+        let fields: Vec<Field> = measures.iter().map(field).collect();
+        let measures = fields.len();
         let cell = Cell {
             label: solver.label.clone(),
             solver: solver.name.clone(),
@@ -161,14 +177,14 @@ impl<'a> Gathering<'a> {
             blocks: vec![Vec::new(); measures],
             ..Cell::default()
         };
-        let sampled_measures =
-            if trials < TRIALS_WITH_BLOCKS { 1 + problem.sampled_metrics } else { 0 };
+        let sampled = problem.metrics.iter().take_while(|metric| metric.is_sampled).count();
+        let sampled_measures = if trials < TRIALS_WITH_BLOCKS { sampled } else { 0 };
         let trace_stride = if traces == 0 { 0 } else { trials.div_ceil(traces) };
         Self {
             cell,
             sampled_measures,
             trace_stride,
-            names,
+            fields,
             latest: None,
             varies: solver.traits.deterministic,
             cpu_nanos: 0,
@@ -184,21 +200,7 @@ impl<'a> Gathering<'a> {
         {
             cell.traces.push(outcome.trace.clone());
         }
-        cell.instances.push(instance);
-        cell.seeds.push(series.seed(record.repetition));
-        cell.statuses.push(outcome.status);
-        cell.evaluations.push(outcome.evaluations.map_or(f64::NAN, |count| count as f64));
-        cell.values[0].push(outcome.cost.unwrap_or(f64::NAN));
-        for (index, values) in cell.values[1..].iter_mut().enumerate() {
-            let extra = || {
-                outcome
-                    .extras
-                    .iter()
-                    .find(|extra| extra.0 == self.names[index + 1])
-                    .map(|extra| extra.1)
-            };
-            values.push(outcome.metrics.get(index).copied().or_else(extra).unwrap_or(f64::NAN));
-        }
+        cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
         if let Some(length @ 1..) = outcome.blocks.len().checked_div(self.sampled_measures) {
             cell.blocks
                 .iter_mut()

@@ -5,8 +5,11 @@ pub mod adaptive;
 mod contrast;
 pub mod dataset;
 mod effects;
+mod family;
 mod gather;
 pub mod import;
+mod meaning;
+mod monitor;
 mod needed;
 mod sample;
 mod sequential;
@@ -19,12 +22,14 @@ use rayon::prelude::*;
 
 pub use across::Ranking;
 pub use effects::{Effect, group_by};
+pub use family::{Comparison, Family, Scheme};
 pub use gather::gather;
+pub use meaning::{declare, metrics_of};
 pub use sample::{Unit, run};
 pub use summary::{Estimate, Spread, Summary};
-pub use verdict::{Comparison, Family, Scheme, Verdict};
+pub use verdict::Verdict;
 
-use self::dataset::{Dataset, Metric, ProblemData};
+use self::dataset::{Dataset, MetricId, ProblemData};
 use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
@@ -41,7 +46,7 @@ pub struct Analysis {
 
 pub struct ProblemAnalysis {
     pub data: ProblemData,
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<MetricId>,
     /// One for each cell.
     pub summaries: Vec<Summary>,
     /// The cells from best to worst by their estimates, which is no verdict.
@@ -80,7 +85,7 @@ fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
     }
     let mut order: Vec<usize> = (0..data.cells.len()).collect();
     order.sort_by(|&a, &b| {
-        let by = |&metric: &Metric| summaries[a].order(&summaries[b], &data, metric);
+        let by = |&metric: &MetricId| summaries[a].order(&summaries[b], &data, metric);
         let first_difference = metrics.iter().map(by).find(|order| order.is_ne());
         first_difference.unwrap_or_else(|| data.cells[a].label.cmp(&data.cells[b].label))
     });
@@ -91,7 +96,7 @@ fn analyse_problem(data: ProblemData, settings: &Settings) -> ProblemAnalysis {
         data.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
     let family = match data.monitor.as_ref().zip(metrics.first()) {
         Some((monitor, &metric)) => sequential::family(monitor, metric, baseline, settings.alpha),
-        None => verdict::compare(&data, &metrics, &leaders, baseline, settings),
+        None => family::compare(&data, &metrics, &leaders, baseline, settings),
     };
     let effects = effects::effects(&data, &summaries, &metrics);
     ProblemAnalysis { data, metrics, summaries, order, leaders, family, effects }
@@ -104,7 +109,7 @@ impl ProblemAnalysis {
     }
 
     /// The verdict on `a` against `b`, in whichever order they were compared.
-    pub fn verdict(&self, metric: Metric, a: usize, b: usize) -> Option<(Verdict, &Comparison)> {
+    pub fn verdict(&self, metric: MetricId, a: usize, b: usize) -> Option<(Verdict, &Comparison)> {
         let pair = |c: &&Comparison| c.metric == metric && [(a, b), (b, a)].contains(&(c.a, c.b));
         let found = self.family.comparisons.iter().find(pair)?;
         Some((if found.a == a { found.verdict } else { found.verdict.reversed() }, found))

@@ -1,8 +1,8 @@
 //! The independent units behind one cell's metric. With several instances the unit is the
 //! instance, so that repetitions cannot inflate significance.
 
-use super::dataset::{Cell, Measure, Metric, NO_SEED, ProblemData};
-use crate::model::Status;
+use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
+use crate::model::{Metric, Status};
 use crate::stats::mean::average;
 use crate::stats::survival::Run;
 
@@ -34,14 +34,20 @@ pub struct Matched {
 }
 
 /// A trial's value of a metric; NaN if it is simply not known.
-pub fn value(problem: &ProblemData, cell: &Cell, metric: Metric, trial: usize) -> f64 {
+pub fn value(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
     let status = cell.statuses[trial];
-    let worst = if problem.maximizes(metric) { f64::NEG_INFINITY } else { f64::INFINITY };
+    let worst = if (problem.direction(metric) == crate::model::metric::Direction::Higher) {
+        f64::NEG_INFINITY
+    } else {
+        f64::INFINITY
+    };
     match metric {
-        Metric::Success => f64::from(status == Status::Solved),
-        Metric::Effort if status == Status::Solved => cell.evaluations[trial],
-        Metric::Effort => worst,
-        Metric::Measure(index) => match cell.values[index][trial] {
+        MetricId::Success => f64::from(status == Status::Solved),
+        MetricId::Failed => f64::from(status == Status::Failed),
+        MetricId::Spent => cell.evaluations[trial],
+        MetricId::Effort if status == Status::Solved => cell.evaluations[trial],
+        MetricId::Effort => worst,
+        MetricId::Measure(index) => match cell.values[index][trial] {
             value if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) => {
                 worst
             }
@@ -65,7 +71,7 @@ pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
 }
 
 impl Sample {
-    pub fn of(problem: &ProblemData, cell: &Cell, metric: Metric, by_instance: bool) -> Self {
+    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, by_instance: bool) -> Self {
         let value = |trial| value(problem, cell, metric, trial);
         if !by_instance {
             return Self::of_trials(cell, problem.measure(metric), value);
@@ -86,7 +92,7 @@ impl Sample {
         Self { unit: Unit::Instance, keys, values }
     }
 
-    pub fn of_trials(cell: &Cell, measure: Option<&Measure>, value: impl Fn(usize) -> f64) -> Self {
+    pub fn of_trials(cell: &Cell, measure: Option<&Metric>, value: impl Fn(usize) -> f64) -> Self {
         let key =
             |trial: usize| u64::from(cell.instances[trial]) << 32 | u64::from(cell.seeds[trial]);
         let units = (0..cell.trials()).map(|trial| (key(trial), value(trial)));
@@ -107,8 +113,8 @@ impl Sample {
     }
 
     /// The blocks of samples that scored a fixed strategy on one instance.
-    pub fn of_blocks(cell: &Cell, metric: Metric) -> Option<Self> {
-        let Metric::Measure(index) = metric else { return None };
+    pub fn of_blocks(cell: &Cell, metric: MetricId) -> Option<Self> {
+        let MetricId::Measure(index) = metric else { return None };
         let values = cell.blocks[index].clone();
         let usable = cell.is_fixed() && !cell.has_several_instances() && !values.is_empty();
         usable.then(|| Self { unit: Unit::Block, keys: (0..values.len() as u64).collect(), values })

@@ -1,9 +1,9 @@
 //! The analysis of a run that stopped by a rule. Fixed-sample intervals and tests do not hold
 //! there, so only the rule's own confidence sequences are reported.
 
-use super::adaptive::Monitor;
 use super::contrast::Contrast;
-use super::dataset::Metric;
+use super::dataset::MetricId;
+use super::monitor::{Monitor, Pair};
 use super::{Comparison, Estimate, Family, Scheme, Summary};
 use crate::stats::Interval;
 use crate::stats::sequence::Sequence;
@@ -16,7 +16,7 @@ fn estimate(sequence: &Sequence, alpha: f64) -> Estimate {
 pub fn replace_intervals(
     summaries: &mut [Summary],
     monitor: &Monitor,
-    metric: Option<Metric>,
+    metric: Option<MetricId>,
     alpha: f64,
 ) {
     for (summary, sequence) in summaries.iter_mut().zip(&monitor.cells) {
@@ -29,8 +29,8 @@ pub fn replace_intervals(
             .chain([&mut summary.success, &mut summary.ert])
             .for_each(|estimate| estimate.interval = Interval::UNKNOWN);
         match metric {
-            Some(Metric::Success) => summary.success.interval = sequence.interval(alpha),
-            Some(Metric::Measure(index)) => {
+            Some(MetricId::Success) => summary.success.interval = sequence.interval(alpha),
+            Some(MetricId::Measure(index)) => {
                 summary.measures[index].mean.interval = sequence.interval(alpha)
             }
             _ => {}
@@ -38,14 +38,14 @@ pub fn replace_intervals(
     }
 }
 
-pub fn family(monitor: &Monitor, metric: Metric, baseline: Option<usize>, alpha: f64) -> Family {
+pub fn family(monitor: &Monitor, metric: MetricId, baseline: Option<usize>, alpha: f64) -> Family {
     let size = monitor.pairs.len() as f64;
-    let comparison = |pair: &super::adaptive::Pair| {
+    let comparison = |pair: &Pair| {
         let (difference, p) = (estimate(&pair.differences, alpha), pair.differences.p(0.0));
         let contrast = Contrast {
             difference,
             bounds: Interval::UNKNOWN,
-            test: if metric == Metric::Success {
+            test: if metric == MetricId::Success {
                 "betting confidence sequence"
             } else {
                 "t confidence sequence"

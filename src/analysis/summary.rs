@@ -1,8 +1,8 @@
 //! What one cell's trials show, on their own.
 
-use super::dataset::{Cell, Measure, Metric, ProblemData};
+use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
-use crate::model::Status;
+use crate::model::{Metric, Status};
 use crate::stats::mean::{Mean, average, deviation, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Interval, ert};
@@ -50,14 +50,14 @@ impl Summary {
         let outcomes = cell.statuses.iter().map(|&status| f64::from(status as u8));
         let unit = match cell.has_several_instances() {
             true => Unit::Instance,
-            false if Sample::of_blocks(cell, Metric::Measure(0)).is_some() => Unit::Block,
-            false if !problem.measures[0].by_mean && cell.is_constant(None, outcomes) => {
+            false if Sample::of_blocks(cell, MetricId::Measure(0)).is_some() => Unit::Block,
+            false if !problem.measures[0].is_sampled && cell.is_constant(None, outcomes) => {
                 Unit::Constant
             }
             false => Unit::Trial,
         };
         let measure = |(index, values): (usize, &Vec<f64>)| {
-            let blocks = Sample::of_blocks(cell, Metric::Measure(index));
+            let blocks = Sample::of_blocks(cell, MetricId::Measure(index));
             spread(cell, Some(&problem.measures[index]), values, blocks, alpha)
         };
         let counted = problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
@@ -78,19 +78,26 @@ impl Summary {
         }
     }
 
-    pub fn estimate(&self, metric: Metric) -> Estimate {
+    pub fn estimate(&self, metric: MetricId) -> Estimate {
         match metric {
-            Metric::Success => self.success,
-            Metric::Effort => self.ert,
-            Metric::Measure(index) => self.measures[index].mean,
+            MetricId::Success => self.success,
+            MetricId::Effort => self.ert,
+            MetricId::Spent => self.evaluations.mean,
+            MetricId::Failed => Estimate::exact(self.failed),
+            MetricId::Measure(index) => self.measures[index].mean,
         }
     }
 
     /// The better first. A mean over the survivors would reward crashing, so on a measure the
     /// share of failed trials comes first.
-    pub fn order(&self, other: &Self, problem: &ProblemData, metric: Metric) -> std::cmp::Ordering {
+    pub fn order(
+        &self,
+        other: &Self,
+        problem: &ProblemData,
+        metric: MetricId,
+    ) -> std::cmp::Ordering {
         let failed = |summary: &Self| {
-            if matches!(metric, Metric::Measure(_)) { summary.failed } else { 0.0 }
+            if matches!(metric, MetricId::Measure(_)) { summary.failed } else { 0.0 }
         };
         failed(self)
             .total_cmp(&failed(other))
@@ -98,10 +105,12 @@ impl Summary {
     }
 
     /// The estimate, turned so that lower is better and a missing one is worst.
-    pub fn badness(&self, problem: &ProblemData, metric: Metric) -> f64 {
+    pub fn badness(&self, problem: &ProblemData, metric: MetricId) -> f64 {
         match self.estimate(metric).value {
             value if value.is_nan() => f64::INFINITY,
-            value if problem.maximizes(metric) => 0.0 - value,
+            value if (problem.direction(metric) == crate::model::metric::Direction::Higher) => {
+                0.0 - value
+            }
             value => value,
         }
     }
@@ -115,7 +124,7 @@ fn success(problem: &ProblemData, cell: &Cell, unit: Unit, alpha: f64) -> Estima
     if unit != Unit::Instance {
         return Estimate { value: count.rate(), interval: count.wilson(alpha) };
     }
-    let rates = Sample::of(problem, cell, Metric::Success, true).values;
+    let rates = Sample::of(problem, cell, MetricId::Success, true).values;
     // One outcome an instance is Wilson's own case.
     let interval = match rates.iter().all(|&rate| rate == 0.0 || rate == 1.0) {
         true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }
@@ -157,7 +166,7 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
 /// `blocks` replace the trials as the source of the interval.
 fn spread(
     cell: &Cell,
-    measure: Option<&Measure>,
+    measure: Option<&Metric>,
     values: &[f64],
     blocks: Option<Sample>,
     alpha: f64,

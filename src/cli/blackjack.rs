@@ -159,10 +159,9 @@ impl Blackjack {
 
 fn evaluation(game: &blackjack::Blackjack, table: &Table, seed: u64) -> String {
     let score = game.score(table, seed, &AtomicBool::new(false)).unwrap_or_default();
-    let mut blocks = score
-        .blocks
-        .chunks((score.blocks.len() / (1 + blackjack::Blackjack::SAMPLED_METRICS)).max(1))
-        .skip(1);
+    let sampled = blackjack::Blackjack::declared_metrics().iter().filter(|m| m.is_sampled).count();
+    // The first blocks are those of the cost.
+    let mut blocks = score.blocks.chunks((score.blocks.len() / sampled).max(1)).skip(1);
     let mut text = String::new();
     for (name, value) in
         blackjack::Blackjack::METRICS.iter().zip(score.metrics).filter(|metric| !metric.1.is_nan())

@@ -4,14 +4,16 @@ use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 
 use super::Exit;
+use super::directions::Directions;
 use super::flags::number;
 use super::results::Tables;
 use crate::analysis::analyse;
 use crate::analysis::import::{Importer, Options};
 use crate::error::{Error, Result};
-use crate::experiment::{Settings, read_limited};
+use crate::experiment::{ScaleSetting, Settings, read_limited};
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
@@ -25,6 +27,7 @@ const MARKER: &str = ".trialgrid-compare";
 #[command(after_help = "Examples:
   trialgrid compare runs.csv --solver algorithm --cost error --out analysis
   trialgrid compare accuracy.csv --wide --maximize --out analysis
+  trialgrid compare models.csv --higher accuracy --lower seconds
   trialgrid compare results/a results/b --margin success=0.05 --out analysis")]
 pub struct Compare {
     /// CSV files or results directories
@@ -74,15 +77,23 @@ struct Columns {
 
 #[derive(Args)]
 struct AnalysisFlags {
-    /// Higher costs are better
+    /// Higher is better, for the cost and the columns that --metrics adds
     #[arg(long)]
     maximize: bool,
+    #[command(flatten)]
+    directions: Directions,
     /// The chance of any false verdict on one problem
     #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
     alpha: f64,
-    /// Compare only these metrics; any numeric column can be one
+    /// Compare only these metrics, and rank by the first; any numeric column can be one
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     metrics: Vec<String>,
+    /// Compare the means of these metrics, and not their ranks
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    by_mean: Vec<String>,
+    /// Whether differences on several instances count as they are, or as shares
+    #[arg(long, default_value = "auto", value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
+    scale: String,
     /// Compare the others with this solver only
     #[arg(long, value_name = "SOLVER")]
     baseline: Option<String>,
@@ -104,8 +115,17 @@ impl Compare {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let Columns { solver, problem, instance, seed, success, status, cost, evaluations, wide } =
             self.columns;
-        let AnalysisFlags { maximize, alpha, metrics, baseline, margin, deterministic } =
-            self.analysis;
+        let AnalysisFlags {
+            maximize,
+            directions,
+            alpha,
+            metrics,
+            by_mean,
+            scale,
+            baseline,
+            margin,
+            deterministic,
+        } = self.analysis;
         let roles =
             ["solver", "problem", "instance", "seed", "success", "status", "cost", "evaluations"];
         let titles = [solver, problem, instance, seed, success, status, cost, evaluations];
@@ -116,9 +136,12 @@ impl Compare {
             .collect();
         let sizes = registry.problems.iter().filter_map(|problem| problem.size_feature);
         let size_columns = sizes.map(|feature| format!("problem.{feature}")).collect();
+        let directed = directions.0.iter().map(|(name, _)| name);
+        let measures = metrics.iter().chain(directed).chain(&by_mean).cloned().collect();
         let options = Options {
             columns,
-            measures: metrics.clone(),
+            measures,
+            directions: directions.0,
             wide,
             maximize,
             deterministic,
@@ -148,8 +171,15 @@ impl Compare {
             .iter()
             .take(4)
             .map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
-        let settings =
-            Settings { alpha, metrics, baseline, margins: margin, ..Settings::default() };
+        let settings = Settings {
+            alpha,
+            metrics,
+            baseline,
+            margins: margin,
+            by_mean,
+            scale: ScaleSetting::named(&scale),
+            ..Settings::default()
+        };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
         let as_text = self.tables.wanted().all(|(path, _)| path != Path::new("-"));

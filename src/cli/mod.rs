@@ -5,6 +5,7 @@ mod cluster;
 mod compare;
 mod describe;
 mod design;
+mod directions;
 mod flags;
 mod lizard;
 mod results;

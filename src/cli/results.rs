@@ -7,10 +7,11 @@ use clap::Args;
 use super::flags::positive;
 use super::show::show;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{REVISION, analyse, gather};
+use crate::analysis::{REVISION, analyse, gather, metrics_of};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
+use crate::model::metric::Field;
 use crate::registry::Registry;
 use crate::report::{self, Author, Format, Table, ioh};
 use crate::runner::verify;
@@ -202,17 +203,12 @@ fn details(series: Series<'_>, record: &Record) -> String {
         ("status", outcome.status.name().to_owned()),
     ];
     facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
-    facts.extend(outcome.cost.map(|cost| ("cost", cost.to_string())));
-    facts.extend(
-        series
-            .problem
-            .metrics
-            .iter()
-            .zip(&outcome.metrics)
-            .filter(|m| !m.1.is_nan())
-            .map(|(name, value)| (*name, value.to_string())),
-    );
-    facts.extend(outcome.extras.iter().map(|(name, value)| (name.as_str(), value.to_string())));
+    let mut metrics = Vec::new();
+    for metric in metrics_of(series.problem, outcome.extras.iter().map(|extra| &extra.0)) {
+        let value = Field::of(&metric.name, &series.problem.metrics).read(outcome);
+        metrics.extend((!value.is_nan()).then_some((metric.name, value)));
+    }
+    facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
     facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
     let mut text = format!("trial {}\n", series.describe(*repetition));
     text.extend(

@@ -10,6 +10,7 @@ use super::plan::{InstanceCell, ProblemCell, SolverCell};
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::Result;
+use crate::model::metric::Direction;
 use crate::model::{Instance, Param, Value};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::text::grouped;
@@ -119,10 +120,11 @@ impl Expansion<'_> {
                 kind: kind.name,
                 generated: generated.is_some(),
                 repeats: twin.is_some(),
-                maximize: instances.iter().any(|instance| instance.problem.higher_is_better()),
+                direction: instances
+                    .first()
+                    .map_or(Direction::Lower, |first| first.problem.direction()),
                 params: resolved.params,
-                metrics: kind.metrics,
-                sampled_metrics: kind.sampled_metrics,
+                metrics: kind.metrics.clone(),
                 samples: kind.samples,
                 instances,
                 solvers: solvers.clone(),

@@ -25,7 +25,7 @@ pub use identity::TrialId;
 pub use inputs::{Inputs, Listing, read_limited};
 pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
 pub use schema::schema;
-pub use settings::Settings;
+pub use settings::{Mention, Purpose, ScaleSetting, Settings};
 pub use source::Source;
 pub use stop::{Rule, Stop};
 pub use winners::winners_file;
@@ -84,6 +84,10 @@ pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<P
         Some(item) => Settings::parse(&source, source.table(item, "[analysis]")?, &problems)?,
         None => Settings::default(),
     };
+    if let Some(item) = root.get("stop").filter(|_| analysis.scale == ScaleSetting::Relative) {
+        let title = "[stop] follows absolute differences";
+        return Err(source.error(&item.span(), title, "remove it, or `scale = \"relative\"`"));
+    }
     let warnings = expansion.warnings();
     let slurm = root.get("slurm").map(|item| Slurm::parse(&source, source.table(item, "[slurm]")?));
     let slurm = slurm.transpose()?.unwrap_or_default();

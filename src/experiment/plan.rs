@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::identity::{self, TrialId};
 use super::{Listing, Settings, Slurm, Source, Stop};
-use crate::model::{Budget, InputFile, Params, Samples, Traits};
+use crate::model::metric::{Direction, Role};
+use crate::model::{Budget, InputFile, Metric, Params, Samples, Traits};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
 
@@ -31,13 +32,13 @@ pub struct ProblemCell {
     pub name: String,
     pub kind: &'static str,
     pub params: Params,
-    pub metrics: &'static [&'static str],
-    pub sampled_metrics: usize,
+    /// As its kind declares them, the cost first.
+    pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
     /// Its instances come from the master seed, so another seed brings others.
     pub generated: bool,
-    /// A higher cost is better.
-    pub maximize: bool,
+    /// That of its cost.
+    pub direction: Direction,
     /// An earlier problem has the same instances.
     pub repeats: bool,
     pub instances: Vec<InstanceCell>,
@@ -104,11 +105,18 @@ pub struct HeldOut {
 }
 
 impl ProblemCell {
-    pub fn main_metric(&self) -> &'static str {
-        match self.instances.iter().any(|instance| instance.problem.has_target()) {
-            true => "success",
-            false => self.metrics.iter().copied().find(|&name| name == "ev").unwrap_or("cost"),
-        }
+    pub fn has_target(&self) -> bool {
+        self.instances.iter().any(|instance| instance.problem.has_target())
+    }
+
+    pub fn has_commands(&self) -> bool {
+        self.solvers.iter().any(|solver| solver.traits.external)
+    }
+
+    /// The primary metric, as far as it is known before any trial.
+    pub fn main_metric(&self) -> &str {
+        let declared = self.metrics.iter().find(|metric| metric.role == Role::Primary);
+        if self.has_target() { "success" } else { &declared.unwrap_or(&self.metrics[0]).name }
     }
 
     pub fn series<'a>(&'a self, solver: &'a SolverCell) -> impl Iterator<Item = Series<'a>> {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::grid::short_key;
-use super::{Slurm, budget_params};
+use super::{ScaleSetting, Slurm, budget_params};
 use crate::model::{Kind, Param};
 use crate::registry::Registry;
 
@@ -32,6 +32,9 @@ pub fn schema(registry: &Registry) -> Json {
             "baseline": text,
             "margin": { "type": "object", "additionalProperties": number },
             "maximize": names,
+            "minimize": names,
+            "by_mean": names,
+            "scale": { "enum": ScaleSetting::NAMES },
         })),
         "stop": closed(json!({
             "when": { "enum": ["decided", "precise"] },

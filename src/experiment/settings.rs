@@ -1,24 +1,61 @@
 //! The `[analysis]` table.
 
+use std::collections::BTreeSet;
+
+use serde::Serialize;
 use toml::de::DeTable;
 
 use super::plan::ProblemCell;
-use super::source::{Source, elements};
+use super::source::{Item, Source, Span, elements};
 use crate::error::{Result, suggest};
 use crate::model::Kind;
+use crate::model::metric::{Direction, FROM_ANY_TRIAL};
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Settings {
     /// The chance of any false verdict on one problem.
     pub alpha: f64,
-    /// The metrics to compare; empty for each problem's own choice.
+    /// The metrics to compare, the primary one first; empty for each problem's own choice.
     pub metrics: Vec<String>,
     /// The label of the solver that all others are compared with.
     pub baseline: Option<String>,
     /// Differences too small to matter, by metric.
     pub margins: Vec<(String, f64)>,
-    /// The metrics of commands for which more is better.
+    /// The metrics of which more is better, and those of which less is.
     pub maximize: Vec<String>,
+    pub minimize: Vec<String>,
+    /// The metrics whose means are compared, and not their ranks.
+    pub by_mean: Vec<String>,
+    pub scale: ScaleSetting,
+    /// Where the file names a metric. Whether a command reports it shows only when it runs.
+    #[serde(skip)]
+    pub mentions: Vec<Mention>,
+}
+
+/// How the differences on several instances are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScaleSetting {
+    Auto,
+    Absolute,
+    Relative,
+}
+
+/// A metric's name in an experiment file.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub name: String,
+    pub line: usize,
+    pub purpose: Purpose,
+}
+
+/// Why a file names a metric.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// To have it compared, or to stop on it.
+    Choose,
+    /// To say something about it, should it be reported.
+    Describe,
 }
 
 impl Default for Settings {
@@ -29,6 +66,22 @@ impl Default for Settings {
             baseline: None,
             margins: Vec::new(),
             maximize: Vec::new(),
+            minimize: Vec::new(),
+            by_mean: Vec::new(),
+            scale: ScaleSetting::Auto,
+            mentions: Vec::new(),
+        }
+    }
+}
+
+impl ScaleSetting {
+    pub const NAMES: &[&str] = &["auto", "absolute", "relative"];
+
+    pub fn named(name: &str) -> Self {
+        match name {
+            "absolute" => Self::Absolute,
+            "relative" => Self::Relative,
+            _ => Self::Auto,
         }
     }
 }
@@ -37,94 +90,162 @@ impl Settings {
     pub const ALPHA: Kind = Kind::Float(1e-9, 0.5);
     pub const MARGIN: Kind = Kind::Float(0.0, 1e18);
 
+    /// The direction that the user has given a metric.
+    pub fn direction(&self, metric: &str) -> Option<Direction> {
+        let lists = [(&self.maximize, Direction::Higher), (&self.minimize, Direction::Lower)];
+        let naming = lists.into_iter().find(|(names, _)| names.iter().any(|name| name == metric));
+        naming.map(|(_, direction)| direction)
+    }
+
+    pub fn margin(&self, metric: &str) -> Option<f64> {
+        self.margins.iter().find(|(name, _)| name == metric).map(|&(_, margin)| margin)
+    }
+
     pub(super) fn parse(
         source: &Source,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
     ) -> Result<Self> {
-        source.check_keys(
-            table,
-            "in [analysis]",
-            &["alpha", "metrics", "baseline", "margin", "maximize"],
-        )?;
-        let mut settings = Self::default();
+        let keys =
+            ["alpha", "metrics", "baseline", "margin", "maximize", "minimize", "by_mean", "scale"];
+        source.check_keys(table, "in [analysis]", &keys)?;
+        let mut reader = Reader::new(source, table, problems);
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
-            settings.alpha = alpha;
+            reader.settings.alpha = alpha;
         }
-        let mut known = vec!["cost"];
+        if let Some(scale) = source.setting(table, "scale", &Kind::Choice(ScaleSetting::NAMES))? {
+            reader.settings.scale = ScaleSetting::named(&scale.to_string());
+        }
+        reader.directions()?;
+        reader.metrics()?;
+        reader.by_mean()?;
+        reader.margins()?;
+        reader.baseline(problems)?;
+        Ok(reader.settings)
+    }
+}
+
+/// Reads the keys that name metrics or solvers.
+struct Reader<'a> {
+    source: &'a Source,
+    table: &'a DeTable<'a>,
+    /// The metrics whose direction the problems decide.
+    own: BTreeSet<&'a str>,
+    /// Those, and the metrics that any solver has.
+    known: Vec<&'a str>,
+    /// What a command will report is not known yet, so any name may be one of its metrics.
+    has_commands: bool,
+    settings: Settings,
+}
+
+impl<'a> Reader<'a> {
+    fn new(source: &'a Source, table: &'a DeTable<'a>, problems: &'a [ProblemCell]) -> Self {
+        let mut own = BTreeSet::new();
         for problem in problems {
-            let solvable = problem.instances.iter().any(|instance| instance.problem.has_target());
-            known.extend(solvable.then_some(["success", "evaluations"]).into_iter().flatten());
-            known.extend(problem.metrics);
-        }
-        // What a command will report is not known yet, so any name may be one of its metrics.
-        let mut named = Vec::new();
-        if problems
-            .iter()
-            .flat_map(|problem| problem.solvers.iter())
-            .any(|solver| solver.traits.external)
-        {
-            let listed = ["metrics", "maximize"]
-                .into_iter()
-                .filter_map(|key| table.get(key))
-                .flat_map(elements);
-            named.extend(listed.filter_map(|item| item.get_ref().as_str()));
-            let margins = table.get("margin").and_then(|item| item.get_ref().as_table());
-            named.extend(
-                margins.into_iter().flat_map(|margins| margins.keys()).map(|key| &**key.get_ref()),
-            );
-        }
-        for item in table.get("maximize").map_or(&[][..], elements) {
-            let name = source.scalar(item)?.to_string();
-            if known.contains(&name.as_str()) || !named.contains(&name.as_str()) {
-                let advice =
-                    "name a further metric of a command; for cost, set `maximize` in the problem";
-                return Err(source.error(
-                    &item.span(),
-                    &format!("`{name}` cannot be maximised here"),
-                    advice,
-                ));
+            own.extend(problem.metrics.iter().map(|metric| metric.name.as_str()));
+            if problem.has_target() {
+                own.extend(["success", "evaluations"]);
             }
-            settings.maximize.push(name);
         }
-        known.extend(named);
-        known.sort_unstable();
-        known.dedup();
-        for item in table.get("metrics").map_or(&[][..], elements) {
-            let name = source.scalar(item)?.to_string();
-            if !known.contains(&name.as_str()) {
-                let title = format!("no problem here has the metric `{name}`");
-                return Err(source.error(&item.span(), &title, &suggest(&name, &known)));
+        let known = own.union(&BTreeSet::from(["evaluations", "failed"])).copied().collect();
+        let has_commands = problems.iter().any(ProblemCell::has_commands);
+        Self { source, table, own, known, has_commands, settings: Settings::default() }
+    }
+
+    fn items(&self, key: &str) -> &'a [Item<'a>] {
+        self.table.get(key).map_or(&[], elements)
+    }
+
+    fn mention(&mut self, name: &str, span: &Span, purpose: Purpose) -> Result<()> {
+        if !self.has_commands && !self.known.contains(&name) {
+            let title = format!("no problem here has the metric `{name}`");
+            return Err(self.source.error(span, &title, &suggest(name, &self.known)));
+        }
+        let line = self.source.line(span);
+        self.settings.mentions.push(Mention { name: name.to_owned(), line, purpose });
+        Ok(())
+    }
+
+    fn directions(&mut self) -> Result<()> {
+        for (key, direction) in [("maximize", Direction::Higher), ("minimize", Direction::Lower)] {
+            for item in self.items(key) {
+                let name = self.source.scalar(item)?.to_string();
+                let refuse =
+                    |title: String, advice| self.source.error(&item.span(), &title, advice);
+                if self.own.contains(name.as_str()) || !self.has_commands {
+                    return Err(refuse(
+                        format!("the direction of `{name}` cannot be set here"),
+                        "name a further metric of a command; for cost, set `maximize` in the problem",
+                    ));
+                } else if self.settings.direction(&name).is_some_and(|other| other != direction) {
+                    return Err(refuse(
+                        format!("`{name}` is under both `maximize` and `minimize`"),
+                        "remove one",
+                    ));
+                }
+                self.mention(&name, &item.span(), Purpose::Describe)?;
+                match direction {
+                    Direction::Higher => self.settings.maximize.push(name),
+                    Direction::Lower => self.settings.minimize.push(name),
+                }
             }
-            settings.metrics.push(name);
         }
-        if let Some(item) = table.get("metrics").filter(|_| settings.metrics.is_empty()) {
-            return Err(source.error(
+        Ok(())
+    }
+
+    fn metrics(&mut self) -> Result<()> {
+        for item in self.items("metrics") {
+            let name = self.source.scalar(item)?.to_string();
+            self.mention(&name, &item.span(), Purpose::Choose)?;
+            self.settings.metrics.push(name);
+        }
+        match self.table.get("metrics") {
+            Some(item) if self.settings.metrics.is_empty() => Err(self.source.error(
                 &item.span(),
                 "`metrics` is empty",
                 "name one, or remove the key",
-            ));
+            )),
+            _ => Ok(()),
         }
-        if let Some(item) = table.get("margin") {
-            let margins = source.table(item, "margin = { success = 0.05 }")?;
-            source.check_keys(margins, "among the margins", &known)?;
-            for metric in known {
-                let margin =
-                    source.setting(margins, metric, &Self::MARGIN)?.and_then(|v| v.number());
-                settings.margins.extend(margin.map(|margin| (metric.to_owned(), margin)));
+    }
+
+    fn by_mean(&mut self) -> Result<()> {
+        for item in self.items("by_mean") {
+            let name = self.source.scalar(item)?.to_string();
+            if FROM_ANY_TRIAL.contains(&name.as_str()) {
+                let title = format!("`{name}` has tests of its own");
+                return Err(self.source.error(&item.span(), &title, "remove it from `by_mean`"));
             }
+            self.mention(&name, &item.span(), Purpose::Describe)?;
+            self.settings.by_mean.push(name);
         }
-        if let Some(item) = table.get("baseline") {
-            let label = source.scalar(item)?.to_string();
-            let solvers = || problems.iter().flat_map(|problem| problem.solvers.iter());
-            if !solvers().any(|solver| solver.label == label) {
-                let labels: Vec<&str> = solvers().take(1000).map(|s| s.label.as_str()).collect();
-                let title = format!("no solver has the label `{label}`");
-                return Err(source.error(&item.span(), &title, &suggest(&label, &labels)));
-            }
-            settings.baseline = Some(label);
+        Ok(())
+    }
+
+    fn margins(&mut self) -> Result<()> {
+        let Some(item) = self.table.get("margin") else { return Ok(()) };
+        let margins = self.source.table(item, "margin = { success = 0.05 }")?;
+        for key in margins.keys() {
+            let name: &str = key.get_ref();
+            self.mention(name, &key.span(), Purpose::Describe)?;
+            let margin = self.source.setting(margins, name, &Settings::MARGIN)?;
+            let margin = margin.and_then(|margin| margin.number());
+            self.settings.margins.extend(margin.map(|margin| (name.to_owned(), margin)));
         }
-        Ok(settings)
+        Ok(())
+    }
+
+    fn baseline(&mut self, problems: &[ProblemCell]) -> Result<()> {
+        let Some(item) = self.table.get("baseline") else { return Ok(()) };
+        let label = self.source.scalar(item)?.to_string();
+        let solvers = || problems.iter().flat_map(|problem| problem.solvers.iter());
+        if !solvers().any(|solver| solver.label == label) {
+            let labels: Vec<&str> = solvers().take(1000).map(|s| s.label.as_str()).collect();
+            let title = format!("no solver has the label `{label}`");
+            return Err(self.source.error(&item.span(), &title, &suggest(&label, &labels)));
+        }
+        self.settings.baseline = Some(label);
+        Ok(())
     }
 }

@@ -11,6 +11,8 @@ const MAX_CELLS: usize = 100;
 #[derive(Clone)]
 pub struct Stop {
     pub metric: String,
+    /// Where the file names it, or else has its `[stop]`.
+    pub line: usize,
     pub rule: Rule,
     /// A round adds generated instances, and not repetitions.
     pub adds_instances: bool,
@@ -60,12 +62,14 @@ impl Stop {
             named.map_or_else(|| problems[0].main_metric().to_owned(), |name| name.to_string());
         let adds_instances = problems[0].generated;
         for problem in problems {
-            let known: Vec<&str> = [problem.main_metric(), "cost"]
+            let known: Vec<&str> = problem
+                .has_target()
+                .then_some("success")
                 .into_iter()
-                .chain(problem.metrics.iter().copied())
+                .chain(problem.metrics.iter().map(|metric| metric.name.as_str()))
                 .collect();
-            let external = problem.solvers.iter().any(|solver| solver.traits.external);
-            if metric == "evaluations" || !known.contains(&metric.as_str()) && !external {
+            let may_be_reported = metric != "evaluations" && problem.has_commands();
+            if !known.contains(&metric.as_str()) && !may_be_reported {
                 return Err(refuse(
                     "metric",
                     &format!("{} cannot stop on `{metric}`", problem.label),
@@ -91,6 +95,7 @@ impl Stop {
                 ));
             }
         }
-        Ok(Self { metric, rule, adds_instances })
+        let line = source.line(&table.get("metric").unwrap_or(item).span());
+        Ok(Self { metric, line, rule, adds_instances })
     }
 }

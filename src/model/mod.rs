@@ -2,6 +2,7 @@
 
 mod capabilities;
 pub mod figure;
+pub mod metric;
 mod outcome;
 mod outside;
 mod param;
@@ -11,6 +12,7 @@ mod value;
 
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
 pub use figure::Figure;
+pub use metric::Metric;
 pub use outcome::{Outcome, Status};
 pub use outside::{Exposed, Locator, Reply};
 pub use param::{Kind, Param};

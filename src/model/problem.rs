@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::{Add, Sub};
 use std::sync::atomic::AtomicBool;
 
-use super::{Figure, Invalid, Param, Params, Trial, Value};
+use super::{Figure, Invalid, Metric, Param, Params, Trial, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
@@ -69,12 +69,12 @@ pub struct Score {
     pub(crate) cost: f64,
     pub(crate) metrics: Vec<f64>,
     /// For a sampled score: the mean cost in each of several independent, equal blocks of the
-    /// sample, followed by the same for each of [`Problem::SAMPLED_METRICS`].
+    /// sample, followed by the same for each sampled metric. Those come first.
     pub(crate) blocks: Vec<f64>,
 }
 
 impl Score {
-    /// The cost, and the values of [`Problem::METRICS`] in order; NaN for one that does not apply.
+    /// The cost, and the values of the further metrics in order; NaN for one that does not apply.
     pub fn new(cost: f64, metrics: Vec<f64>) -> Self {
         // Processors differ in the sign of a NaN that they compute.
         let metrics = metrics
@@ -110,11 +110,9 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// The parameter that says how many instances are generated from the seed, if there is one.
     /// Stopping rules and tuning then draw fresh instances.
     const GENERATES: Option<&'static str> = None;
-    /// Further result columns. Lower is better, but for `ev` and `win_rate`.
+    /// Further result columns, by name alone: lower is better, but for `ev` and `win_rate`.
+    /// [`Problem::declared_metrics`] can say more.
     const METRICS: &'static [&'static str] = &[];
-    /// How many of the first metrics are means of a sample, and so have blocks.
-    #[doc(hidden)]
-    const SAMPLED_METRICS: usize = 0;
     /// What a search draws, if its fitness can be noisy.
     #[doc(hidden)]
     const SAMPLES: Option<Samples> = None;
@@ -129,6 +127,13 @@ pub trait Problem: Sized + Send + Sync + 'static {
 
     /// The keys of its `[[problem]]` table.
     fn params() -> Vec<Param>;
+
+    /// Further result columns with their meanings, in the order of the values of a [`Score`].
+    /// An entry named `cost` is no further column: it says how the cost is compared, which stays
+    /// minimised.
+    fn declared_metrics() -> Vec<Metric> {
+        Metric::from_names(Self::METRICS)
+    }
 
     /// The instances of one cell. Generators draw from `seed` and the parameters alone.
     fn instances(params: &Params, seed: u64) -> Result<Vec<Instance<Self>>, Invalid>;

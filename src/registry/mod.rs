@@ -5,9 +5,10 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use crate::model::metric::Direction;
 use crate::model::{
-    Budget, Control, Exposed, Figure, Instance, Invalid, Locator, Outcome, Param, Params, Problem,
-    Samples, Solver, Traits, Trial, Value,
+    Budget, Control, Exposed, Figure, Instance, Invalid, Locator, Metric, Outcome, Param, Params,
+    Problem, Samples, Solver, Traits, Trial, Value,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
@@ -75,8 +76,8 @@ pub(crate) struct ProblemKind {
     pub name: &'static str,
     pub about: &'static str,
     pub params: Vec<Param>,
-    pub metrics: &'static [&'static str],
-    pub sampled_metrics: usize,
+    /// The cost first.
+    pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
     pub size_feature: Option<&'static str>,
     pub instances: fn(&Params, u64) -> Instances,
@@ -90,8 +91,7 @@ impl ProblemKind {
             name: P::KIND,
             about: P::ABOUT,
             params: Param::reachable(P::params()),
-            metrics: P::METRICS,
-            sampled_metrics: P::SAMPLED_METRICS,
+            metrics: Metric::with_cost_first(P::declared_metrics()).into(),
             samples: P::SAMPLES,
             size_feature: P::SIZE_FEATURE,
             instances: |params, seed| {
@@ -130,7 +130,7 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn columns(&self) -> Vec<(&'static str, Value)>;
     fn scale(&self) -> Option<f64>;
     fn has_target(&self) -> bool;
-    fn higher_is_better(&self) -> bool;
+    fn direction(&self) -> Direction;
     fn draw(&self, solution: &str) -> Option<Figure>;
     fn draw_as_text(&self, solution: &str) -> Option<String>;
 }
@@ -152,8 +152,8 @@ impl<P: Problem> AnyProblem for P {
         self.target().is_some()
     }
 
-    fn higher_is_better(&self) -> bool {
-        self.maximizes()
+    fn direction(&self) -> Direction {
+        if self.maximizes() { Direction::Higher } else { Direction::Lower }
     }
 
     fn draw(&self, solution: &str) -> Option<Figure> {

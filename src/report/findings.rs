@@ -1,11 +1,11 @@
 //! What the analysis found, in plain sentences. Only a verdict makes one solver "better".
 
 use super::numbers::{estimate, p_phrase, percent, rounded};
-use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Analysis, ProblemAnalysis, Scheme, Unit, Verdict, group_by};
 use crate::experiment::Settings;
 use crate::model::Status;
-use crate::text::{grouped, plural};
+use crate::text::{grouped, listed, plural};
 
 /// A list of more names than this becomes a count.
 const NAMES_LISTED: usize = 3;
@@ -22,16 +22,8 @@ pub fn title(problem: &ProblemAnalysis) -> String {
     )
 }
 
-fn joined<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
-    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-    match &names[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} {last_link} {last}", most.join(", ")),
-        _ => names.concat(),
-    }
-}
-
 fn list(names: &[&str], noun: &str) -> String {
-    if names.len() <= NAMES_LISTED { joined(names, "and") } else { plural(names.len(), noun) }
+    if names.len() <= NAMES_LISTED { listed(names, "and") } else { plural(names.len(), noun) }
 }
 
 /// Some of the cells other than `subject`. Whole solvers go by their names, and many by their
@@ -56,18 +48,21 @@ fn others(cells: &[Cell], subject: usize, members: &[usize], negated: bool) -> S
     let rest = grouped(cells.len() as u64 - 1);
     match members.len() {
         count if count + 1 == cells.len() && count > 2 => format!("{all} of the {rest} others"),
-        _ if names.len() <= NAMES_LISTED => joined(&names, link),
+        _ if names.len() <= NAMES_LISTED => listed(&names, link),
         count => format!("{} of the {rest} others", grouped(count as u64)),
     }
 }
 
 /// A heading and a statement for each metric.
 pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
-    let finding = |&metric: &Metric| {
+    let finding = |&metric: &MetricId| {
         let name = problem.data.metric_name(metric);
-        let heading = match (metric, problem.data.maximizes(metric)) {
-            (Metric::Measure(_), true) => format!("{name} (higher is better)"),
-            (Metric::Measure(_), false) => format!("{name} (lower is better)"),
+        let heading = match (
+            metric,
+            (problem.data.direction(metric) == crate::model::metric::Direction::Higher),
+        ) {
+            (MetricId::Measure(_), true) => format!("{name} (higher is better)"),
+            (MetricId::Measure(_), false) => format!("{name} (lower is better)"),
             _ => name.to_owned(),
         };
         (heading, of_metric(problem, metric))
@@ -167,7 +162,7 @@ pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     })
 }
 
-fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
+fn of_metric(problem: &ProblemAnalysis, metric: MetricId) -> String {
     let data = &problem.data;
     let best = problem
         .order
@@ -181,7 +176,7 @@ fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
         Scheme::BestAgainstRest => problem.order[0],
     };
     if data.has_success
-        && !matches!(metric, Metric::Measure(_))
+        && !matches!(metric, MetricId::Measure(_))
         && problem.summaries.iter().all(|s| s.success.value == 0.0)
     {
         return "no solver succeeded, so there is no winner.".to_owned();
@@ -189,10 +184,10 @@ fn of_metric(problem: &ProblemAnalysis, metric: Metric) -> String {
     let [value, _] = estimate(problem.summaries[subject].estimate(metric), metric);
     let measured = match metric {
         _ if value.is_empty() => "has no value".to_owned(),
-        Metric::Success => format!("succeeds in {value} of its trials"),
-        Metric::Effort if value == "inf" => "never succeeds".to_owned(),
-        Metric::Effort => format!("spends {value} for each success"),
-        Metric::Measure(_) => format!("averages {value}"),
+        MetricId::Success => format!("succeeds in {value} of its trials"),
+        MetricId::Effort if value == "inf" => "never succeeds".to_owned(),
+        MetricId::Effort => format!("spends {value} for each success"),
+        _ => format!("averages {value}"),
     };
     let own = problem.family.comparisons.iter().filter(|c| c.metric == metric);
     let verdicts: Vec<(Verdict, usize)> = own

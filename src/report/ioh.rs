@@ -10,6 +10,7 @@ use super::plot::slug;
 use crate::error::Result;
 use crate::experiment::{ProblemCell, SolverCell};
 use crate::model::Outcome;
+use crate::model::metric::Direction;
 use crate::store::Index;
 use crate::store::atomic::{self, AtomicFile};
 
@@ -72,7 +73,7 @@ fn description(
         "suite": "trialgrid",
         "function_id": function,
         "function_name": problem.label,
-        "maximization": problem.maximize,
+        "maximization": problem.direction == Direction::Higher,
         "algorithm": { "name": solver.label, "info": solver.kind },
         "attributes": ["evaluations", "raw_y"],
         "scenarios": [scenario],

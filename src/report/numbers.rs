@@ -1,7 +1,7 @@
 //! Numbers rounded for reading. The CSV files keep every bit.
 
 use crate::analysis::Estimate;
-use crate::analysis::dataset::Metric;
+use crate::analysis::dataset::MetricId;
 use crate::math::log10;
 use crate::text::grouped;
 
@@ -33,14 +33,14 @@ pub fn percent(share: f64) -> String {
 }
 
 /// A value and its interval, with as many digits as the interval's width calls for.
-pub fn estimate(estimate: Estimate, metric: Metric) -> [String; 2] {
+pub fn estimate(estimate: Estimate, metric: MetricId) -> [String; 2] {
     let Estimate { value, interval } = estimate;
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
     // The same decimals for all three: two digits of half the width.
     let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
     let show = |number: f64| match metric {
-        Metric::Success => percent(number),
+        _ if metric.is_rate() => percent(number),
         _ if (1.0..=7.0).contains(&decimals) && number.abs() < 1e3 => {
             format!("{number:.*}", decimals as usize)
         }
@@ -90,6 +90,6 @@ mod tests {
         assert_eq!([1.0, 0.99999, 0.0001].map(percent), ["100.0%", ">99.9%", "<0.1%"]);
         let mut mean = Estimate { value: 0.02, ..Estimate::NONE };
         (mean.interval.low, mean.interval.high) = (0.0014, 0.0396);
-        assert_eq!(estimate(mean, Metric::Measure(0)), ["0.020", "[0.001, 0.040]"]);
+        assert_eq!(estimate(mean, MetricId::Measure(0)), ["0.020", "[0.001, 0.040]"]);
     }
 }

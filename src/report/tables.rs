@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::findings::title;
 use super::numbers::{duration, estimate, level, p_value, rounded};
 use super::table::Table;
-use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status;
@@ -29,7 +29,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         Scheme::Baseline(baseline) => (baseline, "against the baseline"),
         _ => (problem.order[0], "against the first"),
     };
-    let mut verdicts: HashMap<usize, Vec<(Metric, Verdict)>> = HashMap::new();
+    let mut verdicts: HashMap<usize, Vec<(MetricId, Verdict)>> = HashMap::new();
     for Comparison { metric, a, b, verdict, .. } in &problem.family.comparisons {
         match (*a == reference, *b == reference) {
             (true, _) => verdicts.entry(*b).or_default().push((*metric, verdict.reversed())),
@@ -39,7 +39,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     }
     let mut columns = vec![number("#"), text("solver"), number("trials")];
     for &metric in &problem.metrics {
-        let name = if metric == Metric::Effort { "ERT" } else { data.metric_name(metric) };
+        let name = if metric == MetricId::Effort { "ERT" } else { data.metric_name(metric) };
         columns.extend([number(name), text("")]);
     }
     columns.extend(SET_APART.map(|status| number(status.name())));
@@ -64,7 +64,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         footnote += " Each instance counts once in them.";
     }
-    if problem.metrics.contains(&Metric::Effort) {
+    if problem.metrics.contains(&MetricId::Effort) {
         footnote += " ERT is the evaluations spent for each success.";
     }
     if let Some(more @ 1..) = data.cells.len().checked_sub(limit) {
@@ -75,7 +75,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
 }
 
 /// Such as `worse: success, cost`.
-fn standing(problem: &ProblemAnalysis, verdicts: &[(Metric, Verdict)]) -> String {
+fn standing(problem: &ProblemAnalysis, verdicts: &[(MetricId, Verdict)]) -> String {
     let part = |(word, wanted): (&str, Verdict)| {
         let metrics = verdicts.iter().filter(|entry| entry.1 == wanted);
         let names: Vec<&str> = metrics.map(|entry| problem.data.metric_name(entry.0)).collect();
@@ -113,7 +113,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         "The verdict names the better one. p is adjusted by {}'s method; the intervals are not.",
         problem.correction()
     );
-    if problem.metrics.contains(&Metric::Success) {
+    if problem.metrics.contains(&MetricId::Success) {
         footnote += " Differences in success are percentage points.";
     }
     if all.len() > limit {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Index, Record};
 use crate::experiment::Series;
+use crate::model::metric::Field;
 use crate::model::{Samples, Value};
 use crate::text::CsvLine;
 
@@ -23,7 +24,8 @@ pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds\
 
 /// The layout of one plan's trials.csv: every row has every column.
 pub struct Columns {
-    metrics: Vec<&'static str>,
+    /// The problems' further metrics, and those that only commands report.
+    metrics: Vec<String>,
     extras: Vec<String>,
     /// The nouns of the problems that draw samples.
     samples: Vec<&'static str>,
@@ -40,9 +42,11 @@ impl Columns {
         for problem in &plan.problems {
             problem_keys.extend(problem.params.iter().map(|(key, _)| key));
             if kinds.insert(problem.kind) {
-                let fresh: Vec<_> =
-                    problem.metrics.iter().filter(|m| !metrics.contains(*m)).collect();
-                metrics.extend(fresh);
+                for metric in &problem.metrics[1..] {
+                    if !metrics.contains(&metric.name) {
+                        metrics.push(metric.name.clone());
+                    }
+                }
                 let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
                 problem_keys.extend(features.map(|(key, _)| key));
                 solver_keys
@@ -53,12 +57,8 @@ impl Columns {
         solver_keys.sort_by_key(|key| key.starts_with("budget."));
         let samples: BTreeSet<_> =
             plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
-        let extras = index
-            .extras
-            .iter()
-            .filter(|extra| !metrics.contains(&extra.as_str()))
-            .cloned()
-            .collect();
+        let extras =
+            index.extras.iter().filter(|extra| !metrics.contains(extra)).cloned().collect();
         Self {
             metrics,
             extras,
@@ -74,7 +74,10 @@ impl Columns {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let plain = FIXED.iter().chain(&self.metrics).chain(&self.samples);
+        let plain = FIXED
+            .into_iter()
+            .chain(self.metrics.iter().map(String::as_str))
+            .chain(self.samples.iter().copied());
         let problem = self
             .problem_keys
             .iter()
@@ -84,7 +87,7 @@ impl Columns {
             false => format!("solver.{}", key.trim_start_matches("params.")),
         });
         plain
-            .map(|&name| name.to_owned())
+            .map(str::to_owned)
             .chain(self.extras.iter().cloned())
             .chain(problem)
             .chain(solver)
@@ -106,9 +109,10 @@ impl Columns {
         {
             params.text(&value.map(Value::to_string).unwrap_or_default());
         }
-        let place = |name| problem.metrics.iter().position(|own| own == name);
-        let metrics = self.metrics.iter().map(place).collect();
-        Rows { columns: self, series, names, short_names, params, metrics }
+        let fields =
+            |names: &[String]| names.iter().map(|name| Field::of(name, &problem.metrics)).collect();
+        let (metrics, extras) = (fields(&self.metrics), fields(&self.extras));
+        Rows { columns: self, series, names, short_names, params, metrics, extras }
     }
 }
 
@@ -118,8 +122,8 @@ pub struct Rows<'a> {
     names: CsvLine,
     short_names: CsvLine,
     params: CsvLine,
-    /// Each metric column's place among this problem's metrics.
-    metrics: Vec<Option<usize>>,
+    metrics: Vec<Field>,
+    extras: Vec<Field>,
 }
 
 impl Rows<'_> {
@@ -134,15 +138,15 @@ impl Rows<'_> {
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
         line.plain(outcome.status.name().as_bytes()).whole(outcome.evaluations);
         line.compact(outcome.cost).text(&outcome.solution);
-        for place in &self.metrics {
-            line.number(place.and_then(|place| outcome.metrics.get(place).copied()));
+        for field in &self.metrics {
+            line.number(Some(field.read(outcome)));
         }
         for &noun in &self.columns.samples {
             let is_own = self.series.problem.samples.is_some_and(|own| own.noun() == noun);
             line.whole(outcome.samples.filter(|_| is_own));
         }
-        for name in &self.columns.extras {
-            line.number(outcome.extras.iter().find(|extra| extra.0 == *name).map(|extra| extra.1));
+        for field in &self.extras {
+            line.number(Some(field.read(outcome)));
         }
         line.append(&self.params).text(&outcome.error);
     }

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Published, Redo, publish};
-use crate::analysis::adaptive::{Race, maximizes, value};
+use crate::analysis::adaptive::Race;
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, Series, SolverCell, Source, winners_file};
+use crate::model::metric::Field;
 use crate::registry::Registry;
 use crate::runner;
 use crate::store::{Index, Store, atomic};
@@ -180,13 +181,19 @@ fn race(
         let mut marks = |&slot: &usize| {
             let (problem, record) = (index.trial(slot).0.problem, reader.get(slot)?);
             Ok([metric, "evaluations", "cost"].map(|name| {
-                match record
-                    .as_ref()
-                    .map_or(f64::NAN, |record| value(problem, name, &record.outcome))
-                {
+                match record.as_ref().map_or(f64::NAN, |record| {
+                    Field::of(name, &problem.metrics).read(&record.outcome)
+                }) {
                     missing if missing.is_nan() => f64::INFINITY,
-                    value if maximizes(plan, problem, name) => -value,
-                    value => value,
+                    value if name == "success" => -value,
+                    value => {
+                        let mut metrics = crate::analysis::metrics_of(problem, index.extras.iter());
+                        crate::analysis::declare(&mut metrics, &plan.analysis);
+                        metrics
+                            .iter()
+                            .find(|own| own.name == name)
+                            .map_or(value, |own| own.direction.badness(value))
+                    }
                 }
             }))
         };

@@ -12,6 +12,6 @@ pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::decode;
 pub use number::parse_bool;
-pub use output::{escape_formula, grouped, plural, shell_word, unescape_formula};
+pub use output::{escape_formula, grouped, listed, plural, shell_word, unescape_formula};
 pub use sheet::{Column, Row, Sheet};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};

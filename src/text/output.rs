@@ -37,6 +37,15 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// `a, b and c`, with `last_link` for the `and`.
+pub fn listed<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match &names[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {last_link} {last}", most.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

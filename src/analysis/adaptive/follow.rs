@@ -1,8 +1,13 @@
 //! A stopping rule, applied to the trials of a journal.
 
-use super::{Monitor, maximizes, value};
+use std::collections::BTreeSet;
+
+use crate::analysis::meaning;
+use crate::analysis::monitor::{Bounds, Monitor};
 use crate::error::Result;
-use crate::experiment::{Plan, ProblemCell, Series, Stop};
+use crate::experiment::{Plan, ProblemCell, Series, Settings, Stop};
+use crate::model::metric::{Direction, Field};
+use crate::model::{Metric, Outcome};
 use crate::stats::mean::average;
 use crate::store::Index;
 
@@ -28,11 +33,11 @@ impl<'a> Follower<'a> {
             } else {
                 plan.repetitions as usize
             };
-            let metric = (stop.metric == "success", maximizes(plan, problem, &stop.metric));
+            let bounds = if stop.metric == "success" { Bounds::ZeroToOne } else { Bounds::Unknown };
             Monitor::new(
                 stop.rule,
                 plan.analysis.alpha,
-                metric,
+                bounds,
                 problem.solvers.len(),
                 baseline,
                 ceiling,
@@ -77,14 +82,20 @@ impl<'a> Follower<'a> {
                     waiting.extend(all());
                     break;
                 }
+                let mut outcomes =
+                    |slots: &mut dyn Iterator<Item = usize>| -> Result<Vec<Outcome>> {
+                        let records = slots.filter_map(|slot| reader.get(slot).transpose());
+                        records.map(|record| Ok(record?.outcome)).collect()
+                    };
+                if !monitor.has_looked() && self.stop.metric != "success" {
+                    let (metric, settings) = (&self.stop.metric, &index.plan.analysis);
+                    monitor.direction =
+                        direction(metric, problem, settings, &outcomes(&mut all())?);
+                }
+                let field = Field::of(&self.stop.metric, &problem.metrics);
                 let mut unit_value = |slots: &Vec<usize>| {
-                    let records =
-                        slots.iter().map(|&slot| reader.get(slot)).collect::<Result<Vec<_>>>()?;
-                    let values = records
-                        .iter()
-                        .flatten()
-                        .map(|record| value(problem, &self.stop.metric, &record.outcome));
-                    Ok(average(&values.collect::<Vec<_>>()))
+                    let outcomes = outcomes(&mut slots.iter().copied())?;
+                    Ok(average(&outcomes.iter().map(|own| field.read(own)).collect::<Vec<_>>()))
                 };
                 let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
                 monitor.look(&values.collect::<Result<Vec<Vec<f64>>>>()?);
@@ -102,4 +113,25 @@ impl<'a> Follower<'a> {
         }
         Ok(())
     }
+}
+
+/// A metric's direction can depend on what else is reported. Only the first round has a say in
+/// that, so that no decision depends on which further trials happen to be stored.
+fn direction(
+    name: &str,
+    problem: &ProblemCell,
+    settings: &Settings,
+    first_round: &[Outcome],
+) -> Direction {
+    let extras = first_round.iter().flat_map(|outcome| &outcome.extras);
+    let reported: BTreeSet<&String> = extras.map(|extra| &extra.0).collect();
+    let mut metrics = meaning::metrics_of(problem, reported.into_iter());
+    let fields: Vec<Field> = metrics.iter().map(|m| Field::of(&m.name, &problem.metrics)).collect();
+    meaning::declare(&mut metrics, settings);
+    meaning::orient_sole_metric(&mut metrics, |index| {
+        first_round.iter().any(|outcome| !fields[index].read(outcome).is_nan())
+    });
+    let own = metrics.into_iter().find(|metric| metric.name == name);
+    let unreported = || settings.direction(name).unwrap_or(Metric::undeclared(name).direction);
+    own.map_or_else(unreported, |metric| metric.direction)
 }

@@ -2,7 +2,8 @@
 
 use super::{ALPHA, EXPERIMENTS, Table, shares};
 use crate::analysis::Verdict;
-use crate::analysis::adaptive::{Monitor, Race};
+use crate::analysis::adaptive::Race;
+use crate::analysis::monitor::{Bounds, Monitor};
 use crate::experiment::Rule;
 use crate::rng::Rng;
 use crate::stats::mean::Mean;
@@ -11,7 +12,7 @@ use crate::stats::power::trials_for_rates;
 /// Runs the rule to its end. `value` turns a cell and a uniform number into an outcome; with
 /// chance `shared`, a unit's solvers all get one number. Also counts the trials.
 fn monitored(
-    rates: bool,
+    bounds: Bounds,
     cells: usize,
     ceiling: usize,
     shared: f64,
@@ -19,7 +20,7 @@ fn monitored(
     rng: &mut Rng,
 ) -> (Monitor, usize) {
     let mut monitor =
-        Monitor::new(Rule::Decided { margin: 0.05 }, ALPHA, (rates, true), cells, None, ceiling);
+        Monitor::new(Rule::Decided { margin: 0.05 }, ALPHA, bounds, cells, None, ceiling);
     let mut trials = 0;
     while let Some(round) = monitor.next_round() {
         let mut values = vec![Vec::new(); cells];
@@ -44,19 +45,23 @@ fn false_winners(experiments: usize) {
     ]);
     let success: fn(f64) -> f64 = |draw| f64::from(draw < 0.5);
     let skewed: fn(f64) -> f64 = |draw| -crate::math::ln(1.0 - draw);
-    for (name, cells, rates, value) in [
-        ("success, 2 solvers", 2, true, success),
-        ("success, 5 solvers", 5, true, success),
-        ("an exponential cost, 2 solvers", 2, false, skewed),
+    for (name, cells, bounds, value) in [
+        ("success, 2 solvers", 2, Bounds::ZeroToOne, success),
+        ("success, 5 solvers", 5, Bounds::ZeroToOne, success),
+        ("an exponential cost, 2 solvers", 2, Bounds::Unknown, skewed),
     ] {
         let [independent, correlated] = [0.0, 0.5].map(|shared| {
             shares(&format!("{name} {shared}"), experiments, |rng| {
-                let monitor = monitored(rates, cells, 2_000, shared, |_, draw| value(draw), rng).0;
+                let monitor = monitored(bounds, cells, 2_000, shared, |_, draw| value(draw), rng).0;
                 let winner = monitor
                     .pairs
                     .iter()
                     .any(|pair| matches!(pair.verdict, Verdict::A | Verdict::B));
-                [winner, monitor.cells[0].p(if rates { 0.5 } else { 1.0 }) <= ALPHA]
+                [
+                    winner,
+                    monitor.cells[0].p(if bounds == Bounds::ZeroToOne { 0.5 } else { 1.0 })
+                        <= ALPHA,
+                ]
             })
         });
         let row = [independent[0], correlated[0], independent[1]];
@@ -69,7 +74,7 @@ fn savings(experiments: u64) {
     let ceiling = trials_for_rates([0.5, 0.55], ALPHA, 0.8) as usize;
     let run = |seed| {
         let (monitor, trials) = monitored(
-            true,
+            Bounds::ZeroToOne,
             2,
             ceiling,
             0.0,

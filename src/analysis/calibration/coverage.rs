@@ -2,7 +2,7 @@
 
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
 use super::{EXPERIMENTS, LEAST_COVERAGE, Share, Table, shares};
-use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Estimate, ProblemAnalysis};
 use crate::model::Status;
 use crate::rng::Rng;
@@ -23,16 +23,16 @@ const TRUTH_TRIALS: usize = 500_000;
 /// In the order of `INTERVALS`.
 fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
     let contrast = |metric| &problem.verdict(metric, 0, 1).unwrap().1.contrast;
-    let (first, cost) = (&problem.summaries[0], contrast(Metric::Measure(0)));
+    let (first, cost) = (&problem.summaries[0], contrast(MetricId::Measure(0)));
     [
         first.success,
         first.ert,
         first.measures[0].mean,
-        contrast(Metric::Success).difference,
-        contrast(Metric::Effort).difference,
+        contrast(MetricId::Success).difference,
+        contrast(MetricId::Effort).difference,
         cost.difference,
         cost.effect.unwrap().1,
-        contrast(Metric::Measure(1)).effect.unwrap().1,
+        contrast(MetricId::Measure(1)).effect.unwrap().1,
     ]
 }
 

@@ -4,7 +4,7 @@ use super::coverage::covers;
 use super::verdicts::{false_verdicts, power};
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed, empty_cell};
 use super::{LEAST_COVERAGE, shares};
-use crate::analysis::dataset::{Cell, Metric, NO_SEED, ProblemData};
+use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use crate::analysis::{Estimate, ProblemAnalysis, Scheme, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status::{self, Exhausted, Failed, Solved};
@@ -53,7 +53,7 @@ fn a_repeated_deterministic_solver_is_a_known_constant() {
     let fixed = Cell { deterministic: true, ..cell(0, &[(1000, Solved, 50.0, 2.0)]) };
     let problem = of_cells(vec![fixed, cell(1, &[(4, Solved, 90.0, 3.0)])]);
     assert_eq!(problem.summaries[0].unit, Unit::Constant);
-    let (verdict, comparison) = problem.verdict(Metric::Measure(0), 0, 1).unwrap();
+    let (verdict, comparison) = problem.verdict(MetricId::Measure(0), 0, 1).unwrap();
     assert_eq!((verdict, comparison.contrast.p), (Verdict::Undecided, 0.125));
     assert_eq!(comparison.contrast.test, "one-sample sign");
     assert!(comparison.contrast.design.contains("known constant"));
@@ -64,7 +64,7 @@ fn a_crash_does_not_extend_the_comparison_beyond_the_shorter_budget() {
     let short = cell(0, &[(29, Exhausted, 100.0, 1.0), (1, Failed, f64::NAN, f64::NAN)]);
     let problem =
         of_cells(vec![short, cell(1, &[(29, Solved, 500.0, 0.0), (1, Solved, 900.0, 0.0)])]);
-    let contrast = &problem.verdict(Metric::Effort, 0, 1).unwrap().1.contrast;
+    let contrast = &problem.verdict(MetricId::Effort, 0, 1).unwrap().1.contrast;
     assert_eq!(contrast.difference.value, 0.0);
     assert_eq!(contrast.notes, ["restricted to the first 100 evaluations"]);
 }
@@ -74,7 +74,7 @@ fn a_crash_does_not_extend_the_comparison_beyond_the_shorter_budget() {
 fn one_lucky_trial_in_a_small_sample_is_no_verdict() {
     let few = cell(0, &[(1, Solved, 10.0, 0.0), (2, Exhausted, 1000.0, 1.0)]);
     let problem = of_cells(vec![few, cell(1, &[(100, Exhausted, 1000.0, 1.0)])]);
-    for metric in [Metric::Effort, Metric::Measure(0)] {
+    for metric in [MetricId::Effort, MetricId::Measure(0)] {
         let (verdict, comparison) = problem.verdict(metric, 0, 1).unwrap();
         assert_eq!(verdict, Verdict::Undecided, "{metric:?}: p = {}", comparison.contrast.p);
     }

@@ -2,7 +2,7 @@
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
 use super::{EXPERIMENTS, Share, Table, shares};
-use crate::analysis::dataset::{Dataset, Metric};
+use crate::analysis::dataset::{Dataset, MetricId};
 use crate::analysis::{Comparison, Verdict, analyse};
 use crate::experiment::Settings;
 use crate::stats::distribution::normal_tail;
@@ -129,7 +129,7 @@ fn equivalence() {
             let world = World { advantage, counted: false, ..world };
             shares(name, EXPERIMENTS, |rng| {
                 let problem = analysed(world.problem(rng), settings.clone());
-                [problem.verdict(Metric::Success, 0, 1).unwrap().0 == Verdict::Equivalent]
+                [problem.verdict(MetricId::Success, 0, 1).unwrap().0 == Verdict::Equivalent]
             })[0]
         });
         table.row(name, &[wrong, right], wrong.within_alpha() && right.rate() > 0.5);

@@ -3,11 +3,11 @@
 
 use std::f64::consts::TAU;
 
-use crate::analysis::dataset::{Cell, Dataset, Measure, NO_SEED, ProblemData};
+use crate::analysis::dataset::{Cell, Dataset, NO_SEED, ProblemData};
 use crate::analysis::{ProblemAnalysis, analyse};
 use crate::experiment::Settings;
 use crate::math::{exp, ln};
-use crate::model::Status;
+use crate::model::{Metric, Status};
 use crate::rng::Rng;
 
 pub const BUDGET: f64 = 1_000.0;
@@ -93,8 +93,7 @@ impl World {
         }
         ProblemData {
             has_success: true,
-            measures: vec![Measure::named("cost"), Measure::named("ev")],
-            usual_measures: vec![0, 1],
+            measures: vec![Metric::lower("cost"), Metric::higher("ev").by_mean().sampled()],
             cells,
             ..ProblemData::default()
         }

@@ -5,7 +5,7 @@ mod effort;
 mod measure;
 mod success;
 
-use super::dataset::{Cell, Metric, ProblemData};
+use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Matched, Sample, Unit};
 use super::summary::Estimate;
 use crate::math::pow;
@@ -87,12 +87,12 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new(problem: &ProblemData, cell: &'a Cell, metric: Metric, by_instance: bool) -> Self {
+    pub fn new(problem: &ProblemData, cell: &'a Cell, metric: MetricId, by_instance: bool) -> Self {
         Self {
             cell,
             sample: Sample::of(problem, cell, metric, by_instance),
             blocks: Sample::of_blocks(cell, metric),
-            curves: if metric == Metric::Effort {
+            curves: if metric == MetricId::Effort {
                 effort::curves(cell, by_instance)
             } else {
                 Vec::new()
@@ -108,7 +108,7 @@ impl<'a> Side<'a> {
 
 pub fn contrast(
     problem: &ProblemData,
-    metric: Metric,
+    metric: MetricId,
     a: &Side<'_>,
     b: &Side<'_>,
     levels: Levels,
@@ -119,14 +119,16 @@ pub fn contrast(
     }
     let design = Design::of(first, second);
     let mut contrast = match metric {
-        Metric::Effort => effort::contrast(a, b, &design, levels),
+        MetricId::Effort => effort::contrast(a, b, &design, levels),
         _ if design.constants == [true; 2] => {
             Contrast::of_constants(first.values[0], second.values[0], levels)
         }
-        Metric::Success => success::contrast(&design, levels),
-        Metric::Measure(index) => {
-            measure::contrast(&design, problem.measures[index].by_mean, levels)
-        }
+        MetricId::Success | MetricId::Failed => success::contrast(&design, levels),
+        _ => measure::contrast(
+            &design,
+            problem.method(metric) == crate::model::metric::Method::Mean,
+            levels,
+        ),
     };
     if design.unit == Unit::Instance
         && contrast.test == measure::SIGNED_RANK

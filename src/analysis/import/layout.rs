@@ -4,11 +4,9 @@ use super::Options;
 use super::pool::{Entry, Pool};
 use super::wide::{self, INSTANCE_TITLES};
 use crate::experiment::TrialId;
-use crate::model::Status;
+use crate::model::{Metric, Status};
 use crate::text::{Column, Row, Sheet, parse_bool, plural};
 
-/// Read without being asked for, as trialgrid itself writes them.
-const KNOWN_MEASURES: [&str; 5] = ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
 const MOST_REMARKS: usize = 5;
 /// Captions of a spreadsheet's own rows. The second kind could name a solver in long form.
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
@@ -184,10 +182,12 @@ impl Layout {
 fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
     let column = |role| options.column(sheet, role);
     let mut measures = vec![("cost".to_owned(), column("cost")?)];
-    for name in KNOWN_MEASURES.into_iter().chain(options.measures.iter().map(String::as_str)) {
+    for name in
+        Metric::RELEASED_COLUMNS.into_iter().chain(options.measures.iter().map(String::as_str))
+    {
         let found = sheet.column(name)?;
-        let taken =
-            measures.iter().any(|m| m.1 == found) || ["success", "evaluations"].contains(&name);
+        let has_role = ["success", "evaluations"].contains(&options.metric_name(name).as_str());
+        let taken = has_role || measures.iter().any(|m| m.1 == found);
         if found.is_some() && !taken {
             measures.push((name.to_owned(), found));
         }

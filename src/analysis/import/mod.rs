@@ -1,5 +1,6 @@
 //! Anybody's results, from CSV files, as a [`Dataset`].
 
+mod declare;
 mod layout;
 mod lookalike;
 mod options;
@@ -64,25 +65,11 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self, title: String, settings: Settings) -> Result<Dataset> {
-        let (problems, notes) = self.pool.into_problems(self.options).map_err(Error::Input)?;
+    pub fn finish(mut self, title: String, mut settings: Settings) -> Result<Dataset> {
+        let (mut problems, notes) = self.pool.into_problems(self.options).map_err(Error::Input)?;
         self.notes.extend(notes);
-        let mut metrics: Vec<&str> = problems
-            .iter()
-            .flat_map(|problem| {
-                problem.all_metrics().into_iter().map(|metric| problem.metric_name(metric))
-            })
-            .collect();
-        metrics.sort_unstable();
-        metrics.dedup();
-        let mut named =
-            settings.metrics.iter().chain(settings.margins.iter().map(|margin| &margin.0));
-        if let Some(name) = named.find(|name| !metrics.contains(&name.as_str())) {
-            return Err(Error::Input(format!(
-                "these results have no metric `{name}`; {}",
-                suggest(name, &metrics)
-            )));
-        }
+        let notes = declare::apply(&mut problems, self.options, &mut settings);
+        self.notes.extend(notes.map_err(Error::Input)?);
         let labels: Vec<&String> =
             problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();
         if let Some(name) = settings.baseline.as_ref().filter(|name| !labels.contains(name)) {

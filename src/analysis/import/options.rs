@@ -1,6 +1,7 @@
 //! What the user says about a results file.
 
 use crate::error::suggest;
+use crate::model::metric::Direction;
 use crate::text::{Column, Sheet};
 
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct Options {
     pub wide: bool,
     /// Higher costs, and higher values of further columns, are better.
     pub maximize: bool,
+    /// Columns with their directions, in the order given.
+    pub directions: Vec<(String, Direction)>,
     pub deterministic: Vec<String>,
     /// The columns in which trialgrid writes the size of an instance.
     pub size_columns: Vec<String>,
@@ -21,6 +24,12 @@ pub struct Options {
 impl Options {
     fn title<'a>(&'a self, role: &'a str) -> &'a str {
         self.columns.iter().find(|column| column.0 == role).map_or(role, |column| &column.1)
+    }
+
+    /// The metric that the column `title` holds: one that `--cost` names is `cost`.
+    pub(super) fn metric_name(&self, title: &str) -> String {
+        let is_title = |role: &&str| Sheet::key(self.title(role)) == Sheet::key(title);
+        ["cost", "success", "evaluations"].into_iter().find(is_title).unwrap_or(title).to_owned()
     }
 
     /// Whether a flag gives this column a role.

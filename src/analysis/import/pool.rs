@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Options, lookalike};
-use crate::analysis::dataset::{Cell, Measure, NO_SEED, ProblemData};
+use crate::analysis::dataset::{Cell, NO_SEED, ProblemData};
 use crate::error::suggest;
 use crate::experiment::{ProblemCell, TrialId};
-use crate::model::Status;
+use crate::model::metric::{Authority, Direction};
+use crate::model::{Metric, Status};
 use crate::text::plural;
 
 /// A solver that repeats one result this often is pointed out as perhaps deterministic.
@@ -98,7 +99,10 @@ impl Pool {
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
         let cell = problem.cell(entry.solver);
         problem.push(cell, (instance, seed, self.source), entry.status, entry.evaluations, values);
-        problem.data.measures[0].maximize |= entry.maximize;
+        if entry.maximize {
+            let cost = &mut problem.data.measures[0];
+            (cost.direction, cost.authority) = (Direction::Higher, Authority::Declared);
+        }
         let budget = &mut problem.data.cells[cell].budget;
         *budget = entry.budget.into_iter().chain(*budget).reduce(f64::max);
     }
@@ -152,9 +156,11 @@ impl Pool {
             (target.traces, target.cpu_seconds, target.example) =
                 (cell.traces, cell.cpu_seconds, cell.example);
         }
-        for measure in &mut problem.data.measures {
-            measure.maximize |=
-                data.measures.iter().any(|own| own.name == measure.name && own.maximize);
+        for own in data.measures {
+            let pooled = problem.data.measures.iter_mut().find(|pooled| pooled.name == own.name);
+            if let Some(pooled) = pooled.filter(|pooled| own.authority > pooled.authority) {
+                *pooled = own;
+            }
         }
     }
 
@@ -198,15 +204,8 @@ impl Pool {
                     ));
                 }
             }
-            let mut statuses = data.cells.iter().flat_map(|cell| &cell.statuses);
-            data.has_success = statuses
-                .any(|status| matches!(status, Status::Solved | Status::Exhausted))
+            data.has_success = data.cells.iter().any(Cell::tells_success)
                 || data.cells.iter().all(|cell| cell.count(Status::Finished) == 0);
-            data.measures
-                .iter_mut()
-                .filter(|m| m.name != "regret")
-                .for_each(|m| m.maximize |= options.maximize);
-            data.choose_usual_measures();
             problems.push(data);
         }
         if repeats > 0 {
@@ -266,7 +265,7 @@ impl Pooled {
         for &(name, value) in values {
             let index =
                 measures.iter().position(|measure| measure.name == name).unwrap_or_else(|| {
-                    measures.push(Measure::named(name));
+                    measures.push(Metric::undeclared(name));
                     measures.len() - 1
                 });
             cell.values.resize(measures.len(), Vec::new());

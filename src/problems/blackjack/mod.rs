@@ -27,7 +27,7 @@ use self::open_hands::simulate::chosen_path;
 use self::rules::Rules;
 use self::table::Action;
 use crate::model::{
-    Figure, Given, Instance, Invalid, Kind, Param, Params, Problem, Samples, Score,
+    Figure, Given, Instance, Invalid, Kind, Metric, Param, Params, Problem, Samples, Score,
 };
 
 const STRATEGIES: &[&str] = &["optimal", "basic", "mimic-dealer", "never-bust", "always-stand"];
@@ -50,7 +50,6 @@ impl Problem for Blackjack {
     const ABOUT: &'static str = "find the table of decisions with the highest ev";
     const METRICS: &'static [&'static str] =
         &["win_rate", "ev", "push_rate", "loss_rate", "exact_win_rate", "exact_ev", "regret"];
-    const SAMPLED_METRICS: usize = 4;
     const SAMPLES: Option<Samples> =
         Some(Samples { budget_key: "budget.hands", help: "hands played in a search" });
 
@@ -64,6 +63,21 @@ impl Problem for Blackjack {
             "unseen hands that score a strategy",
         );
         Rules::params().into_iter().chain([hands.default(1_000_000)]).collect()
+    }
+
+    fn declared_metrics() -> Vec<Metric> {
+        vec![
+            // It is only the negative of `ev`.
+            Metric::lower("cost").by_mean().sampled().only_recorded(),
+            Metric::higher("win_rate").by_mean().sampled(),
+            Metric::higher("ev").by_mean().sampled().primary(),
+            Metric::lower("push_rate").by_mean().sampled().only_recorded(),
+            Metric::lower("loss_rate").by_mean().sampled().only_recorded(),
+            // The exact values only repeat `regret`.
+            Metric::higher("exact_win_rate").by_mean().only_recorded(),
+            Metric::higher("exact_ev").by_mean().only_recorded(),
+            Metric::lower("regret"),
+        ]
     }
 
     fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {

@@ -3,18 +3,21 @@
 use maud::{Markup, html};
 
 use super::Gallery;
-use crate::analysis::dataset::Metric;
+use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, Estimate, ProblemAnalysis, group_by};
 use crate::report::plot::{self, Axis, Line, Lines, Point};
 
 const MOST_LINES: usize = 8;
 const MOST_PLOTS: usize = 6;
 
-pub fn axis(problem: &ProblemAnalysis, metric: Metric) -> Axis {
+pub fn axis(problem: &ProblemAnalysis, metric: MetricId) -> Axis {
     match metric {
-        Metric::Success => Axis::share("success rate"),
-        Metric::Effort => Axis::wide("ERT"),
-        Metric::Measure(_) => Axis::linear(&format!("mean {}", problem.data.metric_name(metric))),
+        MetricId::Success => Axis::share("success rate"),
+        MetricId::Effort => Axis::wide("ERT"),
+        MetricId::Failed => Axis::share("share of failed trials"),
+        MetricId::Spent | MetricId::Measure(_) => {
+            Axis::linear(&format!("mean {}", problem.data.metric_name(metric)))
+        }
     }
 }
 
@@ -61,7 +64,7 @@ fn sizes_differ(problems: &[&ProblemAnalysis]) -> bool {
 fn scaling(
     name: &str,
     problems: &[&ProblemAnalysis],
-    metric: Metric,
+    metric: MetricId,
     gallery: &mut Gallery<'_>,
 ) -> Markup {
     let mut problems: Vec<&ProblemAnalysis> =

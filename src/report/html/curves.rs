@@ -3,7 +3,7 @@
 use maud::Markup;
 
 use super::Gallery;
-use crate::analysis::dataset::{Cell, Metric};
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{ProblemAnalysis, run};
 use crate::math::pow;
 use crate::report::plot::{Axis, Line, Lines, Point};
@@ -39,7 +39,7 @@ fn longest(cell: &Cell) -> f64 {
 }
 
 pub fn success(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
-    if !problem.data.has(Metric::Effort) {
+    if !problem.data.has(MetricId::Effort) {
         return Markup::default();
     }
     let (cells, note) = cells(problem, |cell| cell.evaluations.iter().any(|count| !count.is_nan()));

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Gallery, curves, solutions, sweeps};
-use crate::analysis::dataset::Metric;
+use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, Scheme, Spread, Verdict};
 use crate::experiment::Settings;
 use crate::report::numbers::{estimate, level, p_phrase, rounded};
@@ -93,7 +93,7 @@ fn shown_cells(problem: &ProblemAnalysis) -> (Vec<usize>, &'static str) {
 
 fn intervals(
     problem: &ProblemAnalysis,
-    metric: Metric,
+    metric: MetricId,
     settings: &Settings,
     gallery: &mut Gallery<'_>,
 ) -> Markup {
@@ -116,13 +116,13 @@ pub fn capitalised(text: &str) -> String {
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
 
-fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
+fn distribution(problem: &ProblemAnalysis, metric: MetricId, gallery: &mut Gallery<'_>) -> Markup {
     let (cells, note) = shown_cells(problem);
     let spread = |index: usize| -> Option<&Spread> {
         match metric {
-            Metric::Success => None,
-            Metric::Effort => Some(&problem.summaries[index].evaluations),
-            Metric::Measure(measure) => Some(&problem.summaries[index].measures[measure]),
+            MetricId::Success | MetricId::Failed => None,
+            MetricId::Effort | MetricId::Spent => Some(&problem.summaries[index].evaluations),
+            MetricId::Measure(measure) => Some(&problem.summaries[index].measures[measure]),
         }
     };
     let row = |&index: &usize| {
@@ -139,7 +139,7 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
         return Markup::default();
     }
     let name = problem.data.metric_name(metric);
-    let all = if metric == Metric::Effort { ", successful or not" } else { "" };
+    let all = if metric == MetricId::Effort { ", successful or not" } else { "" };
     let caption =
         format!("Range, quartiles and median (also at the right) of all trials{all}.{note}");
     gallery.show(&format!("Distribution of {name}"), &caption, |title| {
@@ -147,7 +147,7 @@ fn distribution(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery
     })
 }
 
-fn matrix(problem: &ProblemAnalysis, metric: Metric, gallery: &mut Gallery<'_>) -> Markup {
+fn matrix(problem: &ProblemAnalysis, metric: MetricId, gallery: &mut Gallery<'_>) -> Markup {
     let (order, cells) = (&problem.order, &problem.data.cells);
     let rows: Vec<String> =
         (1..).zip(order).map(|(place, &cell)| format!("{} ({place})", cells[cell].label)).collect();

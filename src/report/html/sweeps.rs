@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 
 use super::Gallery;
-use crate::analysis::dataset::Metric;
+use crate::analysis::dataset::MetricId;
 use crate::analysis::{Effect, ProblemAnalysis, group_by};
+use crate::model::metric::Direction;
 use crate::report::Table;
 use crate::report::numbers::{percent, rounded};
 use crate::report::plot::{self, Tile};
@@ -17,8 +18,8 @@ const MOST_EFFECTS: usize = 40;
 /// Values along one side of a heat map.
 const MOST_LEVELS: usize = 40;
 
-fn show(metric: Metric, value: f64) -> String {
-    if metric == Metric::Success { percent(value) } else { rounded(value, 4) }
+fn show(metric: MetricId, value: f64) -> String {
+    if metric.is_rate() { percent(value) } else { rounded(value, 4) }
 }
 
 pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
@@ -29,7 +30,7 @@ pub fn section(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
         return Markup::default();
     };
     let effects = || problem.effects.iter().filter(move |effect| effect.metric == metric);
-    let name = if metric == Metric::Effort { "ERT" } else { problem.data.metric_name(metric) };
+    let name = if metric == MetricId::Effort { "ERT" } else { problem.data.metric_name(metric) };
     let row = |effect: &Effect| {
         let levels = effect.levels.iter().step_by(effect.levels.len().div_ceil(8));
         let level = |value: &str, mean: f64| format!("{value} → {}", show(metric, mean));
@@ -100,8 +101,11 @@ fn heat_map(
     let tile = |row: usize, column: usize| {
         let mean = average(observed.get(&[rows[row].as_str(), columns[column].as_str()])?);
         let share = if high > low { (mean - low) / (high - low) } else { 0.5 };
-        let colour =
-            plot::shade(if problem.data.maximizes(metric) { share } else { 1.0 - share }, true);
+        let goodness = match problem.data.direction(metric) {
+            Direction::Higher => share,
+            Direction::Lower => 1.0 - share,
+        };
+        let colour = plot::shade(goodness, true);
         Some(Tile { text: show(metric, mean), colour, tip: show(metric, mean) })
     };
     let axes = effects.map(|effect| effect.parameter.as_str());

@@ -2,11 +2,19 @@
 
 use std::ops::Range;
 
-use crate::analysis::Verdict;
+use super::verdict::Verdict;
 use crate::experiment::Rule;
+use crate::model::metric::Direction;
 use crate::stats::sequence::Sequence;
 
 const FIRST_LOOK: usize = 10;
+
+/// What is known of the values before any comes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bounds {
+    ZeroToOne,
+    Unknown,
+}
 
 #[derive(Clone)]
 pub struct Pair {
@@ -21,7 +29,8 @@ pub struct Pair {
 pub struct Monitor {
     rule: Rule,
     alpha: f64,
-    maximize: bool,
+    /// That of the metric. It must be set before the first look.
+    pub direction: Direction,
     ceiling: usize,
     seen: usize,
     pub active: Vec<bool>,
@@ -30,15 +39,16 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// `rates` says that the values lie between 0 and 1. `ceiling` counts units.
+    /// `ceiling` counts units.
     pub fn new(
         rule: Rule,
         alpha: f64,
-        (rates, maximize): (bool, bool),
+        bounds: Bounds,
         cells: usize,
         baseline: Option<usize>,
         ceiling: usize,
     ) -> Self {
+        let rates = bounds == Bounds::ZeroToOne;
         let pairs = (0..cells).flat_map(|a| (0..cells).map(move |b| (a, b)));
         let pairs =
             pairs.filter(|&(a, b)| baseline.map_or(a < b, |baseline| b == baseline && a != b));
@@ -51,13 +61,17 @@ impl Monitor {
         Self {
             rule,
             alpha,
-            maximize,
+            direction: Direction::Higher,
             ceiling,
             seen: 0,
             active: vec![true; cells],
             cells: vec![Sequence::new(rates.then_some((0.0, 1.0))); cells],
             pairs: pairs.map(pair).collect(),
         }
+    }
+
+    pub fn has_looked(&self) -> bool {
+        self.seen > 0
     }
 
     /// The units that the active cells run before the next look. Rounds grow by a tenth.
@@ -80,7 +94,7 @@ impl Monitor {
             let refutes = |mean: f64| differences.p(mean) <= level;
             // The mean leaves out trials without a value, which must not favour who has more.
             let [a, b] = [pair.a, pair.b].map(|cell| self.cells[cell].size());
-            let a_leads = (differences.mean() > 0.0) == self.maximize;
+            let a_leads = (differences.mean() > 0.0) == (self.direction == Direction::Higher);
             if differences.mean().abs() < margin && a == b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
             } else if refutes(0.0) && if a_leads { a >= b } else { b >= a } {

@@ -1,0 +1,201 @@
+//! What a number in the results means. Each metric is declared once, and the tables, the tests
+//! and the tuning all go by that declaration.
+
+use super::{Outcome, Status};
+
+/// The metrics that come from how a trial ended, and so need no declaration.
+pub const FROM_ANY_TRIAL: [&str; 3] = ["success", "evaluations", "failed"];
+
+/// A number that a problem reports for each trial, and how solvers are compared on it.
+///
+/// ```
+/// use trialgrid::Metric;
+///
+/// let declared = [Metric::higher("accuracy").by_mean().primary(), Metric::lower("depth")];
+/// ```
+#[derive(Clone, Debug)]
+pub struct Metric {
+    pub(crate) name: String,
+    pub(crate) direction: Direction,
+    pub(crate) authority: Authority,
+    pub(crate) method: Method,
+    pub(crate) is_sampled: bool,
+    pub(crate) role: Role,
+}
+
+/// Which values are better.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Lower,
+    Higher,
+}
+
+/// Where a metric's direction comes from, the weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Authority {
+    /// Nobody has said, so lower is taken to be better.
+    Assumed,
+    /// The first release gave this name a meaning.
+    Name,
+    /// It is all that a command reports, so the problem's direction holds for it.
+    Sole,
+    /// The problem or the user has said.
+    Declared,
+}
+
+/// What the tests ask about a metric.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// Which solver tends to do better. That suits skewed and tied values.
+    Ranks,
+    /// Which has the better mean.
+    Mean,
+}
+
+/// What becomes of a metric unless the user chooses the metrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Primary,
+    Compared,
+    Recorded,
+}
+
+impl Metric {
+    /// A metric of which less is better. It is compared by ranks.
+    pub fn lower(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            direction: Direction::Lower,
+            authority: Authority::Declared,
+            method: Method::Ranks,
+            is_sampled: false,
+            role: Role::Compared,
+        }
+    }
+
+    /// A metric of which more is better. It is compared by ranks.
+    pub fn higher(name: &str) -> Self {
+        Self { direction: Direction::Higher, ..Self::lower(name) }
+    }
+
+    /// Compares means and not ranks, as suits a rate or an expected value.
+    #[must_use]
+    pub fn by_mean(self) -> Self {
+        Self { method: Method::Mean, ..self }
+    }
+
+    /// It is measured on a random sample, so even a deterministic solver's value is no constant.
+    #[must_use]
+    pub fn sampled(self) -> Self {
+        Self { is_sampled: true, ..self }
+    }
+
+    /// Ranks the solvers, in place of the cost. Where there is a target, success still comes first.
+    #[must_use]
+    pub fn primary(self) -> Self {
+        Self { role: Role::Primary, ..self }
+    }
+
+    /// Keeps it in the result files, but compares it only where `[analysis]` names it.
+    #[must_use]
+    pub fn only_recorded(self) -> Self {
+        Self { role: Role::Recorded, ..self }
+    }
+
+    /// The names that the first release read from any file of results.
+    pub(crate) const RELEASED_COLUMNS: [&str; 5] =
+        ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
+
+    /// A metric of which only the name is known. The first release gave some names a meaning,
+    /// which they keep; this is the one place that knows them.
+    pub(crate) fn undeclared(name: &str) -> Self {
+        let released = match name {
+            "ev" => Self::higher(name).by_mean().sampled().primary(),
+            "win_rate" => Self::higher(name).by_mean().sampled(),
+            "push_rate" | "loss_rate" => Self::lower(name).by_mean().sampled(),
+            "exact_ev" | "exact_win_rate" => Self::higher(name).by_mean().only_recorded(),
+            "regret" => Self::lower(name),
+            _ => return Self { authority: Authority::Assumed, ..Self::lower(name) },
+        };
+        Self { authority: Authority::Name, ..released }
+    }
+
+    /// The declarations of a problem that only names its metrics.
+    pub(crate) fn from_names(names: &[&str]) -> Vec<Self> {
+        let declare = |name: &&str| {
+            let metric = Self::undeclared(name);
+            Self { authority: Authority::Declared, role: metric.role.min(Role::Compared), ..metric }
+        };
+        names.iter().map(declare).collect()
+    }
+
+    /// `declared` with the cost in front, whether or not it is among them.
+    pub(crate) fn with_cost_first(mut declared: Vec<Self>) -> Vec<Self> {
+        let own = declared.iter().position(|metric| metric.name == "cost");
+        let cost = own.map_or_else(|| Self::lower("cost"), |place| declared.remove(place));
+        declared.insert(0, cost);
+        declared
+    }
+}
+
+impl Direction {
+    /// `value`, turned so that lower is better. Turning it again gives `value` back.
+    pub fn badness(self, value: f64) -> f64 {
+        match self {
+            Self::Lower => value,
+            // Unlike negation, this leaves zero without a sign.
+            Self::Higher => 0.0 - value,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lower => "lower",
+            Self::Higher => "higher",
+        }
+    }
+}
+
+/// Where a metric's value stands in a trial's outcome.
+#[derive(Clone)]
+pub enum Field {
+    Success,
+    Evaluations,
+    Cost,
+    /// This one of the problem's further metrics. A command reports it by name.
+    Scored {
+        place: usize,
+        name: String,
+    },
+    /// A number that a command reported.
+    Reported(String),
+}
+
+impl Field {
+    /// `declared` are the problem's metrics, the cost first.
+    pub fn of(name: &str, declared: &[Metric]) -> Self {
+        match declared.iter().position(|metric| metric.name == name) {
+            Some(0) => Self::Cost,
+            Some(place) => Self::Scored { place: place - 1, name: name.to_owned() },
+            None if name == "success" => Self::Success,
+            None if name == "evaluations" => Self::Evaluations,
+            None => Self::Reported(name.to_owned()),
+        }
+    }
+
+    /// NaN if the trial has no such value.
+    pub fn read(&self, outcome: &Outcome) -> f64 {
+        let reported =
+            |name: &str| outcome.extras.iter().find(|extra| extra.0 == name).map(|extra| extra.1);
+        let value = match self {
+            Self::Success => Some(f64::from(outcome.status == Status::Solved)),
+            Self::Evaluations => outcome.evaluations.map(|count| count as f64),
+            Self::Cost => outcome.cost,
+            Self::Scored { place, name } => {
+                outcome.metrics.get(*place).copied().or_else(|| reported(name))
+            }
+            Self::Reported(name) => reported(name),
+        };
+        value.unwrap_or(f64::NAN)
+    }
+}
