@@ -146,6 +146,10 @@ impl ProblemData {
         self.cells.iter().any(Cell::has_several_instances)
     }
 
+    pub fn has_crashes(&self) -> bool {
+        self.cells.iter().any(|cell| cell.statuses.contains(&Status::Failed))
+    }
+
     /// The instances that any cell has.
     pub fn instance_count(&self) -> usize {
         let instances = self.cells.iter().flat_map(|cell| cell.by_instance().map(|own| own.0));

@@ -1,110 +1,125 @@
-//! The comparisons of one problem, as one family.
+//! The comparisons of one problem on all its metrics, corrected as one family.
 
-use rayon::prelude::*;
+use std::collections::HashSet;
 
-use super::contrast::{Contrast, Levels, Side, contrast};
-use super::dataset::{Cell, MetricId, ProblemData};
+use super::contest::{Comparison, Contest, Reading, Scheme, all_pairs, break_ties};
+use super::dataset::{MetricId, ProblemData};
+use super::scale::ScaleChoice;
+use super::standing::Standing;
 use super::verdict::Verdict;
 use crate::experiment::Settings;
+use crate::model::Status;
 use crate::stats::correction::holm;
 
-/// Up to this many cells, every pair is compared.
-const ALL_PAIRS_CELLS: usize = 30;
-/// In a larger grid, the best cells of this many solvers also meet each other.
+/// In a large grid, the best cells of this many solvers also meet each other.
 const LEADERS: usize = 12;
-
-pub struct Comparison {
-    pub metric: MetricId,
-    pub a: usize,
-    pub b: usize,
-    pub contrast: Contrast,
-    pub p_adjusted: f64,
-    pub verdict: Verdict,
-}
-
-/// Which pairs are compared.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scheme {
-    AllPairs,
-    Baseline(usize),
-    /// The best was picked from the data, so the correction is still that for all pairs.
-    BestAgainstRest,
-}
 
 pub struct Family {
     pub scheme: Scheme,
     /// The number of comparisons that the correction allows for.
     pub size: f64,
     pub comparisons: Vec<Comparison>,
+    /// One for each metric that is compared, the primary one first.
+    pub results: Vec<MetricResult>,
 }
 
-/// `leaders` are the best cells of each solver, the best of all first.
-pub fn compare(
-    problem: &ProblemData,
-    metrics: &[MetricId],
-    leaders: &[usize],
-    baseline: Option<usize>,
-    settings: &Settings,
-) -> Family {
-    let cells = problem.cells.len();
-    let all_pairs = |members: Vec<usize>| -> Vec<(usize, usize)> {
-        let later =
-            |(place, &a): (usize, &usize)| members[place + 1..].iter().map(move |&b| (a, b));
-        members.iter().enumerate().flat_map(later).collect()
-    };
-    let others = |own: usize| (0..cells).filter(move |&other| other != own);
-    let (scheme, pairs) = match baseline {
-        Some(baseline) => {
-            (Scheme::Baseline(baseline), others(baseline).map(|a| (a, baseline)).collect())
-        }
-        None if cells <= ALL_PAIRS_CELLS => (Scheme::AllPairs, all_pairs((0..cells).collect())),
-        None => {
-            let runners_up = all_pairs(leaders[1..leaders.len().min(LEADERS)].to_vec());
-            let pairs = others(leaders[0]).map(|b| (leaders[0], b)).chain(runners_up);
-            (Scheme::BestAgainstRest, pairs.collect())
-        }
-    };
-    let possible = if baseline.is_some() {
-        pairs.len() as f64
-    } else {
-        cells as f64 * (cells as f64 - 1.0) / 2.0
-    };
-    let size = possible * metrics.len() as f64;
-    let by_instance = problem.cells.iter().any(Cell::has_several_instances);
-    let margin = |metric| {
-        settings.margins.iter().find(|(name, _)| name == problem.metric_name(metric)).map(|m| m.1)
-    };
+pub struct MetricResult {
+    pub metric: MetricId,
+    pub scale: ScaleChoice,
+    pub standing: Standing,
+}
 
-    let mut comparisons = Vec::new();
-    for &metric in metrics.iter().filter(|_| !pairs.is_empty()) {
-        let levels = Levels {
-            alpha: settings.alpha,
-            equivalence_alpha: margin(metric).map(|_| settings.alpha / size),
-        };
-        let sides: Vec<Side<'_>> = problem
-            .cells
-            .par_iter()
-            .map(|cell| Side::new(problem, cell, metric, by_instance))
-            .collect();
-        comparisons.par_extend(pairs.par_iter().map(|&(a, b)| {
-            let contrast = contrast(problem, metric, &sides[a], &sides[b], levels);
-            Comparison { metric, a, b, contrast, p_adjusted: 1.0, verdict: Verdict::Undecided }
-        }));
+/// The cells in the order of their labels, which parts what nothing else does.
+pub fn by_label(problem: &ProblemData) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..problem.cells.len()).collect();
+    order.sort_by_key(|&cell| &problem.cells[cell].label);
+    order
+}
+
+/// The best cell of each solver, in the order in which they stand.
+pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
+    let mut seen = HashSet::new();
+    order.iter().copied().filter(|&cell| seen.insert(&problem.cells[cell].solver)).collect()
+}
+
+pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Family {
+    let chosen = problem.metrics(&settings.metrics);
+    let mut metrics = chosen.clone();
+    let pairs = scheme.size(problem.cells.len());
+    let size_with_crashes = pairs * (chosen.len() + 1) as f64;
+    if settings.metrics.is_empty()
+        && crashes_can_decide(problem, scheme, size_with_crashes, settings)
+    {
+        metrics.push(MetricId::Failed);
     }
-    let p: Vec<f64> = comparisons.iter().map(|comparison| comparison.contrast.p).collect();
-    for (comparison, p_adjusted) in comparisons.iter_mut().zip(holm(&p, size)) {
-        let Contrast { bounds, lean, .. } = comparison.contrast;
-        let inside = margin(comparison.metric)
-            .is_some_and(|margin| -margin < bounds.low && bounds.high < margin);
+    let size = pairs * metrics.len() as f64;
+    let mut family = Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
+    for metric in metrics {
+        let overall = family.results.first().map(|primary| &primary.standing.order);
+        let tie_order = || {
+            overall.cloned().unwrap_or_else(|| {
+                let mut order = by_label(problem);
+                break_ties(problem, chosen.get(1..).unwrap_or_default(), settings, &mut order);
+                order
+            })
+        };
+        let reading = Reading::of(problem, metric, settings);
+        let scale = reading.scale;
+        let mut contest = Contest::new(problem, reading, settings, scheme, size, tie_order);
+        let mut standing = contest.hold();
+        if scheme == Scheme::BestAgainstRest {
+            // The table shows every metric against the first cell, and the report the leaders.
+            let order = overall.unwrap_or(&standing.order);
+            let mut leaders = leaders(problem, order);
+            leaders.truncate(LEADERS);
+            contest.meet([scheme.pairs(order.len(), order[0]), all_pairs(&leaders)].concat());
+            standing = contest.hold();
+        }
+        family.comparisons.append(&mut contest.comparisons);
+        family.results.push(MetricResult { metric, scale, standing });
+    }
+    decide(&mut family, problem, settings);
+    family
+}
+
+/// Whether some pair has enough crashes for a verdict, had they all fallen to one side. Comparing
+/// fewer would only cost the other metrics power. The question is blind to where they fell, so
+/// the correction still holds (Tarone, 1990).
+fn crashes_can_decide(
+    problem: &ProblemData,
+    scheme: Scheme,
+    size: f64,
+    settings: &Settings,
+) -> bool {
+    let crashes = |&cell: &usize| problem.cells[cell].count(Status::Failed);
+    let cells = problem.cells.len();
+    let Some(worst) = (0..cells).max_by_key(crashes).filter(|worst| crashes(worst) > 0) else {
+        return false;
+    };
+    if !problem.has(MetricId::Failed) {
+        return false;
+    }
+    let reading = Reading::of(problem, MetricId::Failed, settings);
+    let mut contest =
+        Contest::new(problem, reading, settings, scheme, size, || (0..cells).collect());
+    contest.meet(scheme.pairs(cells, worst));
+    contest.comparisons.iter().any(|own| own.contrast.least_p * size <= settings.alpha)
+}
+
+fn decide(family: &mut Family, problem: &ProblemData, settings: &Settings) {
+    let p: Vec<f64> = family.comparisons.iter().map(|comparison| comparison.contrast.p).collect();
+    for (comparison, p_adjusted) in family.comparisons.iter_mut().zip(holm(&p, family.size)) {
+        let Comparison { metric, contrast, .. } = comparison;
+        let badness = problem.direction(*metric).badness(contrast.lean);
+        comparison.verdict = if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {
+            Verdict::Equivalent
+        } else if p_adjusted > settings.alpha || badness == 0.0 {
+            Verdict::Undecided
+        } else if badness < 0.0 {
+            Verdict::A
+        } else {
+            Verdict::B
+        };
         comparison.p_adjusted = p_adjusted;
-        comparison.verdict = match (lean > 0.0)
-            == (problem.direction(comparison.metric) == crate::model::metric::Direction::Higher)
-        {
-            _ if inside => Verdict::Equivalent,
-            _ if p_adjusted > settings.alpha || lean == 0.0 => Verdict::Undecided,
-            true => Verdict::A,
-            false => Verdict::B,
-        };
     }
-    Family { scheme, size, comparisons }
 }

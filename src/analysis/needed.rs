@@ -1,7 +1,11 @@
 //! How much data a comparison would need, judged from the data that it has.
 
-use super::dataset::Cell;
-use super::{Comparison, ProblemAnalysis, Unit, Verdict};
+use super::contest::Comparison;
+use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs};
+use super::problem::ProblemAnalysis;
+use super::sample::Unit;
+use super::summary::Estimate;
+use super::verdict::Verdict;
 use crate::stats::distribution::normal_critical;
 use crate::stats::power::units_for_difference;
 
@@ -24,28 +28,40 @@ impl ProblemAnalysis {
         alpha: f64,
         power: f64,
     ) -> Option<Needed> {
-        let cells = [comparison.a, comparison.b].map(|cell| &self.data.cells[cell]);
-        let by_instance = cells.into_iter().any(Cell::has_several_instances);
-        let count =
-            |cell: &Cell| if by_instance { cell.by_instance().count() } else { cell.trials() };
-        // Repeating a known constant adds nothing.
-        let varying = [comparison.a, comparison.b]
-            .into_iter()
-            .filter(|&cell| self.summaries[cell].unit != Unit::Constant);
-        let present = varying.map(|cell| count(&self.data.cells[cell])).min()?;
-        let seen = comparison.contrast.difference;
-        let error = (seen.interval.high - seen.interval.low) / (2.0 * normal_critical(alpha));
-        let total = units_for_difference(
-            present,
-            error,
-            difference.unwrap_or(seen.value),
-            alpha / self.family.size,
-            power,
-        );
-        (total > 0.0 && total < 1e15).then_some(Needed {
+        let (contrast, level) = (&comparison.contrast, alpha / self.family.size);
+        let (present, noun) = match contrast.unit {
+            // Repeating a known constant adds nothing.
+            Unit::Constant => return None,
+            Unit::Block => {
+                let trials = |cell: usize| self.data.cells[cell].trials();
+                (trials(comparison.a).min(trials(comparison.b)), Unit::Trial.noun())
+            }
+            unit => (contrast.units, unit.noun()),
+        };
+        let by_means = |seen: Estimate| {
+            let error = (seen.interval.high - seen.interval.low) / (2.0 * normal_critical(alpha));
+            units_for_difference(present, error, difference.unwrap_or(seen.value), level, power)
+        };
+        let by_ranks = contrast.test.is_by_ranks();
+        // Every unit agrees, so the test has shown all that it can.
+        let is_unanimous = contrast.least_p < 1.0 && contrast.p <= contrast.least_p * (1.0 + 1e-9);
+        let estimate = match difference {
+            Some(_) => by_means(contrast.difference),
+            // The test's own evidence, in standard errors, grows with the root of the units.
+            None if by_ranks && !is_unanimous && contrast.least_p < 1.0 => {
+                units_for_difference(present, 1.0, normal_critical(contrast.p), level, power)
+            }
+            None if by_ranks && (contrast.has_lost || contrast.ranks_disagree()) => {
+                if is_unanimous { 0.0 } else { f64::NAN }
+            }
+            None => by_means(contrast.tested_difference()),
+        };
+        let least = least_units(contrast, level);
+        let total = estimate.max(least);
+        (!estimate.is_nan() && total > 0.0 && total < 1e15).then_some(Needed {
             present,
             total,
-            noun: if by_instance { "instance" } else { "trial" },
+            noun,
         })
     }
 
@@ -53,11 +69,34 @@ impl ProblemAnalysis {
     pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<(u64, &'static str)> {
         let needed = (comparison.verdict == Verdict::Undecided)
             .then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
-        // A rank test may need more than the means suggest, but never nothing.
+        // The estimate is rough, and a handful more would seldom be enough.
         let more = (needed.total as u64)
             .saturating_sub(needed.present as u64)
             .max(needed.present.div_ceil(2) as u64);
         let step = 10u64.pow(more.ilog10().saturating_sub(1));
         Some((more.div_ceil(step) * step, needed.noun))
     }
+
+    /// The fewest pairs with which an exact test can pass the correction.
+    pub fn least_pairs(&self, alpha: f64) -> usize {
+        first_passing(alpha / self.family.size, least_p_of_pairs)
+    }
+}
+
+/// The fewest units with which the test could reach `level` at all, if as many tie as do now.
+fn least_units(contrast: &Contrast, level: f64) -> f64 {
+    match contrast.test.floor() {
+        Floor::None => 0.0,
+        Floor::Groups => first_passing(level, |units| least_p_of_groups(units, units)) as f64,
+        Floor::Pairs => {
+            let untied = first_passing(contrast.least_p, least_p_of_pairs);
+            let needed = first_passing(level, least_p_of_pairs);
+            if needed > untied { (needed * contrast.units).div_ceil(untied) as f64 } else { 0.0 }
+        }
+    }
+}
+
+/// The fewest units whose `least_p` is at most `level`. A hundred pass any level in use.
+fn first_passing(level: f64, least_p: impl Fn(usize) -> f64) -> usize {
+    (1..100).find(|&units| least_p(units) <= level).unwrap_or(100)
 }

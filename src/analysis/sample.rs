@@ -1,9 +1,12 @@
 //! The independent units behind one cell's metric. With several instances the unit is the
 //! instance, so that repetitions cannot inflate significance.
 
+use std::ops::Range;
+
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
+use super::values::{Digest, Values, badness, reports};
+use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
-use crate::stats::mean::average;
 use crate::stats::survival::Run;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,44 +19,26 @@ pub enum Unit {
     Constant,
 }
 
+impl Unit {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Trial => "trial",
+            Self::Instance => "instance",
+            Self::Block => "block",
+            Self::Constant => "constant",
+        }
+    }
+}
+
 pub struct Sample {
     pub unit: Unit,
-    /// Units of two samples with the same key belong together. Ascending; empty if unknown.
-    keys: Vec<u64>,
-    /// A trial that ended without a value is infinitely bad.
+    /// Units of two samples with the same key belong together. They ascend, and belong to the
+    /// first values; any further values cannot be paired.
+    pub keys: Vec<u64>,
+    /// A unit whose results are all lost is infinitely bad.
     pub values: Vec<f64>,
-}
-
-/// The values of two samples, side by side if they are `paired`.
-pub struct Matched {
-    pub a: Vec<f64>,
-    pub b: Vec<f64>,
-    pub paired: bool,
-    /// Instances that only one of the two has.
-    pub unmatched: usize,
-}
-
-/// A trial's value of a metric; NaN if it is simply not known.
-pub fn value(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
-    let status = cell.statuses[trial];
-    let worst = if (problem.direction(metric) == crate::model::metric::Direction::Higher) {
-        f64::NEG_INFINITY
-    } else {
-        f64::INFINITY
-    };
-    match metric {
-        MetricId::Success => f64::from(status == Status::Solved),
-        MetricId::Failed => f64::from(status == Status::Failed),
-        MetricId::Spent => cell.evaluations[trial],
-        MetricId::Effort if status == Status::Solved => cell.evaluations[trial],
-        MetricId::Effort => worst,
-        MetricId::Measure(index) => match cell.values[index][trial] {
-            value if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) => {
-                worst
-            }
-            value => value,
-        },
-    }
+    /// For instances, what each value stands for, and the direction that made it a badness.
+    pub digests: Option<(Vec<Digest>, Direction)>,
 }
 
 /// A trial as a possibly censored run. A crash or a proof of no solution would never have
@@ -71,82 +56,70 @@ pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
 }
 
 impl Sample {
-    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, by_instance: bool) -> Self {
-        let value = |trial| value(problem, cell, metric, trial);
-        if !by_instance {
-            return Self::of_trials(cell, problem.measure(metric), value);
+    /// `unit` is the trial or the instance.
+    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, unit: Unit) -> Self {
+        let direction = problem.direction(metric);
+        if unit == Unit::Instance {
+            let values = Values::of(problem, cell, metric);
+            let (keys, digests): (Vec<u64>, Vec<Digest>) =
+                values.by_instance().map(|(key, own)| (u64::from(key), Digest::of(own))).unzip();
+            let values = digests.iter().map(|own| direction.badness(own.mean.value)).collect();
+            return Self { unit, keys, values, digests: Some((digests, direction)) };
         }
-        Self::of_instances(cell, |trials| {
-            average(&trials.map(value).filter(|value| !value.is_nan()).collect::<Vec<_>>())
-        })
+        let value = |trial| direction.badness(badness(problem, cell, metric, trial));
+        match metric {
+            _ if !reports(cell, metric) => Self::of_varying_trials(cell, |_| f64::NAN),
+            // Even a deterministic solver may crash on its next run.
+            MetricId::Failed => Self::of_varying_trials(cell, value),
+            _ => Self::of_trials(cell, problem.measure(metric), value),
+        }
     }
 
     /// `summary` gives an instance's value from its trials, or NaN.
-    pub fn of_instances(
-        cell: &Cell,
-        mut summary: impl FnMut(std::ops::Range<usize>) -> f64,
-    ) -> Self {
+    pub fn of_instances(cell: &Cell, mut summary: impl FnMut(Range<usize>) -> f64) -> Self {
         let units =
             cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
         let (keys, values) = units.filter(|unit| !unit.1.is_nan()).unzip();
-        Self { unit: Unit::Instance, keys, values }
+        Self { unit: Unit::Instance, keys, values, digests: None }
     }
 
     pub fn of_trials(cell: &Cell, measure: Option<&Metric>, value: impl Fn(usize) -> f64) -> Self {
-        let key =
-            |trial: usize| u64::from(cell.instances[trial]) << 32 | u64::from(cell.seeds[trial]);
-        let units = (0..cell.trials()).map(|trial| (key(trial), value(trial)));
-        let mut units: Vec<(u64, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
-        if cell.is_constant(measure, units.iter().map(|unit| unit.1)) {
-            return Self::constant(units[0].1);
+        let mut known = (0..cell.trials()).map(&value).filter(|value| !value.is_nan());
+        if cell.is_constant(measure, known.clone()) {
+            let values = known.next().into_iter().collect();
+            return Self { unit: Unit::Constant, keys: Vec::new(), values, digests: None };
         }
-        units.sort_by_key(|unit| unit.0);
-        let (mut keys, values): (Vec<u64>, _) = units.into_iter().unzip();
-        if keys.windows(2).any(|pair| pair[0] == pair[1]) || cell.seeds.contains(&NO_SEED) {
-            keys.clear();
-        }
-        Self { unit: Unit::Trial, keys, values }
+        Self::of_varying_trials(cell, value)
     }
 
-    fn constant(value: f64) -> Self {
-        Self { unit: Unit::Constant, keys: Vec::new(), values: vec![value] }
+    fn of_varying_trials(cell: &Cell, value: impl Fn(usize) -> f64) -> Self {
+        let units = cell.seeds.iter().enumerate().map(|(trial, &seed)| (seed, value(trial)));
+        let mut units: Vec<(u32, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
+        units.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let (mut keys, mut values, mut unpairable) = (Vec::new(), Vec::new(), Vec::new());
+        for trials in units.chunk_by(|a, b| a.0 == b.0) {
+            match trials {
+                &[(seed, value)] if seed != NO_SEED => {
+                    keys.push(seed.into());
+                    values.push(value);
+                }
+                _ => unpairable.extend(trials.iter().map(|trial| trial.1)),
+            }
+        }
+        values.append(&mut unpairable);
+        Self { unit: Unit::Trial, keys, values, digests: None }
     }
 
     /// The blocks of samples that scored a fixed strategy on one instance.
     pub fn of_blocks(cell: &Cell, metric: MetricId) -> Option<Self> {
         let MetricId::Measure(index) = metric else { return None };
         let values = cell.blocks[index].clone();
-        let usable = cell.is_fixed() && !cell.has_several_instances() && !values.is_empty();
-        usable.then(|| Self { unit: Unit::Block, keys: (0..values.len() as u64).collect(), values })
-    }
-
-    /// Instances are paired wherever two or more are shared; trials only if all seeds match.
-    pub fn matched(&self, other: &Self) -> Matched {
-        let (a, b) = (self.values.clone(), other.values.clone());
-        let comparable = self.unit == other.unit && !self.keys.is_empty();
-        if comparable && self.keys == other.keys {
-            return Matched { a, b, paired: true, unmatched: 0 };
-        }
-        if comparable && self.unit == Unit::Instance {
-            let partner =
-                |(key, &own): (&u64, &f64)| Some((own, b[other.keys.binary_search(key).ok()?]));
-            let shared: (Vec<f64>, Vec<f64>) = self.keys.iter().zip(&a).filter_map(partner).unzip();
-            if shared.0.len() >= 2 {
-                let unmatched = a.len() + b.len() - 2 * shared.0.len();
-                return Matched { a: shared.0, b: shared.1, paired: true, unmatched };
-            }
-        }
-        Matched { a, b, paired: false, unmatched: 0 }
+        let keys = (0..values.len() as u64).collect();
+        let usable = !values.is_empty() && cell.is_fixed() && !cell.has_several_instances();
+        usable.then_some(Self { unit: Unit::Block, keys, values, digests: None })
     }
 }
 
 pub fn finite(values: &[f64]) -> Vec<f64> {
     values.iter().copied().filter(|value| value.is_finite()).collect()
-}
-
-impl Matched {
-    /// `a` minus `b`, pair by pair. Two infinitely bad values tie.
-    pub fn differences(&self) -> Vec<f64> {
-        self.a.iter().zip(&self.b).map(|(a, b)| if a == b { 0.0 } else { a - b }).collect()
-    }
 }

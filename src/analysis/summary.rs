@@ -1,5 +1,7 @@
 //! What one cell's trials show, on their own.
 
+use std::ops::Range;
+
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use crate::model::{Metric, Status};
@@ -25,8 +27,16 @@ impl Estimate {
     }
 }
 
+/// The trials that have a value, and the instances on which some trial has.
+#[derive(Clone, Copy)]
+pub struct Coverage {
+    pub trials: usize,
+    pub instances: usize,
+}
+
 #[derive(Clone)]
 pub struct Spread {
+    pub coverage: Coverage,
     pub mean: Estimate,
     pub deviation: f64,
     /// The minimum, the three quartiles and the maximum, over all trials.
@@ -39,7 +49,8 @@ pub struct Summary {
     pub ert: Estimate,
     pub par10: f64,
     /// The share of failed trials.
-    failed: f64,
+    failed: Estimate,
+    whole: Coverage,
     /// Of all trials, successful or not.
     pub evaluations: Spread,
     pub measures: Vec<Spread>,
@@ -66,13 +77,14 @@ impl Summary {
         Self {
             unit,
             success: if problem.has_success {
-                success(problem, cell, unit, alpha)
+                rate(cell, Status::Solved, unit, alpha)
             } else {
                 Estimate::NONE
             },
             ert,
             par10,
-            failed: cell.count(Status::Failed) as f64 / cell.trials() as f64,
+            failed: rate(cell, Status::Failed, unit, alpha),
+            whole: Coverage { trials: cell.trials(), instances: cell.by_instance().count() },
             evaluations: spread(cell, None, &cell.evaluations, None, alpha),
             measures: cell.values.iter().enumerate().map(measure).collect(),
         }
@@ -83,48 +95,35 @@ impl Summary {
             MetricId::Success => self.success,
             MetricId::Effort => self.ert,
             MetricId::Spent => self.evaluations.mean,
-            MetricId::Failed => Estimate::exact(self.failed),
+            MetricId::Failed => self.failed,
             MetricId::Measure(index) => self.measures[index].mean,
         }
     }
 
-    /// The better first. A mean over the survivors would reward crashing, so on a measure the
-    /// share of failed trials comes first.
-    pub fn order(
-        &self,
-        other: &Self,
-        problem: &ProblemData,
-        metric: MetricId,
-    ) -> std::cmp::Ordering {
-        let failed = |summary: &Self| {
-            if matches!(metric, MetricId::Measure(_)) { summary.failed } else { 0.0 }
-        };
-        failed(self)
-            .total_cmp(&failed(other))
-            .then(self.badness(problem, metric).total_cmp(&other.badness(problem, metric)))
-    }
-
-    /// The estimate, turned so that lower is better and a missing one is worst.
-    pub fn badness(&self, problem: &ProblemData, metric: MetricId) -> f64 {
-        match self.estimate(metric).value {
-            value if value.is_nan() => f64::INFINITY,
-            value if (problem.direction(metric) == crate::model::metric::Direction::Higher) => {
-                0.0 - value
-            }
-            value => value,
+    /// How much of the cell stands behind its estimate of `metric`.
+    pub fn coverage(&self, metric: MetricId) -> Coverage {
+        match metric {
+            MetricId::Success | MetricId::Effort | MetricId::Failed => self.whole,
+            MetricId::Spent => self.evaluations.coverage,
+            MetricId::Measure(index) => self.measures[index].coverage,
         }
     }
 }
 
-fn success(problem: &ProblemData, cell: &Cell, unit: Unit, alpha: f64) -> Estimate {
-    let count = Count { hits: cell.count(Status::Solved), total: cell.trials() as u64 };
+/// The share of trials with `status`.
+fn rate(cell: &Cell, status: Status, unit: Unit, alpha: f64) -> Estimate {
+    let count = Count { hits: cell.count(status), total: cell.trials() as u64 };
     if unit == Unit::Constant {
         return Estimate::exact(count.rate());
     }
     if unit != Unit::Instance {
         return Estimate { value: count.rate(), interval: count.wilson(alpha) };
     }
-    let rates = Sample::of(problem, cell, MetricId::Success, true).values;
+    let rate_of = |(_, trials): (u32, Range<usize>)| {
+        let own = &cell.statuses[trials];
+        own.iter().filter(|&&own| own == status).count() as f64 / own.len() as f64
+    };
+    let rates: Vec<f64> = cell.by_instance().map(rate_of).collect();
     // One outcome an instance is Wilson's own case.
     let interval = match rates.iter().all(|&rate| rate == 0.0 || rate == 1.0) {
         true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }
@@ -149,9 +148,8 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
     let penalised =
         trials().map(|(spent, solved)| if solved > 0.0 { spent } else { PENALTY * budget });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
-    let sum = |trials: std::ops::Range<usize>| {
-        trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
-    };
+    let sum =
+        |trials: Range<usize>| trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
     let units: Vec<ert::Unit> = match unit {
         Unit::Instance => cell.by_instance().map(|(_, trials)| sum(trials)).collect(),
         _ => trials().collect(),
@@ -187,7 +185,14 @@ fn spread(
     };
     let deviation = deviation(&known);
     known.sort_unstable_by(f64::total_cmp);
+    let has_value =
+        |(_, trials): &(u32, Range<usize>)| values[trials.clone()].iter().any(|v| v.is_finite());
+    let coverage = Coverage {
+        trials: known.iter().filter(|value| value.is_finite()).count(),
+        instances: cell.by_instance().filter(has_value).count(),
+    };
     Spread {
+        coverage,
         mean,
         deviation,
         quantiles: [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&known, share)),

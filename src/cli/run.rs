@@ -148,6 +148,7 @@ pub struct Preview {
 impl Preview {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        sweep::Names::of(&plan)?;
         let store = Store::at(&folder);
         store.is_ours()?;
         let index = used_trials(&store, &plan)?;

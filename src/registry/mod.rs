@@ -172,6 +172,10 @@ pub(crate) trait AnySolver: Send + Sync {
     fn digests(&self) -> Vec<&str> {
         Vec::new()
     }
+    /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
+    fn further_metrics(&self) -> Option<Vec<String>> {
+        Some(Vec::new())
+    }
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
     /// `None` if the trial was interrupted.
     fn run(
@@ -226,6 +230,10 @@ impl<P: Exposed> AnySolver for Program<P> {
 
     fn digests(&self) -> Vec<&str> {
         self.0.files.iter().map(|file| file.digest.as_str()).collect()
+    }
+
+    fn further_metrics(&self) -> Option<Vec<String>> {
+        self.0.further_metrics()
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {

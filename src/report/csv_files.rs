@@ -5,6 +5,7 @@ use crate::model::{Samples, Status};
 use crate::text::CsvLine;
 
 const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
+const COVERAGE: [&str; 2] = ["_trials", "_instances"];
 const COUNTED: [Status; 4] =
     [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
 
@@ -40,7 +41,11 @@ fn summary(analysis: &Analysis) -> CsvLine {
                  chosen_best";
     let metrics = ["evaluations"].into_iter().chain(measures.iter().map(|measure| measure.0));
     let spreads = metrics.flat_map(|metric| SPREAD.map(|suffix| format!("{metric}{suffix}")));
-    let mut out = CsvLine::header(fixed.split(' ').map(str::to_owned).chain(spreads));
+    // These come last, so that no column of the first release has moved.
+    let coverages =
+        measures.iter().flat_map(|(name, _)| COVERAGE.map(|suffix| format!("{name}{suffix}")));
+    let mut out =
+        CsvLine::header(fixed.split(' ').map(str::to_owned).chain(spreads).chain(coverages));
     for problem in &analysis.problems {
         let data = &problem.data;
         let mut places = vec![(0, false); data.cells.len()];
@@ -63,9 +68,14 @@ fn summary(analysis: &Analysis) -> CsvLine {
             });
             out.whole(Some(rank)).text(&chosen.to_string());
             spread(&mut out, Some(&summary.evaluations));
-            for (name, _) in &measures {
+            let spreads = measures.iter().map(|(name, _)| {
                 let own = data.measures.iter().position(|measure| measure.name == *name);
-                spread(&mut out, own.map(|index| &summary.measures[index]));
+                own.map(|index| &summary.measures[index])
+            });
+            spreads.clone().for_each(|own| spread(&mut out, own));
+            for coverage in spreads.map(|own| own.map(|own| own.coverage)) {
+                out.whole(coverage.map(|own| own.trials as u64));
+                out.whole(coverage.map(|own| own.instances as u64));
             }
             out.end();
         }
@@ -76,7 +86,8 @@ fn summary(analysis: &Analysis) -> CsvLine {
 fn comparisons(analysis: &Analysis) -> CsvLine {
     let mut out = header(
         "problem metric a b estimate low high test p p_adjusted verdict effect effect_low \
-         effect_high effect_measure design note more_needed",
+         effect_high effect_measure design note more_needed a_mean b_mean cap scale \
+         relative relative_low relative_high",
     );
     for problem in &analysis.problems {
         let data = &problem.data;
@@ -84,15 +95,18 @@ fn comparisons(analysis: &Analysis) -> CsvLine {
             let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
             out.text(&data.label).text(data.metric_name(*metric));
             out.text(&data.cells[*a].label).text(&data.cells[*b].label);
-            estimate(&mut out, contrast.difference).text(contrast.test);
+            estimate(&mut out, contrast.difference).text(contrast.test.name());
             out.number(Some(contrast.p)).number(Some(*p_adjusted)).text(verdict.name());
             let (measure, effect) = contrast.effect.unwrap_or(("", Estimate::NONE));
             estimate(&mut out, effect)
                 .text(measure)
                 .text(&contrast.design)
                 .text(&contrast.notes.join("; "))
-                .whole(problem.more_needed(comparison, analysis.settings.alpha).map(|more| more.0))
-                .end();
+                .whole(problem.more_needed(comparison, analysis.settings.alpha).map(|more| more.0));
+            out.number(Some(contrast.means[0]))
+                .number(Some(contrast.means[1]))
+                .compact(contrast.cap);
+            estimate(out.text(contrast.scale.name()), contrast.relative).end();
         }
     }
     out
@@ -117,28 +131,36 @@ fn effects(analysis: &Analysis) -> CsvLine {
 
 fn ranks(analysis: &Analysis) -> CsvLine {
     let mut out = header(
-        "metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference",
+        "metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference rank \
+         missing",
     );
     for ranking in &analysis.rankings {
-        for (solver, rank) in &ranking.solvers {
-            out.text(&ranking.metric)
-                .text(solver)
-                .number(Some(*rank))
-                .whole(Some(ranking.problems as u64));
+        for (place, solver) in (1..).zip(&ranking.solvers) {
+            out.text(&ranking.metric).text(&solver.label);
+            out.number(Some(solver.mean_rank)).whole(Some(solver.problems as u64));
             out.number(Some(ranking.p)).number(Some(ranking.p_adjusted));
-            out.number(Some(ranking.critical_difference)).end();
+            out.number(Some(ranking.critical_difference)).whole(Some(place));
+            let unnamed = ranking.problems - solver.problems - solver.missing.len();
+            let more = (unnamed > 0).then(|| format!("and {unnamed} more"));
+            out.text(&solver.missing.iter().cloned().chain(more).collect::<Vec<_>>().join("; "))
+                .end();
         }
     }
     out
 }
 
 fn rank_comparisons(analysis: &Analysis) -> CsvLine {
-    let mut out = header("metric a b estimate test p p_adjusted verdict");
+    let mut out = header("metric a b estimate test p p_adjusted verdict problems wins losses");
     for ranking in &analysis.rankings {
         for pair in &ranking.pairs {
             let (a, b) = (&ranking.solvers[pair.a], &ranking.solvers[pair.b]);
-            out.text(&ranking.metric).text(&a.0).text(&b.0).number(Some(a.1 - b.1)).text("Nemenyi");
-            out.number(Some(pair.p)).number(Some(pair.p_adjusted)).text(pair.verdict.name()).end();
+            out.text(&ranking.metric).text(&a.label).text(&b.label);
+            out.number(Some(pair.difference)).text(pair.test.name());
+            out.number(Some(pair.p)).number(Some(pair.p_adjusted)).text(pair.verdict.name());
+            for count in [pair.problems, pair.wins, pair.losses] {
+                out.whole(Some(count as u64));
+            }
+            out.end();
         }
     }
     out

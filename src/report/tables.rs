@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::findings::title;
-use super::numbers::{duration, estimate, level, p_value, rounded};
+use super::findings::{partial, title};
+use super::numbers::{duration, estimate, level, p_value, percent, rounded};
 use super::table::Table;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status;
+use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
 /// The outcomes that are listed beside the success rate, so that none hides in it.
@@ -38,7 +39,9 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         }
     }
     let mut columns = vec![number("#"), text("solver"), number("trials")];
-    for &metric in &problem.metrics {
+    // Crashes have a column of counts anyway.
+    let shown = || problem.metrics.iter().copied().filter(|&metric| metric != MetricId::Failed);
+    for metric in shown() {
         let name = if metric == MetricId::Effort { "ERT" } else { data.metric_name(metric) };
         columns.extend([number(name), text("")]);
     }
@@ -48,9 +51,14 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
         let mut row =
             vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
-        row.extend(
-            problem.metrics.iter().flat_map(|&metric| estimate(summary.estimate(metric), metric)),
-        );
+        for metric in shown() {
+            let [value, interval] = estimate(summary.estimate(metric), metric);
+            let mark = partial(problem, index, metric).filter(|_| !value.is_empty());
+            row.extend([
+                value,
+                format!("{interval} {}", mark.unwrap_or_default()).trim().to_owned(),
+            ]);
+        }
         row.extend(SET_APART.map(|status| {
             Some(cell.count(status)).filter(|&n| n > 0).map(grouped).unwrap_or_default()
         }));
@@ -67,11 +75,28 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if problem.metrics.contains(&MetricId::Effort) {
         footnote += " ERT is the evaluations spent for each success.";
     }
+    if departs_from_estimates(problem, limit) {
+        footnote += " The order is not that of these figures alone: it also goes by lost results, \
+                     shared instances and the tests.";
+    }
     if let Some(more @ 1..) = data.cells.len().checked_sub(limit) {
         footnote += &format!(" summary.csv has {}.", plural(more, "more cell"));
     }
     let rows = problem.order.iter().take(limit).enumerate().map(row).collect();
     Table { title: title(problem), columns, rows, footnote }.without_empty_columns()
+}
+
+/// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
+fn departs_from_estimates(problem: &ProblemAnalysis, limit: usize) -> bool {
+    let Some(&primary) = problem.metrics.first() else { return false };
+    let badness = |cell: usize| {
+        problem.data.direction(primary).badness(problem.summaries[cell].estimate(primary).value)
+    };
+    let shown = &problem.order[..limit.min(problem.order.len())];
+    shown.windows(2).any(|pair| {
+        let (above, below) = (badness(pair[0]), badness(pair[1]));
+        below < above && !tied(below, above)
+    })
 }
 
 /// Such as `worse: success, cost`.
@@ -101,10 +126,11 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
             data.cells[*b].label.clone(),
             difference,
             interval,
+            percent(contrast.relative.value),
             effect
                 .map(|(name, effect)| format!("{name} {}", rounded(effect.value, 2)))
                 .unwrap_or_default(),
-            contrast.test.to_owned(),
+            contrast.test.name().to_owned(),
             p_value(*p_adjusted),
             verdict.name().to_owned(),
         ]
@@ -113,8 +139,11 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         "The verdict names the better one. p is adjusted by {}'s method; the intervals are not.",
         problem.correction()
     );
-    if problem.metrics.contains(&MetricId::Success) {
-        footnote += " Differences in success are percentage points.";
+    if problem.metrics.iter().any(|metric| metric.is_rate()) {
+        footnote += " Differences of rates are percentage points.";
+    }
+    if problem.metrics.contains(&MetricId::Effort) {
+        footnote += " Evaluations count only as far as both cells searched.";
     }
     if all.len() > limit {
         footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
@@ -125,6 +154,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         text("b"),
         number("a - b"),
         text(""),
+        number("relative"),
         text("effect"),
         text("test"),
         number("adjusted p"),

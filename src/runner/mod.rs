@@ -26,8 +26,15 @@ const SYNC_PERIOD: Duration = Duration::from_secs(1);
 const FAILURES_SHOWN: usize = 50;
 
 /// Runs the `wanted` slots on as many threads as rayon has, until `interrupt` is set. Returns how
-/// many ran.
-pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Result<u64> {
+/// many ran. `watch` sees the stored trials now and then; its error ends the run as an interrupt
+/// would, and is returned once every finished trial is stored.
+pub fn run(
+    index: &mut Index<'_>,
+    wanted: &[bool],
+    watch: &mut dyn FnMut(&Index<'_>) -> Result<()>,
+    interrupt: &AtomicBool,
+) -> Result<u64> {
+    watch(index)?;
     let mut appender = index.appender()?;
     let series = index.series.clone();
     let repetitions = index.plan.repetitions as usize;
@@ -41,6 +48,7 @@ pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Re
     let mut store_until_done = || -> Result<u64> {
         let (mut spare, mut shown) = (Batch::default(), 0);
         let (mut last_sync, mut unsynced) = (Instant::now(), 0);
+        let mut objection = Ok(());
         loop {
             let report = reports.recv_timeout(WRITE_PERIOD);
             for batch in &batches {
@@ -54,8 +62,12 @@ pub fn run(index: &mut Index<'_>, wanted: &[bool], interrupt: &AtomicBool) -> Re
                 appender.sync()?;
                 (last_sync, unsynced) = (Instant::now(), 0);
             }
+            if objection.is_ok() {
+                objection = watch(index);
+                interrupt.fetch_or(objection.is_err(), Ordering::Relaxed);
+            }
             if report == Err(RecvTimeoutError::Disconnected) {
-                return appender.sync().map(|()| progress.done());
+                return appender.sync().and(objection).map(|()| progress.done());
             }
             for failure in report.into_iter().chain(reports.try_iter().take(10_000)) {
                 shown += 1;

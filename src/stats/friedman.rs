@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::distribution::{chi_squared_tail, range_tail};
+use super::distribution::{chi_squared_tail, normal_tail, range_tail};
 use super::rank::midranks;
 
 pub struct Friedman {
@@ -30,6 +30,11 @@ impl Friedman {
             p: if squares > 0.0 { chi_squared_tail(statistic, k - 1.0) } else { 1.0 },
             error: (k * (k + 1.0) / (6.0 * n)).sqrt(),
         }
+    }
+
+    /// The test of one difference of mean ranks, without any allowance for others (Dunn, 1961).
+    pub fn dunn(&self, difference: f64) -> f64 {
+        2.0 * normal_tail(difference.abs() / self.error)
     }
 
     /// Nemenyi's test of a difference of mean ranks. It allows for all pairs.

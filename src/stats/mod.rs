@@ -2,6 +2,7 @@
 
 pub mod correction;
 pub mod distribution;
+pub mod dominance;
 pub mod ert;
 pub mod friedman;
 pub mod mean;
@@ -9,6 +10,7 @@ mod permutation;
 pub mod power;
 pub mod proportion;
 pub mod rank;
+pub mod rounding;
 pub mod sequence;
 pub mod survival;
 

@@ -5,6 +5,7 @@ use super::distribution::normal_tail;
 use super::mean::Mean;
 use super::permutation::Scores;
 use super::proportion::paired_difference;
+use super::rounding::tied;
 
 /// Exact up to this many non-zero differences, or this many values in both samples together.
 const EXACT_PAIRS: usize = 50;
@@ -30,9 +31,9 @@ impl RankTest {
 }
 
 /// Twice the midrank of each sorted item, and the sum of `t^3 - t` over runs of `t` ties.
-fn doubled_ranks<T>(sorted: &[T], value: impl Fn(&T) -> f64) -> (Vec<usize>, f64) {
+fn doubled_ranks<T>(sorted: &[T], ties_with: impl Fn(&T, &T) -> bool) -> (Vec<usize>, f64) {
     let (mut ranks, mut ties) = (Vec::with_capacity(sorted.len()), 0.0);
-    for run in sorted.chunk_by(|a, b| value(a) == value(b)) {
+    for run in sorted.chunk_by(ties_with) {
         ranks.resize(ranks.len() + run.len(), 2 * ranks.len() + run.len() + 1);
         let size = run.len() as f64;
         ties += size * size * size - size;
@@ -44,7 +45,7 @@ fn doubled_ranks<T>(sorted: &[T], value: impl Fn(&T) -> f64) -> (Vec<usize>, f64
 pub fn midranks(values: &[f64]) -> (Vec<f64>, f64) {
     let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (doubled, ties) = doubled_ranks(&order, |entry| entry.0);
+    let (doubled, ties) = doubled_ranks(&order, |a, b| tied(a.0, b.0));
     let mut ranks = vec![0.0; values.len()];
     for ((_, index), rank) in order.into_iter().zip(doubled) {
         ranks[index] = rank as f64 / 2.0;
@@ -65,7 +66,7 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
     let mut sorted: Vec<u64> =
         nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
     sorted.sort_unstable();
-    let (ranks, ties) = doubled_ranks(&sorted, |bits| f64::from_bits(bits >> 1));
+    let (ranks, ties) = doubled_ranks(&sorted, |a, b| a >> 1 == b >> 1);
     let positive = sorted.iter().zip(&ranks).filter(|(bits, _)| *bits & 1 == 0);
     let observed: u64 = positive.map(|(_, &rank)| rank as u64).sum();
     let n = sorted.len() as f64;

@@ -1,6 +1,8 @@
 //! The main job from end to end: plan, store, runner, analysis, report.
 
+mod names;
 mod publish;
+mod race;
 mod shard;
 pub mod slurm;
 pub mod tune;
@@ -9,6 +11,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+pub use names::Names;
 pub use publish::{Published, publish};
 pub use shard::merge;
 
@@ -41,6 +44,28 @@ pub fn run(
     shard: Option<Shard>,
     interrupt: &AtomicBool,
 ) -> Result<Published> {
+    let mut names = Names::of(plan)?;
+    let published = run_watching(plan, folder, redo, shard, &mut names, interrupt)?;
+    checked(published, plan, &mut names)
+}
+
+/// Once all trials are done, it is known whether they report the metrics that the plan names.
+fn checked(published: Published, plan: &Plan, names: &mut Names) -> Result<Published> {
+    if published.missing == 0 && published.failed < published.stored {
+        names.conclude(&published.reported)?;
+        names::check_compared(plan, &published.analysis)?;
+    }
+    Ok(published)
+}
+
+fn run_watching(
+    plan: &Plan,
+    folder: &Path,
+    redo: Redo,
+    shard: Option<Shard>,
+    names: &mut Names,
+    interrupt: &AtomicBool,
+) -> Result<Published> {
     let store = Store::create(folder)?;
     if let Some((id, _)) = slurm::living_job(&store)? {
         let folder = folder.display();
@@ -49,17 +74,32 @@ pub fn run(
         )));
     }
     let (mut index, wanted, manifest) = prepare(&store, plan, redo, shard)?;
-    if let Some(follower) = Follower::new(&index) {
-        run_in_rounds(&mut index, follower, wanted.clone(), interrupt)?;
-    } else if wanted.contains(&true) {
+    let ran = match Follower::new(&index) {
+        Some(follower) => run_in_rounds(&mut index, follower, wanted, names, interrupt),
+        None => run_at_once(&mut index, wanted, names, interrupt),
+    };
+    // A wrong name in the file is no reason to withhold the trials that have run.
+    if let Err(error @ Error::Failed(_)) = ran {
+        return Err(error);
+    }
+    let published = publish(&store, index, manifest)?;
+    ran.map(|()| published)
+}
+
+fn run_at_once(
+    index: &mut Index<'_>,
+    wanted: Vec<bool>,
+    names: &mut Names,
+    interrupt: &AtomicBool,
+) -> Result<()> {
+    if wanted.contains(&true) {
         let started = Instant::now();
-        let ran = runner::run(&mut index, &wanted, interrupt)?;
+        let ran = runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
         let (seconds, threads) =
             (started.elapsed().as_secs_f64(), plural(rayon::current_num_threads(), "thread"));
         say(&format!("ran {} in {seconds:.1} s on {threads}", plural(ran, "trial")));
     }
-    drop(wanted);
-    publish(&store, index, manifest)
+    Ok(())
 }
 
 /// The stored trials that count as results: under a stopping rule, only those that it uses.
@@ -74,6 +114,7 @@ fn run_in_rounds(
     index: &mut Index<'_>,
     mut follower: Follower<'_>,
     mut lacking: Vec<bool>,
+    names: &mut Names,
     interrupt: &AtomicBool,
 ) -> Result<()> {
     let mut ran = 0;
@@ -81,10 +122,14 @@ fn run_in_rounds(
         let round = follower.advance(index, |slot| !lacking[slot])?;
         if round.is_empty() {
             break;
+        } else if follower.has_nothing_to_follow() && index.failed() < index.done() {
+            // The rule would go on to its ceiling without ever deciding.
+            names.conclude(&index.extras)?;
+            return Err(names::unfollowable(index));
         }
         let mut wanted = vec![false; lacking.len()];
         round.into_iter().for_each(|slot| wanted[slot] |= std::mem::take(&mut lacking[slot]));
-        ran += runner::run(index, &wanted, interrupt)?;
+        ran += runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
     }
     say(&format!("ran {}", plural(ran, "trial")));
     Ok(())

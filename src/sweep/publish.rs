@@ -1,5 +1,7 @@
 //! Makes every result file from the stored trials.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
@@ -10,8 +12,11 @@ use crate::text::{CsvLine, warn};
 
 pub struct Published {
     pub analysis: Analysis,
+    pub stored: usize,
     pub failed: usize,
     pub missing: usize,
+    /// The further metrics that commands have reported.
+    pub reported: BTreeSet<String>,
 }
 
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
@@ -34,7 +39,8 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     })?;
     trials.commit(false)?;
     timings.commit(false)?;
-    let (failed, missing) = (index.failed(), index.missing());
+    let (stored, failed, missing) = (index.done(), index.failed(), index.missing());
+    let reported = std::mem::take(&mut index.extras);
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
@@ -44,7 +50,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     (manifest.partial, manifest.reported) = (missing > 0, true);
     manifest.analysis_revision = analysis::REVISION;
     manifest.write(&store.folder)?;
-    Ok(Published { analysis, failed, missing })
+    Ok(Published { analysis, stored, failed, missing, reported })
 }
 
 fn provenance(manifest: &Manifest) -> Provenance {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Published, publish};
+use super::{Names, Published, checked, publish};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
@@ -69,7 +69,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
             names.join(", ")
         ));
     }
-    publish(&store, index, manifest)
+    checked(publish(&store, index, manifest)?, &plan, &mut Names::of(&plan)?)
 }
 
 /// Refuses two results for one trial, unless a clock or a crash explains them.

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{Published, Redo, prepare, publish};
+use super::{Names, Published, Redo, checked, prepare, publish};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Slurm};
 use crate::registry::Registry;
@@ -38,6 +38,7 @@ pub fn run(
     mode: Mode,
     interrupt: &AtomicBool,
 ) -> Result<Option<Published>> {
+    let mut names = Names::of(plan)?;
     let store = Store::create(folder)?;
     if let Some(job) = living_job(&store)? {
         say(&format!("Slurm job {} is still at work in {}", job.0, folder.display()));
@@ -50,7 +51,7 @@ pub fn run(
     let (index, wanted, manifest) = prepare(&store, plan, redo, None)?;
     let count = wanted.iter().filter(|&&wanted| wanted).count();
     if count == 0 && mode != Mode::PrintScript {
-        return publish(&store, index, manifest).map(Some);
+        return checked(publish(&store, index, manifest)?, plan, &mut names).map(Some);
     }
     let asked = options.tasks.unwrap_or(DEFAULT_TASKS).min(count.max(1) as u32);
     let tasks = asked.min(largest_array());
@@ -96,7 +97,7 @@ pub fn run(
             plural(published.missing, "trial")
         ));
     }
-    Ok(Some(published))
+    checked(published, plan, &mut names).map(Some)
 }
 
 /// One task of a job: its share of what the main journal lacks.
@@ -118,7 +119,7 @@ pub fn work(
     let mine =
         |slot| redo.wants(&main, slot) && turns.next() == Some(shard.number) && !own.has(slot);
     let wanted: Vec<bool> = (0..main.slots()).map(mine).collect();
-    runner::run(&mut own, &wanted, interrupt).map(drop)
+    runner::run(&mut own, &wanted, &mut |_| Ok(()), interrupt).map(drop)
 }
 
 /// The id and the trial count of a job that is queued or running.

@@ -1,17 +1,16 @@
 //! Choosing the best cells, and measuring them on data that had no part in the choice.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
+use super::names::Names;
+use super::race::{self, Winner};
 use super::{Published, Redo, publish};
-use crate::analysis::adaptive::Race;
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
-use crate::experiment::{self, Inputs, Plan, Series, SolverCell, Source, winners_file};
-use crate::model::metric::Field;
+use crate::experiment::{self, Inputs, Plan, SolverCell, Source, winners_file};
 use crate::registry::Registry;
-use crate::runner;
-use crate::store::{Index, Store, atomic};
+use crate::store::{Store, atomic};
 use crate::text::{grouped, plural, say};
 
 /// The default budget is this part of the full grid, and the confirmation gets this part of it.
@@ -31,6 +30,7 @@ pub fn tune(
     interrupt: &AtomicBool,
 ) -> Result<Option<Published>> {
     check(&plan)?;
+    let mut names = Names::of(&plan)?;
     let cells = plan.problems[0].solvers.clone();
     let full = plan.series().count() * plan.repetitions as usize;
     let budget =
@@ -62,8 +62,9 @@ pub fn tune(
     let manifest = store.begin(&plan, None, true, true)?;
     let mut winners = Vec::new();
     for (name, own) in &solvers {
-        let Some((winner, spent)) =
-            race(&mut index, own, racing * own.len() / raced, redo, interrupt)?
+        let share = racing * own.len() / raced;
+        let Some(Winner { cell: winner, spent }) =
+            race::run(&mut index, own, share, redo, &mut names, interrupt)?
         else {
             return Ok(None);
         };
@@ -77,7 +78,11 @@ pub fn tune(
         }
         winners.push(&cells[winner]);
     }
-    publish(&store, index, manifest)?;
+    let raced = publish(&store, index, manifest)?;
+    // A solver with one cell has not run yet, and may be the one that reports a metric.
+    if solvers.iter().all(|(_, own)| own.len() > 1) {
+        names.conclude(&raced.reported)?;
+    }
     say(&format!(
         "the full grid has {} trials; measuring the winners on {}",
         grouped(full as u64),
@@ -130,79 +135,6 @@ fn measure(
         Inputs::relative_to(folder),
         registry,
     )?;
-    super::run(&plan, folder, redo, None, interrupt)
-}
-
-/// The winner among `cells`, and the trials that the race used.
-fn race(
-    index: &mut Index<'_>,
-    cells: &[usize],
-    budget: usize,
-    redo: Redo,
-    interrupt: &AtomicBool,
-) -> Result<Option<(usize, usize)>> {
-    let plan = index.plan;
-    let metric =
-        plan.analysis.metrics.first().map_or(plan.problems[0].main_metric(), String::as_str);
-    // Units take turns among the problems, then go through the instances, then repeat.
-    let mut places: Vec<_> = plan
-        .problems
-        .iter()
-        .flat_map(|problem| {
-            problem
-                .instances
-                .iter()
-                .enumerate()
-                .map(move |(turn, instance)| (turn, problem, instance))
-        })
-        .collect();
-    places.sort_by_key(|place| place.0);
-    let by_rank = metric != "success" && places.len() > 1;
-    let mut race = Race::new(cells, budget, places.len() * plan.repetitions as usize, by_rank);
-    let mut spent = 0;
-    while let Some(round) = race.next_round() {
-        let slot = |cell: usize, unit: usize| {
-            let (_, problem, instance) = places[unit % places.len()];
-            index.slots_of(Series { problem, solver: &problem.solvers[cell], instance }).start
-                + unit / places.len()
-        };
-        let slots: Vec<Vec<usize>> = race
-            .survivors()
-            .map(|cell| round.clone().map(|unit| slot(cell, unit)).collect())
-            .collect();
-        let mut wanted = vec![false; index.slots()];
-        slots.iter().flatten().for_each(|&slot| wanted[slot] = redo.wants(index, slot));
-        spent += slots.len() * round.len();
-        runner::run(index, &wanted, interrupt)?;
-        if interrupt.load(Ordering::Relaxed) {
-            return Ok(None);
-        }
-        let mut reader = index.reader();
-        let mut marks = |&slot: &usize| {
-            let (problem, record) = (index.trial(slot).0.problem, reader.get(slot)?);
-            Ok([metric, "evaluations", "cost"].map(|name| {
-                match record.as_ref().map_or(f64::NAN, |record| {
-                    Field::of(name, &problem.metrics).read(&record.outcome)
-                }) {
-                    missing if missing.is_nan() => f64::INFINITY,
-                    value if name == "success" => -value,
-                    value => {
-                        let mut metrics = crate::analysis::metrics_of(problem, index.extras.iter());
-                        crate::analysis::declare(&mut metrics, &plan.analysis);
-                        metrics
-                            .iter()
-                            .find(|own| own.name == name)
-                            .map_or(value, |own| own.direction.badness(value))
-                    }
-                }
-            }))
-        };
-        race.judge(
-            slots
-                .iter()
-                .map(|slots| slots.iter().map(&mut marks).collect())
-                .collect::<Result<_>>()?,
-        );
-    }
-    Ok(race.survivors().next().map(|winner| (winner, spent)))
+    // The winners need not report every metric that the losers did.
+    super::run_watching(&plan, folder, redo, None, &mut Names::default(), interrupt)
 }

@@ -105,6 +105,14 @@ impl<'a> Follower<'a> {
         Ok(waiting)
     }
 
+    /// Whether the first round of every problem has passed without any value of the metric.
+    pub fn has_nothing_to_follow(&self) -> bool {
+        let is_blind = |monitor: &Monitor| {
+            monitor.has_looked() && monitor.cells.iter().all(|cell| cell.size() == 0)
+        };
+        self.monitors.iter().all(is_blind)
+    }
+
     /// Hides the stored trials that the rule, if the plan has one, does not use.
     pub fn restrict(index: &mut Index<'a>) -> Result<()> {
         if let Some(mut follower) = Self::new(index) {

@@ -3,6 +3,8 @@
 
 mod follow;
 mod race;
+mod runners;
 
 pub use follow::Follower;
 pub use race::Race;
+pub use runners::{Course, Runners};

@@ -95,16 +95,18 @@ fn savings(experiments: u64) {
 fn winners_curse(experiments: u64) {
     let run = |seed| {
         let rng = &mut Rng::new(seed);
-        let mut race = Race::new(&(0..100).collect::<Vec<_>>(), 4_000, 1_000, false);
+        let mut race = Race::new(&(0..100).collect::<Vec<_>>(), 4_000, 1_000);
         let mut outcomes = vec![Vec::new(); 100];
         while let Some(round) = race.next_round() {
-            let play = |cell: usize| {
+            for &cell in race.survivors() {
                 outcomes[cell].extend(round.clone().map(|_| f64::from(rng.unit() < 0.5)));
-                outcomes[cell][round.clone()].iter().map(|solved| [-solved, 0.0, 0.0]).collect()
-            };
-            race.judge(race.survivors().map(play).collect());
+            }
+            let successes = |place: usize| outcomes[race.survivors()[place]].iter().sum::<f64>();
+            let mut order: Vec<usize> = (0..race.survivors().len()).collect();
+            order.sort_by(|&a, &b| successes(b).total_cmp(&successes(a)));
+            race.halve(round, &order);
         }
-        Mean::of(&outcomes[race.survivors().next().unwrap()]).value
+        Mean::of(&outcomes[race.survivors()[0]]).value
     };
     let naive = Mean::of(&(0..experiments).map(run).collect::<Vec<_>>());
     println!("the race's own estimate of its winner: {:.3} ± {:.3}", naive.value, naive.error);

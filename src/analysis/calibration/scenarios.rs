@@ -5,7 +5,7 @@ use super::verdicts::{false_verdicts, power};
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed, empty_cell};
 use super::{LEAST_COVERAGE, shares};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use crate::analysis::{Estimate, ProblemAnalysis, Scheme, Unit, Verdict};
+use crate::analysis::{Estimate, ProblemAnalysis, Scheme, Test, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status::{self, Exhausted, Failed, Solved};
 use crate::rng::Rng;
@@ -55,7 +55,7 @@ fn a_repeated_deterministic_solver_is_a_known_constant() {
     assert_eq!(problem.summaries[0].unit, Unit::Constant);
     let (verdict, comparison) = problem.verdict(MetricId::Measure(0), 0, 1).unwrap();
     assert_eq!((verdict, comparison.contrast.p), (Verdict::Undecided, 0.125));
-    assert_eq!(comparison.contrast.test, "one-sample sign");
+    assert_eq!(comparison.contrast.test, Test::Sign);
     assert!(comparison.contrast.design.contains("known constant"));
 }
 

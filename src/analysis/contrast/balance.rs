@@ -3,25 +3,53 @@
 //! equal solvers apart.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use crate::analysis::dataset::Cell;
+use crate::analysis::dataset::{Cell, NO_SEED};
 
-/// The two cells with the same number of trials on each shared instance; `None` if they have.
-/// A deterministic solver's one trial stands for any number.
-pub fn balanced(a: &Cell, b: &Cell) -> Option<[Cell; 2]> {
-    if a.instances == b.instances || a.is_fixed() || b.is_fixed() {
-        return None;
+pub enum Balance {
+    /// The two cells on their shared instances, with equally many trials on each.
+    Trimmed(Box<[Cell; 2]>),
+    /// Only the order of the rows could choose which trials to keep, and it must decide nothing.
+    NoSharedSeeds,
+}
+
+/// Where the two have unequally many trials with a value, keeps those whose seed both have.
+pub fn by_seeds(a: &Cell, b: &Cell, is_known: impl Fn(&Cell, usize) -> bool) -> Balance {
+    let known = |cell: &Cell, trials: Range<usize>| -> Vec<usize> {
+        trials.filter(|&trial| is_known(cell, trial)).collect()
+    };
+    let partners: HashMap<u32, Range<usize>> = b.by_instance().collect();
+    let mut kept = [Vec::new(), Vec::new()];
+    for (instance, trials) in a.by_instance() {
+        let mut own = known(a, trials);
+        let mut others = known(b, partners.get(&instance).cloned().unwrap_or_default());
+        if own.len() != others.len() {
+            let fewer = own.len().min(others.len());
+            let (own_seeds, other_seeds) = (seed_counts(a, &own), seed_counts(b, &others));
+            let is_shared = |seed: u32| {
+                seed != NO_SEED
+                    && own_seeds.get(&seed) == Some(&1)
+                    && other_seeds.get(&seed) == Some(&1)
+            };
+            own.retain(|&trial| is_shared(a.seeds[trial]));
+            others.retain(|&trial| is_shared(b.seeds[trial]));
+            if 2 * own.len() < fewer {
+                return Balance::NoSharedSeeds;
+            }
+        }
+        kept[0].append(&mut own);
+        kept[1].append(&mut others);
     }
-    let counts = |cell: &Cell| -> HashMap<u32, usize> {
-        cell.by_instance().map(|(instance, trials)| (instance, trials.len())).collect()
-    };
-    let kept = |cell: &Cell, limits: HashMap<u32, usize>| -> Vec<usize> {
-        let limit = |instance| limits.get(&instance).copied().unwrap_or(usize::MAX);
-        cell.by_instance().flat_map(|(instance, trials)| trials.take(limit(instance))).collect()
-    };
-    let (first, second) = (kept(a, counts(b)), kept(b, counts(a)));
-    let trimmed = first.len() < a.trials() || second.len() < b.trials();
-    trimmed.then(|| [only(a, &first), only(b, &second)])
+    Balance::Trimmed(Box::new([only(a, &kept[0]), only(b, &kept[1])]))
+}
+
+fn seed_counts(cell: &Cell, trials: &[usize]) -> HashMap<u32, usize> {
+    let mut counts = HashMap::new();
+    for &trial in trials {
+        *counts.entry(cell.seeds[trial]).or_default() += 1;
+    }
+    counts
 }
 
 fn only(cell: &Cell, trials: &[usize]) -> Cell {

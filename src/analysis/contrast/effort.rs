@@ -1,16 +1,19 @@
 //! Comparing the evaluations until success. Nothing is known beyond the point where one of the
 //! two stopped looking, so both are capped there, and the estimate is a restricted mean.
 
-use super::{Contrast, Design, Levels, Side, least_p, measure};
+use super::design::{Design, Pairing};
+use super::result::{Contrast, Levels, Test};
+use super::{Side, described, measure};
 use crate::analysis::dataset::Cell;
 use crate::analysis::sample::{Sample, Unit, run};
+use crate::model::metric::Method;
 use crate::stats::Interval;
 use crate::stats::survival::Curve;
 use crate::text::grouped;
 
-/// The curve of all trials; then, if asked, that of each instance.
-pub fn curves(cell: &Cell, by_instance: bool) -> Vec<Curve> {
-    let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| by_instance);
+/// The curve of all trials; then, where the instance is the unit, that of each.
+pub fn curves(cell: &Cell, unit: Unit) -> Vec<Curve> {
+    let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| unit == Unit::Instance);
     let curve =
         |trials: std::ops::Range<usize>| Curve::new(trials.filter_map(|t| run(cell, t)).collect());
     std::iter::once(0..cell.trials()).chain(instances).map(curve).collect()
@@ -28,20 +31,24 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     };
     let one_by_one = design.unit == Unit::Instance
         || design.has_constant()
-        || design.values.paired && !stops_early(a) && !stops_early(b);
+        || design.is_paired() && !stops_early(a) && !stops_early(b);
     let mut contrast = if one_by_one {
-        of_capped_units(&Design::of(&capped(a, cap), &capped(b, cap)), levels)
+        let capped = Design::of(&capped(a, cap), &capped(b, cap), design.scale);
+        described(of_capped_units(&capped, levels), &capped)
     } else {
-        let mean = first.restricted_mean(cap).minus(second.restricted_mean(cap));
+        let means = [first, second].map(|curve| curve.restricted_mean(cap));
+        let mean = means[0].minus(means[1]);
         let test = first.log_rank(second, cap);
-        let p = test.guarded.max(least_p(&design.values));
+        let p = test.guarded.max(design.least_p());
         let mut contrast =
-            Contrast::new("log-rank", p, mean.value, |alpha| mean.interval(alpha), levels);
+            Contrast::new(Test::LogRank, p, mean.value, |alpha| mean.interval(alpha), levels);
         if mean.error == 0.0 {
             contrast.bounds = Interval::UNKNOWN;
         }
-        Contrast { lean: test.lean, ..contrast }
+        let means = means.map(|mean| mean.value);
+        Contrast { lean: test.lean, means, has_lost: false, ..described(contrast, design) }
     };
+    contrast.cap = Some(cap);
     contrast.notes.push(format!("restricted to the first {} evaluations", grouped(cap as u64)));
     contrast
 }
@@ -63,15 +70,11 @@ fn capped(side: &Side<'_>, cap: f64) -> Sample {
 }
 
 fn of_capped_units(design: &Design, levels: Levels) -> Contrast {
-    match (design.unit, design.has_constant()) {
-        (Unit::Constant, _) => {
-            Contrast::of_constants(design.values.a[0], design.values.b[0], levels)
-        }
-        (Unit::Instance, _) | (_, true) => measure::contrast(design, false, levels),
-        _ => {
-            let contrast = measure::contrast(design, true, levels);
-            let p = contrast.p.max(least_p(&design.values));
-            Contrast { test: "paired t on restricted means", p, ..contrast }
-        }
+    if design.pairing == Pairing::BothConstant {
+        return Contrast::of_constants(design.a[0], design.b[0], levels);
+    } else if design.unit == Unit::Instance || design.has_constant() {
+        return measure::contrast(design, Method::Ranks, levels);
     }
+    let contrast = measure::contrast(design, Method::Mean, levels);
+    Contrast { test: Test::RestrictedMeans, p: contrast.p.max(design.least_p()), ..contrast }
 }

@@ -1,80 +1,36 @@
 //! Two cells on one metric. The design of the data picks the test.
 
 mod balance;
+mod design;
 mod effort;
 mod measure;
+mod result;
 mod success;
 
+pub use design::{least_p_of_groups, least_p_of_pairs};
+pub use measure::equivalence_bounds;
+pub use result::{Contrast, Floor, Levels, Test};
+
+use self::balance::Balance;
+use self::design::{Design, Pairing};
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::sample::{Matched, Sample, Unit};
+use super::sample::{Sample, Unit, finite};
+use super::scale::Scale;
 use super::summary::Estimate;
-use crate::math::pow;
-use crate::model::Samples;
-use crate::stats::Interval;
+use super::values::{LOST, Values, badness};
+use crate::stats::mean::average;
 use crate::stats::survival::Curve;
 use crate::text::plural;
 
+/// What is asked of every pair of a problem's cells.
 #[derive(Clone, Copy)]
-pub struct Levels {
-    /// For the intervals that are shown.
-    pub alpha: f64,
-    /// For each of the two one-sided tests of equivalence.
-    pub equivalence_alpha: Option<f64>,
-}
-
-pub struct Contrast {
-    /// The first cell minus the second.
-    pub difference: Estimate,
-    /// The difference lies here, at the level of equivalence.
-    pub bounds: Interval,
-    pub test: &'static str,
-    pub p: f64,
-    /// Positive if the test finds the first cell's values larger.
-    pub lean: f64,
-    pub effect: Option<(&'static str, Estimate)>,
-    /// The design, which is the reason for the test.
-    pub design: String,
-    /// The test leans against the sign of the difference.
-    pub ranks_disagree: bool,
-    pub notes: Vec<String>,
-}
-
-impl Contrast {
-    fn new(
-        test: &'static str,
-        p: f64,
-        value: f64,
-        interval: impl Fn(f64) -> Interval,
-        levels: Levels,
-    ) -> Self {
-        Self {
-            difference: Estimate { value, interval: interval(levels.alpha) },
-            bounds: levels
-                .equivalence_alpha
-                .map_or(Interval::UNKNOWN, |alpha| interval(2.0 * alpha)),
-            test,
-            p,
-            lean: value,
-            effect: None,
-            design: String::new(),
-            ranks_disagree: false,
-            notes: Vec::new(),
-        }
-    }
-
-    fn untested(why: &str) -> Self {
-        let none = Levels { alpha: 0.0, equivalence_alpha: None };
-        Self {
-            design: why.to_owned(),
-            ..Self::new("none", 1.0, f64::NAN, |_| Interval::UNKNOWN, none)
-        }
-    }
-
-    fn of_constants(a: f64, b: f64, levels: Levels) -> Self {
-        let difference = if a == b { 0.0 } else { a - b };
-        let interval = |_| Interval::around(difference, 0.0);
-        Self::new("known constants", f64::from(a == b), difference, interval, levels)
-    }
+pub struct Question<'a> {
+    pub problem: &'a ProblemData,
+    pub metric: MetricId,
+    /// The trial, or the instance if the problem has several.
+    pub unit: Unit,
+    pub scale: Scale,
+    pub levels: Levels,
 }
 
 /// A cell, prepared once for all its comparisons on one metric.
@@ -86,132 +42,121 @@ pub struct Side<'a> {
     curves: Vec<Curve>,
 }
 
-impl<'a> Side<'a> {
-    pub fn new(problem: &ProblemData, cell: &'a Cell, metric: MetricId, by_instance: bool) -> Self {
-        Self {
-            cell,
-            sample: Sample::of(problem, cell, metric, by_instance),
-            blocks: Sample::of_blocks(cell, metric),
-            curves: if metric == MetricId::Effort {
-                effort::curves(cell, by_instance)
-            } else {
-                Vec::new()
-            },
-        }
-    }
-
+impl Side<'_> {
     /// Blocks of samples meet only other blocks; against an evolved strategy the trial is the unit.
     fn sample_against(&self, other: &Self) -> &Sample {
         self.blocks.as_ref().filter(|_| other.blocks.is_some()).unwrap_or(&self.sample)
     }
 }
 
-pub fn contrast(
-    problem: &ProblemData,
-    metric: MetricId,
-    a: &Side<'_>,
-    b: &Side<'_>,
-    levels: Levels,
-) -> Contrast {
-    let (first, second) = (a.sample_against(b), b.sample_against(a));
-    if first.values.is_empty() || second.values.is_empty() {
-        return Contrast::untested("one of the two has no values");
-    }
-    let design = Design::of(first, second);
-    let mut contrast = match metric {
-        MetricId::Effort => effort::contrast(a, b, &design, levels),
-        _ if design.constants == [true; 2] => {
-            Contrast::of_constants(first.values[0], second.values[0], levels)
+impl Question<'_> {
+    pub fn side<'c>(&self, cell: &'c Cell) -> Side<'c> {
+        let curves = (self.metric == MetricId::Effort).then(|| effort::curves(cell, self.unit));
+        Side {
+            cell,
+            sample: Sample::of(self.problem, cell, self.metric, self.unit),
+            blocks: Sample::of_blocks(cell, self.metric),
+            curves: curves.unwrap_or_default(),
         }
-        MetricId::Success | MetricId::Failed => success::contrast(&design, levels),
-        _ => measure::contrast(
-            &design,
-            problem.method(metric) == crate::model::metric::Method::Mean,
-            levels,
-        ),
-    };
-    if design.unit == Unit::Instance
-        && contrast.test == measure::SIGNED_RANK
-        && let Some(cells) = balance::balanced(a.cell, b.cell)
-    {
-        let [a, b] = cells.each_ref().map(|cell| Side::new(problem, cell, metric, true));
-        let Contrast { test, p, lean, effect, .. } =
-            self::contrast(problem, metric, &a, &b, levels);
-        contrast = Contrast { test, p, lean, effect, ..contrast };
-        contrast.notes.push("tested on equally many repetitions of each instance".to_owned());
     }
-    if contrast.design.is_empty() {
-        contrast.design = design.describe(problem);
-    }
-    if design.values.unmatched > 0 {
-        let unmatched = plural(design.values.unmatched, "instance");
-        contrast.notes.push(format!("leaves out {unmatched} that only one of the two has"));
-    }
-    contrast.ranks_disagree = contrast.lean * contrast.difference.value < 0.0;
-    if contrast.ranks_disagree && contrast.p <= levels.alpha {
-        contrast.notes.push("means and ranks disagree; the verdict follows the ranks".to_owned());
-    }
-    contrast
-}
 
-/// How two samples relate. A known constant is repeated for each unit of the other sample.
-struct Design {
-    unit: Unit,
-    constants: [bool; 2],
-    values: Matched,
-}
-
-impl Design {
-    fn of(a: &Sample, b: &Sample) -> Self {
-        let constants = [a, b].map(|sample| sample.unit == Unit::Constant);
-        let mut values = a.matched(b);
-        if constants != [false; 2] {
-            let units = values.a.len().max(values.b.len());
-            values.a.resize(units, values.a[0]);
-            values.b.resize(units, values.b[0]);
-            values.paired = true;
+    pub fn contrast(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        let (first, second) = (a.sample_against(b), b.sample_against(a));
+        if first.values.is_empty() || second.values.is_empty() {
+            return Contrast::untested("one of the two has no values");
         }
-        Self { unit: if constants[0] { b.unit } else { a.unit }, constants, values }
-    }
-
-    fn has_constant(&self) -> bool {
-        self.constants != [false; 2]
-    }
-
-    fn describe(&self, problem: &ProblemData) -> String {
-        let Matched { a, b, paired, .. } = &self.values;
-        let noun = match self.unit {
-            Unit::Constant => {
-                return "both are deterministic, so both are known constants".to_owned();
-            }
-            Unit::Trial => "trial",
-            Unit::Instance => "instance",
-            Unit::Block => "block",
+        let design = Design::of(first, second, self.scale);
+        if self.scale == Scale::Relative && !design.is_paired() {
+            return Contrast::untested("the relative scale needs instances that both have");
+        }
+        let mut contrast = match self.metric {
+            MetricId::Effort => effort::contrast(a, b, &design, self.levels),
+            _ => described(self.test(&design), &design),
         };
-        let units = plural(a.len(), noun);
-        match self.unit {
-            _ if self.has_constant() => {
-                format!("{units} against the known constant of a deterministic solver")
+        if contrast.test == Test::None {
+            return contrast;
+        }
+        contrast.design = design.describe(self.problem);
+        let counts_crashes = self.metric == MetricId::Failed;
+        let stands_for_any_number = a.cell.is_fixed() || b.cell.is_fixed();
+        if design.is_uneven
+            && (counts_crashes || contrast.test == Test::SignedRank && !stands_for_any_number)
+        {
+            self.retest_evenly(a.cell, b.cell, &mut contrast);
+        }
+        if design.unmatched > 0 {
+            let unmatched = plural(design.unmatched, design.unit.noun());
+            contrast.notes.push(format!("leaves out {unmatched} that only one of the two has"));
+        }
+        if contrast.lean * contrast.difference.value < 0.0 && contrast.p <= self.levels.alpha {
+            contrast
+                .notes
+                .push("means and ranks disagree; the verdict follows the ranks".to_owned());
+        }
+        contrast
+    }
+
+    fn test(&self, design: &Design) -> Contrast {
+        match self.metric {
+            _ if design.pairing == Pairing::BothConstant => {
+                Contrast::of_constants(design.a[0], design.b[0], self.levels)
             }
-            _ if !paired => format!("{units} against {}, not paired", plural(b.len(), noun)),
-            Unit::Block => {
-                let samples = problem.samples.map_or("samples", Samples::noun);
-                format!("fixed strategies on the same {samples}, in {units}")
+            MetricId::Success => success::contrast(design, self.levels),
+            MetricId::Failed => success::of_failures(design, self.levels),
+            _ => measure::contrast(design, self.problem.method(self.metric), self.levels),
+        }
+    }
+
+    /// Replaces the test of instances with unequal repetitions by one that holds for them.
+    fn retest_evenly(&self, a: &Cell, b: &Cell, contrast: &mut Contrast) {
+        let is_known =
+            |cell: &Cell, trial| !badness(self.problem, cell, self.metric, trial).is_nan();
+        match balance::by_seeds(a, b, is_known) {
+            Balance::Trimmed(cells) => {
+                let even = self.contrast(&self.side(&cells[0]), &self.side(&cells[1]));
+                (contrast.test, contrast.p, contrast.least_p) = (even.test, even.p, even.least_p);
+                (contrast.lean, contrast.effect) = (even.lean, even.effect);
+                contrast
+                    .notes
+                    .push("tested on equally many repetitions of each instance".to_owned());
             }
-            Unit::Instance => format!("paired on {units}, each counting once"),
-            _ => format!("{units} paired by seed"),
+            Balance::NoSharedSeeds => {
+                let cap = contrast.cap.unwrap_or(f64::INFINITY);
+                let [a, b] = [a, b].map(|cell| {
+                    Values::from_trials(cell, |trial| {
+                        let badness = badness(self.problem, cell, self.metric, trial);
+                        if badness > cap { LOST } else { badness }
+                    })
+                });
+                let strata = a.dominance(&b);
+                let mut mean = strata.mean();
+                mean.value = self.problem.direction(self.metric).badness(mean.value);
+                let interval = mean.interval(self.levels.alpha).clamped(-1.0, 1.0);
+                contrast.least_p = least_p_of_pairs(strata.uneven);
+                (contrast.test, contrast.p) = (Test::Dominance, mean.p().max(contrast.least_p));
+                contrast.lean = mean.value;
+                contrast.effect = Some(("Cliff's delta", Estimate { value: mean.value, interval }));
+                contrast.notes.push("the repetitions differ in number and in seeds".to_owned());
+            }
         }
     }
 }
 
-/// The least p-value that any rearrangement of the data could give. It keeps an approximate test
-/// from finding more in a few tied or bounded values than they can hold.
-fn least_p(values: &Matched) -> f64 {
-    if values.paired {
-        let unequal = values.a.iter().zip(&values.b).filter(|(a, b)| a != b).count();
-        return pow(0.5, unequal as f64 - 1.0).min(1.0);
+/// Adds what `design` says about the values that `contrast` has tested.
+fn described(contrast: Contrast, design: &Design) -> Contrast {
+    let means = if design.is_paired() {
+        let (a, b): (Vec<f64>, Vec<f64>) = design.finite_pairs().unzip();
+        [average(&a), average(&b)]
+    } else {
+        [average(&finite(&design.a)), average(&finite(&design.b))]
+    };
+    let least_p = if contrast.test.floor() == Floor::None { 0.0 } else { design.least_p() };
+    Contrast {
+        means,
+        least_p: contrast.least_p.max(least_p),
+        unit: design.unit,
+        units: design.a.len().min(design.b.len()),
+        has_lost: design.lost > 0,
+        ..contrast
     }
-    let (fewer, more) = (values.a.len().min(values.b.len()), values.a.len().max(values.b.len()));
-    let one_split: f64 = (1..=fewer.min(1100)).map(|k| k as f64 / (more + k) as f64).product();
-    (2.0 * one_split).min(1.0)
 }

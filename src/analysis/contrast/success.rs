@@ -1,31 +1,29 @@
-//! Comparing success rates.
+//! Comparing the rates of successes and of crashes.
 
-use super::{Contrast, Design, Levels, least_p};
-use crate::analysis::sample::Matched;
+use super::design::{Design, Pairing};
+use super::measure;
+use super::result::{Contrast, Levels, Test};
+use crate::model::metric::Method;
 use crate::stats::Interval;
 use crate::stats::mean::Mean;
 use crate::stats::proportion::{Count, difference, fair_coin, fisher, paired_difference};
 
 pub fn contrast(design: &Design, levels: Levels) -> Contrast {
-    let Matched { a, b, paired, .. } = &design.values;
-    if a.iter().chain(b).any(|&rate| rate != 0.0 && rate != 1.0) {
-        return of_rates(&design.values, levels);
+    let Design { a, b, .. } = design;
+    if has_rates(design) {
+        return of_rates(design, levels);
     }
-    let count = |values: &[f64]| Count {
-        hits: values.iter().sum::<f64>() as u64,
-        total: values.len() as u64,
-    };
     let (first, second) = (count(a), count(b));
-    if !paired {
+    if !design.is_paired() {
         let (value, interval) =
             (first.rate() - second.rate(), |alpha| difference(first, second, alpha));
-        return Contrast::new("Fisher exact", fisher(first, second), value, interval, levels);
+        return Contrast::new(Test::Fisher, fisher(first, second), value, interval, levels);
     }
     let value = (first.hits as f64 - second.hits as f64) / first.total as f64;
     if design.has_constant() {
         // The constant's rate is 0 or 1, so a single other outcome refutes equality.
-        let interval = |alpha| match design.constants {
-            [true, _] => {
+        let interval = |alpha| match design.pairing {
+            Pairing::FirstConstant => {
                 let Interval { low, high } = second.wilson(alpha);
                 Interval { low: a[0] - high, high: a[0] - low }
             }
@@ -34,27 +32,48 @@ pub fn contrast(design: &Design, levels: Levels) -> Contrast {
                 Interval { low: low - b[0], high: high - b[0] }
             }
         };
-        return Contrast::new(
-            "one-sample exact binomial",
-            f64::from(value == 0.0),
-            value,
-            interval,
-            levels,
-        );
+        return Contrast::new(Test::Binomial, f64::from(value == 0.0), value, interval, levels);
     }
     let only = |winner: &[f64], loser: &[f64]| {
         winner.iter().zip(loser).filter(|(w, l)| w > l).count() as u64
     };
     let (only_a, only_b) = (only(a, b), only(b, a));
     let interval = |alpha| paired_difference(only_a, only_b, first.total, alpha);
-    Contrast::new("McNemar exact", fair_coin(only_a, only_b), value, interval, levels)
+    Contrast::new(Test::McNemar, fair_coin(only_a, only_b), value, interval, levels)
+}
+
+/// Crashes are rare, so their rates on instances are far from normal and call for ranks.
+pub fn of_failures(design: &Design, levels: Levels) -> Contrast {
+    if has_rates(design) {
+        return measure::contrast(design, Method::Ranks, levels);
+    }
+    let mut contrast = contrast(design, levels);
+    if !design.is_paired() {
+        // The most that these crashes could show, had they all fallen to one side.
+        let (first, second) = (count(&design.a), count(&design.b));
+        let crashes = first.hits + second.hits;
+        let all_in = |own: Count, other: Count| {
+            let hits = crashes.min(own.total);
+            fisher(Count { hits, ..own }, Count { hits: crashes - hits, ..other })
+        };
+        contrast.least_p = all_in(first, second).min(all_in(second, first));
+    }
+    contrast
+}
+
+fn has_rates(design: &Design) -> bool {
+    design.a.iter().chain(&design.b).any(|&rate| rate != 0.0 && rate != 1.0)
+}
+
+fn count(outcomes: &[f64]) -> Count {
+    Count { hits: outcomes.iter().sum::<f64>() as u64, total: outcomes.len() as u64 }
 }
 
 /// Per-instance rates from several repetitions.
-fn of_rates(rates: &Matched, levels: Levels) -> Contrast {
-    let (test, mean) = match rates.paired {
-        true => ("paired t on rates", Mean::of(&rates.differences())),
-        false => ("Welch t on rates", Mean::of(&rates.a).minus(Mean::of(&rates.b))),
+fn of_rates(rates: &Design, levels: Levels) -> Contrast {
+    let (test, mean) = match rates.is_paired() {
+        true => (Test::PairedRates, Mean::of(&rates.differences())),
+        false => (Test::WelchRates, Mean::of(&rates.a).minus(Mean::of(&rates.b))),
     };
     // One made-up instance on which the two differ fully: agreement on a few is no proof of it.
     let instances = rates.a.len().min(rates.b.len()) as f64;
@@ -64,6 +83,6 @@ fn of_rates(rates: &Matched, levels: Levels) -> Contrast {
     let shown = if mean.error > 1e-12 { mean } else { guarded };
     Contrast {
         bounds: Contrast::new(test, 1.0, mean.value, interval(guarded), levels).bounds,
-        ..Contrast::new(test, mean.p().max(least_p(rates)), mean.value, interval(shown), levels)
+        ..Contrast::new(test, mean.p().max(rates.least_p()), mean.value, interval(shown), levels)
     }
 }

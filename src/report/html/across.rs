@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::Gallery;
+use crate::analysis::across::PairTest;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, Estimate, ProblemAnalysis, group_by};
 use crate::report::plot::{self, Axis, Line, Lines, Point};
@@ -24,14 +25,19 @@ pub fn axis(problem: &ProblemAnalysis, metric: MetricId) -> Axis {
 pub fn section(analysis: &Analysis, gallery: &mut Gallery<'_>) -> Markup {
     let mut figures = Vec::new();
     for ranking in analysis.rankings.iter().take(MOST_PLOTS) {
-        let differ = ranking.p_adjusted <= analysis.settings.alpha;
-        let caption = "Lower ranks are better. A bar joins solvers that are not shown to differ; \
-                       CD is the critical difference.";
+        let ruler = match ranking.test {
+            PairTest::Nemenyi => " CD is the critical difference.",
+            PairTest::SignedRank | PairTest::Dunn => "",
+        };
+        let bar = match ranking.hub() {
+            Some(hub) => {
+                format!("solvers that neither beat nor lose to {}", ranking.solvers[hub].label)
+            }
+            None => "solvers of which none is shown to be better than another".to_owned(),
+        };
+        let caption = format!("Lower ranks are better. A bar joins {bar}.{ruler}");
         let title = format!("Mean ranks on {}", ranking.metric);
-        figures.push(
-            gallery
-                .show(&title, caption, |title| plot::critical_difference(title, ranking, differ)),
-        );
+        figures.push(gallery.show(&title, &caption, |title| plot::mean_ranks(title, ranking)));
     }
     let sized = || analysis.problems.iter().filter(|problem| problem.data.size.is_some());
     let mut families = group_by(sized().map(|problem| (problem.data.name.as_str(), problem)));
@@ -67,8 +73,14 @@ fn scaling(
     metric: MetricId,
     gallery: &mut Gallery<'_>,
 ) -> Markup {
-    let mut problems: Vec<&ProblemAnalysis> =
-        problems.iter().copied().filter(|p| p.metrics == problems[0].metrics).collect();
+    let mut problems: Vec<&ProblemAnalysis> = problems
+        .iter()
+        .copied()
+        .filter(|p| {
+            p.metrics.contains(&metric)
+                && p.data.metric_name(metric) == problems[0].data.metric_name(metric)
+        })
+        .collect();
     problems.sort_by(|a, b| a.data.size.unwrap_or(0.0).total_cmp(&b.data.size.unwrap_or(0.0)));
     let largest = problems[problems.len() - 1];
     let chosen = if largest.order.len() <= MOST_LINES { &largest.order } else { &largest.leaders };

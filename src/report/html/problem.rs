@@ -48,7 +48,7 @@ pub fn section(
                 }
             }
             @if let Some(best) = findings::best_cells(problem) { p.note { (best) } }
-            @if let Some(method) = findings::method(problem, settings) { p.note { (method) } }
+            @for line in findings::methods(problem, settings) { p.note { (line) } }
             @if let Some(&metric) = problem.metrics.first() {
                 (intervals(problem, metric, settings, gallery))
             }
@@ -98,15 +98,21 @@ fn intervals(
     gallery: &mut Gallery<'_>,
 ) -> Markup {
     let (cells, note) = shown_cells(problem);
+    let is_partial = |&cell: &usize| findings::partial(problem, cell, metric).is_some();
+    let star = match cells.iter().any(is_partial) {
+        true => " A star marks a figure that leaves out some trials or instances.",
+        false => "",
+    };
     let row = |&index: &usize| {
         let (cell, value) = (&problem.data.cells[index], problem.summaries[index].estimate(metric));
         let [note, _] = estimate(value, metric);
+        let note = if is_partial(&index) && !note.is_empty() { note + "*" } else { note };
         Row { label: &cell.label, colour: gallery.colour(cell), mark: Mark::Interval(value), note }
     };
     let rows: Vec<Row<'_>> = cells.iter().map(row).collect();
     let axis = super::across::axis(problem, metric);
     let caption = format!(
-        "Lines are {} intervals. Whether two differ is for the comparisons to say.{note}",
+        "Lines are {} intervals. Whether two differ is for the comparisons to say.{star}{note}",
         level(settings.alpha)
     );
     gallery.show(&capitalised(&axis.title), &caption, |title| plot::rows(title, &axis, &rows))
@@ -160,8 +166,11 @@ fn matrix(problem: &ProblemAnalysis, metric: MetricId, gallery: &mut Gallery<'_>
             Verdict::Equivalent => ("=", "#9fdcc8".to_owned()),
             Verdict::Undecided => ("·", "#eef0f2".to_owned()),
         };
-        let tip =
-            format!("{}, adjusted {}", comparison.contrast.test, p_phrase(comparison.p_adjusted));
+        let tip = format!(
+            "{}, adjusted {}",
+            comparison.contrast.test.name(),
+            p_phrase(comparison.p_adjusted)
+        );
         Some(Tile { text: text.to_owned(), colour, tip })
     };
     let title = format!("Verdicts on {}", problem.data.metric_name(metric));

@@ -13,7 +13,7 @@ use maud::{Markup, html};
 pub use figure::figure;
 pub use heat::{Tile, heat_map, shade};
 pub use lines::{Line, Lines, Point};
-pub use ranks::critical_difference;
+pub use ranks::mean_ranks;
 pub use rows::{Mark, Row, rows};
 pub use scale::Axis;
 

@@ -1,18 +1,26 @@
 //! The critical-difference diagram (Demšar, 2006).
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
 
 use super::{FAINT, INK, WIDTH, label, room, segment, shorten, svg};
-use crate::analysis::Ranking;
+use crate::analysis::Verdict;
+use crate::analysis::across::{PairTest, Ranking};
 
 const MOST_SOLVERS: usize = 24;
 const LONGEST_LABEL: usize = 38;
 const AXIS: f64 = 56.0;
 
-/// `differ` says whether Friedman's test found a difference; without one, a bar joins all.
-pub fn critical_difference(title: &str, ranking: &Ranking, differ: bool) -> Markup {
-    let solvers = &ranking.solvers[..ranking.solvers.len().min(MOST_SOLVERS)];
-    let margin = room(solvers.iter().map(|solver| solver.0.as_str()), LONGEST_LABEL) + 72.0;
+/// Mean ranks along an axis, with bars over the solvers that no verdict parts.
+pub fn mean_ranks(title: &str, ranking: &Ranking) -> Markup {
+    let mut places: Vec<usize> = (0..ranking.solvers.len().min(MOST_SOLVERS)).collect();
+    places.sort_by(|&a, &b| ranking.solvers[a].mean_rank.total_cmp(&ranking.solvers[b].mean_rank));
+    let solvers: Vec<(&str, f64)> = places
+        .iter()
+        .map(|&own| (&*ranking.solvers[own].label, ranking.solvers[own].mean_rank))
+        .collect();
+    let margin = room(solvers.iter().map(|solver| solver.0), LONGEST_LABEL) + 72.0;
     let worst = ranking.solvers.len() as f64;
     let last = if solvers.len() < ranking.solvers.len() {
         solvers[solvers.len() - 1].1.ceil().max(2.0)
@@ -20,19 +28,14 @@ pub fn critical_difference(title: &str, ranking: &Ranking, differ: bool) -> Mark
         worst
     };
     let place = |rank: f64| margin + (rank.min(last) - 1.0) / (last - 1.0) * (WIDTH - 2.0 * margin);
-    let reach = if differ { ranking.critical_difference } else { f64::INFINITY };
-    let mut groups: Vec<(usize, usize)> = Vec::new();
-    for (first, (_, rank)) in solvers.iter().enumerate() {
-        let end = solvers.partition_point(|other| other.1 - rank < reach) - 1;
-        if end > first && groups.last().is_none_or(|group| end > group.1) {
-            groups.push((first, end));
-        }
-    }
+    let groups = unparted_runs(ranking, &places);
     let (top, half) = (AXIS + 24.0 + 8.0 * groups.len() as f64, solvers.len().div_ceil(2));
     let content = html! {
-        (segment((margin, 16.0), (place(1.0 + ranking.critical_difference), 16.0), FAINT, 2.0))
-        @let length = format!("CD {:.2}", ranking.critical_difference);
-        (label(margin - 8.0, 16.0, "end", FAINT, &length))
+        @if ranking.test == PairTest::Nemenyi {
+            (segment((margin, 16.0), (place(1.0 + ranking.critical_difference), 16.0), FAINT, 2.0))
+            @let length = format!("CD {:.2}", ranking.critical_difference);
+            (label(margin - 8.0, 16.0, "end", FAINT, &length))
+        }
         (segment((margin, AXIS), (WIDTH - margin, AXIS), INK, 1.0))
         @for rank in (1..=last as usize).step_by(1 + last as usize / 14) {
             (segment((place(rank as f64), AXIS - 5.0), (place(rank as f64), AXIS), INK, 1.0))
@@ -56,4 +59,25 @@ pub fn critical_difference(title: &str, ranking: &Ranking, differ: bool) -> Mark
         }
     };
     svg(title, WIDTH, top + 20.0 * half as f64, &content)
+}
+
+/// The longest runs of `places`, as first and last index, in which no solver beats another. Where
+/// all were compared with one solver only, a run must hold that one.
+fn unparted_runs(ranking: &Ranking, places: &[usize]) -> Vec<(usize, usize)> {
+    let decided =
+        ranking.pairs.iter().filter(|pair| matches!(pair.verdict, Verdict::A | Verdict::B));
+    let parted: HashSet<(usize, usize)> =
+        decided.flat_map(|pair| [(pair.a, pair.b), (pair.b, pair.a)]).collect();
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for first in 0..places.len() {
+        let joins = |&next: &usize| {
+            places[first..next].iter().all(|&own| !parted.contains(&(own, places[next])))
+        };
+        let last = (first + 1..places.len()).take_while(joins).last().unwrap_or(first);
+        let has_hub = ranking.hub().is_none_or(|hub| places[first..=last].contains(&hub));
+        if last > first && has_hub && runs.last().is_none_or(|run| last > run.1) {
+            runs.push((first, last));
+        }
+    }
+    runs
 }

@@ -133,6 +133,10 @@ impl Command {
         }
     }
 
+    pub fn further_metrics(&self) -> Option<Vec<String>> {
+        self.reader.further_metrics()
+    }
+
     pub fn words(
         &self,
         problem: &impl Exposed,

@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::model::{Reply, Status};
 
 const MOST_EXTRAS: usize = 64;
+const STANDARD: [&str; 4] = ["status", "solution", "cost", "evaluations"];
 /// A program that echoes these says nothing new.
 const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
 /// Columns of the result files; a metric with such a name gets `reported_` before it.
@@ -38,6 +39,20 @@ pub enum Reader {
 }
 
 impl Reader {
+    /// The names that its further metrics can have; `None` for any.
+    pub fn further_metrics(&self) -> Option<Vec<String>> {
+        match self {
+            Self::LastLine => None,
+            Self::Irace => Some(Vec::new()),
+            Self::Patterns(patterns) => {
+                let names = patterns.iter().map(|(name, _)| name.as_str());
+                let further =
+                    names.filter(|name| !STANDARD.contains(name) && !ECHOES.contains(name));
+                Some(further.map(metric_name).collect())
+            }
+        }
+    }
+
     pub fn read(&self, output: &str) -> Result<Reply, String> {
         let last = output
             .lines()
@@ -127,10 +142,13 @@ fn set(reply: &mut Reply, name: String, value: &Value) -> Result<(), String> {
             return Err(format!("it reports over {MOST_EXTRAS} metrics"));
         }
         echo if ECHOES.contains(&echo) => {}
-        own if TAKEN.contains(&own) || own.contains('.') => {
-            reply.extras.extend(number.map(|number| (format!("reported_{name}"), number)))
-        }
-        _ => reply.extras.extend(number.map(|number| (name, number))),
+        _ => reply.extras.extend(number.map(|number| (metric_name(&name), number))),
     }
     Ok(())
+}
+
+/// The name under which a reported number stands in the results.
+fn metric_name(name: &str) -> String {
+    let is_taken = TAKEN.contains(&name) || name.contains('.');
+    if is_taken { format!("reported_{name}") } else { name.to_owned() }
 }

@@ -1,0 +1,138 @@
+//! Two solvers over the problems that both have.
+
+use super::table::{Placing, RankTable};
+use crate::analysis::contrast::equivalence_bounds;
+use crate::analysis::scale::Scale;
+use crate::analysis::values::Values;
+use crate::analysis::verdict::Verdict;
+use crate::stats::dominance::Strata;
+use crate::stats::mean::{Mean, average};
+use crate::stats::proportion::fair_coin;
+use crate::stats::rank::signed_rank;
+
+/// One solver has clearly more trials than another from this factor on.
+const UNEQUAL_TRIALS: f64 = 1.5;
+
+pub struct Duel<'a> {
+    table: &'a RankTable<'a>,
+    meetings: Vec<[Placing; 2]>,
+    /// The first's rank minus the second's; zero where the two are equivalent.
+    gaps: Vec<f64>,
+}
+
+impl<'a> Duel<'a> {
+    pub fn new(table: &'a RankTable<'a>, a: usize, b: usize) -> Self {
+        let mut duel = Self { table, meetings: table.meetings(a, b), gaps: Vec::new() };
+        let gap = |meeting: &[Placing; 2]| match duel.is_equivalent_on(meeting) {
+            true => 0.0,
+            false => meeting[0].rank - meeting[1].rank,
+        };
+        duel.gaps = duel.meetings.iter().map(gap).collect();
+        duel
+    }
+
+    fn is_equivalent_on(&self, [a, b]: &[Placing; 2]) -> bool {
+        let comparison = self.table.problems[a.problem].comparison(a.cell, b.cell);
+        comparison.is_some_and(|comparison| comparison.verdict == Verdict::Equivalent)
+    }
+
+    pub fn problems(&self) -> usize {
+        self.meetings.len()
+    }
+
+    pub fn wins(&self) -> usize {
+        self.gaps.iter().filter(|&&gap| gap < 0.0).count()
+    }
+
+    pub fn losses(&self) -> usize {
+        self.gaps.iter().filter(|&&gap| gap > 0.0).count()
+    }
+
+    /// The first's mean rank minus the second's, on these problems.
+    pub fn difference(&self) -> f64 {
+        average(&self.meetings.iter().map(|[a, b]| a.rank - b.rank).collect::<Vec<_>>())
+    }
+
+    pub fn sign_p(&self) -> f64 {
+        fair_coin(self.wins() as u64, self.losses() as u64)
+    }
+
+    /// The signed-rank test of the gaps, and its lean: negative if the first is the better.
+    pub fn signed_rank(&self) -> (f64, f64) {
+        let test = signed_rank(&self.gaps);
+        // With gaps of one size it is the sign test, which is exact for any number of problems.
+        let mut sizes = self.gaps.iter().map(|gap| gap.abs()).filter(|&size| size > 0.0);
+        let first = sizes.next();
+        (if sizes.all(|size| Some(size) == first) { self.sign_p() } else { test.p }, test.lean)
+    }
+
+    /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to
+    /// rank below an equal one. Where the numbers differ, the dominance of the trials must bear
+    /// a verdict out. This is its p-value, for a first solver that ranks better if `lean` is
+    /// negative; zero where the numbers are alike.
+    pub fn safeguard(&self, lean: f64) -> f64 {
+        let cell = |placing: &Placing| {
+            &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
+        };
+        let random = self
+            .meetings
+            .iter()
+            .filter(|placings| !placings.iter().any(|own| cell(own).is_fixed()));
+        let repetitions = |placing: &Placing| {
+            cell(placing).trials() as f64 / cell(placing).by_instance().count() as f64
+        };
+        let [own, others] =
+            [0, 1].map(|side| random.clone().map(|m| repetitions(&m[side])).sum::<f64>());
+        if own.max(others) <= UNEQUAL_TRIALS * own.min(others) {
+            return 0.0;
+        }
+        let dominance = |placings: &[Placing; 2]| {
+            let problem = &self.table.problems[placings[0].problem];
+            let [a, b] = placings
+                .map(|placing| Values::of(&problem.analysis.data, cell(&placing), problem.metric));
+            a.dominance(&b).pooled()
+        };
+        let mean = self.meetings.iter().filter_map(dominance).collect::<Strata>().mean();
+        if mean.value * lean > 0.0 { mean.p() } else { 1.0 }
+    }
+
+    /// Whether the two are equivalent on every problem, or their mean difference over the
+    /// problems is shown to lie inside the margin, by two one-sided tests at `alpha`.
+    pub fn is_inside(&self, margin: f64, scale: Scale, alpha: f64) -> bool {
+        if self.problems() > 0 && self.meetings.iter().all(|meeting| self.is_equivalent_on(meeting))
+        {
+            return true;
+        }
+        let differences = self.meetings.iter().map(|meeting| self.difference_on(meeting, scale));
+        let Some(differences) = differences.collect::<Option<Vec<f64>>>() else { return false };
+        let bounds = equivalence_bounds(Mean::of(&differences), differences.len(), alpha);
+        -margin < bounds.low && bounds.high < margin
+    }
+
+    /// The difference of the metric itself on one problem; `None` if lost results leave it open.
+    fn difference_on(&self, [a, b]: &[Placing; 2], scale: Scale) -> Option<f64> {
+        let problem = &self.table.problems[a.problem];
+        let scale = if problem.metric.is_rate() { Scale::Absolute } else { scale };
+        let Some(comparison) = problem.comparison(a.cell, b.cell) else {
+            let [own, other] = [a, b].map(|placing| {
+                let summary = &problem.analysis.summaries[placing.cell];
+                let is_whole = summary.coverage(problem.metric).trials
+                    == problem.analysis.data.cells[placing.cell].trials();
+                is_whole.then_some(summary.estimate(problem.metric).value)
+            });
+            return Some(scale.difference(own?, other?));
+        };
+        let contrast = &comparison.contrast;
+        let difference = match (scale, contrast.scale) {
+            (Scale::Relative, Scale::Absolute) => {
+                scale.difference(contrast.means[0], contrast.means[1])
+            }
+            _ => contrast.tested_difference().value,
+        };
+        (!contrast.has_lost).then_some(if comparison.a == a.cell {
+            difference
+        } else {
+            -difference
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! The tests of pairs of solvers across problems. The size of the design chooses them.
+
+use rayon::prelude::*;
+
+use super::duel::Duel;
+use super::table::RankTable;
+use crate::analysis::contest::Scheme;
+use crate::analysis::contrast::least_p_of_pairs;
+use crate::analysis::scale::Scale;
+use crate::analysis::verdict::Verdict;
+use crate::experiment::{ScaleSetting, Settings};
+use crate::stats::correction::holm;
+use crate::stats::friedman::Friedman;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PairTest {
+    /// Each pair on its own, with Holm's correction. It cannot pass that on few problems.
+    SignedRank,
+    /// For few problems: differences of mean ranks, once Friedman's test has found one.
+    Nemenyi,
+    /// The same against a baseline.
+    Dunn,
+}
+
+impl PairTest {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SignedRank => "Wilcoxon signed-rank on ranks",
+            Self::Nemenyi => "Nemenyi",
+            Self::Dunn => "Dunn",
+        }
+    }
+}
+
+pub struct RankPair {
+    pub a: usize,
+    pub b: usize,
+    /// The problems that both have, and those on which a stands above and below b.
+    pub problems: usize,
+    pub wins: usize,
+    pub losses: usize,
+    /// The mean rank of a minus that of b, on those problems.
+    pub difference: f64,
+    pub test: PairTest,
+    pub p: f64,
+    pub p_adjusted: f64,
+    pub verdict: Verdict,
+}
+
+impl RankPair {
+    pub fn reversed(self) -> Self {
+        Self {
+            a: self.b,
+            b: self.a,
+            wins: self.losses,
+            losses: self.wins,
+            difference: -self.difference,
+            verdict: self.verdict.reversed(),
+            ..self
+        }
+    }
+}
+
+/// Friedman's test of the solvers that have every problem.
+pub struct Omnibus {
+    pub friedman: Friedman,
+    /// Guarded for few problems, and adjusted for the number of metrics.
+    pub p_adjusted: f64,
+    /// Each solver's mean rank among those alone.
+    ranks: Vec<Option<f64>>,
+}
+
+impl Omnibus {
+    fn of(table: &RankTable<'_>, metrics: f64) -> Option<Self> {
+        let members: Vec<usize> =
+            (0..table.solvers.len()).filter(|&own| table.is_complete(own)).collect();
+        if members.len() < 2 {
+            return None;
+        }
+        let block = |problem: usize| {
+            members.iter().map(|&own| table.solvers[own].placings[problem].rank).collect()
+        };
+        let friedman = Friedman::test(&(0..table.problems.len()).map(block).collect::<Vec<_>>());
+        // The test is approximate; full agreement of all problems is the most that ranks can show.
+        let orders: f64 = (2..=members.len().min(20)).map(|k| k as f64).product();
+        let least_p = (1..table.problems.len()).fold(1.0, |p, _| p / orders);
+        // For two solvers it is a rough sign test, which errs too often on few problems.
+        let exact = match members[..] {
+            [a, b] => Duel::new(table, a, b).sign_p(),
+            _ => 0.0,
+        };
+        let mut ranks = vec![None; table.solvers.len()];
+        members.iter().zip(&friedman.mean_ranks).for_each(|(&own, &rank)| ranks[own] = Some(rank));
+        let p_adjusted = (friedman.p.max(least_p).max(exact) * metrics).min(1.0);
+        Some(Self { friedman, p_adjusted, ranks })
+    }
+}
+
+pub struct Judge<'a> {
+    table: &'a RankTable<'a>,
+    settings: &'a Settings,
+    /// The number of metrics that share `alpha`, and of pairs on this one.
+    metrics: f64,
+    pairs: f64,
+    pub test: PairTest,
+    pub omnibus: Option<Omnibus>,
+}
+
+/// Whether winning all of `problems` can pass the correction for so many `comparisons`.
+pub fn sweep_decides(problems: usize, comparisons: f64, alpha: f64) -> bool {
+    least_p_of_pairs(problems) * comparisons <= alpha
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        table: &'a RankTable<'a>,
+        scheme: Scheme,
+        metrics: f64,
+        settings: &'a Settings,
+    ) -> Self {
+        let (pairs, omnibus) = (scheme.size(table.solvers.len()), Omnibus::of(table, metrics));
+        let test = match scheme {
+            _ if sweep_decides(table.problems.len(), pairs * metrics, settings.alpha) => {
+                PairTest::SignedRank
+            }
+            _ if omnibus.is_none() => PairTest::SignedRank,
+            Scheme::Baseline(_) => PairTest::Dunn,
+            Scheme::AllPairs | Scheme::BestAgainstRest => PairTest::Nemenyi,
+        };
+        Self { table, settings, metrics, pairs, test, omnibus }
+    }
+
+    pub fn judge(&self, pairs: &[(usize, usize)]) -> Vec<RankPair> {
+        let mut judged: Vec<RankPair> =
+            pairs.par_iter().map(|&(a, b)| self.compare(a, b)).collect();
+        let p: Vec<f64> = judged.iter().map(|pair| pair.p).collect();
+        let gate = self.omnibus.as_ref().map_or(0.0, |omnibus| omnibus.p_adjusted);
+        for (pair, by_holm) in judged.iter_mut().zip(holm(&p, self.pairs)) {
+            pair.p_adjusted = match pair.test {
+                // Among tests of mean ranks, Holm's steps would lend it what they have earned.
+                PairTest::SignedRank if self.test != PairTest::SignedRank => {
+                    pair.p * self.pairs * self.metrics
+                }
+                PairTest::SignedRank => by_holm * self.metrics,
+                PairTest::Dunn => (by_holm * self.metrics).max(gate),
+                // It allows for all pairs by itself.
+                PairTest::Nemenyi => (pair.p * self.metrics).max(gate),
+            }
+            .min(1.0);
+            if pair.verdict != Verdict::Equivalent && pair.p_adjusted > self.settings.alpha {
+                pair.verdict = Verdict::Undecided;
+            }
+        }
+        judged
+    }
+
+    /// The verdict is the one that holds if the p-value passes the correction.
+    fn compare(&self, a: usize, b: usize) -> RankPair {
+        let duel = Duel::new(self.table, a, b);
+        let of_mean_ranks = self
+            .omnibus
+            .as_ref()
+            .and_then(|own| Some((&own.friedman, own.ranks[a]? - own.ranks[b]?)));
+        let (test, (p, lean)) = match (self.test, of_mean_ranks) {
+            (PairTest::Nemenyi, Some((friedman, gap))) => (self.test, (friedman.nemenyi(gap), gap)),
+            (PairTest::Dunn, Some((friedman, gap))) => (self.test, (friedman.dunn(gap), gap)),
+            _ => (PairTest::SignedRank, duel.signed_rank()),
+        };
+        let (wins, losses) = (duel.wins(), duel.losses());
+        let scale = match self.settings.scale {
+            ScaleSetting::Relative => Scale::Relative,
+            ScaleSetting::Auto | ScaleSetting::Absolute => Scale::Absolute,
+        };
+        let level = self.settings.alpha / (self.pairs * self.metrics);
+        let verdict = match self.settings.margin(self.table.name) {
+            Some(margin) if duel.is_inside(margin, scale, level) => Verdict::Equivalent,
+            // Ranks depend on the other solvers too, which must not outweigh the pair's own record.
+            _ if lean < 0.0 && wins > losses => Verdict::A,
+            _ if lean > 0.0 && wins < losses => Verdict::B,
+            _ => Verdict::Undecided,
+        };
+        let p = p.max(duel.safeguard(lean));
+        let (problems, difference) = (duel.problems(), duel.difference());
+        RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted: 1.0, verdict }
+    }
+}

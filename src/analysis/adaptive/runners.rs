@@ -1,0 +1,103 @@
+//! The standing of the cells in a race, from the trials that they have run so far.
+
+use crate::analysis::contest::{Contest, Reading, Scheme, break_ties};
+use crate::analysis::dataset::{Cell, MetricId, ProblemData};
+use crate::analysis::meaning;
+use crate::analysis::standing::Basis;
+use crate::error::Result;
+use crate::experiment::{ScaleSetting, Settings};
+use crate::model::Status;
+use crate::model::metric::{Authority, Field};
+use crate::store::Index;
+
+/// Whether a race goes over one instance or several, of one problem or several.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Course {
+    OneInstance,
+    SeveralInstances,
+}
+
+/// The cells that are left, as the cells of one problem.
+pub struct Runners {
+    data: ProblemData,
+    course: Course,
+}
+
+impl Runners {
+    /// `slots[cell][unit]`: each unit is one seed on one instance, the same for all cells.
+    pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], course: Course) -> Result<Self> {
+        let first = &index.plan.problems[0];
+        let measures = meaning::metrics_of(first, index.extras.iter());
+        let fields: Vec<Field> =
+            measures.iter().map(|own| Field::of(&own.name, &first.metrics)).collect();
+        let mut data =
+            ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
+        let mut reader = index.reader();
+        for units in slots {
+            let columns = vec![Vec::new(); fields.len()];
+            let mut cell = Cell { values: columns.clone(), blocks: columns, ..Cell::default() };
+            for (unit, &slot) in (0..).zip(units) {
+                let record = reader.get(slot)?.expect("a round is judged only when it is complete");
+                // Early rounds have few trials on many instances, so each unit stands for itself.
+                let instance = if course == Course::SeveralInstances { unit } else { 0 };
+                cell.push(instance, unit, &record.outcome, &fields);
+            }
+            data.has_success |= cell.tells_success();
+            data.cells.push(cell);
+        }
+        meaning::settle_for_run(&mut data, &index.plan.analysis);
+        let mut runners = Self { data, course };
+        for (unit, &slot) in slots[0].iter().enumerate() {
+            if index.trial(slot).0.problem.direction != first.direction {
+                runners.turn(unit);
+            }
+        }
+        Ok(runners)
+    }
+
+    /// Negates what follows the problem's direction, for a unit whose problem has the other one.
+    fn turn(&mut self, unit: usize) {
+        for (index, measure) in self.data.measures.iter().enumerate() {
+            if index == 0 || measure.authority == Authority::Sole {
+                self.data.cells.iter_mut().for_each(|cell| cell.values[index][unit] *= -1.0);
+            }
+        }
+    }
+
+    /// Whether some trial ran to its end, and so has reported what it has to report.
+    pub fn has_answers(&self) -> bool {
+        let mut statuses = self.data.cells.iter().flat_map(|cell| &cell.statuses);
+        statuses.any(|status| !matches!(status, Status::Failed | Status::Timeout))
+    }
+
+    /// The cells from best to worst, ties in the order given. `None` if no trial has a value of
+    /// the primary metric.
+    pub fn order(&self, settings: &Settings) -> Option<Vec<usize>> {
+        let data = &self.data;
+        let metrics = data.metrics(&settings.metrics);
+        let is_first_named = |&&metric: &&MetricId| {
+            settings.metrics.first().is_none_or(|name| name == data.metric_name(metric))
+        };
+        let primary = *metrics.first().filter(is_first_named)?;
+        let mut reading = Reading::of(data, primary, settings);
+        // A few trials cannot show whether the instances differ in scale, so they are taken to.
+        if self.course == Course::SeveralInstances
+            && reading.basis == Basis::Means
+            && settings.scale == ScaleSetting::Auto
+        {
+            reading.basis = Basis::Ranks;
+        }
+        let tie_order = || {
+            let cost = MetricId::Measure(0);
+            let last = if data.has(cost) { &[cost][..] } else { &metrics[1..] };
+            let absolute = Settings { scale: ScaleSetting::Absolute, ..settings.clone() };
+            let mut order: Vec<usize> = (0..data.cells.len()).collect();
+            break_ties(data, &[&[MetricId::Spent], last].concat(), &absolute, &mut order);
+            order
+        };
+        // A race has no use for equivalence: it must drop half of its cells either way.
+        let settings = Settings { margins: Vec::new(), ..settings.clone() };
+        let scheme = Scheme::new(data.cells.len(), None);
+        Some(Contest::new(data, reading, &settings, scheme, 1.0, tie_order).hold().order)
+    }
+}

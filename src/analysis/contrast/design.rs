@@ -1,0 +1,195 @@
+//! How two samples relate: which of their units are paired, and what a test gets to see of them.
+
+use crate::analysis::dataset::ProblemData;
+use crate::analysis::sample::{Sample, Unit};
+use crate::analysis::scale::Scale;
+use crate::analysis::values::Digest;
+use crate::math::pow;
+use crate::model::Samples;
+use crate::stats::rounding::{merge_tied_magnitudes, tied};
+use crate::text::plural;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pairing {
+    Unpaired,
+    Paired,
+    /// This one of the two is a known constant, which is repeated for each unit of the other.
+    FirstConstant,
+    SecondConstant,
+    BothConstant,
+}
+
+pub struct Design {
+    pub unit: Unit,
+    pub pairing: Pairing,
+    pub scale: Scale,
+    /// The values of the units, side by side unless they are unpaired.
+    pub a: Vec<f64>,
+    pub b: Vec<f64>,
+    /// The same with a charge for lost results, if an instance has lost some but not all.
+    charged: Option<[Vec<f64>; 2]>,
+    /// The trials behind these units that are lost or infinite.
+    pub lost: usize,
+    /// Units that only one of the two has, and that pairing leaves out.
+    pub unmatched: usize,
+    /// On some instance, one of the two has more repetitions than the other.
+    pub is_uneven: bool,
+}
+
+impl Design {
+    pub fn of(first: &Sample, second: &Sample, scale: Scale) -> Self {
+        let (pairing, [own, others]) = pair_up(first, second);
+        let values = |sample: &Sample, units: &[usize]| -> Vec<f64> {
+            units.iter().map(|&unit| sample.values[unit]).collect()
+        };
+        let mut design = Self {
+            unit: if first.unit == Unit::Constant { second.unit } else { first.unit },
+            pairing,
+            scale,
+            a: values(first, &own),
+            b: values(second, &others),
+            charged: None,
+            lost: 0,
+            unmatched: 0,
+            is_uneven: false,
+        };
+        if pairing == Pairing::Paired {
+            design.unmatched = first.values.len() + second.values.len() - 2 * own.len();
+        }
+        if design.is_paired() {
+            let pairs = design.a.iter().zip(&mut design.b);
+            pairs.filter(|(a, b)| tied(**a, **b)).for_each(|(a, b)| *b = *a);
+        }
+        design.lost = design.a.iter().chain(&design.b).filter(|value| value.is_infinite()).count();
+        design.look_into_instances([first, second], [&own, &others]);
+        design
+    }
+
+    /// Allows for the repetitions behind each instance's mean.
+    fn look_into_instances(&mut self, samples: [&Sample; 2], units: [&[usize]; 2]) {
+        let [Some((first, direction)), Some((second, _))] = samples.map(|s| s.digests.as_ref())
+        else {
+            return;
+        };
+        let own = units[0].iter().map(|&unit| &first[unit]);
+        let others = units[1].iter().map(|&unit| &second[unit]);
+        self.lost =
+            self.lost.max(own.clone().chain(others.clone()).map(|digest| digest.lost).sum());
+        if !self.is_paired() {
+            let alone = |digest: &Digest| direction.badness(digest.charged(digest).value);
+            self.charged = Some([own.map(alone).collect(), others.map(alone).collect()]);
+            return;
+        }
+        let mut charged = [Vec::new(), Vec::new()];
+        for (pair, (own, other)) in own.zip(others).enumerate() {
+            self.is_uneven |= own.trials != other.trials;
+            if own.mean.ties(other.mean) {
+                self.b[pair] = self.a[pair];
+            }
+            let (a, b) = (own.charged(other), other.charged(own));
+            charged[0].push(direction.badness(a.value));
+            charged[1].push(direction.badness(if a.ties(b) { a.value } else { b.value }));
+        }
+        self.charged = (self.lost > 0).then_some(charged);
+    }
+
+    pub fn is_paired(&self) -> bool {
+        self.pairing != Pairing::Unpaired
+    }
+
+    pub fn has_constant(&self) -> bool {
+        !matches!(self.pairing, Pairing::Unpaired | Pairing::Paired)
+    }
+
+    /// The values that a test compares.
+    pub fn tested(&self) -> [&[f64]; 2] {
+        self.charged.as_ref().map_or([&self.a, &self.b], |[a, b]| [a, b])
+    }
+
+    /// The differences that a paired test sees.
+    pub fn differences(&self) -> Vec<f64> {
+        let [a, b] = self.tested();
+        let mut differences: Vec<f64> =
+            a.iter().zip(b).map(|(&a, &b)| self.scale.difference(a, b)).collect();
+        if self.scale == Scale::Relative {
+            merge_tied_magnitudes(&mut differences);
+        }
+        differences
+    }
+
+    /// The pairs in which both have a value.
+    pub fn finite_pairs(&self) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let pairs = self.a.iter().copied().zip(self.b.iter().copied());
+        pairs.filter(|(a, b)| a.is_finite() && b.is_finite())
+    }
+
+    /// The least p-value that any rearrangement of the data could give. It keeps an approximate
+    /// test from finding more in a few tied or bounded values than they can hold.
+    pub fn least_p(&self) -> f64 {
+        let [a, b] = self.tested();
+        if self.is_paired() {
+            return least_p_of_pairs(a.iter().zip(b).filter(|(a, b)| a != b).count());
+        }
+        least_p_of_groups(a.len(), b.len())
+    }
+
+    pub fn describe(&self, problem: &ProblemData) -> String {
+        let units = plural(self.a.len(), self.unit.noun());
+        match (self.pairing, self.unit) {
+            (Pairing::BothConstant, _) => {
+                "both are deterministic, so both are known constants".to_owned()
+            }
+            (Pairing::FirstConstant | Pairing::SecondConstant, _) => {
+                format!("{units} against the known constant of a deterministic solver")
+            }
+            (Pairing::Unpaired, unit) => {
+                format!("{units} against {}, not paired", plural(self.b.len(), unit.noun()))
+            }
+            (Pairing::Paired, Unit::Block) => {
+                let samples = problem.samples.map_or("samples", Samples::noun);
+                format!("fixed strategies on the same {samples}, in {units}")
+            }
+            (Pairing::Paired, Unit::Instance) => format!("paired on {units}, each counting once"),
+            (Pairing::Paired, _) => format!("{units} paired by seed"),
+        }
+    }
+}
+
+/// The pairing, and the units of each sample that take part.
+fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Vec<usize>; 2]) {
+    let all = |sample: &Sample| (0..sample.values.len()).collect::<Vec<usize>>();
+    let repeated_for = |sample: &Sample| vec![0; sample.values.len()];
+    match (a.unit, b.unit) {
+        (Unit::Constant, Unit::Constant) => return (Pairing::BothConstant, [all(a), all(b)]),
+        (Unit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), all(b)]),
+        (_, Unit::Constant) => return (Pairing::SecondConstant, [all(a), repeated_for(a)]),
+        _ => {}
+    }
+    let mut others = b.keys.iter().enumerate().peekable();
+    let partners = a.keys.iter().enumerate().filter_map(|(own, key)| {
+        while others.next_if(|other| other.1 < key).is_some() {}
+        Some((own, others.next_if(|other| other.1 == key)?.0))
+    });
+    let (own, others): (Vec<usize>, Vec<usize>) = partners.unzip();
+    let (fewer, more) = (a.values.len().min(b.values.len()), a.values.len().max(b.values.len()));
+    let is_paired = match a.unit {
+        // Instances differ too much to hold one against another where that can be avoided.
+        Unit::Instance => own.len() >= fewer.min(2),
+        Unit::Block => own.len() == more,
+        // Pairing must not cost most of the trials.
+        _ => 2 * own.len() >= more && own.len() >= more.min(2),
+    };
+    if is_paired { (Pairing::Paired, [own, others]) } else { (Pairing::Unpaired, [all(a), all(b)]) }
+}
+
+/// The least two-sided p-value of an exact test on pairs, of which `unequal` do not tie.
+pub fn least_p_of_pairs(unequal: usize) -> f64 {
+    pow(0.5, unequal as f64 - 1.0).min(1.0)
+}
+
+/// The same for two independent groups.
+pub fn least_p_of_groups(first: usize, second: usize) -> f64 {
+    let (fewer, more) = (first.min(second), first.max(second));
+    let one_split: f64 = (1..=fewer.min(1100)).map(|k| k as f64 / (more + k) as f64).product();
+    (2.0 * one_split).min(1.0)
+}

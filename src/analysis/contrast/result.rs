@@ -1,0 +1,184 @@
+//! What a test of two cells on one metric finds.
+
+use crate::analysis::sample::Unit;
+use crate::analysis::scale::Scale;
+use crate::analysis::summary::Estimate;
+use crate::stats::Interval;
+
+#[derive(Clone, Copy)]
+pub struct Levels {
+    /// For the intervals that are shown.
+    pub alpha: f64,
+    /// For each of the two one-sided tests of equivalence.
+    pub equivalence_alpha: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    None,
+    Constants,
+    McNemar,
+    Fisher,
+    Binomial,
+    PairedRates,
+    WelchRates,
+    SignedRank,
+    MannWhitney,
+    Sign,
+    Dominance,
+    PairedT,
+    WelchT,
+    OneSampleT,
+    LogRank,
+    RestrictedMeans,
+    BettingSequence,
+    TSequence,
+}
+
+/// What bounds a test's p-value from below, however large the difference.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Floor {
+    None,
+    /// The number of pairs that do not tie.
+    Pairs,
+    /// The sizes of the two groups.
+    Groups,
+}
+
+impl Test {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Constants => "known constants",
+            Self::McNemar => "McNemar exact",
+            Self::Fisher => "Fisher exact",
+            Self::Binomial => "one-sample exact binomial",
+            Self::PairedRates => "paired t on rates",
+            Self::WelchRates => "Welch t on rates",
+            Self::SignedRank => "Wilcoxon signed-rank",
+            Self::MannWhitney => "Mann-Whitney",
+            Self::Sign => "one-sample sign",
+            Self::Dominance => "paired t on dominance",
+            Self::PairedT => "paired t",
+            Self::WelchT => "Welch t",
+            Self::OneSampleT => "one-sample t",
+            Self::LogRank => "log-rank",
+            Self::RestrictedMeans => "paired t on restricted means",
+            Self::BettingSequence => "betting confidence sequence",
+            Self::TSequence => "t confidence sequence",
+        }
+    }
+
+    /// Whether it goes by ranks, so that the means say little about its power.
+    pub fn is_by_ranks(self) -> bool {
+        matches!(
+            self,
+            Self::SignedRank | Self::MannWhitney | Self::Sign | Self::Dominance | Self::LogRank
+        )
+    }
+
+    pub fn floor(self) -> Floor {
+        match self {
+            Self::McNemar
+            | Self::PairedRates
+            | Self::SignedRank
+            | Self::Sign
+            | Self::Dominance
+            | Self::RestrictedMeans => Floor::Pairs,
+            Self::Fisher | Self::WelchRates | Self::MannWhitney | Self::LogRank => Floor::Groups,
+            _ => Floor::None,
+        }
+    }
+}
+
+pub struct Contrast {
+    /// The first cell minus the second, over the units in which both have values.
+    pub difference: Estimate,
+    /// The two means of which that is the difference.
+    pub means: [f64; 2],
+    /// For effort: the evaluations at which both means are cut off.
+    pub cap: Option<f64>,
+    pub scale: Scale,
+    /// On the relative scale: the mean of the differences as shares.
+    pub relative: Estimate,
+    /// The difference lies here, at the level of equivalence.
+    pub bounds: Interval,
+    pub test: Test,
+    pub p: f64,
+    /// The least p-value that the test could give on data of this size and with these ties.
+    pub least_p: f64,
+    /// Positive if the test finds the first cell's values larger.
+    pub lean: f64,
+    pub effect: Option<(&'static str, Estimate)>,
+    /// What the test counts, and how many of them the smaller side has.
+    pub unit: Unit,
+    pub units: usize,
+    /// Some results are lost, so the difference is only that of the others.
+    pub has_lost: bool,
+    /// The design, which is the reason for the test.
+    pub design: String,
+    pub notes: Vec<String>,
+}
+
+impl Contrast {
+    pub fn new(
+        test: Test,
+        p: f64,
+        value: f64,
+        interval: impl Fn(f64) -> Interval,
+        levels: Levels,
+    ) -> Self {
+        Self {
+            difference: Estimate { value, interval: interval(levels.alpha) },
+            means: [f64::NAN; 2],
+            cap: None,
+            scale: Scale::Absolute,
+            relative: Estimate::NONE,
+            bounds: levels
+                .equivalence_alpha
+                .map_or(Interval::UNKNOWN, |alpha| interval(2.0 * alpha)),
+            test,
+            p,
+            least_p: 0.0,
+            lean: value,
+            effect: None,
+            unit: Unit::Trial,
+            units: 0,
+            has_lost: false,
+            design: String::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn untested(why: &str) -> Self {
+        let none = Levels { alpha: 0.0, equivalence_alpha: None };
+        Self {
+            design: why.to_owned(),
+            least_p: 1.0,
+            ..Self::new(Test::None, 1.0, f64::NAN, |_| Interval::UNKNOWN, none)
+        }
+    }
+
+    pub fn of_constants(a: f64, b: f64, levels: Levels) -> Self {
+        let difference = Scale::Absolute.difference(a, b);
+        let interval = |_| Interval::around(difference, 0.0);
+        Self::new(Test::Constants, f64::from(a == b), difference, interval, levels)
+    }
+
+    /// The difference on the scale on which it was tested.
+    pub fn tested_difference(&self) -> Estimate {
+        match self.scale {
+            Scale::Absolute => self.difference,
+            Scale::Relative => self.relative,
+        }
+    }
+
+    /// Whether the test leans against the sign of that difference.
+    pub fn ranks_disagree(&self) -> bool {
+        self.lean * self.tested_difference().value < 0.0
+    }
+
+    pub fn is_inside(&self, margin: Option<f64>) -> bool {
+        margin.is_some_and(|margin| -margin < self.bounds.low && self.bounds.high < margin)
+    }
+}

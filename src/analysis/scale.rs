@@ -1,0 +1,110 @@
+//! How the differences on several instances are combined.
+
+use super::dataset::{MetricId, ProblemData};
+use super::values::{Values, entries, instances};
+use crate::experiment::{ScaleSetting, Settings};
+use crate::model::metric::{Direction, Method};
+
+/// `auto` goes relative where the sizes of the instances differ by this factor.
+const UNEQUAL: f64 = 10.0;
+/// Values that may be accuracies need this factor, which no accuracies reach.
+const UNEQUAL_FOR_ACCURACIES: f64 = 1_000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    /// A difference counts as it is.
+    Absolute,
+    /// A difference counts as a share of the larger of the two values.
+    Relative,
+}
+
+/// The scale of one metric on one problem.
+#[derive(Clone, Copy)]
+pub struct ScaleChoice {
+    pub scale: Scale,
+    /// Where `auto` chose `relative`: by what factor the instances differ.
+    pub spread: Option<f64>,
+}
+
+impl Scale {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Absolute => "absolute",
+            Self::Relative => "relative",
+        }
+    }
+
+    /// `a` minus `b`. Two infinite values tie.
+    pub fn difference(self, a: f64, b: f64) -> f64 {
+        match self {
+            _ if a == b => 0.0,
+            Self::Relative if a.is_finite() && b.is_finite() => {
+                // Beyond a change of sign, a larger share would not mean a larger gap.
+                ((a - b) / a.abs().max(b.abs())).clamp(-1.0, 1.0)
+            }
+            _ => a - b,
+        }
+    }
+}
+
+impl ScaleChoice {
+    pub const ABSOLUTE: Self = Self { scale: Scale::Absolute, spread: None };
+
+    pub fn of(
+        problem: &ProblemData,
+        metric: MetricId,
+        cells: &[Values],
+        settings: &Settings,
+    ) -> Self {
+        if metric.is_rate() || problem.monitor.is_some() || !problem.has_several_instances() {
+            return Self::ABSOLUTE;
+        }
+        // A mean and a margin are both in the metric's own unit.
+        let asks_for_units = problem.method(metric) == Method::Mean
+            || settings.margin(problem.metric_name(metric)).is_some();
+        match settings.scale {
+            ScaleSetting::Relative => Self { scale: Scale::Relative, spread: None },
+            ScaleSetting::Auto if !asks_for_units => Self::auto(cells, problem.direction(metric)),
+            ScaleSetting::Auto | ScaleSetting::Absolute => Self::ABSOLUTE,
+        }
+    }
+
+    /// The rule sees only each instance's values with all cells pooled. It cannot tell who wins,
+    /// so the tests keep their error rates whichever scale it picks.
+    fn auto(cells: &[Values], direction: Direction) -> Self {
+        let badnesses = cells.iter().flat_map(Values::all).filter(|badness| badness.is_finite());
+        let values = badnesses.map(|&badness| direction.badness(badness));
+        let (lowest, highest) =
+            (values.clone().fold(f64::MAX, f64::min), values.clone().fold(f64::MIN, f64::max));
+        let zeros = values.clone().filter(|&value| value == 0.0).count();
+        // Around zero, a share of a value says nothing.
+        if lowest < 0.0 && highest > 0.0 || 10 * zeros >= values.count() {
+            return Self::ABSOLUTE;
+        }
+        let full_marks = if direction == Direction::Higher { 100.0 } else { 1.0 };
+        let may_be_accuracies = lowest >= 0.0 && highest <= full_marks;
+        let limit = if may_be_accuracies { UNEQUAL_FOR_ACCURACIES } else { UNEQUAL };
+        match spread_of_sizes(cells) {
+            spread if spread >= limit => Self { scale: Scale::Relative, spread: Some(spread) },
+            _ => Self::ABSOLUTE,
+        }
+    }
+}
+
+/// The size of the largest instance over that of the smallest, without a tenth at each end. An
+/// instance's size is the median magnitude of its values.
+fn spread_of_sizes(cells: &[Values]) -> f64 {
+    let (mut sizes, mut pooled) = (Vec::new(), Vec::new());
+    for instance in instances(&entries(cells)) {
+        let values = instance.iter().flat_map(|entry| entry.values);
+        pooled.clear();
+        pooled.extend(values.filter(|value| value.is_finite() && **value != 0.0).map(|v| v.abs()));
+        if !pooled.is_empty() {
+            let middle = pooled.len() / 2;
+            sizes.push(*pooled.select_nth_unstable_by(middle, f64::total_cmp).1);
+        }
+    }
+    sizes.sort_unstable_by(f64::total_cmp);
+    let trimmed = &sizes[sizes.len() / 10..sizes.len() - sizes.len() / 10];
+    trimmed.last().zip(trimmed.first()).map_or(1.0, |(largest, smallest)| largest / smallest)
+}

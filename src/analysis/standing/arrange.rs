@@ -1,0 +1,129 @@
+//! An order that keeps to all leads, and otherwise to the estimates.
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use super::leads::Lead;
+
+pub struct Standing {
+    /// The cells from best to worst.
+    pub order: Vec<usize>,
+    /// For each cell, how many steps it stands below the first; cells that tie share a step.
+    /// `None` for a cell without values.
+    pub steps: Vec<Option<usize>>,
+    /// Cells of which each leads the next, and the last the first. The order has had to go
+    /// against the weakest lead of each such circle.
+    pub circles: Vec<Vec<usize>>,
+}
+
+/// The leads that still bind, between cells known by their places in the order of the estimates.
+struct Graph<'a> {
+    /// For each cell, the cells that it leads and that have no place yet.
+    trailing: Vec<Vec<(usize, &'a Lead)>>,
+    open_counts: Vec<usize>,
+    /// For each cell, the cells that lead it.
+    leading: Vec<Vec<usize>>,
+    is_placed: Vec<bool>,
+    /// The cells that lead nobody who is left, the worst estimate on top.
+    free: BinaryHeap<usize>,
+}
+
+/// Fills the order from the bottom, always with the worst estimate that leads nobody who is left.
+/// A cell so rises just above the best one that it leads.
+pub fn arrange(by_estimates: &[usize], grades: &[Option<usize>], leads: &[Lead]) -> Standing {
+    let mut graph = Graph::new(by_estimates, leads);
+    let (mut order, mut circles) = (Vec::new(), Vec::new());
+    while order.len() < by_estimates.len() {
+        match graph.free.pop() {
+            Some(place) => {
+                graph.place(place);
+                order.push(by_estimates[place]);
+            }
+            None => {
+                let circle = graph.break_circle();
+                circles.push(circle.into_iter().map(|place| by_estimates[place]).collect());
+            }
+        }
+    }
+    order.reverse();
+    Standing { steps: steps(&order, grades, leads), order, circles }
+}
+
+impl<'a> Graph<'a> {
+    fn new(by_estimates: &[usize], leads: &'a [Lead]) -> Self {
+        let count = by_estimates.len();
+        let mut places = vec![0; count];
+        by_estimates.iter().enumerate().for_each(|(place, &cell)| places[cell] = place);
+        let (mut trailing, mut leading) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        for lead in leads {
+            trailing[places[lead.ahead]].push((places[lead.behind], lead));
+            leading[places[lead.behind]].push(places[lead.ahead]);
+        }
+        let open_counts: Vec<usize> = trailing.iter().map(Vec::len).collect();
+        let free = (0..count).filter(|&place| open_counts[place] == 0).collect();
+        Self { trailing, open_counts, leading, is_placed: vec![false; count], free }
+    }
+
+    fn place(&mut self, cell: usize) {
+        self.is_placed[cell] = true;
+        for ahead in std::mem::take(&mut self.leading[cell]) {
+            self.release(ahead);
+        }
+    }
+
+    /// One of the leads of `ahead` binds no more.
+    fn release(&mut self, ahead: usize) {
+        self.open_counts[ahead] -= 1;
+        if self.open_counts[ahead] == 0 {
+            self.free.push(ahead);
+        }
+    }
+
+    /// Every cell that is left leads another, so following the leads comes round. Gives up the
+    /// weakest lead of that circle, and returns its cells.
+    fn break_circle(&mut self) -> Vec<usize> {
+        const LEADS_ANOTHER: &str = "a cell that is neither placed nor free leads one that is left";
+        let mut cell = self.is_placed.iter().rposition(|&placed| !placed).expect("a cell is left");
+        // Each cell on the way, and which of its leads was followed.
+        let (mut path, mut visited): (Vec<(usize, usize)>, _) = (Vec::new(), HashMap::new());
+        while !visited.contains_key(&cell) {
+            visited.insert(cell, path.len());
+            let open =
+                self.trailing[cell].iter().enumerate().filter(|own| !self.is_placed[own.1.0]);
+            let strongest = open
+                .min_by(|(_, a), (_, b)| a.1.evidence.stronger(b.1.evidence).then(a.0.cmp(&b.0)));
+            let (followed, &(behind, _)) = strongest.expect(LEADS_ANOTHER);
+            path.push((cell, followed));
+            cell = behind;
+        }
+        let circle = &path[visited[&cell]..];
+        let evidence =
+            |&(cell, followed): &(usize, usize)| self.trailing[cell][followed].1.evidence;
+        let weakest =
+            circle.iter().max_by(|a, b| evidence(a).stronger(evidence(b)).then(a.0.cmp(&b.0)));
+        let &(ahead, followed) = weakest.expect("a circle has a lead");
+        let (behind, _) = self.trailing[ahead].remove(followed);
+        let entry = self.leading[behind].iter().position(|&own| own == ahead);
+        self.leading[behind].remove(entry.expect("each lead is listed at both ends"));
+        self.release(ahead);
+        circle.iter().map(|step| step.0).collect()
+    }
+}
+
+/// Neighbours tie if their estimates do and neither leads the other.
+fn steps(order: &[usize], grades: &[Option<usize>], leads: &[Lead]) -> Vec<Option<usize>> {
+    let mut leaders_among_equals: HashMap<usize, Vec<usize>> = HashMap::new();
+    for lead in leads.iter().filter(|lead| grades[lead.ahead] == grades[lead.behind]) {
+        leaders_among_equals.entry(lead.behind).or_default().push(lead.ahead);
+    }
+    let mut steps = vec![None; order.len()];
+    let (mut step, mut grade, mut on_step) = (0, grades[order[0]], HashSet::new());
+    for &cell in order {
+        let mut leaders = leaders_among_equals.get(&cell).into_iter().flatten();
+        if grades[cell] != grade || leaders.any(|leader| on_step.contains(leader)) {
+            (step, grade, on_step) = (step + 1, grades[cell], HashSet::new());
+        }
+        on_step.insert(cell);
+        steps[cell] = grade.map(|_| step);
+    }
+    steps
+}

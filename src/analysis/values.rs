@@ -1,0 +1,170 @@
+//! A cell's values of one metric: what both its tests and its standing go by.
+
+use super::dataset::{Cell, MetricId, ProblemData};
+use crate::model::Status;
+use crate::stats::dominance::{Dominance, Strata};
+use crate::stats::rounding::{Rounded, tied};
+
+/// The badness of a *lost* result: a trial that crashed or gave up without a value.
+pub const LOST: f64 = f64::INFINITY;
+
+/// A trial's value of a metric, turned so that lower is better. NaN if it is simply not known.
+pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
+    let status = cell.statuses[trial];
+    let value = match metric {
+        MetricId::Success => f64::from(status == Status::Solved),
+        MetricId::Failed => f64::from(status == Status::Failed),
+        MetricId::Effort if status != Status::Solved => return LOST,
+        MetricId::Spent if status == Status::Timeout => return LOST,
+        MetricId::Effort | MetricId::Spent => cell.evaluations[trial],
+        MetricId::Measure(index) => cell.values[index][trial],
+    };
+    if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) {
+        return LOST;
+    }
+    problem.direction(metric).badness(value)
+}
+
+/// False for a solver that finishes without ever reporting the metric: its crashes lose nothing.
+pub fn reports(cell: &Cell, metric: MetricId) -> bool {
+    let column = match metric {
+        MetricId::Success | MetricId::Failed | MetricId::Effort => return true,
+        MetricId::Spent => &cell.evaluations,
+        MetricId::Measure(index) => &cell.values[index],
+    };
+    let finishes = |status: &Status| matches!(status, Status::Solved | Status::Finished);
+    column.iter().any(|value| !value.is_nan()) || !cell.statuses.iter().any(finishes)
+}
+
+/// The known badnesses of a cell, ascending within each instance, so that nothing computed from
+/// them depends on the order of the trials.
+#[derive(Default)]
+pub struct Values {
+    /// Each instance that has any, and where its values end.
+    instances: Vec<(u32, usize)>,
+    sorted: Vec<f64>,
+}
+
+/// One cell's values on one instance.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub instance: u32,
+    pub cell: usize,
+    pub values: &'a [f64],
+}
+
+impl Values {
+    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId) -> Self {
+        match reports(cell, metric) {
+            true => Self::from_trials(cell, |trial| badness(problem, cell, metric, trial)),
+            false => Self::default(),
+        }
+    }
+
+    pub fn from_trials(cell: &Cell, badness: impl Fn(usize) -> f64) -> Self {
+        let mut values = Self { instances: Vec::new(), sorted: Vec::with_capacity(cell.trials()) };
+        for (instance, trials) in cell.by_instance() {
+            values.push(instance, trials.map(&badness));
+        }
+        values
+    }
+
+    /// Adds an instance with a higher number than those before.
+    pub fn push(&mut self, instance: u32, badnesses: impl IntoIterator<Item = f64>) {
+        let start = self.sorted.len();
+        self.sorted.extend(badnesses.into_iter().filter(|badness| !badness.is_nan()));
+        self.sorted[start..].sort_unstable_by(f64::total_cmp);
+        if self.sorted.len() > start {
+            self.instances.push((instance, self.sorted.len()));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sorted.is_empty()
+    }
+
+    pub fn all(&self) -> &[f64] {
+        &self.sorted
+    }
+
+    pub fn by_instance(&self) -> impl Iterator<Item = (u32, &[f64])> + Clone {
+        self.instances.iter().scan(0, |start, &(instance, end)| {
+            Some((instance, &self.sorted[std::mem::replace(start, end)..end]))
+        })
+    }
+
+    /// How much more often this cell is the worse of the two, on each instance that both have.
+    pub fn dominance(&self, other: &Self) -> Strata {
+        let mut others = other.by_instance().peekable();
+        let shared = self.by_instance().filter_map(|(instance, own)| {
+            while others.next_if(|other| other.0 < instance).is_some() {}
+            Some(Dominance::of(own, others.next_if(|other| other.0 == instance)?.1))
+        });
+        shared.collect()
+    }
+}
+
+/// The values of several cells, in the order of the instances.
+pub fn entries(cells: &[Values]) -> Vec<Entry<'_>> {
+    let mut entries = Vec::new();
+    for (cell, own) in cells.iter().enumerate() {
+        entries.extend(own.by_instance().map(|(instance, values)| Entry {
+            instance,
+            cell,
+            values,
+        }));
+    }
+    entries.sort_by_key(|entry| entry.instance);
+    entries
+}
+
+/// Splits [`entries`] into those of each instance.
+pub fn instances<'a, 'v>(entries: &'a [Entry<'v>]) -> impl Iterator<Item = &'a [Entry<'v>]> {
+    entries.chunk_by(|a, b| a.instance == b.instance)
+}
+
+/// The repetitions of one cell on one instance, in short.
+#[derive(Clone, Copy)]
+pub struct Digest {
+    pub trials: usize,
+    pub lost: usize,
+    /// Of the results that are not lost; [`LOST`] if all are.
+    pub mean: Rounded,
+    best: f64,
+    worst: f64,
+}
+
+impl Digest {
+    pub fn of(sorted: &[f64]) -> Self {
+        let kept = &sorted[..sorted.partition_point(|&badness| badness < LOST)];
+        let mean = match kept {
+            [] => Rounded::of(LOST),
+            _ => Rounded::mean(kept.iter().copied().map(Rounded::of)),
+        };
+        let (best, worst) = (sorted[0], kept.last().copied().unwrap_or(-LOST));
+        Self { trials: sorted.len(), lost: sorted.len() - kept.len(), mean, best, worst }
+    }
+
+    pub fn lost_share(&self) -> f64 {
+        self.lost as f64 / self.trials as f64
+    }
+
+    /// The mean with a charge for each lost result, for a comparison with `other`. A lost result
+    /// lies as far beyond the worst result of the two as that lies beyond the best. So a rare
+    /// crash costs little, and a cell that loses half its results is never the better one
+    /// against a cell that loses none.
+    pub fn charged(&self, other: &Self) -> Rounded {
+        let (best, worst) = (self.best.min(other.best), self.worst.max(other.worst));
+        if self.lost == 0 || !self.mean.value.is_finite() || !best.is_finite() {
+            return self.mean;
+        }
+        // Where all results are alike, any step will do that grows with their unit.
+        let step = match tied(best, worst) {
+            true if worst == 0.0 => 1.0,
+            true => worst.abs(),
+            false => worst - best,
+        };
+        let surcharge = self.lost_share() * (worst + step - self.mean.value);
+        Rounded { value: self.mean.value + surcharge, magnitude: self.mean.magnitude + surcharge }
+    }
+}

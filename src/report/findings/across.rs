@@ -1,0 +1,77 @@
+//! The statement on each metric across problems.
+
+use super::words::{self, NAMES_LISTED};
+use crate::analysis::across::{PairTest, RankedSolver, Ranking};
+use crate::analysis::{Analysis, Verdict};
+use crate::report::numbers::{p_phrase, rounded};
+use crate::text::{grouped, listed, plural};
+
+pub fn across(analysis: &Analysis) -> Vec<String> {
+    analysis.rankings.iter().map(statement).collect()
+}
+
+fn statement(ranking: &Ranking) -> String {
+    let (solvers, subject) = (&ranking.solvers, ranking.baseline.unwrap_or(0));
+    let (label, rank) = (&solvers[subject].label, rounded(solvers[subject].mean_rank, 3));
+    let role = if ranking.baseline.is_some() { ", the baseline," } else { "" };
+    let mut text = format!(
+        "{} across {} problems: {label}{role} has a mean rank of {rank}.",
+        ranking.metric,
+        grouped(ranking.problems as u64)
+    );
+    let own = ranking.pairs.iter().filter(|pair| pair.a == subject || pair.b == subject);
+    let verdicts: Vec<(Verdict, usize)> = own
+        .map(|pair| {
+            if pair.a == subject {
+                (pair.verdict, pair.b)
+            } else {
+                (pair.verdict.reversed(), pair.a)
+            }
+        })
+        .collect();
+    text += &words::standing(&verdicts, |rivals, verdict| {
+        let names: Vec<String> = rivals.iter().map(|&rival| solvers[rival].label.clone()).collect();
+        words::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
+    });
+    if solvers[subject].mean_rank != solvers[0].mean_rank {
+        text += &format!(" {} stands first.", solvers[0].label);
+    }
+    if let Some(circle) = &ranking.circle {
+        text += &words::circle(&circle.iter().map(|&own| &*solvers[own].label).collect::<Vec<_>>());
+    }
+    text + &missing(ranking).unwrap_or_default() + &tests(ranking)
+}
+
+fn missing(ranking: &Ranking) -> Option<String> {
+    let partial: Vec<&RankedSolver> =
+        ranking.solvers.iter().filter(|solver| solver.problems < ranking.problems).collect();
+    let lacks = |solver: &&RankedSolver| match ranking.problems - solver.problems {
+        ..=NAMES_LISTED => {
+            format!("{} has no result on {}", solver.label, listed(&solver.missing, "or"))
+        }
+        count => {
+            let some = solver.missing[..2].join(", ");
+            format!(
+                "{} has no result on {} ({some} and more)",
+                solver.label,
+                plural(count, "problem")
+            )
+        }
+    };
+    let opening = match partial.len() {
+        0 => return None,
+        1..=NAMES_LISTED => partial.iter().map(lacks).collect::<Vec<_>>().join("; "),
+        count => format!("{} lack some problems, which ranks.csv names", plural(count, "solver")),
+    };
+    Some(format!(" {opening}. That counts as a tie in the mean ranks, and the tests leave it out."))
+}
+
+fn tests(ranking: &Ranking) -> String {
+    let name = ranking.test.name();
+    match ranking.test {
+        PairTest::SignedRank => format!(" Tests: {name}, with Holm's correction."),
+        PairTest::Nemenyi | PairTest::Dunn => {
+            format!(" Tests: Friedman (adjusted {}), then {name}.", p_phrase(ranking.p_adjusted))
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! What a reader must know to trust the verdicts on a problem.
+
+use super::words::{NAMES_LISTED, list};
+use crate::analysis::dataset::{Cell, MetricId};
+use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Test, Unit, Verdict};
+use crate::experiment::Settings;
+use crate::model::Status;
+use crate::model::metric::{Authority, Direction};
+use crate::text::{grouped, listed, plural};
+
+/// Advice on more trials is about this many cells at the top.
+const NEAR_THE_TOP: usize = 3;
+
+pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+    let mut lines = directions(problem);
+    lines.extend(constants(problem));
+    lines.extend(endings(problem));
+    lines.extend(lost_results(problem));
+    lines.extend(missing_instances(problem));
+    lines.extend(disagreements(problem, settings));
+    lines.extend(advice(problem, settings));
+    lines.extend(too_few(problem, settings));
+    lines
+}
+
+/// The directions that nobody has declared and that are not the default.
+fn directions(problem: &ProblemAnalysis) -> Vec<String> {
+    let higher_by = |authority: Authority| -> Vec<&str> {
+        let measures = problem.metrics.iter().filter_map(|&metric| problem.data.measure(metric));
+        let higher =
+            measures.filter(|own| own.authority == authority && own.direction == Direction::Higher);
+        higher.map(|own| own.name.as_str()).collect()
+    };
+    let mut lines = Vec::new();
+    let named = higher_by(Authority::Name);
+    if !named.is_empty() {
+        lines.push(format!(
+            "Higher is better for {} by the name alone; declaring a direction overrides that.",
+            listed(&named, "and")
+        ));
+    }
+    lines.extend(higher_by(Authority::Sole).first().map(|sole| {
+        format!(
+            "Higher is better for {sole}, as the problem is maximised and nothing else is reported."
+        )
+    }));
+    lines
+}
+
+fn constants(problem: &ProblemAnalysis) -> Option<String> {
+    let cells = problem.data.cells.iter().zip(&problem.summaries);
+    let constants = cells.filter(|(_, summary)| summary.unit == Unit::Constant);
+    let constants: Vec<&str> = constants.map(|(cell, _)| cell.label.as_str()).collect();
+    (!constants.is_empty()).then(|| {
+        format!(
+            "Deterministic, and so a known constant that the others are tested against with a \
+             one-sample test: {}.",
+            list(&constants, "cell")
+        )
+    })
+}
+
+fn endings(problem: &ProblemAnalysis) -> Vec<String> {
+    let data = &problem.data;
+    let endings = [
+        (Status::Failed, "failed"),
+        (Status::Timeout, "ran out of time"),
+        (Status::Unsolvable, "proved their instance unsolvable"),
+    ];
+    let line = |(status, phrase): (Status, &str)| {
+        let count: u64 = data.cells.iter().map(|cell| cell.count(status)).sum();
+        let owners = data.cells.iter().filter(|cell| cell.count(status) > 0);
+        let owners: Vec<&str> = owners.map(|cell| cell.label.as_str()).collect();
+        let counted = if data.has_success { ", which counts as no success" } else { "" };
+        (count > 0).then(|| {
+            format!("{} {phrase} ({}){counted}.", plural(count, "trial"), list(&owners, "cell"))
+        })
+    };
+    endings.into_iter().filter_map(line).collect()
+}
+
+fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
+    let text = "A trial that ends without a value counts as worse than any that has one; the means \
+                leave it out.";
+    problem.family.comparisons.iter().any(|own| own.contrast.has_lost).then(|| text.to_owned())
+}
+
+fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
+    let lacking = |cell: &Cell| problem.instances - cell.by_instance().count();
+    let partial: Vec<&Cell> = problem.data.cells.iter().filter(|cell| lacking(cell) > 0).collect();
+    let all = plural(problem.instances, "instance");
+    let opening = match partial.len() {
+        0 => return None,
+        // A stopping rule ends its cells at different points on purpose.
+        _ if problem.data.monitor.is_some() => return None,
+        1..=NAMES_LISTED => {
+            let lacks =
+                |cell: &&Cell| format!("{} lacks {}", cell.label, grouped(lacking(cell) as u64));
+            format!(
+                "Of the {all}, {}",
+                listed(&partial.iter().map(lacks).collect::<Vec<_>>(), "and")
+            )
+        }
+        count => format!("{} lack some of the {all}", plural(count, "cell")),
+    };
+    Some(format!("{opening}. Means over different instances cannot be held against each other."))
+}
+
+fn disagreements(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let disagrees =
+        |own: &&Comparison| own.contrast.ranks_disagree() && own.p_adjusted <= settings.alpha;
+    let count = problem.family.comparisons.iter().filter(disagrees).count();
+    (count > 0).then(|| {
+        format!(
+            "Means and ranks disagree in {}; the verdict follows the ranks.",
+            plural(count, "comparison")
+        )
+    })
+}
+
+/// What would settle the best open comparison of the first cell, or of the baseline.
+fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let primary: MetricId = *problem.metrics.first()?;
+    let subject = match problem.family.scheme {
+        Scheme::Baseline(baseline) => baseline,
+        Scheme::AllPairs | Scheme::BestAgainstRest => problem.order[0],
+    };
+    let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
+    let (comparison, (more, noun)) = rivals.find_map(|&rival| {
+        let (_, comparison) = problem.verdict(primary, subject, rival)?;
+        Some((comparison, problem.more_needed(comparison, settings.alpha)?))
+    })?;
+    let [a, b] = [comparison.a, comparison.b].map(|cell| &problem.data.cells[cell].label);
+    Some(format!(
+        "Roughly {} each would decide {a} against {b} on {}, if the difference seen is real.",
+        plural(more, &format!("more {noun}")),
+        problem.data.metric_name(primary)
+    ))
+}
+
+/// Explains a lack of verdicts where no data of this size could have given the rank test one.
+fn too_few(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let comparisons = &problem.family.comparisons;
+    let ranked =
+        comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
+    let largest = ranked.max_by_key(|contrast| contrast.units)?;
+    let needed = problem.least_pairs(settings.alpha);
+    let is_open = comparisons.iter().all(|own| own.verdict == Verdict::Undecided);
+    (is_open && largest.units < needed).then(|| {
+        format!(
+            "With {}, the signed-rank test cannot pass the correction however large a difference \
+             is; that takes at least {needed}.",
+            plural(largest.units, largest.unit.noun())
+        )
+    })
+}

@@ -1,0 +1,104 @@
+//! The statement on one metric of a problem.
+
+use super::words;
+use crate::analysis::dataset::MetricId;
+use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Verdict};
+use crate::model::Status;
+use crate::report::numbers::{estimate, rounded};
+use crate::text::{grouped, plural};
+
+/// A heading and a statement for each metric.
+pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
+    let finding = |result: &MetricResult| {
+        let name = problem.data.metric_name(result.metric);
+        let heading = match problem.data.measure(result.metric) {
+            Some(measure) => format!("{name} ({} is better)", measure.direction.name()),
+            None => name.to_owned(),
+        };
+        (heading, statement(problem, result))
+    };
+    problem.family.results.iter().map(finding).collect()
+}
+
+/// Marks an estimate that rests on only a part: `on 10 of 30 instances`.
+pub fn partial(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> Option<String> {
+    let coverage = problem.summaries[cell].coverage(metric);
+    let trials = problem.data.cells[cell].trials();
+    let part = |some: usize, all: usize, noun| {
+        (some < all).then(|| format!("on {} of {}", grouped(some as u64), plural(all, noun)))
+    };
+    part(coverage.instances, problem.instances, "instance").or(part(
+        coverage.trials,
+        trials,
+        "trial",
+    ))
+}
+
+fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
+    let (cells, metric, order) = (&problem.data.cells, result.metric, &result.standing.order);
+    if matches!(metric, MetricId::Success | MetricId::Effort)
+        && cells.iter().all(|cell| cell.count(Status::Solved) == 0)
+    {
+        return "no solver succeeded, so there is no winner.".to_owned();
+    }
+    let (subject, role) = match problem.family.scheme {
+        Scheme::Baseline(baseline) => (baseline, ", the baseline,"),
+        Scheme::AllPairs | Scheme::BestAgainstRest => (order[0], ""),
+    };
+    let own = problem.comparisons(metric).filter(|c| c.a == subject || c.b == subject);
+    let verdicts: Vec<(Verdict, usize)> = own
+        .map(|c| if c.a == subject { (c.verdict, c.b) } else { (c.verdict.reversed(), c.a) })
+        .collect();
+    let runner_up = order.iter().copied().find(|&cell| cell != subject);
+    let closest = runner_up.and_then(|rival| problem.verdict(metric, subject, rival));
+    let measured =
+        match closest.and_then(|(_, comparison)| capped_effort(problem, subject, comparison)) {
+            Some(effort) => effort,
+            None => figure(problem, subject, metric),
+        };
+    let mut text = format!("{}{role} {measured}.", cells[subject].label);
+    text += &words::standing(&verdicts, |rivals, verdict| {
+        words::other_cells(cells, subject, rivals, verdict)
+    });
+    if result.standing.steps[subject] != result.standing.steps[order[0]] {
+        text += &format!(" {} stands first.", cells[order[0]].label);
+    }
+    if let Some(circle) = problem.circle(result) {
+        text += &words::circle(&circle.iter().map(|&cell| &*cells[cell].label).collect::<Vec<_>>());
+    }
+    text
+}
+
+/// What the test of effort has compared, which is not the ERT of the table.
+fn capped_effort(
+    problem: &ProblemAnalysis,
+    subject: usize,
+    comparison: &Comparison,
+) -> Option<String> {
+    let Comparison { a, b, contrast, .. } = comparison;
+    let [first, second] = contrast.means.map(|mean| rounded(mean, 3));
+    let (own, other, rival) = if *a == subject { (first, second, *b) } else { (second, first, *a) };
+    Some(format!(
+        "averages {own} against {other} for {}, with each trial counted up to {}",
+        problem.data.cells[rival].label,
+        plural(contrast.cap? as u64, "evaluation")
+    ))
+}
+
+/// The cell's own estimate, in words.
+fn figure(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
+    let (own, value) = (&problem.data.cells[cell], problem.summaries[cell].estimate(metric));
+    let [shown, _] = estimate(value, metric);
+    let figure = match metric {
+        _ if value.value.is_nan() => return "has no value".to_owned(),
+        MetricId::Effort if value.value.is_infinite() => return "never succeeds".to_owned(),
+        MetricId::Effort => format!("spends {shown} for each success"),
+        MetricId::Success => format!("succeeds in {shown} of its trials"),
+        MetricId::Failed => {
+            let failed = grouped(own.count(Status::Failed));
+            return format!("fails in {failed} of its {}", plural(own.trials(), "trial"));
+        }
+        MetricId::Spent | MetricId::Measure(_) => format!("averages {shown}"),
+    };
+    partial(problem, cell, metric).map_or(figure.clone(), |part| format!("{figure} {part}"))
+}

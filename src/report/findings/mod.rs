@@ -1,0 +1,44 @@
+//! What the analysis found, in plain sentences. Only a verdict makes one solver "better", and
+//! every figure in a sentence stands in a CSV file too.
+
+mod across;
+mod caveats;
+mod methods;
+mod metric;
+mod words;
+
+pub use across::across;
+pub use caveats::caveats;
+pub use methods::methods;
+pub use metric::{of_metrics, partial};
+
+use crate::analysis::ProblemAnalysis;
+use crate::experiment::Settings;
+use crate::text::plural;
+
+pub fn title(problem: &ProblemAnalysis) -> String {
+    let cells = &problem.data.cells;
+    let trials: usize = cells.iter().map(|cell| cell.trials()).sum();
+    format!(
+        "{}: {} on {}",
+        problem.data.label,
+        plural(trials, "trial"),
+        plural(problem.instances, "instance")
+    )
+}
+
+/// Everything there is to say, a line each.
+pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+    let metrics = of_metrics(problem).into_iter().map(|(name, text)| format!("{name}: {text}"));
+    let rest = caveats(problem, settings).into_iter().chain(best_cells(problem));
+    metrics.chain(rest).chain(methods(problem, settings)).collect()
+}
+
+pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
+    let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
+    let best: Vec<&str> =
+        leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|c| c.label.as_str()).collect();
+    (problem.leaders.len() < problem.data.cells.len()).then(|| {
+        format!("The best cell of each swept solver, chosen after the fact: {}.", best.join(", "))
+    })
+}

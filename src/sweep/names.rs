@@ -1,0 +1,157 @@
+//! The metrics that an experiment names, held against those that its commands report. A misspelt
+//! name is an error as soon as that is known; the trials stay, as no name is part of their ids.
+
+use std::collections::BTreeSet;
+
+use crate::analysis::Analysis;
+use crate::error::{Error, Result, suggest};
+use crate::experiment::{Mention, Plan, Purpose};
+use crate::model::metric::FROM_ANY_TRIAL;
+use crate::store::Index;
+use crate::text::warn;
+
+/// The names that no trial has reported yet. The default has none, and so never objects.
+#[derive(Default)]
+pub struct Names {
+    file: String,
+    open: Vec<Mention>,
+    /// What is known to be a metric.
+    known: BTreeSet<String>,
+    /// How many cells of the first problem are known to have a trial.
+    cells_heard: usize,
+    has_warned: bool,
+}
+
+impl Names {
+    /// Fails at once where every command's `patterns` or protocol say what it can report.
+    pub fn of(plan: &Plan) -> Result<Self> {
+        let mut open = plan.analysis.mentions.clone();
+        open.extend(plan.stop.as_ref().map(|stop| Mention {
+            name: stop.metric.clone(),
+            line: stop.line,
+            purpose: Purpose::Choose,
+        }));
+        let declared = plan.problems.iter().flat_map(|problem| problem.metrics.iter());
+        let mut names = Self { file: plan.source.name.clone(), open, ..Self::default() };
+        names.learn(FROM_ANY_TRIAL.map(str::to_owned));
+        names.learn(declared.map(|metric| metric.name.clone()));
+        if !names.open.is_empty() {
+            let solvers = plan.problems.iter().flat_map(|problem| problem.solvers.iter());
+            let reports: Option<Vec<_>> =
+                solvers.map(|cell| cell.solver.further_metrics()).collect();
+            if let Some(reports) = reports {
+                names.learn(reports.into_iter().flatten());
+                names.refuse_open("no command reports", "")?;
+            }
+        }
+        Ok(names)
+    }
+
+    fn learn(&mut self, names: impl IntoIterator<Item = String>) {
+        self.known.extend(names);
+        self.open.retain(|mention| !self.known.contains(&mention.name));
+    }
+
+    /// Looks at the trials so far. A metric may be reported by only some of them, so until all
+    /// are done, a name is refused only if it is nearly one that they do report.
+    pub fn watch(&mut self, index: &Index<'_>) -> Result<()> {
+        if self.open.is_empty() {
+            return Ok(());
+        }
+        self.learn(index.extras.iter().cloned());
+        let problem = &index.plan.problems[0];
+        let has_trial =
+            |solver: &_| problem.series(solver).any(|own| index.has(index.slots_of(own).start));
+        self.cells_heard +=
+            problem.solvers[self.cells_heard..].iter().take_while(|own| has_trial(own)).count();
+        if self.cells_heard < problem.solvers.len() {
+            return Ok(());
+        }
+        if let Some(mention) = self.open.iter().find(|own| self.meant(&own.name).is_some()) {
+            return Err(self.error(mention, "no trial has reported", KEPT));
+        }
+        if !std::mem::replace(&mut self.has_warned, true) {
+            for Mention { name, line, .. } in &self.open {
+                warn(&format!("{}, line {line}: no trial has reported `{name}` so far", self.file));
+            }
+        }
+        Ok(())
+    }
+
+    /// For when all trials are done, and have `reported` these further metrics.
+    pub fn conclude(&mut self, reported: &BTreeSet<String>) -> Result<()> {
+        self.learn(reported.iter().cloned());
+        self.refuse_open("no trial has reported", KEPT)
+    }
+
+    /// A name that only describes a metric may be meant for other commands, and gets a warning.
+    fn refuse_open(&mut self, finding: &str, comfort: &str) -> Result<()> {
+        let is_wrong =
+            |own: &&Mention| own.purpose == Purpose::Choose || self.meant(&own.name).is_some();
+        if let Some(mention) = self.open.iter().find(is_wrong) {
+            return Err(self.error(mention, finding, comfort));
+        }
+        for Mention { name, line, .. } in self.open.drain(..).filter(|_| !self.has_warned) {
+            warn(&format!("{}, line {line}: {finding} `{name}`", self.file));
+        }
+        Ok(())
+    }
+
+    /// The known metric of which `name` is a slip of the pen, or which had to be renamed from it.
+    fn meant(&self, name: &str) -> Option<&String> {
+        let slips = if name.chars().count() < 8 { 1 } else { 2 };
+        // Names such as `top1` and `top5` differ on purpose.
+        let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
+        self.known.iter().find(|known| {
+            let distance = strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase());
+            let is_slip = name.len() > 3 && distance <= slips && digits(name) == digits(known);
+            is_slip || known.strip_prefix("reported_") == Some(name)
+        })
+    }
+
+    fn error(&self, Mention { name, line, .. }: &Mention, finding: &str, comfort: &str) -> Error {
+        let advice = match self.meant(name) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => suggest(name, &self.known.iter().collect::<Vec<_>>()),
+        };
+        Error::Input(format!(
+            "{}, line {line}: {finding} a metric `{name}`; {advice}{comfort}",
+            self.file
+        ))
+    }
+}
+
+const KEPT: &str = "\nThe trials are kept, and will be reused once the name is corrected.";
+
+/// Refuses finished results in which no problem has a value of any metric that the file chose.
+pub fn check_compared(plan: &Plan, analysis: &Analysis) -> Result<()> {
+    let problems = &analysis.problems;
+    let reported = problems
+        .iter()
+        .flat_map(|own| own.data.metrics(&[]).into_iter().map(|id| own.data.metric_name(id)));
+    let reported: BTreeSet<&str> = reported.collect();
+    // Where nothing at all is reported, the trials have failed, which is said already.
+    if reported.is_empty() || problems.iter().any(|problem| !problem.metrics.is_empty()) {
+        return Ok(());
+    }
+    let key = if plan.stop.is_some() { "`metric` in [stop]" } else { "`metrics` in [analysis]" };
+    Err(Error::Input(format!(
+        "{}: no trial has a value of `{}`; set {key} to one of: {}{KEPT}",
+        plan.source.name,
+        analysis.settings.metrics.join("` or `"),
+        Vec::from_iter(reported).join(", ")
+    )))
+}
+
+/// The error of a stopping rule whose metric has no value in any trial.
+pub fn unfollowable(index: &Index<'_>) -> Error {
+    let stop = index.plan.stop.as_ref().expect("only a plan with [stop] runs in rounds");
+    let advice = match Vec::from_iter(&index.extras)[..] {
+        [] => "set `metric` in [stop] to one that the trials have".to_owned(),
+        ref reported => format!("set `metric` in [stop]; {}", suggest(&stop.metric, reported)),
+    };
+    Error::Input(format!(
+        "{}, line {}: no trial has a value of `{}` to stop on; {advice}{KEPT}",
+        index.plan.source.name, stop.line, stop.metric
+    ))
+}

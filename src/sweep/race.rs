@@ -1,0 +1,93 @@
+//! Runs the rounds of one solver's race.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Redo;
+use super::names::Names;
+use crate::analysis::adaptive::{Course, Race, Runners};
+use crate::error::{Error, Result};
+use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
+use crate::runner;
+use crate::store::Index;
+
+pub struct Winner {
+    pub cell: usize,
+    /// The trials that the race used.
+    pub spent: usize,
+}
+
+/// The winner among `cells`. `None` if the race was interrupted.
+pub fn run(
+    index: &mut Index<'_>,
+    cells: &[usize],
+    budget: usize,
+    redo: Redo,
+    names: &mut Names,
+    interrupt: &AtomicBool,
+) -> Result<Option<Winner>> {
+    let plan = index.plan;
+    let stations = stations(plan);
+    let course = if stations.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };
+    let mut race = Race::new(cells, budget, stations.len() * plan.repetitions as usize);
+    let mut spent = 0;
+    while let Some(round) = race.next_round() {
+        let slot = |cell: usize, unit: usize| {
+            let (problem, instance) = stations[unit % stations.len()];
+            let series = Series { problem, solver: &problem.solvers[cell], instance };
+            index.slots_of(series).start + unit / stations.len()
+        };
+        let so_far = |&cell: &usize| (0..round.end).map(|unit| slot(cell, unit)).collect();
+        let slots: Vec<Vec<usize>> = race.survivors().iter().map(so_far).collect();
+        let mut wanted = vec![false; index.slots()];
+        for &slot in slots.iter().flat_map(|units| &units[round.clone()]) {
+            wanted[slot] = redo.wants(index, slot);
+        }
+        spent += slots.len() * round.len();
+        runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
+        if interrupt.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let runners = Runners::gather(index, &slots, course)?;
+        let order = match runners.order(&plan.analysis) {
+            Some(order) => order,
+            // The next seeds may fare better than these, which all crashed or ran out of time.
+            None if !runners.has_answers() && slots.len() > 2 => (0..slots.len()).collect(),
+            None if !runners.has_answers() => return Err(no_results(plan, cells)),
+            None => {
+                names.conclude(&index.extras)?;
+                return Err(no_values(plan, cells));
+            }
+        };
+        race.halve(round, &order);
+    }
+    Ok(Some(Winner { cell: race.survivors()[0], spent }))
+}
+
+/// Where the units run: they take turns among the problems, go through the instances, and then
+/// repeat.
+fn stations(plan: &Plan) -> Vec<(&ProblemCell, &InstanceCell)> {
+    let mut turns = Vec::new();
+    for problem in &plan.problems {
+        turns.extend(problem.instances.iter().map(|instance| (problem, instance)).enumerate());
+    }
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, station)| station).collect()
+}
+
+fn no_results(plan: &Plan, cells: &[usize]) -> Error {
+    Error::Failed(format!(
+        "the last cells of {} in the race have only crashed or run out of time, so none wins; \
+         mend the command or raise its limit, and use --retry-failed",
+        plan.problems[0].solvers[cells[0]].name
+    ))
+}
+
+fn no_values(plan: &Plan, cells: &[usize]) -> Error {
+    let wanted =
+        plan.analysis.metrics.first().map_or("any metric".to_owned(), |m| format!("`{m}`"));
+    Error::Input(format!(
+        "{}: no trial of {} has a value of {wanted}, so none wins; put a metric that it reports \
+         first in `metrics` of [analysis]. The trials are kept.",
+        plan.source.name, plan.problems[0].solvers[cells[0]].name
+    ))
+}
