@@ -12,7 +12,6 @@ use super::standing::{Basis, Evidence, Lead, Seeding, Standing, sort_by_estimate
 use super::values::Values;
 use super::verdict::Verdict;
 use crate::experiment::{ScaleSetting, Settings};
-use crate::stats::Interval;
 
 /// Up to this many cells, every pair is compared.
 pub const ALL_PAIRS_CELLS: usize = 30;
@@ -82,8 +81,7 @@ impl Reading {
             problem.cells.par_iter().map(|cell| Values::of(problem, cell, metric)).collect();
         let scale = ScaleChoice::of(problem, metric, &cells, settings);
         let basis = match scale.scale {
-            _ if metric.is_rate() => Basis::Rates,
-            Scale::Absolute => Basis::Means,
+            Scale::Absolute => Basis::Means(problem.method(metric)),
             Scale::Relative => Basis::Ranks,
         };
         Self { metric, cells, scale, basis }
@@ -134,6 +132,7 @@ impl<'a> Contest<'a> {
                 metric: reading.metric,
                 unit,
                 scale: reading.scale.scale,
+                is_unitless: settings.scale == ScaleSetting::Relative && !reading.metric.is_rate(),
                 levels,
             },
             settings,
@@ -166,17 +165,13 @@ impl<'a> Contest<'a> {
         pairs.retain(|&(a, b)| met.insert(unordered(a, b)));
         let mut takes_part = vec![false; self.question.problem.cells.len()];
         pairs.iter().for_each(|&(a, b)| (takes_part[a], takes_part[b]) = (true, true));
-        let (question, settings) = (self.question, self.settings);
+        let question = self.question;
         let cells = question.problem.cells.par_iter().zip(takes_part);
         let sides: Vec<_> =
             cells.map(|(cell, needed)| needed.then(|| question.side(cell))).collect();
         let side = |cell: usize| sides[cell].as_ref().expect("each cell of a pair is prepared");
         self.comparisons.par_extend(pairs.into_par_iter().map(|(a, b)| {
-            let mut contrast = question.contrast(side(a), side(b));
-            if settings.scale == ScaleSetting::Relative && !question.metric.is_rate() {
-                contrast.bounds = bounds_as_shares(&contrast);
-            }
-            let metric = question.metric;
+            let (metric, contrast) = (question.metric, question.contrast(side(a), side(b)));
             Comparison { metric, a, b, contrast, p_adjusted: 1.0, verdict: Verdict::Undecided }
         }));
     }
@@ -192,16 +187,5 @@ impl<'a> Contest<'a> {
             (differs && !contrast.is_inside(margin)).then_some(Lead { ahead, behind, evidence })
         };
         self.seeding.standing(self.comparisons.iter().filter_map(lead))
-    }
-}
-
-/// Under `scale = "relative"` a margin is a share, also on a problem with a single instance.
-fn bounds_as_shares(contrast: &Contrast) -> Interval {
-    let Interval { low, high } = contrast.bounds;
-    match contrast.means[0].abs().max(contrast.means[1].abs()) {
-        larger if contrast.scale == Scale::Absolute && larger > 0.0 => {
-            Interval { low: low / larger, high: high / larger }
-        }
-        _ => contrast.bounds,
     }
 }

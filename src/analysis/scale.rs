@@ -7,8 +7,8 @@ use crate::model::metric::{Direction, Method};
 
 /// `auto` goes relative where the sizes of the instances differ by this factor.
 const UNEQUAL: f64 = 10.0;
-/// Values that may be accuracies need this factor, which no accuracies reach.
-const UNEQUAL_FOR_ACCURACIES: f64 = 1_000.0;
+/// Accuracies never reach this factor, nor do the evaluations until success by luck alone.
+const VASTLY_UNEQUAL: f64 = 1_000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scale {
@@ -64,14 +64,16 @@ impl ScaleChoice {
             || settings.margin(problem.metric_name(metric)).is_some();
         match settings.scale {
             ScaleSetting::Relative => Self { scale: Scale::Relative, spread: None },
-            ScaleSetting::Auto if !asks_for_units => Self::auto(cells, problem.direction(metric)),
+            ScaleSetting::Auto if !asks_for_units => {
+                Self::auto(cells, metric, problem.direction(metric))
+            }
             ScaleSetting::Auto | ScaleSetting::Absolute => Self::ABSOLUTE,
         }
     }
 
     /// The rule sees only each instance's values with all cells pooled. It cannot tell who wins,
     /// so the tests keep their error rates whichever scale it picks.
-    fn auto(cells: &[Values], direction: Direction) -> Self {
+    fn auto(cells: &[Values], metric: MetricId, direction: Direction) -> Self {
         let badnesses = cells.iter().flat_map(Values::all).filter(|badness| badness.is_finite());
         let values = badnesses.map(|&badness| direction.badness(badness));
         let (lowest, highest) =
@@ -83,7 +85,8 @@ impl ScaleChoice {
         }
         let full_marks = if direction == Direction::Higher { 100.0 } else { 1.0 };
         let may_be_accuracies = lowest >= 0.0 && highest <= full_marks;
-        let limit = if may_be_accuracies { UNEQUAL_FOR_ACCURACIES } else { UNEQUAL };
+        let limit =
+            if may_be_accuracies || metric == MetricId::Effort { VASTLY_UNEQUAL } else { UNEQUAL };
         match spread_of_sizes(cells) {
             spread if spread >= limit => Self { scale: Scale::Relative, spread: Some(spread) },
             _ => Self::ABSOLUTE,

@@ -150,10 +150,12 @@ impl Digest {
     }
 
     /// The mean with a charge for each lost result, for a comparison with `other`. A lost result
-    /// lies as far beyond the worst result of the two as that lies beyond the best. So a rare
-    /// crash costs little, and a cell that loses half its results is never the better one
-    /// against a cell that loses none.
+    /// lies as far beyond the worst result of the two as that lies beyond the best, so a rare
+    /// crash costs little. Losing half the results, and more than the other, loses the instance.
     pub fn charged(&self, other: &Self) -> Rounded {
+        if self.lost_share() >= 0.5 && self.lost_share() > other.lost_share() {
+            return Rounded::of(LOST);
+        }
         let (best, worst) = (self.best.min(other.best), self.worst.max(other.worst));
         if self.lost == 0 || !self.mean.value.is_finite() || !best.is_finite() {
             return self.mean;

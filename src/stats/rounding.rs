@@ -52,18 +52,18 @@ impl Rounded {
     }
 }
 
-/// Makes the magnitudes of `shares` equal where only rounding parts them. Shares are quotients,
-/// so their last bits depend on the unit in which the values were given.
-pub fn merge_tied_magnitudes(shares: &mut [f64]) {
-    let mut order: Vec<usize> = (0..shares.len()).collect();
-    order.sort_unstable_by(|&a, &b| shares[a].abs().total_cmp(&shares[b].abs()));
-    let mut level = 0.0;
+/// Makes the sizes of `differences` equal where only rounding parts them. `magnitude` is that of
+/// the values whose differences they are.
+pub fn merge_tied_magnitudes(differences: &mut [f64], magnitude: f64) {
+    let mut order: Vec<usize> = (0..differences.len()).collect();
+    order.sort_unstable_by(|&a, &b| differences[a].abs().total_cmp(&differences[b].abs()));
+    let mut size = 0.0;
     for index in order {
-        let share = shares[index];
-        if level == 0.0 || share.abs() - level > TOLERANCE {
-            level = share.abs();
+        let difference = differences[index];
+        if size == 0.0 || difference.abs() - size > TOLERANCE * magnitude {
+            size = difference.abs();
         }
-        shares[index] = level.copysign(share);
+        differences[index] = size.copysign(difference);
     }
 }
 

@@ -82,7 +82,7 @@ impl Runners {
         let mut reading = Reading::of(data, primary, settings);
         // A few trials cannot show whether the instances differ in scale, so they are taken to.
         if self.course == Course::SeveralInstances
-            && reading.basis == Basis::Means
+            && !primary.is_rate()
             && settings.scale == ScaleSetting::Auto
         {
             reading.basis = Basis::Ranks;

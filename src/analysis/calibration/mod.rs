@@ -4,6 +4,7 @@
 //! docs/calibration.md. Each family of designs is one file with one ignored test, which counts
 //! with `shares` and prints a `Table`.
 
+mod across;
 mod adaptive;
 mod coverage;
 mod scenarios;

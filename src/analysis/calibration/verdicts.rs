@@ -2,17 +2,17 @@
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
 use super::{EXPERIMENTS, Share, Table, shares};
-use crate::analysis::dataset::{Dataset, MetricId};
-use crate::analysis::{Comparison, Verdict, analyse};
-use crate::experiment::Settings;
+use crate::analysis::dataset::MetricId;
+use crate::analysis::{Comparison, Verdict};
+use crate::experiment::{ScaleSetting, Settings};
 use crate::stats::distribution::normal_tail;
 
 const CORRELATION: f64 = 0.5;
-const POWER_EXPERIMENTS: usize = 200;
+pub const POWER_EXPERIMENTS: usize = 200;
 /// In standard deviations of a trial's score. It lifts 50% success to 79%.
-const ADVANTAGE: f64 = 0.8;
+pub const ADVANTAGE: f64 = 0.8;
 
-fn only(metric: &str) -> Settings {
+pub fn only(metric: &str) -> Settings {
     Settings { metrics: vec![metric.to_owned()], ..Settings::default() }
 }
 
@@ -112,6 +112,42 @@ fn many_solvers() {
     ]);
 }
 
+#[test]
+#[ignore = "the full study"]
+fn ragged_results() {
+    let all = Settings::default;
+    let gappy = |world| World { absences: 0.1, ..world };
+    let unequal =
+        World { instances: 30, repetitions: 2, decades: 5.0, counted: false, ..INSTANCES };
+    let absolute = Settings { scale: ScaleSetting::Absolute, ..only("cost") };
+    let crashing =
+        World { instances: 30, repetitions: 50, crashes: 0.03, counted: false, ..INSTANCES };
+    study(&[
+        ("30 trials, paired, missing rows", gappy(PAIRED), all()),
+        ("20 instances × 5, missing rows", gappy(INSTANCES), all()),
+        (
+            "20 instances × 5, missing rows, no seeds",
+            gappy(World { seeded: false, ..INSTANCES }),
+            all(),
+        ),
+        (
+            "10 solvers, 20 instances × 5, missing rows",
+            gappy(World { solvers: 10, ..INSTANCES }),
+            all(),
+        ),
+        (
+            "50 instances, 1 repetition against 8, crashes, no seeds",
+            World { seeded: false, ..UNEVEN },
+            all(),
+        ),
+        ("30 instances × 2, unequal scales, cost only", unequal, only("cost")),
+        ("the same on the absolute scale", unequal, absolute),
+        ("30 instances × 50, crashes, no effort", crashing, all()),
+        ("30 instances × 50, crashes, cost only", crashing, only("cost")),
+        ("300 trials, paired, crashes", World { repetitions: 300, crashes: 0.03, ..PAIRED }, all()),
+    ]);
+}
+
 /// Success rates that differ by exactly the margin must not be called equivalent.
 #[test]
 #[ignore = "the full study"]
@@ -133,31 +169,6 @@ fn equivalence() {
             })[0]
         });
         table.row(name, &[wrong, right], wrong.within_alpha() && right.rate() > 0.5);
-    }
-    table.finish();
-}
-
-#[test]
-#[ignore = "the full study"]
-fn across_problems() {
-    let mut table = Table::new(&["design", "false", "power"]);
-    for (solvers, problems) in [(2, 8), (2, 17), (3, 6), (10, 10)] {
-        let name = format!("{solvers} solvers, {problems} problems");
-        let [wrong, power] =
-            [(0.0, EXPERIMENTS), (ADVANTAGE, POWER_EXPERIMENTS)].map(|(advantage, count)| {
-                let world = World { solvers, repetitions: 5, advantage, counted: false, ..PAIRED };
-                let settings = Settings { baseline: Some("s0".to_owned()), ..only("ev") };
-                shares(&name, count, |rng| {
-                    let problems = (0..problems).map(|_| world.problem(rng)).collect();
-                    let dataset =
-                        Dataset { problems, settings: settings.clone(), ..Dataset::default() };
-                    [analyse(dataset).rankings[0]
-                        .pairs
-                        .iter()
-                        .any(|pair| pair.verdict == Verdict::A)]
-                })[0]
-            });
-        table.row(&name, &[wrong, power], wrong.within_alpha() && power.rate() > 0.2);
     }
     table.finish();
 }

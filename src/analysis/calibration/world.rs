@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use crate::analysis::dataset::{Cell, Dataset, NO_SEED, ProblemData};
 use crate::analysis::{ProblemAnalysis, analyse};
 use crate::experiment::Settings;
-use crate::math::{exp, ln};
+use crate::math::{exp, ln, pow};
 use crate::model::{Metric, Status};
 use crate::rng::Rng;
 
@@ -33,6 +33,10 @@ pub struct World {
     /// Half of all trials meet a clock, at a uniform point of the budget.
     pub timeouts: bool,
     pub crashes: f64,
+    /// The share of the trials that are simply absent.
+    pub absences: f64,
+    /// If not zero, costs are log-normal, in units that differ by up to this many powers of ten.
+    pub decades: f64,
     /// Whether evaluations are recorded.
     pub counted: bool,
 }
@@ -49,6 +53,8 @@ pub const PAIRED: World = World {
     advantage: 0.0,
     timeouts: false,
     crashes: 0.0,
+    absences: 0.0,
+    decades: 0.0,
     counted: true,
 };
 pub const UNPAIRED: World = World { seeded: false, ..PAIRED };
@@ -72,6 +78,7 @@ impl World {
         let (common, own) = (self.correlation.sqrt(), (1.0 - self.correlation).sqrt());
         for instance in 0..self.instances as u32 {
             let hardness = normals(rng);
+            let unit = (self.decades > 0.0).then(|| pow(10.0, self.decades * rng.unit()));
             let seeds: Vec<_> = (0..self.repetitions).map(|_| normals(rng)).collect();
             for (solver, cell) in cells.iter_mut().enumerate() {
                 let luck = normals(rng);
@@ -80,6 +87,9 @@ impl World {
                     _ => (0.0, self.repetitions),
                 };
                 for (seed, shared) in (0..).zip(&seeds[..repetitions]) {
+                    if self.absences > 0.0 && rng.unit() < self.absences {
+                        continue;
+                    }
                     let noise = normals(rng);
                     let scores = std::array::from_fn(|k| {
                         let level = self.difficulty * (hardness[k] + luck[k] / 4.0);
@@ -87,7 +97,7 @@ impl World {
                     });
                     cell.instances.push(instance);
                     cell.seeds.push(if self.seeded { seed } else { NO_SEED });
-                    self.record(cell, scores, rng);
+                    self.record(cell, scores, unit, rng);
                 }
             }
         }
@@ -99,7 +109,13 @@ impl World {
         }
     }
 
-    fn record(&self, cell: &mut Cell, [effort, cost, ev]: [f64; 3], rng: &mut Rng) {
+    fn record(
+        &self,
+        cell: &mut Cell,
+        [effort, cost, ev]: [f64; 3],
+        unit: Option<f64>,
+        rng: &mut Rng,
+    ) {
         let needed = (BUDGET * exp(effort)).ceil();
         let clock = if self.timeouts { (2.0 * BUDGET * rng.unit()).ceil() } else { BUDGET };
         let limit = clock.min(BUDGET);
@@ -113,7 +129,8 @@ impl World {
         cell.statuses.push(status);
         cell.evaluations.push(if self.counted { known(needed.min(limit)) } else { f64::NAN });
         // Like a count of conflicts: often zero, with many ties and a tail to the right.
-        cell.values[0].push(known((2.0 * cost + 2.0).max(0.0).floor()));
+        let count = (2.0 * cost + 2.0).max(0.0).floor();
+        cell.values[0].push(known(unit.map_or(count, |unit| unit * exp(cost / 4.0))));
         cell.values[1].push(known(-ev));
     }
 

@@ -34,6 +34,8 @@ pub struct Design {
     pub unmatched: usize,
     /// On some instance, one of the two has more repetitions than the other.
     pub is_uneven: bool,
+    /// The unit of the values must decide nothing, not even through rounding.
+    pub is_unitless: bool,
 }
 
 impl Design {
@@ -52,6 +54,7 @@ impl Design {
             lost: 0,
             unmatched: 0,
             is_uneven: false,
+            is_unitless: scale == Scale::Relative,
         };
         if pairing == Pairing::Paired {
             design.unmatched = first.values.len() + second.values.len() - 2 * own.len();
@@ -111,8 +114,13 @@ impl Design {
         let [a, b] = self.tested();
         let mut differences: Vec<f64> =
             a.iter().zip(b).map(|(&a, &b)| self.scale.difference(a, b)).collect();
-        if self.scale == Scale::Relative {
-            merge_tied_magnitudes(&mut differences);
+        if self.is_unitless {
+            let finite = a.iter().chain(b).filter(|value| value.is_finite());
+            let magnitude = match self.scale {
+                Scale::Relative => 1.0,
+                Scale::Absolute => finite.fold(0.0, |largest: f64, value| largest.max(value.abs())),
+            };
+            merge_tied_magnitudes(&mut differences, magnitude);
         }
         differences
     }

@@ -18,6 +18,7 @@ use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
 use super::summary::Estimate;
 use super::values::{LOST, Values, badness};
+use crate::stats::Interval;
 use crate::stats::mean::average;
 use crate::stats::survival::Curve;
 use crate::text::plural;
@@ -30,6 +31,9 @@ pub struct Question<'a> {
     /// The trial, or the instance if the problem has several.
     pub unit: Unit,
     pub scale: Scale,
+    /// The user has asked for the relative scale. Margins are shares then, and the unit of the
+    /// values decides nothing, even on a single instance.
+    pub is_unitless: bool,
     pub levels: Levels,
 }
 
@@ -65,7 +69,8 @@ impl Question<'_> {
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
         }
-        let design = Design::of(first, second, self.scale);
+        let mut design = Design::of(first, second, self.scale);
+        design.is_unitless |= self.is_unitless;
         if self.scale == Scale::Relative && !design.is_paired() {
             return Contrast::untested("the relative scale needs instances that both have");
         }
@@ -75,6 +80,9 @@ impl Question<'_> {
         };
         if contrast.test == Test::None {
             return contrast;
+        }
+        if self.is_unitless {
+            contrast.bounds = bounds_as_shares(&contrast);
         }
         contrast.design = design.describe(self.problem);
         let counts_crashes = self.metric == MetricId::Failed;
@@ -158,5 +166,16 @@ fn described(contrast: Contrast, design: &Design) -> Contrast {
         units: design.a.len().min(design.b.len()),
         has_lost: design.lost > 0,
         ..contrast
+    }
+}
+
+/// The bounds as shares of the larger mean, if they are not shares already.
+fn bounds_as_shares(contrast: &Contrast) -> Interval {
+    let Interval { low, high } = contrast.bounds;
+    match contrast.means[0].abs().max(contrast.means[1].abs()) {
+        larger if contrast.scale == Scale::Absolute && larger > 0.0 => {
+            Interval { low: low / larger, high: high / larger }
+        }
+        _ => contrast.bounds,
     }
 }

@@ -4,13 +4,17 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use crate::analysis::values::Values;
+use crate::analysis::values::{LOST, Values};
+use crate::model::metric::Method;
 
 /// A cell leads by dominance if its trials win by this many standard errors. That takes four
 /// wins in five trials against one crash, and hardly ever contradicts the means otherwise.
 const CLEAR: f64 = 1.5;
-/// Up to this many cells, the dominance of every pair is looked at.
-const ALL_PAIRS_CELLS: usize = 64;
+/// The dominance of every pair is looked at up to this many cells; and up to the larger number
+/// while the cells times all their values, which is the work, stay within the limit.
+const FEW_CELLS: usize = 30;
+const MANY_CELLS: usize = 300;
+const MOST_WORK: usize = 30_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Lead {
@@ -43,18 +47,25 @@ impl Evidence {
 }
 
 /// The leads by dominance. In a large grid they are not listed, but applied to `order` at once.
-pub fn by_dominance(cells: &[Values], order: &mut Vec<usize>) -> Vec<Lead> {
-    if cells.len() > ALL_PAIRS_CELLS {
+pub fn by_dominance(cells: &[Values], method: Method, order: &mut Vec<usize>) -> Vec<Lead> {
+    let has_lost: Vec<bool> = cells.iter().map(|cell| cell.all().contains(&LOST)).collect();
+    let lead = |a: usize, b: usize| {
+        // Where the mean is the question, only a lost result keeps it from being the answer.
+        let mean_answers = method == Method::Mean && !has_lost[a] && !has_lost[b];
+        if mean_answers { None } else { lead(cells, a, b) }
+    };
+    let work = cells.len() * cells.iter().map(|cell| cell.all().len()).sum::<usize>();
+    if cells.len() > if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS } {
         let places: Vec<usize> = (0..order.len()).collect();
         let goes_first = |a: usize, b: usize| {
-            lead(cells, order[a], order[b]).map_or(a < b, |lead| lead.ahead == order[a])
+            lead(order[a], order[b]).map_or(a < b, |lead| lead.ahead == order[a])
         };
         *order = merge_sorted(&places, &goes_first).into_iter().map(|place| order[place]).collect();
         return Vec::new();
     }
     let pairs: Vec<(usize, usize)> =
         (0..cells.len()).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
-    pairs.into_par_iter().filter_map(|(a, b)| lead(cells, a, b)).collect()
+    pairs.into_par_iter().filter_map(|(a, b)| lead(a, b)).collect()
 }
 
 fn lead(cells: &[Values], a: usize, b: usize) -> Option<Lead> {

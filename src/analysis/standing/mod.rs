@@ -37,10 +37,10 @@ impl Seeding {
         let mut order =
             if distinct.len() < cells.len() { tie_order() } else { (0..cells.len()).collect() };
         sort_by_grades(&mut order, &grades);
-        // Ranks, and rates, are not swayed by a few lost results or outliers in the first place.
         let leads = match basis {
-            Basis::Means => leads::by_dominance(cells, &mut order),
-            Basis::Rates | Basis::Ranks => Vec::new(),
+            Basis::Means(method) => leads::by_dominance(cells, method, &mut order),
+            // Ranks are not swayed by a few lost results or outliers in the first place.
+            Basis::Ranks => Vec::new(),
         };
         Self { order, grades, leads }
     }

@@ -1,0 +1,88 @@
+//! How often equal solvers get a verdict across problems, and how often a better one is found.
+
+use super::verdicts::{ADVANTAGE, POWER_EXPERIMENTS, only};
+use super::world::{PAIRED, World};
+use super::{EXPERIMENTS, Share, Table, shares};
+use crate::analysis::dataset::Dataset;
+use crate::analysis::{Verdict, analyse};
+use crate::experiment::Settings;
+use crate::rng::Rng;
+
+#[derive(Clone, Copy)]
+struct Design {
+    world: World,
+    problems: usize,
+    /// Whether the first solver is the baseline.
+    has_baseline: bool,
+    /// The share of the problems that the first solver lacks.
+    absences: f64,
+}
+
+fn design(solvers: usize, problems: usize) -> Design {
+    let world = World { solvers, repetitions: 5, counted: false, ..PAIRED };
+    Design { world, problems, has_baseline: false, absences: 0.0 }
+}
+
+impl Design {
+    /// The share of experiments with any verdict.
+    fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> Share {
+        let settings =
+            Settings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
+        let problem = |rng: &mut Rng| {
+            let mut problem = World { advantage, ..self.world }.problem(rng);
+            if self.absences > 0.0 && rng.unit() < self.absences {
+                problem.cells.remove(0);
+            }
+            problem
+        };
+        shares(name, experiments, |rng| {
+            let problems = (0..self.problems).map(|_| problem(rng)).collect();
+            let dataset = Dataset { problems, settings: settings.clone(), ..Dataset::default() };
+            [analyse(dataset).rankings[0]
+                .pairs
+                .iter()
+                .any(|pair| pair.verdict != Verdict::Undecided)]
+        })[0]
+    }
+
+    /// The first solver has 2 trials a problem and the others 20, and all crash now and then.
+    fn uneven(self) -> Self {
+        let world =
+            World { first_repetitions: Some(2), repetitions: 20, crashes: 0.03, ..self.world };
+        Self { world, ..self }
+    }
+}
+
+#[test]
+fn fewer_trials_with_their_fewer_crashes_win_nothing() {
+    let wrong = design(2, 30).uneven().verdicts("uneven trials", 0.0, 150);
+    assert!(wrong.within_alpha(), "{wrong}");
+}
+
+#[test]
+#[ignore = "the full study"]
+fn in_full() {
+    let against_first =
+        |solvers, problems| Design { has_baseline: true, ..design(solvers, problems) };
+    let mut table = Table::new(&["design", "false", "power"]);
+    for (name, design) in [
+        ("2 solvers, 8 problems", against_first(2, 8)),
+        ("2 solvers, 17 problems", against_first(2, 17)),
+        ("3 solvers, 6 problems", against_first(3, 6)),
+        ("10 solvers, 10 problems", against_first(10, 10)),
+        ("10 solvers, 8 problems, all pairs", design(10, 8)),
+        ("10 solvers, 11 problems, all pairs", design(10, 11)),
+        ("10 solvers, 30 problems, all pairs", design(10, 30)),
+        ("3 solvers, 80 problems, all pairs", design(3, 80)),
+        (
+            "4 solvers, 20 problems, all pairs, one lacks a fifth",
+            Design { absences: 0.2, ..design(4, 20) },
+        ),
+        ("2 solvers, 30 problems, 2 trials against 20, crashes", design(2, 30).uneven()),
+    ] {
+        let wrong = design.verdicts(name, 0.0, EXPERIMENTS);
+        let power = design.verdicts(name, ADVANTAGE, POWER_EXPERIMENTS);
+        table.row(name, &[wrong, power], wrong.within_alpha() && power.rate() > 0.2);
+    }
+    table.finish();
+}
