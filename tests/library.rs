@@ -1,6 +1,10 @@
-//! A user's own solver, through the public interface.
+//! A user's own solvers and problems, through the public interface.
 
-use trialgrid::{Invalid, Kind, Lizard, Param, Params, Registry, Solver, Trial};
+use std::sync::atomic::AtomicBool;
+
+use trialgrid::{
+    Instance, Invalid, Kind, Lizard, Metric, Param, Params, Problem, Registry, Score, Solver, Trial,
+};
 
 /// Misbehaves in the way that its parameter names.
 struct Faulty(String);
@@ -80,4 +84,86 @@ fn an_added_parameter_keeps_the_stored_trials_at_its_former_value() {
     assert_eq!(journal_after(&later, ""), stored);
     assert_eq!(journal_after(&later, ", switch = 0"), stored);
     assert!(journal_after(&later, ", switch = 1").len() > stored.len());
+}
+
+/// A solution is a number. It costs that much, and has as much of every further metric.
+struct Declaring;
+
+impl Problem for Declaring {
+    const KIND: &'static str = "declaring";
+    const ABOUT: &'static str = "declares its metrics";
+
+    type Solution = f64;
+    type Cost = f64;
+
+    fn params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn declared_metrics() -> Vec<Metric> {
+        vec![
+            Metric::lower("ev"),
+            Metric::higher("yield").by_mean().primary(),
+            Metric::lower("depth").only_recorded(),
+        ]
+    }
+
+    fn instances(_: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
+        Ok(vec![Instance::new("only", Self)])
+    }
+
+    fn identity(&self) -> String {
+        String::new()
+    }
+
+    fn cost(&self, solution: &f64) -> f64 {
+        *solution
+    }
+
+    fn score(&self, solution: &f64, _seed: u64, _stop: &AtomicBool) -> Option<Score> {
+        Some(Score::new(*solution, vec![*solution; 3]))
+    }
+
+    fn describe(&self, solution: &f64) -> String {
+        solution.to_string()
+    }
+}
+
+/// Answers with a number a little above its parameter.
+struct Near(f64);
+
+impl Solver<Declaring> for Near {
+    const KIND: &'static str = "near";
+    const ABOUT: &'static str = "guesses near a number";
+
+    fn params() -> Vec<Param> {
+        vec![Param::new("x", Kind::Float(0.0, 9.0), "the number")]
+    }
+
+    fn new(params: &Params) -> Result<Self, Invalid> {
+        Ok(Self(params.number("x").unwrap()))
+    }
+
+    fn solve(&self, _: &Declaring, trial: &mut Trial<'_, Declaring>) {
+        let guess = self.0 * (1.0 + trial.rng.unit());
+        trial.recommend(guess);
+    }
+}
+
+#[test]
+fn a_problems_declarations_decide_what_is_compared_and_how() {
+    let (mut registry, folder) = (Registry::builtin(), tempfile::tempdir().unwrap());
+    registry.add::<Declaring, Near>();
+    let experiment = "problem.kind = 'declaring'\nsolver = { kind = 'near', x = [1, 5] }";
+    let text = trialgrid::run(&registry, experiment, folder.path()).unwrap().text;
+    assert!(text.contains("1  near[x=5]"), "{text}");
+    let mut reader = csv::Reader::from_path(folder.path().join("comparisons.csv")).unwrap();
+    let row = |row: csv::Result<csv::StringRecord>| {
+        let row = row.unwrap();
+        format!("{}, {}: {}", &row[1], &row[7], &row[10])
+    };
+    assert_eq!(
+        reader.records().map(row).collect::<Vec<_>>(),
+        ["yield, paired t: b", "cost, Wilcoxon signed-rank: a", "ev, Wilcoxon signed-rank: a"]
+    );
 }

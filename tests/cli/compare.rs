@@ -1,6 +1,6 @@
 //! `compare` on other people's results.
 
-use crate::support::{Row, Sandbox, assert_has, number};
+use crate::support::{Row, Sandbox, assert_has, number, table};
 
 const CLEAN: &str = "solver,seed,success,evaluations,cost
 tabu,1,true,1200,0.5
@@ -20,10 +20,6 @@ fn compare(content: impl AsRef<[u8]>, flags: &str) -> (Vec<Row>, Vec<Row>) {
     sandbox.write("in.csv", content);
     sandbox.ok(&format!("compare in.csv --out out {flags}"));
     (sandbox.rows("out/summary.csv"), sandbox.rows("out/comparisons.csv"))
-}
-
-fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
-    (0..rows).map(row).fold(format!("{header}\n"), |text, row| text + &row + "\n")
 }
 
 fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {

@@ -91,3 +91,22 @@ fn a_released_tuning_and_stopping_rule_run_the_same_trials() {
         assert_values_kept(&sandbox, &old, &format!("{folder}/trials.csv"));
     }
 }
+
+#[test]
+fn earlier_conclusions_are_pointed_out_but_a_changed_count_is_an_error() {
+    let (sandbox, folder) = (with_fixtures(), "format-1-kinds/commands");
+    let output = sandbox.ok(&format!("verify {folder}"));
+    assert_has(&output.stdout, &["comparisons.csv", "another release's", "`trialgrid report`"]);
+    let summary = format!("{folder}/summary.csv");
+    sandbox.write(&summary, sandbox.read(&summary).replace("[x=1],12,", "[x=1],13,"));
+    assert_has(&sandbox.exits(1, &format!("verify {folder}")).stderr, &["column `trials`"]);
+}
+
+#[test]
+fn the_defaults_of_a_file_are_those_of_the_first_release() {
+    let sandbox = Sandbox::new();
+    sandbox.run("problem.kind = 'lizard'\nsolver.kind = 'backtracking'", "out");
+    let rows = sandbox.rows("out/trials.csv");
+    // The id stands for the seed, the budget and every parameter.
+    assert_eq!((rows.len(), rows[0]["trial"].as_str()), (30, "t0a8f27f194ee4fd7"));
+}

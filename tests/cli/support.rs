@@ -112,3 +112,8 @@ pub fn distinct(rows: &[Row], column: &str) -> Vec<String> {
     let mut seen = std::collections::BTreeSet::new();
     rows.iter().map(|row| row[column].clone()).filter(|value| seen.insert(value.clone())).collect()
 }
+
+/// CSV text with a line for each number below `rows`.
+pub fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).map(row).fold(format!("{header}\n"), |text, row| text + &row + "\n")
+}

@@ -1,5 +1,7 @@
 //! What the flags of `compare` say about the metrics of imported results.
 
+use std::collections::BTreeSet;
+
 use super::Options;
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::meaning;
@@ -11,6 +13,7 @@ use crate::text::listed;
 /// Gives each metric its meaning, and returns notes on directions that may not be the user's.
 pub fn apply(
     problems: &mut [ProblemData],
+    titles: &[String],
     options: &Options,
     settings: &mut Settings,
 ) -> Result<Vec<String>, String> {
@@ -19,7 +22,7 @@ pub fn apply(
     for name in settings.metrics.iter_mut().chain(&mut settings.by_mean).chain(margins) {
         *name = options.metric_name(name);
     }
-    check_names(problems, settings)?;
+    check_names(problems, titles, settings)?;
     let mut notes = Vec::new();
     for problem in problems {
         let turned = if options.maximize { maximize(problem, settings) } else { Vec::new() };
@@ -73,7 +76,11 @@ fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<Stri
     Ok(directed)
 }
 
-fn check_names(problems: &[ProblemData], settings: &Settings) -> Result<(), String> {
+fn check_names(
+    problems: &[ProblemData],
+    titles: &[String],
+    settings: &Settings,
+) -> Result<(), String> {
     let mut known: Vec<&str> = Vec::new();
     for problem in problems {
         known.extend(problem.all_metrics().into_iter().map(|metric| problem.metric_name(metric)));
@@ -83,6 +90,10 @@ fn check_names(problems: &[ProblemData], settings: &Settings) -> Result<(), Stri
     let lists = [&settings.metrics, &settings.maximize, &settings.minimize, &settings.by_mean];
     let mut named = lists.into_iter().flatten().chain(settings.margins.iter().map(|m| &m.0));
     if let Some(name) = named.find(|name| !known.contains(&name.as_str())) {
+        // A column that no flag has named was not read, but may be the one that is meant.
+        let unread = titles.iter().map(String::as_str).filter(|title| title != name);
+        let known: BTreeSet<&str> = known.into_iter().chain(unread).collect();
+        let known = Vec::from_iter(known);
         return Err(format!("these results have no metric `{name}`; {}", suggest(name, &known)));
     }
     match settings.by_mean.iter().find(|name| FROM_ANY_TRIAL.contains(&name.as_str())) {

@@ -22,11 +22,19 @@ pub struct Importer<'a> {
     pool: Pool,
     notes: Vec<String>,
     files: Vec<(blake3::Hash, String)>,
+    /// The columns of all files, read or not.
+    titles: Vec<String>,
 }
 
 impl<'a> Importer<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, pool: Pool::default(), notes: Vec::new(), files: Vec::new() }
+        Self {
+            options,
+            pool: Pool::default(),
+            notes: Vec::new(),
+            files: Vec::new(),
+            titles: Vec::new(),
+        }
     }
 
     pub fn add_csv(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
@@ -39,6 +47,7 @@ impl<'a> Importer<'a> {
         self.files.push((digest, name.to_owned()));
         let sheet = self.options.open(name, bytes).map_err(Error::Input)?;
         let mut layout = Layout::find(&sheet, self.options).map_err(Error::Input)?;
+        self.titles.extend(sheet.titles.iter().cloned());
         self.pool.next_source();
         sheet.for_each_row(|row| layout.read(row, &mut self.pool)).map_err(Error::Input)?;
         if layout.rows == 0 {
@@ -68,7 +77,7 @@ impl<'a> Importer<'a> {
     pub fn finish(mut self, title: String, mut settings: Settings) -> Result<Dataset> {
         let (mut problems, notes) = self.pool.into_problems(self.options).map_err(Error::Input)?;
         self.notes.extend(notes);
-        let notes = declare::apply(&mut problems, self.options, &mut settings);
+        let notes = declare::apply(&mut problems, &self.titles, self.options, &mut settings);
         self.notes.extend(notes.map_err(Error::Input)?);
         let labels: Vec<&String> =
             problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();

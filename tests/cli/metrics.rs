@@ -1,0 +1,171 @@
+//! What the numbers that a command reports mean.
+
+use crate::support::{Sandbox, assert_has, distinct};
+
+/// Two cells, `x=1` and `x=2`. In `reply`, `$v` is about 100 times x.
+fn study(reply: &str, problem_keys: &str, rest: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let reply = reply.replace('"', "\\\"");
+    sandbox.write("solve.sh", format!("v=$((100 * $1 + $2 % (9 + $1)))\necho \"{reply}\""));
+    let experiment = format!(
+        "trials = 40
+        problem = {{ kind = 'external'{problem_keys} }}
+        solver = {{ kind = 'command', command = 'sh solve.sh {{x}} {{seed}}', params.x = [1, 2] }}
+        {rest}"
+    );
+    sandbox.write("e.toml", experiment);
+    sandbox
+}
+
+/// Each metric with its verdict on `x=1` against `x=2`.
+fn verdicts(sandbox: &Sandbox) -> Vec<String> {
+    let rows = sandbox.rows("out/comparisons.csv");
+    rows.iter().map(|row| format!("{}: {}", row["metric"], row["verdict"])).collect()
+}
+
+fn tuned(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.ok("tune e.toml --out tuned");
+    distinct(&sandbox.rows("tuned/trials.csv"), "solver")
+}
+
+#[test]
+fn a_released_name_keeps_its_direction_and_hides_nothing() {
+    let reply = r#"{"cost": $v, "latency": $v, "ev": $v}"#;
+    let sandbox = study(reply, "", "");
+    assert_has(&sandbox.ok("run e.toml --out out").stdout, &["better for ev by the name alone"]);
+    assert_eq!(verdicts(&sandbox), ["cost: a", "ev: b", "latency: a"]);
+    assert_eq!(tuned(&sandbox), ["command[x=1]"]);
+
+    let declared = study(reply, "", "analysis.minimize = ['ev']");
+    assert!(!declared.ok("run e.toml --out out").stdout.contains("by the name"));
+    assert_eq!(verdicts(&declared), ["cost: a", "ev: a", "latency: a"]);
+}
+
+#[test]
+fn renaming_a_declared_metric_changes_nothing() {
+    let comparisons = |name: &str| {
+        let sandbox =
+            study(&format!(r#"{{"{name}": $v}}"#), "", &format!("analysis.maximize = ['{name}']"));
+        sandbox.ok("run e.toml --out out");
+        sandbox.read("out/comparisons.csv").replace(&format!(",{name},"), ",")
+    };
+    assert_eq!(comparisons("ev"), comparisons("score"));
+    assert_eq!(comparisons("regret"), comparisons("score"));
+}
+
+#[test]
+fn by_mean_chooses_the_test() {
+    let sandbox = study("$v", "", "analysis.by_mean = ['cost']");
+    sandbox.ok("run e.toml --out out");
+    assert_eq!(distinct(&sandbox.rows("out/comparisons.csv"), "test"), ["paired t"]);
+}
+
+#[test]
+fn a_sole_metric_takes_the_direction_of_the_problem() {
+    let reply = r#"{"accuracy": $v}"#;
+    for stop in ["", "stop = { when = 'decided', metric = 'accuracy' }"] {
+        let sandbox = study(reply, ", maximize = true", stop);
+        let output = sandbox.ok("run e.toml --out out");
+        assert_has(&output.stdout, &["accuracy (higher is better): command[x=2]"]);
+        assert_eq!(verdicts(&sandbox), ["accuracy: b"]);
+        sandbox.ok("verify out");
+    }
+    assert_eq!(tuned(&study(reply, ", maximize = true", "")), ["command[x=2]"]);
+    assert_eq!(tuned(&study(reply, "", "")), ["command[x=1]"]);
+}
+
+#[test]
+fn several_metrics_of_a_maximised_problem_get_a_warning_until_they_are_declared() {
+    let reply = r#"{"accuracy": $v, "seconds": $v}"#;
+    let warning = study(reply, ", maximize = true", "").ok("run e.toml --out out").stderr;
+    assert_has(&warning, &["accuracy and seconds", "`maximize` or `minimize` in [analysis]"]);
+
+    let keys = "analysis = { maximize = ['accuracy'], minimize = ['seconds'] }";
+    let declared = study(reply, ", maximize = true", keys);
+    assert_eq!(declared.ok("run e.toml --out out --quiet").stderr, "");
+    assert_eq!(verdicts(&declared), ["accuracy: b", "seconds: a"]);
+}
+
+#[test]
+fn evaluations_are_compared_without_a_notion_of_success() {
+    let sandbox =
+        study(r#"{"cost": -$v, "evaluations": $v}"#, "", "analysis.metrics = ['evaluations']");
+    sandbox.ok("run e.toml --out out");
+    assert_eq!(verdicts(&sandbox), ["evaluations: a"]);
+    assert_eq!(tuned(&sandbox), ["command[x=1]"]);
+}
+
+#[test]
+fn a_metric_that_no_trial_reports_is_an_error_and_the_trials_are_kept() {
+    for (keys, advice) in [
+        (
+            "analysis.metrics = ['cots']",
+            "line 4: no trial has reported a metric `cots`; did you mean `cost`?",
+        ),
+        ("analysis.metrics = ['cost', 'quality']", "a metric `quality`"),
+        ("analysis.metrics = ['success']", "no trial has a value of `success`"),
+        ("analysis.metrics = ['error']", "did you mean `reported_error`?"),
+        ("analysis.maximize = ['acuracy']", "did you mean `accuracy`?"),
+        ("stop = { when = 'decided', metric = 'quality' }", "a metric `quality`"),
+    ] {
+        let sandbox = study(r#"{"cost": $v, "accuracy": $v, "error": 1}"#, "", keys);
+        assert_has(&sandbox.exits(2, "run e.toml --out out").stderr, &[advice, "trials are kept"]);
+        if !keys.starts_with("stop") {
+            assert_has(&sandbox.exits(2, "tune e.toml --out tuned").stderr, &["trials are kept"]);
+            assert!(!sandbox.path("tuned/tuned.toml").exists(), "{keys}");
+        }
+        sandbox.ok("report out");
+        let stored = sandbox.rows("out/trials.csv").len();
+        sandbox.write("e.toml", sandbox.read("e.toml").replace(keys, ""));
+        assert!(stored > 0 && !sandbox.ok("run e.toml --out out").stderr.contains(": 0 reused"));
+    }
+}
+
+#[test]
+fn a_slip_of_the_pen_ends_a_long_run_early() {
+    let sandbox = study("$v", "", "analysis.metrics = ['cots']");
+    sandbox.write("e.toml", sandbox.read("e.toml").replace("trials = 40", "trials = 100_000"));
+    sandbox.exits(2, "run e.toml --out out");
+    assert!((2..100_000).contains(&sandbox.rows("out/trials.csv").len()));
+}
+
+#[test]
+fn patterns_tell_before_any_trial_what_can_be_reported() {
+    let sandbox = study("$v", "", "analysis.metrics = ['cots']");
+    let experiment =
+        sandbox.read("e.toml").replace("params.x", r"patterns.cost = '(\d+)', params.x");
+    sandbox.write("e.toml", experiment);
+    for command in ["plan", "run", "tune"] {
+        let output = sandbox.exits(2, &format!("{command} e.toml --out out"));
+        assert_has(&output.stderr, &["no command reports a metric `cots`"]);
+    }
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_metric_that_only_some_trials_report_is_no_error() {
+    let sandbox = study("$v", "", "analysis = { metrics = ['cost', 'late'], maximize = ['f1'] }");
+    let script = r#"[ $1 = 2 -a $(($2 % 8)) = 0 ] && echo '{"cost": 1, "late": 1}' || echo 2"#;
+    sandbox.write("solve.sh", script);
+    assert_has(&sandbox.ok("run e.toml --out out").stderr, &["no trial has reported `f1`"]);
+}
+
+#[test]
+fn a_race_in_which_everything_crashes_has_no_winner() {
+    let sandbox = study("nothing", "", "");
+    assert_has(&sandbox.exits(1, "tune e.toml --out tuned").stderr, &["none wins"]);
+    assert!(!sandbox.path("tuned/tuned.toml").exists());
+}
+
+#[test]
+fn contradictory_declarations_are_refused() {
+    for (keys, message) in [
+        ("analysis = { maximize = ['a'], minimize = ['a'] }", "under both"),
+        ("analysis.minimize = ['cost']", "set `maximize` in the problem"),
+        ("analysis.by_mean = ['success']", "tests of its own"),
+        ("analysis.scale = 'relatve'", "did you mean `relative`?"),
+        ("analysis.scale = 'relative'\nstop.when = 'decided'", "absolute differences"),
+    ] {
+        assert_has(&study("$v", "", keys).exits(2, "plan e.toml").stderr, &[message]);
+    }
+}

@@ -1,0 +1,250 @@
+//! Reads the findings as a person would, and holds each sentence against the CSV files.
+
+use std::collections::BTreeSet;
+
+use regex::{Captures, Regex};
+
+use crate::support::{Row, Sandbox, number};
+
+/// The rows of one problem, or of the rankings across problems.
+struct Evidence {
+    /// Those of summary.csv, or of ranks.csv.
+    solvers: Vec<Row>,
+    /// Those of comparisons.csv, or of rank_comparisons.csv.
+    pairs: Vec<Row>,
+    /// What the line so far has been about.
+    metric: String,
+    subject: String,
+}
+
+type Check = fn(&mut Evidence, &Captures<'_>) -> bool;
+
+/// Every sentence that the findings can have, and what must hold for it.
+const SENTENCES: [(&str, Check); 22] = [
+    (r"^(\S+?)(?:, the baseline,)? averages (\S+)(?: on (\S+) of \S+ (\w+?)s?)?$", |e, c| {
+        let row = e.about(&c[1]);
+        let covered = |noun: &str| e.figure(&row, &format!("{}_{noun}s", e.metric));
+        shows(&c[2], number(&row, &e.metric))
+            && c.get(3).is_none_or(|some| shows(some.as_str(), covered(&c[4])))
+    }),
+    (r"^(\S+?)(?:, the baseline,)? has no value$", |e, c| e.about(&c[1])[&e.metric].is_empty()),
+    (r"^(\S+?)(?:, the baseline,)? succeeds in (\S+)% of its trials", |e, c| {
+        shows(&c[2], 100.0 * number(&e.about(&c[1]), "success_rate"))
+    }),
+    (r"^(\S+?)(?:, the baseline,)? fails in (\S+) of its (\S+) trials?$", |e, c| {
+        let row = e.about(&c[1]);
+        shows(&c[2], number(&row, "failed")) && shows(&c[3], number(&row, "trials"))
+    }),
+    (
+        r"^(\S+?)(?:, the baseline,)? averages (\S+) against (\S+) for (\S+), .* up to (\S+) ev",
+        |e, c| {
+            e.about(&c[1]);
+            let pair = e.pair(&c[1], &c[4]);
+            let means = if pair["a"] == c[1] { ["a_mean", "b_mean"] } else { ["b_mean", "a_mean"] };
+            let quoted = [(2, means[0]), (3, means[1]), (5, "cap")];
+            quoted.iter().all(|&(group, column)| shows(&c[group], number(pair, column)))
+        },
+    ),
+    (r"^(\S+?)(?:, the baseline,)? has a mean rank of (\S+)$", |e, c| {
+        shows(&c[2], number(&e.about(&c[1]), "mean_rank"))
+    }),
+    (r"^It is (.*)$", |e, c| e.has_verdicts(&c[1])),
+    (r"^(\S+) stands first$", |e, c| {
+        e.rivals(&c[1], "worse than").is_empty() && (!e.is_primary() || e.row(&c[1])["rank"] == "1")
+    }),
+    (r"^The verdicts form a circle, .*: (.*)$", |e, c| {
+        let names: Vec<&str> =
+            c[1].split(" beats ").map(|n| n.trim_end_matches(", which")).collect();
+        names.windows(2).all(|pair| e.rivals(pair[0], "better than").contains(pair[1]))
+    }),
+    (r"^no solver succeeded", |e, _| e.total("successes") == 0.0),
+    (r"^(\S+) trials? failed \(", |e, c| shows(&c[1], e.total("failed"))),
+    (r"^(\S+) trials? ran out of time \(", |e, c| shows(&c[1], e.total("timeouts"))),
+    (r"^A trial that ends without a value", |e, _| e.noted("counted as worst") > 0),
+    (r"^Of the (\S+) instances, (.*)$", |e, c| {
+        let lacks = Regex::new(r"(\S+) lacks (\d+)").unwrap();
+        let all: f64 = c[1].parse().unwrap();
+        lacks
+            .captures_iter(&c[2])
+            .all(|own| shows(&own[2], all - number(e.row(&own[1]), "instances")))
+    }),
+    (r"^(\S+) cells lack some of the (\S+) instances$", |e, c| {
+        let lacks = |row: &&Row| !shows(&c[2], number(row, "instances"));
+        shows(&c[1], e.solvers.iter().filter(lacks).count() as f64)
+    }),
+    (r"^(\S+) has no result on (.*)$", |e, c| {
+        let missing = &e.row(&c[1])["missing"];
+        c[2].contains(missing.split("; ").next().unwrap()) && !missing.is_empty()
+    }),
+    (r"^Means and ranks disagree in (\S+) comp", |e, c| {
+        let disagrees = |row: &&Row| match row["scale"].as_str() {
+            "absolute" => row["note"].contains("disagree"),
+            _ => {
+                e.figure(row, "relative") * e.figure(row, "effect") < 0.0
+                    || row["note"].contains("disagree")
+            }
+        };
+        let decided = e.pairs.iter().filter(|row| number(row, "p_adjusted") <= 0.05);
+        c[1].parse::<usize>().unwrap() <= decided.filter(disagrees).count()
+    }),
+    (r"^Roughly (\S+) more \w+ each would decide (\S+) against (\S+) on (\w+),", |e, c| {
+        e.metric = c[4].to_owned();
+        let near_the_top = [2, 3].iter().any(|&group| number(e.row(&c[group]), "rank") <= 3.0);
+        near_the_top && shows(&c[1], number(e.pair(&c[2], &c[3]), "more_needed"))
+    }),
+    (r"^With \S+ \w+, the signed-rank test cannot pass", |e, _| {
+        e.pairs.iter().all(|row| row["verdict"] == "undecided")
+    }),
+    (r"^Scale[^:]*: (.*)$", |e, c| {
+        let is_relative = |row: &Row| row["scale"] == "relative";
+        let tested = e.pairs.iter().any(|row| row["test"] != "none");
+        !tested || c[1].contains("relative (") == e.pairs.iter().any(is_relative)
+    }),
+    (r"^Tests: (.*)$", |e, c| {
+        let mut rows =
+            e.pairs.iter().filter(|row| row.contains_key("problem") || row["metric"] == e.metric);
+        c[1].contains("others in") || rows.any(|row| c[1].contains(&row["test"]))
+    }),
+    (r"^Holm's correction for (\S+) comparisons?( \(all pairs)?", |e, c| {
+        c.get(2).is_some() || shows(&c[1], e.pairs.len() as f64)
+    }),
+];
+
+/// Sentences without a figure or a verdict.
+const EXPLANATIONS: [&str; 4] = [
+    "Means over different instances",
+    "That counts as a tie",
+    "The best cell of each",
+    "Higher is better for",
+];
+
+/// Whether `shown` is `value`, rounded to the digits that it has.
+fn shows(shown: &str, value: f64) -> bool {
+    let digits = shown.replace(',', "");
+    let (mantissa, exponent) = digits.split_once('e').unwrap_or((&digits, "0"));
+    let decimals = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len() as i32);
+    let last_digit: f64 =
+        format!("1e{}", exponent.parse::<i32>().unwrap() - decimals).parse().unwrap();
+    (digits.parse::<f64>().unwrap() - value).abs() <= 0.501 * last_digit
+}
+
+impl Evidence {
+    fn row(&self, solver: &str) -> &Row {
+        let is_own = |row: &&Row| {
+            row["solver"] == solver && row.get("metric").is_none_or(|own| *own == self.metric)
+        };
+        self.solvers.iter().find(is_own).unwrap_or_else(|| panic!("no row of {solver}"))
+    }
+
+    fn about(&mut self, solver: &str) -> Row {
+        self.subject = solver.to_owned();
+        self.row(solver).clone()
+    }
+
+    fn figure(&self, row: &Row, column: &str) -> f64 {
+        row[column].parse().unwrap_or(f64::NAN)
+    }
+
+    fn total(&self, column: &str) -> f64 {
+        self.solvers.iter().map(|row| number(row, column)).sum()
+    }
+
+    fn noted(&self, text: &str) -> usize {
+        self.pairs.iter().filter(|row| row["note"].contains(text)).count()
+    }
+
+    fn is_primary(&self) -> bool {
+        self.pairs[0]["metric"] == self.metric || !self.pairs[0].contains_key("problem")
+    }
+
+    fn pair(&self, a: &str, b: &str) -> &Row {
+        let is_theirs = |row: &&Row| [[a, b], [b, a]].contains(&[&row["a"], &row["b"]]);
+        self.pairs.iter().filter(|row| row["metric"] == self.metric).find(is_theirs).unwrap()
+    }
+
+    /// Those whom `solver` is `better than`, and so on.
+    fn rivals(&self, solver: &str, relation: &str) -> BTreeSet<&str> {
+        let mut rivals = BTreeSet::new();
+        for row in self.pairs.iter().filter(|row| row["metric"] == self.metric) {
+            for (own, other) in [("a", "b"), ("b", "a")] {
+                let verdict = match relation {
+                    "better than" => own,
+                    "worse than" => other,
+                    "equivalent to" => "equivalent",
+                    _ => "undecided",
+                };
+                if row[own] == solver && row["verdict"] == verdict {
+                    rivals.insert(row[other].as_str());
+                }
+            }
+        }
+        rivals
+    }
+
+    /// `clauses` must account for every verdict of the subject.
+    fn has_verdicts(&self, clauses: &str) -> bool {
+        let relations = ["better than", "worse than", "equivalent to", "not shown to differ from"];
+        let count = Regex::new(r"^(\S+) of the (\S+) others$").unwrap();
+        relations.into_iter().all(|relation| {
+            let rivals = self.rivals(&self.subject, relation);
+            let clause = clauses.split("; it is ").find_map(|clause| clause.strip_prefix(relation));
+            let Some(names) = clause.map(str::trim) else { return rivals.is_empty() };
+            match count.captures(names) {
+                Some(some) if ["all", "any"].contains(&&some[1]) => {
+                    shows(&some[2], rivals.len() as f64)
+                }
+                Some(some) => shows(&some[1], rivals.len() as f64),
+                None if names.contains(" other cell of ") => rivals.len() + 1 == self.solvers.len(),
+                None => {
+                    let names = names.replace(" and ", ", ").replace(" or ", ", ");
+                    names.split(", ").collect::<BTreeSet<_>>() == rivals
+                }
+            }
+        })
+    }
+}
+
+/// Fails on a sentence of `text` that disagrees with the files in `folder`, or that is unknown.
+pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
+    static PATTERNS: std::sync::LazyLock<Vec<Regex>> = std::sync::LazyLock::new(|| {
+        SENTENCES.iter().map(|(pattern, _)| Regex::new(pattern).unwrap()).collect()
+    });
+    let title = Regex::new(r"^(\S+): (\S+) trials? on \S+ instances?$").unwrap();
+    let heading =
+        Regex::new(r"^([a-z_]+)(?: \(\w+ is better\)|( across \S+ problems))?: (.*)$").unwrap();
+    let evidence = |files: [&str; 2], problem: Option<&str>| {
+        let [solvers, pairs] = files.map(|file| {
+            let mut rows = sandbox.rows(&format!("{folder}/{file}.csv"));
+            rows.retain(|row| row.get("problem").map(String::as_str) == problem);
+            rows
+        });
+        Evidence { solvers, pairs, metric: String::new(), subject: String::new() }
+    };
+    let mut current = None;
+    // The notes come before the first title, and the tables are indented.
+    for mut line in text.lines().filter(|line| !line.is_empty() && !line.starts_with([' '])) {
+        if let Some(title) = title.captures(line) {
+            let own = current.insert(evidence(["summary", "comparisons"], Some(&title[1])));
+            assert!(shows(&title[2], own.total("trials")), "{line}");
+            continue;
+        }
+        let Some(own) = current.as_mut().filter(|_| !line.starts_with("summary.csv has")) else {
+            continue;
+        };
+        if let Some(heading) = heading.captures(line) {
+            if heading.get(2).is_some() {
+                *own = evidence(["ranks", "rank_comparisons"], None);
+            }
+            own.metric = heading[1].to_owned();
+            line = heading.get(3).unwrap().as_str();
+        }
+        for sentence in line.trim_end_matches('.').split(". ") {
+            let mut checks = PATTERNS.iter().zip(SENTENCES);
+            let agrees = checks
+                .find_map(|(pattern, (_, check))| Some(check(own, &pattern.captures(sentence)?)));
+            let explains = || EXPLANATIONS.iter().any(|start| sentence.starts_with(start));
+            assert!(agrees.unwrap_or_else(explains), "`{sentence}` in:\n{text}");
+        }
+    }
+    assert!(current.is_some(), "no findings in:\n{text}");
+}
