@@ -68,6 +68,11 @@ pub fn chi_squared_tail(statistic: f64, df: f64) -> f64 {
 pub fn range_tail(range: f64, count: usize) -> f64 {
     const STEP: f64 = 0.05;
     let others = (count - 1) as f64;
+    // Whichever is the least, all others must lie within `range` above it.
+    let within = 1.0 - 2.0 * normal_tail(range / 2.0);
+    if count as f64 * crate::math::pow(within, others) < 1e-17 {
+        return 1.0;
+    }
     // The maximum is at z, and not all others are within `range` of it. The trapezoid rule is
     // exact to rounding for an integrand this smooth.
     let integrand = |z: f64| {

@@ -18,6 +18,11 @@ pub struct Dominance {
 impl Dominance {
     /// Both samples are ascending and not empty.
     pub fn of(mut a: &[f64], mut b: &[f64]) -> Self {
+        // One trial on each of very many instances is common, and worth a short cut.
+        if let (&[a], &[b]) = (a, b) {
+            let delta = if tied(a, b) { 0.0 } else { 1.0f64.copysign(a - b) };
+            return Self { delta, variance: delta.abs(), untied_variance: 1.0 };
+        }
         let (m, n) = (a.len() as f64, b.len() as f64);
         let (mut surplus, mut ties) = (0.0, 0.0);
         while let Some(lowest) = a.first().into_iter().chain(b.first()).copied().reduce(f64::min) {

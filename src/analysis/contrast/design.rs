@@ -41,15 +41,12 @@ pub struct Design {
 impl Design {
     pub fn of(first: &Sample, second: &Sample, scale: Scale) -> Self {
         let (pairing, [own, others]) = pair_up(first, second);
-        let values = |sample: &Sample, units: &[usize]| -> Vec<f64> {
-            units.iter().map(|&unit| sample.values[unit]).collect()
-        };
         let mut design = Self {
             unit: if first.unit == Unit::Constant { second.unit } else { first.unit },
             pairing,
             scale,
-            a: values(first, &own),
-            b: values(second, &others),
+            a: own.pick(&first.values).copied().collect(),
+            b: others.pick(&second.values).copied().collect(),
             charged: None,
             lost: 0,
             unmatched: 0,
@@ -57,7 +54,7 @@ impl Design {
             is_unitless: scale == Scale::Relative,
         };
         if pairing == Pairing::Paired {
-            design.unmatched = first.values.len() + second.values.len() - 2 * own.len();
+            design.unmatched = first.values.len() + second.values.len() - 2 * design.a.len();
         }
         if design.is_paired() {
             let pairs = design.a.iter().zip(&mut design.b);
@@ -69,13 +66,13 @@ impl Design {
     }
 
     /// Allows for the repetitions behind each instance's mean.
-    fn look_into_instances(&mut self, samples: [&Sample; 2], units: [&[usize]; 2]) {
+    fn look_into_instances(&mut self, samples: [&Sample; 2], units: [&Selection; 2]) {
         let [Some((first, direction)), Some((second, _))] = samples.map(|s| s.digests.as_ref())
         else {
             return;
         };
-        let own = units[0].iter().map(|&unit| &first[unit]);
-        let others = units[1].iter().map(|&unit| &second[unit]);
+        let own = units[0].pick(first);
+        let others = units[1].pick(second);
         self.lost =
             self.lost.max(own.clone().chain(others.clone()).map(|digest| digest.lost).sum());
         if !self.is_paired() {
@@ -83,17 +80,21 @@ impl Design {
             self.charged = Some([own.map(alone).collect(), others.map(alone).collect()]);
             return;
         }
-        let mut charged = [Vec::new(), Vec::new()];
-        for (pair, (own, other)) in own.zip(others).enumerate() {
+        let pairs = own.zip(others);
+        for ((own, other), (a, b)) in pairs.clone().zip(self.a.iter().zip(&mut self.b)) {
             self.is_uneven |= own.trials != other.trials;
             if own.mean.ties(other.mean) {
-                self.b[pair] = self.a[pair];
+                *b = *a;
             }
-            let (a, b) = (own.charged(other), other.charged(own));
-            charged[0].push(direction.badness(a.value));
-            charged[1].push(direction.badness(if a.ties(b) { a.value } else { b.value }));
         }
-        self.charged = (self.lost > 0).then_some(charged);
+        let charge = |(own, other): (&Digest, &Digest)| {
+            let (a, b) = (own.charged(other), other.charged(own));
+            (
+                direction.badness(a.value),
+                direction.badness(if a.ties(b) { a.value } else { b.value }),
+            )
+        };
+        self.charged = (self.lost > 0).then(|| pairs.map(charge).unzip().into());
     }
 
     pub fn is_paired(&self) -> bool {
@@ -163,14 +164,33 @@ impl Design {
     }
 }
 
-/// The pairing, and the units of each sample that take part.
-fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Vec<usize>; 2]) {
-    let all = |sample: &Sample| (0..sample.values.len()).collect::<Vec<usize>>();
-    let repeated_for = |sample: &Sample| vec![0; sample.values.len()];
+/// The units of a sample that take part in a comparison.
+enum Selection {
+    All,
+    Listed(Vec<usize>),
+}
+
+impl Selection {
+    fn pick<'a, T>(&'a self, units: &'a [T]) -> impl Iterator<Item = &'a T> + Clone {
+        let (all, listed) = match self {
+            Self::All => (units, &[][..]),
+            Self::Listed(listed) => (&[][..], &listed[..]),
+        };
+        all.iter().chain(listed.iter().map(|&unit| &units[unit]))
+    }
+}
+
+fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Selection; 2]) {
+    use Selection::{All, Listed};
+    let repeated_for = |sample: &Sample| Listed(vec![0; sample.values.len()]);
+    let is_all_keyed = |sample: &Sample| sample.keys.len() == sample.values.len();
     match (a.unit, b.unit) {
-        (Unit::Constant, Unit::Constant) => return (Pairing::BothConstant, [all(a), all(b)]),
-        (Unit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), all(b)]),
-        (_, Unit::Constant) => return (Pairing::SecondConstant, [all(a), repeated_for(a)]),
+        (Unit::Constant, Unit::Constant) => return (Pairing::BothConstant, [All, All]),
+        (Unit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), All]),
+        (_, Unit::Constant) => return (Pairing::SecondConstant, [All, repeated_for(a)]),
+        _ if a.keys == b.keys && is_all_keyed(a) && is_all_keyed(b) => {
+            return (Pairing::Paired, [All, All]);
+        }
         _ => {}
     }
     let mut others = b.keys.iter().enumerate().peekable();
@@ -183,11 +203,15 @@ fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Vec<usize>; 2]) {
     let is_paired = match a.unit {
         // Instances differ too much to hold one against another where that can be avoided.
         Unit::Instance => own.len() >= fewer.min(2),
-        Unit::Block => own.len() == more,
+        Unit::Block => false,
         // Pairing must not cost most of the trials.
-        _ => 2 * own.len() >= more && own.len() >= more.min(2),
+        _ => 2 * own.len() >= more && own.len() >= 2,
     };
-    if is_paired { (Pairing::Paired, [own, others]) } else { (Pairing::Unpaired, [all(a), all(b)]) }
+    if is_paired {
+        (Pairing::Paired, [Listed(own), Listed(others)])
+    } else {
+        (Pairing::Unpaired, [All, All])
+    }
 }
 
 /// The least two-sided p-value of an exact test on pairs, of which `unequal` do not tie.

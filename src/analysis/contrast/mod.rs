@@ -152,11 +152,13 @@ impl Question<'_> {
 
 /// Adds what `design` says about the values that `contrast` has tested.
 fn described(contrast: Contrast, design: &Design) -> Contrast {
-    let means = if design.is_paired() {
+    let means = if design.is_paired() && design.lost > 0 {
         let (a, b): (Vec<f64>, Vec<f64>) = design.finite_pairs().unzip();
         [average(&a), average(&b)]
-    } else {
+    } else if design.lost > 0 {
         [average(&finite(&design.a)), average(&finite(&design.b))]
+    } else {
+        [average(&design.a), average(&design.b)]
     };
     let least_p = if contrast.test.floor() == Floor::None { 0.0 } else { design.least_p() };
     Contrast {
