@@ -145,7 +145,7 @@ fn instances_of_unequal_scale_count_alike() {
     let compared = compare(&case("unequal-scales"), "");
     assert_eq!(compared.order(), ["A", "B"]);
     assert_eq!(compared.winners("comparisons", "cost"), ["A"]);
-    assert_has(&compared.text, &["Scale, chosen by `auto`: relative"]);
+    assert_has(&compared.text, &["Scale (auto): relative"]);
     // Half the cost on 24 instances, and 105 for 100 on 6.
     let share = (24.0 * -0.5 + 6.0 * 5.0 / 105.0) / 30.0;
     assert!((number(&compared.rows("comparisons")[0], "relative") - share).abs() < 1e-12);

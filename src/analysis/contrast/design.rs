@@ -156,7 +156,7 @@ impl Design {
             }
             (Pairing::Paired, Unit::Block) => {
                 let samples = problem.samples.map_or("samples", Samples::noun);
-                format!("fixed strategies on the same {samples}, in {units}")
+                format!("fixed strategies, paired in {units} of {samples}")
             }
             (Pairing::Paired, Unit::Instance) => format!("paired on {units}, each counting once"),
             (Pairing::Paired, _) => format!("{units} paired by seed"),

@@ -73,7 +73,7 @@ fn endings(problem: &ProblemAnalysis) -> Vec<String> {
         let owners: Vec<&str> = owners.map(|cell| cell.label.as_str()).collect();
         let counted = if data.has_success { ", which counts as no success" } else { "" };
         (count > 0).then(|| {
-            format!("{} {phrase} ({}){counted}.", plural(count, "trial"), list(&owners, "cell"))
+            format!("{} {phrase} (in {}){counted}.", plural(count, "trial"), list(&owners, "cell"))
         })
     };
     endings.into_iter().filter_map(line).collect()

@@ -29,7 +29,7 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         .iter()
         .map(|(scale, names)| format!("{scale} for {}", listed(names, "and")))
         .collect();
-    let by = if settings.scale == ScaleSetting::Auto { ", chosen by `auto`" } else { "" };
+    let by = if settings.scale == ScaleSetting::Auto { " (auto)" } else { "" };
     (!parts.is_empty()).then(|| format!("Scale{by}: {}.", parts.join("; ")))
 }
 

@@ -49,8 +49,11 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     let verdicts: Vec<(Verdict, usize)> = own
         .map(|c| if c.a == subject { (c.verdict, c.b) } else { (c.verdict.reversed(), c.a) })
         .collect();
-    let runner_up = order.iter().copied().find(|&cell| cell != subject);
-    let closest = runner_up.and_then(|rival| problem.verdict(metric, subject, rival));
+    // Another solver's best cell says more than the subject's neighbour in a sweep.
+    let rivals = || order.iter().copied().filter(|&cell| cell != subject);
+    let rival =
+        rivals().find(|&cell| cells[cell].solver != cells[subject].solver).or(rivals().next());
+    let closest = rival.and_then(|rival| problem.verdict(metric, subject, rival));
     let measured =
         match closest.and_then(|(_, comparison)| capped_effort(problem, subject, comparison)) {
             Some(effort) => effort,

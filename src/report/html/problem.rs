@@ -145,7 +145,7 @@ fn distribution(problem: &ProblemAnalysis, metric: MetricId, gallery: &mut Galle
         return Markup::default();
     }
     let name = problem.data.metric_name(metric);
-    let all = if metric == MetricId::Effort { ", successful or not" } else { "" };
+    let all = if metric == MetricId::Effort { ", successful or not" } else { " with a value" };
     let caption =
         format!("Range, quartiles and median (also at the right) of all trials{all}.{note}");
     gallery.show(&format!("Distribution of {name}"), &caption, |title| {
