@@ -24,7 +24,7 @@ mod verdict;
 use rayon::prelude::*;
 
 pub use contest::{Comparison, Scheme};
-pub use contrast::Test;
+pub use contrast::{Floor, Test};
 pub use effects::{Effect, group_by};
 pub use family::MetricResult;
 pub use gather::gather;

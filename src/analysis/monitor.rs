@@ -33,6 +33,7 @@ pub struct Monitor {
     pub direction: Direction,
     ceiling: usize,
     seen: usize,
+    lost: Vec<bool>,
     pub active: Vec<bool>,
     pub cells: Vec<Sequence>,
     pub pairs: Vec<Pair>,
@@ -64,10 +65,16 @@ impl Monitor {
             direction: Direction::Higher,
             ceiling,
             seen: 0,
+            lost: vec![false; cells],
             active: vec![true; cells],
             cells: vec![Sequence::new(rates.then_some((0.0, 1.0))); cells],
             pairs: pairs.map(pair).collect(),
         }
+    }
+
+    /// Whether some unit of `cell` has had no value.
+    pub fn has_lost(&self, cell: usize) -> bool {
+        self.lost[cell]
     }
 
     pub fn has_looked(&self) -> bool {
@@ -83,7 +90,8 @@ impl Monitor {
     /// Takes the round's values, `values[cell][unit]`, of which those of stopped cells are empty.
     pub fn look(&mut self, values: &[Vec<f64>]) {
         self.seen = self.next_round().map_or(self.seen, |round| round.end);
-        for (cell, values) in self.cells.iter_mut().zip(values) {
+        for ((cell, lost), values) in self.cells.iter_mut().zip(&mut self.lost).zip(values) {
+            *lost |= values.iter().any(|value| value.is_nan());
             values.iter().for_each(|&value| cell.add(value));
         }
         let level = self.alpha / self.pairs.len() as f64;

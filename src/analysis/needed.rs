@@ -29,6 +29,10 @@ impl ProblemAnalysis {
         power: f64,
     ) -> Option<Needed> {
         let (contrast, level) = (&comparison.contrast, alpha / self.family.size);
+        // A stopping rule may bar such a cell from winning, whatever the number of trials.
+        if self.data.monitor.is_some() && contrast.has_lost {
+            return None;
+        }
         let (present, noun) = match contrast.unit {
             // Repeating a known constant adds nothing.
             Unit::Constant => return None,
@@ -42,17 +46,22 @@ impl ProblemAnalysis {
             let error = (seen.interval.high - seen.interval.low) / (2.0 * normal_critical(alpha));
             units_for_difference(present, error, difference.unwrap_or(seen.value), level, power)
         };
+        // The test's own evidence, in standard errors, grows with the root of the units.
+        let by_evidence =
+            || units_for_difference(present, 1.0, normal_critical(contrast.p), level, power);
         let by_ranks = contrast.test.is_by_ranks();
         // Every unit agrees, so the test has shown all that it can.
         let is_unanimous = contrast.least_p < 1.0 && contrast.p <= contrast.least_p * (1.0 + 1e-9);
         let estimate = match difference {
             Some(_) => by_means(contrast.difference),
-            // The test's own evidence, in standard errors, grows with the root of the units.
-            None if by_ranks && !is_unanimous && contrast.least_p < 1.0 => {
-                units_for_difference(present, 1.0, normal_critical(contrast.p), level, power)
-            }
-            None if by_ranks && (contrast.has_lost || contrast.ranks_disagree()) => {
-                if is_unanimous { 0.0 } else { f64::NAN }
+            None if by_ranks && !is_unanimous && contrast.least_p < 1.0 => by_evidence(),
+            None if contrast.has_lost && !by_ranks && contrast.p < 1.0 => by_evidence(),
+            None if contrast.has_lost || contrast.ranks_disagree() => {
+                if is_unanimous {
+                    0.0
+                } else {
+                    f64::NAN
+                }
             }
             None => by_means(contrast.tested_difference()),
         };

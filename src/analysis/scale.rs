@@ -77,12 +77,7 @@ impl ScaleChoice {
         let badnesses = cells.iter().flat_map(Values::all).filter(|badness| badness.is_finite());
         let values = badnesses.map(|&badness| direction.badness(badness));
         let (lowest, highest) =
-            (values.clone().fold(f64::MAX, f64::min), values.clone().fold(f64::MIN, f64::max));
-        let zeros = values.clone().filter(|&value| value == 0.0).count();
-        // Around zero, a share of a value says nothing.
-        if lowest < 0.0 && highest > 0.0 || 10 * zeros >= values.count() {
-            return Self::ABSOLUTE;
-        }
+            (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
         let full_marks = if direction == Direction::Higher { 100.0 } else { 1.0 };
         let may_be_accuracies = lowest >= 0.0 && highest <= full_marks;
         let limit =
@@ -95,17 +90,28 @@ impl ScaleChoice {
 }
 
 /// The size of the largest instance over that of the smallest, without a tenth at each end. An
-/// instance's size is the median magnitude of its values.
+/// instance's size is the median magnitude of its values. It is 1 if a tenth of the instances
+/// have values on both sides of zero or at it, where a share of a value says nothing.
 fn spread_of_sizes(cells: &[Values]) -> f64 {
-    let (mut sizes, mut pooled) = (Vec::new(), Vec::new());
+    let (mut sizes, mut around_zero, mut pooled) = (Vec::new(), 0, Vec::new());
     for instance in instances(&entries(cells)) {
-        let values = instance.iter().flat_map(|entry| entry.values);
-        pooled.clear();
-        pooled.extend(values.filter(|value| value.is_finite() && **value != 0.0).map(|v| v.abs()));
-        if !pooled.is_empty() {
+        let values =
+            instance.iter().flat_map(|entry| entry.values).filter(|value| value.is_finite());
+        if values.clone().all(|&value| value == 0.0) {
+            // It is a tie on any scale.
+        } else if values.clone().all(|&value| value > 0.0)
+            || values.clone().all(|&value| value < 0.0)
+        {
+            pooled.clear();
+            pooled.extend(values.map(|value| value.abs()));
             let middle = pooled.len() / 2;
             sizes.push(*pooled.select_nth_unstable_by(middle, f64::total_cmp).1);
+        } else {
+            around_zero += 1;
         }
+    }
+    if 10 * around_zero >= sizes.len() + around_zero {
+        return 1.0;
     }
     sizes.sort_unstable_by(f64::total_cmp);
     let trimmed = &sizes[sizes.len() / 10..sizes.len() - sizes.len() / 10];

@@ -57,7 +57,13 @@ pub fn family(
         && problem.cells.iter().all(|cell| cell.by_instance().count() == cell.trials());
     let unit = if adds_instances { Unit::Instance } else { Unit::Trial };
     let comparison = |pair: &Pair| {
-        let contrast = Contrast { unit, ..contrast(pair, metric, settings.alpha) };
+        let has_lost = [pair.a, pair.b].iter().any(|&cell| monitor.has_lost(cell));
+        let mut contrast = Contrast { unit, has_lost, ..contrast(pair, metric, settings.alpha) };
+        if has_lost {
+            contrast
+                .notes
+                .push("leaves out units without a value; the cell with more cannot win".to_owned());
+        }
         let p_adjusted = (contrast.p * size).min(1.0);
         Comparison { metric, a: pair.a, b: pair.b, contrast, p_adjusted, verdict: pair.verdict }
     };

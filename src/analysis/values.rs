@@ -95,12 +95,22 @@ impl Values {
 
     /// How much more often this cell is the worse of the two, on each instance that both have.
     pub fn dominance(&self, other: &Self) -> Strata {
+        self.shared_with(other).map(|(own, others)| Dominance::of(own, others)).collect()
+    }
+
+    /// Whether the results that are not lost have the better mean, on the instances where both
+    /// have some.
+    pub fn survivors_beat(&self, other: &Self) -> bool {
+        let gap = |(own, others)| Digest::of(own).mean.value - Digest::of(others).mean.value;
+        self.shared_with(other).map(gap).filter(|gap| gap.is_finite()).sum::<f64>() < 0.0
+    }
+
+    fn shared_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a [f64], &'a [f64])> {
         let mut others = other.by_instance().peekable();
-        let shared = self.by_instance().filter_map(|(instance, own)| {
+        self.by_instance().filter_map(move |(instance, own)| {
             while others.next_if(|other| other.0 < instance).is_some() {}
-            Some(Dominance::of(own, others.next_if(|other| other.0 == instance)?.1))
-        });
-        shared.collect()
+            Some((own, others.next_if(|other| other.0 == instance)?.1))
+        })
     }
 }
 

@@ -92,7 +92,8 @@ struct AnalysisFlags {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     by_mean: Vec<String>,
     /// Whether differences on several instances count as they are, or as shares
-    #[arg(long, default_value = "auto", value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
+    #[arg(long, default_value = "auto")]
+    #[arg(value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
     scale: String,
     /// Compare the others with this solver only
     #[arg(long, value_name = "SOLVER")]

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::budget;
+use super::cells::{InstanceCell, ProblemCell, SolverCell};
 use super::identity::{key, solver_key};
 use super::inputs::Inputs;
-use super::plan::{InstanceCell, ProblemCell, SolverCell};
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::Result;

@@ -2,6 +2,7 @@
 
 mod axis;
 mod budget;
+mod cells;
 mod cluster;
 mod expand;
 mod grid;
@@ -20,10 +21,11 @@ use std::path::Path;
 use toml::de::DeTable;
 
 pub use budget::budget_params;
+pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
 pub use cluster::Slurm;
 pub use identity::TrialId;
 pub use inputs::{Inputs, Listing, read_limited};
-pub use plan::{InstanceCell, Plan, ProblemCell, Series, SolverCell};
+pub use plan::Plan;
 pub use schema::schema;
 pub use settings::{Mention, Purpose, ScaleSetting, Settings};
 pub use source::Source;

@@ -1,13 +1,11 @@
-//! A validated experiment: every cell, and the identity of every trial.
+//! A validated experiment.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::identity::{self, TrialId};
-use super::{Listing, Settings, Slurm, Source, Stop};
-use crate::model::metric::{Direction, Role};
-use crate::model::{Budget, InputFile, Metric, Params, Samples, Traits};
-use crate::registry::{SharedProblem, SharedSolver};
+use super::cells::{InstanceCell, ProblemCell, Series};
+use super::{Listing, Settings, Slurm, Source, Stop, identity};
+use crate::model::InputFile;
 use crate::rng::derive;
 
 pub struct Plan {
@@ -27,101 +25,12 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
-pub struct ProblemCell {
-    pub label: String,
-    pub name: String,
-    pub kind: &'static str,
-    pub params: Params,
-    /// As its kind declares them, the cost first.
-    pub metrics: Arc<[Metric]>,
-    pub samples: Option<Samples>,
-    /// Its instances come from the master seed, so another seed brings others.
-    pub generated: bool,
-    /// That of its cost.
-    pub direction: Direction,
-    /// An earlier problem has the same instances.
-    pub repeats: bool,
-    pub instances: Vec<InstanceCell>,
-    /// Shared by all problems of a kind.
-    pub solvers: Arc<[SolverCell]>,
-}
-
-pub struct InstanceCell {
-    pub name: String,
-    pub problem: SharedProblem,
-    /// Both stand for the master seed and for content: all of it, and the part that seeds use.
-    pub key: u64,
-    pub seed_key: u64,
-}
-
-pub struct SolverCell {
-    pub label: String,
-    pub name: String,
-    pub kind: &'static str,
-    /// With the budget, under `budget.`.
-    pub params: Params,
-    pub axes: Vec<(String, String)>,
-    pub budget: Budget,
-    pub traits: Traits,
-    pub solver: SharedSolver,
-    pub key: u64,
-}
-
-/// The repetitions of one solver on one instance.
-#[derive(Clone, Copy)]
-pub struct Series<'a> {
-    pub problem: &'a ProblemCell,
-    pub solver: &'a SolverCell,
-    pub instance: &'a InstanceCell,
-}
-
-impl Series<'_> {
-    pub fn key(&self) -> u64 {
-        derive(self.solver.key, self.instance.key)
-    }
-
-    pub fn seed(&self, repetition: u32) -> u32 {
-        identity::seed(self.instance.seed_key, repetition)
-    }
-
-    pub fn id(&self, repetition: u32) -> TrialId {
-        TrialId::new(self.key(), repetition)
-    }
-
-    /// Names a trial in messages.
-    pub fn describe(&self, repetition: u32) -> String {
-        let Self { problem, solver, instance } = self;
-        let (id, solver, problem) = (self.id(repetition), &solver.label, &problem.label);
-        format!("{id} ({solver} on {problem}, instance {}, repetition {repetition})", instance.name)
-    }
-}
-
 /// What a race leaves for measuring its winners.
 pub struct HeldOut {
     pub instances: usize,
     pub halved: bool,
     /// What is fresh about it, in words.
     pub fresh: &'static str,
-}
-
-impl ProblemCell {
-    pub fn has_target(&self) -> bool {
-        self.instances.iter().any(|instance| instance.problem.has_target())
-    }
-
-    pub fn has_commands(&self) -> bool {
-        self.solvers.iter().any(|solver| solver.traits.external)
-    }
-
-    /// The primary metric, as far as it is known before any trial.
-    pub fn main_metric(&self) -> &str {
-        let declared = self.metrics.iter().find(|metric| metric.role == Role::Primary);
-        if self.has_target() { "success" } else { &declared.unwrap_or(&self.metrics[0]).name }
-    }
-
-    pub fn series<'a>(&'a self, solver: &'a SolverCell) -> impl Iterator<Item = Series<'a>> {
-        self.instances.iter().map(move |instance| Series { problem: self, solver, instance })
-    }
 }
 
 impl Plan {

@@ -52,7 +52,8 @@ pub fn schema(registry: &Registry) -> Json {
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
     schema["required"] = json!(["problem", "solver"]);
-    schema["definitions"] = json!({ "range": closed(range), "budget": closed(properties(&budget_params(registry)).into()) });
+    let budget_keys = closed(properties(&budget_params(registry)).into());
+    schema["definitions"] = json!({ "range": closed(range), "budget": budget_keys });
     schema
 }
 

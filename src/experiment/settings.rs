@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use toml::de::DeTable;
 
-use super::plan::ProblemCell;
+use super::cells::ProblemCell;
 use super::source::{Item, Source, Span, elements};
 use crate::error::{Result, suggest};
 use crate::model::Kind;
@@ -176,7 +176,8 @@ impl<'a> Reader<'a> {
                 if self.own.contains(name.as_str()) || !self.has_commands {
                     return Err(refuse(
                         format!("the direction of `{name}` cannot be set here"),
-                        "name a further metric of a command; for cost, set `maximize` in the problem",
+                        "name a further metric of a command; for cost, set `maximize` in the \
+                         problem",
                     ));
                 } else if self.settings.direction(&name).is_some_and(|other| other != direction) {
                     return Err(refuse(

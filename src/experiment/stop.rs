@@ -1,6 +1,6 @@
 //! The `[stop]` table.
 
-use super::plan::ProblemCell;
+use super::cells::ProblemCell;
 use super::source::{Item, Source};
 use crate::error::{Result, suggest};
 use crate::model::Kind;

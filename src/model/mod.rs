@@ -7,6 +7,7 @@ mod outcome;
 mod outside;
 mod param;
 mod problem;
+mod solver;
 mod trial;
 mod value;
 
@@ -16,6 +17,7 @@ pub use metric::Metric;
 pub use outcome::{Outcome, Status};
 pub use outside::{Exposed, Locator, Reply};
 pub use param::{Kind, Param};
-pub use problem::{Cost, Instance, Problem, Samples, Score, Solver, Traits};
+pub use problem::{Cost, Instance, Problem, Samples, Score};
+pub use solver::{Solver, Traits};
 pub use trial::{Budget, Control, Replay, Trial};
 pub use value::{InputFile, Invalid, Params, Value};

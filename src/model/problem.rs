@@ -1,10 +1,10 @@
-//! The two central traits: a problem and a solver.
+//! The trait of a problem, and what it hands to the harness.
 
 use std::fmt::Debug;
 use std::ops::{Add, Sub};
 use std::sync::atomic::AtomicBool;
 
-use super::{Figure, Invalid, Metric, Param, Params, Trial, Value};
+use super::{Figure, Invalid, Metric, Param, Params, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
@@ -192,63 +192,4 @@ pub trait Problem: Sized + Send + Sync + 'static {
     fn sketch(&self, _solution: &str) -> Option<String> {
         None
     }
-}
-
-/// What the harness needs to know about a configured solver.
-#[derive(Clone, Copy, Debug)]
-pub struct Traits {
-    /// The solution does not depend on the seed.
-    pub deterministic: bool,
-    /// Whether `budget.evaluations`, `budget.seconds` and a budget of samples apply.
-    pub counts: bool,
-    pub timed: bool,
-    pub samples: bool,
-    /// It is another program, and whether that is given the seed.
-    pub external: bool,
-    pub takes_seed: bool,
-}
-
-impl Default for Traits {
-    fn default() -> Self {
-        Self {
-            deterministic: false,
-            counts: true,
-            timed: true,
-            samples: false,
-            external: false,
-            takes_seed: false,
-        }
-    }
-}
-
-/// An algorithm for the problem `P`. A value of the type is one configuration.
-pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
-    /// The word after `kind =`.
-    const KIND: &'static str;
-    /// One line for `trialgrid list`.
-    const ABOUT: &'static str;
-
-    /// The keys of its `[[solver]]` table.
-    fn params() -> Vec<Param>;
-
-    /// The configuration of one cell.
-    fn new(params: &Params) -> Result<Self, Invalid>;
-
-    /// Refuses an instance that this configuration cannot work on, before anything runs.
-    fn check(&self, _problem: &P) -> Result<(), Invalid> {
-        Ok(())
-    }
-
-    /// Whether the result is the same for every seed. The analysis then takes it as a constant.
-    fn is_deterministic(&self) -> bool {
-        false
-    }
-
-    #[doc(hidden)]
-    fn traits(&self) -> Traits {
-        Traits { deterministic: self.is_deterministic(), ..Traits::default() }
-    }
-
-    /// Searches until [`Trial::spend`] says no.
-    fn solve(&self, problem: &P, trial: &mut Trial<'_, P>);
 }

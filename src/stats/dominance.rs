@@ -121,7 +121,8 @@ mod tests {
                 (0..all.len()).filter(|&i| mask >> i & 1 == bit).map(|i| all[i]).collect()
             };
             let masks = (0..1u32 << all.len()).filter(|mask| mask.count_ones() as usize == a.len());
-            let deltas: Vec<f64> = masks.map(|mask| counted(&deal(mask, 1), &deal(mask, 0))).collect();
+            let delta = |mask| counted(&deal(mask, 1), &deal(mask, 0));
+            let deltas: Vec<f64> = masks.map(delta).collect();
             let variance = deltas.iter().map(|d| d * d).sum::<f64>() / deltas.len() as f64;
             let found = Dominance::of(&a, &b);
             prop_assert_eq!(found.delta, counted(&a, &b));

@@ -1,7 +1,9 @@
 //! Numbers that differ only by rounding are equal: the mean of 0.1 and 0.2 does not lose to 0.15.
 
-/// Some fifty roundings of a float. Whole numbers below 10^14 stay apart.
+/// Some fifty roundings of a float.
 const TOLERANCE: f64 = 1e-14;
+/// Below this a float holds every whole number, so two of them differ in earnest.
+const EXACT_WHOLE_NUMBERS: f64 = (1u64 << 53) as f64;
 
 pub fn tied(a: f64, b: f64) -> bool {
     Rounded::of(a).ties(Rounded::of(b))
@@ -47,8 +49,9 @@ impl Rounded {
 
     pub fn ties(self, other: Self) -> bool {
         let gap = (self.value - other.value).abs();
-        self.value == other.value
-            || gap.is_finite() && gap <= TOLERANCE * self.magnitude.max(other.magnitude)
+        let is_slight = gap.is_finite() && gap <= TOLERANCE * self.magnitude.max(other.magnitude);
+        let is_exact = |own: Self| own.value.fract() == 0.0 && own.magnitude < EXACT_WHOLE_NUMBERS;
+        self.value == other.value || is_slight && !(is_exact(self) && is_exact(other))
     }
 }
 
@@ -81,7 +84,7 @@ mod tests {
         assert!(mean(&[100.1, -100.0]).ties(Rounded::of(0.05)));
         assert!(mean(&[0.1, 0.2].repeat(500_000)).ties(Rounded::of(0.15)));
         assert!(tied(0.1 + 0.2, 0.3) && tied(f64::INFINITY, f64::INFINITY));
-        assert!(!tied(1e13, 1e13 + 1.0) && !tied(1e-300, 0.0) && !tied(f64::INFINITY, 1e308));
+        assert!(!tied(1e15, 1e15 + 1.0) && !tied(1e-300, 0.0) && !tied(f64::INFINITY, 1e308));
     }
 
     #[test]

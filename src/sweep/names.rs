@@ -17,9 +17,18 @@ pub struct Names {
     open: Vec<Mention>,
     /// What is known to be a metric.
     known: BTreeSet<String>,
-    /// How many cells of the first problem are known to have a trial.
-    cells_heard: usize,
-    has_warned: bool,
+    /// All that the file names. One of them is no slip for another.
+    named: BTreeSet<String>,
+    stage: Stage,
+}
+
+/// How far [`Names::watch`] has come.
+#[derive(Default, PartialEq)]
+enum Stage {
+    #[default]
+    NotStarted,
+    InFirstRound,
+    Looked,
 }
 
 impl Names {
@@ -32,7 +41,14 @@ impl Names {
             purpose: Purpose::Choose,
         }));
         let declared = plan.problems.iter().flat_map(|problem| problem.metrics.iter());
-        let mut names = Self { file: plan.source.name.clone(), open, ..Self::default() };
+        if let Some(stop) = plan.stop.as_ref().filter(|stop| stop.metric == "failed") {
+            let (file, line) = (&plan.source.name, stop.line);
+            return Err(Error::Input(format!(
+                "{file}, line {line}: [stop] cannot follow `failed`; name another metric"
+            )));
+        }
+        let named = open.iter().map(|mention| mention.name.clone()).collect();
+        let mut names = Self { file: plan.source.name.clone(), open, named, ..Self::default() };
         names.learn(FROM_ANY_TRIAL.map(str::to_owned));
         names.learn(declared.map(|metric| metric.name.clone()));
         if !names.open.is_empty() {
@@ -52,34 +68,43 @@ impl Names {
         self.open.retain(|mention| !self.known.contains(&mention.name));
     }
 
-    /// Looks at the trials so far. A metric may be reported by only some of them, so until all
-    /// are done, a name is refused only if it is nearly one that they do report.
+    /// Looks at the trials once each cell has run on each instance. A metric may come from only
+    /// a few trials, so this stops the run only for a name that is nearly one that they report,
+    /// and only once: the same command again goes on to the end.
     pub fn watch(&mut self, index: &Index<'_>) -> Result<()> {
-        if self.open.is_empty() {
+        if self.open.is_empty() || self.stage == Stage::Looked {
             return Ok(());
         }
+        let began_here = self.stage == Stage::InFirstRound;
+        if index.complete_rounds() == 0 {
+            self.stage = Stage::InFirstRound;
+            return Ok(());
+        }
+        self.stage = Stage::Looked;
         self.learn(index.extras.iter().cloned());
-        let problem = &index.plan.problems[0];
-        let has_trial =
-            |solver: &_| problem.series(solver).any(|own| index.has(index.slots_of(own).start));
-        self.cells_heard +=
-            problem.solvers[self.cells_heard..].iter().take_while(|own| has_trial(own)).count();
-        if self.cells_heard < problem.solvers.len() {
-            return Ok(());
+        let is_slip =
+            |own: &&Mention| own.purpose == Purpose::Choose && self.meant(&own.name).is_some();
+        if let Some(mention) = self.open.iter().find(is_slip).filter(|_| began_here) {
+            let go_on = "If only later trials report it, repeat the command.";
+            return Err(self.error(mention, "no trial has reported", &format!("{KEPT} {go_on}")));
         }
-        if let Some(mention) = self.open.iter().find(|own| self.meant(&own.name).is_some()) {
-            return Err(self.error(mention, "no trial has reported", KEPT));
-        }
-        if !std::mem::replace(&mut self.has_warned, true) {
-            for Mention { name, line, .. } in &self.open {
-                warn(&format!("{}, line {line}: no trial has reported `{name}` so far", self.file));
-            }
+        for Mention { name, line, .. } in &self.open {
+            warn(&format!("{}, line {line}: no trial has reported `{name}` so far", self.file));
         }
         Ok(())
     }
 
     /// For when all trials are done, and have `reported` these further metrics.
     pub fn conclude(&mut self, reported: &BTreeSet<String>) -> Result<()> {
+        for name in FROM_ANY_TRIAL.into_iter().filter(|&name| self.named.contains(name)) {
+            if reported.contains(&format!("reported_{name}")) {
+                warn(&format!(
+                    "{}: `{name}` comes from a trial's status; the number that a command reports \
+                     under that name is `reported_{name}`",
+                    self.file
+                ));
+            }
+        }
         self.learn(reported.iter().cloned());
         self.refuse_open("no trial has reported", KEPT)
     }
@@ -91,7 +116,9 @@ impl Names {
         if let Some(mention) = self.open.iter().find(is_wrong) {
             return Err(self.error(mention, finding, comfort));
         }
-        for Mention { name, line, .. } in self.open.drain(..).filter(|_| !self.has_warned) {
+        for Mention { name, line, .. } in
+            self.open.drain(..).filter(|_| self.stage != Stage::Looked)
+        {
             warn(&format!("{}, line {line}: {finding} `{name}`", self.file));
         }
         Ok(())
@@ -102,7 +129,7 @@ impl Names {
         let slips = if name.chars().count() < 8 { 1 } else { 2 };
         // Names such as `top1` and `top5` differ on purpose.
         let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
-        self.known.iter().find(|known| {
+        self.known.difference(&self.named).find(|known| {
             let distance = strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase());
             let is_slip = name.len() > 3 && distance <= slips && digits(name) == digits(known);
             is_slip || known.strip_prefix("reported_") == Some(name)

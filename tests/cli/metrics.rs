@@ -151,6 +151,41 @@ fn a_metric_that_only_some_trials_report_is_no_error() {
 }
 
 #[test]
+fn a_late_metric_with_a_name_like_another_does_not_bar_the_run() {
+    // Only the eleventh trial of a cell reports `gap_ub`.
+    let script = r#"echo >> $1.count; sleep 0.02
+        [ $(wc -l < $1.count) = 11 ] && echo '{"gap_ub": 1}' || echo '{"gap_lb": 1}'"#;
+    let both = study("", "", "analysis.metrics = ['gap_lb', 'gap_ub']");
+    both.write("solve.sh", script);
+    both.ok("run e.toml --out out --threads 1");
+
+    let one = study("", "", "analysis.metrics = ['gap_ub']");
+    one.write("solve.sh", script);
+    one.call("run e.toml --out out --threads 1");
+    one.ok("run e.toml --out out --threads 1");
+}
+
+#[test]
+fn a_race_goes_by_the_mean_where_that_is_asked_for() {
+    let sandbox = study("", ", params.p = [1, 2]", "analysis.by_mean = ['cost']");
+    // x=1 is lower in three trials of four, and far higher in the fourth.
+    sandbox.write("solve.sh", "[ $1 = 2 ] && echo 10 || echo $(($2 % 4 == 0 ? 30 : 9))");
+    assert_eq!(tuned(&sandbox), ["command[x=2]"]);
+}
+
+#[test]
+fn a_stopping_rule_says_that_crashes_bar_a_verdict_and_gives_no_vain_advice() {
+    let sandbox = study("", "", "stop.when = 'decided'");
+    sandbox.write(
+        "solve.sh",
+        "[ $1 = 1 -a $(($2 % 8)) = 0 ] && exit 3; echo $((100 * $1 + $2 % (9 + $1)))",
+    );
+    let text = sandbox.exits(1, "run e.toml --out out").stdout;
+    assert_has(&text, &["1  command[x=1]", "the cell with more of them cannot win"]);
+    assert_eq!(sandbox.rows("out/comparisons.csv")[0]["more_needed"], "");
+}
+
+#[test]
 fn a_race_in_which_everything_crashes_has_no_winner() {
     let sandbox = study("nothing", "", "");
     assert_has(&sandbox.exits(1, "tune e.toml --out tuned").stderr, &["none wins"]);

@@ -20,7 +20,7 @@ struct Evidence {
 type Check = fn(&mut Evidence, &Captures<'_>) -> bool;
 
 /// Every sentence that the findings can have, and what must hold for it.
-const SENTENCES: [(&str, Check); 22] = [
+const SENTENCES: [(&str, Check); 23] = [
     (r"^(\S+?)(?:, the baseline,)? averages (\S+)(?: on (\S+) of \S+ (\w+?)s?)?$", |e, c| {
         let row = e.about(&c[1]);
         let covered = |noun: &str| e.figure(&row, &format!("{}_{noun}s", e.metric));
@@ -57,19 +57,26 @@ const SENTENCES: [(&str, Check); 22] = [
             c[1].split(" beats ").map(|n| n.trim_end_matches(", which")).collect();
         names.windows(2).all(|pair| e.rivals(pair[0], "better than").contains(pair[1]))
     }),
+    (r"^(\S+) averages better than (\S+) where both", |e, c| {
+        e.metric = e.pairs[0]["metric"].clone();
+        let pair = e.pair(&c[1], &c[2]);
+        pair["verdict"] == "undecided"
+            && e.row(&c[2])["rank"] == "1"
+            && pair["note"].contains("as worst")
+    }),
     (r"^no solver succeeded", |e, _| e.total("successes") == 0.0),
     (r"^(\S+) trials? failed \(", |e, c| shows(&c[1], e.total("failed"))),
     (r"^(\S+) trials? ran out of time \(", |e, c| shows(&c[1], e.total("timeouts"))),
     (r"^A trial that ends without a value", |e, _| e.noted("counted as worst") > 0),
     (r"^Of the (\S+) instances, (.*)$", |e, c| {
-        let lacks = Regex::new(r"(\S+) lacks (\d+)").unwrap();
+        let lacks = Regex::new(r"(\S+) has no value on (\d+)").unwrap();
         let all: f64 = c[1].parse().unwrap();
         lacks
             .captures_iter(&c[2])
-            .all(|own| shows(&own[2], all - number(e.row(&own[1]), "instances")))
+            .all(|own| shows(&own[2], all - e.instances_with_values(e.row(&own[1]))))
     }),
-    (r"^(\S+) cells lack some of the (\S+) instances$", |e, c| {
-        let lacks = |row: &&Row| !shows(&c[2], number(row, "instances"));
+    (r"^(\S+) cells have no value on some of the (\S+) instances$", |e, c| {
+        let lacks = |row: &&Row| !shows(&c[2], e.instances_with_values(row));
         shows(&c[1], e.solvers.iter().filter(lacks).count() as f64)
     }),
     (r"^(\S+) has no result on (.*)$", |e, c| {
@@ -143,6 +150,11 @@ impl Evidence {
 
     fn figure(&self, row: &Row, column: &str) -> f64 {
         row[column].parse().unwrap_or(f64::NAN)
+    }
+
+    fn instances_with_values(&self, row: &Row) -> f64 {
+        let column = format!("{}_instances", self.pairs[0]["metric"]);
+        number(row, if row.contains_key(&column) { &column } else { "instances" })
     }
 
     fn total(&self, column: &str) -> f64 {

@@ -110,6 +110,17 @@ fn one_easy_instance_beats_nobody() {
         |n: usize| if n == 60 { "once,i0,0.9".to_owned() } else { format!("all,i{n},{}", n + 1) };
     let compared = compare(&table("solver,instance,cost", 61, row), "");
     assert_eq!(compared.winners("comparisons", "cost"), ["undecided"]);
+
+    // Nor do ten easy ones against ten hard ones, with one in common.
+    let row = |n: usize| {
+        if n < 10 {
+            format!("easy,i{n},{}", 91 + n)
+        } else {
+            format!("hard,i{},{}", n - 1, 50 * (n - 9).pow(2))
+        }
+    };
+    let compared = compare(&table("solver,instance,cost", 20, row), "");
+    assert_eq!(compared.winners("comparisons", "cost"), ["undecided"]);
 }
 
 #[test]
@@ -303,4 +314,55 @@ fn verdicts_that_form_a_circle_are_pointed_out() {
     let compared = compare(&table("solver,cost", 4_500, row), "");
     assert_eq!(compared.winners("comparisons", "cost"), ["a", "c", "b"]);
     assert_has(&compared.text, &["The verdicts form a circle"]);
+}
+
+#[test]
+fn a_crash_does_not_turn_a_loser_by_the_mean_into_a_winner() {
+    // `tail` is lower in four trials of five, and far higher in the fifth.
+    for seeds in ["seed", "unused"] {
+        let row = |n: usize| match (n % 2, n / 2) {
+            (0, 1) => "tail,1,failed,".to_owned(),
+            (0, seed) => format!("tail,{seed},finished,{}", if seed % 5 == 0 { 100 } else { 9 }),
+            (_, seed) => format!("steady,{seed},finished,10.0{}", seed % 7),
+        };
+        let compared =
+            compare(&table(&format!("solver,{seeds},status,cost"), 200, row), "--by-mean cost");
+        assert_eq!(compared.winners("comparisons", "cost"), ["steady"]);
+        assert_eq!(compared.order(), ["steady", "tail"]);
+    }
+    let crashy = compare(&case("crashes-across-problems"), "--by-mean cost");
+    assert_eq!(crashy.winners("comparisons", "cost"), ["steady"; 10]);
+}
+
+#[test]
+fn a_number_in_the_row_of_a_crash_is_no_result() {
+    let row = |n: usize| match (n % 2, n / 2) {
+        (0, 0..25) => "crashy,failed,0".to_owned(),
+        (0, seed) => format!("crashy,finished,20.{seed}"),
+        (_, seed) => format!("steady,finished,10.{seed}"),
+    };
+    let compared = compare(&table("solver,status,cost", 60, row), "");
+    assert_eq!(compared.winners("comparisons", "cost"), ["steady"]);
+    assert_has(&compared.text, &["has values for 25 failed trials"]);
+}
+
+#[test]
+fn a_crash_that_decides_a_place_among_few_trials_is_pointed_out() {
+    let results = "solver,status,cost\na,failed,\na,finished,1\nb,finished,100\nb,finished,101\n";
+    assert_has(&compare(results, "").text, &["a averages better than b where both have values"]);
+}
+
+#[test]
+fn with_few_problems_a_missing_one_does_not_cost_every_verdict() {
+    let rows = case("thirty-problems");
+    let eight = rows.lines().take(81).filter(|line| !line.starts_with("p3,s0,"));
+    let compared = compare(&eight.map(|line| format!("{line}\n")).collect::<String>(), "");
+    assert_eq!(compared.winners("rank_comparisons", "cost")[6..9], ["s0"; 3]);
+}
+
+#[test]
+fn auto_sees_unequal_scales_beside_instances_that_are_zero_or_negative() {
+    let zeros: String = (0..5).map(|n| format!("A,z{n},0\nB,z{n},0\n")).collect();
+    let compared = compare(&(case("unequal-scales") + &zeros + "A,n,-3\nB,n,-2\n"), "");
+    assert_eq!(compared.winners("comparisons", "cost"), ["A"]);
 }

@@ -69,8 +69,8 @@ impl<'a> Duel<'a> {
     /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to
     /// rank below an equal one. Where the numbers differ, the dominance of the trials must bear
     /// a verdict out. This is its p-value, for a first solver that ranks better if `lean` is
-    /// negative; zero where the numbers are alike.
-    pub fn safeguard(&self, lean: f64) -> f64 {
+    /// negative; `None` where the numbers are alike.
+    pub fn safeguard(&self, lean: f64) -> Option<f64> {
         let cell = |placing: &Placing| {
             &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
         };
@@ -84,7 +84,7 @@ impl<'a> Duel<'a> {
         let [own, others] =
             [0, 1].map(|side| random.clone().map(|m| repetitions(&m[side])).sum::<f64>());
         if own.max(others) <= UNEQUAL_TRIALS * own.min(others) {
-            return 0.0;
+            return None;
         }
         let dominance = |placings: &[Placing; 2]| {
             let problem = &self.table.problems[placings[0].problem];
@@ -93,7 +93,7 @@ impl<'a> Duel<'a> {
             a.dominance(&b).pooled()
         };
         let mean = self.meetings.iter().filter_map(dominance).collect::<Strata>().mean();
-        if mean.value * lean > 0.0 { mean.p() } else { 1.0 }
+        Some(if mean.value * lean > 0.0 { mean.p() } else { 1.0 })
     }
 
     /// Whether the two are equivalent on every problem, or their mean difference over the

@@ -27,11 +27,11 @@ pub struct Ranking {
     /// As they stand, the best first. Everything else here refers to them by these places.
     pub solvers: Vec<RankedSolver>,
     pub baseline: Option<usize>,
-    /// Friedman's, of the solvers that have every problem, or NaN; and the same guarded for few
+    /// Friedman's, of the part of the table without gaps, or NaN; and the same guarded for few
     /// problems and adjusted for the number of metrics.
     pub p: f64,
     pub p_adjusted: f64,
-    /// Nemenyi's, for the same solvers.
+    /// Nemenyi's, for the same part.
     pub critical_difference: f64,
     pub test: PairTest,
     /// In each, `a` stands above `b`.
@@ -173,9 +173,7 @@ fn hold(judge: &Judge<'_>, scheme: Scheme, seeding: &Seeding) -> (Standing, Vec<
 
 fn ranked(table: &RankTable<'_>, solver: usize, mean_rank: f64) -> RankedSolver {
     let own = &table.solvers[solver];
-    let lacks = |&problem: &usize| {
-        own.placings.binary_search_by_key(&problem, |placing| placing.problem).is_err()
-    };
+    let lacks = |&problem: &usize| table.rank(solver, problem).is_none();
     let missing = (0..table.problems.len()).filter(lacks).take(MISSING_NAMED);
     RankedSolver {
         label: own.label.to_owned(),

@@ -61,7 +61,7 @@ impl RankPair {
     }
 }
 
-/// Friedman's test of the solvers that have every problem.
+/// Friedman's test, of the part of the table that has no gaps.
 pub struct Omnibus {
     pub friedman: Friedman,
     /// Guarded for few problems, and adjusted for the number of metrics.
@@ -72,18 +72,16 @@ pub struct Omnibus {
 
 impl Omnibus {
     fn of(table: &RankTable<'_>, metrics: f64) -> Option<Self> {
-        let members: Vec<usize> =
-            (0..table.solvers.len()).filter(|&own| table.is_complete(own)).collect();
+        let (members, problems) = table.complete_part();
         if members.len() < 2 {
             return None;
         }
-        let block = |problem: usize| {
-            members.iter().map(|&own| table.solvers[own].placings[problem].rank).collect()
-        };
-        let friedman = Friedman::test(&(0..table.problems.len()).map(block).collect::<Vec<_>>());
+        let block =
+            |&problem: &usize| members.iter().filter_map(|&own| table.rank(own, problem)).collect();
+        let friedman = Friedman::test(&problems.iter().map(block).collect::<Vec<_>>());
         // The test is approximate; full agreement of all problems is the most that ranks can show.
         let orders: f64 = (2..=members.len().min(20)).map(|k| k as f64).product();
-        let least_p = (1..table.problems.len()).fold(1.0, |p, _| p / orders);
+        let least_p = (1..problems.len()).fold(1.0, |p, _| p / orders);
         // For two solvers it is a rough sign test, which errs too often on few problems.
         let exact = match members[..] {
             [a, b] => Duel::new(table, a, b).sign_p(),
@@ -179,7 +177,7 @@ impl<'a> Judge<'a> {
             _ if lean > 0.0 && wins < losses => Verdict::B,
             _ => Verdict::Undecided,
         };
-        let p = p.max(duel.safeguard(lean));
+        let p = duel.safeguard(lean).map_or(p, |safeguard| p.max(safeguard));
         let (problems, difference) = (duel.problems(), duel.difference());
         RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted: 1.0, verdict }
     }

@@ -104,8 +104,23 @@ impl<'a> RankTable<'a> {
         self.solvers.iter().map(of_solver).collect()
     }
 
-    pub fn is_complete(&self, solver: usize) -> bool {
-        self.solvers[solver].placings.len() == self.problems.len()
+    pub fn rank(&self, solver: usize, problem: usize) -> Option<f64> {
+        let placings = &self.solvers[solver].placings;
+        Some(placings[placings.binary_search_by_key(&problem, |own| own.problem).ok()?].rank)
+    }
+
+    /// Solvers and problems without a gap: all solvers, on the problems that they all have, if
+    /// that keeps half of the problems; or else the solvers that have every problem.
+    pub fn complete_part(&self) -> (Vec<usize>, Vec<usize>) {
+        let (solvers, problems) = (0..self.solvers.len(), 0..self.problems.len());
+        let has_all_solvers =
+            |&own: &usize| self.problems[own].ranks.iter().flatten().count() == solvers.len();
+        let shared: Vec<usize> = problems.clone().filter(has_all_solvers).collect();
+        if shared.len() >= problems.len().div_ceil(2).max(2) {
+            return (solvers.collect(), shared);
+        }
+        let has_all_problems = |&own: &usize| self.solvers[own].placings.len() == problems.len();
+        (solvers.filter(has_all_problems).collect(), problems.collect())
     }
 
     /// The placings of `a` and `b` on each problem that both have.

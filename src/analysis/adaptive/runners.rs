@@ -84,6 +84,7 @@ impl Runners {
         if self.course == Course::SeveralInstances
             && !primary.is_rate()
             && settings.scale == ScaleSetting::Auto
+            && !settings.by_mean.iter().any(|name| name == data.metric_name(primary))
         {
             reading.basis = Basis::Ranks;
         }

@@ -1,7 +1,7 @@
 //! How two samples relate: which of their units are paired, and what a test gets to see of them.
 
 use crate::analysis::dataset::ProblemData;
-use crate::analysis::sample::{Sample, Unit};
+use crate::analysis::sample::{Sample, Unit, finite};
 use crate::analysis::scale::Scale;
 use crate::analysis::values::Digest;
 use crate::math::pow;
@@ -28,7 +28,7 @@ pub struct Design {
     pub b: Vec<f64>,
     /// The same with a charge for lost results, if an instance has lost some but not all.
     charged: Option<[Vec<f64>; 2]>,
-    /// The trials behind these units that are lost or infinite.
+    /// The trials behind these units whose result is lost, or infinite in either direction.
     pub lost: usize,
     /// Units that only one of the two has, and that pairing leaves out.
     pub unmatched: usize,
@@ -126,6 +126,33 @@ impl Design {
         differences
     }
 
+    /// The same design for a test of means: an infinite difference, or without pairs an infinite
+    /// value, becomes the most extreme finite one. `None` where half of an unpaired sample is
+    /// infinite, which no mean can stand for.
+    pub fn with_finite_values(&self) -> Option<Self> {
+        let (a, b) = if self.is_paired() {
+            let differences = self.differences();
+            let largest = finite(&differences).into_iter().map(f64::abs).fold(0.0, f64::max);
+            // If all finite pairs tie, any size gives the same t.
+            let size = if largest > 0.0 { largest } else { 1.0 };
+            (
+                differences.iter().map(|own| own.clamp(-size, size)).collect(),
+                vec![0.0; self.a.len()],
+            )
+        } else {
+            let [a, b] = self.tested();
+            if [a, b].iter().any(|values| 2 * finite(values).len() <= values.len()) {
+                return None;
+            }
+            let pooled = finite(&[a, b].concat()).into_iter();
+            let (low, high) =
+                (pooled.clone().fold(f64::MAX, f64::min), pooled.fold(f64::MIN, f64::max));
+            let clamped = |values: &[f64]| values.iter().map(|own| own.clamp(low, high)).collect();
+            (clamped(a), clamped(b))
+        };
+        Some(Self { a, b, scale: Scale::Absolute, charged: None, lost: 0, ..*self })
+    }
+
     /// The pairs in which both have a value.
     pub fn finite_pairs(&self) -> impl Iterator<Item = (f64, f64)> + Clone {
         let pairs = self.a.iter().copied().zip(self.b.iter().copied());
@@ -199,10 +226,10 @@ fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Selection; 2]) {
         Some((own, others.next_if(|other| other.1 == key)?.0))
     });
     let (own, others): (Vec<usize>, Vec<usize>) = partners.unzip();
-    let (fewer, more) = (a.values.len().min(b.values.len()), a.values.len().max(b.values.len()));
+    let more = a.values.len().max(b.values.len());
     let is_paired = match a.unit {
         // Instances differ too much to hold one against another where that can be avoided.
-        Unit::Instance => own.len() >= fewer.min(2),
+        Unit::Instance => !own.is_empty(),
         Unit::Block => false,
         // Pairing must not cost most of the trials.
         _ => 2 * own.len() >= more && own.len() >= 2,

@@ -14,21 +14,24 @@ use crate::stats::rank::{RankTest, dominance, mann_whitney, paired_dominance, si
 use crate::text::plural;
 
 pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
-    // A mean over the survivors would reward crashing, so lost results call for ranks.
     if design.lost == 0 {
         return match method {
             Method::Mean => by_means(design, levels),
             Method::Ranks => by_ranks(design, levels),
         };
     }
+    // A test of the survivors alone would reward crashing.
+    let contrast = match (method == Method::Mean).then(|| design.with_finite_values()).flatten() {
+        Some(finite) => {
+            let Contrast { test, p, lean, effect, .. } = by_means(&finite, levels);
+            let p = p.max(design.least_p());
+            Contrast { test, p, lean, effect, ..difference_of_means(design, levels).1 }
+        }
+        None => by_ranks(design, levels),
+    };
     let lost = plural(design.lost, "value");
-    Contrast {
-        notes: vec![format!(
-            "{lost} missing or infinite: counted as worst, left out of the estimate"
-        )],
-        bounds: Interval::UNKNOWN,
-        ..by_ranks(design, levels)
-    }
+    let note = format!("{lost} missing or infinite: counted as worst, left out of the estimate");
+    Contrast { notes: vec![note], bounds: Interval::UNKNOWN, ..contrast }
 }
 
 /// Where a mean difference over `units` units lies, for two one-sided tests at `alpha`.

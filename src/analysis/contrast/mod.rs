@@ -97,9 +97,11 @@ impl Question<'_> {
             contrast.notes.push(format!("leaves out {unmatched} that only one of the two has"));
         }
         if contrast.lean * contrast.difference.value < 0.0 && contrast.p <= self.levels.alpha {
-            contrast
-                .notes
-                .push("means and ranks disagree; the verdict follows the ranks".to_owned());
+            let note = match contrast.test.is_by_ranks() {
+                true => "means and ranks disagree; the verdict follows the ranks",
+                false => "the estimate and the test disagree; the verdict follows the test",
+            };
+            contrast.notes.push(note.to_owned());
         }
         contrast
     }

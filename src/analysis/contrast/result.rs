@@ -113,7 +113,7 @@ pub struct Contrast {
     /// What the test counts, and how many of them the smaller side has.
     pub unit: Unit,
     pub units: usize,
-    /// Some results are lost, so the difference is only that of the others.
+    /// Some results are lost or infinite, so the difference is only that of the others.
     pub has_lost: bool,
     /// The design, which is the reason for the test.
     pub design: String,
@@ -173,9 +173,9 @@ impl Contrast {
         }
     }
 
-    /// Whether the test leans against the sign of that difference.
+    /// Whether a test of ranks leans against the sign of that difference.
     pub fn ranks_disagree(&self) -> bool {
-        self.lean * self.tested_difference().value < 0.0
+        self.test.is_by_ranks() && self.lean * self.tested_difference().value < 0.0
     }
 
     pub fn is_inside(&self, margin: Option<f64>) -> bool {

@@ -23,6 +23,8 @@ pub struct Layout {
     /// Values that the file leaves out.
     gaps: u64,
     infinite: u64,
+    /// Failed trials whose row holds values all the same.
+    valued_crashes: u64,
     /// What was read in a way that the user may not expect.
     remarks: Vec<String>,
 }
@@ -68,7 +70,17 @@ impl Layout {
             }));
             Form::Long(long_form(sheet, options)?)
         };
-        Ok(Self { problem, instance, seed, form, rows: 0, gaps: 0, infinite: 0, remarks })
+        Ok(Self {
+            problem,
+            instance,
+            seed,
+            form,
+            rows: 0,
+            gaps: 0,
+            infinite: 0,
+            valued_crashes: 0,
+            remarks,
+        })
     }
 
     fn is_summary(&self, row: &Row<'_>) -> bool {
@@ -116,6 +128,11 @@ impl Layout {
                 entry.solver = name(long.solver)?;
                 entry.id = TrialId::parse(row.text(long.trial));
                 entry.status = long.status(row)?;
+                // A crash has no result, whatever stands in for one: a zero, or the time it took.
+                if entry.status == Status::Failed && values.iter().any(|own| !own.1.is_nan()) {
+                    values.iter_mut().for_each(|own| own.1 = f64::NAN);
+                    self.valued_crashes += 1;
+                }
                 entry.evaluations = row.number(long.evaluations)?.unwrap_or(f64::NAN);
                 if entry.evaluations < 0.0 || entry.evaluations.is_infinite() {
                     return Err(
@@ -125,7 +142,8 @@ impl Layout {
                 entry.budget = row.number(long.budget).unwrap_or(None);
                 entry.maximize = parse_bool(row.text(long.maximize)) == Some(true);
                 entry.size = row.number(long.size).unwrap_or(None);
-                let unmeasured = long.measures[0].1.is_some() && values[0].1.is_nan();
+                let mut read = long.measures.iter().zip(&values).filter(|(own, _)| own.1.is_some());
+                let unmeasured = read.next().is_some_and(|(_, value)| value.1.is_nan());
                 self.gaps += u64::from(
                     unmeasured && matches!(entry.status, Status::Finished | Status::Solved),
                 );
@@ -166,8 +184,16 @@ impl Layout {
         }
         if self.gaps > 0 {
             notes.push(format!(
-                "{name} lacks {}, which the analysis leaves out.",
+                "{name} lacks {}, which the analysis leaves out. If such a trial crashed, give it \
+                 a row with the `status` failed, so that it counts against its solver.",
                 plural(self.gaps, "value")
+            ));
+        }
+        if self.valued_crashes > 0 {
+            notes.push(format!(
+                "{name} has values for {}, which count as lost all the same. A trial that ran \
+                 to its end without success has the `status` exhausted.",
+                plural(self.valued_crashes, "failed trial")
             ));
         }
         if let Form::Wide { successes: true, .. } = self.form {

@@ -16,7 +16,7 @@ pub enum Basis {
 /// For each cell, how many better estimates there are. `None` for a cell without values.
 pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
     let keys = match basis {
-        Basis::Means(_) => Vec::from(mean_keys(cells)),
+        Basis::Means(_) => mean_keys(cells),
         // A sum of many shares is less precise than a compensated one.
         Basis::Ranks => {
             let rounded = |value: f64| Rounded { value, magnitude: 100.0 * value };
@@ -51,10 +51,9 @@ struct Figures {
     typical: Vec<Rounded>,
 }
 
-/// Four keys, the first deciding. Two compare the cells on common ground: an instance on which a
-/// cell has no value counts as a typical one, so that lacking the hard ones earns nothing. The
-/// plain figures then order cells that share no instance.
-fn mean_keys(cells: &[Values]) -> [Vec<Rounded>; 4] {
+/// The keys of an order by means, the first deciding. An instance on which a cell has no value
+/// counts as a typical one, so that lacking the hard ones earns nothing.
+fn mean_keys(cells: &[Values]) -> Vec<Vec<Rounded>> {
     let mut figures = vec![Figures::default(); cells.len()];
     let mut all_typical = Vec::new();
     for instance in instances(&entries(cells)) {
@@ -87,12 +86,13 @@ fn mean_keys(cells: &[Values]) -> [Vec<Rounded>; 4] {
         let magnitude = everywhere.magnitude + share * plain.magnitude;
         Rounded { value: everywhere.value + share * advantage, magnitude }
     };
-    [
-        figures.iter().map(|own| mean(&own.contested_lost_shares, 0.0)).collect(),
-        figures.iter().map(adjusted).collect(),
-        figures.iter().map(|own| mean(&own.lost_shares, 0.0)).collect(),
-        figures.iter().map(|own| mean(&own.means, LOST)).collect(),
-    ]
+    let key = |of: &dyn Fn(&Figures) -> Rounded| figures.iter().map(of).collect();
+    let lost_on_common_ground = key(&|own| mean(&own.contested_lost_shares, 0.0));
+    let mean_on_common_ground = key(&adjusted);
+    // Cells that share no instance are still equal after those two.
+    let plain_lost = key(&|own| mean(&own.lost_shares, 0.0));
+    let plain_mean = key(&|own| mean(&own.means, LOST));
+    vec![lost_on_common_ground, mean_on_common_ground, plain_lost, plain_mean]
 }
 
 fn median(values: impl Iterator<Item = Rounded>) -> Option<Rounded> {

@@ -50,9 +50,13 @@ impl Evidence {
 pub fn by_dominance(cells: &[Values], method: Method, order: &mut Vec<usize>) -> Vec<Lead> {
     let has_lost: Vec<bool> = cells.iter().map(|cell| cell.all().contains(&LOST)).collect();
     let lead = |a: usize, b: usize| {
-        // Where the mean is the question, only a lost result keeps it from being the answer.
-        let mean_answers = method == Method::Mean && !has_lost[a] && !has_lost[b];
-        if mean_answers { None } else { lead(cells, a, b) }
+        match method {
+            Method::Ranks => dominant(cells, a, b),
+            // Where the mean is the question, dominance only makes up for lost results.
+            Method::Mean if has_lost[a] || has_lost[b] => dominant(cells, a, b)
+                .filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind])),
+            Method::Mean => None,
+        }
     };
     let work = cells.len() * cells.iter().map(|cell| cell.all().len()).sum::<usize>();
     if cells.len() > if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS } {
@@ -68,7 +72,7 @@ pub fn by_dominance(cells: &[Values], method: Method, order: &mut Vec<usize>) ->
     pairs.into_par_iter().filter_map(|(a, b)| lead(a, b)).collect()
 }
 
-fn lead(cells: &[Values], a: usize, b: usize) -> Option<Lead> {
+fn dominant(cells: &[Values], a: usize, b: usize) -> Option<Lead> {
     let dominance = cells[a].dominance(&cells[b]).pooled()?;
     // An error that ignores ties is the same after a result has turned into a crash.
     let errors = dominance.delta.abs() / dominance.untied_variance.sqrt();

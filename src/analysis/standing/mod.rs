@@ -5,7 +5,7 @@
 //! Every verdict is a lead, so the order contradicts none unless the verdicts form a circle.
 //!
 //! The estimates count any lost result as worse than any value, since it may have replaced the
-//! worst of outliers, and a crash must never improve a place. It is the leads that let a cell
+//! worst of outliers, and a crash must not improve a place. It is the leads that let a cell
 //! with a rare crash stand above those that it clearly outdoes.
 
 mod arrange;

@@ -67,11 +67,15 @@ fn missing(ranking: &Ranking) -> Option<String> {
 }
 
 fn tests(ranking: &Ranking) -> String {
-    let name = ranking.test.name();
-    match ranking.test {
-        PairTest::SignedRank => format!(" Tests: {name}, with Holm's correction."),
-        PairTest::Nemenyi | PairTest::Dunn => {
-            format!(" Tests: Friedman (adjusted {}), then {name}.", p_phrase(ranking.p_adjusted))
-        }
+    let (name, pairwise) = (ranking.test.name(), PairTest::SignedRank.name());
+    if ranking.test == PairTest::SignedRank {
+        return format!(" Tests: {name}, with Holm's correction.");
     }
+    let others = match ranking.pairs.iter().any(|pair| pair.test != ranking.test) {
+        true => format!(
+            "; for a solver that lacks problems, {pairwise}, which needs more problems to decide"
+        ),
+        false => String::new(),
+    };
+    format!(" Tests: Friedman (adjusted {}), then {name}{others}.", p_phrase(ranking.p_adjusted))
 }

@@ -1,8 +1,8 @@
 //! What a reader must know to trust the verdicts on a problem.
 
 use super::words::{NAMES_LISTED, list};
-use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Test, Unit, Verdict};
+use crate::analysis::dataset::MetricId;
+use crate::analysis::{Comparison, Floor, ProblemAnalysis, Scheme, Test, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status;
 use crate::model::metric::{Authority, Direction};
@@ -16,6 +16,7 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(constants(problem));
     lines.extend(endings(problem));
     lines.extend(lost_results(problem));
+    lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
     lines.extend(disagreements(problem, settings));
     lines.extend(advice(problem, settings));
@@ -80,30 +81,76 @@ fn endings(problem: &ProblemAnalysis) -> Vec<String> {
 }
 
 fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
-    let text = "A trial that ends without a value counts as worse than any that has one; the means \
-                leave it out.";
-    problem.family.comparisons.iter().any(|own| own.contrast.has_lost).then(|| text.to_owned())
+    let ends_early = |status: &Status| !matches!(status, Status::Solved | Status::Finished);
+    let some_end_early = problem.data.cells.iter().any(|cell| cell.statuses.iter().any(ends_early));
+    if !(some_end_early && problem.family.comparisons.iter().any(|own| own.contrast.has_lost)) {
+        return None;
+    }
+    let text = if problem.data.monitor.is_some() {
+        "The stopping rule leaves out trials without a value, and the cell with more of them \
+         cannot win; a run without [stop] weighs them."
+    } else {
+        "A trial that ends without a value counts as worse than any that has one; the means leave \
+         it out."
+    };
+    Some(text.to_owned())
 }
 
+/// Names a cell that would stand first but for crashes that are too few to show it worse.
+fn held_back(problem: &ProblemAnalysis) -> Option<String> {
+    let (primary, first) = (*problem.metrics.first()?, problem.order[0]);
+    let direction = problem.data.direction(primary);
+    let held_back = problem.comparisons(primary).find_map(
+        |Comparison { a, b, contrast, verdict, .. }| {
+            let gap = direction.badness(contrast.tested_difference().value);
+            let (rival, gap) = if *a == first { (*b, -gap) } else { (*a, gap) };
+            let is_open = *verdict == Verdict::Undecided && [*a, *b].contains(&first);
+            let loses = problem.summaries[rival].coverage(primary).trials
+                < problem.data.cells[rival].trials();
+            (is_open && contrast.has_lost && loses && gap < 0.0).then_some(rival)
+        },
+    )?;
+    let [rival, first] = [held_back, first].map(|cell| &problem.data.cells[cell].label);
+    Some(format!(
+        "{rival} averages better than {first} where both have values, but stands below it for \
+         its lost results."
+    ))
+}
+
+/// The cells that have no value of the primary metric on some instances.
 fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
-    let lacking = |cell: &Cell| problem.instances - cell.by_instance().count();
-    let partial: Vec<&Cell> = problem.data.cells.iter().filter(|cell| lacking(cell) > 0).collect();
+    // A stopping rule ends its cells at different points on purpose.
+    let primary = *problem.metrics.first().filter(|_| problem.data.monitor.is_none())?;
+    let lacking =
+        |cell: usize| problem.instances - problem.summaries[cell].coverage(primary).instances;
+    let partial: Vec<usize> =
+        (0..problem.data.cells.len()).filter(|&cell| lacking(cell) > 0).collect();
     let all = plural(problem.instances, "instance");
     let opening = match partial.len() {
+        _ if problem.instances == 1 => return None,
         0 => return None,
-        // A stopping rule ends its cells at different points on purpose.
-        _ if problem.data.monitor.is_some() => return None,
         1..=NAMES_LISTED => {
-            let lacks =
-                |cell: &&Cell| format!("{} lacks {}", cell.label, grouped(lacking(cell) as u64));
+            let lacks = |&cell: &usize| {
+                format!(
+                    "{} has no value on {}",
+                    problem.data.cells[cell].label,
+                    grouped(lacking(cell) as u64)
+                )
+            };
             format!(
                 "Of the {all}, {}",
                 listed(&partial.iter().map(lacks).collect::<Vec<_>>(), "and")
             )
         }
-        count => format!("{} lack some of the {all}", plural(count, "cell")),
+        count => format!("{} have no value on some of the {all}", plural(count, "cell")),
     };
-    Some(format!("{opening}. Means over different instances cannot be held against each other."))
+    let is_unpaired = |own: &Comparison| own.contrast.test.floor() == Floor::Groups;
+    let warning = if problem.family.comparisons.iter().any(is_unpaired) {
+        "A verdict on cells that share no instance holds only if their instances were drawn alike."
+    } else {
+        "Means over different instances cannot be held against each other."
+    };
+    Some(format!("{opening}. {warning}"))
 }
 
 fn disagreements(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {

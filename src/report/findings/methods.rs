@@ -1,6 +1,6 @@
 //! How the verdicts on a problem were reached.
 
-use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Scheme, group_by};
+use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Scheme, Test, group_by};
 use crate::experiment::{ScaleSetting, Settings};
 use crate::report::numbers::{percent, rounded};
 use crate::text::{listed, plural};
@@ -36,6 +36,9 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
 /// The tests that were used and why, and the correction.
 fn tests(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let family = &problem.family;
+    if family.comparisons.iter().all(|own| own.contrast.test == Test::None) {
+        return Some(format!("No test applies: {}.", family.comparisons.first()?.contrast.design));
+    }
     let tests = group_by(
         family.comparisons.iter().map(|c| (c.contrast.design.as_str(), c.contrast.test.name())),
     );

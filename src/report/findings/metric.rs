@@ -22,6 +22,9 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
 
 /// Marks an estimate that rests on only a part: `on 10 of 30 instances`.
 pub fn partial(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> Option<String> {
+    if problem.summaries[cell].estimate(metric).value.is_infinite() {
+        return None;
+    }
     let coverage = problem.summaries[cell].coverage(metric);
     let trials = problem.data.cells[cell].trials();
     let part = |some: usize, all: usize, noun| {

@@ -38,7 +38,7 @@ pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
     let best: Vec<&str> =
         leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|c| c.label.as_str()).collect();
-    (problem.leaders.len() < problem.data.cells.len()).then(|| {
+    (!problem.metrics.is_empty() && problem.leaders.len() < problem.data.cells.len()).then(|| {
         format!("The best cell of each swept solver, chosen after the fact: {}.", best.join(", "))
     })
 }

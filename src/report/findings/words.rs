@@ -30,7 +30,8 @@ pub fn standing(
 /// Says that each of `labels` beats the next, and the last the first.
 pub fn circle(labels: &[&str]) -> String {
     format!(
-        " The verdicts form a circle, so no order can follow them all: {} beats {}, which beats {}.",
+        " The verdicts form a circle, so no order can follow them all: {} beats {}, which beats \
+         {}.",
         labels[0],
         labels[1..].join(", which beats "),
         labels[0]

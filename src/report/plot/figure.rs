@@ -16,7 +16,9 @@ pub fn figure(title: &str, figure: &Figure) -> Markup {
 fn shape(shape: &Shape) -> Markup {
     match shape {
         Shape::Line { from, to, width } => html! {
-            g stroke-opacity="0.55" { (segment((from.x, from.y), (to.x, to.y), COLOURS[0], *width)) }
+            g stroke-opacity="0.55" {
+                (segment((from.x, from.y), (to.x, to.y), COLOURS[0], *width))
+            }
         },
         Shape::Dot { centre, radius, fill } => html! {
             circle cx=(at(centre.x)) cy=(at(centre.y)) r=(radius) fill=(colour(*fill))

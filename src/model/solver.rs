@@ -1,0 +1,62 @@
+//! The trait of a solver.
+
+use super::{Invalid, Param, Params, Problem, Trial};
+
+/// What the harness needs to know about a configured solver.
+#[derive(Clone, Copy, Debug)]
+pub struct Traits {
+    /// The solution does not depend on the seed.
+    pub deterministic: bool,
+    /// Whether `budget.evaluations`, `budget.seconds` and a budget of samples apply.
+    pub counts: bool,
+    pub timed: bool,
+    pub samples: bool,
+    /// It is another program, and whether that is given the seed.
+    pub external: bool,
+    pub takes_seed: bool,
+}
+
+impl Default for Traits {
+    fn default() -> Self {
+        Self {
+            deterministic: false,
+            counts: true,
+            timed: true,
+            samples: false,
+            external: false,
+            takes_seed: false,
+        }
+    }
+}
+
+/// An algorithm for the problem `P`. A value of the type is one configuration.
+pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
+    /// The word after `kind =`.
+    const KIND: &'static str;
+    /// One line for `trialgrid list`.
+    const ABOUT: &'static str;
+
+    /// The keys of its `[[solver]]` table.
+    fn params() -> Vec<Param>;
+
+    /// The configuration of one cell.
+    fn new(params: &Params) -> Result<Self, Invalid>;
+
+    /// Refuses an instance that this configuration cannot work on, before anything runs.
+    fn check(&self, _problem: &P) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    /// Whether the result is the same for every seed. The analysis then takes it as a constant.
+    fn is_deterministic(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn traits(&self) -> Traits {
+        Traits { deterministic: self.is_deterministic(), ..Traits::default() }
+    }
+
+    /// Searches until [`Trial::spend`] says no.
+    fn solve(&self, problem: &P, trial: &mut Trial<'_, P>);
+}
