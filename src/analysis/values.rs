@@ -163,11 +163,12 @@ impl Digest {
     /// lies as far beyond the worst result of the two as that lies beyond the best, so a rare
     /// crash costs little. Losing half the results, and more than the other, loses the instance.
     pub fn charged(&self, other: &Self) -> Rounded {
-        if self.lost_share() >= 0.5 && self.lost_share() > other.lost_share() {
+        // With unequal repetitions, the fewer would lose half far more often by chance.
+        if self.trials == other.trials && 2 * self.lost >= self.trials && self.lost > other.lost {
             return Rounded::of(LOST);
         }
         let (best, worst) = (self.best.min(other.best), self.worst.max(other.worst));
-        if self.lost == 0 || !self.mean.value.is_finite() || !best.is_finite() {
+        if self.lost == 0 || !best.is_finite() {
             return self.mean;
         }
         // Where all results are alike, any step will do that grows with their unit.
@@ -176,6 +177,9 @@ impl Digest {
             true => worst.abs(),
             false => worst - best,
         };
+        if self.lost == self.trials {
+            return Rounded::of(worst + step);
+        }
         let surcharge = self.lost_share() * (worst + step - self.mean.value);
         Rounded { value: self.mean.value + surcharge, magnitude: self.mean.magnitude + surcharge }
     }

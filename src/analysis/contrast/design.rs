@@ -6,6 +6,7 @@ use crate::analysis::scale::Scale;
 use crate::analysis::values::Digest;
 use crate::math::pow;
 use crate::model::Samples;
+use crate::stats::mean::average;
 use crate::stats::rounding::{merge_tied_magnitudes, tied};
 use crate::text::plural;
 
@@ -132,13 +133,15 @@ impl Design {
     pub fn with_finite_values(&self) -> Option<Self> {
         let (a, b) = if self.is_paired() {
             let differences = self.differences();
-            let largest = finite(&differences).into_iter().map(f64::abs).fold(0.0, f64::max);
-            // If all finite pairs tie, any size gives the same t.
-            let size = if largest > 0.0 { largest } else { 1.0 };
-            (
-                differences.iter().map(|own| own.clamp(-size, size)).collect(),
-                vec![0.0; self.a.len()],
-            )
+            let known = finite(&differences);
+            // A lost result must count against its cell even if that wins every other pair. If
+            // all of those tie, any size gives the same t.
+            let usual = average(&known.iter().map(|own| own.abs()).collect::<Vec<_>>());
+            let least = if usual > 0.0 { usual } else { 1.0 };
+            let low = known.iter().copied().fold(-least, f64::min);
+            let high = known.iter().copied().fold(least, f64::max);
+            let clamped = differences.iter().map(|own| own.clamp(low, high));
+            (clamped.collect(), vec![0.0; self.a.len()])
         } else {
             let [a, b] = self.tested();
             if [a, b].iter().any(|values| 2 * finite(values).len() <= values.len()) {

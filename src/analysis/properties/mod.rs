@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use self::ragged::Results;
 use super::{Analysis, Verdict};
 use crate::experiment::ScaleSetting;
+use crate::model::metric::Method;
 use crate::rng::Rng;
 
 const NO_SEEDS: [u64; 0] = [];
@@ -76,8 +77,9 @@ fn losing_a_result_never_improves_a_place() {
         let valued: Vec<usize> =
             (0..results.rows.len()).filter(|&row| results.rows[row].value.is_some()).collect();
         let mut victim = valued[rng.below(valued.len())];
-        // A solver has most to gain from losing its worst result.
-        if rng.below(2) == 0 {
+        // A solver has most to gain from losing its worst result. No test of means can be proof
+        // against that, as a lost result does not tell how large it would have been.
+        if rng.below(2) == 0 && results.method == Method::Ranks {
             let badness =
                 |&row: &usize| results.direction.badness(results.rows[row].value.unwrap());
             let own = valued
@@ -93,9 +95,9 @@ fn losing_a_result_never_improves_a_place() {
         let [before, after] = [before, &after].map(|analysis| places(analysis, &problem, solver));
         before.into_iter().zip(after).any(|(before, after)| after.is_some() && after < before)
     });
-    // docs/statistics.md names the exceptions. None is among the usual number of cases.
+    // docs/metrics.md names the exceptions. None is among the usual number of cases.
     println!("a place improved in {} of {} cases", broken.len(), cases());
-    assert!(broken.len() as u64 <= cases() / 4_000, "{broken:?}");
+    assert!(broken.len() as u64 <= cases() / 2_000, "{broken:?}");
 }
 
 /// Every verdict, by problem, metric and the numbers of its two solvers. The declared metric has

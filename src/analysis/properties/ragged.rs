@@ -6,7 +6,7 @@ use crate::analysis::{Analysis, analyse};
 use crate::experiment::{ScaleSetting, Settings};
 use crate::math::{exp, pow};
 use crate::model::Status;
-use crate::model::metric::Direction;
+use crate::model::metric::{Direction, Method};
 use crate::rng::Rng;
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,7 @@ pub struct Results {
     pub instance_names: Vec<String>,
     pub metric: &'static str,
     pub direction: Direction,
+    pub method: Method,
     pub scale: ScaleSetting,
     pub baseline: Option<usize>,
     /// The metrics to compare; empty for all.
@@ -107,6 +108,7 @@ impl Results {
             scale: pick(&[ScaleSetting::Auto, ScaleSetting::Absolute, ScaleSetting::Relative], rng),
             baseline: rows.last().map(|row| row.solver).filter(|_| rng.unit() < 0.15),
             chosen: if has_target && rng.unit() < 0.3 { vec!["evaluations"] } else { Vec::new() },
+            method: pick(&[Method::Ranks, Method::Ranks, Method::Ranks, Method::Mean], rng),
             rows,
         }
     }
@@ -139,6 +141,7 @@ impl Results {
             ..Options::default()
         };
         let settings = Settings {
+            by_mean: Vec::from_iter((self.method == Method::Mean).then(|| self.metric.to_owned())),
             scale: self.scale,
             baseline: self.baseline.map(|solver| self.solver_names[solver].clone()),
             metrics: self.chosen.iter().map(|&name| name.to_owned()).collect(),
