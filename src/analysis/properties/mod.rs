@@ -3,11 +3,12 @@
 mod ragged;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use self::ragged::Results;
-use super::{Analysis, Verdict};
+use self::ragged::{Results, Row};
+use super::{Analysis, Scale, Verdict};
 use crate::experiment::ScaleSetting;
 use crate::model::metric::Method;
 use crate::rng::Rng;
@@ -71,33 +72,67 @@ fn places(analysis: &Analysis, problem: &str, solver: &str) -> [Option<usize>; 2
     ]
 }
 
+/// A row with a value. A solver has most to gain from losing its worst, so half are that.
+fn pick_victim(results: &Results, rng: &mut Rng) -> usize {
+    let rows = &results.rows;
+    let valued: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].value.is_some()).collect();
+    let any = valued[rng.below(valued.len())];
+    if rng.below(2) == 0 {
+        return any;
+    }
+    let badness = |&row: &usize| results.direction.badness(rows[row].value.unwrap());
+    let own = valued.into_iter().filter(|&row| rows[row].solver == rows[any].solver);
+    own.max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap()
+}
+
+/// Whether losing `victim` is one of the exceptions that docs/metrics.md names.
+fn is_exception(results: &Results, victim: &Row, analyses: [&Analysis; 2]) -> bool {
+    let label = format!("p{}", victim.problem);
+    let problems =
+        analyses.map(|all| all.problems.iter().find(|own| own.data.label == label).unwrap());
+    let [before, after] = problems.map(|problem| &problem.family.results[0]);
+    let on_instance = results
+        .rows
+        .iter()
+        .filter(|row| (row.problem, row.instance) == (victim.problem, victim.instance));
+    let repetitions = on_instance.clone().filter(|row| row.solver == victim.solver).count();
+    let hides_extreme = match results.method {
+        Method::Mean => results.has_unequal_scales || on_instance.clone().any(|row| row.is_outlier),
+        Method::Ranks => victim.is_outlier && results.instance_names.len() > 1 && repetitions > 2,
+    };
+    let [others_before, others_after] = problems.map(|problem| {
+        let labels = problem.order.iter().map(|&cell| &problem.data.cells[cell].label);
+        labels.filter(|&label| *label != results.solver_names[victim.solver]).collect::<Vec<_>>()
+    });
+    hides_extreme
+        || before.scale.scale != after.scale.scale
+        || before.standing.circles != after.standing.circles
+        || before.scale.scale == Scale::Relative && others_before != others_after
+}
+
 #[test]
 fn losing_a_result_never_improves_a_place() {
+    let (by_ranks, by_mean) = (AtomicU64::new(0), AtomicU64::new(0));
     let broken = broken_seeds(|mut results, before, rng| {
-        let valued: Vec<usize> =
-            (0..results.rows.len()).filter(|&row| results.rows[row].value.is_some()).collect();
-        let mut victim = valued[rng.below(valued.len())];
-        // A solver has most to gain from losing its worst result. No test of means can be proof
-        // against that, as a lost result does not tell how large it would have been.
-        if rng.below(2) == 0 && results.method == Method::Ranks {
-            let badness =
-                |&row: &usize| results.direction.badness(results.rows[row].value.unwrap());
-            let own = valued
-                .iter()
-                .copied()
-                .filter(|&row| results.rows[row].solver == results.rows[victim].solver);
-            victim = own.max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap();
-        }
+        let victim = pick_victim(&results, rng);
         results.rows[victim].lose(rng);
         let Some(after) = results.analysed() else { return false };
-        let row = &results.rows[victim];
+        let (row, analyses) = (&results.rows[victim], [before, &after]);
         let (problem, solver) = (format!("p{}", row.problem), &results.solver_names[row.solver]);
-        let [before, after] = [before, &after].map(|analysis| places(analysis, &problem, solver));
-        before.into_iter().zip(after).any(|(before, after)| after.is_some() && after < before)
+        let [before, after] = analyses.map(|analysis| places(analysis, &problem, solver));
+        let mut changes = before.into_iter().zip(after);
+        let has_improved = changes.any(|(before, after)| after.is_some() && after < before);
+        if has_improved && is_exception(&results, row, analyses) {
+            let exceptions = if results.method == Method::Mean { &by_mean } else { &by_ranks };
+            exceptions.fetch_add(1, Ordering::Relaxed);
+            return false;
+        }
+        has_improved
     });
-    // docs/metrics.md names the exceptions. None is among the usual number of cases.
-    println!("a place improved in {} of {} cases", broken.len(), cases());
-    assert!(broken.len() as u64 <= cases() / 2_000, "{broken:?}");
+    let (by_ranks, by_mean) = (by_ranks.into_inner(), by_mean.into_inner());
+    println!("exceptions in {} cases: {by_ranks} by ranks, {by_mean} by the mean", cases());
+    assert_eq!(broken, NO_SEEDS);
+    assert!(by_ranks <= cases() / 2_000 && by_mean <= cases() / 200);
 }
 
 /// Every verdict, by problem, metric and the numbers of its two solvers. The declared metric has

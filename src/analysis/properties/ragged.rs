@@ -18,6 +18,8 @@ pub struct Row {
     pub status: Status,
     pub evaluations: Option<u64>,
     pub value: Option<f64>,
+    /// The value is fifty times the usual.
+    pub is_outlier: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +27,7 @@ pub struct Results {
     pub rows: Vec<Row>,
     pub solver_names: Vec<String>,
     pub instance_names: Vec<String>,
+    pub has_unequal_scales: bool,
     pub metric: &'static str,
     pub direction: Direction,
     pub method: Method,
@@ -75,8 +78,8 @@ impl Results {
                 }
                 for (seed, luck) in luck.iter().enumerate() {
                     let score = own.handicap + luck + noise(rng);
-                    let value =
-                        (10.0 + 2.0 * score) * if rng.unit() < own.outliers { 50.0 } else { 1.0 };
+                    let is_outlier = rng.unit() < own.outliers;
+                    let value = (10.0 + 2.0 * score) * if is_outlier { 50.0 } else { 1.0 };
                     let effort = (500.0 * exp(score)).ceil() as u64;
                     let mut row = Row {
                         problem,
@@ -90,6 +93,7 @@ impl Results {
                         },
                         evaluations: has_target.then_some(effort.min(1_000)),
                         value: Some(unit * if whole { value.round() } else { value }),
+                        is_outlier,
                     };
                     if rng.unit() < own.crashes {
                         row.lose(rng);
@@ -103,6 +107,7 @@ impl Results {
         Self {
             solver_names: (0..solvers).map(|solver| format!("s{solver}")).collect(),
             instance_names: (0..instances).map(|instance| format!("i{instance}")).collect(),
+            has_unequal_scales: decades > 0.0,
             metric: "loss",
             direction: pick(&[Direction::Lower, Direction::Higher], rng),
             scale: pick(&[ScaleSetting::Auto, ScaleSetting::Absolute, ScaleSetting::Relative], rng),

@@ -49,14 +49,13 @@ impl Evidence {
 /// The leads by dominance. In a large grid they are not listed, but applied to `order` at once.
 pub fn by_dominance(cells: &[Values], method: Method, order: &mut Vec<usize>) -> Vec<Lead> {
     let has_lost: Vec<bool> = cells.iter().map(|cell| cell.all().contains(&LOST)).collect();
-    let lead = |a: usize, b: usize| {
-        match method {
-            Method::Ranks => dominant(cells, a, b),
-            // Where the mean is the question, dominance only makes up for lost results.
-            Method::Mean if has_lost[a] || has_lost[b] => dominant(cells, a, b)
-                .filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind])),
-            Method::Mean => None,
-        }
+    let instances = |cell: usize| cells[cell].by_instance().map(|(instance, _)| instance);
+    let lead = |a: usize, b: usize| match method {
+        Method::Ranks => dominant(cells, a, b),
+        // Where the mean is the question, dominance only makes up for lost and missing results.
+        Method::Mean if !has_lost[a] && !has_lost[b] && instances(a).eq(instances(b)) => None,
+        Method::Mean => dominant(cells, a, b)
+            .filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind])),
     };
     let work = cells.len() * cells.iter().map(|cell| cell.all().len()).sum::<usize>();
     if cells.len() > if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS } {
