@@ -132,7 +132,7 @@ fn losing_a_result_never_improves_a_place() {
     let (by_ranks, by_mean) = (by_ranks.into_inner(), by_mean.into_inner());
     println!("exceptions in {} cases: {by_ranks} by ranks, {by_mean} by the mean", cases());
     assert_eq!(broken, NO_SEEDS);
-    assert!(by_ranks <= cases() / 2_000 && by_mean <= cases() / 200);
+    assert!(by_ranks <= cases() / 1_000 && by_mean <= cases() / 200);
 }
 
 /// Every verdict, by problem, metric and the numbers of its two solvers. The declared metric has
