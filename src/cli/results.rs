@@ -13,7 +13,8 @@ use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
 use crate::model::metric::Field;
 use crate::registry::Registry;
-use crate::report::{self, Author, Format, Table, ioh};
+use crate::report::ioh::{self, Exported};
+use crate::report::{self, Author, Format, Table};
 use crate::runner::verify;
 use crate::store::{Columns, Index, Record, Store, atomic};
 use crate::sweep::{publish, used_trials};
@@ -267,12 +268,19 @@ impl Export {
         let (_, plan) = store.load(registry)?;
         let index = used_trials(&store, &plan)?;
         if let Some(folder) = &self.ioh {
-            let (written, skipped) = ioh::export(&index, folder)?;
+            let Exported { written, without_cost, uncounted } = ioh::export(&index, folder)?;
             say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));
-            if skipped > 0 {
+            if without_cost > 0 {
                 warn(&format!(
                     "left out {} without a cost, which the format cannot hold",
-                    plural(skipped, "trial")
+                    plural(without_cost, "trial")
+                ));
+            }
+            if uncounted > 0 {
+                warn(&format!(
+                    "{} reported no `evaluations`; each is taken to have spent its whole budget, \
+                     or one evaluation if it has none",
+                    plural(uncounted, "trial")
                 ));
             }
         }

@@ -84,7 +84,8 @@ impl Axis {
                 };
                 // Twelve digits make 1000 out of 999.9999999999998.
                 let tidy: f64 = format!("{point:.11e}").parse().unwrap_or(point);
-                Value::Float(if matches!(kind, Kind::Int(..)) { tidy.round() } else { tidy })
+                let is_whole = matches!(kind, Kind::Int(..) | Kind::IntOr(..));
+                Value::Float(if is_whole { tidy.round() } else { tidy })
             }
         };
         source.accept(&self.key, kind, &value, self.span_of(index))

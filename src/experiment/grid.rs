@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use toml::de::DeTable;
 
 use super::axis::Axis;
+use super::exclusions::Exclusions;
 use super::source::{Item, Source, Span, elements};
 use crate::error::{Result, suggest};
-use crate::model::{Kind, Param, Value};
+use crate::model::{Kind, Param};
 
 /// The index of each axis's value in one cell.
 pub type Point = Vec<u64>;
@@ -19,9 +20,6 @@ pub struct Grid<'a> {
     /// Each table of `exclude`, with the prefix of its keys.
     exclusions: Vec<(&'static str, &'a Item<'a>)>,
 }
-
-/// Drops the cells in which each of these axes has one of the marked values.
-type Exclusion = Vec<(usize, Vec<bool>)>;
 
 impl<'a> Grid<'a> {
     pub const KEYS: [&'static str; 2] = ["zip", "exclude"];
@@ -152,9 +150,17 @@ impl<'a> Grid<'a> {
         for group in &self.groups {
             self.check_values(source, group, kind_of)?;
         }
-        let mut exclusions = Vec::new();
+        let mut exclusions = Exclusions::new(source, &self.axes);
         for &(prefix, item) in &self.exclusions {
-            exclusions.extend(self.exclusion(source, prefix, item, kind_of)?);
+            let mut wanted = Vec::new();
+            for (key, values) in source.table(item, "exclude = [{ key = value }]")?.iter() {
+                let axis = self.named(source, prefix, key.get_ref(), &key.span())?;
+                wanted.push(kind_of(axis).map(|kind| (axis, kind, values)));
+            }
+            // An entry may name a key that this problem does not have.
+            if let Some(wanted) = wanted.into_iter().collect::<Option<Vec<_>>>() {
+                exclusions.add(&wanted)?;
+            }
         }
         let point = |mut number: u64| {
             let mut point = vec![0; self.axes.len()];
@@ -165,10 +171,7 @@ impl<'a> Grid<'a> {
             }
             point
         };
-        let drops = |exclusion: &Exclusion, point: &Point| {
-            exclusion.iter().all(|(axis, marked)| marked[point[*axis] as usize])
-        };
-        let kept = |point: &Point| !exclusions.iter().any(|exclusion| drops(exclusion, point));
+        let kept = |point: &Point| !exclusions.drops(point);
         let points: Vec<Point> = (0..self.size()).map(point).filter(kept).collect();
         match self.exclusions.first() {
             Some((_, item)) if points.is_empty() => {
@@ -200,37 +203,6 @@ impl<'a> Grid<'a> {
             }
         }
         Ok(())
-    }
-
-    /// `None` if it names a key that this problem does not have.
-    fn exclusion<'k>(
-        &self,
-        source: &Source,
-        prefix: &str,
-        item: &Item<'_>,
-        kind_of: impl Fn(usize) -> Option<&'k Kind>,
-    ) -> Result<Option<Exclusion>> {
-        let mut exclusion = Vec::new();
-        for (key, wanted) in source.table(item, "exclude = [{ key = value }]")?.iter() {
-            let index = self.named(source, prefix, key.get_ref(), &key.span())?;
-            let (axis, Some(kind)) = (&self.axes[index], kind_of(index)) else { return Ok(None) };
-            let values = (0..axis.len).map(|index| axis.value(source, index, kind));
-            let values: Vec<Value> = values.collect::<Result<_>>()?;
-            let mut marked = vec![false; values.len()];
-            for item in elements(wanted) {
-                let value = source.accept(&axis.key, kind, &source.scalar(item)?, &item.span())?;
-                if !values.contains(&value) {
-                    let title =
-                        format!("`{}` never is {value}, so this excludes nothing", axis.key);
-                    let valid: Vec<String> = values.iter().take(30).map(Value::to_string).collect();
-                    let advice = format!("use one of: {}", valid.join(", "));
-                    return Err(source.error(&item.span(), &title, &advice));
-                }
-                marked.iter_mut().zip(&values).for_each(|(mark, own)| *mark |= *own == value);
-            }
-            exclusion.push((index, marked));
-        }
-        Ok(Some(exclusion))
     }
 }
 

@@ -4,6 +4,7 @@ mod axis;
 mod budget;
 mod cells;
 mod cluster;
+mod exclusions;
 mod expand;
 mod grid;
 mod identity;

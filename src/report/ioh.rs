@@ -11,12 +11,22 @@ use crate::error::Result;
 use crate::experiment::{ProblemCell, SolverCell};
 use crate::model::Outcome;
 use crate::model::metric::Direction;
-use crate::store::Index;
 use crate::store::atomic::{self, AtomicFile};
+use crate::store::{Index, Record};
 
-/// Exports the complete rounds. Returns the runs written, and the trials that have no cost.
-pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
-    let (mut written, mut skipped) = (0, 0);
+/// How many trials went which way.
+#[derive(Default)]
+pub struct Exported {
+    pub written: usize,
+    /// Left out, as the format cannot hold them.
+    pub without_cost: usize,
+    /// Commands that are written without having said how many evaluations they made.
+    pub uncounted: usize,
+}
+
+/// Exports the complete rounds.
+pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
+    let mut exported = Exported::default();
     let mut numbers = HashMap::new();
     let (mut reader, rounds) = (index.reader(), index.complete_rounds() as usize);
     for (function, problem) in (1..).zip(&index.plan.problems) {
@@ -32,12 +42,16 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
             let mut runs = Vec::new();
             for (instance, series) in (1..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series).take(rounds).filter(|&slot| index.has(slot)) {
-                    let Some(points) =
-                        reader.get(slot)?.and_then(|record| improvements(&record.outcome))
-                    else {
-                        skipped += 1;
+                    let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
+                    let is_uncounted = solver.traits.external && outcome.evaluations.is_none();
+                    if is_uncounted {
+                        outcome.evaluations = solver.budget.evaluations;
+                    }
+                    let Some(points) = improvements(&outcome, problem.direction) else {
+                        exported.without_cost += 1;
                         continue;
                     };
+                    exported.uncounted += usize::from(is_uncounted);
                     let lines: String =
                         points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
                     data.put(format!("evaluations raw_y\n{lines}").as_bytes())?;
@@ -48,7 +62,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
                     runs.push(json!({ "instance": instance, "evals": last, "best": best }));
                 }
             }
-            written += runs.len();
+            exported.written += runs.len();
             if !runs.is_empty() {
                 data.commit(false)?;
                 let scenario = json!({ "dimension": dimension, "path": path, "runs": runs });
@@ -59,7 +73,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<(usize, usize)> {
             }
         }
     }
-    Ok((written, skipped))
+    Ok(exported)
 }
 
 fn description(
@@ -81,9 +95,16 @@ fn description(
     description.to_string()
 }
 
-/// The lowest cost so far, from evaluation 1 to the last. Readers tell runs apart by that 1.
-fn improvements(outcome: &Outcome) -> Option<Vec<(u64, f64)>> {
-    let mut points = vec![(1, outcome.trace.first().map(|point| point.1).or(outcome.cost)?)];
+/// The best cost so far, from evaluation 1 to the last. Readers tell runs apart by that 1, so a
+/// run whose first known cost comes later starts with the worst cost that there is.
+fn improvements(outcome: &Outcome, direction: Direction) -> Option<Vec<(u64, f64)>> {
+    let untraced = outcome.cost.map(|cost| (outcome.evaluations.unwrap_or(1), cost));
+    let (first_at, first_cost) = outcome.trace.first().copied().or(untraced)?;
+    let worst = if direction == Direction::Higher { f64::NEG_INFINITY } else { f64::INFINITY };
+    let mut points = match first_at {
+        0 | 1 => vec![(1, first_cost)],
+        _ => vec![(1, worst), (first_at, first_cost)],
+    };
     let end = outcome.evaluations.map(|last| (last, f64::INFINITY));
     for (at, cost) in outcome.trace.iter().copied().chain(end) {
         let (previous, lowest) = points[points.len() - 1];

@@ -13,16 +13,31 @@ pub struct Mean {
 
 pub fn average(values: &[f64]) -> f64 {
     let (count, first) = (values.len() as f64, values.first().copied().unwrap_or(f64::NAN));
-    let plain = values.iter().sum::<f64>() / count;
+    let mut plain = values.iter().sum::<f64>() / count;
+    if !plain.is_finite() {
+        // The sum may overflow where the mean does not.
+        plain = values.iter().map(|value| value / count).sum();
+    }
     // Equal values must give that very value, and so a spread of exactly zero.
     if values.iter().all(|&value| value == first) { first } else { plain }
 }
 
 /// The sample standard deviation.
 pub fn deviation(values: &[f64]) -> f64 {
+    if values.len() < 2 {
+        return f64::NAN;
+    }
     let centre = average(values);
-    let squares: f64 = values.iter().map(|value| (value - centre) * (value - centre)).sum();
-    if values.len() < 2 { f64::NAN } else { (squares / (values.len() - 1) as f64).sqrt() }
+    let in_units_of = |unit: f64| {
+        let distances = values.iter().map(|value| value / unit - centre / unit);
+        let squares: f64 = distances.map(|distance| distance * distance).sum();
+        unit * (squares / (values.len() - 1) as f64).sqrt()
+    };
+    match in_units_of(1.0) {
+        // Squares overflow long before the values do.
+        f64::INFINITY => in_units_of(values.iter().fold(0.0, |most, value| value.abs().max(most))),
+        plain => plain,
+    }
 }
 
 /// Interpolates linearly, as NumPy and R do by default.
@@ -30,7 +45,11 @@ pub fn quantile(sorted: &[f64], share: f64) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
     let place = share * last as f64;
     let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
-    if below == above { below } else { below + place.fract() * (above - below) }
+    match above - below {
+        _ if below == above => below,
+        f64::INFINITY => below * (1.0 - place.fract()) + above * place.fract(),
+        gap => below + place.fract() * gap,
+    }
 }
 
 impl Mean {
@@ -41,10 +60,13 @@ impl Mean {
 
     /// The difference of two independent estimates, with Welch's degrees of freedom.
     pub fn minus(self, other: Self) -> Self {
-        let (a, b) = (self.error * self.error, other.error * other.error);
+        // The squares of huge errors are squared again, and would overflow.
+        let largest = self.error.max(other.error);
+        let unit = if largest > 1e50 { largest } else { 1.0 };
+        let [a, b] = [self.error, other.error].map(|error| (error / unit) * (error / unit));
         let df = (a + b) * (a + b) / (a * a / self.df + b * b / other.df);
         let df = if df.is_nan() { self.df.min(other.df) } else { df };
-        Self { value: self.value - other.value, error: (a + b).sqrt(), df }
+        Self { value: self.value - other.value, error: unit * (a + b).sqrt(), df }
     }
 
     pub fn interval(self, alpha: f64) -> Interval {

@@ -66,8 +66,12 @@ fn segment(from: (f64, f64), to: (f64, f64), colour: &str, width: f64) -> Markup
 
 /// At most `length` characters, cut in the middle, and none that XML forbids.
 fn shorten(text: &str, length: usize) -> String {
-    let characters: Vec<char> =
-        text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let allowed = |c: char| match c {
+        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => ' ',
+        _ => c,
+    };
+    let characters: Vec<char> = text.chars().map(allowed).collect();
     if characters.len() <= length {
         return characters.into_iter().collect();
     }

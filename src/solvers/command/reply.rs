@@ -1,6 +1,9 @@
 //! From a program's output to a [`Reply`].
 
+use std::borrow::Cow;
+
 use regex::Regex;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::model::{Reply, Status};
@@ -54,11 +57,7 @@ impl Reader {
     }
 
     pub fn read(&self, output: &str) -> Result<Reply, String> {
-        let last = output
-            .lines()
-            .map(str::trim)
-            .rfind(|line| !line.is_empty())
-            .ok_or("it printed nothing")?;
+        let last = &*last_line(output).ok_or("it printed nothing")?;
         let text = |text: &str| Value::String(text.to_owned());
         let fields: Vec<(String, Value)> = match self {
             Self::LastLine if last.starts_with('{') => {
@@ -99,6 +98,17 @@ impl Reader {
         reply.extras.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(reply)
     }
+}
+
+/// The last line as a terminal would show it: a progress bar redraws its line after a `\r`, and
+/// may erase or colour it with escape codes.
+fn last_line(output: &str) -> Option<Cow<'_, str>> {
+    let whole = output.lines().map(str::trim).rfind(|line| !line.is_empty())?;
+    if !whole.contains(['\r', '\x1b']) || serde_json::from_str::<IgnoredAny>(whole).is_ok() {
+        return Some(whole.into());
+    }
+    let shown = |line| console::strip_ansi_codes(line).trim().to_owned();
+    output.rsplit(['\n', '\r']).map(shown).find(|line| !line.is_empty()).map(Cow::Owned)
 }
 
 fn set(reply: &mut Reply, name: String, value: &Value) -> Result<(), String> {
