@@ -12,6 +12,7 @@ compile_error!("trialgrid needs a Unix system; on Windows, use WSL");
 
 mod analysis;
 mod cli;
+mod clock;
 mod error;
 mod experiment;
 mod math;

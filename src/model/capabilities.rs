@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Budget, Invalid, Param, Params, Problem};
+use super::{Alarm, Budget, Invalid, Param, Params, Problem};
 use crate::rng::Rng;
 
 /// How the number that guides a search relates to the problem's cost.
@@ -115,8 +115,16 @@ pub trait Sampler<Gene> {
     /// Stretches of the genome that do not affect each other, and can be selected apart.
     fn parts(&self) -> Vec<Range<usize>>;
 
-    /// Sets `costs[part][individual]` from `samples` samples for each genome.
-    fn judge(&mut self, genomes: &[&[Gene]], samples: u64, rng: &mut Rng, costs: &mut [Vec<f64>]);
+    /// Sets `costs[part][individual]` from `samples` samples for each genome. `None` if it gave
+    /// up because `alarm` rang.
+    fn judge(
+        &mut self,
+        genomes: &[&[Gene]],
+        samples: u64,
+        rng: &mut Rng,
+        costs: &mut [Vec<f64>],
+        alarm: Alarm<'_>,
+    ) -> Option<()>;
 }
 
 /// One way to extend a partial solution.

@@ -19,5 +19,5 @@ pub use outside::{Exposed, Locator, Reply};
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};
 pub use solver::{Solver, Traits};
-pub use trial::{Budget, Control, Replay, Trial};
+pub use trial::{Alarm, Budget, Control, Replay, Trial};
 pub use value::{InputFile, Invalid, Params, Value};

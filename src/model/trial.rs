@@ -2,9 +2,10 @@
 //! miscount or overrun.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Cost, Outcome, Problem, Status};
+use crate::clock;
 use crate::rng::Rng;
 
 /// Changes up to this many are all traced; later ones are merged when less than 2% apart.
@@ -20,7 +21,7 @@ pub struct Budget {
     pub evaluations: Option<u64>,
     /// The most samples that a search under noisy fitness draws.
     pub(crate) samples: Option<u64>,
-    /// The longest wall time.
+    /// The longest wall time, without the time for which the process is suspended.
     pub seconds: Option<f64>,
 }
 
@@ -36,6 +37,30 @@ pub struct Control<'a> {
 #[derive(Clone, Copy)]
 pub struct Replay {
     pub timeout_at: Option<u64>,
+}
+
+/// Tells a long step of a solver that it should give up.
+#[derive(Clone, Copy)]
+pub struct Alarm<'a> {
+    deadline: Option<Duration>,
+    interrupt: &'a AtomicBool,
+}
+
+impl Alarm<'_> {
+    /// A loop whose turns take nanoseconds asks once in this many.
+    pub(crate) const STRIDE: u64 = 1 << 14;
+
+    #[cfg(test)]
+    pub(crate) fn never() -> Self {
+        static UNSET: AtomicBool = AtomicBool::new(false);
+        Self { deadline: None, interrupt: &UNSET }
+    }
+
+    /// Once true, it stays true.
+    pub(crate) fn rings(self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|deadline| clock::now() >= deadline)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +85,10 @@ pub struct Trial<'a, P: Problem> {
     /// Evaluations below this number need no further check.
     checkpoint: u64,
     stride: u64,
-    started: Instant,
+    /// The clock's beat at the last check. A stride that suited quick evaluations would
+    /// otherwise run on for minutes once they turn slow.
+    beat: u64,
+    started: Duration,
     last_check: Duration,
     stop: Option<Stop>,
     best: Option<(P::Cost, P::Solution)>,
@@ -79,7 +107,8 @@ impl<'a, P: Problem> Trial<'a, P> {
             samples: 0,
             checkpoint: 0,
             stride: 1,
-            started: Instant::now(),
+            beat: clock::beats(),
+            started: clock::now(),
             last_check: Duration::ZERO,
             stop: None,
             best: None,
@@ -103,7 +132,8 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[inline]
     #[must_use]
     pub fn spend(&mut self) -> bool {
-        let allowed = self.evaluations < self.checkpoint || self.check_limits();
+        let is_early = self.evaluations < self.checkpoint && self.beat == clock::beats();
+        let allowed = is_early || self.check_limits();
         self.evaluations += u64::from(allowed);
         allowed
     }
@@ -124,6 +154,22 @@ impl<'a, P: Problem> Trial<'a, P> {
             self.samples = total;
         }
         allowed
+    }
+
+    pub(crate) fn alarm(&self) -> Alarm<'a> {
+        let seconds = self.budget.seconds.filter(|_| self.control.replay.is_none());
+        let deadline = seconds.map(|limit| self.started + Duration::from_secs_f64(limit));
+        Alarm { deadline, interrupt: self.control.interrupt }
+    }
+
+    /// Ends the trial after the alarm broke off a step, and takes back what
+    /// [`Trial::spend_samples`] paid for it. A replay then stops before that step, with the same
+    /// answer.
+    pub(crate) fn abandon_samples(&mut self, count: u64, samples: u64) {
+        self.evaluations -= count;
+        self.samples -= count.saturating_mul(samples);
+        let is_interrupted = self.control.interrupt.load(Ordering::Relaxed);
+        self.end(if is_interrupted { Stop::Interrupted } else { Stop::Timeout });
     }
 
     /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
@@ -171,7 +217,8 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[cold]
     fn check_limits(&mut self) -> bool {
         let reached = |limit: Option<u64>| limit.is_some_and(|limit| self.evaluations >= limit);
-        let elapsed = self.started.elapsed();
+        self.beat = clock::beats();
+        let elapsed = clock::now().saturating_sub(self.started);
         let late = match self.control.replay {
             Some(replay) => reached(replay.timeout_at),
             // One evaluation is always allowed, so that every trial has an answer.
@@ -190,7 +237,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         if self.stop.is_some() {
             return false;
         }
-        let quick = elapsed - self.last_check < CHECK_PERIOD;
+        let quick = elapsed.saturating_sub(self.last_check) < CHECK_PERIOD;
         self.stride = if quick { (self.stride * 4).min(1 << 16) } else { self.stride.div_ceil(2) };
         self.last_check = elapsed;
         self.set_checkpoint();

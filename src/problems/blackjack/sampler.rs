@@ -8,7 +8,7 @@ use super::play::round;
 use super::play::shoe::Shoe;
 use super::rules::Rules;
 use super::table::{Action, first_row};
-use crate::model::Sampler;
+use crate::model::{Alarm, Sampler};
 use crate::rng::{Rng, derive};
 
 /// Plays the round with the address `key`, which starts with the player's `cards` against the
@@ -119,7 +119,14 @@ impl Sampler<u8> for Dealer {
         (0..self.rules.columns()).map(|column| column * rows..(column + 1) * rows).collect()
     }
 
-    fn judge(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
+    fn judge(
+        &mut self,
+        genomes: &[&[u8]],
+        hands: u64,
+        rng: &mut Rng,
+        costs: &mut [Vec<f64>],
+        alarm: Alarm<'_>,
+    ) -> Option<()> {
         let rows = self.rules.rows();
         let weight = |start: &Start| {
             let mut votes = [0.0; Action::ALL.len()];
@@ -148,6 +155,9 @@ impl Sampler<u8> for Dealer {
                 .zip(&counts)
                 .flat_map(|(start, &count)| (0..count).map(move |_| start));
             for (start, number) in rounds.zip(0..) {
+                if number % Alarm::STRIDE == 0 && alarm.rings() {
+                    return None;
+                }
                 let costs = &mut costs[start.column][64 * group..];
                 let mut waiting = u64::MAX >> (64 - genomes.len());
                 while waiting != 0 {
@@ -166,5 +176,6 @@ impl Sampler<u8> for Dealer {
                 }
             }
         }
+        Some(())
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Ga;
 use super::selection::{Selector, rank_elite};
-use crate::model::{Breeding, Budget, Kind, Param, Sampler, Trial};
+use crate::clock;
+use crate::model::{Alarm, Breeding, Budget, Kind, Param, Sampler, Trial};
 use crate::rng::Rng;
 
 /// Samples for each individual in an average generation, where no budget of samples sets it.
@@ -69,13 +70,16 @@ pub fn evolve<P: Breeding>(
     let mut costs = vec![vec![0.0; ga.size]; parts.len()];
     let mut votes = Votes::new(genomes[0].len());
     trial.recommend(problem.decode(breeder, &genomes[0]));
+    let alarm = trial.alarm();
     for generation in 0..schedule.generations {
         let samples = schedule.samples(generation);
         if !trial.spend_samples(ga.size as u64, samples) {
             return;
         }
         let views: Vec<&[P::Gene]> = genomes.iter().map(Vec::as_slice).collect();
-        sampler.judge(&views, samples, &mut trial.rng, &mut costs);
+        if sampler.judge(&views, samples, &mut trial.rng, &mut costs, alarm).is_none() {
+            return trial.abandon_samples(ga.size as u64, samples);
+        }
         let totals: Vec<f64> =
             (0..ga.size).map(|index| costs.iter().map(|part| part[index]).sum()).collect();
         let mut fittest = Vec::new();
@@ -87,7 +91,11 @@ pub fn evolve<P: Breeding>(
         } else {
             vec![(0..best.len(), &totals)]
         };
-        genomes = breed(ga, problem, breeder, &genomes, &units, &mut trial.rng);
+        let Some(children) = breed(ga, problem, breeder, &genomes, &units, &mut trial.rng, alarm)
+        else {
+            return trial.abandon_samples(ga.size as u64, samples);
+        };
+        genomes = children;
         let answer = match ga.params.text("recommend") {
             Some("vote") => votes.count(&genomes, generation),
             _ => best,
@@ -99,6 +107,7 @@ pub fn evolve<P: Breeding>(
 /// A stretch of the genome that is selected on its own, and each individual's cost there.
 type Unit<'a> = (Range<usize>, &'a [f64]);
 
+/// `None` if it gave up because `alarm` rang.
 fn breed<P: Breeding>(
     ga: &Ga,
     problem: &P,
@@ -106,16 +115,25 @@ fn breed<P: Breeding>(
     genomes: &[Vec<P::Gene>],
     units: &[Unit<'_>],
     rng: &mut Rng,
-) -> Vec<Vec<P::Gene>> {
+    alarm: Alarm<'_>,
+) -> Option<Vec<Vec<P::Gene>>> {
     // Each parent is assembled from the parts that won their own selections.
     let mut parents = [genomes.to_vec(), genomes.to_vec()];
     let mut selector = Selector::new(ga.selection);
     let mut elite = Vec::new();
+    let mut beat = clock::beats();
     for (genes, costs) in units {
         selector.prepare(costs);
         rank_elite(costs, ga.elitism, &mut elite);
         for side in &mut parents {
             for (index, parent) in side.iter_mut().enumerate() {
+                // One pick of a huge tournament takes milliseconds.
+                if beat != clock::beats() {
+                    beat = clock::beats();
+                    if alarm.rings() {
+                        return None;
+                    }
+                }
                 let source = elite.get(index).copied().unwrap_or_else(|| selector.pick(costs, rng));
                 parent[genes.clone()].copy_from_slice(&genomes[source][genes.clone()]);
             }
@@ -130,7 +148,7 @@ fn breed<P: Breeding>(
             problem.mutate(breeder, child, rng);
         }
     }
-    children
+    Some(children)
 }
 
 /// A majority vote on each gene over all generations, the later ones counting more.

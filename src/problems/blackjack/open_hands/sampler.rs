@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::exact::chance_of_deal;
 use super::player_result;
-use crate::model::Sampler;
+use crate::model::{Alarm, Sampler};
 use crate::problems::blackjack::hand::{COLUMNS, Hand, RANKS, ROWS};
 use crate::problems::blackjack::sampler::apportion;
 use crate::rng::Rng;
@@ -39,7 +39,14 @@ impl Sampler<u8> for Dealer {
         (0..COLUMNS).map(|column| column * ROWS..(column + 1) * ROWS).collect()
     }
 
-    fn judge(&mut self, genomes: &[&[u8]], hands: u64, rng: &mut Rng, costs: &mut [Vec<f64>]) {
+    fn judge(
+        &mut self,
+        genomes: &[&[u8]],
+        hands: u64,
+        rng: &mut Rng,
+        costs: &mut [Vec<f64>],
+        alarm: Alarm<'_>,
+    ) -> Option<()> {
         let starts = self.starts(genomes, hands, rng);
         let seed = rng.word();
         for (group, genomes) in genomes.chunks(64).enumerate() {
@@ -50,13 +57,20 @@ impl Sampler<u8> for Dealer {
                 });
                 let everyone = u64::MAX >> (64 - genomes.len());
                 let seed = crate::rng::derive(seed, column as u64);
-                let wins =
-                    play_column(column, &starts[column * ROWS..][..ROWS], &hitters, everyone, seed);
+                let wins = play_column(
+                    column,
+                    &starts[column * ROWS..][..ROWS],
+                    &hitters,
+                    everyone,
+                    seed,
+                    alarm,
+                )?;
                 for (cost, wins) in costs[64 * group..][..genomes.len()].iter_mut().zip(wins) {
                     *cost = -(wins as f64);
                 }
             }
         }
+        Some(())
     }
 }
 
@@ -85,13 +99,17 @@ fn play_column(
     hitters: &[u64; ROWS],
     everyone: u64,
     seed: u64,
-) -> [u64; 64] {
+    alarm: Alarm<'_>,
+) -> Option<[u64; 64]> {
     let dealer = Hand::of_column(column);
     let rng = &mut Rng::new(seed);
     // Bit `i` of plane `p` is bit `p` of individual `i`'s count.
     let mut planes = [0u64; 64];
     for (row, &count) in starts.iter().enumerate() {
-        for _ in 0..count {
+        for number in 0..count {
+            if number % Alarm::STRIDE == 0 && alarm.rings() {
+                return None;
+            }
             let to_beat = dealer.dealer_result(|| draw(rng));
             let (mut hand, mut playing, mut winners) = (Hand::of_row(row), everyone, 0);
             // Cards come until a bust, whoever takes them, so that all groups meet the same ones.
@@ -109,5 +127,6 @@ fn play_column(
             }
         }
     }
-    std::array::from_fn(|i| planes.iter().rev().fold(0, |count, plane| count << 1 | plane >> i & 1))
+    let wins = |i| planes.iter().rev().fold(0, |count, plane| count << 1 | plane >> i & 1);
+    Some(std::array::from_fn(wins))
 }

@@ -21,12 +21,10 @@ fn a_population_plays_by_the_rules_and_on_the_same_cards() {
         let genomes: Vec<Vec<u8>> = tables.iter().cycle().take(69).map(genes).collect();
         let views: Vec<&[u8]> = genomes.iter().map(Vec::as_slice).collect();
         let mut costs = vec![vec![0.0; 69]; game.rules.columns()];
-        game.sampler(&Params::default()).unwrap().judge(
-            &views,
-            250_000,
-            &mut Rng::new(2),
-            &mut costs,
-        );
+        game.sampler(&Params::default())
+            .unwrap()
+            .judge(&views, 250_000, &mut Rng::new(2), &mut costs, crate::model::Alarm::never())
+            .unwrap();
         let mean =
             |index: usize| -costs.iter().map(|column| column[index]).sum::<f64>() / 250_000.0;
         for (index, table) in tables.iter().enumerate() {
