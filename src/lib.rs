@@ -23,6 +23,7 @@ mod registry;
 mod report;
 mod rng;
 mod runner;
+mod signals;
 mod solvers;
 mod stats;
 mod store;

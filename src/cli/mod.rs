@@ -14,12 +14,12 @@ mod show;
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 use crate::registry::Registry;
+use crate::signals::{INTERRUPTED, interrupt_flag};
 use crate::text::{print, set_quiet, tell};
 
 const EXAMPLES: &str = "Examples:
@@ -94,7 +94,7 @@ enum Command {
 enum Exit {
     Done = 0,
     Failed = 1,
-    Interrupted = 130,
+    Interrupted = INTERRUPTED as isize,
 }
 
 /// Runs the command line with the problems and solvers of `registry`.
@@ -147,23 +147,4 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         Command::Lizard(command) => command.run(),
         Command::Blackjack(command) => command.run(registry),
     }
-}
-
-/// A flag that Ctrl-C or SIGTERM sets. A second Ctrl-C ends the process at once.
-fn interrupt_flag() -> Result<Arc<AtomicBool>> {
-    use signal_hook::{consts, flag};
-    let interrupt = Arc::new(AtomicBool::new(false));
-    let register = || -> std::io::Result<()> {
-        flag::register_conditional_shutdown(
-            consts::SIGINT,
-            Exit::Interrupted as i32,
-            interrupt.clone(),
-        )?;
-        for signal in [consts::SIGINT, consts::SIGTERM] {
-            flag::register(signal, interrupt.clone())?;
-        }
-        Ok(())
-    };
-    register().map_err(|error| Error::Failed(format!("cannot handle signals: {error}")))?;
-    Ok(interrupt)
 }

@@ -1,10 +1,11 @@
 //! The cells of an experiment, and the identity of every trial.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::identity::{self, TrialId};
 use crate::model::metric::{Direction, Role};
-use crate::model::{Budget, Metric, Params, Samples, Traits};
+use crate::model::{Budget, InputFile, Metric, Params, Samples, Traits};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
 
@@ -25,11 +26,30 @@ pub struct ProblemCell {
     pub instances: Vec<InstanceCell>,
     /// Shared by all problems of a kind.
     pub solvers: Arc<[SolverCell]>,
+    /// By the key of each solver that has any.
+    pub files: BTreeMap<u64, ProblemFiles>,
+}
+
+/// The files that a command names through a problem's `params`.
+pub struct ProblemFiles {
+    files: Vec<Arc<InputFile>>,
+    /// Stands for them and the solver together.
+    key: u64,
+}
+
+impl ProblemFiles {
+    /// `None` if there are none.
+    pub(super) fn new(solver: &SolverCell, files: Vec<Arc<InputFile>>) -> Option<Self> {
+        let key = || derive(solver.key, identity::key(files.iter().map(|file| &file.digest)));
+        (!files.is_empty()).then(key).map(|key| Self { files, key })
+    }
 }
 
 pub struct InstanceCell {
     pub name: String,
     pub problem: SharedProblem,
+    /// The file that commands get as `{instance}`.
+    pub file: Option<Arc<InputFile>>,
     /// Both stand for the master seed and for content: all of it, and the part that seeds use.
     pub key: u64,
     pub seed_key: u64,
@@ -56,9 +76,20 @@ pub struct Series<'a> {
     pub instance: &'a InstanceCell,
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
     pub fn key(&self) -> u64 {
-        derive(self.solver.key, self.instance.key)
+        derive(self.problem.key_of(self.solver), self.instance.key)
+    }
+
+    /// The program of a command, and the files that its command line names.
+    pub fn command_files(self) -> impl Iterator<Item = &'a InputFile> {
+        self.problem.command_files(self.solver)
+    }
+
+    /// All files that a command's trial depends on.
+    pub fn files(self) -> impl Iterator<Item = &'a InputFile> {
+        let others = self.solver.params.files("files").iter().chain(&self.instance.file);
+        self.command_files().chain(others.map(Arc::as_ref))
     }
 
     pub fn seed(&self, repetition: u32) -> u32 {
@@ -78,6 +109,20 @@ impl Series<'_> {
 }
 
 impl ProblemCell {
+    /// Stands for a solver as it runs on this problem.
+    pub fn key_of(&self, solver: &SolverCell) -> u64 {
+        self.files.get(&solver.key).map_or(solver.key, |files| files.key)
+    }
+
+    /// See [`Series::command_files`].
+    pub fn command_files<'a>(
+        &'a self,
+        solver: &'a SolverCell,
+    ) -> impl Iterator<Item = &'a InputFile> {
+        let through_params = self.files.get(&solver.key).into_iter().flat_map(|own| &own.files);
+        solver.solver.files().iter().chain(through_params).map(Arc::as_ref)
+    }
+
     pub fn has_target(&self) -> bool {
         self.instances.iter().any(|instance| instance.problem.has_target())
     }

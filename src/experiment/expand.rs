@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::budget;
-use super::cells::{InstanceCell, ProblemCell, SolverCell};
-use super::identity::{key, solver_key};
+use super::cells::{InstanceCell, ProblemCell, ProblemFiles, SolverCell};
+use super::identity::{SolverKeys, key};
 use super::inputs::Inputs;
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::Result;
 use crate::model::metric::Direction;
-use crate::model::{Instance, Param, Value};
+use crate::model::{InputFile, Instance, Param, Value};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::text::grouped;
 
@@ -97,8 +97,9 @@ impl Expansion<'_> {
                 .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
             instances += (made.len() as u64).saturating_sub(planned * each);
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+            let files = resolved.params.files("files");
             let instances: Vec<_> =
-                made.into_iter().map(|made| self.instance(kind, made)).collect();
+                made.into_iter().map(|made| self.instance(kind, made, files)).collect();
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
             let twin = unique.admit(&label, content, &section.kind_span)?;
             if let Some(first) = &twin {
@@ -107,7 +108,10 @@ impl Expansion<'_> {
                 ));
             }
             let (solvers, origins) = &solvers_by_kind[kind.name];
+            let (placeholders, mut files) = (resolved.params.table("params"), BTreeMap::new());
             for (solver, (table, point)) in solvers.iter().zip(origins) {
+                let named = solver.solver.files_through(&placeholders, &mut self.inputs);
+                files.extend(ProblemFiles::new(solver, named).map(|own| (solver.key, own)));
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
                 instances
                     .iter()
@@ -128,15 +132,24 @@ impl Expansion<'_> {
                 samples: kind.samples,
                 instances,
                 solvers: solvers.clone(),
+                files,
             });
         }
         Ok(problems)
     }
 
-    fn instance(&self, kind: &ProblemKind, made: Instance<SharedProblem>) -> InstanceCell {
+    /// `files` are the problem's, sorted by name. An instance that is one of them has its name.
+    fn instance(
+        &self,
+        kind: &ProblemKind,
+        made: Instance<SharedProblem>,
+        files: &[Arc<InputFile>],
+    ) -> InstanceCell {
         let seed = self.seed.to_string();
         let [key, seed_key] = made.problem.identities().map(|text| key([&seed, kind.name, &text]));
-        InstanceCell { name: made.name, problem: made.problem, key, seed_key }
+        let place = files.binary_search_by(|file| file.name.cmp(&made.name));
+        let file = place.ok().map(|place| files[place].clone());
+        InstanceCell { name: made.name, problem: made.problem, file, key, seed_key }
     }
 
     fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
@@ -144,7 +157,7 @@ impl Expansion<'_> {
         let mut unique = Unique::new(self.source, "solver");
         for (table, section) in self.solvers.iter_mut().enumerate() {
             let Some(kind) = problem.solver(&section.kind) else { continue };
-            let mut labels = HashSet::new();
+            let (mut labels, mut keys) = (HashSet::new(), SolverKeys::default());
             let own = section.declared(&kind.params);
             let declared = [&own[..], &self.budget_params].concat();
             for point in section.grid.points(self.source, &declared)? {
@@ -166,7 +179,7 @@ impl Expansion<'_> {
                 let (name, kind, key) = (
                     section.name.clone(),
                     kind.name,
-                    solver_key(kind.name, &kind.params, &params, &solver.digests()),
+                    keys.key(kind.name, &kind.params, &params, solver.files()),
                 );
                 if let Some(first) = unique.admit(&label, key, &section.kind_span)? {
                     let title =

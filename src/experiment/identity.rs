@@ -1,38 +1,85 @@
 //! Seeds and ids. They derive from content alone: no label or position enters.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 
-use crate::model::{Param, Params, Value};
+use crate::model::{FileList, InputFile, Param, Params, Value};
 use crate::rng::derive;
 
 /// The first 64 bits of the BLAKE3 digest of `parts`, each preceded by its length.
 pub fn key<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> u64 {
-    let mut hasher = blake3::Hasher::new();
-    for part in parts {
-        hasher.update(&(part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part.as_ref().as_bytes());
-    }
-    let mut bytes = [0; 8];
-    hasher.finalize_xof().fill(&mut bytes);
-    u64::from_le_bytes(bytes)
+    Key::default().with(parts).finish()
 }
 
-/// Stands for a solver's kind, parameters and budget. A file counts by its content, and a
-/// parameter that was added later does not count while it has its former value.
-pub fn solver_key(kind: &str, declared: &[Param], params: &Params, digests: &[&str]) -> u64 {
-    let pair = |(name, value): (&str, &Value)| match value {
-        Value::File(file) => format!("{name}={}", file.digest),
-        Value::Files(files) => {
-            files.1.iter().fold(format!("{name}="), |text, file| text + &file.digest)
+#[derive(Clone, Default)]
+struct Key(blake3::Hasher);
+
+impl Key {
+    fn with<S: AsRef<str>>(mut self, parts: impl IntoIterator<Item = S>) -> Self {
+        for part in parts {
+            self.0.update(&(part.as_ref().len() as u64).to_le_bytes());
+            self.0.update(part.as_ref().as_bytes());
         }
-        value => format!("{name}={value}"),
-    };
-    let counts = |&(name, value): &(&str, &Value)| {
-        declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
-    };
-    let mut pairs: Vec<String> = params.iter().filter(counts).map(pair).collect();
-    pairs.sort();
-    key([kind].into_iter().chain(pairs.iter().map(String::as_str)).chain(digests.iter().copied()))
+        self
+    }
+
+    fn finish(self) -> u64 {
+        let mut bytes = [0; 8];
+        self.0.finalize_xof().fill(&mut bytes);
+        u64::from_le_bytes(bytes)
+    }
+}
+
+/// Makes the keys of the cells of one solver table.
+#[derive(Default)]
+pub struct SolverKeys {
+    /// Keys as they stand after the table's list of files, by the parts that precede it. A long
+    /// list is then hashed once, and not for every cell.
+    after_files: HashMap<Vec<String>, Key>,
+}
+
+impl SolverKeys {
+    const MOST_REMEMBERED: usize = 4096;
+
+    /// Stands for a solver's kind, parameters and budget, and the `files` of its command. A file
+    /// counts by its content, and a parameter that was added later does not count while it has
+    /// its former value.
+    pub fn key(
+        &mut self,
+        kind: &str,
+        declared: &[Param],
+        params: &Params,
+        files: &[Arc<InputFile>],
+    ) -> u64 {
+        let counts = |&(name, value): &(&str, &Value)| {
+            declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
+        };
+        let mut pairs: Vec<(String, Option<&FileList>)> = Vec::new();
+        for (name, value) in params.iter().filter(counts) {
+            pairs.push(match value {
+                Value::File(file) => (format!("{name}={}", file.digest), None),
+                Value::Files(list) => (format!("{name}="), Some(list)),
+                value => (format!("{name}={value}"), None),
+            });
+        }
+        pairs.sort_by(|a, b| a.0.cmp(&b.0));
+        let spell = |(text, list): &(String, Option<&FileList>)| {
+            let files = list.iter().flat_map(|list| &list.files);
+            files.fold(text.clone(), |text, file| text + &file.digest)
+        };
+        let shared = pairs.iter().position(|pair| pair.1.is_some()).map_or(0, |place| place + 1);
+        let (head, tail) = pairs.split_at(shared);
+        if self.after_files.len() == Self::MOST_REMEMBERED {
+            self.after_files.clear();
+        }
+        let start = self
+            .after_files
+            .entry(head.iter().map(|pair| pair.0.clone()).collect())
+            .or_insert_with(|| Key::default().with([kind]).with(head.iter().map(spell)));
+        let digests = files.iter().map(|file| &file.digest);
+        start.clone().with(tail.iter().map(spell)).with(digests).finish()
+    }
 }
 
 /// The seed of a repetition (from 1). It lies in `1..2^31`, which any program accepts, and two

@@ -1,15 +1,15 @@
 //! The files that an experiment names. Those that trialgrid reads itself are kept whole; those
 //! of commands are only digested.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{InputFile, Locator};
+use super::program;
+use crate::model::{InputFile, Locator, Tracking};
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_MATCHES: usize = 1_000_000;
@@ -21,8 +21,10 @@ pub struct Listing {
     pub folder: PathBuf,
     /// The BLAKE3 digest of each file by its name; that of a program is under `program:NAME`.
     pub inputs: BTreeMap<String, String>,
-    /// The files that each pattern matched.
+    /// The files that each pattern matched; those of a Python module are under `module:NAME`.
     pub globs: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub tracking: Tracking,
 }
 
 /// Finds files by the name that an experiment gives them, and remembers them.
@@ -32,21 +34,20 @@ pub struct Inputs {
     copies: Option<PathBuf>,
     /// By name, and by whether the content is kept.
     pub(super) files: BTreeMap<(String, bool), Arc<InputFile>>,
+    /// The words of commands that have turned out to be no files.
+    no_files: HashSet<String>,
 }
 
 impl Inputs {
     /// Names are paths relative to `folder`.
     pub fn relative_to(folder: &Path) -> Self {
         let folder = std::path::absolute(Path::new(".").join(folder)).unwrap_or_default();
-        Self {
-            listing: Listing { folder, ..Listing::default() },
-            copies: None,
-            files: BTreeMap::new(),
-        }
+        let listing = Listing { folder, tracking: Tracking::Thorough, ..Listing::default() };
+        Self { listing, copies: None, files: BTreeMap::new(), no_files: HashSet::new() }
     }
 
     pub fn stored(copies: PathBuf, listing: Listing) -> Self {
-        Self { listing, copies: Some(copies), files: BTreeMap::new() }
+        Self { listing, copies: Some(copies), files: BTreeMap::new(), no_files: HashSet::new() }
     }
 
     /// Follows an experiment's `folder` key. A stored listing has followed it already.
@@ -89,7 +90,7 @@ impl Inputs {
             return Ok(file.clone());
         }
         let hash = |bytes: &[u8]| blake3::hash(bytes).to_hex().to_string();
-        let (bytes, digest) = if let Some(copies) = &self.copies {
+        let file = if let Some(copies) = &self.copies {
             let digest =
                 self.listing.inputs.get(name).filter(|d| d.bytes().all(|b| b.is_ascii_hexdigit()));
             let digest =
@@ -102,27 +103,20 @@ impl Inputs {
                     copy.display()
                 ));
             }
-            (bytes, digest.clone())
+            InputFile::new(name, path, digest.clone(), bytes)
         } else {
-            let explain = |error| {
-                format!("{}: {error}; paths are relative to the experiment file", path.display())
+            let file = match kept {
+                true => read_limited(&path, MAX_BYTES)
+                    .map(|bytes| InputFile::new(name, path.clone(), hash(&bytes), Some(bytes))),
+                false => InputFile::digested(name, path.clone()),
             };
-            let bytes =
-                kept.then(|| read_limited(&path, MAX_BYTES)).transpose().map_err(explain)?;
-            let digest = bytes
-                .as_deref()
-                .map_or_else(|| digest_of(&path), |bytes| Ok(hash(bytes)))
-                .map_err(explain)?;
-            self.listing.inputs.insert(name.to_owned(), digest.clone());
-            (bytes, digest)
+            let file = file.map_err(|error| {
+                format!("{}: {error}; paths are relative to the experiment file", path.display())
+            })?;
+            self.listing.inputs.insert(name.to_owned(), file.digest.clone());
+            file
         };
-        let file = Arc::new(InputFile {
-            name: name.to_owned(),
-            path,
-            kept,
-            bytes: bytes.unwrap_or_default(),
-            digest,
-        });
+        let file = Arc::new(file);
         self.files.insert(key, file.clone());
         Ok(file)
     }
@@ -133,40 +127,56 @@ impl Locator for Inputs {
         &self.listing.folder
     }
 
+    fn tracking(&self) -> Tracking {
+        self.listing.tracking
+    }
+
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
-        let local = self.listing.folder.join(name);
-        let on_path = std::env::var_os("PATH").filter(|_| !name.contains('/')).unwrap_or_default();
-        let mut places = std::env::split_paths(&on_path)
-            .filter(|place| place.is_absolute())
-            .map(|place| place.join(name));
-        let runs = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-        };
-        let path = places.find(runs).unwrap_or(local);
-        if self.copies.is_none() && !runs(&path) {
-            return Err(match path.is_file() {
-                true => format!(
-                    "the program `{name}` is not executable; use chmod +x, or name its interpreter"
-                ),
-                false => format!(
-                    "the program `{name}` is not found on PATH or beside the experiment file; \
-                     install it or correct the name"
-                ),
-            });
+        let key = (format!("{}{name}", InputFile::PROGRAM), false);
+        if let Some(known) = self.files.get(&key) {
+            return Ok(known.clone());
         }
-        self.add(&format!("program:{name}"), path, false)
+        let path = program::locate(name, &self.listing.folder);
+        if self.copies.is_none() {
+            program::check(name, &path)?;
+        }
+        self.add(&key.0, path, false)
     }
 
     fn file(&mut self, name: &str) -> Option<Arc<InputFile>> {
+        if self.no_files.contains(name) {
+            return None;
+        }
         let path = self.listing.folder.join(name);
-        let special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root));
-        (self.copies.is_some() || !special && path.is_file())
-            .then(|| self.add(name, path, false).ok())?
+        // Shared memory holds ordinary files, and often a job's whole folder.
+        let is_special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root))
+            && !path.starts_with("/dev/shm");
+        let may_exist = self.copies.is_some() || !is_special && path.is_file();
+        let file = may_exist.then(|| self.add(name, path, false).ok()).flatten();
+        if file.is_none() {
+            self.no_files.insert(name.to_owned());
+        }
+        file
+    }
+
+    fn python_module(&mut self, name: &str, subfolders: &[String]) -> Vec<Arc<InputFile>> {
+        let key = [&[format!("module:{name}")], subfolders].concat().join(" ");
+        let Listing { folder, globs, .. } = &mut self.listing;
+        if self.copies.is_none() && !globs.contains_key(&key) {
+            let pattern = program::python_sources(name, folder, subfolders);
+            let found = pattern.and_then(|pattern| matches(folder, &pattern).ok());
+            globs.insert(key.clone(), found.unwrap_or_default());
+        }
+        let names = globs.get(&key).cloned().unwrap_or_default();
+        names.iter().filter_map(|name| self.file(name)).collect()
     }
 }
 
 fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
+    // A file that has this very name is what was meant, whatever brackets it holds.
+    let is_literal = pattern.contains(['[', ']', '*', '?']) && folder.join(pattern).is_file();
+    let pattern =
+        &if is_literal { glob::Pattern::escape(pattern) } else { literal_folders(folder, pattern) };
     let rooted = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
     let options =
         glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
@@ -182,12 +192,14 @@ fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
     Ok(names)
 }
 
-pub fn digest_of(path: &Path) -> io::Result<String> {
-    Ok(blake3::Hasher::new()
-        .update_reader(std::fs::File::open(path)?)?
-        .finalize()
-        .to_hex()
-        .to_string())
+/// `pattern`, with those of its leading folders that exist under their very names escaped.
+fn literal_folders(folder: &Path, pattern: &str) -> String {
+    let splits = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
+    let mut splits = splits.filter(|(leading, _)| leading.contains(['[', ']', '*', '?']));
+    match splits.find(|(leading, _)| folder.join(leading).is_dir()) {
+        Some((leading, rest)) => glob::Pattern::escape(leading) + rest,
+        None => pattern.to_owned(),
+    }
 }
 
 /// Reads a file of at most `limit` bytes.

@@ -10,6 +10,7 @@ mod grid;
 mod identity;
 mod inputs;
 mod plan;
+mod program;
 mod schema;
 mod section;
 mod settings;

@@ -53,11 +53,7 @@ impl Plan {
 
     /// Checks that the programs and files of commands are here, and are those of the plan.
     pub fn check_outside_files(&self) -> Result<(), String> {
-        let differs = |file: &&Arc<InputFile>| {
-            !file.path.is_file()
-                || super::inputs::digest_of(&file.path).ok().as_ref() != Some(&file.digest)
-        };
-        match self.inputs.iter().filter(|file| !file.kept).find(differs) {
+        match self.inputs.iter().find(|file| !file.kept && file.confirm().is_none()) {
             Some(file) => Err(format!(
                 "{} is missing, or is not the file that was planned with",
                 file.path.display()

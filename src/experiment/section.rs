@@ -1,12 +1,16 @@
 //! A `[[problem]]` or `[[solver]]` table, and the parameters of each of its cells.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
 use toml::de::DeTable;
 
 use super::grid::{Grid, Point, short_key};
 use super::inputs::Inputs;
 use super::source::{Item, Source, Span};
 use crate::error::{Error, Result, suggest};
-use crate::model::{Invalid, Kind, Param, Params, Value};
+use crate::model::{FileList, Invalid, Kind, Param, Params, Value};
 
 pub struct Section<'a> {
     source: &'a Source,
@@ -18,6 +22,8 @@ pub struct Section<'a> {
     entries: Vec<Param>,
     /// Which axes some cell has used.
     used: Vec<bool>,
+    /// The files of each axis that lists some. All cells share them.
+    file_lists: HashMap<usize, Arc<FileList>>,
 }
 
 /// The parameters of one cell.
@@ -102,6 +108,7 @@ impl<'a> Section<'a> {
             kind_span,
             entries,
             used: vec![false; grid.axes.len()],
+            file_lists: HashMap::new(),
             grid,
         })
     }
@@ -133,13 +140,17 @@ impl<'a> Section<'a> {
             let axis = &self.grid.axes[index];
             let mut value = axis.value(self.source, point[index], &param.kind)?;
             if let (Kind::File | Kind::Files, Value::Text(name)) = (&param.kind, &value) {
-                let title = format!("cannot read `{name}`");
-                let refuse =
-                    |why: String| self.source.error(axis.span_of(point[index]), &title, &why);
-                value = match param.kind {
-                    Kind::File => Value::File(inputs.read(name).map_err(refuse)?),
-                    _ => {
-                        Value::Files((name.to_string(), inputs.glob(name).map_err(refuse)?).into())
+                let refuse = |why: String| {
+                    let title = format!("cannot read `{name}`");
+                    self.source.error(axis.span_of(point[index]), &title, &why)
+                };
+                value = match (&param.kind, self.file_lists.entry(index)) {
+                    (Kind::File, _) => Value::File(inputs.read(name).map_err(refuse)?),
+                    (_, Entry::Occupied(known)) => Value::Files(known.get().clone()),
+                    (_, Entry::Vacant(place)) => {
+                        let files = inputs.glob(name).map_err(refuse)?;
+                        let list = FileList { patterns: name.to_string(), files };
+                        Value::Files(place.insert(Arc::new(list)).clone())
                     }
                 };
             }

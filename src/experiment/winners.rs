@@ -51,7 +51,7 @@ fn solver_table(cell: &SolverCell) -> Table {
             Value::Bool(value) => Toml::Boolean(*value),
             Value::Int(value) => Toml::Integer(*value),
             Value::Float(value) => Toml::Float(*value),
-            Value::Files(files) => lines(&files.0),
+            Value::Files(list) => lines(&list.patterns),
             Value::Text(names) if key == "ignore" => lines(names),
             Value::Text(_) | Value::File(_) => value.to_string().into(),
         };

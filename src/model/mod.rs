@@ -2,6 +2,7 @@
 
 mod capabilities;
 pub mod figure;
+mod input_file;
 pub mod metric;
 mod outcome;
 mod outside;
@@ -13,11 +14,12 @@ mod value;
 
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
 pub use figure::Figure;
+pub use input_file::{InputFile, Stamp};
 pub use metric::Metric;
 pub use outcome::{Outcome, Status};
-pub use outside::{Exposed, Locator, Reply};
+pub use outside::{Exposed, Locator, Reply, Tracking};
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};
 pub use solver::{Solver, Traits};
 pub use trial::{Alarm, Budget, Control, Replay, Trial};
-pub use value::{InputFile, Invalid, Params, Value};
+pub use value::{FileList, Invalid, Params, Value};

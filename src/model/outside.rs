@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{InputFile, Problem, Status};
 
 /// What a program reported.
@@ -24,13 +26,30 @@ pub trait Exposed: Problem {
     fn judge(&self, reply: &mut Reply) -> Result<(), String>;
 }
 
+/// How a command line is searched for files. A stored experiment keeps the way that made its ids.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tracking {
+    /// Only names between spaces, quotes, `=` and `;`: the way of a manifest that names none.
+    #[default]
+    Plain,
+    /// Also beside shell operators, in a problem's `params`, and Python modules; no outputs.
+    Thorough,
+}
+
 /// Finds and digests the files that a command depends on.
 pub trait Locator {
     /// Where relative paths start, and commands run.
     fn folder(&self) -> &Path;
 
+    fn tracking(&self) -> Tracking;
+
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String>;
 
     /// The file called `name`, if there is one.
     fn file(&mut self, name: &str) -> Option<Arc<InputFile>>;
+
+    /// The source of a Python module that is not installed, but lies in the folder, in one of
+    /// `subfolders` or on PYTHONPATH.
+    fn python_module(&mut self, name: &str, subfolders: &[String]) -> Vec<Arc<InputFile>>;
 }

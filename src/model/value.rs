@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::InputFile;
+
 /// One parameter's value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -11,21 +13,15 @@ pub enum Value {
     Float(f64),
     Text(Arc<str>),
     File(Arc<InputFile>),
-    /// Patterns, a line each, and the files that they match.
-    Files(Arc<(String, Vec<Arc<InputFile>>)>),
+    Files(Arc<FileList>),
 }
 
-/// A file that an experiment names, read once.
+/// The files that some patterns match.
 #[derive(Debug, PartialEq)]
-pub struct InputFile {
-    /// The path as the experiment file spells it.
-    pub name: String,
-    pub path: std::path::PathBuf,
-    /// Whether `bytes` has the content, of which a results directory then keeps a copy.
-    pub kept: bool,
-    pub bytes: Vec<u8>,
-    /// BLAKE3 of the bytes, in hexadecimal.
-    pub digest: String,
+pub struct FileList {
+    /// A line each.
+    pub patterns: String,
+    pub files: Vec<Arc<InputFile>>,
 }
 
 impl Value {
@@ -49,7 +45,7 @@ impl fmt::Display for Value {
             Self::Float(value) => value.fmt(out),
             Self::Text(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
-            Self::Files(files) => files.0.replace('\n', " ").fmt(out),
+            Self::Files(list) => list.patterns.replace('\n', " ").fmt(out),
         }
     }
 }
@@ -157,11 +153,15 @@ impl Params {
         entries
     }
 
-    pub(crate) fn files(&self, key: &str) -> &[Arc<InputFile>] {
-        match self.get(key) {
-            Some(Value::Files(files)) => &files.1,
-            _ => &[],
+    pub(crate) fn file_list(&self, key: &str) -> Option<&Arc<FileList>> {
+        match self.get(key)? {
+            Value::Files(list) => Some(list),
+            _ => None,
         }
+    }
+
+    pub(crate) fn files(&self, key: &str) -> &[Arc<InputFile>] {
+        self.file_list(key).map_or(&[], |list| &list.files)
     }
 
     /// The content of a file parameter.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use crate::model::metric::Direction;
 use crate::model::{
-    Budget, Control, Exposed, Figure, Instance, Invalid, Locator, Metric, Outcome, Param, Params,
-    Problem, Samples, Solver, Traits, Trial, Value,
+    Budget, Control, Exposed, Figure, InputFile, Instance, Invalid, Locator, Metric, Outcome,
+    Param, Params, Problem, Samples, Solver, Traits, Trial, Value,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
@@ -168,9 +168,21 @@ impl<P: Problem> AnyProblem for P {
 /// A configured solver, for the problem kind that it was registered with.
 pub(crate) trait AnySolver: Send + Sync {
     fn traits(&self) -> Traits;
-    /// Of the files that it depends on beyond its parameters.
-    fn digests(&self) -> Vec<&str> {
+    /// The files that it depends on beyond its parameters.
+    fn files(&self) -> &[Arc<InputFile>] {
+        &[]
+    }
+    /// The further files that it depends on where a problem has these `params`.
+    fn files_through(
+        &self,
+        _params: &[(String, String)],
+        _: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
         Vec::new()
+    }
+    /// Whether it is known only to write the file `name`.
+    fn ignores(&self, _name: &str) -> bool {
+        false
     }
     /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>> {
@@ -228,8 +240,20 @@ impl<P: Exposed> AnySolver for Program<P> {
         self.0.traits()
     }
 
-    fn digests(&self) -> Vec<&str> {
-        self.0.files.iter().map(|file| file.digest.as_str()).collect()
+    fn files(&self) -> &[Arc<InputFile>] {
+        &self.0.tracked.files
+    }
+
+    fn files_through(
+        &self,
+        params: &[(String, String)],
+        locator: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
+        self.0.files_through(params, locator)
+    }
+
+    fn ignores(&self, name: &str) -> bool {
+        self.0.tracked.ignores(name)
     }
 
     fn further_metrics(&self) -> Option<Vec<String>> {

@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::experiment::Series;
 use crate::model::{Control, Outcome};
-use crate::solvers::command::child_cpu_nanos;
 
 thread_local! {
     static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
@@ -39,13 +41,7 @@ pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Opt
     Some(outcome)
 }
 
-/// The processor time of this thread so far, and of the programs that it ran.
-pub fn cpu_nanos() -> u64 {
-    // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time);
-        time
-    };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64 + child_cpu_nanos()
+/// The processor time of this thread so far.
+pub fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

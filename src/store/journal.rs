@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::format_1::{Entry, EntryStart};
 use super::frame::{self, Unreadable};
@@ -22,7 +23,7 @@ const FAILED: u64 = 1 << 62;
 /// What a journal holds of one plan. Each distinct trial has a numbered *slot*.
 pub struct Index<'a> {
     pub plan: &'a Plan,
-    pub series: Vec<Series<'a>>,
+    pub series: Arc<[Series<'a>]>,
     places: HashMap<u64, u32>,
     offsets: Vec<u64>,
     path: PathBuf,
@@ -44,7 +45,7 @@ impl<'a> Index<'a> {
         let offsets = vec![ABSENT; series.len() * plan.repetitions as usize];
         let mut index = Self {
             plan,
-            series,
+            series: series.into(),
             places,
             offsets,
             path: path.to_owned(),

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
 pub use frame::result_bytes;
-pub use journal::{Batch, Index};
+pub use journal::{Appender, Batch, Index};
 pub use manifest::{Manifest, Shard};
 pub use record::Record;
 

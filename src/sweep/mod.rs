@@ -18,7 +18,7 @@ pub use shard::merge;
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::runner;
+use crate::runner::{self, Wanted};
 use crate::store::{Index, Manifest, Shard, Store};
 use crate::text::{plural, say};
 
@@ -94,7 +94,12 @@ fn run_at_once(
 ) -> Result<()> {
     if wanted.contains(&true) {
         let started = Instant::now();
-        let ran = runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
+        let ran = runner::run(
+            index,
+            Wanted::Marked(&wanted),
+            &mut |index| names.watch(index),
+            interrupt,
+        )?;
         let (seconds, threads) =
             (started.elapsed().as_secs_f64(), plural(rayon::current_num_threads(), "thread"));
         say(&format!("ran {} in {seconds:.1} s on {threads}", plural(ran, "trial")));
@@ -119,7 +124,7 @@ fn run_in_rounds(
 ) -> Result<()> {
     let mut ran = 0;
     while !interrupt.load(Ordering::Relaxed) {
-        let round = follower.advance(index, |slot| !lacking[slot])?;
+        let mut round = follower.advance(index, |slot| !lacking[slot])?;
         if round.is_empty() {
             break;
         } else if follower.has_nothing_to_follow() && index.failed() < index.done() {
@@ -127,9 +132,9 @@ fn run_in_rounds(
             names.conclude(&index.extras)?;
             return Err(names::unfollowable(index));
         }
-        let mut wanted = vec![false; lacking.len()];
-        round.into_iter().for_each(|slot| wanted[slot] |= std::mem::take(&mut lacking[slot]));
-        ran += runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
+        round.retain(|&slot| std::mem::take(&mut lacking[slot]));
+        let wanted = Wanted::Listed(&round);
+        ran += runner::run(index, wanted, &mut |index| names.watch(index), interrupt)?;
     }
     say(&format!("ran {}", plural(ran, "trial")));
     Ok(())

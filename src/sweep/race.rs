@@ -1,5 +1,6 @@
 //! Runs the rounds of one solver's race.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Redo;
@@ -7,7 +8,7 @@ use super::names::Names;
 use crate::analysis::adaptive::{Course, Race, Runners};
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
-use crate::runner;
+use crate::runner::{self, Wanted};
 use crate::store::Index;
 
 pub struct Winner {
@@ -38,12 +39,13 @@ pub fn run(
         };
         let so_far = |&cell: &usize| (0..round.end).map(|unit| slot(cell, unit)).collect();
         let slots: Vec<Vec<usize>> = race.survivors().iter().map(so_far).collect();
-        let mut wanted = vec![false; index.slots()];
-        for &slot in slots.iter().flat_map(|units| &units[round.clone()]) {
-            wanted[slot] = redo.wants(index, slot);
-        }
+        let by_unit = round.clone().flat_map(|unit| slots.iter().map(move |units| units[unit]));
+        // Problems may share instances, and so slots.
+        let mut seen = HashSet::new();
+        let wanted: Vec<usize> =
+            by_unit.filter(|&slot| redo.wants(index, slot) && seen.insert(slot)).collect();
         spent += slots.len() * round.len();
-        runner::run(index, &wanted, &mut |index| names.watch(index), interrupt)?;
+        runner::run(index, Wanted::Listed(&wanted), &mut |index| names.watch(index), interrupt)?;
         if interrupt.load(Ordering::Relaxed) {
             return Ok(None);
         }

@@ -119,7 +119,7 @@ pub fn work(
     let mine =
         |slot| redo.wants(&main, slot) && turns.next() == Some(shard.number) && !own.has(slot);
     let wanted: Vec<bool> = (0..main.slots()).map(mine).collect();
-    runner::run(&mut own, &wanted, &mut |_| Ok(()), interrupt).map(drop)
+    runner::run(&mut own, runner::Wanted::Marked(&wanted), &mut |_| Ok(()), interrupt).map(drop)
 }
 
 /// The id and the trial count of a job that is queued or running.

@@ -139,7 +139,7 @@ impl Pool {
             .collect();
         for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
         {
-            let target = problem.configured_cell(origin, &cell.label, solver.key);
+            let target = problem.configured_cell(origin, &cell.label, planned.key_of(solver));
             for (trial, seed) in seeds.into_iter().enumerate() {
                 let values: Vec<_> = data
                     .measures

@@ -1,29 +1,51 @@
 //! A solver that is another program, started once for each trial.
 
+mod keeper;
+mod mentions;
+mod pipes;
 mod process;
 mod reply;
 mod template;
+mod tracked;
 mod tree;
 
+use std::cell::Cell;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-pub use process::child_cpu_nanos;
+pub use keeper::dismiss as dismiss_keeper;
+pub use process::Usage;
 
-use self::process::{Ending, Finished, Limits};
+use self::keeper::Unfinished;
+use self::process::{Ending, Finished, Request};
 use self::reply::Reader;
-use self::template::Template;
+use self::template::{Template, Values};
+use self::tracked::Tracked;
 use crate::model::{
     Budget, Exposed, InputFile, Invalid, Kind, Locator, Outcome, Param, Params, Reply, Status,
     Traits,
 };
+use crate::signals;
 
 /// The characters of standard output that a failed trial keeps.
 const OUTPUT_KEPT: usize = 1_000;
 const BUILT_IN: [&str; 4] = ["seed", "instance", "evaluations", "seconds"];
+
+/// How often a trial starts again because a suspension has left its ending in doubt.
+const RESTARTS: usize = 2;
+
+thread_local! {
+    static USAGE: Cell<Option<Usage>> = const { Cell::new(None) };
+}
+
+/// What the command that this thread has just run took; `None` if it ran none.
+pub fn take_usage() -> Option<Usage> {
+    USAGE.take()
+}
 
 pub struct Command {
     template: Template,
@@ -32,8 +54,7 @@ pub struct Command {
     memory: Option<u64>,
     deterministic: bool,
     folder: PathBuf,
-    /// The program, then the files that the command names.
-    pub files: Vec<Arc<InputFile>>,
+    pub tracked: Tracked,
 }
 
 impl Command {
@@ -47,7 +68,7 @@ impl Command {
             Param::new("protocol", protocols, "how it is called and answers").default("last-line"),
             Param::new("patterns", Kind::Table, "regular expressions that find cost and so on"),
             Param::new("files", Kind::Files, "further files whose change reruns the trials"),
-            Param::new("ignore", Kind::Names, "files that the command names but only writes"),
+            Param::new("ignore", Kind::Names, "files or patterns that it names but only writes"),
             Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together"),
             Param::new("deterministic", Kind::Bool, "it gives one result on an instance")
                 .default(false),
@@ -102,25 +123,25 @@ impl Command {
                 ));
             }
         };
-        let mut words = template.sketch(&own).into_iter();
-        let program = words.next().filter(|word| !word.contains('\0')).ok_or_else(|| {
-            refuse("the program must not depend on the trial; name it outright".into())
-        })?;
-        let mut files = vec![locator.program(&program).map_err(refuse)?];
-        let ignored: Vec<&str> = params.text("ignore").unwrap_or_default().lines().collect();
-        let switches = own.iter().map(|param| param.1.clone()).filter(|_| irace);
-        for word in words.chain(switches) {
-            // A file may follow `--option=`, or stand in a script for `sh -c`.
-            let names = [word.as_str()]
-                .into_iter()
-                .chain(word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| *part != word));
-            files.extend(
-                names.filter(|name| !ignored.contains(name)).filter_map(|name| locator.file(name)),
-            );
+        let mut words = template.sketch(&own);
+        if words[0].contains('\0') {
+            return Err(refuse(
+                "the program must not depend on the trial; name it outright".into(),
+            ));
         }
+        words.extend(own.iter().map(|param| param.1.clone()).filter(|_| irace));
+        let tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
         let memory = params.count("memory").map(|mib| mib << 20);
         let (deterministic, folder) = (params.flag("deterministic"), locator.folder().to_owned());
-        Ok(Self { template, params: own, reader, memory, deterministic, folder, files })
+        Ok(Self { template, params: own, reader, memory, deterministic, folder, tracked })
+    }
+
+    /// The files that the command names only once a problem's `params` are filled in.
+    pub fn files_through(&self, params: &Values, locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
+        if !params.iter().any(|(name, _)| self.template.uses(name)) {
+            return Vec::new();
+        }
+        self.tracked.further(&self.template.sketch(&[&self.params, params].concat()), locator)
     }
 
     pub fn traits(&self) -> Traits {
@@ -194,34 +215,40 @@ impl Command {
             Ok(words) => words,
             Err(invalid) => return Some(Outcome::failed(invalid.message)),
         };
-        let mut command = std::process::Command::new(&self.files[0].path);
-        command.args(&words[1..]).current_dir(&self.folder);
-        let limits = Limits {
-            time: budget.seconds.map(Duration::from_secs_f64),
-            memory: self.memory,
-            interrupt,
+        let request = Request {
+            program: self.tracked.files[0].path.clone().into(),
+            arguments: words[1..].to_vec(),
+            folder: self.folder.clone().into(),
+            time_limit: budget.seconds.map(Duration::from_secs_f64),
+            memory_limit: self.memory,
         };
-        let finished = match process::run(command, &limits) {
+        let mut result = keeper::run(&request, interrupt);
+        for _ in 0..RESTARTS {
+            if result.as_ref().is_ok_and(|finished| is_in_doubt(finished, &request)) {
+                result = keeper::run(&request, interrupt);
+            }
+        }
+        let finished = match result {
             Ok(finished) => finished,
-            Err(error) => {
-                return Some(Outcome::failed(format!("cannot start `{}`: {error}", words[0])));
+            Err(Unfinished::Interrupted) => return None,
+            Err(Unfinished::NotStarted(why)) => {
+                return Some(Outcome::failed(format!("cannot start `{}`: {why}", words[0])));
             }
         };
+        USAGE.set(Some(finished.usage));
         let judged = |mut reply: Reply| problem.judge(&mut reply).map(|()| reply);
         let reply = match finished.ending {
-            Ending::Interrupted => return None,
-            Ending::Exited(status) if status.success() => {
+            Ending::Exited(0) => {
                 self.reader.read(&finished.stdout).and_then(|reply| match reply.status {
                     Some(Status::Failed) => Err("it reports that it failed".to_owned()),
                     _ => judged(reply),
                 })
             }
             Ending::Exited(status) => {
+                let status = ExitStatus::from_raw(status);
                 // A scheduler signals the whole job, and the program may hear it first.
-                if status.signal() == Some(libc::SIGTERM)
-                    || status.code() == Some(128 + libc::SIGTERM)
-                {
-                    std::thread::sleep(Duration::from_millis(300));
+                if is_signalled(status) {
+                    std::thread::sleep(signals::SPREAD);
                 }
                 (!interrupt.load(Ordering::Relaxed))
                     .then_some(Err(format!("it ended with {status}")))?
@@ -229,13 +256,37 @@ impl Command {
             Ending::OutOfMemory => Err("it went over its memory limit".to_owned()),
             Ending::OutOfTime => {
                 // What it had printed in whole lines is its best so far.
-                let printed = finished.stdout.rsplit_once('\n').map_or("", |(lines, _)| lines);
+                let printed =
+                    finished.stdout.rsplit_once(['\n', '\r']).map_or("", |(lines, _)| lines);
                 let so_far = self.reader.read(printed).and_then(judged).unwrap_or_default();
                 Ok(Reply { status: Some(Status::Timeout), ..so_far })
             }
         };
-        Some(reply.map_or_else(|why| failure(&why, &finished), Outcome::of_reply))
+        let fail = |why: String| match self.tracked.script_with_crlf() {
+            Some(script) => {
+                let hint = "has Windows line ends, which a shell misreads; use dos2unix";
+                failure(&format!("{why} ({script} {hint})"), &finished)
+            }
+            None => failure(&why, &finished),
+        };
+        Some(reply.map_or_else(fail, Outcome::of_reply))
     }
+}
+
+/// Whether a program that ended by itself may have been in time only because it was suspended:
+/// what it waited for, a timer or another machine, went on meanwhile. One that was busy computing
+/// has gained nothing.
+fn is_in_doubt(finished: &Finished, request: &Request) -> bool {
+    let Finished { ending, usage, suspended, .. } = finished;
+    let is_late = request.time_limit.is_some_and(|limit| usage.wall + *suspended > limit);
+    let was_busy = 2 * usage.cpu >= usage.wall;
+    matches!(ending, Ending::Exited(_)) && !suspended.is_zero() && is_late && !was_busy
+}
+
+/// Whether it ended by a signal that is used to end jobs. Shells add 128 to its number.
+fn is_signalled(status: ExitStatus) -> bool {
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    matches!(signal, Some(libc::SIGTERM | libc::SIGHUP | libc::SIGINT | libc::SIGKILL))
 }
 
 fn failure(why: &str, finished: &Finished) -> Outcome {

@@ -1,0 +1,115 @@
+//! A file that an experiment names, and whether it still is what it was.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+#[derive(Debug)]
+pub struct InputFile {
+    /// The path as the experiment file spells it.
+    pub name: String,
+    pub path: PathBuf,
+    /// Whether `bytes` has the content, of which a results directory then keeps a copy.
+    pub kept: bool,
+    pub bytes: Vec<u8>,
+    /// BLAKE3 of the bytes, in hexadecimal.
+    pub digest: String,
+    /// While the file has this stamp it has that digest, and need not be read again.
+    trusted: Mutex<Option<Stamp>>,
+}
+
+impl PartialEq for InputFile {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, self.kept, &self.digest) == (&other.name, other.kept, &other.digest)
+    }
+}
+
+impl InputFile {
+    /// What the name of a command's program starts with.
+    pub const PROGRAM: &str = "program:";
+
+    /// A file whose digest is known. `content` is for one that trialgrid reads itself.
+    pub fn new(name: &str, path: PathBuf, digest: String, content: Option<Vec<u8>>) -> Self {
+        let (kept, bytes) = (content.is_some(), content.unwrap_or_default());
+        Self { name: name.to_owned(), path, kept, bytes, digest, trusted: Mutex::default() }
+    }
+
+    /// A file that only commands read, as it is now.
+    pub fn digested(name: &str, path: PathBuf) -> io::Result<Self> {
+        let (file, stamp) = open(&path)?;
+        let trusted = Mutex::new(stamp.is_settled().then_some(stamp));
+        Ok(Self { trusted, ..Self::new(name, path, digest_of(file)?, None) })
+    }
+
+    /// Names it in messages.
+    pub fn shown(&self) -> String {
+        match self.name.strip_prefix(Self::PROGRAM) {
+            Some(program) if program.contains('/') => program.to_owned(),
+            Some(program) => format!("{program} ({})", self.path.display()),
+            None => self.name.clone(),
+        }
+    }
+
+    /// The file's present stamp; `None` if it is gone, or no longer has its digest.
+    pub fn confirm(&self) -> Option<Stamp> {
+        let (file, stamp) = open(&self.path).ok()?;
+        let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
+        if *trusted != Some(stamp) {
+            let is_settled = stamp.is_settled();
+            if digest_of(file).ok()? != self.digest {
+                return None;
+            }
+            *trusted = is_settled.then_some(stamp);
+        }
+        Some(stamp)
+    }
+}
+
+/// What the file system changes whenever a file is written, even if the change is undone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: Option<SystemTime>,
+    /// Of the last change of any kind, permissions and links included. No program can set it.
+    touched: Duration,
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            touched: Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32),
+        }
+    }
+
+    /// Whether `chmod` or a new link would explain all that differs.
+    pub fn is_only_touched_since(self, earlier: Self) -> bool {
+        Self { touched: earlier.touched, ..self } == earlier
+    }
+
+    /// Whether any later write gets another time. Some file systems count only whole seconds.
+    fn is_settled(self) -> bool {
+        let tick = Duration::from_millis(if self.touched.subsec_nanos() == 0 { 2_000 } else { 20 });
+        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.touched) > tick)
+    }
+}
+
+/// Opening, unlike asking by name, makes NFS check what it has cached.
+fn open(path: &Path) -> io::Result<(File, Stamp)> {
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is no regular file"));
+    }
+    Ok((file, Stamp::of(&metadata)))
+}
+
+fn digest_of(file: File) -> io::Result<String> {
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_hex().to_string())
+}

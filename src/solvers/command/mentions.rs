@@ -1,0 +1,196 @@
+//! The names in a command line that may be files. A word may be a whole script for `sh -c`, so
+//! each is read roughly as a shell would; whether a name is a file, only the disk can tell.
+
+/// What a command line names, each in the order of first mention.
+#[derive(Debug, Default, PartialEq)]
+pub struct Mentions {
+    pub inputs: Vec<String>,
+    /// The names that are first met as the target of `>` or `tee`.
+    pub outputs: Vec<String>,
+    /// What follows `python -m`.
+    pub modules: Vec<String>,
+    /// What follows `cd`, or stands in `PYTHONPATH=`.
+    pub folders: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quotes {
+    /// They make one name of several words.
+    Join,
+    /// They hold a further script, or code in another language.
+    Separate,
+}
+
+enum Token {
+    Word(String),
+    /// `>`, after which comes an output.
+    Redirection,
+    /// Ends a simple command, as `|` and `;` do.
+    Break,
+}
+
+impl Mentions {
+    /// `words` start with the program.
+    pub fn of(words: &[String]) -> Self {
+        let mut mentions = Self::default();
+        for quotes in [Quotes::Join, Quotes::Separate] {
+            let tokens = words.iter().flat_map(|word| tokens(word, quotes));
+            mentions.read(&tokens.collect::<Vec<_>>());
+        }
+        words.iter().for_each(|word| mentions.add_input(word));
+        // The program is looked for on PATH, and tracked by itself.
+        mentions.inputs.retain(|name| Some(name) != words.first());
+        mentions
+    }
+
+    fn read(&mut self, tokens: &[Token]) {
+        let (mut in_tee, mut in_python) = (false, false);
+        for (place, token) in tokens.iter().enumerate() {
+            let word = match token {
+                Token::Word(word) => word,
+                Token::Redirection => continue,
+                Token::Break => {
+                    (in_tee, in_python) = (false, false);
+                    continue;
+                }
+            };
+            match place.checked_sub(1).map(|before| &tokens[before]) {
+                Some(Token::Redirection) => self.add_output(word),
+                _ if in_tee => self.add_output(word),
+                Some(Token::Word(before)) if before == "cd" => push_new(&mut self.folders, word),
+                Some(Token::Word(before)) if in_python && is_module_switch(before) => {
+                    push_new(&mut self.modules, word);
+                }
+                _ => self.add_input(word),
+            }
+            if let Some(module) = word.strip_prefix("-m").filter(|_| in_python) {
+                push_new(&mut self.modules, module);
+            }
+            for folder in word.strip_prefix("PYTHONPATH=").into_iter().flat_map(|v| v.split(':')) {
+                push_new(&mut self.folders, folder);
+            }
+            let program = word.rsplit('/').next().unwrap_or_default();
+            in_tee |= program == "tee";
+            in_python |= program.starts_with("python") || program.starts_with("pypy");
+        }
+    }
+
+    /// A name may also follow `--option=` or `@`, or be one of a list.
+    fn add_input(&mut self, word: &str) {
+        let value = word.split_once('=').map(|(_, value)| value);
+        for name in [word].into_iter().chain(value).chain(word.split(['=', ',', ':', '@'])) {
+            if !self.outputs.iter().any(|output| is_same_name(output, name)) {
+                push_new(&mut self.inputs, name);
+            }
+        }
+    }
+
+    fn add_output(&mut self, name: &str) {
+        if !self.inputs.iter().any(|input| is_same_name(input, name)) {
+            push_new(&mut self.outputs, name);
+        }
+    }
+}
+
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    a.trim_start_matches("./") == b.trim_start_matches("./")
+}
+
+/// `-m`, perhaps after other one-letter switches as in `-um`.
+fn is_module_switch(word: &str) -> bool {
+    let letters = word.strip_prefix('-').and_then(|letters| letters.strip_suffix('m'));
+    letters.is_some_and(|letters| letters.chars().all(|letter| "bBEIOqsSu".contains(letter)))
+}
+
+/// A NUL stands for what differs from trial to trial, and no file has one in its name.
+fn push_new(names: &mut Vec<String>, name: &str) {
+    if !name.is_empty() && !name.contains('\0') && !names.iter().any(|known| known == name) {
+        names.push(name.to_owned());
+    }
+}
+
+fn tokens(script: &str, quotes: Quotes) -> Vec<Token> {
+    let (mut tokens, mut word, mut open_quote) = (Vec::new(), String::new(), None);
+    let mut characters = script.chars().chain([' ']);
+    while let Some(character) = characters.next() {
+        let separator = match character {
+            _ if open_quote == Some(character) => {
+                open_quote = None;
+                continue;
+            }
+            '"' | '\'' if quotes == Quotes::Join && open_quote.is_none() => {
+                open_quote = Some(character);
+                continue;
+            }
+            '\\' if open_quote.is_none() => {
+                word.extend(characters.next());
+                continue;
+            }
+            '>' if open_quote.is_none() => Some(Token::Redirection),
+            '|' | '&' | ';' | '(' | ')' | '`' | '<' | '\n' if open_quote.is_none() => {
+                Some(Token::Break)
+            }
+            ' ' | '\t' | '"' | '\'' if open_quote.is_none() => None,
+            _ => {
+                word.push(character);
+                continue;
+            }
+        };
+        if !word.is_empty() {
+            tokens.push(Token::Word(std::mem::take(&mut word)));
+        }
+        tokens.extend(separator);
+    }
+    tokens
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mentions;
+
+    fn of(line: &str) -> Mentions {
+        Mentions::of(&shlex::split(line).unwrap())
+    }
+
+    #[test]
+    fn a_name_is_found_beside_any_operator() {
+        let lines = [
+            "sh -c 'cat <d.txt'",
+            "sh -c 'cat d.txt|tail -1'",
+            "sh -c 'true&&cat d.txt&&true'",
+            "sh -c 'echo \"$(cat d.txt)\"'",
+            "sh -c 'echo `cat d.txt`'",
+            "sh -c 'cat d.txt>log'",
+            "sh -c 'cat d.txt; echo 1 > d.txt'",
+            "solve --data=a.txt,d.txt",
+            "solve @d.txt",
+            "python3 -c 'print(open(\"d.txt\").read())'",
+        ];
+        for line in lines {
+            assert!(of(line).inputs.contains(&"d.txt".to_owned()), "{line}");
+        }
+        for line in ["sh -c 'cat <\"my d.txt\"'", r"sh -c 'cat my\ d.txt'", "go '--in=my d.txt'"] {
+            assert!(of(line).inputs.contains(&"my d.txt".to_owned()), "{line}");
+        }
+    }
+
+    #[test]
+    fn what_is_written_first_is_no_input() {
+        let scripts =
+            ["go >log", "go 2>> log", "go &>log", "go | tee -a log", "go > log; tail -1 ./log"];
+        for script in scripts {
+            let mentions = of(&format!("sh -c '{script}'"));
+            assert!(mentions.outputs.contains(&"log".to_owned()), "{script}");
+            assert!(!mentions.inputs.iter().any(|name| ["log", "./log"].contains(&&**name)));
+        }
+    }
+
+    #[test]
+    fn only_python_has_modules() {
+        for line in ["python3 -m a.b", "bin/python -u -ma.b", "sh -c 'python3.11 -um a.b|cat'"] {
+            assert_eq!(of(line).modules, ["a.b"], "{line}");
+        }
+        assert!(of("solve -m greedy").modules.is_empty());
+        assert_eq!(of("sh -c 'cd a; PYTHONPATH=b:c python -m d'").folders, ["a", "b", "c"]);
+    }
+}

@@ -1,0 +1,104 @@
+//! The files that a command depends on. Their digests are part of its trials' ids.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::mentions::{Mentions, is_same_name};
+use crate::model::{FileList, InputFile, Locator, Params, Tracking};
+
+pub struct Tracked {
+    /// The program first. Their order, and even a repeat, is part of the ids.
+    pub files: Vec<Arc<InputFile>>,
+    /// The solver's `ignore`, and the outputs that the command line shows.
+    ignored: Vec<String>,
+    /// The solver's `files`, which count by themselves.
+    listed: Option<Arc<FileList>>,
+}
+
+impl Tracked {
+    /// `words` are the command line as far as the solver settles it, the program first.
+    pub fn find(
+        words: &[String],
+        params: &Params,
+        locator: &mut dyn Locator,
+    ) -> Result<Self, String> {
+        let mut tracked = Self {
+            files: vec![locator.program(&words[0])?],
+            ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
+            listed: params.file_list("files").cloned(),
+        };
+        let is_thorough = locator.tracking() == Tracking::Thorough;
+        if is_thorough {
+            tracked.ignored.extend(Mentions::of(words).outputs);
+        }
+        for word in &words[1..] {
+            let parts = word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| part != word);
+            for name in [word.as_str()].into_iter().chain(parts) {
+                let is_ignored = match is_thorough {
+                    true => tracked.ignores(name),
+                    false => tracked.ignored.iter().any(|ignored| ignored == name),
+                };
+                if !is_ignored {
+                    tracked.files.extend(locator.file(name));
+                }
+            }
+        }
+        let further = tracked.further(words, locator);
+        tracked.files.extend(further);
+        Ok(tracked)
+    }
+
+    /// The files that `words` name, and that are not tracked yet.
+    pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
+        if locator.tracking() == Tracking::Plain {
+            return Vec::new();
+        }
+        let Mentions { inputs, modules, folders, .. } = Mentions::of(words);
+        let mut found = Vec::new();
+        for name in &inputs {
+            let in_folders = folders.iter().map(|folder| Path::new(folder).join(name));
+            let names = in_folders.map(|path| path.to_string_lossy().into_owned());
+            for name in [name.clone()].into_iter().chain(names) {
+                found.extend((!self.ignores(&name)).then(|| locator.file(&name)).flatten());
+            }
+        }
+        for module in &modules {
+            let files = locator.python_module(module, &folders);
+            found.extend(files.into_iter().filter(|file| !self.ignores(&file.name)));
+        }
+        let mut further: Vec<Arc<InputFile>> = Vec::new();
+        for file in found {
+            let is_among = |files: &[Arc<InputFile>]| files.iter().any(|own| own.path == file.path);
+            let is_listed = self.listed.as_ref().is_some_and(|listed| is_among(&listed.files));
+            if !is_listed && !is_among(&self.files) && !is_among(&further) {
+                further.push(file);
+            }
+        }
+        further
+    }
+
+    /// Whether the command is known only to write the file `name`.
+    pub fn ignores(&self, name: &str) -> bool {
+        self.ignored.iter().any(|ignored| {
+            let matches = || {
+                let pattern = glob::Pattern::new(ignored.trim_start_matches("./"));
+                pattern.is_ok_and(|pattern| pattern.matches(name.trim_start_matches("./")))
+            };
+            is_same_name(ignored, name) || ignored.contains(['*', '?', '[']) && matches()
+        })
+    }
+
+    /// A shell script among the files whose lines end as on Windows.
+    pub fn script_with_crlf(&self) -> Option<String> {
+        let has_crlf = |file: &&Arc<InputFile>| {
+            let mut start = Vec::new();
+            let _ = std::fs::File::open(&file.path).map(|f| f.take(256).read_to_end(&mut start));
+            let first = start.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+            let is_shell = file.name.ends_with(".sh")
+                || first.starts_with(b"#!") && first.windows(2).any(|pair| pair == b"sh");
+            is_shell && first.ends_with(b"\r\n")
+        };
+        self.files.iter().find(has_crlf).map(|file| file.shown())
+    }
+}
