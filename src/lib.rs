@@ -72,7 +72,8 @@ pub fn run(registry: &Registry, experiment: &str, out: impl AsRef<Path>) -> Resu
         experiment::Source { name: "experiment.toml".to_owned(), text: experiment.to_owned() };
     let plan = experiment::plan(source, experiment::Inputs::relative_to(Path::new("")), registry)?;
     plan.warnings.iter().for_each(|warning| text::warn(warning));
-    let published =
-        sweep::run(&plan, out.as_ref(), sweep::Redo::Nothing, None, &Default::default())?;
+    let (redo, edits) = (sweep::Redo::Nothing, sweep::Edits::RunAgain);
+    let options = sweep::Options { registry, redo, edits, interrupt: &Default::default() };
+    let published = sweep::run(&plan, out.as_ref(), None, options)?;
     Ok(Results { text: report::text(&published.analysis), failed: published.failed })
 }

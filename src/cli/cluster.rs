@@ -12,7 +12,7 @@ use crate::experiment::Slurm;
 use crate::registry::Registry;
 use crate::store::Shard;
 use crate::sweep::slurm::{self, Mode};
-use crate::sweep::{self, Redo};
+use crate::sweep::{self, Edits, Options, Redo};
 
 pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
     let numbers = text
@@ -106,14 +106,17 @@ pub struct Task {
     #[arg(long, value_parser = parse_shard)]
     shard: Shard,
     #[arg(long)]
+    work: Option<String>,
+    #[arg(long)]
     retry_failed: bool,
 }
 
 impl Task {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let redo = if self.retry_failed { Redo::Failed } else { Redo::Nothing };
-        let name = format!("{}-{}", self.job, self.shard.number);
-        slurm::work(&self.dir, &name, self.shard, redo, registry, &*interrupt_flag()?)
-            .map(|()| Exit::Done)
+        let options =
+            Options { registry, redo, edits: Edits::RunAgain, interrupt: &*interrupt_flag()? };
+        let task = slurm::Task { job: self.job, shard: self.shard, work: self.work };
+        slurm::work(&self.dir, &task, options).map(|()| Exit::Done)
     }
 }

@@ -9,7 +9,7 @@ use clap::builder::PossibleValuesParser;
 use super::Exit;
 use super::directions::Directions;
 use super::flags::number;
-use super::results::Tables;
+use super::output::{Tables, refuse_replacing};
 use crate::analysis::analyse;
 use crate::analysis::import::{Importer, Options};
 use crate::error::{Error, Result};
@@ -148,7 +148,11 @@ impl Compare {
             deterministic,
             size_columns,
         };
-        self.out.as_deref().map(check_target).transpose()?;
+        self.tables.check(&self.sources)?;
+        if let Some(folder) = &self.out {
+            check_target(folder)?;
+            refuse_replacing(self.sources.iter().map(PathBuf::as_path), folder, report::FILES)?;
+        }
 
         let mut importer = Importer::new(&options);
         let mut provenance = Provenance::default();
@@ -156,7 +160,10 @@ impl Compare {
             let name = path.display().to_string();
             if path.is_dir() {
                 let store = Store::at(path);
-                importer.add_directory(&name, &store.index(&store.load(registry)?.1)?)?;
+                let (_, plan) = store.load(registry)?;
+                let index = store.index(&plan)?;
+                store.warn_of_loss(&index)?;
+                importer.add_directory(&name, &index)?;
                 provenance.facts.push(("source", name));
             } else {
                 let bytes =

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 
 use super::flags::{number, positive};
+use super::removal::preview_fresh;
 use super::run::{Again, Experiment};
 use super::show::show;
 use super::{Exit, interrupt_flag};
@@ -17,8 +18,7 @@ use crate::registry::Registry;
 use crate::report::{Format, Table, rounded};
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
-use crate::sweep::tune::tune;
-use crate::sweep::used_trials;
+use crate::sweep::{tune, used_trials};
 use crate::text::{print, printable, say, tell};
 
 #[derive(Args)]
@@ -41,20 +41,19 @@ impl Tune {
         if self.experiment.out.is_none() {
             folder.as_mut_os_string().push("-tuned");
         }
+        self.experiment.refuse_replacing(&plan, &folder, &[tune::WINNERS])?;
+        if self.again.dry_run {
+            return preview_fresh(&plan, &[folder.join(tune::RACE), folder]);
+        }
         let interrupt = interrupt_flag()?;
-        let published = tune(
-            plan,
-            &folder,
-            self.budget.map(|trials| trials as usize),
-            self.again.redo(),
-            registry,
-            &interrupt,
-        )?;
+        let budget = self.budget.map(|trials| trials as usize);
+        let published =
+            tune::tune(plan, &folder, budget, self.again.options(registry, &interrupt))?;
         let Some(published) = published.filter(|_| !interrupt.load(Ordering::Relaxed)) else {
             tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);
         };
-        say(&format!("the winners are in {}", folder.join("tuned.toml").display()));
+        say(&format!("the winners are in {}", folder.join(tune::WINNERS).display()));
         show(&published, &folder)
     }
 }

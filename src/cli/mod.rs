@@ -8,6 +8,9 @@ mod design;
 mod directions;
 mod flags;
 mod lizard;
+mod output;
+mod plan;
+mod removal;
 mod results;
 mod run;
 mod show;
@@ -51,7 +54,7 @@ enum Command {
     /// Run the trials that the results directory still lacks
     Run(Box<run::Run>),
     /// List an experiment's cells and what is already done; run nothing
-    Plan(run::Preview),
+    Plan(plan::Preview),
     /// List the problems, the solvers, and their parameters
     List(describe::List),
     /// Write a commented experiment file to start from
@@ -66,8 +69,10 @@ enum Command {
     Replay(results::Replay),
     /// Write IOHprofiler files, or tables in Markdown or LaTeX
     Export(results::Export),
-    /// Delete the stored trials that the experiment no longer has
-    Prune(results::Prune),
+    /// Remove the stored trials that the experiment no longer has
+    Prune(removal::Prune),
+    /// Bring back what the last --fresh or prune removed
+    Restore(removal::Restore),
     /// Race the cells of each solver, then measure the winners afresh
     Tune(design::Tune),
     /// Estimate the trials needed to find a difference
@@ -132,6 +137,7 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         Command::Replay(command) => command.run(registry),
         Command::Export(command) => command.run(registry),
         Command::Prune(command) => command.run(registry),
+        Command::Restore(command) => command.run(registry),
         Command::Tune(command) => command.run(registry),
         Command::Power(command) => command.run(registry),
         Command::Merge(command) => command.run(registry),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::flags::positive;
+use super::output::Tables;
 use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::analysis::{REVISION, analyse, gather, metrics_of};
@@ -16,7 +17,7 @@ use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
 use crate::report::{self, Author, Format, Table};
 use crate::runner::verify;
-use crate::store::{Columns, Index, Record, Store, atomic};
+use crate::store::{Columns, Index, Record, Store};
 use crate::sweep::{publish, used_trials};
 use crate::text::{plural, print, printable, say, warn};
 
@@ -30,25 +31,9 @@ impl Report {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
         let index = store.index(&plan)?;
+        store.refuse_loss(&index)?;
         index.warn_of_damage();
         show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
-    }
-}
-
-#[derive(Args)]
-pub struct Prune {
-    /// A results directory
-    dir: PathBuf,
-}
-
-impl Prune {
-    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (store, _, plan) = Store::edit(&self.dir, registry)?;
-        let index = store.index(&plan)?;
-        store.prune(&index)?;
-        let removed = plural(index.spare_records + index.damaged_frames, "record");
-        print(&format!("removed {removed}, kept {}\n", plural(index.done(), "trial")))?;
-        Ok(Exit::Done)
     }
 }
 
@@ -96,6 +81,12 @@ impl Verify {
             )));
         }
         let index = used_trials(&store, &plan)?;
+        if manifest.stored.is_some_and(|reported| reported < index.done() as u64) {
+            return Err(Error::Input(format!(
+                "{} has gained trials since its files were written; run `trialgrid report` first",
+                self.dir.display()
+            )));
+        }
         index.warn_of_damage();
         let table_remark = verify::check_table(&index, &self.dir.join("trials.csv"))?;
         if !manifest.partial && index.missing() > 0 {
@@ -238,34 +229,11 @@ pub struct Export {
     tables: Tables,
 }
 
-#[derive(Args)]
-pub struct Tables {
-    /// Write the tables in Markdown to this file, or - for standard output
-    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
-    markdown: Option<PathBuf>,
-    /// Write the tables in LaTeX to this file, or - for standard output
-    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
-    latex: Option<PathBuf>,
-}
-
-impl Tables {
-    pub fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let targets = [(&self.markdown, Format::Markdown), (&self.latex, Format::Latex)];
-        targets.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
-    }
-
-    pub fn write(&self, analysis: &crate::analysis::Analysis) -> Result<()> {
-        self.wanted().try_for_each(|(path, format)| match report::export(analysis, format) {
-            text if path == Path::new("-") => print(&text),
-            text => atomic::write(path, text),
-        })
-    }
-}
-
 impl Export {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
         let (_, plan) = store.load(registry)?;
+        self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
         let index = used_trials(&store, &plan)?;
         if let Some(folder) = &self.ioh {
             let Exported { written, without_cost, uncounted } = ioh::export(&index, folder)?;

@@ -1,20 +1,20 @@
-//! `run` and `plan`.
+//! `run`.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 
 use super::cluster::Cluster;
+use super::output::refuse_replacing;
+use super::removal::preview_fresh;
 use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
-use crate::report::{Format, Table};
-use crate::store::Store;
-use crate::sweep::{self, Redo, used_trials};
-use crate::text::{grouped, plural, print, printable, say, tell, warn};
+use crate::sweep::{self, Edits, Options, Redo, tune};
+use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
 pub struct Experiment {
@@ -30,18 +30,26 @@ pub struct Again {
     /// Run failed trials again
     #[arg(long)]
     retry_failed: bool,
-    /// Delete all stored trials first
+    /// Adopt the trials from before an edit of a command or its files that cannot alter them
+    #[arg(long, conflicts_with = "fresh")]
+    keep: bool,
+    /// Remove all stored trials first; `restore` undoes that
     #[arg(long, conflicts_with = "retry_failed")]
     fresh: bool,
+    /// Say what --fresh would remove, and change nothing
+    #[arg(long, requires = "fresh")]
+    pub dry_run: bool,
 }
 
 impl Again {
-    pub fn redo(&self) -> Redo {
-        match (self.fresh, self.retry_failed) {
+    pub fn options<'a>(&self, registry: &'a Registry, interrupt: &'a AtomicBool) -> Options<'a> {
+        let redo = match (self.fresh, self.retry_failed) {
             (true, _) => Redo::Everything,
             (_, true) => Redo::Failed,
             _ => Redo::Nothing,
-        }
+        };
+        let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
+        Options { registry, redo, edits, interrupt }
     }
 }
 
@@ -50,6 +58,12 @@ impl Experiment {
         let plan = experiment::load(&self.file, registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         Ok(plan)
+    }
+
+    /// Fails if the results in `folder`, or the `further` files there, would replace an input.
+    pub fn refuse_replacing(&self, plan: &Plan, folder: &Path, further: &[&str]) -> Result<()> {
+        let inputs = plan.inputs.iter().map(|file| file.path.as_path()).chain([&*self.file]);
+        refuse_replacing(inputs, folder, sweep::written_files().chain(further.iter().copied()))
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -79,8 +93,8 @@ pub struct Run {
 impl Run {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
-        let redo = self.again.redo();
         let interrupt = interrupt_flag()?;
+        let options = self.again.options(registry, &interrupt);
         let shard = self.cluster.shard;
         let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
         if (plan.stop.is_some() || confirm) && (shard.is_some() || slurm.is_some()) {
@@ -89,17 +103,22 @@ impl Run {
                  so far; run on one machine"
                     .into(),
             ));
-        } else if confirm {
-            sweep::tune::check(&plan)?;
         }
-        if !confirm && folder.join("confirmation").exists() {
+        self.experiment.refuse_replacing(&plan, &folder, &[])?;
+        let confirmation = folder.join(tune::CONFIRMATION);
+        if confirm {
+            tune::check(&plan)?;
+            self.experiment.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED])?;
+        }
+        if self.again.dry_run {
+            let folders = [Some(folder), confirm.then_some(confirmation)];
+            return preview_fresh(&plan, &Vec::from_iter(folders.into_iter().flatten()));
+        } else if !confirm && confirmation.exists() {
             warn("confirmation/ is from an earlier run; --confirm brings it up to date");
         }
         let published = match slurm {
-            Some((options, mode)) => {
-                sweep::slurm::run(&plan, &folder, &options, redo, mode, &interrupt)?
-            }
-            None => Some(sweep::run(&plan, &folder, redo, shard, &interrupt)?),
+            Some((slurm, mode)) => sweep::slurm::run(&plan, &folder, &slurm, mode, options)?,
+            None => Some(sweep::run(&plan, &folder, shard, options)?),
         };
         let exit = match published {
             None => Exit::Done,
@@ -115,13 +134,12 @@ impl Run {
             }
             Some(published) if confirm => {
                 let exit = show(&published, &folder)?;
-                let confirmed =
-                    sweep::tune::confirm(&plan, &published, &folder, redo, registry, &interrupt)?;
+                let confirmed = tune::confirm(&plan, &published, &folder, options)?;
                 print(
                     "\nThe best cells again, on fresh seeds and any generated instances afresh. \
                      These are the figures to quote.\n\n",
                 )?;
-                show(&confirmed, &folder.join("confirmation"))?.max(exit)
+                show(&confirmed, &confirmation)?.max(exit)
             }
             Some(published) => show(&published, &folder)?,
         };
@@ -130,69 +148,5 @@ impl Run {
             return Ok(Exit::Interrupted);
         }
         Ok(exit)
-    }
-}
-
-/// `plan` lists this many cells unless all are asked for.
-const CELLS_LISTED: usize = 2_000;
-
-#[derive(Args)]
-pub struct Preview {
-    #[command(flatten)]
-    experiment: Experiment,
-    /// List every cell, however many there are
-    #[arg(long)]
-    all: bool,
-}
-
-impl Preview {
-    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
-        sweep::Names::of(&plan)?;
-        let store = Store::at(&folder);
-        store.is_ours()?;
-        let index = used_trials(&store, &plan)?;
-        let cells = plan
-            .problems
-            .iter()
-            .flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
-        let rows = cells.take(if self.all { usize::MAX } else { CELLS_LISTED }).map(
-            |(problem, solver)| {
-                let slots = || problem.series(solver).flat_map(|series| index.slots_of(series));
-                let counts = [
-                    problem.instances.len(),
-                    slots().count(),
-                    slots().filter(|&slot| index.has(slot)).count(),
-                ];
-                [problem.label.clone(), solver.label.clone()]
-                    .into_iter()
-                    .chain(counts.map(|count| count.to_string()))
-                    .collect()
-            },
-        );
-        let columns = [
-            ("problem", false),
-            ("solver", false),
-            ("instances", true),
-            ("trials", true),
-            ("done", true),
-        ];
-        let mut table = Table::new(
-            format!("{}, seed {}", plan.source.name, plan.seed),
-            &columns,
-            rows.collect(),
-        );
-        if let more @ 1.. = plan.cell_count() - table.rows.len() {
-            table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
-        }
-        let (cells, trials, done) =
-            (plural(plan.cell_count(), "cell"), index.slots(), index.done());
-        let total = format!(
-            "{cells}, {trials} trials: {done} done in {}, {} to run\n",
-            folder.display(),
-            index.missing()
-        );
-        print(&printable(&(table.render(Format::Text) + &total)))?;
-        Ok(Exit::Done)
     }
 }

@@ -119,8 +119,20 @@ impl ProblemCell {
         &'a self,
         solver: &'a SolverCell,
     ) -> impl Iterator<Item = &'a InputFile> {
-        let through_params = self.files.get(&solver.key).into_iter().flat_map(|own| &own.files);
-        solver.solver.files().iter().chain(through_params).map(Arc::as_ref)
+        solver.solver.files().iter().chain(self.files_through_params(solver)).map(Arc::as_ref)
+    }
+
+    /// Those of the command's files that only a thorough search finds.
+    pub fn thoroughly_found<'a>(
+        &'a self,
+        solver: &'a SolverCell,
+    ) -> impl Iterator<Item = &'a InputFile> {
+        let own = solver.solver.thoroughly_found().iter();
+        own.chain(self.files_through_params(solver)).map(Arc::as_ref)
+    }
+
+    fn files_through_params(&self, solver: &SolverCell) -> &[Arc<InputFile>] {
+        self.files.get(&solver.key).map_or(&[], |own| &own.files)
     }
 
     pub fn has_target(&self) -> bool {

@@ -13,6 +13,8 @@ use crate::model::{InputFile, Locator, Tracking};
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_MATCHES: usize = 1_000_000;
+/// Unlike the rest of /dev, it holds ordinary files.
+const SHARED_MEMORY: &str = "/dev/shm";
 
 /// What a results directory knows of its experiment's files.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -148,9 +150,8 @@ impl Locator for Inputs {
             return None;
         }
         let path = self.listing.folder.join(name);
-        // Shared memory holds ordinary files, and often a job's whole folder.
         let is_special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root))
-            && !path.starts_with("/dev/shm");
+            && !path.starts_with(SHARED_MEMORY);
         let may_exist = self.copies.is_some() || !is_special && path.is_file();
         let file = may_exist.then(|| self.add(name, path, false).ok()).flatten();
         if file.is_none() {

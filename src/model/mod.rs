@@ -18,6 +18,7 @@ pub use input_file::{InputFile, Stamp};
 pub use metric::Metric;
 pub use outcome::{Outcome, Status};
 pub use outside::{Exposed, Locator, Reply, Tracking};
+pub(crate) use param::Impact;
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};
 pub use solver::{Solver, Traits};

@@ -45,6 +45,18 @@ pub struct Param {
     /// See [`Param::added_with`].
     former: Option<Value>,
     pub(crate) conditions: Vec<Condition>,
+    pub(crate) impact: Impact,
+}
+
+/// What a change, as to a parameter's value, means for the trials from before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Impact {
+    /// It cannot alter what a solver does, so they are reused.
+    Harmless,
+    /// Only the user can tell, and says so with `--keep`.
+    Unknown,
+    /// They are trials of something else.
+    Decisive,
 }
 
 /// Holds when `key` has one of `values`; or any value, if none is listed.
@@ -70,7 +82,12 @@ impl Condition {
 impl Param {
     /// A parameter without a default. `help` is one line for `trialgrid list`.
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, help, default: None, former: None, conditions: Vec::new() }
+        let (conditions, impact) = (Vec::new(), Impact::Decisive);
+        Self { name, kind, help, default: None, former: None, conditions, impact }
+    }
+
+    pub(crate) fn impact(self, impact: Impact) -> Self {
+        Self { impact, ..self }
     }
 
     /// A problem's own default for a parameter that the solver declares.

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Exposed, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status};
+use crate::model::{
+    Exposed, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status,
+};
 
 pub struct External {
     /// The instance file's path, and what stands for its content.
@@ -23,8 +25,12 @@ impl Problem for External {
         vec![
             Param::new("files", Kind::Files, "the instances, one a file; {instance} is its path"),
             Param::new("params", Kind::Table, "values for the placeholders of commands"),
-            Param::new("maximize", Kind::Bool, "a higher cost is better").default(false),
-            Param::new("target", Kind::Float(f64::MIN, f64::MAX), "the cost that counts as solved"),
+            // Commands are told neither of these.
+            Param::new("maximize", Kind::Bool, "a higher cost is better")
+                .default(false)
+                .impact(Impact::Harmless),
+            Param::new("target", Kind::Float(f64::MIN, f64::MAX), "the cost that counts as solved")
+                .impact(Impact::Harmless),
         ]
     }
 

@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::model::metric::Direction;
 use crate::model::{
@@ -13,7 +14,7 @@ use crate::model::{
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
-use crate::solvers::command::Command;
+use crate::solvers::command::{self, Command};
 use crate::solvers::{Annealing, Backtracking, Ga, Strategy};
 
 /// The problems and solvers that experiments can name.
@@ -172,6 +173,10 @@ pub(crate) trait AnySolver: Send + Sync {
     fn files(&self) -> &[Arc<InputFile>] {
         &[]
     }
+    /// Those of them that only a thorough search of its command line finds.
+    fn thoroughly_found(&self) -> &[Arc<InputFile>] {
+        &[]
+    }
     /// The further files that it depends on where a problem has these `params`.
     fn files_through(
         &self,
@@ -184,6 +189,8 @@ pub(crate) trait AnySolver: Send + Sync {
     fn ignores(&self, _name: &str) -> bool {
         false
     }
+    /// Fits a stored trial to a harmless change of its problem. `wall` is the time that it took.
+    fn judge_again(&self, _problem: &dyn Any, _: &mut Outcome, _: Budget, _wall: Duration) {}
     /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>> {
         Some(Vec::new())
@@ -244,6 +251,10 @@ impl<P: Exposed> AnySolver for Program<P> {
         &self.0.tracked.files
     }
 
+    fn thoroughly_found(&self) -> &[Arc<InputFile>] {
+        &self.0.tracked.files[self.0.tracked.plainly_found..]
+    }
+
     fn files_through(
         &self,
         params: &[(String, String)],
@@ -254,6 +265,18 @@ impl<P: Exposed> AnySolver for Program<P> {
 
     fn ignores(&self, name: &str) -> bool {
         self.0.tracked.ignores(name)
+    }
+
+    fn judge_again(
+        &self,
+        problem: &dyn Any,
+        outcome: &mut Outcome,
+        budget: Budget,
+        wall: Duration,
+    ) {
+        if let Ok(problem) = typed::<P>(problem) {
+            command::judge_again(problem, outcome, budget, wall);
+        }
     }
 
     fn further_metrics(&self) -> Option<Vec<String>> {

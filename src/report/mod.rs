@@ -13,7 +13,7 @@ mod tables;
 use std::path::Path;
 
 pub use check::{Author, check};
-pub use numbers::rounded;
+pub use numbers::{duration, rounded};
 pub use table::{Format, Table};
 
 use crate::analysis::Analysis;

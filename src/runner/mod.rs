@@ -129,7 +129,7 @@ impl Storer<'_, '_> {
             due.extend(lane.next_release());
             std::mem::swap(&mut lane.batch, spare);
             drop(lane);
-            let trials = self.appender.append(spare, self.index)?;
+            let trials = self.index.append(spare, &mut self.appender)?;
             self.progress.advance(trials as u64);
         }
         Ok(due.into_iter().min())

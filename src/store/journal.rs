@@ -1,214 +1,83 @@
-//! The append-only file of finished trials, and where each trial of a plan lies in it.
+//! An append-only file of finished trials.
 
-use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::format_1::{Entry, EntryStart};
+use super::format_1::Entry;
 use super::frame::{self, Unreadable};
-use super::pages::Pages;
 use super::record::Record;
 use super::{FORMAT_VERSION, newer_format, newer_record};
 use crate::error::{Error, Result};
-use crate::experiment::{Plan, Series};
 use crate::model::Status;
-use crate::text::{plural, warn};
 
-const ABSENT: u64 = u64::MAX;
-/// Set in the offset of a failed trial.
-const FAILED: u64 = 1 << 62;
-
-/// What a journal holds of one plan. Each distinct trial has a numbered *slot*.
-pub struct Index<'a> {
-    pub plan: &'a Plan,
-    pub series: Arc<[Series<'a>]>,
-    places: HashMap<u64, u32>,
-    offsets: Vec<u64>,
-    path: PathBuf,
+/// How far a journal went when it was read.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
     /// The end of the last whole frame.
-    end: u64,
-    /// The further metrics that the plan's commands have reported.
-    pub extras: BTreeSet<String>,
-    /// Under a stopping rule: the trials of the rounds that are under way.
-    waiting: Option<usize>,
-    pub damaged_frames: u64,
-    /// Records of trials that the plan does not have, and records that later ones replace.
-    pub spare_records: u64,
+    pub frames: u64,
+    /// The end of the file, which a crash can leave in the middle of a frame.
+    pub file: u64,
 }
 
-impl<'a> Index<'a> {
-    /// Reads the journal at `path`, which need not exist.
-    pub fn scan(path: &Path, plan: &'a Plan) -> Result<Self> {
-        let (series, places) = plan.distinct_series();
-        let offsets = vec![ABSENT; series.len() * plan.repetitions as usize];
-        let mut index = Self {
-            plan,
-            series: series.into(),
-            places,
-            offsets,
-            path: path.to_owned(),
-            end: 0,
-            waiting: None,
-            extras: BTreeSet::new(),
-            damaged_frames: 0,
-            spare_records: 0,
-        };
-        for_each_frame(path, |frame| index.add_frame(frame))?;
-        Ok(index)
-    }
-
-    fn add_frame(&mut self, frame: &mut [u8]) -> Result<()> {
-        let length = frame.len() as u64;
-        match frame::decode_start(frame) {
-            Ok(EntryStart::Header { format_version }) => check_version(&self.path, format_version)?,
-            Ok(EntryStart::Trial { series, repetition, status, extras }) => {
-                let slot = self.slot(series, repetition);
-                self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
-                if let Some(slot) = slot {
-                    self.extras.extend(extras.iter().map(|extra| extra.0.to_owned()));
-                    self.set(slot, self.end, status.into());
-                }
-            }
-            Err(Unreadable::Damaged) => self.damaged_frames += u64::from(length > 0),
-            Err(Unreadable::Newer) => return Err(newer_record(&self.path)),
-        }
-        self.end += length + 1;
-        Ok(())
-    }
-
-    pub fn warn_of_damage(&self) {
-        if self.damaged_frames > 0 {
-            warn(&format!(
-                "{} has {}. The rest is intact, and `run` does the trials that are missing; \
-                 `trialgrid prune` removes the damage",
-                self.path.display(),
-                plural(self.damaged_frames, "damaged record")
-            ));
-        }
-    }
-
-    pub fn slots_of(&self, series: Series<'_>) -> std::ops::Range<usize> {
-        let first = self.slot(series.key(), 1);
-        first.map_or(0..0, |first| first..first + self.plan.repetitions as usize)
-    }
-
-    fn slot(&self, series_key: u64, repetition: u32) -> Option<usize> {
-        let place = *self.places.get(&series_key)? as usize;
-        let planned = (1..=self.plan.repetitions).contains(&repetition);
-        planned.then(|| place * self.plan.repetitions as usize + repetition as usize - 1)
-    }
-
-    /// The series and the repetition of a slot.
-    pub fn trial(&self, slot: usize) -> (Series<'a>, u32) {
-        let repetitions = self.plan.repetitions as usize;
-        (self.series[slot / repetitions], (slot % repetitions) as u32 + 1)
-    }
-
-    pub fn slots(&self) -> usize {
-        self.offsets.len()
-    }
-
-    pub fn has(&self, slot: usize) -> bool {
-        self.offsets[slot] != ABSENT
-    }
-
-    pub fn has_failed(&self, slot: usize) -> bool {
-        self.has(slot) && self.offsets[slot] & FAILED != 0
-    }
-
-    pub fn done(&self) -> usize {
-        (0..self.slots()).filter(|&slot| self.has(slot)).count()
-    }
-
-    /// Forgets the trials that a stopping rule does not use.
-    pub fn keep_only(&mut self, used: &[bool], waiting: usize) {
-        self.offsets
-            .iter_mut()
-            .zip(used)
-            .filter(|entry| !entry.1)
-            .for_each(|entry| *entry.0 = ABSENT);
-        self.waiting = Some(waiting);
-    }
-
-    /// The trials that are known to be needed and are not done.
-    pub fn missing(&self) -> usize {
-        self.waiting.unwrap_or_else(|| self.slots() - self.done())
-    }
-
-    pub fn failed(&self) -> usize {
-        (0..self.slots()).filter(|&slot| self.has_failed(slot)).count()
-    }
-
-    /// How many first repetitions every series has. A stopping rule keeps only complete rounds.
-    pub fn complete_rounds(&self) -> u32 {
-        if self.waiting.is_some() {
-            return self.plan.repetitions;
-        }
-        let leading =
-            |series: &[u64]| series.iter().take_while(|&&offset| offset != ABSENT).count();
-        self.offsets.chunks(self.plan.repetitions as usize).map(leading).min().unwrap_or(0) as u32
-    }
-
-    fn set(&mut self, slot: usize, offset: u64, status: Status) {
-        self.offsets[slot] = offset | if status == Status::Failed { FAILED } else { 0 };
-    }
-
-    pub fn reader(&self) -> Reader<'_> {
-        Reader { index: self, pages: Pages::new(&self.path), frame: Vec::new() }
-    }
-
-    /// Opens the journal for more trials, and cuts off a frame that a crash left unfinished.
-    pub fn appender(&self) -> Result<Appender> {
-        let open = || {
-            let mut file =
-                File::options().create(true).truncate(false).write(true).open(&self.path)?;
-            file.set_len(self.end)?;
-            file.seek(SeekFrom::End(0))?;
-            if self.end == 0 {
-                file.write_all(&header())?;
-            }
-            Ok(Appender { end: file.stream_position()?, file, path: self.path.clone() })
-        };
-        open().map_err(|error: io::Error| Error::writing(&self.path, &error))
-    }
-}
-
-/// Hands each whole frame of the journal at `path`, which need not exist, to `visit`.
-fn for_each_frame(path: &Path, mut visit: impl FnMut(&mut [u8]) -> Result<()>) -> Result<()> {
+/// Hands the offset and the bytes of each whole frame, without its zero, to `visit`. The journal
+/// need not exist.
+pub fn for_each_frame(
+    path: &Path,
+    mut visit: impl FnMut(u64, &mut [u8]) -> Result<()>,
+) -> Result<Extent> {
     use io::ErrorKind::{NotADirectory, NotFound};
+    let mut extent = Extent::default();
     let mut file = match File::open(path) {
         Ok(file) => BufReader::with_capacity(1 << 18, file),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(()),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(extent),
         Err(error) => return Err(Error::reading(path, &error)),
     };
     let mut frame = Vec::new();
     loop {
         frame.clear();
         file.read_until(0, &mut frame).map_err(|error| Error::reading(path, &error))?;
+        extent.file += frame.len() as u64;
         if frame.pop() != Some(0) {
-            return Ok(());
+            return Ok(extent);
         }
-        visit(&mut frame)?;
+        visit(extent.frames, &mut frame)?;
+        extent.frames = extent.file;
     }
 }
 
-fn check_version(path: &Path, format_version: u32) -> Result<()> {
+pub fn check_version(path: &Path, format_version: u32) -> Result<()> {
     if format_version > FORMAT_VERSION {
         return Err(newer_format(path, format_version.into()));
     }
     Ok(())
 }
 
-/// Fails if any part of a journal is from a later release. Whatever deletes or moves records asks
-/// this first: it reads every record to its end, which indexing does not.
-pub fn refuse_newer(path: &Path) -> Result<()> {
-    for_each_frame(path, |frame| match frame::decode(frame) {
-        Ok(Entry::Header { format_version }) => check_version(path, format_version),
-        Ok(Entry::Trial(_)) | Err(Unreadable::Damaged) => Ok(()),
+/// What a frame holds.
+pub enum Content {
+    Header,
+    Trial(Box<Record>),
+    Damage,
+}
+
+/// Reads a frame of the journal at `path` to its end, which indexing does not. Whatever deletes or
+/// moves records does this first, so that nothing from a later release is touched.
+pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<Content> {
+    match frame::decode(frame) {
+        Ok(Entry::Header { format_version }) => {
+            check_version(path, format_version).map(|()| Content::Header)
+        }
+        Ok(Entry::Trial(trial)) => Ok(Content::Trial(Box::new((*trial).into()))),
+        Err(Unreadable::Damaged) => Ok(Content::Damage),
         Err(Unreadable::Newer) => Err(newer_record(path)),
-    })
+    }
+}
+
+/// Fails if any part of a journal is from a later release.
+pub fn refuse_newer(path: &Path) -> Result<()> {
+    for_each_frame(path, |_, frame| read_whole(path, frame).map(drop)).map(drop)
 }
 
 pub fn header() -> Vec<u8> {
@@ -220,76 +89,120 @@ pub fn header() -> Vec<u8> {
 /// Frames on their way to the journal.
 #[derive(Default)]
 pub struct Batch {
-    bytes: Vec<u8>,
-    /// The slot of each frame, where it starts in `bytes`, and its status.
-    frames: Vec<(usize, usize, Status)>,
-    extras: BTreeSet<String>,
+    pub(super) bytes: Vec<u8>,
+    pub(super) trials: Vec<Batched>,
+    pub(super) extras: BTreeSet<String>,
     scratch: Vec<u8>,
+}
+
+pub(super) struct Batched {
+    pub slot: usize,
+    /// Where its frame starts in the batch.
+    pub start: u64,
+    pub status: Status,
 }
 
 impl Batch {
     pub fn push(&mut self, slot: usize, record: Record) {
-        self.frames.push((slot, self.bytes.len(), record.outcome.status));
+        let start = self.bytes.len() as u64;
+        self.trials.push(Batched { slot, start, status: record.outcome.status });
         self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
         frame::encode(&Entry::Trial(Box::new(record.into())), &mut self.scratch, &mut self.bytes);
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    /// Whether it is time to write it.
+    pub fn is_full(&self) -> bool {
+        self.bytes.len() >= 1 << 20
     }
 
     pub fn clear(&mut self) {
         self.bytes.clear();
-        self.frames.clear();
+        self.trials.clear();
+        self.extras.clear();
     }
 }
 
+/// Adds to a journal. A lock may not reach other machines, so this relies on none: it only ever
+/// appends, and stops at the first sign of another writer.
 pub struct Appender {
     file: File,
     path: PathBuf,
     end: u64,
+    is_synced: bool,
 }
 
 impl Appender {
-    /// Writes `batch`, and returns how many trials it had.
-    pub fn append(&mut self, batch: &Batch, index: &mut Index<'_>) -> Result<usize> {
-        self.file.write_all(&batch.bytes).map_err(|error| Error::writing(&self.path, &error))?;
-        for &(slot, start, status) in &batch.frames {
-            index.set(slot, self.end + start as u64, status);
+    /// Opens a journal that was read up to `extent`, and cuts off an unfinished frame.
+    pub fn open(path: &Path, extent: Extent) -> Result<Self> {
+        let failed = |error: io::Error| Error::writing(path, &error);
+        let file = File::options().create(true).append(true).open(path).map_err(failed)?;
+        if file.metadata().map_err(failed)?.len() != extent.file {
+            return Err(other_writer(path));
+        } else if extent.frames < extent.file {
+            file.set_len(extent.frames).map_err(failed)?;
         }
-        index.extras.extend(batch.extras.iter().cloned());
-        self.end += batch.bytes.len() as u64;
-        index.end = self.end;
-        Ok(batch.frames.len())
+        let mut appender =
+            Self { file, path: path.to_owned(), end: extent.frames, is_synced: true };
+        if extent.frames == 0 {
+            appender.write(&header())?;
+        }
+        Ok(appender)
     }
 
-    /// Makes what was written survive a loss of power.
-    pub fn sync(&self) -> Result<()> {
-        self.file.sync_data().map_err(|error| Error::writing(&self.path, &error))
+    /// Writes whole frames, and returns where they start.
+    pub(super) fn write(&mut self, frames: &[u8]) -> Result<u64> {
+        let start = self.end;
+        if !frames.is_empty() {
+            let written = self.file.write_all(frames).and_then(|()| self.file.stream_position());
+            self.end = written.map_err(|error| Error::writing(&self.path, &error))?;
+            self.is_synced = false;
+            if self.end != start + frames.len() as u64 {
+                return Err(other_writer(&self.path));
+            }
+        }
+        Ok(start)
+    }
+
+    /// Adds all whole frames of the journal at `source`.
+    pub(super) fn copy_from(&mut self, source: &Path) -> Result<()> {
+        let mut frames = Vec::new();
+        for_each_frame(source, |_, frame| {
+            frames.extend(frame.iter().chain(&[0]));
+            if frames.len() >= 1 << 20 {
+                self.write(&std::mem::take(&mut frames))?;
+            }
+            Ok(())
+        })?;
+        self.write(&frames).map(drop)
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        Extent { frames: self.end, file: self.end }
+    }
+
+    /// Makes what was written survive a loss of power. Fails if the journal is no longer in its
+    /// place, as all further trials would then be lost.
+    pub fn sync(&mut self) -> Result<()> {
+        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|own| own.ino());
+        let in_place = inode(fs::metadata(&self.path));
+        if in_place.is_none() || in_place != inode(self.file.metadata()) {
+            return Err(Error::Failed(format!(
+                "{} was deleted, moved or replaced during the run, so the run stops. If the \
+                 directory was moved, its trials moved with it; name it with --out to go on",
+                self.path.display()
+            )));
+        } else if !self.is_synced {
+            self.file.sync_data().map_err(|error| Error::writing(&self.path, &error))?;
+            self.is_synced = true;
+        }
+        Ok(())
     }
 }
 
-/// Reads records in any order.
-pub struct Reader<'a> {
-    index: &'a Index<'a>,
-    pages: Pages<'a>,
-    frame: Vec<u8>,
-}
-
-impl Reader<'_> {
-    pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
-        if !self.index.has(slot) {
-            return Ok(None);
-        }
-        let (path, offset) = (&self.index.path, self.index.offsets[slot] & !FAILED);
-        self.pages.read_frame(offset, &mut self.frame).map_err(|e| Error::reading(path, &e))?;
-        match frame::decode(&mut self.frame) {
-            Ok(Entry::Trial(trial)) => Ok(Some((*trial).into())),
-            Err(Unreadable::Newer) => Err(newer_record(path)),
-            Ok(Entry::Header { .. }) | Err(Unreadable::Damaged) => Err(Error::Failed(format!(
-                "{} changed while it was read; try again",
-                path.display()
-            ))),
-        }
-    }
+pub fn other_writer(path: &Path) -> Error {
+    Error::Failed(format!(
+        "{} was changed by another process, perhaps a trialgrid on another machine; let that one \
+         end, and repeat the command. What is stored is kept",
+        path.display()
+    ))
 }

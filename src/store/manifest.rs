@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use super::{FORMAT_VERSION, newer_format};
+use super::{FORMAT_VERSION, Index, newer_format};
 use crate::error::{Error, Result};
 use crate::experiment::{Listing, Plan, Series};
 use crate::model::{Params, Value};
@@ -30,14 +30,50 @@ pub struct Manifest {
     /// Which revision of the analysis wrote them. The first release left it out.
     #[serde(default = "first_revision")]
     pub analysis_revision: u32,
+    /// How many of the planned trials were stored when this was written, so that a loss shows.
+    #[serde(default)]
+    pub stored: Option<u64>,
+    #[serde(default)]
+    pub adopted: Vec<Adoption>,
+    #[serde(flatten)]
+    pub experiment: StoredExperiment,
+    /// For readers; the program resolves the text again.
+    #[serde(rename = "experiment")]
+    resolved: serde_json::Value,
+}
+
+/// All that is needed to plan an experiment again, without its files.
+#[derive(Serialize, Deserialize)]
+pub struct StoredExperiment {
     /// See [`Plan::fingerprint`].
     pub fingerprint: String,
-    pub experiment_file: String,
-    pub experiment_text: String,
+    #[serde(rename = "experiment_file")]
+    pub file: String,
+    #[serde(rename = "experiment_text")]
+    pub text: String,
     #[serde(flatten)]
     pub listing: Listing,
-    /// For readers; the program resolves the text again.
-    experiment: serde_json::Value,
+}
+
+/// Trials that ran before an edit, and count for the experiment after it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Adoption {
+    pub trials: u64,
+    pub reason: Reason,
+    /// In words.
+    pub changes: Vec<String>,
+    /// The fingerprints of the experiment that they ran in, and of the one that adopted them.
+    pub from: String,
+    pub into: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reason {
+    /// The edit cannot alter a trial.
+    Harmless,
+    /// The user said so, with `--keep`.
+    Keep,
 }
 
 fn first_revision() -> u32 {
@@ -57,6 +93,13 @@ pub struct Hardware {
     pub cores: usize,
     pub architecture: String,
     pub system: String,
+}
+
+/// What a command is about to do to the stored trials.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Intent {
+    Reuse,
+    AddTrials,
 }
 
 /// Share `number`, from 1, of `count`.
@@ -96,38 +139,49 @@ impl Origin {
 impl Manifest {
     /// The manifest of a run that is about to start. `previous` is that of the stored trials.
     pub fn starting(
-        plan: &Plan,
+        index: &Index<'_>,
         shard: Option<Shard>,
         previous: Option<Self>,
-        adds_trials: bool,
+        intent: Intent,
     ) -> Self {
-        let mut origins =
-            previous.map_or(Vec::new(), |old| [old.earlier, vec![old.origin]].concat());
-        let origin = origins.pop_if(|_| !adds_trials).unwrap_or_else(Origin::here);
+        let plan = index.plan;
+        let (mut origins, adopted) = match previous {
+            Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted),
+            None => Default::default(),
+        };
+        let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(Origin::here);
         origins.retain(|earlier| *earlier != origin);
         Self {
             format: FORMAT.to_owned(),
             format_version: FORMAT_VERSION,
             origin,
             earlier: origins,
-            partial: adds_trials,
+            partial: intent == Intent::AddTrials,
             shard,
             reported: false,
             analysis_revision: first_revision(),
-            fingerprint: plan.fingerprint(),
-            experiment_file: plan.file_name(),
-            experiment_text: plan.source.text.clone(),
-            listing: plan.listing.clone(),
-            experiment: resolved(plan),
+            stored: Some(index.done() as u64),
+            adopted,
+            experiment: StoredExperiment {
+                fingerprint: plan.fingerprint(),
+                file: plan.file_name(),
+                text: plan.source.text.clone(),
+                listing: plan.listing.clone(),
+            },
+            resolved: resolved(plan),
         }
     }
 
-    /// Names the makers of merged trials in place of this machine.
-    pub fn credit(&mut self, main: Origin, others: Vec<Origin>) {
-        self.origin = main;
-        for other in others {
-            if other != self.origin && !self.earlier.contains(&other) {
-                self.earlier.push(other);
+    /// Adds the makers and the adoptions of trials that come from elsewhere.
+    pub fn credit(&mut self, origins: Vec<Origin>, adoptions: Vec<Adoption>) {
+        for origin in origins {
+            if origin != self.origin && !self.earlier.contains(&origin) {
+                self.earlier.push(origin);
+            }
+        }
+        for adoption in adoptions {
+            if !self.adopted.contains(&adoption) {
+                self.adopted.push(adoption);
             }
         }
     }

@@ -4,26 +4,32 @@ pub mod atomic;
 mod columns;
 mod format_1;
 mod frame;
+mod history;
+mod index;
 mod journal;
+mod loss;
 mod manifest;
 mod pages;
 mod record;
-mod shards;
+mod removal;
+mod tasks;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
 pub use frame::result_bytes;
-pub use journal::{Appender, Batch, Index};
-pub use manifest::{Manifest, Shard};
+pub use index::Index;
+pub use journal::{Appender, Batch};
+pub use manifest::{Adoption, Intent, Manifest, Reason, Shard, StoredExperiment};
 pub use record::Record;
+pub use removal::{Amount, Cause};
+pub use tasks::TaskJournal;
 
-use self::atomic::AtomicFile;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, Source};
 use crate::registry::Registry;
-use crate::text::{say, warn};
+use crate::text::warn;
 
 const FORMAT_VERSION: u32 = 1;
 const JOURNAL: &str = "store/trials.journal";
@@ -79,7 +85,7 @@ impl Store {
             store.lock()?;
         }
         let (manifest, plan) = store.load(registry)?;
-        store.collect_tasks(&plan)?;
+        store.collect_tasks()?;
         Ok((store, manifest, plan))
     }
 
@@ -88,8 +94,8 @@ impl Store {
     }
 
     fn lock(&mut self) -> Result<()> {
-        let own =
-            ["store", INPUTS, JOURNAL, LOCK, shards::SHARDS].map(|name| self.folder.join(name));
+        let own = ["store", INPUTS, JOURNAL, LOCK, tasks::SHARDS, tasks::WORK, removal::REMOVED];
+        let own = own.map(|name| self.folder.join(name));
         if let Some(link) = own.iter().find(|path| path.is_symlink()) {
             return Err(Error::Input(format!(
                 "{} is a link; replace it with what it points to",
@@ -139,16 +145,24 @@ impl Store {
             };
             return Err(Error::Input(format!("{} {problem}", self.folder.display())));
         };
-        let source = Source {
-            name: manifest.experiment_file.clone(),
-            text: manifest.experiment_text.clone(),
-        };
-        let mut listing = manifest.listing.clone();
+        let plan = self.plan_of(&manifest.experiment, folder, registry)?;
+        Ok((manifest, plan))
+    }
+
+    /// Plans an experiment that the directory has, or had.
+    pub fn plan_of(
+        &self,
+        stored: &StoredExperiment,
+        folder: Option<&Path>,
+        registry: &Registry,
+    ) -> Result<Plan> {
+        let source = Source { name: stored.file.clone(), text: stored.text.clone() };
+        let mut listing = stored.listing.clone();
         listing.folder =
             folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
         let inputs = Inputs::stored(self.folder.join(INPUTS), listing);
         let plan = experiment::plan(source, inputs, registry)?;
-        if plan.fingerprint() != manifest.fingerprint {
+        if plan.fingerprint() != stored.fingerprint {
             return Err(Error::Input(format!(
                 "the experiment in {} does not give the trials that were planned, so its manifest \
                  or a solver's parameters have changed; use the program that made it, or run the \
@@ -156,21 +170,23 @@ impl Store {
                 self.folder.display()
             )));
         }
-        Ok((manifest, plan))
+        Ok(plan)
     }
 
+    /// The trials in the main journal, and in those of tasks that have not been collected.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
-        Index::scan(&self.folder.join(JOURNAL), plan)
+        let tasks = self.task_journals().into_iter().map(|task| task.path).collect();
+        Index::scan(self.folder.join(JOURNAL), tasks, plan)
     }
 
-    /// Stores `plan` and copies of its inputs as the directory's experiment.
+    /// Stores the index's plan and copies of its inputs as the directory's experiment.
     pub fn begin(
         &self,
-        plan: &Plan,
+        index: &Index<'_>,
         shard: Option<Shard>,
-        keeps_trials: bool,
-        adds_trials: bool,
+        intent: Intent,
     ) -> Result<Manifest> {
+        let plan = index.plan;
         for file in plan.inputs.iter().filter(|file| file.kept) {
             let path = self.folder.join(INPUTS).join(&file.digest);
             if fs::read(&path).ok().as_ref() != Some(&file.bytes) {
@@ -178,47 +194,11 @@ impl Store {
                 atomic::write_durably(&path, &file.bytes)?;
             }
         }
-        let previous = Manifest::read(&self.folder)?.filter(|_| keeps_trials);
-        let known = previous.iter().flat_map(|previous| &previous.listing.inputs);
-        let changed = known
-            .filter(|(name, old)| plan.listing.inputs.get(*name).is_some_and(|new| new != *old));
-        let changed: Vec<&str> = changed.take(10).map(|entry| entry.0.as_str()).collect();
-        if !changed.is_empty() {
-            say(&format!(
-                "changed since the last run: {} (list a file that a command writes under `ignore`)",
-                changed.join(", ")
-            ));
-        }
-        let manifest = Manifest::starting(plan, shard, previous, adds_trials);
-        manifest.write(&self.folder)?;
+        let has_trials = index.done() > 0 || index.spare_records > 0;
+        let previous = Manifest::read(&self.folder)?.filter(|_| has_trials);
+        let manifest = Manifest::starting(index, shard, previous, intent);
+        self.replace_manifest(&manifest)?;
         Ok(manifest)
-    }
-
-    pub fn discard_trials(&self) -> Result<()> {
-        journal::refuse_newer(&self.folder.join(JOURNAL))?;
-        atomic::write_durably(&self.folder.join(JOURNAL), &journal::header())
-    }
-
-    /// Keeps only the trials and inputs of the index's plan.
-    pub fn prune(&self, index: &Index<'_>) -> Result<()> {
-        journal::refuse_newer(&self.folder.join(JOURNAL))?;
-        let mut journal = AtomicFile::create(&self.folder.join(JOURNAL))?;
-        journal.put(&journal::header())?;
-        let (mut reader, mut batch) = (index.reader(), Batch::default());
-        for slot in 0..index.slots() {
-            if let Some(record) = reader.get(slot)? {
-                batch.clear();
-                batch.push(slot, record);
-                journal.put(batch.bytes())?;
-            }
-        }
-        journal.commit(true)?;
-        for entry in fs::read_dir(self.folder.join(INPUTS)).into_iter().flatten().flatten() {
-            if !index.plan.inputs.iter().any(|file| entry.file_name() == file.digest.as_str()) {
-                fs::remove_file(entry.path()).map_err(|e| Error::writing(&entry.path(), &e))?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,47 +1,71 @@
-//! A cache of a journal's pages. Trials are stored round by round and read series by series.
+//! A cache of the journals' pages. Trials are stored round by round and read series by series.
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::PathBuf;
 
 const PAGE: u64 = 8192;
 const PAGES: usize = 1021;
 const NO_PAGE: u64 = u64::MAX;
 
+/// A journal's number and an offset in it. It takes 62 bits, as an index has one for each trial.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Location {
+    pub bits: u64,
+}
+
+impl Location {
+    const OFFSET_BITS: u32 = 42;
+
+    pub fn new(journal: usize, offset: u64) -> Self {
+        Self { bits: (journal as u64) << Self::OFFSET_BITS | offset }
+    }
+
+    pub fn journal(self) -> usize {
+        (self.bits >> Self::OFFSET_BITS) as usize
+    }
+
+    fn offset(self) -> u64 {
+        self.bits % (1 << Self::OFFSET_BITS)
+    }
+}
+
 pub struct Pages<'a> {
-    path: &'a Path,
-    file: Option<File>,
-    /// Each page's number in the file, and its bytes.
+    journals: &'a [PathBuf],
+    /// The journal that was read last, and its number. There may be more than can be open at once.
+    open: Option<(usize, File)>,
+    /// Each page's number among those of all journals, and its bytes.
     pages: Vec<(u64, Vec<u8>)>,
 }
 
 impl<'a> Pages<'a> {
-    pub fn new(path: &'a Path) -> Self {
-        Self { path, file: None, pages: vec![(NO_PAGE, Vec::new()); PAGES] }
+    pub fn new(journals: &'a [PathBuf]) -> Self {
+        Self { journals, open: None, pages: vec![(NO_PAGE, Vec::new()); PAGES] }
     }
 
-    /// Fills `frame` from `offset` up to the next zero.
-    pub fn read_frame(&mut self, mut offset: u64, frame: &mut Vec<u8>) -> io::Result<()> {
+    /// Fills `frame` from `place` up to the next zero.
+    pub fn read_frame(&mut self, mut place: Location, frame: &mut Vec<u8>) -> io::Result<()> {
         frame.clear();
         loop {
-            let (number, page) = &mut self.pages[(offset / PAGE % PAGES as u64) as usize];
-            if *number != offset / PAGE {
-                let file = match &mut self.file {
-                    Some(file) => file,
-                    none => none.insert(File::open(self.path)?),
+            let (number, page) = &mut self.pages[(place.bits / PAGE % PAGES as u64) as usize];
+            if *number != place.bits / PAGE {
+                let journal = place.journal();
+                let (_, file) = match &mut self.open {
+                    Some(open) if open.0 == journal => open,
+                    other => other.insert((journal, File::open(&self.journals[journal])?)),
                 };
-                file.seek(SeekFrom::Start(offset / PAGE * PAGE))?;
+                file.seek(SeekFrom::Start(place.offset() / PAGE * PAGE))?;
                 page.clear();
                 page.reserve_exact(PAGE as usize);
                 file.take(PAGE).read_to_end(page)?;
-                *number = offset / PAGE;
+                *number = place.bits / PAGE;
             }
-            let mut rest = page.get((offset % PAGE) as usize..).unwrap_or_default();
+            let mut rest = page.get((place.bits % PAGE) as usize..).unwrap_or_default();
             let length = rest.read_until(0, frame)?;
             if length == 0 || frame.pop_if(|last| *last == 0).is_some() {
                 return Ok(());
             }
-            offset += length as u64;
+            place.bits += length as u64;
         }
     }
 }

@@ -27,7 +27,7 @@ fn fill(store: &Store, index: &mut Index<'_>) -> Vec<usize> {
     let append = |slot| {
         let mut batch = Batch::default();
         batch.push(slot, record(index, slot));
-        appender.append(&batch, index).unwrap();
+        index.append(&batch, &mut appender).unwrap();
         fs::metadata(store.folder.join(JOURNAL)).unwrap().len() as usize
     };
     missing.into_iter().map(append).collect()
@@ -65,13 +65,14 @@ fn what_is_newer_is_refused_and_left_alone() {
         let bytes = [&known[..], &newer].concat();
         fs::write(&main, &bytes).unwrap();
         refused(store.index(&plan).and_then(|index| index.reader().get(0).map(drop)));
-        refused(store.prune(&index));
-        refused(store.discard_trials());
+        refused(store.prune(&index).map(drop));
+        refused(store.remove_all().map(drop));
         assert_eq!(fs::read(&main).unwrap(), bytes);
 
         fs::write(&main, &known).unwrap();
         fs::write(&task, &newer).unwrap();
-        refused(store.collect_tasks(&plan));
+        store.task_journals()[0].end();
+        refused(store.collect_tasks());
         assert_eq!((fs::read(&main).unwrap(), fs::read(&task).unwrap()), (known.clone(), newer));
     }
 }

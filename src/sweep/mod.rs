@@ -3,6 +3,8 @@
 mod names;
 mod publish;
 mod race;
+pub mod removal;
+pub mod reuse;
 mod shard;
 pub mod slurm;
 pub mod tune;
@@ -12,14 +14,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use names::Names;
-pub use publish::{Published, publish};
+pub use publish::{Published, publish, written_files};
+pub use reuse::Edits;
 pub use shard::merge;
 
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::registry::Registry;
 use crate::runner::{self, Wanted};
-use crate::store::{Index, Manifest, Shard, Store};
+use crate::store::{Index, Intent, Manifest, Shard, Store};
 use crate::text::{plural, say};
 
 /// Which stored trials run again.
@@ -36,16 +40,24 @@ impl Redo {
     }
 }
 
+/// What every way of running trials is given.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub registry: &'a Registry,
+    pub redo: Redo,
+    pub edits: Edits,
+    pub interrupt: &'a AtomicBool,
+}
+
 /// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results.
 pub fn run(
     plan: &Plan,
     folder: &Path,
-    redo: Redo,
     shard: Option<Shard>,
-    interrupt: &AtomicBool,
+    options: Options<'_>,
 ) -> Result<Published> {
     let mut names = Names::of(plan)?;
-    let published = run_watching(plan, folder, redo, shard, &mut names, interrupt)?;
+    let published = run_watching(plan, folder, shard, &mut names, options)?;
     checked(published, plan, &mut names)
 }
 
@@ -61,24 +73,19 @@ fn checked(published: Published, plan: &Plan, names: &mut Names) -> Result<Publi
 fn run_watching(
     plan: &Plan,
     folder: &Path,
-    redo: Redo,
     shard: Option<Shard>,
     names: &mut Names,
-    interrupt: &AtomicBool,
+    options: Options<'_>,
 ) -> Result<Published> {
     let store = Store::create(folder)?;
-    if let Some((id, _)) = slurm::living_job(&store)? {
-        let folder = folder.display();
-        return Err(Error::Input(format!(
-            "Slurm job {id} is at work in {folder}; add --slurm to wait for it"
-        )));
-    }
-    let (mut index, wanted, manifest) = prepare(&store, plan, redo, shard)?;
+    slurm::refuse_living_job(&store)?;
+    let (mut index, wanted, manifest) = prepare(&store, plan, shard, options)?;
+    let interrupt = options.interrupt;
     let ran = match Follower::new(&index) {
         Some(follower) => run_in_rounds(&mut index, follower, wanted, names, interrupt),
         None => run_at_once(&mut index, wanted, names, interrupt),
     };
-    // A wrong name in the file is no reason to withhold the trials that have run.
+    // A wrong name or a changed input is no reason to withhold the trials that have run.
     if let Err(error @ Error::Failed(_)) = ran {
         return Err(error);
     }
@@ -110,6 +117,7 @@ fn run_at_once(
 /// The stored trials that count as results: under a stopping rule, only those that it uses.
 pub fn used_trials<'a>(store: &Store, plan: &'a Plan) -> Result<Index<'a>> {
     let mut index = store.index(plan)?;
+    store.warn_of_loss(&index)?;
     Follower::restrict(&mut index)?;
     Ok(index)
 }
@@ -140,27 +148,37 @@ fn run_in_rounds(
     Ok(())
 }
 
+/// The stored trials that a run of `plan` starts from.
+fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result<Index<'a>> {
+    store.collect_tasks()?;
+    let index = store.index(plan)?;
+    store.save_from_loss(&index)?;
+    reuse::warn_of_other_experiment(store, &index)?;
+    if options.redo == Redo::Everything {
+        removal::start_afresh(store)?;
+        return store.index(plan);
+    }
+    index.warn_of_damage();
+    let (index, reuse) = reuse::adopt(store, index, options.registry, options.edits)?;
+    reuse.explanations.iter().for_each(|explanation| say(explanation));
+    Ok(index)
+}
+
 /// Makes `plan` the store's experiment, and finds the slots to run.
 fn prepare<'a>(
     store: &Store,
     plan: &'a Plan,
-    redo: Redo,
     shard: Option<Shard>,
+    options: Options<'_>,
 ) -> Result<(Index<'a>, Vec<bool>, Manifest)> {
-    store.collect_tasks(plan)?;
-    let mut index = store.index(plan)?;
-    if redo == Redo::Everything {
-        store.discard_trials()?;
-        index = store.index(plan)?;
-    }
-    index.warn_of_damage();
+    let (index, redo) = (take_stock(store, plan, options)?, options.redo);
     let mine = |slot| shard.is_none_or(|shard| Shard::of(index.trial(slot), shard.count) == shard);
     let wanted: Vec<bool> =
         (0..index.slots()).map(|slot| mine(slot) && redo.wants(&index, slot)).collect();
     let planned = (0..index.slots()).filter(|&slot| mine(slot)).count();
     let count = wanted.iter().filter(|&&wanted| wanted).count();
-    let manifest =
-        store.begin(plan, shard, index.done() > 0 || index.spare_records > 0, count > 0)?;
+    let intent = if count > 0 { Intent::AddTrials } else { Intent::Reuse };
+    let manifest = store.begin(&index, shard, intent)?;
     let bound = if plan.stop.is_some() { "at most " } else { "" };
     say(&format!(
         "{}: {} reused, {bound}{count} to run",

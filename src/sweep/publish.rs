@@ -7,8 +7,8 @@ use crate::analysis::{self, Analysis};
 use crate::error::Result;
 use crate::report::{self, Provenance};
 use crate::store::atomic::AtomicFile;
-use crate::store::{Columns, Index, Manifest, Store, TIMINGS_HEADER};
-use crate::text::{CsvLine, warn};
+use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
+use crate::text::{CsvLine, plural, warn};
 
 pub struct Published {
     pub analysis: Analysis,
@@ -19,7 +19,13 @@ pub struct Published {
     pub reported: BTreeSet<String>,
 }
 
+/// The names of the files that [`publish`] replaces.
+pub fn written_files<'a>() -> impl Iterator<Item = &'a str> {
+    ["trials.csv", "timings.csv", "manifest.json"].into_iter().chain(report::FILES)
+}
+
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
+    manifest.stored = Some(index.done() as u64);
     Follower::restrict(&mut index)?;
     let columns = Columns::of(&index);
     let mut trials = AtomicFile::create(&store.folder.join("trials.csv"))?;
@@ -44,7 +50,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
-    dataset.title = manifest.experiment_file.trim_end_matches(".toml").to_owned();
+    dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     let analysis = analysis::analyse(dataset);
     report::write(&analysis, &provenance(&manifest), &store.folder)?;
     (manifest.partial, manifest.reported) = (missing > 0, true);
@@ -65,15 +71,24 @@ fn provenance(manifest: &Manifest) -> Provenance {
     ];
     facts.extend(
         manifest
+            .experiment
             .listing
             .inputs
             .iter()
             .take(50)
             .map(|(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"))),
     );
+    facts.extend(manifest.adopted.iter().map(|adoption| {
+        let why = match adoption.reason {
+            Reason::Harmless => "which needs no rerun",
+            Reason::Keep => "which --keep called harmless",
+        };
+        let (trials, changes) = (plural(adoption.trials, "trial"), adoption.changes.join(", "));
+        ("adopted", format!("{trials} from before this change, {why}: {changes}"))
+    }));
     let commands = vec![
-        format!("trialgrid run {}", crate::text::shell_word(&manifest.experiment_file)),
+        format!("trialgrid run {}", crate::text::shell_word(&manifest.experiment.file)),
         "trialgrid verify .    # in this directory: runs the trials again and compares".to_owned(),
     ];
-    Provenance { facts, commands, experiment: Some(manifest.experiment_text.clone()) }
+    Provenance { facts, commands, experiment: Some(manifest.experiment.text.clone()) }
 }

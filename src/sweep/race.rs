@@ -1,9 +1,9 @@
 //! Runs the rounds of one solver's race.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
-use super::Redo;
+use super::Options;
 use super::names::Names;
 use crate::analysis::adaptive::{Course, Race, Runners};
 use crate::error::{Error, Result};
@@ -22,10 +22,10 @@ pub fn run(
     index: &mut Index<'_>,
     cells: &[usize],
     budget: usize,
-    redo: Redo,
     names: &mut Names,
-    interrupt: &AtomicBool,
+    options: Options<'_>,
 ) -> Result<Option<Winner>> {
+    let Options { redo, interrupt, .. } = options;
     let plan = index.plan;
     let stations = stations(plan);
     let course = if stations.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };

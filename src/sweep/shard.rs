@@ -3,16 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Names, Published, checked, publish};
+use super::{Names, Published, checked, publish, reuse, slurm};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
 use crate::registry::Registry;
-use crate::store::{Batch, Index, Shard, Store, result_bytes};
+use crate::store::{Batch, Index, Intent, Shard, Store, result_bytes};
 use crate::text::{plural, tell};
-
-/// Merged trials are written this many at a time.
-const BATCH: usize = 4096;
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
     let (first, plan) = Store::at(&sources[0]).load(registry)?;
@@ -24,7 +21,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         ))
     };
     let mut present = BTreeSet::new();
-    let mut origins = Vec::new();
+    let (mut origins, mut adoptions) = (Vec::new(), Vec::new());
     for source in sources {
         let (manifest, other) = Store::at(source).load(registry)?;
         if other.fingerprint() != plan.fingerprint() {
@@ -39,17 +36,26 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
             return Err(conflict(source, "it is one of a different number of shards"));
         }
         origins.extend(manifest.earlier.into_iter().chain([manifest.origin]));
+        adoptions.extend(manifest.adopted);
     }
     let places = || sources.iter().map(PathBuf::as_path);
     Store::at(folder).is_ours()?;
     check_agreement(places().chain([folder]), &plan)?;
 
     let store = Store::create(folder)?;
+    slurm::refuse_living_job(&store)?;
     let mut index = store.index(&plan)?;
-    let mut manifest = store.begin(&plan, None, true, true)?;
-    manifest.credit(first.origin, origins);
+    store.save_from_loss(&index)?;
+    reuse::warn_of_other_experiment(&store, &index)?;
+    let mut manifest = store.begin(&index, None, Intent::AddTrials)?;
+    // The makers of the trials are named in place of this machine.
+    manifest.origin = first.origin;
+    manifest.credit(origins, adoptions);
     for source in places() {
-        copy_missing(&Store::at(source).index(&plan)?, &mut index)?;
+        let source = Store::at(source);
+        let theirs = source.index(&plan)?;
+        source.warn_of_loss(&theirs)?;
+        copy_missing(&theirs, &mut index)?;
     }
     if index.done() < index.slots() {
         let count = present.first().map_or(1, |shard| shard.0);
@@ -111,8 +117,8 @@ fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
         if let Some(record) = wanted.then(|| reader.get(slot)).transpose()?.flatten() {
             batch.push(slot, record);
         }
-        if slot % BATCH == 0 || slot + 1 == source.slots() {
-            appender.append(&batch, target)?;
+        if batch.is_full() || slot + 1 == source.slots() {
+            target.append(&batch, &mut appender)?;
             batch.clear();
         }
     }

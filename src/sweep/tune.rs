@@ -1,16 +1,14 @@
 //! Choosing the best cells, and measuring them on data that had no part in the choice.
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 
 use super::names::Names;
 use super::race::{self, Winner};
-use super::{Published, Redo, publish};
+use super::{Options, Published, publish, slurm, take_stock};
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, SolverCell, Source, winners_file};
-use crate::registry::Registry;
-use crate::store::{Store, atomic};
+use crate::store::{Intent, Store, atomic};
 use crate::text::{grouped, plural, say};
 
 /// The default budget is this part of the full grid, and the confirmation gets this part of it.
@@ -19,15 +17,28 @@ const CONFIRMATION_DIVISOR: usize = 7;
 /// A small grid gets this many trials for each cell by default, if it has them.
 const LEAST_PER_CELL: usize = 20;
 
+/// The results directories that lie inside another.
+pub const RACE: &str = "race";
+pub const CONFIRMATION: &str = "confirmation";
+pub const PARTS: [&str; 2] = [RACE, CONFIRMATION];
+/// The experiment files of the winners of a race, and of a sweep.
+pub const WINNERS: &str = "tuned.toml";
+pub const CONFIRMED: &str = "confirmed.toml";
+
+/// The results directory of which `folder` is a part, or else `folder` itself.
+pub fn home_of(folder: &Path) -> &Path {
+    let is_part = folder.file_name().is_some_and(|name| PARTS.iter().any(|part| name == *part));
+    let is_ours = |parent: &&Path| is_part && Store::at(parent).is_ours().unwrap_or(false);
+    folder.parent().filter(is_ours).unwrap_or(folder)
+}
+
 /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`.
 /// `budget` counts the trials of both. `None` if the race was interrupted.
 pub fn tune(
     mut plan: Plan,
     folder: &Path,
     budget: Option<usize>,
-    redo: Redo,
-    registry: &Registry,
-    interrupt: &AtomicBool,
+    options: Options<'_>,
 ) -> Result<Option<Published>> {
     check(&plan)?;
     let mut names = Names::of(&plan)?;
@@ -52,19 +63,15 @@ pub fn tune(
         )));
     }
 
-    drop(Store::create(folder)?);
-    let store = Store::create(&folder.join("race"))?;
-    if redo == Redo::Everything {
-        store.discard_trials()?;
-    }
-    let mut index = store.index(&plan)?;
-    index.warn_of_damage();
-    let manifest = store.begin(&plan, None, true, true)?;
+    slurm::refuse_living_job(&Store::create(folder)?)?;
+    let store = Store::create(&folder.join(RACE))?;
+    let mut index = take_stock(&store, &plan, options)?;
+    let manifest = store.begin(&index, None, Intent::AddTrials)?;
     let mut winners = Vec::new();
     for (name, own) in &solvers {
         let share = racing * own.len() / raced;
         let Some(Winner { cell: winner, spent }) =
-            race::run(&mut index, own, share, redo, &mut names, interrupt)?
+            race::run(&mut index, own, share, &mut names, options)?
         else {
             return Ok(None);
         };
@@ -89,7 +96,7 @@ pub fn tune(
         held_out.fresh
     ));
     let text = winners_file(&plan, &winners, trials as u32, held_out.halved)?;
-    measure(text, "tuned.toml", folder, redo, registry, interrupt).map(Some)
+    measure(text, WINNERS, folder, options).map(Some)
 }
 
 /// Measures the best cell of each solver of a finished sweep again, in `folder`/confirmation.
@@ -97,9 +104,7 @@ pub fn confirm(
     plan: &Plan,
     sweep: &Published,
     folder: &Path,
-    redo: Redo,
-    registry: &Registry,
-    interrupt: &AtomicBool,
+    options: Options<'_>,
 ) -> Result<Published> {
     let leaders = sweep.analysis.problems.iter().flat_map(|problem| &problem.leaders);
     let best: Vec<&SolverCell> = group_by(leaders.map(|&cell| (cell, ())))
@@ -107,7 +112,7 @@ pub fn confirm(
         .map(|entry| &plan.problems[0].solvers[entry.0])
         .collect();
     let text = winners_file(plan, &best, plan.repetitions, false)?;
-    measure(text, "confirmed.toml", &folder.join("confirmation"), redo, registry, interrupt)
+    measure(text, CONFIRMED, &folder.join(CONFIRMATION), options)
 }
 
 /// Winners go to one experiment file, so they must be of one kind of problem.
@@ -120,21 +125,14 @@ pub fn check(plan: &Plan) -> Result<()> {
     Err(Error::Input(format!("{}: tuning and confirming cannot have {why}", plan.source.name)))
 }
 
-fn measure(
-    text: String,
-    name: &str,
-    folder: &Path,
-    redo: Redo,
-    registry: &Registry,
-    interrupt: &AtomicBool,
-) -> Result<Published> {
+fn measure(text: String, name: &str, folder: &Path, options: Options<'_>) -> Result<Published> {
     drop(Store::create(folder)?);
     atomic::write(&folder.join(name), &text)?;
     let plan = experiment::plan(
         Source { name: name.to_owned(), text },
         Inputs::relative_to(folder),
-        registry,
+        options.registry,
     )?;
     // The winners need not report every metric that the losers did.
-    super::run_watching(&plan, folder, redo, None, &mut Names::default(), interrupt)
+    super::run_watching(&plan, folder, None, &mut Names::default(), options)
 }

@@ -26,8 +26,8 @@ use self::reply::Reader;
 use self::template::{Template, Values};
 use self::tracked::Tracked;
 use crate::model::{
-    Budget, Exposed, InputFile, Invalid, Kind, Locator, Outcome, Param, Params, Reply, Status,
-    Traits,
+    Budget, Exposed, Impact, InputFile, Invalid, Kind, Locator, Outcome, Param, Params, Reply,
+    Status, Traits,
 };
 use crate::signals;
 
@@ -63,15 +63,21 @@ impl Command {
     pub fn params() -> Vec<Param> {
         let protocols = Kind::Choice(&["last-line", "irace"]);
         vec![
-            Param::new("command", Kind::Text, "the program and its arguments, with {placeholders}"),
+            Param::new("command", Kind::Text, "the program and its arguments, with {placeholders}")
+                .impact(Impact::Unknown),
             Param::new("params", Kind::Table, "values for placeholders; arrays are axes"),
             Param::new("protocol", protocols, "how it is called and answers").default("last-line"),
             Param::new("patterns", Kind::Table, "regular expressions that find cost and so on"),
-            Param::new("files", Kind::Files, "further files whose change reruns the trials"),
-            Param::new("ignore", Kind::Names, "files or patterns that it names but only writes"),
-            Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together"),
+            // What counts is the files that it matches, and not how they are spelt.
+            Param::new("files", Kind::Files, "further files whose change reruns the trials")
+                .impact(Impact::Harmless),
+            Param::new("ignore", Kind::Names, "files or patterns that it names but only writes")
+                .impact(Impact::Harmless),
+            Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together")
+                .impact(Impact::Unknown),
             Param::new("deterministic", Kind::Bool, "it gives one result on an instance")
-                .default(false),
+                .default(false)
+                .impact(Impact::Harmless),
         ]
     }
 
@@ -270,6 +276,20 @@ impl Command {
             None => failure(&why, &finished),
         };
         Some(reply.map_or_else(fail, Outcome::of_reply))
+    }
+}
+
+/// Gives a stored outcome the status that it has on `problem`, whose target or direction is new.
+pub fn judge_again(problem: &impl Exposed, outcome: &mut Outcome, budget: Budget, wall: Duration) {
+    let was_stopped = budget.seconds.is_some_and(|limit| wall.as_secs_f64() >= limit);
+    let status = match outcome.status {
+        // Reaching the old target has hidden how it ended.
+        Status::Solved if was_stopped => Status::Timeout,
+        status => status,
+    };
+    let mut reply = Reply { status: Some(status), cost: outcome.cost, ..Reply::default() };
+    if problem.target().is_some() && problem.judge(&mut reply).is_ok() {
+        outcome.status = reply.status.unwrap_or(status);
     }
 }
 

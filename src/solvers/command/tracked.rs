@@ -10,6 +10,8 @@ use crate::model::{FileList, InputFile, Locator, Params, Tracking};
 pub struct Tracked {
     /// The program first. Their order, and even a repeat, is part of the ids.
     pub files: Vec<Arc<InputFile>>,
+    /// How many of them [`Tracking::Plain`] finds. Those come first.
+    pub plainly_found: usize,
     /// The solver's `ignore`, and the outputs that the command line shows.
     ignored: Vec<String>,
     /// The solver's `files`, which count by themselves.
@@ -25,6 +27,7 @@ impl Tracked {
     ) -> Result<Self, String> {
         let mut tracked = Self {
             files: vec![locator.program(&words[0])?],
+            plainly_found: 0,
             ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
             listed: params.file_list("files").cloned(),
         };
@@ -44,6 +47,7 @@ impl Tracked {
                 }
             }
         }
+        tracked.plainly_found = tracked.files.len();
         let further = tracked.further(words, locator);
         tracked.files.extend(further);
         Ok(tracked)

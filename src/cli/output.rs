@@ -1,0 +1,114 @@
+//! The flags that write tables, and the care that no output replaces a user's file.
+
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::analysis::Analysis;
+use crate::error::{Error, Result};
+use crate::report::{self, Format};
+use crate::store::atomic;
+use crate::text::print;
+
+/// This much of a file is looked at before it is replaced.
+const START_READ: u64 = 64 << 10;
+
+#[derive(Args)]
+pub struct Tables {
+    /// Write the tables in Markdown to this file, or - for standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    markdown: Option<PathBuf>,
+    /// Write the tables in LaTeX to this file, or - for standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    latex: Option<PathBuf>,
+}
+
+impl Tables {
+    pub fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let targets = [(&self.markdown, Format::Markdown), (&self.latex, Format::Latex)];
+        targets.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+    }
+
+    /// Fails if a table would replace one of `inputs`, or anything else but a table.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
+        let files: Vec<_> = self.wanted().filter(|(path, _)| *path != Path::new("-")).collect();
+        if files.len() == 2 && files[0].0 == files[1].0 {
+            return Err(Error::Input("--markdown and --latex name one file; name two".into()));
+        }
+        for (path, format) in files {
+            let flag = if matches!(format, Format::Latex) { "--latex" } else { "--markdown" };
+            let what = match inputs.iter().any(|input| is_same_file(input, path)) {
+                true => "an input",
+                false if may_replace(path, format) => continue,
+                false => "not a table of trialgrid's",
+            };
+            return Err(Error::Input(format!(
+                "{flag} would replace {}, which is {what}; name another file, or write \
+                 `{flag} -` for standard output",
+                path.display()
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, analysis: &Analysis) -> Result<()> {
+        self.wanted().try_for_each(|(path, format)| match report::export(analysis, format) {
+            text if path == Path::new("-") => print(&text),
+            text => atomic::write(path, text),
+        })
+    }
+}
+
+/// True for a new file, an earlier table under any name, and a file with the format's ending
+/// unless it is a whole LaTeX document.
+fn may_replace(path: &Path, format: Format) -> bool {
+    match path.metadata() {
+        Ok(metadata) if metadata.is_file() => {}
+        found => return found.is_err(),
+    }
+    let mut start = Vec::new();
+    if std::fs::File::open(path).and_then(|f| f.take(START_READ).read_to_end(&mut start)).is_err() {
+        return false;
+    }
+    let start = String::from_utf8_lossy(&start);
+    let has_ending = |endings: &[&str]| {
+        path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
+    };
+    let is_table = start.starts_with("\\begin{table}")
+        || start.starts_with("**") && start.contains("**\n\n| ");
+    is_table
+        || start.is_empty()
+        || match format {
+            Format::Latex => has_ending(&["tex"]) && !start.contains("\\documentclass"),
+            _ => has_ending(&["md", "markdown"]),
+        }
+}
+
+/// What stays the same through links and other spellings of a path.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    identity(a).is_some_and(|own| Some(own) == identity(b))
+}
+
+/// Fails if one of `inputs` is among the files called `names` that are written to `folder`.
+pub fn refuse_replacing<'a>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    folder: &Path,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<()> {
+    let outputs: Vec<_> =
+        names.into_iter().filter_map(|name| identity(&folder.join(name))).collect();
+    let is_output = |input: &&Path| identity(input).is_some_and(|own| outputs.contains(&own));
+    match inputs.into_iter().take_while(|_| !outputs.is_empty()).find(is_output) {
+        Some(input) => Err(Error::Input(format!(
+            "the results would replace {}, which is an input; choose another --out",
+            input.display()
+        ))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,116 @@
+//! `plan`.
+
+use std::collections::HashSet;
+
+use clap::Args;
+
+use super::Exit;
+use super::run::Experiment;
+use crate::analysis::adaptive::Follower;
+use crate::error::Result;
+use crate::experiment::{Plan, Series};
+use crate::registry::Registry;
+use crate::report::{Format, Table};
+use crate::store::Store;
+use crate::sweep::{Edits, Names, reuse};
+use crate::text::{grouped, plural, print, printable};
+
+/// `plan` lists this many cells and files unless all are asked for.
+const CELLS_LISTED: usize = 2_000;
+const FILES_LISTED: usize = 40;
+
+#[derive(Args)]
+pub struct Preview {
+    #[command(flatten)]
+    experiment: Experiment,
+    /// List every cell and tracked file, however many there are
+    #[arg(long)]
+    all: bool,
+    /// Show what `run --keep` would adopt
+    #[arg(long)]
+    keep: bool,
+}
+
+impl Preview {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        Names::of(&plan)?;
+        let store = Store::at(&folder);
+        store.is_ours()?;
+        let mut index = store.index(&plan)?;
+        store.warn_of_loss(&index)?;
+        reuse::warn_of_other_experiment(&store, &index)?;
+        let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
+        let reuse = reuse::preview(&store, &index, registry, edits)?;
+        Follower::restrict(&mut index)?;
+        let is_done = |slot: &usize| index.has(*slot) || reuse.adopted.contains(slot);
+
+        let table = self.cells(&plan, |series| {
+            let slots = index.slots_of(series);
+            (slots.len(), slots.filter(is_done).count())
+        });
+        let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
+        text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
+        text += &format!(
+            "{}, {} trials: {} done in {}, {} to run\n",
+            plural(plan.cell_count(), "cell"),
+            index.slots(),
+            (0..index.slots()).filter(is_done).count(),
+            folder.display(),
+            index.missing().saturating_sub(reuse.adopted.len())
+        );
+        print(&printable(&text)).map(|()| Exit::Done)
+    }
+
+    fn limit(&self, usual: usize) -> usize {
+        if self.all { usize::MAX } else { usual }
+    }
+
+    /// `count` gives the trials of a series, and how many of them are done.
+    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> (usize, usize)) -> Table {
+        let cells = plan
+            .problems
+            .iter()
+            .flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
+        let mut rows = Vec::new();
+        for (problem, solver) in cells.take(self.limit(CELLS_LISTED)) {
+            let counts = problem.series(solver).map(&count);
+            let (trials, done) = counts.fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            let numbers = [problem.instances.len(), trials, done].map(|count| count.to_string());
+            rows.push(
+                [problem.label.clone(), solver.label.clone()].into_iter().chain(numbers).collect(),
+            );
+        }
+        let columns = [
+            ("problem", false),
+            ("solver", false),
+            ("instances", true),
+            ("trials", true),
+            ("done", true),
+        ];
+        let title = format!("{}, seed {}", plan.source.name, plan.seed);
+        let mut table = Table::new(title, &columns, rows);
+        if let more @ 1.. = plan.cell_count() - table.rows.len() {
+            table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
+        }
+        table
+    }
+
+    fn tracked_files(&self, plan: &Plan) -> String {
+        if plan.inputs.is_empty() {
+            return String::new();
+        }
+        // A long list of instances must not crowd out the few files that a command names.
+        let listed: HashSet<&String> = plan.listing.globs.values().flatten().collect();
+        let mut files: Vec<_> = plan.inputs.iter().collect();
+        files.dedup_by(|a, b| a.name == b.name);
+        files.sort_by_key(|file| listed.contains(&file.name));
+        let mut text = "tracked files, whose change makes new trials:\n".to_owned();
+        let shown = files.len().min(self.limit(FILES_LISTED));
+        text.extend(files[..shown].iter().map(|file| format!("  {}\n", file.shown())));
+        if let more @ 1.. = files.len() - shown {
+            text += &format!("  and {} more; --all lists them\n", grouped(more as u64));
+        }
+        text
+    }
+}

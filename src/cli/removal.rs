@@ -1,0 +1,112 @@
+//! `prune`, `restore`, and the dry run of `--fresh`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Exit;
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::registry::Registry;
+use crate::store::{Cause, Store};
+use crate::sweep::removal::{describe, ways_on};
+use crate::sweep::{publish, reuse, slurm, tune};
+use crate::text::{plural, print, printable, say};
+
+#[derive(Args)]
+pub struct Prune {
+    /// A results directory
+    dir: PathBuf,
+    /// Say what would go, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Prune {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let (store, plan) = match self.dry_run {
+            true => {
+                Store::at(&self.dir).load(registry).map(|(_, plan)| (Store::at(&self.dir), plan))?
+            }
+            false => Store::edit(&self.dir, registry).map(|(store, _, plan)| (store, plan))?,
+        };
+        let index = store.index(&plan)?;
+        store.warn_of_loss(&index)?;
+        let kept = plural(index.done(), "trial");
+        let text = if self.dry_run {
+            format!("would remove {}, and keep {kept}\n", describe(store.spare(&index)?))
+        } else {
+            let amount = store.prune(&index)?;
+            let counts = format!("removed {}, kept {kept}\n", plural(amount.records(), "record"));
+            match amount.records() {
+                0 => counts,
+                _ => {
+                    let ways = ways_on(&store, &self.dir, amount);
+                    format!("{counts}  removed: {}\n  {ways}\n", describe(amount))
+                }
+            }
+        };
+        print(&printable(&text)).map(|()| Exit::Done)
+    }
+}
+
+/// Says what `--fresh` would remove from `folders` to run `plan` in the first of them.
+pub(super) fn preview_fresh(plan: &Plan, folders: &[PathBuf]) -> Result<Exit> {
+    let first = Store::at(&folders[0]);
+    reuse::warn_of_other_experiment(&first, &first.index(plan)?)?;
+    for folder in folders {
+        let amount = describe(Store::at(folder).amount()?);
+        print(&printable(&format!("--fresh would remove {amount} from {}\n", folder.display())))?;
+    }
+    Ok(Exit::Done)
+}
+
+#[derive(Args)]
+pub struct Restore {
+    /// A results directory
+    dir: PathBuf,
+}
+
+impl Restore {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let parts = tune::PARTS.map(|part| self.dir.join(part));
+        let folders = || [&self.dir].into_iter().chain(&parts);
+        let last_number = |folder: &Path| Store::at(folder).last_removal().map(|own| own.number);
+        let Some(latest) = folders().filter_map(|folder| last_number(folder)).max() else {
+            let why = match Store::at(&self.dir).is_ours()? {
+                true => "has nothing to restore; only `--fresh` and `prune` set trials aside",
+                false => "is not a trialgrid results directory; name one that `trialgrid run` made",
+            };
+            return Err(Error::Input(format!("{} {why}", self.dir.display())));
+        };
+        for folder in folders().filter(|folder| last_number(folder) == Some(latest)) {
+            restore_last(folder, registry)?;
+        }
+        if folders().any(|folder| last_number(folder).is_some()) {
+            say("there is an earlier removal too; `restore` again brings that back");
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
+    let store = Store::create(folder)?;
+    slurm::refuse_living_job(&store)?;
+    let Some(removal) = store.last_removal() else { return Ok(()) };
+    store.collect_tasks()?;
+    let amount = describe(store.restore(&removal)?);
+    print(&printable(&format!("restored {amount} to {}\n", folder.display())))?;
+    let (manifest, plan) = store.load(registry)?;
+    let index = store.index(&plan)?;
+    if removal.cause == Cause::Prune {
+        say("`run` reuses them as soon as the experiment has them again");
+        if manifest.stored == Some(index.done() as u64) {
+            return Ok(());
+        }
+    }
+    publish(&store, index, manifest)?;
+    if removal.cause == Cause::Fresh {
+        say("the CSV files and the report are again those from before --fresh");
+    }
+    Ok(())
+}

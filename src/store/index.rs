@@ -1,0 +1,247 @@
+//! Where each trial of a plan lies in the journals.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::format_1::{Entry, EntryStart};
+use super::frame::{self, Unreadable};
+use super::journal::{self, Appender, Batch, Extent};
+use super::newer_record;
+use super::pages::{Location, Pages};
+use super::record::Record;
+use crate::error::{Error, Result};
+use crate::experiment::{Plan, Series};
+use crate::model::Status;
+use crate::text::{plural, warn};
+
+const ABSENT: u64 = u64::MAX;
+/// Set in the location of a failed trial.
+const FAILED: u64 = 1 << 62;
+/// The number of the journal that gets new trials.
+const OWN: usize = 0;
+
+/// What some journals hold of one plan. Each distinct trial has a numbered *slot*.
+pub struct Index<'a> {
+    pub plan: &'a Plan,
+    pub series: Arc<[Series<'a>]>,
+    places: HashMap<u64, u32>,
+    /// The bits of each slot's [`Location`].
+    locations: Vec<u64>,
+    journals: Vec<PathBuf>,
+    /// That of the own journal.
+    pub(super) extent: Extent,
+    /// The further metrics that the plan's commands have reported.
+    pub extras: BTreeSet<String>,
+    /// Under a stopping rule: the trials of the rounds that are under way.
+    waiting: Option<usize>,
+    pub damaged_frames: u64,
+    /// Records of trials that the plan does not have, and records that others replace.
+    pub spare_records: u64,
+    /// The keys of the stored series that the plan does not have.
+    pub spare_series: HashSet<u64>,
+}
+
+impl<'a> Index<'a> {
+    /// Reads the journal `own`, to which trials can be added, and `others`. None need exist.
+    pub fn scan(own: PathBuf, others: Vec<PathBuf>, plan: &'a Plan) -> Result<Self> {
+        let (series, places) = plan.distinct_series();
+        let journals = [vec![own], others].concat();
+        let mut index = Self {
+            plan,
+            locations: vec![ABSENT; series.len() * plan.repetitions as usize],
+            series: series.into(),
+            places,
+            journals: journals.clone(),
+            extent: Extent::default(),
+            waiting: None,
+            extras: BTreeSet::new(),
+            damaged_frames: 0,
+            spare_records: 0,
+            spare_series: HashSet::new(),
+        };
+        // The own journal comes last, so trials that move there meanwhile are met in one of them.
+        for number in (1..journals.len()).chain([OWN]) {
+            index.extent = journal::for_each_frame(&journals[number], |offset, frame| {
+                index.add_frame(Location::new(number, offset), frame)
+            })?;
+        }
+        Ok(index)
+    }
+
+    fn add_frame(&mut self, location: Location, frame: &mut [u8]) -> Result<()> {
+        let (path, is_empty) = (&self.journals[location.journal()], frame.is_empty());
+        match frame::decode_start(frame) {
+            Ok(EntryStart::Header { format_version }) => {
+                journal::check_version(path, format_version)?;
+            }
+            Ok(EntryStart::Trial { series, repetition, status, extras }) => {
+                let slot = self.slot(series, repetition);
+                self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
+                if let Some(slot) = slot {
+                    for (name, _) in extras {
+                        if !self.extras.contains(name) {
+                            self.extras.insert(name.to_owned());
+                        }
+                    }
+                    self.set(slot, location, status.into());
+                } else if !self.places.contains_key(&series) {
+                    self.spare_series.insert(series);
+                }
+            }
+            Err(Unreadable::Damaged) => self.damaged_frames += u64::from(!is_empty),
+            Err(Unreadable::Newer) => return Err(newer_record(path)),
+        }
+        Ok(())
+    }
+
+    /// Of two records for one trial the later counts, unless it alone has failed.
+    fn set(&mut self, slot: usize, location: Location, status: Status) {
+        if status != Status::Failed {
+            self.locations[slot] = location.bits;
+        } else if !self.has(slot) || self.has_failed(slot) {
+            self.locations[slot] = location.bits | FAILED;
+        }
+    }
+
+    fn location(&self, slot: usize) -> Option<Location> {
+        self.has(slot).then(|| Location { bits: self.locations[slot] & !FAILED })
+    }
+
+    /// Whether `record`, which lies at `offset` in the own journal, is one of the plan's results.
+    pub(super) fn uses(&self, record: &Record, offset: u64) -> bool {
+        let slot = self.slot(record.series, record.repetition);
+        slot.and_then(|slot| self.location(slot)) == Some(Location::new(OWN, offset))
+    }
+
+    pub fn warn_of_damage(&self) {
+        if self.damaged_frames > 0 {
+            warn(&format!(
+                "{} has {}. The rest is intact, and `run` does the trials that are missing; \
+                 `trialgrid prune` removes the damage",
+                self.journals[OWN].display(),
+                plural(self.damaged_frames, "damaged record")
+            ));
+        }
+    }
+
+    pub fn slots_of(&self, series: Series<'_>) -> std::ops::Range<usize> {
+        let first = self.slot(series.key(), 1);
+        first.map_or(0..0, |first| first..first + self.plan.repetitions as usize)
+    }
+
+    pub fn slot(&self, series_key: u64, repetition: u32) -> Option<usize> {
+        let place = *self.places.get(&series_key)? as usize;
+        let planned = (1..=self.plan.repetitions).contains(&repetition);
+        planned.then(|| place * self.plan.repetitions as usize + repetition as usize - 1)
+    }
+
+    /// The series and the repetition of a slot.
+    pub fn trial(&self, slot: usize) -> (Series<'a>, u32) {
+        let repetitions = self.plan.repetitions as usize;
+        (self.series[slot / repetitions], (slot % repetitions) as u32 + 1)
+    }
+
+    pub fn slots(&self) -> usize {
+        self.locations.len()
+    }
+
+    pub fn has(&self, slot: usize) -> bool {
+        self.locations[slot] != ABSENT
+    }
+
+    pub fn has_failed(&self, slot: usize) -> bool {
+        self.has(slot) && self.locations[slot] & FAILED != 0
+    }
+
+    pub fn done(&self) -> usize {
+        (0..self.slots()).filter(|&slot| self.has(slot)).count()
+    }
+
+    /// Forgets the trials that a stopping rule does not use.
+    pub fn keep_only(&mut self, used: &[bool], waiting: usize) {
+        self.locations
+            .iter_mut()
+            .zip(used)
+            .filter(|entry| !entry.1)
+            .for_each(|entry| *entry.0 = ABSENT);
+        self.waiting = Some(waiting);
+    }
+
+    /// The trials that are known to be needed and are not done.
+    pub fn missing(&self) -> usize {
+        self.waiting.unwrap_or_else(|| self.slots() - self.done())
+    }
+
+    pub fn failed(&self) -> usize {
+        (0..self.slots()).filter(|&slot| self.has_failed(slot)).count()
+    }
+
+    /// How many first repetitions every series has. A stopping rule keeps only complete rounds.
+    pub fn complete_rounds(&self) -> u32 {
+        if self.waiting.is_some() {
+            return self.plan.repetitions;
+        }
+        let mut rounds = self.plan.repetitions as usize;
+        for series in self.locations.chunks(rounds) {
+            rounds = series[..rounds].iter().take_while(|&&bits| bits != ABSENT).count();
+            if rounds == 0 {
+                break;
+            }
+        }
+        rounds as u32
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
+    }
+
+    /// Opens the own journal for more trials.
+    pub fn appender(&mut self) -> Result<Appender> {
+        let appender = Appender::open(&self.journals[OWN], self.extent)?;
+        self.extent = appender.extent();
+        Ok(appender)
+    }
+
+    /// Stores `batch`, and returns how many trials it had.
+    pub fn append(&mut self, batch: &Batch, appender: &mut Appender) -> Result<usize> {
+        let start = appender.write(&batch.bytes)?;
+        for trial in &batch.trials {
+            self.set(trial.slot, Location::new(OWN, start + trial.start), trial.status);
+        }
+        self.extras.extend(batch.extras.iter().cloned());
+        self.extent = appender.extent();
+        Ok(batch.trials.len())
+    }
+}
+
+/// Reads records in any order.
+pub struct Reader<'a> {
+    index: &'a Index<'a>,
+    pages: Pages<'a>,
+    frame: Vec<u8>,
+}
+
+impl Reader<'_> {
+    pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
+        let Some(location) = self.index.location(slot) else { return Ok(None) };
+        let path = &self.index.journals[location.journal()];
+        let changed =
+            || Error::Failed(format!("{} changed while it was read; try again", path.display()));
+        self.pages.read_frame(location, &mut self.frame).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => changed(),
+            _ => Error::reading(path, &error),
+        })?;
+        match frame::decode(&mut self.frame) {
+            Ok(Entry::Trial(trial)) => {
+                let record: Record = (*trial).into();
+                // Another process may have rewritten the journal, and put another record here.
+                let (series, repetition) = self.index.trial(slot);
+                let is_wanted = record.repetition == repetition && record.series == series.key();
+                is_wanted.then_some(Some(record)).ok_or_else(changed)
+            }
+            Err(Unreadable::Newer) => Err(newer_record(path)),
+            Ok(Entry::Header { .. }) | Err(Unreadable::Damaged) => Err(changed()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Trials that a directory had and its journals lack, as after an incomplete copy. trials.csv is
+//! then all that is left of them, and must not simply be written anew.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Index, JOURNAL, Manifest, Store};
+use crate::error::{Error, Result};
+use crate::experiment::TrialId;
+use crate::text::{grouped, plural, shell_word, warn};
+
+impl Store {
+    fn table(&self) -> PathBuf {
+        self.folder.join("trials.csv")
+    }
+
+    /// In words; `None` if nothing is lost, or only what the damaged records held.
+    fn loss(&self, index: &Index<'_>) -> Result<Option<String>> {
+        let Some(manifest) = Manifest::read(&self.folder)? else { return Ok(None) };
+        let mut found = index.done() as u64;
+        if manifest.experiment.fingerprint != index.plan.fingerprint() {
+            found += index.spare_records;
+        } else if found == index.slots() as u64 {
+            return Ok(None);
+        }
+        let expected = match manifest.stored {
+            Some(stored) => stored,
+            None if manifest.reported => self.trials_in_table(),
+            None => 0,
+        };
+        // Damage to the end of a record takes the next one with it.
+        Ok((found + 2 * index.damaged_frames < expected).then(|| {
+            let (journal, expected) = (self.folder.join(JOURNAL), plural(expected, "trial"));
+            let state = match journal.exists() {
+                true => format!("now holds only {}", grouped(found)),
+                false => "is missing".to_owned(),
+            };
+            format!("{} had {expected}, but {} {state}", self.folder.display(), journal.display())
+        }))
+    }
+
+    fn trials_in_table(&self) -> u64 {
+        let Ok(mut table) = csv::Reader::from_path(self.table()) else { return 0 };
+        let ids = table.records().map_while(|row| TrialId::parse(row.ok()?.get(0)?));
+        ids.collect::<HashSet<_>>().len() as u64
+    }
+
+    /// For a command that only reads.
+    pub fn warn_of_loss(&self, index: &Index<'_>) -> Result<()> {
+        if let Some(loss) = self.loss(index)? {
+            warn(&format!("{loss}; copy store/ again, whole"));
+        }
+        Ok(())
+    }
+
+    /// For a command that would rewrite trials.csv from what is left.
+    pub fn refuse_loss(&self, index: &Index<'_>) -> Result<()> {
+        let Some(loss) = self.loss(index)?.filter(|_| self.table().exists()) else {
+            return self.warn_of_loss(index);
+        };
+        Err(Error::Input(format!(
+            "{loss}. Nothing was changed.\nCopy store/ again, whole. Without it, `trialgrid \
+             compare {}` analyses the rows, and `trialgrid run` does the lost trials again.",
+            shell_word(&self.table().to_string_lossy())
+        )))
+    }
+
+    /// For a command that will make the lost trials again: it keeps a copy of trials.csv.
+    pub fn save_from_loss(&self, index: &Index<'_>) -> Result<()> {
+        let Some(loss) = self.loss(index)?.filter(|_| self.table().exists()) else {
+            return self.warn_of_loss(index);
+        };
+        let mut names = (1..).map(|n| self.folder.join(format!("trials-before-loss-{n}.csv")));
+        let copy = names.find(|name| name.symlink_metadata().is_err()).expect("names never end");
+        std::fs::copy(self.table(), &copy).map_err(|error| Error::writing(&copy, &error))?;
+        warn(&format!("{loss}. The old rows are saved in {}", copy.display()));
+        Ok(())
+    }
+}

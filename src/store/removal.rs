@@ -1,0 +1,264 @@
+//! `--fresh` and `prune` delete nothing. Each moves its trials to a folder of its own under
+//! store/removed, from which `restore` takes them back, the latest first.
+
+use std::fs;
+use std::ops::AddAssign;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use super::atomic::{self, AtomicFile};
+use super::journal::{self, Content};
+use super::manifest::{self, Manifest};
+use super::tasks::{self, SHARDS};
+use super::{INPUTS, Index, JOURNAL, Store};
+use crate::error::{Error, Result};
+
+pub const REMOVED: &str = "store/removed";
+/// What a removal's folder can hold, beside a manifest.
+const TRIALS: &str = "trials.journal";
+const TASKS: &str = "shards";
+const COPIES: &str = "inputs";
+
+/// How much some records hold.
+#[derive(Clone, Copy, Default)]
+pub struct Amount {
+    pub trials: u64,
+    pub damaged: u64,
+    pub cpu: Duration,
+    pub bytes: u64,
+}
+
+impl AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        self.trials += other.trials;
+        self.damaged += other.damaged;
+        self.cpu += other.cpu;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Amount {
+    fn of_frame(content: &Content, length: usize) -> Self {
+        let empty = Self { bytes: length as u64 + 1, ..Self::default() };
+        match content {
+            Content::Header => empty,
+            Content::Damage => Self { damaged: u64::from(length > 0), ..empty },
+            Content::Trial(record) => {
+                Self { trials: 1, cpu: Duration::from_nanos(record.cpu_nanos), ..empty }
+            }
+        }
+    }
+
+    fn of_journals(paths: &[PathBuf]) -> Result<Self> {
+        let mut amount = Self::default();
+        for path in paths {
+            journal::for_each_frame(path, |_, frame| {
+                amount += Self::of_frame(&journal::read_whole(path, frame)?, frame.len());
+                Ok(())
+            })?;
+        }
+        Ok(amount)
+    }
+
+    pub fn records(self) -> u64 {
+        self.trials + self.damaged
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Fresh,
+    Prune,
+}
+
+impl Cause {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Prune => "prune",
+        }
+    }
+}
+
+/// The folder `NUMBER-CAUSE` of one removal.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Removal {
+    /// Larger for a later one. One command gives the same to all directories that it clears.
+    pub number: u64,
+    pub cause: Cause,
+    folder: PathBuf,
+}
+
+impl Removal {
+    fn at(folder: PathBuf) -> Option<Self> {
+        let (number, cause) = folder.file_name()?.to_str()?.split_once('-')?;
+        let cause = [Cause::Fresh, Cause::Prune].into_iter().find(|own| own.name() == cause)?;
+        Some(Self { number: number.parse().ok()?, cause, folder })
+    }
+
+    fn journals(&self) -> Vec<PathBuf> {
+        let tasks = tasks::journals_in(&self.folder.join(TASKS)).into_iter().map(|task| task.path);
+        tasks.chain([self.folder.join(TRIALS)]).filter(|path| path.exists()).collect()
+    }
+}
+
+impl Store {
+    pub fn removed_folder(&self) -> PathBuf {
+        self.folder.join(REMOVED)
+    }
+
+    fn removals(&self) -> impl Iterator<Item = Removal> {
+        let entries = fs::read_dir(self.removed_folder()).into_iter().flatten().flatten();
+        entries.filter_map(|entry| Removal::at(entry.path())).filter(|own| !own.folder.is_symlink())
+    }
+
+    /// A crash can leave a folder into which nothing was moved; that is no removal.
+    pub fn last_removal(&self) -> Option<Removal> {
+        self.removals().filter(|removal| !removal.journals().is_empty()).max()
+    }
+
+    fn start_removal(&self, cause: Cause) -> Result<PathBuf> {
+        static NOW: LazyLock<u64> = LazyLock::new(|| {
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+        });
+        let after_all = self.removals().map(|removal| removal.number.saturating_add(1));
+        let number = after_all.fold(*NOW, u64::max);
+        let folder = self.removed_folder().join(format!("{number}-{}", cause.name()));
+        atomic::create_folder(&folder).map(|()| folder)
+    }
+
+    /// What [`Store::remove_all`] would remove.
+    pub fn amount(&self) -> Result<Amount> {
+        let tasks = self.task_journals().into_iter().map(|task| task.path);
+        Amount::of_journals(&tasks.chain([self.folder.join(JOURNAL)]).collect::<Vec<_>>())
+    }
+
+    pub fn remove_all(&self) -> Result<Amount> {
+        let amount = self.amount()?;
+        if amount.records() == 0 {
+            return Ok(amount);
+        }
+        let removal = self.start_removal(Cause::Fresh)?;
+        if let Some(manifest) = Manifest::read(&self.folder)? {
+            manifest.write(&removal)?;
+        }
+        for (own, removed) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
+            move_if_present(&self.folder.join(own), &removal.join(removed))?;
+        }
+        Ok(amount)
+    }
+
+    /// What [`Store::prune`] would remove.
+    pub fn spare(&self, index: &Index<'_>) -> Result<Amount> {
+        self.sort_frames(index, |_, _| Ok(()))
+    }
+
+    /// Keeps only the trials and inputs of the index's plan.
+    pub fn prune(&self, index: &Index<'_>) -> Result<Amount> {
+        let amount = self.spare(index)?;
+        if amount.records() == 0 {
+            return Ok(amount);
+        }
+        let (path, removal) = (self.folder.join(JOURNAL), self.start_removal(Cause::Prune)?);
+        let mut kept = AtomicFile::create(&path)?;
+        let mut removed = AtomicFile::create(&removal.join(TRIALS))?;
+        kept.put(&journal::header())?;
+        removed.put(&journal::header())?;
+        self.sort_frames(index, |fate, frame| {
+            let target = if fate == Fate::Stays { &mut kept } else { &mut removed };
+            target.put(frame).and_then(|()| target.put(&[0]))
+        })?;
+        removed.commit(true)?;
+        if path.metadata().map_or(0, |file| file.len()) != index.extent.file {
+            let _ = fs::remove_dir_all(&removal);
+            return Err(journal::other_writer(&path));
+        }
+        kept.commit(true)?;
+        for entry in fs::read_dir(self.folder.join(INPUTS)).into_iter().flatten().flatten() {
+            if !index.plan.inputs.iter().any(|file| entry.file_name() == file.digest.as_str()) {
+                atomic::create_folder(&removal.join(COPIES))?;
+                move_if_present(&entry.path(), &removal.join(COPIES).join(entry.file_name()))?;
+            }
+        }
+        Ok(amount)
+    }
+
+    /// Hands each record of the main journal to `visit`, and adds up those that go.
+    fn sort_frames(
+        &self,
+        index: &Index<'_>,
+        mut visit: impl FnMut(Fate, &[u8]) -> Result<()>,
+    ) -> Result<Amount> {
+        let (path, mut amount, mut copy) = (self.folder.join(JOURNAL), Amount::default(), vec![]);
+        journal::for_each_frame(&path, |offset, frame| {
+            // Decoding overwrites the frame.
+            frame[..].clone_into(&mut copy);
+            match journal::read_whole(&path, frame)? {
+                Content::Header => Ok(()),
+                Content::Trial(record) if index.uses(&record, offset) => visit(Fate::Stays, &copy),
+                content => {
+                    amount += Amount::of_frame(&content, copy.len());
+                    visit(Fate::Goes, &copy)
+                }
+            }
+        })?;
+        Ok(amount)
+    }
+
+    /// Undoes `removal`. Each step can be repeated, so a crash in between loses nothing.
+    pub fn restore(&self, removal: &Removal) -> Result<Amount> {
+        let journals = removal.journals();
+        let amount = Amount::of_journals(&journals)?;
+        for entry in fs::read_dir(removal.folder.join(COPIES)).into_iter().flatten().flatten() {
+            let bytes = fs::read(entry.path()).map_err(|e| Error::reading(&entry.path(), &e))?;
+            atomic::create_folder(&self.folder.join(INPUTS))?;
+            atomic::write_durably(&self.folder.join(INPUTS).join(entry.file_name()), &bytes)?;
+        }
+        // Of two records for one trial the later counts. What `--fresh` removed replaces the
+        // trials since; what `prune` removed may have been replaced already, so it goes first.
+        match removal.cause {
+            Cause::Fresh => {
+                let mut main = self.main_appender()?;
+                journals.iter().try_for_each(|path| main.copy_from(path))?;
+                main.sync()?;
+            }
+            Cause::Prune => self.prepend(&journals)?,
+        }
+        if removal.folder.join(manifest::FILE).exists() {
+            self.return_to(Manifest::read(&removal.folder)?)?;
+        }
+        fs::remove_dir_all(&removal.folder).map_err(|e| Error::writing(&removal.folder, &e))?;
+        // This succeeds only for an empty folder.
+        let _ = fs::remove_dir(self.removed_folder());
+        Ok(amount)
+    }
+
+    fn prepend(&self, journals: &[PathBuf]) -> Result<()> {
+        let path = self.folder.join(JOURNAL);
+        journal::refuse_newer(&path)?;
+        let mut joined = AtomicFile::create(&path)?;
+        let mut copy = |source: &Path| {
+            let put = |_, frame: &mut [u8]| joined.put(frame).and_then(|()| joined.put(&[0]));
+            journal::for_each_frame(source, put)
+        };
+        journals.iter().try_for_each(|source| copy(source).map(drop))?;
+        if copy(&path)?.file != path.metadata().map_or(0, |file| file.len()) {
+            return Err(journal::other_writer(&path));
+        }
+        joined.commit(true)
+    }
+}
+
+#[derive(PartialEq)]
+enum Fate {
+    Stays,
+    Goes,
+}
+
+fn move_if_present(source: &Path, target: &Path) -> Result<()> {
+    match fs::rename(source, target) {
+        Err(error) if source.exists() => Err(Error::writing(target, &error)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,159 @@
+//! What the tasks of a cluster job read and write: one fixed list of trials, and a journal each.
+//!
+//! A lock may not reach other machines, so none is used. A task's journal is read where it lies,
+//! and joins the main one only once a mark beside it says that its writer has ended.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::journal::{self, Appender};
+use super::{Index, JOURNAL, Store, atomic};
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+
+pub const SHARDS: &str = "store/shards";
+pub const WORK: &str = "store/work";
+
+/// Trials with consecutive repetitions.
+#[derive(Serialize, Deserialize)]
+struct Stretch {
+    series: u64,
+    repetitions: std::ops::Range<u32>,
+}
+
+/// The journal of one start of one task: `JOB-TASK.journal`, then `JOB-TASK-2.journal` and so on.
+pub struct TaskJournal {
+    pub path: PathBuf,
+}
+
+impl TaskJournal {
+    fn name_part(&self, place: usize) -> Option<&str> {
+        self.path.file_stem()?.to_str()?.split('-').nth(place)
+    }
+
+    pub fn is_of_job(&self, job: &str) -> bool {
+        self.name_part(0) == Some(job)
+    }
+
+    fn mark(&self) -> PathBuf {
+        self.path.with_extension("ended")
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.mark().exists()
+    }
+
+    /// Says that nothing more will be written. Without the mark the journal merely stays apart.
+    pub fn end(&self) {
+        if self.path.exists() {
+            let _ = File::create_new(self.mark());
+        }
+    }
+}
+
+pub(super) fn journals_in(folder: &Path) -> Vec<TaskJournal> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "journal"));
+    paths.sort();
+    paths.into_iter().map(|path| TaskJournal { path }).collect()
+}
+
+impl Store {
+    /// Stores the list of the `wanted` trials, and returns its name. Tasks deal from it, so their
+    /// shares do not depend on when each starts.
+    pub fn write_work(&self, index: &Index<'_>, wanted: &[bool]) -> Result<String> {
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for slot in (0..index.slots()).filter(|&slot| wanted[slot]) {
+            let (series, repetition) = index.trial(slot);
+            match stretches.last_mut() {
+                Some(last) if last.series == series.key() && last.repetitions.end == repetition => {
+                    last.repetitions.end += 1;
+                }
+                _ => stretches.push(Stretch {
+                    series: series.key(),
+                    repetitions: repetition..repetition + 1,
+                }),
+            }
+        }
+        let text = serde_json::to_vec(&stretches).expect("numbers can be written as JSON");
+        let name = blake3::hash(&text).to_hex()[..16].to_owned();
+        atomic::create_folder(&self.folder.join(WORK))?;
+        atomic::write_durably(&self.folder.join(WORK).join(&name), &text)?;
+        Ok(name)
+    }
+
+    /// The slot of each trial in a list, in order; `None` for one that the plan no longer has.
+    pub fn read_work<'i>(
+        &self,
+        name: &str,
+        index: &'i Index<'_>,
+    ) -> Result<impl Iterator<Item = Option<usize>> + use<'i>> {
+        let path = self.folder.join(WORK).join(name);
+        let text = fs::read(&path).unwrap_or_default();
+        let stretches: Vec<Stretch> = serde_json::from_slice(&text).map_err(|_| {
+            Error::Input(format!("{} is missing or damaged; submit again", path.display()))
+        })?;
+        Ok(stretches.into_iter().flat_map(move |Stretch { series, repetitions }| {
+            repetitions.map(move |repetition| index.slot(series, repetition))
+        }))
+    }
+
+    /// A new journal for a task. Its index also knows the main journal, and those of earlier
+    /// tasks with this number, which may have had the same share.
+    pub fn task_index<'a>(
+        &self,
+        job: u64,
+        task: u32,
+        plan: &'a Plan,
+    ) -> Result<(Index<'a>, TaskJournal)> {
+        let folder = self.folder.join(SHARDS);
+        atomic::create_folder(&folder)?;
+        let mut earlier = self.task_journals();
+        earlier.retain(|journal| journal.name_part(1) == Some(&task.to_string()));
+        let others = earlier.into_iter().map(|journal| journal.path);
+        let others = others.chain([self.folder.join(JOURNAL)]).collect();
+        let mut path = folder.join(format!("{job}-{task}.journal"));
+        for start in 2.. {
+            match File::create_new(&path) {
+                Ok(_) => break,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    path = folder.join(format!("{job}-{task}-{start}.journal"));
+                }
+                Err(error) => return Err(Error::writing(&path, &error)),
+            }
+        }
+        Ok((Index::scan(path.clone(), others, plan)?, TaskJournal { path }))
+    }
+
+    pub fn task_journals(&self) -> Vec<TaskJournal> {
+        journals_in(&self.folder.join(SHARDS))
+    }
+
+    /// Moves the trials of the tasks that have ended into the main journal.
+    pub fn collect_tasks(&self) -> Result<()> {
+        let mut ended = self.task_journals();
+        ended.retain(TaskJournal::has_ended);
+        if ended.is_empty() {
+            return Ok(());
+        }
+        ended.iter().try_for_each(|task| journal::refuse_newer(&task.path))?;
+        let mut main = self.main_appender()?;
+        ended.iter().try_for_each(|task| main.copy_from(&task.path))?;
+        main.sync()?;
+        // The mark goes first: left behind, it would stand beside the next journal of that name.
+        for path in ended.iter().flat_map(|task| [task.mark(), task.path.clone()]) {
+            fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn main_appender(&self) -> Result<Appender> {
+        let path = self.folder.join(JOURNAL);
+        let check = |_, frame: &mut [u8]| journal::read_whole(&path, frame).map(drop);
+        Appender::open(&path, journal::for_each_frame(&path, check)?)
+    }
+}

@@ -1,0 +1,46 @@
+//! What `--fresh` and `prune` tell the user.
+
+use std::path::Path;
+
+use indicatif::HumanBytes;
+
+use crate::error::Result;
+use crate::report::duration;
+use crate::store::{Amount, Store};
+use crate::text::{plural, shell_word, tell};
+
+/// `98 trials (12 s of CPU time)`.
+pub fn describe(amount: Amount) -> String {
+    let cpu = duration(amount.cpu.as_secs_f64());
+    let trials = format!("{} ({cpu} of CPU time)", plural(amount.trials, "trial"));
+    match amount.damaged {
+        0 => trials,
+        damaged => format!("{trials} and {}", plural(damaged, "damaged record")),
+    }
+}
+
+/// How to undo a removal from `store`, and how to make it final. `home` is the directory that the
+/// user knows, of which `store` may be a part.
+pub fn ways_on(store: &Store, home: &Path, amount: Amount) -> String {
+    let word = |path: &Path| shell_word(&path.to_string_lossy());
+    format!(
+        "`trialgrid restore {}` undoes that; `rm -r {}` makes it final and frees {}",
+        word(home),
+        word(&store.removed_folder()),
+        HumanBytes(amount.bytes)
+    )
+}
+
+/// Sets all stored trials aside.
+pub fn start_afresh(store: &Store) -> Result<()> {
+    let amount = store.remove_all()?;
+    if amount.records() > 0 {
+        tell(&format!(
+            "--fresh removed {} from {}\n  {}",
+            describe(amount),
+            store.folder.display(),
+            ways_on(store, super::tune::home_of(&store.folder), amount)
+        ));
+    }
+    Ok(())
+}

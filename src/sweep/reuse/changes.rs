@@ -1,0 +1,173 @@
+//! What differs between a series of an earlier experiment and its counterpart now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
+use crate::model::{Impact, InputFile, Param, Params, Tracking, Value};
+use crate::registry::Registry;
+
+/// A parameter's value is shown up to this many characters.
+const VALUE_SHOWN: usize = 60;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change {
+    pub impact: Impact,
+    /// Continues "changed since the last run:".
+    pub text: String,
+    /// A file that the command line names, and that the command may itself write.
+    pub perhaps_output: Option<String>,
+}
+
+impl Change {
+    fn new(impact: Impact, text: String) -> Self {
+        Self { impact, text, perhaps_output: None }
+    }
+}
+
+/// The same thing in an earlier experiment and in the present one.
+#[derive(Clone, Copy)]
+pub struct Pair<T> {
+    pub old: T,
+    pub new: T,
+}
+
+impl<T> Pair<T> {
+    pub fn map<U>(self, part: impl Fn(T) -> U) -> Pair<U> {
+        Pair { old: part(self.old), new: part(self.new) }
+    }
+}
+
+pub type Cell<'a> = (&'a ProblemCell, &'a SolverCell);
+
+/// The declarations of a solver's parameters.
+pub fn declared<'r>((problem, solver): Cell<'_>, registry: &'r Registry) -> &'r [Param] {
+    let kind = registry.problem(problem.kind).and_then(|kind| kind.solver(solver.kind));
+    kind.map_or(&[], |kind| &kind.params)
+}
+
+/// Of what is not declared, as a budget or an entry of `params`, every value counts.
+pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
+    declared.iter().find(|param| param.name == name).map_or(Impact::Decisive, |param| param.impact)
+}
+
+/// What has changed for all instances of a cell.
+pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, registry: &Registry) -> Vec<Change> {
+    let (problems, solvers) = (cells.map(|cell| cell.0), cells.map(|cell| cell.1));
+    let mut changes = Vec::new();
+    if plans.old.seed != plans.new.seed {
+        let text = format!("`seed` (was {}, is {})", plans.old.seed, plans.new.seed);
+        changes.push(Change::new(Impact::Decisive, text));
+    }
+    if solvers.old.kind != solvers.new.kind {
+        let text = format!("`kind` (was {}, is {})", solvers.old.kind, solvers.new.kind);
+        return vec![Change::new(Impact::Decisive, text)];
+    }
+    if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
+        let mut own =
+            of_params(solvers.map(|solver| &solver.params), declared(cells.new, registry));
+        own.extend(of_files(cells, plans.old.listing.tracking));
+        if own.is_empty() {
+            own.push(Change::new(Impact::Unknown, "the names of the command's files".to_owned()));
+        }
+        changes.extend(own);
+    }
+    changes
+}
+
+/// What has changed about one instance, beyond the seed.
+pub fn of_instance(
+    plans: Pair<&Plan>,
+    series: Pair<Series<'_>>,
+    registry: &Registry,
+) -> Vec<Change> {
+    let (problems, instances) = (series.map(|own| own.problem), series.map(|own| own.instance));
+    if instances.old.key == instances.new.key || plans.old.seed != plans.new.seed {
+        return Vec::new();
+    }
+    let kind = registry.problem(problems.new.kind);
+    let declared = kind.map_or(&[][..], |kind| &kind.params);
+    let mut changes = of_params(problems.map(|problem| &problem.params), declared);
+    if problems.old.has_target() && !problems.new.has_target() {
+        // The target has decided the stored statuses, and what the command said is not known.
+        changes.iter_mut().for_each(|change| change.impact = Impact::Decisive);
+    }
+    let is_explained = changes.iter().any(|change| change.impact == Impact::Decisive);
+    let name = &instances.new.name;
+    if is_explained || instances.old.seed_key == instances.new.seed_key && !changes.is_empty() {
+        return changes;
+    }
+    changes.push(match instances.new.file {
+        None => Change::new(Impact::Decisive, format!("the instance {name}")),
+        Some(_) if series.new.solver.traits.takes_seed => {
+            Change::new(Impact::Decisive, format!("{name} (whose content decides the seeds)"))
+        }
+        Some(_) => Change::new(Impact::Unknown, name.clone()),
+    });
+    changes
+}
+
+fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
+    let names = params.old.iter().chain(params.new.iter()).map(|(name, _)| name);
+    let change = |name: &str| {
+        let values = params.map(|params| params.get(name));
+        let text = match (values.old, values.new) {
+            // Lists of files are compared file by file.
+            (Some(Value::Files(_)), _) | (_, Some(Value::Files(_))) => return None,
+            (Some(Value::File(old)), Some(Value::File(new))) => {
+                (old.digest != new.digest).then(|| new.name.clone())?
+            }
+            _ => {
+                let texts = values.map(|value| value.map(Value::to_string));
+                let Pair { old, new } = (texts.old != texts.new).then(|| texts.map(shown))?;
+                format!("`{name}` (was {old}, is {new})")
+            }
+        };
+        Some(Change::new(impact_of(name, declared), text))
+    };
+    names.collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+}
+
+fn shown(value: Option<String>) -> String {
+    let Some(value) = value else { return "not set".to_owned() };
+    let mut text: String = value.replace('\n', " ").chars().take(VALUE_SHOWN).collect();
+    if value.chars().count() > VALUE_SHOWN {
+        text.push('…');
+    }
+    if text.contains(' ') { format!("\"{text}\"") } else { text }
+}
+
+fn files_by_name((problem, solver): Cell<'_>) -> BTreeMap<&str, &InputFile> {
+    let listed = solver.params.files("files").iter().map(AsRef::as_ref);
+    problem.command_files(solver).chain(listed).map(|file| (file.name.as_str(), file)).collect()
+}
+
+fn of_files(cells: Pair<Cell<'_>>, old_tracking: Tracking) -> Vec<Change> {
+    let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
+    let arguments: BTreeSet<&str> =
+        problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();
+    let found_later: BTreeSet<&str> =
+        problem.thoroughly_found(solver).map(|file| file.name.as_str()).collect();
+    let mut changes = Vec::new();
+    for (&name, file) in &files.new {
+        let (impact, text) = match files.old.get(name) {
+            Some(old) if old.digest == file.digest => continue,
+            Some(_) => (Impact::Unknown, file.shown()),
+            None if old_tracking == Tracking::Plain && found_later.contains(name) => {
+                (Impact::Harmless, format!("{name} (tracked only now, and taken to be as it was)"))
+            }
+            None => (Impact::Unknown, format!("{} (new among its files)", file.shown())),
+        };
+        let perhaps_output = arguments.contains(name).then(|| name.to_owned());
+        changes.push(Change { impact, text, perhaps_output });
+    }
+    for (&name, file) in files.old.iter().filter(|(name, _)| !files.new.contains_key(*name)) {
+        changes.push(match solver.solver.ignores(name) {
+            true => Change::new(Impact::Harmless, format!("{name} (now an output)")),
+            false => Change::new(
+                Impact::Unknown,
+                format!("{} (no longer among its files)", file.shown()),
+            ),
+        });
+    }
+    changes
+}

@@ -1,0 +1,190 @@
+//! A submitted job, and waiting for it.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::{ask, variables};
+use crate::error::{Error, Result};
+use crate::runner::Progress;
+use crate::store::{Store, TaskJournal, atomic};
+use crate::text::{shell_word, tell, warn};
+
+/// Holds `ID TRIALS` or `ID;CLUSTER TRIALS` of the job that may still be running.
+const RECORD: &str = "store/slurm-job";
+/// Every `squeue` burdens a controller that all users share. The journals show a job's regular
+/// end, so it is asked only to learn of an irregular one, after ever longer pauses.
+const FIRST_PAUSE: Duration = Duration::from_secs(4);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// The pause between two looks at the journals grows to this.
+const LONGEST_LOOK_PAUSE: Duration = Duration::from_secs(5);
+const NAP: Duration = Duration::from_millis(100);
+
+pub struct Job {
+    id: String,
+    /// Where several clusters share their commands, an id means nothing without it.
+    cluster: Option<String>,
+    trials: u64,
+}
+
+#[derive(PartialEq)]
+pub enum Waited {
+    Ended,
+    /// The job goes on.
+    Interrupted,
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cluster {
+            Some(cluster) => write!(out, "{} on {cluster}", self.id),
+            None => self.id.fmt(out),
+        }
+    }
+}
+
+impl Job {
+    /// `name` is `ID` or `ID;CLUSTER`, as `sbatch --parsable` prints it.
+    fn parse(name: &str, trials: u64) -> Option<Self> {
+        let (id, cluster) = name.trim().split_once(';').unwrap_or((name.trim(), ""));
+        let cluster = (!cluster.is_empty()).then(|| cluster.to_owned());
+        id.parse::<u64>().is_ok().then(|| Self { id: id.to_owned(), cluster, trials })
+    }
+
+    /// Stores the job that `sbatch` has named in `answer`, among whatever else a site prints.
+    pub fn record(store: &Store, answer: &str, trials: u64) -> Result<Self> {
+        let Some(job) = answer.lines().rev().find_map(|line| Self::parse(line, trials)) else {
+            return Err(Error::Failed(format!(
+                "sbatch printed no job id, but `{answer}`; see with squeue whether a job runs \
+                 before you submit again"
+            )));
+        };
+        let cluster = job.cluster.as_ref().map(|name| format!(";{name}")).unwrap_or_default();
+        let text = format!("{}{cluster} {trials}", job.id);
+        atomic::write_durably(&store.folder.join(RECORD), text.as_bytes()).map(|()| job)
+    }
+
+    /// The store's job, if it is queued or running.
+    pub fn living(store: &Store) -> Result<Option<Self>> {
+        let path = store.folder.join(RECORD);
+        let text = std::fs::read_to_string(&path).unwrap_or_default();
+        let job = text.rsplit_once(' ');
+        let job = job.and_then(|(name, trials)| Self::parse(name, trials.parse().unwrap_or(0)));
+        let Some(job) = job else { return Ok(None) };
+        let lives = job.lives().map_err(|why| {
+            let advice = format!("if that job has ended, delete {}", path.display());
+            Error::Failed(format!("cannot ask Slurm about job {job}: {why}; {advice}"))
+        })?;
+        if lives { Ok(Some(job)) } else { job.close(store).map(|()| None) }
+    }
+
+    fn cluster_option(&self) -> Option<String> {
+        self.cluster.as_ref().map(|cluster| format!("--clusters={cluster}"))
+    }
+
+    pub fn cancel_command(&self) -> String {
+        let cluster = self.cluster_option().map(|option| shell_word(&option) + " ");
+        format!("scancel {}{}", cluster.unwrap_or_default(), self.id)
+    }
+
+    fn lives(&self) -> Result<bool, String> {
+        let mut squeue = Command::new("squeue");
+        squeue.args(["--noheader", "--all", "--format=%i", &format!("--jobs={}", self.id)]);
+        squeue.args(self.cluster_option());
+        // A user's own filters, such as SQUEUE_STATES, would hide the job.
+        for name in variables("SQUEUE_") {
+            squeue.env_remove(name);
+        }
+        let is_task = |line: &str| !line.trim().is_empty() && !line.starts_with("CLUSTER:");
+        match ask(&mut squeue) {
+            Err(why) if why.contains("Invalid job id") => Ok(false),
+            answer => answer.map(|listing| listing.lines().any(is_task)),
+        }
+    }
+
+    fn journals(&self, store: &Store) -> Vec<TaskJournal> {
+        store.task_journals().into_iter().filter(|own| own.is_of_job(&self.id)).collect()
+    }
+
+    /// For a job that has ended. Tasks that were killed could not say so themselves.
+    fn close(&self, store: &Store) -> Result<()> {
+        self.journals(store).iter().for_each(TaskJournal::end);
+        let path = store.folder.join(RECORD);
+        std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))
+    }
+
+    /// Shows progress until the job ends.
+    pub fn wait(&self, store: &Store, interrupt: &AtomicBool) -> Result<Waited> {
+        let (mut progress, mut counter) = (Progress::new(self.trials), TrialCounter::default());
+        let (started, mut last_question) = (Instant::now(), Instant::now());
+        let (mut pause, mut has_warned, mut was_idle) = (FIRST_PAUSE, false, true);
+        loop {
+            if !store.folder.join(RECORD).exists() {
+                return Err(Error::Failed(format!(
+                    "{} was deleted or moved while job {self} was at work there; `{}` stops it",
+                    store.folder.display(),
+                    self.cancel_command()
+                )));
+            }
+            let journals = self.journals(store);
+            let is_idle = journals.iter().all(TaskJournal::has_ended);
+            progress.advance(journals.iter().map(|journal| counter.count_new(journal)).sum());
+            if is_idle && progress.done() >= self.trials {
+                break;
+            } else if is_idle && !was_idle {
+                // The tasks may have been cancelled, or the next ones may be waiting their turn.
+                pause = pause.min(4 * FIRST_PAUSE);
+            }
+            was_idle = is_idle;
+            if last_question.elapsed() >= pause {
+                match self.lives() {
+                    Ok(false) => break,
+                    // A controller that does not answer may only be restarting.
+                    Err(why) if !has_warned => {
+                        warn(&format!("cannot ask Slurm about job {self}: {why}; still waiting"));
+                        has_warned = true;
+                    }
+                    Ok(true) | Err(_) => {}
+                }
+                (last_question, pause) = (Instant::now(), LONGEST_PAUSE.min(2 * pause));
+            }
+            let next_look = Instant::now() + (started.elapsed() / 20).min(LONGEST_LOOK_PAUSE);
+            loop {
+                if interrupt.load(Ordering::Relaxed) {
+                    let cancel = self.cancel_command();
+                    tell(&format!(
+                        "job {self} goes on; `run --slurm` picks it up, and `{cancel}` stops it"
+                    ));
+                    return Ok(Waited::Interrupted);
+                }
+                std::thread::sleep(NAP);
+                if Instant::now() >= next_look {
+                    break;
+                }
+            }
+        }
+        self.close(store).map(|()| Waited::Ended)
+    }
+}
+
+/// How far each journal has been read.
+#[derive(Default)]
+struct TrialCounter(HashMap<PathBuf, u64>);
+
+impl TrialCounter {
+    fn count_new(&mut self, journal: &TaskJournal) -> u64 {
+        let (mut fresh, offset) = (Vec::new(), self.0.entry(journal.path.clone()).or_default());
+        let _ = std::fs::File::open(&journal.path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_to_end(&mut fresh))
+        });
+        // Every frame ends in a zero, and the first is the header.
+        let frames = fresh.iter().filter(|&&byte| byte == 0).count() as u64;
+        let trials = frames.saturating_sub(u64::from(*offset == 0));
+        *offset += fresh.len() as u64;
+        trials
+    }
+}

@@ -1,0 +1,128 @@
+//! The batch script of a job, and handing it to `sbatch`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::{ask, variables};
+use crate::error::{Error, Result};
+use crate::experiment::Slurm;
+use crate::store::{Store, atomic};
+use crate::sweep::Redo;
+use crate::text::{listed, shell_word, warn};
+
+/// Slurm's own default for `MaxArraySize`.
+const USUAL_ARRAY_SIZE: u32 = 1001;
+/// Slurm sets the first only if `--cpus-per-task` was given, and not for `--exclusive` alone.
+const THREADS: &str = "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}";
+/// These would change the array, keep `sbatch` from returning, or pass on the processors of the
+/// allocation from which the job is submitted.
+const MISLEADING: [&str; 3] = ["SBATCH_ARRAY_INX", "SBATCH_WAIT", "SLURM_CPUS_PER_TASK"];
+
+pub struct Submission {
+    pub logs: PathBuf,
+    /// For `sbatch`. Of two with one name, the later counts.
+    options: Vec<String>,
+    /// What each task runs.
+    command: String,
+}
+
+impl Submission {
+    /// `work` names the job's list of trials, and `chosen` are the user's options.
+    pub fn new(
+        store: &Store,
+        work: &str,
+        tasks: u32,
+        chosen: &[String],
+        redo: Redo,
+    ) -> Result<Self> {
+        let folder = std::path::absolute(&store.folder)
+            .map_err(|error| Error::reading(&store.folder, &error))?;
+        let program = std::env::current_exe()
+            .map_err(|error| Error::Failed(format!("cannot find this program's path: {error}")))?;
+        let logs = folder.join("slurm");
+        let output = format!("--output={}/%A_%a.log", logs.to_string_lossy().replace('%', "%%"));
+        let output = Slurm::check(&output).map_err(|_| {
+            Error::Input("Slurm cannot name this directory; choose a plainer --out".into())
+        })?;
+        atomic::create_folder(&logs)?;
+        let defaults = ["--job-name=trialgrid".to_owned(), output];
+        let options = [&defaults, chosen, &[format!("--array=1-{tasks}")]].concat();
+        let [program, folder] = [program, folder].map(|path| shell_word(&path.to_string_lossy()));
+        let retry = if redo == Redo::Failed { " --retry-failed" } else { "" };
+        let command = format!(
+            "exec {program} task {folder}{retry} --work {work} \\\n    --job \
+             \"$SLURM_ARRAY_JOB_ID\" --shard \"$SLURM_ARRAY_TASK_ID/{tasks}\" \\\n    --threads \
+             \"{THREADS}\""
+        );
+        Ok(Self { logs, options, command })
+    }
+
+    fn script(&self) -> String {
+        let directive = |option: &String| match option.split_once('=') {
+            Some((name, value)) if shell_word(value) != value => {
+                format!("#SBATCH {name}=\"{value}\"\n")
+            }
+            _ => format!("#SBATCH {option}\n"),
+        };
+        let directives: String = self.options.iter().map(directive).collect();
+        format!("#!/bin/sh\n{directives}{}\n", self.command)
+    }
+
+    pub fn script_to_print(&self) -> String {
+        let overriding = variables("SBATCH_");
+        if !overriding.is_empty() {
+            let names = listed(&overriding, "and");
+            warn(&format!("sbatch lets {names} in your environment override the script's lines"));
+        }
+        self.script()
+    }
+
+    /// Returns what `sbatch` printed.
+    pub fn submit(&self) -> Result<String> {
+        let path = self.logs.join("job.sh");
+        atomic::write(&path, self.script())?;
+        let mut sbatch = Command::new("sbatch");
+        // An SBATCH_ variable overrides the script's line, but not the command line.
+        sbatch.arg("--parsable").args(arguments(&self.options)).arg(&path);
+        for name in MISLEADING {
+            sbatch.env_remove(name);
+        }
+        ask(&mut sbatch).map_err(|why| {
+            let advice = "correct the options, or see them with --print-script";
+            Error::Input(format!("sbatch: {why}; {advice}"))
+        })
+    }
+}
+
+/// A line of a script may have `--name value`, which on a command line is two words.
+fn arguments(options: &[String]) -> Vec<String> {
+    let words = |option: &String| match option.find([' ', '=']) {
+        Some(place) if option[place..].starts_with(' ') => {
+            shlex::split(option).unwrap_or(vec![option.clone()])
+        }
+        _ => vec![option.clone()],
+    };
+    options.iter().flat_map(words).collect()
+}
+
+/// The most tasks in an array whose indices start at 1, on the cluster that `options` choose.
+pub fn largest_array(options: &[String]) -> u32 {
+    let named = options.iter().rev().find_map(|option| {
+        let (name, value) = option.split_once(['=', ' '])?;
+        ["--clusters", "--cluster"].contains(&name).then(|| value.trim().to_owned())
+    });
+    // `scontrol` asks one cluster at a time.
+    let cluster = named.or(std::env::var("SBATCH_CLUSTERS").ok());
+    let cluster = cluster.filter(|name| !name.contains(',') && name != "all");
+    let mut scontrol = Command::new("scontrol");
+    scontrol.args(cluster.map(|name| format!("--clusters={name}"))).args(["show", "config"]);
+    let config = ask(&mut scontrol).unwrap_or_default();
+    let setting = |name: &str| {
+        config.lines().find_map(|line| Some(line.strip_prefix(name)?.trim_matches([' ', '='])))
+    };
+    let size = setting("MaxArraySize").and_then(|size| size.parse().ok());
+    let mut parameters = setting("SchedulerParameters").unwrap_or_default().split(',');
+    let tasks = parameters.find_map(|own| own.strip_prefix("max_array_tasks=")?.parse().ok());
+    let highest_index = size.unwrap_or(USUAL_ARRAY_SIZE).saturating_sub(1);
+    highest_index.min(tasks.unwrap_or(u32::MAX)).max(1)
+}
