@@ -1,6 +1,9 @@
 //! From stored trials to a [`Dataset`].
 
+use std::collections::BTreeSet;
+
 use super::adaptive::Follower;
+use super::breadth::{Breadth, analysed_extras};
 use super::dataset::{Cell, Dataset, Example, ProblemData};
 use super::meaning;
 use crate::error::Result;
@@ -22,6 +25,14 @@ const TRIALS_WITH_BLOCKS: usize = 10_000;
 /// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
 pub fn gather<'a>(
     index: &Index<'a>,
+    visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+) -> Result<Dataset> {
+    gather_with(Breadth::Limited, index, visit)
+}
+
+pub fn gather_with<'a>(
+    breadth: Breadth,
+    index: &Index<'a>,
     mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
     let plan = index.plan;
@@ -29,6 +40,8 @@ pub fn gather<'a>(
     let traces = (TRACES / plan.cell_count()).min(TRACES_PER_CELL);
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
+    let (extras, limit_note) = analysed_extras(index, breadth)?;
+    dataset.notes.extend(limit_note);
     let mut monitors = Vec::new();
     if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {
         follower.advance(index, |slot| index.has(slot))?;
@@ -38,7 +51,7 @@ pub fn gather<'a>(
     }
     let mut monitors = monitors.into_iter();
     for problem in &plan.problems {
-        let mut data = ProblemData { monitor: monitors.next(), ..describe(problem, index) };
+        let mut data = ProblemData { monitor: monitors.next(), ..describe(problem, &extras) };
         for solver in problem.solvers.iter() {
             let analysed = problem
                 .series(solver)
@@ -124,7 +137,7 @@ fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
         .join(" ")
 }
 
-fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
+fn describe(problem: &ProblemCell, extras: &BTreeSet<String>) -> ProblemData {
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);
     ProblemData {
@@ -134,7 +147,7 @@ fn describe(problem: &ProblemCell, index: &Index<'_>) -> ProblemData {
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
         has_success: problem.has_target(),
         samples: problem.samples,
-        measures: meaning::metrics_of(problem, index.extras.iter()),
+        measures: meaning::metrics_of(problem, extras.iter()),
         ..ProblemData::default()
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod across;
 pub mod adaptive;
+mod breadth;
 mod contest;
 mod contrast;
 pub mod dataset;
@@ -23,11 +24,12 @@ mod verdict;
 
 use rayon::prelude::*;
 
+pub use breadth::Breadth;
 pub use contest::{Comparison, Scheme};
 pub use contrast::{Floor, Test};
 pub use effects::{Effect, group_by};
 pub use family::MetricResult;
-pub use gather::gather;
+pub use gather::{gather, gather_with};
 pub use meaning::metrics_of;
 pub use problem::ProblemAnalysis;
 pub use sample::{Unit, run};

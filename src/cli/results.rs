@@ -8,7 +8,7 @@ use super::flags::positive;
 use super::output::Tables;
 use super::show::show;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{REVISION, analyse, gather, metrics_of};
+use crate::analysis::{Breadth, REVISION, analyse, gather, gather_with, metrics_of};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
 use crate::model::Params;
@@ -95,11 +95,12 @@ impl Verify {
                 "the manifest says that all trials are done, but the store lacks {missing}"
             )));
         }
-        let author = match manifest.analysis_revision {
-            REVISION => Author::ThisAnalysis,
-            _ => Author::OtherAnalysis,
+        let (author, breadth) = match manifest.analysis_revision {
+            REVISION => (Author::ThisAnalysis, Breadth::Limited),
+            _ => (Author::OtherAnalysis, Breadth::Unlimited),
         };
-        let remarks = report::check(&analyse(gather(&index, |_, _| Ok(()))?), &self.dir, author)?;
+        let analysis = analyse(gather_with(breadth, &index, |_, _| Ok(()))?);
+        let remarks = report::check(&analysis, &self.dir, author)?;
         let remarks: Vec<String> = table_remark.into_iter().chain(remarks).collect();
         for remark in &remarks {
             print(&printable(&format!("note: {remark}\n")))?;

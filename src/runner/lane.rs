@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::schedule::Wanted;
 use crate::signals;
 use crate::store::{Batch, Record};
 
-/// A quick command is held back for this many times its own length, so that little is at stake.
-const HOLD_FACTOR: u32 = 5;
 const SHORTEST_HOLD: Duration = Duration::from_millis(10);
 
-#[derive(Default)]
 pub struct Lane {
     pub batch: Batch,
+    /// A quick command is held back for this many times its own length, so that little is at stake.
+    hold_factor: u32,
     held: VecDeque<Held>,
 }
 
@@ -24,10 +24,19 @@ struct Held {
 }
 
 impl Lane {
+    pub fn new(wanted: Wanted<'_>) -> Self {
+        let hold_factor = match wanted {
+            Wanted::Marked(_) => 5,
+            // This is one round of many, and after each the threads wait for the last hold.
+            Wanted::Listed(_) => 1,
+        };
+        Self { batch: Batch::default(), hold_factor, held: VecDeque::new() }
+    }
+
     /// Holds a command's trial back for a moment. When a scheduler ends the whole job, the command
     /// may get the signal first, print its best so far and exit as if it had finished.
     pub fn hold(&mut self, slot: usize, record: Record) {
-        let hold = Duration::from_nanos(record.wall_nanos) * HOLD_FACTOR;
+        let hold = Duration::from_nanos(record.wall_nanos) * self.hold_factor;
         let until = Instant::now() + hold.clamp(SHORTEST_HOLD, signals::SPREAD);
         self.held.push_back(Held { until, slot, record });
     }

@@ -50,8 +50,9 @@ pub fn run(
     let schedule = Schedule::new(wanted, repetitions);
     let work =
         Work { series: &series, repetitions, schedule, guard: Default::default(), interrupt };
-    let lanes: Vec<Mutex<Lane>> =
-        (0..rayon::current_num_threads().min(count)).map(|_| Mutex::default()).collect();
+    let lanes: Vec<Mutex<Lane>> = (0..rayon::current_num_threads().min(count))
+        .map(|_| Mutex::new(Lane::new(wanted)))
+        .collect();
     let (reporter, reports) = mpsc::channel();
     let storer = Storer {
         appender: index.appender()?,

@@ -1,0 +1,53 @@
+//! Which of the further metrics that commands report are analysed.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::error::Result;
+use crate::store::Index;
+use crate::text::grouped;
+
+/// Every metric is summarised and compared for every cell, so names that differ from cell to cell
+/// would cost the square of their number, and more.
+const MOST_METRICS: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Breadth {
+    Limited,
+    /// For checking files that were written without a limit.
+    Unlimited,
+}
+
+/// The names to analyse, and a note if those are not all.
+pub fn analysed_extras(
+    index: &Index<'_>,
+    breadth: Breadth,
+) -> Result<(BTreeSet<String>, Option<String>)> {
+    if index.extras.len() <= MOST_METRICS || breadth == Breadth::Unlimited {
+        return Ok((index.extras.clone(), None));
+    }
+    let mut solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();
+    let mut reader = index.reader();
+    for slot in 0..index.slots() {
+        for (name, _) in reader.get(slot)?.into_iter().flat_map(|record| record.outcome.extras) {
+            solvers.entry(name).or_default().insert(index.trial(slot).0.solver.key);
+        }
+    }
+    let reporters = |name: &String| solvers.get(name).map_or(0, BTreeSet::len);
+    let plan = index.plan;
+    let is_named = |name: &String| {
+        plan.analysis.mentions.iter().any(|mention| mention.name == *name)
+            || plan.stop.as_ref().is_some_and(|stop| stop.metric == *name)
+    };
+    let mut names: Vec<&String> =
+        index.extras.iter().filter(|name| is_named(name) || reporters(name) > 1).collect();
+    names.sort_by_key(|name| (!is_named(name), std::cmp::Reverse(reporters(name))));
+    names.truncate(MOST_METRICS);
+    let note = format!(
+        "The commands report {} different metrics, and the limit of the analysis is \
+         {MOST_METRICS}. It takes {}: those that the file names, then those that several cells \
+         share. trials.csv has all. Report one quantity under one name in every cell.",
+        grouped(index.extras.len() as u64),
+        names.len()
+    );
+    Ok((names.into_iter().cloned().collect(), Some(note)))
+}
