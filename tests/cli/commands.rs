@@ -1,13 +1,11 @@
 //! Solvers that are other programs.
 
 use std::os::unix::fs::PermissionsExt;
-use std::time::Duration;
 
-use crate::resume::{signal, start};
 use crate::support::{Sandbox, assert_has, distinct, number};
 
 /// An experiment of three repetitions whose command runs s.sh with `arguments`.
-fn experiment(sandbox: &Sandbox, script: &str, arguments: &str, solver: &str) -> String {
+pub fn experiment(sandbox: &Sandbox, script: &str, arguments: &str, solver: &str) -> String {
     sandbox.write("s.sh", script);
     let text = format!(
         "trials = 3\n[[problem]]\nkind = 'external'\n[[solver]]\nkind = 'command'\ncommand = 'sh \
@@ -16,25 +14,6 @@ fn experiment(sandbox: &Sandbox, script: &str, arguments: &str, solver: &str) ->
     sandbox.write("e.toml", &text);
     text
 }
-
-/// Waits until no process that wrote its id to `pids` lives.
-#[cfg(target_os = "linux")]
-fn assert_all_ended(sandbox: &Sandbox) {
-    let lives = |pid: &str| {
-        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
-    };
-    let pids = sandbox.read("pids");
-    assert!(pids.lines().count() >= 2);
-    let ended = (0..500).any(|_| {
-        std::thread::sleep(Duration::from_millis(10));
-        !pids.lines().any(lives)
-    });
-    assert!(ended, "{pids}");
-}
-
-#[cfg(target_os = "linux")]
-const FORKS: &str =
-    "sleep 60 & echo $! >> pids; (setsid sleep 60 & echo $! >> pids); echo 7; sleep 60";
 
 #[test]
 fn a_value_stays_one_argument_and_metrics_become_columns() {
@@ -117,46 +96,6 @@ fn crashes_are_shown_with_their_output_and_the_rest_goes_on() {
     sandbox.write("fixed", "");
     assert_has(&sandbox.exits(1, "run e.toml --out out").stderr, &["12 reused"]);
     assert_has(&sandbox.ok("run e.toml --out out --retry-failed").stderr, &["3 reused, 9 to run"]);
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_time_limit_ends_the_whole_tree() {
-    let sandbox = Sandbox::new();
-    sandbox.run(&experiment(&sandbox, FORKS, "", "budget.seconds = 1.5"), "out");
-    let rows = sandbox.rows("out/trials.csv");
-    assert_eq!([distinct(&rows, "status"), distinct(&rows, "cost")], [["timeout"], ["7"]]);
-    assert_all_ended(&sandbox);
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn stopping_or_killing_trialgrid_ends_the_whole_tree() {
-    for stop in [libc::SIGTERM, libc::SIGKILL] {
-        let sandbox = Sandbox::new();
-        experiment(&sandbox, FORKS, "", "");
-        sandbox.write("pids", "");
-        let mut child = start(&sandbox, 1);
-        while sandbox.read("pids").lines().count() < 2 {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        signal(&child, stop);
-        child.wait().unwrap();
-        assert_all_ended(&sandbox);
-    }
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_memory_limit_counts_the_whole_tree() {
-    let sandbox = Sandbox::new();
-    experiment(
-        &sandbox,
-        "(head -c 90000000 /dev/zero; sleep 60) | tail -c 90000000",
-        "",
-        "memory = 40",
-    );
-    assert_has(&sandbox.exits(1, "run e.toml --out out").stderr, &["over its memory limit"]);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The binary, used as a user would.
 
+mod accidents;
 mod adaptive;
+mod adoption;
 mod blackjack;
 mod commands;
 mod compare;
@@ -9,6 +11,8 @@ mod fuzz;
 mod lizard;
 mod manners;
 mod metrics;
+mod odd_input;
+mod processes;
 mod quality;
 mod ragged;
 mod release;
@@ -16,7 +20,9 @@ mod report;
 mod resume;
 mod sentences;
 mod shards;
+mod slurm;
 mod standing;
 mod support;
 mod sweeps;
+mod tracking;
 mod verify;

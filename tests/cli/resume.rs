@@ -1,9 +1,9 @@
 //! Finished work is never lost or redone.
 
-use std::process::{Child, Stdio};
+use std::process::Child;
 use std::time::Duration;
 
-use crate::support::{Sandbox, assert_has, distinct};
+use crate::support::{Sandbox, assert_has, distinct, signal};
 
 const JOURNAL: &str = "out/store/trials.journal";
 
@@ -15,24 +15,14 @@ fn annealing(trials: u32, temperatures: &str) -> String {
 }
 
 /// Starts e.toml and waits until its journal has grown by `bytes`, or it has ended.
-pub fn start(sandbox: &Sandbox, bytes: u64) -> Child {
+fn start(sandbox: &Sandbox, bytes: u64) -> Child {
     let size = || sandbox.path(JOURNAL).metadata().map_or(0, |file| file.len());
     let wanted = size() + bytes;
-    let mut child = sandbox
-        .command("run e.toml --out out")
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut child = sandbox.spawn("run e.toml --out out");
     while size() < wanted && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(2));
     }
     child
-}
-
-pub fn signal(child: &Child, signal: i32) {
-    // SAFETY: kill takes no pointer, and the process is this test's own unreaped child.
-    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
 }
 
 #[test]
@@ -106,7 +96,7 @@ fn a_signal_stops_an_endless_trial_and_only_complete_rounds_are_analysed() {
     let endless = "trials = 50\nbudget.evaluations = 1e15\nsolver.kind = 'annealing'
         problem = [{ kind = 'lizard' }, { name = 'even', kind = 'lizard', ring = 6, left = '2x3 \
                    4x3' }]";
-    for stop in [libc::SIGINT, libc::SIGTERM] {
+    for stop in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         let sandbox = Sandbox::new();
         sandbox.write("e.toml", endless);
         let mut child = start(&sandbox, 40);

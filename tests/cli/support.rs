@@ -1,8 +1,11 @@
 //! A scratch folder in which the real binary runs.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 /// The files that the same seed must reproduce byte for byte.
 pub const REPRODUCIBLE: [&str; 3] = ["trials.csv", "summary.csv", "comparisons.csv"];
@@ -18,6 +21,18 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
 impl Sandbox {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -30,6 +45,12 @@ impl Sandbox {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Writes an executable shell script.
+    pub fn write_script(&self, name: &str, body: &str) {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(self.path(name), PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -56,13 +77,21 @@ impl Sandbox {
     }
 
     pub fn call(&self, arguments: &str) -> Output {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
+        Output::of(&mut self.command(arguments))
+    }
+
+    /// Starts the binary, and drops what it prints.
+    pub fn spawn(&self, arguments: &str) -> Child {
+        let mut command = self.command(arguments);
+        // The tests may themselves run under `nohup`.
+        let heed_hangups = || {
+            // SAFETY: the call takes no pointer.
+            unsafe { libc::signal(libc::SIGHUP, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe { command.pre_exec(heed_hangups) };
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     }
 
     /// Calls the binary, which must exit with `code`.
@@ -116,4 +145,23 @@ pub fn distinct(rows: &[Row], column: &str) -> Vec<String> {
 /// CSV text with a line for each number below `rows`.
 pub fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
     (0..rows).map(row).fold(format!("{header}\n"), |text, row| text + &row + "\n")
+}
+
+/// `pid` must be that of a living process which the test has started, directly or not.
+pub fn send(pid: u32, signal: i32) {
+    // SAFETY: the call takes no pointer.
+    assert_eq!(unsafe { libc::kill(pid as i32, signal) }, 0);
+}
+
+pub fn signal(child: &Child, signal: i32) {
+    send(child.id(), signal);
+}
+
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }

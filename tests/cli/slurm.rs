@@ -1,0 +1,157 @@
+//! Slurm, played by scripts, for what one real node cannot show. scripts/check_slurm.sh tests
+//! against a real one.
+
+use std::process::{Child, Command, Stdio};
+
+use crate::support::{Output, Sandbox, assert_has, wait_until};
+
+/// Its second start waits while the file `gate` exists.
+const SOLVER: &str = "echo $1 >> starts
+    if [ $(wc -l < starts) = 2 ]; then while [ -f gate ]; do sleep 0.02; done; fi; echo $1";
+const EXPERIMENT: &str = "trials = 16\nproblem.kind = 'external'
+    solver = { kind = 'command', command = 'sh s.sh {seed}' }
+    slurm = { tasks = 4, partition = 'short', options = ['--qos long'] }";
+
+/// A cluster called `far`, whose job 7 lives while the file `lives` exists. As the real one does,
+/// its `squeue` finds that job only on the right cluster and without filters.
+fn cluster() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.sh", SOLVER);
+    sandbox.write("e.toml", EXPERIMENT);
+    sandbox.write_script(
+        "bin/sbatch",
+        "printf '[%s]' \"$@\" \"$SBATCH_ARRAY_INX\" >> submitted; echo >> submitted; touch lives
+        echo 'sbatch: welcome'; echo '7;far'",
+    );
+    sandbox.write_script(
+        "bin/squeue",
+        "echo >> questions
+        case \"$*\" in *--clusters=far*) echo 'CLUSTER: far';; *) exit 0;; esac
+        if [ -f lives ] && [ -z \"$SQUEUE_STATES\" ]; then echo 7_1; fi",
+    );
+    sandbox
+        .write_script("bin/scontrol", "echo 'MaxArraySize = 1001'; cat config 2> /dev/null; true");
+    sandbox
+}
+
+fn on_cluster(sandbox: &Sandbox, arguments: &str) -> Command {
+    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+    let mut command = sandbox.command(arguments);
+    command.env("PATH", path).env("SQUEUE_STATES", "PD").env("SBATCH_ARRAY_INX", "1-2");
+    command
+}
+
+#[track_caller]
+fn exits(sandbox: &Sandbox, code: i32, arguments: &str) -> Output {
+    let output = Output::of(&mut on_cluster(sandbox, arguments));
+    assert_eq!(output.code, Some(code), "{arguments}\n{}", output.stderr);
+    output
+}
+
+fn start_task(sandbox: &Sandbox, task: u32) -> Child {
+    let mut command = Command::new("sh");
+    command.arg(sandbox.path("out/slurm/job.sh")).stderr(Stdio::null());
+    command.env("SLURM_ARRAY_JOB_ID", "7").env("SLURM_ARRAY_TASK_ID", task.to_string());
+    command.env_remove("SLURM_CPUS_PER_TASK").env_remove("SLURM_CPUS_ON_NODE").spawn().unwrap()
+}
+
+fn run_task(sandbox: &Sandbox, task: u32) {
+    assert!(start_task(sandbox, task).wait().unwrap().success());
+}
+
+/// Each trial has run exactly once, and the results are those of a local run.
+#[track_caller]
+fn assert_complete(sandbox: &Sandbox) {
+    std::fs::remove_file(sandbox.path("lives")).unwrap();
+    assert_has(&exits(sandbox, 0, "run e.toml --out out --slurm").stderr, &["16 reused"]);
+    assert_eq!(sandbox.read("starts").lines().count(), 16);
+    sandbox.ok("run e.toml --out local");
+    sandbox.assert_same_results("local", "out");
+}
+
+#[test]
+fn report_and_prune_during_a_job_change_no_tasks_share() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    // Task 1 is requeued, and finds its share done.
+    for (task, command) in [(1, "report"), (2, "prune"), (1, "report"), (4, "prune"), (3, "report")]
+    {
+        run_task(&sandbox, task);
+        exits(&sandbox, 0, &format!("{command} out"));
+    }
+    assert_complete(&sandbox);
+}
+
+#[test]
+fn a_live_tasks_journal_is_read_and_left_alone() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    sandbox.write("gate", "");
+    let mut task = start_task(&sandbox, 1);
+    wait_until(|| sandbox.ok("plan e.toml --out out").stdout.contains("1 done"));
+    for command in ["report out", "prune out"] {
+        exits(&sandbox, 0, command);
+    }
+    assert_eq!(sandbox.rows("out/trials.csv").len(), 1);
+    std::fs::remove_file(sandbox.path("gate")).unwrap();
+    assert!(task.wait().unwrap().success());
+    (2..=4).for_each(|task| run_task(&sandbox, task));
+    assert_complete(&sandbox);
+}
+
+#[test]
+fn a_detached_jobs_trials_are_seen_before_they_are_collected() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    (1..=4).for_each(|task| run_task(&sandbox, task));
+    assert_has(&sandbox.ok("plan e.toml --out out").stdout, &["16 done"]);
+    assert_has(&sandbox.ok("export out --ioh ioh").stderr, &["wrote 16 runs"]);
+    sandbox.ok("merge out --out merged");
+    assert_complete(&sandbox);
+    sandbox.assert_same_results("local", "merged");
+}
+
+#[test]
+fn a_job_on_another_cluster_is_found_and_not_submitted_twice() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    let again = exits(&sandbox, 0, "run e.toml --out out --slurm --detach").stderr;
+    assert_has(&again, &["job 7 on far is still at work"]);
+    assert_has(&exits(&sandbox, 2, "run e.toml --out out").stderr, &["scancel --clusters=far 7"]);
+    assert_eq!(sandbox.read("submitted").lines().count(), 1);
+}
+
+#[test]
+fn the_options_beat_the_environment_and_the_array_fits_the_cluster() {
+    let sandbox = cluster();
+    sandbox.write("config", "SchedulerParameters = bf_continue,max_array_tasks=3,defer\n");
+    assert_has(&exits(&sandbox, 0, "run e.toml --out out --slurm --detach").stderr, &["3 tasks"]);
+    let arguments = ["[--partition=short][--qos][long][--array=1-3]", "job.sh][]\n"];
+    assert_has(&sandbox.read("submitted"), &arguments);
+    let printed = exits(&sandbox, 0, "run e.toml --out other --slurm --print-script");
+    assert_has(&printed.stderr, &["SBATCH_ARRAY_INX"]);
+}
+
+#[test]
+fn a_task_with_a_whole_node_uses_its_processors() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    let echoing = sandbox.read("out/slurm/job.sh").replace("\nexec ", "\necho ");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &echoing]).env_remove("SLURM_CPUS_PER_TASK").env("SLURM_CPUS_ON_NODE", "48");
+    assert_has(&Output::of(&mut shell).stdout, &["--threads 48"]);
+    assert_has(&Output::of(shell.env("SLURM_CPUS_PER_TASK", "4")).stdout, &["--threads 4\n"]);
+}
+
+#[test]
+fn a_regular_end_shows_in_the_journals_without_asking_slurm() {
+    let sandbox = cluster();
+    let mut command = on_cluster(&sandbox, "run e.toml --out out --slurm");
+    let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| sandbox.path("out/store/slurm-job").exists());
+    (1..=4).for_each(|task| run_task(&sandbox, task));
+    // The mock would call the job alive for ever.
+    wait_until(|| run.try_wait().unwrap().is_some());
+    assert!(run.wait().unwrap().success());
+    assert_complete(&sandbox);
+}
