@@ -36,6 +36,14 @@ temperature = [0.15, 0.3]
 kind = "ga"
 """
 
+# A command has no trace, so its runs start without a cost.
+COMMAND = """
+trials = 3
+problem.kind = "external"
+solver.kind = "command"
+solver.command = '''echo '{"cost": {seed}, "evaluations": 500}' '''
+"""
+
 # For each file, the columns of each kind of NumPy type: whole, float, boolean and text.
 TYPES = {
     "trials.csv": {
@@ -91,21 +99,28 @@ def check_ioh(folder: Path, trials: pd.DataFrame) -> None:
     )
 
 
+def run_and_export(binary: Path, experiment: str, folder: Path) -> pd.DataFrame:
+    folder.mkdir()
+    (folder / "e.toml").write_text(experiment)
+    for command in ("run e.toml --out results", "export results --ioh ioh"):
+        subprocess.run(
+            [binary, *command.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
+    return pd.read_csv(folder / "results" / "trials.csv")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the trialgrid program")
     binary = parser.parse_args().binary.resolve()
+    runs = 0
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "e.toml").write_text(EXPERIMENT)
-        for command in ("run e.toml --out results", "export results --ioh ioh"):
-            subprocess.run(
-                [binary, *command.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL
-            )
-        check_types(folder / "results")
-        trials = pd.read_csv(folder / "results" / "trials.csv")
-        check_ioh(folder / "ioh", trials)
-    print(f"pandas reads {len(TYPES)} files, and iohinspector all {len(trials)} runs")
+        for name, experiment in (("built-in", EXPERIMENT), ("command", COMMAND)):
+            trials = run_and_export(binary, experiment, Path(scratch) / name)
+            check_ioh(Path(scratch) / name / "ioh", trials)
+            runs += len(trials)
+        check_types(Path(scratch) / "built-in" / "results")
+    print(f"pandas reads {len(TYPES)} files, and iohinspector all {runs} runs")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ END
 "$trialgrid" run e.toml --out local --threads 16 -q > /dev/null
 
 # This Slurm allows arrays of 4, and 2,000 tasks are asked for.
+# The user's environment must neither move the job nor hide it.
+export SBATCH_PARTITION=nowhere SBATCH_ARRAY_INX=1-2 SQUEUE_STATES=CANCELLED
 "$trialgrid" run e.toml --out cluster --slurm --detach 2> log
 expect "allows 4 tasks"
 job=$(sed -nE 's/.*submitted Slurm job ([0-9]+).*/\1/p' log)
@@ -26,6 +28,8 @@ expect "is at work"
 for _ in $(seq 300); do [ -s "cluster/store/shards/$job-1.journal" ] || sleep 0.1; done
 sleep 1
 scancel "${job}_1"
+"$trialgrid" report cluster -q > /dev/null
+"$trialgrid" prune cluster > /dev/null
 
 "$trialgrid" run e.toml --out cluster --slurm 2> log > /dev/null
 expect "still at work"

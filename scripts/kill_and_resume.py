@@ -1,47 +1,177 @@
-"""Kills a sweep with SIGKILL at seeded moments, resumes it each time, and compares its results
-with those of an unbroken run.
+"""Breaks two sweeps in every way that an accident can, resumes them each time, and compares their
+results with those of unbroken runs.
 
-Usage: kill_and_resume.py TRIALGRID [KILLS]
+In each round a run is started, and at a seeded moment it is killed, its whole job is signalled or
+suspended, or an input is edited and the edit undone. `report` and `prune` run in between, and
+beside it. The number of finished trials must never fall.
+
+Usage: kill_and_resume.py TRIALGRID [ROUNDS]
 """
 
+import collections
+import contextlib
 import filecmp
+import os
 import random
+import re
+import signal
 import subprocess
 import sys
 import tempfile
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
-EXPERIMENT = """trials = {trials}
-problem = {{ kind = "lizard", generate = "planted", ring = 40, instances = 3 }}
-solver = [{{ kind = "annealing", temperature = [0.2, 0.3] }}, {{ kind = "backtracking" }}]
-"""
 FILES = ["trials.csv", "summary.csv", "comparisons.csv"]
 
+BUILT_IN = """
+problem = { kind = "lizard", generate = "planted", ring = 40, instances = 3 }
+solver = [{ kind = "annealing", temperature = [0.2, 0.3] }, { kind = "backtracking" }]
+"""
+COMMANDS = """
+problem = { kind = "external", files = "*.instance", params.table = "table.txt" }
+solver = { kind = "command", command = "sh s.sh {seed} {instance} {table} {m}", params.m = [7, 9] }
+"""
+# An anytime solver: at a signal it prints a poor answer, and exits as if it were done.
+SCRIPT = """give_up() { echo 999; exit 0; }
+trap give_up TERM HUP INT
+read -r instance < "$2"
+sleep 0.02 & wait $! || give_up
+read -r table < "$3"
+echo $(($1 % $4 + instance + table + 100))
+"""
+INPUTS = {"s.sh": SCRIPT, "a.instance": "100\n", "b.instance": "1000\n", "table.txt": "10000\n"}
 
-def main(binary: str, kills: int) -> None:
-    moments = random.Random(2011)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        command = [binary, "run", "-q", str(folder / "e.toml"), "--out"]
-        killed, trials = 0, 20
-        while killed < kills:
-            (folder / "e.toml").write_text(EXPERIMENT.format(trials=trials))
-            process = subprocess.Popen([*command, folder / "broken"], stdout=subprocess.DEVNULL)
-            try:
-                if process.wait(timeout=moments.uniform(0, 0.3)) != 0:
-                    sys.exit("a resumed run failed")
-                # It finished in time, so the sweep grows. That puts kills in every phase of a run.
-                trials += 30
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
-                killed += 1
-        for out in ("broken", "unbroken"):
-            subprocess.run([*command, folder / out], stdout=subprocess.DEVNULL, check=True)
-        same, _, _ = filecmp.cmpfiles(folder / "broken", folder / "unbroken", FILES, shallow=False)
-        if same != FILES:
-            sys.exit(f"these differ: {set(FILES) - set(same)}")
-        print(f"{killed} kills, {9 * trials} trials: {', '.join(FILES)} are identical")
+
+@dataclass
+class Sweep:
+    binary: str
+    folder: Path
+    experiment: str
+    inputs: dict[str, str]
+    # How many repetitions are added whenever it is finished, which puts accidents in every phase.
+    growth: int
+    trials: int = 0
+
+    def grow(self) -> None:
+        self.trials += self.growth
+        (self.folder / "e.toml").write_text(f"trials = {self.trials}{self.experiment}")
+
+    def start(self) -> subprocess.Popen[bytes]:
+        command = [self.binary, "run", "e.toml", "--out", "broken", "--threads", "2"]
+        quiet = subprocess.DEVNULL
+        return subprocess.Popen(command, cwd=self.folder, stdout=quiet, stderr=quiet)
+
+    def call(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        command = [self.binary, *arguments]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+
+    def done(self) -> int:
+        plan = self.call("plan", "e.toml", "--out", "broken")
+        found = re.search(r"(\d+) done in", plan.stdout)
+        if found is None or plan.stderr:
+            sys.exit(f"`plan` finds fault with the directory: {plan.stderr}")
+        return int(found[1])
+
+
+def job_of(root: int) -> list[int]:
+    """A process and its descendants, parents first."""
+    children = collections.defaultdict(list)
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, IndexError):
+            parent = int(stat.read_text().rsplit(") ", 1)[1].split()[1])
+            children[parent].append(int(stat.parent.name))
+    job = [root]
+    for pid in job:
+        job += children[pid]
+    return job
+
+
+def send(pids: list[int], number: signal.Signals) -> None:
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+def have_accident(sweep: Sweep, run: subprocess.Popen[bytes], chance: random.Random) -> str:
+    """Returns what happened."""
+    kinds = ["kill", "signal the job", "signal the job", "suspend the job", "report or prune"]
+    kind = chance.choice(kinds + ["edit an input"] * (3 if sweep.inputs else 0))
+    if kind == "signal the job":
+        job = job_of(run.pid)
+        number = chance.choice([signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL])
+        send(job[:: chance.choice([1, -1])], number)
+        run.wait()
+    elif kind == "suspend the job":
+        job = job_of(run.pid)
+        send(job, signal.SIGSTOP)
+        time.sleep(chance.uniform(0, 0.3))
+        send(job, signal.SIGCONT)
+    elif kind == "report or prune":
+        sweep.call(chance.choice(["report", "prune"]), "broken")
+    elif kind == "edit an input":
+        name, text = chance.choice(list(sweep.inputs.items()))
+        (sweep.folder / name).write_text(text.replace("100", "200"))
+        time.sleep(chance.choice([0.002, 0.01, 0.1]))
+        (sweep.folder / name).write_text(text)
+    if kind != "kill":
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            run.wait(chance.uniform(0, 0.2))
+    run.kill()
+    run.wait()
+    return kind
+
+
+def tidy_up(sweep: Sweep, chance: random.Random) -> None:
+    command = chance.choice(["report", "prune", None])
+    if command is None or not (sweep.folder / "broken" / "manifest.json").exists():
+        return
+    before = sweep.done()
+    finished = sweep.call(command, "broken")
+    if finished.returncode != 0:
+        sys.exit(f"`{command}` failed: {finished.stderr}")
+    # A run that was planned during an edit has made the edited experiment the directory's.
+    if command == "prune" and sweep.done() < before:
+        sweep.call("restore", "broken")
+
+
+def check(sweep: Sweep, rounds: int, chance: random.Random) -> str:
+    for name, text in sweep.inputs.items():
+        (sweep.folder / name).write_text(text)
+    sweep.grow()
+    accidents: collections.Counter[str] = collections.Counter()
+    done = 0
+    while accidents.total() < rounds:
+        run = sweep.start()
+        try:
+            if run.wait(timeout=chance.uniform(0, 0.3)) != 0:
+                sys.exit("a resumed run failed")
+            sweep.grow()
+        except subprocess.TimeoutExpired:
+            accidents[have_accident(sweep, run, chance)] += 1
+        tidy_up(sweep, chance)
+        done, before = sweep.done(), done
+        if done < before:
+            sys.exit(f"{before} trials were done, and now only {done}")
+    for out in ("broken", "unbroken"):
+        finished = sweep.call("run", "e.toml", "--out", out, "--threads", "8")
+        if finished.returncode != 0:
+            sys.exit(f"the last run failed: {finished.stderr}")
+    folders = sweep.folder / "broken", sweep.folder / "unbroken"
+    same, _, _ = filecmp.cmpfiles(*folders, FILES, shallow=False)
+    if same != FILES:
+        sys.exit(f"these differ: {set(FILES) - set(same)}")
+    counts = ", ".join(f"{kind} {count}" for kind, count in accidents.most_common())
+    return f"{done} trials, {rounds} accidents ({counts}): {', '.join(FILES)} are identical"
+
+
+def main(binary: str, rounds: int) -> None:
+    chance = random.Random(2011)
+    cases = [("built-in solvers", BUILT_IN, {}, 30), ("commands", COMMANDS, INPUTS, 20)]
+    for name, experiment, inputs, growth in cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            sweep = Sweep(str(Path(binary).resolve()), Path(scratch), experiment, inputs, growth)
+            print(f"{name}: {check(sweep, rounds, chance)}")
 
 
 if __name__ == "__main__":

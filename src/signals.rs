@@ -54,8 +54,7 @@ pub fn job_is_ending() -> bool {
     JOB_IS_ENDING.load(Ordering::SeqCst)
 }
 
-/// Acts as if such a signal had reached this process.
-pub fn end_job(interrupt: &AtomicBool) {
+/// For when another process of the job is known to have got one.
+pub fn note_end_of_job() {
     JOB_IS_ENDING.store(true, Ordering::SeqCst);
-    interrupt.store(true, Ordering::SeqCst);
 }

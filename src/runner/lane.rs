@@ -43,12 +43,11 @@ impl Lane {
 
     /// Moves the held trials that are beyond doubt to the batch.
     pub fn release(&mut self, interrupt: &AtomicBool) {
-        let is_interrupted = interrupt.load(Ordering::SeqCst);
-        if is_interrupted && signals::job_is_ending() {
+        if interrupt.load(Ordering::SeqCst) && signals::job_is_ending() {
             self.held.clear();
         }
         let now = Instant::now();
-        while let Some(held) = self.held.pop_front_if(|held| is_interrupted || held.until <= now) {
+        while let Some(held) = self.held.pop_front_if(|held| held.until <= now) {
             self.batch.push(held.slot, held.record);
         }
     }

@@ -63,7 +63,8 @@ pub fn run(request: &Request, interrupt: &AtomicBool) -> Result<Finished, Unfini
             super::tree::kill_session(keeper.pid);
         }
     }
-    signals::end_job(interrupt);
+    signals::note_end_of_job();
+    interrupt.store(true, Ordering::SeqCst);
     Err(Unfinished::Interrupted)
 }
 
@@ -92,7 +93,7 @@ impl Keeper {
             0 => {
                 let _ = std::panic::catch_unwind(|| serve(&other_end));
                 // SAFETY: this ends the child without running the parent's exit handlers.
-                unsafe { libc::_exit(0) }
+                unsafe { libc::_exit(IS_SIGNALLED.load(Ordering::Relaxed).into()) }
             }
             pid => Ok(Self { pid: Pid::from_raw(pid).expect("a child has an id"), socket }),
         }
@@ -103,9 +104,12 @@ impl Drop for Keeper {
     /// The keeper sees the socket close, as it would if this process were killed.
     fn drop(&mut self) {
         let _ = self.socket.shutdown(Shutdown::Both);
-        let _ = rustix::io::retry_on_intr(|| {
-            rustix::process::waitpid(Some(self.pid), WaitOptions::empty())
-        });
+        let wait = || rustix::process::waitpid(Some(self.pid), WaitOptions::empty());
+        let ended = rustix::io::retry_on_intr(wait).ok().flatten();
+        // Its exit status says whether it has got a signal, which Ctrl-C alone would not give it.
+        if ended.is_some_and(|(_, status)| status.exit_status() != Some(0)) {
+            signals::note_end_of_job();
+        }
     }
 }
 
