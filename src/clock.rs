@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
+
 /// How often a [`Stopwatch`] must be read.
 pub const BEAT: Duration = Duration::from_millis(25);
 /// A pause between two readings that a busy machine does not explain.
@@ -37,9 +39,9 @@ impl Stopwatch {
         elapsed - self.suspended
     }
 
-    /// Counts the time since the last reading as running, however long the caller was busy.
-    pub fn count_pause(&mut self) {
-        self.last_reading = self.started.elapsed();
+    /// Counts `work`, which the caller has done since the last reading, as no part of a pause.
+    pub fn count_work(&mut self, work: Duration) {
+        self.last_reading = (self.last_reading + work).min(self.started.elapsed());
     }
 
     /// The time that the readings so far have left out.
@@ -98,6 +100,11 @@ pub fn now() -> Duration {
         elapsed if elapsed > last_reading + SUSPENSION => shared.read(),
         elapsed => elapsed.saturating_sub(suspended),
     }
+}
+
+/// The processor time of this thread so far.
+pub fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// A number that changes with every [`BEAT`], and is cheap enough for the innermost loop.

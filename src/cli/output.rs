@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use clap::Args;
 
@@ -34,7 +34,7 @@ impl Tables {
     /// Fails if a table would replace one of `inputs`, or anything else but a table.
     pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
         let files: Vec<_> = self.wanted().filter(|(path, _)| *path != Path::new("-")).collect();
-        if files.len() == 2 && files[0].0 == files[1].0 {
+        if files.len() == 2 && absolute(files[0].0).ok() == absolute(files[1].0).ok() {
             return Err(Error::Input("--markdown and --latex name one file; name two".into()));
         }
         for (path, format) in files {

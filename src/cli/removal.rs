@@ -94,9 +94,16 @@ fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     slurm::refuse_living_job(&store)?;
     let Some(removal) = store.last_removal() else { return Ok(()) };
     store.collect_tasks()?;
+    let replaced = store.load(registry).ok();
+    if let Some((_, plan)) = &replaced {
+        store.save_from_loss(&store.index(plan)?)?;
+    }
     let amount = describe(store.restore(&removal)?);
     print(&printable(&format!("restored {amount} to {}\n", folder.display())))?;
     let (manifest, plan) = store.load(registry)?;
+    if let Some((replaced, _)) = replaced {
+        tune::restore_winners(folder, &replaced.experiment, &manifest.experiment)?;
+    }
     let index = store.index(&plan)?;
     if removal.cause == Cause::Prune {
         say("`run` reuses them as soon as the experiment has them again");
@@ -106,7 +113,9 @@ fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     }
     publish(&store, index, manifest)?;
     if removal.cause == Cause::Fresh {
-        say("the CSV files and the report are again those from before --fresh");
+        say(
+            "the directory has its experiment from before --fresh again, and result files to match",
+        );
     }
     Ok(())
 }

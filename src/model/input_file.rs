@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 #[derive(Debug)]
 pub struct InputFile {
@@ -17,8 +17,9 @@ pub struct InputFile {
     pub bytes: Vec<u8>,
     /// BLAKE3 of the bytes, in hexadecimal.
     pub digest: String,
-    /// While the file has this stamp it has that digest, and need not be read again.
-    trusted: Mutex<Option<Stamp>>,
+    /// While the file has this stamp it has that digest, and need not be read again; and when it
+    /// was last seen to have it.
+    trusted: Mutex<Option<(Stamp, Instant)>>,
 }
 
 impl PartialEq for InputFile {
@@ -40,7 +41,7 @@ impl InputFile {
     /// A file that only commands read, as it is now.
     pub fn digested(name: &str, path: PathBuf) -> io::Result<Self> {
         let (file, stamp) = open(&path)?;
-        let trusted = Mutex::new(stamp.is_settled().then_some(stamp));
+        let trusted = Mutex::new(stamp.is_settled().then(|| (stamp, Instant::now())));
         Ok(Self { trusted, ..Self::new(name, path, digest_of(file)?, None) })
     }
 
@@ -57,14 +58,20 @@ impl InputFile {
     pub fn confirm(&self) -> Option<Stamp> {
         let (file, stamp) = open(&self.path).ok()?;
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        if *trusted != Some(stamp) {
-            let is_settled = stamp.is_settled();
-            if digest_of(file).ok()? != self.digest {
-                return None;
-            }
-            *trusted = is_settled.then_some(stamp);
+        let (is_settled, is_known) =
+            (stamp.is_settled(), trusted.is_some_and(|own| own.0 == stamp));
+        if !is_known && digest_of(file).ok()? != self.digest {
+            return None;
         }
+        *trusted = (is_known || is_settled).then(|| (stamp, Instant::now()));
         Some(stamp)
+    }
+
+    /// The same, but a stamp that was confirmed within the last `age` will do.
+    pub fn confirm_within(&self, age: Duration) -> Option<Stamp> {
+        let trusted = *self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
+        let recent = trusted.filter(|(_, confirmed)| confirmed.elapsed() < age);
+        recent.map(|(stamp, _)| stamp).or_else(|| self.confirm())
     }
 }
 

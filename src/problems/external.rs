@@ -25,7 +25,7 @@ impl Problem for External {
         vec![
             Param::new("files", Kind::Files, "the instances, one a file; {instance} is its path"),
             Param::new("params", Kind::Table, "values for the placeholders of commands"),
-            // Commands are told neither of these.
+            // Neither of these is put to a command; they only enter irace's number for an instance.
             Param::new("maximize", Kind::Bool, "a higher cost is better")
                 .default(false)
                 .impact(Impact::Harmless),

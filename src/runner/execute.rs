@@ -3,9 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-use std::time::Duration;
-
-use rustix::time::{ClockId, clock_gettime};
 
 use crate::experiment::Series;
 use crate::model::{Control, Outcome};
@@ -39,9 +36,4 @@ pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Opt
         outcome.blocks.clear();
     }
     Some(outcome)
-}
-
-/// The processor time of this thread so far.
-pub fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! Makes sure that a command saw the very files under whose digests its trial is stored.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use super::execute::execute;
 use crate::error::{Error, Result};
@@ -9,6 +10,8 @@ use crate::model::{Control, InputFile, Outcome, Stamp};
 
 /// How often a trial starts in all while a file is written to, but ends up as it was.
 const ATTEMPTS: usize = 3;
+/// The look after one trial serves as the look before the next. An older stamp is only stricter.
+const RECENT: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Guard {
@@ -24,19 +27,21 @@ impl Guard {
         repetition: u32,
         control: Control<'_>,
     ) -> Result<Option<Outcome>> {
-        let stamps = || -> Result<Vec<Stamp>> {
-            let stamp = |file: &InputFile| file.confirm().ok_or_else(|| changed(file, series));
+        let stamps = |age| -> Result<Vec<Stamp>> {
+            let stamp =
+                |file: &InputFile| file.confirm_within(age).ok_or_else(|| changed(file, series));
             series.files().map(stamp).collect()
         };
         let mut attempt = 1;
         loop {
-            let before = stamps()?;
+            let before = stamps(RECENT)?;
             let Some(outcome) = execute(series, repetition, control) else { return Ok(None) };
-            let pairs: Vec<(Stamp, Stamp)> = before.into_iter().zip(stamps()?).collect();
+            let pairs: Vec<(Stamp, Stamp)> =
+                before.into_iter().zip(stamps(Duration::ZERO)?).collect();
             // A file that was changed and changed back may have been read in between.
             let written = pairs.iter().position(|(old, new)| !new.is_only_touched_since(*old));
             match written.and_then(|place| series.files().nth(place)) {
-                Some(file) if attempt >= ATTEMPTS => return Err(changed(file, series)),
+                Some(file) if attempt >= ATTEMPTS => return Err(rewritten(file, series)),
                 Some(_) => {}
                 None if pairs.iter().all(|(old, new)| old == new) => return Ok(Some(outcome)),
                 None => {
@@ -52,21 +57,33 @@ impl Guard {
 }
 
 fn changed(file: &InputFile, series: Series<'_>) -> Error {
-    let is_this = |other: &InputFile| other.name == file.name;
-    let is_argument = series.command_files().skip(1).any(is_this);
-    let hint = match is_argument {
-        true => format!(
-            "\nIf the command itself writes it, add `ignore = {:?}` to the solver; that reruns \
-             nothing.",
-            file.name
-        ),
-        false => String::new(),
-    };
     let what = if file.path.exists() { "changed" } else { "was removed" };
     Error::Input(format!(
         "{} {what} during the run, so the run stops. The trials from before that are kept.\nUndo \
          the change and repeat the command to go on. With the change, its trials start over, \
-         unless --keep calls it harmless.{hint}",
-        file.shown()
+         unless --keep calls it harmless.{}",
+        file.shown(),
+        hint_for_output(file, series)
     ))
+}
+
+fn rewritten(file: &InputFile, series: Series<'_>) -> Error {
+    Error::Input(format!(
+        "{} is written again and again while trials run, so what they read is not known, and the \
+         run stops. The trials so far are kept; repeat the command once nothing writes it.{}",
+        file.shown(),
+        hint_for_output(file, series)
+    ))
+}
+
+/// `ignore` applies only to the files that a command line names.
+fn hint_for_output(file: &InputFile, series: Series<'_>) -> String {
+    match series.command_files().skip(1).any(|named| named.name == file.name) {
+        true => format!(
+            "\nIf it is an output of the command, add `ignore = {:?}` to the solver; that reruns \
+             nothing.",
+            file.name
+        ),
+        false => String::new(),
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::execute::{cpu_time, execute};
+use super::execute::execute;
 use super::guard::Guard;
 use super::lane::Lane;
 use super::schedule::Schedule;
@@ -45,7 +45,7 @@ impl Work<'_> {
     fn run_trials(&self, lane: &Mutex<Lane>, reports: &Sender<Report>) -> Result<()> {
         let control = Control { interrupt: self.interrupt, replay: None };
         // One reading of each clock ends a trial and starts the next.
-        let (mut cpu, mut wall) = (cpu_time(), clock::now());
+        let (mut cpu, mut wall) = (clock::cpu_time(), clock::now());
         let slots = std::iter::from_fn(|| self.schedule.take());
         for slot in slots.take_while(|_| !self.interrupt.load(Ordering::Relaxed)) {
             let series = self.series[slot / self.repetitions];
@@ -61,7 +61,7 @@ impl Work<'_> {
                 let _ = reports.send(Report::FailedTrial(failure));
             }
             let (cpu_before, wall_before) = (cpu, wall);
-            (cpu, wall) = (cpu_time(), clock::now());
+            (cpu, wall) = (clock::cpu_time(), clock::now());
             let usage = command::take_usage().unwrap_or(command::Usage {
                 cpu: cpu - cpu_before,
                 wall: wall.saturating_sub(wall_before),

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Index, JOURNAL, Manifest, Store};
+use super::{Cause, Index, JOURNAL, Manifest, Store};
 use crate::error::{Error, Result};
 use crate::experiment::TrialId;
 use crate::text::{grouped, plural, shell_word, warn};
@@ -33,6 +33,9 @@ impl Store {
             let (journal, expected) = (self.folder.join(JOURNAL), plural(expected, "trial"));
             let state = match journal.exists() {
                 true => format!("now holds only {}", grouped(found)),
+                false if self.last_removal().is_some_and(|last| last.cause == Cause::Fresh) => {
+                    "is missing (if --fresh was broken off, `restore` brings it back)".to_owned()
+                }
                 false => "is missing".to_owned(),
             };
             format!("{} had {expected}, but {} {state}", self.folder.display(), journal.display())
@@ -43,6 +46,16 @@ impl Store {
         let Ok(mut table) = csv::Reader::from_path(self.table()) else { return 0 };
         let ids = table.records().map_while(|row| TrialId::parse(row.ok()?.get(0)?));
         ids.collect::<HashSet<_>>().len() as u64
+    }
+
+    /// For when damaged records are about to go: their trials must not pass for a loss afterwards.
+    pub(super) fn write_off_damage(&self, index: &Index<'_>) -> Result<()> {
+        if index.damaged_frames == 0 || self.loss(index)?.is_some() {
+            return Ok(());
+        }
+        let Some(mut manifest) = Manifest::read(&self.folder)? else { return Ok(()) };
+        manifest.stored = Some(manifest.stored.unwrap_or(u64::MAX).min(index.done() as u64));
+        manifest.write(&self.folder)
     }
 
     /// For a command that only reads.

@@ -174,6 +174,7 @@ impl Store {
             let _ = fs::remove_dir_all(&removal);
             return Err(journal::other_writer(&path));
         }
+        self.write_off_damage(index)?;
         kept.commit(true)?;
         for entry in fs::read_dir(self.folder.join(INPUTS)).into_iter().flatten().flatten() {
             if !index.plan.inputs.iter().any(|file| entry.file_name() == file.digest.as_str()) {

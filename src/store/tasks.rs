@@ -38,6 +38,11 @@ impl TaskJournal {
         self.name_part(0) == Some(job)
     }
 
+    /// Whether its task has started before, and so may have stored a trial twice.
+    pub fn is_of_restart(&self) -> bool {
+        self.name_part(2).is_some()
+    }
+
     fn mark(&self) -> PathBuf {
         self.path.with_extension("ended")
     }

@@ -8,7 +8,7 @@ use super::{Options, Published, publish, slurm, take_stock};
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, SolverCell, Source, winners_file};
-use crate::store::{Intent, Store, atomic};
+use crate::store::{Intent, Store, StoredExperiment, atomic};
 use crate::text::{grouped, plural, say};
 
 /// The default budget is this part of the full grid, and the confirmation gets this part of it.
@@ -30,6 +30,18 @@ pub fn home_of(folder: &Path) -> &Path {
     let is_part = folder.file_name().is_some_and(|name| PARTS.iter().any(|part| name == *part));
     let is_ours = |parent: &&Path| is_part && Store::at(parent).is_ours().unwrap_or(false);
     folder.parent().filter(is_ours).unwrap_or(folder)
+}
+
+/// Brings the file of the winners back with their trials, unless the user has edited it.
+pub fn restore_winners(
+    folder: &Path,
+    replaced: &StoredExperiment,
+    restored: &StoredExperiment,
+) -> Result<()> {
+    let path = folder.join(&restored.file);
+    let is_ours = [WINNERS, CONFIRMED].contains(&restored.file.as_str())
+        && std::fs::read_to_string(&path).is_ok_and(|text| text == replaced.text);
+    if is_ours { atomic::write(&path, &restored.text) } else { Ok(()) }
 }
 
 /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`.

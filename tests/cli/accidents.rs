@@ -62,6 +62,30 @@ fn a_lost_journal_never_empties_the_table() {
 }
 
 #[test]
+fn restore_saves_the_rows_of_a_lost_journal() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&unrepeatable(6), "out");
+    sandbox.run(&unrepeatable(4), "out");
+    sandbox.ok("prune out");
+    let rows = sandbox.read("out/trials.csv");
+    std::fs::remove_file(sandbox.path(JOURNAL)).unwrap();
+    sandbox.ok("restore out");
+    assert_eq!(sandbox.read("out/trials-before-loss-1.csv"), rows);
+}
+
+#[test]
+fn pruned_damage_is_no_lost_journal() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&unrepeatable(6), "out");
+    let mut journal = std::fs::read(sandbox.path(JOURNAL)).unwrap();
+    let middle = (journal.len() / 2..).find(|&at| journal[at] > 1).unwrap();
+    journal[middle] ^= 1;
+    sandbox.write(JOURNAL, journal);
+    assert_has(&sandbox.ok("prune out").stdout, &["1 damaged record"]);
+    assert!(!sandbox.ok("report out").stderr.contains("warning"));
+}
+
+#[test]
 fn restore_undoes_each_fresh_start_in_turn() {
     let sandbox = Sandbox::new();
     sandbox.run(&unrepeatable(5), "out");
@@ -106,8 +130,10 @@ fn restore_brings_back_both_halves_of_a_tuning() {
     let sandbox = Sandbox::new();
     sandbox.write("e.toml", unrepeatable(8));
     sandbox.ok("tune e.toml --out out");
-    let tables = || ["out/trials.csv", "out/race/trials.csv"].map(|name| sandbox.read(name));
+    let files = ["out/trials.csv", "out/race/trials.csv", "out/tuned.toml"];
+    let tables = || files.map(|name| sandbox.read(name));
     let before = tables();
+    sandbox.write("e.toml", unrepeatable(8).replace("[1, 2]", "[3, 4]"));
     sandbox.ok("tune e.toml --out out --fresh");
     sandbox.ok("restore out");
     assert_eq!(tables(), before);

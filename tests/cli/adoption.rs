@@ -154,3 +154,23 @@ fn a_tuning_keeps_its_race_and_its_confirmation() {
     sandbox.ok("tune e.toml --out out --keep");
     assert_eq!(starts(&sandbox), before);
 }
+
+#[test]
+fn keep_for_one_solver_takes_nothing_older_from_another() {
+    let sandbox = Sandbox::new();
+    let experiment = |trials: u32| {
+        let solver =
+            |name| format!("{{ kind = 'command', name = '{name}', command = 'sh {name}.sh' }}");
+        let solvers = [solver("a"), solver("b")].join(", ");
+        format!("trials = {trials}\nproblem.kind = 'external'\nsolver = [{solvers}]")
+    };
+    sandbox.write("a.sh", "echo 1");
+    sandbox.write("b.sh", "echo 7");
+    sandbox.run(&experiment(6), "out");
+    sandbox.write("a.sh", "echo 2");
+    sandbox.run(&experiment(3), "out");
+    sandbox.write("b.sh", "echo 7 # a comment");
+    sandbox.write("e.toml", experiment(6));
+    sandbox.ok("run e.toml --out out --keep");
+    assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["2", "7"]);
+}

@@ -110,3 +110,24 @@ fn the_defaults_of_a_file_are_those_of_the_first_release() {
     // The id stands for the seed, the budget and every parameter.
     assert_eq!((rows.len(), rows[0]["trial"].as_str()), (30, "t0a8f27f194ee4fd7"));
 }
+
+#[test]
+fn a_file_that_is_tracked_only_now_is_taken_to_be_unchanged_just_once() {
+    let sandbox = Sandbox::new();
+    let solver = "solver = { kind = 'command', command = \"sh -c 'cat <d.txt'\" }";
+    sandbox.write("e.toml", format!("trials = 3\nproblem.kind = 'external'\n{solver}"));
+    // Without the file, the ids are those that the first release gives with it.
+    sandbox.exits(1, "run e.toml --out out");
+    let mut manifest: serde_json::Value =
+        serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
+    manifest.as_object_mut().unwrap().remove("tracking").unwrap();
+    sandbox.write("out/manifest.json", manifest.to_string());
+
+    sandbox.write("d.txt", "1");
+    assert_has(&sandbox.exits(1, "run e.toml --out out").stderr, &["tracked only now", "3 reused"]);
+    for cost in ["2", "3"] {
+        sandbox.write("d.txt", cost);
+        assert_has(&sandbox.ok("run e.toml --out out").stderr, &[" 0 reused"]);
+        assert_eq!(sandbox.rows("out/trials.csv")[0]["cost"], cost);
+    }
+}

@@ -23,7 +23,9 @@ enum Quotes {
 
 enum Token {
     Word(String),
-    /// `>`, after which comes an output.
+    /// A word that a shell writes to.
+    Output(String),
+    /// `>`.
     Redirection,
     /// Ends a simple command, as `|` and `;` do.
     Break,
@@ -34,8 +36,16 @@ impl Mentions {
     pub fn of(words: &[String]) -> Self {
         let mut mentions = Self::default();
         for quotes in [Quotes::Join, Quotes::Separate] {
-            let tokens = words.iter().flat_map(|word| tokens(word, quotes));
-            mentions.read(&tokens.collect::<Vec<_>>());
+            let mut line = Vec::new();
+            for (place, word) in words.iter().enumerate() {
+                let own = tokens(word, quotes);
+                // To take an input for an output is the worse mistake, so only a shell writes.
+                match quotes == Quotes::Join && is_script(&words[..place]) {
+                    true => line.extend([Token::Break].into_iter().chain(outputs_marked(own))),
+                    false => line.extend(own),
+                }
+            }
+            mentions.read(&line);
         }
         words.iter().for_each(|word| mentions.add_input(word));
         // The program is looked for on PATH, and tracked by itself.
@@ -44,19 +54,21 @@ impl Mentions {
     }
 
     fn read(&mut self, tokens: &[Token]) {
-        let (mut in_tee, mut in_python) = (false, false);
+        let mut in_python = false;
         for (place, token) in tokens.iter().enumerate() {
             let word = match token {
                 Token::Word(word) => word,
+                Token::Output(name) => {
+                    self.add_output(name);
+                    continue;
+                }
                 Token::Redirection => continue,
                 Token::Break => {
-                    (in_tee, in_python) = (false, false);
+                    in_python = false;
                     continue;
                 }
             };
             match place.checked_sub(1).map(|before| &tokens[before]) {
-                Some(Token::Redirection) => self.add_output(word),
-                _ if in_tee => self.add_output(word),
                 Some(Token::Word(before)) if before == "cd" => push_new(&mut self.folders, word),
                 Some(Token::Word(before)) if in_python && is_module_switch(before) => {
                     push_new(&mut self.modules, word);
@@ -69,8 +81,7 @@ impl Mentions {
             for folder in word.strip_prefix("PYTHONPATH=").into_iter().flat_map(|v| v.split(':')) {
                 push_new(&mut self.folders, folder);
             }
-            let program = word.rsplit('/').next().unwrap_or_default();
-            in_tee |= program == "tee";
+            let program = last_part(word);
             in_python |= program.starts_with("python") || program.starts_with("pypy");
         }
     }
@@ -90,6 +101,37 @@ impl Mentions {
             push_new(&mut self.outputs, name);
         }
     }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether the word after these is a shell's script, as after `sh -c` or `bash -ec`.
+fn is_script(before: &[String]) -> bool {
+    let is_shell = |word: &String| ["sh", "bash", "dash", "ksh", "zsh"].contains(&last_part(word));
+    let takes_script =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
+    let program = before.iter().rfind(|word| !word.starts_with('-') && *word != "pipefail");
+    before.last().is_some_and(takes_script) && program.is_some_and(is_shell)
+}
+
+/// Finds the targets of `>` and the arguments of `tee` in a script.
+fn outputs_marked(script: Vec<Token>) -> Vec<Token> {
+    let (mut marked, mut in_tee) = (Vec::new(), false);
+    for token in script {
+        let starts_command = matches!(marked.last(), None | Some(Token::Break));
+        let is_target = matches!(marked.last(), Some(Token::Redirection));
+        marked.push(match token {
+            Token::Word(word) if starts_command => {
+                in_tee = last_part(&word) == "tee";
+                Token::Word(word)
+            }
+            Token::Word(word) if is_target || in_tee => Token::Output(word),
+            other => other,
+        });
+    }
+    marked
 }
 
 pub fn is_same_name(a: &str, b: &str) -> bool {
@@ -164,6 +206,12 @@ mod tests {
             "sh -c 'cat d.txt; echo 1 > d.txt'",
             "solve --data=a.txt,d.txt",
             "solve @d.txt",
+            "sh -c 'cat $1 | tee log' _ d.txt",
+            "sh -c 'grep \">\" d.txt'",
+            "sh -c 'solve --mode tee d.txt'",
+            "sh s.sh --tag '<cost>' d.txt",
+            "sh s.sh --mode tee --in d.txt",
+            "sh s.sh -c 'x>d.txt'",
             "python3 -c 'print(open(\"d.txt\").read())'",
         ];
         for line in lines {

@@ -13,8 +13,8 @@ use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
 use super::pipes::{Pipes, is_readable};
-use super::tree::{self, Tree};
-use crate::clock::{BEAT, Stopwatch};
+use super::tree::{self, Process, Tree};
+use crate::clock::{self, BEAT, Stopwatch};
 
 /// How long output is waited for from a process that could not be ended.
 const DRAIN_LIMIT: Duration = Duration::from_millis(250);
@@ -124,18 +124,17 @@ impl MemoryWatch {
         if Instant::now() < self.next_look {
             return false;
         }
+        let cpu_before = clock::cpu_time();
         let members = tree::descendants();
-        self.next_look = Instant::now() + BEAT;
+        let sum = |bytes: fn(&Process) -> u64| members.iter().map(bytes).sum::<u64>();
         // Resident bytes are cheap to read, but count a shared page once for each process.
-        if members.iter().map(|member| member.resident).sum::<u64>() <= self.limit {
-            return false;
-        }
-        let started = Instant::now();
-        let held: u64 = members.iter().map(tree::Process::share_of_memory).sum();
-        // The system walks through every page for this, which slows the program down.
-        self.next_look += 4 * started.elapsed();
-        stopwatch.count_pause();
-        held > self.limit
+        let is_exceeded = sum(|member| member.resident) > self.limit
+            && sum(Process::share_of_memory) > self.limit;
+        // With many processes or many pages a look is slow, and must not become the main work.
+        let work = clock::cpu_time() - cpu_before;
+        self.next_look = Instant::now() + BEAT.max(4 * work);
+        stopwatch.count_work(work);
+        is_exceeded
     }
 }
 

@@ -1,7 +1,8 @@
 //! The files that a command depends on. Their digests are part of its trials' ids.
 
+use std::collections::HashSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mentions::{Mentions, is_same_name};
@@ -71,15 +72,14 @@ impl Tracked {
             let files = locator.python_module(module, &folders);
             found.extend(files.into_iter().filter(|file| !self.ignores(&file.name)));
         }
-        let mut further: Vec<Arc<InputFile>> = Vec::new();
-        for file in found {
-            let is_among = |files: &[Arc<InputFile>]| files.iter().any(|own| own.path == file.path);
-            let is_listed = self.listed.as_ref().is_some_and(|listed| is_among(&listed.files));
-            if !is_listed && !is_among(&self.files) && !is_among(&further) {
-                further.push(file);
-            }
+        let mut known: HashSet<PathBuf> = self.files.iter().map(|own| own.path.clone()).collect();
+        found.retain(|file| known.insert(file.path.clone()));
+        if let Some(listed) = self.listed.as_ref().filter(|_| !found.is_empty()) {
+            let listed: HashSet<&Path> =
+                listed.files.iter().map(|own| own.path.as_path()).collect();
+            found.retain(|file| !listed.contains(file.path.as_path()));
         }
-        further
+        found
     }
 
     /// Whether the command is known only to write the file `name`.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
 use crate::model::{Impact, InputFile, Param, Params, Tracking, Value};
 use crate::registry::Registry;
+use crate::store::StoredExperiment;
 
 /// A parameter's value is shown up to this many characters.
 const VALUE_SHOWN: usize = 60;
@@ -14,7 +15,7 @@ pub struct Change {
     pub impact: Impact,
     /// Continues "changed since the last run:".
     pub text: String,
-    /// A file that the command line names, and that the command may itself write.
+    /// A file that the command line names and that has newly appeared, as an output would.
     pub perhaps_output: Option<String>,
 }
 
@@ -50,8 +51,13 @@ pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
     declared.iter().find(|param| param.name == name).map_or(Impact::Decisive, |param| param.impact)
 }
 
-/// What has changed for all instances of a cell.
-pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, registry: &Registry) -> Vec<Change> {
+/// What has changed for all instances of a cell. `history` is all that the directory remembers.
+pub fn of_cell(
+    plans: Pair<&Plan>,
+    cells: Pair<Cell<'_>>,
+    history: &[StoredExperiment],
+    registry: &Registry,
+) -> Vec<Change> {
     let (problems, solvers) = (cells.map(|cell| cell.0), cells.map(|cell| cell.1));
     let mut changes = Vec::new();
     if plans.old.seed != plans.new.seed {
@@ -65,7 +71,7 @@ pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, registry: &Registry) -
     if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
         let mut own =
             of_params(solvers.map(|solver| &solver.params), declared(cells.new, registry));
-        own.extend(of_files(cells, plans.old.listing.tracking));
+        own.extend(of_files(cells, plans.old.listing.tracking, history));
         if own.is_empty() {
             own.push(Change::new(Impact::Unknown, "the names of the command's files".to_owned()));
         }
@@ -141,7 +147,11 @@ fn files_by_name((problem, solver): Cell<'_>) -> BTreeMap<&str, &InputFile> {
     problem.command_files(solver).chain(listed).map(|file| (file.name.as_str(), file)).collect()
 }
 
-fn of_files(cells: Pair<Cell<'_>>, old_tracking: Tracking) -> Vec<Change> {
+fn of_files(
+    cells: Pair<Cell<'_>>,
+    old_tracking: Tracking,
+    history: &[StoredExperiment],
+) -> Vec<Change> {
     let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
     let arguments: BTreeSet<&str> =
         problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();
@@ -153,11 +163,20 @@ fn of_files(cells: Pair<Cell<'_>>, old_tracking: Tracking) -> Vec<Change> {
             Some(old) if old.digest == file.digest => continue,
             Some(_) => (Impact::Unknown, file.shown()),
             None if old_tracking == Tracking::Plain && found_later.contains(name) => {
-                (Impact::Harmless, format!("{name} (tracked only now, and taken to be as it was)"))
+                // Its first digest is taken for the one that it had then. Any other is an edit.
+                let mut digests = history.iter().filter_map(|own| own.listing.inputs.get(name));
+                match digests.all(|digest| *digest == file.digest) {
+                    true => (
+                        Impact::Harmless,
+                        format!("{name} (tracked only now, and taken to be as it was)"),
+                    ),
+                    false => (Impact::Unknown, file.shown()),
+                }
             }
             None => (Impact::Unknown, format!("{} (new among its files)", file.shown())),
         };
-        let perhaps_output = arguments.contains(name).then(|| name.to_owned());
+        let has_appeared = arguments.contains(name) && !files.old.contains_key(name);
+        let perhaps_output = has_appeared.then(|| name.to_owned());
         changes.push(Change { impact, text, perhaps_output });
     }
     for (&name, file) in files.old.iter().filter(|(name, _)| !files.new.contains_key(*name)) {

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::Impact;
 use crate::registry::Registry;
-use crate::store::{Adoption, Batch, Index, Manifest, Reason, Store};
+use crate::store::{Adoption, Batch, Index, Manifest, Reason, Store, StoredExperiment};
 
 /// What becomes of trials from before an edit of which only the user knows whether it matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -110,15 +110,15 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
 struct Survey<'r> {
     registry: &'r Registry,
     edits: Edits,
-    /// The cells, by their places in the plan, whose latest earlier form has been met. `--keep`
-    /// speaks of the last edit, so still older trials are adopted only if that is beyond doubt.
-    met: HashSet<(usize, usize)>,
+    /// The impacts of the changes since the experiments that were met so far. The user speaks of
+    /// the last edit, and wants to hear of it; from before that, only harmless changes count.
+    met: BTreeSet<Impact>,
     reuse: Reuse,
 }
 
 impl<'r> Survey<'r> {
     fn new(registry: &'r Registry, edits: Edits) -> Self {
-        Self { registry, edits, met: HashSet::new(), reuse: Reuse::default() }
+        Self { registry, edits, met: BTreeSet::new(), reuse: Reuse::default() }
     }
 
     fn run(
@@ -142,7 +142,7 @@ impl<'r> Survey<'r> {
                 continue;
             }
             let old = store.index(&old_plan)?;
-            let groups = self.compare(Pair { old: &old, new: index });
+            let groups = self.compare(Pair { old: &old, new: index }, &experiments);
             if groups.is_empty() && age == 0 {
                 self.reuse.explanations.push(message::of_dropped(&old, index));
             }
@@ -165,16 +165,26 @@ impl<'r> Survey<'r> {
     }
 
     /// The trials that the old index has and the new one lacks.
-    fn compare(&mut self, indexes: Pair<&Index<'_>>) -> BTreeMap<Impact, Group> {
+    fn compare(
+        &mut self,
+        indexes: Pair<&Index<'_>>,
+        history: &[StoredExperiment],
+    ) -> BTreeMap<Impact, Group> {
         let plans: Pair<&Plan> = indexes.map(|index| index.plan);
         let counterparts = Counterparts::among(plans.old, self.registry);
         let mut groups: BTreeMap<Impact, Group> = BTreeMap::new();
+        let met_before = self.met.clone();
+        let still_counts = |impact| match impact {
+            Impact::Harmless => true,
+            Impact::Unknown => !met_before.contains(&Impact::Unknown),
+            Impact::Decisive => met_before.is_empty(),
+        };
         // Problems may share instances, and so slots.
         let mut seen = HashSet::new();
-        for (problem_place, problem) in plans.new.problems.iter().enumerate() {
+        for problem in &plans.new.problems {
             let Some(old_problem) = counterparts.problem(problem) else { continue };
             let old_instances = counterparts::instances(old_problem, problem);
-            for (solver_place, solver) in problem.solvers.iter().enumerate() {
+            for solver in problem.solvers.iter() {
                 let Some(old_solver) = counterparts.solver((problem, solver)) else { continue };
                 let pair_up = |(new, old_instance): (_, &Option<_>)| {
                     let instance = (*old_instance)?;
@@ -186,16 +196,16 @@ impl<'r> Survey<'r> {
                 if pairs.is_empty() {
                     continue;
                 }
-                let is_latest = self.met.insert((problem_place, solver_place));
                 let cells = Pair { old: (old_problem, old_solver), new: (problem, solver) };
-                let of_cell = changes::of_cell(plans, cells, self.registry);
+                let of_cell = changes::of_cell(plans, cells, history, self.registry);
                 for series in pairs.into_iter().filter(|series| seen.insert(series.new.key())) {
                     let of_instance = changes::of_instance(plans, series, self.registry);
                     let all = || of_cell.iter().chain(&of_instance);
                     let impact =
                         all().map(|change| change.impact).max().unwrap_or(Impact::Decisive);
+                    self.met.extend(all().map(|change| change.impact));
                     let slots = self.open_slots(indexes, series);
-                    if slots.is_empty() || !is_latest && impact != Impact::Harmless {
+                    if slots.is_empty() || !still_counts(impact) {
                         continue;
                     } else if self.edits.adopts(impact) {
                         self.reuse.adopted.extend(slots.iter().map(|slot| slot.new));

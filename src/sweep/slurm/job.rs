@@ -133,7 +133,8 @@ impl Job {
             let journals = self.journals(store);
             let is_idle = journals.iter().all(TaskJournal::has_ended);
             progress.advance(journals.iter().map(|journal| counter.count_new(journal)).sum());
-            if is_idle && progress.done() >= self.trials {
+            let is_count_exact = !journals.iter().any(TaskJournal::is_of_restart);
+            if is_idle && is_count_exact && progress.done() >= self.trials {
                 break;
             } else if is_idle && !was_idle {
                 // The tasks may have been cancelled, or the next ones may be waiting their turn.
