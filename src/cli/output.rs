@@ -1,5 +1,6 @@
 //! The flags that write tables, and the care that no output replaces a user's file.
 
+use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf, absolute};
@@ -10,7 +11,7 @@ use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::report::{self, Format};
 use crate::store::atomic;
-use crate::text::print;
+use crate::text::{print, warn};
 
 /// This much of a file is looked at before it is replaced.
 const START_READ: u64 = 64 << 10;
@@ -41,7 +42,7 @@ impl Tables {
             let flag = if matches!(format, Format::Latex) { "--latex" } else { "--markdown" };
             let what = match inputs.iter().any(|input| is_same_file(input, path)) {
                 true => "an input",
-                false if may_replace(path, format) => continue,
+                false if Occupant::of(path, format) != Occupant::Other => continue,
                 false => "not a table of trialgrid's",
             };
             return Err(Error::Input(format!(
@@ -54,36 +55,57 @@ impl Tables {
     }
 
     pub fn write(&self, analysis: &Analysis) -> Result<()> {
-        self.wanted().try_for_each(|(path, format)| match report::export(analysis, format) {
-            text if path == Path::new("-") => print(&text),
-            text => atomic::write(path, text),
-        })
+        for (path, format) in self.wanted() {
+            let text = report::export(analysis, format);
+            if path == Path::new("-") {
+                print(&text)?;
+                continue;
+            } else if Occupant::of(path, format) != Occupant::Replaceable {
+                back_up(path)?;
+            }
+            atomic::write(path, text)?;
+        }
+        Ok(())
     }
 }
 
-/// True for a new file, an earlier table under any name, and a file with the format's ending
-/// unless it is a whole LaTeX document.
-fn may_replace(path: &Path, format: Format) -> bool {
-    match path.metadata() {
-        Ok(metadata) if metadata.is_file() => {}
-        found => return found.is_err(),
-    }
-    let mut start = Vec::new();
-    if std::fs::File::open(path).and_then(|f| f.take(START_READ).read_to_end(&mut start)).is_err() {
-        return false;
-    }
-    let start = String::from_utf8_lossy(&start);
-    let has_ending = |endings: &[&str]| {
-        path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
-    };
-    let is_table = start.starts_with("\\begin{table}")
-        || start.starts_with("**") && start.contains("**\n\n| ");
-    is_table
-        || start.is_empty()
-        || match format {
-            Format::Latex => has_ending(&["tex"]) && !start.contains("\\documentclass"),
-            _ => has_ending(&["md", "markdown"]),
+/// What is where a table is to go.
+#[derive(PartialEq)]
+enum Occupant {
+    /// Nothing, or an earlier table under any name.
+    Replaceable,
+    /// Text with the format's ending: a table that was edited, or the user's own notes.
+    Text,
+    /// Data, a whole LaTeX document, or no file.
+    Other,
+}
+
+impl Occupant {
+    fn of(path: &Path, format: Format) -> Self {
+        let Ok(metadata) = path.metadata() else { return Self::Replaceable };
+        let mut start = Vec::new();
+        let mut read = || File::open(path)?.take(START_READ).read_to_end(&mut start);
+        if !metadata.is_file() || read().is_err() {
+            return Self::Other;
         }
+        let start = String::from_utf8_lossy(&start);
+        let is_table = start.starts_with("\\begin{table}")
+            || start.starts_with("**") && start.contains("**\n\n| ");
+        match (format, path.extension().and_then(|ending| ending.to_str())) {
+            _ if is_table || start.is_empty() => Self::Replaceable,
+            (Format::Latex, Some("tex")) if !start.contains("\\documentclass") => Self::Text,
+            (Format::Markdown, Some("md" | "markdown")) => Self::Text,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn back_up(path: &Path) -> Result<()> {
+    let mut names = (1..).map(|number| path.with_added_extension(format!("{number}.bak")));
+    let copy = names.find(|name| name.symlink_metadata().is_err()).expect("names never end");
+    std::fs::copy(path, &copy).map_err(|error| Error::writing(&copy, &error))?;
+    warn(&format!("{} held other text, which is saved in {}", path.display(), copy.display()));
+    Ok(())
 }
 
 /// What stays the same through links and other spellings of a path.

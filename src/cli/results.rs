@@ -8,6 +8,7 @@ use super::flags::positive;
 use super::output::Tables;
 use super::show::show;
 use super::{Exit, interrupt_flag};
+use crate::analysis::adaptive::Follower;
 use crate::analysis::{Breadth, REVISION, analyse, gather, gather_with, metrics_of};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series, TrialId};
@@ -235,7 +236,9 @@ impl Export {
         let store = Store::at(&self.dir);
         let (_, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
-        let index = used_trials(&store, &plan)?;
+        let mut index = store.index(&plan)?;
+        store.refuse_loss(&index)?;
+        Follower::restrict(&mut index)?;
         if let Some(folder) = &self.ioh {
             let Exported { written, without_cost, uncounted } = ioh::export(&index, folder)?;
             say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));

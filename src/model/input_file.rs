@@ -54,6 +54,16 @@ impl InputFile {
         }
     }
 
+    /// Such a file is hardly an output, and to have it ignored would hide every later edit.
+    pub fn looks_like_code(&self) -> bool {
+        const ENDINGS: [&str; 11] =
+            ["py", "sh", "bash", "r", "jl", "rb", "pl", "js", "lua", "m", "jar"];
+        let ending = self.path.extension().unwrap_or_default();
+        let is_executable = self.path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
+        ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+            || ending.is_empty() && is_executable
+    }
+
     /// The file's present stamp; `None` if it is gone, or no longer has its digest.
     pub fn confirm(&self) -> Option<Stamp> {
         let (file, stamp) = open(&self.path).ok()?;

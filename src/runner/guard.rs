@@ -78,7 +78,8 @@ fn rewritten(file: &InputFile, series: Series<'_>) -> Error {
 
 /// `ignore` applies only to the files that a command line names.
 fn hint_for_output(file: &InputFile, series: Series<'_>) -> String {
-    match series.command_files().skip(1).any(|named| named.name == file.name) {
+    let is_named = series.command_files().skip(1).any(|named| named.name == file.name);
+    match is_named && !file.looks_like_code() {
         true => format!(
             "\nIf it is an output of the command, add `ignore = {:?}` to the solver; that reruns \
              nothing.",

@@ -1,8 +1,10 @@
 //! The experiments that a directory has had. A record holds only a key, so this is how trialgrid
 //! can tell what a stored trial was, and why it no longer matches.
 
-use super::manifest::{Manifest, StoredExperiment};
-use super::{Store, atomic};
+use std::time::SystemTime;
+
+use super::manifest::{self, Manifest, StoredExperiment};
+use super::{JOURNAL, Store, atomic};
 use crate::error::{Error, Result};
 
 const EARLIER: &str = "store/earlier.json";
@@ -16,6 +18,13 @@ impl Store {
         let text = std::fs::read(self.folder.join(EARLIER)).unwrap_or_default();
         let earlier: Vec<StoredExperiment> = serde_json::from_slice(&text).unwrap_or_default();
         Ok(present.into_iter().chain(earlier).collect())
+    }
+
+    /// When the last run ended, as far as the files' times tell.
+    pub fn last_written(&self) -> Option<SystemTime> {
+        let modified = |name| self.folder.join(name).metadata().ok()?.modified().ok();
+        // Other commands write one of the two.
+        [JOURNAL, manifest::FILE].into_iter().filter_map(modified).min()
     }
 
     /// Writes `manifest`, and remembers the experiment that it replaces.

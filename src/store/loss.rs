@@ -66,7 +66,7 @@ impl Store {
         Ok(())
     }
 
-    /// For a command that would rewrite trials.csv from what is left.
+    /// For a command that would write files from what is left.
     pub fn refuse_loss(&self, index: &Index<'_>) -> Result<()> {
         let Some(loss) = self.loss(index)?.filter(|_| self.table().exists()) else {
             return self.warn_of_loss(index);

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
+use super::shard::{Dealing, Shard};
 use super::{FORMAT_VERSION, Index, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::{Listing, Plan, Series};
+use crate::experiment::{Listing, Plan};
 use crate::model::{Params, Value};
 
 pub const FILE: &str = "manifest.json";
@@ -25,6 +26,8 @@ pub struct Manifest {
     /// Some planned trials are missing.
     pub partial: bool,
     pub shard: Option<Shard>,
+    #[serde(default, skip_serializing_if = "Dealing::is_usual")]
+    pub dealing: Dealing,
     /// The CSV files and the report are those of this experiment.
     pub reported: bool,
     /// Which revision of the analysis wrote them. The first release left it out.
@@ -102,21 +105,6 @@ pub enum Intent {
     AddTrials,
 }
 
-/// Share `number`, from 1, of `count`.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Shard {
-    pub number: u32,
-    pub count: u32,
-}
-
-impl Shard {
-    /// Repetitions go round the shards, from a start that depends on the series' content alone.
-    pub fn of((series, repetition): (Series<'_>, u32), count: u32) -> Self {
-        let number = ((series.key() >> 1) + u64::from(repetition)) % u64::from(count);
-        Self { number: number as u32 + 1, count }
-    }
-}
-
 impl Origin {
     fn here() -> Self {
         let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
@@ -145,8 +133,8 @@ impl Manifest {
         intent: Intent,
     ) -> Self {
         let plan = index.plan;
-        let (mut origins, adopted) = match previous {
-            Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted),
+        let (mut origins, adopted, dealing) = match previous {
+            Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
         };
         let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(Origin::here);
@@ -158,6 +146,7 @@ impl Manifest {
             earlier: origins,
             partial: intent == Intent::AddTrials,
             shard,
+            dealing,
             reported: false,
             analysis_revision: first_revision(),
             stored: Some(index.done() as u64),

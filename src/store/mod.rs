@@ -12,6 +12,7 @@ mod manifest;
 mod pages;
 mod record;
 mod removal;
+mod shard;
 mod tasks;
 
 use std::fs::{self, File, TryLockError};
@@ -21,9 +22,10 @@ pub use columns::{Columns, Rows, TIMINGS_HEADER};
 pub use frame::result_bytes;
 pub use index::Index;
 pub use journal::{Appender, Batch};
-pub use manifest::{Adoption, Intent, Manifest, Reason, Shard, StoredExperiment};
+pub use manifest::{Adoption, Intent, Manifest, Reason, StoredExperiment};
 pub use record::Record;
 pub use removal::{Amount, Cause};
+pub use shard::{Dealing, Shard};
 pub use tasks::TaskJournal;
 
 use crate::error::{Error, Result};

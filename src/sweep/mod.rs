@@ -172,7 +172,9 @@ fn prepare<'a>(
     options: Options<'_>,
 ) -> Result<(Index<'a>, Vec<bool>, Manifest)> {
     let (index, redo) = (take_stock(store, plan, options)?, options.redo);
-    let mine = |slot| shard.is_none_or(|shard| Shard::of(index.trial(slot), shard.count) == shard);
+    let previous = Manifest::read(&store.folder)?.filter(|_| redo != Redo::Everything);
+    let dealing = previous.map(|manifest| manifest.dealing).unwrap_or_default();
+    let mine = |slot| shard.is_none_or(|own| dealing.shard_of(index.trial(slot), own.count) == own);
     let wanted: Vec<bool> =
         (0..index.slots()).map(|slot| mine(slot) && redo.wants(&index, slot)).collect();
     let planned = (0..index.slots()).filter(|&slot| mine(slot)).count();

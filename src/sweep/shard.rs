@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
 use crate::registry::Registry;
-use crate::store::{Batch, Index, Intent, Shard, Store, result_bytes};
-use crate::text::{plural, tell};
+use crate::store::{Batch, Dealing, Index, Intent, Store, result_bytes};
+use crate::text::{plural, shell_word, tell};
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
     let (first, plan) = Store::at(&sources[0]).load(registry)?;
@@ -25,11 +25,17 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     for source in sources {
         let (manifest, other) = Store::at(source).load(registry)?;
         if other.fingerprint() != plan.fingerprint() {
-            return Err(conflict(
-                source,
-                "it has another experiment, seed or input (`trialgrid compare` takes different \
-                 experiments)",
-            ));
+            let why = match other.listing.tracking == plan.listing.tracking {
+                true => {
+                    "it has another experiment, seed or input (`trialgrid compare` takes different \
+                         experiments)"
+                }
+                false => {
+                    "it has another experiment, or one is from a release that tracked fewer files \
+                          (its `run` command, repeated, brings that one up to date)"
+                }
+            };
+            return Err(conflict(source, why));
         }
         present.extend(manifest.shard.map(|shard| (shard.count, shard.number)));
         if present.first().map(|shard| shard.0) != present.last().map(|shard| shard.0) {
@@ -58,24 +64,38 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         copy_missing(&theirs, &mut index)?;
     }
     if index.done() < index.slots() {
-        let count = present.first().map_or(1, |shard| shard.0);
-        let lacking = (0..index.slots()).filter(|&slot| !index.has(slot));
-        let numbers: BTreeSet<u32> =
-            lacking.map(|slot| Shard::of(index.trial(slot), count).number).collect();
-        let name = |&number: &u32| {
-            format!(
-                "{number}/{count}{}",
-                if present.contains(&(count, number)) { " (unfinished)" } else { "" }
-            )
-        };
-        let names: Vec<String> = numbers.iter().take(200).map(name).collect();
-        tell(&format!(
-            "missing {}: {}; run them and merge again",
-            plural(numbers.len(), "shard"),
-            names.join(", ")
-        ));
+        tell(&what_is_missing(&index, &present, &first.dealing, folder));
     }
     checked(publish(&store, index, manifest)?, &plan, &mut Names::of(&plan)?)
+}
+
+/// `present` has the count and the number of each shard that was merged.
+fn what_is_missing(
+    index: &Index<'_>,
+    present: &BTreeSet<(u32, u32)>,
+    dealing: &Dealing,
+    folder: &Path,
+) -> String {
+    let finish_here = format!(
+        "`trialgrid run` with --out {} does the rest",
+        shell_word(&folder.to_string_lossy())
+    );
+    let Some(&(count, _)) = present.first() else {
+        return format!("missing {}; {finish_here}", plural(index.missing(), "trial"));
+    };
+    let lacking = (0..index.slots()).filter(|&slot| !index.has(slot));
+    let numbers: BTreeSet<u32> =
+        lacking.map(|slot| dealing.shard_of(index.trial(slot), count).number).collect();
+    let name = |&number: &u32| {
+        let state = if present.contains(&(count, number)) { " (unfinished)" } else { "" };
+        format!("{number}/{count}{state}")
+    };
+    let names: Vec<String> = numbers.iter().take(200).map(name).collect();
+    format!(
+        "missing {}: {}; run them and merge again, or {finish_here}",
+        plural(numbers.len(), "shard"),
+        names.join(", ")
+    )
 }
 
 /// Refuses two results for one trial, unless a clock or a crash explains them.

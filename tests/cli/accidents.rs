@@ -38,6 +38,9 @@ fn no_output_flag_replaces_a_users_file() {
     for _ in 0..2 {
         sandbox.ok("export out --markdown tables.txt --latex tables.tex");
     }
+    sandbox.write("notes.md", "mine");
+    assert_has(&sandbox.ok("export out --markdown notes.md").stderr, &["notes.md.1.bak"]);
+    assert_eq!(sandbox.read("notes.md.1.bak"), "mine");
     sandbox.ok("tune e.toml --out tuned");
     assert_has(&sandbox.exits(2, "tune tuned/tuned.toml --out tuned").stderr, &["an input"]);
 }
@@ -54,7 +57,7 @@ fn a_lost_journal_never_empties_the_table() {
             sandbox.write(JOURNAL, &journal[..journal.len() * share_left / 100]);
         }
         assert_has(&sandbox.exits(2, "report out").stderr, &["had 20 trials", "trials.journal"]);
-        assert_has(&sandbox.ok("export out --markdown").stderr, &["had 20 trials"]);
+        assert_has(&sandbox.exits(2, "export out --markdown").stderr, &["had 20 trials"]);
         assert_eq!(sandbox.read("out/trials.csv"), rows);
         assert_has(&sandbox.ok("run e.toml --out out").stderr, &["trials-before-loss-1.csv"]);
         assert_eq!(sandbox.read("out/trials-before-loss-1.csv"), rows);

@@ -174,3 +174,39 @@ fn keep_for_one_solver_takes_nothing_older_from_another() {
     sandbox.ok("run e.toml --out out --keep");
     assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["2", "7"]);
 }
+
+#[test]
+fn adopted_trials_stay_in_their_shards() {
+    let sandbox = Sandbox::new();
+    let run_shards = |text: &str, flag: &str| {
+        sandbox.write("e.toml", text);
+        for shard in 1..=3 {
+            sandbox.ok(&format!("run e.toml --shard {shard}/3 --out s{shard} {flag}"));
+        }
+    };
+    // With two repetitions, each series is absent from one shard.
+    let text =
+        EXPERIMENT.replace("[0, 3]", "[0, 1, 2, 3, 4, 5]").replace("trials = 5", "trials = 2");
+    sandbox.write("s.sh", SCRIPT);
+    run_shards(&text, "");
+    let text = format!("{text}deterministic = true");
+    run_shards(&text, "");
+    sandbox.write("s.sh", format!("# a comment\n{SCRIPT}"));
+    run_shards(&text, "--keep");
+    assert_eq!(starts(&sandbox), 12);
+    run_shards(&text.replace("trials = 2", "trials = 4"), "");
+    assert_eq!(starts(&sandbox), 24);
+    sandbox.ok("merge s1 s2 s3 --out merged");
+    sandbox.ok("run e.toml --out whole");
+    sandbox.assert_same_results("merged", "whole");
+}
+
+#[test]
+fn keep_passes_over_a_version_that_only_crashed() {
+    let sandbox = after_a_run(EXPERIMENT);
+    sandbox.write("s.sh", "exit 3");
+    sandbox.exits(1, "run e.toml --out out");
+    sandbox.write("s.sh", format!("# mended\n{SCRIPT}"));
+    let messages = sandbox.ok("run e.toml --out out --keep").stderr;
+    assert!(messages.contains("10 reused") && !messages.contains("`ignore`"), "{messages}");
+}

@@ -1,7 +1,9 @@
 //! What every later release must keep. The fixtures were written by the first release, and are
 //! never regenerated.
 
+use std::fs::File;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use crate::support::{Sandbox, assert_has};
 
@@ -112,22 +114,25 @@ fn the_defaults_of_a_file_are_those_of_the_first_release() {
 }
 
 #[test]
-fn a_file_that_is_tracked_only_now_is_taken_to_be_unchanged_just_once() {
-    let sandbox = Sandbox::new();
-    let solver = "solver = { kind = 'command', command = \"sh -c 'cat <d.txt'\" }";
-    sandbox.write("e.toml", format!("trials = 3\nproblem.kind = 'external'\n{solver}"));
-    // Without the file, the ids are those that the first release gives with it.
-    sandbox.exits(1, "run e.toml --out out");
-    let mut manifest: serde_json::Value =
-        serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
-    manifest.as_object_mut().unwrap().remove("tracking").unwrap();
-    sandbox.write("out/manifest.json", manifest.to_string());
+fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_old() {
+    let hour = Duration::from_secs(3600);
+    for (modified, reused) in
+        [(SystemTime::now() - hour, "3 reused"), (SystemTime::now() + hour, " 0 reused")]
+    {
+        let sandbox = Sandbox::new();
+        let solver = "{ kind = 'command', command = \"sh -c 'cat <d.txt||echo 1'\" }";
+        // Without the file, the ids are those that the first release gives with it.
+        sandbox.run(&format!("trials = 3\nproblem.kind = 'external'\nsolver = {solver}"), "out");
+        let mut manifest: serde_json::Value =
+            serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
+        manifest.as_object_mut().unwrap().remove("tracking").unwrap();
+        sandbox.write("out/manifest.json", manifest.to_string());
 
-    sandbox.write("d.txt", "1");
-    assert_has(&sandbox.exits(1, "run e.toml --out out").stderr, &["tracked only now", "3 reused"]);
-    for cost in ["2", "3"] {
-        sandbox.write("d.txt", cost);
-        assert_has(&sandbox.ok("run e.toml --out out").stderr, &[" 0 reused"]);
-        assert_eq!(sandbox.rows("out/trials.csv")[0]["cost"], cost);
+        for (cost, expected) in [("1", reused), ("2", " 0 reused"), ("3", " 0 reused")] {
+            sandbox.write("d.txt", cost);
+            File::open(sandbox.path("d.txt")).unwrap().set_modified(modified).unwrap();
+            assert_has(&sandbox.ok("run e.toml --out out").stderr, &["d.txt", expected]);
+            assert_eq!(sandbox.rows("out/trials.csv")[0]["cost"], cost);
+        }
     }
 }

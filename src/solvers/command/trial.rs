@@ -16,6 +16,8 @@ use crate::signals;
 const OUTPUT_KEPT: usize = 1_000;
 /// How often a trial starts again because a suspension has left its ending in doubt.
 const RESTARTS: usize = 2;
+/// Less processor time than this may be a mere start-up, and is cheap to spend again.
+const LONG_WORK: Duration = Duration::from_secs(10);
 
 thread_local! {
     static USAGE: Cell<Option<Usage>> = const { Cell::new(None) };
@@ -117,7 +119,7 @@ pub fn judge_again(problem: &impl Exposed, outcome: &mut Outcome, budget: Budget
 fn is_in_doubt(finished: &Finished, request: &Request) -> bool {
     let Finished { ending, usage, suspended, .. } = finished;
     let is_late = request.time_limit.is_some_and(|limit| usage.wall + *suspended > limit);
-    let was_busy = 2 * usage.cpu >= usage.wall;
+    let was_busy = usage.cpu >= (usage.wall / 2).max(LONG_WORK);
     matches!(ending, Ending::Exited(_)) && !suspended.is_zero() && is_late && !was_busy
 }
 

@@ -1,11 +1,11 @@
 //! What differs between a series of an earlier experiment and its counterpart now.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
 use crate::model::{Impact, InputFile, Param, Params, Tracking, Value};
 use crate::registry::Registry;
-use crate::store::StoredExperiment;
 
 /// A parameter's value is shown up to this many characters.
 const VALUE_SHOWN: usize = 60;
@@ -38,6 +38,14 @@ impl<T> Pair<T> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Context<'r> {
+    pub registry: &'r Registry,
+    /// When the directory was last written, if no run there has tracked files thoroughly. A file
+    /// that is found only now, and is no newer, is taken to be the one that its trials saw.
+    pub untracked_until: Option<SystemTime>,
+}
+
 pub type Cell<'a> = (&'a ProblemCell, &'a SolverCell);
 
 /// The declarations of a solver's parameters.
@@ -51,13 +59,8 @@ pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
     declared.iter().find(|param| param.name == name).map_or(Impact::Decisive, |param| param.impact)
 }
 
-/// What has changed for all instances of a cell. `history` is all that the directory remembers.
-pub fn of_cell(
-    plans: Pair<&Plan>,
-    cells: Pair<Cell<'_>>,
-    history: &[StoredExperiment],
-    registry: &Registry,
-) -> Vec<Change> {
+/// What has changed for all instances of a cell.
+pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, context: Context<'_>) -> Vec<Change> {
     let (problems, solvers) = (cells.map(|cell| cell.0), cells.map(|cell| cell.1));
     let mut changes = Vec::new();
     if plans.old.seed != plans.new.seed {
@@ -70,8 +73,8 @@ pub fn of_cell(
     }
     if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
         let mut own =
-            of_params(solvers.map(|solver| &solver.params), declared(cells.new, registry));
-        own.extend(of_files(cells, plans.old.listing.tracking, history));
+            of_params(solvers.map(|solver| &solver.params), declared(cells.new, context.registry));
+        own.extend(of_files(cells, plans.old.listing.tracking, context));
         if own.is_empty() {
             own.push(Change::new(Impact::Unknown, "the names of the command's files".to_owned()));
         }
@@ -147,11 +150,7 @@ fn files_by_name((problem, solver): Cell<'_>) -> BTreeMap<&str, &InputFile> {
     problem.command_files(solver).chain(listed).map(|file| (file.name.as_str(), file)).collect()
 }
 
-fn of_files(
-    cells: Pair<Cell<'_>>,
-    old_tracking: Tracking,
-    history: &[StoredExperiment],
-) -> Vec<Change> {
+fn of_files(cells: Pair<Cell<'_>>, old_tracking: Tracking, context: Context<'_>) -> Vec<Change> {
     let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
     let arguments: BTreeSet<&str> =
         problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();
@@ -163,20 +162,21 @@ fn of_files(
             Some(old) if old.digest == file.digest => continue,
             Some(_) => (Impact::Unknown, file.shown()),
             None if old_tracking == Tracking::Plain && found_later.contains(name) => {
-                // Its first digest is taken for the one that it had then. Any other is an edit.
-                let mut digests = history.iter().filter_map(|own| own.listing.inputs.get(name));
-                match digests.all(|digest| *digest == file.digest) {
-                    true => (
+                let modified = file.path.metadata().and_then(|own| own.modified()).ok();
+                match modified.zip(context.untracked_until) {
+                    Some((modified, until)) if modified <= until => (
                         Impact::Harmless,
-                        format!("{name} (tracked only now, and taken to be as it was)"),
+                        format!("{name} (tracked only now, and not edited since that run)"),
                     ),
-                    false => (Impact::Unknown, file.shown()),
+                    _ => {
+                        (Impact::Unknown, format!("{name} (tracked only now, and perhaps edited)"))
+                    }
                 }
             }
             None => (Impact::Unknown, format!("{} (new among its files)", file.shown())),
         };
         let has_appeared = arguments.contains(name) && !files.old.contains_key(name);
-        let perhaps_output = has_appeared.then(|| name.to_owned());
+        let perhaps_output = (has_appeared && !file.looks_like_code()).then(|| name.to_owned());
         changes.push(Change { impact, text, perhaps_output });
     }
     for (&name, file) in files.old.iter().filter(|(name, _)| !files.new.contains_key(*name)) {

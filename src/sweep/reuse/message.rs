@@ -2,17 +2,49 @@
 
 use std::path::{Path, PathBuf};
 
-use super::changes::Change;
-use super::{Edits, Group};
+use super::Edits;
+use super::changes::{Change, Pair};
+use super::survey::Group;
 use crate::error::Result;
+use crate::experiment::Plan;
 use crate::model::Impact;
-use crate::store::{Index, Manifest, Store};
+use crate::store::{Index, Manifest, Store, StoredExperiment};
 use crate::text::{plural, warn};
 
 const CHANGES_SHOWN: usize = 10;
 
-/// `age` is 0 for the experiment of the last run.
-pub fn of_group(group: &Group, impact: Impact, edits: Edits, age: usize) -> String {
+/// Where some stored trials come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    LastRun,
+    EarlierRun,
+    /// Another file that still exists; a project that was moved is the same experiment.
+    OtherExperiment,
+}
+
+impl Source {
+    /// `age` is 0 for the directory's own experiment.
+    pub fn of(stored: &StoredExperiment, age: usize, plan: &Plan) -> Self {
+        let places = places(stored, plan);
+        match age {
+            _ if places.old != places.new && places.old.exists() => Self::OtherExperiment,
+            0 => Self::LastRun,
+            _ => Self::EarlierRun,
+        }
+    }
+}
+
+/// Those of the two experiment files.
+fn places(stored: &StoredExperiment, plan: &Plan) -> Pair<PathBuf> {
+    let place =
+        |folder: &Path, file: &str| folder.canonicalize().unwrap_or(folder.into()).join(file);
+    Pair {
+        old: place(&stored.listing.folder, &stored.file),
+        new: place(&plan.listing.folder, &plan.file_name()),
+    }
+}
+
+pub fn of_group(group: &Group, impact: Impact, edits: Edits, source: Source) -> String {
     let trials = plural(group.slots.len(), "stored trial");
     // The lesser changes are not why these trials do not match.
     let changes: Vec<&Change> =
@@ -22,8 +54,12 @@ pub fn of_group(group: &Group, impact: Impact, edits: Edits, age: usize) -> Stri
         0 => String::new(),
         more => format!(" and {more} more"),
     };
-    let since = if age == 0 { "the last run" } else { "an earlier run" };
-    let changed = format!("changed since {since}: {}{more}", texts.join(", "));
+    let heading = match source {
+        Source::LastRun => "changed since the last run",
+        Source::EarlierRun => "changed since an earlier run",
+        Source::OtherExperiment => "different from another experiment file that ran here",
+    };
+    let changed = format!("{heading}: {}{more}", texts.join(", "));
     let unusable = format!("{changed}\n  So {trials} cannot be reused.");
     match (impact, edits) {
         (Impact::Harmless, _) => format!("{changed}\n  That costs no rerun: adopting {trials}."),
@@ -33,7 +69,10 @@ pub fn of_group(group: &Group, impact: Impact, edits: Edits, age: usize) -> Stri
             let hint = output.map(|name| {
                 format!("\n  If the command itself writes {name}, list that under `ignore`.")
             });
-            let keep = "If the change cannot alter a result, --keep avoids the rerun.";
+            let keep = match source {
+                Source::OtherExperiment => "Only if this is a copy of it does --keep make sense.",
+                _ => "If the change cannot alter a result, --keep avoids the rerun.",
+            };
             format!("{unusable} {keep}{}", hint.unwrap_or_default())
         }
         (Impact::Decisive, Edits::RunAgain) => unusable,
@@ -44,13 +83,15 @@ pub fn of_group(group: &Group, impact: Impact, edits: Edits, age: usize) -> Stri
 }
 
 /// For trials of the last run that have no counterpart at all.
-pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> String {
-    let is_dropped =
-        |&slot: &usize| old.has(slot) && new.spare_series.contains(&old.trial(slot).0.key());
-    format!(
-        "the file no longer has the cells or instances of {}; nothing is deleted",
-        plural((0..old.slots()).filter(is_dropped).count(), "stored trial")
-    )
+pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
+    let is_dropped = |&slot: &usize| {
+        old.has(slot) && !old.has_failed(slot) && new.slots_of(old.trial(slot).0).is_empty()
+    };
+    let count = (0..old.slots()).filter(is_dropped).count();
+    let trials = plural(count, "stored trial");
+    (count > 0).then(|| {
+        format!("the file no longer has the cells or instances of {trials}; nothing is deleted")
+    })
 }
 
 /// Warns if the directory holds trials of another experiment file, as two files of one name share
@@ -59,11 +100,7 @@ pub fn warn_of_other_experiment(store: &Store, index: &Index<'_>) -> Result<()> 
     let Some(Manifest { experiment: previous, .. }) = Manifest::read(&store.folder)? else {
         return Ok(());
     };
-    let place = |folder: &Path, file: &str| -> PathBuf {
-        folder.canonicalize().unwrap_or(folder.to_owned()).join(file)
-    };
-    let old = place(&previous.listing.folder, &previous.file);
-    let new = place(&index.plan.listing.folder, &index.plan.file_name());
+    let Pair { old, new } = places(&previous, index.plan);
     if old != new && index.spare_records > 0 && previous.fingerprint != index.plan.fingerprint() {
         warn(&format!(
             "{} holds the results of another experiment, {}, and passes to {}. The other's CSV \

@@ -35,9 +35,11 @@ pub fn run(
 ) -> Result<Option<Published>> {
     let mut names = Names::of(plan)?;
     let store = Store::create(folder)?;
-    if let Some(job) = Job::living(&store)? {
+    if mode == Mode::PrintScript {
+        refuse_living_job(&store)?;
+    } else if let Some(job) = Job::living(&store)? {
         say(&format!("Slurm job {job} is still at work in {}", folder.display()));
-        if mode != Mode::Wait || job.wait(&store, options.interrupt)? == Waited::Interrupted {
+        if mode == Mode::Detach || job.wait(&store, options.interrupt)? == Waited::Interrupted {
             return Ok(None);
         }
         // That job was the fresh start.
@@ -102,7 +104,9 @@ pub struct Task {
 pub fn work(folder: &Path, task: &Task, options: Options<'_>) -> Result<()> {
     let store = Store::at(folder);
     let (_, plan) = store.load(options.registry)?;
-    plan.check_outside_files().map_err(Error::Input)?;
+    plan.check_outside_files().map_err(|why| {
+        Error::Input(format!("{why}; undo the edit, or let the job end, and submit again"))
+    })?;
     let (mut index, journal) = store.task_index(task.job, task.shard.number, &plan)?;
     let mut run_share = || {
         let listed: Box<dyn Iterator<Item = Option<usize>>> = match &task.work {

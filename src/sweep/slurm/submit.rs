@@ -1,5 +1,6 @@
 //! The batch script of a job, and handing it to `sbatch`.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -87,9 +88,17 @@ impl Submission {
         for name in MISLEADING {
             sbatch.env_remove(name);
         }
-        ask(&mut sbatch).map_err(|why| {
-            let advice = "correct the options, or see them with --print-script";
-            Error::Input(format!("sbatch: {why}; {advice}"))
+        // Ctrl-C must not end it between queueing the job and naming it.
+        ask(sbatch.process_group(0)).map_err(|why| {
+            match why.is_empty() || why.contains("timed out") {
+                true => Error::Failed(format!(
+                    "sbatch gave no answer ({why}), but may have queued the job; see with squeue \
+                 before you submit again"
+                )),
+                false => Error::Input(format!(
+                    "sbatch: {why}; correct the options, or see them with --print-script"
+                )),
+            }
         })
     }
 }
