@@ -56,7 +56,7 @@ impl Tree {
         let started = Instant::now();
         // A member may fork between being listed and being killed.
         while self.has_members && started.elapsed() < END_LIMIT {
-            kill_all(descendants().iter());
+            kill_all(&descendants());
             std::thread::sleep(Duration::from_millis(1));
             self.reap();
         }
@@ -80,6 +80,8 @@ pub struct Process {
     pid: i32,
     parent: i32,
     session: i32,
+    /// False for one that has ended, and waits to be collected.
+    lives: bool,
     /// In bytes.
     pub resident: u64,
 }
@@ -89,7 +91,8 @@ impl Process {
         let stat = Stat::of(&pid.to_string())?;
         let pages: u64 = stat.field(24)?;
         let resident = pages * rustix::param::page_size() as u64;
-        Some(Self { pid, parent: stat.field(4)?, session: stat.field(6)?, resident })
+        let lives = stat.field::<char>(3)? != 'Z';
+        Some(Self { pid, parent: stat.field(4)?, session: stat.field(6)?, lives, resident })
     }
 
     /// Its bytes, with each shared page divided among the processes that hold it (PSS).
@@ -151,12 +154,19 @@ pub fn descendants() -> Vec<Process> {
 
 /// Ends what can still be traced to a keeper that was killed, and is not yet collected.
 pub fn kill_session(keeper: Pid) {
-    let members = all_processes().filter(|process| process.session == keeper.as_raw_pid());
-    kill_all(members.collect::<Vec<_>>().iter());
+    let is_member = |process: &Process| process.session == keeper.as_raw_pid() && process.lives;
+    let started = Instant::now();
+    while started.elapsed() < END_LIMIT {
+        let members: Vec<Process> = all_processes().filter(is_member).collect();
+        if members.is_empty() {
+            break;
+        }
+        kill_all(&members);
+    }
 }
 
-fn kill_all<'a>(processes: impl Iterator<Item = &'a Process>) {
-    for pid in processes.filter_map(|process| Pid::from_raw(process.pid)) {
+fn kill_all(processes: &[Process]) {
+    for pid in processes.iter().filter_map(|process| Pid::from_raw(process.pid)) {
         let _ = kill_process(pid, Signal::KILL);
     }
 }
