@@ -160,9 +160,9 @@ impl Compare {
             let name = path.display().to_string();
             if path.is_dir() {
                 let store = Store::at(path);
-                let (_, plan) = store.load(registry)?;
+                let (manifest, plan) = store.load(registry)?;
                 let index = store.index(&plan)?;
-                store.warn_of_loss(&index)?;
+                store.warn_of_loss(&manifest, &index);
                 importer.add_directory(&name, &index)?;
                 provenance.facts.push(("source", name));
             } else {

@@ -104,8 +104,8 @@ impl Power {
             return print(&format!("{trials} trials for each solver\n")).map(|()| Exit::Done);
         };
         let store = Store::at(dir);
-        let (_, plan) = store.load(registry)?;
-        let index = used_trials(&store, &plan)?;
+        let (manifest, plan) = store.load(registry)?;
+        let index = used_trials(&store, &manifest, &plan)?;
         let mut rows = Vec::new();
         for problem in analyse(gather(&index, |_, _| Ok(()))?).problems {
             for comparison in &problem.family.comparisons {

@@ -1,7 +1,5 @@
 //! The flags that write tables, and the care that no output replaces a user's file.
 
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf, absolute};
 
@@ -11,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::report::{self, Format};
 use crate::store::atomic;
-use crate::text::{print, warn};
+use crate::text::{print, read_start, warn};
 
 /// This much of a file is looked at before it is replaced.
 const START_READ: u64 = 64 << 10;
@@ -83,12 +81,9 @@ enum Occupant {
 impl Occupant {
     fn of(path: &Path, format: Format) -> Self {
         let Ok(metadata) = path.metadata() else { return Self::Replaceable };
-        let mut start = Vec::new();
-        let mut read = || File::open(path)?.take(START_READ).read_to_end(&mut start);
-        if !metadata.is_file() || read().is_err() {
-            return Self::Other;
-        }
-        let start = String::from_utf8_lossy(&start);
+        // Opening a pipe would wait for its writer.
+        let start = metadata.is_file().then(|| read_start(path, START_READ));
+        let Some(Ok(start)) = start else { return Self::Other };
         let is_table = start.starts_with("\\begin{table}")
             || start.starts_with("**") && start.contains("**\n\n| ");
         match (format, path.extension().and_then(|ending| ending.to_str())) {
@@ -101,9 +96,7 @@ impl Occupant {
 }
 
 fn back_up(path: &Path) -> Result<()> {
-    let mut names = (1..).map(|number| path.with_added_extension(format!("{number}.bak")));
-    let copy = names.find(|name| name.symlink_metadata().is_err()).expect("names never end");
-    std::fs::copy(path, &copy).map_err(|error| Error::writing(&copy, &error))?;
+    let copy = atomic::copy_aside(path, |n| path.with_added_extension(format!("{n}.bak")))?;
     warn(&format!("{} held other text, which is saved in {}", path.display(), copy.display()));
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::registry::Registry;
 use crate::report::{Format, Table};
-use crate::store::Store;
+use crate::store::{Manifest, Store};
 use crate::sweep::{Edits, Names, reuse};
 use crate::text::{grouped, plural, print, printable};
 
@@ -36,10 +36,12 @@ impl Preview {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
         Names::of(&plan)?;
         let store = Store::at(&folder);
-        store.is_ours()?;
+        let manifest = Manifest::read(&folder)?;
         let mut index = store.index(&plan)?;
-        store.warn_of_loss(&index)?;
-        reuse::warn_of_other_experiment(&store, &index)?;
+        if let Some(manifest) = manifest {
+            store.warn_of_loss(&manifest, &index);
+            reuse::warn_of_other_experiment(&store, &manifest, &index);
+        }
         let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
         let reuse = reuse::preview(&store, &index, registry, edits)?;
         Follower::restrict(&mut index)?;

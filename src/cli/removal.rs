@@ -8,7 +8,7 @@ use super::Exit;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::registry::Registry;
-use crate::store::{Cause, Store};
+use crate::store::{Cause, Manifest, Store};
 use crate::sweep::removal::{describe, ways_on};
 use crate::sweep::{publish, reuse, slurm, tune};
 use crate::text::{plural, print, printable, say};
@@ -24,14 +24,15 @@ pub struct Prune {
 
 impl Prune {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (store, plan) = match self.dry_run {
-            true => {
-                Store::at(&self.dir).load(registry).map(|(_, plan)| (Store::at(&self.dir), plan))?
-            }
-            false => Store::edit(&self.dir, registry).map(|(store, _, plan)| (store, plan))?,
+        let (store, manifest, plan) = if self.dry_run {
+            let store = Store::at(&self.dir);
+            let (manifest, plan) = store.load(registry)?;
+            (store, manifest, plan)
+        } else {
+            Store::edit(&self.dir, registry)?
         };
         let index = store.index(&plan)?;
-        store.warn_of_loss(&index)?;
+        store.warn_of_loss(&manifest, &index);
         let kept = plural(index.done(), "trial");
         let text = if self.dry_run {
             format!("would remove {}, and keep {kept}\n", describe(store.spare(&index)?))
@@ -53,7 +54,9 @@ impl Prune {
 /// Says what `--fresh` would remove from `folders` to run `plan` in the first of them.
 pub(super) fn preview_fresh(plan: &Plan, folders: &[PathBuf]) -> Result<Exit> {
     let first = Store::at(&folders[0]);
-    reuse::warn_of_other_experiment(&first, &first.index(plan)?)?;
+    if let Some(manifest) = Manifest::read(&first.folder)? {
+        reuse::warn_of_other_experiment(&first, &manifest, &first.index(plan)?);
+    }
     for folder in folders {
         let amount = describe(Store::at(folder).amount()?);
         print(&printable(&format!("--fresh would remove {amount} from {}\n", folder.display())))?;
@@ -95,8 +98,8 @@ fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     let Some(removal) = store.last_removal() else { return Ok(()) };
     store.collect_tasks()?;
     let replaced = store.load(registry).ok();
-    if let Some((_, plan)) = &replaced {
-        store.save_from_loss(&store.index(plan)?)?;
+    if let Some((manifest, plan)) = &replaced {
+        store.save_from_loss(manifest, &store.index(plan)?)?;
     }
     let amount = describe(store.restore(&removal)?);
     print(&printable(&format!("restored {amount} to {}\n", folder.display())))?;

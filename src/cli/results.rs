@@ -32,7 +32,7 @@ impl Report {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
         let index = store.index(&plan)?;
-        store.refuse_loss(&index)?;
+        store.refuse_loss(&manifest, &index)?;
         index.warn_of_damage();
         show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
     }
@@ -81,7 +81,7 @@ impl Verify {
                  report` first"
             )));
         }
-        let index = used_trials(&store, &plan)?;
+        let index = used_trials(&store, &manifest, &plan)?;
         if manifest.stored.is_some_and(|reported| reported < index.done() as u64) {
             return Err(Error::Input(format!(
                 "{} has gained trials since its files were written; run `trialgrid report` first",
@@ -234,10 +234,10 @@ pub struct Export {
 impl Export {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
-        let (_, plan) = store.load(registry)?;
+        let (manifest, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
         let mut index = store.index(&plan)?;
-        store.refuse_loss(&index)?;
+        store.refuse_loss(&manifest, &index)?;
         Follower::restrict(&mut index)?;
         if let Some(folder) = &self.ioh {
             let Exported { written, without_cost, uncounted } = ioh::export(&index, folder)?;

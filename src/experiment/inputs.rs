@@ -174,10 +174,7 @@ impl Locator for Inputs {
 }
 
 fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
-    // A file that has this very name is what was meant, whatever brackets it holds.
-    let is_literal = pattern.contains(['[', ']', '*', '?']) && folder.join(pattern).is_file();
-    let pattern =
-        &if is_literal { glob::Pattern::escape(pattern) } else { literal_folders(folder, pattern) };
+    let pattern = &escape_existing(folder, pattern);
     let rooted = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
     let options =
         glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
@@ -193,11 +190,15 @@ fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
     Ok(names)
 }
 
-/// `pattern`, with those of its leading folders that exist under their very names escaped.
-fn literal_folders(folder: &Path, pattern: &str) -> String {
-    let splits = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
-    let mut splits = splits.filter(|(leading, _)| leading.contains(['[', ']', '*', '?']));
-    match splits.find(|(leading, _)| folder.join(leading).is_dir()) {
+/// A file or a leading folder that exists under its very name is what was meant, whatever
+/// brackets it holds.
+fn escape_existing(folder: &Path, pattern: &str) -> String {
+    let folders = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
+    let exists = |&(leading, rest): &(&str, &str)| {
+        let path = folder.join(leading);
+        if rest.is_empty() { path.is_file() } else { path.is_dir() }
+    };
+    match [(pattern, "")].into_iter().chain(folders).find(exists) {
         Some((leading, rest)) => glob::Pattern::escape(leading) + rest,
         None => pattern.to_owned(),
     }

@@ -1,8 +1,9 @@
 //! Finding a command's program and its Python modules on the disk.
 
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use crate::text::{FIRST_LINE_BYTES, read_start};
 
 /// Where the program `name` is, or would be: on PATH, or else in `folder`.
 pub fn locate(name: &str, folder: &Path) -> PathBuf {
@@ -29,9 +30,7 @@ pub fn check(name: &str, path: &Path) -> Result<(), String> {
     } else if !is_executable(path) {
         return refuse("is not executable; use chmod +x, or name its interpreter");
     }
-    let mut start = Vec::new();
-    let _ = std::fs::File::open(path).map(|file| file.take(256).read_to_end(&mut start));
-    let start = String::from_utf8_lossy(&start);
+    let start = read_start(path, FIRST_LINE_BYTES).unwrap_or_default();
     if start.starts_with("\u{feff}#!") {
         return refuse("has a byte order mark before its `#!`; save it without one");
     }

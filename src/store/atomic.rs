@@ -61,6 +61,14 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     file.commit(true)
 }
 
+/// Copies `source` to the first of `name(1)`, `name(2)` and so on that is free, and returns that.
+pub fn copy_aside(source: &Path, name: impl Fn(u64) -> PathBuf) -> Result<PathBuf> {
+    let is_free = |path: &PathBuf| path.symlink_metadata().is_err();
+    let copy = (1..).map(name).find(is_free).expect("names never end");
+    fs::copy(source, &copy).map_err(|error| Error::writing(&copy, &error))?;
+    Ok(copy)
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
 }

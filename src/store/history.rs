@@ -1,6 +1,7 @@
 //! The experiments that a directory has had. A record holds only a key, so this is how trialgrid
 //! can tell what a stored trial was, and why it no longer matches.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
 use super::manifest::{self, Manifest, StoredExperiment};
@@ -15,9 +16,12 @@ impl Store {
     /// The directory's experiment, and then those before it, the latest first.
     pub fn experiments(&self) -> Result<Vec<StoredExperiment>> {
         let present = Manifest::read(&self.folder)?.map(|manifest| manifest.experiment);
+        Ok(present.into_iter().chain(self.earlier_experiments()).collect())
+    }
+
+    fn earlier_experiments(&self) -> Vec<StoredExperiment> {
         let text = std::fs::read(self.folder.join(EARLIER)).unwrap_or_default();
-        let earlier: Vec<StoredExperiment> = serde_json::from_slice(&text).unwrap_or_default();
-        Ok(present.into_iter().chain(earlier).collect())
+        serde_json::from_slice(&text).unwrap_or_default()
     }
 
     /// When the last run ended, as far as the files' times tell.
@@ -27,28 +31,27 @@ impl Store {
         [JOURNAL, manifest::FILE].into_iter().filter_map(modified).min()
     }
 
-    /// Writes `manifest`, and remembers the experiment that it replaces.
-    pub(super) fn replace_manifest(&self, manifest: &Manifest) -> Result<()> {
-        let mut known = self.experiments()?;
-        let fingerprint = &manifest.experiment.fingerprint;
-        if known.first().is_some_and(|present| present.fingerprint != *fingerprint) {
-            let mut seen = std::collections::HashSet::from([fingerprint.clone()]);
-            known.retain(|experiment| seen.insert(experiment.fingerprint.clone()));
-            known.truncate(MOST_REMEMBERED);
-            let text = serde_json::to_vec(&known).map_err(|e| Error::Failed(e.to_string()))?;
-            atomic::write_durably(&self.folder.join(EARLIER), &text)?;
+    /// For when the directory passes from the experiment `present` to that with `fingerprint`.
+    pub(super) fn remember(&self, present: &StoredExperiment, fingerprint: &str) -> Result<()> {
+        if present.fingerprint == fingerprint {
+            return Ok(());
         }
-        manifest.write(&self.folder)
+        let (earlier, mut seen) = (self.earlier_experiments(), HashSet::from([fingerprint]));
+        let distinct =
+            [present].into_iter().chain(&earlier).filter(|own| seen.insert(&own.fingerprint));
+        let known: Vec<&StoredExperiment> = distinct.take(MOST_REMEMBERED).collect();
+        let text = serde_json::to_vec(&known).map_err(|e| Error::Failed(e.to_string()))?;
+        atomic::write_durably(&self.folder.join(EARLIER), &text)
     }
 
     /// Makes an earlier manifest the directory's again. The trials since then stay stored, so
     /// their makers and adoptions stay on record.
-    pub(super) fn return_to(&self, earlier: Option<Manifest>) -> Result<()> {
-        let Some(mut manifest) = earlier else { return Ok(()) };
+    pub(super) fn return_to(&self, mut manifest: Manifest) -> Result<()> {
         if let Some(present) = Manifest::read(&self.folder)? {
+            self.remember(&present.experiment, &manifest.experiment.fingerprint)?;
             manifest.credit([present.earlier, vec![present.origin]].concat(), present.adopted);
         }
         manifest.reported = false;
-        self.replace_manifest(&manifest)
+        manifest.write(&self.folder)
     }
 }

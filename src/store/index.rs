@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::format_1::{Entry, EntryStart};
 use super::frame::{self, Unreadable};
-use super::journal::{self, Appender, Batch, Extent};
+use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
 use super::newer_record;
 use super::pages::{Location, Pages};
 use super::record::Record;
@@ -212,6 +212,26 @@ impl<'a> Index<'a> {
         self.extras.extend(batch.extras.iter().cloned());
         self.extent = appender.extent();
         Ok(batch.trials.len())
+    }
+
+    /// Stores the record that `find` gives for each of `items`, in the slot that it names.
+    pub fn append_each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut find: impl FnMut(&Self, T) -> Result<Option<(usize, Record)>>,
+    ) -> Result<()> {
+        let (mut appender, mut batch) = (self.appender()?, Batch::default());
+        for item in items {
+            if let Some((slot, record)) = find(self, item)? {
+                batch.push(slot, record);
+            }
+            if batch.bytes.len() >= WRITE_SIZE {
+                self.append(&batch, &mut appender)?;
+                batch.clear();
+            }
+        }
+        self.append(&batch, &mut appender)?;
+        appender.sync()
     }
 }
 

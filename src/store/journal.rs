@@ -13,6 +13,9 @@ use super::{FORMAT_VERSION, newer_format, newer_record};
 use crate::error::{Error, Result};
 use crate::model::Status;
 
+/// Records that are copied are written about this many bytes at a time.
+pub const WRITE_SIZE: usize = 1 << 20;
+
 /// How far a journal went when it was read.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
@@ -76,8 +79,8 @@ pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<Content> {
 }
 
 /// Fails if any part of a journal is from a later release.
-pub fn refuse_newer(path: &Path) -> Result<()> {
-    for_each_frame(path, |_, frame| read_whole(path, frame).map(drop)).map(drop)
+pub fn refuse_newer(path: &Path) -> Result<Extent> {
+    for_each_frame(path, |_, frame| read_whole(path, frame).map(drop))
 }
 
 pub fn header() -> Vec<u8> {
@@ -108,11 +111,6 @@ impl Batch {
         self.trials.push(Batched { slot, start, status: record.outcome.status });
         self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
         frame::encode(&Entry::Trial(Box::new(record.into())), &mut self.scratch, &mut self.bytes);
-    }
-
-    /// Whether it is time to write it.
-    pub fn is_full(&self) -> bool {
-        self.bytes.len() >= 1 << 20
     }
 
     pub fn clear(&mut self) {
@@ -168,7 +166,7 @@ impl Appender {
         let mut frames = Vec::new();
         for_each_frame(source, |_, frame| {
             frames.extend(frame.iter().chain(&[0]));
-            if frames.len() >= 1 << 20 {
+            if frames.len() >= WRITE_SIZE {
                 self.write(&std::mem::take(&mut frames))?;
             }
             Ok(())

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Cause, Index, JOURNAL, Manifest, Store};
+use super::{Cause, Index, JOURNAL, Manifest, Store, atomic};
 use crate::error::{Error, Result};
 use crate::experiment::TrialId;
 use crate::text::{grouped, plural, shell_word, warn};
@@ -15,13 +15,12 @@ impl Store {
     }
 
     /// In words; `None` if nothing is lost, or only what the damaged records held.
-    fn loss(&self, index: &Index<'_>) -> Result<Option<String>> {
-        let Some(manifest) = Manifest::read(&self.folder)? else { return Ok(None) };
+    fn loss(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
         let mut found = index.done() as u64;
         if manifest.experiment.fingerprint != index.plan.fingerprint() {
             found += index.spare_records;
         } else if found == index.slots() as u64 {
-            return Ok(None);
+            return None;
         }
         let expected = match manifest.stored {
             Some(stored) => stored,
@@ -29,7 +28,7 @@ impl Store {
             None => 0,
         };
         // Damage to the end of a record takes the next one with it.
-        Ok((found + 2 * index.damaged_frames < expected).then(|| {
+        (found + 2 * index.damaged_frames < expected).then(|| {
             let (journal, expected) = (self.folder.join(JOURNAL), plural(expected, "trial"));
             let state = match journal.exists() {
                 true => format!("now holds only {}", grouped(found)),
@@ -39,7 +38,7 @@ impl Store {
                 false => "is missing".to_owned(),
             };
             format!("{} had {expected}, but {} {state}", self.folder.display(), journal.display())
-        }))
+        })
     }
 
     fn trials_in_table(&self) -> u64 {
@@ -50,27 +49,34 @@ impl Store {
 
     /// For when damaged records are about to go: their trials must not pass for a loss afterwards.
     pub(super) fn write_off_damage(&self, index: &Index<'_>) -> Result<()> {
-        if index.damaged_frames == 0 || self.loss(index)?.is_some() {
+        if index.damaged_frames == 0 {
             return Ok(());
         }
-        let Some(mut manifest) = Manifest::read(&self.folder)? else { return Ok(()) };
+        let manifest = Manifest::read(&self.folder)?.filter(|own| self.loss(own, index).is_none());
+        let Some(mut manifest) = manifest else { return Ok(()) };
         manifest.stored = Some(manifest.stored.unwrap_or(u64::MAX).min(index.done() as u64));
         manifest.write(&self.folder)
     }
 
     /// For a command that only reads.
-    pub fn warn_of_loss(&self, index: &Index<'_>) -> Result<()> {
-        if let Some(loss) = self.loss(index)? {
+    pub fn warn_of_loss(&self, manifest: &Manifest, index: &Index<'_>) {
+        if let Some(loss) = self.loss(manifest, index) {
             warn(&format!("{loss}; copy store/ again, whole"));
         }
-        Ok(())
+    }
+
+    /// A loss whose rows trials.csv may still have. Without that file there is only a warning.
+    fn loss_with_rows(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
+        if self.table().exists() {
+            return self.loss(manifest, index);
+        }
+        self.warn_of_loss(manifest, index);
+        None
     }
 
     /// For a command that would write files from what is left.
-    pub fn refuse_loss(&self, index: &Index<'_>) -> Result<()> {
-        let Some(loss) = self.loss(index)?.filter(|_| self.table().exists()) else {
-            return self.warn_of_loss(index);
-        };
+    pub fn refuse_loss(&self, manifest: &Manifest, index: &Index<'_>) -> Result<()> {
+        let Some(loss) = self.loss_with_rows(manifest, index) else { return Ok(()) };
         Err(Error::Input(format!(
             "{loss}. Nothing was changed.\nCopy store/ again, whole. Without it, `trialgrid \
              compare {}` analyses the rows, and `trialgrid run` does the lost trials again.",
@@ -79,13 +85,10 @@ impl Store {
     }
 
     /// For a command that will make the lost trials again: it keeps a copy of trials.csv.
-    pub fn save_from_loss(&self, index: &Index<'_>) -> Result<()> {
-        let Some(loss) = self.loss(index)?.filter(|_| self.table().exists()) else {
-            return self.warn_of_loss(index);
-        };
-        let mut names = (1..).map(|n| self.folder.join(format!("trials-before-loss-{n}.csv")));
-        let copy = names.find(|name| name.symlink_metadata().is_err()).expect("names never end");
-        std::fs::copy(self.table(), &copy).map_err(|error| Error::writing(&copy, &error))?;
+    pub fn save_from_loss(&self, manifest: &Manifest, index: &Index<'_>) -> Result<()> {
+        let Some(loss) = self.loss_with_rows(manifest, index) else { return Ok(()) };
+        let name = |number| self.folder.join(format!("trials-before-loss-{number}.csv"));
+        let copy = atomic::copy_aside(&self.table(), name)?;
         warn(&format!("{loss}. The old rows are saved in {}", copy.display()));
         Ok(())
     }

@@ -196,10 +196,13 @@ impl Store {
                 atomic::write_durably(&path, &file.bytes)?;
             }
         }
+        let previous = Manifest::read(&self.folder)?;
+        if let Some(previous) = &previous {
+            self.remember(&previous.experiment, &plan.fingerprint())?;
+        }
         let has_trials = index.done() > 0 || index.spare_records > 0;
-        let previous = Manifest::read(&self.folder)?.filter(|_| has_trials);
-        let manifest = Manifest::starting(index, shard, previous, intent);
-        self.replace_manifest(&manifest)?;
+        let manifest = Manifest::starting(index, shard, previous.filter(|_| has_trials), intent);
+        manifest.write(&self.folder)?;
         Ok(manifest)
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use super::atomic::{self, AtomicFile};
 use super::journal::{self, Content};
-use super::manifest::{self, Manifest};
+use super::manifest::Manifest;
 use super::tasks::{self, SHARDS};
 use super::{INPUTS, Index, JOURNAL, Store};
 use crate::error::{Error, Result};
@@ -226,8 +226,8 @@ impl Store {
             }
             Cause::Prune => self.prepend(&journals)?,
         }
-        if removal.folder.join(manifest::FILE).exists() {
-            self.return_to(Manifest::read(&removal.folder)?)?;
+        if let Some(manifest) = Manifest::read(&removal.folder)? {
+            self.return_to(manifest)?;
         }
         fs::remove_dir_all(&removal.folder).map_err(|e| Error::writing(&removal.folder, &e))?;
         // This succeeds only for an empty folder.

@@ -145,7 +145,7 @@ impl Store {
         if ended.is_empty() {
             return Ok(());
         }
-        ended.iter().try_for_each(|task| journal::refuse_newer(&task.path))?;
+        ended.iter().try_for_each(|task| journal::refuse_newer(&task.path).map(drop))?;
         let mut main = self.main_appender()?;
         ended.iter().try_for_each(|task| main.copy_from(&task.path))?;
         main.sync()?;
@@ -158,7 +158,6 @@ impl Store {
 
     pub(super) fn main_appender(&self) -> Result<Appender> {
         let path = self.folder.join(JOURNAL);
-        let check = |_, frame: &mut [u8]| journal::read_whole(&path, frame).map(drop);
-        Appender::open(&path, journal::for_each_frame(&path, check)?)
+        Appender::open(&path, journal::refuse_newer(&path)?)
     }
 }

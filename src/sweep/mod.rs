@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::registry::Registry;
 use crate::runner::{self, Wanted};
-use crate::store::{Index, Intent, Manifest, Shard, Store};
+use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
 use crate::text::{plural, say};
 
 /// Which stored trials run again.
@@ -115,9 +115,9 @@ fn run_at_once(
 }
 
 /// The stored trials that count as results: under a stopping rule, only those that it uses.
-pub fn used_trials<'a>(store: &Store, plan: &'a Plan) -> Result<Index<'a>> {
+pub fn used_trials<'a>(store: &Store, manifest: &Manifest, plan: &'a Plan) -> Result<Index<'a>> {
     let mut index = store.index(plan)?;
-    store.warn_of_loss(&index)?;
+    store.warn_of_loss(manifest, &index);
     Follower::restrict(&mut index)?;
     Ok(index)
 }
@@ -148,12 +148,20 @@ fn run_in_rounds(
     Ok(())
 }
 
+/// For when the index's plan is about to become the store's experiment, and replace its files.
+fn prepare_takeover(store: &Store, index: &Index<'_>) -> Result<()> {
+    if let Some(manifest) = Manifest::read(&store.folder)? {
+        store.save_from_loss(&manifest, index)?;
+        reuse::warn_of_other_experiment(store, &manifest, index);
+    }
+    Ok(())
+}
+
 /// The stored trials that a run of `plan` starts from.
 fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result<Index<'a>> {
     store.collect_tasks()?;
     let index = store.index(plan)?;
-    store.save_from_loss(&index)?;
-    reuse::warn_of_other_experiment(store, &index)?;
+    prepare_takeover(store, &index)?;
     if options.redo == Redo::Everything {
         removal::start_afresh(store)?;
         return store.index(plan);
@@ -172,13 +180,15 @@ fn prepare<'a>(
     options: Options<'_>,
 ) -> Result<(Index<'a>, Vec<bool>, Manifest)> {
     let (index, redo) = (take_stock(store, plan, options)?, options.redo);
-    let previous = Manifest::read(&store.folder)?.filter(|_| redo != Redo::Everything);
-    let dealing = previous.map(|manifest| manifest.dealing).unwrap_or_default();
+    let dealing = match shard.is_some() && redo != Redo::Everything {
+        true => Manifest::read(&store.folder)?.map(|own| own.dealing).unwrap_or_default(),
+        false => Dealing::default(),
+    };
     let mine = |slot| shard.is_none_or(|own| dealing.shard_of(index.trial(slot), own.count) == own);
     let wanted: Vec<bool> =
         (0..index.slots()).map(|slot| mine(slot) && redo.wants(&index, slot)).collect();
     let planned = (0..index.slots()).filter(|&slot| mine(slot)).count();
-    let count = wanted.iter().filter(|&&wanted| wanted).count();
+    let count = Wanted::Marked(&wanted).count();
     let intent = if count > 0 { Intent::AddTrials } else { Intent::Reuse };
     let manifest = store.begin(&index, shard, intent)?;
     let bound = if plan.stop.is_some() { "at most " } else { "" };

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Names, Published, checked, publish, reuse, slurm};
+use super::{Names, Published, checked, prepare_takeover, publish, slurm};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
 use crate::registry::Registry;
-use crate::store::{Batch, Dealing, Index, Intent, Store, result_bytes};
+use crate::store::{Dealing, Index, Intent, Manifest, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
@@ -28,11 +28,11 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
             let why = match other.listing.tracking == plan.listing.tracking {
                 true => {
                     "it has another experiment, seed or input (`trialgrid compare` takes different \
-                         experiments)"
+                     experiments)"
                 }
                 false => {
                     "it has another experiment, or one is from a release that tracked fewer files \
-                          (its `run` command, repeated, brings that one up to date)"
+                     (its `run` command, repeated, brings that one up to date)"
                 }
             };
             return Err(conflict(source, why));
@@ -51,8 +51,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     let store = Store::create(folder)?;
     slurm::refuse_living_job(&store)?;
     let mut index = store.index(&plan)?;
-    store.save_from_loss(&index)?;
-    reuse::warn_of_other_experiment(&store, &index)?;
+    prepare_takeover(&store, &index)?;
     let mut manifest = store.begin(&index, None, Intent::AddTrials)?;
     // The makers of the trials are named in place of this machine.
     manifest.origin = first.origin;
@@ -60,7 +59,9 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     for source in places() {
         let source = Store::at(source);
         let theirs = source.index(&plan)?;
-        source.warn_of_loss(&theirs)?;
+        if let Some(manifest) = Manifest::read(&source.folder)? {
+            source.warn_of_loss(&manifest, &theirs);
+        }
         copy_missing(&theirs, &mut index)?;
     }
     if index.done() < index.slots() {
@@ -130,17 +131,10 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
 }
 
 fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
-    let (mut reader, mut appender, mut batch) =
-        (source.reader(), target.appender()?, Batch::default());
-    for slot in 0..source.slots() {
+    let mut reader = source.reader();
+    target.append_each(0..source.slots(), |target, slot| {
         let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
-        if let Some(record) = wanted.then(|| reader.get(slot)).transpose()?.flatten() {
-            batch.push(slot, record);
-        }
-        if batch.is_full() || slot + 1 == source.slots() {
-            target.append(&batch, &mut appender)?;
-            batch.clear();
-        }
-    }
-    appender.sync()
+        let record = if wanted { reader.get(slot)? } else { None };
+        Ok(record.map(|record| (slot, record)))
+    })
 }

@@ -6,6 +6,7 @@ mod decode;
 mod number;
 mod output;
 mod sheet;
+mod start;
 mod terminal;
 
 pub use columns::match_columns;
@@ -14,4 +15,5 @@ pub use decode::decode;
 pub use number::parse_bool;
 pub use output::{escape_formula, grouped, listed, plural, shell_word, unescape_formula};
 pub use sheet::{Column, Row, Sheet};
+pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};

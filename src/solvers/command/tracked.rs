@@ -1,12 +1,12 @@
 //! The files that a command depends on. Their digests are part of its trials' ids.
 
 use std::collections::HashSet;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mentions::{Mentions, is_same_name};
 use crate::model::{FileList, InputFile, Locator, Params, Tracking};
+use crate::text::{FIRST_LINE_BYTES, read_start};
 
 pub struct Tracked {
     /// The program first. Their order, and even a repeat, is part of the ids.
@@ -33,9 +33,8 @@ impl Tracked {
             listed: params.file_list("files").cloned(),
         };
         let is_thorough = locator.tracking() == Tracking::Thorough;
-        if is_thorough {
-            tracked.ignored.extend(Mentions::of(words).outputs);
-        }
+        let mentions = mentions_in(words, locator);
+        tracked.ignored.extend(mentions.outputs.iter().cloned());
         for word in &words[1..] {
             let parts = word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| part != word);
             for name in [word.as_str()].into_iter().chain(parts) {
@@ -49,17 +48,22 @@ impl Tracked {
             }
         }
         tracked.plainly_found = tracked.files.len();
-        let further = tracked.further(words, locator);
+        let further = tracked.untracked_among(mentions, locator);
         tracked.files.extend(further);
         Ok(tracked)
     }
 
     /// The files that `words` name, and that are not tracked yet.
     pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
-        if locator.tracking() == Tracking::Plain {
-            return Vec::new();
-        }
-        let Mentions { inputs, modules, folders, .. } = Mentions::of(words);
+        self.untracked_among(mentions_in(words, locator), locator)
+    }
+
+    fn untracked_among(
+        &self,
+        mentions: Mentions,
+        locator: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
+        let Mentions { inputs, modules, folders, .. } = mentions;
         let mut found = Vec::new();
         for name in &inputs {
             let in_folders = folders.iter().map(|folder| Path::new(folder).join(name));
@@ -96,13 +100,20 @@ impl Tracked {
     /// A shell script among the files whose lines end as on Windows.
     pub fn script_with_crlf(&self) -> Option<String> {
         let has_crlf = |file: &&Arc<InputFile>| {
-            let mut start = Vec::new();
-            let _ = std::fs::File::open(&file.path).map(|f| f.take(256).read_to_end(&mut start));
-            let first = start.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-            let is_shell = file.name.ends_with(".sh")
-                || first.starts_with(b"#!") && first.windows(2).any(|pair| pair == b"sh");
-            is_shell && first.ends_with(b"\r\n")
+            let start = read_start(&file.path, FIRST_LINE_BYTES).unwrap_or_default();
+            let first = start.split_inclusive('\n').next().unwrap_or_default();
+            let is_shell =
+                file.name.ends_with(".sh") || first.starts_with("#!") && first.contains("sh");
+            is_shell && first.ends_with("\r\n")
         };
         self.files.iter().find(has_crlf).map(|file| file.shown())
+    }
+}
+
+/// Plain tracking does not read a command line this closely, and so finds none.
+fn mentions_in(words: &[String], locator: &dyn Locator) -> Mentions {
+    match locator.tracking() {
+        Tracking::Plain => Mentions::default(),
+        Tracking::Thorough => Mentions::of(words),
     }
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::Edits;
 use super::changes::{Change, Pair};
 use super::survey::Group;
-use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::Impact;
 use crate::store::{Index, Manifest, Store, StoredExperiment};
@@ -96,11 +95,9 @@ pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
 
 /// Warns if the directory holds trials of another experiment file, as two files of one name share
 /// their default directory.
-pub fn warn_of_other_experiment(store: &Store, index: &Index<'_>) -> Result<()> {
-    let Some(Manifest { experiment: previous, .. }) = Manifest::read(&store.folder)? else {
-        return Ok(());
-    };
-    let Pair { old, new } = places(&previous, index.plan);
+pub fn warn_of_other_experiment(store: &Store, manifest: &Manifest, index: &Index<'_>) {
+    let previous = &manifest.experiment;
+    let Pair { old, new } = places(previous, index.plan);
     if old != new && index.spare_records > 0 && previous.fingerprint != index.plan.fingerprint() {
         warn(&format!(
             "{} holds the results of another experiment, {}, and passes to {}. The other's CSV \
@@ -110,5 +107,4 @@ pub fn warn_of_other_experiment(store: &Store, index: &Index<'_>) -> Result<()> 
             new.display()
         ));
     }
-    Ok(())
 }

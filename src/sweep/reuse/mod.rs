@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::experiment::Series;
 use crate::model::Impact;
 use crate::registry::Registry;
-use crate::store::{Batch, Index, Manifest, Store};
+use crate::store::{Index, Manifest, Store};
 
 /// What becomes of trials from before an edit of which only the user knows whether it matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,9 +82,9 @@ pub fn adopt<'a>(
 }
 
 fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<()> {
-    let (mut reader, mut appender, mut batch) = (old.reader(), new.appender()?, Batch::default());
-    for slot in slots {
-        let Some(mut record) = reader.get(slot.old)? else { continue };
+    let mut reader = old.reader();
+    new.append_each(slots, |new, slot| {
+        let Some(mut record) = reader.get(slot.old)? else { return Ok(None) };
         let (series, _) = new.trial(slot.new);
         record.series = series.key();
         let Series { solver, instance, .. } = series;
@@ -92,12 +92,6 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
             let wall = Duration::from_nanos(record.wall_nanos);
             solver.solver.judge_again(&*instance.problem, &mut record.outcome, solver.budget, wall);
         }
-        batch.push(slot.new, record);
-        if batch.is_full() {
-            new.append(&batch, &mut appender)?;
-            batch.clear();
-        }
-    }
-    new.append(&batch, &mut appender)?;
-    appender.sync()
+        Ok(Some((slot.new, record)))
+    })
 }

@@ -93,7 +93,7 @@ impl Submission {
             match why.is_empty() || why.contains("timed out") {
                 true => Error::Failed(format!(
                     "sbatch gave no answer ({why}), but may have queued the job; see with squeue \
-                 before you submit again"
+                     before you submit again"
                 )),
                 false => Error::Input(format!(
                     "sbatch: {why}; correct the options, or see them with --print-script"
