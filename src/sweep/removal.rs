@@ -24,7 +24,8 @@ pub fn describe(amount: Amount) -> String {
 pub fn ways_on(store: &Store, home: &Path, amount: Amount) -> String {
     let word = |path: &Path| shell_word(&path.to_string_lossy());
     format!(
-        "`trialgrid restore {}` undoes that; `rm -r {}` makes it final and frees {}",
+        "`trialgrid restore {}` undoes that; `rm -r {}` makes it and any earlier removal final, \
+         and frees at least {}",
         word(home),
         word(&store.removed_folder()),
         HumanBytes(amount.bytes)
