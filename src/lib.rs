@@ -69,7 +69,7 @@ pub struct Results {
 /// ```
 pub fn run(registry: &Registry, experiment: &str, out: impl AsRef<Path>) -> Result<Results, Error> {
     let source =
-        experiment::Source { name: "experiment.toml".to_owned(), text: experiment.to_owned() };
+        experiment::Source { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
     let plan = experiment::plan(source, experiment::Inputs::relative_to(Path::new("")), registry)?;
     plan.warnings.iter().for_each(|warning| text::warn(warning));
     let (redo, edits) = (sweep::Redo::Nothing, sweep::Edits::RunAgain);

@@ -18,11 +18,14 @@ use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
 pub struct Experiment {
-    /// The experiment file
+    /// The experiment file, or - for standard input
     pub file: PathBuf,
     /// The results directory [default: results/<file stem>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Override a key of the file, as in trials=5 or solver.NAME.params.rate=0.1
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
 }
 
 #[derive(Args)]
@@ -55,7 +58,7 @@ impl Again {
 
 impl Experiment {
     pub fn plan(&self, registry: &Registry) -> Result<Plan> {
-        let plan = experiment::load(&self.file, registry)?;
+        let plan = experiment::load(&self.file, &self.set, registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         Ok(plan)
     }
@@ -67,15 +70,17 @@ impl Experiment {
     }
 
     pub fn folder(&self) -> PathBuf {
-        self.out
-            .clone()
-            .unwrap_or_else(|| Path::new("results").join(self.file.file_stem().unwrap_or_default()))
+        let is_piped = self.file == Path::new(experiment::STANDARD_INPUT);
+        let file = if is_piped { Path::new(experiment::UNNAMED) } else { &self.file };
+        let usual = || Path::new("results").join(file.file_stem().unwrap_or_default());
+        self.out.clone().unwrap_or_else(usual)
     }
 }
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   trialgrid run sweep.toml
+  trialgrid run sweep.toml --set trials=5 --set budget.seconds=2
   trialgrid run sweep.toml --shard 2/8 --out shard-2
   trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
 pub struct Run {

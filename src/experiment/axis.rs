@@ -1,5 +1,7 @@
 //! The values of one key: a single one, an array, or a range that is never expanded as a whole.
 
+use std::collections::HashSet;
+
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use toml::de::{DeTable, DeValue};
@@ -7,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use super::source::{Item, Source, Span, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
-use crate::model::{Kind, Value};
+use crate::model::{Kind, Point, Value};
 
 pub struct Axis {
     pub key: String,
@@ -17,6 +19,37 @@ pub struct Axis {
     /// It was written as an array or a range, and so appears in labels.
     pub varies: bool,
     values: Values,
+    /// How the numbers of a range were written: the most explicit of them counts.
+    notation: Notation,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Notation {
+    /// Also anything that is no number.
+    Integer,
+    /// As in `1e6`, which commands get as a count.
+    Exponent,
+    DecimalPoint,
+}
+
+impl Notation {
+    fn of(item: &Item<'_>) -> Self {
+        match item.get_ref() {
+            DeValue::Float(float) if float.as_str().contains(['e', 'E']) => Self::Exponent,
+            DeValue::Float(_) => Self::DecimalPoint,
+            _ => Self::Integer,
+        }
+    }
+
+    fn apply(self, value: Value) -> Value {
+        // Larger numbers are written with an exponent.
+        let whole = value.number().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+        match (self, whole) {
+            (Self::DecimalPoint, Some(whole)) => Value::Pointed(whole, Point::Hidden),
+            (Self::Exponent, Some(whole)) => Value::Float(whole),
+            _ => value,
+        }
+    }
 }
 
 enum Values {
@@ -28,8 +61,7 @@ enum Values {
 impl Axis {
     pub fn parse(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
         let listed = |items: &[Item<'_>]| -> Result<(Values, u64)> {
-            let values = items.iter().map(|item| Ok((source.scalar(item)?, item.span())));
-            Ok((Values::Listed(values.collect::<Result<_>>()?), items.len() as u64))
+            Ok((Values::Listed(listed_values(source, items)?), items.len() as u64))
         };
         let ((values, len), varies) = match item.get_ref() {
             DeValue::Array(items) => (listed(items)?, true),
@@ -40,7 +72,12 @@ impl Axis {
             let advice = "give it at least one value, or remove the key";
             return Err(source.error(&item.span(), &format!("the axis `{key}` is empty"), advice));
         }
-        Ok(Self { key, key_span, span: item.span(), len, varies, values })
+        let bounds =
+            item.get_ref().as_table().into_iter().flat_map(|range| {
+                ["from", "to", "step"].into_iter().filter_map(|key| range.get(key))
+            });
+        let notation = bounds.map(Notation::of).max().unwrap_or(Notation::Integer);
+        Ok(Self { key, key_span, span: item.span(), len, varies, values, notation })
     }
 
     /// A list that is one value, not an axis: its items become the lines of a text.
@@ -55,7 +92,8 @@ impl Axis {
             ));
         }
         let values = Values::Listed(vec![(text.as_str().into(), item.span())]);
-        Ok(Self { key, key_span, span: item.span(), len: 1, varies: false, values })
+        let notation = Notation::Integer;
+        Ok(Self { key, key_span, span: item.span(), len: 1, varies: false, values, notation })
     }
 
     pub fn span_of(&self, index: u64) -> &Span {
@@ -88,8 +126,26 @@ impl Axis {
                 Value::Float(if is_whole { tidy.round() } else { tidy })
             }
         };
-        source.accept(&self.key, kind, &value, self.span_of(index))
+        source.accept(&self.key, kind, &self.notation.apply(value), self.span_of(index))
     }
+}
+
+fn listed_values(source: &Source, items: &[Item<'_>]) -> Result<Vec<(Value, Span)>> {
+    let read = |item: &Item<'_>| Ok((Notation::of(item).apply(source.scalar(item)?), item.span()));
+    let mut values: Vec<(Value, Span)> = items.iter().map(read).collect::<Result<_>>()?;
+    let integer = |(value, _): &(Value, Span)| match value {
+        Value::Int(integer) => Some(*integer),
+        _ => None,
+    };
+    let integers: HashSet<i64> = values.iter().filter_map(integer).collect();
+    for (value, _) in &mut values {
+        if let Value::Pointed(whole, point) = value
+            && integers.contains(&(*whole as i64))
+        {
+            *point = Point::Shown;
+        }
+    }
+    Ok(values)
 }
 
 fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Values, u64)> {

@@ -6,6 +6,7 @@ use crate::registry::Registry;
 const DEFAULT_EVALUATIONS: i64 = 100_000;
 const EVALUATIONS: &str = "budget.evaluations";
 const SECONDS: &str = "budget.seconds";
+const CPU_SECONDS: &str = "budget.cpu_seconds";
 const COUNT: Kind = Kind::Int(1, 1 << 53);
 
 fn evaluations() -> Param {
@@ -20,10 +21,15 @@ fn seconds() -> Param {
     Param::new(SECONDS, Kind::Float(1e-6, 1e9), "wall time for a search")
 }
 
+fn cpu_seconds() -> Param {
+    Param::new(CPU_SECONDS, Kind::Float(1e-6, 1e9), "processor time, of all a trial's processes")
+}
+
 /// Every key that a budget may have. A problem with samples brings its own.
 pub fn budget_params(registry: &Registry) -> Vec<Param> {
     let sampled = registry.problems.iter().filter_map(|problem| problem.samples).map(samples);
-    Param::reachable([evaluations()].into_iter().chain(sampled).chain([seconds()]).collect())
+    let times = [seconds(), cpu_seconds()];
+    Param::reachable([evaluations()].into_iter().chain(sampled).chain(times).collect())
 }
 
 /// The keys that limit a solver with `traits`, on a problem with `own_samples`.
@@ -32,6 +38,7 @@ pub fn applying(traits: Traits, own_samples: Option<Samples>) -> Vec<Param> {
         traits.counts.then(evaluations),
         own_samples.filter(|_| traits.samples).map(samples),
         traits.timed.then(seconds),
+        traits.timed.then(cpu_seconds),
     ];
     keys.into_iter().flatten().collect()
 }
@@ -42,8 +49,9 @@ pub fn settle(params: &mut Params, traits: Traits, own_samples: Option<Samples>)
         evaluations: params.count(EVALUATIONS),
         samples: own_samples.and_then(|samples| params.count(samples.budget_key)),
         seconds: params.number(SECONDS),
+        cpu_seconds: params.number(CPU_SECONDS),
     };
-    if traits.counts && budget == Budget::default() {
+    if traits.counts && traits.needs_limit && budget == Budget::default() {
         params.set(EVALUATIONS, DEFAULT_EVALUATIONS.into());
         budget.evaluations = params.count(EVALUATIONS);
     }

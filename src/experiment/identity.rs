@@ -60,7 +60,7 @@ impl SolverKeys {
             pairs.push(match value {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
-                value => (format!("{name}={value}"), None),
+                value => (format!("{name}={}", value.spelt()), None),
             });
         }
         pairs.sort_by(|a, b| a.0.cmp(&b.0));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::program;
-use crate::model::{InputFile, Locator, Tracking};
+use crate::model::{Calling, InputFile, Locator, Tracking};
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_MATCHES: usize = 1_000_000;
@@ -27,6 +27,11 @@ pub struct Listing {
     pub globs: BTreeMap<String, Vec<String>>,
     #[serde(default)]
     pub tracking: Tracking,
+    #[serde(default)]
+    pub calling: Calling,
+    /// The values of `--set`, which the stored text has already.
+    #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
 }
 
 /// Finds files by the name that an experiment gives them, and remembers them.
@@ -44,7 +49,8 @@ impl Inputs {
     /// Names are paths relative to `folder`.
     pub fn relative_to(folder: &Path) -> Self {
         let folder = std::path::absolute(Path::new(".").join(folder)).unwrap_or_default();
-        let listing = Listing { folder, tracking: Tracking::Thorough, ..Listing::default() };
+        let (tracking, calling) = (Tracking::Thorough, Calling::Exact);
+        let listing = Listing { folder, tracking, calling, ..Listing::default() };
         Self { listing, copies: None, files: BTreeMap::new(), no_files: HashSet::new() }
     }
 

@@ -9,6 +9,7 @@ mod expand;
 mod grid;
 mod identity;
 mod inputs;
+mod overrides;
 mod plan;
 mod program;
 mod schema;
@@ -44,12 +45,28 @@ use crate::registry::{ProblemKind, Registry};
 
 const DEFAULT_REPETITIONS: i64 = 30;
 
-pub fn load(path: &Path, registry: &Registry) -> Result<Plan> {
-    let bytes = read_limited(path, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
-    let name = path.display().to_string();
+/// The file name that stands for standard input, and the name that such an experiment gets.
+pub const STANDARD_INPUT: &str = "-";
+pub const UNNAMED: &str = "experiment.toml";
+
+/// `settings` are the values of `--set`.
+pub fn load(path: &Path, settings: &[String], registry: &Registry) -> Result<Plan> {
+    let (name, readable) = match path == Path::new(STANDARD_INPUT) {
+        true => (UNNAMED.to_owned(), Path::new("/dev/stdin")),
+        false => (path.display().to_string(), path),
+    };
+    let bytes = read_limited(readable, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
     let text = crate::text::decode(&name, &bytes).map_err(Error::Input)?.into_owned();
-    let inputs = Inputs::relative_to(path.parent().unwrap_or(Path::new("")));
-    plan(Source { name, text }, inputs, registry)
+    let mut source = Source { name, text };
+    overrides::apply(&mut source, settings)?;
+    let mut inputs = Inputs::relative_to(path.parent().unwrap_or(Path::new("")));
+    inputs.listing.settings = settings.to_vec();
+    plan(source, inputs, registry).map_err(|error| match error {
+        Error::Input(message) if !settings.is_empty() => {
+            Error::Input(format!("{message}\nThat is the file as --set has changed it."))
+        }
+        other => other,
+    })
 }
 
 pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<Plan> {

@@ -10,7 +10,7 @@ use super::grid::{Grid, Point, short_key};
 use super::inputs::Inputs;
 use super::source::{Item, Source, Span};
 use crate::error::{Error, Result, suggest};
-use crate::model::{FileList, Invalid, Kind, Param, Params, Value};
+use crate::model::{Calling, FileList, Invalid, Kind, Param, Params, Value};
 
 pub struct Section<'a> {
     source: &'a Source,
@@ -139,6 +139,9 @@ impl<'a> Section<'a> {
             };
             let axis = &self.grid.axes[index];
             let mut value = axis.value(self.source, point[index], &param.kind)?;
+            if inputs.listing.calling == Calling::First {
+                value = value.without_point();
+            }
             if let (Kind::File | Kind::Files, Value::Text(name)) = (&param.kind, &value) {
                 let refuse = |why: String| {
                     let title = format!("cannot read `{name}`");

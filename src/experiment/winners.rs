@@ -1,6 +1,7 @@
 //! An experiment file that measures chosen cells again, on seeds that had no part in the choice.
 
 use toml::{Table, Value as Toml};
+use toml_edit::{DocumentMut, TomlError};
 
 use super::{Plan, SolverCell};
 use crate::error::{Error, Result};
@@ -34,10 +35,19 @@ pub fn winners_file(
         "solver".into(),
         Toml::Array(winners.iter().map(|cell| solver_table(cell).into()).collect()),
     );
+    let file = with_problems_as_written(&file, &plan.source.text)
+        .map_err(|error| Error::Failed(error.to_string()))?;
     Ok(format!(
         "# The winners of {}, with a seed of their own.\n\n{file}",
         plan.file_name().escape_debug()
     ))
+}
+
+/// Written anew, a `1e6` among a problem's `params` would gain a point, and reach commands with it.
+fn with_problems_as_written(file: &Table, original: &str) -> Result<DocumentMut, TomlError> {
+    let mut document: DocumentMut = file.to_string().parse()?;
+    document["problem"] = original.parse::<DocumentMut>()?["problem"].clone();
+    Ok(document)
 }
 
 fn solver_table(cell: &SolverCell) -> Table {
@@ -45,12 +55,20 @@ fn solver_table(cell: &SolverCell) -> Table {
         ("kind".into(), cell.kind.into()),
         ("name".into(), cell.name.as_str().into()),
     ]);
+    let is_for_command = |key: &str| {
+        let is_entry = key.contains('.') && !key.starts_with("budget.");
+        is_entry && !(cell.traits.is_typed && key.starts_with("params."))
+    };
     for (key, value) in cell.params.iter() {
         let lines = |text: &str| Toml::Array(text.lines().map(Toml::from).collect());
         let mut value = match value {
             Value::Bool(value) => Toml::Boolean(*value),
             Value::Int(value) => Toml::Integer(*value),
-            Value::Float(value) => Toml::Float(*value),
+            // TOML would give it a point, and a command would then get other text.
+            Value::Float(value) if is_for_command(key) && value.fract() == 0.0 => {
+                format!("{value}").parse().map_or(Toml::Float(*value), Toml::Integer)
+            }
+            Value::Float(value) | Value::Pointed(value, _) => Toml::Float(*value),
             Value::Files(list) => lines(&list.patterns),
             Value::Text(names) if key == "ignore" => lines(names),
             Value::Text(_) | Value::File(_) => value.to_string().into(),

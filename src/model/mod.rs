@@ -16,11 +16,11 @@ pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tre
 pub use figure::Figure;
 pub use input_file::{InputFile, Stamp};
 pub use metric::Metric;
-pub use outcome::{Outcome, Status};
-pub use outside::{Exposed, Locator, Reply, Tracking};
+pub use outcome::{Curve, Details, Outcome, Status};
+pub use outside::{Calling, Exposed, Locator, Reply, Tracking};
 pub(crate) use param::Impact;
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};
 pub use solver::{Solver, Traits};
 pub use trial::{Alarm, Budget, Control, Replay, Trial};
-pub use value::{FileList, Invalid, Params, Value};
+pub use value::{FileList, Invalid, Params, Point, Value};

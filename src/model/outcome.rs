@@ -1,7 +1,7 @@
 //! What a finished trial leaves behind.
 
 /// How a trial ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Status {
     Solved,
     /// The evaluations ran out.
@@ -54,6 +54,27 @@ pub struct Outcome {
     pub trace: Vec<(u64, f64)>,
     /// Why the trial failed.
     pub error: String,
+    pub details: Details,
+}
+
+/// What only other programs report.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Details {
+    /// The values that are no numbers, sorted by name.
+    pub texts: Vec<(String, String)>,
+    /// Sorted by name.
+    pub curves: Vec<Curve>,
+    /// The trial has failed because its program rules the whole cell out.
+    pub is_rejection: bool,
+}
+
+/// A named value as it changes during a trial, such as a loss by epoch.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Curve {
+    pub name: String,
+    /// What the first number of each point counts.
+    pub axis: String,
+    pub points: Vec<(f64, f64)>,
 }
 
 impl Outcome {
@@ -75,6 +96,12 @@ impl Outcome {
             blocks: Vec::new(),
             trace: Vec::new(),
             error,
+            details: Details::default(),
         }
+    }
+
+    /// A command's outcome as the first release stored it.
+    pub(crate) fn without_details(self) -> Self {
+        Self { trace: Vec::new(), details: Details::default(), ..self }
     }
 }

@@ -37,6 +37,16 @@ pub enum Tracking {
     Thorough,
 }
 
+/// How a command gets its values. A stored experiment keeps the way that its trials ran.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Calling {
+    /// `1.0` arrives as `1`, and an irace runner gets none of the problem's `params`.
+    #[default]
+    First,
+    Exact,
+}
+
 /// Finds and digests the files that a command depends on.
 pub trait Locator {
     /// Where relative paths start, and commands run.

@@ -221,6 +221,7 @@ impl Kind {
             | (Self::Text | Self::File | Self::Files | Self::Names, Value::Text(_)) => {
                 Ok(value.clone())
             }
+            (_, Value::Pointed(number, _)) => self.accept(&Value::Float(*number)),
             (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {
                 Ok(value.clone())
             }

@@ -7,13 +7,17 @@ use super::{Invalid, Param, Params, Problem, Trial};
 pub struct Traits {
     /// The solution does not depend on the seed.
     pub deterministic: bool,
-    /// Whether `budget.evaluations`, `budget.seconds` and a budget of samples apply.
+    /// Whether `budget.evaluations`, the limits on time and a budget of samples apply.
     pub counts: bool,
     pub timed: bool,
     pub samples: bool,
     /// It is another program, and whether that is given the seed.
     pub external: bool,
     pub takes_seed: bool,
+    /// It gets its `params` with their types, and not as text.
+    pub is_typed: bool,
+    /// It counts evaluations, and gets a default budget of them if it has no limit at all.
+    pub needs_limit: bool,
 }
 
 impl Default for Traits {
@@ -25,6 +29,8 @@ impl Default for Traits {
             samples: false,
             external: false,
             takes_seed: false,
+            is_typed: false,
+            needs_limit: true,
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{Cost, Outcome, Problem, Status};
+use super::{Cost, Details, Outcome, Problem, Status};
 use crate::clock;
 use crate::rng::Rng;
 
@@ -23,6 +23,8 @@ pub struct Budget {
     pub(crate) samples: Option<u64>,
     /// The longest wall time, without the time for which the process is suspended.
     pub seconds: Option<f64>,
+    /// The most processor time. Of a solver in Rust, only that of the trial's own thread counts.
+    pub cpu_seconds: Option<f64>,
 }
 
 /// What ends a trial from outside.
@@ -39,10 +41,31 @@ pub struct Replay {
     pub timeout_at: Option<u64>,
 }
 
+/// The readings of the two clocks at which a trial is out of time.
+#[derive(Clone, Copy, Default)]
+struct Deadlines {
+    wall: Option<Duration>,
+    cpu: Option<Duration>,
+}
+
+impl Deadlines {
+    fn from_now(budget: Budget) -> Self {
+        Self {
+            wall: budget.seconds.map(|limit| clock::now() + Duration::from_secs_f64(limit)),
+            cpu: budget.cpu_seconds.map(|limit| clock::cpu_time() + Duration::from_secs_f64(limit)),
+        }
+    }
+
+    fn have_passed(self) -> bool {
+        self.wall.is_some_and(|deadline| clock::now() >= deadline)
+            || self.cpu.is_some_and(|deadline| clock::cpu_time() >= deadline)
+    }
+}
+
 /// Tells a long step of a solver that it should give up.
 #[derive(Clone, Copy)]
 pub struct Alarm<'a> {
-    deadline: Option<Duration>,
+    deadlines: Deadlines,
     interrupt: &'a AtomicBool,
 }
 
@@ -53,13 +76,12 @@ impl Alarm<'_> {
     #[cfg(test)]
     pub(crate) fn never() -> Self {
         static UNSET: AtomicBool = AtomicBool::new(false);
-        Self { deadline: None, interrupt: &UNSET }
+        Self { deadlines: Deadlines::default(), interrupt: &UNSET }
     }
 
     /// Once true, it stays true.
     pub(crate) fn rings(self) -> bool {
-        self.interrupt.load(Ordering::Relaxed)
-            || self.deadline.is_some_and(|deadline| clock::now() >= deadline)
+        self.interrupt.load(Ordering::Relaxed) || self.deadlines.have_passed()
     }
 }
 
@@ -88,7 +110,8 @@ pub struct Trial<'a, P: Problem> {
     /// The clock's beat at the last check. A stride that suited quick evaluations would
     /// otherwise run on for minutes once they turn slow.
     beat: u64,
-    started: Duration,
+    /// A replay has none.
+    deadlines: Deadlines,
     last_check: Duration,
     stop: Option<Stop>,
     best: Option<(P::Cost, P::Solution)>,
@@ -108,8 +131,11 @@ impl<'a, P: Problem> Trial<'a, P> {
             checkpoint: 0,
             stride: 1,
             beat: clock::beats(),
-            started: clock::now(),
-            last_check: Duration::ZERO,
+            deadlines: match control.replay {
+                Some(_) => Deadlines::default(),
+                None => Deadlines::from_now(budget),
+            },
+            last_check: clock::now(),
             stop: None,
             best: None,
             trace: Vec::new(),
@@ -157,9 +183,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     }
 
     pub(crate) fn alarm(&self) -> Alarm<'a> {
-        let seconds = self.budget.seconds.filter(|_| self.control.replay.is_none());
-        let deadline = seconds.map(|limit| self.started + Duration::from_secs_f64(limit));
-        Alarm { deadline, interrupt: self.control.interrupt }
+        Alarm { deadlines: self.deadlines, interrupt: self.control.interrupt }
     }
 
     /// Ends the trial after the alarm broke off a step, and takes back what
@@ -218,14 +242,11 @@ impl<'a, P: Problem> Trial<'a, P> {
     fn check_limits(&mut self) -> bool {
         let reached = |limit: Option<u64>| limit.is_some_and(|limit| self.evaluations >= limit);
         self.beat = clock::beats();
-        let elapsed = clock::now().saturating_sub(self.started);
+        let now = clock::now();
         let late = match self.control.replay {
             Some(replay) => reached(replay.timeout_at),
             // One evaluation is always allowed, so that every trial has an answer.
-            None => {
-                self.evaluations > 0
-                    && self.budget.seconds.is_some_and(|limit| elapsed.as_secs_f64() >= limit)
-            }
+            None => self.evaluations > 0 && self.deadlines.have_passed(),
         };
         if reached(self.budget.evaluations) {
             self.end(Stop::Spent);
@@ -237,9 +258,9 @@ impl<'a, P: Problem> Trial<'a, P> {
         if self.stop.is_some() {
             return false;
         }
-        let quick = elapsed.saturating_sub(self.last_check) < CHECK_PERIOD;
+        let quick = now.saturating_sub(self.last_check) < CHECK_PERIOD;
         self.stride = if quick { (self.stride * 4).min(1 << 16) } else { self.stride.div_ceil(2) };
-        self.last_check = elapsed;
+        self.last_check = now;
         self.set_checkpoint();
         true
     }
@@ -288,6 +309,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             blocks: score.blocks,
             trace: self.trace,
             error: String::new(),
+            details: Details::default(),
         })
     }
 }

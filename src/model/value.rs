@@ -11,9 +11,20 @@ pub enum Value {
     Bool(bool),
     Int(i64),
     Float(f64),
+    /// A whole number that was written with a decimal point, which a program must get with it:
+    /// to many, `1.0` is a share and `1` a count.
+    Pointed(f64, Point),
     Text(Arc<str>),
     File(Arc<InputFile>),
     Files(Arc<FileList>),
+}
+
+/// Whether labels and columns show the point of a [`Value::Pointed`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Point {
+    Hidden,
+    /// Its axis has the same number without one.
+    Shown,
 }
 
 /// The files that some patterns match.
@@ -28,8 +39,32 @@ impl Value {
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Int(value) => Some(*value as f64),
-            Self::Float(value) => Some(*value),
+            Self::Float(value) | Self::Pointed(value, _) => Some(*value),
             _ => None,
+        }
+    }
+
+    /// The text that a program gets.
+    pub(crate) fn spelt(&self) -> String {
+        match self {
+            Self::Pointed(value, _) => Self::Pointed(*value, Point::Shown).to_string(),
+            other => other.to_string(),
+        }
+    }
+
+    pub(crate) fn without_point(self) -> Self {
+        match self {
+            Self::Pointed(value, _) => Self::Float(value),
+            other => other,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Bool(value) => (*value).into(),
+            Self::Int(value) => (*value).into(),
+            Self::Float(value) | Self::Pointed(value, _) => (*value).into(),
+            Self::Text(_) | Self::File(_) | Self::Files(_) => self.to_string().into(),
         }
     }
 }
@@ -43,6 +78,8 @@ impl fmt::Display for Value {
                 write!(out, "{value:e}")
             }
             Self::Float(value) => value.fmt(out),
+            Self::Pointed(value, Point::Hidden) => Self::Float(*value).fmt(out),
+            Self::Pointed(value, Point::Shown) => write!(out, "{value:.1}"),
             Self::Text(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
             Self::Files(list) => list.patterns.replace('\n', " ").fmt(out),
@@ -143,14 +180,19 @@ impl Params {
         }
     }
 
-    /// The entries of a [`Kind::Table`](super::Kind), sorted, as text.
-    pub(crate) fn table(&self, key: &str) -> Vec<(String, String)> {
+    /// The entries of a [`Kind::Table`](super::Kind), sorted by name.
+    pub(crate) fn entries(&self, key: &str) -> Vec<(String, Value)> {
         let entry = |(name, value): (&str, &Value)| {
-            Some((name.strip_prefix(key)?.strip_prefix('.')?.to_owned(), value.to_string()))
+            Some((name.strip_prefix(key)?.strip_prefix('.')?.to_owned(), value.clone()))
         };
         let mut entries: Vec<_> = self.iter().filter_map(entry).collect();
-        entries.sort();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries
+    }
+
+    /// The same, with each value as a program gets it.
+    pub(crate) fn table(&self, key: &str) -> Vec<(String, String)> {
+        self.entries(key).into_iter().map(|(name, value)| (name, value.spelt())).collect()
     }
 
     pub(crate) fn file_list(&self, key: &str) -> Option<&Arc<FileList>> {

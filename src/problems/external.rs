@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use crate::model::{
-    Exposed, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status,
+    Exposed, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status, Value,
 };
 
 pub struct External {
     /// The instance file's path, and what stands for its content.
     file: Option<(String, String)>,
-    params: Vec<(String, String)>,
+    params: Vec<(String, Value)>,
     maximize: bool,
     target: Option<f64>,
 }
@@ -39,7 +39,7 @@ impl Problem for External {
             name: name.to_owned(),
             problem: Self {
                 file,
-                params: params.table("params"),
+                params: params.entries("params"),
                 maximize: params.flag("maximize"),
                 target: params.number("target"),
             },
@@ -64,7 +64,9 @@ impl Problem for External {
     }
 
     fn seed_identity(&self) -> String {
-        serde_json::json!([self.file.as_ref().map(|file| &file.1), self.params]).to_string()
+        let shown = self.params.iter().map(|(name, value)| (name, value.to_string()));
+        let params: Vec<_> = shown.collect();
+        serde_json::json!([self.file.as_ref().map(|file| &file.1), params]).to_string()
     }
 
     fn cost(&self, reported: &f64) -> f64 {
@@ -87,7 +89,9 @@ impl Problem for External {
 impl Exposed for External {
     fn placeholders(&self) -> Vec<(String, String)> {
         let instance = self.file.iter().map(|file| ("instance".to_owned(), file.0.clone()));
-        instance.chain(self.params.iter().cloned()).collect()
+        instance
+            .chain(self.params.iter().map(|(name, value)| (name.clone(), value.spelt())))
+            .collect()
     }
 
     fn judge(&self, reply: &mut Reply) -> Result<(), String> {

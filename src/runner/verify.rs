@@ -10,7 +10,7 @@ use super::execute::execute;
 use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::{Control, Outcome, Replay, Status};
+use crate::model::{Control, Details, Outcome, Replay, Status};
 use crate::rng::Rng;
 use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::{CsvLine, match_columns};
@@ -39,10 +39,14 @@ pub fn difference(
     if series.solver.traits.external && unsettled && fresh.status == stored.outcome.status {
         return None;
     }
-    let fresh = Record { outcome: fresh, ..*stored };
-    if result_bytes(&fresh) == result_bytes(stored) {
+    // The first release dropped a command's trace and details.
+    let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
+    let fresh =
+        if series.solver.traits.external && is_plain { fresh.without_details() } else { fresh };
+    if result_bytes(&fresh) == result_bytes(&stored.outcome) {
         return None;
     }
+    let fresh = Record { outcome: fresh, trace_seconds: Vec::new(), ..*stored };
     let [stored, fresh] = [stored, &fresh].map(|record| {
         let mut line = CsvLine::default();
         columns.rows(series).trial(record, &mut line);
@@ -55,7 +59,8 @@ pub fn difference(
                 "column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`"
             )
         }
-        None => "its trace or its blocks of samples differ from those in the store".to_owned(),
+        None => "its trace, its curves or its blocks of samples differ from those in the store"
+            .to_owned(),
     })
 }
 

@@ -72,6 +72,7 @@ impl Work<'_> {
                 outcome,
                 cpu_nanos: usage.cpu.as_nanos() as u64,
                 wall_nanos: usage.wall.as_nanos() as u64,
+                trace_seconds: Vec::new(),
             };
             let mut lane = lock(lane);
             if is_command {

@@ -31,6 +31,8 @@ pub struct Columns {
     samples: Vec<&'static str>,
     problem_keys: Vec<&'static str>,
     solver_keys: Vec<&'static str>,
+    /// The names under which commands report only text.
+    texts: Vec<String>,
 }
 
 impl Columns {
@@ -57,6 +59,8 @@ impl Columns {
         solver_keys.sort_by_key(|key| key.starts_with("budget."));
         let samples: BTreeSet<_> =
             plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
+        let is_numeric = |name: &String| metrics.contains(name) || index.extras.contains(name);
+        let texts = index.texts.iter().filter(|name| !is_numeric(name)).cloned().collect();
         let extras =
             index.extras.iter().filter(|extra| !metrics.contains(extra)).cloned().collect();
         Self {
@@ -65,6 +69,7 @@ impl Columns {
             samples: samples.into_iter().collect(),
             problem_keys: problem_keys.into_iter().collect(),
             solver_keys,
+            texts,
         }
     }
 
@@ -92,6 +97,7 @@ impl Columns {
             .chain(problem)
             .chain(solver)
             .chain(["error".into()])
+            .chain(self.texts.iter().cloned())
             .collect()
     }
 
@@ -138,17 +144,30 @@ impl Rows<'_> {
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
         line.plain(outcome.status.name().as_bytes()).whole(outcome.evaluations);
         line.compact(outcome.cost).text(&outcome.solution);
-        for field in &self.metrics {
-            line.number(Some(field.read(outcome)));
+        let text_of = |name: &String| {
+            outcome.details.texts.iter().find(|text| text.0 == *name).map(|text| text.1.as_str())
+        };
+        // Where others have a number, one trial may have a word such as `n/a`.
+        let number_or_text = |line: &mut CsvLine, (name, field): (&String, &Field)| {
+            match text_of(name) {
+                Some(text) => line.text(text),
+                None => line.number(Some(field.read(outcome))),
+            };
+        };
+        for metric in self.columns.metrics.iter().zip(&self.metrics) {
+            number_or_text(line, metric);
         }
         for &noun in &self.columns.samples {
             let is_own = self.series.problem.samples.is_some_and(|own| own.noun() == noun);
             line.whole(outcome.samples.filter(|_| is_own));
         }
-        for field in &self.extras {
-            line.number(Some(field.read(outcome)));
+        for extra in self.columns.extras.iter().zip(&self.extras) {
+            number_or_text(line, extra);
         }
         line.append(&self.params).text(&outcome.error);
+        for name in &self.columns.texts {
+            line.text(text_of(name).unwrap_or_default());
+        }
     }
 
     pub fn timing(&self, record: &Record, line: &mut CsvLine) {

@@ -1,20 +1,11 @@
-//! The journal's entries in format 1. These types are frozen: the order of their variants and
-//! fields is what released directories hold. The model is free to change beside them; whatever a
-//! later format stores differently gets types of its own.
+//! A trial as format 1 stores it. These types are frozen: the order of their variants and fields
+//! is what released directories hold. The model is free to change beside them; whatever a later
+//! format stores differently gets types of its own.
 
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use crate::model::{self, Outcome};
-
-#[derive(Serialize, Deserialize)]
-pub enum Entry {
-    /// The first frame of a journal.
-    Header {
-        format_version: u32,
-    },
-    Trial(Box<Trial>),
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Trial {
@@ -32,21 +23,6 @@ pub struct Trial {
     error: String,
     cpu_nanos: u64,
     wall_nanos: u64,
-}
-
-/// The start of an [`Entry`], which is all that indexing needs.
-#[derive(Deserialize)]
-pub enum EntryStart<'a> {
-    Header {
-        format_version: u32,
-    },
-    Trial {
-        series: u64,
-        repetition: u32,
-        status: Status,
-        #[serde(borrow)]
-        extras: Vec<(&'a str, f64)>,
-    },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -88,7 +64,8 @@ impl From<Status> for model::Status {
 impl From<Record> for Trial {
     fn from(record: Record) -> Self {
         // Naming every field makes a new one in the model a compile error here.
-        let Record { series, repetition, outcome, cpu_nanos, wall_nanos } = record;
+        let Record { series, repetition, outcome, cpu_nanos, wall_nanos, trace_seconds: _ } =
+            record;
         let Outcome {
             status,
             extras,
@@ -100,6 +77,7 @@ impl From<Record> for Trial {
             blocks,
             trace,
             error,
+            details: _,
         } = outcome;
         Self {
             series,
@@ -136,9 +114,11 @@ impl From<Trial> for Record {
                 blocks: trial.blocks,
                 trace: trial.trace,
                 error: trial.error,
+                details: model::Details::default(),
             },
             cpu_nanos: trial.cpu_nanos,
             wall_nanos: trial.wall_nanos,
+            trace_seconds: Vec::new(),
         }
     }
 }

@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::format_1::{Entry, EntryStart};
+use super::format_2::{Entry, EntryStart};
 use super::record::Record;
+use crate::model::Outcome;
 
 const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
 
@@ -54,9 +55,16 @@ fn decode_with_rest<'a, T: Deserialize<'a>>(
     postcard::take_from_bytes(payload).map_err(|_| Unreadable::Newer)
 }
 
-/// A record's result as it is stored, without its times. Equal results give equal bytes, which
-/// `==` does not promise where a metric is NaN.
-pub fn result_bytes(record: &Record) -> Vec<u8> {
-    let untimed = Record { cpu_nanos: 0, wall_nanos: 0, ..record.clone() };
-    postcard::to_stdvec(&Entry::Trial(Box::new(untimed.into()))).expect(PLAIN_DATA)
+/// An outcome as it is stored. Equal outcomes give equal bytes, which `==` does not promise where
+/// a metric is NaN.
+pub fn result_bytes(outcome: &Outcome) -> Vec<u8> {
+    let record = Record {
+        series: 0,
+        repetition: 0,
+        outcome: outcome.clone(),
+        cpu_nanos: 0,
+        wall_nanos: 0,
+        trace_seconds: Vec::new(),
+    };
+    postcard::to_stdvec(&Entry::from(record)).expect(PLAIN_DATA)
 }

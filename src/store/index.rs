@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::format_1::{Entry, EntryStart};
+use super::format_2::{Entry, EntryStart, TrialStart};
 use super::frame::{self, Unreadable};
 use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
 use super::newer_record;
@@ -33,6 +33,8 @@ pub struct Index<'a> {
     pub(super) extent: Extent,
     /// The further metrics that the plan's commands have reported.
     pub extras: BTreeSet<String>,
+    /// The names under which they have reported text.
+    pub texts: BTreeSet<String>,
     /// Under a stopping rule: the trials of the rounds that are under way.
     waiting: Option<usize>,
     pub damaged_frames: u64,
@@ -56,6 +58,7 @@ impl<'a> Index<'a> {
             extent: Extent::default(),
             waiting: None,
             extras: BTreeSet::new(),
+            texts: BTreeSet::new(),
             damaged_frames: 0,
             spare_records: 0,
             spare_series: HashSet::new(),
@@ -75,24 +78,31 @@ impl<'a> Index<'a> {
             Ok(EntryStart::Header { format_version }) => {
                 journal::check_version(path, format_version)?;
             }
-            Ok(EntryStart::Trial { series, repetition, status, extras }) => {
-                let slot = self.slot(series, repetition);
-                self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
-                if let Some(slot) = slot {
-                    for (name, _) in extras {
-                        if !self.extras.contains(name) {
-                            self.extras.insert(name.to_owned());
-                        }
-                    }
-                    self.set(slot, location, status.into());
-                } else if !self.places.contains_key(&series) {
-                    self.spare_series.insert(series);
-                }
+            Ok(EntryStart::Trial(trial)) => self.add_trial(location, &trial, &[]),
+            Ok(EntryStart::DetailedTrial { texts, trial }) => {
+                self.add_trial(location, &trial, &texts);
             }
             Err(Unreadable::Damaged) => self.damaged_frames += u64::from(!is_empty),
             Err(Unreadable::Newer) => return Err(newer_record(path)),
         }
         Ok(())
+    }
+
+    fn add_trial(&mut self, location: Location, trial: &TrialStart<'_>, texts: &[(&str, &str)]) {
+        let learn = |known: &mut BTreeSet<String>, name: &str| {
+            if !known.contains(name) {
+                known.insert(name.to_owned());
+            }
+        };
+        let slot = self.slot(trial.series, trial.repetition);
+        self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
+        if let Some(slot) = slot {
+            trial.extras.iter().for_each(|(name, _)| learn(&mut self.extras, name));
+            texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
+            self.set(slot, location, trial.status.into());
+        } else if !self.places.contains_key(&trial.series) {
+            self.spare_series.insert(trial.series);
+        }
     }
 
     /// Of two records for one trial the later counts, unless it alone has failed.
@@ -210,6 +220,7 @@ impl<'a> Index<'a> {
             self.set(trial.slot, Location::new(OWN, start + trial.start), trial.status);
         }
         self.extras.extend(batch.extras.iter().cloned());
+        self.texts.extend(batch.texts.iter().cloned());
         self.extent = appender.extent();
         Ok(batch.trials.len())
     }
@@ -252,16 +263,15 @@ impl Reader<'_> {
             std::io::ErrorKind::NotFound => changed(),
             _ => Error::reading(path, &error),
         })?;
-        match frame::decode(&mut self.frame) {
-            Ok(Entry::Trial(trial)) => {
-                let record: Record = (*trial).into();
+        match frame::decode(&mut self.frame).map(Entry::into_record) {
+            Ok(Some(record)) => {
                 // Another process may have rewritten the journal, and put another record here.
                 let (series, repetition) = self.index.trial(slot);
                 let is_wanted = record.repetition == repetition && record.series == series.key();
                 is_wanted.then_some(Some(record)).ok_or_else(changed)
             }
             Err(Unreadable::Newer) => Err(newer_record(path)),
-            Ok(Entry::Header { .. }) | Err(Unreadable::Damaged) => Err(changed()),
+            Ok(None) | Err(Unreadable::Damaged) => Err(changed()),
         }
     }
 }

@@ -6,10 +6,10 @@ use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::format_1::Entry;
+use super::format_2::Entry;
 use super::frame::{self, Unreadable};
 use super::record::Record;
-use super::{FORMAT_VERSION, newer_format, newer_record};
+use super::{FIRST_FORMAT, FORMAT_VERSION, newer_format, newer_record};
 use crate::error::{Error, Result};
 use crate::model::Status;
 
@@ -72,7 +72,7 @@ pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<Content> {
         Ok(Entry::Header { format_version }) => {
             check_version(path, format_version).map(|()| Content::Header)
         }
-        Ok(Entry::Trial(trial)) => Ok(Content::Trial(Box::new((*trial).into()))),
+        Ok(entry) => Ok(entry.into_record().map(Box::new).map_or(Content::Header, Content::Trial)),
         Err(Unreadable::Damaged) => Ok(Content::Damage),
         Err(Unreadable::Newer) => Err(newer_record(path)),
     }
@@ -83,9 +83,10 @@ pub fn refuse_newer(path: &Path) -> Result<Extent> {
     for_each_frame(path, |_, frame| read_whole(path, frame).map(drop))
 }
 
+/// A journal starts with what format 1 has, and may never hold more.
 pub fn header() -> Vec<u8> {
     let mut bytes = Vec::new();
-    frame::encode(&Entry::Header { format_version: FORMAT_VERSION }, &mut Vec::new(), &mut bytes);
+    frame::encode(&Entry::Header { format_version: FIRST_FORMAT }, &mut Vec::new(), &mut bytes);
     bytes
 }
 
@@ -95,6 +96,7 @@ pub struct Batch {
     pub(super) bytes: Vec<u8>,
     pub(super) trials: Vec<Batched>,
     pub(super) extras: BTreeSet<String>,
+    pub(super) texts: BTreeSet<String>,
     scratch: Vec<u8>,
 }
 
@@ -110,13 +112,15 @@ impl Batch {
         let start = self.bytes.len() as u64;
         self.trials.push(Batched { slot, start, status: record.outcome.status });
         self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
-        frame::encode(&Entry::Trial(Box::new(record.into())), &mut self.scratch, &mut self.bytes);
+        self.texts.extend(record.outcome.details.texts.iter().map(|text| text.0.clone()));
+        frame::encode(&Entry::from(record), &mut self.scratch, &mut self.bytes);
     }
 
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.trials.clear();
         self.extras.clear();
+        self.texts.clear();
     }
 }
 

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use super::shard::{Dealing, Shard};
-use super::{FORMAT_VERSION, Index, newer_format};
+use super::{FIRST_FORMAT, FORMAT_VERSION, Index, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::{Listing, Plan};
-use crate::model::{Params, Value};
+use crate::experiment::{Listing, Plan, ProblemCell};
+use crate::model::Params;
 
 pub const FILE: &str = "manifest.json";
 const FORMAT: &str = "trialgrid";
@@ -133,6 +133,11 @@ impl Manifest {
         intent: Intent,
     ) -> Self {
         let plan = index.plan;
+        // The first release must refuse records that it would take for damage, and prune.
+        let format_version = match plan.problems.iter().any(ProblemCell::has_commands) {
+            true => FORMAT_VERSION,
+            false => previous.as_ref().map_or(FIRST_FORMAT, |old| old.format_version),
+        };
         let (mut origins, adopted, dealing) = match previous {
             Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
@@ -141,7 +146,7 @@ impl Manifest {
         origins.retain(|earlier| *earlier != origin);
         Self {
             format: FORMAT.to_owned(),
-            format_version: FORMAT_VERSION,
+            format_version,
             origin,
             earlier: origins,
             partial: intent == Intent::AddTrials,
@@ -199,13 +204,7 @@ impl Manifest {
 
 fn resolved(plan: &Plan) -> serde_json::Value {
     let params = |params: &Params| -> Map<String, serde_json::Value> {
-        let value = |value: &Value| match value {
-            Value::Bool(value) => json!(value),
-            Value::Int(value) => json!(value),
-            Value::Float(value) => json!(value),
-            Value::Text(_) | Value::File(_) | Value::Files(_) => json!(value.to_string()),
-        };
-        params.iter().map(|(key, item)| (key.to_owned(), value(item))).collect()
+        params.iter().map(|(key, item)| (key.to_owned(), item.to_json())).collect()
     };
     let mut problems = Vec::new();
     let mut solvers = Map::new();

@@ -3,6 +3,7 @@
 pub mod atomic;
 mod columns;
 mod format_1;
+mod format_2;
 mod frame;
 mod history;
 mod index;
@@ -33,7 +34,8 @@ use crate::experiment::{self, Inputs, Plan, Source};
 use crate::registry::Registry;
 use crate::text::warn;
 
-const FORMAT_VERSION: u32 = 1;
+const FIRST_FORMAT: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const JOURNAL: &str = "store/trials.journal";
 const INPUTS: &str = "store/inputs";
 /// Made first, so it also marks a directory as trialgrid's.

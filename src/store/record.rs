@@ -9,4 +9,6 @@ pub struct Record {
     pub outcome: Outcome,
     pub cpu_nanos: u64,
     pub wall_nanos: u64,
+    /// When each point of the trace was reached, NaN where that is not known; or empty.
+    pub trace_seconds: Vec<f64>,
 }

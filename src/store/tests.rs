@@ -16,8 +16,11 @@ fn plan() -> Plan {
 fn record(index: &Index<'_>, slot: usize) -> Record {
     let (series, repetition) = index.trial(slot);
     // Some records span several pages of the reader.
-    let outcome = Outcome::failed("x\0".repeat(slot * slot * slot / 8));
-    Record { series: series.key(), repetition, outcome, cpu_nanos: 1, wall_nanos: 2 }
+    let mut outcome = Outcome::failed("x\0".repeat(slot * slot * slot / 8));
+    // Every third needs format 2.
+    let trace_seconds = vec![0.5; usize::from(slot % 3 == 1)];
+    outcome.details.texts.extend(trace_seconds.iter().map(|_| ("note".into(), "text".into())));
+    Record { series: series.key(), repetition, outcome, cpu_nanos: 1, wall_nanos: 2, trace_seconds }
 }
 
 /// Stores the missing trials, and returns where each ends in the file.
@@ -40,10 +43,10 @@ fn newer_frames(index: &Index<'_>) -> [Vec<u8>; 4] {
         frame::encode(entry, &mut Vec::new(), &mut bytes);
         bytes
     }
-    let known = format_1::Entry::Trial(Box::new(record(index, 0).into()));
+    let known = format_2::Entry::from(record(index, 0));
     [
-        framed(&format_1::Entry::Header { format_version: 2 }),
-        framed(&(2u8, "a new kind of entry")),
+        framed(&format_2::Entry::Header { format_version: FORMAT_VERSION + 1 }),
+        framed(&(3u8, "a new kind of entry")),
         framed(&(1u8, 7u64, 1u32, 6u8, 0u8)),
         framed(&(known, "a new field")),
     ]

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::report::{self, Provenance};
 use crate::store::atomic::AtomicFile;
 use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
-use crate::text::{CsvLine, plural, warn};
+use crate::text::{CsvLine, plural, shell_word, warn};
 
 pub struct Published {
     pub analysis: Analysis,
@@ -86,8 +86,10 @@ fn provenance(manifest: &Manifest) -> Provenance {
         let (trials, changes) = (plural(adoption.trials, "trial"), adoption.changes.join(", "));
         ("adopted", format!("{trials} from before this change, {why}: {changes}"))
     }));
+    let settings = manifest.experiment.listing.settings.iter();
+    let flags: String = settings.map(|own| format!(" --set {}", shell_word(own))).collect();
     let commands = vec![
-        format!("trialgrid run {}", crate::text::shell_word(&manifest.experiment.file)),
+        format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
         "trialgrid verify .    # in this directory: runs the trials again and compares".to_owned(),
     ];
     Provenance { facts, commands, experiment: Some(manifest.experiment.text.clone()) }

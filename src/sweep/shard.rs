@@ -113,7 +113,12 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let checksum = crc32fast::hash(&result_bytes(&record));
+            let outcome = match index.trial(slot).0.solver.traits.external {
+                // One of the shards may be from the first release, which dropped them.
+                true => record.outcome.without_details(),
+                false => record.outcome,
+            };
+            let checksum = crc32fast::hash(&result_bytes(&outcome));
             let (expected, other) = *seen.get_or_insert((checksum, place));
             if checksum != expected {
                 let (trial, place, other) = (

@@ -126,12 +126,18 @@ fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
                 (old.digest != new.digest).then(|| new.name.clone())?
             }
             _ => {
-                let texts = values.map(|value| value.map(Value::to_string));
+                let texts = values.map(|value| value.map(Value::spelt));
                 let Pair { old, new } = (texts.old != texts.new).then(|| texts.map(shown))?;
                 format!("`{name}` (was {old}, is {new})")
             }
         };
-        Some(Change::new(impact_of(name, declared), text))
+        // Whether `1.0` is the same as `1` depends on the program.
+        let numbers = values.map(|value| value.and_then(Value::number));
+        let is_respelt = numbers.old.is_some() && numbers.old == numbers.new;
+        Some(Change::new(
+            if is_respelt { Impact::Unknown } else { impact_of(name, declared) },
+            text,
+        ))
     };
     names.collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
 }
