@@ -73,7 +73,8 @@ pub fn run(registry: &Registry, experiment: &str, out: impl AsRef<Path>) -> Resu
     let plan = experiment::plan(source, experiment::Inputs::relative_to(Path::new("")), registry)?;
     plan.warnings.iter().for_each(|warning| text::warn(warning));
     let (redo, edits) = (sweep::Redo::Nothing, sweep::Edits::RunAgain);
-    let options = sweep::Options { registry, redo, edits, interrupt: &Default::default() };
+    let (crew, interrupt) = (&Default::default(), &Default::default());
+    let options = sweep::Options { registry, redo, edits, crew, interrupt };
     let published = sweep::run(&plan, out.as_ref(), None, options)?;
     Ok(Results { text: report::text(&published.analysis), failed: published.failed })
 }

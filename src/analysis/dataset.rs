@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::monitor::Monitor;
 use crate::experiment::Settings;
 use crate::model::metric::{Direction, Field, Method, Role};
-use crate::model::{Metric, Outcome, Samples, Status};
+use crate::model::{Curve, Metric, Outcome, Samples, Status};
 use crate::registry::SharedProblem;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
@@ -62,6 +62,8 @@ pub struct Cell {
     pub blocks: Vec<Vec<f64>>,
     /// A sample of the trials' improvement traces.
     pub traces: Vec<Vec<(u64, f64)>>,
+    /// The named curves of the same sample, each with few points.
+    pub curves: Vec<Curve>,
     /// The mean over the trials.
     pub cpu_seconds: Option<f64>,
     pub example: Option<Example>,

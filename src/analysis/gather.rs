@@ -9,13 +9,17 @@ use super::meaning;
 use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, SolverCell, Stop};
 use crate::model::metric::Field;
-use crate::model::{Metric, Outcome, Status};
+use crate::model::{Curve, Metric, Outcome, Status};
 use crate::store::{Index, Record};
 use crate::text::{grouped, listed, plural};
 
 /// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
 const TRACES: usize = 50_000;
 const TRACES_PER_CELL: usize = 200;
+/// A plot cannot show more points than these.
+const TRACE_POINTS: usize = 4_000;
+const CURVE_POINTS: usize = 160;
+const CURVES_PER_TRIAL: usize = 8;
 /// Beyond this many cells the report shows no solutions.
 const CELLS_WITH_EXAMPLES: usize = 5_000;
 /// A fixed strategy with this many trials needs no blocks: its trials are blocks enough.
@@ -152,6 +156,12 @@ fn describe(problem: &ProblemCell, extras: &BTreeSet<String>) -> ProblemData {
     }
 }
 
+/// About `most` of `points`, evenly spread, and the last.
+fn thinned<T: Copy>(points: &[T], most: usize) -> Vec<T> {
+    let Some((last, others)) = points.split_last() else { return Vec::new() };
+    others.iter().step_by(points.len().div_ceil(most)).chain([last]).copied().collect()
+}
+
 struct Gathering<'a> {
     cell: Cell,
     sampled_measures: usize,
@@ -207,11 +217,18 @@ impl<'a> Gathering<'a> {
 
     fn add(&mut self, series: Series<'a>, instance: u32, record: Record) {
         let (cell, outcome) = (&mut self.cell, &record.outcome);
-        if cell.trials().checked_rem(self.trace_stride) == Some(0)
-            && outcome.evaluations > Some(0)
-            && !outcome.trace.is_empty()
-        {
-            cell.traces.push(outcome.trace.clone());
+        if cell.trials().checked_rem(self.trace_stride) == Some(0) {
+            let has_searched = outcome.evaluations > Some(0) || series.solver.traits.external;
+            if has_searched && !outcome.trace.is_empty() {
+                cell.traces.push(thinned(&outcome.trace, TRACE_POINTS));
+            }
+            let thin = |curve: &Curve| Curve {
+                name: curve.name.clone(),
+                axis: curve.axis.clone(),
+                points: thinned(&curve.points, CURVE_POINTS),
+            };
+            let curves = outcome.details.curves.iter().filter(|curve| curve.points.len() > 1);
+            cell.curves.extend(curves.take(CURVES_PER_TRIAL).map(thin));
         }
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
         if let Some(length @ 1..) = outcome.blocks.len().checked_div(self.sampled_measures) {

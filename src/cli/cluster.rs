@@ -10,6 +10,7 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
 use crate::registry::Registry;
+use crate::runner::Crew;
 use crate::store::Shard;
 use crate::sweep::slurm::{self, Mode};
 use crate::sweep::{self, Edits, Options, Redo};
@@ -114,8 +115,8 @@ pub struct Task {
 impl Task {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let redo = if self.retry_failed { Redo::Failed } else { Redo::Nothing };
-        let options =
-            Options { registry, redo, edits: Edits::RunAgain, interrupt: &*interrupt_flag()? };
+        let (interrupt, crew) = (&*interrupt_flag()?, &Crew::default());
+        let options = Options { registry, redo, edits: Edits::RunAgain, crew, interrupt };
         let task = slurm::Task { job: self.job, shard: self.shard, work: self.work };
         slurm::work(&self.dir, &task, options).map(|()| Exit::Done)
     }

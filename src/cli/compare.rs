@@ -22,6 +22,8 @@ use crate::text::{print, say, shell_word, warn};
 const MAX_BYTES: u64 = 4 << 30;
 /// Marks a directory as one that `compare` may write over.
 const MARKER: &str = ".trialgrid-compare";
+/// What was printed. Without stored trials, the Python package could not get it again.
+const FINDINGS: &str = ".trialgrid-findings";
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -204,6 +206,7 @@ impl Compare {
             provenance.facts.push(("program", format!("trialgrid {}", env!("CARGO_PKG_VERSION"))));
             atomic::create_folder(folder)?;
             atomic::write(&folder.join(MARKER), "")?;
+            atomic::write(&folder.join(FINDINGS), report::text(&analysis))?;
             report::write(&analysis, &provenance, folder)?;
             say(&format!("results are in {}; open report.html there", folder.display()));
         }

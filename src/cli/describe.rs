@@ -1,7 +1,4 @@
-//! `list` and `init`.
-
-use std::io::Write;
-use std::path::PathBuf;
+//! `list`.
 
 use clap::Args;
 
@@ -10,7 +7,7 @@ use crate::error::{Error, Result, suggest};
 use crate::experiment::budget_params;
 use crate::model::{Param, Value};
 use crate::registry::Registry;
-use crate::text::{print, say, shell_word};
+use crate::text::print;
 
 #[derive(Args)]
 pub struct List {
@@ -82,29 +79,4 @@ fn entry(title: &str, params: &[Param]) -> String {
         text += &format!("  {setting:<30} {}\n", lines.join(&format!("\n{:35}", "")));
     }
     text + "\n"
-}
-
-#[derive(Args)]
-pub struct Init {
-    /// The file to write, or - for standard output
-    #[arg(default_value = "experiment.toml")]
-    file: PathBuf,
-}
-
-impl Init {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (starter, name) = (include_str!("starter.toml"), self.file.display().to_string());
-        if name == "-" {
-            return print(starter).map(|()| Exit::Done);
-        }
-        let write = || std::fs::File::create_new(&self.file)?.write_all(starter.as_bytes());
-        write().map_err(|error| match error.kind() {
-            std::io::ErrorKind::AlreadyExists => Error::Input(format!(
-                "{name} exists already; give another name, as in `trialgrid init new.toml`"
-            )),
-            _ => Error::Failed(format!("cannot write {name}: {error}; check its folder")),
-        })?;
-        say(&format!("wrote {name}; run it with `trialgrid run {}`", shell_word(&name)));
-        Ok(Exit::Done)
-    }
 }

@@ -16,6 +16,7 @@ use crate::experiment::Settings;
 use crate::model::Kind;
 use crate::registry::Registry;
 use crate::report::{Format, Table, rounded};
+use crate::runner::Crew;
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
 use crate::sweep::{tune, used_trials};
@@ -45,10 +46,10 @@ impl Tune {
         if self.again.dry_run {
             return preview_fresh(&plan, &[folder.join(tune::RACE), folder]);
         }
-        let interrupt = interrupt_flag()?;
+        let (interrupt, crew) = (interrupt_flag()?, Crew::default());
         let budget = self.budget.map(|trials| trials as usize);
         let published =
-            tune::tune(plan, &folder, budget, self.again.options(registry, &interrupt))?;
+            tune::tune(plan, &folder, budget, self.again.options(registry, &crew, &interrupt))?;
         let Some(published) = published.filter(|_| !interrupt.load(Ordering::Relaxed)) else {
             tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);

@@ -5,8 +5,11 @@ mod cluster;
 mod compare;
 mod describe;
 mod design;
+mod details;
 mod directions;
+mod export;
 mod flags;
+mod init;
 mod lizard;
 mod output;
 mod plan;
@@ -27,6 +30,7 @@ use crate::text::{print, set_quiet, tell};
 
 const EXAMPLES: &str = "Examples:
   trialgrid init                      write experiment.toml
+  trialgrid init --python             the same, with a Python function to sweep
   trialgrid run experiment.toml       run it; results go to results/experiment/
   trialgrid compare mine.csv --out r  analyse results made elsewhere
   trialgrid lizard solve              solve the puzzle of the game Timelapse
@@ -58,7 +62,7 @@ enum Command {
     /// List the problems, the solvers, and their parameters
     List(describe::List),
     /// Write a commented experiment file to start from
-    Init(describe::Init),
+    Init(init::Init),
     /// Rebuild the statistics and the report from stored trials
     Report(results::Report),
     /// Analyse CSV files from anywhere, or several results directories
@@ -67,8 +71,8 @@ enum Command {
     Verify(results::Verify),
     /// Run one stored trial again and show it in detail
     Replay(results::Replay),
-    /// Write IOHprofiler files, or tables in Markdown or LaTeX
-    Export(results::Export),
+    /// Write traces, curves, IOHprofiler files, or tables in Markdown or LaTeX
+    Export(export::Export),
     /// Remove the stored trials that the experiment no longer has
     Prune(removal::Prune),
     /// Bring back what the last --fresh or prune removed

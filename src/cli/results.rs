@@ -4,21 +4,18 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::details::details;
 use super::flags::positive;
-use super::output::Tables;
 use super::show::show;
 use super::{Exit, interrupt_flag};
-use crate::analysis::adaptive::Follower;
-use crate::analysis::{Breadth, REVISION, analyse, gather, gather_with, metrics_of};
+use crate::analysis::{Breadth, REVISION, analyse, gather_with};
 use crate::error::{Error, Result};
-use crate::experiment::{Plan, Series, TrialId};
-use crate::model::Params;
-use crate::model::metric::Field;
+use crate::experiment::{Plan, Series};
+use crate::model::{Halt, TrialId};
 use crate::registry::Registry;
-use crate::report::ioh::{self, Exported};
-use crate::report::{self, Author, Format, Table};
+use crate::report::{self, Author};
 use crate::runner::verify;
-use crate::store::{Columns, Index, Record, Store};
+use crate::store::{Index, Record, Store};
 use crate::sweep::{publish, used_trials};
 use crate::text::{plural, print, printable, say, warn};
 
@@ -167,98 +164,18 @@ impl Replay {
         let (_, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
         let index = store.index(&plan)?;
         let (series, stored) = find(&index, &self.trial, &self.dir)?;
-        print(&details(series, &stored))?;
+        print(&details(series, &stored, &index.folders))?;
         if let Some(why) = self.commands.refusal(&plan).filter(|_| series.solver.traits.external) {
             warn(&format!("not verified: {why}"));
             return Ok(if self.commands.run_commands { Exit::Failed } else { Exit::Done });
         }
-        let Some(fresh) = verify::rerun(series, &stored, &*interrupt_flag()?) else {
-            return Ok(Exit::Interrupted);
-        };
-        match verify::difference(&Columns::of(&index), series, &stored, fresh) {
-            Some(how) => Err(Error::Failed(format!("trial {} differs: {how}", self.trial))),
-            None => {
+        match verify::Rerunner::new(&index, &*interrupt_flag()?)?.check(series, &stored) {
+            Err(Halt::Interrupted) => Ok(Exit::Interrupted),
+            Err(Halt::Unable(error)) => Err(error),
+            Ok(()) => {
                 say("running it again gave the same result");
                 Ok(Exit::Done)
             }
         }
-    }
-}
-
-fn details(series: Series<'_>, record: &Record) -> String {
-    let Record { repetition, outcome, .. } = record;
-    let params = |params: &Params| {
-        params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
-    };
-    let mut facts = vec![
-        ("problem", params(&series.problem.params)),
-        ("solver", params(&series.solver.params)),
-        ("seed", series.seed(*repetition).to_string()),
-        ("status", outcome.status.name().to_owned()),
-    ];
-    facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
-    let mut metrics = Vec::new();
-    for metric in metrics_of(series.problem, outcome.extras.iter().map(|extra| &extra.0)) {
-        let value = Field::of(&metric.name, &series.problem.metrics).read(outcome);
-        metrics.extend((!value.is_nan()).then_some((metric.name, value)));
-    }
-    facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
-    facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
-    let mut text = format!("trial {}\n", series.describe(*repetition));
-    text.extend(
-        facts
-            .iter()
-            .filter(|fact| !fact.1.is_empty())
-            .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
-    );
-    if !outcome.trace.is_empty() {
-        let rows =
-            outcome.trace.iter().map(|(at, cost)| vec![at.to_string(), cost.to_string()]).collect();
-        text += &Table::new("trace".to_owned(), &[("evaluation", true), ("cost", true)], rows)
-            .render(Format::Text);
-    }
-    printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
-}
-
-#[derive(Args)]
-pub struct Export {
-    /// A results directory
-    dir: PathBuf,
-    /// Write IOHprofiler files into this directory
-    #[arg(long, value_name = "OUT", required_unless_present_any = ["markdown", "latex"])]
-    ioh: Option<PathBuf>,
-    #[command(flatten)]
-    tables: Tables,
-}
-
-impl Export {
-    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let store = Store::at(&self.dir);
-        let (manifest, plan) = store.load(registry)?;
-        self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
-        let mut index = store.index(&plan)?;
-        store.refuse_loss(&manifest, &index)?;
-        Follower::restrict(&mut index)?;
-        if let Some(folder) = &self.ioh {
-            let Exported { written, without_cost, uncounted } = ioh::export(&index, folder)?;
-            say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));
-            if without_cost > 0 {
-                warn(&format!(
-                    "left out {} without a cost, which the format cannot hold",
-                    plural(without_cost, "trial")
-                ));
-            }
-            if uncounted > 0 {
-                warn(&format!(
-                    "{} reported no `evaluations`; each is taken to have spent its whole budget, \
-                     or one evaluation if it has none",
-                    plural(uncounted, "trial")
-                ));
-            }
-        }
-        if self.tables.wanted().next().is_some() {
-            self.tables.write(&analyse(gather(&index, |_, _| Ok(()))?))?;
-        }
-        Ok(Exit::Done)
     }
 }

@@ -13,6 +13,7 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
+use crate::runner::Crew;
 use crate::sweep::{self, Edits, Options, Redo, tune};
 use crate::text::{print, say, tell, warn};
 
@@ -45,14 +46,19 @@ pub struct Again {
 }
 
 impl Again {
-    pub fn options<'a>(&self, registry: &'a Registry, interrupt: &'a AtomicBool) -> Options<'a> {
+    pub fn options<'a>(
+        &self,
+        registry: &'a Registry,
+        crew: &'a Crew,
+        interrupt: &'a AtomicBool,
+    ) -> Options<'a> {
         let redo = match (self.fresh, self.retry_failed) {
             (true, _) => Redo::Everything,
             (_, true) => Redo::Failed,
             _ => Redo::Nothing,
         };
         let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
-        Options { registry, redo, edits, interrupt }
+        Options { registry, redo, edits, crew, interrupt }
     }
 }
 
@@ -98,8 +104,8 @@ pub struct Run {
 impl Run {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
-        let interrupt = interrupt_flag()?;
-        let options = self.again.options(registry, &interrupt);
+        let (interrupt, crew) = (interrupt_flag()?, Crew::default());
+        let options = self.again.options(registry, &crew, &interrupt);
         let shard = self.cluster.shard;
         let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
         if (plan.stop.is_some() || confirm) && (shard.is_some() || slurm.is_some()) {

@@ -1,13 +1,17 @@
 //! The cells of an experiment, and the identity of every trial.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::identity::{self, TrialId};
+use super::identity;
 use crate::model::metric::{Direction, Role};
-use crate::model::{Budget, InputFile, Metric, Params, Samples, Traits};
+use crate::model::{
+    Assignment, Budget, Control, InputFile, Metric, Params, Samples, Traits, TrialId,
+};
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
+use crate::solvers::outside::Through;
 
 pub struct ProblemCell {
     pub label: String,
@@ -30,18 +34,19 @@ pub struct ProblemCell {
     pub files: BTreeMap<u64, ProblemFiles>,
 }
 
-/// The files that a command names through a problem's `params`.
+/// What a problem's `params` bring to one program: above all, the files that they name.
 pub struct ProblemFiles {
-    files: Vec<Arc<InputFile>>,
-    /// Stands for them and the solver together.
+    through: Through,
+    /// Stands for that and the solver together.
     key: u64,
 }
 
 impl ProblemFiles {
-    /// `None` if there are none.
-    pub(super) fn new(solver: &SolverCell, files: Vec<Arc<InputFile>>) -> Option<Self> {
-        let key = || derive(solver.key, identity::key(files.iter().map(|file| &file.digest)));
-        (!files.is_empty()).then(key).map(|key| Self { files, key })
+    /// `None` if they bring nothing.
+    pub(super) fn new(solver: &SolverCell, through: Through) -> Option<Self> {
+        let parts = through.files.iter().map(|file| &file.digest).chain(&through.passed_as);
+        let key = parts.clone().next().map(|_| derive(solver.key, identity::key(parts)))?;
+        Some(Self { through, key })
     }
 }
 
@@ -100,6 +105,17 @@ impl<'a> Series<'a> {
         TrialId::new(self.key(), repetition)
     }
 
+    /// `folders` is where the trial's own folder goes.
+    pub fn assignment<'b>(
+        &self,
+        repetition: u32,
+        control: Control<'b>,
+        folders: &'b Path,
+    ) -> Assignment<'b> {
+        let (id, seed) = (self.id(repetition), self.seed(repetition).into());
+        Assignment { id, repetition, seed, budget: self.solver.budget, control, folders }
+    }
+
     /// Names a trial in messages.
     pub fn describe(&self, repetition: u32) -> String {
         let Self { problem, solver, instance } = self;
@@ -132,7 +148,12 @@ impl ProblemCell {
     }
 
     fn files_through_params(&self, solver: &SolverCell) -> &[Arc<InputFile>] {
-        self.files.get(&solver.key).map_or(&[], |own| &own.files)
+        self.files.get(&solver.key).map_or(&[], |own| &own.through.files)
+    }
+
+    /// See [`Through::passed_as`].
+    pub fn params_as_passed(&self, solver: &SolverCell) -> Option<&String> {
+        self.files.get(&solver.key)?.through.passed_as.as_ref()
     }
 
     pub fn has_target(&self) -> bool {

@@ -108,9 +108,9 @@ impl Expansion<'_> {
                 ));
             }
             let (solvers, origins) = &solvers_by_kind[kind.name];
-            let (placeholders, mut files) = (resolved.params.table("params"), BTreeMap::new());
+            let (placeholders, mut files) = (resolved.params.entries("params"), BTreeMap::new());
             for (solver, (table, point)) in solvers.iter().zip(origins) {
-                let named = solver.solver.files_through(&placeholders, &mut self.inputs);
+                let named = solver.solver.through(&placeholders, &mut self.inputs);
                 files.extend(ProblemFiles::new(solver, named).map(|own| (solver.key, own)));
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
                 instances
@@ -179,7 +179,7 @@ impl Expansion<'_> {
                 let (name, kind, key) = (
                     section.name.clone(),
                     kind.name,
-                    keys.key(kind.name, &kind.params, &params, solver.files()),
+                    keys.key(kind.name, &kind.params, &params, solver.files(), traits),
                 );
                 if let Some(first) = unique.admit(&label, key, &section.kind_span)? {
                     let title =

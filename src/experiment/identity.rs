@@ -1,10 +1,9 @@
 //! Seeds and ids. They derive from content alone: no label or position enters.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
-use crate::model::{FileList, InputFile, Param, Params, Value};
+use crate::model::{FileList, InputFile, Param, Params, Traits, Value};
 use crate::rng::derive;
 
 /// The first 64 bits of the BLAKE3 digest of `parts`, each preceded by its length.
@@ -51,6 +50,7 @@ impl SolverKeys {
         declared: &[Param],
         params: &Params,
         files: &[Arc<InputFile>],
+        traits: Traits,
     ) -> u64 {
         let counts = |&(name, value): &(&str, &Value)| {
             declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
@@ -60,6 +60,10 @@ impl SolverKeys {
             pairs.push(match value {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
+                // To such a program, `1` and `"1"` differ.
+                value if traits.is_typed && name.starts_with("params.") => {
+                    (format!("{name}={}", value.to_json()), None)
+                }
                 value => (format!("{name}={}", value.spelt()), None),
             });
         }
@@ -95,32 +99,6 @@ pub fn seed(seed_key: u64, repetition: u32) -> u32 {
         if seed != 0 {
             return seed;
         }
-    }
-}
-
-/// A trial's id. The `t` keeps spreadsheets from reading it as a number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TrialId(u64);
-
-impl TrialId {
-    pub fn new(series_key: u64, repetition: u32) -> Self {
-        Self(derive(series_key, repetition.into()))
-    }
-
-    pub fn bytes(self) -> [u8; 17] {
-        let digit = |place: usize| b"0123456789abcdef"[(self.0 >> (64 - 4 * place) & 15) as usize];
-        std::array::from_fn(|place| if place == 0 { b't' } else { digit(place) })
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix('t').filter(|digits| digits.len() == 16)?;
-        u64::from_str_radix(digits, 16).ok().map(Self)
-    }
-}
-
-impl fmt::Display for TrialId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&String::from_utf8_lossy(&self.bytes()))
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::program;
-use crate::model::{Calling, InputFile, Locator, Tracking};
+use crate::model::{Calling, Function, InputFile, Invalid, Locator, Tracking};
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_MATCHES: usize = 1_000_000;
@@ -32,6 +32,23 @@ pub struct Listing {
     /// The values of `--set`, which the stored text has already.
     #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
+    /// What Python has said about each function.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, Arc<Function>>,
+}
+
+impl Listing {
+    /// The versions that its functions run with. Where the experiment names an interpreter, that
+    /// follows a package's name.
+    pub fn packages(&self) -> BTreeMap<String, String> {
+        let mut all = BTreeMap::new();
+        for function in self.functions.values() {
+            let place = function.python.as_ref().map_or(String::new(), |own| format!(" in {own}"));
+            let versions = function.packages.iter();
+            all.extend(versions.map(|(name, version)| (format!("{name}{place}"), version.clone())));
+        }
+        all
+    }
 }
 
 /// Finds files by the name that an experiment gives them, and remembers them.
@@ -137,6 +154,26 @@ impl Locator for Inputs {
 
     fn tracking(&self) -> Tracking {
         self.listing.tracking
+    }
+
+    fn calling(&self) -> Calling {
+        self.listing.calling
+    }
+
+    fn function(
+        &mut self,
+        key: &str,
+        probe: &mut dyn FnMut() -> Result<Function, Invalid>,
+    ) -> Result<Arc<Function>, Invalid> {
+        if let Some(known) = self.listing.functions.get(key) {
+            return Ok(known.clone());
+        } else if self.copies.is_some() {
+            let message = "the manifest does not describe it; run the experiment again";
+            return Err(Invalid::new("function", message));
+        }
+        let function = Arc::new(probe()?);
+        self.listing.functions.insert(key.to_owned(), function.clone());
+        Ok(function)
     }
 
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String> {

@@ -26,7 +26,6 @@ use toml::de::DeTable;
 pub use budget::budget_params;
 pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
 pub use cluster::Slurm;
-pub use identity::TrialId;
 pub use inputs::{Inputs, Listing, read_limited};
 pub use plan::Plan;
 pub use schema::schema;

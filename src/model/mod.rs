@@ -1,5 +1,6 @@
 //! What problems and solvers agree on: the traits, parameters, and the account of a trial.
 
+mod assignment;
 mod capabilities;
 pub mod figure;
 mod input_file;
@@ -12,12 +13,13 @@ mod solver;
 mod trial;
 mod value;
 
+pub use assignment::{Assignment, Done, Halt, LOG_FILE, TrialId, Usage};
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
 pub use figure::Figure;
 pub use input_file::{InputFile, Stamp};
 pub use metric::Metric;
 pub use outcome::{Curve, Details, Outcome, Status};
-pub use outside::{Calling, Exposed, Locator, Reply, Tracking};
+pub use outside::{Calling, Exposed, Function, Locator, Reply, TracePoint, Tracking};
 pub(crate) use param::Impact;
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};

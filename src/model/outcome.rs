@@ -1,7 +1,7 @@
 //! What a finished trial leaves behind.
 
 /// How a trial ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Solved,
     /// The evaluations ran out.
@@ -23,6 +23,10 @@ impl Status {
         Self::Finished,
         Self::Failed,
     ];
+
+    pub fn named(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| word.eq_ignore_ascii_case(status.name()))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -79,9 +83,11 @@ pub struct Curve {
 
 impl Outcome {
     pub(crate) fn of_reply(reply: super::Reply) -> Self {
-        let super::Reply { status, cost, evaluations, solution, extras } = reply;
+        let super::Reply { status, cost, evaluations, solution, extras, trace, details } = reply;
         let status = status.unwrap_or(Status::Finished);
-        Self { status, cost, evaluations, solution, extras, ..Self::failed(String::new()) }
+        let trace = trace.iter().map(|point| (point.evaluations, point.cost)).collect();
+        let empty = Self::failed(String::new());
+        Self { status, cost, evaluations, solution, extras, trace, details, ..empty }
     }
 
     pub(crate) fn failed(error: String) -> Self {

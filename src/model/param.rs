@@ -46,6 +46,8 @@ pub struct Param {
     former: Option<Value>,
     pub(crate) conditions: Vec<Condition>,
     pub(crate) impact: Impact,
+    /// It has no bearing on any result.
+    pub(crate) is_outside_id: bool,
 }
 
 /// What a change, as to a parameter's value, means for the trials from before it.
@@ -83,11 +85,24 @@ impl Param {
     /// A parameter without a default. `help` is one line for `trialgrid list`.
     pub fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
         let (conditions, impact) = (Vec::new(), Impact::Decisive);
-        Self { name, kind, help, default: None, former: None, conditions, impact }
+        Self {
+            name,
+            kind,
+            help,
+            default: None,
+            former: None,
+            conditions,
+            impact,
+            is_outside_id: false,
+        }
     }
 
     pub(crate) fn impact(self, impact: Impact) -> Self {
         Self { impact, ..self }
+    }
+
+    pub(crate) fn outside_id(self) -> Self {
+        Self { is_outside_id: true, impact: Impact::Harmless, ..self }
     }
 
     /// A problem's own default for a parameter that the solver declares.
@@ -115,7 +130,8 @@ impl Param {
     /// Whether the parameter is part of a trial's id when it has `value`.
     pub(crate) fn enters_id(&self, value: &Value) -> bool {
         // As text, which is what an id is made from: 1 and 1.0 are one value.
-        self.former.as_ref().is_none_or(|former| former.to_string() != value.to_string())
+        let differs = |former: &Value| former.to_string() != value.to_string();
+        !self.is_outside_id && self.former.as_ref().is_none_or(differs)
     }
 
     /// Uses the parameter only where `key`, declared earlier, has one of `values` (any, if empty).

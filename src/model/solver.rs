@@ -16,6 +16,8 @@ pub struct Traits {
     pub takes_seed: bool,
     /// It gets its `params` with their types, and not as text.
     pub is_typed: bool,
+    /// One process does many of its trials, so that one may leave something for the next.
+    pub keeps_state: bool,
     /// It counts evaluations, and gets a default budget of them if it has no limit at all.
     pub needs_limit: bool,
 }
@@ -30,6 +32,7 @@ impl Default for Traits {
             external: false,
             takes_seed: false,
             is_typed: false,
+            keeps_state: false,
             needs_limit: true,
         }
     }

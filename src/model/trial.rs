@@ -154,6 +154,14 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.evaluations
     }
 
+    pub(crate) fn best(&self) -> Option<(P::Cost, &P::Solution)> {
+        self.best.as_ref().map(|(cost, solution)| (*cost, solution))
+    }
+
+    pub(crate) fn trace(&self) -> &[(u64, f64)] {
+        &self.trace
+    }
+
     /// Pays for one evaluation. False means that the trial is over and the solver must return.
     #[inline]
     #[must_use]

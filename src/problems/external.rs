@@ -16,7 +16,7 @@ pub struct External {
 
 impl Problem for External {
     const KIND: &'static str = "external";
-    const ABOUT: &'static str = "your own problem, for solvers of kind `command`";
+    const ABOUT: &'static str = "your own problem, for commands and Python functions";
 
     type Solution = f64;
     type Cost = f64;
@@ -24,7 +24,7 @@ impl Problem for External {
     fn params() -> Vec<Param> {
         vec![
             Param::new("files", Kind::Files, "the instances, one a file; {instance} is its path"),
-            Param::new("params", Kind::Table, "values for the placeholders of commands"),
+            Param::new("params", Kind::Table, "values for its solvers; arrays are axes"),
             // Neither of these is put to a command; they only enter irace's number for an instance.
             Param::new("maximize", Kind::Bool, "a higher cost is better")
                 .default(false)
@@ -87,11 +87,25 @@ impl Problem for External {
 }
 
 impl Exposed for External {
+    const CHECKS_SOLUTIONS: bool = false;
+
     fn placeholders(&self) -> Vec<(String, String)> {
         let instance = self.file.iter().map(|file| ("instance".to_owned(), file.0.clone()));
         instance
             .chain(self.params.iter().map(|(name, value)| (name.clone(), value.spelt())))
             .collect()
+    }
+
+    fn as_json(&self) -> Option<serde_json::Value> {
+        self.file.as_ref().map(|(path, _)| path.as_str().into())
+    }
+
+    fn own_params(&self) -> &[(String, Value)] {
+        &self.params
+    }
+
+    fn read_solution(&self, _: &str) -> Result<f64, String> {
+        Err("only a built-in problem can evaluate; on an `external` one, report the cost".into())
     }
 
     fn judge(&self, reply: &mut Reply) -> Result<(), String> {

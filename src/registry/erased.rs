@@ -3,14 +3,13 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::model::metric::Direction;
 use crate::model::{
-    Budget, Control, Exposed, Figure, InputFile, Invalid, Locator, Outcome, Problem, Solver,
-    Traits, Trial, Value,
+    Assignment, Budget, Done, Exposed, Figure, Halt, InputFile, Invalid, Locator, Outcome, Problem,
+    Solver, Traits, Trial, Value,
 };
-use crate::solvers::command::{self, Command};
+use crate::solvers::outside::{self, Host, Program, Through};
 
 /// The methods of [`Problem`] that the harness calls outside a trial.
 pub(crate) trait AnyProblem: Any + Send + Sync {
@@ -65,33 +64,23 @@ pub(crate) trait AnySolver: Send + Sync {
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
         &[]
     }
-    /// The further files that it depends on where a problem has these `params`.
-    fn files_through(
-        &self,
-        _params: &[(String, String)],
-        _: &mut dyn Locator,
-    ) -> Vec<Arc<InputFile>> {
-        Vec::new()
+    /// What else its trials depend on where a problem has these `params`.
+    fn through(&self, _params: &[(String, Value)], _: &mut dyn Locator) -> Through {
+        Through::default()
     }
     /// Whether it is known only to write the file `name`.
     fn ignores(&self, _name: &str) -> bool {
         false
     }
-    /// Fits a stored trial to a harmless change of its problem. `wall` is the time that it took.
-    fn judge_again(&self, _problem: &dyn Any, _: &mut Outcome, _: Budget, _wall: Duration) {}
+    /// Fits a stored trial to a harmless change of its problem.
+    fn judge_again(&self, _problem: &dyn Any, _: &mut Outcome) {}
     /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>> {
         Some(Vec::new())
     }
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
-    /// `None` if the trial was interrupted.
-    fn run(
-        &self,
-        problem: &dyn Any,
-        seed: u64,
-        budget: Budget,
-        control: Control<'_>,
-    ) -> Option<Outcome>;
+    /// `host` has the processes that the calling thread keeps.
+    fn run(&self, problem: &dyn Any, _: &Assignment<'_>, host: &mut Host) -> Result<Done, Halt>;
 }
 
 pub(super) struct Pair<P, S>(pub S, pub PhantomData<fn(P)>);
@@ -114,56 +103,45 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
     fn run(
         &self,
         problem: &dyn Any,
-        seed: u64,
-        budget: Budget,
-        control: Control<'_>,
-    ) -> Option<Outcome> {
+        assignment: &Assignment<'_>,
+        _: &mut Host,
+    ) -> Result<Done, Halt> {
         let problem = match typed(problem) {
             Ok(problem) => problem,
-            Err(clash) => return Some(Outcome::failed(clash.message)),
+            Err(clash) => return Ok(Outcome::failed(clash.message).into()),
         };
-        let mut trial = Trial::new(problem, seed, budget, control);
+        let mut trial = Trial::new(problem, assignment.seed, assignment.budget, assignment.control);
         self.0.solve(problem, &mut trial);
-        trial.finish()
+        trial.finish().map(Done::from).ok_or(Halt::Interrupted)
     }
 }
 
-pub(super) struct Program<P>(pub Command, pub PhantomData<fn(P)>);
+pub(super) struct Outside<P, S>(pub S, pub PhantomData<fn(P)>);
 
-impl<P: Exposed> AnySolver for Program<P> {
+impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
     fn traits(&self) -> Traits {
-        self.0.traits()
+        self.0.traits::<P>()
     }
 
     fn files(&self) -> &[Arc<InputFile>] {
-        &self.0.tracked.files
+        &self.0.tracked().files
     }
 
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
-        &self.0.tracked.files[self.0.tracked.plainly_found..]
+        &self.files()[self.0.tracked().plainly_found..]
     }
 
-    fn files_through(
-        &self,
-        params: &[(String, String)],
-        locator: &mut dyn Locator,
-    ) -> Vec<Arc<InputFile>> {
-        self.0.files_through(params, locator)
+    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+        self.0.through(params, locator)
     }
 
     fn ignores(&self, name: &str) -> bool {
-        self.0.tracked.ignores(name)
+        self.0.tracked().ignores(name)
     }
 
-    fn judge_again(
-        &self,
-        problem: &dyn Any,
-        outcome: &mut Outcome,
-        budget: Budget,
-        wall: Duration,
-    ) {
+    fn judge_again(&self, problem: &dyn Any, outcome: &mut Outcome) {
         if let Ok(problem) = typed::<P>(problem) {
-            command::judge_again(problem, outcome, budget, wall);
+            outside::judge_again(problem, outcome);
         }
     }
 
@@ -172,19 +150,18 @@ impl<P: Exposed> AnySolver for Program<P> {
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
-        self.0.words(typed::<P>(problem)?, 1, budget).map(drop)
+        self.0.check(typed::<P>(problem)?, budget)
     }
 
     fn run(
         &self,
         problem: &dyn Any,
-        seed: u64,
-        budget: Budget,
-        control: Control<'_>,
-    ) -> Option<Outcome> {
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
         match typed::<P>(problem) {
-            Ok(problem) => self.0.run(problem, seed, budget, control.interrupt),
-            Err(clash) => Some(Outcome::failed(clash.message)),
+            Ok(problem) => self.0.run(problem, assignment, host),
+            Err(clash) => Ok(Outcome::failed(clash.message).into()),
         }
     }
 }

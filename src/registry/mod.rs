@@ -6,14 +6,14 @@ mod erased;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use self::erased::{AnyProblem, AnySolver, Pair, Program};
+use self::erased::{AnyProblem, AnySolver, Outside, Pair};
 use crate::model::{
     Exposed, Instance, Invalid, Locator, Metric, Param, Params, Problem, Samples, Solver,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
-use crate::solvers::command::Command;
+use crate::solvers::outside::{Command, Program, Python};
 use crate::solvers::{Annealing, Backtracking, Ga, Strategy};
 
 /// The problems and solvers that experiments can name.
@@ -27,7 +27,9 @@ impl Registry {
         let mut registry = Self { problems: Vec::new() };
         registry.add::<Ring, Backtracking>().add::<Ring, Annealing>().add::<Ring, Ga>();
         registry.add::<Blackjack, Strategy>().add::<Blackjack, Annealing>().add::<Blackjack, Ga>();
-        registry.add_command::<Ring>().add_command::<External>();
+        registry.add_program::<Ring, Command>().add_program::<External, Command>();
+        registry.add_program::<Ring, Python>().add_program::<External, Python>();
+        registry.add_program::<Blackjack, Python>();
         registry
     }
 
@@ -41,13 +43,13 @@ impl Registry {
         })
     }
 
-    fn add_command<P: Exposed>(&mut self) -> &mut Self {
+    fn add_program<P: Exposed, S: Program>(&mut self) -> &mut Self {
         self.insert::<P>(SolverKind {
-            name: "command",
-            about: Command::ABOUT,
-            params: Command::params(),
+            name: S::KIND,
+            about: S::ABOUT,
+            params: S::params(),
             configure: |params, locator| {
-                Ok(Arc::new(Program::<P>(Command::new(params, locator)?, PhantomData)))
+                Ok(Arc::new(Outside::<P, S>(S::new(params, locator)?, PhantomData)))
             },
         })
     }

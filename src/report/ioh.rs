@@ -39,6 +39,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
             let path = format!("data_{name}/IOHprofiler_f{function}_DIM{dimension}.dat");
             atomic::create_folder(&folder.join(format!("data_{name}")))?;
             let mut data = AtomicFile::create(&folder.join(&path))?;
+            let source = if solver.traits.external { Source::Program } else { Source::BuiltIn };
             let mut runs = Vec::new();
             for (instance, series) in (1..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series).take(rounds).filter(|&slot| index.has(slot)) {
@@ -47,7 +48,9 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
                     if is_uncounted {
                         outcome.evaluations = solver.budget.evaluations;
                     }
-                    let Some(points) = improvements(&outcome, problem.direction) else {
+                    let last_traced = outcome.trace.last().map(|point| point.0);
+                    outcome.evaluations = outcome.evaluations.max(last_traced);
+                    let Some(points) = improvements(&outcome, problem.direction, source) else {
                         exported.without_cost += 1;
                         continue;
                     };
@@ -95,9 +98,19 @@ fn description(
     description.to_string()
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    BuiltIn,
+    Program,
+}
+
 /// The best cost so far, from evaluation 1 to the last. Readers tell runs apart by that 1, so a
 /// run whose first known cost comes later starts with the worst cost that there is.
-fn improvements(outcome: &Outcome, direction: Direction) -> Option<Vec<(u64, f64)>> {
+fn improvements(
+    outcome: &Outcome,
+    direction: Direction,
+    source: Source,
+) -> Option<Vec<(u64, f64)>> {
     let untraced = outcome.cost.map(|cost| (outcome.evaluations.unwrap_or(1), cost));
     let (first_at, first_cost) = outcome.trace.first().copied().or(untraced)?;
     let worst = if direction == Direction::Higher { f64::NEG_INFINITY } else { f64::INFINITY };
@@ -105,11 +118,20 @@ fn improvements(outcome: &Outcome, direction: Direction) -> Option<Vec<(u64, f64
         0 | 1 => vec![(1, first_cost)],
         _ => vec![(1, worst), (first_at, first_cost)],
     };
-    let end = outcome.evaluations.map(|last| (last, f64::INFINITY));
+    let is_better = |cost: f64, best: f64| {
+        if direction == Direction::Higher { cost > best } else { cost < best }
+    };
+    // A program's reply may improve on its last report. A built-in trace ends with the answer.
+    let last_cost = outcome.cost.filter(|_| source == Source::Program).unwrap_or(worst);
+    let end = outcome.evaluations.map(|last| (last, last_cost));
     for (at, cost) in outcome.trace.iter().copied().chain(end) {
-        let (previous, lowest) = points[points.len() - 1];
-        if at > previous && (cost < lowest || Some(at) == outcome.evaluations) {
-            points.push((at, cost.min(lowest)));
+        let (previous, best) = points[points.len() - 1];
+        let point = (at.max(1), if is_better(cost, best) { cost } else { best });
+        if at > previous && (point.1 != best || Some(at) == outcome.evaluations) {
+            points.push(point);
+        } else if point.0 == previous && source == Source::Program {
+            points.pop();
+            points.push(point);
         }
     }
     Some(points)

@@ -7,6 +7,7 @@ mod html;
 pub mod ioh;
 mod numbers;
 mod plot;
+mod points;
 mod table;
 mod tables;
 
@@ -14,6 +15,7 @@ use std::path::Path;
 
 pub use check::{Author, check};
 pub use numbers::{duration, rounded};
+pub use points::Points;
 pub use table::{Format, Table};
 
 use crate::analysis::Analysis;

@@ -5,15 +5,19 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use crate::experiment::Series;
-use crate::model::{Control, Outcome};
+use crate::model::{Assignment, Done, Halt, Outcome};
+use crate::solvers::outside::Host;
 
 thread_local! {
     static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// `None` if the trial was interrupted.
-pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Option<Outcome> {
+pub fn execute(
+    series: Series<'_>,
+    assignment: &Assignment<'_>,
+    host: &mut Host,
+) -> Result<Done, Halt> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
@@ -25,15 +29,14 @@ pub fn execute(series: Series<'_>, repetition: u32, control: Control<'_>) -> Opt
         }));
     });
     let Series { solver, instance, .. } = series;
-    let seed = series.seed(repetition).into();
     IN_TRIAL.set(true);
-    let run = || solver.solver.run(&*instance.problem, seed, solver.budget, control);
+    let run = || solver.solver.run(&*instance.problem, assignment, host);
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_TRIAL.set(false);
-    let mut outcome = result.unwrap_or_else(|_| Some(Outcome::failed(PANIC.take())))?;
+    let mut done = result.unwrap_or_else(|_| Ok(Outcome::failed(PANIC.take()).into()))?;
     // Only for a fixed solution does all uncertainty lie in the blocks.
     if !solver.traits.deterministic {
-        outcome.blocks.clear();
+        done.outcome.blocks.clear();
     }
-    Some(outcome)
+    Ok(done)
 }

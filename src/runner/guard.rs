@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::execute::execute;
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::{Control, InputFile, Outcome, Stamp};
+use crate::model::{Assignment, Done, Halt, InputFile, Stamp};
+use crate::solvers::outside::Host;
 
 /// How often a trial starts in all while a file is written to, but ends up as it was.
 const ATTEMPTS: usize = 3;
@@ -20,13 +21,13 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// `None` if the trial was interrupted. Fails if one of its files is no longer the same.
+    /// Fails if one of its files is no longer the same.
     pub fn execute(
         &self,
         series: Series<'_>,
-        repetition: u32,
-        control: Control<'_>,
-    ) -> Result<Option<Outcome>> {
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
         let stamps = |age| -> Result<Vec<Stamp>> {
             let stamp =
                 |file: &InputFile| file.confirm_within(age).ok_or_else(|| changed(file, series));
@@ -35,22 +36,24 @@ impl Guard {
         let mut attempt = 1;
         loop {
             let before = stamps(RECENT)?;
-            let Some(outcome) = execute(series, repetition, control) else { return Ok(None) };
+            let done = execute(series, assignment, host)?;
             let pairs: Vec<(Stamp, Stamp)> =
                 before.into_iter().zip(stamps(Duration::ZERO)?).collect();
             // A file that was changed and changed back may have been read in between.
             let written = pairs.iter().position(|(old, new)| !new.is_only_touched_since(*old));
             match written.and_then(|place| series.files().nth(place)) {
-                Some(file) if attempt >= ATTEMPTS => return Err(rewritten(file, series)),
+                Some(file) if attempt >= ATTEMPTS => return Err(rewritten(file, series).into()),
                 Some(_) => {}
-                None if pairs.iter().all(|(old, new)| old == new) => return Ok(Some(outcome)),
+                None if pairs.iter().all(|(old, new)| old == new) => return Ok(done),
                 None => {
                     let is_habit = attempt >= ATTEMPTS;
                     if self.commands_touch_files.fetch_or(is_habit, Ordering::Relaxed) || is_habit {
-                        return Ok(Some(outcome));
+                        return Ok(done);
                     }
                 }
             }
+            // A worker may have read the file in between, and would go on with that version.
+            host.dismiss();
             attempt += 1;
         }
     }

@@ -1,5 +1,6 @@
 //! Runs the trials that a journal lacks, across cores, and stores each as it ends.
 
+mod crew;
 mod execute;
 mod guard;
 mod lane;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+pub use crew::Crew;
 pub use progress::Progress;
 pub use schedule::Wanted;
 
@@ -31,13 +33,14 @@ const FAILURES_SHOWN: usize = 50;
 /// Sees the stored trials now and then. Its error ends the run as an interrupt would.
 pub type Watch<'w> = &'w mut dyn FnMut(&Index<'_>) -> Result<()>;
 
-/// Runs the `wanted` slots on as many threads as rayon has, until `interrupt` is set. Returns how
+/// Runs the `wanted` slots on as many threads as `crew` is made for, until `interrupt` is set. Returns how
 /// many ran. An error of `watch`, or about a changed input, is returned once every finished trial
 /// is stored.
 pub fn run(
     index: &mut Index<'_>,
     wanted: Wanted<'_>,
     watch: Watch<'_>,
+    crew: &Crew,
     interrupt: &AtomicBool,
 ) -> Result<u64> {
     watch(index)?;
@@ -48,11 +51,10 @@ pub fn run(
     let series = index.series.clone();
     let repetitions = index.plan.repetitions as usize;
     let schedule = Schedule::new(wanted, repetitions);
-    let work =
-        Work { series: &series, repetitions, schedule, guard: Default::default(), interrupt };
-    let lanes: Vec<Mutex<Lane>> = (0..rayon::current_num_threads().min(count))
-        .map(|_| Mutex::new(Lane::new(wanted)))
-        .collect();
+    let (guard, folders) = (Default::default(), &index.folders.path.clone());
+    let work = Work { series: &series, repetitions, schedule, guard, crew, folders, interrupt };
+    let lanes: Vec<Mutex<Lane>> =
+        (0..crew.size().min(count)).map(|_| Mutex::new(Lane::new(wanted))).collect();
     let (reporter, reports) = mpsc::channel();
     let storer = Storer {
         appender: index.appender()?,
@@ -65,9 +67,9 @@ pub fn run(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(lanes.len()).build();
     let pool = pool.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
     pool.in_place_scope(|scope| {
-        for lane in &lanes {
+        for (thread, lane) in lanes.iter().enumerate() {
             let (work, reporter) = (&work, reporter.clone());
-            scope.spawn(move |_| work.work(lane, &reporter));
+            scope.spawn(move |_| work.work(thread, lane, &reporter));
         }
         drop(reporter);
         // Work that cannot be stored would be lost, so it stops.
@@ -100,6 +102,7 @@ impl Storer<'_, '_> {
                         self.progress.say(&failure);
                     }
                     Report::FailedTrial(_) => {}
+                    Report::Warning(warning) => self.progress.say(&format!("warning: {warning}")),
                 }
             }
             let next_release = self.store_finished(&mut spare)?;

@@ -5,30 +5,86 @@ use std::sync::atomic::AtomicBool;
 
 use csv::{ByteRecord, StringRecord};
 use rayon::prelude::*;
+use tempfile::TempDir;
 
+use super::crew::Crew;
 use super::execute::execute;
 use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::{Control, Details, Outcome, Replay, Status};
+use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
 use crate::rng::Rng;
+use crate::solvers::outside::Host;
 use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::{CsvLine, match_columns};
 
-/// Trials that run side by side before their results are compared in order.
+/// So many records are read at a time.
 const GROUP: usize = 1024;
 
-/// Runs a stored trial again. One that met its time limit stops at the same evaluation.
-pub fn rerun(series: Series<'_>, stored: &Record, interrupt: &AtomicBool) -> Option<Outcome> {
-    let timeout_at =
-        stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
-    // A crash does not record how far it got, so the clock has to bound its rerun.
-    let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
-    execute(series, stored.repetition, Control { interrupt, replay })
+/// Runs stored trials again. Their folders are made elsewhere, so that the stored ones stay.
+pub struct Rerunner<'a> {
+    columns: Columns,
+    crew: Crew,
+    scratch: TempDir,
+    interrupt: &'a AtomicBool,
+}
+
+impl<'a> Rerunner<'a> {
+    pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Result<Self> {
+        let scratch = tempfile::tempdir().map_err(|e| Error::writing(&std::env::temp_dir(), &e))?;
+        Ok(Self { columns: Columns::of(index), crew: Crew::default(), scratch, interrupt })
+    }
+
+    /// One that met its time limit stops at the same evaluation.
+    fn run(&self, series: Series<'_>, stored: &Record, host: &mut Host) -> Result<Outcome, Halt> {
+        let timeout_at =
+            stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
+        // A crash does not record how far it got, so the clock has to bound its rerun.
+        let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
+        let control = Control { interrupt: self.interrupt, replay };
+        let assignment = series.assignment(stored.repetition, control, self.scratch.path());
+        let done = execute(series, &assignment, host);
+        if series.solver.traits.external {
+            let _ = std::fs::remove_dir_all(self.scratch.path().join(assignment.id.to_string()));
+        }
+        Ok(done?.outcome)
+    }
+
+    /// Fails if the trial's result is another now.
+    pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), Halt> {
+        let thread = rayon::current_thread_index().unwrap_or(0);
+        let fresh = self.run(series, stored, &mut self.crew.host(thread))?;
+        let is_stopped = [&fresh, &stored.outcome].iter().any(|own| own.status == Status::Timeout);
+        let Some(mut how) = difference(&self.columns, series, stored, fresh) else { return Ok(()) };
+        if series.solver.traits.keeps_state && !is_stopped {
+            how = format!("{how}\n{}", self.likely_cause(series, stored)?);
+        }
+        Err(differs(series, stored.repetition, &how).into())
+    }
+
+    /// Two workers that have done nothing else tell a leak from plain chance.
+    fn likely_cause(&self, series: Series<'_>, stored: &Record) -> Result<String, Halt> {
+        let alone = || self.run(series, stored, &mut Host::default());
+        let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
+        let cure = match series.solver.kind {
+            "python" => "set `isolate = true`",
+            _ => "reset the worker's state for each trial",
+        };
+        Ok(match difference(&self.columns, series, &first, alone()?) {
+            None => format!(
+                "Two new workers agree on it. So either state leaks from one trial to the next \
+                 ({cure}), or something that is not tracked has changed, such as a package."
+            ),
+            Some(_) => format!(
+                "Two new workers disagree on it too, so it depends on more than its seed: on the \
+                 clock, say, or on a generator that is not seeded. It would not help to {cure}."
+            ),
+        })
+    }
 }
 
 /// Names the first column in which a fresh outcome differs from the stored one.
-pub fn difference(
+fn difference(
     columns: &Columns,
     series: Series<'_>,
     stored: &Record,
@@ -41,8 +97,10 @@ pub fn difference(
     }
     // The first release dropped a command's trace and details.
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
-    let fresh =
+    let mut fresh =
         if series.solver.traits.external && is_plain { fresh.without_details() } else { fresh };
+    // Curves are in no CSV file, and often hold times.
+    fresh.details.curves.clone_from(&stored.outcome.details.curves);
     if result_bytes(&fresh) == result_bytes(&stored.outcome) {
         return None;
     }
@@ -59,8 +117,7 @@ pub fn difference(
                 "column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`"
             )
         }
-        None => "its trace, its curves or its blocks of samples differ from those in the store"
-            .to_owned(),
+        None => "its trace or its blocks of samples differ from those in the store".to_owned(),
     })
 }
 
@@ -156,24 +213,30 @@ pub fn check_trials(
         slots.truncate(sample);
         slots.sort_unstable();
     }
-    let columns = Columns::of(index);
+    // Backwards, a worker's trials follow other trials than they did, so that a leak shows.
+    let keeps_state = |slot: &usize| index.trial(*slot).0.solver.traits.keeps_state;
+    let (on_workers, mut slots): (Vec<usize>, Vec<usize>) =
+        slots.into_iter().partition(keeps_state);
+    slots.extend(on_workers.into_iter().rev());
+    match check_slots(index, &slots, &Rerunner::new(index, interrupt)?) {
+        Ok(()) => Ok(Some(slots.len())),
+        Err(Halt::Interrupted) => Ok(None),
+        Err(Halt::Unable(error)) => Err(error),
+    }
+}
+
+fn check_slots(index: &Index<'_>, slots: &[usize], rerunner: &Rerunner<'_>) -> Result<(), Halt> {
     let (mut reader, mut progress) = (index.reader(), Progress::new(slots.len() as u64));
     for group in slots.chunks(GROUP) {
         let mut stored = Vec::new();
         for &slot in group {
             stored.extend(reader.get(slot)?.map(|record| (index.trial(slot).0, record)));
         }
-        let again = |(series, record): &(Series<'_>, Record)| rerun(*series, record, interrupt);
-        let Some(fresh) = stored.par_iter().with_max_len(1).map(again).collect::<Option<Vec<_>>>()
-        else {
-            return Ok(None);
-        };
-        for ((series, record), fresh) in stored.iter().zip(fresh) {
-            if let Some(how) = difference(&columns, *series, record, fresh) {
-                return Err(differs(*series, record.repetition, &how));
-            }
+        let halt = |(series, record): &(Series<'_>, Record)| rerunner.check(*series, record).err();
+        if let Some(halt) = stored.par_iter().with_max_len(1).find_map_first(halt) {
+            return Err(halt);
         }
         progress.advance(group.len() as u64);
     }
-    Ok(Some(slots.len()))
+    Ok(())
 }

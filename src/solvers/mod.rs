@@ -2,8 +2,8 @@
 
 mod annealing;
 mod backtracking;
-pub mod command;
 mod ga;
+pub mod outside;
 mod strategy;
 
 pub use annealing::Annealing;

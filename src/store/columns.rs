@@ -31,6 +31,8 @@ pub struct Columns {
     samples: Vec<&'static str>,
     problem_keys: Vec<&'static str>,
     solver_keys: Vec<&'static str>,
+    /// Those of them that are keys of programs.
+    program_keys: BTreeSet<&'static str>,
     /// The names under which commands report only text.
     texts: Vec<String>,
 }
@@ -40,7 +42,7 @@ impl Columns {
         let plan = index.plan;
         let mut metrics = Vec::new();
         let (mut problem_keys, mut solver_keys) = (BTreeSet::new(), BTreeSet::new());
-        let mut kinds = BTreeSet::new();
+        let (mut kinds, mut program_keys) = (BTreeSet::new(), BTreeSet::new());
         for problem in &plan.problems {
             problem_keys.extend(problem.params.iter().map(|(key, _)| key));
             if kinds.insert(problem.kind) {
@@ -51,8 +53,11 @@ impl Columns {
                 }
                 let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
                 problem_keys.extend(features.map(|(key, _)| key));
-                solver_keys
-                    .extend(problem.solvers.iter().flat_map(|s| s.params.iter()).map(|p| p.0));
+                for solver in problem.solvers.iter() {
+                    let keys = || solver.params.iter().map(|(key, _)| key);
+                    solver_keys.extend(keys());
+                    program_keys.extend(keys().filter(|_| solver.traits.external));
+                }
             }
         }
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
@@ -69,6 +74,7 @@ impl Columns {
             samples: samples.into_iter().collect(),
             problem_keys: problem_keys.into_iter().collect(),
             solver_keys,
+            program_keys,
             texts,
         }
     }
@@ -87,9 +93,11 @@ impl Columns {
             .problem_keys
             .iter()
             .map(|key| format!("problem.{}", key.trim_start_matches("params.")));
-        let solver = self.solver_keys.iter().map(|key| match key.starts_with("budget.") {
-            true => (*key).to_owned(),
-            false => format!("solver.{}", key.trim_start_matches("params.")),
+        let solver = self.solver_keys.iter().map(|&key| match key.trim_start_matches("params.") {
+            _ if key.starts_with("budget.") => key.to_owned(),
+            // As for `params.function` beside `function`.
+            short if self.program_keys.contains(short) => format!("solver.{key}"),
+            short => format!("solver.{short}"),
         });
         plain
             .map(str::to_owned)

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::folders::Folders;
 use super::format_2::{Entry, EntryStart, TrialStart};
 use super::frame::{self, Unreadable};
 use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
@@ -29,6 +30,7 @@ pub struct Index<'a> {
     /// The bits of each slot's [`Location`].
     locations: Vec<u64>,
     journals: Vec<PathBuf>,
+    pub folders: Folders,
     /// That of the own journal.
     pub(super) extent: Extent,
     /// The further metrics that the plan's commands have reported.
@@ -46,7 +48,12 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     /// Reads the journal `own`, to which trials can be added, and `others`. None need exist.
-    pub fn scan(own: PathBuf, others: Vec<PathBuf>, plan: &'a Plan) -> Result<Self> {
+    pub fn scan(
+        own: PathBuf,
+        others: Vec<PathBuf>,
+        folders: Folders,
+        plan: &'a Plan,
+    ) -> Result<Self> {
         let (series, places) = plan.distinct_series();
         let journals = [vec![own], others].concat();
         let mut index = Self {
@@ -55,6 +62,7 @@ impl<'a> Index<'a> {
             series: series.into(),
             places,
             journals: journals.clone(),
+            folders,
             extent: Extent::default(),
             waiting: None,
             extras: BTreeSet::new(),
@@ -223,6 +231,15 @@ impl<'a> Index<'a> {
         self.texts.extend(batch.texts.iter().cloned());
         self.extent = appender.extent();
         Ok(batch.trials.len())
+    }
+
+    /// Gives the trial in `slot` the folder of the one that `source` has in `source_slot`.
+    pub fn copy_folder(&self, slot: usize, source: &Index<'_>, source_slot: usize) -> Result<()> {
+        let [(series, repetition), (old, _)] = [self.trial(slot), source.trial(source_slot)];
+        match series.solver.traits.external {
+            true => source.folders.copy(old.id(repetition), &self.folders, series.id(repetition)),
+            false => Ok(()),
+        }
     }
 
     /// Stores the record that `find` gives for each of `items`, in the slot that it names.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::{Cause, Index, JOURNAL, Manifest, Store, atomic};
 use crate::error::{Error, Result};
-use crate::experiment::TrialId;
+use crate::model::TrialId;
 use crate::text::{grouped, plural, shell_word, warn};
 
 impl Store {

@@ -1,5 +1,6 @@
 //! manifest.json: what made a directory's results, and all that is needed to make them again.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -88,7 +89,12 @@ pub struct Origin {
     pub program_version: String,
     pub commit: String,
     pub hardware: Hardware,
+    #[serde(default, skip_serializing_if = "Versions::is_empty")]
+    pub packages: Versions,
 }
+
+/// Those of Python and of its packages, by name.
+pub type Versions = BTreeMap<String, String>;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hardware {
@@ -106,7 +112,7 @@ pub enum Intent {
 }
 
 impl Origin {
-    fn here() -> Self {
+    fn here(packages: Versions) -> Self {
         let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpuinfo.lines().find(|line| line.starts_with("model name"));
         let processor =
@@ -120,6 +126,7 @@ impl Origin {
                 architecture: std::env::consts::ARCH.to_owned(),
                 system: std::env::consts::OS.to_owned(),
             },
+            packages,
         }
     }
 }
@@ -142,7 +149,8 @@ impl Manifest {
             Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
         };
-        let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(Origin::here);
+        let here = || Origin::here(plan.listing.packages());
+        let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(here);
         origins.retain(|earlier| *earlier != origin);
         Self {
             format: FORMAT.to_owned(),

@@ -2,6 +2,7 @@
 
 pub mod atomic;
 mod columns;
+mod folders;
 mod format_1;
 mod format_2;
 mod frame;
@@ -20,10 +21,11 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
+pub use folders::Folders;
 pub use frame::result_bytes;
 pub use index::Index;
 pub use journal::{Appender, Batch};
-pub use manifest::{Adoption, Intent, Manifest, Reason, StoredExperiment};
+pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
 pub use record::Record;
 pub use removal::{Amount, Cause};
 pub use shard::{Dealing, Shard};
@@ -180,7 +182,11 @@ impl Store {
     /// The trials in the main journal, and in those of tasks that have not been collected.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
         let tasks = self.task_journals().into_iter().map(|task| task.path).collect();
-        Index::scan(self.folder.join(JOURNAL), tasks, plan)
+        Index::scan(self.folder.join(JOURNAL), tasks, self.folders(), plan)
+    }
+
+    pub fn folders(&self) -> Folders {
+        Folders::inside(&self.folder)
     }
 
     /// Stores the index's plan and copies of its inputs as the directory's experiment.

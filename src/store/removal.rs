@@ -1,6 +1,7 @@
 //! `--fresh` and `prune` delete nothing. Each moves its trials to a folder of its own under
 //! store/removed, from which `restore` takes them back, the latest first.
 
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
@@ -11,8 +12,9 @@ use super::atomic::{self, AtomicFile};
 use super::journal::{self, Content};
 use super::manifest::Manifest;
 use super::tasks::{self, SHARDS};
-use super::{INPUTS, Index, JOURNAL, Store};
+use super::{Folders, INPUTS, Index, JOURNAL, Store};
 use crate::error::{Error, Result};
+use crate::model::{Status, TrialId};
 
 pub const REMOVED: &str = "store/removed";
 /// What a removal's folder can hold, beside a manifest.
@@ -146,6 +148,7 @@ impl Store {
         for (own, removed) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
             move_if_present(&self.folder.join(own), &removal.join(removed))?;
         }
+        self.folders().move_to(&Folders::inside(&removal), |_| true)?;
         Ok(amount)
     }
 
@@ -176,6 +179,12 @@ impl Store {
         }
         self.write_off_damage(index)?;
         kept.commit(true)?;
+        if self.folders().path.exists() {
+            let trials = (0..index.slots()).map(|slot| index.trial(slot));
+            let planned: HashSet<TrialId> = trials.map(|(series, own)| series.id(own)).collect();
+            self.folders()
+                .move_to(&Folders::inside(&removal), |trial| !planned.contains(&trial))?;
+        }
         for entry in fs::read_dir(self.folder.join(INPUTS)).into_iter().flatten().flatten() {
             if !index.plan.inputs.iter().any(|file| entry.file_name() == file.digest.as_str()) {
                 atomic::create_folder(&removal.join(COPIES))?;
@@ -216,6 +225,7 @@ impl Store {
             atomic::create_folder(&self.folder.join(INPUTS))?;
             atomic::write_durably(&self.folder.join(INPUTS).join(entry.file_name()), &bytes)?;
         }
+        self.restore_folders(removal)?;
         // Of two records for one trial the later counts. What `--fresh` removed replaces the
         // trials since; what `prune` removed may have been replaced already, so it goes first.
         match removal.cause {
@@ -235,6 +245,26 @@ impl Store {
         Ok(amount)
     }
 
+    /// A trial that has run again since then keeps its new folder only if it keeps its new record.
+    fn restore_folders(&self, removal: &Removal) -> Result<()> {
+        let (removed, own) = (Folders::inside(&removal.folder), self.folders());
+        if !removed.path.exists() && !own.path.exists() {
+            return Ok(());
+        }
+        let present = self.task_journals().into_iter().map(|task| task.path);
+        let present: Vec<PathBuf> = present.chain([self.folder.join(JOURNAL)]).collect();
+        let (old, new) = (statuses_in(&removal.journals())?, statuses_in(&present)?);
+        let returns = |trial: TrialId| match (old.get(&trial), new.get(&trial)) {
+            (Some(_), None) => true,
+            (Some(Status::Failed), Some(new)) => {
+                *new == Status::Failed && removal.cause == Cause::Fresh
+            }
+            (Some(_), Some(new)) => *new == Status::Failed || removal.cause == Cause::Fresh,
+            (None, _) => false,
+        };
+        removed.move_to(&own, returns)
+    }
+
     fn prepend(&self, journals: &[PathBuf]) -> Result<()> {
         let path = self.folder.join(JOURNAL);
         journal::refuse_newer(&path)?;
@@ -249,6 +279,23 @@ impl Store {
         }
         joined.commit(true)
     }
+}
+
+/// The status of the record that counts for each trial.
+fn statuses_in(journals: &[PathBuf]) -> Result<HashMap<TrialId, Status>> {
+    let mut statuses = HashMap::new();
+    for path in journals {
+        journal::for_each_frame(path, |_, frame| {
+            if let Content::Trial(record) = journal::read_whole(path, frame)? {
+                let (trial, status) =
+                    (TrialId::new(record.series, record.repetition), record.outcome.status);
+                let known = statuses.entry(trial).or_insert(status);
+                *known = if status == Status::Failed { *known } else { status };
+            }
+            Ok(())
+        })?;
+    }
+    Ok(statuses)
 }
 
 #[derive(PartialEq)]

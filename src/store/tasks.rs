@@ -131,7 +131,7 @@ impl Store {
                 Err(error) => return Err(Error::writing(&path, &error)),
             }
         }
-        Ok((Index::scan(path.clone(), others, plan)?, TaskJournal { path }))
+        Ok((Index::scan(path.clone(), others, self.folders(), plan)?, TaskJournal { path }))
     }
 
     pub fn task_journals(&self) -> Vec<TaskJournal> {

@@ -1,6 +1,7 @@
 //! The main job from end to end: plan, store, runner, analysis, report.
 
 mod names;
+pub mod packages;
 mod publish;
 mod race;
 pub mod removal;
@@ -22,7 +23,7 @@ use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::registry::Registry;
-use crate::runner::{self, Wanted};
+use crate::runner::{self, Crew, Wanted};
 use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
 use crate::text::{plural, say};
 
@@ -46,6 +47,7 @@ pub struct Options<'a> {
     pub registry: &'a Registry,
     pub redo: Redo,
     pub edits: Edits,
+    pub crew: &'a Crew,
     pub interrupt: &'a AtomicBool,
 }
 
@@ -80,10 +82,9 @@ fn run_watching(
     let store = Store::create(folder)?;
     slurm::refuse_living_job(&store)?;
     let (mut index, wanted, manifest) = prepare(&store, plan, shard, options)?;
-    let interrupt = options.interrupt;
     let ran = match Follower::new(&index) {
-        Some(follower) => run_in_rounds(&mut index, follower, wanted, names, interrupt),
-        None => run_at_once(&mut index, wanted, names, interrupt),
+        Some(follower) => run_in_rounds(&mut index, follower, wanted, names, options),
+        None => run_at_once(&mut index, wanted, names, options),
     };
     // A wrong name or a changed input is no reason to withhold the trials that have run.
     if let Err(error @ Error::Failed(_)) = ran {
@@ -97,7 +98,7 @@ fn run_at_once(
     index: &mut Index<'_>,
     wanted: Vec<bool>,
     names: &mut Names,
-    interrupt: &AtomicBool,
+    Options { crew, interrupt, .. }: Options<'_>,
 ) -> Result<()> {
     if wanted.contains(&true) {
         let started = Instant::now();
@@ -105,6 +106,7 @@ fn run_at_once(
             index,
             Wanted::Marked(&wanted),
             &mut |index| names.watch(index),
+            crew,
             interrupt,
         )?;
         let (seconds, threads) =
@@ -128,7 +130,7 @@ fn run_in_rounds(
     mut follower: Follower<'_>,
     mut lacking: Vec<bool>,
     names: &mut Names,
-    interrupt: &AtomicBool,
+    Options { crew, interrupt, .. }: Options<'_>,
 ) -> Result<()> {
     let mut ran = 0;
     while !interrupt.load(Ordering::Relaxed) {
@@ -142,7 +144,7 @@ fn run_in_rounds(
         }
         round.retain(|&slot| std::mem::take(&mut lacking[slot]));
         let wanted = Wanted::Listed(&round);
-        ran += runner::run(index, wanted, &mut |index| names.watch(index), interrupt)?;
+        ran += runner::run(index, wanted, &mut |index| names.watch(index), crew, interrupt)?;
     }
     say(&format!("ran {}", plural(ran, "trial")));
     Ok(())
@@ -168,6 +170,11 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
     }
     index.warn_of_damage();
     let (index, reuse) = reuse::adopt(store, index, options.registry, options.edits)?;
+    if !plan.listing.functions.is_empty()
+        && let Some(manifest) = Manifest::read(&store.folder)?
+    {
+        packages::warn_of_upgrade(&manifest, &index);
+    }
     reuse.explanations.iter().for_each(|explanation| say(explanation));
     Ok(index)
 }

@@ -47,6 +47,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     timings.commit(false)?;
     let (stored, failed, missing) = (index.done(), index.failed(), index.missing());
     let reported = std::mem::take(&mut index.extras);
+    index.folders.drop_if_empty();
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
@@ -69,6 +70,10 @@ fn provenance(manifest: &Manifest) -> Provenance {
         ("program", format!("trialgrid {}, commit {}", origin.program_version, origin.commit)),
         ("machine", machine),
     ];
+    if !origin.packages.is_empty() {
+        let versions = origin.packages.iter().map(|(name, version)| format!("{name} {version}"));
+        facts.push(("packages", Vec::from_iter(versions).join(", ")));
+    }
     facts.extend(
         manifest
             .experiment

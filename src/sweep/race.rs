@@ -25,7 +25,7 @@ pub fn run(
     names: &mut Names,
     options: Options<'_>,
 ) -> Result<Option<Winner>> {
-    let Options { redo, interrupt, .. } = options;
+    let Options { redo, crew, interrupt, .. } = options;
     let plan = index.plan;
     let stations = stations(plan);
     let course = if stations.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };
@@ -45,12 +45,18 @@ pub fn run(
         let wanted: Vec<usize> =
             by_unit.filter(|&slot| redo.wants(index, slot) && seen.insert(slot)).collect();
         spent += slots.len() * round.len();
-        runner::run(index, Wanted::Listed(&wanted), &mut |index| names.watch(index), interrupt)?;
+        runner::run(
+            index,
+            Wanted::Listed(&wanted),
+            &mut |index| names.watch(index),
+            crew,
+            interrupt,
+        )?;
         if interrupt.load(Ordering::Relaxed) {
             return Ok(None);
         }
         let runners = Runners::gather(index, &slots, course)?;
-        let order = match runners.order(&plan.analysis) {
+        let mut order: Vec<usize> = match runners.order(&plan.analysis) {
             Some(order) => order,
             // The next seeds may fare better than these, which all crashed or ran out of time.
             None if !runners.has_answers() && slots.len() > 2 => (0..slots.len()).collect(),
@@ -60,6 +66,10 @@ pub fn run(
                 return Err(no_values(plan, cells));
             }
         };
+        order.retain(|&place| !runners.is_rejected(place));
+        if order.is_empty() {
+            return Err(all_rejected(plan, cells));
+        }
         race.halve(round, &order);
     }
     Ok(Some(Winner { cell: race.survivors()[0], spent }))
@@ -80,6 +90,14 @@ fn no_results(plan: &Plan, cells: &[usize]) -> Error {
     Error::Failed(format!(
         "the last cells of {} in the race have only crashed or run out of time, so none wins; \
          mend the command or raise its limit, and use --retry-failed",
+        plan.problems[0].solvers[cells[0]].name
+    ))
+}
+
+fn all_rejected(plan: &Plan, cells: &[usize]) -> Error {
+    Error::Failed(format!(
+        "the runner of {} has rejected every cell that was left in the race, so none wins; exclude \
+         the cells that it rejects",
         plan.problems[0].solvers[cells[0]].name
     ))
 }

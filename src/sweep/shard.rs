@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Names, Published, checked, prepare_takeover, publish, slurm};
+use super::{Names, Published, checked, packages, prepare_takeover, publish, slurm};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::Status;
@@ -56,6 +56,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     // The makers of the trials are named in place of this machine.
     manifest.origin = first.origin;
     manifest.credit(origins, adoptions);
+    packages::warn_of_mixture(&manifest);
     for source in places() {
         let source = Store::at(source);
         let theirs = source.index(&plan)?;
@@ -140,6 +141,10 @@ fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
     target.append_each(0..source.slots(), |target, slot| {
         let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
         let record = if wanted { reader.get(slot)? } else { None };
+        // The target may be one of the sources.
+        if record.is_some() && !source.folders.is_same(&target.folders) {
+            target.copy_folder(slot, source, slot)?;
+        }
         Ok(record.map(|record| (slot, record)))
     })
 }

@@ -30,11 +30,12 @@ impl Race {
         Some(self.seen..(self.seen + each).min(self.ceiling))
     }
 
-    /// Ends `round`. `order` has the places in [`Race::survivors`], from best to worst.
+    /// Ends `round`. `order` has the places in [`Race::survivors`], from best to worst, but
+    /// for any that are ruled out.
     pub fn halve(&mut self, round: Range<usize>, order: &[usize]) {
         self.budget -= round.len() * self.survivors.len();
         self.seen = round.end;
-        let better_half = &order[..order.len().div_ceil(2)];
+        let better_half = &order[..self.survivors.len().div_ceil(2).min(order.len())];
         self.survivors = better_half.iter().map(|&place| self.survivors[place]).collect();
     }
 }

@@ -21,6 +21,8 @@ pub enum Course {
 pub struct Runners {
     data: ProblemData,
     course: Course,
+    /// For each cell, whether one of its trials has ruled it out.
+    rejected: Vec<bool>,
 }
 
 impl Runners {
@@ -33,7 +35,8 @@ impl Runners {
         let mut data =
             ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
         let mut reader = index.reader();
-        for units in slots {
+        let mut rejected = vec![false; slots.len()];
+        for (units, is_rejected) in slots.iter().zip(&mut rejected) {
             let columns = vec![Vec::new(); fields.len()];
             let mut cell = Cell { values: columns.clone(), blocks: columns, ..Cell::default() };
             for (unit, &slot) in (0..).zip(units) {
@@ -41,12 +44,13 @@ impl Runners {
                 // Early rounds have few trials on many instances, so each unit stands for itself.
                 let instance = if course == Course::SeveralInstances { unit } else { 0 };
                 cell.push(instance, unit, &record.outcome, &fields);
+                *is_rejected |= record.outcome.details.is_rejection;
             }
             data.has_success |= cell.tells_success();
             data.cells.push(cell);
         }
         meaning::settle_for_run(&mut data, &index.plan.analysis);
-        let mut runners = Self { data, course };
+        let mut runners = Self { data, course, rejected };
         for (unit, &slot) in slots[0].iter().enumerate() {
             if index.trial(slot).0.problem.direction != first.direction {
                 runners.turn(unit);
@@ -62,6 +66,10 @@ impl Runners {
                 self.data.cells.iter_mut().for_each(|cell| cell.values[index][unit] *= -1.0);
             }
         }
+    }
+
+    pub fn is_rejected(&self, cell: usize) -> bool {
+        self.rejected[cell]
     }
 
     /// Whether some trial ran to its end, and so has reported what it has to report.

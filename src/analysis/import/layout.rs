@@ -3,8 +3,7 @@
 use super::Options;
 use super::pool::{Entry, Pool};
 use super::wide::{self, INSTANCE_TITLES};
-use crate::experiment::TrialId;
-use crate::model::{Metric, Status};
+use crate::model::{Metric, Status, TrialId};
 use crate::text::{Column, Row, Sheet, parse_bool, plural};
 
 const MOST_REMARKS: usize = 5;

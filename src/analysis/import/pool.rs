@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::{Options, lookalike};
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData};
 use crate::error::suggest;
-use crate::experiment::{ProblemCell, TrialId};
+use crate::experiment::ProblemCell;
 use crate::model::metric::{Authority, Direction};
-use crate::model::{Metric, Status};
+use crate::model::{Metric, Status, TrialId};
 use crate::text::plural;
 
 /// A solver that repeats one result this often is pointed out as perhaps deterministic.

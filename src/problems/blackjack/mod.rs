@@ -3,6 +3,7 @@
 mod cards;
 pub mod chart;
 mod exact;
+mod exposed;
 mod hand;
 mod open_hands;
 mod path;

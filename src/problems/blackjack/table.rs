@@ -50,6 +50,10 @@ impl Action {
         Self::ALL[self as usize].1
     }
 
+    pub fn letter(self) -> char {
+        Self::ALL[self as usize].2.into()
+    }
+
     /// Whether it hits where only hitting and standing are left.
     #[inline]
     pub fn hits(self) -> bool {
@@ -168,9 +172,7 @@ impl Table {
 /// A word for each column, with a letter for each row.
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = |column: &[Action]| {
-            column.iter().map(|&action| char::from(Action::ALL[action as usize].2)).collect()
-        };
+        let word = |column: &[Action]| column.iter().map(|action| action.letter()).collect();
         out.write_str(&self.actions.chunks(self.rows).map(word).collect::<Vec<String>>().join(" "))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::Map;
+
 use super::{Answer, Ring, solve};
 use crate::model::{Exposed, Problem, Reply, Status};
 
@@ -16,6 +18,28 @@ impl Exposed for Ring {
             .collect()
     }
 
+    fn as_json(&self) -> Option<serde_json::Value> {
+        let features = self.features().into_iter();
+        let mut all: Map<_, _> =
+            features.map(|(key, value)| (key.into(), value.to_json())).collect();
+        let moves = self.switches.iter().map(|switch| (switch.name.clone(), switch.shift.into()));
+        all.insert("moves".into(), Map::from_iter(moves).into());
+        let presses = Self::completed(&[], &self.uses()).into_iter();
+        let names = presses.map(|switch| self.switches[switch as usize].name.as_str());
+        all.insert("presses".into(), names.collect());
+        Some(all.into())
+    }
+
+    fn read_solution(&self, text: &str) -> Result<Vec<u32>, String> {
+        let presses = self.parse_presses(text)?;
+        let mut sorted = presses.clone();
+        sorted.sort_unstable();
+        if sorted != Self::completed(&[], &self.uses()) {
+            return Err("its solution does not press each switch as often as it has uses".into());
+        }
+        Ok(presses)
+    }
+
     fn judge(&self, reply: &mut Reply) -> Result<(), String> {
         if reply.solution.is_empty() {
             let refuted = || {
@@ -27,17 +51,10 @@ impl Exposed for Ring {
                     Err("it calls a solvable ring unsolvable".into())
                 }
                 Some(Status::Unsolvable | Status::Timeout | Status::Exhausted) => Ok(()),
-                _ => Err("it gives no `solution`; print JSON such as {\"solution\": \"l1 r2 \
-                          ...\"}"
-                    .into()),
+                _ => Err("it gives no `solution`, as in {\"solution\": \"l1 r2 ...\"}".into()),
             };
         }
-        let presses = self.parse_presses(&reply.solution)?;
-        let mut sorted = presses.clone();
-        sorted.sort_unstable();
-        if sorted != Self::completed(&[], &self.uses()) {
-            return Err("its solution does not press each switch as often as it has uses".into());
-        }
+        let presses = self.read_solution(&reply.solution)?;
         let cost = self.cost(&presses) as f64;
         if reply.cost.is_some_and(|claimed| claimed != cost)
             || reply.status == Some(Status::Solved) && cost > 0.0

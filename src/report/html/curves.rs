@@ -1,16 +1,20 @@
-//! Progress against evaluations: the share solved, and the cost.
+//! Progress within a trial: the share solved, the cost, and the curves that programs report.
 
-use maud::Markup;
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
 
 use super::Gallery;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{ProblemAnalysis, run};
 use crate::math::pow;
+use crate::model;
 use crate::report::plot::{Axis, Line, Lines, Point};
 use crate::stats::mean::quantile;
 use crate::stats::survival::Curve;
 
 const MOST_LINES: usize = 8;
+const MOST_CURVES: usize = 8;
 const POINTS: usize = 160;
 const NO_BAND: (f64, f64) = (f64::NAN, f64::NAN);
 
@@ -81,19 +85,12 @@ pub fn convergence(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Mark
                     .last()
                     .map(|point| point.1)
             };
-            let mut costs: Vec<f64> = cell.traces.iter().filter_map(cost).collect();
-            costs.sort_unstable_by(f64::total_cmp);
-            Point {
-                x,
-                y: quantile(&costs, 0.5),
-                band: (quantile(&costs, 0.25), quantile(&costs, 0.75)),
-            }
+            quartiles(x, cell.traces.iter().filter_map(cost).collect())
         };
-        Line {
-            label: cell.label.clone(),
-            colour: gallery.colour(cell),
-            points: grid(1.0, longest(cell)).map(point).collect(),
-        }
+        let counts = || cell.traces.iter().flatten().map(|point| point.0 as f64);
+        let first = counts().fold(f64::MAX, f64::min).max(1.0);
+        let points = grid(first, counts().fold(longest(cell), f64::max)).map(point).collect();
+        Line { label: cell.label.clone(), colour: gallery.colour(cell), points }
     };
     let lines = cells.iter().map(line).collect();
     let plot = Lines { x: Axis::wide("evaluations"), y: Axis::wide("cost"), dots: false, lines };
@@ -101,4 +98,65 @@ pub fn convergence(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Mark
         "The cost of the answer so far: the median and quartiles of up to 200 trials.{note}"
     );
     gallery.show("Convergence", &caption, |title| plot.draw(title))
+}
+
+fn quartiles(x: f64, mut values: Vec<f64>) -> Point {
+    values.sort_unstable_by(f64::total_cmp);
+    let [low, y, high] = [0.25, 0.5, 0.75].map(|share| quantile(&values, share));
+    Point { x, y, band: (low, high) }
+}
+
+/// A plot for each name under which programs have reported a curve.
+pub fn named(problem: &ProblemAnalysis, gallery: &mut Gallery<'_>) -> Markup {
+    let curves = problem.data.cells.iter().flat_map(|cell| &cell.curves);
+    let kinds: BTreeSet<(&str, &str)> = curves.map(|own| (&*own.name, &*own.axis)).collect();
+    html! {
+        @for &(name, axis) in kinds.iter().take(MOST_CURVES) {
+            (one_named(problem, name, axis, gallery))
+        }
+        @if kinds.len() >= MOST_CURVES {
+            p.note { "At most " (MOST_CURVES) " curves are drawn; `export --curves` has all." }
+        }
+    }
+}
+
+fn one_named(
+    problem: &ProblemAnalysis,
+    name: &str,
+    axis: &str,
+    gallery: &mut Gallery<'_>,
+) -> Markup {
+    let is_wanted = |curve: &&model::Curve| curve.name == name && curve.axis == axis;
+    let (cells, note) = cells(problem, |cell| cell.curves.iter().any(|own| is_wanted(&own)));
+    if cells.is_empty() {
+        return Markup::default();
+    }
+    let line = |cell: &&Cell| {
+        let curves: Vec<&model::Curve> = cell.curves.iter().filter(is_wanted).collect();
+        let mut places: Vec<f64> =
+            curves.iter().flat_map(|own| &own.points).map(|at| at.0).collect();
+        places.sort_unstable_by(f64::total_cmp);
+        places.dedup();
+        let last = places.pop();
+        let point = |x: f64| {
+            let value = |curve: &&model::Curve| {
+                let so_far = curve.points.partition_point(|point| point.0 <= x);
+                curve.points[..so_far].last().map(|point| point.1)
+            };
+            quartiles(x, curves.iter().filter_map(value).collect())
+        };
+        let drawn = places.iter().step_by(places.len() / POINTS + 1).copied().chain(last);
+        Line {
+            label: cell.label.clone(),
+            colour: gallery.colour(cell),
+            points: drawn.map(point).collect(),
+        }
+    };
+    let lines = cells.iter().map(line).collect();
+    let x = if axis == "evaluations" { Axis::wide(axis) } else { Axis::linear(axis) };
+    let plot = Lines { x, y: Axis::wide(name), dots: false, lines };
+    let caption = format!(
+        "The median and quartiles of up to 200 trials. One that ends early keeps its last value.{note}"
+    );
+    gallery.show(&format!("{name} by {axis}"), &caption, |title| plot.draw(title))
 }

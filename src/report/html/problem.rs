@@ -54,6 +54,7 @@ pub fn section(
             }
             (curves::success(problem, gallery))
             (curves::convergence(problem, gallery))
+            (curves::named(problem, gallery))
             (sweeps::section(problem, gallery))
             @for &metric in problem.metrics.iter().take(6) {
                 (distribution(problem, metric, gallery))

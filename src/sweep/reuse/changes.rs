@@ -75,6 +75,11 @@ pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, context: Context<'_>) 
         let mut own =
             of_params(solvers.map(|solver| &solver.params), declared(cells.new, context.registry));
         own.extend(of_files(cells, plans.old.listing.tracking, context));
+        let passed = cells.map(|(problem, solver)| problem.params_as_passed(solver));
+        if passed.old != passed.new {
+            let text = "how the problem's `params` reach the solver".to_owned();
+            own.push(Change::new(Impact::Unknown, text));
+        }
         if own.is_empty() {
             own.push(Change::new(Impact::Unknown, "the names of the command's files".to_owned()));
         }
@@ -119,6 +124,9 @@ fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
     let names = params.old.iter().chain(params.new.iter()).map(|(name, _)| name);
     let change = |name: &str| {
         let values = params.map(|params| params.get(name));
+        if declared.iter().any(|param| param.name == name && param.is_outside_id) {
+            return None;
+        }
         let text = match (values.old, values.new) {
             // Lists of files are compared file by file.
             (Some(Value::Files(_)), _) | (_, Some(Value::Files(_))) => return None,

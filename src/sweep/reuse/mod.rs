@@ -10,7 +10,6 @@ mod message;
 mod survey;
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use self::changes::Pair;
 pub use self::message::warn_of_other_experiment;
@@ -89,9 +88,9 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
         record.series = series.key();
         let Series { solver, instance, .. } = series;
         if instance.key != old.trial(slot.old).0.instance.key {
-            let wall = Duration::from_nanos(record.wall_nanos);
-            solver.solver.judge_again(&*instance.problem, &mut record.outcome, solver.budget, wall);
+            solver.solver.judge_again(&*instance.problem, &mut record.outcome);
         }
+        new.copy_folder(slot.new, old, slot.old)?;
         Ok(Some((slot.new, record)))
     })
 }

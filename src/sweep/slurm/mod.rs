@@ -124,7 +124,8 @@ pub fn work(folder: &Path, task: &Task, options: Options<'_>) -> Result<()> {
             let unknown = plural(unknown, "trial");
             warn(&format!("left out {unknown} that the directory's experiment no longer has"));
         }
-        runner::run(&mut index, Wanted::Marked(&wanted), &mut |_| Ok(()), options.interrupt)
+        let Options { crew, interrupt, .. } = options;
+        runner::run(&mut index, Wanted::Marked(&wanted), &mut |_| Ok(()), crew, interrupt)
     };
     let ran = run_share();
     journal.end();

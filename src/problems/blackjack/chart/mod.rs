@@ -15,12 +15,12 @@ fn card_name(place: usize) -> String {
     if card_at(place) == 1 { "A".to_owned() } else { card_at(place).to_string() }
 }
 
-fn row_name(row: usize) -> String {
+pub fn row_name(row: usize) -> String {
     row.checked_sub(ROWS)
         .map_or_else(|| Hand::of_row(row).to_string(), |place| format!("pair {}", card_name(place)))
 }
 
-fn column_name(rules: &Rules, column: usize) -> String {
+pub fn column_name(rules: &Rules, column: usize) -> String {
     if rules.both_cards_up { Hand::of_column(column).to_string() } else { card_name(column) }
 }
 

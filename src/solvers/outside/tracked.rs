@@ -1,11 +1,11 @@
-//! The files that a command depends on. Their digests are part of its trials' ids.
+//! The files that a program depends on. Their digests are part of its trials' ids.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mentions::{Mentions, is_same_name};
-use crate::model::{FileList, InputFile, Locator, Params, Tracking};
+use crate::model::{FileList, InputFile, Locator, Params, Tracking, Value};
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
 pub struct Tracked {
@@ -20,18 +20,23 @@ pub struct Tracked {
 }
 
 impl Tracked {
+    /// Just these `files`.
+    pub fn new(files: Vec<Arc<InputFile>>, params: &Params) -> Self {
+        Self {
+            plainly_found: files.len(),
+            files,
+            ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
+            listed: params.file_list("files").cloned(),
+        }
+    }
+
     /// `words` are the command line as far as the solver settles it, the program first.
     pub fn find(
         words: &[String],
         params: &Params,
         locator: &mut dyn Locator,
     ) -> Result<Self, String> {
-        let mut tracked = Self {
-            files: vec![locator.program(&words[0])?],
-            plainly_found: 0,
-            ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
-            listed: params.file_list("files").cloned(),
-        };
+        let mut tracked = Self::new(vec![locator.program(&words[0])?], params);
         let is_thorough = locator.tracking() == Tracking::Thorough;
         let mentions = mentions_in(words, locator);
         tracked.ignored.extend(mentions.outputs.iter().cloned());
@@ -56,6 +61,20 @@ impl Tracked {
     /// The files that `words` name, and that are not tracked yet.
     pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
         self.untracked_among(mentions_in(words, locator), locator)
+    }
+
+    /// Those of `values` that are the names of files, and are not tracked yet.
+    pub fn named_by(
+        &self,
+        values: &[(String, Value)],
+        locator: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
+        let text = |(_, value): &(String, Value)| match value {
+            Value::Text(text) => Some(text.to_string()),
+            _ => None,
+        };
+        let inputs = values.iter().filter_map(text).collect();
+        self.untracked_among(Mentions { inputs, ..Mentions::default() }, locator)
     }
 
     fn untracked_among(

@@ -13,7 +13,19 @@ enum Piece {
 pub struct Template(Vec<Vec<Piece>>);
 
 /// Names and their values. The first of a name counts.
-pub type Values = [(String, String)];
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub first: &'a [(String, String)],
+    /// The placeholders that came after the first release. `${dir}` stays a shell's variable.
+    pub later: &'a [(String, String)],
+}
+
+impl<'a> Values<'a> {
+    fn get(self, name: &str, after_dollar: bool) -> Option<&'a String> {
+        let later = if after_dollar { &[] } else { self.later };
+        self.first.iter().chain(later).find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+}
 
 impl Template {
     pub fn parse(line: &str) -> Result<Self, String> {
@@ -42,38 +54,41 @@ impl Template {
             .any(|piece| matches!(piece, Piece::Placeholder(own, _) if own == name))
     }
 
+    /// Whether it cannot do without a value for `name`.
+    pub fn needs(&self, name: &str) -> bool {
+        let is_plain =
+            |piece: &Piece| matches!(piece, Piece::Placeholder(own, false) if own == name);
+        self.0.iter().flatten().any(is_plain)
+    }
+
     /// Each word as far as `values` settle it, with a NUL for what differs from trial to trial.
-    pub fn sketch(&self, values: &Values) -> Vec<String> {
+    pub fn sketch(&self, values: Values<'_>) -> Vec<String> {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Placeholder(name, _) => values
-                .iter()
-                .find(|value| value.0 == *name)
-                .map_or("\0".into(), |value| value.1.clone()),
+            Piece::Placeholder(name, after_dollar) => {
+                values.get(name, *after_dollar).map_or("\0".into(), String::clone)
+            }
         };
         self.0.iter().map(|word| word.iter().map(piece).collect()).collect()
     }
 
-    /// Each word, or what is wrong with it.
-    pub fn fill<'a>(&'a self, values: &'a Values) -> impl Iterator<Item = Result<String, String>> {
+    /// The words, or what is wrong with them.
+    pub fn fill(&self, values: Values<'_>) -> Result<Vec<String>, String> {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => Ok(text.clone()),
-            Piece::Placeholder(name, after_dollar) => {
-                match values.iter().find(|value| value.0 == *name) {
-                    Some((_, value)) => Ok(value.clone()),
-                    None if *after_dollar => Ok(format!("{{{name}}}")),
-                    None => {
-                        let names: Vec<&String> = values.iter().map(|value| &value.0).collect();
-                        Err(format!(
-                            "nothing fills {{{name}}} (write {{{{{name}}}}} for that very text); \
-                             {}",
-                            suggest(name, &names)
-                        ))
-                    }
+            Piece::Placeholder(name, after_dollar) => match values.get(name, *after_dollar) {
+                Some(value) => Ok(value.clone()),
+                None if *after_dollar => Ok(format!("{{{name}}}")),
+                None => {
+                    let all = values.first.iter().chain(values.later);
+                    let advice = suggest(name, &Vec::from_iter(all.map(|(name, _)| name)));
+                    Err(format!(
+                        "nothing fills {{{name}}} (write {{{{{name}}}}} for that very text); {advice}"
+                    ))
                 }
-            }
+            },
         };
-        self.0.iter().map(move |word| word.iter().map(piece).collect())
+        self.0.iter().map(|word| word.iter().map(piece).collect()).collect()
     }
 }
 
@@ -109,15 +124,17 @@ fn pieces(mut word: &str) -> Vec<Piece> {
 
 #[cfg(test)]
 mod tests {
-    use super::Template;
+    use super::{Template, Values};
 
     #[test]
     fn a_value_stays_one_word_and_other_braces_stay_text() {
-        let template = Template::parse(r#"go --x={x} '{"a": {x}}' {{x}} '${HOME}' {y}"#).unwrap();
-        let values = [("x".to_owned(), "$(a b) {x}".to_owned())];
-        let words: Vec<_> = template.fill(&values).collect();
-        let expected = ["go", "--x=$(a b) {x}", r#"{"a": $(a b) {x}}"#, "{x}", "${HOME}"];
-        assert_eq!(words[..5], expected.map(|word| Ok(word.to_owned())));
-        assert!(words[5].as_ref().unwrap_err().contains("nothing fills {y}"));
+        let line = r#"go --x={x} '{"a": {x}}' {{x}} '${HOME}' {dir} '${dir}'"#;
+        let first = &[("x".to_owned(), "$(a b) {x}".to_owned())];
+        let values = Values { first, later: &[("dir".to_owned(), "d".to_owned())] };
+        let expected =
+            ["go", "--x=$(a b) {x}", r#"{"a": $(a b) {x}}"#, "{x}", "${HOME}", "d", "${dir}"];
+        assert_eq!(Template::parse(line).unwrap().fill(values).unwrap(), expected);
+        let unknown = Template::parse("go {y}").unwrap().fill(values);
+        assert!(unknown.unwrap_err().contains("nothing fills {y}"));
     }
 }

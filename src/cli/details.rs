@@ -1,0 +1,94 @@
+//! One stored trial in full, as `replay` shows it.
+
+use crate::analysis::metrics_of;
+use crate::experiment::Series;
+use crate::model::metric::Field;
+use crate::model::{Curve, LOG_FILE, Params, TrialId};
+use crate::report::{Format, Table, rounded};
+use crate::store::{Folders, Record};
+use crate::text::{plural, printable};
+
+/// The names of a trial's files are shown up to this many.
+const FILES_SHOWN: usize = 20;
+
+pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String {
+    let Record { repetition, outcome, .. } = record;
+    let params = |params: &Params| {
+        params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+    };
+    let mut facts = vec![
+        ("problem", params(&series.problem.params)),
+        ("solver", params(&series.solver.params)),
+        ("seed", series.seed(*repetition).to_string()),
+        ("status", outcome.status.name().to_owned()),
+    ];
+    facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
+    let mut metrics = Vec::new();
+    for metric in metrics_of(series.problem, outcome.extras.iter().map(|extra| &extra.0)) {
+        let value = Field::of(&metric.name, &series.problem.metrics).read(outcome);
+        metrics.extend((!value.is_nan()).then_some((metric.name, value)));
+    }
+    facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
+    facts.extend(outcome.details.texts.iter().map(|(name, text)| (name.as_str(), text.clone())));
+    facts.extend(outcome.details.curves.iter().map(|curve| (curve.name.as_str(), outline(curve))));
+    facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
+    let mut text = format!("trial {}\n", series.describe(*repetition));
+    text.extend(
+        facts
+            .iter()
+            .filter(|fact| !fact.1.is_empty())
+            .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
+    );
+    if !outcome.trace.is_empty() {
+        text += &trace(record).render(Format::Text);
+    }
+    if series.solver.traits.external {
+        text += &files_and_log(series.id(*repetition), folders);
+    }
+    printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
+}
+
+fn trace(record: &Record) -> Table {
+    let has_times = record.trace_seconds.iter().any(|seconds| !seconds.is_nan());
+    let row = |(place, (at, cost)): (usize, &(u64, f64))| {
+        let seconds = record.trace_seconds.get(place).filter(|_| has_times);
+        let seconds =
+            seconds.map(|own| if own.is_nan() { String::new() } else { rounded(*own, 3) });
+        [at.to_string(), cost.to_string()].into_iter().chain(seconds).collect()
+    };
+    let rows = record.outcome.trace.iter().enumerate().map(row).collect();
+    let columns = [("evaluation", true), ("cost", true), ("seconds", true)];
+    Table::new("trace".to_owned(), &columns[..2 + usize::from(has_times)], rows)
+}
+
+fn outline(Curve { axis, points, .. }: &Curve) -> String {
+    let point = |&(at, value): &(f64, f64)| format!("{value} at {axis} {at}");
+    let [first, last] =
+        [points.first(), points.last()].map(|end| end.map(point).unwrap_or_default());
+    format!("a curve of {}, from {first} to {last}", plural(points.len(), "point"))
+}
+
+fn files_and_log(trial: TrialId, folders: &Folders) -> String {
+    let (folder, mut text) = (folders.of(trial), String::new());
+    let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.map(|own| own.file_name().display().to_string()).collect();
+    names.retain(|name| name != LOG_FILE);
+    names.sort();
+    if let Some(more @ 1..) = names.len().checked_sub(FILES_SHOWN) {
+        names.splice(FILES_SHOWN.., [format!("and {more} more")]);
+    }
+    if !names.is_empty() {
+        text += &format!("files in {}\n  {}\n", folder.display(), names.join(", "));
+    }
+    // A directory may be anybody's, and a link in it could lead to any file.
+    let path = folders.log_of(trial);
+    let is_file = path.symlink_metadata().is_ok_and(|own| own.is_file());
+    match is_file.then(|| std::fs::read(&path).ok()).flatten() {
+        Some(log) => {
+            let log = String::from_utf8_lossy(&log).replace("\r\n", "\n").replace('\r', "\n");
+            let log = console::strip_ansi_codes(&log);
+            text + &format!("log, from {}\n{}\n", path.display(), log.trim_end())
+        }
+        None => text + "no log: it printed nothing, or `logs` did not ask for one\n",
+    }
+}

@@ -1,0 +1,122 @@
+//! `export`.
+
+use std::path::{Path, PathBuf, absolute};
+
+use clap::{ArgGroup, Args};
+
+use super::Exit;
+use super::output::Tables;
+use crate::analysis::adaptive::Follower;
+use crate::analysis::{analyse, gather};
+use crate::error::{Error, Result};
+use crate::registry::Registry;
+use crate::report::ioh::{self, Exported};
+use crate::report::{self, Points};
+use crate::store::{Index, Store};
+use crate::text::{FIRST_LINE_BYTES, plural, print, read_start, say, warn};
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true).multiple(true)
+    .args(["ioh", "traces", "curves", "findings", "markdown", "latex"]))]
+pub struct Export {
+    /// A results directory
+    dir: PathBuf,
+    /// Write IOHprofiler files into this directory
+    #[arg(long, value_name = "OUT")]
+    ioh: Option<PathBuf>,
+    /// Write the points of all traces to this CSV file, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    traces: Option<PathBuf>,
+    /// Add the seconds at which each of those points was reached
+    #[arg(long, requires = "traces")]
+    times: bool,
+    /// Write the points of all named curves to this CSV file, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    curves: Option<PathBuf>,
+    /// Print the ranked tables and the findings, as `run` does
+    #[arg(long)]
+    findings: bool,
+    #[command(flatten)]
+    tables: Tables,
+}
+
+impl Export {
+    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(&self.dir);
+        let (manifest, plan) = store.load(registry)?;
+        self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
+        let traces = if self.times { Points::TimedTraces } else { Points::Traces };
+        let files =
+            [("--traces", &self.traces, traces), ("--curves", &self.curves, Points::Curves)];
+        let files: Vec<_> = files
+            .into_iter()
+            .filter_map(|(flag, path, own)| Some((flag, path.as_deref()?, own)))
+            .collect();
+        if files.len() == 2 && absolute(files[0].1).ok() == absolute(files[1].1).ok() {
+            return Err(Error::Input("--traces and --curves name one file; name two".into()));
+        }
+        files.iter().try_for_each(|(flag, path, _)| refuse_replacing(flag, path))?;
+        let mut index = store.index(&plan)?;
+        store.refuse_loss(&manifest, &index)?;
+        Follower::restrict(&mut index)?;
+        if let Some(folder) = &self.ioh {
+            write_ioh(&index, folder)?;
+        }
+        files.iter().try_for_each(|(_, path, points)| write_points(*points, &index, path))?;
+        if self.findings || self.tables.wanted().next().is_some() {
+            let analysis = analyse(gather(&index, |_, _| Ok(()))?);
+            if self.findings {
+                print(&report::text(&analysis))?;
+            }
+            self.tables.write(&analysis)?;
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn refuse_replacing(flag: &str, path: &Path) -> Result<()> {
+    // Opening a pipe would wait for its writer.
+    let start = path.is_file().then(|| read_start(path, FIRST_LINE_BYTES).ok()).flatten();
+    let is_export = start.is_some_and(|start| start.is_empty() || Points::is_export(&start));
+    if is_standard_output(path) || !path.exists() || is_export {
+        return Ok(());
+    }
+    Err(Error::Input(format!(
+        "{flag} would replace {}, which is no such export; name another file, or write `{flag} -` \
+         for standard output",
+        path.display()
+    )))
+}
+
+fn write_points(points: Points, index: &Index<'_>, path: &Path) -> Result<()> {
+    if is_standard_output(path) {
+        return points.write(index, |bytes| print(&String::from_utf8_lossy(bytes))).map(drop);
+    }
+    match (points.write_file(index, path)?, points) {
+        (0, Points::Curves) => warn("no trial has a curve, so the file has only its header"),
+        (0, _) => warn("no trial has a trace, so the file has only its header"),
+        (count, _) => say(&format!("wrote {} to {}", plural(count, "point"), path.display())),
+    }
+    Ok(())
+}
+
+fn write_ioh(index: &Index<'_>, folder: &Path) -> Result<()> {
+    let Exported { written, without_cost, uncounted } = ioh::export(index, folder)?;
+    say(&format!("wrote {} to {}", plural(written, "run"), folder.display()));
+    if without_cost > 0 {
+        let trials = plural(without_cost, "trial");
+        warn(&format!("left out {trials} without a cost, which the format cannot hold"));
+    }
+    if uncounted > 0 {
+        warn(&format!(
+            "{} reported no `evaluations`; each is taken to have spent its whole budget, or without \
+             one to have ended at its last point",
+            plural(uncounted, "trial")
+        ));
+    }
+    Ok(())
+}

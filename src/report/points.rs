@@ -1,0 +1,85 @@
+//! The points of all traces, or of all curves, as a CSV file.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::store::atomic::AtomicFile;
+use crate::store::{Index, Record};
+use crate::text::CsvLine;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Points {
+    Traces,
+    /// With the seconds of each point, which differ from run to run.
+    TimedTraces,
+    Curves,
+}
+
+impl Points {
+    fn columns(self) -> &'static [&'static str] {
+        match self {
+            Self::Traces => &["trial", "evaluations", "cost"],
+            Self::TimedTraces => &["trial", "evaluations", "cost", "seconds"],
+            Self::Curves => &["trial", "curve", "axis", "x", "value"],
+        }
+    }
+
+    /// Whether a file that begins with `start` is an earlier export.
+    pub fn is_export(start: &str) -> bool {
+        let header = start.lines().next().unwrap_or_default();
+        [Self::Traces, Self::TimedTraces, Self::Curves]
+            .iter()
+            .any(|own| own.columns().join(",") == header)
+    }
+
+    /// Adds the rows of one trial to `rows`, and returns how many they are.
+    fn rows(self, trial: &[u8], record: &Record, rows: &mut Vec<u8>) -> usize {
+        let (mut line, mut count) = (CsvLine::default(), 0);
+        let mut finish = |line: &mut CsvLine| {
+            rows.extend(line.end().bytes());
+            line.clear();
+            count += 1;
+        };
+        if self == Self::Curves {
+            for curve in &record.outcome.details.curves {
+                for &(at, value) in &curve.points {
+                    line.plain(trial).text(&curve.name).text(&curve.axis);
+                    finish(line.compact(Some(at)).number(Some(value)));
+                }
+            }
+            return count;
+        }
+        for (place, &(evaluations, cost)) in record.outcome.trace.iter().enumerate() {
+            line.plain(trial).whole(Some(evaluations)).compact(Some(cost));
+            if self == Self::TimedTraces {
+                line.number(record.trace_seconds.get(place).copied());
+            }
+            finish(&mut line);
+        }
+        count
+    }
+
+    /// Hands the file to `put`, piece by piece, in the order of trials.csv. Returns its rows.
+    pub fn write(
+        self,
+        index: &Index<'_>,
+        mut put: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<usize> {
+        put(CsvLine::header(self.columns()).bytes())?;
+        let (mut reader, mut rows, mut count) = (index.reader(), Vec::new(), 0);
+        for slot in 0..index.slots() {
+            let Some(record) = reader.get(slot)? else { continue };
+            rows.clear();
+            count +=
+                self.rows(&index.trial(slot).0.id(record.repetition).bytes(), &record, &mut rows);
+            put(&rows)?;
+        }
+        Ok(count)
+    }
+
+    pub fn write_file(self, index: &Index<'_>, path: &Path) -> Result<usize> {
+        let mut file = AtomicFile::create(path)?;
+        let count = self.write(index, |bytes| file.put(bytes))?;
+        file.commit(false).map(|()| count)
+    }
+}

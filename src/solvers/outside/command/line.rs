@@ -1,0 +1,97 @@
+//! The words with which a command is started.
+
+use super::template::{Template, Values};
+use super::{Command, Protocol};
+use crate::model::{Assignment, Budget, Exposed, Invalid, Value};
+
+/// What a command line can take from its trial.
+pub struct Call {
+    pub seed: u64,
+    pub budget: Budget,
+    trial: String,
+    repetition: u32,
+    dir: String,
+}
+
+impl Call {
+    pub fn new(assignment: &Assignment<'_>, dir: Option<String>) -> Self {
+        let Assignment { id, repetition, seed, budget, .. } = *assignment;
+        Self { seed, budget, trial: id.to_string(), repetition, dir: dir.unwrap_or_default() }
+    }
+
+    /// For checking a command before it runs.
+    pub fn example(budget: Budget) -> Self {
+        Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new() }
+    }
+}
+
+pub fn spelt(values: &[(String, Value)]) -> impl Iterator<Item = (String, String)> {
+    values.iter().map(|(name, value)| (name.clone(), value.spelt()))
+}
+
+/// The words as far as the `params` of the solver and of a problem settle them.
+pub fn sketch(
+    template: &Template,
+    own: &[(String, Value)],
+    of_problem: &[(String, Value)],
+) -> Vec<String> {
+    let params: Vec<_> = spelt(own).chain(spelt(of_problem)).collect();
+    template.sketch(Values { first: &params, later: &[("folder".to_owned(), ".".to_owned())] })
+}
+
+impl Command {
+    pub(super) fn words(
+        &self,
+        problem: &impl Exposed,
+        call: &Call,
+    ) -> Result<Vec<String>, Invalid> {
+        let Budget { evaluations, seconds, cpu_seconds, .. } = call.budget;
+        let mut first: Vec<_> = spelt(&self.params).chain(problem.placeholders()).collect();
+        if let Some((_, path)) = first.iter_mut().find(|(name, _)| name == "instance") {
+            *path = self.settings.reachable(path);
+        }
+        first.extend(named([
+            ("seed", Some(call.seed.to_string())),
+            ("evaluations", evaluations.map(|count| count.to_string())),
+            ("seconds", seconds.map(|limit| limit.to_string())),
+        ]));
+        let later = Vec::from_iter(named([
+            ("cpu_seconds", cpu_seconds.map(|limit| limit.to_string())),
+            ("trial", Some(call.trial.clone())),
+            ("repetition", Some(call.repetition.to_string())),
+            ("dir", Some(call.dir.clone())),
+            ("folder", Some(self.settings.folder.to_string_lossy().into_owned())),
+        ]));
+        let words = self.template.fill(Values { first: &first, later: &later });
+        let mut words = words.map_err(|why| Invalid::new("command", why))?;
+        if let Protocol::Irace(irace) = &self.protocol {
+            let instance = first.iter().find(|(name, _)| name == "instance");
+            let instance = instance.map_or("default", |(_, path)| path);
+            let further = irace.arguments(self, &words, problem, instance, call)?;
+            words.extend(further);
+        }
+        if self.runs_in_own_folder() {
+            self.reach_files(&mut words[1..]);
+        }
+        Ok(words)
+    }
+
+    /// Gives whole paths to the words that are files, or end in one after `=`.
+    fn reach_files(&self, words: &mut [String]) {
+        let is_file =
+            |name: &str| !self.tracked.ignores(name) && self.settings.folder.join(name).is_file();
+        for word in words {
+            if is_file(word) {
+                *word = self.settings.reachable(word);
+            } else if let Some((option, name)) = word.split_once('=').filter(|own| is_file(own.1)) {
+                *word = format!("{option}={}", self.settings.reachable(name));
+            }
+        }
+    }
+}
+
+fn named<const N: usize>(
+    values: [(&str, Option<String>); N],
+) -> impl Iterator<Item = (String, String)> {
+    values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)))
+}

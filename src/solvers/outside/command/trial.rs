@@ -1,0 +1,139 @@
+//! One trial of a command.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use super::Command;
+use super::line::Call;
+use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
+use crate::solvers::outside::conclusion::{
+    self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output,
+};
+use crate::solvers::outside::folder::{Access, Folder};
+use crate::solvers::outside::keeper::{Ending, Finished, Launch, Order, Unfinished};
+use crate::solvers::outside::reply::{NumberLists, Reading};
+use crate::solvers::outside::worker::{Job, instance_for};
+use crate::solvers::outside::{Host, json_of};
+
+/// Python holds back what it prints to a pipe, and loses that when it is stopped.
+const USUAL_ENV: [(&str, &str); 1] = [("PYTHONUNBUFFERED", "1")];
+
+impl Command {
+    fn launch(&self, words: &[String], dir: Option<String>) -> Launch {
+        let own_folder = dir.filter(|_| self.runs_in_own_folder());
+        Launch {
+            program: self.tracked.files[0].path.clone().into(),
+            arguments: words[1..].to_vec(),
+            folder: own_folder.map_or_else(|| self.settings.folder.clone().into(), Into::into),
+            env: self.settings.env_over(&USUAL_ENV),
+        }
+    }
+
+    pub(super) fn run_on_worker(
+        &self,
+        problem: &impl Exposed,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
+        let words = match self.words(problem, &Call::new(assignment, None)) {
+            Ok(words) => words,
+            Err(invalid) => return Ok(Outcome::failed(invalid.message).into()),
+        };
+        let job = Job {
+            launch: &self.launch(&words, None),
+            name: &format!("the worker `{}`", words.join(" ")),
+            settings: &self.settings,
+            statuses: &self.reader.statuses,
+            params: json_of(self.params.iter().chain(problem.own_params())),
+            instance: instance_for(problem, &self.settings),
+            access: Access::Given,
+        };
+        job.run(problem, assignment, host)
+    }
+
+    pub(super) fn run_once(
+        &self,
+        problem: &impl Exposed,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
+        let has_access = self.template.needs("dir") || self.runs_in_own_folder();
+        let folder = Folder::of(assignment, if has_access { Access::Given } else { Access::None });
+        let words = match self.words(problem, &Call::new(assignment, folder.given_path())) {
+            Ok(words) => words,
+            Err(invalid) => return Ok(Outcome::failed(invalid.message).into()),
+        };
+        let (launch, limits) =
+            (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
+        let order = Order::Run { launch, dialect: self.reader.dialect(), limits };
+        let mut restarts = 0..RESTARTS;
+        let finished = loop {
+            folder.prepare()?;
+            match host.run_command(&order, assignment.control.interrupt) {
+                Ok(own) if conclusion::is_in_doubt(&own, limits) && restarts.next().is_some() => {}
+                Ok(finished) => break finished,
+                Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
+                Err(Unfinished::NotStarted(why)) => {
+                    return Ok(
+                        Outcome::failed(format!("cannot start `{}`: {why}", words[0])).into()
+                    );
+                }
+            }
+        };
+        let reply = match self.reply(problem, assignment, &finished)? {
+            Ok(reply) if reply.details.is_rejection => {
+                let why = "it rejects this configuration, by a cost of Inf".to_owned();
+                Err(Box::new(Outcome { details: reply.details, ..Outcome::failed(why) }))
+            }
+            other => other.map_err(|why| Box::new(self.failure(why, &finished))),
+        };
+        let conclusion =
+            Conclusion { problem, assignment, settings: &self.settings, folder: &folder };
+        conclusion.close(reply, finished)
+    }
+
+    /// The judged reply, or why the trial has failed.
+    fn reply<P: Exposed>(
+        &self,
+        problem: &P,
+        assignment: &Assignment<'_>,
+        finished: &Finished,
+    ) -> Result<Result<Reply, String>, Halt> {
+        let given = |name: &str| match name {
+            "instance" => Some(instance_for(problem, &self.settings)?.as_str()?.to_owned()),
+            _ => assignment.echo(name),
+        };
+        let number_lists = if P::CHECKS_SOLUTIONS { NumberLists::Words } else { NumberLists::Json };
+        let reading = Reading { statuses: &self.reader.statuses, given: &given, number_lists };
+        let Finished { stdout, heard, .. } = finished;
+        let status = match finished.ending {
+            Ending::Exited(status) => status,
+            Ending::OutOfTime => {
+                return Ok(Ok(best_so_far(
+                    problem,
+                    self.reader.candidates(stdout, heard, reading),
+                )));
+            }
+            _ => return Ok(Err(OUT_OF_MEMORY.to_owned())),
+        };
+        let exit_code = ExitStatus::from_raw(status).code();
+        let Some(exit_code) = exit_code.filter(|&code| self.reader.expects(code)) else {
+            return conclusion::crash(status, assignment.control.interrupt).map(Err);
+        };
+        Ok(self.reader.read(stdout, heard, exit_code, reading).and_then(|mut reply| {
+            match reply.status {
+                _ if reply.details.is_rejection => Ok(reply),
+                Some(Status::Failed) => Err("it reports that it failed".to_owned()),
+                _ => problem.judge(&mut reply).map(|()| reply),
+            }
+        }))
+    }
+
+    fn failure(&self, mut why: String, finished: &Finished) -> Outcome {
+        if let Some(script) = self.tracked.script_with_crlf() {
+            why +=
+                &format!(" ({script} has Windows line ends, which a shell misreads; use dos2unix)");
+        }
+        Outcome::failed(with_output(&why, finished))
+    }
+}

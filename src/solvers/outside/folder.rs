@@ -1,0 +1,55 @@
+//! The folder of one trial, with its files and its log.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::model::{Assignment, LOG_FILE};
+
+/// Whether a program learns of its trial's folder. If not, only a log can make one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    None,
+    Given,
+}
+
+pub struct Folder {
+    path: PathBuf,
+    access: Access,
+}
+
+impl Folder {
+    pub fn of(assignment: &Assignment<'_>, access: Access) -> Self {
+        Self { path: assignment.folders.join(assignment.id.to_string()), access }
+    }
+
+    /// As the program gets it, if it does.
+    pub fn given_path(&self) -> Option<String> {
+        (self.access == Access::Given).then(|| self.path.to_string_lossy().into_owned())
+    }
+
+    /// Removes what an earlier attempt has left, which might change this one's result.
+    pub fn prepare(&self) -> Result<()> {
+        let cleared = match fs::remove_dir_all(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            other => other,
+        };
+        let make =
+            |()| if self.access == Access::Given { fs::create_dir_all(&self.path) } else { Ok(()) };
+        cleared.and_then(make).map_err(|error| Error::writing(&self.path, &error))
+    }
+
+    /// Adds `log`, unless that is empty. A folder with nothing in it goes.
+    pub fn close(&self, log: &[u8]) -> Result<()> {
+        if !log.is_empty() {
+            let file = self.path.join(LOG_FILE);
+            let written = fs::create_dir_all(&self.path).and_then(|()| fs::write(&file, log));
+            return written.map_err(|error| Error::writing(&file, &error));
+        } else if self.access == Access::Given {
+            // This succeeds only for an empty one.
+            let _ = fs::remove_dir(&self.path);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! What a thread and its keeper say to each other.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Budget, Usage};
+use crate::solvers::outside::reply::{Dialect, Heard};
+
+/// How to start a program.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: OsString,
+    pub arguments: Vec<String>,
+    pub folder: OsString,
+    /// Added to trialgrid's own. Of two values for one name the later counts.
+    pub env: Vec<(String, Arc<str>)>,
+}
+
+/// Those of one trial.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Limits {
+    pub wall: Option<Duration>,
+    pub cpu: Option<Duration>,
+    /// In bytes, as is the next.
+    pub memory: Option<u64>,
+    pub log: usize,
+}
+
+impl Limits {
+    pub fn new(budget: Budget, memory: Option<u64>, log: usize) -> Self {
+        let [wall, cpu] =
+            [budget.seconds, budget.cpu_seconds].map(|limit| limit.map(Duration::from_secs_f64));
+        Self { wall, cpu, memory, log }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// Start a program, and follow it to its end.
+    Run { launch: Launch, dialect: Dialect, limits: Limits },
+    /// Hand the line `request` to the worker, and follow it until it answers for `trial`.
+    Ask { request: String, trial: String, limits: Limits },
+}
+
+impl Order {
+    pub fn limits(&self) -> Limits {
+        match self {
+            Self::Run { limits, .. } | Self::Ask { limits, .. } => *limits,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum News {
+    Question(Question),
+    Finished(Box<Finished>),
+    NotStarted(String),
+    Signalled,
+}
+
+/// A worker asks for the cost of a solution.
+#[derive(Serialize, Deserialize)]
+pub struct Question {
+    pub solution: String,
+    /// Since the start of the trial.
+    pub asked_after: Duration,
+    pub is_out_of_time: bool,
+}
+
+/// What becomes of a [`Question`].
+#[derive(Serialize, Deserialize)]
+pub enum Verdict {
+    /// The line for the worker.
+    Answer(String),
+    /// The trial fails, for this reason.
+    Fault(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Ending {
+    /// With the status as `wait` gives it.
+    Exited(i32),
+    /// A worker has given its reply.
+    Answered,
+    OutOfTime,
+    OutOfMemory,
+    /// A worker has broken the protocol, in this way.
+    Fault(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finished {
+    pub ending: Ending,
+    pub heard: Heard,
+    /// The end of each stream. Of a worker's output, only what is no part of the protocol.
+    pub stdout: String,
+    pub stderr: String,
+    /// Both together.
+    pub log: Vec<u8>,
+    pub usage: Usage,
+    /// The time for which the whole job stood still, which the limit and `usage` leave out.
+    pub suspended: Duration,
+    /// The program had done other trials before this one.
+    pub was_used: bool,
+}

@@ -1,0 +1,131 @@
+//! The keeper: a process that stands between one thread and its commands, or one of its workers.
+//!
+//! It starts each program, enforces its limits and ends whatever it leaves behind. As a process
+//! of its own, in a session of its own, it goes on doing so when trialgrid is suspended or killed,
+//! and its programs have no terminal to wait for. On Linux it also inherits every process whose
+//! parent ends, so none can slip away, and the processor time of all is counted.
+//!
+//! This file is the thread's side. The others run in the keeper, which is a fork of a process with
+//! threads, and so must take no lock that another thread may have held: they print nothing.
+
+mod birth;
+mod census;
+mod channel;
+mod messages;
+mod once;
+mod output;
+mod pipes;
+mod process;
+mod resident;
+mod tree;
+mod watch;
+
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::process::{Pid, WaitOptions};
+
+use self::channel::Channel;
+use self::messages::News;
+pub use self::messages::{Ending, Finished, Launch, Limits, Order, Question, Verdict};
+use crate::clock::BEAT;
+use crate::signals;
+use crate::text::warn;
+
+/// Why a trial has no [`Finished`].
+pub enum Unfinished {
+    Interrupted,
+    NotStarted(String),
+}
+
+pub struct Keeper {
+    pid: Pid,
+    channel: Channel,
+}
+
+impl Keeper {
+    /// One that takes [`Order::Run`].
+    pub fn of_commands() -> io::Result<Self> {
+        Self::start(once::serve)
+    }
+
+    /// One that takes [`Order::Ask`], and starts its worker whenever there is none.
+    pub fn of_worker(launch: &Launch) -> io::Result<Self> {
+        Self::start(|channel| resident::serve(launch, channel))
+    }
+
+    /// Forks, as a program that uses this library cannot be started again to serve as a keeper.
+    fn start(serve: impl FnOnce(&mut Channel) -> io::Result<()>) -> io::Result<Self> {
+        let (socket, other_end) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(BEAT))?;
+        // SAFETY: the child has this thread alone. It takes no lock that another thread may have
+        // held, but for the allocator's, which the C library frees in a child; and it never
+        // returns to the caller.
+        match unsafe { libc::fork() } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                let live = || {
+                    birth::become_keeper(&other_end)?;
+                    serve(&mut Channel::new(other_end))
+                };
+                let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(live));
+                // SAFETY: this ends the child without running the parent's exit handlers.
+                unsafe { libc::_exit(birth::is_signalled().into()) }
+            }
+            pid => {
+                let pid = Pid::from_raw(pid).expect("a child has an id");
+                Ok(Self { pid, channel: Channel::new(socket) })
+            }
+        }
+    }
+
+    /// Has one trial run. `judge` answers the questions of a worker. After an error the keeper is
+    /// of no further use.
+    pub fn carry_out(
+        &mut self,
+        order: &Order,
+        judge: &mut dyn FnMut(Question) -> Verdict,
+        interrupt: &AtomicBool,
+    ) -> Result<Finished, Unfinished> {
+        let mut sent = self.channel.send(order);
+        while sent.is_ok() {
+            match self.channel.try_receive() {
+                Ok(None) if interrupt.load(Ordering::Relaxed) => {
+                    return Err(Unfinished::Interrupted);
+                }
+                Ok(None) => {}
+                Ok(Some(News::Question(question))) => sent = self.channel.send(&judge(question)),
+                Ok(Some(News::Finished(finished))) => return Ok(*finished),
+                Ok(Some(News::NotStarted(why))) => return Err(Unfinished::NotStarted(why)),
+                // A signal that reaches a keeper was meant for the whole job.
+                Ok(Some(News::Signalled)) => break,
+                Err(error) => sent = Err(error),
+            }
+        }
+        if sent.is_err() {
+            warn("the process that watches over a command was killed, so the run stops");
+            census::kill_session(self.pid);
+        }
+        signals::note_end_of_job();
+        interrupt.store(true, Ordering::SeqCst);
+        Err(Unfinished::Interrupted)
+    }
+
+    /// The keeper sees its socket close, as it would if this process were killed.
+    pub fn give_notice(&self) {
+        self.channel.close();
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.give_notice();
+        let wait = || rustix::process::waitpid(Some(self.pid), WaitOptions::empty());
+        let ended = rustix::io::retry_on_intr(wait).ok().flatten();
+        // Its exit status says whether it has got a signal, which Ctrl-C alone would not give it.
+        if ended.is_some_and(|(_, status)| status.exit_status() != Some(0)) {
+            signals::note_end_of_job();
+        }
+    }
+}

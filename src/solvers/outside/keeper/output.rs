@@ -1,0 +1,127 @@
+//! What is kept of a program's output, however much there is.
+
+use super::pipes::Stream;
+
+/// The bytes kept from the end of each stream.
+const OUTPUT_KEPT: usize = 8 << 20;
+const ERRORS_KEPT: usize = 4 << 10;
+/// Of a longer line, only the start is looked at.
+const LONGEST_LINE: usize = 256 << 20;
+
+/// That of one trial.
+pub struct Output {
+    pub stdout: Tail,
+    pub stderr: Tail,
+    /// The log has the start and the end of both streams together.
+    log_head: Vec<u8>,
+    log_tail: Tail,
+}
+
+impl Output {
+    pub fn new(log_limit: usize) -> Self {
+        Self {
+            stdout: Tail::new(OUTPUT_KEPT),
+            stderr: Tail::new(ERRORS_KEPT),
+            log_head: Vec::new(),
+            log_tail: Tail::new(log_limit / 2),
+        }
+    }
+
+    pub fn add(&mut self, stream: Stream, bytes: &[u8]) {
+        match stream {
+            Stream::Output => self.stdout.add(bytes),
+            Stream::Error => self.stderr.add(bytes),
+        }
+        let room = self.log_tail.kept - self.log_head.len();
+        let (head, tail) = bytes.split_at(room.min(bytes.len()));
+        self.log_head.extend(head);
+        self.log_tail.add(tail);
+    }
+
+    pub fn log(&self) -> Vec<u8> {
+        let gap = match self.log_tail.dropped() {
+            _ if self.log_tail.kept == 0 => String::new(),
+            0 => String::new(),
+            bytes => format!("\n[{bytes} bytes left out; `log_limit` allows more]\n"),
+        };
+        [&self.log_head, gap.as_bytes(), self.log_tail.bytes()].concat()
+    }
+}
+
+/// The last bytes of a stream.
+pub struct Tail {
+    bytes: Vec<u8>,
+    kept: usize,
+    seen: u64,
+}
+
+impl Tail {
+    fn new(kept: usize) -> Self {
+        Self { bytes: Vec::new(), kept, seen: 0 }
+    }
+
+    fn add(&mut self, bytes: &[u8]) {
+        self.seen += bytes.len() as u64;
+        self.bytes.extend(bytes);
+        if self.bytes.len() > 2 * self.kept {
+            self.bytes.drain(..self.bytes.len() - self.kept);
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.bytes[self.bytes.len().saturating_sub(self.kept)..]
+    }
+
+    fn dropped(&self) -> u64 {
+        self.seen - self.bytes().len() as u64
+    }
+
+    /// A first line that has lost its start is marked, so that it cannot pass for an answer.
+    pub fn text(&self) -> String {
+        let mark = if self.dropped() > 0 { "…" } else { "" };
+        format!("{mark}{}", String::from_utf8_lossy(self.bytes()))
+    }
+}
+
+/// Cuts a stream into lines.
+#[derive(Default)]
+pub struct Lines {
+    unfinished: Vec<u8>,
+}
+
+impl Lines {
+    /// Hands each line that `bytes` complete to `take`, without its end.
+    pub fn add(&mut self, mut bytes: &[u8], mut take: impl FnMut(&[u8])) {
+        while let Some(end) = memchr::memchr(b'\n', bytes) {
+            if self.unfinished.is_empty() {
+                take(&bytes[..end]);
+            } else {
+                self.unfinished.extend(&bytes[..end]);
+                take(&std::mem::take(&mut self.unfinished));
+            }
+            bytes = &bytes[end + 1..];
+        }
+        if self.unfinished.len() < LONGEST_LINE {
+            self.unfinished.extend(bytes);
+        }
+    }
+
+    /// What has come since the last line end.
+    pub fn take_rest(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.unfinished)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_keeps_its_start_and_its_end() {
+        let mut output = Output::new(8);
+        output.add(Stream::Output, b"abcdef");
+        assert_eq!(output.log(), b"abcdef");
+        output.add(Stream::Error, b"ghijklmnopqrstuvwxyz");
+        assert_eq!(output.log(), b"abcd\n[18 bytes left out; `log_limit` allows more]\nwxyz");
+    }
+}

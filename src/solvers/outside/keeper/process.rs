@@ -1,0 +1,123 @@
+//! A running program, of which no process is left behind.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+
+use super::birth;
+use super::messages::{Ending, Launch};
+use super::pipes::{Input, Pipes, Stream};
+use super::tree::Tree;
+use super::watch::Watch;
+
+/// How long output is waited for from a process that could not be ended.
+const DRAIN_LIMIT: Duration = Duration::from_millis(250);
+/// A full pipe takes several reads.
+const DRAIN_READS: usize = 64;
+/// How often an ending is looked for where no descriptor announces it.
+const BLIND_WAIT: Duration = Duration::from_millis(1);
+
+/// Gets each piece of a program's output.
+pub type Take<'a> = &'a mut dyn FnMut(Stream, &[u8]);
+
+/// The thread has gone or given up, or the keeper has got a stopping signal.
+pub struct Dismissed;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Feed {
+    Nothing,
+    Lines,
+}
+
+pub struct Process {
+    pub tree: Tree,
+    pub pipes: Pipes,
+    exit: Option<OwnedFd>,
+}
+
+impl Process {
+    pub fn start(launch: &Launch, feed: Feed) -> io::Result<Self> {
+        let (input, stdin) = match feed {
+            Feed::Nothing => (None, Stdio::null()),
+            Feed::Lines => Input::new().map(|(input, stdin)| (Some(input), stdin.into()))?,
+        };
+        let mut command = Command::new(&launch.program);
+        command.args(&launch.arguments).current_dir(&launch.folder).process_group(0);
+        command.envs(launch.env.iter().map(|(name, value)| (name, &**value)));
+        let mut child =
+            command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let leader = Pid::from_child(&child);
+        let pipes = Pipes::of(&mut child, input);
+        Ok(Self { tree: Tree::new(leader), pipes, exit: exit_signal(leader) })
+    }
+
+    pub fn send(&mut self, text: &str) {
+        self.pipes.input.iter_mut().for_each(|input| input.send(text));
+    }
+
+    /// Waits up to `timeout` for output, or for the leader to end. `parent` leads to the thread.
+    pub fn wait(
+        &mut self,
+        parent: Option<BorrowedFd<'_>>,
+        timeout: Duration,
+        take: Take<'_>,
+    ) -> Result<(), Dismissed> {
+        let exit = self.exit.as_ref().filter(|_| self.tree.leader_status.is_none());
+        let is_blind = exit.is_none() && !self.pipes.are_open();
+        let timeout = if is_blind { timeout.min(BLIND_WAIT) } else { timeout };
+        let pumped = self.pipes.pump([parent, exit.map(OwnedFd::as_fd)], timeout, take);
+        let [parent_has_gone, leader_has_ended] = pumped.others;
+        if leader_has_ended || exit.is_none() || !pumped.had_output {
+            self.tree.reap();
+        }
+        if parent_has_gone || birth::is_signalled() { Err(Dismissed) } else { Ok(()) }
+    }
+
+    /// How the trial has ended, if it has. After SIGTERM, all members get their time to answer.
+    pub fn ending(&mut self, watch: &mut Watch) -> Option<Ending> {
+        match self.tree.leader_status {
+            Some(status) if !watch.is_out_of_time() || !self.tree.has_members => {
+                Some(Ending::Exited(status))
+            }
+            _ => watch.check(&mut self.tree),
+        }
+    }
+
+    /// Takes the output that is there already.
+    pub fn take_waiting(&mut self, take: Take<'_>) {
+        for _ in 0..DRAIN_READS {
+            if !self.pipes.pump([None, None], Duration::ZERO, take).had_output {
+                break;
+            }
+        }
+    }
+
+    /// Kills all members, and takes the rest of their output.
+    pub fn end(&mut self, take: Take<'_>) {
+        self.tree.end();
+        let drained = Instant::now() + DRAIN_LIMIT;
+        // The reads must happen even if the keeper was held up.
+        let mut reads = 0..DRAIN_READS;
+        while self.pipes.are_open() && (Instant::now() < drained || reads.next().is_some()) {
+            self.pipes.pump([None, None], drained.saturating_duration_since(Instant::now()), take);
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.tree.end();
+    }
+}
+
+/// A descriptor that becomes readable when the process ends, where the system has them.
+fn exit_signal(_pid: Pid) -> Option<OwnedFd> {
+    #[cfg(target_os = "linux")]
+    return rustix::process::pidfd_open(_pid, rustix::process::PidfdFlags::empty()).ok();
+    #[cfg(not(target_os = "linux"))]
+    None
+}

@@ -1,0 +1,241 @@
+//! The life of a worker's keeper. The worker stays from trial to trial for as long as it behaves.
+
+use std::collections::VecDeque;
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use super::birth;
+use super::census::Member;
+use super::channel::Channel;
+use super::messages::{Ending, Finished, Launch, Limits, News, Order, Question, Verdict};
+use super::output::{Lines, Output};
+use super::pipes::{Input, Stream};
+use super::process::{Dismissed, Feed, Process};
+use super::tree::Census;
+use super::watch::Watch;
+use crate::clock::BEAT;
+use crate::solvers::outside::reply::{Heard, Said};
+
+/// Where trials have a limit on time, starting has this one, or theirs if that is longer.
+const START_LIMIT: Duration = Duration::from_secs(300);
+const START_WAIT: Duration = Duration::from_millis(1);
+/// How long a worker may take to end once its input has closed.
+const FAREWELL: Duration = Duration::from_secs(1);
+/// In less time than this a trial can neither start a process nor fill much memory.
+const QUICK: Duration = Duration::from_micros(200);
+
+/// Follows orders until the channel closes.
+pub fn serve(launch: &Launch, channel: &mut Channel) -> io::Result<()> {
+    let mut idle: Option<Worker> = None;
+    while let Ok(Order::Ask { request, trial, limits }) = channel.receive() {
+        let mut attempt = || {
+            let mut worker = match idle.take().map_or_else(|| start(launch, limits, channel), Ok) {
+                Ok(worker) => worker,
+                Err(news) => return Ok(news),
+            };
+            let finished = worker.ask(&request, &trial, limits, channel)?;
+            idle = worker.is_fit.then_some(worker);
+            Ok::<_, Dismissed>(News::Finished(Box::new(finished)))
+        };
+        let news = attempt().unwrap_or(News::Signalled);
+        channel.send(&news)?;
+    }
+    idle.into_iter().for_each(Worker::let_go);
+    Ok(())
+}
+
+struct Worker {
+    process: Process,
+    lines: Lines,
+    /// The processes that it had when it was ready.
+    staff: Vec<i32>,
+    latest_census: Census,
+    /// The processor time of its tree when the last trial ended.
+    cpu: Duration,
+    was_used: bool,
+    /// It can be trusted with another trial.
+    is_fit: bool,
+}
+
+/// Waits until the worker reads its input. That shows when it takes a space, which JSON allows
+/// before the first request, so the protocol needs no greeting.
+fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, News> {
+    let wall = limits.wall.or(limits.cpu).map(|own| own.max(START_LIMIT));
+    let mut watch = Watch::start(Limits { wall, cpu: None, ..limits }, Duration::ZERO);
+    let mut process =
+        Process::start(launch, Feed::Lines).map_err(|why| News::NotStarted(why.to_string()))?;
+    let mut output = Output::new(0);
+    let mut take = |stream, bytes: &[u8]| output.add(stream, bytes);
+    process.send(" ");
+    while !process.pipes.input.as_ref().is_some_and(Input::is_all_read) {
+        let waited = process.wait(Some(channel.descriptor()), START_WAIT, &mut take);
+        waited.map_err(|Dismissed| News::Signalled)?;
+        watch.tick();
+        let why = match process.ending(&mut watch) {
+            None => continue,
+            Some(_) if watch.is_out_of_time() => format!("it ran for {:.0?}", watch.running),
+            Some(Ending::Exited(status)) => {
+                format!("it ended with {}", ExitStatus::from_raw(status))
+            }
+            Some(_) => "it went over its memory limit".to_owned(),
+        };
+        process.end(&mut take);
+        let printed = [output.stderr.text(), output.stdout.text()];
+        let printed = printed.iter().find(|text| !text.trim().is_empty());
+        let printed = printed
+            .map_or("", |text| &text[text.ceil_char_boundary(text.len().saturating_sub(4096))..]);
+        return Err(News::NotStarted(format!("{why} before it read a trial\n{printed}")));
+    }
+    process.take_waiting(&mut take);
+    let census = process.tree.census();
+    Ok(Worker {
+        process,
+        lines: Lines::default(),
+        staff: census.members.iter().map(|member| member.pid).collect(),
+        cpu: census.cpu,
+        latest_census: census,
+        was_used: false,
+        is_fit: true,
+    })
+}
+
+/// What a worker has printed in one trial.
+struct Hearing<'a> {
+    trial: &'a str,
+    output: Output,
+    heard: Heard,
+    /// What the keeper has yet to act on.
+    said: VecDeque<Said>,
+}
+
+impl Hearing<'_> {
+    fn take(&mut self, lines: &mut Lines, stream: Stream, bytes: &[u8], watch: &mut Watch) {
+        if stream == Stream::Error {
+            return self.output.add(stream, bytes);
+        }
+        watch.tick();
+        lines.add(bytes, |line| match self.heard.hear_worker(line, self.trial, watch.running) {
+            Said::Text => [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part)),
+            Said::Report => {}
+            other => self.said.push_back(other),
+        });
+    }
+}
+
+impl Worker {
+    fn ask(
+        &mut self,
+        request: &str,
+        trial: &str,
+        limits: Limits,
+        channel: &mut Channel,
+    ) -> Result<Finished, Dismissed> {
+        let (output, heard) = (Output::new(limits.log), Heard::default());
+        let mut hearing = Hearing { trial, output, heard, said: VecDeque::new() };
+        let mut watch = Watch::start(limits, self.cpu);
+        self.process.send(request);
+        let ending = self.follow(&mut hearing, &mut watch, channel)?;
+
+        let Self { process, lines, .. } = self;
+        let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, &mut watch);
+        let mut ending = match ending {
+            Ending::Answered => {
+                process.take_waiting(&mut take);
+                ending
+            }
+            _ => {
+                process.end(&mut take);
+                ending
+            }
+        };
+        // One that exits right after its reply has still replied.
+        let has_replied = hearing.said.iter().any(|said| matches!(said, Said::Reply));
+        if matches!(ending, Ending::Exited(_)) && has_replied {
+            ending = Ending::Answered;
+        }
+        if birth::is_signalled() {
+            return Err(Dismissed);
+        }
+        let ending = self.account(ending, &watch);
+        self.is_fit &= hearing.said.is_empty();
+        let Hearing { output, heard, .. } = hearing;
+        Ok(Finished {
+            ending,
+            heard,
+            stdout: output.stdout.text(),
+            stderr: output.stderr.text(),
+            log: output.log(),
+            usage: watch.usage(self.cpu),
+            suspended: watch.suspended(),
+            was_used: std::mem::replace(&mut self.was_used, true),
+        })
+    }
+
+    fn follow(
+        &mut self,
+        hearing: &mut Hearing<'_>,
+        watch: &mut Watch,
+        channel: &mut Channel,
+    ) -> Result<Ending, Dismissed> {
+        let Self { process, lines, .. } = self;
+        loop {
+            let patience = watch.patience();
+            let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, watch);
+            process.wait(Some(channel.descriptor()), patience, &mut take)?;
+            while let Some(said) = hearing.said.pop_front() {
+                match said {
+                    Said::Evaluate(solution) => match consult(channel, solution, watch)? {
+                        Verdict::Answer(line) => process.send(&line),
+                        Verdict::Fault(why) => return Ok(Ending::Fault(why)),
+                    },
+                    Said::Fault(why) => return Ok(Ending::Fault(why)),
+                    _ => return Ok(Ending::Answered),
+                }
+            }
+            watch.tick();
+            if let Some(ending) = process.ending(watch) {
+                return Ok(ending);
+            }
+        }
+    }
+
+    /// Brings `cpu` and `is_fit` up to date, and returns the trial's true ending.
+    fn account(&mut self, ending: Ending, watch: &Watch) -> Ending {
+        let tree = &mut self.process.tree;
+        let is_quick = watch.running < QUICK && self.staff.len() <= 1;
+        if is_quick && tree.leader_status.is_none() {
+            self.cpu = tree.cpu_after(&self.latest_census);
+        } else {
+            self.latest_census = tree.census();
+            self.cpu = self.latest_census.cpu;
+        }
+        let members = &self.latest_census.members;
+        let peak = || members.iter().filter(|_| !is_quick).map(Member::peak_memory).max();
+        let ending = watch.settle(ending, self.cpu, || peak().unwrap_or(0));
+        // What a trial leaves running would take its time from the next ones.
+        let has_strays = members.iter().any(|own| own.lives && !self.staff.contains(&own.pid));
+        self.is_fit =
+            matches!(ending, Ending::Answered) && !has_strays && tree.leader_status.is_none();
+        ending
+    }
+
+    /// Closes its input, so that it can flush its files and end by itself.
+    fn let_go(mut self) {
+        self.process.pipes.input = None;
+        let deadline = Instant::now() + FAREWELL;
+        while self.process.tree.leader_status.is_none() && Instant::now() < deadline {
+            if self.process.wait(None, BEAT, &mut |_, _| {}).is_err() {
+                break;
+            }
+        }
+    }
+}
+
+/// Only the thread has the problem. If it is suspended, the stopwatch leaves out the wait.
+fn consult(channel: &mut Channel, solution: String, watch: &Watch) -> Result<Verdict, Dismissed> {
+    let question =
+        Question { solution, asked_after: watch.running, is_out_of_time: watch.is_out_of_time() };
+    channel.send(&News::Question(question)).and_then(|()| channel.receive()).map_err(|_| Dismissed)
+}

@@ -1,0 +1,110 @@
+//! Holds one trial against its limits.
+
+use std::time::{Duration, Instant};
+
+use super::census::Member;
+use super::messages::{Ending, Limits};
+use super::tree::Tree;
+use crate::clock::{self, BEAT, Stopwatch};
+use crate::model::Usage;
+
+/// The time between SIGTERM and SIGKILL, in which a program can give its best answer.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub struct Watch {
+    limits: Limits,
+    stopwatch: Stopwatch,
+    /// The last reading of the stopwatch.
+    pub running: Duration,
+    /// The reading at which the time was up.
+    stopped_at: Option<Duration>,
+    /// The processor time that the tree had used before this trial.
+    cpu_before: Duration,
+    next_census: Instant,
+}
+
+impl Watch {
+    pub fn start(limits: Limits, cpu_before: Duration) -> Self {
+        Self {
+            limits,
+            stopwatch: Stopwatch::start(),
+            running: Duration::ZERO,
+            stopped_at: None,
+            cpu_before,
+            next_census: Instant::now() + BEAT,
+        }
+    }
+
+    pub fn tick(&mut self) {
+        self.running = self.stopwatch.read();
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.stopped_at.is_some()
+    }
+
+    /// How long nothing needs to be checked.
+    pub fn patience(&self) -> Duration {
+        let limit = self.limits.wall.filter(|_| !self.is_out_of_time());
+        limit.map_or(BEAT, |limit| limit.saturating_sub(self.running).min(BEAT))
+    }
+
+    /// Sends SIGTERM when the time is up. Returns an ending once the trial must be killed.
+    pub fn check(&mut self, tree: &mut Tree) -> Option<Ending> {
+        let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
+        let needs_census = self.limits.cpu.is_some() || self.limits.memory.is_some();
+        if needs_census && Instant::now() >= self.next_census {
+            let work_before = clock::cpu_time();
+            let census = tree.census();
+            let is_too_large = self.limits.memory.is_some_and(|own| exceed(&census.members, own));
+            is_late |= self.is_over_cpu(census.cpu);
+            // With many processes or many pages a census is slow, and must not become the main work.
+            let work = clock::cpu_time() - work_before;
+            self.next_census = Instant::now() + BEAT.max(4 * work);
+            self.stopwatch.count_work(work);
+            if is_too_large {
+                return Some(Ending::OutOfMemory);
+            }
+        }
+        match self.stopped_at {
+            Some(stopped_at) => (self.running >= stopped_at + GRACE).then_some(Ending::OutOfTime),
+            None if is_late => {
+                self.stopped_at = Some(self.running);
+                tree.terminate();
+                None
+            }
+            None => None,
+        }
+    }
+
+    fn is_over_cpu(&self, cpu: Duration) -> bool {
+        self.limits.cpu.is_some_and(|limit| cpu.saturating_sub(self.cpu_before) >= limit)
+    }
+
+    /// The true ending of a trial that may have passed a limit between two checks. `cpu` is that of
+    /// the tree by now, and `peak` gives the most bytes that one of its members has held.
+    pub fn settle(&self, ending: Ending, cpu: Duration, peak: impl FnOnce() -> u64) -> Ending {
+        match ending {
+            Ending::OutOfMemory | Ending::Fault(_) => ending,
+            _ if self.is_out_of_time() || self.is_over_cpu(cpu) => Ending::OutOfTime,
+            _ if self.limits.memory.is_some_and(|limit| peak() > limit) => Ending::OutOfMemory,
+            _ => ending,
+        }
+    }
+
+    /// The wall time leaves out the grace.
+    pub fn usage(&self, cpu: Duration) -> Usage {
+        let wall = self.stopped_at.unwrap_or(self.running);
+        Usage { cpu: cpu.saturating_sub(self.cpu_before), wall }
+    }
+
+    pub fn suspended(&self) -> Duration {
+        self.stopwatch.suspended()
+    }
+}
+
+fn exceed(members: &[Member], limit: u64) -> bool {
+    let sum = |bytes: fn(&Member) -> u64| members.iter().map(bytes).sum::<u64>();
+    // Resident bytes are cheap to read, but count a shared page once for each process.
+    sum(|member| member.resident) > limit && sum(Member::share_of_memory) > limit
+}

@@ -1,0 +1,83 @@
+//! Solvers that are other programs: commands, workers and Python functions.
+
+mod command;
+mod conclusion;
+mod folder;
+mod host;
+mod keeper;
+mod mentions;
+mod python;
+mod reply;
+mod settings;
+mod tracked;
+mod worker;
+
+pub use command::Command;
+pub use conclusion::judge_again;
+pub use host::Host;
+pub use python::Python;
+pub use tracked::Tracked;
+
+use crate::model::{
+    Assignment, Budget, Done, Exposed, Halt, InputFile, Invalid, Locator, Param, Params, Traits,
+    Value,
+};
+
+/// The names under which every program gets its trial. No parameter may have one of them.
+const BUILT_IN: [&str; 4] = ["seed", "instance", "evaluations", "seconds"];
+
+/// A kind of solver that runs outside trialgrid. A value of the type is one configuration.
+pub trait Program: Sized + Send + Sync + 'static {
+    /// The word after `kind =`.
+    const KIND: &'static str;
+    /// One line for `trialgrid list`.
+    const ABOUT: &'static str;
+
+    fn params() -> Vec<Param>;
+
+    fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid>;
+
+    fn traits<P: Exposed>(&self) -> Traits;
+
+    fn tracked(&self) -> &Tracked;
+
+    /// The metrics that it can report; `None` if only running it can tell.
+    fn further_metrics(&self) -> Option<Vec<String>>;
+
+    /// What its trials depend on, beyond their instance, where a problem has these `params`.
+    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through;
+
+    /// Refuses an instance that it cannot be called for, before anything runs.
+    fn check(&self, problem: &impl Exposed, budget: Budget) -> Result<(), Invalid>;
+
+    fn run(
+        &self,
+        problem: &impl Exposed,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt>;
+}
+
+/// What a problem's `params` add to the identity of a program's trials.
+#[derive(Default)]
+pub struct Through {
+    /// The files that they name.
+    pub files: Vec<std::sync::Arc<InputFile>>,
+    /// How they are passed, where the instance's own identity does not settle that.
+    pub passed_as: Option<String>,
+}
+
+/// Typed values as JSON. Of two with one name the first counts.
+fn json_of<'a>(
+    values: impl IntoIterator<Item = &'a (String, Value)>,
+) -> serde_json::Map<String, serde_json::Value> {
+    let mut map = serde_json::Map::new();
+    for (name, value) in values {
+        map.entry(name).or_insert_with(|| value.to_json());
+    }
+    map
+}
+
+fn reserved(key: &'static str, name: &str) -> Invalid {
+    Invalid::new(key, format!("`{name}` in `params` is a name that trialgrid uses; rename it"))
+}

@@ -1,0 +1,201 @@
+//! A solver that is a Python function. It runs on a worker whose code is part of this program, so
+//! nothing has to be installed.
+
+mod interpreter;
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use self::interpreter::Script;
+use super::folder::Access;
+use super::keeper::Launch;
+use super::settings::{Settings, Workplace};
+use super::worker::{Job, instance_for};
+use super::{BUILT_IN, Host, Program, Through, Tracked, json_of, reserved};
+use crate::error::suggest;
+use crate::model::{
+    Assignment, Budget, Done, Exposed, Function, Halt, Impact, Invalid, Kind, Locator, Param,
+    Params, Traits, Value,
+};
+
+/// What a function gets if its signature names it, and no parameter has that name.
+const OFFERED: [&str; 6] = ["seed", "instance", "evaluations", "seconds", "cpu_seconds", "trial"];
+
+pub struct Python {
+    /// Such as "the function `train.py:fit`".
+    name: String,
+    function: Arc<Function>,
+    params: Vec<(String, Value)>,
+    launch: Launch,
+    isolates: bool,
+    settings: Settings,
+    tracked: Tracked,
+}
+
+impl Program for Python {
+    const KIND: &'static str = "python";
+    const ABOUT: &'static str = "your own Python function, on a worker that stays alive";
+
+    fn params() -> Vec<Param> {
+        let own = [
+            Param::new("function", Kind::Text, "as in \"train.py:fit\" or \"package.module:fit\"")
+                .impact(Impact::Unknown),
+            Param::new("params", Kind::Table, "its keyword arguments; arrays are axes"),
+            Param::new(
+                "python",
+                Kind::Text,
+                "the interpreter (the active environment's, unless set)",
+            )
+            .impact(Impact::Unknown),
+            Param::new("isolate", Kind::Bool, "each trial runs in a fresh fork").default(false),
+        ];
+        own.into_iter().chain(Settings::params()).collect()
+    }
+
+    fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid> {
+        let refuse = |message: &str| Invalid::new("function", message);
+        let form = "write `function = \"train.py:fit\"` or \"package.module:fit\"";
+        let spec = params.text("function").ok_or(refuse(&format!("it has no function; {form}")))?;
+        if spec.rsplit_once(':').is_none_or(|(place, name)| place.is_empty() || name.is_empty()) {
+            return Err(refuse(&format!("`{spec}` names no function; {form}")));
+        }
+        let (settings, own) = (Settings::new(params, locator)?, params.entries("params"));
+        let chosen = params.text("python");
+        let function = interpreter::function(spec, chosen, &settings, locator)?;
+        for (name, _) in &own {
+            if BUILT_IN.contains(&name.as_str()) {
+                return Err(reserved("function", name));
+            } else if !function.takes(name) {
+                let free = function.arguments.iter().filter(|own| !OFFERED.contains(&own.as_str()));
+                let advice = match Vec::from_iter(free)[..] {
+                    [] => "add it to the signature, or remove it from `params`".to_owned(),
+                    ref free => suggest(name, free),
+                };
+                return Err(refuse(&format!("the function has no argument `{name}`; {advice}")));
+            }
+        }
+        let source = |name: &String| {
+            locator.file(name).ok_or_else(|| refuse(&format!("cannot read {name}; check it")))
+        };
+        let sources = function.files.iter().map(source).collect::<Result<_, _>>()?;
+        let mut tracked = Tracked::new(sources, params);
+        tracked.files.extend(tracked.named_by(&own, locator));
+        tracked.plainly_found = tracked.files.len();
+
+        let isolates = params.flag("isolate");
+        let configuration = json!({
+            "function": spec,
+            "roots": function.roots,
+            "offered": Vec::from_iter(OFFERED.into_iter().filter(|name| function.names(name))),
+            "required": function.required,
+            "tracked": function.files,
+            "listed": Vec::from_iter(params.files("files").iter().map(|file| &file.name).filter(|name| name.ends_with(".py"))),
+            "isolate": isolates,
+            "in_dir": settings.workplace == Workplace::OwnFolder,
+        });
+        let program = interpreter::to_run(&function, chosen, &settings);
+        let launch = Script::Worker.launch(program, &configuration, &settings);
+        let name = format!("the function `{spec}`");
+        Ok(Self { name, function, params: own, launch, isolates, settings, tracked })
+    }
+
+    fn traits<P: Exposed>(&self) -> Traits {
+        let evaluates = P::CHECKS_SOLUTIONS && self.gets("trial");
+        let requires_count = self.function.required.iter().any(|name| name == "evaluations");
+        Traits {
+            deterministic: self.settings.deterministic,
+            counts: evaluates || self.gets("evaluations"),
+            needs_limit: evaluates || requires_count,
+            // The global generators are seeded for every function.
+            takes_seed: true,
+            external: true,
+            is_typed: true,
+            keeps_state: !self.isolates,
+            ..Traits::default()
+        }
+    }
+
+    fn tracked(&self) -> &Tracked {
+        &self.tracked
+    }
+
+    fn further_metrics(&self) -> Option<Vec<String>> {
+        None
+    }
+
+    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+        let passed: Vec<_> = self.taken_of(params).cloned().collect();
+        let as_json = || serde_json::Value::from(json_of(&passed)).to_string();
+        Through {
+            files: self.tracked.named_by(&passed, locator),
+            passed_as: (!passed.is_empty()).then(as_json),
+        }
+    }
+
+    fn check(&self, problem: &impl Exposed, _: Budget) -> Result<(), Invalid> {
+        let is_given = |name: &&String| {
+            let mut params = self.params.iter().chain(problem.own_params());
+            OFFERED.contains(&name.as_str()) || params.any(|(own, _)| own == *name)
+        };
+        match self.function.required.iter().find(|name| !is_given(name)) {
+            Some(name) => Err(Invalid::new(
+                "function",
+                format!(
+                    "nothing fills the argument `{name}`; add it to `params`, or give it a default"
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn run(
+        &self,
+        problem: &impl Exposed,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
+        let has_folder = self.gets("trial") || self.settings.workplace == Workplace::OwnFolder;
+        let mut params = json_of(self.params.iter().chain(self.taken_of(problem.own_params())));
+        if self.settings.workplace == Workplace::OwnFolder {
+            params.values_mut().for_each(|value| self.reach_file(value));
+        }
+        let job = Job {
+            launch: &self.launch,
+            name: &self.name,
+            settings: &self.settings,
+            statuses: &[],
+            params,
+            instance: self
+                .gets("instance")
+                .then(|| instance_for(problem, &self.settings))
+                .flatten(),
+            access: if has_folder { Access::Given } else { Access::None },
+        };
+        job.run(problem, assignment, host)
+    }
+}
+
+impl Python {
+    /// Whether it gets `name`, one of [`OFFERED`], from trialgrid.
+    fn gets(&self, name: &str) -> bool {
+        self.function.names(name) && self.params.iter().all(|(own, _)| own != name)
+    }
+
+    /// A problem's `params` are for all solvers, and each gets those that it can take.
+    fn taken_of<'a>(
+        &'a self,
+        params: &'a [(String, Value)],
+    ) -> impl Iterator<Item = &'a (String, Value)> {
+        params.iter().filter(|(name, _)| self.function.takes(name))
+    }
+
+    /// Gives the name of an input file its whole path.
+    fn reach_file(&self, value: &mut serde_json::Value) {
+        let is_input =
+            |name: &&str| !self.tracked.ignores(name) && self.settings.folder.join(name).is_file();
+        if let Some(name) = value.as_str().filter(is_input) {
+            *value = self.settings.reachable(name).into();
+        }
+    }
+}

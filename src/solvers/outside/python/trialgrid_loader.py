@@ -1,0 +1,109 @@
+"""Finds and imports the user's function. The probe and the worker share this."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.machinery
+import importlib.util
+import os
+import site
+import sys
+import sysconfig
+from types import CodeType, ModuleType
+from typing import Any
+
+# The experiment's folder. A trial may leave it.
+FOLDER = os.getcwd()
+_paths = sysconfig.get_paths()
+_installed = [_paths[key] for key in ("stdlib", "platstdlib", "purelib", "platlib")]
+_installed += [*site.getsitepackages(), site.getusersitepackages()]
+# Some systems name the interpreter's own prefix as a place for packages.
+INSTALLED = tuple(os.path.join(path, "") for path in _installed if path != sys.prefix)
+
+
+def is_local(path: str) -> bool:
+    """Whether a file is the user's own, and not part of Python or of an installed package."""
+    in_packages = "/site-packages/" in path or "/dist-packages/" in path
+    return not in_packages and not path.startswith(INSTALLED) and os.path.isfile(path)
+
+
+def shown(path: str) -> str:
+    """A path as the experiment would write it."""
+    is_near = is_local(path) or path.startswith(os.path.join(FOLDER, ""))
+    return os.path.relpath(path, FOLDER) if is_near else path
+
+
+def take_output() -> int:
+    """Sends all that is printed to standard error, and returns the true standard output."""
+    private = os.dup(1)
+    os.dup2(2, 1)
+    return private
+
+
+def read_local_source_afresh() -> None:
+    """Python's cache of bytecode misses an edit that keeps a file's size, within one second."""
+    loader = importlib.machinery.SourceFileLoader
+    cached = loader.get_code
+
+    def get_code(self: importlib.machinery.SourceFileLoader, name: str) -> CodeType | None:
+        path = self.get_filename(name)
+        if not is_local(path):
+            return cached(self, name)
+        return compile(self.get_data(path), path, "exec", dont_inherit=True)
+
+    loader.get_code = get_code  # type: ignore[assignment, method-assign]
+
+
+class Target:
+    """A `function` key, such as `train.py:fit`. Making one puts its folders on the path."""
+
+    def __init__(self, spec: str) -> None:
+        place, _, self.attribute = spec.rpartition(":")
+        self.module, self.file = place, None
+        roots = [FOLDER]
+        if place.endswith(".py") or "/" in place:
+            self.file = os.path.abspath(place)
+            root, name = os.path.split(os.path.splitext(self.file)[0])
+            # A script finds its neighbours, and a module of a package its relatives.
+            roots.insert(0, root)
+            parts = [] if name == "__init__" else [name]
+            while os.path.isfile(os.path.join(root, "__init__.py")) and root != "/":
+                root, package = os.path.split(root)
+                parts.insert(0, package)
+            self.is_in_package = root != roots[0]
+            roots += [root] if self.is_in_package else []
+            self.module = ".".join(parts)
+        sys.path[:0] = dict.fromkeys(roots)
+
+    def load_module(self) -> ModuleType:
+        if self.file is None or self.is_in_package:
+            return importlib.import_module(self.module)
+        # The file may be called `random.py`, or have a name that no import could spell.
+        is_taken = self.module in sys.modules or "." in self.module
+        name = "trialgrid_function" if is_taken else self.module
+        loader = importlib.machinery.SourceFileLoader(name, self.file)
+        spec = importlib.util.spec_from_file_location(name, self.file, loader=loader)
+        assert spec is not None, "a loader was given"
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        loader.exec_module(module)
+        return module
+
+    def find_in(self, module: ModuleType) -> Any:  # noqa: ANN401
+        found: Any = module
+        for name in self.attribute.split("."):
+            found = getattr(found, name)
+        return found
+
+
+def traceback_of(error: BaseException) -> str:
+    """Without trialgrid's own frames, and with the paths that the experiment would write."""
+    import traceback
+
+    summary = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = summary
+    while link is not None:
+        hidden = ("<trialgrid>", "<frozen importlib", os.path.dirname(importlib.__file__))
+        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(hidden)]
+        link = link.__cause__ or link.__context__
+    text = "".join(summary.format()).strip()
+    return text.replace('"' + os.path.join(FOLDER, ""), '"')

@@ -1,0 +1,279 @@
+"""The worker that calls a Python function. docs/workers.md has the protocol that it speaks."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib.machinery
+import json
+import math
+import os
+import random
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from threading import RLock
+from types import ModuleType
+from typing import Any
+
+import trialgrid_loader as loader
+
+Message = dict[str, Any]
+# Of a longer traceback, the start and the end are kept.
+LONGEST_ERROR = 8000
+
+
+class Stop(BaseException):
+    """The trial is over: it is solved, or its evaluations or its time are spent."""
+
+
+def plain(value: Any) -> Any:  # noqa: ANN401
+    """What JSON can hold of a value from NumPy, pandas, PyTorch and their like."""
+    if hasattr(value, "tolist"):
+        listed = value.tolist()
+        # A long double stays what it is.
+        return float(listed) if type(listed) is type(value) else listed
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, range):
+        return list(value)
+    if hasattr(value, "__float__"):
+        return float(value)
+    raise TypeError(f"a {type(value).__name__} is no number, text, list or dict")
+
+
+ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False, default=plain)
+
+
+def encode(message: Message) -> bytes:
+    try:
+        text = ENCODER.encode(message)
+    except ValueError:
+        # JSON has no NaN or infinity. As words, they get trialgrid's own message.
+        text = json.dumps(json.loads(json.dumps(message, default=plain), parse_constant=str))
+    return f"{text}\n".encode()
+
+
+class Channel:
+    """The true standard streams. What the function reads or prints cannot reach them."""
+
+    def __init__(self) -> None:
+        self.input = open(os.dup(0), "rb")  # noqa: SIM115
+        self.output = open(loader.take_output(), "wb")  # noqa: SIM115
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        # The function's threads take turns.
+        self.lock = RLock()
+
+    def send(self, line: bytes) -> None:
+        with self.lock:
+            self.output.write(line)
+            self.output.flush()
+
+    def ask(self, message: Message) -> Any:  # noqa: ANN401
+        with self.lock:
+            self.send(encode(message))
+            return json.loads(self.input.readline())
+
+
+class Trial:
+    """What a function gets as `trial`. The package `trialgrid` documents it."""
+
+    Stop = Stop
+
+    def __init__(self, channel: Channel, request: Message) -> None:
+        self._channel = channel
+        self.id: str = request["trial"]
+        self.repetition: int = request["repetition"]
+        self.seed: int = request["seed"]
+        self.dir = Path(request["dir"])
+        self._is_over = False
+
+    def report(self, cost: object = None, evaluations: object = None, **values: object) -> None:
+        given = {"cost": cost, "evaluations": evaluations, **values}
+        if not self._is_over:
+            report = {name: value for name, value in given.items() if value is not None}
+            self._channel.send(encode({"report": report}))
+
+    def evaluate(self, solution: object) -> Any:  # noqa: ANN401
+        if self._is_over:
+            raise Stop
+        answer = self._channel.ask({"evaluate": solution})
+        if "error" in answer:
+            raise ValueError(answer["error"])
+        if "stop" in answer:
+            raise Stop
+        return answer["cost"]
+
+
+class Seeder:
+    """Seeds the global generators; NumPy's also when a trial is the first to import it."""
+
+    def __init__(self) -> None:
+        self.value = 0
+        sys.meta_path.insert(0, self)
+
+    def seed(self, value: int) -> None:
+        self.value = value
+        random.seed(value)
+        numpy_random = sys.modules.get("numpy.random")
+        if numpy_random is not None:
+            numpy_random.seed(value)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        if name != "numpy.random":
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(name, path, target)
+        if spec is not None and spec.loader is not None:
+            execute = spec.loader.exec_module
+
+            def execute_and_seed(module: ModuleType) -> None:
+                execute(module)
+                module.seed(self.value)
+
+            spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
+        return spec
+
+
+def failure(text: str) -> Message:
+    if len(text) > LONGEST_ERROR:
+        text = f"{text[: LONGEST_ERROR // 2]}\n[...]\n{text[-LONGEST_ERROR // 2 :]}"
+    return {"status": "failed", "error": text.encode(errors="replace").decode()}
+
+
+def as_reply(result: object) -> Message:
+    if type(result) is float and math.isfinite(result) or type(result) is int:
+        return {"cost": result}
+    if result is None:
+        return {}
+    if hasattr(result, "items"):
+        return dict(result.items())
+    if hasattr(result, "__float__") and not isinstance(result, bool):
+        return {"cost": result.item() if getattr(result, "size", 0) == 1 else result}  # type: ignore[attr-defined]
+    kind = type(result).__name__
+    return failure(f"it returns a {kind}; return the cost, or a dict such as {{'cost': 0.5}}")
+
+
+class Worker:
+    def __init__(self, configuration: Message) -> None:
+        self.channel, self.seeder = Channel(), Seeder()
+        self.offered: list[str] = configuration["offered"]
+        self.required: list[str] = configuration["required"]
+        self.changes_folder: bool = configuration["in_dir"]
+        names = configuration["tracked"] + configuration["listed"]
+        self.tracked = {os.path.abspath(name) for name in names}
+        self.module_count = 0
+        self.is_terminated = False
+        faulthandler.enable()
+        loader.read_local_source_afresh()
+        sys.path[:0] = map(os.path.abspath, configuration["roots"])
+        target = loader.Target(configuration["function"])
+        self.seeder.seed(0)
+        try:
+            self.function = target.find_in(target.load_module())
+        except BaseException as error:
+            sys.exit(loader.traceback_of(error))
+        self.pid = os.getpid()
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, self.terminate)
+
+    def terminate(self, *_: object) -> None:
+        """Lets the function clean up, or return its best so far. Its own forks just end."""
+        if os.getpid() != self.pid:
+            die()
+        self.is_terminated = True
+        raise Stop
+
+    def answer(self, request: Message) -> bytes:
+        """Runs one trial, and returns the line of its reply."""
+        arguments, trial = request["params"], None
+        for name in self.offered:
+            if name == "trial" and name not in arguments:
+                arguments[name] = trial = Trial(self.channel, request)
+            elif name in request or name in self.required:
+                arguments.setdefault(name, request.get(name))
+        if self.changes_folder:
+            os.chdir(request["dir"])
+        self.seeder.seed(request["seed"])
+        try:
+            reply = as_reply(self.function(**arguments))
+        except Stop:
+            if self.is_terminated:
+                raise
+            reply = {}
+        except BaseException as error:
+            reply = failure(loader.traceback_of(error))
+            print(reply["error"], file=sys.stderr)
+        if os.getpid() != self.pid:
+            # The function has forked, and its child has returned too.
+            os._exit(0)
+        if trial is not None:
+            trial._is_over = True
+        os.chdir(loader.FOLDER)
+        return self.line_of(reply, request["trial"])
+
+    def line_of(self, reply: Message, trial: str) -> bytes:
+        if reply.get("trial", trial) != trial:
+            reply["reported_trial"] = reply["trial"]
+        reply["trial"] = trial
+        if len(sys.modules) != self.module_count:
+            reply["trialgrid.warning"] = self.untracked_import()
+        try:
+            return encode(reply)
+        except (TypeError, ValueError, RecursionError) as error:
+            return encode({**failure(f"its result cannot be stored: {error}"), "trial": trial})
+
+    def untracked_import(self) -> str | None:
+        self.module_count = len(sys.modules)
+        for module in list(sys.modules.values()):
+            path = vars(module).get("__file__") if type(module) is ModuleType else None
+            is_own = isinstance(path, str) and path.endswith(".py") and loader.is_local(path)
+            if path and is_own and os.path.abspath(path) not in self.tracked:
+                name = loader.shown(path)
+                return f"imports {name} only as it runs, so an edit goes unseen; list it in `files`"
+        return None
+
+    def answer_in_fork(self, request: Message) -> bytes:
+        """The reply goes through this process, so that the fork has gone when it arrives."""
+        reader, writer = os.pipe()
+        usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        child = os.fork()
+        if child == 0:
+            self.pid = os.getpid()
+            signal.signal(signal.SIGTERM, usual)
+            try:
+                with open(writer, "wb") as pipe:
+                    pipe.write(self.answer(request))
+            except Stop:
+                die()
+            finally:
+                os._exit(0)
+        os.close(writer)
+        with open(reader, "rb") as pipe:
+            line = pipe.readline()
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        signal.signal(signal.SIGTERM, usual)
+        if not line.endswith(b"\n"):
+            # It ends as its fork did, which trialgrid then reports.
+            die(-code) if code < 0 else os._exit(code)
+        return line
+
+
+def die(number: int = signal.SIGTERM) -> None:
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def main(configuration: Message) -> None:
+    worker = Worker(configuration)
+    answer = worker.answer_in_fork if configuration["isolate"] else worker.answer
+    decode = json.JSONDecoder().decode
+    try:
+        for line in worker.channel.input:
+            worker.channel.send(answer(decode(line.decode())))
+            if worker.is_terminated:
+                die()
+    except Stop:
+        die()

@@ -1,0 +1,133 @@
+//! The output of SAT, MaxSAT and pseudo-Boolean solvers, as their competitions define it.
+
+use serde::{Deserialize, Serialize};
+
+use super::progress::Progress;
+use crate::model::{Reply, Status};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Claim {
+    Satisfiable,
+    Unsatisfiable,
+    Optimum,
+    Unknown,
+}
+
+impl Claim {
+    /// MiniSat prints these words without the `s`, and has one of its own.
+    fn of_words(words: &str) -> Option<Self> {
+        match words {
+            "SATISFIABLE" => Some(Self::Satisfiable),
+            "UNSATISFIABLE" => Some(Self::Unsatisfiable),
+            "OPTIMUM FOUND" => Some(Self::Optimum),
+            "UNKNOWN" | "INDETERMINATE" => Some(Self::Unknown),
+            _ => None,
+        }
+    }
+
+    fn of_exit_code(code: i32) -> Option<Self> {
+        match code {
+            10 => Some(Self::Satisfiable),
+            20 => Some(Self::Unsatisfiable),
+            30 => Some(Self::Optimum),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Dimacs {
+    /// What follows the last `s`.
+    status: Option<String>,
+    /// What follows the last `o`.
+    cost: Option<String>,
+    /// The literals of the last model.
+    model: String,
+    /// A further `v` line goes on with that model.
+    is_model_open: bool,
+}
+
+pub fn is_exit_code(code: i32) -> bool {
+    Claim::of_exit_code(code).is_some()
+}
+
+impl Dimacs {
+    pub fn hear(&mut self, line: &[u8], progress: &mut Progress, seconds: f64) {
+        let line = String::from_utf8_lossy(line);
+        let (letter, rest) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
+        match (letter, rest.trim()) {
+            ("v", literals) => self.add_literals(literals),
+            ("o", cost) => {
+                (self.cost, self.is_model_open) = (Some(cost.to_owned()), false);
+                // The model of an earlier cost is not this one's.
+                self.model.clear();
+                if let Some(cost) = cost.parse().ok().filter(|cost: &f64| cost.is_finite()) {
+                    progress.add_next_cost(cost, seconds);
+                }
+            }
+            ("s", words) => self.status = Some(words.to_owned()),
+            _ if Claim::of_words(&line).is_some() => self.status = Some(line.into_owned()),
+            _ => {}
+        }
+    }
+
+    fn add_literals(&mut self, literals: &str) {
+        if !std::mem::replace(&mut self.is_model_open, true) {
+            self.model.clear();
+        }
+        for literal in literals.split_whitespace() {
+            if literal == "0" {
+                self.is_model_open = false;
+                continue;
+            } else if !self.model.is_empty() {
+                self.model.push(' ');
+            }
+            self.model.push_str(literal);
+        }
+    }
+
+    /// The model is left out if a kill may have cut it short.
+    pub fn reply_so_far(&self) -> Result<Reply, String> {
+        let cost = self.cost.as_ref().map(|text| {
+            let cost = text.parse().ok().filter(|cost: &f64| cost.is_finite());
+            cost.ok_or_else(|| format!("its `o` line has `{text}`, which is no finite number"))
+        });
+        // Only a SAT solver's model must end with a zero.
+        let is_whole = !self.is_model_open || self.cost.is_some();
+        let solution = if is_whole { self.model.clone() } else { String::new() };
+        Ok(Reply { cost: cost.transpose()?, solution, ..Reply::default() })
+    }
+
+    /// The reply of a solver that has ended with `exit_code`. It has no status if neither says one.
+    /// `own_words` are the user's, for what else may follow an `s`.
+    pub fn reply(&self, exit_code: i32, own_words: &[(String, Status)]) -> Result<Reply, String> {
+        let reply = Reply { solution: self.model.clone(), ..self.reply_so_far()? };
+        let words = self.status.as_deref();
+        if let Some((_, status)) = own_words.iter().find(|(own, _)| Some(own.as_str()) == words) {
+            return Ok(Reply { status: Some(*status), ..reply });
+        }
+        let printed = words.map(|words| {
+            Claim::of_words(words).ok_or_else(|| {
+                format!("it printed `s {words}`, which is no status; add it to `statuses`")
+            })
+        });
+        let claim = match (printed.transpose()?, Claim::of_exit_code(exit_code)) {
+            (Some(Claim::Optimum), Some(Claim::Satisfiable)) => Some(Claim::Optimum),
+            (Some(printed), Some(coded)) if printed != coded => {
+                let words = words.unwrap_or_default();
+                return Err(format!("it printed `{words}`, but its exit code {exit_code} differs"));
+            }
+            (printed, coded) => printed.or(coded),
+        };
+        let status = match claim {
+            Some(Claim::Unsatisfiable) => Some(Status::Unsolvable),
+            Some(Claim::Optimum) => Some(Status::Solved),
+            Some(Claim::Unknown) => Some(Status::Exhausted),
+            // Where there is a cost, only a proved optimum is a success.
+            _ if reply.cost.is_some() => Some(Status::Exhausted),
+            Some(Claim::Satisfiable) => Some(Status::Solved),
+            None => None,
+        };
+        Ok(Reply { status, ..reply })
+    }
+}

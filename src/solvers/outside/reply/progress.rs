@@ -1,0 +1,124 @@
+//! What a program says about its progress while it runs: its trace, and named curves.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::fields::{ECHOES, number_in};
+use crate::model::{Curve, TracePoint};
+
+/// The keys that say where a line stands. The first of them that it has is the axis of its curves.
+pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
+/// The axis of reports that name none.
+const COUNTED: &str = "report";
+const MOST_CURVES: usize = 64;
+/// Points up to this many are all kept; later ones are merged when less than 0.1% apart.
+const FULL_LENGTH: usize = 10_000;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub trace: Vec<TracePoint>,
+    pub curves: Vec<Curve>,
+    /// What could not be kept, in words that continue "it".
+    pub remarks: BTreeSet<String>,
+    reports: u64,
+}
+
+impl Progress {
+    /// Adds one report, which came after `seconds`. With no key of [`AXES`], the n-th stands at n.
+    pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) {
+        self.reports += 1;
+        let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
+        let named = AXES.into_iter().find_map(place);
+        let (axis, at) = named.unwrap_or((COUNTED, self.reports as f64));
+        let evaluations =
+            if named.is_none() { Some(at) } else { place("evaluations").map(|own| own.1) };
+        let is_value =
+            |name: &str| !AXES.contains(&name) && !ECHOES.contains(&name) && name != "solution";
+        for (name, value) in fields.iter().filter(|(name, _)| is_value(name)) {
+            match (number_in(value), evaluations) {
+                (None, _) => {}
+                (Some(number), _) if !number.is_finite() || !at.is_finite() => {
+                    self.remark(format!("reports a point of `{name}` that is not finite"));
+                }
+                (Some(cost), Some(count)) if name == "cost" => self.add_cost(count, cost, seconds),
+                (Some(number), _) => self.add_to_curve(name, axis, (at, number)),
+            }
+        }
+    }
+
+    /// Adds a cost that has no count of evaluations.
+    pub fn add_next_cost(&mut self, cost: f64, seconds: f64) {
+        self.reports += 1;
+        self.add_cost(self.reports as f64, cost, seconds);
+    }
+
+    pub fn add_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
+        let last = self.trace.last();
+        if evaluations < last.map_or(0.0, |last| last.evaluations as f64)
+            || evaluations.fract() != 0.0
+        {
+            return self.remark("reports `evaluations` that are not whole, or go back".into());
+        }
+        // A trace has the changes of the answer.
+        if last.is_none_or(|last| last.cost != cost) {
+            let point = TracePoint { evaluations: evaluations as u64, cost, seconds };
+            push_thinly(&mut self.trace, point, |point| point.evaluations as f64);
+        }
+    }
+
+    fn add_to_curve(&mut self, name: &str, axis: &str, point: (f64, f64)) {
+        let has_room = self.curves.len() < MOST_CURVES;
+        match self.curves.iter_mut().find(|curve| curve.name == name && curve.axis == axis) {
+            Some(curve) if curve.points.last().is_some_and(|last| point.0 < last.0) => {
+                self.remark(format!("reports `{name}` for an earlier `{axis}` than before"));
+            }
+            Some(curve) => push_thinly(&mut curve.points, point, |point| point.0),
+            None if has_room => {
+                self.curves.push(Curve {
+                    name: name.into(),
+                    axis: axis.into(),
+                    points: vec![point],
+                });
+            }
+            None => self.remark(format!("reports over {MOST_CURVES} curves")),
+        }
+    }
+
+    pub fn remark(&mut self, remark: String) {
+        if self.remarks.len() < MOST_CURVES {
+            self.remarks.insert(remark);
+        }
+    }
+}
+
+/// Of two points at one place the later counts.
+fn push_thinly<T>(points: &mut Vec<T>, point: T, place: fn(&T) -> f64) {
+    let is_crowded = match &points[..] {
+        [.., last] if place(last) == place(&point) => true,
+        [.., before, _] if points.len() > FULL_LENGTH => {
+            place(&point) - place(before) < place(before).abs() / 1000.0
+        }
+        _ => false,
+    };
+    if is_crowded {
+        points.pop();
+    }
+    points.push(point);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_trace_keeps_its_start_exactly_and_its_last_point() {
+        let mut progress = Progress::default();
+        (1..=1_000_000).for_each(|count| progress.add_next_cost(-f64::from(count), 0.0));
+        let counts: Vec<u64> = progress.trace.iter().map(|point| point.evaluations).collect();
+        assert_eq!(counts[..FULL_LENGTH], Vec::from_iter(1..=FULL_LENGTH as u64));
+        assert!(counts.len() < 2 * FULL_LENGTH && counts.last() == Some(&1_000_000));
+        assert!(counts.windows(2).all(|pair| pair[1] <= pair[0] + 1 + pair[0] / 1000));
+    }
+}

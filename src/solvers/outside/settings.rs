@@ -1,0 +1,111 @@
+//! The keys that commands and Python functions share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::keeper::Limits;
+use crate::model::{Budget, Impact, Invalid, Kind, Locator, Param, Params};
+
+/// In KiB.
+const USUAL_LOG_LIMIT: u64 = 1024;
+
+/// Which trials keep what they have printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Logs {
+    None,
+    Failed,
+    All,
+}
+
+/// The working directory of a trial.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Workplace {
+    ExperimentFolder,
+    OwnFolder,
+}
+
+pub struct Settings {
+    /// The experiment's.
+    pub folder: PathBuf,
+    pub workplace: Workplace,
+    pub env: Vec<(String, Arc<str>)>,
+    pub logs: Logs,
+    pub deterministic: bool,
+    /// In bytes, as is the next.
+    memory: Option<u64>,
+    log_limit: usize,
+}
+
+impl Settings {
+    /// The later keys have no defaults, so that they are no columns of experiments without them.
+    pub fn params() -> Vec<Param> {
+        let logs = Kind::Choice(&["failed", "all", "none"]);
+        vec![
+            // What counts is the files that it matches, and not how they are spelt.
+            Param::new("files", Kind::Files, "further files whose change reruns the trials")
+                .impact(Impact::Harmless),
+            Param::new("ignore", Kind::Names, "files or patterns that it names but only writes")
+                .impact(Impact::Harmless),
+            Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together")
+                .impact(Impact::Unknown),
+            Param::new("deterministic", Kind::Bool, "it gives one result on an instance")
+                .default(false)
+                .impact(Impact::Harmless),
+            Param::new("env", Kind::Table, "environment variables; arrays are axes"),
+            Param::new("in_dir", Kind::Bool, "each trial runs in its own folder")
+                .impact(Impact::Unknown),
+            Param::new("logs", logs, "the trials whose output is kept (failed, unless set)")
+                .outside_id(),
+            Param::new("log_limit", Kind::Int(1, 1 << 20), "KiB of each log (1024, unless set)")
+                .outside_id(),
+        ]
+    }
+
+    pub fn new(params: &Params, locator: &dyn Locator) -> Result<Self, Invalid> {
+        let variable = |(name, value): (String, String)| {
+            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+                let message = format!("`{name}` cannot be such a variable; remove any `=` or NUL");
+                return Err(Invalid::new("env", message));
+            }
+            Ok((name, value.into()))
+        };
+        Ok(Self {
+            folder: locator.folder().to_owned(),
+            workplace: match params.flag("in_dir") {
+                true => Workplace::OwnFolder,
+                false => Workplace::ExperimentFolder,
+            },
+            env: params.table("env").into_iter().map(variable).collect::<Result<_, _>>()?,
+            logs: match params.text("logs") {
+                Some("all") => Logs::All,
+                Some("none") => Logs::None,
+                _ => Logs::Failed,
+            },
+            deterministic: params.flag("deterministic"),
+            memory: params.count("memory").map(|mib| mib << 20),
+            log_limit: (params.count("log_limit").unwrap_or(USUAL_LOG_LIMIT) << 10) as usize,
+        })
+    }
+
+    pub fn limits(&self, budget: Budget) -> Limits {
+        Limits::new(budget, self.memory, if self.logs == Logs::None { 0 } else { self.log_limit })
+    }
+
+    /// The `usual` variables, and then the user's, which override them.
+    pub fn env_over(&self, usual: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
+        let usual = usual.iter().map(|&(name, value)| (name.to_owned(), value.into()));
+        usual.chain(self.env.iter().cloned()).collect()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().find(|(own, _)| own == name).map(|(_, value)| &**value)
+    }
+
+    /// A path that the experiment names, as it must be written in the working directory.
+    pub fn reachable(&self, path: &str) -> String {
+        match self.workplace {
+            Workplace::ExperimentFolder => path.to_owned(),
+            Workplace::OwnFolder => self.folder.join(path).to_string_lossy().into_owned(),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! A worker's questions to a built-in problem. They go through the same [`Trial`] as those of a
+//! built-in solver, which counts them, holds them to the budget and keeps the best solution.
+
+use serde_json::json;
+
+use crate::model::{Assignment, Budget, Control, Cost, Exposed, Reply, Status, TracePoint, Trial};
+use crate::solvers::outside::keeper::{Question, Verdict};
+
+/// A worker that goes on after this many refusals would never end.
+const MOST_REFUSALS: u32 = 1_000;
+
+pub struct Evaluations<'a, P: Exposed> {
+    problem: &'a P,
+    assignment: &'a Assignment<'a>,
+    /// From the first question on.
+    trial: Option<Trial<'a, P>>,
+    /// The evaluations and the seconds at each improvement.
+    improvements: Vec<(u64, f64)>,
+    refusals: u32,
+}
+
+impl<'a, P: Exposed> Evaluations<'a, P> {
+    pub fn new(problem: &'a P, assignment: &'a Assignment<'a>) -> Self {
+        Self { problem, assignment, trial: None, improvements: Vec::new(), refusals: 0 }
+    }
+
+    pub fn answer(&mut self, question: &Question) -> Verdict {
+        let line = match self.problem.read_solution(&question.solution) {
+            Err(why) => json!({ "error": why }),
+            Ok(solution) => {
+                let seconds = question.asked_after.as_secs_f64();
+                let cost = (!question.is_out_of_time).then(|| self.spend_on(solution, seconds));
+                match cost.flatten() {
+                    Some(cost) => match cost.whole() {
+                        Some(whole) => json!({ "cost": whole }),
+                        None => json!({ "cost": cost.to_f64() }),
+                    },
+                    None => {
+                        self.refusals += 1;
+                        json!({ "stop": true })
+                    }
+                }
+            }
+        };
+        match self.refusals > MOST_REFUSALS && !question.is_out_of_time {
+            true => Verdict::Fault("it goes on evaluating after it was told to stop".into()),
+            false => Verdict::Answer(format!("{line}\n")),
+        }
+    }
+
+    /// `None` if the trial is over.
+    fn spend_on(&mut self, solution: P::Solution, seconds: f64) -> Option<P::Cost> {
+        let trial = self.trial.get_or_insert_with(|| {
+            // The keeper sees to the limits on time.
+            let Assignment { seed, budget, control, .. } = *self.assignment;
+            let budget = Budget { evaluations: budget.evaluations, ..Budget::default() };
+            Trial::new(self.problem, seed, budget, Control { replay: None, ..control })
+        });
+        if !trial.spend() {
+            return None;
+        }
+        let cost = self.problem.cost(&solution);
+        let evaluations = trial.evaluations();
+        trial.offer(cost, || {
+            self.improvements.push((evaluations, seconds));
+            solution
+        });
+        Some(cost)
+    }
+
+    /// The judged reply of a trial that has ended by itself.
+    pub fn settle(mut self, mut reply: Reply) -> Result<Reply, String> {
+        if self.trial.is_none() {
+            if reply.is_empty() {
+                return Err("it reported no status, cost or metric".into());
+            }
+            return self.problem.judge(&mut reply).map(|()| reply);
+        }
+        if reply.status == Some(Status::Unsolvable) {
+            let mut claim = Reply { status: reply.status, ..Reply::default() };
+            self.problem.judge(&mut claim)?;
+        } else if !reply.solution.is_empty() {
+            // A better solution that it never asked about costs an evaluation like any other.
+            self.problem.judge(&mut reply)?;
+            let solution = self.problem.read_solution(&reply.solution)?;
+            let best = self.trial.as_ref().and_then(Trial::best).map(|(cost, _)| cost);
+            if best.is_none_or(|best| self.problem.cost(&solution) < best) {
+                self.spend_on(solution, f64::NAN);
+            }
+            reply.cost = None;
+        }
+        Ok(self.with_best(reply))
+    }
+
+    /// The same for one that was stopped, whose `reply` has been judged.
+    pub fn settle_stopped(self, reply: Reply) -> Reply {
+        if self.trial.is_none() {
+            return reply;
+        }
+        let mut reply = self.with_best(Reply { cost: None, ..reply });
+        // It was solved in time, and only slow to return.
+        if reply.status != Some(Status::Solved) {
+            reply.status = Some(Status::Timeout);
+        }
+        reply
+    }
+
+    /// Puts what was counted in the place of what `reply` claims. A claim that differs is kept.
+    fn with_best(self, mut reply: Reply) -> Reply {
+        let Some(trial) = &self.trial else { return reply };
+        let Some((cost, solution)) = trial.best() else { return reply };
+        let claims = [
+            ("reported_cost", reply.cost, cost.to_f64()),
+            (
+                "reported_evaluations",
+                reply.evaluations.map(|n| n as f64),
+                trial.evaluations() as f64,
+            ),
+        ];
+        for (name, claimed, counted) in claims {
+            let differing = claimed.filter(|claimed| *claimed != counted);
+            reply.details.texts.extend(differing.map(|own| (name.to_owned(), own.to_string())));
+        }
+        reply.details.texts.sort();
+        let point = |&(evaluations, cost): &(u64, f64)| {
+            let place = self.improvements.partition_point(|own| own.0 < evaluations);
+            TracePoint { evaluations, cost, seconds: self.improvements[place].1 }
+        };
+        let status = match self.problem.target() {
+            Some(target) if cost <= target => Status::Solved,
+            _ if reply.status == Some(Status::Unsolvable) => Status::Unsolvable,
+            Some(_) => Status::Exhausted,
+            None => Status::Finished,
+        };
+        Reply {
+            status: Some(status),
+            cost: Some(cost.to_f64()),
+            evaluations: Some(trial.evaluations()),
+            solution: self.problem.describe(solution),
+            trace: trial.trace().iter().map(point).collect(),
+            ..reply
+        }
+    }
+}

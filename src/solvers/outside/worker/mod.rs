@@ -1,0 +1,186 @@
+//! One trial on a worker: a program that stays alive, and gets its trials as JSON lines.
+
+mod evaluations;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use self::evaluations::Evaluations;
+use super::conclusion::{self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output};
+use super::folder::{Access, Folder};
+use super::host::Host;
+use super::keeper::{Ending, Finished, Launch, Order, Unfinished};
+use super::reply::{NumberLists, Reading};
+use super::settings::Settings;
+use crate::error::Error;
+use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
+
+/// The key under which a worker says something to the user, once.
+const WARNING: &str = "trialgrid.warning";
+
+/// How a solver uses its worker.
+pub struct Job<'a> {
+    pub launch: &'a Launch,
+    /// Names the worker in messages.
+    pub name: &'a str,
+    pub settings: &'a Settings,
+    pub statuses: &'a [(String, Status)],
+    pub params: Map<String, Value>,
+    pub instance: Option<Value>,
+    pub access: Access,
+}
+
+#[derive(Serialize)]
+struct Request<'a> {
+    trial: &'a str,
+    repetition: u32,
+    seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instance: Option<&'a Value>,
+    params: &'a Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evaluations: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cpu_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dir: Option<String>,
+}
+
+/// The instance as a worker gets it: the path of a file, or a built-in problem's description.
+pub fn instance_for(problem: &impl Exposed, settings: &Settings) -> Option<Value> {
+    problem.as_json().map(|instance| match instance {
+        Value::String(path) => settings.reachable(&path).into(),
+        description => description,
+    })
+}
+
+impl Job<'_> {
+    pub fn run<P: Exposed>(
+        &self,
+        problem: &P,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
+        let folder = Folder::of(assignment, self.access);
+        let order = self.order(assignment, &folder);
+        let interrupt = assignment.control.interrupt;
+        let mut restarts = 0..RESTARTS;
+        let (finished, evaluations) = loop {
+            folder.prepare()?;
+            let mut evaluations = Evaluations::new(problem, assignment);
+            let mut judge = |question| evaluations.answer(&question);
+            let finished = host.ask_worker(self.launch, &order, &mut judge, interrupt);
+            let finished = finished.map_err(|unfinished| self.halt(unfinished))?;
+            // An earlier trial may be to blame, and which ones came before depends on the threads.
+            let has_broken = !matches!(finished.ending, Ending::Answered | Ending::OutOfTime);
+            let is_unsettled = has_broken && finished.was_used
+                || conclusion::is_in_doubt(&finished, order.limits()) && restarts.next().is_some();
+            if !is_unsettled {
+                break (finished, evaluations);
+            } else if let Ending::Exited(status) = finished.ending {
+                conclusion::crash(status, interrupt)?;
+            }
+        };
+        let mut warning = None;
+        let reply = self.reply(problem, assignment, &finished, evaluations, &mut warning)?;
+        let conclusion =
+            Conclusion { problem, assignment, settings: self.settings, folder: &folder };
+        let failure = |why: String| Box::new(Outcome::failed(without_addresses(&why)));
+        let mut done = conclusion.close(reply.map_err(failure), finished)?;
+        done.remarks.extend(warning);
+        Ok(done)
+    }
+
+    fn order(&self, assignment: &Assignment<'_>, folder: &Folder) -> Order {
+        let (trial, budget) = (assignment.id.to_string(), assignment.budget);
+        let request = Request {
+            trial: &trial,
+            repetition: assignment.repetition,
+            seed: assignment.seed,
+            instance: self.instance.as_ref(),
+            params: &self.params,
+            evaluations: budget.evaluations,
+            seconds: budget.seconds,
+            cpu_seconds: budget.cpu_seconds,
+            dir: folder.given_path(),
+        };
+        let request = serde_json::to_string(&request).expect("a request is plain data") + "\n";
+        Order::Ask { request, trial, limits: self.settings.limits(budget) }
+    }
+
+    /// A worker that cannot start says nothing about any trial, so none is stored as failed.
+    fn halt(&self, unfinished: Unfinished) -> Halt {
+        match unfinished {
+            Unfinished::Interrupted => Halt::Interrupted,
+            Unfinished::NotStarted(why) => Halt::Unable(Error::Input(format!(
+                "{} cannot start: {}\nThe run stops. Mend that, and the same command goes on.",
+                self.name,
+                why.trim_end()
+            ))),
+        }
+    }
+
+    /// The judged reply, or why the trial has failed.
+    fn reply<P: Exposed>(
+        &self,
+        problem: &P,
+        assignment: &Assignment<'_>,
+        finished: &Finished,
+        evaluations: Evaluations<'_, P>,
+        warning: &mut Option<String>,
+    ) -> Result<Result<Reply, String>, Halt> {
+        let given = |name: &str| match name {
+            "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
+            _ => assignment.echo(name),
+        };
+        let reading =
+            Reading { statuses: self.statuses, given: &given, number_lists: NumberLists::Words };
+        let mut read = |line: &str| {
+            let mut fields: Map<String, Value> = serde_json::from_str(line).unwrap_or_default();
+            if let Some(Value::String(text)) = fields.remove(WARNING) {
+                *warning = Some(text);
+            }
+            reading.reply(fields)
+        };
+        let (reply, report) = (read(&finished.heard.reply), read(&finished.heard.last_report));
+        // The other values of a report are points of curves, and no results.
+        let Reply { cost, solution, evaluations: count, .. } = report.unwrap_or_default();
+        let report = Reply { cost, solution, evaluations: count, ..Reply::default() };
+        let why = match &finished.ending {
+            Ending::Answered => {
+                let reply = reply.and_then(|reply| completed(reply, report));
+                return Ok(reply.and_then(|reply| evaluations.settle(reply)));
+            }
+            Ending::OutOfTime => {
+                let reply = reply.ok().filter(|reply| !reply.is_empty());
+                let candidates = reply.into_iter().chain([report]);
+                return Ok(Ok(evaluations.settle_stopped(best_so_far(problem, candidates))));
+            }
+            Ending::Exited(status) => conclusion::crash(*status, assignment.control.interrupt)?,
+            Ending::OutOfMemory => OUT_OF_MEMORY.to_owned(),
+            Ending::Fault(why) => why.clone(),
+        };
+        Ok(Err(with_output(&why, finished)))
+    }
+}
+
+/// A reply without an answer of its own has that of the last report.
+fn completed(mut reply: Reply, report: Reply) -> Result<Reply, String> {
+    if reply.status == Some(Status::Failed) {
+        let error = reply.details.texts.into_iter().find(|(name, _)| name == "reported_error");
+        return Err(error.map_or("it reports that it failed".to_owned(), |(_, text)| text));
+    } else if reply.cost.is_none() && reply.solution.is_empty() {
+        (reply.cost, reply.solution) = (report.cost, report.solution);
+    }
+    Ok(reply)
+}
+
+/// Tracebacks show addresses in memory, which differ from run to run.
+fn without_addresses(text: &str) -> String {
+    static ADDRESS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(r"\b0x[0-9a-f]{9,16}\b").expect("the pattern is valid")
+    });
+    ADDRESS.replace_all(text, "0x…").into_owned()
+}
