@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 
-def solve(step: float, dimension: int, evaluations: int, trial: Any) -> dict[str, float]:  # noqa: ANN401
+def solve(step: float, dimension: int, evaluations: int, trial: Any) -> dict[str, float]:
     """Gets its `params`, and those of seed, instance, evaluations, seconds and trial that it names.
 
     `random` and NumPy's global generator are seeded for each trial.

@@ -88,7 +88,7 @@ class Target:
         loader.exec_module(module)
         return module
 
-    def find_in(self, module: ModuleType) -> Any:  # noqa: ANN401
+    def find_in(self, module: ModuleType) -> Any:
         found: Any = module
         for name in self.attribute.split("."):
             found = getattr(found, name)

@@ -58,7 +58,7 @@ class Signature:
         return signature
 
     @classmethod
-    def of(cls, function: Any, name: str) -> Signature:  # noqa: ANN401
+    def of(cls, function: Any, name: str) -> Signature:
         import inspect
 
         if not callable(function):

@@ -27,7 +27,7 @@ class Stop(BaseException):
     """The trial is over: it is solved, or its evaluations or its time are spent."""
 
 
-def plain(value: Any) -> Any:  # noqa: ANN401
+def plain(value: Any) -> Any:
     """What JSON can hold of a value from NumPy, pandas, PyTorch and their like."""
     if hasattr(value, "tolist"):
         listed = value.tolist()
@@ -69,7 +69,7 @@ class Channel:
             self.output.write(line)
             self.output.flush()
 
-    def ask(self, message: Message) -> Any:  # noqa: ANN401
+    def ask(self, message: Message) -> Any:
         with self.lock:
             self.send(encode(message))
             return json.loads(self.input.readline())
@@ -94,7 +94,7 @@ class Trial:
             report = {name: value for name, value in given.items() if value is not None}
             self._channel.send(encode({"report": report}))
 
-    def evaluate(self, solution: object) -> Any:  # noqa: ANN401
+    def evaluate(self, solution: object) -> Any:
         if self._is_over:
             raise Stop
         answer = self._channel.ask({"evaluate": solution})

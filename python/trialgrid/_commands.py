@@ -1,0 +1,112 @@
+"""`run`, `compare` and `load`."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+from . import _toml
+from ._program import Error, call
+from ._results import Results
+
+if TYPE_CHECKING:
+    import pandas
+
+PathLike = Union[str, "os.PathLike[str]"]
+# What `compare --out` has printed.
+FINDINGS = ".trialgrid-findings"
+
+
+def flags(options: Mapping[str, Any]) -> list[str]:
+    """`by_mean=["a", "b"]` is `--by-mean=a --by-mean=b`, and a dict gives `KEY=VALUE` pairs."""
+    words = []
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif isinstance(value, Mapping):
+            words += [f"{flag}={key}={_toml.value(own, key)}" for key, own in value.items()]
+        elif isinstance(value, (list, tuple)):
+            words += [f"{flag}={own}" for own in value]
+        elif value is not None and value is not False:
+            words.append(f"{flag}={value}")
+    return words
+
+
+def run(
+    experiment: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    threads: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    fresh: bool = False,
+    retry_failed: bool = False,
+    keep: bool = False,
+    quiet: bool = False,
+) -> Results:
+    """Runs the trials that the directory `out` still lacks, as `trialgrid run` does.
+
+    `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` may be
+    the function itself, and paths are relative to the working directory. `out` is
+    `results/<file stem>` unless given, or `results/experiment` for a dict.
+
+    Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
+    and the same call goes on from there.
+    """
+    if "TRIALGRID_WORKER" in os.environ:
+        raise Error(
+            "trialgrid.run was called within a sweep; in a file that holds a solver, "
+            "put the call under `if __name__ == '__main__':`"
+        )
+    if isinstance(experiment, Mapping):
+        file, name, text = "-", "experiment", _toml.document(experiment)
+    else:
+        file, name, text = os.fspath(experiment), Path(experiment).stem, ""
+    folder = Path("results", name) if out is None else Path(out)
+    options = {
+        "out": folder,
+        "threads": threads,
+        "set": set,
+        "fresh": fresh,
+        "retry_failed": retry_failed,
+        "keep": keep,
+        "quiet": quiet,
+    }
+    return Results(folder, call(["run", *flags(options), "--", file], text))
+
+
+def compare(
+    data: pandas.DataFrame | PathLike | Sequence[PathLike],
+    out: PathLike | None = None,
+    **options: Any,
+) -> Results:
+    """Analyses results made elsewhere: a frame, CSV files or results directories.
+
+    `options` are the flags of `trialgrid compare`, as in `solver="model", higher="accuracy"`.
+    Without `out`, the files last as long as the `Results` do.
+    """
+    scratch = tempfile.TemporaryDirectory(prefix="trialgrid-")
+    if isinstance(data, (str, os.PathLike)):
+        sources = [os.fspath(data)]
+    elif isinstance(data, Sequence):
+        sources = [os.fspath(path) for path in data]
+    else:
+        sources = [os.path.join(scratch.name, "frame.csv")]
+        # An index that only counts the rows says nothing.
+        has_labels = any(data.index.names) or data.index.dtype.kind not in "iu"
+        data.to_csv(sources[0], index=has_labels)
+    folder = Path(scratch.name, "analysis") if out is None else Path(out)
+    # The place of files that will vanish is no news.
+    words = flags({"out": folder, "quiet": out is None, **options})
+    return Results(folder, call(["compare", *words, "--", *sources]), scratch)
+
+
+def load(directory: PathLike) -> Results:
+    """Opens a directory that `run` or `compare` has written. This changes nothing in it."""
+    folder = Path(directory)
+    if (folder / FINDINGS).is_file():
+        return Results(folder, (folder / FINDINGS).read_text(encoding="utf-8"))
+    return Results(folder, call(["export", "--findings", "--", os.fspath(folder)]))

@@ -1,0 +1,121 @@
+"""A results directory as frames."""
+
+from __future__ import annotations
+
+import html
+import io
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._program import Error, call
+
+if TYPE_CHECKING:
+    import pandas
+
+# These hold text, even where every row looks like a number.
+LABELS = ["trial", "problem", "instance", "solver", "solution", "error", "a", "b", "curve", "axis"]
+
+
+def read(source: Path | io.StringIO) -> pandas.DataFrame:
+    import pandas
+
+    frame = pandas.read_csv(
+        source,
+        dtype=dict.fromkeys(LABELS, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+        low_memory=False,
+    )
+    # The files put a quote before text that a spreadsheet would run as a formula.
+    for column in frame.select_dtypes(exclude=["number", "bool"]):
+        escaped = frame[column].astype(str).str.match(r"'+[-=+@\t\r]", na=False)
+        if escaped.any():
+            frame.loc[escaped, column] = frame.loc[escaped, column].str[1:]
+    return frame
+
+
+class Results:
+    """What `run`, `compare` and `load` return. Each frame is read when it is first used.
+
+    docs/results.md has the columns. Printed, or shown in a notebook, it gives the findings.
+    """
+
+    def __init__(self, directory: Path, findings: str, scratch: object = None) -> None:
+        self.directory = directory.absolute()
+        self.findings = findings
+        """The ranked tables and the verdicts, as the program prints them."""
+        # A temporary folder lasts as long as something refers to it.
+        self._scratch = scratch
+
+    def _frame(self, name: str) -> pandas.DataFrame:
+        if not (self.directory / name).is_file():
+            raise Error(f"{self.directory} has no {name}; only a run that has ended writes it")
+        return read(self.directory / name)
+
+    def _exported(self, *flags: str) -> pandas.DataFrame:
+        return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
+
+    @cached_property
+    def trials(self) -> pandas.DataFrame:
+        """A row for each trial."""
+        return self._frame("trials.csv")
+
+    @cached_property
+    def summary(self) -> pandas.DataFrame:
+        """A row for each problem and solver."""
+        return self._frame("summary.csv")
+
+    @cached_property
+    def comparisons(self) -> pandas.DataFrame:
+        """A row for each pair of solvers and each metric, with its verdict."""
+        return self._frame("comparisons.csv")
+
+    @cached_property
+    def effects(self) -> pandas.DataFrame:
+        """The mean of each metric at each value of each swept parameter."""
+        return self._frame("effects.csv")
+
+    @cached_property
+    def ranks(self) -> pandas.DataFrame:
+        """Mean ranks across problems."""
+        return self._frame("ranks.csv")
+
+    @cached_property
+    def rank_comparisons(self) -> pandas.DataFrame:
+        """The tests of those ranks."""
+        return self._frame("rank_comparisons.csv")
+
+    @cached_property
+    def timings(self) -> pandas.DataFrame:
+        """Each trial's CPU and wall seconds."""
+        return self._frame("timings.csv")
+
+    @cached_property
+    def traces(self) -> pandas.DataFrame:
+        """The `trial`, `evaluations`, `cost` and `seconds` of each point of each trace."""
+        return self._exported("--traces=-", "--times")
+
+    @cached_property
+    def curves(self) -> pandas.DataFrame:
+        """The `trial`, `curve`, `axis`, `x` and `value` of each point of each named curve."""
+        return self._exported("--curves=-")
+
+    @property
+    def report(self) -> Path:
+        """The page with all plots."""
+        return self.directory / "report.html"
+
+    def __repr__(self) -> str:
+        return self.findings.rstrip()
+
+    def _repr_html_(self) -> str:
+        # A table must keep its columns, and a sentence must wrap.
+        def block(text: str) -> str:
+            is_table = "\n  " in text
+            style = "white-space: pre; overflow-x: auto" if is_table else "white-space: pre-wrap"
+            return f'<pre style="{style}; margin-bottom: 1em">{html.escape(text)}</pre>'
+
+        return "".join(map(block, self.findings.rstrip().split("\n\n")))

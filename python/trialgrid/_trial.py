@@ -1,0 +1,39 @@
+"""The type of a function's `trial` argument. The object itself comes from the worker."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol, SupportsFloat, SupportsInt
+
+
+class Trial(Protocol):
+    """One run of a function."""
+
+    id: str
+    """As in the column `trial` of trials.csv."""
+    repetition: int
+    seed: int
+    dir: Path
+    """An empty folder of the trial's own, which is kept with the results."""
+    Stop: type[BaseException]
+    """Raised when the trial is over. Catch it only to return the best answer so far."""
+
+    def report(
+        self,
+        cost: SupportsFloat | None = None,
+        evaluations: SupportsInt | None = None,
+        **values: object,
+    ) -> None:
+        """Adds a point to the trace. Each of `values` is a point of a curve with that name.
+
+        `epoch` or `step` among them says where the points stand. If the trial runs out of time,
+        the last `cost` and `solution` are its answer.
+        """
+
+    def evaluate(self, solution: str | Sequence[object]) -> float:
+        """The cost of a solution of a built-in problem. This spends one evaluation.
+
+        Raises `Stop` once the problem is solved or the budget is spent, and `ValueError` for what
+        is no solution.
+        """
