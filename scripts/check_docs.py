@@ -1,7 +1,8 @@
-"""Runs the `trialgrid` commands and plans the experiments that the docs show, checks all
-experiments against the JSON Schema, and follows the docs' links.
+"""Runs the commands and the Python that the docs show, plans their experiments, checks all
+experiments against the JSON Schema, and follows the docs' links. A block whose first line is a
+comment with a file's name is written to that file.
 
-Usage: check_docs.py TRIALGRID
+Usage: check_docs.py TRIALGRID [PAGE...], where the program is one that pip has installed
 """
 
 import json
@@ -27,11 +28,12 @@ population = [10, 20]
 """
 
 
-def blocks(page: Path, language: str) -> list[str]:
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def blocks(page: Path) -> list[tuple[str, str]]:
+    """The language and the text of each."""
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def main(binary: Path, scratch: Path) -> None:
+def main(binary: Path, pages: list[Path], scratch: Path) -> None:
     environment = os.environ | {"PATH": f"{binary.parent}{os.pathsep}{os.environ['PATH']}"}
 
     def shell(line: str) -> str:
@@ -46,16 +48,22 @@ def main(binary: Path, scratch: Path) -> None:
     shutil.copytree(ROOT / "experiments", scratch / "experiments")
     schema = jsonschema.Draft7Validator(json.loads(shell("trialgrid schema")))
     experiments = [file.read_text() for file in (ROOT / "experiments").glob("*.toml")]
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        for text in blocks(page, "toml"):
-            text += "" if "[[problem]]" in text else REST
-            (scratch / "shown.toml").write_text(text)
-            shell("trialgrid plan shown.toml")
-            experiments.append(text)
-        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
-            line = line.replace("cargo run --release --", "trialgrid")
-            if line.startswith(("trialgrid ", "printf ")):
-                shell(line)
+    for page in pages:
+        for language, text in blocks(page):
+            named = re.match(r"# (\w+\.\w+)\n", text)
+            name = named[1] if named else f"shown.{language}"
+            text += REST if language == "toml" and "[[problem]]" not in text else ""
+            (scratch / name).write_text(text)
+            if language == "toml":
+                shell(f"trialgrid plan {name}")
+                experiments.append(text)
+            elif language == "python" and not named:
+                shell(f"python {name}")
+            elif language == "sh":
+                for line in text.replace("\\\n", "").splitlines():
+                    line = line.replace("cargo run --release --", "trialgrid")
+                    if line.startswith(("trialgrid ", "printf ")):
+                        shell(line)
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             if not (page.parent / target).exists():
                 sys.exit(f"{page.name} links to {target}, which is missing")
@@ -67,4 +75,5 @@ def main(binary: Path, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+        every = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+        main(Path(sys.argv[1]).absolute(), list(map(Path, sys.argv[2:])) or every, Path(folder))

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs from a packaged crate and from a git URL. Each binary must work in an empty folder.
+# Installs with cargo from a packaged crate and a git URL, and with pip from a wheel and a git URL.
+# Each must work in an empty folder. Needs the Python of .ci/run on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -25,3 +26,17 @@ for source in crate git; do
     test -s results/experiment/report.html
     echo "installed from $source: init and run work"
 done
+
+cd "$root"
+CARGO_TARGET_DIR=$root/target maturin build --release --quiet --out "$scratch/wheels"
+python -m venv "$scratch/python"
+"$scratch/python/bin/pip" install --quiet "$scratch"/wheels/*.whl scikit-learn
+python scripts/check_docs.py "$scratch/python/bin/trialgrid" docs/tutorial.md > /dev/null
+echo "installed from a wheel: the tutorial works"
+
+mkdir "$scratch/empty" && cd "$scratch/empty"
+../python/bin/pip uninstall --quiet --yes trialgrid
+../python/bin/pip install --quiet "git+file://$scratch/repository"
+../python/bin/trialgrid init --python --quiet
+../python/bin/python -c 'import trialgrid; assert len(trialgrid.run("experiment.toml").trials) == 90'
+echo "installed with pip from git: init and trialgrid.run work"

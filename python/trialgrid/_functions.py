@@ -8,6 +8,7 @@ edit elsewhere in it, as to the grid, reruns no trial.
 from __future__ import annotations
 
 import ast
+import functools
 import hashlib
 import io
 import math
@@ -37,7 +38,7 @@ LOADER = """
 def _load(name):
     import os, pickle
 
-    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+    with open(os.path.join(os.path.dirname(__spec__.origin), name), "rb") as file:
         unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": globals().get})
         return unpickler(file).load()
 
@@ -52,7 +53,7 @@ def reference(function: Any) -> str:
     name = name if name.isidentifier() else "function"
     module = Module()
     module.define(name if definition_of(function) else f"{name}_", function)
-    return f"{store(name, '.py', module.text().encode())}:{module.last}"
+    return f"{store(name, '.py', module.text().encode())}:{module.finished[-1]}"
 
 
 def is_importable(value: Any) -> bool:
@@ -103,7 +104,7 @@ class Module:
         self.parts: list[str] = []
         # Those that are defined, or about to be.
         self.values: dict[str, Any] = {}
-        self.last = ""
+        self.finished: list[str] = []
 
     def text(self) -> str:
         return re.sub(r"\n{4,}", "\n\n\n", "\n".join([HEAD, *self.parts]).rstrip()) + "\n"
@@ -137,7 +138,7 @@ class Module:
             file = store(name, ".pickle", self.pickled(name, value))
             self.add(LOADER)
             self.add(f"{name} = _load({file.name!r})")
-        self.last = name
+        self.finished.append(name)
 
     def is_free(self, name: str, value: Any) -> bool:
         """Whether `name` means `value` to every other definition that may use it."""
@@ -193,11 +194,16 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if definition is None or not self.module.is_free(definition.name, value):
             return None
         self.module.define(definition.name, value)
-        return definition.name
+        # If it uses the very value that is being pickled, it comes too late to be named.
+        return definition.name if definition.name in self.module.finished else None
 
     def reducer_override(self, value: Any) -> Any:
         # A cell's file name and a line's number change from one session or edit to the next.
         if isinstance(value, types.CodeType):
             placeless = value.replace(co_filename="<function>", co_firstlineno=1)
             return self.dispatch_table[types.CodeType](placeless)
+        # It would be pickled by its name in `__main__`, which a worker does not have.
+        if isinstance(value, functools._lru_cache_wrapper) and not is_importable(value):
+            settings = value.cache_parameters()
+            return (lambda own: functools.lru_cache(**settings)(own)), (value.__wrapped__,)
         return super().reducer_override(value)

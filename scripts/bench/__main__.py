@@ -2,7 +2,7 @@
 
 import sys
 
-from . import blackjack, growth, lizard, runner
+from . import blackjack, functions, growth, lizard, runner
 
 PARTS = [
     lizard.solve,
@@ -14,6 +14,7 @@ PARTS = [
     runner.overhead,
     runner.threads,
     runner.commands,
+    functions.python,
     growth.growth,
 ]
 

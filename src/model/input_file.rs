@@ -66,6 +66,7 @@ impl InputFile {
 
     /// The file's present stamp; `None` if it is gone, or no longer has its digest.
     pub fn confirm(&self) -> Option<Stamp> {
+        let looked = Instant::now();
         let (file, stamp) = open(&self.path).ok()?;
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let (is_settled, is_known) =
@@ -73,14 +74,14 @@ impl InputFile {
         if !is_known && digest_of(file).ok()? != self.digest {
             return None;
         }
-        *trusted = (is_known || is_settled).then(|| (stamp, Instant::now()));
+        *trusted = (is_known || is_settled).then_some((stamp, looked));
         Some(stamp)
     }
 
-    /// The same, but a stamp that was confirmed within the last `age` will do.
-    pub fn confirm_within(&self, age: Duration) -> Option<Stamp> {
+    /// The same, but a stamp that was confirmed after `moment` will do.
+    pub fn confirm_since(&self, moment: Instant) -> Option<Stamp> {
         let trusted = *self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        let recent = trusted.filter(|(_, confirmed)| confirmed.elapsed() < age);
+        let recent = trusted.filter(|(_, confirmed)| *confirmed > moment);
         recent.map(|(stamp, _)| stamp).or_else(|| self.confirm())
     }
 }

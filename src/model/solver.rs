@@ -14,8 +14,8 @@ pub struct Traits {
     /// It is another program, and whether that is given the seed.
     pub external: bool,
     pub takes_seed: bool,
-    /// It gets its `params` with their types, and not as text.
-    pub is_typed: bool,
+    /// It runs on a worker, and so gets its `params` with their types and not as text.
+    pub has_worker: bool,
     /// One process does many of its trials, so that one may leave something for the next.
     pub keeps_state: bool,
     /// It counts evaluations, and gets a default budget of them if it has no limit at all.
@@ -31,7 +31,7 @@ impl Default for Traits {
             samples: false,
             external: false,
             takes_seed: false,
-            is_typed: false,
+            has_worker: false,
             keeps_state: false,
             needs_limit: true,
         }

@@ -105,7 +105,7 @@ impl Exposed for External {
     }
 
     fn read_solution(&self, _: &str) -> Result<f64, String> {
-        Err("only a built-in problem can evaluate; on an `external` one, report the cost".into())
+        Err("only its programs understand the solutions of an `external` problem".into())
     }
 
     fn judge(&self, reply: &mut Reply) -> Result<(), String> {

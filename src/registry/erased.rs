@@ -79,6 +79,10 @@ pub(crate) trait AnySolver: Send + Sync {
         Some(Vec::new())
     }
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
+    /// Adds a trial to the host's next batch, if it can be part of that. Returns whether it did.
+    fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut Host) -> bool {
+        false
+    }
     /// `host` has the processes that the calling thread keeps.
     fn run(&self, problem: &dyn Any, _: &Assignment<'_>, host: &mut Host) -> Result<Done, Halt>;
 }
@@ -151,6 +155,13 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
         self.0.check(typed::<P>(problem)?, budget)
+    }
+
+    fn queue(&self, problem: &dyn Any, assignment: &Assignment<'_>, host: &mut Host) -> bool {
+        // During a batch, nobody would be there to evaluate.
+        let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
+        let job = problem.and_then(|problem| self.0.job(problem, assignment));
+        job.is_some_and(|job| job.queue(assignment, host))
     }
 
     fn run(

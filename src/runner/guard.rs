@@ -1,7 +1,7 @@
 //! Makes sure that a command saw the very files under whose digests its trial is stored.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::execute::execute;
 use crate::error::{Error, Result};
@@ -20,25 +20,42 @@ pub struct Guard {
     commands_touch_files: AtomicBool,
 }
 
+/// For a trial that a batch has started.
+pub struct HeadStart {
+    /// Those of its files from before that.
+    pub stamps: Vec<Stamp>,
+    /// A moment after its end, if it has ended. One look at a file then serves the whole batch.
+    pub ended: Option<Instant>,
+}
+
+/// For a trial that is about to start. Fails if one of its files is no longer the same.
+pub fn stamps_before(series: Series<'_>) -> Result<Vec<Stamp>> {
+    stamps_since(series, Instant::now().checked_sub(RECENT).unwrap_or_else(Instant::now))
+}
+
+fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<Stamp>> {
+    let stamp = |file: &InputFile| file.confirm_since(moment).ok_or_else(|| changed(file, series));
+    series.files().map(stamp).collect()
+}
+
 impl Guard {
     /// Fails if one of its files is no longer the same.
     pub fn execute(
         &self,
         series: Series<'_>,
         assignment: &Assignment<'_>,
+        mut head_start: Option<HeadStart>,
         host: &mut Host,
     ) -> Result<Done, Halt> {
-        let stamps = |age| -> Result<Vec<Stamp>> {
-            let stamp =
-                |file: &InputFile| file.confirm_within(age).ok_or_else(|| changed(file, series));
-            series.files().map(stamp).collect()
-        };
         let mut attempt = 1;
         loop {
-            let before = stamps(RECENT)?;
+            let HeadStart { stamps, ended } = match head_start.take() {
+                Some(head_start) => head_start,
+                None => HeadStart { stamps: stamps_before(series)?, ended: None },
+            };
             let done = execute(series, assignment, host)?;
-            let pairs: Vec<(Stamp, Stamp)> =
-                before.into_iter().zip(stamps(Duration::ZERO)?).collect();
+            let after = stamps_since(series, ended.unwrap_or_else(Instant::now))?;
+            let pairs: Vec<(Stamp, Stamp)> = stamps.into_iter().zip(after).collect();
             // A file that was changed and changed back may have been read in between.
             let written = pairs.iter().position(|(old, new)| !new.is_only_touched_since(*old));
             match written.and_then(|place| series.files().nth(place)) {

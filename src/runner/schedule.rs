@@ -1,6 +1,8 @@
 //! The order in which trials start.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 /// The slots to run.
 #[derive(Clone, Copy)]
@@ -28,6 +30,10 @@ pub struct Schedule<'a> {
     /// series together in the journal.
     bounds: Vec<usize>,
     next_turn: AtomicUsize,
+    /// The slots that were taken and given back; the next one last.
+    returned: Mutex<Vec<usize>>,
+    /// How many those are, plus the number of threads that may yet give some back.
+    unsettled: AtomicUsize,
 }
 
 impl<'a> Schedule<'a> {
@@ -35,11 +41,35 @@ impl<'a> Schedule<'a> {
         let grow =
             |&done: &usize| (done < repetitions).then(|| (done + 1 + done / 16).min(repetitions));
         let bounds = std::iter::successors(Some(0), grow).collect();
-        Self { wanted, repetitions, bounds, next_turn: AtomicUsize::new(0) }
+        let (next_turn, returned, unsettled) = Default::default();
+        Self { wanted, repetitions, bounds, next_turn, returned, unsettled }
     }
 
-    /// The next wanted slot that no thread has taken.
+    /// The next wanted slot that no thread has. `None` once there will be no more.
     pub fn take(&self) -> Option<usize> {
+        loop {
+            let slot = self.take_now();
+            if slot.is_some() || self.unsettled.load(Ordering::SeqCst) == 0 {
+                return slot;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Lets a thread take slots that it may not run. Until the loan is dropped, no thread ends for
+    /// want of work.
+    pub fn lend(&self) -> Loan<'_, 'a> {
+        self.unsettled.fetch_add(1, Ordering::SeqCst);
+        Loan { schedule: self, slots: Vec::new() }
+    }
+
+    fn take_now(&self) -> Option<usize> {
+        if self.unsettled.load(Ordering::SeqCst) > 0
+            && let Some(slot) = self.returned.lock().unwrap_or_else(PoisonError::into_inner).pop()
+        {
+            self.unsettled.fetch_sub(1, Ordering::SeqCst);
+            return Some(slot);
+        }
         loop {
             let turn = self.next_turn.fetch_add(1, Ordering::Relaxed);
             match self.wanted {
@@ -62,6 +92,32 @@ impl<'a> Schedule<'a> {
     }
 }
 
+/// Gives back the slots that it still has when it is dropped.
+pub struct Loan<'s, 'a> {
+    schedule: &'s Schedule<'a>,
+    slots: Vec<usize>,
+}
+
+impl Loan<'_, '_> {
+    pub fn take(&mut self) -> Option<usize> {
+        self.schedule.take_now().inspect(|&slot| self.slots.push(slot))
+    }
+
+    /// Ends the loan. The first `count` slots are the caller's to run.
+    pub fn keep(mut self, count: usize) -> Vec<usize> {
+        self.slots.drain(..count).collect()
+    }
+}
+
+impl Drop for Loan<'_, '_> {
+    fn drop(&mut self) {
+        let Schedule { returned, unsettled, .. } = self.schedule;
+        unsettled.fetch_add(self.slots.len(), Ordering::SeqCst);
+        returned.lock().unwrap_or_else(PoisonError::into_inner).extend(self.slots.iter().rev());
+        unsettled.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Schedule, Wanted};
@@ -73,5 +129,17 @@ mod tests {
         assert_eq!(slots[..6], [0, 100, 200, 1, 101, 201]);
         slots.sort_unstable();
         assert_eq!(slots, (0..300).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_thread_without_work_waits_for_what_another_gives_back() {
+        let schedule = Schedule::new(Wanted::Listed(&[7, 8, 9]), 1);
+        let mut loan = schedule.lend();
+        while loan.take().is_some() {}
+        std::thread::scope(|scope| {
+            let other = scope.spawn(|| Vec::from_iter(std::iter::from_fn(|| schedule.take())));
+            assert_eq!(loan.keep(1), [7]);
+            assert_eq!(other.join().unwrap(), [8, 9]);
+        });
     }
 }

@@ -1,21 +1,26 @@
 //! What each thread does: it takes the next trial, runs it and times it.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::crew::Crew;
 use super::execute::execute;
-use super::guard::Guard;
+use super::guard::{Guard, HeadStart, stamps_before};
 use super::lane::Lane;
 use super::schedule::Schedule;
 use crate::clock;
 use crate::error::Error;
 use crate::experiment::Series;
-use crate::model::{Control, Done, Halt, Status, Usage};
-use crate::solvers::outside::Host;
+use crate::model::{Assignment, Control, Done, Halt, Status, Usage};
+use crate::solvers::outside::{Host, Lead};
 use crate::store::Record;
+
+const BATCH_TIME: Duration = Duration::from_millis(2);
+const LARGEST_BATCH: usize = 128;
 
 pub struct Work<'a> {
     pub series: &'a [Series<'a>],
@@ -45,6 +50,7 @@ impl Work<'_> {
         let mut host = self.crew.host(thread);
         if let Err(Halt::Unable(error)) = self.run_trials(&mut host, lane, reports) {
             let _ = reports.send(Report::Objection(error));
+            host.dismiss();
         }
         // Only as it ends does an idle keeper tell whether the signal has reached it too.
         if self.interrupt.load(Ordering::Relaxed) {
@@ -58,24 +64,39 @@ impl Work<'_> {
         lane: &Mutex<Lane>,
         reports: &Sender<Report>,
     ) -> Result<(), Halt> {
-        let control = Control { interrupt: self.interrupt, replay: None };
         // One reading of each clock ends a trial and starts the next.
         let (mut cpu, mut wall) = (clock::cpu_time(), clock::now());
-        let slots = std::iter::from_fn(|| self.schedule.take());
-        for slot in slots.take_while(|_| !self.interrupt.load(Ordering::Relaxed)) {
-            let series = self.series[slot / self.repetitions];
-            let repetition = (slot % self.repetitions) as u32 + 1;
-            let assignment = series.assignment(repetition, control, self.folders);
-            let is_outside = series.solver.traits.external;
-            let done = match is_outside {
-                true => self.guard.execute(series, &assignment, host)?,
-                false => execute(series, &assignment, host)?,
+        let mut clocks_are_behind = false;
+        let (mut started, mut batch_size) = (VecDeque::new(), 0);
+        while !self.interrupt.load(Ordering::Relaxed) {
+            if started.is_empty() && batch_size > 1 {
+                started = self.start_batch(batch_size, host);
+            }
+            let next = started.pop_front().map(|(slot, head_start)| (slot, Some(head_start)));
+            let Some((slot, head_start)) = next.or_else(|| Some((self.schedule.take()?, None)))
+            else {
+                break;
             };
-            let (cpu_before, wall_before) = (cpu, wall);
-            (cpu, wall) = (clock::cpu_time(), clock::now());
+            let (series, assignment) = self.trial(slot);
+            let (repetition, is_outside) = (assignment.repetition, series.solver.traits.external);
+            let done = match is_outside {
+                true => self.guard.execute(series, &assignment, head_start, host)?,
+                false => {
+                    if clocks_are_behind {
+                        (cpu, wall) = (clock::cpu_time(), clock::now());
+                    }
+                    execute(series, &assignment, host)?
+                }
+            };
+            clocks_are_behind = done.usage.is_some();
+            let on_worker = done.usage.filter(|_| series.solver.traits.has_worker);
+            batch_size = on_worker.map_or(0, |usage| fitting_batch(usage.wall));
+            let usage = done.usage.unwrap_or_else(|| {
+                let (cpu_before, wall_before) = (cpu, wall);
+                (cpu, wall) = (clock::cpu_time(), clock::now());
+                Usage { cpu: cpu - cpu_before, wall: wall.saturating_sub(wall_before) }
+            });
             self.report(series, repetition, &done, reports);
-            let own = Usage { cpu: cpu - cpu_before, wall: wall.saturating_sub(wall_before) };
-            let usage = done.usage.unwrap_or(own);
             let record = Record {
                 series: series.key(),
                 repetition,
@@ -95,6 +116,35 @@ impl Work<'_> {
         Ok(())
     }
 
+    fn trial(&self, slot: usize) -> (Series<'_>, Assignment<'_>) {
+        let series = self.series[slot / self.repetitions];
+        let repetition = (slot % self.repetitions) as u32 + 1;
+        let control = Control { interrupt: self.interrupt, replay: None };
+        (series, series.assignment(repetition, control, self.folders))
+    }
+
+    /// Hands the next trials to the worker that has just been quick, as far as they are its own.
+    /// Returns the slots of those that it has started.
+    fn start_batch(&self, size: usize, host: &mut Host) -> VecDeque<(usize, HeadStart)> {
+        let (mut loan, mut stamps) = (self.schedule.lend(), Vec::new());
+        while stamps.len() < size
+            && let Some(slot) = loan.take()
+        {
+            let (series, assignment) = self.trial(slot);
+            // A trial that runs alone says what is wrong with its files.
+            let Ok(own) = stamps_before(series) else { break };
+            if !series.solver.solver.queue(&*series.instance.problem, &assignment, host) {
+                break;
+            }
+            stamps.push(own);
+        }
+        let Lead { finished, started } = host.run_ahead(self.interrupt);
+        let now = Instant::now();
+        let head_start =
+            |(place, stamps)| HeadStart { stamps, ended: (place < finished).then_some(now) };
+        loan.keep(started).into_iter().zip(stamps.into_iter().enumerate().map(head_start)).collect()
+    }
+
     fn report(&self, series: Series<'_>, repetition: u32, done: &Done, reports: &Sender<Report>) {
         if done.outcome.status == Status::Failed {
             let (trial, error) = (series.describe(repetition), &done.outcome.error);
@@ -105,4 +155,9 @@ impl Work<'_> {
             let _ = reports.send(Report::Warning(warning));
         }
     }
+}
+
+/// How many trials like one that took `wall` make a batch.
+fn fitting_batch(wall: Duration) -> usize {
+    (BATCH_TIME.div_duration_f64(wall) as usize).min(LARGEST_BATCH)
 }

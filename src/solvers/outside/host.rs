@@ -1,9 +1,11 @@
 //! What one thread keeps from trial to trial: its keepers, and with them its workers.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::atomic::AtomicBool;
 
-use super::keeper::{Finished, Keeper, Launch, Order, Question, Unfinished, Verdict};
+use super::keeper::{Finished, Judge, Keeper, Launch, Order, Request, Unfinished};
+use crate::model::TrialId;
 
 /// Each holds memory, so a thread has at most this many, for as many different programs.
 const MOST_WORKERS: usize = 8;
@@ -11,8 +13,21 @@ const MOST_WORKERS: usize = 8;
 #[derive(Default)]
 pub struct Host {
     commands: Option<Keeper>,
-    /// The one that was used last comes last.
+    /// The one that was used last comes last, and is the one that gets a batch.
     workers: Vec<(Launch, Keeper)>,
+    /// The next batch.
+    queued: Vec<(TrialId, Request)>,
+    /// The trials that a batch has started, and that nobody has asked for yet. The last may still be
+    /// running.
+    ahead: VecDeque<(TrialId, Option<Finished>)>,
+}
+
+/// How far a batch has come.
+#[derive(Default)]
+pub struct Lead {
+    pub finished: usize,
+    /// The same number, or one more.
+    pub started: usize,
 }
 
 impl Host {
@@ -23,8 +38,8 @@ impl Host {
     ) -> Result<Finished, Unfinished> {
         let mut keeper =
             self.commands.take().map_or_else(Keeper::of_commands, Ok).map_err(unborn)?;
-        let finished =
-            keeper.carry_out(order, &mut |_| unreachable!("a command asks nothing"), interrupt)?;
+        let judge = &mut |_| unreachable!("a command asks nothing");
+        let finished = keeper.follow(Some(order), judge, interrupt)?.single();
         self.commands = Some(keeper);
         Ok(finished)
     }
@@ -32,8 +47,8 @@ impl Host {
     pub(super) fn ask_worker(
         &mut self,
         launch: &Launch,
-        order: &Order,
-        judge: &mut dyn FnMut(Question) -> Verdict,
+        request: Request,
+        judge: Judge<'_>,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
         let (launch, mut keeper) = match self.workers.iter().rposition(|own| own.0 == *launch) {
@@ -44,9 +59,55 @@ impl Host {
                 (launch.clone(), Keeper::of_worker(launch).map_err(unborn)?)
             }
         };
-        let finished = keeper.carry_out(order, judge, interrupt)?;
+        let finished = keeper.follow(Some(&Order::Ask(vec![request])), judge, interrupt)?.single();
         self.workers.push((launch, keeper));
         Ok(finished)
+    }
+
+    pub(super) fn has_just_used(&self, launch: &Launch) -> bool {
+        self.workers.last().is_some_and(|(own, _)| own == launch)
+    }
+
+    /// Adds a trial to the batch of the worker that was used last.
+    pub(super) fn queue(&mut self, trial: TrialId, request: Request) {
+        self.queued.push((trial, request));
+    }
+
+    /// Runs the first of the queued trials, as many as are quick, and forgets the others. The
+    /// started ones must be run next, in their order; they then take their results from here.
+    pub fn run_ahead(&mut self, interrupt: &AtomicBool) -> Lead {
+        let (trials, requests): (Vec<_>, Vec<_>) = self.queued.drain(..).unzip();
+        let Some((_, keeper)) = self.workers.last_mut().filter(|_| !trials.is_empty()) else {
+            return Lead::default();
+        };
+        // Only a problem that answers no questions has batches.
+        let judge = &mut |_| super::worker::refusal_to_evaluate();
+        let Ok(report) = keeper.follow(Some(&Order::Ask(requests)), judge, interrupt) else {
+            // The next trial meets the same trouble, and reports it.
+            self.workers.pop();
+            return Lead::default();
+        };
+        let finished = report.trials.len();
+        let results =
+            report.trials.into_iter().map(Some).chain(report.is_one_running.then_some(None));
+        self.ahead = trials.into_iter().zip(results).collect();
+        Lead { finished, started: self.ahead.len() }
+    }
+
+    /// The end of `trial`, if a batch has started it.
+    pub(super) fn catch_up(
+        &mut self,
+        trial: TrialId,
+        judge: Judge<'_>,
+        interrupt: &AtomicBool,
+    ) -> Option<Result<Finished, Unfinished>> {
+        if let (_, Some(finished)) = self.ahead.pop_front_if(|(next, _)| *next == trial)? {
+            return Some(Ok(finished));
+        }
+        let (launch, mut keeper) = self.workers.pop()?;
+        let report = keeper.follow(None, judge, interrupt);
+        self.workers.extend(report.is_ok().then_some((launch, keeper)));
+        Some(report.map(|report| report.single()))
     }
 
     /// Tells all its processes to end, without waiting for them. They are waited for on `drop`.

@@ -14,10 +14,11 @@ mod worker;
 
 pub use command::Command;
 pub use conclusion::judge_again;
-pub use host::Host;
+pub use host::{Host, Lead};
 pub use python::Python;
 pub use tracked::Tracked;
 
+use self::worker::Job;
 use crate::model::{
     Assignment, Budget, Done, Exposed, Halt, InputFile, Invalid, Locator, Param, Params, Traits,
     Value,
@@ -49,6 +50,9 @@ pub trait Program: Sized + Send + Sync + 'static {
 
     /// Refuses an instance that it cannot be called for, before anything runs.
     fn check(&self, problem: &impl Exposed, budget: Budget) -> Result<(), Invalid>;
+
+    /// How it uses its worker for a trial; `None` if it has none.
+    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>>;
 
     fn run(
         &self,

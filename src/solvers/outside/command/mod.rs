@@ -9,6 +9,7 @@ use self::irace::Irace;
 use self::template::Template;
 use super::reply::{Format, Reader};
 use super::settings::{Settings, Workplace};
+use super::worker::Job;
 use super::{BUILT_IN, Host, Program, Through, Tracked, json_of, reserved};
 use crate::model::{
     Assignment, Budget, Calling, Done, Exposed, Halt, Impact, Invalid, Kind, Locator, Param,
@@ -101,7 +102,7 @@ impl Program for Command {
             needs_limit: names_evaluations || P::CHECKS_SOLUTIONS,
             takes_seed: self.template.uses("seed") || !matches!(self.protocol, Protocol::Plain),
             external: true,
-            is_typed: is_worker,
+            has_worker: is_worker,
             keeps_state: is_worker,
             ..Traits::default()
         }
@@ -154,15 +155,19 @@ impl Program for Command {
         }
     }
 
+    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>> {
+        matches!(self.protocol, Protocol::Worker).then(|| self.worker_job(problem, assignment))
+    }
+
     fn run(
         &self,
         problem: &impl Exposed,
         assignment: &Assignment<'_>,
         host: &mut Host,
     ) -> Result<Done, Halt> {
-        match self.protocol {
-            Protocol::Worker => self.run_on_worker(problem, assignment, host),
-            _ => self.run_once(problem, assignment, host),
+        match self.job(problem, assignment) {
+            Some(job) => job.run(problem, assignment, host),
+            None => self.run_once(problem, assignment, host),
         }
     }
 }

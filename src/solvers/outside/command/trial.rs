@@ -1,5 +1,6 @@
 //! One trial of a command.
 
+use std::borrow::Cow;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
@@ -17,6 +18,7 @@ use crate::solvers::outside::{Host, json_of};
 
 /// Python holds back what it prints to a pipe, and loses that when it is stopped.
 const USUAL_ENV: [(&str, &str); 1] = [("PYTHONUNBUFFERED", "1")];
+const CHECKED: &str = "the plan has checked the command on every instance";
 
 impl Command {
     fn launch(&self, words: &[String], dir: Option<String>) -> Launch {
@@ -29,26 +31,21 @@ impl Command {
         }
     }
 
-    pub(super) fn run_on_worker(
+    pub(super) fn worker_job(
         &self,
         problem: &impl Exposed,
         assignment: &Assignment<'_>,
-        host: &mut Host,
-    ) -> Result<Done, Halt> {
-        let words = match self.words(problem, &Call::new(assignment, None)) {
-            Ok(words) => words,
-            Err(invalid) => return Ok(Outcome::failed(invalid.message).into()),
-        };
-        let job = Job {
-            launch: &self.launch(&words, None),
-            name: &format!("the worker `{}`", words.join(" ")),
+    ) -> Job<'_> {
+        let words = self.words(problem, &Call::new(assignment, None)).expect(CHECKED);
+        Job {
+            launch: Cow::Owned(self.launch(&words, None)),
+            name: format!("the worker `{}`", words.join(" ")).into(),
             settings: &self.settings,
             statuses: &self.reader.statuses,
             params: json_of(self.params.iter().chain(problem.own_params())),
             instance: instance_for(problem, &self.settings),
             access: Access::Given,
-        };
-        job.run(problem, assignment, host)
+        }
     }
 
     pub(super) fn run_once(
@@ -59,10 +56,8 @@ impl Command {
     ) -> Result<Done, Halt> {
         let has_access = self.template.needs("dir") || self.runs_in_own_folder();
         let folder = Folder::of(assignment, if has_access { Access::Given } else { Access::None });
-        let words = match self.words(problem, &Call::new(assignment, folder.given_path())) {
-            Ok(words) => words,
-            Err(invalid) => return Ok(Outcome::failed(invalid.message).into()),
-        };
+        let words =
+            self.words(problem, &Call::new(assignment, folder.given_path())).expect(CHECKED);
         let (launch, limits) =
             (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
         let order = Order::Run { launch, dialect: self.reader.dialect(), limits };

@@ -13,7 +13,6 @@ const READ_SIZE: usize = 64 << 10;
 pub struct Channel {
     socket: UnixStream,
     chunk: Vec<u8>,
-    /// The start of a message. The two sides take turns, so there is never a second behind it.
     received: Vec<u8>,
 }
 
@@ -31,23 +30,26 @@ impl Channel {
         self.socket.write_all(&bytes)
     }
 
-    /// Reads once, for as long as the socket's timeout. `None` if no whole message is there yet.
+    /// Reads at most once, for as long as the socket's timeout. `None` if no whole message is there.
     pub fn try_receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         use ErrorKind::{Interrupted, TimedOut, WouldBlock};
-        match self.socket.read(&mut self.chunk) {
-            Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
-            Ok(length) => self.received.extend(&self.chunk[..length]),
-            Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {}
-            Err(error) => return Err(error),
-        }
-        match self.received.split_first_chunk() {
-            Some((length, body)) if body.len() as u64 >= u64::from_le_bytes(*length) => {
-                let message = postcard::from_bytes(body).map_err(io::Error::other)?;
-                self.received.clear();
-                Ok(Some(message))
+        if self.end_of_message().is_none() {
+            match self.socket.read(&mut self.chunk) {
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Ok(length) => self.received.extend(&self.chunk[..length]),
+                Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {}
+                Err(error) => return Err(error),
             }
-            _ => Ok(None),
         }
+        let Some(end) = self.end_of_message() else { return Ok(None) };
+        let message = postcard::from_bytes(&self.received[8..end]).map_err(io::Error::other)?;
+        self.received.drain(..end);
+        Ok(Some(message))
+    }
+
+    fn end_of_message(&self) -> Option<usize> {
+        let end = 8 + u64::from_le_bytes(*self.received.first_chunk()?) as usize;
+        (end <= self.received.len()).then_some(end)
     }
 
     pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
@@ -58,7 +60,7 @@ impl Channel {
         }
     }
 
-    /// Nothing comes unasked, so while a trial runs this is readable only once it has closed.
+    /// A keeper gets nothing unasked while a trial runs, so then this is readable only once closed.
     pub fn descriptor(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
     }

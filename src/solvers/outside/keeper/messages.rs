@@ -41,24 +41,43 @@ impl Limits {
 pub enum Order {
     /// Start a program, and follow it to its end.
     Run { launch: Launch, dialect: Dialect, limits: Limits },
-    /// Hand the line `request` to the worker, and follow it until it answers for `trial`.
-    Ask { request: String, trial: String, limits: Limits },
+    /// Have the worker do these trials, or the first of them.
+    Ask(Vec<Request>),
 }
 
-impl Order {
-    pub fn limits(&self) -> Limits {
-        match self {
-            Self::Run { limits, .. } | Self::Ask { limits, .. } => *limits,
-        }
-    }
+/// One trial for a worker.
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    pub line: String,
+    /// Its id, which the reply must have.
+    pub trial: String,
+    pub limits: Limits,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum News {
     Question(Question),
-    Finished(Box<Finished>),
+    Finished(Report),
     NotStarted(String),
     Signalled,
+}
+
+/// The trials of an order that have ended since the last report.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub trials: Vec<Finished>,
+    /// The next has started, and gets a report of its own. No other will start.
+    pub is_one_running: bool,
+}
+
+impl Report {
+    pub fn last(trials: Vec<Finished>) -> Self {
+        Self { trials, is_one_running: false }
+    }
+
+    pub fn single(mut self) -> Finished {
+        self.trials.pop().expect("the last report of an order has a trial")
+    }
 }
 
 /// A worker asks for the cost of a solution.

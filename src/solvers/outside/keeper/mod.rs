@@ -8,6 +8,7 @@
 //! This file is the thread's side. The others run in the keeper, which is a fork of a process with
 //! threads, and so must take no lock that another thread may have held: they print nothing.
 
+mod batch;
 mod birth;
 mod census;
 mod channel;
@@ -27,11 +28,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Pid, WaitOptions};
 
 use self::channel::Channel;
-use self::messages::News;
-pub use self::messages::{Ending, Finished, Launch, Limits, Order, Question, Verdict};
+pub use self::messages::{Ending, Finished, Launch, Limits, Order, Question, Request, Verdict};
+use self::messages::{News, Report};
 use crate::clock::BEAT;
 use crate::signals;
 use crate::text::warn;
+
+/// Answers the questions of a worker.
+pub type Judge<'a> = &'a mut dyn FnMut(Question) -> Verdict;
 
 /// Why a trial has no [`Finished`].
 pub enum Unfinished {
@@ -80,15 +84,15 @@ impl Keeper {
         }
     }
 
-    /// Has one trial run. `judge` answers the questions of a worker. After an error the keeper is
+    /// Gives an order, if there is one, and waits for the next report. After an error the keeper is
     /// of no further use.
-    pub fn carry_out(
+    pub fn follow(
         &mut self,
-        order: &Order,
-        judge: &mut dyn FnMut(Question) -> Verdict,
+        order: Option<&Order>,
+        judge: Judge<'_>,
         interrupt: &AtomicBool,
-    ) -> Result<Finished, Unfinished> {
-        let mut sent = self.channel.send(order);
+    ) -> Result<Report, Unfinished> {
+        let mut sent = order.map_or(Ok(()), |order| self.channel.send(order));
         while sent.is_ok() {
             match self.channel.try_receive() {
                 Ok(None) if interrupt.load(Ordering::Relaxed) => {
@@ -96,7 +100,7 @@ impl Keeper {
                 }
                 Ok(None) => {}
                 Ok(Some(News::Question(question))) => sent = self.channel.send(&judge(question)),
-                Ok(Some(News::Finished(finished))) => return Ok(*finished),
+                Ok(Some(News::Finished(report))) => return Ok(report),
                 Ok(Some(News::NotStarted(why))) => return Err(Unfinished::NotStarted(why)),
                 // A signal that reaches a keeper was meant for the whole job.
                 Ok(Some(News::Signalled)) => break,

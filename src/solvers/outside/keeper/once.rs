@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::birth;
 use super::channel::Channel;
-use super::messages::{Finished, Launch, Limits, News, Order};
+use super::messages::{Finished, Launch, Limits, News, Order, Report};
 use super::output::{Lines, Output};
 use super::pipes::Stream;
 use super::process::{Dismissed, Feed, Process};
@@ -65,7 +65,7 @@ fn run(
         stdout.truncate(stdout.rfind(['\n', '\r']).unwrap_or(0));
     }
     let tree = &process.tree;
-    Ok(News::Finished(Box::new(Finished {
+    Ok(News::Finished(Report::last(vec![Finished {
         ending: watch.settle(ending, tree.cpu, || tree.peak_memory()),
         heard,
         stdout,
@@ -74,5 +74,5 @@ fn run(
         usage: watch.usage(tree.cpu),
         suspended: watch.suspended(),
         was_used: false,
-    })))
+    }])))
 }

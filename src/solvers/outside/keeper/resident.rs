@@ -6,10 +6,13 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use super::batch::Batch;
 use super::birth;
 use super::census::Member;
 use super::channel::Channel;
-use super::messages::{Ending, Finished, Launch, Limits, News, Order, Question, Verdict};
+use super::messages::{
+    Ending, Finished, Launch, Limits, News, Order, Question, Report, Request, Verdict,
+};
 use super::output::{Lines, Output};
 use super::pipes::{Input, Stream};
 use super::process::{Dismissed, Feed, Process};
@@ -29,21 +32,34 @@ const QUICK: Duration = Duration::from_micros(200);
 /// Follows orders until the channel closes.
 pub fn serve(launch: &Launch, channel: &mut Channel) -> io::Result<()> {
     let mut idle: Option<Worker> = None;
-    while let Ok(Order::Ask { request, trial, limits }) = channel.receive() {
-        let mut attempt = || {
-            let mut worker = match idle.take().map_or_else(|| start(launch, limits, channel), Ok) {
-                Ok(worker) => worker,
-                Err(news) => return Ok(news),
-            };
-            let finished = worker.ask(&request, &trial, limits, channel)?;
-            idle = worker.is_fit.then_some(worker);
-            Ok::<_, Dismissed>(News::Finished(Box::new(finished)))
-        };
-        let news = attempt().unwrap_or(News::Signalled);
+    while let Ok(Order::Ask(requests)) = channel.receive() {
+        let news =
+            run(Batch::new(requests), launch, &mut idle, channel).unwrap_or_else(|news| news);
         channel.send(&news)?;
     }
     idle.into_iter().for_each(Worker::let_go);
     Ok(())
+}
+
+fn run(
+    mut batch: Batch,
+    launch: &Launch,
+    idle: &mut Option<Worker>,
+    channel: &mut Channel,
+) -> Result<News, News> {
+    while let Some(request) = batch.next_request() {
+        let mut worker = idle.take().map_or_else(|| start(launch, request.limits, channel), Ok)?;
+        let finished =
+            worker.ask(&request, &mut batch, channel).map_err(|Dismissed| News::Signalled)?;
+        // The thread may want this trial again, before any other.
+        let is_in_question = !worker.is_fit || !finished.suspended.is_zero();
+        *idle = worker.is_fit.then_some(worker);
+        batch.finished.push(finished);
+        if is_in_question {
+            break;
+        }
+    }
+    Ok(News::Finished(Report::last(batch.finished)))
 }
 
 struct Worker {
@@ -108,10 +124,13 @@ struct Hearing<'a> {
     heard: Heard,
     /// What the keeper has yet to act on.
     said: VecDeque<Said>,
+    /// How many reads it has taken.
+    pieces: u64,
 }
 
 impl Hearing<'_> {
     fn take(&mut self, lines: &mut Lines, stream: Stream, bytes: &[u8], watch: &mut Watch) {
+        self.pieces += 1;
         if stream == Stream::Error {
             return self.output.add(stream, bytes);
         }
@@ -127,29 +146,25 @@ impl Hearing<'_> {
 impl Worker {
     fn ask(
         &mut self,
-        request: &str,
-        trial: &str,
-        limits: Limits,
+        Request { line, trial, limits }: &Request,
+        batch: &mut Batch,
         channel: &mut Channel,
     ) -> Result<Finished, Dismissed> {
         let (output, heard) = (Output::new(limits.log), Heard::default());
-        let mut hearing = Hearing { trial, output, heard, said: VecDeque::new() };
-        let mut watch = Watch::start(limits, self.cpu);
-        self.process.send(request);
-        let ending = self.follow(&mut hearing, &mut watch, channel)?;
+        let mut hearing = Hearing { trial, output, heard, said: VecDeque::new(), pieces: 0 };
+        let mut watch = Watch::start(*limits, self.cpu);
+        self.process.send(line);
+        let mut ending = self.follow(&mut hearing, &mut watch, batch, channel)?;
 
         let Self { process, lines, .. } = self;
+        // Whatever it wrote before a lone reply was seen along with that.
+        let is_all_heard = hearing.pieces == 1 && hearing.heard.progress.is_empty();
         let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, &mut watch);
-        let mut ending = match ending {
-            Ending::Answered => {
-                process.take_waiting(&mut take);
-                ending
-            }
-            _ => {
-                process.end(&mut take);
-                ending
-            }
-        };
+        match ending {
+            Ending::Answered if is_all_heard => {}
+            Ending::Answered => process.take_waiting(&mut take),
+            _ => process.end(&mut take),
+        }
         // One that exits right after its reply has still replied.
         let has_replied = hearing.said.iter().any(|said| matches!(said, Said::Reply));
         if matches!(ending, Ending::Exited(_)) && has_replied {
@@ -177,6 +192,7 @@ impl Worker {
         &mut self,
         hearing: &mut Hearing<'_>,
         watch: &mut Watch,
+        batch: &mut Batch,
         channel: &mut Channel,
     ) -> Result<Ending, Dismissed> {
         let Self { process, lines, .. } = self;
@@ -198,6 +214,7 @@ impl Worker {
             if let Some(ending) = process.ending(watch) {
                 return Ok(ending);
             }
+            batch.break_off_if_slow(channel)?;
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod interpreter;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -110,7 +111,7 @@ impl Program for Python {
             // The global generators are seeded for every function.
             takes_seed: true,
             external: true,
-            is_typed: true,
+            has_worker: true,
             keeps_state: !self.isolates,
             ..Traits::default()
         }
@@ -149,20 +150,15 @@ impl Program for Python {
         }
     }
 
-    fn run(
-        &self,
-        problem: &impl Exposed,
-        assignment: &Assignment<'_>,
-        host: &mut Host,
-    ) -> Result<Done, Halt> {
+    fn job(&self, problem: &impl Exposed, _: &Assignment<'_>) -> Option<Job<'_>> {
         let has_folder = self.gets("trial") || self.settings.workplace == Workplace::OwnFolder;
         let mut params = json_of(self.params.iter().chain(self.taken_of(problem.own_params())));
         if self.settings.workplace == Workplace::OwnFolder {
             params.values_mut().for_each(|value| self.reach_file(value));
         }
-        let job = Job {
-            launch: &self.launch,
-            name: &self.name,
+        Some(Job {
+            launch: Cow::Borrowed(&self.launch),
+            name: Cow::Borrowed(&self.name),
             settings: &self.settings,
             statuses: &[],
             params,
@@ -171,7 +167,16 @@ impl Program for Python {
                 .then(|| instance_for(problem, &self.settings))
                 .flatten(),
             access: if has_folder { Access::Given } else { Access::None },
-        };
+        })
+    }
+
+    fn run(
+        &self,
+        problem: &impl Exposed,
+        assignment: &Assignment<'_>,
+        host: &mut Host,
+    ) -> Result<Done, Halt> {
+        let job = self.job(problem, assignment).expect("a function always runs on a worker");
         job.run(problem, assignment, host)
     }
 }

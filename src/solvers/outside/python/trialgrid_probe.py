@@ -201,8 +201,8 @@ def imported(target: loader.Target) -> Signature:
         advice = "install it there, or name another interpreter with `python`"
         raise Fault(f"{sys.executable} has no module `{error.name}`; {advice}") from None
     except BaseException as error:
-        advice = "mend that; what only a script should do belongs under `if __name__ == ...`"
-        raise Fault(f"importing it fails\n{loader.traceback_of(error)}\n; {advice}") from None
+        advice = "mend that, or move what only a script should do under `if __name__ == ...`"
+        raise Fault(f"importing it fails\n{loader.traceback_of(error)}; {advice}") from None
     try:
         return Signature.of(target.find_in(module), target.attribute)
     except AttributeError:

@@ -143,8 +143,6 @@ def failure(text: str) -> Message:
 
 
 def as_reply(result: object) -> Message:
-    if type(result) is float and math.isfinite(result) or type(result) is int:
-        return {"cost": result}
     if result is None:
         return {}
     if hasattr(result, "items"):
@@ -174,6 +172,8 @@ class Worker:
             self.function = target.find_in(target.load_module())
         except BaseException as error:
             sys.exit(loader.traceback_of(error))
+        # Its import may have moved elsewhere, and its trials then expect to be there.
+        self.folder = os.open(".", os.O_RDONLY)
         self.pid = os.getpid()
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, self.terminate)
@@ -197,7 +197,10 @@ class Worker:
             os.chdir(request["dir"])
         self.seeder.seed(request["seed"])
         try:
-            reply = as_reply(self.function(**arguments))
+            result = self.function(**arguments)
+            # A plain number takes a shortcut, as some trials last only microseconds.
+            is_plain = type(result) is int or (type(result) is float and math.isfinite(result))
+            reply = None if is_plain else as_reply(result)
         except Stop:
             if self.is_terminated:
                 raise
@@ -210,8 +213,11 @@ class Worker:
             os._exit(0)
         if trial is not None:
             trial._is_over = True
-        os.chdir(loader.FOLDER)
-        return self.line_of(reply, request["trial"])
+        # Each trial starts in the same folder, wherever the last one went.
+        os.fchdir(self.folder)
+        if reply is None and len(sys.modules) == self.module_count:
+            return f'{{"trial":"{request["trial"]}","cost":{result}}}\n'.encode()
+        return self.line_of(as_reply(result) if reply is None else reply, request["trial"])
 
     def line_of(self, reply: Message, trial: str) -> bytes:
         if reply.get("trial", trial) != trial:
@@ -269,10 +275,10 @@ def die(number: int = signal.SIGTERM) -> None:
 def main(configuration: Message) -> None:
     worker = Worker(configuration)
     answer = worker.answer_in_fork if configuration["isolate"] else worker.answer
-    decode = json.JSONDecoder().decode
+    decode = json.JSONDecoder().raw_decode
     try:
         for line in worker.channel.input:
-            worker.channel.send(answer(decode(line.decode())))
+            worker.channel.send(answer(decode(line.decode().lstrip())[0]))
             if worker.is_terminated:
                 die()
     except Stop:

@@ -48,6 +48,10 @@ impl Progress {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.reports == 0
+    }
+
     /// Adds a cost that has no count of evaluations.
     pub fn add_next_cost(&mut self, cost: f64, seconds: f64) {
         self.reports += 1;

@@ -9,6 +9,12 @@ use crate::solvers::outside::keeper::{Question, Verdict};
 /// A worker that goes on after this many refusals would never end.
 const MOST_REFUSALS: u32 = 1_000;
 
+/// The answer of a problem that cannot judge solutions.
+pub fn refusal_to_evaluate() -> Verdict {
+    let why = "only a built-in problem can evaluate; on an `external` one, report the cost";
+    Verdict::Answer(format!("{}\n", json!({ "error": why })))
+}
+
 pub struct Evaluations<'a, P: Exposed> {
     problem: &'a P,
     assignment: &'a Assignment<'a>,
@@ -25,6 +31,9 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
     }
 
     pub fn answer(&mut self, question: &Question) -> Verdict {
+        if !P::CHECKS_SOLUTIONS {
+            return refusal_to_evaluate();
+        }
         let line = match self.problem.read_solution(&question.solution) {
             Err(why) => json!({ "error": why }),
             Ok(solution) => {

@@ -2,14 +2,17 @@
 
 mod evaluations;
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use self::evaluations::Evaluations;
+pub use self::evaluations::refusal_to_evaluate;
 use super::conclusion::{self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output};
 use super::folder::{Access, Folder};
 use super::host::Host;
-use super::keeper::{Ending, Finished, Launch, Order, Unfinished};
+use super::keeper::{Ending, Finished, Launch, Request, Unfinished};
 use super::reply::{NumberLists, Reading};
 use super::settings::Settings;
 use crate::error::Error;
@@ -20,9 +23,9 @@ const WARNING: &str = "trialgrid.warning";
 
 /// How a solver uses its worker.
 pub struct Job<'a> {
-    pub launch: &'a Launch,
+    pub launch: Cow<'a, Launch>,
     /// Names the worker in messages.
-    pub name: &'a str,
+    pub name: Cow<'a, str>,
     pub settings: &'a Settings,
     pub statuses: &'a [(String, Status)],
     pub params: Map<String, Value>,
@@ -30,8 +33,9 @@ pub struct Job<'a> {
     pub access: Access,
 }
 
+/// What a worker gets for each trial.
 #[derive(Serialize)]
-struct Request<'a> {
+struct Line<'a> {
     trial: &'a str,
     repetition: u32,
     seed: u64,
@@ -57,6 +61,16 @@ pub fn instance_for(problem: &impl Exposed, settings: &Settings) -> Option<Value
 }
 
 impl Job<'_> {
+    /// Adds the trial to the host's next batch, if that is for this worker. Returns whether it did.
+    pub fn queue(&self, assignment: &Assignment<'_>, host: &mut Host) -> bool {
+        let folder = Folder::of(assignment, self.access);
+        let is_ready = host.has_just_used(&self.launch) && folder.prepare().is_ok();
+        if is_ready {
+            host.queue(assignment.id, self.request(assignment, &folder));
+        }
+        is_ready
+    }
+
     pub fn run<P: Exposed>(
         &self,
         problem: &P,
@@ -64,19 +78,25 @@ impl Job<'_> {
         host: &mut Host,
     ) -> Result<Done, Halt> {
         let folder = Folder::of(assignment, self.access);
-        let order = self.order(assignment, &folder);
+        let limits = self.settings.limits(assignment.budget);
         let interrupt = assignment.control.interrupt;
         let mut restarts = 0..RESTARTS;
         let (finished, evaluations) = loop {
-            folder.prepare()?;
             let mut evaluations = Evaluations::new(problem, assignment);
             let mut judge = |question| evaluations.answer(&question);
-            let finished = host.ask_worker(self.launch, &order, &mut judge, interrupt);
+            let finished = match host.catch_up(assignment.id, &mut judge, interrupt) {
+                Some(finished) => finished,
+                None => {
+                    folder.prepare()?;
+                    let request = self.request(assignment, &folder);
+                    host.ask_worker(&self.launch, request, &mut judge, interrupt)
+                }
+            };
             let finished = finished.map_err(|unfinished| self.halt(unfinished))?;
             // An earlier trial may be to blame, and which ones came before depends on the threads.
             let has_broken = !matches!(finished.ending, Ending::Answered | Ending::OutOfTime);
             let is_unsettled = has_broken && finished.was_used
-                || conclusion::is_in_doubt(&finished, order.limits()) && restarts.next().is_some();
+                || conclusion::is_in_doubt(&finished, limits) && restarts.next().is_some();
             if !is_unsettled {
                 break (finished, evaluations);
             } else if let Ending::Exited(status) = finished.ending {
@@ -93,9 +113,9 @@ impl Job<'_> {
         Ok(done)
     }
 
-    fn order(&self, assignment: &Assignment<'_>, folder: &Folder) -> Order {
+    fn request(&self, assignment: &Assignment<'_>, folder: &Folder) -> Request {
         let (trial, budget) = (assignment.id.to_string(), assignment.budget);
-        let request = Request {
+        let line = Line {
             trial: &trial,
             repetition: assignment.repetition,
             seed: assignment.seed,
@@ -106,8 +126,8 @@ impl Job<'_> {
             cpu_seconds: budget.cpu_seconds,
             dir: folder.given_path(),
         };
-        let request = serde_json::to_string(&request).expect("a request is plain data") + "\n";
-        Order::Ask { request, trial, limits: self.settings.limits(budget) }
+        let line = serde_json::to_string(&line).expect("a request is plain data") + "\n";
+        Request { line, trial, limits: self.settings.limits(budget) }
     }
 
     /// A worker that cannot start says nothing about any trial, so none is stored as failed.

@@ -1,0 +1,45 @@
+"""Each test runs in an empty folder, with the package and the program that are installed."""
+
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import trialgrid
+
+
+class Project:
+    def write(self, name, text):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(textwrap.dedent(text))
+
+    def experiment(self, source=None, solver="", problem="kind = 'external'", trials=4):
+        """Writes e.toml, whose solver is the function `f` of `source`."""
+        if source is not None:
+            self.write("s.py", source)
+        function = "" if "function =" in solver.split("params")[0] else "function = 's.py:f'"
+        head = f"trials = {trials}\n[[problem]]\n{problem}\n[[solver]]\nkind = 'python'"
+        self.write("e.toml", f"{head}\n{function}\n{solver}\n")
+
+    def run(self, *arguments, out="out", threads=1, **keywords):
+        self.experiment(*arguments, **keywords)
+        return trialgrid.run("e.toml", out, threads=threads)
+
+    def python(self, *arguments, status=0, **options):
+        """Returns all that it has printed."""
+        done = subprocess.run(
+            [sys.executable, *arguments], capture_output=True, text=True, **options
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def program(self, line, **options):
+        return self.python("-m", "trialgrid", *line.split(), **options)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Project()

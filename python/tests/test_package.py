@@ -1,0 +1,145 @@
+"""`trialgrid.run`, `compare` and `load`, from scripts and notebooks."""
+
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+import trialgrid
+
+SWEEP = """
+import trialgrid
+solver = {"kind": "python", "function": f, "params": {"x": GRID}}
+results = trialgrid.run({"trials": 2, "problem": {"kind": "external"}, "solver": solver}, "out")
+print(sorted(set(results.trials.cost)), list(results.trials.error.dropna()))
+"""
+# Each makes an `f` that returns 10 + x.
+DEFINITIONS = {
+    "helpers": """
+        import xml.dom.minidom
+        import numpy as np
+        from math import floor as down
+        from local import ONE
+        DATA, WORDS = np.arange(5), {"a", "b", "c"}
+        def total(n=4): return total(n - 1) + DATA[n] if n else 0
+        def f(x):
+            xml.dom.minidom.parseString("<a/>")
+            return down(total()) * ONE + x + len(WORDS) - 3
+    """,
+    "classes": """
+        import dataclasses, functools
+        @dataclasses.dataclass
+        class Base:
+            n: int
+        class Model(Base):
+            def fit(self, x): return self.n + x
+        MODELS = [Model(10)]
+        @functools.cache
+        def f(x): return MODELS[0].fit(x) if isinstance(MODELS[0], Model) else 0
+    """,
+    "closure": """
+        def make(n):
+            def add(x): return n + x
+            return add
+        f = make(10)
+    """,
+    "lambda": "n = 10\nf = lambda x: n + x",
+    "partial": "import functools\ndef add(n, x): return n + x\nf = functools.partial(add, 10)",
+    "stale default": "n = 10\ndef f(x, n=n): return n + x\nn = 0",
+    "under a guard": "if __name__ == '__main__':\n    def f(x): return len('''\n    12345''') + x",
+}
+
+
+def script(name, grid):
+    return textwrap.dedent(DEFINITIONS[name]) + SWEEP.replace("GRID", grid)
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_a_function_of_a_script_runs_and_survives_edits_around_it(project, name):
+    project.write("code/local.py", "ONE = 1")
+    project.write("code/sweep.py", script(name, "[1, 2]"))
+    assert "[11, 12] []" in project.python("code/sweep.py")
+    project.write("code/sweep.py", "# A comment.\n" + script(name, "range(1, 4)"))
+    printed = project.python("code/sweep.py")
+    assert "[11, 12, 13] []" in printed and "4 reused" in printed
+    program = Path(sys.executable).with_name("trialgrid")
+    subprocess.run([program, "verify", "out", "--run-commands"], check=True)
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_a_function_without_a_file_runs(project, name):
+    project.write("local.py", "ONE = 1")
+    assert "[11, 12] []" in project.python("-", input=script(name, "[1, 2]"))
+
+
+@pytest.mark.parametrize(("old", "new"), [("arange(5)", "arange(1, 6)"), ("+ x", "+ x + 4")])
+def test_an_edit_of_what_a_function_uses_reruns_it(project, old, new):
+    project.write("local.py", "ONE = 1")
+    project.write("sweep.py", script("helpers", "[1]"))
+    project.python("sweep.py")
+    project.write("sweep.py", script("helpers", "[1]").replace(old, new))
+    assert "[15] []" in project.python("sweep.py")
+
+
+def test_a_notebook_shows_findings_and_reuses_trials_after_a_restart(project):
+    cells = [DEFINITIONS["classes"], SWEEP.replace("GRID", "[1, 2]"), "results"]
+    for reused in ["0 reused", "4 reused"]:
+        notebook = nbformat.v4.new_notebook()
+        notebook.cells = [nbformat.v4.new_code_cell(textwrap.dedent(cell)) for cell in cells]
+        nbclient.execute(notebook)
+        printed = "".join(output.text for output in notebook.cells[1].outputs)
+        assert "[11, 12] []" in printed and reused in printed
+        assert "python[x=1]" in notebook.cells[2].outputs[0].data["text/html"]
+
+
+def test_ctrl_c_keeps_the_finished_trials(project):
+    body = "import time\ndef f(x):\n open(f'began-{x}', 'w')\n time.sleep(60 * (x == 9))\n return x"
+    project.write("sweep.py", body + SWEEP.replace("GRID", "[1, 9]"))
+    with subprocess.Popen([sys.executable, "sweep.py"], stderr=subprocess.PIPE) as process:
+        while not Path("began-9").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        time.sleep(1.5)
+        process.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
+    results = trialgrid.load("out")
+    assert set(results.trials.cost) == {1} and "Partial results" in results.findings
+
+
+def test_values_of_a_dict_arrive_as_they_are(project):
+    project.write("s.py", "def f(**all): return {'cost': 1, 'got': repr(sorted(all.items()))}")
+    params = {"a": np.float64(1), "b": np.arange(1, 2), "c": '="é"\n\\😀', "d e": 1e-20}
+    solver = {"kind": "python", "function": "s.py:f", "name": "<b>", "params": params}
+    experiment = {"problem": [{"kind": "external"}], "solver": [solver], "trials": 5}
+    results = trialgrid.run(experiment, set={"trials": 1})
+    expected = [("a", 1.0), ("b", 1), ("c", params["c"]), ("d e", 1e-20)]
+    assert list(results.trials.got) == [repr(expected)]
+    assert results.trials["solver.c"][0] == params["c"]
+    assert "&lt;b&gt;" in results._repr_html_()
+    assert trialgrid.load("results/experiment").findings == results.findings
+
+    params["a"] = [1, None]
+    with pytest.raises(trialgrid.Error, match="`solver.params.a` cannot be None"):
+        trialgrid.run(experiment)
+
+
+def test_compare_takes_a_frame_and_agrees_with_scipy(project):
+    generator = np.random.default_rng(1)
+    scores = {"a": generator.normal(1, 1, 15), "b": generator.normal(0, 1, 15)}
+    frame = pd.DataFrame(scores).rename_axis("seed").melt(var_name="model", ignore_index=False)
+    results = trialgrid.compare(frame, "out", solver="model", higher="value")
+    (comparison,) = results.comparisons.itertuples()
+    assert comparison.p == pytest.approx(scipy.stats.wilcoxon(*scores.values()).pvalue)
+    assert trialgrid.load("out").findings == results.findings
+    assert len(trialgrid.compare(pd.DataFrame(scores), wide=True).summary) == 2
+    with pytest.raises(trialgrid.Error, match="modle"):
+        trialgrid.compare(frame, solver="modle")

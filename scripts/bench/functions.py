@@ -1,0 +1,59 @@
+"""Python functions on two threads, against joblib. Each side is timed as a whole process."""
+
+import shutil
+import statistics
+import sys
+
+from .harness import Lines, Sweep, measure, rates
+
+ROUNDS = 5
+FIT = """
+from sklearn.datasets import load_digits
+from sklearn.linear_model import SGDClassifier
+
+X, y = load_digits(return_X_y=True)
+
+def work(x, seed):
+    model = SGDClassifier(alpha=x, max_iter=20, tol=None, random_state=seed)
+    return 1 - model.fit(X[:1400], y[:1400]).score(X[1400:], y[1400:])
+"""
+TRIVIAL = "def work(x, seed): return x * seed % 1000"
+PEER = """
+import sys, joblib
+from work import work
+
+values, trials, cache = eval(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]
+work = joblib.Memory(cache[0], verbose=0).cache(work) if cache else work
+calls = (joblib.delayed(work)(x, seed) for x in values for seed in range(trials))
+assert len(joblib.Parallel(n_jobs=2)(calls)) == len(values) * trials
+"""
+
+
+def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -> list[float]:
+    """trialgrid's and joblib's, each the median of runs that take turns."""
+    solver = f"kind = 'python'\nfunction = 'work.py:work'\npython = '{sys.executable}'"
+    head = f"trials = {trials}\nproblem.kind = 'external'"
+    sweep = Sweep(f"{head}\n[solver]\n{solver}\nparams.x = {values}")
+    (sweep.folder / "work.py").write_text(source)
+    (sweep.folder / "peer.py").write_text(PEER)
+    peer = [sys.executable, str(sweep.folder / "peer.py"), str(values), str(trials)]
+    peer += [str(sweep.folder / "cache")] if cached else []
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours.append(sweep.run(threads=2).seconds)
+        theirs.append(measure(*peer).seconds)
+        for name in ["out", "cache"]:
+            shutil.rmtree(sweep.folder / name, ignore_errors=True)
+    return [len(values) * trials / statistics.median(seconds) for seconds in (ours, theirs)]
+
+
+def python() -> Lines:
+    ours, theirs = both_rates(FIT, [1e-5, 1e-4, 1e-3, 1e-2], 50, cached=False)
+    yield (
+        "SGDClassifier fits a second, 200",
+        f"{ours:.1f}",
+        f"joblib: {theirs:.1f}",
+        f"{ours / theirs:.2f}",
+    )
+    ours, theirs = both_rates(TRIVIAL, [1, 2], 25_000, cached=True)
+    yield rates("trivial Python calls a second, 50,000, stored", ours, "joblib", theirs)

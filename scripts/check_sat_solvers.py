@@ -1,0 +1,63 @@
+"""Runs CaDiCaL, MiniSat and PicoSAT without a wrapper, and holds their trials against brute force.
+
+Usage: check_sat_solvers.py TRIALGRID
+"""
+
+import csv
+import itertools
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+VARIABLES = 10
+SOLVERS = ["cadical", "minisat", "picosat"]
+Formula = list[list[int]]
+
+
+def satisfies(model: set[int], formula: Formula) -> bool:
+    return all(model.intersection(clause) for clause in formula)
+
+
+def is_satisfiable(formula: Formula) -> bool:
+    choices = [(variable, -variable) for variable in range(1, VARIABLES + 1)]
+    return any(satisfies(set(model), formula) for model in itertools.product(*choices))
+
+
+def random_formula(generator: random.Random) -> Formula:
+    """About half of these are satisfiable."""
+    clauses = [generator.sample(range(1, VARIABLES + 1), 3) for _ in range(5 * VARIABLES)]
+    return [[generator.choice([own, -own]) for own in clause] for clause in clauses]
+
+
+def main(binary: str, scratch: Path) -> None:
+    generator = random.Random(1)
+    formulas = {f"{number}.cnf": random_formula(generator) for number in range(20)}
+    for name, formula in formulas.items():
+        lines = "".join(f"{' '.join(map(str, clause))} 0\n" for clause in formula)
+        (scratch / name).write_text(f"p cnf {VARIABLES} {len(formula)}\n{lines}")
+    text = "trials = 1\nproblem = { kind = 'external', files = '*.cnf' }\n"
+    for name in SOLVERS:
+        text += f"[[solver]]\nname = '{name}'\nkind = 'command'\nprotocol = 'dimacs'\n"
+        text += f"command = '{name} {{instance}}'\n"
+    (scratch / "e.toml").write_text(text)
+    command = [binary, "run", "-q", str(scratch / "e.toml"), "--out", str(scratch / "out")]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+    with (scratch / "out/trials.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(SOLVERS) * len(formulas)
+    assert {row["status"] for row in rows} == {"solved", "unsolvable"}
+    for row in rows:
+        formula = formulas[row["instance"]]
+        assert (row["status"] == "solved") == is_satisfiable(formula), row
+        # MiniSat prints no model.
+        if row["status"] == "solved" and row["solver"] != "minisat":
+            assert satisfies(set(map(int, row["solution"].lstrip("'").split())), formula), row
+    print(f"{len(rows)} answers of SAT solvers agree with brute force")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(sys.argv[1], Path(folder))

@@ -1,0 +1,164 @@
+//! Programs that stay alive from trial to trial. Those of Python are tested in python/tests.
+
+use crate::support::{Sandbox, assert_has, distinct, number};
+
+/// `field NAME` prints a value of the request, and `reply VALUES` answers it.
+const HELPERS: &str = r#"echo $$ >> starts
+field() { rest=${line#*\"$1\":}; rest=${rest%%[,\}]*}; rest=${rest#\"}; echo "${rest%\"}"; }
+reply() { echo "{\"trial\": \"$(field trial)\", $1}"; }"#;
+
+/// An experiment of 12 repetitions, whose worker runs `body` for each.
+fn with_worker(body: &str, solver: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("w.sh", format!("{HELPERS}\nwhile read -r line; do\n{body}\ndone"));
+    let text = "trials = 12\n[[problem]]\nkind = 'external'\n[[solver]]\nkind = 'command'\n\
+                protocol = 'worker'\ncommand = 'sh w.sh'";
+    sandbox.write("e.toml", format!("{text}\n{solver}"));
+    sandbox
+}
+
+fn starts(sandbox: &Sandbox) -> usize {
+    sandbox.read("starts").lines().count()
+}
+
+fn column(sandbox: &Sandbox, name: &str) -> Vec<String> {
+    sandbox.rows("out/trials.csv").iter().map(|row| row[name].clone()).collect()
+}
+
+const SEED_AS_COST: &str = r#"reply "\"cost\": $(($(field seed) % 100 + $(field x)))""#;
+
+#[test]
+fn a_request_has_typed_values_and_each_thread_has_one_worker() {
+    let body = r#"echo "$line" >> requests; echo noise; reply '"cost": 1'"#;
+    let solver = "params = { a = [1, 1.0], b = '1', c = true }\nbudget.evaluations = 7";
+    let sandbox = with_worker(body, solver);
+    sandbox.ok("run e.toml --out out --threads 1");
+    assert_eq!(starts(&sandbox), 1);
+    assert_has(
+        &sandbox.read("requests"),
+        &[r#""params":{"a":1,"b":"1","c":true},"evaluations":7"#, r#""params":{"a":1.0,"#],
+    );
+    assert_eq!(
+        distinct(&sandbox.rows("out/trials.csv"), "solver"),
+        ["command[a=1]", "command[a=1.0]"]
+    );
+}
+
+#[test]
+fn rounds_and_races_keep_their_workers() {
+    let stop = "[stop]\nwhen = 'precise'\nmetric = 'cost'\nwidth = 1";
+    for (command, table) in [("run", stop), ("tune --budget 60", ""), ("run --confirm", "")] {
+        let sandbox = with_worker(SEED_AS_COST, &format!("params.x = [1, 2, 3, 4]\n{table}"));
+        sandbox.ok(&format!("{command} e.toml --out out --threads 1"));
+        assert_eq!(starts(&sandbox), 1, "{command}");
+    }
+}
+
+#[test]
+fn a_crash_or_a_hang_costs_only_its_trial() {
+    let body = r#"case $(field repetition) in 3) echo boom >&2; exit 7;; 6) sleep 60;; esac
+        reply '"cost": 1'"#;
+    let sandbox = with_worker(body, "budget.seconds = 1.5");
+    sandbox.exits(1, "run e.toml --out out --threads 1");
+    let mut expected = ["finished"; 12];
+    (expected[2], expected[5]) = ("failed", "timeout");
+    assert_eq!(column(&sandbox, "status"), expected);
+    assert_has(&column(&sandbox, "error")[2], &["exit status: 7", "boom"]);
+}
+
+#[test]
+fn a_worker_that_wears_out_fails_no_trial() {
+    let tires = r#"n=$((n + 1)); [ $n -lt 3 ] || exit 1; reply '"cost": 1'"#;
+    let leaks = r#"leak=$leak$(head -c 6000000 /dev/zero | tr '\0' x); reply '"cost": 1'"#;
+    let leaves_a_process = r#"sleep 60 & reply '"cost": 1'"#;
+    for body in [tires, leaks, leaves_a_process] {
+        let sandbox = with_worker(body, "memory = 60");
+        sandbox.ok("run e.toml --out out --threads 1");
+        assert!(starts(&sandbox) > 1 || !cfg!(target_os = "linux"), "{body}");
+    }
+}
+
+#[test]
+fn starting_counts_towards_no_limit_and_no_time() {
+    let sandbox = with_worker(r#"reply '"cost": 1'"#, "budget.seconds = 1.5");
+    let busy = "n=0; while [ $n -lt 200000 ]; do n=$((n + 1)); done; sleep 2";
+    sandbox.write("w.sh", format!("{busy}\n{}", sandbox.read("w.sh")));
+    sandbox.ok("run e.toml --out out --threads 1");
+    assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "status"), ["finished"]);
+    assert!(number(&sandbox.rows("out/timings.csv")[0], "cpu_seconds") < 0.1);
+}
+
+#[test]
+fn a_worker_that_cannot_start_stops_the_run_and_fails_no_trial() {
+    let sandbox = with_worker("true", "");
+    sandbox.write("w.sh", "echo no licence >&2; exit 1");
+    let error = sandbox.exits(2, "run e.toml --out out").stderr;
+    assert_has(&error, &["the worker `sh w.sh` cannot start", "no licence"]);
+    assert!(sandbox.rows("out/trials.csv").is_empty());
+}
+
+#[test]
+fn what_looks_like_a_reply_and_is_none_fails_at_once() {
+    let cases = [
+        ("echo 5", "is a bare number"),
+        (r#"echo '{"cost": 5}'"#, "has no `trial`"),
+        (r#"echo '{"trial": "t1", "cost": 5}'"#, "is for another trial"),
+        (r#"reply '"cost": NaN'"#, "is not JSON"),
+        (r#"reply '"status": "failed", "error": "no luck"'"#, "no luck"),
+    ];
+    for (body, advice) in cases {
+        assert_has(&with_worker(body, "").exits(1, "run e.toml --out out").stderr, &[advice]);
+    }
+    let sandbox = with_worker("true", "");
+    sandbox.write("e.toml", sandbox.read("e.toml").replace("w.sh", "w.sh {seed}"));
+    assert_has(&sandbox.exits(2, "plan e.toml").stderr, &["remove {seed}"]);
+}
+
+#[test]
+fn quick_trials_among_slow_ones_keep_their_results_on_any_threads() {
+    // No subshell, so that a trial is quick enough for a batch.
+    let body = r#"trial=${line#*trial\":\"}; seed=${line#*seed\":}; seed=${seed%%,*}
+        case $((seed % 150)) in 0) sleep 0.05;; 1) exit 3;; esac
+        echo "{\"trial\": \"${trial%%\"*}\", \"cost\": $seed}""#;
+    let sandbox = with_worker(body, "");
+    for threads in [1, 8] {
+        sandbox
+            .exits(1, &format!("run e.toml --set trials=2000 --out {threads} --threads {threads}"));
+    }
+    sandbox.assert_same_results("1", "8");
+    let rows = sandbox.rows("8/trials.csv");
+    assert_eq!(rows.len(), 2000);
+    for row in rows {
+        let crashes = number(&row, "seed") % 150.0 == 1.0;
+        assert_eq!(row["cost"], if crashes { "" } else { &row["seed"] });
+    }
+}
+
+#[test]
+fn verify_tells_a_leak_from_chance() {
+    let leak = r#"n=$((n + 1)); reply "\"cost\": $n""#;
+    let chance = r#"reply "\"cost\": $$""#;
+    for (body, cause) in [(leak, "state leaks"), (chance, "more than its seed")] {
+        let sandbox = with_worker(body, "");
+        sandbox.ok("run e.toml --out out --threads 1");
+        assert_has(&sandbox.exits(1, "verify out --run-commands --threads 1").stderr, &[cause]);
+    }
+}
+
+#[test]
+fn trialgrid_counts_the_evaluations_of_a_built_in_problem() {
+    let body = r#"for order in 'l1 l1 l2 l1' 'l1 l2 l1 l1' 'l1 l1' 'l2 l1 l1 l1' 'l1 l1 l1 l2'; do
+            echo "{\"evaluate\": \"$order\"}"; read -r answer; echo "$answer" >> answers
+        done; reply '"evaluations": 1'"#;
+    let sandbox = with_worker(body, "budget.evaluations = [2, 9]");
+    let lizard = "'lizard'\nring = 4\nleft = '1x3 2x1'";
+    sandbox.write("e.toml", sandbox.read("e.toml").replace("'external'", lizard));
+    sandbox.ok("run e.toml --out out --threads 1 --set trials=1");
+    assert_eq!(column(&sandbox, "status"), ["exhausted", "solved"]);
+    assert_eq!(column(&sandbox, "evaluations"), ["2", "3"]);
+    assert_eq!(column(&sandbox, "reported_evaluations"), ["1", "1"]);
+    assert_eq!(column(&sandbox, "solution")[1], "l2 l1 l1 l1");
+    let answers = sandbox.read("answers");
+    assert_has(&answers, &["does not press each switch"]);
+    assert_eq!(answers.matches(r#"{"stop":true}"#).count(), 3);
+}
