@@ -6,7 +6,7 @@ import sys
 
 from .harness import Lines, Sweep, measure, rates
 
-ROUNDS = 5
+ROUNDS = 3
 FIT = """
 from sklearn.datasets import load_digits
 from sklearn.linear_model import SGDClassifier
@@ -55,5 +55,5 @@ def python() -> Lines:
         f"joblib: {theirs:.1f}",
         f"{ours / theirs:.2f}",
     )
-    ours, theirs = both_rates(TRIVIAL, [1, 2], 25_000, cached=True)
-    yield rates("trivial Python calls a second, 50,000, stored", ours, "joblib", theirs)
+    ours, theirs = both_rates(TRIVIAL, [1, 2], 50_000, cached=True)
+    yield rates("trivial Python calls a second, 100,000, stored", ours, "joblib", theirs)

@@ -75,7 +75,8 @@ fn poll(
 ) -> [bool; 4] {
     let reads = readable.iter().flatten().map(|&own| PollFd::from_borrowed_fd(own, PollFlags::IN));
     let write = writable.map(|own| PollFd::from_borrowed_fd(own, PollFlags::OUT));
-    let mut polled: Vec<PollFd<'_>> = reads.chain(write).collect();
+    let mut polled = Vec::with_capacity(readable.len() + 1);
+    polled.extend(reads.chain(write));
     // After a signal nothing is marked as ready, and the caller's loop goes round again.
     let _ = rustix::event::poll(&mut polled, Timespec::try_from(timeout).ok().as_ref());
     let mut marks = polled.iter().map(|entry| !entry.revents().is_empty());

@@ -196,10 +196,16 @@ impl Worker {
         channel: &mut Channel,
     ) -> Result<Ending, Dismissed> {
         let Self { process, lines, .. } = self;
+        let mut is_first_wait = true;
         loop {
             let patience = watch.patience();
             let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, watch);
-            process.wait(Some(channel.descriptor()), patience, &mut take)?;
+            // A quick trial needs no other wait, and each further descriptor would slow it down.
+            if std::mem::take(&mut is_first_wait) {
+                process.pipes.pump([None, None], patience, &mut take);
+            } else {
+                process.wait(Some(channel.descriptor()), patience, &mut take)?;
+            }
             while let Some(said) = hearing.said.pop_front() {
                 match said {
                     Said::Evaluate(solution) => match consult(channel, solution, watch)? {

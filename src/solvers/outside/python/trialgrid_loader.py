@@ -19,6 +19,7 @@ _installed = [_paths[key] for key in ("stdlib", "platstdlib", "purelib", "platli
 _installed += [*site.getsitepackages(), site.getusersitepackages()]
 # Some systems name the interpreter's own prefix as a place for packages.
 INSTALLED = tuple(os.path.join(path, "") for path in _installed if path != sys.prefix)
+STANDARD_MODULES = getattr(sys, "stdlib_module_names", {"random"})
 
 
 def is_local(path: str) -> bool:
@@ -79,7 +80,7 @@ class Target:
         if self.file is None or self.is_in_package:
             return importlib.import_module(self.module)
         # The file may be called `random.py`, or have a name that no import could spell.
-        is_taken = self.module in sys.modules or "." in self.module
+        is_taken = self.module in (*sys.modules, *STANDARD_MODULES) or "." in self.module
         name = "trialgrid_function" if is_taken else self.module
         loader = importlib.machinery.SourceFileLoader(name, self.file)
         spec = importlib.util.spec_from_file_location(name, self.file, loader=loader)

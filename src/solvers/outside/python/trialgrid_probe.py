@@ -166,7 +166,7 @@ def imported_by(node: ast.AST, package: str, path: str) -> list[str]:
 def versions(modules: set[str]) -> dict[str, str]:
     """Those of Python, of the distributions that hold `modules`, and of all that these require."""
     found = {"python": sys.version.split()[0]}
-    modules = {name for name in modules if name not in getattr(sys, "stdlib_module_names", ())}
+    modules = modules.difference(loader.STANDARD_MODULES)
     if not modules:
         return found
     import importlib.metadata

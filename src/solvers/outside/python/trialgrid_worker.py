@@ -7,11 +7,9 @@ import importlib.machinery
 import json
 import math
 import os
-import random
 import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from threading import RLock
 from types import ModuleType
 from typing import Any
@@ -59,15 +57,15 @@ class Channel:
 
     def __init__(self) -> None:
         self.input = open(os.dup(0), "rb")  # noqa: SIM115
-        self.output = open(loader.take_output(), "wb")  # noqa: SIM115
+        self.output = loader.take_output()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         # The function's threads take turns.
         self.lock = RLock()
 
     def send(self, line: bytes) -> None:
         with self.lock:
-            self.output.write(line)
-            self.output.flush()
+            while (written := os.write(self.output, line)) < len(line):
+                line = line[written:]
 
     def ask(self, message: Message) -> Any:
         with self.lock:
@@ -81,6 +79,8 @@ class Trial:
     Stop = Stop
 
     def __init__(self, channel: Channel, request: Message) -> None:
+        from pathlib import Path
+
         self._channel = channel
         self.id: str = request["trial"]
         self.repetition: int = request["repetition"]
@@ -106,7 +106,9 @@ class Trial:
 
 
 class Seeder:
-    """Seeds the global generators; NumPy's also when a trial is the first to import it."""
+    """Seeds the global generators that are in use; also one that a trial is the first to import."""
+
+    MODULES = ("random", "numpy.random")
 
     def __init__(self) -> None:
         self.value = 0
@@ -114,17 +116,18 @@ class Seeder:
 
     def seed(self, value: int) -> None:
         self.value = value
-        random.seed(value)
-        numpy_random = sys.modules.get("numpy.random")
-        if numpy_random is not None:
-            numpy_random.seed(value)
+        for name in self.MODULES:
+            if name in sys.modules:
+                sys.modules[name].seed(value)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if name != "numpy.random":
+        if name not in self.MODULES:
             return None
-        spec = importlib.machinery.PathFinder.find_spec(name, path, target)
+        # A `random.py` of the user's must not hide Python's own.
+        places = path or [os.path.dirname(os.__file__)]
+        spec = importlib.machinery.PathFinder.find_spec(name, places, target)
         if spec is not None and spec.loader is not None:
             execute = spec.loader.exec_module
 
@@ -174,13 +177,14 @@ class Worker:
             sys.exit(loader.traceback_of(error))
         # Its import may have moved elsewhere, and its trials then expect to be there.
         self.folder = os.open(".", os.O_RDONLY)
-        self.pid = os.getpid()
+        self.is_stray_fork = False
+        os.register_at_fork(after_in_child=lambda: setattr(self, "is_stray_fork", True))
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, self.terminate)
 
     def terminate(self, *_: object) -> None:
         """Lets the function clean up, or return its best so far. Its own forks just end."""
-        if os.getpid() != self.pid:
+        if self.is_stray_fork:
             die()
         self.is_terminated = True
         raise Stop
@@ -191,8 +195,8 @@ class Worker:
         for name in self.offered:
             if name == "trial" and name not in arguments:
                 arguments[name] = trial = Trial(self.channel, request)
-            elif name in request or name in self.required:
-                arguments.setdefault(name, request.get(name))
+            elif name not in arguments and (name in request or name in self.required):
+                arguments[name] = request.get(name)
         if self.changes_folder:
             os.chdir(request["dir"])
         self.seeder.seed(request["seed"])
@@ -208,7 +212,7 @@ class Worker:
         except BaseException as error:
             reply = failure(loader.traceback_of(error))
             print(reply["error"], file=sys.stderr)
-        if os.getpid() != self.pid:
+        if self.is_stray_fork:
             # The function has forked, and its child has returned too.
             os._exit(0)
         if trial is not None:
@@ -246,7 +250,7 @@ class Worker:
         usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
         child = os.fork()
         if child == 0:
-            self.pid = os.getpid()
+            self.is_stray_fork = False
             signal.signal(signal.SIGTERM, usual)
             try:
                 with open(writer, "wb") as pipe:

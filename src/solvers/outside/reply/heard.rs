@@ -73,6 +73,13 @@ impl Heard {
                 Said::Text
             };
         }
+        // The usual reply is known by its start, and is left for the thread to read.
+        let after_key =
+            line.strip_prefix(r#"{"trial":""#).and_then(|rest| rest.strip_prefix(trial));
+        if after_key.is_some_and(|rest| rest.starts_with('"')) {
+            self.reply = line.into_owned();
+            return Said::Reply;
+        }
         let Ok(fields) = serde_json::from_str::<Map<String, Value>>(&line) else {
             return fault("is not JSON, or holds NaN");
         };

@@ -158,7 +158,11 @@ impl Job<'_> {
         let reading =
             Reading { statuses: self.statuses, given: &given, number_lists: NumberLists::Words };
         let mut read = |line: &str| {
-            let mut fields: Map<String, Value> = serde_json::from_str(line).unwrap_or_default();
+            if line.is_empty() {
+                return Ok(Reply::default());
+            }
+            let mut fields: Map<String, Value> = serde_json::from_str(line)
+                .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
             if let Some(Value::String(text)) = fields.remove(WARNING) {
                 *warning = Some(text);
             }
