@@ -1,4 +1,4 @@
-"""Breaks two sweeps in every way that an accident can, resumes them each time, and compares their
+"""Breaks three sweeps in every way that an accident can, resumes them each time, and compares their
 results with those of unbroken runs.
 
 In each round a run is started, and at a seeded moment it is killed, its whole job is signalled or
@@ -41,6 +41,21 @@ read -r table < "$3"
 echo $(($1 % $4 + instance + table + 100))
 """
 INPUTS = {"s.sh": SCRIPT, "a.instance": "100\n", "b.instance": "1000\n", "table.txt": "10000\n"}
+FUNCTIONS = """
+problem = { kind = "external", params.table = "table.txt" }
+solver = { kind = "python", function = "f.py:solve", params.m = [7, 9] }
+"""
+# Most of its trials are quick enough to run in batches. It, too, gives up at a signal.
+FUNCTION = """import random, time
+def solve(m, table, trial):
+    try:
+        time.sleep(0.02 if random.random() < 0.05 else 0)
+        trial.report(random.random() + 100, evaluations=1)
+        return {"cost": random.randrange(m) + int(open(table).read()) + 100, "word": trial.id}
+    except trial.Stop:
+        return 999
+"""
+FUNCTION_INPUTS = {"f.py": FUNCTION, "table.txt": "10000\n"}
 
 
 @dataclass
@@ -167,7 +182,11 @@ def check(sweep: Sweep, rounds: int, chance: random.Random) -> str:
 
 def main(binary: str, rounds: int) -> None:
     chance = random.Random(2011)
-    cases = [("built-in solvers", BUILT_IN, {}, 30), ("commands", COMMANDS, INPUTS, 20)]
+    cases = [
+        ("built-in solvers", BUILT_IN, {}, 30),
+        ("commands", COMMANDS, INPUTS, 20),
+        ("functions", FUNCTIONS, FUNCTION_INPUTS, 200),
+    ]
     for name, experiment, inputs, growth in cases:
         with tempfile.TemporaryDirectory() as scratch:
             sweep = Sweep(str(Path(binary).resolve()), Path(scratch), experiment, inputs, growth)

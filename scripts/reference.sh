@@ -22,7 +22,7 @@ for file in experiments/*.toml; do
     fi
     rm -rf "$kept" && mkdir -p "$kept"
     cp "$out"/{summary,comparisons}.csv "$scratch/findings.txt" "$kept"
-    grep -q '^kind = "command"' "$file" || cp "$out/trials.csv" "$kept"
+    grep -Eq '^kind = "(command|python)"' "$file" || cp "$out/trials.csv" "$kept"
 done
 [ "${1:-}" != --check ] || exit 0
 
