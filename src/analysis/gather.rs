@@ -225,9 +225,13 @@ impl<'a> Gathering<'a> {
             let thin = |curve: &Curve| Curve {
                 name: curve.name.clone(),
                 axis: curve.axis.clone(),
-                points: thinned(&curve.points, CURVE_POINTS),
+                points: thinned(&curve.means(), CURVE_POINTS),
             };
-            let curves = outcome.details.curves.iter().filter(|curve| curve.points.len() > 1);
+            // One count against another is not worth a plot.
+            let is_drawn = |curve: &&Curve| {
+                curve.points.len() > 1 && !["step", "evaluations"].contains(&curve.name.as_str())
+            };
+            let curves = outcome.details.curves.iter().filter(is_drawn);
             cell.curves.extend(curves.take(CURVES_PER_TRIAL).map(thin));
         }
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);

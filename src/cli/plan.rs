@@ -12,7 +12,7 @@ use crate::experiment::{Plan, Series};
 use crate::registry::Registry;
 use crate::report::{Format, Table};
 use crate::store::{Manifest, Store};
-use crate::sweep::{Edits, Names, packages, reuse};
+use crate::sweep::{Edits, Names, reuse, upgrades};
 use crate::text::{grouped, plural, print, printable};
 
 /// `plan` lists this many cells and files unless all are asked for.
@@ -40,7 +40,7 @@ impl Preview {
         let mut index = store.index(&plan)?;
         if let Some(manifest) = manifest {
             store.warn_of_loss(&manifest, &index);
-            packages::warn_of_upgrade(&manifest, &index);
+            upgrades::warn_of_upgrade(&manifest, &index);
             reuse::warn_of_other_experiment(&store, &manifest, &index);
         }
         let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };

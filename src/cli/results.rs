@@ -14,7 +14,7 @@ use crate::experiment::{Plan, Series};
 use crate::model::{Halt, TrialId};
 use crate::registry::Registry;
 use crate::report::{self, Author};
-use crate::runner::verify;
+use crate::runner::{verify, verify_table};
 use crate::store::{Index, Record, Store};
 use crate::sweep::{publish, used_trials};
 use crate::text::{plural, print, printable, say, warn};
@@ -49,7 +49,7 @@ pub struct Verify {
 /// A directory may be anybody's, so its commands run only by leave.
 #[derive(Args)]
 struct Commands {
-    /// Run the experiment's commands too, if their programs and files have the stored digests
+    /// Run the experiment's commands and functions too, if their files have the stored digests
     #[arg(long)]
     run_commands: bool,
     /// Where those files are now [default: the folder that the experiment file was in]
@@ -62,7 +62,7 @@ impl Commands {
     fn refusal(&self, plan: &Plan) -> Option<String> {
         match self.run_commands {
             true => plan.check_outside_files().err(),
-            false => Some("commands run only with --run-commands".to_owned()),
+            false => Some("commands and functions run only with --run-commands".to_owned()),
         }
     }
 }
@@ -86,7 +86,7 @@ impl Verify {
             )));
         }
         index.warn_of_damage();
-        let table_remark = verify::check_table(&index, &self.dir.join("trials.csv"))?;
+        let table_remark = verify_table::check_table(&index, &self.dir.join("trials.csv"))?;
         if !manifest.partial && index.missing() > 0 {
             let missing = plural(index.missing(), "trial");
             return Err(Error::Failed(format!(

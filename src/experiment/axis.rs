@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::math::{exp, ln};
 use crate::model::{Kind, Point, Value};
 
+/// Larger numbers are written with an exponent.
+const LARGEST_WHOLE: f64 = 1e15;
+
 pub struct Axis {
     pub key: String,
     pub key_span: Span,
@@ -27,7 +30,7 @@ pub struct Axis {
 enum Notation {
     /// Also anything that is no number.
     Integer,
-    /// As in `1e6`, which commands get as a count.
+    /// As in `1e6`, which commands get as a count and functions as a float.
     Exponent,
     DecimalPoint,
 }
@@ -42,8 +45,8 @@ impl Notation {
     }
 
     fn apply(self, value: Value) -> Value {
-        // Larger numbers are written with an exponent.
-        let whole = value.number().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+        let whole =
+            value.number().filter(|number| number.fract() == 0.0 && number.abs() < LARGEST_WHOLE);
         match (self, whole) {
             (Self::DecimalPoint, Some(whole)) => Value::Pointed(whole, Point::Hidden),
             (Self::Exponent, Some(whole)) => Value::Float(whole),
@@ -55,7 +58,32 @@ impl Notation {
 enum Values {
     Listed(Vec<(Value, Span)>),
     Stepped { from: Decimal, step: Decimal },
-    Spaced { from: f64, to: f64, log: bool },
+    Spaced(Spacing),
+}
+
+#[derive(Clone, Copy)]
+struct Spacing {
+    from: f64,
+    to: f64,
+    log: bool,
+}
+
+impl Spacing {
+    /// Point number `index` of `count`.
+    fn point(self, index: u64, count: u64) -> f64 {
+        let Self { from, to, log } = self;
+        let share = index as f64 / (count - 1).max(1) as f64;
+        let point =
+            if log { from * exp(share * ln(to / from)) } else { from + share * (to - from) };
+        // Twelve digits make 1000 out of 999.9999999999998.
+        format!("{point:.11e}").parse().unwrap_or(point)
+    }
+
+    /// A longer axis than is looked at here has too many cells anyway.
+    fn is_all_whole(self, count: u64) -> bool {
+        let is_whole = |point: f64| point.fract() == 0.0 && point.abs() < LARGEST_WHOLE;
+        count <= 1_000_000 && (0..count).all(|index| is_whole(self.point(index, count)))
+    }
 }
 
 impl Axis {
@@ -76,7 +104,13 @@ impl Axis {
             item.get_ref().as_table().into_iter().flat_map(|range| {
                 ["from", "to", "step"].into_iter().filter_map(|key| range.get(key))
             });
-        let notation = bounds.map(Notation::of).max().unwrap_or(Notation::Integer);
+        let notation = match (bounds.map(Notation::of).max(), &values) {
+            // Of 0, 0.5 and 1, a function must not get the ends as counts.
+            (Some(Notation::Integer), Values::Spaced(spacing)) if !spacing.is_all_whole(len) => {
+                Notation::Exponent
+            }
+            (notation, _) => notation.unwrap_or(Notation::Integer),
+        };
         Ok(Self { key, key_span, span: item.span(), len, varies, values, notation })
     }
 
@@ -113,17 +147,13 @@ impl Axis {
                     .parse()
                     .map_or_else(|_| Value::Float(exact.parse().unwrap_or(0.0)), Value::Int)
             }
-            Values::Spaced { from, to, log } => {
-                let share = index as f64 / (self.len - 1).max(1) as f64;
-                let point = if log {
-                    from * exp(share * ln(to / from))
-                } else {
-                    from + share * (to - from)
-                };
-                // Twelve digits make 1000 out of 999.9999999999998.
-                let tidy: f64 = format!("{point:.11e}").parse().unwrap_or(point);
-                let is_whole = matches!(kind, Kind::Int(..) | Kind::IntOr(..));
-                Value::Float(if is_whole { tidy.round() } else { tidy })
+            Values::Spaced(spacing) => {
+                let point = spacing.point(index, self.len);
+                match kind {
+                    Kind::Int(..) | Kind::IntOr(..) => Value::Float(point.round()),
+                    Kind::Table if self.notation == Notation::Integer => Value::Int(point as i64),
+                    _ => Value::Float(point),
+                }
             }
         };
         source.accept(&self.key, kind, &self.notation.apply(value), self.span_of(index))
@@ -164,7 +194,7 @@ fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Val
             if log && (from <= 0.0 || to <= 0.0) {
                 return Err(refuse("a log range must stay above zero", "raise `from` and `to`"));
             }
-            Ok((Values::Spaced { from, to, log }, count as u64))
+            Ok((Values::Spaced(Spacing { from, to, log }), count as u64))
         }
         (Some(step), None) if !log => {
             // The shortest text of a float is the decimal that was written.

@@ -46,7 +46,9 @@ impl Source {
     pub fn error(&self, span: &Span, title: &str, advice: &str) -> Error {
         let marked = AnnotationKind::Primary.span(span.clone()).label(advice);
         let snippet = Snippet::source(&self.text).path(&self.name).annotation(marked);
-        let title = format!("{title} (line {})", self.line(span));
+        // What follows the first line may quote another file, with lines of its own.
+        let (first, rest) = title.split_at(title.find('\n').unwrap_or(title.len()));
+        let title = format!("{first} (line {}){rest}", self.line(span));
         let text = Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]);
         Error::Input(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
     }

@@ -1,6 +1,7 @@
 //! An experiment file that measures chosen cells again, on seeds that had no part in the choice.
 
 use toml::{Table, Value as Toml};
+use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{DocumentMut, TomlError};
 
 use super::{Plan, SolverCell};
@@ -47,7 +48,18 @@ pub fn winners_file(
 fn with_problems_as_written(file: &Table, original: &str) -> Result<DocumentMut, TomlError> {
     let mut document: DocumentMut = file.to_string().parse()?;
     document["problem"] = original.parse::<DocumentMut>()?["problem"].clone();
+    Unplacer.visit_document_mut(&mut document);
     Ok(document)
+}
+
+/// Makes tables forget where they stood, so that those of two files do not mingle.
+struct Unplacer;
+
+impl VisitMut for Unplacer {
+    fn visit_table_mut(&mut self, table: &mut toml_edit::Table) {
+        table.set_position(None);
+        visit_table_mut(self, table);
+    }
 }
 
 fn solver_table(cell: &SolverCell) -> Table {

@@ -78,7 +78,20 @@ pub struct Curve {
     pub name: String,
     /// What the first number of each point counts.
     pub axis: String,
+    /// As they were reported, so a place may come several times.
     pub points: Vec<(f64, f64)>,
+}
+
+impl Curve {
+    /// Each place once and in order, with the mean of its values.
+    pub fn means(&self) -> Vec<(f64, f64)> {
+        let mut points = self.points.clone();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mean = |same: &[(f64, f64)]| {
+            (same[0].0, same.iter().map(|point| point.1).sum::<f64>() / same.len() as f64)
+        };
+        points.chunk_by(|a, b| a.0 == b.0).map(mean).collect()
+    }
 }
 
 impl Outcome {

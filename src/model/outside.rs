@@ -106,7 +106,8 @@ pub enum Tracking {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Calling {
-    /// `1.0` arrives as `1`, and an irace runner gets none of the problem's `params`.
+    /// `1.0` arrives as `1`, and an irace runner gets none of the problem's `params` and answers
+    /// with its last line.
     #[default]
     First,
     Exact,

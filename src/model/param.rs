@@ -127,6 +127,12 @@ impl Param {
         self
     }
 
+    /// For a flag without a default, so that to write `false` is the same as to leave it out.
+    pub(crate) fn off_unless_set(mut self) -> Self {
+        self.former = Some(false.into());
+        self
+    }
+
     /// Whether the parameter is part of a trial's id when it has `value`.
     pub(crate) fn enters_id(&self, value: &Value) -> bool {
         // As text, which is what an id is made from: 1 and 1.0 are one value.

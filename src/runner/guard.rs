@@ -44,9 +44,11 @@ impl Guard {
         &self,
         series: Series<'_>,
         assignment: &Assignment<'_>,
-        mut head_start: Option<HeadStart>,
+        head_start: Option<HeadStart>,
         host: &mut Host,
     ) -> Result<Done, Halt> {
+        // If the host was dismissed meanwhile, the trial starts anew.
+        let mut head_start = head_start.filter(|_| host.is_ahead_with(assignment.id));
         let mut attempt = 1;
         loop {
             let HeadStart { stamps, ended } = match head_start.take() {

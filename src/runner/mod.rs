@@ -7,6 +7,7 @@ mod lane;
 mod progress;
 mod schedule;
 pub mod verify;
+pub mod verify_table;
 mod work;
 
 use std::sync::Mutex;
@@ -51,7 +52,7 @@ pub fn run(
     let series = index.series.clone();
     let repetitions = index.plan.repetitions as usize;
     let schedule = Schedule::new(wanted, repetitions);
-    let (guard, folders) = (Default::default(), &index.folders.path.clone());
+    let (guard, folders) = (Default::default(), &index.folders.resolved());
     let work = Work { series: &series, repetitions, schedule, guard, crew, folders, interrupt };
     let lanes: Vec<Mutex<Lane>> =
         (0..crew.size().min(count)).map(|_| Mutex::new(Lane::new(wanted))).collect();

@@ -1,22 +1,22 @@
-//! Runs stored trials again, and holds the journal and trials.csv against the result.
+//! Runs stored trials again, and holds the journal against the result.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
-use csv::{ByteRecord, StringRecord};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::crew::Crew;
 use super::execute::execute;
 use super::progress::Progress;
+use super::verify_table::{cells, differs, first_difference};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
 use crate::rng::Rng;
 use crate::solvers::outside::Host;
-use crate::store::{Columns, Index, Record, result_bytes};
-use crate::text::{CsvLine, match_columns};
+use crate::store::{Columns, Folders, Index, Record, result_bytes};
+use crate::text::{CsvLine, warn};
 
 /// So many records are read at a time.
 const GROUP: usize = 1024;
@@ -25,14 +25,17 @@ const GROUP: usize = 1024;
 pub struct Rerunner<'a> {
     columns: Columns,
     crew: Crew,
-    scratch: TempDir,
+    /// Holds `folders`, and removes them in the end.
+    _scratch: TempDir,
+    folders: PathBuf,
     interrupt: &'a AtomicBool,
 }
 
 impl<'a> Rerunner<'a> {
     pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Result<Self> {
         let scratch = tempfile::tempdir().map_err(|e| Error::writing(&std::env::temp_dir(), &e))?;
-        Ok(Self { columns: Columns::of(index), crew: Crew::default(), scratch, interrupt })
+        let (columns, folders) = (Columns::of(index), Folders::inside(scratch.path()).resolved());
+        Ok(Self { columns, crew: Crew::default(), _scratch: scratch, folders, interrupt })
     }
 
     /// One that met its time limit stops at the same evaluation.
@@ -42,10 +45,10 @@ impl<'a> Rerunner<'a> {
         // A crash does not record how far it got, so the clock has to bound its rerun.
         let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
         let control = Control { interrupt: self.interrupt, replay };
-        let assignment = series.assignment(stored.repetition, control, self.scratch.path());
+        let assignment = series.assignment(stored.repetition, control, &self.folders);
         let done = execute(series, &assignment, host);
         if series.solver.traits.external {
-            let _ = std::fs::remove_dir_all(self.scratch.path().join(assignment.id.to_string()));
+            let _ = std::fs::remove_dir_all(self.folders.join(assignment.id.to_string()));
         }
         Ok(done?.outcome)
     }
@@ -55,11 +58,37 @@ impl<'a> Rerunner<'a> {
         let thread = rayon::current_thread_index().unwrap_or(0);
         let fresh = self.run(series, stored, &mut self.crew.host(thread))?;
         let is_stopped = [&fresh, &stored.outcome].iter().any(|own| own.status == Status::Timeout);
-        let Some(mut how) = difference(&self.columns, series, stored, fresh) else { return Ok(()) };
+        let curves = &stored.outcome.details.curves;
+        let other_curve = curves.iter().find(|curve| !fresh.details.curves.contains(curve));
+        let Some(mut how) = difference(&self.columns, series, stored, fresh) else {
+            if let Some(curve) = other_curve.filter(|_| !is_stopped) {
+                self.warn_of_curve(series, &curve.name);
+            }
+            return Ok(());
+        };
         if series.solver.traits.keeps_state && !is_stopped {
             how = format!("{how}\n{}", self.likely_cause(series, stored)?);
         }
         Err(differs(series, stored.repetition, &how).into())
+    }
+
+    /// Curves are in no CSV file, and often hold times, so a difference is no error.
+    fn warn_of_curve(&self, series: Series<'_>, name: &str) {
+        let solver = series.solver;
+        let cure = match solver.kind {
+            "python" if solver.traits.keeps_state => {
+                "; `isolate = true` ends a leak between trials"
+            }
+            _ => "",
+        };
+        let warning = format!(
+            "the curve `{name}` of {} differs when a trial runs again. Unless it holds times, it \
+             depends on more than the seed{cure}",
+            solver.name
+        );
+        if self.crew.is_news(&warning) {
+            warn(&warning);
+        }
     }
 
     /// Two workers that have done nothing else tell a leak from plain chance.
@@ -99,7 +128,7 @@ fn difference(
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
     let mut fresh =
         if series.solver.traits.external && is_plain { fresh.without_details() } else { fresh };
-    // Curves are in no CSV file, and often hold times.
+    // Curves only get a warning.
     fresh.details.curves.clone_from(&stored.outcome.details.curves);
     if result_bytes(&fresh) == result_bytes(&stored.outcome) {
         return None;
@@ -119,83 +148,6 @@ fn difference(
         }
         None => "its trace or its blocks of samples differ from those in the store".to_owned(),
     })
-}
-
-fn cells(line: &[u8]) -> ByteRecord {
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
-    reader.byte_records().next().and_then(|record| record.ok()).unwrap_or_default()
-}
-
-fn first_difference(
-    names: &[String],
-    a: &ByteRecord,
-    b: &ByteRecord,
-) -> Option<(String, String, String)> {
-    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
-    let cell = |record: &ByteRecord| {
-        String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
-    };
-    Some((names.get(index).cloned().unwrap_or(format!("{}", index + 1)), cell(a), cell(b)))
-}
-
-fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {
-    Error::Failed(format!("trial {} differs: {how}", series.describe(repetition)))
-}
-
-/// Checks that every row of trials.csv is what the journal holds, and that none is missing.
-/// Returns a remark if the file is from before some column was added.
-pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
-    let unreadable = |error: csv::Error| {
-        Error::Failed(format!("{}: {error}; `trialgrid report` writes it again", path.display()))
-    };
-    let mut builder = csv::ReaderBuilder::new();
-    let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
-    let columns = Columns::of(index);
-    let mut header = StringRecord::new();
-    file.read_record(&mut header).map_err(unreadable)?;
-    let wrong_header = |how: String| Error::Failed(format!("{} differs: {how}", path.display()));
-    let matched = match_columns(&header, &columns.names().into()).map_err(wrong_header)?;
-    if let Some(name) = matched.absent.iter().find(|name| Columns::is_fixed(name)) {
-        return Err(wrong_header(format!("its header has no `{name}`")));
-    }
-    let names: Vec<String> = header.iter().map(str::to_owned).collect();
-    let mut row = ByteRecord::new();
-    let (mut reader, mut expected, mut found) =
-        (index.reader(), CsvLine::default(), CsvLine::default());
-    for series in index.plan.series() {
-        let rows = columns.rows(series);
-        for slot in index.slots_of(series) {
-            let Some(record) = reader.get(slot)? else { continue };
-            if !file.read_byte_record(&mut row).map_err(unreadable)? {
-                return Err(differs(series, record.repetition, "trials.csv has no row for it"));
-            }
-            expected.clear();
-            found.clear();
-            rows.trial(&record, &mut expected);
-            for cell in &row {
-                found.quoted(cell);
-            }
-            if found.bytes() == expected.bytes() {
-                continue;
-            }
-            let stored = cells(expected.end().bytes());
-            let stored = matched.places.iter().map(|&place| &stored[place]).collect();
-            if let Some((name, found, stored)) = first_difference(&names, &row, &stored) {
-                let how = format!(
-                    "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
-                );
-                return Err(differs(series, record.repetition, &how));
-            }
-        }
-    }
-    if file.read_byte_record(&mut row).map_err(unreadable)? {
-        let id = String::from_utf8_lossy(row.get(0).unwrap_or_default());
-        return Err(Error::Failed(format!(
-            "trials.csv differs: the store has no trial for its row `{id}`"
-        )));
-    }
-    Ok(matched.remark("trials.csv"))
 }
 
 /// Runs the `eligible` stored trials again, or `sample` of them. Returns how many, or `None` if

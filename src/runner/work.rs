@@ -1,4 +1,9 @@
 //! What each thread does: it takes the next trial, runs it and times it.
+//!
+//! After a quick trial on a worker, a thread borrows the next slots from the schedule and has its
+//! host run them ahead, as a batch. It keeps the slots of those that have started, and gives the
+//! others back. Each kept trial then goes the usual way, in order, and finds its result waiting in
+//! the host. A host that is dismissed forgets those results, and the trials simply run again.
 
 use std::collections::VecDeque;
 use std::path::Path;

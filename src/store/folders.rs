@@ -22,6 +22,12 @@ impl Folders {
         Self { path: std::path::absolute(&path).unwrap_or(path) }
     }
 
+    /// Without links or `..`, so that a program spells the path as it was given however it gets it.
+    pub fn resolved(&self) -> PathBuf {
+        let by_parent = || Some(self.path.parent()?.canonicalize().ok()?.join(FOLDERS));
+        self.path.canonicalize().ok().or_else(by_parent).unwrap_or_else(|| self.path.clone())
+    }
+
     pub fn of(&self, trial: TrialId) -> PathBuf {
         self.path.join(trial.to_string())
     }

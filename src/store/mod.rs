@@ -14,6 +14,7 @@ mod manifest;
 mod pages;
 mod record;
 mod removal;
+mod restoration;
 mod shard;
 mod tasks;
 

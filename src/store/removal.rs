@@ -1,7 +1,7 @@
 //! `--fresh` and `prune` delete nothing. Each moves its trials to a folder of its own under
 //! store/removed, from which `restore` takes them back, the latest first.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ use super::manifest::Manifest;
 use super::tasks::{self, SHARDS};
 use super::{Folders, INPUTS, Index, JOURNAL, Store};
 use crate::error::{Error, Result};
-use crate::model::{Status, TrialId};
+use crate::model::TrialId;
 
 pub const REMOVED: &str = "store/removed";
 /// What a removal's folder can hold, beside a manifest.
 const TRIALS: &str = "trials.journal";
 const TASKS: &str = "shards";
-const COPIES: &str = "inputs";
+pub(super) const COPIES: &str = "inputs";
 
 /// How much some records hold.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +52,7 @@ impl Amount {
         }
     }
 
-    fn of_journals(paths: &[PathBuf]) -> Result<Self> {
+    pub(super) fn of_journals(paths: &[PathBuf]) -> Result<Self> {
         let mut amount = Self::default();
         for path in paths {
             journal::for_each_frame(path, |_, frame| {
@@ -89,7 +89,7 @@ pub struct Removal {
     /// Larger for a later one. One command gives the same to all directories that it clears.
     pub number: u64,
     pub cause: Cause,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 impl Removal {
@@ -99,7 +99,7 @@ impl Removal {
         Some(Self { number: number.parse().ok()?, cause, folder })
     }
 
-    fn journals(&self) -> Vec<PathBuf> {
+    pub(super) fn journals(&self) -> Vec<PathBuf> {
         let tasks = tasks::journals_in(&self.folder.join(TASKS)).into_iter().map(|task| task.path);
         tasks.chain([self.folder.join(TRIALS)]).filter(|path| path.exists()).collect()
     }
@@ -215,87 +215,6 @@ impl Store {
         })?;
         Ok(amount)
     }
-
-    /// Undoes `removal`. Each step can be repeated, so a crash in between loses nothing.
-    pub fn restore(&self, removal: &Removal) -> Result<Amount> {
-        let journals = removal.journals();
-        let amount = Amount::of_journals(&journals)?;
-        for entry in fs::read_dir(removal.folder.join(COPIES)).into_iter().flatten().flatten() {
-            let bytes = fs::read(entry.path()).map_err(|e| Error::reading(&entry.path(), &e))?;
-            atomic::create_folder(&self.folder.join(INPUTS))?;
-            atomic::write_durably(&self.folder.join(INPUTS).join(entry.file_name()), &bytes)?;
-        }
-        self.restore_folders(removal)?;
-        // Of two records for one trial the later counts. What `--fresh` removed replaces the
-        // trials since; what `prune` removed may have been replaced already, so it goes first.
-        match removal.cause {
-            Cause::Fresh => {
-                let mut main = self.main_appender()?;
-                journals.iter().try_for_each(|path| main.copy_from(path))?;
-                main.sync()?;
-            }
-            Cause::Prune => self.prepend(&journals)?,
-        }
-        if let Some(manifest) = Manifest::read(&removal.folder)? {
-            self.return_to(manifest)?;
-        }
-        fs::remove_dir_all(&removal.folder).map_err(|e| Error::writing(&removal.folder, &e))?;
-        // This succeeds only for an empty folder.
-        let _ = fs::remove_dir(self.removed_folder());
-        Ok(amount)
-    }
-
-    /// A trial that has run again since then keeps its new folder only if it keeps its new record.
-    fn restore_folders(&self, removal: &Removal) -> Result<()> {
-        let (removed, own) = (Folders::inside(&removal.folder), self.folders());
-        if !removed.path.exists() && !own.path.exists() {
-            return Ok(());
-        }
-        let present = self.task_journals().into_iter().map(|task| task.path);
-        let present: Vec<PathBuf> = present.chain([self.folder.join(JOURNAL)]).collect();
-        let (old, new) = (statuses_in(&removal.journals())?, statuses_in(&present)?);
-        let returns = |trial: TrialId| match (old.get(&trial), new.get(&trial)) {
-            (Some(_), None) => true,
-            (Some(Status::Failed), Some(new)) => {
-                *new == Status::Failed && removal.cause == Cause::Fresh
-            }
-            (Some(_), Some(new)) => *new == Status::Failed || removal.cause == Cause::Fresh,
-            (None, _) => false,
-        };
-        removed.move_to(&own, returns)
-    }
-
-    fn prepend(&self, journals: &[PathBuf]) -> Result<()> {
-        let path = self.folder.join(JOURNAL);
-        journal::refuse_newer(&path)?;
-        let mut joined = AtomicFile::create(&path)?;
-        let mut copy = |source: &Path| {
-            let put = |_, frame: &mut [u8]| joined.put(frame).and_then(|()| joined.put(&[0]));
-            journal::for_each_frame(source, put)
-        };
-        journals.iter().try_for_each(|source| copy(source).map(drop))?;
-        if copy(&path)?.file != path.metadata().map_or(0, |file| file.len()) {
-            return Err(journal::other_writer(&path));
-        }
-        joined.commit(true)
-    }
-}
-
-/// The status of the record that counts for each trial.
-fn statuses_in(journals: &[PathBuf]) -> Result<HashMap<TrialId, Status>> {
-    let mut statuses = HashMap::new();
-    for path in journals {
-        journal::for_each_frame(path, |_, frame| {
-            if let Content::Trial(record) = journal::read_whole(path, frame)? {
-                let (trial, status) =
-                    (TrialId::new(record.series, record.repetition), record.outcome.status);
-                let known = statuses.entry(trial).or_insert(status);
-                *known = if status == Status::Failed { *known } else { status };
-            }
-            Ok(())
-        })?;
-    }
-    Ok(statuses)
 }
 
 #[derive(PartialEq)]

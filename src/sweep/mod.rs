@@ -1,7 +1,6 @@
 //! The main job from end to end: plan, store, runner, analysis, report.
 
 mod names;
-pub mod packages;
 mod publish;
 mod race;
 pub mod removal;
@@ -9,6 +8,7 @@ pub mod reuse;
 mod shard;
 pub mod slurm;
 pub mod tune;
+pub mod upgrades;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -170,10 +170,10 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
     }
     index.warn_of_damage();
     let (index, reuse) = reuse::adopt(store, index, options.registry, options.edits)?;
-    if !plan.listing.functions.is_empty()
+    if plan.problems.iter().any(crate::experiment::ProblemCell::has_commands)
         && let Some(manifest) = Manifest::read(&store.folder)?
     {
-        packages::warn_of_upgrade(&manifest, &index);
+        upgrades::warn_of_upgrade(&manifest, &index);
     }
     reuse.explanations.iter().for_each(|explanation| say(explanation));
     Ok(index)

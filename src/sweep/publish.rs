@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
+use crate::experiment::{Plan, ProblemCell};
 use crate::report::{self, Provenance};
 use crate::store::atomic::AtomicFile;
 use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
@@ -47,20 +48,21 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     timings.commit(false)?;
     let (stored, failed, missing) = (index.done(), index.failed(), index.missing());
     let reported = std::mem::take(&mut index.extras);
+    let plan = index.plan;
     index.folders.drop_if_empty();
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
     dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     let analysis = analysis::analyse(dataset);
-    report::write(&analysis, &provenance(&manifest), &store.folder)?;
+    report::write(&analysis, &provenance(&manifest, plan), &store.folder)?;
     (manifest.partial, manifest.reported) = (missing > 0, true);
     manifest.analysis_revision = analysis::REVISION;
     manifest.write(&store.folder)?;
     Ok(Published { analysis, stored, failed, missing, reported })
 }
 
-fn provenance(manifest: &Manifest) -> Provenance {
+fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
     let machine = format!(
         "{}, {} cores, {} {}",
@@ -93,9 +95,13 @@ fn provenance(manifest: &Manifest) -> Provenance {
     }));
     let settings = manifest.experiment.listing.settings.iter();
     let flags: String = settings.map(|own| format!(" --set {}", shell_word(own))).collect();
+    let has_commands = plan.problems.iter().any(ProblemCell::has_commands);
+    let leave = if has_commands { " --run-commands" } else { "" };
     let commands = vec![
         format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
-        "trialgrid verify .    # in this directory: runs the trials again and compares".to_owned(),
+        format!(
+            "trialgrid verify .{leave}    # in this directory: runs the trials again and compares"
+        ),
     ];
     Provenance { facts, commands, experiment: Some(manifest.experiment.text.clone()) }
 }

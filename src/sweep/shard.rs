@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Names, Published, checked, packages, prepare_takeover, publish, slurm};
+use super::{Names, Published, checked, prepare_takeover, publish, slurm, upgrades};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::model::Status;
+use crate::model::{Outcome, Status, Traits};
 use crate::registry::Registry;
 use crate::store::{Dealing, Index, Intent, Manifest, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
@@ -56,7 +56,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     // The makers of the trials are named in place of this machine.
     manifest.origin = first.origin;
     manifest.credit(origins, adoptions);
-    packages::warn_of_mixture(&manifest);
+    upgrades::warn_of_mixture(&manifest);
     for source in places() {
         let source = Store::at(source);
         let theirs = source.index(&plan)?;
@@ -100,9 +100,32 @@ fn what_is_missing(
     )
 }
 
+/// Checksums of a trial's result.
+#[derive(Clone, Copy)]
+struct Digest {
+    /// Of what the first release stored.
+    plain: u32,
+    /// With a program's trace and texts, if it has any. Its curves may hold times.
+    whole: Option<u32>,
+}
+
+impl Digest {
+    fn of(mut outcome: Outcome, traits: Traits) -> Self {
+        let checksum = |outcome: &Outcome| crc32fast::hash(&result_bytes(outcome));
+        outcome.details.curves.clear();
+        let whole = checksum(&outcome);
+        let plain = if traits.external { checksum(&outcome.without_details()) } else { whole };
+        Self { plain, whole: (whole != plain).then_some(whole) }
+    }
+
+    fn agrees_with(self, other: Self) -> bool {
+        self.plain == other.plain && self.whole.zip(other.whole).is_none_or(|(a, b)| a == b)
+    }
+}
+
 /// Refuses two results for one trial, unless a clock or a crash explains them.
 fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
-    let mut seen: Vec<Option<(u32, &Path)>> = Vec::new();
+    let mut seen: Vec<Option<(Digest, &Path)>> = Vec::new();
     for place in places {
         let index = Store::at(place).index(plan)?;
         index.warn_of_damage();
@@ -114,14 +137,12 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let outcome = match index.trial(slot).0.solver.traits.external {
-                // One of the shards may be from the first release, which dropped them.
-                true => record.outcome.without_details(),
-                false => record.outcome,
-            };
-            let checksum = crc32fast::hash(&result_bytes(&outcome));
-            let (expected, other) = *seen.get_or_insert((checksum, place));
-            if checksum != expected {
+            let digest = Digest::of(record.outcome, index.trial(slot).0.solver.traits);
+            let (expected, other) = *seen.get_or_insert((digest, place));
+            if expected.whole.is_none() {
+                *seen = Some((digest, place));
+            }
+            if !digest.agrees_with(expected) {
                 let (trial, place, other) = (
                     index.trial(slot).0.describe(record.repetition),
                     place.display(),

@@ -74,3 +74,29 @@ fn logs_are_kept_for_failures_or_on_request_and_within_their_limit() {
     assert_has(&messages, &["3 reused"]);
     assert_eq!(sandbox.path("out/trials").read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn a_restored_trial_does_not_get_the_folder_of_the_one_that_it_replaces() {
+    let sandbox = Sandbox::new();
+    experiment(&sandbox, "echo 1; [ ! -f broken ]", "", "");
+    sandbox.ok("run e.toml --out out");
+    sandbox.write("broken", "");
+    sandbox.exits(1, "run e.toml --out out --fresh");
+    assert!(sandbox.path("out/trials").exists());
+    sandbox.ok("restore out");
+    assert!(!sandbox.path("out/trials").exists());
+}
+
+#[test]
+fn the_path_of_a_folder_is_not_stored_however_the_directory_is_named() {
+    let sandbox = Sandbox::new();
+    let script = r#"echo "{\"cost\": 1, \"place\": \"$(pwd -P)\"}""#;
+    experiment(&sandbox, script, "", "in_dir = true");
+    std::fs::create_dir(sandbox.path("inner")).unwrap();
+    sandbox.ok("run e.toml --out inner/../out");
+    assert_eq!(sandbox.rows("out/trials.csv")[0]["place"], "{dir}");
+
+    sandbox.ok("run e.toml --out other --set solver.in_dir=false");
+    sandbox.write("e.toml", sandbox.read("e.toml").replace("in_dir = true", ""));
+    assert_has(&sandbox.ok("run e.toml --out other").stderr, &["3 reused"]);
+}

@@ -24,6 +24,7 @@ fn dimacs_output_and_exit_codes_need_no_wrapper() {
         ("s UNSATISFIABLE", 20, ["unsolvable", "", ""]),
         ("conflicts : 0\\n\\nSATISFIABLE", 10, ["solved", "", ""]),
         ("INDETERMINATE", 0, ["exhausted", "", ""]),
+        ("c UNKNOWN\\nc exit 0", 0, ["exhausted", "", ""]),
         ("c quiet", 20, ["unsolvable", "", ""]),
         ("o 9\\nv 11\\no 4\\ns OPTIMUM FOUND\\nv 01", 30, ["solved", "4", "01"]),
         ("o 9\\ns SATISFIABLE", 10, ["exhausted", "9", ""]),
@@ -224,4 +225,34 @@ fn set_changes_the_stored_experiment() {
     std::fs::remove_file(sandbox.path("experiment.toml")).unwrap();
     assert_has(&sandbox.ok("verify out --run-commands").stdout, &["2 of 2"]);
     assert_has(&sandbox.read("out/report.html"), &["--set trials=2", "Convergence"]);
+}
+
+#[test]
+fn every_point_of_a_curve_is_kept_or_gets_a_warning() {
+    let script = r#"echo '{"epoch": 1, "step": 1, "loss": 4, "phase": "train"}'
+        echo '{"epoch": 1, "step": 2, "loss": 2}'; echo '{"epoch": 0, "loss": 9, "size": NaN}'
+        echo '{"cost": 1, "evaluations": 5, "note": "done"}'"#;
+    let sandbox = Sandbox::new();
+    experiment(&sandbox, script, "", "");
+    let messages = sandbox.ok("run e.toml --out out --set trials=1").stderr;
+    assert_has(&messages, &["`phase` that is no number", "`size` that is not finite"]);
+    assert!(!messages.contains("`note`"));
+    sandbox.ok("export out --curves c.csv");
+    let point = |row: &Row| format!("{} {} {}", row["curve"], row["x"], row["value"]);
+    let expected = ["loss 1 4.0", "loss 1 2.0", "loss 0 9.0", "step 1 1.0", "step 1 2.0"];
+    assert_eq!(Vec::from_iter(sandbox.rows("c.csv").iter().map(point)), expected);
+    assert!(!sandbox.read("out/report.html").contains("step by epoch"));
+}
+
+#[test]
+fn stored_irace_trials_verify_as_they_were_read_and_a_run_warns_of_them() {
+    let sandbox = Sandbox::new();
+    let text = experiment(&sandbox, "cat output", "", "protocol = 'irace'");
+    sandbox.write("output", "42");
+    sandbox.run(&text, "out");
+    let manifest = sandbox.read("out/manifest.json").replace("\"calling\": \"exact\",", "");
+    sandbox.write("out/manifest.json", manifest);
+    sandbox.write("output", "starting\n42");
+    sandbox.ok("verify out --run-commands");
+    assert_has(&sandbox.run(&text, "out").stderr, &["last line of an irace runner"]);
 }

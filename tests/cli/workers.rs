@@ -162,3 +162,51 @@ fn trialgrid_counts_the_evaluations_of_a_built_in_problem() {
     assert_has(&answers, &["does not press each switch"]);
     assert_eq!(answers.matches(r#"{"stop":true}"#).count(), 3);
 }
+
+#[test]
+fn a_stopped_worker_keeps_its_last_readable_report() {
+    let body = r#"echo "{\"trial\": \"$(field trial)\", \"report\": {\"cost\": 5, \"evaluations\": 1}}"
+        echo '{"report": {"solution": [1, 2]}}'
+        echo '{"report": {"cost": "NaN", "solution": [3], "evaluations": 2}}'; sleep 60"#;
+    let sandbox = with_worker(body, "budget.seconds = 1");
+    sandbox.ok("run e.toml --out out --set trials=1");
+    let found = ["status", "cost", "solution"].map(|name| column(&sandbox, name).remove(0));
+    assert_eq!(found, ["timeout", "5", "1 2"]);
+}
+
+#[test]
+fn the_usual_slips_of_a_worker_are_named() {
+    let cases = [
+        (r#"printf 'working\r'; reply '"cost": 1'"#, ""),
+        (r#"echo "got $line"; reply '"cost": 1'"#, ""),
+        (r#"printf working; reply '"cost": 1'"#, "has text before its reply"),
+        (r#"reply '"error": "no licence"'"#, "no licence"),
+    ];
+    for (body, error) in cases {
+        let sandbox = with_worker(body, "budget.seconds = 20");
+        sandbox.exits(i32::from(!error.is_empty()), "run e.toml --out out --set trials=1");
+        assert_has(&column(&sandbox, "error")[0], &[error]);
+    }
+}
+
+#[test]
+fn touching_a_file_during_a_batch_costs_one_start() {
+    // It starts no process, so that its trials are quick.
+    let body = r#"[ $((count += 1)) != 500 ] || ! mkdir once || touch w.sh
+        echo "${line%%,*},\"cost\":1}""#;
+    let sandbox = with_worker(body, "");
+    sandbox.ok("run e.toml --out out --threads 1 --set trials=1000");
+    assert_eq!(starts(&sandbox), 2);
+}
+
+#[test]
+fn verify_warns_of_a_curve_that_differs_and_merge_refuses_a_text_that_does() {
+    let body = r#"reply "\"cost\": 1, \"loss\": [$((count += 1)), 0], \"word\": \"$(cat word)\"""#;
+    let sandbox = with_worker(body, "");
+    for (word, out) in [("a", "other"), ("b", "out")] {
+        sandbox.write("word", word);
+        sandbox.ok(&format!("run e.toml --out {out} --threads 1"));
+    }
+    assert_has(&sandbox.ok("verify out --run-commands").stderr, &["the curve `loss`"]);
+    assert_has(&sandbox.exits(2, "merge out other --out both").stderr, &["two results"]);
+}

@@ -21,6 +21,9 @@ pub struct Layout {
     pub rows: u64,
     /// Values that the file leaves out.
     gaps: u64,
+    /// The rows with a value of the first measure, and with one of any.
+    measured_first: u64,
+    measured: u64,
     infinite: u64,
     /// Failed trials whose row holds values all the same.
     valued_crashes: u64,
@@ -76,6 +79,8 @@ impl Layout {
             form,
             rows: 0,
             gaps: 0,
+            measured_first: 0,
+            measured: 0,
             infinite: 0,
             valued_crashes: 0,
             remarks,
@@ -143,6 +148,8 @@ impl Layout {
                 entry.size = row.number(long.size).unwrap_or(None);
                 let mut read = long.measures.iter().zip(&values).filter(|(own, _)| own.1.is_some());
                 let unmeasured = read.next().is_some_and(|(_, value)| value.1.is_nan());
+                self.measured_first += u64::from(!unmeasured);
+                self.measured += u64::from(values.iter().any(|own| !own.1.is_nan()));
                 self.gaps += u64::from(
                     unmeasured && matches!(entry.status, Status::Finished | Status::Solved),
                 );
@@ -181,7 +188,14 @@ impl Layout {
             let count = plural(self.infinite, "infinite value");
             notes.push(format!("{name} has {count}, which means leave out."));
         }
-        if self.gaps > 0 {
+        // A column that is empty throughout is no sign of crashes.
+        let is_unused = self.measured_first == 0 && matches!(self.form, Form::Long(_));
+        if self.gaps > 0 && is_unused && self.measured == 0 {
+            notes.push(format!(
+                "{name} has no value in its column of costs. Name another column with --cost, \
+                 --higher or --lower."
+            ));
+        } else if self.gaps > 0 && !is_unused {
             notes.push(format!(
                 "{name} lacks {}, which the analysis leaves out. If such a trial crashed, give it \
                  a row with the `status` failed, so that it counts against its solver.",

@@ -156,7 +156,8 @@ fn one_named(
     let x = if axis == "evaluations" { Axis::wide(axis) } else { Axis::linear(axis) };
     let plot = Lines { x, y: Axis::wide(name), dots: false, lines };
     let caption = format!(
-        "The median and quartiles of up to 200 trials. One that ends early keeps its last value.{note}"
+        "The median and quartiles of up to 200 trials. One that ends early keeps its last value, \
+         and several values at one place count as their mean.{note}"
     );
     gallery.show(&format!("{name} by {axis}"), &caption, |title| plot.draw(title))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::folder::Folder;
 use super::keeper::{Ending, Finished, Limits};
-use super::reply::Progress;
+use super::reply::{Progress, metric_name};
 use super::settings::{Logs, Settings};
 use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status, TracePoint};
 use crate::signals;
@@ -131,14 +131,22 @@ fn add_progress(reply: &mut Reply, progress: Progress) -> Option<String> {
     if matches!(&trace[..], [only] if is_reply(only)) {
         trace.clear();
     }
-    curves.retain(|curve| match curve.points[..] {
-        [(_, only)] => {
-            reply.extras.iter().all(|(name, value)| {
-                *value != only || name.trim_start_matches("reported_") != curve.name
-            }) && (curve.name != "cost" || reply.cost != Some(only))
+    let is_in_reply = |name: &str, value: f64| match name {
+        "cost" => reply.cost == Some(value),
+        "evaluations" => reply.evaluations == Some(value as u64),
+        _ => reply.extras.contains(&(metric_name(name), value)),
+    };
+    for curve in &mut curves {
+        let is_echo = match curve.points[..] {
+            [(_, only)] => is_in_reply(&curve.name, only),
+            [.., before, last] => before == last && is_in_reply(&curve.name, last.1),
+            [] => false,
+        };
+        if is_echo {
+            curve.points.pop();
         }
-        _ => true,
-    });
+    }
+    curves.retain(|curve| !curve.points.is_empty());
     let is_replaced = !reply.trace.is_empty() && !trace.is_empty();
     if reply.trace.is_empty() {
         reply.trace = trace;

@@ -94,6 +94,11 @@ impl Host {
         Lead { finished, started: self.ahead.len() }
     }
 
+    /// Whether a batch has started `trial`, and it is the next to be asked for.
+    pub fn is_ahead_with(&self, trial: TrialId) -> bool {
+        self.ahead.front().is_some_and(|(next, _)| *next == trial)
+    }
+
     /// The end of `trial`, if a batch has started it.
     pub(super) fn catch_up(
         &mut self,

@@ -53,6 +53,7 @@ impl Settings {
                 .impact(Impact::Harmless),
             Param::new("env", Kind::Table, "environment variables; arrays are axes"),
             Param::new("in_dir", Kind::Bool, "each trial runs in its own folder")
+                .off_unless_set()
                 .impact(Impact::Unknown),
             Param::new("logs", logs, "the trials whose output is kept (failed, unless set)")
                 .outside_id(),

@@ -15,7 +15,8 @@ impl Irace {
     pub fn params() -> [Param; 2] {
         [
             Param::new("switches", Kind::Table, "for irace: what precedes a value, such as \"-O\""),
-            Param::new("capping", Kind::Bool, "for irace: the limit on time follows the instance"),
+            Param::new("capping", Kind::Bool, "for irace: the limit on time follows the instance")
+                .off_unless_set(),
         ]
     }
 

@@ -63,7 +63,11 @@ impl Program for Command {
             .text("command")
             .ok_or_else(|| refuse("it has no command; add `command = \"...\"`".into()))?;
         let (template, own) = (Template::parse(line).map_err(refuse)?, params.entries("params"));
+        let calling = locator.calling();
         let (protocol, format) = match params.text("protocol") {
+            Some("irace") if calling == Calling::First => {
+                (Protocol::Irace(Irace::new(params)), Format::FirstIrace)
+            }
             Some("irace") => (Protocol::Irace(Irace::new(params)), Format::Irace),
             Some("dimacs") => (Protocol::Plain, Format::Dimacs),
             Some("worker") => (Protocol::Worker, Format::LastLine),
@@ -89,7 +93,7 @@ impl Program for Command {
             words.extend(own.iter().map(|(_, value)| value.spelt()));
         }
         let tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
-        let (settings, calling) = (Settings::new(params, locator)?, locator.calling());
+        let settings = Settings::new(params, locator)?;
         Ok(Self { template, params: own, protocol, reader, settings, tracked, calling })
     }
 

@@ -12,7 +12,7 @@ use crate::solvers::outside::conclusion::{
 };
 use crate::solvers::outside::folder::{Access, Folder};
 use crate::solvers::outside::keeper::{Ending, Finished, Launch, Order, Unfinished};
-use crate::solvers::outside::reply::{NumberLists, Reading};
+use crate::solvers::outside::reply::{NumberLists, QuotedNumbers, Reading};
 use crate::solvers::outside::worker::{Job, instance_for};
 use crate::solvers::outside::{Host, json_of};
 
@@ -99,7 +99,12 @@ impl Command {
             _ => assignment.echo(name),
         };
         let number_lists = if P::CHECKS_SOLUTIONS { NumberLists::Words } else { NumberLists::Json };
-        let reading = Reading { statuses: &self.reader.statuses, given: &given, number_lists };
+        let reading = Reading {
+            statuses: &self.reader.statuses,
+            given: &given,
+            number_lists,
+            quoted_numbers: QuotedNumbers::Numbers,
+        };
         let Finished { stdout, heard, .. } = finished;
         let status = match finished.ending {
             Ending::Exited(status) => status,

@@ -124,4 +124,6 @@ pub struct Finished {
     pub suspended: Duration,
     /// The program had done other trials before this one.
     pub was_used: bool,
+    /// A worker has answered, but left processes of the trial running.
+    pub has_strays: bool,
 }

@@ -74,5 +74,6 @@ fn run(
         usage: watch.usage(tree.cpu),
         suspended: watch.suspended(),
         was_used: false,
+        has_strays: false,
     }])))
 }

@@ -174,7 +174,11 @@ impl Worker {
             return Err(Dismissed);
         }
         let ending = self.account(ending, &watch);
-        self.is_fit &= hearing.said.is_empty();
+        let has_answered = matches!(ending, Ending::Answered);
+        // What a trial leaves running would take its time from the next ones.
+        let has_strays = has_answered && self.has_strays();
+        let lives = self.process.tree.leader_status.is_none();
+        self.is_fit = has_answered && lives && !has_strays && hearing.said.is_empty();
         let Hearing { output, heard, .. } = hearing;
         Ok(Finished {
             ending,
@@ -185,6 +189,7 @@ impl Worker {
             usage: watch.usage(self.cpu),
             suspended: watch.suspended(),
             was_used: std::mem::replace(&mut self.was_used, true),
+            has_strays,
         })
     }
 
@@ -224,7 +229,7 @@ impl Worker {
         }
     }
 
-    /// Brings `cpu` and `is_fit` up to date, and returns the trial's true ending.
+    /// Brings `cpu` up to date, and returns the trial's true ending.
     fn account(&mut self, ending: Ending, watch: &Watch) -> Ending {
         let tree = &mut self.process.tree;
         let is_quick = watch.running < QUICK && self.staff.len() <= 1;
@@ -236,12 +241,11 @@ impl Worker {
         }
         let members = &self.latest_census.members;
         let peak = || members.iter().filter(|_| !is_quick).map(Member::peak_memory).max();
-        let ending = watch.settle(ending, self.cpu, || peak().unwrap_or(0));
-        // What a trial leaves running would take its time from the next ones.
-        let has_strays = members.iter().any(|own| own.lives && !self.staff.contains(&own.pid));
-        self.is_fit =
-            matches!(ending, Ending::Answered) && !has_strays && tree.leader_status.is_none();
-        ending
+        watch.settle(ending, self.cpu, || peak().unwrap_or(0))
+    }
+
+    fn has_strays(&self) -> bool {
+        self.latest_census.members.iter().any(|own| own.lives && !self.staff.contains(&own.pid))
     }
 
     /// Closes its input, so that it can flush its files and end by itself.

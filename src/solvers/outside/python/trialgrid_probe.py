@@ -75,7 +75,24 @@ class Signature:
                 raise Fault(f"its argument `{own.name}` cannot be a keyword; remove the `/`")
             elif own.kind in (own.POSITIONAL_OR_KEYWORD, own.KEYWORD_ONLY):
                 signature.add(own.name, has_default=own.default is not own.empty)
+        if signature.takes_any and not signature.arguments:
+            signature.arguments = names_behind(function)
         return signature
+
+
+def names_behind(wrapper: Any, depth: int = 0) -> list[str]:
+    """A decorator without `functools.wraps` hides the arguments of its function, such as `seed`."""
+    import inspect
+
+    if not inspect.isfunction(wrapper) or depth > 8:
+        return []
+    held = inspect.getclosurevars(wrapper).nonlocals.values()
+    inner = [own for own in held if inspect.isfunction(own) and own is not wrapper]
+    if len(inner) != 1:
+        return []
+    parameters = inspect.signature(inner[0]).parameters.values()
+    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    return named or names_behind(inner[0], depth + 1)
 
 
 def specs_along(name: str) -> Iterator[ModuleSpec]:

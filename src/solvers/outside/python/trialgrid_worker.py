@@ -27,6 +27,13 @@ class Stop(BaseException):
 
 def plain(value: Any) -> Any:
     """What JSON can hold of a value from NumPy, pandas, PyTorch and their like."""
+    # A pandas frame or series keeps its labels, unless they only count.
+    if hasattr(value, "columns") and hasattr(value, "items"):
+        return {str(name): column for name, column in value.items()}
+    if hasattr(value, "index") and hasattr(value, "items") and value.index.dtype.kind not in "iu":
+        return {str(label): item for label, item in value.items()}
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
     if hasattr(value, "tolist"):
         listed = value.tolist()
         # A long double stays what it is.
@@ -43,12 +50,19 @@ def plain(value: Any) -> Any:
 ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False, default=plain)
 
 
+def with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): with_text_keys(item) for key, item in value.items()}
+    return list(map(with_text_keys, value)) if isinstance(value, (list, tuple)) else value
+
+
 def encode(message: Message) -> bytes:
     try:
         text = ENCODER.encode(message)
-    except ValueError:
+    except (TypeError, ValueError):
         # JSON has no NaN or infinity. As words, they get trialgrid's own message.
-        text = json.dumps(json.loads(json.dumps(message, default=plain), parse_constant=str))
+        lenient = json.dumps(with_text_keys(message), default=plain)
+        text = json.dumps(json.loads(lenient, parse_constant=str))
     return f"{text}\n".encode()
 
 
@@ -87,6 +101,7 @@ class Trial:
         self.seed: int = request["seed"]
         self.dir = Path(request["dir"])
         self._is_over = False
+        self._process = os.getpid()
 
     def report(self, cost: object = None, evaluations: object = None, **values: object) -> None:
         given = {"cost": cost, "evaluations": evaluations, **values}
@@ -97,6 +112,9 @@ class Trial:
     def evaluate(self, solution: object) -> Any:
         if self._is_over:
             raise Stop
+        if os.getpid() != self._process:
+            # Processes that share the channel would read each other's answers.
+            raise RuntimeError("trial.evaluate works only in the trial's own process; use threads")
         answer = self._channel.ask({"evaluate": solution})
         if "error" in answer:
             raise ValueError(answer["error"])
@@ -152,8 +170,8 @@ def as_reply(result: object) -> Message:
         return dict(result.items())
     if hasattr(result, "__float__") and not isinstance(result, bool):
         return {"cost": result.item() if getattr(result, "size", 0) == 1 else result}  # type: ignore[attr-defined]
-    kind = type(result).__name__
-    return failure(f"it returns a {kind}; return the cost, or a dict such as {{'cost': 0.5}}")
+    advice = "return the cost, or a dict such as {'cost': 0.5} or {'solution': [2, 1]}"
+    return failure(f"it returns a {type(result).__name__}; {advice}")
 
 
 class Worker:
@@ -227,6 +245,8 @@ class Worker:
         if reply.get("trial", trial) != trial:
             reply["reported_trial"] = reply["trial"]
         reply["trial"] = trial
+        # Beside `trial` alone, `report` or `evaluate` would not be taken for a reply.
+        reply.setdefault("status", None)
         if len(sys.modules) != self.module_count:
             reply["trialgrid.warning"] = self.untracked_import()
         try:

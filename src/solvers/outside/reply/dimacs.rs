@@ -65,6 +65,8 @@ impl Dimacs {
                     progress.add_next_cost(cost, seconds);
                 }
             }
+            // CaDiCaL says no more than this at a limit of its own.
+            ("c", "UNKNOWN") if self.status.is_none() => self.status = Some("UNKNOWN".to_owned()),
             ("s", words) => self.status = Some(words.to_owned()),
             _ if Claim::of_words(&line).is_some() => self.status = Some(line.into_owned()),
             _ => {}

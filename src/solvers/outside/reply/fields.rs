@@ -8,6 +8,8 @@ const MOST_EXTRAS: usize = 64;
 /// Of texts and curves together.
 const MOST_DETAILS: usize = 256;
 pub const STANDARD: [&str; 4] = ["status", "solution", "cost", "evaluations"];
+/// JSON has no such numbers, so they come as these words.
+pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 /// Columns that a program may well echo. Where it says something else, that is kept as text.
 pub const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
 /// Columns of the result files; a value with such a name gets `reported_` before it.
@@ -38,6 +40,16 @@ pub struct Reading<'a> {
     /// What the program was given under a name of [`ECHOES`].
     pub given: &'a dyn Fn(&str) -> Option<String>,
     pub number_lists: NumberLists,
+    pub quoted_numbers: QuotedNumbers,
+}
+
+/// What becomes of a further value such as `"1.10"`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum QuotedNumbers {
+    /// It may be a version or a digest.
+    Text,
+    /// As a command's patterns and the first release need.
+    Numbers,
 }
 
 /// What becomes of a `solution` such as `[3, 1, 2]`.
@@ -92,7 +104,7 @@ impl Reading<'_> {
                     reply.details.texts.push((format!("reported_{name}"), text_of(value)));
                 }
             }
-            _ if number_in(value).is_none() => add_detail(reply, name, value),
+            _ if !self.is_metric(value) => add_detail(reply, name, value),
             _ if reply.extras.len() == MOST_EXTRAS => {
                 return Err(format!("it reports over {MOST_EXTRAS} metrics"));
             }
@@ -101,6 +113,17 @@ impl Reading<'_> {
         match reply.details.texts.len() + reply.details.curves.len() {
             ..=MOST_DETAILS => Ok(()),
             _ => Err(format!("it reports over {MOST_DETAILS} texts and curves")),
+        }
+    }
+
+    fn is_metric(&self, value: &Value) -> bool {
+        let Some(text) = value.as_str() else { return number_in(value).is_some() };
+        match self.quoted_numbers {
+            QuotedNumbers::Text => NOT_FINITE.contains(&text),
+            // A digest such as `12e4567` is no number that has overflowed.
+            QuotedNumbers::Numbers => number_in(value).is_some_and(|number| {
+                number.is_finite() || !text.contains(|own: char| own.is_ascii_digit())
+            }),
         }
     }
 
@@ -157,7 +180,7 @@ fn curve_in(name: &str, value: &Value) -> Option<Curve> {
     is_curve.then(|| Curve { name: name.to_owned(), axis: "step".to_owned(), points })
 }
 
-fn as_count(number: f64) -> Option<u64> {
+pub fn as_count(number: f64) -> Option<u64> {
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
 

@@ -3,10 +3,12 @@
 mod dimacs;
 mod fields;
 mod heard;
+mod irace;
+mod last_line;
 mod progress;
 mod reader;
 
-pub use fields::{NumberLists, Reading};
+pub use fields::{NumberLists, QuotedNumbers, Reading, metric_name};
 pub use heard::{Dialect, Heard, Said};
 pub use progress::Progress;
 pub use reader::{Format, Reader};

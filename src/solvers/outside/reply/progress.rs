@@ -8,13 +8,16 @@ use serde_json::{Map, Value};
 use super::fields::{ECHOES, number_in};
 use crate::model::{Curve, TracePoint};
 
-/// The keys that say where a line stands. The first of them that it has is the axis of its curves.
+/// The keys that say where a line stands. The first of them that it has is the axis of its curves,
+/// and the others are curves like any value.
 pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
 /// The axis of reports that name none.
 const COUNTED: &str = "report";
 const MOST_CURVES: usize = 64;
 /// Points up to this many are all kept; later ones are merged when less than 0.1% apart.
 const FULL_LENGTH: usize = 10_000;
+/// A curve whose places go back and forth cannot be thinned, and ends here.
+const LONGEST_CURVE: usize = 100_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
@@ -27,18 +30,21 @@ pub struct Progress {
 
 impl Progress {
     /// Adds one report, which came after `seconds`. With no key of [`AXES`], the n-th stands at n.
-    pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) {
+    /// Returns a remark on each value that is no number.
+    pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) -> Vec<String> {
         self.reports += 1;
         let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
         let named = AXES.into_iter().find_map(place);
         let (axis, at) = named.unwrap_or((COUNTED, self.reports as f64));
         let evaluations =
             if named.is_none() { Some(at) } else { place("evaluations").map(|own| own.1) };
-        let is_value =
-            |name: &str| !AXES.contains(&name) && !ECHOES.contains(&name) && name != "solution";
-        for (name, value) in fields.iter().filter(|(name, _)| is_value(name)) {
+        let is_value = |name: &str| {
+            name != axis && !ECHOES.contains(&name) && !["solution", "status"].contains(&name)
+        };
+        let mut remarks = Vec::new();
+        for (name, value) in fields.iter().filter(|own| is_value(own.0) && !own.1.is_null()) {
             match (number_in(value), evaluations) {
-                (None, _) => {}
+                (None, _) => remarks.push(format!("reports a point of `{name}` that is no number")),
                 (Some(number), _) if !number.is_finite() || !at.is_finite() => {
                     self.remark(format!("reports a point of `{name}` that is not finite"));
                 }
@@ -46,6 +52,7 @@ impl Progress {
                 (Some(number), _) => self.add_to_curve(name, axis, (at, number)),
             }
         }
+        remarks
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,6 +75,8 @@ impl Progress {
         // A trace has the changes of the answer.
         if last.is_none_or(|last| last.cost != cost) {
             let point = TracePoint { evaluations: evaluations as u64, cost, seconds };
+            // Of two answers after one evaluation the later counts.
+            self.trace.pop_if(|last| last.evaluations == point.evaluations);
             push_thinly(&mut self.trace, point, |point| point.evaluations as f64);
         }
     }
@@ -75,9 +84,10 @@ impl Progress {
     fn add_to_curve(&mut self, name: &str, axis: &str, point: (f64, f64)) {
         let has_room = self.curves.len() < MOST_CURVES;
         match self.curves.iter_mut().find(|curve| curve.name == name && curve.axis == axis) {
-            Some(curve) if curve.points.last().is_some_and(|last| point.0 < last.0) => {
-                self.remark(format!("reports `{name}` for an earlier `{axis}` than before"));
+            Some(curve) if curve.points.len() == LONGEST_CURVE => {
+                self.remark(format!("reports more of `{name}` than {LONGEST_CURVE} points"));
             }
+            // A place may come again, as for each fold or each batch of an epoch.
             Some(curve) => push_thinly(&mut curve.points, point, |point| point.0),
             None if has_room => {
                 self.curves.push(Curve {
@@ -97,12 +107,11 @@ impl Progress {
     }
 }
 
-/// Of two points at one place the later counts.
 fn push_thinly<T>(points: &mut Vec<T>, point: T, place: fn(&T) -> f64) {
     let is_crowded = match &points[..] {
-        [.., last] if place(last) == place(&point) => true,
         [.., before, _] if points.len() > FULL_LENGTH => {
-            place(&point) - place(before) < place(before).abs() / 1000.0
+            let distance = place(&point) - place(before);
+            distance > 0.0 && distance < place(before).abs() / 1000.0
         }
         _ => false,
     };

@@ -1,14 +1,13 @@
 //! Finds the answer in what a command has printed.
 
-use std::borrow::Cow;
-
 use regex::Regex;
-use serde::de::IgnoredAny;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::dimacs;
 use super::fields::{ECHOES, Reading, STANDARD, metric_name};
 use super::heard::{Dialect, Heard};
+use super::irace::irace_reply;
+use super::last_line::{last_line, read_line};
 use crate::error::suggest;
 use crate::model::{Invalid, Params, Reply, Status};
 
@@ -23,6 +22,8 @@ pub enum Format {
     LastLine,
     /// `cost [time]`, and nothing else.
     Irace,
+    /// The first word of the last line, as the first release read an irace runner.
+    FirstIrace,
     Dimacs,
 }
 
@@ -35,7 +36,7 @@ pub struct Reader {
 }
 
 /// Why output gives no reply.
-enum Unread {
+pub enum Unread {
     /// It has no answer, which is no fault if the status is known in another way.
     Lacking(String),
     Wrong(String),
@@ -45,7 +46,7 @@ impl Reader {
     pub fn new(format: Format, params: &Params) -> Result<Self, Invalid> {
         let patterns: Vec<_> =
             params.table("patterns").into_iter().map(compile).collect::<Result<_, _>>()?;
-        if format == Format::Irace && !patterns.is_empty() {
+        if matches!(format, Format::Irace | Format::FirstIrace) && !patterns.is_empty() {
             return Err(Invalid::new("protocol", "irace has its own output; remove `patterns`"));
         }
         let code = |(code, status): (String, Status)| match code.parse::<u8>() {
@@ -127,6 +128,10 @@ impl Reader {
     ) -> Result<Reply, Unread> {
         let reply = match self.format {
             Format::Irace => return irace_reply(output),
+            Format::FirstIrace => {
+                let last = last_line(output, |_| true).ok_or_else(printed_nothing)?;
+                read_line(last.split_whitespace().next().unwrap_or_default(), reading)?
+            }
             Format::Dimacs => {
                 let own = heard.dimacs.reply(exit_code, &self.statuses).map_err(Unread::Wrong)?;
                 if own.status.is_none() {
@@ -182,7 +187,9 @@ impl Reader {
                 }
                 answers.into_iter().chain(other).collect()
             }
-            Format::LastLine => Vec::from_iter(self.answer(output, heard, 0, reading)),
+            Format::LastLine | Format::FirstIrace => {
+                Vec::from_iter(self.answer(output, heard, 0, reading))
+            }
         }
     }
 
@@ -230,52 +237,6 @@ fn statuses_under(key: &'static str, params: &Params) -> Result<Vec<(String, Sta
     params.table(key).into_iter().map(entry).collect()
 }
 
-fn printed_nothing() -> Unread {
+pub fn printed_nothing() -> Unread {
     Unread::Lacking("it printed nothing".into())
-}
-
-fn read_line(line: &str, reading: Reading<'_>) -> Result<Reply, Unread> {
-    if line.starts_with('{') {
-        let fields = serde_json::from_str::<Map<String, Value>>(line).map_err(|error| {
-            Unread::Wrong(format!("its last line is not JSON, or holds NaN ({error})"))
-        })?;
-        return reading.reply(fields).map_err(Unread::Wrong);
-    }
-    let fault = if line.parse::<f64>().is_ok() { Unread::Wrong } else { Unread::Lacking };
-    reading.reply([("cost".to_owned(), line.into())]).map_err(fault)
-}
-
-/// The last line that is `wanted`, as a terminal would show it: a progress bar redraws its line
-/// after a `\r`, and may erase or colour it with escape codes.
-fn last_line(output: &str, wanted: impl Fn(&str) -> bool) -> Option<Cow<'_, str>> {
-    let counts = |line: &str| !line.is_empty() && wanted(line);
-    let whole = output.lines().map(str::trim).rfind(|line| counts(line))?;
-    if !whole.contains(['\r', '\x1b']) || serde_json::from_str::<IgnoredAny>(whole).is_ok() {
-        return Some(whole.into());
-    }
-    let shown = |line| console::strip_ansi_codes(line).trim().to_owned();
-    output.rsplit(['\n', '\r']).map(shown).find(|line| counts(line)).map(Cow::Owned)
-}
-
-/// irace splits the whole output into words, and takes nothing but a cost and a time.
-fn irace_reply(output: &str) -> Result<Reply, Unread> {
-    let words: Vec<&str> = output.split_whitespace().take(3).collect();
-    let number = |word: &str| word.parse::<f64>().ok().filter(|number| !number.is_nan());
-    let is_time = |word: &str| number(word).is_some_and(|time| time.is_finite() && time >= 0.0);
-    let cost = match words[..] {
-        [] => return Err(printed_nothing()),
-        [cost] => number(cost),
-        [cost, time] if is_time(time) => number(cost),
-        _ => None,
-    };
-    let mut reply = Reply::default();
-    match cost {
-        Some(cost) if cost.is_finite() => reply.cost = Some(cost),
-        Some(_) => (reply.status, reply.details.is_rejection) = (Some(Status::Failed), true),
-        None => {
-            let why = "an irace runner must print a cost, perhaps a time, and nothing else";
-            return Err(Unread::Lacking(why.into()));
-        }
-    }
-    Ok(reply)
 }

@@ -13,13 +13,16 @@ use super::conclusion::{self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, 
 use super::folder::{Access, Folder};
 use super::host::Host;
 use super::keeper::{Ending, Finished, Launch, Request, Unfinished};
-use super::reply::{NumberLists, Reading};
+use super::reply::{NumberLists, QuotedNumbers, Reading};
 use super::settings::Settings;
 use crate::error::Error;
 use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
 
 /// The key under which a worker says something to the user, once.
 const WARNING: &str = "trialgrid.warning";
+
+const STRAYS: &str = "leaves processes running after a trial, such as a pool, so the next one waits \
+                      for a new worker; end them within the trial to save that time";
 
 /// How a solver uses its worker.
 pub struct Job<'a> {
@@ -103,7 +106,7 @@ impl Job<'_> {
                 conclusion::crash(status, interrupt)?;
             }
         };
-        let mut warning = None;
+        let mut warning = finished.has_strays.then(|| STRAYS.to_owned());
         let reply = self.reply(problem, assignment, &finished, evaluations, &mut warning)?;
         let conclusion =
             Conclusion { problem, assignment, settings: self.settings, folder: &folder };
@@ -155,23 +158,19 @@ impl Job<'_> {
             "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
             _ => assignment.echo(name),
         };
-        let reading =
-            Reading { statuses: self.statuses, given: &given, number_lists: NumberLists::Words };
-        let mut read = |line: &str| {
-            if line.is_empty() {
-                return Ok(Reply::default());
-            }
-            let mut fields: Map<String, Value> = serde_json::from_str(line)
-                .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
-            if let Some(Value::String(text)) = fields.remove(WARNING) {
-                *warning = Some(text);
-            }
-            reading.reply(fields)
+        let reading = Reading {
+            statuses: self.statuses,
+            given: &given,
+            number_lists: NumberLists::Words,
+            quoted_numbers: QuotedNumbers::Text,
         };
-        let (reply, report) = (read(&finished.heard.reply), read(&finished.heard.last_report));
-        // The other values of a report are points of curves, and no results.
-        let Reply { cost, solution, evaluations: count, .. } = report.unwrap_or_default();
-        let report = Reply { cost, solution, evaluations: count, ..Reply::default() };
+        let heard = &finished.heard;
+        let reply = match heard.reply.is_empty() {
+            true => Ok(Reply::default()),
+            false => read(&heard.reply, reading, warning),
+        };
+        let report = if P::CHECKS_SOLUTIONS { &heard.with_solution } else { &heard.with_cost };
+        let report = Reply::from(report.clone());
         let why = match &finished.ending {
             Ending::Answered => {
                 let reply = reply.and_then(|reply| completed(reply, report));
@@ -190,11 +189,20 @@ impl Job<'_> {
     }
 }
 
+fn read(line: &str, reading: Reading<'_>, warning: &mut Option<String>) -> Result<Reply, String> {
+    let mut fields: Map<String, Value> = serde_json::from_str(line)
+        .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
+    if let Some(Value::String(text)) = fields.remove(WARNING) {
+        *warning = Some(text);
+    }
+    reading.reply(fields)
+}
+
 /// A reply without an answer of its own has that of the last report.
 fn completed(mut reply: Reply, report: Reply) -> Result<Reply, String> {
-    if reply.status == Some(Status::Failed) {
-        let error = reply.details.texts.into_iter().find(|(name, _)| name == "reported_error");
-        return Err(error.map_or("it reports that it failed".to_owned(), |(_, text)| text));
+    let error = reply.details.texts.iter().find(|(name, _)| name == "reported_error");
+    if reply.status == Some(Status::Failed) || reply.is_empty() && error.is_some() {
+        return Err(error.map_or("it reports that it failed", |(_, text)| text).to_owned());
     } else if reply.cost.is_none() && reply.solution.is_empty() {
         (reply.cost, reply.solution) = (report.cost, report.solution);
     }

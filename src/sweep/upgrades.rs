@@ -1,6 +1,8 @@
-//! The versions of Python and its packages are no part of a trial's id, as an upgrade seldom changes
-//! a result. It may, so the user hears of it.
+//! Upgrades that are no part of a trial's id, as they seldom change a result: those of Python and
+//! its packages, and of how trialgrid reads an irace runner. They may, so the user hears of them.
 
+use crate::experiment::SolverCell;
+use crate::model::Calling;
 use crate::store::{Index, Manifest, Origin, Versions};
 use crate::text::{plural, warn};
 
@@ -20,17 +22,30 @@ fn changes(old: &Versions, new: &Versions) -> Option<String> {
 
 /// For a directory with `manifest` that is about to get the index's plan.
 pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
-    let Some(changes) = changes(&manifest.origin.packages, &index.plan.listing.packages()) else {
-        return;
-    };
-    let is_stored = |&slot: &usize| index.has(slot) && index.trial(slot).0.solver.kind == "python";
-    if let stored @ 1.. = (0..index.slots()).filter(is_stored).count() {
+    if let Some(changes) = changes(&manifest.origin.packages, &index.plan.listing.packages())
+        && let stored @ 1.. = count_stored(index, |solver| solver.kind == "python")
+    {
         warn(&format!(
             "the versions differ between the last run and now: {changes}. The {} from before \
              are kept; if that can alter a result, --fresh runs all again",
             plural(stored, "trial")
         ));
     }
+    let is_irace = |solver: &SolverCell| solver.params.text("protocol") == Some("irace");
+    if manifest.experiment.listing.calling == Calling::First
+        && let stored @ 1.. = count_stored(index, is_irace)
+    {
+        warn(&format!(
+            "the cost of {} was read from the last line of an irace runner. Now its whole output \
+             counts, as in irace; if it prints more than one line, --fresh runs all again",
+            plural(stored, "stored trial")
+        ));
+    }
+}
+
+fn count_stored(index: &Index<'_>, counts: impl Fn(&SolverCell) -> bool) -> usize {
+    let series = index.plan.series().filter(|series| counts(series.solver));
+    series.flat_map(|series| index.slots_of(series)).filter(|&slot| index.has(slot)).count()
 }
 
 /// For a directory that was merged from others.

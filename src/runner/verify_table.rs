@@ -1,0 +1,87 @@
+//! Holds trials.csv against the journal.
+
+use std::path::Path;
+
+use csv::{ByteRecord, StringRecord};
+
+use crate::error::{Error, Result};
+use crate::experiment::Series;
+use crate::store::{Columns, Index};
+use crate::text::{CsvLine, match_columns};
+
+/// Checks that every row of trials.csv is what the journal holds, and that none is missing.
+/// Returns a remark if the file is from before some column was added.
+pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
+    let unreadable = |error: csv::Error| {
+        Error::Failed(format!("{}: {error}; `trialgrid report` writes it again", path.display()))
+    };
+    let mut builder = csv::ReaderBuilder::new();
+    let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
+    let columns = Columns::of(index);
+    let mut header = StringRecord::new();
+    file.read_record(&mut header).map_err(unreadable)?;
+    let wrong_header = |how: String| Error::Failed(format!("{} differs: {how}", path.display()));
+    let matched = match_columns(&header, &columns.names().into()).map_err(wrong_header)?;
+    if let Some(name) = matched.absent.iter().find(|name| Columns::is_fixed(name)) {
+        return Err(wrong_header(format!("its header has no `{name}`")));
+    }
+    let names: Vec<String> = header.iter().map(str::to_owned).collect();
+    let mut row = ByteRecord::new();
+    let (mut reader, mut expected, mut found) =
+        (index.reader(), CsvLine::default(), CsvLine::default());
+    for series in index.plan.series() {
+        let rows = columns.rows(series);
+        for slot in index.slots_of(series) {
+            let Some(record) = reader.get(slot)? else { continue };
+            if !file.read_byte_record(&mut row).map_err(unreadable)? {
+                return Err(differs(series, record.repetition, "trials.csv has no row for it"));
+            }
+            expected.clear();
+            found.clear();
+            rows.trial(&record, &mut expected);
+            for cell in &row {
+                found.quoted(cell);
+            }
+            if found.bytes() == expected.bytes() {
+                continue;
+            }
+            let stored = cells(expected.end().bytes());
+            let stored = matched.places.iter().map(|&place| &stored[place]).collect();
+            if let Some((name, found, stored)) = first_difference(&names, &row, &stored) {
+                let how = format!(
+                    "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
+                );
+                return Err(differs(series, record.repetition, &how));
+            }
+        }
+    }
+    if file.read_byte_record(&mut row).map_err(unreadable)? {
+        let id = String::from_utf8_lossy(row.get(0).unwrap_or_default());
+        return Err(Error::Failed(format!(
+            "trials.csv differs: the store has no trial for its row `{id}`"
+        )));
+    }
+    Ok(matched.remark("trials.csv"))
+}
+
+pub(super) fn cells(line: &[u8]) -> ByteRecord {
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
+    reader.byte_records().next().and_then(|record| record.ok()).unwrap_or_default()
+}
+
+pub(super) fn first_difference(
+    names: &[String],
+    a: &ByteRecord,
+    b: &ByteRecord,
+) -> Option<(String, String, String)> {
+    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    let cell = |record: &ByteRecord| {
+        String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
+    };
+    Some((names.get(index).cloned().unwrap_or(format!("{}", index + 1)), cell(a), cell(b)))
+}
+
+pub(super) fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {
+    Error::Failed(format!("trial {} differs: {how}", series.describe(repetition)))
+}

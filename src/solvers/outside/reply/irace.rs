@@ -1,0 +1,27 @@
+//! The output of irace's target runners.
+
+use super::reader::{Unread, printed_nothing};
+use crate::model::{Reply, Status};
+
+/// irace splits the whole output into words, and takes nothing but a cost and a time.
+pub fn irace_reply(output: &str) -> Result<Reply, Unread> {
+    let words: Vec<&str> = output.split_whitespace().take(3).collect();
+    let number = |word: &str| word.parse::<f64>().ok().filter(|number| !number.is_nan());
+    let is_time = |word: &str| number(word).is_some_and(|time| time.is_finite() && time >= 0.0);
+    let cost = match words[..] {
+        [] => return Err(printed_nothing()),
+        [cost] => number(cost),
+        [cost, time] if is_time(time) => number(cost),
+        _ => None,
+    };
+    let mut reply = Reply::default();
+    match cost {
+        Some(cost) if cost.is_finite() => reply.cost = Some(cost),
+        Some(_) => (reply.status, reply.details.is_rejection) = (Some(Status::Failed), true),
+        None => {
+            let why = "an irace runner must print a cost, perhaps a time, and nothing else";
+            return Err(Unread::Lacking(why.into()));
+        }
+    }
+    Ok(reply)
+}
