@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A Slurm run with a cancelled task must give the bytes of a local run.
+# A Slurm run with a cancelled task must give the bytes of a local run, and so must one of a Python
+# function, whose tasks keep their workers.
 # Usage: scripts/with_slurm.sh scripts/check_slurm.sh TRIALGRID
 set -euo pipefail
 trialgrid=$(realpath "$1")
@@ -38,3 +39,24 @@ for file in trials.csv summary.csv comparisons.csv; do
     cmp "local/$file" "cluster/$file"
 done
 echo "Slurm: $(grep reused log) after scancel; the results equal those of a local run"
+
+cat > f.py <<'END'
+import random
+print(file=open("starts", "a"))
+def solve(trial):
+    (trial.dir / "id").write_text(trial.id)
+    return random.random()
+END
+cat > f.toml <<'END'
+trials = 300
+problem.kind = "external"
+solver = { kind = "python", function = "f.py:solve" }
+slurm = { partition = "short", tasks = 2, cpus = 1 }
+END
+"$trialgrid" run f.toml --out cluster-python --slurm -q > /dev/null
+starts=$(wc -l < starts)
+[ "$starts" = 2 ] || { echo "2 tasks have started $starts workers"; exit 1; }
+"$trialgrid" run f.toml --out local-python -q > /dev/null
+cmp {local,cluster}-python/trials.csv
+diff -r {local,cluster}-python/trials
+echo "Slurm: one worker for each task; the results and folders equal those of a local run"

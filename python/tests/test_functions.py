@@ -1,5 +1,6 @@
 """Solvers of kind `python`."""
 
+import csv
 import json
 import os
 import random
@@ -329,3 +330,52 @@ def test_the_same_bytes_on_any_threads_and_after_kills(project):
 def test_the_starter_works(project):
     project.program("init --python")
     assert "Convergence" in trialgrid.run("experiment.toml").report.read_text()
+
+
+def test_text_stays_text_and_labels_stay_with_their_values(project):
+    source = """
+        import datetime, numpy, pandas
+        def f():
+            return {
+                "cost": 1, "digest": "12e4567", "version": "1.10", "day": datetime.date(2020, 1, 2),
+                "weights": pandas.Series({"age": 0.5}), "counts": {numpy.int64(3): 4},
+                "report": {"a": 1},
+            }
+    """
+    project.run(source, trials=1)
+    (row,) = csv.DictReader(Path("out/trials.csv").read_text().splitlines())
+    found = [row[name] for name in ["digest", "version", "day", "weights", "counts", "report"]]
+    assert found == ["12e4567", "1.10", "2020-01-02", '{"age":0.5}', '{"3":4}', '{"a":1}']
+
+
+def test_a_decorator_does_not_hide_the_seed(project):
+    source = """
+        def timed(function):
+            def wrapper(*arguments, **keywords): return function(*arguments, **keywords)
+            return wrapper
+        @timed
+        def f(seed=0): return seed
+    """
+    trials = project.run(source).trials
+    assert list(trials.cost) == list(trials.seed)
+
+
+def test_a_fork_may_not_evaluate(project):
+    source = """
+        import multiprocessing
+        def ask(presses): return TRIAL.evaluate(presses)
+        def f(instance, trial):
+            global TRIAL
+            TRIAL = trial
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                pool.map(ask, [instance["presses"]])
+    """
+    trials = project.run(source, problem="kind = 'lizard'", trials=1).trials
+    assert "only in the trial's own process" in trials.error[0]
+
+
+def test_a_range_gives_whole_numbers_only_if_all_are(project):
+    solver = "params.a = { from = 10, to = 1000, count = 3, log = true }\n"
+    solver += "params.b = { from = 0, to = 1, count = 3 }\nzip = ['a', 'b']"
+    trials = project.run("def f(a, b): return {'cost': 1, 'got': repr((a, b))}", solver, trials=1)
+    assert list(trials.trials.got) == ["(10, 0.0)", "(100, 0.5)", "(1000, 1.0)"]

@@ -1,5 +1,6 @@
 """`trialgrid.run`, `compare` and `load`, from scripts and notebooks."""
 
+import random
 import signal
 import subprocess
 import sys
@@ -55,6 +56,74 @@ DEFINITIONS = {
     "lambda": "n = 10\nf = lambda x: n + x",
     "partial": "import functools\ndef add(n, x): return n + x\nf = functools.partial(add, 10)",
     "stale default": "n = 10\ndef f(x, n=n): return n + x\nn = 0",
+    "changed class": """
+        class Config:
+            a, sizes = 0, [1]
+            b = 0
+        Config.b, Config.c = 3, 4
+        Config.sizes.append(2)
+        def f(x): return Config.b + Config.c + sum(Config.sizes) + x
+    """,
+    "stale class": """
+        import dataclasses
+        N = 5
+        @dataclasses.dataclass
+        class A:
+            n: int = N
+        class B:
+            def get(self, n=N): return n
+        N, FIRST = 0, A()
+        def f(x): return A().n + B().get() + x if isinstance(FIRST, A) else 0
+    """,
+    "replaced method": """
+        class A:
+            def get(self): return 0
+        A.get = lambda self: 10
+        def f(x): return A().get() + x
+    """,
+    "changed module": "import local\nlocal.ONE = 10\ndef f(x): return local.ONE + x",
+    "class variable": """
+        import dataclasses, enum
+        from typing import ClassVar, NamedTuple
+        class Size(enum.IntEnum):
+            SMALL = 2
+        class Pair(NamedTuple):
+            a: int = 1
+        @dataclasses.dataclass
+        class A:
+            count: ClassVar[int] = 5
+            n: int = 0
+        def f(x): return A(7).n + Size.SMALL + Pair().a + x
+    """,
+    "registries": """
+        STEPS, KINDS = [], {}
+        def register(step):
+            STEPS.append(step)
+            return step
+        @register
+        def four(): return 4
+        class Base:
+            def __init_subclass__(cls): KINDS[cls.__name__] = cls
+        class Six(Base):
+            n = 6
+        def f(x): return sum(step() for step in STEPS) + KINDS["Six"].n + x
+    """,
+    "dispatch": """
+        import functools
+        @functools.singledispatch
+        def size(value): return 0
+        @size.register
+        def _(value: str): return len(value)
+        def f(x): return size("0123456789") + x
+    """,
+    "estimator": """
+        from sklearn.base import BaseEstimator, TransformerMixin, clone
+        class Adder(TransformerMixin, BaseEstimator):
+            def __init__(self, n=1): self.n = n
+            def fit(self, X, y=None, weights=None): return self
+            def transform(self, X): return X + self.n
+        def f(x): return clone(Adder(10)).fit_transform(x)
+    """,
     "under a guard": "if __name__ == '__main__':\n    def f(x): return len('''\n    12345''') + x",
 }
 
@@ -75,7 +144,7 @@ def test_a_function_of_a_script_runs_and_survives_edits_around_it(project, name)
     subprocess.run([program, "verify", "out", "--run-commands"], check=True)
 
 
-@pytest.mark.parametrize("name", DEFINITIONS)
+@pytest.mark.parametrize("name", sorted(DEFINITIONS.keys() - {"changed module", "dispatch"}))
 def test_a_function_without_a_file_runs(project, name):
     project.write("local.py", "ONE = 1")
     assert "[11, 12] []" in project.python("-", input=script(name, "[1, 2]"))
@@ -88,6 +157,32 @@ def test_an_edit_of_what_a_function_uses_reruns_it(project, old, new):
     project.python("sweep.py")
     project.write("sweep.py", script("helpers", "[1]").replace(old, new))
     assert "[15] []" in project.python("sweep.py")
+
+
+def test_names_from_the_global_generators_are_seeded_for_each_trial(project):
+    body = "from random import gauss\nfrom numpy.random import rand\n"
+    body += "def f(x, seed): return {'cost': gauss(0, 1), 'other': rand()}"
+    project.write("sweep.py", body + SWEEP.replace("GRID", "[1]"))
+    project.python("sweep.py")
+    assert "2 reused" in project.python("sweep.py")
+    for row in trialgrid.load("out").trials.itertuples():
+        assert row.cost == random.Random(row.seed).gauss(0, 1)
+        assert row.other == np.random.RandomState(row.seed).rand()
+
+
+def test_results_stay_those_of_their_own_run(project):
+    first = project.run("def f(): return 1", trials=2)
+    assert len(project.run(trials=3).trials) == 3
+    assert len(first.trials) == 2
+    with pytest.raises(trialgrid.Error, match="a later run has replaced"):
+        len(first.traces)
+
+
+def test_compare_says_what_to_do_with_trials_that_have_no_cost(project):
+    trials = project.run("def f(x): return {'accuracy': x}", "params.x = [1, 2]").trials
+    assert "--higher" in trialgrid.compare(trials).findings
+    results = trialgrid.compare(trials, higher="accuracy")
+    assert list(results.summary.accuracy) == [1, 2] and "lacks" not in results.findings
 
 
 def test_a_notebook_shows_findings_and_reuses_trials_after_a_restart(project):

@@ -8,7 +8,6 @@ edit elsewhere in it, as to the grid, reruns no trial.
 from __future__ import annotations
 
 import ast
-import functools
 import hashlib
 import io
 import math
@@ -20,8 +19,8 @@ import types
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
+from ._changes import assignments_to_modules, changed_attributes
+from ._pickler import Pickler
 from ._program import Error
 from ._source import Definition, definition_of
 
@@ -29,10 +28,7 @@ from ._source import Definition, definition_of
 FOLDER = Path(".trialgrid")
 # A longer value is pickled, and not spelt out.
 LONGEST_LITERAL = 2_000
-HEAD = '''"""Written by trialgrid from a script or a notebook. Edit that, and not this."""
-
-from __future__ import annotations
-'''
+HEAD = '"""Written by trialgrid from a script or a notebook. Edit that, and not this."""\n'
 LOADER = """
 
 def _load(name):
@@ -47,13 +43,19 @@ def _load(name):
 
 def reference(function: Any) -> str:
     """The value of the key `function`."""
-    if is_importable(function):
+    assignments = assignments_to_modules()
+    if is_importable(function) and not assignments:
         return f"{function.__module__}:{function.__qualname__}"
     name = getattr(getattr(function, "func", function), "__name__", "")
     name = name if name.isidentifier() else "function"
     module = Module()
-    module.define(name if definition_of(function) else f"{name}_", function)
-    return f"{store(name, '.py', module.text().encode())}:{module.finished[-1]}"
+    if type(vars(sys.modules["__main__"]).get("annotations")).__module__ == "__future__":
+        module.add("from __future__ import annotations")
+    for (owner, path), value in assignments.items():
+        module.assign(owner, path, value)
+    defined = name if definition_of(function) else f"{name}_"
+    module.define(defined, function)
+    return f"{store(name, '.py', module.text().encode())}:{defined}"
 
 
 def is_importable(value: Any) -> bool:
@@ -105,6 +107,7 @@ class Module:
         # Those that are defined, or about to be.
         self.values: dict[str, Any] = {}
         self.finished: list[str] = []
+        self.pickled_classes: list[type] = []
 
     def text(self) -> str:
         return re.sub(r"\n{4,}", "\n\n\n", "\n".join([HEAD, *self.parts]).rstrip()) + "\n"
@@ -118,12 +121,14 @@ class Module:
             return
         twin = next((other for other, own in self.values.items() if own is value), None)
         self.values[name] = value
-        definition, text = definition_of(value), literal(value)
+        definition = definition_of(value)
         if isinstance(value, types.ModuleType):
             own = value.__name__
             self.add(f"import {own}" + ("" if own == name else f" as {name}"))
         elif definition is not None and definition.name == name:
             self.add_definition(definition)
+            self.finished.append(name)
+            self.add_changes(name, value, definition)
         elif definition is not None and self.is_free(definition.name, value):
             self.define(definition.name, value)
             self.add(f"{name} = {definition.name}")
@@ -132,13 +137,29 @@ class Module:
             self.add(f"from {value.__module__} import {value.__qualname__}{alias}")
         elif twin is not None and isinstance(value, (list, dict, set)):
             self.add(f"{name} = {twin}")
-        elif text is not None and len(text) <= LONGEST_LITERAL:
-            self.add(f"{name} = {text}")
         else:
-            file = store(name, ".pickle", self.pickled(name, value))
-            self.add(LOADER)
-            self.add(f"{name} = _load({file.name!r})")
+            self.add(f"{name} = {self.expression(name, value)}")
         self.finished.append(name)
+
+    def expression(self, name: str, value: Any) -> str:
+        """One that makes `value`, which the user knows as `name`."""
+        text = literal(value)
+        if text is not None and len(text) <= LONGEST_LITERAL:
+            return text
+        file = store(name, ".pickle", self.pickled(name, value))
+        self.add(LOADER)
+        return f"_load({file.name!r})"
+
+    def assign(self, module: str, path: str, value: Any) -> None:
+        self.add(f"import {module} as _module\n_module.{path} = {self.expression(path, value)}")
+
+    def add_changes(self, name: str, value: Any, definition: Definition) -> None:
+        for attribute, own in changed_attributes(value, definition).items():
+            self.add(f"{name}.{attribute} = {self.expression(f'{name}.{attribute}', own)}")
+        # The cases of `functools.singledispatch`.
+        if isinstance(getattr(value, "registry", None), types.MappingProxyType):
+            cases = self.expression(name, [*value.registry.items()][1:])
+            self.add(f"for _case in {cases}:\n    {name}.register(*_case)")
 
     def is_free(self, name: str, value: Any) -> bool:
         """Whether `name` means `value` to every other definition that may use it."""
@@ -168,42 +189,21 @@ class Module:
         return child
 
     def pickled(self, name: str, value: Any) -> bytes:
+        def name_of(part: Any) -> str | None:
+            """What has source is defined in the module, and only named in the pickle."""
+            definition = None if part is value else definition_of(part)
+            if definition is None or not self.is_free(definition.name, part):
+                return None
+            self.define(definition.name, part)
+            # If it uses the very value that is being pickled, it comes too late to be named.
+            return definition.name if definition.name in self.finished else None
+
         file = io.BytesIO()
         try:
-            Pickler(file, self, value).dump(value)
+            Pickler(file, name_of, self.pickled_classes).dump(value)
         except (pickle.PicklingError, TypeError, AttributeError, RecursionError) as error:
             raise Error(
-                f"the function uses `{name}`, which cannot be sent to a worker ({error}); "
-                "make it inside the function"
+                f"`{name.rstrip('_')}` holds what cannot be sent to a worker ({error}); "
+                "make that inside the function"
             ) from None
         return file.getvalue()
-
-
-class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """For data, and for code that has no plain source: lambdas, closures, what was typed in."""
-
-    def __init__(self, file: io.BytesIO, module: Module, root: Any) -> None:
-        super().__init__(file, protocol=4)
-        self.module, self.root = module, root
-
-    def persistent_id(self, value: Any) -> str | None:
-        """What has source is defined in the module, and only named here."""
-        if value is self.root or not (callable(value) and hasattr(value, "__qualname__")):
-            return None
-        definition = definition_of(value)
-        if definition is None or not self.module.is_free(definition.name, value):
-            return None
-        self.module.define(definition.name, value)
-        # If it uses the very value that is being pickled, it comes too late to be named.
-        return definition.name if definition.name in self.module.finished else None
-
-    def reducer_override(self, value: Any) -> Any:
-        # A cell's file name and a line's number change from one session or edit to the next.
-        if isinstance(value, types.CodeType):
-            placeless = value.replace(co_filename="<function>", co_firstlineno=1)
-            return self.dispatch_table[types.CodeType](placeless)
-        # It would be pickled by its name in `__main__`, which a worker does not have.
-        if isinstance(value, functools._lru_cache_wrapper) and not is_importable(value):
-            settings = value.cache_parameters()
-            return (lambda own: functools.lru_cache(**settings)(own)), (value.__wrapped__,)
-        return super().reducer_override(value)

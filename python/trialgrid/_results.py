@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import io
+import json
 import os
 from functools import cached_property
 from pathlib import Path
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
 
 # These hold text, even where every row looks like a number.
 LABELS = ["trial", "problem", "instance", "solver", "solution", "error", "a", "b", "curve", "axis"]
+# A file of up to so many bytes is copied at once, as a later run may replace it.
+LARGEST_COPY = 16 << 20
 
 
-def read(source: Path | io.StringIO) -> pandas.DataFrame:
+def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
     import pandas
 
     frame = pandas.read_csv(
@@ -37,6 +40,15 @@ def read(source: Path | io.StringIO) -> pandas.DataFrame:
     return frame
 
 
+def state_of(directory: Path) -> object:
+    """It changes when the directory gets another experiment, or further trials."""
+    try:
+        manifest = json.loads((directory / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    return manifest.get("fingerprint"), manifest.get("stored")
+
+
 class Results:
     """What `run`, `compare` and `load` return. Each frame is read when it is first used.
 
@@ -49,13 +61,28 @@ class Results:
         """The ranked tables and the verdicts, as the program prints them."""
         # A temporary folder lasts as long as something refers to it.
         self._scratch = scratch
+        self._state = state_of(directory)
+        files = [path for path in directory.glob("*.csv") if path.stem in vars(Results)]
+        self._copies = {p.name: p.read_bytes() for p in files if p.stat().st_size <= LARGEST_COPY}
+
+    def _refuse_if_replaced(self) -> None:
+        if state_of(self.directory) != self._state:
+            raise Error(
+                f"a later run has replaced these results in {self.directory}; run this experiment "
+                "again, which reuses its trials, or give each its own `out`"
+            )
 
     def _frame(self, name: str) -> pandas.DataFrame:
+        if name in self._copies:
+            return read(io.BytesIO(self._copies[name]))
+        self._refuse_if_replaced()
         if not (self.directory / name).is_file():
-            raise Error(f"{self.directory} has no {name}; only a run that has ended writes it")
+            why = "`compare` writes none" if self._state is None else "its run has not ended"
+            raise Error(f"{self.directory} has no {name}, as {why}")
         return read(self.directory / name)
 
     def _exported(self, *flags: str) -> pandas.DataFrame:
+        self._refuse_if_replaced()
         return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
 
     @cached_property

@@ -1,4 +1,8 @@
-"""Finds the source of a function or class of a script or a notebook."""
+"""Finds the source of a function or class of a script or a notebook, where that can stand for it.
+
+Running a definition again evaluates its defaults, its decorators and a class's body again. If those
+use data, which may have changed since, it has no `Definition` here, and is pickled as it is now.
+"""
 
 from __future__ import annotations
 
@@ -19,19 +23,18 @@ from typing import Any
 class Definition:
     name: str
     source: str
-    tree: ast.stmt
+    tree: ast.FunctionDef | ast.ClassDef
     # The globals in which it was made.
     scope: dict[str, Any]
 
     def global_names(self) -> list[str]:
-        text = f"from __future__ import annotations\n{self.source}"
-        names = set(names_loaded_by(compile(text, "<definition>", "exec", dont_inherit=True)))
+        names = set(names_loaded_by(compile(self.source, "<source>", "exec", dont_inherit=True)))
         return sorted(names - {self.name, "__name__", "__annotations__"})
 
 
 def names_loaded_by(code: types.CodeType) -> Iterator[str]:
     for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
             yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
@@ -45,7 +48,42 @@ def definition_of(value: Any) -> Definition | None:
     name = getattr(value, "__qualname__", "")
     if not name.isidentifier():
         return None
-    return class_definition(value) if inspect.isclass(value) else function_definition(value)
+    definition = class_definition(value) if inspect.isclass(value) else function_definition(value)
+    return None if definition is None or has_hooks_with_data(value, definition) else definition
+
+
+def is_data(value: Any) -> bool:
+    return not inspect.ismodule(value) and not (callable(value) and hasattr(value, "__name__"))
+
+
+def values_named_in(node: ast.AST, scope: dict[str, Any]) -> list[Any]:
+    names = (own.id for own in ast.walk(node) if isinstance(own, ast.Name))
+    return [scope[name] for name in names if name in scope]
+
+
+def has_hooks_with_data(value: Any, definition: Definition) -> bool:
+    """Whether a decorator or a base of the script would read or fill its data, as a registry."""
+    decorators = definition.tree.decorator_list
+    hooks = [own for node in decorators for own in values_named_in(node, definition.scope)]
+    if inspect.isclass(value):
+        hooks += [
+            type(value),
+            *(vars(base).get("__init_subclass__", id) for base in value.__mro__),
+        ]
+    seen: set[int] = set()
+    for hook in hooks:
+        hook = getattr(hook, "__func__", hook)
+        if is_data(hook):
+            return True
+        if id(hook) in seen or getattr(hook, "__module__", None) != "__main__":
+            continue
+        seen.add(id(hook))
+        if isinstance(hook, types.FunctionType):
+            names = names_loaded_by(hook.__code__)
+            hooks += [hook.__globals__[name] for name in names if name in hook.__globals__]
+        elif inspect.isclass(hook):
+            hooks += filter(inspect.isfunction, vars(hook).values())
+    return False
 
 
 @functools.lru_cache(maxsize=64)
@@ -54,6 +92,13 @@ def parsed(text: str) -> list[ast.AST]:
         return list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError):
         return []
+
+
+def main_files() -> list[str]:
+    """The script, or a notebook's cells from the latest back, as `linecache` knows them."""
+    cached = linecache.cache.items()
+    cells = [name for name, entry in cached if len(entry) == 4 and entry[1] is None]
+    return [vars(sys.modules["__main__"]).get("__file__", ""), *reversed(cells)]
 
 
 def first_line(node: ast.FunctionDef | ast.ClassDef) -> int:
@@ -98,20 +143,42 @@ def has_fixed_defaults(node: ast.FunctionDef, function: types.FunctionType) -> b
     return True
 
 
+def has_fixed_body(node: ast.ClassDef, value: type, scope: dict[str, Any]) -> bool:
+    """Whether its body would give the same methods, and the same defaults for a dataclass."""
+    methods = {own.name: own for own in node.body if isinstance(own, ast.FunctionDef)}
+    for name, attribute in vars(value).items():
+        method = inspect.unwrap(getattr(attribute, "__func__", attribute))
+        if not isinstance(method, types.FunctionType) or method.__module__ != "__main__":
+            continue
+        if name not in methods:
+            # Unless a dataclass has made it, it was added later.
+            if not name.startswith("__"):
+                return False
+        elif not method.__qualname__.endswith(f"{node.name}.{name}"):
+            if not methods[name].decorator_list:
+                return False
+        elif not has_fixed_defaults(methods[name], method):
+            return False
+    others = [own for own in node.body if not isinstance(own, ast.FunctionDef)]
+    # Of an annotated assignment, only the value matters.
+    evaluated = [own.value if isinstance(own, ast.AnnAssign) else own for own in others]
+    return not any(
+        is_data(own) for part in filter(None, evaluated) for own in values_named_in(part, scope)
+    )
+
+
 def class_definition(value: type) -> Definition | None:
     """A class knows no file. Its methods do; and else the latest cell with its name is taken."""
     scope = vars(sys.modules["__main__"])
     methods = [own for own in vars(value).values() if isinstance(own, types.FunctionType)]
     places = [(own.__code__.co_filename, own.__code__.co_firstlineno) for own in methods]
-    cells = [
-        name for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None
-    ]
-    places += [(name, 0) for name in [scope.get("__file__", ""), *reversed(cells)]]
+    places += [(name, 0) for name in main_files()]
     for file, line in places:
         lines = linecache.getlines(file)
         for node in reversed(parsed("".join(lines))):
             if not isinstance(node, ast.ClassDef) or node.name != value.__qualname__:
                 continue
             if line == 0 or node.lineno <= line <= (node.end_lineno or 0):
-                return Definition(node.name, cut_out(node, lines), node, scope)
+                definition = Definition(node.name, cut_out(node, lines), node, scope)
+                return definition if has_fixed_body(node, value, scope) else None
     return None
