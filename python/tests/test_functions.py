@@ -379,3 +379,14 @@ def test_a_range_gives_whole_numbers_only_if_all_are(project):
     solver += "params.b = { from = 0, to = 1, count = 3 }\nzip = ['a', 'b']"
     trials = project.run("def f(a, b): return {'cost': 1, 'got': repr((a, b))}", solver, trials=1)
     assert list(trials.trials.got) == ["(10, 0.0)", "(100, 0.5)", "(1000, 1.0)"]
+
+
+def test_a_value_can_be_a_list_or_a_table(project):
+    source = "def f(layers, more): return {'cost': sum(layers), 'got': repr((layers, more))}"
+    solver = "params = { layers = [[64, 32], [8], [1]], more = [{ b = 1.0, a = ['x'] }] }\n"
+    trials = project.run(source, solver + "exclude = [{ layers = [[1]] }]", trials=1).trials
+    more = "{'a': ['x'], 'b': 1.0}"
+    assert list(trials.got) == [f"([64, 32], {more})", f"([8], {more})"]
+    assert list(trials["solver.layers"]) == ["[64,32]", "[8]"]
+    project.program("tune e.toml --out tuned --set trials=20")
+    assert set(trialgrid.load("tuned").trials.got) == {f"([8], {more})"}

@@ -89,7 +89,7 @@ impl Spacing {
 impl Axis {
     pub fn parse(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
         let listed = |items: &[Item<'_>]| -> Result<(Values, u64)> {
-            Ok((Values::Listed(listed_values(source, items)?), items.len() as u64))
+            Ok((Values::Listed(listed_values(source, &key, items)?), items.len() as u64))
         };
         let ((values, len), varies) = match item.get_ref() {
             DeValue::Array(items) => (listed(items)?, true),
@@ -160,8 +160,10 @@ impl Axis {
     }
 }
 
-fn listed_values(source: &Source, items: &[Item<'_>]) -> Result<Vec<(Value, Span)>> {
-    let read = |item: &Item<'_>| Ok((Notation::of(item).apply(source.scalar(item)?), item.span()));
+fn listed_values(source: &Source, key: &str, items: &[Item<'_>]) -> Result<Vec<(Value, Span)>> {
+    let read = |item: &Item<'_>| {
+        Ok((Notation::of(item).apply(source.axis_value(key, item)?), item.span()))
+    };
     let mut values: Vec<(Value, Span)> = items.iter().map(read).collect::<Result<_>>()?;
     let integer = |(value, _): &(Value, Span)| match value {
         Value::Int(integer) => Some(*integer),

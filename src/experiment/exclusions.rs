@@ -66,7 +66,8 @@ impl<'a> Exclusions<'a> {
                 indices.entry(text_at(index)?).or_default().push(index);
             }
         }
-        let value = source.accept(&axis.key, kind, &source.scalar(item)?, &item.span())?;
+        let value =
+            source.accept(&axis.key, kind, &source.axis_value(&axis.key, item)?, &item.span())?;
         if let Some(found) = indices.get(&value.to_string()) {
             return Ok(found);
         }

@@ -92,6 +92,30 @@ impl Source {
         }
     }
 
+    /// One value of the axis `key`. Only a program's `params` can be lists and tables.
+    pub fn axis_value(&self, key: &str, item: &Item<'_>) -> Result<Value> {
+        let is_compound = match item.get_ref() {
+            DeValue::Array(_) => true,
+            // That is a range in the wrong place.
+            DeValue::Table(table) => !(table.contains_key("from") && table.contains_key("to")),
+            _ => false,
+        };
+        match is_compound && key.starts_with("params.") {
+            true => Ok(Value::Compound(self.json(item)?.to_string().into())),
+            false => self.scalar(item),
+        }
+    }
+
+    fn json(&self, item: &Item<'_>) -> Result<serde_json::Value> {
+        match item.get_ref() {
+            DeValue::Array(items) => items.iter().map(|item| self.json(item)).collect(),
+            DeValue::Table(table) => {
+                table.iter().map(|(key, item)| Ok((&**key.get_ref(), self.json(item)?))).collect()
+            }
+            _ => Ok(self.scalar(item)?.to_json()),
+        }
+    }
+
     /// `value` as `key` takes it.
     pub fn accept(&self, key: &str, kind: &Kind, value: &Value, span: &Span) -> Result<Value> {
         kind.accept(value)

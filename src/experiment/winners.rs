@@ -81,6 +81,7 @@ fn solver_table(cell: &SolverCell) -> Table {
                 format!("{value}").parse().map_or(Toml::Float(*value), Toml::Integer)
             }
             Value::Float(value) | Value::Pointed(value, _) => Toml::Float(*value),
+            Value::Compound(json) => serde_json::from_str(json).expect("it was read from TOML"),
             Value::Files(list) => lines(&list.patterns),
             Value::Text(names) if key == "ignore" => lines(names),
             Value::Text(_) | Value::File(_) => value.to_string().into(),

@@ -15,6 +15,8 @@ pub enum Value {
     /// to many, `1.0` is a share and `1` a count.
     Pointed(f64, Point),
     Text(Arc<str>),
+    /// A list or a table for a program, as JSON.
+    Compound(Arc<str>),
     File(Arc<InputFile>),
     Files(Arc<FileList>),
 }
@@ -64,6 +66,7 @@ impl Value {
             Self::Bool(value) => (*value).into(),
             Self::Int(value) => (*value).into(),
             Self::Float(value) | Self::Pointed(value, _) => (*value).into(),
+            Self::Compound(json) => serde_json::from_str(json).expect("it was written as JSON"),
             Self::Text(_) | Self::File(_) | Self::Files(_) => self.to_string().into(),
         }
     }
@@ -80,7 +83,7 @@ impl fmt::Display for Value {
             Self::Float(value) => value.fmt(out),
             Self::Pointed(value, Point::Hidden) => Self::Float(*value).fmt(out),
             Self::Pointed(value, Point::Shown) => write!(out, "{value:.1}"),
-            Self::Text(value) => value.fmt(out),
+            Self::Text(value) | Self::Compound(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
             Self::Files(list) => list.patterns.replace('\n', " ").fmt(out),
         }

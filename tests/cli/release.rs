@@ -5,7 +5,7 @@ use std::fs::File;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, number};
 
 /// Each stored directory, and its number of trials.
 const STORED: [(&str, usize); 8] = [
@@ -22,7 +22,7 @@ const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["format-1", "format-1-kinds"] {
+    for name in ["format-1", "format-1-kinds", "format-2"] {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
         assert!(copied.unwrap().success());
@@ -72,6 +72,20 @@ fn stored_directories_keep_their_trials_and_columns_when_rebuilt() {
         }
         sandbox.ok(&format!("verify {folder} --sample 1"));
     }
+}
+
+#[test]
+fn a_directory_of_format_2_opens_with_its_texts_traces_and_curves() {
+    let sandbox = with_fixtures();
+    sandbox.write("old.csv", sandbox.read("format-2/trials.csv"));
+    sandbox.ok("report format-2");
+    assert_values_kept(&sandbox, "old.csv", "format-2/trials.csv");
+    sandbox.ok("export format-2 --traces traces.csv --times --curves curves.csv");
+    let column =
+        |file, name| Vec::from_iter(sandbox.rows(file).iter().map(|row| number(row, name)));
+    assert_eq!(column("traces.csv", "cost"), [3.0, 2.0, 3.0, 2.0]);
+    assert!(column("traces.csv", "seconds").iter().all(|&seconds| seconds > 0.0));
+    assert_eq!(column("curves.csv", "value"), [0.5, 0.25, 0.5, 0.25]);
 }
 
 #[test]
