@@ -71,7 +71,7 @@ pub struct Conclusion<'a, P> {
     pub problem: &'a P,
     pub assignment: &'a Assignment<'a>,
     pub settings: &'a Settings,
-    pub folder: &'a Folder,
+    pub folder: &'a Folder<'a>,
 }
 
 impl<P: Exposed> Conclusion<'_, P> {

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::model::{Assignment, LOG_FILE};
+use crate::model::{Assignment, LOG_FILE, TrialId};
 
 /// Whether a program learns of its trial's folder. If not, only a log can make one.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,41 +14,47 @@ pub enum Access {
     Given,
 }
 
-pub struct Folder {
-    path: PathBuf,
+pub struct Folder<'a> {
+    parent: &'a Path,
+    trial: TrialId,
     access: Access,
 }
 
-impl Folder {
-    pub fn of(assignment: &Assignment<'_>, access: Access) -> Self {
-        Self { path: assignment.folders.join(assignment.id.to_string()), access }
+impl<'a> Folder<'a> {
+    pub fn of(assignment: &Assignment<'a>, access: Access) -> Self {
+        Self { parent: assignment.folders, trial: assignment.id, access }
+    }
+
+    fn path(&self) -> PathBuf {
+        self.parent.join(self.trial.to_string())
     }
 
     /// As the program gets it, if it does.
     pub fn given_path(&self) -> Option<String> {
-        (self.access == Access::Given).then(|| self.path.to_string_lossy().into_owned())
+        (self.access == Access::Given).then(|| self.path().to_string_lossy().into_owned())
     }
 
     /// Removes what an earlier attempt has left, which might change this one's result.
     pub fn prepare(&self) -> Result<()> {
-        let cleared = match fs::remove_dir_all(&self.path) {
+        let path = self.path();
+        let cleared = match fs::remove_dir_all(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             other => other,
         };
         let make =
-            |()| if self.access == Access::Given { fs::create_dir_all(&self.path) } else { Ok(()) };
-        cleared.and_then(make).map_err(|error| Error::writing(&self.path, &error))
+            |()| if self.access == Access::Given { fs::create_dir_all(&path) } else { Ok(()) };
+        cleared.and_then(make).map_err(|error| Error::writing(&path, &error))
     }
 
     /// Adds `log`, unless that is empty. A folder with nothing in it goes.
     pub fn close(&self, log: &[u8]) -> Result<()> {
         if !log.is_empty() {
-            let file = self.path.join(LOG_FILE);
-            let written = fs::create_dir_all(&self.path).and_then(|()| fs::write(&file, log));
+            let file = self.path().join(LOG_FILE);
+            let written = fs::create_dir_all(self.path()).and_then(|()| fs::write(&file, log));
             return written.map_err(|error| Error::writing(&file, &error));
         } else if self.access == Access::Given {
             // This succeeds only for an empty one.
-            let _ = fs::remove_dir(&self.path);
+            let _ = fs::remove_dir(self.path());
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use super::keeper::{Finished, Judge, Keeper, Launch, Order, Request, Unfinished};
@@ -17,6 +18,8 @@ pub struct Host {
     workers: Vec<(Launch, Keeper)>,
     /// The next batch.
     queued: Vec<(TrialId, Request)>,
+    /// Whether any trial had a folder when that batch was begun.
+    has_seen_folders: bool,
     /// The trials that a batch has started, and that nobody has asked for yet. The last may still be
     /// running.
     ahead: VecDeque<(TrialId, Option<Finished>)>,
@@ -66,6 +69,14 @@ impl Host {
 
     pub(super) fn has_just_used(&self, launch: &Launch) -> bool {
         self.workers.last().is_some_and(|(own, _)| own == launch)
+    }
+
+    /// Whether an earlier attempt at a trial of the next batch can have left something in `folders`.
+    pub(super) fn may_meet_folders(&mut self, folders: &Path) -> bool {
+        if self.queued.is_empty() {
+            self.has_seen_folders = folders.exists();
+        }
+        self.has_seen_folders
     }
 
     /// Adds a trial to the batch of the worker that was used last.

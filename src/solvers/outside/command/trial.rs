@@ -42,7 +42,7 @@ impl Command {
             name: format!("the worker `{}`", words.join(" ")).into(),
             settings: &self.settings,
             statuses: &self.reader.statuses,
-            params: json_of(self.params.iter().chain(problem.own_params())),
+            params: Cow::Owned(json_of(self.params.iter().chain(problem.own_params()))),
             instance: instance_for(problem, &self.settings),
             access: Access::Given,
         }

@@ -28,6 +28,8 @@ pub struct Python {
     name: String,
     function: Arc<Function>,
     params: Vec<(String, Value)>,
+    /// The same, as the worker gets them.
+    arguments: serde_json::Map<String, serde_json::Value>,
     launch: Launch,
     isolates: bool,
     settings: Settings,
@@ -98,7 +100,16 @@ impl Program for Python {
         let program = interpreter::to_run(&function, chosen, &settings);
         let launch = Script::Worker.launch(program, &configuration, &settings);
         let name = format!("the function `{spec}`");
-        Ok(Self { name, function, params: own, launch, isolates, settings, tracked })
+        Ok(Self {
+            name,
+            function,
+            arguments: json_of(&own),
+            params: own,
+            launch,
+            isolates,
+            settings,
+            tracked,
+        })
     }
 
     fn traits<P: Exposed>(&self) -> Traits {
@@ -152,9 +163,13 @@ impl Program for Python {
 
     fn job(&self, problem: &impl Exposed, _: &Assignment<'_>) -> Option<Job<'_>> {
         let has_folder = self.gets("trial") || self.settings.workplace == Workplace::OwnFolder;
-        let mut params = json_of(self.params.iter().chain(self.taken_of(problem.own_params())));
+        let mut params = Cow::Borrowed(&self.arguments);
+        if !problem.own_params().is_empty() {
+            params =
+                Cow::Owned(json_of(self.params.iter().chain(self.taken_of(problem.own_params()))));
+        }
         if self.settings.workplace == Workplace::OwnFolder {
-            params.values_mut().for_each(|value| self.reach_file(value));
+            params.to_mut().values_mut().for_each(|value| self.reach_file(value));
         }
         Some(Job {
             launch: Cow::Borrowed(&self.launch),

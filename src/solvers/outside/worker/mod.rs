@@ -31,7 +31,7 @@ pub struct Job<'a> {
     pub name: Cow<'a, str>,
     pub settings: &'a Settings,
     pub statuses: &'a [(String, Status)],
-    pub params: Map<String, Value>,
+    pub params: Cow<'a, Map<String, Value>>,
     pub instance: Option<Value>,
     pub access: Access,
 }
@@ -67,7 +67,10 @@ impl Job<'_> {
     /// Adds the trial to the host's next batch, if that is for this worker. Returns whether it did.
     pub fn queue(&self, assignment: &Assignment<'_>, host: &mut Host) -> bool {
         let folder = Folder::of(assignment, self.access);
-        let is_ready = host.has_just_used(&self.launch) && folder.prepare().is_ok();
+        let needs_folder =
+            self.access == Access::Given || host.may_meet_folders(assignment.folders);
+        let is_ready =
+            host.has_just_used(&self.launch) && (!needs_folder || folder.prepare().is_ok());
         if is_ready {
             host.queue(assignment.id, self.request(assignment, &folder));
         }
@@ -116,7 +119,7 @@ impl Job<'_> {
         Ok(done)
     }
 
-    fn request(&self, assignment: &Assignment<'_>, folder: &Folder) -> Request {
+    fn request(&self, assignment: &Assignment<'_>, folder: &Folder<'_>) -> Request {
         let (trial, budget) = (assignment.id.to_string(), assignment.budget);
         let line = Line {
             trial: &trial,
