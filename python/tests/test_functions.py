@@ -323,7 +323,7 @@ def test_the_same_bytes_on_any_threads_and_after_kills(project):
     trials = trialgrid.run("e.toml", "killed").trials
     assert kills > 0
     assert_same_bytes("one", "killed")
-    for trial, seed in zip(trials.trial, trials.seed, strict=True):
+    for trial, seed in trials[["trial", "seed"]].values:
         assert Path("killed/trials", trial, "seed").read_text() == str(seed)
 
 

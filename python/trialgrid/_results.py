@@ -24,13 +24,16 @@ LARGEST_COPY = 16 << 20
 def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
     import pandas
 
+    # From version 3.1 pandas reads every float exactly, and no longer wants to be told.
+    version = tuple(map(int, pandas.__version__.split(".")[:2]))
+    precision = {"float_precision": "round_trip"} if version < (3, 1) else {}
     frame = pandas.read_csv(
         source,
         dtype=dict.fromkeys(LABELS, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
+        **precision,
     )
     # The files put a quote before text that a spreadsheet would run as a formula.
     for column in frame.select_dtypes(exclude=["number", "bool"]):
