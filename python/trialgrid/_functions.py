@@ -106,7 +106,7 @@ class Module:
         self.parts: list[str] = []
         # Those that are defined, or about to be.
         self.values: dict[str, Any] = {}
-        self.finished: list[str] = []
+        self.finished: set[str] = set()
         self.pickled_classes: list[type] = []
 
     def text(self) -> str:
@@ -127,7 +127,7 @@ class Module:
             self.add(f"import {own}" + ("" if own == name else f" as {name}"))
         elif definition is not None and definition.name == name:
             self.add_definition(definition)
-            self.finished.append(name)
+            self.finished.add(name)
             self.add_changes(name, value, definition)
         elif definition is not None and self.is_free(definition.name, value):
             self.define(definition.name, value)
@@ -139,7 +139,7 @@ class Module:
             self.add(f"{name} = {twin}")
         else:
             self.add(f"{name} = {self.expression(name, value)}")
-        self.finished.append(name)
+        self.finished.add(name)
 
     def expression(self, name: str, value: Any) -> str:
         """One that makes `value`, which the user knows as `name`."""

@@ -192,7 +192,8 @@ impl Compare {
         };
         let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
-        let as_text = self.tables.wanted().all(|(path, _)| path != Path::new("-"));
+        let as_text =
+            self.tables.wanted().all(|(path, _)| !super::output::is_standard_output(path));
         if as_text {
             print(&report::text(&analysis))?;
         }

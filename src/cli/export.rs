@@ -1,11 +1,11 @@
 //! `export`.
 
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
 use super::Exit;
-use super::output::Tables;
+use super::output::{Tables, is_standard_output, refuse_one_file};
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
@@ -52,8 +52,8 @@ impl Export {
             .into_iter()
             .filter_map(|(flag, path, own)| Some((flag, path.as_deref()?, own)))
             .collect();
-        if files.len() == 2 && absolute(files[0].1).ok() == absolute(files[1].1).ok() {
-            return Err(Error::Input("--traces and --curves name one file; name two".into()));
+        if let [(_, traces, _), (_, curves, _)] = files[..] {
+            refuse_one_file("--traces and --curves", traces, curves)?;
         }
         files.iter().try_for_each(|(flag, path, _)| refuse_replacing(flag, path))?;
         let mut index = store.index(&plan)?;
@@ -72,10 +72,6 @@ impl Export {
         }
         Ok(Exit::Done)
     }
-}
-
-fn is_standard_output(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 fn refuse_replacing(flag: &str, path: &Path) -> Result<()> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Exit;
+use super::output::is_standard_output;
 use crate::error::{Error, Result};
 use crate::text::{listed, print, say, shell_word};
 
@@ -39,7 +40,7 @@ impl Init {
         } else {
             (include_str!("starters/built-in.toml"), None)
         };
-        if self.file == Path::new("-") {
+        if is_standard_output(&self.file) {
             return match script {
                 None => print(experiment).map(|()| Exit::Done),
                 Some(_) => Err(Error::Input("this starter is two files; name the first".into())),

@@ -32,9 +32,9 @@ impl Tables {
 
     /// Fails if a table would replace one of `inputs`, or anything else but a table.
     pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
-        let files: Vec<_> = self.wanted().filter(|(path, _)| *path != Path::new("-")).collect();
-        if files.len() == 2 && absolute(files[0].0).ok() == absolute(files[1].0).ok() {
-            return Err(Error::Input("--markdown and --latex name one file; name two".into()));
+        let files: Vec<_> = self.wanted().filter(|(path, _)| !is_standard_output(path)).collect();
+        if let [(markdown, _), (latex, _)] = files[..] {
+            refuse_one_file("--markdown and --latex", markdown, latex)?;
         }
         for (path, format) in files {
             let flag = if matches!(format, Format::Latex) { "--latex" } else { "--markdown" };
@@ -55,7 +55,7 @@ impl Tables {
     pub fn write(&self, analysis: &Analysis) -> Result<()> {
         for (path, format) in self.wanted() {
             let text = report::export(analysis, format);
-            if path == Path::new("-") {
+            if is_standard_output(path) {
                 print(&text)?;
                 continue;
             } else if Occupant::of(path, format) != Occupant::Replaceable {
@@ -64,6 +64,18 @@ impl Tables {
             atomic::write(path, text)?;
         }
         Ok(())
+    }
+}
+
+pub fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Fails if the two `flags` would write one file.
+pub fn refuse_one_file(flags: &str, a: &Path, b: &Path) -> Result<()> {
+    match absolute(a).ok() == absolute(b).ok() {
+        true => Err(Error::Input(format!("{flags} name one file; name two"))),
+        false => Ok(()),
     }
 }
 

@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use toml::de::{DeTable, DeValue};
 
+use super::expand::MAX_CELLS;
 use super::source::{Item, Source, Span, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
@@ -82,7 +83,7 @@ impl Spacing {
     /// A longer axis than is looked at here has too many cells anyway.
     fn is_all_whole(self, count: u64) -> bool {
         let is_whole = |point: f64| point.fract() == 0.0 && point.abs() < LARGEST_WHOLE;
-        count <= 1_000_000 && (0..count).all(|index| is_whole(self.point(index, count)))
+        count <= MAX_CELLS && (0..count).all(|index| is_whole(self.point(index, count)))
     }
 }
 

@@ -34,6 +34,10 @@ pub struct HeldOut {
 }
 
 impl Plan {
+    pub fn has_commands(&self) -> bool {
+        self.problems.iter().any(ProblemCell::has_commands)
+    }
+
     /// In plan order: by problem, then solver, then instance.
     pub fn series(&self) -> impl Iterator<Item = Series<'_>> {
         self.problems.iter().flat_map(|p| p.solvers.iter().flat_map(|solver| p.series(solver)))

@@ -1,8 +1,8 @@
 //! A trial as a solver is handed it, and as it hands it back.
 
-use std::fmt;
 use std::path::Path;
 use std::time::Duration;
+use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,14 @@ use crate::rng::derive;
 
 /// The file in a trial's folder that has what its program printed.
 pub const LOG_FILE: &str = "trialgrid.log";
+
+/// Removes a trial's folder, if it has one.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Assignment<'a> {

@@ -13,7 +13,7 @@ mod solver;
 mod trial;
 mod value;
 
-pub use assignment::{Assignment, Done, Halt, LOG_FILE, TrialId, Usage};
+pub use assignment::{Assignment, Done, Halt, LOG_FILE, TrialId, Usage, remove_folder};
 pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
 pub use figure::Figure;
 pub use input_file::{InputFile, Stamp};

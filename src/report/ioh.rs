@@ -118,9 +118,7 @@ fn improvements(
         0 | 1 => vec![(1, first_cost)],
         _ => vec![(1, worst), (first_at, first_cost)],
     };
-    let is_better = |cost: f64, best: f64| {
-        if direction == Direction::Higher { cost > best } else { cost < best }
-    };
+    let is_better = |cost: f64, best: f64| direction.badness(cost) < direction.badness(best);
     // A program's reply may improve on its last report. A built-in trace ends with the answer.
     let last_cost = outcome.cost.filter(|_| source == Source::Program).unwrap_or(worst);
     let end = outcome.evaluations.map(|last| (last, last_cost));

@@ -2,8 +2,9 @@
 //! races do not start them again.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
+use super::lock;
 use crate::solvers::outside::Host;
 
 /// Later remarks would most likely repeat these for other cells.
@@ -28,12 +29,12 @@ impl Crew {
     }
 
     pub(super) fn host(&self, thread: usize) -> MutexGuard<'_, Host> {
-        self.hosts[thread % self.size()].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.hosts[thread % self.size()])
     }
 
     /// Whether the user has yet to hear `remark`.
     pub(super) fn is_news(&self, remark: &str) -> bool {
-        let mut known = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.remarks);
         known.len() < MOST_REMARKS && known.insert(remark.to_owned())
     }
 }

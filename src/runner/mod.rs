@@ -10,9 +10,9 @@ pub mod verify;
 pub mod verify_table;
 mod work;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use crew::Crew;
@@ -21,7 +21,7 @@ pub use schedule::Wanted;
 
 use self::lane::Lane;
 use self::schedule::Schedule;
-use self::work::{Report, Work, lock};
+use self::work::{Report, Work};
 use crate::error::{Error, Result};
 use crate::store::{Appender, Batch, Index};
 
@@ -34,9 +34,9 @@ const FAILURES_SHOWN: usize = 50;
 /// Sees the stored trials now and then. Its error ends the run as an interrupt would.
 pub type Watch<'w> = &'w mut dyn FnMut(&Index<'_>) -> Result<()>;
 
-/// Runs the `wanted` slots on as many threads as `crew` is made for, until `interrupt` is set. Returns how
-/// many ran. An error of `watch`, or about a changed input, is returned once every finished trial
-/// is stored.
+/// Runs the `wanted` slots on as many threads as `crew` is made for, until `interrupt` is set.
+/// Returns how many ran. An error of `watch`, or about a changed input, is returned once every
+/// finished trial is stored.
 pub fn run(
     index: &mut Index<'_>,
     wanted: Wanted<'_>,
@@ -77,6 +77,10 @@ pub fn run(
         let stored = storer.store_until_done(&reports, watch);
         stored.inspect_err(|_| interrupt.store(true, Ordering::Relaxed))
     })
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The thread that writes the journal and talks to the user.

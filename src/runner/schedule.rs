@@ -1,8 +1,10 @@
 //! The order in which trials start.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+
+use super::lock;
 
 /// The slots to run.
 #[derive(Clone, Copy)]
@@ -65,7 +67,7 @@ impl<'a> Schedule<'a> {
 
     fn take_now(&self) -> Option<usize> {
         if self.unsettled.load(Ordering::SeqCst) > 0
-            && let Some(slot) = self.returned.lock().unwrap_or_else(PoisonError::into_inner).pop()
+            && let Some(slot) = lock(&self.returned).pop()
         {
             self.unsettled.fetch_sub(1, Ordering::SeqCst);
             return Some(slot);
@@ -113,7 +115,7 @@ impl Drop for Loan<'_, '_> {
     fn drop(&mut self) {
         let Schedule { returned, unsettled, .. } = self.schedule;
         unsettled.fetch_add(self.slots.len(), Ordering::SeqCst);
-        returned.lock().unwrap_or_else(PoisonError::into_inner).extend(self.slots.iter().rev());
+        lock(returned).extend(self.slots.iter().rev());
         unsettled.fetch_sub(1, Ordering::SeqCst);
     }
 }

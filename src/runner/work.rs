@@ -7,15 +7,16 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::crew::Crew;
 use super::execute::execute;
 use super::guard::{Guard, HeadStart, stamps_before};
 use super::lane::Lane;
+use super::lock;
 use super::schedule::Schedule;
 use crate::clock;
 use crate::error::Error;
@@ -44,10 +45,6 @@ pub enum Report {
     Warning(String),
     /// The run cannot go on.
     Objection(Error),
-}
-
-pub fn lock(lane: &Mutex<Lane>) -> MutexGuard<'_, Lane> {
-    lane.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Work<'_> {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::model::{LOG_FILE, TrialId};
+use crate::model::{LOG_FILE, TrialId, remove_folder};
 
 pub const FOLDERS: &str = "trials";
 
@@ -49,7 +49,7 @@ impl Folders {
     /// Makes the folder of `new` in `target` what that of `old` is here.
     pub fn copy(&self, old: TrialId, target: &Self, new: TrialId) -> Result<()> {
         let (source, copy) = (self.of(old), target.of(new));
-        let copied = remove(&copy).and_then(|()| match source.is_dir() {
+        let copied = remove_folder(&copy).and_then(|()| match source.is_dir() {
             true => copy_tree(&source, &copy),
             false => Ok(()),
         });
@@ -62,10 +62,10 @@ impl Folders {
             let (source, moved) = (self.of(trial), target.of(trial));
             let move_one = || {
                 fs::create_dir_all(&target.path)?;
-                remove(&moved)?;
+                remove_folder(&moved)?;
                 // `trials` may be a link to another disk.
                 fs::rename(&source, &moved)
-                    .or_else(|_| copy_tree(&source, &moved).and_then(|()| remove(&source)))
+                    .or_else(|_| copy_tree(&source, &moved).and_then(|()| remove_folder(&source)))
             };
             move_one().map_err(|error| Error::writing(&moved, &error))?;
         }
@@ -75,13 +75,6 @@ impl Folders {
 
     pub fn drop_if_empty(&self) {
         let _ = fs::remove_dir(&self.path);
-    }
-}
-
-fn remove(folder: &Path) -> io::Result<()> {
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other,
     }
 }
 

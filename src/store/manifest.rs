@@ -9,7 +9,7 @@ use serde_json::{Map, json};
 use super::shard::{Dealing, Shard};
 use super::{FIRST_FORMAT, FORMAT_VERSION, Index, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::{Listing, Plan, ProblemCell};
+use crate::experiment::{Listing, Plan};
 use crate::model::Params;
 
 pub const FILE: &str = "manifest.json";
@@ -141,7 +141,7 @@ impl Manifest {
     ) -> Self {
         let plan = index.plan;
         // The first release must refuse records that it would take for damage, and prune.
-        let format_version = match plan.problems.iter().any(ProblemCell::has_commands) {
+        let format_version = match plan.has_commands() {
             true => FORMAT_VERSION,
             false => previous.as_ref().map_or(FIRST_FORMAT, |old| old.format_version),
         };

@@ -170,7 +170,7 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
     }
     index.warn_of_damage();
     let (index, reuse) = reuse::adopt(store, index, options.registry, options.edits)?;
-    if plan.problems.iter().any(crate::experiment::ProblemCell::has_commands)
+    if plan.has_commands()
         && let Some(manifest) = Manifest::read(&store.folder)?
     {
         upgrades::warn_of_upgrade(&manifest, &index);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
-use crate::experiment::{Plan, ProblemCell};
+use crate::experiment::Plan;
 use crate::report::{self, Provenance};
 use crate::store::atomic::AtomicFile;
 use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
@@ -95,8 +95,7 @@ fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     }));
     let settings = manifest.experiment.listing.settings.iter();
     let flags: String = settings.map(|own| format!(" --set {}", shell_word(own))).collect();
-    let has_commands = plan.problems.iter().any(ProblemCell::has_commands);
-    let leave = if has_commands { " --run-commands" } else { "" };
+    let leave = if plan.has_commands() { " --run-commands" } else { "" };
     let commands = vec![
         format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
         format!(

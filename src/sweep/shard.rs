@@ -158,12 +158,13 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
 }
 
 fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
+    // The target may be one of the sources.
+    let is_in_place = source.folders.is_same(&target.folders);
     let mut reader = source.reader();
     target.append_each(0..source.slots(), |target, slot| {
         let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
         let record = if wanted { reader.get(slot)? } else { None };
-        // The target may be one of the sources.
-        if record.is_some() && !source.folders.is_same(&target.folders) {
+        if record.is_some() && !is_in_place {
             target.copy_folder(slot, source, slot)?;
         }
         Ok(record.map(|record| (slot, record)))

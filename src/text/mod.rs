@@ -13,7 +13,7 @@ pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::decode;
 pub use number::parse_bool;
-pub use output::{escape_formula, grouped, listed, plural, shell_word, unescape_formula};
+pub use output::{end_of, escape_formula, grouped, listed, plural, shell_word, unescape_formula};
 pub use sheet::{Column, Row, Sheet};
 pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};

@@ -46,6 +46,11 @@ pub fn listed<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
     }
 }
 
+/// At most the last `bytes` of `text`, in whole characters.
+pub fn end_of(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -294,9 +294,9 @@ fn parse_status(word: &str) -> Option<Status> {
         (Status::Failed, &["crash", "crashed", "error", "memout"]),
     ];
     let is = |name: &str| word.eq_ignore_ascii_case(name);
-    let own = Status::ALL.into_iter().find(|status| is(status.name()));
     let truth =
         || parse_bool(word).map(|solved| if solved { Status::Solved } else { Status::Exhausted });
-    own.or_else(truth)
+    Status::named(word)
+        .or_else(truth)
         .or_else(|| SYNONYMS.iter().find(|entry| entry.1.iter().any(|w| is(w))).map(|e| e.0))
 }

@@ -11,6 +11,7 @@ use super::reply::{Progress, metric_name};
 use super::settings::{Logs, Settings};
 use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status, TracePoint};
 use crate::signals;
+use crate::text::end_of;
 
 /// The characters of standard output that a failed trial keeps.
 const OUTPUT_KEPT: usize = 1_000;
@@ -49,9 +50,7 @@ pub const OUT_OF_MEMORY: &str = "it went over its memory limit";
 
 /// `why`, followed by the end of what the program printed.
 pub fn with_output(why: &str, finished: &Finished) -> String {
-    let start =
-        finished.stdout.ceil_char_boundary(finished.stdout.len().saturating_sub(OUTPUT_KEPT));
-    let streams = [("output", &finished.stdout[start..]), ("error", &finished.stderr)];
+    let streams = [("output", end_of(&finished.stdout, OUTPUT_KEPT)), ("error", &finished.stderr)];
     let shown = streams.into_iter().filter(|stream| !stream.1.trim().is_empty());
     shown.fold(why.to_owned(), |text, (name, tail)| {
         format!("{text}\nstandard {name}: {}", tail.trim().replace('\0', ""))

@@ -1,11 +1,10 @@
 //! The folder of one trial, with its files and its log.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::model::{Assignment, LOG_FILE, TrialId};
+use crate::model::{Assignment, LOG_FILE, TrialId, remove_folder};
 
 /// Whether a program learns of its trial's folder. If not, only a log can make one.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,13 +36,9 @@ impl<'a> Folder<'a> {
     /// Removes what an earlier attempt has left, which might change this one's result.
     pub fn prepare(&self) -> Result<()> {
         let path = self.path();
-        let cleared = match fs::remove_dir_all(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => other,
-        };
         let make =
             |()| if self.access == Access::Given { fs::create_dir_all(&path) } else { Ok(()) };
-        cleared.and_then(make).map_err(|error| Error::writing(&path, &error))
+        remove_folder(&path).and_then(make).map_err(|error| Error::writing(&path, &error))
     }
 
     /// Adds `log`, unless that is empty. A folder with nothing in it goes.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::Tracked;
 use super::keeper::Limits;
 use crate::model::{Budget, Impact, Invalid, Kind, Locator, Param, Params};
 
@@ -100,6 +101,12 @@ impl Settings {
 
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.iter().find(|(own, _)| own == name).map(|(_, value)| &**value)
+    }
+
+    /// The same as [`Settings::reachable`], if `name` is a file that the program does not only write.
+    pub fn reachable_input(&self, name: &str, tracked: &Tracked) -> Option<String> {
+        let is_input = !tracked.ignores(name) && self.folder.join(name).is_file();
+        is_input.then(|| self.reachable(name))
     }
 
     /// A path that the experiment names, as it must be written in the working directory.

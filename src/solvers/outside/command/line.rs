@@ -78,13 +78,14 @@ impl Command {
 
     /// Gives whole paths to the words that are files, or end in one after `=`.
     fn reach_files(&self, words: &mut [String]) {
-        let is_file =
-            |name: &str| !self.tracked.ignores(name) && self.settings.folder.join(name).is_file();
+        let whole_path = |name: &str| self.settings.reachable_input(name, &self.tracked);
         for word in words {
-            if is_file(word) {
-                *word = self.settings.reachable(word);
-            } else if let Some((option, name)) = word.split_once('=').filter(|own| is_file(own.1)) {
-                *word = format!("{option}={}", self.settings.reachable(name));
+            if let Some(path) = whole_path(word) {
+                *word = path;
+            } else if let Some((option, name)) = word.split_once('=')
+                && let Some(path) = whole_path(name)
+            {
+                *word = format!("{option}={path}");
             }
         }
     }

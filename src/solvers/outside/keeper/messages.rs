@@ -1,6 +1,7 @@
 //! What a thread and its keeper say to each other.
 
 use std::ffi::OsString;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +18,15 @@ pub struct Launch {
     pub folder: OsString,
     /// Added to trialgrid's own. Of two values for one name the later counts.
     pub env: Vec<(String, Arc<str>)>,
+}
+
+impl Launch {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).current_dir(&self.folder);
+        command.envs(self.env.iter().map(|(name, value)| (name, &**value)));
+        command
+    }
 }
 
 /// Those of one trial.

@@ -3,7 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
@@ -45,9 +45,8 @@ impl Process {
             Feed::Nothing => (None, Stdio::null()),
             Feed::Lines => Input::new().map(|(input, stdin)| (Some(input), stdin.into()))?,
         };
-        let mut command = Command::new(&launch.program);
-        command.args(&launch.arguments).current_dir(&launch.folder).process_group(0);
-        command.envs(launch.env.iter().map(|(name, value)| (name, &**value)));
+        let mut command = launch.command();
+        command.process_group(0);
         let mut child =
             command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let leader = Pid::from_child(&child);

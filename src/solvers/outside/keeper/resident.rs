@@ -20,6 +20,7 @@ use super::tree::Census;
 use super::watch::Watch;
 use crate::clock::BEAT;
 use crate::solvers::outside::reply::{Heard, Said};
+use crate::text::end_of;
 
 /// Where trials have a limit on time, starting has this one, or theirs if that is longer.
 const START_LIMIT: Duration = Duration::from_secs(300);
@@ -100,8 +101,7 @@ fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, N
         process.end(&mut take);
         let printed = [output.stderr.text(), output.stdout.text()];
         let printed = printed.iter().find(|text| !text.trim().is_empty());
-        let printed = printed
-            .map_or("", |text| &text[text.ceil_char_boundary(text.len().saturating_sub(4096))..]);
+        let printed = printed.map_or("", |text| end_of(text, 4096));
         return Err(News::NotStarted(format!("{why} before it read a trial\n{printed}")));
     }
     process.take_waiting(&mut take);

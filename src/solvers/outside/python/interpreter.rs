@@ -1,7 +1,7 @@
 //! Finding a Python, and running trialgrid's own scripts on it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::model::{Function, Invalid, Locator};
 use crate::solvers::outside::keeper::Launch;
 use crate::solvers::outside::settings::Settings;
+use crate::text::end_of;
 
 /// Takes the working directory off the path, where a user's `json.py` would hide Python's own. Then
 /// it makes a module of each source in the variable, and runs the last.
@@ -132,14 +133,15 @@ enum Finding {
 fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Function, Invalid> {
     let program = named(chosen, &settings.folder);
     let launch = Script::Probe.launch(program.clone(), &json!({ "function": spec }), settings);
-    let mut command = Command::new(&launch.program);
-    command.args(&launch.arguments).current_dir(&launch.folder).stdin(Stdio::null());
-    command.envs(launch.env.iter().map(|(name, value)| (name, &**value)));
     let unusable = |why: String| {
         let advice = "name Python 3.9 or later with `python = \"...\"`";
         Invalid::new("python", format!("{} {why}; {advice}", program.display()))
     };
-    let output = command.output().map_err(|error| unusable(format!("cannot start ({error})")))?;
+    let output = launch
+        .command()
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| unusable(format!("cannot start ({error})")))?;
     let last_line = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
     match serde_json::from_slice(last_line.unwrap_or_default()) {
         Ok(Finding::Function(function)) => {
@@ -148,8 +150,7 @@ fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Functi
         Ok(Finding::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {
             let errors = String::from_utf8_lossy(&output.stderr);
-            let start = errors.ceil_char_boundary(errors.len().saturating_sub(ERRORS_KEPT));
-            let (status, errors) = (output.status, errors[start..].trim());
+            let (status, errors) = (output.status, end_of(&errors, ERRORS_KEPT).trim());
             Err(unusable(format!("ended with {status} when asked about the function\n{errors}\n")))
         }
     }

@@ -212,10 +212,9 @@ impl Python {
 
     /// Gives the name of an input file its whole path.
     fn reach_file(&self, value: &mut serde_json::Value) {
-        let is_input =
-            |name: &&str| !self.tracked.ignores(name) && self.settings.folder.join(name).is_file();
-        if let Some(name) = value.as_str().filter(is_input) {
-            *value = self.settings.reachable(name).into();
+        let whole_path = |name| self.settings.reachable_input(name, &self.tracked);
+        if let Some(path) = value.as_str().and_then(whole_path) {
+            *value = path.into();
         }
     }
 }

@@ -65,7 +65,7 @@ impl Progress {
         self.add_cost(self.reports as f64, cost, seconds);
     }
 
-    pub fn add_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
+    fn add_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
         let last = self.trace.last();
         if evaluations < last.map_or(0.0, |last| last.evaluations as f64)
             || evaluations.fract() != 0.0
