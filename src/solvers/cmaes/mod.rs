@@ -1,0 +1,174 @@
+//! The covariance matrix adaptation evolution strategy (Hansen, 2016), with the active update of
+//! Jastrebski and Arnold (2006) and the IPOP restarts of Auger and Hansen (2005).
+//! One evaluation is the cost of one point.
+
+mod eigen;
+mod rates;
+mod stagnation;
+mod strategy;
+
+use std::ops::RangeInclusive;
+
+use self::rates::{Rates, Update};
+use self::stagnation::Stagnation;
+use self::strategy::Strategy;
+use crate::math::ln;
+use crate::model::{Continuous, Invalid, Kind, Param, Params, Solver, Trial};
+
+/// The covariance matrix is full, and decomposing it takes cubic time.
+const MOST_DIMENSIONS: usize = 1_000;
+/// The most coordinates in one generation. The population grows no further.
+const MOST_COORDINATES: usize = 1 << 24;
+/// A run starts this share of each interval away from its ends.
+const MARGIN: f64 = 0.1;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Restarts {
+    Doubling,
+    Same,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Bounds {
+    /// Only points inside them are evaluated.
+    Hard,
+    Start,
+}
+
+/// CMA-ES, for a problem that is [`Continuous`].
+pub struct Cmaes {
+    population: Option<usize>,
+    sigma: f64,
+    update: Update,
+    restarts: Restarts,
+    bounds: Bounds,
+}
+
+impl<P: Continuous> Solver<P> for Cmaes {
+    const KIND: &'static str = "cmaes";
+    const ABOUT: &'static str = "an evolution strategy that learns the shape of a real function";
+
+    fn params() -> Vec<Param> {
+        let population = "points in a generation of the first run; 4 + 3 ln(dimension) if \"auto\"";
+        let restarts = "after a run has stalled: twice the population, the same, or the end";
+        let bounds = "they hold for every point, or only say where a run starts";
+        let own = [
+            Param::new("population", Kind::IntOr(4, 10_000, "auto"), population).default("auto"),
+            Param::new(
+                "sigma",
+                Kind::Float(1e-9, 1e3),
+                "the first step size, as a share of the bounds",
+            )
+            .default(0.2),
+            Param::new("active", Kind::Bool, "also learn from the worse half").default(true),
+            Param::new("restarts", Kind::Choice(&["ipop", "same", "none"]), restarts)
+                .default("ipop"),
+            Param::new("bounds", Kind::Choice(&["hard", "start"]), bounds).default("hard"),
+        ];
+        Param::merge(P::continuous_params(), own)
+    }
+
+    fn new(params: &Params) -> Result<Self, Invalid> {
+        Ok(Self {
+            population: params.count("population").map(|count| count as usize),
+            sigma: params.number("sigma").unwrap_or(0.2),
+            update: if params.flag("active") { Update::Active } else { Update::Passive },
+            restarts: match params.text("restarts") {
+                Some("same") => Restarts::Same,
+                Some("none") => Restarts::None,
+                _ => Restarts::Doubling,
+            },
+            bounds: if params.text("bounds") == Some("start") {
+                Bounds::Start
+            } else {
+                Bounds::Hard
+            },
+        })
+    }
+
+    fn check(&self, problem: &P) -> Result<(), Invalid> {
+        let bounds = problem.bounds();
+        let is_proper = |own: &RangeInclusive<f64>| width(own) > 0.0 && width(own).is_finite();
+        let message = if !(1..=MOST_DIMENSIONS).contains(&bounds.len()) {
+            format!(
+                "it works in 1 to {MOST_DIMENSIONS} dimensions, not {}; use another solver",
+                bounds.len()
+            )
+        } else if let Some(own) = bounds.iter().find(|own| !is_proper(own)) {
+            format!("the problem has the bounds {own:?}; give it finite ones, with room between")
+        } else {
+            return Ok(());
+        };
+        Err(Invalid::new("kind", message))
+    }
+
+    fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
+        let bounds = problem.bounds();
+        let usual = 4 + (3.0 * ln(bounds.len() as f64)) as usize;
+        let mut population = self.population.unwrap_or(usual);
+        while self.run(problem, &bounds, population, trial).is_some() {
+            match self.restarts {
+                Restarts::Doubling if 2 * population * bounds.len() <= MOST_COORDINATES => {
+                    population *= 2;
+                }
+                Restarts::Doubling | Restarts::Same => {}
+                Restarts::None => return,
+            }
+        }
+    }
+}
+
+impl Cmaes {
+    /// Searches until it stalls; `None` if the trial ends first. The strategy itself sees every
+    /// interval as the one from 0 to 1.
+    fn run<P: Continuous>(
+        &self,
+        problem: &P,
+        bounds: &[RangeInclusive<f64>],
+        population: usize,
+        trial: &mut Trial<'_, P>,
+    ) -> Option<()> {
+        let mean =
+            bounds.iter().map(|_| MARGIN + (1.0 - 2.0 * MARGIN) * trial.rng.unit()).collect();
+        let rates = Rates::new(bounds.len(), population, self.update);
+        let mut strategy = Strategy::new(mean, self.sigma, rates);
+        let mut stagnation = Stagnation::new(bounds.len(), population);
+        let (mut point, mut costs) = (vec![0.0; bounds.len()], vec![0.0; population]);
+        loop {
+            for (number, kept) in costs.iter_mut().enumerate() {
+                trial.spend().then_some(())?;
+                strategy.sample(number, &mut point, &mut trial.rng);
+                for (coordinate, interval) in point.iter_mut().zip(bounds) {
+                    *coordinate = self.place(*coordinate, interval);
+                }
+                let solution = problem.solution_at(&point);
+                let cost = problem.cost(&solution);
+                // NaN counts as the worst cost.
+                *kept = if cost.is_nan() { f64::INFINITY } else { cost };
+                if cost.is_finite() {
+                    trial.offer(cost, || solution);
+                }
+            }
+            strategy.learn(&mut costs);
+            if stagnation.has_set_in(&costs) || strategy.is_degenerate() {
+                return Some(());
+            }
+        }
+    }
+
+    /// Hard bounds act as mirrors, so that the function stays continuous and has no plateau.
+    fn place(&self, share: f64, interval: &RangeInclusive<f64>) -> f64 {
+        let (start, end) = (*interval.start(), *interval.end());
+        if self.bounds == Bounds::Start {
+            return start + share * width(interval);
+        }
+        let is_inside = (0.0..=1.0).contains(&share);
+        let mirrored = if is_inside { share } else { 1.0 - (share.rem_euclid(2.0) - 1.0).abs() };
+        (start + mirrored * width(interval)).clamp(start, end)
+    }
+}
+
+fn width(interval: &RangeInclusive<f64>) -> f64 {
+    interval.end() - interval.start()
+}
