@@ -3,7 +3,8 @@
 //!
 //! To bring your own algorithm or problem, implement [`Solver`] or [`Problem`], add the pair to a
 //! [`Registry`], and call [`main`] for the whole command line or [`run`] for one experiment. A
-//! problem gets the built-in solvers by implementing [`Tree`], [`Neighbours`] or [`Breeding`].
+//! problem gets the built-in solvers by implementing [`Tree`], [`Neighbours`], [`Breeding`],
+//! [`Attributes`] or [`Continuous`], and other people's programs by implementing [`Checkable`].
 
 #![warn(missing_docs)]
 
@@ -37,14 +38,16 @@ use std::path::Path;
 pub use cli::main;
 pub use error::Error;
 pub use model::{
-    Branch, Breeding, Budget, Cost, Energy, Instance, Invalid, Kind, Metric, Neighbours, Param,
-    Params, Problem, Score, Solver, Tree, Trial,
+    Attributes, BestKnown, Branch, Breeding, Budget, Candidate, Candidates, Checkable, Continuous,
+    Cost, Energy, Instance, InstanceFile, Invalid, Kind, Membership, Metric, Neighbours, Param,
+    Params, Problem, Prospect, Score, Solver, Tree, Trial, figure,
 };
+pub use operators::{permutation, tabu_search};
 pub use problems::blackjack::Blackjack;
 pub use problems::lizard::Ring as Lizard;
 pub use registry::Registry;
 pub use rng::Rng;
-pub use solvers::{Annealing, Backtracking, Ga};
+pub use solvers::{Annealing, Backtracking, Cmaes, Ga, Tabu};
 
 /// What [`run`] leaves in its results directory.
 #[derive(Debug)]

@@ -86,6 +86,18 @@ impl Rng {
         (self.word() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// A standard normal deviate, by Marsaglia's polar method.
+    #[inline]
+    pub fn normal(&mut self) -> f64 {
+        loop {
+            let (x, y) = (2.0 * self.unit() - 1.0, 2.0 * self.unit() - 1.0);
+            let square = x * x + y * y;
+            if square > 0.0 && square < 1.0 {
+                return x * (-2.0 * crate::math::ln(square) / square).sqrt();
+            }
+        }
+    }
+
     /// Puts `items` in a uniformly random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
@@ -112,6 +124,16 @@ mod tests {
         rng.shuffle(&mut items);
         let drawn = format!("{items:?} {} {} {}", rng.below(1000), rng.unit(), rng.word());
         assert_eq!(drawn, "[1, 4, 2, 5, 3, 0] 859 0.06586156117696507 9378042555086248204");
+    }
+
+    #[test]
+    fn normal_deviates_have_the_published_quantiles() {
+        let mut rng = Rng::new(3);
+        let deviates: Vec<f64> = (0..100_000).map(|_| rng.normal()).collect();
+        for (bound, share) in [(-1.959964, 0.025), (0.0, 0.5), (1.0, 0.841345)] {
+            let below = deviates.iter().filter(|&&deviate| deviate < bound).count();
+            assert!((below as f64 / 1e5 - share).abs() < 0.005, "{below} below {bound}");
+        }
     }
 
     #[test]

@@ -75,6 +75,7 @@ pub struct Example {
     pub solution: String,
     /// The instance that it belongs to, which can draw it.
     pub instance: SharedProblem,
+    pub instance_name: String,
 }
 
 /// One of a problem's metrics.

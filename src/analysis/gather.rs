@@ -8,7 +8,7 @@ use super::dataset::{Cell, Dataset, Example, ProblemData};
 use super::meaning;
 use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, SolverCell, Stop};
-use crate::model::metric::Field;
+use crate::model::metric::{Field, GAP};
 use crate::model::{Curve, Metric, Outcome, Status};
 use crate::store::{Index, Record};
 use crate::text::{grouped, listed, plural};
@@ -46,6 +46,7 @@ pub fn gather_with<'a>(
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
     let (extras, limit_note) = analysed_extras(index, breadth)?;
     dataset.notes.extend(limit_note);
+    dataset.warnings.extend(hidden_gap_warning(index));
     let mut monitors = Vec::new();
     if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {
         follower.advance(index, |slot| index.has(slot))?;
@@ -64,7 +65,9 @@ pub fn gather_with<'a>(
             let mut cell = Gathering::new(problem, solver, &data.measures, trials, traces);
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
-                    let Some(record) = reader.get(slot)? else { continue };
+                    let Some(mut record) = reader.get(slot)? else { continue };
+                    // Problems that share a trial may differ in their best known values.
+                    record.outcome.gap = series.instance.gap(record.outcome.cost);
                     visit(series, &record)?;
                     if record.repetition <= rounds {
                         cell.add(series, instance, record);
@@ -104,6 +107,17 @@ pub fn gather_with<'a>(
         ));
     }
     Ok(dataset)
+}
+
+fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
+    let has_table = |problem: &ProblemCell| {
+        problem.has_commands() && problem.instances.iter().any(|own| own.best_known.is_some())
+    };
+    (index.extras.contains(GAP) && index.plan.problems.iter().any(has_table)).then(|| {
+        "A program reports a `gap`, but the column has the one from `best_known`. To see the \
+         program's, remove that key; nothing runs again."
+            .to_owned()
+    })
 }
 
 fn direction_warning(problem: &ProblemData, settings: &Settings) -> Option<String> {
@@ -186,12 +200,13 @@ impl<'a> Gathering<'a> {
         let field = |measure: &Metric| Field::of(&measure.name, &problem.metrics);
         let fields: Vec<Field> = measures.iter().map(field).collect();
         let measures = fields.len();
+        let budgets = problem.series(solver).filter_map(|series| series.budget().evaluations);
         let cell = Cell {
             label: solver.label.clone(),
             solver: solver.name.clone(),
             axes: solver.axes.clone(),
             deterministic: solver.traits.deterministic,
-            budget: solver.budget.evaluations.map(|evaluations| evaluations as f64),
+            budget: budgets.max().map(|evaluations| evaluations as f64),
             instances: Vec::with_capacity(trials),
             seeds: Vec::with_capacity(trials),
             statuses: Vec::with_capacity(trials),
@@ -260,6 +275,7 @@ impl<'a> Gathering<'a> {
         self.cell.cpu_seconds = Some(self.cpu_nanos as f64 / 1e9 / self.cell.trials() as f64);
         self.cell.example = self.shown.map(|(series, record)| Example {
             trial: series.id(record.repetition).to_string(),
+            instance_name: series.instance.name.clone(),
             solution: record.outcome.solution,
             instance: series.instance.problem.clone(),
         });

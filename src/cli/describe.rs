@@ -17,8 +17,9 @@ pub struct List {
 
 impl List {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let wanted =
-            |names: &[&str]| self.kind.as_ref().is_none_or(|kind| names.contains(&kind.as_str()));
+        let asked = self.kind.as_deref();
+        let asked = asked.map(|kind| registry.problem(kind).map_or(kind, |problem| problem.name));
+        let wanted = |names: &[&str]| asked.is_none_or(|kind| names.contains(&kind));
         let (mut text, mut kinds) = (String::new(), Vec::new());
         for problem in &registry.problems {
             kinds.push(problem.name);

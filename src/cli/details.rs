@@ -24,7 +24,7 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
     ];
     facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
     let mut metrics = Vec::new();
-    for metric in metrics_of(series.problem, outcome.extras.iter().map(|extra| &extra.0)) {
+    for metric in metrics_of(series.problem, outcome.extra_names()) {
         let value = Field::of(&metric.name, &series.problem.metrics).read(outcome);
         metrics.extend((!value.is_nan()).then_some((metric.name, value)));
     }

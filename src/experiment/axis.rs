@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use toml::de::{DeTable, DeValue};
 
+use super::budget::{COUNT, EVALUATIONS, PER_SIZE};
 use super::expand::MAX_CELLS;
 use super::source::{Item, Source, Span, elements};
 use crate::error::Result;
@@ -25,6 +26,8 @@ pub struct Axis {
     values: Values,
     /// How the numbers of a range were written: the most explicit of them counts.
     notation: Notation,
+    /// It was written inside `{ per_size = ... }`.
+    is_per_size: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +92,9 @@ impl Spacing {
 
 impl Axis {
     pub fn parse(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+        if let Some(factors) = per_size(source, &key, item)? {
+            return Ok(Self { is_per_size: true, ..Self::parse(source, key, key_span, factors)? });
+        }
         let listed = |items: &[Item<'_>]| -> Result<(Values, u64)> {
             Ok((Values::Listed(listed_values(source, &key, items)?), items.len() as u64))
         };
@@ -112,7 +118,16 @@ impl Axis {
             }
             (notation, _) => notation.unwrap_or(Notation::Integer),
         };
-        Ok(Self { key, key_span, span: item.span(), len, varies, values, notation })
+        Ok(Self {
+            key,
+            key_span,
+            span: item.span(),
+            len,
+            varies,
+            values,
+            notation,
+            is_per_size: false,
+        })
     }
 
     /// A list that is one value, not an axis: its items become the lines of a text.
@@ -128,7 +143,16 @@ impl Axis {
         }
         let values = Values::Listed(vec![(text.as_str().into(), item.span())]);
         let notation = Notation::Integer;
-        Ok(Self { key, key_span, span: item.span(), len: 1, varies: false, values, notation })
+        Ok(Self {
+            key,
+            key_span,
+            span: item.span(),
+            len: 1,
+            varies: false,
+            values,
+            notation,
+            is_per_size: false,
+        })
     }
 
     pub fn span_of(&self, index: u64) -> &Span {
@@ -157,12 +181,28 @@ impl Axis {
                 }
             }
         };
-        source.accept(&self.key, kind, &self.notation.apply(value), self.span_of(index))
+        match source.accept(&self.key, kind, &self.notation.apply(value), self.span_of(index))? {
+            Value::Int(factor) if self.is_per_size => Ok(Value::PerSize(factor)),
+            value => Ok(value),
+        }
     }
+}
+
+/// What stands after `per_size`, if `item` is a budget of that form.
+fn per_size<'a>(source: &Source, key: &str, item: &'a Item<'a>) -> Result<Option<&'a Item<'a>>> {
+    let is_range = |table: &&DeTable<'_>| table.contains_key("from") || table.contains_key("to");
+    let table = item.get_ref().as_table().filter(|table| key == EVALUATIONS && !is_range(table));
+    let Some(table) = table else { return Ok(None) };
+    source.check_keys(table, "in a budget of evaluations", &[PER_SIZE, "from", "to"])?;
+    Ok(table.get(PER_SIZE))
 }
 
 fn listed_values(source: &Source, key: &str, items: &[Item<'_>]) -> Result<Vec<(Value, Span)>> {
     let read = |item: &Item<'_>| {
+        if let Some(factor) = per_size(source, key, item)? {
+            let value = source.accept(key, &COUNT, &source.scalar(factor)?, &factor.span())?;
+            return Ok((Value::PerSize(value.number().unwrap_or(1.0) as i64), item.span()));
+        }
         Ok((Notation::of(item).apply(source.axis_value(key, item)?), item.span()))
     };
     let mut values: Vec<(Value, Span)> = items.iter().map(read).collect::<Result<_>>()?;

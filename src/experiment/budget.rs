@@ -4,13 +4,17 @@ use crate::model::{Budget, Kind, Param, Params, Samples, Traits};
 use crate::registry::Registry;
 
 const DEFAULT_EVALUATIONS: i64 = 100_000;
-const EVALUATIONS: &str = "budget.evaluations";
+pub const EVALUATIONS: &str = "budget.evaluations";
+pub const PER_SIZE: &str = "per_size";
 const SECONDS: &str = "budget.seconds";
 const CPU_SECONDS: &str = "budget.cpu_seconds";
-const COUNT: Kind = Kind::Int(1, 1 << 53);
+/// Result files hold counts up to this one exactly.
+pub const MOST: i64 = 1 << 53;
+pub const COUNT: Kind = Kind::Int(1, MOST);
 
 fn evaluations() -> Param {
-    Param::new(EVALUATIONS, COUNT, "evaluations in a trial (100,000 if no other limit applies)")
+    let help = "evaluations in a trial, or { per_size = n } (100,000 if no other limit applies)";
+    Param::new(EVALUATIONS, COUNT, help)
 }
 
 fn samples(samples: Samples) -> Param {
@@ -51,7 +55,8 @@ pub fn settle(params: &mut Params, traits: Traits, own_samples: Option<Samples>)
         seconds: params.number(SECONDS),
         cpu_seconds: params.number(CPU_SECONDS),
     };
-    if traits.counts && traits.needs_limit && budget == Budget::default() {
+    let has_limit = budget != Budget::default() || params.get(EVALUATIONS).is_some();
+    if traits.counts && traits.needs_limit && !has_limit {
         params.set(EVALUATIONS, DEFAULT_EVALUATIONS.into());
         budget.evaluations = params.count(EVALUATIONS);
     }

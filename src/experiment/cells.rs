@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::identity;
+use super::{budget, identity};
 use crate::model::metric::{Direction, Role};
 use crate::model::{
-    Assignment, Budget, Control, InputFile, Metric, Params, Samples, Traits, TrialId,
+    Assignment, Budget, Control, Goal, InputFile, InstanceSource, Metric, Params, Samples, Traits,
+    TrialId, Value,
 };
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
@@ -53,11 +54,22 @@ impl ProblemFiles {
 pub struct InstanceCell {
     pub name: String,
     pub problem: SharedProblem,
-    /// The file that commands get as `{instance}`.
+    /// Its file, if only programs read that.
     pub file: Option<Arc<InputFile>>,
+    /// Its file, if trialgrid has read it.
+    pub origin: Option<Arc<InputFile>>,
+    pub best_known: Option<f64>,
+    pub goal: Goal,
     /// Both stand for the master seed and for content: all of it, and the part that seeds use.
     pub key: u64,
     pub seed_key: u64,
+}
+
+impl InstanceCell {
+    /// `None` also where the best known value is 0, of which no share can be taken.
+    pub fn gap(&self, cost: Option<f64>) -> Option<f64> {
+        self.problem.gap_of(cost?, self.best_known?).filter(|gap| gap.is_finite())
+    }
 }
 
 pub struct SolverCell {
@@ -67,10 +79,27 @@ pub struct SolverCell {
     /// With the budget, under `budget.`.
     pub params: Params,
     pub axes: Vec<(String, String)>,
-    pub budget: Budget,
+    /// Without a budget `per_size`, which [`SolverCell::budget_on`] adds.
+    pub(super) budget: Budget,
     pub traits: Traits,
     pub solver: SharedSolver,
     pub key: u64,
+}
+
+impl SolverCell {
+    /// The evaluations for each unit of an instance's size, if its budget is given so.
+    pub(super) fn per_size(&self) -> Option<f64> {
+        match self.params.get(budget::EVALUATIONS) {
+            Some(Value::PerSize(factor)) => Some(*factor as f64),
+            _ => None,
+        }
+    }
+
+    pub fn budget_on(&self, instance: &InstanceCell) -> Budget {
+        let scaled = self.per_size().and_then(|factor| Some(factor * instance.problem.scale()?));
+        let scaled = scaled.map(|count| (count.ceil() as u64).clamp(1, budget::MOST as u64));
+        Budget { evaluations: scaled.or(self.budget.evaluations), ..self.budget }
+    }
 }
 
 /// The repetitions of one solver on one instance.
@@ -97,6 +126,10 @@ impl<'a> Series<'a> {
         self.command_files().chain(others.map(Arc::as_ref))
     }
 
+    pub fn budget(&self) -> Budget {
+        self.solver.budget_on(self.instance)
+    }
+
     pub fn seed(&self, repetition: u32) -> u32 {
         identity::seed(self.instance.seed_key, repetition)
     }
@@ -106,14 +139,18 @@ impl<'a> Series<'a> {
     }
 
     /// `folders` is where the trial's own folder goes.
-    pub fn assignment<'b>(
-        &self,
+    pub fn assignment(
+        self,
         repetition: u32,
-        control: Control<'b>,
-        folders: &'b Path,
-    ) -> Assignment<'b> {
+        control: Control<'a>,
+        folders: &'a Path,
+    ) -> Assignment<'a> {
         let (id, seed) = (self.id(repetition), self.seed(repetition).into());
-        Assignment { id, repetition, seed, budget: self.solver.budget, control, folders }
+        let InstanceCell { name, key, origin, goal, .. } = self.instance;
+        let instance =
+            InstanceSource { name, key: *key, origin: origin.as_deref(), handed_out: None };
+        let (goal, budget) = (*goal, self.budget());
+        Assignment { id, repetition, seed, instance, goal, budget, control, folders }
     }
 
     /// Names a trial in messages.
@@ -157,7 +194,7 @@ impl ProblemCell {
     }
 
     pub fn has_target(&self) -> bool {
-        self.instances.iter().any(|instance| instance.problem.has_target())
+        self.instances.iter().any(|own| own.goal != Goal::Own || own.problem.has_target())
     }
 
     pub fn has_commands(&self) -> bool {

@@ -7,12 +7,13 @@ use super::budget;
 use super::cells::{InstanceCell, ProblemCell, ProblemFiles, SolverCell};
 use super::identity::{SolverKeys, key};
 use super::inputs::Inputs;
+use super::instances::Instances;
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
 use crate::error::Result;
 use crate::model::metric::Direction;
-use crate::model::{InputFile, Instance, Param, Value};
-use crate::registry::{ProblemKind, SharedProblem};
+use crate::model::{Invalid, Param, Value};
+use crate::registry::ProblemKind;
 use crate::text::grouped;
 
 /// Both limits count a grid as written, before `exclude` and unused parameters thin it.
@@ -93,13 +94,12 @@ impl Expansion<'_> {
                 solvers_by_kind.insert(kind.name, self.solver_cells(kind)?);
             }
             let label = resolved.label(&section.name);
-            let made = (kind.instances)(&resolved.params, self.seed)
+            let made = Instances::make(kind, &resolved.params, self.seed)
                 .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
-            instances += (made.len() as u64).saturating_sub(planned * each);
+            self.notices.extend(made.notices.iter().map(|notice| format!("{label}: {notice}")));
+            instances += (made.cells.len() as u64).saturating_sub(planned * each);
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
-            let files = resolved.params.files("files");
-            let instances: Vec<_> =
-                made.into_iter().map(|made| self.instance(kind, made, files)).collect();
+            let instances = made.cells;
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
             let twin = unique.admit(&label, content, &section.kind_span)?;
             if let Some(first) = &twin {
@@ -115,7 +115,7 @@ impl Expansion<'_> {
                 let refuse = |invalid| self.solvers[*table].refuse(point, &solver.label, &invalid);
                 instances
                     .iter()
-                    .try_for_each(|i| solver.solver.check(&*i.problem, solver.budget))
+                    .try_for_each(|instance| check(solver, instance))
                     .map_err(refuse)?;
             }
             problems.push(ProblemCell {
@@ -128,7 +128,7 @@ impl Expansion<'_> {
                     .first()
                     .map_or(Direction::Lower, |first| first.problem.direction()),
                 params: resolved.params,
-                metrics: kind.metrics.clone(),
+                metrics: made.metrics,
                 samples: kind.samples,
                 instances,
                 solvers: solvers.clone(),
@@ -136,20 +136,6 @@ impl Expansion<'_> {
             });
         }
         Ok(problems)
-    }
-
-    /// `files` are the problem's, sorted by name. An instance that is one of them has its name.
-    fn instance(
-        &self,
-        kind: &ProblemKind,
-        made: Instance<SharedProblem>,
-        files: &[Arc<InputFile>],
-    ) -> InstanceCell {
-        let seed = self.seed.to_string();
-        let [key, seed_key] = made.problem.identities().map(|text| key([&seed, kind.name, &text]));
-        let place = files.binary_search_by(|file| file.name.cmp(&made.name));
-        let file = place.ok().map(|place| files[place].clone());
-        InstanceCell { name: made.name, problem: made.problem, file, key, seed_key }
     }
 
     fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
@@ -226,6 +212,14 @@ impl Expansion<'_> {
         };
         idle.into_iter().filter_map(warn).chain(self.notices.iter().take(10).cloned()).collect()
     }
+}
+
+fn check(solver: &SolverCell, instance: &InstanceCell) -> std::result::Result<(), Invalid> {
+    if solver.per_size().is_some() && instance.problem.scale().is_none() {
+        let message = "`per_size` needs a size, and this problem has none; give a plain number";
+        return Err(Invalid::new(budget::EVALUATIONS, message));
+    }
+    solver.solver.check(&*instance.problem, solver.budget_on(instance))
 }
 
 /// A problem that ignored a key would not be the problem that was asked for.

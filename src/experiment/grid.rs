@@ -48,7 +48,7 @@ impl<'a> Grid<'a> {
                     .find(|param| param.name == key_name)
                     .map(|param| &param.kind)
                 {
-                    Some(Kind::Files | Kind::Names) => {
+                    Some(Kind::Files | Kind::Instances(_) | Kind::Names) => {
                         Axis::list(source, key_name, key.span(), item)?
                     }
                     Some(Kind::Table) => {

@@ -1,18 +1,20 @@
 //! The files that an experiment names. Those that trialgrid reads itself are kept whole; those
 //! of commands are only digested.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::patterns::{instances, leave_out, matches};
 use super::program;
 use crate::model::{Calling, Function, InputFile, Invalid, Locator, Tracking};
 
 const MAX_BYTES: u64 = 256 << 20;
-const MAX_MATCHES: usize = 1_000_000;
+/// For the files of one problem together.
+const MAX_INSTANCE_BYTES: u64 = 2 << 30;
 /// Unlike the rest of /dev, it holds ordinary files.
 const SHARED_MEMORY: &str = "/dev/shm";
 
@@ -88,25 +90,58 @@ impl Inputs {
 
     /// The files that match `patterns`, in the order of their names.
     pub(super) fn glob(&mut self, patterns: &str) -> Result<Vec<Arc<InputFile>>, String> {
-        let mut names = Vec::new();
+        let mut names = BTreeSet::new();
         for pattern in patterns.lines() {
-            if self.copies.is_none() && !self.listing.globs.contains_key(pattern) {
-                self.listing
-                    .globs
-                    .insert(pattern.to_owned(), matches(&self.listing.folder, pattern)?);
-            }
-            match self.listing.globs.get(pattern) {
-                Some(found) if !found.is_empty() => names.extend(found.iter().cloned()),
-                _ => {
-                    return Err(format!(
-                        "no file matches `{pattern}`; paths are relative to the experiment file"
-                    ));
+            names.extend(self.matching(pattern, pattern.to_owned(), matches)?);
+        }
+        names.iter().map(|name| self.add(name, self.listing.folder.join(name), false)).collect()
+    }
+
+    /// The same for files that trialgrid reads. A folder stands for its files with `extensions`,
+    /// and a pattern after `!` takes out files that earlier ones have brought.
+    pub(super) fn instances(
+        &mut self,
+        patterns: &str,
+        extensions: &[&str],
+    ) -> Result<Vec<Arc<InputFile>>, String> {
+        let mut names = BTreeSet::new();
+        for pattern in patterns.lines() {
+            match pattern.strip_prefix('!') {
+                Some(unwanted) => leave_out(&mut names, unwanted)?,
+                None => {
+                    let key = format!("{}:{pattern}", extensions.join(","));
+                    let find =
+                        |folder: &Path, pattern: &str| instances(folder, pattern, extensions);
+                    names.extend(self.matching(pattern, key, find)?);
                 }
             }
         }
-        names.sort();
-        names.dedup();
-        names.iter().map(|name| self.add(name, self.listing.folder.join(name), false)).collect()
+        let (mut files, mut bytes) = (Vec::new(), 0);
+        for name in &names {
+            let file = self.read(name)?;
+            bytes += file.bytes.len() as u64;
+            if bytes > MAX_INSTANCE_BYTES {
+                let limit = MAX_INSTANCE_BYTES >> 30;
+                return Err(format!("together they are over the limit of {limit} GiB; use fewer"));
+            }
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    /// What `find` makes of `pattern`, or has made of it when the listing noted that under `key`.
+    fn matching(
+        &mut self,
+        pattern: &str,
+        key: String,
+        find: impl Fn(&Path, &str) -> Result<Vec<String>, String>,
+    ) -> Result<Vec<String>, String> {
+        if self.copies.is_none() && !self.listing.globs.contains_key(&key) {
+            self.listing.globs.insert(key.clone(), find(&self.listing.folder, pattern)?);
+        }
+        self.listing.globs.get(&key).filter(|found| !found.is_empty()).cloned().ok_or_else(|| {
+            format!("no file matches `{pattern}`; paths are relative to the experiment file")
+        })
     }
 
     fn add(&mut self, name: &str, path: PathBuf, kept: bool) -> Result<Arc<InputFile>, String> {
@@ -213,37 +248,6 @@ impl Locator for Inputs {
         }
         let names = globs.get(&key).cloned().unwrap_or_default();
         names.iter().filter_map(|name| self.file(name)).collect()
-    }
-}
-
-fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
-    let pattern = &escape_existing(folder, pattern);
-    let rooted = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let found = glob::glob_with(&rooted.to_string_lossy(), options)
-        .map_err(|error| format!("`{pattern}`: {}; correct it", error.msg))?;
-    let name =
-        |path: PathBuf| path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
-    let names: Vec<String> =
-        found.flatten().filter(|path| path.is_file()).take(MAX_MATCHES + 1).map(name).collect();
-    if names.len() > MAX_MATCHES {
-        return Err(format!("`{pattern}` matches over {MAX_MATCHES} files; narrow it"));
-    }
-    Ok(names)
-}
-
-/// A file or a leading folder that exists under its very name is what was meant, whatever
-/// brackets it holds.
-fn escape_existing(folder: &Path, pattern: &str) -> String {
-    let folders = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
-    let exists = |&(leading, rest): &(&str, &str)| {
-        let path = folder.join(leading);
-        if rest.is_empty() { path.is_file() } else { path.is_dir() }
-    };
-    match [(pattern, "")].into_iter().chain(folders).find(exists) {
-        Some((leading, rest)) => glob::Pattern::escape(leading) + rest,
-        None => pattern.to_owned(),
     }
 }
 

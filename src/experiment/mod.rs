@@ -9,7 +9,9 @@ mod expand;
 mod grid;
 mod identity;
 mod inputs;
+mod instances;
 mod overrides;
+mod patterns;
 mod plan;
 mod program;
 mod schema;
@@ -145,7 +147,8 @@ fn problem_sections<'a, 'r>(
     root: &'a DeTable<'a>,
     registry: &'r Registry,
 ) -> Result<Vec<(Section<'a>, &'r ProblemKind)>> {
-    let names: Vec<&str> = registry.problems.iter().map(|problem| problem.name).collect();
+    let mut names: Vec<&str> = registry.problems.iter().map(|problem| problem.name).collect();
+    names.extend(registry.problems.iter().flat_map(|problem| problem.aliases));
     let keys_of = |kind: &str, _: &Span| {
         Ok(registry.problem(kind).iter().flat_map(|p| &p.params).cloned().collect())
     };

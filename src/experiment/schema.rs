@@ -2,13 +2,16 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::budget::PER_SIZE;
 use super::grid::short_key;
 use super::{ScaleSetting, Slurm, budget_params};
 use crate::model::{Kind, Param};
 use crate::registry::Registry;
 
 pub fn schema(registry: &Registry) -> Json {
-    let problems = registry.problems.iter().map(|kind| (kind.name, kind.about, &kind.params));
+    let problems = registry.problems.iter().flat_map(|kind| {
+        [&kind.name].into_iter().chain(kind.aliases).map(|name| (*name, kind.about, &kind.params))
+    });
     let solvers = registry.problems.iter().flat_map(|problem| &problem.solvers);
     let solvers = solvers.map(|kind| (kind.name, kind.about, &kind.params));
     let budget = json!({ "$ref": "#/definitions/budget" });
@@ -52,7 +55,10 @@ pub fn schema(registry: &Registry) -> Json {
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
     schema["required"] = json!(["problem", "solver"]);
-    let budget_keys = closed(properties(&budget_params(registry)).into());
+    let mut budget_keys = closed(properties(&budget_params(registry)).into());
+    let counts = &mut budget_keys["properties"]["evaluations"]["anyOf"];
+    let per_size = one_or_many(&closed(json!({ PER_SIZE: { "anyOf": counts } })));
+    counts.as_array_mut().into_iter().for_each(|forms| forms.push(per_size.clone()));
     schema["definitions"] = json!({ "range": closed(range), "budget": budget_keys });
     schema
 }
@@ -120,10 +126,17 @@ fn forms_of(kind: &Kind) -> Vec<Json> {
         Kind::Int(low, high) => whole(low, high),
         Kind::IntOr(low, high, word) => json!({ "anyOf": [whole(low, high), { "const": word }] }),
         Kind::Float(low, high) => json!({ "type": "number", "minimum": low, "maximum": high }),
+        Kind::FloatOr(low, high, word) => {
+            let number = json!({ "type": "number", "minimum": low, "maximum": high });
+            json!({ "anyOf": [number, { "const": word }] })
+        }
         Kind::Choice(words) => json!({ "enum": words }),
-        Kind::Text | Kind::File | Kind::Files | Kind::Names => json!({ "type": "string" }),
+        Kind::Text | Kind::File | Kind::Files | Kind::Instances(_) | Kind::Names => {
+            json!({ "type": "string" })
+        }
     };
-    let numeric = matches!(kind, Kind::Int(..) | Kind::IntOr(..) | Kind::Float(..));
+    let numeric =
+        matches!(kind, Kind::Int(..) | Kind::IntOr(..) | Kind::Float(..) | Kind::FloatOr(..));
     [one_or_many(&value)]
         .into_iter()
         .chain(numeric.then(|| json!({ "$ref": "#/definitions/range" })))

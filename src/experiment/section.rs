@@ -142,7 +142,9 @@ impl<'a> Section<'a> {
             if inputs.listing.calling == Calling::First {
                 value = value.without_point();
             }
-            if let (Kind::File | Kind::Files, Value::Text(name)) = (&param.kind, &value) {
+            if let (Kind::File | Kind::Files | Kind::Instances(_), Value::Text(name)) =
+                (&param.kind, &value)
+            {
                 let refuse = |why: String| {
                     let title = format!("cannot read `{name}`");
                     self.source.error(axis.span_of(point[index]), &title, &why)
@@ -150,8 +152,12 @@ impl<'a> Section<'a> {
                 value = match (&param.kind, self.file_lists.entry(index)) {
                     (Kind::File, _) => Value::File(inputs.read(name).map_err(refuse)?),
                     (_, Entry::Occupied(known)) => Value::Files(known.get().clone()),
-                    (_, Entry::Vacant(place)) => {
-                        let files = inputs.glob(name).map_err(refuse)?;
+                    (kind, Entry::Vacant(place)) => {
+                        let files = match kind {
+                            Kind::Instances(extensions) => inputs.instances(name, extensions),
+                            _ => inputs.glob(name),
+                        };
+                        let files = files.map_err(refuse)?;
                         let list = FileList { patterns: name.to_string(), files };
                         Value::Files(place.insert(Arc::new(list)).clone())
                     }

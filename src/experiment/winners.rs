@@ -4,6 +4,7 @@ use toml::{Table, Value as Toml};
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{DocumentMut, TomlError};
 
+use super::budget::PER_SIZE;
 use super::{Plan, SolverCell};
 use crate::error::{Error, Result};
 use crate::model::Value;
@@ -82,6 +83,9 @@ fn solver_table(cell: &SolverCell) -> Table {
             }
             Value::Float(value) | Value::Pointed(value, _) => Toml::Float(*value),
             Value::Compound(json) => serde_json::from_str(json).expect("it was read from TOML"),
+            Value::PerSize(factor) => {
+                Table::from_iter([(PER_SIZE.into(), (*factor).into())]).into()
+            }
             Value::Files(list) => lines(&list.patterns),
             Value::Text(names) if key == "ignore" => lines(names),
             Value::Text(_) | Value::File(_) => value.to_string().into(),

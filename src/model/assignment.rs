@@ -6,7 +6,7 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Control, Outcome};
+use super::{Budget, Control, Goal, InputFile, Outcome};
 use crate::error::Error;
 use crate::rng::derive;
 
@@ -26,10 +26,24 @@ pub struct Assignment<'a> {
     pub id: TrialId,
     pub repetition: u32,
     pub seed: u64,
+    pub instance: InstanceSource<'a>,
+    pub goal: Goal,
     pub budget: Budget,
     pub control: Control<'a>,
     /// Where the trial's own folder goes, under its id. The path is absolute.
     pub folders: &'a Path,
+}
+
+/// Where a trial's instance comes from.
+#[derive(Clone, Copy)]
+pub struct InstanceSource<'a> {
+    pub name: &'a str,
+    /// Stands for its content.
+    pub key: u64,
+    /// The file that it was read from.
+    pub origin: Option<&'a InputFile>,
+    /// The file that a program gets, once that is settled.
+    pub handed_out: Option<&'a str>,
 }
 
 impl Assignment<'_> {

@@ -5,6 +5,10 @@ use super::{Outcome, Status};
 
 /// The metrics that come from how a trial ended, and so need no declaration.
 pub const FROM_ANY_TRIAL: [&str; 3] = ["success", "evaluations", "failed"];
+pub const GAP: &str = "gap";
+pub const PROVED_OPTIMAL: &str = "proved_optimal";
+/// Where an outcome keeps a proof among its extras. No program can report a name with a dot.
+pub const PROOF: &str = "trialgrid.proved_optimal";
 
 /// A number that a problem reports for each trial, and how solvers are compared on it.
 ///
@@ -21,6 +25,15 @@ pub struct Metric {
     pub(crate) method: Method,
     pub(crate) is_sampled: bool,
     pub(crate) role: Role,
+    source: Source,
+}
+
+/// Who supplies a declared metric's values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Source {
+    Problem,
+    Solver,
+    BestKnown,
 }
 
 /// Which values are better.
@@ -70,7 +83,19 @@ impl Metric {
             method: Method::Ranks,
             is_sampled: false,
             role: Role::Compared,
+            source: Source::Problem,
         }
+    }
+
+    /// The column `proved_optimal`: 1 where the solver has called
+    /// [`Trial::prove_optimal`](super::Trial::prove_optimal), else 0. It has no value in a `Score`.
+    pub fn proved_optimal() -> Self {
+        Self { source: Source::Solver, ..Self::higher(PROVED_OPTIMAL).by_mean().only_recorded() }
+    }
+
+    /// What `best_known` adds to a problem.
+    pub(crate) fn gap() -> Self {
+        Self { source: Source::BestKnown, ..Self::lower(GAP).by_mean().only_recorded() }
     }
 
     /// A metric of which more is better. It is compared by ranks.
@@ -162,6 +187,8 @@ pub enum Field {
     Success,
     Evaluations,
     Cost,
+    Gap,
+    Proof,
     /// This one of the problem's further metrics. A command reports it by name.
     Scored {
         place: usize,
@@ -176,7 +203,14 @@ impl Field {
     pub fn of(name: &str, declared: &[Metric]) -> Self {
         match declared.iter().position(|metric| metric.name == name) {
             Some(0) => Self::Cost,
-            Some(place) => Self::Scored { place: place - 1, name: name.to_owned() },
+            Some(place) => match declared[place].source {
+                Source::BestKnown => Self::Gap,
+                Source::Solver => Self::Proof,
+                Source::Problem => {
+                    let scored = declared[1..place].iter().filter(|m| m.source == Source::Problem);
+                    Self::Scored { place: scored.count(), name: name.to_owned() }
+                }
+            },
             None if name == "success" => Self::Success,
             None if name == "evaluations" => Self::Evaluations,
             None => Self::Reported(name.to_owned()),
@@ -191,6 +225,8 @@ impl Field {
             Self::Success => Some(f64::from(outcome.status == Status::Solved)),
             Self::Evaluations => outcome.evaluations.map(|count| count as f64),
             Self::Cost => outcome.cost,
+            Self::Gap => outcome.gap,
+            Self::Proof => reported(PROOF).or(outcome.cost.map(|_| 0.0)),
             Self::Scored { place, name } => {
                 outcome.metrics.get(*place).copied().or_else(|| reported(name))
             }

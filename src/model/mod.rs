@@ -1,9 +1,13 @@
 //! What problems and solvers agree on: the traits, parameters, and the account of a trial.
 
 mod assignment;
+mod best_known;
 mod capabilities;
+mod checkable;
 pub mod figure;
+mod goal;
 mod input_file;
+mod instance_file;
 pub mod metric;
 mod outcome;
 mod outside;
@@ -13,10 +17,19 @@ mod solver;
 mod trial;
 mod value;
 
-pub use assignment::{Assignment, Done, Halt, LOG_FILE, TrialId, Usage, remove_folder};
-pub use capabilities::{Branch, Breeding, Energy, Given, Neighbours, Sampler, Tree};
+pub use assignment::{
+    Assignment, Done, Halt, InstanceSource, LOG_FILE, TrialId, Usage, remove_folder,
+};
+pub use best_known::BestKnown;
+pub use capabilities::{
+    Attributes, Branch, Breeding, Candidate, Candidates, Continuous, Energy, Given, Membership,
+    Neighbours, Prospect, Sampler, Tree,
+};
+pub use checkable::Checkable;
 pub use figure::Figure;
+pub use goal::Goal;
 pub use input_file::{InputFile, Stamp};
+pub use instance_file::InstanceFile;
 pub use metric::Metric;
 pub use outcome::{Curve, Details, Outcome, Status};
 pub use outside::{Calling, Exposed, Function, Locator, Reply, TracePoint, Tracking};

@@ -50,6 +50,8 @@ pub struct Outcome {
     /// The samples that the search drew, where fitness is noisy.
     pub samples: Option<u64>,
     pub cost: Option<f64>,
+    /// It is not stored but worked out on reading, so a new best known value reruns nothing.
+    pub gap: Option<f64>,
     pub solution: String,
     /// See [`Score`](super::Score).
     pub metrics: Vec<f64>,
@@ -110,6 +112,7 @@ impl Outcome {
             evaluations: None,
             samples: None,
             cost: None,
+            gap: None,
             solution: String::new(),
             metrics: Vec::new(),
             blocks: Vec::new(),
@@ -117,6 +120,11 @@ impl Outcome {
             error,
             details: Details::default(),
         }
+    }
+
+    /// The names of its further metrics.
+    pub(crate) fn extra_names(&self) -> impl Iterator<Item = &String> {
+        self.extras.iter().map(|(name, _)| name).filter(|name| *name != super::metric::PROOF)
     }
 
     /// A command's outcome as the first release stored it.

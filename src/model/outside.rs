@@ -42,6 +42,18 @@ pub struct TracePoint {
 pub trait Exposed: Problem {
     /// Whether trialgrid understands its solutions, and so works out their cost itself.
     const CHECKS_SOLUTIONS: bool = true;
+    /// That of the file which stands for an instance, if trialgrid hands one out.
+    const FILE_EXTENSION: Option<&'static str> = None;
+
+    /// The text of that file.
+    fn file_text(&self) -> String {
+        String::new()
+    }
+
+    /// Whether the file that it was read from will not do in its place.
+    fn needs_rewriting(&self) -> bool {
+        false
+    }
 
     /// The values that a command can name in braces.
     fn placeholders(&self) -> Vec<(String, String)>;

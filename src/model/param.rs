@@ -1,6 +1,6 @@
 //! Declarations of parameters: what validation, defaults and `trialgrid list` are made from.
 
-use super::{Params, Value};
+use super::{Goal, Params, Value};
 use crate::error::suggest;
 
 /// Stands in for the help of a [`Param::default_for`].
@@ -18,12 +18,17 @@ pub enum Kind {
     IntOr(i64, i64, &'static str),
     /// A number in this closed range.
     Float(f64, f64),
+    /// A number in this closed range, or this word.
+    FloatOr(f64, f64, &'static str),
     /// One of these words.
     Choice(&'static [&'static str]),
     /// Any text.
     Text,
     /// The path of a file, whose content becomes part of a trial's identity.
     File,
+    /// Patterns of files, or folders, of which the files with these extensions count. They are
+    /// read with [`Instance::from_files`](super::Instance::from_files). A list of them is no axis.
+    Instances(&'static [&'static str]),
     /// Patterns of files that are digested but not read. A list of them is no axis.
     #[doc(hidden)]
     Files,
@@ -97,6 +102,12 @@ impl Param {
         }
     }
 
+    /// The `target` that an experiment can give any problem.
+    pub(crate) fn target() -> Self {
+        let costs = Kind::FloatOr(f64::MIN, f64::MAX, Goal::BEST_KNOWN);
+        Self::new("target", costs, "the cost that counts as solved")
+    }
+
     pub(crate) fn impact(self, impact: Impact) -> Self {
         Self { impact, ..self }
     }
@@ -153,6 +164,12 @@ impl Param {
         self
     }
 
+    /// Uses the parameter only where `key`, declared earlier, has none of `values`.
+    pub fn unless(mut self, key: &'static str, values: &'static [&'static str]) -> Self {
+        self.conditions.push(Condition { key, values, negated: true });
+        self
+    }
+
     /// The declaration of `key` in a [`Kind::Table`]. The few such names live as long as the
     /// program.
     pub(crate) fn entry(key: &str) -> Self {
@@ -203,6 +220,7 @@ impl Param {
         let describe = |Condition { key, values, negated }: &Condition| match (values, negated) {
             ([], true) => format!("without {key}"),
             ([], false) => format!("with {key}"),
+            (_, true) => format!("with {key} other than {}", values.join(" or ")),
             _ => format!("with {key} = {}", values.join(" or ")),
         };
         let own = |condition: &&Condition| {
@@ -225,6 +243,14 @@ impl Kind {
             Self::Float(low, high) => {
                 format!("a number from {} to {}", Value::Float(*low), Value::Float(*high))
             }
+            Self::FloatOr(f64::MIN, f64::MAX, word) => format!("\"{word}\", or a number"),
+            Self::FloatOr(low, high, word) => {
+                format!("\"{word}\", or {}", Self::Float(*low, *high).describe())
+            }
+            Self::Instances(extensions) => format!(
+                "a folder, a pattern such as \"data/*.{}\", or a list of them",
+                extensions.first().unwrap_or(&"txt")
+            ),
             Self::Choice(words) => words.join(" | "),
             Self::Text => "text in quotes".to_owned(),
             Self::File => "a path in quotes".to_owned(),
@@ -240,9 +266,8 @@ impl Kind {
         match (self, value) {
             (Self::Bool, Value::Bool(_))
             | (Self::Table, _)
-            | (Self::Text | Self::File | Self::Files | Self::Names, Value::Text(_)) => {
-                Ok(value.clone())
-            }
+            | (Self::Text | Self::File | Self::Files | Self::Names, Value::Text(_))
+            | (Self::Instances(_), Value::Text(_)) => Ok(value.clone()),
             (_, Value::Pointed(number, _)) => self.accept(&Value::Float(*number)),
             (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {
                 Ok(value.clone())
@@ -250,7 +275,17 @@ impl Kind {
             (Self::Int(..), Value::Float(float)) if float.fract() == 0.0 && float.abs() < 9e18 => {
                 self.accept(&Value::Int(*float as i64))
             }
-            (Self::IntOr(.., word), Value::Text(text)) if **text == **word => Ok(value.clone()),
+            (Self::Int(..), Value::PerSize(factor)) => {
+                self.accept(&Value::Int(*factor)).map(|_| value.clone())
+            }
+            (Self::IntOr(.., word) | Self::FloatOr(.., word), Value::Text(text))
+                if **text == **word =>
+            {
+                Ok(value.clone())
+            }
+            (Self::FloatOr(low, high, _), _) => Self::Float(*low, *high)
+                .accept(value)
+                .map_err(|_| format!("write {}", self.describe())),
             (Self::IntOr(low, high, _), _) => Self::Int(*low, *high)
                 .accept(value)
                 .map_err(|_| format!("write {}", self.describe())),

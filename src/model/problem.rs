@@ -2,9 +2,10 @@
 
 use std::fmt::Debug;
 use std::ops::{Add, Sub};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::{Figure, Invalid, Metric, Param, Params, Value};
+use super::{Figure, InputFile, Invalid, Metric, Param, Params, Value};
 
 /// What solvers minimise: `i64`, whose sums of deltas stay exact, or `f64`.
 pub trait Cost:
@@ -49,12 +50,15 @@ impl Cost for f64 {
 pub struct Instance<P> {
     pub(crate) name: String,
     pub(crate) problem: P,
+    /// The file that it was read from.
+    pub(crate) origin: Option<Arc<InputFile>>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl<P> Instance<P> {
     /// The name takes no part in the identity of trials.
     pub fn new(name: impl Into<String>, problem: P) -> Self {
-        Self { name: name.into(), problem }
+        Self { name: name.into(), problem, origin: None, warnings: Vec::new() }
     }
 
     /// The instance without its name.
@@ -105,6 +109,8 @@ impl Samples {
 pub trait Problem: Sized + Send + Sync + 'static {
     /// The word after `kind =`.
     const KIND: &'static str;
+    /// Other spellings of it.
+    const ALIASES: &'static [&'static str] = &[];
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
     /// The parameter that says how many instances are generated from the seed, if there is one.
@@ -116,8 +122,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// What a search draws, if its fitness can be noisy.
     #[doc(hidden)]
     const SAMPLES: Option<Samples> = None;
-    /// The one of [`Problem::features`] that is the size, for reading trials.csv back.
-    #[doc(hidden)]
+    /// The one of [`Problem::facts`] that is the size, for reading trials.csv back.
     const SIZE_FEATURE: Option<&'static str> = None;
 
     /// An answer to an instance.
@@ -146,13 +151,19 @@ pub trait Problem: Sized + Send + Sync + 'static {
         self.identity()
     }
 
-    /// Values for `problem.*` columns that vary by instance.
-    #[doc(hidden)]
-    fn features(&self) -> Vec<(&'static str, Value)> {
+    /// Whole numbers that describe the instance. Each is a `problem.*` column, a placeholder for
+    /// commands, and an argument that a Python function can name.
+    fn facts(&self) -> Vec<(&'static str, i64)> {
         Vec::new()
     }
 
-    /// The size against which the report plots scaling.
+    /// Values for `problem.*` columns that vary by instance.
+    #[doc(hidden)]
+    fn features(&self) -> Vec<(&'static str, Value)> {
+        self.facts().into_iter().map(|(name, value)| (name, value.into())).collect()
+    }
+
+    /// The size against which the report plots scaling, and by which `per_size` multiplies.
     fn size(&self) -> Option<f64> {
         None
     }
@@ -163,6 +174,13 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// The cost at or below which a trial is solved, if there is a notion of success.
     fn target(&self) -> Option<Self::Cost> {
         None
+    }
+
+    /// The share by which a solution of this cost is worse than the instance's `best_known` value.
+    /// A problem overrides it if published values measure something other than its cost.
+    fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
+        let excess = if self.maximizes() { best_known - cost } else { cost - best_known };
+        Some(if excess == 0.0 { 0.0 } else { excess / best_known.abs() })
     }
 
     /// Whether a higher cost is better. Only programs can work on such a problem, as solvers in
@@ -182,7 +200,6 @@ pub trait Problem: Sized + Send + Sync + 'static {
     fn describe(&self, solution: &Self::Solution) -> String;
 
     /// Draws a solution, given as [`Problem::describe`] wrote it.
-    #[doc(hidden)]
     fn figure(&self, _solution: &str) -> Option<Figure> {
         None
     }

@@ -4,7 +4,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{Cost, Details, Outcome, Problem, Status};
+use super::metric::PROOF;
+use super::{Assignment, Cost, Details, Goal, Outcome, Problem, Status};
 use crate::clock;
 use crate::rng::Rng;
 
@@ -91,6 +92,7 @@ enum Stop {
     Spent,
     Timeout,
     Unsolvable,
+    Optimal,
     Interrupted,
 }
 
@@ -100,6 +102,7 @@ pub struct Trial<'a, P: Problem> {
     pub rng: Rng,
     problem: &'a P,
     seed: u64,
+    goal: Goal,
     budget: Budget,
     control: Control<'a>,
     evaluations: u64,
@@ -119,11 +122,13 @@ pub struct Trial<'a, P: Problem> {
 }
 
 impl<'a, P: Problem> Trial<'a, P> {
-    pub(crate) fn new(problem: &'a P, seed: u64, budget: Budget, control: Control<'a>) -> Self {
+    pub(crate) fn new(problem: &'a P, assignment: &Assignment<'a>) -> Self {
+        let Assignment { seed, goal, budget, control, .. } = *assignment;
         let mut trial = Self {
             rng: Rng::new(seed),
             problem,
             seed,
+            goal,
             budget,
             control,
             evaluations: 0,
@@ -154,6 +159,10 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.evaluations
     }
 
+    pub(crate) fn is_over(&self) -> bool {
+        self.stop.is_some()
+    }
+
     pub(crate) fn best(&self) -> Option<(P::Cost, &P::Solution)> {
         self.best.as_ref().map(|(cost, solution)| (*cost, solution))
     }
@@ -172,13 +181,25 @@ impl<'a, P: Problem> Trial<'a, P> {
         allowed
     }
 
+    /// Pays for `count` evaluations at once: for all of them, or for none, which ends the trial.
+    #[inline]
+    #[must_use]
+    pub fn spend_many(&mut self, count: u64) -> bool {
+        let total = self.evaluations.saturating_add(count);
+        if total > self.checkpoint || self.beat != clock::beats() {
+            return self.spend_samples(count, 0);
+        }
+        self.evaluations = total;
+        true
+    }
+
     /// Pays for `count` evaluations of `samples` samples each: for all of them, or for none.
     #[must_use]
     pub(crate) fn spend_samples(&mut self, count: u64, samples: u64) -> bool {
         let total = self.samples.saturating_add(count.saturating_mul(samples));
         let exceeds = |limit: Option<u64>, amount: u64| limit.is_some_and(|limit| amount > limit);
         if exceeds(self.budget.samples, total)
-            || exceeds(self.budget.evaluations, self.evaluations + count)
+            || exceeds(self.budget.evaluations, self.evaluations.saturating_add(count))
         {
             self.end(Stop::Spent);
         }
@@ -222,6 +243,27 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.end(Stop::Unsolvable);
     }
 
+    /// Ends the trial with the claim that no solution is better than its answer. The claim is
+    /// recorded if the problem declares [`Metric::proved_optimal`](super::Metric::proved_optimal).
+    pub fn prove_optimal(&mut self) {
+        self.end(Stop::Optimal);
+    }
+
+    /// Gives the answer its true cost, if it was offered with one that is off by at most `drift`.
+    pub(crate) fn forgive(&mut self, drift: f64) {
+        let Some((claimed, solution)) = self.best.take() else { return };
+        let actual = self.problem.cost(&solution);
+        let has_drifted =
+            !agree(claimed.to_f64(), actual.to_f64()) && (claimed - actual).to_f64().abs() <= drift;
+        if has_drifted && self.stop == Some(Stop::Solved) {
+            self.stop = Some(Stop::Spent);
+        }
+        match has_drifted {
+            true => self.keep(actual, solution),
+            false => self.best = Some((claimed, solution)),
+        }
+    }
+
     #[cold]
     fn keep(&mut self, cost: P::Cost, solution: P::Solution) {
         let point = (self.evaluations, cost.to_f64());
@@ -235,7 +277,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         }
         self.trace.push(point);
         self.best = Some((cost, solution));
-        if self.problem.target().is_some_and(|target| cost <= target) {
+        if self.goal.is_reached(self.problem, cost) {
             self.stop = Some(Stop::Solved);
             self.checkpoint = 0;
         }
@@ -286,7 +328,8 @@ impl<'a, P: Problem> Trial<'a, P> {
             Some(Stop::Solved) => Status::Solved,
             Some(Stop::Timeout) => Status::Timeout,
             Some(Stop::Unsolvable) => Status::Unsolvable,
-            _ if self.problem.target().is_some() => Status::Exhausted,
+            Some(Stop::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
+            _ if self.goal.exists(self.problem) => Status::Exhausted,
             _ => Status::Finished,
         };
         let Some((claimed, solution)) = &self.best else {
@@ -299,19 +342,20 @@ impl<'a, P: Problem> Trial<'a, P> {
             });
         };
         let (claimed, actual) = (claimed.to_f64(), self.problem.cost(solution).to_f64());
-        let agrees = (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0);
-        if !agrees {
+        if !agree(claimed, actual) {
             let error = format!("the solver claims a cost of {claimed}, but it is {actual}");
             return Some(Outcome::failed(error));
         }
         let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
+        let proof = (self.stop == Some(Stop::Optimal)).then(|| (PROOF.to_owned(), 1.0));
         Some(Outcome {
             status,
-            extras: Vec::new(),
+            extras: Vec::from_iter(proof),
             evaluations: (self.evaluations > 0 || status != Status::Finished)
                 .then_some(self.evaluations),
             samples: (self.samples > 0).then_some(self.samples),
             cost: Some(score.cost),
+            gap: None,
             solution: self.problem.describe(solution),
             metrics: score.metrics,
             blocks: score.blocks,
@@ -320,4 +364,8 @@ impl<'a, P: Problem> Trial<'a, P> {
             details: Details::default(),
         })
     }
+}
+
+fn agree(claimed: f64, actual: f64) -> bool {
+    (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0)
 }

@@ -14,6 +14,8 @@ pub enum Value {
     /// A whole number that was written with a decimal point, which a program must get with it:
     /// to many, `1.0` is a share and `1` a count.
     Pointed(f64, Point),
+    /// A budget of this many evaluations for each unit of an instance's size.
+    PerSize(i64),
     Text(Arc<str>),
     /// A list or a table for a program, as JSON.
     Compound(Arc<str>),
@@ -67,7 +69,9 @@ impl Value {
             Self::Int(value) => (*value).into(),
             Self::Float(value) | Self::Pointed(value, _) => (*value).into(),
             Self::Compound(json) => serde_json::from_str(json).expect("it was written as JSON"),
-            Self::Text(_) | Self::File(_) | Self::Files(_) => self.to_string().into(),
+            Self::PerSize(_) | Self::Text(_) | Self::File(_) | Self::Files(_) => {
+                self.to_string().into()
+            }
         }
     }
 }
@@ -83,6 +87,7 @@ impl fmt::Display for Value {
             Self::Float(value) => value.fmt(out),
             Self::Pointed(value, Point::Hidden) => Self::Float(*value).fmt(out),
             Self::Pointed(value, Point::Shown) => write!(out, "{value:.1}"),
+            Self::PerSize(factor) => write!(out, "{factor}*size"),
             Self::Text(value) | Self::Compound(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
             Self::Files(list) => list.patterns.replace('\n', " ").fmt(out),

@@ -1,4 +1,8 @@
-//! Genetic operators and local moves, as pure functions on slices.
+//! Parts of searches that both problems and solvers use.
 
+pub mod permutation;
 pub mod sequence;
 pub mod table;
+mod tabu;
+
+pub use tabu::{TabuSearch, tabu_search};

@@ -29,20 +29,19 @@ impl Problem for External {
             Param::new("maximize", Kind::Bool, "a higher cost is better")
                 .default(false)
                 .impact(Impact::Harmless),
-            Param::new("target", Kind::Float(f64::MIN, f64::MAX), "the cost that counts as solved")
-                .impact(Impact::Harmless),
+            Param::target().impact(Impact::Harmless),
         ]
     }
 
     fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
-        let instance = |name: &str, file| Instance {
-            name: name.to_owned(),
-            problem: Self {
+        let instance = |name: &str, file| {
+            let problem = Self {
                 file,
                 params: params.entries("params"),
                 maximize: params.flag("maximize"),
                 target: params.number("target"),
-            },
+            };
+            Instance::new(name, problem)
         };
         let mut digests = HashSet::new();
         let mut instances = Vec::new();

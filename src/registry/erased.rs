@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::model::metric::Direction;
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Figure, Halt, InputFile, Invalid, Locator, Outcome, Problem,
-    Solver, Traits, Trial, Value,
+    Assignment, Budget, Done, Exposed, Figure, Goal, Halt, InputFile, Invalid, Locator, Outcome,
+    Problem, Solver, Traits, Trial, Value,
 };
 use crate::solvers::outside::{self, Host, Program, Through};
 
@@ -18,6 +18,7 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn columns(&self) -> Vec<(&'static str, Value)>;
     fn scale(&self) -> Option<f64>;
     fn has_target(&self) -> bool;
+    fn gap_of(&self, cost: f64, best_known: f64) -> Option<f64>;
     fn direction(&self) -> Direction;
     fn draw(&self, solution: &str) -> Option<Figure>;
     fn draw_as_text(&self, solution: &str) -> Option<String>;
@@ -38,6 +39,10 @@ impl<P: Problem> AnyProblem for P {
 
     fn has_target(&self) -> bool {
         self.target().is_some()
+    }
+
+    fn gap_of(&self, cost: f64, best_known: f64) -> Option<f64> {
+        self.gap(cost, best_known)
     }
 
     fn direction(&self) -> Direction {
@@ -73,7 +78,7 @@ pub(crate) trait AnySolver: Send + Sync {
         false
     }
     /// Fits a stored trial to a harmless change of its problem.
-    fn judge_again(&self, _problem: &dyn Any, _: &mut Outcome) {}
+    fn judge_again(&self, _problem: &dyn Any, _: Goal, _: &mut Outcome) {}
     /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>> {
         Some(Vec::new())
@@ -114,7 +119,7 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
             Ok(problem) => problem,
             Err(clash) => return Ok(Outcome::failed(clash.message).into()),
         };
-        let mut trial = Trial::new(problem, assignment.seed, assignment.budget, assignment.control);
+        let mut trial = Trial::new(problem, assignment);
         self.0.solve(problem, &mut trial);
         trial.finish().map(Done::from).ok_or(Halt::Interrupted)
     }
@@ -143,9 +148,10 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         self.0.tracked().ignores(name)
     }
 
-    fn judge_again(&self, problem: &dyn Any, outcome: &mut Outcome) {
+    fn judge_again(&self, problem: &dyn Any, goal: Goal, outcome: &mut Outcome) {
         if let Ok(problem) = typed::<P>(problem) {
             outside::judge_again(problem, outcome);
+            goal.mark(problem, outcome);
         }
     }
 
@@ -171,7 +177,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         host: &mut Host,
     ) -> Result<Done, Halt> {
         match typed::<P>(problem) {
-            Ok(problem) => self.0.run(problem, assignment, host),
+            Ok(problem) => outside::run(&self.0, problem, assignment, host),
             Err(clash) => Ok(Outcome::failed(clash.message).into()),
         }
     }

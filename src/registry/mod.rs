@@ -3,18 +3,20 @@
 
 mod erased;
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use self::erased::{AnyProblem, AnySolver, Outside, Pair};
 use crate::model::{
-    Exposed, Instance, Invalid, Locator, Metric, Param, Params, Problem, Samples, Solver,
+    BestKnown, Breeding, Checkable, Exposed, Instance, Invalid, Kind, Locator, Metric, Neighbours,
+    Param, Params, Problem, Samples, Solver, Tree,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
 use crate::solvers::outside::{Command, Program, Python};
-use crate::solvers::{Annealing, Backtracking, Ga, Strategy};
+use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, Strategy, Tabu};
 
 /// The problems and solvers that experiments can name.
 pub struct Registry {
@@ -30,6 +32,7 @@ impl Registry {
         registry.add_program::<Ring, Command>().add_program::<External, Command>();
         registry.add_program::<Ring, Python>().add_program::<External, Python>();
         registry.add_program::<Blackjack, Python>();
+        registry.problems.iter_mut().for_each(|problem| problem.gives_way = true);
         registry
     }
 
@@ -41,6 +44,11 @@ impl Registry {
             params: Param::reachable(S::params()),
             configure: |params, _| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
         })
+    }
+
+    /// Lets commands and Python functions work on the problem `P`, which is added too if it is new.
+    pub fn add_programs<P: Checkable>(&mut self) -> &mut Self {
+        self.add_program::<P, Command>().add_program::<P, Python>()
     }
 
     fn add_program<P: Exposed, S: Program>(&mut self) -> &mut Self {
@@ -55,7 +63,11 @@ impl Registry {
     }
 
     fn insert<P: Problem>(&mut self, solver: SolverKind) -> &mut Self {
-        if self.problem(P::KIND).is_none() {
+        // A program written before a kind was built in keeps its own problem of that name.
+        self.problems.retain(|own| {
+            own.name != P::KIND || own.type_id == TypeId::of::<P>() || !own.gives_way
+        });
+        if self.problems.iter().all(|problem| problem.name != P::KIND) {
             self.problems.push(ProblemKind::of::<P>());
         }
         if let Some(problem) = self.problems.iter_mut().find(|problem| problem.name == P::KIND) {
@@ -66,7 +78,8 @@ impl Registry {
     }
 
     pub(crate) fn problem(&self, name: &str) -> Option<&ProblemKind> {
-        self.problems.iter().find(|problem| problem.name == name)
+        let aliased = || self.problems.iter().find(|problem| problem.aliases.contains(&name));
+        self.problems.iter().find(|problem| problem.name == name).or_else(aliased)
     }
 }
 
@@ -76,8 +89,15 @@ type Instances = Result<Vec<Instance<SharedProblem>>, Invalid>;
 
 pub(crate) struct ProblemKind {
     pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    type_id: TypeId,
+    /// Another type that is added under its name replaces it.
+    gives_way: bool,
     pub about: &'static str,
     pub params: Vec<Param>,
+    /// It declares `best_known`, or `target`, itself, and the word keeps the meaning that it gives.
+    pub reads_own_table: bool,
+    pub reads_own_target: bool,
     /// The cost first.
     pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
@@ -89,16 +109,30 @@ pub(crate) struct ProblemKind {
 
 impl ProblemKind {
     fn of<P: Problem>() -> Self {
+        let mut params = Param::reachable(P::params());
+        let declares = |name: &str| params.iter().any(|param| param.name == name);
+        let (own_table, own_target) = (declares(BestKnown::KEY), declares("target"));
+        let help = "a CSV of `name` and `value`, which adds the metric `gap`";
+        let table = Param::new(BestKnown::KEY, Kind::File, help).outside_id();
+        params.extend((!own_table).then_some(table));
+        params.extend((!own_target).then(Param::target));
         Self {
             name: P::KIND,
+            aliases: P::ALIASES,
+            type_id: TypeId::of::<P>(),
+            gives_way: false,
             about: P::ABOUT,
-            params: Param::reachable(P::params()),
+            params,
+            reads_own_table: own_table,
+            reads_own_target: own_target,
             metrics: Metric::with_cost_first(P::declared_metrics()).into(),
             samples: P::SAMPLES,
             size_feature: P::SIZE_FEATURE,
             instances: |params, seed| {
-                let erase = |Instance { name, problem }: Instance<P>| Instance {
+                let erase = |Instance { name, problem, origin, warnings }: Instance<P>| Instance {
                     name,
+                    origin,
+                    warnings,
                     problem: Arc::new(problem) as SharedProblem,
                 };
                 Ok(P::instances(params, seed)?.into_iter().map(erase).collect())

@@ -8,7 +8,15 @@ const RELEASED: &str = include_str!("../../tests/fixtures/released-defaults.txt"
 /// Such as `lizard ga: tournament = 4 with selection = tournament`.
 fn line(owner: &str, param: &Param) -> String {
     let default = param.default.as_ref().map_or(String::new(), |value| format!(" = {value}"));
-    format!("{owner}: {}{default} {}", param.name, param.scope(None)).trim_end().to_owned()
+    // No released experiment has these values, so for all of them such a condition holds.
+    let scope = param.scope(None);
+    let conditions = scope.split(", ").filter(|condition| {
+        !["brood or duet", "duet"]
+            .iter()
+            .any(|new| condition.ends_with(&format!("other than {new}")))
+    });
+    let scope = conditions.collect::<Vec<_>>().join(", ");
+    format!("{owner}: {}{default} {scope}", param.name).trim_end().to_owned()
 }
 
 /// Each problem and each solver on each problem, with its parameters.

@@ -46,7 +46,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
                     let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
                     let is_uncounted = solver.traits.external && outcome.evaluations.is_none();
                     if is_uncounted {
-                        outcome.evaluations = solver.budget.evaluations;
+                        outcome.evaluations = series.budget().evaluations;
                     }
                     let last_traced = outcome.trace.last().map(|point| point.0);
                     outcome.evaluations = outcome.evaluations.max(last_traced);

@@ -7,6 +7,8 @@ use crate::rng::{Chance, Rng};
 
 /// The length of the first run where no budget gives one. Each later run is twice as long.
 const FIRST_OPEN_RUN: u64 = 100_000;
+/// A sum of deltas that are not whole numbers may be off by this share of the largest energy met.
+const DRIFT: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
 enum Schedule {
@@ -104,20 +106,25 @@ impl Annealing {
         let samples = problem.samples_per_move(&walk);
         let mut energy = if sampled { P::Cost::default() } else { problem.energy(&walk) };
         let mut lowest = energy;
+        let mut largest = energy.to_f64().abs();
         self.report(problem, &walk, energy, trial);
         let mut temperature = self.temperature;
         let stages = self.stages.min(moves);
-        for stage in 0..stages {
-            let metropolis = Metropolis::new(temperature);
+        'cooling: for stage in 0..stages {
+            let metropolis = Metropolis::new(temperature * problem.temperature_unit(&walk));
             for _ in 0..moves / stages + u64::from(stage < moves % stages) {
                 if !(if sampled { trial.spend_samples(1, samples) } else { trial.spend() }) {
-                    return self.report_sampled(problem, &walk, trial);
+                    self.report_sampled(problem, &walk, trial);
+                    break 'cooling;
                 }
                 let delta = problem.propose(&mut walk, &mut trial.rng);
                 let accepted = metropolis.accepts(delta, &mut trial.rng);
                 problem.settle(&mut walk, accepted);
                 if accepted {
-                    energy = energy + delta;
+                    energy = problem.known_energy(&walk).unwrap_or(energy + delta);
+                    if delta.whole().is_none() {
+                        largest = largest.max(energy.to_f64().abs());
+                    }
                     if energy < lowest && !sampled {
                         lowest = energy;
                         self.report(problem, &walk, energy, trial);
@@ -130,6 +137,9 @@ impl Annealing {
                 Schedule::Linear => self.temperature * (1.0 - (stage + 1) as f64 / stages as f64),
                 Schedule::Constant => temperature,
             };
+        }
+        if self.energy == Energy::Cost && energy.whole().is_none() {
+            trial.forgive(DRIFT * largest);
         }
     }
 
@@ -180,9 +190,19 @@ impl Metropolis {
     fn accepts<C: Cost>(&self, delta: C, rng: &mut Rng) -> bool {
         match delta.whole() {
             Some(delta) if delta < 16 => self.chances[delta.max(0) as usize].happens(rng),
-            _ => delta <= C::default() || rng.unit() < exp(-delta.to_f64() / self.temperature),
+            _ => {
+                delta <= C::default() || is_below_exp(rng.unit(), delta.to_f64() / self.temperature)
+            }
         }
     }
+}
+
+/// Whether `draw` is below e^-x, for a positive x. The start of the series of e^x settles most
+/// cases, with a margin for rounding that leaves every answer as `exp` would give it.
+#[inline]
+fn is_below_exp(draw: f64, x: f64) -> bool {
+    let is_far_above = draw * (1.0 + x * (1.0 + x * (0.5 + x / 6.0))) > 1.000_001;
+    !is_far_above && draw < exp(-x)
 }
 
 #[cfg(test)]

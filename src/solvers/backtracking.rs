@@ -1,4 +1,5 @@
-//! Depth-first search, with restarts after Luby, Sinclair and Zuckerman (1993).
+//! Depth-first search, with restarts after Luby, Sinclair and Zuckerman (1993). Where a tree
+//! optimises, it is branch and bound (Land and Doig, 1960).
 //! One evaluation is one branch taken.
 
 use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Tree, Trial};
@@ -25,7 +26,8 @@ pub struct Backtracking {
 
 impl<P: Tree> Solver<P> for Backtracking {
     const KIND: &'static str = "backtracking";
-    const ABOUT: &'static str = "depth-first search, which can prove an instance unsolvable";
+    const ABOUT: &'static str =
+        "depth-first search, which can prove an optimum or that there is no solution";
 
     fn params() -> Vec<Param> {
         let orders = Kind::Choice(&["most-constrained", "random", "fixed"]);
@@ -63,12 +65,17 @@ impl<P: Tree> Solver<P> for Backtracking {
         let mut search = Search {
             problem,
             order: self.order,
+            pruning: self.pruning,
             node: problem.root(&self.params, self.pruning),
             levels: Vec::new(),
             pending: Vec::new(),
             branches: Vec::new(),
             deepest: None,
         };
+        if P::OPTIMISES {
+            // The first incumbent.
+            search.note_depth(trial);
+        }
         for run in 1.. {
             let patience = match self.restart {
                 0 => u64::MAX,
@@ -115,6 +122,7 @@ struct Level {
 struct Search<'a, P: Tree> {
     problem: &'a P,
     order: Order,
+    pruning: bool,
     node: P::Node,
     levels: Vec<Level>,
     pending: Vec<Ranked>,
@@ -126,19 +134,27 @@ impl<P: Tree> Search<'_, P> {
     /// Searches from the root until more than `patience` dead ends are met.
     fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> End {
         loop {
-            if self.problem.is_solution(&self.node) {
-                trial.recommend(self.problem.complete(&self.node));
-                return End::Over;
+            let is_complete = self.problem.is_solution(&self.node);
+            if is_complete {
+                self.hand_in(trial);
+                if !P::OPTIMISES {
+                    return End::Over;
+                }
             }
             let salt = if self.order == Order::Fixed { 0 } else { trial.rng.word() };
             let mut level =
                 Level { start: self.pending.len(), salt, taken: None, truncated: false };
-            self.expand(&mut level);
+            if !is_complete && !self.is_hopeless(trial) {
+                self.expand(&mut level);
+            }
             let dead_end = self.pending.len() == level.start;
             if dead_end {
                 self.note_depth(trial);
                 let Some(open) = self.retreat() else {
-                    trial.prove_unsolvable();
+                    match P::OPTIMISES {
+                        true => trial.prove_optimal(),
+                        false => trial.prove_unsolvable(),
+                    }
                     return End::Over;
                 };
                 level = open;
@@ -162,6 +178,14 @@ impl<P: Tree> Search<'_, P> {
                 self.note_depth(trial);
             }
         }
+    }
+
+    /// Whether the node's bound shows that nothing below it beats the trial's answer.
+    fn is_hopeless(&mut self, trial: &Trial<'_, P>) -> bool {
+        let Some((incumbent, _)) = trial.best().filter(|_| P::OPTIMISES && self.pruning) else {
+            return false;
+        };
+        self.problem.bound(&mut self.node, incumbent).is_some_and(|bound| bound >= incumbent)
     }
 
     /// Lists the best branches of the current node that come after the one last taken.
@@ -208,11 +232,19 @@ impl<P: Tree> Search<'_, P> {
         }
     }
 
-    /// The trial's answer is the deepest node met, completed.
+    /// Each node that is the deepest so far is completed, so that a trial always has an answer.
     fn note_depth(&mut self, trial: &mut Trial<'_, P>) {
         if Some(self.levels.len()) > self.deepest {
             self.deepest = Some(self.levels.len());
-            trial.recommend(self.problem.complete(&self.node));
+            self.hand_in(trial);
+        }
+    }
+
+    fn hand_in(&self, trial: &mut Trial<'_, P>) {
+        let solution = self.problem.complete(&self.node);
+        match P::OPTIMISES {
+            true => trial.offer(self.problem.cost(&solution), || solution),
+            false => trial.recommend(solution),
         }
     }
 }

@@ -2,11 +2,15 @@
 
 mod annealing;
 mod backtracking;
+mod cmaes;
 mod ga;
 pub mod outside;
 mod strategy;
+mod tabu;
 
 pub use annealing::Annealing;
 pub use backtracking::Backtracking;
+pub use cmaes::Cmaes;
 pub use ga::Ga;
 pub use strategy::Strategy;
+pub use tabu::Tabu;

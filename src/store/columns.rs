@@ -45,12 +45,12 @@ impl Columns {
         let (mut kinds, mut program_keys) = (BTreeSet::new(), BTreeSet::new());
         for problem in &plan.problems {
             problem_keys.extend(problem.params.iter().map(|(key, _)| key));
-            if kinds.insert(problem.kind) {
-                for metric in &problem.metrics[1..] {
-                    if !metrics.contains(&metric.name) {
-                        metrics.push(metric.name.clone());
-                    }
+            for metric in &problem.metrics[1..] {
+                if !metrics.contains(&metric.name) {
+                    metrics.push(metric.name.clone());
                 }
+            }
+            if kinds.insert(problem.kind) {
                 let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
                 problem_keys.extend(features.map(|(key, _)| key));
                 for solver in problem.solvers.iter() {
@@ -119,8 +119,12 @@ impl Columns {
         let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
         let problem_values =
             self.problem_keys.iter().map(|&key| feature(key).or(problem.params.get(key)));
-        for value in problem_values.chain(self.solver_keys.iter().map(|key| solver.params.get(key)))
-        {
+        let evaluations = series.budget().evaluations.map(|count| Value::Int(count as i64));
+        let solver_values = self.solver_keys.iter().map(|key| match solver.params.get(key) {
+            Some(Value::PerSize(_)) => evaluations.as_ref(),
+            value => value,
+        });
+        for value in problem_values.chain(solver_values) {
             params.text(&value.map(Value::to_string).unwrap_or_default());
         }
         let fields =

@@ -14,6 +14,7 @@ use super::record::Record;
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
+use crate::model::metric::PROOF;
 use crate::text::{plural, warn};
 
 const ABSENT: u64 = u64::MAX;
@@ -105,7 +106,8 @@ impl<'a> Index<'a> {
         let slot = self.slot(trial.series, trial.repetition);
         self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
         if let Some(slot) = slot {
-            trial.extras.iter().for_each(|(name, _)| learn(&mut self.extras, name));
+            let extras = trial.extras.iter().filter(|(name, _)| *name != PROOF);
+            extras.for_each(|(name, _)| learn(&mut self.extras, name));
             texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
             self.set(slot, location, trial.status.into());
         } else if !self.places.contains_key(&trial.series) {
@@ -281,10 +283,11 @@ impl Reader<'_> {
             _ => Error::reading(path, &error),
         })?;
         match frame::decode(&mut self.frame).map(Entry::into_record) {
-            Ok(Some(record)) => {
+            Ok(Some(mut record)) => {
                 // Another process may have rewritten the journal, and put another record here.
                 let (series, repetition) = self.index.trial(slot);
                 let is_wanted = record.repetition == repetition && record.series == series.key();
+                record.outcome.gap = series.instance.gap(record.outcome.cost);
                 is_wanted.then_some(Some(record)).ok_or_else(changed)
             }
             Err(Unreadable::Newer) => Err(newer_record(path)),

@@ -111,7 +111,7 @@ impl Batch {
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
         self.trials.push(Batched { slot, start, status: record.outcome.status });
-        self.extras.extend(record.outcome.extras.iter().map(|extra| extra.0.clone()));
+        self.extras.extend(record.outcome.extra_names().cloned());
         self.texts.extend(record.outcome.details.texts.iter().map(|text| text.0.clone()));
         frame::encode(&Entry::from(record), &mut self.scratch, &mut self.bytes);
     }

@@ -8,6 +8,7 @@ mod output;
 mod sheet;
 mod start;
 mod terminal;
+mod unpack;
 
 pub use columns::match_columns;
 pub use csv_line::CsvLine;
@@ -17,3 +18,4 @@ pub use output::{end_of, escape_formula, grouped, listed, plural, shell_word, un
 pub use sheet::{Column, Row, Sheet};
 pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};
+pub use unpack::{unpack, unpacked_name};

@@ -49,7 +49,7 @@ pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> 
     }
     if params.get("preset").is_some() {
         refuse("the preset; give `ring` for a puzzle of your own", &["left", "right"])?;
-        return Ok(vec![Instance { name: "timelapse".into(), problem: Ring::timelapse() }]);
+        return Ok(vec![Instance::new("timelapse", Ring::timelapse())]);
     }
     let steps = params
         .count("ring")
@@ -57,7 +57,7 @@ pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> 
     let Some(kind) = params.text("generate") else {
         let side = |key| params.text(key).unwrap_or("");
         let problem = Ring::parse(steps, side("left"), side("right"), start_lit)?;
-        return Ok(vec![Instance { name: format!("ring-{steps}"), problem }]);
+        return Ok(vec![Instance::new(format!("ring-{steps}"), problem)]);
     };
     refuse("`generate`; remove one of them", &["left", "right"])?;
     let count = params.count("instances").unwrap_or(1);
@@ -77,6 +77,6 @@ pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> 
         start_lit,
     };
     let rings = generator.rings(seed, count as usize)?;
-    let name = |(index, problem)| Instance { name: format!("{kind}-{steps}-{index}"), problem };
+    let name = |(index, problem)| Instance::new(format!("{kind}-{steps}-{index}"), problem);
     Ok((1..).zip(rings).map(name).collect())
 }

@@ -40,7 +40,7 @@ pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, St
         if let Some(line) = contents.insert(problem.identity(), row.line()) {
             return Err(row.error(ring, &format!("line {line} has the same puzzle; remove one")));
         }
-        instances.push(Instance { name: title, problem });
+        instances.push(Instance::new(title, problem));
         Ok(())
     })?;
     if instances.is_empty() {

@@ -34,7 +34,7 @@ pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery<'_>
         @for (label, example) in shown {
             @if let Some(figure) = draw(example) {
                 @let title = format!("{} of {label}", figure.subject);
-                @let caption = format!("Trial {}. {}", example.trial, figure.key);
+                @let caption = format!("Trial {} on {}. {}", example.trial, example.instance_name, figure.key);
                 (gallery.show(&title, &caption, |title| plot::figure(title, &figure)))
                 @if figure.showing == Showing::Best && example.solution.len() < LONGEST_SOLUTION {
                     p { code { (example.solution) } }

@@ -20,6 +20,16 @@ fn shape(shape: &Shape) -> Markup {
                 (segment((from.x, from.y), (to.x, to.y), COLOURS[0], *width))
             }
         },
+        Shape::Outline { corners, width } => {
+            let points: String = corners
+                .iter()
+                .map(|corner| format!("{},{} ", at(corner.x), at(corner.y)))
+                .collect();
+            html! {
+                polygon points=(points.trim_end()) fill="none" stroke=(COLOURS[0])
+                    stroke-width=(width) stroke-linejoin="round" {}
+            }
+        }
         Shape::Dot { centre, radius, fill } => html! {
             circle cx=(at(centre.x)) cy=(at(centre.y)) r=(radius) fill=(colour(*fill))
                 stroke=(INK) stroke-width=(at(radius / 13.0)) {}

@@ -1,5 +1,8 @@
-//! A genetic algorithm, generational or steady-state. One evaluation is one individual's fitness.
+//! A genetic algorithm (Holland, 1975), with four ways to replace parents by children. One
+//! evaluation is one individual's fitness, or one step of the local search inside it.
 
+mod brood;
+mod duet;
 mod population;
 mod sampled;
 mod selection;
@@ -13,10 +16,21 @@ use crate::rng::Chance;
 /// The most genes in a population: beyond it, memory runs out before the first generation ends.
 const MAX_GENES: usize = 1 << 28;
 
+/// The replacements that pair the individuals by a rule of their own, and always cross them.
+const PAIRED: &[&str] = &["brood", "duet"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Replacement {
+    Generational,
+    SteadyState,
+    Brood,
+    Duet,
+}
+
 /// A genetic algorithm, for a problem that offers [`Breeding`].
 pub struct Ga {
     size: usize,
-    steady: bool,
+    replacement: Replacement,
     selection: Selection,
     elitism: usize,
     crossover: Chance,
@@ -32,42 +46,59 @@ impl<P: Breeding> Solver<P> for Ga {
 
     fn params() -> Vec<Param> {
         let selections = Kind::Choice(&["tournament", "rank", "roulette"]);
-        let replacements = Kind::Choice(&["generational", "steady-state"]);
+        let replacements = Kind::Choice(&["generational", "steady-state", "brood", "duet"]);
         let rate = || Kind::Float(0.0, 1.0);
         let restart = "evaluations without progress before a new population; 0 for never";
         let own = [
-            Param::new("population", Kind::Int(2, 1_000_000), "individuals").default(100),
-            Param::new("replacement", replacements, "all at once, or each child for the worst")
+            Param::new("replacement", replacements, "which individuals the children replace")
                 .default("generational"),
+            Param::new("population", Kind::Int(2, 1_000_000), "individuals")
+                .default(100)
+                .unless("replacement", &["duet"]),
             Param::new("elitism", Kind::Int(0, 1_000_000), "best individuals kept unchanged")
                 .default(1)
                 .when("replacement", &["generational"]),
-            Param::new("selection", selections, "how parents are chosen").default("tournament"),
+            Param::new("selection", selections, "how parents are chosen")
+                .default("tournament")
+                .unless("replacement", PAIRED),
             Param::new("tournament", Kind::Int(1, 1_000_000), "entrants, drawn with replacement")
                 .default(4)
                 .when("selection", &["tournament"]),
             Param::new("crossover_rate", rate(), "the share of children with two parents")
-                .default(0.9),
+                .default(0.9)
+                .unless("replacement", PAIRED),
             Param::new("mutation_rate", rate(), "the share of children that are mutated")
-                .default(1.0),
+                .default(1.0)
+                .unless("replacement", PAIRED),
         ];
         let restart =
             Param::new("restart", Kind::Int(0, 1 << 50), restart).default(0).without("generations");
-        let general = own.into_iter().chain(sampled::params()).chain([restart]);
+        let general = own
+            .into_iter()
+            .chain(brood::params())
+            .chain(duet::params())
+            .chain(sampled::params())
+            .chain([restart]);
         Param::merge(P::breeding_params(), general)
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
         let count = |key| params.count(key).unwrap_or(0) as usize;
         let chance = |key| Chance::new(params.number(key).unwrap_or(0.0));
-        let (size, elitism) = (count("population"), count("elitism"));
+        let (size, elitism) =
+            (params.count("population").map_or(2, |size| size as usize), count("elitism"));
         if elitism >= size {
             let message = format!("an elite of {elitism} leaves no room for children");
             return Err(Invalid::new("elitism", format!("{message}; keep it below {size}")));
         }
-        let steady = params.text("replacement") == Some("steady-state");
+        let replacement = match params.text("replacement") {
+            Some("steady-state") => Replacement::SteadyState,
+            Some("brood") => Replacement::Brood,
+            Some("duet") => Replacement::Duet,
+            _ => Replacement::Generational,
+        };
         let energy = P::breeding_energy(params);
-        if steady && energy == Energy::Sampled {
+        if replacement != Replacement::Generational && energy == Energy::Sampled {
             let message = "simulated fitness scores whole generations; use \"generational\"";
             return Err(Invalid::new("replacement", message));
         }
@@ -78,7 +109,7 @@ impl<P: Breeding> Solver<P> for Ga {
         };
         Ok(Self {
             size,
-            steady,
+            replacement,
             selection,
             elitism,
             crossover: chance("crossover_rate"),
@@ -108,10 +139,16 @@ impl<P: Breeding> Solver<P> for Ga {
             return sampled::evolve(self, problem, &mut breeder, sampler, trial);
         }
         while let Some(population) = Population::random(self, problem, &mut breeder, trial) {
-            if self.steady {
-                population.evolve_steadily(trial);
-            } else {
-                population.evolve_in_generations(trial);
+            match self.replacement {
+                Replacement::Generational => population.evolve_in_generations(trial),
+                Replacement::SteadyState => population.evolve_steadily(trial),
+                Replacement::Duet => population.evolve_as_duet(trial),
+                Replacement::Brood => {
+                    population.evolve_in_broods(trial);
+                    if self.restart == 0 {
+                        return;
+                    }
+                }
             }
         }
     }

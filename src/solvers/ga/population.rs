@@ -6,15 +6,15 @@ use crate::model::{Breeding, Cost, Energy, Trial};
 use crate::rng::Rng;
 
 pub struct Population<'a, P: Breeding> {
-    ga: &'a Ga,
-    problem: &'a P,
-    breeder: &'a mut P::Breeder,
+    pub ga: &'a Ga,
+    pub problem: &'a P,
+    pub breeder: &'a mut P::Breeder,
     selector: Selector,
-    length: usize,
+    pub length: usize,
     /// The genomes, one after another.
-    genes: Vec<P::Gene>,
-    costs: Vec<f64>,
-    lowest: f64,
+    pub genes: Vec<P::Gene>,
+    pub costs: Vec<f64>,
+    pub lowest: f64,
     /// The evaluation at which `lowest` was found.
     last_progress: u64,
 }
@@ -40,8 +40,8 @@ impl<'a, P: Breeding> Population<'a, P> {
         };
         for _ in 0..ga.size {
             trial.spend().then_some(())?;
-            let genome = problem.genome(population.breeder, &mut trial.rng);
-            let cost = population.evaluate(&genome, trial);
+            let mut genome = problem.genome(population.breeder, &mut trial.rng);
+            let cost = population.evaluate(&mut genome, trial);
             population.costs.push(cost);
             population.length = genome.len();
             population.genes.extend(genome);
@@ -78,7 +78,7 @@ impl<'a, P: Breeding> Population<'a, P> {
         self.selector.prepare(&self.costs);
         while !self.is_stale(trial) && trial.spend() {
             self.breed(&mut child, &mut trial.rng);
-            let cost = self.evaluate(&child, trial);
+            let cost = self.evaluate(&mut child, trial);
             let mut individuals = self.costs.iter().zip(self.genes.chunks_exact(self.length));
             if cost > self.costs[worst]
                 || individuals.any(|(&c, genes)| c == cost && genes == child)
@@ -98,7 +98,7 @@ impl<'a, P: Breeding> Population<'a, P> {
         turn.reduce(|a, b| if self.costs[b] > self.costs[a] { b } else { a }).unwrap_or(0)
     }
 
-    fn is_stale(&self, trial: &Trial<'_, P>) -> bool {
+    pub fn is_stale(&self, trial: &Trial<'_, P>) -> bool {
         self.ga.restart > 0 && trial.evaluations() - self.last_progress >= self.ga.restart
     }
 
@@ -118,9 +118,17 @@ impl<'a, P: Breeding> Population<'a, P> {
         }
     }
 
+    /// Where the cell has a local search, that changes `genome` first.
     #[inline]
-    fn evaluate(&mut self, genome: &[P::Gene], trial: &mut Trial<'_, P>) -> f64 {
-        let fitness = self.problem.fitness(self.breeder, genome);
+    pub fn evaluate(&mut self, genome: &mut [P::Gene], trial: &mut Trial<'_, P>) -> f64 {
+        let improved = self.problem.improve(self.breeder, genome, trial);
+        let fitness = improved.unwrap_or_else(|| self.problem.fitness(self.breeder, genome));
+        self.note(genome, fitness, trial)
+    }
+
+    /// Hands in a genome that is the fittest so far.
+    #[inline]
+    pub fn note(&mut self, genome: &[P::Gene], fitness: P::Cost, trial: &mut Trial<'_, P>) -> f64 {
         if fitness.to_f64() < self.lowest {
             self.lowest = fitness.to_f64();
             self.last_progress = trial.evaluations();

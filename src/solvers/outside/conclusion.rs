@@ -95,10 +95,11 @@ impl<P: Exposed> Conclusion<'_, P> {
         };
         // The same trial has the same bytes in any results directory.
         if let Some(path) = self.folder.given_path() {
-            let texts = outcome.details.texts.iter_mut().map(|(_, text)| text);
-            for text in texts.chain([&mut outcome.error, &mut outcome.solution]) {
-                *text = text.replace(&path, "{dir}");
-            }
+            replace_text(&mut outcome, &path, "{dir}");
+        }
+        if let Some(path) = self.assignment.instance.handed_out {
+            let given = self.settings.reachable(path);
+            replace_text(&mut outcome, &given, self.assignment.instance.name);
         }
         let keeps_log = self.settings.logs == Logs::All || outcome.status == Status::Failed;
         self.folder.close(if keeps_log { &log } else { &[] })?;
@@ -117,6 +118,13 @@ impl<P: Exposed> Conclusion<'_, P> {
             outcome.blocks = score.blocks;
         }
         Ok(outcome)
+    }
+}
+
+fn replace_text(outcome: &mut Outcome, old: &str, new: &str) {
+    let texts = outcome.details.texts.iter_mut().map(|(_, text)| text);
+    for text in texts.chain([&mut outcome.error, &mut outcome.solution]) {
+        *text = text.replace(old, new);
     }
 }
 

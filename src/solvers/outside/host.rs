@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
+use super::handout::Handouts;
 use super::keeper::{Finished, Judge, Keeper, Launch, Order, Request, Unfinished};
 use crate::model::TrialId;
 
@@ -23,6 +24,7 @@ pub struct Host {
     /// The trials that a batch has started, and that nobody has asked for yet. The last may still be
     /// running.
     ahead: VecDeque<(TrialId, Option<Finished>)>,
+    pub(super) handouts: Handouts,
 }
 
 /// How far a batch has come.

@@ -3,6 +3,7 @@
 mod command;
 mod conclusion;
 mod folder;
+mod handout;
 mod host;
 mod keeper;
 mod mentions;
@@ -20,8 +21,8 @@ pub use tracked::Tracked;
 
 use self::worker::Job;
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Halt, InputFile, Invalid, Locator, Param, Params, Traits,
-    Value,
+    Assignment, Budget, Done, Exposed, Halt, InputFile, InstanceSource, Invalid, Locator, Param,
+    Params, Traits, Value,
 };
 
 /// The names under which every program gets its trial. No parameter may have one of them.
@@ -62,6 +63,20 @@ pub trait Program: Sized + Send + Sync + 'static {
     ) -> Result<Done, Halt>;
 }
 
+/// Runs one trial of `program`, which gets the instance as a file if the problem has a format.
+pub fn run(
+    program: &impl Program,
+    problem: &impl Exposed,
+    assignment: &Assignment<'_>,
+    host: &mut Host,
+) -> Result<Done, Halt> {
+    let path = host.handouts.path(problem, assignment.instance)?;
+    let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
+    let mut done = program.run(problem, &Assignment { instance, ..*assignment }, host)?;
+    assignment.goal.mark(problem, &mut done.outcome);
+    Ok(done)
+}
+
 /// What a problem's `params` add to the identity of a program's trials.
 #[derive(Default)]
 pub struct Through {
@@ -69,6 +84,10 @@ pub struct Through {
     pub files: Vec<std::sync::Arc<InputFile>>,
     /// How they are passed, where the instance's own identity does not settle that.
     pub passed_as: Option<String>,
+}
+
+fn facts_of(problem: &impl Exposed) -> Vec<(String, Value)> {
+    problem.facts().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
 }
 
 /// Typed values as JSON. Of two with one name the first counts.

@@ -105,6 +105,10 @@ pub fn of_instance(
         // The target has decided the stored statuses, and what the command said is not known.
         changes.iter_mut().for_each(|change| change.impact = Impact::Decisive);
     }
+    if changes.is_empty() && instances.old.goal != instances.new.goal {
+        let text = format!("the best known value of {}", instances.new.name);
+        changes.push(Change::new(impact_of("target", declared), text));
+    }
     let is_explained = changes.iter().any(|change| change.impact == Impact::Decisive);
     let name = &instances.new.name;
     if is_explained || instances.old.seed_key == instances.new.seed_key && !changes.is_empty() {

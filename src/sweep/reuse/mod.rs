@@ -88,7 +88,7 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
         record.series = series.key();
         let Series { solver, instance, .. } = series;
         if instance.key != old.trial(slot.old).0.instance.key {
-            solver.solver.judge_again(&*instance.problem, &mut record.outcome);
+            solver.solver.judge_again(&*instance.problem, instance.goal, &mut record.outcome);
         }
         new.copy_folder(slot.new, old, slot.old)?;
         Ok(Some((slot.new, record)))

@@ -11,17 +11,22 @@ pub struct Call {
     trial: String,
     repetition: u32,
     dir: String,
+    /// The file that trialgrid hands out for the instance.
+    instance: Option<String>,
 }
 
 impl Call {
     pub fn new(assignment: &Assignment<'_>, dir: Option<String>) -> Self {
         let Assignment { id, repetition, seed, budget, .. } = *assignment;
-        Self { seed, budget, trial: id.to_string(), repetition, dir: dir.unwrap_or_default() }
+        let instance = assignment.instance.handed_out.map(str::to_owned);
+        let dir = dir.unwrap_or_default();
+        Self { seed, budget, trial: id.to_string(), repetition, dir, instance }
     }
 
     /// For checking a command before it runs.
-    pub fn example(budget: Budget) -> Self {
-        Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new() }
+    pub fn example<P: Exposed>(_: &P, budget: Budget) -> Self {
+        let instance = P::FILE_EXTENSION.map(str::to_owned);
+        Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new(), instance }
     }
 }
 
@@ -47,6 +52,7 @@ impl Command {
     ) -> Result<Vec<String>, Invalid> {
         let Budget { evaluations, seconds, cpu_seconds, .. } = call.budget;
         let mut first: Vec<_> = spelt(&self.params).chain(problem.placeholders()).collect();
+        first.extend(named([("instance", call.instance.clone())]));
         if let Some((_, path)) = first.iter_mut().find(|(name, _)| name == "instance") {
             *path = self.settings.reachable(path);
         }

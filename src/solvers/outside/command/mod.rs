@@ -155,7 +155,7 @@ impl Program for Command {
                     "a worker serves many trials, and gets `{name}` with each; remove {{{name}}}"
                 ),
             )),
-            _ => self.words(problem, &line::Call::example(budget)).map(drop),
+            _ => self.words(problem, &line::Call::example(problem, budget)).map(drop),
         }
     }
 

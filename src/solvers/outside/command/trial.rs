@@ -14,7 +14,7 @@ use crate::solvers::outside::folder::{Access, Folder};
 use crate::solvers::outside::keeper::{Ending, Finished, Launch, Order, Unfinished};
 use crate::solvers::outside::reply::{NumberLists, QuotedNumbers, Reading};
 use crate::solvers::outside::worker::{Job, instance_for};
-use crate::solvers::outside::{Host, json_of};
+use crate::solvers::outside::{Host, facts_of, json_of};
 
 /// Python holds back what it prints to a pipe, and loses that when it is stopped.
 const USUAL_ENV: [(&str, &str); 1] = [("PYTHONUNBUFFERED", "1")];
@@ -42,8 +42,10 @@ impl Command {
             name: format!("the worker `{}`", words.join(" ")).into(),
             settings: &self.settings,
             statuses: &self.reader.statuses,
-            params: Cow::Owned(json_of(self.params.iter().chain(problem.own_params()))),
-            instance: instance_for(problem, &self.settings),
+            params: Cow::Owned(json_of(
+                self.params.iter().chain(problem.own_params()).chain(&facts_of(problem)),
+            )),
+            instance: instance_for(problem, assignment, &self.settings),
             access: Access::Given,
         }
     }
@@ -95,7 +97,9 @@ impl Command {
         finished: &Finished,
     ) -> Result<Result<Reply, String>, Halt> {
         let given = |name: &str| match name {
-            "instance" => Some(instance_for(problem, &self.settings)?.as_str()?.to_owned()),
+            "instance" => {
+                Some(instance_for(problem, assignment, &self.settings)?.as_str()?.to_owned())
+            }
             _ => assignment.echo(name),
         };
         let number_lists = if P::CHECKS_SOLUTIONS { NumberLists::Words } else { NumberLists::Json };

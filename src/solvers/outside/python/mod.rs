@@ -148,7 +148,8 @@ impl Program for Python {
     fn check(&self, problem: &impl Exposed, _: Budget) -> Result<(), Invalid> {
         let is_given = |name: &&String| {
             let mut params = self.params.iter().chain(problem.own_params());
-            OFFERED.contains(&name.as_str()) || params.any(|(own, _)| own == *name)
+            let is_fact = problem.facts().iter().any(|(own, _)| own == name);
+            is_fact || OFFERED.contains(&name.as_str()) || params.any(|(own, _)| own == *name)
         };
         match self.function.required.iter().find(|name| !is_given(name)) {
             Some(name) => Err(Invalid::new(
@@ -161,12 +162,15 @@ impl Program for Python {
         }
     }
 
-    fn job(&self, problem: &impl Exposed, _: &Assignment<'_>) -> Option<Job<'_>> {
+    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>> {
         let has_folder = self.gets("trial") || self.settings.workplace == Workplace::OwnFolder;
         let mut params = Cow::Borrowed(&self.arguments);
         if !problem.own_params().is_empty() {
             params =
                 Cow::Owned(json_of(self.params.iter().chain(self.taken_of(problem.own_params()))));
+        }
+        for (name, value) in problem.facts().into_iter().filter(|(name, _)| self.gets(name)) {
+            params.to_mut().insert(name.to_owned(), value.into());
         }
         if self.settings.workplace == Workplace::OwnFolder {
             params.to_mut().values_mut().for_each(|value| self.reach_file(value));
@@ -179,7 +183,7 @@ impl Program for Python {
             params,
             instance: self
                 .gets("instance")
-                .then(|| instance_for(problem, &self.settings))
+                .then(|| instance_for(problem, assignment, &self.settings))
                 .flatten(),
             access: if has_folder { Access::Given } else { Access::None },
         })
@@ -197,7 +201,7 @@ impl Program for Python {
 }
 
 impl Python {
-    /// Whether it gets `name`, one of [`OFFERED`], from trialgrid.
+    /// Whether it gets `name`, one of [`OFFERED`] or a fact of the instance, from trialgrid.
     fn gets(&self, name: &str) -> bool {
         self.function.names(name) && self.params.iter().all(|(own, _)| own != name)
     }

@@ -45,6 +45,8 @@ pub struct Dimacs {
     model: String,
     /// A further `v` line goes on with that model.
     is_model_open: bool,
+    /// The last line was MiniSat's `SAT`, which it follows with a model in its result file.
+    expects_bare_model: bool,
 }
 
 pub fn is_exit_code(code: i32) -> bool {
@@ -55,7 +57,9 @@ impl Dimacs {
     pub fn hear(&mut self, line: &[u8], progress: &mut Progress, seconds: f64) {
         let line = String::from_utf8_lossy(line);
         let (letter, rest) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
+        let follows_sat = std::mem::replace(&mut self.expects_bare_model, line == "SAT");
         match (letter, rest.trim()) {
+            _ if follows_sat && letter.parse::<i64>().is_ok() => self.add_literals(&line),
             ("v", literals) => self.add_literals(literals),
             ("o", cost) => {
                 (self.cost, self.is_model_open) = (Some(cost.to_owned()), false);

@@ -61,9 +61,10 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
     fn spend_on(&mut self, solution: P::Solution, seconds: f64) -> Option<P::Cost> {
         let trial = self.trial.get_or_insert_with(|| {
             // The keeper sees to the limits on time.
-            let Assignment { seed, budget, control, .. } = *self.assignment;
+            let Assignment { budget, control, .. } = *self.assignment;
             let budget = Budget { evaluations: budget.evaluations, ..Budget::default() };
-            Trial::new(self.problem, seed, budget, Control { replay: None, ..control })
+            let control = Control { replay: None, ..control };
+            Trial::new(self.problem, &Assignment { budget, control, ..*self.assignment })
         });
         if !trial.spend() {
             return None;
@@ -135,11 +136,12 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
             let place = self.improvements.partition_point(|own| own.0 < evaluations);
             TracePoint { evaluations, cost, seconds: self.improvements[place].1 }
         };
-        let status = match self.problem.target() {
-            Some(target) if cost <= target => Status::Solved,
-            _ if reply.status == Some(Status::Unsolvable) => Status::Unsolvable,
-            Some(_) => Status::Exhausted,
-            None => Status::Finished,
+        let goal = self.assignment.goal;
+        let status = match reply.status {
+            _ if goal.is_reached(self.problem, cost) => Status::Solved,
+            Some(Status::Unsolvable) => Status::Unsolvable,
+            _ if goal.exists(self.problem) => Status::Exhausted,
+            _ => Status::Finished,
         };
         Reply {
             status: Some(status),

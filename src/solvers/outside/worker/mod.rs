@@ -56,10 +56,16 @@ struct Line<'a> {
 }
 
 /// The instance as a worker gets it: the path of a file, or a built-in problem's description.
-pub fn instance_for(problem: &impl Exposed, settings: &Settings) -> Option<Value> {
-    problem.as_json().map(|instance| match instance {
-        Value::String(path) => settings.reachable(&path).into(),
-        description => description,
+pub fn instance_for(
+    problem: &impl Exposed,
+    assignment: &Assignment<'_>,
+    settings: &Settings,
+) -> Option<Value> {
+    assignment.instance.handed_out.map(Value::from).or_else(|| problem.as_json()).map(|instance| {
+        match instance {
+            Value::String(path) => settings.reachable(&path).into(),
+            description => description,
+        }
     })
 }
 

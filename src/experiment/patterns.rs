@@ -1,0 +1,77 @@
+//! From a pattern to the names of the files that it matches.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::text::{listed, unpacked_name};
+
+const MAX_MATCHES: usize = 1_000_000;
+
+pub fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
+    let pattern = &escape_existing(folder, pattern);
+    let rooted = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let found = glob::glob_with(&rooted.to_string_lossy(), options)
+        .map_err(|error| format!("`{pattern}`: {}; correct it", error.msg))?;
+    let name =
+        |path: PathBuf| path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
+    let names: Vec<String> =
+        found.flatten().filter(|path| path.is_file()).take(MAX_MATCHES + 1).map(name).collect();
+    if names.len() > MAX_MATCHES {
+        return Err(format!("`{pattern}` matches over {MAX_MATCHES} files; narrow it"));
+    }
+    Ok(names)
+}
+
+/// A file or a leading folder that exists under its very name is what was meant, whatever
+/// brackets it holds.
+fn escape_existing(folder: &Path, pattern: &str) -> String {
+    let folders = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
+    let exists = |&(leading, rest): &(&str, &str)| {
+        let path = folder.join(leading);
+        if rest.is_empty() { path.is_file() } else { path.is_dir() }
+    };
+    match [(pattern, "")].into_iter().chain(folders).find(exists) {
+        Some((leading, rest)) => glob::Pattern::escape(leading) + rest,
+        None => pattern.to_owned(),
+    }
+}
+
+/// Like [`matches`], but a folder stands for its files with `extensions`, compressed or not.
+pub fn instances(folder: &Path, pattern: &str, extensions: &[&str]) -> Result<Vec<String>, String> {
+    if !folder.join(pattern).is_dir() {
+        return matches(folder, pattern);
+    }
+    let endings: Vec<String> = extensions.iter().map(|own| format!(".{own}")).collect();
+    let mut names = matches(folder, &format!("{}/*", pattern.trim_end_matches('/')))?;
+    names.retain(|name| {
+        let name = name.to_lowercase();
+        endings.iter().any(|ending| unpacked_name(&name).ends_with(ending))
+    });
+    if names.is_empty() {
+        return Err(format!(
+            "no file in that folder ends in {}; give a pattern such as \"{pattern}/*\"",
+            listed(&endings, "or")
+        ));
+    }
+    Ok(names)
+}
+
+/// Removes the `names` that `pattern` matches, as a whole or without their folders.
+pub fn leave_out(names: &mut BTreeSet<String>, pattern: &str) -> Result<(), String> {
+    let unwanted = glob::Pattern::new(pattern)
+        .map_err(|error| format!("`!{pattern}`: {}; correct it", error.msg))?;
+    let before = names.len();
+    names.retain(|name| {
+        let file_name = name.rsplit('/').next().unwrap_or(name);
+        ![name.as_str(), file_name].iter().any(|own| *own == pattern || unwanted.matches(own))
+    });
+    match names.len() {
+        after if after == before => {
+            Err(format!("`!{pattern}` matches none of the files before it; correct or remove it"))
+        }
+        0 => Err(format!("`!{pattern}` leaves no file; narrow it")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,110 @@
+//! What tabu search needs of a problem.
+
+use crate::model::{Cost, Param, Params, Problem};
+use crate::rng::Rng;
+
+/// Moves with a delta cost and with attributes, for tabu search. An attribute is something that a
+/// solution can have, such as a certain colour on a certain vertex. A move gives up some, and it
+/// is forbidden for a while to take them back.
+pub trait Attributes: Problem {
+    /// A current solution, and whatever makes its deltas cheap.
+    type Position;
+
+    /// The problem's own parameters for tabu search, and defaults that suit it.
+    fn tabu_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    /// Attributes are numbered from 0 to one less than this.
+    fn attribute_count(&self) -> usize;
+
+    /// A random solution.
+    fn random_solution(&self, rng: &mut Rng) -> Self::Solution;
+
+    /// The position at `solution`.
+    fn position(&self, params: &Params, solution: &Self::Solution) -> Self::Position;
+
+    /// The solution at which a position stands.
+    fn solution_of(&self, position: &Self::Position) -> Self::Solution;
+
+    /// The cost of that solution.
+    fn cost_of(&self, position: &Self::Position) -> Self::Cost;
+
+    /// The evaluations that one iteration counts as.
+    fn evaluations_per_iteration(&self) -> u64 {
+        1
+    }
+
+    /// Adds the moves that one iteration chooses from.
+    fn list_moves(
+        &self,
+        position: &Self::Position,
+        candidates: &mut Candidates<Self::Cost>,
+        rng: &mut Rng,
+    );
+
+    /// Makes the move `choice`, and returns the attributes that it gives up.
+    fn make_move(&self, position: &mut Self::Position, choice: u32) -> [usize; 2];
+
+    /// For how many iterations those stay forbidden, before the solver's `tenure` multiplies it.
+    fn tenure(&self, position: &Self::Position, rng: &mut Rng) -> f64;
+}
+
+/// A move that could be made.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<C> {
+    /// The problem's own number for it.
+    pub choice: u32,
+    /// The change in cost.
+    pub delta: C,
+    /// The attributes that it would bring; the same twice if it brings one. The move is tabu while
+    /// both are forbidden.
+    pub brings: [usize; 2],
+}
+
+/// Keeps the best allowed moves of one iteration.
+pub struct Candidates<C> {
+    /// For each attribute, the iteration from which it is allowed again.
+    pub(crate) allowed_from: Vec<u64>,
+    pub(crate) iteration: u64,
+    /// A smaller delta sets a record, which allows even a tabu move.
+    pub(crate) aspiration: C,
+    pub(crate) lowest: Option<C>,
+    /// The choices that have that delta.
+    pub(crate) best: Vec<u32>,
+}
+
+impl<C: Cost> Candidates<C> {
+    pub(crate) fn new(attributes: usize) -> Self {
+        Self {
+            allowed_from: vec![0; attributes],
+            iteration: 0,
+            aspiration: C::default(),
+            lowest: None,
+            best: Vec::new(),
+        }
+    }
+
+    /// The delta of the best allowed move so far. A move with a higher one need not be added.
+    #[inline]
+    pub fn threshold(&self) -> Option<C> {
+        self.lowest
+    }
+
+    /// Considers a move.
+    #[inline]
+    pub fn add(&mut self, Candidate { choice, delta, brings }: Candidate<C>) {
+        if self.lowest.is_some_and(|lowest| delta > lowest) {
+            return;
+        }
+        let is_tabu = brings.iter().all(|&own| self.allowed_from[own] > self.iteration);
+        if is_tabu && delta >= self.aspiration {
+            return;
+        }
+        if self.lowest != Some(delta) {
+            self.lowest = Some(delta);
+            self.best.clear();
+        }
+        self.best.push(choice);
+    }
+}

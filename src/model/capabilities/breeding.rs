@@ -1,0 +1,140 @@
+//! What the genetic algorithm needs of a problem.
+
+use std::ops::Range;
+
+use super::Energy;
+use crate::model::{Alarm, Param, Params, Problem, Trial};
+use crate::rng::Rng;
+
+/// Crossover and mutation on genomes of one length, for the genetic algorithm.
+pub trait Breeding: Problem {
+    /// One element of a genome.
+    type Gene: Copy + PartialEq;
+    /// The chosen operators and their scratch space.
+    type Breeder;
+
+    /// The problem's own parameters for the GA, and defaults that suit its genome.
+    fn breeding_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    /// What the fitness of a cell measures.
+    fn breeding_energy(_params: &Params) -> Energy {
+        Energy::Cost
+    }
+
+    /// An upper bound, with which a population too large for memory is refused.
+    fn genome_length(&self) -> usize;
+
+    /// The operators of one trial.
+    fn breeder(&self, params: &Params) -> Self::Breeder;
+
+    /// A random genome.
+    fn genome(&self, breeder: &mut Self::Breeder, rng: &mut Rng) -> Vec<Self::Gene>;
+
+    /// Fills `child` from two parents.
+    fn cross(
+        &self,
+        breeder: &mut Self::Breeder,
+        parents: [&[Self::Gene]; 2],
+        child: &mut [Self::Gene],
+        rng: &mut Rng,
+    );
+
+    /// Changes a genome a little.
+    fn mutate(&self, breeder: &mut Self::Breeder, genome: &mut [Self::Gene], rng: &mut Rng);
+
+    /// The solution that a genome stands for.
+    fn decode(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Solution;
+
+    /// Lower is fitter.
+    fn fitness(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Cost {
+        self.cost(&self.decode(breeder, genome))
+    }
+
+    /// Runs a local search on a new genome, and returns the fitness at which that ends; `None` if
+    /// the cell has no local search. It pays `trial` for each step, and returns when that refuses.
+    fn improve(
+        &self,
+        _breeder: &mut Self::Breeder,
+        _genome: &mut [Self::Gene],
+        _trial: &mut Trial<'_, Self>,
+    ) -> Option<Self::Cost> {
+        None
+    }
+
+    /// The share in which two genomes agree, from 0 to 1. A `duet` parts parents that are alike.
+    fn likeness(&self, [first, second]: [&[Self::Gene]; 2]) -> f64 {
+        let same = first.iter().zip(second).filter(|(own, other)| own == other).count();
+        same as f64 / first.len().max(1) as f64
+    }
+
+    /// For a crossover that can judge a child without building it: prepares the children of two
+    /// parents, and returns how many there are. A `brood` then previews some, and builds only the
+    /// best. With `None`, it builds them all with [`Breeding::cross`].
+    fn pair(
+        &self,
+        _breeder: &mut Self::Breeder,
+        _parents: [&[Self::Gene]; 2],
+        _rng: &mut Rng,
+    ) -> Option<usize> {
+        None
+    }
+
+    /// What it would bring to put child `number` of the latest pair in its first parent's place.
+    fn preview(&self, _breeder: &mut Self::Breeder, _number: usize) -> Prospect<Self::Cost> {
+        Prospect::new(Self::Cost::default(), 0.0)
+    }
+
+    /// Fills `child` with child `number` of the latest pair.
+    fn build(&self, _breeder: &mut Self::Breeder, _number: usize, _child: &mut [Self::Gene]) {}
+
+    /// Tells of each change of a `brood`'s population, so that a preview can measure diversity.
+    fn census(&self, _breeder: &mut Self::Breeder, _genome: &[Self::Gene], _change: Membership) {}
+
+    /// The source of fitness where the energy is [`Energy::Sampled`].
+    #[doc(hidden)]
+    fn sampler(&self, _params: &Params) -> Option<Box<dyn Sampler<Self::Gene>>> {
+        None
+    }
+}
+
+/// What a child would change by replacing its first parent.
+#[derive(Clone, Copy, Debug)]
+pub struct Prospect<C> {
+    pub(crate) fitness: C,
+    pub(crate) diversity: f64,
+}
+
+impl<C> Prospect<C> {
+    /// The change in fitness, and that in the population's diversity, in any unit.
+    pub fn new(fitness: C, diversity: f64) -> Self {
+        Self { fitness, diversity }
+    }
+}
+
+/// What a genome does in [`Breeding::census`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Membership {
+    /// It becomes part of the population.
+    Joins,
+    /// It is no longer part of it.
+    Leaves,
+}
+
+/// Noisy fitness: a whole population is judged on the same fresh samples.
+pub trait Sampler<Gene> {
+    /// Stretches of the genome that do not affect each other, and can be selected apart.
+    fn parts(&self) -> Vec<Range<usize>>;
+
+    /// Sets `costs[part][individual]` from `samples` samples for each genome. `None` if it gave
+    /// up because `alarm` rang.
+    fn judge(
+        &mut self,
+        genomes: &[&[Gene]],
+        samples: u64,
+        rng: &mut Rng,
+        costs: &mut [Vec<f64>],
+        alarm: Alarm<'_>,
+    ) -> Option<()>;
+}

@@ -1,0 +1,84 @@
+//! What backtracking needs of a problem.
+
+use crate::model::{Invalid, Param, Params, Problem};
+
+/// One way to extend a partial solution.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    /// The problem's own number for it.
+    pub(crate) choice: u32,
+    /// How much room it leaves.
+    pub(crate) freedom: u32,
+}
+
+impl Branch {
+    /// Fixed order tries the lowest `choice` first, and most-constrained the lowest `freedom`.
+    pub fn new(choice: u32, freedom: u32) -> Self {
+        Self { choice, freedom }
+    }
+}
+
+/// A search tree, for backtracking.
+pub trait Tree: Problem {
+    /// Whether every complete node is a solution, and the search is for the cheapest: by branch
+    /// and bound, with [`Tree::bound`].
+    const OPTIMISES: bool = false;
+
+    /// A partial solution that is changed in place.
+    type Node;
+
+    /// The problem's own parameters for backtracking.
+    fn tree_params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    /// Refuses parameters that do not suit this instance.
+    fn check_tree(&self, _params: &Params) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    /// The empty partial solution. Pruning may cut only branches that hold no solution.
+    fn root(&self, params: &Params, pruning: bool) -> Self::Node;
+
+    /// Appends the node's branches. `freedom` matters only if `ranked`.
+    fn branches(&self, node: &Self::Node, ranked: bool, out: &mut Vec<Branch>);
+
+    /// Takes the branch `choice`.
+    fn descend(&self, node: &mut Self::Node, choice: u32);
+
+    /// Undoes the latest `descend`, which took `choice`.
+    fn ascend(&self, node: &mut Self::Node, choice: u32);
+
+    /// A cost that no solution below the node can beat, if one is known. It is asked for once for
+    /// each node, before its branches. Work on it may stop once it reaches `incumbent`.
+    fn bound(&self, _node: &mut Self::Node, _incumbent: Self::Cost) -> Option<Self::Cost> {
+        None
+    }
+
+    /// Whether the node is complete and, unless the tree optimises, reaches the target.
+    fn is_solution(&self, node: &Self::Node) -> bool;
+
+    /// The partial solution, filled up in some plain way.
+    fn complete(&self, node: &Self::Node) -> Self::Solution;
+
+    /// Counts the solutions below `node` by visiting each.
+    fn count_solutions(&self, node: &mut Self::Node) -> u64 {
+        let mut solutions = 0;
+        let mut pending = Vec::new();
+        // Each level: the choice that led to it, and where its branches start in `pending`.
+        let mut path: Vec<(u32, usize)> = Vec::new();
+        loop {
+            if self.is_solution(node) {
+                solutions += 1;
+            } else {
+                self.branches(node, false, &mut pending);
+            }
+            while let Some((choice, _)) = path.pop_if(|(_, start)| *start == pending.len()) {
+                self.ascend(node, choice);
+            }
+            let Some(branch) = pending.pop() else { return solutions };
+            self.descend(node, branch.choice);
+            path.push((branch.choice, pending.len()));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! A problem that commands and Python functions can work on, and whose answers are checked.
+
+use super::{Cost, Exposed, Problem, Reply, Status};
+
+/// A claimed cost that is no whole number may be off by this share.
+const TOLERANCE: f64 = 1e-9;
+
+/// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
+/// answers with a `solution`, of which trialgrid works out the cost.
+pub trait Checkable: Problem {
+    /// The extension of [`Checkable::to_file`]. `None` if an instance is no file.
+    const EXTENSION: Option<&'static str> = None;
+
+    /// The instance in its field's format, for a program that cannot be given the original: that
+    /// is compressed or irregular, or the instance is generated.
+    fn to_file(&self) -> String {
+        String::new()
+    }
+
+    /// Whether programs would stumble over the file that it was read from.
+    fn is_irregular(&self) -> bool {
+        false
+    }
+
+    /// Reads what [`Problem::describe`] writes. An error says why `text` is no solution of this
+    /// instance, and follows "its solution".
+    fn parse_solution(&self, text: &str) -> Result<Self::Solution, String>;
+
+    /// Whether a solution is known to exist, so that a claim of `unsolvable` is false. It may
+    /// search for one briefly, but must always give the same answer.
+    fn is_known_solvable(&self) -> bool {
+        true
+    }
+}
+
+impl<P: Checkable> Exposed for P {
+    const FILE_EXTENSION: Option<&'static str> = P::EXTENSION;
+
+    fn placeholders(&self) -> Vec<(String, String)> {
+        self.facts().into_iter().map(|(name, value)| (name.into(), value.to_string())).collect()
+    }
+
+    fn as_json(&self) -> Option<serde_json::Value> {
+        Some(self.facts().into_iter().collect())
+    }
+
+    fn file_text(&self) -> String {
+        self.to_file()
+    }
+
+    fn needs_rewriting(&self) -> bool {
+        self.is_irregular()
+    }
+
+    fn read_solution(&self, text: &str) -> Result<P::Solution, String> {
+        self.parse_solution(text).map_err(|why| format!("its solution {why}"))
+    }
+
+    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+        if reply.status == Some(Status::Unsolvable) && self.is_known_solvable() {
+            return Err("it calls a solvable instance unsolvable".into());
+        } else if reply.solution.is_empty() {
+            return judge_without_solution(reply);
+        }
+        let solution = self.read_solution(&reply.solution)?;
+        let cost = self.cost(&solution);
+        let slack = if cost.whole().is_some() { 0.0 } else { cost.to_f64().abs().max(1.0) };
+        let is_false = |claim: &f64| (claim - cost.to_f64()).abs() > TOLERANCE * slack;
+        if let Some(claim) = reply.cost.filter(is_false) {
+            return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
+        }
+        reply.status = Some(match (self.target(), reply.status) {
+            (Some(target), Some(Status::Unsolvable)) if cost <= target => {
+                return Err("it calls the instance unsolvable, but gives a solution".into());
+            }
+            (Some(target), _) if cost <= target => Status::Solved,
+            (Some(_), Some(Status::Solved)) => {
+                return Err(format!("it claims success, but its solution costs {cost:?}"));
+            }
+            (_, Some(own @ (Status::Timeout | Status::Unsolvable))) => own,
+            (Some(_), _) => Status::Exhausted,
+            // Nothing can check a claim of optimality.
+            (None, _) => Status::Finished,
+        });
+        (reply.cost, reply.solution) = (Some(cost.to_f64()), self.describe(&solution));
+        Ok(())
+    }
+}
+
+fn judge_without_solution(reply: &mut Reply) -> Result<(), String> {
+    if !matches!(reply.status, Some(Status::Unsolvable | Status::Timeout | Status::Exhausted)) {
+        return Err("it gives no `solution`, so its claim cannot be checked".into());
+    }
+    let claim = reply.cost.take().map(|cost| ("reported_cost".to_owned(), cost.to_string()));
+    reply.details.texts.extend(claim);
+    reply.details.texts.sort();
+    Ok(())
+}

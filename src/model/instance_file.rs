@@ -1,0 +1,61 @@
+//! Problems whose instances are files that trialgrid reads.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use super::{Instance, Invalid, Params};
+use crate::text::{decode, unpack};
+
+/// One file of a [`Kind::Instances`](super::Kind) parameter.
+pub struct InstanceFile<'a> {
+    name: &'a str,
+    content: Cow<'a, [u8]>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl InstanceFile<'_> {
+    /// Its path from the experiment file, which is also the instance's name.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Its content, unpacked if it is a gzip or xz file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.content
+    }
+
+    /// The same as text, whichever common encoding and line ends it has.
+    pub fn text(&self) -> Result<Cow<'_, str>, String> {
+        decode("it", &self.content)
+    }
+
+    /// Tells the user of something odd in it, in words that follow its name.
+    pub fn warn(&self, what: &str) {
+        self.warnings.borrow_mut().push(format!("{} {what}", self.name));
+    }
+}
+
+impl<P> Instance<P> {
+    /// An instance for each file of the parameter `key`. An error of `read` follows the file's
+    /// name, as in `line 3: what is wrong; how to fix it`.
+    pub fn from_files(
+        params: &Params,
+        key: &'static str,
+        mut read: impl FnMut(&InstanceFile<'_>) -> Result<P, String>,
+    ) -> Result<Vec<Self>, Invalid> {
+        let mut instances = Vec::new();
+        for file in params.files(key) {
+            let name = &file.name;
+            let refuse = |why: String| {
+                let link = if why.starts_with("line ") { "," } else { ":" };
+                Invalid::new(key, format!("{name}{link} {why}"))
+            };
+            let content = unpack(&file.bytes).map_err(refuse)?;
+            let opened = InstanceFile { name, content, warnings: RefCell::default() };
+            let problem = read(&opened).map_err(refuse)?;
+            let (origin, warnings) = (Some(file.clone()), opened.warnings.into_inner());
+            instances.push(Self { name: name.clone(), problem, origin, warnings });
+        }
+        Ok(instances)
+    }
+}
