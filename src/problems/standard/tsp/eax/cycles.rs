@@ -1,0 +1,108 @@
+//! The cycles whose edges take turns between two parents.
+
+use super::super::super::lists::Lists;
+use super::super::Tsp;
+use super::{AFTER, BEFORE, Links};
+use crate::{Rng, permutation};
+
+const NONE: u32 = u32::MAX;
+
+pub struct Cycles {
+    is_directed: bool,
+    /// The cities of each. From the first to the second is an edge of the first parent.
+    cycles: Lists,
+    order: Vec<u32>,
+    /// For each parent, its edges that the other lacks and that no cycle has yet. Directed edges
+    /// of the second parent are followed backwards.
+    unused: [Vec<Links>; 2],
+    /// Where on the path a city stands that is left by each parent's edge.
+    on_path: [Vec<u32>; 2],
+}
+
+impl Cycles {
+    pub fn new(tsp: &Tsp) -> Self {
+        Self {
+            is_directed: tsp.is_directed,
+            cycles: Lists::new(),
+            order: Vec::new(),
+            unused: [0, 1].map(|_| vec![[NONE; 2]; tsp.cities]),
+            on_path: [0, 1].map(|_| vec![NONE; tsp.cities]),
+        }
+    }
+
+    pub fn get(&self, number: usize) -> &[u32] {
+        self.cycles.of(self.order[number])
+    }
+
+    /// Splits the edges into cycles at random, and returns their number.
+    pub fn find(&mut self, [first, second]: [&[Links]; 2], rng: &mut Rng) -> usize {
+        let mut starts = Vec::new();
+        for (city, (&own, &other)) in first.iter().zip(second).enumerate() {
+            if own == other || !self.is_directed && own == [other[AFTER], other[BEFORE]] {
+                continue;
+            }
+            self.unused[0][city] = self.lacking(own, other, AFTER);
+            self.unused[1][city] = self.lacking(other, own, BEFORE);
+            starts.push(city as u32);
+        }
+        rng.shuffle(&mut starts);
+        self.cycles.clear();
+        let mut path = Vec::new();
+        for start in starts {
+            self.walk_from(start, &mut path, rng);
+        }
+        self.order = permutation::random(self.cycles.count(), rng);
+        self.order.len()
+    }
+
+    /// Those of `own` that are not among `other`. A directed edge counts only on one `side`.
+    fn lacking(&self, own: Links, other: Links, side: usize) -> Links {
+        match self.is_directed {
+            true => [if own[side] == other[side] { NONE } else { own[side] }, NONE],
+            false => own.map(|city| if other.contains(&city) { NONE } else { city }),
+        }
+    }
+
+    /// Cuts a cycle off the path whenever that meets itself. Each city has as many unused edges of
+    /// one parent as of the other, so the path gets stuck only when nothing but `start` is left.
+    fn walk_from(&mut self, start: u32, path: &mut Vec<u32>, rng: &mut Rng) {
+        path.clear();
+        path.push(start);
+        self.on_path[0][start as usize] = 0;
+        while let Some(city) = self.leave(path[path.len() - 1], (path.len() - 1) % 2, rng) {
+            let parent = path.len() % 2;
+            let earlier = self.on_path[parent][city as usize];
+            if earlier == NONE {
+                self.on_path[parent][city as usize] = path.len() as u32;
+                path.push(city);
+                continue;
+            }
+            let earlier = earlier as usize;
+            for (place, &passed) in path.iter().enumerate().skip(earlier + 1) {
+                self.on_path[place % 2][passed as usize] = NONE;
+            }
+            path.push(city);
+            let first = earlier + parent;
+            self.cycles.push(&path[first..path.len() - 1 + parent]);
+            path.truncate(earlier + 1);
+        }
+        self.on_path[0][start as usize] = NONE;
+    }
+
+    /// Uses up a random edge of `parent` at `city`, and returns its other end.
+    fn leave(&mut self, city: u32, parent: usize, rng: &mut Rng) -> Option<u32> {
+        let unused = &mut self.unused[parent];
+        let slot = match unused[city as usize] {
+            [NONE, NONE] => return None,
+            [_, NONE] => 0,
+            [NONE, _] => 1,
+            _ => rng.below(2),
+        };
+        let other = std::mem::replace(&mut unused[city as usize][slot], NONE);
+        if !self.is_directed {
+            let back = &mut unused[other as usize];
+            back[usize::from(back[0] != city)] = NONE;
+        }
+        Some(other)
+    }
+}
