@@ -1,0 +1,128 @@
+//! Each city's nearest cities, to which the moves of all searches are confined.
+
+use super::Tsp;
+use super::distances::{Distances, Place, Rule, radians, squared_distance};
+
+pub const MOST_NEIGHBOURS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Neighbour {
+    pub distance: i64,
+    pub city: u32,
+}
+
+pub struct Nearest {
+    /// The length of each city's list.
+    count: usize,
+    lists: Vec<Neighbour>,
+}
+
+impl Nearest {
+    pub fn of(tsp: &Tsp) -> Self {
+        let count = MOST_NEIGHBOURS.min(tsp.cities - 1);
+        let tree = match &tsp.distances {
+            Distances::Listed { .. } => None,
+            Distances::Measured { kind, places, .. } => Some(SpaceTree::new(kind.rule, places)),
+        };
+        let mut lists = Vec::with_capacity(count * tsp.cities);
+        for from in 0..tsp.cities as u32 {
+            let candidates = match &tree {
+                Some(tree) => tree.closest_to(from),
+                None => (0..tsp.cities as u32).filter(|&city| city != from).collect(),
+            };
+            let neighbour = |city| Neighbour { distance: tsp.distance(from, city), city };
+            let mut list: Vec<Neighbour> = candidates.into_iter().map(neighbour).collect();
+            // Among equally near cities each prefers other ones, or all would want the same few.
+            let rank = |own: &Neighbour| (own.distance, own.city.wrapping_sub(from));
+            list.select_nth_unstable_by_key(count - 1, rank);
+            list[..count].sort_unstable_by_key(rank);
+            lists.extend(&list[..count]);
+        }
+        Self { count, lists }
+    }
+
+    /// At most `most` of them, the nearest first.
+    #[inline]
+    pub fn to(&self, city: u32, most: usize) -> &[Neighbour] {
+        &self.lists[city as usize * self.count..][..self.count.min(most)]
+    }
+}
+
+/// A k-d tree (Bentley, 1975): the middle city of each stretch divides it along its widest axis.
+struct SpaceTree {
+    places: Vec<Place>,
+    cities: Vec<u32>,
+    axes: Vec<u8>,
+}
+
+impl SpaceTree {
+    /// Other rules than the Euclidean order cities a little differently, so some spare are found.
+    const FOUND: usize = 3 * MOST_NEIGHBOURS / 2;
+
+    fn new(rule: Rule, places: &[Place]) -> Self {
+        let on_globe = |&[latitude, longitude, _]: &Place| {
+            let (height, radius) = libm::sincos(radians(latitude));
+            let (east, front) = libm::sincos(radians(longitude));
+            [radius * front, radius * east, height]
+        };
+        let places: Vec<Place> = match rule {
+            Rule::Geographical => places.iter().map(on_globe).collect(),
+            _ => places.to_vec(),
+        };
+        let mut cities: Vec<u32> = (0..places.len() as u32).collect();
+        let mut axes = vec![0; places.len()];
+        divide(&places, &mut cities, &mut axes);
+        Self { places, cities, axes }
+    }
+
+    fn closest_to(&self, city: u32) -> Vec<u32> {
+        let mut found = Vec::with_capacity(Self::FOUND + 1);
+        self.search(city, 0..self.cities.len(), &mut found);
+        found.into_iter().map(|(_, city)| city).collect()
+    }
+
+    /// `found` is sorted by the squared distance.
+    fn search(&self, from: u32, stretch: std::ops::Range<usize>, found: &mut Vec<(f64, u32)>) {
+        if stretch.is_empty() {
+            return;
+        }
+        let middle = stretch.start + stretch.len() / 2;
+        let (city, axis) = (self.cities[middle], usize::from(self.axes[middle]));
+        let (own, other) = (self.places[from as usize], self.places[city as usize]);
+        let reach =
+            |found: &[(f64, u32)]| found.get(Self::FOUND - 1).map_or(f64::MAX, |last| last.0);
+        let squared = squared_distance(own, other);
+        let (low, high) = (stretch.start..middle, middle + 1..stretch.end);
+        let is_low = (own[axis], from) < (other[axis], city);
+        let (near, far) = if is_low { (low, high) } else { (high, low) };
+        self.search(from, near, found);
+        if city != from && squared < reach(found) {
+            found.insert(found.partition_point(|earlier| earlier.0 <= squared), (squared, city));
+            found.truncate(Self::FOUND);
+        }
+        if (own[axis] - other[axis]) * (own[axis] - other[axis]) < reach(found) {
+            self.search(from, far, found);
+        }
+    }
+}
+
+fn divide(places: &[Place], cities: &mut [u32], axes: &mut [u8]) {
+    if cities.len() < 2 {
+        return;
+    }
+    let width = |axis: usize| {
+        let along = || cities.iter().map(|&city| places[city as usize][axis]);
+        along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
+    };
+    let widths = [0, 1, 2].map(width);
+    let axis =
+        (1..3).fold(0, |widest, axis| if widths[axis] > widths[widest] { axis } else { widest });
+    let middle = cities.len() / 2;
+    // The order is total, so the tree does not depend on how the library selects.
+    let (low, _, high) = cities.select_nth_unstable_by(middle, |&a, &b| {
+        places[a as usize][axis].total_cmp(&places[b as usize][axis]).then(a.cmp(&b))
+    });
+    axes[middle] = axis as u8;
+    divide(places, low, &mut axes[..middle]);
+    divide(places, high, &mut axes[middle + 1..]);
+}

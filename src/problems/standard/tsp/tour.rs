@@ -1,0 +1,111 @@
+//! A tour that can be changed in place.
+
+use super::super::pool::Pool;
+use super::Tsp;
+use super::nearest::MOST_NEIGHBOURS;
+use crate::permutation;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Forward,
+    Backward,
+}
+
+impl Way {
+    pub const BOTH: [Self; 2] = [Self::Forward, Self::Backward];
+
+    #[inline]
+    pub fn opposite(self) -> Self {
+        if self == Self::Forward { Self::Backward } else { Self::Forward }
+    }
+}
+
+pub struct Tour {
+    pub order: Vec<u32>,
+    places: Vec<u32>,
+}
+
+impl Tour {
+    pub fn new(order: Vec<u32>) -> Self {
+        Self { places: permutation::inverse(&order), order }
+    }
+
+    #[inline]
+    pub fn place(&self, city: u32) -> usize {
+        self.places[city as usize] as usize
+    }
+
+    /// `place` must be below twice the number of cities.
+    #[inline]
+    fn wrap(&self, place: usize) -> usize {
+        place.min(place.wrapping_sub(self.order.len()))
+    }
+
+    #[inline]
+    pub fn beside(&self, city: u32, way: Way) -> u32 {
+        let step = if way == Way::Forward { 1 } else { self.order.len() - 1 };
+        self.order[self.wrap(self.place(city) + step)]
+    }
+
+    /// The steps forward from one city to another.
+    #[inline]
+    pub fn steps(&self, from: u32, to: u32) -> usize {
+        self.wrap(self.place(to) + self.order.len() - self.place(from))
+    }
+
+    /// Reverses `length` cities from the place `start` on, which may wrap around.
+    pub fn reverse(&mut self, start: usize, length: usize) {
+        let start = self.wrap(start);
+        for offset in 0..length / 2 {
+            let (left, right) = (self.wrap(start + offset), self.wrap(start + length - 1 - offset));
+            self.order.swap(left, right);
+            self.places[self.order[left] as usize] = left as u32;
+            self.places[self.order[right] as usize] = right as u32;
+        }
+    }
+
+    /// Replaces the edges a-b and c-d, which point the same way, by a-c and b-d. It reverses the
+    /// shorter side, so the tour may then run the other way.
+    pub fn reconnect(&mut self, [a, b, c, d]: [u32; 4]) {
+        let is_forward = self.beside(a, Way::Forward) == b;
+        let (first, last, next) = if is_forward { (b, c, d) } else { (c, b, a) };
+        let length = self.steps(first, last) + 1;
+        match 2 * length <= self.order.len() {
+            true => self.reverse(self.place(first), length),
+            false => self.reverse(self.place(next), self.order.len() - length),
+        }
+    }
+
+    /// Changes the order of the three stretches that start at these cities, and reverses none. To
+    /// exchange any two does that, so the longest stays where it is.
+    pub fn exchange(&mut self, starts: [u32; 3]) {
+        let lengths = [0, 1, 2].map(|own| self.steps(starts[own], starts[(own + 1) % 3]));
+        let longest = (0..3).max_by_key(|&own| lengths[own]).expect("there are three");
+        let (first, second) = ((longest + 1) % 3, (longest + 2) % 3);
+        let start = self.place(starts[first]);
+        self.reverse(start, lengths[first]);
+        self.reverse(start + lengths[first], lengths[second]);
+        self.reverse(start, lengths[first] + lengths[second]);
+    }
+}
+
+/// Goes on from the end of `path` to the nearest city that is left, until none is.
+pub fn complete_greedily(tsp: &Tsp, mut path: Vec<u32>) -> Vec<u32> {
+    let mut is_left = vec![true; tsp.cities];
+    path.iter().for_each(|&city| is_left[city as usize] = false);
+    let mut left = Pool::new(tsp.cities);
+    (0..tsp.cities as u32)
+        .filter(|&city| is_left[city as usize])
+        .for_each(|city| left.insert(city));
+    loop {
+        let last = path[path.len() - 1];
+        let mut close = tsp.nearest().to(last, MOST_NEIGHBOURS).iter().map(|own| own.city);
+        let of_all = || left.members().iter().copied().min_by_key(|&own| tsp.distance(last, own));
+        let Some(next) = close.find(|&city| is_left[city as usize]).or_else(of_all) else {
+            return path;
+        };
+        is_left[next as usize] = false;
+        left.remove(next);
+        path.push(next);
+    }
+}

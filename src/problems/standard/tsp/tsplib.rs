@@ -1,0 +1,245 @@
+//! TSPLIB files of the types TSP and ATSP.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::super::scanner::{Scanner, shown};
+use super::super::solutions::words;
+use super::distances::{Distances, Place, WeightType};
+use super::{FEWEST_CITIES, MOST_CITIES, MOST_LISTED_CITIES, Tsp};
+
+const FURTHEST: f64 = 1e9;
+const LEAVE_OUT: &str = "leave the file out with \"!NAME\" in `files`";
+
+/// Which entries of each row an `EDGE_WEIGHT_FORMAT` lists.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Full,
+    Above,
+    Below,
+    FromDiagonal,
+    ToDiagonal,
+}
+
+impl Layout {
+    /// The columns of one triangle are the rows of the other.
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "FULL_MATRIX" => Some(Self::Full),
+            "UPPER_ROW" | "LOWER_COL" => Some(Self::Above),
+            "LOWER_ROW" | "UPPER_COL" => Some(Self::Below),
+            "UPPER_DIAG_ROW" | "LOWER_DIAG_COL" => Some(Self::FromDiagonal),
+            "LOWER_DIAG_ROW" | "UPPER_DIAG_COL" => Some(Self::ToDiagonal),
+            _ => None,
+        }
+    }
+
+    fn columns(self, row: usize, cities: usize) -> Range<usize> {
+        match self {
+            Self::Full => 0..cities,
+            Self::Above => row + 1..cities,
+            Self::Below => 0..row,
+            Self::FromDiagonal => row..cities,
+            Self::ToDiagonal => 0..row + 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Weights {
+    Explicit,
+    Measured(WeightType),
+}
+
+struct Reader<'a> {
+    scanner: Scanner<'a>,
+    cities: Option<usize>,
+    is_called_symmetric: bool,
+    weights: Option<Weights>,
+    layout: Option<Layout>,
+    distances: Option<Distances>,
+    display: Vec<Place>,
+}
+
+pub fn read(text: &str) -> Result<Tsp, String> {
+    let mut reader = Reader {
+        scanner: Scanner::new(text),
+        cities: None,
+        is_called_symmetric: false,
+        weights: None,
+        layout: None,
+        distances: None,
+        display: Vec::new(),
+    };
+    while let Some(line) = reader.scanner.line().filter(|line| !line.eq_ignore_ascii_case("EOF")) {
+        let (key, value) = line.split_once([':', ' ', '\t']).unwrap_or((line, ""));
+        // A remark may follow the value.
+        let value = value.trim_start_matches([':', ' ', '\t']).split_whitespace().next();
+        reader.entry(&key.to_uppercase(), &value.unwrap_or("").to_uppercase())?;
+    }
+    let Reader { scanner, cities, distances, display, .. } = reader;
+    let (Some(cities), Some(distances)) = (cities, distances) else {
+        let message = "it ends without its distances; add a NODE_COORD_SECTION or, if the \
+                       weights are EXPLICIT, an EDGE_WEIGHT_SECTION";
+        return Err(scanner.error(message));
+    };
+    let tsp = Tsp { display, ..Tsp::new(cities, distances) };
+    if tsp.is_directed && reader.is_called_symmetric {
+        return Err("its TYPE is TSP, but its matrix is not symmetric; write `TYPE: ATSP`".into());
+    }
+    Ok(tsp)
+}
+
+impl Reader<'_> {
+    fn entry(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let unsupported =
+            |what: &str| Err(self.scanner.error(format!("{what} is not supported; {LEAVE_OUT}")));
+        match (key, value) {
+            ("NAME" | "COMMENT" | "NODE_COORD_TYPE" | "DISPLAY_DATA_TYPE", _) => {}
+            ("TYPE", "TSP" | "ATSP") => self.is_called_symmetric = value == "TSP",
+            ("EDGE_WEIGHT_FORMAT", "FUNCTION") => {}
+            ("DIMENSION" | "EDGE_WEIGHT_TYPE" | "EDGE_WEIGHT_SECTION", _)
+                if self.distances.is_some() =>
+            {
+                return Err(self
+                    .scanner
+                    .error(format!("{key} comes after the distances; remove it")));
+            }
+            ("DIMENSION", _) if self.cities.is_some() => {
+                return Err(self.scanner.error("it has a second DIMENSION; remove one"));
+            }
+            ("DIMENSION", _) => {
+                self.cities =
+                    Some(self.scanner.size(value, "cities", FEWEST_CITIES, MOST_CITIES)?);
+            }
+            ("EDGE_WEIGHT_TYPE", "EXPLICIT") => self.weights = Some(Weights::Explicit),
+            ("EDGE_WEIGHT_TYPE", _) => match WeightType::ALL.iter().find(|own| own.name == value) {
+                Some(&kind) => self.weights = Some(Weights::Measured(kind)),
+                None => return unsupported(&format!("{key} `{}`", shown(value))),
+            },
+            ("EDGE_WEIGHT_FORMAT", _) if Layout::named(value).is_some() => {
+                self.layout = Layout::named(value);
+            }
+            ("TYPE" | "EDGE_WEIGHT_FORMAT", _) => {
+                return unsupported(&format!("{key} `{}`", shown(value)));
+            }
+            ("NODE_COORD_SECTION", _) => match self.needed(self.weights, "EDGE_WEIGHT_TYPE")? {
+                Weights::Explicit => self.display = self.places(2)?,
+                Weights::Measured(_) if self.distances.is_some() => {
+                    return Err(self.scanner.error(format!("it has a second {key}; remove one")));
+                }
+                Weights::Measured(kind) => {
+                    self.distances = Some(Distances::measured(kind, self.places(kind.dimensions)?));
+                }
+            },
+            ("DISPLAY_DATA_SECTION", _) => self.display = self.places(2)?,
+            ("EDGE_WEIGHT_SECTION", _) => self.distances = Some(self.matrix()?),
+            (
+                "FIXED_EDGES_SECTION" | "EDGE_DATA_FORMAT" | "EDGE_DATA_SECTION" | "TOUR_SECTION",
+                _,
+            )
+            | ("CAPACITY" | "DEPOT_SECTION" | "DEMAND_SECTION", _) => return unsupported(key),
+            _ if key.parse::<f64>().is_ok() && self.cities.is_some() => {
+                let message = "it has more numbers than the header announces; check DIMENSION, \
+                               and that the section has its title";
+                return Err(self.scanner.error(message));
+            }
+            _ => {
+                let message = format!("`{}` is no keyword of TSPLIB; correct it", shown(key));
+                return Err(self.scanner.error(message));
+            }
+        }
+        Ok(())
+    }
+
+    fn needed<T>(&self, value: Option<T>, key: &str) -> Result<T, String> {
+        value.ok_or_else(|| {
+            self.scanner.error(format!("this section needs {key}; add that above it"))
+        })
+    }
+
+    fn places(&mut self, dimensions: usize) -> Result<Vec<Place>, String> {
+        let cities = self.needed(self.cities, "DIMENSION")?;
+        let mut places = vec![None; cities];
+        for done in 0..cities {
+            let line = self.scanner.line().filter(|line| !line.starts_with(char::is_alphabetic));
+            let scanner = &self.scanner;
+            let line = line.ok_or_else(|| {
+                scanner.error(format!("the section ends after {done} of {cities} cities; check DIMENSION, and that the file is whole"))
+            })?;
+            let fields: Vec<&str> = line.split_whitespace().take(dimensions + 2).collect();
+            if fields.len() != dimensions + 1 {
+                return Err(scanner.error(format!(
+                    "`{}` is no city; write its number and {dimensions} coordinates",
+                    shown(line)
+                )));
+            }
+            let city = scanner.whole(fields[0], "a city", 1..=cities as i64)?;
+            let mut place = [0.0; 3];
+            for (coordinate, word) in place.iter_mut().zip(&fields[1..]) {
+                let number = word.parse().ok().filter(|own: &f64| own.abs() <= FURTHEST);
+                *coordinate = number.ok_or_else(|| {
+                    let word = shown(word);
+                    scanner.error(format!(
+                        "`{word}` cannot be a coordinate; write a number from -1e9 to 1e9"
+                    ))
+                })?;
+            }
+            if places[city as usize - 1].replace(place).is_some() {
+                return Err(scanner.error(format!("city {city} comes twice; number each once")));
+            }
+        }
+        Ok(places.into_iter().flatten().collect())
+    }
+
+    fn matrix(&mut self) -> Result<Distances, String> {
+        let cities = self.needed(self.cities, "DIMENSION")?;
+        let is_explicit = self.weights.filter(|own| matches!(own, Weights::Explicit));
+        self.needed(is_explicit, "`EDGE_WEIGHT_TYPE: EXPLICIT`")?;
+        let layout = self.needed(self.layout, "EDGE_WEIGHT_FORMAT")?;
+        let scanner = &mut self.scanner;
+        scanner.size(&cities.to_string(), "cities with listed distances", 0, MOST_LISTED_CITIES)?;
+        let mut matrix = vec![0; cities * cities];
+        for row in 0..cities {
+            for column in layout.columns(row, cities) {
+                let word =
+                    scanner.word().filter(|word| *word != "EOF" && !word.ends_with("_SECTION"));
+                let word = word.ok_or_else(|| {
+                    scanner.error(format!("the matrix ends in row {} of {cities}; check DIMENSION and EDGE_WEIGHT_FORMAT, and that the file is whole", row + 1))
+                })?;
+                // The diagonal is never used, and may hold any number.
+                if row == column && word.parse::<f64>().is_ok() {
+                    continue;
+                }
+                let distance =
+                    scanner.whole(word, "a distance", i32::MIN.into()..=i32::MAX.into())?;
+                matrix[row * cities + column] = distance as i32;
+                if layout != Layout::Full {
+                    matrix[column * cities + row] = distance as i32;
+                }
+            }
+        }
+        Ok(Distances::Listed { cities, matrix })
+    }
+}
+
+pub fn write(tsp: &Tsp) -> String {
+    let kind = if tsp.is_directed { "ATSP" } else { "TSP" };
+    let mut text = format!("NAME: instance\nTYPE: {kind}\nDIMENSION: {}\n", tsp.cities);
+    let mut line = |line: &str| writeln!(text, "{line}").expect("a string takes any text");
+    match &tsp.distances {
+        Distances::Listed { cities, matrix } => {
+            line(
+                "EDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION",
+            );
+            matrix.chunks_exact(*cities).for_each(|row| line(&words(row)));
+        }
+        Distances::Measured { kind, places, .. } => {
+            line(&format!("EDGE_WEIGHT_TYPE: {}\nNODE_COORD_SECTION", kind.name));
+            for (number, place) in (1..).zip(places) {
+                line(&format!("{number} {}", words(&place[..kind.dimensions])));
+            }
+        }
+    }
+    text + "EOF\n"
+}
