@@ -1,0 +1,109 @@
+//! The operators of a memetic algorithm (Merz and Freisleben, 2000). A genome is a solution.
+
+use super::Qap;
+use super::layout::{Layout, Pair};
+use crate::{Breeding, Kind, Param, Params, Rng, Trial, permutation, tabu_search};
+
+pub struct Breeder {
+    cross: fn([&[u32]; 2], &mut [u32], &mut Rng),
+    params: Params,
+}
+
+impl Breeding for Qap {
+    type Gene = u32;
+    type Breeder = Breeder;
+
+    fn breeding_params() -> Vec<Param> {
+        let crossovers = Kind::Choice(&["uniform", "mapped", "order"]);
+        let searches = Kind::Choice(&["descent", "tabu", "none"]);
+        vec![
+            Param::new("crossover", crossovers, "a random parent for each facility, or a stretch")
+                .default("uniform"),
+            Param::new("local_search", searches, "what improves each child").default("descent"),
+            Param::new(
+                "depth",
+                Kind::Float(0.0, 1e6),
+                "tabu iterations in a child, for each facility",
+            )
+            .default(2.0)
+            .when("local_search", &["tabu"]),
+            Param::default_for("replacement", "steady-state"),
+            Param::default_for("population", 30),
+            Param::default_for("tournament", 1),
+            Param::default_for("crossover_rate", 1.0),
+        ]
+    }
+
+    fn genome_length(&self) -> usize {
+        self.size
+    }
+
+    fn breeder(&self, params: &Params) -> Breeder {
+        let cross = match params.text("crossover") {
+            Some("order") => permutation::order_crossover,
+            Some("mapped") => permutation::mapped_crossover,
+            _ => permutation::uniform_crossover,
+        };
+        Breeder { cross, params: params.clone() }
+    }
+
+    fn genome(&self, _: &mut Breeder, rng: &mut Rng) -> Vec<u32> {
+        permutation::random(self.size, rng)
+    }
+
+    fn cross(&self, breeder: &mut Breeder, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
+        (breeder.cross)(parents, child, rng);
+    }
+
+    /// A local search would undo one swap, so before one there are up to a third of `size`.
+    fn mutate(&self, breeder: &mut Breeder, genome: &mut [u32], rng: &mut Rng) {
+        let is_searched = breeder.params.text("local_search") != Some("none");
+        let further = if is_searched { rng.below(self.size.div_ceil(3)) } else { 0 };
+        (0..=further).for_each(|_| permutation::swap(genome, rng));
+    }
+
+    fn decode(&self, _: &mut Breeder, genome: &[u32]) -> Vec<u32> {
+        genome.to_vec()
+    }
+
+    fn fitness(&self, _: &mut Breeder, genome: &[u32]) -> i64 {
+        self.total(genome)
+    }
+
+    fn improve(
+        &self,
+        breeder: &mut Breeder,
+        genome: &mut [u32],
+        trial: &mut Trial<'_, Self>,
+    ) -> Option<i64> {
+        let params = &breeder.params;
+        match params.text("local_search")? {
+            "descent" => self.descend_from(genome, trial),
+            "tabu" => {
+                let mut locations = genome.to_vec();
+                let iterations = params.number("depth")? * self.size as f64;
+                tabu_search(self, params, &mut locations, iterations as u64, trial);
+                genome.copy_from_slice(&locations);
+            }
+            _ => return None,
+        }
+        Some(self.total(genome))
+    }
+}
+
+impl Qap {
+    /// Makes each swap that gains as it comes to it, until a whole round has brought none.
+    fn descend_from(&self, locations: &mut [u32], trial: &mut Trial<'_, Self>) {
+        let mut layout = Layout::new(self, locations.to_vec());
+        let (mut pair, mut idle) = (Pair::FIRST, 0);
+        while idle < self.swaps() && trial.spend() {
+            idle += 1;
+            if layout.delta(self, pair.low, pair.high) < 0 {
+                layout.swap(pair.low, pair.high);
+                idle = 0;
+            }
+            pair = pair.next(self.size);
+        }
+        locations.copy_from_slice(&layout.locations);
+    }
+}

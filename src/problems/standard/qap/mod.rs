@@ -1,0 +1,136 @@
+//! The quadratic assignment problem: give each facility a location, so that the sum of the flows
+//! between facilities times the distances between their locations is least.
+
+mod breeding;
+mod generate;
+mod layout;
+mod qaplib;
+mod tabu;
+mod tree;
+mod walk;
+
+use std::sync::OnceLock;
+
+use self::layout::Term;
+use super::solutions::{from_one, read_permutation};
+use super::source::{self, Source, digest};
+use crate::{Checkable, Instance, Invalid, Kind, Metric, Param, Params, Problem, Rng};
+
+const LARGEST: usize = 1_000;
+
+/// An instance of the quadratic assignment problem. A solution gives the location of each
+/// facility, from 0.
+pub struct Qap {
+    size: usize,
+    /// The matrices A and B, row by row.
+    flows: Vec<i64>,
+    distances: Vec<i64>,
+    terms: OnceLock<Vec<Term>>,
+}
+
+impl Qap {
+    fn new(size: usize, flows: Vec<i64>, distances: Vec<i64>) -> Self {
+        Self { size, flows, distances, terms: OnceLock::new() }
+    }
+
+    /// The number of facilities, and of locations.
+    pub fn facilities(&self) -> usize {
+        self.size
+    }
+
+    /// The entry of the first matrix for two facilities.
+    #[inline]
+    pub fn flow(&self, from: usize, to: usize) -> i64 {
+        self.flows[from * self.size + to]
+    }
+
+    /// The entry of the second matrix for two locations.
+    #[inline]
+    pub fn distance(&self, from: u32, to: u32) -> i64 {
+        self.distances[from as usize * self.size + to as usize]
+    }
+
+    fn total(&self, locations: &[u32]) -> i64 {
+        let of_row = |(flows, &from): (&[i64], &u32)| {
+            flows
+                .iter()
+                .zip(locations)
+                .map(|(flow, &to)| flow * self.distance(from, to))
+                .sum::<i64>()
+        };
+        self.flows.chunks_exact(self.size).zip(locations).map(of_row).sum()
+    }
+
+    fn swaps(&self) -> usize {
+        self.size * (self.size - 1) / 2
+    }
+}
+
+impl Problem for Qap {
+    const KIND: &'static str = "qap";
+    const ABOUT: &'static str = "place facilities so that flows travel the least distance";
+    const GENERATES: Option<&'static str> = Some("instances");
+    const SIZE_FEATURE: Option<&'static str> = Some("size");
+
+    type Solution = Vec<u32>;
+    type Cost = i64;
+
+    fn params() -> Vec<Param> {
+        let size = Param::new("size", Kind::Int(2, LARGEST as i64), "facilities").default(30);
+        source::params(&["dat", "qap"], generate::NAMES, size)
+    }
+
+    fn declared_metrics() -> Vec<Metric> {
+        vec![Metric::proved_optimal()]
+    }
+
+    fn instances(params: &Params, seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
+        source::instances(params, seed)
+    }
+
+    fn identity(&self) -> String {
+        digest(self.flows.iter().chain(&self.distances).map(|&entry| entry as u64))
+    }
+
+    fn facts(&self) -> Vec<(&'static str, i64)> {
+        vec![("size", self.size as i64)]
+    }
+
+    fn size(&self) -> Option<f64> {
+        Some(self.size as f64)
+    }
+
+    fn cost(&self, locations: &Vec<u32>) -> i64 {
+        self.total(locations)
+    }
+
+    fn describe(&self, locations: &Vec<u32>) -> String {
+        from_one(locations)
+    }
+}
+
+impl Source for Qap {
+    fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid> {
+        source::from_files(params, |file| qaplib::read(&file.text()?))
+    }
+
+    fn numbers(_: &Params, size: usize) -> f64 {
+        (2 * size * size) as f64
+    }
+
+    fn generate(params: &Params, size: usize, rng: &mut Rng) -> Result<Self, Invalid> {
+        Ok(generate::instance(params, size, rng))
+    }
+}
+
+impl Checkable for Qap {
+    const EXTENSION: Option<&'static str> = Some("dat");
+
+    fn to_file(&self) -> String {
+        qaplib::write(self)
+    }
+
+    fn parse_solution(&self, text: &str) -> Result<Vec<u32>, String> {
+        read_permutation(text, self.size)
+    }
+}

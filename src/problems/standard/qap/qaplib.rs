@@ -1,0 +1,59 @@
+//! QAPLIB files: the size, then two matrices, with line breaks anywhere.
+
+use super::super::scanner::{Scanner, shown};
+use super::super::solutions::words;
+use super::{LARGEST, Qap};
+
+const LARGEST_ENTRY: i64 = 1_000_000_000_000;
+/// Below this cost, every sum in a delta is a whole number that an `f64` holds exactly.
+const HIGHEST_COST: f64 = (1u64 << 49) as f64;
+
+pub fn read(text: &str) -> Result<Qap, String> {
+    let mut scanner = Scanner::new(text);
+    let first = scanner.word().ok_or("it is empty; give the size and then two matrices")?;
+    let size = scanner.size(first, "facilities", 2, LARGEST)?;
+    let mut matrix = |name: &str| {
+        let mut entry = |place: usize| {
+            let Some(word) = scanner.word() else {
+                return Err(scanner.error(format!(
+                    "it ends in row {} of the {name} matrix; check the size {size}, and that the \
+                     file is whole",
+                    place / size + 1
+                )));
+            };
+            scanner.whole(word, "an entry", -LARGEST_ENTRY..=LARGEST_ENTRY)
+        };
+        (0..size * size).map(&mut entry).collect::<Result<Vec<_>, _>>()
+    };
+    let (flows, distances) = (matrix("first")?, matrix("second")?);
+    if let Some(word) = scanner.word() {
+        return Err(scanner.error(format!(
+            "`{}` follows two matrices of size {size}; remove any further number, on the first \
+             line too, as a matrix of linear costs is not supported",
+            shown(word)
+        )));
+    }
+    if highest_cost(&flows, &distances) > HIGHEST_COST {
+        return Err(
+            "its costs may pass the limit of 2^49; divide a matrix by a common factor".into()
+        );
+    }
+    Ok(Qap::new(size, flows, distances))
+}
+
+/// No assignment does worse than to pair the largest entries with each other.
+fn highest_cost(flows: &[i64], distances: &[i64]) -> f64 {
+    let [flows, distances] = [flows, distances].map(|matrix| {
+        let mut sizes: Vec<u64> = matrix.iter().map(|entry| entry.unsigned_abs()).collect();
+        sizes.sort_unstable();
+        sizes
+    });
+    flows.iter().zip(distances).map(|(&flow, distance)| flow as f64 * distance as f64).sum()
+}
+
+pub fn write(qap: &Qap) -> String {
+    let rows = |matrix: &[i64]| -> String {
+        matrix.chunks_exact(qap.size).map(|row| words(row) + "\n").collect()
+    };
+    format!("{}\n\n{}\n{}", qap.size, rows(&qap.flows), rows(&qap.distances))
+}
