@@ -1,0 +1,48 @@
+//! Random formulas whose clauses all have one width.
+
+use super::{Literal, Sat, holds};
+use crate::{Invalid, Kind, Param, Params, Rng};
+
+pub const NAMES: &[&str] = &["uniform", "planted"];
+
+pub fn params() -> Vec<Param> {
+    let ratio = "clauses for each variable; at width 3, about half can be satisfied at 4.26";
+    vec![
+        Param::new("width", Kind::Int(2, 16), "literals in a clause")
+            .default(3)
+            .when("generate", &[]),
+        Param::new("ratio", Kind::Float(0.0, 1e5), ratio).default(4.26).when("generate", &[]),
+    ]
+}
+
+pub fn instance(params: &Params, variables: usize, rng: &mut Rng) -> Result<Sat, Invalid> {
+    let width = params.count("width").unwrap_or(3) as usize;
+    if width > variables {
+        let message = format!("a clause needs {width} different variables; raise `size`");
+        return Err(Invalid::new("size", message));
+    }
+    let clauses = (params.number("ratio").unwrap_or(0.0) * variables as f64).round() as usize;
+    let mut sat = Sat::new(variables);
+    let hidden = (params.text("generate") == Some("planted")).then(|| sat.random_values(rng));
+    let mut clause: Vec<Literal> = Vec::new();
+    while sat.clauses.count() < clauses {
+        clause.clear();
+        while clause.len() < width {
+            let literal = rng.below(2 * variables) as Literal;
+            if clause.iter().all(|own| own / 2 != literal / 2) {
+                clause.push(literal);
+            }
+        }
+        // The opposite values are a solution too, so that counting literals gives neither away
+        // (Achlioptas, Jia and Moore, 2005).
+        let true_ones =
+            |values: &Vec<bool>| clause.iter().filter(|&&own| holds(own, values)).count();
+        if hidden.as_ref().is_none_or(|values| (1..width).contains(&true_ones(values))) {
+            sat.add_clause(&mut clause);
+        }
+    }
+    if hidden.is_some() {
+        sat.is_known_solvable = true.into();
+    }
+    Ok(sat)
+}
