@@ -1,0 +1,121 @@
+//! DIMACS graphs, as text and in the binary format.
+
+use super::super::scanner::{Scanner, shown};
+use super::{Colouring, Edge, MOST_VERTICES};
+use crate::InstanceFile;
+
+const MOST_EDGES: usize = 1_000_000_000;
+const HEADER: &str = "`p edge VERTICES EDGES`";
+
+struct Listing {
+    vertices: usize,
+    announced: usize,
+    /// As they come: perhaps twice, and perhaps from a vertex to itself.
+    edges: Vec<Edge>,
+}
+
+pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String> {
+    let binary = split_binary(file.bytes());
+    let Listing { vertices, announced, mut edges } = match binary {
+        Some((preamble, bits)) => {
+            // The preamble starts on the second line.
+            let listing = read_text(&format!("\n{}", String::from_utf8_lossy(preamble)))?;
+            Listing { edges: read_bits(bits, listing.vertices)?, ..listing }
+        }
+        None => read_text(&file.text()?)?,
+    };
+    let listed = edges.len();
+    edges.sort_unstable();
+    edges.dedup();
+    // Headers count the lines, or each edge once, or each from both ends.
+    if ![listed, edges.len(), 2 * edges.len()].contains(&announced) {
+        return Err(format!(
+            "its header announces {announced} edges, but it lists {listed}; correct the header, or \
+             check that the file is whole"
+        ));
+    }
+    if let Some([vertex, _]) = edges.iter().find(|[a, b]| a == b) {
+        file.warn(&format!(
+            "has an edge from vertex {} to itself; such edges are left out",
+            vertex + 1
+        ));
+        edges.retain(|[a, b]| a != b);
+    }
+    Ok(Colouring { is_binary: binary.is_some(), ..Colouring::new(vertices, &edges, colours)? })
+}
+
+/// A binary file starts with the length of its preamble, on a line of its own.
+fn split_binary(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let end = bytes.iter().take(12).position(|&byte| byte == b'\n')?;
+    let length = std::str::from_utf8(&bytes[..end]).ok()?.trim().parse().ok()?;
+    bytes[end + 1..].split_at_checked(length).filter(|(text, _)| matches!(text, [b'c' | b'p', ..]))
+}
+
+/// The lower triangle of the adjacency matrix. Each row starts a new byte, at its highest bit.
+fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<Edge>, String> {
+    let needed: usize = (0..vertices).map(|row| row / 8 + 1).sum();
+    if bits.len() != needed {
+        return Err(format!(
+            "its binary part has {} bytes, but {vertices} vertices take {needed}; fetch the file again",
+            bits.len()
+        ));
+    } else if vertices > super::generate::LARGEST as usize {
+        return Err(format!(
+            "it has {vertices} vertices, and the limit of a binary file is {}; use a smaller one",
+            super::generate::LARGEST
+        ));
+    }
+    let mut edges = Vec::new();
+    for high in 0..vertices {
+        let (row, rest) = bits.split_at(high / 8 + 1);
+        let adjacent = (0..=high).filter(|low| row[low / 8] & (0x80 >> (low % 8)) != 0);
+        edges.extend(adjacent.map(|low| [low as u32, high as u32]));
+        bits = rest;
+    }
+    Ok(edges)
+}
+
+fn read_text(text: &str) -> Result<Listing, String> {
+    let mut scanner = Scanner::new(text);
+    let mut listing: Option<Listing> = None;
+    while let Some(line) = scanner.line() {
+        let words: Vec<&str> = line.split_whitespace().take(5).collect();
+        match (&words[..], &mut listing) {
+            _ if line.starts_with('c') => {}
+            (["p", "edge" | "edges" | "col", vertices, edges], None) => {
+                listing = Some(Listing {
+                    vertices: scanner.size(vertices, "vertices", 1, MOST_VERTICES)?,
+                    announced: scanner.size(edges, "edges", 0, MOST_EDGES)?,
+                    edges: Vec::new(),
+                });
+            }
+            (["e", a, b], Some(listing)) => {
+                let vertex = |word| scanner.whole(word, "a vertex", 1..=listing.vertices as i64);
+                let (a, b) = (vertex(a)? as u32 - 1, vertex(b)? as u32 - 1);
+                listing.edges.push([a.min(b), a.max(b)]);
+            }
+            (["e", _, _, _], Some(_)) => {
+                return Err(
+                    scanner.error("edge weights are not supported; remove the third number")
+                );
+            }
+            (["n", ..], Some(_)) => {
+                return Err(scanner.error("vertex weights are not supported; remove the `n` lines"));
+            }
+            (_, Some(_)) => {
+                return Err(
+                    scanner.error(format!("`{}` is no edge; write `e VERTEX VERTEX`", shown(line)))
+                );
+            }
+            (_, None) => {
+                return Err(scanner.error(format!("`{}` is no header; write {HEADER}", shown(line))));
+            }
+        }
+    }
+    listing.ok_or_else(|| format!("it has no header; add {HEADER}"))
+}
+
+pub fn write(graph: &Colouring) -> String {
+    let header = format!("p edge {} {}\n", graph.vertices(), graph.edges().count());
+    graph.edges().fold(header, |text, [a, b]| text + &format!("e {} {}\n", a + 1, b + 1))
+}

@@ -1,0 +1,34 @@
+//! Random graphs.
+
+use super::Colouring;
+use crate::{Params, Rng, permutation};
+
+pub const NAMES: &[&str] = &["uniform", "planted"];
+/// The most vertices where every pair of them is looked at.
+pub const LARGEST: i64 = 20_000;
+
+pub fn instance(
+    params: &Params,
+    vertices: usize,
+    colours: usize,
+    rng: &mut Rng,
+) -> Result<Colouring, String> {
+    let density = params.number("density").unwrap_or(0.0);
+    // A planted graph has classes of equal size, and no edge inside one.
+    let is_planted = params.text("generate") == Some("planted");
+    let ranks = permutation::random(vertices, rng);
+    let class = |vertex: u32| ranks[vertex as usize] as usize % colours;
+    let mut edges = Vec::new();
+    for low in 0..vertices as u32 {
+        for high in low + 1..vertices as u32 {
+            if rng.unit() < density && !(is_planted && class(low) == class(high)) {
+                edges.push([low, high]);
+            }
+        }
+    }
+    let mut graph = Colouring::new(vertices, &edges, colours)?;
+    if is_planted {
+        graph.is_known_solvable = true.into();
+    }
+    Ok(graph)
+}

@@ -1,0 +1,140 @@
+//! The moves of annealing and of tabu search: one vertex gets another colour. The tabu search is
+//! TabuCol (Hertz and de Werra, 1987), with the tenure of Galinier and Hao (1999).
+
+use super::Colouring;
+use super::conflicts::Conflicts;
+use crate::{Attributes, Budget, Candidate, Candidates, Kind, Neighbours, Param, Params, Rng};
+
+/// The moves that are proposed to refute a claim of `unsolvable`.
+const REFUTATION_MOVES: usize = 3_000_000;
+
+pub struct Walk {
+    conflicts: Conflicts,
+    is_focused: bool,
+    vertex: u32,
+    colour: u32,
+}
+
+impl Neighbours for Colouring {
+    type Walk = Walk;
+
+    fn walk_params() -> Vec<Param> {
+        let help = "recolour a vertex that clashes with a neighbour, or any vertex";
+        vec![
+            Param::new("moves", Kind::Choice(&["focused", "any"]), help).default("focused"),
+            Param::default_for("temperature", 0.7),
+            Param::default_for("cooling", 0.99),
+        ]
+    }
+
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
+        let conflicts = Conflicts::new(self, self.random_colours(rng));
+        Walk { conflicts, is_focused: params.text("moves") != Some("any"), vertex: 0, colour: 0 }
+    }
+
+    /// With more colours there are more moves uphill, and each must be less likely.
+    fn temperature_unit(&self, _: &Walk) -> f64 {
+        2.0 / (1.0 + libm::log(self.colours as f64))
+    }
+
+    #[inline]
+    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+        let clashing = walk.is_focused.then(|| walk.conflicts.clashing.draw(rng)).flatten();
+        walk.vertex = clashing.unwrap_or_else(|| rng.below(self.vertices()) as u32);
+        let old = walk.conflicts.colours[walk.vertex as usize];
+        walk.colour = self.another_colour(old, rng);
+        walk.conflicts.delta(walk.vertex, walk.colour)
+    }
+
+    #[inline]
+    fn settle(&self, walk: &mut Walk, accepted: bool) {
+        if accepted {
+            walk.conflicts.recolour(self, walk.vertex, walk.colour);
+        }
+    }
+
+    fn current(&self, walk: &Walk) -> Vec<u32> {
+        walk.conflicts.colours.clone()
+    }
+}
+
+/// An attribute is a vertex with a colour, and so is a move.
+impl Attributes for Colouring {
+    type Position = Conflicts;
+
+    fn attribute_count(&self) -> usize {
+        self.vertices() * self.colours
+    }
+
+    fn random_solution(&self, rng: &mut Rng) -> Vec<u32> {
+        self.random_colours(rng)
+    }
+
+    fn position(&self, _: &Params, colours: &Vec<u32>) -> Conflicts {
+        Conflicts::new(self, colours.clone())
+    }
+
+    fn solution_of(&self, conflicts: &Conflicts) -> Vec<u32> {
+        conflicts.colours.clone()
+    }
+
+    fn cost_of(&self, conflicts: &Conflicts) -> i64 {
+        conflicts.cost
+    }
+
+    #[inline]
+    fn list_moves(&self, conflicts: &Conflicts, candidates: &mut Candidates<i64>, _: &mut Rng) {
+        let mut threshold = i32::MAX;
+        for &vertex in conflicts.clashing.members() {
+            let (around, old) =
+                (conflicts.around(vertex), conflicts.colours[vertex as usize] as usize);
+            let clashes = around[old];
+            for (colour, &count) in around.iter().enumerate() {
+                if count - clashes <= threshold && colour != old {
+                    let pair = vertex as usize * self.colours + colour;
+                    let delta = (count - clashes).into();
+                    candidates.add(Candidate { choice: pair as u32, delta, brings: [pair; 2] });
+                    threshold = candidates.threshold().map_or(i32::MAX, |own| own as i32);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn make_move(&self, conflicts: &mut Conflicts, choice: u32) -> [usize; 2] {
+        let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
+        let given_up = vertex as usize * self.colours + conflicts.colours[vertex as usize] as usize;
+        conflicts.recolour(self, vertex, colour);
+        [given_up; 2]
+    }
+
+    #[inline]
+    fn tenure(&self, conflicts: &Conflicts, rng: &mut Rng) -> f64 {
+        0.6 * conflicts.clashing.members().len() as f64 + 10.0 * rng.unit()
+    }
+}
+
+impl Colouring {
+    /// The same one, if there is no other.
+    #[inline]
+    pub(super) fn another_colour(&self, old: u32, rng: &mut Rng) -> u32 {
+        if self.colours == 1 {
+            return old;
+        }
+        let drawn = rng.below(self.colours - 1) as u32;
+        drawn + u32::from(drawn >= old)
+    }
+
+    /// Whether a short walk with a fixed stream finds a solution.
+    pub(super) fn is_quickly_solved(&self) -> bool {
+        let rng = &mut Rng::new(0);
+        let mut walk = self.walk(&Params::default(), Budget::default(), rng);
+        let factor = libm::exp(-2.0 / self.temperature_unit(&walk));
+        (0..REFUTATION_MOVES).any(|_| {
+            let is_solved = walk.conflicts.cost == 0;
+            let delta = self.propose(&mut walk, rng);
+            self.settle(&mut walk, (0..delta).all(|_| rng.unit() < factor));
+            is_solved
+        })
+    }
+}
