@@ -1,0 +1,141 @@
+//! The 24 noiseless functions of the BBOB suite (Hansen, Finck, Ros and Auger, 2009), with the
+//! instances that COCO gives them.
+
+mod functions;
+mod landscape;
+mod search;
+mod stream;
+mod transforms;
+
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use self::landscape::Landscape;
+use super::scanner::shown;
+use crate::{Checkable, Continuous, Instance, Invalid, Kind, Param, Params, Problem};
+
+/// Every optimum lies within these, in each coordinate.
+const BOUNDS: RangeInclusive<f64> = -5.0..=5.0;
+/// Far outside them a function overflows, and has this cost instead.
+const HIGHEST_COST: f64 = 1e100;
+
+/// One instance of a BBOB function. A solution is a point, whose cost is the function's value less
+/// that of its optimum.
+pub struct Bbob {
+    function: u32,
+    number: u32,
+    dimension: usize,
+    landscape: OnceLock<Landscape>,
+}
+
+impl Bbob {
+    /// The number of coordinates.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    /// The function's value at its optimum.
+    pub fn optimum(&self) -> f64 {
+        landscape::optimum(self.function, self.number)
+    }
+
+    fn cost_at(&self, point: &[f64]) -> f64 {
+        let landscape = self
+            .landscape
+            .get_or_init(|| Landscape::new(self.function, self.number, self.dimension));
+        // Unlike a comparison, this also replaces NaN.
+        landscape.excess(self.function, point).min(HIGHEST_COST)
+    }
+}
+
+impl Problem for Bbob {
+    const KIND: &'static str = "bbob";
+    const ABOUT: &'static str = "minimise one of the 24 real functions of COCO's BBOB suite";
+    const SIZE_FEATURE: Option<&'static str> = Some("dimension");
+
+    type Solution = Vec<f64>;
+    type Cost = f64;
+
+    fn params() -> Vec<Param> {
+        vec![
+            Param::new("function", Kind::Int(1, 24), "its number in the suite"),
+            Param::new("dimension", Kind::Int(2, 640), "coordinates of a point").default(10),
+            Param::new("instances", Kind::Int(1, 10_000), "those numbered from 1 to this")
+                .default(5),
+        ]
+    }
+
+    fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
+        let missing = "it has no function; add `function = 1`, or an array of numbers up to 24";
+        let function = params.count("function").ok_or(Invalid::new("kind", missing))? as u32;
+        let dimension = params.count("dimension").unwrap_or(10) as usize;
+        let instance = |number: u32| {
+            let name = format!("bbob_f{function:03}_i{number:02}_d{dimension:02}");
+            Instance::new(name, Self { function, number, dimension, landscape: OnceLock::new() })
+        };
+        Ok((1..=params.count("instances").unwrap_or(1) as u32).map(instance).collect())
+    }
+
+    fn identity(&self) -> String {
+        format!("{} {} {}", self.function, self.number, self.dimension)
+    }
+
+    fn facts(&self) -> Vec<(&'static str, i64)> {
+        vec![
+            ("function", self.function.into()),
+            ("dimension", self.dimension as i64),
+            ("instance_number", self.number.into()),
+        ]
+    }
+
+    fn size(&self) -> Option<f64> {
+        Some(self.dimension as f64)
+    }
+
+    fn cost(&self, point: &Vec<f64>) -> f64 {
+        self.cost_at(point)
+    }
+
+    fn target(&self) -> Option<f64> {
+        Some(1e-8)
+    }
+
+    /// Tables list values of the function itself.
+    fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
+        Some((cost + (self.optimum() - best_known)) / best_known.abs())
+    }
+
+    fn describe(&self, point: &Vec<f64>) -> String {
+        // This is the shortest text that reads back as the same number.
+        point.iter().map(|coordinate| format!("{coordinate:?}")).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Continuous for Bbob {
+    /// The functions are defined everywhere.
+    fn continuous_params() -> Vec<Param> {
+        vec![Param::default_for("bounds", "start")]
+    }
+
+    fn bounds(&self) -> Vec<RangeInclusive<f64>> {
+        vec![BOUNDS; self.dimension]
+    }
+
+    fn solution_at(&self, point: &[f64]) -> Vec<f64> {
+        point.to_vec()
+    }
+}
+
+impl Checkable for Bbob {
+    fn parse_solution(&self, text: &str) -> Result<Vec<f64>, String> {
+        let read = |word: &str| {
+            let number = word.parse().ok().filter(|own: &f64| own.is_finite());
+            number.ok_or_else(|| format!("has `{}`, which is no finite number", shown(word)))
+        };
+        let point: Vec<f64> = text.split_whitespace().map(read).collect::<Result<_, _>>()?;
+        if point.len() != self.dimension {
+            return Err(format!("has a length of {}, and not {}", point.len(), self.dimension));
+        }
+        Ok(point)
+    }
+}
