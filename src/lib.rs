@@ -45,6 +45,7 @@ pub use model::{
 pub use operators::{permutation, tabu_search};
 pub use problems::blackjack::Blackjack;
 pub use problems::lizard::Ring as Lizard;
+pub use problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
 pub use registry::Registry;
 pub use rng::Rng;
 pub use solvers::{Annealing, Backtracking, Cmaes, Ga, Tabu};

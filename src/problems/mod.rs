@@ -3,3 +3,4 @@
 pub mod blackjack;
 pub mod external;
 pub mod lizard;
+pub mod standard;

@@ -15,6 +15,7 @@ use crate::model::{
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
+use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
 use crate::solvers::outside::{Command, Program, Python};
 use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, Strategy, Tabu};
 
@@ -32,6 +33,15 @@ impl Registry {
         registry.add_program::<Ring, Command>().add_program::<External, Command>();
         registry.add_program::<Ring, Python>().add_program::<External, Python>();
         registry.add_program::<Blackjack, Python>();
+        registry.add_discrete::<Tsp>();
+        registry.add_discrete::<Qap>().add::<Qap, Tabu>();
+        registry.add_discrete::<Sat>().add::<Sat, Tabu>();
+        registry.add_discrete::<Colouring>().add::<Colouring, Tabu>();
+        registry
+            .add::<Bbob, Cmaes>()
+            .add::<Bbob, Annealing>()
+            .add::<Bbob, Ga>()
+            .add_programs::<Bbob>();
         registry.problems.iter_mut().for_each(|problem| problem.gives_way = true);
         registry
     }
@@ -49,6 +59,10 @@ impl Registry {
     /// Lets commands and Python functions work on the problem `P`, which is added too if it is new.
     pub fn add_programs<P: Checkable>(&mut self) -> &mut Self {
         self.add_program::<P, Command>().add_program::<P, Python>()
+    }
+
+    fn add_discrete<P: Tree + Neighbours + Breeding + Checkable>(&mut self) -> &mut Self {
+        self.add::<P, Backtracking>().add::<P, Annealing>().add::<P, Ga>().add_programs::<P>()
     }
 
     fn add_program<P: Exposed, S: Program>(&mut self) -> &mut Self {
