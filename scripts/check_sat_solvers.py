@@ -31,16 +31,20 @@ def random_formula(generator: random.Random) -> Formula:
     return [[generator.choice([own, -own]) for own in clause] for clause in clauses]
 
 
-def main(binary: str, scratch: Path) -> None:
+def main(binary: str, scratch: Path, kind: str) -> None:
     generator = random.Random(1)
     formulas = {f"{number}.cnf": random_formula(generator) for number in range(20)}
     for name, formula in formulas.items():
         lines = "".join(f"{' '.join(map(str, clause))} 0\n" for clause in formula)
-        (scratch / name).write_text(f"p cnf {VARIABLES} {len(formula)}\n{lines}")
-    text = "trials = 1\nproblem = { kind = 'external', files = '*.cnf' }\n"
+        # The end of SATLIB's files stops all three, so `sat` must hand them a copy without it.
+        end = "%\n0\n" if kind == "sat" else ""
+        (scratch / name).write_text(f"p cnf {VARIABLES} {len(formula)}\n{lines}{end}")
+    text = f"trials = 1\nproblem = {{ kind = '{kind}', files = '*.cnf' }}\n"
     for name in SOLVERS:
         text += f"[[solver]]\nname = '{name}'\nkind = 'command'\nprotocol = 'dimacs'\n"
-        text += f"command = '{name} {{instance}}'\n"
+        # MiniSat writes its model only to a file.
+        model = " /dev/stdout" if name == "minisat" else ""
+        text += f"command = '{name} {{instance}}{model}'\n"
     (scratch / "e.toml").write_text(text)
     command = [binary, "run", "-q", str(scratch / "e.toml"), "--out", str(scratch / "out")]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -52,12 +56,12 @@ def main(binary: str, scratch: Path) -> None:
     for row in rows:
         formula = formulas[row["instance"]]
         assert (row["status"] == "solved") == is_satisfiable(formula), row
-        # MiniSat prints no model.
-        if row["status"] == "solved" and row["solver"] != "minisat":
+        if row["status"] == "solved":
             assert satisfies(set(map(int, row["solution"].lstrip("'").split())), formula), row
-    print(f"{len(rows)} answers of SAT solvers agree with brute force")
+    print(f"{kind}: {len(rows)} answers of SAT solvers agree with brute force")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(sys.argv[1], Path(folder))
+    for kind in ["external", "sat"]:
+        with tempfile.TemporaryDirectory() as folder:
+            main(sys.argv[1], Path(folder), kind)

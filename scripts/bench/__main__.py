@@ -1,8 +1,12 @@
-"""Prints a Markdown table for the parts named as arguments, or for all."""
+"""Prints a Markdown table for the parts named as arguments, or for all. An argument that is a
+folder has the instance files of the parts that need some."""
 
 import sys
+from pathlib import Path
 
-from . import blackjack, functions, growth, lizard, runner
+from . import blackjack, continuous, discrete, functions, growth, lizard, runner
+from .harness import Lines
+from .instances import Instances
 
 PARTS = [
     lizard.solve,
@@ -16,13 +20,34 @@ PARTS = [
     runner.commands,
     functions.python,
     growth.growth,
+    continuous.bbob,
+    continuous.pycma,
 ]
+PARTS_ON_FILES = [discrete.tsp, discrete.qap, discrete.sat, discrete.colouring]
 
-names = [part.__name__ for part in PARTS]
-if not set(sys.argv[1:]) <= set(names):
-    sys.exit(f"the parts are: {', '.join(names)}")
-print("| work | trialgrid | peer | ratio |\n|---|--:|--:|--:|")
-for part in PARTS:
-    if part.__name__ in (sys.argv[1:] or names):
-        for line in part():
-            print(f"| {' | '.join(line)} |", flush=True)
+
+def show(lines: Lines) -> None:
+    for line in lines:
+        print(f"| {' | '.join(line)} |", flush=True)
+
+
+def main(arguments: list[str]) -> None:
+    on_files = [part.__name__ for part in PARTS_ON_FILES]
+    names = [part.__name__ for part in PARTS] + on_files
+    chosen = [argument for argument in arguments if argument in names]
+    folders = [Path(argument) for argument in arguments if argument not in names]
+    if len(folders) > 1 or not all(folder.is_dir() for folder in folders):
+        sys.exit(f"give a folder of instances, and any of the parts: {', '.join(names)}")
+    if not folders and set(chosen) & set(on_files):
+        sys.exit(f"give a folder of instances for {', '.join(on_files)}")
+    print("| work | trialgrid | peer | ratio |\n|---|--:|--:|--:|")
+    for part in PARTS:
+        if part.__name__ in (chosen or names):
+            show(part())
+    for instances in map(Instances, folders):
+        for part_on_files in PARTS_ON_FILES:
+            if part_on_files.__name__ in (chosen or names):
+                show(part_on_files(instances))
+
+
+main(sys.argv[1:])

@@ -31,6 +31,12 @@ impl Instances {
         all.tell_twins_apart();
         if !kind.reads_own_table {
             all.add_best_known(params)?;
+            let is_generated = kind.generates.is_some_and(|key| params.get(key).is_some());
+            if is_generated && params.get(BestKnown::KEY).is_some() {
+                all.notices.push(format!(
+                    "its instances come from the seed, so `best_known` must be for the seed {seed}"
+                ));
+            }
         }
         all.set_goals(kind, params)?;
         Ok(all)

@@ -22,8 +22,8 @@ pub use assignment::{
 };
 pub use best_known::BestKnown;
 pub use capabilities::{
-    Attributes, Branch, Breeding, Candidate, Candidates, Continuous, Energy, Given, Membership,
-    Neighbours, Prospect, Sampler, Tree,
+    Attributes, Branch, Breeding, Candidate, Candidates, Choice, Continuous, Energy, Given,
+    Membership, Neighbours, Prospect, Sampler, Tree,
 };
 pub use checkable::Checkable;
 pub use figure::Figure;

@@ -1,6 +1,6 @@
 //! The iterations of tabu search (Glover, 1989), for the solver and for a child of the GA.
 
-use crate::model::{Attributes, Candidates, Params, Trial};
+use crate::model::{Attributes, Candidates, Choice, Params, Trial};
 
 pub struct TabuSearch<'a, P: Attributes> {
     problem: &'a P,
@@ -8,7 +8,7 @@ pub struct TabuSearch<'a, P: Attributes> {
     candidates: Candidates<P::Cost>,
     /// Multiplies the problem's tenure.
     tenure: f64,
-    /// The lowest cost that this search has met.
+    /// The lowest cost of the present run.
     pub record: P::Cost,
 }
 
@@ -27,16 +27,16 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
         Self { problem, position, candidates, tenure, record }
     }
 
-    /// Makes one of the best allowed moves, if there is any. False means that the trial is over.
+    /// Makes a move, if any is allowed. False means that the trial is over.
     #[inline]
-    pub fn iterate(&mut self, trial: &mut Trial<'_, P>) -> bool {
+    pub fn iterate(&mut self, choice: Choice, trial: &mut Trial<'_, P>) -> bool {
         let Self { problem, position, candidates, .. } = self;
         if !trial.spend_many(problem.evaluations_per_iteration().max(1)) {
             return false;
         }
         candidates.iteration += 1;
         candidates.aspiration = self.record - problem.cost_of(position);
-        candidates.lowest = None;
+        (candidates.choice, candidates.lowest) = (choice, None);
         candidates.best.clear();
         problem.list_moves(position, candidates, &mut trial.rng);
         if candidates.best.is_empty() {
@@ -67,7 +67,7 @@ pub fn tabu_search<P: Attributes>(
 ) -> P::Cost {
     let mut search = TabuSearch::new(problem, params, solution, trial);
     for _ in 0..iterations {
-        if !search.iterate(trial) {
+        if !search.iterate(Choice::Best, trial) {
             break;
         } else if problem.cost_of(&search.position) <= search.record {
             *solution = problem.solution_of(&search.position);

@@ -1,12 +1,15 @@
 //! Tabu search (Glover, 1989): each iteration makes the best move that does not undo a recent one,
-//! unless that would set a record. The problem says how many evaluations an iteration is.
+//! unless that would set a record. A search that is stuck gets a kick of random moves.
+//! The problem says how many evaluations an iteration is.
 
-use crate::model::{Attributes, Invalid, Kind, Param, Params, Solver, Trial};
+use crate::model::{Attributes, Choice, Invalid, Kind, Param, Params, Solver, Trial};
 use crate::operators::TabuSearch;
 
 /// Tabu search, for a problem that has [`Attributes`].
 pub struct Tabu {
-    restart: u64,
+    /// Both for each unit of an instance's size.
+    patience: f64,
+    kick: f64,
     params: Params,
 }
 
@@ -16,29 +19,43 @@ impl<P: Attributes> Solver<P> for Tabu {
 
     fn params() -> Vec<Param> {
         let tenure = "multiplies the time for which a move stays forbidden; 0 for no memory";
-        let restart = "iterations without a record before a new random start; 0 for never";
+        let patience = "iterations without a record before a kick, per unit of size; 0 for never";
         let own = [
             Param::new("tenure", Kind::Float(0.0, 1e6), tenure).default(1.0),
-            Param::new("restart", Kind::Int(0, 1 << 50), restart).default(0),
+            Param::new("patience", Kind::Float(0.0, 1e9), patience).default(0.0),
+            Param::new("kick", Kind::Float(0.0, 1e3), "random moves in a kick, per unit of size")
+                .default(0.25)
+                .unless("patience", &["0"]),
         ];
         Param::merge(P::tabu_params(), own)
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
-        Ok(Self { restart: params.count("restart").unwrap_or(0), params: params.clone() })
+        let number = |key| params.number(key).unwrap_or(0.0);
+        Ok(Self { patience: number("patience"), kick: number("kick"), params: params.clone() })
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
-        while trial.spend() {
-            let start = problem.random_solution(&mut trial.rng);
-            let mut search = TabuSearch::new(problem, &self.params, &start, trial);
-            let mut idle = 0;
-            while self.restart == 0 || idle < self.restart {
-                let record = search.record;
-                if !search.iterate(trial) {
+        if !trial.spend() {
+            return;
+        }
+        let size = problem.size().unwrap_or(1.0);
+        let [patience, kick] = [self.patience, self.kick].map(|own| (own * size).ceil() as u64);
+        let start = problem.random_solution(&mut trial.rng);
+        let mut search = TabuSearch::new(problem, &self.params, &start, trial);
+        let mut idle = 0;
+        loop {
+            let record = search.record;
+            if !search.iterate(Choice::Best, trial) {
+                return;
+            }
+            idle = if search.record < record { 0 } else { idle + 1 };
+            if patience > 0 && idle >= patience {
+                idle = 0;
+                if !(0..kick).all(|_| search.iterate(Choice::Random, trial)) {
                     return;
                 }
-                idle = if search.record < record { 0 } else { idle + 1 };
+                search.record = problem.cost_of(&search.position);
             }
         }
     }

@@ -3,12 +3,15 @@
 mod accidents;
 mod adaptive;
 mod adoption;
+mod best_known;
 mod blackjack;
+mod checked_answers;
 mod commands;
 mod compare;
 mod experiment_files;
 mod folders;
 mod fuzz;
+mod instance_files;
 mod lizard;
 mod manners;
 mod metrics;

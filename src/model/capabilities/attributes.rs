@@ -62,11 +62,20 @@ pub struct Candidate<C> {
     pub brings: [usize; 2],
 }
 
+/// Which move an iteration makes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    /// One of the best that are allowed.
+    Best,
+    Random,
+}
+
 /// Keeps the best allowed moves of one iteration.
 pub struct Candidates<C> {
     /// For each attribute, the iteration from which it is allowed again.
     pub(crate) allowed_from: Vec<u64>,
     pub(crate) iteration: u64,
+    pub(crate) choice: Choice,
     /// A smaller delta sets a record, which allows even a tabu move.
     pub(crate) aspiration: C,
     pub(crate) lowest: Option<C>,
@@ -79,6 +88,7 @@ impl<C: Cost> Candidates<C> {
         Self {
             allowed_from: vec![0; attributes],
             iteration: 0,
+            choice: Choice::Best,
             aspiration: C::default(),
             lowest: None,
             best: Vec::new(),
@@ -96,6 +106,8 @@ impl<C: Cost> Candidates<C> {
     pub fn add(&mut self, Candidate { choice, delta, brings }: Candidate<C>) {
         if self.lowest.is_some_and(|lowest| delta > lowest) {
             return;
+        } else if self.choice == Choice::Random {
+            return self.best.push(choice);
         }
         let is_tabu = brings.iter().all(|&own| self.allowed_from[own] > self.iteration);
         if is_tabu && delta >= self.aspiration {

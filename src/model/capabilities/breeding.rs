@@ -111,6 +111,11 @@ impl<C> Prospect<C> {
     pub fn new(fitness: C, diversity: f64) -> Self {
         Self { fitness, diversity }
     }
+
+    /// The change in fitness.
+    pub fn fitness(self) -> C {
+        self.fitness
+    }
 }
 
 /// What a genome does in [`Breeding::census`].

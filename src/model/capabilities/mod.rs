@@ -8,7 +8,7 @@ mod tree;
 
 use std::ops::RangeInclusive;
 
-pub use attributes::{Attributes, Candidate, Candidates};
+pub use attributes::{Attributes, Candidate, Candidates, Choice};
 pub use breeding::{Breeding, Membership, Prospect, Sampler};
 pub use neighbours::Neighbours;
 pub use tree::{Branch, Tree};

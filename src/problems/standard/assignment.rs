@@ -1,8 +1,16 @@
 //! The linear assignment problem, which bounds both the asymmetric TSP and the QAP.
 
+/// No entry is below the price of its row and that of its column together, and those that are
+/// chosen equal them.
+pub struct Assignment {
+    pub cost: i64,
+    pub row_prices: Vec<i64>,
+    pub column_prices: Vec<i64>,
+}
+
 /// The least sum of one entry from each row and each column of a square matrix, by the Hungarian
 /// method with shortest augmenting paths.
-pub fn cheapest_assignment(costs: &[i64], size: usize) -> i64 {
+pub fn cheapest_assignment(costs: &[i64], size: usize) -> Assignment {
     let (mut row_prices, mut column_prices) = (vec![0; size], vec![0; size]);
     let mut owners: Vec<Option<usize>> = vec![None; size];
     let (mut slack, mut is_reached) = (vec![0; size], vec![false; size]);
@@ -46,5 +54,6 @@ pub fn cheapest_assignment(costs: &[i64], size: usize) -> i64 {
             owners[column] = last.map_or(Some(start), |earlier| owners[earlier]);
         }
     }
-    row_prices.iter().chain(&column_prices).sum()
+    let cost = row_prices.iter().chain(&column_prices).sum();
+    Assignment { cost, row_prices, column_prices }
 }

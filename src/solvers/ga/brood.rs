@@ -7,14 +7,24 @@ use crate::model::{Breeding, Cost, Kind, Membership, Param, Prospect, Trial};
 /// A loss of diversity counts as at least this much, so that children without one go by fitness.
 const LEAST_LOSS: f64 = 1e-8;
 
-pub fn params() -> [Param; 3] {
+pub fn params() -> [Param; 4] {
     let count = || Kind::Int(1, 1_000_000);
     let diversity = "prefer the child that gains most for the diversity that it costs";
     [
         Param::new("brood", count(), "children of each pair").added_with(30),
         Param::new("diversity", Kind::Bool, diversity).added_with(true),
-        Param::new("patience", count(), "generations without a fitter child before the end")
-            .added_with(10),
+        Param::new(
+            "patience",
+            count(),
+            "generations without a fitter child until it has converged",
+        )
+        .added_with(10),
+        Param::new(
+            "converged",
+            Kind::Choice(&["restart", "stop"]),
+            "then: a new population, or the end",
+        )
+        .added_with("restart"),
     ]
     .map(|param| param.when("replacement", &["brood"]))
 }

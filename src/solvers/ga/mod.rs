@@ -145,7 +145,7 @@ impl<P: Breeding> Solver<P> for Ga {
                 Replacement::Duet => population.evolve_as_duet(trial),
                 Replacement::Brood => {
                     population.evolve_in_broods(trial);
-                    if self.restart == 0 {
+                    if self.params.text("converged") == Some("stop") {
                         return;
                     }
                 }

@@ -108,7 +108,9 @@ fn read_text(text: &str) -> Result<Listing, String> {
                 );
             }
             (_, None) => {
-                return Err(scanner.error(format!("`{}` is no header; write {HEADER}", shown(line))));
+                return Err(
+                    scanner.error(format!("`{}` is no header; write {HEADER}", shown(line)))
+                );
             }
         }
     }

@@ -22,7 +22,7 @@ impl Neighbours for Colouring {
         let help = "recolour a vertex that clashes with a neighbour, or any vertex";
         vec![
             Param::new("moves", Kind::Choice(&["focused", "any"]), help).default("focused"),
-            Param::default_for("temperature", 0.7),
+            Param::default_for("temperature", 1.1),
             Param::default_for("cooling", 0.99),
         ]
     }

@@ -1,7 +1,7 @@
 //! The operators of a memetic algorithm (Merz and Freisleben, 2000). A genome is a solution.
 
 use super::Qap;
-use super::layout::{Layout, Pair};
+use super::layout::descend;
 use crate::{Breeding, Kind, Param, Params, Rng, Trial, permutation, tabu_search};
 
 pub struct Breeder {
@@ -27,10 +27,9 @@ impl Breeding for Qap {
             )
             .default(2.0)
             .when("local_search", &["tabu"]),
-            Param::default_for("replacement", "steady-state"),
-            Param::default_for("population", 30),
-            Param::default_for("tournament", 1),
-            Param::default_for("crossover_rate", 1.0),
+            Param::default_for("replacement", "brood").when("local_search", &["descent", "tabu"]),
+            Param::default_for("population", 16).when("local_search", &["descent", "tabu"]),
+            Param::default_for("brood", 1),
         ]
     }
 
@@ -78,7 +77,7 @@ impl Breeding for Qap {
     ) -> Option<i64> {
         let params = &breeder.params;
         match params.text("local_search")? {
-            "descent" => self.descend_from(genome, trial),
+            "descent" => descend(self, genome, || trial.spend()),
             "tabu" => {
                 let mut locations = genome.to_vec();
                 let iterations = params.number("depth")? * self.size as f64;
@@ -88,22 +87,5 @@ impl Breeding for Qap {
             _ => return None,
         }
         Some(self.total(genome))
-    }
-}
-
-impl Qap {
-    /// Makes each swap that gains as it comes to it, until a whole round has brought none.
-    fn descend_from(&self, locations: &mut [u32], trial: &mut Trial<'_, Self>) {
-        let mut layout = Layout::new(self, locations.to_vec());
-        let (mut pair, mut idle) = (Pair::FIRST, 0);
-        while idle < self.swaps() && trial.spend() {
-            idle += 1;
-            if layout.delta(self, pair.low, pair.high) < 0 {
-                layout.swap(pair.low, pair.high);
-                idle = 0;
-            }
-            pair = pair.next(self.size);
-        }
-        locations.copy_from_slice(&layout.locations);
     }
 }

@@ -146,3 +146,19 @@ impl Pair {
         }
     }
 }
+
+/// Makes each swap that gains as it comes to it, until a whole round has brought none. It asks
+/// `may_try` before each delta, and stops if that says no.
+pub fn descend(qap: &Qap, locations: &mut [u32], mut may_try: impl FnMut() -> bool) {
+    let mut layout = Layout::new(qap, locations.to_vec());
+    let (mut pair, mut idle) = (Pair::FIRST, 0);
+    while idle < qap.swaps() && may_try() {
+        idle += 1;
+        if layout.delta(qap, pair.low, pair.high) < 0 {
+            layout.swap(pair.low, pair.high);
+            idle = 0;
+        }
+        pair = pair.next(qap.size);
+    }
+    locations.copy_from_slice(&layout.locations);
+}

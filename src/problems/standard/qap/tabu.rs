@@ -3,7 +3,7 @@
 
 use super::Qap;
 use super::layout::{Contrast, Layout};
-use crate::{Attributes, Candidate, Candidates, Params, Rng, permutation};
+use crate::{Attributes, Candidate, Candidates, Param, Params, Rng, permutation};
 
 pub struct Position {
     layout: Layout,
@@ -14,6 +14,10 @@ pub struct Position {
 
 impl Attributes for Qap {
     type Position = Position;
+
+    fn tabu_params() -> Vec<Param> {
+        vec![Param::default_for("patience", 8.0)]
+    }
 
     fn attribute_count(&self) -> usize {
         self.size * self.size
@@ -88,7 +92,7 @@ impl Attributes for Qap {
     /// Mostly short, now and then long.
     fn tenure(&self, _: &Position, rng: &mut Rng) -> f64 {
         let draw = rng.unit();
-        2.0 + self.size as f64 * draw * draw * draw
+        2.0 + 1.5 * self.size as f64 * draw * draw * draw
     }
 }
 

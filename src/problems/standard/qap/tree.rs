@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::super::assignment::cheapest_assignment;
 use super::Qap;
+use super::layout::descend;
 use crate::{Branch, Param, Params, Tree};
 
 /// With more facilities left, a bound would take longer than a limit on time allows for.
@@ -17,6 +18,8 @@ pub struct Node {
     is_taken: Vec<bool>,
     /// Among those that are placed.
     cost: i64,
+    /// For each depth, the locations that the latest bound there has found, the best first.
+    rankings: Vec<Vec<u32>>,
 }
 
 impl Node {
@@ -44,14 +47,17 @@ impl Tree for Qap {
         };
         let mut order: Vec<usize> = (0..self.size).collect();
         order.sort_by_cached_key(|&facility| Reverse(traffic(facility)));
-        Node { order, placed: Vec::new(), is_taken: vec![false; self.size], cost: 0 }
+        let rankings = vec![Vec::new(); self.size];
+        Node { order, rankings, placed: Vec::new(), is_taken: vec![false; self.size], cost: 0 }
     }
 
     fn branches(&self, node: &Node, _ranked: bool, out: &mut Vec<Branch>) {
-        let price = |location| (self.added_cost(node, node.waiting()[0], location), location);
-        let mut priced: Vec<_> = node.free().map(price).collect();
-        priced.sort_unstable();
-        out.extend((0..).zip(priced).map(|(rank, (_, location))| Branch::new(location, rank)));
+        let mut ranking = node.rankings[node.placed.len()].clone();
+        if ranking.is_empty() {
+            ranking.extend(node.free());
+            ranking.sort_by_cached_key(|&own| self.added_cost(node, node.waiting()[0], own));
+        }
+        out.extend((0..).zip(ranking).map(|(rank, location)| Branch::new(location, rank)));
     }
 
     fn descend(&self, node: &mut Node, location: u32) {
@@ -88,13 +94,19 @@ impl Tree for Qap {
                 costs.push(at_best + self.added_cost(node, facility, location));
             }
         }
-        Some(node.cost + cheapest_assignment(&costs, free.len()))
+        let assignment = cheapest_assignment(&costs, free.len());
+        // The first row is the next facility's.
+        let mut columns: Vec<usize> = (0..free.len()).collect();
+        columns.sort_by_key(|&column| costs[column] - assignment.column_prices[column]);
+        node.rankings[node.placed.len()] = columns.into_iter().map(|own| free[own]).collect();
+        Some(node.cost + assignment.cost)
     }
 
     fn is_solution(&self, node: &Node) -> bool {
         node.waiting().is_empty()
     }
 
+    /// A descent follows on a small instance, as a good first answer makes the bound cut early.
     fn complete(&self, node: &Node) -> Vec<u32> {
         let mut locations = vec![0; self.size];
         for (&facility, location) in
@@ -102,6 +114,7 @@ impl Tree for Qap {
         {
             locations[facility] = location;
         }
+        descend(self, &mut locations, || self.size <= MOST_BOUNDED);
         locations
     }
 }

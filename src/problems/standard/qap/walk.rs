@@ -21,8 +21,8 @@ impl Neighbours for Qap {
         let moves = Kind::Choice(&["in-turn", "random"]);
         vec![
             Param::new("moves", moves, "the order in which swaps are proposed").default("in-turn"),
-            Param::default_for("temperature", 1.0),
-            Param::default_for("cooling", 0.975),
+            Param::default_for("temperature", 1.6),
+            Param::default_for("cooling", 0.978),
         ]
     }
 

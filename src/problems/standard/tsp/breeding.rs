@@ -32,6 +32,8 @@ impl Breeding for Tsp {
             Param::new("local_search", Kind::Choice(&["descent", "none"]), search)
                 .default("descent"),
             Param::default_for("replacement", "brood"),
+            Param::default_for("population", 150),
+            Param::default_for("converged", "stop"),
         ]
     }
 

@@ -70,7 +70,7 @@ impl Distances {
         Self::Measured { kind, places, table: OnceLock::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn between(&self, from: usize, to: usize) -> i64 {
         match self {
             Self::Listed { cities, matrix } => matrix[from * cities + to].into(),
@@ -98,6 +98,7 @@ impl Distances {
     }
 }
 
+#[inline(never)]
 fn measure(
     rule: Rule,
     places: &[Place],

@@ -1,5 +1,6 @@
 //! The travelling salesman problem, symmetric or not: the shortest round trip through all cities.
 
+mod bounds;
 mod breeding;
 mod descent;
 mod distances;
@@ -50,7 +51,7 @@ impl Tsp {
     }
 
     /// From one city to another, both counted from 0.
-    #[inline]
+    #[inline(always)]
     pub fn distance(&self, from: u32, to: u32) -> i64 {
         self.distances.between(from as usize, to as usize)
     }

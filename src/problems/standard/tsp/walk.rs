@@ -9,6 +9,20 @@ use crate::{Budget, Kind, Neighbours, Param, Params, Rng, permutation};
 /// How often a move is drawn again because it would change nothing.
 const DRAWS: usize = 8;
 
+#[derive(Clone, Copy)]
+enum Turn {
+    TwoOpt,
+    /// Of so many cities.
+    OrOpt(usize),
+    Exchange,
+}
+
+/// The kinds of move take turns, which a processor foresees as it could not a random choice.
+const TURNS: [Turn; 8] = {
+    use Turn::{Exchange, OrOpt, TwoOpt};
+    [TwoOpt, OrOpt(1), Exchange, TwoOpt, OrOpt(2), Exchange, TwoOpt, OrOpt(LONGEST_STRETCH)]
+};
+
 pub struct Walk {
     tour: Tour,
     only_two_opt: bool,
@@ -16,6 +30,7 @@ pub struct Walk {
     neighbours: Option<usize>,
     temperature_unit: f64,
     proposed: Option<Move>,
+    turn: usize,
 }
 
 impl Neighbours for Tsp {
@@ -30,7 +45,7 @@ impl Neighbours for Tsp {
                 .default(8),
             Param::new("start", Kind::Choice(&["greedy", "random"]), "the first tour")
                 .default("greedy"),
-            Param::default_for("temperature", 0.5),
+            Param::default_for("temperature", 0.75),
             Param::default_for("cooling", 0.975),
         ]
     }
@@ -46,6 +61,7 @@ impl Neighbours for Tsp {
             neighbours: params.count("neighbours").map(|count| count as usize),
             temperature_unit: self.spread(),
             proposed: None,
+            turn: 0,
         }
     }
 
@@ -55,6 +71,7 @@ impl Neighbours for Tsp {
 
     #[inline]
     fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+        walk.turn = (walk.turn + 1) % TURNS.len();
         walk.proposed = (0..DRAWS).find_map(|_| self.draw_move(walk, rng));
         walk.proposed.map_or(0, |own| own.delta)
     }
@@ -84,28 +101,41 @@ impl Tsp {
 
     #[inline]
     fn draw_move(&self, walk: &Walk, rng: &mut Rng) -> Option<Move> {
-        let tour = &walk.tour;
-        let partner = |city: u32, rng: &mut Rng| match walk.neighbours {
+        let (tour, nearest) = (&walk.tour, self.nearest());
+        let city = rng.below(self.cities) as u32;
+        let mut dice = Dice(rng.word());
+        let mut partner = |city: u32, dice: &mut Dice| match walk.neighbours {
             Some(most) => {
-                let nearest = self.nearest().to(city, most);
-                // The lower of two draws favours the nearer cities.
-                nearest[rng.below(nearest.len()).min(rng.below(nearest.len()))].city
+                let nearest = nearest.to(city, most);
+                // The lower of two throws favours the nearer cities.
+                nearest[dice.throw(nearest.len()).min(dice.throw(nearest.len()))].city
             }
             None => ((city as usize + 1 + rng.below(self.cities - 1)) % self.cities) as u32,
         };
-        let city = rng.below(self.cities) as u32;
-        let pair = [city, partner(city, rng)];
-        let ways = [Way::BOTH[rng.below(2)], Way::BOTH[rng.below(2)]];
-        match rng.below(3) {
-            _ if walk.only_two_opt => Move::two_opt(self, tour, pair, ways[0]),
-            0 if !self.is_directed => Move::two_opt(self, tour, pair, ways[0]),
-            1 if !self.is_directed => {
-                Move::or_opt(self, tour, pair, 1 + rng.below(LONGEST_STRETCH), ways)
+        let other = partner(city, &mut dice);
+        let ways = [Way::BOTH[dice.throw(2)], Way::BOTH[dice.throw(2)]];
+        match TURNS[walk.turn] {
+            _ if walk.only_two_opt => Move::two_opt(self, tour, [city, other], ways[0]),
+            Turn::TwoOpt if !self.is_directed => Move::two_opt(self, tour, [city, other], ways[0]),
+            Turn::OrOpt(length) if !self.is_directed => {
+                Move::or_opt(self, tour, [city, other], length, ways)
             }
             _ => {
-                let third = partner(tour.beside(pair[1], Way::Backward), rng);
-                Move::exchange(self, tour, [city, pair[1], third])
+                let third = partner(tour.beside(other, Way::Backward), &mut dice);
+                Move::exchange(self, tour, [city, other, third])
             }
         }
+    }
+}
+
+/// One random word, spent on several small choices.
+struct Dice(u64);
+
+impl Dice {
+    #[inline]
+    fn throw(&mut self, sides: usize) -> usize {
+        let product = u128::from(self.0) * sides as u128;
+        self.0 = product as u64;
+        (product >> 64) as usize
     }
 }
