@@ -390,3 +390,42 @@ def test_a_value_can_be_a_list_or_a_table(project):
     assert list(trials["solver.layers"]) == ["[64,32]", "[8]"]
     project.program("tune e.toml --out tuned --set trials=20")
     assert set(trialgrid.load("tuned").trials.got) == {f"([8], {more})"}
+
+
+def test_every_way_to_pass_numbers_gets_the_same_answers(project):
+    source = """
+        import numpy as np, pytest, time
+        def f(trial, dimension, form):
+            as_form = {"array": np.array, "list": list, "text": lambda x: " ".join(map(repr, x))}
+            total = 0
+            for step in range(300):
+                point = np.random.normal(size=dimension).tolist()
+                if step % 3 == 0:
+                    point = [round(own) for own in point]
+                total += trial.evaluate(as_form[form](point))
+                if step % 100 == 50:
+                    time.sleep(0.05)
+                    with pytest.raises(ValueError, match="has a length of 2, and not 3"):
+                        trial.evaluate(as_form[form](point[1:]))
+            return {"total": total}
+    """
+    problem = "kind = 'bbob'\nfunction = 10\ndimension = 3\ninstances = 2"
+    trials = project.run(source, "params.form = ['array', 'list', 'text']", problem, 2).trials
+    assert set(trials.evaluations) == {300}
+    assert (trials.groupby("seed")[["cost", "total", "solution"]].nunique() == 1).all().all()
+    assert trials.total.nunique() == 4
+
+
+def test_a_function_reads_a_generated_file_and_is_held_to_its_limits(project):
+    source = """
+        import random
+        def f(instance, size, trial):
+            assert f"DIMENSION: {size}" in open(instance).read()
+            while True:
+                trial.evaluate(random.sample(range(1, size + 1), size))
+    """
+    problem = "kind = 'tsp'\ngenerate = 'uniform'\nsize = 30\ninstances = 1"
+    trials = project.run(source, "budget.evaluations.per_size = 10", problem, 2).trials
+    assert list(trials.evaluations) == [300, 300] and set(trials.status) == {"finished"}
+    trials = project.run(source, "budget.seconds = 0.3", problem, 2).trials
+    assert set(trials.status) == {"timeout"} and trials.cost.notna().all()

@@ -91,21 +91,29 @@ def bbob() -> Lines:
     yield rates("the same", own.rate, "pycma", pycma_rate(10))
 
 
+def pycma_seconds(way: str, threads: int) -> float:
+    sweep = Sweep(
+        f"trials = 10\nbudget.evaluations = {PYCMA_EVALUATIONS}\n"
+        "problem = { kind = 'bbob', function = [3, 8, 10, 15, 19, 24], instances = 1 }\n"
+        f"[solver]\nkind = 'python'\nfunction = 'own.py:through_{way}'\n"
+        f"python = '{sys.executable}'"
+    )
+    (sweep.folder / "own.py").write_text(PYCMA)
+    sweep.run(threads=threads)
+    counts = {row["evaluations"] for row in sweep.rows("trials.csv")}
+    assert way == "ioh" or counts == {str(PYCMA_EVALUATIONS)}, "a run has ended early"
+    return sum(float(row["wall_seconds"]) for row in sweep.rows("timings.csv"))
+
+
 def pycma() -> Lines:
     """Both sides are functions in a worker, so that only the way to the problem differs."""
-    seconds = []
-    for way in ["trialgrid", "ioh"]:
-        sweep = Sweep(
-            f"trials = 10\nbudget.evaluations = {PYCMA_EVALUATIONS}\n"
-            "problem = { kind = 'bbob', function = [3, 8, 10, 15, 19, 24], instances = 1 }\n"
-            f"[solver]\nkind = 'python'\nfunction = 'own.py:through_{way}'\n"
-            f"python = '{sys.executable}'"
+    for threads, named in [(1, "one thread"), (2, "two threads")]:
+        rounds = [[pycma_seconds(way, threads) for way in ["trialgrid", "ioh"]] for _ in range(3)]
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        work = f"pycma through `trial.evaluate`, 120,000 evaluations, {named}"
+        yield (
+            work,
+            f"{ours:.1f} s",
+            f"through ioh: {theirs:.1f} s",
+            f"{ours / theirs:.2f} times as long",
         )
-        (sweep.folder / "own.py").write_text(PYCMA)
-        sweep.run()
-        seconds.append(sum(float(row["wall_seconds"]) for row in sweep.rows("timings.csv")))
-        counts = {row["evaluations"] for row in sweep.rows("trials.csv")}
-        assert way == "ioh" or counts == {str(PYCMA_EVALUATIONS)}, "a run has ended early"
-    ours, theirs = seconds
-    work = "pycma through `trial.evaluate`, 120,000 evaluations"
-    yield work, f"{ours:.1f} s", f"through ioh: {theirs:.1f} s", f"{theirs / ours:.2f}"

@@ -1,5 +1,6 @@
 """TSP, QAP, SAT and colouring with default parameters, each beside its peers."""
 
+import itertools
 import math
 import resource
 import statistics
@@ -53,7 +54,7 @@ def lin_kernighan(matrix: Matrix) -> tuple[float, float]:
 
     def solve() -> float:
         tour = problem.solve_tsp(runs=1)
-        return sum(matrix[a][b] for a, b in zip(tour, tour[1:]))
+        return sum(matrix[a][b] for a, b in itertools.pairwise(tour))
 
     return timed(solve)
 
@@ -113,7 +114,8 @@ def qap(instances: Instances) -> Lines:
             for kind in ["tabu", "annealing", "ga"]
         }
         kind, own = min(results.items(), key=lambda result: sum(result[1].costs))
-        ours = f"{kind}: {own.gap(best):.2%} in {own.seconds:.2f} s, {own.costs.count(best)}/{SEEDS} best known"
+        hits = f"{own.costs.count(best)}/{SEEDS} best known"
+        ours = f"{kind}: {own.gap(best):.2%} in {own.seconds:.2f} s, {hits}"
         peer = f"SciPy: {scipy_assignment(path, own.seconds) / best - 1:.2%} in that time"
         yield f"QAP, {stem(path)}, 10^{power} deltas", ours, peer, ""
 
@@ -139,7 +141,8 @@ def sat(instances: Instances) -> Lines:
         peer = statistics.mean(cadical[path][1] for path in satisfiable)
         for kind in ["annealing", "tabu"]:
             own = run(on_files("sat", *satisfiable), f"kind = '{kind}'", 10**7)
-            ours = f"{own.statuses.count('solved') / len(own.statuses):.1%} solved, {own.seconds:.4f} s"
+            solved = own.statuses.count("solved") / len(own.statuses)
+            ours = f"{solved:.1%} solved, {own.seconds:.4f} s"
             work = f"SAT {kind}, {len(satisfiable)} satisfiable files, 10^7 flips"
             yield work, ours, f"CaDiCaL: {peer:.2f} s", f"{peer / own.seconds:.0f}"
     for path in sorted(paths.difference(satisfiable)):

@@ -77,7 +77,15 @@ impl Instances {
         self.notices.extend(self.naming(is_zero).map(|zeros| {
             format!("the best known value is 0 for {zeros}, so another cost has no `gap`")
         }));
-        self.metrics = self.metrics.iter().cloned().chain([Metric::gap()]).collect();
+        // Where only some trials have a gap, as only successes may, a comparison would mislead.
+        let is_partial = |cell: &InstanceCell| {
+            cell.problem.has_target() || cell.best_known.is_none_or(|value| value == 0.0)
+        };
+        let gap = match self.cells.iter().any(is_partial) {
+            true => Metric::gap().only_recorded(),
+            false => Metric::gap(),
+        };
+        self.metrics = self.metrics.iter().cloned().chain([gap]).collect();
         Ok(())
     }
 

@@ -95,7 +95,7 @@ impl Metric {
 
     /// What `best_known` adds to a problem.
     pub(crate) fn gap() -> Self {
-        Self { source: Source::BestKnown, ..Self::lower(GAP).by_mean().only_recorded() }
+        Self { source: Source::BestKnown, ..Self::lower(GAP) }
     }
 
     /// A metric of which more is better. It is compared by ranks.

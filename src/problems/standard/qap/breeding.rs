@@ -30,6 +30,7 @@ impl Breeding for Qap {
             Param::default_for("replacement", "brood").when("local_search", &["descent", "tabu"]),
             Param::default_for("population", 16).when("local_search", &["descent", "tabu"]),
             Param::default_for("brood", 1),
+            Param::default_for("patience", 3),
         ]
     }
 

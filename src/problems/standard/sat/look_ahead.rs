@@ -9,6 +9,8 @@ use super::{Literal, Sat};
 /// The share of the open variables that is tried, and the least and the most of them.
 const TRIED_SHARE: usize = 10;
 const TRIED: std::ops::RangeInclusive<usize> = 10..=200;
+/// The look-aheads in one node. On a huge formula more would outlast a limit on time.
+const MOST_PASSES: usize = 20;
 /// How often the weights are refined (Mijnders, de Wilde and Heule, 2010).
 const REFINEMENTS: usize = 2;
 /// A clause counts this many times as much as one with a literal more.
@@ -57,6 +59,7 @@ impl Chooser {
 
     /// A look-ahead adds what it finds to be forced to `partial`.
     pub fn choose(&mut self, sat: &Sat, partial: &mut Partial) -> Result<Verdict, Conflict> {
+        let mut passes = 0..MOST_PASSES;
         loop {
             self.reduce(sat, partial)?;
             let Some(&first) = self.rest.iter().flatten().next() else {
@@ -67,7 +70,7 @@ impl Chooser {
             }
             self.weigh();
             self.preselect();
-            if self.branching == Branching::Weights {
+            if self.branching == Branching::Weights || passes.next().is_none() {
                 let positive = 2 * self.variables[0] as usize;
                 let is_negated = self.weights[positive + 1] > self.weights[positive];
                 return Ok(Verdict::Branch(positive as Literal + Literal::from(is_negated)));

@@ -28,6 +28,7 @@ impl Command {
             arguments: words[1..].to_vec(),
             folder: own_folder.map_or_else(|| self.settings.folder.clone().into(), Into::into),
             env: self.settings.env_over(&USUAL_ENV),
+            takes_shortcut: false,
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Launch {
     pub folder: OsString,
     /// Added to trialgrid's own. Of two values for one name the later counts.
     pub env: Vec<(String, Arc<str>)>,
+    /// It is a worker that knows the [shortcut](super::shortcut).
+    pub takes_shortcut: bool,
 }
 
 impl Launch {
@@ -97,12 +99,16 @@ pub struct Question {
     /// Since the start of the trial.
     pub asked_after: Duration,
     pub is_out_of_time: bool,
+    /// For so long, further questions need not pass the keeper.
+    pub lease: Duration,
 }
 
 /// What becomes of a [`Question`].
 #[derive(Serialize, Deserialize)]
 pub enum Verdict {
-    /// The line for the worker.
+    WholeCost(i64),
+    RealCost(f64),
+    /// Any other line for the worker.
     Answer(String),
     /// The trial fails, for this reason.
     Fault(String),

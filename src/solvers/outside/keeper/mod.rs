@@ -18,6 +18,7 @@ mod output;
 mod pipes;
 mod process;
 mod resident;
+mod shortcut;
 mod tree;
 mod watch;
 
@@ -30,6 +31,7 @@ use rustix::process::{Pid, WaitOptions};
 use self::channel::Channel;
 pub use self::messages::{Ending, Finished, Launch, Limits, Order, Question, Request, Verdict};
 use self::messages::{News, Report};
+use self::shortcut::{Lease, Shortcut};
 use crate::clock::BEAT;
 use crate::signals;
 use crate::text::warn;
@@ -46,21 +48,33 @@ pub enum Unfinished {
 pub struct Keeper {
     pid: Pid,
     channel: Channel,
+    shortcut: Option<Shortcut>,
 }
 
 impl Keeper {
     /// One that takes [`Order::Run`].
     pub fn of_commands() -> io::Result<Self> {
-        Self::start(once::serve)
+        Self::start(|| Ok(()), |(), channel| once::serve(channel))
     }
 
     /// One that takes [`Order::Ask`], and starts its worker whenever there is none.
     pub fn of_worker(launch: &Launch) -> io::Result<Self> {
-        Self::start(|channel| resident::serve(launch, channel))
+        let (shortcut, other_end) = launch.takes_shortcut.then(Shortcut::new).transpose()?.unzip();
+        let prepare = || {
+            let mut launch = launch.clone();
+            other_end.as_ref().map_or(Ok(()), |end| end.hand_down(&mut launch)).map(|()| launch)
+        };
+        let mut keeper = Self::start(prepare, |launch, channel| resident::serve(&launch, channel))?;
+        keeper.shortcut = shortcut;
+        Ok(keeper)
     }
 
     /// Forks, as a program that uses this library cannot be started again to serve as a keeper.
-    fn start(serve: impl FnOnce(&mut Channel) -> io::Result<()>) -> io::Result<Self> {
+    /// `prepare` runs in the fork while that still has all files.
+    fn start<T>(
+        prepare: impl FnOnce() -> io::Result<T>,
+        serve: impl FnOnce(T, &mut Channel) -> io::Result<()>,
+    ) -> io::Result<Self> {
         let (socket, other_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BEAT))?;
         // SAFETY: the child has this thread alone. It takes no lock that another thread may have
@@ -70,8 +84,9 @@ impl Keeper {
             -1 => Err(io::Error::last_os_error()),
             0 => {
                 let live = || {
+                    let prepared = prepare()?;
                     birth::become_keeper(&other_end)?;
-                    serve(&mut Channel::new(other_end))
+                    serve(prepared, &mut Channel::new(other_end))
                 };
                 let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(live));
                 // SAFETY: this ends the child without running the parent's exit handlers.
@@ -79,7 +94,7 @@ impl Keeper {
             }
             pid => {
                 let pid = Pid::from_raw(pid).expect("a child has an id");
-                Ok(Self { pid, channel: Channel::new(socket) })
+                Ok(Self { pid, channel: Channel::new(socket), shortcut: None })
             }
         }
     }
@@ -93,13 +108,22 @@ impl Keeper {
         interrupt: &AtomicBool,
     ) -> Result<Report, Unfinished> {
         let mut sent = order.map_or(Ok(()), |order| self.channel.send(order));
+        let mut lease = None;
         while sent.is_ok() {
-            match self.channel.try_receive() {
+            let has_news = match self.shortcut.as_mut().zip(lease) {
+                Some((shortcut, lease)) => shortcut.serve(self.channel.descriptor(), lease, judge),
+                None => true,
+            };
+            match if has_news { self.channel.try_receive() } else { Ok(None) } {
                 Ok(None) if interrupt.load(Ordering::Relaxed) => {
                     return Err(Unfinished::Interrupted);
                 }
                 Ok(None) => {}
-                Ok(Some(News::Question(question))) => sent = self.channel.send(&judge(question)),
+                Ok(Some(News::Question(question))) => {
+                    self.shortcut.iter_mut().for_each(Shortcut::clear);
+                    lease = Some(Lease::after(&question));
+                    sent = self.channel.send(&judge(question));
+                }
                 Ok(Some(News::Finished(report))) => return Ok(report),
                 Ok(Some(News::NotStarted(why))) => return Err(Unfinished::NotStarted(why)),
                 // A signal that reaches a keeper was meant for the whole job.

@@ -214,6 +214,8 @@ impl Worker {
             while let Some(said) = hearing.said.pop_front() {
                 match said {
                     Said::Evaluate(solution) => match consult(channel, solution, watch)? {
+                        Verdict::WholeCost(cost) => process.send(&cost_line(cost.into())),
+                        Verdict::RealCost(cost) => process.send(&cost_line(cost.into())),
                         Verdict::Answer(line) => process.send(&line),
                         Verdict::Fault(why) => return Ok(Ending::Fault(why)),
                     },
@@ -262,7 +264,12 @@ impl Worker {
 
 /// Only the thread has the problem. If it is suspended, the stopwatch leaves out the wait.
 fn consult(channel: &mut Channel, solution: String, watch: &Watch) -> Result<Verdict, Dismissed> {
-    let question =
-        Question { solution, asked_after: watch.running, is_out_of_time: watch.is_out_of_time() };
+    let is_out_of_time = watch.is_out_of_time();
+    let lease = if is_out_of_time { Duration::ZERO } else { watch.patience() };
+    let question = Question { solution, asked_after: watch.running, is_out_of_time, lease };
     channel.send(&News::Question(question)).and_then(|()| channel.receive()).map_err(|_| Dismissed)
+}
+
+fn cost_line(cost: serde_json::Value) -> String {
+    format!("{{\"cost\":{cost}}}\n")
 }

@@ -42,14 +42,16 @@ pub enum Script {
 
 impl Script {
     fn modules(self) -> Arc<str> {
-        fn after_loader(name: &str, source: &str) -> Arc<str> {
-            let loader = ("trialgrid_loader", include_str!("trialgrid_loader.py"));
-            json!([loader, (name, source)]).to_string().into()
-        }
-        static PROBE: LazyLock<Arc<str>> =
-            LazyLock::new(|| after_loader("trialgrid_probe", include_str!("trialgrid_probe.py")));
-        static WORKER: LazyLock<Arc<str>> =
-            LazyLock::new(|| after_loader("trialgrid_worker", include_str!("trialgrid_worker.py")));
+        const LOADER: (&str, &str) = ("trialgrid_loader", include_str!("trialgrid_loader.py"));
+        static PROBE: LazyLock<Arc<str>> = LazyLock::new(|| {
+            let probe = ("trialgrid_probe", include_str!("trialgrid_probe.py"));
+            json!([LOADER, probe]).to_string().into()
+        });
+        static WORKER: LazyLock<Arc<str>> = LazyLock::new(|| {
+            let shortcut = ("trialgrid_shortcut", include_str!("trialgrid_shortcut.py"));
+            let worker = ("trialgrid_worker", include_str!("trialgrid_worker.py"));
+            json!([LOADER, shortcut, worker]).to_string().into()
+        });
         match self {
             Self::Probe => PROBE.clone(),
             Self::Worker => WORKER.clone(),
@@ -79,6 +81,7 @@ impl Script {
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
             folder: settings.folder.clone().into(),
             env,
+            takes_shortcut: matches!(self, Self::Worker),
         }
     }
 }

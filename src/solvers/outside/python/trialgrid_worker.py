@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 import trialgrid_loader as loader
+from trialgrid_shortcut import Shortcut
 
 Message = dict[str, Any]
 # Of a longer traceback, the start and the end are kept.
@@ -75,15 +76,18 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         # The function's threads take turns.
         self.lock = RLock()
+        self.shortcut = Shortcut.inherited()
 
     def send(self, line: bytes) -> None:
         with self.lock:
             while (written := os.write(self.output, line)) < len(line):
                 line = line[written:]
 
-    def ask(self, message: Message) -> Any:
+    def evaluate(self, solution: object, shortcut: Shortcut | None) -> Any:
         with self.lock:
-            self.send(encode(message))
+            if shortcut and (answer := shortcut.ask(solution)):
+                return answer
+            self.send(encode({"evaluate": solution}))
             return json.loads(self.input.readline())
 
 
@@ -101,6 +105,8 @@ class Trial:
         self.seed: int = request["seed"]
         self.dir = Path(request["dir"])
         self._is_over = False
+        # trialgrid listens to it only after a trial's first question.
+        self._shortcut: Shortcut | None = None
         self._process = os.getpid()
 
     def report(self, cost: object = None, evaluations: object = None, **values: object) -> None:
@@ -115,7 +121,8 @@ class Trial:
         if os.getpid() != self._process:
             # Processes that share the channel would read each other's answers.
             raise RuntimeError("trial.evaluate works only in the trial's own process; use threads")
-        answer = self._channel.ask({"evaluate": solution})
+        answer = self._channel.evaluate(solution, self._shortcut)
+        self._shortcut = self._channel.shortcut
         if "error" in answer:
             raise ValueError(answer["error"])
         if "stop" in answer:

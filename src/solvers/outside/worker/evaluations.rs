@@ -40,10 +40,11 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
                 let seconds = question.asked_after.as_secs_f64();
                 let cost = (!question.is_out_of_time).then(|| self.spend_on(solution, seconds));
                 match cost.flatten() {
-                    Some(cost) => match cost.whole() {
-                        Some(whole) => json!({ "cost": whole }),
-                        None => json!({ "cost": cost.to_f64() }),
-                    },
+                    Some(cost) => {
+                        return cost
+                            .whole()
+                            .map_or(Verdict::RealCost(cost.to_f64()), Verdict::WholeCost);
+                    }
                     None => {
                         self.refusals += 1;
                         json!({ "stop": true })
