@@ -1,7 +1,12 @@
-//! A new solver on a real-valued problem, run from code:
+//! A new solver on a real-valued problem, beside CMA-ES, run from code:
 //! `cargo run --release --example evolution_strategy`
 
-use trialgrid::{Error, Instance, Invalid, Kind, Param, Params, Problem, Registry, Solver, Trial};
+use std::ops::RangeInclusive;
+
+use trialgrid::{
+    Cmaes, Continuous, Error, Instance, Invalid, Kind, Param, Params, Problem, Registry, Solver,
+    Trial,
+};
 
 /// The sum of squares in this many dimensions.
 struct Sphere(u64);
@@ -29,6 +34,15 @@ impl Problem for Sphere {
     }
     fn describe(&self, point: &Vec<f64>) -> String {
         format!("{point:?}")
+    }
+}
+
+impl Continuous for Sphere {
+    fn bounds(&self) -> Vec<RangeInclusive<f64>> {
+        vec![-5.0..=5.0; self.0 as usize]
+    }
+    fn solution_at(&self, point: &[f64]) -> Vec<f64> {
+        point.to_vec()
     }
 }
 
@@ -65,12 +79,12 @@ impl Solver<Sphere> for OnePlusOne {
 const EXPERIMENT: &str = "
 budget.evaluations = 5000
 problem.kind = 'sphere'
-solver = { kind = 'one-plus-one', growth = [1.0, 1.5, 4.0] }
+solver = [{ kind = 'one-plus-one', growth = [1.0, 1.5, 4.0] }, { kind = 'cmaes' }]
 ";
 
 fn main() -> Result<(), Error> {
     let mut registry = Registry::builtin();
-    registry.add::<Sphere, OnePlusOne>();
+    registry.add::<Sphere, OnePlusOne>().add::<Sphere, Cmaes>();
     print!("{}", trialgrid::run(&registry, EXPERIMENT, "results/sphere")?.text);
     Ok(())
 }

@@ -62,7 +62,7 @@ def main(binary: Path, pages: list[Path], scratch: Path) -> None:
             elif language == "sh":
                 for line in text.replace("\\\n", "").splitlines():
                     line = line.replace("cargo run --release --", "trialgrid")
-                    if line.startswith(("trialgrid ", "printf ")):
+                    if line.startswith(("trialgrid ", "printf ", "mkdir ")):
                         shell(line)
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             if not (page.parent / target).exists():

@@ -31,3 +31,4 @@ cp "$scratch"/timelapse/plots/*-a-path-*.svg docs/images/path.svg
 cp "$scratch"/scaling/plots/across-scaling-*-success-rate.svg docs/images/scaling.svg
 cp "$scratch"/evolution/plots/*-distribution-of-regret.svg docs/images/regret.svg
 cp "$scratch"/evolution/plots/*-a-chart-of-ga-hands-1000000000.svg docs/images/chart.svg
+cp "$scratch"/tsp/plots/*-a-tour-*.svg docs/images/tour.svg
