@@ -1,6 +1,6 @@
 //! Trials in columns, whether trialgrid ran them or somebody else.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::monitor::Monitor;
@@ -50,7 +50,9 @@ pub struct Cell {
     pub axes: Vec<(String, String)>,
     /// Declared so: never inferred from results that happen to be equal.
     pub deterministic: bool,
+    /// The largest, where it differs by instance; and then that of each.
     pub budget: Option<f64>,
+    pub instance_budgets: HashMap<u32, f64>,
     pub instances: Vec<u32>,
     pub seeds: Vec<u32>,
     pub statuses: Vec<Status>,
@@ -218,6 +220,11 @@ impl Cell {
             *end += run.len();
             Some((run[0], *end - run.len()..*end))
         })
+    }
+
+    /// The budget on an instance, if that is below the cell's largest.
+    pub fn smaller_budget(&self, instance: u32) -> Option<f64> {
+        self.instance_budgets.get(&instance).copied().filter(|&own| Some(own) < self.budget)
     }
 
     pub fn has_several_instances(&self) -> bool {

@@ -187,6 +187,8 @@ struct Gathering<'a> {
     cpu_nanos: u128,
     /// The trial of lowest cost where there is a target; or else the first, which is typical.
     shown: Option<(Series<'a>, Record)>,
+    /// No trial so far has been on an instance that can draw it.
+    lacks_figure: bool,
 }
 
 impl<'a> Gathering<'a> {
@@ -200,13 +202,16 @@ impl<'a> Gathering<'a> {
         let field = |measure: &Metric| Field::of(&measure.name, &problem.metrics);
         let fields: Vec<Field> = measures.iter().map(field).collect();
         let measures = fields.len();
-        let budgets = problem.series(solver).filter_map(|series| series.budget().evaluations);
+        let budgets = || problem.series(solver).filter_map(|series| series.budget().evaluations);
+        let largest = budgets().max();
+        let smaller = (0..).zip(budgets()).filter(|&(_, own)| Some(own) < largest);
         let cell = Cell {
             label: solver.label.clone(),
             solver: solver.name.clone(),
             axes: solver.axes.clone(),
             deterministic: solver.traits.deterministic,
-            budget: budgets.max().map(|evaluations| evaluations as f64),
+            budget: largest.map(|evaluations| evaluations as f64),
+            instance_budgets: smaller.map(|(instance, own)| (instance, own as f64)).collect(),
             instances: Vec::with_capacity(trials),
             seeds: Vec::with_capacity(trials),
             statuses: Vec::with_capacity(trials),
@@ -227,6 +232,7 @@ impl<'a> Gathering<'a> {
             varies: solver.traits.deterministic,
             cpu_nanos: 0,
             shown: None,
+            lacks_figure: problem.instances.len() > 1,
         }
     }
 
@@ -266,7 +272,11 @@ impl<'a> Gathering<'a> {
         let better = self.shown.as_ref().is_none_or(|(_, shown)| {
             outcome.status != Status::Finished && outcome.cost < shown.outcome.cost
         });
-        if better && outcome.cost.is_some() {
+        let is_first_figure = self.lacks_figure
+            && (outcome.status, record.repetition) == (Status::Finished, 1)
+            && series.instance.problem.draw(&outcome.solution).is_some();
+        self.lacks_figure &= !is_first_figure;
+        if (better || is_first_figure) && outcome.cost.is_some() {
             self.shown = Some((series, record));
         }
     }

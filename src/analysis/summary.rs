@@ -138,15 +138,19 @@ fn rate(cell: &Cell, status: Status, unit: Unit, alpha: f64) -> Estimate {
 /// ERT and PAR10. A trial without a count, such as a crash, is charged the budget; where that is
 /// not known, the cell's largest count stands in for it.
 fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
-    let budget =
+    let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
+    let budget = |index: usize| cell.smaller_budget(cell.instances[index]).unwrap_or(largest);
     let trial = |index: usize| {
-        let spent = Some(cell.evaluations[index]).filter(|count| !count.is_nan()).unwrap_or(budget);
+        let spent = Some(cell.evaluations[index])
+            .filter(|count| !count.is_nan())
+            .unwrap_or_else(|| budget(index));
         (spent, f64::from(cell.statuses[index] == Status::Solved))
     };
     let trials = || (0..cell.trials()).map(trial);
-    let penalised =
-        trials().map(|(spent, solved)| if solved > 0.0 { spent } else { PENALTY * budget });
+    let penalised = trials()
+        .enumerate()
+        .map(|(index, (spent, solved))| if solved > 0.0 { spent } else { PENALTY * budget(index) });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
     let sum =
         |trials: Range<usize>| trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));

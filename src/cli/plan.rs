@@ -9,6 +9,7 @@ use super::run::Experiment;
 use crate::analysis::adaptive::Follower;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
+use crate::model::BestKnown;
 use crate::registry::Registry;
 use crate::report::{Format, Table};
 use crate::store::{Manifest, Store};
@@ -100,12 +101,16 @@ impl Preview {
     }
 
     fn tracked_files(&self, plan: &Plan) -> String {
-        if plan.inputs.is_empty() {
+        // A table of best known values by itself makes no new trials.
+        let tables = plan.problems.iter().filter_map(|problem| problem.params.file(BestKnown::KEY));
+        let tables: HashSet<&String> = tables.map(|file| &file.name).collect();
+        let mut files: Vec<_> =
+            plan.inputs.iter().filter(|file| !tables.contains(&file.name)).collect();
+        if files.is_empty() {
             return String::new();
         }
         // A long list of instances must not crowd out the few files that a command names.
         let listed: HashSet<&String> = plan.listing.globs.values().flatten().collect();
-        let mut files: Vec<_> = plan.inputs.iter().collect();
         files.dedup_by(|a, b| a.name == b.name);
         files.sort_by_key(|file| listed.contains(&file.name));
         let mut text = "tracked files, whose change makes new trials:\n".to_owned();

@@ -65,7 +65,9 @@ pub fn leave_out(names: &mut BTreeSet<String>, pattern: &str) -> Result<(), Stri
     let before = names.len();
     names.retain(|name| {
         let file_name = name.rsplit('/').next().unwrap_or(name);
-        ![name.as_str(), file_name].iter().any(|own| *own == pattern || unwanted.matches(own))
+        ![name, file_name, unpacked_name(name), unpacked_name(file_name)]
+            .iter()
+            .any(|own| *own == pattern || unwanted.matches(own))
     });
     match names.len() {
         after if after == before => {

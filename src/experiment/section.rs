@@ -146,7 +146,7 @@ impl<'a> Section<'a> {
                 (&param.kind, &value)
             {
                 let refuse = |why: String| {
-                    let title = format!("cannot read `{name}`");
+                    let title = format!("cannot read `{}`", name.replace('\n', "`, `"));
                     self.source.error(axis.span_of(point[index]), &title, &why)
                 };
                 value = match (&param.kind, self.file_lists.entry(index)) {

@@ -1,6 +1,6 @@
 //! A problem that commands and Python functions can work on, and whose answers are checked.
 
-use super::{Cost, Exposed, Problem, Reply, Status};
+use super::{Cost, Exposed, Goal, Problem, Reply, Status};
 
 /// A claimed cost that is no whole number may be off by this share.
 const TOLERANCE: f64 = 1e-9;
@@ -56,40 +56,51 @@ impl<P: Checkable> Exposed for P {
         self.parse_solution(text).map_err(|why| format!("its solution {why}"))
     }
 
-    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+    fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String> {
         if reply.status == Some(Status::Unsolvable) && self.is_known_solvable() {
             return Err("it calls a solvable instance unsolvable".into());
-        } else if reply.solution.is_empty() {
-            return judge_without_solution(reply);
         }
-        let solution = self.read_solution(&reply.solution)?;
+        let solution = self.read_solution(&reply.solution);
+        // A formula without clauses has an empty model.
+        let is_empty_answer = reply.status == Some(Status::Solved) && solution.is_ok();
+        if reply.solution.is_empty() && !is_empty_answer {
+            return judge_without_solution(self, goal, reply);
+        }
+        let solution = solution?;
         let cost = self.cost(&solution);
         let slack = if cost.whole().is_some() { 0.0 } else { cost.to_f64().abs().max(1.0) };
         let is_false = |claim: &f64| (claim - cost.to_f64()).abs() > TOLERANCE * slack;
         if let Some(claim) = reply.cost.filter(is_false) {
             return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
         }
-        reply.status = Some(match (self.target(), reply.status) {
-            (Some(target), Some(Status::Unsolvable)) if cost <= target => {
+        reply.status = Some(match reply.status {
+            Some(Status::Unsolvable) if Goal::Own.is_reached(self, cost) => {
                 return Err("it calls the instance unsolvable, but gives a solution".into());
             }
-            (Some(target), _) if cost <= target => Status::Solved,
-            (Some(_), Some(Status::Solved)) => {
+            _ if goal.is_reached(self, cost) => Status::Solved,
+            Some(own @ (Status::Timeout | Status::Unsolvable)) => own,
+            // Without a goal, `solved` is a claim of optimality, which nothing can check.
+            _ if !goal.exists(self) => Status::Finished,
+            Some(Status::Solved) => {
                 return Err(format!("it claims success, but its solution costs {cost:?}"));
             }
-            (_, Some(own @ (Status::Timeout | Status::Unsolvable))) => own,
-            (Some(_), _) => Status::Exhausted,
-            // Nothing can check a claim of optimality.
-            (None, _) => Status::Finished,
+            _ => Status::Exhausted,
         });
         (reply.cost, reply.solution) = (Some(cost.to_f64()), self.describe(&solution));
         Ok(())
     }
 }
 
-fn judge_without_solution(reply: &mut Reply) -> Result<(), String> {
-    if !matches!(reply.status, Some(Status::Unsolvable | Status::Timeout | Status::Exhausted)) {
-        return Err("it gives no `solution`, so its claim cannot be checked".into());
+fn judge_without_solution(
+    problem: &impl Problem,
+    goal: Goal,
+    reply: &mut Reply,
+) -> Result<(), String> {
+    match reply.status {
+        Some(Status::Unsolvable | Status::Timeout) => {}
+        // Only a search for a goal can end with nothing to show.
+        Some(Status::Exhausted) if goal.exists(problem) => {}
+        _ => return Err("it gives no `solution`, so its claim cannot be checked".into()),
     }
     let claim = reply.cost.take().map(|cost| ("reported_cost".to_owned(), cost.to_string()));
     reply.details.texts.extend(claim);

@@ -39,15 +39,31 @@ impl Goal {
         }
     }
 
+    /// The status of a trial which has shown that the problem's own target is out of reach. That
+    /// says nothing about a goal which asks for less.
+    pub fn after_refutation(self, problem: &impl Problem) -> Status {
+        let next_worse = problem.target().map(|own| match own.whole() {
+            Some(whole) => whole as f64 + 1.0,
+            None => own.to_f64().next_up(),
+        });
+        match next_worse {
+            Some(cost) if self != Self::Own && self.is_met_by(problem, cost) => Status::Exhausted,
+            _ => Status::Unsolvable,
+        }
+    }
+
     /// Sets the status of a program's trial, which its problem has judged by its own target.
     pub fn mark(self, problem: &impl Problem, outcome: &mut Outcome) {
-        let Some(cost) = outcome.cost.filter(|_| self != Self::Own) else { return };
-        outcome.status = match outcome.status {
+        if self == Self::Own {
+            return;
+        }
+        outcome.status = match (outcome.status, outcome.cost) {
             // A trial that was stopped is a timeout whatever it had reached.
-            Status::Timeout | Status::Failed => return,
-            _ if self.is_met_by(problem, cost) => Status::Solved,
-            Status::Solved | Status::Finished => Status::Exhausted,
-            other => other,
+            (Status::Timeout | Status::Failed, _) => return,
+            (_, Some(cost)) if self.is_met_by(problem, cost) => Status::Solved,
+            (Status::Solved | Status::Finished, Some(_)) => Status::Exhausted,
+            (Status::Unsolvable, _) => self.after_refutation(problem),
+            (other, _) => other,
         };
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Details, InputFile, Invalid, Problem, Status, Value};
+use super::{Details, Goal, InputFile, Invalid, Problem, Status, Value};
 
 /// What a program reported.
 #[derive(Debug, Default, PartialEq)]
@@ -70,7 +70,7 @@ pub trait Exposed: Problem {
     fn read_solution(&self, text: &str) -> Result<Self::Solution, String>;
 
     /// Checks a reply as far as the problem can, and sets its status and cost.
-    fn judge(&self, reply: &mut Reply) -> Result<(), String>;
+    fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String>;
 }
 
 /// What Python has said about a function. It is stored, so that opening a directory runs no code.

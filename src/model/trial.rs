@@ -327,7 +327,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             Some(Stop::Interrupted) => return None,
             Some(Stop::Solved) => Status::Solved,
             Some(Stop::Timeout) => Status::Timeout,
-            Some(Stop::Unsolvable) => Status::Unsolvable,
+            Some(Stop::Unsolvable) => self.goal.after_refutation(self.problem),
             Some(Stop::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
             _ if self.goal.exists(self.problem) => Status::Exhausted,
             _ => Status::Finished,

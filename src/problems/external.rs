@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::model::{
-    Exposed, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status, Value,
+    Exposed, Goal, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status, Value,
 };
 
 pub struct External {
@@ -107,7 +107,7 @@ impl Exposed for External {
         Err("only its programs understand the solutions of an `external` problem".into())
     }
 
-    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+    fn judge(&self, _: Goal, reply: &mut Reply) -> Result<(), String> {
         if let (Some(target), Some(cost)) = (self.target, reply.cost) {
             let reached = if self.maximize { cost >= target } else { cost <= target };
             reply.status = match reply.status {

@@ -150,8 +150,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
 
     fn judge_again(&self, problem: &dyn Any, goal: Goal, outcome: &mut Outcome) {
         if let Ok(problem) = typed::<P>(problem) {
-            outside::judge_again(problem, outcome);
-            goal.mark(problem, outcome);
+            outside::judge_again(problem, goal, outcome);
         }
     }
 

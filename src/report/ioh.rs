@@ -1,18 +1,18 @@
 //! Stored trials as IOHprofiler files: a folder for each solver, and in it a description and a
 //! data file for each problem.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde_json::json;
 
 use super::plot::slug;
 use crate::error::Result;
-use crate::experiment::{ProblemCell, SolverCell};
+use crate::experiment::{ProblemCell, Series, SolverCell};
 use crate::model::Outcome;
 use crate::model::metric::Direction;
 use crate::store::atomic::{self, AtomicFile};
-use crate::store::{Index, Record};
+use crate::store::{Index, Reader, Record};
 
 /// How many trials went which way.
 #[derive(Default)]
@@ -26,64 +26,100 @@ pub struct Exported {
 
 /// Exports the complete rounds.
 pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
-    let mut exported = Exported::default();
     let mut numbers = HashMap::new();
-    let (mut reader, rounds) = (index.reader(), index.complete_rounds() as usize);
+    let mut exporter = Exporter {
+        index,
+        reader: index.reader(),
+        rounds: index.complete_rounds() as usize,
+        exported: Exported::default(),
+    };
     for (function, problem) in (1..).zip(&index.plan.problems) {
         for solver in problem.solvers.iter() {
             let next = numbers.len() + 1;
             let number = *numbers.entry(&solver.label).or_insert(next);
             let folder = folder.join(format!("{number}-{}", slug(&solver.label)));
             let name = format!("f{function}_{}", slug(&problem.label));
-            let dimension = problem.instances[0].problem.scale().unwrap_or(1.0) as u64;
-            let path = format!("data_{name}/IOHprofiler_f{function}_DIM{dimension}.dat");
             atomic::create_folder(&folder.join(format!("data_{name}")))?;
-            let mut data = AtomicFile::create(&folder.join(&path))?;
-            let source = if solver.traits.external { Source::Program } else { Source::BuiltIn };
-            let mut runs = Vec::new();
+            let mut by_size: BTreeMap<u64, Vec<_>> = BTreeMap::new();
             for (instance, series) in (1..).zip(problem.series(solver)) {
-                for slot in index.slots_of(series).take(rounds).filter(|&slot| index.has(slot)) {
-                    let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
-                    let is_uncounted = solver.traits.external && outcome.evaluations.is_none();
-                    if is_uncounted {
-                        outcome.evaluations = series.budget().evaluations;
-                    }
-                    let last_traced = outcome.trace.last().map(|point| point.0);
-                    outcome.evaluations = outcome.evaluations.max(last_traced);
-                    let Some(points) = improvements(&outcome, problem.direction, source) else {
-                        exported.without_cost += 1;
-                        continue;
-                    };
-                    exported.uncounted += usize::from(is_uncounted);
-                    let lines: String =
-                        points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
-                    data.put(format!("evaluations raw_y\n{lines}").as_bytes())?;
-                    let (last, lowest) = points[points.len() - 1];
-                    let found =
-                        points.iter().find(|point| point.1 == lowest).map_or(last, |point| point.0);
-                    let best = json!({ "evals": found, "y": lowest, "x": [] });
-                    runs.push(json!({ "instance": instance, "evals": last, "best": best }));
+                let size = series.instance.problem.scale().unwrap_or(1.0) as u64;
+                by_size.entry(size).or_default().push((instance, series));
+            }
+            let mut scenarios = Vec::new();
+            for (dimension, instances) in by_size {
+                let path = format!("data_{name}/IOHprofiler_f{function}_DIM{dimension}.dat");
+                let runs = exporter.write_runs(&instances, &folder.join(&path))?;
+                if !runs.is_empty() {
+                    scenarios.push(json!({ "dimension": dimension, "path": path, "runs": runs }));
                 }
             }
-            exported.written += runs.len();
-            if !runs.is_empty() {
-                data.commit(false)?;
-                let scenario = json!({ "dimension": dimension, "path": path, "runs": runs });
+            if !scenarios.is_empty() {
                 atomic::write(
                     &folder.join(format!("IOHprofiler_{name}.json")),
-                    description(function, problem, solver, scenario),
+                    description(function, problem, solver, scenarios),
                 )?;
             }
         }
     }
-    Ok(exported)
+    Ok(exporter.exported)
+}
+
+struct Exporter<'a> {
+    index: &'a Index<'a>,
+    reader: Reader<'a>,
+    rounds: usize,
+    exported: Exported,
+}
+
+impl Exporter<'_> {
+    /// Writes the trials on these numbered instances, if there are any, and describes each.
+    fn write_runs(
+        &mut self,
+        instances: &[(u32, Series<'_>)],
+        path: &Path,
+    ) -> Result<Vec<serde_json::Value>> {
+        let Self { index, reader, rounds, exported } = self;
+        let mut data = AtomicFile::create(path)?;
+        let mut runs = Vec::new();
+        for &(instance, series) in instances {
+            let Series { problem, solver, .. } = series;
+            let source = if solver.traits.external { Source::Program } else { Source::BuiltIn };
+            for slot in index.slots_of(series).take(*rounds).filter(|&slot| index.has(slot)) {
+                let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
+                let is_uncounted = solver.traits.external && outcome.evaluations.is_none();
+                if is_uncounted {
+                    outcome.evaluations = series.budget().evaluations;
+                }
+                let last_traced = outcome.trace.last().map(|point| point.0);
+                outcome.evaluations = outcome.evaluations.max(last_traced);
+                let Some(points) = improvements(&outcome, problem.direction, source) else {
+                    exported.without_cost += 1;
+                    continue;
+                };
+                exported.uncounted += usize::from(is_uncounted);
+                let lines: String =
+                    points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
+                data.put(format!("evaluations raw_y\n{lines}").as_bytes())?;
+                let (last, lowest) = points[points.len() - 1];
+                let found =
+                    points.iter().find(|point| point.1 == lowest).map_or(last, |point| point.0);
+                let best = json!({ "evals": found, "y": lowest, "x": [] });
+                runs.push(json!({ "instance": instance, "evals": last, "best": best }));
+            }
+        }
+        exported.written += runs.len();
+        if !runs.is_empty() {
+            data.commit(false)?;
+        }
+        Ok(runs)
+    }
 }
 
 fn description(
     function: u32,
     problem: &ProblemCell,
     solver: &SolverCell,
-    scenario: serde_json::Value,
+    scenarios: Vec<serde_json::Value>,
 ) -> String {
     let description = json!({
         "version": "0.3.3",
@@ -93,7 +129,7 @@ fn description(
         "maximization": problem.direction == Direction::Higher,
         "algorithm": { "name": solver.label, "info": solver.kind },
         "attributes": ["evaluations", "raw_y"],
-        "scenarios": [scenario],
+        "scenarios": scenarios,
     });
     description.to_string()
 }

@@ -171,6 +171,8 @@ impl Annealing {
 /// The Metropolis rule at one temperature, tabulated for small whole deltas.
 struct Metropolis {
     temperature: f64,
+    /// Its inverse.
+    coldness: f64,
     chances: [Chance; 16],
 }
 
@@ -183,26 +185,25 @@ impl Metropolis {
             probability *= factor;
             chance
         });
-        Self { temperature, chances }
+        Self { temperature, coldness: 1.0 / temperature, chances }
     }
 
     #[inline]
     fn accepts<C: Cost>(&self, delta: C, rng: &mut Rng) -> bool {
         match delta.whole() {
             Some(delta) if delta < 16 => self.chances[delta.max(0) as usize].happens(rng),
-            _ => {
-                delta <= C::default() || is_below_exp(rng.unit(), delta.to_f64() / self.temperature)
-            }
+            _ => delta <= C::default() || self.allows(delta.to_f64(), rng.unit()),
         }
     }
-}
 
-/// Whether `draw` is below e^-x, for a positive x. The start of the series of e^x settles most
-/// cases, with a margin for rounding that leaves every answer as `exp` would give it.
-#[inline]
-fn is_below_exp(draw: f64, x: f64) -> bool {
-    let is_far_above = draw * (1.0 + x * (1.0 + x * (0.5 + x / 6.0))) > 1.000_001;
-    !is_far_above && draw < exp(-x)
+    /// Whether `draw` is below e^(-rise / temperature). The start of the series settles most cases,
+    /// with a margin for rounding that leaves every answer as `exp` would give it.
+    #[inline]
+    fn allows(&self, rise: f64, draw: f64) -> bool {
+        let x = rise * self.coldness;
+        let is_far_above = draw * (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0)))) > 1.000_001;
+        !is_far_above && draw < exp(-rise / self.temperature)
+    }
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 pub use columns::{Columns, Rows, TIMINGS_HEADER};
 pub use folders::Folders;
 pub use frame::result_bytes;
-pub use index::Index;
+pub use index::{Index, Reader};
 pub use journal::{Appender, Batch};
 pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
 pub use record::Record;

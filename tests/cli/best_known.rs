@@ -90,3 +90,33 @@ fn a_graphs_best_known_value_is_a_number_of_colours() {
     assert_eq!(column(&sandbox, "problem.colours"), ["3", "2", "2", "2", "3", "3"]);
     assert_eq!(column(&sandbox, "gap"), ["0.0", "0.0", "", "0.0", "0.0", "0.5"]);
 }
+
+#[test]
+fn a_refutation_says_nothing_about_an_easier_target() {
+    let sandbox = Sandbox::new();
+    // Every assignment fails two of the clauses.
+    sandbox.write("a.cnf", "p cnf 2 4\n1 0 -1 0 2 0 -2 0\n");
+    let problem = "problem = { kind = 'sat', files = 'a.cnf', target = [0, 1, 2] }";
+    sandbox.run(&format!("trials = 2\nsolver.kind = 'backtracking'\n{problem}"), "out");
+    assert_eq!(column(&sandbox, "status"), ["unsolvable", "exhausted", "solved"]);
+}
+
+#[test]
+fn each_instance_is_charged_its_own_budget_and_exported_under_its_own_size() {
+    let sandbox = lines();
+    let experiment = TSP.replace("solver.kind", "solver.temperature = [1, 2]\nsolver.kind");
+    sandbox.run(&format!("{experiment}\ntarget = 0"), "out");
+    assert_eq!(number(&sandbox.rows("out/summary.csv")[0], "par10"), 85_000.0);
+    sandbox.ok("compare out/trials.csv --out again");
+    for folder in ["out", "again"] {
+        let rows = sandbox.rows(&format!("{folder}/comparisons.csv"));
+        let effort = rows.iter().find(|row| row["metric"] == "evaluations").unwrap();
+        assert_eq!(number(effort, "a_mean"), 8_500.0, "{folder}");
+    }
+    sandbox.ok("export out --ioh ioh");
+    for size in [6, 11] {
+        let file =
+            format!("ioh/1-annealing-temperature-1/data_f1_tsp/IOHprofiler_f1_DIM{size}.dat");
+        assert_eq!(sandbox.read(&file).matches("evaluations raw_y").count(), 2);
+    }
+}

@@ -46,6 +46,7 @@ fn the_cost_of_a_solution_is_worked_out_and_a_false_claim_fails() {
             ),
             (r#"{"solution": [1, 2, 2, 3]}"#, "failed  its solution has 2 twice"),
             (r#"{"solution": [1, 2, 3]}"#, "failed  its solution has a length of 3, and not 4"),
+            (r#"{"status": "exhausted"}"#, "failed  it gives no `solution`"),
             ("14", "failed  it gives no `solution`"),
             (r#"{"status": "unsolvable"}"#, "failed  it calls a solvable instance unsolvable"),
         ],
@@ -66,6 +67,28 @@ fn the_cost_of_a_solution_is_worked_out_and_a_false_claim_fails() {
             (r#"{"solution": "-1 2 1"}"#, "failed  its solution has variable 1 twice"),
             (r#"{"status": "unsolvable"}"#, "failed  it calls a solvable instance unsolvable"),
         ],
+    );
+    assert_judged(
+        "kind = 'tsp', files = 'file', target = 14",
+        square,
+        &[
+            (r#"{"solution": "1 2 3 4"}"#, "solved 14"),
+            (r#"{"solution": "1 3 2 4"}"#, "exhausted 18"),
+            (r#"{"solution": "1 3 2 4", "status": "solved"}"#, "failed  it claims success"),
+        ],
+    );
+    assert_judged(
+        "kind = 'sat', files = 'file', target = 1",
+        "p cnf 1 2\n1 0 -1 0",
+        &[
+            (r#"{"solution": "1", "status": "solved"}"#, "solved 1"),
+            (r#"{"status": "unsolvable"}"#, "exhausted"),
+        ],
+    );
+    assert_judged(
+        "kind = 'sat', files = 'file'",
+        "p cnf 3 0",
+        &[(r#"{"status": "solved"}"#, "solved 0")],
     );
     let triangle = "p edge 3 3\ne 1 2\ne 2 3\ne 1 3\n";
     assert_judged(

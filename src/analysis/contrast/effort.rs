@@ -33,7 +33,7 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
         || design.has_constant()
         || design.is_paired() && !stops_early(a) && !stops_early(b);
     let mut contrast = if one_by_one {
-        let capped = Design::of(&capped(a, cap), &capped(b, cap), design.scale);
+        let capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale);
         described(of_capped_units(&capped, levels), &capped)
     } else {
         let means = [first, second].map(|curve| curve.restricted_mean(cap));
@@ -55,7 +55,7 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
 
 /// Each unit's restricted mean. Only a trial against a constant can be censored below `cap`
 /// here; as it is not known to be slower, it counts where it stopped.
-fn capped(side: &Side<'_>, cap: f64) -> Sample {
+fn capped(side: &Side<'_>, rival: &Side<'_>, cap: f64) -> Sample {
     let cell = side.cell;
     if side.sample.unit != Unit::Instance {
         return Sample::of_trials(cell, None, |trial| {
@@ -64,6 +64,10 @@ fn capped(side: &Side<'_>, cap: f64) -> Sample {
     }
     let mut curves = side.curves[1..].iter();
     Sample::of_instances(cell, |mut trials| {
+        // Nothing is known beyond an instance's own budget either.
+        let instance = cell.instances[trials.start];
+        let budgets = [cell, rival.cell].into_iter().filter_map(|own| own.smaller_budget(instance));
+        let cap = budgets.fold(cap, f64::min);
         let curve = curves.next().filter(|_| trials.any(|trial| run(cell, trial).is_some()));
         curve.map_or(f64::NAN, |curve| curve.restricted_mean(cap).value)
     })

@@ -103,8 +103,12 @@ impl Pool {
             let cost = &mut problem.data.measures[0];
             (cost.direction, cost.authority) = (Direction::Higher, Authority::Declared);
         }
-        let budget = &mut problem.data.cells[cell].budget;
-        *budget = entry.budget.into_iter().chain(*budget).reduce(f64::max);
+        if let Some(budget) = entry.budget {
+            let cell = &mut problem.data.cells[cell];
+            cell.budget = Some(cell.budget.map_or(budget, |largest| largest.max(budget)));
+            let own = cell.instance_budgets.entry(instance).or_insert(budget);
+            *own = own.max(budget);
+        }
     }
 
     /// Adds a problem of a results directory. Content decides what is the same; a label that
@@ -152,6 +156,10 @@ impl Pool {
             }
             let target = &mut problem.data.cells[target];
             target.blocks = cell.blocks;
+            let budgets = cell.instance_budgets.into_iter();
+            target
+                .instance_budgets
+                .extend(budgets.map(|(own, budget)| (instances[own as usize], budget)));
             (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
             (target.traces, target.cpu_seconds, target.example) =
                 (cell.traces, cell.cpu_seconds, cell.example);

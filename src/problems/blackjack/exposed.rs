@@ -5,7 +5,7 @@ use serde_json::json;
 use super::chart::{column_name, row_name};
 use super::table::Action;
 use super::{Blackjack, Table};
-use crate::model::{Exposed, Problem, Reply, Status};
+use crate::model::{Exposed, Goal, Problem, Reply, Status};
 
 impl Exposed for Blackjack {
     fn placeholders(&self) -> Vec<(String, String)> {
@@ -40,7 +40,7 @@ impl Exposed for Blackjack {
     }
 
     /// The cost comes from playing the table, so there is no claim that could be checked.
-    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+    fn judge(&self, _: Goal, reply: &mut Reply) -> Result<(), String> {
         if reply.solution.is_empty() {
             return Err("it gives no `solution`".into());
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Map;
 
 use super::{Answer, Ring, solve};
-use crate::model::{Exposed, Problem, Reply, Status};
+use crate::model::{Exposed, Goal, Problem, Reply, Status};
 
 /// How long the built-in solver may try to refute a claim of "unsolvable".
 const REFUTATION_TIME: Duration = Duration::from_secs(2);
@@ -40,7 +40,7 @@ impl Exposed for Ring {
         Ok(presses)
     }
 
-    fn judge(&self, reply: &mut Reply) -> Result<(), String> {
+    fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String> {
         if reply.solution.is_empty() {
             let refuted = || {
                 matches!(solve(self, 0, Some(Instant::now() + REFUTATION_TIME)), Answer::Solved(_))
@@ -57,7 +57,7 @@ impl Exposed for Ring {
         let presses = self.read_solution(&reply.solution)?;
         let cost = self.cost(&presses) as f64;
         if reply.cost.is_some_and(|claimed| claimed != cost)
-            || reply.status == Some(Status::Solved) && cost > 0.0
+            || reply.status == Some(Status::Solved) && !goal.is_reached(self, cost as i64)
         {
             return Err(format!(
                 "its solution leaves {cost} steps dark, which is not what it claims"

@@ -9,7 +9,7 @@ use super::folder::Folder;
 use super::keeper::{Ending, Finished, Limits};
 use super::reply::{Progress, metric_name};
 use super::settings::{Logs, Settings};
-use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status, TracePoint};
+use crate::model::{Assignment, Done, Exposed, Goal, Halt, Outcome, Reply, Status, TracePoint};
 use crate::signals;
 use crate::text::end_of;
 
@@ -58,8 +58,12 @@ pub fn with_output(why: &str, finished: &Finished) -> String {
 }
 
 /// The first of `candidates` that the problem accepts, as the reply of a trial that was stopped.
-pub fn best_so_far(problem: &impl Exposed, candidates: impl IntoIterator<Item = Reply>) -> Reply {
-    let accepted = |mut reply: Reply| problem.judge(&mut reply).ok().map(|()| reply);
+pub fn best_so_far(
+    problem: &impl Exposed,
+    goal: Goal,
+    candidates: impl IntoIterator<Item = Reply>,
+) -> Reply {
+    let accepted = |mut reply: Reply| problem.judge(goal, &mut reply).ok().map(|()| reply);
     let usable = candidates.into_iter().filter(|reply| reply.status != Some(Status::Failed));
     let so_far = usable.filter_map(accepted).next().unwrap_or_default();
     Reply { status: Some(Status::Timeout), ..so_far }
@@ -165,11 +169,12 @@ fn add_progress(reply: &mut Reply, progress: Progress) -> Option<String> {
 }
 
 /// Gives a stored outcome the status that it has on `problem`, whose target or direction is new.
-pub fn judge_again(problem: &impl Exposed, outcome: &mut Outcome) {
+pub fn judge_again(problem: &impl Exposed, goal: Goal, outcome: &mut Outcome) {
     let mut reply = Reply { status: Some(outcome.status), cost: outcome.cost, ..Reply::default() };
     // A trial that was stopped is a timeout whatever it had reached.
     let is_open = problem.target().is_some() && outcome.status != Status::Timeout;
-    if is_open && problem.judge(&mut reply).is_ok() {
+    if is_open && problem.judge(goal, &mut reply).is_ok() {
         outcome.status = reply.status.unwrap_or(outcome.status);
     }
+    goal.mark(problem, outcome);
 }

@@ -34,6 +34,7 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
              check that the file is whole"
         ));
     }
+    let with_loops = edges.len();
     if let Some([vertex, _]) = edges.iter().find(|[a, b]| a == b) {
         file.warn(&format!(
             "has an edge from vertex {} to itself; such edges are left out",
@@ -41,7 +42,8 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
         ));
         edges.retain(|[a, b]| a != b);
     }
-    Ok(Colouring { is_binary: binary.is_some(), ..Colouring::new(vertices, &edges, colours)? })
+    let is_irregular = binary.is_some() || edges.len() < with_loops;
+    Ok(Colouring { is_irregular, ..Colouring::new(vertices, &edges, colours)? })
 }
 
 /// A binary file starts with the length of its preamble, on a line of its own.

@@ -26,7 +26,7 @@ pub struct Colouring {
     colours: usize,
     /// Those of each vertex, in order.
     neighbours: Lists,
-    is_binary: bool,
+    is_irregular: bool,
     is_known_solvable: OnceLock<bool>,
 }
 
@@ -40,7 +40,7 @@ impl Colouring {
             ));
         }
         let neighbours = Lists::group(vertices, edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]));
-        Ok(Self { colours, neighbours, is_binary: false, is_known_solvable: OnceLock::new() })
+        Ok(Self { colours, neighbours, is_irregular: false, is_known_solvable: OnceLock::new() })
     }
 
     /// The number of vertices.
@@ -186,7 +186,7 @@ impl Checkable for Colouring {
     }
 
     fn is_irregular(&self) -> bool {
-        self.is_binary
+        self.is_irregular
     }
 
     fn parse_solution(&self, text: &str) -> Result<Vec<u32>, String> {

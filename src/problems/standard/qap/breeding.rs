@@ -78,7 +78,13 @@ impl Breeding for Qap {
     ) -> Option<i64> {
         let params = &breeder.params;
         match params.text("local_search")? {
-            "descent" => descend(self, genome, || trial.spend()),
+            "descent" => {
+                // The trace starts with the first evaluation.
+                if trial.evaluations() == 1 {
+                    trial.offer(self.total(genome), || genome.to_vec());
+                }
+                descend(self, genome, || trial.spend());
+            }
             "tabu" => {
                 let mut locations = genome.to_vec();
                 let iterations = params.number("depth")? * self.size as f64;

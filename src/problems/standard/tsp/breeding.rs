@@ -88,6 +88,8 @@ impl Breeding for Tsp {
         trial: &mut Trial<'_, Self>,
     ) -> Option<i64> {
         let mut tour = breeder.descends.then(|| Tour::new(genome.to_vec()))?;
+        // The trace starts with the first evaluation.
+        trial.offer(self.length(genome), || genome.to_vec());
         descend(self, &mut tour, || trial.spend());
         genome.copy_from_slice(&tour.order);
         Some(self.length(genome))

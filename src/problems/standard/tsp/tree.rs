@@ -81,10 +81,12 @@ impl Tree for Tsp {
         node.path.len() == self.cities
     }
 
-    /// A descent follows, as a short first tour makes the bound cut early.
+    /// A descent follows on a small instance, as a short first tour makes the bound cut early.
     fn complete(&self, node: &Node) -> Vec<u32> {
         let mut tour = Tour::new(complete_greedily(self, node.path.clone()));
-        descend(self, &mut tour, || true);
+        if self.cities <= MOST_BOUNDED {
+            descend(self, &mut tour, || true);
+        }
         tour.order
     }
 }

@@ -116,6 +116,7 @@ impl Command {
             Ending::OutOfTime => {
                 return Ok(Ok(best_so_far(
                     problem,
+                    assignment.goal,
                     self.reader.candidates(stdout, heard, reading),
                 )));
             }
@@ -129,7 +130,7 @@ impl Command {
             match reply.status {
                 _ if reply.details.is_rejection => Ok(reply),
                 Some(Status::Failed) => Err("it reports that it failed".to_owned()),
-                _ => problem.judge(&mut reply).map(|()| reply),
+                _ => problem.judge(assignment.goal, &mut reply).map(|()| reply),
             }
         }))
     }

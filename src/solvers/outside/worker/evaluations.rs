@@ -85,14 +85,14 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
             if reply.is_empty() {
                 return Err("it reported no status, cost or metric".into());
             }
-            return self.problem.judge(&mut reply).map(|()| reply);
+            return self.problem.judge(self.assignment.goal, &mut reply).map(|()| reply);
         }
         if reply.status == Some(Status::Unsolvable) {
             let mut claim = Reply { status: reply.status, ..Reply::default() };
-            self.problem.judge(&mut claim)?;
+            self.problem.judge(self.assignment.goal, &mut claim)?;
         } else if !reply.solution.is_empty() {
             // A better solution that it never asked about costs an evaluation like any other.
-            self.problem.judge(&mut reply)?;
+            self.problem.judge(self.assignment.goal, &mut reply)?;
             let solution = self.problem.read_solution(&reply.solution)?;
             let best = self.trial.as_ref().and_then(Trial::best).map(|(cost, _)| cost);
             if best.is_none_or(|best| self.problem.cost(&solution) < best) {

@@ -188,7 +188,11 @@ impl Job<'_> {
             Ending::OutOfTime => {
                 let reply = reply.ok().filter(|reply| !reply.is_empty());
                 let candidates = reply.into_iter().chain([report]);
-                return Ok(Ok(evaluations.settle_stopped(best_so_far(problem, candidates))));
+                return Ok(Ok(evaluations.settle_stopped(best_so_far(
+                    problem,
+                    assignment.goal,
+                    candidates,
+                ))));
             }
             Ending::Exited(status) => conclusion::crash(*status, assignment.control.interrupt)?,
             Ending::OutOfMemory => OUT_OF_MEMORY.to_owned(),
