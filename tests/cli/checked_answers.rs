@@ -143,7 +143,7 @@ fn a_generated_instance_reaches_a_program_as_a_file_with_the_same_content() {
         let colours = if kind == "colouring" { "colours = 3" } else { "" };
         let generated =
             format!("[problem]\nkind = '{kind}'\n{colours}\n{generator}\nsize = 9\ninstances = 1");
-        sandbox.write_script("keep", "cp $1 .; echo '{\"status\": \"exhausted\"}'");
+        sandbox.write_script("keep", "cp $1 .; echo '{\"status\": \"timeout\"}'");
         let keep = "solver = { kind = 'command', command = './keep {instance}' }";
         sandbox.run(&format!("trials = 1\n{keep}\n{generated}"), "kept");
         let read = format!("[problem]\nkind = '{kind}'\n{colours}\nfiles = '*-9-1.{extension}'");
