@@ -111,7 +111,7 @@ def qap(instances: Instances) -> Lines:
         best, problem = instances.value(path), on_files("qap", path)
         results = {
             kind: run(problem, f"kind = '{kind}'", 10**power)
-            for kind in ["tabu", "annealing", "ga"]
+            for kind in ["annealing", "tabu", "ga"]
         }
         kind, own = min(results.items(), key=lambda result: sum(result[1].costs))
         hits = f"{own.costs.count(best)}/{SEEDS} best known"

@@ -43,8 +43,12 @@ impl<P: Neighbours> Solver<P> for Annealing {
             Param::new("stages", Kind::Int(1, 1_000_000), "temperatures in one run")
                 .default(100)
                 .when("schedule", &["geometric", "linear"]),
-            Param::new("restart", Kind::Int(0, 1 << 50), "evaluations in a run; 0 for one run")
-                .default(0),
+            Param::new(
+                "restart",
+                Kind::Int(0, 1 << 50),
+                "evaluations in a run; 0 for no such limit",
+            )
+            .default(0),
         ];
         Param::merge(P::walk_params(), own)
     }
@@ -78,7 +82,13 @@ impl<P: Neighbours> Solver<P> for Annealing {
             let affordable = budget.samples.and_then(|limit| limit.checked_div(samples));
             let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];
             let length = match self.restart {
-                0 => whole_budget.into_iter().flatten().min().unwrap_or(open_run),
+                0 => {
+                    match (whole_budget.into_iter().flatten().min(), problem.enough_moves(&walk)) {
+                        (Some(all), Some(enough)) => all / (all / enough.max(1)).max(1),
+                        (None, Some(enough)) => open_run.min(enough.max(1)),
+                        (all, None) => all.unwrap_or(open_run),
+                    }
+                }
                 restart => restart,
             };
             open_run = open_run.saturating_mul(2);

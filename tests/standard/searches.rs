@@ -70,6 +70,20 @@ fn every_form_of_the_ga_keeps_to_its_budget_on_every_problem() {
 }
 
 #[test]
+fn a_budget_for_several_runs_is_split_evenly() {
+    // 100 rounds of 190 swaps fit three times.
+    let rows = trials(
+        "trials = 1\nbudget.evaluations = 60_000
+        problem = { kind = 'qap', generate = 'uniform', size = 20, instances = 5 }
+        solver = { kind = 'annealing', rounds = [100, 'all'], restart = [0, 20_000] }",
+    );
+    let solutions =
+        |cell: usize| Vec::from_iter(rows[5 * cell..][..5].iter().map(|row| &row["solution"]));
+    assert_eq!(solutions(0), solutions(3));
+    assert_ne!(solutions(0), solutions(2));
+}
+
+#[test]
 fn cmaes_needs_about_as_many_evaluations_as_pycma() {
     // pycma 4.6.0 in ten dimensions.
     for (function, published) in [(1, 1_453.0), (10, 4_197.0)] {

@@ -39,6 +39,12 @@ pub trait Neighbours: Problem {
         1.0
     }
 
+    /// The moves after which a fresh start is worth more than slower cooling, if there is such a
+    /// number. Unless `restart` is set, a budget is split into equal runs of at least so many.
+    fn enough_moves(&self, _walk: &Self::Walk) -> Option<u64> {
+        None
+    }
+
     /// The samples that one proposal draws.
     #[doc(hidden)]
     fn samples_per_move(&self, _walk: &Self::Walk) -> u64 {

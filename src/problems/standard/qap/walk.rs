@@ -11,6 +11,7 @@ pub struct Walk {
     layout: Layout,
     pair: Pair,
     draws_pairs: bool,
+    rounds: Option<u64>,
     temperature_unit: f64,
 }
 
@@ -21,6 +22,12 @@ impl Neighbours for Qap {
         let moves = Kind::Choice(&["in-turn", "random"]);
         vec![
             Param::new("moves", moves, "the order in which swaps are proposed").default("in-turn"),
+            Param::new(
+                "rounds",
+                Kind::IntOr(1, 1 << 30, "all"),
+                "a run tries each swap at least so often, or takes the whole budget",
+            )
+            .default(1_500),
             Param::default_for("temperature", 1.6),
             Param::default_for("cooling", 0.978),
         ]
@@ -30,6 +37,7 @@ impl Neighbours for Qap {
         Walk {
             layout: Layout::new(self, permutation::random(self.size, rng)),
             pair: Pair::FIRST,
+            rounds: params.count("rounds"),
             draws_pairs: params.text("moves") == Some("random"),
             temperature_unit: self.typical_delta() / (self.size as f64).sqrt(),
         }
@@ -37,6 +45,10 @@ impl Neighbours for Qap {
 
     fn temperature_unit(&self, walk: &Walk) -> f64 {
         walk.temperature_unit
+    }
+
+    fn enough_moves(&self, walk: &Walk) -> Option<u64> {
+        Some(walk.rounds? * self.swaps() as u64)
     }
 
     #[inline]
