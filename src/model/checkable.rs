@@ -1,9 +1,7 @@
 //! A problem that commands and Python functions can work on, and whose answers are checked.
 
+use super::trial::agree;
 use super::{Cost, Exposed, Goal, Problem, Reply, Status};
-
-/// A claimed cost that is no whole number may be off by this share.
-const TOLERANCE: f64 = 1e-9;
 
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
 /// answers with a `solution`, of which trialgrid works out the cost.
@@ -68,8 +66,10 @@ impl<P: Checkable> Exposed for P {
         }
         let solution = solution?;
         let cost = self.cost(&solution);
-        let slack = if cost.whole().is_some() { 0.0 } else { cost.to_f64().abs().max(1.0) };
-        let is_false = |claim: &f64| (claim - cost.to_f64()).abs() > TOLERANCE * slack;
+        let is_false = |&claim: &f64| match cost.whole() {
+            Some(_) => claim != cost.to_f64(),
+            None => !agree(claim, cost.to_f64()),
+        };
         if let Some(claim) = reply.cost.filter(is_false) {
             return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
         }

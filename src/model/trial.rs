@@ -366,6 +366,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     }
 }
 
-fn agree(claimed: f64, actual: f64) -> bool {
+/// Whether a claimed cost is the actual one, but for rounding.
+pub(super) fn agree(claimed: f64, actual: f64) -> bool {
     (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0)
 }

@@ -115,7 +115,10 @@ mod tests {
             for change in [swap, reverse, insert, swap] {
                 change(&mut second, rng);
             }
-            let check = |child: &[u32]| assert_eq!(inverse(&inverse(child)), child);
+            let check = |child: &[u32]| {
+                assert!((0..length as u32).all(|item| child.contains(&item)));
+                assert_eq!(inverse(&inverse(child)), child);
+            };
             let mut child = vec![0; length];
             order_crossover([&first, &second], &mut child, rng);
             check(&child);

@@ -60,6 +60,7 @@ fn a_previewed_child_is_a_tour_of_the_length_foretold() {
                 let foretold = tsp.preview(breeder, number);
                 let mut child = first.clone();
                 tsp.build(breeder, number, &mut child);
+                assert!(first.iter().all(|city| child.contains(city)));
                 assert_eq!(permutation::inverse(&permutation::inverse(&child)), child);
                 assert_eq!(foretold.fitness(), tsp.cost(&child) - tsp.cost(&first));
                 children += 1;

@@ -41,6 +41,11 @@ impl<T: Copy + Default> Lists<T> {
         self.starts.len() - 1
     }
 
+    /// The items of all lists together.
+    pub fn total(&self) -> usize {
+        self.items.len()
+    }
+
     #[inline]
     pub fn of(&self, list: u32) -> &[T] {
         &self.items[self.starts[list as usize] as usize..self.starts[list as usize + 1] as usize]

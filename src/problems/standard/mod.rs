@@ -9,6 +9,7 @@ mod pool;
 pub mod qap;
 pub mod sat;
 mod scanner;
+mod searches;
 mod solutions;
 mod source;
 pub mod tsp;

@@ -14,7 +14,7 @@ pub struct Population<'a, P: Breeding> {
     /// The genomes, one after another.
     pub genes: Vec<P::Gene>,
     pub costs: Vec<f64>,
-    pub lowest: f64,
+    lowest: f64,
     /// The evaluation at which `lowest` was found.
     last_progress: u64,
 }

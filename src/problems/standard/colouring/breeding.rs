@@ -4,8 +4,9 @@
 use std::cmp::Reverse;
 
 use super::super::lists::Lists;
+use super::super::searches::improve_by_tabu;
 use super::Colouring;
-use crate::{Breeding, Kind, Param, Params, Rng, Trial, tabu_search};
+use crate::{Breeding, Kind, Param, Params, Rng, Trial};
 
 const UNSET: u32 = u32::MAX;
 
@@ -74,11 +75,7 @@ impl Breeding for Colouring {
         genome: &mut [u32],
         trial: &mut Trial<'_, Self>,
     ) -> Option<i64> {
-        let iterations = params.number("depth")? * self.vertices() as f64;
-        let mut colours = genome.to_vec();
-        let cost = tabu_search(self, params, &mut colours, iterations as u64, trial);
-        genome.copy_from_slice(&colours);
-        Some(cost)
+        improve_by_tabu(self, params, genome, trial)
     }
 
     /// The names of the colours mean nothing, so the classes that overlap most are matched first.

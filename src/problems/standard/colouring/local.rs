@@ -5,9 +5,6 @@ use super::Colouring;
 use super::conflicts::Conflicts;
 use crate::{Attributes, Budget, Candidate, Candidates, Kind, Neighbours, Param, Params, Rng};
 
-/// The moves that are proposed to refute a claim of `unsolvable`.
-const REFUTATION_MOVES: usize = 3_000_000;
-
 pub struct Walk {
     conflicts: Conflicts,
     is_focused: bool,
@@ -123,18 +120,5 @@ impl Colouring {
         }
         let drawn = rng.below(self.colours - 1) as u32;
         drawn + u32::from(drawn >= old)
-    }
-
-    /// Whether a short walk with a fixed stream finds a solution.
-    pub(super) fn is_quickly_solved(&self) -> bool {
-        let rng = &mut Rng::new(0);
-        let mut walk = self.walk(&Params::default(), Budget::default(), rng);
-        let factor = libm::exp(-2.0 / self.temperature_unit(&walk));
-        (0..REFUTATION_MOVES).any(|_| {
-            let is_solved = walk.conflicts.cost == 0;
-            let delta = self.propose(&mut walk, rng);
-            self.settle(&mut walk, (0..delta).all(|_| rng.unit() < factor));
-            is_solved
-        })
     }
 }

@@ -10,6 +10,7 @@ mod tree;
 use std::sync::OnceLock;
 
 use super::lists::Lists;
+use super::searches::is_quickly_solved;
 use super::solutions::{from_one, read_numbers};
 use super::source::{self, Source, digest};
 use crate::{BestKnown, Checkable, Instance, Invalid, Kind, Param, Params, Problem, Rng};
@@ -194,6 +195,6 @@ impl Checkable for Colouring {
     }
 
     fn is_known_solvable(&self) -> bool {
-        *self.is_known_solvable.get_or_init(|| self.is_quickly_solved())
+        *self.is_known_solvable.get_or_init(|| is_quickly_solved(self, 0.5))
     }
 }

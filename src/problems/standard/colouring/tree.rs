@@ -16,8 +16,8 @@ pub struct Node {
     counts: Vec<u32>,
     saturation: Vec<u32>,
     open_neighbours: Vec<u32>,
-    /// The coloured vertices, each with the number of colours in use once it had its own.
-    steps: Vec<(u32, u32)>,
+    /// For each step so far, the number of colours in use after it.
+    steps: Vec<u32>,
     /// These come first, as their colours must all differ.
     clique: Vec<u32>,
     is_by_saturation: bool,
@@ -37,7 +37,7 @@ impl Node {
     }
 
     fn colours_in_use(&self) -> u32 {
-        self.steps.last().map_or(0, |&(_, in_use)| in_use)
+        self.steps.last().copied().unwrap_or(0)
     }
 }
 
@@ -79,7 +79,7 @@ impl Tree for Colouring {
     fn descend(&self, node: &mut Node, choice: u32) {
         let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
         node.colours[vertex as usize] = colour;
-        node.steps.push((vertex, node.colours_in_use().max(colour + 1)));
+        node.steps.push(node.colours_in_use().max(colour + 1));
         for other in self.neighbours(vertex).iter().map(|&own| own as usize) {
             let count = &mut node.counts[other * self.colours + colour as usize];
             *count += 1;

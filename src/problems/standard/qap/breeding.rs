@@ -1,8 +1,9 @@
 //! The operators of a memetic algorithm (Merz and Freisleben, 2000). A genome is a solution.
 
+use super::super::searches::improve_by_tabu;
 use super::Qap;
 use super::layout::descend;
-use crate::{Breeding, Kind, Param, Params, Rng, Trial, permutation, tabu_search};
+use crate::{Breeding, Kind, Param, Params, Rng, Trial, permutation};
 
 pub struct Breeder {
     cross: fn([&[u32]; 2], &mut [u32], &mut Rng),
@@ -77,22 +78,14 @@ impl Breeding for Qap {
         trial: &mut Trial<'_, Self>,
     ) -> Option<i64> {
         let params = &breeder.params;
-        match params.text("local_search")? {
-            "descent" => {
-                // The trace starts with the first evaluation.
-                if trial.evaluations() == 1 {
-                    trial.offer(self.total(genome), || genome.to_vec());
-                }
-                descend(self, genome, || trial.spend());
-            }
-            "tabu" => {
-                let mut locations = genome.to_vec();
-                let iterations = params.number("depth")? * self.size as f64;
-                tabu_search(self, params, &mut locations, iterations as u64, trial);
-                genome.copy_from_slice(&locations);
-            }
-            _ => return None,
+        if params.text("local_search") != Some("descent") {
+            return improve_by_tabu(self, params, genome, trial);
         }
+        // The trace starts with the first evaluation.
+        if trial.evaluations() == 1 {
+            trial.offer(self.total(genome), || genome.to_vec());
+        }
+        descend(self, genome, || trial.spend());
         Some(self.total(genome))
     }
 }

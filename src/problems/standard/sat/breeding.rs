@@ -1,7 +1,8 @@
 //! The operators of the genetic algorithm. A genome is a solution.
 
+use super::super::searches::improve_by_tabu;
 use super::Sat;
-use crate::{Breeding, Kind, Param, Params, Rng, Trial, tabu_search};
+use crate::{Breeding, Kind, Param, Params, Rng, Trial};
 
 impl Breeding for Sat {
     type Gene = bool;
@@ -65,10 +66,6 @@ impl Breeding for Sat {
         genome: &mut [bool],
         trial: &mut Trial<'_, Self>,
     ) -> Option<i64> {
-        let iterations = params.number("depth")? * self.variables as f64;
-        let mut values = genome.to_vec();
-        let cost = tabu_search(self, params, &mut values, iterations as u64, trial);
-        genome.copy_from_slice(&values);
-        Some(cost)
+        improve_by_tabu(self, params, genome, trial)
     }
 }

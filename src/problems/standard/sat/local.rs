@@ -6,9 +6,6 @@ use super::flips::Flips;
 use super::{Literal, Sat};
 use crate::{Attributes, Budget, Candidate, Candidates, Kind, Neighbours, Param, Params, Rng};
 
-/// The flips that are proposed to refute a claim of `unsolvable`.
-const REFUTATION_FLIPS: usize = 3_000_000;
-
 pub struct Walk {
     flips: Flips,
     is_focused: bool,
@@ -51,8 +48,7 @@ impl Neighbours for Sat {
 
     /// Wider clauses offer more flips that cost nothing, and want a colder search.
     fn temperature_unit(&self, _: &Walk) -> f64 {
-        let literals: usize = self.clauses.iter().map(<[_]>::len).sum();
-        let width = literals as f64 / self.clauses.count().max(1) as f64;
+        let width = self.clauses.total() as f64 / self.clauses.count().max(1) as f64;
         1.0 / (1.0 + 0.25 * (width - 3.0).abs())
     }
 
@@ -128,20 +124,5 @@ impl Attributes for Sat {
         // The second is the rule of Mazure, Sais and Grégoire (1997).
         let mean = if walk.is_focused { 5.0 } else { 2.8 + 0.019 * self.variables as f64 };
         mean * 2.0 * rng.unit()
-    }
-}
-
-impl Sat {
-    /// Whether a short walk with a fixed stream finds a solution.
-    pub(super) fn is_quickly_solved(&self) -> bool {
-        let rng = &mut Rng::new(0);
-        let mut walk = self.walk(&Params::default(), Budget::default(), rng);
-        let factor = libm::exp(-1.0 / self.temperature_unit(&walk));
-        (0..REFUTATION_FLIPS).any(|_| {
-            let is_solved = walk.flips.cost() == 0;
-            let delta = self.propose(&mut walk, rng);
-            self.settle(&mut walk, (0..delta).all(|_| rng.unit() < factor));
-            is_solved
-        })
     }
 }

@@ -13,6 +13,7 @@ use std::sync::OnceLock;
 
 use super::lists::Lists;
 use super::scanner::{shown, whole};
+use super::searches::is_quickly_solved;
 use super::solutions::words;
 use super::source::{self, Source, digest};
 use crate::{Checkable, Instance, Invalid, Kind, Param, Params, Problem, Rng};
@@ -197,6 +198,6 @@ impl Checkable for Sat {
     }
 
     fn is_known_solvable(&self) -> bool {
-        *self.is_known_solvable.get_or_init(|| self.is_quickly_solved())
+        *self.is_known_solvable.get_or_init(|| is_quickly_solved(self, 1.0))
     }
 }

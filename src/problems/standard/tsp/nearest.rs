@@ -5,7 +5,7 @@ use super::distances::{Distances, Place, Rule, radians, squared_distance};
 
 pub const MOST_NEIGHBOURS: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Neighbour {
     pub distance: i64,
     pub city: u32,

@@ -24,7 +24,7 @@ pub struct Subtours {
     is_member: Vec<bool>,
 }
 
-/// Four cities as [`Child::swap_in`] takes them, and the change in length.
+/// The change in length, and four cities as [`Child::swap_in`] takes them.
 type Bridge = (i64, [u32; 4]);
 
 impl Subtours {
