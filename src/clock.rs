@@ -107,6 +107,26 @@ pub fn cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
+/// Both clocks at one moment.
+#[derive(Clone, Copy)]
+pub struct Readings {
+    pub cpu: Duration,
+    pub wall: Duration,
+}
+
+impl Readings {
+    pub fn now() -> Self {
+        Self { cpu: cpu_time(), wall: now() }
+    }
+
+    /// These readings if they are only just taken, and else new ones. Asking for the processor
+    /// time is a system call, which the quickest trials would feel.
+    pub fn refreshed(self) -> Self {
+        const MOMENT: Duration = Duration::from_micros(10);
+        if now().saturating_sub(self.wall) < MOMENT { self } else { Self::now() }
+    }
+}
+
 /// A number that changes with every [`BEAT`], and is cheap enough for the innermost loop.
 #[inline]
 pub fn beats() -> u64 {

@@ -80,7 +80,7 @@ pub struct SolverCell {
     pub params: Params,
     pub axes: Vec<(String, String)>,
     /// Without a budget `per_size`, which [`SolverCell::budget_on`] adds.
-    pub(super) budget: Budget,
+    pub budget: Budget,
     pub traits: Traits,
     pub solver: SharedSolver,
     pub key: u64,

@@ -7,6 +7,7 @@ use std::{fmt, fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, Control, Goal, InputFile, Outcome};
+use crate::clock::Readings;
 use crate::error::Error;
 use crate::rng::derive;
 
@@ -60,8 +61,7 @@ impl Assignment<'_> {
 
 pub struct Done {
     pub outcome: Outcome,
-    /// `None` if the work was that of the calling thread, whose clocks then tell.
-    pub usage: Option<Usage>,
+    pub spent: Spent,
     /// When each point of the trace was reached, NaN where that is not known; or empty.
     pub trace_seconds: Vec<f64>,
     /// What the user should hear once about the solver, in words that follow its name.
@@ -70,8 +70,19 @@ pub struct Done {
 
 impl From<Outcome> for Done {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, usage: None, trace_seconds: Vec::new(), remarks: Vec::new() }
+        let spent = Spent::ByThread { until: Readings::now() };
+        Self { outcome, spent, trace_seconds: Vec::new(), remarks: Vec::new() }
     }
+}
+
+/// What a trial's search took. Checking and scoring its answer are no part of that.
+#[derive(Clone, Copy)]
+pub enum Spent {
+    /// The calling thread has searched, up to these readings of its clocks.
+    ByThread {
+        until: Readings,
+    },
+    ByProgram(Usage),
 }
 
 /// What all processes of a trial took.
@@ -79,6 +90,8 @@ impl From<Outcome> for Done {
 pub struct Usage {
     pub cpu: Duration,
     pub wall: Duration,
+    /// In bytes, where it was measured.
+    pub peak_memory: Option<u64>,
 }
 
 /// Why a trial has no outcome.

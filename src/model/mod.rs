@@ -14,11 +14,12 @@ mod outside;
 mod param;
 mod problem;
 mod solver;
+mod trace;
 mod trial;
 mod value;
 
 pub use assignment::{
-    Assignment, Done, Halt, InstanceSource, LOG_FILE, TrialId, Usage, remove_folder,
+    Assignment, Done, Halt, InstanceSource, LOG_FILE, Spent, TrialId, Usage, remove_folder,
 };
 pub use best_known::BestKnown;
 pub use capabilities::{
@@ -37,5 +38,6 @@ pub(crate) use param::Impact;
 pub use param::{Kind, Param};
 pub use problem::{Cost, Instance, Problem, Samples, Score};
 pub use solver::{Solver, Traits};
+pub use trace::LONGEST_EXACT_TRACE;
 pub use trial::{Alarm, Budget, Control, Replay, Trial};
 pub use value::{FileList, Invalid, Params, Point, Value};

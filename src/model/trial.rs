@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::metric::PROOF;
-use super::{Assignment, Cost, Details, Goal, Outcome, Problem, Status};
-use crate::clock;
+use super::trace::Trace;
+use super::{Assignment, Cost, Details, Done, Goal, Outcome, Problem, Spent, Status};
+use crate::clock::{self, Readings};
 use crate::rng::Rng;
 
-/// Changes up to this many are all traced; later ones are merged when less than 2% apart.
-const FULL_TRACE: usize = 64;
 /// How often, roughly, a trial looks at the clock and the interrupt flag.
 const CHECK_PERIOD: Duration = Duration::from_millis(1);
 
@@ -115,15 +114,17 @@ pub struct Trial<'a, P: Problem> {
     beat: u64,
     /// A replay has none.
     deadlines: Deadlines,
+    started: Duration,
     last_check: Duration,
     stop: Option<Stop>,
     best: Option<(P::Cost, P::Solution)>,
-    trace: Vec<(u64, f64)>,
+    trace: Trace,
 }
 
 impl<'a, P: Problem> Trial<'a, P> {
     pub(crate) fn new(problem: &'a P, assignment: &Assignment<'a>) -> Self {
         let Assignment { seed, goal, budget, control, .. } = *assignment;
+        let started = clock::now();
         let mut trial = Self {
             rng: Rng::new(seed),
             problem,
@@ -140,10 +141,11 @@ impl<'a, P: Problem> Trial<'a, P> {
                 Some(_) => Deadlines::default(),
                 None => Deadlines::from_now(budget),
             },
-            last_check: clock::now(),
+            started,
+            last_check: started,
             stop: None,
             best: None,
-            trace: Vec::new(),
+            trace: Trace::default(),
         };
         trial.set_checkpoint();
         trial
@@ -168,7 +170,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     }
 
     pub(crate) fn trace(&self) -> &[(u64, f64)] {
-        &self.trace
+        &self.trace.points
     }
 
     /// Pays for one evaluation. False means that the trial is over and the solver must return.
@@ -266,16 +268,8 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     #[cold]
     fn keep(&mut self, cost: P::Cost, solution: P::Solution) {
-        let point = (self.evaluations, cost.to_f64());
-        let crowded = match self.trace[..] {
-            [.., last] if last.0 == point.0 => true,
-            [.., before, _] => self.trace.len() > FULL_TRACE && point.0 < before.0 + before.0 / 50,
-            _ => false,
-        };
-        if crowded {
-            self.trace.pop();
-        }
-        self.trace.push(point);
+        let seconds = clock::now().saturating_sub(self.started).as_secs_f64();
+        self.trace.add(self.evaluations, cost.to_f64(), seconds);
         self.best = Some((cost, solution));
         if self.goal.is_reached(self.problem, cost) {
             self.stop = Some(Stop::Solved);
@@ -321,7 +315,17 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.checkpoint = limits.fold(self.evaluations + self.stride, u64::min);
     }
 
-    /// Checks and scores the answer. An interrupted trial has no outcome.
+    /// Ends the search, and with it the trial's time. An interrupted trial has no outcome.
+    pub(crate) fn close(mut self) -> Option<Done> {
+        let spent = Spent::ByThread { until: Readings::now() };
+        let mut trace_seconds = std::mem::take(&mut self.trace.seconds);
+        let outcome = self.finish()?;
+        // A failed trial has no trace.
+        trace_seconds.truncate(outcome.trace.len());
+        Some(Done { outcome, spent, trace_seconds, remarks: Vec::new() })
+    }
+
+    /// Checks and scores the answer.
     pub(crate) fn finish(self) -> Option<Outcome> {
         let status = match self.stop {
             Some(Stop::Interrupted) => return None,
@@ -359,7 +363,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             solution: self.problem.describe(solution),
             metrics: score.metrics,
             blocks: score.blocks,
-            trace: self.trace,
+            trace: self.trace.points,
             error: String::new(),
             details: Details::default(),
         })

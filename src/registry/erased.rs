@@ -121,7 +121,7 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
         };
         let mut trial = Trial::new(problem, assignment);
         self.0.solve(problem, &mut trial);
-        trial.finish().map(Done::from).ok_or(Halt::Interrupted)
+        trial.close().ok_or(Halt::Interrupted)
     }
 }
 

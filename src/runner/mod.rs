@@ -23,7 +23,7 @@ use self::lane::Lane;
 use self::schedule::Schedule;
 use self::work::{Report, Work};
 use crate::error::{Error, Result};
-use crate::store::{Appender, Batch, Index};
+use crate::store::{Appender, Batch, Index, Machine};
 
 /// A finished trial waits at most this long for the journal, and then this long for the disk.
 const WRITE_PERIOD: Duration = Duration::from_millis(100);
@@ -53,9 +53,10 @@ pub fn run(
     let repetitions = index.plan.repetitions as usize;
     let schedule = Schedule::new(wanted, repetitions);
     let (guard, folders) = (Default::default(), &index.folders.resolved());
-    let work = Work { series: &series, repetitions, schedule, guard, crew, folders, interrupt };
     let lanes: Vec<Mutex<Lane>> =
         (0..crew.size().min(count)).map(|_| Mutex::new(Lane::new(wanted))).collect();
+    let (series, machine) = (&series, Machine::here(lanes.len()));
+    let work = Work { series, repetitions, schedule, guard, crew, folders, machine, interrupt };
     let (reporter, reports) = mpsc::channel();
     let storer = Storer {
         appender: index.appender()?,

@@ -128,6 +128,9 @@ fn difference(
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
     let mut fresh =
         if series.solver.traits.external && is_plain { fresh.without_details() } else { fresh };
+    if stored.has_thinned_trace_of(&fresh.trace) {
+        fresh.trace.clone_from(&stored.outcome.trace);
+    }
     // Curves only get a warning.
     fresh.details.curves.clone_from(&stored.outcome.details.curves);
     if result_bytes(&fresh) == result_bytes(&stored.outcome) {

@@ -18,12 +18,12 @@ use super::guard::{Guard, HeadStart, stamps_before};
 use super::lane::Lane;
 use super::lock;
 use super::schedule::Schedule;
-use crate::clock;
+use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
-use crate::model::{Assignment, Control, Done, Halt, Status, Usage};
+use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
 use crate::solvers::outside::{Host, Lead};
-use crate::store::Record;
+use crate::store::{Machine, Record};
 
 const BATCH_TIME: Duration = Duration::from_millis(2);
 const LARGEST_BATCH: usize = 128;
@@ -36,6 +36,7 @@ pub struct Work<'a> {
     pub crew: &'a Crew,
     /// That of the trials' own folders.
     pub folders: &'a Path,
+    pub machine: Machine,
     pub interrupt: &'a AtomicBool,
 }
 
@@ -66,9 +67,7 @@ impl Work<'_> {
         lane: &Mutex<Lane>,
         reports: &Sender<Report>,
     ) -> Result<(), Halt> {
-        // One reading of each clock ends a trial and starts the next.
-        let (mut cpu, mut wall) = (clock::cpu_time(), clock::now());
-        let mut clocks_are_behind = false;
+        let mut readings = Readings::now();
         let (mut started, mut batch_size) = (VecDeque::new(), 0);
         while !self.interrupt.load(Ordering::Relaxed) {
             if started.is_empty() && batch_size > 1 {
@@ -84,20 +83,21 @@ impl Work<'_> {
             let done = match is_outside {
                 true => self.guard.execute(series, &assignment, head_start, host)?,
                 false => {
-                    if clocks_are_behind {
-                        (cpu, wall) = (clock::cpu_time(), clock::now());
-                    }
+                    readings = readings.refreshed();
                     execute(series, &assignment, host)?
                 }
             };
-            clocks_are_behind = done.usage.is_some();
-            let on_worker = done.usage.filter(|_| series.solver.traits.has_worker);
-            batch_size = on_worker.map_or(0, |usage| fitting_batch(usage.wall));
-            let usage = done.usage.unwrap_or_else(|| {
-                let (cpu_before, wall_before) = (cpu, wall);
-                (cpu, wall) = (clock::cpu_time(), clock::now());
-                Usage { cpu: cpu - cpu_before, wall: wall.saturating_sub(wall_before) }
-            });
+            let usage = match done.spent {
+                Spent::ByProgram(usage) => usage,
+                Spent::ByThread { until } => {
+                    let from = std::mem::replace(&mut readings, until);
+                    let wall = until.wall.saturating_sub(from.wall);
+                    Usage { cpu: until.cpu - from.cpu, wall, peak_memory: None }
+                }
+            };
+            let is_on_worker =
+                series.solver.traits.has_worker && matches!(done.spent, Spent::ByProgram(_));
+            batch_size = if is_on_worker { fitting_batch(usage.wall) } else { 0 };
             self.report(series, repetition, &done, reports);
             let record = Record {
                 series: series.key(),
@@ -106,6 +106,8 @@ impl Work<'_> {
                 cpu_nanos: usage.cpu.as_nanos() as u64,
                 wall_nanos: usage.wall.as_nanos() as u64,
                 trace_seconds: done.trace_seconds,
+                peak_memory: usage.peak_memory,
+                machine: Some(self.machine),
             };
             let mut lane = lock(lane);
             if is_outside {

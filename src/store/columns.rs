@@ -20,7 +20,8 @@ const FIXED: [&str; 10] = [
     "cost",
     "solution",
 ];
-pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds\n";
+pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds,instance,\
+    repetition,seed,status,peak_memory_bytes,budget.cpu_seconds,budget.seconds\n";
 
 /// The layout of one plan's trials.csv: every row has every column.
 pub struct Columns {
@@ -130,7 +131,9 @@ impl Columns {
         let fields =
             |names: &[String]| names.iter().map(|name| Field::of(name, &problem.metrics)).collect();
         let (metrics, extras) = (fields(&self.metrics), fields(&self.extras));
-        Rows { columns: self, series, names, short_names, params, metrics, extras }
+        let mut instance = CsvLine::default();
+        instance.text(&series.instance.name);
+        Rows { columns: self, series, names, short_names, instance, params, metrics, extras }
     }
 }
 
@@ -139,6 +142,7 @@ pub struct Rows<'a> {
     series: Series<'a>,
     names: CsvLine,
     short_names: CsvLine,
+    instance: CsvLine,
     params: CsvLine,
     metrics: Vec<Field>,
     extras: Vec<Field>,
@@ -187,5 +191,10 @@ impl Rows<'_> {
         for nanos in [record.cpu_nanos, record.wall_nanos] {
             line.number(Some(nanos as f64 / 1e9));
         }
+        let (Record { repetition, outcome, .. }, budget) = (record, self.series.solver.budget);
+        line.append(&self.instance);
+        line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
+        line.plain(outcome.status.name().as_bytes()).whole(record.peak_memory);
+        line.compact(budget.cpu_seconds).compact(budget.seconds);
     }
 }

@@ -64,8 +64,16 @@ impl From<Status> for model::Status {
 impl From<Record> for Trial {
     fn from(record: Record) -> Self {
         // Naming every field makes a new one in the model a compile error here.
-        let Record { series, repetition, outcome, cpu_nanos, wall_nanos, trace_seconds: _ } =
-            record;
+        let Record {
+            series,
+            repetition,
+            outcome,
+            cpu_nanos,
+            wall_nanos,
+            trace_seconds: _,
+            peak_memory: _,
+            machine: _,
+        } = record;
         let Outcome {
             status,
             extras,
@@ -121,6 +129,8 @@ impl From<Trial> for Record {
             cpu_nanos: trial.cpu_nanos,
             wall_nanos: trial.wall_nanos,
             trace_seconds: Vec::new(),
+            peak_memory: None,
+            machine: None,
         }
     }
 }

@@ -1,9 +1,10 @@
-//! The journal's entries in format 2: those of format 1, and one more for what other programs
-//! report beyond numbers. Like those of format 1, these types are frozen.
+//! The journal's entries in format 2: those of format 1, one for what other programs report
+//! beyond numbers, and one that adds how a trial was timed. Like those of format 1, these types are frozen.
 
 use serde::{Deserialize, Serialize};
 
 use super::format_1::{Status, Trial};
+use super::machine::Machine;
 use super::record::Record;
 use crate::model::{self, Details};
 
@@ -15,6 +16,7 @@ pub enum Entry {
     },
     Trial(Box<Trial>),
     DetailedTrial(Box<DetailedTrial>),
+    TimedTrial(Box<TimedTrial>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +27,19 @@ pub struct DetailedTrial {
     curves: Vec<Curve>,
     is_rejection: bool,
     trace_seconds: Vec<f64>,
+}
+
+/// Its trace is not thinned.
+#[derive(Serialize, Deserialize)]
+pub struct TimedTrial {
+    /// Without `trace_seconds`, which take half the room as whole numbers.
+    detailed: DetailedTrial,
+    /// For each point of the trace, one more than its nanoseconds; zero where they are not known.
+    trace_nanos: Vec<u64>,
+    peak_memory: Option<u64>,
+    processor: u32,
+    cores: u32,
+    threads: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,11 +57,17 @@ pub enum EntryStart<'a> {
     },
     #[serde(borrow)]
     Trial(TrialStart<'a>),
-    DetailedTrial {
-        #[serde(borrow)]
-        texts: Vec<(&'a str, &'a str)>,
-        trial: TrialStart<'a>,
-    },
+    #[serde(borrow)]
+    DetailedTrial(DetailedStart<'a>),
+    #[serde(borrow)]
+    TimedTrial(DetailedStart<'a>),
+}
+
+#[derive(Deserialize)]
+pub struct DetailedStart<'a> {
+    #[serde(borrow)]
+    pub texts: Vec<(&'a str, &'a str)>,
+    pub trial: TrialStart<'a>,
 }
 
 #[derive(Deserialize)]
@@ -64,29 +85,68 @@ impl Entry {
         match self {
             Self::Header { .. } => None,
             Self::Trial(trial) => Some((*trial).into()),
-            Self::DetailedTrial(detailed) => {
-                let DetailedTrial { texts, trial, curves, is_rejection, trace_seconds } = *detailed;
-                let curve = |Curve { name, axis, points }| model::Curve { name, axis, points };
-                let curves = curves.into_iter().map(curve).collect();
-                let mut record = Record { trace_seconds, ..trial.into() };
-                record.outcome.details = Details { texts, curves, is_rejection };
-                Some(record)
-            }
+            Self::DetailedTrial(detailed) => Some((*detailed).into()),
+            Self::TimedTrial(timed) => Some((*timed).into()),
         }
     }
 }
 
-/// A record that format 1 can hold is written in it.
+/// A record is written in the oldest form that can hold it, so copying one changes nothing.
 impl From<Record> for Entry {
     fn from(mut record: Record) -> Self {
-        if record.outcome.details == Details::default() && record.trace_seconds.is_empty() {
-            return Self::Trial(Box::new(record.into()));
-        }
+        let Some(Machine { processor, cores, threads }) = record.machine else {
+            let is_plain =
+                record.outcome.details == Details::default() && record.trace_seconds.is_empty();
+            return match is_plain {
+                true => Self::Trial(Box::new(record.into())),
+                false => Self::DetailedTrial(Box::new(record.into())),
+            };
+        };
+        let nanos = |seconds: f64| match seconds.is_nan() {
+            true => 0,
+            false => ((seconds * 1e9).round() as u64).saturating_add(1),
+        };
+        Self::TimedTrial(Box::new(TimedTrial {
+            trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
+            peak_memory: record.peak_memory,
+            detailed: record.into(),
+            processor,
+            cores,
+            threads,
+        }))
+    }
+}
+
+impl From<Record> for DetailedTrial {
+    fn from(mut record: Record) -> Self {
         let Details { texts, curves, is_rejection } = std::mem::take(&mut record.outcome.details);
         let trace_seconds = std::mem::take(&mut record.trace_seconds);
         let curve = |model::Curve { name, axis, points }| Curve { name, axis, points };
         let (trial, curves) = (record.into(), curves.into_iter().map(curve).collect());
-        let detailed = DetailedTrial { texts, trial, curves, is_rejection, trace_seconds };
-        Self::DetailedTrial(Box::new(detailed))
+        Self { texts, trial, curves, is_rejection, trace_seconds }
+    }
+}
+
+impl From<DetailedTrial> for Record {
+    fn from(detailed: DetailedTrial) -> Self {
+        let DetailedTrial { texts, trial, curves, is_rejection, trace_seconds } = detailed;
+        let curve = |Curve { name, axis, points }| model::Curve { name, axis, points };
+        let curves = curves.into_iter().map(curve).collect();
+        let mut record = Self { trace_seconds, ..trial.into() };
+        record.outcome.details = Details { texts, curves, is_rejection };
+        record
+    }
+}
+
+impl From<TimedTrial> for Record {
+    fn from(timed: TimedTrial) -> Self {
+        let TimedTrial { detailed, trace_nanos, peak_memory, processor, cores, threads } = timed;
+        let seconds = |nanos: u64| nanos.checked_sub(1).map_or(f64::NAN, |own| own as f64 / 1e9);
+        Self {
+            trace_seconds: trace_nanos.into_iter().map(seconds).collect(),
+            peak_memory,
+            machine: Some(Machine { processor, cores, threads }),
+            ..detailed.into()
+        }
     }
 }

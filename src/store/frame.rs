@@ -65,6 +65,8 @@ pub fn result_bytes(outcome: &Outcome) -> Vec<u8> {
         cpu_nanos: 0,
         wall_nanos: 0,
         trace_seconds: Vec::new(),
+        peak_memory: None,
+        machine: None,
     };
     postcard::to_stdvec(&Entry::from(record)).expect(PLAIN_DATA)
 }

@@ -88,8 +88,8 @@ impl<'a> Index<'a> {
                 journal::check_version(path, format_version)?;
             }
             Ok(EntryStart::Trial(trial)) => self.add_trial(location, &trial, &[]),
-            Ok(EntryStart::DetailedTrial { texts, trial }) => {
-                self.add_trial(location, &trial, &texts);
+            Ok(EntryStart::DetailedTrial(start) | EntryStart::TimedTrial(start)) => {
+                self.add_trial(location, &start.trial, &start.texts);
             }
             Err(Unreadable::Damaged) => self.damaged_frames += u64::from(!is_empty),
             Err(Unreadable::Newer) => return Err(newer_record(path)),

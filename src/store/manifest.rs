@@ -1,11 +1,12 @@
 //! manifest.json: what made a directory's results, and all that is needed to make them again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
+use super::machine::Hardware;
 use super::shard::{Dealing, Shard};
 use super::{FIRST_FORMAT, FORMAT_VERSION, Index, newer_format};
 use crate::error::{Error, Result};
@@ -96,14 +97,6 @@ pub struct Origin {
 /// Those of Python and of its packages, by name.
 pub type Versions = BTreeMap<String, String>;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hardware {
-    pub processor: String,
-    pub cores: usize,
-    pub architecture: String,
-    pub system: String,
-}
-
 /// What a command is about to do to the stored trials.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intent {
@@ -113,19 +106,10 @@ pub enum Intent {
 
 impl Origin {
     fn here(packages: Versions) -> Self {
-        let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = cpuinfo.lines().find(|line| line.starts_with("model name"));
-        let processor =
-            model.and_then(|line| line.split_once(':')).map_or("unknown", |l| l.1.trim());
         Self {
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
             commit: env!("TRIALGRID_COMMIT").to_owned(),
-            hardware: Hardware {
-                processor: processor.to_owned(),
-                cores: std::thread::available_parallelism().map_or(1, usize::from),
-                architecture: std::env::consts::ARCH.to_owned(),
-                system: std::env::consts::OS.to_owned(),
-            },
+            hardware: Hardware::here(),
             packages,
         }
     }
@@ -141,7 +125,7 @@ impl Manifest {
     ) -> Self {
         let plan = index.plan;
         // The first release must refuse records that it would take for damage, and prune.
-        let format_version = match plan.has_commands() {
+        let format_version = match plan.has_commands() || intent == Intent::AddTrials {
             true => FORMAT_VERSION,
             false => previous.as_ref().map_or(FIRST_FORMAT, |old| old.format_version),
         };
@@ -172,6 +156,12 @@ impl Manifest {
             },
             resolved: resolved(plan),
         }
+    }
+
+    /// The names of the processors that have added trials, each once.
+    pub fn processors(&self) -> BTreeSet<&str> {
+        let origins = self.earlier.iter().chain([&self.origin]);
+        origins.map(|origin| origin.hardware.processor.as_str()).collect()
     }
 
     /// Adds the makers and the adoptions of trials that come from elsewhere.

@@ -1,6 +1,10 @@
 //! A stored trial as the program sees it, whatever format it came from.
 
-use crate::model::Outcome;
+use super::machine::Machine;
+use crate::model::{LONGEST_EXACT_TRACE, Outcome};
+
+/// After this many changes, the first release merged those that were less than 2% apart.
+const FIRST_RELEASE_EXACT_TRACE: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
@@ -11,4 +15,28 @@ pub struct Record {
     pub wall_nanos: u64,
     /// When each point of the trace was reached, NaN where that is not known; or empty.
     pub trace_seconds: Vec<f64>,
+    /// In bytes, for a program.
+    pub peak_memory: Option<u64>,
+    /// `None` for a trial of an earlier release.
+    pub machine: Option<Machine>,
+}
+
+impl Record {
+    /// Whether the trace is known to have every improvement.
+    pub fn has_exact_trace(&self) -> bool {
+        let most =
+            if self.machine.is_some() { LONGEST_EXACT_TRACE } else { FIRST_RELEASE_EXACT_TRACE };
+        self.outcome.trace.len() <= most
+    }
+
+    /// Whether an earlier release could have stored this trace for a trial whose whole trace is
+    /// `whole`.
+    pub fn has_thinned_trace_of(&self, whole: &[(u64, f64)]) -> bool {
+        let (own, mut rest) = (&self.outcome.trace, whole.iter());
+        self.machine.is_none()
+            && !self.has_exact_trace()
+            && whole.starts_with(&own[..FIRST_RELEASE_EXACT_TRACE])
+            && whole.last() == own.last()
+            && own.iter().all(|point| rest.any(|other| other == point))
+    }
 }

@@ -20,7 +20,18 @@ fn record(index: &Index<'_>, slot: usize) -> Record {
     // Every third needs format 2.
     let trace_seconds = vec![0.5; usize::from(slot % 3 == 1)];
     outcome.details.texts.extend(trace_seconds.iter().map(|_| ("note".into(), "text".into())));
-    Record { series: series.key(), repetition, outcome, cpu_nanos: 1, wall_nanos: 2, trace_seconds }
+    // Every other one is from this release.
+    let machine = slot.is_multiple_of(2).then(|| Machine::here(3));
+    Record {
+        series: series.key(),
+        repetition,
+        outcome,
+        cpu_nanos: 1,
+        wall_nanos: 2,
+        trace_seconds,
+        peak_memory: machine.map(|_| 4096),
+        machine,
+    }
 }
 
 /// Stores the missing trials, and returns where each ends in the file.
@@ -46,7 +57,7 @@ fn newer_frames(index: &Index<'_>) -> [Vec<u8>; 4] {
     let known = format_2::Entry::from(record(index, 0));
     [
         framed(&format_2::Entry::Header { format_version: FORMAT_VERSION + 1 }),
-        framed(&(3u8, "a new kind of entry")),
+        framed(&(4u8, "a new kind of entry")),
         framed(&(1u8, 7u64, 1u32, 6u8, 0u8)),
         framed(&(known, "a new field")),
     ]

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::{Names, Published, checked, prepare_takeover, publish, slurm, upgrades};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::model::{Outcome, Status, Traits};
+use crate::model::{Outcome, Status};
 use crate::registry::Registry;
-use crate::store::{Dealing, Index, Intent, Manifest, Store, result_bytes};
+use crate::store::{Dealing, Index, Intent, Manifest, Record, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
@@ -103,19 +103,21 @@ fn what_is_missing(
 /// Checksums of a trial's result.
 #[derive(Clone, Copy)]
 struct Digest {
-    /// Of what the first release stored.
+    /// Of what every release stores alike.
     plain: u32,
-    /// With a program's trace and texts, if it has any. Its curves may hold times.
+    /// With the trace and a program's texts, unless an earlier release may have left out some of
+    /// them. Curves may hold times.
     whole: Option<u32>,
 }
 
 impl Digest {
-    fn of(mut outcome: Outcome, traits: Traits) -> Self {
+    fn of(record: Record) -> Self {
         let checksum = |outcome: &Outcome| crc32fast::hash(&result_bytes(outcome));
+        let is_exact = record.has_exact_trace();
+        let mut outcome = record.outcome;
         outcome.details.curves.clear();
-        let whole = checksum(&outcome);
-        let plain = if traits.external { checksum(&outcome.without_details()) } else { whole };
-        Self { plain, whole: (whole != plain).then_some(whole) }
+        let (whole, plain) = (checksum(&outcome), checksum(&outcome.without_details()));
+        Self { plain, whole: (is_exact && whole != plain).then_some(whole) }
     }
 
     fn agrees_with(self, other: Self) -> bool {
@@ -137,17 +139,14 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let digest = Digest::of(record.outcome, index.trial(slot).0.solver.traits);
+            let (repetition, digest) = (record.repetition, Digest::of(record));
             let (expected, other) = *seen.get_or_insert((digest, place));
             if expected.whole.is_none() {
                 *seen = Some((digest, place));
             }
             if !digest.agrees_with(expected) {
-                let (trial, place, other) = (
-                    index.trial(slot).0.describe(record.repetition),
-                    place.display(),
-                    other.display(),
-                );
+                let (trial, place, other) =
+                    (index.trial(slot).0.describe(repetition), place.display(), other.display());
                 return Err(Error::Input(format!(
                     "{place} conflicts with {other}: trial {trial} has two results; leave one out"
                 )));

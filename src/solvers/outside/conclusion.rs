@@ -9,7 +9,9 @@ use super::folder::Folder;
 use super::keeper::{Ending, Finished, Limits};
 use super::reply::{Progress, metric_name};
 use super::settings::{Logs, Settings};
-use crate::model::{Assignment, Done, Exposed, Goal, Halt, Outcome, Reply, Status, TracePoint};
+use crate::model::{
+    Assignment, Done, Exposed, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
+};
 use crate::signals;
 use crate::text::end_of;
 
@@ -107,7 +109,7 @@ impl<P: Exposed> Conclusion<'_, P> {
         }
         let keeps_log = self.settings.logs == Logs::All || outcome.status == Status::Failed;
         self.folder.close(if keeps_log { &log } else { &[] })?;
-        Ok(Done { outcome, usage: Some(usage), trace_seconds, remarks })
+        Ok(Done { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
     }
 
     /// A built-in problem marks a program's solution as it would that of any solver.

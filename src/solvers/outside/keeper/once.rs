@@ -65,13 +65,19 @@ fn run(
         stdout.truncate(stdout.rfind(['\n', '\r']).unwrap_or(0));
     }
     let tree = &process.tree;
+    let mut usage = watch.usage(tree.cpu);
+    usage.peak_memory = match tree.peak_memory() {
+        // It has held little, and has perhaps ended before the first census.
+        0 => usage.peak_memory.or(tree.bound_on_memory()),
+        peak => usage.peak_memory.max(Some(peak)),
+    };
     Ok(News::Finished(Report::last(vec![Finished {
         ending: watch.settle(ending, tree.cpu, || tree.peak_memory()),
         heard,
         stdout,
         stderr: output.stderr.text(),
         log: output.log(),
-        usage: watch.usage(tree.cpu),
+        usage,
         suspended: watch.suspended(),
         was_used: false,
         has_strays: false,

@@ -104,4 +104,9 @@ impl Tree {
         let is_telling = cfg!(target_os = "linux") && self.peak > own.ru_maxrss;
         if is_telling { self.peak as u64 * 1024 } else { 0 }
     }
+
+    /// No member has held more bytes than these.
+    pub fn bound_on_memory(&self) -> Option<u64> {
+        cfg!(target_os = "linux").then_some(self.peak as u64 * 1024)
+    }
 }

@@ -21,6 +21,8 @@ pub struct Watch {
     /// The processor time that the tree had used before this trial.
     cpu_before: Duration,
     next_census: Instant,
+    /// The most bytes that a census has found all members to hold.
+    sampled_memory: Option<u64>,
 }
 
 impl Watch {
@@ -32,6 +34,7 @@ impl Watch {
             stopped_at: None,
             cpu_before,
             next_census: Instant::now() + BEAT,
+            sampled_memory: None,
         }
     }
 
@@ -52,15 +55,17 @@ impl Watch {
     /// Sends SIGTERM when the time is up. Returns an ending once the trial must be killed.
     pub fn check(&mut self, tree: &mut Tree) -> Option<Ending> {
         let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
-        let needs_census = self.limits.cpu.is_some() || self.limits.memory.is_some();
-        if needs_census && Instant::now() >= self.next_census {
+        if Instant::now() >= self.next_census {
             let work_before = clock::cpu_time();
             let census = tree.census();
-            let is_too_large = self.limits.memory.is_some_and(|own| exceed(&census.members, own));
+            self.sample_memory(&census.members);
+            let is_too_large =
+                self.limits.memory.is_some_and(|own| self.sampled_memory > Some(own));
             is_late |= self.is_over_cpu(census.cpu);
             // With many processes or many pages a census is slow, and must not become the main work.
             let work = clock::cpu_time() - work_before;
-            self.next_census = Instant::now() + BEAT.max(4 * work);
+            let has_limit = self.limits.cpu.is_some() || self.limits.memory.is_some();
+            self.next_census = Instant::now() + BEAT.max(if has_limit { 4 } else { 100 } * work);
             self.stopwatch.count_work(work);
             if is_too_large {
                 return Some(Ending::OutOfMemory);
@@ -74,6 +79,16 @@ impl Watch {
                 None
             }
             None => None,
+        }
+    }
+
+    fn sample_memory(&mut self, members: &[Member]) {
+        let sum = |bytes: fn(&Member) -> u64| members.iter().map(bytes).sum::<u64>();
+        // Resident bytes are cheap to read, but count a shared page once for each process.
+        let resident = sum(|member| member.resident);
+        if resident > self.sampled_memory.unwrap_or(0) {
+            let bytes = if members.len() > 1 { sum(Member::share_of_memory) } else { resident };
+            self.sampled_memory = self.sampled_memory.max(Some(bytes));
         }
     }
 
@@ -95,16 +110,10 @@ impl Watch {
     /// The wall time leaves out the grace.
     pub fn usage(&self, cpu: Duration) -> Usage {
         let wall = self.stopped_at.unwrap_or(self.running);
-        Usage { cpu: cpu.saturating_sub(self.cpu_before), wall }
+        Usage { cpu: cpu.saturating_sub(self.cpu_before), wall, peak_memory: self.sampled_memory }
     }
 
     pub fn suspended(&self) -> Duration {
         self.stopwatch.suspended()
     }
-}
-
-fn exceed(members: &[Member], limit: u64) -> bool {
-    let sum = |bytes: fn(&Member) -> u64| members.iter().map(bytes).sum::<u64>();
-    // Resident bytes are cheap to read, but count a shared page once for each process.
-    sum(|member| member.resident) > limit && sum(Member::share_of_memory) > limit
 }

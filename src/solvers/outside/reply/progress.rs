@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::fields::{ECHOES, number_in};
-use crate::model::{Curve, TracePoint};
+use crate::model::{Curve, LONGEST_EXACT_TRACE, TracePoint};
 
 /// The keys that say where a line stands. The first of them that it has is the axis of its curves,
 /// and the others are curves like any value.
@@ -14,7 +14,8 @@ pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
 /// The axis of reports that name none.
 const COUNTED: &str = "report";
 const MOST_CURVES: usize = 64;
-/// Points up to this many are all kept; later ones are merged when less than 0.1% apart.
+/// Points up to this many are all kept; later ones are merged when less than 0.1% apart, but for
+/// the improvements of a trace.
 const FULL_LENGTH: usize = 10_000;
 /// A curve whose places go back and forth cannot be thinned, and ends here.
 const LONGEST_CURVE: usize = 100_000;
@@ -26,6 +27,9 @@ pub struct Progress {
     /// What could not be kept, in words that continue "it".
     pub remarks: BTreeSet<String>,
     reports: u64,
+    /// The lowest and the highest cost so far. Only the problem knows which is the best.
+    extremes: Option<(f64, f64)>,
+    ends_with_extreme: bool,
 }
 
 impl Progress {
@@ -77,7 +81,14 @@ impl Progress {
             let point = TracePoint { evaluations: evaluations as u64, cost, seconds };
             // Of two answers after one evaluation the later counts.
             self.trace.pop_if(|last| last.evaluations == point.evaluations);
-            push_thinly(&mut self.trace, point, |point| point.evaluations as f64);
+            if self.ends_with_extreme && self.trace.len() <= LONGEST_EXACT_TRACE {
+                self.trace.push(point);
+            } else {
+                push_thinly(&mut self.trace, point, |point| point.evaluations as f64);
+            }
+            let (lowest, highest) = self.extremes.unwrap_or((f64::INFINITY, f64::NEG_INFINITY));
+            self.ends_with_extreme = cost < lowest || cost > highest;
+            self.extremes = Some((lowest.min(cost), highest.max(cost)));
         }
     }
 
@@ -126,12 +137,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_trace_keeps_its_start_exactly_and_its_last_point() {
+    fn a_long_trace_keeps_its_start_its_improvements_and_its_last_point() {
         let mut progress = Progress::default();
-        (1..=1_000_000).for_each(|count| progress.add_next_cost(-f64::from(count), 0.0));
+        // Every seventh report is an improvement, and the others are noise.
+        let cost = |count: u32| {
+            if count.is_multiple_of(7) { -f64::from(count) } else { f64::from(count % 2) }
+        };
+        (1..=1_000_000).for_each(|count| progress.add_next_cost(cost(count), 0.0));
         let counts: Vec<u64> = progress.trace.iter().map(|point| point.evaluations).collect();
         assert_eq!(counts[..FULL_LENGTH], Vec::from_iter(1..=FULL_LENGTH as u64));
-        assert!(counts.len() < 2 * FULL_LENGTH && counts.last() == Some(&1_000_000));
-        assert!(counts.windows(2).all(|pair| pair[1] <= pair[0] + 1 + pair[0] / 1000));
+        assert_eq!(counts.iter().filter(|&count| count % 7 == 0).count(), 1_000_000 / 7);
+        assert!(counts.len() < 1_000_000 / 7 + 2 * FULL_LENGTH);
+        assert_eq!(counts.last(), Some(&1_000_000));
     }
 }

@@ -1,0 +1,46 @@
+//! The record of a running trial's answers.
+
+/// A trace has every change up to this many. Later ones are merged when less than 0.1% apart.
+pub const LONGEST_EXACT_TRACE: usize = 1_000_000;
+
+#[derive(Default)]
+pub struct Trace {
+    /// The evaluation and the cost at each change of the answer.
+    pub points: Vec<(u64, f64)>,
+    /// When each was reached.
+    pub seconds: Vec<f64>,
+}
+
+impl Trace {
+    pub fn add(&mut self, evaluations: u64, cost: f64, seconds: f64) {
+        let replaces_last = match self.points[..] {
+            // Of two answers after one evaluation the later counts.
+            [.., last] if last.0 == evaluations => true,
+            [.., before, _] if self.points.len() > LONGEST_EXACT_TRACE => {
+                evaluations < before.0 + before.0 / 1000
+            }
+            _ => false,
+        };
+        if replaces_last {
+            self.points.pop();
+            self.seconds.pop();
+        }
+        self.points.push((evaluations, cost));
+        self.seconds.push(seconds);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_change_is_kept_up_to_the_limit_and_few_beyond_it() {
+        let mut trace = Trace::default();
+        (1..=3_000_000u32).for_each(|count| trace.add(count.into(), -f64::from(count), 0.0));
+        let counts = trace.points.iter().map(|point| point.0);
+        assert!(counts.take(LONGEST_EXACT_TRACE).eq(1..=LONGEST_EXACT_TRACE as u64));
+        assert!(trace.points.len() < LONGEST_EXACT_TRACE + 3_000);
+        assert_eq!(trace.points.last(), Some(&(3_000_000, -3e6)));
+    }
+}
