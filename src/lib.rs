@@ -40,7 +40,7 @@ pub use error::Error;
 pub use model::{
     Attributes, BestKnown, Branch, Breeding, Budget, Candidate, Candidates, Checkable, Continuous,
     Cost, Energy, Instance, InstanceFile, Invalid, Kind, Membership, Metric, Neighbours, Param,
-    Params, Problem, Prospect, Score, Solver, Tree, Trial, figure,
+    Params, Problem, Prospect, Score, Solver, SuiteEntry, Tree, Trial, figure,
 };
 pub use operators::{permutation, tabu_search};
 pub use problems::blackjack::Blackjack;

@@ -3,10 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::anytime::Attainment;
+use super::conditions::Machines;
 use super::monitor::Monitor;
-use crate::experiment::Settings;
+use super::times::Times;
+use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
-use crate::model::{Curve, Metric, Outcome, Samples, Status};
+use crate::model::{Curve, Metric, Outcome, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
@@ -17,6 +20,9 @@ pub struct Dataset {
     pub title: String,
     pub settings: Settings,
     pub problems: Vec<ProblemData>,
+    /// The names of the columns that [`Cell::parameters`] fill.
+    pub parameters: Vec<String>,
+    pub machines: Machines,
     /// What a reader must know about the data as a whole.
     pub notes: Vec<String>,
     /// Likely mistakes in the experiment.
@@ -28,7 +34,15 @@ pub struct ProblemData {
     pub label: String,
     /// The label without axis values: problems that share it are one family.
     pub name: String,
+    pub axes: Vec<(String, String)>,
     pub size: Option<f64>,
+    /// That of its first instance.
+    pub suite: Option<SuiteEntry>,
+    /// By the numbers that the cells give them.
+    pub known_instances: Vec<KnownInstance>,
+    pub targets: Targets,
+    /// What a file of results calls its times.
+    pub time_column: Option<String>,
     pub has_success: bool,
     /// What the blocks of a cell are made of.
     pub samples: Option<Samples>,
@@ -41,13 +55,24 @@ pub struct ProblemData {
     pub monitor: Option<Monitor>,
 }
 
+#[derive(Clone, Default)]
+pub struct KnownInstance {
+    pub name: String,
+    /// The value, and the instance that works out a gap from it.
+    pub best_known: Option<(f64, SharedProblem)>,
+}
+
 /// The trials of one solver on one problem, sorted by instance and then by seed or repetition.
 #[derive(Default)]
 pub struct Cell {
     pub label: String,
     /// The label without axis values.
     pub solver: String,
+    pub display: Option<String>,
     pub axes: Vec<(String, String)>,
+    /// Each is empty unless all trials have the same value.
+    pub parameters: Vec<Box<str>>,
+    pub success: Successes,
     /// Declared so: never inferred from results that happen to be equal.
     pub deterministic: bool,
     /// The largest, where it differs by instance; and then that of each.
@@ -62,13 +87,19 @@ pub struct Cell {
     pub values: Vec<Vec<f64>>,
     /// For each measure of a fixed strategy, its mean in each block of samples; or empty.
     pub blocks: Vec<Vec<f64>>,
-    /// A sample of the trials' improvement traces.
-    pub traces: Vec<Vec<(u64, f64)>>,
+    /// A sample of the trials' improvement traces, each with few points.
+    pub traces: Vec<Trace>,
     /// The named curves of the same sample, each with few points.
     pub curves: Vec<Curve>,
-    /// The mean over the trials.
-    pub cpu_seconds: Option<f64>,
+    pub times: Times,
+    /// One for each meter on which the traces were read.
+    pub attainments: Vec<Attainment>,
     pub example: Option<Example>,
+}
+
+pub struct Trace {
+    pub instance: u32,
+    pub points: Vec<(u64, f64)>,
 }
 
 /// A solution to show.
@@ -114,6 +145,38 @@ impl ProblemData {
         match metric {
             MetricId::Measure(index) => Some(&self.measures[index]),
             _ => None,
+        }
+    }
+
+    /// Whether its values differ from run to run, and so belong in the files of times.
+    pub fn is_timed(&self, metric: MetricId) -> bool {
+        self.measure(metric).is_some_and(Metric::is_timed)
+    }
+
+    /// The gap to the best known values, if there are any.
+    pub fn gap_metric(&self) -> Option<MetricId> {
+        self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)
+    }
+
+    /// NaN where it has none.
+    pub fn gap(&self, instance: u32, cost: f64) -> f64 {
+        let known = self.known_instances.get(instance as usize);
+        let best_known = known.and_then(|own| own.best_known.as_ref());
+        let gap = best_known.and_then(|(value, problem)| problem.gap_of(cost, *value));
+        gap.filter(|gap| gap.is_finite()).unwrap_or(f64::NAN)
+    }
+
+    pub fn instance_name(&self, instance: u32) -> &str {
+        self.known_instances.get(instance as usize).map_or("", |own| &own.name)
+    }
+
+    /// Adds a metric that the analysis has worked out, with its values in each cell.
+    pub fn add_measure(&mut self, measure: Metric, mut values: impl FnMut(&mut Cell) -> Vec<f64>) {
+        self.measures.push(measure);
+        for cell in &mut self.cells {
+            let values = values(cell);
+            cell.values.push(values);
+            cell.blocks.push(Vec::new());
         }
     }
 
@@ -198,6 +261,37 @@ impl Cell {
         self.statuses.iter().filter(|&&own| own == status).count() as u64
     }
 
+    pub fn succeeds(&self, trial: usize) -> bool {
+        self.success.include(self.statuses[trial])
+    }
+
+    /// Whether a trial has come to a proper end, so that a value which it lacks is merely unknown.
+    pub fn has_answer(&self, trial: usize) -> bool {
+        matches!(self.statuses[trial], Status::Solved | Status::Finished) || self.succeeds(trial)
+    }
+
+    pub fn successes(&self, trials: Range<usize>) -> u64 {
+        trials.filter(|&trial| self.succeeds(trial)).count() as u64
+    }
+
+    /// A cell of some of the trials, with what a test needs of them.
+    pub fn only(&self, trials: &[usize]) -> Self {
+        fn pick<T: Copy>(column: &[T], trials: &[usize]) -> Vec<T> {
+            trials.iter().map(|&trial| column[trial]).collect()
+        }
+        Self {
+            success: self.success,
+            instances: pick(&self.instances, trials),
+            seeds: pick(&self.seeds, trials),
+            statuses: pick(&self.statuses, trials),
+            evaluations: pick(&self.evaluations, trials),
+            values: self.values.iter().map(|column| pick(column, trials)).collect(),
+            blocks: vec![Vec::new(); self.blocks.len()],
+            times: Times::under(self.times.limits),
+            ..Self::default()
+        }
+    }
+
     /// Adds a trial. `fields` say where the value of each measure stands in its outcome.
     pub fn push(&mut self, instance: u32, seed: u32, outcome: &Outcome, fields: &[Field]) {
         self.instances.push(instance);
@@ -211,7 +305,8 @@ impl Cell {
 
     /// Whether some trial says that it was, or was not, solved.
     pub fn tells_success(&self) -> bool {
-        self.statuses.iter().any(|status| matches!(status, Status::Solved | Status::Exhausted))
+        let tells = |status| matches!(status, Status::Solved | Status::Exhausted);
+        self.statuses.iter().any(|&status| tells(status) || self.success.include(status))
     }
 
     /// Each instance, and where its trials are.
@@ -238,13 +333,13 @@ impl Cell {
     }
 
     /// Whether `values`, one for each trial, are a known constant. A fixed strategy's score on
-    /// random samples is none.
+    /// random samples is none, nor is a time.
     pub fn is_constant(
         &self,
         measure: Option<&Metric>,
         mut values: impl Iterator<Item = f64>,
     ) -> bool {
-        let sampled = measure.is_some_and(|measure| measure.is_sampled);
+        let sampled = measure.is_some_and(|measure| measure.is_sampled || measure.is_timed());
         let first = values.next();
         self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
     }

@@ -1,6 +1,6 @@
 //! What each parameter of a sweep does. These are descriptions of the cells, not verdicts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::dataset::{MetricId, ProblemData};
 use super::summary::Summary;
@@ -46,28 +46,38 @@ pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[MetricId
             cell.axes.iter().map(move |(key, value)| ((&cell.solver, key), (value, observed)))
         });
         for ((solver, parameter), observations) in group_by(observations) {
-            let all: Vec<f64> = observations.iter().map(|observation| observation.1).collect();
-            let level = |(value, observed): (&String, Vec<f64>)| Level {
-                value: value.clone(),
-                cells: observed.len(),
-                mean: average(&observed),
-            };
-            let levels: Vec<Level> = group_by(observations).into_iter().map(level).collect();
-            let centre = average(&all);
-            let square = |value: f64| (value - centre) * (value - centre);
-            let between: f64 =
-                levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
-            let share = (between / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
-            if levels.len() > 1 {
-                effects.push(Effect {
-                    solver: solver.clone(),
-                    parameter: parameter.clone(),
-                    metric,
-                    levels,
-                    share,
-                });
-            }
+            effects.extend(Effect::of(solver, parameter, metric, observations));
         }
     }
     effects
+}
+
+impl Effect {
+    /// From each cell's value of the parameter and of the metric. `None` if the first never varies.
+    pub fn of(
+        solver: &str,
+        parameter: &str,
+        metric: MetricId,
+        observations: Vec<(&String, f64)>,
+    ) -> Option<Self> {
+        let all: Vec<f64> = observations.iter().map(|observation| observation.1).collect();
+        let level = |(value, observed): (&String, Vec<f64>)| Level {
+            value: value.clone(),
+            cells: observed.len(),
+            mean: average(&observed),
+        };
+        let levels: Vec<Level> = group_by(observations).into_iter().map(level).collect();
+        let centre = average(&all);
+        let square = |value: f64| (value - centre) * (value - centre);
+        let between: f64 = levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
+        let share = (between / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
+        let (solver, parameter) = (solver.to_owned(), parameter.to_owned());
+        (levels.len() > 1).then_some(Self { solver, parameter, metric, levels, share })
+    }
+}
+
+/// Each of `items` once, in order of first appearance.
+pub fn distinct<K: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = K>) -> Vec<K> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::contest::{Comparison, Contest, Reading, Scheme, all_pairs, break_ties};
 use super::dataset::{MetricId, ProblemData};
-use super::scale::ScaleChoice;
+use super::ratios::{self, Ratio};
+use super::scale::{Scale, ScaleChoice};
 use super::standing::Standing;
 use super::verdict::Verdict;
 use crate::experiment::Settings;
@@ -27,6 +28,8 @@ pub struct MetricResult {
     pub metric: MetricId,
     pub scale: ScaleChoice,
     pub standing: Standing,
+    /// On the relative scale, where a mean over the instances would say little: one for each cell.
+    pub ratios: Option<Vec<Ratio>>,
 }
 
 /// The cells in the order of their labels, which parts what nothing else does.
@@ -43,7 +46,7 @@ pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
 }
 
 pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Family {
-    let chosen = problem.metrics(&settings.metrics);
+    let chosen = chosen_metrics(problem, settings);
     let mut metrics = chosen.clone();
     let pairs = scheme.size(problem.cells.len());
     let size_with_crashes = pairs * (chosen.len() + 1) as f64;
@@ -54,32 +57,83 @@ pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Fa
     }
     let size = pairs * metrics.len() as f64;
     let mut family = Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
-    for metric in metrics {
-        let overall = family.results.first().map(|primary| &primary.standing.order);
-        let tie_order = || {
-            overall.cloned().unwrap_or_else(|| {
-                let mut order = by_label(problem);
-                break_ties(problem, chosen.get(1..).unwrap_or_default(), settings, &mut order);
-                order
-            })
-        };
-        let reading = Reading::of(problem, metric, settings);
-        let scale = reading.scale;
-        let mut contest = Contest::new(problem, reading, settings, scheme, size, tie_order);
-        let mut standing = contest.hold();
-        if scheme == Scheme::BestAgainstRest {
-            // The table shows every metric against the first cell, and the report the leaders.
-            let order = overall.unwrap_or(&standing.order);
-            let mut leaders = leaders(problem, order);
-            leaders.truncate(LEADERS);
-            contest.meet([scheme.pairs(order.len(), order[0]), all_pairs(&leaders)].concat());
-            standing = contest.hold();
+    // No time may sway a result that the same seed must give again, so times are compared apart.
+    // Each part's correction allows for the whole family, which keeps the sum of their risks within
+    // `alpha`.
+    for is_timed in [false, true] {
+        let is_in_part = |metric: &MetricId| problem.is_timed(*metric) == is_timed;
+        let mut part = Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
+        let tie_breakers: Vec<MetricId> =
+            chosen.iter().copied().filter(is_in_part).skip(1).collect();
+        for metric in metrics.iter().copied().filter(is_in_part) {
+            add_metric(&mut part, problem, metric, &tie_breakers, settings);
         }
-        family.comparisons.append(&mut contest.comparisons);
-        family.results.push(MetricResult { metric, scale, standing });
+        decide(&mut part.comparisons, size, problem, settings);
+        family.comparisons.append(&mut part.comparisons);
+        family.results.append(&mut part.results);
     }
-    decide(&mut family, problem, settings);
+    let place = |metric: MetricId| metrics.iter().position(|&own| own == metric);
+    family.results.sort_by_key(|result| place(result.metric));
+    if !family.comparisons.is_sorted_by_key(|comparison| place(comparison.metric)) {
+        family.comparisons.sort_by_key(|comparison| place(comparison.metric));
+    }
     family
+}
+
+/// The primary one first. Where the instances differ in scale, the gap goes before the cost.
+fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
+    let (mut chosen, cost) = (problem.metrics(&settings.metrics), MetricId::Measure(0));
+    let gap = chosen.iter().position(|&metric| Some(metric) == problem.gap_metric());
+    if let Some(gap) = gap.filter(|_| settings.metrics.is_empty() && chosen[0] == cost)
+        && Reading::of(problem, cost, settings).scale.scale == Scale::Relative
+    {
+        chosen[..=gap].rotate_right(1);
+    }
+    chosen
+}
+
+/// `tie_breakers` order the cells that are equal on the first metric.
+fn add_metric(
+    family: &mut Family,
+    problem: &ProblemData,
+    metric: MetricId,
+    tie_breakers: &[MetricId],
+    settings: &Settings,
+) {
+    let Family { scheme, size, .. } = *family;
+    let overall = family.results.first().map(|primary| &primary.standing.order);
+    let tie_order =
+        || overall.cloned().unwrap_or_else(|| by_estimates(problem, tie_breakers, settings));
+    let reading = Reading::of(problem, metric, settings);
+    let scale = reading.scale;
+    // These have figures of their own that any instances share.
+    let has_own_figure = metric == MetricId::Effort || Some(metric) == problem.gap_metric();
+    let ratios = (scale.scale == Scale::Relative && !has_own_figure)
+        .then(|| ratios::to_best(problem, &reading.cells, settings.alpha))
+        .flatten();
+    let mut contest = Contest::new(problem, reading, settings, scheme, size, tie_order);
+    let mut standing = contest.hold();
+    if scheme == Scheme::BestAgainstRest {
+        // The table shows every metric against the first cell, and the report the leaders.
+        let order = overall.unwrap_or(&standing.order);
+        let mut leaders = leaders(problem, order);
+        leaders.truncate(LEADERS);
+        contest.meet([scheme.pairs(order.len(), order[0]), all_pairs(&leaders)].concat());
+        standing = contest.hold();
+    }
+    family.comparisons.append(&mut contest.comparisons);
+    family.results.push(MetricResult { metric, scale, standing, ratios });
+}
+
+/// The cells by their estimates of the first of `metrics`, then of the second, and so on.
+pub fn by_estimates(
+    problem: &ProblemData,
+    metrics: &[MetricId],
+    settings: &Settings,
+) -> Vec<usize> {
+    let mut order = by_label(problem);
+    break_ties(problem, metrics, settings, &mut order);
+    order
 }
 
 /// Whether some pair has enough crashes for a verdict, had they all fallen to one side. Comparing
@@ -106,9 +160,15 @@ fn crashes_can_decide(
     contest.comparisons.iter().any(|own| own.contrast.least_p * size <= settings.alpha)
 }
 
-fn decide(family: &mut Family, problem: &ProblemData, settings: &Settings) {
-    let p: Vec<f64> = family.comparisons.iter().map(|comparison| comparison.contrast.p).collect();
-    for (comparison, p_adjusted) in family.comparisons.iter_mut().zip(holm(&p, family.size)) {
+/// Gives the comparisons their verdicts.
+pub fn decide(
+    comparisons: &mut [Comparison],
+    size: f64,
+    problem: &ProblemData,
+    settings: &Settings,
+) {
+    let p: Vec<f64> = comparisons.iter().map(|comparison| comparison.contrast.p).collect();
+    for (comparison, p_adjusted) in comparisons.iter_mut().zip(holm(&p, size)) {
         let Comparison { metric, contrast, .. } = comparison;
         let badness = problem.direction(*metric).badness(contrast.lean);
         comparison.verdict = if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {

@@ -2,32 +2,40 @@
 
 pub mod across;
 pub mod adaptive;
+pub mod anytime;
+mod axes;
 mod breadth;
+mod conditions;
 mod contest;
+mod contradictions;
 mod contrast;
 pub mod dataset;
 mod effects;
 mod family;
 mod gather;
 pub mod import;
+pub mod instances;
 mod meaning;
 mod monitor;
 mod needed;
 mod problem;
+mod ratios;
 mod sample;
 mod scale;
 mod sequential;
 mod standing;
 mod summary;
+pub mod times;
 mod values;
 mod verdict;
 
 use rayon::prelude::*;
 
+pub use axes::AxisEffect;
 pub use breadth::Breadth;
 pub use contest::{Comparison, Scheme};
 pub use contrast::{Floor, Test};
-pub use effects::{Effect, group_by};
+pub use effects::{Effect, distinct, group_by};
 pub use family::MetricResult;
 pub use gather::{gather, gather_with};
 pub use meaning::metrics_of;
@@ -43,7 +51,7 @@ use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
 /// tell an earlier release's files from changed ones.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 pub struct Analysis {
     pub title: String,
@@ -51,10 +59,14 @@ pub struct Analysis {
     pub notes: Vec<String>,
     pub problems: Vec<ProblemAnalysis>,
     pub rankings: Vec<Ranking>,
+    pub axis_effects: Vec<AxisEffect>,
+    /// The names of the columns that the cells' parameters fill.
+    pub parameters: Vec<String>,
 }
 
 pub fn analyse(dataset: Dataset) -> Analysis {
-    let Dataset { title, settings, problems, mut notes, warnings } = dataset;
+    let Dataset { title, settings, problems, parameters, notes, warnings, .. } = dataset;
+    let mut notes = [contradictions::notes(&problems), notes].concat();
     notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
         problems.into_par_iter().map(|data| ProblemAnalysis::of(data, &settings)).collect();
@@ -65,7 +77,9 @@ pub fn analyse(dataset: Dataset) -> Analysis {
             notes.push(format!("No trial has a value of `{name}`, so it is not compared."));
         }
     }
-    Analysis { rankings: across::rankings(&problems, &settings), title, settings, notes, problems }
+    let rankings = across::rankings(&problems, &settings);
+    let axis_effects = axes::effects(&problems, settings.alpha);
+    Analysis { title, settings, notes, problems, rankings, axis_effects, parameters }
 }
 
 #[cfg(test)]

@@ -2,14 +2,20 @@
 
 use rayon::prelude::*;
 
-use super::contest::{Comparison, Scheme};
+use super::anytime::AnytimeAnalysis;
+use super::contest::{Comparison, Reading, Scheme};
 use super::dataset::{MetricId, ProblemData};
 use super::effects::{self, Effect};
 use super::family::{self, Family, MetricResult};
+use super::ratios::{Profile, Ratio};
+use super::scale::Scale;
 use super::sequential;
-use super::summary::Summary;
+use super::summary::{Summary, confine_intervals};
+use super::times::{PAR2, TimeAnalysis};
+use super::values::{LOST, Values};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
+use crate::model::{Meter, Metric};
 
 pub struct ProblemAnalysis {
     pub data: ProblemData,
@@ -23,7 +29,14 @@ pub struct ProblemAnalysis {
     pub order: Vec<usize>,
     /// The best cell of each solver, in that order. They are chosen after the fact.
     pub leaders: Vec<usize>,
+    /// The order that owes nothing to times, if `order` does.
+    untimed_order: Option<Vec<usize>>,
     pub family: Family,
+    /// On which the costs of the instances are combined, whether or not they are compared.
+    pub cost_scale: Scale,
+    /// The first is by the clock that comes first among the metrics.
+    pub times: Vec<TimeAnalysis>,
+    pub anytime: Vec<AnytimeAnalysis>,
     pub effects: Vec<Effect>,
 }
 
@@ -46,7 +59,27 @@ impl ProblemAnalysis {
             Some(primary) => primary.standing.order.clone(),
             None => family::by_label(&data),
         };
+        confine_intervals(&data, &mut summaries);
+        let untimed_order = metrics.first().filter(|&&primary| data.is_timed(primary)).map(|_| {
+            match family.results.iter().find(|result| !data.is_timed(result.metric)) {
+                Some(untimed) => untimed.standing.order.clone(),
+                None => {
+                    let mut usual = data.metrics(&[]);
+                    usual.retain(|&metric| !data.is_timed(metric));
+                    family::by_estimates(&data, &usual, settings)
+                }
+            }
+        });
+        let cost = MetricId::Measure(0);
+        let cost_scale = match family.results.iter().find(|result| result.metric == cost) {
+            Some(result) => result.scale.scale,
+            None => Reading::of(&data, cost, settings).scale.scale,
+        };
         Self {
+            cost_scale,
+            untimed_order,
+            times: TimeAnalysis::all(&data, &metrics, settings.alpha),
+            anytime: AnytimeAnalysis::all(&data, settings),
             leaders: family::leaders(&data, &order),
             effects: effects::effects(&data, &summaries, &metrics),
             instances: data.instance_count(),
@@ -56,6 +89,55 @@ impl ProblemAnalysis {
             order,
             family,
         }
+    }
+
+    /// The order for the files that the same seed must give again, and the best cell of each solver
+    /// in it.
+    pub fn untimed_standing(&self) -> (&[usize], Vec<usize>) {
+        let order = self.untimed_order.as_ref().unwrap_or(&self.order);
+        (order, family::leaders(&self.data, order))
+    }
+
+    pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {
+        self.family.results.iter().find(|result| result.metric == metric)
+    }
+
+    /// A cell's ratio to the best cell of each instance, where that stands for its mean.
+    pub fn ratio(&self, cell: usize, metric: MetricId) -> Option<Ratio> {
+        Some(self.result(metric)?.ratios.as_ref()?[cell])
+    }
+
+    pub fn time(&self, metric: MetricId) -> Option<&TimeAnalysis> {
+        self.times.iter().find(|time| time.metric == Some(metric))
+    }
+
+    pub fn anytime_by(&self, meter: Meter) -> Option<&AnytimeAnalysis> {
+        self.anytime.iter().find(|own| own.meter == meter)
+    }
+
+    /// The cell that the others are held against: the baseline, or else the first.
+    pub fn reference(&self) -> usize {
+        match self.family.scheme {
+            Scheme::Baseline(baseline) => baseline,
+            Scheme::AllPairs | Scheme::BestAgainstRest => self.order[0],
+        }
+    }
+
+    /// The metric to look at instance by instance: the first measured one, with the cost in place
+    /// of its gap, or else the first of all.
+    pub fn instance_metric(&self) -> Option<MetricId> {
+        let measured = self.metrics.iter().copied().find(|own| self.data.measure(*own).is_some());
+        let is_gap = |metric| Some(metric) == self.data.gap_metric();
+        let measured = measured.map(|own| if is_gap(own) { MetricId::Measure(0) } else { own });
+        measured.or(self.metrics.first().copied())
+    }
+
+    /// The performance profile of `cells` among themselves, on a metric that is no rate.
+    pub fn profile(&self, metric: MetricId, cells: &[usize]) -> Option<Profile> {
+        let values = |&cell: &usize| Values::of(&self.data, &self.data.cells[cell], metric);
+        let timing = self.data.measure(metric).and_then(Metric::timing);
+        let lost_from = timing.map_or(LOST, |timing| PAR2 * timing.limit);
+        Profile::of(&cells.iter().map(values).collect::<Vec<_>>(), lost_from)
     }
 
     /// Whose correction for multiplicity the family has.

@@ -41,13 +41,15 @@ pub struct Sample {
     pub digests: Option<(Vec<Digest>, Direction)>,
 }
 
-/// A trial as a possibly censored run. A crash or a proof of no solution would never have
-/// succeeded, so it is not censored where it stopped. `None` if a success has no count.
+/// A trial as a possibly censored run. A crash, or an answer that counts as no success, would
+/// never have succeeded, so it is not censored where it stopped. `None` if a success has no count.
 pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
     let (status, effort) = (cell.statuses[trial], cell.evaluations[trial]);
     match status {
-        Status::Solved => (!effort.is_nan()).then_some(Run { effort, solved: true }),
-        Status::Failed | Status::Unsolvable => Some(Run { effort: f64::INFINITY, solved: false }),
+        _ if cell.succeeds(trial) => (!effort.is_nan()).then_some(Run { effort, solved: true }),
+        Status::Failed | Status::Unsolvable | Status::Solved => {
+            Some(Run { effort: f64::INFINITY, solved: false })
+        }
         _ => Some(Run {
             effort: if effort.is_nan() { f64::INFINITY } else { effort },
             solved: false,

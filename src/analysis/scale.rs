@@ -3,6 +3,7 @@
 use super::dataset::{MetricId, ProblemData};
 use super::values::{Values, entries, instances};
 use crate::experiment::{ScaleSetting, Settings};
+use crate::model::Metric;
 use crate::model::metric::{Direction, Method};
 
 /// `auto` goes relative where the sizes of the instances differ by this factor.
@@ -59,8 +60,10 @@ impl ScaleChoice {
         if metric.is_rate() || problem.monitor.is_some() || !problem.has_several_instances() {
             return Self::ABSOLUTE;
         }
-        // A mean and a margin are both in the metric's own unit.
+        let timing = problem.measure(metric).and_then(Metric::timing);
+        // A mean, a margin and a limit on time are all in the metric's own unit.
         let asks_for_units = problem.method(metric) == Method::Mean
+            || timing.is_some_and(|timing| timing.limit.is_finite())
             || settings.margin(problem.metric_name(metric)).is_some();
         match settings.scale {
             ScaleSetting::Relative => Self { scale: Scale::Relative, spread: None },

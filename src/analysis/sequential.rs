@@ -79,7 +79,7 @@ pub fn family(
     let reading = Reading::of(problem, metric, settings);
     let seeding = Seeding::new(&reading.cells, reading.basis, || by_label(problem));
     let standing = seeding.standing(comparisons.iter().filter_map(lead));
-    let results = vec![MetricResult { metric, scale: reading.scale, standing }];
+    let results = vec![MetricResult { metric, scale: reading.scale, standing, ratios: None }];
     Family { scheme, size, comparisons, results }
 }
 

@@ -22,9 +22,28 @@ pub struct Estimate {
 impl Estimate {
     pub const NONE: Self = Self { value: f64::NAN, interval: Interval::UNKNOWN };
 
+    pub fn confine(&mut self, least: f64, most: f64) {
+        self.interval = self.interval.clamped(least, most);
+    }
+
     pub fn exact(value: f64) -> Self {
         Self { value, interval: Interval { low: value, high: value } }
     }
+}
+
+/// Keeps the intervals of means within what the metric can be: a score within 0 and 1, and above
+/// zero what no trial of any cell has had below it.
+pub fn confine_intervals(problem: &ProblemData, summaries: &mut [Summary]) {
+    for (index, measure) in problem.measures.iter().enumerate() {
+        let is_negative = |own: &Summary| own.measures[index].quantiles[0] < 0.0;
+        // An expected value may well be negative though every sample of it was not.
+        if measure.is_sampled || summaries.iter().any(is_negative) {
+            continue;
+        }
+        let most = if measure.is_anytime() { 1.0 } else { f64::INFINITY };
+        summaries.iter_mut().for_each(|own| own.measures[index].mean.confine(0.0, most));
+    }
+    summaries.iter_mut().for_each(|own| own.evaluations.mean.confine(0.0, f64::INFINITY));
 }
 
 /// The trials that have a value, and the instances on which some trial has.
@@ -77,13 +96,13 @@ impl Summary {
         Self {
             unit,
             success: if problem.has_success {
-                rate(cell, Status::Solved, unit, alpha)
+                rate(cell, |status| cell.success.include(status), unit, alpha)
             } else {
                 Estimate::NONE
             },
             ert,
             par10,
-            failed: rate(cell, Status::Failed, unit, alpha),
+            failed: rate(cell, |status| status == Status::Failed, unit, alpha),
             whole: Coverage { trials: cell.trials(), instances: cell.by_instance().count() },
             evaluations: spread(cell, None, &cell.evaluations, None, alpha),
             measures: cell.values.iter().enumerate().map(measure).collect(),
@@ -110,9 +129,10 @@ impl Summary {
     }
 }
 
-/// The share of trials with `status`.
-fn rate(cell: &Cell, status: Status, unit: Unit, alpha: f64) -> Estimate {
-    let count = Count { hits: cell.count(status), total: cell.trials() as u64 };
+/// The share of trials whose status `counts`.
+fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: Unit, alpha: f64) -> Estimate {
+    let hits = |statuses: &[Status]| statuses.iter().filter(|&&status| counts(status)).count();
+    let count = Count { hits: hits(&cell.statuses) as u64, total: cell.trials() as u64 };
     if unit == Unit::Constant {
         return Estimate::exact(count.rate());
     }
@@ -120,15 +140,14 @@ fn rate(cell: &Cell, status: Status, unit: Unit, alpha: f64) -> Estimate {
         return Estimate { value: count.rate(), interval: count.wilson(alpha) };
     }
     let rate_of = |(_, trials): (u32, Range<usize>)| {
-        let own = &cell.statuses[trials];
-        own.iter().filter(|&&own| own == status).count() as f64 / own.len() as f64
+        hits(&cell.statuses[trials.clone()]) as f64 / trials.len() as f64
     };
     let rates: Vec<f64> = cell.by_instance().map(rate_of).collect();
     // One outcome an instance is Wilson's own case.
     let interval = match rates.iter().all(|&rate| rate == 0.0 || rate == 1.0) {
         true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }
             .wilson(alpha),
-        false => clustered_interval(&rates, count.total, alpha),
+        false => clustered_interval(Mean::of(&rates), count.total, alpha),
     };
     let balanced =
         cell.by_instance().all(|(_, trials)| trials.len() * rates.len() == cell.trials());
@@ -145,7 +164,7 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
         let spent = Some(cell.evaluations[index])
             .filter(|count| !count.is_nan())
             .unwrap_or_else(|| budget(index));
-        (spent, f64::from(cell.statuses[index] == Status::Solved))
+        (spent, f64::from(cell.succeeds(index)))
     };
     let trials = || (0..cell.trials()).map(trial);
     let penalised = trials()
@@ -166,7 +185,7 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
 }
 
 /// `blocks` replace the trials as the source of the interval.
-fn spread(
+pub fn spread(
     cell: &Cell,
     measure: Option<&Metric>,
     values: &[f64],

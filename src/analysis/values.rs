@@ -12,14 +12,14 @@ pub const LOST: f64 = f64::INFINITY;
 pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
     let status = cell.statuses[trial];
     let value = match metric {
-        MetricId::Success => f64::from(status == Status::Solved),
+        MetricId::Success => f64::from(cell.succeeds(trial)),
         MetricId::Failed => f64::from(status == Status::Failed),
-        MetricId::Effort if status != Status::Solved => return LOST,
+        MetricId::Effort if !cell.succeeds(trial) => return LOST,
         MetricId::Spent if status == Status::Timeout => return LOST,
         MetricId::Effort | MetricId::Spent => cell.evaluations[trial],
         MetricId::Measure(index) => cell.values[index][trial],
     };
-    if value.is_nan() && !matches!(status, Status::Solved | Status::Finished) {
+    if value.is_nan() && !cell.has_answer(trial) {
         return LOST;
     }
     problem.direction(metric).badness(value)
@@ -32,8 +32,8 @@ pub fn reports(cell: &Cell, metric: MetricId) -> bool {
         MetricId::Spent => &cell.evaluations,
         MetricId::Measure(index) => &cell.values[index],
     };
-    let finishes = |status: &Status| matches!(status, Status::Solved | Status::Finished);
-    column.iter().any(|value| !value.is_nan()) || !cell.statuses.iter().any(finishes)
+    column.iter().any(|value| !value.is_nan())
+        || !(0..cell.trials()).any(|own| cell.has_answer(own))
 }
 
 /// The known badnesses of a cell, ascending within each instance, so that nothing computed from

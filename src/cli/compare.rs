@@ -10,10 +10,12 @@ use super::Exit;
 use super::directions::Directions;
 use super::flags::number;
 use super::output::{Tables, refuse_replacing};
+use super::paper::Paper;
 use crate::analysis::analyse;
 use crate::analysis::import::{Importer, Options};
 use crate::error::{Error, Result};
 use crate::experiment::{ScaleSetting, Settings, read_limited};
+use crate::model::{Kind, Successes};
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
@@ -30,6 +32,7 @@ const FINDINGS: &str = ".trialgrid-findings";
   trialgrid compare runs.csv --solver algorithm --cost error --out analysis
   trialgrid compare accuracy.csv --wide --maximize --out analysis
   trialgrid compare models.csv --higher accuracy --lower seconds
+  trialgrid compare runs.csv --seconds runtime --limit 5000 --paper paper
   trialgrid compare results/a results/b --margin success=0.05 --out analysis")]
 pub struct Compare {
     /// CSV files or results directories
@@ -40,6 +43,8 @@ pub struct Compare {
     out: Option<PathBuf>,
     #[command(flatten)]
     tables: Tables,
+    #[command(flatten)]
+    paper: Paper,
     #[command(flatten, next_help_heading = "Columns")]
     columns: Columns,
     #[command(flatten, next_help_heading = "Analysis")]
@@ -72,9 +77,17 @@ struct Columns {
     /// The column of effort spent
     #[arg(long, value_name = "COLUMN")]
     evaluations: Option<String>,
+    /// The column of running times, by which the solvers are then compared
+    #[arg(long, value_name = "COLUMN", group = "times")]
+    seconds: Option<String>,
     /// Each solver has a column of its own
     #[arg(long, conflicts_with_all = ["solver", "success", "status", "cost", "evaluations"])]
+    #[arg(group = "times")]
     wide: bool,
+    /// The time limit: a time that reaches it is a timeout. It makes the cells of --wide times
+    #[arg(long, value_name = "SECONDS", requires = "times")]
+    #[arg(value_parser = number(Kind::Float(1e-9, 1e12)))]
+    limit: Option<f64>,
 }
 
 #[derive(Args)]
@@ -97,6 +110,10 @@ struct AnalysisFlags {
     #[arg(long, default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
     scale: String,
+    /// The statuses that count as a success [default: solved]
+    #[arg(long, value_name = "STATUSES", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Successes::NAMES))]
+    successful: Vec<String>,
     /// Compare the others with this solver only
     #[arg(long, value_name = "SOLVER")]
     baseline: Option<String>,
@@ -116,8 +133,19 @@ fn margin(text: &str) -> Result<(String, f64), String> {
 
 impl Compare {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let Columns { solver, problem, instance, seed, success, status, cost, evaluations, wide } =
-            self.columns;
+        let Columns {
+            solver,
+            problem,
+            instance,
+            seed,
+            success,
+            status,
+            cost,
+            evaluations,
+            seconds,
+            wide,
+            limit,
+        } = self.columns;
         let AnalysisFlags {
             maximize,
             directions,
@@ -125,13 +153,23 @@ impl Compare {
             metrics,
             by_mean,
             scale,
+            successful,
             baseline,
             margin,
             deterministic,
         } = self.analysis;
-        let roles =
-            ["solver", "problem", "instance", "seed", "success", "status", "cost", "evaluations"];
-        let titles = [solver, problem, instance, seed, success, status, cost, evaluations];
+        let roles = [
+            "solver",
+            "problem",
+            "instance",
+            "seed",
+            "success",
+            "status",
+            "cost",
+            "evaluations",
+            "seconds",
+        ];
+        let titles = [solver, problem, instance, seed, success, status, cost, evaluations, seconds];
         let columns = roles
             .into_iter()
             .zip(titles)
@@ -147,13 +185,16 @@ impl Compare {
             directions: directions.0,
             wide,
             maximize,
+            limit,
+            success: (!successful.is_empty()).then(|| Successes::named(&successful)),
             deterministic,
             size_columns,
         };
         self.tables.check(&self.sources)?;
+        self.paper.check()?;
         if let Some(folder) = &self.out {
             check_target(folder)?;
-            refuse_replacing(self.sources.iter().map(PathBuf::as_path), folder, report::FILES)?;
+            refuse_replacing(self.sources.iter().map(PathBuf::as_path), folder, report::files())?;
         }
 
         let mut importer = Importer::new(&options);
@@ -165,7 +206,7 @@ impl Compare {
                 let (manifest, plan) = store.load(registry)?;
                 let index = store.index(&plan)?;
                 store.warn_of_loss(&manifest, &index);
-                importer.add_directory(&name, &index)?;
+                importer.add_directory(&name, &index, &manifest)?;
                 provenance.facts.push(("source", name));
             } else {
                 let bytes =
@@ -212,13 +253,14 @@ impl Compare {
             say(&format!("results are in {}; open report.html there", folder.display()));
         }
         self.tables.write(&analysis)?;
+        self.paper.write(analysis, &provenance)?;
         Ok(Exit::Done)
     }
 }
 
 /// Refuses a directory in which a file of somebody else's would be replaced.
 fn check_target(folder: &Path) -> Result<()> {
-    let clash = report::FILES.into_iter().find(|name| folder.join(name).exists());
+    let clash = report::files().find(|name| folder.join(name).exists());
     let harmless =
         is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();
     if harmless && !Store::at(folder).is_ours()? {

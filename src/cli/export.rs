@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args};
 
 use super::Exit;
 use super::output::{Tables, is_standard_output, refuse_one_file};
+use super::paper::Paper;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
@@ -13,11 +14,12 @@ use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
 use crate::report::{self, Points};
 use crate::store::{Index, Store};
+use crate::sweep::provenance;
 use crate::text::{FIRST_LINE_BYTES, plural, print, read_start, say, warn};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true)
-    .args(["ioh", "traces", "curves", "findings", "markdown", "latex"]))]
+    .args(["ioh", "traces", "curves", "findings", "markdown", "latex", "paper"]))]
 pub struct Export {
     /// A results directory
     dir: PathBuf,
@@ -38,6 +40,8 @@ pub struct Export {
     findings: bool,
     #[command(flatten)]
     tables: Tables,
+    #[command(flatten)]
+    paper: Paper,
 }
 
 impl Export {
@@ -45,6 +49,7 @@ impl Export {
         let store = Store::at(&self.dir);
         let (manifest, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
+        self.paper.check()?;
         let traces = if self.times { Points::TimedTraces } else { Points::Traces };
         let files =
             [("--traces", &self.traces, traces), ("--curves", &self.curves, Points::Curves)];
@@ -63,12 +68,13 @@ impl Export {
             write_ioh(&index, folder)?;
         }
         files.iter().try_for_each(|(_, path, points)| write_points(*points, &index, path))?;
-        if self.findings || self.tables.wanted().next().is_some() {
-            let analysis = analyse(gather(&index, |_, _| Ok(()))?);
+        if self.findings || self.paper.is_wanted() || self.tables.wanted().next().is_some() {
+            let analysis = analyse(gather(&index, &manifest, |_, _| Ok(()))?);
             if self.findings {
                 print(&report::text(&analysis))?;
             }
             self.tables.write(&analysis)?;
+            self.paper.write(analysis, &provenance(&manifest, &plan))?;
         }
         Ok(Exit::Done)
     }

@@ -12,6 +12,7 @@ mod flags;
 mod init;
 mod lizard;
 mod output;
+mod paper;
 mod plan;
 mod removal;
 mod results;

@@ -107,7 +107,7 @@ impl Occupant {
     }
 }
 
-fn back_up(path: &Path) -> Result<()> {
+pub fn back_up(path: &Path) -> Result<()> {
     let copy = atomic::copy_aside(path, |n| path.with_added_extension(format!("{n}.bak")))?;
     warn(&format!("{} held other text, which is saved in {}", path.display(), copy.display()));
     Ok(())

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::cluster::Cluster;
 use super::output::refuse_replacing;
+use super::paper::Paper;
 use super::removal::preview_fresh;
 use super::show::show;
 use super::{Exit, interrupt_flag};
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{self, Plan};
 use crate::registry::Registry;
 use crate::runner::Crew;
-use crate::sweep::{self, Edits, Options, Redo, tune};
+use crate::sweep::{self, Edits, Options, Published, Redo, tune};
 use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
@@ -97,6 +98,8 @@ pub struct Run {
     /// Then measure the best cell of each solver again, on fresh seeds
     #[arg(long)]
     confirm: bool,
+    #[command(flatten)]
+    paper: Paper,
     #[command(flatten, next_help_heading = "Clusters")]
     cluster: Cluster,
 }
@@ -115,6 +118,13 @@ impl Run {
                     .into(),
             ));
         }
+        if shard.is_some() && self.paper.is_wanted() {
+            return Err(Error::Input(
+                "a shard has too little for --paper; merge the shards, and use `export --paper`"
+                    .into(),
+            ));
+        }
+        self.paper.check()?;
         self.experiment.refuse_replacing(&plan, &folder, &[])?;
         let confirmation = folder.join(tune::CONFIRMATION);
         if confirm {
@@ -132,6 +142,10 @@ impl Run {
             None => Some(sweep::run(&plan, &folder, shard, options)?),
         };
         let exit = match published {
+            None if self.paper.is_wanted() => {
+                warn("there are no results for --paper yet; use `export --paper` once there are");
+                Exit::Done
+            }
             None => Exit::Done,
             Some(published) if shard.is_some() => {
                 say(&format!(
@@ -150,13 +164,22 @@ impl Run {
                     "\nThe best cells again, on fresh seeds and any generated instances afresh. \
                      These are the figures to quote.\n\n",
                 )?;
-                show(&confirmed, &confirmation)?.max(exit)
+                self.conclude(confirmed, &confirmation)?.max(exit)
             }
-            Some(published) => show(&published, &folder)?,
+            Some(published) => self.conclude(published, &folder)?,
         };
         if interrupt.load(Ordering::Relaxed) {
             tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);
+        }
+        Ok(exit)
+    }
+
+    /// Shows the figures to quote, and makes the paper of them if they are complete.
+    fn conclude(&self, published: Published, folder: &Path) -> Result<Exit> {
+        let exit = show(&published, folder)?;
+        if published.missing == 0 {
+            self.paper.write(published.analysis, &published.provenance)?;
         }
         Ok(exit)
     }

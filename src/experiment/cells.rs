@@ -17,6 +17,7 @@ use crate::solvers::outside::Through;
 pub struct ProblemCell {
     pub label: String,
     pub name: String,
+    pub axes: Vec<(String, String)>,
     pub kind: &'static str,
     pub params: Params,
     /// As its kind declares them, the cost first.
@@ -51,6 +52,7 @@ impl ProblemFiles {
     }
 }
 
+#[derive(Clone)]
 pub struct InstanceCell {
     pub name: String,
     pub problem: SharedProblem,
@@ -74,6 +76,8 @@ impl InstanceCell {
 
 pub struct SolverCell {
     pub label: String,
+    /// Its name in a paper, if that is not its label.
+    pub display: Option<String>,
     pub name: String,
     pub kind: &'static str,
     /// With the budget, under `budget.`.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::budget;
 use super::cells::{InstanceCell, ProblemCell, ProblemFiles, SolverCell};
 use super::identity::{SolverKeys, key};
 use super::inputs::Inputs;
 use super::instances::Instances;
 use super::section::{Resolved, Section};
 use super::source::{Source, Span};
+use super::{budget, display};
 use crate::error::Result;
 use crate::model::metric::Direction;
 use crate::model::{Invalid, Param, Value};
@@ -121,6 +121,7 @@ impl Expansion<'_> {
             problems.push(ProblemCell {
                 label,
                 name: section.name.clone(),
+                axes: resolved.axes,
                 kind: kind.name,
                 generated: generated.is_some(),
                 repeats: twin.is_some(),
@@ -141,6 +142,7 @@ impl Expansion<'_> {
     fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
         let (mut cells, mut origins) = (Vec::new(), Vec::new());
         let mut unique = Unique::new(self.source, "solver");
+        let mut shown_names = HashMap::new();
         for (table, section) in self.solvers.iter_mut().enumerate() {
             let Some(kind) = problem.solver(&section.kind) else { continue };
             let (mut labels, mut keys) = (HashSet::new(), SolverKeys::default());
@@ -176,8 +178,16 @@ impl Expansion<'_> {
                         "remove one, or change a parameter",
                     ));
                 }
+                let display = section.display.as_ref().map(|own| display::of_cell(own, &axes));
+                let shown = display.as_ref().unwrap_or(&label);
+                if let Some(other) = shown_names.insert(shown.clone(), label.clone()) {
+                    let title = format!("`{other}` and `{label}` are both displayed as `{shown}`");
+                    let advice = "change a `display`";
+                    return Err(self.source.error(&section.kind_span, &title, advice));
+                }
                 cells.push(SolverCell {
                     label,
+                    display,
                     name,
                     kind,
                     params,

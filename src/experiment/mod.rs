@@ -4,12 +4,14 @@ mod axis;
 mod budget;
 mod cells;
 mod cluster;
+mod display;
 mod exclusions;
 mod expand;
 mod grid;
 mod identity;
 mod inputs;
 mod instances;
+mod milestones;
 mod overrides;
 mod patterns;
 mod plan;
@@ -29,6 +31,7 @@ pub use budget::budget_params;
 pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
 pub use cluster::Slurm;
 pub use inputs::{Inputs, Listing, read_limited};
+pub use milestones::{Milestones, NEEDS_OF_ANYTIME, Targets};
 pub use plan::Plan;
 pub use schema::schema;
 pub use settings::{Mention, Purpose, ScaleSetting, Settings};
@@ -99,13 +102,14 @@ pub fn plan(source: Source, mut inputs: Inputs, registry: &Registry) -> Result<P
         notices: Vec::new(),
     };
     let problems = expansion.problems(problems, repetitions, root.contains_key("stop"))?;
-    let stop = root.get("stop").map(|item| Stop::parse(&source, item, &problems)).transpose()?;
-    let repetitions =
-        if stop.as_ref().is_some_and(|stop| stop.adds_instances) { 1 } else { repetitions };
     let analysis = match root.get("analysis") {
         Some(item) => Settings::parse(&source, source.table(item, "[analysis]")?, &problems)?,
         None => Settings::default(),
     };
+    let stop = root.get("stop").map(|item| Stop::parse(&source, item, &problems, &analysis));
+    let stop = stop.transpose()?;
+    let repetitions =
+        if stop.as_ref().is_some_and(|stop| stop.adds_instances) { 1 } else { repetitions };
     if let Some(item) = root.get("stop").filter(|_| analysis.scale == ScaleSetting::Relative) {
         let title = "[stop] follows absolute differences";
         return Err(source.error(&item.span(), title, "remove it, or `scale = \"relative\"`"));

@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json, json};
 use super::budget::PER_SIZE;
 use super::grid::short_key;
 use super::{ScaleSetting, Slurm, budget_params};
-use crate::model::{Kind, Param};
+use crate::model::{Kind, Param, Successes};
 use crate::registry::Registry;
 
 pub fn schema(registry: &Registry) -> Json {
@@ -38,6 +38,11 @@ pub fn schema(registry: &Registry) -> Json {
             "minimize": names,
             "by_mean": names,
             "scale": { "enum": ScaleSetting::NAMES },
+            "success": one_or_many(&json!({ "enum": Successes::NAMES })),
+            "targets": one_or_many(&number),
+            "gap_targets": one_or_many(&number),
+            "budgets": one_or_many(&count),
+            "time_budgets": one_or_many(&number),
         })),
         "stop": closed(json!({
             "when": { "enum": ["decided", "precise"] },
@@ -86,7 +91,11 @@ fn tables<'a>(
             "name".into(),
             json!({ "type": "string", "description": "the start of its labels" }),
         );
-        keys.extend(budget.map(|budget| ("budget".to_owned(), budget.clone())));
+        // Only a solver has these.
+        if let Some(budget) = budget {
+            let display = json!({ "type": "string", "description": "its name in a paper" });
+            keys.extend([("budget".to_owned(), budget.clone()), ("display".to_owned(), display)]);
+        }
         let mut table = closed(keys.into());
         table["required"] = json!(["kind"]);
         tables.insert(name.to_owned(), table);

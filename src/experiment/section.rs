@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use toml::de::DeTable;
 
+use super::display;
 use super::grid::{Grid, Point, short_key};
 use super::inputs::Inputs;
 use super::source::{Item, Source, Span};
@@ -16,6 +17,7 @@ pub struct Section<'a> {
     source: &'a Source,
     pub kind: String,
     pub name: String,
+    pub display: Option<String>,
     pub kind_span: Span,
     pub grid: Grid<'a>,
     /// The declarations of the keys in its `params` and other tables.
@@ -36,13 +38,17 @@ pub struct Resolved {
 
 impl Resolved {
     pub fn label(&self, name: &str) -> String {
-        if self.axes.is_empty() {
-            return name.to_owned();
-        }
-        let pairs: Vec<String> =
-            self.axes.iter().map(|(k, value)| format!("{k}={value}")).collect();
-        format!("{name}[{}]", pairs.join(","))
+        with_axes(name, &self.axes)
     }
+}
+
+/// Such as `ga[population=50]`.
+pub fn with_axes(name: &str, axes: &[(String, String)]) -> String {
+    if axes.is_empty() {
+        return name.to_owned();
+    }
+    let pairs: Vec<String> = axes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    format!("{name}[{}]", pairs.join(","))
 }
 
 impl<'a> Section<'a> {
@@ -76,8 +82,11 @@ impl<'a> Section<'a> {
             let title = format!("unknown {role} kind `{kind}`");
             return Err(source.error(&kind_span, &title, &suggest(&kind, kinds)));
         }
-        let reserved: &[&str] =
-            if role == "solver" { &["kind", "name", "budget"] } else { &["kind", "name"] };
+        let reserved: &[&str] = if role == "solver" {
+            &["kind", "name", "budget", display::KEY]
+        } else {
+            &["kind", "name"]
+        };
         let declared = keys_of(&kind, &kind_span)?;
         let mut keys: Vec<&str> = declared.iter().map(|param| param.name).collect();
         keys.dedup();
@@ -105,6 +114,7 @@ impl<'a> Section<'a> {
             source,
             kind,
             name,
+            display: display::parse(source, table)?,
             kind_span,
             entries,
             used: vec![false; grid.axes.len()],

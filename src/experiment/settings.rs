@@ -6,10 +6,11 @@ use serde::Serialize;
 use toml::de::DeTable;
 
 use super::cells::ProblemCell;
+use super::milestones::{Milestones, NEEDS_OF_ANYTIME};
 use super::source::{Item, Source, Span, elements};
 use crate::error::{Result, suggest};
-use crate::model::Kind;
 use crate::model::metric::{Direction, FROM_ANY_TRIAL};
+use crate::model::{Kind, Meter, Successes};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Settings {
@@ -27,6 +28,9 @@ pub struct Settings {
     /// The metrics whose means are compared, and not their ranks.
     pub by_mean: Vec<String>,
     pub scale: ScaleSetting,
+    pub success: Successes,
+    #[serde(flatten)]
+    pub milestones: Milestones,
     /// Where the file names a metric. Whether a command reports it shows only when it runs.
     #[serde(skip)]
     pub mentions: Vec<Mention>,
@@ -69,6 +73,8 @@ impl Default for Settings {
             minimize: Vec::new(),
             by_mean: Vec::new(),
             scale: ScaleSetting::Auto,
+            success: Successes::default(),
+            milestones: Milestones::default(),
             mentions: Vec::new(),
         }
     }
@@ -106,10 +112,13 @@ impl Settings {
         table: &DeTable<'_>,
         problems: &[ProblemCell],
     ) -> Result<Self> {
-        let keys =
-            ["alpha", "metrics", "baseline", "margin", "maximize", "minimize", "by_mean", "scale"];
-        source.check_keys(table, "in [analysis]", &keys)?;
-        let mut reader = Reader::new(source, table, problems);
+        let keys = [
+            "alpha", "metrics", "baseline", "margin", "maximize", "minimize", "by_mean", "scale",
+            "success",
+        ];
+        source.check_keys(table, "in [analysis]", &[&keys[..], &Milestones::KEYS].concat())?;
+        let milestones = Milestones::parse(source, table, problems)?;
+        let mut reader = Reader::new(source, table, problems, milestones);
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
             reader.settings.alpha = alpha;
@@ -117,6 +126,7 @@ impl Settings {
         if let Some(scale) = source.setting(table, "scale", &Kind::Choice(ScaleSetting::NAMES))? {
             reader.settings.scale = ScaleSetting::named(&scale.to_string());
         }
+        reader.success()?;
         reader.directions()?;
         reader.metrics()?;
         reader.by_mean()?;
@@ -140,17 +150,24 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(source: &'a Source, table: &'a DeTable<'a>, problems: &'a [ProblemCell]) -> Self {
-        let mut own = BTreeSet::new();
+    fn new(
+        source: &'a Source,
+        table: &'a DeTable<'a>,
+        problems: &'a [ProblemCell],
+        milestones: Milestones,
+    ) -> Self {
+        let (mut own, mut general) = (BTreeSet::new(), BTreeSet::from(["evaluations", "failed"]));
         for problem in problems {
+            general.extend(milestones.derived_metrics(problem));
             own.extend(problem.metrics.iter().map(|metric| metric.name.as_str()));
             if problem.has_target() {
                 own.extend(["success", "evaluations"]);
             }
         }
-        let known = own.union(&BTreeSet::from(["evaluations", "failed"])).copied().collect();
+        let known = own.union(&general).copied().collect();
         let has_commands = problems.iter().any(ProblemCell::has_commands);
-        Self { source, table, own, known, has_commands, settings: Settings::default() }
+        let settings = Settings { milestones, ..Settings::default() };
+        Self { source, table, own, known, has_commands, settings }
     }
 
     fn items(&self, key: &str) -> &'a [Item<'a>] {
@@ -160,10 +177,28 @@ impl<'a> Reader<'a> {
     fn mention(&mut self, name: &str, span: &Span, purpose: Purpose) -> Result<()> {
         if !self.has_commands && !self.known.contains(&name) {
             let title = format!("no problem here has the metric `{name}`");
-            return Err(self.source.error(span, &title, &suggest(name, &self.known)));
+            let advice = match Meter::of_score(name) {
+                Some(_) => NEEDS_OF_ANYTIME.to_owned(),
+                None => suggest(name, &self.known),
+            };
+            return Err(self.source.error(span, &title, &advice));
         }
         let line = self.source.line(span);
         self.settings.mentions.push(Mention { name: name.to_owned(), line, purpose });
+        Ok(())
+    }
+
+    fn success(&mut self) -> Result<()> {
+        let mut names = Vec::new();
+        for item in self.items("success") {
+            let (kind, value) = (Kind::Choice(Successes::NAMES), self.source.scalar(item)?);
+            names.push(self.source.accept("success", &kind, &value, &item.span())?.to_string());
+        }
+        if let Some(item) = self.table.get("success").filter(|_| names.is_empty()) {
+            let advice = "name a status, or remove the key";
+            return Err(self.source.error(&item.span(), "`success` is empty", advice));
+        }
+        self.settings.success = Successes::named(&names);
         Ok(())
     }
 

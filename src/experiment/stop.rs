@@ -1,9 +1,11 @@
 //! The `[stop]` table.
 
 use super::cells::ProblemCell;
+use super::milestones::NEEDS_OF_ANYTIME;
+use super::settings::Settings;
 use super::source::{Item, Source};
 use crate::error::{Result, suggest};
-use crate::model::Kind;
+use crate::model::{Kind, Meter};
 
 /// Every pair of cells is followed, which is no way to search a large grid.
 const MAX_CELLS: usize = 100;
@@ -31,6 +33,7 @@ impl Stop {
         source: &Source,
         item: &Item<'_>,
         problems: &[ProblemCell],
+        analysis: &Settings,
     ) -> Result<Self> {
         let table = source.table(item, "[stop]")?;
         let refuse = |key: &str, title: &str, advice: &str| {
@@ -67,14 +70,16 @@ impl Stop {
                 .then_some("success")
                 .into_iter()
                 .chain(problem.metrics.iter().map(|metric| metric.name.as_str()))
+                .chain(analysis.milestones.derived_metrics(problem))
                 .collect();
             let may_be_reported = metric != "evaluations" && problem.has_commands();
             if !known.contains(&metric.as_str()) && !may_be_reported {
-                return Err(refuse(
-                    "metric",
-                    &format!("{} cannot stop on `{metric}`", problem.label),
-                    &suggest(&metric, &known),
-                ));
+                let advice = match Meter::of_score(&metric) {
+                    Some(_) => NEEDS_OF_ANYTIME.to_owned(),
+                    None => suggest(&metric, &known),
+                };
+                let title = format!("{} cannot stop on `{metric}`", problem.label);
+                return Err(refuse("metric", &title, &advice));
             } else if problem.generated != adds_instances {
                 return Err(refuse(
                     "when",

@@ -1,7 +1,7 @@
 //! What a number in the results means. Each metric is declared once, and the tables, the tests
 //! and the tuning all go by that declaration.
 
-use super::{Outcome, Status};
+use super::{Clock, Meter, Outcome};
 
 /// The metrics that come from how a trial ended, and so need no declaration.
 pub const FROM_ANY_TRIAL: [&str; 3] = ["success", "evaluations", "failed"];
@@ -34,6 +34,16 @@ enum Source {
     Problem,
     Solver,
     BestKnown,
+    Time(Timing),
+    Trace(Meter),
+}
+
+/// How the values of a time come about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub clock: Clock,
+    /// The largest limit of the problem's cells; infinite if one has none.
+    pub limit: f64,
 }
 
 /// Which values are better.
@@ -96,6 +106,32 @@ impl Metric {
     /// What `best_known` adds to a problem.
     pub(crate) fn gap() -> Self {
         Self { source: Source::BestKnown, ..Self::lower(GAP) }
+    }
+
+    pub(crate) fn time(name: &str, timing: Timing) -> Self {
+        Self { source: Source::Time(timing), ..Self::lower(name) }
+    }
+
+    /// The area under a trial's attainment curve.
+    pub(crate) fn anytime(meter: Meter) -> Self {
+        Self { source: Source::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
+    }
+
+    pub(crate) fn is_gap(&self) -> bool {
+        self.source == Source::BestKnown
+    }
+
+    pub(crate) fn is_anytime(&self) -> bool {
+        matches!(self.source, Source::Trace(_))
+    }
+
+    pub(crate) fn timing(&self) -> Option<Timing> {
+        if let Source::Time(timing) = self.source { Some(timing) } else { None }
+    }
+
+    /// Whether a clock has a part in its values, so that they differ from run to run.
+    pub(crate) fn is_timed(&self) -> bool {
+        matches!(self.source, Source::Time(_) | Source::Trace(Meter::Seconds))
     }
 
     /// A metric of which more is better. It is compared by ranks.
@@ -184,7 +220,6 @@ impl Direction {
 /// Where a metric's value stands in a trial's outcome.
 #[derive(Clone)]
 pub enum Field {
-    Success,
     Evaluations,
     Cost,
     Gap,
@@ -206,12 +241,12 @@ impl Field {
             Some(place) => match declared[place].source {
                 Source::BestKnown => Self::Gap,
                 Source::Solver => Self::Proof,
+                Source::Time(_) | Source::Trace(_) => unreachable!("no problem declares these"),
                 Source::Problem => {
                     let scored = declared[1..place].iter().filter(|m| m.source == Source::Problem);
                     Self::Scored { place: scored.count(), name: name.to_owned() }
                 }
             },
-            None if name == "success" => Self::Success,
             None if name == "evaluations" => Self::Evaluations,
             None => Self::Reported(name.to_owned()),
         }
@@ -222,7 +257,6 @@ impl Field {
         let reported =
             |name: &str| outcome.extras.iter().find(|extra| extra.0 == name).map(|extra| extra.1);
         let value = match self {
-            Self::Success => Some(f64::from(outcome.status == Status::Solved)),
             Self::Evaluations => outcome.evaluations.map(|count| count as f64),
             Self::Cost => outcome.cost,
             Self::Gap => outcome.gap,

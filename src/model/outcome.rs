@@ -40,6 +40,38 @@ impl Status {
     }
 }
 
+/// The statuses that count as a success.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Successes {
+    #[default]
+    Solved,
+    Unsolvable,
+    SolvedOrUnsolvable,
+}
+
+impl Successes {
+    pub const NAMES: &[&str] = &["solved", "unsolvable"];
+
+    /// `names` are some of [`Self::NAMES`].
+    pub fn named(names: &[String]) -> Self {
+        let has = |status: Status| names.iter().any(|name| name == status.name());
+        match (has(Status::Solved), has(Status::Unsolvable)) {
+            (_, false) => Self::Solved,
+            (false, true) => Self::Unsolvable,
+            (true, true) => Self::SolvedOrUnsolvable,
+        }
+    }
+
+    pub fn include(self, status: Status) -> bool {
+        match status {
+            Status::Solved => self != Self::Unsolvable,
+            Status::Unsolvable => self != Self::Solved,
+            _ => false,
+        }
+    }
+}
+
 /// The reproducible result of a trial.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {

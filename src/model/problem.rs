@@ -105,6 +105,22 @@ impl Samples {
     }
 }
 
+/// An instance's place in a numbered suite of benchmark functions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SuiteEntry {
+    pub(crate) suite: &'static str,
+    pub(crate) group: &'static str,
+    pub(crate) function: u32,
+    pub(crate) instance: u32,
+}
+
+impl SuiteEntry {
+    /// `group` names the functions that share a difficulty, and that the report shows together.
+    pub fn new(suite: &'static str, group: &'static str, function: u32, instance: u32) -> Self {
+        Self { suite, group, function, instance }
+    }
+}
+
 /// A family of instances to solve. A value of the type is one instance.
 pub trait Problem: Sized + Send + Sync + 'static {
     /// The word after `kind =`.
@@ -173,6 +189,16 @@ pub trait Problem: Sized + Send + Sync + 'static {
 
     /// The cost at or below which a trial is solved, if there is a notion of success.
     fn target(&self) -> Option<Self::Cost> {
+        None
+    }
+
+    /// The costs whose hitting times are analysed unless `[analysis]` names others.
+    fn usual_targets() -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Its numbers in a published suite, which the report and IOHprofiler files then go by.
+    fn suite_entry(&self) -> Option<SuiteEntry> {
         None
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::model::metric::Direction;
 use crate::model::{
     Assignment, Budget, Done, Exposed, Figure, Goal, Halt, InputFile, Invalid, Locator, Outcome,
-    Problem, Solver, Traits, Trial, Value,
+    Problem, Solver, SuiteEntry, Traits, Trial, Value,
 };
 use crate::solvers::outside::{self, Host, Program, Through};
 
@@ -18,6 +18,8 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn columns(&self) -> Vec<(&'static str, Value)>;
     fn scale(&self) -> Option<f64>;
     fn has_target(&self) -> bool;
+    fn targets_by_default(&self) -> Vec<f64>;
+    fn place_in_suite(&self) -> Option<SuiteEntry>;
     fn gap_of(&self, cost: f64, best_known: f64) -> Option<f64>;
     fn direction(&self) -> Direction;
     fn draw(&self, solution: &str) -> Option<Figure>;
@@ -39,6 +41,14 @@ impl<P: Problem> AnyProblem for P {
 
     fn has_target(&self) -> bool {
         self.target().is_some()
+    }
+
+    fn targets_by_default(&self) -> Vec<f64> {
+        P::usual_targets()
+    }
+
+    fn place_in_suite(&self) -> Option<SuiteEntry> {
+        self.suite_entry()
     }
 
     fn gap_of(&self, cost: f64, best_known: f64) -> Option<f64> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use csv::StringRecord;
 
-use super::{FILES, csv_files};
+use super::csv_files::{self, Presence};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::text::match_columns;
@@ -21,7 +21,11 @@ pub enum Author {
 /// Returns remarks on what could not be checked.
 pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<String>> {
     let (mut remarks, mut revised) = (Vec::new(), Vec::new());
-    for (name, content) in FILES.into_iter().zip(csv_files::all(analysis)) {
+    for file in &csv_files::ALL {
+        let name = file.name;
+        let may_lack = author == Author::OtherAnalysis && file.presence != Presence::Ever;
+        let content = (!may_lack || folder.join(name).exists()).then(|| file.content(analysis));
+        let Some(content) = content.flatten() else { continue };
         let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
         let expected = rows(content.bytes());
         let differs = |how: String| {

@@ -1,16 +1,17 @@
 //! Stored trials as IOHprofiler files: a folder for each solver, and in it a description and a
 //! data file for each problem.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::json;
 
 use super::plot::slug;
+use crate::analysis::group_by;
 use crate::error::Result;
-use crate::experiment::{ProblemCell, Series, SolverCell};
-use crate::model::Outcome;
+use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
 use crate::model::metric::Direction;
+use crate::model::{Outcome, SuiteEntry};
 use crate::store::atomic::{self, AtomicFile};
 use crate::store::{Index, Reader, Record};
 
@@ -26,42 +27,76 @@ pub struct Exported {
 
 /// Exports the complete rounds.
 pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
-    let mut numbers = HashMap::new();
     let mut exporter = Exporter {
         index,
         reader: index.reader(),
         rounds: index.complete_rounds() as usize,
         exported: Exported::default(),
     };
-    for (function, problem) in (1..).zip(&index.plan.problems) {
-        for solver in problem.solvers.iter() {
+    let mut numbers = HashMap::new();
+    for function in functions(index.plan) {
+        let name = format!("f{}_{}", function.number, slug(&function.name));
+        // The problems of a function are of one kind, and so share their solvers.
+        for solver in function.problems[0].solvers.iter() {
             let next = numbers.len() + 1;
             let number = *numbers.entry(&solver.label).or_insert(next);
             let folder = folder.join(format!("{number}-{}", slug(&solver.label)));
-            let name = format!("f{function}_{}", slug(&problem.label));
             atomic::create_folder(&folder.join(format!("data_{name}")))?;
-            let mut by_size: BTreeMap<u64, Vec<_>> = BTreeMap::new();
-            for (instance, series) in (1..).zip(problem.series(solver)) {
-                let size = series.instance.problem.scale().unwrap_or(1.0) as u64;
-                by_size.entry(size).or_default().push((instance, series));
-            }
             let mut scenarios = Vec::new();
-            for (dimension, instances) in by_size {
-                let path = format!("data_{name}/IOHprofiler_f{function}_DIM{dimension}.dat");
+            for (dimension, instances) in function.by_size(solver) {
+                let path =
+                    format!("data_{name}/IOHprofiler_f{}_DIM{dimension}.dat", function.number);
                 let runs = exporter.write_runs(&instances, &folder.join(&path))?;
                 if !runs.is_empty() {
                     scenarios.push(json!({ "dimension": dimension, "path": path, "runs": runs }));
                 }
             }
             if !scenarios.is_empty() {
-                atomic::write(
-                    &folder.join(format!("IOHprofiler_{name}.json")),
-                    description(function, problem, solver, scenarios),
-                )?;
+                let path = folder.join(format!("IOHprofiler_{name}.json"));
+                atomic::write(&path, description(&function, solver, scenarios))?;
             }
         }
     }
     Ok(exporter.exported)
+}
+
+/// What IOHprofiler calls so: a problem, or one function of a suite in all its dimensions.
+struct Function<'a> {
+    suite: &'static str,
+    number: u32,
+    name: String,
+    problems: Vec<&'a ProblemCell>,
+}
+
+/// A suite keeps its own numbers. Other problems are numbered by their place, after those.
+fn functions(plan: &Plan) -> Vec<Function<'_>> {
+    let entry = |problem: &ProblemCell| problem.instances.first()?.problem.place_in_suite();
+    let taken = plan.problems.iter().filter_map(entry).map(|own| own.function).max().unwrap_or(0);
+    let keyed = (1..).zip(&plan.problems).map(|(place, problem)| match entry(problem) {
+        Some(SuiteEntry { suite, function, .. }) => {
+            ((suite, function, format!("{suite} f{function}")), problem)
+        }
+        None => (("trialgrid", taken + place, problem.label.clone()), problem),
+    });
+    let function = |((suite, number, name), problems)| Function { suite, number, name, problems };
+    group_by(keyed).into_iter().map(function).collect()
+}
+
+impl<'a> Function<'a> {
+    /// The series of `solver`, each once and with the number of its instance.
+    fn by_size(&self, solver: &'a SolverCell) -> BTreeMap<u64, Vec<(u32, Series<'a>)>> {
+        let (mut by_size, mut seen) = (BTreeMap::<u64, Vec<_>>::new(), HashSet::new());
+        let numbered = self.problems.iter().flat_map(|problem| (1..).zip(problem.series(solver)));
+        for (place, series) in numbered.filter(|own| seen.insert(own.1.key())) {
+            let instance = &series.instance.problem;
+            let number = instance.place_in_suite().map_or(place, |entry| entry.instance);
+            by_size
+                .entry(instance.scale().unwrap_or(1.0) as u64)
+                .or_default()
+                .push((number, series));
+        }
+        by_size
+    }
 }
 
 struct Exporter<'a> {
@@ -116,17 +151,16 @@ impl Exporter<'_> {
 }
 
 fn description(
-    function: u32,
-    problem: &ProblemCell,
+    function: &Function<'_>,
     solver: &SolverCell,
     scenarios: Vec<serde_json::Value>,
 ) -> String {
     let description = json!({
         "version": "0.3.3",
-        "suite": "trialgrid",
-        "function_id": function,
-        "function_name": problem.label,
-        "maximization": problem.direction == Direction::Higher,
+        "suite": function.suite,
+        "function_id": function.number,
+        "function_name": function.name,
+        "maximization": function.problems[0].direction == Direction::Higher,
         "algorithm": { "name": solver.label, "info": solver.kind },
         "attributes": ["evaluations", "raw_y"],
         "scenarios": scenarios,

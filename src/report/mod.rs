@@ -2,16 +2,21 @@
 
 mod check;
 mod csv_files;
+mod exhibits;
 mod findings;
+mod headline;
 mod html;
 pub mod ioh;
 mod numbers;
+pub mod paper;
 mod plot;
 mod points;
 mod table;
 mod tables;
 
 use std::path::Path;
+
+use rayon::prelude::*;
 
 pub use check::{Author, check};
 pub use numbers::{duration, rounded};
@@ -26,16 +31,10 @@ use crate::store::atomic;
 const PROBLEMS_SHOWN: usize = 12;
 const CELLS_SHOWN: usize = 24;
 
-/// What [`write`] makes in a directory.
-pub const FILES: [&str; 7] = [
-    "summary.csv",
-    "comparisons.csv",
-    "effects.csv",
-    "ranks.csv",
-    "rank_comparisons.csv",
-    "report.html",
-    "plots",
-];
+/// What [`write`] may make in a directory.
+pub fn files<'a>() -> impl Iterator<Item = &'a str> {
+    csv_files::ALL.iter().map(|file| file.name).chain(["report.html", "plots"])
+}
 
 /// How to get the same results again.
 #[derive(Default)]
@@ -43,13 +42,22 @@ pub struct Provenance {
     pub facts: Vec<(&'static str, String)>,
     pub commands: Vec<String>,
     pub experiment: Option<String>,
+    /// Not known for results from elsewhere.
+    pub setting: Option<Setting>,
+}
+
+/// What a paper says of how trials were run.
+pub struct Setting {
+    pub seed: u64,
+    pub processors: Vec<String>,
+    pub cores: usize,
+    /// Each with its version.
+    pub packages: Vec<String>,
 }
 
 /// Writes every file that is made from the analysis.
 pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Result<()> {
-    for (name, content) in FILES.into_iter().zip(csv_files::all(analysis)) {
-        atomic::write(&folder.join(name), content.bytes())?;
-    }
+    csv_files::ALL.par_iter().try_for_each(|file| file.write(analysis, folder))?;
     let page = html::page(analysis, provenance);
     let plots = folder.join("plots");
     atomic::create_folder(&plots)?;
@@ -73,6 +81,10 @@ pub fn text(analysis: &Analysis) -> String {
         let table = tables::ranking(problem, &analysis.settings, CELLS_SHOWN);
         text += &table.render(Format::Text);
         text.push('\n');
+        for table in problem.times.iter().filter_map(|own| tables::times(problem, own, CELLS_SHOWN))
+        {
+            text += &(table.render(Format::Text) + "\n");
+        }
         text.extend(
             findings::of_problem(problem, &analysis.settings)
                 .iter()
@@ -83,19 +95,22 @@ pub fn text(analysis: &Analysis) -> String {
     if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
         text += &format!("summary.csv has {more} more problems.\n\n");
     }
+    for table in tables::axis_effects(analysis, CELLS_SHOWN) {
+        text += &(table.render(Format::Text) + "\n");
+    }
     text.extend(findings::across(analysis).iter().map(|line| format!("{line}\n")));
     crate::text::printable(text.trim_end()) + "\n"
 }
 
-/// All tables, for a paper.
+/// The ranked tables, those of times and the comparisons, in full.
 pub fn export(analysis: &Analysis, format: Format) -> String {
-    let of_problem = |problem| {
-        [
-            tables::ranking(problem, &analysis.settings, usize::MAX),
-            tables::comparisons(problem, usize::MAX),
-        ]
-    };
-    let tables =
-        analysis.problems.iter().flat_map(of_problem).filter(|table| !table.rows.is_empty());
-    tables.map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
+    let mut tables = Vec::new();
+    for problem in &analysis.problems {
+        tables.push(tables::ranking(problem, &analysis.settings, usize::MAX));
+        tables
+            .extend(problem.times.iter().filter_map(|own| tables::times(problem, own, usize::MAX)));
+        tables.push(tables::comparisons(problem, usize::MAX));
+    }
+    tables.retain(|table| !table.rows.is_empty());
+    tables.iter().map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
 }

@@ -1,7 +1,7 @@
 //! Numbers rounded for reading. The CSV files keep every bit.
 
 use crate::analysis::Estimate;
-use crate::analysis::dataset::MetricId;
+use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::math::log10;
 use crate::text::grouped;
 
@@ -32,15 +32,50 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// How the values of a metric are written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Plain,
+    /// From 0% to 100%.
+    Rate,
+    /// As a percentage of any size.
+    Gap,
+    /// As so many times the best.
+    Ratio,
+}
+
+impl Style {
+    pub fn of(problem: &ProblemData, metric: MetricId) -> Self {
+        match metric {
+            _ if metric.is_rate() => Self::Rate,
+            _ if Some(metric) == problem.gap_metric() => Self::Gap,
+            _ => Self::Plain,
+        }
+    }
+
+    /// A value without an interval.
+    pub fn show(self, value: f64) -> String {
+        match self {
+            _ if value.is_nan() => String::new(),
+            Self::Plain => rounded(value, 4),
+            Self::Rate => percent(value),
+            Self::Gap if value != 0.0 && value.abs() < 5e-5 => rounded(100.0 * value, 1) + "%",
+            Self::Gap if value.abs() < 10.0 => format!("{:.2}%", 100.0 * value),
+            Self::Gap => rounded(100.0 * value, 3) + "%",
+            Self::Ratio => rounded(value, 4) + "×",
+        }
+    }
+}
+
 /// A value and its interval, with as many digits as the interval's width calls for.
-pub fn estimate(estimate: Estimate, metric: MetricId) -> [String; 2] {
+pub fn estimate(estimate: Estimate, style: Style) -> [String; 2] {
     let Estimate { value, interval } = estimate;
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
     // The same decimals for all three: two digits of half the width.
     let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
-    let show = |number: f64| match metric {
-        _ if metric.is_rate() => percent(number),
+    let show = |number: f64| match style {
+        Style::Rate | Style::Gap => style.show(number),
         _ if (1.0..=7.0).contains(&decimals) && number.abs() < 1e3 => {
             format!("{number:.*}", decimals as usize)
         }
@@ -48,7 +83,7 @@ pub fn estimate(estimate: Estimate, metric: MetricId) -> [String; 2] {
     };
     let spans = interval.low < interval.high;
     [
-        show(value),
+        show(value) + if style == Style::Ratio && !value.is_nan() { "×" } else { "" },
         if spans {
             format!("[{}, {}]", show(interval.low), show(interval.high))
         } else {
@@ -74,6 +109,11 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// Seconds without their unit, to three digits; empty unless they are finite.
+pub fn seconds(seconds: f64) -> String {
+    if seconds.is_finite() { rounded(seconds, 3) } else { String::new() }
+}
+
 /// `0.05` as `95%`.
 pub fn level(alpha: f64) -> String {
     format!("{}%", (1e9 * (1.0 - alpha)).round() / 1e7)
@@ -90,6 +130,6 @@ mod tests {
         assert_eq!([1.0, 0.99999, 0.0001].map(percent), ["100.0%", ">99.9%", "<0.1%"]);
         let mut mean = Estimate { value: 0.02, ..Estimate::NONE };
         (mean.interval.low, mean.interval.high) = (0.0014, 0.0396);
-        assert_eq!(estimate(mean, MetricId::Measure(0)), ["0.020", "[0.001, 0.040]"]);
+        assert_eq!(estimate(mean, Style::Plain), ["0.020", "[0.001, 0.040]"]);
     }
 }

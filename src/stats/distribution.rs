@@ -3,6 +3,8 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use std::cell::Cell;
+
 use statrs::distribution::{Continuous, StudentsT};
 use statrs::function::{beta, gamma};
 
@@ -42,6 +44,21 @@ pub fn t_tail(t: f64, df: f64) -> f64 {
 
 /// The value that `|t|` exceeds with chance `alpha`; infinite `df` gives the normal's.
 pub fn t_critical(alpha: f64, df: f64) -> f64 {
+    thread_local! {
+        // The search is slow, and the intervals of one table mostly ask for the same value.
+        static LATEST: Cell<Option<([f64; 2], f64)>> = const { Cell::new(None) };
+    }
+    match LATEST.get() {
+        Some((question, answer)) if question == [alpha, df] => answer,
+        _ => {
+            let answer = search_critical(alpha, df);
+            LATEST.set(Some(([alpha, df], answer)));
+            answer
+        }
+    }
+}
+
+fn search_critical(alpha: f64, df: f64) -> f64 {
     let exact = StudentsT::new(0.0, 1.0, df).ok().filter(|_| df <= 1e6);
     let density = |t| exact.map_or_else(|| normal_density(t), |exact| exact.pdf(t));
     // The tail is convex, so Newton's method closes in from below without overshooting.
@@ -57,7 +74,7 @@ pub fn t_critical(alpha: f64, df: f64) -> f64 {
 }
 
 pub fn normal_critical(alpha: f64) -> f64 {
-    t_critical(alpha, f64::INFINITY)
+    search_critical(alpha, f64::INFINITY)
 }
 
 pub fn chi_squared_tail(statistic: f64, df: f64) -> f64 {

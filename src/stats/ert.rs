@@ -2,7 +2,9 @@
 
 use super::Interval;
 use super::distribution::{normal_tail, t_critical};
-use super::mean::quantile;
+use super::mean::{Mean, quantile};
+use super::proportion::{Count, clustered_interval};
+use crate::math::exp;
 use crate::rng::{Rng, scale};
 
 const RESAMPLES: usize = 2_000;
@@ -49,4 +51,65 @@ pub fn interval(mut units: Vec<Unit>, alpha: f64) -> Interval {
     let n = units.len() as f64;
     let tail = normal_tail((n / (n - 1.0)).sqrt() * t_critical(alpha, n - 1.0));
     Interval { low: quantile(&estimates, tail), high: quantile(&estimates, 1.0 - tail) }
+}
+
+/// Sums over units, from which an ERT and a success rate follow with their intervals. Unlike a
+/// bootstrap they need no memory of the units, so there can be some for each of many targets.
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    units: f64,
+    effort: f64,
+    successes: f64,
+    effort_squares: f64,
+    success_squares: f64,
+    products: f64,
+}
+
+impl Sums {
+    pub fn add(&mut self, (effort, successes): Unit) {
+        self.units += 1.0;
+        self.effort += effort;
+        self.successes += successes;
+        self.effort_squares += effort * effort;
+        self.success_squares += successes * successes;
+        self.products += effort * successes;
+    }
+
+    pub fn successes(&self) -> u64 {
+        self.successes as u64
+    }
+
+    pub fn ert(&self) -> f64 {
+        ratio((self.effort, self.successes))
+    }
+
+    /// The t interval of the logarithm of the ERT, whose error comes from the delta method.
+    pub fn interval(&self, alpha: f64) -> Interval {
+        let Self { units, effort, successes, .. } = *self;
+        if units < 2.0 || !(successes > 0.0 && effort > 0.0) {
+            return Interval::UNKNOWN;
+        }
+        let squares = self.effort_squares / (effort * effort)
+            - 2.0 * self.products / (effort * successes)
+            + self.success_squares / (successes * successes);
+        let error = (squares.max(0.0) * units / (units - 1.0)).sqrt();
+        let factor = exp(t_critical(alpha, units - 1.0) * error);
+        Interval { low: self.ert() / factor, high: self.ert() * factor }
+    }
+
+    /// That of the success rate in these `trials`, of which each unit has equally many.
+    pub fn rate_interval(&self, trials: u64, alpha: f64) -> Interval {
+        let Self { units, successes, success_squares, .. } = *self;
+        let each = trials as f64 / units;
+        // One outcome a unit is Wilson's own case.
+        if success_squares == each * successes {
+            return Count { hits: (successes / each) as u64, total: units as u64 }.wilson(alpha);
+        } else if units < 2.0 {
+            return Interval::UNKNOWN;
+        }
+        let variance = (success_squares - successes * successes / units).max(0.0) / (units - 1.0);
+        let error = (variance / units).sqrt() / each;
+        let rates = Mean { value: successes / trials as f64, error, df: units - 1.0 };
+        clustered_interval(rates, trials, alpha)
+    }
 }

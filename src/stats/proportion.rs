@@ -33,9 +33,9 @@ fn score_interval(rate: f64, size: f64, critical: f64) -> Interval {
 
 /// An interval for the mean of per-instance rates from `trials` trials in all: Wilson's, at the
 /// number of independent trials that would give the same variance (Korn and Graubard, 1998).
-pub fn clustered_interval(rates: &[f64], trials: u64, alpha: f64) -> Interval {
-    let Mean { value, error, df } = Mean::of(rates);
-    let instances = rates.len() as f64;
+pub fn clustered_interval(rates: Mean, trials: u64, alpha: f64) -> Interval {
+    let Mean { value, error, df } = rates;
+    let instances = df + 1.0;
     // Half a made-up instance, split between the rates 0 and 1, stands for the kinds not yet met.
     let unseen = 0.25 * (value * value + (1.0 - value) * (1.0 - value)) / (instances * df);
     let size = value * (1.0 - value) / (error * error + unseen);

@@ -93,7 +93,9 @@ fn exact_tests_of_rates() {
 #[test]
 fn intervals_of_rates() {
     check_interval("wilson", |x| count(&x[0]).wilson(x[0][2]));
-    check_interval("clustered", |x| proportion::clustered_interval(&x[0], x[1][0] as u64, 0.05));
+    check_interval("clustered", |x| {
+        proportion::clustered_interval(super::mean::Mean::of(&x[0]), x[1][0] as u64, 0.05)
+    });
     check_interval("difference", |x| {
         proportion::difference(count(&x[0]), count(&x[0][2..]), x[0][4])
     });

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Index, Record};
-use crate::experiment::Series;
+use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::Field;
-use crate::model::{Samples, Value};
+use crate::model::{Clock, Samples, Value};
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -90,6 +90,16 @@ impl Columns {
             .into_iter()
             .chain(self.metrics.iter().map(String::as_str))
             .chain(self.samples.iter().copied());
+        plain
+            .map(str::to_owned)
+            .chain(self.extras.iter().cloned())
+            .chain(self.parameter_names())
+            .chain(["error".into()])
+            .chain(self.texts.iter().cloned())
+            .collect()
+    }
+
+    pub fn parameter_names(&self) -> impl Iterator<Item = String> {
         let problem = self
             .problem_keys
             .iter()
@@ -100,14 +110,24 @@ impl Columns {
             short if self.program_keys.contains(short) => format!("solver.{key}"),
             short => format!("solver.{short}"),
         });
-        plain
-            .map(str::to_owned)
-            .chain(self.extras.iter().cloned())
-            .chain(problem)
-            .chain(solver)
-            .chain(["error".into()])
-            .chain(self.texts.iter().cloned())
-            .collect()
+        problem.chain(solver)
+    }
+
+    /// What the first of those columns hold for an instance.
+    pub fn problem_values(&self, problem: &ProblemCell, instance: &InstanceCell) -> Vec<String> {
+        let features = instance.problem.columns();
+        let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
+        let value = |&key| feature(key).or(problem.params.get(key)).map(Value::to_string);
+        self.problem_keys.iter().map(|key| value(key).unwrap_or_default()).collect()
+    }
+
+    /// What the others hold for a solver that gets these `evaluations`.
+    pub fn solver_values(&self, solver: &SolverCell, evaluations: Option<u64>) -> Vec<String> {
+        let value = |key| match solver.params.get(key) {
+            Some(Value::PerSize(_)) => evaluations.map(|count| count.to_string()),
+            value => value.map(Value::to_string),
+        };
+        self.solver_keys.iter().map(|key| value(key).unwrap_or_default()).collect()
     }
 
     /// Prepares the cells that all rows of `series` share.
@@ -116,17 +136,9 @@ impl Columns {
         let (mut names, mut short_names, mut params) = <(CsvLine, CsvLine, CsvLine)>::default();
         names.text(&problem.label).text(&instance.name).text(&solver.label);
         short_names.text(&problem.label).text(&solver.label);
-        let features = instance.problem.columns();
-        let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
-        let problem_values =
-            self.problem_keys.iter().map(|&key| feature(key).or(problem.params.get(key)));
-        let evaluations = series.budget().evaluations.map(|count| Value::Int(count as i64));
-        let solver_values = self.solver_keys.iter().map(|key| match solver.params.get(key) {
-            Some(Value::PerSize(_)) => evaluations.as_ref(),
-            value => value,
-        });
-        for value in problem_values.chain(solver_values) {
-            params.text(&value.map(Value::to_string).unwrap_or_default());
+        let solver_values = self.solver_values(solver, series.budget().evaluations);
+        for value in self.problem_values(problem, instance).iter().chain(&solver_values) {
+            params.text(value);
         }
         let fields =
             |names: &[String]| names.iter().map(|name| Field::of(name, &problem.metrics)).collect();
@@ -188,8 +200,8 @@ impl Rows<'_> {
 
     pub fn timing(&self, record: &Record, line: &mut CsvLine) {
         line.plain(&self.series.id(record.repetition).bytes()).append(&self.short_names);
-        for nanos in [record.cpu_nanos, record.wall_nanos] {
-            line.number(Some(nanos as f64 / 1e9));
+        for clock in Clock::ALL {
+            line.number(Some(record.seconds(clock)));
         }
         let (Record { repetition, outcome, .. }, budget) = (record, self.series.solver.budget);
         line.append(&self.instance);

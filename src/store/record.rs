@@ -1,7 +1,7 @@
 //! A stored trial as the program sees it, whatever format it came from.
 
 use super::machine::Machine;
-use crate::model::{LONGEST_EXACT_TRACE, Outcome};
+use crate::model::{Clock, LONGEST_EXACT_TRACE, Outcome};
 
 /// After this many changes, the first release merged those that were less than 2% apart.
 const FIRST_RELEASE_EXACT_TRACE: usize = 64;
@@ -22,6 +22,14 @@ pub struct Record {
 }
 
 impl Record {
+    pub fn seconds(&self, clock: Clock) -> f64 {
+        let nanos = match clock {
+            Clock::Cpu => self.cpu_nanos,
+            Clock::Wall => self.wall_nanos,
+        };
+        nanos as f64 / 1e9
+    }
+
     /// Whether the trace is known to have every improvement.
     pub fn has_exact_trace(&self) -> bool {
         let most =

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use names::Names;
-pub use publish::{Published, publish, written_files};
+pub use publish::{Published, provenance, publish, written_files};
 pub use reuse::Edits;
 pub use shard::merge;
 

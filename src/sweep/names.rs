@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result, suggest};
-use crate::experiment::{Mention, Plan, Purpose};
+use crate::experiment::{Mention, NEEDS_OF_ANYTIME, Plan, Purpose};
+use crate::model::Meter;
 use crate::model::metric::FROM_ANY_TRIAL;
 use crate::store::Index;
 use crate::text::warn;
@@ -50,6 +51,10 @@ impl Names {
         let named = open.iter().map(|mention| mention.name.clone()).collect();
         let mut names = Self { file: plan.source.name.clone(), open, named, ..Self::default() };
         names.learn(FROM_ANY_TRIAL.map(str::to_owned));
+        for problem in &plan.problems {
+            let derived = plan.analysis.milestones.derived_metrics(problem);
+            names.learn(derived.into_iter().map(str::to_owned));
+        }
         names.learn(declared.map(|metric| metric.name.clone()));
         if !names.open.is_empty() {
             let solvers = plan.problems.iter().flat_map(|problem| problem.solvers.iter());
@@ -139,6 +144,7 @@ impl Names {
     fn error(&self, Mention { name, line, .. }: &Mention, finding: &str, comfort: &str) -> Error {
         let advice = match self.meant(name) {
             Some(meant) => format!("did you mean `{meant}`?"),
+            None if Meter::of_score(name).is_some() => NEEDS_OF_ANYTIME.to_owned(),
             None => suggest(name, &self.known.iter().collect::<Vec<_>>()),
         };
         Error::Input(format!(

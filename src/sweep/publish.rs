@@ -6,13 +6,14 @@ use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
 use crate::experiment::Plan;
-use crate::report::{self, Provenance};
+use crate::report::{self, Provenance, Setting};
 use crate::store::atomic::AtomicFile;
 use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
 use crate::text::{CsvLine, plural, shell_word, warn};
 
 pub struct Published {
     pub analysis: Analysis,
+    pub provenance: Provenance,
     pub stored: usize,
     pub failed: usize,
     pub missing: usize,
@@ -22,7 +23,7 @@ pub struct Published {
 
 /// The names of the files that [`publish`] replaces.
 pub fn written_files<'a>() -> impl Iterator<Item = &'a str> {
-    ["trials.csv", "timings.csv", "manifest.json"].into_iter().chain(report::FILES)
+    ["trials.csv", "timings.csv", "manifest.json"].into_iter().chain(report::files())
 }
 
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
@@ -34,7 +35,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     trials.put(CsvLine::header(columns.names()).bytes())?;
     timings.put(TIMINGS_HEADER.as_bytes())?;
     let (mut line, mut current) = (CsvLine::default(), None);
-    let mut dataset = analysis::gather(&index, |series, record| {
+    let dataset = analysis::gather(&index, &manifest, |series, record| {
         current.take_if(|rows: &mut crate::store::Rows<'_>| !rows.are_of(series));
         let rows = current.get_or_insert_with(|| columns.rows(series));
         line.clear();
@@ -53,16 +54,16 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
-    dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     let analysis = analysis::analyse(dataset);
-    report::write(&analysis, &provenance(&manifest, plan), &store.folder)?;
+    let provenance = provenance(&manifest, plan);
+    report::write(&analysis, &provenance, &store.folder)?;
     (manifest.partial, manifest.reported) = (missing > 0, true);
     manifest.analysis_revision = analysis::REVISION;
     manifest.write(&store.folder)?;
-    Ok(Published { analysis, stored, failed, missing, reported })
+    Ok(Published { analysis, provenance, stored, failed, missing, reported })
 }
 
-fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
+pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
     let machine = format!(
         "{}, {} cores, {} {}",
@@ -102,5 +103,16 @@ fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
             "trialgrid verify .{leave}    # in this directory: runs the trials again and compares"
         ),
     ];
-    Provenance { facts, commands, experiment: Some(manifest.experiment.text.clone()) }
+    let setting = Setting {
+        seed: plan.seed,
+        processors: manifest.processors().into_iter().map(str::to_owned).collect(),
+        cores: hardware.cores,
+        packages: origin
+            .packages
+            .iter()
+            .map(|(name, version)| format!("{name} {version}"))
+            .collect(),
+    };
+    let experiment = Some(manifest.experiment.text.clone());
+    Provenance { facts, commands, experiment, setting: Some(setting) }
 }

@@ -23,6 +23,7 @@ const MISSING_NAMED: usize = 20;
 
 pub struct Ranking {
     pub metric: String,
+    pub is_timed: bool,
     pub problems: usize,
     /// As they stand, the best first. Everything else here refers to them by these places.
     pub solvers: Vec<RankedSolver>,
@@ -126,6 +127,7 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     let omnibus = judge.omnibus.as_ref();
     Ranking {
         metric: table.name.to_owned(),
+        is_timed: table.problems.iter().any(|own| own.analysis.data.is_timed(own.metric)),
         problems: table.problems.len(),
         solvers: standing.order.iter().map(|&own| ranked(table, own, mean_ranks[own])).collect(),
         baseline: if let Scheme::Baseline(baseline) = scheme {

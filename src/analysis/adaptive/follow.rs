@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::gauge::Gauge;
 use crate::analysis::meaning;
 use crate::analysis::monitor::{Bounds, Monitor};
 use crate::error::Result;
@@ -12,7 +13,10 @@ use crate::stats::mean::average;
 use crate::store::Index;
 
 pub struct Follower<'a> {
+    plan: &'a Plan,
     stop: &'a Stop,
+    /// For each problem, from its first round on.
+    gauges: Vec<Option<Gauge<'a>>>,
     /// One for each problem.
     pub monitors: Vec<Monitor>,
     /// The slots of all rounds that were looked at.
@@ -44,7 +48,9 @@ impl<'a> Follower<'a> {
             )
         };
         Some(Self {
+            plan,
             stop,
+            gauges: plan.problems.iter().map(|_| None).collect(),
             monitors: plan.problems.iter().map(monitor).collect(),
             used: vec![false; index.slots()],
         })
@@ -58,7 +64,8 @@ impl<'a> Follower<'a> {
         ready: impl Fn(usize) -> bool,
     ) -> Result<Vec<usize>> {
         let (mut reader, mut waiting) = (index.reader(), Vec::new());
-        for (problem, monitor) in index.plan.problems.iter().zip(&mut self.monitors) {
+        let followed = self.monitors.iter_mut().zip(&mut self.gauges);
+        for (problem, (monitor, gauge)) in self.plan.problems.iter().zip(followed) {
             while let Some(round) = monitor.next_round() {
                 let unit_slots = |solver, unit: usize| -> Vec<usize> {
                     let first =
@@ -82,20 +89,28 @@ impl<'a> Follower<'a> {
                     waiting.extend(all());
                     break;
                 }
-                let mut outcomes =
-                    |slots: &mut dyn Iterator<Item = usize>| -> Result<Vec<Outcome>> {
-                        let records = slots.filter_map(|slot| reader.get(slot).transpose());
-                        records.map(|record| Ok(record?.outcome)).collect()
-                    };
-                if !monitor.has_looked() && self.stop.metric != "success" {
-                    let (metric, settings) = (&self.stop.metric, &index.plan.analysis);
-                    monitor.direction =
-                        direction(metric, problem, settings, &outcomes(&mut all())?);
-                }
-                let field = Field::of(&self.stop.metric, &problem.metrics);
+                let (metric, settings) = (&self.stop.metric, &self.plan.analysis);
+                let gauge = match gauge {
+                    Some(gauge) => gauge,
+                    None => {
+                        let records = all().filter_map(|slot| reader.get(slot).transpose());
+                        let first_round: Vec<Outcome> =
+                            records.map(|own| Ok(own?.outcome)).collect::<Result<_>>()?;
+                        let mut names = first_round.iter().flat_map(Outcome::extra_names);
+                        let new =
+                            Gauge::new(metric, problem, settings, names.any(|own| own == metric));
+                        let declared = || direction(metric, problem, settings, &first_round);
+                        monitor.direction = new.direction().unwrap_or_else(declared);
+                        gauge.insert(new)
+                    }
+                };
                 let mut unit_value = |slots: &Vec<usize>| {
-                    let outcomes = outcomes(&mut slots.iter().copied())?;
-                    Ok(average(&outcomes.iter().map(|own| field.read(own)).collect::<Vec<_>>()))
+                    let mut values = Vec::new();
+                    for &slot in slots {
+                        let Some(record) = reader.get(slot)? else { continue };
+                        values.push(gauge.read(index.trial(slot).0, &record));
+                    }
+                    Ok(average(&values))
                 };
                 let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
                 monitor.look(&values.collect::<Result<Vec<Vec<f64>>>>()?);

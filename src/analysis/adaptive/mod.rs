@@ -2,6 +2,7 @@
 //! order, so they can always be made again from the journal.
 
 mod follow;
+mod gauge;
 mod race;
 mod runners;
 

@@ -1,13 +1,15 @@
 //! The standing of the cells in a race, from the trials that they have run so far.
 
+use crate::analysis::anytime::Scorer;
 use crate::analysis::contest::{Contest, Reading, Scheme, break_ties};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::meaning;
 use crate::analysis::standing::Basis;
+use crate::analysis::times::{self, Times};
 use crate::error::Result;
-use crate::experiment::{ScaleSetting, Settings};
-use crate::model::Status;
+use crate::experiment::{ScaleSetting, Series, Settings};
 use crate::model::metric::{Authority, Field};
+use crate::model::{Meter, Metric, Status};
 use crate::store::Index;
 
 /// Whether a race goes over one instance or several, of one problem or several.
@@ -36,20 +38,36 @@ impl Runners {
             ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
         let mut reader = index.reader();
         let mut rejected = vec![false; slots.len()];
+        let settings = &index.plan.analysis;
         for (units, is_rejected) in slots.iter().zip(&mut rejected) {
             let columns = vec![Vec::new(); fields.len()];
-            let mut cell = Cell { values: columns.clone(), blocks: columns, ..Cell::default() };
+            let mut cell = Cell {
+                success: settings.success,
+                values: columns.clone(),
+                blocks: columns,
+                times: Times::under(index.trial(units[0]).0.solver.budget),
+                ..Cell::default()
+            };
             for (unit, &slot) in (0..).zip(units) {
                 let record = reader.get(slot)?.expect("a round is judged only when it is complete");
                 // Early rounds have few trials on many instances, so each unit stands for itself.
                 let instance = if course == Course::SeveralInstances { unit } else { 0 };
                 cell.push(instance, unit, &record.outcome, &fields);
+                cell.times.push(&record);
                 *is_rejected |= record.outcome.details.is_rejection;
             }
             data.has_success |= cell.tells_success();
             data.cells.push(cell);
         }
-        meaning::settle_for_run(&mut data, &index.plan.analysis);
+        meaning::settle_for_run(&mut data, settings);
+        times::add_measures(&mut data, settings);
+        for meter in settings.metrics.iter().filter_map(|name| Meter::of_score(name)) {
+            if data.measures.iter().all(|own| own.name != meter.score_name()) {
+                let mut scores = anytime_scores(index, slots, meter)?.into_iter();
+                let next = |_: &mut Cell| scores.next().expect("there is one for each cell");
+                data.add_measure(Metric::anytime(meter), next);
+            }
+        }
         let mut runners = Self { data, course, rejected };
         for (unit, &slot) in slots[0].iter().enumerate() {
             if index.trial(slot).0.problem.direction != first.direction {
@@ -91,6 +109,7 @@ impl Runners {
         // A few trials cannot show whether the instances differ in scale, so they are taken to.
         if self.course == Course::SeveralInstances
             && !primary.is_rate()
+            && !data.measure(primary).is_some_and(has_common_unit)
             && settings.scale == ScaleSetting::Auto
             && !settings.by_mean.iter().any(|name| name == data.metric_name(primary))
         {
@@ -109,4 +128,27 @@ impl Runners {
         let scheme = Scheme::new(data.cells.len(), None);
         Some(Contest::new(data, reading, &settings, scheme, 1.0, tie_order).hold().order)
     }
+}
+
+/// `scores[cell][unit]`.
+fn anytime_scores(index: &Index<'_>, slots: &[Vec<usize>], meter: Meter) -> Result<Vec<Vec<f64>>> {
+    let milestones = &index.plan.analysis.milestones;
+    let (mut reader, mut scorer) = (index.reader(), Scorer::new(meter));
+    let mut scores = vec![Vec::new(); slots.len()];
+    for (unit, &first) in slots[0].iter().enumerate() {
+        let Series { problem, instance, .. } = index.trial(first).0;
+        let targets = milestones.targets(problem);
+        let horizon = milestones.horizon(problem, instance, meter);
+        for (units, own) in slots.iter().zip(&mut scores) {
+            let record = reader.get(units[unit])?.expect("the round is complete");
+            scorer.read(index.trial(units[unit]).0, &record, &targets);
+            own.push(scorer.score(horizon));
+        }
+    }
+    Ok(scores)
+}
+
+/// Whether a metric is on one scale on all instances, by its very making.
+fn has_common_unit(metric: &Metric) -> bool {
+    metric.is_anytime() || metric.timing().is_some_and(|timing| timing.limit.is_finite())
 }

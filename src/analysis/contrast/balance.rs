@@ -41,7 +41,7 @@ pub fn by_seeds(a: &Cell, b: &Cell, is_known: impl Fn(&Cell, usize) -> bool) -> 
         kept[0].append(&mut own);
         kept[1].append(&mut others);
     }
-    Balance::Trimmed(Box::new([only(a, &kept[0]), only(b, &kept[1])]))
+    Balance::Trimmed(Box::new([a.only(&kept[0]), b.only(&kept[1])]))
 }
 
 fn seed_counts(cell: &Cell, trials: &[usize]) -> HashMap<u32, usize> {
@@ -50,19 +50,4 @@ fn seed_counts(cell: &Cell, trials: &[usize]) -> HashMap<u32, usize> {
         *counts.entry(cell.seeds[trial]).or_default() += 1;
     }
     counts
-}
-
-fn only(cell: &Cell, trials: &[usize]) -> Cell {
-    fn pick<T: Copy>(column: &[T], trials: &[usize]) -> Vec<T> {
-        trials.iter().map(|&trial| column[trial]).collect()
-    }
-    Cell {
-        instances: pick(&cell.instances, trials),
-        seeds: pick(&cell.seeds, trials),
-        statuses: pick(&cell.statuses, trials),
-        evaluations: pick(&cell.evaluations, trials),
-        values: cell.values.iter().map(|column| pick(column, trials)).collect(),
-        blocks: vec![Vec::new(); cell.blocks.len()],
-        ..Cell::default()
-    }
 }

@@ -17,7 +17,9 @@ use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
 use super::summary::Estimate;
+use super::times;
 use super::values::{LOST, Values, badness};
+use crate::model::Metric;
 use crate::stats::Interval;
 use crate::stats::mean::average;
 use crate::stats::survival::Curve;
@@ -65,6 +67,26 @@ impl Question<'_> {
     }
 
     pub fn contrast(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        let timing = self.problem.measure(self.metric).and_then(Metric::timing);
+        let (Some(timing), MetricId::Measure(index)) = (timing, self.metric) else {
+            return self.contrast_values(a, b);
+        };
+        // Nothing is known of either beyond the point where one of them was stopped.
+        let limit = a.cell.times.limit(timing.clock).min(b.cell.times.limit(timing.clock));
+        let mut contrast = if limit < timing.limit {
+            let [a, b] = [a, b].map(|side| times::censored(side.cell, index, limit));
+            self.contrast_values(&self.side(&a), &self.side(&b))
+        } else {
+            self.contrast_values(a, b)
+        };
+        if limit.is_finite() {
+            contrast.cap = Some(limit);
+            contrast.notes.push(format!("PAR2 with a limit of {limit} s"));
+        }
+        contrast
+    }
+
+    fn contrast_values(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
@@ -123,7 +145,7 @@ impl Question<'_> {
             |cell: &Cell, trial| !badness(self.problem, cell, self.metric, trial).is_nan();
         match balance::by_seeds(a, b, is_known) {
             Balance::Trimmed(cells) => {
-                let even = self.contrast(&self.side(&cells[0]), &self.side(&cells[1]));
+                let even = self.contrast_values(&self.side(&cells[0]), &self.side(&cells[1]));
                 (contrast.test, contrast.p, contrast.least_p) = (even.test, even.p, even.least_p);
                 (contrast.lean, contrast.effect) = (even.lean, even.effect);
                 contrast

@@ -2,8 +2,9 @@
 
 use super::Options;
 use super::pool::{Entry, Pool};
+use super::timing::{Seconds, TimeColumns, time_in};
 use super::wide::{self, INSTANCE_TITLES};
-use crate::model::{Metric, Status, TrialId};
+use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::{Column, Row, Sheet, parse_bool, plural};
 
 const MOST_REMARKS: usize = 5;
@@ -25,6 +26,8 @@ pub struct Layout {
     measured_first: u64,
     measured: u64,
     infinite: u64,
+    /// Trials that came to an end, and whose time is left out.
+    untimed: u64,
     /// Failed trials whose row holds values all the same.
     valued_crashes: u64,
     /// What was read in a way that the user may not expect.
@@ -32,8 +35,16 @@ pub struct Layout {
 }
 
 enum Form {
-    Long(Long),
-    Wide { solvers: Vec<(String, Column)>, successes: bool },
+    Long(Box<Long>),
+    Wide { solvers: Vec<(String, Column)>, cells: Cells },
+}
+
+/// What the cells of a wide file hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Cells {
+    Costs,
+    Successes,
+    Seconds,
 }
 
 struct Long {
@@ -45,12 +56,15 @@ struct Long {
     budget: Column,
     size: Column,
     maximize: Column,
+    times: TimeColumns,
+    /// The place of each in the pool's parameters, and its column.
+    parameters: Vec<(usize, Column)>,
     /// `cost` first.
     measures: Vec<(String, Column)>,
 }
 
 impl Layout {
-    pub fn find(sheet: &Sheet<'_>, options: &Options) -> Result<Self, String> {
+    pub fn find(sheet: &Sheet<'_>, options: &Options, pool: &mut Pool) -> Result<Self, String> {
         let column = |role| options.column(sheet, role);
         let (problem, mut instance, seed) =
             (column("problem")?, column("instance")?, column("seed")?);
@@ -60,7 +74,12 @@ impl Layout {
             instance = found.instance;
             let left_out = |title| format!("column `{title}` holds no numbers and is left out.");
             remarks.extend(found.ignored.iter().take(MOST_REMARKS).map(left_out));
-            Form::Wide { solvers: found.solvers, successes: found.successes }
+            let cells = match options.limit {
+                Some(_) => Cells::Seconds,
+                None if found.successes => Cells::Successes,
+                None => Cells::Costs,
+            };
+            Form::Wide { solvers: found.solvers, cells }
         } else {
             let likely = |title: &&String| INSTANCE_TITLES.contains(&Sheet::key(title).as_str());
             let title = sheet.titles.iter().find(likely).filter(|title| !options.names(title));
@@ -70,7 +89,7 @@ impl Layout {
                      instances, say so with --instance."
                 )
             }));
-            Form::Long(long_form(sheet, options)?)
+            Form::Long(Box::new(long_form(sheet, options, pool)?))
         };
         Ok(Self {
             problem,
@@ -82,9 +101,14 @@ impl Layout {
             measured_first: 0,
             measured: 0,
             infinite: 0,
+            untimed: 0,
             valued_crashes: 0,
             remarks,
         })
+    }
+
+    pub fn has_times(&self) -> bool {
+        matches!(&self.form, Form::Long(long) if long.times.exist())
     }
 
     fn is_summary(&self, row: &Row<'_>) -> bool {
@@ -122,6 +146,8 @@ impl Layout {
             budget: None,
             size: None,
             maximize: false,
+            seconds: Seconds::UNKNOWN,
+            limits: Budget::default(),
         };
         match &self.form {
             Form::Long(long) => {
@@ -154,9 +180,16 @@ impl Layout {
                     unmeasured && matches!(entry.status, Status::Finished | Status::Solved),
                 );
                 self.infinite += values.iter().filter(|v| v.1.is_infinite()).count() as u64;
-                pool.add(&entry, &values);
+                if long.times.exist() {
+                    (entry.seconds, entry.limits) = long.times.read(row)?;
+                    let is_untimed = entry.seconds.cpu.is_nan() && entry.seconds.wall.is_nan();
+                    let has_ended = matches!(entry.status, Status::Finished | Status::Solved);
+                    self.untimed += u64::from(is_untimed && has_ended);
+                }
+                let parameters = long.parameters.iter().map(|&(place, own)| (place, row.text(own)));
+                pool.add(&entry, &values, parameters);
             }
-            Form::Wide { solvers, successes } => {
+            Form::Wide { solvers, cells } => {
                 // The cells of a row belong together, as if they shared a seed.
                 let row_number = self.rows.to_string();
                 entry.seed = entry.seed.or(Some(&row_number));
@@ -166,16 +199,17 @@ impl Layout {
                         self.gaps += 1;
                         continue;
                     };
-                    let cost = if *successes { None } else { row.number(*column)? };
-                    if *successes {
-                        entry.status = if parse_bool(cell) == Some(true) {
-                            Status::Solved
-                        } else {
-                            Status::Exhausted
-                        };
+                    let mut cost = f64::NAN;
+                    match cells {
+                        Cells::Costs => cost = row.number(*column)?.unwrap_or(f64::NAN),
+                        Cells::Seconds => entry.seconds.cpu = time_in(row, *column)?,
+                        Cells::Successes if parse_bool(cell) == Some(true) => {
+                            entry.status = Status::Solved;
+                        }
+                        Cells::Successes => entry.status = Status::Exhausted,
                     }
-                    self.infinite += u64::from(cost.is_some_and(f64::is_infinite));
-                    pool.add(&entry, &[("cost", cost.unwrap_or(f64::NAN))]);
+                    self.infinite += u64::from(cost.is_infinite());
+                    pool.add(&entry, &[("cost", cost)], std::iter::empty());
                 }
             }
         }
@@ -202,6 +236,13 @@ impl Layout {
                 plural(self.gaps, "value")
             ));
         }
+        if self.untimed > 0 {
+            notes.push(format!(
+                "{name} lacks {}, which the analysis leaves out. If such a trial ran out of time, \
+                 write the limit there.",
+                plural(self.untimed, "time")
+            ));
+        }
         if self.valued_crashes > 0 {
             notes.push(format!(
                 "{name} has values for {}, which count as lost all the same. A trial that ran \
@@ -209,7 +250,7 @@ impl Layout {
                 plural(self.valued_crashes, "failed trial")
             ));
         }
-        if let Form::Wide { successes: true, .. } = self.form {
+        if let Form::Wide { cells: Cells::Successes, .. } = self.form {
             notes.push(format!(
                 "{name} holds only yes and no, or 1 and 0; they are read as successes."
             ));
@@ -218,21 +259,23 @@ impl Layout {
     }
 }
 
-fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
+fn long_form(sheet: &Sheet<'_>, options: &Options, pool: &mut Pool) -> Result<Long, String> {
     let column = |role| options.column(sheet, role);
+    let times = TimeColumns::find(sheet, options)?;
     let mut measures = vec![("cost".to_owned(), column("cost")?)];
     for name in
         Metric::RELEASED_COLUMNS.into_iter().chain(options.measures.iter().map(String::as_str))
     {
         let found = sheet.column(name)?;
         let has_role = ["success", "evaluations"].contains(&options.metric_name(name).as_str());
-        let taken = has_role || measures.iter().any(|m| m.1 == found);
+        let taken = has_role || times.include(found) || measures.iter().any(|m| m.1 == found);
         if found.is_some() && !taken {
             measures.push((name.to_owned(), found));
         }
     }
     let (success, status) = (column("success")?, column("status")?);
-    if success.or(status).is_none() && measures.iter().all(|measure| measure.1.is_none()) {
+    let has_values = times.exist() || measures.iter().any(|measure| measure.1.is_some());
+    if success.or(status).is_none() && !has_values {
         return Err(format!(
             "{} has no column `success`, `status` or `cost`; name one of its columns ({}) with \
              --success or --cost",
@@ -244,7 +287,13 @@ fn long_form(sheet: &Sheet<'_>, options: &Options) -> Result<Long, String> {
     for title in &options.size_columns {
         size = options.column(sheet, title)?.or(size);
     }
+    let is_parameter = |(_, title): &(usize, &String)| {
+        ["problem.", "solver.", "budget."].iter().any(|prefix| title.starts_with(prefix))
+    };
+    let parameters = sheet.titles.iter().enumerate().filter(is_parameter);
     Ok(Long {
+        times,
+        parameters: parameters.map(|(own, title)| (pool.parameter(title), Some(own))).collect(),
         solver: column("solver")?,
         trial: column("trial")?,
         success,
@@ -286,7 +335,8 @@ impl Long {
 }
 
 fn parse_status(word: &str) -> Option<Status> {
-    const SYNONYMS: [(Status, &[&str]); 5] = [
+    const SYNONYMS: [(Status, &[&str]); 6] = [
+        (Status::Finished, &["ok"]),
         (Status::Solved, &["success", "succeeded", "optimal", "sat"]),
         (Status::Exhausted, &["unsolved", "failure", "fail", "not solved"]),
         (Status::Timeout, &["timed out", "time limit", "time_limit", "time-out"]),

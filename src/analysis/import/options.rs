@@ -1,7 +1,9 @@
 //! What the user says about a results file.
 
+use super::timing;
 use crate::error::suggest;
 use crate::model::metric::Direction;
+use crate::model::{Clock, Successes};
 use crate::text::{Column, Sheet};
 
 #[derive(Default)]
@@ -16,6 +18,9 @@ pub struct Options {
     pub maximize: bool,
     /// Columns with their directions, in the order given.
     pub directions: Vec<(String, Direction)>,
+    /// In seconds, for the times of `--seconds` or of a wide file.
+    pub limit: Option<f64>,
+    pub success: Option<Successes>,
     pub deterministic: Vec<String>,
     /// The columns in which trialgrid writes the size of an instance.
     pub size_columns: Vec<String>,
@@ -30,6 +35,18 @@ impl Options {
     pub(super) fn metric_name(&self, title: &str) -> String {
         let is_title = |role: &&str| Sheet::key(self.title(role)) == Sheet::key(title);
         ["cost", "success", "evaluations"].into_iter().find(is_title).unwrap_or(title).to_owned()
+    }
+
+    /// The name of the times that the flags ask to compare, if they do.
+    pub(super) fn time_title(&self) -> Option<&str> {
+        let named = self.columns.iter().find(|column| column.0 == timing::ROLE);
+        let of_wide = (self.wide && self.limit.is_some()).then_some(timing::ROLE);
+        named.map(|column| column.1.as_str()).or(of_wide)
+    }
+
+    /// Times of any other name are kept as processor times.
+    pub(super) fn clock(&self) -> Option<Clock> {
+        self.time_title().map(|title| Clock::named(title).unwrap_or(Clock::Cpu))
     }
 
     /// Whether a flag gives this column a role.

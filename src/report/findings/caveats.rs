@@ -2,10 +2,10 @@
 
 use super::words::{NAMES_LISTED, list};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Comparison, Floor, ProblemAnalysis, Scheme, Test, Unit, Verdict};
+use crate::analysis::{Comparison, Floor, ProblemAnalysis, Test, Unit, Verdict};
 use crate::experiment::Settings;
-use crate::model::Status;
 use crate::model::metric::{Authority, Direction};
+use crate::model::{Meter, Status};
 use crate::text::{grouped, listed, plural};
 
 /// Advice on more trials is about this many cells at the top.
@@ -14,7 +14,9 @@ const NEAR_THE_TOP: usize = 3;
 pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let mut lines = directions(problem);
     lines.extend(constants(problem));
-    lines.extend(endings(problem));
+    lines.extend(endings(problem, settings));
+    lines.extend(uncounted_proofs(problem, settings));
+    lines.extend(unmeasured(problem));
     lines.extend(lost_results(problem));
     lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
@@ -61,7 +63,7 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
     })
 }
 
-fn endings(problem: &ProblemAnalysis) -> Vec<String> {
+fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let data = &problem.data;
     let endings = [
         (Status::Failed, "failed"),
@@ -72,12 +74,41 @@ fn endings(problem: &ProblemAnalysis) -> Vec<String> {
         let count: u64 = data.cells.iter().map(|cell| cell.count(status)).sum();
         let owners = data.cells.iter().filter(|cell| cell.count(status) > 0);
         let owners: Vec<&str> = owners.map(|cell| cell.label.as_str()).collect();
-        let counted = if data.has_success { ", which counts as no success" } else { "" };
+        let counted = match status {
+            _ if !data.has_success => "",
+            _ if settings.success.include(status) => ", which counts as a success",
+            _ => ", which counts as no success",
+        };
         (count > 0).then(|| {
             format!("{} {phrase} (in {}){counted}.", plural(count, "trial"), list(&owners, "cell"))
         })
     };
     endings.into_iter().filter_map(line).collect()
+}
+
+/// Only where times are compared, as deciding an instance either way is then mostly the aim.
+fn uncounted_proofs(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let has_proofs = problem.data.cells.iter().any(|cell| cell.count(Status::Unsolvable) > 0);
+    let is_timed = problem.times.iter().any(|time| time.metric.is_some());
+    (has_proofs && is_timed && !settings.success.include(Status::Unsolvable)).then(|| {
+        "To count such proofs, set `success = [\"solved\", \"unsolvable\"]` in [analysis], or give \
+         `compare` --successful solved,unsolvable."
+            .to_owned()
+    })
+}
+
+/// The cells whose costs come without a count of evaluations.
+fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
+    let cells = problem.data.cells.iter().zip(&problem.anytime_by(Meter::Evaluations)?.cells);
+    let labels: Vec<&str> =
+        cells.filter(|own| !own.1.is_measured).map(|own| &*own.0.label).collect();
+    (!labels.is_empty() && problem.data.targets.are_chosen).then(|| {
+        format!(
+            "Without `evaluations` in a reply or a budget, there is no ERT, ECDF or anytime score \
+             for {}.",
+            list(&labels, "cell")
+        )
+    })
 }
 
 fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
@@ -168,10 +199,7 @@ fn disagreements(problem: &ProblemAnalysis, settings: &Settings) -> Option<Strin
 /// What would settle the best open comparison of the first cell, or of the baseline.
 fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
-    let subject = match problem.family.scheme {
-        Scheme::Baseline(baseline) => baseline,
-        Scheme::AllPairs | Scheme::BestAgainstRest => problem.order[0],
-    };
+    let subject = problem.reference();
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
     let (comparison, (more, noun)) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;

@@ -54,10 +54,7 @@ fn tests(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         Scheme::BestAgainstRest => " (all pairs, because the best was picked from the data)",
         _ => "",
     };
-    let risk = match settings.alpha {
-        alpha @ ..0.001 => alpha.to_string(),
-        alpha => percent(alpha).replace(".0%", "%"),
-    };
+    let risk = risk(settings.alpha);
     (!shown.is_empty()).then(|| {
         format!(
             "Tests: {}{}. {}'s correction for {}{picking} holds the chance of any false verdict \
@@ -68,4 +65,9 @@ fn tests(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
             plural(family.size as u64, "comparison"),
         )
     })
+}
+
+/// `0.05` as `5%`.
+pub fn risk(alpha: f64) -> String {
+    if alpha < 0.001 { alpha.to_string() } else { percent(alpha).replace(".0%", "%") }
 }

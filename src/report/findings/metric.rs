@@ -4,7 +4,8 @@ use super::words;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Verdict};
 use crate::model::Status;
-use crate::report::numbers::{estimate, rounded};
+use crate::report::headline::{Figure, Headline};
+use crate::report::numbers::rounded;
 use crate::text::{grouped, plural};
 
 /// A heading and a statement for each metric.
@@ -20,29 +21,14 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
     problem.family.results.iter().map(finding).collect()
 }
 
-/// Marks an estimate that rests on only a part: `on 10 of 30 instances`.
-pub fn partial(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> Option<String> {
-    if problem.summaries[cell].estimate(metric).value.is_infinite() {
-        return None;
-    }
-    let coverage = problem.summaries[cell].coverage(metric);
-    let trials = problem.data.cells[cell].trials();
-    let part = |some: usize, all: usize, noun| {
-        (some < all).then(|| format!("on {} of {}", grouped(some as u64), plural(all, noun)))
-    };
-    part(coverage.instances, problem.instances, "instance").or(part(
-        coverage.trials,
-        trials,
-        "trial",
-    ))
-}
-
 fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     let (cells, metric, order) = (&problem.data.cells, result.metric, &result.standing.order);
     if matches!(metric, MetricId::Success | MetricId::Effort)
-        && cells.iter().all(|cell| cell.count(Status::Solved) == 0)
+        && cells.iter().all(|cell| cell.successes(0..cell.trials()) == 0)
     {
         return "no solver succeeded, so there is no winner.".to_owned();
+    } else if problem.time(metric).is_some_and(|time| time.virtual_best.solved == 0) {
+        return "no solver succeeded in time, so there is no winner.".to_owned();
     }
     let (subject, role) = match problem.family.scheme {
         Scheme::Baseline(baseline) => (baseline, ", the baseline,"),
@@ -81,30 +67,37 @@ fn capped_effort(
     subject: usize,
     comparison: &Comparison,
 ) -> Option<String> {
-    let Comparison { a, b, contrast, .. } = comparison;
+    let Comparison { metric, a, b, contrast, .. } = comparison;
+    let cap = contrast.cap.filter(|_| *metric == MetricId::Effort)?;
     let [first, second] = contrast.means.map(|mean| rounded(mean, 3));
     let (own, other, rival) = if *a == subject { (first, second, *b) } else { (second, first, *a) };
     Some(format!(
         "averages {own} against {other} for {}, with each trial counted up to {}",
         problem.data.cells[rival].label,
-        plural(contrast.cap? as u64, "evaluation")
+        plural(cap as u64, "evaluation")
     ))
 }
 
 /// The cell's own estimate, in words.
 fn figure(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
-    let (own, value) = (&problem.data.cells[cell], problem.summaries[cell].estimate(metric));
-    let [shown, _] = estimate(value, metric);
-    let figure = match metric {
-        _ if value.value.is_nan() => return "has no value".to_owned(),
-        MetricId::Effort if value.value.is_infinite() => return "never succeeds".to_owned(),
-        MetricId::Effort => format!("spends {shown} for each success"),
-        MetricId::Success => format!("succeeds in {shown} of its trials"),
-        MetricId::Failed => {
+    let (own, headline) = (&problem.data.cells[cell], Headline::new(problem, metric));
+    let (value, [shown, _]) = (headline.estimate(cell).value, headline.texts(cell));
+    let figure = match headline.figure {
+        _ if value.is_nan() => return "has no value".to_owned(),
+        Figure::Ert if value.is_infinite() => return "never succeeds".to_owned(),
+        Figure::Ert => format!("spends {shown} for each success"),
+        Figure::Rate if metric == MetricId::Failed => {
             let failed = grouped(own.count(Status::Failed));
             return format!("fails in {failed} of its {}", plural(own.trials(), "trial"));
         }
-        MetricId::Spent | MetricId::Measure(_) => format!("averages {shown}"),
+        Figure::Rate => format!("succeeds in {shown} of its trials"),
+        Figure::Par2 => {
+            let time = &problem.time(metric).expect("each time has its analysis").cells[cell];
+            let (solved, trials) = (grouped(time.solved as u64), plural(time.trials, "trial"));
+            format!("solves {solved} of {trials}, with a PAR2 of {shown} s")
+        }
+        Figure::Ratio => format!("has a mean ratio of {shown} to the best solver of each instance"),
+        Figure::Mean => format!("averages {shown}"),
     };
-    partial(problem, cell, metric).map_or(figure.clone(), |part| format!("{figure} {part}"))
+    headline.partial(cell).map_or(figure.clone(), |part| format!("{figure} {part}"))
 }

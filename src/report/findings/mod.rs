@@ -9,8 +9,8 @@ mod words;
 
 pub use across::across;
 pub use caveats::caveats;
-pub use methods::methods;
-pub use metric::{of_metrics, partial};
+pub use methods::{methods, risk};
+pub use metric::of_metrics;
 
 use crate::analysis::ProblemAnalysis;
 use crate::experiment::Settings;

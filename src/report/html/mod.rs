@@ -1,19 +1,21 @@
 //! report.html: one page without scripts or links to the network.
 
-mod across;
-mod curves;
 mod problem;
 mod solutions;
-mod sweeps;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::plot::{COLOURS, slug};
+use super::exhibits::{Chart, Curator, Exhibit};
+use super::plot::{self, Canvas, Medium, slug};
 use super::{Provenance, findings};
 use crate::analysis::dataset::Cell;
-use crate::analysis::{Analysis, ProblemAnalysis, group_by};
+use crate::analysis::{Analysis, ProblemAnalysis, distinct};
 use crate::text::plural;
 
+/// The most rows of a table of instances or of problems.
+const ROWS_SHOWN: usize = 60;
+/// More panels than these are folded away.
+const OPEN_PANELS: usize = 6;
 /// Problems that get a section. The CSV files have all.
 const PROBLEMS_SHOWN: usize = 24;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -24,24 +26,15 @@ pub struct Page {
     pub plots: Vec<(String, String)>,
 }
 
-/// Collects the plots of a page, and keeps each colour's meaning throughout.
-struct Gallery<'a> {
-    /// A colour for each cell while the colours last, and else for each solver.
-    coloured: Vec<&'a str>,
-    by_cell: bool,
+/// Collects the plots of a page.
+struct Gallery {
     prefix: String,
     plots: Vec<(String, String)>,
 }
 
-impl Gallery<'_> {
-    fn colour(&self, cell: &Cell) -> &'static str {
-        let name = if self.by_cell { &cell.label } else { &cell.solver };
-        COLOURS[self.coloured.iter().position(|own| own == name).unwrap_or(0) % COLOURS.len()]
-    }
-
-    /// `draw` gets the title.
-    fn show(&mut self, title: &str, caption: &str, draw: impl FnOnce(&str) -> Markup) -> Markup {
-        let svg = draw(title);
+impl Gallery {
+    fn show(&mut self, title: &str, caption: &str, canvas: &Canvas) -> Markup {
+        let svg = plot::svg(title, canvas);
         let mut name = format!("{}-{}.svg", self.prefix, slug(title));
         if self.plots.iter().any(|plot| plot.0 == name) {
             name = format!("{}-{}-{}.svg", self.prefix, slug(title), self.plots.len());
@@ -50,14 +43,30 @@ impl Gallery<'_> {
         self.plots.push((name, svg.into_string()));
         figure
     }
+
+    fn chart(&mut self, chart: &Chart, medium: Medium) -> Markup {
+        self.show(&chart.title, &chart.caption, &chart.plot.draw(medium))
+    }
+
+    fn exhibit(&mut self, exhibit: &Exhibit) -> Markup {
+        match exhibit {
+            Exhibit::Table(table) => html! { h3 { (table.title) } (table.html()) },
+            Exhibit::Chart(chart) => self.chart(chart, Medium::Page),
+            Exhibit::Panels(heading, charts) => html! {
+                details open[charts.len() <= OPEN_PANELS] {
+                    summary { (heading) }
+                    div.panels { @for chart in charts { (self.chart(chart, Medium::Panel)) } }
+                }
+            },
+            Exhibit::Note(note) => html! { p.note { (note) } },
+        }
+    }
 }
 
 pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
     let cells = || analysis.problems.iter().flat_map(|problem| &problem.data.cells);
-    let distinct = |name: fn(&Cell) -> &str| -> Vec<&str> {
-        group_by(cells().map(|cell| (name(cell), ()))).into_iter().map(|group| group.0).collect()
-    };
-    let (solvers, labels) = (distinct(|cell| &cell.solver), distinct(|cell| &cell.label));
+    let solvers = distinct(cells().map(|cell| &cell.solver));
+    let labels = distinct(cells().map(|cell| &cell.label));
     let extent = format!(
         "{} of {}{} on {}",
         plural(cells().map(Cell::trials).sum::<usize>(), "trial"),
@@ -68,11 +77,10 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
         },
         plural(analysis.problems.len(), "problem")
     );
-    let by_cell = labels.len() <= COLOURS.len();
-    let coloured = if by_cell { labels } else { solvers };
-    let mut gallery = Gallery { coloured, by_cell, prefix: "across".to_owned(), plots: Vec::new() };
+    let curator = Curator::new(analysis, ROWS_SHOWN);
+    let mut gallery = Gallery { prefix: "across".to_owned(), plots: Vec::new() };
     let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
-    let across = across::section(analysis, &mut gallery);
+    let across = curator.across();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -87,10 +95,16 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
                 header { h1 { (analysis.title) } p { (extent) } }
                 @for note in &analysis.notes { p.warning { (note) } }
                 @if !shown.is_empty() { (opening(analysis, shown)) }
-                (across)
+                @if !across.is_empty() {
+                    section #across {
+                        h2 { "Across problems" }
+                        @for exhibit in &across { (gallery.exhibit(exhibit)) }
+                    }
+                }
                 @for (number, problem) in (1..).zip(shown) {
                     @let settings = &analysis.settings;
-                    (problem::section(number, problem, settings, shown.len(), &mut gallery))
+                    @let exhibits = curator.of_problem(problem);
+                    (problem::section(number, problem, &exhibits, settings, shown.len(), &mut gallery))
                 }
                 (reproduction(provenance))
             }

@@ -11,7 +11,7 @@ use crate::report::plot;
 const LONGEST_SOLUTION: usize = 1_000;
 
 /// The best cell's solution; or up to `most` of the solvers that search, then of the best others.
-pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery<'_>) -> Markup {
+pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) -> Markup {
     let cells = &problem.data.cells;
     let example = |&cell: &usize| Some((cells[cell].label.as_str(), cells[cell].example.as_ref()?));
     let draw = |example: &Example| example.instance.draw(&example.solution);
@@ -35,7 +35,7 @@ pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery<'_>
             @if let Some(figure) = draw(example) {
                 @let title = format!("{} of {label}", figure.subject);
                 @let caption = format!("Trial {} on {}. {}", example.trial, example.instance_name, figure.key);
-                (gallery.show(&title, &caption, |title| plot::figure(title, &figure)))
+                (gallery.show(&title, &caption, &plot::figure(&figure)))
                 @if figure.showing == Showing::Best && example.solution.len() < LONGEST_SOLUTION {
                     p { code { (example.solution) } }
                 }

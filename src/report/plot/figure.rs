@@ -1,63 +1,50 @@
-//! A problem's drawing of a solution, as SVG.
+//! A problem's drawing of a solution.
 
-use maud::{Markup, html};
+use super::canvas::{self, Canvas, Colour, FAINT, INK, Pen};
+use super::{COLOURS, Hue, shade};
+use crate::model::figure::{Figure, Paint, Point, Shape};
 
-use super::{COLOURS, FAINT, INK, at, label, segment, shade, shorten, svg};
-use crate::model::figure::{Anchor, Figure, Paint, Shape};
+/// Lighter than the first colour, so that dots and text stand out from many lines.
+const LINE: Colour = Colour::hex(0x73b1d5);
 
-pub fn figure(title: &str, figure: &Figure) -> Markup {
-    // Text lets the pointer through, so that the tip of a tile below it still shows.
-    let content = html! {
-        g pointer-events="none" { @for own in &figure.shapes { (shape(own)) } }
-    };
-    svg(title, figure.size.x, figure.size.y, &content)
-}
-
-fn shape(shape: &Shape) -> Markup {
-    match shape {
-        Shape::Line { from, to, width } => html! {
-            g stroke-opacity="0.55" {
-                (segment((from.x, from.y), (to.x, to.y), COLOURS[0], *width))
+pub fn figure(figure: &Figure) -> Canvas {
+    let mut canvas = Canvas { width: figure.size.x, height: figure.size.y, shapes: Vec::new() };
+    let spot = |point: &Point| (point.x, point.y);
+    for shape in &figure.shapes {
+        match shape {
+            Shape::Line { from, to, width } => canvas.segment(spot(from), spot(to), LINE, *width),
+            Shape::Outline { corners, width } => {
+                let points = corners.iter().chain(corners.first()).map(spot).collect();
+                canvas
+                    .shapes
+                    .push(canvas::Shape::Line { points, pen: Pen::solid(COLOURS[0], *width) });
             }
-        },
-        Shape::Outline { corners, width } => {
-            let points: String = corners
-                .iter()
-                .map(|corner| format!("{},{} ", at(corner.x), at(corner.y)))
-                .collect();
-            html! {
-                polygon points=(points.trim_end()) fill="none" stroke=(COLOURS[0])
-                    stroke-width=(width) stroke-linejoin="round" {}
+            Shape::Dot { centre, radius, fill } => {
+                let rim = radius / 26.0;
+                canvas.dot(spot(centre), radius + rim, INK);
+                canvas.dot(spot(centre), radius - rim, colour(*fill));
             }
-        }
-        Shape::Dot { centre, radius, fill } => html! {
-            circle cx=(at(centre.x)) cy=(at(centre.y)) r=(radius) fill=(colour(*fill))
-                stroke=(INK) stroke-width=(at(radius / 13.0)) {}
-        },
-        Shape::Tile { corner, size, fill, tip } => html! {
-            rect x=(at(corner.x)) y=(at(corner.y)) width=(at(size.x)) height=(at(size.y))
-                fill=(colour(*fill)) pointer-events=[(!tip.is_empty()).then_some("all")] {
-                @if !tip.is_empty() { title { (shorten(tip, 400)) } }
+            Shape::Tile { corner, size, fill, tip } => canvas.shapes.push(canvas::Shape::Tile {
+                corner: spot(corner),
+                size: spot(size),
+                colour: colour(*fill),
+                tip: tip.clone(),
+            }),
+            Shape::Text { at, anchor, paint, text } => {
+                canvas.label(spot(at), *anchor, colour(*paint), &canvas::shorten(text, 120));
             }
-        },
-        Shape::Text { at, anchor, paint, text } => {
-            let anchor = match anchor {
-                Anchor::Start => "start",
-                Anchor::Middle => "middle",
-                Anchor::End => "end",
-            };
-            label(at.x, at.y, anchor, &colour(*paint), text)
         }
     }
+    canvas
 }
 
-fn colour(paint: Paint) -> String {
+fn colour(paint: Paint) -> Colour {
     match paint {
-        Paint::Ink => INK.to_owned(),
-        Paint::Faint => FAINT.to_owned(),
-        Paint::Highlight => "#f7d774".to_owned(),
-        Paint::Pale => "#f5f7fa".to_owned(),
-        Paint::Tinted => "#d3e6f4".to_owned(),
-        Paint::Fault(gravity) => shade(gravity, false),
+        Paint::Ink => INK,
+        Paint::Faint => FAINT,
+        Paint::Highlight => Colour::hex(0xf7d774),
+        Paint::Pale => Colour::hex(0xf5f7fa),
+        Paint::Tinted => Colour::hex(0xd3e6f4),
+        Paint::Fault(gravity) => shade(gravity, Hue::Vermilion),
     }
 }

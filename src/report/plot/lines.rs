@@ -1,24 +1,32 @@
 //! Curves with optional bands.
 
-use maud::{Markup, html};
+use super::canvas::{Anchor, Canvas, Colour, INK, Medium, Pen, Shape, Spot, fitted, room};
+use super::frame::{Frame, Span};
+use super::{Axis, Plot};
+use crate::stats::Interval;
+use crate::text::CsvLine;
 
-use super::{Axis, FAINT, GRID, INK, WIDTH, at, label, room, segment, shorten, svg};
-
-const DASHES: [&str; 4] = ["none", "8 3", "2 3", "9 3 2 3"];
-const BOTTOM: f64 = 290.0;
-const LONGEST_LABEL: usize = 110;
+const DASHES: [&[f64]; 5] = [&[], &[8.0, 3.0], &[2.0, 3.0], &[9.0, 3.0, 2.0, 3.0], &[4.0, 4.0]];
+/// The length of a line's sample in the legend.
+const SAMPLE: f64 = 26.0;
 
 #[derive(Clone, Copy)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
-    /// The lower and upper edge of the band; NaN for none.
-    pub band: (f64, f64),
+    /// Unknown for none.
+    pub band: Interval,
+}
+
+impl Point {
+    pub fn plain(x: f64, y: f64) -> Self {
+        Self { x, y, band: Interval::UNKNOWN }
+    }
 }
 
 pub struct Line {
     pub label: String,
-    pub colour: &'static str,
+    pub colour: Colour,
     pub points: Vec<Point>,
 }
 
@@ -28,77 +36,115 @@ impl Line {
     }
 }
 
+/// What lies between two points of a line.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Joint {
+    Straight,
+    /// The first one's value holds up to the second.
+    Step,
+    /// Nothing that is known: the points are measurements, with dots and whiskers.
+    Dots,
+}
+
 pub struct Lines {
     pub x: Axis,
     pub y: Axis,
-    /// The points are measurements, and get dots and whiskers in place of bands.
-    pub dots: bool,
+    pub joint: Joint,
     pub lines: Vec<Line>,
 }
 
-impl Lines {
-    pub fn draw(&self, title: &str) -> Markup {
+impl Plot for Lines {
+    fn draw(&self, medium: Medium) -> Canvas {
+        let mut canvas = Canvas { width: medium.width(), ..Canvas::default() };
         let points = || self.lines.iter().flat_map(|line| &line.points);
-        let y = self.y.fit(
-            points().flat_map(|point| [point.y, point.band.0, point.band.1]),
-            BOTTOM,
-            10.0,
-        );
-        let y_ticks = y.ticks();
-        let left = room(y_ticks.iter().map(|tick| tick.1.as_str()), 16) + 40.0;
-        let x = self.x.fit(points().map(|point| point.x), left, WIDTH - 30.0);
-        let path = |points: &mut dyn Iterator<Item = (f64, f64)>, shift: f64| -> String {
-            points
-                .map(|point| format!("{},{} ", at(x.place(point.0) + shift), at(y.place(point.1))))
-                .collect()
+        let heights = points().flat_map(|point| [point.y, point.band.low, point.band.high]);
+        let x = Span { axis: &self.x, values: points().map(|point| point.x).collect() };
+        let y = Span { axis: &self.y, values: heights.collect() };
+        let frame = Frame::draw(&mut canvas, x, y, medium.height());
+        for line in self.lines.iter().filter(|_| self.joint != Joint::Dots) {
+            let banded = || line.finite().filter(|point| !point.band.low.is_nan());
+            let upper = banded().rev().map(|point| frame.place(point.x, point.band.high));
+            let lower = banded().map(|point| frame.place(point.x, point.band.low));
+            let corners: Vec<Spot> = lower.chain(upper).collect();
+            canvas.shapes.extend(
+                (!corners.is_empty()).then_some(Shape::Band { corners, colour: line.colour }),
+            );
+        }
+        let pens = self.pens(medium);
+        for (index, &pen) in pens.iter().enumerate() {
+            self.draw_line(&mut canvas, &frame, index, pen);
+        }
+        let left = if medium == Medium::Page { frame.left } else { 4.0 };
+        self.draw_legend(&mut canvas, left, &pens);
+        canvas
+    }
+
+    fn data(&self) -> CsvLine {
+        let mut out = CsvLine::header(["line", &self.x.title, &self.y.title, "low", "high"]);
+        for line in &self.lines {
+            for Point { x, y, band } in &line.points {
+                out.text(&line.label).compact(Some(*x)).compact(Some(*y));
+                out.compact(Some(band.low)).compact(Some(band.high)).end();
+            }
+        }
+        out
+    }
+}
+
+impl Lines {
+    /// Dashes part the lines of one colour, and in print all of them.
+    fn pens(&self, medium: Medium) -> Vec<Pen> {
+        let pen = |(index, line): (usize, &Line)| {
+            let is_alike = |other: &&Line| medium == Medium::Column || other.colour == line.colour;
+            let alike = self.lines[..index].iter().filter(is_alike).count();
+            Pen { colour: line.colour, width: 2.0, dashes: DASHES[alike % DASHES.len()] }
         };
-        let entry = room(self.lines.iter().map(|line| line.label.as_str()), LONGEST_LABEL) + 50.0;
-        let across = (((WIDTH - left) / entry) as usize).max(1);
+        self.lines.iter().enumerate().map(pen).collect()
+    }
+
+    fn draw_line(&self, canvas: &mut Canvas, frame: &Frame, index: usize, pen: Pen) {
         // Dots of one x stand side by side, so that their whiskers do not hide each other.
-        let shift = |index: usize| match self.dots {
-            true => 4.0 * (index as f64 - (self.lines.len() - 1) as f64 / 2.0),
-            false => 0.0,
+        let shift = match self.joint {
+            Joint::Dots => 4.0 * (index as f64 - (self.lines.len() - 1) as f64 / 2.0),
+            Joint::Straight | Joint::Step => 0.0,
         };
-        let content = html! {
-            @for (position, text) in x.ticks() {
-                (segment((position, 10.0), (position, BOTTOM), GRID, 1.0))
-                (label(position, BOTTOM + 12.0, "middle", FAINT, &text))
-            }
-            @for (position, text) in &y_ticks {
-                (segment((left, *position), (WIDTH - 30.0, *position), GRID, 1.0))
-                (label(left - 6.0, *position, "end", FAINT, text))
-            }
-            (label((left + WIDTH) / 2.0, BOTTOM + 32.0, "middle", INK, &self.x.title))
-            g transform={ "translate(12 " (BOTTOM / 2.0) ") rotate(-90)" } {
-                (label(0.0, 0.0, "middle", INK, &self.y.title))
-            }
-            @for line in self.lines.iter().filter(|_| !self.dots) {
-                @let banded = || line.finite().filter(|point| !point.band.0.is_nan());
-                @let upper = banded().rev().map(|point| (point.x, point.band.1));
-                @let mut edge = banded().map(|point| (point.x, point.band.0)).chain(upper);
-                polygon points=(path(&mut edge, 0.0)) fill=(line.colour) fill-opacity="0.13" {}
-            }
-            @for (index, line) in self.lines.iter().enumerate() {
-                @let alike = self.lines[..index].iter().filter(|l| l.colour == line.colour).count();
-                @let (column, row) = ((index % across) as f64, (index / across) as f64);
-                @let corner = (left + entry * column, BOTTOM + 58.0 + 20.0 * row);
-                @let dashes = DASHES[alike % DASHES.len()];
-                @let points = path(&mut line.finite().map(|p| (p.x, p.y)), shift(index));
-                g stroke=(line.colour) stroke-width="2" stroke-dasharray=(dashes) fill="none" {
-                    polyline points=(points) stroke-linejoin="round" {}
-                    path d={ "M" (at(corner.0)) " " (corner.1) "h30" } {}
+        let place = |x: f64, y: f64| (frame.place(x, y).0 + shift, frame.place(x, y).1);
+        let mut points: Vec<Spot> = Vec::new();
+        for point in self.lines[index].finite() {
+            let spot = place(point.x, point.y);
+            if self.joint == Joint::Dots {
+                let Interval { low, high } = point.band;
+                if low < high {
+                    canvas.segment(place(point.x, low), place(point.x, high), pen.colour, 1.0);
                 }
-                @for point in line.finite().filter(|_| self.dots) {
-                    @let (across, (low, high)) = (x.place(point.x) + shift(index), point.band);
-                    @if low < high {
-                        (segment((across, y.place(low)), (across, y.place(high)), line.colour, 1.0))
-                    }
-                    circle cx=(at(across)) cy=(at(y.place(point.y))) r="3.5" fill=(line.colour) {}
-                }
-                @let name = shorten(&line.label, LONGEST_LABEL);
-                (label(corner.0 + 36.0, corner.1, "start", INK, &name))
+                canvas.dot(spot, 3.5, pen.colour);
             }
-        };
-        svg(title, WIDTH, BOTTOM + 54.0 + 20.0 * self.lines.len().div_ceil(across) as f64, &content)
+            let corner = points.last().map(|last| (spot.0, last.1));
+            for spot in corner.filter(|_| self.joint == Joint::Step).into_iter().chain([spot]) {
+                // A level stretch needs only its ends.
+                if matches!(points[..], [.., a, b] if a.1 == spot.1 && b.1 == spot.1) {
+                    points.pop();
+                }
+                points.push(spot);
+            }
+        }
+        if let [only] = points[..] {
+            canvas.dot(only, 2.5, pen.colour);
+        }
+        canvas.shapes.push(Shape::Line { points, pen });
+    }
+
+    fn draw_legend(&self, canvas: &mut Canvas, left: f64, pens: &[Pen]) {
+        let longest = canvas.width - left - SAMPLE - 8.0;
+        let entry =
+            room(self.lines.iter().map(|line| line.label.as_str()), longest) + SAMPLE + 20.0;
+        let across = (((canvas.width - left + 14.0) / entry) as usize).max(1);
+        for (index, (line, &pen)) in self.lines.iter().zip(pens).enumerate() {
+            let (column, row) = ((index % across) as f64, (index / across) as f64);
+            let (x, y) = (left + entry * column, canvas.height + 8.0 + 17.0 * row);
+            canvas.shapes.push(Shape::Line { points: vec![(x, y), (x + SAMPLE, y)], pen });
+            canvas.label((x + SAMPLE + 6.0, y), Anchor::Start, INK, &fitted(&line.label, longest));
+        }
+        canvas.height += 17.0 * self.lines.len().div_ceil(across) as f64 + 2.0;
     }
 }

@@ -2,63 +2,93 @@
 
 use std::collections::HashSet;
 
-use maud::{Markup, html};
-
-use super::{FAINT, INK, WIDTH, label, room, segment, shorten, svg};
+use super::canvas::{Anchor, Canvas, FAINT, INK, Medium, fitted, room};
+use super::{COLOURS, Plot};
 use crate::analysis::Verdict;
 use crate::analysis::across::{PairTest, Ranking};
+use crate::text::CsvLine;
 
 const MOST_SOLVERS: usize = 24;
-const LONGEST_LABEL: usize = 38;
 const AXIS: f64 = 56.0;
 
 /// Mean ranks along an axis, with bars over the solvers that no verdict parts.
-pub fn mean_ranks(title: &str, ranking: &Ranking) -> Markup {
-    let mut places: Vec<usize> = (0..ranking.solvers.len().min(MOST_SOLVERS)).collect();
-    places.sort_by(|&a, &b| ranking.solvers[a].mean_rank.total_cmp(&ranking.solvers[b].mean_rank));
-    let solvers: Vec<(&str, f64)> = places
-        .iter()
-        .map(|&own| (&*ranking.solvers[own].label, ranking.solvers[own].mean_rank))
-        .collect();
-    let margin = room(solvers.iter().map(|solver| solver.0), LONGEST_LABEL) + 72.0;
-    let worst = ranking.solvers.len() as f64;
-    let last = if solvers.len() < ranking.solvers.len() {
-        solvers[solvers.len() - 1].1.ceil().max(2.0)
-    } else {
-        worst
-    };
-    let place = |rank: f64| margin + (rank.min(last) - 1.0) / (last - 1.0) * (WIDTH - 2.0 * margin);
-    let groups = unparted_runs(ranking, &places);
-    let (top, half) = (AXIS + 24.0 + 8.0 * groups.len() as f64, solvers.len().div_ceil(2));
-    let content = html! {
-        @if ranking.test == PairTest::Nemenyi {
-            (segment((margin, 16.0), (place(1.0 + ranking.critical_difference), 16.0), FAINT, 2.0))
-            @let length = format!("CD {:.2}", ranking.critical_difference);
-            (label(margin - 8.0, 16.0, "end", FAINT, &length))
+pub struct MeanRanks {
+    /// Each with its mean rank, the best first.
+    solvers: Vec<(String, f64)>,
+    /// The rank at which the axis ends.
+    last: f64,
+    /// The first and the last solver of each bar.
+    bars: Vec<(usize, usize)>,
+    critical_difference: Option<f64>,
+}
+
+impl MeanRanks {
+    pub fn of(ranking: &Ranking) -> Self {
+        let all = &ranking.solvers;
+        let mut places: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
+        places.sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
+        let solvers: Vec<_> =
+            places.iter().map(|&own| (all[own].label.clone(), all[own].mean_rank)).collect();
+        let last = match solvers.len() < all.len() {
+            true => solvers[solvers.len() - 1].1.ceil().max(2.0),
+            false => all.len() as f64,
+        };
+        let is_ruled = ranking.test == PairTest::Nemenyi;
+        let critical_difference = is_ruled.then_some(ranking.critical_difference);
+        Self { solvers, last, bars: unparted_runs(ranking, &places), critical_difference }
+    }
+}
+
+impl Plot for MeanRanks {
+    fn draw(&self, medium: Medium) -> Canvas {
+        let (Self { solvers, last, bars, .. }, width) = (self, medium.width());
+        let mut canvas = Canvas { width, ..Canvas::default() };
+        // A narrow plot has room for names on one side only.
+        let on_left =
+            if medium == Medium::Page { solvers.len().div_ceil(2) } else { solvers.len() };
+        let longest = if medium == Medium::Page { 270.0 } else { 0.45 * width };
+        let name = |(name, rank): &(String, f64)| format!("{} ({rank:.2})", fitted(name, longest));
+        let names: Vec<String> = solvers.iter().map(name).collect();
+        let left = room(names.iter().map(String::as_str), width) + 18.0;
+        let right = width - if on_left < solvers.len() { left } else { 12.0 };
+        let place = |rank: f64| left + (rank.min(*last) - 1.0) / (last - 1.0) * (right - left);
+        if let Some(length) = self.critical_difference {
+            canvas.segment((left, 16.0), (place(1.0 + length), 16.0), FAINT, 2.0);
+            canvas.label((left - 8.0, 16.0), Anchor::End, FAINT, &format!("CD {length:.2}"));
         }
-        (segment((margin, AXIS), (WIDTH - margin, AXIS), INK, 1.0))
-        @for rank in (1..=last as usize).step_by(1 + last as usize / 14) {
-            (segment((place(rank as f64), AXIS - 5.0), (place(rank as f64), AXIS), INK, 1.0))
-            (label(place(rank as f64), AXIS - 16.0, "middle", FAINT, &rank.to_string()))
+        canvas.segment((left, AXIS), (right, AXIS), INK, 1.0);
+        for rank in (1..=*last as usize).step_by((26.0 * last / (right - left)).ceil() as usize) {
+            let x = place(rank as f64);
+            canvas.segment((x, AXIS - 5.0), (x, AXIS), INK, 1.0);
+            canvas.label((x, AXIS - 16.0), Anchor::Middle, FAINT, &rank.to_string());
         }
-        @for (index, (name, rank)) in solvers.iter().enumerate() {
-            @let (row, edge, anchor, gap) = match index < half {
-                true => (index, margin - 10.0, "end", -4.0),
-                false => (solvers.len() - 1 - index, WIDTH - margin + 10.0, "start", 4.0),
+        let top = AXIS + 24.0 + 8.0 * bars.len() as f64;
+        for (index, ((_, rank), name)) in solvers.iter().zip(&names).enumerate() {
+            let (row, edge, anchor, gap) = match index < on_left {
+                true => (index, left - 10.0, Anchor::End, -4.0),
+                false => (solvers.len() - 1 - index, right + 10.0, Anchor::Start, 4.0),
             };
-            @let y = top + 20.0 * row as f64;
-            (segment((place(*rank), AXIS), (place(*rank), y), FAINT, 1.0))
-            (segment((place(*rank), y), (edge, y), FAINT, 1.0))
-            @let name = format!("{} ({rank:.2})", shorten(name, LONGEST_LABEL));
-            (label(edge + gap, y, anchor, INK, &name))
+            let (x, y) = (place(*rank), top + 20.0 * row as f64);
+            canvas.segment((x, AXIS), (x, y), FAINT, 1.0);
+            canvas.segment((x, y), (edge, y), FAINT, 1.0);
+            canvas.label((edge + gap, y), anchor, INK, name);
         }
-        @for (index, (first, end)) in groups.iter().enumerate() {
-            @let y = AXIS + 12.0 + 8.0 * index as f64;
-            @let (from, to) = (place(solvers[*first].1) - 4.0, place(solvers[*end].1) + 4.0);
-            (segment((from, y), (to, y), super::COLOURS[0], 4.0))
+        for (index, &(first, end)) in bars.iter().enumerate() {
+            let y = AXIS + 12.0 + 8.0 * index as f64;
+            let (from, to) = (place(solvers[first].1) - 4.0, place(solvers[end].1) + 4.0);
+            canvas.segment((from, y), (to, y), COLOURS[0], 4.0);
         }
-    };
-    svg(title, WIDTH, top + 20.0 * half as f64, &content)
+        canvas.height = top + 20.0 * on_left as f64 - 8.0;
+        canvas
+    }
+
+    fn data(&self) -> CsvLine {
+        let mut out = CsvLine::header(["solver", "mean_rank"]);
+        for (name, rank) in &self.solvers {
+            out.text(name).number(Some(*rank)).end();
+        }
+        out
+    }
 }
 
 /// The longest runs of `places`, as first and last index, in which no solver beats another. Where

@@ -1,16 +1,23 @@
 //! A row for each solver: an estimate with its interval, or a box of its distribution.
 
-use maud::{Markup, html};
-
-use super::{Axis, FAINT, GRID, INK, WIDTH, at, label, room, segment, shorten, svg};
+use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium, fitted, room};
+use super::frame::draw_x_axis;
+use super::scale::Scale;
+use super::{Axis, Plot};
 use crate::analysis::Estimate;
+use crate::text::CsvLine;
 
-const ROW: f64 = 24.0;
-const LONGEST_LABEL: usize = 56;
+const ROW: f64 = 22.0;
 
-pub struct Row<'a> {
-    pub label: &'a str,
-    pub colour: &'static str,
+pub struct Rows {
+    pub axis: Axis,
+    /// All with one kind of mark.
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    pub label: String,
+    pub colour: Colour,
     pub mark: Mark,
     /// Printed at the right.
     pub note: String,
@@ -33,43 +40,62 @@ impl Mark {
     }
 }
 
-pub fn rows(title: &str, axis: &Axis, rows: &[Row<'_>]) -> Markup {
-    let left = room(rows.iter().map(|row| row.label), LONGEST_LABEL) + 20.0;
-    let right = WIDTH - room(rows.iter().map(|row| row.note.as_str()), 20).max(20.0) - 20.0;
-    let scale = axis.fit(rows.iter().flat_map(|row| row.mark.values()), left, right);
-    let bottom = 8.0 + ROW * rows.len() as f64;
-    let mark = |row: &Row<'_>, y: f64| {
-        let span = |low: f64, high: f64, width| {
-            let known = !low.is_nan() && !high.is_nan();
-            known.then(|| segment((scale.place(low), y), (scale.place(high), y), row.colour, width))
+impl Row {
+    fn draw_mark(&self, canvas: &mut Canvas, scale: &Scale, y: f64) {
+        let mut span = |low: f64, high: f64, width| {
+            if !low.is_nan() && !high.is_nan() {
+                canvas.segment((scale.place(low), y), (scale.place(high), y), self.colour, width);
+            }
         };
-        match row.mark {
-            Mark::Interval(Estimate { value, interval }) => html! {
-                (span(interval.low, interval.high, 2.5).unwrap_or_default())
-                @if value.is_finite() {
-                    circle cx=(at(scale.place(value))) cy=(y) r="4.5" fill=(row.colour) {}
+        match self.mark {
+            Mark::Interval(Estimate { value, interval }) => {
+                span(interval.low, interval.high, 2.5);
+                if value.is_finite() {
+                    canvas.dot((scale.place(value), y), 4.5, self.colour);
                 }
-            },
-            Mark::Box([min, q1, median, q3, max]) => html! {
-                (span(min, max, 1.2).unwrap_or_default())
-                (span(q1, q3, 12.0).unwrap_or_default())
-                @let x = scale.place(median);
-                @if !median.is_nan() { (segment((x, y - 8.0), (x, y + 8.0), INK, 2.5)) }
-            },
+            }
+            Mark::Box([min, q1, median, q3, max]) => {
+                span(min, max, 1.2);
+                span(q1, q3, 12.0);
+                if !median.is_nan() {
+                    let x = scale.place(median);
+                    canvas.segment((x, y - 8.0), (x, y + 8.0), INK, 2.5);
+                }
+            }
         }
-    };
-    let content = html! {
-        @for (x, text) in scale.ticks() {
-            (segment((x, 4.0), (x, bottom), GRID, 1.0))
-            (label(x, bottom + 12.0, "middle", FAINT, &text))
+    }
+}
+
+impl Plot for Rows {
+    fn draw(&self, medium: Medium) -> Canvas {
+        let (width, rows) = (medium.width(), &self.rows);
+        let mut canvas = Canvas { width, ..Canvas::default() };
+        let longest = 0.45 * width;
+        let left = room(rows.iter().map(|row| row.label.as_str()), longest) + 14.0;
+        let right = width - room(rows.iter().map(|row| row.note.as_str()), 0.25 * width) - 14.0;
+        let scale = self.axis.fit(rows.iter().flat_map(|row| row.mark.values()), left, right);
+        draw_x_axis(&mut canvas, &scale, &self.axis.title, (4.0, 8.0 + ROW * rows.len() as f64));
+        for (index, row) in rows.iter().enumerate() {
+            let y = 8.0 + ROW * (index as f64 + 0.5);
+            canvas.label((left - 10.0, y), Anchor::End, INK, &fitted(&row.label, longest));
+            row.draw_mark(&mut canvas, &scale, y);
+            canvas.label((width - 2.0, y), Anchor::End, FAINT, &fitted(&row.note, 0.25 * width));
         }
-        @for (index, row) in rows.iter().enumerate() {
-            @let y = 8.0 + ROW * (index as f64 + 0.5);
-            (label(left - 10.0, y, "end", INK, &shorten(row.label, LONGEST_LABEL)))
-            (mark(row, y))
-            (label(WIDTH - 6.0, y, "end", FAINT, &row.note))
+        canvas
+    }
+
+    fn data(&self) -> CsvLine {
+        let mut out = match self.rows.first().map(|row| &row.mark) {
+            Some(Mark::Box(_)) => CsvLine::header(["solver", "min", "q1", "median", "q3", "max"]),
+            _ => CsvLine::header(["solver", &self.axis.title, "low", "high"]),
+        };
+        for row in &self.rows {
+            out.text(&row.label);
+            for value in row.mark.values() {
+                out.number(Some(value));
+            }
+            out.end();
         }
-        (label((left + right) / 2.0, bottom + 32.0, "middle", INK, &axis.title))
-    };
-    svg(title, WIDTH, bottom + 46.0, &content)
+        out
+    }
 }

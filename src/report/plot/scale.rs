@@ -4,10 +4,15 @@ use crate::math::{log10, pow};
 use crate::report::numbers::rounded;
 use crate::text::grouped;
 
+/// An excess below this is not told from none.
+const LEAST_EXCESS: f64 = 1e-5;
+const MOST_TICKS: usize = 11;
+
 #[derive(Clone)]
 pub struct Axis {
     pub title: String,
     kind: Kind,
+    is_reversed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,44 +21,66 @@ enum Kind {
     /// Logarithmic if the values are positive and span more than a factor of ten.
     Wide,
     Share,
+    Percent,
+    Excess,
 }
 
 impl Axis {
+    fn new(title: &str, kind: Kind) -> Self {
+        Self { title: title.to_owned(), kind, is_reversed: false }
+    }
+
     pub fn linear(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: Kind::Linear }
+        Self::new(title, Kind::Linear)
     }
 
     pub fn wide(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: Kind::Wide }
+        Self::new(title, Kind::Wide)
     }
 
     /// From 0% to 100%.
     pub fn share(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: Kind::Share }
+        Self::new(title, Kind::Share)
+    }
+
+    /// Shares of any size.
+    pub fn percent(title: &str) -> Self {
+        Self::new(title, Kind::Percent)
+    }
+
+    /// Shares on a logarithmic scale, whose lowest tick also stands for all below it.
+    pub fn excess(title: &str) -> Self {
+        Self::new(title, Kind::Excess)
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { is_reversed: true, ..self }
     }
 
     /// A scale that holds the finite `values` between the positions `from` and `to`.
     pub(super) fn fit(&self, values: impl Iterator<Item = f64>, from: f64, to: f64) -> Scale {
-        let extremes = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
-        let (low, high) =
-            values.filter(|value| value.abs() < 1e300).fold((f64::MAX, f64::MIN), extremes);
-        let (low, high) =
-            if self.kind == Kind::Share || low > high { (0.0, 1.0) } else { (low, high) };
-        let log = self.kind == Kind::Wide && low > 0.0 && high > 10.0 * low;
-        let (low, high) = if log { (log10(low), log10(high)) } else { (low, high) };
-        let margin = if high - low > 1e-12 * high.abs() {
-            0.025 * (high - low)
-        } else {
-            0.1 * high.abs().max(1.0)
-        };
-        Scale {
-            low: low - margin,
-            high: high + margin,
-            from,
-            to,
-            log,
-            share: self.kind == Kind::Share,
+        let (mut low, mut high, mut least_positive) = (f64::MAX, f64::MIN, f64::MAX);
+        for value in values.filter(|value| value.abs() < 1e300) {
+            (low, high) = (low.min(value), high.max(value));
+            least_positive = least_positive.min(if value > 0.0 { value } else { f64::MAX });
         }
+        if self.kind == Kind::Share || low > high {
+            (low, high) = (0.0, 1.0);
+        }
+        let floor =
+            (self.kind == Kind::Excess && low < LEAST_EXCESS && high > 100.0 * LEAST_EXCESS)
+                .then(|| pow(10.0, log10(least_positive / 2.0).floor()).max(LEAST_EXCESS));
+        low = floor.unwrap_or(low);
+        let may_be_log = matches!(self.kind, Kind::Wide | Kind::Excess);
+        let is_log = floor.is_some() || may_be_log && low > 0.0 && high > 10.0 * low;
+        let (low, high) = if is_log { (log10(low), log10(high)) } else { (low, high) };
+        let margin = match high - low > 1e-12 * high.abs() {
+            true => 0.025 * (high - low),
+            false => 0.1 * high.abs().max(1.0),
+        };
+        let (from, to) = if self.is_reversed { (to, from) } else { (from, to) };
+        let is_percent = matches!(self.kind, Kind::Share | Kind::Percent | Kind::Excess);
+        Scale { low: low - margin, high: high + margin, from, to, is_log, is_percent, floor }
     }
 }
 
@@ -62,51 +89,120 @@ pub struct Scale {
     high: f64,
     from: f64,
     to: f64,
-    log: bool,
-    share: bool,
+    is_log: bool,
+    is_percent: bool,
+    floor: Option<f64>,
+}
+
+pub struct Tick {
+    pub position: f64,
+    pub text: String,
 }
 
 impl Scale {
     /// A value beyond the scale, or an infinite one, lands on its edge.
     pub fn place(&self, value: f64) -> f64 {
-        let value = if self.log { log10(value.max(0.0)) } else { value };
+        let value = if self.is_log { log10(value.max(self.floor.unwrap_or(0.0))) } else { value };
         self.from
             + ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * (self.to - self.from)
     }
 
-    pub fn ticks(&self) -> Vec<(f64, String)> {
-        if self.log {
-            let decades = self.high - self.low;
-            let factors: &[f64] = if decades < 2.5 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-            let powers =
-                (self.low.floor() as i32..=self.high as i32 + 1).step_by(1 + decades as usize / 9);
-            let values = powers.flat_map(|power| {
-                factors.iter().map(move |factor| factor * pow(10.0, power.into()))
-            });
-            let inside = values.filter(|&value| (self.low..=self.high).contains(&log10(value)));
-            return inside.map(|value| (self.place(value), rounded(value, 1))).collect();
+    pub fn middle(&self) -> f64 {
+        (self.from + self.to) / 2.0
+    }
+
+    /// As many round ticks as leave each the `room` that its text needs.
+    pub fn ticks(&self, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+        let is_loose = |ticks: &Vec<Tick>| {
+            let apart = |pair: &[Tick]| {
+                let needed = (room(&pair[0].text) + room(&pair[1].text)) / 2.0;
+                (pair[1].position - pair[0].position).abs() >= needed
+            };
+            ticks.len() <= MOST_TICKS && ticks.windows(2).all(apart)
+        };
+        let candidate = |coarseness| match self.is_log {
+            true => self.log_ticks(coarseness),
+            false => self.linear_ticks(coarseness),
+        };
+        (0..100).map(candidate).find(is_loose).unwrap_or_default()
+    }
+
+    /// First at 1, 2 and 5 of each decade, then at every decade, at every other, and so on.
+    fn log_ticks(&self, coarseness: usize) -> Vec<Tick> {
+        let factors: &[f64] = if coarseness == 0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let powers = (self.low.floor() as i32..=self.high as i32 + 1).collect::<Vec<_>>();
+        let origin = self.floor.map_or(0, |floor| log10(floor).round() as i32);
+        let stride = coarseness.max(1) as i32;
+        let is_plain = self.is_percent || self.low > -4.0 && self.high < 5.0 || coarseness == 0;
+        let mut ticks = Vec::new();
+        for power in powers.into_iter().filter(|power| (power - origin) % stride == 0) {
+            for value in factors.iter().map(|factor| factor * pow(10.0, power.into())) {
+                let text = match is_plain {
+                    true if self.is_percent => rounded(100.0 * value, 1) + "%",
+                    true => rounded(value, 1),
+                    false => power_of_ten(power),
+                };
+                let is_floor = self.floor.is_some_and(|floor| value < 1.5 * floor);
+                let text = if is_floor { format!("≤{text}") } else { text };
+                let is_inside = (self.low..=self.high).contains(&log10(value));
+                ticks.extend(is_inside.then(|| Tick { position: self.place(value), text }));
+            }
         }
-        let rough = (self.high - self.low) / 7.0;
-        let unit = pow(10.0, log10(rough).floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|factor| factor * unit)
-            .into_iter()
-            .find(|&step| step >= rough)
-            .unwrap_or(10.0 * unit);
-        let decimals = (-log10(step).floor()).max(0.0) as usize;
+        ticks
+    }
+
+    /// In steps of 1, 2, 5, 10, 20 and so on.
+    fn linear_ticks(&self, coarseness: usize) -> Vec<Tick> {
+        let unit =
+            pow(10.0, (log10((self.high - self.low) / 12.0)).floor() + (coarseness / 3) as f64);
+        let step = [1.0, 2.0, 5.0][coarseness % 3] * unit;
+        let (factor, sign) = if self.is_percent { (100.0, "%") } else { (1.0, "") };
+        let decimals = (-log10(factor * step * 1.001).floor()).max(0.0) as usize;
         let tick = |index: i64| {
             let value = index as f64 * step + 0.0;
-            let text = match value {
-                _ if self.share => format!("{:.0}%", 100.0 * value),
-                _ if decimals > 7 || step > 1e10 => rounded(value, 3),
-                1000.0.. if decimals == 0 => grouped(value as u64),
-                _ => format!("{value:.decimals$}"),
+            let text = match factor * value {
+                shown if decimals > 7 || step > 1e10 => rounded(shown, 3),
+                shown @ 1000.0.. if decimals == 0 => grouped(shown.round() as u64),
+                shown => format!("{shown:.decimals$}"),
             };
-            (self.place(value), text)
+            Tick { position: self.place(value), text: text + sign }
         };
-        ((self.low / step).ceil() as i64..=(self.high / step).floor() as i64)
-            .take(12)
-            .map(tick)
-            .collect()
+        let indices = (self.low / step).ceil() as i64..=(self.high / step).floor() as i64;
+        indices.take(MOST_TICKS + 1).map(tick).collect()
+    }
+}
+
+/// Such as `10⁻³`.
+fn power_of_ten(power: i32) -> String {
+    const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let raised = |own: char| own.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);
+    "10".chars().chain(power.to_string().chars().map(raised)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(axis: Axis, values: [f64; 3], length: f64) -> Vec<String> {
+        let ticks = axis.fit(values.into_iter(), 0.0, length).ticks(|_| 50.0);
+        ticks.into_iter().map(|tick| tick.text).collect()
+    }
+
+    #[test]
+    fn ticks_thin_out_until_they_fit() {
+        assert_eq!(
+            texts(Axis::linear(""), [0.0, 3.0, 10.0], 300.0),
+            ["0", "2", "4", "6", "8", "10"]
+        );
+        assert_eq!(texts(Axis::linear(""), [0.0, 3.0, 10.0], 150.0), ["0", "5", "10"]);
+        assert_eq!(texts(Axis::wide(""), [1e-8, 1.0, 100.0], 200.0), ["10⁻⁶", "10⁻³", "10⁰"]);
+    }
+
+    #[test]
+    fn an_excess_of_zero_has_a_tick_below_all_others() {
+        assert_eq!(
+            texts(Axis::excess(""), [0.0, 0.001, 0.1], 200.0),
+            ["≤0.01%", "0.1%", "1%", "10%"]
+        );
     }
 }

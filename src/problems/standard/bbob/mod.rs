@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use self::landscape::Landscape;
 use super::scanner::shown;
-use crate::{Checkable, Continuous, Instance, Invalid, Kind, Param, Params, Problem};
+use crate::{Checkable, Continuous, Instance, Invalid, Kind, Param, Params, Problem, SuiteEntry};
 
 /// Every optimum lies within these, in each coordinate.
 const BOUNDS: RangeInclusive<f64> = -5.0..=5.0;
@@ -98,6 +98,27 @@ impl Problem for Bbob {
 
     fn target(&self) -> Option<f64> {
         Some(1e-8)
+    }
+
+    /// COCO's 51: five to each power of ten, from 100 down to the target.
+    fn usual_targets() -> Vec<f64> {
+        let target = |fifths: i32| {
+            // A power of ten is read as text, since computing it may miss by a bit.
+            let power: f64 = format!("1e{}", fifths.div_euclid(5)).parse().expect("it is a number");
+            power * libm::pow(10.0, f64::from(fifths.rem_euclid(5)) / 5.0)
+        };
+        (-40..=10).rev().map(target).collect()
+    }
+
+    fn suite_entry(&self) -> Option<SuiteEntry> {
+        let group = match self.function {
+            ..=5 => "separable",
+            6..=9 => "moderately conditioned",
+            10..=14 => "ill-conditioned",
+            15..=19 => "multimodal, with global structure",
+            20.. => "multimodal, with weak structure",
+        };
+        Some(SuiteEntry::new("BBOB", group, self.function, self.number))
     }
 
     /// Tables list values of the function itself.

@@ -1,27 +1,20 @@
 //! The two tables of a problem: its solvers in order, and its comparisons.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::findings::{partial, title};
-use super::numbers::{duration, estimate, level, p_value, percent, rounded};
-use super::table::Table;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict};
+use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict, distinct};
 use crate::experiment::Settings;
-use crate::model::Status;
+use crate::model::{Clock, Status};
+use crate::report::findings::title;
+use crate::report::headline::Headline;
+use crate::report::numbers::{Style, duration, estimate, level, p_value, percent, rounded};
+use crate::report::table::{Column, Table};
 use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
 /// The outcomes that are listed beside the success rate, so that none hides in it.
 const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Failed];
-
-fn text(header: &str) -> (String, bool) {
-    (header.to_owned(), false)
-}
-
-fn number(header: &str) -> (String, bool) {
-    (header.to_owned(), true)
-}
 
 /// The first `limit` cells in order, each with its verdicts against the best or the baseline.
 pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Table {
@@ -38,22 +31,28 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
             _ => {}
         }
     }
-    let mut columns = vec![number("#"), text("solver"), number("trials")];
+    let mut columns = vec![Column::number("#"), Column::text("solver"), Column::number("trials")];
     // Crashes have a column of counts anyway.
-    let shown = || problem.metrics.iter().copied().filter(|&metric| metric != MetricId::Failed);
-    for metric in shown() {
-        let name = if metric == MetricId::Effort { "ERT" } else { data.metric_name(metric) };
-        columns.extend([number(name), text("")]);
+    let shown = problem.metrics.iter().filter(|&&metric| metric != MetricId::Failed);
+    let headlines: Vec<Headline<'_>> =
+        shown.map(|&metric| Headline::new(problem, metric)).collect();
+    let cells = &problem.order[..limit.min(problem.order.len())];
+    let mut bold = HashSet::new();
+    for headline in &headlines {
+        let best = headline.best_of(cells).into_iter();
+        bold.extend(best.map(|row| (row, columns.len())));
+        columns.extend([Column::number(&headline.name()), Column::addition()]);
     }
-    columns.extend(SET_APART.map(|status| number(status.name())));
-    columns.extend([number("CPU/trial"), text(against)]);
+    columns.extend(SET_APART.map(|status| Column::number(status.name())));
+    let time = if data.time_column.is_some() { "time/trial" } else { "CPU/trial" };
+    columns.extend([Column::number(time), Column::text(against)]);
     let row = |(place, &index): (usize, &usize)| {
-        let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
+        let cell = &data.cells[index];
         let mut row =
             vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
-        for metric in shown() {
-            let [value, interval] = estimate(summary.estimate(metric), metric);
-            let mark = partial(problem, index, metric).filter(|_| !value.is_empty());
+        for headline in &headlines {
+            let [value, interval] = headline.texts(index);
+            let mark = headline.partial(index).filter(|_| !value.is_empty());
             row.extend([
                 value,
                 format!("{interval} {}", mark.unwrap_or_default()).trim().to_owned(),
@@ -62,7 +61,9 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         row.extend(SET_APART.map(|status| {
             Some(cell.count(status)).filter(|&n| n > 0).map(grouped).unwrap_or_default()
         }));
-        row.push(cell.cpu_seconds.map(duration).unwrap_or_default());
+        let seconds =
+            Some(cell.times.mean(Clock::Cpu, 0..cell.trials())).filter(|own| own.is_finite());
+        row.push(seconds.map(duration).unwrap_or_default());
         row.push(
             verdicts.get(&index).map(|verdicts| standing(problem, verdicts)).unwrap_or_default(),
         );
@@ -72,8 +73,8 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         footnote += " Each instance counts once in them.";
     }
-    if problem.metrics.contains(&MetricId::Effort) {
-        footnote += " ERT is the evaluations spent for each success.";
+    for explanation in distinct(headlines.iter().filter_map(|own| own.explanation())) {
+        footnote += &format!(" {explanation}");
     }
     if departs_from_estimates(problem, limit) {
         footnote += " The order is not that of these figures alone: it also goes by lost results, \
@@ -82,16 +83,15 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if let Some(more @ 1..) = data.cells.len().checked_sub(limit) {
         footnote += &format!(" summary.csv has {}.", plural(more, "more cell"));
     }
-    let rows = problem.order.iter().take(limit).enumerate().map(row).collect();
-    Table { title: title(problem), columns, rows, footnote }.without_empty_columns()
+    let rows = cells.iter().enumerate().map(row).collect();
+    Table { title: title(problem), columns, keys: 2, rows, bold, footnote, ..Table::default() }
+        .without_empty_columns()
 }
 
 /// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
 fn departs_from_estimates(problem: &ProblemAnalysis, limit: usize) -> bool {
     let Some(&primary) = problem.metrics.first() else { return false };
-    let badness = |cell: usize| {
-        problem.data.direction(primary).badness(problem.summaries[cell].estimate(primary).value)
-    };
+    let badness = |cell: usize| Headline::new(problem, primary).badness(cell);
     let shown = &problem.order[..limit.min(problem.order.len())];
     shown.windows(2).any(|pair| {
         let (above, below) = (badness(pair[0]), badness(pair[1]));
@@ -118,7 +118,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
     let (data, all) = (&problem.data, &problem.family.comparisons);
     let row = |comparison: &Comparison| {
         let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
-        let [difference, interval] = estimate(contrast.difference, *metric);
+        let [difference, interval] = estimate(contrast.difference, Style::of(data, *metric));
         let effect = contrast.effect.filter(|effect| !effect.1.value.is_nan());
         vec![
             data.metric_name(*metric).to_owned(),
@@ -142,6 +142,12 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
     if problem.metrics.iter().any(|metric| metric.is_rate()) {
         footnote += " Differences of rates are percentage points.";
     }
+    if problem.metrics.iter().any(|&metric| Some(metric) == data.gap_metric()) {
+        footnote += " Differences of gaps are percentage points.";
+    }
+    if all.iter().any(|own| data.is_timed(own.metric) && own.contrast.cap.is_some()) {
+        footnote += " Times count as PAR2, with the smaller limit of the two.";
+    }
     if problem.metrics.contains(&MetricId::Effort) {
         footnote += " Evaluations count only as far as both cells searched.";
     }
@@ -149,23 +155,25 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
     }
     let columns = [
-        text("metric"),
-        text("a"),
-        text("b"),
-        number("a - b"),
-        text(""),
-        number("relative"),
-        text("effect"),
-        text("test"),
-        number("adjusted p"),
-        text("verdict"),
+        Column::text("metric"),
+        Column::text("a"),
+        Column::text("b"),
+        Column::number("a - b"),
+        Column::addition(),
+        Column::number("relative"),
+        Column::text("effect"),
+        Column::text("test"),
+        Column::number("adjusted p"),
+        Column::text("verdict"),
     ];
     let rows = all.iter().take(limit).map(row).collect();
     Table {
         title: format!("Comparisons on {}", data.label),
         columns: columns.into(),
         rows,
+        keys: 3,
         footnote,
+        ..Table::default()
     }
     .without_empty_columns()
 }

@@ -1,13 +1,18 @@
 //! Trials from several sources, gathered into problems and cells.
 
+mod directory;
+
 use std::collections::{HashMap, HashSet};
 
+pub use directory::Origin;
+
+use self::directory::Scoring;
+use super::timing::Seconds;
 use super::{Options, lookalike};
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData};
 use crate::error::suggest;
-use crate::experiment::ProblemCell;
 use crate::model::metric::{Authority, Direction};
-use crate::model::{Metric, Status, TrialId};
+use crate::model::{Budget, Clock, Metric, Status, Successes, TrialId};
 use crate::text::plural;
 
 /// A solver that repeats one result this often is pointed out as perhaps deterministic.
@@ -25,6 +30,17 @@ pub struct Entry<'a> {
     pub size: Option<f64>,
     /// The row says that a higher cost is better.
     pub maximize: bool,
+    pub seconds: Seconds,
+    /// Those on time.
+    pub limits: Budget,
+}
+
+/// Where a trial belongs, and which source it is from.
+#[derive(Clone, Copy)]
+struct Place {
+    instance: u32,
+    seed: u32,
+    source: u32,
 }
 
 /// Numbers names in order of first appearance.
@@ -45,6 +61,8 @@ pub struct Pool {
     labels: Names,
     problems: Vec<Pooled>,
     seeds: Names,
+    /// The names of the cells' parameters.
+    pub parameters: Vec<String>,
     source: u32,
     repeats: u64,
 }
@@ -60,6 +78,7 @@ struct Pooled {
     /// From results directories: instances by content, and cells by configuration.
     contents: HashMap<String, u32>,
     configurations: HashMap<u64, usize>,
+    scorings: Vec<Scoring>,
 }
 
 impl Pool {
@@ -70,12 +89,8 @@ impl Pool {
     fn problem(&mut self, label: &str, size: Option<f64>) -> usize {
         let index = self.labels.number(label, self.problems.len());
         if index == self.problems.len() {
-            let data = ProblemData {
-                label: label.to_owned(),
-                name: split_label(label).0,
-                size,
-                ..ProblemData::default()
-            };
+            let ((name, axes), label) = (split_label(label), label.to_owned());
+            let data = ProblemData { label, name, axes, size, ..ProblemData::default() };
             self.problems.push(Pooled { data, ..Pooled::default() });
         }
         let known = &mut self.problems[index].data.size;
@@ -88,7 +103,20 @@ impl Pool {
         self.seeds.number(seed.strip_suffix(".0").unwrap_or(seed), self.seeds.0.len()) as u32
     }
 
-    pub fn add(&mut self, entry: &Entry<'_>, values: &[(&str, f64)]) {
+    /// The place of a parameter among all.
+    pub fn parameter(&mut self, name: &str) -> usize {
+        self.parameters.iter().position(|own| own == name).unwrap_or_else(|| {
+            self.parameters.push(name.to_owned());
+            self.parameters.len() - 1
+        })
+    }
+
+    pub fn add<'a>(
+        &mut self,
+        entry: &Entry<'_>,
+        values: &[(&str, f64)],
+        parameters: impl Iterator<Item = (usize, &'a str)>,
+    ) {
         let seed = entry.seed.map_or(NO_SEED, |seed| self.seed(seed));
         let index = self.problem(entry.problem, entry.size);
         let problem = &mut self.problems[index];
@@ -98,7 +126,14 @@ impl Pool {
         }
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
         let cell = problem.cell(entry.solver);
-        problem.push(cell, (instance, seed, self.source), entry.status, entry.evaluations, values);
+        problem.agree_on(cell, parameters);
+        let place = Place { instance, seed, source: self.source };
+        problem.push(cell, place, entry.status, entry.evaluations, values);
+        problem.time_last(cell, entry.seconds);
+        let larger = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
+        let limits = &mut problem.data.cells[cell].times.limits;
+        limits.seconds = larger(limits.seconds, entry.limits.seconds);
+        limits.cpu_seconds = larger(limits.cpu_seconds, entry.limits.cpu_seconds);
         if entry.maximize {
             let cost = &mut problem.data.measures[0];
             (cost.direction, cost.authority) = (Direction::Higher, Authority::Declared);
@@ -111,71 +146,11 @@ impl Pool {
         }
     }
 
-    /// Adds a problem of a results directory. Content decides what is the same; a label that
-    /// stands for two different things gets the directory's name.
-    pub fn absorb(&mut self, origin: &str, data: ProblemData, planned: &ProblemCell) {
-        let contents: Vec<String> =
-            planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
-        let same = |pooled: &Pooled| {
-            let shared =
-                contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
-            shared == contents.len().max(pooled.contents.len())
-                || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
-        };
-        let index = self.problems.iter().position(same).unwrap_or_else(|| {
-            let taken = self.labels.0.contains_key(&data.label);
-            self.problem(
-                &if taken { format!("{} ({origin})", data.label) } else { data.label.clone() },
-                data.size,
-            )
-        });
-        let seeds: Vec<Vec<u32>> = data
-            .cells
-            .iter()
-            .map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect())
-            .collect();
-        let problem = &mut self.problems[index];
-        problem.data.samples = data.samples;
-        let instances: Vec<u32> = contents
-            .into_iter()
-            .zip(&planned.instances)
-            .map(|(content, planned)| problem.instance(content, &planned.name))
-            .collect();
-        for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
-        {
-            let target = problem.configured_cell(origin, &cell.label, planned.key_of(solver));
-            for (trial, seed) in seeds.into_iter().enumerate() {
-                let values: Vec<_> = data
-                    .measures
-                    .iter()
-                    .zip(&cell.values)
-                    .map(|(m, values)| (m.name.as_str(), values[trial]))
-                    .collect();
-                let place = (instances[cell.instances[trial] as usize], seed, self.source);
-                problem.push(target, place, cell.statuses[trial], cell.evaluations[trial], &values);
-            }
-            let target = &mut problem.data.cells[target];
-            target.blocks = cell.blocks;
-            let budgets = cell.instance_budgets.into_iter();
-            target
-                .instance_budgets
-                .extend(budgets.map(|(own, budget)| (instances[own as usize], budget)));
-            (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
-            (target.traces, target.cpu_seconds, target.example) =
-                (cell.traces, cell.cpu_seconds, cell.example);
-        }
-        for own in data.measures {
-            let pooled = problem.data.measures.iter_mut().find(|pooled| pooled.name == own.name);
-            if let Some(pooled) = pooled.filter(|pooled| own.authority > pooled.authority) {
-                *pooled = own;
-            }
-        }
-    }
-
     /// The problems, and notes on them.
     pub fn into_problems(
         self,
         options: &Options,
+        success: Successes,
     ) -> Result<(Vec<ProblemData>, Vec<String>), String> {
         let labels: Vec<&String> =
             self.problems.iter().flat_map(|p| &p.data.cells).map(|c| &c.label).collect();
@@ -190,8 +165,19 @@ impl Pool {
         notes.extend(lookalike::note(labels.into_iter(), "solver"));
         notes.extend(lookalike::note(self.labels.0.keys(), "problem"));
         notes.extend(lookalike::note(instances, "instance"));
-        for Pooled { mut data, sources, .. } in self.problems {
+        for mut pooled in self.problems {
+            notes.extend(pooled.drop_unlike_scores());
+            let Pooled { mut data, sources, instances, .. } = pooled;
+            data.known_instances.resize(instances.0.len(), Default::default());
+            for (name, number) in instances.0 {
+                let known = &mut data.known_instances[number as usize].name;
+                // A directory has named its own.
+                if known.is_empty() {
+                    *known = name;
+                }
+            }
             for (cell, sources) in data.cells.iter_mut().zip(sources) {
+                cell.success = success;
                 cell.values.resize(data.measures.len(), Vec::new());
                 cell.values.iter_mut().for_each(|values| values.resize(sources.len(), f64::NAN));
                 cell.blocks.resize(data.measures.len(), Vec::new());
@@ -235,39 +221,42 @@ impl Pooled {
         index
     }
 
-    fn configured_cell(&mut self, origin: &str, label: &str, configuration: u64) -> usize {
-        if let Some(&cell) = self.configurations.get(&configuration) {
-            return cell;
+    /// Keeps those parameters of a cell in which its next trial agrees with all before.
+    fn agree_on<'a>(&mut self, cell: usize, parameters: impl Iterator<Item = (usize, &'a str)>) {
+        let cell = &mut self.data.cells[cell];
+        let is_first = cell.trials() == 0;
+        for (place, value) in parameters {
+            if is_first {
+                cell.parameters.resize(cell.parameters.len().max(place + 1), "".into());
+                cell.parameters[place] = value.into();
+            } else if let Some(known) =
+                cell.parameters.get_mut(place).filter(|own| ***own != *value)
+            {
+                *known = "".into();
+            }
         }
-        let holder = self.labels.0.get(label).map(|&cell| cell as usize);
-        let taken =
-            holder.is_some_and(|holder| self.configurations.values().any(|&cell| cell == holder));
-        let cell = self.cell(&if taken { format!("{label} ({origin})") } else { label.to_owned() });
-        self.configurations.insert(configuration, cell);
-        cell
     }
 
-    fn instance(&mut self, content: String, name: &str) -> u32 {
-        if let Some(&known) = self.contents.get(&content) {
-            return known;
+    /// Gives a cell's latest trial its times.
+    fn time_last(&mut self, cell: usize, seconds: Seconds) {
+        let cell = &mut self.data.cells[cell];
+        let earlier = cell.trials() - 1;
+        for clock in Clock::ALL.into_iter().filter(|&clock| !seconds.on(clock).is_nan()) {
+            let times = cell.times.on_mut(clock);
+            times.resize(earlier, f64::NAN);
+            times.push(seconds.on(clock));
         }
-        let holder = self.instances.0.get(name);
-        let taken =
-            holder.is_some_and(|holder| self.contents.values().any(|known| known == holder));
-        let number =
-            self.instances.number(if taken { &content } else { name }, self.instances.0.len());
-        *self.contents.entry(content).or_insert(number as u32)
     }
 
     fn push(
         &mut self,
         cell: usize,
-        place: (u32, u32, u32),
+        Place { instance, seed, source }: Place,
         status: Status,
         evaluations: f64,
         values: &[(&str, f64)],
     ) {
-        let (measures, (instance, seed, source)) = (&mut self.data.measures, place);
+        let measures = &mut self.data.measures;
         self.sources[cell].push(source);
         let cell = &mut self.data.cells[cell];
         for &(name, value) in values {
@@ -306,6 +295,12 @@ fn sort_and_merge(cell: &mut Cell, sources: &[u32]) -> u64 {
         let same_trial = place(later) == place(kept) && cell.seeds[kept] != NO_SEED;
         same_trial && sources[later] != sources[kept] && same_result(cell, later, kept)
     });
+    for times in
+        [&mut cell.times.cpu, &mut cell.times.wall].into_iter().filter(|own| !own.is_empty())
+    {
+        times.resize(sources.len(), f64::NAN);
+        pick(times, &order);
+    }
     pick(&mut cell.instances, &order);
     pick(&mut cell.seeds, &order);
     pick(&mut cell.statuses, &order);

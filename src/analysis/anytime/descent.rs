@@ -1,0 +1,124 @@
+//! One trial's way down: its best cost so far, and when that first met each target.
+
+use crate::experiment::{Series, Targets};
+use crate::math::ln;
+use crate::model::{Clock, Meter, Status};
+use crate::store::Record;
+
+/// The hitting time of a target that was never hit.
+pub const NEVER: f64 = f64::INFINITY;
+
+#[derive(Clone, Copy)]
+struct Improvement {
+    at: f64,
+    cost: f64,
+}
+
+/// Reads one trial after another on one meter.
+pub struct Scorer {
+    pub meter: Meter,
+    improvements: Vec<Improvement>,
+    /// False if the trial does not say when it had its costs. They then stand at zero.
+    pub is_measured: bool,
+    /// What the trial spent in all, if it says.
+    pub spent: Option<f64>,
+    /// One for each target, the costs first. NaN for a gap on an instance that has none.
+    pub hitting_times: Vec<f64>,
+}
+
+impl Scorer {
+    pub fn new(meter: Meter) -> Self {
+        let (improvements, hitting_times) = (Vec::new(), Vec::new());
+        Self { meter, improvements, is_measured: true, spent: None, hitting_times }
+    }
+
+    pub fn read(&mut self, series: Series<'_>, record: &Record, targets: &Targets) {
+        self.follow(series, record);
+        let badness = |cost: f64| series.problem.direction.badness(cost);
+        self.hitting_times.clear();
+        self.hit(&targets.costs, |cost, target| badness(cost) <= badness(target));
+        if series.instance.best_known.is_none() {
+            self.hitting_times.resize(targets.len(), f64::NAN);
+            return;
+        }
+        self.hit(&targets.gaps, |cost, target| {
+            series.instance.gap(Some(cost)).is_some_and(|gap| gap <= target)
+        });
+    }
+
+    fn follow(&mut self, series: Series<'_>, record: &Record) {
+        let Record { outcome, trace_seconds, .. } = record;
+        let last_traced = outcome.trace.last().map(|point| point.0);
+        self.spent = match self.meter {
+            Meter::Evaluations => {
+                // A program that does not count is taken to have spent its budget.
+                let counted = outcome.evaluations.or(series.budget().evaluations);
+                counted.max(last_traced).map(|count| count as f64)
+            }
+            // A crash would never have succeeded, so its early end must save it nothing.
+            Meter::Seconds if outcome.status == Status::Failed => {
+                let seconds = record.seconds(Clock::Wall);
+                Some(self.meter.limit(series.budget()).unwrap_or(seconds))
+            }
+            Meter::Seconds => Some(record.seconds(Clock::Wall)),
+        };
+        let end = self.spent.unwrap_or(f64::NAN);
+        let traced = outcome.trace.iter().enumerate().map(|(place, &(evaluations, cost))| {
+            let at = match (self.meter, trace_seconds.get(place)) {
+                (Meter::Evaluations, _) => evaluations as f64,
+                // Only a point that came with the reply has no time of its own.
+                (Meter::Seconds, Some(at)) if at.is_nan() && Some(evaluations) == last_traced => {
+                    end
+                }
+                (Meter::Seconds, at) => at.copied().unwrap_or(f64::NAN),
+            };
+            Improvement { at, cost }
+        });
+        // A program's reply may improve on its last report. A built-in trace ends with the answer.
+        let reply = outcome.cost.filter(|_| series.solver.traits.external);
+        let badness = |own: &Improvement| series.problem.direction.badness(own.cost);
+        self.improvements.clear();
+        for point in traced.chain(reply.map(|cost| Improvement { at: end, cost })) {
+            let best = self.improvements.last().map_or(f64::INFINITY, badness);
+            self.improvements.extend((badness(&point) < best).then_some(point));
+        }
+        self.is_measured = self.improvements.iter().all(|point| !point.at.is_nan());
+        if !self.is_measured {
+            self.improvements.iter_mut().for_each(|point| point.at = 0.0);
+        }
+    }
+
+    /// `targets` go from the easiest to the hardest.
+    fn hit(&mut self, targets: &[f64], meets: impl Fn(f64, f64) -> bool) {
+        let mut rest = &self.improvements[..];
+        for &target in targets {
+            let first = rest.iter().position(|point| meets(point.cost, target));
+            rest = &rest[first.unwrap_or(rest.len())..];
+            self.hitting_times.push(rest.first().map_or(NEVER, |point| point.at));
+        }
+    }
+
+    /// The best cost within `budget`; NaN if there is none yet.
+    pub fn cost_at(&self, budget: f64) -> f64 {
+        let so_far = self.improvements.partition_point(|point| point.at <= budget);
+        let best = self.improvements[..so_far].last().filter(|_| self.is_measured);
+        best.map_or(f64::NAN, |point| point.cost)
+    }
+
+    /// The anytime score, from 0 to 1. Each target adds the share of the logarithmic axis up to
+    /// `horizon` that lies after its hitting time.
+    pub fn score(&self, horizon: Option<f64>) -> f64 {
+        let Some(horizon) = horizon.filter(|_| self.is_measured) else { return f64::NAN };
+        let position = |at: f64| ln((at * self.meter.steps_per_unit()).max(1.0));
+        // With a horizon of one step, all that counts is to be in time.
+        let length = position(horizon).max(f64::MIN_POSITIVE);
+        let (mut area, mut targets) = (0.0, 0.0);
+        for &at in self.hitting_times.iter().filter(|at| !at.is_nan()) {
+            targets += 1.0;
+            if at <= horizon {
+                area += 1.0 - position(at) / length;
+            }
+        }
+        area / targets
+    }
+}

@@ -1,0 +1,170 @@
+//! The estimates that follow from the attainments of a problem's cells.
+
+use super::attainment::{Attainment, ecdf_budgets};
+use crate::analysis::dataset::{Cell, ProblemData};
+use crate::analysis::ratios::{self, Ratio};
+use crate::analysis::summary::{Estimate, Spread, spread};
+use crate::analysis::values::Values;
+use crate::experiment::Settings;
+use crate::model::Meter;
+use crate::stats::Interval;
+use crate::stats::ert::Sums;
+
+/// The cells of one problem by one meter.
+pub struct AnytimeAnalysis {
+    pub meter: Meter,
+    /// Where the ECDFs are given: up to the first budget that no trial went beyond.
+    pub ecdf_budgets: Vec<f64>,
+    pub fixed_budgets: Vec<f64>,
+    pub cells: Vec<Progress>,
+}
+
+pub struct Progress {
+    /// One for each target, the costs first.
+    pub targets: Vec<TargetSummary>,
+    /// False if some trial does not say when it had its costs. Only successes are known then, and
+    /// the two lists below are empty.
+    pub is_measured: bool,
+    /// The share of the pairs of a trial and a target that are hit within each budget.
+    pub ecdf: Vec<f64>,
+    pub at_budgets: Vec<BudgetSummary>,
+}
+
+pub struct TargetSummary {
+    pub trials: u64,
+    pub successes: u64,
+    pub rate: Estimate,
+    pub ert: Estimate,
+}
+
+pub struct BudgetSummary {
+    pub cost: Spread,
+    pub gap: Estimate,
+    /// To the best cell within that budget, where there are several instances.
+    pub ratio: Option<Ratio>,
+}
+
+impl AnytimeAnalysis {
+    pub fn all(problem: &ProblemData, settings: &Settings) -> Vec<Self> {
+        let count = problem.cells.first().map_or(0, |cell| cell.attainments.len());
+        let mut all: Vec<Self> = (0..count).map(|own| Self::of(problem, own, settings)).collect();
+        all.retain(|own| {
+            own.meter == Meter::Evaluations || own.cells.iter().any(|c| c.is_measured)
+        });
+        all
+    }
+
+    fn of(problem: &ProblemData, index: usize, settings: &Settings) -> Self {
+        let attainments = || problem.cells.iter().map(|cell| &cell.attainments[index]);
+        let first = &problem.cells[0].attainments[index];
+        let longest = attainments().map(|own| own.longest).fold(0.0, f64::max);
+        let mut fixed_budgets: Vec<f64> = first.costs.iter().map(|own| own.0).collect();
+        if settings.milestones.budgets(first.meter).is_empty() {
+            fixed_budgets = up_to(fixed_budgets.into_iter(), longest);
+        }
+        let ecdf_budgets = match problem.targets.is_empty() {
+            true => Vec::new(),
+            false => up_to(ecdf_budgets(first.meter), longest),
+        };
+        let progress = |own: &Attainment| Progress {
+            targets: targets(own, settings.alpha),
+            is_measured: own.unmeasured == 0,
+            ecdf: if own.unmeasured == 0 { ecdf(own, ecdf_budgets.len()) } else { Vec::new() },
+            at_budgets: Vec::new(),
+        };
+        let mut cells: Vec<Progress> = attainments().map(progress).collect();
+        for budget in 0..fixed_budgets.len() {
+            let costs = |cell: &'_ Cell| cell.attainments[index].costs[budget].1.clone();
+            let summaries = at_budget(problem, &costs, settings.alpha);
+            for (cell, summary) in cells.iter_mut().zip(summaries).filter(|own| own.0.is_measured) {
+                cell.at_budgets.push(summary);
+            }
+        }
+        if problem.monitor.is_some() {
+            cells.iter_mut().for_each(Progress::forget_intervals);
+        }
+        Self { meter: first.meter, ecdf_budgets, fixed_budgets, cells }
+    }
+}
+
+impl Progress {
+    /// They do not hold where a rule has decided when to stop.
+    fn forget_intervals(&mut self) {
+        let of_targets = self.targets.iter_mut().flat_map(|own| [&mut own.rate, &mut own.ert]);
+        let of_budgets =
+            self.at_budgets.iter_mut().flat_map(|own| [&mut own.cost.mean, &mut own.gap]);
+        of_targets.chain(of_budgets).for_each(|own| own.interval = Interval::UNKNOWN);
+    }
+}
+
+/// The `budgets` up to the first that holds `longest`.
+fn up_to(budgets: impl Iterator<Item = f64>, longest: f64) -> Vec<f64> {
+    let mut budgets: Vec<f64> = budgets.collect();
+    budgets.truncate(budgets.partition_point(|&budget| budget < longest) + 1);
+    budgets
+}
+
+fn targets(attainment: &Attainment, alpha: f64) -> Vec<TargetSummary> {
+    let summary = |(sums, &trials): (&Sums, &u64)| TargetSummary {
+        trials,
+        successes: sums.successes(),
+        rate: Estimate {
+            value: sums.successes() as f64 / trials as f64,
+            interval: sums.rate_interval(trials, alpha),
+        },
+        ert: match attainment.unmeasured {
+            0 => Estimate { value: sums.ert(), interval: sums.interval(alpha) },
+            _ => Estimate::NONE,
+        },
+    };
+    attainment.sums.iter().zip(&attainment.trials).map(summary).collect()
+}
+
+fn ecdf(attainment: &Attainment, budgets: usize) -> Vec<f64> {
+    let (pairs, mut hits) = (attainment.trials.iter().sum::<u64>() as f64, 0);
+    let share = |place: usize| {
+        hits += attainment.hits.get(place).copied().unwrap_or(0);
+        hits as f64 / pairs
+    };
+    (0..budgets).map(share).collect()
+}
+
+/// `costs` gives the best cost of each trial of a cell within one budget.
+fn at_budget(
+    problem: &ProblemData,
+    costs: &dyn Fn(&Cell) -> Vec<f64>,
+    alpha: f64,
+) -> Vec<BudgetSummary> {
+    let direction = problem.measures[0].direction;
+    let (mut summaries, mut values, mut lowest_gap) = (Vec::new(), Vec::new(), f64::INFINITY);
+    for cell in &problem.cells {
+        let costs = costs(cell);
+        let gap = problem.gap_metric().map_or(Estimate::NONE, |_| {
+            let gap = |(&instance, &cost): (&u32, &f64)| problem.gap(instance, cost);
+            let gaps: Vec<f64> = cell.instances.iter().zip(&costs).map(gap).collect();
+            let gaps = spread(cell, None, &gaps, None, alpha);
+            lowest_gap = lowest_gap.min(gaps.quantiles[0]);
+            gaps.mean
+        });
+        if problem.has_several_instances() {
+            values.push(Values::from_trials(cell, |trial| direction.badness(costs[trial])));
+        }
+        summaries.push(BudgetSummary {
+            cost: spread(cell, None, &costs, None, alpha),
+            gap,
+            ratio: None,
+        });
+    }
+    let is_negative = summaries.iter().any(|own| own.cost.quantiles[0] < 0.0);
+    let mut ratios = ratios::to_best(problem, &values, alpha).into_iter().flatten();
+    for summary in &mut summaries {
+        summary.ratio = ratios.next();
+        if !is_negative {
+            summary.cost.mean.confine(0.0, f64::INFINITY);
+        }
+        if lowest_gap >= 0.0 {
+            summary.gap.confine(0.0, f64::INFINITY);
+        }
+    }
+    summaries
+}

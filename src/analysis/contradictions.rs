@@ -1,0 +1,85 @@
+//! Answers on one instance that cannot both be right.
+
+use std::collections::BTreeMap;
+
+use super::dataset::{Cell, ProblemData};
+use crate::model::Status;
+use crate::model::metric::PROVED_OPTIMAL;
+use crate::stats::rounding::tied;
+use crate::text::plural;
+
+/// So many are spelt out.
+const MOST_NAMED: usize = 5;
+
+/// A note on each of the first, and one on how many more there are.
+pub fn notes(problems: &[ProblemData]) -> Vec<String> {
+    let distinct = problems.iter().filter(|problem| !problem.repeats);
+    let mut notes: Vec<String> = distinct.flat_map(of_problem).collect();
+    if let Some(more @ 1..) = notes.len().checked_sub(MOST_NAMED) {
+        notes.truncate(MOST_NAMED);
+        notes.push(format!("The trials have {}.", plural(more, "more contradiction")));
+    }
+    notes
+}
+
+fn of_problem(problem: &ProblemData) -> Vec<String> {
+    let mut clashes = refuted_proofs(problem);
+    clashes.append(&mut refuted_optima(problem));
+    let note = |(instance, clash): (u32, String)| {
+        let place = match problem.instance_name(instance) {
+            "" => problem.label.clone(),
+            name => format!("{name} of {}", problem.label),
+        };
+        format!(
+            "Contradiction on {place}: {clash}. One of the two is wrong, and the figures below \
+             take both at their word."
+        )
+    };
+    clashes.into_iter().map(note).collect()
+}
+
+/// Every trial, with its cell and its instance.
+fn trials(problem: &ProblemData) -> impl Iterator<Item = (&Cell, usize, u32)> {
+    let of_cell = |cell| (0..Cell::trials(cell)).map(move |own| (cell, own, cell.instances[own]));
+    problem.cells.iter().flat_map(of_cell)
+}
+
+fn refuted_proofs(problem: &ProblemData) -> BTreeMap<u32, String> {
+    let with = |status| trials(problem).filter(move |(cell, own, _)| cell.statuses[*own] == status);
+    let provers: BTreeMap<u32, &Cell> =
+        with(Status::Unsolvable).map(|(cell, _, instance)| (instance, cell)).collect();
+    // Results that name no instance may be from any number of them.
+    let is_named = |instance| !problem.instance_name(instance).is_empty();
+    let clash = |(solver, _, instance): (&Cell, usize, u32)| {
+        let (solver, prover) = (&solver.label, &provers.get(&instance)?.label);
+        let clash = format!("{solver} has solved it, but {prover} says that it is unsolvable");
+        is_named(instance).then_some((instance, clash))
+    };
+    with(Status::Solved).take_while(|_| !provers.is_empty()).filter_map(clash).collect()
+}
+
+fn refuted_optima(problem: &ProblemData) -> BTreeMap<u32, String> {
+    let Some(proofs) = problem.measures.iter().position(|own| own.name == PROVED_OPTIMAL) else {
+        return BTreeMap::new();
+    };
+    let badness = |cost: f64| problem.measures[0].direction.badness(cost);
+    let mut worst_optima: BTreeMap<u32, (&Cell, f64)> = BTreeMap::new();
+    for (cell, trial, instance) in trials(problem).filter(|own| own.0.values[proofs][own.1] == 1.0)
+    {
+        let cost = cell.values[0][trial];
+        if worst_optima.get(&instance).is_none_or(|other| badness(cost) > badness(other.1)) {
+            worst_optima.insert(instance, (cell, cost));
+        }
+    }
+    let clash = |(cell, trial, instance): (&Cell, usize, u32)| {
+        let (&(prover, optimum), cost) = (worst_optima.get(&instance)?, cell.values[0][trial]);
+        (badness(cost) < badness(optimum) && !tied(cost, optimum)).then(|| {
+            let (finder, prover) = (&cell.label, &prover.label);
+            (
+                instance,
+                format!("{finder} has reached {cost}, but {prover} says that {optimum} is optimal"),
+            )
+        })
+    };
+    trials(problem).filter_map(clash).collect()
+}

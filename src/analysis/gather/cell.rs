@@ -1,0 +1,224 @@
+//! From the trials of one solver on one problem to a [`Cell`].
+
+use crate::analysis::anytime::Tally;
+use crate::analysis::dataset::{Cell, Example, ProblemData, Trace};
+use crate::analysis::times::Times;
+use crate::experiment::{Plan, ProblemCell, Series, SolverCell, Targets};
+use crate::model::metric::Field;
+use crate::model::{Curve, Meter, Outcome, Status};
+use crate::store::{Columns, Record};
+
+/// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
+const TRACES: usize = 30_000;
+const TRACES_PER_CELL: usize = 200;
+/// A plot cannot tell evaluations apart that differ by less than one part in so many.
+const TRACE_RESOLUTION: u64 = 25;
+const CURVE_POINTS: usize = 160;
+const CURVES_PER_TRIAL: usize = 8;
+/// Beyond this many cells the report shows no solutions.
+const CELLS_WITH_EXAMPLES: usize = 5_000;
+/// A fixed strategy with this many trials needs no blocks: its trials are blocks enough.
+const TRIALS_WITH_BLOCKS: usize = 10_000;
+
+/// What the cells of one problem share.
+pub struct Gatherer<'a> {
+    plan: &'a Plan,
+    cell_count: usize,
+    problem: &'a ProblemCell,
+    columns: &'a Columns,
+    fields: Vec<Field>,
+    targets: Targets,
+    tallies: Vec<Tally>,
+    /// The values of the problem's parameters on which all instances agree.
+    parameters: Vec<String>,
+}
+
+/// A cell in the making.
+pub struct Gathering<'a> {
+    cell: Cell,
+    sampled_measures: usize,
+    trace_stride: usize,
+    /// For a command: its latest outcome, and whether two on one instance have differed.
+    latest: Option<(u32, Outcome)>,
+    pub varies: bool,
+    /// The trial of lowest cost where there is a target; or else the first, which is typical.
+    shown: Option<(Series<'a>, Record)>,
+    /// No trial so far has been on an instance that can draw it.
+    lacks_figure: bool,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        cell_count: usize,
+        problem: &'a ProblemCell,
+        data: &ProblemData,
+        columns: &'a Columns,
+    ) -> Self {
+        let fields =
+            data.measures.iter().map(|own| Field::of(&own.name, &problem.metrics)).collect();
+        let targets = data.targets.clone();
+        let tally = |meter| Tally::new(problem, &plan.analysis.milestones, &targets, meter);
+        let tallies = Meter::ALL.into_iter().filter_map(tally).collect();
+        let agreed = |mut agreed: Vec<String>, other: Vec<String>| {
+            agreed
+                .iter_mut()
+                .zip(other)
+                .filter(|own| *own.0 != own.1)
+                .for_each(|own| own.0.clear());
+            agreed
+        };
+        let values = problem.instances.iter().map(|own| columns.problem_values(problem, own));
+        let parameters = values.reduce(agreed).unwrap_or_default();
+        Self { plan, cell_count, problem, columns, fields, targets, tallies, parameters }
+    }
+
+    pub fn reads_traces(&self) -> bool {
+        !self.tallies.is_empty()
+    }
+
+    pub fn begin(&self, solver: &SolverCell, trials: usize) -> Gathering<'a> {
+        let (problem, measures) = (self.problem, self.fields.len());
+        let budgets = || problem.series(solver).filter_map(|series| series.budget().evaluations);
+        let largest = budgets().max();
+        let smaller = (0..).zip(budgets()).filter(|&(_, own)| Some(own) < largest);
+        let own_parameters =
+            self.columns.solver_values(solver, largest.filter(|_| budgets().min() == largest));
+        let cell = Cell {
+            label: solver.label.clone(),
+            solver: solver.name.clone(),
+            display: solver.display.clone(),
+            axes: solver.axes.clone(),
+            parameters: self
+                .parameters
+                .iter()
+                .chain(&own_parameters)
+                .map(|own| own[..].into())
+                .collect(),
+            success: self.plan.analysis.success,
+            deterministic: solver.traits.deterministic,
+            budget: largest.map(|evaluations| evaluations as f64),
+            instance_budgets: smaller.map(|(instance, own)| (instance, own as f64)).collect(),
+            instances: Vec::with_capacity(trials),
+            seeds: Vec::with_capacity(trials),
+            statuses: Vec::with_capacity(trials),
+            evaluations: Vec::with_capacity(trials),
+            values: (0..measures).map(|_| Vec::with_capacity(trials)).collect(),
+            blocks: vec![Vec::new(); measures],
+            times: Times {
+                cpu: Vec::with_capacity(trials),
+                wall: Vec::with_capacity(trials),
+                ..Times::under(solver.budget)
+            },
+            attainments: self.tallies.iter().map(Tally::begin).collect(),
+            ..Cell::default()
+        };
+        let sampled = problem.metrics.iter().take_while(|metric| metric.is_sampled).count();
+        let traces = (TRACES / self.cell_count).min(TRACES_PER_CELL);
+        Gathering {
+            cell,
+            sampled_measures: if trials < TRIALS_WITH_BLOCKS { sampled } else { 0 },
+            trace_stride: if traces == 0 { 0 } else { trials.div_ceil(traces) },
+            latest: None,
+            varies: solver.traits.deterministic,
+            shown: None,
+            lacks_figure: problem.instances.len() > 1,
+        }
+    }
+
+    /// `place` has the trial's series, and the number of its instance.
+    pub fn add(&mut self, gathering: &mut Gathering<'a>, place: (u32, Series<'a>), record: Record) {
+        let ((instance, series), outcome) = (place, &record.outcome);
+        if gathering.cell.trials().checked_rem(gathering.trace_stride) == Some(0) {
+            gathering.keep_for_plots(place, outcome);
+        }
+        let cell = &mut gathering.cell;
+        cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
+        cell.times.push(&record);
+        for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
+            tally.add(attainment, place, &record, &self.targets);
+        }
+        if let Some(length @ 1..) = outcome.blocks.len().checked_div(gathering.sampled_measures) {
+            let blocks = cell.blocks.iter_mut().zip(outcome.blocks.chunks(length));
+            blocks.for_each(|(all, own)| all.extend(own));
+        }
+        if series.solver.traits.takes_seed && !gathering.varies {
+            let differs = |latest: &(u32, Outcome)| latest.0 == instance && latest.1 != *outcome;
+            gathering.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
+                || gathering.latest.as_ref().is_some_and(differs);
+            gathering.latest = Some((instance, outcome.clone()));
+        }
+        if self.cell_count <= CELLS_WITH_EXAMPLES {
+            gathering.consider_showing(series, record);
+        }
+    }
+
+    /// `None` for a cell without trials.
+    pub fn finish(&mut self, Gathering { mut cell, shown, .. }: Gathering<'a>) -> Option<Cell> {
+        for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
+            tally.close_unit(attainment);
+        }
+        cell.example = shown.map(|(series, record)| Example {
+            trial: series.id(record.repetition).to_string(),
+            instance_name: series.instance.name.clone(),
+            solution: record.outcome.solution,
+            instance: series.instance.problem.clone(),
+        });
+        (cell.trials() > 0).then_some(cell)
+    }
+}
+
+impl<'a> Gathering<'a> {
+    fn keep_for_plots(&mut self, (instance, series): (u32, Series<'_>), outcome: &Outcome) {
+        let has_searched = outcome.evaluations > Some(0) || series.solver.traits.external;
+        if has_searched && !outcome.trace.is_empty() {
+            self.cell.traces.push(Trace { instance, points: coarse(&outcome.trace) });
+        }
+        let thin = |curve: &Curve| Curve {
+            name: curve.name.clone(),
+            axis: curve.axis.clone(),
+            points: thinned(&curve.means(), CURVE_POINTS),
+        };
+        // One count against another is not worth a plot.
+        let is_drawn = |curve: &&Curve| {
+            curve.points.len() > 1 && !["step", "evaluations"].contains(&curve.name.as_str())
+        };
+        let curves = outcome.details.curves.iter().filter(is_drawn);
+        self.cell.curves.extend(curves.take(CURVES_PER_TRIAL).map(thin));
+    }
+
+    fn consider_showing(&mut self, series: Series<'a>, record: Record) {
+        let outcome = &record.outcome;
+        let better = self.shown.as_ref().is_none_or(|(_, shown)| {
+            outcome.status != Status::Finished && outcome.cost < shown.outcome.cost
+        });
+        let is_first_figure = self.lacks_figure
+            && (outcome.status, record.repetition) == (Status::Finished, 1)
+            && series.instance.problem.draw(&outcome.solution).is_some();
+        self.lacks_figure &= !is_first_figure;
+        if (better || is_first_figure) && outcome.cost.is_some() {
+            self.shown = Some((series, record));
+        }
+    }
+}
+
+/// About `most` of `points`, evenly spread, and the last.
+fn thinned<T: Copy>(points: &[T], most: usize) -> Vec<T> {
+    let Some((last, others)) = points.split_last() else { return Vec::new() };
+    others.iter().step_by(points.len().div_ceil(most)).chain([last]).copied().collect()
+}
+
+/// As much of a trace as a logarithmic axis can show, with its first and its last point.
+fn coarse(trace: &[(u64, f64)]) -> Vec<(u64, f64)> {
+    let mut kept: Vec<(u64, f64)> = Vec::new();
+    for &point in trace {
+        if let [.., before, _] = kept[..]
+            && point.0.saturating_sub(before.0) < before.0 / TRACE_RESOLUTION
+        {
+            kept.pop();
+        }
+        kept.push(point);
+    }
+    kept.shrink_to_fit();
+    kept
+}

@@ -1,0 +1,192 @@
+//! From stored trials to a [`Dataset`].
+
+mod cell;
+
+use std::collections::BTreeSet;
+
+use self::cell::Gatherer;
+use super::adaptive::Follower;
+use super::breadth::{Breadth, analysed_extras};
+use super::dataset::{Cell, Dataset, KnownInstance, ProblemData};
+use super::{anytime, conditions, meaning, times};
+use crate::error::Result;
+use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, Stop};
+use crate::model::metric::GAP;
+use crate::store::{Columns, Index, Manifest, Record};
+use crate::text::{grouped, listed, plural};
+
+/// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
+/// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
+pub fn gather<'a>(
+    index: &Index<'a>,
+    manifest: &Manifest,
+    visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+) -> Result<Dataset> {
+    let mut dataset = gather_with(Breadth::Limited, index, visit)?;
+    dataset.machines.add_manifest(manifest);
+    dataset.warnings.splice(0..0, conditions::warnings(&dataset));
+    dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
+    Ok(dataset)
+}
+
+/// The same without what only the manifest knows.
+pub fn gather_with<'a>(
+    breadth: Breadth,
+    index: &Index<'a>,
+    mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+) -> Result<Dataset> {
+    let plan = index.plan;
+    let rounds = index.complete_rounds();
+    let (columns, cell_count) = (Columns::of(index), plan.cell_count());
+    let mut reader = index.reader();
+    let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
+    dataset.parameters = columns.parameter_names().collect();
+    let (extras, limit_note) = analysed_extras(index, breadth)?;
+    dataset.notes.extend(limit_note);
+    dataset.warnings.extend(hidden_gap_warning(index));
+    let mut monitors = Vec::new();
+    if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {
+        follower.advance(index, |slot| index.has(slot))?;
+        monitors = follower.monitors;
+        dataset.settings.metrics = vec![stop.metric.clone()];
+        dataset.notes.push(stopping_note(stop, index));
+    }
+    let (mut monitors, mut thinned) = (monitors.into_iter(), 0);
+    for problem in &plan.problems {
+        let mut data = describe(problem, &extras, &plan.analysis);
+        data.monitor = monitors.next();
+        let mut gatherer = Gatherer::new(plan, cell_count, problem, &data, &columns);
+        for solver in problem.solvers.iter() {
+            let analysed = problem
+                .series(solver)
+                .flat_map(|series| index.slots_of(series).take(rounds as usize));
+            let mut cell = gatherer.begin(solver, analysed.filter(|&slot| index.has(slot)).count());
+            for (instance, series) in (0..).zip(problem.series(solver)) {
+                for slot in index.slots_of(series) {
+                    let Some(mut record) = reader.get(slot)? else { continue };
+                    // Problems that share a trial may differ in their best known values.
+                    record.outcome.gap = series.instance.gap(record.outcome.cost);
+                    visit(series, &record)?;
+                    if record.repetition <= rounds {
+                        dataset.machines.of_trials.extend(record.machine);
+                        thinned +=
+                            usize::from(gatherer.reads_traces() && !record.has_exact_trace());
+                        gatherer.add(&mut cell, (instance, series), record);
+                    }
+                }
+            }
+            if solver.traits.takes_seed && rounds > 2 && !cell.varies {
+                dataset.warnings.push(format!(
+                    "{} takes a seed but gives the same result for every one on {}. Check that it \
+                     uses the seed, or set `deterministic = true`.",
+                    solver.label, problem.label
+                ));
+            }
+            data.cells.extend(gatherer.finish(cell));
+        }
+        data.has_success |= data.cells.iter().any(Cell::tells_success);
+        meaning::settle_for_run(&mut data, &dataset.settings);
+        anytime::add_measures(&mut data, &dataset.settings);
+        times::add_measures(&mut data, &dataset.settings);
+        if let Some(monitor) = &data.monitor {
+            // The rule saw only the first round when it took its direction, and has kept to it.
+            let followed = data.measures.iter_mut().find(|m| m.name == dataset.settings.metrics[0]);
+            followed.into_iter().for_each(|measure| measure.direction = monitor.direction);
+        }
+        let warning = direction_warning(&data, &dataset.settings);
+        if warning.as_ref().is_some_and(|new| !dataset.warnings.contains(new)) {
+            dataset.warnings.splice(0..0, warning);
+        }
+        dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
+    }
+    if thinned > 0 {
+        dataset.notes.push(format!(
+            "{} stored with a thinned trace, so its hitting times may be up to 2% of the \
+             evaluations late, and its costs at fixed budgets as much behind. `run --fresh` stores \
+             traces whole, up to a million points.",
+            match thinned {
+                1 => "One trial is".to_owned(),
+                _ => format!("Each of {} is", plural(thinned, "trial")),
+            }
+        ));
+    }
+    if rounds < plan.repetitions {
+        dataset.notes.push(format!(
+            "Partial results: {} of {} are done. The analysis takes only repetitions that every \
+             solver has finished on every instance: {}.",
+            grouped(index.done() as u64),
+            plural(index.slots(), "trial"),
+            plural(rounds, "complete round"),
+        ));
+    }
+    Ok(dataset)
+}
+
+fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
+    let has_table = |problem: &ProblemCell| {
+        problem.has_commands() && problem.instances.iter().any(|own| own.best_known.is_some())
+    };
+    (index.extras.contains(GAP) && index.plan.problems.iter().any(has_table)).then(|| {
+        "A program reports a `gap`, but the column has the one from `best_known`. To see the \
+         program's, remove that key; nothing runs again."
+            .to_owned()
+    })
+}
+
+fn direction_warning(problem: &ProblemData, settings: &Settings) -> Option<String> {
+    let doubtful = meaning::doubtful_directions(problem, settings);
+    (!doubtful.is_empty()).then(|| {
+        format!(
+            "The problem's `maximize` is about the cost, so lower is taken to be better for {}. To \
+             say which is, list each under `maximize` or `minimize` in [analysis].",
+            listed(&doubtful, "and")
+        )
+    })
+}
+
+fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
+    let (done, ceiling) = (index.done() as u64, index.slots() as u64);
+    let spent = format!("{} of at most {}", grouped(done), plural(ceiling, "trial"));
+    let state = match index.missing() {
+        0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
+        _ => format!("Partial results: the stopping rule has looked at {spent}."),
+    };
+    let is_listed = !stop.adds_instances
+        && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
+    let listing = "The conclusions are about these very instances, not about others like them.";
+    let tails = "They assume nearly normal values; rare extreme ones that have not come yet would \
+                 spoil them.";
+    let method = format!(
+        "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
+        stop.metric
+    );
+    let caveats = [(stop.metric != "success").then_some(tails), is_listed.then_some(listing)];
+    [state.as_str(), &method]
+        .into_iter()
+        .chain(caveats.into_iter().flatten())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Settings) -> ProblemData {
+    let size = |instance: &InstanceCell| instance.problem.scale();
+    let first = problem.instances.first().and_then(size);
+    let known = |instance: &InstanceCell| KnownInstance {
+        name: instance.name.clone(),
+        best_known: instance.best_known.map(|value| (value, instance.problem.clone())),
+    };
+    ProblemData {
+        label: problem.label.clone(),
+        axes: problem.axes.clone(),
+        suite: problem.instances.first().and_then(|first| first.problem.place_in_suite()),
+        known_instances: problem.instances.iter().map(known).collect(),
+        targets: settings.milestones.targets(problem),
+        name: problem.name.clone(),
+        repeats: problem.repeats,
+        size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
+        has_success: problem.has_target(),
+        samples: problem.samples,
+        measures: meaning::metrics_of(problem, extras.iter()),
+        ..ProblemData::default()
+    }
+}

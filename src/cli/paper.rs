@@ -1,0 +1,109 @@
+//! `--paper`, and the care that it replaces nothing of the user's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::output::back_up;
+use crate::analysis::Analysis;
+use crate::error::{Error, Result};
+use crate::report::{Provenance, paper};
+use crate::store::{Store, atomic};
+use crate::text::{listed, plural, say, warn};
+
+/// Lists the files that an earlier export wrote, each after its digest.
+const LEDGER: &str = ".trialgrid-paper";
+
+#[derive(Args)]
+pub struct Paper {
+    /// Write LaTeX tables, PDF figures and the set-up of a paper into this directory
+    #[arg(long, value_name = "DIR")]
+    paper: Option<PathBuf>,
+}
+
+impl Paper {
+    pub fn is_wanted(&self) -> bool {
+        self.paper.is_some()
+    }
+
+    /// Finds what is wrong with the directory before any work is done.
+    pub fn check(&self) -> Result<()> {
+        let Some(folder) = &self.paper else { return Ok(()) };
+        let why = match folder.exists() {
+            true if !folder.is_dir() => "is a file",
+            true if Store::at(folder).is_ours()? => "is a results directory",
+            _ => return Ok(()),
+        };
+        Err(Error::Input(format!("--paper: {} {why}; name another directory", folder.display())))
+    }
+
+    pub fn write(&self, analysis: Analysis, provenance: &Provenance) -> Result<()> {
+        let Some(folder) = &self.paper else { return Ok(()) };
+        if analysis.problems.is_empty() {
+            return Err(Error::Input(
+                "--paper: no results are complete yet; run the experiment to its end".into(),
+            ));
+        }
+        let section = paper::section(analysis, provenance);
+        let mut earlier = read_ledger(folder);
+        let is_foreign = |file: &&paper::File| {
+            let found = std::fs::read(folder.join(&file.name));
+            !earlier.contains_key(&file.name) && found.is_ok_and(|bytes| bytes != file.bytes)
+        };
+        if let Some(file) = section.files.iter().find(is_foreign) {
+            return Err(Error::Input(format!(
+                "--paper would replace {}, which it did not write; name another directory",
+                folder.join(&file.name).display()
+            )));
+        }
+        atomic::create_folder(folder)?;
+        let mut ledger = String::new();
+        for paper::File { name, bytes } in &section.files {
+            let (path, digest) = (folder.join(name), blake3::hash(bytes).to_string());
+            let (found, written) = (digest_of(&path), earlier.remove(name));
+            if found.is_some() && found != written && found.as_ref() != Some(&digest) {
+                back_up(&path)?;
+            }
+            atomic::write(&path, bytes)?;
+            ledger += &format!("{digest} {name}\n");
+        }
+        // A table that the results no longer have must not stay in a paper unnoticed.
+        for (name, written) in earlier {
+            let path = folder.join(name);
+            if digest_of(&path) == Some(written) {
+                std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
+            }
+        }
+        atomic::write(&folder.join(LEDGER), ledger)?;
+        if !section.unprintable.is_empty() {
+            let some: Vec<String> =
+                section.unprintable.iter().take(5).map(char::to_string).collect();
+            warn(&format!(
+                "pdflatex cannot print {}, which stand as their code points; give such a solver a \
+                 `display` name",
+                listed(&some, "and")
+            ));
+        }
+        say(&format!(
+            "wrote {} and {} to {}; `pdflatex {}` there shows them all",
+            plural(section.tables, "table"),
+            plural(section.figures, "figure"),
+            folder.display(),
+            paper::PREVIEW
+        ));
+        Ok(())
+    }
+}
+
+fn digest_of(path: &Path) -> Option<String> {
+    std::fs::read(path).ok().map(|bytes| blake3::hash(&bytes).to_string())
+}
+
+/// The digest of each file. Only plain names count, as the directory may be anybody's.
+fn read_ledger(folder: &Path) -> BTreeMap<String, String> {
+    let text = std::fs::read_to_string(folder.join(LEDGER)).unwrap_or_default();
+    let entries = text.lines().filter_map(|line| line.split_once(' '));
+    let plain = entries.filter(|(_, name)| !name.contains('/') && !name.starts_with('.'));
+    plain.map(|(digest, name)| (name.to_owned(), digest.to_owned())).collect()
+}

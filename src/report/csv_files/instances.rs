@@ -1,0 +1,68 @@
+//! instances.csv and time_instances.csv.
+
+use super::summary::{measure_names, place_of};
+use super::{Part, header};
+use crate::analysis::Analysis;
+use crate::analysis::dataset::MetricId;
+use crate::analysis::instances::Figures;
+use crate::model::Clock;
+use crate::text::CsvLine;
+
+pub fn instances(analysis: &Analysis, _: Part) -> CsvLine {
+    let measures = measure_names(analysis);
+    let fixed = ["problem", "instance", "solver", "trials", "successes", "success", "evaluations"];
+    let further = measures.iter().flat_map(|name| [format!("{name}_sd"), format!("{name}_best")]);
+    let means = fixed.into_iter().chain(measures.iter().copied()).map(str::to_owned);
+    let mut out = CsvLine::header(means.chain(further));
+    for data in analysis.problems.iter().map(|problem| &problem.data) {
+        let own: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        for cell in &data.cells {
+            for (instance, trials) in cell.by_instance() {
+                let of = |metric| Figures::of(data, cell, metric, trials.clone());
+                let successes = data.has_success.then(|| cell.successes(trials.clone()));
+                out.text(&data.label).text(data.instance_name(instance)).text(&cell.label);
+                out.whole(Some(trials.len() as u64)).whole(successes);
+                out.number(successes.map(|count| count as f64 / trials.len() as f64));
+                out.number(Some(of(MetricId::Spent).mean));
+                let figures: Vec<_> =
+                    own.iter().map(|own| own.map(MetricId::Measure).map(of)).collect();
+                for figures in &figures {
+                    out.number(figures.map(|own| own.mean));
+                }
+                for figures in &figures {
+                    out.number(figures.map(|own| own.deviation))
+                        .number(figures.map(|own| own.best));
+                }
+                out.end();
+            }
+        }
+    }
+    out
+}
+
+/// It has rows only where a time is compared.
+pub fn time_instances(analysis: &Analysis, _: Part) -> CsvLine {
+    let mut out = header(
+        "problem instance solver metric trials solved mean mean_cpu_seconds mean_wall_seconds",
+    );
+    for problem in &analysis.problems {
+        let data = &problem.data;
+        for &metric in problem.metrics.iter().filter(|&&metric| data.is_timed(metric)) {
+            for cell in &data.cells {
+                for (instance, trials) in cell.by_instance() {
+                    let solved = trials.clone().filter(|&trial| data.is_in_time(cell, trial));
+                    out.text(&data.label).text(data.instance_name(instance)).text(&cell.label);
+                    out.text(data.metric_name(metric)).whole(Some(trials.len() as u64));
+                    out.whole(Some(solved.count() as u64));
+                    out.number(Some(Figures::of(data, cell, metric, trials.clone()).mean));
+                    for clock in Clock::ALL {
+                        let is_known = data.clock_name(clock) == clock.name();
+                        out.number(is_known.then(|| cell.times.mean(clock, trials.clone())));
+                    }
+                    out.end();
+                }
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,140 @@
+//! summary.csv and time_summary.csv.
+
+use super::{Part, estimate, header};
+use crate::analysis::dataset::{Cell, MetricId, ProblemData};
+use crate::analysis::{Analysis, Estimate, ProblemAnalysis, Spread, Unit, distinct};
+use crate::model::{Clock, Samples, Status};
+use crate::text::CsvLine;
+
+const FIXED: &str = "problem solver trials successes success_rate success_low success_high ert \
+    ert_low ert_high par10 exhausted timeouts unsolvable failed instances unit rank chosen_best";
+const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
+const COVERAGE: [&str; 2] = ["_trials", "_instances"];
+const RATIO: [&str; 3] = ["_ratio", "_ratio_low", "_ratio_high"];
+const COUNTED: [Status; 4] =
+    [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
+
+fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
+    estimate(line, spread.map_or(Estimate::NONE, |spread| spread.mean))
+        .number(spread.map(|s| s.deviation));
+    for index in 0..5 {
+        line.number(spread.map(|spread| spread.quantiles[index]));
+    }
+}
+
+/// The names of the measures that no clock has a part in, the cost first.
+pub fn measure_names(analysis: &Analysis) -> Vec<&str> {
+    let measures = analysis.problems.iter().flat_map(|problem| &problem.data.measures);
+    let names = measures.filter(|own| !own.is_timed()).map(|own| own.name.as_str());
+    distinct(["cost"].into_iter().chain(names))
+}
+
+pub fn place_of(problem: &ProblemData, name: &str) -> Option<usize> {
+    problem.measures.iter().position(|measure| measure.name == name && !measure.is_timed())
+}
+
+/// The metrics of `problem` that have ratios, with their names.
+fn with_ratios(problem: &ProblemAnalysis) -> impl Iterator<Item = (&str, MetricId)> {
+    let results = problem.family.results.iter().filter(|result| result.ratios.is_some());
+    let metrics = results.map(|result| result.metric).filter(|&own| !problem.data.is_timed(own));
+    metrics.map(|metric| (problem.data.metric_name(metric), metric))
+}
+
+pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
+    let measures = measure_names(analysis);
+    let ratios = distinct(analysis.problems.iter().flat_map(with_ratios).map(|own| own.0));
+    let columns = |names: &[&str], suffixes: &[&str]| -> Vec<String> {
+        names
+            .iter()
+            .flat_map(|name| suffixes.iter().map(move |end| format!("{name}{end}")))
+            .collect()
+    };
+    // What later releases have added comes last, so that no column of the first has moved.
+    let names = [
+        FIXED.split(' ').map(str::to_owned).collect(),
+        columns(&["evaluations"], &SPREAD),
+        columns(&measures, &SPREAD),
+        columns(&measures, &COVERAGE),
+        columns(&ratios, &RATIO),
+        analysis.parameters.clone(),
+    ];
+    let mut out = CsvLine::header(names.concat());
+    for problem in &analysis.problems {
+        let (data, (order, leaders)) = (&problem.data, problem.untimed_standing());
+        let mut places = vec![(0, false); data.cells.len()];
+        order.iter().zip(1..).for_each(|(&cell, rank)| places[cell].0 = rank);
+        leaders.iter().for_each(|&cell| places[cell].1 = !data.cells[cell].axes.is_empty());
+        let own_measures: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        for (index, (rank, chosen)) in places.into_iter().enumerate() {
+            let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
+            counts(&mut out, problem, index);
+            out.whole(Some(rank)).text(&chosen.to_string());
+            spread(&mut out, Some(&summary.evaluations));
+            let spreads = own_measures.iter().map(|own| own.map(|own| &summary.measures[own]));
+            spreads.clone().for_each(|own| spread(&mut out, own));
+            for coverage in spreads.map(|own| own.map(|own| own.coverage)) {
+                out.whole(coverage.map(|own| own.trials as u64));
+                out.whole(coverage.map(|own| own.instances as u64));
+            }
+            for name in &ratios {
+                let metric = with_ratios(problem).find(|own| own.0 == *name);
+                let ratio = metric.and_then(|(_, metric)| problem.ratio(index, metric));
+                estimate(&mut out, ratio.map_or(Estimate::NONE, |ratio| ratio.mean));
+            }
+            for place in 0..analysis.parameters.len() {
+                out.text(cell.parameters.get(place).map_or("", AsRef::as_ref));
+            }
+            out.end();
+        }
+    }
+    out
+}
+
+/// The columns up to `unit`.
+fn counts(out: &mut CsvLine, problem: &ProblemAnalysis, cell: usize) {
+    let (data, summary) = (&problem.data, &problem.summaries[cell]);
+    let cell: &Cell = &data.cells[cell];
+    out.text(&data.label).text(&cell.label).whole(Some(cell.trials() as u64));
+    out.whole(data.has_success.then(|| cell.successes(0..cell.trials())));
+    estimate(estimate(out, summary.success), summary.ert).number(Some(summary.par10));
+    for status in COUNTED {
+        out.whole(Some(cell.count(status)));
+    }
+    out.whole(Some(cell.by_instance().count() as u64)).text(match summary.unit {
+        Unit::Trial => "trial",
+        Unit::Instance => "instance",
+        Unit::Block => data.samples.map_or("block", Samples::noun),
+        Unit::Constant => "constant",
+    });
+}
+
+pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
+    let mut out = header(
+        "problem solver metric trials solved par2 par2_low par2_high par10 limit instances_solved \
+         unique rank mean_cpu_seconds mean_wall_seconds peak_memory_bytes virtual_best_solved \
+         virtual_best_par2 virtual_best_par10",
+    );
+    let finite = |number: f64| number.is_finite().then_some(number);
+    for problem in &analysis.problems {
+        let (data, Some(time)) = (&problem.data, problem.times.first()) else { continue };
+        let mut ranks = vec![None; data.cells.len()];
+        let order = time.metric.and_then(|own| problem.result(own)).map(|own| &own.standing.order);
+        order.into_iter().flatten().zip(1..).for_each(|(&cell, rank)| ranks[cell] = Some(rank));
+        for ((cell, own), rank) in data.cells.iter().zip(&time.cells).zip(ranks) {
+            out.text(&data.label).text(&cell.label).text(data.clock_name(time.clock));
+            out.whole(Some(own.trials as u64)).whole(Some(own.solved as u64));
+            estimate(&mut out, finite(own.par2.value).map_or(Estimate::NONE, |_| own.par2));
+            out.number(finite(own.par10)).compact(finite(cell.times.limit(time.clock)));
+            out.whole(Some(own.instances_solved as u64)).whole(Some(own.unique as u64)).whole(rank);
+            for clock in Clock::ALL {
+                // A file's times are of no known clock.
+                let is_known = data.clock_name(clock) == clock.name();
+                out.number(is_known.then(|| cell.times.mean(clock, 0..cell.trials())));
+            }
+            let best = &time.virtual_best;
+            out.whole(cell.times.peak_memory).whole(Some(best.solved as u64));
+            out.number(finite(best.par2.value)).number(finite(best.par10)).end();
+        }
+    }
+    out
+}

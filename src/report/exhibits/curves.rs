@@ -1,0 +1,216 @@
+//! Progress within a trial: the share solved, the cost, and the curves that programs report.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Chart, Curator, Exhibit};
+use crate::analysis::dataset::{Cell, Trace};
+use crate::analysis::{ProblemAnalysis, Scale, run};
+use crate::math::pow;
+use crate::model;
+use crate::report::plot::{Axis, Joint, Line, Lines, Point};
+use crate::report::tables::Selection;
+use crate::stats::Interval;
+use crate::stats::mean::quantile;
+use crate::stats::survival::Curve;
+
+const MOST_CURVES: usize = 8;
+const POINTS: usize = 160;
+
+/// Evenly spaced on a logarithmic axis, both ends included.
+fn grid(first: f64, last: f64) -> impl Iterator<Item = f64> {
+    let point = move |index: usize| first * pow(last / first, index as f64 / POINTS as f64);
+    (0..POINTS).map(point).chain([last])
+}
+
+fn longest(cell: &Cell) -> f64 {
+    cell.evaluations.iter().copied().fold(1.0, f64::max)
+}
+
+fn quartiles(x: f64, mut values: Vec<f64>) -> Point {
+    values.sort_unstable_by(f64::total_cmp);
+    let [low, y, high] = [0.25, 0.5, 0.75].map(|share| quantile(&values, share));
+    Point { x, y, band: Interval { low, high } }
+}
+
+/// What a convergence plot shows of a cost, so that unequal instances can share it.
+enum Yardstick {
+    Cost,
+    BestKnown,
+    /// The best cost of any trial on each instance.
+    BestFound(HashMap<u32, f64>),
+}
+
+impl Yardstick {
+    fn of(problem: &ProblemAnalysis) -> Self {
+        let data = &problem.data;
+        let known = &data.known_instances;
+        // With a target, only a solution may have a gap. A suite's costs are gaps already.
+        let has_gaps = |gap| {
+            problem.metrics.contains(&gap) && known.iter().all(|own| own.best_known.is_some())
+        };
+        if problem.instances == 1 || data.suite.is_some() {
+            return Self::Cost;
+        } else if data.gap_metric().is_some_and(has_gaps) {
+            return Self::BestKnown;
+        } else if problem.cost_scale != Scale::Relative {
+            return Self::Cost;
+        }
+        let (direction, mut best) = (data.measures[0].direction, HashMap::new());
+        for (&instance, &cost) in
+            data.cells.iter().flat_map(|cell| cell.instances.iter().zip(&cell.values[0]))
+        {
+            let lowest = best.entry(instance).or_insert(f64::INFINITY);
+            *lowest = direction.badness(cost).min(*lowest);
+        }
+        Self::BestFound(best)
+    }
+
+    /// NaN on an instance that has no such measure.
+    fn read(&self, problem: &ProblemAnalysis, instance: u32, cost: f64) -> f64 {
+        match self {
+            Self::Cost => cost,
+            Self::BestKnown => problem.data.gap(instance, cost),
+            Self::BestFound(best) => {
+                let best =
+                    best.get(&instance).copied().filter(|&best| best != 0.0).unwrap_or(f64::NAN);
+                (problem.data.measures[0].direction.badness(cost) - best) / best.abs()
+            }
+        }
+    }
+
+    fn axis(&self) -> Axis {
+        match self {
+            Self::Cost => Axis::wide("cost"),
+            Self::BestKnown => Axis::excess("gap to the best known"),
+            Self::BestFound(_) => Axis::excess("gap to the best found"),
+        }
+    }
+}
+
+impl Curator<'_> {
+    /// A line for each of some cells that are usable, and a note if those are not all.
+    fn lines(
+        &self,
+        problem: &ProblemAnalysis,
+        is_usable: impl Fn(&Cell) -> bool,
+        points: impl Fn(&Cell) -> Vec<Point>,
+    ) -> Option<(Vec<Line>, &'static str)> {
+        let all = &problem.data.cells;
+        let Selection { cells, note } = Selection::of(problem, |cell| is_usable(&all[cell]));
+        let line = |cell: &Cell| Line {
+            label: cell.label.clone(),
+            colour: self.colour(cell),
+            points: points(cell),
+        };
+        (!cells.is_empty()).then(|| (cells.iter().map(|&cell| line(&all[cell])).collect(), note))
+    }
+
+    pub(super) fn success(&self, problem: &ProblemAnalysis) -> Option<Chart> {
+        let counts = problem.data.cells.iter().flat_map(|cell| cell.evaluations.iter().copied());
+        let first = (counts.fold(f64::MAX, f64::min) / 2.0).max(1.0);
+        let points = |cell: &Cell| {
+            let curve =
+                Curve::new((0..cell.trials()).filter_map(|trial| run(cell, trial)).collect());
+            let steps: Vec<(f64, f64)> = curve.points().collect();
+            let solved = |effort: f64| {
+                let so_far = &steps[..steps.partition_point(|step| step.0 <= effort)];
+                so_far.last().map_or(0.0, |step| 1.0 - step.1)
+            };
+            grid(first, longest(cell)).map(|x| Point::plain(x, solved(x))).collect()
+        };
+        let is_counted = |cell: &Cell| {
+            problem.data.has_success && cell.evaluations.iter().any(|count| !count.is_nan())
+        };
+        let (lines, note) = self.lines(problem, is_counted, points)?;
+        let plot = Lines {
+            x: Axis::wide("evaluations"),
+            y: Axis::share("solved"),
+            joint: Joint::Step,
+            lines,
+        };
+        let caption = format!(
+            "Kaplan-Meier curves: the share solved within a budget, with unfinished runs as \
+             censored.{note}"
+        );
+        Some(Chart::new("Success against budget", caption, plot))
+    }
+
+    pub(super) fn convergence(&self, problem: &ProblemAnalysis) -> Option<Chart> {
+        let yardstick = Yardstick::of(problem);
+        let points = |cell: &Cell| {
+            let counts =
+                || cell.traces.iter().flat_map(|own| &own.points).map(|point| point.0 as f64);
+            let point = |x: f64| {
+                let cost = |Trace { instance, points }: &Trace| {
+                    let so_far = &points[..points.partition_point(|point| point.0 as f64 <= x)];
+                    so_far.last().map(|point| yardstick.read(problem, *instance, point.1))
+                };
+                let costs: Vec<f64> = cell.traces.iter().filter_map(cost).collect();
+                // The first few to have an answer are no fair sample.
+                let is_fair = 2 * costs.len() >= cell.traces.len();
+                quartiles(x, costs.into_iter().filter(|cost| is_fair && !cost.is_nan()).collect())
+            };
+            let first = counts().fold(f64::MAX, f64::min).max(1.0);
+            grid(first, counts().fold(longest(cell), f64::max)).map(point).collect()
+        };
+        let has_traces = |cell: &Cell| cell.traces.iter().any(|trace| trace.points.len() > 1);
+        let (lines, note) = self.lines(problem, has_traces, points)?;
+        let plot = Lines {
+            x: Axis::wide("evaluations"),
+            y: yardstick.axis(),
+            joint: Joint::Straight,
+            lines,
+        };
+        let caption =
+            format!("The answer so far: the median and quartiles of up to 200 trials.{note}");
+        Some(Chart::new("Convergence", caption, plot))
+    }
+
+    /// A chart for each name under which programs have reported a curve.
+    pub(super) fn named_curves(&self, problem: &ProblemAnalysis) -> Vec<Exhibit> {
+        let curves = problem.data.cells.iter().flat_map(|cell| &cell.curves);
+        let kinds: BTreeSet<(&str, &str)> = curves.map(|own| (&*own.name, &*own.axis)).collect();
+        let charts =
+            kinds.iter().take(MOST_CURVES).filter_map(|own| self.named(problem, own.0, own.1));
+        let note = format!("At most {MOST_CURVES} curves are drawn; `export --curves` has all.");
+        charts
+            .map(Exhibit::Chart)
+            .chain((kinds.len() >= MOST_CURVES).then_some(Exhibit::Note(note)))
+            .collect()
+    }
+
+    fn named(&self, problem: &ProblemAnalysis, name: &str, axis: &str) -> Option<Chart> {
+        let is_wanted = |curve: &&model::Curve| curve.name == name && curve.axis == axis;
+        let points = |cell: &Cell| {
+            let curves: Vec<&model::Curve> = cell.curves.iter().filter(is_wanted).collect();
+            let mut places: Vec<f64> =
+                curves.iter().flat_map(|own| &own.points).map(|at| at.0).collect();
+            places.sort_unstable_by(f64::total_cmp);
+            places.dedup();
+            let last = places.pop();
+            let point = |x: f64| {
+                let value = |curve: &&model::Curve| {
+                    let so_far = curve.points.partition_point(|point| point.0 <= x);
+                    curve.points[..so_far].last().map(|point| point.1)
+                };
+                quartiles(x, curves.iter().filter_map(value).collect())
+            };
+            places
+                .iter()
+                .step_by(places.len() / POINTS + 1)
+                .copied()
+                .chain(last)
+                .map(point)
+                .collect()
+        };
+        let has_curve = |cell: &Cell| cell.curves.iter().any(|own| is_wanted(&own));
+        let (lines, note) = self.lines(problem, has_curve, points)?;
+        let x = if axis == "evaluations" { Axis::wide(axis) } else { Axis::linear(axis) };
+        let plot = Lines { x, y: Axis::wide(name), joint: Joint::Straight, lines };
+        let caption = format!(
+            "The median and quartiles of up to 200 trials. One that ends early keeps its last \
+             value, and several values at one place count as their mean.{note}"
+        );
+        Some(Chart { title: format!("{name} by {axis}"), caption, plot: Box::new(plot) })
+    }
+}

@@ -1,0 +1,243 @@
+//! The paragraph that states the set-up and the tests, in plain text.
+
+use crate::analysis::across::PairTest;
+use crate::analysis::dataset::Cell;
+use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Test, distinct, group_by};
+use crate::model::{Status, Successes};
+use crate::report::findings::risk;
+use crate::report::headline::Headline;
+use crate::report::numbers::level;
+use crate::report::{Provenance, Setting};
+use crate::text::{grouped, listed, plural};
+
+/// A longer list is only counted.
+const MOST_NAMED: usize = 8;
+
+pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
+    let sentences = [
+        Some(extent(analysis)),
+        budgets(analysis),
+        provenance.setting.as_ref().map(running),
+        success(analysis),
+        Some(metrics(analysis)),
+        targets(analysis),
+        tests(analysis),
+        across(analysis),
+        crashes(analysis),
+    ];
+    // What the report warns of at its top, a paper must not pass over.
+    let all = sentences.into_iter().flatten().chain(analysis.notes.iter().cloned());
+    all.collect::<Vec<_>>().join(" ")
+}
+
+fn cells(analysis: &Analysis) -> impl Iterator<Item = &Cell> {
+    analysis.problems.iter().flat_map(|problem| &problem.data.cells)
+}
+
+/// `5`, or `5 to 30`.
+fn range(counts: impl Iterator<Item = u64> + Clone, noun: &str) -> String {
+    let (least, most) = (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0));
+    let from = if least < most { format!("{} to ", grouped(least)) } else { String::new() };
+    from + &plural(most, noun)
+}
+
+fn named(names: &[&str], noun: &str) -> String {
+    if names.len() <= MOST_NAMED { listed(names, "and") } else { plural(names.len(), noun) }
+}
+
+fn extent(analysis: &Analysis) -> String {
+    let solvers = distinct(cells(analysis).map(|cell| cell.label.as_str()));
+    let families = group_by(analysis.problems.iter().map(|own| (own.data.name.as_str(), own)));
+    let family = |(name, problems): &(&str, Vec<&ProblemAnalysis>)| {
+        let instances = range(problems.iter().map(|own| own.instances as u64), "instance");
+        let axes = problems
+            .iter()
+            .flat_map(|own| &own.data.axes)
+            .map(|(key, value)| (key, value.as_str()));
+        let axes: Vec<String> = group_by(axes)
+            .into_iter()
+            .map(|(key, values)| match distinct(values) {
+                values if values.len() <= MOST_NAMED => format!("{key} {}", listed(&values, "and")),
+                values => format!("{} of {key}", plural(values.len(), "value")),
+            })
+            .collect();
+        match problems.len() {
+            1 => format!("{instances} of {}", problems[0].data.label),
+            count => format!(
+                "{} of {name} ({}) with {instances} each",
+                plural(count, "problem"),
+                axes.join("; ")
+            ),
+        }
+    };
+    let problems = match families.len() <= MOST_NAMED {
+        true => listed(&families.iter().map(family).collect::<Vec<_>>(), "and"),
+        false => plural(analysis.problems.len(), "problem"),
+    };
+    let repetitions: Vec<u64> =
+        cells(analysis).flat_map(Cell::by_instance).map(|own| own.1.len() as u64).collect();
+    format!(
+        "We ran {} on {problems}, with {} of each solver on each instance ({} in all).",
+        named(&solvers, "solver configuration"),
+        range(repetitions.iter().copied(), "trial"),
+        grouped(repetitions.iter().sum())
+    )
+}
+
+fn budgets(analysis: &Analysis) -> Option<String> {
+    let limits = |cells: Vec<&Cell>| {
+        let counts =
+            cells.iter().flat_map(|cell| cell.instance_budgets.values().chain(&cell.budget));
+        let counts: Vec<u64> = counts.map(|&count| count as u64).collect();
+        let by_size =
+            if distinct(&counts).len() > 1 { ", by the size of the instance" } else { "" };
+        let times = cells[0].times.limits;
+        let parts = [
+            times.cpu_seconds.map(|limit| format!("{limit} s of CPU time")),
+            times.seconds.map(|limit| format!("{limit} s of wall time")),
+            (!counts.is_empty()).then(|| range(counts.iter().copied(), "evaluation") + by_size),
+        ];
+        listed(&parts.into_iter().flatten().collect::<Vec<_>>(), "and")
+    };
+    let solvers = group_by(cells(analysis).map(|cell| (cell.label.as_str(), cell)));
+    let alike = group_by(solvers.into_iter().map(|(label, cells)| (limits(cells), label)));
+    let of_some = |(limits, labels): &(String, Vec<&str>)| {
+        (!limits.is_empty()).then(|| format!("{limits} for {}", named(labels, "configuration")))
+    };
+    match &alike[..] {
+        [(limits, _)] if limits.is_empty() => None,
+        [(limits, _)] => Some(format!("A trial was limited to {limits}.")),
+        _ if alike.len() > MOST_NAMED => {
+            Some("The limits of a trial differed by configuration.".to_owned())
+        }
+        _ => Some(format!(
+            "A trial was limited to {}.",
+            alike.iter().filter_map(of_some).collect::<Vec<_>>().join("; to ")
+        )),
+    }
+}
+
+fn running(Setting { seed, processors, cores, packages }: &Setting) -> String {
+    let packages = match packages.is_empty() {
+        true => String::new(),
+        false => format!(", with {}", listed(packages, "and")),
+    };
+    format!(
+        "The trials ran under trialgrid {} on {} ({}){packages}. All solvers got the same seeds, \
+         derived from the master seed {seed}.",
+        env!("CARGO_PKG_VERSION"),
+        listed(processors, "and"),
+        plural(*cores, "core")
+    )
+}
+
+fn success(analysis: &Analysis) -> Option<String> {
+    let deed = match analysis.settings.success {
+        Successes::Solved => return None,
+        Successes::Unsolvable => "proves its instance unsolvable",
+        Successes::SolvedOrUnsolvable => "solves its instance or proves it unsolvable",
+    };
+    Some(format!("A trial is a success if it {deed}."))
+}
+
+fn metrics(analysis: &Analysis) -> String {
+    let metrics = || {
+        analysis
+            .problems
+            .iter()
+            .flat_map(|own| own.metrics.iter().map(move |&metric| (own, metric)))
+    };
+    let names = distinct(metrics().map(|(problem, metric)| problem.data.metric_name(metric)));
+    let explanations =
+        distinct(metrics().filter_map(|(own, metric)| Headline::new(own, metric).explanation()));
+    let opening = format!(
+        "We compare on {}, and give {} confidence intervals.",
+        named(&names, "metric"),
+        level(analysis.settings.alpha)
+    );
+    [opening.as_str()].into_iter().chain(explanations).collect::<Vec<_>>().join(" ")
+}
+
+fn targets(analysis: &Analysis) -> Option<String> {
+    let all = analysis.problems.iter().map(|own| &own.data.targets).filter(|own| !own.is_empty());
+    let counts = all.map(|own| own.len() as u64);
+    counts.clone().next()?;
+    Some(format!(
+        "The hitting times of {} come from the traces of the same trials.",
+        range(counts, "target")
+    ))
+}
+
+fn tests(analysis: &Analysis) -> Option<String> {
+    let (problems, first) = (&analysis.problems, analysis.problems.first()?);
+    let mut used = Vec::new();
+    for problem in problems {
+        let tested =
+            problem.family.comparisons.iter().filter(|own| own.contrast.test != Test::None);
+        used.extend(
+            tested.map(|own| (own.contrast.test.name(), problem.data.metric_name(own.metric))),
+        );
+    }
+    let uses: Vec<String> = group_by(used)
+        .into_iter()
+        .map(|(test, metrics)| format!("{test} for {}", named(&distinct(metrics), "metric")))
+        .collect();
+    uses.first()?;
+    let rivals = match &analysis.settings.baseline {
+        Some(baseline) if matches!(first.family.scheme, Scheme::Baseline(_)) => {
+            format!("Each solver is tested against {baseline}")
+        }
+        _ => "The solvers are tested in pairs".to_owned(),
+    };
+    let unit = match problems
+        .iter()
+        .filter(|own| own.data.has_several_instances() && own.data.monitor.is_none())
+        .count()
+    {
+        0 => "",
+        count if count == problems.len() => {
+            " The unit of a test is the instance, with the mean of its trials."
+        }
+        _ => " Where a problem has several instances, they are the units of a test.",
+    };
+    let mut relative = Vec::new();
+    for problem in problems {
+        let results =
+            problem.family.results.iter().filter(|own| own.scale.scale == Scale::Relative);
+        relative.extend(results.map(|own| problem.data.metric_name(own.metric)));
+    }
+    let scale = match distinct(relative) {
+        names if names.is_empty() => String::new(),
+        names => format!(
+            " Where instances differ in scale, differences of {} count as shares.",
+            named(&names, "metric")
+        ),
+    };
+    Some(format!(
+        "{rivals}, two-sided: {}.{unit}{scale} {}'s correction for {} holds the chance of any false \
+         verdict on a problem to {}; a difference that is not shown is no evidence of equality.",
+        uses.join("; "),
+        first.correction(),
+        range(problems.iter().map(|own| own.family.size as u64), "comparison"),
+        risk(analysis.settings.alpha)
+    ))
+}
+
+fn across(analysis: &Analysis) -> Option<String> {
+    let tests =
+        distinct(analysis.rankings.iter().flat_map(|own| &own.pairs).map(|own| own.test.name()));
+    let has_omnibus = analysis.rankings.iter().any(|own| own.test != PairTest::SignedRank);
+    let omnibus = if has_omnibus { "Friedman's test and then " } else { "" };
+    tests.first()?;
+    Some(format!("Across problems we compare mean ranks, with {omnibus}{}.", listed(&tests, "and")))
+}
+
+fn crashes(analysis: &Analysis) -> Option<String> {
+    let count: u64 = cells(analysis).map(|cell| cell.count(Status::Failed)).sum();
+    (count > 0).then(|| {
+        format!(
+            "{} crashed, which the tests count as worse than any result.",
+            plural(count, "trial")
+        )
+    })
+}

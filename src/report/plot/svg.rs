@@ -1,0 +1,81 @@
+//! A canvas as SVG. Users' labels are escaped by the same engine as the page.
+
+use maud::{Markup, html};
+
+use super::canvas::{Anchor, BAND_OPACITY, Canvas, Colour, FONT_SIZE, INK, Shape, Spot, shorten};
+
+const SIGNATURE: &str = "<svg class=\"trialgrid\"";
+
+/// Whether a file is a plot that an earlier report left.
+pub fn is_ours(svg: &str) -> bool {
+    svg.starts_with(SIGNATURE)
+}
+
+pub fn svg(title: &str, canvas: &Canvas) -> Markup {
+    let (width, height) = (canvas.width.ceil(), canvas.height.ceil());
+    html! {
+        svg.trialgrid xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) }
+            width=(width) height=(height) role="img" aria-label=(shorten(title, 200))
+            font-family="system-ui, 'DejaVu Sans', sans-serif" font-size=(FONT_SIZE)
+            fill=(code(INK)) stroke-linejoin="round" {
+            rect width="100%" height="100%" fill="#fff" {}
+            // Text lets the pointer through, so that the tip of a tile below it still shows.
+            g pointer-events="none" { @for own in &canvas.shapes { (shape(own)) } }
+        }
+    }
+}
+
+fn shape(shape: &Shape) -> Markup {
+    match shape {
+        Shape::Line { points, pen } => {
+            let dashes: Vec<String> = pen.dashes.iter().map(f64::to_string).collect();
+            html! {
+                polyline points=(listed(points)) fill="none" stroke=(code(pen.colour))
+                    stroke-width=(pen.width)
+                    stroke-dasharray=[(!dashes.is_empty()).then(|| dashes.join(" "))] {}
+            }
+        }
+        Shape::Band { corners, colour } => html! {
+            polygon points=(listed(corners)) fill=(code(*colour)) fill-opacity=(BAND_OPACITY) {}
+        },
+        Shape::Dot { centre, radius, colour } => html! {
+            circle cx=(short(centre.0)) cy=(short(centre.1)) r=(short(*radius))
+                fill=(code(*colour)) {}
+        },
+        Shape::Tile { corner, size, colour, tip } => html! {
+            rect x=(short(corner.0)) y=(short(corner.1)) width=(short(size.0))
+                height=(short(size.1)) fill=(code(*colour))
+                pointer-events=[(!tip.is_empty()).then_some("all")] {
+                @if !tip.is_empty() { title { (shorten(tip, 400)) } }
+            }
+        },
+        Shape::Text { at, anchor, colour, text } => {
+            let anchor = match anchor {
+                Anchor::Start => "start",
+                Anchor::Middle => "middle",
+                Anchor::End => "end",
+            };
+            html! {
+                text x=(short(at.0)) y=(short(at.1)) text-anchor=(anchor)
+                    fill=[(*colour != INK).then(|| code(*colour))] { (text) }
+            }
+        }
+        Shape::UprightText { at, text } => html! {
+            text transform={ "translate(" (short(at.0)) " " (short(at.1)) ") rotate(-90)" }
+                text-anchor="middle" { (text) }
+        },
+    }
+}
+
+fn short(coordinate: f64) -> f64 {
+    (coordinate * 10.0).round() / 10.0
+}
+
+fn listed(points: &[Spot]) -> String {
+    let points = points.iter().map(|point| format!("{},{}", short(point.0), short(point.1)));
+    points.collect::<Vec<_>>().join(" ")
+}
+
+fn code(Colour([red, green, blue]): Colour) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}

@@ -1,0 +1,134 @@
+//! Any text as LaTeX that pdflatex sets without a package, and how wide it then is.
+
+const GREEK: &str = "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ϑvartheta \
+    ιiota κkappa λlambda μmu µmu νnu ξxi πpi ρrho σsigma ςvarsigma τtau υupsilon φvarphi ϕphi χchi \
+    ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega";
+const SYMBOLS: &str = "≤leq ≥geq ≠neq ≈approx ±pm ×times ÷div ·cdot ∞infty →rightarrow ←leftarrow \
+    ↔leftrightarrow ↑uparrow ↓downarrow √surd ∑Sigma ∂partial ∇nabla ∈in ∆Delta ∼sim ★star ∗ast \
+    ℓell ¬neg ∧wedge ∨vee ∅emptyset";
+/// The Greek letters that look like the Latin one after them.
+const LOOKALIKES: &str = "ΑA ΒB ΕE ΖZ ΗH ΙI ΚK ΜM ΝN ΟO ΡP ΤT ΧX οo";
+/// The accented letters that LaTeX's default encoding cannot compose.
+const UNCOMPOSED: &str = "ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ";
+
+fn look_up(table: &'static str, character: char) -> Option<&'static str> {
+    table.split(' ').find_map(|entry| entry.strip_prefix(character))
+}
+
+/// `None` for a character that pdflatex has no glyph for.
+fn spelling(character: char) -> Option<String> {
+    let raised = |digits: &str, mark: char| {
+        digits.chars().position(|own| own == character).map(|digit| format!("${mark}{digit}$"))
+    };
+    Some(match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
+        // After `\\`, a bare bracket or star would be read as its argument.
+        '[' | ']' | '*' => format!("{{{character}}}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '<' => "\\textless{}".to_owned(),
+        '>' => "\\textgreater{}".to_owned(),
+        '|' => "\\textbar{}".to_owned(),
+        '−' => "$-$".to_owned(),
+        '–' => "--".to_owned(),
+        '—' => "---".to_owned(),
+        '‘' => "`".to_owned(),
+        '’' => "'".to_owned(),
+        '“' => "``".to_owned(),
+        '”' | '"' => "''".to_owned(),
+        '…' => "\\dots{}".to_owned(),
+        '†' => "$^\\dagger$".to_owned(),
+        '°' => "$^\\circ$".to_owned(),
+        _ if character.is_control() || character.is_whitespace() => " ".to_owned(),
+        ' '..='~' => character.to_string(),
+        'À'..='ſ' if character.is_alphabetic() && !UNCOMPOSED.contains(character) => {
+            character.to_string()
+        }
+        _ => {
+            let command = look_up(GREEK, character).or(look_up(SYMBOLS, character));
+            return (command.map(|name| format!("$\\{name}$")))
+                .or_else(|| look_up(LOOKALIKES, character).map(str::to_owned))
+                .or_else(|| raised("⁰¹²³⁴⁵⁶⁷⁸⁹", '^'))
+                .or_else(|| raised("₀₁₂₃₄₅₆₇₈₉", '_'));
+        }
+    })
+}
+
+pub fn is_printable(character: char) -> bool {
+    spelling(character).is_some()
+}
+
+/// What stands for a character that cannot be printed.
+pub fn code_point(character: char) -> String {
+    format!("(U+{:04X})", u32::from(character))
+}
+
+fn escape_at(text: &str, at: usize, character: char) -> String {
+    let after = &text[at + character.len_utf8()..];
+    let starts_word = at == 0 || text[..at].ends_with([' ', '[']);
+    match character {
+        '-' if starts_word && after.starts_with(|c: char| c.is_ascii_digit()) => "$-$".to_owned(),
+        // Two of them would become one dash.
+        '-' if after.starts_with('-') => "-{}".to_owned(),
+        _ => spelling(character).unwrap_or_else(|| code_point(character)),
+    }
+}
+
+pub fn escape(text: &str) -> String {
+    text.char_indices().map(|(at, character)| escape_at(text, at, character)).collect()
+}
+
+/// The same for running text, in which a long label may break after a sign, or else anywhere.
+pub fn escape_breakable(text: &str) -> String {
+    const LONG_WORD: usize = 18;
+    let word = |word: &str| {
+        if word.chars().count() <= LONG_WORD {
+            return escape(word);
+        }
+        let (mut out, mut unbroken) = (String::new(), 0.0);
+        for (at, character) in word.char_indices() {
+            out += &escape_at(word, at, character);
+            unbroken += character_width(character);
+            if "[,=/_".contains(character) || unbroken > 60.0 {
+                out += "\\allowbreak{}";
+                unbroken = 0.0;
+            }
+        }
+        out
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// In points, in Computer Modern of 8 pt and rounded up. The fonts of most journals are narrower.
+pub fn width(text: &str) -> f64 {
+    text.chars().map(character_width).sum()
+}
+
+fn character_width(character: char) -> f64 {
+    match character {
+        'i' | 'l' | '.' | ',' | ':' | ';' | '[' | ']' | '!' | '\'' => 2.4,
+        'f' | 'j' | ' ' => 2.9,
+        'r' | 's' | 't' | 'I' | '(' | ')' => 3.4,
+        'c' | 'e' | 'z' => 3.8,
+        '0'..='9' | 'a' | 'g' | 'o' | '/' | '_' | '†' => 4.3,
+        'm' | '%' | '#' => 7.1,
+        'M' | 'W' | '—' | '…' => 11.4,
+        'w' => 6.2,
+        'a'..='z' | '-' => 4.8,
+        _ if is_printable(character) => 6.7,
+        _ => width(&code_point(character)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signs_and_foreign_letters_become_commands() {
+        assert_eq!(escape("β-SA ≤5"), "$\\beta$-SA $\\leq$5");
+        assert_eq!(escape("Müller's x² 中 [-1]"), "Müller's x$^2$ (U+4E2D) {[}$-$1{]}");
+        assert_eq!(escape("\\input{a}--b"), "\\textbackslash{}input\\{a\\}-{}-b");
+    }
+}

@@ -1,0 +1,274 @@
+//! A table of text, in several markups. Each escapes what users wrote.
+
+mod booktabs;
+pub mod latex;
+
+use std::collections::HashSet;
+
+use console::{Alignment, measure_text_width, pad_str};
+use maud::{Markup, html};
+
+use crate::text::CsvLine;
+
+/// Follows a figure that is not shown to be worse than the best.
+pub const DAGGER: char = '†';
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Text,
+    Markdown,
+    /// Without any package.
+    Latex,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Text,
+    Number,
+    /// It belongs to the number before it, as an interval does, and has no header.
+    Addition,
+}
+
+#[derive(Clone)]
+pub struct Column {
+    pub header: String,
+    pub content: Content,
+    /// The header above its own that it shares with its neighbours; or empty.
+    pub group: String,
+}
+
+impl Column {
+    fn new(header: &str, content: Content) -> Self {
+        Self { header: header.to_owned(), content, group: String::new() }
+    }
+
+    pub fn text(header: &str) -> Self {
+        Self::new(header, Content::Text)
+    }
+
+    pub fn number(header: &str) -> Self {
+        Self::new(header, Content::Number)
+    }
+
+    pub fn addition() -> Self {
+        Self::new("", Content::Addition)
+    }
+
+    pub fn under(self, group: &str) -> Self {
+        Self { group: group.to_owned(), ..self }
+    }
+
+    /// For a markup with one line of headers.
+    fn full_header(&self) -> String {
+        match (self.group.as_str(), self.header.as_str()) {
+            ("", header) | (_, header @ "") => header.to_owned(),
+            (group, header) => format!("{group}: {header}"),
+        }
+    }
+}
+
+/// A row below the others that sums them up, with one text for each group of columns.
+pub struct Summing {
+    pub caption: String,
+    pub texts: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub title: String,
+    pub columns: Vec<Column>,
+    /// How many of the first columns name a row. Each part of a divided table repeats them.
+    pub keys: usize,
+    pub rows: Vec<Vec<String>>,
+    /// The row and the column of each best figure.
+    pub bold: HashSet<(usize, usize)>,
+    pub summings: Vec<Summing>,
+    pub footnote: String,
+}
+
+impl Table {
+    /// Each of `columns` is a header, and whether the column holds numbers.
+    pub fn new(title: String, columns: &[(&str, bool)], rows: Vec<Vec<String>>) -> Self {
+        let column = |&(header, is_numeric): &(&str, bool)| match is_numeric {
+            true => Column::number(header),
+            false => Column::text(header),
+        };
+        Self { title, columns: columns.iter().map(column).collect(), rows, ..Self::default() }
+    }
+
+    /// Drops the columns in which every cell is empty, but never a whole group.
+    pub fn without_empty_columns(mut self) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            let group = &self.columns[index].group;
+            let is_last = !group.is_empty()
+                && self.columns.iter().filter(|own| own.group == *group).count() == 1;
+            if !is_last && self.rows.iter().all(|row| row[index].is_empty()) {
+                self.columns.remove(index);
+                self.keys -= usize::from(index < self.keys);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                let kept = self.bold.into_iter().filter(|own| own.1 != index);
+                self.bold = kept.map(|(row, own)| (row, own - usize::from(own > index))).collect();
+            }
+        }
+        self
+    }
+
+    /// The columns after the keys, in runs that belong together: a group, or a number with its
+    /// additions.
+    fn blocks(&self) -> Vec<std::ops::Range<usize>> {
+        let together = |a: &Column, b: &Column| match b.group.is_empty() {
+            true => b.content == Content::Addition,
+            false => a.group == b.group,
+        };
+        let runs = self.columns[self.keys..].chunk_by(together);
+        runs.scan(self.keys, |end, run| {
+            *end += run.len();
+            Some(*end - run.len()..*end)
+        })
+        .collect()
+    }
+
+    /// The headers, the rows and the summings, for a markup in which no cell spans columns.
+    fn lines(&self) -> Vec<Vec<String>> {
+        let spread = |summing: &Summing| {
+            let mut line = vec![String::new(); self.columns.len()];
+            line[0].clone_from(&summing.caption);
+            for (block, text) in self.blocks().into_iter().zip(&summing.texts) {
+                line[block.start].clone_from(text);
+            }
+            line
+        };
+        let header = self.columns.iter().map(Column::full_header).collect();
+        [header]
+            .into_iter()
+            .chain(self.rows.clone())
+            .chain(self.summings.iter().map(spread))
+            .collect()
+    }
+
+    pub fn render(&self, format: Format) -> String {
+        let lines = self.lines();
+        let joined = |escape: fn(&str) -> String, separator: &str| -> Vec<String> {
+            let join = |line: &Vec<String>| {
+                line.iter().map(|own| escape(own)).collect::<Vec<_>>().join(separator)
+            };
+            lines.iter().map(join).collect()
+        };
+        let alignments = |left, right| {
+            self.columns
+                .iter()
+                .map(move |own| if own.content == Content::Number { right } else { left })
+        };
+        match format {
+            Format::Text => self.text(&lines),
+            Format::Markdown => {
+                let mut lines = joined(markdown, " | ");
+                lines.insert(1, alignments(":--", "--:").collect::<Vec<_>>().join(" | "));
+                let body: String = lines.iter().map(|line| format!("| {line} |\n")).collect();
+                format!("**{}**\n\n{body}\n{}\n", markdown(&self.title), markdown(&self.footnote))
+            }
+            Format::Latex => {
+                let lines = joined(latex::escape, " & ");
+                let body: String = lines[1..].iter().map(|line| format!("{line} \\\\\n")).collect();
+                let caption = latex::escape(&format!("{}. {}", self.title, self.footnote));
+                let columns: String = alignments("l", "r").collect();
+                format!(
+                    "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\\
+                     begin{{tabular}}{{{columns}}}\n\\hline\n{} \
+                     \\\\\n\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
+                    lines[0]
+                )
+            }
+        }
+    }
+
+    fn text(&self, lines: &[Vec<String>]) -> String {
+        let width = |index: usize| {
+            lines.iter().map(|line| measure_text_width(&line[index])).max().unwrap_or(0)
+        };
+        let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
+        let pad = |line: &Vec<String>| {
+            let cell = |((cell, &width), column): ((&String, &usize), &Column)| {
+                let is_number = column.content == Content::Number;
+                let alignment = if is_number { Alignment::Right } else { Alignment::Left };
+                pad_str(cell, width, alignment, None).into_owned()
+            };
+            let cells: Vec<String> =
+                line.iter().zip(&widths).zip(&self.columns).map(cell).collect();
+            format!("  {}", cells.join("  ").trim_end())
+        };
+        let footnote = (!self.footnote.is_empty()).then(|| format!("  {}", self.footnote));
+        let all = [self.title.clone()].into_iter().chain(lines.iter().map(pad)).chain(footnote);
+        all.map(|line| line + "\n").collect()
+    }
+
+    pub fn csv(&self) -> CsvLine {
+        let (mut out, mut lines) = (CsvLine::default(), self.lines());
+        for index in 1..self.columns.len() {
+            if self.columns[index].content == Content::Addition {
+                lines[0][index] = format!("{} (interval)", lines[0][index - 1]);
+            }
+        }
+        for line in lines {
+            for cell in &line {
+                out.text(cell);
+            }
+            out.end();
+        }
+        out
+    }
+
+    pub fn html(&self) -> Markup {
+        let blocks = self.blocks();
+        let is_number = |index: usize| self.columns[index].content == Content::Number;
+        let opens_group = |index: usize| {
+            !self.columns[index].group.is_empty() && blocks.iter().any(|own| own.start == index)
+        };
+        html! {
+            div.scroll { table {
+                thead {
+                    @if self.columns.iter().any(|column| !column.group.is_empty()) {
+                        tr {
+                            td.group colspan=(self.keys) {}
+                            @for block in &blocks {
+                                th.group.opens colspan=(block.len()) { (self.columns[block.start].group) }
+                            }
+                        }
+                    }
+                    tr { @for (index, column) in self.columns.iter().enumerate() {
+                        th.number[is_number(index)].opens[opens_group(index)] { (column.header) }
+                    } }
+                }
+                tbody { @for (number, row) in self.rows.iter().enumerate() { tr {
+                    @for (index, cell) in row.iter().enumerate() {
+                        td.number[is_number(index)].opens[opens_group(index)]
+                            .interval[self.columns[index].content == Content::Addition] {
+                            @if self.bold.contains(&(number, index)) { b { (cell) } } @else { (cell) }
+                        }
+                    }
+                } } }
+                @if !self.summings.is_empty() {
+                    tfoot { @for summing in &self.summings { tr {
+                        td colspan=(self.keys) { (summing.caption) }
+                        @for (block, text) in blocks.iter().zip(&summing.texts) {
+                            td.group.opens[opens_group(block.start)] colspan=(block.len()) { (text) }
+                        }
+                    } } }
+                }
+            } }
+            @if !self.footnote.is_empty() { p.note { (self.footnote) } }
+        }
+    }
+}
+
+fn markdown(text: &str) -> String {
+    let escape = |c: char| match c {
+        '<' => "&lt;".to_owned(),
+        '>' => "&gt;".to_owned(),
+        '&' => "&amp;".to_owned(),
+        '\\' | '|' | '*' | '_' | '`' | '[' | ']' | '~' | '$' => format!("\\{c}"),
+        _ if c.is_control() => " ".to_owned(),
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}
