@@ -90,8 +90,22 @@ pub enum Spent {
 pub struct Usage {
     pub cpu: Duration,
     pub wall: Duration,
-    /// In bytes, where it was measured.
-    pub peak_memory: Option<u64>,
+    pub peak_memory: Option<PeakMemory>,
+}
+
+/// The most bytes that a trial has held. Any measure is ordered above any bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum PeakMemory {
+    /// It was too quick to be seen, and too small to stand out from the process that started it.
+    AtMost(u64),
+    Measured(u64),
+}
+
+impl PeakMemory {
+    pub fn bytes(self) -> u64 {
+        let (Self::AtMost(bytes) | Self::Measured(bytes)) = self;
+        bytes
+    }
 }
 
 /// Why a trial has no outcome.

@@ -20,7 +20,8 @@ mod trial;
 mod value;
 
 pub use assignment::{
-    Assignment, Done, Halt, InstanceSource, LOG_FILE, Spent, TrialId, Usage, remove_folder,
+    Assignment, Done, Halt, InstanceSource, LOG_FILE, PeakMemory, Spent, TrialId, Usage,
+    remove_folder,
 };
 pub use best_known::BestKnown;
 pub use capabilities::{

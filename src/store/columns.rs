@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::Field;
-use crate::model::{Clock, Samples, Value};
+use crate::model::{Clock, PeakMemory, Samples, Value};
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -206,7 +206,8 @@ impl Rows<'_> {
         let (Record { repetition, outcome, .. }, budget) = (record, self.series.solver.budget);
         line.append(&self.instance);
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
-        line.plain(outcome.status.name().as_bytes()).whole(record.peak_memory);
+        line.plain(outcome.status.name().as_bytes())
+            .whole(record.peak_memory.map(PeakMemory::bytes));
         line.compact(budget.cpu_seconds).compact(budget.seconds);
     }
 }

@@ -1,5 +1,6 @@
 //! The journal's entries in format 2: those of format 1, one for what other programs report
-//! beyond numbers, and one that adds how a trial was timed. Like those of format 1, these types are frozen.
+//! beyond numbers, and one that adds how a trial was timed. Like those of format 1, these types
+//! are frozen.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,10 +37,16 @@ pub struct TimedTrial {
     detailed: DetailedTrial,
     /// For each point of the trace, one more than its nanoseconds; zero where they are not known.
     trace_nanos: Vec<u64>,
-    peak_memory: Option<u64>,
+    peak_memory: Option<PeakMemory>,
     processor: u32,
     cores: u32,
     threads: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+enum PeakMemory {
+    AtMost(u64),
+    Measured(u64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -108,7 +115,10 @@ impl From<Record> for Entry {
         };
         Self::TimedTrial(Box::new(TimedTrial {
             trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
-            peak_memory: record.peak_memory,
+            peak_memory: record.peak_memory.map(|peak| match peak {
+                model::PeakMemory::AtMost(bytes) => PeakMemory::AtMost(bytes),
+                model::PeakMemory::Measured(bytes) => PeakMemory::Measured(bytes),
+            }),
             detailed: record.into(),
             processor,
             cores,
@@ -144,7 +154,10 @@ impl From<TimedTrial> for Record {
         let seconds = |nanos: u64| nanos.checked_sub(1).map_or(f64::NAN, |own| own as f64 / 1e9);
         Self {
             trace_seconds: trace_nanos.into_iter().map(seconds).collect(),
-            peak_memory,
+            peak_memory: peak_memory.map(|peak| match peak {
+                PeakMemory::AtMost(bytes) => model::PeakMemory::AtMost(bytes),
+                PeakMemory::Measured(bytes) => model::PeakMemory::Measured(bytes),
+            }),
             machine: Some(Machine { processor, cores, threads }),
             ..detailed.into()
         }

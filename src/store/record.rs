@@ -1,7 +1,7 @@
 //! A stored trial as the program sees it, whatever format it came from.
 
 use super::machine::Machine;
-use crate::model::{Clock, LONGEST_EXACT_TRACE, Outcome};
+use crate::model::{Clock, LONGEST_EXACT_TRACE, Outcome, PeakMemory};
 
 /// After this many changes, the first release merged those that were less than 2% apart.
 const FIRST_RELEASE_EXACT_TRACE: usize = 64;
@@ -15,8 +15,8 @@ pub struct Record {
     pub wall_nanos: u64,
     /// When each point of the trace was reached, NaN where that is not known; or empty.
     pub trace_seconds: Vec<f64>,
-    /// In bytes, for a program.
-    pub peak_memory: Option<u64>,
+    /// Only a program has one.
+    pub peak_memory: Option<PeakMemory>,
     /// `None` for a trial of an earlier release.
     pub machine: Option<Machine>,
 }

@@ -29,7 +29,7 @@ fn record(index: &Index<'_>, slot: usize) -> Record {
         cpu_nanos: 1,
         wall_nanos: 2,
         trace_seconds,
-        peak_memory: machine.map(|_| 4096),
+        peak_memory: machine.map(|_| crate::model::PeakMemory::Measured(4096)),
         machine,
     }
 }

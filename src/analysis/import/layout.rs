@@ -12,7 +12,7 @@ const MOST_REMARKS: usize = 5;
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 const AVERAGES: [&str; 9] =
     ["sum", "mean", "average", "avg", "median", "overall", "std", "sd", "average rank"];
-const ONLY_PROBLEM: &str = "all";
+pub const ONLY_PROBLEM: &str = "all";
 
 pub struct Layout {
     problem: Column,

@@ -8,6 +8,7 @@ mod pool;
 mod timing;
 mod wide;
 
+pub use layout::ONLY_PROBLEM;
 pub use options::Options;
 
 use self::layout::Layout;

@@ -3,7 +3,7 @@
 use super::{Part, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::{Analysis, Estimate, ProblemAnalysis, Spread, Unit, distinct};
-use crate::model::{Clock, Samples, Status};
+use crate::model::{Clock, PeakMemory, Samples, Status};
 use crate::text::CsvLine;
 
 const FIXED: &str = "problem solver trials successes success_rate success_low success_high ert \
@@ -132,7 +132,8 @@ pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
                 out.number(is_known.then(|| cell.times.mean(clock, 0..cell.trials())));
             }
             let best = &time.virtual_best;
-            out.whole(cell.times.peak_memory).whole(Some(best.solved as u64));
+            out.whole(cell.times.peak_memory.map(PeakMemory::bytes))
+                .whole(Some(best.solved as u64));
             out.number(finite(best.par2.value)).number(finite(best.par10)).end();
         }
     }

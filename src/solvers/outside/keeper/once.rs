@@ -10,6 +10,7 @@ use super::output::{Lines, Output};
 use super::pipes::Stream;
 use super::process::{Dismissed, Feed, Process};
 use super::watch::Watch;
+use crate::model::PeakMemory;
 use crate::solvers::outside::reply::{Dialect, Heard};
 
 /// Follows orders until the channel closes.
@@ -66,13 +67,12 @@ fn run(
     }
     let tree = &process.tree;
     let mut usage = watch.usage(tree.cpu);
-    usage.peak_memory = match tree.peak_memory() {
-        // It has held little, and has perhaps ended before the first census.
-        0 => usage.peak_memory.or(tree.bound_on_memory()),
-        peak => usage.peak_memory.max(Some(peak)),
-    };
+    usage.peak_memory = usage.peak_memory.max(tree.peak_memory());
     Ok(News::Finished(Report::last(vec![Finished {
-        ending: watch.settle(ending, tree.cpu, || tree.peak_memory()),
+        ending: watch.settle(ending, tree.cpu, || match tree.peak_memory() {
+            Some(PeakMemory::Measured(bytes)) => bytes,
+            _ => 0,
+        }),
         heard,
         stdout,
         stderr: output.stderr.text(),

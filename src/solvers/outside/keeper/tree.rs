@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::census::{self, END_LIMIT, Member, descendants, signal_all};
+use crate::model::PeakMemory;
 
 /// The members of a tree at one moment.
 pub struct Census {
@@ -92,21 +93,21 @@ impl Tree {
         }
     }
 
-    /// The most bytes that one member held, where that can be told; or else zero.
-    pub fn peak_memory(&self) -> u64 {
+    /// The most that one member held, where the system tells.
+    pub fn peak_memory(&self) -> Option<PeakMemory> {
         // SAFETY: all zeros is a valid rusage, and the call writes only to that one.
         let own = unsafe {
             let mut own: libc::rusage = std::mem::zeroed();
             libc::getrusage(libc::RUSAGE_SELF, &raw mut own);
             own
         };
-        // A child inherits the keeper's peak, so only a higher one is its own.
-        let is_telling = cfg!(target_os = "linux") && self.peak > own.ru_maxrss;
-        if is_telling { self.peak as u64 * 1024 } else { 0 }
-    }
-
-    /// No member has held more bytes than these.
-    pub fn bound_on_memory(&self) -> Option<u64> {
-        cfg!(target_os = "linux").then_some(self.peak as u64 * 1024)
+        // A child inherits the keeper's peak, so only a higher one is its own. The kernel counts
+        // both only roughly.
+        const ROUGHNESS_KIB: libc::c_long = 1024;
+        let bytes = self.peak as u64 * 1024;
+        cfg!(target_os = "linux").then_some(match self.peak > own.ru_maxrss + ROUGHNESS_KIB {
+            true => PeakMemory::Measured(bytes),
+            false => PeakMemory::AtMost(bytes),
+        })
     }
 }

@@ -6,7 +6,7 @@ use super::census::Member;
 use super::messages::{Ending, Limits};
 use super::tree::Tree;
 use crate::clock::{self, BEAT, Stopwatch};
-use crate::model::Usage;
+use crate::model::{PeakMemory, Usage};
 
 /// The time between SIGTERM and SIGKILL, in which a program can give its best answer.
 const GRACE: Duration = Duration::from_secs(1);
@@ -110,7 +110,11 @@ impl Watch {
     /// The wall time leaves out the grace.
     pub fn usage(&self, cpu: Duration) -> Usage {
         let wall = self.stopped_at.unwrap_or(self.running);
-        Usage { cpu: cpu.saturating_sub(self.cpu_before), wall, peak_memory: self.sampled_memory }
+        Usage {
+            cpu: cpu.saturating_sub(self.cpu_before),
+            wall,
+            peak_memory: self.sampled_memory.map(PeakMemory::Measured),
+        }
     }
 
     pub fn suspended(&self) -> Duration {
