@@ -29,7 +29,8 @@ impl Profile {
     pub fn of(cells: &[Values], lost_from: f64) -> Option<Self> {
         let mut profile = Self { instances: 0, ratios: vec![Vec::new(); cells.len()] };
         let entries = entries(cells);
-        for instance in instances(&entries) {
+        // A cell that has an instance to itself is best there at no cost.
+        for instance in instances(&entries).filter(|instance| instance.len() > 1) {
             let Some(ratios) = on_instance(instance, lost_from) else { continue };
             profile.instances += 1;
             ratios.into_iter().for_each(|(cell, ratio)| profile.ratios[cell].push(ratio));

@@ -85,6 +85,10 @@ impl Paper {
                 listed(&some, "and")
             ));
         }
+        if section.problems_left_out > 0 {
+            let problems = plural(section.problems_left_out, "problem");
+            warn(&format!("the last {problems} get no tables and figures of their own"));
+        }
         say(&format!(
             "wrote {} and {} to {}; `pdflatex {}` there shows them all",
             plural(section.tables, "table"),

@@ -59,7 +59,9 @@ impl Style {
             _ if value.is_nan() => String::new(),
             Self::Plain => rounded(value, 4),
             Self::Rate => percent(value),
-            Self::Gap if value != 0.0 && value.abs() < 5e-5 => rounded(100.0 * value, 1) + "%",
+            // Rounding must not turn a small gap, or a new record, into none.
+            Self::Gap if value > 0.0 && value < 5e-5 => "<0.01%".to_owned(),
+            Self::Gap if value < 0.0 && value > -5e-5 => rounded(100.0 * value, 1) + "%",
             Self::Gap if value.abs() < 10.0 => format!("{:.2}%", 100.0 * value),
             Self::Gap => rounded(100.0 * value, 3) + "%",
             Self::Ratio => rounded(value, 4) + "×",
@@ -76,6 +78,7 @@ pub fn estimate(estimate: Estimate, style: Style) -> [String; 2] {
     let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
     let show = |number: f64| match style {
         Style::Rate | Style::Gap => style.show(number),
+        Style::Ratio if number == 1.0 && interval.high == 1.0 => "1.000".to_owned(),
         _ if (1.0..=7.0).contains(&decimals) && number.abs() < 1e3 => {
             format!("{number:.*}", decimals as usize)
         }

@@ -20,12 +20,16 @@ struct Evidence {
 type Check = fn(&mut Evidence, &Captures<'_>) -> bool;
 
 /// Every sentence that the findings can have, and what must hold for it.
-const SENTENCES: [(&str, Check); 23] = [
+const SENTENCES: [(&str, Check); 24] = [
     (r"^(\S+?)(?:, the baseline,)? averages (\S+)(?: on (\S+) of \S+ (\w+?)s?)?$", |e, c| {
         let row = e.about(&c[1]);
         let covered = |noun: &str| e.figure(&row, &format!("{}_{noun}s", e.metric));
         shows(&c[2], number(&row, &e.metric))
             && c.get(3).is_none_or(|some| shows(some.as_str(), covered(&c[4])))
+    }),
+    (r"^(\S+?)(?:, the baseline,)? has a mean ratio of (\S+)× to the best solver", |e, c| {
+        let row = e.about(&c[1]);
+        shows(&c[2], number(&row, &format!("{}_ratio", e.metric)))
     }),
     (r"^(\S+?)(?:, the baseline,)? has no value$", |e, c| e.about(&c[1])[&e.metric].is_empty()),
     (r"^(\S+?)(?:, the baseline,)? succeeds in (\S+)% of its trials", |e, c| {

@@ -8,7 +8,15 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// The files that the same seed must reproduce byte for byte.
-pub const REPRODUCIBLE: [&str; 3] = ["trials.csv", "summary.csv", "comparisons.csv"];
+pub const REPRODUCIBLE: [&str; 7] = [
+    "trials.csv",
+    "summary.csv",
+    "comparisons.csv",
+    "effects.csv",
+    "ranks.csv",
+    "instances.csv",
+    "targets.csv",
+];
 
 /// A CSV row, by column name.
 pub type Row = BTreeMap<String, String>;
@@ -134,6 +142,25 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 #[track_caller]
 pub fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap_or_else(|_| panic!("{column} is no number in {row:?}"))
+}
+
+/// The one row that has these cells.
+#[track_caller]
+pub fn row_with<'a>(rows: &'a [Row], cells: &[(&str, &str)]) -> &'a Row {
+    let has_all = |row: &&Row| cells.iter().all(|(column, text)| row[*column] == *text);
+    match rows.iter().filter(has_all).collect::<Vec<_>>()[..] {
+        [only] => only,
+        ref found => panic!("{} rows have {cells:?} in {rows:#?}", found.len()),
+    }
+}
+
+#[track_caller]
+pub fn assert_numbers(row: &Row, expected: &[(&str, f64)]) {
+    for &(column, value) in expected {
+        let found = number(row, column);
+        let is_close = found == value || (found - value).abs() <= 1e-9 * value.abs();
+        assert!(is_close, "{column} is {found}, and not {value}, in {row:?}");
+    }
 }
 
 /// The different values of a column, in order of first appearance.

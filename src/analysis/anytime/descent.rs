@@ -105,20 +105,25 @@ impl Scorer {
         best.map_or(f64::NAN, |point| point.cost)
     }
 
-    /// The anytime score, from 0 to 1. Each target adds the share of the logarithmic axis up to
-    /// `horizon` that lies after its hitting time.
+    /// NaN without a `horizon`.
     pub fn score(&self, horizon: Option<f64>) -> f64 {
-        let Some(horizon) = horizon.filter(|_| self.is_measured) else { return f64::NAN };
-        let position = |at: f64| ln((at * self.meter.steps_per_unit()).max(1.0));
-        // With a horizon of one step, all that counts is to be in time.
-        let length = position(horizon).max(f64::MIN_POSITIVE);
-        let (mut area, mut targets) = (0.0, 0.0);
-        for &at in self.hitting_times.iter().filter(|at| !at.is_nan()) {
-            targets += 1.0;
-            if at <= horizon {
-                area += 1.0 - position(at) / length;
-            }
-        }
-        area / targets
+        let horizon = horizon.filter(|_| self.is_measured);
+        horizon.map_or(f64::NAN, |horizon| score(&self.hitting_times, horizon, self.meter))
     }
+}
+
+/// The anytime score, from 0 to 1. Each target adds the share of the logarithmic axis up to
+/// `horizon` that lies after its hitting time.
+pub fn score(hitting_times: &[f64], horizon: f64, meter: Meter) -> f64 {
+    let position = |at: f64| ln((at * meter.steps_per_unit()).max(1.0));
+    // With a horizon of one step, all that counts is to be in time.
+    let length = position(horizon).max(f64::MIN_POSITIVE);
+    let (mut area, mut targets) = (0.0, 0.0);
+    for &at in hitting_times.iter().filter(|at| !at.is_nan()) {
+        targets += 1.0;
+        if at <= horizon {
+            area += 1.0 - position(at) / length;
+        }
+    }
+    area / targets
 }

@@ -10,6 +10,8 @@ mod summary;
 
 pub use attainment::{Attainment, Tally};
 pub use descent::Scorer;
+#[cfg(test)]
+pub use descent::score;
 pub use summary::{AnytimeAnalysis, BudgetSummary, Progress};
 
 use super::dataset::ProblemData;

@@ -11,7 +11,7 @@ use super::dataset::{Cell, ProblemData};
 use super::sample::finite;
 use crate::experiment::Settings;
 use crate::model::metric::{Method, Timing};
-use crate::model::{Budget, Clock, Metric, Status};
+use crate::model::{Budget, Clock, Metric, PeakMemory, Status};
 use crate::stats::mean::average;
 use crate::store::Record;
 
@@ -26,8 +26,8 @@ pub struct Times {
     pub cpu: Vec<f64>,
     pub wall: Vec<f64>,
     pub limits: Budget,
-    /// The most bytes that one trial held.
-    pub peak_memory: Option<u64>,
+    /// The highest of any trial.
+    pub peak_memory: Option<PeakMemory>,
 }
 
 impl Times {

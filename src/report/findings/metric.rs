@@ -3,7 +3,7 @@
 use super::words;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Verdict};
-use crate::model::Status;
+use crate::model::{Metric, Status};
 use crate::report::headline::{Figure, Headline};
 use crate::report::numbers::rounded;
 use crate::text::{grouped, plural};
@@ -29,6 +29,10 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
         return "no solver succeeded, so there is no winner.".to_owned();
     } else if problem.time(metric).is_some_and(|time| time.virtual_best.solved == 0) {
         return "no solver succeeded in time, so there is no winner.".to_owned();
+    } else if problem.data.measure(metric).is_some_and(Metric::is_anytime)
+        && problem.summaries.iter().all(|summary| summary.estimate(metric).value == 0.0)
+    {
+        return "no solver hit a target within the budget, so there is no winner.".to_owned();
     }
     let (subject, role) = match problem.family.scheme {
         Scheme::Baseline(baseline) => (baseline, ", the baseline,"),

@@ -10,6 +10,7 @@ use super::plot::{Medium, pdf, slug};
 use super::table::{Table, latex};
 use super::{Provenance, tables};
 use crate::analysis::Analysis;
+use crate::analysis::import::ONLY_PROBLEM;
 
 /// A whole document that shows all files. Its ending keeps it apart from those to `\input`.
 pub const PREVIEW: &str = "preview.ltx";
@@ -31,6 +32,8 @@ pub struct Section {
     pub files: Vec<File>,
     pub tables: usize,
     pub figures: usize,
+    /// Those that have no tables and figures of their own.
+    pub problems_left_out: usize,
     /// The characters of names that stand as code points.
     pub unprintable: BTreeSet<char>,
     stems: HashSet<String>,
@@ -41,13 +44,17 @@ pub struct Section {
 
 pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
     let mut section = Section::default();
+    let prefixes: Vec<String> = analysis.problems.iter().map(|own| slug(&own.data.label)).collect();
     section.rename(&mut analysis);
-    let setup = setup::paragraph(&analysis, provenance);
-    section.add_text(SETUP.to_owned(), latex::escape_breakable(&setup) + "\n");
+    let setup = latex::escape_breakable(&setup::paragraph(&analysis, provenance));
+    // Names and figures cannot be hyphenated, so a narrow column needs looser spaces.
+    let setup = format!("\\begin{{sloppypar}}\n{setup}\n\\end{{sloppypar}}\n");
+    section.add_text(SETUP.to_owned(), setup);
     let curator = Curator::new(&analysis, MOST_ROWS);
     curator.across().into_iter().for_each(|exhibit| section.add("across", None, exhibit));
-    for problem in analysis.problems.iter().take(MOST_PROBLEMS) {
-        let (label, prefix) = (&problem.data.label, slug(&problem.data.label));
+    section.problems_left_out = analysis.problems.len().saturating_sub(MOST_PROBLEMS);
+    for (problem, prefix) in analysis.problems.iter().zip(prefixes).take(MOST_PROBLEMS) {
+        let label = &problem.data.label;
         section.add_table(
             &format!("{prefix}-ranking"),
             &tables::ranking(problem, &analysis.settings, OPEN_ROWS),
@@ -55,15 +62,13 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
         for exhibit in curator.of_problem(problem) {
             section.add(&prefix, Some(label), exhibit);
         }
-        section.add_table(
-            &format!("{prefix}-comparisons"),
-            &tables::comparisons(problem, MOST_COMPARISONS),
-        );
+        // The set-up names the tests.
+        let comparisons = tables::comparisons(problem, MOST_COMPARISONS).without("test");
+        section.add_table(&format!("{prefix}-comparisons"), &comparisons);
     }
     let preview = format!(
         "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\\usepackage{{graphicx}}\n\
-         \\begin{{document}}\n\\section*{{Experiments}}\n\\begin{{sloppypar}}\n\\input{{{SETUP}}}\n\
-         \\end{{sloppypar}}\n{}\\end{{document}}\n",
+         \\begin{{document}}\n\\section*{{Experiments}}\n\\input{{{SETUP}}}\n{}\\end{{document}}\n",
         section.inputs
     );
     section.add_text(PREVIEW.to_owned(), preview);
@@ -89,6 +94,10 @@ impl Section {
                 let mut name = cell.display.take().unwrap_or_else(|| cell.label.clone());
                 spell(&mut name);
                 names.insert(std::mem::replace(&mut cell.label, name.clone()), name);
+            }
+            // "On all" would make no sense in a caption.
+            if data.label == ONLY_PROBLEM {
+                data.label = "the benchmark".to_owned();
             }
             let instances = data.known_instances.iter_mut().map(|own| &mut own.name);
             instances.chain([&mut data.label, &mut data.name]).for_each(&mut spell);

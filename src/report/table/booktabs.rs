@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::latex::{escape, escape_breakable, width};
-use super::{Content, DAGGER, Table};
+use super::latex::{escape, escape_breakable, line_count, width};
+use super::{Column, Content, DAGGER, Table};
 
 /// In points, as LaTeX's `article` has them. Journals' are wider.
 const COLUMN_WIDTH: f64 = 229.0;
@@ -12,8 +12,13 @@ const TEXT_WIDTH: f64 = 468.0;
 const COLUMN_GAP: f64 = 8.0;
 /// Longer text is wrapped.
 const WIDEST_TEXT: f64 = 120.0;
-/// The lines of text that a page holds beside a long caption.
-const MOST_LINES: usize = 42;
+/// In points: that of a page's text, less the space around a caption, and those of a line in a
+/// table and in a caption.
+const PAGE_HEIGHT: f64 = 520.0;
+const LINE_HEIGHT: f64 = 9.5;
+const CAPTION_LINE_HEIGHT: f64 = 12.0;
+/// The rules of a table take the height of so many lines.
+const RULE_LINES: usize = 2;
 
 /// What holds for all parts of a table.
 struct Layout<'a> {
@@ -71,8 +76,9 @@ impl Measures {
         let aligned = width(&widest(|own| own.whole)) + width(&fraction) + width(&unit);
         let contents =
             cells().map(width).fold(aligned + if has_daggers { 4.3 } else { 0.0 }, f64::max);
+        let header = if table.spans_addition(index) { 0.0 } else { width(&column.header) };
         Self {
-            width: contents.max(width(&column.header)).min(WIDEST_TEXT),
+            width: contents.max(header).min(WIDEST_TEXT),
             has_mixed_units: numbers.iter().any(|own| own.unit != unit),
             fraction,
             unit,
@@ -82,6 +88,12 @@ impl Measures {
 }
 
 impl Table {
+    /// Whether a column's header stands over it and the addition after it.
+    fn spans_addition(&self, index: usize) -> bool {
+        let is_addition = |next: &Column| next.content == Content::Addition;
+        self.columns[index].group.is_empty() && self.columns.get(index + 1).is_some_and(is_addition)
+    }
+
     /// `label` is what `\ref` takes.
     pub fn booktabs(&self, label: &str) -> String {
         let columns = (0..self.columns.len()).map(|index| Measures::of(self, index)).collect();
@@ -89,14 +101,21 @@ impl Table {
         let parts = layout.parts();
         let is_wide = parts.iter().any(|part| layout.width(part) > COLUMN_WIDTH);
         let float = if is_wide { "table*" } else { "table" };
+        // A caption's letters are a quarter larger, and its lines are not full.
+        let caption_width = 1.4 * (width(&self.title) + width(&self.footnote));
+        let caption_lines =
+            (caption_width / if is_wide { TEXT_WIDTH } else { COLUMN_WIDTH }).ceil();
+        let most_lines =
+            ((PAGE_HEIGHT - CAPTION_LINE_HEIGHT * caption_lines) / LINE_HEIGHT) as usize;
         let mut out = String::new();
-        for (number, pieces) in layout.floats(&parts).into_iter().enumerate() {
+        for (number, pieces) in layout.floats(&parts, most_lines).into_iter().enumerate() {
             let (caption, label) = match number {
                 0 => (format!("{}. {}", self.title, self.footnote), label.to_owned()),
                 _ => (format!("{} (continued).", self.title), format!("{label}-{}", number + 1)),
             };
             out += &format!(
-                "\\begin{{{float}}}[tp]\n\\caption{{{}}}\n\\label{{{label}}}\n\\centering\n\
+                "\\begin{{{float}}}[tp]\n\\setlength{{\\belowcaptionskip}}{{4pt}}\n\
+                 \\caption{{{}}}\n\\label{{{label}}}\n\\centering\n\
                  \\fontsize{{8}}{{9.5}}\\selectfont\n\\setlength{{\\tabcolsep}}{{{}pt}}\n\
                  \\renewcommand{{\\bfdefault}}{{b}}% bold digits as wide as the others\n",
                 escape_breakable(caption.trim_end()),
@@ -118,14 +137,15 @@ struct Piece<'a> {
     rows: Range<usize>,
 }
 
-impl Layout<'_> {
+impl<'a> Layout<'a> {
     fn span(&self, columns: Range<usize>) -> f64 {
         self.columns[columns].iter().map(|own| own.width + COLUMN_GAP).sum()
     }
 
     /// With the texts that span it.
     fn block_width(&self, (place, block): &(usize, Range<usize>)) -> f64 {
-        let group = width(&self.table.columns[block.start].group).min(WIDEST_TEXT);
+        let Column { group, header, .. } = &self.table.columns[block.start];
+        let group = width(group).max(width(header)).min(WIDEST_TEXT);
         let sums = self.table.summings.iter().filter_map(|own| own.texts.get(*place));
         let widest = sums.map(|text| width(text)).fold(group, f64::max);
         self.span(block.clone()).max(widest + COLUMN_GAP)
@@ -151,27 +171,25 @@ impl Layout<'_> {
     }
 
     /// The pieces of each float.
-    fn floats<'p>(&self, parts: &'p [Part]) -> Vec<Vec<Piece<'p>>> {
-        // The headers, the rules and the summings.
-        let frame = 4 + self.table.summings.len();
+    fn floats<'p>(&self, parts: &'p [Part], most_lines: usize) -> Vec<Vec<Piece<'p>>> {
         let (mut floats, mut used) = (vec![Vec::new()], 0);
         for part in parts {
-            let lines = |row: usize| {
-                let cells = self.shown_columns(part).map(|index| &self.table.rows[row][index]);
-                // Wrapping wastes some of each line.
-                let lines = |cell: &String| match width(cell) > WIDEST_TEXT {
-                    true => (1.3 * width(cell) / WIDEST_TEXT).ceil() as usize,
-                    false => 1,
-                };
-                cells.map(lines).max().unwrap_or(1)
+            let tallest = |text: &dyn Fn(usize) -> &'a str| {
+                let texts = self.shown_columns(part).map(text);
+                texts.map(|text| line_count(text, WIDEST_TEXT)).max().unwrap_or(1)
             };
+            let Table { columns, rows, summings, .. } = self.table;
+            let lines = |row: usize| tallest(&|index| &rows[row][index]);
+            let headers =
+                tallest(&|index| &columns[index].group) + tallest(&|index| &columns[index].header);
+            let frame = headers + RULE_LINES + summings.len();
             let mut start = 0;
             while start < self.table.rows.len() {
                 let (mut end, mut needed) = (start + 1, frame + lines(start));
-                while end < self.table.rows.len() && needed + lines(end) <= MOST_LINES {
+                while end < self.table.rows.len() && needed + lines(end) <= most_lines {
                     (end, needed) = (end + 1, needed + lines(end));
                 }
-                if used > 0 && used + needed > MOST_LINES {
+                if used > 0 && used + needed > most_lines {
                     floats.push(Vec::new());
                     used = 0;
                 }
@@ -222,9 +240,16 @@ impl Layout<'_> {
             }
             out.push('\n');
         }
-        out += &line(
-            self.shown_columns(part).map(|own| wrapped(&table.columns[own].header, "b")).collect(),
-        );
+        let last = self.shown_columns(part).last();
+        let header = |index: usize| {
+            let text = wrapped(&table.columns[index].header, "b");
+            let end = if last == Some(index + 1) { "@{}" } else { "" };
+            match table.spans_addition(index) {
+                true => Some(format!("\\multicolumn{{2}}{{c{end}}}{{{text}}}")),
+                false => (index == 0 || !table.spans_addition(index - 1)).then_some(text),
+            }
+        };
+        out += &line(self.shown_columns(part).filter_map(header).collect());
         out += "\\midrule\n";
         for row in rows.clone() {
             out += &line(self.shown_columns(part).map(|index| self.cell(row, index)).collect());

@@ -1,5 +1,7 @@
 //! Any text as LaTeX that pdflatex sets without a package, and how wide it then is.
 
+use std::ops::Range;
+
 const GREEK: &str = "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ϑvartheta \
     ιiota κkappa λlambda μmu µmu νnu ξxi πpi ρrho σsigma ςvarsigma τtau υupsilon φvarphi ϕphi χchi \
     ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega";
@@ -81,23 +83,47 @@ pub fn escape(text: &str) -> String {
 
 /// The same for running text, in which a long label may break after a sign, or else anywhere.
 pub fn escape_breakable(text: &str) -> String {
-    const LONG_WORD: usize = 18;
     let word = |word: &str| {
-        if word.chars().count() <= LONG_WORD {
-            return escape(word);
-        }
-        let (mut out, mut unbroken) = (String::new(), 0.0);
-        for (at, character) in word.char_indices() {
-            out += &escape_at(word, at, character);
-            unbroken += character_width(character);
-            if "[,=/_".contains(character) || unbroken > 60.0 {
-                out += "\\allowbreak{}";
-                unbroken = 0.0;
-            }
-        }
-        out
+        let escape_piece = |piece: Range<usize>| -> String {
+            let characters = word[piece.clone()].char_indices();
+            characters.map(|(at, own)| escape_at(word, piece.start + at, own)).collect()
+        };
+        pieces(word).into_iter().map(escape_piece).collect::<Vec<_>>().join("\\allowbreak{}")
     };
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// The parts of a word between which a line may break.
+fn pieces(word: &str) -> Vec<Range<usize>> {
+    // In points.
+    const WIDEST_WORD: f64 = 85.0;
+    const WIDEST_PIECE: f64 = 50.0;
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    let is_long = width(word) > WIDEST_WORD;
+    for (at, _) in word.char_indices().filter(|_| is_long) {
+        let piece = &word[start..at];
+        if piece.ends_with(['[', ',', '=', '/', '_']) || width(piece) > WIDEST_PIECE {
+            pieces.push(start..at);
+            start = at;
+        }
+    }
+    pieces.push(start..word.len());
+    pieces
+}
+
+/// How many lines of this width the result of [`escape_breakable`] takes at most.
+pub fn line_count(text: &str, line_width: f64) -> usize {
+    let (mut lines, mut filled) = (1, 0.0);
+    for word in text.split(' ') {
+        for piece in pieces(word).into_iter().map(|piece| width(&word[piece])) {
+            if filled + piece > line_width {
+                (lines, filled) = (lines + 1, 0.0);
+            }
+            filled += piece;
+        }
+        filled += character_width(' ');
+    }
+    lines
 }
 
 /// In points, in Computer Modern of 8 pt and rounded up. The fonts of most journals are narrower.
@@ -113,7 +139,9 @@ fn character_width(character: char) -> f64 {
         'c' | 'e' | 'z' => 3.8,
         '0'..='9' | 'a' | 'g' | 'o' | '/' | '_' | '†' => 4.3,
         'm' | '%' | '#' => 7.1,
-        'M' | 'W' | '—' | '…' => 11.4,
+        'M' => 7.8,
+        'W' | '—' => 8.8,
+        '…' => 11.4,
         'w' => 6.2,
         'a'..='z' | '-' => 4.8,
         _ if is_printable(character) => 6.7,
@@ -130,5 +158,13 @@ mod tests {
         assert_eq!(escape("β-SA ≤5"), "$\\beta$-SA $\\leq$5");
         assert_eq!(escape("Müller's x² 中 [-1]"), "Müller's x$^2$ (U+4E2D) {[}$-$1{]}");
         assert_eq!(escape("\\input{a}--b"), "\\textbackslash{}input\\{a\\}-{}-b");
+    }
+
+    #[test]
+    fn a_wide_word_breaks_however_few_its_characters() {
+        assert_eq!(escape_breakable("a short_name"), "a short\\_name");
+        assert_eq!(escape_breakable("中中中"), "(U+4E2D)(U+4E2D)\\allowbreak{}(U+4E2D)");
+        // Six of these letters make a piece, and two pieces a line.
+        assert_eq!(line_count(&"W".repeat(70), 120.0), 6);
     }
 }

@@ -96,6 +96,13 @@ impl Table {
         Self { title, columns: columns.iter().map(column).collect(), rows, ..Self::default() }
     }
 
+    pub fn without(mut self, header: &str) -> Self {
+        if let Some(index) = self.columns.iter().position(|column| column.header == header) {
+            self.rows.iter_mut().for_each(|row| row[index].clear());
+        }
+        self.without_empty_columns()
+    }
+
     /// Drops the columns in which every cell is empty, but never a whole group.
     pub fn without_empty_columns(mut self) -> Self {
         for index in (0..self.columns.len()).rev() {

@@ -38,9 +38,7 @@ pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
         table.columns.extend(headers.map(|header| Column::number(header).under(&cell.label)));
     }
     let names: Vec<&str> = found.rows.iter().map(|row| data.instance_name(row.0)).collect();
-    for (name, (_, entries)) in
-        without_common_folder(&names).into_iter().zip(&found.rows).take(limit)
-    {
+    for (name, (_, entries)) in shortened(&names).into_iter().zip(&found.rows).take(limit) {
         let mut row = vec![name.to_owned()];
         for (&cell, entry) in found.cells.iter().zip(entries) {
             if found.cells.len() > 1
@@ -71,10 +69,16 @@ fn summing(caption: &str, scores: &[Score]) -> Summing {
     Summing { caption: caption.to_owned(), texts }
 }
 
-fn without_common_folder<'a>(names: &[&'a str]) -> Vec<&'a str> {
+/// Without the folder and the ending that all of them share.
+fn shortened<'a>(names: &[&'a str]) -> Vec<&'a str> {
     let folder = names[0].rfind('/').map_or("", |slash| &names[0][..=slash]);
-    let shorter: Option<Vec<&str>> = names.iter().map(|name| name.strip_prefix(folder)).collect();
-    shorter.unwrap_or_else(|| names.to_vec())
+    let is_ending = |ending: &&str| ending[1..].chars().all(char::is_alphabetic);
+    let ending = names[0].rfind('.').map(|dot| &names[0][dot..]).filter(is_ending).unwrap_or("");
+    let without = |names: &[&'a str], cut: &dyn Fn(&'a str) -> Option<&'a str>| {
+        let shorter = names.iter().map(|name| cut(name).filter(|rest| !rest.is_empty()));
+        shorter.collect::<Option<Vec<&str>>>().unwrap_or_else(|| names.to_vec())
+    };
+    without(&without(names, &|name| name.strip_prefix(folder)), &|name| name.strip_suffix(ending))
 }
 
 struct Maker<'a> {

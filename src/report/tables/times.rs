@@ -2,6 +2,7 @@
 
 use crate::analysis::times::{TimeAnalysis, TimeSummary};
 use crate::analysis::{ProblemAnalysis, distinct};
+use crate::model::PeakMemory;
 use crate::report::headline::best_places;
 use crate::report::numbers::{rounded, seconds};
 use crate::report::table::{Column, Table};
@@ -22,7 +23,10 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
     let of_cell = |&cell: &usize| {
         let (own, cell) = (&time.cells[cell], &data.cells[cell]);
         let unique = is_portfolio.then(|| grouped(own.unique as u64));
-        let memory = cell.times.peak_memory.map(|bytes| rounded(bytes as f64 / MEBIBYTE, 2));
+        let memory = cell.times.peak_memory.map(|peak| {
+            let sign = if matches!(peak, PeakMemory::AtMost(_)) { "≤" } else { "" };
+            format!("{sign}{}", rounded(peak.bytes() as f64 / MEBIBYTE, 2))
+        });
         [row(&cell.label, own), [unique, memory].map(Option::unwrap_or_default).into()].concat()
     };
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
