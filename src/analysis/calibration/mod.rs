@@ -6,8 +6,10 @@
 
 mod across;
 mod adaptive;
+mod anytime;
 mod coverage;
 mod scenarios;
+mod times;
 mod verdicts;
 mod world;
 

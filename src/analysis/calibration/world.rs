@@ -62,7 +62,7 @@ pub const INSTANCES: World = World { instances: 20, repetitions: 5, difficulty: 
 pub const UNEVEN: World =
     World { instances: 50, repetitions: 8, first_repetitions: Some(1), crashes: 0.03, ..INSTANCES };
 
-fn normals(rng: &mut Rng) -> [f64; 3] {
+pub fn normals(rng: &mut Rng) -> [f64; 3] {
     let mut pair = || {
         let radius = (-2.0 * ln(1.0 - rng.unit())).sqrt();
         let (sine, cosine) = libm::sincos(TAU * rng.unit());

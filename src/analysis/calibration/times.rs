@@ -1,0 +1,82 @@
+//! Verdicts on censored, noisy running times.
+
+use super::verdicts::{ADVANTAGE, POWER_EXPERIMENTS, only};
+use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, normals};
+use super::{ALPHA, Table, shares};
+use crate::analysis::dataset::ProblemData;
+use crate::analysis::{Comparison, Verdict, times};
+use crate::math::exp;
+use crate::model::{Budget, Status};
+use crate::rng::Rng;
+
+/// A single metric gets all of `ALPHA`, so these rows need a small error of simulation.
+pub const EXPERIMENTS: usize = 20_000;
+/// The world's evaluations for each second.
+const SPEED: f64 = 100.0;
+const LIMIT: f64 = 10.0;
+/// The standard deviation of the logarithm of a measured time.
+const NOISE: f64 = 0.1;
+
+/// The effort of each trial becomes its time. The first solver has `first_limit`.
+fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
+    let mut problem = world.problem(rng);
+    for (solver, cell) in problem.cells.iter_mut().enumerate() {
+        let limit = if solver == 0 { first_limit } else { LIMIT };
+        cell.times.limits = Budget { cpu_seconds: Some(limit), ..Budget::default() };
+        for (status, effort) in cell.statuses.iter_mut().zip(&cell.evaluations) {
+            // A clock of whole hundredths makes ties, and now and then the machine stalls.
+            let stall = if rng.unit() < 0.02 { 3.0 } else { 1.0 };
+            let seconds =
+                (100.0 * effort / SPEED * exp(NOISE * normals(rng)[0]) * stall).ceil() / 100.0;
+            if *status == Status::Exhausted || *status == Status::Solved && seconds > limit {
+                *status = Status::Timeout;
+            }
+            cell.times.cpu.push(seconds.min(limit));
+        }
+    }
+    times::add_measures(&mut problem, &only("cpu_seconds"));
+    problem
+}
+
+/// A row of false verdicts and of power, for `problem` with the first solver's advantage.
+pub fn row(
+    table: &mut Table,
+    name: &str,
+    metric: &str,
+    problem: impl Fn(f64, &mut Rng) -> ProblemData + Sync,
+) {
+    let comparisons = |advantage, rng: &mut Rng| {
+        analysed(problem(advantage, rng), only(metric)).family.comparisons
+    };
+    let [false_verdicts] = shares(name, EXPERIMENTS, |rng| {
+        [comparisons(0.0, rng).iter().any(|own| own.verdict != Verdict::Undecided)]
+    });
+    let won = |own: &Comparison| own.a == 0 && own.verdict == Verdict::A;
+    let [moderate, large] = [ADVANTAGE, 2.0 * ADVANTAGE].map(|advantage| {
+        shares(name, POWER_EXPERIMENTS, |rng| [comparisons(advantage, rng).iter().any(won)])[0]
+    });
+    let holds = false_verdicts.rate() <= ALPHA && large.rate() > 0.2;
+    table.row(name, &[false_verdicts, moderate, large], holds);
+}
+
+#[test]
+#[ignore = "the full study"]
+fn censored_times() {
+    let mut table = Table::new(&["design", "false", "power, 0.8", "power, 1.6"]);
+    let single = World { instances: 40, repetitions: 1, ..INSTANCES };
+    for (name, world, first_limit) in [
+        ("40 instances × 1", single, LIMIT),
+        ("40 instances × 1, crashes", World { crashes: 0.03, ..single }, LIMIT),
+        ("40 instances × 1, four fifths time out", World { ease: -2.0, ..single }, LIMIT),
+        ("40 instances × 1, one solver has a third of the limit", single, LIMIT / 3.0),
+        ("20 instances × 5", INSTANCES, LIMIT),
+        ("30 trials, paired", PAIRED, LIMIT),
+        ("30 trials, unpaired", UNPAIRED, LIMIT),
+        ("5 solvers, 40 instances × 1", World { solvers: 5, ..single }, LIMIT),
+    ] {
+        row(&mut table, name, "cpu_seconds", |advantage, rng| {
+            timed(World { advantage, ..world }, first_limit, rng)
+        });
+    }
+    table.finish();
+}
