@@ -75,6 +75,20 @@ fn stored_directories_keep_their_trials_and_columns_when_rebuilt() {
 }
 
 #[test]
+fn targets_on_thinned_traces_are_said_to_be_late() {
+    let sandbox = with_fixtures();
+    let experiment = experiment_of(&sandbox, "format-1");
+    sandbox.write("e.toml", experiment);
+    let mut inputs = std::fs::read_dir(sandbox.path("format-1/store/inputs")).unwrap();
+    std::fs::copy(inputs.next().unwrap().unwrap().path(), sandbox.path("rings.csv")).unwrap();
+    let command = "run e.toml --out format-1 --set analysis.targets=[0]";
+    let reused = sandbox.ok(command);
+    assert_has(&reused.stderr, &["28 reused"]);
+    assert_has(&reused.stdout, &["stored with a thinned trace", "up to 2%"]);
+    assert!(!sandbox.ok(&format!("{command} --fresh")).stdout.contains("thinned"));
+}
+
+#[test]
 fn a_directory_of_format_2_opens_with_its_texts_traces_and_curves() {
     let sandbox = with_fixtures();
     sandbox.write("old.csv", sandbox.read("format-2/trials.csv"));
