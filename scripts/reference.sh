@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs every shipped experiment, and writes results/reference and the plots of the docs.
 # With --check it writes nothing, and fails if a trial differs from the reference. An unoptimised
-# build then verifies a sample too, so that the two builds must agree. Needs ortools for Python.
+# build then verifies a sample too, so that the two builds must agree, and the paper-* studies are
+# compiled. Needs the packages that .ci/run installs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --locked --quiet --release
@@ -20,10 +21,13 @@ for file in experiments/*.toml; do
         [ ! -f "$kept/trials.csv" ] || cmp "$kept/trials.csv" "$out/trials.csv"
         continue
     fi
+    # Times differ from run to run.
+    ! grep -q '^metrics = .*_seconds' "$file" || continue
     rm -rf "$kept" && mkdir -p "$kept"
     cp "$out"/{summary,comparisons}.csv "$scratch/findings.txt" "$kept"
     grep -Eq '^kind = "(command|python)"' "$file" || cp "$out/trials.csv" "$kept"
 done
+python3 scripts/check_paper.py target/release/trialgrid "$scratch"/paper-* --keep "$scratch/article"
 [ "${1:-}" != --check ] || exit 0
 
 cp "$scratch"/timelapse/plots/*-success-against-budget.svg docs/images/success-against-budget.svg

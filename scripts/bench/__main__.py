@@ -4,7 +4,7 @@ folder has the instance files of the parts that need some."""
 import sys
 from pathlib import Path
 
-from . import blackjack, continuous, discrete, functions, growth, lizard, runner
+from . import anytime, blackjack, continuous, discrete, functions, growth, lizard, runner
 from .harness import Lines
 from .instances import Instances
 
@@ -20,6 +20,7 @@ PARTS = [
     runner.commands,
     functions.python,
     growth.growth,
+    anytime.targets,
     continuous.bbob,
     continuous.pycma,
 ]
