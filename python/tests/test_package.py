@@ -238,3 +238,16 @@ def test_compare_takes_a_frame_and_agrees_with_scipy(project):
     assert len(trialgrid.compare(pd.DataFrame(scores), wide=True).summary) == 2
     with pytest.raises(trialgrid.Error, match="modle"):
         trialgrid.compare(frame, solver="modle")
+
+
+def test_targets_instances_and_times_are_frames(project):
+    project.experiment("def f(repetition):\n    return {'cost': repetition, 'evaluations': 10}")
+    with pytest.raises(trialgrid.Error, match="has no ecdf.csv, as the results have no targets"):
+        _ = trialgrid.run("e.toml", "out").ecdf
+    results = trialgrid.run("e.toml", "out", set={"analysis.targets": [2]}, paper="paper")
+    assert results.targets[["target", "successes", "ert"]].values.tolist() == [[2, 2, 20]]
+    assert results.ecdf.share.iloc[-1] == 0.5
+    assert results.budgets.cost.iloc[-1] == results.instances.cost[0] == 2.5
+    assert results.time_summary.trials.tolist() == [4]
+    assert results.time_comparisons.empty
+    assert Path("paper/setup.tex").is_file()

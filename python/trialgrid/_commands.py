@@ -45,13 +45,15 @@ def run(
     fresh: bool = False,
     retry_failed: bool = False,
     keep: bool = False,
+    paper: PathLike | None = None,
     quiet: bool = False,
 ) -> Results:
     """Runs the trials that the directory `out` still lacks, as `trialgrid run` does.
 
     `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` may be
     the function itself, and paths are relative to the working directory. `out` is
-    `results/<file stem>` unless given, or `results/experiment` for a dict.
+    `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
+    for LaTeX tables and PDF figures.
 
     Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
     and the same call goes on from there.
@@ -73,6 +75,7 @@ def run(
         "fresh": fresh,
         "retry_failed": retry_failed,
         "keep": keep,
+        "paper": paper,
         "quiet": quiet,
     }
     return Results(folder, call(["run", *flags(options), "--", file], text))

@@ -75,14 +75,19 @@ class Results:
                 "again, which reuses its trials, or give each its own `out`"
             )
 
-    def _frame(self, name: str) -> pandas.DataFrame:
+    def _frame(self, name: str, why_absent: str = "") -> pandas.DataFrame:
         if name in self._copies:
             return read(io.BytesIO(self._copies[name]))
         self._refuse_if_replaced()
-        if not (self.directory / name).is_file():
-            why = "`compare` writes none" if self._state is None else "its run has not ended"
-            raise Error(f"{self.directory} has no {name}, as {why}")
-        return read(self.directory / name)
+        if (self.directory / name).is_file():
+            return read(self.directory / name)
+        if self._state is None:
+            why = "`compare` writes none"
+        elif not (self.directory / "summary.csv").is_file():
+            why = "its run has not ended"
+        else:
+            why = why_absent or "an earlier release wrote it; `trialgrid report` adds the file"
+        raise Error(f"{self.directory} has no {name}, as {why}")
 
     def _exported(self, *flags: str) -> pandas.DataFrame:
         self._refuse_if_replaced()
@@ -119,9 +124,39 @@ class Results:
         return self._frame("rank_comparisons.csv")
 
     @cached_property
+    def instances(self) -> pandas.DataFrame:
+        """A row for each problem, instance and solver."""
+        return self._frame("instances.csv")
+
+    @cached_property
+    def targets(self) -> pandas.DataFrame:
+        """The successes and the ERT of each solver at each target."""
+        return self._frame("targets.csv")
+
+    @cached_property
+    def ecdf(self) -> pandas.DataFrame:
+        """The share of the targets that each solver has hit within each budget."""
+        return self._frame("ecdf.csv", "the results have no targets")
+
+    @cached_property
+    def budgets(self) -> pandas.DataFrame:
+        """Each solver's best cost within each fixed budget."""
+        return self._frame("budgets.csv", "the results have neither targets nor budgets")
+
+    @cached_property
     def timings(self) -> pandas.DataFrame:
         """Each trial's CPU and wall seconds."""
         return self._frame("timings.csv")
+
+    @cached_property
+    def time_summary(self) -> pandas.DataFrame:
+        """The solved trials, PAR2 and PAR10 of each problem and solver."""
+        return self._frame("time_summary.csv")
+
+    @cached_property
+    def time_comparisons(self) -> pandas.DataFrame:
+        """The verdicts on times."""
+        return self._frame("time_comparisons.csv")
 
     @cached_property
     def traces(self) -> pandas.DataFrame:
