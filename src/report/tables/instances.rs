@@ -180,7 +180,9 @@ impl<'a> Maker<'a> {
             rows.filter_map(|(&cell, entry)| Some((&data.cells[cell], entry.as_ref()?)))
         };
         if entries().any(|(_, entry)| entry.mark.is_none()) {
-            sentences.push("A dash stands for no result.".to_owned());
+            let is_time = self.problem.time(found.metric).is_some();
+            let lacking = if is_time { "success" } else { "result" };
+            sentences.push(format!("A dash stands for no {lacking}."));
         }
         let is_partial = |(cell, entry): (&Cell, &Entry)| {
             let valued = Figures::of(data, cell, found.metric, entry.trials.clone()).trials;
