@@ -68,10 +68,14 @@ def export_own_results(binary: Path, scratch: Path) -> None:
 def compile_article(scratch: Path, name: str, packages: str, files: list[Path]) -> str:
     """Returns the log."""
     lines = [r"\documentclass[twocolumn]{article}", packages, r"\begin{document}"]
-    for number, file in enumerate(files, start=1):
+    waiting = 0
+    for file in files:
         lines.append(rf"\input{{{file.relative_to(scratch)}}}")
         # LaTeX holds only so many floats that wait for a page.
-        lines += [r"\clearpage"] if number % 6 == 0 else []
+        waiting += file.read_text().count(r"\caption")
+        if waiting >= 6:
+            lines.append(r"\clearpage")
+            waiting = 0
     (scratch / f"{name}.tex").write_text("\n".join([*lines, r"\end{document}"]))
     run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", name, folder=scratch)
     return (scratch / f"{name}.log").read_text(errors="replace")
@@ -81,8 +85,8 @@ def check_figure(figure: Path) -> None:
     assert figure.with_suffix(".csv").read_text().count("\n") > 1, f"{figure} has no data"
     fonts = run("pdffonts", figure).splitlines()[2:]
     assert fonts and all(font.split()[-5] == "yes" for font in fonts), f"{figure}: {fonts}"
-    # A zoom of 10 gives whole tenths of a point.
-    layout = run("pdftohtml", "-xml", "-stdout", "-zoom", "10", "-noroundcoord", figure)
+    # Font sizes are rounded to whole numbers, so this asks for the largest zoom that there is.
+    layout = run("pdftohtml", "-xml", "-stdout", "-zoom", "3", "-noroundcoord", figure)
     [page] = ElementTree.fromstring(layout).iter("page")
     zoom = float(page.attrib["width"]) / page_width(figure)
     enlargement = COLUMN_WIDTH / page_width(figure)
