@@ -83,7 +83,8 @@ impl Sums {
         ratio((self.effort, self.successes))
     }
 
-    /// The t interval of the logarithm of the ERT, whose error comes from the delta method.
+    /// The t interval of the logarithm of the ERT, whose error comes from the delta method. That
+    /// error is too low on few units, and is enlarged as in MacKinnon and White's (1985) HC3.
     pub fn interval(&self, alpha: f64) -> Interval {
         let Self { units, effort, successes, .. } = *self;
         if units < 2.0 || !(successes > 0.0 && effort > 0.0) {
@@ -92,7 +93,7 @@ impl Sums {
         let squares = self.effort_squares / (effort * effort)
             - 2.0 * self.products / (effort * successes)
             + self.success_squares / (successes * successes);
-        let error = (squares.max(0.0) * units / (units - 1.0)).sqrt();
+        let error = squares.max(0.0).sqrt() * units / (units - 1.0);
         let factor = exp(t_critical(alpha, units - 1.0) * error);
         Interval { low: self.ert() / factor, high: self.ert() * factor }
     }

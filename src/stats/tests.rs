@@ -185,6 +185,20 @@ fn expected_running_time() {
     check("ert", |x| vec![ert::ert(&x[0].iter().copied().zip(x[1].clone()).collect::<Vec<_>>())]);
 }
 
+/// By hand: the ERT is 100 / 2, and the units' shares of the effort minus their shares of the
+/// successes are -0.4, -0.3, 0.3 and 0.4. Student's t with 3 degrees of freedom is 3.182446.
+#[test]
+fn the_interval_of_a_targets_ert() {
+    let mut sums = ert::Sums::default();
+    for unit in [(10.0, 1.0), (20.0, 1.0), (30.0, 0.0), (40.0, 0.0)] {
+        sums.add(unit);
+    }
+    let reach = 3.182446305284263 * 0.5_f64.sqrt() * 4.0 / 3.0;
+    let interval = sums.interval(0.05);
+    assert!(close(interval.low, 50.0 * crate::math::exp(-reach)));
+    assert!(close(interval.high, 50.0 * crate::math::exp(reach)));
+}
+
 /// With one success a unit ERT is a mean, and the bootstrap must come near the t interval.
 #[test]
 fn the_ert_interval_is_near_the_t_interval_in_any_order() {

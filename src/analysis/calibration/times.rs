@@ -9,8 +9,9 @@ use crate::math::exp;
 use crate::model::{Budget, Status};
 use crate::rng::Rng;
 
-/// A single metric gets all of `ALPHA`, so these rows need a small error of simulation.
-pub const EXPERIMENTS: usize = 20_000;
+/// A single metric gets all of `ALPHA`, and a rank test uses nearly all of it. To tell that from
+/// too much, these rows need a small error of simulation.
+const EXPERIMENTS: usize = 100_000;
 /// The world's evaluations for each second.
 const SPEED: f64 = 100.0;
 const LIMIT: f64 = 10.0;
