@@ -60,7 +60,7 @@ def export_own_results(binary: Path, scratch: Path) -> None:
         ("alphabets", ["all"], alphabets, 1),
     ]:
         write_results(scratch / f"{name}.csv", problems, solvers, instances)
-        analysis = "--metrics cost,cpu_seconds --seconds cpu_seconds --limit 60".split()
+        analysis = ["--metrics", "cost,cpu_seconds", "--seconds", "cpu_seconds", "--limit", "60"]
         outputs = ["--paper", name, "--latex", f"{name}-plain.tex"]
         run(binary, "compare", f"{name}.csv", *analysis, *outputs, folder=scratch)
 
