@@ -58,6 +58,15 @@ fn a_wide_file_of_times_needs_only_its_limit() {
 }
 
 #[test]
+fn a_solver_without_any_time_is_not_left_out_in_silence() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.csv", table("dataset,a,b,", 6, |row| format!("i{row},{row},,")));
+    let warnings = sandbox.ok("compare wide.csv --wide --limit 20").stderr;
+    assert_has(&warnings, &["column `b` holds no numbers"]);
+    assert_eq!(warnings.matches("left out").count(), 1, "a column without a title is no solver");
+}
+
+#[test]
 fn giving_up_early_wins_nothing() {
     let sandbox = Sandbox::new();
     // Both take 5 s. With its own limit, `short` would have a PAR2 of 2 s.

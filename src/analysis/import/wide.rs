@@ -22,7 +22,7 @@ pub const INSTANCE_TITLES: [&str; 7] =
 pub struct Columns {
     pub instance: Column,
     pub solvers: Vec<(String, Column)>,
-    /// The titles of further columns of words, such as remarks.
+    /// The titles of further columns that are empty or hold words, such as remarks.
     pub ignored: Vec<String>,
     /// Every value is a yes or a no.
     pub successes: bool,
@@ -68,15 +68,16 @@ pub fn columns(sheet: &Sheet<'_>, taken: [Column; 2], instance: Column) -> Resul
     let contents = survey(sheet)?;
     let titled =
         |index: usize, titles: &[&str]| titles.contains(&Sheet::key(&sheet.titles[index]).as_str());
-    let free = (0..contents.len())
-        .filter(|&index| contents[index].first.is_some() && !taken.contains(&Some(index)));
+    let free = (0..contents.len()).filter(|&index| !taken.contains(&Some(index)));
+    let is_empty = |index: usize| contents[index].first.is_none();
+    let mut filled = free.clone().filter(|&index| !is_empty(index));
     let names_rows = |content: &Content| content.is_words() && content.varies && !content.has_gaps;
     let instance = instance
-        .or_else(|| free.clone().find(|&index| titled(index, &INSTANCE_TITLES)))
-        .or_else(|| free.clone().find(|&index| names_rows(&contents[index])));
+        .or_else(|| filled.clone().find(|&index| titled(index, &INSTANCE_TITLES)))
+        .or_else(|| filled.find(|&index| names_rows(&contents[index])));
     let (ignored, values): (Vec<usize>, Vec<usize>) = free
         .filter(|&index| Some(index) != instance && !titled(index, &ROW_NUMBERS))
-        .partition(|&index| contents[index].is_words());
+        .partition(|&index| is_empty(index) || contents[index].is_words());
     let title = |&index: &usize| sheet.titles[index].clone();
     if values.iter().all(|index| title(index).replace(',', ".").parse::<f64>().is_ok()) {
         return Err(format!(
