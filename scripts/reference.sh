@@ -36,3 +36,8 @@ cp "$scratch"/scaling/plots/across-scaling-*-success-rate.svg docs/images/scalin
 cp "$scratch"/evolution/plots/*-distribution-of-regret.svg docs/images/regret.svg
 cp "$scratch"/evolution/plots/*-a-chart-of-ga-hands-1000000000.svg docs/images/chart.svg
 cp "$scratch"/tsp/plots/*-a-tour-*.svg docs/images/tour.svg
+# The second pass fills in the references.
+for _ in 1 2; do
+    (cd "$scratch/article/paper-tsp" && pdflatex -interaction=batchmode preview.ltx > /dev/null)
+done
+pdftoppm -png -r 80 -singlefile "$scratch/article/paper-tsp/preview.pdf" docs/images/paper
