@@ -108,7 +108,10 @@ fn add_metric(
     let scale = reading.scale;
     // These have figures of their own that any instances share.
     let has_own_figure = metric == MetricId::Effort || Some(metric) == problem.gap_metric();
-    let ratios = (scale.scale == Scale::Relative && !has_own_figure)
+    // A suite's instances are variants of one function. Its costs differ by how far the solvers
+    // get, and a ratio to a cost of nearly zero says less than the cost does.
+    let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
+    let ratios = (scale.scale == Scale::Relative && !has_own_figure && !has_one_unit)
         .then(|| ratios::to_best(problem, &reading.cells, settings.alpha))
         .flatten();
     let mut contest = Contest::new(problem, reading, settings, scheme, size, tie_order);

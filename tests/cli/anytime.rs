@@ -184,3 +184,17 @@ fn targets_that_nobody_hits_have_no_winner() {
     let output = Sandbox::new().run(&format!("{TOURS}[analysis]\ntargets = [1]"), "out");
     assert_has(&output.stdout, &["anytime (higher is better): no solver hit a target"]);
 }
+
+#[test]
+fn a_bbob_cost_is_shown_as_it_is_on_any_scale() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "e.toml",
+        "trials = 1\nbudget.evaluations = 3000\nanalysis.scale = 'relative'
+        problem = { kind = 'bbob', function = 10, dimension = 5, instances = 5 }
+        solver = [{ kind = 'cmaes' }, { kind = 'annealing' }]",
+    );
+    let findings = sandbox.ok("run e.toml --out out").stdout;
+    assert_has(&findings, &["cost (lower is better): cmaes averages"]);
+    assert!(!findings.contains("cost ratio"), "{findings}");
+}
