@@ -33,7 +33,9 @@ def peer_seconds(folder: str) -> float:
     runs = manager.load(monotonic=True, include_meta_data=True)
     options = {"free_vars": ["algorithm_name", "function_id"], "f_min": 1e-8, "f_max": 1e2}
     iohinspector.metrics.aggregate_running_time(runs, **options)
-    iohinspector.metrics.get_data_ecdf(runs, turbo=True, **options)
+    # It averages every further column, and fails on those of text.
+    needed = runs.select("data_id", "algorithm_name", "function_id", "evaluations", "raw_y")
+    iohinspector.metrics.get_data_ecdf(needed, turbo=True, **options)
     return time.perf_counter() - started
 
 
