@@ -241,7 +241,7 @@ def test_compare_takes_a_frame_and_agrees_with_scipy(project):
 
 
 def test_targets_instances_and_times_are_frames(project):
-    project.experiment("def f(repetition):\n    return {'cost': repetition, 'evaluations': 10}")
+    project.experiment("def f(trial):\n    return {'cost': trial.repetition, 'evaluations': 10}")
     with pytest.raises(trialgrid.Error, match="has no ecdf.csv, as the results have no targets"):
         _ = trialgrid.run("e.toml", "out").ecdf
     results = trialgrid.run("e.toml", "out", set={"analysis.targets": [2]}, paper="paper")
