@@ -34,10 +34,9 @@ mod sweep;
 mod testing;
 mod text;
 
-use std::path::Path;
-
 pub use cli::main;
 pub use error::Error;
+pub use library::{Results, run, run_interruptible};
 pub use model::{
     Attributes, BestKnown, Branch, Breeding, Budget, Candidate, Candidates, Checkable, Continuous,
     Cost, Energy, Instance, InstanceFile, Invalid, Kind, Membership, Metric, Neighbours, Param,
@@ -50,36 +49,3 @@ pub use problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
 pub use registry::Registry;
 pub use rng::Rng;
 pub use solvers::{Annealing, Backtracking, Cmaes, Ga, Tabu};
-
-/// What [`run`] leaves in its results directory.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Results {
-    /// The ranked tables and the findings, as `trialgrid run` prints them.
-    pub text: String,
-    /// The number of trials with the status `failed`.
-    pub failed: usize,
-}
-
-/// Runs what the directory `out` lacks of an experiment, given as TOML text, and writes all result
-/// files there. Paths in the text are relative to the working directory.
-///
-/// ```
-/// let experiment = "trials = 5\n problem.kind = 'lizard'\n solver.kind = 'annealing'";
-/// # let scratch = tempfile::tempdir().unwrap();
-/// # let out = scratch.path();
-/// let results = trialgrid::run(&trialgrid::Registry::builtin(), experiment, out)?;
-/// assert!(results.failed == 0 && out.join("trials.csv").exists());
-/// # Ok::<(), trialgrid::Error>(())
-/// ```
-pub fn run(registry: &Registry, experiment: &str, out: impl AsRef<Path>) -> Result<Results, Error> {
-    let source =
-        experiment::Source { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
-    let plan = experiment::plan(source, experiment::Inputs::relative_to(Path::new("")), registry)?;
-    plan.warnings.iter().for_each(|warning| text::warn(warning));
-    let (redo, edits) = (sweep::Redo::Nothing, sweep::Edits::RunAgain);
-    let (crew, interrupt) = (&Default::default(), &Default::default());
-    let options = sweep::Options { registry, redo, edits, crew, interrupt, cluster: None };
-    let published = sweep::run(&plan, out.as_ref(), None, options)?;
-    Ok(Results { text: report::text(&published.analysis), failed: published.failed })
-}

@@ -28,7 +28,9 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::model::Misreading;
 use crate::registry::Registry;
+use crate::runner::show_only_the_first_panic;
 use crate::signals::{INTERRUPTED, interrupt_flag};
 use crate::text::{print, set_quiet, tell};
 
@@ -113,6 +115,9 @@ enum Exit {
 }
 
 /// Runs the command line with the problems and solvers of `registry`.
+///
+/// It is meant to be all that a program does: it reads the arguments, handles signals, and sets the
+/// panic hook and the size of rayon's global pool. [`run`](crate::run) does none of that.
 pub fn main(registry: &Registry) -> ExitCode {
     let cli = Cli::parse();
     set_quiet(cli.quiet);
@@ -120,7 +125,8 @@ pub fn main(registry: &Registry) -> ExitCode {
         console::set_colors_enabled(false);
         console::set_colors_enabled_stderr(false);
     }
-    match dispatch(cli, registry) {
+    show_only_the_first_panic();
+    match Misreading::caught(|| dispatch(cli, registry)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
             tell(&format!("error: {error}"));

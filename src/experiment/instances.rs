@@ -24,7 +24,7 @@ pub struct Instances {
 
 impl Instances {
     pub fn make(kind: &ProblemKind, params: &Params, seed: u64) -> Result<Self, Invalid> {
-        let made = (kind.instances)(params, seed)?;
+        let made = kind.instances(params, seed)?;
         let notices = made.iter().flat_map(|made| made.warnings.clone()).collect();
         let cells = made.into_iter().map(|made| cell(kind, made, params, seed)).collect();
         let mut all = Self { cells, metrics: kind.metrics.clone(), notices };

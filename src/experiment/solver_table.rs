@@ -74,7 +74,7 @@ impl<'r> SolverTable<'r> {
         for name in resolved.absent.iter().filter_map(|key| key.strip_prefix("params.")) {
             (kind.leave_out)(&mut resolved.params, name);
         }
-        let solver = (kind.configure)(&resolved.params, inputs).map_err(|invalid| {
+        let solver = kind.configure(&resolved.params, inputs).map_err(|invalid| {
             let error = section.refuse(point, &resolved.label(&section.name), &invalid);
             if kind.is_program { Refusal::Mistake(error) } else { Refusal::Combination(error) }
         })?;

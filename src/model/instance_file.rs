@@ -38,6 +38,7 @@ impl InstanceFile<'_> {
 impl<P> Instance<P> {
     /// An instance for each file of the parameter `key`. An error of `read` follows the file's
     /// name, as in `line 3: what is wrong; how to fix it`.
+    #[track_caller]
     pub fn from_files(
         params: &Params,
         key: &'static str,

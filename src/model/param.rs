@@ -3,9 +3,6 @@
 use super::{Goal, Params, Value};
 use crate::error::suggest;
 
-/// Stands in for the help of a [`Param::default_for`].
-const ONLY_A_DEFAULT: &str = "a default for another declaration";
-
 /// The values that a parameter takes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -46,6 +43,7 @@ pub struct Param {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
     pub(crate) help: &'static str,
+    purpose: Purpose,
     pub(crate) default: Option<Value>,
     /// See [`Param::added_with`].
     former: Option<Value>,
@@ -55,6 +53,15 @@ pub struct Param {
     pub(crate) is_outside_id: bool,
     /// Nor does it have a column.
     pub(crate) is_outside_results: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Purpose {
+    Parameter,
+    /// See [`Param::default_for`].
+    Default,
+    /// The same, where the solver has turned out to have no such parameter.
+    StrayDefault,
 }
 
 /// What a change, as to a parameter's value, means for the trials from before it.
@@ -96,6 +103,7 @@ impl Param {
             name,
             kind,
             help,
+            purpose: Purpose::Parameter,
             default: None,
             former: None,
             conditions,
@@ -126,7 +134,8 @@ impl Param {
 
     /// A problem's own default for a parameter that the solver declares.
     pub fn default_for(name: &'static str, value: impl Into<Value>) -> Self {
-        Self::new(name, Kind::Text, ONLY_A_DEFAULT).default(value)
+        let param = Self::new(name, Kind::Text, "a default for another declaration");
+        Self { purpose: Purpose::Default, ..param.default(value) }
     }
 
     /// The value where an experiment gives none.
@@ -189,6 +198,15 @@ impl Param {
         self.conditions.iter().any(|own| own.key == key && !own.values.is_empty())
     }
 
+    /// The keys on which its use depends.
+    pub(super) fn condition_keys(&self) -> impl Iterator<Item = &'static str> {
+        self.conditions.iter().map(|condition| condition.key)
+    }
+
+    pub(super) fn is_stray_default(&self) -> bool {
+        self.purpose == Purpose::StrayDefault
+    }
+
     pub(crate) fn applies(&self, params: &Params) -> bool {
         self.conditions.iter().all(|condition| condition.holds(params))
     }
@@ -197,7 +215,7 @@ impl Param {
     /// declared, and those that an earlier one always overrides.
     pub(crate) fn reachable(declared: Vec<Self>) -> Vec<Self> {
         let mut kept: Vec<Self> = Vec::new();
-        for mut param in declared {
+        for mut param in declared.into_iter().filter(|param| !param.is_stray_default()) {
             let known = |key: &str| kept.iter().any(|earlier| earlier.name == key);
             param.conditions.retain(|condition| !condition.negated || known(condition.key));
             let overrides = |earlier: &Self| {
@@ -216,7 +234,7 @@ impl Param {
     /// declaration with another default.
     pub(crate) fn merge(own: Vec<Self>, general: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let (defaults, mut merged): (Vec<_>, Vec<_>) =
-            own.into_iter().partition(|param| param.help == ONLY_A_DEFAULT);
+            own.into_iter().partition(|param| param.purpose == Purpose::Default);
         for param in general {
             for preferred in defaults.iter().filter(|preferred| preferred.name == param.name) {
                 let mut copy = Self { default: preferred.default.clone(), ..param.clone() };
@@ -225,6 +243,12 @@ impl Param {
             }
             merged.push(param);
         }
+        let strays: Vec<Self> = defaults
+            .into_iter()
+            .filter(|default| merged.iter().all(|param| param.name != default.name))
+            .map(|default| Self { purpose: Purpose::StrayDefault, ..default })
+            .collect();
+        merged.extend(strays);
         merged
     }
 

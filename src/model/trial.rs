@@ -274,7 +274,8 @@ impl<'a, P: Problem> Trial<'a, P> {
         let seconds = clock::now().saturating_sub(self.started).as_secs_f64();
         self.trace.add(self.evaluations, cost.to_f64(), seconds);
         self.best = Some((cost, solution));
-        if self.goal.is_reached(self.problem, cost) {
+        // What an interrupted search hands in depends on when that was, even if it is a solution.
+        if self.goal.is_reached(self.problem, cost) && self.stop != Some(Stop::Interrupted) {
             self.stop = Some(Stop::Solved);
             self.checkpoint = 0;
         }

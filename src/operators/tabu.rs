@@ -1,6 +1,6 @@
 //! The iterations of tabu search (Glover, 1989), for the solver and for a child of the GA.
 
-use crate::model::{Attributes, Candidates, Choice, Params, Trial};
+use crate::model::{Attributes, Candidates, Choice, Params, Trial, Value};
 
 pub struct TabuSearch<'a, P: Attributes> {
     problem: &'a P,
@@ -23,7 +23,8 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
         let record = problem.cost_of(&position);
         trial.offer(record, || start.clone());
         let candidates = Candidates::new(problem.attribute_count());
-        let tenure = params.number("tenure").unwrap_or(1.0);
+        // A GA has this parameter only if the problem declares it.
+        let tenure = params.get("tenure").and_then(Value::number).unwrap_or(1.0);
         Self { problem, position, candidates, tenure, record }
     }
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use self::erased::{AnyProblem, AnySolver, Outside, Pair};
 use crate::model::{
-    BestKnown, Breeding, Checkable, Exposed, Instance, Invalid, Kind, Locator, Metric, Neighbours,
-    Param, Params, Problem, Samples, Solver, Tree,
+    BestKnown, Breeding, Checkable, Declared, Exposed, Instance, Invalid, Kind, KnownKeys, Locator,
+    Metric, Neighbours, Param, Params, Problem, Samples, Solver, Tree,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
@@ -48,14 +48,20 @@ impl Registry {
 
     /// Lets the solver `S` work on the problem `P`, which is added too if it is new.
     pub fn add<P: Problem, S: Solver<P>>(&mut self) -> &mut Self {
-        self.insert::<P>(SolverKind {
+        let params = S::params();
+        let problem = self.entry::<P>();
+        let owner = format!("the solver `{}`", S::KIND);
+        let declared = Declared::new(owner, &params, problem.solver_keys.clone());
+        problem.insert(SolverKind {
             name: S::KIND,
             about: S::ABOUT,
-            params: Param::reachable(S::params()),
-            configure: |params, _| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
+            params: Param::reachable(params),
+            declared: Some(Arc::new(declared)),
+            new: |params, _| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
             is_program: false,
             leave_out: |_, _| {},
-        })
+        });
+        self
     }
 
     /// Lets commands and Python functions work on the problem `P`, which is added too if it is new.
@@ -68,19 +74,22 @@ impl Registry {
     }
 
     fn add_program<P: Exposed, S: Program>(&mut self) -> &mut Self {
-        self.insert::<P>(SolverKind {
+        self.entry::<P>().insert(SolverKind {
             name: S::KIND,
             about: S::ABOUT,
             params: S::params(),
-            configure: |params, locator| {
+            declared: None,
+            new: |params, locator| {
                 Ok(Arc::new(Outside::<P, S>(S::new(params, locator)?, PhantomData)))
             },
             is_program: true,
             leave_out: S::leave_out,
-        })
+        });
+        self
     }
 
-    fn insert<P: Problem>(&mut self, solver: SolverKind) -> &mut Self {
+    /// The entry of the problem `P`, which is made if there is none.
+    fn entry<P: Problem>(&mut self) -> &mut ProblemKind {
         // A program written before a kind was built in keeps its own problem of that name.
         self.problems.retain(|own| {
             own.name != P::KIND || own.type_id == TypeId::of::<P>() || !own.gives_way
@@ -88,11 +97,8 @@ impl Registry {
         if self.problems.iter().all(|problem| problem.name != P::KIND) {
             self.problems.push(ProblemKind::of::<P>());
         }
-        if let Some(problem) = self.problems.iter_mut().find(|problem| problem.name == P::KIND) {
-            problem.solvers.retain(|earlier| earlier.name != solver.name);
-            problem.solvers.push(solver);
-        }
-        self
+        let entry = self.problems.iter_mut().find(|problem| problem.name == P::KIND);
+        entry.expect("it was there, or has just been added")
     }
 
     pub(crate) fn problem(&self, name: &str) -> Option<&ProblemKind> {
@@ -120,21 +126,28 @@ pub(crate) struct ProblemKind {
     pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
     pub size_feature: Option<&'static str>,
-    pub instances: fn(&Params, u64) -> Instances,
+    declared: Arc<Declared>,
+    solver_keys: KnownKeys,
+    instances: fn(&Params, u64) -> Instances,
     pub generates: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
 }
 
 impl ProblemKind {
     fn of<P: Problem>() -> Self {
-        let mut params = Param::reachable(P::params());
+        let own = P::params();
+        let mut params = Param::reachable(own.clone());
         let declares = |name: &str| params.iter().any(|param| param.name == name);
         let (own_table, own_target) = (declares(BestKnown::KEY), declares("target"));
         let help = "a CSV of `name` and `value`, which adds the metric `gap`";
         let table = Param::new(BestKnown::KEY, Kind::File, help).outside_id();
         params.extend((!own_table).then_some(table));
         params.extend((!own_target).then(Param::target));
+        let all = [own, params.clone()].concat();
+        let owner = format!("the problem `{}`", P::KIND);
         Self {
+            declared: Arc::new(Declared::new(owner, &all, KnownKeys::default())),
+            solver_keys: KnownKeys::default(),
             name: P::KIND,
             aliases: P::ALIASES,
             type_id: TypeId::of::<P>(),
@@ -160,6 +173,17 @@ impl ProblemKind {
         }
     }
 
+    /// It replaces a solver of the same name.
+    fn insert(&mut self, solver: SolverKind) {
+        self.solvers.retain(|earlier| earlier.name != solver.name);
+        self.solvers.push(solver);
+    }
+
+    /// The instances of the cell with `params`.
+    pub fn instances(&self, params: &Params, seed: u64) -> Instances {
+        (self.instances)(&params.checked_against(&self.declared), seed)
+    }
+
     /// How many instances a cell will have, as far as that is known without making them.
     pub fn instance_count(&self, params: &Params) -> u64 {
         self.generates.and_then(|key| params.count(key)).unwrap_or(1)
@@ -174,10 +198,26 @@ pub(crate) struct SolverKind {
     pub name: &'static str,
     pub about: &'static str,
     pub params: Vec<Param>,
-    pub configure: fn(&Params, &mut dyn Locator) -> Result<SharedSolver, Invalid>,
+    /// `None` for a program, whose keys the experiment's tables add to.
+    declared: Option<Arc<Declared>>,
+    new: fn(&Params, &mut dyn Locator) -> Result<SharedSolver, Invalid>,
     pub is_program: bool,
     /// See [`Program::leave_out`].
     pub leave_out: fn(&mut Params, &str),
+}
+
+impl SolverKind {
+    /// The solver of the cell with `params`.
+    pub fn configure(
+        &self,
+        params: &Params,
+        locator: &mut dyn Locator,
+    ) -> Result<SharedSolver, Invalid> {
+        match &self.declared {
+            Some(declared) => (self.new)(&params.checked_against(declared), locator),
+            None => (self.new)(params, locator),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -61,3 +61,47 @@ fn a_new_default_of_a_released_solver_stays_out_of_its_ids() {
         }
     }
 }
+
+/// Experiments that between them reach every built-in solver on every problem.
+fn small_experiments() -> Vec<String> {
+    let discrete = "{ kind = 'backtracking' }, { kind = 'annealing' }, \
+                    { kind = 'ga', replacement = ['generational', 'steady-state', 'brood', 'duet'] }";
+    let searches = "{ kind = 'annealing' }, { kind = 'ga' }";
+    let with_tabu = &format!("{discrete}, {{ kind = 'tabu' }}");
+    let generated = "instances = 1, size = 8, generate";
+    let pairs = [
+        ("kind = 'lizard'".to_owned(), &with_tabu[..]),
+        (
+            "kind = 'blackjack', hands = 100".to_owned(),
+            &format!("{searches}, {{ kind = 'strategy' }}"),
+        ),
+        (format!("kind = 'tsp', {generated} = 'uniform'"), discrete),
+        (format!("kind = 'qap', {generated} = 'grid'"), with_tabu),
+        (format!("kind = 'sat', {generated} = 'planted'"), with_tabu),
+        (format!("kind = 'colouring', colours = 3, {generated} = 'planted'"), with_tabu),
+        ("kind = 'bbob', function = 1".to_owned(), &format!("{searches}, {{ kind = 'cmaes' }}")),
+    ];
+    let experiment = |(problem, solvers)| {
+        format!(
+            "trials = 1\nbudget.evaluations = 200\nproblem = {{ {problem} }}\nsolver = [{solvers}]"
+        )
+    };
+    pairs.into_iter().map(experiment).collect()
+}
+
+#[test]
+fn the_built_in_problems_and_solvers_read_only_what_they_declare() {
+    let registry = Registry::builtin();
+    for experiment in small_experiments() {
+        let folder = tempfile::tempdir().unwrap();
+        let results = crate::run(&registry, &experiment, folder.path());
+        assert_eq!(results.unwrap_or_else(|error| panic!("{error}")).failed, 0, "{experiment}");
+    }
+    for problem in &registry.problems {
+        let of_solvers = problem.solvers.iter().filter_map(|solver| solver.declared.as_ref());
+        for declared in of_solvers.chain([&problem.declared]) {
+            declared.check_itself();
+            assert_eq!(declared.warned(), [""; 0], "{}", problem.name);
+        }
+    }
+}

@@ -1,16 +1,27 @@
 //! Runs one trial, and turns a panic into a failed one.
 
-use std::cell::{Cell, RefCell};
+use std::any::Any;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::experiment::Series;
-use crate::model::{Assignment, Done, Halt, Outcome};
+use crate::model::{Assignment, Done, Halt, Misreading, Outcome};
 use crate::solvers::outside::Host;
 
 thread_local! {
     static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
-    static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// Lets only the first panic of a trial print its place and its backtrace; the others are reported
+/// as failed trials alone. The hook belongs to the whole process, so only the command line sets it.
+pub fn show_only_the_first_panic() {
+    let (usual, has_shown_one) = (panic::take_hook(), AtomicBool::new(false));
+    panic::set_hook(Box::new(move |info| {
+        if !IN_TRIAL.get() || !has_shown_one.swap(true, Ordering::Relaxed) {
+            usual(info);
+        }
+    }));
 }
 
 pub fn execute(
@@ -18,25 +29,25 @@ pub fn execute(
     assignment: &Assignment<'_>,
     host: &mut Host,
 ) -> Result<Done, Halt> {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |info| match IN_TRIAL.get() {
-            true => {
-                PANIC.set(format!("panicked: {}", info.payload_as_str().unwrap_or("no message")))
-            }
-            false => usual(info),
-        }));
-    });
     let Series { solver, instance, .. } = series;
     IN_TRIAL.set(true);
     let run = || solver.solver.run(&*instance.problem, assignment, host);
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_TRIAL.set(false);
-    let mut done = result.unwrap_or_else(|_| Ok(Outcome::failed(PANIC.take()).into()))?;
+    let mut done = result.unwrap_or_else(after_unwinding)?;
     // Only for a fixed solution does all uncertainty lie in the blocks.
     if !solver.traits.deterministic {
         done.outcome.blocks.clear();
     }
     Ok(done)
+}
+
+fn after_unwinding(payload: Box<dyn Any + Send>) -> Result<Done, Halt> {
+    let payload = match payload.downcast::<Misreading>() {
+        Ok(misreading) => return Err(Halt::Unable((*misreading).into())),
+        Err(other) => other,
+    };
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    Ok(Outcome::failed(format!("panicked: {message}")).into())
 }

@@ -18,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use crew::Crew;
+pub use execute::show_only_the_first_panic;
 pub use feed::{Feeder, Order, run_fed};
 pub use progress::Progress;
 pub use schedule::Wanted;

@@ -24,7 +24,7 @@ use crate::experiment::{Plan, Slurm};
 use crate::registry::Registry;
 use crate::runner::{self, Crew, Wanted};
 use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
-use crate::text::{plural, say};
+use crate::text::{grouped, plural, say};
 
 /// Which stored trials run again.
 #[derive(Clone, Copy, PartialEq)]
@@ -226,9 +226,10 @@ fn prepare<'a>(
     let manifest = store.begin(&index, shard, intent)?;
     let bound = if plan.stop.is_some() { "at most " } else { "" };
     say(&format!(
-        "{}: {} reused, {bound}{count} to run",
+        "{}: {} reused, {bound}{} to run",
         plural(planned, "trial"),
-        planned - count
+        grouped((planned - count) as u64),
+        grouped(count as u64),
     ));
     Ok((index, wanted, manifest))
 }

@@ -1,5 +1,9 @@
 //! A user's own solvers and problems, through the public interface.
 
+mod first_examples;
+mod host_program;
+mod keys;
+
 use std::sync::atomic::AtomicBool;
 
 use trialgrid::{
