@@ -5,8 +5,8 @@
 //! unwinds, as a panic does but without the panic hook, and [`Misreading::caught`] makes it an
 //! error. That also gets ahead of an `unwrap` of the missing value, which would say far less.
 //!
-//! What a sound program may do on purpose only gets a warning. Above all, code that two solvers
-//! share may ask for a key that only one of them has.
+//! Code that two solvers share may ask for a key that only one of them has. Any other key that is
+//! like no declared one gets a warning, since a released program may read it on purpose.
 
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe, Location};
@@ -178,6 +178,9 @@ impl Declared {
 
     /// `mention` says who has named `key`.
     fn undeclared(&self, key: &str, mention: impl Fn() -> String) {
+        if self.known.has(key) {
+            return;
+        }
         let finding = || format!("{}, which {} does not declare", mention(), self.owner);
         self.warn_once(key, || {
             if let Some(meant) = self.meant_by(key) {
@@ -192,9 +195,6 @@ impl Declared {
 
     /// The declared key of which `key` is a misspelling.
     fn meant_by(&self, key: &str) -> Option<&'static str> {
-        if self.known.has(key) {
-            return None;
-        }
         let names = self.params.iter().map(|param| param.name);
         names.filter(|name| is_misspelling(key, name)).min_by_key(|name| slips(key, name))
     }

@@ -25,8 +25,8 @@ use super::{FileList, InputFile, Param, Value};
 ///
 /// A getter does not return if its key is a misspelling of a declared one, or if it does not suit
 /// the declared kind. The run then ends with an error that names the line of code and the fix. Any
-/// other undeclared key has no value and gets a warning, since code that solvers share may ask for
-/// what only one of them has. Parameters that are made by hand, with [`Params::with`], have no
+/// other undeclared key has no value, and gets a warning unless another solver of the problem
+/// declares it. Parameters that are made by hand, with [`Params::with`], have no
 /// declarations and are not checked.
 #[derive(Clone, Debug, Default)]
 pub struct Params {

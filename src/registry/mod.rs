@@ -29,6 +29,7 @@ impl Registry {
     pub fn builtin() -> Self {
         let mut registry = Self { problems: Vec::new() };
         registry.add::<Ring, Backtracking>().add::<Ring, Annealing>().add::<Ring, Ga>();
+        registry.add::<Ring, Tabu>();
         registry.add::<Blackjack, Strategy>().add::<Blackjack, Annealing>().add::<Blackjack, Ga>();
         registry.add_program::<Ring, Command>().add_program::<External, Command>();
         registry.add_program::<Ring, Python>().add_program::<External, Python>();

@@ -3,7 +3,8 @@
 use super::assignment::{self, Graph, MAX_ARCS, Search};
 use super::{Ring, order};
 use crate::model::{
-    Branch, Breeding, Budget, Energy, Invalid, Kind, Neighbours, Param, Params, Problem, Tree,
+    Attributes, Branch, Breeding, Budget, Candidates, Energy, Invalid, Kind, Neighbours, Param,
+    Params, Problem, Tree,
 };
 use crate::operators::sequence::Moves;
 use crate::rng::Rng;
@@ -108,6 +109,47 @@ impl Neighbours for Ring {
             Walk::Order(walk) => walk.presses.clone(),
             Walk::Assignment(search) => search.order(),
         }
+    }
+}
+
+/// Only on orders: a move on an assignment is a cycle, and those are too many to list.
+impl Attributes for Ring {
+    type Position = order::Position;
+
+    fn attribute_count(&self) -> usize {
+        self.presses()
+    }
+
+    fn random_solution(&self, rng: &mut Rng) -> Vec<u32> {
+        order::random_order(self, rng)
+    }
+
+    fn position(&self, _: &Params, presses: &Vec<u32>) -> order::Position {
+        order::Position::new(self, presses)
+    }
+
+    fn solution_of(&self, position: &order::Position) -> Vec<u32> {
+        position.presses.clone()
+    }
+
+    fn cost_of(&self, position: &order::Position) -> i64 {
+        position.cost
+    }
+
+    fn evaluations_per_iteration(&self) -> u64 {
+        order::exchange_count(self.presses())
+    }
+
+    fn list_moves(&self, position: &order::Position, moves: &mut Candidates<i64>, _: &mut Rng) {
+        position.list_moves(moves);
+    }
+
+    fn make_move(&self, position: &mut order::Position, choice: u32) -> [usize; 2] {
+        position.make_move(choice)
+    }
+
+    fn tenure(&self, _: &order::Position, rng: &mut Rng) -> f64 {
+        (2 + rng.below(3)) as f64
     }
 }
 
