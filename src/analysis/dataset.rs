@@ -203,6 +203,28 @@ impl ProblemData {
         self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)
     }
 
+    /// The metric that gives the sampled `metric` exactly, if every trial with a value has it.
+    pub fn exact_form(&self, metric: MetricId) -> Option<MetricId> {
+        let MetricId::Measure(sampled) = metric else { return None };
+        let form = self.measures[sampled].exact_form?;
+        let complete = |name: &str| {
+            let exact = self.measures.iter().position(|own| own.name == name)?;
+            let mut pairs = self
+                .cells
+                .iter()
+                .flat_map(|cell| cell.values[sampled].iter().zip(&cell.values[exact]));
+            let is_complete = pairs.all(|(sampled, exact)| sampled.is_nan() || !exact.is_nan());
+            is_complete.then_some(MetricId::Measure(exact))
+        };
+        let value = complete(form.value)?;
+        Some(complete(form.loss).unwrap_or(value))
+    }
+
+    /// Whether `metric` is the exact form of a sampled one.
+    pub fn is_exact_form(&self, metric: MetricId) -> bool {
+        (0..self.measures.len()).any(|own| self.exact_form(MetricId::Measure(own)) == Some(metric))
+    }
+
     /// NaN where it has none.
     pub fn gap(&self, instance: u32, cost: f64) -> f64 {
         let known = self.known_instances.get(instance as usize);

@@ -39,6 +39,13 @@ pub fn by_label(problem: &ProblemData) -> Vec<usize> {
     order
 }
 
+/// The cells that find the same solution every time, and then the others.
+fn fixed_first(problem: &ProblemData) -> Vec<usize> {
+    let mut order = by_label(problem);
+    order.sort_by_key(|&cell| !problem.cells[cell].is_fixed());
+    order
+}
+
 /// The best cell of each solver, in the order in which they stand.
 pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
     let mut seen = HashSet::new();
@@ -80,7 +87,8 @@ pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Fa
     family
 }
 
-/// The primary one first. Where the instances differ in scale, the gap goes before the cost.
+/// The primary one first. Where the instances differ in scale, the gap goes before the cost; and
+/// an exact value goes before its estimate.
 fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
     let (mut chosen, cost) = (problem.metrics(&settings.metrics), MetricId::Measure(0));
     let gap = chosen.iter().position(|&metric| Some(metric) == problem.gap_metric());
@@ -88,6 +96,11 @@ fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
         && Reading::of(problem, cost, settings).scale.scale == Scale::Relative
     {
         chosen[..=gap].rotate_right(1);
+    }
+    let primary = chosen.first().filter(|_| settings.metrics.is_empty());
+    if let Some(exact) = primary.and_then(|&primary| problem.exact_form(primary)) {
+        chosen.retain(|&metric| metric != exact);
+        chosen.insert(0, exact);
     }
     chosen
 }
@@ -102,8 +115,12 @@ fn add_metric(
 ) {
     let Family { scheme, size, .. } = *family;
     let overall = family.results.first().map(|primary| &primary.standing.order);
-    let tie_order =
-        || overall.cloned().unwrap_or_else(|| by_estimates(problem, tie_breakers, settings));
+    let tie_order = || match overall {
+        Some(order) => order.clone(),
+        // Solutions of the same exact value differ on other metrics by luck alone.
+        None if problem.is_exact_form(metric) => fixed_first(problem),
+        None => by_estimates(problem, tie_breakers, settings),
+    };
     let reading = Reading::of(problem, metric, settings);
     let scale = reading.scale;
     // These have figures of their own that any instances share.

@@ -4,6 +4,7 @@ pub mod across;
 pub mod adaptive;
 pub mod anytime;
 mod axes;
+mod best_trial;
 mod breadth;
 mod conditions;
 mod contest;
@@ -34,6 +35,7 @@ mod verdict;
 use rayon::prelude::*;
 
 pub use axes::AxisEffect;
+pub use best_trial::best_trial;
 pub use breadth::Breadth;
 pub use contest::{Comparison, Scheme};
 pub use contrast::{Floor, Test};

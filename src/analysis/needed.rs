@@ -76,8 +76,9 @@ impl ProblemAnalysis {
 
     /// For an undecided comparison: about how many more units it would take, to two digits.
     pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<(u64, &'static str)> {
-        let needed = (comparison.verdict == Verdict::Undecided)
-            .then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
+        let is_open = comparison.verdict == Verdict::Undecided
+            && !self.is_outranked_estimate(comparison.metric);
+        let needed = is_open.then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
         // The estimate is rough, and a handful more would seldom be enough.
         let more = (needed.total as u64)
             .saturating_sub(needed.present as u64)

@@ -30,6 +30,8 @@ pub struct ProblemAnalysis {
     pub order: Vec<usize>,
     /// The best cell of each solver, in that order. They are chosen after the fact.
     pub leaders: Vec<usize>,
+    /// The primary metric is the exact form of a sampled one.
+    pub stands_by_exact_value: bool,
     /// The order that owes nothing to times, if `order` does.
     untimed_order: Option<Vec<usize>>,
     pub family: Family,
@@ -78,6 +80,7 @@ impl ProblemAnalysis {
             None => Reading::of(&data, cost, settings).scale.scale,
         };
         Self {
+            stands_by_exact_value: metrics.first().is_some_and(|&own| data.is_exact_form(own)),
             cost_scale,
             untimed_order,
             times: TimeAnalysis::all(&data, &metrics, settings.alpha),
@@ -104,6 +107,12 @@ impl ProblemAnalysis {
     /// One for each solver that has any: that of the metric which comes first.
     pub fn shown_importances(&self) -> impl Iterator<Item = &Importance> {
         self.importances.chunk_by(|a, b| a.solver == b.solver).map(|own| &own[0])
+    }
+
+    /// Whether `metric` is measured on samples, although the cells stand by an exact value.
+    pub fn is_outranked_estimate(&self, metric: MetricId) -> bool {
+        self.data.measure(metric).is_some_and(|measure| measure.is_sampled)
+            && self.stands_by_exact_value
     }
 
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {

@@ -4,7 +4,7 @@ use crate::analysis::metrics_of;
 use crate::experiment::Series;
 use crate::model::metric::Field;
 use crate::model::{Curve, LOG_FILE, Params, TrialId};
-use crate::report::{Format, Table, rounded};
+use crate::report::{Column, Format, Table, rounded};
 use crate::store::{Folders, Record};
 use crate::text::{plural, printable};
 
@@ -57,8 +57,9 @@ fn trace(record: &Record) -> Table {
         [at.to_string(), cost.to_string()].into_iter().chain(seconds).collect()
     };
     let rows = record.outcome.trace.iter().enumerate().map(row).collect();
-    let columns = [("evaluation", true), ("cost", true), ("seconds", true)];
-    Table::new("trace".to_owned(), &columns[..2 + usize::from(has_times)], rows)
+    let mut columns = vec![Column::number("evaluation"), Column::number("cost")];
+    columns.extend(has_times.then(|| Column::number("seconds")));
+    Table::new("trace".to_owned(), columns, rows)
 }
 
 fn outline(Curve { axis, points, .. }: &Curve) -> String {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::BestKnown;
 use crate::registry::Registry;
-use crate::report::{Format, Table};
+use crate::report::{Column, Format, Table};
 use crate::store::{Manifest, Store};
 use crate::sweep::{Edits, Names, reuse, upgrades};
 use crate::text::{grouped, plural, print, printable};
@@ -88,15 +88,15 @@ impl Preview {
                 [problem.label.clone(), solver.label.clone()].into_iter().chain(numbers).collect(),
             );
         }
-        let columns = [
-            ("problem", false),
-            ("solver", false),
-            ("instances", true),
-            ("trials", true),
-            ("done", true),
+        let columns = vec![
+            Column::text("problem"),
+            Column::text("solver"),
+            Column::number("instances"),
+            Column::number("trials"),
+            Column::number("done"),
         ];
         let title = format!("{}, seed {}", plan.source.name, plan.seed);
-        let mut table = Table::new(title, &columns, rows);
+        let mut table = Table::new(title, columns, rows);
         if let more @ 1.. = plan.cell_count() - table.rows.len() {
             table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Settings;
 use crate::model::Kind;
 use crate::registry::Registry;
-use crate::report::{Format, Table, rounded};
+use crate::report::{Column, Format, Table, rounded};
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
 use crate::sweep::used_trials;
@@ -97,17 +97,17 @@ impl Power {
                 dir.display()
             )));
         }
-        let columns = [
-            ("problem", false),
-            ("metric", false),
-            ("a", false),
-            ("b", false),
-            ("difference", true),
-            ("needed for each", true),
+        let columns = vec![
+            Column::text("problem"),
+            Column::text("metric"),
+            Column::text("a"),
+            Column::text("b"),
+            Column::number("difference"),
+            Column::number("needed for each"),
         ];
         let mut table = Table::new(
             format!("For a power of {}, after the correction", self.power),
-            &columns,
+            columns,
             rows,
         );
         table.footnote =

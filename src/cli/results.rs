@@ -8,7 +8,7 @@ use super::details::details;
 use super::flags::positive;
 use super::show::show;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{Breadth, REVISION, analyse, gather_with};
+use crate::analysis::{Breadth, REVISION, analyse, best_trial, gather_with};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::{Halt, TrialId};
@@ -136,19 +136,24 @@ impl Verify {
 pub struct Replay {
     /// A results directory
     dir: PathBuf,
-    /// An id from the `trial` column of trials.csv
+    /// An id from the `trial` column of trials.csv, or `best`
+    #[arg(default_value = BEST)]
     trial: String,
     #[command(flatten)]
     commands: Commands,
 }
 
-/// The stored trial with the id `text`.
+/// Stands in place of a trial's id.
+pub const BEST: &str = "best";
+
+/// The stored trial with the id `text`, or the best one.
 pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>, Record)> {
     let id = TrialId::parse(text);
-    let slot = (0..index.slots()).find(|&slot| {
+    let has_id = |&slot: &usize| {
         let (series, repetition) = index.trial(slot);
         Some(series.id(repetition)) == id
-    });
+    };
+    let slot = if text == BEST { best(index)? } else { (0..index.slots()).find(has_id) };
     let record = slot.map(|slot| index.reader().get(slot)).transpose()?.flatten();
     slot.map(|slot| index.trial(slot).0).zip(record).ok_or_else(|| {
         Error::Input(format!(
@@ -156,6 +161,20 @@ pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>
             dir.display()
         ))
     })
+}
+
+/// Says how the trial was chosen.
+fn best(index: &Index<'_>) -> Result<Option<usize>> {
+    let Some(best) = best_trial(index)? else { return Ok(None) };
+    let (series, repetition) = index.trial(best.slot);
+    let instances: usize = index.plan.problems.iter().map(|own| own.instances.len()).sum();
+    let place = match instances {
+        1 => String::new(),
+        _ => format!(" on the first of {}", plural(instances, "instance")),
+    };
+    let (field, trial) = (plural(best.field, "trial"), series.describe(repetition));
+    say(&format!("{} of {field}{place} is that of {trial}", best.reason));
+    Ok(Some(best.slot))
 }
 
 impl Replay {

@@ -115,6 +115,12 @@ impl Expansion<'_> {
             let (solvers, origins) = &solvers_by_kind[kind.name];
             for (solver, (table, point)) in solvers.iter().zip(origins) {
                 self.solvers[*table].check(solver, point, &instances)?;
+                let first = instances.iter().take(1);
+                for notice in first.flat_map(|own| solver.solver.notices(&*own.problem)) {
+                    if !self.notices.contains(&notice) {
+                        self.notices.push(notice);
+                    }
+                }
             }
             let mut problem = ProblemCell {
                 label,

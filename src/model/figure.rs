@@ -5,7 +5,7 @@ pub struct Figure {
     /// What is drawn, as the start of a title: `A path`.
     pub subject: &'static str,
     /// How to read it.
-    pub key: &'static str,
+    pub key: String,
     /// Whose solutions are drawn.
     pub showing: Showing,
     /// In pixels, as are all coordinates. The origin is at the top left.

@@ -25,7 +25,16 @@ pub struct Metric {
     pub(crate) method: Method,
     pub(crate) is_sampled: bool,
     pub(crate) role: Role,
+    pub(crate) exact_form: Option<ExactForm>,
     source: Source,
+}
+
+/// The metrics that give a sampled one without any noise, in the trials that have them.
+#[derive(Clone, Copy, Debug)]
+pub struct ExactForm {
+    pub value: &'static str,
+    /// How far that value is from the best possible, which is known more rarely.
+    pub loss: &'static str,
 }
 
 /// Who supplies a declared metric's values.
@@ -93,6 +102,7 @@ impl Metric {
             method: Method::Ranks,
             is_sampled: false,
             role: Role::Compared,
+            exact_form: None,
             source: Source::Problem,
         }
     }
@@ -163,6 +173,12 @@ impl Metric {
         Self { role: Role::Recorded, ..self }
     }
 
+    pub(crate) const EXACT_EV: ExactForm = ExactForm { value: "exact_ev", loss: "regret" };
+
+    pub(crate) fn known_exactly_as(self, form: ExactForm) -> Self {
+        Self { exact_form: Some(form), ..self }
+    }
+
     /// The names that the first release read from any file of results.
     pub(crate) const RELEASED_COLUMNS: [&str; 5] =
         ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
@@ -171,7 +187,9 @@ impl Metric {
     /// which they keep; this is the one place that knows them.
     pub(crate) fn undeclared(name: &str) -> Self {
         let released = match name {
-            "ev" => Self::higher(name).by_mean().sampled().primary(),
+            "ev" => {
+                Self::higher(name).by_mean().sampled().primary().known_exactly_as(Self::EXACT_EV)
+            }
             "win_rate" => Self::higher(name).by_mean().sampled(),
             "push_rate" | "loss_rate" => Self::lower(name).by_mean().sampled(),
             "exact_ev" | "exact_win_rate" => Self::higher(name).by_mean().only_recorded(),

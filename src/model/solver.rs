@@ -64,6 +64,12 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
         false
     }
 
+    /// What the user should know before it runs on an instance.
+    #[doc(hidden)]
+    fn notices(&self, _problem: &P) -> Vec<String> {
+        Vec::new()
+    }
+
     #[doc(hidden)]
     fn traits(&self) -> Traits {
         Traits { deterministic: self.is_deterministic(), ..Traits::default() }

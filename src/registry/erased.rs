@@ -94,6 +94,9 @@ pub(crate) trait AnySolver: Send + Sync {
         Some(Vec::new())
     }
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
+    fn notices(&self, _problem: &dyn Any) -> Vec<String> {
+        Vec::new()
+    }
     /// Adds a trial to the host's next batch, if it can be part of that. Returns whether it did.
     fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut Host) -> bool {
         false
@@ -117,6 +120,10 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
 
     fn check(&self, problem: &dyn Any, _: Budget) -> Result<(), Invalid> {
         self.0.check(typed(problem)?)
+    }
+
+    fn notices(&self, problem: &dyn Any) -> Vec<String> {
+        typed(problem).map(|problem| self.0.notices(problem)).unwrap_or_default()
     }
 
     fn run(

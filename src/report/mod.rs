@@ -24,7 +24,7 @@ pub use check::{Author, check};
 pub use findings::against_default;
 pub use numbers::{duration, rounded};
 pub use points::Points;
-pub use table::{Format, Table};
+pub use table::{Column, Format, Table};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};

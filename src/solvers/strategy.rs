@@ -20,6 +20,10 @@ impl<P: Given> Solver<P> for Strategy {
         problem.given(&self.0).map(drop)
     }
 
+    fn notices(&self, problem: &P) -> Vec<String> {
+        problem.assumptions(&self.0)
+    }
+
     fn traits(&self) -> Traits {
         Traits { deterministic: true, counts: false, timed: false, ..Traits::default() }
     }

@@ -9,6 +9,7 @@ mod sheet;
 mod start;
 mod terminal;
 mod unpack;
+mod wrap;
 
 pub use columns::match_columns;
 pub use csv_line::CsvLine;
@@ -19,3 +20,4 @@ pub use sheet::{Column, Figure, Header, Row, Sheet};
 pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};
 pub use unpack::{unpack, unpacked_name};
+pub use wrap::{TERMINAL_WIDTH, broken, lines_within, wrapped};

@@ -1,6 +1,6 @@
 //! Charts, in and out.
 
-use crate::support::{Sandbox, assert_has, distinct, number};
+use crate::support::{Sandbox, assert_has, distinct, number, row_with};
 
 #[test]
 fn an_evolved_table_prints_as_a_chart_that_plays_the_same() {
@@ -14,7 +14,10 @@ fn an_evolved_table_prints_as_a_chart_that_plays_the_same() {
     );
     let evolved = &sandbox.rows("evolved/trials.csv")[0];
     let print = format!("blackjack chart --from evolved {}", evolved["trial"]);
-    assert_has(&sandbox.ok(&print).stdout, &["soft 18", "worse than the optimum"]);
+    assert_has(
+        &sandbox.ok(&print).stdout,
+        &["soft 18", "worse than the optimum's with an infinite deck"],
+    );
     sandbox.write("mine.csv", sandbox.ok(&format!("{print} --csv")).stdout);
     sandbox
         .run(&format!("{problem}\nsolver = {{ kind = 'strategy', chart = 'mine.csv' }}"), "fixed");
@@ -105,4 +108,63 @@ fn both_searches_learn_casino_play_with_either_fitness() {
         regrets.iter().zip([1e-4, 0.02, 1e-4, 0.02]).all(|(regret, most)| *regret < most),
         "{regrets:?}"
     );
+}
+
+#[test]
+fn the_exact_value_ranks_and_no_more_trials_are_asked_for_equal_tables() {
+    let sandbox = Sandbox::new();
+    let experiment = "trials = 6\nproblem = { kind = 'blackjack', hands = 2000 }
+        solver = [{ kind = 'annealing', fitness = 'exact', budget.evaluations = 60_000 },
+                  { kind = 'strategy', strategy = ['optimal', 'never-bust'] }]";
+    let text = sandbox.run(experiment, "out").stdout;
+    assert_has(&text, &["The order follows regret, which is exact."]);
+    assert!(!text.contains("more trials"), "{text}");
+    let summary = sandbox.rows("out/summary.csv");
+    assert_eq!(row_with(&summary, &[("rank", "1")])["solver"], "strategy[strategy=optimal]");
+
+    // Of the two that are optimal, `best` is the one that was found.
+    let chart = sandbox.ok("blackjack chart --from out best");
+    assert_has(&chart.stdout, &["The table of annealing in trial"]);
+    assert_eq!(sandbox.ok("blackjack chart --from out").stdout, chart.stdout);
+    assert_has(&sandbox.ok("replay out").stdout, &["(annealing on blackjack", "regret 0\n"]);
+}
+
+#[test]
+fn nothing_is_called_a_mistake_in_a_shoe_whose_optimum_is_not_known() {
+    let sandbox = Sandbox::new();
+    let basic = sandbox.ok("blackjack chart --rules casino --decks 1").stdout;
+    assert_has(&basic, &["the optimum for an infinite deck. This game has 1 deck"]);
+    // With one deck it is right to double 11 against an ace.
+    let chart = sandbox.ok("blackjack chart --rules casino --csv").stdout;
+    sandbox.write("c.csv", chart.replace("Dh,H\nhard 12", "Dh,Dh\nhard 12"));
+    let printed = sandbox.ok("blackjack chart --chart c.csv --decks 1").stdout;
+    assert!(!printed.contains("dh") && !printed.contains("worse"), "{printed}");
+    let text = sandbox.ok("blackjack evaluate --chart c.csv --decks 1 --hands 1000").stdout;
+    assert_has(&text, &["hard 11 against A: Dh for H", "with an infinite deck", "may be right"]);
+    assert!(!text.to_lowercase().contains("mistake"), "{text}");
+}
+
+#[test]
+fn a_chart_in_parts_plays_in_an_experiment_and_says_what_it_lacks() {
+    let sandbox = Sandbox::new();
+    let chart = sandbox.ok("blackjack chart --rules casino --csv").stdout;
+    for kind in ["hard", "soft", "pair"] {
+        let rows: Vec<&str> = chart.lines().filter_map(|line| line.strip_prefix(kind)).collect();
+        sandbox
+            .write(&format!("{kind}.csv"), format!(",2,3,4,5,6,7,8,9,10,A\n{}", rows.join("\n")));
+    }
+    assert_eq!(
+        sandbox.ok("blackjack chart --csv --chart pair.csv hard.csv soft.csv").stdout,
+        chart
+    );
+    let experiment = "trials = 1
+        problem = { kind = 'blackjack', rules = 'casino', decks = 'infinite', hands = 9 }
+        [[solver]]
+        kind = 'strategy'
+        chart = 'hard.csv'
+        soft_chart = 'soft.csv'";
+    assert_has(&sandbox.run(experiment, "two").stderr, &["has no rows for pairs"]);
+    sandbox.run(&format!("{experiment}\npair_chart = 'pair.csv'"), "three");
+    let regret = |out: &str| number(&sandbox.rows(&format!("{out}/trials.csv"))[0], "regret");
+    assert!(regret("two") > 0.004 && regret("three") == 0.0);
 }

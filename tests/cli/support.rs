@@ -174,10 +174,21 @@ impl Sandbox {
     }
 }
 
+/// With one space for every run of spaces and line breaks.
+pub fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Where the terminal breaks a line, and how it pads a column, does not matter.
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
+    let flowing = format!(" {} ", unwrapped(text));
     for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
+        let edge = |is_space: bool| if is_space { " " } else { "" };
+        let before = edge(part.starts_with(char::is_whitespace));
+        let after = edge(part.ends_with(char::is_whitespace));
+        let wanted = format!("{before}{}{after}", unwrapped(part));
+        assert!(text.contains(part) || flowing.contains(&wanted), "no `{part}` in:\n{text}");
     }
 }
 

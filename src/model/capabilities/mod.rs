@@ -46,4 +46,7 @@ pub trait Given: Problem {
     fn given_params() -> Vec<Param>;
 
     fn given(&self, params: &Params) -> Result<Self::Solution, Invalid>;
+
+    /// What [`Given::given`] has to assume where a file is silent.
+    fn assumptions(&self, params: &Params) -> Vec<String>;
 }

@@ -20,7 +20,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use table::Table;
 
-use self::chart::Chart;
+use self::chart::{Chart, ChartFile, HandKind, Loaded};
 use self::exact::{Finite, Infinite};
 use self::hand::Hand;
 use self::open_hands::Hits;
@@ -71,7 +71,7 @@ impl Problem for Blackjack {
             // It is only the negative of `ev`.
             Metric::lower("cost").by_mean().sampled().only_recorded(),
             Metric::higher("win_rate").by_mean().sampled(),
-            Metric::higher("ev").by_mean().sampled().primary(),
+            Metric::higher("ev").by_mean().sampled().primary().known_exactly_as(Metric::EXACT_EV),
             Metric::lower("push_rate").by_mean().sampled().only_recorded(),
             Metric::lower("loss_rate").by_mean().sampled().only_recorded(),
             // The exact values only repeat `regret`.
@@ -149,6 +149,16 @@ impl Blackjack {
         Table::parse(&self.rules, solution)
     }
 
+    fn charted(&self, params: &Params) -> Result<Loaded, Invalid> {
+        let part = |(key, kind)| {
+            params.file(key).map(|file| ChartFile { name: &file.name, bytes: &file.bytes, kind })
+        };
+        let keys = ["chart", "soft_chart", "pair_chart"];
+        let files: Vec<_> = keys.into_iter().zip(HandKind::ALL).filter_map(part).collect();
+        let legend = params.text("legend").unwrap_or_default();
+        chart::read(self, &files, legend).map_err(|why| Invalid::new("chart", why))
+    }
+
     pub(crate) fn named(&self, name: &str) -> Result<Table, String> {
         let hits: fn(Hand) -> bool = match name {
             "optimal" if !self.is_exactly_known() => {
@@ -176,6 +186,14 @@ impl Given for Blackjack {
     fn given_params() -> Vec<Param> {
         vec![
             Param::new("chart", Kind::File, "a CSV chart, as `blackjack chart --csv` writes"),
+            Param::new(
+                "soft_chart",
+                Kind::File,
+                "its soft hands, if they have a file of their own",
+            )
+            .when("chart", &[]),
+            Param::new("pair_chart", Kind::File, "its pairs, if they have a file of their own")
+                .when("chart", &[]),
             Param::new("legend", Kind::Text, "what its private letters mean, as in \"B=Ds X=Rh\"")
                 .when("chart", &[]),
             Param::new("strategy", Kind::Choice(STRATEGIES), "a named strategy")
@@ -185,12 +203,15 @@ impl Given for Blackjack {
     }
 
     fn given(&self, params: &Params) -> Result<Table, Invalid> {
-        let text = |key| params.text(key).unwrap_or_default();
-        match params.file("chart") {
-            Some(file) => chart::read(self, &file.name, &file.bytes, text("legend"))
-                .map_err(|why| Invalid::new("chart", why)),
-            None => self.named(text("strategy")).map_err(|why| Invalid::new("strategy", why)),
+        match params.text("strategy") {
+            Some(name) => self.named(name).map_err(|why| Invalid::new("strategy", why)),
+            None => Ok(self.charted(params)?.table),
         }
+    }
+
+    fn assumptions(&self, params: &Params) -> Vec<String> {
+        let loaded = params.file("chart").and_then(|_| self.charted(params).ok());
+        loaded.map(|loaded| loaded.notes).unwrap_or_default()
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Action {
 }
 
 /// What a hand of two cards does.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Move {
     Stand,
     Hit,
@@ -33,25 +33,26 @@ pub enum Move {
 }
 
 impl Action {
-    /// Each with its name in a chart, and its letter in the `solution` column.
-    pub const ALL: [(Self, &str, u8); 9] = [
-        (Self::Stand, "S", b'S'),
-        (Self::Hit, "H", b'H'),
-        (Self::DoubleOrStand, "Ds", b'd'),
-        (Self::DoubleOrHit, "Dh", b'D'),
-        (Self::SurrenderOrStand, "Rs", b'r'),
-        (Self::SurrenderOrHit, "Rh", b'R'),
-        (Self::Split, "P", b'P'),
-        (Self::SplitOrHit, "Ph", b'p'),
-        (Self::SurrenderOrSplit, "Rp", b'Q'),
+    pub const ALL: [Self; 9] = [
+        Self::Stand,
+        Self::Hit,
+        Self::DoubleOrStand,
+        Self::DoubleOrHit,
+        Self::SurrenderOrStand,
+        Self::SurrenderOrHit,
+        Self::Split,
+        Self::SplitOrHit,
+        Self::SurrenderOrSplit,
     ];
 
+    /// As a chart has it.
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        ["S", "H", "Ds", "Dh", "Rs", "Rh", "P", "Ph", "Rp"][self as usize]
     }
 
+    /// As the `solution` column has it.
     pub fn letter(self) -> char {
-        Self::ALL[self as usize].2.into()
+        ['S', 'H', 'd', 'D', 'r', 'R', 'P', 'p', 'Q'][self as usize]
     }
 
     /// Whether it hits where only hitting and standing are left.
@@ -66,19 +67,29 @@ impl Action {
 
     /// The actions that differ in effect in `row`, standing and hitting first.
     pub fn legal(rules: &Rules, row: usize) -> Vec<Self> {
-        let (double, pair) = (rules.may_double(hand_of(row), false), row >= ROWS);
-        let allowed = [
-            true,
-            true,
-            double,
-            double,
-            rules.surrender,
-            rules.surrender,
-            pair,
-            false,
-            pair && rules.surrender,
-        ];
-        Self::ALL.iter().zip(allowed).filter(|entry| entry.1).map(|entry| entry.0.0).collect()
+        let is_pair = row >= ROWS;
+        let is_legal = |action: &Self| match action {
+            Self::Stand | Self::Hit => true,
+            Self::DoubleOrStand | Self::DoubleOrHit => rules.may_double(hand_of(row), false),
+            Self::SurrenderOrStand | Self::SurrenderOrHit => rules.surrender,
+            Self::Split => is_pair,
+            // Under given rules it is one of the two.
+            Self::SplitOrHit => false,
+            Self::SurrenderOrSplit => is_pair && rules.surrender,
+        };
+        Self::ALL.into_iter().filter(is_legal).collect()
+    }
+}
+
+impl Move {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stand => "stand",
+            Self::Hit => "hit",
+            Self::Double => "double",
+            Self::Surrender => "surrender",
+            Self::Split => "split",
+        }
     }
 }
 
@@ -160,10 +171,9 @@ impl Table {
 
     /// Reads what `Display` writes.
     pub(super) fn parse(rules: &Rules, text: &str) -> Option<Self> {
-        let action =
-            |letter: u8| Action::ALL.iter().find(|entry| entry.2 == letter).map(|entry| entry.0);
+        let action = |letter| Action::ALL.into_iter().find(|action| action.letter() == letter);
         let actions: Vec<Action> =
-            text.bytes().filter(|&letter| letter != b' ').map(action).collect::<Option<_>>()?;
+            text.chars().filter(|&letter| letter != ' ').map(action).collect::<Option<_>>()?;
         (actions.len() == rules.columns() * rules.rows())
             .then_some(Self { rows: rules.rows(), actions })
     }

@@ -1,9 +1,10 @@
 //! Which exact evaluator serves a game, and what follows from it: the optimum and regret.
 
 use super::Blackjack;
-use super::exact::{Finite, Infinite, ROUNDING, two_cards};
+use super::exact::{Finite, Infinite, MoveValue, ROUNDING, two_cards};
 use super::open_hands::{self, bits};
 use super::table::{Action, Move, Table, first_move};
+use crate::text::plural;
 
 /// The exact values of a table.
 pub struct Exact {
@@ -13,8 +14,8 @@ pub struct Exact {
     pub regret: Option<f64>,
 }
 
-/// The exact values of a decision that differs from the best.
-pub struct Mistake {
+/// A decision that differs from that of [`Blackjack::best`], and is worth less.
+pub struct Departure {
     pub column: usize,
     pub row: usize,
     pub played: Action,
@@ -115,26 +116,41 @@ impl Blackjack {
         })
     }
 
-    /// The decisions of `table` that cost something, the costliest first.
-    pub(crate) fn mistakes(&self, table: &Table) -> Vec<Mistake> {
-        let mistake = |cell: usize| {
-            let (column, row, played, best) = (
-                cell / table.rows,
-                cell % table.rows,
-                table.actions[cell],
-                self.best().actions[cell],
-            );
+    /// The cards that are played with, such as `1 deck`.
+    pub(crate) fn shoe(&self) -> String {
+        match (self.rules.decks, self.has_fresh_shoe()) {
+            (0, _) => "an infinite deck".to_owned(),
+            (decks, true) => plural(decks, "deck"),
+            (decks, false) => format!("{} and a cut card", plural(decks, "deck")),
+        }
+    }
+
+    pub(crate) fn has_infinite_deck(&self) -> bool {
+        self.rules.decks == 0
+    }
+
+    /// With an infinite deck, whatever the shoe.
+    pub(crate) fn move_values(&self, table: &Table, column: usize, row: usize) -> Vec<MoveValue> {
+        self.infinite().move_values(column, table.column(column), row)
+    }
+
+    /// The costliest first. They are mistakes only where the game is exactly known: with another
+    /// shoe, a departure from the infinite deck's optimum may well be right.
+    pub(crate) fn departures(&self, table: &Table) -> Vec<Departure> {
+        let departure = |cell: usize| {
+            let (column, row) = (cell / table.rows, cell % table.rows);
+            let (played, best) = (table.actions[cell], self.best().actions[cell]);
             let mut changed = (played != best).then(|| self.best().column(column).to_vec())?;
             changed[row] = played;
             let cost = loss(
                 self.column_value(column, self.best().column(column))
                     - self.column_value(column, &changed),
             );
-            (cost > 0.0).then_some(Mistake { column, row, played, best, cost })
+            (cost > 0.0).then_some(Departure { column, row, played, best, cost })
         };
-        let mut mistakes: Vec<Mistake> = (0..table.actions.len()).filter_map(mistake).collect();
-        mistakes.sort_by(|a, b| b.cost.total_cmp(&a.cost));
-        mistakes
+        let mut departures: Vec<_> = (0..table.actions.len()).filter_map(departure).collect();
+        departures.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+        departures
     }
 }
 

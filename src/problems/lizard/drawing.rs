@@ -52,7 +52,8 @@ pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
     Some(Figure {
         subject: "A path",
         key: "Outside, the steps of the ring; inside, the press that lands on each. A dark step \
-              is never lit.",
+              is never lit."
+            .to_owned(),
         showing: Showing::Best,
         size: Point { x: 2.0 * centre, y: 2.0 * centre },
         shapes,

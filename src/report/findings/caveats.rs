@@ -13,6 +13,7 @@ const NEAR_THE_TOP: usize = 3;
 
 pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let mut lines = directions(problem);
+    lines.extend(exact_order(problem));
     lines.extend(constants(problem));
     lines.extend(endings(problem, settings));
     lines.extend(uncounted_proofs(problem, settings));
@@ -48,6 +49,17 @@ fn directions(problem: &ProblemAnalysis) -> Vec<String> {
         )
     }));
     lines
+}
+
+fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
+    let name = |&metric: &MetricId| problem.data.metric_name(metric);
+    let estimates = problem.metrics.iter().filter(|&&own| problem.is_outranked_estimate(own));
+    let estimates: Vec<&str> = estimates.map(name).collect();
+    let exact = problem.metrics.first().filter(|_| !estimates.is_empty()).map(name)?;
+    Some(format!(
+        "The order follows {exact}, which is exact. Equally good solutions differ by luck in {}.",
+        listed(&estimates, "and")
+    ))
 }
 
 fn constants(problem: &ProblemAnalysis) -> Option<String> {

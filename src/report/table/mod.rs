@@ -87,13 +87,9 @@ pub struct Table {
 }
 
 impl Table {
-    /// Each of `columns` is a header, and whether the column holds numbers.
-    pub fn new(title: String, columns: &[(&str, bool)], rows: Vec<Vec<String>>) -> Self {
-        let column = |&(header, is_numeric): &(&str, bool)| match is_numeric {
-            true => Column::number(header),
-            false => Column::text(header),
-        };
-        Self { title, columns: columns.iter().map(column).collect(), rows, ..Self::default() }
+    /// The first column names the rows.
+    pub fn new(title: String, columns: Vec<Column>, rows: Vec<Vec<String>>) -> Self {
+        Self { title, columns, rows, keys: 1, ..Self::default() }
     }
 
     pub fn without(mut self, header: &str) -> Self {

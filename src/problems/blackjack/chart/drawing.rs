@@ -11,6 +11,8 @@ use crate::problems::blackjack::{Blackjack, Table};
 const MARGIN: Point = Point { x: 68.0, y: 44.0 };
 const TILE: Point = Point { x: 32.0, y: 21.0 };
 
+const UNJUDGED: &str = "The optimum of this shoe is not known, so no decision is marked.";
+
 struct Decision {
     action: &'static str,
     /// The value that it gives away.
@@ -21,6 +23,8 @@ pub struct Chart {
     columns: Vec<String>,
     /// Each row's name and its decisions.
     rows: Vec<(String, Vec<Decision>)>,
+    /// The shoe whose optimum the decisions are held against; `None` where that is not known.
+    judged_with: Option<String>,
 }
 
 impl Chart {
@@ -32,10 +36,41 @@ impl Chart {
             (row_name(row), columns.clone().map(decision).collect::<Vec<_>>())
         };
         let mut rows: Vec<_> = (0..table.rows).map(row).collect();
-        for mistake in game.mistakes(table) {
-            rows[mistake.row].1[mistake.column].loss = mistake.cost;
+        let judged_with = game.is_exactly_known().then(|| game.shoe());
+        if judged_with.is_some() {
+            for mistake in game.departures(table) {
+                let (_, decisions) = &mut rows[mistake.row];
+                decisions[mistake.column].loss = mistake.cost;
+            }
         }
-        Self { columns: columns.map(|column| column_name(&game.rules, column)).collect(), rows }
+        let columns = columns.map(|column| column_name(&game.rules, column)).collect();
+        Self { columns, rows, judged_with }
+    }
+
+    fn key(&self) -> String {
+        let is_used = |letter: char| {
+            let mut decisions = self.rows.iter().flat_map(|(_, decisions)| decisions);
+            decisions.any(|decision| decision.action.starts_with(letter))
+        };
+        let mut key = "H is hit and S is stand".to_owned();
+        for (letter, meaning) in [('D', "double"), ('P', "split"), ('R', "surrender")] {
+            if is_used(letter) {
+                key += &format!(", {letter} is {meaning}");
+            }
+        }
+        if is_used('D') || is_used('R') {
+            key += ", and a small letter is the play where that is not allowed";
+        }
+        if self.columns.iter().any(|name| name.starts_with("soft")) {
+            key += "; a dealer's s marks a soft hand";
+        }
+        match &self.judged_with {
+            Some(shoe) => format!(
+                "{key}. Orange marks a decision that is worse than the optimum's with {shoe}: the \
+                 deeper, the more it costs."
+            ),
+            None => format!("{key}. {UNJUDGED}"),
+        }
     }
 
     pub fn figure(&self) -> Figure {
@@ -80,8 +115,7 @@ impl Chart {
         }
         Figure {
             subject: "A chart",
-            key: "H is hit and S is stand; a dealer's s marks a soft hand. Orange marks a \
-                  decision that differs from the optimum: the deeper, the more it costs.",
+            key: self.key(),
             showing: Showing::Searches,
             size: Point { x: left(self.columns.len()) + 8.0, y: top(self.rows.len()) + 6.0 },
             shapes,
@@ -104,10 +138,14 @@ impl Chart {
             let decisions: String = decisions.iter().map(Decision::styled).collect();
             text += &format!("{name:<8}{decisions}\n");
         }
-        if self.rows.iter().flat_map(|row| &row.1).any(|decision| decision.loss > 0.0) {
-            text += "Lower case marks a decision that is worse than the optimum's.\n";
+        let mut decisions = self.rows.iter().flat_map(|(_, decisions)| decisions);
+        match &self.judged_with {
+            Some(shoe) if decisions.any(|decision| decision.loss > 0.0) => format!(
+                "{text}Lower case marks a decision that is worse than the optimum's with {shoe}.\n"
+            ),
+            Some(_) => text,
+            None => format!("{text}{UNJUDGED}\n"),
         }
-        text
     }
 }
 

@@ -2,13 +2,18 @@
 
 mod drawing;
 mod labels;
+mod layout;
 mod read;
 
 pub use drawing::Chart;
-pub use read::{likely_rules, read};
+pub use labels::HandKind;
+pub use read::{ChartFile, Loaded, likely_rules, read};
 
+use self::labels::{Legend, PairNumbers, card, squeeze};
+use self::layout::Shown;
 use super::hand::{Hand, ROWS};
 use super::rules::{Rules, card_at};
+use super::table::{first_row, hand_of};
 use super::{Blackjack, Table};
 
 fn card_name(place: usize) -> String {
@@ -27,6 +32,36 @@ pub fn column_name(rules: &Rules, column: usize) -> String {
 /// Such as `hard 16 against 10`.
 pub fn cell_name(game: &Blackjack, column: usize, row: usize) -> String {
     format!("{} against {}", row_name(row), column_name(&game.rules, column))
+}
+
+/// The row that decides for a hand such as `hard 16`, `A7` or `10,6`.
+pub fn row_named(game: &Blackjack, hand: &str) -> Option<usize> {
+    let value = |word: &str| card(&squeeze(word));
+    let two_cards = hand.split_once([',', '+']).and_then(|(a, b)| Some([value(a)?, value(b)?]));
+    if let Some(cards) = two_cards {
+        return Some(first_row(&game.rules, cards));
+    }
+    let label = Legend::default().label(hand, HandKind::Hard).ok()?;
+    let row = label.row(PairNumbers::Cards).ok()??;
+    Some(if row < game.rules.rows() { row } else { hand_of(row).row() })
+}
+
+/// The column of a dealer's card, or with both cards up of a hand.
+pub fn column_named(game: &Blackjack, dealer: &str) -> Option<usize> {
+    match Shown::under(&game.rules) {
+        Shown::OneCard => Shown::OneCard.column(dealer),
+        Shown::BothCards => Shown::BothCards.column(&hand_of(row_named(game, dealer)?).to_string()),
+    }
+}
+
+/// What the dealer can show, in the order of the columns.
+pub fn column_names(game: &Blackjack) -> Vec<String> {
+    (0..game.rules.columns()).map(|column| column_name(&game.rules, column)).collect()
+}
+
+/// What `table` does in one cell, as a chart has it.
+pub fn action_name(table: &Table, column: usize, row: usize) -> &'static str {
+    table.column(column)[row].name()
 }
 
 pub fn to_csv(game: &Blackjack, table: &Table) -> String {

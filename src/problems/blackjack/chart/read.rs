@@ -1,42 +1,35 @@
 //! Reading a chart. What is unambiguous loads; anything else names the cell and the way out.
 
-use super::labels::{Legend, card, squeeze};
+use super::labels::{Entry, HandKind, Label, Legend, PairNumbers, squeeze};
+use super::layout::{Shown, label_column, open};
 use super::{column_name, row_name};
-use crate::problems::blackjack::hand::{COLUMNS, Hand, ROWS};
-use crate::problems::blackjack::rules::{card_at, rank_place};
+use crate::problems::blackjack::hand::ROWS;
+use crate::problems::blackjack::rules::{Rules, card_at};
 use crate::problems::blackjack::table::{Action, hand_of};
 use crate::problems::blackjack::{Blackjack, Table};
-use crate::text::Sheet;
+use crate::text::{Row, Sheet, listed};
 
-/// The column that a title names, with one dealer card up or with both.
-fn column(title: &str, both_cards_up: bool) -> Option<usize> {
-    let title = squeeze(title);
-    match both_cards_up {
-        true => (0..COLUMNS).find(|&column| squeeze(&Hand::of_column(column).to_string()) == title),
-        false => card(&title).map(rank_place),
-    }
+const PAIRS: usize = 10;
+
+/// A file with a whole chart, or with some of its rows.
+#[derive(Clone, Copy)]
+pub struct ChartFile<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+    /// What a label that is only a number means, until a heading in the file says otherwise.
+    pub kind: HandKind,
 }
 
-fn has_columns(titles: &[String], both_cards_up: bool) -> bool {
-    titles.iter().filter(|title| column(title, both_cards_up).is_some()).count() >= 5
-}
-
-fn open<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
-    let is_header = |titles: &[String]| has_columns(titles, false) || has_columns(titles, true);
-    Sheet::open(name, bytes, "hand,2,3,4,5,6,7,8,9,10,A", is_header).map_err(|why| {
-        match why.contains("no header") {
-            true => format!(
-                "{why}, so the dealer's card of each column is unknown; add that header, and \
-                 label each row as in hard 16, soft 18, pair 8"
-            ),
-            false => why,
-        }
-    })
+pub struct Loaded {
+    pub table: Table,
+    /// What had to be assumed.
+    pub notes: Vec<String>,
 }
 
 /// The preset whose tables have the form of this chart.
 pub fn likely_rules(bytes: &[u8]) -> &'static str {
-    let Some(sheet) = open("", bytes).ok().filter(|sheet| has_columns(&sheet.titles, true)) else {
+    let Some(sheet) = open("", bytes).ok().filter(|sheet| Shown::BothCards.fits(&sheet.titles))
+    else {
         return "casino";
     };
     let mut rows = 0;
@@ -48,104 +41,193 @@ pub fn likely_rules(bytes: &[u8]) -> &'static str {
     if rows > ROWS { "double-exposure" } else { "open-hands" }
 }
 
-pub fn read(game: &Blackjack, name: &str, bytes: &[u8], legend: &str) -> Result<Table, String> {
-    let (rules, legend, sheet) = (&game.rules, Legend::parse(legend)?, open(name, bytes)?);
-    if !has_columns(&sheet.titles, rules.both_cards_up) {
-        let (own, other) = if rules.both_cards_up {
-            ("one dealer card", "casino")
-        } else {
-            ("both dealer cards", "open-hands")
-        };
-        return Err(format!(
-            "{name} is a chart for {own} up, which these rules do not have; use rules such as \
-             \"{other}\""
-        ));
+pub fn read(game: &Blackjack, files: &[ChartFile<'_>], legend: &str) -> Result<Loaded, String> {
+    let legend = Legend::parse(legend)?;
+    let mut given = GivenRows { rules: &game.rules, rows: vec![None; ROWS + PAIRS] };
+    for file in files {
+        let sheet = open(file.name, file.bytes)?;
+        given.add(&Reader::new(&game.rules, &sheet, &legend)?, file.kind)?;
     }
-    let places: Vec<Option<usize>> =
-        sheet.titles.iter().map(|title| column(title, rules.both_cards_up)).collect();
-    if let Some(missing) = (0..rules.columns()).find(|&column| !places.contains(&Some(column))) {
-        return Err(format!("{name} has no column `{}`; add it", column_name(rules, missing)));
-    }
-    let label = Some(label_column(&sheet, &places, &legend)?);
-
-    let mut rows: Vec<Option<Vec<Option<Action>>>> = vec![None; ROWS + 10];
-    sheet.for_each_row(|line| {
-        let Some(row) = legend.row(line.text(label)).map_err(|advice| line.error(label, advice))?
-        else {
-            return Ok(());
-        };
-        let mut actions = vec![None; rules.columns()];
-        for (index, column) in
-            places.iter().enumerate().filter_map(|(index, column)| Some((Some(index), (*column)?)))
-        {
-            let advice = "this is no action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what \
-                          it means in a legend, as in B=Ds";
-            let action =
-                legend.action(line.text(index), row).ok_or_else(|| line.error(index, advice))?;
-            if action.splits() && row < ROWS {
-                return Err(line.error(
-                    index,
-                    &format!("{} cannot split; label a pair as in pair 8", row_name(row)),
-                ));
-            } else if actions[column].replace(action).is_some_and(|other| other != action) {
-                return Err(line.error(
-                    index,
-                    "another column for a card of this value differs; make them agree",
-                ));
-            }
-        }
-        match rows[row].replace(actions) {
-            Some(_) => {
-                Err(line.error(label, &format!("{} has a row already; remove one", row_name(row))))
-            }
-            None => Ok(()),
-        }
-    })?;
-    let mut table = Table::hitting(rules, |_| false);
-    for (row, given) in rows.iter().enumerate().take(rules.rows()) {
-        for column in 0..rules.columns() {
-            let given = given.as_ref().and_then(|actions| actions[column]);
-            let action = given.or_else(|| obvious(row, table.column(column)));
-            table.column_mut(column)[row] = action.ok_or_else(|| {
-                format!(
-                    "{name} has no row for {}, whose play is not obvious; add it",
-                    row_name(row)
-                )
-            })?;
-        }
-    }
-    Ok(table)
+    let names: Vec<&str> = files.iter().map(|file| file.name).collect();
+    let subject = match names[..] {
+        [only] => only.to_owned(),
+        _ => format!("the chart in {}", listed(&names, "and")),
+    };
+    Ok(Loaded { table: given.table(&subject)?, notes: given.notes(&subject) })
 }
 
-/// Of the columns that are not the dealer's, the one with the most hands in it.
-fn label_column(
-    sheet: &Sheet<'_>,
-    places: &[Option<usize>],
-    legend: &Legend,
-) -> Result<usize, String> {
-    let mut hands: Vec<(usize, usize)> = (0..places.len())
-        .filter(|&index| places[index].is_none())
-        .map(|index| (index, 0))
-        .collect();
-    sheet.for_each_row(|line| {
-        hands.iter_mut().for_each(|(index, count)| {
-            *count += usize::from(legend.row(line.text(Some(*index))).is_ok())
-        });
-        Ok(())
-    })?;
-    let most = hands.into_iter().rev().max_by_key(|entry| entry.1).map(|entry| entry.0);
-    most.ok_or_else(|| {
-        format!("{} has no column of hands; add one, with labels such as hard 16", sheet.name())
-    })
+/// One file, whose columns are known.
+struct Reader<'a> {
+    sheet: &'a Sheet<'a>,
+    legend: &'a Legend,
+    /// For each column of the table, those of the file: a ten may have four.
+    columns: Vec<Vec<usize>>,
+    labels: usize,
 }
 
-/// The play in a row that charts often leave out. `above` has the rows before it.
-fn obvious(row: usize, above: &[Action]) -> Option<Action> {
-    let hand = hand_of(row);
-    match (row.checked_sub(ROWS).map(card_at), hand.is_soft(), hand.total()) {
-        (Some(5 | 10), ..) => Some(above[hand.row()]),
-        (None, false, ..=8) | (None, true, 12) => Some(Action::Hit),
-        (None, false, 18..) | (None, true, 20..) => Some(Action::Stand),
-        _ => None,
+impl<'a> Reader<'a> {
+    fn new(rules: &Rules, sheet: &'a Sheet<'a>, legend: &'a Legend) -> Result<Self, String> {
+        let (name, shown) = (sheet.name(), Shown::under(rules));
+        if !shown.fits(&sheet.titles) {
+            let (own, preset) = match shown {
+                Shown::BothCards => ("one dealer card", "casino"),
+                Shown::OneCard => ("both dealer cards", "open-hands"),
+            };
+            return Err(format!(
+                "{name} is a chart for {own} up, which these rules do not have; use rules such as \
+                 \"{preset}\""
+            ));
+        }
+        let mut columns = vec![Vec::new(); rules.columns()];
+        for (index, title) in sheet.titles.iter().enumerate() {
+            if let Some(column) = shown.column(title) {
+                columns[column].push(index);
+            }
+        }
+        if let Some(missing) = columns.iter().position(Vec::is_empty) {
+            return Err(format!("{name} has no column `{}`; add it", column_name(rules, missing)));
+        }
+        Ok(Self { sheet, legend, columns, labels: label_column(sheet, shown, legend)? })
+    }
+
+    /// Visits the lines that are no headings.
+    fn for_each_hand(
+        &self,
+        kind: HandKind,
+        mut visit: impl FnMut(&Row<'_>, Label) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let mut section = HandKind::mentioned_in(&self.sheet.titles[self.labels]).unwrap_or(kind);
+        self.sheet.for_each_row(|line| {
+            let text = line.text(Some(self.labels));
+            let cells =
+                || self.columns.iter().flatten().map(|&index| (index, line.text(Some(index))));
+            let repeats_titles =
+                cells().all(|(index, cell)| squeeze(cell) == squeeze(&self.sheet.titles[index]));
+            let label = self.legend.label(text, section);
+            let is_bare = label.is_err() && cells().all(|(_, cell)| cell.is_empty());
+            match (HandKind::mentioned_in(text), label) {
+                (Some(kind), _) if repeats_titles || is_bare => section = kind,
+                _ if repeats_titles => {}
+                (_, Ok(label)) => visit(line, label)?,
+                (_, Err(advice)) => return Err(line.error(Some(self.labels), advice)),
+            }
+            Ok(())
+        })
+    }
+
+    /// What `line`, which is for `row`, says under the file's columns `indices`.
+    fn entry(&self, line: &Row<'_>, row: usize, indices: &[usize]) -> Result<Entry, String> {
+        let mut found: Option<Entry> = None;
+        for &index in indices {
+            let refuse = |advice: &str| Err(line.error(Some(index), advice));
+            let Some(entry) = self.legend.entry(line.text(Some(index)), row) else {
+                return refuse(
+                    "this is no action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what it \
+                     means in a legend, as in B=Ds",
+                );
+            };
+            if row < ROWS && action(entry).is_none_or(Action::splits) {
+                let hand = row_name(row);
+                return refuse(&format!("{hand} cannot split; label a pair as in pair 8"));
+            }
+            if found.replace(entry).is_some_and(|other| action(other) != action(entry)) {
+                return refuse("another column for a card of this value differs; make them agree");
+            }
+        }
+        Ok(found.expect("each column of the table has one in the file"))
+    }
+}
+
+/// `None` for a pair that plays as its total.
+fn action(entry: Entry) -> Option<Action> {
+    match entry {
+        Entry::Action(action) => Some(action),
+        Entry::BareDouble => Some(Action::DoubleOrHit),
+        Entry::ByTotal => None,
+    }
+}
+
+/// The rows that the files have, each with an entry for every column.
+struct GivenRows<'a> {
+    rules: &'a Rules,
+    rows: Vec<Option<Vec<Entry>>>,
+}
+
+impl GivenRows<'_> {
+    fn add(&mut self, reader: &Reader<'_>, kind: HandKind) -> Result<(), String> {
+        let mut labels = Vec::new();
+        reader.for_each_hand(kind, |_, label| {
+            labels.push(label);
+            Ok(())
+        })?;
+        let numbers = PairNumbers::of(labels.into_iter());
+        reader.for_each_hand(kind, |line, label| {
+            let refuse = |advice: &str| line.error(Some(reader.labels), advice);
+            let Some(row) = label.row(numbers).map_err(refuse)? else { return Ok(()) };
+            let entries = reader.columns.iter().map(|indices| reader.entry(line, row, indices));
+            match self.rows[row].replace(entries.collect::<Result<_, _>>()?) {
+                Some(_) => Err(refuse(&format!("{} has a row already; remove one", row_name(row)))),
+                None => Ok(()),
+            }
+        })
+    }
+
+    fn has_pairs(&self) -> bool {
+        self.rows[ROWS..].iter().any(Option::is_some)
+    }
+
+    fn table(&self, subject: &str) -> Result<Table, String> {
+        let mut table = Table::hitting(self.rules, |_| false);
+        for (row, given) in self.rows.iter().enumerate().take(self.rules.rows()) {
+            for column in 0..self.rules.columns() {
+                let entry = given.as_ref().map(|entries| entries[column]);
+                let Some(entry) = entry.or_else(|| self.obvious(row)) else {
+                    return Err(format!(
+                        "{subject} has no row for {}, whose play is not obvious; add it, or name \
+                         its file too (in an experiment, as `soft_chart` or `pair_chart`)",
+                        row_name(row)
+                    ));
+                };
+                let actions = table.column_mut(column);
+                actions[row] = action(entry).unwrap_or(actions[hand_of(row).row()]);
+            }
+        }
+        Ok(table)
+    }
+
+    /// The play in a row that charts often leave out.
+    fn obvious(&self, row: usize) -> Option<Entry> {
+        if let Some(place) = row.checked_sub(ROWS) {
+            let is_never_split = matches!(card_at(place), 5 | 10);
+            return (is_never_split || !self.has_pairs()).then_some(Entry::ByTotal);
+        }
+        let hand = hand_of(row);
+        match (hand.is_soft(), hand.total()) {
+            (false, ..=8) | (true, 12) => Some(Entry::Action(Action::Hit)),
+            (false, 18..) | (true, 20..) => Some(Entry::Action(Action::Stand)),
+            _ => None,
+        }
+    }
+
+    fn notes(&self, subject: &str) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.rules.rows() > ROWS && !self.has_pairs() {
+            notes.push(format!("{subject} has no rows for pairs, so each is played as its total"));
+        }
+        // Below 18 nobody would stand on a hand that they would double.
+        let is_doubtful = |&row: &usize| {
+            let has_bare =
+                self.rows[row].as_ref().is_some_and(|own| own.contains(&Entry::BareDouble));
+            has_bare && hand_of(row).total() >= 18
+        };
+        let doubtful: Vec<String> = (0..ROWS).filter(is_doubtful).map(row_name).collect();
+        if !doubtful.is_empty() {
+            notes.push(format!(
+                "{subject} doubles {} without saying what else to do, so a hand that may not \
+                 double hits; write Ds there to stand",
+                listed(&doubtful, "and")
+            ));
+        }
+        notes
     }
 }

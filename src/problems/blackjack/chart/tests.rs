@@ -40,7 +40,107 @@ fn by_cards(kind: &str, value: &str) -> Option<String> {
 
 fn load(text: &str, legend: &str) -> Result<bool, String> {
     let game = game("casino", &[]);
-    read(&game, "c.csv", text.as_bytes(), legend).map(|table| game.mistakes(&table).is_empty())
+    read_parts(&game, &[text], legend).map(|loaded| game.departures(&loaded.table).is_empty())
+}
+
+/// `texts` have the hard hands, the soft hands and the pairs.
+fn read_parts(game: &Blackjack, texts: &[&str], legend: &str) -> Result<Loaded, String> {
+    let mut files = Vec::new();
+    for (text, kind) in texts.iter().zip(HandKind::ALL) {
+        files.push(ChartFile { name: "c.csv", bytes: text.as_bytes(), kind });
+    }
+    read(game, &files, legend)
+}
+
+const HEADER: &str = "hand,2,3,4,5,6,7,8,9,10,A";
+
+#[test]
+fn columns_may_be_parted_by_spaces_and_pairs_answer_yes_or_no() {
+    let game = game("casino", &[]);
+    let mut text = "# my chart\n".to_owned();
+    for line in to_csv(&game, game.basic()).lines().skip(1) {
+        let (label, cells) = line.split_once(',').unwrap();
+        let (kind, value) = label.split_once(' ').unwrap();
+        if ["hard 4", "soft 12", "pair 2"].contains(&label) {
+            text += "\n#    2  3  4  5  6  7  8  9  T  A\n";
+        }
+        let word = |cell| match (kind, cell) {
+            ("pair", "P") => "y",
+            ("pair", _) => "n",
+            _ => cell,
+        };
+        let words: Vec<&str> = cells.split(',').map(word).collect();
+        text += &format!("{}{}  {}  \n", &kind[..1], value.replace("10", "T"), words.join("  "));
+    }
+    let text = text.replace("hT", "h10");
+    assert_eq!(load(&text, ""), Ok(true), "{text}");
+    assert_eq!(load(&text.replace("\nh", "\nhard "), ""), Ok(true));
+    let refusal = load(&text.replace("h16  S", "h16 "), "").unwrap_err();
+    assert!(refusal.contains("line 16: 10 cells under 11 headers"), "{refusal}");
+}
+
+#[test]
+fn a_letter_may_follow_the_total_and_pairs_may_go_by_their_totals() {
+    let label = |kind: &str, value: &str| match (kind, value.parse::<u8>()) {
+        ("hard", _) => Some(value.to_owned()),
+        ("soft", _) => Some(format!("{value}S")),
+        (_, Ok(card)) => Some(format!("{}D", 2 * card)),
+        (_, Err(_)) => Some("12DS".to_owned()),
+    };
+    let text = rewritten(HEADER, ",", label, |cell| cell);
+    assert!(load(&text, "").unwrap_err().contains("D=pair"));
+    assert_eq!(load(&text, "D=pair"), Ok(true));
+}
+
+#[test]
+fn a_chart_may_come_in_three_files_or_three_sections_of_bare_numbers() {
+    let game = game("casino", &[]);
+    let plain = to_csv(&game, game.basic());
+    let rows = |kind: &str| -> String {
+        let own = plain.lines().filter_map(|line| line.strip_prefix(kind));
+        own.map(|line| format!("{line}\n")).collect()
+    };
+    let [hard, soft, pairs] =
+        ["hard", "soft", "pair"].map(|kind| format!("{HEADER}\n{}", rows(kind)));
+    let loaded = read_parts(&game, &[&hard, &soft, &pairs], "").unwrap();
+    assert_eq!((&loaded.table, loaded.notes.len()), (game.basic(), 0));
+
+    let sections = hard + &soft.replace("hand", "Soft totals") + &pairs.replace("hand", "Splits");
+    assert_eq!(load(&sections, ""), Ok(true));
+}
+
+#[test]
+fn without_any_pair_rows_a_pair_plays_as_its_total() {
+    let game = game("casino", &[]);
+    let plain = to_csv(&game, game.basic());
+    let without = |start: &str| -> String {
+        plain.split_inclusive('\n').filter(|line| !line.starts_with(start)).collect()
+    };
+    let loaded = read_parts(&game, &[&without("pair")], "").unwrap();
+    assert_eq!(loaded.notes, ["c.csv has no rows for pairs, so each is played as its total"]);
+    let written = to_csv(&game, &loaded.table);
+    let cells = |label: &str| written.lines().find_map(|line| line.strip_prefix(label)).unwrap();
+    assert_eq!(cells("pair 8,"), cells("hard 16,"));
+    assert_eq!(cells("pair A,"), cells("soft 12,"));
+    // One row that is missing is more likely a slip.
+    assert!(load(&without("pair 8"), "").unwrap_err().contains("no row for pair 8"));
+}
+
+#[test]
+fn the_values_of_actions_are_those_that_the_wizard_of_odds_gives_for_an_infinite_deck() {
+    let game = game("casino", &[]);
+    let published = [
+        ("10,6", "T", "stand", -0.540430),
+        ("hard 16", "10", "hit", -0.539826),
+        ("11", "6", "double", 0.667380),
+        ("A7", "A", "stand", -0.100199),
+    ];
+    for (hand, dealer, choice, ev) in published {
+        let (row, column) = (row_named(&game, hand).unwrap(), column_named(&game, dealer).unwrap());
+        let values = game.move_values(game.basic(), column, row);
+        let own = values.iter().find(|value| value.choice.name() == choice).unwrap();
+        assert!((own.ev - ev).abs() < 1e-6, "{hand} against {dealer}: {}", own.ev);
+    }
 }
 
 #[test]
@@ -75,12 +175,11 @@ fn self_explaining_forms_load() {
 
 #[test]
 fn an_ambiguity_is_named_and_a_legend_resolves_it() {
-    let header = "hand,2,3,4,5,6,7,8,9,10,A";
-    let private = rewritten(header, ",", by_cards, |cell| if cell == "Ds" { "B" } else { cell });
+    let private = rewritten(HEADER, ",", by_cards, |cell| if cell == "Ds" { "B" } else { cell });
     assert!(load(&private, "").unwrap_err().contains("column `3` has `B`"));
     assert_eq!(load(&private, "B=Ds"), Ok(true));
     let prefixed = rewritten(
-        header,
+        HEADER,
         ",",
         |kind, value| {
             Some(format!("{}{}", if kind == "hard" { "h" } else { "s" }, value.replace('A', "11")))
@@ -88,7 +187,7 @@ fn an_ambiguity_is_named_and_a_legend_resolves_it() {
         |cell| cell,
     );
     assert!(load(&prefixed, "").unwrap_err().contains("s=pair"));
-    assert!(load(&private[header.len()..], "").unwrap_err().contains("add that header"));
+    assert!(load(&private[HEADER.len()..], "").unwrap_err().contains("add that header"));
     assert!(
         load(&private.replace("\r16,", "\r20,"), "B=Ds")
             .unwrap_err()
@@ -102,6 +201,7 @@ proptest! {
     #[test]
     fn what_is_written_reads_back((game, table) in games(0..=0)) {
         prop_assert_eq!(game.table(&table.to_string()), Some(table.clone()));
-        prop_assert_eq!(read(&game, "c.csv", to_csv(&game, &table).as_bytes(), ""), Ok(table));
+        let loaded = read_parts(&game, &[&to_csv(&game, &table)], "");
+        prop_assert_eq!(loaded.map(|loaded| loaded.table), Ok(table));
     }
 }

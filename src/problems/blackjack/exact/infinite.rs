@@ -3,7 +3,12 @@
 use super::{RESULTS, ROUNDING, Results, chance, result_place, two_cards, unordered_cards};
 use crate::problems::blackjack::hand::{Hand, ROWS, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules, card_at};
-use crate::problems::blackjack::table::{Action, Move, Table, first_move};
+use crate::problems::blackjack::table::{Action, Move, Table, first_move, hand_of};
+
+pub struct MoveValue {
+    pub choice: Move,
+    pub ev: f64,
+}
 
 pub struct Infinite {
     rules: Rules,
@@ -120,6 +125,24 @@ impl Infinite {
                 .sum()
         };
         self.column_total(column, wins, |payoff| f64::from(self.rules.units(payoff) > 0.0))
+    }
+
+    /// The ev of each first move that the rules offer in `row`, once play has begun, if `actions`
+    /// decide all that follows.
+    pub fn move_values(&self, column: usize, actions: &[Action], row: usize) -> Vec<MoveValue> {
+        let (hands, hand) = (self.ev_hands(column, actions), hand_of(row));
+        let mut choices = vec![Move::Stand, Move::Hit];
+        choices.extend(self.rules.may_double(hand, false).then_some(Move::Double));
+        choices.extend(self.rules.surrender.then_some(Move::Surrender));
+        let valued = |choice| MoveValue { choice, ev: hands.worth(hand, choice) };
+        let mut values: Vec<MoveValue> = choices.into_iter().map(valued).collect();
+        if let Some(place) = row.checked_sub(ROWS) {
+            let mut splitting = actions.to_vec();
+            splitting[row] = Action::Split;
+            let ev = hands.first([card_at(place); 2], &splitting);
+            values.push(MoveValue { choice: Move::Split, ev });
+        }
+        values
     }
 
     pub fn optimum(&self) -> Table {

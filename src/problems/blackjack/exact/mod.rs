@@ -5,7 +5,7 @@ mod finite;
 mod infinite;
 
 pub use finite::Finite;
-pub use infinite::Infinite;
+pub use infinite::{Infinite, MoveValue};
 
 use super::rules::DEALER_NATURAL;
 

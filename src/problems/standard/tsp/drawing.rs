@@ -38,7 +38,7 @@ pub fn figure(tsp: &Tsp, order: &[u32]) -> Option<Figure> {
     let (width, height) = (scale * (right - left), scale * (top - bottom));
     Some(Figure {
         subject: "A tour",
-        key: "The yellow dot is city 1.",
+        key: "The yellow dot is city 1.".to_owned(),
         showing: Showing::Best,
         size: Point { x: (width + 2.0 * MARGIN).ceil(), y: (height + 2.0 * MARGIN).ceil() },
         shapes,

@@ -1,0 +1,75 @@
+//! The stored trial that a user means by `best`.
+
+use super::adaptive::Objective;
+use crate::error::Result;
+use crate::model::metric::{Field, Role};
+use crate::store::{Index, Record};
+
+/// So many trials tell what the programs of an experiment report.
+const RECORDS_SAMPLED: usize = 1_000;
+
+/// What trials are ordered by, the weightiest first. Lower is better.
+#[derive(PartialEq, PartialOrd)]
+struct Merit {
+    badness: f64,
+    /// Of equals, one that a search has found says more than one that was given.
+    is_given: bool,
+    tie_break: f64,
+}
+
+pub struct BestTrial {
+    pub slot: usize,
+    /// Such as "the lowest cost".
+    pub reason: String,
+    /// The trials that it was chosen from, itself among them.
+    pub field: usize,
+}
+
+/// The best trial by the primary metric on the first instance of the first problem, since results
+/// on different instances cannot be held against each other. `None` if no trial has a value.
+pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
+    let problem = &index.plan.problems[0];
+    let series = problem.solvers.iter().filter_map(|solver| problem.series(solver).next());
+    let slots = series.flat_map(|series| index.slots_of(series));
+    let slots: Vec<usize> = slots.filter(|&slot| index.has(slot)).collect();
+    let mut reader = index.reader();
+    let mut sample: Vec<Record> = Vec::new();
+    for &slot in slots.iter().step_by(slots.len() / RECORDS_SAMPLED + 1) {
+        sample.extend(reader.get(slot)?);
+    }
+    let Some(mut objective) = Objective::of(index.plan, &Vec::from_iter(&sample)) else {
+        return Ok(None);
+    };
+    let primary = problem.metrics.iter().find(|metric| metric.role == Role::Primary);
+    let exact = primary.filter(|metric| metric.name == objective.name).and_then(|metric| {
+        let name = metric.exact_form?.value;
+        let field = Field::of(name, &problem.metrics);
+        let is_known = sample.iter().all(|record| !field.read(&record.outcome).is_nan());
+        is_known.then_some((name, field, metric.direction))
+    });
+
+    let mut best: Option<(Merit, usize)> = None;
+    for &slot in &slots {
+        let Some(record) = reader.get(slot)? else { continue };
+        let (series, _) = index.trial(slot);
+        let observed = objective.observe(0, series, &record);
+        let mut merit = Merit {
+            badness: observed.badness,
+            is_given: !series.solver.traits.counts && !series.solver.traits.external,
+            tie_break: observed.tie_break,
+        };
+        if let Some((_, field, direction)) = &exact {
+            // Exact values of equally good solutions can differ in their last bits.
+            merit.badness = (direction.badness(field.read(&record.outcome)) * 1e13).round();
+            merit.tie_break = 0.0;
+        }
+        if merit.badness.is_finite() && best.as_ref().is_none_or(|(leader, _)| merit < *leader) {
+            best = Some((merit, slot));
+        }
+    }
+    let reason = match exact {
+        Some((name, ..)) => format!("the best {name}"),
+        None => objective.in_words(),
+    };
+    Ok(best.map(|(_, slot)| BestTrial { slot, reason, field: slots.len() }))
+}

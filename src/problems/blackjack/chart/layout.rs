@@ -1,0 +1,107 @@
+//! Where a chart's file has its header, its columns and its labels.
+
+use std::borrow::Cow;
+
+use super::labels::{HandKind, Legend, card, squeeze};
+use crate::problems::blackjack::hand::{COLUMNS, Hand};
+use crate::problems::blackjack::rules::{Rules, rank_place};
+use crate::text::{Header, Sheet, decode};
+
+/// A line with this many titles of the dealer's is a header.
+const LEAST_COLUMNS: usize = 5;
+
+/// What the dealer shows, and so what a column stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    OneCard,
+    BothCards,
+}
+
+impl Shown {
+    pub fn under(rules: &Rules) -> Self {
+        if rules.both_cards_up { Self::BothCards } else { Self::OneCard }
+    }
+
+    /// The column of the table that a title names.
+    pub fn column(self, title: &str) -> Option<usize> {
+        let title = squeeze(title);
+        let is_named = |&column: &usize| squeeze(&Hand::of_column(column).to_string()) == title;
+        match self {
+            Self::OneCard => card(&title).map(rank_place),
+            Self::BothCards => (0..COLUMNS).find(is_named),
+        }
+    }
+
+    pub fn fits(self, titles: &[String]) -> bool {
+        titles.iter().filter(|title| self.column(title).is_some()).count() >= LEAST_COLUMNS
+    }
+}
+
+pub fn open<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
+    let is_header =
+        |titles: &[String]| Shown::OneCard.fits(titles) || Shown::BothCards.fits(titles);
+    let text = decode(name, bytes)?;
+    if let Some(header) = Header::find(&text, is_header) {
+        return Ok(Sheet::new(name, text, header));
+    }
+    let parted = with_commas(&text);
+    if let Some(header) = Header::find(&parted, is_header) {
+        return Ok(Sheet::new(name, Cow::Owned(parted), header));
+    }
+    let lack = Header::lack(name, &text, "hand,2,3,4,5,6,7,8,9,10,A");
+    if text.trim().is_empty() {
+        return Err(lack);
+    }
+    Err(format!(
+        "{lack}, so the dealer's card of each column is unknown; add that header, and label each \
+         row as in hard 16, soft 18, pair 8"
+    ))
+}
+
+/// A chart whose columns are parted by spaces, line for line as CSV. A label may have spaces too,
+/// so the cells are counted from the end.
+fn with_commas(text: &str) -> String {
+    let mut csv = String::new();
+    let mut columns = 0;
+    for line in text.lines() {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let is_card = |word: &&&str| Shown::OneCard.column(word).is_some();
+        let cards = words.iter().rev().take_while(is_card).count();
+        let is_header = cards >= LEAST_COLUMNS;
+        let is_comment = line.trim_start().starts_with('#');
+        let is_heading = !line.contains(|c: char| c.is_ascii_digit())
+            && words.len() < columns
+            && HandKind::mentioned_in(line).is_some();
+        if is_header {
+            columns = cards;
+        }
+        let quoted = |cell: &str| format!("\"{}\"", cell.replace('"', "\"\""));
+        if is_heading {
+            csv += &(quoted(line) + &",".repeat(columns));
+        } else if is_header || columns > 0 && !is_comment && !words.is_empty() {
+            let label_words = words.len().saturating_sub(columns).max(usize::from(!is_header));
+            let (label, cells) = words.split_at(label_words);
+            csv += &quoted(&label.join(" "));
+            csv.extend(cells.iter().map(|cell| format!(",{}", quoted(cell))));
+        }
+        csv.push('\n');
+    }
+    csv
+}
+
+/// Of the columns that are not the dealer's, the first with the most hands in it.
+pub fn label_column(sheet: &Sheet<'_>, shown: Shown, legend: &Legend) -> Result<usize, String> {
+    let is_candidate = |&index: &usize| shown.column(&sheet.titles[index]).is_none();
+    let candidates: Vec<usize> = (0..sheet.titles.len()).filter(is_candidate).collect();
+    let mut hands = vec![0_usize; sheet.titles.len()];
+    sheet.for_each_row(|line| {
+        for &index in &candidates {
+            hands[index] +=
+                usize::from(legend.label(line.text(Some(index)), HandKind::Hard).is_ok());
+        }
+        Ok(())
+    })?;
+    candidates.into_iter().rev().max_by_key(|&index| hands[index]).ok_or_else(|| {
+        format!("{} has no column of hands; add one, with labels such as hard 16", sheet.name())
+    })
+}

@@ -1,0 +1,92 @@
+//! Breaking text into lines.
+
+use console::measure_text_width;
+
+/// The columns that output on a terminal keeps within.
+pub const TERMINAL_WIDTH: usize = 100;
+
+/// A word that is too long for a line is broken after one of these, if it has any.
+const JOINTS: [char; 6] = [',', '[', '_', '-', '/', '.'];
+
+/// `text` within [`TERMINAL_WIDTH`], ending in a line break. The first line starts with `opening`,
+/// and the others with as many spaces.
+pub fn wrapped(text: &str, opening: &str) -> String {
+    let indent = " ".repeat(measure_text_width(opening));
+    let mut wrapped = String::new();
+    for (number, line) in lines_within(text, TERMINAL_WIDTH - indent.len()).iter().enumerate() {
+        wrapped += &format!("{}{line}\n", if number == 0 { opening } else { &indent });
+    }
+    wrapped
+}
+
+/// `text` in lines of at most `columns`; at least one line.
+pub fn lines_within(text: &str, columns: usize) -> Vec<&str> {
+    broken(text, |line| measure_text_width(line) <= columns)
+}
+
+/// `text` in lines that each `fits`, unless not even one character does.
+pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
+    let mut lines = Vec::new();
+    for paragraph in text.split('\n') {
+        let mut rest = paragraph;
+        loop {
+            let (line, after) = rest.split_at(end_of_line(rest, &fits));
+            lines.push(line.trim_end());
+            rest = after.trim_start();
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+    lines
+}
+
+fn end_of_line(text: &str, fits: impl Fn(&str) -> bool) -> usize {
+    // No line is this long, and so a very long text is not measured again for each line.
+    const MOST_BYTES: usize = 2_000;
+    if text.len() <= MOST_BYTES && fits(text) {
+        return text.len();
+    }
+    let ends = text.char_indices().map(|(start, c)| start + c.len_utf8());
+    let ends: Vec<usize> = ends.take_while(|&end| end <= MOST_BYTES).collect();
+    let Some(&longest) =
+        ends.get(ends.partition_point(|&end| fits(&text[..end])).saturating_sub(1))
+    else {
+        return text.len();
+    };
+    let (line, rest) = text.split_at(longest);
+    if rest.starts_with(' ') {
+        return longest;
+    }
+    let after_word = line.rfind(' ').filter(|&space| !line[..space].trim().is_empty());
+    // A word that no line could hold may as well begin on this one.
+    let moves_whole = |&space: &usize| text[space + 1..].split(' ').next().is_some_and(&fits);
+    let after_joint = line.rfind(JOINTS).map(|joint| joint + 1).filter(|&end| 3 * end > longest);
+    after_word.filter(moves_whole).or(after_joint.max(after_word)).unwrap_or(longest)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn lines_end_at_spaces_and_long_words_at_their_joints() {
+        assert_eq!(lines_within("one two three", 7), ["one two", "three"]);
+        assert_eq!(lines_within("ga[size=10,rate=0.5]", 12), ["ga[size=10,", "rate=0.5]"]);
+        assert_eq!(lines_within("日本語です", 4), ["日本", "語で", "す"]);
+        assert_eq!(lines_within("", 4), [""]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(200))]
+
+        #[test]
+        fn every_line_fits_and_only_spaces_are_lost(text in "[a-c,é語 ]{0,80}", columns in 2..20_usize) {
+            let lines = lines_within(&text, columns);
+            prop_assert!(lines.iter().all(|line| measure_text_width(line) <= columns));
+            prop_assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
+        }
+    }
+}
