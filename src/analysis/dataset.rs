@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::anytime::Attainment;
 use super::conditions::Machines;
 use super::monitor::Monitor;
+use super::names::Name;
 use super::times::Times;
 use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
@@ -108,6 +109,8 @@ pub enum Version {
 #[derive(Default)]
 pub struct Cell {
     pub label: String,
+    /// The label in short, for people. The analysis gives it.
+    pub name: Name,
     /// The label without axis values.
     pub solver: String,
     pub display: Option<String>,
@@ -323,6 +326,11 @@ impl ProblemData {
 }
 
 impl Cell {
+    /// Its value on the axis `key`, if it has that.
+    pub fn axis(&self, key: &str) -> Option<&str> {
+        self.axes.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+    }
+
     pub fn trials(&self) -> usize {
         self.statuses.len()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::budgets::ByBudget;
 use super::contest::{Comparison, Contest, Reading, Scheme, all_pairs, break_ties};
 use super::dataset::{MetricId, ProblemData};
 use super::ratios::{self, Ratio};
@@ -52,7 +53,12 @@ pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
     order.iter().copied().filter(|&cell| seen.insert(&problem.cells[cell].solver)).collect()
 }
 
-pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Family {
+pub fn compare(
+    problem: &ProblemData,
+    scheme: Scheme,
+    by_budget: Option<&ByBudget>,
+    settings: &Settings,
+) -> Family {
     let chosen = chosen_metrics(problem, settings);
     let mut metrics = chosen.clone();
     let pairs = scheme.size(problem.cells.len());
@@ -73,7 +79,7 @@ pub fn compare(problem: &ProblemData, scheme: Scheme, settings: &Settings) -> Fa
         let tie_breakers: Vec<MetricId> =
             chosen.iter().copied().filter(is_in_part).skip(1).collect();
         for metric in metrics.iter().copied().filter(is_in_part) {
-            add_metric(&mut part, problem, metric, &tie_breakers, settings);
+            add_metric(&mut part, problem, metric, &tie_breakers, by_budget, settings);
         }
         decide(&mut part.comparisons, size, problem, settings);
         family.comparisons.append(&mut part.comparisons);
@@ -111,6 +117,7 @@ fn add_metric(
     problem: &ProblemData,
     metric: MetricId,
     tie_breakers: &[MetricId],
+    by_budget: Option<&ByBudget>,
     settings: &Settings,
 ) {
     let Family { scheme, size, .. } = *family;
@@ -140,6 +147,10 @@ fn add_metric(
         leaders.truncate(LEADERS);
         contest.meet([scheme.pairs(order.len(), order[0]), all_pairs(&leaders)].concat());
         standing = contest.hold();
+        if let Some(grid) = by_budget {
+            contest.meet(grid.budgets.iter().flat_map(|own| own.pairs(&standing.order)).collect());
+            standing = contest.hold();
+        }
     }
     family.comparisons.append(&mut contest.comparisons);
     family.results.push(MetricResult { metric, scale, standing, ratios });

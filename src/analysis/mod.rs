@@ -6,6 +6,7 @@ pub mod anytime;
 mod axes;
 mod best_trial;
 mod breadth;
+mod budgets;
 mod conditions;
 mod contest;
 mod contradictions;
@@ -20,6 +21,7 @@ mod importance;
 pub mod instances;
 mod meaning;
 mod monitor;
+pub mod names;
 mod needed;
 mod problem;
 mod ratios;
@@ -31,12 +33,14 @@ mod summary;
 pub mod times;
 mod values;
 mod verdict;
+mod winner;
 
 use rayon::prelude::*;
 
 pub use axes::AxisEffect;
 pub use best_trial::best_trial;
 pub use breadth::Breadth;
+pub use budgets::ByBudget;
 pub use contest::{Comparison, Scheme};
 pub use contrast::{Floor, Test};
 pub use effects::{Effect, distinct, group_by};
@@ -49,9 +53,11 @@ pub use sample::{Unit, run};
 pub use scale::Scale;
 pub use summary::{Estimate, Spread};
 pub use verdict::Verdict;
+pub use winner::{Decision, Winner};
 
 use self::across::Ranking;
 use self::dataset::{Dataset, Interpretation};
+use self::names::Abbreviation;
 use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
@@ -68,11 +74,23 @@ pub struct Analysis {
     pub axis_effects: Vec<AxisEffect>,
     /// The names of the columns that the cells' parameters fill.
     pub parameters: Vec<String>,
+    /// Those that the names of the cells use.
+    pub abbreviations: Vec<Abbreviation>,
+}
+
+impl Analysis {
+    /// The name of the cells with this label. It looks through all cells.
+    pub fn name_of<'a>(&'a self, label: &'a str) -> &'a str {
+        let mut cells = self.problems.iter().flat_map(|problem| &problem.data.cells);
+        cells.find(|cell| cell.label == label).map_or(label, |cell| &cell.name)
+    }
 }
 
 pub fn analyse(dataset: Dataset) -> Analysis {
-    let Dataset { title, settings, problems, parameters, interpretations, notes, warnings, .. } =
-        dataset;
+    let Dataset {
+        title, settings, mut problems, parameters, interpretations, notes, warnings, ..
+    } = dataset;
+    let abbreviations = names::assign(&mut Vec::from_iter(&mut problems));
     let mut notes = [contradictions::notes(&problems), notes].concat();
     notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
@@ -99,6 +117,7 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         rankings,
         axis_effects,
         parameters,
+        abbreviations,
     }
 }
 

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::anytime::AnytimeAnalysis;
+use super::budgets::ByBudget;
 use super::contest::{Comparison, Reading, Scheme};
 use super::dataset::{MetricId, ProblemData};
 use super::effects::{self, Effect};
@@ -35,6 +36,8 @@ pub struct ProblemAnalysis {
     /// The order that owes nothing to times, if `order` does.
     untimed_order: Option<Vec<usize>>,
     pub family: Family,
+    /// Where solvers share a budget axis.
+    pub by_budget: Option<ByBudget>,
     /// On which the costs of the instances are combined, whether or not they are compared.
     pub cost_scale: Scale,
     /// The first is by the clock that comes first among the metrics.
@@ -50,13 +53,17 @@ impl ProblemAnalysis {
             data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
         let baseline =
             data.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
+        let by_budget = ByBudget::of(&data);
         let family = match &data.monitor {
             Some(monitor) => {
                 let metric = data.metrics(&settings.metrics).first().copied();
                 sequential::replace_intervals(&mut summaries, monitor, metric, settings.alpha);
                 sequential::family(&data, monitor, metric, baseline, settings)
             }
-            None => family::compare(&data, Scheme::new(data.cells.len(), baseline), settings),
+            None => {
+                let scheme = Scheme::new(data.cells.len(), baseline);
+                family::compare(&data, scheme, by_budget.as_ref(), settings)
+            }
         };
         let metrics: Vec<MetricId> = family.results.iter().map(|result| result.metric).collect();
         let order = match family.results.first() {
@@ -94,6 +101,7 @@ impl ProblemAnalysis {
             summaries,
             order,
             family,
+            by_budget,
         }
     }
 
@@ -113,6 +121,13 @@ impl ProblemAnalysis {
     pub fn is_outranked_estimate(&self, metric: MetricId) -> bool {
         self.data.measure(metric).is_some_and(|measure| measure.is_sampled)
             && self.stands_by_exact_value
+    }
+
+    /// Whether the tables by budget say all that there is to say, so that one order of all cells
+    /// would only hold a solver against itself with another budget.
+    pub fn is_read_by_budget(&self) -> bool {
+        self.family.scheme.baseline().is_none()
+            && self.by_budget.as_ref().is_some_and(|grid| !grid.has_outsiders(&self.data))
     }
 
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {

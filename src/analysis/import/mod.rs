@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 
 pub use ioh::Supplement;
 pub use options::{Options, Purpose, Role, Shape};
+pub use pool::split_label;
 pub use sources::{Identity, Source, Sources};
 pub use titles::Sense;
 

@@ -7,10 +7,10 @@ mod merge;
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
-pub use batch::Descent;
+pub use batch::{Descent, split_label};
 pub use directory::Origin;
 
-use self::batch::{Batch, split_label};
+use self::batch::Batch;
 use self::directory::Scoring;
 use super::forms::by_name;
 use super::ioh::Anytime;
