@@ -1,6 +1,7 @@
 //! A drawing as plain shapes, from which both the SVG and the PDF of a plot are made.
 
 use super::font::text_width;
+use super::text::{LINE_HEIGHT, Label, fitted, printable};
 pub use crate::model::figure::Anchor;
 
 /// A position, from the top left.
@@ -122,44 +123,22 @@ impl Canvas {
         self.shapes.push(Shape::Text { at, anchor, colour, text });
     }
 
+    /// The middle of all its lines stands at the height of `at`.
+    pub fn lines(&mut self, (x, y): Spot, anchor: Anchor, colour: Colour, label: &Label) {
+        let top = y - label.extra_height() / 2.0;
+        for (number, line) in label.lines.iter().enumerate() {
+            self.label((x, top + LINE_HEIGHT * number as f64), anchor, colour, line);
+        }
+    }
+
+    pub fn has_text(&self) -> bool {
+        self.shapes.iter().any(|shape| matches!(shape, Shape::Text { .. }))
+    }
+
     /// A centred label, moved as far as it takes to stay on the canvas.
     pub fn label_within(&mut self, at: Spot, colour: Colour, text: &str) {
         let text = fitted(text, self.width - 2.0);
         let half = text_width(&text) / 2.0 + 1.0;
         self.label((at.0.min(self.width - half).max(half), at.1), Anchor::Middle, colour, &text);
     }
-}
-
-/// Without what XML forbids.
-fn printable(text: &str) -> Vec<char> {
-    let allowed = |c: char| match c {
-        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
-        _ if c.is_control() => ' ',
-        _ => c,
-    };
-    text.chars().map(allowed).collect()
-}
-
-/// At most `length` characters, cut in the middle.
-pub fn shorten(text: &str, length: usize) -> String {
-    let characters = printable(text);
-    if characters.len() <= length {
-        return characters.into_iter().collect();
-    }
-    let (head, tail) =
-        (&characters[..length / 3], &characters[characters.len() - (length - length / 3 - 1)..]);
-    head.iter().chain(&['…']).chain(tail).collect()
-}
-
-/// As much of `text` as fits into `width`.
-pub fn fitted(text: &str, width: f64) -> String {
-    const LONGEST: usize = 160;
-    let whole = shorten(text, LONGEST);
-    let shorter = (1..=whole.chars().count()).rev().map(|length| shorten(&whole, length));
-    shorter.into_iter().find(|text| text_width(text) <= width).unwrap_or_default()
-}
-
-/// The width of the widest of `texts`, but no more than `most`.
-pub fn room<'a>(texts: impl IntoIterator<Item = &'a str>, most: f64) -> f64 {
-    texts.into_iter().map(|text| text_width(&fitted(text, most))).fold(0.0, f64::max)
 }

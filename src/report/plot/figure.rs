@@ -1,6 +1,7 @@
 //! A problem's drawing of a solution.
 
 use super::canvas::{self, Canvas, Colour, FAINT, INK, Pen};
+use super::text::shorten;
 use super::{COLOURS, Hue, shade};
 use crate::model::figure::{Figure, Paint, Point, Shape};
 
@@ -31,7 +32,7 @@ pub fn figure(figure: &Figure) -> Canvas {
                 tip: tip.clone(),
             }),
             Shape::Text { at, anchor, paint, text } => {
-                canvas.label(spot(at), *anchor, colour(*paint), &canvas::shorten(text, 120));
+                canvas.label(spot(at), *anchor, colour(*paint), &shorten(text, 120));
             }
         }
     }

@@ -1,10 +1,19 @@
 //! A grid of coloured tiles with text.
 
+use std::ops::Range;
+
 use super::Plot;
-use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium, Shape, fitted, room};
+use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium, Shape};
+use super::text::{Label, fitted, room, widest};
 use crate::text::CsvLine;
 
-const TOP: f64 = 44.0;
+const WIDEST_TILE: f64 = 130.0;
+/// The name of a column is wrapped, but to no less than this.
+const NARROWEST_NAME: f64 = 64.0;
+/// Beside the text in a tile, and to the right of all tiles.
+const PADDING: f64 = 5.0;
+const MARGIN: f64 = 4.0;
+const MOST_PRINTED_ROWS: usize = 42;
 
 pub struct Tile {
     pub text: String,
@@ -41,44 +50,111 @@ pub struct HeatMap {
     pub tiles: Vec<Vec<Option<Tile>>>,
 }
 
-impl Plot for HeatMap {
-    fn draw(&self, medium: Medium) -> Canvas {
-        let Self { axes, rows, columns, tiles } = self;
-        let mut canvas = Canvas::default();
+/// What all bands of a heat map share.
+#[derive(Clone)]
+struct Layout {
+    row_title: Label,
+    rows: Vec<Label>,
+    columns: Vec<Label>,
+    left: f64,
+    /// Of one tile, if its row's label has one line.
+    width: f64,
+    height: f64,
+}
+
+impl HeatMap {
+    fn layout(&self, medium: Medium) -> Layout {
         let longest = 0.45 * medium.width();
-        let left = room(rows.iter().chain([&axes[0]]).map(String::as_str), longest) + 12.0;
-        let texts = tiles.iter().flatten().flatten().map(|tile| tile.text.as_str());
-        let wanted = room(texts.chain(columns.iter().map(String::as_str)), 130.0) + 12.0;
-        let width = wanted.max(20.0).min((medium.width() - left - 4.0) / columns.len() as f64);
-        let height = if wanted > 40.0 && medium == Medium::Page { 28.0 } else { 21.0 };
+        let row_title = Label::within(&self.axes[0], longest);
+        let rows: Vec<Label> = self.rows.iter().map(|own| Label::within(own, longest)).collect();
+        let left = widest(rows.iter().chain([&row_title])) + 12.0;
+        let texts = self.tiles.iter().flatten().flatten().map(|tile| tile.text.as_str());
+        let texts_width = room(texts, WIDEST_TILE);
+        let even_share = (medium.width() - left - MARGIN) / self.columns.len() as f64 - PADDING;
+        let name_room = even_share.clamp(NARROWEST_NAME, WIDEST_TILE).max(texts_width);
+        let columns: Vec<_> =
+            self.columns.iter().map(|own| Label::within(own, name_room)).collect();
+        let least = widest(&columns).max(texts_width) + PADDING;
+        let width = (even_share + PADDING).clamp(least, (least + 8.0).max(20.0));
+        let height = if width > 40.0 && medium == Medium::Page { 28.0 } else { 21.0 };
+        Layout { row_title, rows, columns, left, width, height }
+    }
+
+    /// Draws the columns of `band` below what the canvas has.
+    fn draw_band(&self, canvas: &mut Canvas, layout: &Layout, band: Range<usize>) {
+        let Layout { row_title, rows, columns, left, width, height } = layout;
+        let names = &columns[band.clone()];
+        let extra = names.iter().chain([row_title]).map(Label::extra_height).fold(0.0, f64::max);
+        let y = canvas.height + 10.0 + extra / 2.0;
+        canvas.lines((left - 8.0, y), Anchor::End, FAINT, row_title);
+        for (place, name) in names.iter().enumerate() {
+            canvas.lines((left + width * (place as f64 + 0.5), y), Anchor::Middle, INK, name);
+        }
+        canvas.height += 22.0 + extra;
+        for (name, tiles) in rows.iter().zip(&self.tiles) {
+            let (top, height) = (canvas.height, height + name.extra_height());
+            canvas.lines((left - 8.0, top + height / 2.0), Anchor::End, INK, name);
+            for (place, tile) in tiles[band.clone()].iter().enumerate() {
+                let Some(Tile { text, colour, tip }) = tile else { continue };
+                let (corner, size) =
+                    ((left + width * place as f64, top), (width - 1.0, height - 1.0));
+                canvas.shapes.push(Shape::Tile { corner, size, colour: *colour, tip: tip.clone() });
+                let centre = (corner.0 + width / 2.0, top + height / 2.0);
+                canvas.label(centre, Anchor::Middle, INK, &fitted(text, WIDEST_TILE));
+            }
+            canvas.height += height;
+        }
+        canvas.height += 6.0;
+    }
+
+    /// Only the colours, in one band, with as many of the columns named as there is room for.
+    fn without_figures(&self, layout: &Layout, medium: Medium) -> Canvas {
+        let stride = ((widest(&layout.columns) + PADDING) / layout.width).ceil().max(1.0) as usize;
+        let name = |(place, name): (usize, &String)| {
+            let is_named = place % stride == stride / 2;
+            Label::within(if is_named { name } else { "" }, NARROWEST_NAME)
+        };
+        let blank = |tile: &Option<Tile>| {
+            tile.as_ref().map(|own| Tile { text: String::new(), tip: String::new(), ..*own })
+        };
+        let tiles = self.tiles.iter().map(|row| row.iter().map(blank).collect()).collect();
+        let bare = Self { axes: self.axes.clone(), rows: Vec::new(), columns: Vec::new(), tiles };
+        let columns = self.columns.iter().enumerate().map(name).collect();
+        let mut canvas = Canvas { width: medium.width(), height: 22.0, shapes: Vec::new() };
+        let title = fitted(&self.axes[1], medium.width() - layout.left);
+        canvas.label((layout.left, 12.0), Anchor::Start, FAINT, &title);
+        bare.draw_band(&mut canvas, &Layout { columns, ..layout.clone() }, 0..self.columns.len());
+        canvas
+    }
+}
+
+impl Plot for HeatMap {
+    /// Columns that do not fit side by side go on in a further band below.
+    fn draw(&self, medium: Medium) -> Canvas {
+        let mut layout = self.layout(medium);
+        let (count, free) = (self.columns.len(), medium.width() - layout.left - MARGIN);
+        let bands = count.div_ceil(((free / layout.width + 1e-6) as usize).max(1)).max(1);
+        let in_band = count.div_ceil(bands).max(1);
+        // A figure in a paper cannot run over several pages.
+        if medium == Medium::Column && bands * (self.rows.len() + 2) > MOST_PRINTED_ROWS {
+            layout.width = free / count as f64;
+            return self.without_figures(&layout, medium);
+        }
+        let title = Label::within(&self.axes[1], free);
+        let mut canvas = Canvas::default();
+        canvas.lines(
+            (layout.left, 12.0 + title.extra_height() / 2.0),
+            Anchor::Start,
+            FAINT,
+            &title,
+        );
+        canvas.height = 22.0 + title.extra_height();
         canvas.width = match medium {
             Medium::Column => medium.width(),
-            _ => left + (width * columns.len() as f64).max(room([axes[1].as_str()], longest)) + 8.0,
+            _ => layout.left + (layout.width * in_band as f64).max(title.width()) + MARGIN,
         };
-        canvas.height = TOP + height * rows.len() as f64 + 6.0;
-        canvas.label((left, 12.0), Anchor::Start, FAINT, &fitted(&axes[1], longest));
-        canvas.label((left - 8.0, 32.0), Anchor::End, FAINT, &fitted(&axes[0], longest));
-        // Where the columns are too narrow for their names, only some are named.
-        let name_width = room(columns.iter().map(String::as_str), 60.0) + 3.0;
-        let stride = (name_width / width).ceil() as usize;
-        for (index, name) in columns.iter().enumerate().step_by(stride.max(1)) {
-            let x = left + width * (index as f64 + 0.5);
-            canvas.label_within((x, 32.0), INK, &fitted(name, width * stride as f64));
-        }
-        for (index, (name, tiles)) in rows.iter().zip(tiles).enumerate() {
-            let y = TOP + height * index as f64;
-            canvas.label((left - 8.0, y + height / 2.0), Anchor::End, INK, &fitted(name, longest));
-            for (index, tile) in tiles.iter().enumerate() {
-                let (x, Some(Tile { text, colour, tip })) = (left + width * index as f64, tile)
-                else {
-                    continue;
-                };
-                let (corner, size) = ((x, y), (width - 1.0, height - 1.0));
-                canvas.shapes.push(Shape::Tile { corner, size, colour: *colour, tip: tip.clone() });
-                if room([text.as_str()], f64::INFINITY) < width - 2.0 {
-                    canvas.label((x + width / 2.0, y + height / 2.0), Anchor::Middle, INK, text);
-                }
-            }
+        for first in (0..count).step_by(in_band) {
+            self.draw_band(&mut canvas, &layout, first..count.min(first + in_band));
         }
         canvas
     }

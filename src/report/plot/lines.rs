@@ -1,7 +1,8 @@
 //! Curves with optional bands.
 
-use super::canvas::{Anchor, Canvas, Colour, INK, Medium, Pen, Shape, Spot, fitted, room};
+use super::canvas::{Anchor, Canvas, Colour, INK, Medium, Pen, Shape, Spot};
 use super::frame::{Frame, Span};
+use super::text::{Label, widest};
 use super::{Axis, Plot};
 use crate::stats::Interval;
 use crate::text::CsvLine;
@@ -136,15 +137,20 @@ impl Lines {
 
     fn draw_legend(&self, canvas: &mut Canvas, left: f64, pens: &[Pen]) {
         let longest = canvas.width - left - SAMPLE - 8.0;
-        let entry =
-            room(self.lines.iter().map(|line| line.label.as_str()), longest) + SAMPLE + 20.0;
+        let labels: Vec<Label> =
+            self.lines.iter().map(|line| Label::within(&line.label, longest)).collect();
+        let entry = widest(&labels) + SAMPLE + 20.0;
         let across = (((canvas.width - left + 14.0) / entry) as usize).max(1);
-        for (index, (line, &pen)) in self.lines.iter().zip(pens).enumerate() {
-            let (column, row) = ((index % across) as f64, (index / across) as f64);
-            let (x, y) = (left + entry * column, canvas.height + 8.0 + 17.0 * row);
-            canvas.shapes.push(Shape::Line { points: vec![(x, y), (x + SAMPLE, y)], pen });
-            canvas.label((x + SAMPLE + 6.0, y), Anchor::Start, INK, &fitted(&line.label, longest));
+        for (labels, pens) in labels.chunks(across).zip(pens.chunks(across)) {
+            let extra = labels.iter().map(Label::extra_height).fold(0.0, f64::max);
+            let y = canvas.height + 8.0 + extra / 2.0;
+            for (column, (label, &pen)) in labels.iter().zip(pens).enumerate() {
+                let x = left + entry * column as f64;
+                canvas.shapes.push(Shape::Line { points: vec![(x, y), (x + SAMPLE, y)], pen });
+                canvas.lines((x + SAMPLE + 6.0, y), Anchor::Start, INK, label);
+            }
+            canvas.height += 17.0 + extra;
         }
-        canvas.height += 17.0 * self.lines.len().div_ceil(across) as f64 + 2.0;
+        canvas.height += 2.0;
     }
 }

@@ -14,6 +14,7 @@ mod rows;
 mod scale;
 mod scatter;
 mod svg;
+mod text;
 
 pub use canvas::{Colour, Medium};
 pub use cloud::Cloud;

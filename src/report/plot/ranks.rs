@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::canvas::{Anchor, Canvas, FAINT, INK, Medium, fitted, room};
+use super::canvas::{Anchor, Canvas, FAINT, INK, Medium};
+use super::text::{Label, widest};
 use super::{COLOURS, Plot};
-use crate::analysis::Verdict;
 use crate::analysis::across::{PairTest, Ranking};
+use crate::analysis::{Analysis, Verdict};
 use crate::text::CsvLine;
 
 const MOST_SOLVERS: usize = 24;
 const AXIS: f64 = 56.0;
+/// What the label of the critical difference needs.
+const CD_ROOM: f64 = 54.0;
 
 /// Mean ranks along an axis, with bars over the solvers that no verdict parts.
 pub struct MeanRanks {
@@ -23,12 +26,14 @@ pub struct MeanRanks {
 }
 
 impl MeanRanks {
-    pub fn of(ranking: &Ranking) -> Self {
+    pub fn of(ranking: &Ranking, analysis: &Analysis) -> Self {
         let all = &ranking.solvers;
         let mut places: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
         places.sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
-        let solvers: Vec<_> =
-            places.iter().map(|&own| (all[own].label.clone(), all[own].mean_rank)).collect();
+        let solvers: Vec<_> = places
+            .iter()
+            .map(|&own| (analysis.name_of(&all[own].label).to_owned(), all[own].mean_rank))
+            .collect();
         let last = match solvers.len() < all.len() {
             true => solvers[solvers.len() - 1].1.ceil().max(2.0),
             false => all.len() as f64,
@@ -46,10 +51,12 @@ impl Plot for MeanRanks {
         // A narrow plot has room for names on one side only.
         let on_left =
             if medium == Medium::Page { solvers.len().div_ceil(2) } else { solvers.len() };
-        let longest = if medium == Medium::Page { 270.0 } else { 0.45 * width };
-        let name = |(name, rank): &(String, f64)| format!("{} ({rank:.2})", fitted(name, longest));
-        let names: Vec<String> = solvers.iter().map(name).collect();
-        let left = room(names.iter().map(String::as_str), width) + 18.0;
+        let longest = if medium == Medium::Page { 310.0 } else { 0.55 * width };
+        let name =
+            |(name, rank): &(String, f64)| Label::within(&format!("{name} ({rank:.2})"), longest);
+        let names: Vec<Label> = solvers.iter().map(name).collect();
+        let left = widest(&names).max(CD_ROOM) + 18.0;
+        let pitch = 20.0 + names.iter().map(Label::extra_height).fold(0.0, f64::max);
         let right = width - if on_left < solvers.len() { left } else { 12.0 };
         let place = |rank: f64| left + (rank.min(*last) - 1.0) / (last - 1.0) * (right - left);
         if let Some(length) = self.critical_difference {
@@ -62,23 +69,23 @@ impl Plot for MeanRanks {
             canvas.segment((x, AXIS - 5.0), (x, AXIS), INK, 1.0);
             canvas.label((x, AXIS - 16.0), Anchor::Middle, FAINT, &rank.to_string());
         }
-        let top = AXIS + 24.0 + 8.0 * bars.len() as f64;
+        let top = AXIS + 14.0 + pitch / 2.0 + 8.0 * bars.len() as f64;
         for (index, ((_, rank), name)) in solvers.iter().zip(&names).enumerate() {
             let (row, edge, anchor, gap) = match index < on_left {
                 true => (index, left - 10.0, Anchor::End, -4.0),
                 false => (solvers.len() - 1 - index, right + 10.0, Anchor::Start, 4.0),
             };
-            let (x, y) = (place(*rank), top + 20.0 * row as f64);
+            let (x, y) = (place(*rank), top + pitch * row as f64);
             canvas.segment((x, AXIS), (x, y), FAINT, 1.0);
             canvas.segment((x, y), (edge, y), FAINT, 1.0);
-            canvas.label((edge + gap, y), anchor, INK, name);
+            canvas.lines((edge + gap, y), anchor, INK, name);
         }
         for (index, &(first, end)) in bars.iter().enumerate() {
             let y = AXIS + 12.0 + 8.0 * index as f64;
             let (from, to) = (place(solvers[first].1) - 4.0, place(solvers[end].1) + 4.0);
             canvas.segment((from, y), (to, y), COLOURS[0], 4.0);
         }
-        canvas.height = top + 20.0 * on_left as f64 - 8.0;
+        canvas.height = top + pitch * (on_left as f64 - 0.5) + 2.0;
         canvas
     }
 

@@ -1,8 +1,9 @@
 //! A row for each solver: an estimate with its interval, or a box of its distribution.
 
-use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium, fitted, room};
+use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium};
 use super::frame::draw_x_axis;
 use super::scale::Scale;
+use super::text::{Label, fitted, room, widest};
 use super::{Axis, Plot};
 use crate::analysis::Estimate;
 use crate::text::CsvLine;
@@ -70,16 +71,20 @@ impl Plot for Rows {
     fn draw(&self, medium: Medium) -> Canvas {
         let (width, rows) = (medium.width(), &self.rows);
         let mut canvas = Canvas { width, ..Canvas::default() };
-        let longest = 0.45 * width;
-        let left = room(rows.iter().map(|row| row.label.as_str()), longest) + 14.0;
-        let right = width - room(rows.iter().map(|row| row.note.as_str()), 0.25 * width) - 14.0;
+        let labels: Vec<Label> =
+            rows.iter().map(|row| Label::within(&row.label, 0.45 * width)).collect();
+        let left = widest(&labels) + 14.0;
+        let right = width - room(rows.iter().map(|row| row.note.as_str()), 0.3 * width) - 14.0;
         let scale = self.axis.fit(rows.iter().flat_map(|row| row.mark.values()), left, right);
-        draw_x_axis(&mut canvas, &scale, &self.axis.title, (4.0, 8.0 + ROW * rows.len() as f64));
-        for (index, row) in rows.iter().enumerate() {
-            let y = 8.0 + ROW * (index as f64 + 0.5);
-            canvas.label((left - 10.0, y), Anchor::End, INK, &fitted(&row.label, longest));
+        let height: f64 = labels.iter().map(|label| ROW + label.extra_height()).sum();
+        draw_x_axis(&mut canvas, &scale, &self.axis.title, (4.0, 8.0 + height));
+        let mut top = 8.0;
+        for (row, label) in rows.iter().zip(&labels) {
+            let y = top + (ROW + label.extra_height()) / 2.0;
+            canvas.lines((left - 10.0, y), Anchor::End, INK, label);
             row.draw_mark(&mut canvas, &scale, y);
-            canvas.label((width - 2.0, y), Anchor::End, FAINT, &fitted(&row.note, 0.25 * width));
+            canvas.label((width - 2.0, y), Anchor::End, FAINT, &fitted(&row.note, 0.3 * width));
+            top += ROW + label.extra_height();
         }
         canvas
     }

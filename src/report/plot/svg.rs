@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::canvas::{Anchor, BAND_OPACITY, Canvas, Colour, FONT_SIZE, INK, Shape, Spot, shorten};
+use super::canvas::{Anchor, BAND_OPACITY, Canvas, Colour, FONT_SIZE, INK, Shape, Spot};
+use super::text::shorten;
 
 const SIGNATURE: &str = "<svg class=\"trialgrid\"";
 

@@ -1,12 +1,12 @@
 //! A table of text, in several markups. Each escapes what users wrote.
 
 mod booktabs;
+mod fit;
+mod html;
 pub mod latex;
+mod terminal;
 
 use std::collections::HashSet;
-
-use console::{Alignment, measure_text_width, pad_str};
-use maud::{Markup, html};
 
 use crate::text::CsvLine;
 
@@ -29,17 +29,32 @@ pub enum Content {
     Addition,
 }
 
+/// What becomes of a column when its table is too wide.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It stays in the first part.
+    Answer,
+    /// It stays with the other parameters.
+    Parameter,
+    Usual,
+    /// The terminal leaves it out if leaving out the extras is not enough.
+    Detail,
+    /// The terminal leaves it out first.
+    Extra,
+}
+
 #[derive(Clone)]
 pub struct Column {
     pub header: String,
     pub content: Content,
+    pub role: Role,
     /// The header above its own that it shares with its neighbours; or empty.
     pub group: String,
 }
 
 impl Column {
     fn new(header: &str, content: Content) -> Self {
-        Self { header: header.to_owned(), content, group: String::new() }
+        Self { header: header.to_owned(), content, role: Role::Usual, group: String::new() }
     }
 
     pub fn text(header: &str) -> Self {
@@ -52,6 +67,10 @@ impl Column {
 
     pub fn addition() -> Self {
         Self::new("", Content::Addition)
+    }
+
+    pub fn with(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     pub fn under(self, group: &str) -> Self {
@@ -116,6 +135,10 @@ impl Table {
         self
     }
 
+    fn has_daggers(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| row[column].ends_with(DAGGER))
+    }
+
     /// The columns after the keys, in runs that belong together: a group, or a number with its
     /// additions.
     fn blocks(&self) -> Vec<std::ops::Range<usize>> {
@@ -163,7 +186,7 @@ impl Table {
                 .map(move |own| if own.content == Content::Number { right } else { left })
         };
         match format {
-            Format::Text => self.text(&lines),
+            Format::Text => self.for_terminal(),
             Format::Markdown => {
                 let mut lines = joined(markdown, " | ");
                 lines.insert(1, alignments(":--", "--:").collect::<Vec<_>>().join(" | "));
@@ -185,26 +208,6 @@ impl Table {
         }
     }
 
-    fn text(&self, lines: &[Vec<String>]) -> String {
-        let width = |index: usize| {
-            lines.iter().map(|line| measure_text_width(&line[index])).max().unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
-        let pad = |line: &Vec<String>| {
-            let cell = |((cell, &width), column): ((&String, &usize), &Column)| {
-                let is_number = column.content == Content::Number;
-                let alignment = if is_number { Alignment::Right } else { Alignment::Left };
-                pad_str(cell, width, alignment, None).into_owned()
-            };
-            let cells: Vec<String> =
-                line.iter().zip(&widths).zip(&self.columns).map(cell).collect();
-            format!("  {}", cells.join("  ").trim_end())
-        };
-        let footnote = (!self.footnote.is_empty()).then(|| format!("  {}", self.footnote));
-        let all = [self.title.clone()].into_iter().chain(lines.iter().map(pad)).chain(footnote);
-        all.map(|line| line + "\n").collect()
-    }
-
     pub fn csv(&self) -> CsvLine {
         let (mut out, mut lines) = (CsvLine::default(), self.lines());
         for index in 1..self.columns.len() {
@@ -219,48 +222,6 @@ impl Table {
             out.end();
         }
         out
-    }
-
-    pub fn html(&self) -> Markup {
-        let blocks = self.blocks();
-        let is_number = |index: usize| self.columns[index].content == Content::Number;
-        let opens_group = |index: usize| {
-            !self.columns[index].group.is_empty() && blocks.iter().any(|own| own.start == index)
-        };
-        html! {
-            div.scroll { table {
-                thead {
-                    @if self.columns.iter().any(|column| !column.group.is_empty()) {
-                        tr {
-                            td.group colspan=(self.keys) {}
-                            @for block in &blocks {
-                                th.group.opens colspan=(block.len()) { (self.columns[block.start].group) }
-                            }
-                        }
-                    }
-                    tr { @for (index, column) in self.columns.iter().enumerate() {
-                        th.number[is_number(index)].opens[opens_group(index)] { (column.header) }
-                    } }
-                }
-                tbody { @for (number, row) in self.rows.iter().enumerate() { tr {
-                    @for (index, cell) in row.iter().enumerate() {
-                        td.number[is_number(index)].opens[opens_group(index)]
-                            .interval[self.columns[index].content == Content::Addition] {
-                            @if self.bold.contains(&(number, index)) { b { (cell) } } @else { (cell) }
-                        }
-                    }
-                } } }
-                @if !self.summings.is_empty() {
-                    tfoot { @for summing in &self.summings { tr {
-                        td colspan=(self.keys) { (summing.caption) }
-                        @for (block, text) in blocks.iter().zip(&summing.texts) {
-                            td.group.opens[opens_group(block.start)] colspan=(block.len()) { (text) }
-                        }
-                    } } }
-                }
-            } }
-            @if !self.footnote.is_empty() { p.note { (self.footnote) } }
-        }
     }
 }
 

@@ -1,0 +1,75 @@
+//! Text in a plot: what XML allows of it, and how it is made to fit.
+
+use super::font::text_width;
+use crate::text::broken;
+
+/// From one line of a label to the next.
+pub const LINE_HEIGHT: f64 = 14.5;
+/// Text is cut only beyond this.
+const MOST_LINES: usize = 6;
+const LONGEST: usize = 160;
+
+/// A label in as many lines as it needs.
+#[derive(Clone)]
+pub struct Label {
+    pub lines: Vec<String>,
+}
+
+impl Label {
+    pub fn within(text: &str, width: f64) -> Self {
+        let text = shorten(text, LONGEST);
+        let lines = broken(&text, |line| text_width(line) <= width);
+        let mut lines: Vec<String> = lines.into_iter().map(str::to_owned).collect();
+        if lines.len() > MOST_LINES {
+            let rest = lines.split_off(MOST_LINES - 1).concat();
+            lines.push(fitted(&rest, width));
+        }
+        Self { lines }
+    }
+
+    pub fn width(&self) -> f64 {
+        self.lines.iter().map(|line| text_width(line)).fold(0.0, f64::max)
+    }
+
+    /// What it needs beyond the height of one line.
+    pub fn extra_height(&self) -> f64 {
+        LINE_HEIGHT * (self.lines.len() - 1) as f64
+    }
+}
+
+pub fn widest<'a>(labels: impl IntoIterator<Item = &'a Label>) -> f64 {
+    labels.into_iter().map(Label::width).fold(0.0, f64::max)
+}
+
+/// Without what XML forbids.
+pub fn printable(text: &str) -> Vec<char> {
+    let allowed = |c: char| match c {
+        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => ' ',
+        _ => c,
+    };
+    text.chars().map(allowed).collect()
+}
+
+/// At most `length` characters, cut in the middle.
+pub fn shorten(text: &str, length: usize) -> String {
+    let characters = printable(text);
+    if characters.len() <= length {
+        return characters.into_iter().collect();
+    }
+    let head = &characters[..length / 3];
+    let tail = &characters[characters.len() - (length - head.len() - 1)..];
+    head.iter().chain(&['…']).chain(tail).collect()
+}
+
+/// As much of `text` as fits into `width` on one line.
+pub fn fitted(text: &str, width: f64) -> String {
+    let whole = shorten(text, LONGEST);
+    let mut shorter = (1..=whole.chars().count()).rev().map(|length| shorten(&whole, length));
+    shorter.find(|text| text_width(text) <= width).unwrap_or_default()
+}
+
+/// The width of the widest of `texts` on one line, but no more than `most`.
+pub fn room<'a>(texts: impl IntoIterator<Item = &'a str>, most: f64) -> f64 {
+    texts.into_iter().map(|text| text_width(&fitted(text, most))).fold(0.0, f64::max)
+}

@@ -1,0 +1,105 @@
+//! A table on the page. Where the window is too narrow for it, each row becomes a card.
+
+use std::ops::Range;
+
+use maud::{Markup, html};
+
+use super::fit::{Fit, GAP, Omission};
+use super::{Content, Table};
+
+/// The characters that the page's full width holds, and the pixels of one in the widest usual font.
+const ROOM: usize = 130;
+const CHARACTER: f64 = 8.3;
+
+impl Table {
+    pub fn html(&self) -> Markup {
+        let fit = self.fit(ROOM, Omission::Nothing);
+        html! {
+            @for part in &fit.parts { (self.part_in_html(&fit, part)) }
+            @if !self.footnote.is_empty() { p.note { (self.footnote) } }
+        }
+    }
+
+    fn part_in_html(&self, fit: &Fit, part: &[usize]) -> Markup {
+        let blocks = self.blocks().into_iter().enumerate();
+        let blocks: Vec<(usize, Range<usize>)> =
+            blocks.filter(|(_, block)| part.contains(&block.start)).collect();
+        let is = |column: usize, content| self.columns[column].content == content;
+        let opens_group = |column: usize| {
+            !self.columns[column].group.is_empty()
+                && blocks.iter().any(|(_, own)| own.start == column)
+        };
+        let label = |column: usize| {
+            let is_labelled = column >= self.keys && !is(column, Content::Addition);
+            is_labelled.then(|| self.columns[column].full_header())
+        };
+        // The style sheet turns to cards below ten times this size, so one rule serves all widths.
+        let needed = (fit.width(part) + GAP) as f64 * CHARACTER;
+        let yardstick = format!("font-size:{:.1}px", needed / 10.0);
+        let summings = self.summings.iter().filter(|summing| {
+            blocks
+                .iter()
+                .any(|(number, _)| summing.texts.get(*number).is_some_and(|own| !own.is_empty()))
+        });
+        html! {
+            div.table style=(yardstick) { table {
+                thead {
+                    @if part.iter().any(|&column| !self.columns[column].group.is_empty()) {
+                        tr {
+                            td.group colspan=(self.keys) {}
+                            @for (_, block) in &blocks {
+                                th.group.opens colspan=(block.len()) {
+                                    (breakable(&self.columns[block.start].group))
+                                }
+                            }
+                        }
+                    }
+                    tr { @for &column in part {
+                        th.number[is(column, Content::Number)].opens[opens_group(column)] {
+                            (breakable(&self.columns[column].header))
+                        }
+                    } }
+                }
+                tbody { @for (number, row) in self.rows.iter().enumerate() { tr {
+                    @for &column in part {
+                        @let text = &row[column];
+                        td.key[column < self.keys].wraps[fit.wraps[column]]
+                            .number[is(column, Content::Number)].opens[opens_group(column)]
+                            .interval[is(column, Content::Addition)]
+                            data-label=[label(column).filter(|_| !text.is_empty())] {
+                            @if self.bold.contains(&(number, column)) { b { (text) } } @else { (text) }
+                        }
+                    }
+                } } }
+                tfoot { @for summing in summings { tr {
+                    td.key colspan=(self.keys) { (summing.caption) }
+                    @for (number, block) in &blocks {
+                        @let column = &self.columns[block.start];
+                        @let label = if column.group.is_empty() { &column.header } else { &column.group };
+                        td.group.opens[opens_group(block.start)] colspan=(block.len()) data-label=(label) {
+                            (summing.texts.get(*number).map_or("", String::as_str))
+                        }
+                    }
+                } } }
+            } }
+        }
+    }
+}
+
+/// A header that the browser may break where the terminal would.
+fn breakable(header: &str) -> Markup {
+    /// A shorter one is seldom wider than its numbers.
+    const SHORT: usize = 8;
+    const LONGEST_WORD: usize = 20;
+    if header.len() <= SHORT {
+        return html! { (header) };
+    }
+    let words: Vec<&str> = header.split_inclusive(['_', ',', '[']).collect();
+    let is_long = |word: &str| word.split(' ').any(|own| own.len() > LONGEST_WORD);
+    html! {
+        @for (number, word) in words.iter().enumerate() {
+            @if number > 0 { wbr; }
+            @if is_long(word) { span.wraps { (word) } } @else { (word) }
+        }
+    }
+}
