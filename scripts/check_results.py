@@ -42,7 +42,7 @@ class Checker:
         folder = self.scratch / "out"
         command = [self.binary, "compare", str(source), *flags, "--out", str(folder)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        expect(done.returncode == 0 and done.stdout.startswith("Read "), f"{source}: {done.stderr}")
+        expect(done.returncode == 0 and "\nRead " in done.stdout, f"{source}: {done.stderr}")
         return Compared(done.stdout, folder)
 
 

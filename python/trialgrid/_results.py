@@ -182,10 +182,5 @@ class Results:
         return self.findings.rstrip()
 
     def _repr_html_(self) -> str:
-        # A table must keep its columns, and a sentence must wrap.
-        def block(text: str) -> str:
-            is_table = "\n  " in text
-            style = "white-space: pre; overflow-x: auto" if is_table else "white-space: pre-wrap"
-            return f'<pre style="{style}; margin-bottom: 1em">{html.escape(text)}</pre>'
-
-        return "".join(map(block, self.findings.rstrip().split("\n\n")))
+        style = "white-space: pre; overflow-x: auto"
+        return f'<pre style="{style}">{html.escape(self.findings)}</pre>'

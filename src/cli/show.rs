@@ -6,23 +6,20 @@ use super::Exit;
 use crate::error::Result;
 use crate::report;
 use crate::sweep::Published;
-use crate::text::{plural, print, printable, say, tell};
+use crate::text::{plural, print, say, tell};
 
 /// Prints the findings, and says where the rest is.
 pub(super) fn show(published: &Published, folder: &Path) -> Result<Exit> {
     show_with(published, &[], folder)
 }
 
-/// The same, with `conclusions` after the findings.
+/// The same, with `conclusions` before the findings.
 pub(super) fn show_with(
     published: &Published,
     conclusions: &[String],
     folder: &Path,
 ) -> Result<Exit> {
-    print(&report::text(&published.analysis))?;
-    if !conclusions.is_empty() {
-        print(&printable(&format!("\n{}\n", conclusions.join("\n"))))?;
-    }
+    print(&report::text_after(conclusions, &published.analysis))?;
     let partial = if published.missing > 0 { "partial " } else { "" };
     say(&format!("{partial}results are in {}; open report.html there", folder.display()));
     if published.failed == 0 {

@@ -3,13 +3,14 @@
 use super::findings::risk;
 use super::numbers::{Style, estimate, level, p_value, rounded};
 use super::sources;
-use super::table::{Column, Format, Table, markdown};
+use super::table::{Column, Format, Role, Table, markdown};
+use super::terminal::bullets;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty, Pairing};
 use crate::analysis::import::ONLY_PROBLEM;
 use crate::analysis::{Floor, Test, distinct};
 use crate::stats::Interval;
-use crate::text::{grouped, listed, plural, printable};
+use crate::text::{grouped, listed, plural, printable, wrapped};
 
 /// By this, a file is known to be one that may be replaced.
 pub const MARKDOWN_OPENING: &str = "**trialgrid diff: ";
@@ -18,11 +19,11 @@ const MOST_ROWS: usize = 50;
 const MOST_NAMED: usize = 8;
 
 pub fn text(diff: &Diff) -> String {
-    let mut text = sources::text(&diff.dataset.interpretations);
-    text.extend(notes(diff).map(|note| format!("{note}\n\n")));
-    text += &format!("{}.\n\n", capitalised(&conclusion(diff)));
+    let mut text = wrapped(&format!("{}.", capitalised(&conclusion(diff))), "") + "\n";
+    text.extend(notes(diff).map(|note| wrapped(note, "") + "\n"));
+    text += &sources::text(&diff.dataset.interpretations);
     text.extend(tables(diff).iter().map(|table| table.render(Format::Text) + "\n"));
-    text.extend(remarks(diff).iter().map(|line| format!("{line}\n")));
+    text += &bullets(remarks(diff));
     printable(&text)
 }
 
@@ -95,7 +96,7 @@ fn tables(diff: &Diff) -> Vec<Table> {
         let changes: Vec<&Change> = diff.with(finding).collect();
         let columns = [
             ["problem", "solver", "metric"].map(Column::text).to_vec(),
-            ["old", "new", "change"].map(Column::number).to_vec(),
+            ["old", "new", "change"].map(|own| Column::number(own).with(Role::Answer)).to_vec(),
             vec![Column::addition()],
             ["relative", "margin", "trials", "adjusted p"].map(Column::number).to_vec(),
         ];

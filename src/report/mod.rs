@@ -15,6 +15,7 @@ mod points;
 pub mod sources;
 mod table;
 mod tables;
+mod terminal;
 
 use std::path::Path;
 
@@ -25,14 +26,11 @@ pub use findings::against_default;
 pub use numbers::{duration, rounded};
 pub use points::Points;
 pub use table::{Column, Format, Table};
+pub use terminal::{text, text_after};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::store::atomic;
-
-/// The terminal shows this many problems, and this many cells of each.
-const PROBLEMS_SHOWN: usize = 12;
-const CELLS_SHOWN: usize = 24;
 
 /// What [`write`] may make in a directory.
 pub fn files<'a>() -> impl Iterator<Item = &'a str> {
@@ -64,11 +62,11 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
     let page = html::page(analysis, provenance);
     let plots = folder.join("plots");
     atomic::create_folder(&plots)?;
-    for (name, svg) in &page.plots {
-        atomic::write(&plots.join(name), svg)?;
+    for plot in &page.plots {
+        atomic::write(&plots.join(&plot.name), &plot.svg)?;
     }
     for entry in std::fs::read_dir(&plots).into_iter().flatten().flatten() {
-        let current = page.plots.iter().any(|(name, _)| entry.file_name() == name.as_str());
+        let current = page.plots.iter().any(|plot| entry.file_name() == plot.name.as_str());
         let ours = || std::fs::read_to_string(entry.path()).is_ok_and(|svg| plot::is_ours(&svg));
         if !current && ours() {
             std::fs::remove_file(entry.path()).map_err(|e| Error::writing(&entry.path(), &e))?;
@@ -77,40 +75,12 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
     atomic::write(&folder.join("report.html"), page.html)
 }
 
-/// The ranked tables and the findings, for the terminal.
-pub fn text(analysis: &Analysis) -> String {
-    let mut text = sources::text(&analysis.interpretations);
-    text.extend(analysis.notes.iter().map(|note| format!("{note}\n\n")));
-    for problem in analysis.problems.iter().take(PROBLEMS_SHOWN) {
-        let table = tables::ranking(problem, &analysis.settings, CELLS_SHOWN);
-        text += &table.render(Format::Text);
-        text.push('\n');
-        for table in problem.times.iter().filter_map(|own| tables::times(problem, own, CELLS_SHOWN))
-        {
-            text += &(table.render(Format::Text) + "\n");
-        }
-        text.extend(
-            findings::of_problem(problem, &analysis.settings)
-                .iter()
-                .map(|line| format!("{line}\n")),
-        );
-        text.push('\n');
-    }
-    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
-        text += &format!("summary.csv has {more} more problems.\n\n");
-    }
-    for table in tables::axis_effects(analysis, CELLS_SHOWN) {
-        text += &(table.render(Format::Text) + "\n");
-    }
-    text.extend(findings::across(analysis).iter().map(|line| format!("{line}\n")));
-    crate::text::printable(text.trim_end()) + "\n"
-}
-
 /// The ranked tables, those of times and the comparisons, in full.
 pub fn export(analysis: &Analysis, format: Format) -> String {
     let mut tables = Vec::new();
     for problem in &analysis.problems {
         tables.push(tables::ranking(problem, &analysis.settings, usize::MAX));
+        tables.extend(tables::by_budget(problem, &analysis.settings, usize::MAX));
         tables
             .extend(problem.times.iter().filter_map(|own| tables::times(problem, own, usize::MAX)));
         tables.push(tables::comparisons(problem, usize::MAX));

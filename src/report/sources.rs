@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::analysis::dataset::Interpretation;
-use crate::text::{listed, plural};
+use crate::text::{listed, plural, wrapped};
 
 const MOST_NAMED: usize = 3;
 
@@ -26,9 +26,10 @@ pub fn sentence(own: &Interpretation) -> String {
 pub fn text(interpretations: &[Interpretation]) -> String {
     let describe = |own: &Interpretation| {
         let width = own.parts.iter().map(|part| part.role.len()).max().unwrap_or(0);
-        let lines = own.parts.iter().map(|part| format!("  {:width$}  {}\n", part.role, part.text));
+        let lines =
+            own.parts.iter().map(|part| wrapped(&part.text, &format!("  {:width$}  ", part.role)));
         let mark = if own.parts.is_empty() { '.' } else { ':' };
-        format!("{}{mark}\n{}\n", heading(own), lines.collect::<String>())
+        wrapped(&format!("{}{mark}", heading(own)), "") + &lines.collect::<String>() + "\n"
     };
     interpretations.iter().map(describe).collect()
 }

@@ -15,6 +15,7 @@ mod folders;
 mod formats;
 mod forms;
 mod fuzz;
+mod glance;
 mod importance;
 mod instance_files;
 mod instance_tables;

@@ -1,10 +1,10 @@
 //! Reads the findings as a person would, and holds each sentence against the CSV files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::{Captures, Regex};
 
-use crate::support::{Row, Sandbox, number, row_with};
+use crate::support::{Row, Sandbox, number, row_with, unwrapped};
 
 /// The rows of one problem, or of the rankings across problems.
 struct Evidence {
@@ -220,6 +220,41 @@ impl Evidence {
     }
 }
 
+/// Each on one line. The rows of tables are indented, and so are left out.
+fn titles_and_findings(text: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for block in text.split("\n\n") {
+        match block.strip_prefix("- ") {
+            Some(findings) => lines.extend(findings.split("\n- ").map(unwrapped)),
+            None => {
+                lines.extend(block.lines().filter(|own| !own.starts_with(' ')).map(str::to_owned))
+            }
+        }
+    }
+    lines
+}
+
+/// Whoever wins on a metric has a verdict against all others; and where nobody does, none has.
+fn assert_conclusion_agrees(text: &str, mut evidence: Evidence) {
+    let conclusion = unwrapped(text.split("\n\n").next().unwrap());
+    let wins = Regex::new(r"(\S+) wins on (.*?)\.(?: |$)").unwrap();
+    let mut winners = BTreeMap::new();
+    for win in wins.captures_iter(&conclusion) {
+        for metric in win[2].replace(" and ", ", ").split(", ") {
+            winners.insert(metric.to_owned(), win[1].to_owned());
+        }
+    }
+    let metrics = BTreeSet::from_iter(evidence.pairs.iter().map(|row| row["metric"].clone()));
+    for metric in metrics.into_iter().filter(|_| !conclusion.contains("the baseline")) {
+        evidence.metric.clone_from(&metric);
+        let beats_all = |solver: &&String| {
+            evidence.rivals(solver, "better than").len() + 1 == evidence.solvers.len()
+        };
+        let winner = evidence.solvers.iter().map(|row| &row["solver"]).find(beats_all);
+        assert_eq!(winners.get(&metric), winner, "on {metric} in:\n{text}");
+    }
+}
+
 /// Fails on a sentence of `text` that disagrees with the files in `folder`, or that is unknown.
 pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
     static PATTERNS: std::sync::LazyLock<Vec<Regex>> = std::sync::LazyLock::new(|| {
@@ -240,8 +275,13 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
         Evidence { solvers, pairs, metric: String::new(), subject: String::new() }
     };
     let mut current = None;
-    // The notes come before the first title, and the tables are indented.
-    for mut line in text.lines().filter(|line| !line.is_empty() && !line.starts_with([' '])) {
+    let lines = titles_and_findings(text);
+    if lines.iter().filter(|line| title.is_match(line)).count() == 1 {
+        let problem = lines.iter().find_map(|line| title.captures(line)).unwrap();
+        assert_conclusion_agrees(text, evidence(["summary", "comparisons"], Some(&problem[1])));
+    }
+    // The conclusion and the notes come before the first title.
+    for mut line in lines.iter().map(String::as_str) {
         if let Some(title) = title.captures(line) {
             let own = current.insert(evidence(["summary", "comparisons"], Some(&title[1])));
             assert!(shows(&title[2], own.total("trials")), "{line}");

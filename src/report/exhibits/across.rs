@@ -21,12 +21,17 @@ impl Curator<'_> {
             };
             let bar = match ranking.hub() {
                 Some(hub) => {
-                    format!("solvers that neither beat nor lose to {}", ranking.solvers[hub].label)
+                    let name = self.analysis.name_of(&ranking.solvers[hub].label);
+                    format!("solvers that neither beat nor lose to {name}")
                 }
                 None => "solvers of which none is shown to be better than another".to_owned(),
             };
             let caption = format!("Lower ranks are better. A bar joins {bar}.{ruler}");
-            Chart::new(format!("Mean ranks on {}", ranking.metric), caption, MeanRanks::of(ranking))
+            Chart::new(
+                format!("Mean ranks on {}", ranking.metric),
+                caption,
+                MeanRanks::of(ranking, self.analysis),
+            )
         };
         self.analysis.rankings.iter().take(MOST_PLOTS).map(chart).collect()
     }
@@ -69,7 +74,7 @@ impl Curator<'_> {
                 Point { x: f64::from_bits(size), y, band }
             };
             let points = group_by(estimates).into_iter().take(MOST_SIZES).map(point).collect();
-            Line { label: cell.label.clone(), colour: self.colour(cell), points }
+            Line { label: cell.name.to_string(), colour: self.colour(cell), points }
         };
         let Selection { cells, note } = Selection::of(largest, |_| true);
         let (y, lines) = (Headline::new(largest, metric).axis(), cells.iter().map(line).collect());

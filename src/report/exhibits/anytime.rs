@@ -70,7 +70,11 @@ impl Curator<'_> {
             let points =
                 summaries.map(|(&x, own)| Point { x, y: own.ert.value, band: own.ert.interval });
             let cell = &data.cells[cell];
-            Line { label: cell.label.clone(), colour: self.colour(cell), points: points.collect() }
+            Line {
+                label: cell.name.to_string(),
+                colour: self.colour(cell),
+                points: points.collect(),
+            }
         };
         let lines: Vec<Line> = cells.iter().map(line).collect();
         let has_hits = lines.iter().flat_map(|line| &line.points).any(|point| point.y.is_finite());
@@ -95,7 +99,7 @@ impl Curator<'_> {
             let shares = all.ecdf_budgets.iter().zip(&all.cells[cell].ecdf);
             let (cell, points) =
                 (&data.cells[cell], shares.map(|(&x, &y)| Point::plain(x, y)).collect());
-            Line { label: cell.label.clone(), colour: self.colour(cell), points }
+            Line { label: cell.name.to_string(), colour: self.colour(cell), points }
         };
         let caption = format!(
             "The share of all pairs of a trial and a target that are hit within a budget, on {} \

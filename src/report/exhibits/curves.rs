@@ -1,12 +1,11 @@
-//! Progress within a trial: the share solved, the cost, and the curves that programs report.
+//! Progress within a trial: the share solved, and the cost.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use super::{Chart, Curator, Exhibit};
+use super::{Chart, Curator};
 use crate::analysis::dataset::{Cell, Trace};
 use crate::analysis::{Class, Importance, Parameter, ProblemAnalysis, Scale, run};
 use crate::math::pow;
-use crate::model;
 use crate::report::plot::{Axis, COLOURS, Colour, Joint, Line, Lines, Point};
 use crate::report::tables::Selection;
 use crate::rng::Rng;
@@ -14,9 +13,8 @@ use crate::stats::Interval;
 use crate::stats::mean::quantile;
 use crate::stats::survival::Curve;
 
-const MOST_CURVES: usize = 8;
 const MOST_TRACES: usize = 300;
-const POINTS: usize = 160;
+pub const POINTS: usize = 160;
 
 /// Evenly spaced on a logarithmic axis, both ends included.
 fn grid(first: f64, last: f64) -> impl Iterator<Item = f64> {
@@ -32,7 +30,7 @@ fn has_traces(cell: &Cell) -> bool {
     cell.traces.iter().any(|trace| trace.points.len() > 1)
 }
 
-fn quartiles(x: f64, mut values: Vec<f64>) -> Point {
+pub fn quartiles(x: f64, mut values: Vec<f64>) -> Point {
     values.sort_unstable_by(f64::total_cmp);
     let [low, y, high] = [0.25, 0.5, 0.75].map(|share| quantile(&values, share));
     Point { x, y, band: Interval { low, high } }
@@ -122,7 +120,7 @@ impl Yardstick {
 
 impl Curator<'_> {
     /// A line for each of some cells that are usable, and a note if those are not all.
-    fn lines(
+    pub(super) fn lines(
         &self,
         problem: &ProblemAnalysis,
         is_usable: impl Fn(&Cell) -> bool,
@@ -133,7 +131,7 @@ impl Curator<'_> {
         // Where there is only one solver, its colour tells nothing.
         let is_alone = !self.colours_cells && self.coloured.len() == 1;
         let line = |(&cell, &own): (&usize, &Colour)| Line {
-            label: all[cell].label.clone(),
+            label: all[cell].name.to_string(),
             colour: if is_alone { own } else { self.colour(&all[cell]) },
             points: points(&all[cell]),
         };
@@ -201,53 +199,5 @@ impl Curator<'_> {
         let title = format!("{}: convergence by {}", importance.solver, parameter.name);
         let caption = "The median answer so far, over the cells with each value.";
         (lines.len() > 1).then(|| Chart::new(title, caption, yardstick.plot(lines)))
-    }
-
-    /// A chart for each name under which a curve was reported or recorded.
-    pub(super) fn named_curves(&self, problem: &ProblemAnalysis) -> Vec<Exhibit> {
-        let curves = problem.data.cells.iter().flat_map(|cell| &cell.curves);
-        let kinds: BTreeSet<(&str, &str)> = curves.map(|own| (&*own.name, &*own.axis)).collect();
-        let charts =
-            kinds.iter().take(MOST_CURVES).filter_map(|own| self.named(problem, own.0, own.1));
-        let note = format!("At most {MOST_CURVES} curves are drawn; `export --curves` has all.");
-        charts
-            .map(Exhibit::Chart)
-            .chain((kinds.len() >= MOST_CURVES).then_some(Exhibit::Note(note)))
-            .collect()
-    }
-
-    fn named(&self, problem: &ProblemAnalysis, name: &str, axis: &str) -> Option<Chart> {
-        let is_wanted = |curve: &&model::Curve| curve.name == name && curve.axis == axis;
-        let points = |cell: &Cell| {
-            let curves: Vec<&model::Curve> = cell.curves.iter().filter(is_wanted).collect();
-            let mut places: Vec<f64> =
-                curves.iter().flat_map(|own| &own.points).map(|at| at.0).collect();
-            places.sort_unstable_by(f64::total_cmp);
-            places.dedup();
-            let last = places.pop();
-            let point = |x: f64| {
-                let value = |curve: &&model::Curve| {
-                    let so_far = curve.points.partition_point(|point| point.0 <= x);
-                    curve.points[..so_far].last().map(|point| point.1)
-                };
-                quartiles(x, curves.iter().filter_map(value).collect())
-            };
-            places
-                .iter()
-                .step_by(places.len() / POINTS + 1)
-                .copied()
-                .chain(last)
-                .map(point)
-                .collect()
-        };
-        let has_curve = |cell: &Cell| cell.curves.iter().any(|own| is_wanted(&own));
-        let (lines, note) = self.lines(problem, has_curve, points)?;
-        let x = if axis == "evaluations" { Axis::wide(axis) } else { Axis::linear(axis) };
-        let plot = Lines { x, y: Axis::wide(name), joint: Joint::Straight, lines };
-        let caption = format!(
-            "The median and quartiles of up to 200 trials. One that ends early keeps its last \
-             value, and several values at one place count as their mean.{note}"
-        );
-        Some(Chart { title: format!("{name} by {axis}"), caption, plot: Box::new(plot) })
     }
 }

@@ -50,7 +50,7 @@ impl Curator<'_> {
             let (cell, [note, _]) = (&problem.data.cells[index], headline.texts(index));
             let note = if is_partial(&index) && !note.is_empty() { note + "*" } else { note };
             let mark = Mark::Interval(headline.estimate(index));
-            Row { label: cell.label.clone(), colour: self.colour(cell), mark, note }
+            Row { label: cell.name.to_string(), colour: self.colour(cell), mark, note }
         };
         let plot = Rows { axis: headline.axis(), rows: cells.iter().map(row).collect() };
         let caption = format!(
@@ -80,7 +80,7 @@ impl Curator<'_> {
                 _ => summary.evaluations.quantiles,
             };
             let (mark, note) = (Mark::Box(quantiles), style.show(quantiles[2]));
-            Row { label: cell.label.clone(), colour: self.colour(cell), mark, note }
+            Row { label: cell.name.to_string(), colour: self.colour(cell), mark, note }
         };
         let name = problem.data.metric_name(metric);
         let axis = if style == Style::Gap { Axis::percent(name) } else { Axis::wide(name) };
@@ -111,7 +111,7 @@ impl Curator<'_> {
                 .chain([(worst, ratios.len() as f64)]);
             let points =
                 steps.map(|(ratio, count)| Point::plain(ratio, count / instances)).collect();
-            Line { label: cell.label.clone(), colour: self.colour(cell), points }
+            Line { label: cell.name.to_string(), colour: self.colour(cell), points }
         };
         let lines = cells.iter().zip(&profile.ratios).map(line).collect();
         let name = problem.data.metric_name(metric);

@@ -2,8 +2,10 @@
 
 mod across;
 mod anytime;
+mod by_budget;
 mod curves;
 mod estimates;
+mod recorded;
 mod suite;
 mod sweeps;
 mod times;
@@ -97,7 +99,9 @@ impl<'a> Curator<'a> {
 
     /// What a problem has beyond its ranked table and its comparisons.
     pub fn of_problem(&self, problem: &ProblemAnalysis) -> Vec<Exhibit> {
-        let mut all = Vec::from_iter(self.intervals(problem).map(Exhibit::Chart));
+        let by_budget = self.by_budget(problem);
+        let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
+        let mut all = Vec::from_iter(by_budget.into_iter().chain(intervals).map(Exhibit::Chart));
         for time in &problem.times {
             all.extend(self.of_time(problem, time));
         }

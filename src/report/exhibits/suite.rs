@@ -67,8 +67,7 @@ impl<'a> Curator<'a> {
                     &[problem],
                 )
             };
-            let labels: Vec<&str> = cells.iter().map(|cell| cell.label.as_str()).collect();
-            all.push(Exhibit::Table(tables::suite_erts(&whole, &problems, &labels)));
+            all.push(Exhibit::Table(tables::suite_erts(&whole, &problems, &cells)));
             all.push(Exhibit::Panels(
                 format!("{whole} by function"),
                 functions.iter().filter_map(of_function).collect(),
@@ -114,6 +113,6 @@ impl<'a> Curator<'a> {
             Point::plain(budget, shares.sum::<f64>() / ecdfs.len() as f64)
         };
         let points = budgets.iter().enumerate().map(point).collect();
-        Some(Line { label: cell.label.clone(), colour: self.colour(cell), points })
+        Some(Line { label: cell.name.to_string(), colour: self.colour(cell), points })
     }
 }

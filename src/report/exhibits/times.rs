@@ -49,7 +49,7 @@ impl Curator<'_> {
                 .collect()
         };
         let line = |cell: &Cell| Line {
-            label: cell.label.clone(),
+            label: cell.name.to_string(),
             colour: self.colour(cell),
             points: points(time.solved_times(data, cell)),
         };
@@ -111,7 +111,7 @@ fn scatter(
             if problem.instances == 1 { "A dot is a seed." } else { "A dot is an instance." }
                 .to_owned(),
         ),
-        Some(format!("Above the diagonal, {} is quicker.", a.label)),
+        Some(format!("Above the diagonal, {} is quicker.", a.name)),
         Some(match limit.is_finite() {
             true => "A trial without success counts as the limit, which is dashed.".to_owned(),
             false => "A dot on the edge has trials without success.".to_owned(),
@@ -119,7 +119,7 @@ fn scatter(
         (stride > 1).then(|| format!("One in {stride} is drawn.")),
     ];
     let caption = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
-    let [x, y] = [a, b].map(|cell| Axis::wide(&format!("{} (s)", cell.label)));
-    let title = format!("{} of {} and {}", data.clock_name(time.clock), a.label, b.label);
+    let [x, y] = [a, b].map(|cell| Axis::wide(&format!("{} (s)", cell.name)));
+    let title = format!("{} of {} and {}", data.clock_name(time.clock), a.name, b.name);
     (dots.len() > 1).then(|| Chart::new(title, caption, Scatter { x, y, dots, limit }))
 }

@@ -7,19 +7,20 @@ use crate::report::numbers::{p_phrase, rounded};
 use crate::text::{grouped, listed, plural};
 
 pub fn across(analysis: &Analysis) -> Vec<String> {
-    let describe = |own: &Ranking| match own.is_on_instances() {
-        true => on_instances(own, analysis.problems[0].instances),
-        false => statement(own),
+    let describe = |own: &Ranking| {
+        if own.is_on_instances() { on_instances(analysis, own) } else { statement(analysis, own) }
     };
     analysis.rankings.iter().map(describe).collect()
 }
 
 /// The ranks only describe. The verdicts stand in the statements on the problem.
-fn on_instances(ranking: &Ranking, instances: usize) -> String {
+fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
     const MOST_NAMED: usize = 10;
+    let instances = analysis.problems[0].instances;
     let mut solvers: Vec<&RankedSolver> = ranking.solvers.iter().collect();
     solvers.sort_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
-    let rank = |own: &&RankedSolver| format!("{} {:.3}", own.label, own.mean_rank);
+    let rank =
+        |own: &&RankedSolver| format!("{} {:.3}", analysis.name_of(&own.label), own.mean_rank);
     let mut ranks: Vec<String> = solvers.iter().take(MOST_NAMED).map(rank).collect();
     ranks.extend(
         (solvers.len() > MOST_NAMED).then(|| format!("and {} more", solvers.len() - MOST_NAMED)),
@@ -35,9 +36,10 @@ fn on_instances(ranking: &Ranking, instances: usize) -> String {
     )
 }
 
-fn statement(ranking: &Ranking) -> String {
+fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
     let (solvers, subject) = (&ranking.solvers, ranking.baseline.unwrap_or(0));
-    let (label, rank) = (&solvers[subject].label, rounded(solvers[subject].mean_rank, 3));
+    let name = |solver: usize| analysis.name_of(&solvers[solver].label);
+    let (label, rank) = (name(subject), rounded(solvers[subject].mean_rank, 3));
     let role = if ranking.baseline.is_some() { ", the baseline," } else { "" };
     let mut text = format!(
         "{} across {} problems: {label}{role} has a mean rank of {rank}.",
@@ -55,30 +57,35 @@ fn statement(ranking: &Ranking) -> String {
         })
         .collect();
     text += &words::standing(&verdicts, |rivals, verdict| {
-        let names: Vec<String> = rivals.iter().map(|&rival| solvers[rival].label.clone()).collect();
+        let names: Vec<String> =
+            rivals.iter().take(NAMES_LISTED + 1).map(|&rival| name(rival).to_owned()).collect();
         words::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
     });
     if solvers[subject].mean_rank != solvers[0].mean_rank {
-        text += &format!(" {} stands first.", solvers[0].label);
+        text += &format!(" {} stands first.", name(0));
     }
     if let Some(circle) = &ranking.circle {
-        text += &words::circle(&circle.iter().map(|&own| &*solvers[own].label).collect::<Vec<_>>());
+        text += &words::circle(&circle.iter().map(|&own| name(own)).collect::<Vec<_>>());
     }
-    text + &missing(ranking).unwrap_or_default() + &tests(ranking)
+    text + &missing(analysis, ranking).unwrap_or_default() + &tests(ranking)
 }
 
-fn missing(ranking: &Ranking) -> Option<String> {
+fn missing(analysis: &Analysis, ranking: &Ranking) -> Option<String> {
     let partial: Vec<&RankedSolver> =
         ranking.solvers.iter().filter(|solver| solver.problems < ranking.problems).collect();
     let lacks = |solver: &&RankedSolver| match ranking.problems - solver.problems {
         ..=NAMES_LISTED => {
-            format!("{} has no result on {}", solver.label, listed(&solver.missing, "or"))
+            format!(
+                "{} has no result on {}",
+                analysis.name_of(&solver.label),
+                listed(&solver.missing, "or")
+            )
         }
         count => {
             let some = solver.missing[..2].join(", ");
             format!(
                 "{} has no result on {} ({some} and more)",
-                solver.label,
+                analysis.name_of(&solver.label),
                 plural(count, "problem")
             )
         }

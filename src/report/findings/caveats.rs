@@ -65,7 +65,7 @@ fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
 fn constants(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.summaries);
     let constants = cells.filter(|(_, summary)| summary.unit == Unit::Constant);
-    let constants: Vec<&str> = constants.map(|(cell, _)| cell.label.as_str()).collect();
+    let constants: Vec<&str> = constants.map(|(cell, _)| &*cell.name).collect();
     (!constants.is_empty()).then(|| {
         format!(
             "Deterministic, and so a known constant that the others are tested against with a \
@@ -88,7 +88,7 @@ fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let line = |(status, phrase): (Status, &str)| {
         let count: u64 = data.cells.iter().map(|cell| cell.count(status)).sum();
         let owners = data.cells.iter().filter(|cell| cell.count(status) > 0);
-        let owners: Vec<&str> = owners.map(|cell| cell.label.as_str()).collect();
+        let owners: Vec<&str> = owners.map(|cell| &*cell.name).collect();
         let counted = match status {
             _ if !data.has_success => "",
             _ if settings.success.include(status) => ", which counts as a success",
@@ -116,7 +116,7 @@ fn uncounted_proofs(problem: &ProblemAnalysis, settings: &Settings) -> Option<St
 fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.anytime_by(Meter::Evaluations)?.cells);
     let labels: Vec<&str> =
-        cells.filter(|own| !own.1.is_measured).map(|own| &*own.0.label).collect();
+        cells.filter(|own| !own.1.is_measured).map(|own| &*own.0.name).collect();
     (!labels.is_empty() && problem.data.targets.are_chosen).then(|| {
         format!(
             "Without `evaluations` in a reply or a budget, there is no ERT, ECDF or anytime score \
@@ -156,7 +156,7 @@ fn held_back(problem: &ProblemAnalysis) -> Option<String> {
             (is_open && contrast.has_lost && loses && gap < 0.0).then_some(rival)
         },
     )?;
-    let [rival, first] = [held_back, first].map(|cell| &problem.data.cells[cell].label);
+    let [rival, first] = [held_back, first].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
         "{rival} averages better than {first} where both have values, but stands below it for \
          its lost results."
@@ -179,7 +179,7 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
             let lacks = |&cell: &usize| {
                 format!(
                     "{} has no value on {}",
-                    problem.data.cells[cell].label,
+                    problem.data.cells[cell].name,
                     grouped(lacking(cell) as u64)
                 )
             };
@@ -214,13 +214,17 @@ fn disagreements(problem: &ProblemAnalysis, settings: &Settings) -> Option<Strin
 /// What would settle the best open comparison of the first cell, or of the baseline.
 fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
+    // More trials at one budget would decide nothing about another.
+    if problem.is_read_by_budget() {
+        return None;
+    }
     let subject = problem.reference();
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
     let (comparison, (more, noun)) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;
         Some((comparison, problem.more_needed(comparison, settings.alpha)?))
     })?;
-    let [a, b] = [comparison.a, comparison.b].map(|cell| &problem.data.cells[cell].label);
+    let [a, b] = [comparison.a, comparison.b].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
         "Roughly {} each would decide {a} against {b} on {}, if the difference seen is real.",
         plural(more, &format!("more {noun}")),

@@ -18,7 +18,9 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
         };
         (heading, statement(problem, result))
     };
-    problem.family.results.iter().map(finding).collect()
+    // The conclusion has the winner at each budget.
+    let results = problem.family.results.iter().filter(|_| !problem.is_read_by_budget());
+    results.map(finding).collect()
 }
 
 fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
@@ -52,15 +54,15 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
             Some(effort) => effort,
             None => figure(problem, subject, metric),
         };
-    let mut text = format!("{}{role} {measured}.", cells[subject].label);
+    let mut text = format!("{}{role} {measured}.", cells[subject].name);
     text += &words::standing(&verdicts, |rivals, verdict| {
         words::other_cells(cells, subject, rivals, verdict)
     });
     if result.standing.steps[subject] != result.standing.steps[order[0]] {
-        text += &format!(" {} stands first.", cells[order[0]].label);
+        text += &format!(" {} stands first.", cells[order[0]].name);
     }
     if let Some(circle) = problem.circle(result) {
-        text += &words::circle(&circle.iter().map(|&cell| &*cells[cell].label).collect::<Vec<_>>());
+        text += &words::circle(&circle.iter().map(|&cell| &*cells[cell].name).collect::<Vec<_>>());
     }
     text
 }
@@ -77,13 +79,13 @@ fn capped_effort(
     let (own, other, rival) = if *a == subject { (first, second, *b) } else { (second, first, *a) };
     Some(format!(
         "averages {own} against {other} for {}, with each trial counted up to {}",
-        problem.data.cells[rival].label,
+        problem.data.cells[rival].name,
         plural(cap as u64, "evaluation")
     ))
 }
 
 /// The cell's own estimate, in words.
-fn figure(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
+pub fn figure(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
     let (own, headline) = (&problem.data.cells[cell], Headline::new(problem, metric));
     let (value, [shown, _]) = (headline.estimate(cell).value, headline.texts(cell));
     let figure = match headline.figure {

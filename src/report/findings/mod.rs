@@ -3,6 +3,7 @@
 
 mod across;
 mod caveats;
+mod conclusion;
 mod importance;
 mod methods;
 mod metric;
@@ -11,14 +12,15 @@ mod words;
 
 pub use across::across;
 pub use caveats::caveats;
+pub use conclusion::{conclusion, of_problem as conclusion_of_problem};
 pub use importance::of_parameters;
 pub use methods::{methods, risk};
 pub use metric::of_metrics;
 pub use tuning::against_default;
 
-use crate::analysis::ProblemAnalysis;
+use crate::analysis::{Analysis, ProblemAnalysis};
 use crate::experiment::Settings;
-use crate::text::plural;
+use crate::text::{listed, plural};
 
 pub fn title(problem: &ProblemAnalysis) -> String {
     let cells = &problem.data.cells;
@@ -41,11 +43,33 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String>
     metrics.chain(rest).chain(methods(problem, settings)).collect()
 }
 
+/// What a reader needs to understand the short names of cells.
+pub fn on_names(analysis: &Analysis) -> Vec<String> {
+    let mut lines = Vec::new();
+    let meanings = analysis.abbreviations.iter().map(|own| format!("{} is {}", own.short, own.key));
+    let meanings: Vec<String> = meanings.collect();
+    if !meanings.is_empty() {
+        lines.push(format!("In the names of cells, {}.", listed(&meanings, "and")));
+    }
+    let leaders = analysis
+        .problems
+        .iter()
+        .flat_map(|problem| problem.leaders.iter().map(|&cell| &problem.data.cells[cell]));
+    if let Some(cell) = leaders.into_iter().find(|cell| cell.name.is_numbered) {
+        lines.push(format!(
+            "Cells with many parameters are numbered in the order of summary.csv: {} is {}.",
+            cell.name, cell.label
+        ));
+    }
+    lines
+}
+
 pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
     let best: Vec<&str> =
-        leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|c| c.label.as_str()).collect();
-    (!problem.metrics.is_empty() && problem.leaders.len() < problem.data.cells.len()).then(|| {
+        leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|cell| &*cell.name).collect();
+    let is_swept = problem.leaders.len() < problem.data.cells.len() && !problem.is_read_by_budget();
+    (!problem.metrics.is_empty() && is_swept).then(|| {
         format!("The best cell of each swept solver, chosen after the fact: {}.", best.join(", "))
     })
 }

@@ -86,7 +86,7 @@ pub fn other_cells(cells: &[Cell], subject: usize, members: &[usize], verdict: V
         } else if own.len() > 1 && own.len() + 1 == whole && cells[subject].solver == *solver {
             names.push(format!("{} of {solver}", every.replace(' ', " other ")));
         } else {
-            names.extend(own.iter().map(|cell| cell.label.clone()));
+            names.extend(own.iter().map(|cell| cell.name.to_string()));
         }
     }
     rivals(&names, members.len(), cells.len() - 1, verdict)

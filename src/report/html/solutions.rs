@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::Gallery;
+use super::gallery::Gallery;
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::Example;
 use crate::model::figure::Showing;
@@ -13,7 +13,7 @@ const LONGEST_SOLUTION: usize = 1_000;
 /// The best cell's solution; or up to `most` of the solvers that search, then of the best others.
 pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) -> Markup {
     let cells = &problem.data.cells;
-    let example = |&cell: &usize| Some((cells[cell].label.as_str(), cells[cell].example.as_ref()?));
+    let example = |&cell: &usize| Some((&*cells[cell].name, cells[cell].example.as_ref()?));
     let draw = |example: &Example| example.instance.draw(&example.solution);
     let best = problem.order.iter().filter_map(example).find_map(|own| Some((own, draw(own.1)?)));
     let Some((best, figure)) = best else { return Markup::default() };
@@ -35,7 +35,7 @@ pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) ->
             @if let Some(figure) = draw(example) {
                 @let title = format!("{} of {label}", figure.subject);
                 @let caption = format!("Trial {} on {}. {}", example.trial, example.instance_name, figure.key);
-                (gallery.show(&title, &caption, &plot::figure(&figure)))
+                (gallery.drawing(&title, &caption, &plot::figure(&figure)))
                 @if figure.showing == Showing::Best && example.solution.len() < LONGEST_SOLUTION {
                     p { code { (example.solution) } }
                 }

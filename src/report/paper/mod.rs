@@ -8,9 +8,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::exhibits::{Chart, Curator, Exhibit, OPEN_ROWS};
 use super::plot::{Medium, pdf, slug};
 use super::table::{Table, latex};
-use super::{Provenance, tables};
+use super::{Provenance, findings, tables};
 use crate::analysis::Analysis;
-use crate::analysis::import::ONLY_PROBLEM;
+use crate::analysis::import::{ONLY_PROBLEM, split_label};
+use crate::analysis::names::assign;
 
 /// A whole document that shows all files. Its ending keeps it apart from those to `\input`.
 pub const PREVIEW: &str = "preview.ltx";
@@ -46,7 +47,9 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
     let mut section = Section::default();
     let prefixes: Vec<String> = analysis.problems.iter().map(|own| slug(&own.data.label)).collect();
     section.rename(&mut analysis);
-    let setup = latex::escape_breakable(&setup::paragraph(&analysis, provenance));
+    let mut sentences = vec![setup::paragraph(&analysis, provenance)];
+    sentences.extend(findings::on_names(&analysis));
+    let setup = latex::escape_breakable(&sentences.join(" "));
     // Names and figures cannot be hyphenated, so a narrow column needs looser spaces.
     let setup = format!("\\begin{{sloppypar}}\n{setup}\n\\end{{sloppypar}}\n");
     section.add_text(SETUP.to_owned(), setup);
@@ -59,6 +62,10 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
             &format!("{prefix}-ranking"),
             &tables::ranking(problem, &analysis.settings, OPEN_ROWS),
         );
+        for table in tables::by_budget(problem, &analysis.settings, OPEN_ROWS) {
+            let title = format!("{} on {label}", table.title);
+            section.add(&prefix, Some(label), Exhibit::Table(Table { title, ..table }));
+        }
         for exhibit in curator.of_problem(problem) {
             section.add(&prefix, Some(label), exhibit);
         }
@@ -92,7 +99,11 @@ impl Section {
         for data in analysis.problems.iter_mut().map(|problem| &mut problem.data) {
             for cell in &mut data.cells {
                 let mut name = cell.display.take().unwrap_or_else(|| cell.label.clone());
-                spell(&mut name);
+                if name != cell.label {
+                    (cell.solver, cell.axes) = split_label(&name);
+                }
+                let values = cell.axes.iter_mut().flat_map(|(key, value)| [key, value]);
+                values.chain([&mut cell.solver, &mut name]).for_each(&mut spell);
                 names.insert(std::mem::replace(&mut cell.label, name.clone()), name);
             }
             // "On all" would make no sense in a caption.
@@ -108,6 +119,8 @@ impl Section {
         for label in ranked.chain(affected).chain(&mut analysis.settings.baseline) {
             *label = names.get(label).unwrap_or(label).clone();
         }
+        let problems = analysis.problems.iter_mut().map(|problem| &mut problem.data);
+        analysis.abbreviations = assign(&mut Vec::from_iter(problems));
     }
 
     /// `problem` is the label of the one that it is about, which its caption must then name.

@@ -2,7 +2,7 @@
 
 use super::MOST_SOLVERS;
 use super::anytime::{spread_out, target_text};
-use crate::analysis::dataset::MetricId;
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Analysis, AxisEffect, ProblemAnalysis, Verdict, distinct, group_by};
 use crate::model::Meter;
 use crate::report::headline::{Headline, best_places};
@@ -69,7 +69,7 @@ fn on_metric(
     let shown = &problems[..limit.min(problems.len())];
     let (mut columns, rows) = problem_keys(&shown.iter().map(|own| own.0).collect::<Vec<_>>());
     let keys = columns.len();
-    columns.extend(solvers.iter().map(|label| Column::number(label)));
+    columns.extend(solvers.iter().map(|label| Column::number(analysis.name_of(label))));
     let mut table = Table { columns, keys, rows, ..Table::default() };
     let mut is_partial = false;
     for (row, &(problem, metric)) in shown.iter().enumerate() {
@@ -168,6 +168,9 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<Table> {
             footnote += " effects.csv has all.";
             rows.truncate(limit);
         }
+        for row in &mut rows {
+            row[0] = analysis.name_of(&row[0]).to_owned();
+        }
         let keys = ["solver", "axis", "change"].map(Column::text);
         let figures = [
             Column::number(&format!("change of {metric}")),
@@ -188,8 +191,9 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<Table> {
     families.into_iter().map(table).collect()
 }
 
-/// The functions of a suite in one dimension, by the solvers with these `labels`.
-pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], labels: &[&str]) -> Table {
+/// The functions of a suite in one dimension, by the solvers of these `cells`.
+pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -> Table {
+    let labels: Vec<&str> = cells.iter().map(|cell| cell.label.as_str()).collect();
     let named: Vec<(&str, f64)> = problems[0].data.targets.named().collect();
     let mut targets = spread_out(named.len(), SUITE_TARGETS + 1);
     // The easiest is often met by the first guess.
@@ -205,9 +209,9 @@ pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], labels: &[&str]) -
         targets.dedup();
     }
     let mut table = Table { columns: vec![Column::text("function")], keys: 1, ..Table::default() };
-    for label in labels {
+    for cell in cells {
         table.columns.extend(
-            targets.iter().map(|&own| Column::number(&target_text(named[own])).under(label)),
+            targets.iter().map(|&own| Column::number(&target_text(named[own])).under(&cell.name)),
         );
     }
     for (row, problem) in problems.iter().enumerate() {
@@ -217,7 +221,7 @@ pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], labels: &[&str]) -
         };
         let mut texts =
             vec![problem.data.suite.map(|own| format!("f{}", own.function)).unwrap_or_default()];
-        for label in labels {
+        for label in &labels {
             texts.extend(targets.iter().map(|&target| match summary(label, target) {
                 Some(own) if own.successes == 0 => "∞".to_owned(),
                 Some(own) if own.successes < own.trials => rounded(own.ert.value, 3) + "*",

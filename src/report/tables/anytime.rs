@@ -46,7 +46,7 @@ pub fn targets(
     let mut table = Table { columns: vec![Column::text("target")], keys: 1, ..Table::default() };
     for &cell in &cells {
         let own = [Column::number("ERT"), Column::addition(), Column::number("hits")];
-        table.columns.extend(own.map(|column| column.under(&data.cells[cell].label)));
+        table.columns.extend(own.map(|column| column.under(&data.cells[cell].name)));
     }
     for (row, target) in spread_out(named.len(), TARGETS_SHOWN).into_iter().enumerate() {
         let summaries = || cells.iter().map(|&cell| &all.cells[cell].targets[target]);
@@ -118,7 +118,7 @@ pub fn budgets(
     let mut table =
         Table { columns: vec![Column::number(all.meter.name())], keys: 1, ..Table::default() };
     for &cell in &cells {
-        table.columns.extend([Column::number(&data.cells[cell].label), Column::addition()]);
+        table.columns.extend([Column::number(&data.cells[cell].name), Column::addition()]);
     }
     for (place, &budget) in all.fixed_budgets.iter().enumerate() {
         let mut badnesses = Vec::new();

@@ -35,7 +35,7 @@ pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
     };
     let headers = maker.headers();
     for cell in found.cells.iter().map(|&cell| &data.cells[cell]) {
-        table.columns.extend(headers.map(|header| Column::number(header).under(&cell.label)));
+        table.columns.extend(headers.map(|header| Column::number(header).under(&cell.name)));
     }
     let names: Vec<&str> = found.rows.iter().map(|row| data.instance_name(row.0)).collect();
     for (name, (_, entries)) in shortened(&names).into_iter().zip(&found.rows).take(limit) {
@@ -172,7 +172,7 @@ impl<'a> Maker<'a> {
             });
             sentences.push(format!(
                 "W/T/L are the wins, ties and losses of {} against each other solver.",
-                data.cells[found.cells[0]].label
+                data.cells[found.cells[0]].name
             ));
         }
         let entries = || {

@@ -2,13 +2,16 @@
 
 mod across;
 mod anytime;
+mod by_budget;
 mod effects;
 mod instances;
+mod parameters;
 mod ranking;
 mod times;
 
 pub use across::{axis_effects, problems_by_solvers, suite_erts};
 pub use anytime::{budgets, targets};
+pub use by_budget::{by_budget, ranked_entrants};
 pub use effects::effects;
 pub use instances::instances;
 pub use ranking::{comparisons, ranking};

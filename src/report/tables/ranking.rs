@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::parameters::Parameters;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict, distinct};
 use crate::experiment::Settings;
@@ -9,7 +10,7 @@ use crate::model::{Clock, Status};
 use crate::report::findings::title;
 use crate::report::headline::Headline;
 use crate::report::numbers::{Style, duration, estimate, level, p_value, percent, rounded};
-use crate::report::table::{Column, Table};
+use crate::report::table::{Column, Role, Table};
 use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
@@ -31,25 +32,44 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
             _ => {}
         }
     }
-    let mut columns = vec![Column::number("#"), Column::text("solver"), Column::number("trials")];
+    let cells = &problem.order[..limit.min(problem.order.len())];
+    let shown_cells = || cells.iter().map(|&cell| &data.cells[cell]);
+    let parameters = Parameters::of(shown_cells(), None);
+    let mut columns = vec![Column::number("#")];
+    columns.extend(parameters.columns());
+    let are_equally_many = distinct(data.cells.iter().map(Cell::trials)).len() == 1;
+    columns.push(Column::number("trials").with(if are_equally_many {
+        Role::Extra
+    } else {
+        Role::Usual
+    }));
     // Crashes have a column of counts anyway.
     let shown = problem.metrics.iter().filter(|&&metric| metric != MetricId::Failed);
     let headlines: Vec<Headline<'_>> =
         shown.map(|&metric| Headline::new(problem, metric)).collect();
-    let cells = &problem.order[..limit.min(problem.order.len())];
     let mut bold = HashSet::new();
-    for headline in &headlines {
+    for (place, headline) in headlines.iter().enumerate() {
         let best = headline.best_of(cells).into_iter();
         bold.extend(best.map(|row| (row, columns.len())));
-        columns.extend([Column::number(&headline.name()), Column::addition()]);
+        // The mark of a partial figure stands with its interval, and must not be lost.
+        let is_marked = cells.iter().any(|&cell| headline.partial(cell).is_some());
+        let (figure, interval) = match place {
+            0 => (Role::Answer, Role::Answer),
+            _ if is_marked => (Role::Usual, Role::Usual),
+            _ => (Role::Usual, Role::Detail),
+        };
+        columns.push(Column::number(&headline.name()).with(figure));
+        columns.push(Column::addition().with(interval));
     }
     columns.extend(SET_APART.map(|status| Column::number(status.name())));
     let time = if data.time_column.is_some() { "time/trial" } else { "CPU/trial" };
-    columns.extend([Column::number(time), Column::text(against)]);
+    columns
+        .extend([Column::number(time).with(Role::Extra), Column::text(against).with(Role::Answer)]);
     let row = |(place, &index): (usize, &usize)| {
         let cell = &data.cells[index];
-        let mut row =
-            vec![(place + 1).to_string(), cell.label.clone(), grouped(cell.trials() as u64)];
+        let mut row = vec![(place + 1).to_string()];
+        row.extend(parameters.texts(cell));
+        row.push(grouped(cell.trials() as u64));
         for headline in &headlines {
             let [value, interval] = headline.texts(index);
             let mark = headline.partial(index).filter(|_| !value.is_empty());
@@ -122,8 +142,8 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         let effect = contrast.effect.filter(|effect| !effect.1.value.is_nan());
         vec![
             data.metric_name(*metric).to_owned(),
-            data.cells[*a].label.clone(),
-            data.cells[*b].label.clone(),
+            data.cells[*a].name.to_string(),
+            data.cells[*b].name.to_string(),
             difference,
             interval,
             percent(contrast.relative.value),
@@ -158,13 +178,13 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         Column::text("metric"),
         Column::text("a"),
         Column::text("b"),
-        Column::number("a - b"),
+        Column::number("a - b").with(Role::Answer),
         Column::addition(),
         Column::number("relative"),
         Column::text("effect"),
         Column::text("test"),
-        Column::number("adjusted p"),
-        Column::text("verdict"),
+        Column::number("adjusted p").with(Role::Answer),
+        Column::text("verdict").with(Role::Answer),
     ];
     let rows = all.iter().take(limit).map(row).collect();
     Table {

@@ -27,7 +27,7 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
             let sign = if matches!(peak, PeakMemory::AtMost(_)) { "≤" } else { "" };
             format!("{sign}{}", rounded(peak.bytes() as f64 / MEBIBYTE, 2))
         });
-        [row(&cell.label, own), [unique, memory].map(Option::unwrap_or_default).into()].concat()
+        [row(&cell.name, own), [unique, memory].map(Option::unwrap_or_default).into()].concat()
     };
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
     let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(Column::number);
