@@ -2,6 +2,7 @@
 
 use super::adaptive::Objective;
 use crate::error::Result;
+use crate::model::Work;
 use crate::model::metric::{Field, Role};
 use crate::store::{Index, Record};
 
@@ -55,7 +56,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         let observed = objective.observe(0, series, &record);
         let mut merit = Merit {
             badness: observed.badness,
-            is_given: !series.solver.traits.counts && !series.solver.traits.external,
+            is_given: series.solver.traits.work == Work::None,
             tie_break: observed.tie_break,
         };
         if let Some((_, field, direction)) = &exact {

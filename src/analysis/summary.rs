@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use crate::model::{Metric, Status};
+use crate::stats::ert::Yield;
 use crate::stats::mean::{Mean, average, deviation, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Interval, ert};
@@ -164,16 +165,15 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
         let spent = Some(cell.evaluations[index])
             .filter(|count| !count.is_nan())
             .unwrap_or_else(|| budget(index));
-        (spent, f64::from(cell.succeeds(index)))
+        Yield { effort: spent, successes: f64::from(cell.succeeds(index)) }
     };
     let trials = || (0..cell.trials()).map(trial);
     let penalised = trials()
         .enumerate()
-        .map(|(index, (spent, solved))| if solved > 0.0 { spent } else { PENALTY * budget(index) });
+        .map(|(index, own)| if own.successes > 0.0 { own.effort } else { PENALTY * budget(index) });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
-    let sum =
-        |trials: Range<usize>| trials.map(trial).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-    let units: Vec<ert::Unit> = match unit {
+    let sum = |trials: Range<usize>| Yield::total(trials.map(trial));
+    let units: Vec<Yield> = match unit {
         Unit::Instance => cell.by_instance().map(|(_, trials)| sum(trials)).collect(),
         _ => trials().collect(),
     };

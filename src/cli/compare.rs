@@ -109,7 +109,7 @@ impl Compare {
         }
         // The text opens with the notes, but nobody may be reading it.
         if !(as_text && stdout().is_terminal()) {
-            analysis.notes.iter().for_each(|note| warn(note));
+            analysis.contradictions.iter().chain(&analysis.notes).for_each(|note| warn(note));
         }
         if let Some(folder) = &self.out {
             let words = std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()));

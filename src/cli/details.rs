@@ -42,7 +42,7 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
     if !outcome.trace.is_empty() {
         text += &trace(record).render(Format::Text);
     }
-    if series.solver.traits.external {
+    if series.solver.traits.is_external() {
         text += &files_and_log(series.id(*repetition), folders);
     }
     printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()

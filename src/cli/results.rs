@@ -106,7 +106,7 @@ impl Verify {
         let files = if remarks.is_empty() { "the CSV files" } else { "the rest of the CSV files" };
         let sample = self.sample.map(|sample| sample as usize);
         let refusal = self.commands.refusal(&plan);
-        let eligible = |slot| refusal.is_none() || !index.trial(slot).0.solver.traits.external;
+        let eligible = |slot| refusal.is_none() || !index.trial(slot).0.solver.traits.is_external();
         let Some(checked) = verify::check_trials(&index, eligible, sample, &*interrupt_flag()?)?
         else {
             return Ok(Exit::Interrupted);
@@ -184,7 +184,9 @@ impl Replay {
         let index = store.index(&plan)?;
         let (series, stored) = find(&index, &self.trial, &self.dir)?;
         print(&details(series, &stored, &index.folders))?;
-        if let Some(why) = self.commands.refusal(&plan).filter(|_| series.solver.traits.external) {
+        if let Some(why) =
+            self.commands.refusal(&plan).filter(|_| series.solver.traits.is_external())
+        {
             warn(&format!("not verified: {why}"));
             return Ok(if self.commands.run_commands { Exit::Failed } else { Exit::Done });
         }

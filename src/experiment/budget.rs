@@ -1,6 +1,6 @@
 //! The keys of a `[budget]` table, and the limits that they give a cell.
 
-use crate::model::{Budget, Kind, Param, Params, Samples, Traits};
+use crate::model::{Budget, Kind, Param, Params, Samples, Traits, Work};
 use crate::registry::Registry;
 
 const DEFAULT_EVALUATIONS: i64 = 100_000;
@@ -39,10 +39,10 @@ pub fn budget_params(registry: &Registry) -> Vec<Param> {
 /// The keys that limit a solver with `traits`, on a problem with `own_samples`.
 pub fn applying(traits: Traits, own_samples: Option<Samples>) -> Vec<Param> {
     let keys = [
-        traits.counts.then(evaluations),
-        own_samples.filter(|_| traits.samples).map(samples),
-        traits.timed.then(seconds),
-        traits.timed.then(cpu_seconds),
+        traits.counts_evaluations().then(evaluations),
+        own_samples.filter(|_| traits.work == Work::Samples).map(samples),
+        traits.is_timed().then(seconds),
+        traits.is_timed().then(cpu_seconds),
     ];
     keys.into_iter().flatten().collect()
 }
@@ -56,7 +56,7 @@ pub fn settle(params: &mut Params, traits: Traits, own_samples: Option<Samples>)
         cpu_seconds: params.number(CPU_SECONDS),
     };
     let has_limit = budget != Budget::default() || params.get(EVALUATIONS).is_some();
-    if traits.counts && traits.needs_limit && !has_limit {
+    if traits.needs_limit() && !has_limit {
         params.set(EVALUATIONS, DEFAULT_EVALUATIONS.into());
         budget.evaluations = params.count(EVALUATIONS);
     }

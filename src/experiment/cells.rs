@@ -235,7 +235,7 @@ impl ProblemCell {
     }
 
     pub fn has_commands(&self) -> bool {
-        self.solvers.iter().any(|solver| solver.traits.external)
+        self.solvers.iter().any(|solver| solver.traits.is_external())
     }
 
     /// The primary metric, as far as it is known before any trial.

@@ -61,7 +61,7 @@ impl SolverKeys {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
                 // To such a program, `1` and `"1"` differ.
-                value if traits.has_worker && name.starts_with("params.") => {
+                value if traits.has_worker() && name.starts_with("params.") => {
                     (format!("{name}={}", value.to_json()), None)
                 }
                 value => (format!("{name}={}", value.spelt()), None),

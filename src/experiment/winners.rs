@@ -82,7 +82,7 @@ fn solver_table(cell: &SolverCell) -> Table {
     ]);
     let is_for_command = |key: &str| {
         let is_entry = key.contains('.') && !key.starts_with("budget.");
-        is_entry && !(cell.traits.has_worker && key.starts_with("params."))
+        is_entry && !(cell.traits.has_worker() && key.starts_with("params."))
     };
     for (key, value) in cell.params.iter() {
         let lines = |text: &str| Toml::Array(text.lines().map(Toml::from).collect());

@@ -19,6 +19,7 @@ mod problem;
 mod recorder;
 mod solver;
 mod trace;
+mod traits;
 mod trial;
 mod value;
 
@@ -46,7 +47,8 @@ pub use param::{Kind, Param};
 pub use params::{Invalid, Params};
 pub use problem::{Cost, Instance, Problem, Samples, Score, SuiteEntry};
 pub use recorder::Recorder;
-pub use solver::{Solver, Traits};
+pub use solver::Solver;
 pub use trace::LONGEST_EXACT_TRACE;
+pub use traits::{Traits, Venue, Work};
 pub use trial::{Alarm, Budget, Control, Replay, Trial};
 pub use value::{FileList, Point, Value};

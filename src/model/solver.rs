@@ -1,45 +1,6 @@
 //! The trait of a solver.
 
-use super::{Invalid, Param, Params, Problem, Trial};
-
-/// What the harness needs to know about a configured solver.
-#[derive(Clone, Copy, Debug)]
-pub struct Traits {
-    /// The solution does not depend on the seed.
-    pub deterministic: bool,
-    /// Whether `budget.evaluations`, the limits on time and a budget of samples apply.
-    pub counts: bool,
-    pub timed: bool,
-    pub samples: bool,
-    /// It is another program, and whether that is given the seed.
-    pub external: bool,
-    pub takes_seed: bool,
-    /// It runs on a worker, and so gets its `params` with their types and not as text.
-    pub has_worker: bool,
-    /// One process does many of its trials, so that one may leave something for the next.
-    pub keeps_state: bool,
-    /// It counts evaluations, and gets a default budget of them if it has no limit at all.
-    pub needs_limit: bool,
-    /// It is built in, and records curves.
-    pub records: bool,
-}
-
-impl Default for Traits {
-    fn default() -> Self {
-        Self {
-            deterministic: false,
-            counts: true,
-            timed: true,
-            samples: false,
-            external: false,
-            takes_seed: false,
-            has_worker: false,
-            keeps_state: false,
-            needs_limit: true,
-            records: false,
-        }
-    }
-}
+use super::{Invalid, Param, Params, Problem, Traits, Trial};
 
 /// An algorithm for the problem `P`. A value of the type is one configuration.
 pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {

@@ -86,7 +86,7 @@ impl Alarm<'_> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stop {
+enum Closure {
     Solved,
     Spent,
     Timeout,
@@ -118,7 +118,7 @@ pub struct Trial<'a, P: Problem> {
     deadlines: Deadlines,
     started: Duration,
     last_check: Duration,
-    stop: Option<Stop>,
+    stop: Option<Closure>,
     best: Option<(P::Cost, P::Solution)>,
     trace: Trace,
 }
@@ -206,7 +206,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         if exceeds(self.budget.samples, total)
             || exceeds(self.budget.evaluations, self.evaluations.saturating_add(count))
         {
-            self.end(Stop::Spent);
+            self.end(Closure::Spent);
         }
         let allowed = self.check_limits();
         if allowed {
@@ -227,7 +227,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.evaluations -= count;
         self.samples -= count.saturating_mul(samples);
         let is_interrupted = self.control.interrupt.load(Ordering::Relaxed);
-        self.end(if is_interrupted { Stop::Interrupted } else { Stop::Timeout });
+        self.end(if is_interrupted { Closure::Interrupted } else { Closure::Timeout });
     }
 
     /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
@@ -245,13 +245,13 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Ends the trial with the claim that the instance has no solution.
     pub fn prove_unsolvable(&mut self) {
-        self.end(Stop::Unsolvable);
+        self.end(Closure::Unsolvable);
     }
 
     /// Ends the trial with the claim that no solution is better than its answer. The claim is
     /// recorded if the problem declares [`Metric::proved_optimal`](super::Metric::proved_optimal).
     pub fn prove_optimal(&mut self) {
-        self.end(Stop::Optimal);
+        self.end(Closure::Optimal);
     }
 
     /// Gives the answer its true cost, if it was offered with one that is off by at most `drift`.
@@ -260,8 +260,8 @@ impl<'a, P: Problem> Trial<'a, P> {
         let actual = self.problem.cost(&solution);
         let has_drifted =
             !agree(claimed.to_f64(), actual.to_f64()) && (claimed - actual).to_f64().abs() <= drift;
-        if has_drifted && self.stop == Some(Stop::Solved) {
-            self.stop = Some(Stop::Spent);
+        if has_drifted && self.stop == Some(Closure::Solved) {
+            self.stop = Some(Closure::Spent);
         }
         match has_drifted {
             true => self.keep(actual, solution),
@@ -275,13 +275,13 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.trace.add(self.evaluations, cost.to_f64(), seconds);
         self.best = Some((cost, solution));
         // What an interrupted search hands in depends on when that was, even if it is a solution.
-        if self.goal.is_reached(self.problem, cost) && self.stop != Some(Stop::Interrupted) {
-            self.stop = Some(Stop::Solved);
+        if self.goal.is_reached(self.problem, cost) && self.stop != Some(Closure::Interrupted) {
+            self.stop = Some(Closure::Solved);
             self.checkpoint = 0;
         }
     }
 
-    fn end(&mut self, stop: Stop) {
+    fn end(&mut self, stop: Closure) {
         self.stop.get_or_insert(stop);
         self.checkpoint = 0;
     }
@@ -297,11 +297,11 @@ impl<'a, P: Problem> Trial<'a, P> {
             None => self.evaluations > 0 && self.deadlines.have_passed(),
         };
         if reached(self.budget.evaluations) {
-            self.end(Stop::Spent);
+            self.end(Closure::Spent);
         } else if late {
-            self.end(Stop::Timeout);
+            self.end(Closure::Timeout);
         } else if self.control.interrupt.load(Ordering::Relaxed) {
-            self.end(Stop::Interrupted);
+            self.end(Closure::Interrupted);
         }
         if self.stop.is_some() {
             return false;
@@ -332,11 +332,11 @@ impl<'a, P: Problem> Trial<'a, P> {
     /// Checks and scores the answer.
     pub(crate) fn finish(self) -> Option<Outcome> {
         let status = match self.stop {
-            Some(Stop::Interrupted) => return None,
-            Some(Stop::Solved) => Status::Solved,
-            Some(Stop::Timeout) => Status::Timeout,
-            Some(Stop::Unsolvable) => self.goal.after_refutation(self.problem),
-            Some(Stop::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
+            Some(Closure::Interrupted) => return None,
+            Some(Closure::Solved) => Status::Solved,
+            Some(Closure::Timeout) => Status::Timeout,
+            Some(Closure::Unsolvable) => self.goal.after_refutation(self.problem),
+            Some(Closure::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
             _ if self.goal.exists(self.problem) => Status::Exhausted,
             _ => Status::Finished,
         };
@@ -355,7 +355,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             return Some(Outcome::failed(error));
         }
         let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
-        let proof = (self.stop == Some(Stop::Optimal)).then(|| (PROOF.to_owned(), 1.0));
+        let proof = (self.stop == Some(Closure::Optimal)).then(|| (PROOF.to_owned(), 1.0));
         Some(Outcome {
             status,
             extras: Vec::from_iter(proof),

@@ -154,11 +154,12 @@ impl Exporter<'_> {
         let mut runs = Vec::new();
         for &(instance, series) in instances {
             let Series { problem, solver, .. } = series;
-            let source = if solver.traits.external { Source::Program } else { Source::BuiltIn };
+            let source =
+                if solver.traits.is_external() { Source::Program } else { Source::BuiltIn };
             let places = written.entry(series.key()).or_default();
             for slot in index.slots_of(series).take(*rounds).filter(|&slot| index.has(slot)) {
                 let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
-                let is_uncounted = solver.traits.external && outcome.evaluations.is_none();
+                let is_uncounted = solver.traits.is_external() && outcome.evaluations.is_none();
                 if is_uncounted {
                     outcome.evaluations = series.budget().evaluations;
                 }

@@ -47,7 +47,7 @@ impl<'a> Rerunner<'a> {
         let control = Control { interrupt: self.interrupt, replay };
         let assignment = series.assignment(stored.repetition, control, &self.folders);
         let done = execute(series, &assignment, host);
-        if series.solver.traits.external {
+        if series.solver.traits.is_external() {
             let _ = std::fs::remove_dir_all(self.folders.join(assignment.id.to_string()));
         }
         Ok(done?.outcome)
@@ -60,7 +60,7 @@ impl<'a> Rerunner<'a> {
         let is_stopped = [&fresh, &stored.outcome].iter().any(|own| own.status == Status::Timeout);
         let curves = &stored.outcome.details.curves;
         // A built-in solver may have recorded them before `record` was taken out.
-        let has_curves = series.solver.traits.external || series.solver.traits.records;
+        let has_curves = series.solver.traits.is_external() || series.solver.traits.records;
         let other_curve =
             curves.iter().find(|curve| has_curves && !fresh.details.curves.contains(curve));
         let Some(mut how) = difference(&self.columns, series, stored, fresh) else {
@@ -69,7 +69,7 @@ impl<'a> Rerunner<'a> {
             }
             return Ok(());
         };
-        if series.solver.traits.keeps_state && !is_stopped {
+        if series.solver.traits.keeps_state() && !is_stopped {
             how = format!("{how}\n{}", self.likely_cause(series, stored)?);
         }
         Err(differs(series, stored.repetition, &how).into())
@@ -79,7 +79,7 @@ impl<'a> Rerunner<'a> {
     fn warn_of_curve(&self, series: Series<'_>, name: &str) {
         let solver = series.solver;
         let cure = match solver.kind {
-            "python" if solver.traits.keeps_state => {
+            "python" if solver.traits.keeps_state() => {
                 "; `isolate = true` ends a leak between trials"
             }
             _ => "",
@@ -124,13 +124,16 @@ fn difference(
 ) -> Option<String> {
     // How far a program gets in its time, and what a crash prints, is not promised.
     let unsettled = matches!(fresh.status, Status::Timeout | Status::Failed);
-    if series.solver.traits.external && unsettled && fresh.status == stored.outcome.status {
+    if series.solver.traits.is_external() && unsettled && fresh.status == stored.outcome.status {
         return None;
     }
     // The first release dropped a command's trace and details.
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
-    let mut fresh =
-        if series.solver.traits.external && is_plain { fresh.without_details() } else { fresh };
+    let mut fresh = if series.solver.traits.is_external() && is_plain {
+        fresh.without_details()
+    } else {
+        fresh
+    };
     if stored.has_thinned_trace_of(&fresh.trace) {
         fresh.trace.clone_from(&stored.outcome.trace);
     }
@@ -172,7 +175,7 @@ pub fn check_trials(
         slots.sort_unstable();
     }
     // Backwards, a worker's trials follow other trials than they did, so that a leak shows.
-    let keeps_state = |slot: &usize| index.trial(*slot).0.solver.traits.keeps_state;
+    let keeps_state = |slot: &usize| index.trial(*slot).0.solver.traits.keeps_state();
     let (on_workers, mut slots): (Vec<usize>, Vec<usize>) =
         slots.into_iter().partition(keeps_state);
     slots.extend(on_workers.into_iter().rev());

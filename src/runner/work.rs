@@ -90,7 +90,8 @@ impl Work<'_, '_> {
                 break;
             };
             let (series, assignment) = self.trial(slot);
-            let (repetition, is_outside) = (assignment.repetition, series.solver.traits.external);
+            let (repetition, is_outside) =
+                (assignment.repetition, series.solver.traits.is_external());
             let done = match is_outside {
                 true => self.guard.execute(series, &assignment, head_start, host)?,
                 false => {
@@ -107,7 +108,7 @@ impl Work<'_, '_> {
                 }
             };
             let is_on_worker =
-                series.solver.traits.has_worker && matches!(done.spent, Spent::ByProgram(_));
+                series.solver.traits.has_worker() && matches!(done.spent, Spent::ByProgram(_));
             batch_size = if is_on_worker { fitting_batch(usage.wall) } else { 0 };
             self.report(series, repetition, &done, reports);
             let record = Record {

@@ -1,9 +1,14 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983).
+//!
+//! One solution wanders by random moves. A move that makes it no worse is always taken, and one that
+//! raises its energy by d is taken with the chance exp(-d / T), the rule of Metropolis and others
+//! (1953). The temperature T falls stage by stage, so the search first roams and then settles.
+//!
 //! One evaluation is one proposed move, or the random solution that starts a run.
 
 use crate::math::exp;
 use crate::model::{
-    Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Recorder, Solver, Traits, Trial,
+    Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Recorder, Solver, Traits, Trial, Work,
 };
 use crate::rng::{Chance, Rng};
 
@@ -78,7 +83,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
 
     fn traits(&self) -> Traits {
         Traits {
-            samples: self.energy == Energy::Sampled,
+            work: if self.energy == Energy::Sampled { Work::Samples } else { Work::Evaluations },
             records: self.records,
             ..Traits::default()
         }

@@ -1,5 +1,11 @@
-//! Depth-first search, with restarts after Luby, Sinclair and Zuckerman (1993). Where a tree
-//! optimises, it is branch and bound (Land and Doig, 1960).
+//! Backtracking (Golomb and Baumert, 1965): depth-first search of a tree of partial solutions.
+//!
+//! It takes a branch, goes on from there, and at a dead end undoes the last choice that has an
+//! alternative left. Since it leaves out nothing that could hold a solution, coming to the end is a
+//! proof. An early mistake can cost very long, so a random order restarts after a growing number of
+//! dead ends (Luby, Sinclair and Zuckerman, 1993). Where a tree optimises, it is branch and bound
+//! (Land and Doig, 1960): a node is cut once its bound is no better than the best solution so far.
+//!
 //! One evaluation is one branch taken.
 
 use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Tree, Trial};

@@ -1,6 +1,6 @@
 //! A fixed strategy: no search, and so no evaluations.
 
-use crate::model::{Given, Invalid, Param, Params, Solver, Traits, Trial};
+use crate::model::{Given, Invalid, Param, Params, Solver, Traits, Trial, Work};
 
 pub struct Strategy(Params);
 
@@ -25,7 +25,7 @@ impl<P: Given> Solver<P> for Strategy {
     }
 
     fn traits(&self) -> Traits {
-        Traits { deterministic: true, counts: false, timed: false, ..Traits::default() }
+        Traits { deterministic: true, work: Work::None, ..Traits::default() }
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {

@@ -1,5 +1,10 @@
-//! Tabu search (Glover, 1989): each iteration makes the best move that does not undo a recent one,
-//! unless that would set a record. A search that is stuck gets a kick of random moves.
+//! Tabu search (Glover, 1989).
+//!
+//! Each iteration makes the best move, even if that is uphill, so the search walks out of a local
+//! optimum. To keep it from walking straight back, what a move has given up stays forbidden for some
+//! iterations, the tenure, unless taking it back would set a record. A search that is stuck gets a
+//! kick of random moves.
+//!
 //! The problem says how many evaluations an iteration is.
 
 use crate::model::{Attributes, Choice, Invalid, Kind, Param, Params, Solver, Trial};

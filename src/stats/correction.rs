@@ -1,4 +1,8 @@
 //! Adjusting p-values for the size of their family.
+//!
+//! Holm's (1979) step-down method multiplies the smallest of m p-values by m, the next by m - 1,
+//! and so on, and lets none fall below the one before. The chance of any false verdict then stays
+//! within the level, however the tests depend on each other.
 
 /// Holm's adjustment. `family` may exceed the number of `p`: the tests that were not made then
 /// count as having p = 1, which can only raise the result.

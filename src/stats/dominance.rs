@@ -1,6 +1,8 @@
 //! Cliff's delta within strata, such as instances: how much more often a value of the first
 //! sample is the larger than the smaller. For equal solvers it averages zero whatever the sizes
 //! of the two samples, which a difference of medians or the sign of one of means does not.
+//!
+//! The measure is that of Cliff (1993). Each stratum counts once.
 
 use super::mean::Mean;
 use super::rounding::tied;

@@ -1,4 +1,7 @@
 //! The expected running time: all effort spent, divided by the successes.
+//!
+//! It is what a solver would spend until its first success if it were restarted after each failure
+//! (Auger and Hansen, 2005), and is the measure of COCO's benchmarks.
 
 use super::Interval;
 use super::distribution::{normal_tail, t_critical};
@@ -12,39 +15,51 @@ const RESAMPLES: usize = 2_000;
 /// the distribution of the sums as it is.
 const GROUPS: usize = 256;
 
-/// The effort and the successes of one independent unit: a trial, or an instance.
-pub type Unit = (f64, f64);
-
-pub fn ert(units: &[Unit]) -> f64 {
-    ratio(units.iter().copied().fold((0.0, 0.0), add))
+/// What one independent unit, a trial or an instance, has spent and gained.
+#[derive(Clone, Copy, Default)]
+pub struct Yield {
+    pub effort: f64,
+    pub successes: f64,
 }
 
-fn add(a: Unit, b: Unit) -> Unit {
-    (a.0 + b.0, a.1 + b.1)
+impl Yield {
+    pub fn plus(self, other: Self) -> Self {
+        Self { effort: self.effort + other.effort, successes: self.successes + other.successes }
+    }
+
+    pub fn total(parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self::default(), Self::plus)
+    }
+
+    fn ert(self) -> f64 {
+        if self.successes > 0.0 { self.effort / self.successes } else { f64::INFINITY }
+    }
 }
 
-fn ratio((effort, successes): Unit) -> f64 {
-    if successes > 0.0 { effort / successes } else { f64::INFINITY }
+pub fn ert(units: &[Yield]) -> f64 {
+    Yield::total(units.iter().copied()).ert()
 }
 
 /// A percentile bootstrap interval, widened for small samples as Hesterberg (2015) proposes.
 /// The seed is fixed and the order of `units` does not matter.
-pub fn interval(mut units: Vec<Unit>, alpha: f64) -> Interval {
+pub fn interval(mut units: Vec<Yield>, alpha: f64) -> Interval {
     if units.len() < 2 || ert(&units).is_infinite() {
         return Interval::UNKNOWN;
     }
     let rng = &mut Rng::new(0);
-    units.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    units.sort_unstable_by(|a, b| {
+        a.effort.total_cmp(&b.effort).then(a.successes.total_cmp(&b.successes))
+    });
     if units.len() > GROUPS {
         rng.shuffle(&mut units);
         for index in GROUPS..units.len() {
-            units[index % GROUPS] = add(units[index % GROUPS], units[index]);
+            units[index % GROUPS] = units[index % GROUPS].plus(units[index]);
         }
         units.truncate(GROUPS);
     }
     let resample = |_| {
         let draws = (0..units.len()).map(|_| units[scale(rng.word() as u32, units.len())]);
-        ratio(draws.fold((0.0, 0.0), add))
+        Yield::total(draws).ert()
     };
     let mut estimates: Vec<f64> = (0..RESAMPLES).map(resample).collect();
     estimates.sort_unstable_by(f64::total_cmp);
@@ -66,7 +81,7 @@ pub struct Sums {
 }
 
 impl Sums {
-    pub fn add(&mut self, (effort, successes): Unit) {
+    pub fn add(&mut self, Yield { effort, successes }: Yield) {
         self.units += 1.0;
         self.effort += effort;
         self.successes += successes;
@@ -80,7 +95,7 @@ impl Sums {
     }
 
     pub fn ert(&self) -> f64 {
-        ratio((self.effort, self.successes))
+        Yield { effort: self.effort, successes: self.successes }.ert()
     }
 
     /// The t interval of the logarithm of the ERT, whose error comes from the delta method. That

@@ -1,4 +1,8 @@
 //! Solvers ranked within each of several problems (Demšar, 2006).
+//!
+//! Friedman's (1937) test asks whether the mean ranks differ more than they would if each problem
+//! ranked the solvers at random. A pair's difference of mean ranks is then judged by Nemenyi's
+//! (1963) studentised range, or against a baseline by Dunn's (1961) normal test.
 
 use std::f64::consts::SQRT_2;
 

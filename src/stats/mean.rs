@@ -1,4 +1,8 @@
 //! Means with their t intervals and tests, and quantiles.
+//!
+//! A mean over its standard error follows Student's (1908) t for normal values, and nearly so for
+//! many others. A paired test is that of the mean difference. Two independent means get Welch's
+//! (1947) test, with Satterthwaite's degrees of freedom, which assumes no equal spreads.
 
 use super::Interval;
 use super::distribution::{normal_critical, t_critical, t_tail};

@@ -1,5 +1,9 @@
 //! A safeguard for large-sample tests of two groups. Where a small group meets a large one and
 //! most values tie, a sum of scores is far from normal, and the normal tail is much too small.
+//!
+//! If the groups were alike, every split of the pooled scores would be as likely (Pitman, 1937). The
+//! moments of the first group's sum over all splits are known exactly, and give a tail that allows
+//! for its skewness.
 
 use super::distribution::normal_tail;
 use crate::math::exp;

@@ -1,4 +1,7 @@
 //! Sample sizes, by the normal approximation.
+//!
+//! A test reaches a power if the true difference is as many standard errors as the critical value and
+//! the power's normal quantile together. The error falls with the root of the units (Cohen, 1988).
 
 use super::distribution::normal_critical;
 

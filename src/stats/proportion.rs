@@ -1,4 +1,9 @@
 //! Success rates: intervals and exact tests.
+//!
+//! Wilson's (1927) interval holds the rates that a score test would not reject, so it stays within 0
+//! and 1 and has a width even without a failure. Fisher's (1935) test adds up the hypergeometric
+//! chances of all tables that are no likelier than the one seen. McNemar's (1947) test looks only at
+//! the pairs with one success, and asks whether they fall like a fair coin.
 
 use super::Interval;
 use super::distribution::{exact_p, normal_critical, t_critical};

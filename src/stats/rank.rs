@@ -1,4 +1,9 @@
 //! Rank tests. Small samples get their exact permutation distribution, ties included.
+//!
+//! Wilcoxon's (1945) signed-rank test ranks paired differences by size, and adds up the ranks of the
+//! positive ones; for equal solvers each sign is a coin's toss. Mann and Whitney's (1947) test ranks
+//! two independent samples together, and adds up the ranks of one; for equal solvers every split of
+//! the ranks is as likely. Larger samples get the normal approximation, corrected for ties.
 
 use super::Interval;
 use super::distribution::normal_tail;

@@ -1,4 +1,9 @@
 //! Confidence sequences: intervals and p-values for a mean that hold at every look at once.
+//!
+//! Each rests on a martingale that starts at 1 and is fair if the mean is the one tested. By Ville's
+//! (1939) inequality it ever reaches 1/alpha with a chance of at most alpha. For bounded values it is
+//! the wealth of gamblers who bet against that mean (Waudby-Smith and Ramdas, 2024), and for normal
+//! ones a mixture of likelihood ratios of t (Lai, 1976).
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,9 @@
 //! Effort with unfinished runs as censored.
+//!
+//! A run that was stopped says only that success would have taken longer. Kaplan and Meier's (1958)
+//! curve uses each run for as long as it lasted. The area under it up to a cap is the restricted mean
+//! (Irwin, 1949). The log-rank test (Mantel, 1966) holds one solver's successes at each effort
+//! against its share of the runs that are still going.
 
 use super::distribution::normal_tail;
 use super::mean::Mean;

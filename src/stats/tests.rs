@@ -182,7 +182,15 @@ fn survival() {
 
 #[test]
 fn expected_running_time() {
-    check("ert", |x| vec![ert::ert(&x[0].iter().copied().zip(x[1].clone()).collect::<Vec<_>>())]);
+    check("ert", |x| {
+        vec![ert::ert(
+            &x[0]
+                .iter()
+                .zip(&x[1])
+                .map(|(&effort, &successes)| ert::Yield { effort, successes })
+                .collect::<Vec<_>>(),
+        )]
+    });
 }
 
 /// By hand: the ERT is 100 / 2, and the units' shares of the effort minus their shares of the
@@ -190,8 +198,8 @@ fn expected_running_time() {
 #[test]
 fn the_interval_of_a_targets_ert() {
     let mut sums = ert::Sums::default();
-    for unit in [(10.0, 1.0), (20.0, 1.0), (30.0, 0.0), (40.0, 0.0)] {
-        sums.add(unit);
+    for (effort, successes) in [(10.0, 1.0), (20.0, 1.0), (30.0, 0.0), (40.0, 0.0)] {
+        sums.add(ert::Yield { effort, successes });
     }
     let reach = 3.182446305284263 * 0.5_f64.sqrt() * 4.0 / 3.0;
     let interval = sums.interval(0.05);
@@ -204,7 +212,8 @@ fn the_interval_of_a_targets_ert() {
 fn the_ert_interval_is_near_the_t_interval_in_any_order() {
     for size in [40, 1000] {
         let efforts: Vec<f64> = (1..=size).map(f64::from).collect();
-        let units: Vec<ert::Unit> = efforts.iter().map(|&effort| (effort, 1.0)).collect();
+        let units: Vec<_> =
+            efforts.iter().map(|&effort| ert::Yield { effort, successes: 1.0 }).collect();
         let (found, mean) = (ert::interval(units.clone(), 0.05), Mean::of(&efforts));
         let expected = mean.interval(0.05);
         let off = (found.low - expected.low).abs().max((found.high - expected.high).abs());

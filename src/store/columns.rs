@@ -57,7 +57,7 @@ impl Columns {
                 for solver in problem.solvers.iter() {
                     let keys = || solver.params.iter().map(|(key, _)| key);
                     solver_keys.extend(keys());
-                    program_keys.extend(keys().filter(|_| solver.traits.external));
+                    program_keys.extend(keys().filter(|_| solver.traits.is_external()));
                 }
             }
         }

@@ -249,7 +249,7 @@ impl<'a> Index<'a> {
     /// Gives the trial in `slot` the folder of the one that `source` has in `source_slot`.
     pub fn copy_folder(&self, slot: usize, source: &Index<'_>, source_slot: usize) -> Result<()> {
         let [(series, repetition), (old, _)] = [self.trial(slot), source.trial(source_slot)];
-        match series.solver.traits.external {
+        match series.solver.traits.is_external() {
             true => source.folders.copy(old.id(repetition), &self.folders, series.id(repetition)),
             false => Ok(()),
         }

@@ -6,7 +6,7 @@ use super::descent::{NEVER, Run, Scorer};
 use crate::experiment::{Milestones, ProblemCell, Series, Targets};
 use crate::math::pow;
 use crate::model::Meter;
-use crate::stats::ert::{Sums, Unit};
+use crate::stats::ert::{Sums, Yield};
 use crate::store::Record;
 
 const POINTS_PER_DECADE: u32 = 20;
@@ -49,7 +49,7 @@ pub struct Tally {
     horizons: Vec<Option<f64>>,
     budgets: Vec<f64>,
     /// For each target, the sum over the current instance or trial.
-    open: Vec<Option<Unit>>,
+    open: Vec<Option<Yield>>,
     current_instance: Option<u32>,
 }
 
@@ -135,7 +135,7 @@ impl Tally {
         let steps_per_unit = scorer.meter.steps_per_unit();
         for (target, &at) in scorer.hitting_times.iter().enumerate().filter(|own| !own.1.is_nan()) {
             attainment.trials[target] += 1;
-            let (effort, successes) = self.open[target].get_or_insert_default();
+            let Yield { effort, successes } = self.open[target].get_or_insert_default();
             if at == NEVER {
                 *effort += spent;
                 continue;

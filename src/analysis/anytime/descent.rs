@@ -109,7 +109,7 @@ impl Scorer {
             Improvement { at, cost }
         });
         // A program's reply may improve on its last report. A built-in trace ends with the answer.
-        let reply = outcome.cost.filter(|_| series.solver.traits.external);
+        let reply = outcome.cost.filter(|_| series.solver.traits.is_external());
         let badness = |own: &Improvement| series.problem.direction.badness(own.cost);
         self.improvements.clear();
         for point in traced.chain(reply.map(|cost| Improvement { at: end, cost })) {

@@ -10,7 +10,7 @@ use crate::analysis::dataset::{Cell, ProblemData};
 use crate::math::exp;
 use crate::model::{Meter, Metric, Status};
 use crate::rng::Rng;
-use crate::stats::ert::Sums;
+use crate::stats::ert::{Sums, Yield};
 
 const TARGETS: u32 = 51;
 
@@ -62,7 +62,8 @@ fn sums(cell: &Cell, trials_per_unit: usize) -> Sums {
     let mut sums = Sums::default();
     for start in (0..cell.trials()).step_by(trials_per_unit) {
         let unit = start..start + trials_per_unit;
-        sums.add((cell.evaluations[unit.clone()].iter().sum(), cell.successes(unit) as f64));
+        let effort = cell.evaluations[unit.clone()].iter().sum();
+        sums.add(Yield { effort, successes: cell.successes(unit) as f64 });
     }
     sums
 }

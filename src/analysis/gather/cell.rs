@@ -142,7 +142,7 @@ impl<'a> Gatherer<'a> {
             let blocks = cell.blocks.iter_mut().zip(outcome.blocks.chunks(length));
             blocks.for_each(|(all, own)| all.extend(own));
         }
-        if series.solver.traits.takes_seed && !gathering.varies {
+        if series.solver.traits.takes_seed() && !gathering.varies {
             let differs = |latest: &(u32, Outcome)| latest.0 == instance && latest.1 != *outcome;
             gathering.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
                 || gathering.latest.as_ref().is_some_and(differs);
@@ -170,7 +170,7 @@ impl<'a> Gatherer<'a> {
 
 impl<'a> Gathering<'a> {
     fn keep_for_plots(&mut self, (instance, series): (u32, Series<'_>), outcome: &Outcome) {
-        let has_searched = outcome.evaluations > Some(0) || series.solver.traits.external;
+        let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_external();
         if has_searched && !outcome.trace.is_empty() {
             self.cell.traces.push(Trace { instance, points: coarse(&outcome.trace) });
         }

@@ -79,7 +79,7 @@ pub fn gather_with<'a>(
             }
             // A search notices that by itself.
             let is_searched = plan.listing.searched.is_some();
-            if solver.traits.takes_seed && rounds > 2 && !cell.varies && !is_searched {
+            if solver.traits.takes_seed() && rounds > 2 && !cell.varies && !is_searched {
                 dataset.warnings.push(format!(
                     "{} takes a seed but gives the same result for every one on {}. Check that it \
                      uses the seed, or set `deterministic = true`.",

@@ -1,5 +1,11 @@
-//! The covariance matrix adaptation evolution strategy (Hansen, 2016), with the active update of
-//! Jastrebski and Arnold (2006) and the IPOP restarts of Auger and Hansen (2005).
+//! The covariance matrix adaptation evolution strategy (Hansen, 2016).
+//!
+//! Each generation draws points from a normal distribution, and moves its mean to the best of them.
+//! The covariance learns the directions in which steps have succeeded, and with the active update
+//! (Jastrebski and Arnold, 2006) unlearns those in which they have failed. The step size grows while
+//! successive steps point the same way, and shrinks while they cancel. A run that stalls starts
+//! again with twice the population, which is IPOP (Auger and Hansen, 2005).
+//!
 //! One evaluation is the cost of one point.
 
 mod eigen;

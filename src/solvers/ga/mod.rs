@@ -1,5 +1,12 @@
-//! A genetic algorithm (Holland, 1975), with four ways to replace parents by children. One
-//! evaluation is one individual's fitness, or one step of the local search inside it.
+//! A genetic algorithm (Holland, 1975).
+//!
+//! A population of genomes breeds: parents are picked with a bias towards the fitter, a crossover
+//! mixes two into a child, a mutation changes it a little, and children replace older individuals.
+//! They do so a whole generation at a time, one by one (Whitley, 1989), or as in `brood` and `duet`.
+//! A problem may improve each child by local search, which makes it a memetic algorithm (Moscato,
+//! 1989).
+//!
+//! One evaluation is one individual's fitness, or one step of the local search inside it.
 
 mod brood;
 mod duet;
@@ -11,7 +18,7 @@ mod selection;
 use population::Population;
 use selection::Selection;
 
-use crate::model::{Breeding, Energy, Invalid, Kind, Param, Params, Solver, Traits, Trial};
+use crate::model::{Breeding, Energy, Invalid, Kind, Param, Params, Solver, Traits, Trial, Work};
 use crate::rng::Chance;
 
 /// The most genes in a population: beyond it, memory runs out before the first generation ends.
@@ -134,7 +141,7 @@ impl<P: Breeding> Solver<P> for Ga {
 
     fn traits(&self) -> Traits {
         Traits {
-            samples: self.energy == Energy::Sampled,
+            work: if self.energy == Energy::Sampled { Work::Samples } else { Work::Evaluations },
             records: self.records,
             ..Traits::default()
         }

@@ -1,5 +1,8 @@
 //! The analysis of variance of a complete grid. Each sum of squares loses what noise alone would
 //! have given it.
+//!
+//! The variance between the cells is split into a part for each factor and each pair, from the means
+//! at their levels (Fisher, 1925). Taking out the noise is the idea of Kelley's (1935) epsilon squared.
 
 use super::{Factor, Fit, Noise, Source, Term, pairs};
 use crate::math::dot;

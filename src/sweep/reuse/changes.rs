@@ -46,10 +46,10 @@ pub struct Context<'r> {
     pub untracked_until: Option<SystemTime>,
 }
 
-pub type Cell<'a> = (&'a ProblemCell, &'a SolverCell);
+pub type PlannedCell<'a> = (&'a ProblemCell, &'a SolverCell);
 
 /// The declarations of a solver's parameters.
-pub fn declared<'r>((problem, solver): Cell<'_>, registry: &'r Registry) -> &'r [Param] {
+pub fn declared<'r>((problem, solver): PlannedCell<'_>, registry: &'r Registry) -> &'r [Param] {
     let kind = registry.problem(problem.kind).and_then(|kind| kind.solver(solver.kind));
     kind.map_or(&[], |kind| &kind.params)
 }
@@ -60,7 +60,11 @@ pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
 }
 
 /// What has changed for all instances of a cell.
-pub fn of_cell(plans: Pair<&Plan>, cells: Pair<Cell<'_>>, context: Context<'_>) -> Vec<Change> {
+pub fn of_cell(
+    plans: Pair<&Plan>,
+    cells: Pair<PlannedCell<'_>>,
+    context: Context<'_>,
+) -> Vec<Change> {
     let (problems, solvers) = (cells.map(|cell| cell.0), cells.map(|cell| cell.1));
     let mut changes = Vec::new();
     if plans.old.seed != plans.new.seed {
@@ -116,7 +120,7 @@ pub fn of_instance(
     }
     changes.push(match instances.new.file {
         None => Change::new(Impact::Decisive, format!("the instance {name}")),
-        Some(_) if series.new.solver.traits.takes_seed => {
+        Some(_) if series.new.solver.traits.takes_seed() => {
             Change::new(Impact::Decisive, format!("{name} (whose content decides the seeds)"))
         }
         Some(_) => Change::new(Impact::Unknown, name.clone()),
@@ -163,12 +167,16 @@ fn shown(value: Option<String>) -> String {
     if text.contains(' ') { format!("\"{text}\"") } else { text }
 }
 
-fn files_by_name((problem, solver): Cell<'_>) -> BTreeMap<&str, &InputFile> {
+fn files_by_name((problem, solver): PlannedCell<'_>) -> BTreeMap<&str, &InputFile> {
     let listed = solver.params.files("files").iter().map(AsRef::as_ref);
     problem.command_files(solver).chain(listed).map(|file| (file.name.as_str(), file)).collect()
 }
 
-fn of_files(cells: Pair<Cell<'_>>, old_tracking: Tracking, context: Context<'_>) -> Vec<Change> {
+fn of_files(
+    cells: Pair<PlannedCell<'_>>,
+    old_tracking: Tracking,
+    context: Context<'_>,
+) -> Vec<Change> {
     let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
     let arguments: BTreeSet<&str> =
         problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();

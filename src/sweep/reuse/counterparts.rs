@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::changes::{Cell, declared, impact_of};
+use super::changes::{PlannedCell, declared, impact_of};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, SolverCell};
 use crate::model::{Impact, Value};
 use crate::registry::Registry;
@@ -51,7 +51,7 @@ impl<'a> Counterparts<'a> {
         found.or(only).filter(|old| old.kind == new.kind)
     }
 
-    pub fn solver(&self, (problem, new): Cell<'_>) -> Option<&'a SolverCell> {
+    pub fn solver(&self, (problem, new): PlannedCell<'_>) -> Option<&'a SolverCell> {
         let wanted = essence((problem, new), self.registry);
         let by_label = self.solvers_by_label.get(&(problem.kind, new.label.as_str())).copied();
         // Two solvers may differ only in their scripts' names, and then the label tells them apart.
@@ -61,7 +61,7 @@ impl<'a> Counterparts<'a> {
 }
 
 /// A solver's parameters, but for those whose change is harmless.
-fn essence(cell: Cell<'_>, registry: &Registry) -> String {
+fn essence(cell: PlannedCell<'_>, registry: &Registry) -> String {
     let (declared, (problem, solver)) = (declared(cell, registry), cell);
     let counts = |(name, _): &(&str, &Value)| impact_of(name, declared) != Impact::Harmless;
     let mut pairs: Vec<String> = solver

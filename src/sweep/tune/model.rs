@@ -118,7 +118,7 @@ pub fn tune(
 /// while for a built-in solver it depends on the parameters.
 fn never_varies(cell: &SolverCell, plan: &Plan) -> bool {
     let is_timed = plan.analysis.metrics.iter().any(|name| Clock::named(name).is_some());
-    cell.traits.external && cell.traits.deterministic && !is_timed
+    cell.traits.is_external() && cell.traits.deterministic && !is_timed
 }
 
 fn default_of(spaces: &mut Spaces<'_>, table: usize) -> Result<Option<DefaultCell>> {

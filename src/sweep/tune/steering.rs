@@ -193,7 +193,7 @@ impl<'a> Steering<'a> {
     }
 
     fn cutoff(&self, entrant: &Entrant<'_>, instance: usize, rank: Rank) -> Option<Cutoff> {
-        let clock = self.objective.as_ref()?.clock.filter(|_| entrant.cell.traits.timed)?;
+        let clock = self.objective.as_ref()?.clock.filter(|_| entrant.cell.traits.is_timed())?;
         let seconds = self.cutoffs.limit(instance, rank)?;
         let is_shorter = clock.limit(entrant.cell.budget).is_none_or(|own| seconds < own);
         is_shorter.then_some(Cutoff { clock, seconds })

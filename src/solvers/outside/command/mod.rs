@@ -14,7 +14,7 @@ use super::worker::Job;
 use super::{BUILT_IN, Host, Program, Through, Tracked, json_of, reserved};
 use crate::model::{
     Assignment, Budget, Calling, Done, Exposed, Halt, Impact, Invalid, Kind, Locator, Param,
-    Params, Traits, Value,
+    Params, Traits, Value, Venue, Work,
 };
 
 /// The keys of the first release, which it refused as names in `params`. Later keys are free.
@@ -113,18 +113,19 @@ impl Program for Command {
     }
 
     fn traits<P: Exposed>(&self) -> Traits {
-        let is_worker = matches!(self.protocol, Protocol::Worker);
-        let names_evaluations = self.template.uses("evaluations");
-        Traits {
-            deterministic: self.settings.deterministic,
-            counts: names_evaluations || is_worker,
-            needs_limit: names_evaluations || P::CHECKS_SOLUTIONS,
-            takes_seed: self.template.uses("seed") || !matches!(self.protocol, Protocol::Plain),
-            external: true,
-            has_worker: is_worker,
-            keeps_state: is_worker,
-            ..Traits::default()
-        }
+        let venue = match self.protocol {
+            Protocol::Worker => Venue::Worker,
+            Protocol::Plain if !self.template.uses("seed") => Venue::UnseededCommand,
+            _ => Venue::SeededCommand,
+        };
+        let work = match venue {
+            _ if self.template.uses("evaluations") => Work::Evaluations,
+            // It can ask the problem for costs without end.
+            Venue::Worker if P::CHECKS_SOLUTIONS => Work::Evaluations,
+            Venue::Worker => Work::OptionalEvaluations,
+            _ => Work::Time,
+        };
+        Traits { deterministic: self.settings.deterministic, work, venue, records: false }
     }
 
     fn tracked(&self) -> &Tracked {

@@ -11,7 +11,7 @@ use rustix::process::Pid;
 use super::birth;
 use super::messages::{Ending, Launch};
 use super::pipes::{Input, Pipes, Stream};
-use super::tree::Tree;
+use super::tree::ProcessTree;
 use super::watch::Watch;
 
 /// How long output is waited for from a process that could not be ended.
@@ -34,7 +34,7 @@ pub enum Feed {
 }
 
 pub struct Process {
-    pub tree: Tree,
+    pub tree: ProcessTree,
     pub pipes: Pipes,
     exit: Option<OwnedFd>,
 }
@@ -51,7 +51,7 @@ impl Process {
             command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let leader = Pid::from_child(&child);
         let pipes = Pipes::of(&mut child, input);
-        Ok(Self { tree: Tree::new(leader), pipes, exit: exit_signal(leader) })
+        Ok(Self { tree: ProcessTree::new(leader), pipes, exit: exit_signal(leader) })
     }
 
     pub fn send(&mut self, text: &str) {

@@ -17,7 +17,7 @@ pub struct Census {
     leader_cpu: Duration,
 }
 
-pub struct Tree {
+pub struct ProcessTree {
     leader: Pid,
     /// As `wait` gives it, once the leader has ended.
     pub leader_status: Option<i32>,
@@ -28,7 +28,7 @@ pub struct Tree {
     pub has_members: bool,
 }
 
-impl Tree {
+impl ProcessTree {
     pub fn new(leader: Pid) -> Self {
         Self { leader, leader_status: None, cpu: Duration::ZERO, peak: 0, has_members: true }
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::census::Member;
 use super::messages::{Ending, Limits};
-use super::tree::Tree;
+use super::tree::ProcessTree;
 use crate::clock::{self, BEAT, Stopwatch};
 use crate::model::{PeakMemory, Usage};
 
@@ -53,7 +53,7 @@ impl Watch {
     }
 
     /// Sends SIGTERM when the time is up. Returns an ending once the trial must be killed.
-    pub fn check(&mut self, tree: &mut Tree) -> Option<Ending> {
+    pub fn check(&mut self, tree: &mut ProcessTree) -> Option<Ending> {
         let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
         if Instant::now() >= self.next_census {
             let work_before = clock::cpu_time();

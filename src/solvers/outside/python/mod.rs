@@ -17,7 +17,7 @@ use super::{BUILT_IN, Host, Program, Through, Tracked, json_of, reserved};
 use crate::error::suggest;
 use crate::model::{
     Assignment, Budget, Done, Exposed, Function, Halt, Impact, Invalid, Kind, Locator, Param,
-    Params, Traits, Value,
+    Params, Traits, Value, Venue, Work,
 };
 
 /// What a function gets if its signature names it, and no parameter has that name.
@@ -115,17 +115,15 @@ impl Program for Python {
     fn traits<P: Exposed>(&self) -> Traits {
         let evaluates = P::CHECKS_SOLUTIONS && self.gets("trial");
         let requires_count = self.function.required.iter().any(|name| name == "evaluations");
-        Traits {
-            deterministic: self.settings.deterministic,
-            counts: evaluates || self.gets("evaluations"),
-            needs_limit: evaluates || requires_count,
-            // The global generators are seeded for every function.
-            takes_seed: true,
-            external: true,
-            has_worker: true,
-            keeps_state: !self.isolates,
-            ..Traits::default()
-        }
+        let work = if evaluates || requires_count {
+            Work::Evaluations
+        } else if self.gets("evaluations") {
+            Work::OptionalEvaluations
+        } else {
+            Work::Time
+        };
+        let venue = if self.isolates { Venue::IsolatingWorker } else { Venue::Worker };
+        Traits { deterministic: self.settings.deterministic, work, venue, records: false }
     }
 
     fn tracked(&self) -> &Tracked {
