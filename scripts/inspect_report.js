@@ -7,10 +7,10 @@
   const shown = (selector, root = document) =>
     [...root.querySelectorAll(selector)].filter((element) => element.getClientRects().length > 0);
 
-  const firstAnswer = shown("section:not(.conclusion) table")[0];
+  const firstAnswer = shown("section:not(.conclusion) :is(table, svg)")[0];
   if (!shown(".conclusion p").length) faults.push("there is no conclusion");
   if (innerWidth > 1000 && firstAnswer.getBoundingClientRect().top > innerHeight) {
-    faults.push("no table is on the first screen");
+    faults.push("no table or plot is on the first screen");
   }
   for (const link of shown("nav a")) {
     if (!document.getElementById(link.hash.slice(1))) faults.push(`${quoted(link)} leads nowhere`);
@@ -21,6 +21,10 @@
   if (root.scrollWidth > root.clientWidth) faults.push("the page scrolls sideways");
   for (const box of shown(".table, pre, dl")) {
     if (box.scrollWidth > box.clientWidth + SLACK) faults.push(`${quoted(box)} needs scrolling`);
+  }
+  for (const cell of shown("td")) {
+    const room = cell.closest(".table").getBoundingClientRect();
+    if (cell.getBoundingClientRect().left < room.left - SLACK) faults.push(`${quoted(cell)} is clipped`);
   }
   for (const element of shown("body :not(svg, svg *)")) {
     const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE);

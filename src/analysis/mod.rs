@@ -40,7 +40,7 @@ use rayon::prelude::*;
 pub use axes::AxisEffect;
 pub use best_trial::best_trial;
 pub use breadth::Breadth;
-pub use budgets::ByBudget;
+pub use budgets::{Budget, ByBudget};
 pub use contest::{Comparison, Scheme};
 pub use contrast::{Floor, Test};
 pub use effects::{Effect, distinct, group_by};
@@ -68,6 +68,8 @@ pub struct Analysis {
     pub title: String,
     pub settings: Settings,
     pub interpretations: Vec<Interpretation>,
+    /// Results that cannot all be true. They come even before the conclusion.
+    pub contradictions: Vec<String>,
     pub notes: Vec<String>,
     pub problems: Vec<ProblemAnalysis>,
     pub rankings: Vec<Ranking>,
@@ -88,10 +90,17 @@ impl Analysis {
 
 pub fn analyse(dataset: Dataset) -> Analysis {
     let Dataset {
-        title, settings, mut problems, parameters, interpretations, notes, warnings, ..
+        title,
+        settings,
+        mut problems,
+        parameters,
+        interpretations,
+        mut notes,
+        warnings,
+        ..
     } = dataset;
     let abbreviations = names::assign(&mut Vec::from_iter(&mut problems));
-    let mut notes = [contradictions::notes(&problems), notes].concat();
+    let contradictions = contradictions::notes(&problems);
     notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
         problems.into_par_iter().map(|data| ProblemAnalysis::of(data, &settings)).collect();
@@ -112,6 +121,7 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         title,
         settings,
         interpretations,
+        contradictions,
         notes,
         problems,
         rankings,

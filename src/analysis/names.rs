@@ -9,10 +9,10 @@ use super::budgets::BudgetAxis;
 use super::dataset::{Cell, ProblemData};
 use super::effects::{distinct, group_by};
 
-/// A longer name has its keys abbreviated.
-const COMFORTABLE: usize = 40;
-/// A name that would still be longer is a number instead.
-const LONGEST: usize = 72;
+/// If more characters than these follow the solver, the keys are abbreviated.
+const COMFORTABLE: usize = 38;
+/// If there would still be more than these, a number takes their place.
+const LONGEST: usize = 70;
 /// Longer values lose the start and the end that they all share.
 const LONG_VALUE: usize = 16;
 const JOINTS: [char; 5] = ['/', '_', '-', '.', ' '];
@@ -98,7 +98,8 @@ impl Naming {
             abbreviations: Vec::new(),
         };
         if let [only] = cells {
-            let text = if only.label.len() <= COMFORTABLE { &only.label } else { solver };
+            let text =
+                if only.label.len() <= solver.len() + COMFORTABLE { &only.label } else { solver };
             return Self { names: vec![Name::plain(text)], abbreviations: Vec::new() };
         }
         let mut differences = differences(cells);
@@ -107,7 +108,8 @@ impl Naming {
         let spell = |differences: &[Difference<'_>]| -> Vec<String> {
             cells.iter().map(|cell| spelt(solver, cell, differences)).collect()
         };
-        let longest = |stems: &[String]| stems.iter().map(|own| own.chars().count()).max();
+        let longest =
+            |stems: &[String]| stems.iter().map(|own| own[solver.len()..].chars().count()).max();
 
         let (mut stems, mut abbreviations) = (spell(&differences), Vec::new());
         if longest(&stems) > Some(COMFORTABLE) {

@@ -112,9 +112,14 @@ impl ProblemAnalysis {
         (order, family::leaders(&self.data, order))
     }
 
-    /// One for each solver that has any: that of the metric which comes first.
+    /// One for each solver that has any: that of the metric which comes first. What a budget alone
+    /// does is in the tables by budget.
     pub fn shown_importances(&self) -> impl Iterator<Item = &Importance> {
-        self.importances.chunk_by(|a, b| a.solver == b.solver).map(|own| &own[0])
+        let budget = self.by_budget.as_ref().map(|grid| grid.axis.key);
+        let is_news = move |importance: &&Importance| {
+            importance.parameters.iter().any(|parameter| Some(&*parameter.name) != budget)
+        };
+        self.importances.chunk_by(|a, b| a.solver == b.solver).map(|own| &own[0]).filter(is_news)
     }
 
     /// Whether `metric` is measured on samples, although the cells stand by an exact value.

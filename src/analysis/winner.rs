@@ -97,6 +97,11 @@ impl ProblemAnalysis {
     fn have_same_results(&self, metric: MetricId, leader: usize, others: &[usize]) -> bool {
         let cells = &self.data.cells;
         let own = Values::of(&self.data, &cells[leader], metric);
+        let is_constant = |values: &[f64]| values.iter().all(|&value| tied(value, values[0]));
+        // Equal counts of successes, say, are a matter of luck, and no tie.
+        if !own.by_instance().all(|(_, values)| is_constant(values)) {
+            return false;
+        }
         others.iter().all(|&other| {
             let theirs = Values::of(&self.data, &cells[other], metric);
             cells[other].instances == cells[leader].instances

@@ -18,7 +18,8 @@ pub fn text(analysis: &Analysis) -> String {
 /// The same, where the command has conclusions of its own to put first.
 pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     let own = findings::conclusion(analysis);
-    let mut blocks = vec![conclusions.iter().chain(&own).map(|line| wrapped(line, "")).collect()];
+    let mut blocks = Vec::from_iter(analysis.contradictions.iter().map(|own| wrapped(own, "")));
+    blocks.push(conclusions.iter().chain(&own).map(|line| wrapped(line, "")).collect());
     blocks.extend(analysis.notes.iter().map(|note| wrapped(note, "")));
     blocks.push(sources::text(&analysis.interpretations));
     for problem in analysis.problems.iter().take(PROBLEMS_SHOWN) {

@@ -12,11 +12,12 @@ fn value(solver: usize, instance: usize) -> String {
 }
 
 #[test]
-fn the_output_begins_with_how_the_file_was_read() {
+fn the_output_says_how_the_file_was_read_right_after_the_conclusion() {
     let found = Compared::file("Note,AlgorithmName,data_set,Accuracy\nx,a,d,0.5\nx,b,d,0.75\n", "");
     let reading = "Read in.csv (2 rows) as a row for each trial:\n  solver    AlgorithmName\n  \
                    instance  data_set\n  metrics   Accuracy\n  not used  Note\n";
-    assert!(found.stdout.starts_with(reading), "{}", found.stdout);
+    let (_, after_conclusion) = found.stdout.split_once("\n\n").unwrap();
+    assert!(after_conclusion.starts_with(reading), "{}", found.stdout);
     assert_eq!(found.solver("b")["rank"], "1");
 }
 

@@ -66,8 +66,7 @@ fn recording_adds_curves_to_stored_trials_and_changes_no_result() {
     }
     sandbox.assert_same_results("plain", "out");
     sandbox.ok("verify out");
-    let titles =
-        ["Best and mean fitness by generation", "diversity by", "acceptance_rate by evaluations"];
+    let titles = ["best_fitness by generation", "diversity by", "acceptance_rate by evaluations"];
     assert_has(&sandbox.read("out/report.html"), &titles);
     assert_has(&sandbox.read("plain/report.html"), &["nnealing: convergence by cooling"]);
 

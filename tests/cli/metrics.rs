@@ -181,7 +181,7 @@ fn a_stopping_rule_says_that_crashes_bar_a_verdict_and_gives_no_vain_advice() {
         "[ $1 = 1 -a $(($2 % 8)) = 0 ] && exit 3; echo $((100 * $1 + $2 % (9 + $1)))",
     );
     let text = sandbox.exits(1, "run e.toml --out out").stdout;
-    assert_has(&text, &["1  command[x=1]", "the cell with more of them cannot win"]);
+    assert_has(&text, &[" 1 command 1 40 ", "the cell with more of them cannot win"]);
     assert_eq!(sandbox.rows("out/comparisons.csv")[0]["more_needed"], "");
 }
 

@@ -55,7 +55,8 @@ fn the_report_of_a_sweep_is_complete_and_offline() {
     sandbox.run(SWEEP, "out");
     let page = sandbox.read("out/report.html");
     let parts = [
-        "Findings",
+        "Conclusion",
+        "Contents",
         "chosen after the fact",
         "Mean ranks on",
         "Scaling of planted",
@@ -66,7 +67,9 @@ fn the_report_of_a_sweep_is_complete_and_offline() {
         "How to reproduce",
     ];
     assert_has(&page, &parts);
-    assert_eq!(page.matches("<svg").count(), plots(&sandbox).len());
+    // A plot's second drawing, for narrow windows, has no file.
+    let narrow = page.matches("<div class=\"narrow\">").count();
+    assert_eq!(page.matches("<svg").count() - narrow, plots(&sandbox).len());
     for unwanted in ["<script", "src=", "href=\"http", "NaN"] {
         assert!(!page.contains(unwanted), "{unwanted}");
     }

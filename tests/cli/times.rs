@@ -1,6 +1,6 @@
 //! Running times as metrics, and proofs as successes.
 
-use crate::support::{Sandbox, assert_has, assert_numbers, number, row_with, table};
+use crate::support::{Sandbox, assert_has, assert_numbers, number, row_with, table, unwrapped};
 
 /// With a limit of 10 s. `a` alone solves the third instance, and nobody the fifth.
 const RUNS: &str = "solver,instance,runtime,status
@@ -95,10 +95,7 @@ fn times_get_verdicts_and_leave_all_other_files_alone() {
     for metrics in ["['cpu_seconds', 'cost', 'wall_seconds']", "['cpu_seconds']"] {
         let experiment = format!("{UNEQUAL_WORK}[analysis]\nmetrics = {metrics}");
         let text = sandbox.run(&experiment, "one").stdout;
-        assert_has(
-            &text,
-            &["1  annealing[evaluations=4000]", "It is better than annealing[evaluations=200000]"],
-        );
+        assert_has(&text, &[" 1 annealing 4000 ", "It is better than annealing@200k"]);
         sandbox.ok("run e.toml --out two --threads 1");
         sandbox.assert_same_results("one", "two");
         for file in crate::support::REPRODUCIBLE {
@@ -226,7 +223,10 @@ fn a_proof_can_count_as_a_success_and_a_contradiction_comes_first() {
         solver = { kind = 'command', command = './decide {instance} {last}', params.last = [1, 2] }\n";
     let text = sandbox.run(experiment, "out").stdout;
     let clash = "Contradiction on in/2.txt of external: command[last=1] has solved it, but command[last=2] says";
-    assert!(text.starts_with(clash) && text.matches("Contradiction").count() == 1, "{text}");
+    assert!(
+        unwrapped(&text).starts_with(clash) && text.matches("Contradiction").count() == 1,
+        "{text}"
+    );
     assert_has(&sandbox.read("out/report.html"), &[clash]);
     assert_numbers(&sandbox.rows("out/summary.csv")[1], &[("success_rate", 0.5)]);
 

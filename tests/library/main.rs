@@ -160,7 +160,7 @@ fn a_problems_declarations_decide_what_is_compared_and_how() {
     registry.add::<Declaring, Near>();
     let experiment = "problem.kind = 'declaring'\nsolver = { kind = 'near', x = [1, 5] }";
     let text = trialgrid::run(&registry, experiment, folder.path()).unwrap().text;
-    assert!(text.contains("1  near[x=5]"), "{text}");
+    assert!(text.starts_with("near[x=5] wins on yield."), "{text}");
     let mut reader = csv::Reader::from_path(folder.path().join("comparisons.csv")).unwrap();
     let row = |row: csv::Result<csv::StringRecord>| {
         let row = row.unwrap();

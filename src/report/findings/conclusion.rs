@@ -1,34 +1,33 @@
 //! The answer in a few sentences, with which the terminal and the report begin.
 
 use super::metric::figure;
+use super::tally;
 use super::words::NAMES_LISTED;
-use crate::analysis::across::Ranking;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{
-    Analysis, ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner, distinct, group_by,
+    Analysis, Budget, ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner, group_by,
 };
-use crate::text::{grouped, listed, plural};
+use crate::text::{listed, plural};
 
-/// The conclusion speaks of this many metrics of one problem, and of fewer across several.
+/// The conclusion speaks of this many metrics of one problem.
 const MOST_METRICS: usize = 4;
-const MOST_TALLIES: usize = 2;
 
 /// A paragraph each.
 pub fn conclusion(analysis: &Analysis) -> Vec<String> {
     match &analysis.problems[..] {
         [] => Vec::new(),
         [only] => of_problem(only),
-        _ => of_several(analysis),
+        _ => tally::of_several(analysis),
     }
 }
 
 /// An estimate adds nothing to a conclusion that has the exact value.
-fn telling_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
+pub fn telling_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
     problem.metrics.iter().copied().filter(|&metric| !problem.is_outranked_estimate(metric))
 }
 
 /// Cells that are held against each other, and how they are called there.
-struct Field<'a> {
+pub struct Field<'a> {
     problem: &'a ProblemAnalysis,
     cells: Vec<usize>,
     shares_budget: bool,
@@ -98,8 +97,7 @@ fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> Finding) -> V
 fn at_each_budget(problem: &ProblemAnalysis, by_budget: &ByBudget) -> Vec<String> {
     let mut found = Vec::new();
     for budget in by_budget.budgets.iter().filter(|budget| budget.field().len() > 1) {
-        let field = Field { problem, cells: budget.field(), shares_budget: true };
-        found.push((field.sentences(), budget.text.as_str()));
+        found.push((Field::at(problem, budget).sentences(), budget.text.as_str()));
     }
     let paragraph = |(sentences, budgets): (Vec<Sentence>, Vec<&str>)| {
         let place = by_budget.axis.phrase(&listed(&budgets, "and"));
@@ -111,7 +109,11 @@ fn at_each_budget(problem: &ProblemAnalysis, by_budget: &ByBudget) -> Vec<String
 }
 
 impl<'a> Field<'a> {
-    fn whole(problem: &'a ProblemAnalysis) -> Self {
+    pub fn at(problem: &'a ProblemAnalysis, budget: &Budget) -> Self {
+        Self { problem, cells: budget.field(), shares_budget: true }
+    }
+
+    pub fn whole(problem: &'a ProblemAnalysis) -> Self {
         Self { problem, cells: problem.order.clone(), shares_budget: false }
     }
 
@@ -158,14 +160,25 @@ impl<'a> Field<'a> {
     }
 
     /// The cell or the solver that wins, if one does.
-    fn victor(&self, metric: MetricId) -> Option<&'a str> {
+    pub fn victor(&self, metric: MetricId) -> Option<Victor<'a>> {
         let Winner { leader, decision, .. } = self.problem.winner(metric, &self.cells);
+        let cells = &self.problem.data.cells;
+        let (name, solver) = (self.name(leader), cells[leader].solver.as_str());
+        let has_other_solvers = self.cells.iter().any(|&cell| cells[cell].solver != solver);
         match decision {
-            Decision::Cell => Some(self.name(leader)),
-            Decision::Solver => Some(&self.problem.data.cells[leader].solver),
+            Decision::Cell if has_other_solvers => Some(Victor { side: solver, name }),
+            Decision::Cell => Some(Victor { side: name, name }),
+            Decision::Solver => Some(Victor { side: solver, name: solver }),
             _ => None,
         }
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Victor<'a> {
+    /// Whose win it counts as: the solver's, unless it had only itself to beat.
+    pub side: &'a str,
+    pub name: &'a str,
 }
 
 fn against_baseline(problem: &ProblemAnalysis, baseline: usize) -> Vec<Sentence> {
@@ -187,114 +200,4 @@ fn against_baseline(problem: &ProblemAnalysis, baseline: usize) -> Vec<Sentence>
         let name = field.name(baseline);
         Finding::Other(format!("the baseline {name} is {}", clauses.join("; it is ")))
     })
-}
-
-fn of_several(analysis: &Analysis) -> Vec<String> {
-    let problems = || analysis.problems.iter().filter(|problem| !problem.data.repeats);
-    let contested = || problems().filter(|problem| problem.data.cells.len() > 1);
-    if contested().next().is_none() {
-        return vec!["No problem has more than one solver, so there is no winner.".to_owned()];
-    }
-    let metrics = contested().flat_map(|problem| {
-        let first = telling_metrics(problem).take(MOST_TALLIES);
-        first.map(move |metric| (problem.data.metric_name(metric), (problem, metric)))
-    });
-    let mut paragraphs = Vec::new();
-    for (name, entries) in group_by(metrics).into_iter().take(MOST_TALLIES) {
-        let is_by_budget = entries.iter().any(|(problem, _)| problem.by_budget.is_some());
-        let ranking = analysis.rankings.iter().find(|own| own.metric == name);
-        let overall = ranking.filter(|_| !is_by_budget).map(|own| across(analysis, own));
-        let has_baseline =
-            |(problem, _): &(&ProblemAnalysis, _)| problem.family.scheme.baseline().is_some();
-        let mut own = if entries.iter().all(has_baseline) {
-            vec![baseline_tally(name, &entries)]
-        } else {
-            tallies(name, &entries)
-        };
-        if let (Some(last), Some(overall)) = (own.last_mut(), overall) {
-            *last += &format!(" {overall}");
-        }
-        paragraphs.extend(own);
-    }
-    paragraphs
-}
-
-/// On how many problems each solver wins; at each budget, where there are several.
-fn tallies(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> Vec<String> {
-    let mut victors = Vec::new();
-    for &(problem, metric) in entries {
-        let Some(by_budget) = &problem.by_budget else {
-            victors.push((String::new(), Field::whole(problem).victor(metric)));
-            continue;
-        };
-        for budget in by_budget.budgets.iter().filter(|budget| budget.field().len() > 1) {
-            let field = Field { problem, cells: budget.field(), shares_budget: true };
-            victors.push((
-                format!(" at {}", by_budget.axis.phrase(&budget.text)),
-                field.victor(metric),
-            ));
-        }
-    }
-    let tally = |(place, victors): (String, Vec<Option<&str>>)| {
-        let mut wins = group_by(victors.iter().flatten().map(|&name| (name, ())));
-        wins.sort_by_key(|(_, won)| std::cmp::Reverse(won.len()));
-        let problems = plural(victors.len(), "problem");
-        let Some(((first, most), others)) = wins.split_first() else {
-            return format!("On {metric_name}{place}, no winner is shown on any of {problems}.");
-        };
-        let count = |won: usize| grouped(won as u64);
-        let mut parts = vec![format!("{first} wins {} of {problems}", count(most.len()))];
-        let (named, unnamed) = others.split_at(others.len().min(NAMES_LISTED));
-        parts.extend(named.iter().map(|(name, won)| format!("{name} {}", count(won.len()))));
-        if let rest @ 1.. = unnamed.iter().map(|(_, won)| won.len()).sum() {
-            parts.push(format!("others {}", count(rest)));
-        }
-        let open = match victors.iter().filter(|victor| victor.is_none()).count() {
-            0 => String::new(),
-            open => format!("; on {} no winner is shown", count(open)),
-        };
-        format!("On {metric_name}{place}, {}{open}.", listed(&parts, "and"))
-    };
-    group_by(victors).into_iter().map(tally).collect()
-}
-
-fn baseline_tally(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> String {
-    let mut verdicts = Vec::new();
-    for &(problem, metric) in entries {
-        let own = problem.verdicts_of(metric, problem.reference());
-        let named = |&cell: &usize| Some((&*problem.data.cells[cell].name, *own.get(&cell)?));
-        verdicts.extend(problem.order.iter().filter_map(named));
-    }
-    let count = |own: &[Verdict], wanted| own.iter().filter(|&&verdict| verdict == wanted).count();
-    let mut rivals = group_by(verdicts);
-    rivals.sort_by_key(|(_, own)| std::cmp::Reverse(count(own, Verdict::B)));
-    let part = |(name, own): &(&str, Vec<Verdict>)| {
-        let (better, worse) = (count(own, Verdict::B), count(own, Verdict::A));
-        format!("{name} is better on {better} and worse on {worse}")
-    };
-    let mut parts: Vec<String> = rivals.iter().take(NAMES_LISTED).map(part).collect();
-    if let Some(more @ 1..) = rivals.len().checked_sub(NAMES_LISTED) {
-        parts.push(format!("the tables have {} more", grouped(more as u64)));
-    }
-    let (first, _) = entries[0];
-    format!(
-        "On {metric_name}, against the baseline {} on {}: {}.",
-        first.data.cells[first.reference()].name,
-        plural(entries.len(), "problem"),
-        parts.join("; ")
-    )
-}
-
-/// What the test across the problems adds to counting them.
-fn across(analysis: &Analysis, ranking: &Ranking) -> String {
-    let name = analysis.name_of(&ranking.solvers[0].label);
-    let beaten = ranking.pairs.iter().filter(|pair| pair.a == 0 && pair.verdict == Verdict::A);
-    let (beaten, rivals) = (distinct(beaten.map(|pair| pair.b)).len(), ranking.solvers.len() - 1);
-    let reach = match (beaten, rivals) {
-        (0, _) => "but is not shown to be better in general".to_owned(),
-        (_, 1) => "and is shown to be better".to_owned(),
-        _ if beaten == rivals => "and is shown to be better than all others".to_owned(),
-        _ => format!("and is shown to be better than {beaten} of the {rivals} others"),
-    };
-    format!("Across them, {name} stands first, {reach}.")
 }

@@ -20,7 +20,7 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
     };
     // The conclusion has the winner at each budget.
     let results = problem.family.results.iter().filter(|_| !problem.is_read_by_budget());
-    results.map(finding).collect()
+    results.filter(|result| !problem.is_outranked_estimate(result.metric)).map(finding).collect()
 }
 
 fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {

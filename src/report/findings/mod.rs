@@ -7,6 +7,7 @@ mod conclusion;
 mod importance;
 mod methods;
 mod metric;
+mod tally;
 mod tuning;
 mod words;
 

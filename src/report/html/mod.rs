@@ -54,6 +54,7 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
             }
             body {
                 header { h1 { (analysis.title) } p { (extent(analysis)) } }
+                @for note in &analysis.contradictions { p.warning { (note) } }
                 (conclusion(analysis))
                 @for note in &analysis.notes { p.warning { (note) } }
                 (contents(&sections))

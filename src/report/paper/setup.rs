@@ -26,7 +26,10 @@ pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
         crashes(analysis),
     ];
     // What the report warns of at its top, a paper must not pass over.
-    let all = sentences.into_iter().flatten().chain(analysis.notes.iter().cloned());
+    let all = sentences
+        .into_iter()
+        .flatten()
+        .chain(analysis.contradictions.iter().chain(&analysis.notes).cloned());
     all.collect::<Vec<_>>().join(" ")
 }
 

@@ -13,8 +13,9 @@ pub const GAP: usize = 2;
 const TEXT_WIDTHS: [usize; 5] = [usize::MAX, 40, 26, 18, 10];
 /// Another part is better than text that is narrower than this.
 const READABLE: usize = 24;
-const MOST_HEADER_LINES: usize = 3;
-const LONGEST_HEADER_WORD: usize = 20;
+/// A header of this width is never wrapped, and a longer one to no more than the next.
+const SHORT_HEADER: usize = 12;
+const LONGEST_HEADER_LINE: usize = 20;
 
 /// What a table may do without.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -166,8 +167,11 @@ impl Table {
 
 /// What a header needs if it may take several lines.
 fn wrapped_width(header: &str) -> usize {
+    let whole = measure_text_width(header);
+    if whole <= SHORT_HEADER {
+        return whole;
+    }
     let words = header.split_inclusive([' ', '_', ',', '[']);
     let longest = words.map(|word| measure_text_width(word.trim_end())).max().unwrap_or(0);
-    let even_share = measure_text_width(header).div_ceil(MOST_HEADER_LINES);
-    longest.max(even_share).min(LONGEST_HEADER_WORD)
+    longest.max(whole.div_ceil(2)).min(LONGEST_HEADER_LINE)
 }

@@ -8,8 +8,8 @@ use super::fit::{Fit, GAP, Omission};
 use super::{Content, Table};
 
 /// The characters that the page's full width holds, and the pixels of one in the widest usual font.
-const ROOM: usize = 130;
-const CHARACTER: f64 = 8.3;
+const ROOM: usize = 141;
+const CHARACTER: f64 = 7.9;
 
 impl Table {
     pub fn html(&self) -> Markup {
@@ -30,8 +30,18 @@ impl Table {
                 && blocks.iter().any(|(_, own)| own.start == column)
         };
         let label = |column: usize| {
-            let is_labelled = column >= self.keys && !is(column, Content::Addition);
+            // A name explains itself, but a size or a target does not.
+            let is_numeric =
+                || self.rows.iter().any(|row| row[column].starts_with(char::is_numeric));
+            let is_name =
+                column < self.keys && (self.columns[column].header == "#" || !is_numeric());
+            let is_labelled = !is_name && !is(column, Content::Addition);
             is_labelled.then(|| self.columns[column].full_header())
+        };
+        let labels: Vec<Option<String>> = (0..self.columns.len()).map(label).collect();
+        let begins_line = |column: usize| {
+            let has_interval = column + 1 < self.columns.len() && is(column + 1, Content::Addition);
+            has_interval || opens_group(column)
         };
         // The style sheet turns to cards below ten times this size, so one rule serves all widths.
         let needed = (fit.width(part) + GAP) as f64 * CHARACTER;
@@ -65,8 +75,8 @@ impl Table {
                         @let text = &row[column];
                         td.key[column < self.keys].wraps[fit.wraps[column]]
                             .number[is(column, Content::Number)].opens[opens_group(column)]
-                            .interval[is(column, Content::Addition)]
-                            data-label=[label(column).filter(|_| !text.is_empty())] {
+                            .interval[is(column, Content::Addition)].begins[begins_line(column)]
+                            data-label=[labels[column].as_ref().filter(|_| !text.is_empty())] {
                             @if self.bold.contains(&(number, column)) { b { (text) } } @else { (text) }
                         }
                     }
