@@ -16,6 +16,10 @@ mod cli;
 mod clock;
 mod error;
 mod experiment;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
+mod library;
 mod math;
 mod model;
 mod operators;

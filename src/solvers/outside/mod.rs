@@ -8,7 +8,7 @@ mod host;
 mod keeper;
 mod mentions;
 mod python;
-mod reply;
+pub mod reply;
 mod settings;
 mod tracked;
 mod worker;

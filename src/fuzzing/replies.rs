@@ -1,0 +1,118 @@
+//! What programs print, and the solutions in it.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use super::problems::only_instance;
+use super::taken_by_any;
+use crate::error::Result;
+use crate::model::{Exposed, Params, Reply, Value};
+use crate::problems::blackjack::Blackjack;
+use crate::problems::lizard::Ring;
+use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
+use crate::solvers::outside::reply::{
+    Format, Heard, NumberLists, QuotedNumbers, Reader, Reading, Said,
+};
+
+/// The id of the trial that a worker is busy with.
+const TRIAL: &str = "t1";
+/// A plain end, one of a SAT solver, and one that the experiment explains.
+const EXIT_CODES: [i32; 3] = [0, 10, 3];
+
+/// The output of a program, which is read in each protocol, and as a solution of each problem.
+pub fn reply(input: &[u8]) -> Result<()> {
+    static READERS: LazyLock<Vec<Reader>> = LazyLock::new(readers);
+    let mut outcomes: Vec<_> = READERS.iter().map(|reader| as_command(reader, input)).collect();
+    outcomes.push(as_worker(input));
+    outcomes.push(as_solution(&String::from_utf8_lossy(input)));
+    taken_by_any(outcomes)
+}
+
+fn readers() -> Vec<Reader> {
+    let plain = Params::default();
+    let with_statuses = Params::default().with("statuses.OK", "solved").with("exit.3", "timeout");
+    let with_patterns = with_statuses
+        .clone()
+        .with("patterns.cost", r"cost: (\S+)")
+        .with("patterns.solution", r"tour: (.*)")
+        .with("patterns.nodes", r"nodes: (\S+)");
+    let readers = [
+        Reader::new(Format::LastLine, &with_statuses),
+        Reader::new(Format::LastLine, &with_patterns),
+        Reader::new(Format::Dimacs, &with_patterns),
+        Reader::new(Format::Irace, &plain),
+        Reader::new(Format::FirstIrace, &plain),
+    ];
+    readers.into_iter().map(|reader| reader.expect("its keys are valid")).collect()
+}
+
+fn as_command(reader: &Reader, output: &[u8]) -> Result<(), String> {
+    let mut heard = Heard::default();
+    for line in output.split(|&byte| byte == b'\n') {
+        heard.hear(reader.dialect(), line, Duration::ZERO);
+    }
+    let output = String::from_utf8_lossy(output);
+    let reading = Reading {
+        statuses: &reader.statuses,
+        given: &|_| None,
+        number_lists: NumberLists::Json,
+        quoted_numbers: QuotedNumbers::Numbers,
+    };
+    reader.candidates(&output, &heard, reading);
+    let replies = EXIT_CODES.map(|code| reader.read(&output, &heard, code, reading));
+    let [after_plain_end, ..] = replies;
+    after_plain_end.map(drop)
+}
+
+fn as_worker(output: &[u8]) -> Result<(), String> {
+    let mut heard = Heard::default();
+    for line in output.split(|&byte| byte == b'\n') {
+        match heard.hear_worker(line, TRIAL, Duration::ZERO) {
+            Said::Text | Said::Report => {}
+            Said::Evaluate(solution) => drop(as_solution(&solution)),
+            Said::Reply => break,
+            Said::Fault(why) => return Err(why),
+        }
+    }
+    let fields: serde_json::Map<String, serde_json::Value> =
+        serde_json::from_str(&heard.reply).map_err(|error| error.to_string())?;
+    let reading = Reading {
+        statuses: &[],
+        given: &|_| Some(TRIAL.to_owned()),
+        number_lists: NumberLists::Words,
+        quoted_numbers: QuotedNumbers::Text,
+    };
+    let Reply { solution, .. } = reading.reply(fields)?;
+    if solution.is_empty() { Ok(()) } else { as_solution(&solution) }
+}
+
+type SolutionReader = Box<dyn Fn(&str) -> Result<(), String> + Send + Sync>;
+
+fn as_solution(text: &str) -> Result<(), String> {
+    static READERS: LazyLock<[SolutionReader; 7]> = LazyLock::new(|| {
+        let small = |generator: &str| {
+            let params = Params::default().with("generate", generator).with("instances", 1);
+            params.with("size", Value::Int(5))
+        };
+        [
+            solution_reader::<Tsp>(small("uniform")),
+            solution_reader::<Qap>(small("uniform")),
+            solution_reader::<Sat>(small("random")),
+            solution_reader::<Colouring>(small("random").with("colours", 3)),
+            solution_reader::<Bbob>(Params::default().with("function", 1).with("dimension", 2)),
+            solution_reader::<Ring>(Params::default().with("ring", 4).with("left", "1x2 2x2")),
+            solution_reader::<Blackjack>(Params::default().with("rules", "casino")),
+        ]
+    });
+    taken_by_any(READERS.iter().map(|read| read(text))).map_err(|error| error.to_string())
+}
+
+fn solution_reader<P: Exposed>(params: Params) -> SolutionReader {
+    let problem: P = only_instance(&params.with_defaults(&P::params())).expect("it is valid");
+    Box::new(move |text| {
+        let solution = problem.read_solution(text)?;
+        let described = problem.describe(&solution);
+        problem.read_solution(&described).expect("what trialgrid writes can be read");
+        Ok(())
+    })
+}

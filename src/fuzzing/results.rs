@@ -1,0 +1,119 @@
+//! Other people's results, as `compare` reads them.
+
+use std::io::{Cursor, Write};
+use std::path::Path;
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::bundle::Bundle;
+use crate::analysis::import::{
+    Identity, Importer, Options, Purpose, Role, Shape, Source, Sources, read_file,
+};
+use crate::error::{Error, Result};
+use crate::experiment::Settings;
+use crate::model::metric::Direction;
+
+const ROLES: [Role; 10] = [
+    Role::Solver,
+    Role::Problem,
+    Role::Instance,
+    Role::Seed,
+    Role::Success,
+    Role::Status,
+    Role::Cost,
+    Role::Evaluations,
+    Role::Seconds,
+    Role::Measure,
+];
+
+/// A bundle of tables in any format, with flags of `compare` such as `wide` or `cost=error`.
+pub fn table(input: &[u8]) -> Result<()> {
+    let bundle = Bundle::parse(input)?;
+    let options = options(&bundle.flags);
+    let mut importer = Importer::new(&options);
+    for file in &bundle.files {
+        let identity = Identity {
+            solver: file.name.to_owned(),
+            is_one_of_several: bundle.files.len() > 1,
+            ..Identity::default()
+        };
+        add_from_memory(&mut importer, file.content, &identity)?;
+    }
+    finish(importer)
+}
+
+/// A bundle of the members of a workbook. Edits to a packed one would only break its checksums.
+pub fn workbook(input: &[u8]) -> Result<()> {
+    let bundle = Bundle::parse(input)?;
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    for file in &bundle.files {
+        archive.start_file(file.name, stored).map_err(|error| Error::Input(error.to_string()))?;
+        archive.write_all(file.content).expect("a vector takes any bytes");
+    }
+    let bytes = archive.finish().expect("a vector takes any bytes").into_inner();
+
+    let options = options(&bundle.flags);
+    let mut importer = Importer::new(&options);
+    add_from_memory(&mut importer, &bytes, &Identity::default())?;
+    finish(importer)
+}
+
+/// A bundle that is a folder: of IOHprofiler, of COCO, or of tables whose names say what they hold.
+pub fn folder(input: &[u8]) -> Result<()> {
+    let bundle = Bundle::parse(input)?;
+    let folder = bundle.unpack()?;
+    let options = options(&bundle.flags);
+    let mut importer = Importer::new(&options);
+    for source in Sources::find(&[folder.path().to_owned()])?.all {
+        match source {
+            Source::Ioh { descriptions, .. } => importer.add_ioh("folder", &descriptions)?,
+            Source::File(path, identity) => {
+                importer.add_file(&path, &read_file(&path)?, &identity)?;
+            }
+            // The target `store` reads these.
+            Source::Directory(_) => {}
+        }
+    }
+    finish(importer)
+}
+
+fn add_from_memory(importer: &mut Importer<'_>, bytes: &[u8], identity: &Identity) -> Result<()> {
+    // A description of IOHprofiler is read again by its path, and no file has an empty one.
+    importer.add_file(Path::new(""), bytes, identity).map(drop)
+}
+
+fn finish(importer: Importer<'_>) -> Result<()> {
+    importer.finish(String::new(), Settings::default()).map(drop)
+}
+
+fn options(flags: &[String]) -> Options {
+    let mut options = Options::default();
+    for flag in flags {
+        let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
+        let values = value.split(',').map(str::to_owned);
+        let role_named = |name: &str| ROLES.into_iter().find(|role| role.name() == name);
+        match name {
+            "wide" => options.shape = Shape::Wide,
+            "transposed" => options.shape = Shape::Transposed,
+            "solvers" => (options.shape, options.solvers) = (Shape::Wide, values.collect()),
+            "ignore" => options.ignored.extend(values),
+            "metrics" => (options.chooses_metrics, options.measures) = (true, values.collect()),
+            "higher" => {
+                options.measures.push(value.to_owned());
+                options.directions.push((value.to_owned(), Direction::Higher));
+            }
+            "maximize" => options.maximize = true,
+            "each-instance" => options.each_file = Some(Role::Instance),
+            "each-problem" => options.each_file = Some(Role::Problem),
+            "sheet" => options.sheet = Some(value.to_owned()),
+            "limit" => options.limit = Some(5.0),
+            "targets" => options.targets = vec![1.0, 1e-3],
+            "deterministic" => options.deterministic.push(value.to_owned()),
+            "diff" => options.purpose = Purpose::Diff,
+            _ => options.columns.extend(role_named(name).map(|role| (role, value.to_owned()))),
+        }
+    }
+    options
+}

@@ -1,0 +1,55 @@
+//! Results directories, which may be damaged or come from anybody.
+
+use std::fs;
+use std::path::Path;
+
+use super::REGISTRY;
+use super::bundle::Bundle;
+use crate::analysis::{analyse, gather};
+use crate::error::Result;
+use crate::report::{self, Author};
+use crate::runner::verify_table::check_table;
+use crate::store::Store;
+use crate::sweep::used_trials;
+
+/// The bytes of the checksum with which each frame of a journal ends.
+const CHECKSUM_BYTES: usize = 4;
+
+/// A bundle that is a results directory, read as by `verify` before that runs any trial. Unless it
+/// has the flag `damaged`, its journals get right checksums, so that edits reach the records.
+pub fn store(input: &[u8]) -> Result<()> {
+    let bundle = Bundle::parse(input)?;
+    let folder = bundle.unpack()?;
+    let folder = folder.path();
+    if !bundle.has_flag("damaged") {
+        for journal in bundle.files.iter().filter(|file| file.name.ends_with(".journal")) {
+            write_with_checksums(&folder.join(journal.name), journal.content);
+        }
+    }
+
+    let store = Store::at(folder);
+    store.experiments()?;
+    store.last_removal();
+    let (manifest, plan) = store.load(&REGISTRY)?;
+    let index = used_trials(&store, &manifest, &plan)?;
+    let dataset = gather(&index, &manifest, |_, _| Ok(()))?;
+    check_table(&index, &folder.join("trials.csv"))?;
+    // The analysis is slow, and only this file's reader needs it.
+    if folder.join("summary.csv").exists() {
+        report::check(&analyse(dataset), folder, Author::OtherAnalysis)?;
+    }
+    Ok(())
+}
+
+fn write_with_checksums(path: &Path, journal: &[u8]) {
+    let mut mended = Vec::new();
+    for frame in journal.split(|&byte| byte == 0) {
+        let Ok(mut bytes) = cobs::decode_vec(frame) else { continue };
+        let Some(length) = bytes.len().checked_sub(CHECKSUM_BYTES) else { continue };
+        bytes.truncate(length);
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        mended.extend(cobs::encode_vec(&bytes));
+        mended.push(0);
+    }
+    fs::write(path, mended).expect("it has just been written");
+}
