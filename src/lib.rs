@@ -38,6 +38,11 @@ mod sweep;
 mod testing;
 mod text;
 
+/// Compiles the program on the manual's page.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 pub use cli::main;
 pub use error::Error;
 pub use library::{Results, run, run_interruptible};
