@@ -6,18 +6,19 @@ cd "$(dirname "$0")/.."
 root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export CARGO_TARGET_DIR=$root/target/install
+# This is about the files that an installation gets, so unoptimised builds will do.
+export CARGO_TARGET_DIR=$root/target
 
 cargo package --locked --no-verify --allow-dirty --quiet
 tar -xzf "$CARGO_TARGET_DIR"/package/trialgrid-*.crate -C "$scratch"
-cargo install --locked --quiet --path "$scratch"/trialgrid-* --root "$scratch/crate"
+cargo install --debug --locked --quiet --path "$scratch"/trialgrid-* --root "$scratch/crate"
 # A repository of its own, because cargo cannot fetch from a shallow clone.
 mkdir "$scratch/repository"
 git archive HEAD | tar -x -C "$scratch/repository"
 git -C "$scratch/repository" init --quiet
 git -C "$scratch/repository" add --all
 git -C "$scratch/repository" -c user.name=check -c user.email=check@localhost commit -qm sources
-cargo install --locked --quiet --git "file://$scratch/repository" trialgrid --root "$scratch/git"
+cargo install --debug --locked --quiet --git "file://$scratch/repository" trialgrid --root "$scratch/git"
 
 for source in crate git; do
     mkdir "$scratch/$source/empty" && cd "$scratch/$source/empty"
@@ -28,7 +29,7 @@ for source in crate git; do
 done
 
 cd "$root"
-CARGO_TARGET_DIR=$root/target maturin build --release --quiet --out "$scratch/wheels"
+maturin build --release --quiet --out "$scratch/wheels"
 python -m venv "$scratch/python"
 "$scratch/python/bin/pip" install --quiet "$scratch"/wheels/*.whl scikit-learn
 python scripts/check_docs.py "$scratch/python/bin/trialgrid" docs/tutorial.md > /dev/null
@@ -36,7 +37,7 @@ echo "installed from a wheel: the tutorial works"
 
 mkdir "$scratch/empty" && cd "$scratch/empty"
 ../python/bin/pip uninstall --quiet --yes trialgrid
-../python/bin/pip install --quiet "git+file://$scratch/repository"
+MATURIN_PEP517_ARGS="--profile dev" ../python/bin/pip install --quiet "git+file://$scratch/repository"
 ../python/bin/trialgrid init --python --quiet
 ../python/bin/python -c 'import trialgrid; assert len(trialgrid.run("experiment.toml").trials) == 90'
 echo "installed with pip from git: init and trialgrid.run work"

@@ -1,4 +1,4 @@
-"""Opens reports in Chromium, on a desktop's screen and on a phone's, and holds them to being readable.
+"""Checks in Chromium that reports are readable, on a desktop's screen and on a phone's.
 
 Usage: check_report.py TRIALGRID RESULTS... [--pictures FOLDER]
 
@@ -76,6 +76,7 @@ def faults_of_page(page: Page, folder: Path, pictures: Path | None) -> list[str]
         page.set_viewport_size({"width": width, "height": 900})
         page.goto((folder / "report.html").absolute().as_uri())
         if pictures:
+            page.screenshot(path=pictures / f"{folder.name}-{width}-top.png")
             page.screenshot(path=pictures / f"{folder.name}-{width}.png", full_page=True)
         found: list[str] = page.evaluate(INSPECTION)
         faults += [f"{folder.name} at {width} px: {fault}" for fault in found[:5]]
@@ -109,7 +110,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("trialgrid", type=Path)
     parser.add_argument("results", type=Path, nargs="*")
-    parser.add_argument("--pictures", type=Path, help="a folder for a picture of each page")
+    parser.add_argument("--pictures", type=Path, help="a folder for pictures of each page")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(arguments.trialgrid, arguments.results, Path(folder), arguments.pictures)

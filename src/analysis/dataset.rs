@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::anytime::Attainment;
 use super::conditions::Machines;
 use super::monitor::Monitor;
-use super::names::Name;
+use super::names::{Abbreviation, Name};
 use super::times::Times;
 use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
@@ -78,6 +79,8 @@ pub struct ProblemData {
     /// The metrics that trials report as numbers. The first is always `cost`.
     pub measures: Vec<Metric>,
     pub cells: Vec<Cell>,
+    /// Those that the names of any problem's cells use.
+    pub abbreviations: Arc<[Abbreviation]>,
     /// Where a stopping rule ran: what it saw.
     pub monitor: Option<Monitor>,
 }

@@ -57,7 +57,6 @@ pub use winner::{Decision, Winner};
 
 use self::across::Ranking;
 use self::dataset::{Dataset, Interpretation};
-use self::names::Abbreviation;
 use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
@@ -76,8 +75,6 @@ pub struct Analysis {
     pub axis_effects: Vec<AxisEffect>,
     /// The names of the columns that the cells' parameters fill.
     pub parameters: Vec<String>,
-    /// Those that the names of the cells use.
-    pub abbreviations: Vec<Abbreviation>,
 }
 
 impl Analysis {
@@ -99,7 +96,7 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         warnings,
         ..
     } = dataset;
-    let abbreviations = names::assign(&mut Vec::from_iter(&mut problems));
+    names::assign(&mut Vec::from_iter(&mut problems));
     let contradictions = contradictions::notes(&problems);
     notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
@@ -127,7 +124,6 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         rankings,
         axis_effects,
         parameters,
-        abbreviations,
     }
 }
 

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::budgets::BudgetAxis;
 use super::dataset::{Cell, ProblemData};
@@ -58,22 +59,27 @@ pub struct Abbreviation {
 }
 
 /// Names every cell, alike on all problems.
-pub fn assign(problems: &mut [&mut ProblemData]) -> Vec<Abbreviation> {
+pub fn assign(problems: &mut [&mut ProblemData]) {
     let budget = problems.iter().find_map(|problem| BudgetAxis::of(problem));
     let mut seen = HashSet::new();
     let cells = problems.iter().flat_map(|problem| &problem.cells);
     let cells = cells.filter(|cell| seen.insert(&cell.label));
+    let cells: Vec<&Cell> = cells.collect();
+    let keys = distinct(cells.iter().flat_map(|cell| &cell.axes).map(|(key, _)| key.as_str()));
     let mut names: HashMap<String, Name> = HashMap::new();
     let mut abbreviations = Vec::new();
-    for (solver, own) in group_by(cells.map(|cell| (&cell.solver, cell))) {
-        let naming = Naming::of(solver, &own, budget.as_ref());
+    for (solver, own) in group_by(cells.iter().map(|&cell| (&cell.solver, cell))) {
+        let naming = Naming::of(solver, &own, &keys, budget.as_ref());
         abbreviations.extend(naming.abbreviations);
         names.extend(own.iter().map(|cell| cell.label.clone()).zip(naming.names));
     }
-    for cell in problems.iter_mut().flat_map(|problem| &mut problem.cells) {
-        cell.name = names[&cell.label].clone();
+    let abbreviations: Arc<[Abbreviation]> = distinct(abbreviations).into();
+    for problem in problems {
+        problem.abbreviations = abbreviations.clone();
+        for cell in &mut problem.cells {
+            cell.name = names[&cell.label].clone();
+        }
     }
-    distinct(abbreviations)
 }
 
 /// The names of one solver's cells.
@@ -92,7 +98,8 @@ struct Difference<'a> {
 }
 
 impl Naming {
-    fn of(solver: &str, cells: &[&Cell], budget: Option<&BudgetAxis>) -> Self {
+    /// `keys` are those of all solvers.
+    fn of(solver: &str, cells: &[&Cell], keys: &[&str], budget: Option<&BudgetAxis>) -> Self {
         let labels = || Self {
             names: cells.iter().map(|cell| Name::plain(&cell.label)).collect(),
             abbreviations: Vec::new(),
@@ -113,7 +120,7 @@ impl Naming {
 
         let (mut stems, mut abbreviations) = (spell(&differences), Vec::new());
         if longest(&stems) > Some(COMFORTABLE) {
-            abbreviations = abbreviate(&mut differences);
+            abbreviations = abbreviate(&mut differences, keys);
             stems = spell(&differences);
         }
         let is_numbered = longest(&stems) > Some(LONGEST) && differences.len() > 1;
@@ -121,7 +128,6 @@ impl Naming {
             let numbers: HashMap<String, usize> =
                 distinct(stems.iter().cloned()).into_iter().zip(1..).collect();
             stems = stems.iter().map(|stem| format!("{solver}#{}", numbers[stem])).collect();
-            abbreviations.clear();
         }
         let name = |(cell, stem): (&&Cell, String)| {
             let suffix = budget.and_then(|axis| axis.suffix(cell)).unwrap_or_default();
@@ -196,8 +202,7 @@ fn spelt(solver: &str, cell: &Cell, differences: &[Difference<'_>]) -> String {
 }
 
 /// Gives each key the first of its short forms that no other key could have.
-fn abbreviate(differences: &mut [Difference<'_>]) -> Vec<Abbreviation> {
-    let keys: Vec<&str> = differences.iter().map(|own| own.key).collect();
+fn abbreviate(differences: &mut [Difference<'_>], keys: &[&str]) -> Vec<Abbreviation> {
     let mut abbreviations = Vec::new();
     for difference in differences.iter_mut().filter(|own| own.shown_key.is_some()) {
         let key = difference.key;

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 pub use experiments::{experiment, irace};
 pub use problems::{chart, instance, list};
 pub use replies::reply;
-pub use results::{folder, table, workbook};
+pub use results::{folder, report, table, workbook};
 pub use stores::store;
 
 use crate::error::Error;

@@ -3,16 +3,21 @@
 use std::io::{Cursor, Write};
 use std::path::Path;
 
+use console::measure_text_width;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::bundle::Bundle;
+use crate::analysis::analyse;
+use crate::analysis::dataset::Dataset;
 use crate::analysis::import::{
     Identity, Importer, Options, Purpose, Role, Shape, Source, Sources, read_file,
 };
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
 use crate::model::metric::Direction;
+use crate::report::{self, Provenance};
+use crate::text::TERMINAL_WIDTH;
 
 const ROLES: [Role; 10] = [
     Role::Solver,
@@ -29,6 +34,19 @@ const ROLES: [Role; 10] = [
 
 /// A bundle of tables in any format, with flags of `compare` such as `wide` or `cost=error`.
 pub fn table(input: &[u8]) -> Result<()> {
+    read_tables(input).map(drop)
+}
+
+/// The same, but what has been read is also analysed, and written for the terminal and as a page.
+pub fn report(input: &[u8]) -> Result<()> {
+    let analysis = analyse(read_tables(input)?);
+    let text = report::text(&analysis);
+    assert!(text.lines().all(|line| measure_text_width(line) <= TERMINAL_WIDTH), "{text}");
+    let folder = tempfile::tempdir().expect("there is room for temporary files");
+    report::write(&analysis, &Provenance::default(), folder.path())
+}
+
+fn read_tables(input: &[u8]) -> Result<Dataset> {
     let bundle = Bundle::parse(input)?;
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
@@ -57,7 +75,7 @@ pub fn workbook(input: &[u8]) -> Result<()> {
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
     add_from_memory(&mut importer, &bytes, &Identity::default())?;
-    finish(importer)
+    finish(importer).map(drop)
 }
 
 /// A bundle that is a folder: of IOHprofiler, of COCO, or of tables whose names say what they hold.
@@ -76,7 +94,7 @@ pub fn folder(input: &[u8]) -> Result<()> {
             Source::Directory(_) => {}
         }
     }
-    finish(importer)
+    finish(importer).map(drop)
 }
 
 fn add_from_memory(importer: &mut Importer<'_>, bytes: &[u8], identity: &Identity) -> Result<()> {
@@ -84,8 +102,8 @@ fn add_from_memory(importer: &mut Importer<'_>, bytes: &[u8], identity: &Identit
     importer.add_file(Path::new(""), bytes, identity).map(drop)
 }
 
-fn finish(importer: Importer<'_>) -> Result<()> {
-    importer.finish(String::new(), Settings::default()).map(drop)
+fn finish(importer: Importer<'_>) -> Result<Dataset> {
+    importer.finish(String::new(), Settings::default())
 }
 
 fn options(flags: &[String]) -> Options {

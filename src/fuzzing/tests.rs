@@ -7,7 +7,7 @@ use super::*;
 
 type Target = fn(&[u8]) -> Result<(), Error>;
 
-const TARGETS: [(&str, Target); 10] = [
+const TARGETS: [(&str, Target); 11] = [
     ("chart", chart),
     ("experiment", experiment),
     ("folder", folder),
@@ -15,6 +15,7 @@ const TARGETS: [(&str, Target); 10] = [
     ("irace", irace),
     ("list", list),
     ("reply", reply),
+    ("report", report),
     ("store", store),
     ("table", table),
     ("workbook", workbook),

@@ -2,12 +2,12 @@
 
 use super::metric::figure;
 use super::tally;
-use super::words::NAMES_LISTED;
+use super::words::{self, NAMES_LISTED};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{
     Analysis, Budget, ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner, group_by,
 };
-use crate::text::{listed, plural};
+use crate::text::listed;
 
 /// The conclusion speaks of this many metrics of one problem.
 const MOST_METRICS: usize = 4;
@@ -122,12 +122,11 @@ impl<'a> Field<'a> {
         if self.shares_budget { name.without_budget() } else { name }
     }
 
-    /// By their names while they are few.
-    fn names(&self, cells: &[usize], link: &str) -> String {
-        if cells.len() > NAMES_LISTED {
-            return plural(cells.len(), "other cell");
-        }
-        listed(&Vec::from_iter(cells.iter().map(|&cell| self.name(cell))), link)
+    /// Some rivals that share a `verdict`, by their names while they are few.
+    fn names(&self, rivals: &[usize], verdict: Verdict) -> String {
+        let first = rivals.iter().take(NAMES_LISTED + 1);
+        let names: Vec<String> = first.map(|&cell| self.name(cell).to_owned()).collect();
+        words::rivals(&names, rivals.len(), self.cells.len() - 1, verdict)
     }
 
     fn sentences(&self) -> Vec<Sentence> {
@@ -137,7 +136,8 @@ impl<'a> Field<'a> {
     fn finding(&self, metric: MetricId) -> Finding {
         let Winner { leader, unbeaten, decision } = self.problem.winner(metric, &self.cells);
         let (name, solver) = (self.name(leader), &self.problem.data.cells[leader].solver);
-        let (all, any) = (self.names(&unbeaten, "and"), self.names(&unbeaten, "or"));
+        let all = self.names(&unbeaten, Verdict::Equivalent);
+        let any = self.names(&unbeaten, Verdict::Undecided);
         let is_everyone = unbeaten.len() + 1 == self.cells.len();
         let beyond = if is_everyone { "" } else { ", and beats the rest" };
         Finding::Other(match decision {
@@ -186,15 +186,15 @@ fn against_baseline(problem: &ProblemAnalysis, baseline: usize) -> Vec<Sentence>
     sentences(problem, |metric| {
         let verdicts = problem.verdicts_of(metric, baseline);
         let phrases = [
-            (Verdict::B, "worse than", "and"),
-            (Verdict::A, "better than", "and"),
-            (Verdict::Equivalent, "equivalent to", "and"),
-            (Verdict::Undecided, "not shown to differ from", "or"),
+            (Verdict::B, "worse than"),
+            (Verdict::A, "better than"),
+            (Verdict::Equivalent, "equivalent to"),
+            (Verdict::Undecided, "not shown to differ from"),
         ];
-        let clause = |(wanted, phrase, link): (Verdict, &str, &str)| {
+        let clause = |(wanted, phrase): (Verdict, &str)| {
             let has_it = |cell: &usize| verdicts.get(cell) == Some(&wanted);
             let rivals: Vec<usize> = field.cells.iter().copied().filter(has_it).collect();
-            (!rivals.is_empty()).then(|| format!("{phrase} {}", field.names(&rivals, link)))
+            (!rivals.is_empty()).then(|| format!("{phrase} {}", field.names(&rivals, wanted)))
         };
         let clauses: Vec<String> = phrases.into_iter().filter_map(clause).collect();
         let name = field.name(baseline);

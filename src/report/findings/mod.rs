@@ -47,10 +47,11 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String>
 /// What a reader needs to understand the short names of cells.
 pub fn on_names(analysis: &Analysis) -> Vec<String> {
     let mut lines = Vec::new();
-    let meanings = analysis.abbreviations.iter().map(|own| format!("{} is {}", own.short, own.key));
+    let abbreviations = analysis.problems.iter().take(1).flat_map(|own| &*own.data.abbreviations);
+    let meanings = abbreviations.map(|own| format!("{} is {}", own.short, own.key));
     let meanings: Vec<String> = meanings.collect();
     if !meanings.is_empty() {
-        lines.push(format!("In the names of cells, {}.", listed(&meanings, "and")));
+        lines.push(format!("In names and headers, {}.", listed(&meanings, "and")));
     }
     let leaders = analysis
         .problems

@@ -120,7 +120,7 @@ impl Section {
             *label = names.get(label).unwrap_or(label).clone();
         }
         let problems = analysis.problems.iter_mut().map(|problem| &mut problem.data);
-        analysis.abbreviations = assign(&mut Vec::from_iter(problems));
+        assign(&mut Vec::from_iter(problems));
     }
 
     /// `problem` is the label of the one that it is about, which its caption must then name.

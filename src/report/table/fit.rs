@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use console::measure_text_width;
 
-use super::{Content, DAGGER, Role, Table};
+use super::{Column, Content, DAGGER, Role, Table};
 
 /// The space between two columns.
 pub const GAP: usize = 2;
 /// The widths to which text may be wrapped, the most generous first.
-const TEXT_WIDTHS: [usize; 5] = [usize::MAX, 40, 26, 18, 10];
+const TEXT_WIDTHS: [usize; 5] = [usize::MAX, 40, 26, 18, 12];
 /// Another part is better than text that is narrower than this.
 const READABLE: usize = 24;
 /// A header of this width is never wrapped, and a longer one to no more than the next.
@@ -23,6 +23,7 @@ pub enum Omission {
     Nothing,
     Extras,
     ExtrasAndDetails,
+    AllButEssentials,
 }
 
 pub struct Fit {
@@ -33,13 +34,16 @@ pub struct Fit {
     /// The columns of each part, the keys first.
     pub parts: Vec<Vec<usize>>,
     pub omitted: Vec<usize>,
+    headers: Headers,
 }
 
 /// How badly a fit reads, the worst fault first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Faults {
     overflow: usize,
+    parts_parameters_from_answer: bool,
     is_cramped: bool,
+    lacks_support: bool,
     parts: usize,
 }
 
@@ -47,9 +51,18 @@ struct Faults {
 enum Headers {
     Whole,
     Wrapped,
+    /// Wrapped too, where a column has no short header.
+    Short,
 }
 
 impl Fit {
+    pub fn header<'a>(&self, column: &'a Column) -> &'a str {
+        match (self.headers, &column.short_header) {
+            (Headers::Short, Some(short)) => short,
+            _ => &column.header,
+        }
+    }
+
     pub fn width(&self, columns: &[usize]) -> usize {
         columns.iter().map(|&column| self.widths[column] + GAP).sum::<usize>().saturating_sub(GAP)
     }
@@ -73,17 +86,28 @@ impl Table {
             texts.map(measure_text_width).max().unwrap_or(0) + usize::from(self.has_daggers(column))
         };
         let natural: Vec<usize> = (0..self.columns.len()).map(widest).collect();
-        let omissions = [Omission::Nothing, Omission::Extras, Omission::ExtrasAndDetails];
+        let omissions = [
+            Omission::Nothing,
+            Omission::Extras,
+            Omission::ExtrasAndDetails,
+            Omission::AllButEssentials,
+        ];
+        let is_parameter = |&column: &usize| self.columns[column].role == Role::Parameter;
         let mut candidates = Vec::new();
         for text_width in TEXT_WIDTHS {
             for omission in omissions.into_iter().filter(|&omission| omission <= most) {
-                for headers in [Headers::Whole, Headers::Wrapped] {
+                for headers in [Headers::Whole, Headers::Wrapped, Headers::Short] {
                     let mut fit = self.measured(&natural, text_width, headers, omission);
                     fit.parts = self.divided(&fit, room);
                     let widest_part = fit.parts.iter().map(|part| fit.width(part)).max();
                     let faults = Faults {
                         overflow: widest_part.unwrap_or(0).saturating_sub(room),
+                        parts_parameters_from_answer: fit.parts[1..]
+                            .iter()
+                            .flatten()
+                            .any(is_parameter),
                         is_cramped: text_width < READABLE,
+                        lacks_support: omission == Omission::AllButEssentials,
                         parts: fit.parts.len(),
                     };
                     candidates.push((faults, fit));
@@ -103,17 +127,24 @@ impl Table {
     ) -> Fit {
         let header_width = |header: &str| match headers {
             Headers::Whole => measure_text_width(header),
-            Headers::Wrapped => wrapped_width(header),
+            Headers::Wrapped | Headers::Short => wrapped_width(header),
         };
-        let mut fit = Fit { widths: vec![], wraps: vec![], parts: vec![], omitted: vec![] };
+        let mut fit =
+            Fit { widths: vec![], wraps: vec![], parts: vec![], omitted: vec![], headers };
         for (index, (column, &natural)) in self.columns.iter().zip(natural).enumerate() {
-            let cells = if column.content == Content::Text { natural.min(text) } else { natural };
-            let width = cells.max(header_width(&column.header));
+            let cells = match (column.content, column.role) {
+                // A value that is cut in two reads as two values.
+                (Content::Text, Role::Parameter) => natural.min(text.max(READABLE)),
+                (Content::Text, _) => natural.min(text),
+                (Content::Number | Content::Addition, _) => natural,
+            };
+            let width = cells.max(header_width(fit.header(column)));
             fit.widths.push(width);
             fit.wraps.push(natural > width);
             let needed_omission = match column.role {
                 Role::Extra => Omission::Extras,
                 Role::Detail => Omission::ExtrasAndDetails,
+                Role::Support => Omission::AllButEssentials,
                 Role::Answer | Role::Parameter | Role::Usual => continue,
             };
             fit.omitted.extend((omission >= needed_omission).then_some(index));
@@ -171,7 +202,10 @@ fn wrapped_width(header: &str) -> usize {
     if whole <= SHORT_HEADER {
         return whole;
     }
-    let words = header.split_inclusive([' ', '_', ',', '[']);
-    let longest = words.map(|word| measure_text_width(word.trim_end())).max().unwrap_or(0);
+    let needed = |word: &str| match measure_text_width(word) {
+        short @ ..=SHORT_HEADER => short,
+        _ => word.split_inclusive(['_', ',', '[']).map(measure_text_width).max().unwrap_or(0),
+    };
+    let longest = header.split(' ').map(needed).max().unwrap_or(0);
     longest.max(whole.div_ceil(2)).min(LONGEST_HEADER_LINE)
 }

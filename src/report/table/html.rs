@@ -36,7 +36,11 @@ impl Table {
             let is_name =
                 column < self.keys && (self.columns[column].header == "#" || !is_numeric());
             let is_labelled = !is_name && !is(column, Content::Addition);
-            is_labelled.then(|| self.columns[column].full_header())
+            // A group is named once, where its line begins.
+            is_labelled.then(|| match &self.columns[column] {
+                own if opens_group(column) => format!("{}, {}", own.group, own.header),
+                own => own.header.clone(),
+            })
         };
         let labels: Vec<Option<String>> = (0..self.columns.len()).map(label).collect();
         let begins_line = |column: usize| {
@@ -66,7 +70,7 @@ impl Table {
                     }
                     tr { @for &column in part {
                         th.number[is(column, Content::Number)].opens[opens_group(column)] {
-                            (breakable(&self.columns[column].header))
+                            (breakable(fit.header(&self.columns[column])))
                         }
                     } }
                 }

@@ -37,6 +37,8 @@ pub enum Role {
     /// It stays with the other parameters.
     Parameter,
     Usual,
+    /// The terminal leaves it out only to keep the parameters beside the answer.
+    Support,
     /// The terminal leaves it out if leaving out the extras is not enough.
     Detail,
     /// The terminal leaves it out first.
@@ -46,6 +48,8 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Column {
     pub header: String,
+    /// For where the header is too wide; the reader is told elsewhere what it means.
+    pub short_header: Option<String>,
     pub content: Content,
     pub role: Role,
     /// The header above its own that it shares with its neighbours; or empty.
@@ -54,7 +58,13 @@ pub struct Column {
 
 impl Column {
     fn new(header: &str, content: Content) -> Self {
-        Self { header: header.to_owned(), content, role: Role::Usual, group: String::new() }
+        Self {
+            header: header.to_owned(),
+            short_header: None,
+            content,
+            role: Role::Usual,
+            group: String::new(),
+        }
     }
 
     pub fn text(header: &str) -> Self {

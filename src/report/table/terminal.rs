@@ -27,7 +27,7 @@ enum Edge {
 
 impl Table {
     pub(super) fn for_terminal(&self) -> String {
-        let fit = self.fit(TERMINAL_WIDTH - INDENT.len(), Omission::ExtrasAndDetails);
+        let fit = self.fit(TERMINAL_WIDTH - INDENT.len(), Omission::AllButEssentials);
         let parts: Vec<String> = fit.parts.iter().map(|part| self.part(&fit, part)).collect();
         let footnote = format!("{} {}", self.footnote, self.omissions(&fit));
         let footnote = Some(footnote.trim()).filter(|text| !text.is_empty());
@@ -37,8 +37,13 @@ impl Table {
 
     fn omissions(&self, fit: &Fit) -> String {
         let has_text = |&&column: &&usize| self.rows.iter().any(|row| !row[column].is_empty());
+        let is_shown_interval = |column: &usize| {
+            self.columns[*column].content == Content::Addition && !fit.omitted.contains(column)
+        };
+        let shows_some = (0..self.columns.len()).any(|column| is_shown_interval(&column));
         let name = |&column: &usize| match self.columns[column].content {
-            Content::Addition => "some intervals",
+            Content::Addition if shows_some => "some intervals",
+            Content::Addition => "the intervals",
             Content::Text | Content::Number => &self.columns[column].header,
         };
         match &distinct(fit.omitted.iter().filter(has_text).map(name))[..] {
@@ -75,7 +80,7 @@ impl Table {
             text += &line([keys("")].into_iter().chain(groups), Edge::Bottom);
         }
         text += &line(
-            part.iter().map(|&column| own(column, &self.columns[column].header)),
+            part.iter().map(|&column| own(column, fit.header(&self.columns[column]))),
             Edge::Bottom,
         );
         let daggered: Vec<usize> =

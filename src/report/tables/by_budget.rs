@@ -55,7 +55,7 @@ fn on_metric(
     let parameters = Parameters::of(shown.iter().map(model), Some(grid.axis.key));
 
     let mut table = Table { columns: vec![Column::number("#")], keys: 2, ..Table::default() };
-    table.columns.extend(parameters.columns());
+    table.columns.extend(parameters.columns(&problem.data.abbreviations));
     for (number, entrant) in (1..).zip(&shown) {
         let texts = parameters.texts(model(entrant));
         table.rows.push([format!("{number}")].into_iter().chain(texts).collect());
@@ -94,7 +94,7 @@ fn on_metric(
     table.summings.push(Summing { caption: "winner".to_owned(), texts: named_winners });
     table.title = format!("{} at each budget ({})", headline.name(), grid.axis.key);
 
-    let brackets = format!("Brackets are {} intervals.", level(settings.alpha));
+    let brackets = format!("Intervals are at {}.", level(settings.alpha));
     let dagger =
         format!("{DAGGER} marks those not shown to be worse than the first at that budget.");
     let has_daggers = table.rows.iter().flatten().any(|text| text.ends_with(DAGGER));

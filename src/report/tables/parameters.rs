@@ -2,6 +2,7 @@
 
 use crate::analysis::dataset::Cell;
 use crate::analysis::distinct;
+use crate::analysis::names::Abbreviation;
 use crate::report::table::{Column, Role};
 
 /// The parameters that get columns.
@@ -16,8 +17,12 @@ impl<'a> Parameters<'a> {
         Self { keys: distinct(keys.filter(|&key| Some(key) != unwanted)) }
     }
 
-    pub fn columns(&self) -> impl Iterator<Item = Column> {
-        let parameters = self.keys.iter().map(|key| Column::text(key).with(Role::Parameter));
+    pub fn columns(&self, abbreviations: &[Abbreviation]) -> impl Iterator<Item = Column> {
+        let parameters = self.keys.iter().map(|key| {
+            let short =
+                abbreviations.iter().find(|own| own.key == *key).map(|own| own.short.clone());
+            Column { short_header: short, ..Column::text(key).with(Role::Parameter) }
+        });
         [Column::text("solver")].into_iter().chain(parameters)
     }
 

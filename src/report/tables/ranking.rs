@@ -36,7 +36,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     let shown_cells = || cells.iter().map(|&cell| &data.cells[cell]);
     let parameters = Parameters::of(shown_cells(), None);
     let mut columns = vec![Column::number("#")];
-    columns.extend(parameters.columns());
+    columns.extend(parameters.columns(&data.abbreviations));
     let are_equally_many = distinct(data.cells.iter().map(Cell::trials)).len() == 1;
     columns.push(Column::number("trials").with(if are_equally_many {
         Role::Extra
@@ -54,7 +54,8 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         // The mark of a partial figure stands with its interval, and must not be lost.
         let is_marked = cells.iter().any(|&cell| headline.partial(cell).is_some());
         let (figure, interval) = match place {
-            0 => (Role::Answer, Role::Answer),
+            0 if is_marked => (Role::Answer, Role::Answer),
+            0 => (Role::Answer, Role::Support),
             _ if is_marked => (Role::Usual, Role::Usual),
             _ => (Role::Usual, Role::Detail),
         };
@@ -89,7 +90,7 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         );
         row
     };
-    let mut footnote = format!("Brackets are {} intervals.", level(settings.alpha));
+    let mut footnote = format!("Intervals are at {}.", level(settings.alpha));
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         footnote += " Each instance counts once in them.";
     }
