@@ -97,15 +97,18 @@ impl Sample {
     fn of_varying_trials(cell: &Cell, value: impl Fn(usize) -> f64) -> Self {
         let units = cell.seeds.iter().enumerate().map(|(trial, &seed)| (seed, value(trial)));
         let mut units: Vec<(u32, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
-        units.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        units.sort_unstable_by_key(|&(seed, _)| seed);
         let (mut keys, mut values, mut unpairable) = (Vec::new(), Vec::new(), Vec::new());
-        for trials in units.chunk_by(|a, b| a.0 == b.0) {
-            match trials {
-                &[(seed, value)] if seed != NO_SEED => {
+        for trials in units.chunk_by_mut(|a, b| a.0 == b.0) {
+            match *trials {
+                [(seed, value)] if seed != NO_SEED => {
                     keys.push(seed.into());
                     values.push(value);
                 }
-                _ => unpairable.extend(trials.iter().map(|trial| trial.1)),
+                _ => {
+                    trials.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
+                    unpairable.extend(trials.iter().map(|trial| trial.1));
+                }
             }
         }
         values.append(&mut unpairable);

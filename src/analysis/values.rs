@@ -9,6 +9,7 @@ use crate::stats::rounding::{Rounded, tied};
 pub const LOST: f64 = f64::INFINITY;
 
 /// A trial's value of a metric, turned so that lower is better. NaN if it is simply not known.
+#[inline]
 pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
     let status = cell.statuses[trial];
     let value = match metric {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::Field;
-use crate::model::{Clock, PeakMemory, Samples, Value};
+use crate::model::{PeakMemory, Samples, TrialId, Value};
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -20,8 +20,20 @@ const FIXED: [&str; 10] = [
     "cost",
     "solution",
 ];
-pub const TIMINGS_HEADER: &str = "trial,problem,solver,cpu_seconds,wall_seconds,instance,\
-    repetition,seed,status,peak_memory_bytes,budget.cpu_seconds,budget.seconds\n";
+pub const TIMINGS_COLUMNS: [&str; 12] = [
+    "trial",
+    "problem",
+    "solver",
+    "cpu_seconds",
+    "wall_seconds",
+    "instance",
+    "repetition",
+    "seed",
+    "status",
+    "peak_memory_bytes",
+    "budget.cpu_seconds",
+    "budget.seconds",
+];
 
 /// The layout of one plan's trials.csv: every row has every column.
 pub struct Columns {
@@ -145,7 +157,20 @@ impl Columns {
         let (metrics, extras) = (fields(&self.metrics), fields(&self.extras));
         let mut instance = CsvLine::default();
         instance.text(&series.instance.name);
-        Rows { columns: self, series, names, short_names, instance, params, metrics, extras }
+        let mut time_limits = CsvLine::default();
+        time_limits.compact(solver.budget.cpu_seconds).compact(solver.budget.seconds);
+        Rows {
+            columns: self,
+            series,
+            key: series.key(),
+            names,
+            short_names,
+            instance,
+            params,
+            time_limits,
+            metrics,
+            extras,
+        }
     }
 }
 
@@ -158,10 +183,12 @@ fn shown(key: &str, value: &Value) -> String {
 pub struct Rows<'a> {
     columns: &'a Columns,
     series: Series<'a>,
+    key: u64,
     names: CsvLine,
     short_names: CsvLine,
     instance: CsvLine,
     params: CsvLine,
+    time_limits: CsvLine,
     metrics: Vec<Field>,
     extras: Vec<Field>,
 }
@@ -174,7 +201,7 @@ impl Rows<'_> {
 
     pub fn trial(&self, record: &Record, line: &mut CsvLine) {
         let Record { repetition, outcome, .. } = record;
-        line.plain(&self.series.id(*repetition).bytes()).append(&self.names);
+        line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.names);
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
         line.plain(outcome.status.name().as_bytes()).whole(outcome.evaluations);
         line.compact(outcome.cost).text(&outcome.solution);
@@ -205,15 +232,12 @@ impl Rows<'_> {
     }
 
     pub fn timing(&self, record: &Record, line: &mut CsvLine) {
-        line.plain(&self.series.id(record.repetition).bytes()).append(&self.short_names);
-        for clock in Clock::ALL {
-            line.number(Some(record.seconds(clock)));
-        }
-        let (Record { repetition, outcome, .. }, budget) = (record, self.series.solver.budget);
-        line.append(&self.instance);
+        let Record { repetition, outcome, .. } = record;
+        line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.short_names);
+        line.seconds(record.cpu_nanos).seconds(record.wall_nanos).append(&self.instance);
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
         line.plain(outcome.status.name().as_bytes())
             .whole(record.peak_memory.map(PeakMemory::bytes));
-        line.compact(budget.cpu_seconds).compact(budget.seconds);
+        line.append(&self.time_limits);
     }
 }

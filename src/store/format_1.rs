@@ -62,6 +62,7 @@ impl From<Status> for model::Status {
 }
 
 impl From<Record> for Trial {
+    #[inline]
     fn from(record: Record) -> Self {
         // Naming every field makes a new one in the model a compile error here.
         let Record {
@@ -108,6 +109,7 @@ impl From<Record> for Trial {
 }
 
 impl From<Trial> for Record {
+    #[inline]
     fn from(trial: Trial) -> Self {
         Self {
             series: trial.series,

@@ -88,6 +88,7 @@ pub struct TrialStart<'a> {
 
 impl Entry {
     /// `None` for a header.
+    #[inline]
     pub fn into_record(self) -> Option<Record> {
         match self {
             Self::Header { .. } => None,
@@ -100,6 +101,7 @@ impl Entry {
 
 /// A record is written in the oldest form that can hold it, so copying one changes nothing.
 impl From<Record> for Entry {
+    #[inline]
     fn from(mut record: Record) -> Self {
         let Some(Machine { processor, cores, threads }) = record.machine else {
             let is_plain =
@@ -128,6 +130,7 @@ impl From<Record> for Entry {
 }
 
 impl From<Record> for DetailedTrial {
+    #[inline]
     fn from(mut record: Record) -> Self {
         let Details { texts, curves, is_rejection } = std::mem::take(&mut record.outcome.details);
         let trace_seconds = std::mem::take(&mut record.trace_seconds);
@@ -138,6 +141,7 @@ impl From<Record> for DetailedTrial {
 }
 
 impl From<DetailedTrial> for Record {
+    #[inline]
     fn from(detailed: DetailedTrial) -> Self {
         let DetailedTrial { texts, trial, curves, is_rejection, trace_seconds } = detailed;
         let curve = |Curve { name, axis, points }| model::Curve { name, axis, points };
@@ -149,6 +153,7 @@ impl From<DetailedTrial> for Record {
 }
 
 impl From<TimedTrial> for Record {
+    #[inline]
     fn from(timed: TimedTrial) -> Self {
         let TimedTrial { detailed, trace_nanos, peak_memory, processor, cores, threads } = timed;
         let seconds = |nanos: u64| nanos.checked_sub(1).map_or(f64::NAN, |own| own as f64 / 1e9);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format_2::{Entry, EntryStart};
 use super::record::Record;
+use super::stuffing::{stuff, unstuff};
 use crate::model::Outcome;
 
 const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
@@ -23,10 +24,7 @@ pub fn encode(entry: &impl Serialize, scratch: &mut Vec<u8>, out: &mut Vec<u8>) 
     scratch.clear();
     *scratch = postcard::to_extend(entry, std::mem::take(scratch)).expect(PLAIN_DATA);
     scratch.extend(crc32fast::hash(scratch).to_le_bytes());
-    let start = out.len();
-    out.resize(start + cobs::max_encoding_length(scratch.len()), 0);
-    let length = cobs::encode(scratch, &mut out[start..]);
-    out.truncate(start + length);
+    stuff(scratch, out);
     out.push(0);
 }
 
@@ -46,8 +44,8 @@ pub fn decode(frame: &mut [u8]) -> Result<Entry, Unreadable> {
 fn decode_with_rest<'a, T: Deserialize<'a>>(
     frame: &'a mut [u8],
 ) -> Result<(T, &'a [u8]), Unreadable> {
-    let length = cobs::decode_in_place(frame).map_err(|_| Unreadable::Damaged)?;
-    let (payload, checksum) = frame[..length].split_last_chunk::<4>().ok_or(Unreadable::Damaged)?;
+    let bytes = unstuff(frame).ok_or(Unreadable::Damaged)?;
+    let (payload, checksum) = bytes.split_last_chunk::<4>().ok_or(Unreadable::Damaged)?;
     // Four zeros pass for the checksum of nothing, which no release writes.
     if payload.is_empty() || crc32fast::hash(payload).to_le_bytes() != *checksum {
         return Err(Unreadable::Damaged);

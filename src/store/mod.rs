@@ -16,14 +16,16 @@ mod pages;
 mod record;
 mod removal;
 mod restoration;
+mod row_file;
 mod shard;
 mod shelf;
+mod stuffing;
 mod tasks;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-pub use columns::{Columns, Rows, TIMINGS_HEADER};
+pub use columns::{Columns, Rows, TIMINGS_COLUMNS};
 pub use folders::Folders;
 pub use frame::result_bytes;
 pub use index::{Index, Reader};
@@ -32,6 +34,7 @@ pub use machine::Machine;
 pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
 pub use record::Record;
 pub use removal::{Amount, Cause};
+pub use row_file::RowFile;
 pub use shard::{Dealing, Shard};
 pub use shelf::ShelfReader;
 pub use tasks::TaskJournal;

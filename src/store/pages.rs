@@ -1,7 +1,7 @@
 //! A cache of the journals' pages. Trials are stored round by round and read series by series.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 const PAGE: u64 = 8192;
@@ -60,12 +60,13 @@ impl<'a> Pages<'a> {
                 file.take(PAGE).read_to_end(page)?;
                 *number = place.bits / PAGE;
             }
-            let mut rest = page.get((place.bits % PAGE) as usize..).unwrap_or_default();
-            let length = rest.read_until(0, frame)?;
-            if length == 0 || frame.pop_if(|last| *last == 0).is_some() {
+            let rest = page.get((place.bits % PAGE) as usize..).unwrap_or_default();
+            let end = memchr::memchr(0, rest);
+            frame.extend_from_slice(&rest[..end.unwrap_or(rest.len())]);
+            if end.is_some() || rest.is_empty() {
                 return Ok(());
             }
-            place.bits += length as u64;
+            place.bits += rest.len() as u64;
         }
     }
 }

@@ -7,8 +7,7 @@ use crate::analysis::{self, Analysis};
 use crate::error::Result;
 use crate::experiment::Plan;
 use crate::report::{self, Provenance, Setting};
-use crate::store::atomic::AtomicFile;
-use crate::store::{Columns, Index, Manifest, Reason, Store, TIMINGS_HEADER};
+use crate::store::{Columns, Index, Manifest, Reason, RowFile, Store, TIMINGS_COLUMNS};
 use crate::text::{CsvLine, plural, shell_word, warn};
 
 pub struct Published {
@@ -30,23 +29,18 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     manifest.stored = Some(index.done() as u64);
     Follower::restrict(&mut index)?;
     let columns = Columns::of(&index);
-    let mut trials = AtomicFile::create(&store.folder.join("trials.csv"))?;
-    let mut timings = AtomicFile::create(&store.folder.join("timings.csv"))?;
-    trials.put(CsvLine::header(columns.names()).bytes())?;
-    timings.put(TIMINGS_HEADER.as_bytes())?;
-    let (mut line, mut current) = (CsvLine::default(), None);
+    let create = |name, header| RowFile::create(&store.folder.join(name), header);
+    let mut trials = create("trials.csv", CsvLine::header(columns.names()))?;
+    let mut timings = create("timings.csv", CsvLine::header(TIMINGS_COLUMNS))?;
+    let mut current = None;
     let dataset = analysis::gather(&index, &manifest, |series, record| {
         current.take_if(|rows: &mut crate::store::Rows<'_>| !rows.are_of(series));
         let rows = current.get_or_insert_with(|| columns.rows(series));
-        line.clear();
-        rows.trial(record, &mut line);
-        trials.put(line.end().bytes())?;
-        line.clear();
-        rows.timing(record, &mut line);
-        timings.put(line.end().bytes())
+        trials.add(|line| rows.trial(record, line))?;
+        timings.add(|line| rows.timing(record, line))
     })?;
-    trials.commit(false)?;
-    timings.commit(false)?;
+    trials.commit()?;
+    timings.commit()?;
     let (stored, failed, missing) = (index.done(), index.failed(), index.missing());
     let reported = std::mem::take(&mut index.extras);
     let plan = index.plan;

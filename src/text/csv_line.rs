@@ -8,6 +8,10 @@ use super::escape_formula;
 pub struct CsvLine(Vec<u8>);
 
 impl CsvLine {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
     /// A cell known to need no quotes.
     pub fn plain(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.extend_from_slice(bytes);
@@ -49,10 +53,32 @@ impl CsvLine {
 
     /// Like [`CsvLine::number`], but a whole number has no `.0`.
     pub fn compact(&mut self, number: Option<f64>) -> &mut Self {
-        match number.filter(|number| number.fract() == 0.0 && number.abs() < 1e15) {
+        match number.filter(|&number| number.abs() < 1e15 && number as i64 as f64 == number) {
             Some(whole) => self.plain(itoa::Buffer::new().format(whole as i64).as_bytes()),
             None => self.number(number),
         }
+    }
+
+    /// What [`CsvLine::number`] writes for `nanos / 1e9`. The shortest digits are those of `nanos`,
+    /// so they need no search.
+    pub fn seconds(&mut self, nanos: u64) -> &mut Self {
+        if !(1..1_000_000_000).contains(&nanos) {
+            return self.number(Some(nanos as f64 / 1e9));
+        }
+        let mut buffer = itoa::Buffer::new();
+        let all_digits = buffer.format(nanos);
+        let leading_zeros = 9 - all_digits.len();
+        let digits = all_digits.trim_end_matches('0').as_bytes();
+        if leading_zeros < 5 {
+            self.0.extend_from_slice(&b"0.0000"[..2 + leading_zeros]);
+            return self.plain(digits);
+        }
+        self.0.push(digits[0]);
+        if digits.len() > 1 {
+            self.0.push(b'.');
+            self.0.extend_from_slice(&digits[1..]);
+        }
+        self.plain(&[b'e', b'-', b'1' + leading_zeros as u8])
     }
 
     pub fn append(&mut self, cells: &Self) -> &mut Self {
@@ -91,6 +117,19 @@ mod tests {
 
     use super::*;
     use crate::text::unescape_formula;
+
+    #[test]
+    fn seconds_are_written_like_any_number() {
+        let mut rng = crate::rng::Rng::new(1);
+        let random = (0..20_000).map(|turn| rng.word() >> (turn % 64));
+        let round = (0..12).flat_map(|power| (0..200).map(move |start| start * 10u64.pow(power)));
+        for nanos in random.chain(round) {
+            let (mut quick, mut usual) = (CsvLine::default(), CsvLine::default());
+            quick.seconds(nanos);
+            usual.number(Some(nanos as f64 / 1e9));
+            assert_eq!(quick.bytes(), usual.bytes(), "{nanos}");
+        }
+    }
 
     proptest! {
         #![proptest_config(crate::testing::seeded(256))]

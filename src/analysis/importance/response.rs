@@ -43,26 +43,57 @@ impl Reader<'_> {
     }
 }
 
+/// A first look at the badnesses of some cells.
+struct Survey {
+    /// On each instance.
+    worst: HashMap<u32, f64>,
+    lost: usize,
+    /// Of all that are finite.
+    least: f64,
+    most: f64,
+}
+
+impl Survey {
+    fn of<'a>(
+        problem: &ProblemData,
+        cells: impl Iterator<Item = &'a Cell>,
+        metric: MetricId,
+    ) -> Self {
+        let mut survey =
+            Self { worst: HashMap::new(), lost: 0, least: f64::INFINITY, most: f64::NEG_INFINITY };
+        for cell in cells {
+            for (instance, trials) in cell.by_instance() {
+                let mut worst = survey.worst.get(&instance).copied().unwrap_or(f64::NEG_INFINITY);
+                for own in trials.map(|trial| badness(problem, cell, metric, trial)) {
+                    survey.lost += usize::from(own == LOST);
+                    if own.is_finite() {
+                        survey.least = survey.least.min(own);
+                        worst = worst.max(own);
+                    }
+                }
+                if worst.is_finite() {
+                    survey.worst.insert(instance, worst);
+                    survey.most = survey.most.max(worst);
+                }
+            }
+        }
+        survey
+    }
+}
+
 impl Response {
-    /// `None` if fewer than two cells have values.
+    /// `None` if fewer than two cells have values, or if all values are the same.
     pub fn of(problem: &ProblemData, cells: &[usize], result: &MetricResult) -> Option<Self> {
         let metric = result.metric;
         let mut cells = cells.to_vec();
         cells.retain(|&own| reports(&problem.cells[own], metric));
         let all = || cells.iter().map(|&own| &problem.cells[own]);
-        let (mut worst, mut lost, mut is_positive) = (HashMap::new(), 0, true);
-        for cell in all() {
-            for (instance, trials) in cell.by_instance() {
-                for own in trials.map(|trial| badness(problem, cell, metric, trial)) {
-                    lost += usize::from(own == LOST);
-                    if own.is_finite() {
-                        is_positive &= problem.direction(metric).badness(own) > 0.0;
-                        let worst = worst.entry(instance).or_insert(own);
-                        *worst = own.max(*worst);
-                    }
-                }
-            }
+        let Survey { worst, lost, least, most } = Survey::of(problem, all(), metric);
+        if least >= most {
+            return None;
         }
+        let direction = problem.direction(metric);
+        let is_positive = direction.badness(least) > 0.0 && direction.badness(most) > 0.0;
         // Efforts and times differ by factors, and so do instances of unequal scale.
         let goes_by_ratios = result.scale.scale == Scale::Relative
             || metric == MetricId::Effort

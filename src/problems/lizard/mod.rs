@@ -58,6 +58,11 @@ impl Problem for Ring {
     }
 
     fn cost(&self, presses: &Vec<u32>) -> i64 {
+        if self.steps <= u64::BITS as usize {
+            let light = |lit: u64, step: usize| lit | 1 << step;
+            let lit = self.landings(presses).fold(self.start_lit.into(), light);
+            return self.steps as i64 - i64::from(lit.count_ones());
+        }
         let mut visited = vec![false; self.steps];
         visited[0] = self.start_lit;
         for step in self.landings(presses) {
