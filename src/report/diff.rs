@@ -98,7 +98,8 @@ fn tables(diff: &Diff) -> Vec<Table> {
             ["problem", "solver", "metric"].map(Column::text).to_vec(),
             ["old", "new", "change"].map(|own| Column::number(own).with(Role::Answer)).to_vec(),
             vec![Column::addition()],
-            ["relative", "margin", "trials", "adjusted p"].map(Column::number).to_vec(),
+            ["relative", "margin", "trials"].map(Column::number).to_vec(),
+            vec![Column { short_header: Some("adj. p".into()), ..Column::number("adjusted p") }],
         ];
         let rows = changes.iter().take(MOST_ROWS).map(|change| row(diff, change)).collect();
         let footnote = match changes.len().saturating_sub(MOST_ROWS) {

@@ -4,6 +4,8 @@
 //! reading a journal. In a short frame no byte has to move: each zero becomes the distance to the
 //! next one, and one such distance goes in front. Longer frames are left to the crate.
 
+use std::hint::select_unpredictable;
+
 /// Up to this many bytes, every distance fits into one byte that means nothing else.
 const SHORT: usize = 253;
 
@@ -19,7 +21,10 @@ pub fn stuff(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(bytes);
     let mut distance = 1;
     for byte in out[start..].iter_mut().rev() {
-        (*byte, distance) = if *byte == 0 { (distance, 1) } else { (*byte, distance + 1) };
+        // A branch here would be mispredicted too often.
+        let is_zero = *byte == 0;
+        *byte = select_unpredictable(is_zero, distance, *byte);
+        distance = select_unpredictable(is_zero, 1, distance + 1);
     }
 }
 

@@ -87,7 +87,7 @@ fn across_problems_the_conclusion_counts_the_wins() {
     sandbox.write("results.csv", csv);
     assert_eq!(
         conclusion(&sandbox.ok("compare results.csv").stdout),
-        "On cost, a wins 2 of 4 problems and b 1; on 1 no winner is shown. Across them, a stands \
-         first, but is not shown to be better in general."
+        "On cost, a wins 2 of 4 problems and b 1; on 1 no winner is shown. The test across them \
+         shows no winner in general."
     );
 }

@@ -128,7 +128,8 @@ fn across(analysis: &Analysis, ranking: &Ranking) -> String {
     let beaten = ranking.pairs.iter().filter(|pair| pair.a == 0 && pair.verdict == Verdict::A);
     let (beaten, rivals) = (distinct(beaten.map(|pair| pair.b)).len(), ranking.solvers.len() - 1);
     let reach = match (beaten, rivals) {
-        (0, _) => "but is not shown to be better in general".to_owned(),
+        // It may stand first by a mere tie of the ranks, so it is not worth naming.
+        (0, _) => return "The test across them shows no winner in general.".to_owned(),
         (_, 1) => "and is shown to be better".to_owned(),
         _ if beaten == rivals => "and is shown to be better than all others".to_owned(),
         _ => format!("and is shown to be better than {beaten} of the {rivals} others"),

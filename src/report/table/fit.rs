@@ -102,10 +102,9 @@ impl Table {
                     let widest_part = fit.parts.iter().map(|part| fit.width(part)).max();
                     let faults = Faults {
                         overflow: widest_part.unwrap_or(0).saturating_sub(room),
-                        parts_parameters_from_answer: fit.parts[1..]
-                            .iter()
-                            .flatten()
-                            .any(is_parameter),
+                        parts_parameters_from_answer: (0..self.columns.len())
+                            .filter(is_parameter)
+                            .any(|column| !fit.parts[0].contains(&column)),
                         is_cramped: text_width < READABLE,
                         lacks_support: omission == Omission::AllButEssentials,
                         parts: fit.parts.len(),
@@ -163,7 +162,7 @@ impl Table {
     }
 
     /// The answer goes into the first part, and the parameters stay together if any part can hold
-    /// them. Otherwise the columns keep their order.
+    /// them. A few narrow ones come again in every part. Otherwise the columns keep their order.
     fn divided(&self, fit: &Fit, room: usize) -> Vec<Vec<usize>> {
         let keys: Vec<usize> = (0..self.keys).collect();
         let fits = |part: &[usize], more: &[usize]| fit.width(&[part, more].concat()) <= room;
@@ -172,24 +171,28 @@ impl Table {
             let blocks = blocks.filter(|block| wanted.contains(&self.columns[block.start].role));
             blocks.map(|block| fit.shown(&block)).filter(|shown| !shown.is_empty()).collect()
         };
-        let add_in_turn = |parts: &mut Vec<Vec<usize>>, blocks: Vec<Vec<usize>>| {
+        // Each new part begins with the columns of `opening`.
+        let add_in_turn = |parts: &mut Vec<Vec<usize>>, blocks: Vec<Vec<usize>>, opening: &[_]| {
             for block in blocks {
                 match parts.last_mut().filter(|last| **last == keys || fits(last, &block)) {
                     Some(last) => last.extend(block),
-                    None => parts.push([&keys[..], &block].concat()),
+                    None => parts.push([opening, &block].concat()),
                 }
             }
         };
         let mut parts = vec![keys.clone()];
-        add_in_turn(&mut parts, with_role(&[Role::Answer]));
+        add_in_turn(&mut parts, with_role(&[Role::Answer]), &keys);
         let parameters = with_role(&[Role::Parameter]);
+        let with_parameters = [keys.clone(), parameters.concat()].concat();
         let mut apart = Vec::new();
         if fits(&parts[0], &parameters.concat()) {
             parts[0].extend(parameters.concat());
         } else {
-            add_in_turn(&mut apart, parameters);
+            add_in_turn(&mut apart, parameters, &keys);
         }
-        add_in_turn(&mut parts, with_role(&[Role::Usual, Role::Detail, Role::Extra]));
+        let are_repeated = apart.is_empty() && fit.width(&with_parameters) <= room / 5 * 2;
+        let others = with_role(&[Role::Usual, Role::Detail, Role::Extra]);
+        add_in_turn(&mut parts, others, if are_repeated { &with_parameters } else { &keys });
         parts.splice(1..1, apart);
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts
