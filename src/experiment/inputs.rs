@@ -62,10 +62,17 @@ pub struct Inputs {
     pub(super) listing: Listing,
     /// For a stored experiment: the folder of the copies. Nothing outside it is then read.
     copies: Option<PathBuf>,
-    /// By name, and by whether the content is kept.
-    pub(super) files: BTreeMap<(String, bool), Arc<InputFile>>,
+    /// By name, and by what is kept of them.
+    pub(super) files: BTreeMap<(String, Kept), Arc<InputFile>>,
     /// The words of commands that have turned out to be no files.
     no_files: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kept {
+    /// Of a file that only a program reads.
+    Digest,
+    Content,
 }
 
 impl Inputs {
@@ -89,7 +96,7 @@ impl Inputs {
     }
 
     pub(super) fn read(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
-        self.add(name, self.listing.folder.join(name), true)
+        self.add(name, self.listing.folder.join(name), Kept::Content)
     }
 
     /// The files that match `patterns`, in the order of their names.
@@ -98,7 +105,10 @@ impl Inputs {
         for pattern in patterns.lines() {
             names.extend(self.matching(pattern, pattern.to_owned(), matches)?);
         }
-        names.iter().map(|name| self.add(name, self.listing.folder.join(name), false)).collect()
+        names
+            .iter()
+            .map(|name| self.add(name, self.listing.folder.join(name), Kept::Digest))
+            .collect()
     }
 
     /// The same for files that trialgrid reads. A folder stands for its files with `extensions`,
@@ -148,7 +158,7 @@ impl Inputs {
         })
     }
 
-    fn add(&mut self, name: &str, path: PathBuf, kept: bool) -> Result<Arc<InputFile>, String> {
+    fn add(&mut self, name: &str, path: PathBuf, kept: Kept) -> Result<Arc<InputFile>, String> {
         let key = (name.to_owned(), kept);
         if let Some(file) = self.files.get(&key) {
             return Ok(file.clone());
@@ -160,7 +170,8 @@ impl Inputs {
             let digest =
                 digest.ok_or("the manifest has no digest for it; run the experiment again")?;
             let copy = copies.join(digest);
-            let bytes = kept.then(|| read_limited(&copy, MAX_BYTES).unwrap_or_default());
+            let bytes =
+                (kept == Kept::Content).then(|| read_limited(&copy, MAX_BYTES).unwrap_or_default());
             if bytes.as_ref().is_some_and(|bytes| hash(bytes) != *digest) {
                 return Err(format!(
                     "{} is missing or changed; run the experiment again",
@@ -170,9 +181,9 @@ impl Inputs {
             InputFile::new(name, path, digest.clone(), bytes)
         } else {
             let file = match kept {
-                true => read_limited(&path, MAX_BYTES)
+                Kept::Content => read_limited(&path, MAX_BYTES)
                     .map(|bytes| InputFile::new(name, path.clone(), hash(&bytes), Some(bytes))),
-                false => InputFile::digested(name, path.clone()),
+                Kept::Digest => InputFile::digested(name, path.clone()),
             };
             let file = file.map_err(|error| {
                 format!("{}: {error}; paths are relative to the experiment file", path.display())
@@ -216,7 +227,7 @@ impl Locator for Inputs {
     }
 
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
-        let key = (format!("{}{name}", InputFile::PROGRAM), false);
+        let key = (format!("{}{name}", InputFile::PROGRAM), Kept::Digest);
         if let Some(known) = self.files.get(&key) {
             return Ok(known.clone());
         }
@@ -224,7 +235,7 @@ impl Locator for Inputs {
         if self.copies.is_none() {
             program::check(name, &path)?;
         }
-        self.add(&key.0, path, false)
+        self.add(&key.0, path, Kept::Digest)
     }
 
     fn file(&mut self, name: &str) -> Option<Arc<InputFile>> {
@@ -235,7 +246,7 @@ impl Locator for Inputs {
         let is_special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root))
             && !path.starts_with(SHARED_MEMORY);
         let may_exist = self.copies.is_some() || !is_special && path.is_file();
-        let file = may_exist.then(|| self.add(name, path, false).ok()).flatten();
+        let file = may_exist.then(|| self.add(name, path, Kept::Digest).ok()).flatten();
         if file.is_none() {
             self.no_files.insert(name.to_owned());
         }

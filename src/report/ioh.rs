@@ -184,7 +184,7 @@ impl Exporter<'_> {
         }
         exported.written += runs.len();
         if !runs.is_empty() {
-            data.commit(false)?;
+            data.commit()?;
         }
         Ok(runs)
     }

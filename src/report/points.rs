@@ -80,6 +80,6 @@ impl Points {
     pub fn write_file(self, index: &Index<'_>, path: &Path) -> Result<usize> {
         let mut file = AtomicFile::create(path)?;
         let count = self.write(index, |bytes| file.put(bytes))?;
-        file.commit(false).map(|()| count)
+        file.commit().map(|()| count)
     }
 }

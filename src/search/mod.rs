@@ -83,17 +83,12 @@ pub struct Task {
 }
 
 /// The result of a trial. Lower is better, and a trial without a result is infinitely bad.
-#[derive(Clone, Copy, PartialEq)]
+/// Results are ordered by these fields, in turn.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct Observation {
     pub badness: f64,
-    pub tie_break: f64,
     pub has_crashed: bool,
-}
-
-impl Observation {
-    fn order(self) -> (f64, bool, f64) {
-        (self.badness, self.has_crashed, self.tie_break)
-    }
+    pub tie_break: f64,
 }
 
 /// What makes one candidate better than another on an instance.

@@ -51,19 +51,19 @@ impl Group {
 
     /// Results that are all alike say nothing about their candidates.
     fn is_telling(&self) -> bool {
-        let order = |entry: Option<&Entry>| entry.map(|own| own.observation.order());
-        order(self.entries.first()) != order(self.entries.last())
+        let result = |entry: Option<&Entry>| entry.map(|own| own.observation);
+        result(self.entries.first()) != result(self.entries.last())
     }
 
     fn standardise(&mut self, outlook: Outlook) {
         if self.standard.len() == self.entries.len() {
             return;
         }
-        let order = |entry: &Entry| entry.observation.order();
-        self.entries.sort_by(|a, b| order(a).partial_cmp(&order(b)).expect("no result is NaN"));
+        self.entries
+            .sort_by(|a, b| a.observation.partial_cmp(&b.observation).expect("no result is NaN"));
         if outlook == Outlook::Ranks {
             let tied = normal_scores(&self.entries, |own| own.badness);
-            let broken = normal_scores(&self.entries, Observation::order);
+            let broken = normal_scores(&self.entries, |own| own);
             let blend = |(tied, broken)| (1.0 - TIE_BREAK_SHARE) * tied + TIE_BREAK_SHARE * broken;
             self.standard = tied.into_iter().zip(broken).map(blend).collect();
         } else {

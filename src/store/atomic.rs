@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -27,17 +27,17 @@ impl AtomicFile {
         self.file.write_all(bytes).map_err(|error| Error::writing(&self.target, &error))
     }
 
-    /// Replaces the target. A file that cannot be made again must be `durable`: on the disk
-    /// before it replaces the old one.
-    pub fn commit(mut self, durable: bool) -> Result<()> {
-        let mut replace = || -> io::Result<()> {
-            self.file.flush()?;
-            if durable {
-                self.file.get_ref().sync_all()?;
-            }
-            fs::rename(&self.draft, &self.target)
-        };
-        replace().map_err(|error| Error::writing(&self.target, &error))
+    /// Replaces the target.
+    pub fn commit(mut self) -> Result<()> {
+        let replaced = self.file.flush().and_then(|()| fs::rename(&self.draft, &self.target));
+        replaced.map_err(|error| Error::writing(&self.target, &error))
+    }
+
+    /// For a file that cannot be made again: it is on the disk before it replaces the old one.
+    pub fn commit_durably(mut self) -> Result<()> {
+        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
+        synced.map_err(|error| Error::writing(&self.target, &error))?;
+        self.commit()
     }
 }
 
@@ -52,13 +52,13 @@ impl Drop for AtomicFile {
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.put(bytes.as_ref())?;
-    file.commit(false)
+    file.commit()
 }
 
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.put(bytes)?;
-    file.commit(true)
+    file.commit_durably()
 }
 
 /// Copies `source` to the first of `name(1)`, `name(2)` and so on that is free, and returns that.

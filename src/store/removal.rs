@@ -172,13 +172,13 @@ impl Store {
             let target = if fate == Fate::Stays { &mut kept } else { &mut removed };
             target.put(frame).and_then(|()| target.put(&[0]))
         })?;
-        removed.commit(true)?;
+        removed.commit_durably()?;
         if path.metadata().map_or(0, |file| file.len()) != index.extent.file {
             let _ = fs::remove_dir_all(&removal);
             return Err(journal::other_writer(&path));
         }
         self.write_off_damage(index)?;
-        kept.commit(true)?;
+        kept.commit_durably()?;
         if self.folders().path.exists() {
             let trials = (0..index.slots()).map(|slot| index.trial(slot));
             let planned: HashSet<TrialId> = trials.map(|(series, own)| series.id(own)).collect();

@@ -85,7 +85,7 @@ impl Store {
         if copy(&path)?.file != path.metadata().map_or(0, |file| file.len()) {
             return Err(journal::other_writer(&path));
         }
-        joined.commit(true)
+        joined.commit_durably()
     }
 }
 

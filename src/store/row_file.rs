@@ -120,8 +120,8 @@ impl Version {
     fn commit(self) -> Result<()> {
         match self {
             Self::SameSoFar(old) if old.has_ended() => Ok(()),
-            Self::SameSoFar(old) => old.into_draft()?.commit(false),
-            Self::Different(draft) => draft.commit(false),
+            Self::SameSoFar(old) => old.into_draft()?.commit(),
+            Self::Different(draft) => draft.commit(),
         }
     }
 }

@@ -29,10 +29,13 @@ fn energy(params: &Params) -> Energy {
     if assigns(params) { Energy::Proxy } else { Energy::Cost }
 }
 
+fn chosen_window(params: &Params) -> usize {
+    params.count("window").unwrap_or(8) as usize
+}
+
 impl Ring {
-    fn moves(&self, params: &Params, key: &str) -> (Moves, usize) {
-        let window = params.count("window").unwrap_or(8) as usize;
-        (Moves::new(params.text(key).unwrap_or("mixed"), window, self.presses()), window)
+    fn moves(&self, params: &Params, key: &str) -> Moves {
+        Moves::new(params.text(key).unwrap_or("mixed"), chosen_window(params), self.presses())
     }
 }
 
@@ -68,10 +71,10 @@ impl Neighbours for Ring {
 
     fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
         let search = assigns(params).then(|| Search::new(&Graph::new(self), 1, rng)).flatten();
-        let (moves, window) = self.moves(params, "neighbourhood");
+        let moves = self.moves(params, "neighbourhood");
         match search {
             Some(search) => Walk::Assignment(Box::new(search)),
-            None if order::SmallWalk::suits(self, window) => {
+            None if order::SmallWalk::suits(self, chosen_window(params)) => {
                 Walk::Small(Box::new(order::SmallWalk::new(self, &moves, rng)))
             }
             None => Walk::Order(order::Walk::new(self, moves, rng)),
@@ -192,8 +195,11 @@ impl Breeding for Ring {
         match assigns(params).then(|| assignment::Breeder::new(&Graph::new(self))).flatten() {
             Some(breeder) => Breeder::Assignment(Box::new(breeder)),
             None => {
-                let mapped = params.text("crossover") != Some("order");
-                Breeder::Order(order::Breeder::new(self, mapped, self.moves(params, "mutation").0))
+                let crossover = match params.text("crossover") {
+                    Some("order") => order::Crossover::Order,
+                    _ => order::Crossover::PartiallyMapped,
+                };
+                Breeder::Order(order::Breeder::new(self, crossover, self.moves(params, "mutation")))
             }
         }
     }

@@ -13,12 +13,18 @@ const START_EFFORT: u64 = 200;
 /// Steps that a chain may take, and one more for each chain in a row that did not close.
 const CHAIN_STEPS: usize = 24;
 
+/// Whether each switch must be pressed as often as it has uses.
+#[derive(Clone, Copy, PartialEq)]
+enum Counts {
+    Binding,
+    Free,
+}
+
 pub struct Search {
     graph: Graph,
     matching: Matching,
     loops: Loops,
-    /// Whether the counts matter.
-    counted: bool,
+    counts: Counts,
     /// Proposals since a chain last closed.
     failures: usize,
 }
@@ -27,19 +33,19 @@ impl Search {
     /// `None` proves the ring unsolvable: it has no perfect matching.
     pub fn new(graph: &Graph, persistence: u64, rng: &mut Rng) -> Option<Self> {
         let effort = START_EFFORT * persistence * u64::from(graph.steps);
-        Some(Self::from(graph, Matching::random(graph, effort, rng)?, true))
+        Some(Self::from(graph, Matching::random(graph, effort, rng)?, Counts::Binding))
     }
 
-    fn from(graph: &Graph, matching: Matching, counted: bool) -> Self {
+    fn from(graph: &Graph, matching: Matching, counts: Counts) -> Self {
         let mut loops = Loops::default();
         loops.label(graph, &matching.targets);
-        Self { graph: graph.clone(), matching, loops, counted, failures: 0 }
+        Self { graph: graph.clone(), matching, loops, counts, failures: 0 }
     }
 
     /// The ways of a path through all nodes, with counts near the graph's; if one is found soon.
     pub fn any_path(graph: &Graph, rng: &mut Rng) -> Option<Vec<u32>> {
         let matching = Matching::random(graph, 20 * u64::from(graph.steps), rng)?;
-        let mut search = Self::from(graph, matching, false);
+        let mut search = Self::from(graph, matching, Counts::Free);
         search.descend(2_000, None, rng).then(|| graph.path(&search.matching.ways))
     }
 
@@ -67,13 +73,14 @@ impl Search {
     }
 
     fn miscount(&self) -> i64 {
-        if self.counted { self.matching.surplus.into() } else { 0 }
+        if self.counts == Counts::Binding { self.matching.surplus.into() } else { 0 }
     }
 
     /// A chain that does not close is a move that changes nothing.
     pub fn propose(&mut self, rng: &mut Rng) -> i64 {
         let before = self.miscount();
-        let allowance = if self.counted { self.matching.surplus } else { u32::MAX };
+        let allowance =
+            if self.counts == Counts::Binding { self.matching.surplus } else { u32::MAX };
         let limit = CHAIN_STEPS + self.failures.min(1_000);
         if !self.matching.reroute(&self.graph, self.loops.aim(rng), limit, allowance, rng) {
             self.failures += 1;

@@ -8,9 +8,15 @@ use crate::rng::Rng;
 /// Covers the distance of 64 presses on a ring of 64 steps.
 const DISTANCES: usize = 4096;
 
+#[derive(Clone, Copy)]
+pub enum Crossover {
+    PartiallyMapped,
+    Order,
+}
+
 pub struct Breeder {
     shifts: Vec<u32>,
-    mapped: bool,
+    crossover: Crossover,
     moves: Moves,
     scratch: Vec<u32>,
     evaluator: Evaluator,
@@ -23,7 +29,7 @@ enum Evaluator {
 }
 
 impl Breeder {
-    pub fn new(ring: &Ring, mapped: bool, moves: Moves) -> Self {
+    pub fn new(ring: &Ring, crossover: Crossover, moves: Moves) -> Self {
         let evaluator = if ring.steps <= 64 && ring.switches.len() <= 64 {
             let mut tables = Box::new(([0; 64], [0; DISTANCES]));
             for (slot, switch) in tables.0.iter_mut().zip(&ring.switches) {
@@ -36,7 +42,7 @@ impl Breeder {
         } else {
             Evaluator::Marks(vec![false; ring.steps])
         };
-        Self { shifts: ring.shifts(), mapped, moves, scratch: Vec::new(), evaluator }
+        Self { shifts: ring.shifts(), crossover, moves, scratch: Vec::new(), evaluator }
     }
 
     pub fn genome(ring: &Ring, rng: &mut Rng) -> Vec<u32> {
@@ -46,10 +52,11 @@ impl Breeder {
     #[inline]
     pub fn cross(&mut self, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
         let stretch = random_stretch(child.len(), rng);
-        if self.mapped {
-            mapped_crossover(parents, stretch, child);
-        } else {
-            order_crossover(parents, stretch, self.shifts.len(), child, &mut self.scratch);
+        match self.crossover {
+            Crossover::PartiallyMapped => mapped_crossover(parents, stretch, child),
+            Crossover::Order => {
+                order_crossover(parents, stretch, self.shifts.len(), child, &mut self.scratch);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ mod position;
 mod tree;
 mod walk;
 
-pub use breeder::Breeder;
+pub use breeder::{Breeder, Crossover};
 pub use position::{Position, exchange_count};
 pub use tree::Node;
 pub use walk::{SmallWalk, Walk};

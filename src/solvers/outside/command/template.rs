@@ -6,8 +6,14 @@ use crate::error::suggest;
 #[derive(Debug, PartialEq)]
 enum Piece {
     Text(String),
-    /// With whether a `$` precedes it, which makes an unknown name a shell's variable.
-    Placeholder(String, bool),
+    Placeholder(String, Form),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Plain,
+    /// As in `${name}`, where an unknown name is a shell's variable.
+    AfterDollar,
 }
 
 pub struct Template(Vec<Vec<Piece>>);
@@ -21,8 +27,8 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    fn get(self, name: &str, after_dollar: bool) -> Option<&'a String> {
-        let later = if after_dollar { &[] } else { self.later };
+    fn get(self, name: &str, form: Form) -> Option<&'a String> {
+        let later = if form == Form::AfterDollar { &[] } else { self.later };
         self.first.iter().chain(later).find(|(own, _)| own == name).map(|(_, value)| value)
     }
 }
@@ -61,7 +67,7 @@ impl Template {
     /// Whether it cannot do without a value for `name`.
     pub fn needs(&self, name: &str) -> bool {
         let is_plain =
-            |piece: &Piece| matches!(piece, Piece::Placeholder(own, false) if own == name);
+            |piece: &Piece| matches!(piece, Piece::Placeholder(own, Form::Plain) if own == name);
         self.0.iter().flatten().any(is_plain)
     }
 
@@ -69,8 +75,8 @@ impl Template {
     pub fn sketch(&self, values: Values<'_>) -> Vec<String> {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Placeholder(name, after_dollar) => {
-                values.get(name, *after_dollar).map_or("\0".into(), String::clone)
+            Piece::Placeholder(name, form) => {
+                values.get(name, *form).map_or("\0".into(), String::clone)
             }
         };
         self.0.iter().map(|word| word.iter().map(piece).collect()).collect()
@@ -80,9 +86,9 @@ impl Template {
     pub fn fill(&self, values: Values<'_>) -> Result<Vec<String>, String> {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => Ok(text.clone()),
-            Piece::Placeholder(name, after_dollar) => match values.get(name, *after_dollar) {
+            Piece::Placeholder(name, form) => match values.get(name, *form) {
                 Some(value) => Ok(value.clone()),
-                None if *after_dollar => Ok(format!("{{{name}}}")),
+                None if *form == Form::AfterDollar => Ok(format!("{{{name}}}")),
                 None => {
                     let all = values.first.iter().chain(values.later);
                     let advice = suggest(name, &Vec::from_iter(all.map(|(name, _)| name)));
@@ -112,9 +118,10 @@ fn pieces(mut word: &str) -> Vec<Piece> {
             pieces.push(Piece::Text(name.to_owned()));
             word = &rest[1..];
         } else if is_name {
+            let form = if before.ends_with('$') { Form::AfterDollar } else { Form::Plain };
             pieces.extend([
                 Piece::Text(before.to_owned()),
-                Piece::Placeholder(name.to_owned(), before.ends_with('$')),
+                Piece::Placeholder(name.to_owned(), form),
             ]);
             word = &rest[1..];
         } else {
