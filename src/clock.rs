@@ -4,6 +4,7 @@
 //! A process cannot see that it is suspended, but it can see the gap afterwards: it looks at the
 //! system's clock at every [`BEAT`], and leaves out any pause that is much longer.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -116,14 +117,40 @@ pub struct Readings {
 
 impl Readings {
     pub fn now() -> Self {
-        Self { cpu: cpu_time(), wall: now() }
+        thread_local! {
+            static LATEST: Cell<Option<Estimate>> = const { Cell::new(None) };
+        }
+        let estimate = Estimate::after(LATEST.get(), now(), cpu_time);
+        LATEST.set(Some(estimate));
+        estimate.readings
     }
+}
 
-    /// These readings if they are only just taken, and else new ones. Asking for the processor
-    /// time is a system call, which the quickest trials would feel.
-    pub fn refreshed(self) -> Self {
-        const MOMENT: Duration = Duration::from_micros(10);
-        if now().saturating_sub(self.wall) < MOMENT { self } else { Self::now() }
+/// Asking for the processor time is a system call, which takes a third of the quickest trials. A
+/// thread whose readings are only a moment apart has not been put aside in between, so there the
+/// wall time stands in for it.
+#[derive(Clone, Copy)]
+struct Estimate {
+    readings: Readings,
+    /// When the system was last asked.
+    asked_at: Duration,
+}
+
+impl Estimate {
+    const MOMENT: Duration = Duration::from_micros(10);
+    /// After so long the system is asked anyway, so that no error adds up.
+    const LONGEST: Duration = Duration::from_micros(200);
+
+    fn after(latest: Option<Self>, wall: Duration, ask: impl FnOnce() -> Duration) -> Self {
+        let Some(Self { readings, asked_at }) = latest else {
+            return Self { readings: Readings { cpu: ask(), wall }, asked_at: wall };
+        };
+        let gap = wall.saturating_sub(readings.wall);
+        if gap < Self::MOMENT && wall < asked_at + Self::LONGEST {
+            Self { readings: Readings { cpu: readings.cpu + gap, wall }, asked_at }
+        } else {
+            Self { readings: Readings { cpu: ask().max(readings.cpu), wall }, asked_at: wall }
+        }
     }
 }
 
@@ -144,5 +171,28 @@ mod tests {
         let running = readings.map(|elapsed| stopwatch.read_at(elapsed).as_millis());
         assert_eq!(running, [25, 175, 175, 200]);
         assert_eq!(stopwatch.suspended(), Duration::from_secs(5));
+    }
+
+    /// The processor time that is read at each wall time, for a thread that runs half the time.
+    fn estimated_micros(walls: impl IntoIterator<Item = u64>) -> Vec<u128> {
+        let mut latest = None;
+        let read = |wall: Duration| {
+            let estimate = Estimate::after(latest, wall, || wall / 2);
+            latest = Some(estimate);
+            estimate.readings.cpu.as_micros()
+        };
+        walls.into_iter().map(Duration::from_micros).map(read).collect()
+    }
+
+    #[test]
+    fn the_wall_time_stands_in_only_for_a_moment() {
+        assert_eq!(estimated_micros([100, 104, 108, 1_000, 1_002]), [50, 54, 58, 500, 502]);
+    }
+
+    #[test]
+    fn estimates_never_go_back_and_their_error_does_not_reach_a_long_trial() {
+        let read = estimated_micros((0..=100).map(|step| 4 * step).chain([10_000]));
+        assert!(read.is_sorted());
+        assert_eq!(read.last(), Some(&5_000));
     }
 }

@@ -16,3 +16,35 @@ pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
     let rest: f64 = first_rest.iter().zip(second_rest).map(|(a, b)| a * b).sum();
     (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
 }
+
+/// `u64::count_ones`, by the processor's own instruction where it has one. A portable x86-64 build
+/// may not assume that, and takes a dozen instructions.
+#[inline]
+pub(crate) fn count_ones(bits: u64) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") {
+        let count: u64;
+        // SAFETY: the processor has the instruction, which touches only registers and flags. A
+        // function with `target_feature` would not be inlined into its callers.
+        unsafe {
+            std::arch::asm!(
+                "popcnt {0}, {0}",
+                inout(reg) bits => count,
+                options(pure, nomem, nostack)
+            );
+        }
+        return count as u32;
+    }
+    bits.count_ones()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ones_are_counted_as_the_standard_library_counts_them() {
+        let mixed = (0..1_000u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        for bits in mixed.chain([u64::MAX]) {
+            assert_eq!(super::count_ones(bits), bits.count_ones());
+        }
+    }
+}

@@ -15,7 +15,7 @@ def hands() -> Lines:
     for path, flag in (("avx2", "avx2"), ("avx512", "avx512bw")):
         work = f"open-hands hands a second, {path}"
         if flag in flags:
-            yield rates(work, sweep.rate("problem.hands", path), "a scalar loop", done / seconds)
+            yield rates(work, sweep.scoring_rate(path), "a scalar loop", done / seconds)
         else:
             yield work, "not on this processor", "", ""
 
@@ -27,7 +27,7 @@ def casino() -> Lines:
     rules = "--ahc --s17 --das --db-any2 --no-surr --no-playAA --max-splits 4 -d 6"
     theirs = measure("target/peers/bin/freebj", *rules.split(), "-j", "1", "-n", "20M")
     work = "casino hands a second, 6 decks, basic strategy"
-    yield rates(work, sweep.rate("problem.hands"), "freebj 1.1.3", 2e7 / theirs.seconds)
+    yield rates(work, sweep.scoring_rate(), "freebj 1.1.3", 2e7 / theirs.seconds)
 
 
 def regrets(rules: str, fitness: str, budget: str, seeds: int) -> list[float]:

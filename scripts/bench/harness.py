@@ -59,11 +59,19 @@ class Sweep:
         with (self.folder / "out" / name).open() as file:
             return list(csv.DictReader(file))
 
-    def rate(self, column: str, vector: str = "") -> float:
-        """Runs afresh, and returns the sum of a column of trials.csv for each second in trials."""
-        self.run("--fresh", vector=vector)
-        work = sum(float(row[column]) for row in self.rows("trials.csv"))
-        return work / sum(float(row["wall_seconds"]) for row in self.rows("timings.csv"))
+    def total(self, name: str, column: str) -> float:
+        return sum(float(row[column]) for row in self.rows(name))
+
+    def evaluation_rate(self) -> float:
+        """Runs afresh, and returns the evaluations for each second in trials."""
+        self.run("--fresh")
+        return self.total("trials.csv", "evaluations") / self.total("timings.csv", "wall_seconds")
+
+    def scoring_rate(self, vector: str = "") -> float:
+        """Runs afresh, and returns the hands scored for each second of the whole process. A trial's
+        own time leaves its scoring out."""
+        seconds = self.run("--fresh", vector=vector).seconds
+        return self.total("trials.csv", "problem.hands") / seconds
 
 
 def rates(work: str, ours: float, name: str, theirs: float) -> Line:

@@ -89,4 +89,4 @@ def search() -> Lines:
     ):
         sweep = Sweep(f"trials = {trials}\n{PROBLEM_48}\nsolver = {{ {solver} }}")
         done, seconds = peer(argument, *RING_48)
-        yield rates(work, sweep.rate("evaluations"), name, done / seconds)
+        yield rates(work, sweep.evaluation_rate(), name, done / seconds)

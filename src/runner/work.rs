@@ -95,7 +95,7 @@ impl Work<'_, '_> {
             let done = match is_outside {
                 true => self.guard.execute(series, &assignment, head_start, host)?,
                 false => {
-                    readings = readings.refreshed();
+                    readings = Readings::now();
                     execute(series, &assignment, host)?
                 }
             };

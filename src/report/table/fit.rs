@@ -162,7 +162,7 @@ impl Table {
     }
 
     /// The answer goes into the first part, and the parameters stay together if any part can hold
-    /// them. A few narrow ones come again in every part. Otherwise the columns keep their order.
+    /// them. They come again in every part if there is room. Otherwise the columns keep their order.
     fn divided(&self, fit: &Fit, room: usize) -> Vec<Vec<usize>> {
         let keys: Vec<usize> = (0..self.keys).collect();
         let fits = |part: &[usize], more: &[usize]| fit.width(&[part, more].concat()) <= room;
@@ -190,9 +190,14 @@ impl Table {
         } else {
             add_in_turn(&mut apart, parameters, &keys);
         }
-        let are_repeated = apart.is_empty() && fit.width(&with_parameters) <= room / 5 * 2;
         let others = with_role(&[Role::Usual, Role::Detail, Role::Extra]);
-        add_in_turn(&mut parts, others, if are_repeated { &with_parameters } else { &keys });
+        let mut repeating = parts.clone();
+        add_in_turn(&mut repeating, others.clone(), &with_parameters);
+        add_in_turn(&mut parts, others, &keys);
+        let all_fit = repeating.iter().all(|part| fits(part, &[]));
+        if apart.is_empty() && all_fit && repeating.len() == parts.len() {
+            parts = repeating;
+        }
         parts.splice(1..1, apart);
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts

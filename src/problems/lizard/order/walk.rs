@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::random_order;
+use crate::math::count_ones;
 use crate::operators::sequence::{Moves, Shape};
 use crate::problems::lizard::ring::{Ring, advance};
 use crate::rng::{Rng, scale};
@@ -153,7 +154,7 @@ impl SmallWalk {
             distance += self.presses[start + usize::from(source) % WINDOW] & 0xff;
             visited |= self.bits[distance as usize % 1024];
         }
-        self.proposal = (start, sources, visited.count_ones());
+        self.proposal = (start, sources, count_ones(visited));
         i64::from(self.visited) - i64::from(self.proposal.2)
     }
 
@@ -162,7 +163,11 @@ impl SmallWalk {
         if accepted {
             let (start, sources, visited) = self.proposal;
             let start = start % 64;
-            let window = sources.map(|source| self.presses[start + usize::from(source) % WINDOW]);
+            // `map` is not always inlined here, which costs a twentieth of the annealer's speed.
+            let mut window = [0; WINDOW];
+            for (press, source) in window.iter_mut().zip(sources) {
+                *press = self.presses[start + usize::from(source) % WINDOW];
+            }
             if window != self.presses[start..start + WINDOW] {
                 self.presses[start..start + WINDOW].copy_from_slice(&window);
                 self.visited = visited;
