@@ -118,9 +118,9 @@ pub struct Readings {
 impl Readings {
     pub fn now() -> Self {
         thread_local! {
-            static LATEST: Cell<Option<Estimate>> = const { Cell::new(None) };
+            static LATEST: Cell<Option<LatestReadings>> = const { Cell::new(None) };
         }
-        let estimate = Estimate::after(LATEST.get(), now(), cpu_time);
+        let estimate = LatestReadings::after(LATEST.get(), now(), cpu_time);
         LATEST.set(Some(estimate));
         estimate.readings
     }
@@ -130,13 +130,13 @@ impl Readings {
 /// thread whose readings are only a moment apart has not been put aside in between, so there the
 /// wall time stands in for it.
 #[derive(Clone, Copy)]
-struct Estimate {
+struct LatestReadings {
     readings: Readings,
     /// When the system was last asked.
     asked_at: Duration,
 }
 
-impl Estimate {
+impl LatestReadings {
     const MOMENT: Duration = Duration::from_micros(10);
     /// After so long the system is asked anyway, so that no error adds up.
     const LONGEST: Duration = Duration::from_micros(200);
@@ -177,7 +177,7 @@ mod tests {
     fn estimated_micros(walls: impl IntoIterator<Item = u64>) -> Vec<u128> {
         let mut latest = None;
         let read = |wall: Duration| {
-            let estimate = Estimate::after(latest, wall, || wall / 2);
+            let estimate = LatestReadings::after(latest, wall, || wall / 2);
             latest = Some(estimate);
             estimate.readings.cpu.as_micros()
         };

@@ -5,9 +5,8 @@ use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use super::effects::{Effect, group_by};
 use super::problem::ProblemAnalysis;
 use super::sample::{Sample, Unit};
-use super::summary::Estimate;
-use crate::stats::Interval;
 use crate::stats::mean::Mean;
+use crate::stats::{Estimate, Interval};
 
 /// The effect of one axis of the problems called `problem` on the cell `effect.solver`.
 pub struct AxisEffect {

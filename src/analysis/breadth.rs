@@ -17,13 +17,15 @@ pub enum Breadth {
     Unlimited,
 }
 
-/// The names to analyse, and a note if those are not all.
-pub fn analysed_extras(
-    index: &Index<'_>,
-    breadth: Breadth,
-) -> Result<(BTreeSet<String>, Option<String>)> {
+pub struct AnalysedExtras {
+    pub names: BTreeSet<String>,
+    /// Present if those are not all.
+    pub note: Option<String>,
+}
+
+pub fn analysed_extras(index: &Index<'_>, breadth: Breadth) -> Result<AnalysedExtras> {
     if index.extras.len() <= MOST_METRICS || breadth == Breadth::Unlimited {
-        return Ok((index.extras.clone(), None));
+        return Ok(AnalysedExtras { names: index.extras.clone(), note: None });
     }
     let mut solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();
     let mut reader = index.reader();
@@ -49,5 +51,5 @@ pub fn analysed_extras(
         grouped(index.extras.len() as u64),
         names.len()
     );
-    Ok((names.into_iter().cloned().collect(), Some(note)))
+    Ok(AnalysedExtras { names: names.into_iter().cloned().collect(), note: Some(note) })
 }

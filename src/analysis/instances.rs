@@ -138,6 +138,13 @@ struct Judge<'a> {
     settings: &'a Settings,
 }
 
+/// The tests on one instance.
+struct Tested {
+    comparisons: Vec<Comparison>,
+    /// Some test has enough trials to pass the correction.
+    can_decide: bool,
+}
+
 /// A column's trials on one instance.
 struct Contender {
     column: usize,
@@ -170,7 +177,8 @@ impl Judge<'_> {
         let Some(best) = (0..contenders.len()).reduce(better) else { return false };
         let has_reference = contenders[0].column == 0;
         let hubs = [Some(best), (has_reference && best != 0).then_some(0)];
-        let (comparisons, can_decide) = self.compare(&contenders, hubs.into_iter().flatten());
+        let Tested { comparisons, can_decide } =
+            self.compare(&contenders, hubs.into_iter().flatten());
         let verdict = |a: usize, b: usize| {
             let found = comparisons.iter().find(|own| [(a, b), (b, a)].contains(&(own.a, own.b)));
             found.map(|own| if own.a == a { own.verdict } else { own.verdict.reversed() })
@@ -203,11 +211,7 @@ impl Judge<'_> {
     }
 
     /// Tests each of the `hubs` against all others.
-    fn compare(
-        &self,
-        contenders: &[Contender],
-        hubs: impl Iterator<Item = usize>,
-    ) -> (Vec<Comparison>, bool) {
+    fn compare(&self, contenders: &[Contender], hubs: impl Iterator<Item = usize>) -> Tested {
         let Self { problem, metric, settings, .. } = *self;
         let levels = Levels { alpha: settings.alpha, equivalence_alpha: None };
         let (unit, scale) = (Unit::Trial, Scale::Absolute);
@@ -230,6 +234,6 @@ impl Judge<'_> {
             is_enough && own.contrast.least_p * size <= settings.alpha
         };
         let can_decide = comparisons.iter().any(could_pass);
-        (comparisons, can_decide)
+        Tested { comparisons, can_decide }
     }
 }

@@ -51,7 +51,7 @@ pub use meaning::metrics_of;
 pub use problem::ProblemAnalysis;
 pub use sample::{Unit, run};
 pub use scale::Scale;
-pub use summary::{Estimate, Spread};
+pub use summary::Spread;
 pub use verdict::Verdict;
 pub use winner::{Decision, Winner};
 

@@ -93,8 +93,7 @@ struct Difference<'a> {
     key: &'a str,
     /// What stands before the value; `None` where the value speaks for itself.
     shown_key: Option<String>,
-    shared_start: usize,
-    shared_end: usize,
+    shared: SharedEnds,
 }
 
 impl Naming {
@@ -159,23 +158,27 @@ fn differences<'a>(cells: &[&'a Cell]) -> Vec<Difference<'a>> {
             varying.iter().any(|(other, theirs)| other != key && theirs.contains(value))
         };
         let speaks = values.iter().all(|value| is_word(value)) && !values.iter().any(is_shared);
-        let (shared_start, shared_end) = shared_ends(values);
         Difference {
             key,
             shown_key: (!speaks).then(|| (*key).to_owned()),
-            shared_start,
-            shared_end,
+            shared: shared_ends(values),
         }
     };
     varying.iter().map(difference).collect()
 }
 
 /// The bytes that long values share at their start and at their end, in whole words.
-fn shared_ends(values: &[&str]) -> (usize, usize) {
+#[derive(Default)]
+struct SharedEnds {
+    start: usize,
+    end: usize,
+}
+
+fn shared_ends(values: &[&str]) -> SharedEnds {
     let is_number = |value: &&str| value.parse::<f64>().is_ok();
     let is_long = values.iter().any(|value| value.len() > LONG_VALUE);
     if values.len() < 2 || !is_long || values.iter().any(is_number) {
-        return (0, 0);
+        return SharedEnds::default();
     }
     let first = values[0];
     let starts = first.match_indices(JOINTS).map(|(at, _)| &first[..=at]);
@@ -185,13 +188,13 @@ fn shared_ends(values: &[&str]) -> (usize, usize) {
     let ends = first.rmatch_indices(JOINTS).map(|(at, _)| &first[at..]);
     let all_end_with =
         |end: &&str| values.iter().all(|own| own.ends_with(end) && own.len() > start + end.len());
-    (start, ends.take_while(all_end_with).last().map_or(0, str::len))
+    SharedEnds { start, end: ends.take_while(all_end_with).last().map_or(0, str::len) }
 }
 
 fn spelt(solver: &str, cell: &Cell, differences: &[Difference<'_>]) -> String {
     let part = |difference: &Difference<'_>| {
         let value = cell.axis(difference.key)?;
-        let value = &value[difference.shared_start..value.len() - difference.shared_end];
+        let value = &value[difference.shared.start..value.len() - difference.shared.end];
         Some(match &difference.shown_key {
             Some(key) => format!("{key}={value}"),
             None => value.to_owned(),

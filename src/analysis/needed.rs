@@ -4,8 +4,8 @@ use super::contest::Comparison;
 use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs};
 use super::problem::ProblemAnalysis;
 use super::sample::Unit;
-use super::summary::Estimate;
 use super::verdict::Verdict;
+use crate::stats::Estimate;
 use crate::stats::distribution::normal_critical;
 use crate::stats::power::units_for_difference;
 
@@ -16,6 +16,12 @@ const USUAL_POWER: f64 = 0.8;
 pub struct Needed {
     pub present: usize,
     pub total: f64,
+    pub noun: &'static str,
+}
+
+/// Units for each cell, beyond those that it has.
+pub struct More {
+    pub count: u64,
     pub noun: &'static str,
 }
 
@@ -75,7 +81,7 @@ impl ProblemAnalysis {
     }
 
     /// For an undecided comparison: about how many more units it would take, to two digits.
-    pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<(u64, &'static str)> {
+    pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<More> {
         let is_open = comparison.verdict == Verdict::Undecided
             && !self.is_outranked_estimate(comparison.metric);
         let needed = is_open.then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
@@ -84,7 +90,7 @@ impl ProblemAnalysis {
             .saturating_sub(needed.present as u64)
             .max(needed.present.div_ceil(2) as u64);
         let step = 10u64.pow(more.ilog10().saturating_sub(1));
-        Some((more.div_ceil(step) * step, needed.noun))
+        Some(More { count: more.div_ceil(step) * step, noun: needed.noun })
     }
 
     /// The fewest pairs with which an exact test can pass the correction.

@@ -105,11 +105,14 @@ impl ProblemAnalysis {
         }
     }
 
-    /// The order for the files that the same seed must give again, and the best cell of each solver
-    /// in it.
-    pub fn untimed_standing(&self) -> (&[usize], Vec<usize>) {
-        let order = self.untimed_order.as_ref().unwrap_or(&self.order);
-        (order, family::leaders(&self.data, order))
+    /// The order for the files that the same seed must give again.
+    pub fn order_without_times(&self) -> &[usize] {
+        self.untimed_order.as_ref().unwrap_or(&self.order)
+    }
+
+    /// The best cell of each solver in [that order](Self::order_without_times).
+    pub fn leaders_without_times(&self) -> Vec<usize> {
+        family::leaders(&self.data, self.order_without_times())
     }
 
     /// One for each solver that has any: that of the metric which comes first. What a budget alone

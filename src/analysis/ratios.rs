@@ -2,11 +2,10 @@
 //! mean of the ratios, and their distribution, the performance profile (Dolan and Moré, 2002).
 
 use super::dataset::ProblemData;
-use super::summary::Estimate;
 use super::values::{Digest, Entry, LOST, Values, entries, instances};
 use crate::math::{exp, ln};
-use crate::stats::Interval;
 use crate::stats::mean::{average, skewed_interval};
+use crate::stats::{Estimate, Interval};
 
 #[derive(Clone, Copy)]
 pub struct Ratio {

@@ -8,29 +8,10 @@ use crate::model::{Metric, Status};
 use crate::stats::ert::Yield;
 use crate::stats::mean::{Mean, average, deviation, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
-use crate::stats::{Interval, ert};
+use crate::stats::{Estimate, ert};
 
 /// PAR10 charges a run without success this many budgets.
 const PENALTY: f64 = 10.0;
-
-/// A value with its interval. NaN stands for "does not apply" throughout a summary.
-#[derive(Clone, Copy, Debug)]
-pub struct Estimate {
-    pub value: f64,
-    pub interval: Interval,
-}
-
-impl Estimate {
-    pub const NONE: Self = Self { value: f64::NAN, interval: Interval::UNKNOWN };
-
-    pub fn confine(&mut self, least: f64, most: f64) {
-        self.interval = self.interval.clamped(least, most);
-    }
-
-    pub fn exact(value: f64) -> Self {
-        Self { value, interval: Interval { low: value, high: value } }
-    }
-}
 
 /// Keeps the intervals of means within what the metric can be: a score within 0 and 1, and above
 /// zero what no trial of any cell has had below it.
@@ -92,8 +73,7 @@ impl Summary {
             spread(cell, Some(&problem.measures[index]), values, blocks, alpha)
         };
         let counted = problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
-        let (ert, par10) =
-            if counted { effort(cell, unit, alpha) } else { (Estimate::NONE, f64::NAN) };
+        let Effort { ert, par10 } = if counted { effort(cell, unit, alpha) } else { Effort::NONE };
         Self {
             unit,
             success: if problem.has_success {
@@ -155,9 +135,18 @@ fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: Unit, alpha: f64) ->
     Estimate { value: if balanced { count.rate() } else { average(&rates) }, interval }
 }
 
-/// ERT and PAR10. A trial without a count, such as a crash, is charged the budget; where that is
+struct Effort {
+    ert: Estimate,
+    par10: f64,
+}
+
+impl Effort {
+    const NONE: Self = Self { ert: Estimate::NONE, par10: f64::NAN };
+}
+
+/// A trial without a count, such as a crash, is charged the budget; where that is
 /// not known, the cell's largest count stands in for it.
-fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
+fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
     let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
     let budget = |index: usize| cell.smaller_budget(cell.instances[index]).unwrap_or(largest);
@@ -178,10 +167,11 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> (Estimate, f64) {
         _ => trials().collect(),
     };
     let value = ert::ert(&units);
-    match unit {
-        Unit::Constant => (Estimate::exact(value), par10),
-        _ => (Estimate { value, interval: ert::interval(units, alpha) }, par10),
-    }
+    let ert = match unit {
+        Unit::Constant => Estimate::exact(value),
+        _ => Estimate { value, interval: ert::interval(units, alpha) },
+    };
+    Effort { ert, par10 }
 }
 
 /// `blocks` replace the trials as the source of the interval.

@@ -118,8 +118,14 @@ pub fn back_up(path: &Path) -> Result<()> {
 }
 
 /// What stays the same through links and other spellings of a path.
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+#[derive(PartialEq, Eq, Hash)]
+struct FileIdentity {
+    device: u64,
+    inode: u64,
+}
+
+fn identity(path: &Path) -> Option<FileIdentity> {
+    path.metadata().ok().map(|file| FileIdentity { device: file.dev(), inode: file.ino() })
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -32,6 +32,12 @@ pub struct Preview {
     keep: bool,
 }
 
+/// The trials of a series, and how many of them are done.
+struct Count {
+    trials: usize,
+    done: usize,
+}
+
 impl Preview {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
@@ -54,7 +60,7 @@ impl Preview {
         let to_record = (0..index.slots()).filter(|&slot| index.lacks_curves(slot)).count();
         let table = self.cells(&plan, |series| {
             let slots = index.slots_of(series);
-            (slots.len(), slots.filter(is_done).count())
+            Count { trials: slots.len(), done: slots.filter(is_done).count() }
         });
         let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
@@ -73,16 +79,18 @@ impl Preview {
         if self.all { usize::MAX } else { usual }
     }
 
-    /// `count` gives the trials of a series, and how many of them are done.
-    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> (usize, usize)) -> Table {
+    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> Count) -> Table {
         let cells = plan
             .problems
             .iter()
             .flat_map(|problem| problem.solvers.iter().map(move |solver| (problem, solver)));
         let mut rows = Vec::new();
         for (problem, solver) in cells.take(self.limit(CELLS_LISTED)) {
-            let counts = problem.series(solver).map(&count);
-            let (trials, done) = counts.fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            let (mut trials, mut done) = (0, 0);
+            for own in problem.series(solver).map(&count) {
+                trials += own.trials;
+                done += own.done;
+            }
             let numbers = [problem.instances.len(), trials, done].map(|count| count.to_string());
             rows.push(
                 [problem.label.clone(), solver.label.clone()].into_iter().chain(numbers).collect(),

@@ -13,7 +13,7 @@ use super::open_range::{OpenRange, Scale};
 use super::source::{Item, Source, Span, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
-use crate::model::{Kind, Point, Value};
+use crate::model::{Kind, ParamKey, Point, Value};
 
 /// Larger numbers are written with an exponent.
 const LARGEST_WHOLE: f64 = 1e15;
@@ -195,7 +195,7 @@ impl Axis {
     }
 
     pub fn is_of_budget(&self) -> bool {
-        self.key.starts_with("budget.")
+        ParamKey::of(&self.key).is_of_budget()
     }
 
     pub fn is_listed(&self) -> bool {

@@ -8,7 +8,7 @@ use super::axis::{Axis, Pick};
 use super::exclusions::Exclusions;
 use super::source::{Item, Source, Span, elements};
 use crate::error::{Error, Result, suggest};
-use crate::model::{Kind, Param};
+use crate::model::{Kind, Param, ParamKey};
 
 /// The value of each axis in one cell.
 pub type Point = Vec<Pick>;
@@ -271,5 +271,5 @@ impl<'a> Grid<'a> {
 
 /// A key as labels show it.
 pub fn short_key(key: &str) -> &str {
-    key.strip_prefix("budget.").or(key.strip_prefix("params.")).unwrap_or(key)
+    ParamKey::of(key).name()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{FileList, InputFile, Param, Params, Traits, Value};
+use crate::model::{FileList, InputFile, Param, ParamKey, Params, Traits, Value};
 use crate::rng::derive;
 
 /// The first 64 bits of the BLAKE3 digest of `parts`, each preceded by its length.
@@ -61,7 +61,7 @@ impl SolverKeys {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
                 // To such a program, `1` and `"1"` differ.
-                value if traits.has_worker() && name.starts_with("params.") => {
+                value if traits.has_worker() && ParamKey::of(name).is_of_program() => {
                     (format!("{name}={}", value.to_json()), None)
                 }
                 value => (format!("{name}={}", value.spelt()), None),

@@ -16,7 +16,7 @@ use super::only::{self, Conditions};
 use super::source::{Item, Source, Span};
 use super::{budget, display};
 use crate::error::{Error, Result, suggest};
-use crate::model::{Calling, FileList, Invalid, Kind, Param, Params, Value};
+use crate::model::{Calling, FileList, Invalid, Kind, Param, ParamKey, Params, Value};
 
 const SAMPLES: &str = "samples";
 
@@ -137,7 +137,9 @@ impl<'a> Section<'a> {
         let samples = samples.transpose()?.flatten().and_then(|count| count.number());
         let defaults =
             own_key(defaults::KEY).map(|own| Defaults::parse(source, own, &grid, &kinds));
-        let in_table = |key: &&str| key.contains('.') && !key.starts_with("budget.");
+        let in_table = |key: &&str| {
+            matches!(ParamKey::of(key), ParamKey::Program(_) | ParamKey::OtherEntry(_))
+        };
         let entries = grid
             .axes
             .iter()

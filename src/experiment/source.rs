@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, suggest};
-use crate::model::{Kind, Value};
+use crate::model::{Kind, ParamKey, Value};
 
 pub type Span = Range<usize>;
 pub type Item<'a> = Spanned<DeValue<'a>>;
@@ -100,7 +100,7 @@ impl Source {
             DeValue::Table(table) => !(table.contains_key("from") && table.contains_key("to")),
             _ => false,
         };
-        match is_compound && key.starts_with("params.") {
+        match is_compound && ParamKey::of(key).is_of_program() {
             true => Ok(Value::Compound(self.json(item)?.to_string().into())),
             false => self.scalar(item),
         }

@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, TomlError};
 use super::budget::PER_SIZE;
 use super::{INSTANCE_LIMIT, Plan, SolverCell};
 use crate::error::{Error, Result};
-use crate::model::Value;
+use crate::model::{ParamKey, Value};
 
 /// What the winners are measured on.
 #[derive(Clone, Copy)]
@@ -80,9 +80,10 @@ fn solver_table(cell: &SolverCell) -> Table {
         ("kind".into(), cell.kind.into()),
         ("name".into(), cell.name.as_str().into()),
     ]);
-    let is_for_command = |key: &str| {
-        let is_entry = key.contains('.') && !key.starts_with("budget.");
-        is_entry && !(cell.traits.has_worker() && key.starts_with("params."))
+    let is_for_command = |key: &str| match ParamKey::of(key) {
+        ParamKey::Plain(_) | ParamKey::Budget(_) => false,
+        ParamKey::Program(_) => !cell.traits.has_worker(),
+        ParamKey::OtherEntry(_) => true,
     };
     for (key, value) in cell.params.iter() {
         let lines = |text: &str| Toml::Array(text.lines().map(Toml::from).collect());

@@ -2,8 +2,9 @@
 
 use super::numbers::{Style, estimate};
 use super::plot::Axis;
+use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Estimate, ProblemAnalysis};
+use crate::stats::Estimate;
 use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 

@@ -1,8 +1,8 @@
 //! Numbers rounded for reading. The CSV files keep every bit.
 
-use crate::analysis::Estimate;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::math::log10;
+use crate::stats::Estimate;
 use crate::text::grouped;
 
 /// With `digits` significant digits, but whole numbers in full. Empty for NaN.

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::crew::Crew;
 use super::execute::execute;
 use super::progress::Progress;
-use super::verify_table::{cells, differs, first_difference};
+use super::verify_table::{Difference, cells, differs, first_difference};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
@@ -150,9 +150,9 @@ fn difference(
     });
     let column = first_difference(&columns.names(), &stored, &fresh);
     Some(match column {
-        Some((name, stored, fresh)) => {
+        Some(Difference { name, stored, found }) => {
             format!(
-                "column `{name}` is `{stored}` in the store, but running it again gives `{fresh}`"
+                "column `{name}` is `{stored}` in the store, but running it again gives `{found}`"
             )
         }
         None => "its trace or its blocks of samples differ from those in the store".to_owned(),

@@ -47,7 +47,9 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
             }
             let stored = cells(expected.end().bytes());
             let stored = matched.places.iter().map(|&place| &stored[place]).collect();
-            if let Some((name, found, stored)) = first_difference(&names, &row, &stored) {
+            if let Some(Difference { name, stored, found }) =
+                first_difference(&names, &stored, &row)
+            {
                 let how = format!(
                     "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
                 );
@@ -70,16 +72,25 @@ pub(super) fn cells(line: &[u8]) -> ByteRecord {
     reader.byte_records().next().and_then(|record| record.ok()).unwrap_or_default()
 }
 
+/// A column in which a row is not as the store has it.
+pub(super) struct Difference {
+    pub name: String,
+    pub stored: String,
+    pub found: String,
+}
+
 pub(super) fn first_difference(
     names: &[String],
-    a: &ByteRecord,
-    b: &ByteRecord,
-) -> Option<(String, String, String)> {
-    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    stored: &ByteRecord,
+    found: &ByteRecord,
+) -> Option<Difference> {
+    let mut columns = 0..stored.len().max(found.len());
+    let index = columns.find(|&index| stored.get(index) != found.get(index))?;
     let cell = |record: &ByteRecord| {
         String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
     };
-    Some((names.get(index).cloned().unwrap_or(format!("{}", index + 1)), cell(a), cell(b)))
+    let name = names.get(index).cloned().unwrap_or(format!("{}", index + 1));
+    Some(Difference { name, stored: cell(stored), found: cell(found) })
 }
 
 pub(super) fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {

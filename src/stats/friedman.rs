@@ -25,9 +25,9 @@ impl Friedman {
     pub fn test(blocks: &[Vec<f64>]) -> Self {
         let (n, k) = (blocks.len() as f64, blocks[0].len() as f64);
         let (mut sums, mut ties) = (vec![0.0; blocks[0].len()], 0.0);
-        for (ranks, tied) in blocks.iter().map(|block| midranks(block)) {
-            sums.iter_mut().zip(ranks).for_each(|(sum, rank)| *sum += rank);
-            ties += tied;
+        for ranked in blocks.iter().map(|block| midranks(block)) {
+            sums.iter_mut().zip(ranked.ranks).for_each(|(sum, rank)| *sum += rank);
+            ties += ranked.ties;
         }
         let expected = n * (k + 1.0) / 2.0;
         let squares: f64 = sums.iter().map(|sum| (sum - expected) * (sum - expected)).sum();

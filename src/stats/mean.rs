@@ -4,8 +4,8 @@
 //! many others. A paired test is that of the mean difference. Two independent means get Welch's
 //! (1947) test, with Satterthwaite's degrees of freedom, which assumes no equal spreads.
 
-use super::Interval;
 use super::distribution::{normal_critical, t_critical, t_tail};
+use super::{Estimate, Interval};
 
 /// An estimate with its standard error. One value alone has a NaN error.
 #[derive(Clone, Copy, Debug)]
@@ -109,11 +109,11 @@ pub fn skewed_interval(values: &[f64], alpha: f64) -> Interval {
 
 /// A mean in units of the standard deviation (Cohen's d), with its large-sample interval.
 /// `size` is the number of values whose mean would be as precise, and `df` that of `deviation`.
-pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -> (f64, Interval) {
+pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -> Estimate {
     let effect = mean / deviation;
     if !effect.is_finite() {
-        return (f64::NAN, Interval::UNKNOWN);
+        return Estimate::NONE;
     }
     let error = (1.0 / size + effect * effect / (2.0 * df)).sqrt();
-    (effect, Mean { value: effect, error, df }.interval(alpha))
+    Estimate { value: effect, interval: Mean { value: effect, error, df }.interval(alpha) }
 }

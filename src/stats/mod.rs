@@ -34,5 +34,24 @@ impl Interval {
     }
 }
 
+/// A value with its interval. NaN stands for "does not apply".
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub value: f64,
+    pub interval: Interval,
+}
+
+impl Estimate {
+    pub const NONE: Self = Self { value: f64::NAN, interval: Interval::UNKNOWN };
+
+    pub fn confine(&mut self, least: f64, most: f64) {
+        self.interval = self.interval.clamped(least, most);
+    }
+
+    pub fn exact(value: f64) -> Self {
+        Self { value, interval: Interval { low: value, high: value } }
+    }
+}
+
 #[cfg(test)]
 mod tests;

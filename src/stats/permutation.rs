@@ -22,6 +22,11 @@ struct Entry {
     all: f64,
 }
 
+pub struct Moments {
+    pub variance: f64,
+    pub skewness: f64,
+}
+
 impl Scores {
     pub fn add(&mut self, score: f64, own: f64, others: f64) {
         if own + others > 0.0 {
@@ -33,14 +38,14 @@ impl Scores {
         self.0.iter().map(term).sum()
     }
 
-    /// The variance and skewness of the first group's sum, were the groups drawn at random.
-    pub fn moments(&self) -> (f64, f64) {
+    /// Those of the first group's sum, were the groups drawn at random.
+    pub fn moments(&self) -> Moments {
         let (own, all) = (self.total(|e| e.own), self.total(|e| e.all));
         let factor = own * (all - own) / (all * (all - 1.0));
         let variance = factor * self.total(|e| e.all * e.score * e.score);
         let cubes = self.total(|e| e.all * e.score * e.score * e.score);
         let third = factor * (all - 2.0 * own) / (all - 2.0).max(1.0) * cubes;
-        (variance, third / (variance * variance.sqrt()))
+        Moments { variance, skewness: third / (variance * variance.sqrt()) }
     }
 
     /// The chance that the first group draws the very scores it has. No tail can be smaller.
@@ -59,7 +64,7 @@ impl Scores {
     /// Twice the tail beyond the first group's `sum`. On the long side that is the tail of a
     /// gamma distribution with the same moments, by Wilson and Hilferty's cube root.
     pub fn p(mut self, sum: f64) -> f64 {
-        let (variance, skewness) = self.moments();
+        let Moments { variance, skewness } = self.moments();
         if variance <= 0.0 {
             return 1.0;
         }

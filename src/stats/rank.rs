@@ -5,12 +5,12 @@
 //! two independent samples together, and adds up the ranks of one; for equal solvers every split of
 //! the ranks is as likely. Larger samples get the normal approximation, corrected for ties.
 
-use super::Interval;
 use super::distribution::normal_tail;
 use super::mean::Mean;
 use super::permutation::Scores;
 use super::proportion::paired_difference;
 use super::rounding::tied;
+use super::{Estimate, Interval};
 
 /// Exact up to this many non-zero differences, or this many values in both samples together.
 const EXACT_PAIRS: usize = 50;
@@ -35,27 +35,33 @@ impl RankTest {
     }
 }
 
-/// Twice the midrank of each sorted item, and the sum of `t^3 - t` over runs of `t` ties.
-fn doubled_ranks<T>(sorted: &[T], ties_with: impl Fn(&T, &T) -> bool) -> (Vec<usize>, f64) {
+pub struct Ranked<T> {
+    pub ranks: Vec<T>,
+    /// The sum of `t^3 - t` over runs of `t` ties, by which ties lower a variance.
+    pub ties: f64,
+}
+
+/// Twice the midrank of each sorted item, which is a whole number.
+fn doubled_ranks<T>(sorted: &[T], ties_with: impl Fn(&T, &T) -> bool) -> Ranked<usize> {
     let (mut ranks, mut ties) = (Vec::with_capacity(sorted.len()), 0.0);
     for run in sorted.chunk_by(ties_with) {
         ranks.resize(ranks.len() + run.len(), 2 * ranks.len() + run.len() + 1);
         let size = run.len() as f64;
         ties += size * size * size - size;
     }
-    (ranks, ties)
+    Ranked { ranks, ties }
 }
 
-/// The rank of each value from 1, equal ones sharing their mean rank; and the tie term.
-pub fn midranks(values: &[f64]) -> (Vec<f64>, f64) {
+/// The rank of each value from 1, equal ones sharing their mean rank.
+pub fn midranks(values: &[f64]) -> Ranked<f64> {
     let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (doubled, ties) = doubled_ranks(&order, |a, b| tied(a.0, b.0));
+    let Ranked { ranks: doubled, ties } = doubled_ranks(&order, |a, b| tied(a.0, b.0));
     let mut ranks = vec![0.0; values.len()];
     for ((_, index), rank) in order.into_iter().zip(doubled) {
         ranks[index] = rank as f64 / 2.0;
     }
-    (ranks, ties)
+    Ranked { ranks, ties }
 }
 
 /// Twice the smaller tail at `observed`, from the number of ways to reach each sum.
@@ -71,7 +77,7 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
     let mut sorted: Vec<u64> =
         nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
     sorted.sort_unstable();
-    let (ranks, ties) = doubled_ranks(&sorted, |a, b| a >> 1 == b >> 1);
+    let Ranked { ranks, ties } = doubled_ranks(&sorted, |a, b| a >> 1 == b >> 1);
     let positive = sorted.iter().zip(&ranks).filter(|(bits, _)| *bits & 1 == 0);
     let observed: u64 = positive.map(|(_, &rank)| rank as u64).sum();
     let n = sorted.len() as f64;
@@ -91,7 +97,7 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
 
 /// The Mann-Whitney test; with a continuity correction where it is not exact.
 pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
-    let (ranks, ties) = midranks(&[a, b].concat());
+    let Ranked { ranks, ties } = midranks(&[a, b].concat());
     let (m, n) = (a.len() as f64, b.len() as f64);
     let observed: f64 = ranks[..a.len()].iter().sum();
     let lean = observed - m * (m + n + 1.0) / 2.0;
@@ -121,23 +127,27 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
 
 /// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is
 /// smaller.
-pub fn paired_dominance(differences: &[f64], alpha: f64) -> (f64, Interval) {
+pub fn paired_dominance(differences: &[f64], alpha: f64) -> Estimate {
     let count = |keep: fn(&&f64) -> bool| differences.iter().filter(keep).count() as u64;
     let (above, below, pairs) =
         (count(|d| **d > 0.0), count(|d| **d < 0.0), differences.len() as u64);
-    ((above as f64 - below as f64) / pairs as f64, paired_difference(above, below, pairs, alpha))
+    Estimate {
+        value: (above as f64 - below as f64) / pairs as f64,
+        interval: paired_difference(above, below, pairs, alpha),
+    }
 }
 
 /// Cliff's delta for independent samples, with Brunner and Munzel's (2000) variance.
-pub fn dominance(a: &[f64], b: &[f64], alpha: f64) -> (f64, Interval) {
-    let pooled = midranks(&[a, b].concat()).0;
+pub fn dominance(a: &[f64], b: &[f64], alpha: f64) -> Estimate {
+    let pooled = midranks(&[a, b].concat()).ranks;
     let placements = |own: &[f64], pooled: &[f64], others: usize| {
-        let beaten = pooled.iter().zip(midranks(own).0).map(|(pooled, own)| pooled - own);
+        let beaten = pooled.iter().zip(midranks(own).ranks).map(|(pooled, own)| pooled - own);
         Mean::of(&beaten.map(|beaten| 2.0 * beaten / others as f64 - 1.0).collect::<Vec<_>>())
     };
     let first = placements(a, &pooled[..a.len()], b.len());
     let spread = first.minus(placements(b, &pooled[a.len()..], a.len()));
     let interval = Mean { value: first.value, ..spread }.interval(alpha).clamped(-1.0, 1.0);
     // Samples that do not overlap, or are all ties, show no variance but still have one.
-    (first.value, if spread.error > 0.0 { interval } else { Interval::UNKNOWN })
+    let interval = if spread.error > 0.0 { interval } else { Interval::UNKNOWN };
+    Estimate { value: first.value, interval }
 }

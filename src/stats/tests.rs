@@ -117,14 +117,14 @@ fn means() {
     });
     check("standardised", |x| {
         let (mean, size) = (Mean::of(&x[0]), x[0].len() as f64);
-        let (effect, interval) = standardised(mean.value, deviation(&x[0]), size, mean.df, x[1][0]);
-        with_bounds(&[effect], interval)
+        let effect = standardised(mean.value, deviation(&x[0]), size, mean.df, x[1][0]);
+        with_bounds(&[effect.value], effect.interval)
     });
 }
 
 #[test]
 fn quantiles_and_ranks() {
-    check("midranks", |x| rank::midranks(&x[0]).0);
+    check("midranks", |x| rank::midranks(&x[0]).ranks);
     check("quantile", |x| {
         let mut sorted = x[0].clone();
         sorted.sort_by(f64::total_cmp);
@@ -146,7 +146,8 @@ fn permutation_moments() {
             let own = f64::from(index < x[1][0] as usize);
             scores.add(score - Mean::of(&x[0]).value, own, 1.0 - own);
         }
-        <[f64; 2]>::from(scores.moments()).to_vec()
+        let moments = scores.moments();
+        vec![moments.variance, moments.skewness]
     });
 }
 
@@ -160,7 +161,7 @@ fn guarded_p_values() {
 
 #[test]
 fn cliffs_delta() {
-    let flat = |(value, interval)| with_bounds(&[value], interval);
+    let flat = |own: super::Estimate| with_bounds(&[own.value], own.interval);
     check_with("paired_dominance", 1e-15, |x| flat(rank::paired_dominance(&x[0], x[1][0])));
     check_with("dominance", 1e-15, |x| flat(rank::dominance(&x[0], &x[1], x[2][0])));
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::Field;
-use crate::model::{PeakMemory, Samples, TrialId, Value};
+use crate::model::{ParamKey, PeakMemory, Samples, TrialId, Value};
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -74,7 +74,7 @@ impl Columns {
             }
         }
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
-        solver_keys.sort_by_key(|key| key.starts_with("budget."));
+        solver_keys.sort_by_key(|key| ParamKey::of(key).is_of_budget());
         let samples: BTreeSet<_> =
             plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
         let is_numeric = |name: &String| metrics.contains(name) || index.extras.contains(name);
@@ -117,7 +117,7 @@ impl Columns {
             .iter()
             .map(|key| format!("problem.{}", key.trim_start_matches("params.")));
         let solver = self.solver_keys.iter().map(|&key| match key.trim_start_matches("params.") {
-            _ if key.starts_with("budget.") => key.to_owned(),
+            _ if ParamKey::of(key).is_of_budget() => key.to_owned(),
             // As for `params.function` beside `function`.
             short if self.program_keys.contains(short) => format!("solver.{key}"),
             short => format!("solver.{short}"),

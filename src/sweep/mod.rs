@@ -84,7 +84,7 @@ fn run_watching(
 ) -> Result<Published> {
     let store = Store::create(folder)?;
     slurm::settle_job(&store, options)?;
-    let (mut index, wanted, manifest) = prepare(&store, plan, shard, options)?;
+    let Prepared { mut index, wanted, manifest } = prepare(&store, plan, shard, options)?;
     let ran = match Follower::new(&index) {
         Some(follower) => run_in_rounds(&store, &mut index, follower, wanted, names, options),
         None => run_at_once(&store, &mut index, wanted, names, options),
@@ -205,13 +205,20 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
     Ok(index)
 }
 
+struct Prepared<'a> {
+    index: Index<'a>,
+    /// For each slot, whether it is to run.
+    wanted: Vec<bool>,
+    manifest: Manifest,
+}
+
 /// Makes `plan` the store's experiment, and finds the slots to run.
 fn prepare<'a>(
     store: &Store,
     plan: &'a Plan,
     shard: Option<Shard>,
     options: Options<'_>,
-) -> Result<(Index<'a>, Vec<bool>, Manifest)> {
+) -> Result<Prepared<'a>> {
     let (index, redo) = (take_stock(store, plan, options)?, options.redo);
     let dealing = match shard.is_some() && redo != Redo::Everything {
         true => Manifest::read(&store.folder)?.map(|own| own.dealing).unwrap_or_default(),
@@ -231,5 +238,5 @@ fn prepare<'a>(
         grouped((planned - count) as u64),
         grouped(count as u64),
     ));
-    Ok((index, wanted, manifest))
+    Ok(Prepared { index, wanted, manifest })
 }

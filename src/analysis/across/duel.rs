@@ -8,7 +8,7 @@ use crate::analysis::verdict::Verdict;
 use crate::stats::dominance::Strata;
 use crate::stats::mean::{Mean, average};
 use crate::stats::proportion::fair_coin;
-use crate::stats::rank::signed_rank;
+use crate::stats::rank::{RankTest, signed_rank};
 
 /// One solver has clearly more trials than another from this factor on.
 const UNEQUAL_TRIALS: f64 = 1.5;
@@ -57,13 +57,14 @@ impl<'a> Duel<'a> {
         fair_coin(self.wins() as u64, self.losses() as u64)
     }
 
-    /// The signed-rank test of the gaps, and its lean: negative if the first is the better.
-    pub fn signed_rank(&self) -> (f64, f64) {
+    /// The signed-rank test of the gaps. Its lean is negative if the first is the better.
+    pub fn signed_rank(&self) -> RankTest {
         let test = signed_rank(&self.gaps);
         // With gaps of one size it is the sign test, which is exact for any number of problems.
         let mut sizes = self.gaps.iter().map(|gap| gap.abs()).filter(|&size| size > 0.0);
         let first = sizes.next();
-        (if sizes.all(|size| Some(size) == first) { self.sign_p() } else { test.p }, test.lean)
+        let p = if sizes.all(|size| Some(size) == first) { self.sign_p() } else { test.p };
+        RankTest::new(p, test.lean)
     }
 
     /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to

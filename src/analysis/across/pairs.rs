@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::duel::Duel;
-use super::table::RankTable;
+use super::table::{Part, RankTable};
 use crate::analysis::contest::Scheme;
 use crate::analysis::contrast::least_p_of_pairs;
 use crate::analysis::scale::Scale;
@@ -11,6 +11,7 @@ use crate::analysis::verdict::Verdict;
 use crate::experiment::{ScaleSetting, Settings};
 use crate::stats::correction::holm;
 use crate::stats::friedman::Friedman;
+use crate::stats::rank::RankTest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairTest {
@@ -81,7 +82,7 @@ pub struct Omnibus {
 
 impl Omnibus {
     fn of(table: &RankTable<'_>, metrics: f64) -> Option<Self> {
-        let (members, problems) = table.complete_part();
+        let Part { solvers: members, problems } = table.complete_part();
         if members.len() < 2 {
             return None;
         }
@@ -165,9 +166,13 @@ impl<'a> Judge<'a> {
             .omnibus
             .as_ref()
             .and_then(|own| Some((&own.friedman, own.ranks[a]? - own.ranks[b]?)));
-        let (test, (p, lean)) = match (self.test, of_mean_ranks) {
-            (PairTest::Nemenyi, Some((friedman, gap))) => (self.test, (friedman.nemenyi(gap), gap)),
-            (PairTest::Dunn, Some((friedman, gap))) => (self.test, (friedman.dunn(gap), gap)),
+        let (test, RankTest { p, lean, .. }) = match (self.test, of_mean_ranks) {
+            (PairTest::Nemenyi, Some((friedman, gap))) => {
+                (self.test, RankTest::new(friedman.nemenyi(gap), gap))
+            }
+            (PairTest::Dunn, Some((friedman, gap))) => {
+                (self.test, RankTest::new(friedman.dunn(gap), gap))
+            }
             _ => (PairTest::SignedRank, duel.signed_rank()),
         };
         let (wins, losses) = (duel.wins(), duel.losses());

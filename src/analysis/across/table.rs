@@ -42,6 +42,12 @@ pub struct RankTable<'a> {
     pub solvers: Vec<Solver<'a>>,
 }
 
+/// Some of a table's solvers and problems, by their places in it.
+pub struct Part {
+    pub solvers: Vec<usize>,
+    pub problems: Vec<usize>,
+}
+
 impl<'a> ProblemRanks<'a> {
     pub fn new(problem: &'a ProblemAnalysis, metric: MetricId, settings: &Settings) -> Self {
         let steps = match problem.family.results.iter().find(|result| result.metric == metric) {
@@ -54,7 +60,7 @@ impl<'a> ProblemRanks<'a> {
             }
         };
         let known: Vec<f64> = steps.iter().flatten().map(|&step| step as f64).collect();
-        let mut ranks = midranks(&known).0.into_iter();
+        let mut ranks = midranks(&known).ranks.into_iter();
         let mut comparisons = HashMap::new();
         if settings.margin(problem.data.metric_name(metric)).is_some() {
             comparisons
@@ -111,16 +117,16 @@ impl<'a> RankTable<'a> {
 
     /// Solvers and problems without a gap: all solvers, on the problems that they all have, if
     /// that keeps half of the problems; or else the solvers that have every problem.
-    pub fn complete_part(&self) -> (Vec<usize>, Vec<usize>) {
+    pub fn complete_part(&self) -> Part {
         let (solvers, problems) = (0..self.solvers.len(), 0..self.problems.len());
         let has_all_solvers =
             |&own: &usize| self.problems[own].ranks.iter().flatten().count() == solvers.len();
         let shared: Vec<usize> = problems.clone().filter(has_all_solvers).collect();
         if shared.len() >= problems.len().div_ceil(2).max(2) {
-            return (solvers.collect(), shared);
+            return Part { solvers: solvers.collect(), problems: shared };
         }
         let has_all_problems = |&own: &usize| self.solvers[own].placings.len() == problems.len();
-        (solvers.filter(has_all_problems).collect(), problems.collect())
+        Part { solvers: solvers.filter(has_all_problems).collect(), problems: problems.collect() }
     }
 
     /// The placings of `a` and `b` on each problem that both have.

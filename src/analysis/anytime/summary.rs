@@ -3,12 +3,12 @@
 use super::attainment::{Attainment, ecdf_budgets};
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::ratios::{self, Ratio};
-use crate::analysis::summary::{Estimate, Spread, spread};
+use crate::analysis::summary::{Spread, spread};
 use crate::analysis::values::Values;
 use crate::experiment::Settings;
 use crate::model::Meter;
-use crate::stats::Interval;
 use crate::stats::ert::Sums;
+use crate::stats::{Estimate, Interval};
 
 /// The cells of one problem by one meter.
 pub struct AnytimeAnalysis {

@@ -4,12 +4,12 @@ use super::coverage::covers;
 use super::times::row;
 use super::world::{BUDGET, INSTANCES, PAIRED, UNPAIRED, World};
 use super::{ALPHA, EXPERIMENTS, LEAST_COVERAGE, Table, shares};
-use crate::analysis::Estimate;
 use crate::analysis::anytime::score;
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::math::exp;
 use crate::model::{Meter, Metric, Status};
 use crate::rng::Rng;
+use crate::stats::Estimate;
 use crate::stats::ert::{Sums, Yield};
 
 const TARGETS: u32 = 51;

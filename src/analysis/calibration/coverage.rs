@@ -2,10 +2,11 @@
 
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
 use super::{EXPERIMENTS, LEAST_COVERAGE, Share, Table, shares};
+use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{Estimate, ProblemAnalysis};
 use crate::model::Status;
 use crate::rng::Rng;
+use crate::stats::Estimate;
 use crate::stats::mean::{average, deviation};
 
 const INTERVALS: [&str; 8] = [

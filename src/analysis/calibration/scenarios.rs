@@ -5,10 +5,11 @@ use super::verdicts::{false_verdicts, power};
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed, empty_cell};
 use super::{LEAST_COVERAGE, shares};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use crate::analysis::{Estimate, ProblemAnalysis, Scheme, Test, Unit, Verdict};
+use crate::analysis::{ProblemAnalysis, Scheme, Test, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::Status::{self, Exhausted, Failed, Solved};
 use crate::rng::Rng;
+use crate::stats::Estimate;
 use crate::stats::proportion::Count;
 
 /// From groups of equal trials: their number, status, evaluations and cost.

@@ -4,13 +4,12 @@ use super::design::Design;
 use super::result::{Contrast, Levels, Test};
 use crate::analysis::sample::finite;
 use crate::analysis::scale::Scale;
-use crate::analysis::summary::Estimate;
 use crate::math::pow;
 use crate::model::metric::Method;
-use crate::stats::Interval;
 use crate::stats::mean::{Mean, deviation, standardised};
 use crate::stats::proportion::fair_coin;
 use crate::stats::rank::{RankTest, dominance, mann_whitney, paired_dominance, signed_rank};
+use crate::stats::{Estimate, Interval};
 use crate::text::plural;
 
 pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
@@ -81,16 +80,16 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
         let spread = ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt();
         (Test::WelchT, spread, m * n / (m + n), m + n - 2.0)
     };
-    let (value, interval) = standardised(mean.value, spread, size, df, levels.alpha);
+    let effect = standardised(mean.value, spread, size, df, levels.alpha);
     // A spread that is mere rounding gives t nothing to go by.
     let flat = mean.error <= 1e-12 * mean.value.abs();
     let p = if flat { design.least_p().max(mean.p()) } else { mean.p() };
-    let effect = Some(("Cohen's d", Estimate { value, interval }));
+    let effect = Some(("Cohen's d", effect));
     Contrast { test, p, lean: mean.value, effect, ..contrast }
 }
 
 fn by_ranks(design: &Design, levels: Levels) -> Contrast {
-    let (test, RankTest { guarded: p, lean, .. }, (value, interval)) = if design.is_paired() {
+    let (test, RankTest { guarded: p, lean, .. }, effect) = if design.is_paired() {
         let differences = design.differences();
         let effect = paired_dominance(&differences, levels.alpha);
         // Differences from a constant need not be symmetric, which signed ranks assume.
@@ -103,7 +102,7 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
         let [a, b] = design.tested();
         (Test::MannWhitney, mann_whitney(a, b), dominance(a, b, levels.alpha))
     };
-    let effect = Some(("Cliff's delta", Estimate { value, interval }));
+    let effect = Some(("Cliff's delta", effect));
     Contrast { test, p, lean, effect, ..difference_of_means(design, levels).1 }
 }
 

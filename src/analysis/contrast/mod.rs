@@ -16,13 +16,12 @@ use self::design::{Design, Pairing};
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
-use super::summary::Estimate;
 use super::times;
 use super::values::{LOST, Values, badness};
 use crate::model::Metric;
-use crate::stats::Interval;
 use crate::stats::mean::average;
 use crate::stats::survival::Curve;
+use crate::stats::{Estimate, Interval};
 use crate::text::plural;
 
 /// What is asked of every pair of a problem's cells.

@@ -2,8 +2,7 @@
 
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::Scale;
-use crate::analysis::summary::Estimate;
-use crate::stats::Interval;
+use crate::stats::{Estimate, Interval};
 
 #[derive(Clone, Copy)]
 pub struct Levels {

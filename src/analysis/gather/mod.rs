@@ -8,7 +8,7 @@ pub use cell::{TRACES_PER_CELL, coarse};
 
 use self::cell::Gatherer;
 use super::adaptive::Follower;
-use super::breadth::{Breadth, analysed_extras};
+use super::breadth::{AnalysedExtras, Breadth, analysed_extras};
 use super::dataset::{Cell, Dataset, GapRule, KnownInstance, ProblemData};
 use super::{anytime, conditions, meaning, times};
 use crate::error::Result;
@@ -43,8 +43,8 @@ pub fn gather_with<'a>(
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
     dataset.parameters = columns.parameter_names().collect();
-    let (extras, limit_note) = analysed_extras(index, breadth)?;
-    dataset.notes.extend(limit_note);
+    let AnalysedExtras { names: extras, note } = analysed_extras(index, breadth)?;
+    dataset.notes.extend(note);
     dataset.warnings.extend(hidden_gap_warning(index));
     let mut monitors = Vec::new();
     if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {

@@ -49,7 +49,8 @@ impl Declarations {
             }
             Form::Grid(grid) => {
                 self.has_cost |= options.says_wide();
-                (self.has_more_than_times, self.has_grid) = (true, true);
+                self.has_more_than_times = true;
+                self.has_grid = true;
                 let name =
                     options.sole_metric().filter(|own| Clock::named(own) != Some(Clock::Wall));
                 let name = name.unwrap_or(Role::Seconds.name().to_owned());
@@ -71,7 +72,8 @@ impl Declarations {
 
     /// `settings` are those of the experiment, if the traces are trialgrid's own.
     pub fn add_traces(&mut self, settings: Option<Settings>) {
-        (self.has_more_than_times, self.has_traces) = (true, true);
+        self.has_more_than_times = true;
+        self.has_traces = true;
         self.successes.extend(settings.as_ref().map(|own| own.success));
         self.settings = settings.or(self.settings.take());
     }

@@ -5,10 +5,9 @@ use std::ops::Range;
 use super::{PAR2, PAR10};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::sample::finite;
-use crate::analysis::summary::Estimate;
 use crate::model::Clock;
-use crate::stats::Interval;
 use crate::stats::mean::{average, skewed_interval};
+use crate::stats::{Estimate, Interval};
 
 /// The cells of one problem by one clock.
 pub struct TimeAnalysis {

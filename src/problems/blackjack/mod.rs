@@ -115,18 +115,17 @@ impl Problem for Blackjack {
                 open_hands::simulate::play(&Hits::of(table), seed, self.hands, chosen_path(), stop)
             }
             false => play::simulate(&self.rules, table, seed, self.hands, chosen_path(), stop),
-        };
-        let (rates, blocks) = tally?.rates(&self.rules);
+        }?;
+        let (rates, blocks) = (tally.rates(&self.rules), tally.rates_by_block(&self.rules));
         let exact = self.exact(table).map_or([f64::NAN; 3], |exact| {
             [exact.win_rate, exact.ev, exact.regret.unwrap_or(f64::NAN)]
         });
-        let costs = blocks.iter().map(|block| -block[1]);
+        let costs = blocks.iter().map(|block| -block.ev);
+        let of_metric = |metric: usize| blocks.iter().map(move |block| block.as_metrics()[metric]);
         Some(Score {
-            cost: -rates[1],
-            metrics: rates.into_iter().chain(exact).collect(),
-            blocks: costs
-                .chain((0..4).flat_map(|metric| blocks.iter().map(move |block| block[metric])))
-                .collect(),
+            cost: -rates.ev,
+            metrics: rates.as_metrics().into_iter().chain(exact).collect(),
+            blocks: costs.chain((0..tally::Rates::COUNT).flat_map(of_metric)).collect(),
         })
     }
 

@@ -36,24 +36,47 @@ impl Tally {
         self.0[block][usize::from(code)] += 1;
     }
 
-    /// The win rate, ev, push rate and loss rate: of all hands, and of each block that has any.
-    pub fn rates(&self, rules: &Rules) -> ([f64; 4], Vec<[f64; 4]>) {
-        let rates = |counts: [u64; CODES]| {
-            let payoffs = (-16..=16).map(Payoff::Halves).chain([Payoff::Natural]);
-            let hands = counts.iter().sum::<u64>() as f64;
-            let mean = |of: fn(f64) -> f64| {
-                payoffs
-                    .clone()
-                    .zip(counts)
-                    .map(|(payoff, count)| count as f64 * of(rules.units(payoff)))
-                    .sum::<f64>()
-                    / hands
-            };
-            let wins = mean(|units| f64::from(units > 0.0));
-            let ev = if rules.is_open_hands() { 2.0 * wins - 1.0 } else { mean(|units| units) };
-            [wins, ev, mean(|units| f64::from(units == 0.0)), mean(|units| f64::from(units < 0.0))]
+    /// Those of all hands.
+    pub fn rates(&self, rules: &Rules) -> Rates {
+        Rates::of(std::array::from_fn(|code| self.0.iter().map(|block| block[code]).sum()), rules)
+    }
+
+    /// Those of each block that has any hands.
+    pub fn rates_by_block(&self, rules: &Rules) -> Vec<Rates> {
+        let played = self.0.into_iter().filter(|block| *block != [0; CODES]);
+        played.map(|block| Rates::of(block, rules)).collect()
+    }
+}
+
+/// Means over hands.
+pub struct Rates {
+    wins: f64,
+    pub ev: f64,
+    pushes: f64,
+    losses: f64,
+}
+
+impl Rates {
+    pub const COUNT: usize = 4;
+
+    fn of(counts: [u64; CODES], rules: &Rules) -> Self {
+        let payoffs = (-16..=16).map(Payoff::Halves).chain([Payoff::Natural]);
+        let hands = counts.iter().sum::<u64>() as f64;
+        let mean = |of: fn(f64) -> f64| {
+            let weighted = |(payoff, count): (Payoff, u64)| count as f64 * of(rules.units(payoff));
+            payoffs.clone().zip(counts).map(weighted).sum::<f64>() / hands
         };
-        let all = std::array::from_fn(|code| self.0.iter().map(|block| block[code]).sum());
-        (rates(all), self.0.into_iter().filter(|block| *block != [0; CODES]).map(rates).collect())
+        let wins = mean(|units| f64::from(units > 0.0));
+        Self {
+            wins,
+            ev: if rules.is_open_hands() { 2.0 * wins - 1.0 } else { mean(|units| units) },
+            pushes: mean(|units| f64::from(units == 0.0)),
+            losses: mean(|units| f64::from(units < 0.0)),
+        }
+    }
+
+    /// In the order in which the problem declares its metrics.
+    pub fn as_metrics(&self) -> [f64; Self::COUNT] {
+        [self.wins, self.ev, self.pushes, self.losses]
     }
 }

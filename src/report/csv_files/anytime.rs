@@ -1,10 +1,11 @@
 //! targets.csv, ecdf.csv and budgets.csv, and their twins in seconds.
 
 use super::{Part, estimate, header};
+use crate::analysis::Analysis;
 use crate::analysis::anytime::{AnytimeAnalysis, Progress};
 use crate::analysis::dataset::{Cell, ProblemData};
-use crate::analysis::{Analysis, Estimate};
 use crate::model::Meter;
+use crate::stats::Estimate;
 use crate::text::CsvLine;
 
 impl Part {

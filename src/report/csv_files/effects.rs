@@ -1,7 +1,8 @@
 //! effects.csv, for the axes of solvers and then for those of problems.
 
 use super::{Part, estimate, header};
-use crate::analysis::{Analysis, Effect, Estimate};
+use crate::analysis::{Analysis, Effect};
+use crate::stats::Estimate;
 use crate::text::CsvLine;
 
 pub fn effects(analysis: &Analysis, part: Part) -> CsvLine {

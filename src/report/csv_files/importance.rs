@@ -1,7 +1,8 @@
 //! importance.csv.
 
 use super::{Part, estimate, header};
-use crate::analysis::{Analysis, Estimate};
+use crate::analysis::Analysis;
+use crate::stats::Estimate;
 use crate::stats::sensitivity::Source;
 use crate::text::CsvLine;
 

@@ -10,8 +10,9 @@ mod verdicts;
 
 use std::path::Path;
 
-use crate::analysis::{Analysis, Estimate};
+use crate::analysis::Analysis;
 use crate::error::{Error, Result};
+use crate::stats::Estimate;
 use crate::store::atomic;
 use crate::text::{CsvLine, FIRST_LINE_BYTES, read_start};
 

@@ -2,8 +2,9 @@
 
 use super::{Part, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::{Analysis, Estimate, ProblemAnalysis, Spread, Unit, distinct};
+use crate::analysis::{Analysis, ProblemAnalysis, Spread, Unit, distinct};
 use crate::model::{Clock, PeakMemory, Samples, Status};
+use crate::stats::Estimate;
 use crate::text::CsvLine;
 
 const FIXED: &str = "problem solver trials successes success_rate success_low success_high ert \
@@ -60,15 +61,20 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
     ];
     let mut out = CsvLine::header(names.concat());
     for problem in &analysis.problems {
-        let (data, (order, leaders)) = (&problem.data, problem.untimed_standing());
-        let mut places = vec![(0, false); data.cells.len()];
-        order.iter().zip(1..).for_each(|(&cell, rank)| places[cell].0 = rank);
-        leaders.iter().for_each(|&cell| places[cell].1 = !data.cells[cell].axes.is_empty());
+        let data = &problem.data;
+        let mut ranks = vec![0; data.cells.len()];
+        for (&cell, rank) in problem.order_without_times().iter().zip(1..) {
+            ranks[cell] = rank;
+        }
+        let mut is_chosen = vec![false; data.cells.len()];
+        for cell in problem.leaders_without_times() {
+            is_chosen[cell] = !data.cells[cell].axes.is_empty();
+        }
         let own_measures: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
-        for (index, (rank, chosen)) in places.into_iter().enumerate() {
+        for (index, rank) in ranks.into_iter().enumerate() {
             let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
             counts(&mut out, problem, index);
-            out.whole(Some(rank)).text(&chosen.to_string());
+            out.whole(Some(rank)).text(&is_chosen[index].to_string());
             spread(&mut out, Some(&summary.evaluations));
             let spreads = own_measures.iter().map(|own| own.map(|own| &summary.measures[own]));
             spreads.clone().for_each(|own| spread(&mut out, own));

@@ -1,7 +1,8 @@
 //! The files of comparisons and of ranks.
 
 use super::{Part, estimate, header};
-use crate::analysis::{Analysis, Comparison, Estimate};
+use crate::analysis::{Analysis, Comparison};
+use crate::stats::Estimate;
 use crate::text::CsvLine;
 
 pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
@@ -24,7 +25,9 @@ pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
                 .text(measure)
                 .text(&contrast.design)
                 .text(&contrast.notes.join("; "))
-                .whole(problem.more_needed(comparison, analysis.settings.alpha).map(|more| more.0));
+                .whole(
+                    problem.more_needed(comparison, analysis.settings.alpha).map(|more| more.count),
+                );
             out.number(Some(contrast.means[0]))
                 .number(Some(contrast.means[1]))
                 .compact(contrast.cap);

@@ -3,11 +3,11 @@
 use super::{Chart, Curator};
 use crate::analysis::across::{PairTest, Ranking};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Estimate, ProblemAnalysis, group_by};
+use crate::analysis::{ProblemAnalysis, group_by};
 use crate::report::headline::Headline;
 use crate::report::plot::{Axis, Joint, Line, Lines, MeanRanks, Point};
 use crate::report::tables::Selection;
-use crate::stats::Interval;
+use crate::stats::{Estimate, Interval};
 
 const MOST_PLOTS: usize = 6;
 const MOST_SIZES: usize = 200;

@@ -3,10 +3,11 @@
 
 use super::{Chart, Curator, Exhibit};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Class, Estimate, Importance, Parameter, ProblemAnalysis};
+use crate::analysis::{Class, Importance, Parameter, ProblemAnalysis};
 use crate::model::metric::Direction;
 use crate::report::numbers::{Style, percent};
 use crate::report::plot::{Axis, Cloud, Colour, GREY, HeatMap, Hue, Mark, Row, Rows, Tile, shade};
+use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
 use crate::stats::sensitivity::{FEW_LEVELS, Share, Source};
 

@@ -220,14 +220,14 @@ fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     }
     let subject = problem.reference();
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
-    let (comparison, (more, noun)) = rivals.find_map(|&rival| {
+    let (comparison, more) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;
         Some((comparison, problem.more_needed(comparison, settings.alpha)?))
     })?;
     let [a, b] = [comparison.a, comparison.b].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
         "Roughly {} each would decide {a} against {b} on {}, if the difference seen is real.",
-        plural(more, &format!("more {noun}")),
+        plural(more.count, &format!("more {}", more.noun)),
         problem.data.metric_name(primary)
     ))
 }

@@ -8,15 +8,19 @@ use crate::report::headline::{Figure, Headline};
 use crate::report::numbers::rounded;
 use crate::text::{grouped, plural};
 
-/// A heading and a statement for each metric.
-pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<(String, String)> {
+pub struct MetricFinding {
+    pub heading: String,
+    pub statement: String,
+}
+
+pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
     let finding = |result: &MetricResult| {
         let name = problem.data.metric_name(result.metric);
         let heading = match problem.data.measure(result.metric) {
             Some(measure) => format!("{name} ({} is better)", measure.direction.name()),
             None => name.to_owned(),
         };
-        (heading, statement(problem, result))
+        MetricFinding { heading, statement: statement(problem, result) }
     };
     // The conclusion has the winner at each budget.
     let results = problem.family.results.iter().filter(|_| !problem.is_read_by_budget());

@@ -36,7 +36,8 @@ pub fn title(problem: &ProblemAnalysis) -> String {
 
 /// Everything there is to say, a line each.
 pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
-    let metrics = of_metrics(problem).into_iter().map(|(name, text)| format!("{name}: {text}"));
+    let metrics =
+        of_metrics(problem).into_iter().map(|own| format!("{}: {}", own.heading, own.statement));
     let rest = caveats(problem, settings)
         .into_iter()
         .chain(best_cells(problem))

@@ -44,8 +44,8 @@ pub fn section(
         }
         (standings(problem, settings, limit, gallery))
         ul.findings {
-            @for (heading, statement) in findings::of_metrics(problem) {
-                li { b { (heading) ":" } " " (statement) }
+            @for finding in findings::of_metrics(problem) {
+                li { b { (finding.heading) ":" } " " (finding.statement) }
             }
             @for line in findings::caveats(problem, settings) { li { (line) } }
             @for line in findings::of_parameters(problem) { li { (line) } }

@@ -5,7 +5,7 @@ use super::frame::draw_x_axis;
 use super::scale::Scale;
 use super::text::{Label, fitted, room, widest};
 use super::{Axis, Plot};
-use crate::analysis::Estimate;
+use crate::stats::Estimate;
 use crate::text::CsvLine;
 
 const ROW: f64 = 22.0;

@@ -2,13 +2,14 @@
 
 use super::Selection;
 use crate::analysis::anytime::{AnytimeAnalysis, BudgetSummary};
-use crate::analysis::{Estimate, ProblemAnalysis, Scale};
+use crate::analysis::{ProblemAnalysis, Scale};
 use crate::experiment::Settings;
 use crate::model::Meter;
 use crate::model::metric::GAP;
 use crate::report::headline::best_places;
 use crate::report::numbers::{Style, estimate, level, rounded};
 use crate::report::table::{Column, Table};
+use crate::stats::Estimate;
 use crate::text::{grouped, plural};
 
 /// Of more targets, so many are shown.

@@ -27,7 +27,7 @@ struct Shape {
 /// `values` have a mean of zero.
 pub fn fit(factors: &[Factor], values: Vec<f64>) -> Fit {
     let bases: Vec<Vec<Vec<f64>>> = factors.iter().map(basis).collect();
-    let (alone, products) = shapes(factors, &bases);
+    let (alone, products) = (shapes_of_factors(&bases), shapes_of_pairs(factors, &bases));
     let column = |Shape { source, numbers: [i, j] }| match source {
         Source::Pair(a, b) => bases[a][i].iter().zip(&bases[b][j]).map(|(x, y)| x * y).collect(),
         Source::Alone(a) => bases[a][i].clone(),
@@ -117,11 +117,14 @@ fn with_design_errors(components: &[Component], residual: &[f64], blur: f64) -> 
     components.iter().map(term).collect()
 }
 
-/// Those of single factors, and those of pairs.
-fn shapes(factors: &[Factor], bases: &[Vec<Vec<f64>>]) -> (Vec<Shape>, Vec<Shape>) {
+fn shapes_of_factors(bases: &[Vec<Vec<f64>>]) -> Vec<Shape> {
     let of_one = |(place, basis): (usize, &Vec<Vec<f64>>)| {
         (0..basis.len()).map(move |i| Shape { source: Source::Alone(place), numbers: [i, 0] })
     };
+    bases.iter().enumerate().flat_map(of_one).collect()
+}
+
+fn shapes_of_pairs(factors: &[Factor], bases: &[Vec<Vec<f64>>]) -> Vec<Shape> {
     let each = MOST_PRODUCTS / pairs(factors.len()).count().max(1);
     let degree = each.isqrt().min(HIGHEST_DEGREE_IN_PAIRS);
     let mut products = Vec::new();
@@ -131,7 +134,7 @@ fn shapes(factors: &[Factor], bases: &[Vec<Vec<f64>>]) -> (Vec<Shape>, Vec<Shape
             products.extend((0..bases[b].len().min(degree)).map(shape));
         }
     }
-    (bases.iter().enumerate().flat_map(of_one).collect(), products)
+    products
 }
 
 /// Not so for a conditional factor and the choice that it depends on.

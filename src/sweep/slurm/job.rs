@@ -121,7 +121,9 @@ impl Job {
     pub fn wait(&self, store: &Store, interrupt: &AtomicBool) -> Result<Waited> {
         let (mut progress, mut counter) = (Progress::new(self.trials), TrialCounter::default());
         let (started, mut last_question) = (Instant::now(), Instant::now());
-        let (mut pause, mut has_warned, mut was_idle) = (FIRST_PAUSE, false, true);
+        let mut pause = FIRST_PAUSE;
+        let mut has_warned = false;
+        let mut was_idle = true;
         loop {
             if !store.folder.join(RECORD).exists() {
                 return Err(Error::Failed(format!(

@@ -10,7 +10,7 @@ use std::sync::Once;
 
 use self::job::{Job, Waited};
 use self::submit::Submission;
-use super::{Names, Options, Published, Redo, checked, prepare, publish};
+use super::{Names, Options, Prepared, Published, Redo, checked, prepare, publish};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Slurm};
 use crate::runner::{self, Wanted};
@@ -48,7 +48,7 @@ pub fn run(
             options.redo = Redo::Nothing;
         }
     }
-    let (index, wanted, manifest) = prepare(&store, plan, None, options)?;
+    let Prepared { index, wanted, manifest } = prepare(&store, plan, None, options)?;
     let slots: Vec<usize> = (0..wanted.len()).filter(|&slot| wanted[slot]).collect();
     if slots.is_empty() && mode != Mode::PrintScript {
         return checked(publish(&store, index, manifest)?, plan, &mut names).map(Some);

@@ -19,6 +19,13 @@ pub struct Shares {
     cells: usize,
 }
 
+/// How a cell's trials are spread in the confirmation.
+struct Layout {
+    instances: usize,
+    /// On each instance.
+    trials: usize,
+}
+
 impl Shares {
     pub fn new(whole: Allowance, held_out: HeldOut, searches: usize, cells: usize) -> Result<Self> {
         let least = searches + cells;
@@ -50,15 +57,15 @@ impl Shares {
 
     fn confirmation_trials(&self, budget: usize) -> usize {
         let enough = ENOUGH_EACH.min(budget / SMALL_DIVISOR / self.cells);
-        let (instances, trials) =
+        let Layout { instances, trials } =
             self.layout(enough.max(budget / CONFIRMATION_DIVISOR / self.cells));
         self.cells * instances * trials
     }
 
-    /// The instances, and the repetitions on each, that come to at most `each` trials or else to one.
-    fn layout(&self, each: usize) -> (usize, usize) {
+    /// It comes to at most `each` trials, or else to one.
+    fn layout(&self, each: usize) -> Layout {
         let instances = self.held_out.instances.min(each).max(1);
-        (instances, (each / instances).max(1))
+        Layout { instances, trials: (each / instances).max(1) }
     }
 
     /// `seconds` has the CPU time that a trial takes in each cell that is confirmed. A default that
@@ -71,7 +78,7 @@ impl Shares {
                 (each as usize).min(MOST_SEARCHED as usize / CONFIRMATION_DIVISOR)
             }
         };
-        let (instances, trials) = self.layout(each);
+        let Layout { instances, trials } = self.layout(each);
         Confirmation {
             trials: trials as u32,
             is_held_out: self.held_out.halved,

@@ -17,7 +17,7 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
             None => return Err("it has no header; add `p cnf VARIABLES CLAUSES`".into()),
         }
     };
-    let (variables, announced) = read_header(header, &scanner)?;
+    let Header { variables, clauses: announced } = read_header(header, &scanner)?;
     let mut sat = Sat::new(variables);
     sat.is_irregular = header != format!("p cnf {variables} {announced}")
         || file.bytes() != text.as_bytes()
@@ -63,13 +63,17 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
     Ok(sat)
 }
 
-/// The numbers of variables and of clauses.
-fn read_header(line: &str, scanner: &Scanner<'_>) -> Result<(usize, usize), String> {
+struct Header {
+    variables: usize,
+    clauses: usize,
+}
+
+fn read_header(line: &str, scanner: &Scanner<'_>) -> Result<Header, String> {
     match line.split_whitespace().take(5).collect::<Vec<_>>()[..] {
-        ["p", "cnf", variables, clauses] => Ok((
-            scanner.size(variables, "variables", 1, MOST_VARIABLES)?,
-            scanner.size(clauses, "clauses", 0, MOST_CLAUSES)?,
-        )),
+        ["p", "cnf", variables, clauses] => Ok(Header {
+            variables: scanner.size(variables, "variables", 1, MOST_VARIABLES)?,
+            clauses: scanner.size(clauses, "clauses", 0, MOST_CLAUSES)?,
+        }),
         ["p", "wcnf", ..] => {
             Err(scanner
                 .error("weighted clauses (`wcnf`) are not supported; use `kind = \"external\"`"))

@@ -63,7 +63,8 @@ fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, XlsxError> 
             Err(XlsxError::NotAWorksheet(_)) => continue,
             cells => cells?,
         };
-        let (mut is_filled, mut has_numbers) = (false, false);
+        let mut is_filled = false;
+        let mut has_numbers = false;
         while !has_numbers && let Some(cell) = cells.next_cell()? {
             is_filled |= *cell.get_value() != DataRef::Empty;
             has_numbers = matches!(cell.get_value(), DataRef::Float(_) | DataRef::Int(_));

@@ -78,7 +78,7 @@ fn push_cells(mut rows: &str, strings: &[&str], lines: &mut Lines) -> Option<usi
         if rows.starts_with("ol") {
             continue;
         }
-        let (row, column, rest) = position(rows.strip_prefix(" r=\"")?)?;
+        let (Position { row, column }, rest) = position(rows.strip_prefix(" r=\"")?)?;
         let (attributes, rest) = rest.split_at(memchr(b'>', rest.as_bytes())?);
         if !attributes.ends_with('/') {
             let content;
@@ -90,17 +90,20 @@ fn push_cells(mut rows: &str, strings: &[&str], lines: &mut Lines) -> Option<usi
     Some(cells)
 }
 
-/// The row and the column of a reference such as `B7"`, from 0, and what follows it.
-fn position(text: &str) -> Option<(u32, u32, &str)> {
+/// Counted from 0.
+struct Position {
+    row: u32,
+    column: u32,
+}
+
+/// The position of a reference such as `B7"`, and what follows it.
+fn position(text: &str) -> Option<(Position, &str)> {
     let letters = text.bytes().take_while(u8::is_ascii_uppercase).take(3).count();
     let (column, rest) = text.split_at(letters);
     let (row, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     let column = column.bytes().fold(0, |column, letter| 26 * column + u32::from(letter - b'@'));
-    Some((
-        row.parse::<u32>().ok()?.checked_sub(1)?,
-        column.checked_sub(1)?,
-        rest.strip_prefix('"')?,
-    ))
+    let (row, column) = (row.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?);
+    Some((Position { row, column }, rest.strip_prefix('"')?))
 }
 
 fn value<'a>(attributes: &str, content: &'a str, strings: &[&'a str]) -> Option<DataRef<'a>> {
