@@ -92,10 +92,12 @@ class Sweep:
 def job_of(root: int) -> list[int]:
     """A process and its descendants, parents first."""
     children = collections.defaultdict(list)
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    # Any process may end during the walk, at which a glob would raise an error.
+    for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, IndexError):
-            parent = int(stat.read_text().rsplit(") ", 1)[1].split()[1])
-            children[parent].append(int(stat.parent.name))
+            stat = Path("/proc", name, "stat").read_text(errors="replace")
+            parent = int(stat.rsplit(") ", 1)[1].split()[1])
+            children[parent].append(int(name))
     job = [root]
     for pid in job:
         job += children[pid]
