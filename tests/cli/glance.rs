@@ -75,6 +75,23 @@ fn with_many_long_parameters_the_score_and_the_verdict_come_first_within_100_col
 }
 
 #[test]
+fn intervals_are_explained_only_where_there_is_room_for_them() {
+    let mut seen = std::collections::BTreeSet::new();
+    for parameters in 1..=8 {
+        let label = |place: usize| {
+            let axes = (0..parameters).map(|key| format!("setting_{key}={place}"));
+            format!("solver[{}]", Vec::from_iter(axes).join(","))
+        };
+        let sandbox = results(&[label(0), label(1)], |place, seed| place as f64 + f64::from(seed));
+        let text = sandbox.ok("compare results.csv").stdout;
+        let shows_them = text.lines().any(|line| line.starts_with("  2  ") && line.contains(']'));
+        assert_eq!(unwrapped(&text).contains("Intervals are at 95%."), shows_them, "{text}");
+        seen.insert(shows_them);
+    }
+    assert_eq!(seen.len(), 2);
+}
+
+#[test]
 fn across_problems_the_conclusion_counts_the_wins() {
     let mut csv = "problem,solver,seed,cost\n".to_owned();
     for (problem, lead) in [("p", 5.0), ("q", 5.0), ("r", -5.0), ("s", 0.0)] {

@@ -39,7 +39,8 @@ fn the_winner_beats_a_bad_default_on_fresh_trials_with_any_threads() {
     let sandbox = Sandbox::new();
     sandbox.write("e.toml", ANNEALING);
     let output = sandbox.ok("tune e.toml --budget 400 --out one --threads 1");
-    assert_has(&output.stdout, &["The tuned annealing beats its default on cost."]);
+    let conclusion = output.stdout.split("\n\n").next();
+    assert_eq!(conclusion, Some("The tuned annealing beats its default on cost."));
     let [raced, confirmed] = trials(&sandbox, "one");
     assert_eq!((raced.len(), confirmed.len()), (360, 40));
     assert!(confirmed.iter().all(|own| raced.iter().all(|other| other["seed"] != own["seed"])));

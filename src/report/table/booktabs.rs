@@ -102,7 +102,7 @@ impl Table {
         let is_wide = parts.iter().any(|part| layout.width(part) > COLUMN_WIDTH);
         let float = if is_wide { "table*" } else { "table" };
         // A caption's letters are a quarter larger, and its lines are not full.
-        let caption_width = 1.4 * (width(&self.title) + width(&self.footnote));
+        let caption_width = 1.4 * (width(&self.title) + width(&self.notes()));
         let caption_lines =
             (caption_width / if is_wide { TEXT_WIDTH } else { COLUMN_WIDTH }).ceil();
         let most_lines =
@@ -110,7 +110,7 @@ impl Table {
         let mut out = String::new();
         for (number, pieces) in layout.floats(&parts, most_lines).into_iter().enumerate() {
             let (caption, label) = match number {
-                0 => (format!("{}. {}", self.title, self.footnote), label.to_owned()),
+                0 => (format!("{}. {}", self.title, self.notes()), label.to_owned()),
                 _ => (format!("{} (continued).", self.title), format!("{label}-{}", number + 1)),
             };
             out += &format!(

@@ -16,7 +16,7 @@ impl Table {
         let fit = self.fit(ROOM, Omission::Nothing);
         html! {
             @for part in &fit.parts { (self.part_in_html(&fit, part)) }
-            @if !self.footnote.is_empty() { p.note { (self.footnote) } }
+            @if !self.notes().is_empty() { p.note { (self.notes()) } }
         }
     }
 

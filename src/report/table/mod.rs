@@ -112,6 +112,8 @@ pub struct Table {
     /// The row and the column of each best figure.
     pub bold: HashSet<(usize, usize)>,
     pub summings: Vec<Summing>,
+    /// What the intervals mean. It stands before the footnote wherever they are shown.
+    pub interval_note: String,
     pub footnote: String,
 }
 
@@ -143,6 +145,11 @@ impl Table {
             }
         }
         self
+    }
+
+    /// All that stands below a table that is shown whole.
+    fn notes(&self) -> String {
+        format!("{} {}", self.interval_note, self.footnote.trim()).trim().to_owned()
     }
 
     fn has_daggers(&self, column: usize) -> bool {
@@ -201,12 +208,12 @@ impl Table {
                 let mut lines = joined(markdown, " | ");
                 lines.insert(1, alignments(":--", "--:").collect::<Vec<_>>().join(" | "));
                 let body: String = lines.iter().map(|line| format!("| {line} |\n")).collect();
-                format!("**{}**\n\n{body}\n{}\n", markdown(&self.title), markdown(&self.footnote))
+                format!("**{}**\n\n{body}\n{}\n", markdown(&self.title), markdown(&self.notes()))
             }
             Format::Latex => {
                 let lines = joined(latex::escape, " & ");
                 let body: String = lines[1..].iter().map(|line| format!("{line} \\\\\n")).collect();
-                let caption = latex::escape(&format!("{}. {}", self.title, self.footnote));
+                let caption = latex::escape(&format!("{}. {}", self.title, self.notes()));
                 let columns: String = alignments("l", "r").collect();
                 format!(
                     "\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\\

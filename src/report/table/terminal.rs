@@ -29,20 +29,23 @@ impl Table {
     pub(super) fn for_terminal(&self) -> String {
         let fit = self.fit(TERMINAL_WIDTH - INDENT.len(), Omission::AllButEssentials);
         let parts: Vec<String> = fit.parts.iter().map(|part| self.part(&fit, part)).collect();
-        let footnote = format!("{} {}", self.footnote, self.omissions(&fit));
+        let notes = if self.shows_intervals(&fit) { self.notes() } else { self.footnote.clone() };
+        let footnote = format!("{notes} {}", self.omissions(&fit));
         let footnote = Some(footnote.trim()).filter(|text| !text.is_empty());
         let footnote = footnote.map(|text| wrapped(text, INDENT)).unwrap_or_default();
         wrapped(&self.title, "") + &parts.join("\n") + &footnote
     }
 
+    fn shows_intervals(&self, fit: &Fit) -> bool {
+        (0..self.columns.len()).any(|column| {
+            self.columns[column].content == Content::Addition && !fit.omitted.contains(&column)
+        })
+    }
+
     fn omissions(&self, fit: &Fit) -> String {
         let has_text = |&&column: &&usize| self.rows.iter().any(|row| !row[column].is_empty());
-        let is_shown_interval = |column: &usize| {
-            self.columns[*column].content == Content::Addition && !fit.omitted.contains(column)
-        };
-        let shows_some = (0..self.columns.len()).any(|column| is_shown_interval(&column));
         let name = |&column: &usize| match self.columns[column].content {
-            Content::Addition if shows_some => "some intervals",
+            Content::Addition if self.shows_intervals(fit) => "some intervals",
             Content::Addition => "the intervals",
             Content::Text | Content::Number => &self.columns[column].header,
         };

@@ -94,14 +94,13 @@ fn on_metric(
     table.summings.push(Summing { caption: "winner".to_owned(), texts: named_winners });
     table.title = format!("{} at each budget ({})", headline.name(), grid.axis.key);
 
-    let brackets = format!("Intervals are at {}.", level(settings.alpha));
+    table.interval_note = format!("Intervals are at {}.", level(settings.alpha));
     let dagger =
         format!("{DAGGER} marks those not shown to be worse than the first at that budget.");
     let has_daggers = table.rows.iter().flatten().any(|text| text.ends_with(DAGGER));
     let left_out = grid.entrants.len() - shown.len();
     let more = format!("summary.csv has {}.", plural(left_out, "more row"));
     let sentences = [
-        Some(brackets.as_str()),
         has_daggers.then_some(dagger.as_str()),
         is_partial.then_some("A star marks a figure that leaves out some trials or instances."),
         headline.explanation(),

@@ -90,10 +90,11 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         );
         row
     };
-    let mut footnote = format!("Intervals are at {}.", level(settings.alpha));
+    let mut interval_note = format!("Intervals are at {}.", level(settings.alpha));
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
-        footnote += " Each instance counts once in them.";
+        interval_note += " Each instance counts once in them.";
     }
+    let mut footnote = String::new();
     for explanation in distinct(headlines.iter().filter_map(|own| own.explanation())) {
         footnote += &format!(" {explanation}");
     }
@@ -105,8 +106,8 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         footnote += &format!(" summary.csv has {}.", plural(more, "more cell"));
     }
     let rows = cells.iter().enumerate().map(row).collect();
-    Table { title: title(problem), columns, keys: 2, rows, bold, footnote, ..Table::default() }
-        .without_empty_columns()
+    let table = Table::new(title(problem), columns, rows);
+    Table { keys: 2, bold, interval_note, footnote, ..table }.without_empty_columns()
 }
 
 /// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
