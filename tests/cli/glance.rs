@@ -38,6 +38,11 @@ fn each_budget_has_its_own_winner() {
     let page = sandbox.read("out/report.html");
     let order = ["Conclusion", "Contents", "cost at each budget (", "All cells in one order"];
     assert!(order.map(|part| page.find(part).unwrap()).is_sorted());
+
+    let reason = "tested only against the baseline";
+    assert!(!text.contains(reason), "{text}");
+    let text = sandbox.ok("compare results.csv --baseline quick[evaluations=100]").stdout;
+    assert_has(&text, &["winner quick not tested not tested\n", reason]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::parameters::Parameters;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{ByBudget, Decision, ProblemAnalysis, Verdict, Winner};
+use crate::analysis::{ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner};
 use crate::experiment::Settings;
 use crate::report::headline::Headline;
 use crate::report::numbers::level;
@@ -14,6 +14,8 @@ use crate::text::plural;
 const MOST_TABLES: usize = 3;
 /// A winner with a longer name goes by its row.
 const LONGEST_NAME: usize = 22;
+const ONLY_AGAINST_BASELINE: &str =
+    "Cells are tested only against the baseline; without one, each budget gets a verdict.";
 
 /// A table for each of the first metrics, with about `limit` rows. None without a budget axis.
 pub fn by_budget(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Vec<Table> {
@@ -100,7 +102,10 @@ fn on_metric(
     let has_daggers = table.rows.iter().flatten().any(|text| text.ends_with(DAGGER));
     let left_out = grid.entrants.len() - shown.len();
     let more = format!("summary.csv has {}.", plural(left_out, "more row"));
+    let baseline_prevents_tests = matches!(problem.family.scheme, Scheme::Baseline(_))
+        && winners.iter().any(|winner| winner.decision == Decision::Untested);
     let sentences = [
+        baseline_prevents_tests.then_some(ONLY_AGAINST_BASELINE),
         has_daggers.then_some(dagger.as_str()),
         is_partial.then_some("A star marks a figure that leaves out some trials or instances."),
         headline.explanation(),
