@@ -84,10 +84,12 @@ fn intervals_are_explained_only_where_there_is_room_for_them() {
     let mut seen = std::collections::BTreeSet::new();
     for parameters in 1..=8 {
         let label = |place: usize| {
-            let axes = (0..parameters).map(|key| format!("setting_{key}={place}"));
+            let axes = (0..parameters).map(|key| format!("setting_{key}=choice{place}"));
             format!("solver[{}]", Vec::from_iter(axes).join(","))
         };
-        let sandbox = results(&[label(0), label(1)], |place, seed| place as f64 + f64::from(seed));
+        // Large costs make an interval wider than a parameter's column.
+        let cost = |place: usize, seed: u32| 1e6 * (place as f64 + f64::from(seed));
+        let sandbox = results(&[label(0), label(1)], cost);
         let text = sandbox.ok("compare results.csv").stdout;
         let shows_them = text.lines().any(|line| line.starts_with("  2  ") && line.contains(']'));
         assert_eq!(unwrapped(&text).contains("Intervals are at 95%."), shows_them, "{text}");
