@@ -33,7 +33,7 @@ pub struct Preview {
 }
 
 /// The trials of a series, and how many of them are done.
-struct Count {
+struct TrialCounts {
     trials: usize,
     done: usize,
 }
@@ -60,7 +60,7 @@ impl Preview {
         let to_record = (0..index.slots()).filter(|&slot| index.lacks_curves(slot)).count();
         let table = self.cells(&plan, |series| {
             let slots = index.slots_of(series);
-            Count { trials: slots.len(), done: slots.filter(is_done).count() }
+            TrialCounts { trials: slots.len(), done: slots.filter(is_done).count() }
         });
         let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
@@ -79,7 +79,7 @@ impl Preview {
         if self.all { usize::MAX } else { usual }
     }
 
-    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> Count) -> Table {
+    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> TrialCounts) -> Table {
         let cells = plan
             .problems
             .iter()

@@ -11,7 +11,7 @@ use super::section::{Resolved, Section};
 use super::space::Space;
 use super::{budget, display};
 use crate::error::{Error, Result};
-use crate::model::{Param, Samples};
+use crate::model::{Param, ParamKey, Samples};
 use crate::registry::{ProblemKind, SolverKind};
 use crate::search::Halton;
 use crate::text::{grouped, plural};
@@ -71,8 +71,10 @@ impl<'r> SolverTable<'r> {
     ) -> Result<SolverCell, Refusal> {
         let (kind, mut resolved) = (self.kind, Resolved::default());
         section.resolve(point, &self.own, inputs, &mut resolved)?;
-        for name in resolved.absent.iter().filter_map(|key| key.strip_prefix("params.")) {
-            (kind.leave_out)(&mut resolved.params, name);
+        for key in &resolved.absent {
+            if let ParamKey::Program(name) = ParamKey::of(key) {
+                (kind.leave_out)(&mut resolved.params, name);
+            }
         }
         let solver = kind.configure(&resolved.params, inputs).map_err(|invalid| {
             let error = section.refuse(point, &resolved.label(&section.name), &invalid);

@@ -63,8 +63,11 @@ impl<'a> Duel<'a> {
         // With gaps of one size it is the sign test, which is exact for any number of problems.
         let mut sizes = self.gaps.iter().map(|gap| gap.abs()).filter(|&size| size > 0.0);
         let first = sizes.next();
-        let p = if sizes.all(|size| Some(size) == first) { self.sign_p() } else { test.p };
-        RankTest::new(p, test.lean)
+        if sizes.all(|size| Some(size) == first) {
+            RankTest::new(self.sign_p(), test.lean)
+        } else {
+            test
+        }
     }
 
     /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::duel::Duel;
-use super::table::{Part, RankTable};
+use super::table::{CompletePart, RankTable};
 use crate::analysis::contest::Scheme;
 use crate::analysis::contrast::least_p_of_pairs;
 use crate::analysis::scale::Scale;
@@ -82,7 +82,7 @@ pub struct Omnibus {
 
 impl Omnibus {
     fn of(table: &RankTable<'_>, metrics: f64) -> Option<Self> {
-        let Part { solvers: members, problems } = table.complete_part();
+        let CompletePart { solvers: members, problems } = table.complete_part();
         if members.len() < 2 {
             return None;
         }

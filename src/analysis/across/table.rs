@@ -42,8 +42,8 @@ pub struct RankTable<'a> {
     pub solvers: Vec<Solver<'a>>,
 }
 
-/// Some of a table's solvers and problems, by their places in it.
-pub struct Part {
+/// Solvers that all have results on the same problems, by their places in a table.
+pub struct CompletePart {
     pub solvers: Vec<usize>,
     pub problems: Vec<usize>,
 }
@@ -117,16 +117,19 @@ impl<'a> RankTable<'a> {
 
     /// Solvers and problems without a gap: all solvers, on the problems that they all have, if
     /// that keeps half of the problems; or else the solvers that have every problem.
-    pub fn complete_part(&self) -> Part {
+    pub fn complete_part(&self) -> CompletePart {
         let (solvers, problems) = (0..self.solvers.len(), 0..self.problems.len());
         let has_all_solvers =
             |&own: &usize| self.problems[own].ranks.iter().flatten().count() == solvers.len();
         let shared: Vec<usize> = problems.clone().filter(has_all_solvers).collect();
         if shared.len() >= problems.len().div_ceil(2).max(2) {
-            return Part { solvers: solvers.collect(), problems: shared };
+            return CompletePart { solvers: solvers.collect(), problems: shared };
         }
         let has_all_problems = |&own: &usize| self.solvers[own].placings.len() == problems.len();
-        Part { solvers: solvers.filter(has_all_problems).collect(), problems: problems.collect() }
+        CompletePart {
+            solvers: solvers.filter(has_all_problems).collect(),
+            problems: problems.collect(),
+        }
     }
 
     /// The placings of `a` and `b` on each problem that both have.

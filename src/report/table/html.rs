@@ -14,9 +14,10 @@ const CHARACTER: f64 = 7.9;
 impl Table {
     pub fn html(&self) -> Markup {
         let fit = self.fit(ROOM, Omission::Nothing);
+        let notes = self.notes();
         html! {
             @for part in &fit.parts { (self.part_in_html(&fit, part)) }
-            @if !self.notes().is_empty() { p.note { (self.notes()) } }
+            @if !notes.is_empty() { p.note { (notes) } }
         }
     }
 

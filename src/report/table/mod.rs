@@ -149,7 +149,7 @@ impl Table {
 
     /// All that stands below a table that is shown whole.
     fn notes(&self) -> String {
-        format!("{} {}", self.interval_note, self.footnote.trim()).trim().to_owned()
+        format!("{} {}", self.interval_note, self.footnote).trim().to_owned()
     }
 
     fn has_daggers(&self, column: usize) -> bool {

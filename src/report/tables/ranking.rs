@@ -94,17 +94,17 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         interval_note += " Each instance counts once in them.";
     }
-    let mut footnote = String::new();
-    for explanation in distinct(headlines.iter().filter_map(|own| own.explanation())) {
-        footnote += &format!(" {explanation}");
-    }
+    let explanations = distinct(headlines.iter().filter_map(|own| own.explanation()));
+    let mut sentences: Vec<String> = explanations.into_iter().map(str::to_owned).collect();
     if departs_from_estimates(problem, limit) {
-        footnote += " The order is not that of these figures alone: it also goes by lost results, \
-                     shared instances and the tests.";
+        let reason = "The order is not that of these figures alone: it also goes by lost results, \
+                      shared instances and the tests.";
+        sentences.push(reason.to_owned());
     }
     if let Some(more @ 1..) = data.cells.len().checked_sub(limit) {
-        footnote += &format!(" summary.csv has {}.", plural(more, "more cell"));
+        sentences.push(format!("summary.csv has {}.", plural(more, "more cell")));
     }
+    let footnote = sentences.join(" ");
     let rows = cells.iter().enumerate().map(row).collect();
     let table = Table::new(title(problem), columns, rows);
     Table { keys: 2, bold, interval_note, footnote, ..table }.without_empty_columns()
