@@ -38,9 +38,10 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
     for &slot in slots.iter().step_by(slots.len() / RECORDS_SAMPLED + 1) {
         sample.extend(reader.get(slot)?);
     }
-    let Some(mut objective) = Objective::of(index.plan, &Vec::from_iter(&sample)) else {
+    let Some(objective) = Objective::of(index.plan, &Vec::from_iter(&sample)) else {
         return Ok(None);
     };
+    let mut objective = objective.with_direction()?;
     let primary = problem.metrics.iter().find(|metric| metric.role == Role::Primary);
     let exact = primary.filter(|metric| metric.name == objective.name).and_then(|metric| {
         let name = metric.exact_form?.value;

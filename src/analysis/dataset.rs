@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::anytime::Attainment;
 use super::conditions::Machines;
+use super::meaning::precedence;
 use super::monitor::Monitor;
 use super::names::{Abbreviation, Name};
 use super::times::Times;
 use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
+use crate::model::metric_name::names_time;
 use crate::model::{Curve, Metric, Outcome, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
 
@@ -204,6 +206,12 @@ impl ProblemData {
         self.measure(metric).is_some_and(Metric::is_timed)
     }
 
+    /// Whether it is a time that trialgrid has measured, or is named like one.
+    pub fn is_running_time(&self, metric: MetricId) -> bool {
+        let is_time = |measure: &Metric| measure.timing().is_some() || names_time(&measure.name);
+        self.measure(metric).is_some_and(is_time)
+    }
+
     /// The gap to the best known values, if there are any.
     pub fn gap_metric(&self) -> Option<MetricId> {
         self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)
@@ -264,6 +272,11 @@ impl ProblemData {
         }
     }
 
+    /// Whether it is known which values of `metric` are the better ones.
+    pub fn has_direction(&self, metric: MetricId) -> bool {
+        self.measure(metric).is_none_or(Metric::has_direction)
+    }
+
     pub fn method(&self, metric: MetricId) -> Method {
         match metric {
             MetricId::Success | MetricId::Failed => Method::Mean,
@@ -316,7 +329,10 @@ impl ProblemData {
                 MetricId::Measure(index) => self.measures[index].role,
             };
             metrics.retain(|metric| role(metric) != Role::Recorded);
-            metrics.sort_by_key(role);
+            let precedence = |&metric: &MetricId| self.measure(metric).map_or(0, precedence);
+            metrics.sort_by_key(|metric| {
+                (role(metric), (role(metric) == Role::Compared).then(|| precedence(metric)))
+            });
         } else {
             let place = |&metric: &MetricId| {
                 chosen.iter().position(|name| name == self.metric_name(metric))

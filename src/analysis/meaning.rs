@@ -2,8 +2,12 @@
 //! what the trials turned out to report.
 
 use super::dataset::{MetricId, ProblemData};
-use crate::experiment::{ProblemCell, Settings};
+use super::distinct;
+use crate::error::Error;
+use crate::experiment::{Plan, ProblemCell, Settings};
 use crate::model::metric::{Authority, Direction, Method, Metric, Role};
+use crate::model::metric_name::{names_time, names_training};
+use crate::text::{listed, shell_word};
 
 /// The problem's own metrics, the cost first, and then those that only commands have `reported`.
 pub fn metrics_of<'a>(
@@ -37,10 +41,11 @@ pub fn declare(metrics: &mut [Metric], settings: &Settings) {
 pub fn orient_sole_metric(metrics: &mut [Metric], has_values: impl Fn(usize) -> bool) {
     let reported: Vec<usize> = (0..metrics.len()).filter(|&index| has_values(index)).collect();
     if let [sole] = reported[..]
-        && metrics[sole].authority == Authority::Assumed
+        && metrics[0].direction == Direction::Higher
+        && metrics[sole].direction == Direction::Lower
+        && metrics[sole].authority != Authority::Declared
     {
-        (metrics[sole].direction, metrics[sole].authority) =
-            (metrics[0].direction, Authority::Sole);
+        (metrics[sole].direction, metrics[sole].authority) = (Direction::Higher, Authority::Sole);
     }
 }
 
@@ -86,14 +91,59 @@ fn cost_mirrors(problem: &ProblemData, index: usize) -> bool {
         && pairs.all(|(cost, value)| *cost == -value || cost.is_nan() && value.is_nan())
 }
 
-/// The compared metrics for which lower is only assumed to be better, on a problem that is
-/// maximised. The user may well have meant them too.
-pub fn doubtful_directions<'a>(problem: &'a ProblemData, settings: &Settings) -> Vec<&'a str> {
-    if problem.measures[0].direction == Direction::Lower {
-        return Vec::new();
+/// Where the metrics that a command reports have no declared order, the lowest key ranks the
+/// solvers: a result goes before a number of unknown meaning, and that before a time.
+pub fn precedence(metric: &Metric) -> u8 {
+    match metric.authority {
+        Authority::Declared | Authority::Sole => 0,
+        Authority::Name if names_time(&metric.name) => 3,
+        Authority::Name => u8::from(names_training(&metric.name)),
+        Authority::Unknown => 2,
     }
-    let compared = problem.metrics(&settings.metrics);
-    let measures = compared.into_iter().filter_map(|metric| problem.measure(metric));
-    let assumed = measures.filter(|measure| measure.authority == Authority::Assumed);
-    assumed.map(|measure| measure.name.as_str()).collect()
+}
+
+/// Where a user says which way is better.
+#[derive(Clone, Copy)]
+pub enum Declaration {
+    ExperimentFile,
+    Flags,
+}
+
+/// Says that the metrics with these `names` have no direction, and how to give them one.
+pub fn ask_direction(names: &[&str], place: Declaration) -> String {
+    let (first, word) = (names[0], shell_word(names[0]));
+    let advice = match place {
+        Declaration::ExperimentFile => {
+            format!("add `maximize = [{first:?}]` or `minimize = [{first:?}]` to [analysis]")
+        }
+        Declaration::Flags => format!("give --higher {word} or --lower {word}"),
+    };
+    format!("nothing says whether higher or lower is better for {}; {advice}", listed(names, "or"))
+}
+
+/// The compared metrics that have no direction.
+pub fn without_direction<'a>(problems: &'a [ProblemData], settings: &Settings) -> Vec<&'a str> {
+    let compared = |problem: &'a ProblemData| {
+        let metrics = problem.metrics(&settings.metrics).into_iter();
+        metrics.filter_map(|metric| problem.measure(metric))
+    };
+    let unknown = problems.iter().flat_map(compared).filter(|metric| !metric.has_direction());
+    distinct(unknown.map(|metric| metric.name.as_str()))
+}
+
+/// The note that stands beside the conclusion if some compared metric has no direction.
+pub fn direction_note(
+    problems: &[ProblemData],
+    settings: &Settings,
+    place: Declaration,
+) -> Option<String> {
+    let names = without_direction(problems, settings);
+    (!names.is_empty())
+        .then(|| format!("No solver is called better where {}.", ask_direction(&names, place)))
+}
+
+/// The error of a command that must choose the best by a metric without a direction.
+pub fn refuse_to_choose(plan: &Plan, metric: &str) -> Error {
+    let question = ask_direction(&[metric], Declaration::ExperimentFile);
+    Error::Input(format!("{}: {question}. The trials are kept.", plan.source.name))
 }

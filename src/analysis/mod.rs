@@ -47,7 +47,7 @@ pub use effects::{Effect, distinct, group_by};
 pub use family::MetricResult;
 pub use gather::{gather, gather_with};
 pub use importance::{Class, Importance, Parameter};
-pub use meaning::metrics_of;
+pub use meaning::{Declaration, ask_direction, metrics_of, refuse_to_choose};
 pub use problem::ProblemAnalysis;
 pub use sample::{Unit, run};
 pub use scale::Scale;

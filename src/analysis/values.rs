@@ -8,6 +8,14 @@ use crate::stats::rounding::{Rounded, tied};
 /// The badness of a *lost* result: a trial that crashed or gave up without a value.
 pub const LOST: f64 = f64::INFINITY;
 
+/// Stands in a column of values where a file of results says NaN. It is a NaN like that of a missing
+/// value, so that means leave it out, but its bits mark it as a lost result.
+pub const WRITTEN_NAN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
+
+pub fn is_written_nan(value: f64) -> bool {
+    value.to_bits() == WRITTEN_NAN.to_bits()
+}
+
 /// A trial's value of a metric, turned so that lower is better. NaN if it is simply not known.
 #[inline]
 pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
@@ -20,21 +28,26 @@ pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usiz
         MetricId::Effort | MetricId::Spent => cell.evaluations[trial],
         MetricId::Measure(index) => cell.values[index][trial],
     };
-    if value.is_nan() && !cell.has_answer(trial) {
+    if value.is_nan() && (!cell.has_answer(trial) || is_written_nan(value)) {
         return LOST;
     }
     problem.direction(metric).badness(value)
 }
 
-/// False for a solver that finishes without ever reporting the metric: its crashes lose nothing.
+/// False for a solver that gives results, but never this metric. It cannot lose on it, however its
+/// trials end.
 pub fn reports(cell: &Cell, metric: MetricId) -> bool {
     let column = match metric {
         MetricId::Success | MetricId::Failed | MetricId::Effort => return true,
         MetricId::Spent => &cell.evaluations,
         MetricId::Measure(index) => &cell.values[index],
     };
-    column.iter().any(|value| !value.is_nan())
-        || !(0..cell.trials()).any(|own| cell.has_answer(own))
+    let has_values = |column: &[f64]| column.iter().any(|value| !value.is_nan());
+    let gives_results = || {
+        (0..cell.trials()).any(|trial| cell.has_answer(trial))
+            || cell.values.iter().any(|other| has_values(other))
+    };
+    has_values(column) || !gives_results()
 }
 
 /// The known badnesses of a cell, ascending within each instance, so that nothing computed from

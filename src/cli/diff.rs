@@ -11,8 +11,8 @@ use super::output::{check_table, is_standard_output, write_table};
 use super::reading::{Columns, Metrics, import, options};
 use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{self, Finding, Margin, Margins};
-use crate::analysis::distinct;
 use crate::analysis::import::{Importer, Options, Purpose, Source, Sources};
+use crate::analysis::{Declaration, ask_direction, distinct};
 use crate::error::{Error, Result, suggest};
 use crate::experiment::Settings;
 use crate::registry::Registry;
@@ -98,6 +98,8 @@ impl Diff {
                 self.new.display(),
                 report::diff::inventory(&diff).join("\n")
             )));
+        } else if let names @ [_, ..] = &diff.without_direction()[..] {
+            return Err(Error::Input(ask_direction(names, Declaration::Flags)));
         } else if diff.changes.is_empty() {
             return Err(Error::Input(format!(
                 "{} and {} have no problem, solver and metric in common, so nothing was compared; \

@@ -88,6 +88,10 @@ pub struct Metrics {
     #[arg(long, default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
     scale: String,
+    /// The trials are resamples of one data set, and each tests on this share of it; 0 says that
+    /// they are independent
+    #[arg(long, value_name = "SHARE", value_parser = number(Settings::TEST_SHARE))]
+    test_share: Option<f64>,
     /// The statuses that count as a success [default: solved]
     #[arg(long, value_name = "STATUSES", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(Successes::NAMES))]
@@ -103,6 +107,7 @@ impl Metrics {
             metrics: self.metrics.clone(),
             by_mean: self.by_mean.clone(),
             scale: ScaleSetting::named(&self.scale),
+            test_share: self.test_share,
             ..Settings::default()
         }
     }

@@ -37,6 +37,7 @@ pub fn schema(registry: &Registry) -> Json {
             "maximize": names,
             "minimize": names,
             "by_mean": names,
+            "test_share": number,
             "scale": { "enum": ScaleSetting::NAMES },
             "success": one_or_many(&json!({ "enum": Successes::NAMES })),
             "targets": one_or_many(&number),

@@ -14,7 +14,7 @@ use crate::model::{Kind, Meter, Successes};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Settings {
-    /// The chance of any false verdict on one problem.
+    /// The chance of a false verdict on one problem.
     pub alpha: f64,
     /// The metrics to compare, the primary one first; empty for each problem's own choice.
     pub metrics: Vec<String>,
@@ -29,6 +29,9 @@ pub struct Settings {
     pub by_mean: Vec<String>,
     pub scale: ScaleSetting,
     pub success: Successes,
+    /// Where trials are resamples of one data set: the share of it that each tests on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_share: Option<f64>,
     #[serde(flatten)]
     pub milestones: Milestones,
     /// Where the file names a metric. Whether a command reports it shows only when it runs.
@@ -82,6 +85,7 @@ impl Default for Settings {
             by_mean: Vec::new(),
             scale: ScaleSetting::Auto,
             success: Successes::default(),
+            test_share: None,
             milestones: Milestones::default(),
             mentions: Vec::new(),
         }
@@ -102,6 +106,7 @@ impl ScaleSetting {
 
 impl Settings {
     pub const ALPHA: Kind = Kind::Float(1e-9, 0.5);
+    pub const TEST_SHARE: Kind = Kind::Float(0.0, 0.99);
     pub const MARGIN: Kind = Kind::Float(0.0, 1e18);
 
     /// The direction that the user has given a metric.
@@ -122,8 +127,16 @@ impl Settings {
         cells: Cells,
     ) -> Result<Self> {
         let keys = [
-            "alpha", "metrics", "baseline", "margin", "maximize", "minimize", "by_mean", "scale",
+            "alpha",
+            "metrics",
+            "baseline",
+            "margin",
+            "maximize",
+            "minimize",
+            "by_mean",
+            "scale",
             "success",
+            "test_share",
         ];
         source.check_keys(table, "in [analysis]", &[&keys[..], &Milestones::KEYS].concat())?;
         let milestones = Milestones::parse(source, table, problems)?;
@@ -135,6 +148,8 @@ impl Settings {
         if let Some(scale) = source.setting(table, "scale", &Kind::Choice(ScaleSetting::NAMES))? {
             reader.settings.scale = ScaleSetting::named(&scale.to_string());
         }
+        let test_share = source.setting(table, "test_share", &Self::TEST_SHARE)?;
+        reader.settings.test_share = test_share.and_then(|share| share.number());
         reader.success()?;
         reader.directions()?;
         reader.metrics()?;

@@ -1,6 +1,7 @@
 //! What a number in the results means. Each metric is declared once, and the tables, the tests
 //! and the tuning all go by that declaration.
 
+use super::metric_name::Sense;
 use super::{Clock, Meter, Outcome};
 
 /// The metrics that come from how a trial ended, and so need no declaration.
@@ -65,11 +66,12 @@ pub enum Direction {
 /// Where a metric's direction comes from, the weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Authority {
-    /// Nobody has said, so lower is taken to be better.
-    Assumed,
-    /// The first release gave this name a meaning.
+    /// Neither the user nor the name says. Cells are listed from the lowest value to the highest,
+    /// and none is called better than another.
+    Unknown,
+    /// The name plainly says, as `accuracy` and `loss` do.
     Name,
-    /// It is all that a command reports, so the problem's direction holds for it.
+    /// It is all that a command reports on a problem that is maximised.
     Sole,
     /// The problem or the user has said.
     Declared,
@@ -183,27 +185,35 @@ impl Metric {
     pub(crate) const RELEASED_COLUMNS: [&str; 5] =
         ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
 
-    /// A metric of which only the name is known. The first release gave some names a meaning,
-    /// which they keep; this is the one place that knows them.
+    /// A metric of which only the name is known.
     pub(crate) fn undeclared(name: &str) -> Self {
-        let released = match name {
+        let named = match name {
             "ev" => {
                 Self::higher(name).by_mean().sampled().primary().known_exactly_as(Self::EXACT_EV)
             }
             "win_rate" => Self::higher(name).by_mean().sampled(),
             "push_rate" | "loss_rate" => Self::lower(name).by_mean().sampled(),
             "exact_ev" | "exact_win_rate" => Self::higher(name).by_mean().only_recorded(),
-            "regret" => Self::lower(name),
-            _ => return Self { authority: Authority::Assumed, ..Self::lower(name) },
+            _ => match Sense::of(name).and_then(Sense::direction) {
+                Some(direction) => Self { direction, ..Self::lower(name) },
+                None => return Self::without_direction(name),
+            },
         };
-        Self { authority: Authority::Name, ..released }
+        Self { authority: Authority::Name, ..named }
     }
 
-    /// Takes what `other` knows of the direction, if nothing is known so far.
-    pub(crate) fn take_direction_of(&mut self, other: &Self) {
-        if self.authority == Authority::Assumed {
-            (self.direction, self.authority) = (other.direction, other.authority);
-        }
+    /// A metric of which nothing says whether more or less is better.
+    pub(crate) fn without_direction(name: &str) -> Self {
+        Self { authority: Authority::Unknown, ..Self::lower(name) }
+    }
+
+    pub(crate) fn has_direction(&self) -> bool {
+        self.authority != Authority::Unknown
+    }
+
+    /// The column `title` under the name `cost`. Lower is better unless its title says otherwise.
+    pub(crate) fn cost_titled(title: &str) -> Self {
+        Self { direction: Self::undeclared(title).direction, ..Self::undeclared("cost") }
     }
 
     /// The declarations of a problem that only names its metrics.

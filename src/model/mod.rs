@@ -11,6 +11,7 @@ mod input_file;
 mod instance_file;
 mod meter;
 pub mod metric;
+pub mod metric_name;
 mod outcome;
 mod outside;
 mod param;

@@ -117,3 +117,30 @@ pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -
     let error = (1.0 / size + effect * effect / (2.0 * df)).sqrt();
     Estimate { value: effect, interval: Mean { value: effect, error, df }.interval(alpha) }
 }
+
+/// How much larger the error of a mean over `count` resamples of one data set is than that of
+/// independent values, if each tests on `test_share` of the data (Nadeau and Bengio, 2003).
+pub fn resampling_factor(count: f64, test_share: f64) -> f64 {
+    (1.0 + count * test_share / (1.0 - test_share)).sqrt()
+}
+
+/// The mean of the middle half of the ascending values, as SciPy's `trim_mean` gives it.
+pub fn interquartile_mean(sorted: &[f64]) -> f64 {
+    let quarter = sorted.len() / 4;
+    average(&sorted[quarter..sorted.len() - quarter])
+}
+
+/// Fieller's (1954) interval of `a / b`, from the half-widths of the intervals of `a`, of `b` and
+/// of `a - b`. It is unknown if `b` may be zero.
+pub fn ratio_interval([a, b]: [f64; 2], half_widths: [f64; 3]) -> Interval {
+    let [of_a, of_b, of_difference] = half_widths.map(|width| (width / b) * (width / b));
+    // The ratio less 1 is the difference over b. Its bounds solve a quadratic equation.
+    let (change, covariance) = ((a - b) / b, (of_a - of_b - of_difference) / 2.0);
+    let (square, linear) = (1.0 - of_b, change - covariance);
+    let root = (linear * linear - square * (change * change - of_difference)).sqrt();
+    if square > 0.0 {
+        Interval::around(1.0 + linear / square, root / square)
+    } else {
+        Interval::UNKNOWN
+    }
+}

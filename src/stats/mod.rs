@@ -1,6 +1,8 @@
 //! Pure statistics. Every p-value is two-sided, and an interval at `alpha` has level `1 - alpha`.
 
+pub mod brunner_munzel;
 pub mod correction;
+pub mod crossed;
 pub mod distribution;
 pub mod dominance;
 pub mod ert;
@@ -10,6 +12,7 @@ mod permutation;
 pub mod power;
 pub mod proportion;
 pub mod rank;
+pub mod rare;
 pub mod rounding;
 pub mod sensitivity;
 pub mod sequence;
@@ -29,6 +32,18 @@ impl Interval {
         Self { low: centre - half_width, high: centre + half_width }
     }
 
+    /// The least interval that holds both. It is unknown if either is.
+    pub fn covering(self, other: Self) -> Self {
+        match self.low.is_nan() || other.low.is_nan() {
+            true => Self::UNKNOWN,
+            false => Self { low: self.low.min(other.low), high: self.high.max(other.high) },
+        }
+    }
+
+    pub fn half_width(self) -> f64 {
+        (self.high - self.low) / 2.0
+    }
+
     pub fn clamped(self, low: f64, high: f64) -> Self {
         Self { low: self.low.clamp(low, high), high: self.high.clamp(low, high) }
     }
@@ -46,6 +61,12 @@ impl Estimate {
 
     pub fn confine(&mut self, least: f64, most: f64) {
         self.interval = self.interval.clamped(least, most);
+    }
+
+    /// Moves both ends of the interval `factor` times as far from the value.
+    pub fn stretch(&mut self, factor: f64) {
+        let moved = |end: f64| self.value + factor * (end - self.value);
+        self.interval = Interval { low: moved(self.interval.low), high: moved(self.interval.high) };
     }
 
     pub fn exact(value: f64) -> Self {

@@ -6,15 +6,17 @@
 //! the ranks is as likely. Larger samples get the normal approximation, corrected for ties.
 
 use super::distribution::normal_tail;
-use super::mean::Mean;
 use super::permutation::Scores;
 use super::proportion::paired_difference;
 use super::rounding::tied;
-use super::{Estimate, Interval};
+use super::{Estimate, Interval, brunner_munzel};
+use crate::math::pow;
 
 /// Exact up to this many non-zero differences, or this many values in both samples together.
 const EXACT_PAIRS: usize = 50;
 const EXACT_VALUES: usize = 40;
+/// The largest sum of scores whose distribution is counted out.
+const EXACT_TOTAL: usize = 50_000;
 
 pub struct RankTest {
     pub p: f64,
@@ -77,21 +79,31 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
     let mut sorted: Vec<u64> =
         nonzero.map(|difference| difference.to_bits().rotate_left(1)).collect();
     sorted.sort_unstable();
-    let Ranked { ranks, ties } = doubled_ranks(&sorted, |a, b| a >> 1 == b >> 1);
-    let positive = sorted.iter().zip(&ranks).filter(|(bits, _)| *bits & 1 == 0);
-    let observed: u64 = positive.map(|(_, &rank)| rank as u64).sum();
-    let n = sorted.len() as f64;
-    let lean = observed as f64 / 2.0 - n * (n + 1.0) / 4.0;
-    if sorted.len() > EXACT_PAIRS {
-        let variance = (n * (n + 1.0) * (2.0 * n + 1.0) - ties / 2.0) / 24.0;
-        return RankTest::new(2.0 * normal_tail(lean.abs() / variance.sqrt()), lean);
+    let ranks = doubled_ranks(&sorted, |a, b| a >> 1 == b >> 1).ranks;
+    let signed = |(bits, rank): (u64, usize)| rank as i64 * if bits & 1 == 0 { 1 } else { -1 };
+    sign_flips(&sorted.into_iter().zip(ranks).map(signed).collect::<Vec<i64>>())
+}
+
+/// The test of whether each of `scores` could as well have had the other sign.
+pub fn sign_flips(scores: &[i64]) -> RankTest {
+    let lean: f64 = scores.iter().map(|&score| score as f64).sum();
+    let sizes =
+        || scores.iter().map(|score| score.unsigned_abs() as usize).filter(|&size| size > 0);
+    let (count, total) = (sizes().count(), sizes().sum::<usize>());
+    // Many pairs that tie can leave a few scores that are too large to count through.
+    if count > EXACT_PAIRS || total > EXACT_TOTAL {
+        let variance: f64 = sizes().map(|size| size as f64 * size as f64).sum();
+        let p = 2.0 * normal_tail(lean.abs() / variance.sqrt());
+        return RankTest::new(p.max(pow(0.5, count as f64 - 1.0)), lean);
     }
+    // ways[s]: the choices of signs for which the positive scores add up to s.
     let mut ways = vec![1.0];
-    for rank in ranks {
+    for size in sizes() {
         let without = ways.clone();
-        ways.resize(without.len() + rank, 0.0);
-        ways[rank..].iter_mut().zip(without).for_each(|(ways, more)| *ways += more);
+        ways.resize(without.len() + size, 0.0);
+        ways[size..].iter_mut().zip(without).for_each(|(ways, more)| *ways += more);
     }
+    let observed: i64 = scores.iter().filter(|&&score| score > 0).sum();
     RankTest::new(doubled_tail(&ways, observed as usize), lean)
 }
 
@@ -139,15 +151,8 @@ pub fn paired_dominance(differences: &[f64], alpha: f64) -> Estimate {
 
 /// Cliff's delta for independent samples, with Brunner and Munzel's (2000) variance.
 pub fn dominance(a: &[f64], b: &[f64], alpha: f64) -> Estimate {
-    let pooled = midranks(&[a, b].concat()).ranks;
-    let placements = |own: &[f64], pooled: &[f64], others: usize| {
-        let beaten = pooled.iter().zip(midranks(own).ranks).map(|(pooled, own)| pooled - own);
-        Mean::of(&beaten.map(|beaten| 2.0 * beaten / others as f64 - 1.0).collect::<Vec<_>>())
-    };
-    let first = placements(a, &pooled[..a.len()], b.len());
-    let spread = first.minus(placements(b, &pooled[a.len()..], a.len()));
-    let interval = Mean { value: first.value, ..spread }.interval(alpha).clamped(-1.0, 1.0);
+    let delta = brunner_munzel::delta(a, b);
     // Samples that do not overlap, or are all ties, show no variance but still have one.
-    let interval = if spread.error > 0.0 { interval } else { Interval::UNKNOWN };
-    Estimate { value: first.value, interval }
+    let interval = if delta.error > 0.0 { delta.interval(alpha) } else { Interval::UNKNOWN };
+    Estimate { value: delta.value, interval: interval.clamped(-1.0, 1.0) }
 }

@@ -14,7 +14,7 @@ mod wrap;
 pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::decode;
-pub use number::{is_number, is_value, mean_before_spread, parse_bool};
+pub use number::{is_nan, is_number, is_value, mean_before_spread, parse_bool};
 pub use output::{end_of, escape_formula, grouped, listed, plural, shell_word, unescape_formula};
 pub use sheet::{Column, Figure, Header, Row, Sheet};
 pub use start::{FIRST_LINE_BYTES, read_start};

@@ -2,8 +2,13 @@
 
 /// Whether a cell says "no value".
 pub fn is_missing(cell: &str) -> bool {
-    const WORDS: &[&str] = &["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\\n"];
-    cell.len() <= 4 && WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+    const WORDS: &[&str] = &["", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "\\n"];
+    cell.len() <= 4 && (is_nan(cell) || WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word)))
+}
+
+/// Whether a cell holds the NaN that a computation gives when it goes wrong.
+pub fn is_nan(cell: &str) -> bool {
+    cell.strip_prefix('-').unwrap_or(cell).eq_ignore_ascii_case("nan")
 }
 
 pub fn parse_bool(cell: &str) -> Option<bool> {

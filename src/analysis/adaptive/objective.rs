@@ -6,21 +6,21 @@ use super::gauge::Gauge;
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::meaning;
 use crate::analysis::values::LOST;
+use crate::error::Result;
 use crate::experiment::{Plan, ScaleSetting, Series};
 use crate::model::metric::{Authority, Direction, Field, Method};
-use crate::model::{Clock, Status};
+use crate::model::{Clock, Metric, Status};
 use crate::search::{Observation, Outlook};
 use crate::store::Record;
 
 pub struct Objective<'a> {
     pub name: String,
     pub outlook: Outlook,
-    /// Nothing says that lower is better.
-    pub is_assumed: bool,
     /// Where the metric is a time.
     pub clock: Option<Clock>,
     plan: &'a Plan,
     metric: Option<MetricId>,
+    has_direction: bool,
     /// `None` where each problem has its own.
     direction: Option<Direction>,
     /// One for each problem.
@@ -71,19 +71,24 @@ impl<'a> Objective<'a> {
             _ if is_by_mean => Outlook::Means,
             _ => Outlook::Ranks,
         };
-        let is_assumed = is_reported
-            && matches!(authority, Some(Authority::Assumed | Authority::Sole))
-            && direction.unwrap_or(first.direction) == Direction::Lower;
         Some(Self {
             name: name.to_owned(),
             outlook,
-            is_assumed,
             clock: gauges[0].clock(),
             plan,
             metric,
+            has_direction: measure.is_none_or(Metric::has_direction),
             direction,
             gauges,
         })
+    }
+
+    /// Fails if nothing says which values are better, as no best can then be chosen.
+    pub fn with_direction(self) -> Result<Self> {
+        match self.has_direction {
+            true => Ok(self),
+            false => Err(meaning::refuse_to_choose(self.plan, &self.name)),
+        }
     }
 
     /// Such as "the lowest cost".

@@ -90,6 +90,12 @@ impl Runners {
         self.rejected[cell]
     }
 
+    /// The name of the primary metric, if nothing says which of its values are better.
+    pub fn primary_without_direction(&self, settings: &Settings) -> Option<&str> {
+        let primary = *self.data.metrics(&settings.metrics).first()?;
+        (!self.data.has_direction(primary)).then(|| self.data.metric_name(primary))
+    }
+
     /// Whether some trial ran to its end, and so has reported what it has to report.
     pub fn has_answers(&self) -> bool {
         let mut statuses = self.data.cells.iter().flat_map(|cell| &cell.statuses);

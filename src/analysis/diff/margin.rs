@@ -1,7 +1,6 @@
 //! How much worse a metric may get.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::analysis::import::Sense;
 use crate::experiment::{ScaleSetting, Settings};
 
 /// All times of one run share the state of its machine, which no test of its trials can see.
@@ -47,8 +46,7 @@ impl Margins {
             ScaleSetting::Relative => Margin::Share,
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,
         });
-        let is_time = problem.measure(metric).is_some_and(|own| own.timing().is_some())
-            || Sense::of(name) == Some(Sense::Time);
+        let is_time = problem.is_running_time(metric);
         let margin =
             given(Some(name)).or(given(None)).or(declared).or(is_time.then_some(USUAL_FOR_TIMES));
         let is_share_itself = metric.is_rate() || Some(metric) == problem.gap_metric();

@@ -17,6 +17,7 @@ pub use pairing::Pairing;
 use self::judge::Duel;
 use super::contrast::{Contrast, least_p_of_pairs};
 use super::dataset::{Dataset, MetricId, ProblemData};
+use super::distinct;
 use crate::experiment::Settings;
 use crate::stats::correction::holm;
 
@@ -96,6 +97,20 @@ impl Diff {
 
     pub fn with(&self, finding: Finding) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(move |change| change.finding == finding)
+    }
+
+    /// The metrics that need a direction and have none: a primary one, and any other that is
+    /// shown to have changed.
+    pub fn without_direction(&self) -> Vec<&str> {
+        let Dataset { problems, settings, .. } = &self.dataset;
+        let lacks_direction = |change: &&Change| {
+            let problem = &problems[change.problem];
+            let is_primary = || problem.metrics(&settings.metrics).first() == Some(&change.metric);
+            !problem.has_direction(change.metric)
+                && (change.p_adjusted <= settings.alpha || is_primary())
+        };
+        let lacking = self.changes.iter().filter(lacks_direction);
+        distinct(lacking.map(|change| problems[change.problem].metric_name(change.metric)))
     }
 
     /// The pairs that would let any of the changes that were seen pass the correction.

@@ -10,12 +10,13 @@ use self::cell::Gatherer;
 use super::adaptive::Follower;
 use super::breadth::{AnalysedExtras, Breadth, analysed_extras};
 use super::dataset::{Cell, Dataset, GapRule, KnownInstance, ProblemData};
+use super::meaning::Declaration;
 use super::{anytime, conditions, meaning, times};
 use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, Stop};
 use crate::model::metric::GAP;
 use crate::store::{Columns, Index, Manifest, Record};
-use crate::text::{grouped, listed, plural};
+use crate::text::{grouped, plural};
 
 /// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
 /// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
@@ -27,6 +28,9 @@ pub fn gather<'a>(
     let mut dataset = gather_with(Breadth::Limited, index, visit)?;
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
+    let place = Declaration::ExperimentFile;
+    let note = meaning::direction_note(&dataset.problems, &dataset.settings, place);
+    dataset.warnings.splice(0..0, note);
     dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     Ok(dataset)
 }
@@ -97,10 +101,6 @@ pub fn gather_with<'a>(
             let followed = data.measures.iter_mut().find(|m| m.name == dataset.settings.metrics[0]);
             followed.into_iter().for_each(|measure| measure.direction = monitor.direction);
         }
-        let warning = direction_warning(&data, &dataset.settings);
-        if warning.as_ref().is_some_and(|new| !dataset.warnings.contains(new)) {
-            dataset.warnings.splice(0..0, warning);
-        }
         dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
     }
     if thinned > 0 {
@@ -134,17 +134,6 @@ fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
         "A program reports a `gap`, but the column has the one from `best_known`. To see the \
          program's, remove that key; nothing runs again."
             .to_owned()
-    })
-}
-
-fn direction_warning(problem: &ProblemData, settings: &Settings) -> Option<String> {
-    let doubtful = meaning::doubtful_directions(problem, settings);
-    (!doubtful.is_empty()).then(|| {
-        format!(
-            "The problem's `maximize` is about the cost, so lower is taken to be better for {}. To \
-             say which is, list each under `maximize` or `minimize` in [analysis].",
-            listed(&doubtful, "and")
-        )
     })
 }
 

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::directions::{add_directions, heed_names, lead_with, maximize};
+use super::directions::{add_directions, lead_with, maximize};
 use super::layout::{Cells, Form, Layout};
 use super::options::{Options, Purpose, Role};
+use super::pool::larger;
 use super::status::Dialect;
 use super::timing;
-use super::titles::Sense;
 use crate::analysis::dataset::ProblemData;
+use crate::analysis::meaning::Declaration;
 use crate::analysis::{anytime, distinct, meaning, times};
 use crate::error::suggest;
 use crate::experiment::{ScaleSetting, Settings};
-use crate::model::metric::{Authority, FROM_ANY_TRIAL};
+use crate::model::metric::FROM_ANY_TRIAL;
 use crate::model::{Clock, Metric, Successes};
-use crate::text::{Sheet, listed, shell_word};
+use crate::text::{Sheet, listed};
 
 #[derive(Default)]
 pub struct Declarations {
@@ -24,13 +25,14 @@ pub struct Declarations {
     pub found: Vec<Metric>,
     /// The columns of all files, read or not.
     titles: Vec<String>,
-    /// Some file has a column of costs, or a flag calls its cells so.
-    has_cost: bool,
     /// Some source is other than a timings.csv.
     has_more_than_times: bool,
     has_prunings: bool,
     has_grid: bool,
     has_traces: bool,
+    /// The largest that any experiment declares, and the largest that any file suggests.
+    declared_test_share: Option<f64>,
+    guessed_test_share: Option<f64>,
     /// What each experiment counts as a success.
     successes: Vec<Successes>,
     /// Those of an experiment, where they hold unless a flag says otherwise.
@@ -40,15 +42,14 @@ pub struct Declarations {
 impl Declarations {
     pub fn add_layout(&mut self, layout: &Layout, sheet: &Sheet<'_>, options: &Options) {
         self.titles.extend(sheet.titles.iter().cloned());
+        self.guessed_test_share = larger(self.guessed_test_share, layout.keys.test_share);
         let time = match &layout.form {
             Form::Long(long) => {
-                self.has_cost |= layout.metrics.iter().any(|own| own.name == "cost");
                 self.has_more_than_times |= !long.times.exist();
                 self.has_prunings |= long.ending.dialect == Dialect::Optuna;
                 long.times.title.clone()
             }
             Form::Grid(grid) => {
-                self.has_cost |= options.says_wide();
                 self.has_more_than_times = true;
                 self.has_grid = true;
                 let name =
@@ -63,6 +64,7 @@ impl Declarations {
     pub fn add_directory(&mut self, settings: &Settings, options: &Options) {
         self.has_more_than_times = true;
         self.successes.push(settings.success);
+        self.declared_test_share = larger(self.declared_test_share, settings.test_share);
         if options.purpose == Purpose::Diff {
             let Settings { metrics, margins, scale, by_mean, .. } = settings.clone();
             self.settings =
@@ -120,6 +122,7 @@ impl Declarations {
         settings: &mut Settings,
     ) -> Result<Vec<String>, String> {
         let mut notes = self.add_times(problems, options, settings)?;
+        notes.extend(self.settle_test_share(problems, settings));
         for problem in problems.iter_mut() {
             problem.timeouts_are_prunings = self.has_prunings;
             times::add_measures(problem, settings);
@@ -136,21 +139,40 @@ impl Declarations {
         let mut on_directions = Vec::new();
         for problem in problems.iter_mut() {
             let turned = if options.maximize { maximize(problem, settings) } else { Vec::new() };
-            if options.purpose == Purpose::Diff {
-                heed_names(problem);
-            }
             meaning::declare(&mut problem.measures, settings);
             meaning::assign_roles(problem);
             lead_with(problem, &directed);
-            on_directions.extend(self.direction_notes(problem, &turned, options, settings));
+            on_directions.extend(maximize_note(problem, &turned, settings));
         }
         notes.extend(distinct(on_directions));
+        if options.purpose == Purpose::Compare {
+            notes.extend(meaning::direction_note(problems, settings, Declaration::Flags));
+        }
         if self.has_grid && self.time.is_none() && settings.scale == ScaleSetting::Auto {
             let note = problems.iter().find_map(timing::penalty_note);
             settings.scale = if note.is_some() { ScaleSetting::Absolute } else { settings.scale };
             notes.extend(note);
         }
         Ok(notes)
+    }
+
+    /// Returns a note if the share is a guess, and bears on some verdict.
+    fn settle_test_share(
+        &self,
+        problems: &[ProblemData],
+        settings: &mut Settings,
+    ) -> Option<String> {
+        let stated = settings.test_share.or(self.declared_test_share);
+        settings.test_share = stated.or(self.guessed_test_share);
+        let guess = self.guessed_test_share.filter(|_| stated.is_none())?;
+        problems.iter().any(|problem| problem.instance_count() == 1).then(|| {
+            format!(
+                "The trials are resamples of one data set, so the tests and intervals allow for \
+                 their overlap. Each is taken to test on {:.0}% of the data; --test-share gives \
+                 another share.",
+                100.0 * guess
+            )
+        })
     }
 
     /// Censors the times, and puts them among the metrics to compare.
@@ -191,47 +213,20 @@ impl Declarations {
         let is_censored = chosen.is_some() || options.limit.is_some();
         Ok(if is_censored { timing::censor(problems, time, options.limit) } else { Vec::new() })
     }
+}
 
-    /// `turned` are the metrics that `--maximize` has reached.
-    fn direction_notes(
-        &self,
-        problem: &ProblemData,
-        turned: &[String],
-        options: &Options,
-        settings: &Settings,
-    ) -> Vec<String> {
-        let metrics = problem.metrics(&settings.metrics).into_iter();
-        let compared: Vec<&Metric> = metrics.filter_map(|own| problem.measure(own)).collect();
-        let names = compared.iter().map(|own| own.name.as_str());
-        let turned: Vec<&str> = names.filter(|name| turned.iter().any(|own| own == name)).collect();
-        let mut notes = Vec::from_iter((turned.len() > 1).then(|| {
-            format!(
-                "--maximize makes higher better for {}; --higher and --lower give each metric a \
-                 direction of its own.",
-                listed(&turned, "and")
-            )
-        }));
-        let is_doubtful = |metric: &&Metric| {
-            let is_cost = metric.name == "cost";
-            let title = if is_cost { options.title(Role::Cost) } else { &metric.name };
-            let is_told = options.measures.contains(&metric.name) || is_cost && self.has_cost;
-            let is_found = self.found.iter().any(|own| own.name == metric.name);
-            metric.authority == Authority::Assumed
-                && (is_found && !is_told || Sense::of(title) == Some(Sense::Merit))
-        };
-        let guessed = compared.iter().copied().filter(is_doubtful).map(|own| own.name.as_str());
-        let doubtful =
-            distinct(meaning::doubtful_directions(problem, settings).into_iter().chain(guessed));
-        notes.extend((!doubtful.is_empty()).then(|| {
-            format!(
-                "Lower is taken to be better for {}; --higher or --lower says which is, as in \
-                 --higher {}.",
-                listed(&doubtful, "and"),
-                shell_word(doubtful[0])
-            )
-        }));
-        notes
-    }
+/// `turned` are the metrics that `--maximize` has reached.
+fn maximize_note(problem: &ProblemData, turned: &[String], settings: &Settings) -> Option<String> {
+    let compared = problem.metrics(&settings.metrics).into_iter();
+    let mut names: Vec<&str> = compared.map(|metric| problem.metric_name(metric)).collect();
+    names.retain(|name| turned.iter().any(|other| other == name));
+    (names.len() > 1).then(|| {
+        format!(
+            "--maximize makes higher better for {}; --higher and --lower give each metric a \
+             direction of its own.",
+            listed(&names, "and")
+        )
+    })
 }
 
 fn check_names(

@@ -1,7 +1,6 @@
 //! What `--higher`, `--lower` and `--maximize` do to the metrics.
 
 use super::Options;
-use super::titles::Sense;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction, FROM_ANY_TRIAL, Role};
@@ -37,24 +36,13 @@ pub fn maximize(problem: &mut ProblemData, settings: &Settings) -> Vec<String> {
     for (index, measure) in problem.measures.iter_mut().enumerate() {
         // Where there is only one metric, the flag can mean no other.
         let is_sole = valued == [index] && measure.authority == Authority::Name;
-        let is_open = index == 0 || is_sole || measure.authority == Authority::Assumed;
+        let is_open = index == 0 || is_sole || !measure.has_direction();
         if is_open && settings.direction(&measure.name).is_none() {
             (measure.direction, measure.authority) = (Direction::Higher, Authority::Declared);
             turned.push(measure.name.clone());
         }
     }
     turned
-}
-
-/// A guard that took a fall of accuracy for a gain would be worse than none, so there a name
-/// decides wherever nobody has.
-pub fn heed_names(problem: &mut ProblemData) {
-    for measure in &mut problem.measures {
-        let is_open = [Authority::Assumed, Authority::Sole].contains(&measure.authority);
-        if is_open && Sense::of(&measure.name) == Some(Sense::Merit) {
-            (measure.direction, measure.authority) = (Direction::Higher, Authority::Name);
-        }
-    }
 }
 
 /// The metrics that were given a direction are compared, and the first of them ranks the solvers.

@@ -23,6 +23,8 @@ pub struct Keys {
     pub seed: Naming,
     /// It numbers the trials without pairing them.
     pub repetition: Column,
+    /// Where the seeds are resamples of a data set: the share of it that each tests on.
+    pub test_share: Option<f64>,
 }
 
 /// A name from the cells of a row, such as `ga[population=50]`.

@@ -14,6 +14,7 @@ mod lookalike;
 mod options;
 mod pool;
 mod repeats;
+mod resamples;
 mod rows;
 mod sources;
 mod status;
@@ -28,7 +29,6 @@ pub use ioh::Supplement;
 pub use options::{Options, Purpose, Role, Shape};
 pub use pool::split_label;
 pub use sources::{Identity, Source, Sources};
-pub use titles::Sense;
 
 use self::declare::Declarations;
 use self::formats::{Content, Table};

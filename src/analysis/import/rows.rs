@@ -8,8 +8,9 @@ use super::pool::{Entry, Pool, Seed};
 use super::status::ending_in_place_of_time;
 use super::summaries::{Summaries, is_total};
 use super::timing::time_in;
+use crate::analysis::values::WRITTEN_NAN;
 use crate::model::{Status, TrialId};
-use crate::text::{Figure, Row, Sheet, parse_bool, plural};
+use crate::text::{Figure, Row, Sheet, is_nan, parse_bool, plural};
 
 const MOST_SUMMARIES_NAMED: usize = 10;
 
@@ -101,6 +102,7 @@ impl Reader<'_> {
                     self.tally.means += 1;
                     mean
                 }
+                None if is_nan(row.text(Some(column))) => WRITTEN_NAN,
                 None => f64::NAN,
             };
             self.tally.infinite += u64::from(value.is_infinite());
@@ -134,7 +136,13 @@ impl Reader<'_> {
         if long.losses.iter().any(|&own| row.number(Some(own)) == Ok(Some(self.values[0].1))) {
             self.values[0].1 = -self.values[0].1;
         }
-        let has_crashed = row.value(long.ending.sign_of_crash).is_some() && !self.has_values();
+        let says_nan = |column| is_nan(row.text(column));
+        let has_nan = long.values.iter().any(|&column| says_nan(Some(column)));
+        // A row with one value says nothing of its trial's other values.
+        let is_lost = has_nan && long.measure.is_none()
+            || [long.times.cpu, long.times.wall].into_iter().any(says_nan);
+        let has_crashed =
+            (is_lost || row.value(long.ending.sign_of_crash).is_some()) && !self.has_values();
         if has_crashed && status == Status::Finished {
             entry.status = Status::Failed;
         }
@@ -155,7 +163,7 @@ impl Reader<'_> {
         let is_unmeasured = self.values.first().is_some_and(|first| first.1.is_nan());
         self.tally.measured_first += u64::from(!is_unmeasured);
         self.tally.measured += u64::from(self.has_values());
-        self.tally.gaps += u64::from(is_unmeasured && has_ended);
+        self.tally.gaps += u64::from(is_unmeasured && has_ended && !has_nan);
         if long.times.exist() {
             (entry.seconds, entry.limits) = long.times.read(row)?;
             let is_untimed = entry.seconds.cpu.is_nan() && entry.seconds.wall.is_nan();
@@ -186,7 +194,9 @@ impl Reader<'_> {
                 entry.seed = Seed::Row(&row_number);
             }
             let first = Some(group.values[0]);
-            let is_filled = || group.values.iter().any(|&own| row.value(Some(own)).is_some());
+            let says_nan = |column| is_nan(row.text(column));
+            let has_result = |column| row.value(column).is_some() || says_nan(column);
+            let is_filled = || group.values.iter().any(|&column| has_result(Some(column)));
             match (grid.cells, row.value(first)) {
                 (Cells::Scores | Cells::Values, _)
                     if grid.cells == Cells::Scores || is_filled() =>
@@ -196,6 +206,7 @@ impl Reader<'_> {
                         entry.status = Status::Failed;
                     }
                 }
+                (Cells::Seconds, None) if says_nan(first) => entry.status = Status::Failed,
                 (Cells::Scores | Cells::Values, _) | (_, None) => {
                     self.tally.gaps += 1;
                     continue;

@@ -16,7 +16,7 @@ pub use model::tune as with_model;
 pub use shares::USUAL as USUAL_BUDGET;
 
 use super::{Names, Options, Published};
-use crate::analysis::group_by;
+use crate::analysis::{ProblemAnalysis, group_by, refuse_to_choose};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Confirmation, Inputs, Plan, SolverCell, Source, winners_file};
 use crate::store::{Store, StoredExperiment, atomic};
@@ -67,6 +67,11 @@ pub fn confirm(
     folder: &Path,
     options: Options<'_>,
 ) -> Result<Published> {
+    for ProblemAnalysis { data, metrics, .. } in &sweep.analysis.problems {
+        if let Some(&primary) = metrics.first().filter(|&&primary| !data.has_direction(primary)) {
+            return Err(refuse_to_choose(plan, data.metric_name(primary)));
+        }
+    }
     let leaders = sweep.analysis.problems.iter().flat_map(|problem| &problem.leaders);
     let best: Vec<&SolverCell> = group_by(leaders.map(|&cell| (cell, ())))
         .iter()

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 
 use crate::analysis::adaptive::{Course, Race, Runners};
+use crate::analysis::refuse_to_choose;
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
 use crate::store::{Index, Store};
@@ -49,6 +50,9 @@ pub fn run(
             return Ok(None);
         }
         let runners = Runners::gather(index, &slots, course)?;
+        if let Some(metric) = runners.primary_without_direction(&plan.analysis) {
+            return Err(refuse_to_choose(plan, metric));
+        }
         let mut order: Vec<usize> = match runners.order(&plan.analysis) {
             Some(order) => order,
             // The next seeds may fare better than these, which all crashed or ran out of time.

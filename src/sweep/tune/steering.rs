@@ -16,7 +16,7 @@ use crate::model::Status;
 use crate::runner::Order;
 use crate::search::{Search, Task};
 use crate::store::Record;
-use crate::text::{plural, warn};
+use crate::text::plural;
 
 const ROUNDS_UNDER_WAY: usize = 4;
 /// The search gives up if none of so many first trials has a value of the metric.
@@ -208,13 +208,8 @@ impl<'a> Steering<'a> {
         self.first_error = self.first_error.take().or(crash.map(|own| own.outcome.error.clone()));
         let has_answer = records.iter().any(|own| own.outcome.status != Status::Failed);
         if self.objective.is_none() && has_answer {
-            self.objective = Objective::of(field.plan, &records);
-            if let Some(Objective { name, is_assumed: true, .. }) = &self.objective {
-                warn(&format!(
-                    "the search takes a lower `{name}` to be better; if it is not, stop it and set \
-                     `maximize = [\"{name}\"]` in [analysis]"
-                ));
-            }
+            let objective = Objective::of(field.plan, &records);
+            self.objective = objective.map(Objective::with_direction).transpose()?;
         }
         let Some(objective) = &mut self.objective else {
             let gives_up = self.spent.trials >= MOST_WITHOUT_VALUE;

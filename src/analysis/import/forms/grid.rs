@@ -4,15 +4,17 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::columns::Columns;
-use super::{Recognised, counting_stem, metrics, other_readings};
+use super::{Recognised, counting_stem, other_readings};
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
 use crate::analysis::import::options::{Role, Shape};
+use crate::analysis::import::resamples;
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{
-    self, FOLDS, PERHAPS_SOLVERS, REPETITIONS, SEEDS, SUMMARIES, Sense, Titles,
+    self, FOLDS, PERHAPS_SOLVERS, REPETITIONS, SEEDS, SUMMARIES, Titles,
 };
-use crate::text::{Column, shell_word};
+use crate::model::Metric;
+use crate::text::Column;
 
 const SPREADS: Titles = Titles::new("std sd stddev stdev sem ci");
 const MOST_REMARKS: usize = 5;
@@ -73,6 +75,9 @@ pub fn repeated(
         columns.release(0);
     }
     (keys.seed, keys.repetition) = Default::default();
+    let repeats = value_columns(columns);
+    let stem = counting_stem(columns, &repeats).filter(|stem| !stem.is_empty());
+    keys.test_share = resamples::test_share(stem.unwrap_or(columns.title(0)), repeats.len());
     if !keys.instance.has_columns() {
         let only = columns.free(|own| own.is_words() && !own.has_gaps).first().copied();
         keys.instance.column = columns.take(row_names(columns).or(only), Role::Instance.name());
@@ -183,19 +188,16 @@ pub fn layout(
         }
         None => Cells::Values,
     };
-    // The cells of a file that a flag calls wide are its costs, as they have been.
-    let own_name = metric.filter(|_| !options.says_wide());
-    let is_directed = options.maximize || !options.directions.is_empty() || cells != Cells::Values;
-    if let Some(name) = metric.filter(|&name| Sense::of(name) == Some(Sense::Merit))
-        && own_name.is_none()
-        && !is_directed
-    {
-        let flag = format!("--higher {}", shell_word(name));
-        columns.remarks.push(other_readings("with --wide, lower is taken to be better", &[flag]));
-    }
-    let mut metric = metrics::by_name(own_name.unwrap_or("cost"));
+    let mut metric = match metric {
+        // The cells of a file that a flag calls wide keep the name `cost`.
+        Some(name) if options.says_wide() && Metric::undeclared(name).has_direction() => {
+            Metric::cost_titled(name)
+        }
+        Some(name) if !options.says_wide() => Metric::undeclared(name),
+        _ => Metric::without_direction("cost"),
+    };
     if let Some(name) = options.sole_metric().filter(|name| *name != metric.name) {
-        metric = metrics::by_name(&name);
+        metric = Metric::undeclared(&name);
     }
     let group = |&own: &usize| Group { name: columns.title(own).to_owned(), values: vec![own] };
     let grid = Grid { across, groups: values.iter().map(group).collect(), cells };

@@ -27,19 +27,9 @@ pub fn layout(
     keys: Keys,
     file: &Identity,
 ) -> Result<Recognised, String> {
-    let is_plain = keys.solver.column.is_some_and(|own| {
-        columns.options.flag(Role::Solver).is_some() || Sheet::key(columns.title(own)) == "solver"
-    });
     let mut draft = Draft::new(columns, keys)?;
     factors::check_instance(columns, &mut draft.keys)?;
     draft.add_flagged_metrics(columns)?;
-    if !is_plain {
-        // Only where the first release could read a file does a name leave its direction open.
-        let named = draft.metrics.iter_mut().zip(&draft.long.values);
-        for (metric, &own) in named.filter(|own| own.0.name != "cost") {
-            metric.take_direction_of(&metrics::of_column(columns, own));
-        }
-    }
     let is_stacked = draft.stack(columns)?;
     let wants_more = !is_stacked && draft.wants_metrics(columns);
     if wants_more {
@@ -115,7 +105,7 @@ impl Draft {
     /// The cost, the columns that flags name, and those that are always read.
     pub fn add_flagged_metrics(&mut self, columns: &mut Columns<'_>) -> Result<(), String> {
         if let Some(cost) = columns.of_role(Role::Cost)? {
-            self.add(columns, cost, Metric::undeclared("cost"));
+            self.add(columns, cost, Metric::cost_titled(columns.title(cost)));
         }
         let options = columns.options;
         let flagged = options.measures.iter().map(String::as_str);
@@ -128,7 +118,10 @@ impl Draft {
                     self.long.times.adopt(column, name);
                     columns.give(column, Role::Seconds.name());
                 }
-                Some(column) => self.add(columns, column, Metric::undeclared(name)),
+                Some(column) => {
+                    let metric = metrics::named(columns, name);
+                    self.add(columns, column, metric);
+                }
                 None => {}
             }
         }
@@ -191,7 +184,7 @@ impl Draft {
                 self.long.times.adopt(column, columns.title(column));
                 columns.give(column, Role::Seconds.name());
             } else {
-                self.add(columns, column, metrics::of_column(columns, column));
+                self.add(columns, column, metrics::named(columns, columns.title(column)));
             }
         }
     }
@@ -212,8 +205,9 @@ impl Draft {
         match left[..] {
             [only] if !self.has_results(columns) => {
                 let title = Some(columns.title(only)).filter(|title| !title.is_empty());
-                let name = title.or(file.metric.as_deref()).unwrap_or("cost");
-                self.add(columns, only, metrics::by_name(name));
+                let name = title.or(file.metric.as_deref());
+                let untitled = || Metric::without_direction("cost");
+                self.add(columns, only, name.map_or_else(untitled, Metric::undeclared));
             }
             [_, ..] if has_only_times && self.has_results(columns) => {
                 let flags = ["lower", "higher"].map(|flag| columns.flag(flag, [left[0]]));

@@ -5,7 +5,8 @@ use crate::analysis::import::options::Role;
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{self, MEASURES, SUCCESSES, SUMMARIES, Sense, Titles};
 use crate::model::Metric;
-use crate::model::metric::Authority;
+use crate::model::metric::{Authority, Direction};
+use crate::model::metric_name::names_training;
 
 /// Words beside a metric's name that say where or in what it was measured, and name no solver.
 const QUALIFIERS: Titles = Titles::new(
@@ -17,16 +18,6 @@ const MOST_METRICS: usize = 100;
 
 pub fn is_qualifier(text: &str) -> bool {
     titles::words(text).iter().all(|word| QUALIFIERS.include(word))
-}
-
-/// A metric with the direction that its name suggests, if it suggests one.
-pub fn by_name(name: &str) -> Metric {
-    let mut metric = Metric::undeclared(name);
-    let direction = Sense::of(name).and_then(Sense::direction).filter(|_| name != "cost");
-    if let Some(direction) = direction.filter(|_| metric.authority == Authority::Assumed) {
-        (metric.direction, metric.authority) = (direction, Authority::Name);
-    }
-    metric
 }
 
 /// Whether the titles of the numbers are those of metrics, and not of solvers or instances.
@@ -91,9 +82,7 @@ pub fn titled(columns: &Columns<'_>) -> Vec<usize> {
         sense => sense.is_some(),
     });
     // What is measured on training data is no result where anything else is.
-    let is_of_training = |own: usize| {
-        has(own, Titles::new("train training")) && columns.senses[own] != Some(Sense::Time)
-    };
+    let is_of_training = |column: usize| names_training(columns.title(column));
     if found.iter().any(|&own| !is_of_training(own) && columns.senses[own] != Some(Sense::Time)) {
         found.retain(|&own| !is_of_training(own));
     }
@@ -101,14 +90,13 @@ pub fn titled(columns: &Columns<'_>) -> Vec<usize> {
     found
 }
 
-/// The metric of a column that no flag has named.
-pub fn of_column(columns: &Columns<'_>, column: usize) -> Metric {
+/// The metric of the column with this title.
+pub fn named(columns: &Columns<'_>, title: &str) -> Metric {
     // Among optimisers, precision is a distance from the optimum.
     let has_recall = columns.sheet.titles.iter().any(|own| own.to_lowercase().contains("recall"));
-    let title = columns.title(column);
-    let mut metric = by_name(title);
+    let mut metric = Metric::undeclared(title);
     if has_recall && title.to_lowercase().contains("precision") {
-        (metric.direction, metric.authority) = (by_name("recall").direction, Authority::Name);
+        (metric.direction, metric.authority) = (Direction::Higher, Authority::Name);
     }
     metric
 }

@@ -13,15 +13,13 @@ mod spread;
 mod tools;
 mod wide;
 
-pub use metrics::by_name;
-
 use self::columns::Columns;
 use self::keys::{find_places, find_solver, guess_solver};
 use super::layout::{Keys, Layout, Naming};
 use super::options::{Options, Purpose, Role, Shape};
 use super::sources::Identity;
 use super::survey::Content;
-use super::titles::{self, FOLDS};
+use super::{resamples, titles};
 use crate::analysis::dataset::Part;
 use crate::text::{Sheet, listed};
 
@@ -58,10 +56,11 @@ pub fn recognise(
     let mut found = choose_form(&mut columns, file)?;
     columns.check_titles()?;
     use_name(&mut found, file, options).map_err(|why| format!("{} {why}", sheet.name()))?;
-    let keys = &found.layout.keys;
-    if keys.seed.columns().any(|own| columns.is(own, FOLDS)) && !keys.instance.has_columns() {
-        columns.remarks.push(tools::DEPENDENT_FOLDS.to_owned());
-    }
+    let keys = &mut found.layout.keys;
+    let share_of = |column: usize| {
+        resamples::test_share(columns.title(column), columns.contents[column].examples.len())
+    };
+    keys.test_share = keys.test_share.or(keys.seed.columns().find_map(share_of));
     (found.parts, found.remarks) = (columns.parts(found.parts), columns.remarks);
     Ok(found)
 }

@@ -2,22 +2,18 @@
 
 use super::columns::Columns;
 use super::long::Draft;
-use super::{Recognised, find_places, metrics};
+use super::{Recognised, find_places};
 use crate::analysis::group_by;
 use crate::analysis::import::layout::{
     Across, Cells, Form, Grid, Group, Keys, Layout, Naming, Titled,
 };
 use crate::analysis::import::options::Role;
+use crate::analysis::import::resamples;
 use crate::analysis::import::status::Dialect;
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{MESSAGES, Sense};
 use crate::model::Metric;
-use crate::model::metric::Authority;
 use crate::text::listed;
-
-pub const DEPENDENT_FOLDS: &str = "folds share their training data and are not independent, as \
-    the tests assume. The intervals are thus too narrow and a verdict too confident, most of all \
-    with repeated folds; confirm it on fresh data.";
 
 pub fn recognise(columns: &mut Columns<'_>) -> Result<Option<Recognised>, String> {
     let titles = &columns.sheet.keys;
@@ -86,12 +82,12 @@ fn scikit_learn(columns: &mut Columns<'_>) -> Result<Recognised, String> {
         values.iter().for_each(|&own| columns.give(own, "folds"));
         groups.push(Group { name: (*fold).to_owned(), values });
     }
-    columns.remarks.push(DEPENDENT_FOLDS.to_owned());
+    let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
     // Its scorers negate every loss.
     let metrics = scorers.iter().map(|scorer| Metric::higher(renamed.as_deref().unwrap_or(scorer)));
     let grid = Grid { across: Across::Seeds, groups, cells: Cells::Scores };
-    let keys = Keys { solver, ..Keys::default() };
+    let keys = Keys { solver, test_share, ..Keys::default() };
     let layout = Layout { keys, parameters, metrics: metrics.collect(), form: Form::Grid(grid) };
     Ok(Recognised::new(layout, "a search of scikit-learn, with a row for each configuration")
         .with("pairs", "by fold; an empty score is a fit that failed"))
@@ -110,7 +106,7 @@ fn optuna(columns: &mut Columns<'_>) -> Result<Recognised, String> {
     draft.add_flagged_metrics(columns)?;
     for column in columns.free(Content::is_numbers) {
         if columns.sheet.keys[column].starts_with("value") {
-            draft.add(columns, column, metrics::by_name(columns.title(column)));
+            draft.add(columns, column, Metric::undeclared(columns.title(column)));
         }
     }
     Ok(draft.finish("a study of Optuna, with a row for each trial").with(
@@ -176,9 +172,6 @@ fn automl_benchmark(columns: &mut Columns<'_>) -> Result<Recognised, String> {
         }
     }
     draft.add_flagged_metrics(columns)?;
-    for metric in draft.metrics.iter_mut().filter(|own| own.authority == Authority::Assumed) {
-        metric.take_direction_of(&metrics::by_name(&metric.name));
-    }
     Ok(draft
         .finish("results of the AutoML Benchmark, with a row for each run")
         .with("failed", "each run without a result"))

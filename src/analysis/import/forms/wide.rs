@@ -7,6 +7,7 @@ use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, La
 use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::titles::Sense;
+use crate::model::Metric;
 use crate::text::{is_number, is_value};
 
 pub fn layout(
@@ -87,7 +88,7 @@ pub fn with_metrics(
         .iter()
         .flat_map(|own| &own.1)
         .for_each(|own| columns.give(own.1, "solvers and metrics"));
-    let metrics = solvers[0].1.iter().map(|own| metrics::by_name(own.0)).collect();
+    let metrics = solvers[0].1.iter().map(|own| Metric::undeclared(own.0)).collect();
     let group = |(name, own): (&str, MetricColumns<'_>)| Group {
         name: name.to_owned(),
         values: own.into_iter().map(|(_, column)| column).collect(),

@@ -8,7 +8,7 @@ use crate::analysis::dataset::{Cell, GapRule, ProblemData};
 use crate::analysis::distinct;
 use crate::analysis::import::pool::{Entry, Pool, Seed};
 use crate::experiment::{InstanceCell, Milestones, ProblemCell, ScaleSetting, Settings, Targets};
-use crate::model::metric::{Authority, Direction, GAP, Method, Role};
+use crate::model::metric::{Direction, GAP, Method, Role};
 use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 
 #[derive(Serialize, Deserialize)]
@@ -210,7 +210,7 @@ impl MetricPart {
         Self {
             name: metric.name.clone(),
             is_gap: metric.is_gap(),
-            is_declared: metric.authority != Authority::Assumed,
+            is_declared: metric.has_direction(),
             higher_is_better: metric.direction == Direction::Higher,
             by_mean: metric.method == Method::Mean,
             is_sampled: metric.is_sampled,
@@ -222,10 +222,11 @@ impl MetricPart {
     fn metric(&self) -> Metric {
         let mut metric = match () {
             () if self.is_gap && self.name == GAP => Metric::gap(),
+            () if !self.is_declared => Metric::undeclared(&self.name),
             () if self.higher_is_better => Metric::higher(&self.name),
             () => Metric::lower(&self.name),
         };
-        metric.authority = if self.is_declared { Authority::Declared } else { Authority::Assumed };
+
         metric.method = if self.by_mean { Method::Mean } else { Method::Ranks };
         metric.is_sampled = self.is_sampled;
         metric.role = match (self.is_primary, self.is_compared) {

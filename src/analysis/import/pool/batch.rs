@@ -71,7 +71,7 @@ impl Batch {
         let column = &mut columns[measure];
         column.resize(column.len().max(trial + 1), f64::NAN);
         // Zero loses its sign.
-        column[trial] = value + 0.0;
+        column[trial] = if value == 0.0 { 0.0 } else { value };
     }
 
     /// The first trial with this `key` that has not got `measure` yet. It may be the next to come.
@@ -173,7 +173,7 @@ impl Batch {
     }
 }
 
-fn larger(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+pub fn larger(a: Option<f64>, b: Option<f64>) -> Option<f64> {
     a.into_iter().chain(b).reduce(f64::max)
 }
 

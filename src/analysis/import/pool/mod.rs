@@ -7,12 +7,11 @@ mod merge;
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
-pub use batch::{Descent, split_label};
+pub use batch::{Descent, larger, split_label};
 pub use directory::Origin;
 
 use self::batch::Batch;
 use self::directory::Scoring;
-use super::forms::by_name;
 use super::ioh::Anytime;
 use super::timing::Seconds;
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData, Version};
@@ -259,7 +258,7 @@ impl Pool {
         value: f64,
     ) -> Result<(), String> {
         if self.meanings.iter().all(|own| own.name != metric) {
-            self.meanings.push(by_name(metric));
+            self.meanings.push(Metric::undeclared(metric));
             if self.meanings.len() > MOST_METRICS {
                 let name = &self.sources[self.sources.len() - 1].name;
                 return Err(format!(

@@ -1,0 +1,143 @@
+//! What the name of a metric says about it. Every command asks here, so that `accuracy` means the
+//! same in a trial's reply and at the head of a column.
+
+use super::metric::Direction;
+
+const HIGHER: &str = "accuracy acc balacc auc auroc auprc f1 recall r2 mcc kappa iou miou dice bleu rouge ndcg mrr \
+     psnr ssim hv hypervolume reward return quality profit throughput speedup coverage";
+const LOWER: &str = "cost loss logloss error err rmse mse mae mape nll perplexity regret gap makespan tardiness \
+     violations igd gd ep epsilon nhv sp spread";
+const TIMES: &str =
+    "seconds secs time runtime cputime walltime duration elapsed latency par2 par10";
+const NEUTRAL: &str = "value result score objective obj fitness performance precision mean";
+/// These may turn the metric beside them either way.
+const CHANGES: &str =
+    "reduction saved saving savings improvement gain drop decrease increase delta diff change free";
+/// These lie between 0 and 1, or between 0 and 100 as percentages.
+const SHARES: &str = "accuracy acc balacc auc auroc auprc f1 recall precision iou miou dice ndcg mrr \
+    ssim coverage rate";
+/// With one of these, a title is about a metric, but holds none.
+const NO_METRIC: &str =
+    "std sd stddev stdev var ci rank limit budget start end stamp date id name message count rate";
+
+/// `seed`, from `params.seed` or `config/seed`, as trackers of experiments call a run's settings.
+pub fn setting(title: &str) -> Option<&str> {
+    const GROUPS: &str = "params param config cfg hparams args";
+    let (group, name) = title.split_once(['.', '/'])?;
+    is_listed(GROUPS, &group.to_lowercase()).then_some(name)
+}
+
+/// In lower case. A capital after a small letter starts a word too.
+pub fn words(title: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for character in title.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(character.to_lowercase());
+        previous = character;
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_owned).collect()
+}
+
+/// What kind of metric a title stands for, the most telling first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sense {
+    Merit,
+    Flaw,
+    /// A result that may be either.
+    Neutral,
+    Time,
+}
+
+impl Sense {
+    pub fn of(title: &str) -> Option<Self> {
+        let words = words(title);
+        let has = |list: &str| words.iter().any(|word| is_listed(list, word));
+        let joined = words.join(" ");
+        let is_speed = joined.ends_with("per second") || joined.ends_with("per sec");
+        let is_rate = words.last().is_some_and(|last| last == "rate");
+        let is_success_rate = is_rate && (has("success solved succeeded win"));
+        // The first is `mAP`, and the others are scikit-learn's.
+        let is_score = ["m ap", "test score", "cv score"].contains(&joined.as_str());
+        if setting(title).is_some() {
+            return None;
+        } else if is_speed || is_success_rate || is_score {
+            return Some(Self::Merit);
+        } else if has(NO_METRIC) && !(is_rate && has(LOWER)) {
+            return None;
+        }
+        let is_negated = has("neg negative") && !has("likelihood");
+        match (has(HIGHER), has(LOWER)) {
+            (higher, lower) if has(CHANGES) && (higher || lower || has(TIMES)) => {
+                Some(Self::Neutral)
+            }
+            _ if has(TIMES) => Some(Self::Time),
+            (true, true) => Some(Self::Neutral),
+            (true, false) if is_negated => Some(Self::Flaw),
+            (false, true) if is_negated => Some(Self::Merit),
+            (true, false) => Some(Self::Merit),
+            (false, true) => Some(Self::Flaw),
+            (false, false) => has(NEUTRAL).then_some(Self::Neutral),
+        }
+    }
+
+    pub fn direction(self) -> Option<Direction> {
+        match self {
+            Self::Merit => Some(Direction::Higher),
+            Self::Flaw | Self::Time => Some(Direction::Lower),
+            Self::Neutral => None,
+        }
+    }
+}
+
+/// Each list has a space between its words.
+fn is_listed(list: &str, word: &str) -> bool {
+    // Most words are in no list, and a search of the whole text says so quickest.
+    list.contains(word) && list.split(' ').any(|listed| listed == word)
+}
+
+/// Whether the name is that of a share, such as `accuracy` or `error_rate`.
+pub fn names_share(name: &str) -> bool {
+    words(name).iter().any(|word| is_listed(SHARES, word))
+}
+
+/// Whether the name is that of a running time, such as `cpu_seconds` or `latency`.
+pub fn names_time(name: &str) -> bool {
+    Sense::of(name) == Some(Sense::Time)
+}
+
+/// Whether the metric is measured on training data, such as `train_loss`.
+pub fn names_training(name: &str) -> bool {
+    !names_time(name) && words(name).iter().any(|word| is_listed("train training", word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sense::{self, Flaw, Merit, Neutral, Time};
+
+    #[test]
+    fn a_title_tells_its_kind_or_nothing() {
+        let cases = [
+            ("test_accuracy", Some(Merit)),
+            ("neg_log_loss", Some(Merit)),
+            ("Success rate", Some(Merit)),
+            ("error_rate", Some(Flaw)),
+            ("IGD+", Some(Flaw)),
+            ("IndicatorValue", Some(Neutral)),
+            ("accuracy_loss", Some(Neutral)),
+            ("Time (s)", Some(Time)),
+            ("tokens_per_second", Some(Merit)),
+            ("time_saved", Some(Neutral)),
+            ("params.loss", None),
+            ("time_limit", None),
+            ("accuracy_std", None),
+            ("learning_rate", None),
+        ];
+        for (title, sense) in cases {
+            assert!(Sense::of(title) == sense, "{title}");
+        }
+    }
+}
