@@ -60,7 +60,7 @@ fn of_cell(observations: &[Observation<'_>], alpha: f64) -> Vec<AxisEffect> {
     let of_axis = |(parameter, values): (&String, Vec<(&String, usize)>)| {
         let observed = |&(value, number): &(_, usize)| {
             let Observation { problem, cell, metric, .. } = observations[number];
-            (value, problem.summaries[cell].estimate(metric).value)
+            (value, problem.effect_figure(cell, metric))
         };
         let label = &problem.data.cells[cell].label;
         let effect = Effect::of(label, parameter, metric, values.iter().map(observed).collect())?;
@@ -99,7 +99,8 @@ impl Observation<'_> {
     /// The units whose mean the estimate is. `None` where it is no such mean, or has no interval.
     fn sample(&self) -> Option<Sample> {
         let (data, cell): (&ProblemData, _) = (&self.problem.data, self.cell());
-        if self.metric == MetricId::Effort || data.monitor.is_some() {
+        let is_charged = self.problem.result(self.metric)?.charged_means.is_some();
+        if self.metric == MetricId::Effort || data.monitor.is_some() || is_charged {
             return None;
         }
         let unit = if cell.has_several_instances() { Unit::Instance } else { Unit::Trial };

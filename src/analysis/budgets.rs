@@ -109,12 +109,6 @@ impl Budget {
     pub fn field(&self) -> Vec<usize> {
         self.cells.iter().flatten().copied().collect()
     }
-
-    /// At each budget, the first cell of `order` against the others there.
-    pub fn pairs(&self, order: &[usize]) -> Vec<(usize, usize)> {
-        let field = in_order(&self.field(), order);
-        field.iter().skip(1).map(|&rival| (field[0], rival)).collect()
-    }
 }
 
 /// Some cells, as they stand in `order`, which has all.

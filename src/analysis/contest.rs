@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::contrast::{Contrast, Levels, Question};
+use super::budgets::{Budget, ByBudget, in_order};
+use super::contrast::{Contrast, Question, Test};
 use super::dataset::{MetricId, ProblemData};
 use super::sample::Unit;
 use super::scale::{Scale, ScaleChoice};
@@ -12,6 +13,7 @@ use super::standing::{Basis, Evidence, Lead, Seeding, Standing, sort_by_estimate
 use super::values::Values;
 use super::verdict::Verdict;
 use crate::experiment::{ScaleSetting, Settings};
+use crate::stats::{Estimate, Interval};
 
 /// Up to this many cells, every pair is compared.
 pub const ALL_PAIRS_CELLS: usize = 30;
@@ -57,6 +59,63 @@ impl Scheme {
     }
 }
 
+/// Which cells of a problem are rivals.
+#[derive(Clone)]
+pub struct Rivals {
+    pub scheme: Scheme,
+    /// The groups of cells among which a winner is sought: those of each budget, and then all
+    /// cells, unless each of them has a budget.
+    pub fields: Vec<Vec<usize>>,
+    cells: usize,
+}
+
+impl Rivals {
+    pub fn new(
+        problem: &ProblemData,
+        baseline: Option<usize>,
+        by_budget: Option<&ByBudget>,
+    ) -> Self {
+        let cells = problem.cells.len();
+        let budgets = by_budget.into_iter().flat_map(|grid| &grid.budgets);
+        let mut fields: Vec<Vec<usize>> = budgets.map(Budget::field).collect();
+        if by_budget.is_none_or(|grid| grid.has_outsiders(problem)) {
+            fields.push((0..cells).collect());
+        }
+        let largest = fields.iter().map(Vec::len).max().unwrap_or(0);
+        Self { scheme: Scheme::new(largest, baseline), fields, cells }
+    }
+
+    /// The number of pairs that a correction must allow for.
+    pub fn pair_count(&self) -> f64 {
+        match self.fields.last() {
+            Some(last) if last.len() < self.cells && self.scheme.baseline().is_none() => {
+                self.fields.iter().map(|field| self.scheme.size(field.len())).sum()
+            }
+            _ => self.scheme.size(self.cells),
+        }
+    }
+
+    /// The number of fields with more than one cell.
+    pub fn contested(&self) -> usize {
+        self.fields.iter().filter(|field| field.len() > 1).count()
+    }
+
+    /// The pairs to compare while the cells stand in this `order`.
+    pub fn pairs(&self, order: &[usize]) -> Vec<(usize, usize)> {
+        let of_field = |field: &Vec<usize>| {
+            if self.scheme == Scheme::AllPairs {
+                return all_pairs(field);
+            }
+            let first = in_order(field, order)[0];
+            field.iter().filter(|&&cell| cell != first).map(|&cell| (first, cell)).collect()
+        };
+        match self.scheme {
+            Scheme::Baseline(baseline) => self.scheme.pairs(self.cells, baseline),
+            _ => self.fields.iter().flat_map(of_field).collect(),
+        }
+    }
+}
+
 pub fn all_pairs(members: &[usize]) -> Vec<(usize, usize)> {
     let later = |(place, &a): (usize, &usize)| members[place + 1..].iter().map(move |&b| (a, b));
     members.iter().enumerate().flat_map(later).collect()
@@ -69,6 +128,34 @@ pub struct Comparison {
     pub contrast: Contrast,
     pub p_adjusted: f64,
     pub verdict: Verdict,
+    /// The chance that a trial of a is better than one of b on the same instance.
+    pub improvement: Estimate,
+}
+
+impl Comparison {
+    /// It has no verdict until the whole family is known.
+    pub fn open(metric: MetricId, a: usize, b: usize, contrast: Contrast) -> Self {
+        let (verdict, improvement) = (Verdict::Undecided, Estimate::NONE);
+        Self { metric, a, b, contrast, p_adjusted: 1.0, verdict, improvement }
+    }
+
+    /// The cell that the test leans to.
+    pub fn favoured(&self, problem: &ProblemData) -> Option<usize> {
+        let badness = problem.direction(self.metric).badness(self.contrast.lean);
+        (badness != 0.0).then_some(if badness < 0.0 { self.a } else { self.b })
+    }
+
+    /// The same, if the averages agree with the test and the two are not equivalent.
+    pub fn ahead(&self, problem: &ProblemData, settings: &Settings) -> Option<usize> {
+        let margin = settings.margin(problem.metric_name(self.metric));
+        let is_plain = !self.contrast.is_split && !self.contrast.is_inside(margin);
+        self.favoured(problem).filter(|_| is_plain)
+    }
+
+    /// The one of its two cells that is not `cell`, if `cell` is one of them.
+    pub fn rival_of(&self, cell: usize) -> Option<usize> {
+        (self.a == cell).then_some(self.b).or((self.b == cell).then_some(self.a))
+    }
 }
 
 /// One metric's values in every cell, and how they are to be read.
@@ -85,7 +172,8 @@ impl Reading {
             problem.cells.par_iter().map(|cell| Values::of(problem, cell, metric)).collect();
         let scale = ScaleChoice::of(problem, metric, &cells, settings);
         let basis = match scale.scale {
-            Scale::Absolute => Basis::Means(problem.method(metric)),
+            Scale::Absolute if problem.is_timed(metric) => Basis::Times,
+            Scale::Absolute => Basis::Means,
             Scale::Relative => Basis::Ranks,
         };
         Self { metric, cells, scale, basis }
@@ -108,56 +196,46 @@ pub fn break_ties(
 pub struct Contest<'a> {
     question: Question<'a>,
     settings: &'a Settings,
-    scheme: Scheme,
+    rivals: &'a Rivals,
+    values: Vec<Values>,
     seeding: Seeding,
     /// Their verdicts are open until the whole family is known.
     pub comparisons: Vec<Comparison>,
 }
 
 impl<'a> Contest<'a> {
-    /// `family_size` counts the comparisons on all metrics. `tie_order` orders equal estimates.
+    /// `tie_order` orders equal estimates.
     pub fn new(
-        problem: &'a ProblemData,
+        question: Question<'a>,
         reading: Reading,
         settings: &'a Settings,
-        scheme: Scheme,
-        family_size: f64,
+        rivals: &'a Rivals,
         tie_order: impl FnOnce() -> Vec<usize>,
     ) -> Self {
-        let margin = settings.margin(problem.metric_name(reading.metric));
-        let levels = Levels {
-            alpha: settings.alpha,
-            equivalence_alpha: margin.map(|_| settings.alpha / family_size),
-        };
-        let unit = if problem.has_several_instances() { Unit::Instance } else { Unit::Trial };
         Self {
             question: Question {
-                problem,
-                metric: reading.metric,
-                unit,
                 scale: reading.scale.scale,
                 is_unitless: settings.scale == ScaleSetting::Relative && !reading.metric.is_rate(),
-                levels,
+                ..question
             },
             settings,
-            scheme,
+            rivals,
             seeding: Seeding::new(&reading.cells, reading.basis, tie_order),
+            values: reading.cells,
             comparisons: Vec::new(),
         }
     }
 
-    /// Compares the pairs of the scheme. Whoever then stands first in a large grid has met all
-    /// the others.
+    /// Compares the rivals. Whoever then stands first in a large grid has met all the others.
     pub fn hold(&mut self) -> Standing {
-        let cells = self.question.problem.cells.len();
         let mut standing = self.standing();
         for _ in 0..CHALLENGES {
-            let first = standing.order[0];
-            self.meet(self.scheme.pairs(cells, first));
-            standing = self.standing();
-            if self.scheme != Scheme::BestAgainstRest || standing.order[0] == first {
+            let before = self.comparisons.len();
+            self.meet(self.rivals.pairs(&standing.order));
+            if self.comparisons.len() == before {
                 break;
             }
+            standing = self.standing();
         }
         standing
     }
@@ -169,26 +247,30 @@ impl<'a> Contest<'a> {
         pairs.retain(|&(a, b)| met.insert(unordered(a, b)));
         let mut takes_part = vec![false; self.question.problem.cells.len()];
         pairs.iter().for_each(|&(a, b)| (takes_part[a], takes_part[b]) = (true, true));
-        let question = self.question;
+        let (question, values) = (self.question, &self.values);
         let cells = question.problem.cells.par_iter().zip(takes_part);
         let sides: Vec<_> =
             cells.map(|(cell, needed)| needed.then(|| question.side(cell))).collect();
         let side = |cell: usize| sides[cell].as_ref().expect("each cell of a pair is prepared");
         self.comparisons.par_extend(pairs.into_par_iter().map(|(a, b)| {
-            let (metric, contrast) = (question.metric, question.contrast(side(a), side(b)));
-            Comparison { metric, a, b, contrast, p_adjusted: 1.0, verdict: Verdict::Undecided }
+            let contrast = question.contrast(side(a), side(b));
+            let mut improvement = Estimate::NONE;
+            if question.problem.has_direction(question.metric) && contrast.test != Test::None {
+                improvement = values[a].improvement_over(&values[b], question.levels.alpha);
+            }
+            if question.test_share > 0.0 && contrast.unit == Unit::Trial {
+                improvement.interval = Interval::UNKNOWN;
+            }
+            Comparison { improvement, ..Comparison::open(question.metric, a, b, contrast) }
         }));
     }
 
     pub fn standing(&self) -> Standing {
-        let Question { problem, metric, .. } = self.question;
-        let margin = self.settings.margin(problem.metric_name(metric));
-        let lead = |Comparison { a, b, contrast, .. }: &Comparison| {
-            let badness = problem.direction(metric).badness(contrast.lean);
-            let (ahead, behind) = if badness < 0.0 { (*a, *b) } else { (*b, *a) };
-            let differs = contrast.p <= self.settings.alpha && badness != 0.0;
-            let evidence = Evidence::Test { p: contrast.p };
-            (differs && !contrast.is_inside(margin)).then_some(Lead { ahead, behind, evidence })
+        let lead = |comparison: &Comparison| {
+            let (p, problem) = (comparison.contrast.p, self.question.problem);
+            let ahead = comparison.ahead(problem, self.settings)?;
+            let (behind, evidence) = (comparison.rival_of(ahead)?, Evidence::Test { p });
+            (p <= self.settings.alpha).then_some(Lead { ahead, behind, evidence })
         };
         self.seeding.standing(self.comparisons.iter().filter_map(lead))
     }

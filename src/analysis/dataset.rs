@@ -9,6 +9,7 @@ use super::conditions::Machines;
 use super::meaning::precedence;
 use super::monitor::Monitor;
 use super::names::{Abbreviation, Name};
+use super::sample::Unit;
 use super::times::Times;
 use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
@@ -72,6 +73,8 @@ pub struct ProblemData {
     /// What a file of results calls its times.
     pub time_column: Option<String>,
     pub has_success: bool,
+    /// `compare` has read it, so there is no experiment to go on with.
+    pub is_imported: bool,
     /// It was a tuner that stopped those trials, and no clock.
     pub timeouts_are_prunings: bool,
     /// What the blocks of a cell are made of.
@@ -212,6 +215,19 @@ impl ProblemData {
         self.measure(metric).is_some_and(is_time)
     }
 
+    /// Whether times of cells that did not take turns must differ by more than their drift. A
+    /// margin of zero says that they need not.
+    pub fn allows_for_drift(&self, metric: MetricId, settings: &Settings) -> bool {
+        self.is_running_time(metric) && settings.margin(self.metric_name(metric)) != Some(0.0)
+    }
+
+    /// The share of the data that each trial tests on, or zero. How long a trial takes, and
+    /// whether it crashes, does not depend on the data that others test on.
+    pub fn test_share(&self, metric: MetricId, settings: &Settings) -> f64 {
+        let is_of_data = metric != MetricId::Failed && !self.is_running_time(metric);
+        settings.test_share.filter(|_| is_of_data).unwrap_or(0.0)
+    }
+
     /// The gap to the best known values, if there are any.
     pub fn gap_metric(&self) -> Option<MetricId> {
         self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)
@@ -301,6 +317,11 @@ impl ProblemData {
 
     pub fn has_several_instances(&self) -> bool {
         self.cells.iter().any(Cell::has_several_instances)
+    }
+
+    /// What is independent in its data.
+    pub fn unit(&self) -> Unit {
+        if self.has_several_instances() { Unit::Instance } else { Unit::Trial }
     }
 
     pub fn has_crashes(&self) -> bool {
@@ -436,7 +457,7 @@ impl Cell {
         measure: Option<&Metric>,
         mut values: impl Iterator<Item = f64>,
     ) -> bool {
-        let sampled = measure.is_some_and(|measure| measure.is_sampled || measure.is_timed());
+        let sampled = measure.is_some_and(Metric::varies_by_itself);
         let first = values.next();
         self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
     }

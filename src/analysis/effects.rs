@@ -2,8 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::contest::Reading;
 use super::dataset::{Cell, MetricId, ProblemData};
+use super::family::MetricResult;
 use super::summary::Summary;
+use super::values::{LOST, beyond_worst, entries, instances};
+use crate::model::metric::Direction;
 use crate::stats::mean::average;
 use crate::stats::sensitivity::FEW_LEVELS;
 
@@ -39,11 +43,51 @@ pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(
     groups
 }
 
-pub fn effects(problem: &ProblemData, summaries: &[Summary], metrics: &[MetricId]) -> Vec<Effect> {
+/// Each cell's mean where a lost result counts as the worst value on its instance, plus the range
+/// of the values there. The mean of the survivors would favour what crashes on the hard seeds.
+/// `None` if nothing is lost, or the metric's own figure has a charge for it, as the ERT has.
+pub fn means_with_losses(problem: &ProblemData, reading: &Reading) -> Option<Vec<f64>> {
+    let has_lost = reading.cells.iter().any(|cell| cell.all().contains(&LOST));
+    if !has_lost || reading.metric == MetricId::Effort {
+        return None;
+    }
+    let direction = problem.direction(reading.metric);
+    let mut means = vec![Vec::new(); reading.cells.len()];
+    for instance in instances(&entries(&reading.cells)) {
+        let all = instance.iter().flat_map(|entry| entry.values).filter(|value| value.is_finite());
+        let best = all.clone().copied().fold(f64::NAN, f64::min);
+        let worst = all.copied().fold(f64::NAN, f64::max);
+        let mut charge = beyond_worst(best, worst);
+        // An accuracy does not fall below zero.
+        if direction == Direction::Higher && worst <= 0.0 {
+            charge = charge.min(0.0);
+        }
+        for entry in instance.iter().filter(|_| !worst.is_nan()) {
+            let charged: Vec<f64> = entry.values.iter().map(|value| value.min(charge)).collect();
+            means[entry.cell].push(average(&charged));
+        }
+    }
+    Some(means.iter().map(|of_cell| direction.badness(average(of_cell))).collect())
+}
+
+impl MetricResult {
+    /// The figure of a cell by which the effects of parameters are described.
+    pub fn effect_figure(&self, cell: usize, summaries: &[Summary]) -> f64 {
+        let charged = self.charged_means.as_ref().map(|means| means[cell]);
+        charged.unwrap_or_else(|| summaries[cell].estimate(self.metric).value)
+    }
+}
+
+pub fn effects(
+    problem: &ProblemData,
+    summaries: &[Summary],
+    results: &[MetricResult],
+) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for &metric in metrics {
-        let observations = problem.cells.iter().zip(summaries).flat_map(|(cell, summary)| {
-            let observed = summary.estimate(metric).value;
+    for result in results {
+        let metric = result.metric;
+        let observations = problem.cells.iter().enumerate().flat_map(|(place, cell)| {
+            let observed = result.effect_figure(place, summaries);
             cell.axes.iter().map(move |(key, value)| ((&cell.solver, key), (value, observed)))
         });
         for ((solver, parameter), observations) in group_by(observations) {

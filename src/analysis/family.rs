@@ -1,25 +1,27 @@
-//! The comparisons of one problem on all its metrics, corrected as one family.
+//! The comparisons of one problem on all its metrics.
 
 use std::collections::HashSet;
 
-use super::budgets::ByBudget;
-use super::contest::{Comparison, Contest, Reading, Scheme, all_pairs, break_ties};
-use super::dataset::{MetricId, ProblemData};
+use super::budgets::in_order;
+use super::contest::{Comparison, Contest, Reading, Rivals, Scheme, all_pairs, break_ties};
+use super::contrast::{Question, Scope, least_p_of_pairs};
+use super::correction::Correction;
+use super::dataset::{Cell, MetricId, ProblemData};
+use super::effects::means_with_losses;
 use super::ratios::{self, Ratio};
 use super::scale::{Scale, ScaleChoice};
 use super::standing::Standing;
-use super::verdict::Verdict;
+use super::values::reports;
 use crate::experiment::Settings;
 use crate::model::Status;
-use crate::stats::correction::holm;
 
 /// In a large grid, the best cells of this many solvers also meet each other.
 const LEADERS: usize = 12;
 
 pub struct Family {
-    pub scheme: Scheme,
-    /// The number of comparisons that the correction allows for.
-    pub size: f64,
+    pub rivals: Rivals,
+    pub scope: Scope,
+    pub correction: Correction,
     pub comparisons: Vec<Comparison>,
     /// One for each metric that is compared, the primary one first.
     pub results: Vec<MetricResult>,
@@ -31,6 +33,8 @@ pub struct MetricResult {
     pub standing: Standing,
     /// On the relative scale, where a mean over the instances would say little: one for each cell.
     pub ratios: Option<Vec<Ratio>>,
+    /// Where results are lost: each cell's mean with a charge for them.
+    pub charged_means: Option<Vec<f64>>,
 }
 
 /// The cells in the order of their labels, which parts what nothing else does.
@@ -53,35 +57,29 @@ pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
     order.iter().copied().filter(|&cell| seen.insert(&problem.cells[cell].solver)).collect()
 }
 
-pub fn compare(
-    problem: &ProblemData,
-    scheme: Scheme,
-    by_budget: Option<&ByBudget>,
-    settings: &Settings,
-) -> Family {
+pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Family {
     let chosen = chosen_metrics(problem, settings);
     let mut metrics = chosen.clone();
-    let pairs = scheme.size(problem.cells.len());
-    let size_with_crashes = pairs * (chosen.len() + 1) as f64;
+    let with_crashes = [&chosen[..], &[MetricId::Failed]].concat();
     if settings.metrics.is_empty()
-        && crashes_can_decide(problem, scheme, size_with_crashes, settings)
+        && Family::new(problem, &with_crashes, rivals.clone(), settings)
+            .can_decide_crashes(problem, settings)
     {
-        metrics.push(MetricId::Failed);
+        metrics = with_crashes;
     }
-    let size = pairs * metrics.len() as f64;
-    let mut family = Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
+    let mut family = Family::new(problem, &metrics, rivals, settings);
     // No time may sway a result that the same seed must give again, so times are compared apart.
     // Each part's correction allows for the whole family, which keeps the sum of their risks within
     // `alpha`.
     for is_timed in [false, true] {
         let is_in_part = |metric: &MetricId| problem.is_timed(*metric) == is_timed;
-        let mut part = Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
+        let mut part = Family::new(problem, &metrics, family.rivals.clone(), settings);
         let tie_breakers: Vec<MetricId> =
             chosen.iter().copied().filter(is_in_part).skip(1).collect();
         for metric in metrics.iter().copied().filter(is_in_part) {
-            add_metric(&mut part, problem, metric, &tie_breakers, by_budget, settings);
+            part.add_metric(problem, metric, &tie_breakers, settings);
         }
-        decide(&mut part.comparisons, size, problem, settings);
+        part.decide(problem, settings);
         family.comparisons.append(&mut part.comparisons);
         family.results.append(&mut part.results);
     }
@@ -111,51 +109,6 @@ fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
     chosen
 }
 
-/// `tie_breakers` order the cells that are equal on the first metric.
-fn add_metric(
-    family: &mut Family,
-    problem: &ProblemData,
-    metric: MetricId,
-    tie_breakers: &[MetricId],
-    by_budget: Option<&ByBudget>,
-    settings: &Settings,
-) {
-    let Family { scheme, size, .. } = *family;
-    let overall = family.results.first().map(|primary| &primary.standing.order);
-    let tie_order = || match overall {
-        Some(order) => order.clone(),
-        // Solutions of the same exact value differ on other metrics by luck alone.
-        None if problem.is_exact_form(metric) => fixed_first(problem),
-        None => by_estimates(problem, tie_breakers, settings),
-    };
-    let reading = Reading::of(problem, metric, settings);
-    let scale = reading.scale;
-    // These have figures of their own that any instances share.
-    let has_own_figure = metric == MetricId::Effort || Some(metric) == problem.gap_metric();
-    // A suite's instances are variants of one function. Its costs differ by how far the solvers
-    // get, and a ratio to a cost of nearly zero says less than the cost does.
-    let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
-    let ratios = (scale.scale == Scale::Relative && !has_own_figure && !has_one_unit)
-        .then(|| ratios::to_best(problem, &reading.cells, settings.alpha))
-        .flatten();
-    let mut contest = Contest::new(problem, reading, settings, scheme, size, tie_order);
-    let mut standing = contest.hold();
-    if scheme == Scheme::BestAgainstRest {
-        // The table shows every metric against the first cell, and the report the leaders.
-        let order = overall.unwrap_or(&standing.order);
-        let mut leaders = leaders(problem, order);
-        leaders.truncate(LEADERS);
-        contest.meet([scheme.pairs(order.len(), order[0]), all_pairs(&leaders)].concat());
-        standing = contest.hold();
-        if let Some(grid) = by_budget {
-            contest.meet(grid.budgets.iter().flat_map(|own| own.pairs(&standing.order)).collect());
-            standing = contest.hold();
-        }
-    }
-    family.comparisons.append(&mut contest.comparisons);
-    family.results.push(MetricResult { metric, scale, standing, ratios });
-}
-
 /// The cells by their estimates of the first of `metrics`, then of the second, and so on.
 pub fn by_estimates(
     problem: &ProblemData,
@@ -167,50 +120,104 @@ pub fn by_estimates(
     order
 }
 
-/// Whether some pair has enough crashes for a verdict, had they all fallen to one side. Comparing
-/// fewer would only cost the other metrics power. The question is blind to where they fell, so
-/// the correction still holds (Tarone, 1990).
-fn crashes_can_decide(
-    problem: &ProblemData,
-    scheme: Scheme,
-    size: f64,
-    settings: &Settings,
-) -> bool {
-    let crashes = |&cell: &usize| problem.cells[cell].count(Status::Failed);
-    let cells = problem.cells.len();
-    let Some(worst) = (0..cells).max_by_key(crashes).filter(|worst| crashes(worst) > 0) else {
-        return false;
-    };
-    if !problem.has(MetricId::Failed) {
-        return false;
-    }
-    let reading = Reading::of(problem, MetricId::Failed, settings);
-    let mut contest =
-        Contest::new(problem, reading, settings, scheme, size, || (0..cells).collect());
-    contest.meet(scheme.pairs(cells, worst));
-    contest.comparisons.iter().any(|own| own.contrast.least_p * size <= settings.alpha)
-}
-
-/// Gives the comparisons their verdicts.
-pub fn decide(
-    comparisons: &mut [Comparison],
-    size: f64,
-    problem: &ProblemData,
-    settings: &Settings,
-) {
-    let p: Vec<f64> = comparisons.iter().map(|comparison| comparison.contrast.p).collect();
-    for (comparison, p_adjusted) in comparisons.iter_mut().zip(holm(&p, size)) {
-        let Comparison { metric, contrast, .. } = comparison;
-        let badness = problem.direction(*metric).badness(contrast.lean);
-        comparison.verdict = if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {
-            Verdict::Equivalent
-        } else if p_adjusted > settings.alpha || badness == 0.0 {
-            Verdict::Undecided
-        } else if badness < 0.0 {
-            Verdict::A
-        } else {
-            Verdict::B
+impl Family {
+    /// One that is to compare `metrics`, and has compared nothing yet.
+    fn new(
+        problem: &ProblemData,
+        metrics: &[MetricId],
+        rivals: Rivals,
+        settings: &Settings,
+    ) -> Self {
+        let is_contested = |&&metric: &&MetricId| {
+            problem.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
         };
-        comparison.p_adjusted = p_adjusted;
+        let contested: Vec<MetricId> = metrics.iter().filter(is_contested).copied().collect();
+        let correction = Correction::new(problem, &contested, &rivals);
+        // The design chooses the scope, and no result has a say in it.
+        let has_repetitions = |cell: &Cell| cell.trials() > cell.by_instance().count();
+        let has_few_instances = problem.has_several_instances()
+            && least_p_of_pairs(problem.instance_count()) * correction.winners > settings.alpha;
+        let scope = match has_few_instances && problem.cells.iter().any(has_repetitions) {
+            true => Scope::TheseInstances,
+            false => Scope::SuchInstances,
+        };
+        Self { rivals, scope, correction, comparisons: Vec::new(), results: Vec::new() }
+    }
+
+    fn question<'a>(
+        &self,
+        problem: &'a ProblemData,
+        metric: MetricId,
+        settings: &Settings,
+    ) -> Question<'a> {
+        let mut question = Question::new(problem, metric, problem.unit(), settings);
+        let margin = settings.margin(problem.metric_name(metric));
+        question.levels.equivalence_alpha = margin.map(|_| settings.alpha / self.correction.pairs);
+        Question { scope: self.scope, ..question }
+    }
+
+    /// `tie_breakers` order the cells that are equal on the first metric.
+    fn add_metric(
+        &mut self,
+        problem: &ProblemData,
+        metric: MetricId,
+        tie_breakers: &[MetricId],
+        settings: &Settings,
+    ) {
+        let overall = self.results.first().map(|primary| &primary.standing.order);
+        let tie_order = || match overall {
+            Some(order) => order.clone(),
+            // Solutions of the same exact value differ on other metrics by luck alone.
+            None if problem.is_exact_form(metric) => fixed_first(problem),
+            None => by_estimates(problem, tie_breakers, settings),
+        };
+        let reading = Reading::of(problem, metric, settings);
+        let (scale, charged_means) = (reading.scale, means_with_losses(problem, &reading));
+        // These have figures of their own that any instances share.
+        let has_own_figure = metric == MetricId::Effort || Some(metric) == problem.gap_metric();
+        // A suite's instances are variants of one function. Its costs differ by how far the solvers
+        // get, and a ratio to a cost of nearly zero says less than the cost does.
+        let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
+        let has_ratios = scale.scale == Scale::Relative && problem.has_direction(metric);
+        let ratios = (has_ratios && !has_own_figure && !has_one_unit)
+            .then(|| ratios::to_best(problem, &reading.cells, settings.alpha))
+            .flatten();
+        let question = self.question(problem, metric, settings);
+        let mut contest = Contest::new(question, reading, settings, &self.rivals, tie_order);
+        let mut standing = contest.hold();
+        if self.rivals.scheme == Scheme::BestAgainstRest {
+            // The table shows every metric against the first cell, and the report the leaders.
+            let order = overall.unwrap_or(&standing.order);
+            let mut pairs = self.rivals.pairs(order);
+            for field in &self.rivals.fields {
+                let leaders = leaders(problem, &in_order(field, order));
+                pairs.extend(all_pairs(&leaders[..leaders.len().min(LEADERS)]));
+            }
+            contest.meet(pairs);
+            standing = contest.hold();
+        }
+        self.comparisons.append(&mut contest.comparisons);
+        self.results.push(MetricResult { metric, scale, standing, ratios, charged_means });
+    }
+
+    /// Whether some pair has enough crashes for a verdict, had they all fallen to one side.
+    /// Comparing fewer would only cost the other metrics power. The question is blind to where they
+    /// fell, so the correction still holds (Tarone, 1990).
+    fn can_decide_crashes(&self, problem: &ProblemData, settings: &Settings) -> bool {
+        if !problem.has_crashes() || !problem.has(MetricId::Failed) {
+            return false;
+        }
+        let mut order: Vec<usize> = (0..problem.cells.len()).collect();
+        order.sort_by_cached_key(|&cell| {
+            std::cmp::Reverse(problem.cells[cell].count(Status::Failed))
+        });
+        let question = self.question(problem, MetricId::Failed, settings);
+        let reading = Reading::of(problem, MetricId::Failed, settings);
+        let mut contest = Contest::new(question, reading, settings, &self.rivals, || order.clone());
+        contest.meet(self.rivals.pairs(&order));
+        let can_pass = |comparison: &Comparison| {
+            comparison.contrast.least_p * self.correction.pairs <= settings.alpha
+        };
+        contest.comparisons.iter().any(can_pass)
     }
 }

@@ -7,18 +7,18 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::contest::{Comparison, Scheme};
-use super::contrast::{Levels, Question};
+use super::contrast::Question;
+use super::correction::{correct_pairs, verdict};
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::family::decide;
 use super::problem::ProblemAnalysis;
 use super::sample::Unit;
-use super::scale::Scale;
 use super::times::PAR2;
 use super::values::{Digest, LOST, Values};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::Status;
 use crate::model::metric::Direction;
+use crate::stats::correction::holm;
 use crate::stats::mean::{average, deviation};
 use crate::stats::rounding::tied;
 
@@ -75,7 +75,7 @@ impl Score {
         match verdict {
             Verdict::A => self.wins += 1,
             Verdict::B => self.losses += 1,
-            Verdict::Equivalent | Verdict::Undecided => self.ties += 1,
+            _ => self.ties += 1,
         }
     }
 }
@@ -85,8 +85,15 @@ pub struct Entry {
     pub trials: Range<usize>,
     /// `None` without a value, or with nothing but lost ones.
     pub mark: Option<Mark>,
-    /// The reference against this cell, by their means and by their test.
-    outcome: Option<[Verdict; 2]>,
+    outcome: Option<Outcome>,
+}
+
+/// The reference against a cell on one instance.
+#[derive(Clone, Copy)]
+struct Outcome {
+    by_mean: Verdict,
+    by_test: Verdict,
+    p_adjusted: f64,
 }
 
 pub struct InstanceTable {
@@ -118,13 +125,21 @@ impl InstanceTable {
             }
         }
         let mut rows = Vec::from_iter(rows);
-        let judge = Judge { problem: &problem.data, metric, cells: &cells, settings };
+        let times = |cell: usize| &problem.data.cells[cell].times;
+        let took_turns =
+            cells[1..].iter().all(|&cell| times(cell).took_turns_with(times(cells[0])));
+        let judge = Judge { problem: &problem.data, metric, cells: &cells, settings, took_turns };
         let decisive: Vec<bool> = rows.par_iter_mut().map(|row| judge.mark(&mut row.1)).collect();
         let [mut by_means, mut by_tests] = [(); 2].map(|()| vec![Score::default(); cells.len()]);
-        for (column, entry) in rows.iter().flat_map(|row| row.1.iter().enumerate()) {
-            if let Some([by_mean, by_test]) = entry.as_ref().and_then(|entry| entry.outcome) {
-                by_means[column].add(by_mean);
-                by_tests[column].add(by_test);
+        for column in 0..cells.len() {
+            let outcomes: Vec<Outcome> =
+                rows.iter().filter_map(|row| row.1[column].as_ref()?.outcome).collect();
+            // A count of wins is a claim on all instances together.
+            let p: Vec<f64> = outcomes.iter().map(|outcome| outcome.p_adjusted).collect();
+            for (outcome, p_of_all) in outcomes.iter().zip(holm(&p, p.len() as f64)) {
+                let holds = p_of_all <= settings.alpha;
+                by_means[column].add(outcome.by_mean);
+                by_tests[column].add(if holds { outcome.by_test } else { Verdict::Undecided });
             }
         }
         Self { metric, cells, rows, by_means, by_tests, can_decide: decisive.contains(&true) }
@@ -136,6 +151,8 @@ struct Judge<'a> {
     metric: MetricId,
     cells: &'a [usize],
     settings: &'a Settings,
+    /// All of the cells ran in turns with the first.
+    took_turns: bool,
 }
 
 /// The tests on one instance.
@@ -181,7 +198,10 @@ impl Judge<'_> {
             self.compare(&contenders, hubs.into_iter().flatten());
         let verdict = |a: usize, b: usize| {
             let found = comparisons.iter().find(|own| [(a, b), (b, a)].contains(&(own.a, own.b)));
-            found.map(|own| if own.a == a { own.verdict } else { own.verdict.reversed() })
+            let for_a = |pair: &Comparison| {
+                if pair.a == a { pair.verdict } else { pair.verdict.reversed() }
+            };
+            found.map(|pair| (for_a(pair), pair.p_adjusted))
         };
         // A time without success is a penalty, and no result to be best with.
         let timing = self.problem.measure(self.metric).and_then(|measure| measure.timing());
@@ -191,13 +211,16 @@ impl Judge<'_> {
             entry.mark = (contender.digest.mean.value < worthless).then(|| {
                 match (contenders[best].against(contender), verdict(best, place)) {
                     (Verdict::Undecided, _) => Mark::Best,
-                    (_, Some(Verdict::A)) => Mark::Worse,
+                    (_, Some((Verdict::A, _))) => Mark::Worse,
                     _ => Mark::NotShownWorse,
                 }
             });
-            entry.outcome = verdict(0, place)
-                .filter(|_| has_reference)
-                .map(|by_test| [contenders[0].against(contender), by_test]);
+            entry.outcome =
+                verdict(0, place).filter(|_| has_reference).map(|(by_test, p_adjusted)| Outcome {
+                    by_mean: contenders[0].against(contender),
+                    by_test,
+                    p_adjusted,
+                });
         }
         can_decide
     }
@@ -213,22 +236,23 @@ impl Judge<'_> {
     /// Tests each of the `hubs` against all others.
     fn compare(&self, contenders: &[Contender], hubs: impl Iterator<Item = usize>) -> Tested {
         let Self { problem, metric, settings, .. } = *self;
-        let levels = Levels { alpha: settings.alpha, equivalence_alpha: None };
-        let (unit, scale) = (Unit::Trial, Scale::Absolute);
-        let question = Question { problem, metric, unit, scale, is_unitless: false, levels };
+        let mut question = Question::new(problem, metric, Unit::Trial, settings);
+        question.allows_for_drift &= !self.took_turns;
         let sides: Vec<_> = contenders.iter().map(|own| question.side(&own.trials)).collect();
         let (mut comparisons, mut done) = (Vec::new(), Vec::new());
         for a in hubs {
             done.push(a);
             for b in (0..sides.len()).filter(|other| !done.contains(other)) {
-                let (contrast, verdict) =
-                    (question.contrast(&sides[a], &sides[b]), Verdict::Undecided);
-                comparisons.push(Comparison { metric, a, b, contrast, p_adjusted: 1.0, verdict });
+                let contrast = question.contrast(&sides[a], &sides[b]);
+                comparisons.push(Comparison::open(metric, a, b, contrast));
             }
         }
         // The best and the columns were picked from the data, so all pairs of cells count.
         let size = Scheme::AllPairs.size(problem.cells.len());
-        decide(&mut comparisons, size, problem, settings);
+        correct_pairs(comparisons.iter_mut(), size);
+        for comparison in &mut comparisons {
+            comparison.verdict = verdict(comparison, problem, settings);
+        }
         let could_pass = |own: &Comparison| {
             let is_enough = own.contrast.units > 1 || own.contrast.unit == Unit::Constant;
             is_enough && own.contrast.least_p * size <= settings.alpha

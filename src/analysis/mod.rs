@@ -11,6 +11,7 @@ mod conditions;
 mod contest;
 mod contradictions;
 mod contrast;
+mod correction;
 pub mod dataset;
 pub mod diff;
 mod effects;
@@ -19,6 +20,7 @@ mod gather;
 pub mod import;
 mod importance;
 pub mod instances;
+mod intervals;
 mod meaning;
 mod monitor;
 pub mod names;
@@ -42,7 +44,7 @@ pub use best_trial::best_trial;
 pub use breadth::Breadth;
 pub use budgets::{Budget, ByBudget};
 pub use contest::{Comparison, Scheme};
-pub use contrast::{Floor, Test};
+pub use contrast::{Floor, Scope, Test};
 pub use effects::{Effect, distinct, group_by};
 pub use family::MetricResult;
 pub use gather::{gather, gather_with};
@@ -53,7 +55,7 @@ pub use sample::{Unit, run};
 pub use scale::Scale;
 pub use summary::Spread;
 pub use verdict::Verdict;
-pub use winner::{Decision, Winner};
+pub use winner::{Decision, Prospect, Winner};
 
 use self::across::Ranking;
 use self::dataset::{Dataset, Interpretation};
@@ -61,7 +63,7 @@ use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
 /// tell an earlier release's files from changed ones.
-pub const REVISION: u32 = 3;
+pub const REVISION: u32 = 4;
 
 pub struct Analysis {
     pub title: String,

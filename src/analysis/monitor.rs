@@ -2,18 +2,35 @@
 
 use std::ops::Range;
 
+use super::sample::Unit;
+use super::times::DRIFT;
 use super::verdict::Verdict;
 use crate::experiment::Rule;
 use crate::model::metric::Direction;
-use crate::stats::sequence::Sequence;
+use crate::stats::rare;
+use crate::stats::sequence::{Prior, Sequence};
 
 const FIRST_LOOK: usize = 10;
+/// The share of `alpha` that is spent on having met no bad run at all. The rest is for having met
+/// too few.
+const SHARE_FOR_UNSEEN: f64 = 0.7;
 
-/// What is known of the values before any comes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bounds {
-    ZeroToOne,
-    Unknown,
+/// What a rule has to go by before any trial.
+pub struct Setup {
+    pub rule: Rule,
+    pub alpha: f64,
+    /// The values are successes, or shares of them.
+    pub is_of_rates: bool,
+    pub cells: usize,
+    pub pairs: Vec<(usize, usize)>,
+    /// Each pair is wanted for its own sake, as with a baseline, and not only to find the best.
+    pub wants_all_pairs: bool,
+    /// What a round adds, and the trials of each cell in one of them.
+    pub unit: Unit,
+    pub trials_in_unit: usize,
+    /// These count units.
+    pub first_look: Option<usize>,
+    pub ceiling: usize,
 }
 
 #[derive(Clone)]
@@ -22,16 +39,15 @@ pub struct Pair {
     pub b: usize,
     /// Of a minus b. It takes no more values once the rule has a verdict.
     pub differences: Sequence,
+    /// The difference that it is tested against: zero, or the drift of times from different runs.
+    pub tested: f64,
     pub verdict: Verdict,
 }
 
-#[derive(Clone)]
 pub struct Monitor {
-    rule: Rule,
-    alpha: f64,
+    pub setup: Setup,
     /// That of the metric. It must be set before the first look.
     pub direction: Direction,
-    ceiling: usize,
     seen: usize,
     lost: Vec<bool>,
     pub active: Vec<bool>,
@@ -40,35 +56,32 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// `ceiling` counts units.
-    pub fn new(
-        rule: Rule,
-        alpha: f64,
-        bounds: Bounds,
-        cells: usize,
-        baseline: Option<usize>,
-        ceiling: usize,
-    ) -> Self {
-        let rates = bounds == Bounds::ZeroToOne;
-        let pairs = (0..cells).flat_map(|a| (0..cells).map(move |b| (a, b)));
-        let pairs =
-            pairs.filter(|&(a, b)| baseline.map_or(a < b, |baseline| b == baseline && a != b));
-        let pair = |(a, b)| Pair {
+    pub fn new(setup: Setup) -> Self {
+        // Any of a cell's rivals may be the one with the bad runs.
+        let risk = SHARE_FOR_UNSEEN * setup.alpha / (setup.cells.max(2) - 1) as f64;
+        let unbounded = Prior::Unbounded {
+            least_values: rare::least_trials(risk).div_ceil(setup.trials_in_unit),
+            // The other rules go on to their ceiling on equal values, which their results rely on.
+            needs_spread: !matches!(setup.rule, Rule::Winner { .. }),
+        };
+        let sequence = |low| {
+            Sequence::new(if setup.is_of_rates { Prior::Bounded(low, 1.0) } else { unbounded })
+        };
+        let pair = |&(a, b): &(usize, usize)| Pair {
             a,
             b,
-            differences: Sequence::new(rates.then_some((-1.0, 1.0))),
+            differences: sequence(-1.0),
+            tested: 0.0,
             verdict: Verdict::Undecided,
         };
         Self {
-            rule,
-            alpha,
             direction: Direction::Higher,
-            ceiling,
             seen: 0,
-            lost: vec![false; cells],
-            active: vec![true; cells],
-            cells: vec![Sequence::new(rates.then_some((0.0, 1.0))); cells],
-            pairs: pairs.map(pair).collect(),
+            lost: vec![false; setup.cells],
+            active: vec![true; setup.cells],
+            cells: vec![sequence(0.0); setup.cells],
+            pairs: setup.pairs.iter().map(pair).collect(),
+            setup,
         }
     }
 
@@ -81,44 +94,79 @@ impl Monitor {
         self.seen > 0
     }
 
+    /// The trials of each cell that the rule needs before it can decide, if its ceiling is lower.
+    pub fn needs_more_than_ceiling(&self) -> Option<usize> {
+        let least = self.cells.iter().find_map(Sequence::waits_for)?;
+        (least > self.setup.ceiling).then_some(least * self.setup.trials_in_unit)
+    }
+
     /// The units that the active cells run before the next look. Rounds grow by a tenth.
     pub fn next_round(&self) -> Option<Range<usize>> {
-        let end = (self.seen + (self.seen / 10).max(4)).max(FIRST_LOOK).min(self.ceiling);
+        let usual = (self.seen + (self.seen / 10).max(4)).max(FIRST_LOOK);
+        let end = self.setup.first_look.filter(|_| self.seen == 0).unwrap_or(usual);
+        let end = end.min(self.setup.ceiling);
         (end > self.seen && self.active.contains(&true)).then_some(self.seen..end)
     }
 
     /// Takes the round's values, `values[cell][unit]`, of which those of stopped cells are empty.
-    pub fn look(&mut self, values: &[Vec<f64>]) {
+    /// `may_drift` says whether two cells have times that were not measured in turns.
+    pub fn look(&mut self, values: &[Vec<f64>], may_drift: impl Fn(usize, usize) -> bool) {
         self.seen = self.next_round().map_or(self.seen, |round| round.end);
         for ((cell, lost), values) in self.cells.iter_mut().zip(&mut self.lost).zip(values) {
             *lost |= values.iter().any(|value| value.is_nan());
             values.iter().for_each(|&value| cell.add(value));
         }
-        let level = self.alpha / self.pairs.len() as f64;
-        let margin = if let Rule::Decided { margin } = self.rule { margin } else { 0.0 };
-        for pair in self.pairs.iter_mut().filter(|pair| pair.verdict == Verdict::Undecided) {
+        let level = self.setup.alpha / self.pairs.len() as f64;
+        let margin = match self.setup.rule {
+            Rule::Decided { margin } | Rule::Winner { margin } => margin,
+            Rule::Precise { .. } => 0.0,
+        };
+        let is_open = |pair: &&mut Pair| {
+            let are_running = !values[pair.a].is_empty() && !values[pair.b].is_empty();
+            pair.verdict == Verdict::Undecided && are_running
+        };
+        for pair in self.pairs.iter_mut().filter(is_open) {
             let differences = &mut pair.differences;
             values[pair.a].iter().zip(&values[pair.b]).for_each(|(a, b)| differences.add(a - b));
+            let (mean, cells) =
+                (differences.mean(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
+            let drift = DRIFT * cells[0].mean().min(cells[1].mean());
+            pair.tested =
+                if may_drift(pair.a, pair.b) { drift.min(mean.abs()).copysign(mean) } else { 0.0 };
             let refutes = |mean: f64| differences.p(mean) <= level;
             // The mean leaves out trials without a value, which must not favour who has more.
-            let [a, b] = [pair.a, pair.b].map(|cell| self.cells[cell].size());
-            let a_leads = (differences.mean() > 0.0) == (self.direction == Direction::Higher);
-            if differences.mean().abs() < margin && a == b && refutes(margin) && refutes(-margin) {
+            let [a, b] = cells.map(Sequence::size);
+            let a_leads = (mean > 0.0) == (self.direction == Direction::Higher);
+            if mean.abs() < margin && a == b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
-            } else if refutes(0.0) && if a_leads { a >= b } else { b >= a } {
+            } else if refutes(pair.tested) && if a_leads { a >= b } else { b >= a } {
                 pair.verdict = if a_leads { Verdict::A } else { Verdict::B };
             }
         }
-        for (cell, active) in self.active.iter_mut().enumerate().filter(|entry| *entry.1) {
-            *active = match self.rule {
-                Rule::Decided { .. } => self.pairs.iter().any(|pair| {
-                    pair.verdict == Verdict::Undecided && [pair.a, pair.b].contains(&cell)
-                }),
-                Rule::Precise { width } => {
-                    let interval = self.cells[cell].interval(self.alpha);
-                    interval.low.is_nan() || interval.high - interval.low > width
-                }
+        let is_needed = self.needed_cells();
+        self.active.iter_mut().zip(is_needed).for_each(|(active, is_needed)| *active &= is_needed);
+    }
+
+    /// For each cell, whether the rule still has a question about it.
+    fn needed_cells(&self) -> Vec<bool> {
+        if let Rule::Precise { width } = self.setup.rule {
+            let is_wide = |cell: &Sequence| {
+                let interval = cell.interval(self.setup.alpha);
+                interval.low.is_nan() || interval.high - interval.low > width
             };
+            return self.cells.iter().map(is_wide).collect();
         }
+        let mut is_beaten = vec![false; self.cells.len()];
+        for pair in &self.pairs {
+            is_beaten[pair.a] |= pair.verdict == Verdict::B;
+            is_beaten[pair.b] |= pair.verdict == Verdict::A;
+        }
+        let mut is_needed = vec![false; self.cells.len()];
+        for pair in self.pairs.iter().filter(|pair| pair.verdict == Verdict::Undecided) {
+            if self.setup.wants_all_pairs || !is_beaten[pair.a] || !is_beaten[pair.b] {
+                (is_needed[pair.a], is_needed[pair.b]) = (true, true);
+            }
+        }
+        is_needed
     }
 }

@@ -34,7 +34,7 @@ impl ProblemAnalysis {
         alpha: f64,
         power: f64,
     ) -> Option<Needed> {
-        let (contrast, level) = (&comparison.contrast, alpha / self.family.size);
+        let (contrast, level) = (&comparison.contrast, alpha / self.family.correction.pairs);
         // A stopping rule may bar such a cell from winning, whatever the number of trials.
         if self.data.monitor.is_some() && contrast.has_lost {
             return None;
@@ -93,9 +93,9 @@ impl ProblemAnalysis {
         Some(More { count: more.div_ceil(step) * step, noun: needed.noun })
     }
 
-    /// The fewest pairs with which an exact test can pass the correction.
-    pub fn least_pairs(&self, alpha: f64) -> usize {
-        first_passing(alpha / self.family.size, least_p_of_pairs)
+    /// The fewest instances on which a cell can be shown to win in general.
+    pub fn least_instances(&self, alpha: f64) -> usize {
+        first_passing(alpha / self.family.correction.winners, least_p_of_pairs)
     }
 }
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::anytime::AnytimeAnalysis;
-use super::budgets::ByBudget;
-use super::contest::{Comparison, Reading, Scheme};
+use super::budgets::{ByBudget, in_order};
+use super::contest::{Comparison, Reading, Rivals, Scheme};
 use super::dataset::{MetricId, ProblemData};
 use super::effects::{self, Effect};
 use super::family::{self, Family, MetricResult};
@@ -12,9 +12,9 @@ use super::importance::Importance;
 use super::ratios::{Profile, Ratio};
 use super::scale::Scale;
 use super::sequential;
-use super::summary::{Summary, confine_intervals};
+use super::summary::Summary;
 use super::times::{PAR2, TimeAnalysis};
-use super::values::{LOST, Values};
+use super::values::{LOST, Values, reports};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::{Meter, Metric};
@@ -31,6 +31,8 @@ pub struct ProblemAnalysis {
     pub order: Vec<usize>,
     /// The best cell of each solver, in that order. They are chosen after the fact.
     pub leaders: Vec<usize>,
+    /// The cells whose interval on a metric allows for their standing first on it.
+    pub chosen: Vec<(MetricId, usize)>,
     /// The primary metric is the exact form of a sampled one.
     pub stands_by_exact_value: bool,
     /// The order that owes nothing to times, if `order` does.
@@ -54,23 +56,20 @@ impl ProblemAnalysis {
         let baseline =
             data.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
         let by_budget = ByBudget::of(&data);
+        let rivals = Rivals::new(&data, baseline, by_budget.as_ref());
         let family = match &data.monitor {
             Some(monitor) => {
                 let metric = data.metrics(&settings.metrics).first().copied();
                 sequential::replace_intervals(&mut summaries, monitor, metric, settings.alpha);
-                sequential::family(&data, monitor, metric, baseline, settings)
+                sequential::family(&data, monitor, metric, rivals, settings)
             }
-            None => {
-                let scheme = Scheme::new(data.cells.len(), baseline);
-                family::compare(&data, scheme, by_budget.as_ref(), settings)
-            }
+            None => family::compare(&data, rivals, settings),
         };
         let metrics: Vec<MetricId> = family.results.iter().map(|result| result.metric).collect();
         let order = match family.results.first() {
             Some(primary) => primary.standing.order.clone(),
             None => family::by_label(&data),
         };
-        confine_intervals(&data, &mut summaries);
         let untimed_order = metrics.first().filter(|&&primary| data.is_timed(primary)).map(|_| {
             match family.results.iter().find(|result| !data.is_timed(result.metric)) {
                 Some(untimed) => untimed.standing.order.clone(),
@@ -86,14 +85,15 @@ impl ProblemAnalysis {
             Some(result) => result.scale.scale,
             None => Reading::of(&data, cost, settings).scale.scale,
         };
-        Self {
+        let mut analysis = Self {
+            chosen: Vec::new(),
             stands_by_exact_value: metrics.first().is_some_and(|&own| data.is_exact_form(own)),
             cost_scale,
             untimed_order,
             times: TimeAnalysis::all(&data, &metrics, settings.alpha),
             anytime: AnytimeAnalysis::all(&data, settings),
             leaders: family::leaders(&data, &order),
-            effects: effects::effects(&data, &summaries, &metrics),
+            effects: effects::effects(&data, &summaries, &family.results),
             importances: Importance::all(&data, &family.results, settings.alpha),
             instances: data.instance_count(),
             data,
@@ -102,7 +102,9 @@ impl ProblemAnalysis {
             order,
             family,
             by_budget,
-        }
+        };
+        analysis.correct_intervals(settings);
+        analysis
     }
 
     /// The order for the files that the same seed must give again.
@@ -134,7 +136,7 @@ impl ProblemAnalysis {
     /// Whether the tables by budget say all that there is to say, so that one order of all cells
     /// would only hold a solver against itself with another budget.
     pub fn is_read_by_budget(&self) -> bool {
-        self.family.scheme.baseline().is_none()
+        self.family.rivals.scheme.baseline().is_none()
             && self.by_budget.as_ref().is_some_and(|grid| !grid.has_outsiders(&self.data))
     }
 
@@ -147,6 +149,21 @@ impl ProblemAnalysis {
         Some(self.result(metric)?.ratios.as_ref()?[cell])
     }
 
+    /// The figure of a cell by which the effects of parameters are described.
+    pub fn effect_figure(&self, cell: usize, metric: MetricId) -> f64 {
+        self.result(metric).map_or(f64::NAN, |result| result.effect_figure(cell, &self.summaries))
+    }
+
+    /// Some `cells` as they stand on `metric`, which is compared.
+    pub fn in_order(&self, metric: MetricId, cells: &[usize]) -> Vec<usize> {
+        in_order(cells, &self.result(metric).expect("the metric is compared").standing.order)
+    }
+
+    /// False for a cell that gives results, but never this metric.
+    pub fn reports(&self, cell: usize, metric: MetricId) -> bool {
+        reports(&self.data.cells[cell], metric)
+    }
+
     pub fn time(&self, metric: MetricId) -> Option<&TimeAnalysis> {
         self.times.iter().find(|time| time.metric == Some(metric))
     }
@@ -157,7 +174,7 @@ impl ProblemAnalysis {
 
     /// The cell that the others are held against: the baseline, or else the first.
     pub fn reference(&self) -> usize {
-        match self.family.scheme {
+        match self.family.rivals.scheme {
             Scheme::Baseline(baseline) => baseline,
             Scheme::AllPairs | Scheme::BestAgainstRest => self.order[0],
         }
@@ -174,6 +191,7 @@ impl ProblemAnalysis {
 
     /// The performance profile of `cells` among themselves, on a metric that is no rate.
     pub fn profile(&self, metric: MetricId, cells: &[usize]) -> Option<Profile> {
+        self.data.has_direction(metric).then_some(())?;
         let values = |&cell: &usize| Values::of(&self.data, &self.data.cells[cell], metric);
         let timing = self.data.measure(metric).and_then(Metric::timing);
         let lost_from = timing.map_or(LOST, |timing| PAR2 * timing.limit);

@@ -1,9 +1,11 @@
 //! The analysis of a run that stopped by a rule. Fixed-sample intervals and tests do not hold
 //! there, so only the rule's own confidence sequences are reported.
 
-use super::contest::{Comparison, Reading, Scheme};
-use super::contrast::{Contrast, Levels, Test};
+use super::contest::{Comparison, Reading, Rivals, Scheme};
+use super::contrast::{Contrast, Levels, Scope, Test};
+use super::correction::Correction;
 use super::dataset::{MetricId, ProblemData};
+use super::effects::means_with_losses;
 use super::family::{Family, MetricResult, by_label};
 use super::monitor::{Monitor, Pair};
 use super::sample::Unit;
@@ -44,18 +46,19 @@ pub fn family(
     problem: &ProblemData,
     monitor: &Monitor,
     metric: Option<MetricId>,
-    baseline: Option<usize>,
+    mut rivals: Rivals,
     settings: &Settings,
 ) -> Family {
-    let scheme = baseline.map_or(Scheme::AllPairs, Scheme::Baseline);
-    let size = monitor.pairs.len() as f64;
-    let Some(metric) = metric else {
-        return Family { scheme, size, comparisons: Vec::new(), results: Vec::new() };
-    };
-    // A round adds either generated instances, with one trial on each, or repetitions.
-    let adds_instances = problem.has_several_instances()
-        && problem.cells.iter().all(|cell| cell.by_instance().count() == cell.trials());
-    let unit = if adds_instances { Unit::Instance } else { Unit::Trial };
+    if rivals.scheme == Scheme::BestAgainstRest {
+        rivals.scheme = Scheme::AllPairs;
+    }
+    let unit = monitor.setup.unit;
+    let is_listed = unit == Unit::Trial && problem.has_several_instances();
+    let scope = if is_listed { Scope::TheseInstances } else { Scope::SuchInstances };
+    let correction = Correction::of_equal_shares(monitor.pairs.len());
+    let mut family =
+        Family { rivals, scope, correction, comparisons: Vec::new(), results: Vec::new() };
+    let Some(metric) = metric else { return family };
     let comparison = |pair: &Pair| {
         let has_lost = [pair.a, pair.b].iter().any(|&cell| monitor.has_lost(cell));
         let mut contrast = Contrast { unit, has_lost, ..contrast(pair, metric, settings.alpha) };
@@ -64,23 +67,35 @@ pub fn family(
                 .notes
                 .push("leaves out units without a value; the cell with more cannot win".to_owned());
         }
-        let p_adjusted = (contrast.p * size).min(1.0);
-        Comparison { metric, a: pair.a, b: pair.b, contrast, p_adjusted, verdict: pair.verdict }
+        contrast.means = [pair.a, pair.b].map(|cell| monitor.cells[cell].mean());
+        if monitor.cells[pair.a].size() != contrast.units
+            || monitor.cells[pair.b].size() != contrast.units
+        {
+            // One of the two has gone on after they were decided.
+            contrast.means = [f64::NAN; 2];
+        }
+        let p_adjusted = (contrast.p * correction.pairs).min(1.0);
+        let comparison = Comparison::open(metric, pair.a, pair.b, contrast);
+        Comparison { p_adjusted, verdict: pair.verdict, ..comparison }
     };
-    let comparisons: Vec<Comparison> = monitor.pairs.iter().map(comparison).collect();
+    let mut comparisons: Vec<Comparison> = monitor.pairs.iter().map(comparison).collect();
     let lead = |Comparison { a, b, contrast, verdict, .. }: &Comparison| {
         let evidence = Evidence::Test { p: contrast.p };
         match verdict {
             Verdict::A => Some(Lead { ahead: *a, behind: *b, evidence }),
             Verdict::B => Some(Lead { ahead: *b, behind: *a, evidence }),
-            Verdict::Equivalent | Verdict::Undecided => None,
+            _ => None,
         }
     };
     let reading = Reading::of(problem, metric, settings);
     let seeding = Seeding::new(&reading.cells, reading.basis, || by_label(problem));
     let standing = seeding.standing(comparisons.iter().filter_map(lead));
-    let results = vec![MetricResult { metric, scale: reading.scale, standing, ratios: None }];
-    Family { scheme, size, comparisons, results }
+    if !problem.has_direction(metric) {
+        comparisons.iter_mut().for_each(|pair| pair.verdict = pair.verdict.without_direction());
+    }
+    let (scale, charged_means) = (reading.scale, means_with_losses(problem, &reading));
+    family.results.push(MetricResult { metric, scale, standing, ratios: None, charged_means });
+    Family { comparisons, ..family }
 }
 
 fn contrast(pair: &Pair, metric: MetricId, alpha: f64) -> Contrast {
@@ -92,6 +107,6 @@ fn contrast(pair: &Pair, metric: MetricId, alpha: f64) -> Contrast {
         units: sequence.size(),
         design: "paired, with a look after every round".to_owned(),
         notes: vec![format!("after {}", plural(sequence.size(), "unit"))],
-        ..Contrast::new(test, sequence.p(0.0), sequence.mean(), interval, levels)
+        ..Contrast::new(test, sequence.p(pair.tested), sequence.mean(), interval, levels)
     }
 }

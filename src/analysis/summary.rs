@@ -4,29 +4,16 @@ use std::ops::Range;
 
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
+use super::values::{LOST, badness};
+use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
 use crate::stats::ert::Yield;
-use crate::stats::mean::{Mean, average, deviation, quantile, skewed_interval};
+use crate::stats::mean::{Mean, average, deviation, interquartile_mean, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Estimate, ert};
 
 /// PAR10 charges a run without success this many budgets.
 const PENALTY: f64 = 10.0;
-
-/// Keeps the intervals of means within what the metric can be: a score within 0 and 1, and above
-/// zero what no trial of any cell has had below it.
-pub fn confine_intervals(problem: &ProblemData, summaries: &mut [Summary]) {
-    for (index, measure) in problem.measures.iter().enumerate() {
-        let is_negative = |own: &Summary| own.measures[index].quantiles[0] < 0.0;
-        // An expected value may well be negative though every sample of it was not.
-        if measure.is_sampled || summaries.iter().any(is_negative) {
-            continue;
-        }
-        let most = if measure.is_anytime() { 1.0 } else { f64::INFINITY };
-        summaries.iter_mut().for_each(|own| own.measures[index].mean.confine(0.0, most));
-    }
-    summaries.iter_mut().for_each(|own| own.evaluations.mean.confine(0.0, f64::INFINITY));
-}
 
 /// The trials that have a value, and the instances on which some trial has.
 #[derive(Clone, Copy)]
@@ -42,6 +29,9 @@ pub struct Spread {
     pub deviation: f64,
     /// The minimum, the three quartiles and the maximum, over all trials.
     pub quantiles: [f64; 5],
+    /// The mean of the middle half of all trials. Lost results count as the worst, so there is none
+    /// once they are more than a quarter.
+    pub interquartile_mean: f64,
 }
 
 pub struct Summary {
@@ -70,7 +60,12 @@ impl Summary {
         };
         let measure = |(index, values): (usize, &Vec<f64>)| {
             let blocks = Sample::of_blocks(cell, MetricId::Measure(index));
-            spread(cell, Some(&problem.measures[index]), values, blocks, alpha)
+            let (measure, metric) = (&problem.measures[index], MetricId::Measure(index));
+            let is_lost = |&trial: &usize| {
+                values[trial].is_nan() && badness(problem, cell, metric, trial) == LOST
+            };
+            let lost = (0..cell.trials()).filter(is_lost).count();
+            spread(cell, Some(measure), values, blocks, lost, alpha)
         };
         let counted = problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
         let Effort { ert, par10 } = if counted { effort(cell, unit, alpha) } else { Effort::NONE };
@@ -85,7 +80,7 @@ impl Summary {
             par10,
             failed: rate(cell, |status| status == Status::Failed, unit, alpha),
             whole: Coverage { trials: cell.trials(), instances: cell.by_instance().count() },
-            evaluations: spread(cell, None, &cell.evaluations, None, alpha),
+            evaluations: spread(cell, None, &cell.evaluations, None, 0, alpha),
             measures: cell.values.iter().enumerate().map(measure).collect(),
         }
     }
@@ -97,6 +92,16 @@ impl Summary {
             MetricId::Spent => self.evaluations.mean,
             MetricId::Failed => self.failed,
             MetricId::Measure(index) => self.measures[index].mean,
+        }
+    }
+
+    pub fn estimate_mut(&mut self, metric: MetricId) -> &mut Estimate {
+        match metric {
+            MetricId::Success => &mut self.success,
+            MetricId::Effort => &mut self.ert,
+            MetricId::Spent => &mut self.evaluations.mean,
+            MetricId::Failed => &mut self.failed,
+            MetricId::Measure(index) => &mut self.measures[index].mean,
         }
     }
 
@@ -144,22 +149,31 @@ impl Effort {
     const NONE: Self = Self { ert: Estimate::NONE, par10: f64::NAN };
 }
 
-/// A trial without a count, such as a crash, is charged the budget; where that is
-/// not known, the cell's largest count stands in for it.
-fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
+/// For each trial, what it has spent and gained, and its budget. A trial without a count, such as a
+/// crash, is charged the budget; where that is not known, the cell's largest count stands in for it.
+fn yields(cell: &Cell) -> impl Fn(usize) -> (Yield, f64) {
     let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
-    let budget = |index: usize| cell.smaller_budget(cell.instances[index]).unwrap_or(largest);
-    let trial = |index: usize| {
-        let spent = Some(cell.evaluations[index])
-            .filter(|count| !count.is_nan())
-            .unwrap_or_else(|| budget(index));
-        Yield { effort: spent, successes: f64::from(cell.succeeds(index)) }
-    };
+    move |trial| {
+        let budget = cell.smaller_budget(cell.instances[trial]).unwrap_or(largest);
+        let effort =
+            Some(cell.evaluations[trial]).filter(|count| !count.is_nan()).unwrap_or(budget);
+        (Yield { effort, successes: f64::from(cell.succeeds(trial)) }, budget)
+    }
+}
+
+pub fn expected_running_time(cell: &Cell) -> f64 {
+    let of_trial = yields(cell);
+    ert::ert(&[Yield::total((0..cell.trials()).map(|trial| of_trial(trial).0))])
+}
+
+fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
+    let with_budget = yields(cell);
+    let trial = |index: usize| with_budget(index).0;
     let trials = || (0..cell.trials()).map(trial);
-    let penalised = trials()
-        .enumerate()
-        .map(|(index, own)| if own.successes > 0.0 { own.effort } else { PENALTY * budget(index) });
+    let penalised = (0..cell.trials()).map(&with_budget).map(|(gained, budget)| {
+        if gained.successes > 0.0 { gained.effort } else { PENALTY * budget }
+    });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
     let sum = |trials: Range<usize>| Yield::total(trials.map(trial));
     let units: Vec<Yield> = match unit {
@@ -174,12 +188,13 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
     Effort { ert, par10 }
 }
 
-/// `blocks` replace the trials as the source of the interval.
+/// `blocks` replace the trials as the source of the interval. `lost` of the NaNs are lost results.
 pub fn spread(
     cell: &Cell,
     measure: Option<&Metric>,
     values: &[f64],
     blocks: Option<Sample>,
+    lost: usize,
     alpha: f64,
 ) -> Spread {
     let mut known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
@@ -204,10 +219,10 @@ pub fn spread(
         trials: known.iter().filter(|value| value.is_finite()).count(),
         instances: cell.by_instance().filter(has_value).count(),
     };
-    Spread {
-        coverage,
-        mean,
-        deviation,
-        quantiles: [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&known, share)),
+    let quantiles = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&known, share));
+    known.resize(known.len() + lost, f64::NAN);
+    if measure.is_some_and(|measure| measure.direction == Direction::Higher) {
+        known.rotate_right(lost);
     }
+    Spread { coverage, mean, deviation, quantiles, interquartile_mean: interquartile_mean(&known) }
 }

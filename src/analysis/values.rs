@@ -3,7 +3,9 @@
 use super::dataset::{Cell, MetricId, ProblemData};
 use crate::model::Status;
 use crate::stats::dominance::{Dominance, Strata};
+use crate::stats::rank::dominance;
 use crate::stats::rounding::{Rounded, tied};
+use crate::stats::{Estimate, Interval};
 
 /// The badness of a *lost* result: a trial that crashed or gave up without a value.
 pub const LOST: f64 = f64::INFINITY;
@@ -112,6 +114,25 @@ impl Values {
         self.shared_with(other).map(|(own, others)| Dominance::of(own, others)).collect()
     }
 
+    /// The probability of improvement (Agarwal and others, 2021): the chance that a trial of this
+    /// cell is better than one of the other on the same instance. A tie counts half.
+    pub fn improvement_over(&self, other: &Self, alpha: f64) -> Estimate {
+        let mut shared = self.shared_with(other);
+        let delta = match (shared.next(), shared.next()) {
+            (Some((own, others)), None) => dominance(own, others, alpha),
+            _ => {
+                let mean = self.dominance(other).mean();
+                let has_spread = mean.error > 0.0;
+                let interval = if has_spread { mean.interval(alpha) } else { Interval::UNKNOWN };
+                Estimate { value: mean.value, interval: interval.clamped(-1.0, 1.0) }
+            }
+        };
+        let chance = |delta: f64| (1.0 - delta) / 2.0;
+        let Interval { low, high } = delta.interval;
+        let interval = Interval { low: chance(high), high: chance(low) };
+        Estimate { value: chance(delta.value), interval }
+    }
+
     /// Whether the results that are not lost have the better mean, on the instances where both
     /// have some.
     pub fn survivors_beat(&self, other: &Self) -> bool {
@@ -187,16 +208,22 @@ impl Digest {
         if self.lost == 0 || !best.is_finite() {
             return self.mean;
         }
-        // Where all results are alike, any step will do that grows with their unit.
-        let step = match tied(best, worst) {
-            true if worst == 0.0 => 1.0,
-            true => worst.abs(),
-            false => worst - best,
-        };
+        let charge = beyond_worst(best, worst);
         if self.lost == self.trials {
-            return Rounded::of(worst + step);
+            return Rounded::of(charge);
         }
-        let surcharge = self.lost_share() * (worst + step - self.mean.value);
+        let surcharge = self.lost_share() * (charge - self.mean.value);
         Rounded { value: self.mean.value + surcharge, magnitude: self.mean.magnitude + surcharge }
     }
+}
+
+/// The badness that lies as far beyond the `worst` as that lies beyond the `best`.
+pub fn beyond_worst(best: f64, worst: f64) -> f64 {
+    // Where all results are alike, any step will do that grows with their unit.
+    let step = match tied(best, worst) {
+        true if worst == 0.0 => 1.0,
+        true => worst.abs(),
+        false => worst - best,
+    };
+    worst + step
 }

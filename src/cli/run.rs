@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clap::Args;
 
 use super::cluster::Cluster;
+use super::flags::positive;
 use super::output::refuse_replacing;
 use super::paper::Paper;
 use super::removal::preview_fresh;
@@ -16,7 +17,7 @@ use crate::experiment::{self, Draft, Plan};
 use crate::registry::Registry;
 use crate::runner::Crew;
 use crate::sweep::slurm::Mode;
-use crate::sweep::{self, Edits, Options, Published, Redo, tune};
+use crate::sweep::{self, Edits, Options, Published, Redo, tune, until_decided};
 use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
@@ -93,6 +94,7 @@ impl Experiment {
 #[command(after_help = "Examples:
   trialgrid run sweep.toml
   trialgrid run sweep.toml --set trials=5 --set budget.seconds=2
+  trialgrid run sweep.toml --until-decided
   trialgrid run sweep.toml --shard 2/8 --out shard-2
   trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
 pub struct Run {
@@ -103,6 +105,11 @@ pub struct Run {
     /// Then measure the best cell of each solver again, on fresh seeds
     #[arg(long)]
     confirm: bool,
+    /// Go on from the stored trials until there is a winner, for at most so many trials of each
+    /// cell [default: 1000, or ten times those of the file]
+    #[arg(long, value_name = "TRIALS", require_equals = true, value_parser = positive())]
+    #[arg(conflicts_with_all = ["confirm", "fresh", "shard"])]
+    until_decided: Option<Option<u32>>,
     #[command(flatten)]
     paper: Paper,
     #[command(flatten, next_help_heading = "Clusters")]
@@ -111,11 +118,13 @@ pub struct Run {
 
 impl Run {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        let (draft, folder) = (self.experiment.draft()?, self.experiment.folder());
+        let mut plan = draft.plan(registry)?;
+        plan.warnings.iter().for_each(|warning| warn(warning));
         let (interrupt, crew) = (interrupt_flag()?, Crew::default());
         let shard = self.cluster.shard;
         let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
-        let is_adaptive = plan.stop.is_some() || confirm;
+        let is_adaptive = plan.stop.is_some() || confirm || self.until_decided.is_some();
         if is_adaptive && shard.is_some() {
             return Err(Error::Input(
                 "[stop] and `confirm` cannot be sharded, as what runs next depends on all results \
@@ -149,6 +158,13 @@ impl Run {
             return preview_fresh(&plan, &Vec::from_iter(folders.into_iter().flatten()));
         } else if !confirm && confirmation.exists() {
             warn("confirmation/ is from an earlier run; --confirm brings it up to date");
+        }
+        if let Some(most) = self.until_decided {
+            let Some(metric) = until_decided::metric_to_follow(&plan, &folder, options)? else {
+                tell("interrupted; the same command goes on from here");
+                return Ok(Exit::Interrupted);
+            };
+            plan = draft.until_decided(&metric, most)?.plan(registry)?;
         }
         let published = match slurm.as_ref().filter(|_| !is_adaptive) {
             Some((slurm, mode)) => sweep::slurm::run(&plan, &folder, slurm, *mode, options)?,

@@ -26,6 +26,8 @@ pub struct ProblemCell {
     pub samples: Option<Samples>,
     /// Its instances come from the master seed, so another seed brings others.
     pub generated: bool,
+    /// How many the file asks for. A stopping rule may generate more.
+    pub instances_as_written: usize,
     /// That of its cost.
     pub direction: Direction,
     /// An earlier problem has the same instances.
@@ -244,7 +246,10 @@ impl ProblemCell {
         if self.has_target() { "success" } else { &declared.unwrap_or(&self.metrics[0]).name }
     }
 
-    pub fn series<'a>(&'a self, solver: &'a SolverCell) -> impl Iterator<Item = Series<'a>> {
+    pub fn series<'a>(
+        &'a self,
+        solver: &'a SolverCell,
+    ) -> impl Iterator<Item = Series<'a>> + Clone {
         self.instances.iter().map(move |instance| Series { problem: self, solver, instance })
     }
 }

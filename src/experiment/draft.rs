@@ -47,6 +47,17 @@ impl Draft {
         Ok(Self { source, folder, settings: settings.to_vec() })
     }
 
+    /// The same file under the rule that goes on until there is a winner on `metric`, for at most
+    /// `most` trials of each cell.
+    pub fn until_decided(mut self, metric: &str, most: Option<u32>) -> Result<Self> {
+        let most = most.map(|most| format!(", most = {most}")).unwrap_or_default();
+        let metric = toml::Value::from(metric);
+        let setting = format!("stop={{ when = \"winner\", metric = {metric}{most} }}");
+        overrides::apply(&mut self.source, std::slice::from_ref(&setting))?;
+        self.settings.push(setting);
+        Ok(self)
+    }
+
     fn inputs(&self) -> Inputs {
         let mut inputs = Inputs::relative_to(&self.folder);
         inputs.listing.settings.clone_from(&self.settings);

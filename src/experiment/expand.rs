@@ -12,6 +12,7 @@ use super::instances::Instances;
 use super::section::{Resolved, Section};
 use super::solver_table::{Placed, SolverTable};
 use super::source::{Source, Span};
+use super::stop::Growth;
 use crate::error::{Error, Result};
 use crate::model::metric::Direction;
 use crate::model::{Param, Value};
@@ -35,12 +36,11 @@ pub struct Expansion<'a> {
 type SolverCells = (Arc<[SolverCell]>, Vec<(usize, Point)>);
 
 impl Expansion<'_> {
-    /// With a stopping rule, each trial of a generated problem gets an instance of its own.
     pub fn problems(
         &mut self,
         mut sections: Vec<(Section<'_>, &ProblemKind)>,
         repetitions: u32,
-        stops: bool,
+        growth: Growth,
     ) -> Result<Vec<ProblemCell>> {
         let solver_count = match self.inputs.listing.searched {
             Some(_) => self.solvers.len() as u64,
@@ -90,9 +90,10 @@ impl Expansion<'_> {
             let (generates, planned) =
                 (sections[index].1.generates, sections[index].1.instance_count(&resolved.params));
             let generated = generates.filter(|key| resolved.params.get(key).is_some());
-            let each = if stops && generated.is_some() { u64::from(repetitions) } else { 1 };
+            let count =
+                if generated.is_some() { growth.instances(planned, repetitions) } else { planned };
             if let Some(key) = generated {
-                resolved.params.replace(key, Value::Int((planned * each) as i64));
+                resolved.params.replace(key, Value::Int(count as i64));
             }
             let (section, kind) = &sections[index];
             if !solvers_by_kind.contains_key(kind.name) {
@@ -102,7 +103,8 @@ impl Expansion<'_> {
             let made = Instances::make(kind, &resolved.params, self.seed)
                 .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
             self.notices.extend(made.notices.iter().map(|notice| format!("{label}: {notice}")));
-            instances += (made.cells.len() as u64).saturating_sub(planned * each);
+            instances += (made.cells.len() as u64)
+                .saturating_sub(if matches!(growth, Growth::Within) { count } else { planned });
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
             let instances = made.cells;
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
@@ -128,6 +130,7 @@ impl Expansion<'_> {
                 axes: resolved.axes,
                 kind: kind.name,
                 generated: generated.is_some(),
+                instances_as_written: planned as usize,
                 repeats: twin.is_some(),
                 direction: instances
                     .first()

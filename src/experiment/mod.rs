@@ -61,6 +61,7 @@ use self::section::Section;
 use self::settings::Cells;
 use self::source::{Item, Span, elements};
 use self::split::Half;
+use self::stop::Growth;
 use crate::error::{Error, Result};
 use crate::model::{Kind, Value};
 use crate::registry::{ProblemKind, Registry};
@@ -119,20 +120,16 @@ fn expand<'a>(
         budget_params: budget_params(registry),
         notices: Vec::new(),
     };
-    let problems = expansion.problems(problems, repetitions, root.contains_key("stop"))?;
+    let growth = Growth::of(source, root.get("stop"))?;
+    let problems = expansion.problems(problems, repetitions, growth)?;
     let cells = if searched.is_some() { Cells::Searched } else { Cells::Planned };
     let analysis = match root.get("analysis") {
         Some(item) => Settings::parse(source, source.table(item, "[analysis]")?, &problems, cells)?,
         None => Settings::default(),
     };
-    let stop = root.get("stop").map(|item| Stop::parse(source, item, &problems, &analysis));
-    let stop = stop.transpose()?;
-    let repetitions =
-        if stop.as_ref().is_some_and(|stop| stop.adds_instances) { 1 } else { repetitions };
-    if let Some(item) = root.get("stop").filter(|_| analysis.scale == ScaleSetting::Relative) {
-        let title = "[stop] follows absolute differences";
-        return Err(source.error(&item.span(), title, "remove it, or `scale = \"relative\"`"));
-    }
+    let stop = |item| Stop::parse(source, item, &problems, &analysis, repetitions);
+    let stop = root.get("stop").map(stop).transpose()?;
+    let repetitions = growth.repetitions(repetitions, stop.as_ref(), &problems);
     let slurm = root.get("slurm").map(|item| Slurm::parse(source, source.table(item, "[slurm]")?));
     let mut plan = Plan {
         stop,

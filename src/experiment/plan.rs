@@ -8,6 +8,7 @@ use super::split::{self, Half};
 use super::{Inputs, Listing, Settings, Slurm, Source, Stop, Tuning};
 use crate::error::{Error, Result};
 use crate::model::InputFile;
+use crate::model::metric_name::names_time;
 use crate::rng::derive;
 
 #[derive(Clone)]
@@ -43,6 +44,15 @@ pub struct HeldOut {
 impl Plan {
     pub fn has_commands(&self) -> bool {
         self.problems.iter().any(ProblemCell::has_commands)
+    }
+
+    /// Whether a clock has a part in the verdicts, so that the solvers must take turns.
+    pub fn takes_turns(&self) -> bool {
+        let followed = self.stop.iter().map(|stop| &stop.metric);
+        let mut named = self.analysis.metrics.iter().chain(followed);
+        let mut solvers = self.problems.iter().flat_map(|problem| problem.solvers.iter());
+        named.any(|name| names_time(name))
+            || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
     }
 
     /// In plan order: by problem, then solver, then instance.

@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::budget::PER_SIZE;
 use super::grid::short_key;
+use super::stop::Stop;
 use super::{Method, ScaleSetting, Slurm, budget_params};
 use crate::model::{Kind, Param, Successes};
 use crate::registry::Registry;
@@ -46,7 +47,8 @@ pub fn schema(registry: &Registry) -> Json {
             "time_budgets": one_or_many(&number),
         })),
         "stop": closed(json!({
-            "when": { "enum": ["decided", "precise"] },
+            "when": { "enum": Stop::RULES },
+            "most": count,
             "metric": text,
             "margin": number,
             "width": number,

@@ -141,6 +141,11 @@ impl Metric {
         if let Source::Time(timing) = self.source { Some(timing) } else { None }
     }
 
+    /// Whether even a deterministic solver has another value in each trial.
+    pub(crate) fn varies_by_itself(&self) -> bool {
+        self.is_sampled || self.is_timed()
+    }
+
     /// Whether a clock has a part in its values, so that they differ from run to run.
     pub(crate) fn is_timed(&self) -> bool {
         matches!(self.source, Source::Time(_) | Source::Trace(Meter::Seconds))

@@ -58,7 +58,7 @@ pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<S
 /// Whether a column of summary.csv only counts or averages trials, as every release does alike.
 fn is_plain_fact(column: &str) -> bool {
     let is_bound = column.ends_with("_low") || column.ends_with("_high");
-    !is_bound && !["unit", "rank", "chosen_best"].contains(&column)
+    !is_bound && !["unit", "rank", "chosen_best", "winner", "could_be_best"].contains(&column)
 }
 
 fn rows(bytes: &[u8]) -> Vec<StringRecord> {

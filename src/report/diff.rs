@@ -6,9 +6,9 @@ use super::sources;
 use super::table::{Column, Format, Role, Table, markdown};
 use super::terminal::bullets;
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty, Pairing};
+use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
 use crate::analysis::import::ONLY_PROBLEM;
-use crate::analysis::{Floor, Test, distinct};
+use crate::analysis::{Test, distinct};
 use crate::stats::Interval;
 use crate::text::{grouped, listed, plural, printable, wrapped};
 
@@ -16,6 +16,7 @@ use crate::text::{grouped, listed, plural, printable, wrapped};
 pub const MARKDOWN_OPENING: &str = "**trialgrid diff: ";
 /// A comment on a pull request has a limit of its own.
 const MOST_ROWS: usize = 50;
+const MOST_DESIGNS: usize = 3;
 const MOST_NAMED: usize = 8;
 
 pub fn text(diff: &Diff) -> String {
@@ -135,7 +136,12 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
     vec![
         if problem.label == ONLY_PROBLEM { String::new() } else { problem.label.clone() },
         problem.cells[change.cell].label.clone(),
-        problem.metric_name(change.metric).to_owned() + if contrast.has_lost { "*" } else { "" },
+        format!(
+            "{}{}{}",
+            problem.metric_name(change.metric),
+            if contrast.has_lost { "*" } else { "" },
+            if is_split(change) { " (split)" } else { "" }
+        ),
         style.show(old),
         style.show(new),
         signed(difference, contrast.difference.value),
@@ -145,6 +151,10 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
         grouped(contrast.units as u64),
         if is_tested { p_value(change.p_adjusted) } else { String::new() },
     ]
+}
+
+fn is_split(change: &Change) -> bool {
+    change.contrast.is_split && change.finding != Finding::TooFewTrials
 }
 
 /// What was added or removed, a line for each kind.
@@ -170,8 +180,10 @@ fn remarks(diff: &Diff) -> Vec<String> {
             .then_some("Evaluations count only as far as both versions searched."),
         shown().any(|own| own.metric != MetricId::Effort && own.contrast.cap.is_some())
             .then_some("A time without success counts as twice the limit."),
-        shown().any(|own| own.contrast.ranks_disagree() && own.finding != Finding::TooFewTrials)
-            .then_some("Where means and ranks disagree, the finding follows the ranks."),
+        shown().any(is_split).then_some(
+            "Split means that one version is usually better, and the other is better on average. \
+             Either is a change for the worse.",
+        ),
     ];
     let explanations: Vec<&str> = explanations.into_iter().flatten().collect();
     lines.extend((!explanations.is_empty()).then(|| explanations.join(" ")));
@@ -203,32 +215,28 @@ fn directions(diff: &Diff) -> String {
         let problem: &ProblemData = &diff.dataset.problems[change.problem];
         let (name, direction) =
             (problem.metric_name(change.metric), problem.direction(change.metric));
-        format!("{name} ({} is better)", direction.name())
+        match problem.has_direction(change.metric) {
+            true => format!("{name} ({} is better)", direction.name()),
+            false => format!("{name} (no direction)"),
+        }
     };
     format!("Compared: {}.", some_of(&distinct(diff.changes.iter().map(describe))))
 }
 
 fn methods(diff: &Diff) -> Option<String> {
     let tested = || diff.changes.iter().filter(|own| own.finding != Finding::Identical);
-    let design = |own: &Change| match own.pairing {
-        _ if own.contrast.test.floor() == Floor::Groups || own.contrast.test == Test::WelchT => {
-            "not paired"
-        }
-        Pairing::BySeed => "paired by instance and seed",
-        Pairing::AtRandom => "paired at random within each instance, for lack of shared seeds",
-        Pairing::None => "not paired",
-    };
     let tests = distinct(tested().map(|own| own.contrast.test.name()));
     let correction = (diff.family > 0).then(|| {
         format!(
-            " Holm's correction for {} holds the chance of any false finding to {}. The findings \
+            " Holm's correction for {} holds the chance of a false regression to {}. The findings \
              are about these very instances.",
             plural(diff.family, "comparison"),
             risk(diff.dataset.settings.alpha)
         )
     });
     tested().next().map(|_| {
-        let designs = distinct(tested().map(design)).join("; or ");
+        let designs = distinct(tested().map(|change| change.contrast.design.clone()));
+        let designs = designs[..designs.len().min(MOST_DESIGNS)].join("; ");
         format!("Tests: {} ({designs}).{}", tests.join(", "), correction.unwrap_or_default())
     })
 }

@@ -70,6 +70,9 @@ impl<'a> Headline<'a> {
     /// The places in `cells` of those with the best figure. One that leaves out some results
     /// cannot be held against the others, and a lone cell is best at nothing.
     pub fn best_of(self, cells: &[usize]) -> Vec<usize> {
+        if !self.problem.data.has_direction(self.metric) {
+            return Vec::new();
+        }
         let badness = |&cell: &usize| self.partial(cell).map_or(self.badness(cell), |_| f64::NAN);
         let badnesses: Vec<f64> = cells.iter().map(badness).collect();
         best_places(&badnesses)

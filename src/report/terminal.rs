@@ -1,11 +1,13 @@
 //! The results as the terminal shows them: the conclusion, and then what it rests on.
 
+use std::collections::HashSet;
+
 use super::findings;
-use super::table::{Format, Table};
+use super::table::Table;
 use super::{sources, tables};
-use crate::analysis::{Analysis, ProblemAnalysis};
+use crate::analysis::{Analysis, ProblemAnalysis, group_by};
 use crate::experiment::Settings;
-use crate::text::{printable, wrapped};
+use crate::text::{listed, printable, wrapped};
 
 /// The terminal shows this many problems, and this many cells of each.
 const PROBLEMS_SHOWN: usize = 12;
@@ -25,38 +27,72 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     blocks.push(conclusions.iter().chain(&own).map(|line| wrapped(line, "")).collect());
     blocks.extend(analysis.notes.iter().map(|note| wrapped(note, "")));
     blocks.push(sources::text(&analysis.interpretations));
-    for problem in analysis.problems.iter().take(PROBLEMS_SHOWN) {
-        blocks.extend(of_problem(problem, &analysis.settings));
+    let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
+    let Remarks { of_each, shared } = Remarks::of(shown, &analysis.settings);
+    let mut printed_notes = HashSet::new();
+    for (problem, remarks) in shown.iter().zip(of_each) {
+        if problem.is_read_by_budget() && !problem.metrics.is_empty() {
+            blocks.push(wrapped(&findings::title(problem), ""));
+        }
+        let tables = tables_of(problem, &analysis.settings).into_iter();
+        blocks.extend(tables.map(|table| table.text_with_new_notes(&mut printed_notes)));
+        blocks.push(bullets(findings::of_problem(problem).into_iter().chain(remarks)));
     }
     if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
         blocks.push(format!("summary.csv has {more} more problems."));
     }
-    blocks.extend(tables::axis_effects(analysis, CELLS_SHOWN).iter().map(rendered));
-    let rest = findings::across(analysis).into_iter().chain(findings::on_names(analysis));
+    let effects = tables::axis_effects(analysis, CELLS_SHOWN);
+    blocks.extend(effects.iter().map(|table| table.text_with_new_notes(&mut printed_notes)));
+    let rest =
+        shared.into_iter().chain(findings::across(analysis)).chain(findings::on_names(analysis));
     blocks.push(bullets(rest));
     let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
     printable(&blocks.collect::<Vec<_>>().join("\n\n")) + "\n"
-}
-
-fn rendered(table: &Table) -> String {
-    table.render(Format::Text)
 }
 
 pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().map(|line| wrapped(&line, "- ")).collect()
 }
 
-fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
-    let mut blocks = Vec::new();
-    let by_budget = tables::by_budget(problem, settings, CELLS_SHOWN);
-    if !by_budget.is_empty() && problem.is_read_by_budget() {
-        blocks.push(wrapped(&findings::title(problem), ""));
-    } else {
-        blocks.push(rendered(&tables::ranking(problem, settings, CELLS_SHOWN)));
+fn tables_of(problem: &ProblemAnalysis, settings: &Settings) -> Vec<Table> {
+    let mut all = tables::by_budget(problem, settings, CELLS_SHOWN);
+    if all.is_empty() || !problem.is_read_by_budget() {
+        all.insert(0, tables::ranking(problem, settings, CELLS_SHOWN));
     }
-    blocks.extend(by_budget.iter().map(rendered));
-    let times = problem.times.iter().filter_map(|own| tables::times(problem, own, CELLS_SHOWN));
-    blocks.extend(times.map(|table| rendered(&table)));
-    blocks.push(bullets(findings::of_problem(problem, settings)));
-    blocks
+    all.extend(problem.times.iter().filter_map(|time| tables::times(problem, time, CELLS_SHOWN)));
+    all
+}
+
+/// The caveats and methods of some problems. One that several share is printed once, at the end.
+struct Remarks {
+    of_each: Vec<Vec<String>>,
+    shared: Vec<String>,
+}
+
+impl Remarks {
+    fn of(problems: &[ProblemAnalysis], settings: &Settings) -> Self {
+        let lines = problems.iter().enumerate().flat_map(|(place, problem)| {
+            let lines =
+                [findings::caveats(problem, settings), findings::methods(problem, settings)];
+            lines.into_iter().flatten().map(move |line| (line, place))
+        });
+        let lines: Vec<(String, usize)> = lines.collect();
+        let mut remarks = Self { of_each: vec![Vec::new(); problems.len()], shared: Vec::new() };
+        let mut shared_lines = HashSet::new();
+        for (line, places) in group_by(lines.iter().map(|(line, place)| (line, *place))) {
+            let labels: Vec<&str> =
+                places.iter().map(|&place| &*problems[place].data.label).collect();
+            let whose = match labels.len() {
+                1 => continue,
+                count if count == problems.len() => "each problem above".to_owned(),
+                _ => listed(&labels, "and"),
+            };
+            remarks.shared.push(format!("For {whose}: {line}"));
+            shared_lines.insert(line);
+        }
+        for (line, place) in lines.iter().filter(|(line, _)| !shared_lines.contains(line)) {
+            remarks.of_each[*place].push(line.clone());
+        }
+        remarks
+    }
 }

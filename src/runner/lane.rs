@@ -26,7 +26,7 @@ struct Held {
 impl Lane {
     pub fn new(wanted: Wanted<'_>) -> Self {
         let hold_factor = match wanted {
-            Wanted::Marked(_) => 5,
+            Wanted::Marked(_) | Wanted::InTurns(_) => 5,
             // This is one round of many, and after each the threads wait for the last hold.
             Wanted::Listed(_) => 1,
         };

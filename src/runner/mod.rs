@@ -53,6 +53,12 @@ pub fn run(
     if count == 0 {
         return Ok(0);
     }
+    let turns = index.plan.takes_turns().then(|| schedule::in_turns(index, wanted));
+    let wanted = match (wanted, &turns) {
+        (_, None) => wanted,
+        (Wanted::Listed(_), Some(slots)) => Wanted::Listed(slots),
+        (_, Some(slots)) => Wanted::InTurns(slots),
+    };
     let (series, repetitions) = (&index.series.clone(), index.plan.repetitions as usize);
     let shift = Shift {
         trials: Trials::Planned { series, repetitions },

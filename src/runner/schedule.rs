@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::lock;
+use crate::rng::derive;
+use crate::store::Index;
 
 /// The slots to run.
 #[derive(Clone, Copy)]
@@ -14,6 +16,8 @@ pub enum Wanted<'a> {
     /// A mark for each slot of the plan. They run in rounds of repetitions, so that an interrupted
     /// sweep has about as many of each series.
     Marked(&'a [bool]),
+    /// The same slots, in the order that [`in_turns`] gives.
+    InTurns(&'a [usize]),
     /// A few different slots of a plan that may be large. They run in this order.
     Listed(&'a [usize]),
 }
@@ -22,9 +26,25 @@ impl Wanted<'_> {
     pub fn count(self) -> usize {
         match self {
             Self::Marked(marks) => marks.iter().filter(|&&is_wanted| is_wanted).count(),
-            Self::Listed(slots) => slots.len(),
+            Self::InTurns(slots) | Self::Listed(slots) => slots.len(),
         }
     }
+}
+
+/// The `wanted` slots in an order that is fair to times. All cells run an instance and repetition
+/// before any runs the next, and in an order that the seed draws anew each time. Whatever the
+/// machine does meanwhile then falls on them all alike.
+pub fn in_turns(index: &Index<'_>, wanted: Wanted<'_>) -> Vec<usize> {
+    let mut slots: Vec<usize> = match wanted {
+        Wanted::Marked(marks) => (0..marks.len()).filter(|&slot| marks[slot]).collect(),
+        Wanted::InTurns(slots) | Wanted::Listed(slots) => slots.to_vec(),
+    };
+    slots.sort_by_cached_key(|&slot| {
+        let (series, repetition) = index.trial(slot);
+        let seed = series.seed(repetition);
+        (repetition, seed, derive(series.key(), seed.into()))
+    });
+    slots
 }
 
 pub struct Schedule<'a> {
@@ -81,7 +101,7 @@ impl<'a> Schedule<'a> {
         loop {
             let turn = self.next_turn.fetch_add(1, Ordering::Relaxed);
             match self.wanted {
-                Wanted::Listed(slots) => return slots.get(turn).copied(),
+                Wanted::InTurns(slots) | Wanted::Listed(slots) => return slots.get(turn).copied(),
                 Wanted::Marked(marks) => {
                     let slot = self.slot_in_rounds(turn, marks.len() / self.repetitions)?;
                     if marks[slot] {

@@ -63,6 +63,12 @@ impl Estimate {
         self.interval = self.interval.clamped(least, most);
     }
 
+    #[must_use]
+    pub fn negated(self) -> Self {
+        let Interval { low, high } = self.interval;
+        Self { value: 0.0 - self.value, interval: Interval { low: 0.0 - high, high: 0.0 - low } }
+    }
+
     /// Moves both ends of the interval `factor` times as far from the value.
     pub fn stretch(&mut self, factor: f64) {
         let moved = |end: f64| self.value + factor * (end - self.value);

@@ -15,23 +15,65 @@ const BETS: [f64; 8] = [0.9, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02, 0.008];
 /// The mixture is tightest for a mean of about one over the root of this, in standard deviations.
 const PRIOR_PRECISION: f64 = 4.0;
 /// The normal mixture says nothing about fewer values, whose spread is too uncertain.
-const LEAST_VALUES: f64 = 20.0;
+const LEAST_VALUES: usize = 20;
 
-#[derive(Clone)]
-pub struct Sequence {
-    /// Known bounds on the values. With them the guarantee is exact for any distribution
-    /// (betting, after Waudby-Smith and Ramdas, 2024); without, for normal values (Lai, 1976).
-    range: Option<(f64, f64)>,
-    /// With bounds: how often each value came, by its bits.
-    counts: BTreeMap<u64, f64>,
+/// What is known of the values before any comes.
+#[derive(Clone, Copy)]
+pub enum Prior {
+    /// They lie within these bounds. The guarantee is then exact for any distribution.
+    Bounded(f64, f64),
+    /// The guarantee is for normal values. For the sake of [rare bad runs](super::rare), nothing is
+    /// decided on fewer than `least_values`, and one more extreme value is allowed for.
+    Unbounded { least_values: usize, needs_spread: bool },
+}
+
+/// The count, the mean and the sum of squared deviations of some values.
+#[derive(Clone, Copy, Default)]
+struct Moments {
     size: f64,
     mean: f64,
     squares: f64,
 }
 
+impl Moments {
+    fn with(self, value: f64) -> Self {
+        let (size, deviation) = (self.size + 1.0, value - self.mean);
+        let mean = self.mean + deviation / size;
+        Self { size, mean, squares: self.squares + deviation * (value - mean) }
+    }
+
+    fn is_flat(self) -> bool {
+        self.squares.sqrt() <= 1e-12 * self.mean.abs()
+    }
+
+    /// Lai's mixture of likelihood ratios against the true mean being `mean`.
+    fn evidence_against(self, mean: f64) -> f64 {
+        let Self { size, squares, .. } = self;
+        let shift = size * (self.mean - mean) * (self.mean - mean);
+        let shrink = PRIOR_PRECISION / (size + PRIOR_PRECISION);
+        match shift {
+            0.0 => shrink.sqrt(),
+            _ => {
+                shrink.sqrt() * exp(size / 2.0 * ln((squares + shift) / (squares + shrink * shift)))
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Sequence {
+    prior: Prior,
+    /// With bounds: how often each value came, by its bits.
+    counts: BTreeMap<u64, f64>,
+    moments: Moments,
+    lowest: f64,
+    highest: f64,
+}
+
 impl Sequence {
-    pub fn new(range: Option<(f64, f64)>) -> Self {
-        Self { range, counts: BTreeMap::new(), size: 0.0, mean: 0.0, squares: 0.0 }
+    pub fn new(prior: Prior) -> Self {
+        let (counts, moments) = Default::default();
+        Self { prior, counts, moments, lowest: f64::INFINITY, highest: f64::NEG_INFINITY }
     }
 
     /// NaN is no value.
@@ -39,36 +81,40 @@ impl Sequence {
         if value.is_nan() {
             return;
         }
-        let deviation = value - self.mean;
-        self.size += 1.0;
-        self.mean += deviation / self.size;
-        self.squares += deviation * (value - self.mean);
-        if self.range.is_some() {
+        self.moments = self.moments.with(value);
+        (self.lowest, self.highest) = (self.lowest.min(value), self.highest.max(value));
+        if let Prior::Bounded(..) = self.prior {
             *self.counts.entry(value.to_bits()).or_default() += 1.0;
         }
     }
 
     pub fn size(&self) -> usize {
-        self.size as usize
+        self.moments.size as usize
     }
 
     pub fn mean(&self) -> f64 {
-        if self.size > 0.0 { self.mean } else { f64::NAN }
+        if self.size() > 0 { self.moments.mean } else { f64::NAN }
+    }
+
+    /// The values that it needs before it can decide anything, if it has fewer.
+    pub fn waits_for(&self) -> Option<usize> {
+        let Prior::Unbounded { least_values, .. } = self.prior else { return None };
+        Some(least_values.max(LEAST_VALUES)).filter(|&least| self.size() < least)
     }
 
     /// The two-sided p-value of the mean being `mean`. It stays valid wherever one stops.
     pub fn p(&self, mean: f64) -> f64 {
-        let evidence = match self.range {
-            Some((low, high)) => self.wealth(mean, if self.mean > mean { low } else { high }) / 2.0,
-            // Values that were all equal so far say nothing about how far a rare one may lie.
-            None if self.size < LEAST_VALUES || self.squares.sqrt() <= 1e-12 * self.mean.abs() => {
-                0.0
-            }
-            None => {
-                let (n, shift) = (self.size, self.size * (self.mean - mean) * (self.mean - mean));
-                let shrink = PRIOR_PRECISION / (n + PRIOR_PRECISION);
-                shrink.sqrt()
-                    * exp(n / 2.0 * ln((self.squares + shift) / (self.squares + shrink * shift)))
+        let is_above = self.moments.mean > mean;
+        let evidence = match self.prior {
+            Prior::Bounded(low, high) => self.wealth(mean, if is_above { low } else { high }) / 2.0,
+            _ if self.waits_for().is_some() => 0.0,
+            Prior::Unbounded { needs_spread: true, .. } if self.moments.is_flat() => 0.0,
+            Prior::Unbounded { .. } => {
+                let cautious = self.moments.with(if is_above { self.lowest } else { self.highest });
+                let is_overturned = (cautious.mean > mean) != is_above;
+                let evidence =
+                    self.moments.evidence_against(mean).min(cautious.evidence_against(mean));
+                if is_overturned { 0.0 } else { evidence }
             }
         };
         (1.0 / evidence).min(1.0)
@@ -77,8 +123,8 @@ impl Sequence {
     /// What the gamblers have on average after betting that the mean is further from `bound`
     /// than `mean` is.
     fn wealth(&self, mean: f64, bound: f64) -> f64 {
-        if (mean - bound) * (self.mean - bound) <= 0.0 {
-            return if mean == self.mean || self.size == 0.0 { 0.0 } else { f64::INFINITY };
+        if (mean - bound) * (self.moments.mean - bound) <= 0.0 {
+            return if mean == self.moments.mean || self.size() == 0 { 0.0 } else { f64::INFINITY };
         }
         let wealth = |bet: f64| {
             let gain = |(&bits, count): (&u64, &f64)| {
@@ -91,13 +137,15 @@ impl Sequence {
 
     /// The means that [`Sequence::p`] does not reject at `alpha`.
     pub fn interval(&self, alpha: f64) -> Interval {
-        let reach = 1e3 * (self.squares / self.size).sqrt();
-        let (low, high) = self.range.unwrap_or((self.mean - reach, self.mean + reach));
-        if self.range.is_none() && self.p(self.mean + reach) > alpha {
-            return Interval::UNKNOWN;
-        }
+        let Moments { size, mean, squares } = self.moments;
+        let reach = 1e3 * (squares / size).sqrt();
+        let (low, high) = match self.prior {
+            Prior::Bounded(low, high) => (low, high),
+            Prior::Unbounded { .. } if self.p(mean + reach) > alpha => return Interval::UNKNOWN,
+            Prior::Unbounded { .. } => (mean - reach, mean + reach),
+        };
         let edge = |mut outside: f64| {
-            let mut inside = self.mean;
+            let mut inside = mean;
             for _ in 0..50 {
                 let middle = (inside + outside) / 2.0;
                 *(if self.p(middle) > alpha { &mut inside } else { &mut outside }) = middle;
@@ -110,11 +158,12 @@ impl Sequence {
 
 #[cfg(test)]
 mod tests {
-    use super::Sequence;
+    use super::{Prior, Sequence};
 
     #[test]
     fn equal_values_without_bounds_prove_nothing() {
-        let (mut free, mut bounded) = (Sequence::new(None), Sequence::new(Some((0.0, 1.0))));
+        let mut free = Sequence::new(Prior::Unbounded { least_values: 0, needs_spread: true });
+        let mut bounded = Sequence::new(Prior::Bounded(0.0, 1.0));
         for _ in 0..100 {
             free.add(1.0);
             bounded.add(1.0);

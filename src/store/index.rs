@@ -128,6 +128,11 @@ impl<'a> Index<'a> {
         self.has(slot).then(|| Location { bits: self.locations[slot] & !FAILED })
     }
 
+    /// A number that grows with the order in which the trials of one journal were stored.
+    pub fn position(&self, slot: usize) -> Option<u64> {
+        self.location(slot).map(|location| location.bits)
+    }
+
     /// Whether `record`, which lies at `offset` in the own journal, is one of the plan's results.
     pub(super) fn uses(&self, record: &Record, offset: u64) -> bool {
         let slot = self.slot(record.series, record.repetition);

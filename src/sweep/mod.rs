@@ -7,6 +7,7 @@ pub mod reuse;
 mod shard;
 pub mod slurm;
 pub mod tune;
+pub mod until_decided;
 pub mod upgrades;
 
 use std::path::Path;

@@ -6,6 +6,7 @@ mod adoption;
 mod anytime;
 mod best_known;
 mod blackjack;
+mod calibration;
 mod checked_answers;
 mod commands;
 mod compare;

@@ -2,16 +2,26 @@
 
 use super::table::{Placing, RankTable};
 use crate::analysis::contrast::equivalence_bounds;
+use crate::analysis::contrast::seeds::{Differences, are_reused};
+use crate::analysis::dataset::Cell;
 use crate::analysis::scale::Scale;
+use crate::analysis::times::DRIFT;
 use crate::analysis::values::Values;
 use crate::analysis::verdict::Verdict;
+use crate::experiment::Settings;
+use crate::model::metric::Method;
+use crate::stats::crossed::Observation;
 use crate::stats::dominance::Strata;
-use crate::stats::mean::{Mean, average};
+use crate::stats::mean::average;
 use crate::stats::proportion::fair_coin;
 use crate::stats::rank::{RankTest, signed_rank};
+use crate::stats::rare::{least_trials, with_another_extreme};
 
 /// One solver has clearly more trials than another from this factor on.
 const UNEQUAL_TRIALS: f64 = 1.5;
+/// So many seeds on so many problems tell whether a solver uses its seeds again.
+const SEEDS_SAMPLED: usize = 50;
+const PROBLEMS_SAMPLED: usize = 10;
 
 pub struct Duel<'a> {
     table: &'a RankTable<'a>,
@@ -70,14 +80,71 @@ impl<'a> Duel<'a> {
         }
     }
 
+    fn cell(&self, placing: &Placing) -> &Cell {
+        &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
+    }
+
+    /// The problems must not all share one piece of luck. This is the least p-value that allows for
+    /// each that they may share, for a first solver that ranks better if `lean` is negative.
+    pub fn least_p(&self, lean: f64, settings: &Settings) -> f64 {
+        let guards =
+            [self.by_dominance(lean), self.by_seeds(lean), self.beyond_drift(lean, settings)];
+        guards.into_iter().flatten().fold(0.0, f64::max)
+    }
+
+    /// Where the same seeds serve on all problems, the difference must also show with the seeds as
+    /// the units.
+    fn by_seeds(&self, lean: f64) -> Option<f64> {
+        let sampled = self.meetings.iter().take(PROBLEMS_SAMPLED);
+        let first_seeds =
+            |[a, _]: &[Placing; 2]| self.cell(a).seeds.iter().take(SEEDS_SAMPLED).copied();
+        are_reused(sampled.flat_map(first_seeds)).then_some(())?;
+        let mut all = Differences { lists: vec![Vec::new(); 2] };
+        for (number, meeting) in (0..).zip(&self.meetings) {
+            let problem = &self.table.problems[meeting[0].problem];
+            let (data, cells) =
+                (&problem.analysis.data, meeting.each_ref().map(|one| self.cell(one)));
+            let mut differences = Differences::of(data, problem.metric, cells, Scale::Absolute);
+            // Each problem has a unit of its own.
+            let unit = differences.clip(Method::Ranks);
+            for (list, on_problem) in all.lists.iter_mut().zip(differences.lists) {
+                list.extend(on_problem.into_iter().map(|one| Observation {
+                    instance: number,
+                    value: data.direction(problem.metric).badness(one.value) / unit,
+                    ..one
+                }));
+            }
+        }
+        let crossed = all.crossed()?;
+        let means = [crossed.by_seeds].into_iter().chain(crossed.by_both());
+        means.map(|mean| if mean.value * lean > 0.0 { mean.p() } else { 1.0 }).reduce(f64::max)
+    }
+
+    /// A solver that ran at another time than its rival is faster by the drift on every problem. So
+    /// it must still be the faster on most of them when it is slowed down by that.
+    fn beyond_drift(&self, lean: f64, settings: &Settings) -> Option<f64> {
+        let (mut wins, mut losses, mut is_any_apart) = (0, 0, false);
+        for [a, b] in &self.meetings {
+            let problem = &self.table.problems[a.problem];
+            let is_apart = problem.analysis.data.allows_for_drift(problem.metric, settings)
+                && !self.cell(a).times.took_turns_with(&self.cell(b).times);
+            let [faster, slower] = if lean < 0.0 { [a, b] } else { [b, a] };
+            let seconds =
+                |one: &Placing| problem.analysis.summaries[one.cell].estimate(problem.metric).value;
+            let is_close = is_apart && (seconds(slower) / seconds(faster) - 1.0).abs() <= DRIFT;
+            wins += u64::from(faster.rank < slower.rank && !is_close);
+            losses += u64::from(faster.rank > slower.rank || faster.rank < slower.rank && is_close);
+            is_any_apart |= is_apart;
+        }
+        (is_any_apart && losses > 0)
+            .then(|| if wins > losses { fair_coin(wins, losses) } else { 1.0 })
+    }
+
     /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to
     /// rank below an equal one. Where the numbers differ, the dominance of the trials must bear
-    /// a verdict out. This is its p-value, for a first solver that ranks better if `lean` is
-    /// negative; `None` where the numbers are alike.
-    pub fn safeguard(&self, lean: f64) -> Option<f64> {
-        let cell = |placing: &Placing| {
-            &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
-        };
+    /// a verdict out. `None` where the numbers are alike.
+    fn by_dominance(&self, lean: f64) -> Option<f64> {
+        let cell = |placing: &Placing| self.cell(placing);
         let random = self
             .meetings
             .iter()
@@ -109,8 +176,15 @@ impl<'a> Duel<'a> {
         }
         let differences = self.meetings.iter().map(|meeting| self.difference_on(meeting, scale));
         let Some(differences) = differences.collect::<Option<Vec<f64>>>() else { return false };
-        let bounds = equivalence_bounds(Mean::of(&differences), differences.len(), alpha);
-        -margin < bounds.low && bounds.high < margin
+        let bounds =
+            equivalence_bounds(with_another_extreme(&differences), differences.len(), alpha);
+        let trials = |side: usize| {
+            self.meetings.iter().map(|one| self.cell(&one[side]).trials()).sum::<usize>()
+        };
+        let is_rate = self.table.problems[0].metric.is_rate();
+        (is_rate || trials(0).min(trials(1)) >= least_trials(alpha))
+            && -margin < bounds.low
+            && bounds.high < margin
     }
 
     /// The difference of the metric itself on one problem; `None` if lost results leave it open.

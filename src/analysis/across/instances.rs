@@ -65,9 +65,10 @@ fn rank(
     Some(Ranking {
         metric: data.metric_name(result.metric).to_owned(),
         is_timed: data.is_timed(result.metric),
+        has_direction: data.has_direction(result.metric),
         problems: blocks.len(),
         solvers: order.iter().map(solver).collect(),
-        baseline: problem.family.scheme.baseline().map(|own| places[own]),
+        baseline: problem.family.rivals.scheme.baseline().map(|own| places[own]),
         statistic: friedman.statistic,
         p: friedman.p,
         p_adjusted: (friedman.guarded_p().max(exact) * metrics).min(1.0),

@@ -26,6 +26,8 @@ const MISSING_NAMED: usize = 20;
 pub struct Ranking {
     pub metric: String,
     pub is_timed: bool,
+    /// Without one, the lowest values have the first rank.
+    pub has_direction: bool,
     pub problems: usize,
     /// As they stand, the best first. Everything else here refers to them by these places.
     pub solvers: Vec<RankedSolver>,
@@ -126,11 +128,17 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     let places = places_in(&standing.order);
     let mut pairs: Vec<RankPair> = pairs.into_iter().map(|own| own.by_places(&places)).collect();
     pairs.sort_by_key(|pair| (pair.a, pair.b));
+    let has_direction =
+        table.problems.iter().all(|one| one.analysis.data.has_direction(one.metric));
+    if !has_direction {
+        pairs.iter_mut().for_each(|pair| pair.verdict = pair.verdict.without_direction());
+    }
     let mean_ranks = mean_ranks(&values);
     let omnibus = judge.omnibus.as_ref();
     Ranking {
         metric: table.name.to_owned(),
         is_timed: table.problems.iter().any(|own| own.analysis.data.is_timed(own.metric)),
+        has_direction,
         problems: table.problems.len(),
         solvers: standing.order.iter().map(|&own| ranked(table, own, mean_ranks[own])).collect(),
         baseline: scheme.baseline().map(|own| places[own]),
@@ -162,7 +170,7 @@ fn hold(judge: &Judge<'_>, scheme: Scheme, seeding: &Seeding) -> (Standing, Vec<
         match pair.verdict {
             Verdict::A => Some(Lead { ahead: pair.a, behind: pair.b, evidence }),
             Verdict::B => Some(Lead { ahead: pair.b, behind: pair.a, evidence }),
-            Verdict::Equivalent | Verdict::Undecided => None,
+            _ => None,
         }
     };
     let mut standing = seeding.standing(std::iter::empty());

@@ -188,7 +188,7 @@ impl<'a> Judge<'a> {
             _ if lean > 0.0 && wins < losses => Verdict::B,
             _ => Verdict::Undecided,
         };
-        let p = duel.safeguard(lean).map_or(p, |safeguard| p.max(safeguard));
+        let p = if p <= self.settings.alpha { p.max(duel.least_p(lean, self.settings)) } else { p };
         let (problems, difference) = (duel.problems(), duel.difference());
         RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted: 1.0, verdict }
     }

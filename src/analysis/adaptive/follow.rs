@@ -3,11 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::gauge::Gauge;
+use crate::analysis::budgets::ByBudget;
+use crate::analysis::contest::{Rivals, Scheme};
+use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::meaning;
-use crate::analysis::monitor::{Bounds, Monitor};
+use crate::analysis::monitor::{Monitor, Setup};
+use crate::analysis::sample::Unit;
+use crate::analysis::times::Times;
 use crate::error::Result;
-use crate::experiment::{Plan, ProblemCell, Series, Settings, Stop};
+use crate::experiment::{Plan, ProblemCell, Rule, Series, Settings, SolverCell, Stop};
 use crate::model::metric::{Direction, Field};
+use crate::model::metric_name::names_time;
 use crate::model::{Metric, Outcome};
 use crate::stats::mean::average;
 use crate::store::Index;
@@ -19,6 +25,8 @@ pub struct Follower<'a> {
     gauges: Vec<Option<Gauge<'a>>>,
     /// One for each problem.
     pub monitors: Vec<Monitor>,
+    /// For each problem and cell, the order of its trials, if the rule follows a time.
+    times: Vec<Vec<Times>>,
     /// The slots of all rounds that were looked at.
     pub used: Vec<bool>,
 }
@@ -27,31 +35,20 @@ impl<'a> Follower<'a> {
     /// `None` for a plan without `[stop]`.
     pub fn new(index: &Index<'a>) -> Option<Self> {
         let (plan, stop): (&Plan, _) = (index.plan, index.plan.stop.as_ref()?);
-        let monitor = |problem: &ProblemCell| {
-            let baseline = problem
-                .solvers
-                .iter()
-                .position(|solver| Some(&solver.label) == plan.analysis.baseline.as_ref());
-            let ceiling = if stop.adds_instances {
-                problem.instances.len()
-            } else {
-                plan.repetitions as usize
-            };
-            let bounds = if stop.metric == "success" { Bounds::ZeroToOne } else { Bounds::Unknown };
-            Monitor::new(
-                stop.rule,
-                plan.analysis.alpha,
-                bounds,
-                problem.solvers.len(),
-                baseline,
-                ceiling,
-            )
-        };
         Some(Self {
             plan,
             stop,
             gauges: plan.problems.iter().map(|_| None).collect(),
-            monitors: plan.problems.iter().map(monitor).collect(),
+            monitors: plan
+                .problems
+                .iter()
+                .map(|problem| Monitor::new(setup(plan, stop, problem)))
+                .collect(),
+            times: plan
+                .problems
+                .iter()
+                .map(|problem| problem.solvers.iter().map(|_| Times::default()).collect())
+                .collect(),
             used: vec![false; index.slots()],
         })
     }
@@ -64,18 +61,19 @@ impl<'a> Follower<'a> {
         ready: impl Fn(usize) -> bool,
     ) -> Result<Vec<usize>> {
         let (mut reader, mut waiting) = (index.reader(), Vec::new());
-        let followed = self.monitors.iter_mut().zip(&mut self.gauges);
-        for (problem, (monitor, gauge)) in self.plan.problems.iter().zip(followed) {
+        let is_time = names_time(&self.stop.metric)
+            && self.plan.analysis.margin(&self.stop.metric) != Some(0.0);
+        let followed = self.monitors.iter_mut().zip(&mut self.gauges).zip(&mut self.times);
+        for (problem, ((monitor, gauge), times)) in self.plan.problems.iter().zip(followed) {
             while let Some(round) = monitor.next_round() {
                 let unit_slots = |solver, unit: usize| -> Vec<usize> {
-                    let first =
-                        |instance| index.slots_of(Series { problem, solver, instance }).start;
+                    let of = |instance| index.slots_of(Series { problem, solver, instance });
                     match self.stop.adds_instances {
-                        true => vec![first(&problem.instances[unit])],
+                        true => of(&problem.instances[unit]).collect(),
                         false => problem
                             .instances
                             .iter()
-                            .map(|instance| first(instance) + unit)
+                            .map(|instance| of(instance).start + unit)
                             .collect(),
                     }
                 };
@@ -113,7 +111,15 @@ impl<'a> Follower<'a> {
                     Ok(average(&values))
                 };
                 let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
-                monitor.look(&values.collect::<Result<Vec<Vec<f64>>>>()?);
+                let values = values.collect::<Result<Vec<Vec<f64>>>>()?;
+                for (Times { positions, .. }, units) in
+                    times.iter_mut().zip(&slots).filter(|_| is_time)
+                {
+                    positions
+                        .extend(units.iter().flatten().filter_map(|&slot| index.position(slot)));
+                    positions.sort_unstable();
+                }
+                monitor.look(&values, |a, b| is_time && !times[a].took_turns_with(&times[b]));
                 all().for_each(|slot| self.used[slot] = true);
             }
         }
@@ -128,13 +134,57 @@ impl<'a> Follower<'a> {
         self.monitors.iter().all(is_blind)
     }
 
-    /// Hides the stored trials that the rule, if the plan has one, does not use.
+    /// Hides the stored trials that the rule, if the plan has one, does not use. Until it has ended
+    /// on a problem, it may yet use any of them.
     pub fn restrict(index: &mut Index<'a>) -> Result<()> {
         if let Some(mut follower) = Self::new(index) {
             let waiting = follower.advance(index, |slot| index.has(slot))?;
-            index.keep_only(&follower.used, waiting.len());
+            let problems = follower.plan.problems.iter().zip(&follower.monitors);
+            for (problem, _) in problems.filter(|(_, monitor)| monitor.next_round().is_some()) {
+                let series = problem.solvers.iter().flat_map(|solver| problem.series(solver));
+                series.for_each(|series| follower.used[index.slots_of(series)].fill(true));
+            }
+            index.keep_only(
+                &follower.used,
+                waiting.iter().filter(|&&slot| !index.has(slot)).count(),
+            );
         }
         Ok(())
+    }
+}
+
+fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> Setup {
+    let (solvers, repetitions) = (&problem.solvers, plan.repetitions as usize);
+    let is_baseline = |solver: &SolverCell| Some(&solver.label) == plan.analysis.baseline.as_ref();
+    let baseline = solvers.iter().position(is_baseline);
+    let seeks_winner = matches!(stop.rule, Rule::Winner { .. });
+    let mut pairs = Scheme::new(0, baseline).pairs(solvers.len(), 0);
+    if seeks_winner && baseline.is_none() {
+        let cell = |solver: &SolverCell| Cell {
+            solver: solver.name.clone(),
+            axes: solver.axes.clone(),
+            ..Cell::default()
+        };
+        let cells = solvers.iter().map(cell).collect();
+        let outline = ProblemData { cells, samples: problem.samples, ..ProblemData::default() };
+        let fields = Rivals::new(&outline, None, ByBudget::of(&outline).as_ref()).fields;
+        pairs.retain(|(a, b)| fields.iter().any(|field| field.contains(a) && field.contains(b)));
+    }
+    let (unit, trials_in_unit, ceiling) = match stop.adds_instances {
+        true => (Unit::Instance, repetitions, problem.instances.len()),
+        false => (Unit::Trial, problem.instances.len(), repetitions),
+    };
+    Setup {
+        rule: stop.rule,
+        alpha: plan.analysis.alpha,
+        is_of_rates: stop.metric == "success",
+        cells: solvers.len(),
+        pairs,
+        wants_all_pairs: !seeks_winner || baseline.is_some(),
+        unit,
+        trials_in_unit,
+        first_look: stop.first_look(problem),
+        ceiling,
     }
 }
 

@@ -1,7 +1,8 @@
 //! The standing of the cells in a race, from the trials that they have run so far.
 
 use crate::analysis::anytime::Scorer;
-use crate::analysis::contest::{Contest, Reading, Scheme, break_ties};
+use crate::analysis::contest::{Contest, Reading, Rivals, break_ties};
+use crate::analysis::contrast::Question;
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::meaning;
 use crate::analysis::standing::Basis;
@@ -130,9 +131,10 @@ impl Runners {
             order
         };
         // A race has no use for equivalence: it must drop half of its cells either way.
-        let settings = Settings { margins: Vec::new(), ..settings.clone() };
-        let scheme = Scheme::new(data.cells.len(), None);
-        Some(Contest::new(data, reading, &settings, scheme, 1.0, tie_order).hold().order)
+        let question = Question::new(data, primary, data.unit(), settings);
+        let question = Question { allows_for_drift: false, test_share: 0.0, ..question };
+        let rivals = Rivals::new(data, None, None);
+        Some(Contest::new(question, reading, settings, &rivals, tie_order).hold().order)
     }
 }
 

@@ -142,7 +142,7 @@ fn at_budget(
         let gap = problem.gap_metric().map_or(Estimate::NONE, |_| {
             let gap = |(&instance, &cost): (&u32, &f64)| problem.gap(instance, cost);
             let gaps: Vec<f64> = cell.instances.iter().zip(&costs).map(gap).collect();
-            let gaps = spread(cell, None, &gaps, None, alpha);
+            let gaps = spread(cell, None, &gaps, None, 0, alpha);
             lowest_gap = lowest_gap.min(gaps.quantiles[0]);
             gaps.mean
         });
@@ -150,7 +150,7 @@ fn at_budget(
             values.push(Values::from_trials(cell, |trial| direction.badness(costs[trial])));
         }
         summaries.push(BudgetSummary {
-            cost: spread(cell, None, &costs, None, alpha),
+            cost: spread(cell, None, &costs, None, 0, alpha),
             gap,
             ratio: None,
         });

@@ -1,8 +1,8 @@
 //! How often equal solvers get a verdict across problems, and how often a better one is found.
 
-use super::verdicts::{ADVANTAGE, POWER_EXPERIMENTS, only};
+use super::verdicts::{ADVANTAGE, only};
 use super::world::{PAIRED, World};
-use super::{EXPERIMENTS, Share, Table, shares};
+use super::{Share, Table, experiments, shares};
 use crate::analysis::dataset::Dataset;
 use crate::analysis::{Verdict, analyse};
 use crate::experiment::Settings;
@@ -54,14 +54,7 @@ impl Design {
 }
 
 #[test]
-fn fewer_trials_with_their_fewer_crashes_win_nothing() {
-    let wrong = design(2, 30).uneven().verdicts("uneven trials", 0.0, 150);
-    assert!(wrong.within_alpha(), "{wrong}");
-}
-
-#[test]
-#[ignore = "the full study"]
-fn in_full() {
+fn across_problems() {
     let against_first =
         |solvers, problems| Design { has_baseline: true, ..design(solvers, problems) };
     let mut table = Table::new(&["design", "false", "power"]);
@@ -80,8 +73,8 @@ fn in_full() {
         ),
         ("2 solvers, 30 problems, 2 trials against 20, crashes", design(2, 30).uneven()),
     ] {
-        let wrong = design.verdicts(name, 0.0, EXPERIMENTS);
-        let power = design.verdicts(name, ADVANTAGE, POWER_EXPERIMENTS);
+        let wrong = design.verdicts(name, 0.0, experiments());
+        let power = design.verdicts(name, ADVANTAGE, experiments() / 10);
         table.row(name, &[wrong, power], wrong.within_alpha() && power.rate() > 0.2);
     }
     table.finish();

@@ -1,9 +1,11 @@
 //! Stopping rules and races, on simulated solvers.
 
-use super::{ALPHA, EXPERIMENTS, Table, shares};
+use super::{ALPHA, Table, experiments, shares};
 use crate::analysis::Verdict;
 use crate::analysis::adaptive::Race;
-use crate::analysis::monitor::{Bounds, Monitor};
+use crate::analysis::contest::all_pairs;
+use crate::analysis::monitor::{Monitor, Setup};
+use crate::analysis::sample::Unit;
 use crate::experiment::Rule;
 use crate::rng::Rng;
 use crate::stats::mean::Mean;
@@ -12,15 +14,25 @@ use crate::stats::power::trials_for_rates;
 /// Runs the rule to its end. `value` turns a cell and a uniform number into an outcome; with
 /// chance `shared`, a unit's solvers all get one number. Also counts the trials.
 fn monitored(
-    bounds: Bounds,
+    is_of_rates: bool,
     cells: usize,
     ceiling: usize,
     shared: f64,
     value: impl Fn(usize, f64) -> f64,
     rng: &mut Rng,
 ) -> (Monitor, usize) {
-    let mut monitor =
-        Monitor::new(Rule::Decided { margin: 0.05 }, ALPHA, bounds, cells, None, ceiling);
+    let mut monitor = Monitor::new(Setup {
+        rule: Rule::Decided { margin: 0.05 },
+        alpha: ALPHA,
+        is_of_rates,
+        cells,
+        pairs: all_pairs(&Vec::from_iter(0..cells)),
+        wants_all_pairs: true,
+        unit: Unit::Trial,
+        trials_in_unit: 1,
+        first_look: None,
+        ceiling,
+    });
     let mut trials = 0;
     while let Some(round) = monitor.next_round() {
         let mut values = vec![Vec::new(); cells];
@@ -31,7 +43,7 @@ fn monitored(
                 trials += 1;
             }
         }
-        monitor.look(&values);
+        monitor.look(&values, |_, _| false);
     }
     (monitor, trials)
 }
@@ -45,23 +57,20 @@ fn false_winners(experiments: usize) {
     ]);
     let success: fn(f64) -> f64 = |draw| f64::from(draw < 0.5);
     let skewed: fn(f64) -> f64 = |draw| -crate::math::ln(1.0 - draw);
-    for (name, cells, bounds, value) in [
-        ("success, 2 solvers", 2, Bounds::ZeroToOne, success),
-        ("success, 5 solvers", 5, Bounds::ZeroToOne, success),
-        ("an exponential cost, 2 solvers", 2, Bounds::Unknown, skewed),
+    for (name, cells, is_of_rates, value) in [
+        ("success, 2 solvers", 2, true, success),
+        ("success, 5 solvers", 5, true, success),
+        ("an exponential cost, 2 solvers", 2, false, skewed),
     ] {
         let [independent, correlated] = [0.0, 0.5].map(|shared| {
             shares(&format!("{name} {shared}"), experiments, |rng| {
-                let monitor = monitored(bounds, cells, 2_000, shared, |_, draw| value(draw), rng).0;
+                let monitor =
+                    monitored(is_of_rates, cells, 2_000, shared, |_, draw| value(draw), rng).0;
                 let winner = monitor
                     .pairs
                     .iter()
                     .any(|pair| matches!(pair.verdict, Verdict::A | Verdict::B));
-                [
-                    winner,
-                    monitor.cells[0].p(if bounds == Bounds::ZeroToOne { 0.5 } else { 1.0 })
-                        <= ALPHA,
-                ]
+                [winner, monitor.cells[0].p(if is_of_rates { 0.5 } else { 1.0 }) <= ALPHA]
             })
         });
         let row = [independent[0], correlated[0], independent[1]];
@@ -74,7 +83,7 @@ fn savings(experiments: u64) {
     let ceiling = trials_for_rates([0.5, 0.55], ALPHA, 0.8) as usize;
     let run = |seed| {
         let (monitor, trials) = monitored(
-            Bounds::ZeroToOne,
+            true,
             2,
             ceiling,
             0.0,
@@ -114,16 +123,8 @@ fn winners_curse(experiments: u64) {
 }
 
 #[test]
-fn in_short() {
-    false_winners(100);
-    savings(200);
-    winners_curse(50);
-}
-
-#[test]
-#[ignore = "the full study"]
-fn in_full() {
-    false_winners(EXPERIMENTS);
-    savings(EXPERIMENTS as u64);
-    winners_curse(EXPERIMENTS as u64);
+fn stopping_rules_and_races() {
+    false_winners(experiments());
+    savings(experiments() as u64);
+    winners_curse(experiments() as u64);
 }

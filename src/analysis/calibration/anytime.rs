@@ -3,7 +3,7 @@
 use super::coverage::covers;
 use super::times::row;
 use super::world::{BUDGET, INSTANCES, PAIRED, UNPAIRED, World};
-use super::{ALPHA, EXPERIMENTS, LEAST_COVERAGE, Table, shares};
+use super::{ALPHA, Table, experiments, shares};
 use crate::analysis::anytime::score;
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::math::exp;
@@ -38,7 +38,6 @@ fn scored(world: World, rng: &mut Rng) -> ProblemData {
 }
 
 #[test]
-#[ignore = "the full study"]
 fn anytime_scores() {
     let mut table = Table::new(&["design", "false", "power, 0.8", "power, 1.6"]);
     let suite = World { instances: 15, repetitions: 1, ..INSTANCES };
@@ -69,7 +68,6 @@ fn sums(cell: &Cell, trials_per_unit: usize) -> Sums {
 }
 
 #[test]
-#[ignore = "the full study"]
 fn intervals_of_a_target() {
     let mut table = Table::new(&["design", "ERT", "success"]);
     let alone = |world| World { solvers: 1, ..world };
@@ -84,7 +82,7 @@ fn intervals_of_a_target() {
         let huge = World { instances: 500_000 / world.repetitions, ..world };
         let huge = &huge.problem(&mut Rng::new(1)).cells[0];
         let truth = sums(huge, unit);
-        let shares = shares(name, EXPERIMENTS, |rng| {
+        let shares = shares(name, experiments(), |rng| {
             let cell = &world.problem(rng).cells[0];
             let own = sums(cell, unit);
             let holds = |interval, truth| covers(Estimate { value: truth, interval }, truth);
@@ -94,7 +92,7 @@ fn intervals_of_a_target() {
                 holds(own.rate_interval(cell.trials() as u64, ALPHA), rate),
             ]
         });
-        table.row(name, &shares, shares.iter().all(|share| share.rate() >= LEAST_COVERAGE));
+        table.row(name, &shares, shares.iter().all(|share| share.covers_enough()));
     }
     table.finish();
 }

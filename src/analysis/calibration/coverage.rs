@@ -1,7 +1,7 @@
 //! How often each 95% interval holds the true value.
 
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
-use super::{EXPERIMENTS, LEAST_COVERAGE, Share, Table, shares};
+use super::{Share, Table, experiments, shares};
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::model::Status;
@@ -73,14 +73,13 @@ pub fn covers(estimate: Estimate, truth: f64) -> bool {
 fn coverage(name: &str, world: World) -> [Share; 8] {
     let world = World { advantage: 0.4, ..world };
     let truth = truth(world);
-    shares(name, EXPERIMENTS, |rng| {
+    shares(name, experiments(), |rng| {
         let estimates = estimates(&world.analysed(rng));
         std::array::from_fn(|index| covers(estimates[index], truth[index]))
     })
 }
 
 #[test]
-#[ignore = "the full study"]
 fn intervals() {
     let mut table = Table::new(&[&["design"], &INTERVALS[..]].concat());
     let correlated = World { correlation: 0.5, ..PAIRED };
@@ -98,7 +97,7 @@ fn intervals() {
         ("50 instances × 1", World { instances: 50, repetitions: 1, ..INSTANCES }),
     ] {
         let shares = coverage(name, world);
-        table.row(name, &shares, shares.iter().all(|share| share.rate() >= LEAST_COVERAGE));
+        table.row(name, &shares, shares.iter().all(|share| share.covers_enough()));
     }
     table.finish();
 }

@@ -2,7 +2,7 @@
 
 use super::verdicts::ADVANTAGE;
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
-use super::{ALPHA, EXPERIMENTS, Table, shares};
+use super::{ALPHA, Table, experiments, shares};
 use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{Diff, Finding, Margin, Margins};
 use crate::rng::Rng;
@@ -24,13 +24,6 @@ fn fails(world: World, cells: usize, margins: &Margins, rng: &mut Rng) -> bool {
 }
 
 #[test]
-fn a_diff_of_unchanged_solvers_seldom_fails() {
-    let [failures] = shares("diff", 400, |rng| [fails(PAIRED, 3, &Margins::default(), rng)]);
-    assert!(failures.rate() <= ALPHA, "{failures}");
-}
-
-#[test]
-#[ignore = "the full study"]
 fn regressions() {
     let mut table = Table::new(&["design", "unchanged", "one cell worse by 0.8"]);
     let few = World { instances: 3, repetitions: 10, ..INSTANCES };
@@ -47,9 +40,9 @@ fn regressions() {
         let world = World { luck: 0.0, ..world };
         let [unchanged, worse] = [0.0, ADVANTAGE].map(|advantage| {
             let world = World { advantage, ..world };
-            shares(name, EXPERIMENTS, |rng| [fails(world, cells, &Margins::default(), rng)])[0]
+            shares(name, experiments(), |rng| [fails(world, cells, &Margins::default(), rng)])[0]
         });
-        table.row(name, &[unchanged, worse], unchanged.rate() <= ALPHA && worse.rate() > 0.1);
+        table.row(name, &[unchanged, worse], unchanged.within_alpha() && worse.rate() > 0.1);
     }
     table.finish();
 }

@@ -1,9 +1,9 @@
-//! Short seeded forms of the study, and small cases that harnesses are known to get wrong.
+//! Small cases that harnesses are known to get wrong.
 
 use super::coverage::covers;
+use super::shares;
 use super::verdicts::{false_verdicts, power};
-use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed, empty_cell};
-use super::{LEAST_COVERAGE, shares};
+use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, empty_cell};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use crate::analysis::{ProblemAnalysis, Scheme, Test, Unit, Verdict};
 use crate::experiment::Settings;
@@ -90,21 +90,15 @@ fn success_on_unequal_instances_is_covered_where_pooling_fails() {
         let pooled = Estimate { value: count.rate(), interval: count.wilson(0.05) };
         [covers(problem.summaries[0].success, 0.5), covers(pooled, 0.5)]
     });
-    assert!(clustered.rate() >= LEAST_COVERAGE && pooled.rate() < 0.3, "{clustered} {pooled}");
+    assert!(clustered.covers_enough() && pooled.rate() < 0.3, "{clustered} {pooled}");
 }
 
 #[test]
 fn the_best_of_a_hundred_equal_cells_is_no_winner() {
     let world = World { solvers: 100, counted: false, ..UNPAIRED };
-    assert!(world.analysed(&mut Rng::new(0)).family.scheme == Scheme::BestAgainstRest);
+    assert!(world.analysed(&mut Rng::new(0)).family.rivals.scheme == Scheme::BestAgainstRest);
     let settings = Settings { metrics: vec!["ev".to_owned()], ..Settings::default() };
     let wrong = false_verdicts("equal cells", world, &settings, 150);
     let found = power("one better cell", World { advantage: 1.5, ..world }, &settings, 20);
     assert!(wrong.within_alpha() && found.rate() > 0.9, "{wrong} {found}");
-}
-
-#[test]
-fn more_repetitions_do_not_make_an_equal_solver_lose() {
-    let wrong = false_verdicts("uneven repetitions", UNEVEN, &Settings::default(), 300);
-    assert!(wrong.within_alpha(), "{wrong}");
 }

@@ -1,8 +1,9 @@
 //! Verdicts on censored, noisy running times.
 
-use super::verdicts::{ADVANTAGE, POWER_EXPERIMENTS, only};
+use super::study::is_full;
+use super::verdicts::{ADVANTAGE, only};
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, normals};
-use super::{ALPHA, Table, shares};
+use super::{ALPHA, Table, experiments, shares};
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::{Comparison, Verdict, times};
 use crate::math::exp;
@@ -11,7 +12,7 @@ use crate::rng::Rng;
 
 /// A single metric gets all of `ALPHA`, and a rank test uses nearly all of it. To tell that from
 /// too much, these rows need a small error of simulation.
-const EXPERIMENTS: usize = 100_000;
+const MANY_EXPERIMENTS: usize = 100_000;
 /// The world's evaluations for each second.
 const SPEED: f64 = 100.0;
 const LIMIT: f64 = 10.0;
@@ -49,19 +50,21 @@ pub fn row(
     let comparisons = |advantage, rng: &mut Rng| {
         analysed(problem(advantage, rng), only(metric)).family.comparisons
     };
-    let [false_verdicts] = shares(name, EXPERIMENTS, |rng| {
-        [comparisons(0.0, rng).iter().any(|own| own.verdict != Verdict::Undecided)]
-    });
+    let [false_verdicts] =
+        shares(name, if is_full() { MANY_EXPERIMENTS } else { experiments() }, |rng| {
+            [comparisons(0.0, rng).iter().any(|own| own.verdict != Verdict::Undecided)]
+        });
     let won = |own: &Comparison| own.a == 0 && own.verdict == Verdict::A;
     let [moderate, large] = [ADVANTAGE, 2.0 * ADVANTAGE].map(|advantage| {
-        shares(name, POWER_EXPERIMENTS, |rng| [comparisons(advantage, rng).iter().any(won)])[0]
+        shares(name, experiments() / 10, |rng| [comparisons(advantage, rng).iter().any(won)])[0]
     });
-    let holds = false_verdicts.rate() <= ALPHA && large.rate() > 0.2;
+    let is_within =
+        if is_full() { false_verdicts.rate() <= ALPHA } else { false_verdicts.within_alpha() };
+    let holds = is_within && large.rate() > 0.2;
     table.row(name, &[false_verdicts, moderate, large], holds);
 }
 
 #[test]
-#[ignore = "the full study"]
 fn censored_times() {
     let mut table = Table::new(&["design", "false", "power, 0.8", "power, 1.6"]);
     let single = World { instances: 40, repetitions: 1, ..INSTANCES };

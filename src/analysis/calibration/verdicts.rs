@@ -1,14 +1,13 @@
 //! How often equal solvers get a verdict, and how often a better one is found.
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
-use super::{EXPERIMENTS, Share, Table, shares};
+use super::{Share, Table, experiments, shares};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Comparison, Verdict};
 use crate::experiment::{ScaleSetting, Settings};
 use crate::stats::distribution::normal_tail;
 
 const CORRELATION: f64 = 0.5;
-pub const POWER_EXPERIMENTS: usize = 200;
 /// In standard deviations of a trial's score. It lifts 50% success to 79%.
 pub const ADVANTAGE: f64 = 0.8;
 
@@ -43,10 +42,10 @@ fn study(designs: &[(&str, World, Settings)]) {
     ]);
     for (name, world, settings) in designs {
         let [independent, correlated] = [0.0, CORRELATION].map(|correlation| {
-            false_verdicts(name, World { correlation, ..*world }, settings, EXPERIMENTS)
+            false_verdicts(name, World { correlation, ..*world }, settings, experiments())
         });
         let [moderate, large] = [ADVANTAGE, 2.0 * ADVANTAGE].map(|advantage| {
-            power(name, World { advantage, ..*world }, settings, POWER_EXPERIMENTS)
+            power(name, World { advantage, ..*world }, settings, experiments() / 10)
         });
         // A method that never decides would pass the first two bounds.
         let holds = independent.within_alpha() && correlated.within_alpha() && large.rate() > 0.2;
@@ -56,7 +55,6 @@ fn study(designs: &[(&str, World, Settings)]) {
 }
 
 #[test]
-#[ignore = "the full study"]
 fn two_solvers() {
     let all = Settings::default;
     let censored = |world| World { timeouts: true, crashes: 0.03, ..world };
@@ -84,7 +82,6 @@ fn two_solvers() {
 }
 
 #[test]
-#[ignore = "the full study"]
 fn many_solvers() {
     let all = Settings::default;
     let ten = |world| World { solvers: 10, ..world };
@@ -113,7 +110,6 @@ fn many_solvers() {
 }
 
 #[test]
-#[ignore = "the full study"]
 fn ragged_results() {
     let all = Settings::default;
     let gappy = |world| World { absences: 0.1, ..world };
@@ -150,7 +146,6 @@ fn ragged_results() {
 
 /// Success rates that differ by exactly the margin must not be called equivalent.
 #[test]
-#[ignore = "the full study"]
 fn equivalence() {
     let mut table = Table::new(&["design", "equivalent, at the margin", "equivalent, when equal"]);
     for (name, world) in [
@@ -163,7 +158,7 @@ fn equivalence() {
         let settings = Settings { margins, ..only("success") };
         let [wrong, right] = [0.4 * spread, 0.0].map(|advantage| {
             let world = World { advantage, counted: false, ..world };
-            shares(name, EXPERIMENTS, |rng| {
+            shares(name, experiments(), |rng| {
                 let problem = analysed(world.problem(rng), settings.clone());
                 [problem.verdict(MetricId::Success, 0, 1).unwrap().0 == Verdict::Equivalent]
             })[0]

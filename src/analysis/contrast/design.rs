@@ -37,6 +37,8 @@ pub struct Design {
     pub is_uneven: bool,
     /// The unit of the values must decide nothing, not even through rounding.
     pub is_unitless: bool,
+    /// How much larger an error is than for independent units. It exceeds 1 for resamples.
+    pub error_factor: f64,
 }
 
 impl Design {
@@ -53,6 +55,7 @@ impl Design {
             unmatched: 0,
             is_uneven: false,
             is_unitless: scale == Scale::Relative,
+            error_factor: 1.0,
         };
         if pairing == Pairing::Paired {
             design.unmatched = first.values.len() + second.values.len() - 2 * design.a.len();
@@ -170,6 +173,34 @@ impl Design {
             return least_p_of_pairs(a.iter().zip(b).filter(|(a, b)| a != b).count());
         }
         least_p_of_groups(a.len(), b.len())
+    }
+
+    /// The same for a test that also weighs how far apart the values lie. If each trial falls into
+    /// one of two tight clusters, equal solvers show a gap of any size with at most this chance.
+    pub fn least_p_of_gap(&self) -> f64 {
+        let [a, b] = self.tested();
+        let has_ties = self.is_paired() && a.iter().zip(b).any(|(a, b)| a == b);
+        // An instance may suit one solver just where it does not suit the other.
+        if self.unit != Unit::Trial || self.has_constant() || has_ties {
+            return self.least_p();
+        }
+        let all = (a.len() + b.len()) as f64;
+        let [a, b] = [a, b].map(|values| pow(values.len() as f64 / all, values.len() as f64));
+        (2.0 * a * b).min(self.least_p())
+    }
+
+    /// Whether the first is the larger in every pair, or without pairs in every comparison of two
+    /// values; or the smaller.
+    pub fn is_unanimous(&self) -> bool {
+        let [a, b] = self.tested();
+        let lies_below = |low: &[f64], high: &[f64]| match self.is_paired() {
+            true => low.iter().zip(high).all(|(low, high)| low < high),
+            false => {
+                let top = low.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                high.iter().all(|&value| top < value && !tied(top, value))
+            }
+        };
+        lies_below(a, b) || lies_below(b, a)
     }
 
     pub fn describe(&self, problem: &ProblemData) -> String {

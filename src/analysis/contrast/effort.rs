@@ -31,9 +31,11 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     };
     let one_by_one = design.unit == Unit::Instance
         || design.has_constant()
+        || design.error_factor > 1.0
         || design.is_paired() && !stops_early(a) && !stops_early(b);
     let mut contrast = if one_by_one {
-        let capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale);
+        let mut capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale);
+        capped.error_factor = design.error_factor;
         described(of_capped_units(&capped, levels), &capped)
     } else {
         let means = [first, second].map(|curve| curve.restricted_mean(cap));
@@ -80,5 +82,6 @@ fn of_capped_units(design: &Design, levels: Levels) -> Contrast {
         return measure::contrast(design, Method::Ranks, levels);
     }
     let contrast = measure::contrast(design, Method::Mean, levels);
-    Contrast { test: Test::RestrictedMeans, p: contrast.p.max(design.least_p()), ..contrast }
+    let p = contrast.p.max(design.least_p_of_gap());
+    Contrast { test: Test::RestrictedMeans, p, ..contrast }
 }

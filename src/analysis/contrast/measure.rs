@@ -2,14 +2,15 @@
 
 use super::design::Design;
 use super::result::{Contrast, Levels, Test};
-use crate::analysis::sample::finite;
+use crate::analysis::sample::{Unit, finite};
 use crate::analysis::scale::Scale;
 use crate::math::pow;
 use crate::model::metric::Method;
 use crate::stats::mean::{Mean, deviation, standardised};
 use crate::stats::proportion::fair_coin;
-use crate::stats::rank::{RankTest, dominance, mann_whitney, paired_dominance, signed_rank};
-use crate::stats::{Estimate, Interval};
+use crate::stats::rank::{RankTest, dominance, paired_dominance, signed_rank};
+use crate::stats::rare::with_another_extreme;
+use crate::stats::{Estimate, Interval, brunner_munzel};
 use crate::text::plural;
 
 pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
@@ -33,36 +34,45 @@ pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
     Contrast { notes: vec![note], bounds: Interval::UNKNOWN, ..contrast }
 }
 
-/// Where a mean difference over `units` units lies, for two one-sided tests at `alpha`.
-pub fn equivalence_bounds(mean: Mean, units: usize, alpha: f64) -> Interval {
+/// Where a mean difference over `units` units lies, for two one-sided tests at `alpha`. `extremes`
+/// are that mean with one more of the lowest difference, and with one more of the highest.
+pub fn equivalence_bounds(extremes: [Mean; 2], units: usize, alpha: f64) -> Interval {
     // Without any spread, only the number of agreeing units speaks for equivalence.
-    if mean.error == 0.0 && pow(0.5, units as f64) > alpha {
+    if extremes[0].error == 0.0 && pow(0.5, units as f64) > alpha {
         return Interval::UNKNOWN;
     }
-    mean.interval(2.0 * alpha)
+    extremes[0].interval(2.0 * alpha).covering(extremes[1].interval(2.0 * alpha))
 }
 
 /// The mean difference on the design's scale, and the estimates; the caller sets the test.
 fn difference_of_means(design: &Design, levels: Levels) -> (Mean, Contrast) {
-    let of_pairs = |scale: Scale| {
-        Mean::of(&design.finite_pairs().map(|(a, b)| scale.difference(a, b)).collect::<Vec<_>>())
+    let of_pairs = |scale: Scale| -> Vec<f64> {
+        design.finite_pairs().map(|(a, b)| scale.difference(a, b)).collect()
     };
-    let absolute = match design.is_paired() {
-        true => of_pairs(Scale::Absolute),
+    let widened = |mean: Mean| Mean { error: design.error_factor * mean.error, ..mean };
+    let absolute = widened(match design.is_paired() {
+        true => Mean::of(&of_pairs(Scale::Absolute)),
         false => Mean::of(&finite(&design.a)).minus(Mean::of(&finite(&design.b))),
-    };
+    });
     let shown = Levels { equivalence_alpha: None, ..levels };
     let mut contrast =
         Contrast::new(Test::None, 1.0, absolute.value, |alpha| absolute.interval(alpha), shown);
     let mut mean = absolute;
     if design.scale == Scale::Relative {
-        mean = of_pairs(Scale::Relative);
+        mean = widened(Mean::of(&of_pairs(Scale::Relative)));
         let interval = mean.interval(levels.alpha).clamped(-1.0, 1.0);
         (contrast.scale, contrast.relative) =
             (Scale::Relative, Estimate { value: mean.value, interval });
     }
     if let Some(alpha) = levels.equivalence_alpha {
-        contrast.bounds = equivalence_bounds(mean, design.a.len().min(design.b.len()), alpha);
+        let extremes = if design.is_paired() {
+            with_another_extreme(&of_pairs(design.scale))
+        } else {
+            let [a, b] = [&design.a, &design.b].map(|values| with_another_extreme(&finite(values)));
+            [a[0].minus(b[1]), a[1].minus(b[0])]
+        };
+        let units = design.a.len().min(design.b.len());
+        contrast.bounds = equivalence_bounds(extremes.map(widened), units, alpha);
     }
     (mean, contrast)
 }
@@ -73,37 +83,48 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
     let (m, n) = (a.len() as f64, b.len() as f64);
     let (test, spread, size, df) = if design.is_paired() {
         let test = if design.has_constant() { Test::OneSampleT } else { Test::PairedT };
-        (test, mean.error * m.sqrt(), m, m - 1.0)
+        (test, mean.error / design.error_factor * m.sqrt(), m, m - 1.0)
     } else {
         let squares =
             |values: &[f64]| (values.len() as f64 - 1.0) * deviation(values) * deviation(values);
         let spread = ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt();
         (Test::WelchT, spread, m * n / (m + n), m + n - 2.0)
     };
-    let effect = standardised(mean.value, spread, size, df, levels.alpha);
+    let mut effect = standardised(mean.value, spread, size, df, levels.alpha);
+    let test = if design.error_factor > 1.0 {
+        effect.stretch(design.error_factor);
+        Test::ResampledT
+    } else {
+        test
+    };
     // A spread that is mere rounding gives t nothing to go by.
     let flat = mean.error <= 1e-12 * mean.value.abs();
-    let p = if flat { design.least_p().max(mean.p()) } else { mean.p() };
+    let p = if flat { design.least_p_of_gap().max(mean.p()) } else { mean.p() };
     let effect = Some(("Cohen's d", effect));
     Contrast { test, p, lean: mean.value, effect, ..contrast }
 }
 
 fn by_ranks(design: &Design, levels: Levels) -> Contrast {
-    let (test, RankTest { guarded: p, lean, .. }, effect) = if design.is_paired() {
+    let ([a, b], (mean, estimates)) = (design.tested(), difference_of_means(design, levels));
+    let (test, RankTest { guarded: mut p, lean, .. }, effect) = if design.is_paired() {
         let differences = design.differences();
-        let effect = paired_dominance(&differences, levels.alpha);
-        // Differences from a constant need not be symmetric, which signed ranks assume.
-        if design.has_constant() {
-            (Test::Sign, sign_test(&differences), effect)
-        } else {
-            (Test::SignedRank, signed_rank(&differences), effect)
-        }
+        let (test, result) = match design.unit {
+            _ if design.has_constant() => (Test::Sign, sign_test(&differences)),
+            // Instances differ too much for the values of one to be ranked among those of another.
+            Unit::Instance => (Test::SignedRank, signed_rank(&differences)),
+            _ => (Test::PairedBrunnerMunzel, brunner_munzel::paired(a, b)),
+        };
+        (test, result, paired_dominance(&differences, levels.alpha))
     } else {
-        let [a, b] = design.tested();
-        (Test::MannWhitney, mann_whitney(a, b), dominance(a, b, levels.alpha))
+        (Test::BrunnerMunzel, brunner_munzel::independent(a, b), dominance(a, b, levels.alpha))
     };
-    let effect = Some(("Cliff's delta", effect));
-    Contrast { test, p, lean, effect, ..difference_of_means(design, levels).1 }
+    // Ranks cannot tell a narrow clean sweep from a wide one, so the size of the gap does.
+    if design.is_unanimous() {
+        let by_gap = if design.lost == 0 { mean.p() } else { 1.0 };
+        let by_signs = if design.is_paired() { design.least_p() } else { p };
+        p = by_signs.min(by_gap.max(design.least_p_of_gap()));
+    }
+    Contrast { test, p, lean, effect: Some(("Cliff's delta", effect)), ..estimates }
 }
 
 fn sign_test(differences: &[f64]) -> RankTest {

@@ -1,40 +1,66 @@
 //! Two cells on one metric. The design of the data picks the test.
+//!
+//! [`Question::contrast`] first makes the test of the units: trials or instances. It then raises
+//! the p-value for each source of luck that those units share, namely seeds that serve on several
+//! instances, and the state of the machine during a run.
 
 mod balance;
 mod design;
 mod effort;
 mod measure;
+mod pairing;
 mod result;
+pub mod seeds;
+mod split;
 mod success;
 
 pub use design::{least_p_of_groups, least_p_of_pairs};
 pub use measure::equivalence_bounds;
+pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, Test};
 
 use self::balance::Balance;
 use self::design::{Design, Pairing};
+use self::seeds::Differences;
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
-use super::times;
+use super::times::{self, DRIFT};
 use super::values::{LOST, Values, badness};
+use crate::experiment::Settings;
 use crate::model::Metric;
-use crate::stats::mean::average;
+use crate::model::metric::Method;
+use crate::stats::mean::{Mean, resampling_factor};
 use crate::stats::survival::Curve;
-use crate::stats::{Estimate, Interval};
+use crate::stats::{Estimate, Interval, rare};
 use crate::text::plural;
+
+/// What a verdict on several instances is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Other instances like them. Each instance counts once.
+    SuchInstances,
+    /// The very instances that were run. Each pair of trials counts.
+    TheseInstances,
+}
 
 /// What is asked of every pair of a problem's cells.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub problem: &'a ProblemData,
     pub metric: MetricId,
+    pub method: Method,
     /// The trial, or the instance if the problem has several.
     pub unit: Unit,
+    pub scope: Scope,
     pub scale: Scale,
     /// The user has asked for the relative scale. Margins are shares then, and the unit of the
     /// values decides nothing, even on a single instance.
     pub is_unitless: bool,
+    /// Where the trials are resamples of a data set, the share of it that each tests on; or zero.
+    pub test_share: f64,
+    /// Times of cells that did not take turns must differ by more than [`DRIFT`].
+    pub allows_for_drift: bool,
     pub levels: Levels,
 }
 
@@ -45,6 +71,8 @@ pub struct Side<'a> {
     blocks: Option<Sample>,
     /// For effort: the curve of all trials, and with several instances that of each.
     curves: Vec<Curve>,
+    lost_share: f64,
+    reuses_seeds: bool,
 }
 
 impl Side<'_> {
@@ -52,20 +80,89 @@ impl Side<'_> {
     fn sample_against(&self, other: &Self) -> &Sample {
         self.blocks.as_ref().filter(|_| other.blocks.is_some()).unwrap_or(&self.sample)
     }
+
+    fn has_instances_of(&self, other: &Self) -> bool {
+        self.sample.unit != Unit::Instance || self.sample.keys == other.sample.keys
+    }
 }
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    /// On the absolute scale, and without equivalence.
+    pub fn new(
+        problem: &'a ProblemData,
+        metric: MetricId,
+        unit: Unit,
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            problem,
+            metric,
+            method: problem.method(metric),
+            unit,
+            scope: Scope::SuchInstances,
+            scale: Scale::Absolute,
+            is_unitless: false,
+            test_share: problem.test_share(metric, settings),
+            allows_for_drift: problem.allows_for_drift(metric, settings),
+            levels: Levels { alpha: settings.alpha, equivalence_alpha: None },
+        }
+    }
+
     pub fn side<'c>(&self, cell: &'c Cell) -> Side<'c> {
         let curves = (self.metric == MetricId::Effort).then(|| effort::curves(cell, self.unit));
+        let is_lost = |&trial: &usize| badness(self.problem, cell, self.metric, trial) == LOST;
         Side {
             cell,
             sample: Sample::of(self.problem, cell, self.metric, self.unit),
             blocks: Sample::of_blocks(cell, self.metric),
             curves: curves.unwrap_or_default(),
+            lost_share: (0..cell.trials()).filter(is_lost).count() as f64 / cell.trials() as f64,
+            reuses_seeds: seeds::reuses_seeds(cell),
         }
     }
 
     pub fn contrast(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        let mut contrast = self.under_one_limit(a, b);
+        if self.allows_for_drift
+            && contrast.p <= self.levels.alpha
+            && !a.cell.times.took_turns_with(&b.cell.times)
+        {
+            self.allow_for_drift([a, b], &mut contrast);
+        }
+        contrast
+    }
+
+    /// `cell` with each of its values made worse by the `amount` for it. A penalty for a timeout
+    /// is no time, and stays as it is.
+    pub fn handicapped(&self, cell: &Cell, amount: impl Fn(f64) -> f64) -> Cell {
+        let mut handicapped = cell.only(&Vec::from_iter(0..cell.trials()));
+        handicapped.deterministic = cell.deterministic;
+        if let MetricId::Measure(index) = self.metric {
+            let measure = &self.problem.measures[index];
+            let penalty = measure.timing().map_or(LOST, |timing| times::PAR2 * timing.limit);
+            for value in handicapped.values[index].iter_mut().filter(|value| value.abs() < penalty)
+            {
+                *value += measure.direction.badness(amount(*value));
+            }
+        }
+        handicapped
+    }
+
+    /// The faster cell must still be the faster if it is slowed down by the drift.
+    fn allow_for_drift(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+        let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
+        let slowed = self.handicapped(sides[faster].cell, |seconds| DRIFT * seconds.abs());
+        let slowed = self.side(&slowed);
+        let mut sides: [&Side<'_>; 2] = sides;
+        sides[faster] = &slowed;
+        let again = self.under_one_limit(sides[0], sides[1]);
+        contrast.confirm_by(again.lean, again.p);
+        contrast.is_within_drift = contrast.p > self.levels.alpha;
+        let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
+        contrast.notes.push(note);
+    }
+
+    fn under_one_limit(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
         let timing = self.problem.measure(self.metric).and_then(Metric::timing);
         let (Some(timing), MetricId::Measure(index)) = (timing, self.metric) else {
             return self.contrast_values(a, b);
@@ -86,12 +183,61 @@ impl Question<'_> {
     }
 
     fn contrast_values(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        if a.sample.values.is_empty() || b.sample.values.is_empty() {
+            return Contrast::untested("one of the two has no values");
+        }
+        let mut contrast = match (self.unit, self.scope) {
+            (Unit::Instance, Scope::TheseInstances) => self.on_these_instances(a, b),
+            _ => self.test_units(a, b, 1),
+        };
+        if contrast.test == Test::None {
+            return contrast;
+        } else if contrast.test != Test::Constants {
+            self.allow_for_seeds([a, b], &mut contrast);
+            self.allow_for_bad_runs([a, b], &mut contrast);
+        }
+        contrast.is_split = split::is_split(self, [a, b], &contrast);
+        contrast
+    }
+
+    fn on_these_instances(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        let cells = [a.cell, b.cell];
+        let pairs = Pairs::of(cells);
+        let instances = plural(pairs.instances, "instance");
+        let varies = self.problem.measure(self.metric).is_some_and(Metric::varies_by_itself)
+            || self.metric == MetricId::Failed;
+        if pairs.instances > 0 && !varies && cells.iter().all(|cell| cell.is_fixed()) {
+            let contrast = self.test_units(a, b, 1);
+            if !contrast.has_lost && contrast.test != Test::None {
+                let design =
+                    format!("both are deterministic, so their means on {instances} are exact");
+                return Contrast { design, ..contrast.into_exact(self.levels) };
+            }
+        }
+        if pairs.trials.len() <= pairs.instances {
+            return self.test_units(a, b, 1);
+        }
+        let (of_trials, [a, b]) = (Self { unit: Unit::Trial, ..*self }, pairs.pooled(cells));
+        let contrast =
+            of_trials.test_units(&of_trials.side(&a), &of_trials.side(&b), pairs.instances);
+        let how = if pairs.are_drawn { "at random" } else { "by seed" };
+        let trials = plural(pairs.trials.len(), "trial");
+        Contrast { design: format!("{trials} on these {instances}, paired {how}"), ..contrast }
+    }
+
+    /// The test that takes the units to be independent, unless they are resamples of so many
+    /// `data_sets`.
+    fn test_units(&self, a: &Side<'_>, b: &Side<'_>, data_sets: usize) -> Contrast {
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
         }
         let mut design = Design::of(first, second, self.scale);
         design.is_unitless |= self.is_unitless;
+        if design.unit == Unit::Trial {
+            let resamples = design.a.len().max(design.b.len()) as f64 / data_sets as f64;
+            design.error_factor = resampling_factor(resamples, self.test_share);
+        }
         if self.scale == Scale::Relative && !design.is_paired() {
             return Contrast::untested("the relative scale needs instances that both have");
         }
@@ -117,13 +263,6 @@ impl Question<'_> {
             let unmatched = plural(design.unmatched, design.unit.noun());
             contrast.notes.push(format!("leaves out {unmatched} that only one of the two has"));
         }
-        if contrast.lean * contrast.difference.value < 0.0 && contrast.p <= self.levels.alpha {
-            let note = match contrast.test.is_by_ranks() {
-                true => "means and ranks disagree; the verdict follows the ranks",
-                false => "the estimate and the test disagree; the verdict follows the test",
-            };
-            contrast.notes.push(note.to_owned());
-        }
         contrast
     }
 
@@ -132,9 +271,67 @@ impl Question<'_> {
             _ if design.pairing == Pairing::BothConstant => {
                 Contrast::of_constants(design.a[0], design.b[0], self.levels)
             }
+            // The correction for resamples is known only for means.
+            _ if design.error_factor > 1.0 => measure::contrast(design, Method::Mean, self.levels),
             MetricId::Success => success::contrast(design, self.levels),
             MetricId::Failed => success::of_failures(design, self.levels),
-            _ => measure::contrast(design, self.problem.method(self.metric), self.levels),
+            _ => measure::contrast(design, self.method, self.levels),
+        }
+    }
+
+    /// Where seeds serve on several instances, the difference must also show with the seeds as the
+    /// units, and with both sources of luck together.
+    fn allow_for_seeds(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+        if !sides.iter().any(|side| side.reuses_seeds) {
+            return;
+        }
+        let differences =
+            |scale| Differences::of(self.problem, self.metric, sides.map(|side| side.cell), scale);
+        let means = |mut differences: Differences, method| {
+            differences.clip(method);
+            let crossed = differences.crossed();
+            let by_both = crossed.filter(|_| self.scope == Scope::SuchInstances);
+            let by_both = by_both.and_then(|crossed| crossed.by_both());
+            crossed.map(|crossed| crossed.by_seeds).into_iter().chain(by_both)
+        };
+        let mut is_crossed = false;
+        for mean in means(differences(self.scale), self.method) {
+            contrast.confirm_by(mean.value, mean.p());
+            is_crossed = true;
+        }
+        if is_crossed {
+            contrast.design += ", with the same seeds on all";
+        }
+        // The estimates of effort are of other values than these, namely of restricted means.
+        if !is_crossed || self.metric == MetricId::Effort {
+            return;
+        }
+        let widen = |estimate: &mut Estimate, mean: Mean| {
+            let interval = Mean { value: estimate.value, ..mean }.interval(self.levels.alpha);
+            estimate.interval = estimate.interval.covering(interval);
+        };
+        for mean in means(differences(Scale::Absolute), Method::Mean) {
+            widen(&mut contrast.difference, mean);
+        }
+        if self.scale == Scale::Relative || self.levels.equivalence_alpha.is_some() {
+            let scale = if self.is_unitless { Scale::Relative } else { self.scale };
+            for mean in means(differences(scale), Method::Mean) {
+                widen(&mut contrast.relative, mean);
+                let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);
+                contrast.bounds = contrast.bounds.covering(mean.interval(2.0 * level));
+            }
+        }
+    }
+
+    /// Equivalence is a claim about means, so it waits for enough trials to have met rare bad runs.
+    /// A rate has bounds of its own, and the blocks of a fixed strategy are means of many samples.
+    fn allow_for_bad_runs(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+        let Some(alpha) = self.levels.equivalence_alpha else { return };
+        let needed = rare::least_trials(alpha);
+        let has_few =
+            |side: &&Side<'_>| side.sample.unit != Unit::Constant && side.cell.trials() < needed;
+        if !self.metric.is_rate() && contrast.unit != Unit::Block && sides.iter().any(has_few) {
+            (contrast.bounds, contrast.trials_for_equivalence) = (Interval::UNKNOWN, Some(needed));
         }
     }
 
@@ -144,7 +341,7 @@ impl Question<'_> {
             |cell: &Cell, trial| !badness(self.problem, cell, self.metric, trial).is_nan();
         match balance::by_seeds(a, b, is_known) {
             Balance::Trimmed(cells) => {
-                let even = self.contrast_values(&self.side(&cells[0]), &self.side(&cells[1]));
+                let even = self.test_units(&self.side(&cells[0]), &self.side(&cells[1]), 1);
                 (contrast.test, contrast.p, contrast.least_p) = (even.test, even.p, even.least_p);
                 (contrast.lean, contrast.effect) = (even.lean, even.effect);
                 contrast
@@ -175,17 +372,23 @@ impl Question<'_> {
 
 /// Adds what `design` says about the values that `contrast` has tested.
 fn described(contrast: Contrast, design: &Design) -> Contrast {
-    let means = if design.is_paired() && design.lost > 0 {
-        let (a, b): (Vec<f64>, Vec<f64>) = design.finite_pairs().unzip();
-        [average(&a), average(&b)]
-    } else if design.lost > 0 {
-        [average(&finite(&design.a)), average(&finite(&design.b))]
-    } else {
-        [average(&design.a), average(&design.b)]
+    let (a, b): (Vec<f64>, Vec<f64>) = match design.is_paired() {
+        true => design.finite_pairs().unzip(),
+        false => (finite(&design.a), finite(&design.b)),
     };
-    let least_p = if contrast.test.floor() == Floor::None { 0.0 } else { design.least_p() };
+    let (first, second) = (Mean::of(&a), Mean::of(&b));
+    let difference = match design.is_paired() {
+        true => Mean::of(&a.iter().zip(&b).map(|(a, b)| a - b).collect::<Vec<f64>>()),
+        false => first.minus(second),
+    };
+    let least_p = match contrast.test.floor() {
+        Floor::None => 0.0,
+        _ if contrast.test.weighs_gaps() => design.least_p_of_gap(),
+        _ => design.least_p(),
+    };
     Contrast {
-        means,
+        means: [first.value, second.value],
+        errors: [first.error, second.error, difference.error],
         least_p: contrast.least_p.max(least_p),
         unit: design.unit,
         units: design.a.len().min(design.b.len()),

@@ -2,6 +2,7 @@
 
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::Scale;
+use crate::stats::mean::ratio_interval;
 use crate::stats::{Estimate, Interval};
 
 #[derive(Clone, Copy)]
@@ -22,12 +23,14 @@ pub enum Test {
     PairedRates,
     WelchRates,
     SignedRank,
-    MannWhitney,
+    BrunnerMunzel,
+    PairedBrunnerMunzel,
     Sign,
     Dominance,
     PairedT,
     WelchT,
     OneSampleT,
+    ResampledT,
     LogRank,
     RestrictedMeans,
     BettingSequence,
@@ -55,12 +58,14 @@ impl Test {
             Self::PairedRates => "paired t on rates",
             Self::WelchRates => "Welch t on rates",
             Self::SignedRank => "Wilcoxon signed-rank",
-            Self::MannWhitney => "Mann-Whitney",
+            Self::BrunnerMunzel => "Brunner-Munzel",
+            Self::PairedBrunnerMunzel => "paired Brunner-Munzel",
             Self::Sign => "one-sample sign",
             Self::Dominance => "paired t on dominance",
             Self::PairedT => "paired t",
             Self::WelchT => "Welch t",
             Self::OneSampleT => "one-sample t",
+            Self::ResampledT => "corrected resampled t",
             Self::LogRank => "log-rank",
             Self::RestrictedMeans => "paired t on restricted means",
             Self::BettingSequence => "betting confidence sequence",
@@ -72,8 +77,18 @@ impl Test {
     pub fn is_by_ranks(self) -> bool {
         matches!(
             self,
-            Self::SignedRank | Self::MannWhitney | Self::Sign | Self::Dominance | Self::LogRank
+            Self::SignedRank
+                | Self::BrunnerMunzel
+                | Self::PairedBrunnerMunzel
+                | Self::Sign
+                | Self::Dominance
+                | Self::LogRank
         )
+    }
+
+    /// Whether it weighs the size of a gap where every trial falls to the same side.
+    pub fn weighs_gaps(self) -> bool {
+        matches!(self, Self::BrunnerMunzel | Self::PairedBrunnerMunzel | Self::RestrictedMeans)
     }
 
     pub fn floor(self) -> Floor {
@@ -83,8 +98,9 @@ impl Test {
             | Self::SignedRank
             | Self::Sign
             | Self::Dominance
+            | Self::PairedBrunnerMunzel
             | Self::RestrictedMeans => Floor::Pairs,
-            Self::Fisher | Self::WelchRates | Self::MannWhitney | Self::LogRank => Floor::Groups,
+            Self::Fisher | Self::WelchRates | Self::BrunnerMunzel | Self::LogRank => Floor::Groups,
             _ => Floor::None,
         }
     }
@@ -95,6 +111,8 @@ pub struct Contrast {
     pub difference: Estimate,
     /// The two means of which that is the difference.
     pub means: [f64; 2],
+    /// The plain standard errors of those two means, and of their difference.
+    pub errors: [f64; 3],
     /// For effort: the evaluations at which both means are cut off.
     pub cap: Option<f64>,
     pub scale: Scale,
@@ -108,6 +126,12 @@ pub struct Contrast {
     pub least_p: f64,
     /// Positive if the test finds the first cell's values larger.
     pub lean: f64,
+    /// The cell that the test favours does not have the better average.
+    pub is_split: bool,
+    /// The test would have found the difference, but for the drift of times between runs.
+    pub is_within_drift: bool,
+    /// With a margin: the trials that each cell needs for equivalence, if one has fewer.
+    pub trials_for_equivalence: Option<usize>,
     pub effect: Option<(&'static str, Estimate)>,
     /// What the test counts, and how many of them the smaller side has.
     pub unit: Unit,
@@ -130,6 +154,7 @@ impl Contrast {
         Self {
             difference: Estimate { value, interval: interval(levels.alpha) },
             means: [f64::NAN; 2],
+            errors: [f64::NAN; 3],
             cap: None,
             scale: Scale::Absolute,
             relative: Estimate::NONE,
@@ -140,6 +165,9 @@ impl Contrast {
             p,
             least_p: 0.0,
             lean: value,
+            is_split: false,
+            is_within_drift: false,
+            trials_for_equivalence: None,
             effect: None,
             unit: Unit::Trial,
             units: 0,
@@ -164,6 +192,23 @@ impl Contrast {
         Self::new(Test::Constants, f64::from(a == b), difference, interval, levels)
     }
 
+    /// The same where its means are known exactly, so that any difference is real.
+    pub fn into_exact(self, levels: Levels) -> Self {
+        let lean = self.tested_difference().value;
+        let known = Self::of_constants(lean, 0.0, levels);
+        Self {
+            difference: Estimate::exact(self.difference.value),
+            relative: Estimate::exact(self.relative.value),
+            bounds: known.bounds,
+            test: known.test,
+            p: known.p,
+            least_p: 0.0,
+            lean,
+            effect: None,
+            ..self
+        }
+    }
+
     /// The difference on the scale on which it was tested.
     pub fn tested_difference(&self) -> Estimate {
         match self.scale {
@@ -175,6 +220,23 @@ impl Contrast {
     /// Whether a test of ranks leans against the sign of that difference.
     pub fn ranks_disagree(&self) -> bool {
         self.test.is_by_ranks() && self.lean * self.tested_difference().value < 0.0
+    }
+
+    /// The first mean over the second, or its inverse. Its interval is as much wider than that of independent
+    /// units as the interval of the difference is.
+    pub fn ratio(&self, is_inverted: bool) -> Estimate {
+        let critical = self.difference.interval.half_width() / self.errors[2];
+        let (mut means, mut half_widths) = (self.means, self.errors.map(|error| critical * error));
+        if is_inverted {
+            means.swap(0, 1);
+            half_widths.swap(0, 1);
+        }
+        Estimate { value: means[0] / means[1], interval: ratio_interval(means, half_widths) }
+    }
+
+    /// Makes the p-value no less than that of another test, which must lean the same way.
+    pub fn confirm_by(&mut self, lean: f64, p: f64) {
+        self.p = if lean * self.lean > 0.0 { self.p.max(p) } else { 1.0 };
     }
 
     pub fn is_inside(&self, margin: Option<f64>) -> bool {

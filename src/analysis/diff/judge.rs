@@ -1,15 +1,14 @@
 //! The tests of one cell against its earlier self.
 
 use super::inventory::Couple;
-use super::pairing::{self, Pairing};
 use super::{Change, Finding, Margins};
-use crate::analysis::contrast::{Contrast, Levels, Question, Test};
+use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::{Scale, ScaleChoice};
-use crate::analysis::times::PAR2;
-use crate::analysis::values::{LOST, Values, badness};
+use crate::analysis::values::{Values, badness};
 use crate::experiment::Settings;
+use crate::model::metric::Method;
 use crate::stats::Interval;
 use crate::stats::rounding::tied;
 
@@ -17,85 +16,84 @@ pub struct Duel<'a> {
     pub problem: &'a ProblemData,
     pub couple: Couple,
     settings: &'a Settings,
-    pairing: Pairing,
-    /// The old and the new trials, side by side.
-    paired: Option<[Cell; 2]>,
+    /// Of an old and a new trial.
+    pairs: Pairs,
 }
 
 impl<'a> Duel<'a> {
     pub fn new(problem: &'a ProblemData, couple: Couple, settings: &'a Settings) -> Self {
-        let (pairing, paired) =
-            pairing::paired(&problem.cells[couple.old], &problem.cells[couple.new]);
-        Self { problem, couple, settings, pairing, paired }
+        let pairs = Pairs::of([couple.old, couple.new].map(|cell| &problem.cells[cell]));
+        Self { problem, couple, settings, pairs }
     }
 
-    fn whole_cells(&self) -> [&Cell; 2] {
+    fn cells(&self) -> [&Cell; 2] {
         [self.couple.old, self.couple.new].map(|cell| &self.problem.cells[cell])
-    }
-
-    fn tested_cells(&self) -> [&Cell; 2] {
-        self.paired.as_ref().map_or(self.whole_cells(), <[Cell; 2]>::each_ref)
     }
 
     fn question(&self, metric: MetricId) -> Question<'a> {
         let Self { problem, settings, .. } = *self;
-        let scale = match self.pairing {
-            Pairing::None => Scale::Absolute,
-            Pairing::BySeed | Pairing::AtRandom => {
-                let values = self.whole_cells().map(|cell| Values::of(problem, cell, metric));
-                ScaleChoice::of(problem, metric, &values, settings).scale
-            }
+        let has_instances = self.cells().iter().any(|cell| cell.has_several_instances());
+        let scale = if has_instances && self.pairs.instances > 0 {
+            let values = self.cells().map(|cell| Values::of(problem, cell, metric));
+            ScaleChoice::of(problem, metric, &values, settings).scale
+        } else {
+            Scale::Absolute
         };
-        let has_instances = self.tested_cells().iter().any(|cell| cell.has_several_instances());
         let unit = if has_instances { Unit::Instance } else { Unit::Trial };
-        let levels = Levels { alpha: settings.alpha, equivalence_alpha: None };
-        Question { problem, metric, unit, scale, is_unitless: false, levels }
-    }
-
-    /// Whether both versions give the same value of `metric` whenever they run.
-    fn is_constant(&self, metric: MetricId) -> bool {
-        let varies =
-            self.problem.measure(metric).is_some_and(|own| own.is_sampled || own.is_timed());
-        self.paired.is_some()
-            && self.whole_cells().iter().all(|cell| cell.is_fixed())
-            && !varies
-            && metric != MetricId::Failed
+        // The drift of times is their margin here, which the user can change.
+        let question = Question::new(problem, metric, unit, settings);
+        Question { scope: Scope::TheseInstances, scale, allows_for_drift: false, ..question }
     }
 
     fn is_identical(&self, metric: MetricId) -> bool {
-        let Some([old, new]) = &self.paired else { return false };
-        (0..old.trials()).all(|trial| {
-            let [a, b] = [old, new].map(|cell| badness(self.problem, cell, metric, trial));
+        let (cells, pairs) = (self.cells(), &self.pairs.trials);
+        let is_same = |pair: &[usize; 2]| {
+            let [a, b] = [0, 1].map(|side| badness(self.problem, cells[side], metric, pair[side]));
             a == b || tied(a, b) || a.is_nan() && b.is_nan()
-        })
+        };
+        !pairs.is_empty() && pairs.iter().all(is_same)
     }
 
     /// The finding is left open, unless nothing has changed.
     pub fn test(&self, metric: MetricId, margins: &Margins) -> Change {
-        let mut contrast = contrast(self.question(metric), self.tested_cells());
-        if self.is_constant(metric) && !contrast.has_lost && contrast.test != Test::None {
-            let difference = contrast.tested_difference().value;
-            let p = f64::from(difference == 0.0);
-            (contrast.test, contrast.p, contrast.least_p) = (Test::Constants, p, 0.0);
-            (contrast.lean, contrast.difference.interval) = (difference, Interval::UNKNOWN);
-        } else if contrast.p.is_nan()
-            || contrast.units < 2 && contrast.unit != Unit::Constant && self.paired.is_some()
-        {
+        let mut contrast = self.contrast(self.question(metric), self.cells());
+        if contrast.p.is_nan() || contrast.units < 2 && contrast.test != Test::Constants {
             (contrast.p, contrast.least_p) = (1.0, 1.0);
         }
+        let is_identical = self.is_identical(metric);
         Change {
             problem: self.couple.problem,
             cell: self.couple.new,
             metric,
             contrast,
-            pairing: self.pairing,
             p_adjusted: 1.0,
             margin: margins.of(self.problem, metric, self.settings),
-            finding: if self.is_identical(metric) {
-                Finding::Identical
-            } else {
-                Finding::Undecided
-            },
+            finding: if is_identical { Finding::Identical } else { Finding::Undecided },
+        }
+    }
+
+    /// The new cell minus the old. A few runs that have become far worse leave the ranks as they
+    /// were, so a test of the means takes over where it alone shows a change for the worse. Each
+    /// test is two-sided, so together they fail an unchanged cell with a chance of at most `alpha`.
+    fn contrast(&self, question: Question<'_>, [old, new]: [&Cell; 2]) -> Contrast {
+        let ask =
+            |question: Question<'_>| question.contrast(&question.side(new), &question.side(old));
+        let by_ranks = ask(question);
+        let (direction, is_measured) = (
+            self.problem.direction(question.metric),
+            self.problem.measure(question.metric).is_some(),
+        );
+        if !is_measured || !by_ranks.test.is_by_ranks() || by_ranks.is_split {
+            return by_ranks;
+        }
+        let mut by_means = ask(Question { method: Method::Mean, ..question });
+        by_means.least_p = by_ranks.least_p;
+        by_means.p = by_means.p.max(by_ranks.least_p);
+        let is_worse = direction.badness(by_means.lean) > 0.0;
+        if is_worse && by_means.p < by_ranks.p && by_means.p <= self.settings.alpha {
+            by_means
+        } else {
+            by_ranks
         }
     }
 
@@ -105,30 +103,23 @@ impl<'a> Duel<'a> {
         let Some(margin) = change.margin else { return true };
         let (direction, alpha) =
             (self.problem.direction(change.metric), self.settings.alpha / family as f64);
-        let (mut question, [old, new]) = (self.question(change.metric), self.tested_cells());
-        let allowed = margin.at(change.contrast.means[1]);
-        if change.contrast.test == Test::Constants {
-            return direction.badness(change.contrast.difference.value) > allowed;
-        }
-        let MetricId::Measure(index) = change.metric else {
-            (question.scale, question.levels.equivalence_alpha) =
-                (Scale::Absolute, Some(alpha / 2.0));
-            let Interval { low, high } = contrast(question, [old, new]).bounds;
+        let (mut question, [old, new]) = (self.question(change.metric), self.cells());
+        let (contrast, allowed) = (&change.contrast, margin.at(change.contrast.means[1]));
+        let is_worse_only_on_average = direction.badness(contrast.lean) < 0.0;
+        if contrast.test == Test::Constants || is_worse_only_on_average {
+            return direction.badness(contrast.difference.value) > allowed;
+        } else if self.problem.measure(change.metric).is_none() {
+            (question.scale, question.levels.alpha) = (Scale::Absolute, alpha);
+            let Interval { low, high } = self.contrast(question, [old, new]).difference.interval;
             return direction.badness(low) > allowed && direction.badness(high) > allowed;
-        };
-        // The same test again, against old results that are made worse by the margin. A penalty
-        // for a timeout is no time, and stays as it is.
-        let penalty = self.problem.measures[index].timing().map_or(LOST, |own| PAR2 * own.limit);
-        let mut handicapped = old.only(&Vec::from_iter(0..old.trials()));
-        handicapped.deterministic = old.deterministic;
-        for value in handicapped.values[index].iter_mut().filter(|own| own.abs() < penalty) {
-            *value += direction.badness(margin.at(*value));
         }
-        let again = contrast(question, [&handicapped, new]);
-        again.p <= alpha && direction.badness(again.lean) > 0.0
+        // The same tests again, against old results that are made worse by the margin.
+        let handicapped = question.handicapped(old, |value| margin.at(value));
+        let is_worse = |method: Method| {
+            let question = Question { method, ..question };
+            let again = question.contrast(&question.side(new), &question.side(&handicapped));
+            again.p <= alpha && direction.badness(again.lean) > 0.0
+        };
+        is_worse(question.method) || question.method == Method::Ranks && is_worse(Method::Mean)
     }
-}
-
-fn contrast(question: Question<'_>, [old, new]: [&Cell; 2]) -> Contrast {
-    question.contrast(&question.side(new), &question.side(old))
 }

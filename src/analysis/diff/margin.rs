@@ -1,10 +1,8 @@
 //! How much worse a metric may get.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
+use crate::analysis::times::DRIFT;
 use crate::experiment::{ScaleSetting, Settings};
-
-/// All times of one run share the state of its machine, which no test of its trials can see.
-const USUAL_FOR_TIMES: Margin = Margin::Share(0.05);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Margin {
@@ -47,8 +45,10 @@ impl Margins {
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,
         });
         let is_time = problem.is_running_time(metric);
-        let margin =
-            given(Some(name)).or(given(None)).or(declared).or(is_time.then_some(USUAL_FOR_TIMES));
+        let margin = given(Some(name))
+            .or(given(None))
+            .or(declared)
+            .or(is_time.then_some(Margin::Share(DRIFT)));
         let is_share_itself = metric.is_rate() || Some(metric) == problem.gap_metric();
         match margin? {
             margin if margin.at(1.0) == 0.0 => None,

@@ -6,16 +6,14 @@
 mod inventory;
 mod judge;
 mod margin;
-mod pairing;
 
 use rayon::prelude::*;
 
 pub use inventory::{Item, Novelty};
 pub use margin::{Margin, Margins};
-pub use pairing::Pairing;
 
 use self::judge::Duel;
-use super::contrast::{Contrast, least_p_of_pairs};
+use super::contrast::{Contrast, Floor, least_p_of_pairs};
 use super::dataset::{Dataset, MetricId, ProblemData};
 use super::distinct;
 use crate::experiment::Settings;
@@ -40,7 +38,6 @@ pub struct Change {
     pub metric: MetricId,
     /// The new cell minus the old.
     pub contrast: Contrast,
-    pub pairing: Pairing,
     pub p_adjusted: f64,
     pub margin: Option<Margin>,
     pub finding: Finding,
@@ -48,7 +45,7 @@ pub struct Change {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finding {
-    /// Shown to be worse, and by more than the margin if there is one.
+    /// Shown to be worse, by ranks or on average, and by more than the margin if there is one.
     Regression,
     /// Shown to be worse, but not by more than the margin.
     Worse,
@@ -155,7 +152,16 @@ fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usiz
         let badness =
             problems[change.problem].direction(change.metric).badness(change.contrast.lean);
         change.finding = if change.p_adjusted <= alpha && badness != 0.0 {
-            if badness > 0.0 { Finding::Worse } else { Finding::Better }
+            let problem = &problems[change.problem];
+            let by_mean =
+                problem.direction(change.metric).badness(change.contrast.difference.value);
+            let is_worse_on_average = change.contrast.is_split
+                && (by_mean > 0.0 || change.contrast.has_lost || change.metric == MetricId::Effort);
+            match badness > 0.0 || is_worse_on_average {
+                true => Finding::Worse,
+                false if change.contrast.is_split => Finding::Undecided,
+                false => Finding::Better,
+            }
         } else if change.least_p_of_design() * family.max(1) as f64 > alpha {
             Finding::TooFewTrials
         } else {
@@ -168,11 +174,7 @@ fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usiz
 impl Change {
     /// The least p-value that so many trials could give, had none of them tied.
     fn least_p_of_design(&self) -> f64 {
-        match self.pairing {
-            Pairing::BySeed | Pairing::AtRandom => {
-                self.contrast.least_p.min(least_p_of_pairs(self.contrast.units))
-            }
-            Pairing::None => self.contrast.least_p,
-        }
+        let Contrast { least_p, test, units, .. } = self.contrast;
+        if test.floor() == Floor::Groups { least_p } else { least_p.min(least_p_of_pairs(units)) }
     }
 }

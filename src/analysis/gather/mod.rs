@@ -11,12 +11,16 @@ use super::adaptive::Follower;
 use super::breadth::{AnalysedExtras, Breadth, analysed_extras};
 use super::dataset::{Cell, Dataset, GapRule, KnownInstance, ProblemData};
 use super::meaning::Declaration;
+use super::monitor::Monitor;
 use super::{anytime, conditions, meaning, times};
 use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, Stop};
 use crate::model::metric::GAP;
 use crate::store::{Columns, Index, Manifest, Record};
 use crate::text::{grouped, plural};
+
+/// The order of more trials is kept only if the experiment is about times.
+const MOST_POSITIONS: usize = 100_000;
 
 /// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
 /// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
@@ -55,8 +59,9 @@ pub fn gather_with<'a>(
         follower.advance(index, |slot| index.has(slot))?;
         monitors = follower.monitors;
         dataset.settings.metrics = vec![stop.metric.clone()];
-        dataset.notes.push(stopping_note(stop, index));
+        dataset.notes.push(stopping_note(stop, &monitors, index));
     }
+    let keeps_positions = plan.takes_turns() || index.slots() <= MOST_POSITIONS;
     let (mut monitors, mut thinned) = (monitors.into_iter(), 0);
     for problem in &plan.problems {
         let mut data = describe(problem, &extras, &plan.analysis);
@@ -66,7 +71,8 @@ pub fn gather_with<'a>(
             let analysed = problem
                 .series(solver)
                 .flat_map(|series| index.slots_of(series).take(rounds as usize));
-            let mut cell = gatherer.begin(solver, analysed.filter(|&slot| index.has(slot)).count());
+            let mut cell =
+                gatherer.begin(solver, analysed.clone().filter(|&slot| index.has(slot)).count());
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
                     let Some(mut record) = reader.get(slot)? else { continue };
@@ -90,7 +96,12 @@ pub fn gather_with<'a>(
                     solver.label, problem.label
                 ));
             }
-            data.cells.extend(gatherer.finish(cell));
+            let mut cell = gatherer.finish(cell);
+            if let Some(cell) = cell.as_mut().filter(|_| keeps_positions) {
+                cell.times.positions = analysed.filter_map(|slot| index.position(slot)).collect();
+                cell.times.positions.sort_unstable();
+            }
+            data.cells.extend(cell);
         }
         data.has_success |= data.cells.iter().any(Cell::tells_success);
         meaning::settle_for_run(&mut data, &dataset.settings);
@@ -137,28 +148,29 @@ fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
     })
 }
 
-fn stopping_note(stop: &Stop, index: &Index<'_>) -> String {
+fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String {
     let (done, ceiling) = (index.done() as u64, index.slots() as u64);
     let spent = format!("{} of at most {}", grouped(done), plural(ceiling, "trial"));
     let state = match index.missing() {
         0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
         _ => format!("Partial results: the stopping rule has looked at {spent}."),
     };
-    let is_listed = !stop.adds_instances
-        && index.plan.problems.iter().any(|problem| problem.instances.len() > 1);
-    let listing = "The conclusions are about these very instances, not about others like them.";
-    let tails = "They assume nearly normal values; rare extreme ones that have not come yet would \
-                 spoil them.";
     let method = format!(
         "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
         stop.metric
     );
-    let caveats = [(stop.metric != "success").then_some(tails), is_listed.then_some(listing)];
-    [state.as_str(), &method]
-        .into_iter()
-        .chain(caveats.into_iter().flatten())
-        .collect::<Vec<_>>()
-        .join(" ")
+    let tails = match monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
+        Some(least) => format!(
+            " So that a bad run which comes once in twenty has shown up, they decide nothing before \
+             {} of each cell. Raise the ceiling, or remove the rule.",
+            plural(least, "trial")
+        ),
+        None if stop.metric == "success" => String::new(),
+        None => {
+            " They allow for bad runs that come once in twenty, but not for rarer ones.".to_owned()
+        }
+    };
+    format!("{state} {method}{tails}")
 }
 
 fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Settings) -> ProblemData {

@@ -124,7 +124,7 @@ impl Declarations {
         let mut notes = self.add_times(problems, options, settings)?;
         notes.extend(self.settle_test_share(problems, settings));
         for problem in problems.iter_mut() {
-            problem.timeouts_are_prunings = self.has_prunings;
+            (problem.is_imported, problem.timeouts_are_prunings) = (true, self.has_prunings);
             times::add_measures(problem, settings);
             if self.has_traces {
                 anytime::add_measures(problem, settings);

@@ -1,14 +1,15 @@
 //! Estimates by which cells can be put in order, also where they ran on different instances.
 
 use crate::analysis::values::{Digest, Entry, LOST, Values, entries, instances};
-use crate::model::metric::Method;
 use crate::stats::rounding::{Rounded, tied};
 
 /// What a cell's estimate is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Basis {
-    /// Its share of lost results, and then the mean of the others. The method is the metric's.
-    Means(Method),
+    /// Its share of lost results, and then the mean of the others.
+    Means,
+    /// The same for times. Under a limit that is PAR2, and without one the share that is solved.
+    Times,
     /// Its mean rank among the cells on each instance, where instances differ in scale.
     Ranks,
 }
@@ -16,7 +17,7 @@ pub enum Basis {
 /// For each cell, how many better estimates there are. `None` for a cell without values.
 pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
     let keys = match basis {
-        Basis::Means(_) => mean_keys(cells),
+        Basis::Means | Basis::Times => mean_keys(cells),
         // A sum of many shares is less precise than a compensated one.
         Basis::Ranks => {
             let rounded = |value: f64| Rounded { value, magnitude: 100.0 * value };

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use crate::analysis::values::{LOST, Values};
-use crate::model::metric::Method;
 
 /// A cell leads by dominance if its trials win by this many standard errors. That takes four
 /// wins in five trials against one crash, and hardly ever contradicts the means otherwise.
@@ -46,16 +45,20 @@ impl Evidence {
     }
 }
 
-/// The leads by dominance. In a large grid they are not listed, but applied to `order` at once.
-pub fn by_dominance(cells: &[Values], method: Method, order: &mut Vec<usize>) -> Vec<Lead> {
+/// The leads by dominance, which only make up for lost and missing results. In a large grid they
+/// are not listed, but applied to `order` at once.
+pub fn by_dominance(cells: &[Values], order: &mut Vec<usize>) -> Vec<Lead> {
     let has_lost: Vec<bool> = cells.iter().map(|cell| cell.all().contains(&LOST)).collect();
     let instances = |cell: usize| cells[cell].by_instance().map(|(instance, _)| instance);
-    let lead = |a: usize, b: usize| match method {
-        Method::Ranks => dominant(cells, a, b),
-        // Where the mean is the question, dominance only makes up for lost and missing results.
-        Method::Mean if !has_lost[a] && !has_lost[b] && instances(a).eq(instances(b)) => None,
-        Method::Mean => dominant(cells, a, b)
-            .filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind])),
+    let is_complete = |cell: usize| !has_lost[cell] && instances(cell).eq(instances(0));
+    if (0..cells.len()).all(is_complete) {
+        return Vec::new();
+    }
+    let lead = |a: usize, b: usize| {
+        if !has_lost[a] && !has_lost[b] && instances(a).eq(instances(b)) {
+            return None;
+        }
+        dominant(cells, a, b).filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind]))
     };
     let work = cells.len() * cells.iter().map(|cell| cell.all().len()).sum::<usize>();
     if cells.len() > if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS } {

@@ -38,7 +38,9 @@ impl Seeding {
             if distinct.len() < cells.len() { tie_order() } else { (0..cells.len()).collect() };
         sort_by_grades(&mut order, &grades);
         let leads = match basis {
-            Basis::Means(method) => leads::by_dominance(cells, method, &mut order),
+            Basis::Means => leads::by_dominance(cells, &mut order),
+            // The field ranks by what is solved, however fast the rest is.
+            Basis::Times => Vec::new(),
             // Ranks are not swayed by a few lost results or outliers in the first place.
             Basis::Ranks => Vec::new(),
         };

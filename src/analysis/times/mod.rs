@@ -18,6 +18,9 @@ use crate::store::Record;
 /// What a trial without success counts as, in limits.
 pub const PAR2: f64 = 2.0;
 const PAR10: f64 = 10.0;
+/// All times of one run share the state of its machine, which no test of its trials can see. Those
+/// of different runs may differ by this share for that reason alone.
+pub const DRIFT: f64 = 0.05;
 
 /// The seconds of each trial of a cell, as they were measured. A list is empty, or a value NaN,
 /// where they are not known.
@@ -28,6 +31,11 @@ pub struct Times {
     pub limits: Budget,
     /// The highest of any trial.
     pub peak_memory: Option<PeakMemory>,
+    /// Where the trials lie in the journals of their results directory, ascending, and so in which
+    /// order they ended. It is empty where that is not known.
+    pub positions: Vec<u64>,
+    /// Which of several directories that is.
+    pub source: usize,
 }
 
 impl Times {
@@ -39,6 +47,27 @@ impl Times {
         self.cpu.push(record.seconds(Clock::Cpu));
         self.wall.push(record.seconds(Clock::Wall));
         self.peak_memory = self.peak_memory.max(record.peak_memory);
+    }
+
+    /// Whether the trials of two cells are known to have run in turns, so that the state of the
+    /// machine was alike for both. They have not if one ran much longer on its own than chance
+    /// and several threads explain.
+    pub fn took_turns_with(&self, other: &Self) -> bool {
+        let (mut own, mut others) = (&self.positions[..], &other.positions[..]);
+        let fewer = own.len().min(others.len());
+        if fewer == 0 || self.source != other.source {
+            return false;
+        }
+        let too_long = fewer.min(4 + fewer.ilog2() as usize);
+        while !own.is_empty() || !others.is_empty() {
+            let next_other = others.first().copied().unwrap_or(u64::MAX);
+            let streak = own.partition_point(|&position| position <= next_other);
+            if streak >= too_long {
+                return false;
+            }
+            (own, others) = (others, &own[streak..]);
+        }
+        true
     }
 
     pub fn on(&self, clock: Clock) -> &[f64] {

@@ -2,7 +2,7 @@
 
 use super::{Part, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::{Analysis, ProblemAnalysis, Spread, Unit, distinct};
+use crate::analysis::{Analysis, ProblemAnalysis, Prospect, Spread, Unit, distinct};
 use crate::model::{Clock, PeakMemory, Samples, Status};
 use crate::stats::Estimate;
 use crate::text::CsvLine;
@@ -12,6 +12,7 @@ const FIXED: &str = "problem solver trials successes success_rate success_low su
 const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
 const COVERAGE: [&str; 2] = ["_trials", "_instances"];
 const RATIO: [&str; 3] = ["_ratio", "_ratio_low", "_ratio_high"];
+const PROSPECT: [&str; 2] = ["winner", "could_be_best"];
 const COUNTED: [Status; 4] =
     [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
 
@@ -21,6 +22,12 @@ fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
     for index in 0..5 {
         line.number(spread.map(|spread| spread.quantiles[index]));
     }
+}
+
+fn prospect(line: &mut CsvLine, prospect: Option<Prospect>) -> &mut CsvLine {
+    let text = |truth: Option<bool>| truth.map(|truth| truth.to_string()).unwrap_or_default();
+    line.text(&text(prospect.map(|one| one.wins)))
+        .text(&text(prospect.map(|one| one.could_be_best)))
 }
 
 /// The names of the measures that no clock has a part in, the cost first.
@@ -58,6 +65,9 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
         columns(&measures, &COVERAGE),
         columns(&ratios, &RATIO),
         analysis.parameters.clone(),
+        PROSPECT.map(str::to_owned).into(),
+        columns(&["evaluations"], &["_iqm"]),
+        columns(&measures, &["_iqm"]),
     ];
     let mut out = CsvLine::header(names.concat());
     for problem in &analysis.problems {
@@ -70,6 +80,13 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
         for cell in problem.leaders_without_times() {
             is_chosen[cell] = !data.cells[cell].axes.is_empty();
         }
+        // The same seed must give this file again, so the winner by time of a run is not in it.
+        let is_repeatable = |&&metric: &&MetricId| data.is_imported || !data.is_timed(metric);
+        let prospects = problem
+            .metrics
+            .first()
+            .filter(is_repeatable)
+            .map(|&primary| problem.prospects(primary));
         let own_measures: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
         for (index, rank) in ranks.into_iter().enumerate() {
             let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
@@ -78,7 +95,7 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
             spread(&mut out, Some(&summary.evaluations));
             let spreads = own_measures.iter().map(|own| own.map(|own| &summary.measures[own]));
             spreads.clone().for_each(|own| spread(&mut out, own));
-            for coverage in spreads.map(|own| own.map(|own| own.coverage)) {
+            for coverage in spreads.clone().map(|own| own.map(|own| own.coverage)) {
                 out.whole(coverage.map(|own| own.trials as u64));
                 out.whole(coverage.map(|own| own.instances as u64));
             }
@@ -89,6 +106,10 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
             }
             for place in 0..analysis.parameters.len() {
                 out.text(cell.parameters.get(place).map_or("", AsRef::as_ref));
+            }
+            prospect(&mut out, prospects.as_ref().map(|all| all[index]));
+            for spread in [Some(&summary.evaluations)].into_iter().chain(spreads) {
+                out.number(spread.map(|spread| spread.interquartile_mean));
             }
             out.end();
         }
@@ -118,7 +139,7 @@ pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
     let mut out = header(
         "problem solver metric trials solved par2 par2_low par2_high par10 limit instances_solved \
          unique rank mean_cpu_seconds mean_wall_seconds peak_memory_bytes virtual_best_solved \
-         virtual_best_par2 virtual_best_par10",
+         virtual_best_par2 virtual_best_par10 winner could_be_best",
     );
     let finite = |number: f64| number.is_finite().then_some(number);
     for problem in &analysis.problems {
@@ -126,7 +147,10 @@ pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
         let mut ranks = vec![None; data.cells.len()];
         let order = time.metric.and_then(|own| problem.result(own)).map(|own| &own.standing.order);
         order.into_iter().flatten().zip(1..).for_each(|(&cell, rank)| ranks[cell] = Some(rank));
-        for ((cell, own), rank) in data.cells.iter().zip(&time.cells).zip(ranks) {
+        let prospects = time.metric.map(|metric| problem.prospects(metric));
+        for (index, ((cell, own), rank)) in
+            data.cells.iter().zip(&time.cells).zip(ranks).enumerate()
+        {
             out.text(&data.label).text(&cell.label).text(data.clock_name(time.clock));
             out.whole(Some(own.trials as u64)).whole(Some(own.solved as u64));
             estimate(&mut out, finite(own.par2.value).map_or(Estimate::NONE, |_| own.par2));
@@ -140,7 +164,8 @@ pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
             let best = &time.virtual_best;
             out.whole(cell.times.peak_memory.map(PeakMemory::bytes))
                 .whole(Some(best.solved as u64));
-            out.number(finite(best.par2.value)).number(finite(best.par10)).end();
+            out.number(finite(best.par2.value)).number(finite(best.par10));
+            prospect(&mut out, prospects.as_ref().map(|all| all[index])).end();
         }
     }
     out

@@ -9,13 +9,15 @@ pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
     let mut out = header(
         "problem metric a b estimate low high test p p_adjusted verdict effect effect_low \
          effect_high effect_measure design note more_needed a_mean b_mean cap scale \
-         relative relative_low relative_high",
+         relative relative_low relative_high probability_of_improvement \
+         probability_of_improvement_low probability_of_improvement_high",
     );
     for problem in &analysis.problems {
         let data = &problem.data;
         let comparisons = problem.family.comparisons.iter();
         for comparison in comparisons.filter(|own| part.takes(data.is_timed(own.metric))) {
-            let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
+            let Comparison { metric, a, b, contrast, p_adjusted, verdict, improvement } =
+                comparison;
             out.text(&data.label).text(data.metric_name(*metric));
             out.text(&data.cells[*a].label).text(&data.cells[*b].label);
             estimate(&mut out, contrast.difference).text(contrast.test.name());
@@ -31,7 +33,8 @@ pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
             out.number(Some(contrast.means[0]))
                 .number(Some(contrast.means[1]))
                 .compact(contrast.cap);
-            estimate(out.text(contrast.scale.name()), contrast.relative).end();
+            estimate(out.text(contrast.scale.name()), contrast.relative);
+            estimate(&mut out, *improvement).end();
         }
     }
     out

@@ -22,11 +22,16 @@ impl Curator<'_> {
             let bar = match ranking.hub() {
                 Some(hub) => {
                     let name = self.analysis.name_of(&ranking.solvers[hub].label);
-                    format!("solvers that neither beat nor lose to {name}")
+                    format!("solvers that are not shown to differ from {name}")
                 }
-                None => "solvers of which none is shown to be better than another".to_owned(),
+                None => "solvers that are not shown to differ".to_owned(),
             };
-            let caption = format!("Lower ranks are better. A bar joins {bar}.{ruler}");
+            let order = if ranking.has_direction {
+                "Lower ranks are better"
+            } else {
+                "Lower values have lower ranks"
+            };
+            let caption = format!("{order}. A bar joins {bar}.{ruler}");
             Chart::new(
                 format!("Mean ranks on {}", ranking.metric),
                 caption,

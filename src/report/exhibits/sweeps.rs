@@ -7,6 +7,7 @@ use crate::analysis::{Class, Importance, Parameter, ProblemAnalysis};
 use crate::model::metric::Direction;
 use crate::report::numbers::{Style, percent};
 use crate::report::plot::{Axis, Cloud, Colour, GREY, HeatMap, Hue, Mark, Row, Rows, Tile, shade};
+use crate::report::tables::note_on_losses;
 use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
 use crate::stats::sensitivity::{FEW_LEVELS, Share, Source};
@@ -40,10 +41,7 @@ impl Curator<'_> {
                 } else {
                     problem.data.metric_name(metric)
                 },
-                values: cells
-                    .iter()
-                    .map(|&own| problem.summaries[own].estimate(metric).value)
-                    .collect(),
+                values: cells.iter().map(|&own| problem.effect_figure(own, metric)).collect(),
                 colour: self.solver_colour(&problem.data.cells[cells[0]]),
             };
             let factors = importance.ranked();
@@ -136,8 +134,10 @@ impl Sweep<'_> {
                 Row { label: class.label.clone(), colour: self.colour, mark, note }
             };
             let rows = classes.iter().take(MOST_LEVELS).map(row).collect();
-            let caption =
-                "The cells with each value: extremes, quartiles and, at the right, the mean.";
+            let caption = format!(
+                "The cells with each value: extremes, quartiles and, at the right, the mean.{}",
+                note_on_losses(self.problem, self.importance.metric)
+            );
             return Chart::new(title, caption, Rows { axis: self.axis(), rows });
         };
         let dot = |&cell: &usize| Some([numbers[parameter.levels[cell]?], self.values[cell]]);
@@ -163,7 +163,8 @@ impl Sweep<'_> {
             dots: all.iter().filter_map(dot).filter(finite).collect(),
             means: classes.iter().map(mean).filter(finite).collect(),
         };
-        Chart::new(title, "A dot for each cell, and their means in black.", plot)
+        let losses = note_on_losses(self.problem, self.importance.metric);
+        Chart::new(title, format!("A dot for each cell, and their means in black.{losses}"), plot)
     }
 
     fn heat_map(&self, mut parameters: [&Parameter; 2]) -> Chart {
@@ -202,7 +203,12 @@ impl Sweep<'_> {
         let axes = parameters.map(|own| own.name.clone());
         let title =
             format!("{}: {} by {} and {}", self.importance.solver, self.name, axes[0], axes[1]);
-        let caption = "Deeper blue is better. Any other parameters are averaged over.";
+        let metric = self.importance.metric;
+        let caption = format!(
+            "Deeper blue is {}. Any other parameters are averaged over.{}",
+            if self.problem.data.has_direction(metric) { "better" } else { "lower" },
+            note_on_losses(self.problem, metric)
+        );
         let [rows, columns] =
             [rows, columns].map(|all| all.into_iter().map(|own| own.label).collect());
         Chart::new(title, caption, HeatMap { axes, rows, columns, tiles })

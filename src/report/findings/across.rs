@@ -26,8 +26,9 @@ fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
         (solvers.len() > MOST_NAMED).then(|| format!("and {} more", solvers.len() - MOST_NAMED)),
     );
     format!(
-        "Mean ranks on {} over the {}{}: {}. Friedman's statistic is {:.3} (adjusted {}).",
+        "Mean ranks on {}{} over the {}{}: {}. Friedman's statistic is {:.3} (adjusted {}).",
         ranking.metric,
+        if ranking.has_direction { "" } else { ", from the lowest values," },
         plural(ranking.problems, "instance"),
         if ranking.problems < instances { " that all solvers have" } else { "" },
         ranks.join(", "),
@@ -56,12 +57,14 @@ fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
             }
         })
         .collect();
-    text += &words::standing(&verdicts, |rivals, verdict| {
+    text += &words::standing(&verdicts, ranking.has_direction, |rivals, verdict| {
         let names: Vec<String> =
             rivals.iter().take(NAMES_LISTED + 1).map(|&rival| name(rival).to_owned()).collect();
         words::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
     });
-    if solvers[subject].mean_rank != solvers[0].mean_rank {
+    if !ranking.has_direction {
+        text += " The lowest values have the first rank.";
+    } else if solvers[subject].mean_rank != solvers[0].mean_rank {
         text += &format!(" {} stands first.", name(0));
     }
     if let Some(circle) = &ranking.circle {

@@ -2,11 +2,12 @@
 
 use super::words::{NAMES_LISTED, list};
 use crate::analysis::dataset::MetricId;
+use crate::analysis::times::DRIFT;
 use crate::analysis::{Comparison, Floor, ProblemAnalysis, Test, Unit, Verdict};
-use crate::experiment::Settings;
+use crate::experiment::{Settings, Stop};
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Meter, Status};
-use crate::text::{grouped, listed, plural};
+use crate::text::{grouped, listed, plural, shell_word};
 
 /// Advice on more trials is about this many cells at the top.
 const NEAR_THE_TOP: usize = 3;
@@ -21,7 +22,8 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(lost_results(problem));
     lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
-    lines.extend(disagreements(problem, settings));
+    lines.extend(drift(problem));
+    lines.extend(equivalence(problem));
     lines.extend(advice(problem, settings));
     lines.extend(too_few(problem, settings));
     lines
@@ -199,36 +201,63 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
     Some(format!("{opening}. {warning}"))
 }
 
-fn disagreements(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let disagrees =
-        |own: &&Comparison| own.contrast.ranks_disagree() && own.p_adjusted <= settings.alpha;
-    let count = problem.family.comparisons.iter().filter(disagrees).count();
-    (count > 0).then(|| {
-        format!(
-            "Means and ranks disagree in {}; the verdict follows the ranks.",
-            plural(count, "comparison")
-        )
-    })
+fn drift(problem: &ProblemAnalysis) -> Option<String> {
+    let held = problem.family.comparisons.iter().find(|pair| pair.contrast.is_within_drift)?;
+    let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
+    let (metric, share) = (problem.data.metric_name(held.metric), 100.0 * DRIFT);
+    let remedy = match problem.data.is_imported {
+        true => format!("If they did, give --margin {}.", shell_word(&format!("{metric}=0"))),
+        false => {
+            format!("To time them in turns, have {metric} in `metrics`, and run with --fresh.")
+        }
+    };
+    Some(format!(
+        "{a} and {b} are not known to have taken turns, and their {metric} is not shown to differ by \
+         more than the {share}% by which times drift between runs. {remedy}"
+    ))
+}
+
+fn equivalence(problem: &ProblemAnalysis) -> Option<String> {
+    let open = problem.family.comparisons.iter().filter(|pair| pair.verdict == Verdict::Undecided);
+    let needed = open.filter_map(|pair| pair.contrast.trials_for_equivalence).max()?;
+    Some(format!(
+        "Equivalence takes at least {} of each cell, as fewer may well lack a bad run that comes once \
+         in twenty.",
+        plural(needed, "trial")
+    ))
 }
 
 /// What would settle the best open comparison of the first cell, or of the baseline.
 fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
-    // More trials at one budget would decide nothing about another.
-    if problem.is_read_by_budget() {
+    let (data, subject) = (&problem.data, problem.reference());
+    // More trials at one budget would decide nothing about another, and more resamples of one data
+    // set add little.
+    if problem.is_read_by_budget()
+        || data.test_share(primary, settings) > 0.0 && problem.instances == 1
+    {
         return None;
     }
-    let subject = problem.reference();
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
     let (comparison, more) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;
-        Some((comparison, problem.more_needed(comparison, settings.alpha)?))
+        let is_worth_it = !comparison.contrast.is_within_drift && data.has_direction(primary);
+        Some((comparison, problem.more_needed(comparison, settings.alpha).filter(|_| is_worth_it)?))
     })?;
-    let [a, b] = [comparison.a, comparison.b].map(|cell| &problem.data.cells[cell].name);
+    let [a, b] = [comparison.a, comparison.b].map(|cell| &data.cells[cell].name);
+    let metric = data.metric_name(primary);
+    if data.monitor.is_some() {
+        return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
+    } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
+        return Some(format!(
+            "To decide {a} against {b} on {metric}, run again with --until-decided, which goes on from \
+             these trials. Adding trials by hand until a verdict appears makes a false one likelier."
+        ));
+    }
     Some(format!(
-        "Roughly {} each would decide {a} against {b} on {}, if the difference seen is real.",
-        plural(more.count, &format!("more {}", more.noun)),
-        problem.data.metric_name(primary)
+        "A new experiment with roughly {} each would decide {a} against {b} on {metric}, if the \
+         difference seen is real. Adding to this one makes a false verdict likelier.",
+        plural(comparison.contrast.units as u64 + more.count, more.noun)
     ))
 }
 
@@ -238,12 +267,12 @@ fn too_few(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let ranked =
         comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
     let largest = ranked.max_by_key(|contrast| contrast.units)?;
-    let needed = problem.least_pairs(settings.alpha);
+    let needed = problem.least_instances(settings.alpha);
     let is_open = comparisons.iter().all(|own| own.verdict == Verdict::Undecided);
     (is_open && largest.units < needed).then(|| {
         format!(
-            "With {}, the signed-rank test cannot pass the correction however large a difference \
-             is; that takes at least {needed}.",
+            "With {}, the signed-rank test cannot show a winner however large a difference is; that \
+             takes at least {needed}, or several trials on each.",
             plural(largest.units, largest.unit.noun())
         )
     })

@@ -1,12 +1,15 @@
 //! How the verdicts on a problem were reached.
 
-use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Scheme, Test, group_by};
+use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Test, group_by};
 use crate::experiment::{ScaleSetting, Settings};
 use crate::report::numbers::{percent, rounded};
 use crate::text::{listed, plural};
 
 pub fn methods(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
-    scales(problem, settings).into_iter().chain(tests(problem, settings)).collect()
+    [scales(problem, settings), tests(problem), guarantee(problem, settings)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// How the instances were combined, where there are several.
@@ -33,8 +36,8 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Scale{by}: {}.", parts.join("; ")))
 }
 
-/// The tests that were used and why, and the correction.
-fn tests(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+/// The tests that were used, and why.
+fn tests(problem: &ProblemAnalysis) -> Option<String> {
     let family = &problem.family;
     if family.comparisons.iter().all(|own| own.contrast.test == Test::None) {
         return Some(format!("No test applies: {}.", family.comparisons.first()?.contrast.design));
@@ -50,20 +53,29 @@ fn tests(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         format!("{} ({design})", names.join(", "))
     };
     let shown: Vec<String> = tests.iter().take(4).map(describe).collect();
-    let picking = match family.scheme {
-        Scheme::BestAgainstRest => " (all pairs, because the best was picked from the data)",
-        _ => "",
-    };
-    let risk = risk(settings.alpha);
-    (!shown.is_empty()).then(|| {
-        format!(
-            "Tests: {}{}. {}'s correction for {}{picking} holds the chance of any false verdict \
-             to {risk}.",
-            shown.join("; "),
-            if tests.len() > shown.len() { "; others in comparisons.csv" } else { "" },
-            problem.correction(),
-            plural(family.size as u64, "comparison"),
-        )
+    let others = if tests.len() > shown.len() { "; others in comparisons.csv" } else { "" };
+    (!shown.is_empty()).then(|| format!("Tests: {}{others}.", shown.join("; ")))
+}
+
+/// What the corrections promise.
+fn guarantee(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let (family, risk) = (&problem.family, risk(settings.alpha));
+    family.comparisons.iter().find(|pair| pair.contrast.test != Test::None)?;
+    let correction = format!(
+        "{}'s correction for {}",
+        problem.correction(),
+        plural(family.correction.pairs as u64, "comparison")
+    );
+    let verifies_winners = family.correction.winners < family.correction.pairs;
+    Some(match verifies_winners {
+        true => format!(
+            "A winner must beat each rival, which holds the chance of a false one to {risk}. \
+             {correction} does the same for the other verdicts."
+        ),
+        false if family.correction.pairs == 1.0 => {
+            format!("The chance of a false verdict is at most {risk}.")
+        }
+        false => format!("{correction} holds the chance of any false verdict to {risk}."),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Verdict};
+use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Test, Verdict};
 use crate::model::{Metric, Status};
 use crate::report::headline::{Figure, Headline};
 use crate::report::numbers::rounded;
@@ -17,8 +17,10 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
     let finding = |result: &MetricResult| {
         let name = problem.data.metric_name(result.metric);
         let heading = match problem.data.measure(result.metric) {
-            Some(measure) => format!("{name} ({} is better)", measure.direction.name()),
-            None => name.to_owned(),
+            Some(measure) if measure.has_direction() => {
+                format!("{name} ({} is better)", measure.direction.name())
+            }
+            _ => name.to_owned(),
         };
         MetricFinding { heading, statement: statement(problem, result) }
     };
@@ -40,11 +42,12 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     {
         return "no solver hit a target within the budget, so there is no winner.".to_owned();
     }
-    let (subject, role) = match problem.family.scheme {
+    let (subject, role) = match problem.family.rivals.scheme {
         Scheme::Baseline(baseline) => (baseline, ", the baseline,"),
         Scheme::AllPairs | Scheme::BestAgainstRest => (order[0], ""),
     };
-    let own = problem.comparisons(metric).filter(|c| c.a == subject || c.b == subject);
+    let own = problem.comparisons(metric).filter(|c| c.rival_of(subject).is_some());
+    let own = own.filter(|comparison| comparison.contrast.test != Test::None);
     let verdicts: Vec<(Verdict, usize)> = own
         .map(|c| if c.a == subject { (c.verdict, c.b) } else { (c.verdict.reversed(), c.a) })
         .collect();
@@ -59,10 +62,12 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
             None => figure(problem, subject, metric),
         };
     let mut text = format!("{}{role} {measured}.", cells[subject].name);
-    text += &words::standing(&verdicts, |rivals, verdict| {
+    text += &words::standing(&verdicts, problem.data.has_direction(metric), |rivals, verdict| {
         words::other_cells(cells, subject, rivals, verdict)
     });
-    if result.standing.steps[subject] != result.standing.steps[order[0]] {
+    if problem.data.has_direction(metric)
+        && result.standing.steps[subject] != result.standing.steps[order[0]]
+    {
         text += &format!(" {} stands first.", cells[order[0]].name);
     }
     if let Some(circle) = problem.circle(result) {

@@ -4,12 +4,15 @@
 mod across;
 mod caveats;
 mod conclusion;
+mod field;
 mod importance;
 mod methods;
 mod metric;
+mod size;
 mod tally;
 mod tuning;
 mod words;
+mod work;
 
 pub use across::across;
 pub use caveats::caveats;
@@ -20,7 +23,6 @@ pub use metric::of_metrics;
 pub use tuning::against_default;
 
 use crate::analysis::{Analysis, ProblemAnalysis};
-use crate::experiment::Settings;
 use crate::text::{listed, plural};
 
 pub fn title(problem: &ProblemAnalysis) -> String {
@@ -34,15 +36,11 @@ pub fn title(problem: &ProblemAnalysis) -> String {
     )
 }
 
-/// Everything there is to say, a line each.
-pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+/// What is found on a problem, a line each.
+pub fn of_problem(problem: &ProblemAnalysis) -> Vec<String> {
     let metrics =
         of_metrics(problem).into_iter().map(|own| format!("{}: {}", own.heading, own.statement));
-    let rest = caveats(problem, settings)
-        .into_iter()
-        .chain(best_cells(problem))
-        .chain(of_parameters(problem));
-    metrics.chain(rest).chain(methods(problem, settings)).collect()
+    metrics.chain(best_cells(problem)).chain(of_parameters(problem)).collect()
 }
 
 /// What a reader needs to understand the short names of cells.
@@ -72,7 +70,9 @@ pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     let best: Vec<&str> =
         leaders.filter(|cell| !cell.axes.is_empty()).take(8).map(|cell| &*cell.name).collect();
     let is_swept = problem.leaders.len() < problem.data.cells.len() && !problem.is_read_by_budget();
-    (!problem.metrics.is_empty() && is_swept).then(|| {
+    let has_best =
+        problem.metrics.first().is_some_and(|&primary| problem.data.has_direction(primary));
+    (has_best && is_swept).then(|| {
         format!("The best cell of each swept solver, chosen after the fact: {}.", best.join(", "))
     })
 }

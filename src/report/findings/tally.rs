@@ -1,16 +1,31 @@
 //! The conclusion on several problems: how many of them each solver wins.
+//!
+//! Each problem's verdicts hold on their own, so among twenty problems one is likely to have a
+//! winner by luck. A count therefore takes only the wins that pass Holm's correction for the number
+//! of problems.
 
-use super::conclusion::{Field, Victor, telling_metrics};
+use super::conclusion::telling_metrics;
+use super::field::{Field, Victor};
 use super::words::NAMES_LISTED;
 use crate::analysis::across::Ranking;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Analysis, ProblemAnalysis, Verdict, distinct, group_by};
+use crate::analysis::{Analysis, ProblemAnalysis, Scope, Verdict, distinct, group_by};
+use crate::stats::correction::holm;
 use crate::text::{grouped, listed, plural};
 
 /// The metrics on which the wins are counted.
 const MOST_TALLIES: usize = 2;
 
-/// A paragraph each.
+/// The problems that have one metric.
+type Entries<'a> = [(&'a ProblemAnalysis, MetricId)];
+
+/// What the problems show on one metric.
+struct Tally {
+    paragraphs: Vec<String>,
+    is_decided: bool,
+}
+
+/// A paragraph each. The metrics on which something is decided come first.
 pub fn of_several(analysis: &Analysis) -> Vec<String> {
     let problems = || analysis.problems.iter().filter(|problem| !problem.data.repeats);
     let contested = || problems().filter(|problem| problem.data.cells.len() > 1);
@@ -18,31 +33,52 @@ pub fn of_several(analysis: &Analysis) -> Vec<String> {
         return vec!["No problem has more than one solver, so there is no winner.".to_owned()];
     }
     let metrics = contested().flat_map(|problem| {
-        let first = telling_metrics(problem).take(MOST_TALLIES);
-        first.map(move |metric| (problem.data.metric_name(metric), (problem, metric)))
+        telling_metrics(problem)
+            .map(move |metric| (problem.data.metric_name(metric), (problem, metric)))
     });
-    let mut paragraphs = Vec::new();
-    for (name, entries) in group_by(metrics).into_iter().take(MOST_TALLIES) {
-        let is_by_budget = entries.iter().any(|(problem, _)| problem.by_budget.is_some());
-        let ranking = analysis.rankings.iter().find(|own| own.metric == name);
-        let overall = ranking.filter(|_| !is_by_budget).map(|own| across(analysis, own));
-        let has_baseline =
-            |(problem, _): &(&ProblemAnalysis, _)| problem.family.scheme.baseline().is_some();
-        let mut own = if entries.iter().all(has_baseline) {
-            vec![baseline_tally(name, &entries)]
-        } else {
-            tallies(name, &entries)
-        };
-        if let (Some(last), Some(overall)) = (own.last_mut(), overall) {
-            *last += &format!(" {overall}");
-        }
-        paragraphs.extend(own);
-    }
+    let metrics = group_by(metrics);
+    let mut tallies: Vec<Tally> =
+        metrics.iter().map(|(name, entries)| on_metric(analysis, name, entries)).collect();
+    tallies.sort_by_key(|tally| !tally.is_decided);
+    let is_decided = tallies.first().is_some_and(|tally| tally.is_decided);
+    let mut paragraphs: Vec<String> =
+        tallies.into_iter().take(MOST_TALLIES).flat_map(|tally| tally.paragraphs).collect();
+    let narrow =
+        contested().filter(|problem| problem.family.scope == Scope::TheseInstances).count();
+    paragraphs.extend((is_decided && narrow > 0).then(|| {
+        let which = if narrow < contested().count() { format!("On {}", plural(narrow, "problem")) } else { "On each problem".to_owned() };
+        format!("{which}, a verdict holds on these instances only, which is less than on such instances in general.")
+    }));
     paragraphs
 }
 
+fn on_metric(analysis: &Analysis, name: &str, entries: &Entries<'_>) -> Tally {
+    let alpha = analysis.settings.alpha;
+    let has_baseline =
+        |entry: &(&ProblemAnalysis, _)| entry.0.family.rivals.scheme.baseline().is_some();
+    let mut tally = if entries.iter().any(|&(problem, metric)| !problem.data.has_direction(metric))
+    {
+        let text = format!("On {name}, no winners are counted, as it has no direction.");
+        Tally { paragraphs: vec![text], is_decided: false }
+    } else if entries.iter().all(has_baseline) {
+        against_baseline(name, entries, alpha)
+    } else {
+        wins(name, entries, alpha)
+    };
+    let is_by_budget = entries.iter().any(|(problem, _)| problem.by_budget.is_some());
+    let ranking = analysis.rankings.iter().find(|ranking| ranking.metric == name);
+    if let (Some(last), Some(ranking)) =
+        (tally.paragraphs.last_mut(), ranking.filter(|_| !is_by_budget))
+    {
+        let (sentence, is_decided) = across(analysis, ranking);
+        *last += &format!(" {sentence}");
+        tally.is_decided |= is_decided;
+    }
+    tally
+}
+
 /// On how many problems each solver wins; at each budget, where there are several.
-fn tallies(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> Vec<String> {
+fn wins(metric_name: &str, entries: &Entries<'_>, alpha: f64) -> Tally {
     let mut victors = Vec::new();
     for &(problem, metric) in entries {
         let Some(by_budget) = &problem.by_budget else {
@@ -54,6 +90,19 @@ fn tallies(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> Vec<S
             victors.push((Some(budget.text.as_str()), victor));
         }
     }
+    let mut is_decided = false;
+    let corrected = |(budget, mut victors): (_, Vec<Option<Victor<'_>>>)| {
+        let p: Vec<f64> =
+            victors.iter().map(|victor| victor.map_or(1.0, |won| won.p_adjusted)).collect();
+        let mut doubtful = 0;
+        for (victor, p_of_all) in victors.iter_mut().zip(holm(&p, p.len() as f64)) {
+            doubtful += usize::from(victor.take_if(|_| p_of_all > alpha).is_some());
+        }
+        is_decided |= victors.iter().any(Option::is_some);
+        (tally(&victors) + &left_out(doubtful), budget)
+    };
+    let by_budget: Vec<(String, Option<&str>)> =
+        group_by(victors).into_iter().map(corrected).collect();
     let grid = entries.iter().find_map(|(problem, _)| problem.by_budget.as_ref());
     let paragraph = |(tally, budgets): (String, Vec<Option<&str>>)| {
         let budgets: Vec<&str> = budgets.into_iter().flatten().collect();
@@ -65,8 +114,18 @@ fn tallies(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> Vec<S
             None => format!("On {metric_name}, {tally}."),
         }
     };
-    let by_budget = group_by(victors).into_iter().map(|(budget, own)| (tally(&own), budget));
-    group_by(by_budget).into_iter().map(paragraph).collect()
+    Tally { paragraphs: group_by(by_budget).into_iter().map(paragraph).collect(), is_decided }
+}
+
+/// Explains why the tables have `count` more verdicts than the tally.
+fn left_out(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        _ => format!(
+            ". That leaves out {} in the tables, which could be luck among so many problems",
+            plural(count, "verdict")
+        ),
+    }
 }
 
 /// `victors` has one entry for each problem.
@@ -95,18 +154,37 @@ fn tally(victors: &[Option<Victor<'_>>]) -> String {
     }
 }
 
-fn baseline_tally(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -> String {
+fn against_baseline(metric_name: &str, entries: &Entries<'_>, alpha: f64) -> Tally {
     let mut verdicts = Vec::new();
     for &(problem, metric) in entries {
-        let own = problem.verdicts_of(metric, problem.reference());
-        let named = |&cell: &usize| Some((&*problem.data.cells[cell].name, *own.get(&cell)?));
-        verdicts.extend(problem.order.iter().filter_map(named));
+        let baseline = problem.reference();
+        for comparison in problem.comparisons(metric) {
+            let verdict = if comparison.a == baseline {
+                comparison.verdict.reversed()
+            } else {
+                comparison.verdict
+            };
+            let rival = comparison.rival_of(baseline).map(|cell| &*problem.data.cells[cell].name);
+            verdicts.extend(rival.map(|rival| (rival, (verdict, comparison.p_adjusted))));
+        }
     }
-    let count = |own: &[Verdict], wanted| own.iter().filter(|&&verdict| verdict == wanted).count();
-    let mut rivals = group_by(verdicts);
-    rivals.sort_by_key(|(_, own)| std::cmp::Reverse(count(own, Verdict::B)));
-    let part = |(name, own): &(&str, Vec<Verdict>)| {
-        let (better, worse) = (count(own, Verdict::B), count(own, Verdict::A));
+    let mut doubtful = 0;
+    let count = |(name, verdicts): (_, Vec<(Verdict, f64)>)| {
+        let p: Vec<f64> = verdicts.iter().map(|verdict| verdict.1).collect();
+        let (mut better, mut worse) = (0, 0);
+        for ((verdict, _), p_of_all) in verdicts.into_iter().zip(holm(&p, entries.len() as f64)) {
+            match verdict {
+                Verdict::A | Verdict::B if p_of_all > alpha => doubtful += 1,
+                Verdict::A => better += 1,
+                Verdict::B => worse += 1,
+                _ => {}
+            }
+        }
+        (name, better, worse)
+    };
+    let mut rivals: Vec<(&str, usize, usize)> = group_by(verdicts).into_iter().map(count).collect();
+    rivals.sort_by_key(|&(_, better, worse)| (std::cmp::Reverse(better), worse));
+    let part = |(name, better, worse): &(&str, _, _)| {
         format!("{name} is better on {better} and worse on {worse}")
     };
     let mut parts: Vec<String> = rivals.iter().take(NAMES_LISTED).map(part).collect();
@@ -114,25 +192,34 @@ fn baseline_tally(metric_name: &str, entries: &[(&ProblemAnalysis, MetricId)]) -
         parts.push(format!("the tables have {} more", grouped(more as u64)));
     }
     let (first, _) = entries[0];
-    format!(
-        "On {metric_name}, against the baseline {} on {}: {}.",
+    let text = format!(
+        "On {metric_name}, against the baseline {} on {}: {}{}.",
         first.data.cells[first.reference()].name,
         plural(entries.len(), "problem"),
-        parts.join("; ")
-    )
+        parts.join("; "),
+        left_out(doubtful)
+    );
+    Tally {
+        paragraphs: vec![text],
+        is_decided: rivals.iter().any(|&(_, better, worse)| better + worse > 0),
+    }
 }
 
-/// What the test across the problems adds to counting them.
-fn across(analysis: &Analysis, ranking: &Ranking) -> String {
+/// What the test across the problems adds to counting them, and whether it has found anything.
+fn across(analysis: &Analysis, ranking: &Ranking) -> (String, bool) {
     let name = analysis.name_of(&ranking.solvers[0].label);
-    let beaten = ranking.pairs.iter().filter(|pair| pair.a == 0 && pair.verdict == Verdict::A);
+    let (ahead, place, word) = match ranking.has_direction {
+        true => (Verdict::A, "stands first", "better"),
+        false => (Verdict::Lower, "has the lowest values", "lower"),
+    };
+    let beaten = ranking.pairs.iter().filter(|pair| pair.a == 0 && pair.verdict == ahead);
     let (beaten, rivals) = (distinct(beaten.map(|pair| pair.b)).len(), ranking.solvers.len() - 1);
     let reach = match (beaten, rivals) {
         // It may stand first by a mere tie of the ranks, so it is not worth naming.
-        (0, _) => return "The test across them shows no winner in general.".to_owned(),
-        (_, 1) => "and is shown to be better".to_owned(),
-        _ if beaten == rivals => "and is shown to be better than all others".to_owned(),
-        _ => format!("and is shown to be better than {beaten} of the {rivals} others"),
+        (0, _) => return ("The test across them shows no winner in general.".to_owned(), false),
+        (_, 1) => String::new(),
+        _ if beaten == rivals => " than all others".to_owned(),
+        _ => format!(" than {beaten} of the {rivals} others"),
     };
-    format!("Across them, {name} stands first, {reach}.")
+    (format!("Across them, {name} {place}, and is shown to be {word}{reach}."), true)
 }

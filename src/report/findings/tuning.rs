@@ -1,6 +1,8 @@
 //! Whether the winner of a tuning beats the default configuration.
 
+use super::size::Size;
 use crate::analysis::{Analysis, ProblemAnalysis, Verdict};
+use crate::stats::correction::holm;
 use crate::text::plural;
 
 /// `winner` and `default` are labels. `None` if no problem compares them.
@@ -8,34 +10,37 @@ pub fn against_default(analysis: &Analysis, winner: &str, default: &str) -> Opti
     let judge = |problem: &ProblemAnalysis| {
         let place = |label| problem.data.cells.iter().position(|cell| cell.label == label);
         let (metric, winner) = (*problem.metrics.first()?, place(winner)?);
-        let (verdict, _) = problem.verdict(metric, winner, place(default)?)?;
+        let (verdict, comparison) = problem.verdict(metric, winner, place(default)?)?;
+        let size = Size::of(problem, comparison, winner, "the default").text();
         let names = (
             problem.data.cells[winner].solver.clone(),
             problem.data.metric_name(metric).to_owned(),
         );
-        Some((verdict, names))
+        Some(((verdict, names, size), comparison.p_adjusted))
     };
-    let judged: Vec<_> = analysis.problems.iter().filter_map(judge).collect();
-    let (solver, metric) = &judged.first()?.1;
-    let count = |wanted: Verdict| judged.iter().filter(|own| own.0 == wanted).count();
+    let (judged, p): (Vec<_>, Vec<f64>) = analysis.problems.iter().filter_map(judge).unzip();
+    let (_, (solver, metric), size) = judged.first()?;
+    // A count is a claim on all problems together.
+    let p_of_all = holm(&p, p.len() as f64);
+    let shown = || judged.iter().zip(&p_of_all).filter(|(_, p)| **p <= analysis.settings.alpha);
+    let count = |wanted: Verdict| shown().filter(|(judged, _)| judged.0 == wanted).count();
     Some(match judged[..] {
-        [(Verdict::A, _)] => format!("The tuned {solver} beats its default on {metric}."),
-        [(Verdict::B, _)] => {
-            format!("The tuned {solver} is worse than its default on {metric}; keep the default.")
-        }
-        [(Verdict::Equivalent, _)] => {
-            format!("The tuned {solver} and its default lie within the margin on {metric}.")
-        }
-        [_] => {
-            let more = match analysis.problems[0].instances {
-                1 => "more trials",
-                _ => "more instances, as each counts once",
-            };
+        [(Verdict::A, ..)] => format!("The tuned {solver} beats its default on {metric}: {size}."),
+        [(Verdict::B, ..)] => {
             format!(
-                "The tuned {solver} is not shown to beat its default on {metric}. To tell, run \
-                 tuned.toml with {more}."
+                "The tuned {solver} is worse than its default on {metric}: {size}. Keep the default."
             )
         }
+        [(Verdict::SplitA, ..)] => format!(
+            "The tuned {solver} is usually better than its default on {metric}, but not on average: {size}."
+        ),
+        [(Verdict::SplitB, ..)] => format!(
+            "The tuned {solver} is usually worse than its default on {metric}, but not on average: {size}."
+        ),
+        [(Verdict::Equivalent, ..)] => {
+            format!("The tuned {solver} and its default lie within the margin on {metric}.")
+        }
+        [_] => format!("The tuned {solver} is not shown to beat its default on {metric}."),
         _ => format!(
             "On {metric}, the tuned {solver} is shown to beat its default on {} of {}, and to be \
              worse on {}.",

@@ -7,24 +7,45 @@ use crate::text::{grouped, listed, plural};
 /// A list of more names than this becomes a count.
 pub const NAMES_LISTED: usize = 3;
 
-/// Such as ` It is better than b; it is not shown to differ from c.` `verdicts` are those of the
-/// subject against each rival, and `name` words the rivals that share one.
-pub fn standing(
+/// Such as `better than b; it is not shown to differ from c`. `verdicts` are those of the subject
+/// against each rival, and `name` words the rivals that share one.
+pub fn clauses(
     verdicts: &[(Verdict, usize)],
+    has_direction: bool,
     name: impl Fn(&[usize], Verdict) -> String,
 ) -> String {
+    let (usually_ahead, usually_behind) = match has_direction {
+        true => ("usually better than", "usually worse than"),
+        false => ("usually lower than", "usually higher than"),
+    };
     let phrases = [
         (Verdict::A, "better than"),
         (Verdict::B, "worse than"),
+        (Verdict::Higher, "higher than"),
+        (Verdict::Lower, "lower than"),
+        (Verdict::SplitA, usually_ahead),
+        (Verdict::SplitB, usually_behind),
         (Verdict::Equivalent, "equivalent to"),
         (Verdict::Undecided, "not shown to differ from"),
     ];
     let clause = |(wanted, phrase): (Verdict, &str)| {
         let rivals: Vec<usize> = verdicts.iter().filter(|v| v.0 == wanted).map(|v| v.1).collect();
-        (!rivals.is_empty()).then(|| format!("{phrase} {}", name(&rivals, wanted)))
+        let but = if wanted.is_split() { ", but not on average" } else { "" };
+        (!rivals.is_empty()).then(|| format!("{phrase} {}{but}", name(&rivals, wanted)))
     };
-    let clauses: Vec<String> = phrases.into_iter().filter_map(clause).collect();
-    if clauses.is_empty() { String::new() } else { format!(" It is {}.", clauses.join("; it is ")) }
+    phrases.into_iter().filter_map(clause).collect::<Vec<_>>().join("; it is ")
+}
+
+/// The same as a sentence, with a space before it.
+pub fn standing(
+    verdicts: &[(Verdict, usize)],
+    has_direction: bool,
+    name: impl Fn(&[usize], Verdict) -> String,
+) -> String {
+    match clauses(verdicts, has_direction, name) {
+        clauses if clauses.is_empty() => clauses,
+        clauses => format!(" It is {clauses}."),
+    }
 }
 
 /// Says that each of `labels` beats the next, and the last the first.

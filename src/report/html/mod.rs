@@ -8,6 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::gallery::{Gallery, Heading, PlotFile};
 use super::exhibits::Curator;
+use super::numbers::level;
 use super::plot::slug;
 use super::{Provenance, findings, sources};
 use crate::analysis::dataset::Cell;
@@ -92,8 +93,8 @@ fn conclusion(analysis: &Analysis) -> Markup {
                 h2 { "Conclusion" }
                 @for paragraph in findings::conclusion(analysis) { p { (paragraph) } }
                 p.note {
-                    "To win or to be better takes a test's verdict, corrected for the number of "
-                    "comparisons. “Not shown” does not mean equal."
+                    "A winner has beaten each of its rivals in a test. Brackets are "
+                    (level(analysis.settings.alpha)) " intervals. “Not shown” does not mean equal."
                     @for line in findings::on_names(analysis) { " " (line) }
                     @if more > 0 {
                         " summary.csv and comparisons.csv have " (plural(more, "more problem")) "."

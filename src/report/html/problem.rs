@@ -31,7 +31,7 @@ pub fn section(
     let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
     let is_crowded = problems > FEW_PROBLEMS;
     // With two cells, a matrix would only repeat the table.
-    let matrices = match problem.family.scheme {
+    let matrices = match problem.family.rivals.scheme {
         Scheme::AllPairs if cells > 2 && is_crowded => 1,
         Scheme::AllPairs if cells > 2 => MATRICES,
         _ => 0,
@@ -40,7 +40,7 @@ pub fn section(
         h2 { (findings::title(problem)) }
         // The page's own conclusion has said it for a single problem.
         @if problems > 1 {
-            @for paragraph in findings::conclusion_of_problem(problem) { p { (paragraph) } }
+            @for paragraph in findings::conclusion_of_problem(problem, settings) { p { (paragraph) } }
         }
         (standings(problem, settings, limit, gallery))
         ul.findings {
@@ -101,6 +101,9 @@ fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> Chart {
         let (text, colour) = match verdict {
             Verdict::A => ("+", shade(0.8, Hue::Blue)),
             Verdict::B => ("−", shade(0.6, Hue::Vermilion)),
+            Verdict::Higher => (">", Colour::hex(0xd5d9de)),
+            Verdict::Lower => ("<", Colour::hex(0xd5d9de)),
+            Verdict::SplitA | Verdict::SplitB => ("±", Colour::hex(0xf3dfa2)),
             Verdict::Equivalent => ("=", Colour::hex(0x9fdcc8)),
             Verdict::Undecided => ("·", Colour::hex(0xeef0f2)),
         };
@@ -112,7 +115,12 @@ fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> Chart {
         Some(Tile { text: text.to_owned(), colour, tip })
     };
     let title = format!("Verdicts on {}", problem.data.metric_name(metric));
-    let caption = "Row against column: + better, − worse, = equivalent, · undecided.";
+    let signs = if problem.data.has_direction(metric) {
+        "+ better, − worse"
+    } else {
+        "> higher, < lower"
+    };
+    let caption = format!("Row against column: {signs}, ± split, = equivalent, · undecided.");
     let places = || 0..order.len();
     let tiles = places().map(|row| places().map(|column| tile(row, column)).collect()).collect();
     Chart::new(title, caption, HeatMap { axes: Default::default(), rows, columns, tiles })

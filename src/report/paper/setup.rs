@@ -2,7 +2,7 @@
 
 use crate::analysis::across::PairTest;
 use crate::analysis::dataset::Cell;
-use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Test, distinct, group_by};
+use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Scope, Test, distinct, group_by};
 use crate::model::{Status, Successes};
 use crate::report::findings::risk;
 use crate::report::headline::Headline;
@@ -187,21 +187,38 @@ fn tests(analysis: &Analysis) -> Option<String> {
         .collect();
     uses.first()?;
     let rivals = match &analysis.settings.baseline {
-        Some(baseline) if matches!(first.family.scheme, Scheme::Baseline(_)) => {
+        Some(baseline) if matches!(first.family.rivals.scheme, Scheme::Baseline(_)) => {
             format!("Each solver is tested against {baseline}")
         }
         _ => "The solvers are tested in pairs".to_owned(),
     };
-    let unit = match problems
-        .iter()
-        .filter(|own| own.data.has_several_instances() && own.data.monitor.is_none())
-        .count()
-    {
+    let has_scope = |scope: Scope| {
+        let several = problems.iter().filter(|one| one.data.has_several_instances());
+        several.filter(|problem| problem.family.scope == scope).count()
+    };
+    let mut unit = match has_scope(Scope::SuchInstances) {
         0 => "",
         count if count == problems.len() => {
             " The unit of a test is the instance, with the mean of its trials."
         }
-        _ => " Where a problem has several instances, they are the units of a test.",
+        _ => " Where a problem has enough instances, they are the units of a test.",
+    }
+    .to_owned();
+    if has_scope(Scope::TheseInstances) > 0 {
+        unit += " Where the trials on several instances are the units, a verdict holds on these instances only.";
+    }
+    let verifies_winners = |problem: &ProblemAnalysis| {
+        problem.family.correction.winners < problem.family.correction.pairs
+    };
+    let (winners, which) = match problems.iter().any(verifies_winners) {
+        true => (
+            format!(
+                " A winner must beat each rival in such a test (rank verification), which holds the chance of a false winner on a problem to {}.",
+                risk(analysis.settings.alpha)
+            ),
+            "any other",
+        ),
+        false => (String::new(), "any"),
     };
     let mut relative = Vec::new();
     for problem in problems {
@@ -217,11 +234,11 @@ fn tests(analysis: &Analysis) -> Option<String> {
         ),
     };
     Some(format!(
-        "{rivals}, two-sided: {}.{unit}{scale} {}'s correction for {} holds the chance of any false \
+        "{rivals}, two-sided: {}.{unit}{scale}{winners} {}'s correction for {} holds the chance of {which} false \
          verdict on a problem to {}; a difference that is not shown is no evidence of equality.",
         uses.join("; "),
         first.correction(),
-        range(problems.iter().map(|own| own.family.size as u64), "comparison"),
+        range(problems.iter().map(|own| own.family.correction.pairs as u64), "comparison"),
         risk(analysis.settings.alpha)
     ))
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::canvas::{Anchor, Canvas, FAINT, INK, Medium};
 use super::text::{Label, widest};
 use super::{COLOURS, Plot};
+use crate::analysis::Analysis;
 use crate::analysis::across::{PairTest, Ranking};
-use crate::analysis::{Analysis, Verdict};
 use crate::text::CsvLine;
 
 const MOST_SOLVERS: usize = 24;
@@ -101,8 +101,7 @@ impl Plot for MeanRanks {
 /// The longest runs of `places`, as first and last index, in which no solver beats another. Where
 /// all were compared with one solver only, a run must hold that one.
 fn unparted_runs(ranking: &Ranking, places: &[usize]) -> Vec<(usize, usize)> {
-    let decided =
-        ranking.pairs.iter().filter(|pair| matches!(pair.verdict, Verdict::A | Verdict::B));
+    let decided = ranking.pairs.iter().filter(|pair| pair.verdict.is_difference());
     let parted: HashSet<(usize, usize)> =
         decided.flat_map(|pair| [(pair.a, pair.b), (pair.b, pair.a)]).collect();
     let mut runs: Vec<(usize, usize)> = Vec::new();

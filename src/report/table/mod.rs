@@ -203,7 +203,7 @@ impl Table {
                 .map(move |own| if own.content == Content::Number { right } else { left })
         };
         match format {
-            Format::Text => self.for_terminal(),
+            Format::Text => self.text_with_new_notes(&mut HashSet::new()),
             Format::Markdown => {
                 let mut lines = joined(markdown, " | ");
                 lines.insert(1, alignments(":--", "--:").collect::<Vec<_>>().join(" | "));

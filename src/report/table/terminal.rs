@@ -1,5 +1,7 @@
 //! A table within the columns of a terminal.
 
+use std::collections::HashSet;
+
 use console::{Alignment, pad_str};
 
 use super::fit::{Fit, GAP, Omission};
@@ -26,11 +28,17 @@ enum Edge {
 }
 
 impl Table {
-    pub(super) fn for_terminal(&self) -> String {
+    /// For the terminal. Of its notes it has only the sentences that are not `printed` yet, and
+    /// adds them to those.
+    pub fn text_with_new_notes(&self, printed: &mut HashSet<String>) -> String {
         let fit = self.fit(TERMINAL_WIDTH - INDENT.len(), Omission::AllButEssentials);
         let parts: Vec<String> = fit.parts.iter().map(|part| self.part(&fit, part)).collect();
         let notes = if self.shows_intervals(&fit) { self.notes() } else { self.footnote.clone() };
         let footnote = format!("{notes} {}", self.omissions(&fit));
+        let sentences = footnote.split_inclusive(". ").map(str::trim);
+        let new: Vec<&str> =
+            sentences.filter(|&sentence| printed.insert(sentence.to_owned())).collect();
+        let footnote = new.join(" ");
         let footnote = Some(footnote.trim()).filter(|text| !text.is_empty());
         let footnote = footnote.map(|text| wrapped(text, INDENT)).unwrap_or_default();
         wrapped(&self.title, "") + &parts.join("\n") + &footnote

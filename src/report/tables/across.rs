@@ -89,6 +89,7 @@ fn on_metric(
             }
             match problem.verdict(metric, first, cell) {
                 _ if !is_valued => text = text.replace("inf", "∞"),
+                _ if !problem.data.has_direction(metric) => {}
                 _ if standing.steps[cell] == standing.steps[first] => {
                     table.bold.extend((solvers.len() > 1).then_some((row, keys + place)));
                 }
@@ -119,7 +120,7 @@ fn on_metric(
     );
     let more = format!("summary.csv has {}.", plural(problems.len() - shown.len(), "more problem"));
     let sentences = [
-        (solvers.len() > 1).then_some(marks.as_str()),
+        (!table.bold.is_empty()).then_some(marks.as_str()),
         is_partial.then_some("A star marks a figure that leaves out some trials or instances."),
         is_cut.then_some("Only the best solvers are shown."),
         (shown.len() < problems.len()).then_some(more.as_str()),

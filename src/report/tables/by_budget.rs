@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::CHOSEN;
 use super::parameters::Parameters;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner};
@@ -67,7 +68,10 @@ fn on_metric(
     for (budget, winner) in grid.budgets.iter().zip(&winners) {
         let verdicts = problem.verdicts_of(metric, winner.leader);
         let unbeaten: HashSet<usize> = winner.unbeaten.iter().copied().collect();
-        let is_contest = !matches!(winner.decision, Decision::Alone | Decision::Hopeless);
+        let is_contest = !matches!(
+            winner.decision,
+            Decision::Alone | Decision::Hopeless | Decision::NoDirection
+        );
         let mut leading_row = 0;
         for (row, &entrant) in shown.iter().enumerate() {
             let Some(cell) = budget.cells[entrant] else {
@@ -97,12 +101,15 @@ fn on_metric(
     table.title = format!("{} at each budget ({})", headline.name(), grid.axis.key);
 
     table.interval_note = format!("Intervals are at {}.", level(settings.alpha));
+    if problem.chosen.iter().any(|&(chosen_on, _)| chosen_on == metric) {
+        table.interval_note += &format!(" {CHOSEN}");
+    }
     let dagger =
         format!("{DAGGER} marks those not shown to be worse than the first at that budget.");
     let has_daggers = table.rows.iter().flatten().any(|text| text.ends_with(DAGGER));
     let left_out = grid.entrants.len() - shown.len();
     let more = format!("summary.csv has {}.", plural(left_out, "more row"));
-    let baseline_prevents_tests = matches!(problem.family.scheme, Scheme::Baseline(_))
+    let baseline_prevents_tests = matches!(problem.family.rivals.scheme, Scheme::Baseline(_))
         && winners.iter().any(|winner| winner.decision == Decision::Untested);
     let sentences = [
         baseline_prevents_tests.then_some(ONLY_AGAINST_BASELINE),
@@ -126,6 +133,8 @@ fn winner_text(problem: &ProblemAnalysis, winner: &Winner, row: usize) -> String
         Decision::Hopeless => "none",
         Decision::Untested => "not tested",
         Decision::Undecided => "undecided",
+        Decision::Split => "split",
+        Decision::NoDirection => "no direction",
     };
     if name.chars().count() <= LONGEST_NAME { name.to_owned() } else { format!("row {row}") }
 }

@@ -16,8 +16,7 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<Table> {
         let name =
             if metric == MetricId::Effort { "ERT" } else { problem.data.metric_name(metric) };
         let describe = |class: &Class| {
-            let value =
-                |&own: &usize| problem.summaries[importance.cells[own]].estimate(metric).value;
+            let value = |&own: &usize| problem.effect_figure(importance.cells[own], metric);
             let mean = average(&Vec::from_iter(class.cells.iter().map(value)));
             format!("{} → {}", class.label, Style::of(&problem.data, metric).show(mean))
         };
@@ -34,12 +33,25 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<Table> {
         }
     }
     rows.truncate(MOST_ROWS);
+    let notes =
+        problem.shown_importances().map(|importance| note_on_losses(problem, importance.metric));
+    let losses = notes.max().unwrap_or_default();
     (!rows.is_empty()).then(|| Table {
         title: format!("Effects of the parameters on {}", problem.data.label),
         columns: ["solver", "parameter", "metric", "mean at each value"].map(Column::text).into(),
         keys: 2,
         rows,
-        footnote: "These describe the cells and are no verdicts.".to_owned(),
+        footnote: format!("These describe the cells and are no verdicts.{losses}"),
         ..Table::default()
     })
+}
+
+/// A sentence with a space before it, if the means that describe effects have a charge in them.
+pub fn note_on_losses(problem: &ProblemAnalysis, metric: MetricId) -> &'static str {
+    match problem.result(metric).and_then(|result| result.charged_means.as_ref()) {
+        Some(_) => {
+            " A lost result counts as the worst value, made worse by the range of the values."
+        }
+        None => "",
+    }
 }

@@ -21,6 +21,8 @@ const MOST_INSTANCES: usize = 5_000;
 pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Option<Table> {
     let metric =
         problem.instance_metric().filter(|_| (2..=MOST_INSTANCES).contains(&problem.instances))?;
+    // Its marks and its counts of wins need a direction.
+    problem.data.has_direction(metric).then_some(())?;
     let Selection { mut cells, note } = Selection::of(problem, |_| true);
     cells.retain(|&cell| cell != problem.reference());
     cells.insert(0, problem.reference());
@@ -171,8 +173,13 @@ impl<'a> Maker<'a> {
                     .to_owned(),
             });
             sentences.push(format!(
-                "W/T/L are the wins, ties and losses of {} against each other solver.",
-                data.cells[found.cells[0]].name
+                "W/T/L are the wins, ties and losses of {} against each other solver{}.",
+                data.cells[found.cells[0]].name,
+                if found.can_decide {
+                    "; those by test allow for the number of instances"
+                } else {
+                    ""
+                }
             ));
         }
         let entries = || {

@@ -12,7 +12,7 @@ mod times;
 pub use across::{axis_effects, problems_by_solvers, suite_erts};
 pub use anytime::{budgets, targets};
 pub use by_budget::{by_budget, ranked_entrants};
-pub use effects::effects;
+pub use effects::{effects, note_on_losses};
 pub use instances::instances;
 pub use ranking::{comparisons, ranking};
 pub use times::times;
@@ -21,6 +21,9 @@ use crate::analysis::ProblemAnalysis;
 
 /// The most solvers that get columns of their own, or lines in a plot.
 pub const MOST_SOLVERS: usize = 8;
+
+/// For the note on intervals, where one is that of a cell which was chosen for its result.
+const CHOSEN: &str = "That of the best figure allows for its being the best of several close ones.";
 
 /// All cells while they are few, and else the best of each solver, in their order.
 pub struct Selection {

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::CHOSEN;
 use super::parameters::Parameters;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Verdict, distinct};
+use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Test, Verdict, distinct};
 use crate::experiment::Settings;
 use crate::model::{Clock, Status};
 use crate::report::findings::title;
@@ -20,12 +21,13 @@ const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Fai
 /// The first `limit` cells in order, each with its verdicts against the best or the baseline.
 pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Table {
     let data = &problem.data;
-    let (reference, against) = match problem.family.scheme {
+    let (reference, against) = match problem.family.rivals.scheme {
         Scheme::Baseline(baseline) => (baseline, "against the baseline"),
         _ => (problem.order[0], "against the first"),
     };
     let mut verdicts: HashMap<usize, Vec<(MetricId, Verdict)>> = HashMap::new();
-    for Comparison { metric, a, b, verdict, .. } in &problem.family.comparisons {
+    let tested = problem.family.comparisons.iter().filter(|pair| pair.contrast.test != Test::None);
+    for Comparison { metric, a, b, verdict, .. } in tested {
         match (*a == reference, *b == reference) {
             (true, _) => verdicts.entry(*b).or_default().push((*metric, verdict.reversed())),
             (_, true) => verdicts.entry(*a).or_default().push((*metric, *verdict)),
@@ -94,8 +96,14 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         interval_note += " Each instance counts once in them.";
     }
+    if problem.chosen.iter().any(|(_, cell)| cells.contains(cell)) {
+        interval_note += &format!(" {CHOSEN}");
+    }
     let explanations = distinct(headlines.iter().filter_map(|own| own.explanation()));
     let mut sentences: Vec<String> = explanations.into_iter().map(str::to_owned).collect();
+    if verdicts.values().flatten().any(|(_, verdict)| verdict.is_split()) {
+        sentences.push("Split means that one is usually better, but not on average.".to_owned());
+    }
     if departs_from_estimates(problem, limit) {
         let reason = "The order is not that of these figures alone: it also goes by lost results, \
                       shared instances and the tests.";
@@ -130,8 +138,15 @@ fn standing(problem: &ProblemAnalysis, verdicts: &[(MetricId, Verdict)]) -> Stri
         (!names.is_empty())
             .then(|| if all { word.to_owned() } else { format!("{word}: {}", names.join(", ")) })
     };
-    let kinds =
-        [("better", Verdict::A), ("worse", Verdict::B), ("equivalent", Verdict::Equivalent)];
+    let kinds = [
+        ("better", Verdict::A),
+        ("worse", Verdict::B),
+        ("higher", Verdict::Higher),
+        ("lower", Verdict::Lower),
+        ("split", Verdict::SplitA),
+        ("split", Verdict::SplitB),
+        ("equivalent", Verdict::Equivalent),
+    ];
     let parts: Vec<String> = kinds.into_iter().filter_map(part).collect();
     if parts.is_empty() { Verdict::Undecided.name().to_owned() } else { parts.join("; ") }
 }
@@ -139,7 +154,7 @@ fn standing(problem: &ProblemAnalysis, verdicts: &[(MetricId, Verdict)]) -> Stri
 pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
     let (data, all) = (&problem.data, &problem.family.comparisons);
     let row = |comparison: &Comparison| {
-        let Comparison { metric, a, b, contrast, p_adjusted, verdict } = comparison;
+        let Comparison { metric, a, b, contrast, p_adjusted, verdict, improvement } = comparison;
         let [difference, interval] = estimate(contrast.difference, Style::of(data, *metric));
         let effect = contrast.effect.filter(|effect| !effect.1.value.is_nan());
         vec![
@@ -152,14 +167,19 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
             effect
                 .map(|(name, effect)| format!("{name} {}", rounded(effect.value, 2)))
                 .unwrap_or_default(),
+            percent(improvement.value),
             contrast.test.name().to_owned(),
             p_value(*p_adjusted),
             verdict.name().to_owned(),
         ]
     };
     let mut footnote = format!(
-        "The verdict names the better one. p is adjusted by {}'s method; the intervals are not.",
-        problem.correction()
+        "The verdict names the better one. p is adjusted {}; the intervals are not. P(a better) is \
+         the chance that a trial of a beats one of b.",
+        match problem.family.correction.winners < problem.family.correction.pairs {
+            true => "by Holm's method, or for a winner by its having to beat all rivals".to_owned(),
+            false => format!("by {}'s method", problem.correction()),
+        }
     );
     if problem.metrics.iter().any(|metric| metric.is_rate()) {
         footnote += " Differences of rates are percentage points.";
@@ -184,6 +204,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         Column::addition(),
         Column::number("relative"),
         Column::text("effect"),
+        Column::number("P(a better)"),
         Column::text("test"),
         Column::number("adjusted p").with(Role::Answer),
         Column::text("verdict").with(Role::Answer),

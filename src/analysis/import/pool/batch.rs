@@ -142,6 +142,8 @@ impl Batch {
         limits.seconds = larger(limits.seconds, others.seconds);
         limits.cpu_seconds = larger(limits.cpu_seconds, others.cpu_seconds);
         cell.times.peak_memory = cell.times.peak_memory.max(own.times.peak_memory);
+        // The order of the trials of two sources is not known.
+        cell.times.positions.clear();
         cell.deterministic |= own.deterministic;
         cell.configuration = cell.configuration.or(own.configuration);
         cell.display = cell.display.take().or(own.display.take());

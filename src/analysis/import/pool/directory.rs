@@ -84,6 +84,7 @@ impl Pool {
             }
             let target = &mut self.problems[index].batches[batch].cell;
             take_over(target, cell, &instances);
+            target.times.source = self.sources.len();
             target.configuration = Some(configuration);
         }
         // In a diff, the newer experiment has the last word.
@@ -131,7 +132,7 @@ fn take_over(target: &mut Cell, cell: Cell, instances: &[u32]) {
     target.blocks = cell.blocks;
     (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
     (target.display, target.example) = (cell.display, cell.example);
-    target.times.limits = cell.times.limits;
+    (target.times.limits, target.times.positions) = (cell.times.limits, cell.times.positions);
     target.times.peak_memory = target.times.peak_memory.max(cell.times.peak_memory);
 }
 

@@ -1,0 +1,124 @@
+//! Pairs of trials over several instances, for a comparison on these very instances.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::analysis::dataset::{Cell, NO_SEED};
+use crate::rng::Rng;
+
+/// The trials of two cells on one instance.
+type Meeting = [Range<usize>; 2];
+
+/// Trials of two cells, by their places in them, in the order of the instances.
+pub struct Pairs {
+    pub trials: Vec<[usize; 2]>,
+    /// The instances that both cells have.
+    pub instances: usize,
+    /// The cells share too few seeds, so the pairs are drawn within each instance. The draw is
+    /// always the same.
+    pub are_drawn: bool,
+}
+
+impl Pairs {
+    pub fn of(cells: [&Cell; 2]) -> Self {
+        let meetings = meetings(cells);
+        let possible: usize = meetings.iter().map(|[a, b]| a.len().min(b.len())).sum();
+        let of_meeting =
+            |meeting| without_seeds(cells, meeting).unwrap_or_else(|| by_seed(cells, meeting));
+        let mut trials: Vec<[usize; 2]> = meetings.iter().flat_map(of_meeting).collect();
+        let are_drawn = 2 * trials.len() < possible;
+        if are_drawn {
+            trials = drawn(cells, &meetings);
+        }
+        Self { trials, instances: meetings.len(), are_drawn }
+    }
+
+    /// Two cells of the paired trials, as if each pair had a seed of its own on a single instance.
+    pub fn pooled(&self, cells: [&Cell; 2]) -> [Cell; 2] {
+        [0, 1].map(|side| {
+            let trials: Vec<usize> = self.trials.iter().map(|pair| pair[side]).collect();
+            let mut cell = cells[side].only(&trials);
+            cell.instances.fill(0);
+            cell.seeds = (0..trials.len() as u32).collect();
+            cell
+        })
+    }
+}
+
+/// The trials that have the same instance and seed.
+pub fn sharing_seeds(cells: [&Cell; 2]) -> Vec<[usize; 2]> {
+    meetings(cells).iter().flat_map(|meeting| by_seed(cells, meeting)).collect()
+}
+
+fn meetings([a, b]: [&Cell; 2]) -> Vec<Meeting> {
+    if !a.has_several_instances() && !b.has_several_instances() {
+        return vec![[0..a.trials(), 0..b.trials()]];
+    }
+    let of_b: HashMap<u32, Range<usize>> = b.by_instance().collect();
+    let meeting = |(instance, trials)| Some([trials, of_b.get(&instance)?.clone()]);
+    a.by_instance().filter_map(meeting).collect()
+}
+
+/// The pairs that need no seeds: of two single trials, or of a deterministic solver's single trial
+/// with each trial of the other.
+fn without_seeds([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Option<Vec<[usize; 2]>> {
+    if of_a.len() == 1 && (of_b.len() == 1 || a.deterministic) {
+        Some(of_b.clone().map(|trial| [of_a.start, trial]).collect())
+    } else if of_b.len() == 1 && b.deterministic {
+        Some(of_a.clone().map(|trial| [trial, of_b.start]).collect())
+    } else {
+        None
+    }
+}
+
+/// A seed that a cell has twice on the instance pairs nothing.
+fn by_seed([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Vec<[usize; 2]> {
+    let once = |cell: &Cell, trials: &Range<usize>| -> Vec<(u32, usize)> {
+        let mut seeds: Vec<_> = trials.clone().map(|trial| (cell.seeds[trial], trial)).collect();
+        seeds.sort_unstable();
+        let lone =
+            seeds.chunk_by(|x, y| x.0 == y.0).filter(|run| run.len() == 1 && run[0].0 != NO_SEED);
+        lone.map(|run| run[0]).collect()
+    };
+    let partners = once(b, of_b);
+    let pair = |(seed, trial): (u32, usize)| {
+        let place = partners.binary_search_by_key(&seed, |partner| partner.0).ok()?;
+        Some([trial, partners[place].1])
+    };
+    once(a, of_a).into_iter().filter_map(pair).collect()
+}
+
+/// Cells with the very same results are paired result by result, and any others at random.
+fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
+    let sorted = |meeting: &Meeting| [in_order(a, &meeting[0]), in_order(b, &meeting[1])];
+    let sorted: Vec<[Vec<usize>; 2]> = meetings.iter().map(sorted).collect();
+    let are_alike = sorted.iter().all(|[of_a, of_b]| {
+        of_a.len() == of_b.len()
+            && of_a.iter().zip(of_b).all(|(&x, &y)| order((a, x), (b, y)).is_eq())
+    });
+    let (mut rng, mut pairs) = (Rng::new(0), Vec::new());
+    for [mut of_a, mut of_b] in sorted {
+        if !are_alike {
+            rng.shuffle(&mut of_a);
+            rng.shuffle(&mut of_b);
+        }
+        pairs.extend(of_a.into_iter().zip(of_b).map(<[usize; 2]>::from));
+    }
+    pairs
+}
+
+/// By their results, so that the order of a file's rows decides nothing.
+fn in_order(cell: &Cell, trials: &Range<usize>) -> Vec<usize> {
+    let mut sorted = Vec::from_iter(trials.clone());
+    sorted.sort_by(|&a, &b| order((cell, a), (cell, b)));
+    sorted
+}
+
+fn order(a: (&Cell, usize), b: (&Cell, usize)) -> Ordering {
+    fn results((cell, trial): (&Cell, usize)) -> impl Iterator<Item = u64> {
+        let numbers = cell.values.iter().chain([&cell.evaluations]);
+        numbers.map(move |column| column[trial].to_bits()).chain([cell.statuses[trial] as u64])
+    }
+    results(a).cmp(results(b))
+}

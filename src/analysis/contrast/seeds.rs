@@ -1,0 +1,97 @@
+//! Seeds that serve on several instances, as when each trained model is scored on every task.
+//! A difference must then also hold up against the luck of those seeds.
+
+use std::collections::{HashMap, HashSet};
+
+use super::pairing::sharing_seeds;
+use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
+use crate::analysis::sample::finite;
+use crate::analysis::scale::Scale;
+use crate::analysis::values::badness;
+use crate::model::metric::Method;
+use crate::stats::crossed::{Crossed, Observation};
+use crate::stats::mean::{average, quantile};
+
+/// So many instances tell whether a cell uses its seeds again.
+const INSTANCES_SAMPLED: usize = 20;
+/// Beside a test of ranks, no difference counts as larger than this quantile of their sizes.
+const CLIPPED_AT: f64 = 0.8;
+
+/// Whether there are several `seeds`, and they come twice or more on average.
+pub fn are_reused(seeds: impl Iterator<Item = u32>) -> bool {
+    let (mut count, mut distinct) = (0, HashSet::new());
+    for seed in seeds.filter(|&seed| seed != NO_SEED) {
+        count += 1;
+        distinct.insert(seed);
+    }
+    distinct.len() > 1 && 2 * distinct.len() <= count
+}
+
+pub fn reuses_seeds(cell: &Cell) -> bool {
+    let sampled = cell.by_instance().take(INSTANCES_SAMPLED).last();
+    let trials = sampled.map_or(0, |(_, trials)| trials.end);
+    cell.has_several_instances() && are_reused(cell.seeds[..trials].iter().copied())
+}
+
+/// How much larger the values of one cell are than those of another, by instance and seed.
+pub struct Differences {
+    /// One list if the cells share their seeds. Otherwise there is one for the seeds of each cell,
+    /// in which its trials are held against the other's mean on the instance.
+    pub lists: Vec<Vec<Observation>>,
+}
+
+impl Differences {
+    pub fn of(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2], scale: Scale) -> Self {
+        let direction = problem.direction(metric);
+        let value = |cell: &Cell, trial| direction.badness(badness(problem, cell, metric, trial));
+        let observation = |cell: &Cell, trial: usize, [a, b]: [f64; 2]| Observation {
+            instance: cell.instances[trial],
+            seed: cell.seeds[trial],
+            value: scale.difference(a, b),
+        };
+        let ([a, b], pairs) = (cells, sharing_seeds(cells));
+        let mut lists: Vec<Vec<Observation>> = if 2 * pairs.len() >= a.trials().max(b.trials()) {
+            let of_pair = |&[x, y]: &[usize; 2]| observation(a, x, [value(a, x), value(b, y)]);
+            vec![pairs.iter().map(of_pair).collect()]
+        } else {
+            let against_means = |side: usize| {
+                let (cell, other) = (cells[side], cells[1 - side]);
+                let mean = |(instance, trials): (u32, std::ops::Range<usize>)| {
+                    let values: Vec<f64> = trials.map(|trial| value(other, trial)).collect();
+                    (instance, average(&finite(&values)))
+                };
+                let means: HashMap<u32, f64> = other.by_instance().map(mean).collect();
+                let of_trial = |trial: usize| {
+                    let mut values = [value(cell, trial), *means.get(&cell.instances[trial])?];
+                    values.rotate_left(side);
+                    Some(observation(cell, trial, values))
+                };
+                (0..cell.trials()).filter_map(of_trial).collect()
+            };
+            vec![against_means(0), against_means(1)]
+        };
+        for list in &mut lists {
+            list.retain(|one| !one.value.is_nan() && one.seed != NO_SEED);
+        }
+        Self { lists }
+    }
+
+    /// Gives lost results a finite size, and keeps outliers from swaying a test of ranks. Returns
+    /// the largest size that is left.
+    pub fn clip(&mut self, method: Method) -> f64 {
+        let sizes = self.lists.iter().flatten().map(|one| one.value.abs());
+        let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
+        sizes.sort_unstable_by(f64::total_cmp);
+        let share = if method == Method::Ranks { CLIPPED_AT } else { 1.0 };
+        let limit = if sizes.is_empty() { 1.0 } else { quantile(&sizes, share) };
+        for one in self.lists.iter_mut().flatten() {
+            one.value = one.value.clamp(-limit, limit);
+        }
+        limit
+    }
+
+    /// `None` if no seeds come on several instances.
+    pub fn crossed(&self) -> Option<Crossed> {
+        self.lists.iter().filter_map(|list| Crossed::of(list)).reduce(Crossed::with_seeds_of)
+    }
+}

@@ -1,0 +1,162 @@
+//! From the p-values of a problem's comparisons to their verdicts.
+//!
+//! Two questions are asked, and each may be answered wrongly with a chance of `alpha`.
+//!
+//! *Who is best?* The cell that stands first wins if it beats each of its rivals in a two-sided
+//! test without any correction for their number. That it was picked from the data is made up for by
+//! its having to beat them all (Gutmann and Maymin, 1987; Hung and Fithian, 2019). Only the number
+//! of metrics and budgets on which a winner is sought is corrected for.
+//!
+//! *Which other pairs differ?* Holm's correction covers all pairs of rivals on all metrics.
+
+use std::collections::HashMap;
+
+use super::budgets::in_order;
+use super::contest::{Comparison, Rivals};
+use super::dataset::{MetricId, ProblemData};
+use super::family::Family;
+use super::verdict::Verdict;
+use crate::experiment::Settings;
+use crate::stats::correction::holm;
+
+#[derive(Clone, Copy)]
+pub struct Correction {
+    /// The number of comparisons that Holm's correction allows for.
+    pub pairs: f64,
+    /// The number of winners that are sought: one for each metric and budget.
+    pub winners: f64,
+    /// The cost and its gap, in the order in which they are compared. They are one question, so the
+    /// second gets a verdict only where the first has the same.
+    twins: Option<[MetricId; 2]>,
+}
+
+impl Correction {
+    pub fn new(problem: &ProblemData, metrics: &[MetricId], rivals: &Rivals) -> Self {
+        let is_twin = |&metric: &MetricId| {
+            metric == MetricId::Measure(0) || Some(metric) == problem.gap_metric()
+        };
+        let twins: Vec<MetricId> = metrics.iter().copied().filter(is_twin).collect();
+        let twins: Option<[MetricId; 2]> = twins.try_into().ok();
+        let questions = (metrics.len() - usize::from(twins.is_some())).max(1);
+        Self {
+            pairs: (rivals.pair_count() * questions as f64).max(1.0),
+            winners: (rivals.contested().max(1) * questions) as f64,
+            twins,
+        }
+    }
+
+    /// Where each of so many `pairs` has an equal share of `alpha`, as under a stopping rule.
+    pub fn of_equal_shares(pairs: usize) -> Self {
+        Self { pairs: pairs as f64, winners: pairs as f64, twins: None }
+    }
+
+    fn is_second_twin(self, metric: MetricId) -> bool {
+        self.twins.is_some_and(|twins| twins[1] == metric)
+    }
+}
+
+/// The places of some comparisons, by their metric and their cells in ascending order.
+struct Places(HashMap<(MetricId, usize, usize), usize>);
+
+impl Places {
+    fn of(comparisons: &[Comparison]) -> Self {
+        let key = |pair: &Comparison| (pair.metric, pair.a.min(pair.b), pair.a.max(pair.b));
+        Self(comparisons.iter().map(key).zip(0..).collect())
+    }
+
+    fn get(&self, metric: MetricId, a: usize, b: usize) -> Option<usize> {
+        self.0.get(&(metric, a.min(b), a.max(b))).copied()
+    }
+}
+
+impl Family {
+    /// Gives the comparisons their verdicts.
+    pub(super) fn decide(&mut self, problem: &ProblemData, settings: &Settings) {
+        let (correction, places) = (self.correction, Places::of(&self.comparisons));
+        let counted = self.comparisons.iter_mut();
+        correct_pairs(
+            counted.filter(|pair| !correction.is_second_twin(pair.metric)),
+            correction.pairs,
+        );
+        self.verify_winners(&places, problem, settings);
+        self.follow_first_twin(&places, problem);
+        for comparison in &mut self.comparisons {
+            comparison.verdict = verdict(comparison, problem, settings);
+        }
+    }
+
+    /// Lowers the adjusted p-values of a cell that beats all of its rivals.
+    fn verify_winners(&mut self, places: &Places, problem: &ProblemData, settings: &Settings) {
+        let mut claims: Vec<Vec<usize>> = Vec::new();
+        for result in &self.results {
+            let metric = result.metric;
+            if self.correction.is_second_twin(metric) || !problem.has_direction(metric) {
+                continue;
+            }
+            for field in self.rivals.fields.iter().filter(|field| field.len() > 1) {
+                let field = in_order(field, &result.standing.order);
+                let is_ahead = |&place: &usize| {
+                    self.comparisons[place].ahead(problem, settings) == Some(field[0])
+                };
+                let against = |&rival: &usize| places.get(metric, field[0], rival).filter(is_ahead);
+                claims.extend(field[1..].iter().map(against).collect::<Option<Vec<usize>>>());
+            }
+        }
+        let weakest = |claim: &Vec<usize>| {
+            claim.iter().map(|&place| self.comparisons[place].contrast.p).fold(0.0, f64::max)
+        };
+        let p: Vec<f64> = claims.iter().map(weakest).collect();
+        for (claim, p_adjusted) in claims.into_iter().zip(holm(&p, self.correction.winners)) {
+            for place in claim {
+                let known = &mut self.comparisons[place].p_adjusted;
+                *known = known.min(p_adjusted);
+            }
+        }
+    }
+
+    fn follow_first_twin(&mut self, places: &Places, problem: &ProblemData) {
+        let Some([first, second]) = self.correction.twins else { return };
+        for place in 0..self.comparisons.len() {
+            let follower = &self.comparisons[place];
+            if follower.metric != second {
+                continue;
+            }
+            let twin =
+                places.get(first, follower.a, follower.b).map(|twin| &self.comparisons[twin]);
+            let twin = twin.filter(|twin| twin.favoured(problem) == follower.favoured(problem));
+            self.comparisons[place].p_adjusted =
+                twin.map_or(1.0, |twin| twin.p_adjusted.max(follower.contrast.p));
+        }
+    }
+}
+
+/// Holm's correction, for a family of `size` comparisons of which these were made.
+pub fn correct_pairs<'a>(comparisons: impl Iterator<Item = &'a mut Comparison>, size: f64) {
+    let mut comparisons: Vec<&mut Comparison> = comparisons.collect();
+    // A metric that one cell alone reports has comparisons without a test, and does not count.
+    comparisons.retain(|comparison| comparison.contrast.p < 1.0);
+    let p: Vec<f64> = comparisons.iter().map(|comparison| comparison.contrast.p).collect();
+    for (comparison, p_adjusted) in comparisons.into_iter().zip(holm(&p, size)) {
+        comparison.p_adjusted = p_adjusted;
+    }
+}
+
+/// What follows from a comparison's adjusted p-value.
+pub fn verdict(comparison: &Comparison, problem: &ProblemData, settings: &Settings) -> Verdict {
+    let Comparison { metric, a, contrast, p_adjusted, .. } = comparison;
+    if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {
+        return Verdict::Equivalent;
+    }
+    let Some(favoured) = comparison.favoured(problem).filter(|_| *p_adjusted <= settings.alpha)
+    else {
+        return Verdict::Undecided;
+    };
+    let for_favoured = if contrast.is_split { Verdict::SplitA } else { Verdict::A };
+    let for_a = if favoured == *a { for_favoured } else { for_favoured.reversed() };
+    match problem.has_direction(*metric) {
+        true => for_a,
+        // A lost result counts as high there, which must not pass for a high value.
+        false if contrast.has_lost && contrast.ranks_disagree() => Verdict::Undecided,
+        false => for_a.without_direction(),
+    }
+}

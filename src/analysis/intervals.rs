@@ -1,0 +1,208 @@
+//! Corrects the intervals of a problem's cells, which are first worked out as if all units were
+//! independent and no cell had been chosen for its result.
+
+use super::contrast::seeds::reuses_seeds;
+use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
+use super::problem::ProblemAnalysis;
+use super::sample::Unit;
+use super::values::badness;
+use super::winner::Decision;
+use crate::experiment::Settings;
+use crate::math::{exp, ln};
+use crate::model::metric::Direction;
+use crate::model::metric_name::names_share;
+use crate::stats::crossed::{Crossed, Observation};
+use crate::stats::distribution::t_critical;
+use crate::stats::mean::{Mean, quantile, resampling_factor};
+use crate::stats::{Estimate, Interval};
+
+/// The first cell is taken to be as noisy as its close rivals, up to this many times its own noise.
+const MOST_UNDERSTATED: f64 = 2.0;
+
+/// The figure that stands for a cell on a metric.
+#[derive(Clone, Copy, PartialEq)]
+enum Figure {
+    Summary,
+    Par2,
+    Ratio,
+}
+
+impl ProblemAnalysis {
+    pub(super) fn correct_intervals(&mut self, settings: &Settings) {
+        if self.data.monitor.is_none() {
+            self.allow_for_shared_luck(settings);
+            for metric in self.metrics.clone() {
+                self.allow_for_choice(metric, settings);
+            }
+        }
+        self.confine();
+    }
+
+    /// Widens the intervals where trials are resamples of one data set, or instances share seeds.
+    fn allow_for_shared_luck(&mut self, settings: &Settings) {
+        let (data, metrics) = (&self.data, self.data.all_metrics());
+        for (cell, summary) in data.cells.iter().zip(&mut self.summaries) {
+            let (unit, has_shared_seeds) = (summary.unit, reuses_seeds(cell));
+            for &metric in metrics.iter().filter(|&&metric| metric != MetricId::Effort) {
+                let (estimate, share) =
+                    (summary.estimate_mut(metric), data.test_share(metric, settings));
+                if unit == Unit::Trial && share > 0.0 {
+                    estimate.stretch(resampling_factor(cell.trials() as f64, share));
+                } else if has_shared_seeds && let Some(mean) = over_seeds(data, cell, metric) {
+                    let interval = Mean { value: estimate.value, ..mean }.interval(settings.alpha);
+                    estimate.interval = estimate.interval.covering(interval);
+                }
+            }
+        }
+    }
+
+    /// The best of several cells that are about equal owes its place to luck, so its true value is
+    /// likely to be worse than it seems. That end of its interval gets Bonferroni's correction for
+    /// the cells that are not clearly worse. For two cells this is the ordinary interval.
+    fn allow_for_choice(&mut self, metric: MetricId, settings: &Settings) {
+        if !self.data.has_direction(metric) {
+            return;
+        }
+        for field in self.family.rivals.fields.clone() {
+            let winner = self.winner(metric, &field);
+            let close = self.close_to(winner.leader, metric, &field, settings);
+            if close.len() <= 2 || matches!(winner.decision, Decision::Same | Decision::Hopeless) {
+                continue;
+            }
+            let (leader, coverage) =
+                (winner.leader, self.summaries[winner.leader].coverage(metric));
+            let units = match self.summaries[leader].unit {
+                Unit::Instance => coverage.instances as f64,
+                Unit::Block => f64::INFINITY,
+                Unit::Trial | Unit::Constant => coverage.trials as f64,
+            };
+            if units < 2.0 {
+                continue;
+            }
+            let level = 2.0 * settings.alpha / close.len() as f64;
+            let factor = t_critical(level, units - 1.0) / t_critical(settings.alpha, units - 1.0);
+            for figure in [Figure::Summary, Figure::Par2, Figure::Ratio] {
+                self.move_worse_end(figure, metric, &close, factor);
+            }
+            self.chosen.push((metric, leader));
+        }
+    }
+
+    /// `leader`, and then the cells of `field` with values that it does not beat beyond doubt.
+    fn close_to(
+        &self,
+        leader: usize,
+        metric: MetricId,
+        field: &[usize],
+        settings: &Settings,
+    ) -> Vec<usize> {
+        let mut is_far = vec![false; self.data.cells.len()];
+        for comparison in self.comparisons(metric) {
+            if comparison.contrast.p * self.family.correction.pairs <= settings.alpha
+                && comparison.favoured(&self.data) == Some(leader)
+            {
+                is_far[comparison.rival_of(leader).expect("it is one of the two")] = true;
+            }
+        }
+        let is_close = |&cell: &usize| {
+            cell != leader && !is_far[cell] && self.summaries[cell].coverage(metric).trials > 0
+        };
+        [leader].into_iter().chain(field.iter().copied().filter(is_close)).collect()
+    }
+
+    /// Moves the worse end of the interval of the first of `cells` `factor` times as far out.
+    fn move_worse_end(&mut self, figure: Figure, metric: MetricId, cells: &[usize], factor: f64) {
+        let is_logarithmic = figure == Figure::Ratio || metric == MetricId::Effort;
+        let is_upper = figure == Figure::Ratio || self.data.direction(metric) == Direction::Lower;
+        let reach = |&cell: &usize| {
+            let Estimate { value, interval } = *self.figure_mut(figure, metric, cell)?;
+            let end = if is_upper { interval.high } else { interval.low };
+            Some(if is_logarithmic { ln(end / value) } else { (end - value).abs() })
+        };
+        let reaches: Vec<Option<f64>> = cells.iter().map(reach).collect();
+        let Some(own) = reaches[0].filter(|reach| reach.is_finite()) else { return };
+        // A lucky sample lacks the worst runs, and so understates its spread too.
+        let mut all: Vec<f64> =
+            reaches.into_iter().flatten().filter(|reach| reach.is_finite()).collect();
+        all.sort_unstable_by(f64::total_cmp);
+        let reach = factor * quantile(&all, 0.5).min(MOST_UNDERSTATED * own).max(own);
+        let Some(Estimate { value, interval }) = self.figure_mut(figure, metric, cells[0]) else {
+            return;
+        };
+        match (is_logarithmic, is_upper) {
+            (true, _) => interval.high = *value * exp(reach),
+            (false, true) => interval.high = *value + reach,
+            (false, false) => interval.low = *value - reach,
+        }
+    }
+
+    fn figure_mut(
+        &mut self,
+        figure: Figure,
+        metric: MetricId,
+        cell: usize,
+    ) -> Option<&mut Estimate> {
+        Some(match figure {
+            Figure::Summary => self.summaries[cell].estimate_mut(metric),
+            Figure::Par2 => {
+                let time = self.times.iter_mut().find(|time| time.metric == Some(metric))?;
+                &mut time.cells[cell].par2
+            }
+            Figure::Ratio => {
+                let result =
+                    self.family.results.iter_mut().find(|result| result.metric == metric)?;
+                &mut result.ratios.as_mut()?[cell].mean
+            }
+        })
+    }
+
+    /// Keeps the intervals within what their metric can be.
+    fn confine(&mut self) {
+        for metric in self.data.all_metrics().into_iter().chain([MetricId::Spent]) {
+            let Interval { low, high } = self.possible_values(metric);
+            for summary in &mut self.summaries {
+                summary.estimate_mut(metric).confine(low, high);
+            }
+            for comparison in
+                self.family.comparisons.iter_mut().filter(|pair| pair.metric == metric)
+            {
+                comparison.contrast.difference.confine(low - high, high - low);
+            }
+        }
+    }
+
+    fn possible_values(&self, metric: MetricId) -> Interval {
+        let MetricId::Measure(index) = metric else {
+            return Interval { low: 0.0, high: if metric.is_rate() { 1.0 } else { f64::INFINITY } };
+        };
+        let measure = &self.data.measures[index];
+        let quantiles = || self.summaries.iter().map(|summary| summary.measures[index].quantiles);
+        let lowest = quantiles().map(|of_cell| of_cell[0]).fold(0.0, f64::min);
+        let highest = quantiles().map(|of_cell| of_cell[4]).fold(0.0, f64::max);
+        let is_share = names_share(&measure.name);
+        // An expected value may well be negative though every sample of it was not.
+        if lowest < 0.0 || measure.is_sampled && !is_share {
+            return Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
+        }
+        // Values up to 1 of which more may be better are scores, whatever they are called.
+        let is_score =
+            is_share || measure.direction == Direction::Higher || !measure.has_direction();
+        let high = match highest {
+            ..=1.0 if is_score => 1.0,
+            ..=100.0 if is_share => 100.0,
+            _ => f64::INFINITY,
+        };
+        Interval { low: 0.0, high }
+    }
+}
+
+/// A cell's mean with instances and seeds both random, if its seeds have an effect of their own.
+fn over_seeds(problem: &ProblemData, cell: &Cell, metric: MetricId) -> Option<Mean> {
+    let observation = |trial: usize| Observation {
+        instance: cell.instances[trial],
+        seed: cell.seeds[trial],
+        value: badness(problem, cell, metric, trial),
+    };
+    let known = |one: &Observation| one.value.is_finite() && one.seed != NO_SEED;
+    Crossed::of(&(0..cell.trials()).map(observation).filter(known).collect::<Vec<_>>())?.by_both()
+}

@@ -1,0 +1,199 @@
+//! By how much one cell differs from another, with the interval of that.
+
+use crate::analysis::dataset::MetricId;
+use crate::analysis::{Comparison, ProblemAnalysis, Scale};
+use crate::math::{exp, ln};
+use crate::report::headline::{Figure, Headline};
+use crate::report::numbers::{Style, estimate, rounded};
+use crate::stats::{Estimate, Interval};
+use crate::text::plural;
+
+/// How a *subject* differs from its *rival*.
+pub struct Size {
+    /// Such as `0.053 against 0.062`. It is empty where only the change means something.
+    figures: String,
+    /// Such as `14% less [9%, 19%] than b`, unless the figures give no change.
+    change: Option<String>,
+    /// The interval of the change holds zero.
+    pub is_uncertain: bool,
+    /// The subject's figure less the rival's, on the scale of the test.
+    pub difference: f64,
+}
+
+impl Size {
+    pub fn of(
+        problem: &ProblemAnalysis,
+        comparison: &Comparison,
+        subject: usize,
+        rival_name: &str,
+    ) -> Self {
+        let Comparison { metric, contrast, .. } = comparison;
+        let rival = comparison.rival_of(subject).expect("the subject is one of the two");
+        let headline = Headline::new(problem, *metric);
+        let (is_first, cells) = (comparison.a == subject, [subject, rival]);
+        let turned = |estimate: Estimate| if is_first { estimate } else { estimate.negated() };
+        if headline.figure == Figure::Ert {
+            return Self::of_erts(headline, cells, rival_name);
+        } else if contrast.scale == Scale::Relative {
+            // The shares are of the larger value of each instance.
+            let share = turned(contrast.relative);
+            let change = match share.value <= 0.0 {
+                true => format!("{} than {rival_name}", as_share(share)),
+                false => format!("{rival_name} has {}", as_share(share.negated())),
+            };
+            let change = Some(format!("on an average instance {change}"));
+            return Self::new(String::new(), change, share);
+        }
+        let mut means = contrast.means;
+        means.rotate_left(usize::from(!is_first));
+        let difference = turned(contrast.difference);
+        let ratio = contrast.ratio(!is_first);
+        let has_interval = difference.interval.low < difference.interval.high;
+        let is_bounded = ratio.interval.low >= 0.0 || !has_interval;
+        let change = match headline.style() {
+            _ if !difference.value.is_finite() || difference.value == 0.0 => None,
+            Style::Rate | Style::Gap => Some(as_points(difference)),
+            _ if means[0] > 0.0 && means[1] > 0.0 && is_bounded => Some(as_ratio(ratio)),
+            _ => Some(as_amount(difference)),
+        };
+        let (mut figures, are_whole) = figures(headline, cells, means);
+        if headline.figure == Figure::Par2 {
+            figures = format!("a PAR2 of {figures}");
+        }
+        if !are_whole {
+            figures += if contrast.has_lost {
+                " where both have a result"
+            } else {
+                " on what both have run"
+            };
+        }
+        Self::new(figures, change.map(|change| format!("{change} than {rival_name}")), difference)
+    }
+
+    fn new(figures: String, change: Option<String>, difference: Estimate) -> Self {
+        let is_uncertain = difference.interval.low <= 0.0 && difference.interval.high >= 0.0;
+        Self { figures, change, is_uncertain, difference: difference.value }
+    }
+
+    /// The interval of the ratio is put together from those of the two ERTs, on their logarithms
+    /// (Zou and Donner, 2008). That takes no credit for shared seeds.
+    fn of_erts(headline: Headline<'_>, cells: [usize; 2], rival_name: &str) -> Self {
+        let [own, other] = cells.map(|cell| headline.estimate(cell));
+        let difference = Estimate { value: own.value - other.value, ..Estimate::NONE };
+        let [own_text, other_text] = cells.map(|cell| headline.texts(cell)[0].clone());
+        if other.value.is_infinite() {
+            let figures = format!("an ERT of {own_text}, while {rival_name} never succeeds");
+            return Self::new(figures, None, difference);
+        }
+        let reach = |a: f64, b: f64| exp(libm::hypot(ln(a / own.value), ln(b / other.value)));
+        let value = own.value / other.value;
+        let low = value / reach(own.interval.low, other.interval.high);
+        let high = value * reach(own.interval.high, other.interval.low);
+        let interval =
+            if low >= 0.0 && high.is_finite() { Interval { low, high } } else { Interval::UNKNOWN };
+        let change = (value.is_finite() && value != 1.0)
+            .then(|| format!("{} than {rival_name}", as_ratio(Estimate { value, interval })));
+        Self {
+            is_uncertain: interval.low <= 1.0 && interval.high >= 1.0,
+            ..Self::new(format!("an ERT of {own_text} against {other_text}"), change, difference)
+        }
+    }
+
+    /// The figures and the change.
+    pub fn text(&self) -> String {
+        let figures = Some(&self.figures).filter(|figures| !figures.is_empty());
+        figures.into_iter().chain(&self.change).cloned().collect::<Vec<_>>().join(", ")
+    }
+
+    /// The two figures in brackets, with a space before them; empty if there are none.
+    pub fn in_brackets(&self) -> String {
+        if self.figures.is_empty() { String::new() } else { format!(" ({})", self.figures) }
+    }
+}
+
+/// The two compared `means` as the table shows them, and whether they are those of the table.
+fn figures(headline: Headline<'_>, cells: [usize; 2], means: [f64; 2]) -> (String, bool) {
+    let shown = cells.map(|cell| headline.estimate(cell).value);
+    let agree = |side: usize| (means[side] - shown[side]).abs() <= 1e-9 * shown[side].abs();
+    let are_whole = means[0].is_nan() || agree(0) && agree(1);
+    let values = if are_whole { shown } else { means };
+    let mut texts = match are_whole {
+        true => cells.map(|cell| headline.texts(cell)[0].clone()),
+        false => means.map(|mean| headline.style().show(mean)),
+    };
+    // Figures that differ must not look the same.
+    for digits in 4..=16 {
+        if texts[0] != texts[1] || values[0] == values[1] || headline.style() != Style::Plain {
+            break;
+        }
+        texts = values.map(|value| rounded(value, digits));
+    }
+    let [own, other] = texts.map(|text| if text.is_empty() { "no value".to_owned() } else { text });
+    (format!("{own} against {other}"), are_whole)
+}
+
+/// The word for the sign of a change, and the change without that sign.
+fn unsigned(change: Estimate) -> (&'static str, Estimate) {
+    if change.value < 0.0 { ("less", change.negated()) } else { ("more", change) }
+}
+
+fn joined(value: &str, word: &str, interval: &str) -> String {
+    format!("{value} {word} {interval}").trim_end().to_owned()
+}
+
+/// Each of three numbers with as many decimals as tell it from the others, from zero, and from 100.
+fn in_percent(Estimate { value, interval }: Estimate, sign: &str) -> [String; 2] {
+    let has_interval = interval.low < interval.high;
+    let numbers = [value, interval.low, interval.high].map(|share| 100.0 * share);
+    let is_legible = |&decimals: &usize| {
+        let shown =
+            numbers.map(|number| format!("{number:.decimals$}").parse().unwrap_or(f64::NAN));
+        let is_faithful = |place: usize| {
+            [0.0, 100.0].iter().all(|&round: &f64| shown[place] != round || numbers[place] == round)
+        };
+        (0..3).all(is_faithful) && (!has_interval || shown[1] != shown[2])
+    };
+    let decimals = (0..=4).find(is_legible);
+    let [value, low, high] = numbers.map(|number| match decimals {
+        Some(decimals) => format!("{number:.decimals$}{sign}"),
+        None if number.abs() > 99.0 => format!("{number:.4}{sign}"),
+        None => rounded(number, 2) + sign,
+    });
+    [value, if has_interval && low != high { format!("[{low}, {high}]") } else { String::new() }]
+}
+
+fn as_share(change: Estimate) -> String {
+    let (word, change) = unsigned(change);
+    let [value, interval] = in_percent(change, "%");
+    joined(&value, word, &interval)
+}
+
+fn as_ratio(ratio: Estimate) -> String {
+    let Estimate { value, interval: Interval { low, high } } = ratio;
+    as_share(Estimate {
+        value: value - 1.0,
+        interval: Interval { low: low - 1.0, high: high - 1.0 },
+    })
+}
+
+fn as_points(difference: Estimate) -> String {
+    let (word, change) = unsigned(difference);
+    let [value, interval] = in_percent(change, "");
+    joined(&value, &format!("{} {word}", if value == "1" { "point" } else { "points" }), &interval)
+}
+
+fn as_amount(difference: Estimate) -> String {
+    let (word, change) = unsigned(difference);
+    let [value, interval] = estimate(change, Style::Plain);
+    joined(&value, word, &interval)
+}
+
+/// Such as `30 of its 40 trials`: those of `cell` that have no value of `metric`.
+pub fn without_result(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
+    let trials = problem.data.cells[cell].trials();
+    format!(
+        "{} of its {}",
+        trials - problem.summaries[cell].coverage(metric).trials,
+        plural(trials, "trial")
+    )
+}

@@ -1,0 +1,46 @@
+//! Finds the metric on which `run --until-decided` is to go on.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+
+use super::Options;
+use crate::analysis::Breadth;
+use crate::analysis::{ProblemAnalysis, analyse, gather_with, refuse_to_choose};
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::store::Store;
+
+/// The primary metric of `plan`. That can depend on what its programs report, so the experiment
+/// as it is written runs first, unless it is stored. `None` if that was interrupted.
+pub fn metric_to_follow(
+    plan: &Plan,
+    folder: &Path,
+    options: Options<'_>,
+) -> Result<Option<String>> {
+    let refuse = |why: &str| Error::Input(format!("{}: --until-decided {why}", plan.source.name));
+    if plan.stop.is_some() || plan.confirm {
+        return Err(refuse("cannot go with [stop] or `confirm`; remove one of them"));
+    }
+    let index = Store::at(folder).index(plan)?;
+    let analysis = match index.missing() {
+        0 => analyse(gather_with(Breadth::Limited, &index, |_, _| Ok(()))?),
+        _ => super::run(plan, folder, None, options)?.analysis,
+    };
+    if options.interrupt.load(Ordering::Relaxed) {
+        return Ok(None);
+    }
+    let has_metric = |problem: &&ProblemAnalysis| !problem.metrics.is_empty();
+    let Some(ProblemAnalysis { data, metrics, .. }) = analysis.problems.iter().find(has_metric)
+    else {
+        return Err(refuse("has no metric to follow, as no trial has reported one"));
+    };
+    let metric = data.metric_name(metrics[0]);
+    if !data.has_direction(metrics[0]) {
+        return Err(refuse_to_choose(plan, metric));
+    } else if metric == "evaluations" {
+        return Err(refuse(&format!(
+            "cannot follow `{metric}`; put another metric first in `metrics`"
+        )));
+    }
+    Ok(Some(metric.to_owned()))
+}
