@@ -1,7 +1,8 @@
 """Writes tests/fixtures/statistics.json, the reference values for `src/stats`.
 
-Needs scipy, statsmodels, lifelines and scikit-posthocs. Each case is a pair: the arguments, each
-a list of numbers, and the expected results. Numbers that JSON lacks are written as strings.
+Needs scipy, statsmodels, lifelines, scikit-posthocs and rliable. Each case is a pair: the
+arguments, each a list of numbers, and the expected results. Numbers that JSON lacks are written as
+strings.
 """
 
 import json
@@ -14,13 +15,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scikit_posthocs
 from lifelines import KaplanMeierFitter, NelsonAalenFitter
 from lifelines.statistics import logrank_test
 from lifelines.utils import restricted_mean_survival_time
 from numpy.typing import NDArray
-from scipy import integrate, special, stats
+from rliable import metrics as rliable
+from scipy import integrate, optimize, special, stats
+from statsmodels.formula.api import ols
 from statsmodels.stats import proportion
+from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.nonparametric import rank_compare_2indep
@@ -264,12 +269,71 @@ def friedman() -> None:
         add("friedman", list(blocks), [p, pair, critical, *stats.rankdata(blocks, axis=1).mean(0)])
 
 
+def brunner_munzel() -> None:
+    for (m, n), kind in product([(10, 10), (12, 60), (30, 25), (90, 120)], range(5)):
+        a, b = sample(m, kind, 0.4), sample(n, kind)
+        add("brunner_munzel", [a, b], [stats.brunnermunzel(a, b).pvalue])
+    for size, kind in product([4, 9, 14], range(5)):
+        a, b = sample(size, kind, 0.8), sample(size, kind)
+        first, second = stats.rankdata(a + b).reshape(2, size)
+        # Munzel's (1999) statistic, from the ranks among both samples and within each.
+        error = stats.sem((first - stats.rankdata(a) - second + stats.rankdata(b)) / size)
+        chance = stats.mannwhitneyu(a, b).statistic / size**2
+        by_t = 2 * stats.t.sf(abs(chance - 0.5) / error, size - 1)
+        by_flips = stats.permutation_test(
+            (first - second,), np.sum, permutation_type="samples", n_resamples=np.inf
+        ).pvalue
+        if error > 0:
+            add("paired_brunner_munzel", [a, b], [max(by_t, by_flips)])
+
+
+def crossed() -> None:
+    """The quasi-F test, from the mean squares of a two-way analysis of variance."""
+    for instances, seeds, luck in product([4, 20], [2, 3, 8], [1.5, 4.0]):
+        values = RNG.normal(0.5, 1, (instances, seeds)) + np.linspace(-luck, luck, seeds)
+        rows = [(i, s, values[i, s]) for i, s in product(range(instances), range(seeds))]
+        fit = ols("value ~ C(i) + C(s)", pd.DataFrame(rows, columns=["i", "s", "value"])).fit()
+        of_instances, of_seeds, residual = anova_lm(fit)["mean_sq"]
+        total = of_instances + of_seeds - residual
+        df = max(1, total**2 / (of_instances**2 / (instances - 1) + of_seeds**2 / (seeds - 1)))
+        p = 2 * stats.t.sf(abs(values.mean()) / math.sqrt(total / values.size), df)
+        add("crossed", list(values), [stats.ttest_1samp(values.mean(axis=0), 0).pvalue, p])
+
+
+def fieller_bounds(a: NDArray[np.float64], b: NDArray[np.float64]) -> list[float]:
+    """The ratios that a t-test of `a - ratio * b` only just accepts."""
+
+    def excess(ratio: float) -> float:
+        return float(stats.ttest_1samp(a - ratio * b, 0).pvalue) - 0.05
+
+    seen = a.mean() / b.mean()
+    return [optimize.brentq(excess, seen, seen + far, xtol=1e-14) for far in (-50, 50)]
+
+
+def ratios() -> None:
+    for size, level, shared in product([5, 30], [3, 10, 40], [0, 1]):
+        common = shared * RNG.normal(0, 1, size)
+        a, b = RNG.normal(level, 1, size) + common, RNG.normal(10, 1, size) + common
+        add("ratio_interval", [a, b], fieller_bounds(a, b))
+
+
+def of_rliable() -> None:
+    """The arguments are the scores of one solver on each task, and then those of the other."""
+    for tasks, (m, n), kind in product([1, 6], [(3, 3), (5, 10)], range(4)):
+        a = [sample(m, kind, 0.5) for _ in range(tasks)]
+        b = [sample(n, kind) for _ in range(tasks)]
+        x, y = np.array(a).T, np.array(b).T
+        expected = [rliable.aggregate_iqm(x), rliable.probability_of_improvement(x, y)]
+        add("rliable", [*a, *b], expected)
+
+
 def main() -> None:
     # Degenerate samples are there on purpose.
     warnings.simplefilter("ignore")
     for group in (distributions, proportions, one_sample, two_samples, survival, friedman):
         group()
-    permutations()
+    for group in (permutations, brunner_munzel, crossed, ratios, of_rliable):
+        group()
     sections = [
         f'"{name}":[\n' + ",\n".join(json.dumps(c, separators=(",", ":")) for c in cases) + "]"
         for name, cases in CASES.items()

@@ -11,6 +11,7 @@ use super::monitor::Monitor;
 use super::names::{Abbreviation, Name};
 use super::sample::Unit;
 use super::times::Times;
+use super::values::reports;
 use crate::experiment::{Settings, Targets};
 use crate::model::metric::{Direction, Field, Method, Role};
 use crate::model::metric_name::names_time;
@@ -317,6 +318,11 @@ impl ProblemData {
 
     pub fn has_several_instances(&self) -> bool {
         self.cells.iter().any(Cell::has_several_instances)
+    }
+
+    /// Whether at least two cells report `metric`.
+    pub fn is_contested(&self, metric: MetricId) -> bool {
+        self.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
     }
 
     /// What is independent in its data.

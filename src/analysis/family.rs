@@ -11,7 +11,6 @@ use super::effects::means_with_losses;
 use super::ratios::{self, Ratio};
 use super::scale::{Scale, ScaleChoice};
 use super::standing::Standing;
-use super::values::reports;
 use crate::experiment::Settings;
 use crate::model::Status;
 
@@ -128,10 +127,8 @@ impl Family {
         rivals: Rivals,
         settings: &Settings,
     ) -> Self {
-        let is_contested = |&&metric: &&MetricId| {
-            problem.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
-        };
-        let contested: Vec<MetricId> = metrics.iter().filter(is_contested).copied().collect();
+        let mut contested = metrics.to_vec();
+        contested.retain(|&metric| problem.is_contested(metric));
         let correction = Correction::new(problem, &contested, &rivals);
         // The design chooses the scope, and no result has a say in it.
         let has_repetitions = |cell: &Cell| cell.trials() > cell.by_instance().count();

@@ -109,37 +109,44 @@ pub enum Declaration {
     Flags,
 }
 
-/// Says that the metrics with these `names` have no direction, and how to give them one.
-pub fn ask_direction(names: &[&str], place: Declaration) -> String {
-    let (first, word) = (names[0], shell_word(names[0]));
-    let advice = match place {
+/// How to give the metric `name` a direction.
+fn advice(name: &str, place: Declaration) -> String {
+    let word = shell_word(name);
+    match place {
         Declaration::ExperimentFile => {
-            format!("add `maximize = [{first:?}]` or `minimize = [{first:?}]` to [analysis]")
+            format!("add `maximize = [{name:?}]` or `minimize = [{name:?}]` to [analysis]")
         }
         Declaration::Flags => format!("give --higher {word} or --lower {word}"),
-    };
-    format!("nothing says whether higher or lower is better for {}; {advice}", listed(names, "or"))
+    }
 }
 
-/// The compared metrics that have no direction.
-pub fn without_direction<'a>(problems: &'a [ProblemData], settings: &Settings) -> Vec<&'a str> {
-    let compared = |problem: &'a ProblemData| {
-        let metrics = problem.metrics(&settings.metrics).into_iter();
-        metrics.filter_map(|metric| problem.measure(metric))
-    };
-    let unknown = problems.iter().flat_map(compared).filter(|metric| !metric.has_direction());
-    distinct(unknown.map(|metric| metric.name.as_str()))
+/// The message of a command that cannot go on while the metrics with these `names` lack a direction.
+pub fn ask_direction(names: &[&str], place: Declaration) -> String {
+    let (all, advice) = (listed(names, "or"), advice(names[0], place));
+    format!("nothing says whether higher or lower is better for {all}; {advice}")
 }
 
-/// The note that stands beside the conclusion if some compared metric has no direction.
+/// The note that stands beside the conclusion if solvers are compared on a metric without a
+/// direction.
 pub fn direction_note(
     problems: &[ProblemData],
     settings: &Settings,
     place: Declaration,
 ) -> Option<String> {
-    let names = without_direction(problems, settings);
-    (!names.is_empty())
-        .then(|| format!("No solver is called better where {}.", ask_direction(&names, place)))
+    let mut names = Vec::new();
+    for problem in problems {
+        let metrics = problem.metrics(&settings.metrics).into_iter();
+        let unknown = metrics
+            .filter(|&metric| !problem.has_direction(metric) && problem.is_contested(metric));
+        names.extend(unknown.map(|metric| problem.metric_name(metric)));
+    }
+    let names = distinct(names);
+    Some(format!(
+        "Nothing says whether higher or lower is better for {}, so no solver is called better there. \
+         To say which, {}.",
+        listed(&names, "or"),
+        advice(names.first()?, place)
+    ))
 }
 
 /// The error of a command that must choose the best by a metric without a direction.

@@ -63,12 +63,6 @@ pub fn delta(a: &[f64], b: &[f64]) -> Mean {
     Mean { value: first.value, ..first.minus(Mean::of(second)) }
 }
 
-/// The same where the samples are pairs.
-#[cfg(test)]
-pub fn paired_delta(a: &[f64], b: &[f64]) -> Mean {
-    Ranking::of(a, b).delta_of_pairs()
-}
-
 pub fn independent(a: &[f64], b: &[f64]) -> RankTest {
     let (permutation, delta) = (mann_whitney(a, b), delta(a, b));
     let (fewer, more) = (a.len().min(b.len()), a.len().max(b.len()));

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::crossed::{Crossed, Observation};
 use super::distribution::{chi_squared_tail, normal_tail, range_tail, t_critical, t_tail};
 use super::friedman::Friedman;
-use super::mean::{Mean, deviation, quantile, skewed_interval, standardised};
+use super::mean::{Mean, deviation, quantile, ratio_interval, skewed_interval, standardised};
 use super::permutation::Scores;
 use super::proportion::{self, Count, fisher};
 use super::survival::{Curve, Run};
-use super::{Interval, correction, ert, rank};
+use super::{Interval, brunner_munzel, correction, ert, rank};
 
 static FIXTURES: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../tests/fixtures/statistics.json")).unwrap()
@@ -164,6 +165,34 @@ fn cliffs_delta() {
     let flat = |own: super::Estimate| with_bounds(&[own.value], own.interval);
     check_with("paired_dominance", 1e-15, |x| flat(rank::paired_dominance(&x[0], x[1][0])));
     check_with("dominance", 1e-15, |x| flat(rank::dominance(&x[0], &x[1], x[2][0])));
+}
+
+#[test]
+fn brunner_munzel_tests() {
+    check("brunner_munzel", |x| vec![brunner_munzel::delta(&x[0], &x[1]).p()]);
+    check("paired_brunner_munzel", |x| vec![brunner_munzel::paired(&x[0], &x[1]).p]);
+}
+
+#[test]
+fn instances_and_seeds_both_random() {
+    check("crossed", |instances| {
+        let of_instance = |(instance, values): (u32, &Vec<f64>)| -> Vec<Observation> {
+            (0..).zip(values).map(|(seed, &value)| Observation { instance, seed, value }).collect()
+        };
+        let observations: Vec<Observation> = (0..).zip(instances).flat_map(of_instance).collect();
+        let crossed = Crossed::of(&observations).unwrap();
+        vec![crossed.by_seeds.p(), crossed.by_both().unwrap().p()]
+    });
+}
+
+#[test]
+fn the_interval_of_a_ratio() {
+    check_interval("ratio_interval", |x| {
+        let differences: Vec<f64> = x[0].iter().zip(&x[1]).map(|(a, b)| a - b).collect();
+        let means = [&x[0], &x[1], &differences].map(|values| Mean::of(values));
+        let half_widths = means.map(|mean| mean.interval(0.05).half_width());
+        ratio_interval([means[0].value, means[1].value], half_widths)
+    });
 }
 
 #[test]

@@ -17,7 +17,7 @@ mod success;
 pub use design::{least_p_of_groups, least_p_of_pairs};
 pub use measure::equivalence_bounds;
 pub use pairing::Pairs;
-pub use result::{Contrast, Floor, Levels, Test};
+pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
 
 use self::balance::Balance;
 use self::design::{Design, Pairing};
@@ -157,7 +157,7 @@ impl<'a> Question<'a> {
         sides[faster] = &slowed;
         let again = self.under_one_limit(sides[0], sides[1]);
         contrast.confirm_by(again.lean, again.p);
-        contrast.is_within_drift = contrast.p > self.levels.alpha;
+        contrast.shared_luck = (contrast.p > self.levels.alpha).then_some(SharedLuck::Drift);
         let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
         contrast.notes.push(note);
     }
@@ -294,13 +294,15 @@ impl<'a> Question<'a> {
             let by_both = by_both.and_then(|crossed| crossed.by_both());
             crossed.map(|crossed| crossed.by_seeds).into_iter().chain(by_both)
         };
-        let mut is_crossed = false;
+        let (mut is_crossed, was_shown) = (false, contrast.p <= self.levels.alpha);
         for mean in means(differences(self.scale), self.method) {
             contrast.confirm_by(mean.value, mean.p());
             is_crossed = true;
         }
         if is_crossed {
             contrast.design += ", with the same seeds on all";
+            let is_in_doubt = was_shown && contrast.p > self.levels.alpha;
+            contrast.shared_luck = is_in_doubt.then_some(SharedLuck::Seeds);
         }
         // The estimates of effort are of other values than these, namely of restricted means.
         if !is_crossed || self.metric == MetricId::Effort {

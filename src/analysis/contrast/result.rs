@@ -106,6 +106,15 @@ impl Test {
     }
 }
 
+/// What can make all units of a comparison lean the same way by chance.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SharedLuck {
+    /// The same seeds serve on all instances.
+    Seeds,
+    /// The times come from different runs.
+    Drift,
+}
+
 pub struct Contrast {
     /// The first cell minus the second, over the units in which both have values.
     pub difference: Estimate,
@@ -128,8 +137,8 @@ pub struct Contrast {
     pub lean: f64,
     /// The cell that the test favours does not have the better average.
     pub is_split: bool,
-    /// The test would have found the difference, but for the drift of times between runs.
-    pub is_within_drift: bool,
+    /// The units show a difference, but it could be this luck that they share.
+    pub shared_luck: Option<SharedLuck>,
     /// With a margin: the trials that each cell needs for equivalence, if one has fewer.
     pub trials_for_equivalence: Option<usize>,
     pub effect: Option<(&'static str, Estimate)>,
@@ -166,7 +175,7 @@ impl Contrast {
             least_p: 0.0,
             lean: value,
             is_split: false,
-            is_within_drift: false,
+            shared_luck: None,
             trials_for_equivalence: None,
             effect: None,
             unit: Unit::Trial,

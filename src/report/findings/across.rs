@@ -25,15 +25,22 @@ fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
     ranks.extend(
         (solvers.len() > MOST_NAMED).then(|| format!("and {} more", solvers.len() - MOST_NAMED)),
     );
+    // Friedman's test knows nothing of shared seeds, drift or means, so it must not overrule them.
+    let test = match ranking.pairs.iter().any(|pair| pair.verdict.is_difference()) {
+        true => format!(
+            "Friedman's statistic is {:.3} (adjusted {}).",
+            ranking.statistic,
+            p_phrase(ranking.p_adjusted)
+        ),
+        false => "They only describe; no pair is shown to differ.".to_owned(),
+    };
     format!(
-        "Mean ranks on {}{} over the {}{}: {}. Friedman's statistic is {:.3} (adjusted {}).",
+        "Mean ranks on {}{} over the {}{}: {}. {test}",
         ranking.metric,
         if ranking.has_direction { "" } else { ", from the lowest values," },
         plural(ranking.problems, "instance"),
         if ranking.problems < instances { " that all solvers have" } else { "" },
-        ranks.join(", "),
-        ranking.statistic,
-        p_phrase(ranking.p_adjusted)
+        ranks.join(", ")
     )
 }
 

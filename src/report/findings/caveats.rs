@@ -3,7 +3,7 @@
 use super::words::{NAMES_LISTED, list};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::times::DRIFT;
-use crate::analysis::{Comparison, Floor, ProblemAnalysis, Test, Unit, Verdict};
+use crate::analysis::{Comparison, Floor, ProblemAnalysis, SharedLuck, Test, Unit, Verdict};
 use crate::experiment::{Settings, Stop};
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Meter, Status};
@@ -22,6 +22,7 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(lost_results(problem));
     lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
+    lines.extend(shared_seeds(problem));
     lines.extend(drift(problem));
     lines.extend(equivalence(problem));
     lines.extend(advice(problem, settings));
@@ -201,8 +202,23 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
     Some(format!("{opening}. {warning}"))
 }
 
+/// The first comparison whose difference could be this `luck`.
+fn in_doubt(problem: &ProblemAnalysis, luck: SharedLuck) -> Option<&Comparison> {
+    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_luck == Some(luck))
+}
+
+fn shared_seeds(problem: &ProblemAnalysis) -> Option<String> {
+    let held = in_doubt(problem, SharedLuck::Seeds)?;
+    let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
+    Some(format!(
+        "The same seeds serve on all instances, and the difference between {a} and {b} on {} could be \
+         the luck of those seeds. More seeds can tell, and more instances cannot.",
+        problem.data.metric_name(held.metric)
+    ))
+}
+
 fn drift(problem: &ProblemAnalysis) -> Option<String> {
-    let held = problem.family.comparisons.iter().find(|pair| pair.contrast.is_within_drift)?;
+    let held = in_doubt(problem, SharedLuck::Drift)?;
     let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
     let (metric, share) = (problem.data.metric_name(held.metric), 100.0 * DRIFT);
     let remedy = match problem.data.is_imported {
@@ -234,6 +250,7 @@ fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     // More trials at one budget would decide nothing about another, and more resamples of one data
     // set add little.
     if problem.is_read_by_budget()
+        || !data.has_direction(primary)
         || data.test_share(primary, settings) > 0.0 && problem.instances == 1
     {
         return None;
@@ -241,8 +258,7 @@ fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
     let (comparison, more) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;
-        let is_worth_it = !comparison.contrast.is_within_drift && data.has_direction(primary);
-        Some((comparison, problem.more_needed(comparison, settings.alpha).filter(|_| is_worth_it)?))
+        Some((comparison, problem.more_needed(comparison, settings.alpha)?))
     })?;
     let [a, b] = [comparison.a, comparison.b].map(|cell| &data.cells[cell].name);
     let metric = data.metric_name(primary);

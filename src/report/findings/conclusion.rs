@@ -22,9 +22,13 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
     paragraphs
 }
 
-/// An estimate adds nothing to a conclusion that has the exact value.
+/// An estimate adds nothing to a conclusion that has the exact value, nor does a further metric that
+/// only one cell reports.
 pub fn telling_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
-    problem.metrics.iter().copied().filter(|&metric| !problem.is_outranked_estimate(metric))
+    problem.metrics.iter().copied().filter(|&metric| {
+        let has_rivals = metric == problem.metrics[0] || problem.data.is_contested(metric);
+        has_rivals && !problem.is_outranked_estimate(metric)
+    })
 }
 
 pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {

@@ -185,7 +185,7 @@ impl<'a> Field<'a> {
             false if lost(usual) > lost(other) => {
                 format!("has no result in {}", without_result(self.problem, usual, metric))
             }
-            false => "no better on average, but for rounding".to_owned(),
+            false => "the same on average, apart from rounding".to_owned(),
         };
         let [usual, other] = [usual, other].map(|cell| self.name(cell));
         let claim =

@@ -43,7 +43,11 @@ fn tests(problem: &ProblemAnalysis) -> Option<String> {
         return Some(format!("No test applies: {}.", family.comparisons.first()?.contrast.design));
     }
     let tests = group_by(
-        family.comparisons.iter().map(|c| (c.contrast.design.as_str(), c.contrast.test.name())),
+        family
+            .comparisons
+            .iter()
+            .filter(|c| c.contrast.test != Test::None)
+            .map(|c| (c.contrast.design.as_str(), c.contrast.test.name())),
     );
     let describe = |(design, tests): &(&str, Vec<&str>)| {
         let names: Vec<&str> = group_by(tests.iter().map(|&test| (test, ())))

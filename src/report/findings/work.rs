@@ -43,7 +43,7 @@ pub fn unequal_evaluations(analysis: &Analysis) -> Option<String> {
     };
     (factor >= UNEQUAL).then(|| {
         format!(
-            "Equal evaluations are not equal work here: one of {} takes {} times the CPU time of one \
+            "Equal evaluations are not equal work here: an evaluation of {} takes {} times the CPU time of one \
              of {}{place}. To compare at equal time, set `budget.cpu_seconds`.",
             dearest.solver,
             rounded(factor, 2),
