@@ -50,7 +50,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         is_known.then_some((name, field, metric.direction))
     });
 
-    let mut best: Option<(Merit, usize)> = None;
+    let mut best: Option<(Merit, usize, Record)> = None;
     for &slot in &slots {
         let Some(record) = reader.get(slot)? else { continue };
         let (series, _) = index.trial(slot);
@@ -65,13 +65,14 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
             merit.badness = (direction.badness(field.read(&record.outcome)) * 1e13).round();
             merit.tie_break = 0.0;
         }
-        if merit.badness.is_finite() && best.as_ref().is_none_or(|(leader, _)| merit < *leader) {
-            best = Some((merit, slot));
+        if merit.badness.is_finite() && best.as_ref().is_none_or(|(leader, ..)| merit < *leader) {
+            best = Some((merit, slot, record));
         }
     }
+    let Some((_, slot, record)) = best else { return Ok(None) };
     let reason = match exact {
         Some((name, ..)) => format!("the best {name}"),
-        None => objective.in_words(),
+        None => objective.merit_in_words(&record.outcome),
     };
-    Ok(best.map(|(_, slot)| BestTrial { slot, reason, field: slots.len() }))
+    Ok(Some(BestTrial { slot, reason, field: slots.len() }))
 }

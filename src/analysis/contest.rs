@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::budgets::{Budget, ByBudget, in_order};
+use super::contrast::seeds::pooled_p;
 use super::contrast::{Contrast, Question, Test};
 use super::dataset::{MetricId, ProblemData};
 use super::sample::Unit;
@@ -252,17 +253,21 @@ impl<'a> Contest<'a> {
         let sides: Vec<_> =
             cells.map(|(cell, needed)| needed.then(|| question.side(cell))).collect();
         let side = |cell: usize| sides[cell].as_ref().expect("each cell of a pair is prepared");
+        let first_new = self.comparisons.len();
         self.comparisons.par_extend(pairs.into_par_iter().map(|(a, b)| {
             let contrast = question.contrast(side(a), side(b));
             let mut improvement = Estimate::NONE;
             if question.problem.has_direction(question.metric) && contrast.test != Test::None {
                 improvement = values[a].improvement_over(&values[b], question.levels.alpha);
             }
-            if question.test_share > 0.0 && contrast.unit == Unit::Trial {
+            // Its interval takes all trials to be independent.
+            let is_resampled = question.test_share > 0.0 && contrast.unit == Unit::Trial;
+            if is_resampled || side(a).is_constant() || side(b).is_constant() {
                 improvement.interval = Interval::UNKNOWN;
             }
             Comparison { improvement, ..Comparison::open(question.metric, a, b, contrast) }
         }));
+        pool_seed_effects(&mut self.comparisons[first_new..]);
     }
 
     pub fn standing(&self) -> Standing {
@@ -274,4 +279,11 @@ impl<'a> Contest<'a> {
         };
         self.seeding.standing(self.comparisons.iter().filter_map(lead))
     }
+}
+
+fn pool_seed_effects(comparisons: &mut [Comparison]) {
+    let test = |pair: &Comparison| Some(([pair.a, pair.b], pair.contrast.seed_test?));
+    let pooled = pooled_p(&comparisons.iter().filter_map(test).collect::<Vec<_>>());
+    let tested = comparisons.iter_mut().filter(|pair| pair.contrast.seed_test.is_some());
+    tested.zip(pooled).for_each(|(pair, p)| pair.contrast.p = pair.contrast.p.min(p));
 }

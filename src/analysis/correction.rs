@@ -105,6 +105,8 @@ impl Family {
         let weakest = |claim: &Vec<usize>| {
             claim.iter().map(|&place| self.comparisons[place].contrast.p).fold(0.0, f64::max)
         };
+        // A metric that one cell alone reports has no test, and no winner is sought on it.
+        claims.retain(|claim| weakest(claim) < 1.0);
         let p: Vec<f64> = claims.iter().map(weakest).collect();
         for (claim, p_adjusted) in claims.into_iter().zip(holm(&p, self.correction.winners)) {
             for place in claim {

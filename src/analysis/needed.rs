@@ -83,7 +83,7 @@ impl ProblemAnalysis {
     /// For an undecided comparison: about how many more units it would take, to two digits.
     pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<More> {
         let is_open = comparison.verdict == Verdict::Undecided
-            && comparison.contrast.shared_luck.is_none()
+            && comparison.contrast.shared_luck(alpha).is_none()
             && !self.is_outranked_estimate(comparison.metric);
         let needed = is_open.then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
         // The estimate is rough, and a handful more would seldom be enough.

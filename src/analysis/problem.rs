@@ -70,7 +70,9 @@ impl ProblemAnalysis {
             Some(primary) => primary.standing.order.clone(),
             None => family::by_label(&data),
         };
-        let untimed_order = metrics.first().filter(|&&primary| data.is_timed(primary)).map(|_| {
+        // The times in a file are the same at every reading.
+        let is_measured = |&&primary: &&MetricId| data.is_timed(primary) && !data.is_imported;
+        let untimed_order = metrics.first().filter(is_measured).map(|_| {
             match family.results.iter().find(|result| !data.is_timed(result.metric)) {
                 Some(untimed) => untimed.standing.order.clone(),
                 None => {

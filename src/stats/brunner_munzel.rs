@@ -8,7 +8,7 @@
 //! That t-test errs too often on few values and far out in its tails. So the p-values here are at
 //! least those of a permutation test of the same ranks, which is exact for equal solvers.
 
-use super::mean::Mean;
+use super::mean::{Mean, average};
 use super::rank::{RankTest, mann_whitney, sign_flips};
 use super::rounding::tied;
 use crate::math::{ln, pow};
@@ -45,13 +45,6 @@ impl Ranking {
         }
         Self { placements, doubled_ranks }
     }
-
-    /// Cliff's delta with its error, where the two samples are pairs.
-    fn delta_of_pairs(&self) -> Mean {
-        let (first, second) = self.placements.split_at(self.placements.len() / 2);
-        let differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        Mean { value: Mean::of(first).value, ..Mean::of(&differences) }
-    }
 }
 
 /// Cliff's delta of independent samples: the chance that a value of `a` exceeds one of `b`, less
@@ -79,11 +72,26 @@ pub fn independent(a: &[f64], b: &[f64]) -> RankTest {
     RankTest::new(p.max(permutation.guarded), permutation.lean)
 }
 
-/// `a` and `b` are equally long. The permutation test is that of Munzel and Brunner (2002).
-pub fn paired(a: &[f64], b: &[f64]) -> RankTest {
-    let ranking = Ranking::of(a, b);
-    let (first, second) = ranking.doubled_ranks.split_at(a.len());
-    let gaps: Vec<i64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
+/// `a` and `b` are equally long. The permutation test is that of Munzel and Brunner (2002). Unless
+/// `strata` is empty it has a number for each pair, and values are ranked only within a run of equal
+/// numbers.
+pub fn paired(a: &[f64], b: &[f64], strata: &[u32]) -> RankTest {
+    let mut sizes: Vec<usize> = strata.chunk_by(|x, y| x == y).map(<[u32]>::len).collect();
+    sizes.extend(strata.is_empty().then_some(a.len()));
+    let (mut gaps, mut sum, mut squares, mut start) = (Vec::with_capacity(a.len()), 0.0, 0.0, 0);
+    for &size in &sizes {
+        let ranking = Ranking::of(&a[start..start + size], &b[start..start + size]);
+        let (first, second) = ranking.doubled_ranks.split_at(size);
+        gaps.extend(first.iter().zip(second).map(|(a, b)| a - b));
+        let (first, second) = ranking.placements.split_at(size);
+        let differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
+        let centre = average(&differences);
+        squares += differences.iter().map(|one| (one - centre) * (one - centre)).sum::<f64>();
+        sum += first.iter().sum::<f64>();
+        start += size;
+    }
+    let (count, df) = (a.len() as f64, (a.len() - sizes.len()) as f64);
+    let delta = Mean { value: sum / count, error: (squares / df / count).sqrt(), df };
     let permutation = sign_flips(&gaps);
-    RankTest::new(ranking.delta_of_pairs().p().max(permutation.p), permutation.lean)
+    RankTest::new(delta.p().max(permutation.p), permutation.lean)
 }

@@ -20,7 +20,9 @@ pub struct Crossed {
     by_instances: Mean,
     /// With the seeds as units, and so for these very instances.
     pub by_seeds: Mean,
-    /// The part of the variance by seeds that is not residual noise.
+    /// What the variance by seeds would be if the seeds had no effect of their own.
+    noise: f64,
+    /// The part of the variance by seeds that is not that noise.
     seed_variance: f64,
 }
 
@@ -51,21 +53,50 @@ impl Crossed {
         let by_seeds = Mean { value: by_instances.value, ..Mean::of(&seed_means) };
         let noise = residual_squares / (residual_df * count) as f64;
         let seed_variance = (by_seeds.error * by_seeds.error - noise).max(0.0);
-        Some(Self { by_instances, by_seeds, seed_variance })
+        Some(Self { by_instances, by_seeds, noise, seed_variance })
     }
 
     /// Where `self` and `other` are two sources of the error of one mean, with seeds of their own.
     pub fn with_seeds_of(self, other: Self) -> Self {
+        let [own, others] = [self.by_instances, other.by_instances];
+        let value = own.value.midpoint(others.value);
+        let (error, df) = (own.error.max(others.error), own.df.min(others.df));
         Self {
-            by_seeds: Mean { value: self.by_seeds.value, ..self.by_seeds.minus(other.by_seeds) },
+            by_instances: Mean { value, error, df },
+            by_seeds: Mean { value, ..self.by_seeds.minus(other.by_seeds) },
+            noise: self.noise + other.noise,
             seed_variance: self.seed_variance + other.seed_variance,
-            ..self
         }
+    }
+
+    fn variance_ratio(self) -> f64 {
+        self.by_seeds.error * self.by_seeds.error / self.noise
+    }
+
+    /// An upper confidence bound on the variance by seeds, as a multiple of the noise, from the
+    /// differences of `all` these pairs among so many `cells`. A few seeds say little about one
+    /// pair, but much about many cells together.
+    pub fn ratio_bound(all: &[Self], cells: usize) -> f64 {
+        /// The bound fails once in a hundred.
+        const QUANTILE: f64 = 2.326;
+        let least_df = all.iter().map(|one| one.by_seeds.df).fold(f64::INFINITY, f64::min);
+        // Wilson and Hilferty's approximation of the quantile of chi-squared.
+        let spread = 2.0 / (9.0 * least_df * (cells as f64 - 1.0));
+        let root = (1.0 - spread - QUANTILE * spread.sqrt()).max(0.0);
+        average(&all.iter().map(|one| one.variance_ratio()).collect::<Vec<f64>>())
+            / (root * root * root)
+    }
+
+    /// With the instances as units, and the most that `ratio_bound` leaves to the seeds.
+    pub fn within(self, ratio_bound: f64) -> Mean {
+        let of_seeds = (ratio_bound.max(self.variance_ratio()) - 1.0).max(0.0) * self.noise;
+        let of_instances = self.by_instances.error * self.by_instances.error;
+        Mean { error: (of_instances.max(self.noise) + of_seeds).sqrt(), ..self.by_instances }
     }
 
     /// With instances and seeds both random. `None` if the seeds show no effect of their own.
     pub fn by_both(self) -> Option<Mean> {
-        let Self { by_instances, by_seeds, seed_variance } = self;
+        let Self { by_instances, by_seeds, seed_variance, .. } = self;
         let variance = by_instances.error * by_instances.error + seed_variance;
         let term = |mean: Mean| {
             let share = mean.error * mean.error / variance;

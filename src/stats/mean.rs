@@ -137,7 +137,9 @@ pub fn ratio_interval([a, b]: [f64; 2], half_widths: [f64; 3]) -> Interval {
     // The ratio less 1 is the difference over b. Its bounds solve a quadratic equation.
     let (change, covariance) = ((a - b) / b, (of_a - of_b - of_difference) / 2.0);
     let (square, linear) = (1.0 - of_b, change - covariance);
-    let root = (linear * linear - square * (change * change - of_difference)).sqrt();
+    // Rounding can leave this just below zero where `a` is a multiple of `b`.
+    let discriminant = linear * linear - square * (change * change - of_difference);
+    let root = if discriminant < 0.0 { 0.0 } else { discriminant.sqrt() };
     if square > 0.0 {
         Interval::around(1.0 + linear / square, root / square)
     } else {

@@ -170,7 +170,7 @@ fn cliffs_delta() {
 #[test]
 fn brunner_munzel_tests() {
     check("brunner_munzel", |x| vec![brunner_munzel::delta(&x[0], &x[1]).p()]);
-    check("paired_brunner_munzel", |x| vec![brunner_munzel::paired(&x[0], &x[1]).p]);
+    check("paired_brunner_munzel", |x| vec![brunner_munzel::paired(&x[0], &x[1], &[]).p]);
 }
 
 #[test]

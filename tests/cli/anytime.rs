@@ -130,7 +130,7 @@ fn bbob_has_its_targets_its_groups_and_its_numbers() {
 fn tune_and_a_stopping_rule_follow_the_score() {
     let sandbox = Sandbox::new();
     // Both solve the sphere every time, and the large population takes longer.
-    let experiment = "trials = 40\nbudget.evaluations = 20_000
+    let experiment = "trials = 80\nbudget.evaluations = 20_000
         problem = { kind = 'bbob', function = 1, dimension = 3, instances = 1 }
         solver = { kind = 'cmaes', population = [200, 8] }\n";
     for score in ["anytime", "anytime_by_time"] {

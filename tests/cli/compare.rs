@@ -214,7 +214,8 @@ fn wide_form_agrees_with_long_form() {
     for variant in variants {
         assert!(compare(&variant, "--wide --maximize") == expected, "{variant}");
     }
-    assert_eq!(compare(&wide, "--wide").1[0]["verdict"], "b");
+    assert_eq!(compare(&wide, "--wide --lower cost").1[0]["verdict"], "b");
+    assert_eq!(compare(&wide, "--wide").1[0]["verdict"], "higher");
 }
 
 #[test]

@@ -46,10 +46,10 @@ fn a_regression_must_be_shown_beyond_the_margin() {
 
 #[test]
 fn one_correction_covers_all_problems() {
-    // Seven pairs that all fall give p = 1/64, which passes for three comparisons and not for four.
+    // Seven instances that all fall give p = 1/64, which passes for three comparisons and not for four.
     let results = |problems: usize, shift: usize| {
         let row = |n: usize| format!("p{},s,{},{}", n / 7, n % 7, n + shift * (1 + n % 7));
-        table("problem,solver,seed,cost", 7 * problems, row)
+        table("problem,solver,instance,cost", 7 * problems, row)
     };
     assert_has(&diff(1, &results(3, 0), &results(3, 1), "").stdout, &["3 regressions", "0.047"]);
     let output = diff(0, &results(4, 0), &results(4, 1), "");
@@ -70,8 +70,11 @@ fn a_few_instances_with_many_seeds_show_a_change() {
         };
         table("instance,seed,cost", 20, row)
     };
-    assert_has(&diff(1, &results(0, 0), &results(0, 1), "").stdout, &["by instance and seed"]);
-    assert_has(&diff(1, &results(0, 0), &results(50, 12), "").stdout, &["at random within each"]);
+    assert_has(
+        &diff(1, &results(0, 0), &results(0, 1), "").stdout,
+        &["on these 2 instances, paired by seed"],
+    );
+    assert_has(&diff(1, &results(0, 0), &results(50, 12), "").stdout, &["paired at random"]);
     assert_has(&diff(0, &results(0, 0), &results(50, 0), "").stdout, &["1 identical"]);
 }
 

@@ -14,7 +14,7 @@ tabu,3,true,
 const RECORDS: [&str; 5] = [
     r#"{"solver": "tabu", "seed": 1, "success": true, "cost": 0.5}"#,
     r#"{"cost": 1234.25, "seed": 2, "success": false, "solver": "t\u0061bu"}"#,
-    r#"{"solver": "tabu", "seed": 3, "success": true, "cost": NaN}"#,
+    r#"{"solver": "tabu", "seed": 3, "success": true, "cost": null}"#,
     r#"{"solver": "a, \"b\"", "seed": 1, "success": false, "cost": 7, "log": [1, 2]}"#,
     r#"{"solver": "a, \"b\"", "seed": 2, "success": true, "cost": -2.125}"#,
 ];

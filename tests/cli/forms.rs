@@ -44,7 +44,7 @@ fn every_layout_of_one_table_gives_one_analysis() {
         (transposed("algorithm"), "--wide"),
         (transposed("name"), "--transposed"),
     ] {
-        Compared::file(content, flags).assert_same_as(&expected);
+        Compared::file(content, &format!("{flags} --lower cost")).assert_same_as(&expected);
     }
 }
 
@@ -59,12 +59,9 @@ fn a_solver_may_have_the_name_of_a_metric() {
 #[test]
 fn a_direction_that_nobody_has_given_is_pointed_out() {
     let results = "solver,accuracy,score\na,0.5,1\nb,0.75,2\n";
-    assert_has(&Compared::file(results, "").stderr, &["Lower is taken to be better for score"]);
-    // As released, a column that a flag names has no direction by its name.
-    let named = Compared::file(results, "--metrics accuracy");
-    assert_eq!(named.solver("a")["rank"], "1");
-    assert_has(&named.stderr, &["--higher accuracy"]);
-    assert!(!Compared::file(results, "--lower accuracy").stderr.contains("taken to be"));
+    assert_has(&Compared::file(results, "").stderr, &["higher or lower is better for score"]);
+    assert_eq!(Compared::file(results, "--metrics accuracy").solver("b")["rank"], "1");
+    assert!(!Compared::file(results, "--lower score").stderr.contains("Nothing says"));
 }
 
 #[test]
@@ -96,11 +93,11 @@ fn instances_are_found_under_any_title() {
     let results = std::fs::read_to_string("tests/fixtures/cases/dataset-name.csv").unwrap();
     for title in ["dataset_name", "corpus"] {
         let found = Compared::file(results.replace("dataset_name", title), "");
-        assert_eq!(found.comparisons[0]["verdict"], "undecided");
+        assert_has(&found.comparisons[0]["design"], &["on these 2 instances"]);
         assert_numbers(found.solver("a"), &[("instances", 2.0)]);
     }
     let pooled = Compared::file(results, "--ignore dataset_name");
-    assert_eq!(pooled.comparisons[0]["verdict"], "a");
+    assert_numbers(pooled.solver("a"), &[("instances", 1.0)]);
 }
 
 #[test]
@@ -275,7 +272,7 @@ fn counts_beside_shares_are_no_solver() {
         let found = sandbox.compare(&format!("t_accuracy.csv {flags}"));
         assert_numbers(found.solver("b"), &[("accuracy", 0.625), ("rank", 1.0)]);
     }
-    assert_has(&sandbox.compare("t_accuracy.csv --wide").stderr, &["--higher accuracy"]);
+    assert_numbers(sandbox.compare("t_accuracy.csv --wide").solver("b"), &[("rank", 1.0)]);
 }
 
 #[test]

@@ -29,9 +29,10 @@ fn each_budget_has_its_own_winner() {
     let text = sandbox.ok("compare results.csv --out out").stdout;
     assert_eq!(
         conclusion(&text),
-        "At 100 evaluations: quick wins on cost. At 1,000 evaluations: on cost, no winner is shown: \
-         quick stands first, but is not shown to beat thorough. At 10,000 evaluations: thorough \
-         wins on cost."
+        "At 100 evaluations, quick has the lowest cost: 7.050 against 9.050, 22.1% less [21.7%, 22.5%] \
+         than thorough. At 1,000 evaluations, on cost, no winner is shown: quick stands first, but is \
+         not shown to beat thorough (6.050 against 6.050). At 10,000 evaluations, thorough has the \
+         lowest cost: 1.050 against 5.050, 79% less [79%, 80%] than quick."
     );
     assert_has(&text, &["# solver 100 1,000 10,000\n", "winner quick undecided thorough\n"]);
     assert!(!text.contains("[evaluations="), "{text}");
@@ -57,10 +58,11 @@ fn in_a_large_grid_the_winner_at_a_small_budget_has_met_its_rivals() {
     let sandbox = results(&Vec::from_iter(labels), cost);
     assert_eq!(
         conclusion(&sandbox.ok("compare results.csv --out out").stdout),
-        "At 10 evaluations: s[k=19] wins on cost. At 20 evaluations: s[k=0] wins on cost."
+        "At 10 evaluations, s[k=19] has the lowest cost: 81.145 against 82.145, 1% less than s[k=18]. At \
+         20 evaluations, s[k=0] has the lowest cost: 0.145 against 1.145, 87% less than s[k=1]."
     );
-    let pair = [("a", "s[evaluations=10,k=19]"), ("b", "s[evaluations=10,k=18]")];
-    assert_eq!(row_with(&sandbox.rows("out/comparisons.csv"), &pair)["verdict"], "a");
+    let pair = [("a", "s[evaluations=10,k=18]"), ("b", "s[evaluations=10,k=19]")];
+    assert_eq!(row_with(&sandbox.rows("out/comparisons.csv"), &pair)["verdict"], "b");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the numbers that a command reports mean.
 
-use crate::support::{Sandbox, assert_has, distinct};
+use crate::support::{Sandbox, assert_has, distinct, number};
 
 /// Two cells, `x=1` and `x=2`. In `reply`, `$v` is about 100 times x.
 fn study(reply: &str, problem_keys: &str, rest: &str) -> Sandbox {
@@ -62,28 +62,79 @@ fn by_mean_chooses_the_test() {
 
 #[test]
 fn a_sole_metric_takes_the_direction_of_the_problem() {
-    let reply = r#"{"accuracy": $v}"#;
-    for stop in ["", "stop = { when = 'decided', metric = 'accuracy' }"] {
+    let reply = r#"{"score": $v}"#;
+    for stop in ["", "stop = { when = 'decided', metric = 'score' }"] {
         let sandbox = study(reply, ", maximize = true", stop);
-        let output = sandbox.ok("run e.toml --out out");
-        assert_has(&output.stdout, &["accuracy (higher is better): command[x=2]"]);
-        assert_eq!(verdicts(&sandbox), ["accuracy: b"]);
+        let output = sandbox.ok("run e.toml --out out --set trials=80");
+        assert_has(&output.stdout, &["score (higher is better): command[x=2]"]);
+        assert_eq!(verdicts(&sandbox), ["score: b"]);
         sandbox.ok("verify out");
     }
     assert_eq!(tuned(&study(reply, ", maximize = true", "")), ["command[x=2]"]);
-    assert_eq!(tuned(&study(reply, "", "")), ["command[x=1]"]);
 }
 
 #[test]
-fn several_metrics_of_a_maximised_problem_get_a_warning_until_they_are_declared() {
-    let reply = r#"{"accuracy": $v, "seconds": $v}"#;
-    let warning = study(reply, ", maximize = true", "").ok("run e.toml --out out").stderr;
-    assert_has(&warning, &["accuracy and seconds", "`maximize` or `minimize` in [analysis]"]);
+fn a_plain_name_gives_every_command_the_same_direction() {
+    let reply = r#"{"accuracy": $v, "epochs": 3, "fit_seconds": $v}"#;
+    for keys in ["", "analysis.by_mean = ['accuracy']"] {
+        let sandbox = study(reply, "", keys);
+        assert_has(
+            &sandbox.ok("run e.toml --out out").stdout,
+            &["command[x=2] has the highest accuracy"],
+        );
+        assert_eq!(verdicts(&sandbox), ["accuracy: b", "epochs: undecided", "fit_seconds: a"]);
+        assert_eq!(tuned(&sandbox), ["command[x=2]"]);
+        assert_has(
+            &sandbox.ok("replay out best").stderr,
+            &["the highest accuracy", "command[x=2]"],
+        );
+        for arguments in ["out", "out/trials.csv", "out/trials.csv --by-mean accuracy"] {
+            let printed = sandbox.ok(&format!("compare {arguments}")).stdout;
+            assert_has(&printed, &["command[x=2] has the highest accuracy"]);
+        }
+    }
+}
 
-    let keys = "analysis = { maximize = ['accuracy'], minimize = ['seconds'] }";
-    let declared = study(reply, ", maximize = true", keys);
+#[test]
+fn the_best_trial_is_the_best_by_its_metric_where_success_tells_no_trials_apart() {
+    for (status, reason) in
+        [("exhausted", "the highest"), ("solved", "the success with the highest")]
+    {
+        let sandbox = study(&format!(r#"{{"status": "{status}", "accuracy": $v}}"#), "", "");
+        sandbox.ok("run e.toml --out out");
+        let mut rows = sandbox.rows("out/trials.csv");
+        rows.sort_by(|a, b| number(b, "accuracy").total_cmp(&number(a, "accuracy")));
+        let replayed = sandbox.ok("replay out best");
+        assert_has(&replayed.stderr, &[&format!("{reason} accuracy of"), "command[x=2]"]);
+        assert_has(&replayed.stdout, &[&format!("accuracy {}", number(&rows[0], "accuracy"))]);
+        assert_eq!(tuned(&sandbox), ["command[x=2]"]);
+    }
+}
+
+#[test]
+fn without_a_direction_nobody_wins_and_nothing_is_chosen() {
+    let sandbox = study(r#"{"score": $v}"#, "", "");
+    let printed = sandbox.ok("run e.toml --out out").stdout;
+    assert_has(&printed, &["On score, command[x=2] is higher than command[x=1]: 20"]);
+    assert_eq!(verdicts(&sandbox), ["score: lower"]);
+    let summary = sandbox.rows("out/summary.csv");
+    assert_eq!(distinct(&summary, "winner"), ["false"]);
+    assert_eq!(distinct(&summary, "could_be_best"), ["true"]);
+    for command in [
+        "tune e.toml --out halved",
+        "tune e.toml --out searched --method model --budget 40",
+        "run e.toml --out out --confirm",
+        "run e.toml --out out --until-decided",
+        "replay out best",
+    ] {
+        assert_has(&sandbox.exits(2, command).stderr, &[r#"add `maximize = ["score"]` or"#]);
+    }
+    assert_has(&sandbox.exits(2, "diff out out").stderr, &["give --higher score or --lower score"]);
+    sandbox.ok("diff out out --higher score");
+
+    let declared = study(r#"{"score": $v}"#, "", "analysis.minimize = ['score']");
     assert_eq!(declared.ok("run e.toml --out out --quiet").stderr, "");
-    assert_eq!(verdicts(&declared), ["accuracy: b", "seconds: a"]);
+    assert_eq!(verdicts(&declared), ["score: a"]);
 }
 
 #[test]
@@ -180,8 +231,8 @@ fn a_stopping_rule_says_that_crashes_bar_a_verdict_and_gives_no_vain_advice() {
         "solve.sh",
         "[ $1 = 1 -a $(($2 % 8)) = 0 ] && exit 3; echo $((100 * $1 + $2 % (9 + $1)))",
     );
-    let text = sandbox.exits(1, "run e.toml --out out").stdout;
-    assert_has(&text, &[" 1 command 1 40 ", "the cell with more of them cannot win"]);
+    let text = sandbox.exits(1, "run e.toml --out out --set trials=80").stdout;
+    assert_has(&text, &[" 1 command 1 80 ", "the cell with more of them cannot win"]);
     assert_eq!(sandbox.rows("out/comparisons.csv")[0]["more_needed"], "");
 }
 

@@ -81,7 +81,7 @@ fn the_findings_say_when_the_data_are_too_few() {
         let sandbox = Sandbox::new();
         let rows: String = (0..instances).map(|n| format!("i{n},{n},{}\n", 2 * n + 9)).collect();
         sandbox.write("in.csv", format!("instance,a,b\n{rows}"));
-        sandbox.ok("compare in.csv --wide").stdout
+        sandbox.ok("compare in.csv --lower cost").stdout
     };
     assert_has(&findings(5), &["not shown to differ from b", "With 5 instances", "at least 6"]);
     assert_has(&findings(6), &["cost (lower is better): a averages", "It is better than b."]);

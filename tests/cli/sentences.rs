@@ -20,7 +20,7 @@ struct Evidence {
 type Check = fn(&mut Evidence, &Captures<'_>) -> bool;
 
 /// Every sentence that the findings can have, and what must hold for it.
-const SENTENCES: [(&str, Check); 24] = [
+const SENTENCES: [(&str, Check); 29] = [
     (r"^(\S+?)(?:, the baseline,)? averages (\S+)(?: on (\S+) of \S+ (\w+?)s?)?$", |e, c| {
         let row = e.about(&c[1]);
         let covered = |noun: &str| e.figure(&row, &format!("{}_{noun}s", e.metric));
@@ -87,23 +87,41 @@ const SENTENCES: [(&str, Check); 24] = [
         let missing = &e.row(&c[1])["missing"];
         c[2].contains(missing.split("; ").next().unwrap()) && !missing.is_empty()
     }),
-    (r"^Means and ranks disagree in (\S+) comp", |e, c| {
-        let disagrees = |row: &&Row| match row["scale"].as_str() {
-            "absolute" => row["note"].contains("disagree"),
-            _ => {
-                e.figure(row, "relative") * e.figure(row, "effect") < 0.0
-                    || row["note"].contains("disagree")
-            }
-        };
-        let decided = e.pairs.iter().filter(|row| number(row, "p_adjusted") <= 0.05);
-        c[1].parse::<usize>().unwrap() <= decided.filter(disagrees).count()
+    (
+        r"^A new experiment with roughly (\S+) \w+ each would decide (\S+) against (\S+) on (\w+),",
+        |e, c| {
+            e.metric = c[4].to_owned();
+            let pair = e.pair(&c[2], &c[3]);
+            let present = Regex::new(r"\d+").unwrap().find(&pair["design"]).unwrap().as_str();
+            let near_the_top = [2, 3].iter().any(|&group| number(e.row(&c[group]), "rank") <= 3.0);
+            near_the_top
+                && shows(&c[1], present.parse::<f64>().unwrap() + number(pair, "more_needed"))
+        },
+    ),
+    (r"^To decide (\S+) against (\S+) on (\w+), run again with --until-decided", |e, c| {
+        e.metric = c[3].to_owned();
+        e.pair(&c[1], &c[2])["verdict"] == "undecided"
     }),
-    (r"^Roughly (\S+) more \w+ each would decide (\S+) against (\S+) on (\w+),", |e, c| {
-        e.metric = c[4].to_owned();
-        let near_the_top = [2, 3].iter().any(|&group| number(e.row(&c[group]), "rank") <= 3.0);
-        near_the_top && shows(&c[1], number(e.pair(&c[2], &c[3]), "more_needed"))
+    (
+        r"^The same seeds serve on all instances, and the difference between (\S+) and (\S+) on (\w+)",
+        |e, c| {
+            e.metric = c[3].to_owned();
+            let pair = e.pair(&c[1], &c[2]);
+            pair["verdict"] == "undecided" && pair["design"].contains("the same seeds")
+        },
+    ),
+    (r"^(\S+) and (\S+) are not known to have taken turns, and their (\w+) is not", |e, c| {
+        e.metric = c[3].to_owned();
+        e.pair(&c[1], &c[2])["verdict"] == "undecided"
     }),
-    (r"^With \S+ \w+, the signed-rank test cannot pass", |e, _| {
+    (r"^Equivalence takes at least (\S+) trials", |e, c| {
+        e.solvers.iter().any(|row| number(row, "trials") < c[1].parse().unwrap())
+    }),
+    (r"^The chance of a false verdict is at most 5%$", |e, _| {
+        e.pairs.iter().filter(|row| row["test"] != "none").count() == 1
+    }),
+    (r"^A winner must beat each rival", |e, _| e.solvers.len() > 2),
+    (r"^With \S+ \w+, the signed-rank test cannot show a winner", |e, _| {
         e.pairs.iter().all(|row| row["verdict"] == "undecided")
     }),
     (r"^Scale[^:]*: (.*)$", |e, c| {
@@ -116,13 +134,19 @@ const SENTENCES: [(&str, Check); 24] = [
             e.pairs.iter().filter(|row| row.contains_key("problem") || row["metric"] == e.metric);
         c[1].contains("others in") || rows.any(|row| c[1].contains(&row["test"]))
     }),
-    (r"^Holm's correction for (\S+) comparisons?( \(all pairs)?", |e, c| {
-        c.get(2).is_some() || shows(&c[1], e.pairs.len() as f64)
+    (r"^Holm's correction for (\S+) comparisons?", |e, c| {
+        // In a large grid, not all of the pairs that count are tested.
+        e.solvers.len() > 30 || shows(&c[1], e.pairs.len() as f64)
     }),
 ];
 
 /// Sentences without a figure or a verdict.
-const EXPLANATIONS: [&str; 4] = [
+const EXPLANATIONS: [&str; 9] = [
+    "If they did, give --margin",
+    "Adding to this one",
+    "Adding trials by hand",
+    "More seeds can tell",
+    "If the trials share nothing",
     "Means over different instances",
     "That counts as a tie",
     "The best cell of each",
@@ -187,6 +211,13 @@ impl Evidence {
                     "better than" => own,
                     "worse than" => other,
                     "equivalent to" => "equivalent",
+                    "usually better than" | "usually worse than" => {
+                        // Lower is better in all results that get here.
+                        let column = if row.contains_key("effect") { "effect" } else { "estimate" };
+                        let a_leads = self.figure(row, column) < 0.0;
+                        let leads = a_leads == (own == "a");
+                        if leads == (relation == "usually better than") { "split" } else { "" }
+                    }
                     _ => "undecided",
                 };
                 if row[own] == solver && row["verdict"] == verdict {
@@ -199,7 +230,15 @@ impl Evidence {
 
     /// `clauses` must account for every verdict of the subject.
     fn has_verdicts(&self, clauses: &str) -> bool {
-        let relations = ["better than", "worse than", "equivalent to", "not shown to differ from"];
+        let relations = [
+            "better than",
+            "worse than",
+            "usually better than",
+            "usually worse than",
+            "equivalent to",
+            "not shown to differ from",
+        ];
+        let clauses = clauses.replace(", but not on average", "");
         let count = Regex::new(r"^(\S+) of the (\S+) others$").unwrap();
         relations.into_iter().all(|relation| {
             let rivals = self.rivals(&self.subject, relation);
@@ -234,15 +273,59 @@ fn titles_and_findings(text: &str) -> Vec<String> {
     lines
 }
 
+/// Puts each remark that several problems share back under the title of each of them.
+fn with_shared_remarks_in_place(lines: Vec<String>, title: &Regex) -> Vec<String> {
+    let shared = Regex::new(r"^For (.*?): (.*)$").unwrap();
+    let (remarks, others): (Vec<String>, Vec<String>) =
+        lines.into_iter().partition(|line| shared.is_match(line));
+    let mut in_place = Vec::new();
+    for line in others {
+        let problem = title.captures(&line).map(|found| found[1].to_owned());
+        in_place.push(line);
+        let Some(problem) = problem else { continue };
+        for remark in remarks.iter().filter_map(|remark| shared.captures(remark)) {
+            let is_named = remark[1].split([',', ' ']).any(|name| name == problem);
+            in_place.extend(
+                (is_named || &remark[1] == "each problem above").then(|| remark[2].to_owned()),
+            );
+        }
+    }
+    in_place
+}
+
 /// Whoever wins on a metric has a verdict against all others; and where nobody does, none has.
 fn assert_conclusion_agrees(text: &str, mut evidence: Evidence) {
     let conclusion = unwrapped(text.split("\n\n").next().unwrap());
-    let wins = Regex::new(r"(\S+) wins on (.*?)\.(?: |$)").unwrap();
-    let mut winners = BTreeMap::new();
-    for win in wins.captures_iter(&conclusion) {
-        for metric in win[2].replace(" and ", ", ").split(", ") {
-            winners.insert(metric.to_owned(), win[1].to_owned());
+    let feat =
+        r"(?:has the \w+est (success|share of failed|\w+)|needs the fewest (\w+)|wins on (\w+))";
+    let win = Regex::new(&format!(r"^(\S+) (?:usually )?{feat}")).unwrap();
+    let sizes = Regex::new(r": (\S+) against (\S+), (\S+)% (less|more) .*than (\S+)$").unwrap();
+    let (mut winners, mut winner) = (BTreeMap::new(), String::new());
+    for sentence in conclusion.trim_end_matches('.').split(". ") {
+        let metrics = if let Some(others) = sentence.strip_prefix("It also wins on ") {
+            others.replace(" and ", ", ")
+        } else if let Some(found) = win.captures(sentence) {
+            winner = found[1].to_owned();
+            found.iter().skip(2).flatten().next().unwrap().as_str().replace("share of ", "")
+        } else {
+            continue;
+        };
+        if let Some(size) = sizes.captures(sentence).filter(|size| !size[1].contains('%')) {
+            let [own, other] =
+                [&winner, &size[5]].map(|solver| number(evidence.row(solver), &metrics));
+            let share = (own / other - 1.0) * if &size[4] == "less" { -100.0 } else { 100.0 };
+            assert!(
+                shows(&size[1], own) && shows(&size[2], other) && shows(&size[3], share),
+                "{text}"
+            );
         }
+        winners.extend(metrics.split(", ").map(|metric| (metric.to_owned(), winner.clone())));
+    }
+    for row in &evidence.solvers {
+        let primary = evidence.pairs.first().and_then(|pair| winners.get(&pair["metric"]));
+        let wins_on_primary = primary == Some(&row["solver"]);
+        let is_stated = !conclusion.contains("the baseline");
+        assert!(!is_stated || row["winner"] == wins_on_primary.to_string(), "{row:?} in:\n{text}");
     }
     let metrics = BTreeSet::from_iter(evidence.pairs.iter().map(|row| row["metric"].clone()));
     for metric in metrics.into_iter().filter(|_| !conclusion.contains("the baseline")) {
@@ -263,8 +346,7 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
     let title = Regex::new(r"^(\S+): (\S+) trials? on \S+ instances?$").unwrap();
     let heading =
         Regex::new(r"^([a-z_]+)(?: \(\w+ is better\)|( across \S+ problems))?: (.*)$").unwrap();
-    let mean_ranks =
-        r"^Mean ranks on (\S+) over the (\S+) [^:]*: (.*)\. Friedman's statistic is (\S+) ";
+    let mean_ranks = r"^Mean ranks on (\S+) over the (\S+) [^:]*: (.*)\. (?:Friedman's statistic is (\S+) |They only describe)";
     let mean_ranks = Regex::new(mean_ranks).unwrap();
     let evidence = |files: [&str; 2], problem: Option<&str>| {
         let [solvers, pairs] = files.map(|file| {
@@ -280,6 +362,7 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
         let problem = lines.iter().find_map(|line| title.captures(line)).unwrap();
         assert_conclusion_agrees(text, evidence(["summary", "comparisons"], Some(&problem[1])));
     }
+    let lines = with_shared_remarks_in_place(lines, &title);
     // The conclusion and the notes come before the first title.
     for mut line in lines.iter().map(String::as_str) {
         if let Some(title) = title.captures(line) {
@@ -294,11 +377,8 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
             let rows = sandbox.rows(&format!("{folder}/ranks.csv"));
             for (solver, rank) in ranks[3].split(", ").filter_map(|own| own.rsplit_once(' ')) {
                 let row = row_with(&rows, &[("metric", &ranks[1]), ("solver", solver)]);
-                let figures = [
-                    (rank, "mean_rank"),
-                    (&ranks[2], "problems"),
-                    (&ranks[4], "friedman_statistic"),
-                ];
+                let mut figures = vec![(rank, "mean_rank"), (&ranks[2], "problems")];
+                figures.extend(ranks.get(4).map(|text| (text.as_str(), "friedman_statistic")));
                 assert!(
                     figures.iter().all(|&(text, column)| shows(text, number(row, column))),
                     "{line}"

@@ -143,8 +143,8 @@ fn a_solver_that_lacks_a_problem_is_ranked_and_the_gap_is_named() {
 fn trials_are_paired_on_the_seeds_that_they_share() {
     let comparison = compare(&case("one-row-missing"), "").rows("comparisons").remove(0);
     assert_eq!([&comparison["verdict"], &comparison["design"]], ["a", "29 trials paired by seed"]);
-    // SciPy's wilcoxon with method="exact". Its normal approximation gives 2.5e-6.
-    assert!((number(&comparison, "p") / 3.725290298461914e-9 - 1.0).abs() < 1e-9);
+    // All 29 pairs agree, so the size of their differences may take it below the sign test's.
+    assert!(number(&comparison, "p") <= 2.0 / f64::from(1 << 29));
 
     let row = |n: usize| if n < 30 { format!("a,{n},{n}") } else { format!("b,{},{n}", n - 3) };
     let few_shared = compare(&table("solver,seed,cost", 60, row), "").rows("comparisons").remove(0);
@@ -174,20 +174,22 @@ fn auto_keeps_accuracies_absolute_and_is_blind_to_the_solvers() {
         compared.rows("comparisons")[0]["scale"].clone()
     };
     for header in ["instance,a,b", "instance,b,a"] {
-        assert_eq!(scale(1.0, "", header), "absolute");
+        assert_eq!(scale(1.0, "--lower cost", header), "absolute");
         assert_eq!(scale(100.0, "--maximize", header), "absolute");
-        assert_eq!(scale(100.0, "", header), "relative");
-        assert_eq!(scale(100.0, "--margin cost=1", header), "absolute");
+        assert_eq!(scale(100.0, "--lower cost", header), "relative");
+        assert_eq!(scale(100.0, "--lower cost --margin cost=1", header), "absolute");
     }
 }
 
 #[test]
 fn on_the_relative_scale_a_margin_is_a_share() {
-    let row = |n: usize| format!("i{n},{}e{n},{}e{n}", 1000 + n % 3, 1010);
-    let results = table("instance,a,b", 12, row);
+    let row = |n: usize| format!("i{n},{}e{1},1010e{1}", 1000 + n % 3, n % 12);
+    let results = table("instance,a,b", 60, row);
     for (margin, verdict) in [(0.02, "equivalent"), (0.005, "a")] {
-        let compared =
-            compare(&results, &format!("--wide --scale relative --margin cost={margin}"));
+        let compared = compare(
+            &results,
+            &format!("--wide --lower cost --scale relative --margin cost={margin}"),
+        );
         assert_eq!(compared.rows("comparisons")[0]["verdict"], verdict);
     }
 }
@@ -222,7 +224,7 @@ fn the_margin_and_the_baseline_hold_across_problems() {
     let row = |n: usize| {
         format!("p{},{},{}", n / 2, ["a", "b"][n % 2], n / 2 * 1000 + n % 2 * (1 + n % 3))
     };
-    let single = compare(&table("problem,solver,cost", 40, row), "--margin cost=10");
+    let single = compare(&table("problem,solver,cost", 120, row), "--margin cost=10");
     assert_eq!(single.winners("rank_comparisons", "cost"), ["equivalent"]);
 }
 
@@ -253,10 +255,10 @@ fn the_sentence_on_effort_quotes_what_was_tested() {
 
 #[test]
 fn advice_comes_true() {
-    let compared = compare(&case("two-instances"), "--wide");
-    assert_has(&compared.text, &["Roughly 4 more instances each", "at least 6"]);
+    let compared = compare(&case("two-instances"), "--lower cost");
+    assert_has(&compared.text, &["roughly 6 instances each", "at least 6"]);
     let row = |n: usize| format!("i{n},1.0{n},3.0{}", 2 * n);
-    let followed = compare(&table("instance,a,b", 2 + 4, row), "--wide");
+    let followed = compare(&table("instance,a,b", 2 + 4, row), "--lower cost");
     assert_eq!(followed.winners("comparisons", "cost"), ["a"]);
 
     // Without seeds, 2 against 2 must become 4 against 4, of whose 70 splits 2 are as extreme.
@@ -308,10 +310,11 @@ fn each_metric_takes_its_own_direction() {
 
 #[test]
 fn verdicts_that_form_a_circle_are_pointed_out() {
-    // Three dice, of which each beats the next five times in nine.
-    let dice = [("a", [1, 6, 8]), ("b", [2, 4, 9]), ("c", [3, 5, 7])];
-    let row = |n: usize| format!("{},{}", dice[n % 3].0, dice[n % 3].1[n / 3 % 3]);
-    let compared = compare(&table("solver,cost", 4_500, row), "");
+    // Each pair has instances of its own, on which the first is the better.
+    let pairs = [["a", "b"], ["b", "c"], ["c", "a"]];
+    let row =
+        |n: usize| format!("{},i{},{}", pairs[n / 20][n % 2], n / 2, 100 + n % 2 * (1 + n % 7));
+    let compared = compare(&table("solver,instance,cost", 60, row), "");
     assert_eq!(compared.winners("comparisons", "cost"), ["a", "c", "b"]);
     assert_has(&compared.text, &["The verdicts form a circle"]);
 }

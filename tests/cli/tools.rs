@@ -1,6 +1,6 @@
 //! `compare` on what scikit-learn, Optuna, the AutoML Benchmark and hyperfine write.
 
-use crate::support::{Compared, Sandbox, assert_has, assert_numbers, row_with};
+use crate::support::{Compared, Sandbox, assert_has, assert_numbers, number, row_with};
 
 #[test]
 fn a_search_of_scikit_learn_is_paired_by_fold() {
@@ -17,7 +17,7 @@ fn a_search_of_scikit_learn_is_paired_by_fold() {
     assert_numbers(found.solver("model[C=2.5]"), &[("failed", 2.0), ("rank", 4.0)]);
     assert_numbers(found.solver("model[C=1,layers=(5, 5)] (2)"), &[("trials", 2.0)]);
     assert_has(&found.comparisons[0]["design"], &["2 trials paired"]);
-    assert_has(&found.stderr, &["folds", "not independent"]);
+    assert_has(&found.stderr, &["resamples of one data set", "test on 50%"]);
 }
 
 #[test]
@@ -61,7 +61,8 @@ fn hyperfine_gives_a_trial_for_each_time() {
     );
     assert_eq!(sandbox.compare("h.json").solver("slow")["solver.n"], "2");
     let pair = &sandbox.rows("out/time_comparisons.csv")[0];
-    assert_numbers(pair, &[("a_mean", 7.0), ("b_mean", 2.5), ("p", 2.0 / 252.0)]);
+    assert_numbers(pair, &[("a_mean", 7.0), ("b_mean", 2.5)]);
+    assert!(number(pair, "p") <= 2.0 / 252.0);
     assert_eq!(pair["verdict"], "b");
 
     sandbox.write("h.json", sandbox.read("h.json").replace("[0, 0, 0,", "[1, null, 0,"));

@@ -39,8 +39,7 @@ fn the_winner_beats_a_bad_default_on_fresh_trials_with_any_threads() {
     let sandbox = Sandbox::new();
     sandbox.write("e.toml", ANNEALING);
     let output = sandbox.ok("tune e.toml --budget 400 --out one --threads 1");
-    let conclusion = output.stdout.split("\n\n").next();
-    assert_eq!(conclusion, Some("The tuned annealing beats its default on cost."));
+    assert!(output.stdout.starts_with("The tuned annealing beats its default on cost: "));
     let [raced, confirmed] = trials(&sandbox, "one");
     assert_eq!((raced.len(), confirmed.len()), (360, 40));
     assert!(confirmed.iter().all(|own| raced.iter().all(|other| other["seed"] != own["seed"])));
@@ -217,11 +216,8 @@ fn by_mean_weighs_a_rare_large_loss_that_ranks_overlook() {
 }
 
 #[test]
-fn a_direction_that_is_only_assumed_gets_a_warning() {
-    let body = r#"echo "{\"accuracy\": $1}""#;
-    let output = with_script(body, "").ok("tune e.toml --budget 40");
-    assert_has(&output.stderr, &["takes a lower `accuracy` to be better", "the lowest accuracy"]);
-    let sandbox = with_script(body, "[analysis]\nmaximize = ['accuracy']");
-    assert!(!sandbox.ok("tune e.toml --budget 60 --out out").stderr.contains("takes a lower"));
+fn a_search_takes_the_direction_from_a_plain_name() {
+    let sandbox = with_script(r#"echo "{\"accuracy\": $1}""#, "");
+    assert_has(&sandbox.ok("tune e.toml --budget 60 --out out").stderr, &["the highest accuracy"]);
     assert!(winning_x(&sandbox) > 90.0);
 }

@@ -160,7 +160,10 @@ fn a_problems_declarations_decide_what_is_compared_and_how() {
     registry.add::<Declaring, Near>();
     let experiment = "problem.kind = 'declaring'\nsolver = { kind = 'near', x = [1, 5] }";
     let text = trialgrid::run(&registry, experiment, folder.path()).unwrap().text;
-    assert!(text.starts_with("near[x=5] wins on yield."), "{text}");
+    assert!(
+        text.starts_with("near[x=5] has the highest yield: 7.26 against 1.45, 400% more than"),
+        "{text}"
+    );
     let mut reader = csv::Reader::from_path(folder.path().join("comparisons.csv")).unwrap();
     let row = |row: csv::Result<csv::StringRecord>| {
         let row = row.unwrap();
@@ -168,6 +171,6 @@ fn a_problems_declarations_decide_what_is_compared_and_how() {
     };
     assert_eq!(
         reader.records().map(row).collect::<Vec<_>>(),
-        ["yield, paired t: b", "cost, Wilcoxon signed-rank: a", "ev, Wilcoxon signed-rank: a"]
+        ["yield, paired t: b", "cost, paired Brunner-Munzel: a", "ev, paired Brunner-Munzel: a"]
     );
 }

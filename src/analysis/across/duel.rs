@@ -1,16 +1,18 @@
 //! Two solvers over the problems that both have.
 
+use std::collections::HashSet;
+
 use super::table::{Placing, RankTable};
 use crate::analysis::contrast::equivalence_bounds;
-use crate::analysis::contrast::seeds::{Differences, are_reused};
-use crate::analysis::dataset::Cell;
+use crate::analysis::contrast::seeds::Differences;
+use crate::analysis::dataset::{Cell, NO_SEED};
 use crate::analysis::scale::Scale;
 use crate::analysis::times::DRIFT;
 use crate::analysis::values::Values;
 use crate::analysis::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::metric::Method;
-use crate::stats::crossed::Observation;
+use crate::stats::crossed::{Crossed, Observation};
 use crate::stats::dominance::Strata;
 use crate::stats::mean::average;
 use crate::stats::proportion::fair_coin;
@@ -19,7 +21,7 @@ use crate::stats::rare::{least_trials, with_another_extreme};
 
 /// One solver has clearly more trials than another from this factor on.
 const UNEQUAL_TRIALS: f64 = 1.5;
-/// So many seeds on so many problems tell whether a solver uses its seeds again.
+/// So many seeds on so many problems tell whether a solver may be using its seeds again.
 const SEEDS_SAMPLED: usize = 50;
 const PROBLEMS_SAMPLED: usize = 10;
 
@@ -84,40 +86,51 @@ impl<'a> Duel<'a> {
         &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
     }
 
-    /// The problems must not all share one piece of luck. This is the least p-value that allows for
-    /// each that they may share, for a first solver that ranks better if `lean` is negative.
+    /// The least p-value that allows for unequal numbers of trials and for the drift of times, for a
+    /// first solver that ranks better if `lean` is negative.
     pub fn least_p(&self, lean: f64, settings: &Settings) -> f64 {
-        let guards =
-            [self.by_dominance(lean), self.by_seeds(lean), self.beyond_drift(lean, settings)];
-        guards.into_iter().flatten().fold(0.0, f64::max)
+        self.by_dominance(lean)
+            .into_iter()
+            .chain(self.beyond_drift(lean, settings))
+            .fold(0.0, f64::max)
     }
 
-    /// Where the same seeds serve on all problems, the difference must also show with the seeds as
-    /// the units.
-    fn by_seeds(&self, lean: f64) -> Option<f64> {
+    /// How much worse the first is by problem and seed, where the same seeds serve on all problems.
+    pub fn by_seeds(&self) -> Option<Crossed> {
         let sampled = self.meetings.iter().take(PROBLEMS_SAMPLED);
-        let first_seeds =
-            |[a, _]: &[Placing; 2]| self.cell(a).seeds.iter().take(SEEDS_SAMPLED).copied();
-        are_reused(sampled.flat_map(first_seeds)).then_some(())?;
+        let repeats_a_seed = |side: usize| {
+            let cells = sampled.clone().map(|meeting| self.cell(&meeting[side]));
+            let mut seeds = cells.flat_map(|cell| cell.seeds.iter().take(SEEDS_SAMPLED));
+            let mut seen = HashSet::new();
+            seeds.any(|&seed| seed != NO_SEED && !seen.insert(seed))
+        };
+        if !repeats_a_seed(0) && !repeats_a_seed(1) {
+            return None;
+        }
         let mut all = Differences { lists: vec![Vec::new(); 2] };
+        let mut shares_all_seeds = true;
         for (number, meeting) in (0..).zip(&self.meetings) {
             let problem = &self.table.problems[meeting[0].problem];
             let (data, cells) =
                 (&problem.analysis.data, meeting.each_ref().map(|one| self.cell(one)));
-            let mut differences = Differences::of(data, problem.metric, cells, Scale::Absolute);
+            let result = problem.analysis.result(problem.metric);
+            let scale = result.map_or(Scale::Absolute, |result| result.scale.scale);
+            let mut differences = Differences::of(data, problem.metric, cells, scale);
             // Each problem has a unit of its own.
             let unit = differences.clip(Method::Ranks);
-            for (list, on_problem) in all.lists.iter_mut().zip(differences.lists) {
-                list.extend(on_problem.into_iter().map(|one| Observation {
+            shares_all_seeds &= differences.lists.len() == 1;
+            for (list, on_problem) in all.lists.iter_mut().zip(differences.lists.iter().cycle()) {
+                list.extend(on_problem.iter().map(|&one| Observation {
                     instance: number,
                     value: data.direction(problem.metric).badness(one.value) / unit,
                     ..one
                 }));
             }
         }
-        let crossed = all.crossed()?;
-        let means = [crossed.by_seeds].into_iter().chain(crossed.by_both());
-        means.map(|mean| if mean.value * lean > 0.0 { mean.p() } else { 1.0 }).reduce(f64::max)
+        if shares_all_seeds {
+            all.lists.pop();
+        }
+        all.crossed()
     }
 
     /// A solver that ran at another time than its rival is faster by the drift on every problem. So

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::duel::Duel;
 use super::table::{CompletePart, RankTable};
 use crate::analysis::contest::Scheme;
-use crate::analysis::contrast::least_p_of_pairs;
+use crate::analysis::contrast::seeds::{SeedTest, pooled_p};
+use crate::analysis::contrast::{Scope, least_p_of_pairs};
 use crate::analysis::scale::Scale;
 use crate::analysis::verdict::Verdict;
 use crate::experiment::{ScaleSetting, Settings};
@@ -136,8 +137,9 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, pairs: &[(usize, usize)]) -> Vec<RankPair> {
-        let mut judged: Vec<RankPair> =
-            pairs.par_iter().map(|&(a, b)| self.compare(a, b)).collect();
+        let (mut judged, seed_tests): (Vec<RankPair>, Vec<Option<SeedTest>>) =
+            pairs.par_iter().map(|&(a, b)| self.compare(a, b)).unzip();
+        allow_for_seeds(&mut judged, &seed_tests);
         let p: Vec<f64> = judged.iter().map(|pair| pair.p).collect();
         let gate = self.omnibus.as_ref().map_or(0.0, |omnibus| omnibus.p_adjusted);
         for (pair, by_holm) in judged.iter_mut().zip(holm(&p, self.pairs)) {
@@ -160,7 +162,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The verdict is the one that holds if the p-value passes the correction.
-    fn compare(&self, a: usize, b: usize) -> RankPair {
+    fn compare(&self, a: usize, b: usize) -> (RankPair, Option<SeedTest>) {
         let duel = Duel::new(self.table, a, b);
         let of_mean_ranks = self
             .omnibus
@@ -188,8 +190,24 @@ impl<'a> Judge<'a> {
             _ if lean > 0.0 && wins < losses => Verdict::B,
             _ => Verdict::Undecided,
         };
-        let p = if p <= self.settings.alpha { p.max(duel.least_p(lean, self.settings)) } else { p };
+        let p = p.max(duel.least_p(lean, self.settings));
+        let seed_test = duel.by_seeds().map(|crossed| SeedTest { crossed, lean, p });
         let (problems, difference) = (duel.problems(), duel.difference());
-        RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted: 1.0, verdict }
+        let p_adjusted = 1.0;
+        (
+            RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted, verdict },
+            seed_test,
+        )
+    }
+}
+
+/// Where the same seeds serve on all problems, a difference must also hold up against their luck.
+fn allow_for_seeds(pairs: &mut [RankPair], seed_tests: &[Option<SeedTest>]) {
+    let tested = pairs.iter_mut().zip(seed_tests).filter_map(|(pair, test)| Some((pair, (*test)?)));
+    let tested: Vec<(&mut RankPair, SeedTest)> = tested.collect();
+    let pooled =
+        pooled_p(&tested.iter().map(|(pair, test)| ([pair.a, pair.b], *test)).collect::<Vec<_>>());
+    for ((pair, test), pooled) in tested.into_iter().zip(pooled) {
+        pair.p = test.strict_p(Scope::SuchInstances).min(pooled);
     }
 }

@@ -9,7 +9,7 @@ use crate::analysis::values::LOST;
 use crate::error::Result;
 use crate::experiment::{Plan, ScaleSetting, Series};
 use crate::model::metric::{Authority, Direction, Field, Method};
-use crate::model::{Clock, Metric, Status};
+use crate::model::{Clock, Metric, Outcome, Status};
 use crate::search::{Observation, Outlook};
 use crate::store::Record;
 
@@ -25,6 +25,8 @@ pub struct Objective<'a> {
     direction: Option<Direction>,
     /// One for each problem.
     gauges: Vec<Gauge<'a>>,
+    /// The metric that orders equal trials without a cost, as where none of them succeeds.
+    next_metric: Option<Metric>,
 }
 
 impl<'a> Objective<'a> {
@@ -71,8 +73,12 @@ impl<'a> Objective<'a> {
             _ if is_by_mean => Outlook::Means,
             _ => Outlook::Ranks,
         };
+        let others = data.metrics(&settings.metrics).into_iter().filter(|&own| Some(own) != metric);
+        let next_metric =
+            others.filter_map(|own| data.measure(own)).find(|own| own.has_direction());
         Some(Self {
             name: name.to_owned(),
+            next_metric: next_metric.cloned(),
             outlook,
             clock: gauges[0].clock(),
             plan,
@@ -93,9 +99,25 @@ impl<'a> Objective<'a> {
 
     /// Such as "the lowest cost".
     pub fn in_words(&self) -> String {
-        match self.direction.unwrap_or(self.plan.problems[0].direction) {
-            Direction::Lower => format!("the lowest {}", self.name),
-            Direction::Higher => format!("the highest {}", self.name),
+        extreme(self.direction.unwrap_or(self.plan.problems[0].direction), &self.name)
+    }
+
+    /// What sets `best` apart from the other trials of the first problem.
+    pub fn merit_in_words(&self, best: &Outcome) -> String {
+        if self.metric != Some(MetricId::Success) {
+            return self.in_words();
+        }
+        let next = match (best.cost, &self.next_metric) {
+            (Some(_), _) => Some(extreme(self.plan.problems[0].direction, "cost")),
+            (None, Some(metric)) => Some(extreme(metric.direction, &metric.name)),
+            (None, None) => None,
+        };
+        match (self.plan.analysis.success.include(best.status), next) {
+            (true, _) if best.evaluations.is_some() => "the quickest success".to_owned(),
+            (true, Some(next)) => format!("the success with {next}"),
+            (true, None) => "the first success".to_owned(),
+            (false, Some(next)) => next,
+            (false, None) => "the first result".to_owned(),
         }
     }
 
@@ -113,11 +135,22 @@ impl<'a> Objective<'a> {
         let badness = self.direction.unwrap_or(own.direction).badness(value);
         // Among successes the quicker is better, and among the others the one that came closer.
         let effort = outcome.evaluations.filter(|_| succeeds).map(|count| count as f64);
-        let tie_break = effort.or(outcome.cost.map(|cost| own.direction.badness(cost)));
+        let cost = outcome.cost.map(|cost| own.direction.badness(cost));
+        let tie_break = effort.or(cost).or_else(|| {
+            let metric = self.next_metric.as_ref()?;
+            Some(metric.direction.badness(Field::of(&metric.name, &own.metrics).read(outcome)))
+        });
         Observation {
             badness: if badness.is_nan() || has_crashed { LOST } else { badness },
             tie_break: tie_break.filter(|own| !own.is_nan()).unwrap_or(LOST),
             has_crashed,
         }
+    }
+}
+
+fn extreme(direction: Direction, metric: &str) -> String {
+    match direction {
+        Direction::Lower => format!("the lowest {metric}"),
+        Direction::Higher => format!("the highest {metric}"),
     }
 }

@@ -39,10 +39,13 @@ pub struct Design {
     pub is_unitless: bool,
     /// How much larger an error is than for independent units. It exceeds 1 for resamples.
     pub error_factor: f64,
+    /// Where pairs of trials come from several instances, that of each pair. Otherwise it is empty.
+    pub instances: Vec<u32>,
 }
 
 impl Design {
-    pub fn of(first: &Sample, second: &Sample, scale: Scale) -> Self {
+    /// `pooled` has the instance of each seed, where trials of several instances are the units.
+    pub fn of(first: &Sample, second: &Sample, scale: Scale, pooled: &[u32]) -> Self {
         let (pairing, [own, others]) = pair_up(first, second);
         let mut design = Self {
             unit: if first.unit == Unit::Constant { second.unit } else { first.unit },
@@ -56,8 +59,11 @@ impl Design {
             is_uneven: false,
             is_unitless: scale == Scale::Relative,
             error_factor: 1.0,
+            instances: Vec::new(),
         };
         if pairing == Pairing::Paired {
+            let keys = own.pick(&first.keys).filter(|_| !pooled.is_empty());
+            design.instances = keys.map(|&seed| pooled[seed as usize]).collect();
             design.unmatched = first.values.len() + second.values.len() - 2 * design.a.len();
         }
         if design.is_paired() {
@@ -156,7 +162,15 @@ impl Design {
             let clamped = |values: &[f64]| values.iter().map(|own| own.clamp(low, high)).collect();
             (clamped(a), clamped(b))
         };
-        Some(Self { a, b, scale: Scale::Absolute, charged: None, lost: 0, ..*self })
+        Some(Self {
+            a,
+            b,
+            scale: Scale::Absolute,
+            charged: None,
+            lost: 0,
+            instances: Vec::new(),
+            ..*self
+        })
     }
 
     /// The pairs in which both have a value.

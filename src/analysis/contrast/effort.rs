@@ -26,15 +26,17 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     let (first, second) = (&a.curves[0], &b.curves[0]);
     let cap = first.horizon().min(second.horizon()).min(first.longest().max(second.longest()));
     let stops_early = |side: &Side<'_>| {
-        let mut runs = (0..side.cell.trials()).filter_map(|trial| run(side.cell, trial));
-        runs.any(|run| !run.solved && run.effort < cap)
+        (0..side.cell.trials()).any(|trial| {
+            let cap = cap_on(side.cell.instances[trial], [a.cell, b.cell], cap);
+            run(side.cell, trial).is_some_and(|run| !run.solved && run.effort < cap)
+        })
     };
     let one_by_one = design.unit == Unit::Instance
         || design.has_constant()
         || design.error_factor > 1.0
         || design.is_paired() && !stops_early(a) && !stops_early(b);
     let mut contrast = if one_by_one {
-        let mut capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale);
+        let mut capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale, &[]);
         capped.error_factor = design.error_factor;
         described(of_capped_units(&capped, levels), &capped)
     } else {
@@ -55,21 +57,24 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     contrast
 }
 
+/// Nothing is known beyond an instance's own budget either.
+fn cap_on(instance: u32, cells: [&Cell; 2], cap: f64) -> f64 {
+    cells.into_iter().filter_map(|cell| cell.smaller_budget(instance)).fold(cap, f64::min)
+}
+
 /// Each unit's restricted mean. Only a trial against a constant can be censored below `cap`
 /// here; as it is not known to be slower, it counts where it stopped.
 fn capped(side: &Side<'_>, rival: &Side<'_>, cap: f64) -> Sample {
     let cell = side.cell;
     if side.sample.unit != Unit::Instance {
         return Sample::of_trials(cell, None, |trial| {
+            let cap = cap_on(cell.instances[trial], [cell, rival.cell], cap);
             run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap))
         });
     }
     let mut curves = side.curves[1..].iter();
     Sample::of_instances(cell, |mut trials| {
-        // Nothing is known beyond an instance's own budget either.
-        let instance = cell.instances[trials.start];
-        let budgets = [cell, rival.cell].into_iter().filter_map(|own| own.smaller_budget(instance));
-        let cap = budgets.fold(cap, f64::min);
+        let cap = cap_on(cell.instances[trials.start], [cell, rival.cell], cap);
         let curve = curves.next().filter(|_| trials.any(|trial| run(cell, trial).is_some()));
         curve.map_or(f64::NAN, |curve| curve.restricted_mean(cap).value)
     })

@@ -112,7 +112,7 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
             _ if design.has_constant() => (Test::Sign, sign_test(&differences)),
             // Instances differ too much for the values of one to be ranked among those of another.
             Unit::Instance => (Test::SignedRank, signed_rank(&differences)),
-            _ => (Test::PairedBrunnerMunzel, brunner_munzel::paired(a, b)),
+            _ => (Test::PairedBrunnerMunzel, brunner_munzel::paired(a, b, &design.instances)),
         };
         (test, result, paired_dominance(&differences, levels.alpha))
     } else {

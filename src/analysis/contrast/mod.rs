@@ -21,7 +21,7 @@ pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
 
 use self::balance::Balance;
 use self::design::{Design, Pairing};
-use self::seeds::Differences;
+use self::seeds::{Differences, SeedTest};
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
@@ -30,6 +30,7 @@ use super::values::{LOST, Values, badness};
 use crate::experiment::Settings;
 use crate::model::Metric;
 use crate::model::metric::Method;
+use crate::stats::crossed::Crossed;
 use crate::stats::mean::{Mean, resampling_factor};
 use crate::stats::survival::Curve;
 use crate::stats::{Estimate, Interval, rare};
@@ -81,6 +82,10 @@ impl Side<'_> {
         self.blocks.as_ref().filter(|_| other.blocks.is_some()).unwrap_or(&self.sample)
     }
 
+    pub fn is_constant(&self) -> bool {
+        self.sample.unit == Unit::Constant
+    }
+
     fn has_instances_of(&self, other: &Self) -> bool {
         self.sample.unit != Unit::Instance || self.sample.keys == other.sample.keys
     }
@@ -123,11 +128,12 @@ impl<'a> Question<'a> {
 
     pub fn contrast(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
         let mut contrast = self.under_one_limit(a, b);
-        if self.allows_for_drift
-            && contrast.p <= self.levels.alpha
-            && !a.cell.times.took_turns_with(&b.cell.times)
-        {
-            self.allow_for_drift([a, b], &mut contrast);
+        if self.allows_for_drift && !a.cell.times.took_turns_with(&b.cell.times) {
+            // The p-value must not be lowered again, as the drift is not in that of the seeds.
+            contrast.seed_test = None;
+            if contrast.p <= self.levels.alpha {
+                self.allow_for_drift([a, b], &mut contrast);
+            }
         }
         contrast
     }
@@ -157,7 +163,7 @@ impl<'a> Question<'a> {
         sides[faster] = &slowed;
         let again = self.under_one_limit(sides[0], sides[1]);
         contrast.confirm_by(again.lean, again.p);
-        contrast.shared_luck = (contrast.p > self.levels.alpha).then_some(SharedLuck::Drift);
+        contrast.is_within_drift = contrast.p > self.levels.alpha;
         let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
         contrast.notes.push(note);
     }
@@ -188,7 +194,7 @@ impl<'a> Question<'a> {
         }
         let mut contrast = match (self.unit, self.scope) {
             (Unit::Instance, Scope::TheseInstances) => self.on_these_instances(a, b),
-            _ => self.test_units(a, b, 1),
+            _ => self.test_units(a, b),
         };
         if contrast.test == Test::None {
             return contrast;
@@ -207,7 +213,7 @@ impl<'a> Question<'a> {
         let varies = self.problem.measure(self.metric).is_some_and(Metric::varies_by_itself)
             || self.metric == MetricId::Failed;
         if pairs.instances > 0 && !varies && cells.iter().all(|cell| cell.is_fixed()) {
-            let contrast = self.test_units(a, b, 1);
+            let contrast = self.test_units(a, b);
             if !contrast.has_lost && contrast.test != Test::None {
                 let design =
                     format!("both are deterministic, so their means on {instances} are exact");
@@ -215,26 +221,28 @@ impl<'a> Question<'a> {
             }
         }
         if pairs.trials.len() <= pairs.instances {
-            return self.test_units(a, b, 1);
+            return self.test_units(a, b);
         }
         let (of_trials, [a, b]) = (Self { unit: Unit::Trial, ..*self }, pairs.pooled(cells));
-        let contrast =
-            of_trials.test_units(&of_trials.side(&a), &of_trials.side(&b), pairs.instances);
+        let contrast = of_trials.test_units(&of_trials.side(&a), &of_trials.side(&b));
         let how = if pairs.are_drawn { "at random" } else { "by seed" };
         let trials = plural(pairs.trials.len(), "trial");
-        Contrast { design: format!("{trials} on these {instances}, paired {how}"), ..contrast }
+        let these = if pairs.instances == 1 { "this" } else { "these" };
+        Contrast { design: format!("{trials} on {these} {instances}, paired {how}"), ..contrast }
     }
 
-    /// The test that takes the units to be independent, unless they are resamples of so many
-    /// `data_sets`.
-    fn test_units(&self, a: &Side<'_>, b: &Side<'_>, data_sets: usize) -> Contrast {
+    /// The test that takes the units to be independent, unless they are resamples.
+    fn test_units(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+        let is_pooled = self.unit == Unit::Trial && a.cell.has_several_instances();
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
         }
-        let mut design = Design::of(first, second, self.scale);
+        let mut design =
+            Design::of(first, second, self.scale, if is_pooled { &a.cell.instances } else { &[] });
         design.is_unitless |= self.is_unitless;
         if design.unit == Unit::Trial {
+            let data_sets = a.cell.by_instance().count();
             let resamples = design.a.len().max(design.b.len()) as f64 / data_sets as f64;
             design.error_factor = resampling_factor(resamples, self.test_share);
         }
@@ -287,37 +295,36 @@ impl<'a> Question<'a> {
         }
         let differences =
             |scale| Differences::of(self.problem, self.metric, sides.map(|side| side.cell), scale);
-        let means = |mut differences: Differences, method| {
+        let crossed = |scale: Scale, method: Method| {
+            let mut differences = differences(scale);
             differences.clip(method);
-            let crossed = differences.crossed();
-            let by_both = crossed.filter(|_| self.scope == Scope::SuchInstances);
-            let by_both = by_both.and_then(|crossed| crossed.by_both());
-            crossed.map(|crossed| crossed.by_seeds).into_iter().chain(by_both)
+            differences.crossed()
         };
-        let (mut is_crossed, was_shown) = (false, contrast.p <= self.levels.alpha);
-        for mean in means(differences(self.scale), self.method) {
-            contrast.confirm_by(mean.value, mean.p());
-            is_crossed = true;
-        }
-        if is_crossed {
-            contrast.design += ", with the same seeds on all";
-            let is_in_doubt = was_shown && contrast.p > self.levels.alpha;
-            contrast.shared_luck = is_in_doubt.then_some(SharedLuck::Seeds);
-        }
+        let Some(tested) = crossed(self.scale, self.method) else { return };
+        let test = SeedTest { crossed: tested, lean: contrast.lean, p: contrast.p };
+        (contrast.p, contrast.seed_test) = (test.strict_p(self.scope), Some(test));
+        contrast.design += ", with the same seeds on all";
         // The estimates of effort are of other values than these, namely of restricted means.
-        if !is_crossed || self.metric == MetricId::Effort {
+        if self.metric == MetricId::Effort {
             return;
         }
+        let means = |scale: Scale| {
+            let crossed = crossed(scale, Method::Mean);
+            match self.scope {
+                Scope::SuchInstances => crossed.and_then(Crossed::by_both),
+                Scope::TheseInstances => crossed.map(|crossed| crossed.by_seeds),
+            }
+        };
         let widen = |estimate: &mut Estimate, mean: Mean| {
             let interval = Mean { value: estimate.value, ..mean }.interval(self.levels.alpha);
             estimate.interval = estimate.interval.covering(interval);
         };
-        for mean in means(differences(Scale::Absolute), Method::Mean) {
+        if let Some(mean) = means(Scale::Absolute) {
             widen(&mut contrast.difference, mean);
         }
         if self.scale == Scale::Relative || self.levels.equivalence_alpha.is_some() {
             let scale = if self.is_unitless { Scale::Relative } else { self.scale };
-            for mean in means(differences(scale), Method::Mean) {
+            if let Some(mean) = means(scale) {
                 widen(&mut contrast.relative, mean);
                 let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);
                 contrast.bounds = contrast.bounds.covering(mean.interval(2.0 * level));
@@ -330,8 +337,7 @@ impl<'a> Question<'a> {
     fn allow_for_bad_runs(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
         let Some(alpha) = self.levels.equivalence_alpha else { return };
         let needed = rare::least_trials(alpha);
-        let has_few =
-            |side: &&Side<'_>| side.sample.unit != Unit::Constant && side.cell.trials() < needed;
+        let has_few = |side: &&Side<'_>| !side.is_constant() && side.cell.trials() < needed;
         if !self.metric.is_rate() && contrast.unit != Unit::Block && sides.iter().any(has_few) {
             (contrast.bounds, contrast.trials_for_equivalence) = (Interval::UNKNOWN, Some(needed));
         }
@@ -343,7 +349,7 @@ impl<'a> Question<'a> {
             |cell: &Cell, trial| !badness(self.problem, cell, self.metric, trial).is_nan();
         match balance::by_seeds(a, b, is_known) {
             Balance::Trimmed(cells) => {
-                let even = self.test_units(&self.side(&cells[0]), &self.side(&cells[1]), 1);
+                let even = self.test_units(&self.side(&cells[0]), &self.side(&cells[1]));
                 (contrast.test, contrast.p, contrast.least_p) = (even.test, even.p, even.least_p);
                 (contrast.lean, contrast.effect) = (even.lean, even.effect);
                 contrast

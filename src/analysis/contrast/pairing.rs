@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::analysis::dataset::{Cell, NO_SEED};
-use crate::rng::Rng;
+use crate::rng::{Rng, derive};
 
 /// The trials of two cells on one instance.
 type Meeting = [Range<usize>; 2];
@@ -34,12 +34,13 @@ impl Pairs {
         Self { trials, instances: meetings.len(), are_drawn }
     }
 
-    /// Two cells of the paired trials, as if each pair had a seed of its own on a single instance.
+    /// Two cells of the paired trials, in which the seed of each trial is its place.
     pub fn pooled(&self, cells: [&Cell; 2]) -> [Cell; 2] {
         [0, 1].map(|side| {
             let trials: Vec<usize> = self.trials.iter().map(|pair| pair[side]).collect();
             let mut cell = cells[side].only(&trials);
-            cell.instances.fill(0);
+            (cell.budget, cell.instance_budgets) =
+                (cells[side].budget, cells[side].instance_budgets.clone());
             cell.seeds = (0..trials.len() as u32).collect();
             cell
         })
@@ -86,7 +87,10 @@ fn by_seed([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Vec<[usize; 2]> {
         let place = partners.binary_search_by_key(&seed, |partner| partner.0).ok()?;
         Some([trial, partners[place].1])
     };
-    once(a, of_a).into_iter().filter_map(pair).collect()
+    let mut pairs: Vec<[usize; 2]> = once(a, of_a).into_iter().filter_map(pair).collect();
+    // In the order of the trials, so that the numbers of the seeds do not even change a rounding.
+    pairs.sort_unstable();
+    pairs
 }
 
 /// Cells with the very same results are paired result by result, and any others at random.
@@ -97,15 +101,24 @@ fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
         of_a.len() == of_b.len()
             && of_a.iter().zip(of_b).all(|(&x, &y)| order((a, x), (b, y)).is_eq())
     });
-    let (mut rng, mut pairs) = (Rng::new(0), Vec::new());
+    let mut pairs = Vec::new();
     for [mut of_a, mut of_b] in sorted {
         if !are_alike {
-            rng.shuffle(&mut of_a);
-            rng.shuffle(&mut of_b);
+            let seeds = [draw_seed((a, &of_a), (b, &of_b)), draw_seed((b, &of_b), (a, &of_a))];
+            Rng::new(seeds[0]).shuffle(&mut of_a);
+            Rng::new(seeds[1] ^ u64::from(seeds[0] == seeds[1])).shuffle(&mut of_b);
         }
         pairs.extend(of_a.into_iter().zip(of_b).map(<[usize; 2]>::from));
     }
     pairs
+}
+
+/// A number that follows from where some sorted trials lie among those of the other cell. No name,
+/// no unit and no order of instances or solvers has a part in it.
+fn draw_seed((cell, trials): (&Cell, &[usize]), (other, others): (&Cell, &[usize])) -> u64 {
+    let place =
+        |&trial: &usize| others.partition_point(|&x| order((other, x), (cell, trial)).is_lt());
+    trials.iter().map(place).fold(0, |seed, place| derive(seed, place as u64))
 }
 
 /// By their results, so that the order of a file's rows decides nothing.

@@ -1,5 +1,6 @@
 //! What a test of two cells on one metric finds.
 
+use super::seeds::SeedTest;
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::Scale;
 use crate::stats::mean::ratio_interval;
@@ -137,8 +138,10 @@ pub struct Contrast {
     pub lean: f64,
     /// The cell that the test favours does not have the better average.
     pub is_split: bool,
-    /// The units show a difference, but it could be this luck that they share.
-    pub shared_luck: Option<SharedLuck>,
+    /// The test would have found the difference, but for the drift of times between runs.
+    pub is_within_drift: bool,
+    /// Where the same seeds serve on all instances.
+    pub seed_test: Option<SeedTest>,
     /// With a margin: the trials that each cell needs for equivalence, if one has fewer.
     pub trials_for_equivalence: Option<usize>,
     pub effect: Option<(&'static str, Estimate)>,
@@ -175,7 +178,8 @@ impl Contrast {
             least_p: 0.0,
             lean: value,
             is_split: false,
-            shared_luck: None,
+            is_within_drift: false,
+            seed_test: None,
             trials_for_equivalence: None,
             effect: None,
             unit: Unit::Trial,
@@ -241,6 +245,14 @@ impl Contrast {
             half_widths.swap(0, 1);
         }
         Estimate { value: means[0] / means[1], interval: ratio_interval(means, half_widths) }
+    }
+
+    /// Where the units show a difference at `alpha`: the luck that they share, and that it could be.
+    pub fn shared_luck(&self, alpha: f64) -> Option<SharedLuck> {
+        let is_by_seeds = self.seed_test.is_some_and(|test| test.p <= alpha && self.p > alpha);
+        self.is_within_drift
+            .then_some(SharedLuck::Drift)
+            .or(is_by_seeds.then_some(SharedLuck::Seeds))
     }
 
     /// Makes the p-value no less than that of another test, which must lean the same way.

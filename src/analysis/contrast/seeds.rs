@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Scope;
 use super::pairing::sharing_seeds;
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use crate::analysis::sample::finite;
@@ -10,7 +11,7 @@ use crate::analysis::scale::Scale;
 use crate::analysis::values::badness;
 use crate::model::metric::Method;
 use crate::stats::crossed::{Crossed, Observation};
-use crate::stats::mean::{average, quantile};
+use crate::stats::mean::{Mean, average, quantile};
 
 /// So many instances tell whether a cell uses its seeds again.
 const INSTANCES_SAMPLED: usize = 20;
@@ -18,7 +19,7 @@ const INSTANCES_SAMPLED: usize = 20;
 const CLIPPED_AT: f64 = 0.8;
 
 /// Whether there are several `seeds`, and they come twice or more on average.
-pub fn are_reused(seeds: impl Iterator<Item = u32>) -> bool {
+fn are_reused(seeds: impl Iterator<Item = u32>) -> bool {
     let (mut count, mut distinct) = (0, HashSet::new());
     for seed in seeds.filter(|&seed| seed != NO_SEED) {
         count += 1;
@@ -94,4 +95,39 @@ impl Differences {
     pub fn crossed(&self) -> Option<Crossed> {
         self.lists.iter().filter_map(|list| Crossed::of(list)).reduce(Crossed::with_seeds_of)
     }
+}
+
+/// A test whose p-value was raised for the luck of the seeds.
+#[derive(Clone, Copy)]
+pub struct SeedTest {
+    pub crossed: Crossed,
+    /// What the test gave before that.
+    pub lean: f64,
+    pub p: f64,
+}
+
+impl SeedTest {
+    /// The p-value with the seeds as units and, if the instances are random too, with both.
+    pub fn strict_p(self, scope: Scope) -> f64 {
+        let by_both = self.crossed.by_both().filter(|_| scope == Scope::SuchInstances);
+        let means = [self.crossed.by_seeds].into_iter().chain(by_both);
+        means.map(|mean| self.confirmed_by(mean)).fold(0.0, f64::max)
+    }
+
+    fn confirmed_by(self, mean: Mean) -> f64 {
+        if mean.value * self.lean > 0.0 { self.p.max(mean.p()) } else { 1.0 }
+    }
+}
+
+/// A p-value that holds too, for each of the `tests` of two cells, where all cells together show
+/// that seeds matter little. Without that, a few seeds could never pass a correction for many pairs.
+pub fn pooled_p(tests: &[([usize; 2], SeedTest)]) -> Vec<f64> {
+    let cells: HashSet<usize> = tests.iter().flat_map(|(cells, _)| *cells).collect();
+    let all: Vec<Crossed> = tests.iter().map(|(_, test)| test.crossed).collect();
+    let bound = Crossed::ratio_bound(&all, cells.len());
+    let is_usable = cells.len() > 2 && bound.is_finite();
+    let p = |(_, test): &(_, SeedTest)| {
+        if is_usable { test.confirmed_by(test.crossed.within(bound)) } else { 1.0 }
+    };
+    tests.iter().map(p).collect()
 }

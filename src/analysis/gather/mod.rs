@@ -65,7 +65,11 @@ pub fn gather_with<'a>(
     let (mut monitors, mut thinned) = (monitors.into_iter(), 0);
     for problem in &plan.problems {
         let mut data = describe(problem, &extras, &plan.analysis);
-        data.monitor = monitors.next();
+        // A rule that cannot decide within its ceiling has run a fixed number of trials.
+        let can_stop = |monitor: &Monitor| {
+            monitor.needs_more_than_ceiling().is_none() || monitor.next_round().is_some()
+        };
+        data.monitor = monitors.next().filter(can_stop);
         let mut gatherer = Gatherer::new(plan, cell_count, problem, &data, &columns);
         for solver in problem.solvers.iter() {
             let analysed = problem
@@ -155,22 +159,20 @@ fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String
         0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
         _ => format!("Partial results: the stopping rule has looked at {spent}."),
     };
-    let method = format!(
-        "Only {} has intervals and verdicts: confidence sequences, which hold wherever one stops.",
-        stop.metric
-    );
-    let tails = match monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
-        Some(least) => format!(
-            " So that a bad run which comes once in twenty has shown up, they decide nothing before \
-             {} of each cell. Raise the ceiling, or remove the rule.",
+    if let Some(least) = monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
+        return format!(
+            "{state} It cannot stop before {} of each cell, so that a bad run which comes once in \
+             twenty has shown up. With a lower ceiling, the tests are those of a run without a rule.",
             plural(least, "trial")
-        ),
-        None if stop.metric == "success" => String::new(),
-        None => {
-            " They allow for bad runs that come once in twenty, but not for rarer ones.".to_owned()
-        }
-    };
-    format!("{state} {method}{tails}")
+        );
+    }
+    let tails = " They allow for bad runs that come once in twenty, but not for rarer ones.";
+    format!(
+        "{state} Only {} has intervals and verdicts: confidence sequences, which hold wherever one \
+         stops.{}",
+        stop.metric,
+        if stop.metric == "success" { "" } else { tails }
+    )
 }
 
 fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Settings) -> ProblemData {

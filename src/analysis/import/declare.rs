@@ -197,7 +197,14 @@ impl Declarations {
         };
         if settings.metrics.is_empty() {
             let is_flagged = options.flag(Role::Seconds).is_some() || self.time.is_none();
+            let has_values = |name: &&String| {
+                problems.iter().any(|problem| {
+                    let metrics = problem.all_metrics();
+                    metrics.into_iter().any(|metric| problem.metric_name(metric) == *name)
+                })
+            };
             let found = self.found.iter().filter(|_| !is_flagged).map(|own| &own.name);
+            let found = found.filter(has_values);
             let others = distinct(options.directions.iter().map(|own| &own.0).chain(found));
             settings.metrics.extend(others.into_iter().filter(|name| *name != time).cloned());
             // A time that nobody has asked for comes after the results.

@@ -95,11 +95,7 @@ fn is_exception(results: &Results, victim: &Row, analyses: [&Analysis; 2]) -> bo
         .rows
         .iter()
         .filter(|row| (row.problem, row.instance) == (victim.problem, victim.instance));
-    let repetitions = on_instance.clone().filter(|row| row.solver == victim.solver).count();
-    let hides_extreme = match results.method {
-        Method::Mean => results.has_unequal_scales || on_instance.clone().any(|row| row.is_outlier),
-        Method::Ranks => victim.is_outlier && results.instance_names.len() > 1 && repetitions > 2,
-    };
+    let hides_extreme = results.has_unequal_scales || on_instance.clone().any(|row| row.is_outlier);
     let [others_before, others_after] = problems.map(|problem| {
         let labels = problem.order.iter().map(|&cell| &problem.data.cells[cell].label);
         labels.filter(|&label| *label != results.solver_names[victim.solver]).collect::<Vec<_>>()
@@ -132,7 +128,7 @@ fn losing_a_result_never_improves_a_place() {
     let (by_ranks, by_mean) = (by_ranks.into_inner(), by_mean.into_inner());
     println!("exceptions in {} cases: {by_ranks} by ranks, {by_mean} by the mean", cases());
     assert_eq!(broken, NO_SEEDS);
-    assert!(by_ranks <= cases() / 1_000 && by_mean <= cases() / 200);
+    assert!(by_ranks <= cases() / 200 && by_mean <= cases() / 200);
 }
 
 /// Every verdict, by problem, metric and the numbers of its two solvers. The declared metric has

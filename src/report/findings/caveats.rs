@@ -22,8 +22,8 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(lost_results(problem));
     lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
-    lines.extend(shared_seeds(problem));
-    lines.extend(drift(problem));
+    lines.extend(shared_seeds(problem, settings));
+    lines.extend(drift(problem, settings));
     lines.extend(equivalence(problem));
     lines.extend(advice(problem, settings));
     lines.extend(too_few(problem, settings));
@@ -203,22 +203,23 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
 }
 
 /// The first comparison whose difference could be this `luck`.
-fn in_doubt(problem: &ProblemAnalysis, luck: SharedLuck) -> Option<&Comparison> {
-    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_luck == Some(luck))
+fn in_doubt(problem: &ProblemAnalysis, luck: SharedLuck, alpha: f64) -> Option<&Comparison> {
+    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_luck(alpha) == Some(luck))
 }
 
-fn shared_seeds(problem: &ProblemAnalysis) -> Option<String> {
-    let held = in_doubt(problem, SharedLuck::Seeds)?;
+fn shared_seeds(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let held = in_doubt(problem, SharedLuck::Seeds, settings.alpha)?;
     let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
         "The same seeds serve on all instances, and the difference between {a} and {b} on {} could be \
-         the luck of those seeds. More seeds can tell, and more instances cannot.",
+         the luck of those seeds. More seeds can tell, and more instances cannot. If the trials share \
+         nothing but the numbers of their seeds, leave that column out with --ignore.",
         problem.data.metric_name(held.metric)
     ))
 }
 
-fn drift(problem: &ProblemAnalysis) -> Option<String> {
-    let held = in_doubt(problem, SharedLuck::Drift)?;
+fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let held = in_doubt(problem, SharedLuck::Drift, settings.alpha)?;
     let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
     let (metric, share) = (problem.data.metric_name(held.metric), 100.0 * DRIFT);
     let remedy = match problem.data.is_imported {

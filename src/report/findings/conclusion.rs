@@ -8,8 +8,8 @@ use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdic
 use crate::experiment::Settings;
 use crate::text::{listed, plural};
 
-/// The conclusion speaks of this many metrics of one problem.
-const MOST_METRICS: usize = 4;
+/// The conclusion speaks of this many metrics at most.
+pub const MOST_METRICS: usize = 4;
 
 /// A paragraph each.
 pub fn conclusion(analysis: &Analysis) -> Vec<String> {

@@ -5,6 +5,7 @@ use super::words::{self, NAMES_LISTED};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Budget, Decision, ProblemAnalysis, Verdict, Winner};
 use crate::model::metric::Direction;
+use crate::report::headline::Headline;
 use crate::text::{grouped, plural};
 
 /// Cells that are held against each other, and how they are called there.
@@ -130,9 +131,10 @@ impl<'a> Field<'a> {
     fn what_is_open(&self, metric: MetricId, leader: usize, unbeaten: &[usize]) -> String {
         let open = self.problem.could_be_best(metric, &self.cells).len();
         match *unbeaten {
-            [only] => {
+            [only] if self.shows_ahead(metric, leader, only) => {
                 self.size(metric, leader, only).map(|size| size.in_brackets()).unwrap_or_default()
             }
+            [_] => String::new(),
             _ if open == self.cells.len() => String::new(),
             _ => format!(
                 ". Of the {}, {} could be best",
@@ -140,6 +142,13 @@ impl<'a> Field<'a> {
                 grouped(open as u64)
             ),
         }
+    }
+
+    /// Whether the figure of `cell` in the table is not worse than that of `rival`. Lost or missing
+    /// results can make it so, although the cell stands higher.
+    fn shows_ahead(&self, metric: MetricId, cell: usize, rival: usize) -> bool {
+        let headline = Headline::new(self.problem, metric);
+        headline.badness(cell) <= headline.badness(rival)
     }
 
     fn victory(&self, metric: MetricId, winner: usize) -> Finding {
@@ -154,7 +163,11 @@ impl<'a> Field<'a> {
             (_, Direction::Lower) => format!("has the lowest {metric_name}"),
             (_, Direction::Higher) => format!("has the highest {metric_name}"),
         };
-        let (claim, detail) = if direction.badness(size.difference) < 0.0 {
+        let has_lost =
+            self.problem.summaries[rival].coverage(metric).trials < data.cells[rival].trials();
+        let is_plain =
+            direction.badness(size.difference) < 0.0 && self.shows_ahead(metric, winner, rival);
+        let (claim, detail) = if is_plain || !has_lost {
             // Ranks may decide where the means are too noisy to.
             let usually = if size.is_uncertain { " usually" } else { "" };
             (format!("{name}{usually} {feat}"), format!(": {}", size.text()))

@@ -5,6 +5,7 @@ use crate::analysis::{Comparison, ProblemAnalysis, Scale};
 use crate::math::{exp, ln};
 use crate::report::headline::{Figure, Headline};
 use crate::report::numbers::{Style, estimate, rounded};
+use crate::stats::rounding::tied;
 use crate::stats::{Estimate, Interval};
 use crate::text::plural;
 
@@ -123,7 +124,7 @@ fn figures(headline: Headline<'_>, cells: [usize; 2], means: [f64; 2]) -> (Strin
     };
     // Figures that differ must not look the same.
     for digits in 4..=16 {
-        if texts[0] != texts[1] || values[0] == values[1] || headline.style() != Style::Plain {
+        if texts[0] != texts[1] || tied(values[0], values[1]) || headline.style() != Style::Plain {
             break;
         }
         texts = values.map(|value| rounded(value, digits));
@@ -143,7 +144,8 @@ fn joined(value: &str, word: &str, interval: &str) -> String {
 
 /// Each of three numbers with as many decimals as tell it from the others, from zero, and from 100.
 fn in_percent(Estimate { value, interval }: Estimate, sign: &str) -> [String; 2] {
-    let has_interval = interval.low < interval.high;
+    // Where every pair differs alike, the interval is mere rounding.
+    let has_interval = interval.high - interval.low > 1e-6 * value.abs();
     let numbers = [value, interval.low, interval.high].map(|share| 100.0 * share);
     let is_legible = |&decimals: &usize| {
         let shown =

@@ -4,7 +4,7 @@
 //! winner by luck. A count therefore takes only the wins that pass Holm's correction for the number
 //! of problems.
 
-use super::conclusion::telling_metrics;
+use super::conclusion::{MOST_METRICS, telling_metrics};
 use super::field::{Field, Victor};
 use super::words::NAMES_LISTED;
 use crate::analysis::across::Ranking;
@@ -13,8 +13,8 @@ use crate::analysis::{Analysis, ProblemAnalysis, Scope, Verdict, distinct, group
 use crate::stats::correction::holm;
 use crate::text::{grouped, listed, plural};
 
-/// The metrics on which the wins are counted.
-const MOST_TALLIES: usize = 2;
+/// The wins are counted on so many metrics even if nothing is decided on them.
+const LEAST_TALLIES: usize = 2;
 
 /// The problems that have one metric.
 type Entries<'a> = [(&'a ProblemAnalysis, MetricId)];
@@ -40,12 +40,13 @@ pub fn of_several(analysis: &Analysis) -> Vec<String> {
     let mut tallies: Vec<Tally> =
         metrics.iter().map(|(name, entries)| on_metric(analysis, name, entries)).collect();
     tallies.sort_by_key(|tally| !tally.is_decided);
-    let is_decided = tallies.first().is_some_and(|tally| tally.is_decided);
+    let decided = tallies.iter().filter(|tally| tally.is_decided).count();
+    tallies.truncate(decided.clamp(LEAST_TALLIES, MOST_METRICS));
     let mut paragraphs: Vec<String> =
-        tallies.into_iter().take(MOST_TALLIES).flat_map(|tally| tally.paragraphs).collect();
+        tallies.into_iter().flat_map(|tally| tally.paragraphs).collect();
     let narrow =
         contested().filter(|problem| problem.family.scope == Scope::TheseInstances).count();
-    paragraphs.extend((is_decided && narrow > 0).then(|| {
+    paragraphs.extend((decided > 0 && narrow > 0).then(|| {
         let which = if narrow < contested().count() { format!("On {}", plural(narrow, "problem")) } else { "On each problem".to_owned() };
         format!("{which}, a verdict holds on these instances only, which is less than on such instances in general.")
     }));
