@@ -45,5 +45,6 @@ mod times;
 mod tools;
 mod tracking;
 mod tuning;
+mod verdicts;
 mod verify;
 mod workers;
