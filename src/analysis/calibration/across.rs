@@ -16,11 +16,13 @@ struct Design {
     has_baseline: bool,
     /// The share of the problems that the first solver lacks.
     absences: f64,
+    /// The seeds have the same numbers on all problems, so the analysis must allow for their luck.
+    repeats_seeds: bool,
 }
 
 fn design(solvers: usize, problems: usize) -> Design {
     let world = World { solvers, repetitions: 5, counted: false, ..PAIRED };
-    Design { world, problems, has_baseline: false, absences: 0.0 }
+    Design { world, problems, has_baseline: false, absences: 0.0, repeats_seeds: false }
 }
 
 impl Design {
@@ -28,15 +30,17 @@ impl Design {
     fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> Share {
         let settings =
             Settings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
-        let problem = |rng: &mut Rng| {
-            let mut problem = World { advantage, ..self.world }.problem(rng);
+        let problem = |number: usize, rng: &mut Rng| {
+            let first_seed = if self.repeats_seeds { 0 } else { number * self.world.repetitions };
+            let world = World { advantage, first_seed: first_seed as u32, ..self.world };
+            let mut problem = world.problem(rng);
             if self.absences > 0.0 && rng.unit() < self.absences {
                 problem.cells.remove(0);
             }
             problem
         };
         shares(name, experiments, |rng| {
-            let problems = (0..self.problems).map(|_| problem(rng)).collect();
+            let problems = (0..self.problems).map(|number| problem(number, rng)).collect();
             let dataset = Dataset { problems, settings: settings.clone(), ..Dataset::default() };
             [analyse(dataset).rankings[0]
                 .pairs
@@ -72,6 +76,14 @@ fn across_problems() {
             Design { absences: 0.2, ..design(4, 20) },
         ),
         ("2 solvers, 30 problems, 2 trials against 20, crashes", design(2, 30).uneven()),
+        (
+            "2 solvers, 17 problems, the same 5 seeds on all",
+            Design { repeats_seeds: true, ..design(2, 17) },
+        ),
+        (
+            "10 solvers, 11 problems, all pairs, the same 5 seeds on all",
+            Design { repeats_seeds: true, ..design(10, 11) },
+        ),
     ] {
         let wrong = design.verdicts(name, 0.0, experiments());
         let power = design.verdicts(name, ADVANTAGE, experiments() / 10);

@@ -21,6 +21,8 @@ pub struct World {
     pub first_repetitions: Option<usize>,
     /// Whether the trials carry seeds, and so can be paired.
     pub seeded: bool,
+    /// As in a run, each instance has seeds of its own. Their numbers start here.
+    pub first_seed: u32,
     /// Of two solvers' scores on one seed.
     pub correlation: f64,
     /// The standard deviation of the instances' scores.
@@ -48,6 +50,7 @@ pub const PAIRED: World = World {
     repetitions: 30,
     first_repetitions: None,
     seeded: true,
+    first_seed: 0,
     correlation: 0.0,
     difficulty: 0.0,
     luck: 0.25,
@@ -88,7 +91,8 @@ impl World {
                     0 => (self.advantage, self.first_repetitions.unwrap_or(self.repetitions)),
                     _ => (0.0, self.repetitions),
                 };
-                for (seed, shared) in (0..).zip(&seeds[..repetitions]) {
+                let first_seed = self.first_seed + instance * self.repetitions as u32;
+                for (seed, shared) in (first_seed..).zip(&seeds[..repetitions]) {
                     if self.absences > 0.0 && rng.unit() < self.absences {
                         continue;
                     }
