@@ -39,6 +39,8 @@ pub struct Pair {
     pub b: usize,
     /// Of a minus b. It takes no more values once the rule has a verdict.
     pub differences: Sequence,
+    /// Of the two cells, up to the same look as the differences.
+    pub means: [f64; 2],
     /// The difference that it is tested against: zero, or the drift of times from different runs.
     pub tested: f64,
     pub verdict: Verdict,
@@ -71,6 +73,7 @@ impl Monitor {
             a,
             b,
             differences: sequence(-1.0),
+            means: [f64::NAN; 2],
             tested: 0.0,
             verdict: Verdict::Undecided,
         };
@@ -130,7 +133,8 @@ impl Monitor {
             values[pair.a].iter().zip(&values[pair.b]).for_each(|(a, b)| differences.add(a - b));
             let (mean, cells) =
                 (differences.mean(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
-            let drift = DRIFT * cells[0].mean().min(cells[1].mean());
+            pair.means = cells.map(Sequence::mean);
+            let drift = DRIFT * pair.means[0].min(pair.means[1]);
             pair.tested =
                 if may_drift(pair.a, pair.b) { drift.min(mean.abs()).copysign(mean) } else { 0.0 };
             let refutes = |mean: f64| differences.p(mean) <= level;

@@ -67,13 +67,8 @@ pub fn family(
                 .notes
                 .push("leaves out units without a value; the cell with more cannot win".to_owned());
         }
-        contrast.means = [pair.a, pair.b].map(|cell| monitor.cells[cell].mean());
-        if monitor.cells[pair.a].size() != contrast.units
-            || monitor.cells[pair.b].size() != contrast.units
-        {
-            // One of the two has gone on after they were decided.
-            contrast.means = [f64::NAN; 2];
-        }
+        // With lost results, the means of the cells are not those of the pairs.
+        contrast.means = if has_lost { [f64::NAN; 2] } else { pair.means };
         let p_adjusted = (contrast.p * correction.pairs).min(1.0);
         let comparison = Comparison::open(metric, pair.a, pair.b, contrast);
         Comparison { p_adjusted, verdict: pair.verdict, ..comparison }

@@ -87,16 +87,18 @@ impl Verify {
         }
         index.warn_of_damage();
         let table_remark = verify_table::check_table(&index, &self.dir.join("trials.csv"))?;
-        if !manifest.partial && index.missing() > 0 {
+        let (author, breadth) = match manifest.analysis_revision {
+            REVISION => (Author::ThisAnalysis, Breadth::Limited),
+            _ => (Author::OtherAnalysis, Breadth::Unlimited),
+        };
+        // The stopping rule of another release may have been content with fewer trials.
+        let has_other_rule = plan.stop.is_some() && manifest.analysis_revision != REVISION;
+        if !manifest.partial && !has_other_rule && index.missing() > 0 {
             let missing = plural(index.missing(), "trial");
             return Err(Error::Failed(format!(
                 "the manifest says that all trials are done, but the store lacks {missing}"
             )));
         }
-        let (author, breadth) = match manifest.analysis_revision {
-            REVISION => (Author::ThisAnalysis, Breadth::Limited),
-            _ => (Author::OtherAnalysis, Breadth::Unlimited),
-        };
         let analysis = analyse(gather_with(breadth, &index, |_, _| Ok(()))?);
         let remarks = report::check(&analysis, &self.dir, author)?;
         let remarks: Vec<String> = table_remark.into_iter().chain(remarks).collect();

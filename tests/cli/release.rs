@@ -1,4 +1,4 @@
-//! What every later release must keep. The fixtures were written by the first release, and are
+//! What every later release must keep. The fixtures were written by releases, and are
 //! never regenerated.
 
 use std::fs::File;
@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use crate::support::{Sandbox, assert_has, number};
 
 /// Each stored directory, and its number of trials.
-const STORED: [(&str, usize); 8] = [
+const STORED: [(&str, usize); 9] = [
     ("format-1", 28),
     ("format-1-kinds/backtracking", 32),
     ("format-1-kinds/commands", 36),
@@ -17,12 +17,13 @@ const STORED: [(&str, usize); 8] = [
     ("format-1-kinds/stop", 20),
     ("format-1-kinds/tuning", 6),
     ("format-1-kinds/tuning/race", 43),
+    ("format-2-stop", 44),
 ];
 const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files";
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["format-1", "format-1-kinds", "format-2"] {
+    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop"] {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
         assert!(copied.unwrap().success());

@@ -64,6 +64,8 @@ impl Size {
         if !are_whole {
             figures += if contrast.has_lost {
                 " where both have a result"
+            } else if problem.data.monitor.is_some() {
+                " when the rule decided"
             } else {
                 " on what both have run"
             };
