@@ -86,7 +86,8 @@ def optuna_study(checker: Checker) -> None:
     study.optimize(objective, n_trials=30)
     trials = study.trials_dataframe()
     trials.to_csv(checker.scratch / "study.csv")
-    summary = checker.compare(checker.scratch / "study.csv").table("summary", "rank")
+    found = checker.compare(checker.scratch / "study.csv", "--lower=value")
+    summary = found.table("summary", "rank")
     near(summary.loc[1, ["value", "solver.x"]], [study.best_value, study.best_params["x"]], "best")
     near(summary["timeouts"], trials["state"] == "PRUNED", "the pruned trials")
     near(summary["failed"], trials["state"] == "FAIL", "the failed trials")
@@ -181,7 +182,7 @@ def published_tools(checker: Checker, folder: Path) -> None:
     found = checker.compare(folder / "cv_results-svm.csv")
     search, summary = pd.read_csv(folder / "cv_results-svm.csv"), found.table("summary")
     near(summary[["score", "solver.C"]], search[["mean_test_score", "param_C"]], "the search")
-    expect("5 trials paired" in found.text and "not independent" in found.text, "paired folds")
+    expect("5 trials paired" in found.text and "resampled t" in found.text, "paired folds")
 
     study = pd.read_csv(folder / "optuna_dataframe.csv")[["value", "params_learning_rate"]]
     summary = checker.compare(folder / "optuna_dataframe.csv").table("summary")

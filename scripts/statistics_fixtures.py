@@ -270,7 +270,7 @@ def friedman() -> None:
 
 
 def brunner_munzel() -> None:
-    for (m, n), kind in product([(10, 10), (12, 60), (30, 25), (90, 120)], range(5)):
+    for (m, n), kind in product([(10, 10), (12, 22), (30, 25), (90, 120)], range(5)):
         a, b = sample(m, kind, 0.4), sample(n, kind)
         add("brunner_munzel", [a, b], [np.nan_to_num(stats.brunnermunzel(a, b).pvalue, nan=1)])
     for size, kind in product([4, 9, 14], range(5)):

@@ -45,6 +45,7 @@ def run(
     fresh: bool = False,
     retry_failed: bool = False,
     keep: bool = False,
+    until_decided: bool | int = False,
     paper: PathLike | None = None,
     quiet: bool = False,
 ) -> Results:
@@ -53,7 +54,8 @@ def run(
     `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` may be
     the function itself, and paths are relative to the working directory. `out` is
     `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
-    for LaTeX tables and PDF figures.
+    for LaTeX tables and PDF figures. `until_decided` goes on until there is a winner; a number is
+    the most trials of each cell.
 
     Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
     and the same call goes on from there.
@@ -64,6 +66,7 @@ def run(
         "fresh": fresh,
         "retry_failed": retry_failed,
         "keep": keep,
+        "until_decided": until_decided,
         "paper": paper,
         "quiet": quiet,
     }

@@ -4,7 +4,7 @@
 //!
 //! *Who is best?* The cell that stands first wins if it beats each of its rivals in a two-sided
 //! test without any correction for their number. That it was picked from the data is made up for by
-//! its having to beat them all (Gutmann and Maymin, 1987; Hung and Fithian, 2019). Only the number
+//! its having to beat them all (Hung and Fithian, 2019). Only the number
 //! of metrics and budgets on which a winner is sought is corrected for.
 //!
 //! *Which other pairs differ?* Holm's correction covers all pairs of rivals on all metrics.

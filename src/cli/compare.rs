@@ -49,7 +49,7 @@ pub struct Compare {
     columns: Columns,
     #[command(flatten, next_help_heading = "Analysis")]
     metrics: Metrics,
-    /// The chance of any false verdict on one problem
+    /// The chance of a false winner on one problem, and that of any other false verdict
     #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// Compare the others with this solver only

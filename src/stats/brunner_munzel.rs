@@ -13,7 +13,7 @@ use super::rank::{RankTest, mann_whitney, sign_flips};
 use super::rounding::tied;
 use crate::math::{ln, pow};
 
-/// A sample is *outnumbered* if it has fewer values than this, and under half as many as the other.
+/// From so many values on, the arcsine is enough to steady the spread of their placements.
 const FEW: usize = 10;
 
 /// For each value of the first sample and then of the second, in their own order.
@@ -59,15 +59,19 @@ pub fn delta(a: &[f64], b: &[f64]) -> Mean {
 pub fn independent(a: &[f64], b: &[f64]) -> RankTest {
     let (permutation, delta) = (mann_whitney(a, b), delta(a, b));
     let (fewer, more) = (a.len().min(b.len()), a.len().max(b.len()));
-    let p = if fewer >= FEW || 2 * fewer >= more {
+    // The error rests on the smaller sample, whose placements understate their spread near an end.
+    // So where it is far the smaller, the test is made on a scale that stretches the ends.
+    let room = 1.0 - delta.value * delta.value;
+    let p = if 2 * fewer >= more {
         delta.p()
-    } else if delta.value.abs() == 1.0 {
+    } else if room == 0.0 {
         // If the few values are widely spread, each falls to either side of the others like a coin.
         pow(0.5, fewer as f64 - 1.0)
+    } else if fewer >= FEW {
+        Mean { value: libm::asin(delta.value), error: delta.error / room.sqrt(), ..delta }.p()
     } else {
-        // Few placements near an end understate their spread, but not on the scale of log odds.
-        let value = ln((1.0 + delta.value) / (1.0 - delta.value));
-        Mean { value, error: 2.0 * delta.error / (1.0 - delta.value * delta.value), ..delta }.p()
+        let log_odds = ln((1.0 + delta.value) / (1.0 - delta.value));
+        Mean { value: log_odds, error: 2.0 * delta.error / room, ..delta }.p()
     };
     RankTest::new(p.max(permutation.guarded), permutation.lean)
 }
