@@ -253,7 +253,7 @@ def test_values_of_a_dict_arrive_as_they_are(project):
 def test_compare_takes_a_frame_and_agrees_with_scipy(project):
     generator = np.random.default_rng(1)
     scores = {"a": generator.normal(1, 1, 15), "b": generator.normal(0, 1, 15)}
-    frame = pd.DataFrame(scores).rename_axis("seed").melt(var_name="model", ignore_index=False)
+    frame = pd.DataFrame(scores).rename_axis("task").melt(var_name="model", ignore_index=False)
     results = trialgrid.compare(frame, "out", solver="model", higher="value")
     (comparison,) = results.comparisons.itertuples()
     assert comparison.p == pytest.approx(scipy.stats.wilcoxon(*scores.values()).pvalue)
@@ -261,6 +261,15 @@ def test_compare_takes_a_frame_and_agrees_with_scipy(project):
     assert len(trialgrid.compare(pd.DataFrame(scores), wide=True).summary) == 2
     with pytest.raises(trialgrid.Error, match="modle"):
         trialgrid.compare(frame, solver="modle")
+
+
+def test_a_run_goes_on_until_it_is_decided(tmp_path):
+    solver = {"kind": "annealing", "temperature": [0.2, 0.5]}
+    experiment = {"trials": 3, "budget": {"evaluations": 2000}, "solver": solver}
+    experiment["problem"] = {"kind": "lizard"}
+    assert not trialgrid.run(experiment, tmp_path, quiet=True).summary.winner.any()
+    decided = trialgrid.run(experiment, tmp_path, until_decided=True, quiet=True)
+    assert list(decided.summary.winner) == [True, False]
 
 
 def test_targets_instances_and_times_are_frames(project):
