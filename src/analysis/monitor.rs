@@ -93,6 +93,12 @@ impl Monitor {
         self.lost[cell]
     }
 
+    /// Whether a unit without a value counts as a defeat. Otherwise it is left out, and the cell
+    /// with more of them cannot win. The stored runs of the other rules rely on that.
+    pub fn charges_losses(&self) -> bool {
+        matches!(self.setup.rule, Rule::Winner { .. })
+    }
+
     pub fn has_looked(&self) -> bool {
         self.seen > 0
     }
@@ -124,6 +130,7 @@ impl Monitor {
             Rule::Decided { margin } | Rule::Winner { margin } => margin,
             Rule::Precise { .. } => 0.0,
         };
+        let charges_losses = self.charges_losses();
         let is_open = |pair: &&mut Pair| {
             let are_running = !values[pair.a].is_empty() && !values[pair.b].is_empty();
             pair.verdict == Verdict::Undecided && are_running
@@ -131,6 +138,9 @@ impl Monitor {
         for pair in self.pairs.iter_mut().filter(is_open) {
             let differences = &mut pair.differences;
             values[pair.a].iter().zip(&values[pair.b]).for_each(|(a, b)| differences.add(a - b));
+            if charges_losses {
+                charge_losses(differences, [&values[pair.a], &values[pair.b]], self.direction);
+            }
             let (mean, cells) =
                 (differences.mean(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
             pair.means = cells.map(Sequence::mean);
@@ -141,9 +151,10 @@ impl Monitor {
             // The mean leaves out trials without a value, which must not favour who has more.
             let [a, b] = cells.map(Sequence::size);
             let a_leads = (mean > 0.0) == (self.direction == Direction::Higher);
+            let loses_no_more = if a_leads { a >= b } else { b >= a };
             if mean.abs() < margin && a == b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
-            } else if refutes(pair.tested) && if a_leads { a >= b } else { b >= a } {
+            } else if refutes(pair.tested) && (charges_losses || loses_no_more) {
                 pair.verdict = if a_leads { Verdict::A } else { Verdict::B };
             }
         }
@@ -172,5 +183,17 @@ impl Monitor {
             }
         }
         is_needed
+    }
+}
+
+/// Where only one of two cells has a value, the other suffers a defeat as large as any difference
+/// between them.
+fn charge_losses(differences: &mut Sequence, [a, b]: [&[f64]; 2], direction: Direction) {
+    let [lowest, highest] = differences.range();
+    let largest = highest.max(-lowest);
+    // If all other units tie or are lost, any size gives the same test.
+    let defeat = direction.badness(if largest > 0.0 { largest } else { 1.0 });
+    for (a, _) in a.iter().zip(b).filter(|(a, b)| a.is_nan() != b.is_nan()) {
+        differences.add(if a.is_nan() { defeat } else { -defeat });
     }
 }

@@ -1,7 +1,7 @@
 //! How much data a comparison would need, judged from the data that it has.
 
 use super::contest::Comparison;
-use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs};
+use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs, least_p_of_trials};
 use super::problem::ProblemAnalysis;
 use super::sample::Unit;
 use super::verdict::Verdict;
@@ -36,7 +36,8 @@ impl ProblemAnalysis {
     ) -> Option<Needed> {
         let (contrast, level) = (&comparison.contrast, alpha / self.family.correction.pairs);
         // A stopping rule may bar such a cell from winning, whatever the number of trials.
-        if self.data.monitor.is_some() && contrast.has_lost {
+        let bars_losers = self.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses());
+        if bars_losers && contrast.has_lost {
             return None;
         }
         let (present, noun) = match contrast.unit {
@@ -97,6 +98,11 @@ impl ProblemAnalysis {
     /// The fewest instances on which a cell can be shown to win in general.
     pub fn least_instances(&self, alpha: f64) -> usize {
         first_passing(alpha / self.family.correction.winners, least_p_of_pairs)
+    }
+
+    /// The fewest trials with which a cell can be shown to win.
+    pub fn least_trials(&self, alpha: f64) -> usize {
+        first_passing(alpha / self.family.correction.winners, least_p_of_trials)
     }
 }
 

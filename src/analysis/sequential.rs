@@ -63,9 +63,11 @@ pub fn family(
         let has_lost = [pair.a, pair.b].iter().any(|&cell| monitor.has_lost(cell));
         let mut contrast = Contrast { unit, has_lost, ..contrast(pair, metric, settings.alpha) };
         if has_lost {
-            contrast
-                .notes
-                .push("leaves out units without a value; the cell with more cannot win".to_owned());
+            let note = match monitor.charges_losses() {
+                true => "a unit without a value counts as a defeat as large as any difference",
+                false => "leaves out units without a value; the cell with more cannot win",
+            };
+            contrast.notes.push(note.to_owned());
         }
         // With lost results, the means of the cells are not those of the pairs.
         contrast.means = if has_lost { [f64::NAN; 2] } else { pair.means };

@@ -49,7 +49,7 @@ pub fn reports(cell: &Cell, metric: MetricId) -> bool {
         (0..cell.trials()).any(|trial| cell.has_answer(trial))
             || cell.values.iter().any(|other| has_values(other))
     };
-    has_values(column) || !gives_results()
+    has_values(column) || column.iter().copied().any(is_written_nan) || !gives_results()
 }
 
 /// The known badnesses of a cell, ascending within each instance, so that nothing computed from

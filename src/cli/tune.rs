@@ -17,6 +17,7 @@ use crate::report::against_default;
 use crate::runner::Crew;
 use crate::sweep::Options;
 use crate::sweep::tune::{self, Halving, Rivalry, Tuned};
+use crate::text::shell_word;
 use crate::text::{say, tell, warn};
 
 #[derive(Args)]
@@ -97,7 +98,13 @@ impl Tune {
             tell("interrupted; the same command, without --fresh, goes on from here");
             return Ok(Exit::Interrupted);
         };
-        say(&format!("the winners are in {}", folder.join(tune::WINNERS).display()));
+        let [winners, out] =
+            [&folder.join(tune::WINNERS), folder].map(|path| path.display().to_string());
+        say(&format!(
+            "the winners are in {winners}; `trialgrid run {} --out {}` goes on with their confirmation",
+            shell_word(&winners),
+            shell_word(&out)
+        ));
         let verdict = |Rivalry { winner, default }: &Rivalry| {
             against_default(&published.analysis, winner, default)
         };

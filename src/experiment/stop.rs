@@ -112,14 +112,17 @@ impl Stop {
     }
 
     /// What is wrong with having a rule beside these settings, and the setting to remove.
-    fn obstacle(analysis: &Settings) -> Option<(&'static str, &'static str)> {
+    pub fn obstacle(analysis: &Settings) -> Option<(&'static str, &'static str)> {
         if analysis.scale == ScaleSetting::Relative {
-            Some(("[stop] follows absolute differences", "remove it, or `scale = \"relative\"`"))
+            Some((
+                "a stopping rule follows absolute differences",
+                "remove it, or `scale = \"relative\"`",
+            ))
         } else if analysis.test_share.is_some_and(|share| share > 0.0) {
             let advice =
                 "more resamples of one data set cannot decide what these do not; remove it";
             Some((
-                "[stop] needs independent trials, and `test_share` says that they are not",
+                "a stopping rule needs independent trials, and `test_share` says that they are not",
                 advice,
             ))
         } else {

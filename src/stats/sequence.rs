@@ -96,6 +96,11 @@ impl Sequence {
         if self.size() > 0 { self.moments.mean } else { f64::NAN }
     }
 
+    /// The lowest value and the highest.
+    pub fn range(&self) -> [f64; 2] {
+        [self.lowest, self.highest]
+    }
+
     /// The values that it needs before it can decide anything, if it has fewer.
     pub fn waits_for(&self) -> Option<usize> {
         let Prior::Unbounded { least_values, .. } = self.prior else { return None };

@@ -7,7 +7,7 @@ use super::Options;
 use crate::analysis::Breadth;
 use crate::analysis::{ProblemAnalysis, analyse, gather_with, refuse_to_choose};
 use crate::error::{Error, Result};
-use crate::experiment::Plan;
+use crate::experiment::{Plan, Stop};
 use crate::store::Store;
 
 /// The primary metric of `plan`. That can depend on what its programs report, so the experiment
@@ -20,6 +20,9 @@ pub fn metric_to_follow(
     let refuse = |why: &str| Error::Input(format!("{}: --until-decided {why}", plan.source.name));
     if plan.stop.is_some() || plan.confirm {
         return Err(refuse("cannot go with [stop] or `confirm`; remove one of them"));
+    }
+    if let Some((obstacle, _)) = Stop::obstacle(&plan.analysis) {
+        return Err(refuse(&format!("cannot be used, since {obstacle}; run without it")));
     }
     let index = Store::at(folder).index(plan)?;
     let analysis = match index.missing() {

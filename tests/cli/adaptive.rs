@@ -115,7 +115,7 @@ fn power_gives_sample_sizes_and_undecided_says_what_it_lacks() {
          3000] }",
         "pilot",
     );
-    assert_has(&pilot.stdout, &["run again with --until-decided"]);
+    assert_has(&pilot.stdout, &["the flag --until-decided"]);
     assert!(number(&sandbox.rows("pilot/comparisons.csv")[0], "more_needed") > 0.0);
     assert_has(&sandbox.ok("power pilot --metric success --difference 0.05").stdout, &[" trials"]);
 }

@@ -20,7 +20,7 @@ struct Evidence {
 type Check = fn(&mut Evidence, &Captures<'_>) -> bool;
 
 /// Every sentence that the findings can have, and what must hold for it.
-const SENTENCES: [(&str, Check); 29] = [
+const SENTENCES: [(&str, Check); 30] = [
     (r"^(\S+?)(?:, the baseline,)? averages (\S+)(?: on (\S+) of \S+ (\w+?)s?)?$", |e, c| {
         let row = e.about(&c[1]);
         let covered = |noun: &str| e.figure(&row, &format!("{}_{noun}s", e.metric));
@@ -98,7 +98,7 @@ const SENTENCES: [(&str, Check); 29] = [
                 && shows(&c[1], present.parse::<f64>().unwrap() + number(pair, "more_needed"))
         },
     ),
-    (r"^To decide (\S+) against (\S+) on (\w+), run again with --until-decided", |e, c| {
+    (r"^To decide (\S+) against (\S+) on (\w+), give `trialgrid run` the flag", |e, c| {
         e.metric = c[3].to_owned();
         e.pair(&c[1], &c[2])["verdict"] == "undecided"
     }),
@@ -113,6 +113,10 @@ const SENTENCES: [(&str, Check); 29] = [
     (r"^(\S+) and (\S+) are not known to have taken turns, and their (\w+) is not", |e, c| {
         e.metric = c[3].to_owned();
         e.pair(&c[1], &c[2])["verdict"] == "undecided"
+    }),
+    (r"^With (\S+) trials?, no winner can be shown", |e, c| {
+        e.solvers.iter().all(|row| row["winner"] == "false")
+            && e.pairs.iter().any(|row| row["design"].starts_with(&c[1]))
     }),
     (r"^Equivalence takes at least (\S+) trials", |e, c| {
         e.solvers.iter().any(|row| number(row, "trials") < c[1].parse().unwrap())
@@ -141,7 +145,8 @@ const SENTENCES: [(&str, Check); 29] = [
 ];
 
 /// Sentences without a figure or a verdict.
-const EXPLANATIONS: [&str; 9] = [
+const EXPLANATIONS: [&str; 10] = [
+    "That takes at least",
     "If they did, give --margin",
     "Adding to this one",
     "Adding trials by hand",

@@ -270,7 +270,7 @@ fn three_instances_decide_for_these_instances_and_say_so() {
     };
     let found = Compared::file(table("solver,instance,seed,cost", 180, row), "");
     assert_eq!(marked(&found.summary, "winner"), ["s0"]);
-    assert_has(&conclusion(&found.stdout), &["on these instances (there are 3)", "such instances"]);
+    assert_has(&conclusion(&found.stdout), &["on these 3 instances only", "such instances"]);
 }
 
 #[test]
@@ -319,5 +319,68 @@ fn the_interquartile_mean_and_the_probability_of_improvement_are_those_of_rliabl
         let pair = &found.comparisons[0];
         let expected = if pair["a"] == "a" { improvement } else { 1.0 - improvement };
         assert!((number(pair, "probability_of_improvement") - expected).abs() < 1e-12, "{pair:?}");
+    }
+}
+
+#[test]
+fn a_metric_that_is_nan_in_every_trial_is_lost_and_not_absent() {
+    let results = |name: &str, accuracy: &str| {
+        table("solver,seed,accuracy,loss", 9, |seed| format!("{name},{seed},{accuracy},0.3{seed}"))
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("old.csv", results("net", "0.9"));
+    sandbox.write("new.csv", results("net", "NaN"));
+    sandbox.exits(1, "diff old.csv new.csv");
+    sandbox.write("other.csv", results("other", "NaN"));
+    assert_eq!(marked(&sandbox.compare("old.csv other.csv").summary, "winner"), ["net"]);
+}
+
+#[test]
+fn the_conclusion_leaves_out_no_metric_that_has_a_winner() {
+    let row = |row: usize| {
+        let value = format!("0.{}{}", [9, 2][row % 2], row / 2);
+        format!("{},{},{}", ["a", "b"][row % 2], row / 2, [value.as_str(); 5].join(","))
+    };
+    let found = Compared::file(table("solver,seed,accuracy,f1,recall,auc,loss", 18, row), "");
+    assert_has(
+        &conclusion(&found.stdout),
+        &["a has the highest accuracy", "b has the lowest loss"],
+    );
+}
+
+#[test]
+fn the_trials_that_are_said_to_be_needed_are_enough() {
+    let results = |name: &str, level: usize, seeds: usize| {
+        let row =
+            |seed: usize| format!("{name},{seed},0.{level}0{seed},0.{}0{}", 9 - level, 7 - seed);
+        table("solver,seed,accuracy,loss", seeds, row)
+    };
+    let printed = |seeds: usize| {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", results("a", 9, seeds));
+        sandbox.write("b.csv", results("b", 5, seeds));
+        ["compare", "diff"].map(|command| {
+            let output = sandbox.call(&format!("{command} a.csv b.csv"));
+            output.stdout + &output.stderr
+        })
+    };
+    printed(3).iter().for_each(|text| assert_has(text, &["takes at least 4"]));
+    let [compared, diffed] = printed(4);
+    assert_has(&compared, &["a has the highest accuracy"]);
+    assert_has(&diffed, &["2 regressions"]);
+}
+
+#[test]
+fn a_rare_crash_does_not_keep_the_better_cell_from_winning_but_frequent_ones_do() {
+    for (crashes_once_in, winner) in [(40, "command[x=1]"), (1, "command[x=2]")] {
+        let script = format!(
+            "[ $1 = 1 -a $(($2 % {crashes_once_in})) = 0 ] && exit 3
+            echo $(($2 % (100 + 9 * $1) + 40 * $1))"
+        );
+        let sandbox = scripted(&script, "[1, 2]", "trials = 4");
+        sandbox.exits(1, "run e.toml --out out --until-decided=300");
+        let summary = sandbox.rows("out/summary.csv");
+        assert_eq!(marked(&summary, "winner"), [winner]);
+        assert!(number(&summary[0], "trials") < 300.0);
     }
 }

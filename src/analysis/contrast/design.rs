@@ -294,6 +294,11 @@ pub fn least_p_of_pairs(unequal: usize) -> f64 {
     pow(0.5, unequal as f64 - 1.0).min(1.0)
 }
 
+/// The same for so many pairs of trials, where the test also weighs how far apart they lie.
+pub fn least_p_of_trials(pairs: usize) -> f64 {
+    least_p_of_pairs(2 * pairs)
+}
+
 /// The same for two independent groups.
 pub fn least_p_of_groups(first: usize, second: usize) -> f64 {
     let (fewer, more) = (first.min(second), first.max(second));

@@ -14,7 +14,7 @@ pub mod seeds;
 mod split;
 mod success;
 
-pub use design::{least_p_of_groups, least_p_of_pairs};
+pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
 pub use measure::equivalence_bounds;
 pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, SharedLuck, Test};

@@ -13,7 +13,7 @@ pub use inventory::{Item, Novelty};
 pub use margin::{Margin, Margins};
 
 use self::judge::Duel;
-use super::contrast::{Contrast, Floor, least_p_of_pairs};
+use super::contrast::{Contrast, Floor, least_p_of_pairs, least_p_of_trials};
 use super::dataset::{Dataset, MetricId, ProblemData};
 use super::distinct;
 use crate::experiment::Settings;
@@ -113,9 +113,13 @@ impl Diff {
     /// The pairs that would let any of the changes that were seen pass the correction.
     pub fn least_pairs(&self) -> usize {
         let changed = self.changes.len() - self.with(Finding::Identical).count();
-        let passes = |&pairs: &usize| {
-            least_p_of_pairs(pairs) * changed as f64 <= self.dataset.settings.alpha
+        let weighs_gaps = |change: &Change| change.contrast.test.weighs_gaps();
+        let least_p = match self.with(Finding::TooFewTrials).all(weighs_gaps) {
+            true => least_p_of_trials,
+            false => least_p_of_pairs,
         };
+        let passes =
+            |&pairs: &usize| least_p(pairs) * changed as f64 <= self.dataset.settings.alpha;
         (1..).find(passes).expect("the least p-value halves with each pair")
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::status::ending_in_place_of_time;
 use super::summaries::is_total;
 use crate::model::TrialId;
-use crate::text::{Row, Sheet, is_number, mean_before_spread, parse_bool};
+use crate::text::{Row, Sheet, is_nan, is_number, mean_before_spread, parse_bool};
 
 /// So many rows are always looked at, and further ones as long as some column is in doubt.
 const LEAST_ROWS: usize = 1_000;
@@ -24,6 +24,7 @@ pub struct Content {
     zeros: usize,
     not_only_truths: bool,
     pub has_gaps: bool,
+    has_nan: bool,
 }
 
 impl Content {
@@ -43,6 +44,11 @@ impl Content {
     /// Most of its cells are numbers. Any other is then an error, and no reason to drop it.
     pub fn is_numbers(&self) -> bool {
         self.numbers > 0 && 2 * (self.numbers + self.endings) >= self.filled
+    }
+
+    /// Numbers, or results that are all lost.
+    pub fn is_results(&self) -> bool {
+        self.is_numbers() || self.is_empty() && self.has_nan
     }
 
     pub fn has_numbers(&self) -> bool {
@@ -90,6 +96,7 @@ impl Content {
     fn add(&mut self, row: &Row<'_>, column: usize) {
         let Some(cell) = row.value(Some(column)) else {
             self.has_gaps = true;
+            self.has_nan |= is_nan(row.text(Some(column)));
             return;
         };
         if self.examples.len() < MOST_EXAMPLES && !self.examples.iter().any(|own| own == cell) {

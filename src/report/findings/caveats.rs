@@ -26,7 +26,8 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(drift(problem, settings));
     lines.extend(equivalence(problem));
     lines.extend(advice(problem, settings));
-    lines.extend(too_few(problem, settings));
+    lines.extend(too_few_instances(problem, settings));
+    lines.extend(too_few_trials(problem, settings));
     lines
 }
 
@@ -135,7 +136,7 @@ fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
     if !(some_end_early && problem.family.comparisons.iter().any(|own| own.contrast.has_lost)) {
         return None;
     }
-    let text = if problem.data.monitor.is_some() {
+    let text = if problem.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses()) {
         "The stopping rule leaves out trials without a value, and the cell with more of them \
          cannot win; a run without [stop] weighs them."
     } else {
@@ -267,8 +268,8 @@ fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
     } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
         return Some(format!(
-            "To decide {a} against {b} on {metric}, run again with --until-decided, which goes on from \
-             these trials. Adding trials by hand until a verdict appears makes a false one likelier."
+            "To decide {a} against {b} on {metric}, give `trialgrid run` the flag --until-decided, which goes \
+             on from these trials. Adding trials by hand until a verdict appears makes a false one likelier."
         ));
     }
     Some(format!(
@@ -279,7 +280,7 @@ fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
 }
 
 /// Explains a lack of verdicts where no data of this size could have given the rank test one.
-fn too_few(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let comparisons = &problem.family.comparisons;
     let ranked =
         comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
@@ -291,6 +292,25 @@ fn too_few(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
             "With {}, the signed-rank test cannot show a winner however large a difference is; that \
              takes at least {needed}, or several trials on each.",
             plural(largest.units, largest.unit.noun())
+        )
+    })
+}
+
+fn too_few_trials(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
+    let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;
+    let is_open = |pair: &Comparison| pair.verdict == Verdict::Undecided;
+    let is_ranked = |pair: &Comparison| pair.contrast.test.weighs_gaps();
+    let has_too_few = trials < needed && comparisons.iter().any(is_ranked);
+    (has_too_few && comparisons.iter().all(is_open)).then(|| {
+        let reason = match problem.family.correction.winners > 1.0 {
+            true => ", as a winner is sought on several metrics or budgets",
+            false => "",
+        };
+        format!(
+            "With {}, no winner can be shown however large a difference is. That takes at least \
+             {needed}{reason}.",
+            plural(trials, "trial")
         )
     })
 }

@@ -8,8 +8,8 @@ use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdic
 use crate::experiment::Settings;
 use crate::text::{listed, plural};
 
-/// The conclusion speaks of this many metrics at most.
-pub const MOST_METRICS: usize = 4;
+/// Beyond so many metrics, the conclusion leaves out those on which nothing is decided.
+const MOST_METRICS: usize = 4;
 
 /// A paragraph each.
 pub fn conclusion(analysis: &Analysis) -> Vec<String> {
@@ -66,8 +66,8 @@ pub fn scope(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
             }
         };
         format!(
-            "That is shown on these instances (there are {}), which is less than on such instances \
-             in general: that would take {remedy}.",
+            "The verdicts hold on these {} instances only. A claim about such instances in general \
+             would take {remedy}.",
             problem.instances
         )
     })
@@ -88,7 +88,8 @@ fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> Finding) -> V
         .map(|metric| (find(metric), problem.data.metric_name(metric)))
         .collect();
     findings.sort_by_key(|(finding, _)| !finding.is_decided);
-    findings.truncate(MOST_METRICS);
+    let decided = findings.iter().filter(|(finding, _)| finding.is_decided).count();
+    findings.truncate(decided.max(MOST_METRICS));
     let mut sentences = Vec::new();
     let alike =
         findings.iter().map(|entry| (entry.0.winner.as_ref().unwrap_or(&entry.0.claim), entry));

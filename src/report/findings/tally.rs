@@ -4,7 +4,7 @@
 //! winner by luck. A count therefore takes only the wins that pass Holm's correction for the number
 //! of problems.
 
-use super::conclusion::{MOST_METRICS, telling_metrics};
+use super::conclusion::telling_metrics;
 use super::field::{Field, Victor};
 use super::words::NAMES_LISTED;
 use crate::analysis::across::Ranking;
@@ -41,14 +41,14 @@ pub fn of_several(analysis: &Analysis) -> Vec<String> {
         metrics.iter().map(|(name, entries)| on_metric(analysis, name, entries)).collect();
     tallies.sort_by_key(|tally| !tally.is_decided);
     let decided = tallies.iter().filter(|tally| tally.is_decided).count();
-    tallies.truncate(decided.clamp(LEAST_TALLIES, MOST_METRICS));
+    tallies.truncate(decided.max(LEAST_TALLIES));
     let mut paragraphs: Vec<String> =
         tallies.into_iter().flat_map(|tally| tally.paragraphs).collect();
     let narrow =
         contested().filter(|problem| problem.family.scope == Scope::TheseInstances).count();
     paragraphs.extend((decided > 0 && narrow > 0).then(|| {
         let which = if narrow < contested().count() { format!("On {}", plural(narrow, "problem")) } else { "On each problem".to_owned() };
-        format!("{which}, a verdict holds on these instances only, which is less than on such instances in general.")
+        format!("{which}, a verdict holds on these instances only, and not on such instances in general.")
     }));
     paragraphs
 }

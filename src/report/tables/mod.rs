@@ -23,8 +23,7 @@ use crate::analysis::ProblemAnalysis;
 pub const MOST_SOLVERS: usize = 8;
 
 /// For the note on intervals, where one is that of a cell which was chosen for its result.
-const CHOSEN: &str =
-    "The best figure was picked from several close ones, and its interval allows for that.";
+const CHOSEN: &str = "The best figure was picked from several, and its interval allows for that.";
 
 /// All cells while they are few, and else the best of each solver, in their order.
 pub struct Selection {

@@ -102,7 +102,9 @@ impl<'a> Columns<'a> {
         };
         let is_wanted = |&own: &usize| {
             let content = &self.contents[own];
-            self.is_free(own) && !content.is_empty() && accepts(content) && !numbers_rows(own)
+            let is_lost_metric = self.senses[own].is_some() && content.is_results();
+            let has_content = !content.is_empty() || is_lost_metric;
+            self.is_free(own) && has_content && accepts(content) && !numbers_rows(own)
         };
         (0..self.parts.len()).filter(is_wanted).collect()
     }

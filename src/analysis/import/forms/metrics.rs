@@ -72,7 +72,7 @@ pub fn names_metrics(columns: &Columns<'_>, column: usize) -> bool {
 
 /// The free columns whose titles are those of metrics. The first is to rank the solvers.
 pub fn titled(columns: &Columns<'_>) -> Vec<usize> {
-    let mut found = columns.free(Content::is_numbers);
+    let mut found = columns.free(Content::is_results);
     let has = |own: usize, words: Titles| {
         titles::words(columns.title(own)).iter().any(|word| words.include(word))
     };
