@@ -6,6 +6,7 @@
 
 mod balance;
 mod design;
+mod drift;
 mod effort;
 mod measure;
 mod pairing;
@@ -21,16 +22,14 @@ pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
 
 use self::balance::Balance;
 use self::design::{Design, Pairing};
-use self::seeds::{Differences, SeedTest};
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::sample::{Sample, Unit, finite};
 use super::scale::Scale;
-use super::times::{self, DRIFT};
+use super::times;
 use super::values::{LOST, Values, badness};
 use crate::experiment::Settings;
 use crate::model::Metric;
 use crate::model::metric::Method;
-use crate::stats::crossed::Crossed;
 use crate::stats::mean::{Mean, resampling_factor};
 use crate::stats::survival::Curve;
 use crate::stats::{Estimate, Interval, rare};
@@ -136,36 +135,6 @@ impl<'a> Question<'a> {
             }
         }
         contrast
-    }
-
-    /// `cell` with each of its values made worse by the `amount` for it. A penalty for a timeout
-    /// is no time, and stays as it is.
-    pub fn handicapped(&self, cell: &Cell, amount: impl Fn(f64) -> f64) -> Cell {
-        let mut handicapped = cell.only(&Vec::from_iter(0..cell.trials()));
-        handicapped.deterministic = cell.deterministic;
-        if let MetricId::Measure(index) = self.metric {
-            let measure = &self.problem.measures[index];
-            let penalty = measure.timing().map_or(LOST, |timing| times::PAR2 * timing.limit);
-            for value in handicapped.values[index].iter_mut().filter(|value| value.abs() < penalty)
-            {
-                *value += measure.direction.badness(amount(*value));
-            }
-        }
-        handicapped
-    }
-
-    /// The faster cell must still be the faster if it is slowed down by the drift.
-    fn allow_for_drift(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
-        let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
-        let slowed = self.handicapped(sides[faster].cell, |seconds| DRIFT * seconds.abs());
-        let slowed = self.side(&slowed);
-        let mut sides: [&Side<'_>; 2] = sides;
-        sides[faster] = &slowed;
-        let again = self.under_one_limit(sides[0], sides[1]);
-        contrast.confirm_by(again.lean, again.p);
-        contrast.is_within_drift = contrast.p > self.levels.alpha;
-        let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
-        contrast.notes.push(note);
     }
 
     fn under_one_limit(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
@@ -284,51 +253,6 @@ impl<'a> Question<'a> {
             MetricId::Success => success::contrast(design, self.levels),
             MetricId::Failed => success::of_failures(design, self.levels),
             _ => measure::contrast(design, self.method, self.levels),
-        }
-    }
-
-    /// Where seeds serve on several instances, the difference must also show with the seeds as the
-    /// units, and with both sources of luck together.
-    fn allow_for_seeds(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
-        if !sides.iter().any(|side| side.reuses_seeds) {
-            return;
-        }
-        let differences =
-            |scale| Differences::of(self.problem, self.metric, sides.map(|side| side.cell), scale);
-        let crossed = |scale: Scale, method: Method| {
-            let mut differences = differences(scale);
-            differences.clip(method);
-            differences.crossed()
-        };
-        let Some(tested) = crossed(self.scale, self.method) else { return };
-        let test = SeedTest { crossed: tested, lean: contrast.lean, p: contrast.p };
-        (contrast.p, contrast.seed_test) = (test.strict_p(self.scope), Some(test));
-        contrast.design += ", with the same seeds on all";
-        // The estimates of effort are of other values than these, namely of restricted means.
-        if self.metric == MetricId::Effort {
-            return;
-        }
-        let means = |scale: Scale| {
-            let crossed = crossed(scale, Method::Mean);
-            match self.scope {
-                Scope::SuchInstances => crossed.and_then(Crossed::by_both),
-                Scope::TheseInstances => crossed.map(|crossed| crossed.by_seeds),
-            }
-        };
-        let widen = |estimate: &mut Estimate, mean: Mean| {
-            let interval = Mean { value: estimate.value, ..mean }.interval(self.levels.alpha);
-            estimate.interval = estimate.interval.covering(interval);
-        };
-        if let Some(mean) = means(Scale::Absolute) {
-            widen(&mut contrast.difference, mean);
-        }
-        if self.scale == Scale::Relative || self.levels.equivalence_alpha.is_some() {
-            let scale = if self.is_unitless { Scale::Relative } else { self.scale };
-            if let Some(mean) = means(scale) {
-                widen(&mut contrast.relative, mean);
-                let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);
-                contrast.bounds = contrast.bounds.covering(mean.interval(2.0 * level));
-            }
         }
     }
 

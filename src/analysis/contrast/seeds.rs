@@ -3,13 +3,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Scope;
 use super::pairing::sharing_seeds;
+use super::{Contrast, Question, Scope, Side};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use crate::analysis::sample::finite;
 use crate::analysis::scale::Scale;
 use crate::analysis::values::badness;
 use crate::model::metric::Method;
+use crate::stats::Estimate;
 use crate::stats::crossed::{Crossed, Observation};
 use crate::stats::mean::{Mean, average, quantile};
 
@@ -130,4 +131,51 @@ pub fn pooled_p(tests: &[([usize; 2], SeedTest)]) -> Vec<f64> {
         if is_usable { test.confirmed_by(test.crossed.within(bound)) } else { 1.0 }
     };
     tests.iter().map(p).collect()
+}
+
+impl Question<'_> {
+    /// Where seeds serve on several instances, the difference must also show with the seeds as the
+    /// units, and with both sources of luck together.
+    pub(super) fn allow_for_seeds(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+        if !sides.iter().any(|side| side.reuses_seeds) {
+            return;
+        }
+        let differences =
+            |scale| Differences::of(self.problem, self.metric, sides.map(|side| side.cell), scale);
+        let crossed = |scale: Scale, method: Method| {
+            let mut differences = differences(scale);
+            differences.clip(method);
+            differences.crossed()
+        };
+        let Some(tested) = crossed(self.scale, self.method) else { return };
+        let test = SeedTest { crossed: tested, lean: contrast.lean, p: contrast.p };
+        (contrast.p, contrast.seed_test) = (test.strict_p(self.scope), Some(test));
+        contrast.design += ", with the same seeds on all";
+        // The estimates of effort are of other values than these, namely of restricted means.
+        if self.metric == MetricId::Effort {
+            return;
+        }
+        let means = |scale: Scale| {
+            let crossed = crossed(scale, Method::Mean);
+            match self.scope {
+                Scope::SuchInstances => crossed.and_then(Crossed::by_both),
+                Scope::TheseInstances => crossed.map(|crossed| crossed.by_seeds),
+            }
+        };
+        let widen = |estimate: &mut Estimate, mean: Mean| {
+            let interval = Mean { value: estimate.value, ..mean }.interval(self.levels.alpha);
+            estimate.interval = estimate.interval.covering(interval);
+        };
+        if let Some(mean) = means(Scale::Absolute) {
+            widen(&mut contrast.difference, mean);
+        }
+        if self.scale == Scale::Relative || self.levels.equivalence_alpha.is_some() {
+            let scale = if self.is_unitless { Scale::Relative } else { self.scale };
+            if let Some(mean) = means(scale) {
+                widen(&mut contrast.relative, mean);
+                let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);
+                contrast.bounds = contrast.bounds.covering(mean.interval(2.0 * level));
+            }
+        }
+    }
 }

@@ -1,16 +1,14 @@
 //! What a reader must know to trust the verdicts on a problem.
 
+use super::advice::advice;
 use super::words::{NAMES_LISTED, list};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::times::DRIFT;
-use crate::analysis::{Comparison, Floor, ProblemAnalysis, SharedLuck, Test, Unit, Verdict};
-use crate::experiment::{Settings, Stop};
+use crate::analysis::{Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
+use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Meter, Status};
 use crate::text::{grouped, listed, plural, shell_word};
-
-/// Advice on more trials is about this many cells at the top.
-const NEAR_THE_TOP: usize = 3;
 
 pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let mut lines = directions(problem);
@@ -26,8 +24,6 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(drift(problem, settings));
     lines.extend(equivalence(problem));
     lines.extend(advice(problem, settings));
-    lines.extend(too_few_instances(problem, settings));
-    lines.extend(too_few_trials(problem, settings));
     lines
 }
 
@@ -243,74 +239,4 @@ fn equivalence(problem: &ProblemAnalysis) -> Option<String> {
          in twenty.",
         plural(needed, "trial")
     ))
-}
-
-/// What would settle the best open comparison of the first cell, or of the baseline.
-fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let primary: MetricId = *problem.metrics.first()?;
-    let (data, subject) = (&problem.data, problem.reference());
-    // More trials at one budget would decide nothing about another, and more resamples of one data
-    // set add little.
-    if problem.is_read_by_budget()
-        || !data.has_direction(primary)
-        || data.test_share(primary, settings) > 0.0 && problem.instances == 1
-    {
-        return None;
-    }
-    let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
-    let (comparison, more) = rivals.find_map(|&rival| {
-        let (_, comparison) = problem.verdict(primary, subject, rival)?;
-        Some((comparison, problem.more_needed(comparison, settings.alpha)?))
-    })?;
-    let [a, b] = [comparison.a, comparison.b].map(|cell| &data.cells[cell].name);
-    let metric = data.metric_name(primary);
-    if data.monitor.is_some() {
-        return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
-    } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
-        return Some(format!(
-            "To decide {a} against {b} on {metric}, give `trialgrid run` the flag --until-decided, which goes \
-             on from these trials. Adding trials by hand until a verdict appears makes a false one likelier."
-        ));
-    }
-    Some(format!(
-        "A new experiment with roughly {} each would decide {a} against {b} on {metric}, if the \
-         difference seen is real. Adding to this one makes a false verdict likelier.",
-        plural(comparison.contrast.units as u64 + more.count, more.noun)
-    ))
-}
-
-/// Explains a lack of verdicts where no data of this size could have given the rank test one.
-fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let comparisons = &problem.family.comparisons;
-    let ranked =
-        comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
-    let largest = ranked.max_by_key(|contrast| contrast.units)?;
-    let needed = problem.least_instances(settings.alpha);
-    let is_open = comparisons.iter().all(|own| own.verdict == Verdict::Undecided);
-    (is_open && largest.units < needed).then(|| {
-        format!(
-            "With {}, the signed-rank test cannot show a winner however large a difference is; that \
-             takes at least {needed}, or several trials on each.",
-            plural(largest.units, largest.unit.noun())
-        )
-    })
-}
-
-fn too_few_trials(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
-    let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;
-    let is_open = |pair: &Comparison| pair.verdict == Verdict::Undecided;
-    let is_ranked = |pair: &Comparison| pair.contrast.test.weighs_gaps();
-    let has_too_few = trials < needed && comparisons.iter().any(is_ranked);
-    (has_too_few && comparisons.iter().all(is_open)).then(|| {
-        let reason = match problem.family.correction.winners > 1.0 {
-            true => ", as a winner is sought on several metrics or budgets",
-            false => "",
-        };
-        format!(
-            "With {}, no winner can be shown however large a difference is. That takes at least \
-             {needed}{reason}.",
-            plural(trials, "trial")
-        )
-    })
 }

@@ -2,6 +2,7 @@
 //! every figure in a sentence stands in a CSV file too.
 
 mod across;
+mod advice;
 mod caveats;
 mod conclusion;
 mod field;

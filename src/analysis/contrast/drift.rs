@@ -1,0 +1,38 @@
+//! Times that were not measured in turns. A difference must then exceed the drift of the machine.
+
+use super::{Contrast, Question, Side};
+use crate::analysis::dataset::{Cell, MetricId};
+use crate::analysis::times::{self, DRIFT};
+use crate::analysis::values::LOST;
+
+impl Question<'_> {
+    /// `cell` with each of its values made worse by the `amount` for it. A penalty for a timeout
+    /// is no time, and stays as it is.
+    pub fn handicapped(&self, cell: &Cell, amount: impl Fn(f64) -> f64) -> Cell {
+        let mut handicapped = cell.only(&Vec::from_iter(0..cell.trials()));
+        handicapped.deterministic = cell.deterministic;
+        if let MetricId::Measure(index) = self.metric {
+            let measure = &self.problem.measures[index];
+            let penalty = measure.timing().map_or(LOST, |timing| times::PAR2 * timing.limit);
+            for value in handicapped.values[index].iter_mut().filter(|value| value.abs() < penalty)
+            {
+                *value += measure.direction.badness(amount(*value));
+            }
+        }
+        handicapped
+    }
+
+    /// The faster cell must still be the faster if it is slowed down by the drift.
+    pub(super) fn allow_for_drift(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+        let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
+        let slowed = self.handicapped(sides[faster].cell, |seconds| DRIFT * seconds.abs());
+        let slowed = self.side(&slowed);
+        let mut sides: [&Side<'_>; 2] = sides;
+        sides[faster] = &slowed;
+        let again = self.under_one_limit(sides[0], sides[1]);
+        contrast.confirm_by(again.lean, again.p);
+        contrast.is_within_drift = contrast.p > self.levels.alpha;
+        let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
+        contrast.notes.push(note);
+    }
+}
