@@ -44,7 +44,7 @@ pub use best_trial::best_trial;
 pub use breadth::Breadth;
 pub use budgets::{Budget, ByBudget};
 pub use contest::{Comparison, Scheme};
-pub use contrast::{Floor, Scope, SharedLuck, Test};
+pub use contrast::{Floor, Scope, SharedLuck, Test, drift};
 pub use effects::{Effect, distinct, group_by};
 pub use family::MetricResult;
 pub use gather::{gather, gather_with};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::sample::Unit;
-use super::times::DRIFT;
+use super::times::drift_between;
 use super::verdict::Verdict;
 use crate::experiment::Rule;
 use crate::model::metric::Direction;
@@ -144,9 +144,12 @@ impl Monitor {
             let (mean, cells) =
                 (differences.mean(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
             pair.means = cells.map(Sequence::mean);
-            let drift = DRIFT * pair.means[0].min(pair.means[1]);
-            pair.tested =
-                if may_drift(pair.a, pair.b) { drift.min(mean.abs()).copysign(mean) } else { 0.0 };
+            pair.tested = 0.0;
+            if may_drift(pair.a, pair.b) {
+                let times = values[pair.a].iter().zip(&values[pair.b]).map(|(&a, &b)| [a, b]);
+                let drift = drift_between(times) * pair.means[0].min(pair.means[1]);
+                pair.tested = drift.min(mean.abs()).copysign(mean);
+            }
             let refutes = |mean: f64| differences.p(mean) <= level;
             // The mean leaves out trials without a value, which must not favour who has more.
             let [a, b] = cells.map(Sequence::size);

@@ -384,3 +384,21 @@ fn a_rare_crash_does_not_keep_the_better_cell_from_winning_but_frequent_ones_do(
         assert!(number(&summary[0], "trials") < 300.0);
     }
 }
+
+#[test]
+fn a_solver_that_is_timed_in_a_later_run_must_lead_by_more_where_times_scatter_more() {
+    // x=2 takes about 15% longer, and each time is off by up to `scatter` thousandths.
+    let verdict = |scatter: u32, runs: &[&str]| {
+        let script = format!(
+            r#"echo "{{\"cpu_seconds\": $(((850 + 150 * $1) * (1000 + $2 % (997 + $1) % {scatter})))}}""#
+        );
+        let sandbox = scripted(&script, "[1]", "trials = 60\nanalysis.metrics = ['cpu_seconds']");
+        for values in runs {
+            sandbox.ok(&format!("run e.toml --out out --threads 1 --set solver.params.x={values}"));
+        }
+        sandbox.rows("out/comparisons.csv")[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(20, &["[1]", "[1,2]"]), "a");
+    assert_eq!(verdict(300, &["[1]", "[1,2]"]), "undecided");
+    assert_eq!(verdict(300, &["[1,2]"]), "a");
+}

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use super::table::{Placing, RankTable};
-use crate::analysis::contrast::equivalence_bounds;
 use crate::analysis::contrast::seeds::Differences;
+use crate::analysis::contrast::{drift, equivalence_bounds};
 use crate::analysis::dataset::{Cell, NO_SEED};
 use crate::analysis::scale::Scale;
-use crate::analysis::times::DRIFT;
 use crate::analysis::values::Values;
 use crate::analysis::verdict::Verdict;
 use crate::experiment::Settings;
@@ -144,7 +143,9 @@ impl<'a> Duel<'a> {
             let [faster, slower] = if lean < 0.0 { [a, b] } else { [b, a] };
             let seconds =
                 |one: &Placing| problem.analysis.summaries[one.cell].estimate(problem.metric).value;
-            let is_close = is_apart && (seconds(slower) / seconds(faster) - 1.0).abs() <= DRIFT;
+            let drift =
+                || drift(&problem.analysis.data, problem.metric, [self.cell(a), self.cell(b)]);
+            let is_close = is_apart && (seconds(slower) / seconds(faster) - 1.0).abs() <= drift();
             wins += u64::from(faster.rank < slower.rank && !is_close);
             losses += u64::from(faster.rank > slower.rank || faster.rank < slower.rank && is_close);
             is_any_apart |= is_apart;

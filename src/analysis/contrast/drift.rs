@@ -1,9 +1,22 @@
 //! Times that were not measured in turns. A difference must then exceed the drift of the machine.
 
-use super::{Contrast, Question, Side};
-use crate::analysis::dataset::{Cell, MetricId};
+use super::{Contrast, Pairs, Question, Side};
+use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::times::{self, DRIFT};
-use crate::analysis::values::LOST;
+use crate::analysis::values::{LOST, badness};
+
+/// The share by which the times of two cells may differ if they did not take turns. A file from
+/// elsewhere does not tell, so it gets the least.
+pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
+    if cells.iter().any(|cell| cell.times.positions.is_empty()) {
+        return DRIFT;
+    }
+    let pairs = Pairs::of(cells).trials.into_iter();
+    let answered = pairs.filter(|&[a, b]| cells[0].has_answer(a) && cells[1].has_answer(b));
+    let seconds =
+        |pair: [usize; 2]| [0, 1].map(|side| badness(problem, cells[side], metric, pair[side]));
+    times::drift_between(answered.map(seconds))
+}
 
 impl Question<'_> {
     /// `cell` with each of its values made worse by the `amount` for it. A penalty for a timeout
@@ -25,14 +38,15 @@ impl Question<'_> {
     /// The faster cell must still be the faster if it is slowed down by the drift.
     pub(super) fn allow_for_drift(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
         let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
-        let slowed = self.handicapped(sides[faster].cell, |seconds| DRIFT * seconds.abs());
+        let drift = drift(self.problem, self.metric, sides.map(|side| side.cell));
+        let slowed = self.handicapped(sides[faster].cell, |seconds| drift * seconds.abs());
         let slowed = self.side(&slowed);
         let mut sides: [&Side<'_>; 2] = sides;
         sides[faster] = &slowed;
         let again = self.under_one_limit(sides[0], sides[1]);
         contrast.confirm_by(again.lean, again.p);
         contrast.is_within_drift = contrast.p > self.levels.alpha;
-        let note = format!("allows {}% for times from different runs", 100.0 * DRIFT);
+        let note = format!("allows {:.0}% for times from different runs", 100.0 * drift);
         contrast.notes.push(note);
     }
 }

@@ -16,6 +16,7 @@ mod split;
 mod success;
 
 pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
+pub use drift::drift;
 pub use measure::equivalence_bounds;
 pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
@@ -59,7 +60,7 @@ pub struct Question<'a> {
     pub is_unitless: bool,
     /// Where the trials are resamples of a data set, the share of it that each tests on; or zero.
     pub test_share: f64,
-    /// Times of cells that did not take turns must differ by more than [`DRIFT`].
+    /// Times of cells that did not take turns must differ by more than their [`drift()`].
     pub allows_for_drift: bool,
     pub levels: Levels,
 }

@@ -100,7 +100,14 @@ fn is_exception(results: &Results, victim: &Row, analyses: [&Analysis; 2]) -> bo
         let labels = problem.order.iter().map(|&cell| &problem.data.cells[cell].label);
         labels.filter(|&label| *label != results.solver_names[victim.solver]).collect::<Vec<_>>()
     });
+    let has_lost_all = |solver: &usize| {
+        let mut of_solver = on_instance.clone().filter(|row| row.solver == *solver).peekable();
+        of_solver.peek().is_some() && of_solver.all(|row| row.value.is_none())
+    };
+    let ties_with_a_rival = has_lost_all(&victim.solver)
+        && (0..results.solver_names.len()).filter(has_lost_all).count() > 1;
     hides_extreme
+        || ties_with_a_rival
         || before.scale.scale != after.scale.scale
         || before.standing.circles != after.standing.circles
         || before.scale.scale == Scale::Relative && others_before != others_after

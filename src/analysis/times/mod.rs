@@ -10,17 +10,29 @@ pub use summary::{TimeAnalysis, TimeSummary};
 use super::dataset::{Cell, ProblemData};
 use super::sample::finite;
 use crate::experiment::Settings;
+use crate::math::ln;
 use crate::model::metric::{Method, Timing};
 use crate::model::{Budget, Clock, Metric, PeakMemory, Status};
 use crate::stats::mean::average;
+use crate::stats::mean::deviation;
 use crate::store::Record;
 
 /// What a trial without success counts as, in limits.
 pub const PAR2: f64 = 2.0;
 const PAR10: f64 = 10.0;
 /// All times of one run share the state of its machine, which no test of its trials can see. Those
-/// of different runs may differ by this share for that reason alone.
+/// of different runs may differ by this share, or more, for that reason alone.
 pub const DRIFT: f64 = 0.05;
+/// Beyond this, a scatter of times says more about the solvers than about the machine.
+const MOST_DRIFT: f64 = 0.5;
+
+/// The share by which two runs may differ, judged from `pairs` of their times. A machine whose speed
+/// varies from trial to trial varies about as much from run to run.
+pub fn drift_between(pairs: impl Iterator<Item = [f64; 2]>) -> f64 {
+    let ratios: Vec<f64> =
+        pairs.map(|[a, b]| ln(a / b)).filter(|ratio| ratio.is_finite()).collect();
+    if ratios.len() < 2 { DRIFT } else { (2.0 * deviation(&ratios)).clamp(DRIFT, MOST_DRIFT) }
+}
 
 /// The seconds of each trial of a cell, as they were measured. A list is empty, or a value NaN,
 /// where they are not known.

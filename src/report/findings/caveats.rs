@@ -3,8 +3,7 @@
 use super::advice::advice;
 use super::words::{NAMES_LISTED, list};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::times::DRIFT;
-use crate::analysis::{Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
+use crate::analysis::{self, Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Meter, Status};
@@ -218,7 +217,9 @@ fn shared_seeds(problem: &ProblemAnalysis, settings: &Settings) -> Option<String
 fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let held = in_doubt(problem, SharedLuck::Drift, settings.alpha)?;
     let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
-    let (metric, share) = (problem.data.metric_name(held.metric), 100.0 * DRIFT);
+    let (metric, cells) = (problem.data.metric_name(held.metric), [held.a, held.b]);
+    let cells = cells.map(|cell| &problem.data.cells[cell]);
+    let share = 100.0 * analysis::drift(&problem.data, held.metric, cells);
     let remedy = match problem.data.is_imported {
         true => format!("If they did, give --margin {}.", shell_word(&format!("{metric}=0"))),
         false => {
@@ -227,7 +228,7 @@ fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     };
     Some(format!(
         "{a} and {b} are not known to have taken turns, and their {metric} is not shown to differ by \
-         more than the {share}% by which times drift between runs. {remedy}"
+         more than the {share:.0}% by which times may drift between runs. {remedy}"
     ))
 }
 

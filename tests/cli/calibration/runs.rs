@@ -1,7 +1,7 @@
 //! Simulated solvers, run by `run`.
 
 use super::study::{Share, Table, experiments, is_full, shares};
-use super::{has_difference, share_of_problems};
+use super::{Rng, has_difference, share_of_problems};
 use crate::support::{Row, Sandbox};
 
 fn with_worker() -> Sandbox {
@@ -52,16 +52,23 @@ fn one_program_under_two_names_by_time() {
     let simulated = "protocol = 'worker'\ncommand = 'sh worker.sh times cpu_seconds'";
     let real =
         "command = \"awk 'BEGIN {{ while (i < 200000) i++; print 1 }}' {name} {seed} {instance}\"";
-    let mut machines = vec![("a simulated machine", simulated, "comparisons.csv", experiments())];
-    // A real clock gives other figures every time, so it has no place in a test that must pass.
-    machines.extend(is_full().then_some(("the real clock", real, "time_comparisons.csv", 400)));
     let mut table = Table::new(&["times of", "in one run", "the second name in a later run"]);
-    for (name, solver, file, count) in machines {
-        let wrong = [&["[1, 2]"][..], &["[1]", "[1, 2]"]].map(|runs| {
-            shares(name, count, |rng| [gets_verdict_by_time(solver, runs, file, rng.word() >> 2)])
-                [0]
+    let designs = [&["[1, 2]"][..], &["[1]", "[1, 2]"]];
+    let wrong = designs.map(|runs| {
+        let experiment = |rng: &mut Rng| {
+            [gets_verdict_by_time(simulated, runs, "comparisons.csv", rng.word() >> 2)]
+        };
+        shares("a simulated machine", experiments(), experiment)[0]
+    });
+    table.row("a simulated machine", &wrong, wrong.iter().all(|share| share.within_alpha()));
+    // A real clock gives other figures every time, so it has no place in a test that must pass.
+    if is_full() {
+        let wrong = designs.map(|runs| {
+            let has_verdict =
+                |&seed: &u64| gets_verdict_by_time(real, runs, "time_comparisons.csv", seed);
+            Share { hits: (0..400).filter(has_verdict).count(), experiments: 400 }
         });
-        table.row(name, &wrong, wrong.iter().all(|share| share.within_alpha()));
+        table.row("the real clock", &wrong, wrong.iter().all(|share| share.within_alpha()));
     }
     table.finish();
 }
