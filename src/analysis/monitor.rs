@@ -51,7 +51,8 @@ pub struct Monitor {
     /// That of the metric. It must be set before the first look.
     pub direction: Direction,
     seen: usize,
-    lost: Vec<bool>,
+    /// The value of each unit of each cell so far; NaN where a unit has none.
+    values: Vec<Vec<f64>>,
     pub active: Vec<bool>,
     pub cells: Vec<Sequence>,
     pub pairs: Vec<Pair>,
@@ -80,7 +81,7 @@ impl Monitor {
         Self {
             direction: Direction::Higher,
             seen: 0,
-            lost: vec![false; setup.cells],
+            values: vec![Vec::new(); setup.cells],
             active: vec![true; setup.cells],
             cells: vec![sequence(0.0); setup.cells],
             pairs: setup.pairs.iter().map(pair).collect(),
@@ -90,7 +91,7 @@ impl Monitor {
 
     /// Whether some unit of `cell` has had no value.
     pub fn has_lost(&self, cell: usize) -> bool {
-        self.lost[cell]
+        self.cells[cell].size() < self.values[cell].len()
     }
 
     /// Whether a unit without a value counts as a defeat. Otherwise it is left out, and the cell
@@ -121,8 +122,8 @@ impl Monitor {
     /// `may_drift` says whether two cells have times that were not measured in turns.
     pub fn look(&mut self, values: &[Vec<f64>], may_drift: impl Fn(usize, usize) -> bool) {
         self.seen = self.next_round().map_or(self.seen, |round| round.end);
-        for ((cell, lost), values) in self.cells.iter_mut().zip(&mut self.lost).zip(values) {
-            *lost |= values.iter().any(|value| value.is_nan());
+        for ((cell, so_far), values) in self.cells.iter_mut().zip(&mut self.values).zip(values) {
+            so_far.extend(values);
             values.iter().for_each(|&value| cell.add(value));
         }
         let level = self.setup.alpha / self.pairs.len() as f64;
@@ -146,7 +147,8 @@ impl Monitor {
             pair.means = cells.map(Sequence::mean);
             pair.tested = 0.0;
             if may_drift(pair.a, pair.b) {
-                let times = values[pair.a].iter().zip(&values[pair.b]).map(|(&a, &b)| [a, b]);
+                let times = self.values[pair.a].iter().zip(&self.values[pair.b]);
+                let times = times.map(|(&a, &b)| [a, b]);
                 let drift = drift_between(times) * pair.means[0].min(pair.means[1]);
                 pair.tested = drift.min(mean.abs()).copysign(mean);
             }

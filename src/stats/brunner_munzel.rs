@@ -13,7 +13,8 @@ use super::rank::{RankTest, mann_whitney, sign_flips};
 use super::rounding::tied;
 use crate::math::{ln, pow};
 
-/// From so many values on, the arcsine is enough to steady the spread of their placements.
+/// A sample of under half the other's size is tested on log odds if it has fewer values than this,
+/// and otherwise on the arcsine scale.
 const FEW: usize = 10;
 
 /// For each value of the first sample and then of the second, in their own order.

@@ -385,14 +385,18 @@ fn a_rare_crash_does_not_keep_the_better_cell_from_winning_but_frequent_ones_do(
     }
 }
 
+/// x=2 takes about 15% longer than x=1, and each time is off by up to `scatter` thousandths.
+fn with_scattered_times(scatter: u32, trials: usize) -> Sandbox {
+    let script = format!(
+        r#"echo "{{\"cpu_seconds\": $(((850 + 150 * $1) * (1000 + $2 % (997 + $1) % {scatter})))}}""#
+    );
+    scripted(&script, "[1]", &format!("trials = {trials}\nanalysis.metrics = ['cpu_seconds']"))
+}
+
 #[test]
 fn a_solver_that_is_timed_in_a_later_run_must_lead_by_more_where_times_scatter_more() {
-    // x=2 takes about 15% longer, and each time is off by up to `scatter` thousandths.
     let verdict = |scatter: u32, runs: &[&str]| {
-        let script = format!(
-            r#"echo "{{\"cpu_seconds\": $(((850 + 150 * $1) * (1000 + $2 % (997 + $1) % {scatter})))}}""#
-        );
-        let sandbox = scripted(&script, "[1]", "trials = 60\nanalysis.metrics = ['cpu_seconds']");
+        let sandbox = with_scattered_times(scatter, 60);
         for values in runs {
             sandbox.ok(&format!("run e.toml --out out --threads 1 --set solver.params.x={values}"));
         }
@@ -401,4 +405,14 @@ fn a_solver_that_is_timed_in_a_later_run_must_lead_by_more_where_times_scatter_m
     assert_eq!(verdict(20, &["[1]", "[1,2]"]), "a");
     assert_eq!(verdict(300, &["[1]", "[1,2]"]), "undecided");
     assert_eq!(verdict(300, &["[1,2]"]), "a");
+}
+
+#[test]
+fn a_stopping_rule_judges_the_drift_by_all_trials_and_not_by_its_latest_round() {
+    // These times scatter so much that the drift may be 20%.
+    let sandbox = with_scattered_times(300, 200);
+    sandbox.ok("run e.toml --out out --threads 1");
+    let rule = "--set stop.when=decided --set stop.metric=cpu_seconds";
+    sandbox.ok(&format!("run e.toml --out out --threads 1 --set solver.params.x=[1,2] {rule}"));
+    assert_eq!(sandbox.rows("out/comparisons.csv")[0]["verdict"], "undecided");
 }

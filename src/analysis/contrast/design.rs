@@ -294,12 +294,13 @@ pub fn least_p_of_pairs(unequal: usize) -> f64 {
     pow(0.5, unequal as f64 - 1.0).min(1.0)
 }
 
-/// The same for so many pairs of trials, where the test also weighs how far apart they lie.
+/// The least two-sided p-value on so many pairs of trials, for a test that also weighs how far apart
+/// the two cells lie.
 pub fn least_p_of_trials(pairs: usize) -> f64 {
     least_p_of_pairs(2 * pairs)
 }
 
-/// The same for two independent groups.
+/// The least two-sided p-value of an exact test on two independent groups of these sizes.
 pub fn least_p_of_groups(first: usize, second: usize) -> f64 {
     let (fewer, more) = (first.min(second), first.max(second));
     let one_split: f64 = (1..=fewer.min(1100)).map(|k| k as f64 / (more + k) as f64).product();

@@ -13,8 +13,7 @@ use crate::experiment::Settings;
 use crate::math::ln;
 use crate::model::metric::{Method, Timing};
 use crate::model::{Budget, Clock, Metric, PeakMemory, Status};
-use crate::stats::mean::average;
-use crate::stats::mean::deviation;
+use crate::stats::mean::{average, deviation};
 use crate::store::Record;
 
 /// What a trial without success counts as, in limits.

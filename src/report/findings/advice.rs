@@ -1,7 +1,7 @@
 //! What it would take to decide what is open.
 
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Comparison, ProblemAnalysis, Test, Verdict};
+use crate::analysis::{ProblemAnalysis, Test, Verdict};
 use crate::experiment::{Settings, Stop};
 use crate::text::plural;
 
@@ -9,8 +9,12 @@ use crate::text::plural;
 const NEAR_THE_TOP: usize = 3;
 
 pub fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
-    let kinds = [next_step, too_few_instances, too_few_trials];
-    kinds.into_iter().filter_map(|sentence| sentence(problem, settings)).collect()
+    let mut sentences = Vec::from_iter(next_step(problem, settings));
+    if problem.family.comparisons.iter().all(|pair| pair.verdict == Verdict::Undecided) {
+        sentences.extend(too_few_instances(problem, settings));
+        sentences.extend(too_few_trials(problem, settings));
+    }
+    sentences
 }
 
 /// What would settle the best open comparison of the first cell, or of the baseline.
@@ -54,8 +58,7 @@ fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<S
         comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
     let largest = ranked.max_by_key(|contrast| contrast.units)?;
     let needed = problem.least_instances(settings.alpha);
-    let is_open = comparisons.iter().all(|own| own.verdict == Verdict::Undecided);
-    (is_open && largest.units < needed).then(|| {
+    (largest.units < needed).then(|| {
         format!(
             "With {}, the signed-rank test cannot show a winner however large a difference is; that \
              takes at least {needed}, or several trials on each.",
@@ -64,13 +67,12 @@ fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<S
     })
 }
 
+/// Explains a lack of verdicts where no gap between so few trials could have given one.
 fn too_few_trials(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
     let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;
-    let is_open = |pair: &Comparison| pair.verdict == Verdict::Undecided;
-    let is_ranked = |pair: &Comparison| pair.contrast.test.weighs_gaps();
-    let has_too_few = trials < needed && comparisons.iter().any(is_ranked);
-    (has_too_few && comparisons.iter().all(is_open)).then(|| {
+    let weighs_gaps = comparisons.iter().any(|pair| pair.contrast.test.weighs_gaps());
+    (weighs_gaps && trials < needed).then(|| {
         let reason = match problem.family.correction.winners > 1.0 {
             true => ", as a winner is sought on several metrics or budgets",
             false => "",
