@@ -45,7 +45,7 @@ pub struct Diff {
     #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// How much worse a metric may get, as in accuracy=0.01, cost=5%, or 5% for all [default: the
-    /// experiment's margin; else 5% for times, and 0 for the rest]
+    /// experiment's margin; else 0, and for times the drift between runs, which is 5% to 50%]
     #[arg(long, value_name = "[METRIC=]SIZE", value_delimiter = ',', value_parser = margin)]
     margin: Vec<(Option<String>, Margin)>,
 }

@@ -18,6 +18,9 @@ pub const MARKDOWN_OPENING: &str = "**trialgrid diff: ";
 const MOST_ROWS: usize = 50;
 const MOST_DESIGNS: usize = 3;
 const MOST_NAMED: usize = 8;
+const DRIFT_EXPLAINED: &str = "A machine's speed drifts between two runs, and the more so where times \
+    scatter within a run. A steadier machine can show smaller changes. To allow for less drift, give \
+    a smaller --margin.";
 
 pub fn text(diff: &Diff) -> String {
     let mut text = wrapped(&format!("{}.", capitalised(&conclusion(diff))), "") + "\n";
@@ -70,6 +73,7 @@ fn conclusion(diff: &Diff) -> String {
     let others = [
         (Finding::Worse, "worse, but not shown beyond the margin"),
         (Finding::Better, "better"),
+        (Finding::WithinDrift, "not shown beyond the drift of times"),
         (Finding::TooFewTrials, "with too few trials"),
         (Finding::Undecided, "not shown to differ"),
         (Finding::Identical, "identical"),
@@ -91,6 +95,7 @@ fn tables(diff: &Diff) -> Vec<Table> {
         (Finding::Regression, "Regressions"),
         (Finding::Worse, "Worse, but not shown beyond the margin"),
         (Finding::Better, "Better"),
+        (Finding::WithinDrift, "Not shown beyond the drift of times"),
         (Finding::TooFewTrials, "Too few trials to decide"),
     ];
     let table = |(finding, title): (Finding, &str)| {
@@ -165,6 +170,7 @@ pub fn inventory(diff: &Diff) -> Vec<String> {
 fn remarks(diff: &Diff) -> Vec<String> {
     let mut lines = inventory(diff);
     lines.extend(lack_of_trials(diff));
+    lines.extend(diff.with(Finding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
     let is_shown = |own: &&Change| !matches!(own.finding, Finding::Identical | Finding::Undecided);
     let shown = || diff.changes.iter().filter(is_shown);
     let brackets = format!(

@@ -111,6 +111,48 @@ fn times_have_a_margin_unless_it_is_taken_away() {
     diff(1, &old, &export("./new", 1.03), "--margin 0");
 }
 
+/// Twenty seeds on each of three instances. `factor` gives each trial's time, from its instance and
+/// seed, as a multiple of the instance's usual time.
+fn timed(factor: impl Fn(usize, usize) -> f64) -> String {
+    let row = |n: usize| {
+        let (instance, seed) = (n / 20, n % 20);
+        format!("s,i{instance},{seed},{}", (10 + instance) as f64 * factor(instance, seed))
+    };
+    table("solver,instance,seed,seconds", 60, row)
+}
+
+#[test]
+fn times_that_scatter_must_change_by_more_in_either_direction() {
+    let old = timed(|_, _| 1.0);
+    let new = |factor: f64, scatter: f64| {
+        timed(|_, seed| factor * if seed % 2 == 0 { 1.0 + scatter } else { 1.0 / (1.0 + scatter) })
+    };
+    diff(1, &old, &new(1.2, 0.01), "");
+    assert_has(&diff(0, &old, &new(0.85, 0.01), "").stdout, &["(1 better)"]);
+
+    // The logarithms lie ln(1.1) from their mean, so twice their standard deviation is
+    // 2 * ln(1.1) * sqrt(20 / 19).
+    let within_drift = ["(1 not shown beyond the drift of times)", "19.6%"];
+    assert_has(&diff(0, &old, &new(1.2, 0.1), "").stdout, &within_drift);
+    assert_has(&diff(0, &old, &new(0.85, 0.1), "").stdout, &within_drift);
+    assert_has(&diff(0, &old, &new(0.85, 0.1), "--margin 30%").stdout, &within_drift[..1]);
+    diff(1, &old, &new(1.5, 0.1), "");
+    assert_has(&diff(0, &old, &new(1.5, 0.1), "--margin 60%").stdout, &["(1 worse, but"]);
+    for margin in ["0", "5%", "seconds=0.5"] {
+        diff(1, &old, &new(1.2, 0.1), &format!("--margin {margin}"));
+    }
+}
+
+#[test]
+fn one_instance_that_became_far_worse_fails_although_the_others_became_a_little_better() {
+    let jitter = |seed: usize| 1.0 + (seed % 5) as f64 / 500.0;
+    let new = timed(|instance, seed| if instance == 0 { 2.0 } else { 0.98 } * jitter(seed));
+    for metric in ["seconds", "loss"] {
+        let [old, new] = [&timed(|_, _| 1.0), &new].map(|file| file.replace("seconds", metric));
+        assert_has(&diff(1, &old, &new, "").stdout, &["+29.4%"]);
+    }
+}
+
 #[test]
 fn what_was_added_or_removed_is_listed_and_is_no_regression() {
     let old = "problem,instance,solver,loss,f1\np,i,a,1,1\np,j,a,1,1\np,i,b,1,1\nq,i,a,1,1\n";

@@ -62,11 +62,30 @@ fn hyperfine_gives_a_trial_for_each_time() {
     assert_eq!(sandbox.compare("h.json").solver("slow")["solver.n"], "2");
     let pair = &sandbox.rows("out/time_comparisons.csv")[0];
     assert_numbers(pair, &[("a_mean", 7.0), ("b_mean", 2.5)]);
-    assert!(number(pair, "p") <= 2.0 / 252.0);
     assert_eq!(pair["verdict"], "b");
+    sandbox.compare("h.json --margin wall_seconds=0");
+    assert!(number(&sandbox.rows("out/time_comparisons.csv")[0], "p") <= 2.0 / 252.0);
 
     sandbox.write("h.json", sandbox.read("h.json").replace("[0, 0, 0,", "[1, null, 0,"));
     sandbox.compare("h.json");
     let times = sandbox.rows("out/time_summary.csv");
     assert_numbers(row_with(&times, &[("solver", "quick")]), &[("solved", 3.0)]);
+}
+
+#[test]
+fn hyperfine_never_takes_turns_so_its_times_must_differ_by_more_where_they_scatter() {
+    let verdict = |scatter: f64, flags: &str| {
+        let times = |factor: f64| -> Vec<f64> {
+            (0..40).map(|run| factor * (1.0 + scatter * f64::from(run % 8) / 7.0)).collect()
+        };
+        let (a, b) = (times(1.0), times(1.15));
+        let sandbox = Sandbox::new();
+        let results = format!(r#"{{"command":"a","times":{a:?}}},{{"command":"b","times":{b:?}}}"#);
+        sandbox.write("h.json", format!(r#"{{"results":[{results}]}}"#));
+        sandbox.compare(&format!("h.json {flags}"));
+        sandbox.rows("out/time_comparisons.csv")[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(0.02, ""), "a");
+    assert_eq!(verdict(0.3, ""), "undecided");
+    assert_eq!(verdict(0.3, "--margin wall_seconds=0"), "a");
 }

@@ -5,17 +5,23 @@ use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::times::{self, DRIFT};
 use crate::analysis::values::{LOST, badness};
 
-/// The share by which the times of two cells may differ if they did not take turns. A file from
-/// elsewhere does not tell, so it gets the least.
+/// The share by which the times of two cells may differ if they are not known to have taken turns.
+/// Most files from elsewhere do not tell in which order their trials ran, and they get the least.
 pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
-    if cells.iter().any(|cell| cell.times.positions.is_empty()) {
-        return DRIFT;
+    let tells_order = |cell: &&Cell| cell.times.ran_alone || !cell.times.positions.is_empty();
+    match cells.iter().all(tells_order) {
+        true => drift_of_separate_runs(problem, metric, cells),
+        false => DRIFT,
     }
+}
+
+/// The share by which the times of two cells may differ where each had a run of its own.
+pub fn drift_of_separate_runs(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
     let pairs = Pairs::of(cells).trials.into_iter();
     let answered = pairs.filter(|&[a, b]| cells[0].has_answer(a) && cells[1].has_answer(b));
     let seconds =
         |pair: [usize; 2]| [0, 1].map(|side| badness(problem, cells[side], metric, pair[side]));
-    times::drift_between(answered.map(seconds))
+    times::drift_between(answered.map(|pair| (cells[0].instances[pair[0]], seconds(pair))))
 }
 
 impl Question<'_> {
@@ -36,9 +42,8 @@ impl Question<'_> {
     }
 
     /// The faster cell must still be the faster if it is slowed down by the drift.
-    pub(super) fn allow_for_drift(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+    pub fn allow_for_drift(&self, sides: [&Side<'_>; 2], drift: f64, contrast: &mut Contrast) {
         let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
-        let drift = drift(self.problem, self.metric, sides.map(|side| side.cell));
         let slowed = self.handicapped(sides[faster].cell, |seconds| drift * seconds.abs());
         let slowed = self.side(&slowed);
         let mut sides: [&Side<'_>; 2] = sides;

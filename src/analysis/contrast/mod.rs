@@ -16,7 +16,7 @@ mod split;
 mod success;
 
 pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
-pub use drift::drift;
+pub use drift::{drift, drift_of_separate_runs};
 pub use measure::equivalence_bounds;
 pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
@@ -132,7 +132,8 @@ impl<'a> Question<'a> {
             // The p-value must not be lowered again, as the drift is not in that of the seeds.
             contrast.seed_test = None;
             if contrast.p <= self.levels.alpha {
-                self.allow_for_drift([a, b], &mut contrast);
+                let drift = drift(self.problem, self.metric, [a.cell, b.cell]);
+                self.allow_for_drift([a, b], drift, &mut contrast);
             }
         }
         contrast

@@ -1,8 +1,8 @@
 //! The tests of one cell against its earlier self.
 
 use super::inventory::Couple;
-use super::{Change, Finding, Margins};
-use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test};
+use super::{Change, Finding, Margin, Margins};
+use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test, drift_of_separate_runs};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::{Scale, ScaleChoice};
@@ -40,7 +40,7 @@ impl<'a> Duel<'a> {
             Scale::Absolute
         };
         let unit = if has_instances { Unit::Instance } else { Unit::Trial };
-        // The drift of times is their margin here, which the user can change.
+        // `contrast` allows for the drift of times itself, as their margin can lower it.
         let question = Question::new(problem, metric, unit, settings);
         Question { scope: Scope::TheseInstances, scale, allows_for_drift: false, ..question }
     }
@@ -56,7 +56,10 @@ impl<'a> Duel<'a> {
 
     /// The finding is left open, unless nothing has changed.
     pub fn test(&self, metric: MetricId, margins: &Margins) -> Change {
-        let mut contrast = self.contrast(self.question(metric), self.cells());
+        let is_time = self.problem.is_running_time(metric);
+        let drift = is_time.then(|| drift_of_separate_runs(self.problem, metric, self.cells()));
+        let margin = margins.of(self.problem, metric, self.settings, drift);
+        let mut contrast = self.contrast(self.question(metric), drift.zip(margin));
         if contrast.p.is_nan() || contrast.units < 2 && contrast.test != Test::Constants {
             (contrast.p, contrast.least_p) = (1.0, 1.0);
         }
@@ -67,27 +70,38 @@ impl<'a> Duel<'a> {
             metric,
             contrast,
             p_adjusted: 1.0,
-            margin: margins.of(self.problem, metric, self.settings),
+            margin,
             finding: if is_identical { Finding::Identical } else { Finding::Undecided },
         }
     }
 
     /// The new cell minus the old. A few runs that have become far worse leave the ranks as they
-    /// were, so a test of the means takes over where it alone shows a change for the worse. Each
-    /// test is two-sided, so together they fail an unchanged cell with a chance of at most `alpha`.
-    fn contrast(&self, question: Question<'_>, [old, new]: [&Cell; 2]) -> Contrast {
-        let ask =
-            |question: Question<'_>| question.contrast(&question.side(new), &question.side(old));
+    /// were, so a test of the means takes over where it shows a change for the worse more clearly.
+    /// Each test is two-sided, so together they fail an unchanged cell with a chance of at most
+    /// `alpha`.
+    ///
+    /// A time comes with its drift and its margin, and must change by more than the smaller of them.
+    fn contrast(&self, question: Question<'_>, time: Option<(f64, Margin)>) -> Contrast {
+        let ask = |question: Question<'_>| {
+            let [old, new] = self.cells().map(|cell| question.side(cell));
+            let mut contrast = question.contrast(&new, &old);
+            if let Some((drift, margin)) = time.filter(|_| contrast.p <= self.settings.alpha) {
+                let drift = drift.min(margin.share_of(contrast.means[1]));
+                question.allow_for_drift([&new, &old], drift, &mut contrast);
+            }
+            contrast
+        };
         let by_ranks = ask(question);
         let (direction, is_measured) = (
             self.problem.direction(question.metric),
             self.problem.measure(question.metric).is_some(),
         );
-        if !is_measured || !by_ranks.test.is_by_ranks() || by_ranks.is_split {
+        if !is_measured || !by_ranks.test.is_by_ranks() {
             return by_ranks;
         }
         let mut by_means = ask(Question { method: Method::Mean, ..question });
         by_means.least_p = by_ranks.least_p;
+        by_means.is_split = by_ranks.is_split && by_ranks.p <= self.settings.alpha;
         by_means.p = by_means.p.max(by_ranks.least_p);
         let is_worse = direction.badness(by_means.lean) > 0.0;
         if is_worse && by_means.p < by_ranks.p && by_means.p <= self.settings.alpha {
@@ -110,7 +124,7 @@ impl<'a> Duel<'a> {
             return direction.badness(contrast.difference.value) > allowed;
         } else if self.problem.measure(change.metric).is_none() {
             (question.scale, question.levels.alpha) = (Scale::Absolute, alpha);
-            let Interval { low, high } = self.contrast(question, [old, new]).difference.interval;
+            let Interval { low, high } = self.contrast(question, None).difference.interval;
             return direction.badness(low) > allowed && direction.badness(high) > allowed;
         }
         // The same tests again, against old results that are made worse by the margin.

@@ -1,7 +1,6 @@
 //! How much worse a metric may get.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::analysis::times::DRIFT;
 use crate::experiment::{ScaleSetting, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +18,13 @@ impl Margin {
             Self::Share(share) => share * old.abs(),
         }
     }
+
+    pub fn share_of(self, old: f64) -> f64 {
+        match self {
+            Self::Amount(amount) => amount / old.abs(),
+            Self::Share(share) => share,
+        }
+    }
 }
 
 /// What the user has said: each margin with its metric, or for all that have none of their own.
@@ -30,12 +36,13 @@ impl Margins {
         self.0.iter().filter_map(|own| own.0.as_deref())
     }
 
-    /// A flag goes before the experiment's `settings`.
+    /// A flag goes before the experiment's `settings`, and those before the `drift` of a time.
     pub fn of(
         &self,
         problem: &ProblemData,
         metric: MetricId,
         settings: &Settings,
+        drift: Option<f64>,
     ) -> Option<Margin> {
         let name = problem.metric_name(metric);
         let given =
@@ -44,11 +51,7 @@ impl Margins {
             ScaleSetting::Relative => Margin::Share,
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,
         });
-        let is_time = problem.is_running_time(metric);
-        let margin = given(Some(name))
-            .or(given(None))
-            .or(declared)
-            .or(is_time.then_some(Margin::Share(DRIFT)));
+        let margin = given(Some(name)).or(given(None)).or(declared).or(drift.map(Margin::Share));
         let is_share_itself = metric.is_rate() || Some(metric) == problem.gap_metric();
         match margin? {
             margin if margin.at(1.0) == 0.0 => None,

@@ -50,6 +50,8 @@ pub enum Finding {
     /// Shown to be worse, but not by more than the margin.
     Worse,
     Better,
+    /// Times that differ, but not shown to by more than two runs on one machine may.
+    WithinDrift,
     /// Every trial has the value that it had.
     Identical,
     Undecided,
@@ -168,6 +170,8 @@ fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usiz
             }
         } else if change.least_p_of_design() * family.max(1) as f64 > alpha {
             Finding::TooFewTrials
+        } else if change.contrast.is_within_drift {
+            Finding::WithinDrift
         } else {
             Finding::Undecided
         };

@@ -13,7 +13,7 @@ use crate::experiment::Settings;
 use crate::math::ln;
 use crate::model::metric::{Method, Timing};
 use crate::model::{Budget, Clock, Metric, PeakMemory, Status};
-use crate::stats::mean::{average, deviation};
+use crate::stats::mean::average;
 use crate::store::Record;
 
 /// What a trial without success counts as, in limits.
@@ -25,12 +25,27 @@ pub const DRIFT: f64 = 0.05;
 /// Beyond this, a scatter of times says more about the solvers than about the machine.
 const MOST_DRIFT: f64 = 0.5;
 
-/// The share by which two runs may differ, judged from `pairs` of their times. A machine whose speed
-/// varies from trial to trial varies about as much from run to run.
-pub fn drift_between(pairs: impl Iterator<Item = [f64; 2]>) -> f64 {
-    let ratios: Vec<f64> =
-        pairs.map(|[a, b]| ln(a / b)).filter(|ratio| ratio.is_finite()).collect();
-    if ratios.len() < 2 { DRIFT } else { (2.0 * deviation(&ratios)).clamp(DRIFT, MOST_DRIFT) }
+/// The share by which two runs may differ, judged from `pairs` of their times, which come sorted by
+/// their instances. A machine whose speed varies from trial to trial varies about as much from run
+/// to run.
+pub fn drift_between(pairs: impl Iterator<Item = (u32, [f64; 2])>) -> f64 {
+    let ratios = pairs.map(|(instance, [a, b])| (instance, ln(a / b)));
+    let ratios: Vec<(u32, f64)> = ratios.filter(|(_, ratio)| ratio.is_finite()).collect();
+    if ratios.len() < 2 {
+        return DRIFT;
+    }
+    // A solver can be much slower on one instance alone, which says nothing about the machine. So
+    // where instances are repeated, only the scatter within each of them counts.
+    let mut groups: Vec<&[(u32, f64)]> = ratios.chunk_by(|a, b| a.0 == b.0).collect();
+    if 2 * groups.len() > ratios.len() {
+        groups = vec![&ratios];
+    }
+    let squares = |group: &&[(u32, f64)]| {
+        let mean = group.iter().map(|(_, ratio)| ratio).sum::<f64>() / group.len() as f64;
+        group.iter().map(|(_, ratio)| (ratio - mean) * (ratio - mean)).sum::<f64>()
+    };
+    let variance = groups.iter().map(squares).sum::<f64>() / (ratios.len() - groups.len()) as f64;
+    (2.0 * variance.sqrt()).clamp(DRIFT, MOST_DRIFT)
 }
 
 /// The seconds of each trial of a cell, as they were measured. A list is empty, or a value NaN,
@@ -47,6 +62,8 @@ pub struct Times {
     pub positions: Vec<u64>,
     /// Which of several directories that is.
     pub source: usize,
+    /// A file says that these trials ran one after another, with no other cell's between them.
+    pub ran_alone: bool,
 }
 
 impl Times {
