@@ -276,7 +276,8 @@ fn advice_is_only_about_the_top() {
 
 #[test]
 fn every_metric_of_a_large_grid_has_its_own_winner() {
-    let compared = compare(&case("forty-solvers"), "--metrics cost,seconds");
+    // The times are made up, so they have no drift to allow for.
+    let compared = compare(&case("forty-solvers"), "--metrics cost,seconds --margin seconds=0");
     assert_has(&compared.text, &["s39 averages 11.05. It is better than all of the 39 others."]);
 }
 

@@ -416,3 +416,21 @@ fn a_stopping_rule_judges_the_drift_by_all_trials_and_not_by_its_latest_round() 
     sandbox.ok(&format!("run e.toml --out out --threads 1 --set solver.params.x=[1,2] {rule}"));
     assert_eq!(sandbox.rows("out/comparisons.csv")[0]["verdict"], "undecided");
 }
+
+#[test]
+fn times_in_a_plain_file_must_differ_by_more_where_they_scatter() {
+    let verdict = |scatter: f64, flags: &str| {
+        let row = |n: usize| match (n % 2, n / 2) {
+            (0, instance) => format!("a,i{instance},10"),
+            (_, instance) => {
+                let off_by = if instance % 2 == 0 { 1.0 + scatter } else { 1.0 - scatter };
+                format!("b,i{instance},{}", 11.5 * off_by)
+            }
+        };
+        let file = table("solver,instance,seconds", 200, row);
+        Compared::file(file, flags).comparisons[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(0.01, ""), "a");
+    assert_eq!(verdict(0.08, ""), "undecided");
+    assert_eq!(verdict(0.08, "--margin seconds=0"), "a");
+}

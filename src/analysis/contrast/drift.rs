@@ -2,21 +2,11 @@
 
 use super::{Contrast, Pairs, Question, Side};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::times::{self, DRIFT};
+use crate::analysis::times;
 use crate::analysis::values::{LOST, badness};
 
 /// The share by which the times of two cells may differ if they are not known to have taken turns.
-/// Most files from elsewhere do not tell in which order their trials ran, and they get the least.
 pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
-    let tells_order = |cell: &&Cell| cell.times.ran_alone || !cell.times.positions.is_empty();
-    match cells.iter().all(tells_order) {
-        true => drift_of_separate_runs(problem, metric, cells),
-        false => DRIFT,
-    }
-}
-
-/// The share by which the times of two cells may differ where each had a run of its own.
-pub fn drift_of_separate_runs(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
     let pairs = Pairs::of(cells).trials.into_iter();
     let answered = pairs.filter(|&[a, b]| cells[0].has_answer(a) && cells[1].has_answer(b));
     let seconds =

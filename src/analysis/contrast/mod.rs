@@ -16,7 +16,7 @@ mod split;
 mod success;
 
 pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
-pub use drift::{drift, drift_of_separate_runs};
+pub use drift::drift;
 pub use measure::equivalence_bounds;
 pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, SharedLuck, Test};

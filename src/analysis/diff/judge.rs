@@ -2,7 +2,7 @@
 
 use super::inventory::Couple;
 use super::{Change, Finding, Margin, Margins};
-use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test, drift_of_separate_runs};
+use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test, drift};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::sample::Unit;
 use crate::analysis::scale::{Scale, ScaleChoice};
@@ -57,7 +57,7 @@ impl<'a> Duel<'a> {
     /// The finding is left open, unless nothing has changed.
     pub fn test(&self, metric: MetricId, margins: &Margins) -> Change {
         let is_time = self.problem.is_running_time(metric);
-        let drift = is_time.then(|| drift_of_separate_runs(self.problem, metric, self.cells()));
+        let drift = is_time.then(|| drift(self.problem, metric, self.cells()));
         let margin = margins.of(self.problem, metric, self.settings, drift);
         let mut contrast = self.contrast(self.question(metric), drift.zip(margin));
         if contrast.p.is_nan() || contrast.units < 2 && contrast.test != Test::Constants {

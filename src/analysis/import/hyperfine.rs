@@ -51,7 +51,6 @@ pub fn read(name: &str, text: &str, title: &str, pool: &mut Pool) -> Result<Vec<
                     Clock::Cpu => Seconds { cpu: time, ..Seconds::UNKNOWN },
                     Clock::Wall => Seconds { wall: time, ..Seconds::UNKNOWN },
                 },
-                ran_alone: true,
                 ..Entry::default()
             };
             pool.add(&entry, &[], parameters.iter().map(|own| (own.0, own.1.as_str())));

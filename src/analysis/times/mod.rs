@@ -21,7 +21,7 @@ pub const PAR2: f64 = 2.0;
 const PAR10: f64 = 10.0;
 /// All times of one run share the state of its machine, which no test of its trials can see. Those
 /// of different runs may differ by this share, or more, for that reason alone.
-pub const DRIFT: f64 = 0.05;
+const DRIFT: f64 = 0.05;
 /// Beyond this, a scatter of times says more about the solvers than about the machine.
 const MOST_DRIFT: f64 = 0.5;
 
@@ -62,8 +62,6 @@ pub struct Times {
     pub positions: Vec<u64>,
     /// Which of several directories that is.
     pub source: usize,
-    /// A file says that these trials ran one after another, with no other cell's between them.
-    pub ran_alone: bool,
 }
 
 impl Times {

@@ -46,7 +46,6 @@ impl Batch {
         cell.seeds.push(seed);
         cell.statuses.push(entry.status);
         cell.evaluations.push(entry.evaluations);
-        cell.times.ran_alone |= entry.ran_alone;
         let limits = &mut cell.times.limits;
         limits.seconds = larger(limits.seconds, entry.limits.seconds);
         limits.cpu_seconds = larger(limits.cpu_seconds, entry.limits.cpu_seconds);
@@ -145,7 +144,6 @@ impl Batch {
         cell.times.peak_memory = cell.times.peak_memory.max(own.times.peak_memory);
         // The order of the trials of two sources is not known.
         cell.times.positions.clear();
-        cell.times.ran_alone |= own.times.ran_alone;
         cell.deterministic |= own.deterministic;
         cell.configuration = cell.configuration.or(own.configuration);
         cell.display = cell.display.take().or(own.display.take());

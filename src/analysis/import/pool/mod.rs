@@ -38,8 +38,6 @@ pub struct Entry<'a> {
     pub seconds: Seconds,
     /// Those on time.
     pub limits: Budget,
-    /// All trials of this solver ran one after another.
-    pub ran_alone: bool,
 }
 
 /// What pairs a trial with those of other solvers.
@@ -66,7 +64,6 @@ impl Default for Entry<'_> {
             maximize: false,
             seconds: Seconds::UNKNOWN,
             limits: Budget::default(),
-            ran_alone: false,
         }
     }
 }
