@@ -148,6 +148,7 @@ impl Monitor {
             pair.tested = 0.0;
             if may_drift(pair.a, pair.b) {
                 let times = self.values[pair.a].iter().zip(&self.values[pair.b]);
+                // The instances of the units are not known here, so all count as one.
                 let times = times.map(|(&a, &b)| (0, [a, b]));
                 let drift = drift_between(times) * pair.means[0].min(pair.means[1]);
                 pair.tested = drift.min(mean.abs()).copysign(mean);

@@ -40,7 +40,7 @@ impl<'a> Duel<'a> {
             Scale::Absolute
         };
         let unit = if has_instances { Unit::Instance } else { Unit::Trial };
-        // `contrast` allows for the drift of times itself, as their margin can lower it.
+        // `Duel::contrast` allows for the drift of times instead, since a margin can lower it.
         let question = Question::new(problem, metric, unit, settings);
         Question { scope: Scope::TheseInstances, scale, allows_for_drift: false, ..question }
     }
@@ -80,7 +80,7 @@ impl<'a> Duel<'a> {
     /// Each test is two-sided, so together they fail an unchanged cell with a chance of at most
     /// `alpha`.
     ///
-    /// A time comes with its drift and its margin, and must change by more than the smaller of them.
+    /// For a time, `time` has its drift and its margin. It must change by more than the smaller one.
     fn contrast(&self, question: Question<'_>, time: Option<(f64, Margin)>) -> Contrast {
         let ask = |question: Question<'_>| {
             let [old, new] = self.cells().map(|cell| question.side(cell));

@@ -19,6 +19,7 @@ impl Margin {
         }
     }
 
+    /// The margin as a share of the `old` value.
     pub fn share_of(self, old: f64) -> f64 {
         match self {
             Self::Amount(amount) => amount / old.abs(),
@@ -36,7 +37,8 @@ impl Margins {
         self.0.iter().filter_map(|own| own.0.as_deref())
     }
 
-    /// A flag goes before the experiment's `settings`, and those before the `drift` of a time.
+    /// The margin that a flag gives, or else the experiment's `settings`. Without either, a time
+    /// has its `drift` as its margin.
     pub fn of(
         &self,
         problem: &ProblemData,

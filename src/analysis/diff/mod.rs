@@ -50,7 +50,7 @@ pub enum Finding {
     /// Shown to be worse, but not by more than the margin.
     Worse,
     Better,
-    /// Times that differ, but not shown to by more than two runs on one machine may.
+    /// The times differ, but the drift of the machine between the two runs could be the cause.
     WithinDrift,
     /// Every trial has the value that it had.
     Identical,

@@ -35,7 +35,7 @@ pub fn drift_between(pairs: impl Iterator<Item = (u32, [f64; 2])>) -> f64 {
         return DRIFT;
     }
     // A solver can be much slower on one instance alone, which says nothing about the machine. So
-    // where instances are repeated, only the scatter within each of them counts.
+    // where instances come at least twice on average, only the scatter within each of them counts.
     let mut groups: Vec<&[(u32, f64)]> = ratios.chunk_by(|a, b| a.0 == b.0).collect();
     if 2 * groups.len() > ratios.len() {
         groups = vec![&ratios];
