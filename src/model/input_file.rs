@@ -1,11 +1,16 @@
 //! A file that an experiment names, and whether it still is what it was.
 
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::rng::derive;
+use crate::text::python_code;
 
 #[derive(Debug)]
 pub struct InputFile {
@@ -15,8 +20,10 @@ pub struct InputFile {
     /// Whether `bytes` has the content, of which a results directory then keeps a copy.
     pub kept: bool,
     pub bytes: Vec<u8>,
-    /// BLAKE3 of the bytes, in hexadecimal.
+    /// Stands for it in ids. It is BLAKE3 in hexadecimal: of the bytes, or of a Python file's code.
     pub digest: String,
+    /// For a Python file of a solver, the digest of its code. While that stays, the file is the same.
+    pub code: Option<String>,
     /// While the file has this stamp it has that digest, and need not be read again; and when it
     /// was last seen to have it.
     trusted: Mutex<Option<(Stamp, Instant)>>,
@@ -35,7 +42,15 @@ impl InputFile {
     /// A file whose digest is known. `content` is for one that trialgrid reads itself.
     pub fn new(name: &str, path: PathBuf, digest: String, content: Option<Vec<u8>>) -> Self {
         let (kept, bytes) = (content.is_some(), content.unwrap_or_default());
-        Self { name: name.to_owned(), path, kept, bytes, digest, trusted: Mutex::default() }
+        Self {
+            name: name.to_owned(),
+            path,
+            kept,
+            bytes,
+            digest,
+            code: None,
+            trusted: Mutex::default(),
+        }
     }
 
     /// A file that only commands read, as it is now.
@@ -43,6 +58,11 @@ impl InputFile {
         let (file, stamp) = open(&path)?;
         let trusted = Mutex::new(stamp.is_settled().then(|| (stamp, Instant::now())));
         Ok(Self { trusted, ..Self::new(name, path, digest_of(file)?, None) })
+    }
+
+    /// The digest of its code, for a Python file.
+    pub fn digest_of_code(&self) -> io::Result<String> {
+        digest_of_code(open(&self.path)?.0)
     }
 
     /// Names it in messages.
@@ -56,12 +76,8 @@ impl InputFile {
 
     /// Such a file is hardly an output, and to have it ignored would hide every later edit.
     pub fn looks_like_code(&self) -> bool {
-        const ENDINGS: [&str; 11] =
-            ["py", "sh", "bash", "r", "jl", "rb", "pl", "js", "lua", "m", "jar"];
-        let ending = self.path.extension().unwrap_or_default();
         let is_executable = self.path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
-        ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
-            || ending.is_empty() && is_executable
+        has_ending_of_code(&self.path) || self.path.extension().is_none() && is_executable
     }
 
     /// The file's present stamp; `None` if it is gone, or no longer has its digest.
@@ -71,7 +87,11 @@ impl InputFile {
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let (is_settled, is_known) =
             (stamp.is_settled(), trusted.is_some_and(|own| own.0 == stamp));
-        if !is_known && digest_of(file).ok()? != self.digest {
+        let is_same = || match &self.code {
+            Some(code) => digest_of_code(file).is_ok_and(|now| now == *code),
+            None => digest_of(file).is_ok_and(|now| now == self.digest),
+        };
+        if !is_known && !is_same() {
             return None;
         }
         *trusted = (is_known || is_settled).then_some((stamp, looked));
@@ -87,23 +107,30 @@ impl InputFile {
 }
 
 /// What the file system changes whenever a file is written, even if the change is undone.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     inode: u64,
     size: u64,
-    modified: Option<SystemTime>,
+    modified: (i64, i64),
     /// Of the last change of any kind, permissions and links included. No program can set it.
     touched: Duration,
 }
 
 impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
+    pub fn of(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
             size: metadata.len(),
-            modified: metadata.modified().ok(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
             touched: Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32),
         }
+    }
+
+    /// A number that stands for it, and is not zero.
+    pub fn key(self) -> u64 {
+        let (seconds, nanoseconds) = self.modified;
+        let parts = [self.size, seconds as u64, nanoseconds as u64, self.touched.as_nanos() as u64];
+        parts.into_iter().fold(self.inode, derive).max(1)
     }
 
     /// Whether `chmod` or a new link would explain all that differs.
@@ -112,7 +139,7 @@ impl Stamp {
     }
 
     /// Whether any later write gets another time. Some file systems count only whole seconds.
-    fn is_settled(self) -> bool {
+    pub fn is_settled(self) -> bool {
         let tick = Duration::from_millis(if self.touched.subsec_nanos() == 0 { 2_000 } else { 20 });
         SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.touched) > tick)
     }
@@ -130,4 +157,36 @@ fn open(path: &Path) -> io::Result<(File, Stamp)> {
 
 fn digest_of(file: File) -> io::Result<String> {
     Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_hex().to_string())
+}
+
+fn digest_of_code(file: File) -> io::Result<String> {
+    Ok(blake3::hash(&code_of(file)?).to_hex().to_string())
+}
+
+/// The code of a Python file, without its comments and docstrings.
+pub fn code_of(mut file: File) -> io::Result<Vec<u8>> {
+    let mut source = Vec::new();
+    file.read_to_end(&mut source).map(|_| python_code(&source))
+}
+
+pub fn is_python(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "py")
+}
+
+pub fn has_ending_of_code(path: &Path) -> bool {
+    const ENDINGS: [&str; 11] =
+        ["py", "sh", "bash", "r", "jl", "rb", "pl", "js", "lua", "m", "jar"];
+    let ending = path.extension().unwrap_or_default();
+    ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Where the program with the bare `name` is found on PATH.
+pub fn find_on_path(name: &Path) -> Option<PathBuf> {
+    let search_path = std::env::var_os("PATH").filter(|_| name.parent() == Some(Path::new("")))?;
+    let places = std::env::split_paths(&search_path).filter(|place| place.is_absolute());
+    places.map(|place| place.join(name)).find(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
 }

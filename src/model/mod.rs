@@ -38,7 +38,9 @@ pub use checkable::Checkable;
 pub use declared::{Declared, KnownKeys, Misreading};
 pub use figure::Figure;
 pub use goal::Goal;
-pub use input_file::{InputFile, Stamp};
+pub use input_file::{
+    InputFile, Stamp, code_of, find_on_path, has_ending_of_code, is_executable, is_python,
+};
 pub use instance_file::InstanceFile;
 pub use meter::{Clock, Meter};
 pub use metric::Metric;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Details, Goal, InputFile, Invalid, Problem, Status, Value};
+use crate::secrets::Secrets;
 
 /// What a program reported.
 #[derive(Debug, Default, PartialEq)]
@@ -74,7 +75,7 @@ pub trait Exposed: Problem {
 }
 
 /// What Python has said about a function. It is stored, so that opening a directory runs no code.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Function {
     /// The names that can be keywords, and those of them that have no default.
     pub arguments: Vec<String>,
@@ -133,6 +134,8 @@ pub trait Locator {
     fn tracking(&self) -> Tracking;
 
     fn calling(&self) -> Calling;
+
+    fn secrets(&self) -> Arc<Secrets>;
 
     /// What `probe` finds out, or has found out before under this `key`.
     fn function(

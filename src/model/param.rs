@@ -127,9 +127,14 @@ impl Param {
         Self { is_outside_id: true, impact: Impact::Harmless, ..self }
     }
 
+    /// For a key that is neither part of an id nor a column.
+    pub(crate) fn outside_results(self) -> Self {
+        Self { is_outside_results: true, ..self.outside_id() }
+    }
+
     /// The `record` of a built-in solver. `help` names the curves.
     pub(crate) fn record(help: &'static str) -> Self {
-        Self { is_outside_results: true, ..Self::new("record", Kind::Bool, help).outside_id() }
+        Self::new("record", Kind::Bool, help).outside_results()
     }
 
     /// A problem's own default for a parameter that the solver declares.

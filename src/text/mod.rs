@@ -5,6 +5,7 @@ mod csv_line;
 mod decode;
 mod number;
 mod output;
+mod python_code;
 mod sheet;
 mod start;
 mod terminal;
@@ -15,7 +16,10 @@ pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::decode;
 pub use number::{is_nan, is_number, is_value, mean_before_spread, parse_bool};
-pub use output::{end_of, escape_formula, grouped, listed, plural, shell_word, unescape_formula};
+pub use output::{
+    end_of, escape_formula, grouped, listed, plural, replaced, shell_word, unescape_formula,
+};
+pub use python_code::python_code;
 pub use sheet::{Column, Figure, Header, Row, Sheet};
 pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};

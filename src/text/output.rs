@@ -51,6 +51,16 @@ pub fn end_of(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
+/// `text`, which need not be UTF-8, with `new` in the place of each `old`.
+pub fn replaced(text: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
+    let (mut result, mut copied) = (Vec::new(), 0);
+    for start in memchr::memmem::find_iter(&text, old) {
+        result.extend(text[copied..start].iter().chain(new));
+        copied = start + old.len();
+    }
+    if copied == 0 { text } else { [&result, &text[copied..]].concat() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
