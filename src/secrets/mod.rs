@@ -1,0 +1,166 @@
+//! Keys, tokens and passwords, which reach the user's programs and no file.
+//!
+//! As an experiment is read, each secret in its text gives way to a placeholder such as
+//! `[secret:API_KEY]`. The plan, the ids and all result files come from that text, so they hold no
+//! secret, and a new key reruns nothing. The values return only in what a program is started with,
+//! and are removed again from what it prints.
+
+mod hiding;
+mod names;
+mod search;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub use hiding::KEY;
+use regex::Regex;
+
+/// A variable with this start and a placeholder's name holds that secret. In this way it passes from
+/// the Python package to the program, and from there to the tasks of a cluster job.
+const VARIABLE_START: &str = "TRIALGRID_SECRET_";
+/// All that stands in for a secret starts like this.
+const PLACEHOLDER_START: &str = "[secret";
+/// A shorter value would also be found where it is no secret. A variable that the experiment does
+/// not name is less certain to be one.
+const SHORTEST_NAMED: usize = 4;
+const SHORTEST_INHERITED: usize = 8;
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[secret:([A-Z0-9_]+)\]").expect("the pattern is valid"));
+
+fn placeholder(name: &str) -> String {
+    format!("{PLACEHOLDER_START}:{name}]")
+}
+
+/// Whether the environment variable `name` is secret by default, or is among the `listed` names.
+pub fn is_secret_variable(name: &str, listed: &[String]) -> bool {
+    name.starts_with(VARIABLE_START)
+        || listed.contains(&names::as_variable(name))
+        || names::is_secret(name, std::env::var(name).ok().as_deref())
+}
+
+/// Whether `text` has placeholders.
+pub fn has_placeholder(text: &str) -> bool {
+    text.contains(PLACEHOLDER_START) && PLACEHOLDER.is_match(text)
+}
+
+/// Whether `hidden` is `text` with placeholders for some of its parts.
+pub fn is_hidden_form(hidden: &str, text: &str) -> bool {
+    let literal: Vec<String> = PLACEHOLDER.split(hidden).map(regex::escape).collect();
+    let pattern = Regex::new(&format!("(?s)^{}$", literal.join(r#"(?:\S+|[^'"]+)"#)));
+    pattern.is_ok_and(|pattern| pattern.is_match(text))
+}
+
+/// The secrets of one experiment.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    /// The value of each placeholder, by its name.
+    values: BTreeMap<String, String>,
+    /// The placeholders whose values are not known, as in a stored experiment.
+    unknown: Vec<String>,
+    /// The names under the solvers' `secrets`.
+    pub listed: Vec<String>,
+    /// What must stand in no file, the longest first, and the name of each.
+    unwanted: Vec<(String, String)>,
+}
+
+impl Secrets {
+    /// Takes the secrets out of the text of an experiment.
+    pub fn take_from(text: &mut String) -> Self {
+        let (hidden, values) = hiding::hide(text);
+        *text = hidden;
+        Self { values, ..Self::default() }
+    }
+
+    /// Adds what the environment holds for the experiment `text`: the values of its other
+    /// placeholders, and the secrets that its programs inherit.
+    pub fn with_environment(&self, text: &str) -> Self {
+        let (mut values, mut unknown) = (self.values.clone(), Vec::new());
+        for name in PLACEHOLDER.captures_iter(text).map(|groups| groups[1].to_owned()) {
+            let passed = std::env::var(format!("{VARIABLE_START}{name}"));
+            match passed.or_else(|_| std::env::var(&name)) {
+                _ if values.contains_key(&name) => {}
+                Ok(value) => drop(values.insert(name, value)),
+                Err(_) => unknown.push(name),
+            }
+        }
+        let listed = hiding::listed_names(text);
+        let inherited = std::env::vars_os().filter_map(|(name, value)| {
+            let (name, value) = (name.into_string().ok()?, value.into_string().ok()?);
+            let is_named = name.starts_with(VARIABLE_START) || listed.contains(&name);
+            let shortest = if is_named { SHORTEST_NAMED } else { SHORTEST_INHERITED };
+            let is_secret = value.len() >= shortest && is_secret_variable(&name, &listed);
+            is_secret.then(|| (value, names::as_variable(name.trim_start_matches(VARIABLE_START))))
+        });
+        let named = values.iter().map(|(name, value)| (value.clone(), name.clone()));
+        let mut unwanted: Vec<_> =
+            named.filter(|(value, _)| value.len() >= SHORTEST_NAMED).chain(inherited).collect();
+        unwanted.sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
+        Self { values, unknown, listed, unwanted }
+    }
+
+    /// The names of the placeholders.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.values.keys()
+    }
+
+    /// Says how to supply a secret whose value is not known, if there is one.
+    pub fn lacking(&self) -> Option<String> {
+        self.unknown.first().map(|name| {
+            format!(
+                "the experiment has the secret {name}, whose value is stored nowhere; set the \
+                 environment variable {name} to it"
+            )
+        })
+    }
+
+    /// The variables that pass the values on to another trialgrid.
+    pub fn variables(&self) -> impl Iterator<Item = (String, &String)> {
+        self.values.iter().map(|(name, value)| (format!("{VARIABLE_START}{name}"), value))
+    }
+
+    /// `text` with the values in place of the placeholders.
+    pub fn reveal<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.reveal_as(text, str::to_owned)
+    }
+
+    /// The same for JSON, whose placeholders all stand inside strings.
+    pub fn reveal_in_json<'t>(&self, json: &'t str) -> Cow<'t, str> {
+        self.reveal_as(json, |value| {
+            let quoted = serde_json::Value::from(value).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        })
+    }
+
+    fn reveal_as<'t>(&self, text: &'t str, spell: fn(&str) -> String) -> Cow<'t, str> {
+        if self.values.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        PLACEHOLDER.replace_all(text, |groups: &regex::Captures<'_>| {
+            self.values.get(&groups[1]).map_or_else(|| groups[0].to_owned(), |value| spell(value))
+        })
+    }
+
+    /// `text` with a placeholder for each known secret.
+    pub fn remove_known(&self, text: &[u8]) -> Vec<u8> {
+        let remove = |text: Vec<u8>, (value, name): &(String, String)| {
+            crate::text::replaced(text, value.as_bytes(), placeholder(name).as_bytes())
+        };
+        self.unwanted.iter().fold(text.to_vec(), remove)
+    }
+
+    /// The same, and also without what stands under a secret name there, since a program may have
+    /// read a key from a file of its own.
+    pub fn remove_all(&self, text: &[u8]) -> Vec<u8> {
+        let mut text = self.remove_known(text);
+        let is_listed = |name: &str| self.listed.contains(&names::as_variable(name));
+        for mention in search::mentions(&text, is_listed).into_iter().rev() {
+            let is_hidden = text[mention.place.clone()].starts_with(PLACEHOLDER_START.as_bytes());
+            if !is_hidden && mention.place.len() >= SHORTEST_INHERITED {
+                text.splice(mention.place, *b"[secret]");
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds secrets inside a longer text, such as a command line or a traceback.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::names::is_secret;
+
+/// The forms in which a value follows its name. Each has the groups `name` and `value`.
+static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
+    let forms = [
+        format!(r#"(?P<name>[\w.-]+)["']?(?:=| = |: )(?:Bearer |Basic |Token )?{value}"#),
+        format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}"),
+        r#"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"#.to_owned(),
+        r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#.to_owned(),
+    ];
+    forms.map(|form| Regex::new(&format!("(?-u){form}")).expect("the pattern is valid"))
+});
+
+/// A value under a secret name.
+pub struct Mention {
+    pub name: String,
+    pub place: Range<usize>,
+}
+
+/// The values in `text` that are secret by default or by the names that are `listed`, in order and
+/// without overlap. A value may be a placeholder or a shell's variable.
+pub fn mentions(text: &[u8], listed: impl Fn(&str) -> bool) -> Vec<Mention> {
+    let mut found = Vec::new();
+    for form in FORMS.iter() {
+        let mut start = 0;
+        while let Some(groups) = form.captures_at(text, start) {
+            let value = ["value", "single", "bare"].iter().find_map(|group| groups.name(group));
+            let (Some(name), Some(value)) = (groups.name("name"), value) else { break };
+            // A value that is no secret may hold one, as in `url=https://host/?key=...`.
+            start = name.end();
+            let name = match String::from_utf8_lossy(name.as_bytes()).as_ref() {
+                "Bearer" => "bearer_token".to_owned(),
+                "://" => "url_password".to_owned(),
+                other => other.to_owned(),
+            };
+            let text = String::from_utf8_lossy(value.as_bytes());
+            let is_next_option = text.starts_with("--");
+            if !is_next_option && (listed(&name) || is_secret(&name, Some(&text))) {
+                found.push(Mention { name, place: value.range() });
+            }
+        }
+    }
+    found.sort_by_key(|mention| mention.place.start);
+    found.dedup_by(|later, earlier| later.place.start < earlier.place.end);
+    found
+}
