@@ -1,0 +1,222 @@
+//! What the place of a file says about it, and how a path is stored.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+/// A path that starts with one of these belongs to the system, and not to any experiment.
+const OF_SYSTEM: [&str; 33] = [
+    "/proc/",
+    "/sys/",
+    "/run/lock/",
+    "/run/systemd/",
+    "/run/udev/",
+    "/run/user/",
+    "/var/cache/",
+    "/var/lib/sss/",
+    "/var/run/",
+    "/etc/fonts/",
+    "/etc/gai.conf",
+    "/etc/group",
+    "/etc/host",
+    "/etc/ld.so.",
+    "/etc/locale",
+    "/etc/localtime",
+    "/etc/machine-id",
+    "/etc/mtab",
+    "/etc/nsswitch.conf",
+    "/etc/os-release",
+    "/etc/passwd",
+    "/etc/pki/",
+    "/etc/resolv.conf",
+    "/etc/ssl/",
+    "/etc/timezone",
+    "/lib/terminfo/",
+    "/usr/lib/locale/",
+    "/usr/lib/ssl/",
+    "/usr/share/ca-certificates/",
+    "/usr/share/fonts/",
+    "/usr/share/locale",
+    "/usr/share/terminfo/",
+    "/usr/share/zoneinfo/",
+];
+const LIBRARY_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
+const PACKAGE_FOLDERS: [&str; 4] =
+    ["site-packages", "dist-packages", "node_modules", "site-library"];
+/// Experiment trackers read `.git` to note the commit, which changes no result.
+const CACHE_FOLDERS: [&str; 6] = ["__pycache__", ".cache", ".git", ".nv", ".triton", ".ccache"];
+
+/// Whether the absolute `path` is a device, or one of the system's own libraries or tables.
+pub fn is_of_system(path: &Path) -> bool {
+    let starts_with = |start: &str| path.as_os_str().as_bytes().starts_with(start.as_bytes());
+    let is_device = starts_with("/dev/") && !starts_with("/dev/shm/");
+    let is_root_of_one = ["/dev", "/proc", "/sys"].iter().any(|root| path == Path::new(root));
+    is_device || is_root_of_one || OF_SYSTEM.into_iter().any(starts_with) || is_system_library(path)
+}
+
+fn is_system_library(path: &Path) -> bool {
+    let Some(inner) = LIBRARY_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder).ok())
+    else {
+        return false;
+    };
+    // Debian has a folder such as `x86_64-linux-gnu` in between.
+    let mut parts = inner.iter().skip_while(|part| part.to_string_lossy().contains("-linux-"));
+    match (parts.next(), parts.next()) {
+        (Some(_), None) => is_shared_library(path),
+        (Some(folder), Some(_)) => {
+            ["gconv", "glibc-hwcaps", "tls"].iter().any(|own| folder == *own)
+        }
+        (None, _) => false,
+    }
+}
+
+pub fn is_shared_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".so") || name.contains(".so.")
+}
+
+/// Names the installed package that a file is part of. Python's own library counts as one.
+pub fn package_of(path: &Path) -> Option<String> {
+    let mut parts = path.iter().skip_while(|part| !is_package_folder(part)).skip(1);
+    if let Some(first) = parts.next() {
+        let first = first.to_string_lossy();
+        return Some(format!("the package {}", first.split('.').next().unwrap_or_default()));
+    }
+    is_installed(path).then(|| "Python's own library".to_owned())
+}
+
+fn is_package_folder(part: &OsStr) -> bool {
+    PACKAGE_FOLDERS.iter().any(|folder| part == *folder)
+}
+
+/// Whether it is, or lies in, a folder of installed packages or Python's own library.
+pub fn is_installed(path: &Path) -> bool {
+    let is_python_library = |(parent, part): (&OsStr, &OsStr)| {
+        (parent == "lib" || parent == "lib64") && part.as_bytes().starts_with(b"python3")
+    };
+    path.iter().any(is_package_folder)
+        || path.iter().zip(path.iter().skip(1)).any(is_python_library)
+}
+
+/// `name` is a portable one. Some tools keep whole environments in their caches, and those count.
+pub fn is_cache(name: &Path) -> bool {
+    let is_metadata = |part: &OsStr| {
+        part.as_bytes().ends_with(b".dist-info") || part.as_bytes().ends_with(b".egg-info")
+    };
+    let is_cache_folder = |part: &OsStr| CACHE_FOLDERS.iter().any(|folder| part == *folder);
+    match is_installed(name) {
+        // A search for plugins reads the metadata of every package, used or not.
+        true => name.iter().any(|part| is_metadata(part) || part == "__pycache__"),
+        false => name.iter().any(|part| is_metadata(part) || is_cache_folder(part)),
+    }
+}
+
+pub fn is_temporary(path: &Path) -> bool {
+    static CHOSEN: LazyLock<PathBuf> = LazyLock::new(std::env::temp_dir);
+    let usual = ["/tmp", "/var/tmp", "/dev/shm"];
+    path.starts_with(&*CHOSEN) || usual.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Python opens only `__pycache__/a.cpython-311.pyc` if that is up to date with `a.py`.
+pub fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
+    let cache = path.parent().filter(|parent| parent.ends_with("__pycache__"))?;
+    let (module, _) = path.file_name()?.to_str()?.strip_suffix(".pyc")?.rsplit_once(".cpython-")?;
+    Some(cache.with_file_name(format!("{module}.py")))
+}
+
+/// Resolves the links up to the last `..`. Later ones stay, so that a link with a new target shows.
+pub fn without_steps_up(path: &Path) -> PathBuf {
+    let parts: Vec<Component<'_>> = path.components().collect();
+    let Some(last) = parts.iter().rposition(|&part| part == Component::ParentDir) else {
+        return parts.iter().collect();
+    };
+    let start: PathBuf = parts[..=last].iter().collect();
+    let mut resolved = start.canonicalize().unwrap_or(start);
+    resolved.extend(&parts[last + 1..]);
+    resolved
+}
+
+/// The user's home directory, unless that is the root.
+pub fn home() -> Option<&'static Path> {
+    static HOME: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| std::env::home_dir().filter(|home| home.parent().is_some()));
+    HOME.as_deref()
+}
+
+/// The absolute `path` in a form that holds no home directory, and that follows `base` when a whole
+/// project is copied: relative to `base` if the two lie in one project, and otherwise from `~` or
+/// from the root.
+pub fn to_portable(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let steps_up = base.components().count() - shared;
+    let in_home = home().and_then(|home| Some((home, path.strip_prefix(home).ok()?)));
+    let project_depth = in_home.map_or(1, |(home, _)| home.components().count()) + 1;
+    let is_below = steps_up == 0 && shared + 1 >= project_depth;
+    let is_above = shared == path.components().count();
+    // What is installed outside a project stays where it is when the project moves.
+    let is_beside = shared >= project_depth && !is_installed(path);
+    if is_below || is_above || is_beside {
+        let up = std::iter::repeat_n(Component::ParentDir, steps_up);
+        let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+        return if relative.as_os_str().is_empty() { ".".into() } else { relative };
+    }
+    in_home.map_or_else(|| path.to_owned(), |(_, rest)| Path::new("~").join(rest))
+}
+
+/// Undoes [`to_portable`]. `base` must lead through no link.
+pub fn from_portable(name: &Path, base: &Path) -> PathBuf {
+    if let Some((home, rest)) = home().zip(name.strip_prefix("~").ok()) {
+        return home.join(rest);
+    }
+    let mut path = base.to_owned();
+    for part in name.components().filter(|&part| part != Component::CurDir) {
+        if part != Component::ParentDir || !path.pop() {
+            path.push(part);
+        }
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_portable_path_comes_back_and_holds_no_home_directory() {
+        let at = |path: &str| match path.strip_prefix("~/") {
+            Some(rest) => home().unwrap().join(rest),
+            None => path.into(),
+        };
+        for (path, base, name) in [
+            ("~/p/data/x", "~/p", "data/x"),
+            ("~/p/data/x", "~/p/experiments", "../data/x"),
+            ("~/p", "~/p/results/e", "../.."),
+            ("~/p", "~/p", "."),
+            ("~/data/x", "~/p", "~/data/x"),
+            ("~/p", "/scratch/results", "~/p"),
+            ("~/p", "/", "~/p"),
+            ("/data/x", "~/p", "/data/x"),
+            ("/w/env/lib/python3.11/os.py", "/w/p", "/w/env/lib/python3.11/os.py"),
+        ] {
+            assert_eq!(to_portable(&at(path), &at(base)), Path::new(name));
+            assert_eq!(from_portable(Path::new(name), &at(base)), at(path));
+        }
+    }
+
+    #[test]
+    fn the_libraries_of_the_system_are_no_inputs_but_its_programs_and_packages_are() {
+        for path in ["/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib64/libm.so", "/dev/urandom"] {
+            assert!(is_of_system(Path::new(path)), "{path}");
+        }
+        for path in [
+            "/usr/bin/cadical",
+            "/usr/lib/python3/dist-packages/numpy/core.so",
+            "/usr/local/lib/libmine.so",
+            "/dev/shm/data",
+            "/etc/solver.conf",
+        ] {
+            assert!(!is_of_system(Path::new(path)), "{path}");
+        }
+    }
+}

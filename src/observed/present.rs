@@ -1,0 +1,136 @@
+//! What each input is now.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::places::{from_portable, is_cache, is_temporary, to_portable, without_steps_up};
+use super::{Digest, Found, Input, Kind, digest_of, digests, name_of_key};
+use crate::model::find_on_path;
+
+/// The files, the environment and the instances of one experiment.
+#[derive(Default)]
+pub struct Present {
+    /// The experiment's folder without links, and as programs are given it.
+    pub(super) folder: PathBuf,
+    folder_as_given: PathBuf,
+    /// The digests of the inputs that only the experiment knows.
+    planned: HashMap<(Kind, OsString), Digest>,
+    /// The environment variables that the experiment lists as secrets.
+    pub(super) secret_names: Vec<String>,
+}
+
+impl Present {
+    pub fn new(folder: &Path, secret_names: Vec<String>) -> Self {
+        Self {
+            folder: folder.canonicalize().unwrap_or_else(|_| folder.to_owned()),
+            folder_as_given: folder.to_owned(),
+            planned: HashMap::new(),
+            secret_names,
+        }
+    }
+
+    /// Notes that a solver's `python`, which may be empty, leads to `executable`.
+    pub fn add_interpreter(&mut self, python: &str, executable: &Path) {
+        // `python` and `python3` in one folder are the same environment.
+        let place = self.name_of(executable.parent().unwrap_or(executable));
+        let digest = digest_of(place.as_os_str().as_bytes());
+        self.planned.insert((Kind::Interpreter, python.into()), digest);
+    }
+
+    pub fn add_instance(&mut self, key: u64, name: &str) {
+        self.planned.insert((Kind::InstanceName, name_of_key(key)), digest_of(name.as_bytes()));
+    }
+
+    /// The name under which the absolute `path` is stored.
+    pub fn name_of(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix(&self.folder_as_given) {
+            Ok(inner) if !path.starts_with(&self.folder) => self.name_of(&self.folder.join(inner)),
+            _ => to_portable(path, &self.folder),
+        }
+    }
+
+    /// The same for a path that the experiment names, which may have `..` in it.
+    pub fn name_of_named(&self, path: &Path) -> PathBuf {
+        self.name_of(&without_steps_up(path))
+    }
+
+    pub fn is_cache(&self, path: &Path) -> bool {
+        is_cache(&self.name_of(path))
+    }
+
+    /// The file or the folder that decides the digest of `input`, if there is one.
+    pub fn place_of(&self, input: &Input) -> Option<PathBuf> {
+        match input.kind {
+            Kind::File | Kind::Listing => Some(self.path_of(&input.name)),
+            Kind::Matches => self.path_of(&input.name).parent().map(Path::to_owned),
+            _ => None,
+        }
+    }
+
+    pub(super) fn path_of(&self, name: impl AsRef<Path>) -> PathBuf {
+        from_portable(name.as_ref(), &self.folder)
+    }
+
+    /// The input of this kind and name, as it is now.
+    pub fn input(&self, kind: Kind, name: impl Into<OsString>) -> Input {
+        let (name, mut stamp) = (name.into(), 0);
+        let digest = match kind {
+            Kind::File => {
+                let (path, mut digest) = (self.path_of(&name), None);
+                if let Found::File(found) = Found::at(&path) {
+                    (digest, stamp) = digests::of_file(&path, found);
+                }
+                digest
+            }
+            Kind::Listing => names_in(&self.path_of(&name), None),
+            Kind::Matches => {
+                let pattern = self.path_of(&name);
+                let ending = pattern.extension().unwrap_or_default();
+                pattern.parent().and_then(|folder| names_in(folder, Some(ending)))
+            }
+            Kind::Program => find_on_path(Path::new(&name))
+                .map(|path| digest_of(self.name_of(&path).as_os_str().as_bytes())),
+            Kind::Variable => std::env::var_os(&name).map(|value| self.digest_of_value(&value)),
+            _ => self.planned.get(&(kind, name.clone())).copied(),
+        };
+        Input { kind, name, digest, stamp }
+    }
+
+    /// A path into the experiment's folder stays the same value in a copy of that folder.
+    fn digest_of_value(&self, value: &OsStr) -> Digest {
+        let folder = self.folder.to_string_lossy();
+        digest_of(value.to_string_lossy().replace(&*folder, "{folder}").as_bytes())
+    }
+
+    /// Whether a trial that had `stored` as an input would meet the same today.
+    pub fn agrees_with(&self, stored: &Input) -> bool {
+        if stored.kind == Kind::File && stored.stamp != 0 {
+            let path = self.path_of(&stored.name);
+            if matches!(Found::at(&path), Found::File(found) if found.key() == stored.stamp) {
+                digests::remember(&path, stored.stamp, stored.digest);
+                return true;
+            }
+        }
+        let digest = self.input(stored.kind, &stored.name).digest;
+        // The system clears temporary files away, and that says nothing about a result.
+        let name = Path::new(&stored.name);
+        let is_cleared_away = digest.is_none() && name.is_absolute() && is_temporary(name);
+        digest == stored.digest || is_cleared_away
+    }
+}
+
+/// The digest of the names in a folder, or of those with `ending`. Editors and file managers leave
+/// hidden files and backups about, which do not count.
+fn names_in(folder: &Path, ending: Option<&OsStr>) -> Option<Digest> {
+    let counts = |name: &OsString| {
+        let is_litter = name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
+        let has_ending = |ending| Path::new(name).extension().unwrap_or_default() == ending;
+        !is_litter && name != "__pycache__" && ending.is_none_or(has_ending)
+    };
+    let entries = std::fs::read_dir(folder).ok()?.flatten();
+    let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).filter(counts).collect();
+    names.sort();
+    Some(digest_of(names.join(OsStr::new("/")).as_bytes()))
+}

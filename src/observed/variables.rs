@@ -1,0 +1,118 @@
+//! The environment variables that the user's code names.
+//!
+//! A program reads its environment without a system call, so this cannot be observed. The search
+//! is generous, since a word that is no variable stays unset and so never reruns a trial.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use regex::bytes::Regex;
+
+use crate::model::{Stamp, has_ending_of_code, is_python};
+use crate::text::python_code;
+
+/// Larger files are data, and are not searched.
+const LARGEST_TEXT: u64 = 1 << 20;
+const LARGEST_PROGRAM: u64 = 64 << 20;
+const MOST_NAMES_IN_A_FILE: usize = 2_000;
+
+/// The files in which programs keep their settings have these endings.
+pub const ENDINGS_OF_SETTINGS: [&str; 9] =
+    ["cfg", "conf", "env", "gin", "ini", "json", "toml", "yaml", "yml"];
+
+/// These say who runs a trial and where, and differ between terminals and between the tasks of a
+/// job. The files and programs that they lead to are observed by themselves.
+const OF_THE_SESSION: [&str; 20] = [
+    "COLUMNS",
+    "CUDA_VISIBLE_DEVICES",
+    "DISPLAY",
+    "HOME",
+    "HOSTNAME",
+    "LINES",
+    "LOGNAME",
+    "NO_COLOR",
+    "OLDPWD",
+    "PATH",
+    "PWD",
+    "SHELL",
+    "SHLVL",
+    "TEMP",
+    "TERM",
+    "TMP",
+    "TMPDIR",
+    "TMUX",
+    "USER",
+    "_",
+];
+const STARTS_OF_THE_SESSION: [&str; 4] = ["SLURM_", "SSH_", "TRIALGRID_", "XDG_"];
+
+/// As in `$NAME`, `${NAME}`, `$ENV{NAME}`, `${oc.env:NAME}`, `process.env.NAME`, `getenv("name")`
+/// and `environ.get("name")`.
+const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*['"])([A-Za-z_]\w*)"#;
+/// In code, a name in capitals and quotes may reach `getenv` by way of a variable.
+const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)['"]"#;
+/// Compilers put one text right after another, with or without a NUL between them.
+const COMPILED: &str = r"\x00([A-Z][A-Z0-9_]{2,63})\b";
+
+fn names_by(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
+    let found = pattern.captures_iter(text).filter_map(|all| all.iter().skip(1).flatten().next());
+    let names = found.map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
+    let is_of_session = |name: &String| {
+        OF_THE_SESSION.contains(&name.as_str())
+            || STARTS_OF_THE_SESSION.iter().any(|start| name.starts_with(start))
+    };
+    let names: BTreeSet<String> = names.filter(|name| !is_of_session(name)).collect();
+    names.into_iter().take(MOST_NAMES_IN_A_FILE).collect()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("the pattern is valid")
+}
+
+pub fn in_code(text: &[u8]) -> BTreeSet<String> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{EXPLICIT}|{QUOTED}")));
+    names_by(&PATTERN, text)
+}
+
+/// Those in a script, a compiled program or a file of settings. Each version is searched once.
+pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> Arc<BTreeSet<String>> {
+    type Searched = HashMap<(PathBuf, u64), Arc<BTreeSet<String>>>;
+    static SEARCHED: LazyLock<Mutex<Searched>> = LazyLock::new(Mutex::default);
+    let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
+    if !is_run && !has_settings && !has_ending_of_code(path) {
+        return Arc::default();
+    }
+    let mut searched = SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
+    let names = searched.entry((path.to_owned(), stamp.key()));
+    names.or_insert_with(|| search(path, has_settings).unwrap_or_default().into()).clone()
+}
+
+fn search(path: &Path, has_settings: bool) -> Option<BTreeSet<String>> {
+    static IN_SETTINGS: LazyLock<Regex> = LazyLock::new(|| pattern(EXPLICIT));
+    static IN_PROGRAM: LazyLock<Regex> = LazyLock::new(|| pattern(COMPILED));
+    let size = path.metadata().ok()?.len();
+    let is_small = size <= if has_settings { LARGEST_TEXT } else { LARGEST_PROGRAM };
+    let bytes = is_small.then(|| std::fs::read(path).ok())??;
+    Some(match bytes.contains(&0) {
+        true => names_by(&IN_PROGRAM, &bytes),
+        false if has_settings => names_by(&IN_SETTINGS, &bytes),
+        false if is_python(path) => in_code(&python_code(&bytes)),
+        false => in_code(&bytes),
+    })
+}
+
+pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_variable_is_found_in_each_language() {
+        let code = r#"echo $A "${B:-1}" $HOME; $ENV{C} os.environ["d"] os.getenv('E')
+            "F" in os.environ; process.env.G; ${oc.env:H}; os.environ.get( "i"); PLAIN = 'word'"#;
+        let names = Vec::from_iter(super::in_code(code.as_bytes()));
+        assert_eq!(names, ["A", "B", "C", "E", "F", "G", "H", "d", "i"]);
+    }
+}

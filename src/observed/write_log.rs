@@ -1,0 +1,120 @@
+//! Which paths the trials of all threads have changed.
+//!
+//! Each keeper appends an entry to one shared file before it lets a change go ahead. When a trial
+//! ends, the file therefore has every change that it can have seen, also of trials that still run.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
+use rustix::fs::OFlags;
+
+use super::{Change, digest_of};
+
+/// The key of the path, the number of the writer, and the kind of change.
+type Entry = (u64, u32, Change);
+const ENTRY_BYTES: usize = 13;
+
+fn key_of(path: &Path) -> u64 {
+    u128::from_le_bytes(digest_of(path.as_os_str().as_bytes())) as u64
+}
+
+/// In a keeper: tells the log that a trial of `writer` is about to change `path`, and with it the
+/// names in its folder.
+pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> io::Result<()> {
+    let changes = [(path, change), (path.parent().unwrap_or(path), Change::Coordinated)];
+    let bytes = changes.map(|(path, change)| {
+        [&key_of(path).to_le_bytes()[..], &writer.to_le_bytes(), &[change as u8]].concat()
+    });
+    log.write_all(&bytes.concat())
+}
+
+fn decoded(bytes: &[u8; ENTRY_BYTES]) -> Entry {
+    let [key @ .., a, b, c, d, change] = *bytes;
+    let is_overwritten = change == Change::Overwritten as u8;
+    let change = if is_overwritten { Change::Overwritten } else { Change::Coordinated };
+    (u64::from_le_bytes(key), u32::from_le_bytes([a, b, c, d]), change)
+}
+
+#[derive(Default)]
+pub struct WriteLog {
+    /// It is made when the first keeper starts.
+    file: OnceLock<File>,
+    changes: Mutex<Changes>,
+}
+
+/// The entries that have been read so far.
+#[derive(Default)]
+pub struct Changes {
+    bytes_read: u64,
+    /// For each changed path, the writers that have overwritten it, and when the trial ended in
+    /// which each last did so. `None` stands for a trial that is still running.
+    overwritten_by: HashMap<u64, Vec<(u32, Option<Instant>)>>,
+    /// For each writer, the paths that its running trial has overwritten.
+    unfinished: HashMap<u32, Vec<u64>>,
+}
+
+impl WriteLog {
+    pub fn file(&self) -> io::Result<&File> {
+        if let Some(file) = self.file.get() {
+            return Ok(file);
+        }
+        // One in memory needs no temporary folder that can be written to.
+        #[cfg(target_os = "linux")]
+        let file = rustix::fs::memfd_create("changes", rustix::fs::MemfdFlags::CLOEXEC)?.into();
+        #[cfg(not(target_os = "linux"))]
+        let file = tempfile::tempfile()?;
+        rustix::fs::fcntl_setfl(&file, OFlags::APPEND)?;
+        Ok(self.file.get_or_init(|| file))
+    }
+
+    /// All changes up to now, when the trial of `writer` has just ended.
+    pub fn after_trial_of(&self, writer: u32) -> MutexGuard<'_, Changes> {
+        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut buffer = [0; 256 * ENTRY_BYTES];
+        while let Some(file) = self.file.get()
+            && let Ok(length @ ENTRY_BYTES..) = file.read_at(&mut buffer, changes.bytes_read)
+        {
+            buffer[..length].as_chunks().0.iter().for_each(|entry| changes.add(decoded(entry)));
+        }
+        let ended = Some(Instant::now());
+        for key in changes.unfinished.remove(&writer).unwrap_or_default() {
+            let writers = changes.overwritten_by.entry(key).or_default().iter_mut();
+            writers.filter(|entry| entry.0 == writer).for_each(|entry| entry.1 = ended);
+        }
+        changes
+    }
+
+    /// Whether any trial had changed `path` when the log was last read.
+    pub fn has_change_of(&self, path: &Path) -> bool {
+        let changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        changes.overwritten_by.contains_key(&key_of(path))
+    }
+}
+
+impl Changes {
+    fn add(&mut self, (key, writer, change): Entry) {
+        self.bytes_read += ENTRY_BYTES as u64;
+        let writers = self.overwritten_by.entry(key).or_default();
+        if change == Change::Overwritten {
+            writers.retain(|entry| entry.0 != writer);
+            writers.push((writer, None));
+            self.unfinished.entry(writer).or_default().push(key);
+        }
+    }
+
+    /// Whether a trial that ran beside the one which `reader` began at `started` has overwritten
+    /// `path`.
+    pub fn disturb(&self, path: &Path, reader: u32, started: Instant) -> bool {
+        let overlaps = |&(writer, ended): &(u32, Option<Instant>)| {
+            writer != reader && ended.is_none_or(|ended| ended > started)
+        };
+        !self.overwritten_by.is_empty()
+            && self.overwritten_by.get(&key_of(path)).is_some_and(|all| all.iter().any(overlaps))
+    }
+}
