@@ -8,7 +8,7 @@ use super::{budget, identity};
 use crate::model::metric::{Direction, Role};
 use crate::model::{
     Assignment, Budget, Control, Goal, InputFile, InstanceSource, Locator, Metric, Params, Samples,
-    Traits, TrialId, Value,
+    Traits, TrialId, Value, has_ending_of_code,
 };
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
@@ -102,6 +102,14 @@ impl SolverCell {
             Some(Value::PerSize(factor)) => Some(*factor as f64),
             _ => None,
         }
+    }
+
+    /// Stands for the code that a command or a function runs, whatever its parameters are.
+    pub fn program_key(&self) -> u64 {
+        let named = ["command", "function", "python"].map(|key| self.params.text(key));
+        let files = self.solver.files().iter().enumerate();
+        let code = files.filter(|(place, file)| *place == 0 || has_ending_of_code(&file.path));
+        identity::key(named.into_iter().flatten().chain(code.map(|(_, file)| &*file.digest)))
     }
 
     /// The same under a name that says that it is a default configuration.

@@ -1,17 +1,19 @@
 //! An experiment file on its way to a plan or to a search.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use toml::de::DeTable;
 
 use super::expand::{MAX_CELLS, MAX_TRIALS};
 use super::section::Section;
 use super::{
-    Inputs, KEYS, Plan, Source, Spaces, Tuning, overrides, plan, problem_sections, read_limited,
-    repetitions, solver_sections, source,
+    Inputs, KEYS, Listing, Plan, Source, Spaces, Tuning, overrides, plan, problem_sections,
+    read_limited, repetitions, solver_sections, source,
 };
 use crate::error::{Error, Result};
 use crate::registry::{ProblemKind, Registry};
+use crate::secrets::Secrets;
 
 /// The file name that stands for standard input, and the name that such an experiment gets.
 pub const STANDARD_INPUT: &str = "-";
@@ -23,6 +25,9 @@ pub struct Draft {
     folder: PathBuf,
     /// The values of `--set`, which `source` has already.
     settings: Vec<String>,
+    secrets: Arc<Secrets>,
+    /// Those of the experiments that its results directory has had.
+    earlier: Vec<Listing>,
 }
 
 /// What can be said of an experiment without making its cells.
@@ -33,7 +38,7 @@ pub struct Outline {
 }
 
 impl Draft {
-    pub fn read(path: &Path, settings: &[String]) -> Result<Self> {
+    pub fn read(path: &Path, settings: &[String], earlier: Vec<Listing>) -> Result<Self> {
         let (name, readable) = match path == Path::new(STANDARD_INPUT) {
             true => (UNNAMED.to_owned(), Path::new("/dev/stdin")),
             false => (path.display().to_string(), path),
@@ -44,7 +49,13 @@ impl Draft {
         let mut source = Source { name, text };
         overrides::apply(&mut source, settings)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { source, folder, settings: settings.to_vec() })
+        let secrets = Arc::new(Secrets::take_from(&mut source.text));
+        let known = secrets.with_environment(&source.text);
+        let hidden = |setting: &String| {
+            String::from_utf8_lossy(&known.remove_all(setting.as_bytes())).into_owned()
+        };
+        let settings = settings.iter().map(hidden).collect();
+        Ok(Self { source, folder, settings, secrets, earlier })
     }
 
     /// The same file under the rule that goes on until there is a winner on `metric`, for at most
@@ -59,7 +70,8 @@ impl Draft {
     }
 
     fn inputs(&self) -> Inputs {
-        let mut inputs = Inputs::relative_to(&self.folder);
+        let inputs = Inputs::relative_to(&self.folder).continuing(&self.earlier);
+        let mut inputs = inputs.with_secrets(self.secrets.clone());
         inputs.listing.settings.clone_from(&self.settings);
         inputs
     }

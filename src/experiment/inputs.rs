@@ -1,61 +1,23 @@
 //! The files that an experiment names. Those that trialgrid reads itself are kept whole; those
 //! of commands are only digested.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::candidate::Searched;
+use super::listing::{Code, Listing, without_links};
 use super::patterns::{instances, leave_out, matches};
 use super::program;
-use crate::model::{Calling, Function, InputFile, Invalid, Locator, Tracking};
+use crate::model::{Calling, Function, InputFile, Invalid, Locator, Tracking, is_python};
+use crate::observed::from_portable;
+use crate::secrets::Secrets;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// For the files of one problem together.
 const MAX_INSTANCE_BYTES: u64 = 2 << 30;
 /// Unlike the rest of /dev, it holds ordinary files.
 const SHARED_MEMORY: &str = "/dev/shm";
-
-/// What a results directory knows of its experiment's files.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Listing {
-    /// The experiment file's folder, in which commands run.
-    pub folder: PathBuf,
-    /// The BLAKE3 digest of each file by its name; that of a program is under `program:NAME`.
-    pub inputs: BTreeMap<String, String>,
-    /// The files that each pattern matched; those of a Python module are under `module:NAME`.
-    pub globs: BTreeMap<String, Vec<String>>,
-    #[serde(default)]
-    pub tracking: Tracking,
-    #[serde(default)]
-    pub calling: Calling,
-    /// The values of `--set`, which the stored text has already.
-    #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
-    pub settings: Vec<String>,
-    /// What Python has said about each function.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub functions: BTreeMap<String, Arc<Function>>,
-    /// For the race of a search.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub searched: Option<Searched>,
-}
-
-impl Listing {
-    /// The versions that its functions run with. Where the experiment names an interpreter, that
-    /// follows a package's name.
-    pub fn packages(&self) -> BTreeMap<String, String> {
-        let mut all = BTreeMap::new();
-        for function in self.functions.values() {
-            let place = function.python.as_ref().map_or(String::new(), |own| format!(" in {own}"));
-            let versions = function.packages.iter();
-            all.extend(versions.map(|(name, version)| (format!("{name}{place}"), version.clone())));
-        }
-        all
-    }
-}
 
 /// Finds files by the name that an experiment gives them, and remembers them.
 pub struct Inputs {
@@ -66,12 +28,17 @@ pub struct Inputs {
     pub(super) files: BTreeMap<(String, Kept), Arc<InputFile>>,
     /// The words of commands that have turned out to be no files.
     no_files: HashSet<String>,
+    /// For the digest of a Python file's bytes or of its code: the one that stored ids have for it.
+    earlier_digests: HashMap<String, String>,
+    pub(super) secrets: Arc<Secrets>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kept {
     /// Of a file that only a program reads.
     Digest,
+    /// The same, where a Python file counts by its code alone.
+    Code,
     Content,
 }
 
@@ -81,17 +48,42 @@ impl Inputs {
         let folder = std::path::absolute(Path::new(".").join(folder)).unwrap_or_default();
         let (tracking, calling) = (Tracking::Thorough, Calling::Exact);
         let listing = Listing { folder, tracking, calling, ..Listing::default() };
-        Self { listing, copies: None, files: BTreeMap::new(), no_files: HashSet::new() }
+        Self::new(listing, None)
     }
 
     pub fn stored(copies: PathBuf, listing: Listing) -> Self {
-        Self { listing, copies: Some(copies), files: BTreeMap::new(), no_files: HashSet::new() }
+        Self::new(listing, Some(copies))
+    }
+
+    fn new(listing: Listing, copies: Option<PathBuf>) -> Self {
+        let (files, no_files, earlier_digests, secrets) = Default::default();
+        Self { listing, copies, files, no_files, earlier_digests, secrets }
+    }
+
+    /// Gives it the values of the placeholders in the experiment's text.
+    pub fn with_secrets(self, secrets: Arc<Secrets>) -> Self {
+        Self { secrets, ..self }
+    }
+
+    /// Lets the trials of a directory with these `earlier` experiments keep their ids.
+    pub fn continuing(mut self, earlier: &[Listing]) -> Self {
+        for Listing { inputs, code, .. } in earlier {
+            for (name, bytes) in inputs.iter().filter(|(name, _)| is_python(Path::new(name))) {
+                self.earlier_digests.extend(match code.get(name) {
+                    Some(Code { digest, in_ids }) => {
+                        in_ids.clone().map(|old| (digest.clone(), old))
+                    }
+                    None => Some((bytes.clone(), bytes.clone())),
+                });
+            }
+        }
+        self
     }
 
     /// Follows an experiment's `folder` key. A stored listing has followed it already.
     pub(super) fn move_to(&mut self, folder: &Path) {
         if self.copies.is_none() {
-            self.listing.folder.push(folder);
+            self.listing.folder = from_portable(folder, &without_links(&self.listing.folder));
         }
     }
 
@@ -100,15 +92,16 @@ impl Inputs {
     }
 
     /// The files that match `patterns`, in the order of their names.
-    pub(super) fn glob(&mut self, patterns: &str) -> Result<Vec<Arc<InputFile>>, String> {
+    pub(super) fn glob(
+        &mut self,
+        patterns: &str,
+        kept: Kept,
+    ) -> Result<Vec<Arc<InputFile>>, String> {
         let mut names = BTreeSet::new();
         for pattern in patterns.lines() {
             names.extend(self.matching(pattern, pattern.to_owned(), matches)?);
         }
-        names
-            .iter()
-            .map(|name| self.add(name, self.listing.folder.join(name), Kept::Digest))
-            .collect()
+        names.iter().map(|name| self.add(name, self.listing.folder.join(name), kept)).collect()
     }
 
     /// The same for files that trialgrid reads. A folder stands for its files with `extensions`,
@@ -164,7 +157,7 @@ impl Inputs {
             return Ok(file.clone());
         }
         let hash = |bytes: &[u8]| blake3::hash(bytes).to_hex().to_string();
-        let file = if let Some(copies) = &self.copies {
+        let mut file = if let Some(copies) = &self.copies {
             let digest =
                 self.listing.inputs.get(name).filter(|d| d.bytes().all(|b| b.is_ascii_hexdigit()));
             let digest =
@@ -183,7 +176,7 @@ impl Inputs {
             let file = match kept {
                 Kept::Content => read_limited(&path, MAX_BYTES)
                     .map(|bytes| InputFile::new(name, path.clone(), hash(&bytes), Some(bytes))),
-                Kept::Digest => InputFile::digested(name, path.clone()),
+                Kept::Digest | Kept::Code => InputFile::digested(name, path.clone()),
             };
             let file = file.map_err(|error| {
                 format!("{}: {error}; paths are relative to the experiment file", path.display())
@@ -191,9 +184,26 @@ impl Inputs {
             self.listing.inputs.insert(name.to_owned(), file.digest.clone());
             file
         };
+        if kept == Kept::Code && is_python(&file.path) {
+            self.count_by_code(&mut file).map_err(|error| format!("{name}: {error}"))?;
+        }
         let file = Arc::new(file);
         self.files.insert(key, file.clone());
         Ok(file)
+    }
+
+    /// Makes a Python file stay the same when a comment or a docstring is added to it.
+    fn count_by_code(&mut self, file: &mut InputFile) -> io::Result<()> {
+        if self.copies.is_none() {
+            let digest = file.digest_of_code()?;
+            let earlier = |digest| self.earlier_digests.get(digest).cloned();
+            let in_ids = earlier(&digest).or_else(|| earlier(&file.digest));
+            self.listing.code.insert(file.name.clone(), Code { digest, in_ids });
+        }
+        if let Some(Code { digest, in_ids }) = self.listing.code.get(&file.name).cloned() {
+            (file.digest, file.code) = (in_ids.unwrap_or_else(|| digest.clone()), Some(digest));
+        }
+        Ok(())
     }
 }
 
@@ -208,6 +218,10 @@ impl Locator for Inputs {
 
     fn calling(&self) -> Calling {
         self.listing.calling
+    }
+
+    fn secrets(&self) -> Arc<Secrets> {
+        self.secrets.clone()
     }
 
     fn function(
@@ -227,7 +241,7 @@ impl Locator for Inputs {
     }
 
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
-        let key = (format!("{}{name}", InputFile::PROGRAM), Kept::Digest);
+        let key = (format!("{}{name}", InputFile::PROGRAM), Kept::Code);
         if let Some(known) = self.files.get(&key) {
             return Ok(known.clone());
         }
@@ -235,7 +249,7 @@ impl Locator for Inputs {
         if self.copies.is_none() {
             program::check(name, &path)?;
         }
-        self.add(&key.0, path, Kept::Digest)
+        self.add(&key.0, path, Kept::Code)
     }
 
     fn file(&mut self, name: &str) -> Option<Arc<InputFile>> {
@@ -246,7 +260,7 @@ impl Locator for Inputs {
         let is_special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root))
             && !path.starts_with(SHARED_MEMORY);
         let may_exist = self.copies.is_some() || !is_special && path.is_file();
-        let file = may_exist.then(|| self.add(name, path, Kept::Digest).ok()).flatten();
+        let file = may_exist.then(|| self.add(name, path, Kept::Code).ok()).flatten();
         if file.is_none() {
             self.no_files.insert(name.to_owned());
         }

@@ -15,6 +15,7 @@ mod identity;
 mod inputs;
 mod instances;
 pub mod irace;
+mod listing;
 mod milestones;
 mod only;
 mod open_range;
@@ -43,7 +44,8 @@ pub use candidate::{Candidate, Cutoff, Searched};
 pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
 pub use cluster::Slurm;
 pub use draft::{Draft, STANDARD_INPUT, UNNAMED};
-pub use inputs::{Inputs, Listing, read_limited};
+pub use inputs::{Inputs, read_limited};
+pub use listing::Listing;
 pub use milestones::{Milestones, NEEDS_OF_ANYTIME, Targets};
 pub use plan::{HeldOut, Plan};
 pub use schema::schema;
@@ -105,6 +107,7 @@ fn expand<'a>(
     let seed = whole("seed", Kind::Int(0, i64::MAX))?.unwrap_or(0) as u64;
     let repetitions = repetitions(source, root)?;
     let searched = inputs.listing.searched.clone();
+    inputs.secrets = inputs.secrets.with_environment(&source.text).into();
 
     if let Some(folder) = source.setting(root, "folder", &Kind::Text)? {
         inputs.move_to(Path::new(&folder.to_string()));
@@ -140,6 +143,7 @@ fn expand<'a>(
         source: source.clone(),
         inputs: Vec::new(),
         listing: Listing::default(),
+        secrets: expansion.inputs.secrets.clone(),
         slurm: slurm.transpose()?.unwrap_or_default(),
         seed,
         repetitions,

@@ -9,13 +9,16 @@ use super::{Inputs, Listing, Settings, Slurm, Source, Stop, Tuning};
 use crate::error::{Error, Result};
 use crate::model::InputFile;
 use crate::model::metric_name::names_time;
+use crate::observed::Present;
 use crate::rng::derive;
+use crate::secrets::Secrets;
 
 #[derive(Clone)]
 pub struct Plan {
     pub source: Source,
     pub inputs: Vec<Arc<InputFile>>,
     pub listing: Listing,
+    pub secrets: Arc<Secrets>,
     pub slurm: Slurm,
     pub stop: Option<Stop>,
     /// Measure the best cells again after the sweep.
@@ -74,6 +77,9 @@ impl Plan {
 
     /// Checks that the programs and files of commands are here, and are those of the plan.
     pub fn check_outside_files(&self) -> Result<(), String> {
+        if let Some(why) = self.secrets.lacking() {
+            return Err(why);
+        }
         match self.inputs.iter().find(|file| !file.kept && file.confirm().is_none()) {
             Some(file) => Err(format!(
                 "{} is missing, or is not the file that was planned with",
@@ -81,6 +87,20 @@ impl Plan {
             )),
             None => Ok(()),
         }
+    }
+
+    /// What the inputs of its trials are now.
+    pub fn present(&self) -> Present {
+        let mut present = Present::new(&self.listing.folder, self.secrets.listed.clone());
+        for function in self.listing.functions.values() {
+            let python = function.python.as_deref().unwrap_or_default();
+            present.add_interpreter(python, &function.executable);
+        }
+        let instances = self.problems.iter().flat_map(|problem| &problem.instances);
+        for instance in instances.filter(|own| own.file.is_some() || own.origin.is_some()) {
+            present.add_instance(instance.seed_key, &instance.name);
+        }
+        present
     }
 
     pub(super) fn take_inputs(&mut self, inputs: &Inputs) {

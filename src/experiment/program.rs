@@ -1,22 +1,13 @@
 //! Finding a command's program and its Python modules on the disk.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::model::{find_on_path, is_executable};
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
 /// Where the program `name` is, or would be: on PATH, or else in `folder`.
 pub fn locate(name: &str, folder: &Path) -> PathBuf {
-    let on_path = std::env::var_os("PATH").filter(|_| !name.contains('/')).unwrap_or_default();
-    let places = std::env::split_paths(&on_path).filter(|place| place.is_absolute());
-    places
-        .map(|place| place.join(name))
-        .find(|path| is_executable(path))
-        .unwrap_or(folder.join(name))
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    find_on_path(Path::new(name)).unwrap_or(folder.join(name))
 }
 
 /// Fails where the system would not start the program. For a script it would only say "No such

@@ -11,7 +11,7 @@ use super::cells::{InstanceCell, SolverCell};
 use super::defaults::{self, Defaults};
 use super::expand::MAX_CELLS;
 use super::grid::{Grid, Point, short_key};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Kept};
 use super::only::{self, Conditions};
 use super::source::{Item, Source, Span};
 use super::{budget, display};
@@ -37,6 +37,8 @@ pub struct Section<'a> {
     used: Vec<bool>,
     /// The files of each axis that lists some. All cells share them.
     file_lists: HashMap<usize, Arc<FileList>>,
+    /// A solver's files are code. A problem's are instances, of which every byte counts.
+    kept_of_files: Kept,
 }
 
 /// The parameters of one cell.
@@ -159,6 +161,7 @@ impl<'a> Section<'a> {
             entries,
             used: vec![false; grid.axes.len()],
             file_lists: HashMap::new(),
+            kept_of_files: if role == "solver" { Kept::Code } else { Kept::Digest },
             grid,
         })
     }
@@ -273,7 +276,7 @@ impl<'a> Section<'a> {
                     (kind, Entry::Vacant(place)) => {
                         let files = match kind {
                             Kind::Instances(extensions) => inputs.instances(name, extensions),
-                            _ => inputs.glob(name),
+                            _ => inputs.glob(name, self.kept_of_files),
                         };
                         let files = files.map_err(refuse)?;
                         let list = FileList { patterns: name.to_string(), files };

@@ -1,5 +1,7 @@
 //! An experiment file that measures chosen cells again, on seeds that had no part in the choice.
 
+use std::path::Path;
+
 use toml::{Table, Value as Toml};
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{DocumentMut, TomlError};
@@ -18,7 +20,13 @@ pub struct Confirmation {
     pub instance_limit: Option<usize>,
 }
 
-pub fn winners_file(plan: &Plan, winners: &[&SolverCell], on: Confirmation) -> Result<String> {
+/// The text of the file, which is to lie in the folder `place`.
+pub fn winners_file(
+    plan: &Plan,
+    winners: &[&SolverCell],
+    on: Confirmation,
+    place: &Path,
+) -> Result<String> {
     let mut file: Table =
         plan.source.text.parse().map_err(|error| Error::Failed(format!("{error}")))?;
     for key in ["budget", "confirm", "slurm"] {
@@ -43,7 +51,8 @@ pub fn winners_file(plan: &Plan, winners: &[&SolverCell], on: Confirmation) -> R
         file.insert("half".into(), "second".into());
     }
     if !plan.inputs.is_empty() {
-        file.insert("folder".into(), plan.listing.folder.display().to_string().into());
+        let folder = plan.listing.for_storing_in(place).folder;
+        file.insert("folder".into(), folder.display().to_string().into());
     }
     file.insert(
         "solver".into(),

@@ -14,7 +14,7 @@ use crate::text::decode;
 pub fn experiment(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
-    let draft = Draft::read(&folder.path().join(bundle.files[0].name), &bundle.flags)?;
+    let draft = Draft::read(&folder.path().join(bundle.files[0].name), &bundle.flags, Vec::new())?;
     draft.outline(&REGISTRY)?;
 
     // As `tune` reads it, and then as `run` does.

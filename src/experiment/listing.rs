@@ -1,0 +1,93 @@
+//! What a results directory knows of its experiment's files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::candidate::Searched;
+use crate::model::{Calling, Function, Tracking};
+use crate::observed::{from_portable, to_portable};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Listing {
+    /// The experiment file's folder, in which commands run.
+    pub folder: PathBuf,
+    /// The BLAKE3 digest of each file by its name; that of a program is under `program:NAME`.
+    pub inputs: BTreeMap<String, String>,
+    /// What stands for each Python file of a solver. A file that is not here counts by its bytes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code: BTreeMap<String, Code>,
+    /// The files that each pattern matched; those of a Python module are under `module:NAME`.
+    pub globs: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub tracking: Tracking,
+    #[serde(default)]
+    pub calling: Calling,
+    /// The values of `--set`, which the stored text has already.
+    #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
+    /// What Python has said about each function.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, Arc<Function>>,
+    /// For the race of a search.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub searched: Option<Searched>,
+}
+
+/// The digests of a Python file without its comments and docstrings.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Code {
+    pub(super) digest: String,
+    /// The digest that ids have instead, if the directory's trials were made when a file counted by
+    /// its bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) in_ids: Option<String>,
+}
+
+impl Listing {
+    /// The same with its paths as they are stored in the directory `results`: without a home
+    /// directory, and so that a copy of a whole project refers to its own files.
+    pub fn for_storing_in(&self, results: &Path) -> Self {
+        let folder = without_links(&self.folder);
+        let mut stored = self.with_executables(|path| to_portable(path, &folder));
+        stored.folder = to_portable(&folder, &without_links(results));
+        stored
+    }
+
+    /// Undoes [`Listing::for_storing_in`].
+    pub fn as_stored_in(&self, results: &Path) -> Self {
+        let folder = from_portable(&self.folder, &without_links(results));
+        Self {
+            folder: folder.clone(),
+            ..self.with_executables(|path| from_portable(path, &folder))
+        }
+    }
+
+    fn with_executables(&self, convert: impl Fn(&Path) -> PathBuf) -> Self {
+        let mut listing = self.clone();
+        for function in listing.functions.values_mut().map(Arc::make_mut) {
+            function.executable = convert(&function.executable);
+        }
+        listing
+    }
+
+    /// The versions that its functions run with. Where the experiment names an interpreter, that
+    /// follows a package's name.
+    pub fn packages(&self) -> BTreeMap<String, String> {
+        let mut all = BTreeMap::new();
+        for function in self.functions.values() {
+            let place = function.python.as_ref().map_or(String::new(), |own| format!(" in {own}"));
+            let versions = function.packages.iter();
+            all.extend(versions.map(|(name, version)| (format!("{name}{place}"), version.clone())));
+        }
+        all
+    }
+}
+
+/// The absolute path of a folder, which need not exist.
+pub(super) fn without_links(folder: &Path) -> PathBuf {
+    let absolute = || std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    folder.canonicalize().unwrap_or_else(|_| absolute())
+}
