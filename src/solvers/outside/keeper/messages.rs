@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Budget, Usage};
+use crate::observed::Access;
 use crate::solvers::outside::reply::{Dialect, Heard};
 
 /// How to start a program.
@@ -18,8 +19,9 @@ pub struct Launch {
     pub folder: OsString,
     /// Added to trialgrid's own. Of two values for one name the later counts.
     pub env: Vec<(String, Arc<str>)>,
-    /// It is a worker that knows the [shortcut](super::shortcut).
-    pub takes_shortcut: bool,
+    /// It is trialgrid's own Python worker, which knows the [shortcut](super::shortcut) and can
+    /// replace the process that does its trials with a new fork.
+    pub is_python: bool,
 }
 
 impl Launch {
@@ -29,6 +31,22 @@ impl Launch {
         command.envs(self.env.iter().map(|(name, value)| (name, &**value)));
         command
     }
+}
+
+/// The first message to a keeper.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    /// The worker that it is to start whenever it has none. Without one, it runs commands.
+    pub worker: Option<Launch>,
+    pub observing: Observing,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Observing {
+    /// With this number in the log of changed paths.
+    As(u32),
+    /// Its program cannot be observed, for this reason.
+    NotSince(String),
 }
 
 /// Those of one trial.
@@ -64,6 +82,8 @@ pub struct Request {
     /// Its id, which the reply must have.
     pub trial: String,
     pub limits: Limits,
+    /// It must be done by a process that has done no other trial.
+    pub is_isolated: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,6 +91,11 @@ pub enum News {
     Question(Question),
     Finished(Report),
     NotStarted(String),
+    /// The worker will never answer, for this reason.
+    Stalled(String),
+    /// The program has been ended, as it cannot work while it is observed, for this reason.
+    Unobservable(String),
+    Warning(String),
     Signalled,
 }
 
@@ -138,8 +163,28 @@ pub struct Finished {
     pub usage: Usage,
     /// The time for which the whole job stood still, which the limit and `usage` leave out.
     pub suspended: Duration,
-    /// The program had done other trials before this one.
-    pub was_used: bool,
-    /// A worker has answered, but left processes of the trial running.
+    /// A worker has left processes of the trial running, and so has to start again.
     pub has_strays: bool,
+    pub observation: Observation,
+}
+
+/// What is known of the process that has done a trial, and of the files that it has used.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Observation {
+    /// The id of the keeper, if the trial ran on a worker.
+    pub worker: Option<u32>,
+    /// What a worker has used as it started, if this was its first trial.
+    pub of_start: Option<Seen>,
+    pub of_trial: Seen,
+    /// The process had done other trials before this one.
+    pub was_used: bool,
+    /// How long a new process for a trial takes, if this trial has shown that.
+    pub renewal: Option<Duration>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Seen {
+    pub accesses: Vec<Access>,
+    /// Why there may have been others.
+    pub gap: Option<String>,
 }

@@ -5,23 +5,26 @@
 //! and its programs have no terminal to wait for. On Linux it also inherits every process whose
 //! parent ends, so none can slip away, and the processor time of all is counted.
 //!
-//! This file is the thread's side. The others run in the keeper, which is a fork of a process with
-//! threads, and so must take no lock that another thread may have held: they print nothing.
+//! It also observes which files they use. This file is the thread's side, and the others run in the
+//! keeper.
 
 mod batch;
 mod birth;
 mod census;
 mod channel;
 mod messages;
+mod observer;
 mod once;
 mod output;
 mod pipes;
 mod process;
 mod resident;
 mod shortcut;
+mod stall;
 mod tree;
 mod watch;
 
+use std::fs::File;
 use std::io;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +32,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Pid, WaitOptions};
 
 use self::channel::Channel;
-pub use self::messages::{Ending, Finished, Launch, Limits, Order, Question, Request, Verdict};
+pub use self::messages::{
+    Ending, Finished, Launch, Limits, Observation, Observing, Order, Question, Request, Seen,
+    Setup, Verdict,
+};
 use self::messages::{News, Report};
 use self::shortcut::{Lease, Shortcut};
 use crate::clock::BEAT;
@@ -43,6 +49,9 @@ pub type Judge<'a> = &'a mut dyn FnMut(Question) -> Verdict;
 pub enum Unfinished {
     Interrupted,
     NotStarted(String),
+    Stalled(String),
+    /// It can run again under a keeper that does not observe it.
+    Unobservable(String),
 }
 
 pub struct Keeper {
@@ -52,51 +61,18 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// One that takes [`Order::Run`].
-    pub fn of_commands() -> io::Result<Self> {
-        Self::start(|| Ok(()), |(), channel| once::serve(channel))
-    }
-
-    /// One that takes [`Order::Ask`], and starts its worker whenever there is none.
-    pub fn of_worker(launch: &Launch) -> io::Result<Self> {
-        let (shortcut, other_end) = launch.takes_shortcut.then(Shortcut::new).transpose()?.unzip();
-        let prepare = || {
-            let mut launch = launch.clone();
-            other_end.as_ref().map_or(Ok(()), |end| end.hand_down(&mut launch)).map(|()| launch)
-        };
-        let mut keeper = Self::start(prepare, |launch, channel| resident::serve(&launch, channel))?;
-        keeper.shortcut = shortcut;
-        Ok(keeper)
-    }
-
-    /// Forks, as a program that uses this library cannot be started again to serve as a keeper.
-    /// `prepare` runs in the fork while that still has all files.
-    fn start<T>(
-        prepare: impl FnOnce() -> io::Result<T>,
-        serve: impl FnOnce(T, &mut Channel) -> io::Result<()>,
-    ) -> io::Result<Self> {
+    /// One with a worker takes [`Order::Ask`], and any other takes [`Order::Run`]. It notes the paths
+    /// that its programs change in `log`.
+    pub fn start(setup: &Setup, log: &File) -> io::Result<Self> {
         let (socket, other_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BEAT))?;
-        // SAFETY: the child has this thread alone. It takes no lock that another thread may have
-        // held, but for the allocator's, which the C library frees in a child; and it never
-        // returns to the caller.
-        match unsafe { libc::fork() } {
-            -1 => Err(io::Error::last_os_error()),
-            0 => {
-                let live = || {
-                    let prepared = prepare()?;
-                    birth::become_keeper(&other_end)?;
-                    serve(prepared, &mut Channel::new(other_end))
-                };
-                let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(live));
-                // SAFETY: this ends the child without running the parent's exit handlers.
-                unsafe { libc::_exit(birth::is_signalled().into()) }
-            }
-            pid => {
-                let pid = Pid::from_raw(pid).expect("a child has an id");
-                Ok(Self { pid, channel: Channel::new(socket), shortcut: None })
-            }
-        }
+        let (shortcut, workers_end) = Shortcut::new()?;
+        let shortcut = setup.worker.as_ref().is_some_and(|own| own.is_python).then_some(shortcut);
+        let pid = birth::start([other_end.into(), log.try_clone()?.into(), workers_end])?;
+        let mut keeper = Self { pid, channel: Channel::new(socket), shortcut };
+        // If a signal has ended it already, the first order finds that out.
+        let _ = keeper.channel.send(setup);
+        Ok(keeper)
     }
 
     /// Gives an order, if there is one, and waits for the next report. After an error the keeper is
@@ -126,6 +102,12 @@ impl Keeper {
                 }
                 Ok(Some(News::Finished(report))) => return Ok(report),
                 Ok(Some(News::NotStarted(why))) => return Err(Unfinished::NotStarted(why)),
+                Ok(Some(News::Stalled(why))) => return Err(Unfinished::Stalled(why)),
+                Ok(Some(News::Unobservable(why))) => return Err(Unfinished::Unobservable(why)),
+                Ok(Some(News::Warning(warning))) => {
+                    static ONCE: std::sync::Once = std::sync::Once::new();
+                    ONCE.call_once(|| warn(&warning));
+                }
                 // A signal that reaches a keeper was meant for the whole job.
                 Ok(Some(News::Signalled)) => break,
                 Err(error) => sent = Err(error),

@@ -3,12 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use super::birth;
 use super::channel::Channel;
-use super::messages::{Finished, Launch, Limits, News, Order, Report};
+use super::messages::{Finished, Launch, Limits, News, Observation, Order, Report};
+use super::observer;
 use super::output::{Lines, Output};
 use super::pipes::Stream;
-use super::process::{Dismissed, Feed, Process};
+use super::process::{Dismissed, Feed, Process, check_dismissal};
 use super::watch::Watch;
 use crate::model::PeakMemory;
 use crate::solvers::outside::reply::{Dialect, Heard};
@@ -16,7 +16,7 @@ use crate::solvers::outside::reply::{Dialect, Heard};
 /// Follows orders until the channel closes.
 pub fn serve(channel: &mut Channel) -> io::Result<()> {
     while let Order::Run { launch, dialect, limits } = channel.receive()? {
-        let news = run(&launch, dialect, limits, channel).unwrap_or(News::Signalled);
+        let news = run(&launch, dialect, limits, channel).unwrap_or_else(News::from);
         channel.send(&news)?;
     }
     Ok(())
@@ -28,6 +28,7 @@ fn run(
     limits: Limits,
     channel: &Channel,
 ) -> Result<News, Dismissed> {
+    check_dismissal()?;
     let mut watch = Watch::start(limits, Duration::ZERO);
     let mut process = match Process::start(launch, Feed::Nothing) {
         Ok(process) => process,
@@ -56,9 +57,7 @@ fn run(
     let has_said_all = process.tree.leader_status.is_some_and(|status| libc::WIFEXITED(status))
         && !(watch.is_out_of_time() && process.tree.has_members);
     process.end(&mut |stream, bytes| take(stream, bytes, &watch));
-    if birth::is_signalled() {
-        return Err(Dismissed);
-    }
+    check_dismissal()?;
     let mut stdout = output.stdout.text();
     if has_said_all {
         heard.hear(dialect, &lines.take_rest(), watch.running);
@@ -79,7 +78,7 @@ fn run(
         log: output.log(),
         usage,
         suspended: watch.suspended(),
-        was_used: false,
         has_strays: false,
+        observation: Observation { of_trial: observer::take(), ..Observation::default() },
     }])))
 }

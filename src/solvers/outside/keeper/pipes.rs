@@ -111,6 +111,10 @@ impl Input {
         }
     }
 
+    pub fn inode(&self) -> Option<u64> {
+        rustix::fs::fstat(&self.reader).ok().map(|pipe| pipe.st_ino)
+    }
+
     pub fn is_all_read(&self) -> bool {
         self.unsent.is_empty() && rustix::io::ioctl_fionread(&self.reader).unwrap_or(0) == 0
     }

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::birth;
-use super::messages::{Ending, Launch};
+use super::messages::{Ending, Launch, News};
 use super::pipes::{Input, Pipes, Stream};
 use super::tree::ProcessTree;
 use super::watch::Watch;
+use super::{birth, observer};
 
 /// How long output is waited for from a process that could not be ended.
 const DRAIN_LIMIT: Duration = Duration::from_millis(250);
@@ -24,8 +24,21 @@ const BLIND_WAIT: Duration = Duration::from_millis(1);
 /// Gets each piece of a program's output.
 pub type Take<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
-/// The thread has gone or given up, or the keeper has got a stopping signal.
+/// The thread has gone or given up, the keeper has got a stopping signal, or the program cannot be
+/// observed.
 pub struct Dismissed;
+
+impl From<Dismissed> for News {
+    fn from(Dismissed: Dismissed) -> Self {
+        let obstacle = observer::obstacle().filter(|_| !birth::is_signalled());
+        obstacle.map_or(Self::Signalled, Self::Unobservable)
+    }
+}
+
+/// Fails if what the program does from here on cannot count.
+pub fn check_dismissal() -> Result<(), Dismissed> {
+    if birth::is_signalled() || observer::obstacle().is_some() { Err(Dismissed) } else { Ok(()) }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feed {
@@ -45,6 +58,7 @@ impl Process {
             Feed::Nothing => (None, Stdio::null()),
             Feed::Lines => Input::new().map(|(input, stdin)| (Some(input), stdin.into()))?,
         };
+        observer::reset();
         let mut command = launch.command();
         command.process_group(0);
         let mut child =
@@ -73,7 +87,7 @@ impl Process {
         if leader_has_ended || exit.is_none() || !pumped.had_output {
             self.tree.reap();
         }
-        if parent_has_gone || birth::is_signalled() { Err(Dismissed) } else { Ok(()) }
+        if parent_has_gone { Err(Dismissed) } else { check_dismissal() }
     }
 
     /// How the trial has ended, if it has. After SIGTERM, all members get their time to answer.

@@ -1,21 +1,27 @@
 //! The life of a worker's keeper. The worker stays from trial to trial for as long as it behaves.
+//!
+//! A trial may ask for a process that has done no other. The Python worker then makes a new fork of
+//! itself as it was after its imports. Any other worker is started again.
 
 use std::collections::VecDeque;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use super::batch::Batch;
-use super::birth;
 use super::census::Member;
 use super::channel::Channel;
 use super::messages::{
-    Ending, Finished, Launch, Limits, News, Order, Question, Report, Request, Verdict,
+    Ending, Finished, Launch, Limits, News, Observation, Order, Question, Report, Request, Seen,
+    Verdict,
 };
+use super::observer;
 use super::output::{Lines, Output};
 use super::pipes::{Input, Stream};
-use super::process::{Dismissed, Feed, Process};
+use super::process::{Dismissed, Feed, Process, check_dismissal};
+use super::stall::{self, Stall, StallWatch};
 use super::tree::Census;
 use super::watch::Watch;
 use crate::clock::BEAT;
@@ -29,6 +35,11 @@ const START_WAIT: Duration = Duration::from_millis(1);
 const FAREWELL: Duration = Duration::from_secs(1);
 /// In less time than this a trial can neither start a process nor fill much memory.
 const QUICK: Duration = Duration::from_micros(200);
+/// The line that asks the Python worker for a new fork, and the trial that the fork replies to.
+const RENEW: &str = "renew";
+const RENEWAL_LIMIT: Duration = Duration::from_secs(5);
+
+static KEEPER: LazyLock<u32> = LazyLock::new(std::process::id);
 
 /// Follows orders until the channel closes.
 pub fn serve(launch: &Launch, channel: &mut Channel) -> io::Result<()> {
@@ -49,9 +60,9 @@ fn run(
     channel: &mut Channel,
 ) -> Result<News, News> {
     while let Some(request) = batch.next_request() {
-        let mut worker = idle.take().map_or_else(|| start(launch, request.limits, channel), Ok)?;
-        let finished =
-            worker.ask(&request, &mut batch, channel).map_err(|Dismissed| News::Signalled)?;
+        let (mut worker, renewal) = prepare(idle.take(), launch, &request, channel)?;
+        let mut finished = worker.ask(&request, &mut batch, channel)?;
+        finished.observation.renewal = renewal;
         // The thread may want this trial again, before any other.
         let is_in_question = !worker.is_fit || !finished.suspended.is_zero();
         *idle = worker.is_fit.then_some(worker);
@@ -63,6 +74,31 @@ fn run(
     Ok(News::Finished(Report::last(batch.finished)))
 }
 
+/// A worker that is ready for `request`, and how long that took if it needed a new process.
+fn prepare(
+    idle: Option<Worker>,
+    launch: &Launch,
+    request: &Request,
+    channel: &mut Channel,
+) -> Result<(Worker, Option<Duration>), News> {
+    let was_running = idle.is_some();
+    let started = match idle {
+        Some(worker) if !request.is_isolated && !worker.has_strays() => return Ok((worker, None)),
+        Some(mut worker) => {
+            let started = Instant::now();
+            if worker.can_fork && worker.renew(request.limits, channel)? {
+                return Ok((worker, Some(started.elapsed())));
+            }
+            worker.let_go();
+            started
+        }
+        None => Instant::now(),
+    };
+    let worker = start(launch, request.limits, channel)?;
+    let renewal = (was_running || !worker.can_fork).then(|| started.elapsed());
+    Ok((worker, renewal))
+}
+
 struct Worker {
     process: Process,
     lines: Lines,
@@ -72,6 +108,11 @@ struct Worker {
     /// The processor time of its tree when the last trial ended.
     cpu: Duration,
     was_used: bool,
+    is_python: bool,
+    /// It does its trials in a fork, which it can replace.
+    can_fork: bool,
+    /// What it has used as it started, until its first trial reports that.
+    of_start: Option<Seen>,
     /// It can be trusted with another trial.
     is_fit: bool,
 }
@@ -79,6 +120,7 @@ struct Worker {
 /// Waits until the worker reads its input. That shows when it takes a space, which JSON allows
 /// before the first request, so the protocol needs no greeting.
 fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, News> {
+    check_dismissal()?;
     let wall = limits.wall.or(limits.cpu).map(|own| own.max(START_LIMIT));
     let mut watch = Watch::start(Limits { wall, cpu: None, ..limits }, Duration::ZERO);
     let mut process =
@@ -87,8 +129,7 @@ fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, N
     let mut take = |stream, bytes: &[u8]| output.add(stream, bytes);
     process.send(" ");
     while !process.pipes.input.as_ref().is_some_and(Input::is_all_read) {
-        let waited = process.wait(Some(channel.descriptor()), START_WAIT, &mut take);
-        waited.map_err(|Dismissed| News::Signalled)?;
+        process.wait(Some(channel.descriptor()), START_WAIT, &mut take)?;
         watch.tick();
         let why = match process.ending(&mut watch) {
             None => continue,
@@ -110,6 +151,9 @@ fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, N
         process,
         lines: Lines::default(),
         staff: census.members.iter().map(|member| member.pid).collect(),
+        is_python: launch.is_python,
+        can_fork: launch.is_python && census.members.len() > 1,
+        of_start: Some(observer::take()),
         cpu: census.cpu,
         latest_census: census,
         was_used: false,
@@ -146,10 +190,10 @@ impl Hearing<'_> {
 impl Worker {
     fn ask(
         &mut self,
-        Request { line, trial, limits }: &Request,
+        Request { line, trial, limits, .. }: &Request,
         batch: &mut Batch,
         channel: &mut Channel,
-    ) -> Result<Finished, Dismissed> {
+    ) -> Result<Finished, News> {
         let (output, heard) = (Output::new(limits.log), Heard::default());
         let mut hearing = Hearing { trial, output, heard, said: VecDeque::new(), pieces: 0 };
         let mut watch = Watch::start(*limits, self.cpu);
@@ -170,13 +214,11 @@ impl Worker {
         if matches!(ending, Ending::Exited(_)) && has_replied {
             ending = Ending::Answered;
         }
-        if birth::is_signalled() {
-            return Err(Dismissed);
-        }
+        check_dismissal()?;
         let ending = self.account(ending, &watch);
         let has_answered = matches!(ending, Ending::Answered);
         // What a trial leaves running would take its time from the next ones.
-        let has_strays = has_answered && self.has_strays();
+        let has_strays = has_answered && !self.can_fork && self.has_strays();
         let lives = self.process.tree.leader_status.is_none();
         self.is_fit = has_answered && lives && !has_strays && hearing.said.is_empty();
         let Hearing { output, heard, .. } = hearing;
@@ -188,9 +230,31 @@ impl Worker {
             log: output.log(),
             usage: watch.usage(self.cpu),
             suspended: watch.suspended(),
-            was_used: std::mem::replace(&mut self.was_used, true),
             has_strays,
+            observation: Observation {
+                worker: Some(*KEEPER),
+                of_start: self.of_start.take(),
+                of_trial: observer::take(),
+                was_used: std::mem::replace(&mut self.was_used, true),
+                renewal: None,
+            },
         })
+    }
+
+    /// Has the Python worker replace its fork, and ends what that has left running. Returns whether
+    /// this has worked.
+    fn renew(&mut self, limits: Limits, channel: &mut Channel) -> Result<bool, News> {
+        let members = self.latest_census.members.iter().map(|member| member.pid);
+        let strays: Vec<i32> = members.filter(|pid| !self.staff.contains(pid)).collect();
+        let limits = Limits { wall: Some(RENEWAL_LIMIT), cpu: None, ..limits };
+        let (line, trial) = (format!("{RENEW}\n"), RENEW.to_owned());
+        let request = Request { line, trial, limits, is_isolated: false };
+        self.ask(&request, &mut Batch::new(Vec::new()), channel)?;
+        self.process.tree.end_some(&strays);
+        self.latest_census = self.process.tree.census();
+        self.staff = self.latest_census.members.iter().map(|member| member.pid).collect();
+        (self.cpu, self.was_used) = (self.latest_census.cpu, false);
+        Ok(self.is_fit)
     }
 
     fn follow(
@@ -199,9 +263,9 @@ impl Worker {
         watch: &mut Watch,
         batch: &mut Batch,
         channel: &mut Channel,
-    ) -> Result<Ending, Dismissed> {
-        let Self { process, lines, .. } = self;
-        let mut is_first_wait = true;
+    ) -> Result<Ending, News> {
+        let Self { process, lines, is_python, .. } = self;
+        let (mut is_first_wait, mut stall) = (true, StallWatch::default());
         loop {
             let patience = watch.patience();
             let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, watch);
@@ -228,13 +292,24 @@ impl Worker {
                 return Ok(ending);
             }
             batch.break_off_if_slow(channel)?;
+            // The Python worker always flushes.
+            match (!*is_python)
+                .then(|| stall.look(process, watch.running, hearing.pieces))
+                .flatten()
+            {
+                Some(Stall::Certain) => return Err(News::Stalled(stall::UNFLUSHED.to_owned())),
+                Some(Stall::Possible) => {
+                    channel.send(&News::Warning(stall::IDLE.to_owned())).map_err(|_| Dismissed)?;
+                }
+                None => {}
+            }
         }
     }
 
     /// Brings `cpu` up to date, and returns the trial's true ending.
     fn account(&mut self, ending: Ending, watch: &Watch) -> Ending {
         let tree = &mut self.process.tree;
-        let is_quick = watch.running < QUICK && self.staff.len() <= 1;
+        let is_quick = watch.running < QUICK && self.staff.len() <= 1 + usize::from(self.can_fork);
         if is_quick && tree.leader_status.is_none() {
             self.cpu = tree.cpu_after(&self.latest_census);
         } else {

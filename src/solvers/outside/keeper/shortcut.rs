@@ -9,7 +9,7 @@
 //! cost, `j` with any other line, or `k` for "ask the keeper".
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixDatagram;
 use std::time::{Duration, Instant};
 
@@ -43,8 +43,6 @@ pub struct Shortcut {
     truce_until: Instant,
 }
 
-pub struct WorkersEnd(UnixDatagram);
-
 /// The time for which questions may take the shortcut.
 #[derive(Clone, Copy)]
 pub struct Lease {
@@ -60,22 +58,21 @@ impl Lease {
     }
 }
 
-impl WorkersEnd {
-    /// In the keeper: makes every worker that `launch` starts inherit it.
-    pub fn hand_down(&self, launch: &mut Launch) -> io::Result<()> {
-        rustix::io::fcntl_setfd(&self.0, FdFlags::empty())?;
-        let inode = rustix::fs::fstat(&self.0)?.st_ino;
-        launch.env.push((VARIABLE.to_owned(), format!("{} {inode}", self.0.as_raw_fd()).into()));
-        Ok(())
-    }
+/// In the keeper: makes every worker that `launch` starts inherit its `end` of the socket.
+pub fn hand_down(end: &OwnedFd, launch: &mut Launch) -> io::Result<()> {
+    rustix::io::fcntl_setfd(end, FdFlags::empty())?;
+    let inode = rustix::fs::fstat(end)?.st_ino;
+    launch.env.push((VARIABLE.to_owned(), format!("{} {inode}", end.as_raw_fd()).into()));
+    Ok(())
 }
 
 impl Shortcut {
-    pub fn new() -> io::Result<(Self, WorkersEnd)> {
+    /// Also returns the worker's end.
+    pub fn new() -> io::Result<(Self, OwnedFd)> {
         let (socket, other) = UnixDatagram::pair()?;
         socket.set_nonblocking(true)?;
         let (truce, truce_until) = (SHORTEST_TRUCE, Instant::now());
-        Ok((Self { socket, buffer: vec![0; LONGEST], truce, truce_until }, WorkersEnd(other)))
+        Ok((Self { socket, buffer: vec![0; LONGEST], truce, truce_until }, other.into()))
     }
 
     /// Drops what a worker that was killed has left.

@@ -1,11 +1,12 @@
-//! All processes of one program. On Linux these are the keeper's descendants; elsewhere only the
-//! program's process group is known.
+//! All processes of one program. On Linux these are the keeper's descendants; elsewhere they are the
+//! members of its session.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::census::{self, END_LIMIT, Member, descendants, signal_all};
+use super::census::{self, END_LIMIT, HAS_PROC, Member, descendants, signal_all};
 use crate::model::PeakMemory;
 
 /// The members of a tree at one moment.
@@ -13,8 +14,8 @@ pub struct Census {
     pub members: Vec<Member>,
     /// The processor time so far, also of those that have ended.
     pub cpu: Duration,
-    /// The leader's own part of that.
-    leader_cpu: Duration,
+    /// The latest member, which is the one that does a worker's trials, and its own part of that.
+    latest: (i32, Duration),
 }
 
 pub struct ProcessTree {
@@ -26,11 +27,14 @@ pub struct ProcessTree {
     /// The most KiB that one of them held.
     peak: libc::c_long,
     pub has_members: bool,
+    /// Without /proc: the processor time of each process when it was last seen.
+    last_seen: HashMap<i32, Duration>,
 }
 
 impl ProcessTree {
     pub fn new(leader: Pid) -> Self {
-        Self { leader, leader_status: None, cpu: Duration::ZERO, peak: 0, has_members: true }
+        let (cpu, peak, last_seen) = Default::default();
+        Self { leader, leader_status: None, cpu, peak, has_members: true, last_seen }
     }
 
     /// Collects the children that have ended. Each brings the usage of those that it collected.
@@ -59,15 +63,36 @@ impl ProcessTree {
     pub fn census(&mut self) -> Census {
         self.reap();
         let members = descendants();
-        let leader_cpu = census::own_cpu(self.leader.as_raw_pid());
-        let cpu = self.cpu + members.iter().map(Member::cpu).sum::<Duration>();
-        Census { members, cpu, leader_cpu }
+        let latest = members.last().map_or(self.leader.as_raw_pid(), |member| member.pid);
+        let latest = (latest, census::own_cpu(latest));
+        let mut cpu = self.cpu + members.iter().map(Member::cpu).sum::<Duration>();
+        if !*HAS_PROC {
+            // Nothing tells what a member's children have used once it has collected them.
+            self.last_seen.extend(members.iter().map(|member| (member.pid, member.cpu())));
+            cpu = cpu.max(self.last_seen.values().sum());
+        }
+        Census { members, cpu, latest }
     }
 
-    /// The processor time so far, if only the leader has worked since `census`. This is much
+    /// The processor time so far, if only the latest member has worked since `census`. This is much
     /// quicker than another one.
     pub fn cpu_after(&self, census: &Census) -> Duration {
-        census.cpu + census::own_cpu(self.leader.as_raw_pid()).saturating_sub(census.leader_cpu)
+        census.cpu + census::own_cpu(census.latest.0).saturating_sub(census.latest.1)
+    }
+
+    /// Ends those of the members that are among `pids`. They get a moment to clean up.
+    pub fn end_some(&mut self, pids: &[i32]) {
+        const MOMENT: Duration = Duration::from_millis(100);
+        let started = Instant::now();
+        while !pids.is_empty() && started.elapsed() < 2 * MOMENT {
+            let mut left = self.census().members;
+            left.retain(|member| member.lives && pids.contains(&member.pid));
+            if left.is_empty() {
+                break;
+            }
+            signal_all(&left, if started.elapsed() < MOMENT { Signal::TERM } else { Signal::KILL });
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Asks every member to end. Each gets the signal once, as a second may cut its answer short.

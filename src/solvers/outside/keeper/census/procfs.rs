@@ -1,24 +1,10 @@
-//! The processes that there are, as /proc shows them. Outside Linux none is seen.
+//! The processes that there are, as Linux shows them in /proc.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
-
-/// A process may be another user's, or stuck in the kernel; it is waited for this long.
-pub const END_LIMIT: Duration = Duration::from_secs(5);
-
-pub struct Member {
-    pub pid: i32,
-    parent: i32,
-    session: i32,
-    /// False for one that has ended, and waits to be collected.
-    pub lives: bool,
-    /// In bytes.
-    pub resident: u64,
-    /// The processor time of the children that it has collected.
-    children_cpu: Duration,
-}
+use super::Member;
 
 impl Member {
     fn read(pid: i32) -> Option<Self> {
@@ -31,11 +17,6 @@ impl Member {
             Duration::from_secs(1) * ticks / rustix::param::clock_ticks_per_second() as u32;
         let (parent, session) = (stat.field(4)?, stat.field(6)?);
         Some(Self { pid, parent, session, lives, resident, children_cpu })
-    }
-
-    /// Its processor time, with that of the children that it has collected.
-    pub fn cpu(&self) -> Duration {
-        own_cpu(self.pid) + self.children_cpu
     }
 
     /// The most bytes that it has held.
@@ -60,21 +41,6 @@ fn bytes_under(label: &str, table: &str) -> u64 {
     kib.map_or(0, |kib: u64| kib * 1024)
 }
 
-/// The processor time of all threads of a process; zero where the system does not tell.
-pub fn own_cpu(_pid: i32) -> Duration {
-    #[cfg(target_os = "linux")]
-    // SAFETY: all zeros is a valid timespec, and the calls write only to these variables.
-    unsafe {
-        // This is the id that clock_getcpuclockid gives, without the system call that it spends.
-        let clock = (!_pid << 3) | 2;
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(clock, &raw mut time);
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    }
-    #[cfg(not(target_os = "linux"))]
-    Duration::ZERO
-}
-
 /// What /proc/PID/stat has after the name, which may itself hold spaces and brackets.
 struct Stat(String);
 
@@ -90,14 +56,7 @@ impl Stat {
     }
 }
 
-/// The addresses at which this process holds its command line.
-#[cfg(target_os = "linux")]
-pub fn own_command_line() -> Option<std::ops::Range<u64>> {
-    let stat = Stat::of("self")?;
-    Some(stat.field(48)?..stat.field(49)?).filter(|place| !place.is_empty())
-}
-
-fn all_processes() -> impl Iterator<Item = Member> {
+pub fn all_processes() -> impl Iterator<Item = Member> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Member::read(entry.file_name().to_str()?.parse().ok()?))
 }
@@ -144,21 +103,25 @@ fn with_descendants(
     found
 }
 
-/// Ends what can still be traced to a keeper that was killed, and is not yet collected.
-pub fn kill_session(keeper: Pid) {
-    let is_member = |process: &Member| process.session == keeper.as_raw_pid() && process.lives;
-    let started = Instant::now();
-    while started.elapsed() < END_LIMIT {
-        let members: Vec<Member> = all_processes().filter(is_member).collect();
-        if members.is_empty() {
-            break;
-        }
-        signal_all(&members, Signal::KILL);
-    }
+/// Whether each of `members` that has no child among them is reading from the `pipe` with this
+/// inode, and has no other thread that might yet do something.
+pub fn only_wait_for_input(members: &[Member], pipe: u64) -> bool {
+    let is_reading = |pid: i32| {
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.count();
+        let call = std::fs::read_to_string(format!("/proc/{pid}/syscall")).ok()?;
+        let mut words = call.split(' ');
+        let (number, first_argument) = (words.next()?.parse::<i64>().ok()?, words.next()?);
+        let descriptor = u32::from_str_radix(first_argument.strip_prefix("0x")?, 16).ok()?;
+        let file = std::fs::metadata(format!("/proc/{pid}/fd/{descriptor}")).ok()?;
+        Some(threads == 1 && Some(number) == READ && file.ino() == pipe)
+    };
+    let is_leaf = |own: &&Member| own.lives && members.iter().all(|other| other.parent != own.pid);
+    let mut leaves = members.iter().filter(is_leaf).peekable();
+    leaves.peek().is_some() && leaves.all(|leaf| is_reading(leaf.pid) == Some(true))
 }
 
-pub fn signal_all(processes: &[Member], signal: Signal) {
-    for pid in processes.iter().filter_map(|process| Pid::from_raw(process.pid)) {
-        let _ = kill_process(pid, signal);
-    }
-}
+/// The number of the system call `read`.
+#[cfg(target_os = "linux")]
+const READ: Option<i64> = Some(libc::SYS_read as _);
+#[cfg(not(target_os = "linux"))]
+const READ: Option<i64> = None;
