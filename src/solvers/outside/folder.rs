@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::model::{Assignment, LOG_FILE, TrialId, remove_folder};
 
@@ -17,11 +18,12 @@ pub struct Folder<'a> {
     parent: &'a Path,
     trial: TrialId,
     access: Access,
+    settings: &'a Settings,
 }
 
 impl<'a> Folder<'a> {
-    pub fn of(assignment: &Assignment<'a>, access: Access) -> Self {
-        Self { parent: assignment.folders, trial: assignment.id, access }
+    pub fn of(assignment: &Assignment<'a>, access: Access, settings: &'a Settings) -> Self {
+        Self { parent: assignment.folders, trial: assignment.id, access, settings }
     }
 
     fn path(&self) -> PathBuf {
@@ -45,6 +47,7 @@ impl<'a> Folder<'a> {
     pub fn close(&self, log: &[u8]) -> Result<()> {
         if !log.is_empty() {
             let file = self.path().join(LOG_FILE);
+            let log = self.settings.publishable_output(log);
             let written = fs::create_dir_all(self.path()).and_then(|()| fs::write(&file, log));
             return written.map_err(|error| Error::writing(&file, &error));
         } else if self.access == Access::Given {

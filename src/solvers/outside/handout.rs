@@ -6,8 +6,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tempfile::TempDir;
-
+use super::scratch::Scratch;
 use crate::error::{Error, Result};
 use crate::model::{Exposed, InputFile, InstanceSource};
 use crate::text::unpacked_name;
@@ -18,7 +17,7 @@ const MOST_BYTES: usize = 1 << 30;
 /// The copies that one thread has written. They go when it is dropped.
 #[derive(Default)]
 pub struct Handouts {
-    folder: Option<TempDir>,
+    folder: Option<Scratch>,
     paths: HashMap<u64, String>,
     bytes: usize,
 }
@@ -53,7 +52,7 @@ impl Handouts {
         }
         let parent: &Path = match &mut self.folder {
             Some(folder) => folder.path(),
-            none => none.insert(TempDir::with_prefix("trialgrid-")?).path(),
+            none => none.insert(Scratch::new()?).path(),
         };
         let folder = parent.join(self.paths.len().to_string());
         let path = folder.join(file_name);

@@ -1,20 +1,32 @@
 //! What one thread keeps from trial to trial: its keepers, and with them its workers.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::handout::Handouts;
-use super::keeper::{Finished, Judge, Keeper, Launch, Order, Request, Unfinished};
+use super::keeper::{
+    Finished, Judge, Keeper, Launch, Observation, Observing, Order, Request, Setup, Unfinished,
+};
 use crate::model::TrialId;
+use crate::observed::WriteLog;
 
 /// Each holds memory, so a thread has at most this many, for as many different programs.
 const MOST_WORKERS: usize = 8;
 
-#[derive(Default)]
 pub struct Host {
-    commands: Option<Keeper>,
+    /// The log of the paths that the trials of all hosts change, and this host's number in it.
+    log: Arc<WriteLog>,
+    pub number: u32,
+    pub next: NextTrial,
+    /// One for each time that a program has ended a trial, until they are taken.
+    pub observations: Vec<Observation>,
+    /// The programs that cannot work while they are observed, by their keys, and why.
+    unobservable: HashMap<u64, String>,
+    /// The keeper of the commands that are observed, and that of the others.
+    commands: [Option<Keeper>; 2],
     /// The one that was used last comes last, and is the one that gets a batch.
     workers: Vec<(Launch, Keeper)>,
     /// The next batch.
@@ -27,6 +39,15 @@ pub struct Host {
     pub(super) handouts: Handouts,
 }
 
+/// What the caller says of the trial that it is about to run.
+#[derive(Clone, Copy, Default)]
+pub struct NextTrial {
+    /// The key of its program.
+    pub program: u64,
+    /// On a worker, it needs a process that has done no other trial.
+    pub is_isolated: bool,
+}
+
 /// How far a batch has come.
 #[derive(Default)]
 pub struct Lead {
@@ -36,16 +57,46 @@ pub struct Lead {
 }
 
 impl Host {
+    pub fn new(log: Arc<WriteLog>, number: u32) -> Self {
+        let (next, observations, unobservable, commands, workers) = Default::default();
+        let (queued, has_seen_folders, ahead, handouts) = Default::default();
+        Self {
+            log,
+            number,
+            next,
+            observations,
+            unobservable,
+            commands,
+            workers,
+            queued,
+            has_seen_folders,
+            ahead,
+            handouts,
+        }
+    }
+
+    fn start_keeper(&self, worker: Option<&Launch>) -> Result<Keeper, Unfinished> {
+        let obstacle = self.unobservable.get(&self.next.program).cloned();
+        let observing = obstacle.map_or(Observing::As(self.number), Observing::NotSince);
+        let setup = Setup { worker: worker.cloned(), observing };
+        self.log.file().and_then(|log| Keeper::start(&setup, log)).map_err(unborn)
+    }
+
+    /// Makes the next attempt at a trial run without being observed, for the reason `why`.
+    pub(super) fn stop_observing(&mut self, why: String) {
+        self.unobservable.insert(self.next.program, why);
+    }
+
     pub(super) fn run_command(
         &mut self,
         order: &Order,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
-        let mut keeper =
-            self.commands.take().map_or_else(Keeper::of_commands, Ok).map_err(unborn)?;
+        let place = usize::from(self.unobservable.contains_key(&self.next.program));
+        let mut keeper = self.commands[place].take().map_or_else(|| self.start_keeper(None), Ok)?;
         let judge = &mut |_| unreachable!("a command asks nothing");
         let finished = keeper.follow(Some(order), judge, interrupt)?.single();
-        self.commands = Some(keeper);
+        self.commands[place] = Some(keeper);
         Ok(finished)
     }
 
@@ -61,7 +112,7 @@ impl Host {
             None => {
                 // Solvers take turns, so the one that was used last is needed last.
                 self.workers.truncate(MOST_WORKERS - 1);
-                (launch.clone(), Keeper::of_worker(launch).map_err(unborn)?)
+                (launch.clone(), self.start_keeper(Some(launch))?)
             }
         };
         let finished = keeper.follow(Some(&Order::Ask(vec![request])), judge, interrupt)?.single();
@@ -131,13 +182,14 @@ impl Host {
     /// Tells all its processes to end, without waiting for them. They are waited for on `drop`.
     pub fn give_notice(&self) {
         let workers = self.workers.iter().map(|(_, keeper)| keeper);
-        workers.chain(&self.commands).for_each(Keeper::give_notice);
+        workers.chain(self.commands.iter().flatten()).for_each(Keeper::give_notice);
     }
 
     /// Ends all its processes. Later trials start new ones.
     pub fn dismiss(&mut self) {
         self.give_notice();
-        *self = Self::default();
+        let unobservable = std::mem::take(&mut self.unobservable);
+        *self = Self { unobservable, ..Self::new(self.log.clone(), self.number) };
     }
 }
 

@@ -9,17 +9,22 @@ mod keeper;
 mod mentions;
 mod python;
 pub mod reply;
+mod scratch;
 mod settings;
 mod tracked;
 mod worker;
 
 pub use command::Command;
 pub use conclusion::judge_again;
-pub use host::{Host, Lead};
+pub use host::{Host, Lead, NextTrial};
+pub use keeper::{Observation, Seen};
 pub use python::Python;
+pub use scratch::{Scratch, is_scratch};
 pub use tracked::Tracked;
 
+use self::settings::Settings;
 use self::worker::Job;
+use crate::error::Error;
 use crate::model::{
     Assignment, Budget, Done, Exposed, Halt, InputFile, InstanceSource, Invalid, Locator, Param,
     Params, Traits, Value,
@@ -45,6 +50,8 @@ pub trait Program: Sized + Send + Sync + 'static {
     fn traits<P: Exposed>(&self) -> Traits;
 
     fn tracked(&self) -> &Tracked;
+
+    fn settings(&self) -> &Settings;
 
     /// The metrics that it can report; `None` if only running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>>;
@@ -73,9 +80,13 @@ pub fn run(
     assignment: &Assignment<'_>,
     host: &mut Host,
 ) -> Result<Done, Halt> {
+    if let Some(why) = program.settings().secrets.lacking() {
+        return Err(Error::Input(why).into());
+    }
     let path = host.handouts.path(problem, assignment.instance)?;
     let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
     let mut done = program.run(problem, &Assignment { instance, ..*assignment }, host)?;
+    program.settings().make_publishable(&mut done.outcome);
     assignment.goal.mark(problem, &mut done.outcome);
     Ok(done)
 }

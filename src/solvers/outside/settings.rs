@@ -1,11 +1,15 @@
 //! The keys that commands and Python functions share.
 
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Tracked;
 use super::keeper::Limits;
-use crate::model::{Budget, Impact, Invalid, Kind, Locator, Param, Params};
+use crate::model::{Budget, Impact, Invalid, Kind, Locator, Outcome, Param, Params};
+use crate::observed::home;
+use crate::secrets::{self, Secrets};
+use crate::text::replaced;
 
 /// In KiB.
 const USUAL_LOG_LIMIT: u64 = 1024;
@@ -30,6 +34,7 @@ pub struct Settings {
     pub folder: PathBuf,
     pub workplace: Workplace,
     pub env: Vec<(String, Arc<str>)>,
+    pub secrets: Arc<Secrets>,
     pub logs: Logs,
     pub deterministic: bool,
     /// In bytes, as is the next.
@@ -45,7 +50,7 @@ impl Settings {
             // What counts is the files that it matches, and not how they are spelt.
             Param::new("files", Kind::Files, "further files whose change reruns the trials")
                 .impact(Impact::Harmless),
-            Param::new("ignore", Kind::Names, "files or patterns that it names but only writes")
+            Param::new("ignore", Kind::Names, "files or patterns whose change reruns no trial")
                 .impact(Impact::Harmless),
             Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together")
                 .impact(Impact::Unknown),
@@ -53,6 +58,12 @@ impl Settings {
                 .default(false)
                 .impact(Impact::Harmless),
             Param::new("env", Kind::Table, "environment variables; arrays are axes"),
+            Param::new(
+                secrets::KEY,
+                Kind::Names,
+                "further names whose values stay out of all files",
+            )
+            .outside_results(),
             Param::new("in_dir", Kind::Bool, "each trial runs in its own folder")
                 .off_unless_set()
                 .impact(Impact::Unknown),
@@ -64,12 +75,13 @@ impl Settings {
     }
 
     pub fn new(params: &Params, locator: &dyn Locator) -> Result<Self, Invalid> {
+        let secrets = locator.secrets();
         let variable = |(name, value): (String, String)| {
             if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
                 let message = format!("`{name}` cannot be such a variable; remove any `=` or NUL");
                 return Err(Invalid::new("env", message));
             }
-            Ok((name, value.into()))
+            Ok((name, secrets.reveal(&value).into()))
         };
         Ok(Self {
             folder: locator.folder().to_owned(),
@@ -78,6 +90,7 @@ impl Settings {
                 false => Workplace::ExperimentFolder,
             },
             env: params.table("env").into_iter().map(variable).collect::<Result<_, _>>()?,
+            secrets: secrets.clone(),
             logs: match params.text("logs") {
                 Some("all") => Logs::All,
                 Some("none") => Logs::None,
@@ -99,6 +112,23 @@ impl Settings {
         usual.chain(self.env.iter().cloned()).collect()
     }
 
+    /// Takes secrets and the user's folders out of a trial's result.
+    pub fn make_publishable(&self, outcome: &mut Outcome) {
+        let as_text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+        if !outcome.error.is_empty() {
+            outcome.error = as_text(self.publishable_output(outcome.error.as_bytes()));
+        }
+        for (_, text) in &mut outcome.details.texts {
+            *text = as_text(without_home(self.secrets.remove_known(text.as_bytes())));
+        }
+    }
+
+    /// The same for what a program has printed.
+    pub fn publishable_output(&self, output: &[u8]) -> Vec<u8> {
+        let folder = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        without_home(with_short_name(self.secrets.remove_all(output), &folder, ""))
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.iter().find(|(own, _)| own == name).map(|(_, value)| &**value)
     }
@@ -115,5 +145,17 @@ impl Settings {
             Workplace::ExperimentFolder => path.to_owned(),
             Workplace::OwnFolder => self.folder.join(path).to_string_lossy().into_owned(),
         }
+    }
+}
+
+fn without_home(text: Vec<u8>) -> Vec<u8> {
+    home().into_iter().fold(text, |text, home| with_short_name(text, home, "~/"))
+}
+
+/// `text` with `name` at the start of each path in `folder`.
+fn with_short_name(text: Vec<u8>, folder: &Path, name: &str) -> Vec<u8> {
+    match folder.parent() {
+        Some(_) => replaced(text, folder.join("").as_os_str().as_bytes(), name.as_bytes()),
+        None => text,
     }
 }

@@ -132,6 +132,10 @@ impl Program for Command {
         &self.tracked
     }
 
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     fn further_metrics(&self) -> Option<Vec<String>> {
         self.reader.further_metrics()
     }

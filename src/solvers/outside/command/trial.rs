@@ -25,10 +25,13 @@ impl Command {
         let own_folder = dir.filter(|_| self.runs_in_own_folder());
         Launch {
             program: self.tracked.files[0].path.clone().into(),
-            arguments: words[1..].to_vec(),
+            arguments: words[1..]
+                .iter()
+                .map(|word| self.settings.secrets.reveal(word).into())
+                .collect(),
             folder: own_folder.map_or_else(|| self.settings.folder.clone().into(), Into::into),
             env: self.settings.env_over(&USUAL_ENV),
-            takes_shortcut: false,
+            is_python: false,
         }
     }
 
@@ -58,26 +61,29 @@ impl Command {
         host: &mut Host,
     ) -> Result<Done, Halt> {
         let has_access = self.template.needs("dir") || self.runs_in_own_folder();
-        let folder = Folder::of(assignment, if has_access { Access::Given } else { Access::None });
+        let access = if has_access { Access::Given } else { Access::None };
+        let folder = Folder::of(assignment, access, &self.settings);
         let words =
             self.words(problem, &Call::new(assignment, folder.given_path())).expect(CHECKED);
         let (launch, limits) =
             (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
         let order = Order::Run { launch, dialect: self.reader.dialect(), limits };
         let mut restarts = 0..RESTARTS;
-        let finished = loop {
+        let mut finished = loop {
             folder.prepare()?;
             match host.run_command(&order, assignment.control.interrupt) {
                 Ok(own) if conclusion::is_in_doubt(&own, limits) && restarts.next().is_some() => {}
                 Ok(finished) => break finished,
                 Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
-                Err(Unfinished::NotStarted(why)) => {
+                Err(Unfinished::Unobservable(why)) => host.stop_observing(why),
+                Err(Unfinished::NotStarted(why) | Unfinished::Stalled(why)) => {
                     return Ok(
                         Outcome::failed(format!("cannot start `{}`: {why}", words[0])).into()
                     );
                 }
             }
         };
+        host.observations.push(std::mem::take(&mut finished.observation));
         let reply = match self.reply(problem, assignment, &finished)? {
             Ok(reply) if reply.details.is_rejection => {
                 let why = "it rejects this configuration, by a cost of Inf".to_owned();

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::model::{Function, Invalid, Locator};
+use crate::model::{Function, Invalid, Locator, find_on_path};
 use crate::solvers::outside::keeper::Launch;
 use crate::solvers::outside::settings::Settings;
 use crate::text::end_of;
@@ -19,17 +19,21 @@ sys.path[:] = filter(None, sys.path)
 import json, os
 for name, source in json.loads(os.environ.pop('TRIALGRID_MODULES')):
     module = sys.modules[name] = type(sys)(name)
+    module.SOURCE = source
     exec(compile(source, '<trialgrid>', 'exec'), vars(module))
 module.main(json.loads(sys.argv.pop()))";
 
 /// The variables by which numerical libraries are told how many threads to use, beside OpenMP's.
-const THREAD_COUNTS: [&str; 6] = [
+const THREAD_COUNTS: [&str; 9] = [
     "OPENBLAS_NUM_THREADS",
     "MKL_NUM_THREADS",
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
     "NUMEXPR_NUM_THREADS",
     "NUMBA_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "RAYON_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
 ];
 /// The characters kept from the end of what a failing interpreter prints.
 const ERRORS_KEPT: usize = 3_000;
@@ -50,7 +54,9 @@ impl Script {
         static WORKER: LazyLock<Arc<str>> = LazyLock::new(|| {
             let shortcut = ("trialgrid_shortcut", include_str!("trialgrid_shortcut.py"));
             let worker = ("trialgrid_worker", include_str!("trialgrid_worker.py"));
-            json!([LOADER, shortcut, worker]).to_string().into()
+            let seeds = ("trialgrid_seeds", include_str!("trialgrid_seeds.py"));
+            let forks = ("trialgrid_forks", include_str!("trialgrid_forks.py"));
+            json!([LOADER, shortcut, seeds, forks, worker]).to_string().into()
         });
         match self {
             Self::Probe => PROBE.clone(),
@@ -81,7 +87,7 @@ impl Script {
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
             folder: settings.folder.clone().into(),
             env,
-            takes_shortcut: matches!(self, Self::Worker),
+            is_python: matches!(self, Self::Worker),
         }
     }
 }
@@ -148,7 +154,10 @@ fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Functi
     let last_line = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
     match serde_json::from_slice(last_line.unwrap_or_default()) {
         Ok(Finding::Function(function)) => {
-            Ok(Function { python: chosen.map(str::to_owned), ..function })
+            // A name may be that of a wrapper, which Python knows nothing of.
+            let found = chosen.map(|_| find_on_path(&program).unwrap_or(program.clone()));
+            let executable = found.map_or(function.executable, |path| path.components().collect());
+            Ok(Function { python: chosen.map(str::to_owned), executable, ..function })
         }
         Ok(Finding::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {

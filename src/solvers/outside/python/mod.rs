@@ -51,7 +51,8 @@ impl Program for Python {
                 "the interpreter (the active environment's, unless set)",
             )
             .impact(Impact::Unknown),
-            Param::new("isolate", Kind::Bool, "each trial runs in a fresh fork").default(false),
+            Param::new("isolate", Kind::Bool, "each trial gets a new process, however short it is")
+                .default(false),
         ];
         own.into_iter().chain(Settings::params()).collect()
     }
@@ -92,8 +93,7 @@ impl Program for Python {
             "roots": function.roots,
             "offered": Vec::from_iter(OFFERED.into_iter().filter(|name| function.names(name))),
             "required": function.required,
-            "tracked": function.files,
-            "listed": Vec::from_iter(params.files("files").iter().map(|file| &file.name).filter(|name| name.ends_with(".py"))),
+            // Isolated cells get workers of their own, and do not end the process that others share.
             "isolate": isolates,
             "in_dir": settings.workplace == Workplace::OwnFolder,
         });
@@ -128,6 +128,10 @@ impl Program for Python {
 
     fn tracked(&self) -> &Tracked {
         &self.tracked
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     fn further_metrics(&self) -> Option<Vec<String>> {

@@ -59,13 +59,11 @@ class Signature:
 
     @classmethod
     def of(cls, function: Any, name: str) -> Signature:
-        import inspect
-
         if not callable(function):
             raise Fault(f"`{name}` is no function but a {type(function).__name__}; name a function")
         signature = cls()
         try:
-            parameters = inspect.signature(function).parameters.values()
+            parameters = parameters_of(function)
         except ValueError:
             raise Fault(f"`{name}` has no signature; call it from a function of yours") from None
         for own in parameters:
@@ -80,6 +78,18 @@ class Signature:
         return signature
 
 
+def parameters_of(function: Any) -> list[Any]:
+    """From Python 3.14 annotations are evaluated on demand, and may name what was never imported."""
+    import inspect
+
+    if sys.version_info < (3, 14):
+        return list(inspect.signature(function).parameters.values())
+    import annotationlib
+
+    signature = inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+    return list(signature.parameters.values())
+
+
 def names_behind(wrapper: Any, depth: int = 0) -> list[str]:
     """A decorator without `functools.wraps` hides the arguments of its function, such as `seed`."""
     import inspect
@@ -90,7 +100,7 @@ def names_behind(wrapper: Any, depth: int = 0) -> list[str]:
     inner = [own for own in held if inspect.isfunction(own) and own is not wrapper]
     if len(inner) != 1:
         return []
-    parameters = inspect.signature(inner[0]).parameters.values()
+    parameters = parameters_of(inner[0])
     named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     return named or names_behind(inner[0], depth + 1)
 

@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import faulthandler
-import importlib.machinery
 import json
 import math
 import os
 import signal
 import sys
-from collections.abc import Sequence
 from threading import RLock
-from types import ModuleType
 from typing import Any
 
+import trialgrid_forks as forks
 import trialgrid_loader as loader
+from trialgrid_seeds import Seeder
 from trialgrid_shortcut import Shortcut
 
 Message = dict[str, Any]
 # Of a longer traceback, the start and the end are kept.
 LONGEST_ERROR = 8000
+# The keeper's line that asks for a new process, and the answer of that process.
+RENEW = b"renew\n"
+RENEWED = b'{"trial":"renew","cost":0}\n'
 
 
 class Stop(BaseException):
     """The trial is over: it is solved, or its evaluations or its time are spent."""
+
+
+def is_stop(error: BaseException) -> bool:
+    """A group of tasks wraps what its tasks raise, even if that is only `Stop`."""
+    inner = getattr(error, "exceptions", None)
+    is_group = isinstance(inner, tuple) and len(inner) > 0
+    return isinstance(error, Stop) or (is_group and all(map(is_stop, inner or ())))
 
 
 def plain(value: Any) -> Any:
@@ -130,40 +139,6 @@ class Trial:
         return answer["cost"]
 
 
-class Seeder:
-    """Seeds the global generators that are in use; also one that a trial is the first to import."""
-
-    MODULES = ("random", "numpy.random")
-
-    def __init__(self) -> None:
-        self.value = 0
-        sys.meta_path.insert(0, self)
-
-    def seed(self, value: int) -> None:
-        self.value = value
-        for name in self.MODULES:
-            if name in sys.modules:
-                sys.modules[name].seed(value)
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        if name not in self.MODULES:
-            return None
-        # A `random.py` of the user's must not hide Python's own.
-        places = path or [os.path.dirname(os.__file__)]
-        spec = importlib.machinery.PathFinder.find_spec(name, places, target)
-        if spec is not None and spec.loader is not None:
-            execute = spec.loader.exec_module
-
-            def execute_and_seed(module: ModuleType) -> None:
-                execute(module)
-                module.seed(self.value)
-
-            spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
-        return spec
-
-
 def failure(text: str) -> Message:
     if len(text) > LONGEST_ERROR:
         text = f"{text[: LONGEST_ERROR // 2]}\n[...]\n{text[-LONGEST_ERROR // 2 :]}"
@@ -187,21 +162,18 @@ class Worker:
         self.offered: list[str] = configuration["offered"]
         self.required: list[str] = configuration["required"]
         self.changes_folder: bool = configuration["in_dir"]
-        names = configuration["tracked"] + configuration["listed"]
-        self.tracked = {os.path.abspath(name) for name in names}
-        self.module_count = 0
         self.is_terminated = False
         faulthandler.enable()
         loader.read_local_source_afresh()
         sys.path[:0] = map(os.path.abspath, configuration["roots"])
         target = loader.Target(configuration["function"])
-        self.seeder.seed(0)
+        self.seeder.install()
         try:
             self.function = target.find_in(target.load_module())
         except BaseException as error:
             sys.exit(loader.traceback_of(error))
         # Its import may have moved elsewhere, and its trials then expect to be there.
-        self.folder = os.open(".", os.O_RDONLY)
+        self.folder = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
         self.is_stray_fork = False
         os.register_at_fork(after_in_child=lambda: setattr(self, "is_stray_fork", True))
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
@@ -210,7 +182,7 @@ class Worker:
     def terminate(self, *_: object) -> None:
         """Lets the function clean up, or return its best so far. Its own forks just end."""
         if self.is_stray_fork:
-            die()
+            forks.die()
         self.is_terminated = True
         raise Stop
 
@@ -230,13 +202,14 @@ class Worker:
             # A plain number takes a shortcut, as some trials last only microseconds.
             is_plain = type(result) is int or (type(result) is float and math.isfinite(result))
             reply = None if is_plain else as_reply(result)
-        except Stop:
-            if self.is_terminated:
-                raise
-            reply = {}
         except BaseException as error:
-            reply = failure(loader.traceback_of(error))
-            print(reply["error"], file=sys.stderr)
+            if not is_stop(error):
+                reply = failure(loader.traceback_of(error))
+                print(reply["error"], file=sys.stderr)
+            elif self.is_terminated:
+                raise Stop from None
+            else:
+                reply = {}
         if self.is_stray_fork:
             # The function has forked, and its child has returned too.
             os._exit(0)
@@ -244,9 +217,9 @@ class Worker:
             trial._is_over = True
         # Each trial starts in the same folder, wherever the last one went.
         os.fchdir(self.folder)
-        if reply is None and len(sys.modules) == self.module_count:
+        if reply is None:
             return f'{{"trial":"{request["trial"]}","cost":{result}}}\n'.encode()
-        return self.line_of(as_reply(result) if reply is None else reply, request["trial"])
+        return self.line_of(reply, request["trial"])
 
     def line_of(self, reply: Message, trial: str) -> bytes:
         if reply.get("trial", trial) != trial:
@@ -254,63 +227,36 @@ class Worker:
         reply["trial"] = trial
         # Beside `trial` alone, `report` or `evaluate` would not be taken for a reply.
         reply.setdefault("status", None)
-        if len(sys.modules) != self.module_count:
-            reply["trialgrid.warning"] = self.untracked_import()
         try:
             return encode(reply)
         except (TypeError, ValueError, RecursionError) as error:
             return encode({**failure(f"its result cannot be stored: {error}"), "trial": trial})
 
-    def untracked_import(self) -> str | None:
-        self.module_count = len(sys.modules)
-        for module in list(sys.modules.values()):
-            path = vars(module).get("__file__") if type(module) is ModuleType else None
-            is_own = isinstance(path, str) and path.endswith(".py") and loader.is_local(path)
-            if path and is_own and os.path.abspath(path) not in self.tracked:
-                name = loader.shown(path)
-                return f"imports {name} only as it runs, so an edit goes unseen; list it in `files`"
-        return None
+    def serve(self) -> bool:
+        """Does trials until the input ends or a new process is asked for, and then returns True."""
+        decode = json.JSONDecoder().raw_decode
+        try:
+            for line in self.channel.input:
+                if line == RENEW:
+                    return True
+                self.channel.send(self.answer(decode(line.decode().lstrip())[0]))
+                if self.is_terminated:
+                    forks.die()
+        except Stop:
+            forks.die()
+        return False
 
-    def answer_in_fork(self, request: Message) -> bytes:
-        """The reply goes through this process, so that the fork has gone when it arrives."""
-        reader, writer = os.pipe()
-        usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        child = os.fork()
-        if child == 0:
-            self.is_stray_fork = False
-            signal.signal(signal.SIGTERM, usual)
-            try:
-                with open(writer, "wb") as pipe:
-                    pipe.write(self.answer(request))
-            except Stop:
-                die()
-            finally:
-                os._exit(0)
-        os.close(writer)
-        with open(reader, "rb") as pipe:
-            line = pipe.readline()
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        signal.signal(signal.SIGTERM, usual)
-        if not line.endswith(b"\n"):
-            # It ends as its fork did, which trialgrid then reports.
-            die(-code) if code < 0 else os._exit(code)
-        return line
-
-
-def die(number: int = signal.SIGTERM) -> None:
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    os.kill(os.getpid(), number)
+    def serve_in_fork(self, is_first: bool) -> bool:
+        self.is_stray_fork = False
+        if not is_first:
+            self.channel.send(RENEWED)
+        return self.serve()
 
 
 def main(configuration: Message) -> None:
     worker = Worker(configuration)
-    answer = worker.answer_in_fork if configuration["isolate"] else worker.answer
-    decode = json.JSONDecoder().raw_decode
-    try:
-        for line in worker.channel.input:
-            worker.channel.send(answer(decode(line.decode().lstrip())[0]))
-            if worker.is_terminated:
-                die()
-    except Stop:
-        die()
+    if forks.is_safe():
+        forks.serve_in_forks(worker.serve_in_fork)
+    else:
+        # The keeper starts the whole worker again when it wants a new process.
+        worker.serve()

@@ -18,9 +18,6 @@ use super::settings::Settings;
 use crate::error::Error;
 use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
 
-/// The key under which a worker says something to the user, once.
-const WARNING: &str = "trialgrid.warning";
-
 const STRAYS: &str = "leaves processes running after a trial, such as a pool, so the next one waits \
                       for a new worker; end them within the trial to save that time";
 
@@ -72,13 +69,13 @@ pub fn instance_for(
 impl Job<'_> {
     /// Adds the trial to the host's next batch, if that is for this worker. Returns whether it did.
     pub fn queue(&self, assignment: &Assignment<'_>, host: &mut Host) -> bool {
-        let folder = Folder::of(assignment, self.access);
+        let folder = Folder::of(assignment, self.access, self.settings);
         let needs_folder =
             self.access == Access::Given || host.may_meet_folders(assignment.folders);
         let is_ready =
             host.has_just_used(&self.launch) && (!needs_folder || folder.prepare().is_ok());
         if is_ready {
-            host.queue(assignment.id, self.request(assignment, &folder));
+            host.queue(assignment.id, self.request(assignment, &folder, false));
         }
         is_ready
     }
@@ -89,7 +86,7 @@ impl Job<'_> {
         assignment: &Assignment<'_>,
         host: &mut Host,
     ) -> Result<Done, Halt> {
-        let folder = Folder::of(assignment, self.access);
+        let folder = Folder::of(assignment, self.access, self.settings);
         let limits = self.settings.limits(assignment.budget);
         let interrupt = assignment.control.interrupt;
         let mut restarts = 0..RESTARTS;
@@ -100,14 +97,25 @@ impl Job<'_> {
                 Some(finished) => finished,
                 None => {
                     folder.prepare()?;
-                    let request = self.request(assignment, &folder);
+                    let request = self.request(assignment, &folder, host.next.is_isolated);
                     host.ask_worker(&self.launch, request, &mut judge, interrupt)
                 }
             };
-            let finished = finished.map_err(|unfinished| self.halt(unfinished))?;
+            let mut finished = match finished {
+                Ok(finished) => finished,
+                Err(Unfinished::Unobservable(why)) => {
+                    host.stop_observing(why);
+                    continue;
+                }
+                Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
+                Err(Unfinished::NotStarted(why)) => return Err(self.halt("cannot start", &why)),
+                Err(Unfinished::Stalled(why)) => return Err(self.halt("does not answer", &why)),
+            };
+            let was_used = finished.observation.was_used;
+            host.observations.push(std::mem::take(&mut finished.observation));
             // An earlier trial may be to blame, and which ones came before depends on the threads.
             let has_broken = !matches!(finished.ending, Ending::Answered | Ending::OutOfTime);
-            let is_unsettled = has_broken && finished.was_used
+            let is_unsettled = has_broken && was_used
                 || conclusion::is_in_doubt(&finished, limits) && restarts.next().is_some();
             if !is_unsettled {
                 break (finished, evaluations);
@@ -115,8 +123,8 @@ impl Job<'_> {
                 conclusion::crash(status, interrupt)?;
             }
         };
-        let mut warning = finished.has_strays.then(|| STRAYS.to_owned());
-        let reply = self.reply(problem, assignment, &finished, evaluations, &mut warning)?;
+        let warning = finished.has_strays.then(|| STRAYS.to_owned());
+        let reply = self.reply(problem, assignment, &finished, evaluations)?;
         let conclusion =
             Conclusion { problem, assignment, settings: self.settings, folder: &folder };
         let failure = |why: String| Box::new(Outcome::failed(without_addresses(&why)));
@@ -125,7 +133,12 @@ impl Job<'_> {
         Ok(done)
     }
 
-    fn request(&self, assignment: &Assignment<'_>, folder: &Folder<'_>) -> Request {
+    fn request(
+        &self,
+        assignment: &Assignment<'_>,
+        folder: &Folder<'_>,
+        is_isolated: bool,
+    ) -> Request {
         let (trial, budget) = (assignment.id.to_string(), assignment.budget);
         let line = Line {
             trial: &trial,
@@ -138,20 +151,21 @@ impl Job<'_> {
             cpu_seconds: budget.cpu_seconds,
             dir: folder.given_path(),
         };
-        let line = serde_json::to_string(&line).expect("a request is plain data") + "\n";
-        Request { line, trial, limits: self.settings.limits(budget) }
+        let mut line = serde_json::to_string(&line).expect("a request is plain data") + "\n";
+        if let Cow::Owned(revealed) = self.settings.secrets.reveal_in_json(&line) {
+            line = revealed;
+        }
+        Request { line, trial, limits: self.settings.limits(budget), is_isolated }
     }
 
-    /// A worker that cannot start says nothing about any trial, so none is stored as failed.
-    fn halt(&self, unfinished: Unfinished) -> Halt {
-        match unfinished {
-            Unfinished::Interrupted => Halt::Interrupted,
-            Unfinished::NotStarted(why) => Halt::Unable(Error::Input(format!(
-                "{} cannot start: {}\nThe run stops. Mend that, and the same command goes on.",
-                self.name,
-                why.trim_end()
-            ))),
-        }
+    /// A worker that cannot start or answer says nothing about any trial, so none is stored as failed.
+    fn halt(&self, fault: &str, why: &str) -> Halt {
+        let why = self.settings.secrets.remove_all(why.trim_end().as_bytes());
+        Halt::Unable(Error::Input(format!(
+            "{} {fault}: {}\nThe run stops. Mend that, and the same command goes on.",
+            self.name,
+            String::from_utf8_lossy(&why)
+        )))
     }
 
     /// The judged reply, or why the trial has failed.
@@ -161,7 +175,6 @@ impl Job<'_> {
         assignment: &Assignment<'_>,
         finished: &Finished,
         evaluations: Evaluations<'_, P>,
-        warning: &mut Option<String>,
     ) -> Result<Result<Reply, String>, Halt> {
         let given = |name: &str| match name {
             "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
@@ -176,7 +189,7 @@ impl Job<'_> {
         let heard = &finished.heard;
         let reply = match heard.reply.is_empty() {
             true => Ok(Reply::default()),
-            false => read(&heard.reply, reading, warning),
+            false => read(&heard.reply, reading),
         };
         let report = if P::CHECKS_SOLUTIONS { &heard.with_solution } else { &heard.with_cost };
         let report = Reply::from(report.clone());
@@ -202,12 +215,9 @@ impl Job<'_> {
     }
 }
 
-fn read(line: &str, reading: Reading<'_>, warning: &mut Option<String>) -> Result<Reply, String> {
-    let mut fields: Map<String, Value> = serde_json::from_str(line)
+fn read(line: &str, reading: Reading<'_>) -> Result<Reply, String> {
+    let fields: Map<String, Value> = serde_json::from_str(line)
         .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
-    if let Some(Value::String(text)) = fields.remove(WARNING) {
-        *warning = Some(text);
-    }
     reading.reply(fields)
 }
 

@@ -1,0 +1,181 @@
+"""Seeds every generator that a trial can use without giving it a seed itself.
+
+Those are the global generators of Python, NumPy and PyTorch, the generators that would take their
+seed from the system, and the same in each task that a trial gives to a pool of processes.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import importlib.machinery
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
+from typing import Any
+
+# The function that seeds each module's global generator.
+GLOBAL_GENERATORS = {"random": "seed", "numpy.random": "seed", "torch": "manual_seed"}
+# A process of a pool may be a new Python, which first has to get this module.
+IN_POOL = """
+import sys
+if "trialgrid_seeds" not in sys.modules:
+    module = sys.modules["trialgrid_seeds"] = type(sys)("trialgrid_seeds")
+    module.SOURCE = source
+    exec(compile(source, "<trialgrid>", "exec"), vars(module))
+    module.Seeder().install()
+task = sys.modules["trialgrid_seeds"].Seeder.current.seeding(function, seed)
+"""
+
+
+def number_from(text: str, bits: int) -> int:
+    digest = hashlib.shake_128(text.encode()).digest(bits // 8 + 1)
+    return int.from_bytes(digest, "little") % (1 << bits)
+
+
+class Seeder:
+    """It also sees each import, so that it can prepare a module that a trial is the first to use."""
+
+    current: Seeder
+
+    def __init__(self) -> None:
+        self.value = 0
+        self.draws = 0
+        self.forks = 0
+        self.seed_functions: list[Callable[[int], object]] = []
+        self.preparations: dict[str, Callable[[Any], None]] = {
+            "random": self.prepare_random,
+            "numpy.random": self.prepare_numpy,
+            "torch": lambda module: None,
+            "multiprocessing.pool": self.prepare_pool,
+            "concurrent.futures.process": self.prepare_executor,
+            "joblib.parallel": self.prepare_joblib,
+        }
+
+    def install(self) -> None:
+        Seeder.current = self
+        for name in list(self.preparations):
+            if name in sys.modules:
+                self.prepare(name, sys.modules[name])
+        sys.meta_path.insert(0, self)
+
+    def seed(self, value: int) -> None:
+        self.value, self.draws, self.forks = value, 0, 0
+        for function in self.seed_functions:
+            function(value)
+
+    def draw(self, bits: int) -> int:
+        """The next number of a stream that only depends on the seed."""
+        self.draws += 1
+        return number_from(f"{self.value} {self.draws}", bits)
+
+    def prepare(self, name: str, module: ModuleType) -> None:
+        if name in GLOBAL_GENERATORS:
+            self.seed_functions.append(getattr(module, GLOBAL_GENERATORS[name]))
+            self.seed_functions[-1](self.value)
+        self.preparations[name](module)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        if name not in self.preparations:
+            return None
+        # A `random.py` of the user's must not hide Python's own.
+        places = [os.path.dirname(os.__file__)] if name == "random" else path
+        spec = importlib.machinery.PathFinder.find_spec(name, places, target)
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_prepare(module: ModuleType) -> None:
+            execute(module)
+            if name not in GLOBAL_GENERATORS or hasattr(module, GLOBAL_GENERATORS[name]):
+                self.prepare(name, module)
+
+        spec.loader.exec_module = execute_and_prepare  # type: ignore[method-assign]
+        return spec
+
+    def prepare_random(self, random: Any) -> None:
+        seed = random.Random.seed
+
+        def seed_from_trial(generator: Any, a: Any = None, version: int = 2) -> None:
+            # The names of temporary files must differ between trials that have one seed.
+            caller = sys._getframe(1).f_back
+            is_for_names = caller is not None and caller.f_globals.get("__name__") == "tempfile"
+            seed(generator, self.draw(128) if a is None and not is_for_names else a, version)
+
+        random.Random.seed = seed_from_trial
+        random.seed = random._inst.seed
+        # Python seeds a fork from the system, and NumPy would give all forks the same numbers.
+        os.register_at_fork(after_in_child=self.seed_fork, after_in_parent=self.count_fork)
+
+    def count_fork(self) -> None:
+        self.forks += 1
+
+    def seed_fork(self) -> None:
+        self.seed(number_from(f"{self.value} fork {self.forks}", 31))
+
+    def prepare_numpy(self, random: Any) -> None:
+        if hasattr(getattr(random, "bit_generator", None), "randbits"):
+            random.bit_generator.randbits = self.draw
+
+    def seeding(self, function: Any, seed: int) -> Any:
+        """`function`, as it is called in a process of a pool."""
+
+        def task(*arguments: Any, **keywords: Any) -> Any:
+            self.seed(seed)
+            return function(*arguments, **keywords)
+
+        return task
+
+    def task(self, function: Any) -> Task:
+        return Task(function, self.draw(31))
+
+    def prepare_pool(self, pool: Any) -> None:
+        apply_async, generate = pool.Pool.apply_async, pool.Pool._guarded_task_generation
+
+        def apply_seeded(own: Any, func: Any, *arguments: Any, **keywords: Any) -> Any:
+            return apply_async(own, self.task(func), *arguments, **keywords)
+
+        def generate_seeded(own: Any, job: int, func: Any, items: Any) -> Iterator[Any]:
+            # Another thread goes through the tasks, so their seeds are settled beforehand.
+            first = self.draw(31)
+            tasks = generate(own, job, func, items)
+            return ((a, n, Task(call, (first + n) % 2**31), *rest) for a, n, call, *rest in tasks)
+
+        pool.Pool.apply_async, pool.Pool._guarded_task_generation = apply_seeded, generate_seeded
+
+    def prepare_executor(self, process: Any) -> None:
+        submit = process.ProcessPoolExecutor.submit
+
+        def submit_seeded(own: Any, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return submit(own, self.task(function), *arguments, **keywords)
+
+        process.ProcessPoolExecutor.submit = submit_seeded
+
+    def prepare_joblib(self, parallel: Any) -> None:
+        call = parallel.Parallel.__call__
+
+        @functools.wraps(call)
+        def call_seeded(own: Any, iterable: Any) -> Any:
+            first = self.draw(31)
+            tasks = enumerate(iterable)
+            return call(own, ((Task(f, (first + n) % 2**31), *rest) for n, (f, *rest) in tasks))
+
+        parallel.Parallel.__call__ = call_seeded
+
+
+class Task:
+    """A function for a pool. In another process it seeds the generators before it runs, so that its
+    result does not depend on which process gets it. On a thread it is just the function."""
+
+    def __init__(self, function: Any, seed: int) -> None:
+        self.function, self.seed = function, seed
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        scope = {"source": globals()["SOURCE"], "function": self.function, "seed": self.seed}
+        return eval, ("exec(setup, globals()) or task", {"setup": IN_POOL, **scope})
