@@ -74,6 +74,7 @@ impl From<Record> for Trial {
             trace_seconds: _,
             peak_memory: _,
             machine: _,
+            inputs: _,
         } = record;
         let Outcome {
             status,
@@ -133,6 +134,7 @@ impl From<Trial> for Record {
             trace_seconds: Vec::new(),
             peak_memory: None,
             machine: None,
+            inputs: None,
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The journal's entries in format 2: those of format 1, one for what other programs report
 //! beyond numbers, and one that adds how a trial was timed. Like those of format 1, these types
-//! are frozen.
+//! are frozen. [`Entry`] also has the variants that format 3 adds.
 
 use serde::{Deserialize, Serialize};
 
 use super::format_1::{Status, Trial};
+use super::format_3::{Observed, StoredSet};
 use super::machine::Machine;
 use super::record::Record;
 use crate::model::{self, Details};
@@ -18,6 +19,8 @@ pub enum Entry {
     Trial(Box<Trial>),
     DetailedTrial(Box<DetailedTrial>),
     TimedTrial(Box<TimedTrial>),
+    ObservedTrial(Observed<Box<TimedTrial>>),
+    InputSet(StoredSet),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +71,9 @@ pub enum EntryStart<'a> {
     DetailedTrial(DetailedStart<'a>),
     #[serde(borrow)]
     TimedTrial(DetailedStart<'a>),
+    #[serde(borrow)]
+    ObservedTrial(Observed<DetailedStart<'a>>),
+    InputSet(StoredSet),
 }
 
 #[derive(Deserialize)]
@@ -87,11 +93,14 @@ pub struct TrialStart<'a> {
 }
 
 impl Entry {
-    /// `None` for a header.
+    /// `None` for one that is no trial.
     #[inline]
     pub fn into_record(self) -> Option<Record> {
         match self {
-            Self::Header { .. } => None,
+            Self::Header { .. } | Self::InputSet(_) => None,
+            Self::ObservedTrial(Observed { inputs, trial }) => {
+                Some(Record { inputs: Some(inputs), ..(*trial).into() })
+            }
             Self::Trial(trial) => Some((*trial).into()),
             Self::DetailedTrial(detailed) => Some((*detailed).into()),
             Self::TimedTrial(timed) => Some((*timed).into()),
@@ -115,7 +124,8 @@ impl From<Record> for Entry {
             true => 0,
             false => ((seconds * 1e9).round() as u64).saturating_add(1),
         };
-        Self::TimedTrial(Box::new(TimedTrial {
+        let inputs = record.inputs;
+        let trial = Box::new(TimedTrial {
             trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
             peak_memory: record.peak_memory.map(|peak| match peak {
                 model::PeakMemory::AtMost(bytes) => PeakMemory::AtMost(bytes),
@@ -125,7 +135,11 @@ impl From<Record> for Entry {
             processor,
             cores,
             threads,
-        }))
+        });
+        match inputs {
+            Some(inputs) => Self::ObservedTrial(Observed { inputs, trial }),
+            None => Self::TimedTrial(trial),
+        }
     }
 }
 

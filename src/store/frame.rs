@@ -65,6 +65,7 @@ pub fn result_bytes(outcome: &Outcome) -> Vec<u8> {
         trace_seconds: Vec::new(),
         peak_memory: None,
         machine: None,
+        inputs: None,
     };
     postcard::to_stdvec(&Entry::from(record)).expect(PLAIN_DATA)
 }

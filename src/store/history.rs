@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::manifest::{self, Manifest, StoredExperiment};
 use super::{JOURNAL, Store, atomic};
 use crate::error::{Error, Result};
+use crate::secrets::Secrets;
 
 const EARLIER: &str = "store/earlier.json";
 /// Trials of still older experiments stay stored and reusable, but get no explanation.
@@ -21,7 +22,11 @@ impl Store {
 
     fn earlier_experiments(&self) -> Vec<StoredExperiment> {
         let text = std::fs::read(self.folder.join(EARLIER)).unwrap_or_default();
-        serde_json::from_slice(&text).unwrap_or_default()
+        let mut earlier: Vec<StoredExperiment> = serde_json::from_slice(&text).unwrap_or_default();
+        for experiment in &mut earlier {
+            experiment.listing = experiment.listing.as_stored_in(&self.folder);
+        }
+        earlier
     }
 
     /// When the last run ended, as far as the files' times tell.
@@ -39,7 +44,16 @@ impl Store {
         let (earlier, mut seen) = (self.earlier_experiments(), HashSet::from([fingerprint]));
         let distinct =
             [present].into_iter().chain(&earlier).filter(|own| seen.insert(&own.fingerprint));
-        let known: Vec<&StoredExperiment> = distinct.take(MOST_REMEMBERED).collect();
+        // An earlier release has stored the text with its secrets.
+        let is_safe = |own: &&StoredExperiment| {
+            Secrets::take_from(&mut own.text.clone()).names().next().is_none()
+        };
+        let for_storing = |own: &StoredExperiment| StoredExperiment {
+            listing: own.listing.for_storing_in(&self.folder),
+            ..own.clone()
+        };
+        let known: Vec<_> =
+            distinct.filter(is_safe).take(MOST_REMEMBERED).map(for_storing).collect();
         let text = serde_json::to_vec(&known).map_err(|e| Error::Failed(e.to_string()))?;
         atomic::write_durably(&self.folder.join(EARLIER), &text)
     }

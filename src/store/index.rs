@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::folders::Folders;
 use super::format_2::{Entry, EntryStart, TrialStart};
+use super::format_3::Observed;
 use super::frame::{self, Unreadable};
+use super::input_sets::{InputSets, Standard};
 use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
 use super::newer_record;
 use super::pages::{Location, Pages};
@@ -15,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
 use crate::model::metric::PROOF;
+use crate::observed::{Input, InputSet};
 use crate::text::{plural, warn};
 
 const ABSENT: u64 = u64::MAX;
@@ -30,6 +33,11 @@ pub struct Index<'a> {
     places: HashMap<u64, u32>,
     /// The bits of each slot's [`Location`].
     locations: Vec<u64>,
+    /// The id of each slot's set of inputs. It is empty for a plan without programs.
+    inputs: Vec<Option<u64>>,
+    pub input_sets: InputSets,
+    /// Records of planned trials whose inputs have changed, or that another trial may have altered.
+    pub outdated_records: u64,
     journals: Vec<PathBuf>,
     pub folders: Folders,
     /// That of the own journal.
@@ -54,12 +62,17 @@ impl<'a> Index<'a> {
         others: Vec<PathBuf>,
         folders: Folders,
         plan: &'a Plan,
+        standard: Standard,
     ) -> Result<Self> {
         let (series, places) = plan.distinct_series();
         let journals = [vec![own], others].concat();
+        let slots = series.len() * plan.repetitions as usize;
         let mut index = Self {
             plan,
-            locations: vec![ABSENT; series.len() * plan.repetitions as usize],
+            locations: vec![ABSENT; slots],
+            inputs: vec![None; if plan.has_commands() { slots } else { 0 }],
+            input_sets: InputSets::new(standard),
+            outdated_records: 0,
             series: series.into(),
             places,
             journals: journals.clone(),
@@ -87,9 +100,17 @@ impl<'a> Index<'a> {
             Ok(EntryStart::Header { format_version }) => {
                 journal::check_version(path, format_version)?;
             }
-            Ok(EntryStart::Trial(trial)) => self.add_trial(location, &trial, &[]),
+            Ok(EntryStart::Trial(trial)) => self.add_trial(location, &trial, &[], None),
             Ok(EntryStart::DetailedTrial(start) | EntryStart::TimedTrial(start)) => {
-                self.add_trial(location, &start.trial, &start.texts);
+                self.add_trial(location, &start.trial, &start.texts, None);
+            }
+            Ok(EntryStart::ObservedTrial(Observed { inputs, trial: start })) => {
+                self.add_trial(location, &start.trial, &start.texts, Some(inputs));
+            }
+            Ok(EntryStart::InputSet(set)) => {
+                if self.input_sets.read(set, location.journal() == OWN) {
+                    self.forget_altered_trials();
+                }
             }
             Err(Unreadable::Damaged) => self.damaged_frames += u64::from(!is_empty),
             Err(Unreadable::Newer) => return Err(newer_record(path)),
@@ -97,31 +118,76 @@ impl<'a> Index<'a> {
         Ok(())
     }
 
-    fn add_trial(&mut self, location: Location, trial: &TrialStart<'_>, texts: &[(&str, &str)]) {
+    fn add_trial(
+        &mut self,
+        location: Location,
+        trial: &TrialStart<'_>,
+        texts: &[(&str, &str)],
+        inputs: Option<u64>,
+    ) {
         let learn = |known: &mut BTreeSet<String>, name: &str| {
             if !known.contains(name) {
                 known.insert(name.to_owned());
             }
         };
         let slot = self.slot(trial.series, trial.repetition);
+        if let Some(slot) = slot.filter(|_| !self.input_sets.admit(inputs)) {
+            self.outdated_records += 1;
+            // A still older record, of which nothing was observed, would be no more up to date.
+            if self.inputs_id(slot).is_none() {
+                self.locations[slot] = ABSENT;
+            }
+            return;
+        }
         self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
         if let Some(slot) = slot {
             let extras = trial.extras.iter().filter(|(name, _)| *name != PROOF);
             extras.for_each(|(name, _)| learn(&mut self.extras, name));
             texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
-            self.set(slot, location, trial.status.into());
+            self.set(slot, location, trial.status.into(), inputs);
         } else if !self.places.contains_key(&trial.series) {
             self.spare_series.insert(trial.series);
         }
     }
 
     /// Of two records for one trial the later counts, unless it alone has failed.
-    fn set(&mut self, slot: usize, location: Location, status: Status) {
+    fn set(&mut self, slot: usize, location: Location, status: Status, inputs: Option<u64>) {
         if status != Status::Failed {
             self.locations[slot] = location.bits;
         } else if !self.has(slot) || self.has_failed(slot) {
             self.locations[slot] = location.bits | FAILED;
+        } else {
+            return;
         }
+        self.inputs.get_mut(slot).into_iter().for_each(|own| *own = inputs);
+    }
+
+    /// For when a program has turned out to keep state between the trials of one process.
+    fn forget_altered_trials(&mut self) {
+        for (location, inputs) in self.locations.iter_mut().zip(&mut self.inputs) {
+            if !self.input_sets.admit(*inputs) {
+                (*location, *inputs) = (ABSENT, None);
+                self.outdated_records += 1;
+            }
+        }
+    }
+
+    /// The id of the set of a stored trial's inputs, if it has one.
+    pub fn inputs_id(&self, slot: usize) -> Option<u64> {
+        self.inputs.get(slot).copied().flatten().filter(|_| self.has(slot))
+    }
+
+    pub fn input_set(&self, slot: usize) -> Option<&Arc<InputSet>> {
+        self.input_sets.get(self.inputs_id(slot)?)
+    }
+
+    pub(super) fn inputs_ids(&self) -> HashSet<u64> {
+        (0..self.inputs.len()).filter_map(|slot| self.inputs_id(slot)).collect()
+    }
+
+    /// Those of all stored trials, in no order. One may come several times.
+    pub fn observed_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.input_sets.inputs_of(self.inputs_ids())
     }
 
     fn location(&self, slot: usize) -> Option<Location> {
@@ -234,16 +300,23 @@ impl<'a> Index<'a> {
 
     /// Opens the own journal for more trials.
     pub fn appender(&mut self) -> Result<Appender> {
-        let appender = Appender::open(&self.journals[OWN], self.extent)?;
+        let mut appender = Appender::open(&self.journals[OWN], self.extent)?;
+        appender.written_sets.clone_from(&self.input_sets.written);
         self.extent = appender.extent();
         Ok(appender)
     }
 
     /// Stores `batch`, and returns how many trials it had.
     pub fn append(&mut self, batch: &Batch, appender: &mut Appender) -> Result<usize> {
-        let start = appender.write(&batch.bytes)?;
+        let start = appender.write_batch(batch)?;
+        batch.input_sets.iter().for_each(|set| self.input_sets.add_new(set));
         for trial in &batch.trials {
-            self.set(trial.slot, Location::new(OWN, start + trial.start), trial.status);
+            self.set(
+                trial.slot,
+                Location::new(OWN, start + trial.start),
+                trial.status,
+                trial.inputs,
+            );
         }
         self.extras.extend(batch.extras.iter().cloned());
         self.texts.extend(batch.texts.iter().cloned());
@@ -260,16 +333,19 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Stores the record that `find` gives for each of `items`, in the slot that it names.
+    /// Stores the trial that `find` gives for each of `items`, and what `source` knows of programs.
     pub fn append_each<T>(
         &mut self,
+        source: &Index<'_>,
         items: impl IntoIterator<Item = T>,
-        mut find: impl FnMut(&Self, T) -> Result<Option<(usize, Record)>>,
+        mut find: impl FnMut(&Self, T) -> Result<Option<Copied>>,
     ) -> Result<()> {
         let (mut appender, mut batch) = (self.appender()?, Batch::default());
+        source.input_sets.marks().iter().for_each(|mark| batch.add_inputs(mark));
         for item in items {
-            if let Some((slot, record)) = find(self, item)? {
-                batch.push(slot, record);
+            if let Some(Copied { slot, record, inputs }) = find(self, item)? {
+                inputs.iter().for_each(|set| batch.add_inputs(set));
+                batch.push(slot, Record { inputs: inputs.map(|set| set.id), ..record });
             }
             if batch.bytes.len() >= WRITE_SIZE {
                 self.append(&batch, &mut appender)?;
@@ -279,6 +355,13 @@ impl<'a> Index<'a> {
         self.append(&batch, &mut appender)?;
         appender.sync()
     }
+}
+
+/// A trial from another index, and the slot that it is to have.
+pub struct Copied {
+    pub slot: usize,
+    pub record: Record,
+    pub inputs: Option<Arc<InputSet>>,
 }
 
 /// Reads records in any order.

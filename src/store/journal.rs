@@ -1,17 +1,20 @@
 //! An append-only file of finished trials.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::format_2::Entry;
+use super::format_3::StoredSet;
 use super::frame::{self, Unreadable};
 use super::record::Record;
 use super::{FIRST_FORMAT, FORMAT_VERSION, newer_format, newer_record};
 use crate::error::{Error, Result};
 use crate::model::Status;
+use crate::observed::InputSet;
 
 /// Records that are copied are written about this many bytes at a time.
 pub const WRITE_SIZE: usize = 1 << 20;
@@ -62,6 +65,8 @@ pub fn check_version(path: &Path, format_version: u32) -> Result<()> {
 pub enum Content {
     Header,
     Trial(Box<Record>),
+    /// With its id.
+    InputSet(u64),
     Damage,
 }
 
@@ -72,6 +77,7 @@ pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<Content> {
         Ok(Entry::Header { format_version }) => {
             check_version(path, format_version).map(|()| Content::Header)
         }
+        Ok(Entry::InputSet(set)) => Ok(Content::InputSet(set.id)),
         Ok(entry) => Ok(entry.into_record().map(Box::new).map_or(Content::Header, Content::Trial)),
         Err(Unreadable::Damaged) => Ok(Content::Damage),
         Err(Unreadable::Newer) => Err(newer_record(path)),
@@ -97,6 +103,8 @@ pub struct Batch {
     pub(super) trials: Vec<Batched>,
     pub(super) extras: BTreeSet<String>,
     pub(super) texts: BTreeSet<String>,
+    /// They go before the trials, unless the journal has them.
+    pub(super) input_sets: Vec<Arc<InputSet>>,
     scratch: Vec<u8>,
 }
 
@@ -105,18 +113,32 @@ pub(super) struct Batched {
     /// Where its frame starts in the batch.
     pub start: u64,
     pub status: Status,
+    pub inputs: Option<u64>,
 }
 
 impl Batch {
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
-        self.trials.push(Batched { slot, start, status: record.outcome.status });
+        self.trials.push(Batched {
+            slot,
+            start,
+            status: record.outcome.status,
+            inputs: record.inputs,
+        });
         self.extras.extend(record.outcome.extra_names().cloned());
         self.texts.extend(record.outcome.details.texts.iter().map(|text| text.0.clone()));
         frame::encode(&Entry::from(record), &mut self.scratch, &mut self.bytes);
     }
 
+    /// For each set that one of its trials refers to.
+    pub fn add_inputs(&mut self, set: &Arc<InputSet>) {
+        if self.input_sets.last().is_none_or(|last| last.id != set.id) {
+            self.input_sets.push(set.clone());
+        }
+    }
+
     pub fn clear(&mut self) {
+        self.input_sets.clear();
         self.bytes.clear();
         self.trials.clear();
         self.extras.clear();
@@ -131,6 +153,8 @@ pub struct Appender {
     path: PathBuf,
     end: u64,
     is_synced: bool,
+    /// The ids of the sets of inputs that the journal is known to have.
+    pub(super) written_sets: HashSet<u64>,
 }
 
 impl Appender {
@@ -143,8 +167,13 @@ impl Appender {
         } else if extent.frames < extent.file {
             file.set_len(extent.frames).map_err(failed)?;
         }
-        let mut appender =
-            Self { file, path: path.to_owned(), end: extent.frames, is_synced: true };
+        let mut appender = Self {
+            file,
+            path: path.to_owned(),
+            end: extent.frames,
+            is_synced: true,
+            written_sets: HashSet::new(),
+        };
         if extent.frames == 0 {
             appender.write(&header())?;
         }
@@ -152,7 +181,7 @@ impl Appender {
     }
 
     /// Writes whole frames, and returns where they start.
-    pub(super) fn write(&mut self, frames: &[u8]) -> Result<u64> {
+    fn write(&mut self, frames: &[u8]) -> Result<u64> {
         let start = self.end;
         if !frames.is_empty() {
             let written = self.file.write_all(frames).and_then(|()| self.file.stream_position());
@@ -167,7 +196,21 @@ impl Appender {
 
     /// For trials that no index keeps track of. Returns how many `batch` has.
     pub fn append(&mut self, batch: &Batch) -> Result<usize> {
-        self.write(&batch.bytes).map(|_| batch.trials.len())
+        self.write_batch(batch).map(|_| batch.trials.len())
+    }
+
+    /// Returns where its trials start.
+    pub(super) fn write_batch(&mut self, batch: &Batch) -> Result<u64> {
+        let mut frames = Vec::new();
+        for set in &batch.input_sets {
+            let new: Vec<_> =
+                set.lineage().take_while(|own| self.written_sets.insert(own.id)).collect();
+            for set in new.into_iter().rev() {
+                frame::encode(&Entry::InputSet(StoredSet::of(set)), &mut Vec::new(), &mut frames);
+            }
+        }
+        self.write(&frames)?;
+        self.write(&batch.bytes)
     }
 
     /// Adds all whole frames of the journal at `source`.

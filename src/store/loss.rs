@@ -16,10 +16,10 @@ impl Store {
 
     /// In words; `None` if nothing is lost, or only what the damaged records held.
     fn loss(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
-        let mut found = index.done() as u64;
+        let mut found = index.done() as u64 + index.outdated_records;
         if manifest.experiment.fingerprint != index.plan.fingerprint() {
             found += index.spare_records;
-        } else if found == index.slots() as u64 {
+        } else if found >= index.slots() as u64 {
             return None;
         }
         let expected = match manifest.stored {

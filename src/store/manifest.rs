@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use super::machine::Hardware;
 use super::shard::{Dealing, Shard};
-use super::{FIRST_FORMAT, FORMAT_VERSION, Index, newer_format};
+use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, TIMED_FORMAT, newer_format};
 use crate::error::{Error, Result};
 use crate::experiment::{Listing, Plan};
 use crate::model::Params;
@@ -16,7 +16,7 @@ use crate::model::Params;
 pub const FILE: &str = "manifest.json";
 const FORMAT: &str = "trialgrid";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     format: String,
     format_version: u32,
@@ -40,6 +40,10 @@ pub struct Manifest {
     pub stored: Option<u64>,
     #[serde(default)]
     pub adopted: Vec<Adoption>,
+    /// The ids of the sets of observed inputs that were no longer true at the last run. Their trials
+    /// stay stored, and do not count.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub outdated_inputs: BTreeSet<u64>,
     #[serde(flatten)]
     pub experiment: StoredExperiment,
     /// For readers; the program resolves the text again.
@@ -48,7 +52,7 @@ pub struct Manifest {
 }
 
 /// All that is needed to plan an experiment again, without its files.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StoredExperiment {
     /// See [`Plan::fingerprint`].
     pub fingerprint: String,
@@ -125,10 +129,13 @@ impl Manifest {
     ) -> Self {
         let plan = index.plan;
         // The first release must refuse records that it would take for damage, and prune.
-        let format_version = match plan.has_commands() || intent == Intent::AddTrials {
-            true => FORMAT_VERSION,
-            false => previous.as_ref().map_or(FIRST_FORMAT, |old| old.format_version),
+        let needed_format = match intent {
+            _ if plan.has_commands() => FORMAT_VERSION,
+            Intent::AddTrials => TIMED_FORMAT,
+            Intent::Reuse => FIRST_FORMAT,
         };
+        let format_version =
+            previous.iter().fold(needed_format, |own, old| own.max(old.format_version));
         let (mut origins, adopted, dealing) = match previous {
             Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
@@ -148,6 +155,7 @@ impl Manifest {
             analysis_revision: first_revision(),
             stored: Some(index.done() as u64),
             adopted,
+            outdated_inputs: index.input_sets.outdated(),
             experiment: StoredExperiment {
                 fingerprint: plan.fingerprint(),
                 file: plan.file_name(),
@@ -186,18 +194,40 @@ impl Manifest {
             Err(_) if !path.exists() => return Ok(None),
             Err(error) => return Err(Error::reading(&path, &error)),
         };
-        let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let json: serde_json::Value = match serde_json::from_slice(&bytes) {
+            Err(error) if !bytes.is_empty() && folder.join(LOCK).exists() => {
+                return Err(damaged(&path, &error));
+            }
+            parsed => parsed.unwrap_or_default(),
+        };
         match json["format_version"].as_u64() {
             _ if json["format"] != FORMAT => Ok(None),
             Some(version) if version > FORMAT_VERSION.into() => Err(newer_format(&path, version)),
-            _ => Ok(serde_json::from_value(json).ok()),
+            _ => {
+                let mut manifest: Self =
+                    serde_json::from_value(json).map_err(|error| damaged(&path, &error))?;
+                manifest.experiment.listing = manifest.experiment.listing.as_stored_in(folder);
+                Ok(Some(manifest))
+            }
         }
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let text = serde_json::to_string_pretty(self).map_err(|e| Error::Failed(e.to_string()))?;
+        let mut stored = self.clone();
+        stored.experiment.listing = self.experiment.listing.for_storing_in(folder);
+        let text =
+            serde_json::to_string_pretty(&stored).map_err(|e| Error::Failed(e.to_string()))?;
         super::atomic::write_durably(&folder.join(FILE), (text + "\n").as_bytes())
     }
+}
+
+/// To write a new manifest over it would lose the record of adoptions and of earlier machines.
+fn damaged(path: &Path, cause: &serde_json::Error) -> Error {
+    Error::Input(format!(
+        "{} cannot be read ({cause}); mend it, or delete it and run the experiment again, which \
+         reuses its trials",
+        path.display()
+    ))
 }
 
 fn resolved(plan: &Plan) -> serde_json::Value {

@@ -5,9 +5,11 @@ mod columns;
 mod folders;
 mod format_1;
 mod format_2;
+mod format_3;
 mod frame;
 mod history;
 mod index;
+mod input_sets;
 mod journal;
 mod loss;
 mod machine;
@@ -28,7 +30,8 @@ use std::path::{Path, PathBuf};
 pub use columns::{Columns, Rows, TIMINGS_COLUMNS};
 pub use folders::Folders;
 pub use frame::result_bytes;
-pub use index::{Index, Reader};
+pub use index::{Copied, Index, Reader};
+pub use input_sets::{InputSets, Standard};
 pub use journal::{Appender, Batch};
 pub use machine::Machine;
 pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
@@ -42,10 +45,13 @@ pub use tasks::TaskJournal;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, Source};
 use crate::registry::Registry;
+use crate::secrets::{Secrets, has_placeholder};
 use crate::text::warn;
 
 const FIRST_FORMAT: u32 = 1;
-const FORMAT_VERSION: u32 = 2;
+/// The one that holds all of a built-in solver's trial.
+const TIMED_FORMAT: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 const JOURNAL: &str = "store/trials.journal";
 const INPUTS: &str = "store/inputs";
 /// Made first, so it also marks a directory as trialgrid's.
@@ -177,7 +183,8 @@ impl Store {
         let mut listing = stored.listing.clone();
         listing.folder =
             folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
-        let inputs = Inputs::stored(self.folder.join(INPUTS), listing);
+        let secrets = secrets_in(&listing.folder.join(&stored.file), &stored.text);
+        let inputs = Inputs::stored(self.folder.join(INPUTS), listing).with_secrets(secrets.into());
         let plan = experiment::plan(source, inputs, registry)?;
         if plan.fingerprint() != stored.fingerprint {
             return Err(Error::Input(format!(
@@ -190,10 +197,27 @@ impl Store {
         Ok(plan)
     }
 
-    /// The trials in the main journal, and in those of tasks that have not been collected.
+    /// The trials in the main journal, and in those of tasks that have not been collected, as the
+    /// last run has left them.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
+        let standard =
+            if plan.has_commands() { self.standard_of_last_run()? } else { Standard::Any };
+        self.index_by(standard, plan)
+    }
+
+    /// Those of them whose observed inputs are still the same today, from which a run starts.
+    pub fn current_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
+        self.index_by(Standard::Present(plan.present()), plan)
+    }
+
+    pub fn index_by<'a>(&self, standard: Standard, plan: &'a Plan) -> Result<Index<'a>> {
         let tasks = self.task_journals().into_iter().map(|task| task.path).collect();
-        Index::scan(self.folder.join(JOURNAL), tasks, self.folders(), plan)
+        Index::scan(self.folder.join(JOURNAL), tasks, self.folders(), plan, standard)
+    }
+
+    fn standard_of_last_run(&self) -> Result<Standard> {
+        let outdated = Manifest::read(&self.folder)?.map(|manifest| manifest.outdated_inputs);
+        Ok(Standard::LastRun(outdated.unwrap_or_default()))
     }
 
     pub fn folders(&self) -> Folders {
@@ -233,11 +257,17 @@ impl Store {
                 atomic::write_durably(&path, &file.bytes)?;
             }
         }
-        let has_trials = index.done() > 0 || index.spare_records > 0;
+        let has_trials = index.done() > 0 || index.spare_records + index.outdated_records > 0;
         let manifest = Manifest::starting(index, shard, previous.filter(|_| has_trials), intent);
         manifest.write(&self.folder)?;
         Ok(manifest)
     }
+}
+
+/// The values for the placeholders of a stored `text`, as far as its experiment `file` still has them.
+fn secrets_in(file: &Path, text: &str) -> Secrets {
+    let original = (has_placeholder(text) && file.is_file()).then(|| fs::read_to_string(file).ok());
+    Secrets::take_from(&mut original.flatten().unwrap_or_default())
 }
 
 /// Whether `folder` is missing or empty. An empty `store` is what a crash at the very start leaves.

@@ -20,6 +20,9 @@ pub struct Record {
     pub peak_memory: Option<PeakMemory>,
     /// `None` for a trial of an earlier release.
     pub machine: Option<Machine>,
+    /// The id of the set of its observed inputs. Only a program's trial has one, and none from an
+    /// earlier release.
+    pub inputs: Option<u64>,
 }
 
 impl Record {

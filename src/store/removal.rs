@@ -44,7 +44,7 @@ impl Amount {
     fn of_frame(content: &Content, length: usize) -> Self {
         let empty = Self { bytes: length as u64 + 1, ..Self::default() };
         match content {
-            Content::Header => empty,
+            Content::Header | Content::InputSet(_) => empty,
             Content::Damage => Self { damaged: u64::from(length > 0), ..empty },
             Content::Trial(record) => {
                 Self { trials: 1, cpu: Duration::from_nanos(record.cpu_nanos), ..empty }
@@ -169,8 +169,12 @@ impl Store {
         kept.put(&journal::header())?;
         removed.put(&journal::header())?;
         self.sort_frames(index, |fate, frame| {
-            let target = if fate == Fate::Stays { &mut kept } else { &mut removed };
-            target.put(frame).and_then(|()| target.put(&[0]))
+            let put = |target: &mut AtomicFile| target.put(frame).and_then(|()| target.put(&[0]));
+            match fate {
+                Fate::Stays => put(&mut kept),
+                Fate::Goes => put(&mut removed),
+                Fate::IsNeededByBoth => put(&mut kept).and_then(|()| put(&mut removed)),
+            }
         })?;
         removed.commit_durably()?;
         if path.metadata().map_or(0, |file| file.len()) != index.extent.file {
@@ -201,12 +205,16 @@ impl Store {
         mut visit: impl FnMut(Fate, &[u8]) -> Result<()>,
     ) -> Result<Amount> {
         let (path, mut amount, mut copy) = (self.folder.join(JOURNAL), Amount::default(), vec![]);
+        let marks = index.input_sets.marks().iter().map(|set| set.id);
+        let needed = index.input_sets.with_ancestors(marks.chain(index.inputs_ids()));
+        let needed: HashSet<u64> = needed.iter().map(|set| set.id).collect();
         journal::for_each_frame(&path, |offset, frame| {
             // Decoding overwrites the frame.
             frame[..].clone_into(&mut copy);
             match journal::read_whole(&path, frame)? {
                 Content::Header => Ok(()),
                 Content::Trial(record) if index.uses(&record, offset) => visit(Fate::Stays, &copy),
+                Content::InputSet(id) if needed.contains(&id) => visit(Fate::IsNeededByBoth, &copy),
                 content => {
                     amount += Amount::of_frame(&content, copy.len());
                     visit(Fate::Goes, &copy)
@@ -217,10 +225,11 @@ impl Store {
     }
 }
 
-#[derive(PartialEq)]
 enum Fate {
     Stays,
     Goes,
+    /// A set of inputs that trials which stay refer to. Those that go may do so too.
+    IsNeededByBoth,
 }
 
 fn move_if_present(source: &Path, target: &Path) -> Result<()> {

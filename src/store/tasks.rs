@@ -131,7 +131,11 @@ impl Store {
                 Err(error) => return Err(Error::writing(&path, &error)),
             }
         }
-        Ok((Index::scan(path.clone(), others, self.folders(), plan)?, TaskJournal { path }))
+        let standard = self.standard_of_last_run()?;
+        Ok((
+            Index::scan(path.clone(), others, self.folders(), plan, standard)?,
+            TaskJournal { path },
+        ))
     }
 
     pub fn task_journals(&self) -> Vec<TaskJournal> {

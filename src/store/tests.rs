@@ -31,6 +31,7 @@ fn record(index: &Index<'_>, slot: usize) -> Record {
         trace_seconds,
         peak_memory: machine.map(|_| crate::model::PeakMemory::Measured(4096)),
         machine,
+        inputs: None,
     }
 }
 
@@ -57,7 +58,7 @@ fn newer_frames(index: &Index<'_>) -> [Vec<u8>; 4] {
     let known = format_2::Entry::from(record(index, 0));
     [
         framed(&format_2::Entry::Header { format_version: FORMAT_VERSION + 1 }),
-        framed(&(4u8, "a new kind of entry")),
+        framed(&(6u8, "a new kind of entry")),
         framed(&(1u8, 7u64, 1u32, 6u8, 0u8)),
         framed(&(known, "a new field")),
     ]

@@ -1,0 +1,145 @@
+//! The sets of observed inputs that some journals hold, and whose trials still count.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::format_3::StoredSet;
+use crate::observed::{Input, InputSet, Kind, Present};
+
+/// Decides whether the inputs of a stored trial are up to date.
+pub enum Standard {
+    /// All but these sets are, as the directory's last run has found. Reading results therefore
+    /// needs nothing outside the directory.
+    LastRun(BTreeSet<u64>),
+    /// Those are that agree with the files and the environment of today.
+    Present(Present),
+    /// All are, for finding the trials that `--keep` can adopt.
+    Any,
+}
+
+/// What holds of a set together with its ancestors.
+#[derive(Clone)]
+struct Known {
+    set: Arc<InputSet>,
+    is_current: bool,
+    is_observed: bool,
+    /// The program in whose shared process its trials ran.
+    shared_by: Option<u64>,
+}
+
+pub struct InputSets {
+    standard: Standard,
+    by_id: HashMap<u64, Known>,
+    /// The programs that are known to keep state between trials.
+    pub keeping_state: HashSet<u64>,
+    /// The sets that only say something about a program, and that no trial refers to.
+    marks: Vec<Arc<InputSet>>,
+    /// The ids of those that the own journal has.
+    pub(super) written: HashSet<u64>,
+}
+
+impl InputSets {
+    pub fn new(standard: Standard) -> Self {
+        let (by_id, keeping_state, marks, written) = Default::default();
+        Self { standard, by_id, keeping_state, marks, written }
+    }
+
+    /// Adds one that was read from a journal. Returns whether trials that have counted so far may
+    /// no longer do so.
+    pub(super) fn read(&mut self, stored: StoredSet, is_in_own_journal: bool) -> bool {
+        let parent = match stored.parent.map(|id| self.get(id)) {
+            // Its parent's frame is damaged.
+            Some(None) => return false,
+            parent => parent.flatten().cloned(),
+        };
+        self.written.extend(is_in_own_journal.then_some(stored.id));
+        let set = stored.into_set(parent);
+        let is_current = || match &self.standard {
+            Standard::LastRun(outdated) => !outdated.contains(&set.id),
+            Standard::Present(present) => set.inputs.iter().all(|input| present.agrees_with(input)),
+            Standard::Any => true,
+        };
+        !self.by_id.contains_key(&set.id) && self.insert(&set, is_current())
+    }
+
+    /// Adds one that a trial has just had, with its ancestors.
+    pub(super) fn add_new(&mut self, set: &Arc<InputSet>) {
+        let is_new =
+            |set: &&Arc<InputSet>| self.by_id.get(&set.id).is_none_or(|own| !own.is_current);
+        let new: Vec<_> = set.lineage().take_while(is_new).collect();
+        for set in new.into_iter().rev() {
+            self.written.insert(set.id);
+            self.insert(set, true);
+        }
+    }
+
+    fn insert(&mut self, set: &Arc<InputSet>, is_current: bool) -> bool {
+        let parent = set.parent.as_ref().and_then(|parent| self.by_id.get(&parent.id));
+        let marked = |kind| set.inputs.iter().find_map(|input| input.marked_program(kind));
+        let known = Known {
+            set: set.clone(),
+            is_current: is_current && parent.is_none_or(|own| own.is_current),
+            is_observed: parent.is_none_or(|own| own.is_observed)
+                && set.inputs.iter().all(|input| input.kind != Kind::Unobserved),
+            shared_by: marked(Kind::SharedProcess).or(parent.and_then(|own| own.shared_by)),
+        };
+        self.by_id.insert(set.id, known);
+        self.marks.extend(marked(Kind::KeepsState).or(marked(Kind::Varies)).map(|_| set.clone()));
+        marked(Kind::KeepsState).is_some_and(|program| self.keeping_state.insert(program))
+    }
+
+    pub fn get(&self, id: u64) -> Option<&Arc<InputSet>> {
+        self.by_id.get(&id).map(|known| &known.set)
+    }
+
+    /// Whether a trial with these `inputs` counts. One from before inputs were observed does.
+    pub(super) fn admit(&self, inputs: Option<u64>) -> bool {
+        let Some(id) = inputs else { return true };
+        match self.by_id.get(&id) {
+            Some(known) => {
+                known.is_current
+                    && known.shared_by.is_none_or(|own| !self.keeping_state.contains(&own))
+            }
+            // The frame of its set is damaged, so nothing shows that it is up to date.
+            None => !matches!(self.standard, Standard::Present(_)),
+        }
+    }
+
+    pub fn is_observed(&self, id: u64) -> bool {
+        self.by_id.get(&id).is_some_and(|known| known.is_observed)
+    }
+
+    pub fn outdated(&self) -> BTreeSet<u64> {
+        self.by_id.values().filter(|known| !known.is_current).map(|known| known.set.id).collect()
+    }
+
+    pub fn marks(&self) -> &[Arc<InputSet>] {
+        &self.marks
+    }
+
+    /// The programs of which any trial has run in a shared process.
+    pub fn sharing_programs(&self) -> impl Iterator<Item = u64> {
+        self.by_id.values().filter_map(|known| known.shared_by)
+    }
+
+    /// The programs that, as they are now, have given two results for one trial.
+    pub fn varying_programs(&self) -> HashSet<u64> {
+        let current = self.marks.iter().filter(|set| self.by_id[&set.id].is_current);
+        let inputs = current.flat_map(|set| &set.inputs);
+        inputs.filter_map(|input| input.marked_program(Kind::Varies)).collect()
+    }
+
+    /// The sets with these `ids` and their ancestors, each once.
+    pub fn with_ancestors(&self, ids: impl IntoIterator<Item = u64>) -> Vec<&Arc<InputSet>> {
+        let (mut seen, mut sets) = (HashSet::new(), Vec::new());
+        for set in ids.into_iter().filter_map(|id| self.get(id)) {
+            sets.extend(set.lineage().take_while(|set| seen.insert(set.id)));
+        }
+        sets
+    }
+
+    /// All their inputs.
+    pub fn inputs_of(&self, ids: impl IntoIterator<Item = u64>) -> impl Iterator<Item = &Input> {
+        self.with_ancestors(ids).into_iter().flat_map(|set| &set.inputs)
+    }
+}
