@@ -35,7 +35,7 @@ pub fn run_fed<'a>(
     interrupt: &AtomicBool,
 ) -> Result<u64> {
     let (orders, schedule) = (RwLock::default(), Schedule::new(Wanted::Listed(&[]), 1));
-    let ledger = Feed { feeder, orders: &orders, supply: Some(schedule.lend()), interrupt };
+    let ledger = Feed { feeder, orders: &orders, supply: Some(schedule.lend()), crew, interrupt };
     let shift = Shift {
         trials: Trials::Ordered(&orders),
         schedule: &schedule,
@@ -53,6 +53,7 @@ struct Feed<'f, 'a> {
     orders: &'f RwLock<Vec<Order<'a>>>,
     /// While it lasts, threads without work wait for more.
     supply: Option<Loan<'f, 'f>>,
+    crew: &'f Crew,
     interrupt: &'f AtomicBool,
 }
 
@@ -69,7 +70,9 @@ impl Ledger for Feed<'_, '_> {
 
     fn look(&mut self, progress: &mut Progress) -> Result<()> {
         // Whatever goes wrong from here on, the threads must not wait for more.
-        let supply = self.supply.take().filter(|_| !self.interrupt.load(Ordering::Relaxed));
+        let is_ending =
+            self.interrupt.load(Ordering::Relaxed) || self.crew.programs.must_start_again();
+        let supply = self.supply.take().filter(|_| !is_ending);
         let Some(supply) = supply else { return Ok(()) };
         let Some(new) = self.feeder.orders()? else { return Ok(()) };
         let mut orders = self.orders.write().unwrap_or_else(PoisonError::into_inner);

@@ -1,10 +1,12 @@
 //! One thread's finished trials, on their way to the journal.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::schedule::Wanted;
+use crate::observed::InputSet;
 use crate::signals;
 use crate::store::{Batch, Record};
 
@@ -21,6 +23,7 @@ struct Held {
     until: Instant,
     slot: usize,
     record: Record,
+    inputs: Option<Arc<InputSet>>,
 }
 
 impl Lane {
@@ -35,10 +38,10 @@ impl Lane {
 
     /// Holds a command's trial back for a moment. When a scheduler ends the whole job, the command
     /// may get the signal first, print its best so far and exit as if it had finished.
-    pub fn hold(&mut self, slot: usize, record: Record) {
+    pub fn hold(&mut self, slot: usize, record: Record, inputs: Option<Arc<InputSet>>) {
         let hold = Duration::from_nanos(record.wall_nanos) * self.hold_factor;
         let until = Instant::now() + hold.clamp(SHORTEST_HOLD, signals::SPREAD);
-        self.held.push_back(Held { until, slot, record });
+        self.held.push_back(Held { until, slot, record, inputs });
     }
 
     /// Moves the held trials that are beyond doubt to the batch.
@@ -48,6 +51,7 @@ impl Lane {
         }
         let now = Instant::now();
         while let Some(held) = self.held.pop_front_if(|held| held.until <= now) {
+            held.inputs.iter().for_each(|set| self.batch.add_inputs(set));
             self.batch.push(held.slot, held.record);
         }
     }

@@ -4,9 +4,13 @@ mod crew;
 mod execute;
 mod feed;
 mod guard;
+mod isolation;
 mod lane;
+mod observing;
 mod progress;
 mod schedule;
+mod shared_files;
+mod spot_checks;
 pub mod verify;
 pub mod verify_table;
 mod work;
@@ -117,15 +121,15 @@ impl Shift<'_, '_> {
         let Self { trials, schedule, threads, expected, folders, crew, interrupt } = self;
         let lanes: Vec<Mutex<Lane>> =
             (0..threads).map(|_| Mutex::new(Lane::new(schedule.wanted()))).collect();
-        let (guard, machine) = (Default::default(), Machine::here(threads));
-        let work = Work { trials, schedule, guard, crew, folders, machine, interrupt };
+        let (machine, expected_of_each) = (Machine::here(threads), expected / threads as u64);
+        let work = Work { trials, schedule, expected_of_each, crew, folders, machine, interrupt };
         let (reporter, reports) = mpsc::channel();
         let progress = Progress::new(expected);
         let storer = Storer { ledger, appender, lanes: &lanes, progress, interrupt };
         // A pool of its own, as this thread waits and may itself belong to the caller's pool.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
-        pool.in_place_scope(|scope| {
+        let ran = pool.in_place_scope(|scope| {
             for (thread, lane) in lanes.iter().enumerate() {
                 let (work, reporter) = (&work, reporter.clone());
                 scope.spawn(move |_| work.work(thread, lane, &reporter));
@@ -134,7 +138,13 @@ impl Shift<'_, '_> {
             // Work that cannot be stored would be lost, so it stops.
             let stored = storer.store_until_done(&reports);
             stored.inspect_err(|_| interrupt.store(true, Ordering::Relaxed))
-        })
+        })?;
+        match crew.programs.must_start_again() {
+            true => {
+                Err(Error::Failed("some stored trials must run again; repeat the command".into()))
+            }
+            false => Ok(ran),
+        }
     }
 }
 

@@ -1,21 +1,20 @@
 //! Runs stored trials again, and holds the journal against the result.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
-use tempfile::TempDir;
 
-use super::crew::Crew;
+use super::crew::{Crew, ThreadState};
 use super::execute::execute;
+use super::guard::{self, Start};
 use super::progress::Progress;
 use super::verify_table::{Difference, cells, differs, first_difference};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::Series;
-use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
+use crate::model::{Control, Details, Halt, Outcome, Replay, Status, remove_folder};
 use crate::rng::Rng;
-use crate::solvers::outside::Host;
-use crate::store::{Columns, Folders, Index, Record, result_bytes};
+use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::{CsvLine, warn};
 
 /// So many records are read at a time.
@@ -25,38 +24,54 @@ const GROUP: usize = 1024;
 pub struct Rerunner<'a> {
     columns: Columns,
     crew: Crew,
-    /// Holds `folders`, and removes them in the end.
-    _scratch: TempDir,
-    folders: PathBuf,
     interrupt: &'a AtomicBool,
 }
 
 impl<'a> Rerunner<'a> {
-    pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Result<Self> {
-        let scratch = tempfile::tempdir().map_err(|e| Error::writing(&std::env::temp_dir(), &e))?;
-        let (columns, folders) = (Columns::of(index), Folders::inside(scratch.path()).resolved());
-        Ok(Self { columns, crew: Crew::default(), _scratch: scratch, folders, interrupt })
+    pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Self {
+        let crew = Crew::default();
+        crew.start_over_with(index.plan);
+        Self { columns: Columns::of(index), crew, interrupt }
     }
 
     /// One that met its time limit stops at the same evaluation.
-    fn run(&self, series: Series<'_>, stored: &Record, host: &mut Host) -> Result<Outcome, Halt> {
+    fn run(
+        &self,
+        series: Series<'_>,
+        stored: &Record,
+        start: Start,
+        thread: &mut ThreadState,
+    ) -> Result<Outcome, Halt> {
         let timeout_at =
             stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
         // A crash does not record how far it got, so the clock has to bound its rerun.
         let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
         let control = Control { interrupt: self.interrupt, replay };
-        let assignment = series.assignment(stored.repetition, control, &self.folders);
-        let done = execute(series, &assignment, host);
-        if series.solver.traits.is_external() {
-            let _ = std::fs::remove_dir_all(self.folders.join(assignment.id.to_string()));
+        if !series.solver.traits.is_external() {
+            let assignment = series.assignment(stored.repetition, control, Path::new(""));
+            return Ok(execute(series, &assignment, &mut thread.host)?.outcome);
         }
-        Ok(done?.outcome)
+        let folders = self.crew.scratch_folders()?;
+        let assignment = series.assignment(stored.repetition, control, folders);
+        let done = guard::run(series, &assignment, start, thread, &self.crew);
+        let _ = remove_folder(&folders.join(assignment.id.to_string()));
+        Ok(done?.0.outcome)
     }
 
     /// Fails if the trial's result is another now.
     pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), Halt> {
-        let thread = rayon::current_thread_index().unwrap_or(0);
-        let fresh = self.run(series, stored, &mut self.crew.host(thread))?;
+        let thread = &mut *self.crew.thread(rayon::current_thread_index().unwrap_or(0));
+        let may_share = series.solver.traits.keeps_state();
+        let start = if may_share { Start::Now } else { Start::InNewProcess };
+        let mut fresh = self.run(series, stored, start, thread)?;
+        // What counts is the result of a new process, which is only worth its time if it matters.
+        let has_other_curves = fresh.details.curves != stored.outcome.details.curves;
+        if may_share
+            && (has_other_curves
+                || difference(&self.columns, series, stored, fresh.clone()).is_some())
+        {
+            fresh = self.run(series, stored, Start::InNewProcess, thread)?;
+        }
         let is_stopped = [&fresh, &stored.outcome].iter().any(|own| own.status == Status::Timeout);
         let curves = &stored.outcome.details.curves;
         // A built-in solver may have recorded them before `record` was taken out.
@@ -69,48 +84,43 @@ impl<'a> Rerunner<'a> {
             }
             return Ok(());
         };
-        if series.solver.traits.keeps_state() && !is_stopped {
-            how = format!("{how}\n{}", self.likely_cause(series, stored)?);
+        if series.solver.traits.has_worker() && !is_stopped {
+            how = format!("{how}\n{}", self.likely_cause(series, stored, thread)?);
         }
         Err(differs(series, stored.repetition, &how).into())
     }
 
     /// Curves are in no CSV file, and often hold times, so a difference is no error.
     fn warn_of_curve(&self, series: Series<'_>, name: &str) {
-        let solver = series.solver;
-        let cure = match solver.kind {
-            "python" if solver.traits.keeps_state() => {
-                "; `isolate = true` ends a leak between trials"
-            }
-            _ => "",
-        };
         let warning = format!(
             "the curve `{name}` of {} differs when a trial runs again. Unless it holds times, it \
-             depends on more than the seed{cure}",
-            solver.name
+             depends on more than the seed",
+            series.solver.name
         );
         if self.crew.is_news(&warning) {
             warn(&warning);
         }
     }
 
-    /// Two workers that have done nothing else tell a leak from plain chance.
-    fn likely_cause(&self, series: Series<'_>, stored: &Record) -> Result<String, Halt> {
-        let alone = || self.run(series, stored, &mut Host::default());
+    /// A second new process tells a changed result from one that changes every time.
+    fn likely_cause(
+        &self,
+        series: Series<'_>,
+        stored: &Record,
+        thread: &mut ThreadState,
+    ) -> Result<&'static str, Halt> {
+        let mut alone = || self.run(series, stored, Start::InNewProcess, thread);
         let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
-        let cure = match series.solver.kind {
-            "python" => "set `isolate = true`",
-            _ => "reset the worker's state for each trial",
-        };
         Ok(match difference(&self.columns, series, &first, alone()?) {
-            None => format!(
-                "Two new workers agree on it. So either state leaks from one trial to the next \
-                 ({cure}), or something that is not tracked has changed, such as a package."
-            ),
-            Some(_) => format!(
-                "Two new workers disagree on it too, so it depends on more than its seed: on the \
-                 clock, say, or on a generator that is not seeded. It would not help to {cure}."
-            ),
+            None => {
+                "Two new processes agree on it. So either an input has changed, or the stored \
+                 result depends on the trials that ran before it in its process. `run --fresh` \
+                 replaces it."
+            }
+            Some(_) => {
+                "Two new processes disagree on it too, so it depends on more than its seed: on the \
+                 clock, say, or on a generator that is not seeded."
+            }
         })
     }
 }
@@ -179,7 +189,7 @@ pub fn check_trials(
     let (on_workers, mut slots): (Vec<usize>, Vec<usize>) =
         slots.into_iter().partition(keeps_state);
     slots.extend(on_workers.into_iter().rev());
-    match check_slots(index, &slots, &Rerunner::new(index, interrupt)?) {
+    match check_slots(index, &slots, &Rerunner::new(index, interrupt)) {
         Ok(()) => Ok(Some(slots.len())),
         Err(Halt::Interrupted) => Ok(None),
         Err(Halt::Unable(error)) => Err(error),

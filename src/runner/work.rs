@@ -12,18 +12,19 @@ use std::sync::mpsc::Sender;
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use super::crew::Crew;
+use super::crew::{Crew, ThreadState};
 use super::execute::execute;
 use super::feed::Order;
-use super::guard::{Guard, HeadStart, stamps_before};
+use super::guard::{self, HeadStart, Start, stamps_before};
 use super::lane::Lane;
 use super::lock;
 use super::schedule::Schedule;
+use super::spot_checks::{Sample, SpotChecks};
 use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
 use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
-use crate::solvers::outside::{Host, Lead};
+use crate::solvers::outside::Lead;
 use crate::store::{Machine, Record};
 
 const BATCH_TIME: Duration = Duration::from_millis(2);
@@ -41,9 +42,10 @@ pub enum Trials<'w, 'a> {
 pub struct Work<'a, 't> {
     pub trials: Trials<'a, 't>,
     pub schedule: &'a Schedule<'a>,
-    pub guard: Guard,
+    /// About how many trials each thread will run.
+    pub expected_of_each: u64,
     pub crew: &'a Crew,
-    /// That of the trials' own folders.
+    /// The directory that holds each trial's own folder.
     pub folders: &'a Path,
     pub machine: Machine,
     pub interrupt: &'a AtomicBool,
@@ -60,29 +62,41 @@ pub enum Report {
 }
 
 impl Work<'_, '_> {
-    pub fn work(&self, thread: usize, lane: &Mutex<Lane>, reports: &Sender<Report>) {
-        let mut host = self.crew.host(thread);
-        if let Err(Halt::Unable(error)) = self.run_trials(&mut host, lane, reports) {
-            let _ = reports.send(Report::Objection(error));
-            host.dismiss();
+    pub fn work(&self, number: usize, lane: &Mutex<Lane>, reports: &Sender<Report>) {
+        let mut thread = self.crew.thread(number);
+        thread.sharing.decide_again(&self.crew.programs);
+        let mut checks = SpotChecks::new(self.crew, self.interrupt);
+        let mut ran = self.run_trials(&mut thread, &mut checks, lane, reports);
+        if ran.is_ok() && !self.is_ending() {
+            ran = checks.finish(&mut thread);
         }
-        // Only as it ends does an idle keeper tell whether the signal has reached it too.
-        if self.interrupt.load(Ordering::Relaxed) {
-            host.dismiss();
+        self.pass_on_discoveries(&mut checks, lane, reports);
+        if let Err(Halt::Unable(error)) = ran {
+            let _ = reports.send(Report::Objection(error));
+            thread.host.dismiss();
+        }
+        // An idle keeper reports a signal only when it exits, so stop it now to find out.
+        if self.is_ending() {
+            thread.host.dismiss();
         }
     }
 
-    fn run_trials(
-        &self,
-        host: &mut Host,
+    fn is_ending(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed) || self.crew.programs.must_start_again()
+    }
+
+    fn run_trials<'s>(
+        &'s self,
+        thread: &mut ThreadState,
+        checks: &mut SpotChecks<'s>,
         lane: &Mutex<Lane>,
         reports: &Sender<Report>,
     ) -> Result<(), Halt> {
         let mut readings = Readings::now();
         let (mut started, mut batch_size) = (VecDeque::new(), 0);
-        while !self.interrupt.load(Ordering::Relaxed) {
+        while !self.is_ending() {
             if started.is_empty() && batch_size > 1 {
-                started = self.start_batch(batch_size, host);
+                started = self.start_batch(batch_size, thread);
             }
             let next = started.pop_front().map(|(slot, head_start)| (slot, Some(head_start)));
             let Some((slot, head_start)) = next.or_else(|| Some((self.schedule.take()?, None)))
@@ -92,11 +106,17 @@ impl Work<'_, '_> {
             let (series, assignment) = self.trial(slot);
             let (repetition, is_outside) =
                 (assignment.repetition, series.solver.traits.is_external());
-            let done = match is_outside {
-                true => self.guard.execute(series, &assignment, head_start, host)?,
+            let (done, findings) = match is_outside {
+                true => {
+                    let start =
+                        head_start.map_or_else(|| self.start_of(series, thread), Start::Ahead);
+                    let (done, findings) =
+                        guard::run(series, &assignment, start, thread, self.crew)?;
+                    (done, Some(findings))
+                }
                 false => {
                     readings = Readings::now();
-                    execute(series, &assignment, host)?
+                    (execute(series, &assignment, &mut thread.host)?, None)
                 }
             };
             let usage = match done.spent {
@@ -109,7 +129,13 @@ impl Work<'_, '_> {
             };
             let is_on_worker =
                 series.solver.traits.has_worker() && matches!(done.spent, Spent::ByProgram(_));
-            batch_size = if is_on_worker { fitting_batch(usage.wall) } else { 0 };
+            let sample = is_on_worker.then(|| Sample {
+                series,
+                repetition,
+                outcome: done.outcome.clone(),
+                wall: usage.wall,
+            });
+            let inputs = findings.as_ref().and_then(|findings| findings.inputs.clone());
             self.report(series, repetition, &done, reports);
             let record = Record {
                 series: series.key(),
@@ -120,19 +146,48 @@ impl Work<'_, '_> {
                 trace_seconds: done.trace_seconds,
                 peak_memory: usage.peak_memory,
                 machine: Some(self.machine),
+                inputs: inputs.as_ref().map(|set| set.id),
             };
             if let Trials::Ordered(_) = self.trials {
                 let _ = reports.send(Report::Finished(slot, Box::new(record.as_stored())));
             }
-            let mut lane = lock(lane);
-            if is_outside {
-                lane.hold(slot, record);
-                lane.release(self.interrupt);
-            } else {
-                lane.batch.push(slot, record);
+            batch_size = 0;
+            if !is_outside {
+                lock(lane).batch.push(slot, record);
+                continue;
+            }
+            let mut held = lock(lane);
+            held.hold(slot, record, inputs);
+            held.release(self.interrupt);
+            drop(held);
+            if let Some((sample, findings)) = sample.zip(findings) {
+                batch_size = if findings.was_used { fitting_batch(usage.wall) } else { 0 };
+                checks.after_trial(sample, &findings, started.is_empty(), thread)?;
+                self.pass_on_discoveries(checks, lane, reports);
             }
         }
         Ok(())
+    }
+
+    fn start_of(&self, series: Series<'_>, thread: &mut ThreadState) -> Start {
+        let (program, programs) = (thread.tracker.program_of(series), &self.crew.programs);
+        let is_isolated = series.solver.traits.has_worker()
+            && thread.sharing.isolates(series, program, self.expected_of_each, programs);
+        if is_isolated { Start::InNewProcess } else { Start::Now }
+    }
+
+    fn pass_on_discoveries(
+        &self,
+        checks: &mut SpotChecks<'_>,
+        lane: &Mutex<Lane>,
+        reports: &Sender<Report>,
+    ) {
+        for discovery in checks.discoveries.drain(..) {
+            lock(lane).batch.add_inputs(&discovery.mark);
+            if let Some(warning) = discovery.warning.filter(|own| self.crew.is_news(own)) {
+                let _ = reports.send(Report::Warning(warning));
+            }
+        }
     }
 
     fn trial(&self, slot: usize) -> (Series<'_>, Assignment<'_>) {
@@ -148,7 +203,12 @@ impl Work<'_, '_> {
 
     /// Hands the next trials to the worker that has just been quick, as far as they are its own.
     /// Returns the slots of those that it has started.
-    fn start_batch(&self, size: usize, host: &mut Host) -> VecDeque<(usize, HeadStart)> {
+    fn start_batch(&self, size: usize, thread: &mut ThreadState) -> VecDeque<(usize, HeadStart)> {
+        let (program, host) = (thread.host.next.program, &mut thread.host);
+        if !thread.sharing.of(program).is_shared || self.crew.shared_files.must_run_alone(program) {
+            return VecDeque::new();
+        }
+        let _turn = self.crew.shared_files.wait_for_turn(false);
         let (mut loan, mut stamps) = (self.schedule.lend(), Vec::new());
         while stamps.len() < size
             && let Some(slot) = loan.take()
@@ -161,10 +221,14 @@ impl Work<'_, '_> {
             }
             stamps.push(own);
         }
+        let begun = Instant::now();
         let Lead { finished, started } = host.run_ahead(self.interrupt);
         let now = Instant::now();
-        let head_start =
-            |(place, stamps)| HeadStart { stamps, ended: (place < finished).then_some(now) };
+        let head_start = |(place, stamps)| HeadStart {
+            stamps,
+            started: begun,
+            ended: (place < finished).then_some(now),
+        };
         loan.keep(started).into_iter().zip(stamps.into_iter().enumerate().map(head_start)).collect()
     }
 
