@@ -10,6 +10,7 @@ use crate::experiment::{self, Inputs, Source};
 use crate::model::Misreading;
 use crate::registry::Registry;
 use crate::runner::Crew;
+use crate::secrets::Secrets;
 use crate::sweep::{self, Edits, Options, Published, Redo};
 use crate::{report, text};
 
@@ -87,8 +88,10 @@ fn plan_and_run(
     out: &Path,
     interrupt: &AtomicBool,
 ) -> Result<Results, Error> {
-    let source = Source { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
-    let plan = experiment::plan(source, Inputs::relative_to(Path::new("")), registry)?;
+    let mut source = Source { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
+    let secrets = Secrets::take_from(&mut source.text).into();
+    let inputs = Inputs::relative_to(Path::new("")).continuing(&sweep::earlier_listings(out));
+    let plan = experiment::plan(source, inputs.with_secrets(secrets), registry)?;
     plan.warnings.iter().for_each(|warning| text::warn(warning));
     if plan.confirm {
         text::warn("only `trialgrid run` follows `confirm`; this runs the sweep alone");

@@ -1,6 +1,6 @@
 //! `plan`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use clap::Args;
 
@@ -10,11 +10,12 @@ use crate::analysis::adaptive::Follower;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::BestKnown;
+use crate::observed::{Input, Kind};
 use crate::registry::Registry;
 use crate::report::{Column, Format, Table};
-use crate::store::{Manifest, Store};
+use crate::store::{Index, Manifest, Store};
 use crate::sweep::{Edits, Names, reuse, upgrades};
-use crate::text::{grouped, plural, print, printable};
+use crate::text::{grouped, listed, plural, print, printable};
 
 /// `plan` lists this many cells and files unless all are asked for.
 const CELLS_LISTED: usize = 2_000;
@@ -44,7 +45,7 @@ impl Preview {
         Names::of(&plan)?;
         let store = Store::at(&folder);
         let manifest = Manifest::read(&folder)?;
-        let mut index = store.index(&plan)?;
+        let mut index = store.current_index(&plan)?;
         if let Some(manifest) = manifest {
             store.warn_of_loss(&manifest, &index);
             upgrades::warn_of_upgrade(&manifest, &index);
@@ -63,6 +64,10 @@ impl Preview {
             TrialCounts { trials: slots.len(), done: slots.filter(is_done).count() }
         });
         let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
+        text += &self.observed_inputs(&index);
+        if let names @ [_, ..] = &Vec::from_iter(plan.secrets.names())[..] {
+            text += &format!("secrets, which no file will hold: {}\n", listed(names, "and"));
+        }
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
         text += &format!(
             "{}, {} trials: {} done in {}, {} to run\n",
@@ -117,17 +122,36 @@ impl Preview {
         let tables: HashSet<&String> = tables.map(|file| &file.name).collect();
         let mut files: Vec<_> =
             plan.inputs.iter().filter(|file| !tables.contains(&file.name)).collect();
-        if files.is_empty() {
+        // A long list of instances must not crowd out the few files that a command names.
+        let matched: HashSet<&String> = plan.listing.globs.values().flatten().collect();
+        files.dedup_by(|a, b| a.name == b.name);
+        files.sort_by_key(|file| matched.contains(&file.name));
+        let names = files.iter().map(|file| file.shown()).collect();
+        self.list("tracked files, whose change makes new trials", names)
+    }
+
+    /// Those of the project come first. What a trial has looked for in vain is left out.
+    fn observed_inputs(&self, index: &Index<'_>) -> String {
+        let is_shown = |input: &&Input| {
+            input.digest.is_some()
+                && !matches!(input.kind, Kind::Program | Kind::Interpreter | Kind::InstanceName)
+        };
+        let inputs = index.observed_inputs().filter(is_shown);
+        let names: BTreeSet<_> =
+            inputs.map(|input| (!input.is_of_project(), input.shown())).collect();
+        let heading =
+            "further inputs of the stored trials, whose change reruns those that used them";
+        self.list(heading, names.into_iter().map(|(_, name)| name).collect())
+    }
+
+    fn list(&self, heading: &str, names: Vec<String>) -> String {
+        if names.is_empty() {
             return String::new();
         }
-        // A long list of instances must not crowd out the few files that a command names.
-        let listed: HashSet<&String> = plan.listing.globs.values().flatten().collect();
-        files.dedup_by(|a, b| a.name == b.name);
-        files.sort_by_key(|file| listed.contains(&file.name));
-        let mut text = "tracked files, whose change makes new trials:\n".to_owned();
-        let shown = files.len().min(self.limit(FILES_LISTED));
-        text.extend(files[..shown].iter().map(|file| format!("  {}\n", file.shown())));
-        if let more @ 1.. = files.len() - shown {
+        let shown = names.len().min(self.limit(FILES_LISTED));
+        let mut text = format!("{heading}:\n");
+        text.extend(names[..shown].iter().map(|name| format!("  {name}\n")));
+        if let more @ 1.. = names.len() - shown {
             text += &format!("  and {} more; --all lists them\n", grouped(more as u64));
         }
         text

@@ -1,5 +1,6 @@
 //! The commands that work on a results directory.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -17,7 +18,7 @@ use crate::report::{self, Author};
 use crate::runner::{verify, verify_table};
 use crate::store::{Index, Record, Store};
 use crate::sweep::{publish, used_trials};
-use crate::text::{plural, print, printable, say, warn};
+use crate::text::{listed, plural, print, printable, say, warn};
 
 #[derive(Args)]
 pub struct Report {
@@ -61,7 +62,10 @@ impl Commands {
     /// Why the plan's commands may not run, if so.
     fn refusal(&self, plan: &Plan) -> Option<String> {
         match self.run_commands {
-            true => plan.check_outside_files().err(),
+            true => plan.check_outside_files().err().map(|why| match plan.secrets.lacking() {
+                Some(_) => why,
+                None => format!("{why}; --files says where the experiment's folder is now"),
+            }),
             false => Some("commands and functions run only with --run-commands".to_owned()),
         }
     }
@@ -108,6 +112,9 @@ impl Verify {
         let files = if remarks.is_empty() { "the CSV files" } else { "the rest of the CSV files" };
         let sample = self.sample.map(|sample| sample as usize);
         let refusal = self.commands.refusal(&plan);
+        if refusal.is_none() {
+            print(&printable(&note_on_changed_inputs(&index)))?;
+        }
         let eligible = |slot| refusal.is_none() || !index.trial(slot).0.solver.traits.is_external();
         let Some(checked) = verify::check_trials(&index, eligible, sample, &*interrupt_flag()?)?
         else {
@@ -122,7 +129,7 @@ impl Verify {
         }
         if checked == 0 {
             return print(&format!("{files} match the store, but no trial ran again\n"))
-                .map(|()| Exit::Done);
+                .map(|()| Exit::Failed);
         }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
@@ -131,6 +138,21 @@ impl Verify {
             plural(index.done(), "trial")
         ))?;
         Ok(Exit::Done)
+    }
+}
+
+/// A line that names the observed inputs which are no longer the same, or nothing.
+fn note_on_changed_inputs(index: &Index<'_>) -> String {
+    const NAMES_SHOWN: usize = 10;
+    let present = index.plan.present();
+    let changed = index.observed_inputs().filter(|input| !present.agrees_with(input));
+    let names: BTreeSet<String> = changed.map(|input| input.shown()).collect();
+    let mut shown: Vec<String> = names.iter().take(NAMES_SHOWN).cloned().collect();
+    shown
+        .extend((names.len() > NAMES_SHOWN).then(|| format!("{} more", names.len() - NAMES_SHOWN)));
+    match shown.is_empty() {
+        true => String::new(),
+        false => format!("note: changed since the trials ran: {}\n", listed(&shown, "and")),
     }
 }
 
@@ -192,7 +214,7 @@ impl Replay {
             warn(&format!("not verified: {why}"));
             return Ok(if self.commands.run_commands { Exit::Failed } else { Exit::Done });
         }
-        match verify::Rerunner::new(&index, &*interrupt_flag()?)?.check(series, &stored) {
+        match verify::Rerunner::new(&index, &*interrupt_flag()?).check(series, &stored) {
             Err(Halt::Interrupted) => Ok(Exit::Interrupted),
             Err(Halt::Unable(error)) => Err(error),
             Ok(()) => {

@@ -66,12 +66,13 @@ impl Again {
 }
 
 impl Experiment {
-    pub fn draft(&self) -> Result<Draft> {
-        Draft::read(&self.file, &self.set)
+    /// `folder` is the results directory.
+    pub fn draft(&self, folder: &Path) -> Result<Draft> {
+        Draft::read(&self.file, &self.set, sweep::earlier_listings(folder))
     }
 
     pub fn plan(&self, registry: &Registry) -> Result<Plan> {
-        let plan = self.draft()?.plan(registry)?;
+        let plan = self.draft(&self.folder())?.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         Ok(plan)
     }
@@ -118,7 +119,8 @@ pub struct Run {
 
 impl Run {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (draft, folder) = (self.experiment.draft()?, self.experiment.folder());
+        let folder = self.experiment.folder();
+        let draft = self.experiment.draft(&folder)?;
         let mut plan = draft.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         let (interrupt, crew) = (interrupt_flag()?, Crew::default());

@@ -45,10 +45,11 @@ pub struct Tune {
 
 impl Tune {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (draft, mut folder) = (self.experiment.draft()?, self.experiment.folder());
+        let mut folder = self.experiment.folder();
         if self.experiment.out.is_none() {
             folder.as_mut_os_string().push("-tuned");
         }
+        let draft = self.experiment.draft(&folder)?;
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
         let method = self.method.as_deref().map(Method::named).or(outline.tuning.method);
@@ -70,7 +71,9 @@ impl Tune {
         }
         let root = draft.source.parse()?;
         let spaces = draft.spaces(&root, registry)?;
-        self.conduct(&spaces.plan.clone(), &folder, registry, |options| {
+        let (plan, mut unused) = (spaces.plan.clone(), Some(spaces));
+        self.conduct(&plan, &folder, registry, |options| {
+            let spaces = unused.take().map_or_else(|| draft.spaces(&root, registry), Ok)?;
             tune::with_model(spaces, &folder, budget.unwrap_or(tune::USUAL_BUDGET), options)
         })
     }
@@ -81,7 +84,7 @@ impl Tune {
         plan: &Plan,
         folder: &Path,
         registry: &Registry,
-        tune: impl FnOnce(Options<'_>) -> Result<Option<Tuned>>,
+        mut tune: impl FnMut(Options<'_>) -> Result<Option<Tuned>>,
     ) -> Result<Exit> {
         plan.warnings.iter().for_each(|warning| warn(warning));
         self.experiment.refuse_replacing(plan, folder, &[tune::WINNERS])?;
@@ -91,7 +94,8 @@ impl Tune {
         let (interrupt, crew) = (interrupt_flag()?, Crew::default());
         let cluster = self.slurm.on_top_of(&plan.slurm)?;
         let options = self.again.options(registry, &crew, &interrupt);
-        let tuned = tune(Options { cluster: cluster.as_ref(), ..options })?;
+        let options = Options { cluster: cluster.as_ref(), ..options };
+        let tuned = crate::sweep::until_settled(options, || tune(options))?;
         let Some(Tuned { published, rivalries }) =
             tuned.filter(|_| !interrupt.load(Ordering::Relaxed))
         else {

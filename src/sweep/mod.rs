@@ -21,7 +21,7 @@ pub use shard::merge;
 
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
-use crate::experiment::{Plan, Slurm};
+use crate::experiment::{Listing, Plan, Slurm};
 use crate::registry::Registry;
 use crate::runner::{self, Crew, Wanted};
 use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
@@ -77,6 +77,35 @@ fn checked(published: Published, plan: &Plan, names: &mut Names) -> Result<Publi
 }
 
 fn run_watching(
+    plan: &Plan,
+    folder: &Path,
+    shard: Option<Shard>,
+    names: &mut Names,
+    options: Options<'_>,
+) -> Result<Published> {
+    until_settled(options, || run_once(plan, folder, shard, names, options))
+}
+
+/// Does `work` again whenever it has ended because a spot check has shown stored trials to be wrong.
+/// That happens at most once for each program.
+pub fn until_settled<T>(options: Options<'_>, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+    loop {
+        let result = work();
+        if !options.crew.take_need_to_start_again() || !matches!(result, Err(Error::Failed(_))) {
+            return result;
+        }
+    }
+}
+
+/// What the directory `folder` and its parts know of the files of their experiments.
+pub fn earlier_listings(folder: &Path) -> Vec<Listing> {
+    let folders = tune::PARTS.map(|part| folder.join(part)).into_iter().chain([folder.to_owned()]);
+    // What cannot be read is reported when the directory is opened.
+    let experiments = folders.flat_map(|own| Store::at(&own).experiments().unwrap_or_default());
+    experiments.map(|experiment| experiment.listing).collect()
+}
+
+fn run_once(
     plan: &Plan,
     folder: &Path,
     shard: Option<Shard>,
@@ -189,11 +218,13 @@ fn prepare_takeover(store: &Store, index: &Index<'_>) -> Result<()> {
 /// The stored trials that a run of `plan` starts from.
 fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result<Index<'a>> {
     store.collect_tasks()?;
-    let index = store.index(plan)?;
+    let index = store.current_index(plan)?;
     prepare_takeover(store, &index)?;
-    if options.redo == Redo::Everything {
+    if options.redo == Redo::Everything && options.crew.is_yet_to_empty(&store.folder) {
         removal::start_afresh(store)?;
-        return store.index(plan);
+        let index = store.current_index(plan)?;
+        options.crew.continue_from(&index);
+        return Ok(index);
     }
     index.warn_of_damage();
     let (index, reuse) = reuse::adopt(store, index, options.registry, options.edits)?;
@@ -203,6 +234,7 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
         upgrades::warn_of_upgrade(&manifest, &index);
     }
     reuse.explanations.iter().for_each(|explanation| say(explanation));
+    options.crew.continue_from(&index);
     Ok(index)
 }
 

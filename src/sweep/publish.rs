@@ -27,6 +27,7 @@ pub fn written_files<'a>() -> impl Iterator<Item = &'a str> {
 
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
     manifest.stored = Some(index.done() as u64);
+    manifest.outdated_inputs = index.input_sets.outdated();
     Follower::restrict(&mut index)?;
     let columns = Columns::of(&index);
     let create = |name, header| RowFile::create(&store.folder.join(name), header);

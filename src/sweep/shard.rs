@@ -1,14 +1,15 @@
 //! Dividing a sweep between machines, and putting it together again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::{Names, Published, checked, prepare_takeover, publish, slurm, upgrades};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::{Outcome, Status};
+use crate::observed::{Input, Kind};
 use crate::registry::Registry;
-use crate::store::{Dealing, Index, Intent, Manifest, Record, Store, result_bytes};
+use crate::store::{Copied, Dealing, Index, Intent, Manifest, Record, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
@@ -128,9 +129,23 @@ impl Digest {
 /// Refuses two results for one trial, unless a clock or a crash explains them.
 fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
     let mut seen: Vec<Option<(Digest, &Path)>> = Vec::new();
+    let mut versions = HashMap::new();
     for place in places {
         let index = Store::at(place).index(plan)?;
         index.warn_of_damage();
+        // Programs and packages may be others on each machine.
+        let is_shared = |input: &&Input| input.is_of_project() || input.kind == Kind::Variable;
+        for input in index.observed_inputs().filter(is_shared) {
+            let (digest, other) =
+                *versions.entry((input.kind, input.name.clone())).or_insert((input.digest, place));
+            if digest != input.digest && other != place {
+                let (name, place, other) = (input.shown(), place.display(), other.display());
+                return Err(Error::Input(format!(
+                    "{place} conflicts with {other}: their trials have had different versions of \
+                     {name}; repeat the `run` command of the older one, and merge again"
+                )));
+            }
+        }
         seen.resize(index.slots(), None);
         let mut reader = index.reader();
         for (slot, seen) in seen.iter_mut().enumerate() {
@@ -160,12 +175,12 @@ fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
     // The target may be one of the sources.
     let is_in_place = source.folders.is_same(&target.folders);
     let mut reader = source.reader();
-    target.append_each(0..source.slots(), |target, slot| {
+    target.append_each(source, 0..source.slots(), |target, slot| {
         let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
         let record = if wanted { reader.get(slot)? } else { None };
         if record.is_some() && !is_in_place {
             target.copy_folder(slot, source, slot)?;
         }
-        Ok(record.map(|record| (slot, record)))
+        Ok(record.map(|record| Copied { slot, record, inputs: source.input_set(slot).cloned() }))
     })
 }

@@ -24,7 +24,7 @@ pub fn metric_to_follow(
     if let Some((obstacle, _)) = Stop::obstacle(&plan.analysis) {
         return Err(refuse(&format!("cannot be used, since {obstacle}; run without it")));
     }
-    let index = Store::at(folder).index(plan)?;
+    let index = Store::at(folder).current_index(plan)?;
     let analysis = match index.missing() {
         0 => analyse(gather_with(Breadth::Limited, &index, |_, _| Ok(()))?),
         _ => super::run(plan, folder, None, options)?.analysis,

@@ -1,5 +1,6 @@
-//! Upgrades that are no part of a trial's id, as they seldom change a result: those of Python and
-//! its packages, and of how trialgrid reads an irace runner. They may, so the user hears of them.
+//! Upgrades that rerun no trial: those of Python and its packages, for trials whose inputs were not
+//! observed, and that of how trialgrid reads an irace runner. They may change a result, so the user
+//! hears of them.
 
 use crate::experiment::SolverCell;
 use crate::model::Calling;
@@ -43,9 +44,13 @@ pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
     }
 }
 
+/// The stored trials of some solvers whose inputs were not observed.
 fn count_stored(index: &Index<'_>, counts: impl Fn(&SolverCell) -> bool) -> usize {
     let series = index.plan.series().filter(|series| counts(series.solver));
-    series.flat_map(|series| index.slots_of(series)).filter(|&slot| index.has(slot)).count()
+    let is_observed =
+        |slot| index.inputs_id(slot).is_some_and(|id| index.input_sets.is_observed(id));
+    let slots = series.flat_map(|series| index.slots_of(series));
+    slots.filter(|&slot| index.has(slot) && !is_observed(slot)).count()
 }
 
 /// For a directory that was merged from others.

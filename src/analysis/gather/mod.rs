@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, Stop};
 use crate::model::metric::GAP;
 use crate::store::{Columns, Index, Manifest, Record};
-use crate::text::{grouped, plural};
+use crate::text::{grouped, listed, plural};
 
 /// The order of more trials is kept only if the experiment is about times.
 const MOST_POSITIONS: usize = 100_000;
@@ -54,6 +54,7 @@ pub fn gather_with<'a>(
     let AnalysedExtras { names: extras, note } = analysed_extras(index, breadth)?;
     dataset.notes.extend(note);
     dataset.warnings.extend(hidden_gap_warning(index));
+    dataset.notes.extend(note_on_varying_programs(index));
     let mut monitors = Vec::new();
     if let Some((stop, mut follower)) = plan.stop.as_ref().zip(Follower::new(index)) {
         follower.advance(index, |slot| index.has(slot))?;
@@ -139,6 +140,21 @@ pub fn gather_with<'a>(
         ));
     }
     Ok(dataset)
+}
+
+fn note_on_varying_programs(index: &Index<'_>) -> Option<String> {
+    let varying = index.input_sets.varying_programs();
+    let solvers = index.plan.problems.iter().flat_map(|problem| problem.solvers.iter());
+    let solvers = solvers.filter(|own| !varying.is_empty() && varying.contains(&own.program_key()));
+    let names = Vec::from_iter(solvers.map(|solver| &solver.name).collect::<BTreeSet<_>>());
+    (!names.is_empty()).then(|| {
+        format!(
+            "The results of {} cannot be reproduced from their seeds: a trial that ran twice, each \
+             time in a new process, gave different results. Look for a clock, for threads, or for \
+             a generator that gets no seed.",
+            listed(&names, "and")
+        )
+    })
 }
 
 fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {

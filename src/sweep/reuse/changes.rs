@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
 use crate::model::{Impact, InputFile, Param, Params, Tracking, Value};
 use crate::registry::Registry;
+use crate::secrets::{has_placeholder, is_hidden_form};
 
 /// A parameter's value is shown up to this many characters.
 const VALUE_SHOWN: usize = 60;
@@ -20,7 +21,7 @@ pub struct Change {
 }
 
 impl Change {
-    fn new(impact: Impact, text: String) -> Self {
+    pub fn new(impact: Impact, text: String) -> Self {
         Self { impact, text, perhaps_output: None }
     }
 }
@@ -140,6 +141,17 @@ fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
             (Some(Value::Files(_)), _) | (_, Some(Value::Files(_))) => return None,
             (Some(Value::File(old)), Some(Value::File(new))) => {
                 (old.digest != new.digest).then(|| new.name.clone())?
+            }
+            // The old value may be a secret, and must not be shown.
+            (old, Some(Value::Text(new))) if has_placeholder(new) => {
+                let old = old.map(Value::spelt).unwrap_or_default();
+                if old == **new {
+                    return None;
+                } else if is_hidden_form(new, &old) {
+                    let text = format!("`{name}` (its secret is no longer stored)");
+                    return Some(Change::new(Impact::Harmless, text));
+                }
+                format!("`{name}`")
             }
             _ => {
                 let texts = values.map(|value| value.map(Value::spelt));

@@ -7,18 +7,20 @@
 mod changes;
 mod counterparts;
 mod message;
+mod outdated;
 mod survey;
 
 use std::collections::HashSet;
 
 use self::changes::Pair;
 pub use self::message::warn_of_other_experiment;
+use self::outdated::Updater;
 use self::survey::Survey;
 use crate::error::Result;
 use crate::experiment::Series;
 use crate::model::Impact;
 use crate::registry::Registry;
-use crate::store::{Index, Manifest, Store};
+use crate::store::{Copied, Index, Manifest, Store};
 
 /// What becomes of trials from before an edit of which only the user knows whether it matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +75,7 @@ pub fn adopt<'a>(
         }
         let target = match &mut target {
             Some(target) => target,
-            none => none.insert(store.index(plan)?),
+            none => none.insert(store.current_index(plan)?),
         };
         copy(old, target, &group.slots)
     })?;
@@ -82,7 +84,9 @@ pub fn adopt<'a>(
 
 fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<()> {
     let mut reader = old.reader();
-    new.append_each(slots, |new, slot| {
+    let (plan, present) = (new.plan, new.plan.present());
+    let mut updater = Updater::new(&present);
+    new.append_each(old, slots, |new, slot| {
         let Some(mut record) = reader.get(slot.old)? else { return Ok(None) };
         let (series, _) = new.trial(slot.new);
         record.series = series.key();
@@ -91,6 +95,10 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
             solver.solver.judge_again(&*instance.problem, instance.goal, &mut record.outcome);
         }
         new.copy_folder(slot.new, old, slot.old)?;
-        Ok(Some((slot.new, record)))
+        // An earlier release has stored errors with the secrets in them.
+        let error = plan.secrets.remove_known(record.outcome.error.as_bytes());
+        record.outcome.error = String::from_utf8_lossy(&error).into_owned();
+        let inputs = old.input_set(slot.old).map(|set| updater.update(set));
+        Ok(Some(Copied { slot: slot.new, record, inputs }))
     })
 }

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::changes::{self, Change, Pair};
 use super::counterparts::{self, Counterparts};
 use super::message::{self, Source};
-use super::{Edits, Reuse};
+use super::{Edits, Reuse, outdated};
 use crate::error::Result;
 use crate::experiment::Series;
 use crate::model::{Impact, Tracking};
 use crate::registry::Registry;
-use crate::store::{Adoption, Index, Reason, Store};
+use crate::store::{Adoption, Index, Reason, Standard, Store};
 
 /// The series of one earlier experiment whose worst change has one impact.
 #[derive(Default)]
@@ -21,6 +21,15 @@ pub struct Group {
     pub keys: Vec<Pair<u64>>,
     /// The slot then and now of each trial that only the earlier experiment has.
     pub slots: Vec<Pair<usize>>,
+}
+
+impl Group {
+    /// `from` and `into` are the fingerprints of the two experiments.
+    fn adoption(&self, reason: Reason, from: &str, into: &str) -> Adoption {
+        let changes = self.changes.iter().map(|change| change.text.clone()).collect();
+        let (trials, from, into) = (self.slots.len() as u64, from.to_owned(), into.to_owned());
+        Adoption { trials, reason, changes, from, into }
+    }
 }
 
 pub struct Survey<'r> {
@@ -45,10 +54,33 @@ impl<'r> Survey<'r> {
         index: &Index<'_>,
         mut adopt: impl FnMut(&Index<'_>, Adoption, &Group) -> Result<()>,
     ) -> Result<Reuse> {
-        let missing = index.slots() - index.done();
-        if missing == 0 || index.spare_series.is_empty() {
-            return Ok(self.reuse);
+        if index.done() < index.slots() && index.outdated_records > 0 {
+            let (all, fingerprint) =
+                (store.index_by(Standard::Any, index.plan)?, index.plan.fingerprint());
+            let group = outdated::group(&all, index, &index.plan.present());
+            if !group.slots.is_empty() {
+                let explanation =
+                    message::of_group(&group, Impact::Unknown, self.edits, Source::LastRun);
+                self.reuse.explanations.push(explanation);
+            }
+            if !group.slots.is_empty() && self.edits == Edits::Keep {
+                self.reuse.adopted.extend(group.slots.iter().map(|slot| slot.new));
+                adopt(&all, group.adoption(Reason::Keep, &fingerprint, &fingerprint), &group)?;
+            }
         }
+        if index.done() < index.slots() && !index.spare_series.is_empty() {
+            self.go_through_earlier(store, index, adopt)?;
+        }
+        Ok(self.reuse)
+    }
+
+    fn go_through_earlier(
+        &mut self,
+        store: &Store,
+        index: &Index<'_>,
+        mut adopt: impl FnMut(&Index<'_>, Adoption, &Group) -> Result<()>,
+    ) -> Result<()> {
+        let missing = index.slots() - index.done();
         let (fingerprint, experiments) = (index.plan.fingerprint(), store.experiments()?);
         if experiments.iter().all(|stored| stored.listing.tracking == Tracking::Plain) {
             self.context.untracked_until = store.last_written();
@@ -62,7 +94,11 @@ impl<'r> Survey<'r> {
             if !old_plan.series().any(|series| index.spare_series.contains(&series.key())) {
                 continue;
             }
-            let old = store.index(&old_plan)?;
+            let standard = match self.edits {
+                Edits::Keep => Standard::Any,
+                Edits::RunAgain => Standard::Present(index.plan.present()),
+            };
+            let old = store.index_by(standard, &old_plan)?;
             let groups = self.compare(Pair { old: &old, new: index });
             let source = Source::of(stored, age, index.plan);
             if self.met.is_empty() && groups.is_empty() && source == Source::LastRun {
@@ -72,18 +108,12 @@ impl<'r> Survey<'r> {
                 self.reuse.explanations.push(message::of_group(&group, impact, self.edits, source));
                 if self.edits.adopts(impact) {
                     let is_harmless = impact == Impact::Harmless;
-                    let adoption = Adoption {
-                        trials: group.slots.len() as u64,
-                        reason: if is_harmless { Reason::Harmless } else { Reason::Keep },
-                        changes: group.changes.iter().map(|change| change.text.clone()).collect(),
-                        from: stored.fingerprint.clone(),
-                        into: fingerprint.clone(),
-                    };
-                    adopt(&old, adoption, &group)?;
+                    let reason = if is_harmless { Reason::Harmless } else { Reason::Keep };
+                    adopt(&old, group.adoption(reason, &stored.fingerprint, &fingerprint), &group)?;
                 }
             }
         }
-        Ok(self.reuse)
+        Ok(())
     }
 
     /// The trials that the old index has and the new one lacks.

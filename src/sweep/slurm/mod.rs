@@ -10,7 +10,7 @@ use std::sync::Once;
 
 use self::job::{Job, Waited};
 use self::submit::Submission;
-use super::{Names, Options, Prepared, Published, Redo, checked, prepare, publish};
+use super::{Names, Options, Prepared, Published, Redo, checked, prepare, publish, until_settled};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Slurm};
 use crate::runner::{self, Wanted};
@@ -57,7 +57,7 @@ pub fn run(
     if mode == Mode::PrintScript {
         return print(&submission.script_to_print()).map(|()| None);
     }
-    let job = Job::record(&store, &submission.submit()?, slots.len() as u64)?;
+    let job = Job::record(&store, &submission.submit(&plan.secrets)?, slots.len() as u64)?;
     say(&format!(
         "submitted Slurm job {job} with {}; its logs go to {}",
         plural(submission.tasks, "task"),
@@ -67,7 +67,7 @@ pub fn run(
         return Ok(None);
     }
     store.collect_tasks()?;
-    let published = publish(&store, store.index(plan)?, manifest)?;
+    let published = publish(&store, store.current_index(plan)?, manifest)?;
     if published.missing > 0 {
         tell(&format!(
             "job {job} ended without {}; its logs say why, and the same command submits those",
@@ -108,13 +108,13 @@ pub fn run_round(
         return Ok(());
     }
     let submission = prepare_job(store, index, slots, slurm, options.redo)?;
-    let job = Job::record(store, &submission.submit()?, slots.len() as u64)?;
+    let job = Job::record(store, &submission.submit(&index.plan.secrets)?, slots.len() as u64)?;
     say(&format!("submitted Slurm job {job} for the next {}", plural(slots.len(), "trial")));
     if job.wait(store, options.interrupt)? == Waited::Interrupted {
         return Ok(());
     }
     store.collect_tasks()?;
-    *index = store.index(index.plan)?;
+    *index = store.current_index(index.plan)?;
     match slots.iter().filter(|&&slot| !index.has(slot)).count() {
         0 => Ok(()),
         missing => Err(Error::Failed(format!(
@@ -164,8 +164,13 @@ pub fn work(folder: &Path, task: &Task, options: Options<'_>) -> Result<()> {
     plan.check_outside_files().map_err(|why| {
         Error::Input(format!("{why}; undo the edit, or let the job end, and submit again"))
     })?;
-    let (mut index, journal) = store.task_index(task.job, task.shard.number, &plan)?;
-    let mut run_share = || {
+    until_settled(options, || run_share(&store, &plan, task, options))
+}
+
+fn run_share(store: &Store, plan: &Plan, task: &Task, options: Options<'_>) -> Result<()> {
+    let (mut index, journal) = store.task_index(task.job, task.shard.number, plan)?;
+    options.crew.continue_from(&index);
+    let mut run = || {
         let listed: Box<dyn Iterator<Item = Option<usize>>> = match &task.work {
             Some(name) => Box::new(store.read_work(name, &index)?),
             None => Box::new((0..index.slots()).map(Some)),
@@ -184,7 +189,7 @@ pub fn work(folder: &Path, task: &Task, options: Options<'_>) -> Result<()> {
         let Options { crew, interrupt, .. } = options;
         runner::run(&mut index, Wanted::Marked(&wanted), &mut |_| Ok(()), crew, interrupt)
     };
-    let ran = run_share();
+    let ran = run();
     journal.end();
     ran.map(drop)
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 use super::{ask, variables};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
+use crate::secrets::Secrets;
 use crate::store::{Store, atomic};
 use crate::sweep::Redo;
 use crate::text::{listed, shell_word, warn};
@@ -80,12 +81,14 @@ impl Submission {
     }
 
     /// Returns what `sbatch` printed.
-    pub fn submit(&self) -> Result<String> {
+    pub fn submit(&self, secrets: &Secrets) -> Result<String> {
         let path = self.logs.join("job.sh");
         atomic::write(&path, self.script())?;
         let mut sbatch = Command::new("sbatch");
         // An SBATCH_ variable overrides the script's line, but not the command line.
         sbatch.arg("--parsable").args(arguments(&self.options)).arg(&path);
+        // The tasks inherit these, which the stored experiment lacks.
+        sbatch.envs(secrets.variables());
         for name in MISLEADING {
             sbatch.env_remove(name);
         }

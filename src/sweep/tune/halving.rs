@@ -6,7 +6,7 @@ use super::race::{self, Winner};
 use super::{RACE, Tuned, WINNERS, check, measure};
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
-use crate::experiment::{Confirmation, HeldOut, Plan, winners_file};
+use crate::experiment::{Confirmation, HeldOut, Plan};
 use crate::store::{Intent, Store};
 use crate::sweep::{Names, Options, publish, slurm, take_stock};
 use crate::text::{grouped, plural, say};
@@ -118,7 +118,7 @@ impl Halving {
             is_held_out: held_out.halved,
             instance_limit: None,
         };
-        let published = measure(winners_file(plan, &winners, on)?, WINNERS, folder, options)?;
+        let published = measure(plan, &winners, on, WINNERS, folder, options)?;
         Ok(Some(Tuned { published, rivalries: Vec::new() }))
     }
 }

@@ -78,8 +78,7 @@ pub fn confirm(
         .map(|entry| &plan.problems[0].solvers[entry.0])
         .collect();
     let on = Confirmation { trials: plan.repetitions, is_held_out: false, instance_limit: None };
-    let text = winners_file(plan, &best, on)?;
-    measure(text, CONFIRMED, &folder.join(CONFIRMATION), options)
+    measure(plan, &best, on, CONFIRMED, &folder.join(CONFIRMATION), options)
 }
 
 /// Winners go to one experiment file, so they must be of one kind of problem.
@@ -96,14 +95,21 @@ fn nothing_to_tune() -> Error {
     Error::Input("no solver has an axis to tune; give a parameter several values or a range".into())
 }
 
-fn measure(text: String, name: &str, folder: &Path, options: Options<'_>) -> Result<Published> {
+/// Writes the experiment file `name` of the `winners` of `source` to `folder`, and runs it there.
+fn measure(
+    source: &Plan,
+    winners: &[&SolverCell],
+    on: Confirmation,
+    name: &str,
+    folder: &Path,
+    options: Options<'_>,
+) -> Result<Published> {
     drop(Store::create(folder)?);
+    let text = winners_file(source, winners, on, folder)?;
     atomic::write(&folder.join(name), &text)?;
-    let plan = experiment::plan(
-        Source { name: name.to_owned(), text },
-        Inputs::relative_to(folder),
-        options.registry,
-    )?;
+    let inputs = Inputs::relative_to(folder).continuing(&super::earlier_listings(folder));
+    let inputs = inputs.with_secrets(source.secrets.clone());
+    let plan = experiment::plan(Source { name: name.to_owned(), text }, inputs, options.registry)?;
     // The winners need not report every metric that the losers did.
     super::run_watching(&plan, folder, None, &mut Names::default(), options)
 }

@@ -9,7 +9,7 @@ use super::steering::Steering;
 use super::{RACE, Rivalry, Tuned, WINNERS, check, driver, measure};
 use crate::analysis::adaptive::Objective;
 use crate::error::{Error, Result};
-use crate::experiment::{Allowance, DefaultCell, Plan, SolverCell, Spaces, winners_file};
+use crate::experiment::{Allowance, DefaultCell, Plan, SolverCell, Spaces};
 use crate::model::Clock;
 use crate::report::duration;
 use crate::rng::derive;
@@ -104,7 +104,7 @@ pub fn tune(
     }
     let each = on.trials as usize * on.instance_limit.unwrap_or(held_out.instances);
     say(&format!("confirming with {} each, on {}", plural(each, "trial"), held_out.fresh));
-    let published = measure(winners_file(&raced, &cells, on)?, WINNERS, folder, options)?;
+    let published = measure(&raced, &cells, on, WINNERS, folder, options)?;
     let rivalry = |own: &Finalists| {
         Some(Rivalry {
             winner: own.winner.label.clone(),

@@ -1,0 +1,56 @@
+//! Stored trials whose observed inputs have changed: what to say of them, and how `--keep` brings
+//! them up to date.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::changes::{Change, Pair};
+use super::survey::Group;
+use crate::model::Impact;
+use crate::observed::{InputSet, Present};
+use crate::store::Index;
+
+/// The trials that `all` has and `current` lacks, where the two indexes differ only in that the
+/// second has held each trial's inputs against the `present`.
+pub fn group(all: &Index<'_>, current: &Index<'_>, present: &Present) -> Group {
+    let is_outdated = |&slot: &usize| all.has(slot) && !current.has(slot);
+    let slots: Vec<usize> = (0..all.slots()).filter(is_outdated).collect();
+    let inputs = all.input_sets.inputs_of(slots.iter().filter_map(|&slot| all.inputs_id(slot)));
+    let mut names: BTreeSet<String> =
+        inputs.filter(|input| !present.agrees_with(input)).map(|input| input.shown()).collect();
+    if names.is_empty() {
+        names.insert("the record of their inputs, which is damaged".to_owned());
+    }
+    Group {
+        changes: names.into_iter().map(|name| Change::new(Impact::Unknown, name)).collect(),
+        keys: Vec::new(),
+        slots: slots.into_iter().map(|slot| Pair { old: slot, new: slot }).collect(),
+    }
+}
+
+/// Makes the sets that trials would have if they had read today's versions of their inputs.
+pub struct Updater<'p> {
+    present: &'p Present,
+    /// By the id of the old set.
+    updated: HashMap<u64, Arc<InputSet>>,
+}
+
+impl<'p> Updater<'p> {
+    pub fn new(present: &'p Present) -> Self {
+        Self { present, updated: HashMap::new() }
+    }
+
+    pub fn update(&mut self, set: &Arc<InputSet>) -> Arc<InputSet> {
+        let open: Vec<_> =
+            set.lineage().take_while(|own| !self.updated.contains_key(&own.id)).collect();
+        for old in open.into_iter().rev() {
+            let inputs = old.inputs.iter().map(|input| match self.present.agrees_with(input) {
+                true => input.clone(),
+                false => self.present.input(input.kind, &input.name),
+            });
+            let parent = old.parent.as_ref().map(|parent| self.updated[&parent.id].clone());
+            self.updated.insert(old.id, InputSet::new(parent, inputs.collect()));
+        }
+        self.updated[&set.id].clone()
+    }
+}
