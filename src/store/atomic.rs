@@ -1,7 +1,9 @@
 //! Files that appear whole or not at all.
 
+mod draft;
+
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -16,10 +18,12 @@ pub struct AtomicFile {
 impl AtomicFile {
     pub fn create(target: &Path) -> Result<Self> {
         let name = target.file_name().unwrap_or_default().to_string_lossy();
-        let draft = target.with_file_name(format!(".{name}.draft"));
-        // What a crash left, or a link in somebody's directory, is not written through.
-        let _ = fs::remove_file(&draft);
-        let file = File::create_new(&draft).map_err(|error| Error::writing(target, &error))?;
+        // Earlier releases had this one draft for all writers. A user's files may have such names
+        // too, so only that of the target is removed.
+        let _ = fs::remove_file(target.with_file_name(format!(".{name}.draft")));
+        draft::remove_abandoned(folder_of(target));
+        let (file, draft) =
+            draft::create(folder_of(target)).map_err(|error| Error::writing(target, &error))?;
         Ok(Self { file: BufWriter::with_capacity(1 << 18, file), target: target.to_owned(), draft })
     }
 
@@ -33,11 +37,29 @@ impl AtomicFile {
         replaced.map_err(|error| Error::writing(&self.target, &error))
     }
 
-    /// For a file that cannot be made again: it is on the disk before it replaces the old one.
+    /// For a file that cannot be made again: it is on the disk before it replaces the old one,
+    /// and so is the replacement when this returns.
     pub fn commit_durably(mut self) -> Result<()> {
         let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
         synced.map_err(|error| Error::writing(&self.target, &error))?;
-        self.commit()
+        let target = self.target.clone();
+        self.commit()?;
+        sync_folder(folder_of(&target)).map_err(|error| Error::writing(&target, &error))
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    let synced = File::open(folder).and_then(|folder| folder.sync_all());
+    match synced.as_ref().map_err(io::Error::kind) {
+        // Some file systems cannot sync a directory, and one may be writable but not readable.
+        Err(ErrorKind::InvalidInput | ErrorKind::Unsupported | ErrorKind::PermissionDenied) => {
+            Ok(())
+        }
+        _ => synced,
     }
 }
 
@@ -71,4 +93,24 @@ pub fn copy_aside(source: &Path, name: impl Fn(u64) -> PathBuf) -> Result<PathBu
 
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_writers_of_one_file_each_replace_it_whole_and_leave_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("a.csv");
+        fs::write(folder.path().join(".a.csv.draft"), "left by an earlier release").unwrap();
+        let [mut first, mut second] = [(); 2].map(|()| AtomicFile::create(&target).unwrap());
+        first.put(b"first").unwrap();
+        second.put(b"second").unwrap();
+        first.commit().unwrap();
+        assert_eq!(fs::read_to_string(&target).unwrap(), "first");
+        second.commit_durably().unwrap();
+        assert_eq!(fs::read_to_string(&target).unwrap(), "second");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }
