@@ -376,5 +376,22 @@ impl<'a, P: Problem> Trial<'a, P> {
 
 /// Whether a claimed cost is the actual one, but for rounding.
 pub(super) fn agree(claimed: f64, actual: f64) -> bool {
-    (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0)
+    // The tolerance of an infinite cost would be infinite too.
+    claimed == actual
+        || actual.is_finite() && (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::agree;
+
+    #[test]
+    fn an_infinite_cost_agrees_only_with_itself() {
+        let infinite = f64::INFINITY;
+        assert!(agree(0.3, 0.1 + 0.2) && agree(infinite, infinite));
+        for (claimed, actual) in [(5.0, infinite), (infinite, 5.0), (-infinite, infinite)] {
+            assert!(!agree(claimed, actual) && !agree(-claimed, -actual), "{claimed} {actual}");
+        }
+        assert!(!agree(5.0, f64::NAN));
+    }
 }
