@@ -1,5 +1,6 @@
 //! A problem that commands and Python functions can work on, and whose answers are checked.
 
+use super::metric::Direction;
 use super::trial::agree;
 use super::{Cost, Exposed, Goal, Problem, Reply, Status};
 
@@ -29,6 +30,14 @@ pub trait Checkable: Problem {
     fn is_known_solvable(&self) -> bool {
         true
     }
+}
+
+/// Whether a `claimed` cost is better than a `checked` one by more than rounding.
+pub fn is_beyond(direction: Direction, claimed: f64, checked: f64) -> bool {
+    // Whole numbers have no rounding, however large they are.
+    let are_whole = claimed.fract() == 0.0 && checked.fract() == 0.0;
+    direction.badness(claimed) < direction.badness(checked)
+        && (are_whole || !agree(claimed, checked))
 }
 
 impl<P: Checkable> Exposed for P {

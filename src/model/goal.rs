@@ -28,7 +28,7 @@ impl Goal {
         }
     }
 
-    fn is_met_by(self, problem: &impl Problem, cost: f64) -> bool {
+    pub fn is_met_by(self, problem: &impl Problem, cost: f64) -> bool {
         let is_within_own = || problem.target().is_some_and(|own| cost <= own.to_f64());
         match self {
             Self::Own => is_within_own(),

@@ -34,7 +34,7 @@ pub use capabilities::{
     Attributes, Branch, Breeding, Candidate, Candidates, Choice, Continuous, Energy, Given,
     Membership, Neighbours, Prospect, Sampler, Tree,
 };
-pub use checkable::Checkable;
+pub use checkable::{Checkable, is_beyond};
 pub use declared::{Declared, KnownKeys, Misreading};
 pub use figure::Figure;
 pub use goal::Goal;
@@ -44,7 +44,7 @@ pub use input_file::{
 pub use instance_file::InstanceFile;
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
-pub use outcome::{Curve, Details, Outcome, Status, Successes};
+pub use outcome::{Curve, Details, OVER_BUDGET, Outcome, Status, Successes};
 pub use outside::{Calling, Exposed, Function, Locator, Reply, TracePoint, Tracking};
 pub(crate) use param::Impact;
 pub use param::{Kind, Param};

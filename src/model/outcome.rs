@@ -1,5 +1,8 @@
 //! What a finished trial leaves behind.
 
+/// The text that says by how many evaluations a program went over its budget.
+pub const OVER_BUDGET: &str = "evaluations_over_budget";
+
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -7,7 +10,7 @@ pub enum Status {
     /// The evaluations ran out.
     Exhausted,
     Timeout,
-    /// Proved to have no solution.
+    /// The solver says that there is no solution. From a program, that is only a claim.
     Unsolvable,
     /// The problem has no notion of success.
     Finished,
@@ -88,7 +91,8 @@ pub struct Outcome {
     /// See [`Score`](super::Score).
     pub metrics: Vec<f64>,
     pub blocks: Vec<f64>,
-    /// The evaluation and the cost at each change of the trial's answer.
+    /// The evaluation and the cost at each change of the trial's answer. The analysis reads it
+    /// through `Traced`, as a program's may lack counts or be false.
     pub trace: Vec<(u64, f64)>,
     /// Why the trial failed.
     pub error: String,
@@ -117,6 +121,15 @@ pub struct Curve {
 }
 
 impl Curve {
+    /// The axis of reports that name none. The n-th stands at n.
+    pub const REPORTS: &str = "report";
+
+    /// The costs of reports that have no counts of evaluations. They are in the trace too, which
+    /// keeps their times, and this curve shows that the trace has only their numbers.
+    pub(crate) fn of_numbered_costs(points: Vec<(f64, f64)>) -> Self {
+        Self { name: "cost".to_owned(), axis: Self::REPORTS.to_owned(), points }
+    }
+
     /// Each place once and in order, with the mean of its values.
     pub fn means(&self) -> Vec<(f64, f64)> {
         let mut points = self.points.clone();
@@ -152,6 +165,15 @@ impl Outcome {
             error,
             details: Details::default(),
         }
+    }
+
+    /// Whether its trace has the numbers of reports in place of counts of evaluations.
+    pub(crate) fn has_numbered_trace(&self) -> bool {
+        self.details.curves.iter().any(|curve| curve.name == "cost" && curve.axis == Curve::REPORTS)
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+        self.details.texts.iter().find(|text| text.0 == name).map(|text| text.1.as_str())
     }
 
     /// The names of its further metrics.

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use super::folder::Folder;
 use super::keeper::{Ending, Finished, Limits};
-use super::reply::{Progress, metric_name};
+use super::reply::{Progress, cut_again, cut_to_budget, metric_name};
 use super::settings::{Logs, Settings};
 use crate::model::{
-    Assignment, Done, Exposed, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
+    Assignment, Curve, Done, Exposed, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
 };
 use crate::signals;
 use crate::text::end_of;
@@ -91,9 +91,9 @@ impl<P: Exposed> Conclusion<'_, P> {
         let remarks = std::mem::take(&mut progress.remarks).into_iter();
         let mut remarks: Vec<String> =
             remarks.map(|own| format!("{own}; that is left out")).collect();
+        let reply = reply.and_then(|reply| self.completed(reply, progress, &mut remarks));
         let (mut outcome, trace_seconds) = match reply {
-            Ok(mut reply) => {
-                remarks.extend(add_progress(&mut reply, progress));
+            Ok(reply) => {
                 let seconds = reply.trace.iter().map(|point| point.seconds).collect();
                 (self.scored(Outcome::of_reply(reply))?, seconds)
             }
@@ -110,6 +110,36 @@ impl<P: Exposed> Conclusion<'_, P> {
         let keeps_log = self.settings.logs == Logs::All || outcome.status == Status::Failed;
         self.folder.close(if keeps_log { &log } else { &[] })?;
         Ok(Done { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
+    }
+
+    /// The reply with its progress, and within its budget of evaluations.
+    fn completed(
+        &self,
+        mut reply: Reply,
+        progress: Progress,
+        remarks: &mut Vec<String>,
+    ) -> Result<Reply, Box<Outcome>> {
+        // A reply's own trace, and so that of `trial.evaluate`, takes the place of all reports.
+        let (is_counted, traced) = match reply.trace.last() {
+            Some(last) => (true, Some(last.evaluations)),
+            None => (progress.is_counted, progress.evaluations),
+        };
+        remarks.extend(add_progress(&mut reply, progress));
+        let numbered = if is_counted { Vec::new() } else { std::mem::take(&mut reply.trace) };
+        let Assignment { goal, budget, .. } = *self.assignment;
+        if let (Some(spent), Some(budget)) = (reply.evaluations.max(traced), budget.evaluations)
+            && spent > budget
+        {
+            // Nothing says which of the numbered costs came within the budget, so none is kept.
+            cut_to_budget(self.problem, goal, &mut reply, spent, budget)
+                .map_err(Outcome::failed)?;
+        } else if !numbered.is_empty() {
+            let points = numbered.iter().map(|point| (point.evaluations as f64, point.cost));
+            reply.details.curves.push(Curve::of_numbered_costs(points.collect()));
+            reply.trace = numbered;
+        }
+        reply.details.curves.sort_by(|a, b| (&a.name, &a.axis).cmp(&(&b.name, &b.axis)));
+        Ok(reply)
     }
 
     /// A built-in problem marks a program's solution as it would that of any solver.
@@ -164,14 +194,13 @@ fn add_progress(reply: &mut Reply, progress: Progress) -> Option<String> {
     if reply.trace.is_empty() {
         reply.trace = trace;
     }
-    let own = &mut reply.details.curves;
-    own.extend(curves);
-    own.sort_by(|a, b| (&a.name, &a.axis).cmp(&(&b.name, &b.axis)));
+    reply.details.curves.extend(curves);
     is_replaced.then(|| "reports points and also returns a `trace`; only that is kept".to_owned())
 }
 
 /// Gives a stored outcome the status that it has on `problem`, whose target or direction is new.
 pub fn judge_again(problem: &impl Exposed, goal: Goal, outcome: &mut Outcome) {
+    cut_again(problem, outcome);
     let mut reply = Reply { status: Some(outcome.status), cost: outcome.cost, ..Reply::default() };
     // A trial that was stopped is a timeout whatever it had reached.
     let is_open = problem.target().is_some() && outcome.status != Status::Timeout;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Curve, Reply, Status, TracePoint};
+use crate::model::{Curve, OVER_BUDGET, Reply, Status, TracePoint};
 
 const MOST_EXTRAS: usize = 64;
 /// Of texts and curves together.
@@ -13,7 +13,8 @@ pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 /// Columns that a program may well echo. Where it says something else, that is kept as text.
 pub const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
 /// Columns of the result files; a value with such a name gets `reported_` before it.
-const TAKEN: [&str; 16] = [
+const TAKEN: [&str; 17] = [
+    OVER_BUDGET,
     "error",
     "hands",
     "success",

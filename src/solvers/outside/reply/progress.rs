@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::fields::{ECHOES, number_in};
+use super::fields::{ECHOES, as_count, number_in};
 use crate::model::{Curve, LONGEST_EXACT_TRACE, TracePoint};
 
 /// The keys that say where a line stands. The first of them that it has is the axis of its curves,
 /// and the others are curves like any value.
 pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
-/// The axis of reports that name none.
-const COUNTED: &str = "report";
+/// A trace has either counts or the numbers of reports, and counts say more.
+const MIXED: &str = "reports a cost without `evaluations` among costs with them";
 const MOST_CURVES: usize = 64;
 /// Points up to this many are all kept; later ones are merged when less than 0.1% apart, but for
 /// the improvements of a trace.
@@ -23,6 +23,10 @@ const LONGEST_CURVE: usize = 100_000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
     pub trace: Vec<TracePoint>,
+    /// False if its points have no counts of evaluations, and the n-th report stands at n.
+    pub is_counted: bool,
+    /// The highest count in any report.
+    pub evaluations: Option<u64>,
     pub curves: Vec<Curve>,
     /// What could not be kept, in words that continue "it".
     pub remarks: BTreeSet<String>,
@@ -39,9 +43,9 @@ impl Progress {
         self.reports += 1;
         let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
         let named = AXES.into_iter().find_map(place);
-        let (axis, at) = named.unwrap_or((COUNTED, self.reports as f64));
-        let evaluations =
-            if named.is_none() { Some(at) } else { place("evaluations").map(|own| own.1) };
+        let (axis, at) = named.unwrap_or((Curve::REPORTS, self.reports as f64));
+        let evaluations = place("evaluations").map(|own| own.1);
+        self.evaluations = self.evaluations.max(evaluations.and_then(as_count));
         let is_value = |name: &str| {
             name != axis && !ECHOES.contains(&name) && !["solution", "status"].contains(&name)
         };
@@ -52,7 +56,12 @@ impl Progress {
                 (Some(number), _) if !number.is_finite() || !at.is_finite() => {
                     self.remark(format!("reports a point of `{name}` that is not finite"));
                 }
-                (Some(cost), Some(count)) if name == "cost" => self.add_cost(count, cost, seconds),
+                (Some(cost), Some(count)) if name == "cost" => {
+                    self.add_counted_cost(count, cost, seconds);
+                }
+                (Some(cost), None) if name == "cost" && named.is_none() => {
+                    self.add_numbered_cost(cost, seconds);
+                }
                 (Some(number), _) => self.add_to_curve(name, axis, (at, number)),
             }
         }
@@ -66,7 +75,23 @@ impl Progress {
     /// Adds a cost that has no count of evaluations.
     pub fn add_next_cost(&mut self, cost: f64, seconds: f64) {
         self.reports += 1;
-        self.add_cost(self.reports as f64, cost, seconds);
+        self.add_numbered_cost(cost, seconds);
+    }
+
+    fn add_numbered_cost(&mut self, cost: f64, seconds: f64) {
+        match self.is_counted {
+            true => self.remark(MIXED.to_owned()),
+            false => self.add_cost(self.reports as f64, cost, seconds),
+        }
+    }
+
+    fn add_counted_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
+        if !std::mem::replace(&mut self.is_counted, true) && !self.trace.is_empty() {
+            self.remark(MIXED.to_owned());
+            self.trace.clear();
+            (self.extremes, self.ends_with_extreme) = (None, false);
+        }
+        self.add_cost(evaluations, cost, seconds);
     }
 
     fn add_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::model::{Assignment, Budget, Control, Cost, Exposed, Reply, Status, TracePoint, Trial};
 use crate::solvers::outside::keeper::{Question, Verdict};
+use crate::text::{grouped, plural};
 
 /// A worker that goes on after this many refusals would never end.
 const MOST_REFUSALS: u32 = 1_000;
@@ -87,6 +88,7 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
             }
             return self.problem.judge(self.assignment.goal, &mut reply).map(|()| reply);
         }
+        self.check_own_count(&reply)?;
         if reply.status == Some(Status::Unsolvable) {
             let mut claim = Reply { status: reply.status, ..Reply::default() };
             self.problem.judge(self.assignment.goal, &mut claim)?;
@@ -103,7 +105,7 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
         Ok(self.with_best(reply))
     }
 
-    /// The same for one that was stopped, whose `reply` has been judged.
+    /// The judged reply of a trial that was stopped, whose `reply` has been judged.
     pub fn settle_stopped(self, reply: Reply) -> Reply {
         if self.trial.is_none() {
             return reply;
@@ -114,6 +116,24 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
             reply.status = Some(Status::Timeout);
         }
         reply
+    }
+
+    /// Refuses a worker that has spent its budget on evaluations which it never asked for. One that
+    /// was told to stop may well count the questions that were refused.
+    fn check_own_count(&self, reply: &Reply) -> Result<(), String> {
+        let limits = self.trial.as_ref().zip(self.assignment.budget.evaluations);
+        let (Some((trial, budget)), Some(claimed)) = (limits, reply.evaluations) else {
+            return Ok(());
+        };
+        if claimed <= budget || trial.is_over() || trial.evaluations() == budget {
+            return Ok(());
+        }
+        Err(format!(
+            "it counts {}, over its budget of {}, though it asked trialgrid for only {}",
+            plural(claimed, "evaluation"),
+            grouped(budget),
+            grouped(trial.evaluations())
+        ))
     }
 
     /// Puts what was counted in the place of what `reply` claims. A claim that differs is kept.
