@@ -11,6 +11,11 @@ use crate::text::plural;
 /// So many are spelt out.
 const MOST_NAMED: usize = 5;
 
+const EITHER_IS_WRONG: &str =
+    "One of the two is wrong, and the figures below take both at their word";
+const CLAIM_IS_FALSE: &str =
+    "The solution is checked, so that claim is false, though the figures below take it at its word";
+
 /// A note on each of the first, and one on how many more there are.
 pub fn notes(problems: &[ProblemData]) -> Vec<String> {
     let distinct = problems.iter().filter(|problem| !problem.repeats);
@@ -30,10 +35,7 @@ fn of_problem(problem: &ProblemData) -> Vec<String> {
             "" => problem.label.clone(),
             name => format!("{name} of {}", problem.label),
         };
-        format!(
-            "Contradiction on {place}: {clash}. One of the two is wrong, and the figures below \
-             take both at their word."
-        )
+        format!("Contradiction on {place}: {clash}.")
     };
     clashes.into_iter().map(note).collect()
 }
@@ -51,8 +53,11 @@ fn refuted_proofs(problem: &ProblemData) -> BTreeMap<u32, String> {
     // Results that name no instance may be from any number of them.
     let is_named = |instance| !problem.instance_name(instance).is_empty();
     let clash = |(solver, _, instance): (&Cell, usize, u32)| {
+        let is_checked = solver.claims.can_prove || solver.claims.has_checked_solutions;
+        let upshot = if is_checked { CLAIM_IS_FALSE } else { EITHER_IS_WRONG };
         let (solver, prover) = (&solver.label, &provers.get(&instance)?.label);
-        let clash = format!("{solver} has solved it, but {prover} says that it is unsolvable");
+        let clash =
+            format!("{solver} has solved it, but {prover} says that it is unsolvable. {upshot}");
         is_named(instance).then_some((instance, clash))
     };
     with(Status::Solved).take_while(|_| !provers.is_empty()).filter_map(clash).collect()
@@ -75,10 +80,9 @@ fn refuted_optima(problem: &ProblemData) -> BTreeMap<u32, String> {
         let (&(prover, optimum), cost) = (worst_optima.get(&instance)?, cell.values[0][trial]);
         (badness(cost) < badness(optimum) && !tied(cost, optimum)).then(|| {
             let (finder, prover) = (&cell.label, &prover.label);
-            (
-                instance,
-                format!("{finder} has reached {cost}, but {prover} says that {optimum} is optimal"),
-            )
+            let clash =
+                format!("{finder} has reached {cost}, but {prover} says that {optimum} is optimal");
+            (instance, format!("{clash}. {EITHER_IS_WRONG}"))
         })
     };
     trials(problem).filter_map(clash).collect()

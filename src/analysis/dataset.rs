@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::anytime::Attainment;
+use super::claims::Claims;
 use super::conditions::Machines;
 use super::meaning::precedence;
 use super::monitor::Monitor;
@@ -152,6 +153,7 @@ pub struct Cell {
     /// One for each meter on which the traces were read.
     pub attainments: Vec<Attainment>,
     pub example: Option<Example>,
+    pub claims: Claims,
 }
 
 pub struct Trace {

@@ -7,6 +7,7 @@ mod axes;
 mod best_trial;
 mod breadth;
 mod budgets;
+pub mod claims;
 mod conditions;
 mod contest;
 mod contradictions;
@@ -33,6 +34,7 @@ mod sequential;
 mod standing;
 mod summary;
 pub mod times;
+pub mod traced;
 mod values;
 mod verdict;
 mod winner;
@@ -63,7 +65,7 @@ use crate::experiment::Settings;
 
 /// Raised by each release that draws other conclusions from the same trials, so that `verify` can
 /// tell an earlier release's files from changed ones.
-pub const REVISION: u32 = 4;
+pub const REVISION: u32 = 5;
 
 pub struct Analysis {
     pub title: String,

@@ -1,6 +1,6 @@
 //! What has changed between two versions, for a terminal or a pull request.
 
-use super::findings::risk;
+use super::findings::{claims_of_trials, risk};
 use super::numbers::{Style, estimate, level, p_value, rounded};
 use super::sources;
 use super::table::{Column, Format, Role, Table, markdown};
@@ -169,6 +169,7 @@ pub fn inventory(diff: &Diff) -> Vec<String> {
 
 fn remarks(diff: &Diff) -> Vec<String> {
     let mut lines = inventory(diff);
+    lines.extend(claims_of_trials(&Vec::from_iter(&diff.dataset.problems)));
     lines.extend(lack_of_trials(diff));
     lines.extend(diff.with(Finding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
     let is_shown = |own: &&Change| !matches!(own.finding, Finding::Identical | Finding::Undecided);

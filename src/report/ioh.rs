@@ -9,6 +9,7 @@ use serde_json::json;
 use super::plot::slug;
 use crate::analysis::dataset::Dataset;
 use crate::analysis::import::Supplement;
+use crate::analysis::traced::Traced;
 use crate::analysis::{Breadth, gather_with, group_by};
 use crate::error::Result;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
@@ -159,12 +160,14 @@ impl Exporter<'_> {
             let places = written.entry(series.key()).or_default();
             for slot in index.slots_of(series).take(*rounds).filter(|&slot| index.has(slot)) {
                 let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
+                let traced = Traced::of(series, &outcome);
+                let (trace, counted) = (traced.by_evaluations().collect(), traced.evaluations());
+                outcome.trace = trace;
                 let is_uncounted = solver.traits.is_external() && outcome.evaluations.is_none();
                 if is_uncounted {
                     outcome.evaluations = series.budget().evaluations;
                 }
-                let last_traced = outcome.trace.last().map(|point| point.0);
-                outcome.evaluations = outcome.evaluations.max(last_traced);
+                outcome.evaluations = outcome.evaluations.max(counted);
                 let Some(points) = improvements(&outcome, problem.direction, source) else {
                     exported.without_cost += 1;
                     places.push(None);

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use crate::analysis::traced::Traced;
 use crate::error::Result;
+use crate::experiment::Series;
 use crate::store::atomic::AtomicFile;
 use crate::store::{Index, Record};
 use crate::text::CsvLine;
@@ -33,7 +35,8 @@ impl Points {
     }
 
     /// Adds the rows of one trial to `rows`, and returns how many they are.
-    fn rows(self, trial: &[u8], record: &Record, rows: &mut Vec<u8>) -> usize {
+    fn rows(self, series: Series<'_>, record: &Record, rows: &mut Vec<u8>) -> usize {
+        let trial = &series.id(record.repetition).bytes();
         let (mut line, mut count) = (CsvLine::default(), 0);
         let mut finish = |line: &mut CsvLine| {
             rows.extend(line.end().bytes());
@@ -49,8 +52,9 @@ impl Points {
             }
             return count;
         }
-        for (place, &(evaluations, cost)) in record.outcome.trace.iter().enumerate() {
-            line.plain(trial).whole(Some(evaluations)).compact(Some(cost));
+        let trace = Traced::of(series, &record.outcome);
+        for (place, cost) in trace.costs() {
+            line.plain(trial).whole(trace.evaluations_at(place)).compact(Some(cost));
             if self == Self::TimedTraces {
                 line.number(record.trace_seconds.get(place).copied());
             }
@@ -70,8 +74,7 @@ impl Points {
         for slot in 0..index.slots() {
             let Some(record) = reader.get(slot)? else { continue };
             rows.clear();
-            count +=
-                self.rows(&index.trial(slot).0.id(record.repetition).bytes(), &record, &mut rows);
+            count += self.rows(index.trial(slot).0, &record, &mut rows);
             put(&rows)?;
         }
         Ok(count)

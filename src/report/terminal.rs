@@ -22,7 +22,7 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     // Of a single comparison, a second conclusion could only repeat the first.
     let comparisons = analysis.problems.iter().flat_map(|problem| &problem.family.comparisons);
     let is_all_said = !conclusions.is_empty() && comparisons.count() == 1;
-    let own = if is_all_said { Vec::new() } else { findings::conclusion(analysis) };
+    let own = if is_all_said { findings::claims(analysis) } else { findings::conclusion(analysis) };
     let mut blocks = Vec::from_iter(analysis.contradictions.iter().map(|own| wrapped(own, "")));
     blocks.push(conclusions.iter().chain(&own).map(|line| wrapped(line, "")).collect());
     blocks.extend(analysis.notes.iter().map(|note| wrapped(note, "")));

@@ -8,6 +8,7 @@ mod best_known;
 mod blackjack;
 mod calibration;
 mod checked_answers;
+mod claims;
 mod commands;
 mod compare;
 mod diff;

@@ -1,6 +1,7 @@
 //! One trial's way down: its best cost so far, and when that first met each target.
 
 use crate::analysis::dataset::{Cell, ProblemData};
+use crate::analysis::traced::Traced;
 use crate::experiment::{Series, Targets};
 use crate::math::ln;
 use crate::model::metric::Direction;
@@ -82,12 +83,16 @@ impl Scorer {
 
     fn follow(&mut self, series: Series<'_>, record: &Record) {
         let Record { outcome, trace_seconds, .. } = record;
-        let last_traced = outcome.trace.last().map(|point| point.0);
+        let trace = Traced::of(series, outcome);
         self.spent = match self.meter {
+            // Its costs came at counts that nobody knows, and the budget says nothing about those.
+            Meter::Evaluations if !trace.is_counted => {
+                outcome.evaluations.map(|count| count as f64)
+            }
             Meter::Evaluations => {
                 // A program that does not count is taken to have spent its budget.
                 let counted = outcome.evaluations.or(series.budget().evaluations);
-                counted.max(last_traced).map(|count| count as f64)
+                counted.max(trace.evaluations()).map(|count| count as f64)
             }
             // A crash would never have succeeded, so its early end must save it nothing.
             Meter::Seconds if outcome.status == Status::Failed => {
@@ -96,17 +101,18 @@ impl Scorer {
             }
             Meter::Seconds => Some(record.seconds(Clock::Wall)),
         };
-        let end = self.spent.unwrap_or(f64::NAN);
-        let traced = outcome.trace.iter().enumerate().map(|(place, &(evaluations, cost))| {
-            let at = match (self.meter, trace_seconds.get(place)) {
-                (Meter::Evaluations, _) => evaluations as f64,
+        let (end, meter) = (self.spent.unwrap_or(f64::NAN), self.meter);
+        let is_at_end = |place: usize| {
+            outcome.trace.last().is_some_and(|last| last.0 == outcome.trace[place].0)
+        };
+        let traced = trace.costs().filter_map(|(place, cost)| {
+            let at = match (meter, trace_seconds.get(place)) {
+                (Meter::Evaluations, _) => trace.evaluations_at(place)? as f64,
                 // Only a point that came with the reply has no time of its own.
-                (Meter::Seconds, Some(at)) if at.is_nan() && Some(evaluations) == last_traced => {
-                    end
-                }
+                (Meter::Seconds, Some(at)) if at.is_nan() && is_at_end(place) => end,
                 (Meter::Seconds, at) => at.copied().unwrap_or(f64::NAN),
             };
-            Improvement { at, cost }
+            Some(Improvement { at, cost })
         });
         // A program's reply may improve on its last report. A built-in trace ends with the answer.
         let reply = outcome.cost.filter(|_| series.solver.traits.is_external());

@@ -3,6 +3,7 @@
 use crate::analysis::anytime::Tally;
 use crate::analysis::dataset::{Cell, Example, ProblemData, Trace};
 use crate::analysis::times::Times;
+use crate::analysis::traced::Traced;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell, Targets};
 use crate::model::metric::Field;
 use crate::model::{Curve, Meter, Outcome, Status};
@@ -135,6 +136,7 @@ impl<'a> Gatherer<'a> {
         let cell = &mut gathering.cell;
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
         cell.times.push(&record);
+        cell.claims.add(series, outcome);
         for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
             tally.add(attainment, place, &record, &self.targets);
         }
@@ -171,8 +173,9 @@ impl<'a> Gatherer<'a> {
 impl<'a> Gathering<'a> {
     fn keep_for_plots(&mut self, (instance, series): (u32, Series<'_>), outcome: &Outcome) {
         let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_external();
-        if has_searched && !outcome.trace.is_empty() {
-            self.cell.traces.push(Trace { instance, points: coarse(&outcome.trace) });
+        let trace: Vec<(u64, f64)> = Traced::of(series, outcome).by_evaluations().collect();
+        if has_searched && !trace.is_empty() {
+            self.cell.traces.push(Trace { instance, points: coarse(&trace) });
         }
         let thin = |curve: &Curve| Curve {
             name: curve.name.clone(),

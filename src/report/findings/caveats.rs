@@ -2,7 +2,8 @@
 
 use super::advice::advice;
 use super::words::{NAMES_LISTED, list};
-use crate::analysis::dataset::MetricId;
+use crate::analysis::claims::unproved;
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{self, Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction};
@@ -14,8 +15,9 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines.extend(exact_order(problem));
     lines.extend(constants(problem));
     lines.extend(endings(problem, settings));
-    lines.extend(uncounted_proofs(problem, settings));
+    lines.extend(uncounted_unsolvable(problem, settings));
     lines.extend(unmeasured(problem));
+    lines.extend(numbered_reports(problem));
     lines.extend(lost_results(problem));
     lines.extend(held_back(problem));
     lines.extend(missing_instances(problem));
@@ -76,18 +78,28 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
 
 fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let data = &problem.data;
+    // Here and below, a count of trials for each cell.
+    let with = |status| Vec::from_iter(data.cells.iter().map(|cell| cell.count(status)));
+    let proofs_and_claims = |cell: &Cell| match cell.claims.can_prove {
+        true => (cell.count(Status::Unsolvable), 0),
+        false => (0, cell.count(Status::Unsolvable)),
+    };
+    let (proofs, claims): (Vec<u64>, Vec<u64>) = data.cells.iter().map(proofs_and_claims).unzip();
+    let unchecked = unproved(data);
+    let confirmed = claims.iter().zip(&unchecked).map(|(all, unchecked)| all - unchecked).collect();
+    let late = if data.timeouts_are_prunings { "ended by pruning" } else { "ran out of time" };
     let endings = [
-        (Status::Failed, "failed"),
-        (
-            Status::Timeout,
-            if data.timeouts_are_prunings { "ended by pruning" } else { "ran out of time" },
-        ),
-        (Status::Unsolvable, "proved their instance unsolvable"),
+        (Status::Failed, "failed", with(Status::Failed)),
+        (Status::Timeout, late, with(Status::Timeout)),
+        (Status::Unsolvable, "proved their instance unsolvable", proofs),
+        (Status::Unsolvable, "claimed an instance unsolvable that is proved to be so", confirmed),
+        (Status::Unsolvable, "claimed, unchecked, that their instance is unsolvable", unchecked),
     ];
-    let line = |(status, phrase): (Status, &str)| {
-        let count: u64 = data.cells.iter().map(|cell| cell.count(status)).sum();
-        let owners = data.cells.iter().filter(|cell| cell.count(status) > 0);
-        let owners: Vec<&str> = owners.map(|cell| &*cell.name).collect();
+    let line = |(status, phrase, counts): (Status, &str, Vec<u64>)| {
+        let count: u64 = counts.iter().sum();
+        let owners = data.cells.iter().zip(counts).filter(|own| own.1 > 0);
+        let owners: Vec<&str> = owners.map(|own| &*own.0.name).collect();
+        let phrase = if count == 1 { &phrase.replace("their", "its") } else { phrase };
         let counted = match status {
             _ if !data.has_success => "",
             _ if settings.success.include(status) => ", which counts as a success",
@@ -101,11 +113,11 @@ fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
 }
 
 /// Only where times are compared, as deciding an instance either way is then mostly the aim.
-fn uncounted_proofs(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let has_proofs = problem.data.cells.iter().any(|cell| cell.count(Status::Unsolvable) > 0);
+fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+    let has_any = problem.data.cells.iter().any(|cell| cell.count(Status::Unsolvable) > 0);
     let is_timed = problem.times.iter().any(|time| time.metric.is_some());
-    (has_proofs && is_timed && !settings.success.include(Status::Unsolvable)).then(|| {
-        "To count such proofs, set `success = [\"solved\", \"unsolvable\"]` in [analysis], or give \
+    (has_any && is_timed && !settings.success.include(Status::Unsolvable)).then(|| {
+        "To count such trials, set `success = [\"solved\", \"unsolvable\"]` in [analysis], or give \
          `compare` --successful solved,unsolvable."
             .to_owned()
     })
@@ -118,9 +130,23 @@ fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
         cells.filter(|own| !own.1.is_measured).map(|own| &*own.0.name).collect();
     (!labels.is_empty() && problem.data.targets.are_chosen).then(|| {
         format!(
-            "Without `evaluations` in a reply or a budget, there is no ERT, ECDF or anytime score \
-             for {}.",
+            "Without a count of `evaluations`, there is no ERT, ECDF or anytime score by \
+             evaluations for {}.",
             list(&labels, "cell")
+        )
+    })
+}
+
+fn numbered_reports(problem: &ProblemAnalysis) -> Option<String> {
+    problem.anytime_by(Meter::Evaluations)?;
+    let cells = problem.data.cells.iter().filter(|cell| cell.claims.may_have_numbered_reports());
+    let names: Vec<&str> = cells.map(|cell| &*cell.name).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "Every trace of {} counts 1, 2, 3 and so on, which is how earlier releases stored reports \
+             without `evaluations`. If these are such reports, the figures by evaluations are wrong \
+             until `run --fresh`. If the counts are true, give `evaluations` in the answer too.",
+            list(&names, "cell")
         )
     })
 }

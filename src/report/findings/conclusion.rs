@@ -1,5 +1,6 @@
 //! The answer in a few sentences, with which the terminal and the report begin.
 
+use super::claims::claims;
 use super::field::{Field, Finding};
 use super::metric::figure;
 use super::{tally, work};
@@ -18,6 +19,7 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
         [only] => of_problem(only, &analysis.settings),
         _ => tally::of_several(analysis),
     };
+    paragraphs.extend(claims(analysis));
     paragraphs.extend(work::unequal_evaluations(analysis));
     paragraphs
 }

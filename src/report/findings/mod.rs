@@ -4,6 +4,7 @@
 mod across;
 mod advice;
 mod caveats;
+mod claims;
 mod conclusion;
 mod field;
 mod importance;
@@ -17,6 +18,7 @@ mod work;
 
 pub use across::across;
 pub use caveats::caveats;
+pub use claims::{claims, of_trials as claims_of_trials};
 pub use conclusion::{conclusion, of_problem as conclusion_of_problem};
 pub use importance::of_parameters;
 pub use methods::{methods, risk};

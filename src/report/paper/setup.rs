@@ -4,7 +4,7 @@ use crate::analysis::across::PairTest;
 use crate::analysis::dataset::Cell;
 use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Scope, Test, distinct, group_by};
 use crate::model::{Status, Successes};
-use crate::report::findings::risk;
+use crate::report::findings::{claims, risk};
 use crate::report::headline::Headline;
 use crate::report::numbers::level;
 use crate::report::{Provenance, Setting};
@@ -29,6 +29,7 @@ pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
     let all = sentences
         .into_iter()
         .flatten()
+        .chain(claims(analysis))
         .chain(analysis.contradictions.iter().chain(&analysis.notes).cloned());
     all.collect::<Vec<_>>().join(" ")
 }
@@ -135,10 +136,18 @@ fn running(Setting { seed, processors, cores, packages }: &Setting) -> String {
 }
 
 fn success(analysis: &Analysis) -> Option<String> {
+    let provers = cells(analysis).filter(|cell| cell.claims.can_prove).count();
+    let says = match provers {
+        0 => "claims",
+        _ if provers == cells(analysis).count() => "proves",
+        _ => "proves or claims",
+    };
     let deed = match analysis.settings.success {
         Successes::Solved => return None,
-        Successes::Unsolvable => "proves its instance unsolvable",
-        Successes::SolvedOrUnsolvable => "solves its instance or proves it unsolvable",
+        Successes::Unsolvable => format!("{says} that its instance is unsolvable"),
+        Successes::SolvedOrUnsolvable => {
+            format!("solves its instance, or {says} that it is unsolvable")
+        }
     };
     Some(format!("A trial is a success if it {deed}."))
 }

@@ -145,6 +145,7 @@ impl Batch {
         // The order of the trials of two sources is not known.
         cell.times.positions.clear();
         cell.deterministic |= own.deterministic;
+        cell.claims.merge(&own.claims);
         cell.configuration = cell.configuration.or(own.configuration);
         cell.display = cell.display.take().or(own.display.take());
         cell.example = own.example.take().or(cell.example.take());

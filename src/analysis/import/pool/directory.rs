@@ -129,7 +129,7 @@ fn take_over(target: &mut Cell, cell: Cell, instances: &[u32]) {
     target.instance_budgets.extend(budgets.map(|(own, budget)| (renumbered(own), budget)));
     let trace = |own: Trace| Trace { instance: renumbered(own.instance), ..own };
     target.traces = cell.traces.into_iter().map(trace).collect();
-    target.blocks = cell.blocks;
+    (target.blocks, target.claims) = (cell.blocks, cell.claims);
     (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
     (target.display, target.example) = (cell.display, cell.example);
     (target.times.limits, target.times.positions) = (cell.times.limits, cell.times.positions);

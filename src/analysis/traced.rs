@@ -1,0 +1,74 @@
+//! The part of a stored trace that the figures may use.
+//!
+//! A program's trace is stored as it was reported. It is judged here, on reading, so that the same
+//! rules hold for trials that were stored before them.
+
+use crate::experiment::Series;
+use crate::model::metric::Direction;
+use crate::model::{Outcome, Problem, Value, is_beyond};
+use crate::problems::external::External;
+
+pub struct Traced<'a> {
+    outcome: &'a Outcome,
+    direction: Direction,
+    /// The trace is a program's word, and the trial's cost was worked out by trialgrid.
+    needs_backing: bool,
+    /// False if the points have no counts of evaluations, and are only numbered.
+    pub is_counted: bool,
+}
+
+/// Whether trialgrid works out the cost of a solution on the problem of `series`.
+pub fn checks_solutions(series: Series<'_>) -> bool {
+    series.problem.kind != External::KIND
+}
+
+impl<'a> Traced<'a> {
+    pub fn of(series: Series<'_>, outcome: &'a Outcome) -> Self {
+        let is_program = series.solver.traits.is_external();
+        // `o` lines never have counts, though earlier releases stored no sign of that.
+        let speaks_dimacs = || series.solver.params.get("protocol") == Some(&Value::from("dimacs"));
+        let is_numbered = is_program
+            && !outcome.trace.is_empty()
+            && (outcome.has_numbered_trace() || speaks_dimacs());
+        // A score on random samples may well be worse than the cost that a search has seen.
+        let is_exact = series.problem.samples.is_none();
+        Self {
+            outcome,
+            direction: series.problem.direction,
+            needs_backing: is_program && is_exact && checks_solutions(series),
+            is_counted: !is_numbered,
+        }
+    }
+
+    /// Whether the trial's answer is at least as good as `cost`, where that can be checked.
+    fn is_backed(&self, cost: f64) -> bool {
+        let reaches = |answer: f64| !is_beyond(self.direction, cost, answer);
+        !self.needs_backing || self.outcome.cost.is_some_and(reaches)
+    }
+
+    pub fn has_unbacked_points(&self) -> bool {
+        self.needs_backing && self.outcome.trace.iter().any(|point| !self.is_backed(point.1))
+    }
+
+    /// The place in the stored trace and the cost of each point that counts.
+    pub fn costs(&self) -> impl Iterator<Item = (usize, f64)> {
+        let costs = self.outcome.trace.iter().map(|point| point.1);
+        costs.enumerate().filter(|&(_, cost)| self.is_backed(cost))
+    }
+
+    /// The evaluations at the point in this `place`, if they are known.
+    pub fn evaluations_at(&self, place: usize) -> Option<u64> {
+        self.is_counted.then(|| self.outcome.trace[place].0)
+    }
+
+    /// The evaluations and the cost of each point that counts; none if the trace has no counts.
+    pub fn by_evaluations(&self) -> impl Iterator<Item = (u64, f64)> {
+        self.costs().filter_map(|(place, cost)| Some((self.evaluations_at(place)?, cost)))
+    }
+
+    /// The highest count of evaluations that the trial has given, in its answer or in its trace.
+    pub fn evaluations(&self) -> Option<u64> {
+        let last = self.outcome.trace.len().checked_sub(1);
+        self.outcome.evaluations.max(last.and_then(|place| self.evaluations_at(place)))
+    }
+}

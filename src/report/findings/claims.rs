@@ -1,0 +1,154 @@
+//! The sentences on what programs claim, which stand beside the conclusion.
+
+use super::conclusion::telling_metrics;
+use super::words::list;
+use crate::analysis::claims::{Claims, Records, unproved};
+use crate::analysis::dataset::{Cell, MetricId, ProblemData};
+use crate::analysis::{Analysis, ProblemAnalysis, Verdict, distinct};
+use crate::model::Status;
+use crate::report::numbers::rounded;
+use crate::text::{grouped, plural};
+
+/// A paragraph for each kind of claim that the trials make.
+pub fn claims(analysis: &Analysis) -> Vec<String> {
+    let problems = analysis.problems.iter().filter(|problem| !problem.data.repeats);
+    let mut paragraphs = unproved_successes(problems);
+    paragraphs.extend(of_trials(&Vec::from_iter(analysis.problems.iter().map(|own| &own.data))));
+    paragraphs
+}
+
+/// Those of them that do not depend on any verdict.
+pub fn of_trials(problems: &[&ProblemData]) -> Vec<String> {
+    // Problems that have the same trials may differ in their best known values.
+    let all: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
+    let problems: Vec<&ProblemData> = problems.iter().copied().filter(|own| !own.repeats).collect();
+    let cells: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
+    let trials = |count: fn(&Claims) -> u64| trials_of(&cells, count);
+    let paragraphs = [
+        records(&all, |claims| &claims.claimed_records).map(|opening| {
+            format!(
+                "{opening} That is an unchecked claim, and the figures take it at its word. Either \
+                 the cost or the best known value is wrong."
+            )
+        }),
+        trials(|claims| claims.over_budget).map(|trials| {
+            format!(
+                "In {trials}, the count of evaluations is over the budget. An earlier release \
+                 stored that unchecked, and the figures include the extra work. `run --fresh` \
+                 holds each trial to its budget."
+            )
+        }),
+        without_budget(&problems),
+        trials(|claims| claims.unbacked_traces).map(|trials| {
+            format!(
+                "In {trials}, the trace claims a cost that no checked solution of the trial \
+                 reaches. The figures leave those points out."
+            )
+        }),
+        trials(|claims| claims.cut).map(|trials| {
+            format!(
+                "In {trials}, the program went over its budget of evaluations. The figures take \
+                 only what it had reported within the budget."
+            )
+        }),
+        records(&all, |claims| &claims.checked_records).map(|opening| {
+            format!(
+                "{opening} The solutions are checked, so the table in `best_known` can be \
+                 improved."
+            )
+        }),
+    ];
+    paragraphs.into_iter().flatten().collect()
+}
+
+/// The names of `cells`, each once, and how many they are. The cells of a diff have only labels.
+fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> (String, usize) {
+    let name = |cell: &'a Cell| if cell.name.is_empty() { &*cell.label } else { &*cell.name };
+    let names = distinct(cells.into_iter().map(name));
+    (list(&names, "cell"), names.len())
+}
+
+/// Such as `3 trials of a and b`; `None` if there are none.
+fn trials_of(cells: &[&Cell], count: impl Fn(&Claims) -> u64) -> Option<String> {
+    let total: u64 = cells.iter().map(|cell| count(&cell.claims)).sum();
+    let (owners, _) = names(cells.iter().copied().filter(|cell| count(&cell.claims) > 0));
+    (total > 0).then(|| format!("{} of {owners}", plural(total, "trial")))
+}
+
+/// A sentence on the trials that are better than the best known value.
+fn records(cells: &[&Cell], kind: fn(&Claims) -> &Records) -> Option<String> {
+    let trials = trials_of(cells, |claims| kind(claims).trials)?;
+    let mut all = Records::default();
+    cells.iter().for_each(|cell| all.merge(kind(&cell.claims)));
+    // No share can be taken of a best known value of 0.
+    let size = match (all.gain.is_finite(), all.trials) {
+        (false, _) => "as".to_owned(),
+        (true, 1) => format!("by {}%", rounded(100.0 * all.gain, 2)),
+        (true, _) => format!("by up to {}%", rounded(100.0 * all.gain, 2)),
+    };
+    Some(format!(
+        "In {trials}, the cost is better than the best known value, {size} on {}.",
+        all.instance
+    ))
+}
+
+/// A program that does not take `evaluations` has no budget for them, though its rivals may.
+fn without_budget(problems: &[&ProblemData]) -> Option<String> {
+    let mut found: Vec<(&Cell, u64)> = Vec::new();
+    for problem in problems {
+        let budgets = problem.cells.iter().filter_map(|cell| cell.budget);
+        let Some(budget) = budgets.reduce(f64::max).map(|budget| budget as u64) else { continue };
+        let over = problem.cells.iter().filter(|cell| cell.claims.most_without_budget > budget);
+        found.extend(over.map(|cell| (cell, budget)));
+    }
+    let &(cell, budget) = found.iter().max_by_key(|own| own.0.claims.most_without_budget)?;
+    Some(format!(
+        "No budget of evaluations holds for {}, with counts of up to {} where the others may spend \
+         {}. A program gets a budget only if it takes `evaluations`.",
+        names(found.iter().map(|own| own.0)).0,
+        grouped(cell.claims.most_without_budget),
+        grouped(budget)
+    ))
+}
+
+/// Whether a cell beats a rival on a metric that depends on which trials succeed.
+fn wins_by_successes(problem: &ProblemAnalysis, cell: usize) -> bool {
+    let counts_successes = |&metric: &MetricId| {
+        matches!(metric, MetricId::Success | MetricId::Effort) || problem.data.is_timed(metric)
+    };
+    let wins = |metric| problem.verdicts_of(metric, cell).values().any(|own| *own == Verdict::A);
+    telling_metrics(problem).filter(counts_successes).any(wins)
+}
+
+/// The successes that are only a claim of `unsolvable`: first of the cells that win, then of others.
+fn unproved_successes<'a>(problems: impl Iterator<Item = &'a ProblemAnalysis>) -> Vec<String> {
+    let (mut winners, mut others) = (Vec::new(), Vec::new());
+    for problem in problems {
+        let cells = problem.data.cells.iter().zip(unproved(&problem.data)).enumerate();
+        for (place, (cell, claims)) in cells {
+            if claims > 0 && cell.success.include(Status::Unsolvable) {
+                let wins = wins_by_successes(problem, place);
+                if wins { &mut winners } else { &mut others }.push((cell, claims));
+            }
+        }
+    }
+    let sentence = |(found, wins): (Vec<(&Cell, u64)>, bool)| {
+        let claims: u64 = found.iter().map(|own| own.1).sum();
+        let all: u64 = found.iter().map(|(cell, _)| cell.successes(0..cell.trials())).sum();
+        let (owners, count) = names(found.iter().map(|own| own.0));
+        let share = format!("{} of {}", grouped(claims), plural(all, "successful trial"));
+        let (win, rest) = if count == 1 { ("win", "rests") } else { ("wins", "rest") };
+        let how_far = if claims < all { " in part" } else { "" };
+        (claims > 0).then(|| match wins {
+            true => format!(
+                "The {win} of {owners} {rest}{how_far} on claims that nobody has checked: in \
+                 {share}, the instance is only claimed to be unsolvable."
+            ),
+            false => format!(
+                "In {share} of {owners}, the instance is only claimed to be unsolvable, and \
+                 nobody has checked that."
+            ),
+        })
+    };
+    [(winners, true), (others, false)].into_iter().filter_map(sentence).collect()
+}
