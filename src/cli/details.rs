@@ -1,6 +1,7 @@
 //! One stored trial in full, as `replay` shows it.
 
 use crate::analysis::metrics_of;
+use crate::analysis::traced::Traced;
 use crate::experiment::Series;
 use crate::model::metric::Field;
 use crate::model::{Curve, LOG_FILE, Params, TrialId};
@@ -40,7 +41,7 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
             .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
     );
     if !outcome.trace.is_empty() {
-        text += &trace(record).render(Format::Text);
+        text += &trace(series, record).render(Format::Text);
     }
     if series.solver.traits.is_external() {
         text += &files_and_log(series.id(*repetition), folders);
@@ -48,13 +49,15 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
     printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
 }
 
-fn trace(record: &Record) -> Table {
+fn trace(series: Series<'_>, record: &Record) -> Table {
+    let traced = Traced::of(series, &record.outcome);
     let has_times = record.trace_seconds.iter().any(|seconds| !seconds.is_nan());
-    let row = |(place, (at, cost)): (usize, &(u64, f64))| {
+    let row = |(place, (_, cost)): (usize, &(u64, f64))| {
         let seconds = record.trace_seconds.get(place).filter(|_| has_times);
         let seconds =
             seconds.map(|own| if own.is_nan() { String::new() } else { rounded(*own, 3) });
-        [at.to_string(), cost.to_string()].into_iter().chain(seconds).collect()
+        let count = traced.evaluations_at(place).map(|count| count.to_string());
+        [count.unwrap_or_default(), cost.to_string()].into_iter().chain(seconds).collect()
     };
     let rows = record.outcome.trace.iter().enumerate().map(row).collect();
     let mut columns = vec![Column::number("evaluation"), Column::number("cost")];

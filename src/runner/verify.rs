@@ -113,9 +113,9 @@ impl<'a> Rerunner<'a> {
         let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
         Ok(match difference(&self.columns, series, &first, alone()?) {
             None => {
-                "Two new processes agree on it. So either an input has changed, or the stored \
-                 result depends on the trials that ran before it in its process. `run --fresh` \
-                 replaces it."
+                "Two new processes agree on it. So an input has changed, or the stored result \
+                 depends on the trials before it in its process, or an earlier release has read \
+                 the answer differently. `run --fresh` replaces it."
             }
             Some(_) => {
                 "Two new processes disagree on it too, so it depends on more than its seed: on the \
