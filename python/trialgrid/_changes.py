@@ -1,84 +1,177 @@
-"""What a script has changed in a class, a function or a module since that was defined."""
+"""What a script has changed in the user's modules, found by comparing them with a fresh import."""
 
 from __future__ import annotations
 
-import abc
-import ast
-import inspect
-import linecache
-import site
+import functools
+import os
+import struct
 import sys
-import sysconfig
-from typing import Any
+import types
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from ._source import Definition, main_files, parsed
+from . import _settings
+from ._fresh import Fresh, fresh_import, in_order
+from ._program import Error
+from ._reach import Reach
+from ._snapshot import ALIAS, UNKNOWN, Entry, Place, Snapshot, home_of, is_named
+from ._writes import Writes, written_by
 
-INSTALLED = (
-    sysconfig.get_path("stdlib"),
-    sysconfig.get_path("purelib"),
-    site.getusersitepackages(),
-)
-
-
-def changed_attributes(value: Any, definition: Definition) -> dict[str, Any]:
-    """The data of a class that its source may not give, as after `Config.rate = 0.5`."""
-    # Another metaclass, as that of an Enum, has attributes of its own making.
-    if type(value) not in (type, abc.ABCMeta):
-        return {}
-    written: dict[str, ast.expr | None] = {}
-    for node in definition.tree.body:
-        if isinstance(node, (ast.Assign, ast.AnnAssign)):
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            written |= {own.id: node.value for own in targets if isinstance(own, ast.Name)}
-    return {
-        name: own
-        for name, own in vars(value).items()
-        if not name.startswith("__")
-        and (name in written or not name.startswith("_"))
-        and not (hasattr(type(own), "__get__") or inspect.isclass(own) and name not in written)
-        and not is_spelt(own, written.get(name))
-    }
+# The spec of each module at an earlier call, with the time and size that its file had then.
+FIRST_SEEN: dict[str, tuple[object, tuple[int, int]]] = {}
 
 
-def is_spelt(value: Any, expression: ast.expr | None) -> bool:
+class Change(NamedTuple):
+    place: Place
+    value: Any = None
+    is_deletion: bool = False
+    # Another place that holds the same object.
+    twin: Place | None = None
+
+
+def shown(place: Place) -> str:
+    """As the user would write it."""
+    forms = {"module": "{}", "item": "[{!r}]", "cell": ".__closure__[{}]"}
+    return "".join(forms.get(form, ".{}").format(key) for form, key in place)
+
+
+def is_edited(module: str) -> bool:
+    """Whether its file has changed since this process imported it, as far as can be told."""
+    names = vars(sys.modules[module]) if module in sys.modules else {}
     try:
-        return expression is not None and repr(ast.literal_eval(expression)) == repr(value)
-    except (ValueError, TypeError):
+        status = os.stat(names.get("__file__") or "")
+    except OSError:
         return False
+    now = (status.st_mtime_ns, status.st_size)
+    spec, earlier = FIRST_SEEN.get(module, (None, now))
+    if spec is not names.get("__spec__"):
+        FIRST_SEEN[module] = (names.get("__spec__"), now)
+    elif earlier != now:
+        return True
+    # The cache of bytecode records the file that was last imported.
+    try:
+        flags, *recorded = struct.unpack("<4x3I", Path(names["__cached__"]).read_bytes()[:16])
+    except (OSError, KeyError, TypeError, struct.error):
+        return False
+    is_kept = flags == 0 and not sys.dont_write_bytecode
+    is_writable = os.access(os.path.dirname(names["__cached__"]), os.W_OK)
+    return is_kept and is_writable and recorded != [int(status.st_mtime), status.st_size]
 
 
-def assignments_to_modules() -> dict[tuple[str, str], Any]:
-    """Such as `config.RATE = 0.5`, for the user's own modules and their classes.
+class Changes:
+    """All that a worker must do after its imports, for a function to find what it finds here."""
 
-    Returns the present values, by the module's name and the path within it.
-    """
-    scope, found = vars(sys.modules["__main__"]), {}
-    for file in main_files():
-        for node in parsed("".join(linecache.getlines(file))):
-            if not (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)):
-                continue
-            owner = evaluated(node.value, scope)
-            if inspect.ismodule(owner):
-                module, path = owner.__name__, node.attr
-            elif inspect.isclass(owner):
-                module, path = owner.__module__, f"{owner.__qualname__}.{node.attr}"
-            else:
-                continue
-            if is_own(module) and "<" not in path and node.attr in vars(owner):
-                found[module, path] = vars(owner)[node.attr]
-    return dict(sorted(found.items()))
+    def __init__(self, reach: Reach) -> None:
+        self.reach = reach
+        self.fresh = fresh_import(reach) if reach.modules else Fresh({}, {}, [], False)
+        self.here = Snapshot(reach.modules, reach.wanted())
+        self.edited = [module for module in self.fresh.loaded if is_edited(module)]
+        self.data: list[Change] = []
+        for module in sorted(reach.modules):
+            self.compare((("module", module),))
+        self.settings = _settings.changed(self.fresh.settings, reach.libraries)
+        # Each module is imported before any is changed, as an import may copy another's value.
+        self.imports = in_order(reach.modules) if self.data or self.fresh.needs_imports else []
 
+    @functools.cached_property
+    def later(self) -> dict[Place, Entry]:
+        try:
+            return fresh_import(self.reach, is_later=True).entries
+        # A module may refuse the other clock, and then one more ordinary import has to do.
+        except Error:
+            return fresh_import(self.reach).entries
 
-def evaluated(node: ast.expr, scope: dict[str, Any]) -> Any:
-    """The value of a name such as `a.b`, where `a` is a module or a class."""
-    if isinstance(node, ast.Attribute):
-        parent = evaluated(node.value, scope)
-        has_names = inspect.ismodule(parent) or inspect.isclass(parent)
-        return vars(parent).get(node.attr) if has_names else None
-    return scope.get(node.id) if isinstance(node, ast.Name) else None
+    @functools.cached_property
+    def writes(self) -> Writes:
+        return Writes(self.fresh.loaded)
 
+    def shared(self) -> dict[int, Place]:
+        """The modules' objects that the script writes to by a name of its own, by their ids.
 
-def is_own(module: str) -> bool:
-    path = getattr(sys.modules.get(module), "__file__", None) or ""
-    is_installed = path.startswith(INSTALLED) or "-packages/" in path
-    return module != "__main__" and path != "" and not is_installed
+        After `from config import OPTIONS`, the module must see what a trial stores in `OPTIONS`.
+        """
+        scope, places = vars(sys.modules["__main__"]), self.here.first_places
+        names = [name for name in scope if id(scope[name]) in places]
+        written = set(written_by(self.writes.script)) if names else set()
+        found = {id(scope[name]): places[id(scope[name])] for name in names if name in written}
+        return {key: own for key, own in found.items() if self.writes.is_read_by_module(own[1][1])}
+
+    def compare(self, place: Place) -> None:
+        own, fresh = self.here.entries.get(place), self.fresh.entries.get(place)
+        if own is None or fresh is None:
+            if not self.is_set_by_import(place, own):
+                self.add(place)
+        elif own.kind == ALIAS and own == fresh:
+            if self.is_replaced(own.content):
+                self.add(place)
+        elif own == fresh and own.parts is None:
+            if own.content == UNKNOWN and self.is_written(place):
+                self.add(place)
+        elif own != fresh and self.is_harmless(place, own, fresh):
+            return
+        elif own.parts is None or fresh.parts is None or own.kind != fresh.kind:
+            self.add(place)
+        else:
+            self.compare_parts(place, own.parts, fresh.parts)
+
+    def compare_parts(self, place: Place, own: Place, fresh: Place) -> None:
+        start = len(self.data)
+        for step in dict.fromkeys((*own, *fresh)):
+            self.compare((*place, step))
+        # An item of a tuple cannot be assigned, and neither can the order of a dict.
+        is_fixed = type(self.here.values.get(place)) is tuple and any(
+            change.place[:-1] == place for change in self.data[start:]
+        )
+        keys = dict.fromkeys(step for step in own if step[0] == "item")
+        order = dict.fromkeys(step for step in (*fresh, *own) if step in keys)
+        if is_fixed or list(order) != list(keys):
+            del self.data[start:]
+            self.add(place)
+
+    def is_set_by_import(self, place: Place, own: Entry | None) -> bool:
+        """Whether it is a submodule or a logger, which one process may have and another not."""
+        entry = own or self.fresh.entries[place]
+        if entry.kind == "process":
+            return place[-1][0] != "item"
+        value = self.here.values.get(place)
+        is_module = isinstance(value, types.ModuleType) and value.__name__ == shown(place)
+        return is_module or (own is None and entry.kind == "builtins.module")
+
+    def is_harmless(self, place: Place, own: Entry, fresh: Entry) -> bool:
+        """Whether it is a cache, or differs only because each import gives another value."""
+        form, name = place[-1]
+        if form == "module":
+            return False
+        is_lazy = fresh.is_empty and (fresh.parts is None or "dict" in fresh.kind.lower())
+        if is_lazy and form in ("attribute", "field") and self.writes.is_cache(name):
+            return True
+        varies = own.kind == fresh.kind and self.later.get(place, fresh) != fresh
+        return varies and not self.is_written(place)
+
+    def is_written(self, place: Place) -> bool:
+        return place[-1][1] in self.writes.so_far
+
+    def is_replaced(self, place: Place) -> bool:
+        return any(place[: len(own.place)] == own.place for own in self.data)
+
+    def add(self, place: Place) -> None:
+        if self.edited and not any(key in self.writes.so_far for _, key in place[1:]):
+            module = self.edited[0]
+            raise Error(
+                f"the module `{module}` was edited after its import, and `{shown(place)}` is no "
+                f"longer what its file gives; call `importlib.reload({module})`, or restart Python"
+            )
+        own, value = self.here.entries.get(place), self.here.values.get(place)
+        if own is None:
+            self.data.append(Change(place, is_deletion=True))
+        elif is_named(value) and home_of(value) == place:
+            raise Error(
+                f"`{shown(place)}` was replaced by something of the same name, which cannot be "
+                "sent to a worker; replace it inside the function, or in its module"
+            )
+        elif own.kind == ALIAS and (
+            own.content in self.fresh.entries or self.is_replaced(own.content)
+        ):
+            self.data.append(Change(place, value, twin=own.content))
+        else:
+            self.data.append(Change(place, value))

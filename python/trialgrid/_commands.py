@@ -8,19 +8,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from . import _toml
+from ._functions import refuse_changes
 from ._program import Error, call
 from ._results import Results
+from ._state import FINDINGS, stamp_of
+from ._toml import Writer
 
 if TYPE_CHECKING:
     import pandas
 
 PathLike = Union[str, "os.PathLike[str]"]
-# What `compare --out` has printed.
-FINDINGS = ".trialgrid-findings"
+# `load` reads a directory that keeps changing so many times before it gives up.
+ATTEMPTS = 3
 
 
-def flags(options: Mapping[str, Any]) -> list[str]:
+def flags(options: Mapping[str, Any], writer: Writer) -> list[str]:
     """`by_mean=["a", "b"]` is `--by-mean=a --by-mean=b`, and a dict gives `KEY=VALUE` pairs."""
     words = []
     for name, value in options.items():
@@ -28,7 +30,7 @@ def flags(options: Mapping[str, Any]) -> list[str]:
         if value is True:
             words.append(flag)
         elif isinstance(value, Mapping):
-            words += [f"{flag}={key}={_toml.value(own, key)}" for key, own in value.items()]
+            words += [f"{flag}={key}={writer.value(own, key)}" for key, own in value.items()]
         elif isinstance(value, (list, tuple)):
             words += [f"{flag}={own}" for own in value]
         elif value is not None and value is not False:
@@ -99,13 +101,16 @@ def _conduct(
             f"trialgrid.{command} was called within a sweep; in a file that holds a solver, "
             "put the call under `if __name__ == '__main__':`"
         )
+    writer = Writer()
     if isinstance(experiment, Mapping):
-        file, name, text = "-", "experiment", _toml.document(experiment)
+        file, name, text = "-", "experiment", writer.document(experiment)
     else:
+        refuse_changes(Path(experiment))
         file, name, text = os.fspath(experiment), Path(experiment).stem, ""
     ending = "-tuned" if command == "tune" else ""
     folder = Path("results", name + ending) if out is None else Path(out)
-    return Results(folder, call([command, *flags({"out": folder, **options}), "--", file], text))
+    words = flags({"out": folder, **options}, writer)
+    return Results(folder, call([command, *words, "--", file], text, writer.variables))
 
 
 def compare(
@@ -130,13 +135,30 @@ def compare(
         data.to_csv(sources[0], index=has_labels)
     folder = Path(scratch.name, "analysis") if out is None else Path(out)
     # The place of files that will vanish is no news.
-    words = flags({"out": folder, "quiet": out is None, **options})
+    words = flags({"out": folder, "quiet": out is None, **options}, Writer())
     return Results(folder, call(["compare", *words, "--", *sources]), scratch)
 
 
 def load(directory: PathLike) -> Results:
-    """Opens a directory that `run` or `compare` has written. This changes nothing in it."""
+    """Opens a directory that `run` or `compare` has written. This changes nothing in it.
+
+    Until a run ends, the findings are those of its trials so far, and the frames raise `Error`.
+    """
     folder = Path(directory)
+    for _ in range(ATTEMPTS):
+        stamp = stamp_of(folder)
+        try:
+            results = Results(folder, _findings(folder))
+        except Error:
+            if stamp_of(folder) == stamp:
+                raise
+        else:
+            if stamp_of(folder) == stamp:
+                return results
+    raise Error(f"{folder} keeps changing while it is read; load it when its run has ended")
+
+
+def _findings(folder: Path) -> str:
     if (folder / FINDINGS).is_file():
-        return Results(folder, (folder / FINDINGS).read_text(encoding="utf-8"))
-    return Results(folder, call(["export", "--findings", "--", os.fspath(folder)]))
+        return (folder / FINDINGS).read_text(encoding="utf-8")
+    return call(["export", "--findings", "--", os.fspath(folder)])

@@ -7,203 +7,96 @@ edit elsewhere in it, as to the grid, reruns no trial.
 
 from __future__ import annotations
 
-import ast
-import hashlib
-import io
-import math
 import os
-import pickle
 import re
 import sys
-import types
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ._changes import assignments_to_modules, changed_attributes
-from ._pickler import Pickler
+from . import _folder
+from ._changes import Changes, shown
+from ._literals import named_texts
+from ._module import Module, is_importable
 from ._program import Error
-from ._source import Definition, definition_of
-
-# In the working directory. The names in it come from the content, and so are the same anywhere.
-FOLDER = Path(".trialgrid")
-# A longer value is pickled, and not spelt out.
-LONGEST_LITERAL = 2_000
-HEAD = '"""Written by trialgrid from a script or a notebook. Edit that, and not this."""\n'
-LOADER = """
-
-def _load(name):
-    import os, pickle
-
-    with open(os.path.join(os.path.dirname(__spec__.origin), name), "rb") as file:
-        unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": globals().get})
-        return unpickler(file).load()
-
-"""
+from ._reach import Reach, is_own
+from ._secrets import Secrets
+from ._source import definition_of, main_trees
 
 
-def reference(function: Any) -> str:
-    """The value of the key `function`."""
-    assignments = assignments_to_modules()
-    if is_importable(function) and not assignments:
-        return f"{function.__module__}:{function.__qualname__}"
-    name = getattr(getattr(function, "func", function), "__name__", "")
-    name = name if name.isidentifier() else "function"
-    module = Module()
+def reference(given: Any, listed: Iterable[str], variables: dict[str, str]) -> str:
+    """The value of the key `function`, for a function or for a text that names one.
+
+    `listed` holds the solver's `secrets`, and `variables` gets the secrets that workers need.
+    """
+    function = imported(given) if isinstance(given, str) else given
+    if function is None:
+        return str(given)
+    _folder.remove_drafts()
+    reach = Reach(function)
+    changes = Changes(reach)
+    if not changes.imports and not changes.settings:
+        if isinstance(given, str):
+            return given
+        if is_importable(function):
+            return f"{function.__module__}:{function.__qualname__}"
+    secrets = secrets_around(reach, listed, variables)
+    module = Module(secrets, reads_docstrings=reach.reads_docstrings())
     if type(vars(sys.modules["__main__"]).get("annotations")).__module__ == "__future__":
         module.add("from __future__ import annotations")
-    for (owner, path), value in assignments.items():
-        module.assign(owner, path, value)
+    for name in changes.imports:
+        module.add(f"import {name} as _")
+    for statement in changes.settings:
+        module.add(statement)
+    for change in changes.data:
+        module.apply(change)
+    module.shared = changes.shared()
+    name = getattr(getattr(function, "func", function), "__name__", "")
+    name = name if name.isidentifier() else "function"
     defined = name if definition_of(function) else f"{name}_"
     module.define(defined, function)
-    return f"{store(name, '.py', module.text().encode())}:{defined}"
+    source = module.text().encode()
+    path = _folder.store_module(name, source, reads_docstrings=module.reads_docstrings)
+    return f"{path}:{defined}"
 
 
-def is_importable(value: Any) -> bool:
-    module = sys.modules.get(getattr(value, "__module__", None) or "__main__")
-    if module is None or module.__name__ == "__main__" or module.__spec__ is None:
-        return False
-    found: Any = module
-    for name in getattr(value, "__qualname__", "<none>").split("."):
-        found = getattr(found, name, None)
-    return found is value
+def secrets_around(reach: Reach, listed: Iterable[str], variables: dict[str, str]) -> Secrets:
+    """A secret that the function does not use by its name may still be part of another text."""
+    secrets = Secrets(listed, variables)
+    for module in ["__main__", *filter(is_own, sorted(sys.modules))]:
+        names = vars(sys.modules[module]).items()
+        secrets.learn(sorted(pair for pair in names if type(pair[1]) in (str, bytes)))
+    secrets.learn(reach.texts)
+    for tree in main_trees():
+        secrets.learn(named_texts(tree))
+    return secrets
 
 
-def store(stem: str, ending: str, content: bytes) -> Path:
-    path = FOLDER / f"{stem}_{hashlib.sha256(content).hexdigest()[:12]}{ending}"
-    # To write it again would stop a sweep that is using it.
-    if not path.is_file() or path.read_bytes() != content:
-        FOLDER.mkdir(exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}.draft")
-        draft.write_bytes(content)
-        draft.replace(path)
-    return path
+def imported(spec: str, folder: Path = Path()) -> Any:
+    """The function that `train.py:fit` or `train:fit` names, if the script has imported it."""
+    place, _, attribute = spec.rpartition(":")
+    for name in filter(is_own, list(sys.modules)):
+        found = sys.modules[name]
+        file = vars(found).get("__file__") or ""
+        if name == place or (file and os.path.realpath(file) == os.path.realpath(folder / place)):
+            for part in attribute.split("."):
+                found = getattr(found, part, None)  # type: ignore[assignment]
+            return found
+    return None
 
 
-def literal(value: Any, depth: int = 0) -> str | None:
-    """Plain data as source, the same in every process."""
-    kind = type(value)
-    if kind in (str, bytes, int, bool, type(None)) or (kind is float and math.isfinite(value)):
-        return repr(value)
-    if kind not in (list, tuple, set, frozenset, dict) or depth > 8 or len(value) > LONGEST_LITERAL:
-        return None
-    items = [literal(item, depth + 1) for item in (value.items() if kind is dict else value)]
-    texts = [item for item in items if item is not None]
-    if len(texts) < len(items):
-        return None
-    if kind is dict:
-        pairs = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
-        return f"{{{', '.join(pairs)}}}"
-    listed = ", ".join(sorted(texts) if kind in (set, frozenset) else texts)
-    if kind is tuple:
-        return f"({listed},)" if texts else "()"
-    return f"[{listed}]" if kind is list else f"{kind.__name__}([{listed}])"
-
-
-class Module:
-    """The source of a module in the making. Each name comes after those that it needs."""
-
-    def __init__(self) -> None:
-        self.parts: list[str] = []
-        # Those that are defined, or about to be.
-        self.values: dict[str, Any] = {}
-        self.finished: set[str] = set()
-        self.pickled_classes: list[type] = []
-
-    def text(self) -> str:
-        return re.sub(r"\n{4,}", "\n\n\n", "\n".join([HEAD, *self.parts]).rstrip()) + "\n"
-
-    def add(self, part: str) -> None:
-        if part not in self.parts:
-            self.parts.append(part)
-
-    def define(self, name: str, value: Any) -> None:
-        if name in self.values:
-            return
-        twin = next((other for other, own in self.values.items() if own is value), None)
-        self.values[name] = value
-        definition = definition_of(value)
-        if isinstance(value, types.ModuleType):
-            own = value.__name__
-            self.add(f"import {own}" + ("" if own == name else f" as {name}"))
-        elif definition is not None and definition.name == name:
-            self.add_definition(definition)
-            self.finished.add(name)
-            self.add_changes(name, value, definition)
-        elif definition is not None and self.is_free(definition.name, value):
-            self.define(definition.name, value)
-            self.add(f"{name} = {definition.name}")
-        elif is_importable(value) and "." not in value.__qualname__:
-            alias = "" if value.__qualname__ == name else f" as {name}"
-            self.add(f"from {value.__module__} import {value.__qualname__}{alias}")
-        elif twin is not None and isinstance(value, (list, dict, set)):
-            self.add(f"{name} = {twin}")
-        else:
-            self.add(f"{name} = {self.expression(name, value)}")
-        self.finished.add(name)
-
-    def expression(self, name: str, value: Any) -> str:
-        """One that makes `value`, which the user knows as `name`."""
-        text = literal(value)
-        if text is not None and len(text) <= LONGEST_LITERAL:
-            return text
-        file = store(name, ".pickle", self.pickled(name, value))
-        self.add(LOADER)
-        return f"_load({file.name!r})"
-
-    def assign(self, module: str, path: str, value: Any) -> None:
-        self.add(f"import {module} as _module\n_module.{path} = {self.expression(path, value)}")
-
-    def add_changes(self, name: str, value: Any, definition: Definition) -> None:
-        for attribute, own in changed_attributes(value, definition).items():
-            self.add(f"{name}.{attribute} = {self.expression(f'{name}.{attribute}', own)}")
-        # The cases of `functools.singledispatch`.
-        if isinstance(getattr(value, "registry", None), types.MappingProxyType):
-            cases = self.expression(name, [*value.registry.items()][1:])
-            self.add(f"for _case in {cases}:\n    {name}.register(*_case)")
-
-    def is_free(self, name: str, value: Any) -> bool:
-        """Whether `name` means `value` to every other definition that may use it."""
-        return vars(sys.modules["__main__"]).get(name) is value
-
-    def add_definition(self, definition: Definition) -> None:
-        for name in definition.global_names():
-            if name in definition.scope:
-                self.define(name, definition.scope[name])
-        for node in ast.walk(definition.tree):
-            self.import_submodule(node)
-        self.add(f"\n\n{definition.source}\n\n")
-
-    def import_submodule(self, node: ast.AST) -> Any:
-        """`sklearn.svm.SVC` needs more than `import sklearn`. Returns the module that `node` is."""
-        if isinstance(node, ast.Name):
-            return self.values.get(node.id)
-        if not isinstance(node, ast.Attribute):
-            return None
-        parent = self.import_submodule(node.value)
-        child = getattr(parent, node.attr, None) if isinstance(parent, types.ModuleType) else None
-        if (
-            isinstance(child, types.ModuleType)
-            and child.__name__ == f"{parent.__name__}.{node.attr}"
-        ):
-            self.add(f"import {child.__name__} as _")
-        return child
-
-    def pickled(self, name: str, value: Any) -> bytes:
-        def name_of(part: Any) -> str | None:
-            """What has source is defined in the module, and only named in the pickle."""
-            definition = None if part is value else definition_of(part)
-            if definition is None or not self.is_free(definition.name, part):
-                return None
-            self.define(definition.name, part)
-            # If it uses the very value that is being pickled, it comes too late to be named.
-            return definition.name if definition.name in self.finished else None
-
-        file = io.BytesIO()
-        try:
-            Pickler(file, name_of, self.pickled_classes).dump(value)
-        except (pickle.PicklingError, TypeError, AttributeError, RecursionError) as error:
+def refuse_changes(experiment: Path) -> None:
+    """The functions that a file names are imported by the workers as they are on the disk."""
+    try:
+        text = experiment.read_text("utf-8") if experiment.is_file() else ""
+    except (OSError, ValueError):
+        return
+    keys = re.findall(r"""^[^#\n]*?\bfunction\s*=\s*(\[[^]]*]|"[^"]*"|'[^']*')""", text, re.M)
+    for spec in (spec for key in keys for spec in re.findall(r"""["']([^"']+)["']""", key)):
+        function = imported(spec, experiment.parent)
+        if function is not None and (data := Changes(Reach(function)).data):
             raise Error(
-                f"`{name.rstrip('_')}` holds what cannot be sent to a worker ({error}); "
-                "make that inside the function"
-            ) from None
-        return file.getvalue()
+                f"`{shown(data[0].place)}` has changed since its import, but {experiment} would "
+                f"run `{spec}` without that change; pass the experiment as a dict, or make the "
+                "change inside the function"
+            )

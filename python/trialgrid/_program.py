@@ -87,9 +87,11 @@ class Messages:
             sys.stderr.flush()
 
 
-def call(arguments: Sequence[str], given: str = "") -> str:
+def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | None = None) -> str:
     """Runs the program with `given` as its input, and returns its output."""
-    variables = environment() | ({"TRIALGRID_REDRAW": "1"} if can_redraw() else {})
+    variables = (
+        environment() | (secrets or {}) | ({"TRIALGRID_REDRAW": "1"} if can_redraw() else {})
+    )
     # With files for these two, only the messages need to be read while it runs.
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
         stdin.write(given.encode())

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 import io
-import json
 import os
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._program import Error, call
+from ._state import stamp_of, state_of
 
 if TYPE_CHECKING:
     import pandas
@@ -43,15 +45,6 @@ def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
     return frame
 
 
-def state_of(directory: Path) -> object:
-    """It changes when the directory gets another experiment, or further trials."""
-    try:
-        manifest = json.loads((directory / "manifest.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-    return manifest.get("fingerprint"), manifest.get("stored")
-
-
 class Results:
     """What `run`, `compare` and `load` return. Each frame is read when it is first used.
 
@@ -64,34 +57,67 @@ class Results:
         """The ranked tables and the verdicts, as the program prints them."""
         # A temporary folder lasts as long as something refers to it.
         self._scratch = scratch
+        stamp = stamp_of(directory)
         self._state = state_of(directory)
-        files = [path for path in directory.glob("*.csv") if path.stem in vars(Results)]
-        self._copies = {p.name: p.read_bytes() for p in files if p.stat().st_size <= LARGEST_COPY}
+        self._copies: dict[str, bytes] = {}
+        # Until a run has ended, the files are those of the run before it.
+        for path in directory.glob("*.csv") if self._state.has_ended else ():
+            with contextlib.suppress(FileNotFoundError):
+                if path.stem in vars(Results) and path.stat().st_size <= LARGEST_COPY:
+                    self._copies[path.name] = path.read_bytes()
+        if stamp_of(directory) != stamp:
+            raise Error(f"another run is writing to {directory}; give each run its own `out`")
 
     def _refuse_if_replaced(self) -> None:
-        if state_of(self.directory) != self._state:
+        state = state_of(self.directory)
+        if state == self._state:
+            return
+        if not self._state.has_ended:
             raise Error(
-                f"a later run has replaced these results in {self.directory}; run this experiment "
-                "again, which reuses its trials, or give each its own `out`"
+                f"the run in {self.directory} has gone on since it was loaded; load it again"
             )
+        if not state.has_ended:
+            raise Error(
+                f"a later run in {self.directory} has not ended, and may replace these results; "
+                "wait for it, or give each run its own `out`"
+            )
+        raise Error(
+            f"a later run has replaced these results in {self.directory}; run this experiment "
+            "again, which reuses its trials, or give each its own `out`"
+        )
+
+    @contextlib.contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """What is read within this belongs to these results, or else it raises an error."""
+        stamp = stamp_of(self.directory)
+        self._refuse_if_replaced()
+        try:
+            yield
+        finally:
+            self._refuse_if_replaced()
+        if stamp_of(self.directory) != stamp:
+            raise Error(f"another run wrote to {self.directory} while it was read; try again")
 
     def _frame(self, name: str, why_absent: str = "") -> pandas.DataFrame:
         if name in self._copies:
             return read(io.BytesIO(self._copies[name]))
-        self._refuse_if_replaced()
-        if (self.directory / name).is_file():
-            return read(self.directory / name)
-        if self._state is None:
+        if not self._state.has_ended:
+            raise Error(
+                f"{self.directory} has no {name} for these findings, as its run has not ended; "
+                "load it again when it has, or after `trialgrid report` if the run was killed"
+            )
+        with self._unchanged():
+            if (self.directory / name).is_file():
+                return read(self.directory / name)
+        if not self._state.has_manifest:
             why = "`compare` writes none"
-        elif not (self.directory / "summary.csv").is_file():
-            why = "its run has not ended"
         else:
             why = why_absent or "an earlier release wrote it; `trialgrid report` adds the file"
         raise Error(f"{self.directory} has no {name}, as {why}")
 
     def _exported(self, *flags: str) -> pandas.DataFrame:
-        self._refuse_if_replaced()
-        return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
+        with self._unchanged():
+            return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
 
     @cached_property
     def trials(self) -> pandas.DataFrame:

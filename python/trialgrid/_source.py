@@ -6,17 +6,18 @@ use data, which may have changed since, it has no `Definition` here, and is pick
 
 from __future__ import annotations
 
+import abc
 import ast
-import dis
 import functools
 import inspect
 import linecache
 import sys
 import textwrap
 import types
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+from ._code import names_in_texts, names_loaded_by
 
 
 @dataclass
@@ -28,17 +29,9 @@ class Definition:
     scope: dict[str, Any]
 
     def global_names(self) -> list[str]:
-        names = set(names_loaded_by(compile(self.source, "<source>", "exec", dont_inherit=True)))
+        code = compile(self.source, "<source>", "exec", dont_inherit=True)
+        names = names_loaded_by(code) | names_in_texts(code, self.scope)
         return sorted(names - {self.name, "__name__", "__annotations__"})
-
-
-def names_loaded_by(code: types.CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
-            yield instruction.argval
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from names_loaded_by(constant)
 
 
 def definition_of(value: Any) -> Definition | None:
@@ -99,6 +92,10 @@ def main_files() -> list[str]:
     cached = linecache.cache.items()
     cells = [name for name, entry in cached if len(entry) == 4 and entry[1] is None]
     return [vars(sys.modules["__main__"]).get("__file__", ""), *reversed(cells)]
+
+
+def main_trees() -> list[ast.AST]:
+    return [tree for file in main_files() for tree in parsed("".join(linecache.getlines(file)))[:1]]
 
 
 def first_line(node: ast.FunctionDef | ast.ClassDef) -> int:
@@ -182,3 +179,30 @@ def class_definition(value: type) -> Definition | None:
                 definition = Definition(node.name, cut_out(node, lines), node, scope)
                 return definition if has_fixed_body(node, value, scope) else None
     return None
+
+
+def changed_attributes(value: Any, definition: Definition) -> dict[str, Any]:
+    """The data of a class that its source may not give, as after `Config.rate = 0.5`."""
+    # Another metaclass, as that of an Enum, has attributes of its own making.
+    if type(value) not in (type, abc.ABCMeta):
+        return {}
+    written: dict[str, ast.expr | None] = {}
+    for node in definition.tree.body:
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            written |= {own.id: node.value for own in targets if isinstance(own, ast.Name)}
+    return {
+        name: own
+        for name, own in vars(value).items()
+        if not name.startswith("__")
+        and (name in written or not name.startswith("_"))
+        and not (hasattr(type(own), "__get__") or inspect.isclass(own) and name not in written)
+        and not is_spelt(own, written.get(name))
+    }
+
+
+def is_spelt(value: Any, expression: ast.expr | None) -> bool:
+    try:
+        return expression is not None and repr(ast.literal_eval(expression)) == repr(value)
+    except (ValueError, TypeError):
+        return False

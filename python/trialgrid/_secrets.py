@@ -1,0 +1,176 @@
+"""Tells which texts are secrets, and writes code that takes them from the environment."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, Union
+
+from ._program import Error
+
+Text = Union[str, bytes]
+
+PREFIX = "TRIALGRID_SECRET_"
+ALWAYS = {"password", "passwd", "passphrase", "secret", "credentials", "apikey", "authorization"}
+BEFORE_KEY = {"api", "access", "secret", "private", "auth", "license", "licence", "bearer"}
+BEFORE_KEY |= {"hf", "hub"}
+# After one of these words, a key or a token names a column or a piece of text.
+OF_DATA = {
+    *("bos", "cache", "cls", "data", "dataset", "end", "eos", "foreign", "group", "index", "input"),
+    *("join", "label", "mask", "metric", "output", "pad", "partition", "primary", "sep", "sort"),
+    *("start", "stop", "unk"),
+}
+# A shorter secret is not looked for within other texts.
+SHORTEST = 8
+# Linux takes no longer variable.
+LONGEST = 100_000
+ISSUED = re.compile(
+    r"(sk-|[sr]k_live_|hf_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|eyJ)(?=.*[A-Z\d]).{8,}"
+    r"|[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
+)
+# The names stand in no quotes, as the program takes a variable in quotes for an input.
+READER = f'''
+
+class _GivenSecrets:
+    def __getattr__(self, name):
+        import os
+
+        for variable in (f"{PREFIX}{{name}}", name):
+            if variable in os.environ:
+                return os.environ[variable]
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise RuntimeError(f"the secret {{name}} is in no file; set the variable {{name}} to it")
+
+
+_given_secrets = _GivenSecrets()
+
+'''
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+    return re.findall(r"[a-z]+", spaced.lower())
+
+
+@functools.lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool | None:
+    """None means that it depends on the value."""
+    *_, before, last = ["", "", *words_of(name)]
+    if last in ("key", "token") and before not in OF_DATA:
+        return before in BEFORE_KEY or None
+    return last in ALWAYS
+
+
+def looks_like_credential(text: str) -> bool:
+    """Whether it has the form of a known service's keys, or a long part that is not words."""
+    if not re.fullmatch(r"[\w+/=.:~-]+", text, re.ASCII):
+        return False
+    for run in re.findall(r"[A-Za-z\d]{12,}", text):
+        words = re.findall(r"[A-Z][a-z]{2,}|[a-z]{3,}", run)
+        spoken = [own for own in words if 4 * len(re.findall("[aeiouyAEIOU]", own)) >= len(own)]
+        has_digits = not run.isalpha() and not run.isdigit()
+        has_both_cases = len(run) >= 20 and run.lower() != run != run.upper()
+        if (has_digits or has_both_cases) and 2 * len("".join(spoken)) < len(run):
+            return True
+    return ISSUED.fullmatch(text) is not None
+
+
+def is_printable(value: bytes) -> bool:
+    return re.fullmatch(rb"[\t\n\r -~]*", value) is not None
+
+
+def as_text(value: Text) -> str:
+    """The form that it has in a variable."""
+    if isinstance(value, str):
+        return value
+    return value.decode() if is_printable(value) else value.hex()
+
+
+class Secrets:
+    """Those of one solver. `variables` gets the ones that are used, and is shared by all solvers.
+
+    Where a method takes `names`, that has a line for each name under which the text stands.
+    """
+
+    def __init__(self, listed: Iterable[str], variables: dict[str, str]) -> None:
+        self.listed = {name.lower() for name in listed}
+        self.variables = variables
+        self.from_environment = {
+            value: name.removeprefix(PREFIX)
+            for name, value in sorted(os.environ.items(), reverse=True)
+            if len(value) >= SHORTEST and (name.startswith(PREFIX) or self.name_of(name, value))
+        }
+        # The name of each secret that has been seen, by its value.
+        self.known = dict(self.from_environment)
+
+    def name_of(self, names: str, value: Text) -> str | None:
+        """The name that makes it a secret, if there is one."""
+        for name in reversed(names.split("\n")) if value else ():
+            verdict = name.lower() in self.listed or (len(name) < 100 and is_secret_name(name))
+            if verdict or (verdict is None and looks_like_credential(as_text(value))):
+                return name
+        return None
+
+    def learn(self, texts: Iterable[tuple[str, Text]]) -> None:
+        for names, value in texts:
+            name = self.name_of(names, value)
+            if name and not self.within(value, self.from_environment):
+                self.known.setdefault(as_text(value), name)
+
+    def within(self, value: Text, secrets: Iterable[str]) -> str | None:
+        """The longest of `secrets` that it contains."""
+        long = (own for own in secrets if len(own) >= SHORTEST)
+        if isinstance(value, bytes):
+            return max((own for own in long if os.fsencode(own) in value), key=len, default=None)
+        return max((own for own in long if own in value), key=len, default=None)
+
+    def masked(self, text: str) -> str:
+        while secret := self.within(text, self.known):
+            text = text.replace(secret, "***")
+        return text
+
+    def expression(self, value: Text, names: str | None) -> str | None:
+        """Code that makes a text which holds a secret, or None if it holds none.
+
+        In a pickle no text has a name. There `names` is None, and a short secret counts as well.
+        """
+        name = self.name_of(names or "", value)
+        if name is None and (names is None or len(value) >= SHORTEST) and len(value) <= LONGEST:
+            name = self.known.get(as_text(value))
+        if name and not self.within(value, self.from_environment):
+            return self.read(name, value)
+        secret = self.within(value, self.from_environment) or self.within(value, self.known)
+        if secret is None:
+            return None
+        part: Any = secret if isinstance(value, str) else os.fsencode(secret)
+        before, _, after = value.partition(part)
+        sides = [own and (self.expression(own, "") or repr(own)) for own in (before, after)]
+        terms = [
+            str(own) for own in (sides[0], self.read(self.known[secret], part), sides[1]) if own
+        ]
+        return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
+
+    def read(self, name: str, value: Text) -> str:
+        text = as_text(value)
+        if "\0" in text or len(text) > LONGEST:
+            raise Error(
+                f"the secret `{name}` does not fit into an environment variable; read it inside "
+                "the function, or give it another name if it is no secret"
+            )
+        stem = re.sub(r"[^A-Z\d]", "_", name.upper()).strip("_")
+        stem = stem if stem.isidentifier() else f"SECRET_{stem}"
+        name, count = stem, 1
+        while self.variables.setdefault(PREFIX + name, text) != text:
+            count += 1
+            name = f"{stem}_{count}"
+        if isinstance(value, str):
+            return f"_given_secrets.{name}"
+        form = (
+            "_given_secrets.{}.encode()"
+            if is_printable(value)
+            else "bytes.fromhex(_given_secrets.{})"
+        )
+        return form.format(name)

@@ -1,0 +1,197 @@
+"""Describes the data of the user's modules, in a form that two processes can compare."""
+
+from __future__ import annotations
+
+import abc
+import hashlib
+import io
+import sys
+import types
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from ._code import meaning
+from ._pickler import process_global
+from ._reach import belongs_to_process, cells, fields, is_own, names_in
+
+# How to get from a value to one of its parts: "module", "attribute", "field", "item" or "cell",
+# with a name, a key or a number. A field is an entry of an object's `__dict__`.
+Step = tuple[str, Any]
+Place = tuple[Step, ...]
+
+ATOMS = (str, bytes, int, float, bool, type(None))
+# What is longer or deeper is compared as a whole.
+MOST_PARTS, DEEPEST = 1_000, 12
+# The kind of a second name for an object, and the content of what cannot be pickled.
+ALIAS, UNKNOWN = "alias", "unknown"
+
+
+class Entry(NamedTuple):
+    kind: str
+    # A digest, or for an alias the place where the object was first found.
+    content: Any = None
+    parts: tuple[Step, ...] | None = None
+    is_empty: bool = False
+
+
+class Plain:
+    """An instance of a class that needs more memory has data outside its `__dict__`."""
+
+
+def is_named(value: Any) -> bool:
+    """Whether a function or class is what its module holds under its name."""
+    if not issubclass(type(value), (type, types.FunctionType)) and "__wrapped__" not in fields(
+        value
+    ):
+        return False
+    module = getattr(value, "__module__", None)
+    found: Any = sys.modules.get(module or "")
+    for name in getattr(value, "__qualname__", "<none>").split("."):
+        found = getattr(found, "__dict__", {}).get(name)
+    return module != "__main__" and found is value
+
+
+def home_of(value: Any) -> Place:
+    names = value.__qualname__.split(".")
+    return (("module", value.__module__), *(("attribute", name) for name in names))
+
+
+def title(value: Any) -> str:
+    return f"{value.__module__}.{value.__qualname__}"
+
+
+class Digester(cloudpickle.Pickler):  # type: ignore[misc]
+    """Its bytes are the same for equal values in any process. They cannot be loaded."""
+
+    def __init__(self) -> None:
+        self.hash = hashlib.sha256()
+        super().__init__(types.SimpleNamespace(write=self.hash.update), protocol=5)
+
+    def persistent_id(self, value: Any) -> bytes | None:
+        kind = type(value)
+        # Whether two equal strings are one object, and the order of a set, differ by process.
+        if kind is str:
+            return b"text " + bytes(value, "utf-8", "surrogatepass")
+        if kind in (set, frozenset):
+            return f"set {sorted(map(digest, value))}".encode()
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        if value is str:
+            return NotImplemented
+        if issubclass(type(value), types.ModuleType):
+            return str, (value.__name__,)
+        if issubclass(type(value), type) or is_named(value):
+            return str, (title(value),)
+        if type(value) is types.FunctionType:
+            held = (list(cells(value)), value.__defaults__, value.__kwdefaults__)
+            return str, (title(value),), (meaning(value.__code__), held)
+        if process_global(value) or belongs_to_process(value):
+            return str, ()
+        return NotImplemented
+
+
+def digest(value: Any) -> str:
+    if issubclass(type(value), io.IOBase) and isinstance(getattr(value, "name", None), str):
+        return str(value.name)
+    digester = Digester()
+    try:
+        digester.dump(value)
+    # An object's own `__reduce__` may raise anything.
+    except Exception:
+        return UNKNOWN
+    return digester.hash.hexdigest()
+
+
+def keeps_all_in_fields(kind: type) -> bool:
+    hooks = ("__reduce__", "__reduce_ex__", "__getstate__")
+    return kind is types.SimpleNamespace or (
+        kind.__dictoffset__ != 0
+        and kind.__basicsize__ <= Plain.__basicsize__
+        and kind.__itemsize__ == 0
+        and not any(vars(base).get("__slots__") for base in kind.__mro__)
+        and all(getattr(kind, hook, None) is getattr(object, hook, None) for hook in hooks)
+    )
+
+
+def attributes_of(kind: type) -> dict[Step, Any]:
+    """Without those that Python or a metaclass keeps for itself."""
+    hidden = "__" if type(kind) in (type, abc.ABCMeta) else "_"
+    return {
+        ("attribute", name): own
+        for name, own in vars(kind).items()
+        if name.isidentifier() and (not name.startswith(hidden) or type(own) is types.FunctionType)
+    }
+
+
+def divided(value: Any) -> dict[Step, Any] | None:
+    """The parts that can be changed one by one, or None if it must be taken as a whole."""
+    kind = type(value)
+    if issubclass(kind, type):
+        return attributes_of(value) if is_own(value.__module__) else None
+    held: dict[Step, Any] = {("field", name): own for name, own in fields(value).items()}
+    if kind is types.FunctionType:
+        held |= {("cell", place): own for place, own in cells(value)}
+        names = ("__defaults__", "__kwdefaults__")
+        return held | {("attribute", name): getattr(value, name) for name in names}
+    if issubclass(kind, dict):
+        if len(value) > MOST_PARTS or any(type(key) not in (str, int) for key in value):
+            return None
+        return held | {("item", key): own for key, own in value.items()}
+    if kind in (list, tuple):
+        is_flat = len(value) > MOST_PARTS or all(type(own) in ATOMS for own in value)
+        return None if is_flat else {("item", place): own for place, own in enumerate(value)}
+    return held if keeps_all_in_fields(kind) or is_named(value) else None
+
+
+class Snapshot:
+    """`wanted` holds the names to describe, or is None for all."""
+
+    def __init__(self, modules: Iterable[str], wanted: set[str] | None) -> None:
+        self.entries: dict[Place, Entry] = {}
+        self.values: dict[Place, Any] = {}
+        self.first_places: dict[int, Place] = {}
+        for module in sorted(modules):
+            names = vars(sys.modules[module])
+            parts = {("attribute", name): names[name] for name in names_in(module, wanted)}
+            self.add_parts((("module", module),), "module", parts)
+
+    def add_parts(self, place: Place, kind: str, parts: dict[Step, Any]) -> None:
+        self.entries[place] = Entry(kind, parts=tuple(parts), is_empty=not parts)
+        for step, own in parts.items():
+            self.add((*place, step), own)
+
+    def add(self, place: Place, value: Any) -> None:
+        self.values[place] = value
+        kind = title(type(value))
+        if belongs_to_process(value) or process_global(value):
+            self.entries[place] = Entry("process")
+            return
+        # A function or class is described where it was defined, and only named elsewhere.
+        is_at_home = is_named(value) and home_of(value) == place
+        is_module = issubclass(type(value), types.ModuleType)
+        if type(value) in ATOMS or is_module or (is_named(value) and not is_at_home):
+            self.entries[place] = Entry(kind, digest(value), is_empty=value is None)
+            return
+        # Only for what can be changed in place does it matter that two names share it.
+        hashing: object = type(value).__hash__
+        if hashing is None or hashing is object.__hash__:
+            first = self.first_places.setdefault(id(value), place)
+            if first != place:
+                self.entries[place] = Entry(ALIAS, first)
+                return
+        parts = divided(value) if len(place) < DEEPEST else None
+        if parts is None:
+            self.entries[place] = Entry(kind, digest(value))
+            return
+        if type(value) is types.FunctionType:
+            # The code under a name comes from the file, which the program tracks.
+            code = value.__code__.co_name if is_at_home else digest(meaning(value.__code__))
+            kind = f"function {value.__globals__.get('__name__')} {code}"
+        elif issubclass(type(value), type):
+            kind = f"class {title(value)}"
+        elif type(value) in (list, tuple):
+            kind = f"{kind} of {len(value)}"
+        self.add_parts(place, kind, parts)

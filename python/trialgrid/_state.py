@@ -1,0 +1,56 @@
+"""Tells whether a results directory has changed."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+# What `compare --out` has printed.
+FINDINGS = ".trialgrid-findings"
+
+
+class State(NamedTuple):
+    """It changes with the experiment and with any trial, but not with a run that only reuses."""
+
+    has_manifest: bool
+    # The result files are those of the manifest's experiment.
+    has_ended: bool
+    content: object
+
+
+def versions(paths: Iterable[Path]) -> dict[str, tuple[int, int, int]]:
+    found = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            status = path.stat()
+            found[path.name] = (status.st_ino, status.st_mtime_ns, status.st_size)
+    return found
+
+
+def stamp_of(directory: Path) -> object:
+    """It changes whenever a run starts or writes a result file."""
+    return versions([directory / "manifest.json", directory / FINDINGS, *directory.glob("*.csv")])
+
+
+def checksum(path: Path) -> int:
+    total = 0
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            total = zlib.crc32(chunk, total)
+    return total
+
+
+def state_of(directory: Path) -> State:
+    try:
+        manifest = json.loads((directory / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return State(False, True, stamp_of(directory))
+    experiment = [manifest.get(key) for key in ("fingerprint", "stored", "experiment")]
+    if not manifest.get("reported", True):
+        return State(True, False, (experiment, versions(directory.glob("store/*"))))
+    # A trial that has run again has other times, even if its result is the same.
+    return State(True, True, (experiment, checksum(directory / "timings.csv")))

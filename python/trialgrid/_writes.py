@@ -1,0 +1,89 @@
+"""What the source says about who writes a name, for the values that a comparison cannot judge.
+
+Those are values that differ with each import, values that cannot be pickled, and caches.
+"""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import sys
+from collections.abc import Iterable, Iterator
+
+from ._source import main_trees, parsed
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# The methods that are taken to change their object.
+CHANGING = (
+    *("add", "append", "clear", "extend", "fill", "fit", "insert", "load", "manual_seed", "pop"),
+    *("remove", "reset", "reverse", "seed", "set", "shuffle", "sort", "update"),
+)
+
+
+def name_of(node: ast.AST | None) -> object:
+    """The last name or key of an expression such as `a.b` or `a["b"]`."""
+    if isinstance(node, ast.Subscript):
+        return name_of(node.slice)
+    if isinstance(node, ast.Constant):
+        return node.value
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def written_by(nodes: Iterable[ast.AST]) -> Iterator[object]:
+    """The attributes, keys and globals that are assigned, and the objects changed in place."""
+    for node in nodes:
+        if isinstance(node, ast.Global):
+            yield from node.names
+        elif isinstance(node, ast.AugAssign):
+            yield name_of(node.target)
+        elif isinstance(node, (ast.Attribute, ast.Subscript)) and type(node.ctx) is not ast.Load:
+            yield from (name_of(node), name_of(node.value))
+        elif isinstance(node, ast.Dict):
+            yield from map(name_of, node.keys)
+        elif isinstance(node, ast.Call) and name_of(node.func) == "setattr":
+            yield from map(name_of, node.args[:2])
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "").startswith(CHANGING):
+            yield name_of(getattr(node.func, "value", None))
+            yield from (keyword.arg for keyword in node.keywords)
+
+
+def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, (*FUNCTIONS, ast.Lambda)):
+            yield child
+            yield from outside_functions(child)
+
+
+class Writes:
+    def __init__(self, modules: Iterable[str]) -> None:
+        self.script = [node for tree in main_trees() for node in ast.walk(tree)]
+        files = (vars(sys.modules[name]).get("__file__") or "" for name in modules)
+        nodes = [node for file in files for node in parsed("".join(linecache.getlines(file)))]
+        self.of_modules = [node for node in nodes if isinstance(node, FUNCTIONS)]
+        self.functions = [
+            own for own in self.script if isinstance(own, FUNCTIONS)
+        ] + self.of_modules
+        run = [node for tree in main_trees() for node in outside_functions(tree)]
+        called: set[object] = set()
+        for node in run:
+            if isinstance(node, ast.Call) and (name := name_of(node.func)) not in called:
+                called.add(name)
+                run += [
+                    part for own in self.functions if own.name == name for part in ast.walk(own)
+                ]
+        # What the script's statements, and the functions that they call, may have written.
+        self.so_far = set(written_by(run)) - {None}
+
+    def is_read_by_module(self, name: str) -> bool:
+        return any(name in map(name_of, ast.walk(own)) for own in self.of_modules)
+
+    def is_cache(self, name: str) -> bool:
+        """Whether one function fills and reads it alone, and so would do the same in a worker."""
+        users = [own for own in self.functions if name in map(name_of, ast.walk(own))]
+        if len(users) != 1:
+            return False
+        inside = set(ast.walk(users[0]))
+        if any(name_of(node) == name for node in self.script if node not in inside):
+            return False
+        arguments = {own.arg for own in ast.walk(users[0].args) if isinstance(own, ast.arg)}
+        return arguments <= {"self", "cls"} or "cache" in name.lower() or "memo" in name.lower()
