@@ -168,6 +168,13 @@ def test_a_plain_script_keeps_the_name_that_its_stored_trials_have(project):
     assert [path.name for path in Path(".trialgrid").iterdir()] == ["f_e2f3e4ddfbe0.py"]
 
 
+def test_a_pickled_function_keeps_the_name_that_its_stored_trials_have(project):
+    sweep(project, "def add(n, x=0): return n + x\nf = functools.partial(add, 10)")
+    assert [path.name for path in Path(".trialgrid").glob("*.pickle")] == [
+        "add__0c8f8746f991.pickle"
+    ]
+
+
 def test_a_draft_of_a_killed_script_is_removed(project):
     project.write(".trialgrid/f_0123456789ab.77.draft", "def")
     sweep(project, "def f(): return 1")

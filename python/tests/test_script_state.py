@@ -21,6 +21,8 @@ _CACHE, _DATABASE, UNUSED = {}, None, []
 class Model:
     depth = 1
     def __init__(self): self.width, self.lock = 1, threading.Lock()
+    @functools.cached_property
+    def made(self): return time.time()
     def size(self): return self.width * self.depth
 @dataclasses.dataclass(frozen=True)
 class Frozen:
@@ -56,7 +58,7 @@ def database():
     return _DATABASE
 def work():
     with LOCK:
-        LOG.info("%s", (BEGAN, DAY, SECOND, ID, PROCESS, OPTIONS, GENERATOR))
+        LOG.info("%s", (MODEL.made, BEGAN, DAY, SECOND, ID, PROCESS, OPTIONS, GENERATOR))
         return square(2) + cube(1) + database().execute("select 2").fetchone()[0]
 """
 SWEEP = """
@@ -155,6 +157,16 @@ def test_harmless_differences_leave_the_function_as_it_is(sweep):
     """
     assert "costs [7] []" in sweep(source)
     assert '"config:work"' in Path("out/manifest.json").read_text()
+
+
+def test_a_connection_that_the_script_has_used_is_no_change(sweep, project):
+    project.write("db.py", "import sqlalchemy\nENGINE = sqlalchemy.create_engine('sqlite://')")
+    source = """
+        import db
+        def f(): return db.ENGINE.connect().exec_driver_sql("select 7").scalar()
+        f()
+    """
+    assert "costs [7] []" in sweep(source)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from . import _settings
 from ._fresh import Fresh, fresh_import, in_order
 from ._program import Error
 from ._reach import Reach
-from ._snapshot import ALIAS, UNKNOWN, Entry, Place, Snapshot, home_of, is_named
+from ._snapshot import ALIAS, INNER, UNKNOWN, Entry, Place, Snapshot, home_of, is_named
 from ._writes import Writes, written_by
 
 # The spec of each module at an earlier call, with the time and size that its file had then.
@@ -98,7 +98,10 @@ class Changes:
 
     def compare(self, place: Place) -> None:
         own, fresh = self.here.entries.get(place), self.fresh.entries.get(place)
-        if own is None or fresh is None:
+        if (own or fresh) == Entry(INNER):
+            if self.is_written(place):
+                self.add(place)
+        elif own is None or fresh is None:
             if not self.is_set_by_import(place, own):
                 self.add(place)
         elif own.kind == ALIAS and own == fresh:

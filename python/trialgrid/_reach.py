@@ -25,6 +25,7 @@ STANDARD = sysconfig.get_path("stdlib")
 INSTALLED = (STANDARD, sysconfig.get_path("purelib"), site.getusersitepackages())
 # Code with one of these may read a name that it does not spell.
 COMPUTING = {"getattr", "vars", "globals", "eval", "exec", "__dict__", "getmembers", "attrgetter"}
+NUMBERS = (int, float, bool)
 IMPORTING = {"import_module", "__import__"}
 # Objects from these modules belong to one process, and hold nothing that decides a result.
 PROCESS_MODULES = {
@@ -64,6 +65,12 @@ def is_process_type(kind: type) -> bool:
 
 def fields(value: Any) -> dict[Any, Any]:
     """An object's `__dict__`, found without running any code of its class."""
+    # These make theirs when it is first asked for, and have another pickle from then on.
+    if issubclass(type(value), functools.partial):
+        state: Any = functools.partial.__reduce__(value)[2]
+        return state[3] or {}
+    if issubclass(type(value), BaseException) and len(BaseException.__reduce__(value)) < 3:
+        return {}
     try:
         found = object.__getattribute__(value, "__dict__")
     except (AttributeError, TypeError):
@@ -90,13 +97,18 @@ def parts_of(value: Any, name: str) -> Iterator[tuple[str, Any]]:
         return
     if issubclass(kind, dict):
         for key, own in list(dict.items(value)):
-            yield from (("", key), (f"{name}\n{key}" if type(key) is str else name, own))
+            if type(key) is not str:
+                yield from (("", key), (name, own))
+            elif type(own) not in NUMBERS:
+                yield f"{name}\n{key}", own
+        if kind is dict:
+            return
     elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
         yield from zip(kind._fields, value)
     elif kind in (list, tuple, set, frozenset):
         is_pair = kind is tuple and len(value) == 2 and type(value[0]) is str
         # A header or an option is often a pair of a name and a value.
-        yield from ((name, own) for own in value)
+        yield from ((name, own) for own in value if type(own) not in NUMBERS)
         yield from [(value[0], value[1])] if is_pair else []
         return
     attributes = fields(value)
@@ -108,9 +120,8 @@ def parts_of(value: Any, name: str) -> Iterator[tuple[str, Any]]:
             if isinstance(slot, types.MemberDescriptorType):
                 with contextlib.suppress(AttributeError):
                     yield key, slot.__get__(value)
-    if kind is not dict:
-        yield from (("", own) for own in gc.get_referents(value) if own is not attributes)
-        yield "", kind
+    yield from (("", own) for own in gc.get_referents(value) if own is not attributes)
+    yield "", kind
     # The garbage collector does not know what an array of NumPy holds.
     if kind.__name__ == "ndarray" and value.dtype == object:
         yield from ((name, own) for own in value.flat)
@@ -155,13 +166,17 @@ class Reach:
             if kind in (str, bytes):
                 if name:
                     self.texts.append((name, value))
-            elif kind not in (int, float, bool, types.FrameType) and id(value) not in self.seen:
+            elif kind is not types.FrameType and id(value) not in self.seen:
                 self.seen[id(value)] = value
                 self.visit(name, value)
 
     def visit(self, name: str, value: Any) -> None:
         kind = type(value)
-        if issubclass(kind, types.ModuleType):
+        if kind in (dict, list, tuple):
+            # The globals of a module are followed by name only.
+            if kind is not dict or "__builtins__" not in value:
+                self.waiting += parts_of(value, name)
+        elif issubclass(kind, types.ModuleType):
             self.add_module(vars(value).get("__name__"))
         elif issubclass(kind, type):
             if self.add_home(value, value.__module__):
@@ -175,7 +190,7 @@ class Reach:
         elif kind is types.BuiltinFunctionType:
             self.add_module(value.__module__)
             self.waiting.append(("", value.__self__))
-        elif not belongs_to_process(value) and not (kind is dict and "__builtins__" in value):
+        elif not belongs_to_process(value):
             self.waiting += parts_of(value, name)
 
     def add_home(self, value: Any, module: str | None) -> bool:

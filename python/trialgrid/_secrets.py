@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
 from ._program import Error
@@ -106,17 +106,25 @@ class Secrets:
         # The name of each secret that has been seen, by its value.
         self.known = dict(self.from_environment)
 
+    def verdicts(self, names: str) -> Iterator[tuple[str, bool]]:
+        """The names that can make a text secret, each with whether it does so for any value."""
+        for name in reversed(names.split("\n")):
+            verdict = name.lower() in self.listed or (len(name) < 100 and is_secret_name(name))
+            if verdict is not False:
+                yield name, verdict is True
+
     def name_of(self, names: str, value: Text) -> str | None:
         """The name that makes it a secret, if there is one."""
-        for name in reversed(names.split("\n")) if value else ():
-            verdict = name.lower() in self.listed or (len(name) < 100 and is_secret_name(name))
-            if verdict or (verdict is None and looks_like_credential(as_text(value))):
+        for name, is_certain in self.verdicts(names) if names and value else ():
+            if is_certain or looks_like_credential(as_text(value)):
                 return name
         return None
 
     def learn(self, texts: Iterable[tuple[str, Text]]) -> None:
+        # Most texts stand under a few names, which no value would make secret.
+        is_possible = functools.cache(lambda names: any(self.verdicts(names)))
         for names, value in texts:
-            name = self.name_of(names, value)
+            name = self.name_of(names, value) if is_possible(names) else None
             if name and not self.within(value, self.from_environment):
                 self.known.setdefault(as_text(value), name)
 
@@ -137,6 +145,8 @@ class Secrets:
 
         In a pickle no text has a name. There `names` is None, and a short secret counts as well.
         """
+        if not names and type(value) is str and len(value) < SHORTEST and value not in self.known:
+            return None
         name = self.name_of(names or "", value)
         if name is None and (names is None or len(value) >= SHORTEST) and len(value) <= LONGEST:
             name = self.known.get(as_text(value))

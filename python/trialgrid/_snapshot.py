@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import functools
 import hashlib
 import io
 import sys
@@ -26,6 +27,8 @@ ATOMS = (str, bytes, int, float, bool, type(None))
 MOST_PARTS, DEEPEST = 1_000, 12
 # The kind of a second name for an object, and the content of what cannot be pickled.
 ALIAS, UNKNOWN = "alias", "unknown"
+# The kind of a field that its object fills as it is used.
+INNER = "inner"
 
 
 class Entry(NamedTuple):
@@ -146,6 +149,20 @@ def divided(value: Any) -> dict[Step, Any] | None:
     return held if keeps_all_in_fields(kind) or is_named(value) else None
 
 
+def inner_fields(value: Any) -> set[Step]:
+    """Its cached properties, and the objects within a library's connection or client."""
+    kind, held = type(value), fields(value)
+    names = {
+        name
+        for name in held
+        if any(isinstance(vars(base).get(name), functools.cached_property) for base in kind.__mro__)
+    }
+    is_library = kind.__module__ not in ("builtins", "types", "argparse", "functools", "__main__")
+    if held and is_library and not is_own(kind.__module__) and digest(value) == UNKNOWN:
+        names.update(name for name in held if type(held[name]) not in (*ATOMS, dict, list, tuple))
+    return {("field", name) for name in names}
+
+
 class Snapshot:
     """`wanted` holds the names to describe, or is None for all."""
 
@@ -156,12 +173,15 @@ class Snapshot:
         for module in sorted(modules):
             names = vars(sys.modules[module])
             parts = {("attribute", name): names[name] for name in names_in(module, wanted)}
-            self.add_parts((("module", module),), "module", parts)
+            self.add_parts((("module", module),), "module", parts, set())
 
-    def add_parts(self, place: Place, kind: str, parts: dict[Step, Any]) -> None:
+    def add_parts(self, place: Place, kind: str, parts: dict[Step, Any], inner: set[Step]) -> None:
         self.entries[place] = Entry(kind, parts=tuple(parts), is_empty=not parts)
         for step, own in parts.items():
-            self.add((*place, step), own)
+            if step in inner:
+                self.values[(*place, step)], self.entries[(*place, step)] = own, Entry(INNER)
+            else:
+                self.add((*place, step), own)
 
     def add(self, place: Place, value: Any) -> None:
         self.values[place] = value
@@ -194,4 +214,4 @@ class Snapshot:
             kind = f"class {title(value)}"
         elif type(value) in (list, tuple):
             kind = f"{kind} of {len(value)}"
-        self.add_parts(place, kind, parts)
+        self.add_parts(place, kind, parts, inner_fields(value))
