@@ -1,5 +1,6 @@
 //! The keys that commands and Python functions share.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -100,6 +101,12 @@ impl Settings {
             memory: params.count("memory").map(|mib| mib << 20),
             log_limit: (params.count("log_limit").unwrap_or(USUAL_LOG_LIMIT) << 10) as usize,
         })
+    }
+
+    /// The experiment's folder as a working directory. One worker serves a tuning and its confirmation,
+    /// which spell it differently.
+    pub fn working_directory(&self) -> OsString {
+        self.folder.components().collect::<PathBuf>().into()
     }
 
     pub fn limits(&self, budget: Budget) -> Limits {

@@ -11,13 +11,11 @@ use crate::solvers::outside::conclusion::{
     self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output,
 };
 use crate::solvers::outside::folder::{Access, Folder};
-use crate::solvers::outside::keeper::{Ending, Finished, Launch, Order, Unfinished};
+use crate::solvers::outside::keeper::{Ending, Finished, Launch, Order, UNBUFFERED, Unfinished};
 use crate::solvers::outside::reply::{NumberLists, QuotedNumbers, Reading};
 use crate::solvers::outside::worker::{Job, instance_for};
 use crate::solvers::outside::{Host, facts_of, json_of};
 
-/// Python holds back what it prints to a pipe, and loses that when it is stopped.
-const USUAL_ENV: [(&str, &str); 1] = [("PYTHONUNBUFFERED", "1")];
 const CHECKED: &str = "the plan has checked the command on every instance";
 
 impl Command {
@@ -29,8 +27,8 @@ impl Command {
                 .iter()
                 .map(|word| self.settings.secrets.reveal(word).into())
                 .collect(),
-            folder: own_folder.map_or_else(|| self.settings.folder.clone().into(), Into::into),
-            env: self.settings.env_over(&USUAL_ENV),
+            folder: own_folder.map_or_else(|| self.settings.working_directory(), Into::into),
+            env: self.settings.env_over(&[UNBUFFERED]),
             is_python: false,
         }
     }

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Pid, getegid, geteuid, getgid, getppid, getuid};
 
 use super::channel::Channel;
-use super::messages::{Observing, Setup};
+use super::messages::{Observing, Setup, UNBUFFERED};
 use super::{observer, once, resident, shortcut};
 use crate::signals;
 use crate::solvers::outside::scratch;
@@ -52,7 +52,7 @@ pub fn start(files: [OwnedFd; 3]) -> io::Result<Pid> {
     let Some(program) = own_program() else { return fork(&files) };
     let [socket, log, shortcut] = files;
     let mut command = Command::new(program);
-    command.arg0(&*NAME.to_string_lossy()).env(VARIABLE, "1");
+    command.arg0(&*NAME.to_string_lossy()).envs([(VARIABLE, "1"), UNBUFFERED]);
     command.stdin(socket).stdout(log).stderr(shortcut).spawn().map(|child| Pid::from_child(&child))
 }
 

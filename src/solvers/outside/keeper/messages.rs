@@ -11,6 +11,10 @@ use crate::model::{Budget, Usage};
 use crate::observed::Access;
 use crate::solvers::outside::reply::{Dialect, Heard};
 
+/// Python holds back what it prints to a pipe, and loses that when it is stopped. A keeper has this
+/// variable itself, so that most commands can simply inherit its environment.
+pub const UNBUFFERED: (&str, &str) = ("PYTHONUNBUFFERED", "1");
+
 /// How to start a program.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Launch {

@@ -20,6 +20,7 @@ mod pipes;
 mod process;
 mod resident;
 mod shortcut;
+mod spawn;
 mod stall;
 mod tree;
 mod watch;
@@ -34,7 +35,7 @@ use rustix::process::{Pid, WaitOptions};
 use self::channel::Channel;
 pub use self::messages::{
     Ending, Finished, Launch, Limits, Observation, Observing, Order, Question, Request, Seen,
-    Setup, Verdict,
+    Setup, UNBUFFERED, Verdict,
 };
 use self::messages::{News, Report};
 use self::shortcut::{Lease, Shortcut};

@@ -1,11 +1,10 @@
 //! A program's three streams, none of which may ever block the keeper.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::process::Child;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
+use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 const READ_SIZE: usize = 64 << 10;
@@ -18,7 +17,7 @@ pub enum Stream {
 
 pub struct Pipes {
     /// In the order of [`Stream`]; `None` once closed.
-    streams: [Option<File>; 2],
+    streams: [Option<PipeReader>; 2],
     pub input: Option<Input>,
     chunk: Vec<u8>,
 }
@@ -31,9 +30,8 @@ pub struct Pumped {
 }
 
 impl Pipes {
-    pub fn of(child: &mut Child, input: Option<Input>) -> Self {
-        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(Into::into)];
-        Self { streams: pipes.map(|pipe| pipe.map(File::from)), input, chunk: vec![0; READ_SIZE] }
+    pub fn new(streams: [PipeReader; 2], input: Option<Input>) -> Self {
+        Self { streams: streams.map(Some), input, chunk: Vec::with_capacity(READ_SIZE) }
     }
 
     pub fn are_open(&self) -> bool {
@@ -48,7 +46,7 @@ impl Pipes {
         timeout: Duration,
         take: &mut dyn FnMut(Stream, &[u8]),
     ) -> Pumped {
-        let [output, error] = self.streams.each_ref().map(|pipe| pipe.as_ref().map(File::as_fd));
+        let [output, error] = self.streams.each_ref().map(|pipe| pipe.as_ref().map(AsFd::as_fd));
         let unsent = self.input.as_ref().filter(|input| !input.unsent.is_empty());
         let readable = [output, error, others[0], others[1]];
         let ready = poll(readable, unsent.map(|input| input.writer.as_fd()), timeout);
@@ -56,9 +54,10 @@ impl Pipes {
             let Some(pipe) = self.streams[place].as_mut().filter(|_| ready[place]) else {
                 continue;
             };
-            match pipe.read(&mut self.chunk) {
-                Ok(length @ 1..) => take(stream, &self.chunk[..length]),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            self.chunk.clear();
+            match rustix::io::read(pipe, spare_capacity(&mut self.chunk)) {
+                Ok(1..) => take(stream, &self.chunk),
+                Err(rustix::io::Errno::INTR) => {}
                 _ => self.streams[place] = None,
             }
         }

@@ -1,15 +1,14 @@
 //! A running program, of which no process is left behind.
 
-use std::io;
+use std::io::{self, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
 use super::messages::{Ending, Launch, News};
 use super::pipes::{Input, Pipes, Stream};
+use super::spawn::spawn;
 use super::tree::ProcessTree;
 use super::watch::Watch;
 use super::{birth, observer};
@@ -50,22 +49,26 @@ pub struct Process {
     pub tree: ProcessTree,
     pub pipes: Pipes,
     exit: Option<OwnedFd>,
+    /// The program's ends of its two pipes. While the keeper has them too, it is not woken once for
+    /// the closing of each, just before it is woken for the exit.
+    held_open: Option<[PipeWriter; 2]>,
 }
 
 impl Process {
     pub fn start(launch: &Launch, feed: Feed) -> io::Result<Self> {
-        let (input, stdin) = match feed {
-            Feed::Nothing => (None, Stdio::null()),
-            Feed::Lines => Input::new().map(|(input, stdin)| (Some(input), stdin.into()))?,
-        };
+        let (input, stdin) = (feed == Feed::Lines).then(Input::new).transpose()?.unzip();
+        let ((output, stdout), (error, stderr)) = (io::pipe()?, io::pipe()?);
         observer::reset();
-        let mut command = launch.command();
-        command.process_group(0);
-        let mut child =
-            command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let leader = Pid::from_child(&child);
-        let pipes = Pipes::of(&mut child, input);
-        Ok(Self { tree: ProcessTree::new(leader), pipes, exit: exit_signal(leader) })
+        let streams = [stdin.as_ref().map(AsFd::as_fd), Some(stdout.as_fd()), Some(stderr.as_fd())];
+        let leader = spawn(launch, streams)?;
+        let exit = exit_signal(leader);
+        let held_open = (feed == Feed::Nothing && exit.is_some()).then_some([stdout, stderr]);
+        Ok(Self {
+            tree: ProcessTree::new(leader),
+            pipes: Pipes::new([output, error], input),
+            exit,
+            held_open,
+        })
     }
 
     pub fn send(&mut self, text: &str) {
@@ -112,6 +115,7 @@ impl Process {
     /// Kills all members, and takes the rest of their output.
     pub fn end(&mut self, take: Take<'_>) {
         self.tree.end();
+        self.held_open = None;
         let drained = Instant::now() + DRAIN_LIMIT;
         // The reads must happen even if the keeper was held up.
         let mut reads = 0..DRAIN_READS;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::model::{Function, Invalid, Locator, find_on_path};
-use crate::solvers::outside::keeper::Launch;
+use crate::solvers::outside::keeper::{Launch, UNBUFFERED};
 use crate::solvers::outside::settings::Settings;
 use crate::text::end_of;
 
@@ -47,16 +47,18 @@ pub enum Script {
 impl Script {
     fn modules(self) -> Arc<str> {
         const LOADER: (&str, &str) = ("trialgrid_loader", include_str!("trialgrid_loader.py"));
+        const CHECKOUT: (&str, &str) =
+            ("trialgrid_checkout", include_str!("trialgrid_checkout.py"));
         static PROBE: LazyLock<Arc<str>> = LazyLock::new(|| {
             let probe = ("trialgrid_probe", include_str!("trialgrid_probe.py"));
-            json!([LOADER, probe]).to_string().into()
+            json!([LOADER, CHECKOUT, probe]).to_string().into()
         });
         static WORKER: LazyLock<Arc<str>> = LazyLock::new(|| {
             let shortcut = ("trialgrid_shortcut", include_str!("trialgrid_shortcut.py"));
             let worker = ("trialgrid_worker", include_str!("trialgrid_worker.py"));
             let seeds = ("trialgrid_seeds", include_str!("trialgrid_seeds.py"));
             let forks = ("trialgrid_forks", include_str!("trialgrid_forks.py"));
-            json!([LOADER, shortcut, seeds, forks, worker]).to_string().into()
+            json!([LOADER, CHECKOUT, shortcut, seeds, forks, worker]).to_string().into()
         });
         match self {
             Self::Probe => PROBE.clone(),
@@ -72,7 +74,7 @@ impl Script {
     ) -> Launch {
         let threads = settings.variable("OMP_NUM_THREADS").unwrap_or("1");
         let mut usual = vec![
-            ("PYTHONUNBUFFERED", "1"),
+            UNBUFFERED,
             // Otherwise the order of a set of strings differs from process to process.
             ("PYTHONHASHSEED", "0"),
             // Tells the package `trialgrid` not to start a sweep from within one.
@@ -85,7 +87,7 @@ impl Script {
         Launch {
             program: program.into(),
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
-            folder: settings.folder.clone().into(),
+            folder: settings.working_directory(),
             env,
             is_python: matches!(self, Self::Worker),
         }
@@ -141,7 +143,8 @@ enum Finding {
 
 fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Function, Invalid> {
     let program = named(chosen, &settings.folder);
-    let launch = Script::Probe.launch(program.clone(), &json!({ "function": spec }), settings);
+    let configuration = json!({ "function": spec, "names_python": chosen.is_some() });
+    let launch = Script::Probe.launch(program.clone(), &configuration, settings);
     let unusable = |why: String| {
         let advice = "name Python 3.9 or later with `python = \"...\"`";
         Invalid::new("python", format!("{} {why}; {advice}", program.display()))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use libc::c_long;
 
 use super::{Use, observer};
-use crate::observed::Change;
+use crate::observed::{Change, is_of_system};
 
 /// Where a path stands among a call's arguments.
 #[derive(Clone, Copy)]
@@ -128,6 +128,12 @@ impl Call {
             Make => Use { change: Some(Change::Coordinated), ..Use::default() },
         };
         let given = self.text_at(self.arguments[position])?;
+        // Most calls of a quick program end here, as it looks for its libraries and its locale.
+        if is_of_system(&given)
+            && memchr::memmem::find(given.as_os_str().as_bytes(), b"..").is_none()
+        {
+            return Ok(());
+        }
         let path = match start {
             _ if given.is_absolute() => given.clone(),
             libc::AT_FDCWD => self.link("cwd")?.join(&given),
@@ -150,11 +156,12 @@ impl Call {
 
     fn text_at(&self, address: u64) -> io::Result<PathBuf> {
         // A piece never crosses the end of a page, after which there may be no memory.
-        const PIECE: u64 = 512;
+        const PIECE: u64 = 256;
+        const PAGE: u64 = 4096;
         let mut text = Vec::new();
         while text.len() <= libc::PATH_MAX as usize {
             let (start, next) = (text.len(), address.wrapping_add(text.len() as u64));
-            text.resize(start + (PIECE - next % PIECE) as usize, 0);
+            text.resize(start + PIECE.min(PAGE - next % PAGE) as usize, 0);
             read_memory(self.thread, next, &mut text[start..])?;
             if let Some(length) = memchr::memchr(0, &text) {
                 return Ok(OsStr::from_bytes(&text[..length]).into());
