@@ -51,7 +51,7 @@ const CACHE_FOLDERS: [&str; 6] = ["__pycache__", ".cache", ".git", ".nv", ".trit
 pub fn is_of_system(path: &Path) -> bool {
     let starts_with = |start: &str| path.as_os_str().as_bytes().starts_with(start.as_bytes());
     let is_device = starts_with("/dev/") && !starts_with("/dev/shm/");
-    let is_root_of_one = ["/dev", "/proc", "/sys"].iter().any(|root| path == Path::new(root));
+    let is_root_of_one = ["/dev", "/proc", "/sys"].iter().any(|root| path.as_os_str() == *root);
     is_device || is_root_of_one || OF_SYSTEM.into_iter().any(starts_with) || is_system_library(path)
 }
 

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use super::places::{from_portable, is_cache, is_temporary, to_portable, without_steps_up};
+use super::places::{
+    from_portable, is_cache, is_installed, is_temporary, to_portable, without_steps_up,
+};
 use super::{Digest, Found, Input, Kind, digest_of, digests, name_of_key};
-use crate::model::find_on_path;
+use crate::model::{find_on_path, is_python};
 
 /// The files, the environment and the instances of one experiment.
 #[derive(Default)]
@@ -19,6 +22,8 @@ pub struct Present {
     planned: HashMap<(Kind, OsString), Digest>,
     /// The environment variables that the experiment lists as secrets.
     pub(super) secret_names: Vec<String>,
+    /// Where each program is found on PATH. To look again for each trial would slow quick ones down.
+    programs: Mutex<HashMap<OsString, Option<PathBuf>>>,
 }
 
 impl Present {
@@ -28,6 +33,7 @@ impl Present {
             folder_as_given: folder.to_owned(),
             planned: HashMap::new(),
             secret_names,
+            programs: Mutex::default(),
         }
     }
 
@@ -54,6 +60,21 @@ impl Present {
     /// The same for a path that the experiment names, which may have `..` in it.
     pub fn name_of_named(&self, path: &Path) -> PathBuf {
         self.name_of(&without_steps_up(path))
+    }
+
+    /// The file of the experiment's own git checkout that stands where the Python module `input` does
+    /// in another, if the two differ.
+    pub fn own_version_of(&self, input: &Input) -> Option<PathBuf> {
+        let name = Path::new(&input.name);
+        let is_module = input.kind == Kind::File && is_python(name) && !is_installed(name);
+        let checkout_of = |path: &Path| {
+            path.ancestors().find(|own| own.join(".git").exists()).map(Path::to_owned)
+        };
+        let path =
+            Some(self.path_of(name)).filter(|path| is_module && !path.starts_with(&self.folder))?;
+        let own = checkout_of(&self.folder)?.join(path.strip_prefix(checkout_of(&path)?).ok()?);
+        let own = self.input(Kind::File, self.name_of(&own));
+        (own.digest.is_some() && own.digest != input.digest).then(|| own.name.into())
     }
 
     pub fn is_cache(&self, path: &Path) -> bool {
@@ -90,12 +111,18 @@ impl Present {
                 let ending = pattern.extension().unwrap_or_default();
                 pattern.parent().and_then(|folder| names_in(folder, Some(ending)))
             }
-            Kind::Program => find_on_path(Path::new(&name))
+            Kind::Program => self
+                .program_on_path(&name)
                 .map(|path| digest_of(self.name_of(&path).as_os_str().as_bytes())),
             Kind::Variable => std::env::var_os(&name).map(|value| self.digest_of_value(&value)),
             _ => self.planned.get(&(kind, name.clone())).copied(),
         };
         Input { kind, name, digest, stamp }
+    }
+
+    pub(super) fn program_on_path(&self, name: &OsStr) -> Option<PathBuf> {
+        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        programs.entry(name.to_owned()).or_insert_with(|| find_on_path(Path::new(name))).clone()
     }
 
     /// A path into the experiment's folder stays the same value in a copy of that folder.

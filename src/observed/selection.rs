@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::places::{is_cache, is_installed, is_shared_library, is_temporary};
 use super::variables::{self, ENDINGS_OF_SETTINGS, has_ending};
 use super::{Access, Change, Found, Input, Kind, Present, digests, name_of_key};
-use crate::model::{Stamp, find_on_path, is_python};
+use crate::model::{Stamp, is_python};
 use crate::secrets::is_secret_variable;
 
 /// A missing file counts as an input if a trial has tried to open it. If the trial has only asked
@@ -118,7 +118,7 @@ impl<'a> Selection<'a> {
     /// With another PATH, as in another virtual environment, the same name runs another program.
     fn add_search_on_path(&mut self, access: &Access) {
         let Some(name) = access.path().file_name().filter(|_| access.is_run) else { return };
-        if find_on_path(Path::new(name)).is_some_and(|found| found == access.path()) {
+        if self.present.program_on_path(name).is_some_and(|found| found == access.path()) {
             self.inputs.push(self.present.input(Kind::Program, name));
         }
     }

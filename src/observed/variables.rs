@@ -52,8 +52,9 @@ const STARTS_OF_THE_SESSION: [&str; 4] = ["SLURM_", "SSH_", "TRIALGRID_", "XDG_"
 const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*['"])([A-Za-z_]\w*)"#;
 /// In code, a name in capitals and quotes may reach `getenv` by way of a variable.
 const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)['"]"#;
-/// Compilers put one text right after another, with or without a NUL between them.
-const COMPILED: &str = r"\x00([A-Z][A-Z0-9_]{2,63})\b";
+/// In a compiled program a text follows a NUL. In the pickle that holds a script's lambda, it follows
+/// a marker and its length.
+const COMPILED: &str = r"(?s:\x00|\x8c.)([A-Z][A-Z0-9_]{2,63})\b";
 
 fn names_by(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
     let found = pattern.captures_iter(text).filter_map(|all| all.iter().skip(1).flatten().next());
@@ -80,7 +81,8 @@ pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> Arc<BTreeSet<String>>
     type Searched = HashMap<(PathBuf, u64), Arc<BTreeSet<String>>>;
     static SEARCHED: LazyLock<Mutex<Searched>> = LazyLock::new(Mutex::default);
     let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
-    if !is_run && !has_settings && !has_ending_of_code(path) {
+    let is_of_script = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
+    if !is_run && !is_of_script && !has_settings && !has_ending_of_code(path) {
         return Arc::default();
     }
     let mut searched = SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);

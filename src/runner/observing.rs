@@ -239,6 +239,15 @@ impl Attempt<'_> {
                 name.display()
             )
         }));
+        let of_other_checkout =
+            |input: &Input| Some((input.shown(), present.own_version_of(input)?));
+        findings.remarks.extend(inputs.iter().find_map(of_other_checkout).map(|(used, own)| {
+            format!(
+                "uses {used} from another checkout, and not this one's {}. If `pip install -e` has \
+                 caused that, put this checkout's folder of modules in `env.PYTHONPATH`",
+                own.display()
+            )
+        }));
         findings.remarks.extend(seen.gap.as_ref().map(|why| {
             format!(
                 "may read files that trialgrid cannot see, because {why}. List those under \

@@ -90,6 +90,7 @@ impl Program for Python {
         let isolates = params.flag("isolate");
         let configuration = json!({
             "function": spec,
+            "names_python": chosen.is_some(),
             "roots": function.roots,
             "offered": Vec::from_iter(OFFERED.into_iter().filter(|name| function.names(name))),
             "required": function.required,

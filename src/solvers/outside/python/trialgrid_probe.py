@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+import trialgrid_checkout as checkout
 import trialgrid_loader as loader
 
 # Code with one of these may import what no `import` statement shows.
@@ -79,7 +80,7 @@ class Signature:
 
 
 def parameters_of(function: Any) -> list[Any]:
-    """From Python 3.14 annotations are evaluated on demand, and may name what was never imported."""
+    """From Python 3.14, annotations are evaluated on demand, and may name what is missing."""
     import inspect
 
     if sys.version_info < (3, 14):
@@ -275,6 +276,7 @@ def examine(spec: str) -> dict[str, Any]:
 def main(configuration: dict[str, Any]) -> None:
     output = loader.take_output()
     loader.read_local_source_afresh()
+    checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
     try:
         finding: dict[str, Any] = {"function": examine(configuration["function"])}
     except Fault as fault:

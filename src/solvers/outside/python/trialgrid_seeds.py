@@ -35,7 +35,7 @@ def number_from(text: str, bits: int) -> int:
 
 
 class Seeder:
-    """It also sees each import, so that it can prepare a module that a trial is the first to use."""
+    """It also sees each import, and so can prepare a module that a trial is the first to use."""
 
     current: Seeder
 

@@ -11,6 +11,7 @@ import sys
 from threading import RLock
 from typing import Any
 
+import trialgrid_checkout as checkout
 import trialgrid_forks as forks
 import trialgrid_loader as loader
 from trialgrid_seeds import Seeder
@@ -165,6 +166,7 @@ class Worker:
         self.is_terminated = False
         faulthandler.enable()
         loader.read_local_source_afresh()
+        checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
         sys.path[:0] = map(os.path.abspath, configuration["roots"])
         target = loader.Target(configuration["function"])
         self.seeder.install()
