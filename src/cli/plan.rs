@@ -69,6 +69,7 @@ impl Preview {
             text += &format!("secrets, which no file will hold: {}\n", listed(names, "and"));
         }
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
+        text.extend(upgrades::note_on_unrecorded_inputs(&index).map(|note| note + "\n"));
         text += &format!(
             "{}, {} trials: {} done in {}, {} to run\n",
             plural(plan.cell_count(), "cell"),

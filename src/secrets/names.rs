@@ -9,9 +9,12 @@ const ALWAYS_SECRET: [&str; 7] =
 const OF_ACCESS: [&str; 10] =
     ["access", "api", "auth", "bearer", "hf", "hub", "licence", "license", "private", "secret"];
 /// After one of these, they name a column or a piece of text.
-const OF_DATA: [&str; 24] = [
+const OF_DATA: [&str; 27] = [
     "bos",
     "cache",
+    "config",
+    "model",
+    "task",
     "cls",
     "data",
     "dataset",
@@ -61,16 +64,21 @@ pub fn is_secret(name: &str, value: Option<&str>) -> bool {
         _ if ALWAYS_SECRET.contains(&last) => true,
         "key" | "token" if OF_ACCESS.contains(&before) => true,
         "key" | "token" if OF_DATA.contains(&before) => false,
-        "key" | "token" if is_variable => value.is_none_or(|value| value.parse::<f64>().is_err()),
+        "key" | "token" if is_variable => value.is_none_or(|value| !is_number_or_word(value)),
         "key" => value.is_some_and(looks_random),
         "token" => value.is_some_and(|value| looks_random(value) || value.len() >= 16),
         _ => false,
     }
 }
 
+fn is_number_or_word(value: &str) -> bool {
+    let is_in_word = |character: char| character.is_ascii_lowercase() || character == '_';
+    value.parse::<f64>().is_ok() || value.len() <= 10 && value.chars().all(is_in_word)
+}
+
 fn looks_random(value: &str) -> bool {
     let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
-    let least_length = if has(u8::is_ascii_uppercase) { 7 } else { 16 };
+    let least_length = if has(u8::is_ascii_uppercase) { 9 } else { 16 };
     let is_one_word = !value.contains([' ', '<']);
     is_one_word
         && value.len() >= least_length
@@ -95,8 +103,8 @@ mod tests {
             ("--api-key", "abc"),
             ("apiKey", "abc"),
             ("db_password2", "abc"),
-            ("GITHUB_TOKEN", "abc"),
-            ("KEY", "abc"),
+            ("GITHUB_TOKEN", "abc1"),
+            ("KEY", "sk-abc"),
             ("token", "ghp_16C7e42F292c"),
             ("openai_key", "sk-proj-4fa9c1d2e3b4"),
         ] {
@@ -108,6 +116,8 @@ mod tests {
             ("sort_key", "size"),
             ("SORT_KEY", "size"),
             ("key", "cifar100"),
+            ("key", "ResNet50"),
+            ("RANKING_KEY", "size"),
             ("eos_token", "<|endoftext|>"),
             ("token", "the"),
             ("KEY_FILE", "id_rsa2048"),

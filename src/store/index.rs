@@ -177,6 +177,11 @@ impl<'a> Index<'a> {
         self.inputs.get(slot).copied().flatten().filter(|_| self.has(slot))
     }
 
+    /// Whether the files of a stored trial were observed.
+    pub fn is_observed(&self, slot: usize) -> bool {
+        self.inputs_id(slot).is_some_and(|id| self.input_sets.is_observed(id))
+    }
+
     pub fn input_set(&self, slot: usize) -> Option<&Arc<InputSet>> {
         self.input_sets.get(self.inputs_id(slot)?)
     }

@@ -105,7 +105,7 @@ impl InputSets {
         }
     }
 
-    pub fn is_observed(&self, id: u64) -> bool {
+    pub(super) fn is_observed(&self, id: u64) -> bool {
         self.by_id.get(&id).is_some_and(|known| known.is_observed)
     }
 

@@ -234,6 +234,7 @@ fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result
         upgrades::warn_of_upgrade(&manifest, &index);
     }
     reuse.explanations.iter().for_each(|explanation| say(explanation));
+    upgrades::note_on_unrecorded_inputs(&index).iter().for_each(|note| say(note));
     options.crew.continue_from(&index);
     Ok(index)
 }

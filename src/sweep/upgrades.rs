@@ -24,7 +24,8 @@ fn changes(old: &Versions, new: &Versions) -> Option<String> {
 /// For a directory with `manifest` that is about to get the index's plan.
 pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
     if let Some(changes) = changes(&manifest.origin.packages, &index.plan.listing.packages())
-        && let stored @ 1.. = count_stored(index, |solver| solver.kind == "python")
+        && let stored @ 1.. =
+            count_stored(index, |solver, slot| solver.kind == "python" && !index.is_observed(slot))
     {
         warn(&format!(
             "the versions differ between the last run and now: {changes}. The {} from before \
@@ -32,7 +33,7 @@ pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
             plural(stored, "trial")
         ));
     }
-    let is_irace = |solver: &SolverCell| solver.params.text("protocol") == Some("irace");
+    let is_irace = |solver: &SolverCell, _| solver.params.text("protocol") == Some("irace");
     if manifest.experiment.listing.calling == Calling::First
         && let stored @ 1.. = count_stored(index, is_irace)
     {
@@ -44,13 +45,24 @@ pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
     }
 }
 
-/// The stored trials of some solvers whose inputs were not observed.
-fn count_stored(index: &Index<'_>, counts: impl Fn(&SolverCell) -> bool) -> usize {
-    let series = index.plan.series().filter(|series| counts(series.solver));
-    let is_observed =
-        |slot| index.inputs_id(slot).is_some_and(|id| index.input_sets.is_observed(id));
-    let slots = series.flat_map(|series| index.slots_of(series));
-    slots.filter(|&slot| index.has(slot) && !is_observed(slot)).count()
+fn count_stored(index: &Index<'_>, counts: impl Fn(&SolverCell, usize) -> bool) -> usize {
+    let is_counted = |&slot: &usize| index.has(slot) && counts(index.trial(slot).0.solver, slot);
+    (0..index.slots()).filter(is_counted).count()
+}
+
+/// For the stored trials of programs that an earlier release has run, if there are any.
+pub fn note_on_unrecorded_inputs(index: &Index<'_>) -> Option<String> {
+    let lacks_record = |solver: &SolverCell, slot| {
+        solver.traits.is_external() && index.inputs_id(slot).is_none() && !index.has_failed(slot)
+    };
+    let stored = if index.plan.has_commands() { count_stored(index, lacks_record) } else { 0 };
+    (stored > 0).then(|| {
+        format!(
+            "an earlier release has stored {} without a record of the files that were read, so only \
+             an edit of a tracked file shows; after any other, use --fresh",
+            plural(stored, "trial")
+        )
+    })
 }
 
 /// For a directory that was merged from others.

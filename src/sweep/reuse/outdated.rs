@@ -1,7 +1,7 @@
 //! Stored trials whose observed inputs have changed: what to say of them, and how `--keep` brings
 //! them up to date.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::changes::{Change, Pair};
@@ -15,17 +15,41 @@ use crate::store::Index;
 pub fn group(all: &Index<'_>, current: &Index<'_>, present: &Present) -> Group {
     let is_outdated = |&slot: &usize| all.has(slot) && !current.has(slot);
     let slots: Vec<usize> = (0..all.slots()).filter(is_outdated).collect();
-    let inputs = all.input_sets.inputs_of(slots.iter().filter_map(|&slot| all.inputs_id(slot)));
-    let mut names: BTreeSet<String> =
+    let slots: Vec<_> = slots.into_iter().map(|slot| Pair { old: slot, new: slot }).collect();
+    Group { changes: changes(all, &slots, present), keys: Vec::new(), slots }
+}
+
+/// Adds the changes of observed inputs to the `groups` of an earlier experiment, of which `all` and
+/// `current` are the two indexes. Returns the trials whose changes are therefore no longer harmless.
+pub fn add_to(
+    groups: &mut BTreeMap<Impact, Group>,
+    all: &Index<'_>,
+    current: &Index<'_>,
+    present: &Present,
+) -> Vec<Pair<usize>> {
+    let is_outdated = |slot: &Pair<usize>| !current.has(slot.old);
+    let (mut moved, mut keys) = (Vec::new(), Vec::new());
+    if let Some(harmless) = groups.get_mut(&Impact::Harmless) {
+        moved.extend(harmless.slots.extract_if(.., |slot| is_outdated(slot)));
+        keys.extend(harmless.keys.iter().filter(|_| !moved.is_empty()));
+    }
+    let unknown = groups.entry(Impact::Unknown).or_default();
+    unknown.slots.extend(&moved);
+    unknown.keys.append(&mut keys);
+    let outdated: Vec<_> = unknown.slots.iter().copied().filter(is_outdated).collect();
+    unknown.changes.extend(changes(all, &outdated, present));
+    groups.retain(|_, group| !group.slots.is_empty());
+    moved
+}
+
+fn changes(all: &Index<'_>, slots: &[Pair<usize>], present: &Present) -> BTreeSet<Change> {
+    let inputs = all.input_sets.inputs_of(slots.iter().filter_map(|slot| all.inputs_id(slot.old)));
+    let mut names: Vec<String> =
         inputs.filter(|input| !present.agrees_with(input)).map(|input| input.shown()).collect();
-    if names.is_empty() {
-        names.insert("the record of their inputs, which is damaged".to_owned());
+    if names.is_empty() && !slots.is_empty() {
+        names.push("the record of their inputs, which is damaged".to_owned());
     }
-    Group {
-        changes: names.into_iter().map(|name| Change::new(Impact::Unknown, name)).collect(),
-        keys: Vec::new(),
-        slots: slots.into_iter().map(|slot| Pair { old: slot, new: slot }).collect(),
-    }
+    names.into_iter().map(|name| Change::new(Impact::Unknown, name)).collect()
 }
 
 /// Makes the sets that trials would have if they had read today's versions of their inputs.

@@ -94,12 +94,16 @@ impl<'r> Survey<'r> {
             if !old_plan.series().any(|series| index.spare_series.contains(&series.key())) {
                 continue;
             }
-            let standard = match self.edits {
-                Edits::Keep => Standard::Any,
-                Edits::RunAgain => Standard::Present(index.plan.present()),
-            };
-            let old = store.index_by(standard, &old_plan)?;
-            let groups = self.compare(Pair { old: &old, new: index });
+            let old = store.index_by(Standard::Any, &old_plan)?;
+            let mut groups = self.compare(Pair { old: &old, new: index });
+            if old_plan.has_commands() {
+                let present = index.plan.present();
+                let current = store.index_by(Standard::Present(index.plan.present()), &old_plan)?;
+                let no_longer_harmless = outdated::add_to(&mut groups, &old, &current, &present);
+                for slot in no_longer_harmless.iter().filter(|_| self.edits == Edits::RunAgain) {
+                    self.reuse.adopted.remove(&slot.new);
+                }
+            }
             let source = Source::of(stored, age, index.plan);
             if self.met.is_empty() && groups.is_empty() && source == Source::LastRun {
                 self.reuse.explanations.extend(message::of_dropped(&old, index));
