@@ -2,7 +2,8 @@
 results with those of unbroken runs.
 
 In each round a run is started, and at a seeded moment it is killed, its whole job is signalled or
-suspended, or an input is edited and the edit undone. `report` and `prune` run in between, and
+suspended, or an input is edited and the edit undone. Some inputs are named by the experiment, and
+the others are only observed. `report` and `prune` run in between, and
 beside it. The number of finished trials must never fall.
 
 Usage: kill_and_resume.py TRIALGRID [ROUNDS]
@@ -38,24 +39,40 @@ trap give_up TERM HUP INT
 read -r instance < "$2"
 sleep 0.02 & wait $! || give_up
 read -r table < "$3"
-echo $(($1 % $4 + instance + table + 100))
+. ./helper.sh
+echo $(($1 % $4 + instance + table + $(cat "$2.dat") + offset + 100))
 """
-INPUTS = {"s.sh": SCRIPT, "a.instance": "100\n", "b.instance": "1000\n", "table.txt": "10000\n"}
+INPUTS = {
+    "s.sh": SCRIPT,
+    "a.instance": "100\n",
+    "b.instance": "1000\n",
+    "table.txt": "10000\n",
+    "helper.sh": "offset=100000\n",
+    "a.instance.dat": "1000000\n",
+    "b.instance.dat": "10000000\n",
+}
 FUNCTIONS = """
 problem = { kind = "external", params.table = "table.txt" }
 solver = { kind = "python", function = "f.py:solve", params.m = [7, 9] }
 """
 # Most of its trials are quick enough to run in batches. It, too, gives up at a signal.
 FUNCTION = """import random, time
+OFFSET = int(open("at-import.txt").read())
 def solve(m, table, trial):
     try:
         time.sleep(0.02 if random.random() < 0.05 else 0)
         trial.report(random.random() + 100, evaluations=1)
-        return {"cost": random.randrange(m) + int(open(table).read()) + 100, "word": trial.id}
+        read = int(open(table).read()) + int(open("in-trial.txt").read()) + OFFSET
+        return {"cost": random.randrange(m) + read + 100, "word": trial.id}
     except trial.Stop:
         return 999
 """
-FUNCTION_INPUTS = {"f.py": FUNCTION, "table.txt": "10000\n"}
+FUNCTION_INPUTS = {
+    "f.py": FUNCTION,
+    "table.txt": "10000\n",
+    "at-import.txt": "100000\n",
+    "in-trial.txt": "1000000\n",
+}
 
 
 @dataclass

@@ -157,19 +157,6 @@ def test_cpu_time_is_the_trials_own(project):
     assert cpu[0] < 0.1 and cpu[1] > 0.35 and cpu[2] < 0.1
 
 
-def test_verify_finds_a_leak_and_isolate_mends_it(project):
-    source = """
-        calls = []
-        def f():
-            calls.append(1)
-            return len(calls)
-    """
-    project.run(source)
-    assert "isolate = true" in project.program("verify out --run-commands --threads 1", status=1)
-    assert set(project.run(source, "isolate = true").trials.cost) == {1}
-    project.program("verify out --run-commands")
-
-
 @pytest.mark.parametrize(
     ("source", "helper"),
     [
@@ -189,12 +176,6 @@ def test_an_edit_of_a_local_module_reruns_the_trials(project, source, helper):
         assert set(project.run(source).trials.cost) == {value}
     project.write("other.py", "")
     assert "4 reused" in project.program("run e.toml --out out")
-
-
-def test_an_import_that_cannot_be_seen_gets_a_warning(project):
-    project.write("late.py", "")
-    project.experiment("import importlib\ndef f():\n importlib.import_module('late')\n return 1")
-    assert "imports late.py only as it runs" in project.program("run e.toml")
 
 
 @pytest.mark.parametrize(
@@ -232,16 +213,11 @@ def test_a_mistake_is_one_error_that_names_its_fix(project, source, solver, advi
     assert advice in str(caught.value)
 
 
-def test_a_change_of_a_package_gets_a_warning_and_reruns_nothing(project):
-    for version in ["1.0", "2.0"]:
-        project.write("site-packages/tool.py", "")
-        project.write("site-packages/a.dist-info/RECORD", "tool.py,,")
-        project.write("site-packages/a.dist-info/METADATA", f"Name: a-tool\nVersion: {version}")
-        project.experiment(
-            "import tool, scipy\ndef f(): return 1", "env.PYTHONPATH = 'site-packages'"
-        )
-        messages = project.program("run e.toml --out out")
-    assert "a-tool (1.0 and 2.0)" in messages and "4 reused" in messages
+def test_the_manifest_has_the_versions_of_packages(project):
+    project.write("site-packages/tool.py", "")
+    project.write("site-packages/a.dist-info/RECORD", "tool.py,,")
+    project.write("site-packages/a.dist-info/METADATA", "Name: a-tool\nVersion: 1.0")
+    project.run("import tool, scipy\ndef f(): return 1", "env.PYTHONPATH = 'site-packages'")
     packages = json.loads(Path("out/manifest.json").read_text())["packages"]
     assert (packages["a-tool"], packages["numpy"]) == ("1.0", np.__version__)
 

@@ -7,6 +7,7 @@ import sys
 from .harness import Lines, Sweep, measure, rates
 
 ROUNDS = 3
+ALPHAS = [1e-5, 1e-4, 1e-3, 1e-2]
 FIT = """
 from sklearn.datasets import load_digits
 from sklearn.linear_model import SGDClassifier
@@ -29,15 +30,29 @@ assert len(joblib.Parallel(n_jobs=2)(calls)) == len(values) * trials
 """
 
 
-def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -> list[float]:
-    """trialgrid's and joblib's, each the median of runs that take turns."""
+def both_sides(
+    source: str, values: list[float], trials: int, *, cached: bool
+) -> tuple[Sweep, list[str]]:
+    """trialgrid's sweep, and the command that makes the same calls with joblib."""
     solver = f"kind = 'python'\nfunction = 'work.py:work'\npython = '{sys.executable}'"
     head = f"trials = {trials}\nproblem.kind = 'external'"
     sweep = Sweep(f"{head}\n[solver]\n{solver}\nparams.x = {values}")
     (sweep.folder / "work.py").write_text(source)
     (sweep.folder / "peer.py").write_text(PEER)
     peer = [sys.executable, str(sweep.folder / "peer.py"), str(values), str(trials)]
-    peer += [str(sweep.folder / "cache")] if cached else []
+    return sweep, peer + ([str(sweep.folder / "cache")] if cached else [])
+
+
+def seconds_of_rerun() -> list[float]:
+    """Those of a finished sweep of fits, and of joblib with every call in its cache."""
+    sweep, peer = both_sides(FIT, ALPHAS, 50, cached=True)
+    rounds = [(sweep.run(threads=2).seconds, measure(*peer).seconds) for _ in range(1 + ROUNDS)]
+    return [statistics.median(seconds[side] for seconds in rounds[1:]) for side in (0, 1)]
+
+
+def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -> list[float]:
+    """trialgrid's and joblib's, each the median of runs that take turns."""
+    sweep, peer = both_sides(source, values, trials, cached=cached)
     ours, theirs = [], []
     for _ in range(ROUNDS):
         ours.append(sweep.run(threads=2).seconds)
@@ -48,12 +63,19 @@ def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -
 
 
 def python() -> Lines:
-    ours, theirs = both_rates(FIT, [1e-5, 1e-4, 1e-3, 1e-2], 50, cached=False)
+    ours, theirs = both_rates(FIT, ALPHAS, 50, cached=False)
     yield (
         "SGDClassifier fits a second, 200",
         f"{ours:.1f}",
         f"joblib: {theirs:.1f}",
         f"{ours / theirs:.2f}",
+    )
+    ours, theirs = seconds_of_rerun()
+    yield (
+        "running again when those fits are done",
+        f"{ours:.2f} s",
+        f"joblib: {theirs:.2f} s",
+        f"{theirs / ours:.1f}",
     )
     ours, theirs = both_rates(TRIVIAL, [1, 2], 50_000, cached=True)
     yield rates("trivial Python calls a second, 100,000, stored", ours, "joblib", theirs)

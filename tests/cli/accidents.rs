@@ -108,7 +108,7 @@ fn restore_undoes_each_fresh_start_in_turn() {
         assert_eq!(sandbox.read("out/trials.csv"), earlier);
     }
     assert!(!sandbox.path("out/store/removed").exists());
-    sandbox.ok("verify out");
+    assert_has(&sandbox.exits(1, "verify out").stdout, &["files match the store"]);
 }
 
 #[test]

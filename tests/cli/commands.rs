@@ -159,7 +159,7 @@ fn verify_runs_commands_only_by_leave_and_with_the_same_files() {
     let sandbox = Sandbox::new();
     sandbox.run(&experiment(&sandbox, "touch ran; echo $1", "{seed}", ""), "out");
     std::fs::remove_file(sandbox.path("ran")).unwrap();
-    assert_has(&sandbox.ok("verify out").stdout, &["not verified: 3 trials"]);
+    assert_has(&sandbox.exits(1, "verify out").stdout, &["not verified: 3 trials"]);
     sandbox.ok(&format!("replay out {}", sandbox.rows("out/trials.csv")[0]["trial"]));
     sandbox.write("other/s.sh", "touch ../ran; echo 0");
     assert_has(

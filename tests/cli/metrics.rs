@@ -68,7 +68,7 @@ fn a_sole_metric_takes_the_direction_of_the_problem() {
         let output = sandbox.ok("run e.toml --out out --set trials=80");
         assert_has(&output.stdout, &["score (higher is better): command[x=2]"]);
         assert_eq!(verdicts(&sandbox), ["score: b"]);
-        sandbox.ok("verify out");
+        sandbox.ok("verify out --run-commands");
     }
     assert_eq!(tuned(&study(reply, ", maximize = true", "")), ["command[x=2]"]);
 }

@@ -113,7 +113,7 @@ fn beyond_the_limit_only_shared_and_named_metrics_are_analysed() {
         [true, true, false]
     );
     assert_eq!(sandbox.rows("out/trials.csv")[0]["m1_2"], "1.0");
-    sandbox.ok("verify out");
+    sandbox.ok("verify out --run-commands");
 }
 
 #[test]

@@ -189,3 +189,21 @@ fn a_built_in_solver_gets_its_time_despite_a_suspension() {
     assert!(child.wait().unwrap().success());
     assert!(number(&sandbox.rows("out/timings.csv")[0], "wall_seconds") < 3.0);
 }
+
+#[test]
+fn the_copies_of_instances_do_not_outlast_a_kill() {
+    let sandbox = Sandbox::new();
+    let problem = "problem = { kind = 'tsp', generate = 'uniform', size = 5, instances = 1 }";
+    let solver =
+        "solver = { kind = 'command', command = \"sh -c ': > began; sleep 60' {instance}\" }";
+    sandbox.write("e.toml", format!("trials = 1\n{problem}\n{solver}"));
+    std::fs::create_dir(sandbox.path("tmp")).unwrap();
+    let left = || sandbox.path("tmp").read_dir().unwrap().count();
+    let mut command = sandbox.command("run e.toml --out out --quiet");
+    let mut run = command.env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
+    wait_until(|| sandbox.path("began").exists());
+    assert_eq!(left(), 1);
+    run.kill().unwrap();
+    run.wait().unwrap();
+    wait_until(|| left() == 0);
+}

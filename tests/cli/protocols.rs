@@ -247,7 +247,7 @@ fn every_point_of_a_curve_is_kept_or_gets_a_warning() {
 #[test]
 fn stored_irace_trials_verify_as_they_were_read_and_a_run_warns_of_them() {
     let sandbox = Sandbox::new();
-    let text = experiment(&sandbox, "cat output", "", "protocol = 'irace'");
+    let text = experiment(&sandbox, "cat output", "", "protocol = 'irace'\nignore = 'output'");
     sandbox.write("output", "42");
     sandbox.run(&text, "out");
     let manifest = sandbox.read("out/manifest.json").replace("\"calling\": \"exact\",", "");

@@ -71,7 +71,7 @@ fn stored_directories_keep_their_trials_and_columns_when_rebuilt() {
         for (file, old) in files.into_iter().zip(old_headers) {
             assert!(header(file).starts_with(&old), "{folder}/{file}.csv");
         }
-        sandbox.ok(&format!("verify {folder} --sample 1"));
+        sandbox.ok(&format!("verify {folder} --sample 1 {WITH_COMMANDS}"));
     }
 }
 
@@ -126,7 +126,7 @@ fn a_released_tuning_and_stopping_rule_run_the_same_trials() {
 #[test]
 fn earlier_conclusions_are_pointed_out_but_a_changed_count_is_an_error() {
     let (sandbox, folder) = (with_fixtures(), "format-1-kinds/commands");
-    let output = sandbox.ok(&format!("verify {folder}"));
+    let output = sandbox.ok(&format!("verify {folder} {WITH_COMMANDS}"));
     assert_has(&output.stdout, &["comparisons.csv", "another release's", "`trialgrid report`"]);
     let summary = format!("{folder}/summary.csv");
     sandbox.write(&summary, sandbox.read(&summary).replace("[x=1],12,", "[x=1],13,"));
@@ -149,7 +149,7 @@ fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_ol
         [(SystemTime::now() - hour, "3 reused"), (SystemTime::now() + hour, " 0 reused")]
     {
         let sandbox = Sandbox::new();
-        let solver = "{ kind = 'command', command = \"sh -c 'cat <d.txt||echo 1'\" }";
+        let solver = "{ kind = 'command', command = \"sh -c 'test -e d.in&&cat <d.in||echo 1'\" }";
         // Without the file, the ids are those that the first release gives with it.
         sandbox.run(&format!("trials = 3\nproblem.kind = 'external'\nsolver = {solver}"), "out");
         let mut manifest: serde_json::Value =
@@ -158,9 +158,9 @@ fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_ol
         sandbox.write("out/manifest.json", manifest.to_string());
 
         for (cost, expected) in [("1", reused), ("2", " 0 reused"), ("3", " 0 reused")] {
-            sandbox.write("d.txt", cost);
-            File::open(sandbox.path("d.txt")).unwrap().set_modified(modified).unwrap();
-            assert_has(&sandbox.ok("run e.toml --out out").stderr, &["d.txt", expected]);
+            sandbox.write("d.in", cost);
+            File::open(sandbox.path("d.in")).unwrap().set_modified(modified).unwrap();
+            assert_has(&sandbox.ok("run e.toml --out out").stderr, &["d.in", expected]);
             assert_eq!(sandbox.rows("out/trials.csv")[0]["cost"], cost);
         }
     }

@@ -143,10 +143,10 @@ fn a_foreign_directory_or_a_newer_format_is_left_alone() {
     assert_eq!(sandbox.path("theirs").read_dir().unwrap().count(), 1);
     assert_has(&sandbox.exits(1, "run e.toml --out e.toml/out").stderr, &["cannot write"]);
     let newer =
-        sandbox.read("out/manifest.json").replace("\"format_version\": 2", "\"format_version\": 3");
+        sandbox.read("out/manifest.json").replace("\"format_version\": 2", "\"format_version\": 4");
     sandbox.write("out/manifest.json", &newer);
     for command in ["run e.toml --out out --fresh", "report out", "verify out"] {
-        assert_has(&sandbox.exits(2, command).stderr, &["version 3", "upgrade"]);
+        assert_has(&sandbox.exits(2, command).stderr, &["version 4", "upgrade"]);
     }
     assert_eq!(sandbox.read("out/manifest.json"), newer);
 }

@@ -56,8 +56,8 @@ fn a_python_module_is_tracked_with_its_package() {
         "  src/pack/__init__.py  src/pack/deep/util.py  src/pack/main.py"
     );
     sandbox.ok("run e.toml --out out");
-    sandbox.ok("verify out");
-    sandbox.write("src/pack/deep/util.py", "# new");
+    sandbox.ok("verify out --run-commands");
+    sandbox.write("src/pack/deep/util.py", "new = 1");
     assert_has(&sandbox.ok("plan e.toml --out out").stdout, &["util.py\n  So 6 stored trials"]);
 }
 

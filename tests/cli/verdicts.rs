@@ -197,7 +197,7 @@ fn going_on_until_decided_runs_no_trial_twice_and_can_be_verified() {
     assert_eq!(sandbox.read("calls"), calls);
     sandbox.ok("run e.toml --out at-once --until-decided --threads 3");
     sandbox.assert_same_results("out", "at-once");
-    sandbox.ok("verify out");
+    sandbox.ok("verify out --run-commands");
 }
 
 #[test]

@@ -135,14 +135,58 @@ fn quick_trials_among_slow_ones_keep_their_results_on_any_threads() {
 }
 
 #[test]
-fn verify_tells_a_leak_from_chance() {
-    let leak = r#"n=$((n + 1)); reply "\"cost\": $n""#;
-    let chance = r#"reply "\"cost\": $$""#;
-    for (body, cause) in [(leak, "state leaks"), (chance, "more than its seed")] {
-        let sandbox = with_worker(body, "");
-        sandbox.ok("run e.toml --out out --threads 1");
-        assert_has(&sandbox.exits(1, "verify out --run-commands --threads 1").stderr, &[cause]);
+fn a_worker_that_keeps_state_gets_a_new_process_for_each_trial() {
+    let body = r#"n=$((n + 1)); reply "\"cost\": $((n + $(field x)))""#;
+    let stop = "[stop]\nwhen = 'precise'\nmetric = 'cost'\nwidth = 1";
+    for (command, table, place) in [
+        ("run", "", "out"),
+        ("run --fresh", stop, "out"),
+        ("tune --budget 60 --method halving", "", "out/race"),
+        ("tune --budget 60 --method model", "", "out/race"),
+    ] {
+        let sandbox = with_worker(body, &format!("params.x = [10, 20]\n{table}"));
+        let command = format!("{command} e.toml --out out --threads 2");
+        assert_has(&sandbox.ok(&command).stderr, &["keeps state from one trial to the next"]);
+        for row in sandbox.rows(&format!("{place}/trials.csv")) {
+            assert_eq!(number(&row, "cost"), number(&row, "solver.x") + 1.0, "{command}");
+        }
+        sandbox.ok("verify out --run-commands --threads 1");
     }
+}
+
+#[test]
+fn the_trials_that_a_leak_may_have_changed_never_count_again() {
+    // It starts to leak only in its eighth trial, and so not in the first run.
+    let sandbox = with_worker(r#"reply "\"cost\": $(((n += 1) / 8))""#, "");
+    sandbox.ok("run e.toml --out out --threads 1 --set trials=3");
+    sandbox.ok("run e.toml --out out --threads 1 --set trials=30");
+    assert_eq!(column(&sandbox, "cost"), ["0"; 30]);
+    sandbox.ok("prune out");
+    let again = sandbox.ok("run e.toml --out out --threads 1 --set trials=50").stderr;
+    assert_has(&again, &["30 reused"]);
+    assert!(!again.contains("keeps state"), "it is remembered: {again}");
+    assert_eq!(column(&sandbox, "cost"), ["0"; 50]);
+}
+
+#[test]
+fn a_worker_that_depends_on_more_than_its_seed_is_named() {
+    let sandbox = with_worker(r#"reply "\"cost\": $(sh -c 'echo $$')""#, "name = 'dice'");
+    let finding = "The results of dice cannot be reproduced";
+    assert_has(&sandbox.ok("run e.toml --out out --threads 1").stdout, &[finding]);
+    assert_has(&sandbox.ok("report out").stdout, &[finding]);
+    let verified = sandbox.exits(1, "verify out --run-commands --threads 1");
+    assert_has(&verified.stderr, &["more than its seed"]);
+    sandbox.write("w.sh", sandbox.read("w.sh").replace("echo $$'", "echo 1'"));
+    assert!(!sandbox.ok("run e.toml --out out").stdout.contains("cannot be reproduced"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_worker_that_does_not_flush_stops_the_run_but_one_that_waits_does_not() {
+    let unflushed = with_worker(r#"reply '"cost": 1' >> held-back"#, "");
+    assert_has(&unflushed.exits(2, "run e.toml --out out").stderr, &["flush standard output"]);
+    let slow = with_worker(r#"sleep 2.5; reply '"cost": 1'"#, "");
+    slow.ok("run e.toml --out out --set trials=1");
 }
 
 #[test]
@@ -160,7 +204,8 @@ fn trialgrid_counts_the_evaluations_of_a_built_in_problem() {
     assert_eq!(column(&sandbox, "solution")[1], "l2 l1 l1 l1");
     let answers = sandbox.read("answers");
     assert_has(&answers, &["does not press each switch"]);
-    assert_eq!(answers.matches(r#"{"stop":true}"#).count(), 3);
+    // The first trial has two of them, and runs again as a spot check.
+    assert_eq!(answers.matches(r#"{"stop":true}"#).count(), 5);
 }
 
 #[test]
@@ -202,7 +247,7 @@ fn touching_a_file_during_a_batch_costs_one_start() {
 #[test]
 fn verify_warns_of_a_curve_that_differs_and_merge_refuses_a_text_that_does() {
     let body = r#"reply "\"cost\": 1, \"loss\": [$((count += 1)), 0], \"word\": \"$(cat word)\"""#;
-    let sandbox = with_worker(body, "");
+    let sandbox = with_worker(body, "ignore = 'word'");
     for (word, out) in [("a", "other"), ("b", "out")] {
         sandbox.write("word", word);
         sandbox.ok(&format!("run e.toml --out {out} --threads 1"));

@@ -1,0 +1,101 @@
+"""A function's stored trials are reused only while what they have read is unchanged."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux observes inputs")
+
+
+def test_only_the_cells_that_read_a_changed_file_run_again(project):
+    source = "def f(name): return float(open(f'{name}.dat').read())"
+    for value in [1, 2]:
+        project.write("b.dat", str(value))
+        if value == 1:
+            project.write("a.dat", "7")
+        project.experiment(source, "params.name = ['a', 'b']")
+        messages = project.program("run e.toml --out out")
+    assert "last run: b.dat" in messages and "4 reused, 4 to run" in messages
+
+
+def test_all_trials_depend_on_a_file_that_a_shared_process_has_read_once(project):
+    source = """
+        import functools, time
+        @functools.cache
+        def load():
+            time.sleep(0.3)
+            return float(open("data").read())
+        def f():
+            open("loads", "a").write("x" * (load.cache_info().currsize == 0))
+            return load()
+    """
+    for value in [1, 2]:
+        project.write("data", str(value))
+        assert set(project.run(source, trials=100).trials.cost) == {value}
+    assert len(Path("loads").read_text()) < 20, "the slow start is not paid for each trial"
+
+
+@pytest.mark.parametrize("module", ["late.py", "site-packages/late.py"])
+def test_a_module_that_is_imported_by_a_computed_name_or_installed_is_an_input(project, module):
+    source = "import importlib\ndef f(): return importlib.import_module('la' + 'te').N"
+    for value in [1, 22]:
+        project.write(module, f"N = {value}")
+        assert set(project.run(source, "env.PYTHONPATH = 'site-packages'").trials.cost) == {value}
+    project.write("site-packages/other.py", "")
+    project.write("plot.py", "")
+    assert "4 reused" in project.program("run e.toml --out out")
+
+
+def test_a_module_counts_although_python_opens_only_its_bytecode(project, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    project.write("main.py", "import helper\nprint(helper.N)")
+    project.write("helper.py", "N = 1")
+    project.python("main.py")
+    solver = f"solver = {{ kind = 'command', command = '{sys.executable} main.py' }}"
+    project.write("e.toml", f"trials = 2\nproblem.kind = 'external'\n{solver}")
+    project.program("run e.toml")
+    project.write("other.py", "")
+    assert "2 reused" in project.program("run e.toml")
+    project.write("helper.py", "N = 22")
+    assert "last run: helper.py" in project.program("run e.toml")
+
+
+def test_a_variable_that_the_function_names_is_an_input(project, monkeypatch):
+    source = "import os\ndef f(): return float(os.environ.get('MODE', 0))"
+    for value in [3, 4]:
+        monkeypatch.setenv("MODE", str(value))
+        assert set(project.run(source).trials.cost) == {value}
+
+
+def test_another_environment_is_a_change(project):
+    project.experiment("import lib\ndef f(): return lib.N")
+    for number in [1, 2]:
+        project.python("-m", "venv", "--without-pip", f"v{number}")
+        project.write(f"{next(Path(f'v{number}').glob('lib/*/site-packages'))}/lib.py", "N = 1")
+        python = os.path.abspath(f"v{number}/bin/python")
+        messages = project.program("run e.toml", env={**os.environ, "TRIALGRID_PYTHON": python})
+    assert "the Python environment" in messages and " 0 reused" in messages
+
+
+def test_a_work_tree_imports_its_own_code_and_not_the_one_that_is_installed(project):
+    project.python("-m", "venv", "--without-pip", "v")
+    packages = next(Path("v").glob("lib/*/site-packages"))
+    project.write(f"{packages}/lib.pth", os.path.abspath("new/src"))
+    for checkout, value in [("new", 2), ("old", 1)]:
+        project.write(f"{checkout}/.git", "")
+        project.write(f"{checkout}/src/lib/__init__.py", f"N = {value}")
+        project.experiment("import lib\ndef f(): return lib.N", "python = '../v/bin/python'")
+        for name in ["e.toml", "s.py"]:
+            os.rename(name, f"{checkout}/{name}")
+        assert f"python averages {value}" in project.program(f"run {checkout}/e.toml --out out")
+
+
+def test_a_wrapper_that_is_named_as_the_interpreter_runs_the_trials(project, monkeypatch):
+    project.write("bin/wrapped", f'#!/bin/sh\nwrapped=5 exec {sys.executable} "$@"')
+    subprocess.run(["chmod", "+x", "bin/wrapped"], check=True)
+    monkeypatch.setenv("PATH", f"{os.path.abspath('bin')}:{os.environ['PATH']}")
+    source = "import os\ndef f(): return int(os.environ['wrapped'])"
+    assert set(project.run(source, "python = 'wrapped'").trials.cost) == {5}
