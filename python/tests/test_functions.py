@@ -225,8 +225,8 @@ def test_the_manifest_has_the_versions_of_packages(project):
 def test_opening_a_directory_runs_no_python(project):
     project.run("import functools\nopen('ran', 'w')\nf = functools.partial(int)\nf = lambda: 1")
     os.remove("ran")
-    for command in ["verify out", "report out", "export out --findings"]:
-        project.program(command)
+    for command, status in [("verify out", 1), ("report out", 0), ("export out --findings", 0)]:
+        project.program(command, status=status)
     assert not Path("ran").exists()
 
 

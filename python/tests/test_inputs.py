@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import trialgrid
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux observes inputs")
 
 
@@ -76,8 +78,14 @@ def test_another_environment_is_a_change(project):
         project.python("-m", "venv", "--without-pip", f"v{number}")
         project.write(f"{next(Path(f'v{number}').glob('lib/*/site-packages'))}/lib.py", "N = 1")
         python = os.path.abspath(f"v{number}/bin/python")
-        messages = project.program("run e.toml", env={**os.environ, "TRIALGRID_PYTHON": python})
-    assert "the Python environment" in messages and " 0 reused" in messages
+        done = subprocess.run(
+            [trialgrid._program.path(), "run", "e.toml"],
+            env={**os.environ, "TRIALGRID_PYTHON": python},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+    assert "the Python environment" in done.stderr and " 0 reused" in done.stderr
 
 
 def test_a_work_tree_imports_its_own_code_and_not_the_one_that_is_installed(project):

@@ -110,7 +110,7 @@ impl Input {
             Kind::Variable => format!("the environment variable {name}"),
             Kind::Interpreter => "the Python environment".to_owned(),
             Kind::InstanceName => "the name of an instance".to_owned(),
-            _ => places::package_of(Path::new(&self.name)).unwrap_or_else(|| name.into_owned()),
+            _ => places::group_of(Path::new(&self.name)).unwrap_or_else(|| name.into_owned()),
         }
     }
 }

@@ -76,14 +76,21 @@ pub fn is_shared_library(path: &Path) -> bool {
     name.ends_with(".so") || name.contains(".so.")
 }
 
-/// Names the installed package that a file is part of. Python's own library counts as one.
-pub fn package_of(path: &Path) -> Option<String> {
+/// Names the installed package that a file is part of, or the folder of libraries outside the project.
+pub fn group_of(path: &Path) -> Option<String> {
     let mut parts = path.iter().skip_while(|part| !is_package_folder(part)).skip(1);
     if let Some(first) = parts.next() {
         let first = first.to_string_lossy();
         return Some(format!("the package {}", first.split('.').next().unwrap_or_default()));
     }
-    is_installed(path).then(|| "Python's own library".to_owned())
+    let is_outside = ["/", "~", ".."].iter().any(|start| path.starts_with(start));
+    match path.parent() {
+        _ if is_installed(path) => Some("Python's own library".to_owned()),
+        Some(folder) if is_outside && is_shared_library(path) => {
+            Some(format!("the libraries in {}", folder.display()))
+        }
+        _ => None,
+    }
 }
 
 fn is_package_folder(part: &OsStr) -> bool {

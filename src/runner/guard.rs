@@ -102,7 +102,9 @@ pub fn run(
             name: file.shown().into(),
             is_only_touched: new.is_only_touched_since(*old),
         }));
-        if !findings.disturbed.is_empty() && !(is_alone && attempt > ATTEMPTS) {
+        // A batch may run on while its thread waits for its turn, but not through several attempts.
+        let may_be_disturbed = !is_alone || attempt <= ATTEMPTS;
+        if may_be_disturbed && !findings.disturbed.is_empty() {
             crew.shared_files.note_disturbance(program, findings.disturbed);
             was_disturbed = true;
         } else if let Some(input) = &findings.changed {

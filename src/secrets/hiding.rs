@@ -84,9 +84,12 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     replacements.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
     replacements.into_iter().for_each(|(place, new)| hidden.replace_range(place, &new));
     // An old key may be left in a comment, and the text is stored with its comments.
-    let in_comment = |line: &str| match line.trim_start().starts_with('#') && !all.is_empty() {
-        true => Hider { listed: hider.listed.clone(), ..Hider::default() }.without_secrets(line),
-        false => line.to_owned(),
+    let in_comment = |line: &str| match line.split_once('#').filter(|_| !all.is_empty()) {
+        Some((code, comment)) => {
+            let hider = Hider { listed: hider.listed.clone(), ..Hider::default() };
+            format!("{code}#{}", hider.without_secrets(comment))
+        }
+        None => line.to_owned(),
     };
     (hidden.split_inclusive('\n').map(in_comment).collect(), hider.values)
 }

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::folders::Folders;
-use super::format_2::{Entry, EntryStart, TrialStart};
+use super::format_2::{EntryStart, TrialStart};
 use super::format_3::Observed;
 use super::frame::{self, Unreadable};
 use super::input_sets::{InputSets, Standard};
 use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
 use super::newer_record;
-use super::pages::{Location, Pages};
+use super::pages::Location;
+use super::reader::Reader;
 use super::record::Record;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
 use crate::model::metric::PROOF;
@@ -38,7 +39,7 @@ pub struct Index<'a> {
     pub input_sets: InputSets,
     /// Records of planned trials whose inputs have changed, or that another trial may have altered.
     pub outdated_records: u64,
-    journals: Vec<PathBuf>,
+    pub(super) journals: Vec<PathBuf>,
     pub folders: Folders,
     /// That of the own journal.
     pub(super) extent: Extent,
@@ -195,7 +196,7 @@ impl<'a> Index<'a> {
         self.input_sets.inputs_of(self.inputs_ids())
     }
 
-    fn location(&self, slot: usize) -> Option<Location> {
+    pub(super) fn location(&self, slot: usize) -> Option<Location> {
         self.has(slot).then(|| Location { bits: self.locations[slot] & !FAILED })
     }
 
@@ -300,7 +301,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn reader(&self) -> Reader<'_> {
-        Reader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
+        Reader::of(self)
     }
 
     /// Opens the own journal for more trials.
@@ -367,35 +368,4 @@ pub struct Copied {
     pub slot: usize,
     pub record: Record,
     pub inputs: Option<Arc<InputSet>>,
-}
-
-/// Reads records in any order.
-pub struct Reader<'a> {
-    index: &'a Index<'a>,
-    pages: Pages<'a>,
-    frame: Vec<u8>,
-}
-
-impl Reader<'_> {
-    pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
-        let Some(location) = self.index.location(slot) else { return Ok(None) };
-        let path = &self.index.journals[location.journal()];
-        let changed =
-            || Error::Failed(format!("{} changed while it was read; try again", path.display()));
-        self.pages.read_frame(location, &mut self.frame).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => changed(),
-            _ => Error::reading(path, &error),
-        })?;
-        match frame::decode(&mut self.frame).map(Entry::into_record) {
-            Ok(Some(mut record)) => {
-                // Another process may have rewritten the journal, and put another record here.
-                let (series, repetition) = self.index.trial(slot);
-                let is_wanted = record.repetition == repetition && record.series == series.key();
-                record.outcome.gap = series.instance.gap(record.outcome.cost);
-                is_wanted.then_some(Some(record)).ok_or_else(changed)
-            }
-            Err(Unreadable::Newer) => Err(newer_record(path)),
-            Ok(None) | Err(Unreadable::Damaged) => Err(changed()),
-        }
-    }
 }

@@ -24,6 +24,7 @@ mod spawn;
 mod stall;
 mod tree;
 mod watch;
+mod worker;
 
 use std::fs::File;
 use std::io;
