@@ -55,14 +55,15 @@ FUNCTIONS = """
 problem = { kind = "external", params.table = "table.txt" }
 solver = { kind = "python", function = "f.py:solve", params.m = [7, 9] }
 """
-# Most of its trials are quick enough to run in batches. It, too, gives up at a signal.
-FUNCTION = """import random, time
+# Its first trials get forks, and most later ones run in batches. It, too, gives up at a signal.
+FUNCTION = """import functools, random, time
 OFFSET = int(open("at-import.txt").read())
+load = functools.cache(lambda: int(open("in-trial.txt").read()))
 def solve(m, table, trial):
     try:
         time.sleep(0.02 if random.random() < 0.05 else 0)
         trial.report(random.random() + 100, evaluations=1)
-        read = int(open(table).read()) + int(open("in-trial.txt").read()) + OFFSET
+        read = int(open(table).read()) + load() + OFFSET
         return {"cost": random.randrange(m) + read + 100, "word": trial.id}
     except trial.Stop:
         return 999
@@ -204,7 +205,7 @@ def main(binary: str, rounds: int) -> None:
     cases = [
         ("built-in solvers", BUILT_IN, {}, 30),
         ("commands", COMMANDS, INPUTS, 20),
-        ("functions", FUNCTIONS, FUNCTION_INPUTS, 200),
+        ("functions", FUNCTIONS, FUNCTION_INPUTS, 1000),
     ]
     for name, experiment, inputs, growth in cases:
         with tempfile.TemporaryDirectory() as scratch:

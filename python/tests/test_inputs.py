@@ -107,3 +107,29 @@ def test_a_wrapper_that_is_named_as_the_interpreter_runs_the_trials(project, mon
     monkeypatch.setenv("PATH", f"{os.path.abspath('bin')}:{os.environ['PATH']}")
     source = "import os\ndef f(): return int(os.environ['wrapped'])"
     assert set(project.run(source, "python = 'wrapped'").trials.cost) == {5}
+
+
+def test_a_search_runs_again_after_an_edit_of_its_data(project):
+    source = "def f(x): return abs(x - float(open('best').read()))"
+    project.experiment(source, "samples = 4\nparams.x = { from = 0.0, to = 1.0 }")
+    for best in [0.2, 0.8]:
+        project.write("best", str(best))
+        trials = trialgrid.tune("e.toml", "out", budget=100).trials
+        assert list(trials.cost) == pytest.approx(list(abs(trials["solver.x"] - best)))
+        assert trials.cost.min() < 0.1
+    assert " 0 to run" in project.program("tune e.toml --out out --budget 100")
+
+
+def test_a_function_that_is_installed_in_the_home_directory_does_not_name_it(project):
+    home = Path("ada").absolute()
+    project.write("ada/site-packages/tool.py", "def f(): return 1 / 0")
+    project.experiment(None, "function = 'tool:f'")
+    project.write("p/e.toml", Path("e.toml").read_text())
+    variables = {**os.environ, "HOME": str(home)}
+    variables["PYTHONPATH"] = str(home / "site-packages")
+    call = [trialgrid._program.path(), "run", "p/e.toml", "--out", "out"]
+    assert subprocess.run(call, env=variables, check=False).returncode == 1
+    verify = [call[0], "verify", "out", "--run-commands"]
+    subprocess.run(verify, env=variables, check=True)
+    files = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert [path for path in files if b"ada/" in path.read_bytes()] == []

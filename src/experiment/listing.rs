@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate::Searched;
 use crate::model::{Calling, Function, Tracking};
-use crate::observed::{from_portable, to_portable};
+use crate::observed::{from_portable, home, to_portable};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Listing {
@@ -52,6 +52,7 @@ impl Listing {
     pub fn for_storing_in(&self, results: &Path) -> Self {
         let folder = without_links(&self.folder);
         let mut stored = self.with_executables(|path| to_portable(path, &folder));
+        stored.rename_modules(|path| to_portable(path, Path::new("/")), home());
         stored.folder = to_portable(&folder, &without_links(results));
         stored
     }
@@ -59,9 +60,26 @@ impl Listing {
     /// Undoes [`Listing::for_storing_in`].
     pub fn as_stored_in(&self, results: &Path) -> Self {
         let folder = from_portable(&self.folder, &without_links(results));
-        Self {
-            folder: folder.clone(),
-            ..self.with_executables(|path| from_portable(path, &folder))
+        let mut listing = self.with_executables(|path| from_portable(path, &folder));
+        listing.rename_modules(|name| from_portable(name, &folder), Some(Path::new("~")));
+        Self { folder, ..listing }
+    }
+
+    /// Converts the names that start with `start`, of the Python modules that were found for it. The
+    /// names that the experiment spells out must stay, as it is planned from them again.
+    fn rename_modules(&mut self, convert: impl Fn(&Path) -> PathBuf, start: Option<&Path>) {
+        let of_functions =
+            self.functions.values_mut().flat_map(|own| &mut Arc::make_mut(own).files);
+        let of_commands = self.globs.iter_mut().filter(|(key, _)| key.starts_with("module:"));
+        let names = of_functions.chain(of_commands.flat_map(|(_, names)| names));
+        for name in
+            names.filter(|name| start.is_some_and(|start| Path::new(name).starts_with(start)))
+        {
+            let new = convert(Path::new(name)).to_string_lossy().into_owned();
+            let old = std::mem::replace(name, new.clone());
+            let (bytes, code) = (self.inputs.remove(&old), self.code.remove(&old));
+            self.inputs.extend(bytes.map(|digest| (new.clone(), digest)));
+            self.code.extend(code.map(|code| (new, code)));
         }
     }
 

@@ -69,10 +69,8 @@ impl Default for Crew {
 impl Crew {
     /// Prepares for trials that are to stand beside those of `index`.
     pub fn continue_from(&self, index: &Index<'_>) {
-        if index.plan.has_commands() {
-            *lock(&self.first_versions) = Arc::new(FirstVersions::of(index));
-            self.programs.learn_from(&index.input_sets);
-        }
+        *lock(&self.first_versions) = Arc::new(FirstVersions::of(index));
+        self.programs.learn_from(&index.input_sets);
     }
 
     /// Prepares for trials that run a second time, and are not stored.

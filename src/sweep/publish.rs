@@ -1,6 +1,7 @@
 //! Makes every result file from the stored trials.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
@@ -72,15 +73,9 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
         let versions = origin.packages.iter().map(|(name, version)| format!("{name} {version}"));
         facts.push(("packages", Vec::from_iter(versions).join(", ")));
     }
-    facts.extend(
-        manifest
-            .experiment
-            .listing
-            .inputs
-            .iter()
-            .take(50)
-            .map(|(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"))),
-    );
+    let inputs = manifest.experiment.listing.for_storing_in(Path::new(".")).inputs;
+    let input = |(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"));
+    facts.extend(inputs.iter().take(50).map(input));
     facts.extend(manifest.adopted.iter().map(|adoption| {
         let why = match adoption.reason {
             Reason::Harmless => "which needs no rerun",

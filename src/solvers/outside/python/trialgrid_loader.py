@@ -31,7 +31,14 @@ def is_local(path: str) -> bool:
 def shown(path: str) -> str:
     """A path as the experiment would write it."""
     is_near = is_local(path) or path.startswith(os.path.join(FOLDER, ""))
-    return os.path.relpath(path, FOLDER) if is_near else path
+    return path if not is_near or without_home(path).startswith("~/") else without_home(path)
+
+
+def without_home(folder: str) -> str:
+    """From the experiment's folder, or from `~` if that way would lead into the home directory."""
+    home = os.path.join(os.path.expanduser("~"), "")
+    leads_in = folder.startswith(home) and not os.path.join(FOLDER, "").startswith(home)
+    return f"~/{folder[len(home) :]}" if leads_in else os.path.relpath(folder, FOLDER)
 
 
 def take_output() -> int:

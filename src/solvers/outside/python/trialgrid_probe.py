@@ -264,7 +264,7 @@ def examine(spec: str) -> dict[str, Any]:
         **vars(signature),
         "files": [loader.shown(path) for path in files],
         "roots": [
-            os.path.relpath(root, loader.FOLDER)
+            loader.without_home(root)
             for root in roots
             if any(path.startswith(os.path.join(root, "")) for path in files)
         ],

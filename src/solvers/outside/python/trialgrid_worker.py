@@ -167,7 +167,7 @@ class Worker:
         faulthandler.enable()
         loader.read_local_source_afresh()
         checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
-        sys.path[:0] = map(os.path.abspath, configuration["roots"])
+        sys.path[:0] = [os.path.abspath(os.path.expanduser(own)) for own in configuration["roots"]]
         target = loader.Target(configuration["function"])
         self.seeder.install()
         try:
