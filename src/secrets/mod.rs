@@ -11,10 +11,13 @@ mod search;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 pub use hiding::KEY;
 use regex::Regex;
+
+use crate::text::{listed, replaced};
 
 /// A variable with this start and a placeholder's name holds that secret. In this way it passes from
 /// the Python package to the program, and from there to the tasks of a cluster job.
@@ -36,8 +39,13 @@ fn placeholder(name: &str) -> String {
 /// Whether the environment variable `name` is secret by default, or is among the `listed` names.
 pub fn is_secret_variable(name: &str, listed: &[String]) -> bool {
     name.starts_with(VARIABLE_START)
-        || listed.contains(&names::as_variable(name))
-        || names::is_secret(name, std::env::var(name).ok().as_deref())
+        || names::is_secret_given(listed, name, std::env::var(name).ok().as_deref())
+}
+
+/// Whether it is a file such as `.env`, from which programs read variables that are often secrets.
+pub fn is_file_of_variables(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".env") || name.starts_with(".env.")
 }
 
 /// Whether `text` has placeholders.
@@ -100,6 +108,29 @@ impl Secrets {
         Self { values, unknown, listed, unwanted }
     }
 
+    /// Adds the secrets in the `.env` file of `folder`, which programs may read and then print.
+    pub fn add_those_beside(&mut self, folder: &Path) {
+        let path = folder.join(".env");
+        let text = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+        for mention in search::mentions(&text, &self.listed) {
+            let value = String::from_utf8_lossy(&text[mention.place]).into_owned();
+            let is_long_enough = value.len() >= SHORTEST_INHERITED;
+            self.unwanted
+                .extend(is_long_enough.then(|| (value, names::as_variable(&mention.name))));
+        }
+    }
+
+    /// Tells the user which values were taken for secrets, if any were.
+    pub fn notice(&self) -> Option<String> {
+        let names = Vec::from_iter(self.names());
+        (!names.is_empty()).then(|| {
+            format!(
+                "secrets, which stand in no file and whose change reruns nothing: {}",
+                listed(&names, "and")
+            )
+        })
+    }
+
     /// The names of the placeholders.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.values.keys()
@@ -145,7 +176,7 @@ impl Secrets {
     /// `text` with a placeholder for each known secret.
     pub fn remove_known(&self, text: &[u8]) -> Vec<u8> {
         let remove = |text: Vec<u8>, (value, name): &(String, String)| {
-            crate::text::replaced(text, value.as_bytes(), placeholder(name).as_bytes())
+            replaced(text, value.as_bytes(), placeholder(name).as_bytes())
         };
         self.unwanted.iter().fold(text.to_vec(), remove)
     }
@@ -154,8 +185,7 @@ impl Secrets {
     /// read a key from a file of its own.
     pub fn remove_all(&self, text: &[u8]) -> Vec<u8> {
         let mut text = self.remove_known(text);
-        let is_listed = |name: &str| self.listed.contains(&names::as_variable(name));
-        for mention in search::mentions(&text, is_listed).into_iter().rev() {
+        for mention in search::mentions(&text, &self.listed).into_iter().rev() {
             let is_hidden = text[mention.place.clone()].starts_with(PLACEHOLDER_START.as_bytes());
             if !is_hidden && mention.place.len() >= SHORTEST_INHERITED {
                 text.splice(mention.place, *b"[secret]");

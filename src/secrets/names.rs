@@ -8,7 +8,10 @@ const ALWAYS_SECRET: [&str; 7] =
 /// After one of these words, `key` and `token` are secrets.
 const OF_ACCESS: [&str; 10] =
     ["access", "api", "auth", "bearer", "hf", "hub", "licence", "license", "private", "secret"];
-/// After one of these, they name a column or a piece of text.
+/// After one of these, `pass`, `pwd` and `pat` are.
+const OF_LOGINS: [&str; 9] =
+    ["admin", "database", "db", "github", "gitlab", "mysql", "redis", "smtp", "user"];
+/// After one of these, `key` and `token` name a column or a piece of text.
 const OF_DATA: [&str; 27] = [
     "bos",
     "cache",
@@ -52,38 +55,59 @@ fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
+/// The same as [`is_secret`], where an experiment's `secrets` has `listed` these names. One after `!`
+/// is no secret.
+pub fn is_secret_given(listed: &[String], name: &str, value: Option<&str>) -> bool {
+    let variable = as_variable(name);
+    let is_exempt = listed.iter().any(|own| own.strip_prefix('!') == Some(&variable));
+    !is_exempt && (listed.contains(&variable) || is_secret(name, value))
+}
+
 /// Whether `value` is a secret by default if it stands under `name`. Without a value, it is whether
 /// the name alone says so.
-pub fn is_secret(name: &str, value: Option<&str>) -> bool {
+fn is_secret(name: &str, value: Option<&str>) -> bool {
     let words = words(name);
     let mut from_last = words.iter().rev().map(String::as_str);
     let (last, before) =
         (from_last.next().unwrap_or_default(), from_last.next().unwrap_or_default());
     let is_variable = name.len() > 1 && !name.contains(char::is_lowercase);
+    let is_answer = |value: &str| {
+        ["yes", "no", "true", "false", "none"].contains(&value.to_lowercase().as_str())
+    };
     match last {
-        _ if ALWAYS_SECRET.contains(&last) => true,
-        "key" | "token" if OF_ACCESS.contains(&before) => true,
+        _ if value.is_some_and(is_answer) => false,
+        _ if ALWAYS_SECRET.contains(&last) || last.ends_with("password") => true,
+        "key" | "keys" | "token" if OF_ACCESS.contains(&before) => true,
+        "pass" | "pwd" | "pat" if OF_LOGINS.contains(&before) => true,
+        "base" => words.ends_with(&["secret", "key", "base"].map(str::to_owned)),
         "key" | "token" if OF_DATA.contains(&before) => false,
-        "key" | "token" if is_variable => value.is_none_or(|value| !is_number_or_word(value)),
-        "key" => value.is_some_and(looks_random),
-        "token" => value.is_some_and(|value| looks_random(value) || value.len() >= 16),
+        "key" | "token" if is_variable => value.is_none_or(|value| !is_ordinary(value)),
+        "key" | "token" => value.is_some_and(looks_random),
         _ => false,
     }
 }
 
-fn is_number_or_word(value: &str) -> bool {
-    let is_in_word = |character: char| character.is_ascii_lowercase() || character == '_';
-    value.parse::<f64>().is_ok() || value.len() <= 10 && value.chars().all(is_in_word)
+/// Whether it is a number, a word such as `SalePrice`, or the name of a file.
+fn is_ordinary(value: &str) -> bool {
+    let is_word = value.len() <= 16
+        && value.contains(char::is_lowercase)
+        && value.chars().all(|character| character.is_alphabetic() || character == '_');
+    let has_ending =
+        value.rsplit_once('.').is_some_and(|(_, ending)| (1..=7).contains(&ending.len()));
+    value.parse::<f64>().is_ok() || is_word || has_ending && !looks_random(value)
 }
 
+/// Whether one of its parts is no word with a number, as `resnet50` and `imagenet1k` are.
 fn looks_random(value: &str) -> bool {
-    let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
-    let least_length = if has(u8::is_ascii_uppercase) { 9 } else { 16 };
-    let is_one_word = !value.contains([' ', '<']);
-    is_one_word
-        && value.len() >= least_length
-        && has(u8::is_ascii_digit)
-        && has(u8::is_ascii_alphabetic)
+    let is_random = |part: &str| {
+        let is_digit: Vec<bool> = part.bytes().map(|byte| byte.is_ascii_digit()).collect();
+        let changes = is_digit.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let is_in_capitals = !part.contains(char::is_lowercase);
+        part.len() >= 9 && (changes >= 4 || changes >= 1 && is_in_capitals) || part.len() >= 24
+    };
+    let has_known_start = ["sk-", "ghp_", "hf_"].iter().any(|start| value.starts_with(start));
+    !value.contains(' ')
+        && (has_known_start || value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
 }
 
 /// The name in the form of an environment variable: `--api-key` gives `API_KEY`.
@@ -103,6 +127,8 @@ mod tests {
             ("--api-key", "abc"),
             ("apiKey", "abc"),
             ("db_password2", "abc"),
+            ("PGPASSWORD", "abc"),
+            ("DB_PASS", "abc"),
             ("GITHUB_TOKEN", "abc1"),
             ("KEY", "sk-abc"),
             ("token", "ghp_16C7e42F292c"),
@@ -116,7 +142,11 @@ mod tests {
             ("sort_key", "size"),
             ("SORT_KEY", "size"),
             ("key", "cifar100"),
-            ("key", "ResNet50"),
+            ("key", "resnet50_imagenet1k_v2"),
+            ("--s3-key", "data/2024/train_v1.parquet"),
+            ("TARGET_KEY", "SalePrice"),
+            ("OPT_PASS", "mem2reg"),
+            ("use_auth_token", "yes"),
             ("RANKING_KEY", "size"),
             ("eos_token", "<|endoftext|>"),
             ("token", "the"),

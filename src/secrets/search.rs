@@ -5,13 +5,18 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::names::is_secret;
+use super::names::is_secret_given;
 
 /// The forms in which a value follows its name. Each has the groups `name` and `value`.
-static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+static FORMS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
     let forms = [
-        format!(r#"(?P<name>[\w.-]+)["']?(?:=| = |: )(?:Bearer |Basic |Token )?{value}"#),
+        format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#),
+        // Before a colon, a single word is more likely part of a sentence than a name.
+        format!(
+            r#"(?P<name>\w+[_-][\w-]+|Authorization|\w+["'])["']?: (?:Bearer |Basic |Token )?{value}"#
+        ),
+        r"(?P<name>https?://)(?P<value>[\w-]{20,})@".to_owned(),
         format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}"),
         r#"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"#.to_owned(),
         r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#.to_owned(),
@@ -27,7 +32,7 @@ pub struct Mention {
 
 /// The values in `text` that are secret by default or by the names that are `listed`, in order and
 /// without overlap. A value may be a placeholder or a shell's variable.
-pub fn mentions(text: &[u8], listed: impl Fn(&str) -> bool) -> Vec<Mention> {
+pub fn mentions(text: &[u8], listed: &[String]) -> Vec<Mention> {
     let mut found = Vec::new();
     for form in FORMS.iter() {
         let mut start = 0;
@@ -38,12 +43,12 @@ pub fn mentions(text: &[u8], listed: impl Fn(&str) -> bool) -> Vec<Mention> {
             start = name.end();
             let name = match String::from_utf8_lossy(name.as_bytes()).as_ref() {
                 "Bearer" => "bearer_token".to_owned(),
-                "://" => "url_password".to_owned(),
-                other => other.to_owned(),
+                "://" | "http://" | "https://" => "url_password".to_owned(),
+                other => other.trim_end_matches(['"', '\'']).to_owned(),
             };
             let text = String::from_utf8_lossy(value.as_bytes());
             let is_next_option = text.starts_with("--");
-            if !is_next_option && (listed(&name) || is_secret(&name, Some(&text))) {
+            if !is_next_option && is_secret_given(listed, &name, Some(&text)) {
                 found.push(Mention { name, place: value.range() });
             }
         }

@@ -71,6 +71,20 @@ fn a_new_secret_reruns_nothing_but_a_new_sort_key_does() {
 }
 
 #[test]
+fn a_key_that_a_program_reads_from_a_file_of_variables_is_a_secret_too() {
+    let sandbox = Sandbox::new();
+    let text = "trials = 1\nproblem.kind = 'external'\n[solver]\nkind = 'command'\ncommand = 'sh s.sh'\nlogs = 'all'";
+    sandbox.write("s.sh", ". ./.env; echo \"wrong: $API_KEY\" >&2; echo $RATE");
+    for (key, rate, reused) in
+        [("HIDDEN-11", 1, " 0"), ("HIDDEN-22", 1, "1"), ("HIDDEN-22", 2, " 0")]
+    {
+        sandbox.write(".env", format!("API_KEY={key}\nRATE={rate}\n"));
+        assert_has(&sandbox.run(text, "out").stderr, &[&format!("{reused} reused")]);
+    }
+    assert_in_no_file(&sandbox, &["HIDDEN"]);
+}
+
+#[test]
 fn verify_takes_secrets_from_the_experiment_file_or_else_from_the_environment() {
     let sandbox = project();
     sandbox.ok("run e.toml --out out");
