@@ -63,6 +63,9 @@ def test_a_module_counts_although_python_opens_only_its_bytecode(project, monkey
     assert "2 reused" in project.program("run e.toml")
     project.write("helper.py", "N = 22")
     assert "last run: helper.py" in project.program("run e.toml")
+    # Python has looked for a package of that name first.
+    project.write("helper/__init__.py", "N = 3")
+    assert "last run: helper/__init__.py" in project.program("run e.toml")
 
 
 def test_a_variable_that_the_function_names_is_an_input(project, monkeypatch):

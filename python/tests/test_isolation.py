@@ -1,5 +1,6 @@
 """Each result of a function is that of a new process, and depends on its seed alone."""
 
+import random
 import sys
 from pathlib import Path
 
@@ -55,6 +56,8 @@ DRAWS = {
     "default_rng": "np.random.default_rng().random()",
     "RandomState": "np.random.RandomState().rand()",
     "Random": "random.Random().random()",
+    "module's generator": "RNG.random()",
+    "module's Random": "DICE.random()",
     "Pool": "in_pool(multiprocessing.Pool(2))",
     "spawned Pool": "in_pool(multiprocessing.get_context('spawn').Pool(2))",
     "executor": "in_pool(concurrent.futures.ProcessPoolExecutor(2))",
@@ -69,6 +72,7 @@ def test_a_generator_without_a_seed_gets_that_of_the_trial(project, name):
         import joblib, numpy as np
         if multiprocessing.current_process().name == "MainProcess":
             open("imports", "a").write("x")
+        RNG, DICE = np.random.default_rng(), random.Random()
         def draw(_): return random.random() + np.random.rand() + np.random.default_rng().random()
         def total(draws):
             assert len(set(draws)) == len(draws)
@@ -82,6 +86,23 @@ def test_a_generator_without_a_seed_gets_that_of_the_trial(project, name):
     second = project.run(source, trials=3, out="again", threads=2)
     assert set(first.trials.status) == {"finished"} and first.trials.cost.nunique() == 3
     assert list(first.trials.cost) == list(second.trials.cost)
+
+
+def test_a_seed_of_the_users_own_holds(project):
+    source = """
+        import multiprocessing, random, numpy as np
+        RNG, DICE = np.random.default_rng(5), random.Random()
+        DICE.seed(5)
+        def start(): np.random.seed(5)
+        def draw(_): return np.random.rand()
+        def f():
+            with multiprocessing.Pool(1, start) as pool:
+                return {"cost": pool.map(draw, [0])[0], "rng": RNG.random(), "dice": DICE.random()}
+    """
+    trials = project.run(source).trials
+    assert set(trials.cost) == {np.random.RandomState(5).rand()}
+    assert set(trials.rng) == {np.random.default_rng(5).random()}
+    assert set(trials.dice) == {random.Random(5).random()}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ use crate::registry::Registry;
 use crate::report::{Column, Format, Table};
 use crate::store::{Index, Manifest, Store};
 use crate::sweep::{Edits, Names, reuse, upgrades};
-use crate::text::{grouped, listed, plural, print, printable};
+use crate::text::{grouped, plural, print, printable};
 
 /// `plan` lists this many cells and files unless all are asked for.
 const CELLS_LISTED: usize = 2_000;
@@ -65,9 +65,7 @@ impl Preview {
         });
         let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
         text += &self.observed_inputs(&index);
-        if let names @ [_, ..] = &Vec::from_iter(plan.secrets.names())[..] {
-            text += &format!("secrets, which no file will hold: {}\n", listed(names, "and"));
-        }
+        text.extend(plan.secrets.notice().map(|notice| notice + "\n"));
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
         text.extend(upgrades::note_on_unrecorded_inputs(&index).map(|note| note + "\n"));
         text += &format!(

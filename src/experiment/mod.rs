@@ -107,11 +107,13 @@ fn expand<'a>(
     let seed = whole("seed", Kind::Int(0, i64::MAX))?.unwrap_or(0) as u64;
     let repetitions = repetitions(source, root)?;
     let searched = inputs.listing.searched.clone();
-    inputs.secrets = inputs.secrets.with_environment(&source.text).into();
 
     if let Some(folder) = source.setting(root, "folder", &Kind::Text)? {
         inputs.move_to(Path::new(&folder.to_string()));
     }
+    let mut secrets = inputs.secrets.with_environment(&source.text);
+    secrets.add_those_beside(&inputs.listing.folder);
+    inputs.secrets = secrets.into();
     let problems = problem_sections(source, root, registry)?;
     let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
     let solvers = solver_sections(source, root, registry, &kinds)?;

@@ -19,9 +19,12 @@ pub struct Access {
     /// They did so before they changed it.
     pub is_read_first: bool,
     pub is_run: bool,
-    /// They have listed it by a relative path, or more than once. Python lists the folders in which
-    /// it looks for modules once, by their absolute paths.
-    pub is_listed_on_purpose: bool,
+    /// They have asked where it leads, as a link.
+    pub is_resolved: bool,
+    /// Python lists the folders in which it looks for modules once, by their absolute paths. So either
+    /// of these shows a listing that the program's own code has asked for.
+    pub is_listed_by_relative_path: bool,
+    pub is_listed_again: bool,
     pub change: Option<Change>,
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use super::{Digest, digest_of, shortened};
 use crate::model::{Stamp, code_of, is_python};
+use crate::secrets::{Secrets, is_file_of_variables};
 
 /// A thread that needs a digest which another is working out waits for that one alone.
 type Known = Arc<OnceLock<Option<Digest>>>;
@@ -38,6 +39,11 @@ fn read(path: &Path) -> Option<Digest> {
     let file = File::open(path).ok()?;
     if is_python(path) {
         return code_of(file).ok().map(|code| digest_of(&code));
+    }
+    if is_file_of_variables(path) {
+        return std::fs::read(path)
+            .ok()
+            .map(|text| digest_of(&Secrets::default().remove_all(&text)));
     }
     Some(shortened(blake3::Hasher::new().update_reader(file).ok()?.finalize()))
 }

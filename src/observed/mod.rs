@@ -9,6 +9,7 @@
 
 mod access;
 mod digests;
+mod imports;
 mod places;
 mod present;
 mod selection;
@@ -68,6 +69,19 @@ pub enum Kind {
     KeepsState,
     /// That program has given two results for one trial. No trial has this input either.
     Varies,
+    /// A file that was looked at but not opened, as `make` does: its content, or the size of a large one.
+    Status,
+    /// Where a link leads.
+    Link,
+    /// The names of the folders in a folder.
+    Subfolders,
+}
+
+impl Kind {
+    fn is_path(self) -> bool {
+        use Kind::{File, Link, Listing, Matches, Status, Subfolders};
+        matches!(self, File | Listing | Matches | Status | Link | Subfolders)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +110,7 @@ impl Input {
     /// Whether it is a file or a folder of the user's project, and not of an installed package.
     pub fn is_of_project(&self) -> bool {
         let name = Path::new(&self.name);
-        let is_path = matches!(self.kind, Kind::File | Kind::Listing | Kind::Matches);
+        let is_path = self.kind.is_path();
         is_path && name.is_relative() && !name.starts_with("~") && !places::is_installed(name)
     }
 
@@ -105,6 +119,8 @@ impl Input {
         let name = self.name.to_string_lossy();
         match self.kind {
             Kind::Listing => format!("the list of files in {name}"),
+            Kind::Subfolders => format!("the list of folders in {name}"),
+            Kind::Link => format!("the link {name}"),
             Kind::Matches => format!("the list of files {name}"),
             Kind::Program => format!("the `{name}` that is found on PATH"),
             Kind::Variable => format!("the environment variable {name}"),

@@ -112,11 +112,25 @@ pub fn is_cache(name: &Path) -> bool {
         part.as_bytes().ends_with(b".dist-info") || part.as_bytes().ends_with(b".egg-info")
     };
     let is_cache_folder = |part: &OsStr| CACHE_FOLDERS.iter().any(|folder| part == *folder);
+    // A database has these beside it, and sees to it that several programs can share them.
+    let is_of_database = ["-journal", "-wal", "-shm"].map(str::as_bytes);
     match is_installed(name) {
+        _ if is_of_database.iter().any(|end| name.as_os_str().as_bytes().ends_with(end)) => true,
         // A search for plugins reads the metadata of every package, used or not.
         true => name.iter().any(|part| is_metadata(part) || part == "__pycache__"),
         false => name.iter().any(|part| is_metadata(part) || is_cache_folder(part)),
     }
+}
+
+/// Whether `folder` is a results directory, lies in one, or is their usual parent.
+pub fn is_of_results(folder: &Path) -> bool {
+    let is_results = |folder: &Path| folder.join("store/trialgrid.lock").exists();
+    let has_results = || {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.take(MOST_LOOKED_AT).any(|entry| is_results(&entry.path()))
+    };
+    const MOST_LOOKED_AT: usize = 100;
+    folder.ancestors().any(is_results) || folder.ends_with("results") && has_results()
 }
 
 pub fn is_temporary(path: &Path) -> bool {

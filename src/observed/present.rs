@@ -7,10 +7,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::places::{
-    from_portable, is_cache, is_installed, is_temporary, to_portable, without_steps_up,
+    from_portable, is_cache, is_installed, is_of_results, is_temporary, to_portable,
+    without_steps_up,
 };
 use super::{Digest, Found, Input, Kind, digest_of, digests, name_of_key};
 use crate::model::{find_on_path, is_python};
+use crate::secrets::Secrets;
+
+/// To ask for the sizes of a large data set must not have all of it read.
+const LARGEST_LOOKED_AT: u64 = 1 << 20;
 
 /// The files, the environment and the instances of one experiment.
 #[derive(Default)]
@@ -84,9 +89,8 @@ impl Present {
     /// The file or the folder that decides the digest of `input`, if there is one.
     pub fn place_of(&self, input: &Input) -> Option<PathBuf> {
         match input.kind {
-            Kind::File | Kind::Listing => Some(self.path_of(&input.name)),
             Kind::Matches => self.path_of(&input.name).parent().map(Path::to_owned),
-            _ => None,
+            kind => kind.is_path().then(|| self.path_of(&input.name)),
         }
     }
 
@@ -105,11 +109,23 @@ impl Present {
                 }
                 digest
             }
-            Kind::Listing => names_in(&self.path_of(&name), None),
+            Kind::Status => match self.path_of(&name).metadata().map(|file| file.len()) {
+                Ok(size) if size > LARGEST_LOOKED_AT => Some(digest_of(&size.to_le_bytes())),
+                _ => return Input { kind, ..self.input(Kind::File, name) },
+            },
+            Kind::Link => {
+                self.path_of(&name).read_link().ok().map(|to| self.digest_of_value(to.as_os_str()))
+            }
+            Kind::Listing => names_in(&self.path_of(&name), |_| true),
+            Kind::Subfolders => {
+                names_in(&self.path_of(&name), |path| path.is_dir() && !is_of_results(path))
+            }
             Kind::Matches => {
                 let pattern = self.path_of(&name);
                 let ending = pattern.extension().unwrap_or_default();
-                pattern.parent().and_then(|folder| names_in(folder, Some(ending)))
+                pattern
+                    .parent()
+                    .and_then(|folder| names_in(folder, |path| path.extension() == Some(ending)))
             }
             Kind::Program => self
                 .program_on_path(&name)
@@ -125,15 +141,17 @@ impl Present {
         programs.entry(name.to_owned()).or_insert_with(|| find_on_path(Path::new(name))).clone()
     }
 
-    /// A path into the experiment's folder stays the same value in a copy of that folder.
+    /// A path into the experiment's folder stays the same value in a copy of that folder, and a URL
+    /// does so with a new password.
     fn digest_of_value(&self, value: &OsStr) -> Digest {
         let folder = self.folder.to_string_lossy();
-        digest_of(value.to_string_lossy().replace(&*folder, "{folder}").as_bytes())
+        let value = value.to_string_lossy().replace(&*folder, "{folder}");
+        digest_of(&Secrets::default().remove_all(value.as_bytes()))
     }
 
     /// Whether a trial that had `stored` as an input would meet the same today.
     pub fn agrees_with(&self, stored: &Input) -> bool {
-        if stored.kind == Kind::File && stored.stamp != 0 {
+        if stored.stamp != 0 {
             let path = self.path_of(&stored.name);
             if matches!(Found::at(&path), Found::File(found) if found.key() == stored.stamp) {
                 digests::remember(&path, stored.stamp, stored.digest);
@@ -148,13 +166,12 @@ impl Present {
     }
 }
 
-/// The digest of the names in a folder, or of those with `ending`. Editors and file managers leave
-/// hidden files and backups about, which do not count.
-fn names_in(folder: &Path, ending: Option<&OsStr>) -> Option<Digest> {
+/// The digest of the names in a folder whose paths are wanted. Editors and file managers leave hidden
+/// files and backups about, which do not count.
+fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Digest> {
     let counts = |name: &OsString| {
         let is_litter = name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
-        let has_ending = |ending| Path::new(name).extension().unwrap_or_default() == ending;
-        !is_litter && name != "__pycache__" && ending.is_none_or(has_ending)
+        !is_litter && name != "__pycache__" && is_wanted(&folder.join(name))
     };
     let entries = std::fs::read_dir(folder).ok()?.flatten();
     let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).filter(counts).collect();

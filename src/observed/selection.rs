@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::places::{is_cache, is_installed, is_shared_library, is_temporary};
-use super::variables::{self, ENDINGS_OF_SETTINGS, has_ending};
-use super::{Access, Change, Found, Input, Kind, Present, digests, name_of_key};
+use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
+use super::variables::{self, has_ending};
+use super::{Access, Change, Found, Input, Kind, Present, digests, imports, name_of_key};
 use crate::model::{Stamp, is_python};
 use crate::secrets::is_secret_variable;
 
-/// A missing file counts as an input if a trial has tried to open it. If the trial has only asked
-/// whether it exists, it must be one of the project's, with an ending of settings or one of these.
-const ENDINGS_OF_DATA: [&str; 8] = ["csv", "dat", "npy", "npz", "parquet", "pkl", "pt", "txt"];
+/// A file of the project that a trial has only asked about counts as an input, unless it has no ending
+/// or one of these. Such files are signals between processes, and say nothing about a result.
+const ENDINGS_OF_SIGNALS: [&str; 9] =
+    ["done", "flag", "lock", "log", "marker", "pid", "sock", "stop", "tmp"];
+
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// An input that was changed while the trial ran, so that it is not known which version it read.
 pub struct Unsteady {
@@ -46,30 +49,72 @@ impl<'a> Selection<'a> {
         is_left_out: impl Fn(&Path) -> bool,
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
-        let mut listings = Vec::new();
+        let (mut listings, mut imported) = (Vec::new(), BTreeSet::new());
         for access in accesses.iter().filter(|own| own.is_read_first || own.change.is_none()) {
             let (path, name) = (access.path(), self.present.name_of(access.path()));
             if is_cache(&name) {
                 continue;
-            } else if let Found::File(stamp) = access.found {
+            } else if let Found::File(stamp) = access.found
+                && access.is_read
+            {
                 self.add_variables_of(path, stamp, access.is_run);
                 self.add_search_on_path(access);
+                if is_python(path) && !is_installed(path) {
+                    imported.extend(imports::in_file(path, stamp).iter().cloned());
+                }
             }
+            let is_steady_in_project = || self.is_in_project(&name) && !is_changed_by_trials(path);
+            let is_link = access.is_resolved && path.is_symlink() && is_steady_in_project();
+            let is_looked_at = !access.is_read && says_something(path) && is_steady_in_project();
+            self.inputs.extend(is_link.then(|| self.present.input(Kind::Link, &name)));
             match access.found {
                 _ if is_left_out(&name) => {}
                 Found::File(stamp) if access.is_read => self.add_file(access, name, stamp),
+                Found::File(_) if is_looked_at => {
+                    self.inputs.push(self.present.input(Kind::Status, name))
+                }
                 Found::Nothing if !is_changed_by_trials(path) => self.add_missing(access, name),
-                Found::Folder(stamp) if access.is_read && !is_installed(path) => {
+                Found::Folder(stamp) if access.is_read => {
                     listings.push((access, name, stamp));
                 }
                 _ => {}
             }
         }
         for (access, name, stamp) in listings {
-            if !is_changed_by_trials(access.path()) && self.holds_only_data(access.path()) {
-                self.add_whole_listing(access.path(), name, stamp);
-            } else if access.is_listed_on_purpose {
-                self.add_matches(access.path(), &name, accesses);
+            let folder = access.path();
+            if is_installed(folder) {
+                if folder.ends_with("site-packages") || folder.ends_with("dist-packages") {
+                    self.add_missing_modules(&name, &imported);
+                }
+            } else if is_of_results(folder) && !is_of_results(&self.present.folder) {
+                // The run itself changes these.
+            } else if !is_changed_by_trials(folder) && self.holds_only_data(access) {
+                self.add_whole_listing(folder, name, stamp);
+            } else {
+                self.add_missing_modules(&name, &imported);
+                self.add_matches(access, &name, accesses);
+            }
+        }
+    }
+
+    fn is_in_project(&self, name: &Path) -> bool {
+        self.present.path_of(name).starts_with(&self.present.folder) && !is_installed(name)
+    }
+
+    /// `folder` is the name of one in which Python may have looked for the `imported` modules.
+    fn add_missing_modules(&mut self, folder: &Path, imported: &BTreeSet<String>) {
+        let folder = folder.strip_prefix(".").unwrap_or(folder);
+        let names = imported
+            .iter()
+            .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")]);
+        for name in names.map(|name| folder.join(name)) {
+            if Found::at(&self.present.path_of(&name)) == Found::Nothing {
+                self.inputs.push(Input {
+                    kind: Kind::File,
+                    name: name.into(),
+                    digest: None,
+                    stamp: 0,
+                });
             }
         }
     }
@@ -97,15 +142,11 @@ impl<'a> Selection<'a> {
     /// only steps of a search for a program, a library or a module.
     fn add_missing(&mut self, access: &Access, name: PathBuf) {
         let path = access.path();
-        let is_in_project = self.present.path_of(&name).starts_with(&self.present.folder);
+        let is_in_project = self.is_in_project(&name);
         let is_of_search = access.is_run || is_installed(path) || is_shared_library(path);
         let counts = match access.is_read {
             true => is_in_project || !is_temporary(path),
-            false => {
-                is_in_project
-                    && (has_ending(path, &ENDINGS_OF_SETTINGS)
-                        || has_ending(path, &ENDINGS_OF_DATA))
-            }
+            false => is_in_project && says_something(path),
         };
         if !counts || is_of_search {
             return;
@@ -116,7 +157,16 @@ impl<'a> Selection<'a> {
     }
 
     /// With another PATH, as in another virtual environment, the same name runs another program.
+    /// The same goes for libraries.
     fn add_search_on_path(&mut self, access: &Access) {
+        if is_shared_library(access.path()) {
+            let places = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
+            let is_its_place =
+                |place: PathBuf| access.path().parent() == Some(&self.present.folder.join(place));
+            if !places.is_empty() && std::env::split_paths(&places).any(is_its_place) {
+                self.variables.insert(LIBRARY_PATH.to_owned());
+            }
+        }
         let Some(name) = access.path().file_name().filter(|_| access.is_run) else { return };
         if self.present.program_on_path(name).is_some_and(|found| found == access.path()) {
             self.inputs.push(self.present.input(Kind::Program, name));
@@ -125,7 +175,8 @@ impl<'a> Selection<'a> {
 
     /// Whether every name in `folder` may matter. Beside an experiment file or Python modules, people
     /// keep much that no trial uses.
-    fn holds_only_data(&self, folder: &Path) -> bool {
+    fn holds_only_data(&self, listing: &Access) -> bool {
+        let folder = listing.path();
         let is_module = |entry: std::fs::DirEntry| {
             let path = entry.path();
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
@@ -133,9 +184,11 @@ impl<'a> Selection<'a> {
         };
         let is_above_project = self.present.folder.starts_with(folder);
         let is_temporary_root = is_temporary(folder) && !folder.parent().is_some_and(is_temporary);
+        let has_modules =
+            || std::fs::read_dir(folder).into_iter().flatten().flatten().any(is_module);
         !is_above_project
             && !is_temporary_root
-            && std::fs::read_dir(folder).is_ok_and(|entries| !entries.flatten().any(is_module))
+            && (listing.is_listed_by_relative_path || !has_modules())
     }
 
     fn add_whole_listing(&mut self, folder: &Path, name: PathBuf, before: Stamp) {
@@ -147,7 +200,25 @@ impl<'a> Selection<'a> {
     }
 
     /// In any other folder, only the kinds of file count that the trial has gone on to read there.
-    fn add_matches(&mut self, folder: &Path, name: &Path, accesses: &[&Access]) {
+    fn add_matches(&mut self, listing: &Access, name: &Path, accesses: &[&Access]) {
+        if !listing.is_listed_by_relative_path && !listing.is_listed_again {
+            return;
+        }
+        let folder = listing.path();
+        let below = || {
+            let is_below = |own: &&&Access| {
+                own.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
+            };
+            accesses.iter().filter(is_below).filter(|own| !self.present.is_cache(own.path()))
+        };
+        let reads_data_below =
+            below().any(|own| own.is_read && !is_python(own.path()) && !is_installed(own.path()));
+        if listing.is_listed_by_relative_path
+            && reads_data_below
+            && below().all(|own| own.change.is_none())
+        {
+            self.inputs.push(self.present.input(Kind::Subfolders, name));
+        }
         let inside = || accesses.iter().copied().filter(|own| own.path().parent() == Some(folder));
         let is_data = |own: &&Access| {
             let is_code = own.is_run || is_python(own.path()) || is_shared_library(own.path());
@@ -205,6 +276,10 @@ impl<'a> Selection<'a> {
             }
         }
     }
+}
+
+fn says_something(path: &Path) -> bool {
+    path.extension().is_some() && !has_ending(path, &ENDINGS_OF_SIGNALS)
 }
 
 fn ending_of(access: &Access) -> Option<&OsStr> {

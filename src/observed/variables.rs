@@ -18,7 +18,7 @@ const LARGEST_PROGRAM: u64 = 64 << 20;
 const MOST_NAMES_IN_A_FILE: usize = 2_000;
 
 /// The files in which programs keep their settings have these endings.
-pub const ENDINGS_OF_SETTINGS: [&str; 9] =
+const ENDINGS_OF_SETTINGS: [&str; 9] =
     ["cfg", "conf", "env", "gin", "ini", "json", "toml", "yaml", "yml"];
 
 /// These say who runs a trial and where, and differ between terminals and between the tasks of a
@@ -45,7 +45,8 @@ const OF_THE_SESSION: [&str; 20] = [
     "USER",
     "_",
 ];
-const STARTS_OF_THE_SESSION: [&str; 4] = ["SLURM_", "SSH_", "TRIALGRID_", "XDG_"];
+const STARTS_OF_THE_SESSION: [&str; 10] =
+    ["CI_", "GITHUB_", "JOB_ID", "LSB_", "PBS_", "SGE_", "SLURM_", "SSH_", "TRIALGRID_", "XDG_"];
 
 /// As in `$NAME`, `${NAME}`, `$ENV{NAME}`, `${oc.env:NAME}`, `process.env.NAME`, `getenv("name")`
 /// and `environ.get("name")`.

@@ -217,6 +217,7 @@ fn prepare_takeover(store: &Store, index: &Index<'_>) -> Result<()> {
 
 /// The stored trials that a run of `plan` starts from.
 fn take_stock<'a>(store: &Store, plan: &'a Plan, options: Options<'_>) -> Result<Index<'a>> {
+    plan.secrets.notice().iter().for_each(|notice| say(notice));
     store.collect_tasks()?;
     let index = store.current_index(plan)?;
     prepare_takeover(store, &index)?;

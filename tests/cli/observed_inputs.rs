@@ -111,14 +111,19 @@ fn a_harmless_edit_of_the_experiment_does_not_hide_one_of_a_file() {
 #[test]
 fn a_new_file_counts_where_a_trial_has_listed_its_folder_or_looked_for_it() {
     for (script, new_file) in [
-        ("ls data | wc -l", "data/b"),
+        ("echo $(($(ls data | wc -l) - 3))", "data/b"),
         ("cat *.csv | wc -c", "b.csv"),
+        ("ls data/*/x.nii | wc -l", "data/2/x.nii"),
+        ("cat */x.set | wc -c", "new/x.set"),
+        ("[ -f local.sh ] && echo 2 || echo 1", "local.sh"),
         ("cat more 2> /dev/null || echo 1", "more"),
         ("if [ -e local.json ]; then echo 2; else echo 1; fi", "local.json"),
     ] {
         let sandbox = scripted(script, "");
         sandbox.write("data/a", "1");
-        sandbox.write("a.csv", "1");
+        for name in ["a.csv", "data/1/x.nii", "data/2/other", "data/x.set"] {
+            sandbox.write(name, "1");
+        }
         run(&sandbox);
         for unrelated in ["notes.md", "data/.a.swp"] {
             sandbox.write(unrelated, "");
@@ -145,6 +150,33 @@ fn a_link_with_a_new_target_and_another_program_on_path_are_changes() {
     let path = format!("{}:{}", sandbox.path("other").display(), std::env::var("PATH").unwrap());
     assert_has(&run_with(&sandbox, "", &[("PATH", &path)]), &["the `solve` that is found on PATH"]);
     assert_eq!(costs(&sandbox), ["3"; 3]);
+}
+
+#[test]
+fn a_file_counts_that_is_reached_by_a_link_of_the_trial_or_only_looked_at() {
+    for script in [
+        "t=$(mktemp -d); ln -s $PWD/d.txt $t/in; wc -c < $t/in; rm -r $t",
+        "ln d.txt $1.in; wc -c < $1.in; rm $1.in",
+        "stat -c %s d.txt",
+    ] {
+        let sandbox = scripted(script, "");
+        for (content, cost) in [("x", "1"), ("xx", "2")] {
+            sandbox.write("d.txt", content);
+            run(&sandbox);
+            assert_eq!(costs(&sandbox), [cost; 3], "{script}");
+        }
+    }
+}
+
+#[test]
+fn what_git_looks_at_and_the_results_themselves_are_no_inputs() {
+    let sandbox = scripted("git paper.tex; find . -name none; echo $1", "");
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    sandbox.write_script("bin/git", "read -r line < $1");
+    for (content, reused) in [("1\n", " 0 reused"), ("2\n", "3 reused")] {
+        sandbox.write("paper.tex", content);
+        assert_has(&run(&sandbox), &[reused]);
+    }
 }
 
 #[test]

@@ -149,7 +149,7 @@ fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_ol
         [(SystemTime::now() - hour, "3 reused"), (SystemTime::now() + hour, " 0 reused")]
     {
         let sandbox = Sandbox::new();
-        let solver = "{ kind = 'command', command = \"sh -c 'test -e d.in&&cat <d.in||echo 1'\" }";
+        let solver = "{ kind = 'command', command = \"sh -c 'test -e d.tmp&&cat <d.tmp||echo 1'\" }";
         // Without the file, the ids are those that the first release gives with it.
         sandbox.run(&format!("trials = 3\nproblem.kind = 'external'\nsolver = {solver}"), "out");
         let mut manifest: serde_json::Value =
@@ -158,9 +158,9 @@ fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_ol
         sandbox.write("out/manifest.json", manifest.to_string());
 
         for (cost, expected) in [("1", reused), ("2", " 0 reused"), ("3", " 0 reused")] {
-            sandbox.write("d.in", cost);
-            File::open(sandbox.path("d.in")).unwrap().set_modified(modified).unwrap();
-            assert_has(&sandbox.ok("run e.toml --out out").stderr, &["d.in", expected]);
+            sandbox.write("d.tmp", cost);
+            File::open(sandbox.path("d.tmp")).unwrap().set_modified(modified).unwrap();
+            assert_has(&sandbox.ok("run e.toml --out out").stderr, &["d.tmp", expected]);
             assert_eq!(sandbox.rows("out/trials.csv")[0]["cost"], cost);
         }
     }

@@ -7,6 +7,7 @@ seed from the system, and the same in each task that a trial gives to a pool of 
 from __future__ import annotations
 
 import functools
+import gc
 import hashlib
 import importlib.machinery
 import os
@@ -34,6 +35,23 @@ def number_from(text: str, bits: int) -> int:
     return int.from_bytes(digest, "little") % (1 << bits)
 
 
+def seed_python(generator: Any, number: int, seed: int) -> None:
+    generator.seed(number + seed)
+
+
+def seed_numpy(generator: Any, first: Any, seed: int) -> None:
+    """`first` is the `SeedSequence` that the bit generator was made with."""
+    sequence = type(first)([first.entropy, seed], spawn_key=first.spawn_key)
+    generator.state = type(generator)(sequence).state
+
+
+def seeds_itself(pool: Any) -> bool:
+    """Whether the initializer of a pool calls something like `seed`, which must then hold."""
+    initializer = getattr(pool, "_initializer", None)
+    called = getattr(getattr(initializer, "__code__", None), "co_names", ())
+    return any("seed" in name for name in (getattr(initializer, "__name__", ""), *called))
+
+
 class Seeder:
     """It also sees each import, and so can prepare a module that a trial is the first to use."""
 
@@ -43,6 +61,8 @@ class Seeder:
         self.value = 0
         self.draws = 0
         self.forks = 0
+        # What has been drawn while the function's module is imported; None once that is over.
+        self.drawn_at_import: dict[int, Any] | None = None
         self.seed_functions: list[Callable[[int], object]] = []
         self.preparations: dict[str, Callable[[Any], None]] = {
             "random": self.prepare_random,
@@ -60,15 +80,37 @@ class Seeder:
                 self.prepare(name, sys.modules[name])
         sys.meta_path.insert(0, self)
 
+    def begin_import(self) -> None:
+        self.drawn_at_import = {}
+
+    def end_import(self) -> None:
+        """Has each trial seed the generators that the imports have made without a seed.
+
+        A module's `rng = default_rng()` would otherwise give all trials the same numbers.
+        """
+        drawn, self.drawn_at_import = self.drawn_at_import or {}, None
+        for number, generator in drawn.items():
+            if generator is not None:
+                self.seed_functions.append(functools.partial(seed_python, generator, number))
+        if "numpy.random" in sys.modules and None in drawn.values():
+            kind = sys.modules["numpy.random"].BitGenerator
+            for own in [own for own in gc.get_objects() if issubclass(type(own), kind)]:
+                entropy = getattr(own._seed_seq, "entropy", None)
+                if isinstance(entropy, int) and entropy in drawn:
+                    self.seed_functions.append(functools.partial(seed_numpy, own, own._seed_seq))
+
     def seed(self, value: int) -> None:
         self.value, self.draws, self.forks = value, 0, 0
         for function in self.seed_functions:
             function(value)
 
-    def draw(self, bits: int) -> int:
-        """The next number of a stream that only depends on the seed."""
+    def draw(self, bits: int, generator: Any = None) -> int:
+        """The next number of a stream that only depends on the seed, perhaps for a `Random`."""
         self.draws += 1
-        return number_from(f"{self.value} {self.draws}", bits)
+        number = number_from(f"{self.value} {self.draws}", bits)
+        if self.drawn_at_import is not None:
+            self.drawn_at_import[number] = generator
+        return number
 
     def prepare(self, name: str, module: ModuleType) -> None:
         if name in GLOBAL_GENERATORS:
@@ -103,7 +145,13 @@ class Seeder:
             # The names of temporary files must differ between trials that have one seed.
             caller = sys._getframe(1).f_back
             is_for_names = caller is not None and caller.f_globals.get("__name__") == "tempfile"
-            seed(generator, self.draw(128) if a is None and not is_for_names else a, version)
+            if a is None and not is_for_names:
+                a = self.draw(128, generator)
+            elif self.drawn_at_import:
+                # A seed of the user's own replaces the one that the generator was made with.
+                drawn = self.drawn_at_import.items()
+                self.drawn_at_import = {n: own for n, own in drawn if own is not generator}
+            seed(generator, a, version)
 
         random.Random.seed = seed_from_trial
         random.seed = random._inst.seed
@@ -129,19 +177,21 @@ class Seeder:
 
         return task
 
-    def task(self, function: Any) -> Task:
-        return Task(function, self.draw(31))
+    def task(self, pool: Any, function: Any) -> Any:
+        return function if seeds_itself(pool) else Task(function, self.draw(31))
 
     def prepare_pool(self, pool: Any) -> None:
         apply_async, generate = pool.Pool.apply_async, pool.Pool._guarded_task_generation
 
         def apply_seeded(own: Any, func: Any, *arguments: Any, **keywords: Any) -> Any:
-            return apply_async(own, self.task(func), *arguments, **keywords)
+            return apply_async(own, self.task(own, func), *arguments, **keywords)
 
         def generate_seeded(own: Any, job: int, func: Any, items: Any) -> Iterator[Any]:
             # Another thread goes through the tasks, so their seeds are settled beforehand.
             first = self.draw(31)
-            tasks = generate(own, job, func, items)
+            tasks: Iterator[Any] = generate(own, job, func, items)
+            if seeds_itself(own):
+                return tasks
             return ((a, n, Task(call, (first + n) % 2**31), *rest) for a, n, call, *rest in tasks)
 
         pool.Pool.apply_async, pool.Pool._guarded_task_generation = apply_seeded, generate_seeded
@@ -150,7 +200,7 @@ class Seeder:
         submit = process.ProcessPoolExecutor.submit
 
         def submit_seeded(own: Any, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            return submit(own, self.task(function), *arguments, **keywords)
+            return submit(own, self.task(own, function), *arguments, **keywords)
 
         process.ProcessPoolExecutor.submit = submit_seeded
 

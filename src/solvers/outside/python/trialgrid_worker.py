@@ -170,10 +170,12 @@ class Worker:
         sys.path[:0] = [os.path.abspath(os.path.expanduser(own)) for own in configuration["roots"]]
         target = loader.Target(configuration["function"])
         self.seeder.install()
+        self.seeder.begin_import()
         try:
             self.function = target.find_in(target.load_module())
         except BaseException as error:
             sys.exit(loader.traceback_of(error))
+        self.seeder.end_import()
         # Its import may have moved elsewhere, and its trials then expect to be there.
         self.folder = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
         self.is_stray_fork = False

@@ -11,6 +11,9 @@ use libc::c_long;
 use super::{Use, observer};
 use crate::observed::{Change, is_of_system};
 
+/// A program that makes such a file and may read it through the same descriptor is taken to do so.
+const SCRATCH_ENDINGS: [&str; 8] = ["bin", "csv", "dat", "json", "out", "pkl", "tmp", "txt"];
+
 /// Where a path stands among a call's arguments.
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -31,11 +34,16 @@ pub enum Action {
     Ask(Option<usize>),
     /// Puts another file in its place, or removes it.
     Replace,
-    /// Makes a folder or a link.
+    /// Makes a folder, or a further name for a file.
     Make,
+    MakeLink,
+    /// Gives it a further name, by which it may then be read.
+    Share,
+    /// Asks where it leads.
+    Resolve,
 }
 
-use Action::{Ask, Make, Open, OpenIndirectly, Replace, Run};
+use Action::{Ask, Make, MakeLink, Open, OpenIndirectly, Replace, Resolve, Run, Share};
 use Place::{At, Plain};
 
 /// Each call by its number. One that has two paths comes twice.
@@ -52,7 +60,9 @@ pub const CALLS: &[(c_long, Place, Action)] = &[
     (libc::SYS_unlinkat, At(0), Replace),
     (libc::SYS_mkdirat, At(0), Make),
     (libc::SYS_linkat, At(2), Make),
-    (libc::SYS_symlinkat, At(1), Make),
+    (libc::SYS_linkat, At(0), Share),
+    (libc::SYS_symlinkat, At(1), MakeLink),
+    (libc::SYS_readlinkat, At(0), Resolve),
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     (libc::SYS_newfstatat, At(0), Ask(Some(3))),
     // Number 38 on Arm, where the libc crate has no name for it.
@@ -77,7 +87,9 @@ pub const OLDER_CALLS: &[(c_long, Place, Action)] = &[
     (libc::SYS_rmdir, Plain(0), Replace),
     (libc::SYS_mkdir, Plain(0), Make),
     (libc::SYS_link, Plain(1), Make),
-    (libc::SYS_symlink, Plain(1), Make),
+    (libc::SYS_link, Plain(0), Share),
+    (libc::SYS_symlink, Plain(1), MakeLink),
+    (libc::SYS_readlink, Plain(0), Resolve),
 ];
 #[cfg(not(target_arch = "x86_64"))]
 pub const OLDER_CALLS: &[(c_long, Place, Action)] = &[];
@@ -115,7 +127,7 @@ impl Call {
             Plain(position) => (libc::AT_FDCWD, position),
             At(position) => (self.arguments[position] as i32, position + 1),
         };
-        let used = match action {
+        let mut used = match action {
             Open => opening(self.arguments[position + 1] as i32),
             OpenIndirectly => {
                 let mut flags = [0; 8];
@@ -124,6 +136,11 @@ impl Call {
             }
             Run => Use { reads: true, runs: true, ..Use::default() },
             Ask(_) => Use::default(),
+            Share => Use { reads: true, ..Use::default() },
+            Resolve => Use { resolves: true, ..Use::default() },
+            MakeLink => {
+                Use { change: Some(Change::Coordinated), makes_link: true, ..Use::default() }
+            }
             Replace => Use { change: Some(Change::Overwritten), discards: true, ..Use::default() },
             Make => Use { change: Some(Change::Coordinated), ..Use::default() },
         };
@@ -134,6 +151,10 @@ impl Call {
         {
             return Ok(());
         }
+        // Libraries for images and archives open a new file for reading too, and never read it.
+        let is_scratch =
+            given.extension().is_none_or(|own| SCRATCH_ENDINGS.iter().any(|known| own == *known));
+        used.reads &= !used.discards || is_scratch;
         let path = match start {
             _ if given.is_absolute() => given.clone(),
             libc::AT_FDCWD => self.link("cwd")?.join(&given),
@@ -181,7 +202,7 @@ fn opening(flags: i32) -> Use {
         _ => Some(Change::Overwritten),
     };
     let reads = mode == libc::O_RDONLY || mode == libc::O_RDWR && !has(libc::O_APPEND);
-    Use { reads, runs: false, change, discards }
+    Use { reads, change, discards, ..Use::default() }
 }
 
 fn grants_privileges(program: &Path) -> bool {

@@ -30,6 +30,8 @@ const TICK_OF_FILE_TIMES: Duration = Duration::from_millis(21);
 struct Use {
     reads: bool,
     runs: bool,
+    resolves: bool,
+    makes_link: bool,
     change: Option<Change>,
     /// Whatever the file held before is lost.
     discards: bool,
@@ -47,6 +49,8 @@ struct Observer {
     failure: Option<String>,
     gap: Option<String>,
     obstacle: Option<String>,
+    has_made_links: bool,
+    has_run_git: bool,
 }
 
 fn observer() -> MutexGuard<'static, Observer> {
@@ -74,6 +78,7 @@ pub fn reset() {
     let mut observer = observer();
     observer.accesses.clear();
     observer.listed.clear();
+    (observer.has_made_links, observer.has_run_git) = (false, false);
 }
 
 /// What has been seen since the last call.
@@ -92,6 +97,24 @@ pub fn obstacle() -> Option<String> {
 impl Observer {
     /// `path` is absolute, and `process` has given it as a relative one if `was_relative`.
     fn note(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+        // Scripts run git to note their version, for which it looks at every file of the project.
+        let is_git =
+            || std::fs::read(format!("/proc/{process}/comm")).is_ok_and(|name| name == b"git\n");
+        if self.has_run_git && is_git() {
+            return;
+        }
+        self.has_run_git |= used.runs && path.ends_with("git");
+        self.has_made_links |= used.makes_link;
+        // A link that the trial has made itself is no input, but the file that it leads to is.
+        let target =
+            (self.has_made_links && used.reads).then(|| path.canonicalize().ok()).flatten();
+        if let Some(target) = target.filter(|target| target != path) {
+            self.note_as_it_is(process, &target, was_relative, used);
+        }
+        self.note_as_it_is(process, path, was_relative, used);
+    }
+
+    fn note_as_it_is(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
         let path = without_steps_up(path);
         let path = source_of_bytecode(&path).filter(|_| used.change.is_none()).unwrap_or(path);
         if is_of_system(&path) {
@@ -103,7 +126,9 @@ impl Observer {
             is_read: false,
             is_read_first: false,
             is_run: false,
-            is_listed_on_purpose: false,
+            is_resolved: false,
+            is_listed_by_relative_path: false,
+            is_listed_again: false,
             change: None,
         });
         // To make a folder that exists changes nothing.
@@ -112,6 +137,7 @@ impl Observer {
         access.is_read_first |= used.reads && !used.discards && access.change.is_none();
         access.is_read |= used.reads;
         access.is_run |= used.runs;
+        access.is_resolved |= used.resolves;
         if change > access.change {
             access.change = change;
             let log = self.log.as_ref().zip(change);
@@ -127,7 +153,8 @@ impl Observer {
         }
         if is_folder && used.reads {
             let process = if self.is_of_worker { 0 } else { process };
-            access.is_listed_on_purpose |= !self.listed.insert((process, path)) || was_relative;
+            access.is_listed_by_relative_path |= was_relative;
+            access.is_listed_again |= !self.listed.insert((process, path));
         }
     }
 }
