@@ -6,7 +6,10 @@ import sys
 
 from .harness import Lines, Sweep, measure, rates
 
-ROUNDS = 3
+# On a shared machine, single runs of the same work differ by a factor of two.
+ROUNDS = 7
+# To fill joblib's cache and delete it again takes most of a minute.
+ROUNDS_WITH_CACHE = 3
 ALPHAS = [1e-5, 1e-4, 1e-3, 1e-2]
 FIT = """
 from sklearn.datasets import load_digits
@@ -54,7 +57,7 @@ def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -
     """trialgrid's and joblib's, each the median of runs that take turns."""
     sweep, peer = both_sides(source, values, trials, cached=cached)
     ours, theirs = [], []
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS_WITH_CACHE if cached else ROUNDS):
         ours.append(sweep.run(threads=2).seconds)
         theirs.append(measure(*peer).seconds)
         for name in ["out", "cache"]:

@@ -70,7 +70,7 @@ def commands() -> Lines:
     sweep = Sweep(f"trials = {count}\nproblem.kind = 'external'\n{solver}")
     seeds = "\n".join(map(str, range(count))).encode()
     ours, theirs = [], []
-    for _ in range(3):
+    for _ in range(7):
         ours.append(sweep.run("--fresh", threads=2).seconds)
         started = time.perf_counter()
         subprocess.run(
