@@ -149,7 +149,8 @@ fn a_file_that_is_tracked_only_now_counts_as_unchanged_once_and_only_if_it_is_ol
         [(SystemTime::now() - hour, "3 reused"), (SystemTime::now() + hour, " 0 reused")]
     {
         let sandbox = Sandbox::new();
-        let solver = "{ kind = 'command', command = \"sh -c 'test -e d.tmp&&cat <d.tmp||echo 1'\" }";
+        let solver =
+            "{ kind = 'command', command = \"sh -c 'test -e d.tmp&&cat <d.tmp||echo 1'\" }";
         // Without the file, the ids are those that the first release gives with it.
         sandbox.run(&format!("trials = 3\nproblem.kind = 'external'\nsolver = {solver}"), "out");
         let mut manifest: serde_json::Value =
