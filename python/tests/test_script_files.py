@@ -179,3 +179,33 @@ def test_a_draft_of_a_killed_script_is_removed(project):
     project.write(".trialgrid/f_0123456789ab.77.draft", "def")
     sweep(project, "def f(): return 1")
     assert list(Path(".trialgrid").glob("*.draft")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "listed", "is_secret"),
+    [
+        ("DB_PASS", "hunter2hunter", [], True),
+        ("GITHUB_PAT", "hunter2hunter", [], True),
+        ("PGPASSWORD", "hunter2hunter", [], True),
+        ("API_KEYS", "hunter2hunter", [], True),
+        ("SECRET_KEY_BASE", "hunter2hunter", [], True),
+        ("OPT_PASS", "mem2reg", [], False),
+        ("MODEL_KEY", "x7k2m9q4z1w8b5n3", [], False),
+        ("use_auth_token", "yes", [], False),
+        ("secret", "cranberry", ["!secret"], False),
+    ],
+)
+def test_a_script_and_an_experiment_file_have_the_same_secrets(
+    project, name, value, listed, is_secret
+):
+    listing = f"secrets = {listed}" if listed else ""
+    project.experiment("def f(): return 1", f"env.{name} = '{value}'\n{listing}")
+    assert ("secrets, which" in project.program("plan e.toml")) == is_secret
+    assert (Secrets(listed, {}).expression(value, name) is not None) == is_secret
+
+
+def test_a_global_that_is_exempted_reruns_its_trials(project):
+    listing = SWEEP.replace('"function": f', '"function": f, "secrets": ["!secret"]')
+    for word in ["crane", "cranberry"]:
+        project.write("sweep.py", f"secret = '{word}'\ndef f(): return len(secret)\n{listing}")
+        assert f"costs [{len(word)}]" in project.python("sweep.py")

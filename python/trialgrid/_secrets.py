@@ -13,15 +13,19 @@ from ._program import Error
 Text = Union[str, bytes]
 
 PREFIX = "TRIALGRID_SECRET_"
+# The program judges the names in an experiment by the same words, in src/secrets/names.rs.
 ALWAYS = {"password", "passwd", "passphrase", "secret", "credentials", "apikey", "authorization"}
 BEFORE_KEY = {"api", "access", "secret", "private", "auth", "license", "licence", "bearer"}
 BEFORE_KEY |= {"hf", "hub"}
+BEFORE_PASS = {"admin", "database", "db", "github", "gitlab", "mysql", "redis", "smtp", "user"}
 # After one of these words, a key or a token names a column or a piece of text.
 OF_DATA = {
     *("bos", "cache", "cls", "data", "dataset", "end", "eos", "foreign", "group", "index", "input"),
     *("join", "label", "mask", "metric", "output", "pad", "partition", "primary", "sep", "sort"),
-    *("start", "stop", "unk"),
+    *("start", "stop", "unk", "config", "model", "task"),
 }
+# These values switch something on or off, as in `use_auth_token = "yes"`.
+ANSWERS = {"yes", "no", "true", "false", "none"}
 # A shorter secret is not looked for within other texts.
 SHORTEST = 8
 # Linux takes no longer variable.
@@ -58,10 +62,15 @@ def words_of(name: str) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool | None:
     """None means that it depends on the value."""
-    *_, before, last = ["", "", *words_of(name)]
+    *_, earlier, before, last = ["", "", "", *words_of(name)]
+    if last in ("key", "keys", "token") and before in BEFORE_KEY:
+        return True
     if last in ("key", "token") and before not in OF_DATA:
-        return before in BEFORE_KEY or None
-    return last in ALWAYS
+        return None
+    if last in ("pass", "pwd", "pat"):
+        return before in BEFORE_PASS
+    is_key_base = (earlier, before, last) == ("secret", "key", "base")
+    return last in ALWAYS or last.endswith("password") or is_key_base
 
 
 def looks_like_credential(text: str) -> bool:
@@ -109,6 +118,8 @@ class Secrets:
     def verdicts(self, names: str) -> Iterator[tuple[str, bool]]:
         """The names that can make a text secret, each with whether it does so for any value."""
         for name in reversed(names.split("\n")):
+            if f"!{name.lower()}" in self.listed:
+                continue
             verdict = name.lower() in self.listed or (len(name) < 100 and is_secret_name(name))
             if verdict is not False:
                 yield name, verdict is True
@@ -116,7 +127,10 @@ class Secrets:
     def name_of(self, names: str, value: Text) -> str | None:
         """The name that makes it a secret, if there is one."""
         for name, is_certain in self.verdicts(names) if names and value else ():
-            if is_certain or looks_like_credential(as_text(value)):
+            text = as_text(value)
+            if text.lower() in ANSWERS and name.lower() not in self.listed:
+                continue
+            if is_certain or looks_like_credential(text):
                 return name
         return None
 

@@ -2,6 +2,8 @@
 //!
 //! To miss a secret leaks it. To take an ordinary value for one is as bad, since a change to it
 //! would rerun nothing. So a name that has both uses, such as `key`, is judged by its value.
+//!
+//! The Python package judges the globals of a script by the same words, in `_secrets.py`.
 
 const ALWAYS_SECRET: [&str; 7] =
     ["apikey", "authorization", "credentials", "passphrase", "passwd", "password", "secret"];
@@ -15,10 +17,8 @@ const OF_LOGINS: [&str; 9] =
 const OF_DATA: [&str; 27] = [
     "bos",
     "cache",
-    "config",
-    "model",
-    "task",
     "cls",
+    "config",
     "data",
     "dataset",
     "end",
@@ -31,6 +31,7 @@ const OF_DATA: [&str; 27] = [
     "label",
     "mask",
     "metric",
+    "model",
     "output",
     "pad",
     "partition",
@@ -39,6 +40,7 @@ const OF_DATA: [&str; 27] = [
     "sort",
     "start",
     "stop",
+    "task",
     "unk",
 ];
 
