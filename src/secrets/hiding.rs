@@ -174,6 +174,17 @@ mod tests {
     }
 
     #[test]
+    fn the_passwords_of_curl_and_odbc_are_hidden() {
+        for command in ["curl -s -u me:VALUE host", "go 'Server=a;Uid=me;Pwd=VALUE;Port=1'"] {
+            let text = format!("command = \"{command}\"");
+            let hidden = hide(&text.replace("VALUE", "hunter2")).0;
+            assert_eq!(hidden, text.replace("VALUE", "[secret:PASSWORD]"));
+        }
+        let others = "command = 'PWD=/data docker run -u 1000:1000 image'";
+        assert_eq!(hide(others).0, others);
+    }
+
+    #[test]
     fn a_sentence_and_a_name_that_is_exempted_stay() {
         let text =
             "[solver]\nsecrets = ['!secret']\nparams = { secret = 'a', p = 'The password: b' }";

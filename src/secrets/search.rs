@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use super::names::is_secret_given;
 
 /// The forms in which a value follows its name. Each has the groups `name` and `value`.
-static FORMS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static FORMS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
     let forms = [
         format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#),
@@ -20,6 +20,11 @@ static FORMS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
         format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}"),
         r#"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"#.to_owned(),
         r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#.to_owned(),
+        // Other programs have a `-u` too, as in `docker run -u 1000:1000`.
+        r#"\b(?P<name>curl )(?:[^\n;|]*? )?(?:-u|--user) ["']?[^\s:"']+:(?P<value>[^\s"']+)"#
+            .to_owned(),
+        // This is the password of an ODBC connection. Elsewhere `PWD` is the working directory.
+        format!("(?P<name>;(?i:pwd))={value}"),
     ];
     forms.map(|form| Regex::new(&format!("(?-u){form}")).expect("the pattern is valid"))
 });
@@ -44,6 +49,8 @@ pub fn mentions(text: &[u8], listed: &[String]) -> Vec<Mention> {
             let name = match String::from_utf8_lossy(name.as_bytes()).as_ref() {
                 "Bearer" => "bearer_token".to_owned(),
                 "://" | "http://" | "https://" => "url_password".to_owned(),
+                "curl " => "password".to_owned(),
+                odbc if odbc.starts_with(';') => "password".to_owned(),
                 other => other.trim_end_matches(['"', '\'']).to_owned(),
             };
             let text = String::from_utf8_lossy(value.as_bytes());
