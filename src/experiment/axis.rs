@@ -169,7 +169,7 @@ impl Axis {
             return Err(source.error(
                 &item.span(),
                 &format!("`{key}` is empty"),
-                "name a file, or remove the key",
+                "list at least one name, or remove the key",
             ));
         }
         Ok(Self::fixed(key, key_span, text.as_str().into(), item.span()))
