@@ -12,13 +12,14 @@ mod digests;
 mod imports;
 mod places;
 mod present;
+mod searches;
 mod selection;
 mod variables;
 mod write_log;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use access::{Access, Change, Found};
@@ -97,6 +98,11 @@ pub struct Input {
 }
 
 impl Input {
+    /// The absence of the file with this portable name.
+    fn missing_file(name: PathBuf) -> Self {
+        Self { kind: Kind::File, name: name.into(), digest: None, stamp: 0 }
+    }
+
     /// One of the kinds that only say something about a program.
     pub fn mark(kind: Kind, program: u64) -> Self {
         Self { kind, name: name_of_key(program), digest: None, stamp: 0 }

@@ -65,7 +65,8 @@ impl<'a> Selection<'a> {
             }
             let is_steady_in_project = || self.is_in_project(&name) && !is_changed_by_trials(path);
             let is_link = access.is_resolved && path.is_symlink() && is_steady_in_project();
-            let is_looked_at = !access.is_read && says_something(path) && is_steady_in_project();
+            let is_looked_at =
+                !access.is_read && counts_if_looked_at(path) && is_steady_in_project();
             self.inputs.extend(is_link.then(|| self.present.input(Kind::Link, &name)));
             match access.found {
                 _ if is_left_out(&name) => {}
@@ -109,12 +110,7 @@ impl<'a> Selection<'a> {
             .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")]);
         for name in names.map(|name| folder.join(name)) {
             if Found::at(&self.present.path_of(&name)) == Found::Nothing {
-                self.inputs.push(Input {
-                    kind: Kind::File,
-                    name: name.into(),
-                    digest: None,
-                    stamp: 0,
-                });
+                self.inputs.push(Input::missing_file(name));
             }
         }
     }
@@ -146,14 +142,14 @@ impl<'a> Selection<'a> {
         let is_of_search = access.is_run || is_installed(path) || is_shared_library(path);
         let counts = match access.is_read {
             true => is_in_project || !is_temporary(path),
-            false => is_in_project && says_something(path),
+            false => is_in_project && counts_if_looked_at(path),
         };
         if !counts || is_of_search {
             return;
         } else if Found::at(path) != Found::Nothing {
             self.unsteady.push(Unsteady { name: name.clone(), is_only_touched: false });
         }
-        self.inputs.push(Input { kind: Kind::File, name: name.into(), digest: None, stamp: 0 });
+        self.inputs.push(Input::missing_file(name));
     }
 
     /// With another PATH, as in another virtual environment, the same name runs another program.
@@ -278,7 +274,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn says_something(path: &Path) -> bool {
+fn counts_if_looked_at(path: &Path) -> bool {
     path.extension().is_some() && !has_ending(path, &ENDINGS_OF_SIGNALS)
 }
 

@@ -3,12 +3,13 @@
 //! A program reads its environment without a system call, so this cannot be observed. The search
 //! is generous, since a word that is no variable stays unset and so never reruns a trial.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::searches::{Names, Searches};
 use crate::model::{Stamp, has_ending_of_code, is_python};
 use crate::text::python_code;
 
@@ -78,17 +79,14 @@ pub fn in_code(text: &[u8]) -> BTreeSet<String> {
 }
 
 /// Those in a script, a compiled program or a file of settings. Each version is searched once.
-pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> Arc<BTreeSet<String>> {
-    type Searched = HashMap<(PathBuf, u64), Arc<BTreeSet<String>>>;
-    static SEARCHED: LazyLock<Mutex<Searched>> = LazyLock::new(Mutex::default);
+pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> Names {
+    static SEARCHES: Searches = Searches::new();
     let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
     let is_of_script = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
     if !is_run && !is_of_script && !has_settings && !has_ending_of_code(path) {
-        return Arc::default();
+        return Names::default();
     }
-    let mut searched = SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
-    let names = searched.entry((path.to_owned(), stamp.key()));
-    names.or_insert_with(|| search(path, has_settings).unwrap_or_default().into()).clone()
+    SEARCHES.names_in(path, stamp, || search(path, has_settings).unwrap_or_default())
 }
 
 fn search(path: &Path, has_settings: bool) -> Option<BTreeSet<String>> {
