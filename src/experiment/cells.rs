@@ -104,6 +104,11 @@ impl SolverCell {
         }
     }
 
+    /// Whether it calls a Python function.
+    pub fn is_function(&self) -> bool {
+        self.kind == "python"
+    }
+
     /// Stands for the code that a command or a function runs, whatever its parameters are.
     pub fn program_key(&self) -> u64 {
         let named = ["command", "function", "python"].map(|key| self.params.text(key));

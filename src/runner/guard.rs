@@ -10,7 +10,9 @@ use super::execute::execute;
 use super::observing::{Attempt, Findings};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::{Assignment, Done, Halt, InputFile, Stamp, has_ending_of_code};
+use crate::model::{
+    Assignment, Control, Done, Halt, InputFile, Stamp, has_ending_of_code, remove_folder,
+};
 use crate::observed::{Input, Kind, Unsteady};
 use crate::solvers::outside::NextTrial;
 
@@ -43,6 +45,13 @@ pub enum Start {
     /// On a worker, in whatever process that has.
     Now,
     InNewProcess,
+}
+
+impl Start {
+    /// For a trial that runs again. It gets a used process only if its solver's trials may share one.
+    pub fn cheapest_for(series: Series<'_>) -> Self {
+        if series.solver.traits.keeps_state() { Self::Now } else { Self::InNewProcess }
+    }
 }
 
 /// For a trial that is about to start. Fails if one of its files is no longer the same.
@@ -122,6 +131,22 @@ pub fn run(
         host.dismiss();
     }
     unreachable!("the attempts never run out")
+}
+
+/// Runs a trial once more, in a temporary folder, so that the folder of the stored trial stays.
+pub fn run_again(
+    series: Series<'_>,
+    repetition: u32,
+    control: Control<'_>,
+    start: Start,
+    thread: &mut ThreadState,
+    crew: &Crew,
+) -> Result<(Done, Findings), Halt> {
+    let folders = crew.scratch_folders()?;
+    let assignment = series.assignment(repetition, control, folders);
+    let result = run(series, &assignment, start, thread, crew);
+    let _ = remove_folder(&folders.join(assignment.id.to_string()));
+    result
 }
 
 impl Guard {

@@ -118,7 +118,7 @@ impl Sharing {
             return true;
         } else if !measured.is_shared {
             measured.is_shared = programs.with(program, |known| {
-                let is_function = series.solver.kind == "python";
+                let is_function = series.solver.is_function();
                 let shares =
                     !known.keeps_state && (!is_function || measured.is_costly(known, expected));
                 known.has_shared_a_process |= shares;

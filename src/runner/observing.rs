@@ -153,15 +153,11 @@ enum Part {
 }
 
 impl Attempt<'_> {
-    fn is_function(&self) -> bool {
-        self.series.solver.kind == "python"
-    }
-
     /// Whether the variable `name` is covered by the trial's id. For a function, the id has the
     /// modules that PYTHONPATH leads to.
     fn has_variable_in_id(&self, name: &str) -> bool {
         self.series.solver.params.get(&format!("env.{name}")).is_some()
-            || self.is_function() && name == "PYTHONPATH"
+            || self.series.solver.is_function() && name == "PYTHONPATH"
     }
 
     /// The inputs that the experiment file and the code in the trial's id show, also where nothing can
@@ -178,7 +174,7 @@ impl Attempt<'_> {
             }
             selection.inputs.push(versions.present.input(Kind::Unobserved, ""));
         }
-        if self.is_function() {
+        if self.series.solver.is_function() {
             let python = solver.params.text("python").unwrap_or_default();
             selection.inputs.push(versions.present.input(Kind::Interpreter, python));
         }
@@ -222,7 +218,7 @@ impl Attempt<'_> {
         }
         selection.settle_variables(|name| self.has_variable_in_id(name));
         let Selection { mut inputs, unsteady, rewritten, .. } = selection;
-        if self.is_function() && part == Part::StartOfWorker {
+        if self.series.solver.is_function() && part == Part::StartOfWorker {
             // A function's interpreter is an input of its own, wherever PATH leads.
             inputs.retain(|input| input.kind != Kind::Program);
         }

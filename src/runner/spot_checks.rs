@@ -18,7 +18,7 @@ use super::guard::{self, Start};
 use super::observing::Findings;
 use crate::experiment::Series;
 use crate::model::metric_name::names_time;
-use crate::model::{Control, Done, Halt, Outcome, Spent, Status, remove_folder};
+use crate::model::{Control, Done, Halt, Outcome, Spent, Status};
 use crate::observed::{Input, InputSet, Kind};
 use crate::store::result_bytes;
 
@@ -97,7 +97,7 @@ impl<'a> SpotChecks<'a> {
             checked_trials: 0,
         });
         if !findings.was_used {
-            let is_wanted = is_idle && is_function(sample.series) && !measured.is_shared;
+            let is_wanted = is_idle && sample.series.solver.is_function() && !measured.is_shared;
             return if is_wanted { self.repeat_at_once(&sample, program, thread) } else { Ok(()) };
         }
         samples.shared_trials += 1;
@@ -119,7 +119,8 @@ impl<'a> SpotChecks<'a> {
             if samples.shared_trials > samples.checked_trials {
                 self.check_if_affordable(&samples.first, Start::Now, 2, thread)?;
             }
-            for sample in samples.last_shared.values().filter(|own| is_function(own.series)) {
+            for sample in samples.last_shared.values().filter(|own| own.series.solver.is_function())
+            {
                 self.check_if_affordable(sample, Start::InNewProcess, 2, thread)?;
             }
         }
@@ -144,13 +145,7 @@ impl<'a> SpotChecks<'a> {
         if !is_due || sample.outcome.status == Status::Failed {
             return Ok(());
         }
-        // With `isolate`, a function need not work twice in one process.
-        let start = if sample.series.solver.traits.keeps_state() {
-            Start::Now
-        } else {
-            Start::InNewProcess
-        };
-        let (done, findings) = self.check(sample, start, thread)?;
+        let (done, findings) = self.check(sample, Start::cheapest_for(sample.series), thread)?;
         self.crew.programs.with(program, |known| {
             if let Spent::ByProgram(usage) = done.spent {
                 known.warm_up = known.warm_up.max(sample.wall.saturating_sub(usage.wall));
@@ -206,7 +201,9 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(), Halt> {
         let (first, findings) = self.run_again(sample, Start::InNewProcess, thread)?;
-        for _ in 0..if sample.wall < QUICK_TRIAL && is_function(sample.series) { 6 } else { 1 } {
+        for _ in
+            0..if sample.wall < QUICK_TRIAL && sample.series.solver.is_function() { 6 } else { 1 }
+        {
             let (other, _) = self.run_again(sample, Start::InNewProcess, thread)?;
             if differ(&first.outcome, &other.outcome) {
                 self.crew.programs.with(program, |known| known.varies = true);
@@ -236,16 +233,8 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(Done, Findings), Halt> {
         let control = Control { interrupt: self.interrupt, replay: None };
-        let folders = self.crew.scratch_folders()?;
-        let assignment = sample.series.assignment(sample.repetition, control, folders);
-        let result = guard::run(sample.series, &assignment, start, thread, self.crew);
-        let _ = remove_folder(&folders.join(assignment.id.to_string()));
-        result
+        guard::run_again(sample.series, sample.repetition, control, start, thread, self.crew)
     }
-}
-
-fn is_function(series: Series<'_>) -> bool {
-    series.solver.kind == "python"
 }
 
 fn is_affordable(cost: Duration, program: u64, allowances: u32, thread: &mut ThreadState) -> bool {

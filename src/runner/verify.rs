@@ -12,7 +12,7 @@ use super::progress::Progress;
 use super::verify_table::{Difference, cells, differs, first_difference};
 use crate::error::Result;
 use crate::experiment::Series;
-use crate::model::{Control, Details, Halt, Outcome, Replay, Status, remove_folder};
+use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
 use crate::rng::Rng;
 use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::{CsvLine, warn};
@@ -51,19 +51,16 @@ impl<'a> Rerunner<'a> {
             let assignment = series.assignment(stored.repetition, control, Path::new(""));
             return Ok(execute(series, &assignment, &mut thread.host)?.outcome);
         }
-        let folders = self.crew.scratch_folders()?;
-        let assignment = series.assignment(stored.repetition, control, folders);
-        let done = guard::run(series, &assignment, start, thread, &self.crew);
-        let _ = remove_folder(&folders.join(assignment.id.to_string()));
-        Ok(done?.0.outcome)
+        let (done, _) =
+            guard::run_again(series, stored.repetition, control, start, thread, &self.crew)?;
+        Ok(done.outcome)
     }
 
     /// Fails if the trial's result is another now.
     pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), Halt> {
         let thread = &mut *self.crew.thread(rayon::current_thread_index().unwrap_or(0));
         let may_share = series.solver.traits.keeps_state();
-        let start = if may_share { Start::Now } else { Start::InNewProcess };
-        let mut fresh = self.run(series, stored, start, thread)?;
+        let mut fresh = self.run(series, stored, Start::cheapest_for(series), thread)?;
         // What counts is the result of a new process, which is only worth its time if it matters.
         let has_other_curves = fresh.details.curves != stored.outcome.details.curves;
         if may_share

@@ -25,7 +25,7 @@ fn changes(old: &Versions, new: &Versions) -> Option<String> {
 pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
     if let Some(changes) = changes(&manifest.origin.packages, &index.plan.listing.packages())
         && let stored @ 1.. =
-            count_stored(index, |solver, slot| solver.kind == "python" && !index.is_observed(slot))
+            count_stored(index, |solver, slot| solver.is_function() && !index.is_observed(slot))
     {
         warn(&format!(
             "the versions differ between the last run and now: {changes}. The {} from before \

@@ -105,7 +105,7 @@ impl<'a, P: Exposed> Evaluations<'a, P> {
         Ok(self.with_best(reply))
     }
 
-    /// The judged reply of a trial that was stopped, whose `reply` has been judged.
+    /// The final reply of a trial that was stopped. The problem has judged `reply` already.
     pub fn settle_stopped(self, reply: Reply) -> Reply {
         if self.trial.is_none() {
             return reply;

@@ -33,7 +33,6 @@ pub fn start() -> Result<(), String> {
     if version[..] < OLDEST_LINUX[..] {
         return Err("that takes Linux 5.5 or later".to_owned());
     }
-    let refused = |error: io::Error| format!("this system does not allow it: {error}");
     let keeper = std::process::id();
     read_memory(keeper, (&raw const keeper) as u64, &mut [0; 4]).map_err(refused)?;
 
@@ -53,12 +52,15 @@ pub fn start() -> Result<(), String> {
     sender.send((installed, false)).map_err(|error| error.to_string())
 }
 
+fn refused(error: io::Error) -> String {
+    format!("this system does not allow it: {error}")
+}
+
 /// A failure here is an obstacle, since this keeper has lost setuid programs for good.
 fn try_without_privileges(
     program: &[sock_filter],
     sender: &mpsc::Sender<(OwnedFd, bool)>,
 ) -> Result<(), String> {
-    let refused = |error: io::Error| format!("this system does not allow it: {error}");
     rustix::thread::set_no_new_privs(true).map_err(|error| refused(error.into()))?;
     sender.send((install(program).map_err(refused)?, true)).map_err(|error| error.to_string())
 }
