@@ -67,6 +67,56 @@ def test_a_secret_reaches_the_worker_and_no_file(project, name):
         assert files_with(value) == []
 
 
+TEXTS_WITH_SECRET = [
+    "postgresql://me:VALUE@db.example/x",
+    "redis://:VALUE@db.example",
+    "Server=a;Uid=me;Pwd=VALUE;Port=1",
+    "https://h.example/v1?n=3&api_key=VALUE&m=4",
+    "tool -v --api-key VALUE --n 3",
+    'tool --password="VALUE" --n 3',
+    "curl -s -u me:VALUE host",
+]
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        "T = TEXTS\ndef f(): return sum(map(len, T))",
+        "T = [text.encode() for text in TEXTS]\ndef f(): return sum(map(len, T))",
+        "import types\nT = types.SimpleNamespace(all=TEXTS)\ndef f(): return sum(map(len, T.all))",
+        "def f(): return sum(map(len, TEXTS))",
+    ],
+)
+def test_a_secret_inside_a_text_reaches_the_worker_and_no_file(project, holder):
+    source = holder.replace("TEXTS", repr(TEXTS_WITH_SECRET))
+    cost = len("".join(TEXTS_WITH_SECRET).replace("VALUE", "zq7xw2"))
+    for value, reused in [("zq7xw2", 0), ("zq7xw2-and-longer", 1)]:
+        printed = sweep(project, source.replace("VALUE", value))
+        assert f"costs [{cost}] []" in printed and f"{reused} reused" in printed
+        assert files_with("zq7xw2") == []
+
+
+@pytest.mark.parametrize("note", ["# db://me:zq7xw2@host", "'''It reads db://me:zq7xw2@host.'''"])
+def test_a_secret_that_is_only_in_a_comment_or_docstring_reaches_no_file(project, note):
+    assert "costs [7]" in sweep(project, f"def f():\n    {note}\n    return 7")
+    assert files_with("zq7xw2") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "db://{user}:{password}@host",
+        "tool --api-key $KEY --password=%s --max-tokens 100 --sort-key size",
+        "https://h.example:8080/a@b?key=size",
+        "PWD=/data docker run -u 1000:1000 image",
+        "passwd = getpass.getpass()",
+        "give --api-key first, or log in",
+    ],
+)
+def test_a_template_or_a_parameter_inside_a_text_is_no_secret(text):
+    assert Secrets([], {}).expression(text, "") is None
+
+
 def test_verify_takes_a_secret_from_its_variable_or_names_it(project):
     sweep(project, HOLDERS["global"].replace("VALUE", "abc"))
     verify = [sys.executable, "-m", "trialgrid", "verify", "out", "--run-commands"]

@@ -175,7 +175,7 @@ class Module:
 
     def name_of_text(self, text: str | bytes) -> str | None:
         """A text with a secret is made by the module, and only named in the pickle."""
-        code = self.secrets.expression(text, None) if self.secrets.known else None
+        code = self.secrets.expression(text, None)
         if code is None:
             return None
         name = self.secret_texts.setdefault(code, f"_text_{len(self.secret_texts) + 1}")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
+from ._mentions import named_values
 from ._program import Error
 
 Text = Union[str, bytes]
@@ -134,6 +135,10 @@ class Secrets:
                 return name
         return None
 
+    def mentions(self, value: Text) -> Iterator[tuple[str, slice]]:
+        """The name and place of each secret that is named inside it, as in `--api-key=VALUE`."""
+        return (own for own in named_values(value) if self.name_of(own[0], value[own[1]]))
+
     def learn(self, texts: Iterable[tuple[str, Text]]) -> None:
         # Most texts stand under a few names, which no value would make secret.
         is_possible = functools.cache(lambda names: any(self.verdicts(names)))
@@ -152,7 +157,13 @@ class Secrets:
     def masked(self, text: str) -> str:
         while secret := self.within(text, self.known):
             text = text.replace(secret, "***")
-        return text
+        return "".join(map(self.with_mentions_masked, text.splitlines(keepends=True)))
+
+    def with_mentions_masked(self, line: str) -> str:
+        characters = list(line)
+        for _, place in self.mentions(line):
+            characters[place] = "*" * len(line[place])
+        return "".join(characters)
 
     def expression(self, value: Text, names: str | None) -> str | None:
         """Code that makes a text which holds a secret, or None if it holds none.
@@ -167,14 +178,18 @@ class Secrets:
         if name and not self.within(value, self.from_environment):
             return self.read(name, value)
         secret = self.within(value, self.from_environment) or self.within(value, self.known)
-        if secret is None:
-            return None
-        part: Any = secret if isinstance(value, str) else os.fsencode(secret)
-        before, _, after = value.partition(part)
+        if secret is not None:
+            part: Any = secret if isinstance(value, str) else os.fsencode(secret)
+            start = value.index(part)
+            return self.with_part_read(value, self.known[secret], slice(start, start + len(part)))
+        mention = next(self.mentions(value), None)
+        return None if mention is None else self.with_part_read(value, *mention)
+
+    def with_part_read(self, value: Text, name: str, place: slice) -> str:
+        """Code that makes a text, of which the part at `place` is the secret `name`."""
+        before, after = value[: place.start], value[place.stop :]
         sides = [own and (self.expression(own, "") or repr(own)) for own in (before, after)]
-        terms = [
-            str(own) for own in (sides[0], self.read(self.known[secret], part), sides[1]) if own
-        ]
+        terms = [str(own) for own in (sides[0], self.read(name, value[place]), sides[1]) if own]
         return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
 
     def read(self, name: str, value: Text) -> str:
