@@ -1,4 +1,6 @@
 //! Finds secrets inside a longer text, such as a command line or a traceback.
+//!
+//! The Python package searches the texts of a script for such forms too, in `_mentions.py`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,26 +9,49 @@ use regex::bytes::Regex;
 
 use super::names::is_secret_given;
 
-/// The forms in which a value follows its name. Each has the groups `name` and `value`.
-static FORMS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+/// A way in which a value follows its name in a text.
+struct Form {
+    /// The group `name` is what introduces the value.
+    pattern: Regex,
+    /// The name of the value, if the text does not spell one, as for the password in a URL.
+    implied_name: Option<&'static str>,
+}
+
+impl Form {
+    fn spelt(pattern: &str) -> Self {
+        let pattern = Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid");
+        Self { pattern, implied_name: None }
+    }
+
+    fn implied(name: &'static str, pattern: &str) -> Self {
+        Self { implied_name: Some(name), ..Self::spelt(pattern) }
+    }
+}
+
+static FORMS: LazyLock<[Form; 9]> = LazyLock::new(|| {
     let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
-    let forms = [
-        format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#),
+    [
+        Form::spelt(&format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#)),
         // Before a colon, a single word is more likely part of a sentence than a name.
-        format!(
+        Form::spelt(&format!(
             r#"(?P<name>\w+[_-][\w-]+|Authorization|\w+["'])["']?: (?:Bearer |Basic |Token )?{value}"#
+        )),
+        Form::implied("url_password", r"(?P<name>https?://)(?P<value>[\w-]{20,})@"),
+        Form::spelt(&format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}")),
+        Form::implied("bearer_token", r"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"),
+        Form::implied(
+            "bearer_token",
+            &format!(r#"(?:^|[^\w.-])(?P<name>Bearer)["']?(?:=| = ){value}"#),
         ),
-        r"(?P<name>https?://)(?P<value>[\w-]{20,})@".to_owned(),
-        format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}"),
-        r#"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"#.to_owned(),
-        r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#.to_owned(),
+        Form::implied("url_password", r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#),
         // Other programs have a `-u` too, as in `docker run -u 1000:1000`.
-        r#"\b(?P<name>curl )(?:[^\n;|]*? )?(?:-u|--user) ["']?[^\s:"']+:(?P<value>[^\s"']+)"#
-            .to_owned(),
+        Form::implied(
+            "password",
+            r#"\b(?P<name>curl )(?:[^\n;|]*? )?(?:-u|--user) ["']?[^\s:"']+:(?P<value>[^\s"']+)"#,
+        ),
         // This is the password of an ODBC connection. Elsewhere `PWD` is the working directory.
-        format!("(?P<name>;(?i:pwd))={value}"),
-    ];
-    forms.map(|form| Regex::new(&format!("(?-u){form}")).expect("the pattern is valid"))
+        Form::implied("password", &format!("(?P<name>;(?i:pwd))={value}")),
+    ]
 });
 
 /// A value under a secret name.
@@ -41,18 +66,13 @@ pub fn mentions(text: &[u8], listed: &[String]) -> Vec<Mention> {
     let mut found = Vec::new();
     for form in FORMS.iter() {
         let mut start = 0;
-        while let Some(groups) = form.captures_at(text, start) {
+        while let Some(groups) = form.pattern.captures_at(text, start) {
             let value = ["value", "single", "bare"].iter().find_map(|group| groups.name(group));
             let (Some(name), Some(value)) = (groups.name("name"), value) else { break };
             // A value that is no secret may hold one, as in `url=https://host/?key=...`.
             start = name.end();
-            let name = match String::from_utf8_lossy(name.as_bytes()).as_ref() {
-                "Bearer" => "bearer_token".to_owned(),
-                "://" | "http://" | "https://" => "url_password".to_owned(),
-                "curl " => "password".to_owned(),
-                odbc if odbc.starts_with(';') => "password".to_owned(),
-                other => other.trim_end_matches(['"', '\'']).to_owned(),
-            };
+            let spelt = String::from_utf8_lossy(name.as_bytes());
+            let name = form.implied_name.unwrap_or(spelt.trim_end_matches(['"', '\''])).to_owned();
             let text = String::from_utf8_lossy(value.as_bytes());
             let is_next_option = text.starts_with("--");
             if !is_next_option && is_secret_given(listed, &name, Some(&text)) {
