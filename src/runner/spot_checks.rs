@@ -201,9 +201,9 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(), Halt> {
         let (first, findings) = self.run_again(sample, Start::InNewProcess, thread)?;
-        for _ in
-            0..if sample.wall < QUICK_TRIAL && sample.series.solver.is_function() { 6 } else { 1 }
-        {
+        let is_cheap = sample.wall < QUICK_TRIAL && sample.series.solver.is_function();
+        let repeats = if is_cheap { 6 } else { 1 };
+        for _ in 0..repeats {
             let (other, _) = self.run_again(sample, Start::InNewProcess, thread)?;
             if differ(&first.outcome, &other.outcome) {
                 self.crew.programs.with(program, |known| known.varies = true);
