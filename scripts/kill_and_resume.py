@@ -11,6 +11,7 @@ Usage: kill_and_resume.py TRIALGRID [ROUNDS]
 
 import collections
 import contextlib
+import difflib
 import filecmp
 import os
 import random
@@ -170,6 +171,13 @@ def tidy_up(sweep: Sweep, chance: random.Random) -> None:
         sweep.call("restore", "broken")
 
 
+def differing_trials(broken: Path, unbroken: Path) -> str:
+    """The first rows of trials.csv that differ. A failure may not repeat, so they are shown."""
+    wanted, found = ((own / "trials.csv").read_text().splitlines() for own in (unbroken, broken))
+    lines = difflib.unified_diff(wanted, found, "unbroken", "broken", n=0, lineterm="")
+    return "\n".join(list(lines)[:40])
+
+
 def check(sweep: Sweep, rounds: int, chance: random.Random) -> str:
     for name, text in sweep.inputs.items():
         (sweep.folder / name).write_text(text)
@@ -195,7 +203,7 @@ def check(sweep: Sweep, rounds: int, chance: random.Random) -> str:
     folders = sweep.folder / "broken", sweep.folder / "unbroken"
     same, _, _ = filecmp.cmpfiles(*folders, FILES, shallow=False)
     if same != FILES:
-        sys.exit(f"these differ: {set(FILES) - set(same)}")
+        sys.exit(f"these differ: {set(FILES) - set(same)}\n{differing_trials(*folders)}")
     counts = ", ".join(f"{kind} {count}" for kind, count in accidents.most_common())
     return f"{done} trials, {rounds} accidents ({counts}): {', '.join(FILES)} are identical"
 
