@@ -184,10 +184,12 @@ def check(sweep: Sweep, rounds: int, chance: random.Random) -> str:
     sweep.grow()
     accidents: collections.Counter[str] = collections.Counter()
     done = 0
+    # The trials of commands and functions are held back for 0.3 s before they are stored.
+    longest_life = 0.6 if sweep.inputs else 0.3
     while accidents.total() < rounds:
         run = sweep.start()
         try:
-            if run.wait(timeout=chance.uniform(0, 0.3)) != 0:
+            if run.wait(timeout=chance.uniform(0, longest_life)) != 0:
                 sys.exit("a resumed run failed")
             sweep.grow()
         except subprocess.TimeoutExpired:

@@ -181,7 +181,10 @@ impl<L: Ledger> Storer<'_, L> {
                     Report::Warning(warning) => self.progress.say(&format!("warning: {warning}")),
                 }
             }
-            let next_release = self.store_finished(&mut spare)?;
+            if threads_have_ended {
+                self.lanes.iter().for_each(|lane| lock(lane).shorten_hold());
+            }
+            let last_release = self.store_finished(&mut spare)?;
             if last_sync.elapsed() >= SYNC_PERIOD {
                 self.appender.sync()?;
                 last_sync = Instant::now();
@@ -190,7 +193,7 @@ impl<L: Ledger> Storer<'_, L> {
             objection = objection.or(self.ledger.look(&mut self.progress).err());
             self.interrupt.fetch_or(objection.is_some(), Ordering::Relaxed);
             patience = WRITE_PERIOD;
-            match next_release {
+            match last_release {
                 _ if !threads_have_ended => {}
                 Some(due) => std::thread::sleep(due.saturating_duration_since(Instant::now())),
                 None => {
@@ -201,19 +204,19 @@ impl<L: Ledger> Storer<'_, L> {
         }
     }
 
-    /// Returns when the next trial that is held back will be due.
+    /// Returns when the last trial that is held back will be due.
     fn store_finished(&mut self, spare: &mut Batch) -> Result<Option<Instant>> {
         let mut due = Vec::new();
         for lane in self.lanes {
             spare.clear();
             let mut lane = lock(lane);
             lane.release(self.interrupt);
-            due.extend(lane.next_release());
+            due.extend(lane.last_release());
             std::mem::swap(&mut lane.batch, spare);
             drop(lane);
             let trials = self.ledger.store(spare, &mut self.appender)?;
             self.progress.advance(trials as u64);
         }
-        Ok(due.into_iter().min())
+        Ok(due.into_iter().max())
     }
 }

@@ -207,3 +207,17 @@ fn the_copies_of_instances_do_not_outlast_a_kill() {
     run.wait().unwrap();
     wait_until(|| left() == 0);
 }
+
+#[test]
+fn a_trial_that_the_signal_made_short_is_no_result_either() {
+    // The first trial gives up at once, and trialgrid hears of the signal 0.1 s later.
+    let script = "if [ -s pids ]; then sleep 0.1; kill -TERM $(cat root); sleep 60; fi
+        echo $$ > pids; echo 999";
+    let sandbox = Sandbox::new();
+    experiment(&sandbox, script, "", "ignore = ['pids', 'root']");
+    sandbox.write("pids", "");
+    let mut child = sandbox.spawn("run e.toml --out out --threads 1");
+    sandbox.write("root", child.id().to_string());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(statuses(&sandbox).is_empty());
+}

@@ -162,10 +162,15 @@ impl Observer {
 /// What is at `path`. If that is a file about to be read which has only just been written, this
 /// waits until a further write would show in its stamp.
 fn settled(path: &Path, used: Use) -> Found {
-    let found = Found::at(path);
-    if matches!(found, Found::File(stamp) if used.reads && !used.discards && !stamp.is_settled()) {
+    /// A file that is written all the time never settles, and the trial must still go on.
+    const MOST_WAITS: usize = 5;
+    let mut found = Found::at(path);
+    for _ in 0..if used.reads && !used.discards { MOST_WAITS } else { 0 } {
+        if !matches!(found, Found::File(stamp) if !stamp.is_settled()) {
+            break;
+        }
         std::thread::sleep(TICK_OF_FILE_TIMES);
-        return Found::at(path);
+        found = Found::at(path);
     }
     found
 }
