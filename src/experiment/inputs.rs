@@ -171,7 +171,9 @@ impl Inputs {
                     copy.display()
                 ));
             }
-            InputFile::new(name, path, digest.clone(), bytes)
+            let mut file = InputFile::new(name, path, digest.clone(), bytes);
+            file.first_reading = (!self.listing.detects_encodings).then(Default::default);
+            file
         } else {
             let file = match kept {
                 Kept::Content => read_limited(&path, MAX_BYTES)
@@ -182,6 +184,7 @@ impl Inputs {
                 format!("{}: {error}; paths are relative to the experiment file", path.display())
             })?;
             self.listing.inputs.insert(name.to_owned(), file.digest.clone());
+            self.listing.detects_encodings |= std::str::from_utf8(&file.bytes).is_err();
             file
         };
         if kept == Kept::Code && is_python(&file.path) {

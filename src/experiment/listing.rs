@@ -25,6 +25,10 @@ pub struct Listing {
     pub tracking: Tracking,
     #[serde(default)]
     pub calling: Calling,
+    /// Some file that trialgrid reads itself is not plain UTF-8, and its encoding was detected.
+    /// Formats 1 and 2 took such a file for UTF-16 or Windows-1252.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub detects_encodings: bool,
     /// The values of `--set`, which the stored text has already.
     #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,

@@ -20,7 +20,7 @@ impl BestKnown {
 
     /// The table of a problem's cell, if it has one.
     pub fn of(params: &Params) -> Result<Option<Self>, Invalid> {
-        let table = params.file(Self::KEY).map(|file| Self::read(&file.name, &file.bytes));
+        let table = params.file(Self::KEY).map(|file| Self::read(&file.name, file.text_bytes()));
         table.transpose().map_err(|why| Invalid::new(Self::KEY, why))
     }
 

@@ -4,13 +4,13 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::rng::derive;
-use crate::text::python_code;
+use crate::text::{python_code, unpack};
 
 #[derive(Debug)]
 pub struct InputFile {
@@ -20,6 +20,8 @@ pub struct InputFile {
     /// Whether `bytes` has the content, of which a results directory then keeps a copy.
     pub kept: bool,
     pub bytes: Vec<u8>,
+    /// For the copy in a directory of format 1 or 2: its text, once that has been needed.
+    pub(crate) first_reading: Option<OnceLock<Option<String>>>,
     /// Stands for it in ids. It is BLAKE3 in hexadecimal: of the bytes, or of a Python file's code.
     pub digest: String,
     /// For a Python file of a solver, the digest of its code. While that stays, the file is the same.
@@ -47,10 +49,22 @@ impl InputFile {
             path,
             kept,
             bytes,
+            first_reading: None,
             digest,
             code: None,
             trusted: Mutex::default(),
         }
+    }
+
+    /// Its text as an earlier release read it, where today's reader might give another.
+    pub(crate) fn migrated_text(&self) -> Option<&str> {
+        let read = || super::stored_text::as_first_read(&unpack(&self.bytes).ok()?);
+        self.first_reading.as_ref()?.get_or_init(read).as_deref()
+    }
+
+    /// What to decode for its text.
+    pub(crate) fn text_bytes(&self) -> &[u8] {
+        self.migrated_text().map_or(&self.bytes, str::as_bytes)
     }
 
     /// A file that only commands read, as it is now.

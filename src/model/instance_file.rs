@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use super::{Instance, Invalid, Params};
-use crate::text::{decode, unpack};
+use super::{InputFile, Instance, Invalid, Params};
+use crate::text::{Decoded, unpack};
 
 /// One file of a [`Kind::Instances`](super::Kind) parameter.
 pub struct InstanceFile<'a> {
-    name: &'a str,
+    file: &'a InputFile,
     content: Cow<'a, [u8]>,
     warnings: RefCell<Vec<String>>,
 }
@@ -16,7 +16,7 @@ pub struct InstanceFile<'a> {
 impl InstanceFile<'_> {
     /// Its path from the experiment file, which is also the instance's name.
     pub fn name(&self) -> &str {
-        self.name
+        &self.file.name
     }
 
     /// Its content, unpacked if it is a gzip or xz file.
@@ -26,12 +26,15 @@ impl InstanceFile<'_> {
 
     /// The same as text, whichever common encoding and line ends it has.
     pub fn text(&self) -> Result<Cow<'_, str>, String> {
-        decode("it", &self.content)
+        let migrated = self.file.migrated_text().map(str::as_bytes);
+        let Decoded { text, remark } = Decoded::of("it", migrated.unwrap_or(&self.content))?;
+        remark.iter().for_each(|remark| self.warn(remark.trim_end_matches('.')));
+        Ok(text)
     }
 
     /// Tells the user of something odd in it, in words that follow its name.
     pub fn warn(&self, what: &str) {
-        self.warnings.borrow_mut().push(format!("{} {what}", self.name));
+        self.warnings.borrow_mut().push(format!("{} {what}", self.name()));
     }
 }
 
@@ -52,7 +55,7 @@ impl<P> Instance<P> {
                 Invalid::new(key, format!("{name}{link} {why}"))
             };
             let content = unpack(&file.bytes).map_err(refuse)?;
-            let opened = InstanceFile { name, content, warnings: RefCell::default() };
+            let opened = InstanceFile { file, content, warnings: RefCell::default() };
             let problem = read(&opened).map_err(refuse)?;
             let (origin, warnings) = (Some(file.clone()), opened.warnings.into_inner());
             instances.push(Self { name: name.clone(), problem, origin, warnings });

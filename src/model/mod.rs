@@ -20,6 +20,7 @@ mod params;
 mod problem;
 mod recorder;
 mod solver;
+mod stored_text;
 mod trace;
 mod traits;
 mod trial;

@@ -1,44 +1,58 @@
-//! From bytes to text, whichever common encoding they have.
+//! From bytes to text.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::UTF_8;
 
-/// Reads UTF-8, UTF-16 or Windows-1252, drops a byte-order mark, and makes lone CRs line feeds.
-pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, String> {
-    let foreign = [
-        (&b"PK\x03\x04"[..], "a workbook or a ZIP archive"),
-        (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-        (b"\x1f\x8b", "compressed"),
-        (b"\xff\xfe\0\0", "UTF-32"),
-        (b"\0\0\xfe\xff", "UTF-32"),
-    ];
-    if let Some((_, kind)) = foreign.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        return Err(format!("{name} is {kind}; save it as plain UTF-8 text"));
-    }
-    let head = &bytes[..bytes.len().min(200)];
-    let mostly_zero = |parity| {
-        4 * head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count() > head.len()
-    };
-    let text = match (Encoding::for_bom(bytes), std::str::from_utf8(bytes)) {
-        (Some((encoding, _)), _) => {
-            let (text, _, damaged) = encoding.decode(bytes);
-            if damaged {
-                return Err(format!("{name} is not valid {}; save it as UTF-8", encoding.name()));
-            }
-            text
+use super::warn;
+
+/// The text of a file, with line feeds as its only line ends.
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    /// Names the encoding, unless that is UTF-8. It follows the name of the file.
+    pub remark: Option<String>,
+}
+
+impl<'a> Decoded<'a> {
+    pub fn of(name: &str, bytes: &'a [u8]) -> Result<Self, String> {
+        // The detector is slow, and would only confirm valid UTF-8.
+        let detected = std::str::from_utf8(bytes).map_or_else(|_| detect(bytes), |_| UTF_8);
+        let (text, encoding, is_damaged) = detected.decode(bytes);
+        let end = text.trim_end_matches(['\x1a', '\0']).len();
+        if text[..end].contains('\0') {
+            return Err(format!("{name} is not a text file; unpack it, or save it as UTF-8 text"));
+        } else if is_damaged {
+            return Err(format!("{name} is not valid {}; save it as UTF-8", encoding.name()));
         }
-        _ if mostly_zero(1) => UTF_16LE.decode(bytes).0,
-        _ if mostly_zero(0) => UTF_16BE.decode(bytes).0,
-        (None, Ok(text)) => Cow::Borrowed(text),
-        (None, Err(_)) => WINDOWS_1252.decode(bytes).0,
-    };
-    let end = text.trim_end_matches(['\x1a', '\0']).len();
-    if text[..end].contains('\0') {
-        return Err(format!("{name} is not a text file; save it as plain UTF-8 text"));
+        let text = match end < text.len() || text.contains('\r') {
+            true => Cow::Owned(text[..end].replace("\r\n", "\n").replace('\r', "\n")),
+            false => text,
+        };
+        let remark = (encoding != UTF_8).then(|| {
+            let name = encoding.name();
+            format!("is not UTF-8, and is read as {name}. If a name looks wrong, save it as UTF-8.")
+        });
+        Ok(Self { text, remark })
     }
-    if end < text.len() || text.contains('\r') {
-        return Ok(Cow::Owned(text[..end].replace("\r\n", "\n").replace('\r', "\n")));
+}
+
+fn detect(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow)
+}
+
+/// The text of the file `name`. A warning names an encoding other than UTF-8, once for each file.
+pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, String> {
+    static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let Decoded { text, remark } = Decoded::of(name, bytes)?;
+    if let Some(remark) = remark
+        && NAMED.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
+    {
+        warn(&format!("{name} {remark}"));
     }
     Ok(text)
 }

@@ -14,8 +14,8 @@ mod wrap;
 
 pub use columns::match_columns;
 pub use csv_line::CsvLine;
-pub use decode::decode;
-pub use number::{is_nan, is_number, is_value, mean_before_spread, parse_bool};
+pub use decode::{Decoded, decode};
+pub use number::{in_seconds, is_duration, is_nan, is_number, is_value, mean_before_spread, parse_bool};
 pub use output::{
     end_of, escape_formula, grouped, listed, plural, replaced, shell_word, unescape_formula,
 };

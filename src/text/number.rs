@@ -37,6 +37,30 @@ pub fn mean_before_spread(cell: &str) -> Option<&str> {
     (is_number(mean.trim()) && is_number(spread.trim())).then(|| mean.trim())
 }
 
+/// The number in a cell such as `21,08 ms`, and how many seconds its unit has.
+fn split_duration(cell: &str) -> Option<(&str, f64)> {
+    let number = cell.trim_end_matches(char::is_alphabetic);
+    Some((number.trim_end(), in_seconds(&cell[number.len()..])?))
+}
+
+/// Whether a cell holds a time with its unit.
+pub fn is_duration(cell: &str) -> bool {
+    split_duration(cell).is_some_and(|(number, _)| is_number(number))
+}
+
+/// The length of a unit of time.
+pub fn in_seconds(unit: &str) -> Option<f64> {
+    Some(match unit {
+        "ns" => 1e-9,
+        "us" | "µs" | "μs" => 1e-6,
+        "ms" => 1e-3,
+        "s" | "sec" => 1.0,
+        "min" => 60.0,
+        "h" | "hr" => 3600.0,
+        _ => return None,
+    })
+}
+
 /// With either decimal mark.
 pub fn is_number(cell: &str) -> bool {
     Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some()
@@ -67,7 +91,8 @@ impl Mark {
         }
     }
 
-    /// Reads a number, which may have groups of thousands, a typographic minus or a `%`.
+    /// Reads a number, which may have groups of thousands, a typographic minus or a `%`. A time
+    /// with a unit gives its seconds.
     pub fn parse(self, cell: &str) -> Option<f64> {
         if (self == Self::Point || !cell.contains('.'))
             && let Ok(number) = cell.parse::<f64>()
@@ -77,6 +102,12 @@ impl Mark {
         if let Some(percent) = cell.strip_suffix('%').filter(|rest| !rest.contains('%')) {
             // Moving the exponent gives the same bits as the fraction written out.
             return format!("{}e-2", self.parse(percent.trim_end())?).parse().ok();
+        }
+        if let Some((number, unit)) = split_duration(cell) {
+            let number = Some(number).filter(|text| text.ends_with(|c: char| c.is_ascii_digit()));
+            let number = self.parse(number?)?;
+            // Dividing by 1,000 rounds better than multiplying by 0.001.
+            return Some(if unit < 1.0 { number / unit.recip().round() } else { number * unit });
         }
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let digits = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
@@ -108,6 +139,9 @@ mod tests {
             ("−1 000", Some(-1000.0), Some(-1000.0)),
             ("1,5E-03", None, Some(0.0015)),
             ("12.3%", Some(0.123), None),
+            ("21,5 ms", None, Some(0.0215)),
+            ("1.5min", Some(90.0), None),
+            ("ms", None, None),
             ("1,23,4", None, None),
             ("abc", None, None),
         ];

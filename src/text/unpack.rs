@@ -12,24 +12,13 @@ const ENDINGS: [&str; 2] = [".gz", ".xz"];
 /// The content of a file, which is known to be compressed by its first bytes and not by its name.
 /// An error follows that name.
 pub fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    let content = match bytes {
+    Ok(match bytes {
         [0x1f, 0x8b, ..] => read_all(flate2::read::MultiGzDecoder::new(bytes), "gzip")?.into(),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
             read_all(lzma_rust2::XzReader::new_mem_limit(bytes, true, XZ_MEMORY), "xz")?.into()
         }
         _ => Cow::Borrowed(bytes),
-    };
-    let other_format = match &content[..] {
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => "compressed with bzip2",
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => "compressed with zstd",
-        [0x1f, 0x9d, ..] => "compressed with compress",
-        [b'P', b'K', 3, 4, ..] => "a ZIP archive",
-        content if content.get(257..262) == Some(b"ustar") && content[..257].contains(&0) => {
-            "a tar archive"
-        }
-        _ => return Ok(content),
-    };
-    Err(format!("it is {other_format}; unpack it, as only gzip and xz files are read directly"))
+    })
 }
 
 fn read_all(reader: impl Read, format: &str) -> Result<Vec<u8>, String> {

@@ -91,9 +91,7 @@ impl<'a> Importer<'a> {
         let digest = blake3::hash(bytes);
         let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
         self.files.push((digest, name.clone()));
-        let is_zip = bytes.starts_with(b"PK");
-        let bytes = if is_zip { Ok(bytes.into()) } else { unpack(bytes) };
-        let bytes = bytes.map_err(|why| Error::Input(format!("{name}: {why}")))?;
+        let bytes = unpack(bytes).map_err(|why| Error::Input(format!("{name}: {why}")))?;
         let content = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
         match (content, twin) {
             (Content::Table(table), twin) => {
@@ -158,7 +156,7 @@ impl<'a> Importer<'a> {
     /// `name` is the folder that has these `descriptions`, or the only one.
     pub fn add_ioh(&mut self, name: &str, descriptions: &[PathBuf]) -> Result<()> {
         self.pool.begin_source(name);
-        let summary = ioh::read(descriptions, &mut self.pool)?;
+        let summary = ioh::read(name, descriptions, &mut self.pool)?;
         self.notes.extend(summary.notes);
         self.declarations.add_traces(summary.settings);
         self.interpret(name, plural(summary.runs, "run"), "IOHprofiler data", summary.parts);

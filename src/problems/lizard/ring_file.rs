@@ -11,7 +11,7 @@ pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, St
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
         has("ring") && (has("left") || has("right"))
     };
-    let sheet = Sheet::open(&file.name, &file.bytes, "name,ring,left,right", is_header)?;
+    let sheet = Sheet::open(&file.name, file.text_bytes(), "name,ring,left,right", is_header)?;
     let [name, ring, left, right, lit] =
         ["name", "ring", "left", "right", "start_lit"].map(|name| sheet.column(name));
     let (name, ring, left, right, lit) = (name?, ring?, left?, right?, lit?);

@@ -1,7 +1,7 @@
 //! Where a table begins, and what parts its cells.
 
 use super::{Sheet, clean, reader};
-use crate::text::number::is_value;
+use crate::text::number::{is_number, is_value};
 
 /// The header must be among this many first lines.
 const TITLE_LINES: usize = 50;
@@ -27,6 +27,48 @@ impl Header {
             let filled = keys.iter().filter(|key| !key.is_empty()).count();
             filled >= 2 && !keys[0].starts_with("sep=") && !has_header_next(below, extent(keys))
         })
+    }
+
+    /// A header with results above it, as sorting a whole file leaves it. The table then starts at
+    /// the top, and the header counts as a repeat. An error says that the lines above are mixed.
+    pub fn with_rows_above(self, name: &str, text: &str) -> Result<Self, String> {
+        let width = extent(&self.titles);
+        let is_row = |line: &str| {
+            let cells = cells(line, self.delimiter).unwrap_or_default();
+            let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+            extent(&cells) == width && 2 * filled > width && cells.iter().any(|cell| is_number(cell))
+        };
+        let is_content = |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#');
+        let above: Vec<bool> = text[..self.offset].lines().filter(is_content).map(is_row).collect();
+        // One such line may as well be a setting, such as `limit,5000`.
+        match above.iter().filter(|&&is_row| is_row).count() {
+            0 => Ok(self),
+            1 if width < 3 => Ok(self),
+            rows if rows > 1 && rows == above.len() => {
+                Ok(Self { offset: 0, skipped_lines: 0, ..self })
+            }
+            _ => Err(format!(
+                "{name} has its header on line {}, and what looks like results above it; move the \
+                 header to the top, or remove the lines above it",
+                self.skipped_lines + 1
+            )),
+        }
+    }
+
+    /// Like [`Header::find`], anywhere in a text whose first line has a number.
+    pub fn find_far(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
+        let has_digit = |line: &str| line.bytes().any(|byte| byte.is_ascii_digit());
+        let first = text.lines().next()?;
+        let readings = DELIMITERS.into_iter().filter_map(|delimiter| cells(first, delimiter));
+        readings.flatten().find(|cell| is_number(cell))?;
+        let mut offset = 0;
+        for (line, skipped_lines) in text.split_inclusive('\n').zip(0..) {
+            if !has_digit(line) && line.contains(char::is_alphabetic) {
+                return Some(Self { offset, skipped_lines, ..Self::find(line, is_header)? });
+            }
+            offset += line.len();
+        }
+        None
     }
 
     /// The first line, with commas between its titles.

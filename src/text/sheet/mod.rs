@@ -5,6 +5,7 @@ mod row;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use csv::StringRecord;
@@ -30,6 +31,8 @@ pub struct Sheet<'a> {
     /// The header as written, and as [`Sheet::key`] gives it.
     pub titles: Vec<String>,
     pub keys: Vec<String>,
+    /// The columns that have each key.
+    places: HashMap<String, Vec<usize>>,
     /// The decimal mark that each column shows beyond doubt.
     marks: OnceCell<Vec<[bool; 2]>>,
 }
@@ -51,6 +54,11 @@ impl<'a> Sheet<'a> {
 
     pub fn new(name: &'a str, text: Cow<'a, str>, header: Header) -> Self {
         let Header { delimiter, offset, skipped_lines, titles } = header;
+        let keys: Vec<String> = titles.iter().map(|title| Self::key(title)).collect();
+        let mut places = HashMap::<String, Vec<usize>>::new();
+        for (column, key) in keys.iter().enumerate() {
+            places.entry(key.clone()).or_default().push(column);
+        }
         Self {
             name,
             text,
@@ -58,7 +66,8 @@ impl<'a> Sheet<'a> {
             offset,
             row_noun: "line",
             header_line: skipped_lines + 1,
-            keys: titles.iter().map(|title| Self::key(title)).collect(),
+            keys,
+            places,
             titles,
             marks: OnceCell::new(),
         }
@@ -78,9 +87,13 @@ impl<'a> Sheet<'a> {
         self.name
     }
 
+    /// No fewer than it has rows.
+    pub fn lines(&self) -> usize {
+        memchr::memchr_iter(b'\n', self.text.as_bytes()).count()
+    }
+
     pub fn column(&self, title: &str) -> Result<Column, String> {
-        let key = Self::key(title);
-        let mut found = (0..self.keys.len()).filter(|&index| self.keys[index] == key);
+        let mut found = self.places.get(&Self::key(title)).into_iter().flatten().copied();
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(format!(
                 "{}: columns {} and {} are both called `{title}`; rename one, or if the header has \

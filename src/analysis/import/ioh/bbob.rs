@@ -10,6 +10,10 @@ const NAMES: &str = "Sphere Ellipsoid Rastrigin BuecheRastrigin LinearSlope Attr
     DifferentPowers RastriginRotated Weierstrass Schaffers10 Schaffers1000 GriewankRosenbrock \
     Schwefel Gallagher101 Gallagher21 Katsuura LunacekBiRastrigin";
 
+pub fn has_name(name: &str) -> bool {
+    NAMES.split(' ').any(|listed| listed == name)
+}
+
 pub fn entry(description: &Description) -> Option<SuiteEntry> {
     let number = description.function_id.number()?;
     let name = NAMES.split(' ').nth(number.checked_sub(1)? as usize)?;

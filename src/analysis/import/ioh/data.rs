@@ -10,13 +10,31 @@ use crate::error::{Error, Result};
 use crate::model::metric::Direction;
 use crate::text::{decode, plural};
 
-/// The runs of a scenario. `digest` gets the bytes of their traces.
-pub fn read(
+/// Whether the best value of some run is below its first, and that of none is above it.
+pub fn best_values_fall(description: &Description) -> Result<bool> {
+    /// The traces are rounded.
+    const TOLERANCE: f64 = 1e-5;
+    let (mut falls, mut rises) = (false, false);
+    for scenario in &description.scenarios {
+        let (_, descents) = read_traces(description, scenario, &mut blake3::Hasher::new())?;
+        for (run, descent) in scenario.runs.iter().zip(descents) {
+            let best = run.best.as_ref().and_then(|best| best.y.as_f64());
+            if let Some((best, &(_, first))) = best.zip(descent.first()) {
+                let change = (best - first) / first.abs().max(1.0);
+                falls |= change < -TOLERANCE;
+                rises |= change > TOLERANCE;
+            }
+        }
+    }
+    Ok(falls && !rises)
+}
+
+/// The name of a scenario's file, and the improvements of each run. `digest` gets its bytes.
+fn read_traces(
     description: &Description,
     scenario: &Scenario,
     digest: &mut blake3::Hasher,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Run>> {
+) -> Result<(String, Vec<Descent>)> {
     let relative = scenario.path.replace('\\', "/");
     let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     if !Path::new(&relative).components().all(is_inside) {
@@ -28,9 +46,22 @@ pub fn read(
     let path = description.path.with_file_name(relative);
     let (name, bytes) = (path.display().to_string(), read_file(&path)?);
     digest.update(&scenario.dimension.to_le_bytes()).update(&bytes);
-    let direction = description.direction();
     let text = decode(&name, &bytes).map_err(Error::Input)?;
-    let descents = parse(&text, direction).map_err(|why| Error::Input(format!("{name}, {why}")))?;
+    match parse(&text, description.direction()) {
+        Ok(descents) => Ok((name, descents)),
+        Err(why) => Err(Error::Input(format!("{name}, {why}"))),
+    }
+}
+
+/// The runs of a scenario. `digest` gets the bytes of their traces.
+pub fn read(
+    description: &Description,
+    scenario: &Scenario,
+    digest: &mut blake3::Hasher,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Run>> {
+    let (name, descents) = read_traces(description, scenario, digest)?;
+    let direction = description.direction();
     let (found, described) = (descents.len(), scenario.runs.len());
     if found == described + 1 {
         notes.push(format!("{name}: the last run has not ended, and is left out."));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Supplement, info};
+use super::{Supplement, bbob, info};
 use crate::analysis::import::formats::with_finite_numbers;
 use crate::analysis::import::read_file;
 use crate::error::{Error, Result};
@@ -101,12 +101,24 @@ impl Description {
         if self.maximization { Direction::Higher } else { Direction::Lower }
     }
 
-    /// Such as `f1_Sphere`.
+    /// Such as `f1_Sphere`, or `bbob-boxed_f1`. Suites share their numbers, and some share BBOB's
+    /// names as well.
     pub fn function(&self) -> String {
-        match self.function_name.as_str() {
+        let function = match self.function_name.as_str() {
             "" => format!("f{}", self.function_id.0),
             name => format!("f{}_{name}", self.function_id.0),
+        };
+        let is_telling = !self.function_name.is_empty() && !bbob::has_name(&self.function_name);
+        match self.suite.to_lowercase().as_str() {
+            "" | "bbob" | "unknown_suite" => function,
+            _ if is_telling => function,
+            _ => format!("{}_{function}", self.suite),
         }
+    }
+
+    /// Whether the algorithm has the name that ioh or COCO gives one whose user has chosen none.
+    pub fn has_default_name(&self) -> bool {
+        ["algorithm_name", "algorithm", "ALG", ""].contains(&self.algorithm.name.as_str())
     }
 
     /// What may tell two algorithms of one name apart, to follow that name.

@@ -7,7 +7,7 @@ mod description;
 mod info;
 mod supplement;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use anytime::Anytime;
@@ -39,7 +39,8 @@ pub struct Run {
     pub descent: Descent,
 }
 
-pub fn read(paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
+/// `source` is the folder that has the descriptions at `paths`.
+pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
     let mut descriptions = Vec::new();
     for path in paths {
         descriptions.extend(Description::read(path)?);
@@ -47,8 +48,10 @@ pub fn read(paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
     descriptions.sort_by_key(|own| {
         (own.trialgrid.as_ref().map(Supplement::order), own.function_id.number())
     });
-    let labels = labels(&descriptions);
     let (mut summary, mut seen) = (Summary::default(), HashSet::new());
+    summary.notes.extend(correct_directions(&mut descriptions)?);
+    summary.notes.extend(name_by_folder(&mut descriptions, source));
+    let labels = labels(&descriptions);
     for (description, label) in descriptions.iter().zip(&labels) {
         let (mut scenarios, mut digest) = (Vec::new(), blake3::Hasher::new());
         for scenario in &description.scenarios {
@@ -93,6 +96,57 @@ pub fn read(paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
         ("not used", "the solutions, and any further attributes"),
     ]);
     Ok(summary)
+}
+
+/// For CEC2013, ioh says that the function is maximised, but logs the distance from its optimum.
+/// Returns a note.
+fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>> {
+    let mut minimised = BTreeSet::new();
+    for description in descriptions.iter().filter(|file| file.trialgrid.is_none()) {
+        if description.maximization && data::best_values_fall(description)? {
+            minimised.insert(description.function());
+        }
+    }
+    for description in descriptions {
+        description.maximization &= !minimised.contains(&description.function());
+    }
+    Ok(minimised.first().map(|first| {
+        let others = match minimised.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {}", plural(count, "other function")),
+        };
+        format!(
+            "The files of {first}{others} say `maximization`, but their best values fall, as a \
+             distance from the optimum does. So lower counts as better."
+        )
+    }))
+}
+
+/// Algorithms that were left at the default name are called by their folders. Folders that share no
+/// function are the parts of one experiment, and are called by the `source`. Returns a note.
+fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<String> {
+    let is_unnamed = |file: &Description| file.has_default_name() && file.trialgrid.is_none();
+    let folder = |file: &Description| file.path.parent().unwrap_or(Path::new("")).to_owned();
+    let (mut folders, mut overlap) = (HashMap::new(), false);
+    for file in descriptions.iter().filter(|file| is_unnamed(file)) {
+        for scenario in &file.scenarios {
+            let key = (file.function(), scenario.dimension, file.variant());
+            overlap |= *folders.entry(key).or_insert_with(|| folder(file)) != folder(file);
+        }
+    }
+    for file in descriptions.iter_mut().filter(|file| is_unnamed(file)) {
+        let is_given_alone = Path::new(source) == file.path;
+        let place = if overlap || is_given_alone { folder(file) } else { source.into() };
+        file.algorithm.name = place.components().collect::<PathBuf>().display().to_string();
+        if file.algorithm.name.is_empty() {
+            file.algorithm.name = ".".to_owned();
+        }
+    }
+    overlap.then(|| {
+        "Several folders have an algorithm with the logger's default name, so each is called by \
+         its folder. If they hold one algorithm, give it a name in its files."
+            .to_owned()
+    })
 }
 
 /// An algorithm is called by its name, and by its settings if others of that name have other ones.
