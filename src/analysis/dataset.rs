@@ -48,7 +48,7 @@ pub struct Interpretation {
 }
 
 /// What in a file has some role.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Part {
     pub role: &'static str,
     pub text: String,
@@ -212,9 +212,11 @@ impl ProblemData {
         self.measure(metric).is_some_and(Metric::is_timed)
     }
 
-    /// Whether it is a time that trialgrid has measured, or is named like one.
+    /// Whether it is a time that trialgrid has measured, or a benchmark tool, or is named like one.
     pub fn is_running_time(&self, metric: MetricId) -> bool {
-        let is_time = |measure: &Metric| measure.timing().is_some() || names_time(&measure.name);
+        let is_time = |measure: &Metric| {
+            measure.timing().is_some() || measure.is_clocked || names_time(&measure.name)
+        };
         self.measure(metric).is_some_and(is_time)
     }
 

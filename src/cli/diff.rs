@@ -23,6 +23,8 @@ use crate::text::{print, warn};
 const NAMELESS_SOLVER: &str = "results";
 
 #[derive(Args)]
+// A flag that a question proposes may replace one that is there already.
+#[command(args_override_self = true)]
 #[command(after_help = "Examples:
   trialgrid diff results/main results/branch
   trialgrid diff old.csv new.csv --higher accuracy --margin accuracy=0.01

@@ -60,6 +60,9 @@ pub struct Columns {
     /// Each solver has a row, and each instance a column
     #[arg(long, conflicts_with_all = ["wide", "solvers", "instance"], conflicts_with_all = OF_LONG_FORM)]
     transposed: bool,
+    /// Each repetition has a column of its own
+    #[arg(long, conflicts_with_all = ["wide", "solvers", "transposed"], conflicts_with_all = OF_LONG_FORM)]
+    repeated: bool,
     /// What the name of each file stands for
     #[arg(long, value_name = "ROLE", value_parser = PossibleValuesParser::new(OF_FILES.map(Role::name)))]
     each_file: Option<String>,
@@ -69,6 +72,9 @@ pub struct Columns {
     /// The time limit: a time that reaches it is a timeout. It makes the cells of a wide file times
     #[arg(long, value_name = "SECONDS", value_parser = number(Kind::Float(1e-9, 1e12)))]
     limit: Option<f64>,
+    /// The exit codes beside 0 with which a command that hyperfine timed has ended well
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    exit_codes: Vec<i64>,
 }
 
 #[derive(Args)]
@@ -130,6 +136,8 @@ pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Optio
         Shape::Wide
     } else if columns.transposed {
         Shape::Transposed
+    } else if columns.repeated {
+        Shape::Repeated
     } else {
         Shape::Unsaid
     };
@@ -149,6 +157,7 @@ pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Optio
         maximize: metrics.maximize,
         directions: metrics.directions.0,
         limit: columns.limit,
+        exit_codes: columns.exit_codes,
         success: (!metrics.successful.is_empty()).then(|| Successes::named(&metrics.successful)),
         deterministic: metrics.deterministic,
         size_columns: sizes.map(|feature| format!("problem.{feature}")).collect(),

@@ -115,6 +115,7 @@ fn options(flags: &[String]) -> Options {
         match name {
             "wide" => options.shape = Shape::Wide,
             "transposed" => options.shape = Shape::Transposed,
+            "repeated" => options.shape = Shape::Repeated,
             "solvers" => (options.shape, options.solvers) = (Shape::Wide, values.collect()),
             "ignore" => options.ignored.extend(values),
             "metrics" => (options.chooses_metrics, options.measures) = (true, values.collect()),

@@ -25,9 +25,13 @@ pub struct Metric {
     pub(crate) authority: Authority,
     pub(crate) method: Method,
     pub(crate) is_sampled: bool,
+    /// A benchmark tool has measured it with a clock: a time, or a throughput.
+    pub(crate) is_clocked: bool,
+    /// Its tool sums it up by the median, and so does a diff.
+    pub(crate) is_shown_by_median: bool,
     pub(crate) role: Role,
     pub(crate) exact_form: Option<ExactForm>,
-    source: Source,
+    pub(crate) source: Source,
 }
 
 /// The metrics that give a sampled one without any noise, in the trials that have them.
@@ -40,7 +44,7 @@ pub struct ExactForm {
 
 /// Who supplies a declared metric's values.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Source {
+pub(crate) enum Source {
     Problem,
     Solver,
     BestKnown,
@@ -103,6 +107,8 @@ impl Metric {
             authority: Authority::Declared,
             method: Method::Ranks,
             is_sampled: false,
+            is_clocked: false,
+            is_shown_by_median: false,
             role: Role::Compared,
             exact_form: None,
             source: Source::Problem,

@@ -9,7 +9,7 @@ use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
 use crate::analysis::import::ONLY_PROBLEM;
 use crate::analysis::{Test, distinct};
-use crate::stats::Interval;
+use crate::stats::{Estimate, Interval};
 use crate::text::{grouped, listed, plural, printable, wrapped};
 
 /// By this, a file is known to be one that may be replaced.
@@ -122,15 +122,19 @@ fn tables(diff: &Diff) -> Vec<Table> {
 
 fn row(diff: &Diff, change: &Change) -> Vec<String> {
     let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
-    let (style, [new, old]) = (Style::of(problem, change.metric), contrast.means);
+    let (style, [new, old]) =
+        (Style::of(problem, change.metric), change.medians.unwrap_or(contrast.means));
     let signed = |text: String, number: f64| if number > 0.0 { format!("+{text}") } else { text };
-    let mut shown = contrast.difference;
+    let mut shown = change.medians.map_or(contrast.difference, |_| Estimate {
+        value: new - old,
+        interval: Interval::UNKNOWN,
+    });
     // Where every pair differs alike, the interval is mere rounding.
     if shown.interval.high - shown.interval.low < 1e-9 * shown.value.abs() {
         shown.interval = Interval::UNKNOWN;
     }
     let [difference, interval] = estimate(shown, style);
-    let share = contrast.difference.value / old.abs();
+    let share = shown.value / old.abs();
     let relative = (style == Style::Plain && share.is_finite())
         .then(|| signed(rounded(100.0 * share, 3) + "%", share));
     let margin = change.margin.map(|margin| match margin {
@@ -149,7 +153,7 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
         ),
         style.show(old),
         style.show(new),
-        signed(difference, contrast.difference.value),
+        signed(difference, shown.value),
         interval,
         relative.unwrap_or_default(),
         margin.unwrap_or_default(),
@@ -179,7 +183,9 @@ fn remarks(diff: &Diff) -> Vec<String> {
         level(diff.dataset.settings.alpha)
     );
     let explanations = [
-        shown().next().map(|_| brackets.as_str()),
+        shown().any(|change| change.medians.is_none()).then_some(brackets.as_str()),
+        shown().any(|change| change.medians.is_some())
+            .then_some("For Go's benchmarks, old and new are medians, as in benchstat."),
         shown().any(|own| own.contrast.has_lost).then_some(
             "A star marks means that leave out trials without a value, which the test counts as worst.",
         ),

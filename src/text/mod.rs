@@ -15,7 +15,7 @@ mod wrap;
 pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::{Decoded, decode};
-pub use number::{in_seconds, is_duration, is_nan, is_number, is_value, mean_before_spread, parse_bool};
+pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread, parse_bool};
 pub use output::{
     end_of, escape_formula, grouped, listed, plural, replaced, shell_word, unescape_formula,
 };

@@ -4,12 +4,13 @@ use super::inventory::Couple;
 use super::{Change, Finding, Margin, Margins};
 use crate::analysis::contrast::{Contrast, Pairs, Question, Scope, Test, drift};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::sample::Unit;
+use crate::analysis::sample::{Unit, finite};
 use crate::analysis::scale::{Scale, ScaleChoice};
 use crate::analysis::values::{Values, badness};
 use crate::experiment::Settings;
 use crate::model::metric::Method;
 use crate::stats::Interval;
+use crate::stats::mean::quantile;
 use crate::stats::rounding::tied;
 
 pub struct Duel<'a> {
@@ -54,6 +55,18 @@ impl<'a> Duel<'a> {
         !pairs.is_empty() && pairs.iter().all(is_same)
     }
 
+    fn medians(&self, metric: MetricId) -> Option<[f64; 2]> {
+        let MetricId::Measure(index) = metric else { return None };
+        let [old, new] = self.cells();
+        self.problem.measures[index].is_shown_by_median.then(|| {
+            [new, old].map(|cell| {
+                let mut values = finite(&cell.values[index]);
+                values.sort_by(f64::total_cmp);
+                quantile(&values, 0.5)
+            })
+        })
+    }
+
     /// The finding is left open, unless nothing has changed.
     pub fn test(&self, metric: MetricId, margins: &Margins) -> Change {
         let is_time = self.problem.is_running_time(metric);
@@ -69,6 +82,7 @@ impl<'a> Duel<'a> {
             cell: self.couple.new,
             metric,
             contrast,
+            medians: self.medians(metric),
             p_adjusted: 1.0,
             margin,
             finding: if is_identical { Finding::Identical } else { Finding::Undecided },

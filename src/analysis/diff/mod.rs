@@ -38,6 +38,8 @@ pub struct Change {
     pub metric: MetricId,
     /// The new cell minus the old.
     pub contrast: Contrast,
+    /// The new and the old one, for a metric that is shown by them.
+    pub medians: Option<[f64; 2]>,
     pub p_adjusted: f64,
     pub margin: Option<Margin>,
     pub finding: Finding,
@@ -68,9 +70,11 @@ impl Diff {
             .map(|couple| Duel::new(&problems[couple.problem], *couple, settings))
             .collect();
         let (mut questions, mut vanished) = (Vec::new(), Vec::new());
+        let compared: Vec<Vec<MetricId>> =
+            problems.iter().map(|problem| metrics(problem, settings, margins)).collect();
         for duel in &duels {
             items.extend(inventory::instances(duel.problem, duel.couple));
-            for metric in metrics(duel.problem, settings, margins) {
+            for &metric in &compared[duel.couple.problem] {
                 match inventory::metric(duel.problem, duel.couple, metric) {
                     inventory::Presence::Both => questions.push((duel, metric)),
                     inventory::Presence::One(item) => {
@@ -102,11 +106,12 @@ impl Diff {
     /// shown to have changed.
     pub fn without_direction(&self) -> Vec<&str> {
         let Dataset { problems, settings, .. } = &self.dataset;
+        let primary = |problem: &ProblemData| problem.metrics(&settings.metrics).first().copied();
+        let primaries: Vec<Option<MetricId>> = problems.iter().map(primary).collect();
         let lacks_direction = |change: &&Change| {
-            let problem = &problems[change.problem];
-            let is_primary = || problem.metrics(&settings.metrics).first() == Some(&change.metric);
-            !problem.has_direction(change.metric)
-                && (change.p_adjusted <= settings.alpha || is_primary())
+            let is_primary = primaries[change.problem] == Some(change.metric);
+            !problems[change.problem].has_direction(change.metric)
+                && (change.p_adjusted <= settings.alpha || is_primary)
         };
         let lacking = self.changes.iter().filter(lacks_direction);
         distinct(lacking.map(|change| problems[change.problem].metric_name(change.metric)))

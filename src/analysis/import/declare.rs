@@ -27,6 +27,8 @@ pub struct Declarations {
     titles: Vec<String>,
     /// Some source is other than a timings.csv.
     has_more_than_times: bool,
+    /// The metrics of which some file has only means and spreads.
+    by_mean: Vec<String>,
     has_prunings: bool,
     has_grid: bool,
     has_traces: bool,
@@ -72,6 +74,11 @@ impl Declarations {
         }
     }
 
+    pub fn add_suite(&mut self, by_mean: Vec<String>) {
+        self.has_more_than_times = true;
+        self.by_mean.extend(by_mean);
+    }
+
     /// `settings` are those of the experiment, if the traces are trialgrid's own.
     pub fn add_traces(&mut self, settings: Option<Settings>) {
         self.has_more_than_times = true;
@@ -94,6 +101,7 @@ impl Declarations {
                     .into(),
             );
         }
+        settings.by_mean.extend(self.by_mean.iter().cloned());
         settings.success = options.success.unwrap_or(first);
         let (Some(own), usual) = (self.settings.clone(), Settings::default()) else {
             return Ok(());
@@ -130,7 +138,13 @@ impl Declarations {
                 anytime::add_measures(problem, settings);
             }
         }
-        let directed = add_directions(options, settings)?;
+        let mut directed = add_directions(options, settings)?;
+        if let Some(score) =
+            self.time.as_deref().filter(|time| timing::penalty_factor(time).is_some())
+        {
+            directed.retain(|name| name != score);
+            settings.minimize.retain(|name| name != score);
+        }
         let margins = settings.margins.iter_mut().map(|margin| &mut margin.0);
         for name in settings.metrics.iter_mut().chain(&mut settings.by_mean).chain(margins) {
             *name = options.metric_name(name);
@@ -218,7 +232,24 @@ impl Declarations {
             settings.metrics.push(time.to_owned());
         }
         let is_censored = chosen.is_some() || options.limit.is_some();
-        Ok(if is_censored { timing::censor(problems, time, options.limit) } else { Vec::new() })
+        let Some(factor) = timing::penalty_factor(time).filter(|_| is_censored) else {
+            return Ok(if is_censored {
+                timing::censor(problems, time, options.limit)
+            } else {
+                Vec::new()
+            });
+        };
+        // Without their penalties, the scores are plain times.
+        let plain = Role::Seconds.name();
+        let margins = settings.margins.iter_mut().map(|margin| &mut margin.0);
+        let names = settings.metrics.iter_mut().chain(&mut settings.by_mean).chain(margins);
+        names.filter(|name| *name == time).for_each(|name| plain.clone_into(name));
+        let limit = timing::remove_penalties(problems, factor, options.limit);
+        let mut notes = timing::censor(problems, plain, limit);
+        notes.extend(limit.filter(|_| options.limit.is_none()).map(|limit| {
+            format!("The timeouts have {factor} times the limit as their {time}, so the limit is {limit}.")
+        }));
+        Ok(notes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What `hyperfine --export-json` writes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 
@@ -20,16 +20,43 @@ struct Benchmark {
     times: Vec<f64>,
     /// `None` where a signal has ended the command. Old versions write none at all.
     #[serde(default)]
-    exit_codes: Vec<Option<f64>>,
+    exit_codes: Vec<Option<i64>>,
     #[serde(default)]
     parameters: BTreeMap<String, String>,
 }
 
-/// `title` is the name that the times get. Returns what is what.
-pub fn read(name: &str, text: &str, title: &str, pool: &mut Pool) -> Result<Vec<Part>, String> {
+/// `title` is the name that the times get. `accepted` are the exit codes beside 0 that are no
+/// crash. Returns what is what, and a note.
+pub fn read(
+    name: &str,
+    text: &str,
+    title: &str,
+    accepted: &[i64],
+    pool: &mut Pool,
+) -> Result<(Vec<Part>, Option<String>), String> {
     let export: Export = serde_json::from_str(text).map_err(|error| {
         format!("{name} is not as hyperfine writes it ({error}); export it again")
     })?;
+    let is_crash =
+        |code: &Option<i64>| code.is_none_or(|code| code != 0 && !accepted.contains(&code));
+    let always_crashes = |benchmark: &&Benchmark| {
+        !benchmark.exit_codes.is_empty() && benchmark.exit_codes.iter().all(is_crash)
+    };
+    let crashing: Vec<&Benchmark> = export.results.iter().filter(always_crashes).collect();
+    let codes = crashing.iter().flat_map(|benchmark| benchmark.exit_codes.iter().flatten());
+    let codes: BTreeSet<&i64> = codes.chain(accepted).collect();
+    let note = crashing.first().filter(|_| !codes.is_empty()).map(|first| {
+        let codes: Vec<String> = codes.iter().map(|code| code.to_string()).collect();
+        format!(
+            "{name}: every run of `{}` has ended with an exit code other than 0, which counts as a \
+             crash. If that is how it reports an answer, give --exit-codes {}",
+            first.command,
+            codes.join(",")
+        )
+    });
+    if let Some(note) = note.as_ref().filter(|_| crashing.len() == export.results.len()) {
+        return Err(note.clone());
+    }
     let mut uses = HashMap::new();
     for Benchmark { command, times, exit_codes, parameters } in &export.results {
         if times.is_empty() || times.iter().any(|&time| time < 0.0) {
@@ -43,7 +70,7 @@ pub fn read(name: &str, text: &str, title: &str, pool: &mut Pool) -> Result<Vec<
         let place = |(key, value): (&String, _)| (pool.parameter(&format!("solver.{key}")), value);
         let parameters: Vec<(usize, &String)> = parameters.iter().map(place).collect();
         for (run, &time) in times.iter().enumerate() {
-            let has_failed = exit_codes.get(run).is_some_and(|code| *code != Some(0.0));
+            let has_failed = exit_codes.get(run).is_some_and(is_crash);
             let entry = Entry {
                 solver: &label,
                 status: if has_failed { Status::Failed } else { Status::Finished },
@@ -56,10 +83,11 @@ pub fn read(name: &str, text: &str, title: &str, pool: &mut Pool) -> Result<Vec<
             pool.add(&entry, &[], parameters.iter().map(|own| (own.0, own.1.as_str())));
         }
     }
-    Ok(Part::list(&[
+    let parts = Part::list(&[
         ("solver", "command"),
         ("seconds", "times, each of them a trial"),
-        ("status", "exit_codes; any but 0 is a crash"),
+        ("status", "exit_codes; any but 0 and those of --exit-codes is a crash"),
         ("not used", "mean, stddev, median, user, system, min, max"),
-    ]))
+    ]);
+    Ok((parts, note.map(|note| note + ".")))
 }

@@ -25,6 +25,15 @@ pub struct Keys {
     pub repetition: Column,
     /// Where the seeds are resamples of a data set: the share of it that each tests on.
     pub test_share: Option<f64>,
+    /// Only the rows that have this number in this column are read.
+    pub only: Option<(usize, f64)>,
+}
+
+impl Keys {
+    /// Whether some column tells the repetitions of a trial apart.
+    pub fn has_turns(&self) -> bool {
+        self.seed.has_columns() || self.repetition.is_some()
+    }
 }
 
 /// A name from the cells of a row, such as `ga[population=50]`.
@@ -86,6 +95,8 @@ pub struct Group {
     pub name: String,
     /// One for each of the layout's metrics.
     pub values: Vec<usize>,
+    /// Under a limit, its running time.
+    pub time: Column,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,8 +1,10 @@
 //! Anybody's results as a [`Dataset`].
 //!
 //! `sources` finds the files, `formats` makes a table of each, `forms` works out where its trials
-//! stand, `rows` reads them, and `pool` joins those of all sources.
+//! stand, `rows` reads them, and `pool` joins those of all sources. `benchmarks`, `hyperfine` and
+//! `ioh` read the files of tools that have more than a table can hold.
 
+mod benchmarks;
 mod declare;
 mod directions;
 mod formats;
@@ -30,8 +32,11 @@ pub use options::{Options, Purpose, Role, Shape};
 pub use pool::split_label;
 pub use sources::{Identity, Source, Sources};
 
+use self::benchmarks::Suite;
 use self::declare::Declarations;
-use self::formats::{Content, Table};
+use self::formats::{Content, Table, benchexec};
+use self::layout::{Form, Layout};
+use self::options::Flag;
 use self::pool::{Origin, Pool};
 use super::breadth::Breadth;
 use super::conditions::{self, Machines};
@@ -40,13 +45,27 @@ use crate::error::{Error, Result, suggest};
 use crate::experiment::{Settings, read_limited};
 use crate::model::Clock;
 use crate::store::{Index, Manifest};
-use crate::text::{plural, unpack};
+use crate::text::{Sheet, grouped, plural, unpack};
 
 pub const ONLY_PROBLEM: &str = "all";
 const MAX_BYTES: u64 = 4 << 30;
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))
+}
+
+/// A row of a wide table has many trials.
+fn check_trials(sheet: &Sheet<'_>, layout: &Layout) -> Result<(), String> {
+    match &layout.form {
+        Form::Grid(grid) if sheet.lines() * grid.groups.len() > formats::MOST_LINES => {
+            Err(format!(
+                "{} has more trials than the limit of {}; keep fewer rows or columns",
+                sheet.name(),
+                grouped(formats::MOST_LINES as u64)
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Collects the trials of several sources. A trial that two of them share counts once.
@@ -92,7 +111,8 @@ impl<'a> Importer<'a> {
         let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
         self.files.push((digest, name.clone()));
         let bytes = unpack(bytes).map_err(|why| Error::Input(format!("{name}: {why}")))?;
-        let content = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
+        let (content, remark) = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
+        self.notes.extend(remark.map(|remark| format!("{name} {remark}")));
         match (content, twin) {
             (Content::Table(table), twin) => {
                 self.add_table(&table, identity, twin).map_err(Error::Input)?
@@ -100,6 +120,9 @@ impl<'a> Importer<'a> {
             (_, Some(twin)) => self.note_twin(&name, &twin),
             (Content::Hyperfine(text), None) => {
                 self.add_hyperfine(&name, &text).map_err(Error::Input)?
+            }
+            (Content::Benchmarks(suite), None) => {
+                self.add_suite(&name, &suite, identity).map_err(Error::Input)?
             }
             (Content::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
         }
@@ -118,7 +141,13 @@ impl<'a> Importer<'a> {
         twin: Option<String>,
     ) -> Result<(), String> {
         let (sheet, name) = (&table.sheet, table.sheet.name());
-        let found = forms::recognise(sheet, self.options, identity)?;
+        let mut options = self.options.clone();
+        let names_results = !options.measures.is_empty() || options.flag(Role::Seconds).is_some();
+        if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
+            options = options.with(&Flag::Role(Role::Seconds, vec![benchexec::MEASURED[0].into()]));
+        }
+        let found = forms::recognise(sheet, &options, identity)?;
+        check_trials(sheet, &found.layout)?;
         // Two solvers, each in a file of its own, may well have the same results.
         if let Some(twin) =
             twin.filter(|twin| twin == name || found.layout.keys.solver.fixed != identity.solver)
@@ -144,10 +173,22 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    fn add_suite(&mut self, name: &str, suite: &Suite, file: &Identity) -> Result<(), String> {
+        self.pool.begin_source(name);
+        let added = suite.add_to(&mut self.pool, self.options, file);
+        let added = added.map_err(|why| format!("{name} {why}"))?;
+        self.notes.extend(added.remarks.iter().map(|remark| format!("{name}: {remark}")));
+        self.declarations.add_suite(added.by_mean);
+        self.interpret(name, added.extent, suite.form, added.parts);
+        Ok(())
+    }
+
     fn add_hyperfine(&mut self, name: &str, text: &str) -> Result<(), String> {
         let title = self.options.sole_metric().unwrap_or(Clock::Wall.name().to_owned());
         self.pool.begin_source(name);
-        let parts = hyperfine::read(name, text, &title, &mut self.pool)?;
+        let accepted = &self.options.exit_codes;
+        let (parts, note) = hyperfine::read(name, text, &title, accepted, &mut self.pool)?;
+        self.notes.extend(note);
         self.declarations.time.get_or_insert(title);
         self.interpret(name, "JSON".to_owned(), "results of hyperfine", parts);
         Ok(())

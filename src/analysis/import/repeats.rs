@@ -13,6 +13,7 @@ pub fn note(sheet: &Sheet<'_>, layout: &Layout) -> Result<Option<String>, String
     let keys = &layout.keys;
     let namings = [&keys.solver, &keys.problem, &keys.instance, &keys.seed];
     let mut identifying: Vec<usize> = namings.iter().flat_map(|own| own.columns()).collect();
+    identifying.extend(keys.only.map(|(column, _)| column));
     let mut results = Vec::new();
     match &layout.form {
         Form::Long(long) => {

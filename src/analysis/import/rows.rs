@@ -51,6 +51,11 @@ pub fn read(sheet: &Sheet<'_>, layout: &Layout, pool: &mut Pool) -> Result<Tally
             reader.tally.note_summary(row, caption);
             return Ok(());
         }
+        if let Some((column, wanted)) = keys.only
+            && row.number(Some(column))? != Some(wanted)
+        {
+            return Ok(());
+        }
         reader.tally.rows += 1;
         let problem = keys.problem.read(row, &mut problem)?;
         let entry = Entry {
@@ -92,7 +97,7 @@ impl Reader<'_> {
         for (metric, &column) in self.layout.metrics.iter().zip(columns) {
             let advised = |error: String| match ending_in_place_of_time(row.text(Some(column))) {
                 Some(_) if matches!(self.layout.form, Form::Grid(_)) => {
-                    format!("{error}; if the cells are times, give their --limit")
+                    format!("{error}; if the table has running times, give their --limit")
                 }
                 _ => error,
             };
@@ -193,11 +198,16 @@ impl Reader<'_> {
             if grid.across == Across::Solvers && entry.seed == Seed::None {
                 entry.seed = Seed::Row(&row_number);
             }
-            let first = Some(group.values[0]);
+            let first = group.time.or(group.values.first().copied());
             let says_nan = |column| is_nan(row.text(column));
             let has_result = |column| row.value(column).is_some() || says_nan(column);
             let is_filled = || group.values.iter().any(|&column| has_result(Some(column)));
+            let cells = group.values.iter().chain(&group.time);
+            let ending =
+                || cells.map(|&column| row.text(Some(column))).find_map(ending_in_place_of_time);
+            self.values.clear();
             match (grid.cells, row.value(first)) {
+                (Cells::Seconds, _) if let Some(status) = ending() => entry.status = status,
                 (Cells::Scores | Cells::Values, _)
                     if grid.cells == Cells::Scores || is_filled() =>
                 {
@@ -211,10 +221,10 @@ impl Reader<'_> {
                     self.tally.gaps += 1;
                     continue;
                 }
-                (Cells::Seconds, Some(cell)) => match ending_in_place_of_time(cell) {
-                    Some(status) => entry.status = status,
-                    None => entry.seconds.cpu = time_in(row, first)?,
-                },
+                (Cells::Seconds, Some(_)) => {
+                    entry.seconds.cpu = time_in(row, first)?;
+                    self.read_values(row, &group.values)?;
+                }
                 (Cells::Successes, Some(cell)) => {
                     let is_solved = parse_bool(cell) == Some(true);
                     entry.status = if is_solved { Status::Solved } else { Status::Exhausted };

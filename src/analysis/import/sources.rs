@@ -10,8 +10,10 @@ use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::text::{listed, plural, unpacked_name};
 
-const ENDINGS: [&str; 14] =
-    ["csv", "tsv", "txt", "out", "dat", "arff", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xlsb", "xls", "ods"];
+const ENDINGS: [&str; 14] = [
+    "csv", "tsv", "txt", "out", "dat", "arff", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xlsb",
+    "xls", "ods",
+];
 /// IOHprofiler's descriptions are looked for so many folders down.
 const MOST_DEPTH: usize = 6;
 

@@ -118,6 +118,13 @@ impl Dialect {
         if self == Self::Optuna && is(&"fail") {
             return Some(Status::Failed);
         }
+        // The verdict of a competition's checker, such as `WRONGSAT`.
+        let starts = |start: &str| {
+            word.get(..start.len()).is_some_and(|first| first.eq_ignore_ascii_case(start))
+        };
+        if starts("wrong") || starts("incorrect") {
+            return Some(Status::Failed);
+        }
         let of_truth = |solved| if solved { Status::Solved } else { Status::Exhausted };
         let synonym = || SYNONYMS.iter().find(|entry| entry.1.iter().any(is)).map(|entry| entry.0);
         Status::named(word).or_else(synonym).or_else(|| parse_bool(word).map(of_truth))

@@ -16,6 +16,13 @@ pub fn is_total(row: &Row<'_>) -> bool {
     TOTALS.iter().any(|word| caption.eq_ignore_ascii_case(word))
 }
 
+/// Whether a name is that of a summary, such as `Average_Rank`.
+pub fn is_caption(text: &str) -> bool {
+    text.len() <= LONGEST_CAPTION
+        && !text.contains(|c: char| c.is_ascii_digit())
+        && SUMMARIES.include(text)
+}
+
 /// Tells the summaries in a table whose rows hold several trials each.
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
@@ -32,10 +39,8 @@ impl Summaries {
     /// `None` unless the row is a summary.
     pub fn caption<'r>(&mut self, row: &'r Row<'_>) -> Option<&'r str> {
         let is_caption = |text: &&str| {
-            text.len() <= LONGEST_CAPTION
-                && !text.contains(|c: char| c.is_ascii_digit())
-                && (SUMMARIES.include(text)
-                    || self.follows_one && EXTREMES.contains(&words(text).concat().as_str()))
+            is_caption(text)
+                || self.follows_one && EXTREMES.contains(&words(text).concat().as_str())
         };
         let caption = [row.first(), row.text(self.names)].into_iter().find(is_caption);
         self.follows_one = caption.is_some();

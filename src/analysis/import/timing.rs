@@ -79,6 +79,39 @@ pub fn time_in(row: &Row<'_>, column: Column) -> Result<f64, String> {
     }
 }
 
+/// 10, for the title `PAR10`.
+pub fn penalty_factor(title: &str) -> Option<f64> {
+    let factor: u8 =
+        title.to_lowercase().strip_prefix("par")?.trim_start_matches(['-', '_']).parse().ok()?;
+    (factor > 0).then_some(factor.into())
+}
+
+/// In a column of PAR scores, a trial without success has `factor` times the limit, which is no
+/// time. This puts the limit there, and returns it. A limit that is not `given` follows from the
+/// scores, if the timeouts agree on it.
+pub fn remove_penalties(
+    problems: &mut [ProblemData],
+    factor: f64,
+    given: Option<f64>,
+) -> Option<f64> {
+    let trials = || {
+        let cells = problems.iter().flat_map(|problem| &problem.cells);
+        cells.flat_map(|cell| cell.statuses.iter().zip(cell.times.on(Clock::Cpu)))
+    };
+    let mut timeouts = trials().filter(|(status, _)| **status == Status::Timeout);
+    let penalty = timeouts.next().map(|(_, &score)| score);
+    let implied = penalty.filter(|&penalty| {
+        timeouts.all(|(_, &score)| score == penalty)
+            && trials().all(|(_, &score)| score == penalty || score <= penalty / factor)
+    });
+    let limit = given.or(implied.map(|penalty| penalty / factor))?;
+    let cells = problems.iter_mut().flat_map(|problem| &mut problem.cells);
+    for seconds in cells.flat_map(|cell| &mut cell.times.cpu).filter(|seconds| **seconds > limit) {
+        *seconds = limit;
+    }
+    Some(limit)
+}
+
 /// Makes a timeout of each trial that reaches `--limit`, or takes for ever. Returns notes.
 pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> Vec<String> {
     let clock = clock_of(title);

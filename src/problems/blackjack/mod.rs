@@ -150,7 +150,11 @@ impl Blackjack {
 
     fn charted(&self, params: &Params) -> Result<Loaded, Invalid> {
         let part = |(key, kind)| {
-            params.file(key).map(|file| ChartFile { name: &file.name, bytes: file.text_bytes(), kind })
+            params.file(key).map(|file| ChartFile {
+                name: &file.name,
+                bytes: file.text_bytes(),
+                kind,
+            })
         };
         let keys = ["chart", "soft_chart", "pair_chart"];
         let files: Vec<_> = keys.into_iter().zip(HandKind::ALL).filter_map(part).collect();

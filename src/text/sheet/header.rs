@@ -36,9 +36,12 @@ impl Header {
         let is_row = |line: &str| {
             let cells = cells(line, self.delimiter).unwrap_or_default();
             let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-            extent(&cells) == width && 2 * filled > width && cells.iter().any(|cell| is_number(cell))
+            extent(&cells) == width
+                && 2 * filled > width
+                && cells.iter().any(|cell| is_number(cell))
         };
-        let is_content = |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#');
+        let is_content =
+            |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#');
         let above: Vec<bool> = text[..self.offset].lines().filter(is_content).map(is_row).collect();
         // One such line may as well be a setting, such as `limit,5000`.
         match above.iter().filter(|&&is_row| is_row).count() {

@@ -4,6 +4,7 @@
 //! serves all formats, and its messages still name the right place.
 
 mod arff;
+pub mod benchexec;
 mod json;
 mod spaced;
 mod workbook;
@@ -12,14 +13,19 @@ use std::borrow::Cow;
 
 pub use json::with_finite_numbers;
 
+use super::benchmarks::{self, Suite};
 use super::options::{Options, Role, Shape};
 use super::titles;
-use crate::text::{Decoded, Header, Sheet, is_number};
+use crate::text::{Decoded, Header, Sheet, grouped, is_number, plural};
+
+pub const MOST_LINES: usize = 10_000_000;
+const MOST_CELLS: usize = 200_000_000;
 
 pub enum Content<'a> {
     Table(Table<'a>),
     /// The JSON text of hyperfine's results.
     Hyperfine(Cow<'a, str>),
+    Benchmarks(Suite),
     /// An IOHprofiler description, whose runs are in other files.
     Ioh,
 }
@@ -31,18 +37,45 @@ pub struct Table<'a> {
     pub remark: Option<String>,
 }
 
-pub fn open<'a>(name: &'a str, bytes: &'a [u8], options: &Options) -> Result<Content<'a>, String> {
-    let Decoded { text, remark } = match workbook::open(bytes) {
-        Some(workbook) => return workbook::read(name, workbook, options).map(Content::Table),
-        None => Decoded::of(name, bytes).map_err(|why| {
-            format!("{why}. Results are read from CSV, JSON, ARFF and workbooks, also in gzip or xz")
-        })?,
+/// Also returns a remark on the file's encoding, to follow its name.
+pub fn open<'a>(
+    name: &'a str,
+    bytes: &'a [u8],
+    options: &Options,
+) -> Result<(Content<'a>, Option<String>), String> {
+    let (mut content, remark) = match workbook::open(bytes) {
+        Some(workbook) => (Content::Table(workbook::read(name, workbook, options)?), None),
+        None => {
+            let formats = "Results are read from CSV, JSON, ARFF and workbooks, also in gzip or xz";
+            let Decoded { text, remark } =
+                Decoded::of(name, bytes).map_err(|why| format!("{why}. {formats}"))?;
+            (open_text(name, text, options)?, remark)
+        }
     };
-    let mut content = open_text(name, text, options)?;
-    if let Content::Table(table) = &mut content {
-        table.remark = remark.map(|remark| format!("it {remark}"));
+    if let Content::Table(table) = &content {
+        check_size(&table.sheet)?;
+        if let Some(suite) = benchmarks::read_table(&table.sheet, &options.measures)? {
+            content = Content::Benchmarks(suite);
+        }
     }
-    Ok(content)
+    Ok((content, remark))
+}
+
+/// A small compressed file can have more results than fit into memory.
+fn check_size(sheet: &Sheet<'_>) -> Result<(), String> {
+    let (lines, columns) = (sheet.lines(), sheet.titles.len());
+    if lines <= MOST_LINES && lines.saturating_mul(columns) <= MOST_CELLS {
+        return Ok(());
+    }
+    Err(format!(
+        "{} has {} lines of {}, and the limits are {} lines and {} cells; keep fewer rows or \
+         columns",
+        sheet.name(),
+        grouped(lines as u64),
+        plural(columns, "column"),
+        grouped(MOST_LINES as u64),
+        grouped(MOST_CELLS as u64)
+    ))
 }
 
 fn open_text<'a>(
@@ -56,6 +89,10 @@ fn open_text<'a>(
         return json::read(name, text);
     } else if super::ioh::is_info(&text) {
         return Ok(Content::Ioh);
+    } else if let Some(delimiter) = benchexec::delimiter(&text) {
+        return benchexec::read(name, &text, delimiter).map(Content::Table);
+    } else if let Some(suite) = benchmarks::read_go(&text, &options.measures) {
+        return Ok(Content::Benchmarks(suite));
     }
     refuse_other_text(name, &text)?;
     let text = spaced::with_commas(&text).map_or(text, Cow::Owned);
@@ -100,7 +137,9 @@ fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, Stri
     };
     let header = titled.or_else(|| Header::find_free(text));
     let header = header.or_else(|| Header::find(text, is_one_metric));
-    header.ok_or_else(|| Header::lack(name, text, "solver,instance,cost"))?.with_rows_above(name, text)
+    header
+        .ok_or_else(|| Header::lack(name, text, "solver,instance,cost"))?
+        .with_rows_above(name, text)
 }
 
 /// Adds a cell to a line of CSV text, in which it takes no further line.

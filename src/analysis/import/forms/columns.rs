@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use super::{grid, metrics};
 use crate::analysis::dataset::Part;
 use crate::analysis::group_by;
 use crate::analysis::import::layout::{Naming, Titled};
-use crate::analysis::import::options::{Options, Role};
-use crate::analysis::import::survey::{Content, survey};
+use crate::analysis::import::options::{Options, Purpose, Role};
+use crate::analysis::import::sources::Identity;
+use crate::analysis::import::survey::{Content, Survey};
 use crate::analysis::import::titles::{self, ROW_NUMBERS, Sense, Titles};
 use crate::error::suggest;
-use crate::text::{Column, Sheet, grouped, shell_word};
+use crate::text::{Column, Sheet, grouped, in_seconds, is_number, listed};
 
 /// A longer list of titles is cut short.
 const MOST_TITLES_NAMED: usize = 24;
@@ -21,7 +23,10 @@ const FIRST_PARTS: [&str; 6] =
 pub struct Columns<'a> {
     pub sheet: &'a Sheet<'a>,
     pub options: &'a Options,
-    pub contents: Vec<Content>,
+    pub survey: &'a Survey,
+    pub contents: &'a [Content],
+    /// Its results are to be held against those of other files.
+    pub has_other_files: bool,
     pub senses: Vec<Option<Sense>>,
     stems: Vec<String>,
     parts: Vec<Option<&'static str>>,
@@ -31,12 +36,23 @@ pub struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     /// The columns that flags name have their parts at once, so that no guess takes them.
-    pub fn new(sheet: &'a Sheet<'a>, options: &'a Options) -> Result<Self, String> {
+    pub fn new(
+        sheet: &'a Sheet<'a>,
+        survey: &'a Survey,
+        options: &'a Options,
+        file: &Identity,
+    ) -> Result<Self, String> {
+        let sense = |(title, content): (&String, &Content)| match metrics::sense(title) {
+            Some(Sense::Time) if content.is_time_stamps() => None,
+            sense => sense,
+        };
         let mut columns = Self {
             sheet,
             options,
-            contents: survey(sheet)?,
-            senses: sheet.titles.iter().map(|title| Sense::of(title)).collect(),
+            survey,
+            contents: &survey.contents,
+            has_other_files: file.is_one_of_several || options.purpose == Purpose::Diff,
+            senses: sheet.titles.iter().zip(&survey.contents).map(sense).collect(),
             stems: sheet.titles.iter().map(|title| titles::stem(title)).collect(),
             parts: vec![None; sheet.titles.len()],
             remarks: Vec::new(),
@@ -158,11 +174,14 @@ impl<'a> Columns<'a> {
         let (mut naming, flagged) = (Naming::default(), self.flagged(role)?);
         match flagged[..] {
             [] | [_] => naming.column = self.of_role(role)?,
-            [first, ..] if role == Role::Solver || self.contents[first].is_words() => {
+            [first, ..] if self.contents[first].is_words() => {
                 naming.column = Some(first);
                 naming.axes.extend(flagged[1..].iter().map(|&own| self.titled(own)));
             }
-            _ => naming.axes.extend(flagged.iter().map(|&own| self.titled(own))),
+            _ => {
+                naming.fixed = if role == Role::Solver { role.name() } else { "" }.to_owned();
+                naming.axes.extend(flagged.iter().map(|&own| self.titled(own)));
+            }
         }
         Ok(naming)
     }
@@ -177,10 +196,42 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// `--flag a,b` with the titles of `columns`, as a shell takes it.
-    pub fn flag(&self, flag: &str, columns: impl IntoIterator<Item = usize>) -> String {
-        let titles: Vec<&str> = columns.into_iter().map(|own| self.title(own)).collect();
-        format!("--{flag} {}", shell_word(&titles.join(",")))
+    pub fn titles(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
+        columns.into_iter().map(|column| self.title(column).to_owned()).collect()
+    }
+
+    /// Their titles, for a sentence.
+    pub fn named(&self, columns: &[usize]) -> String {
+        let name = |&column: &usize| match self.title(column) {
+            "" => format!("column {}", column + 1),
+            title => format!("`{title}`"),
+        };
+        match columns {
+            [first, _, _, _, _, _, .., last] => format!("{} to {}", name(first), name(last)),
+            _ => listed(&columns.iter().map(name).collect::<Vec<_>>(), "and"),
+        }
+    }
+
+    /// The unit that a column's cells have, or its title: in brackets, or as its last word.
+    fn unit(&self, column: usize) -> Option<String> {
+        let is_unit =
+            |word: &String| in_seconds(word).is_some() || Titles::new("kb mb gb").include(word);
+        let mut words = titles::words(self.title(column));
+        let of_title = words.pop().filter(|last| !words.is_empty() && is_unit(last));
+        self.contents[column].is_durations().then(|| "s".to_owned()).or(of_title)
+    }
+
+    pub fn share_unit(&self, columns: &[usize]) -> bool {
+        columns.windows(2).all(|pair| self.unit(pair[0]) == self.unit(pair[1]))
+    }
+
+    /// The sets of `columns` that could be rival solvers, as they are alike in unit and size.
+    pub fn rivals(&self, columns: &[usize]) -> Vec<Vec<usize>> {
+        let by_unit = group_by(columns.iter().map(|&column| (self.unit(column), column)));
+        let mut sets: Vec<Vec<usize>> =
+            by_unit.into_iter().flat_map(|(_, set)| self.survey.by_size(set)).collect();
+        sets.sort();
+        sets
     }
 
     pub fn list(&self, columns: &[usize]) -> String {
@@ -198,12 +249,48 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// Fails if two columns that are used have one title.
-    pub fn check_titles(&self) -> Result<(), String> {
+    /// Fails if the first line holds results. Solvers may be called 1, 5 and 10 all the same.
+    pub fn check_header(&self) -> Result<(), String> {
+        let mut numbers = self.free(Content::is_numbers);
+        let is_like_cells = |&column: &usize| {
+            let is_whole = self.title(column).bytes().all(|byte| byte.is_ascii_digit());
+            is_number(self.title(column)) && !(is_whole && self.contents[column].has_fractions())
+        };
+        let has_title =
+            self.sheet.titles.iter().any(|title| title.is_empty() || titles::is_known(title));
+        let is_header = has_title
+            || self.parts.iter().any(Option::is_some)
+            || numbers.is_empty()
+            || !numbers.iter().all(|&column| is_number(self.title(column)))
+            || !numbers.iter().any(is_like_cells)
+            || grid::counting_stem(self, &numbers).is_some();
+        numbers.truncate(MOST_TITLES_NAMED);
+        is_header.then_some(()).ok_or_else(|| {
+            format!(
+                "{} seems to have no header, as its first line holds numbers ({}); add one, or name \
+                 the solvers with --solvers if those are their names",
+                self.sheet.name(),
+                self.list(&numbers)
+            )
+        })
+    }
+
+    /// Fails if two columns that are used have one title, or only some times of one have a unit.
+    pub fn check(&self) -> Result<(), String> {
+        let is_used = |column: usize| self.parts[column].is_some_and(|part| part != NOT_USED);
+        let is_mixed =
+            |&column: &usize| is_used(column) && self.contents[column].lacks_some_units();
+        if let Some(column) = (0..self.parts.len()).find(is_mixed) {
+            return Err(format!(
+                "{}: only some times in column {} have a unit; give each of them one",
+                self.sheet.name(),
+                self.sheet.quoted(column)
+            ));
+        }
         let mut seen = HashMap::new();
         for column in (0..self.parts.len()).filter(|&own| !self.title(own).is_empty()) {
             if let Some(twin) = seen.insert(Sheet::key(self.title(column)), column)
-                && [twin, column].iter().any(|&own| self.parts[own].is_some_and(|p| p != NOT_USED))
+                && (is_used(twin) || is_used(column))
             {
                 return self.sheet.column(self.title(twin)).map(drop);
             }

@@ -2,16 +2,17 @@
 
 use super::columns::Columns;
 use crate::analysis::import::options::Role;
-use crate::analysis::import::status::{Dialect, Ending, is_unfinished};
+use crate::analysis::import::status::{Dialect, Ending, ending_in_place_of_time, is_unfinished};
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::timing::TimeColumns;
 use crate::analysis::import::titles::{MESSAGES, STATUSES, SUCCESSES};
 use crate::model::Clock;
 
-/// Whether the cells of a column are statuses.
+/// Whether the cells of a column are mostly statuses.
 pub fn has_statuses(columns: &Columns<'_>, column: usize) -> bool {
     let content = &columns.contents[column];
-    content.is_words() && content.examples.iter().all(|word| is_status(word))
+    let statuses = content.examples.iter().filter(|word| is_status(word)).count();
+    content.is_words() && 2 * statuses > content.examples.len()
 }
 
 fn is_status(word: &str) -> bool {
@@ -25,18 +26,19 @@ pub fn find_ending(columns: &mut Columns<'_>) -> Result<Ending, String> {
         success = columns.take(columns.find(SUCCESSES, Content::is_truths), Role::Success.name());
     }
     if status.is_none() {
-        let titled = columns.find(STATUSES, Content::is_words);
-        status =
-            columns.take(titled.filter(|&own| has_statuses(columns, own)), Role::Status.name());
-        if let Some(column) = titled.filter(|_| status.is_none()) {
+        // Under any title, a column that tells of timeouts or crashes is not to be dropped.
+        let tells_of_loss = |&column: &usize| {
             let mut words = columns.contents[column].examples.iter();
-            let word = words.find(|word| !is_status(word)).cloned().unwrap_or_default();
-            columns.remarks.push(format!(
-                "column {} is not used, as `{word}` is no status. To use it, write solved, \
-                 exhausted, timeout, unsolvable, finished or failed there.",
-                columns.sheet.quoted(column)
-            ));
-        }
+            has_statuses(columns, column)
+                && words.any(|word| ending_in_place_of_time(word).is_some())
+        };
+        let titled = columns.find(STATUSES, Content::is_words);
+        let has_status =
+            |&column: &usize| columns.contents[column].examples.iter().any(|word| is_status(word));
+        status = titled
+            .filter(has_status)
+            .or_else(|| columns.free(Content::is_words).into_iter().find(tells_of_loss));
+        columns.take(status, Role::Status.name());
     }
     let message = columns.find(MESSAGES, |own| own.is_words() && own.has_gaps);
     let sign_of_crash =

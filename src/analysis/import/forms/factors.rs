@@ -1,32 +1,81 @@
-//! Columns without a part that are nevertheless part of the design: a size, a week, a parameter.
+//! Columns without a role that may be part of the design: a size, a week, a parameter.
 //!
 //! Rows that differ in such a *factor* are no repetitions of each other. To pool them would
-//! average unlike things and multiply the evidence, so they are kept apart, and a remark says how.
+//! average unlike things and multiply the evidence. So a factor gets the role that its title or the
+//! structure of the table gives it, and otherwise the user is asked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use super::columns::Columns;
 use super::ending::has_statuses;
-use super::other_readings;
-use super::spread::{Marks, Spread};
-use crate::analysis::import::layout::{Keys, Long};
-use crate::analysis::import::options::Role;
+use super::question::{Reading, Refusal, ask};
+use crate::analysis::import::layout::Keys;
+use crate::analysis::import::options::{Flag, Role, Shape};
 use crate::analysis::import::summaries::is_total;
 use crate::analysis::import::titles::{
-    CIRCUMSTANCES, INSTANCES, PARAMETERS, PERHAPS_SOLVERS, SOLVERS, STEPS, setting,
+    CIRCUMSTANCES, DESCRIPTORS, INSTANCES, PARAMETERS, PERHAPS_SOLVERS, SOLVERS, STEPS, setting,
 };
-use crate::text::{Column, Sheet};
+use crate::text::{Column, Row};
 
 const MOST_CANDIDATES: usize = 24;
 /// Numbers with more different values than this are measurements.
 const MOST_NUMERIC_LEVELS: usize = 2_000;
 /// A factor with more levels makes instances and not problems, where it can.
 const MOST_PROBLEMS: usize = 12;
-/// So many levels are not spread evenly by chance, in whatever order they come.
-const LEAST_TELLING_LEVELS: usize = 5;
-/// The share of its rows that a level in words may lack.
-const SLACK: f64 = 0.1;
+/// Fewer names than these may as well be those of metrics, or of two sets of data.
+const LEAST_INSTANCES: usize = 5;
+
+/// What the form of the table says about its rows.
+#[derive(Default)]
+pub struct Rows {
+    /// Each has the results of several solvers.
+    pub is_wide: bool,
+    /// The column that names the metric of a row's value.
+    pub measure: Column,
+    /// A column that must be left for the results.
+    pub spared: Column,
+}
+
+/// For each row, a hash of some of its cells.
+#[derive(Clone, Default)]
+struct Marks(Vec<u64>);
+
+impl Marks {
+    fn add(&mut self, row: &Row<'_>, columns: &[usize]) {
+        let cells = columns.iter().flat_map(|&column| row.text(Some(column)).bytes().chain([0]));
+        // FNV-1a.
+        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.0.push(cells.fold(0xcbf2_9ce4_8422_2325, step));
+    }
+
+    fn with(&self, other: &Self) -> Self {
+        let join = |(a, b): (&u64, &u64)| (a ^ a >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ b;
+        Self(self.0.iter().zip(&other.0).map(join).collect())
+    }
+
+    fn distinct(&self) -> usize {
+        let mut sorted = self.0.clone();
+        sorted.sort_unstable();
+        sorted.dedup();
+        sorted.len()
+    }
+
+    /// Whether, within each of the `blocks`, four in five values are about as frequent as the most
+    /// frequent one. A plan spreads its values so, and a measurement seldom does.
+    fn is_even_within(&self, blocks: &Self) -> bool {
+        let mut pairs: Vec<_> = blocks.0.iter().zip(&self.0).collect();
+        pairs.sort_unstable();
+        let (mut even, mut all) = (0, 0);
+        for block in pairs.chunk_by(|a, b| a.0 == b.0) {
+            let counts = || block.chunk_by(|a, b| a == b).map(<[_]>::len);
+            let most = counts().max().unwrap_or(0);
+            even += counts().filter(|count| 10 * count >= 9 * most).count();
+            all += counts().count();
+        }
+        5 * even >= 4 * all
+    }
+}
 
 /// The rows as far as the keys tell them apart.
 #[derive(Default)]
@@ -38,226 +87,256 @@ struct Design {
     turns: Marks,
 }
 
-struct Candidate {
+/// A column that differs between rows of one solver, problem and instance.
+struct Factor {
     column: usize,
-    marks: Marks,
+    levels: usize,
+    /// Its values are spread as by a plan.
+    is_planned: bool,
+    /// Its values mostly come with several solvers.
+    is_shared: bool,
+    /// Each of its values has several rows of a group.
+    has_repetitions: bool,
+    /// It tells apart rows with one seed or repetition, so it cannot be ignored.
+    parts_repeats: bool,
 }
 
-/// What a column is to the design.
-enum Bearing {
-    None,
-    /// Its values are spread as by a plan, but chance may have done that.
-    Doubtful,
-    /// It numbers the rows of each solver.
-    Repetition,
-    Step,
-    Factor(Role),
-}
-
-/// `spared` is a column that must be left for the results.
-pub fn settle(
-    columns: &mut Columns<'_>,
-    keys: &mut Keys,
-    long: &Long,
-    spared: Column,
-) -> Result<(), String> {
-    let (mut design, mut candidates) = read(columns, keys, long, spared)?;
-    candidates.sort_by_cached_key(|own| (!is_titled(columns, own.column), own.marks.distinct()));
-    for candidate in candidates {
-        let Candidate { column, marks } = &candidate;
-        match design.bearing(&candidate, columns, keys) {
-            Bearing::None => {}
-            Bearing::Doubtful => {
-                let title = columns.sheet.quoted(*column);
-                let choice = format!("rows that differ only in {title} count as repetitions");
-                let flags = ["instance", "problem"].map(|flag| columns.flag(flag, [*column]));
-                columns.remarks.push(other_readings(&choice, &flags));
-            }
-            Bearing::Repetition => {
-                keys.repetition = columns.take(Some(*column), "repetition");
-                design.turns = design.turns.with(marks);
-            }
-            Bearing::Step => return Err(refuse_steps(columns, *column)),
-            Bearing::Factor(role) => {
-                assign(columns, keys, *column, role);
-                design.groups = design.groups.with(marks);
-                if role == Role::Solver {
-                    design.solvers = design.solvers.with(marks);
-                }
-            }
+/// Gives each factor its role, or asks for it.
+pub fn settle(columns: &mut Columns<'_>, keys: &mut Keys, rows: &Rows) -> Result<(), Refusal> {
+    let (mut design, mut candidates) = read(columns, keys, rows)?;
+    candidates.sort_by_cached_key(|(column, marks)| {
+        (role_by_title(columns, *column, rows).is_none(), marks.distinct())
+    });
+    let mut doubtful = Vec::new();
+    for (column, marks) in candidates {
+        let Some(factor) = design.factor(columns, keys, column, &marks) else { continue };
+        let role = role_by_title(columns, column, rows)
+            .or_else(|| factor.role_by_structure(columns, keys, &design, &doubtful));
+        let is_few_names = columns.contents[column].has_words()
+            && factor.levels <= MOST_PROBLEMS
+            && 2 * factor.levels <= marks.0.len();
+        if columns.is(column, STEPS) && (factor.is_planned || rows.is_wide) {
+            return refuse_steps(columns, column, rows);
+        } else if let Some(role) = role {
+            let naming = match role {
+                Role::Solver => &mut keys.solver,
+                Role::Problem => &mut keys.problem,
+                _ => &mut keys.instance,
+            };
+            columns.join(naming, column, role);
+        } else if factor.is_planned || is_few_names {
+            doubtful.push(factor);
+        } else {
+            continue;
+        }
+        design.groups = design.groups.with(&marks);
+        if role == Some(Role::Solver) {
+            design.solvers = design.solvers.with(&marks);
         }
     }
-    Ok(())
+    if doubtful.is_empty() { Ok(()) } else { ask_for_roles(columns, keys, &doubtful, rows) }
 }
 
 impl Design {
-    fn has_repeats(&self) -> bool {
-        self.groups.with(&self.turns).distinct() < self.groups.0.len()
-    }
-
-    fn bearing(&self, candidate: &Candidate, columns: &Columns<'_>, keys: &Keys) -> Bearing {
-        let (column, marks) = (candidate.column, &candidate.marks);
-        let has_turns = keys.seed.has_columns() || keys.repetition.is_some();
-        let has_instance = keys.instance.has_columns();
-        let is_fully_keyed = has_turns && has_instance && !self.has_repeats();
-        if is_fully_keyed && !is_titled(columns, column) {
-            return Bearing::None;
-        }
+    /// `None` if the column has no bearing on which rows are repetitions of each other.
+    fn factor(
+        &self,
+        columns: &Columns<'_>,
+        keys: &Keys,
+        column: usize,
+        marks: &Marks,
+    ) -> Option<Factor> {
         let (rows, refined) = (marks.0.len(), self.groups.with(marks));
         let groups = refined.distinct();
         if groups == self.groups.distinct() {
-            return Bearing::None;
+            return None;
+        }
+        let (levels, has_turns) = (marks.distinct(), keys.has_turns());
+        let [before, after] = [&self.groups, &refined].map(|by| by.with(&self.turns).distinct());
+        // A few runs that were made twice are no reason to split a whole file.
+        let parts_repeats = has_turns && 4 * (after - before) >= rows;
+        if columns.is(column, CIRCUMSTANCES) && !parts_repeats {
+            return None;
         }
         let has_repetitions = 2 * groups <= rows;
-        let is_words = !columns.contents[column].is_numbers();
-        let spread = Spread::of(&self.solvers, marks, if is_words { SLACK } else { 0.0 });
-        // A few runs that were made twice are no reason to split a whole file.
-        let trials =
-            has_turns.then(|| [&self.groups, &refined].map(|own| own.with(&self.turns).distinct()));
-        let parts_repeats = trials.is_some_and(|[before, after]| 4 * (after - before) >= rows);
-        if is_titled(columns, column) {
-            let is_instance = columns.is(column, INSTANCES);
-            return Bearing::Factor(if is_instance { Role::Instance } else { Role::Solver });
-        } else if parts_repeats {
-            let parts_all = trials.is_some_and(|[_, after]| after == rows);
-            if 2 * spread.levels > rows || !(spread.is_even || is_words && parts_all) {
-                return Bearing::None;
-            }
-        } else {
-            let could_be_factor = if has_turns {
-                let goes_with_seeds = self.turns.with(marks).distinct() == self.turns.distinct();
-                has_repetitions && !has_instance && goes_with_seeds
-            } else {
-                has_repetitions || spread.is_shared && (is_words || spread.solvers > 1)
-            };
-            if !could_be_factor || !spread.is_even || columns.is(column, CIRCUMSTANCES) {
-                return Bearing::None;
-            } else if !spread.is_orderly && spread.levels < LEAST_TELLING_LEVELS {
-                return Bearing::Doubtful;
-            }
-        }
-        let is_few = spread.levels <= MOST_PROBLEMS && has_repetitions;
-        if columns.is(column, STEPS) {
-            Bearing::Step
-        } else if !has_turns && !has_repetitions && columns.contents[column].counts_up() {
-            Bearing::Repetition
-        } else if !spread.is_shared {
-            Bearing::Factor(Role::Solver)
-        } else if has_instance || is_few && (parts_repeats || !is_words) {
-            Bearing::Factor(Role::Problem)
-        } else {
-            Bearing::Factor(Role::Instance)
-        }
+        let is_shared = 2 * self.solvers.with(marks).distinct() > 3 * levels;
+        // Each size may have seeds of its own.
+        let goes_with_turns = self.turns.with(marks).distinct() == self.turns.distinct();
+        let could_be_planned = match has_turns && before > self.groups.distinct() {
+            true => parts_repeats || has_repetitions && goes_with_turns,
+            false => has_repetitions || is_shared,
+        };
+        let is_even = || marks.is_even_within(&self.solvers) || self.is_crossed_with(marks);
+        let is_planned = could_be_planned && 2 * levels <= rows && is_even();
+        Some(Factor { column, levels, is_planned, is_shared, has_repetitions, parts_repeats })
+    }
+
+    /// Whether every value has as many rows of each solver as of any other.
+    fn is_crossed_with(&self, marks: &Marks) -> bool {
+        let solvers = self.solvers.distinct();
+        solvers > 1
+            && 10 * self.solvers.with(marks).distinct() >= 9 * solvers * marks.distinct()
+            && self.solvers.is_even_within(marks)
     }
 }
 
-/// Takes back an instance that was found by its title, if no two rows have the same one. Such a
-/// `file` or `task_id` names the trials of several solvers, and not what they worked on.
-pub fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), String> {
-    let is_guessed = |&own: &usize| {
-        columns.options.flag(Role::Instance).is_none()
-            && Sheet::key(columns.title(own)) != "instance"
+impl Factor {
+    fn role_by_structure(
+        &self,
+        columns: &Columns<'_>,
+        keys: &Keys,
+        design: &Design,
+        doubtful: &[Self],
+    ) -> Option<Role> {
+        let has_instance = keys.instance.has_columns();
+        if columns.is(self.column, DESCRIPTORS) && self.is_planned {
+            let is_few = self.levels <= MOST_PROBLEMS && self.has_repetitions;
+            return Some(if has_instance || is_few { Role::Problem } else { Role::Instance });
+        }
+        // Many names, each with every solver; or a name for each row of a solver's own file.
+        let is_crossed = self.is_shared && self.levels >= LEAST_INSTANCES;
+        let names_rows = self.levels == design.groups.0.len()
+            && !keys.has_turns()
+            && !keys.solver.has_columns()
+            && columns.has_other_files;
+        let is_names = columns.contents[self.column].is_words();
+        let is_instance = is_names && (is_crossed && self.is_planned || names_rows);
+        (is_instance && !has_instance && doubtful.is_empty()).then_some(Role::Instance)
+    }
+}
+
+fn role_by_title(columns: &Columns<'_>, column: usize, rows: &Rows) -> Option<Role> {
+    let content = &columns.contents[column];
+    let is_parameter = columns.is(column, PARAMETERS) || setting(columns.title(column)).is_some();
+    let names_solvers = columns.is(column, SOLVERS) || columns.is(column, PERHAPS_SOLVERS);
+    if columns.is(column, INSTANCES) && !content.has_fractions() && !content.has_gaps
+        || rows.is_wide && columns.is(column, DESCRIPTORS)
+    {
+        Some(Role::Instance)
+    } else {
+        let is_of_solver =
+            names_solvers && content.is_words() || is_parameter && content.has_few_values();
+        (is_of_solver && !rows.is_wide).then_some(Role::Solver)
+    }
+}
+
+fn ask_for_roles(
+    columns: &Columns<'_>,
+    keys: &Keys,
+    doubtful: &[Factor],
+    rows: &Rows,
+) -> Result<(), Refusal> {
+    let first = &doubtful[0];
+    let is_names = |factor: &Factor| columns.contents[factor.column].is_words();
+    let counts = |factor: &Factor| {
+        columns.contents[factor.column].counts_up() && !factor.has_repetitions && !keys.has_turns()
     };
-    let has_solvers = keys.solver.columns().any(|own| columns.contents[own].varies());
-    let Some(column) = keys.instance.column.filter(|own| is_guessed(own) && has_solvers) else {
-        return Ok(());
+    // Columns of one kind are asked about together, and any others in the next question.
+    let is_alike = |factor: &&Factor| !is_names(factor) && !counts(factor) && factor.is_planned;
+    let asked: Vec<usize> = match is_alike(&first) {
+        true => doubtful.iter().filter(is_alike).map(|factor| factor.column).collect(),
+        false => vec![first.column],
     };
+    let names = columns.named(&asked);
+    let verb = |singular, plural| if asked.len() == 1 { singular } else { plural };
+    let reading = |role: Role, known: Vec<usize>, what: &str| {
+        let flag = Flag::Role(role, columns.titles(known.into_iter().chain(asked.clone())));
+        Reading::new(format!("{names} {} {what}", verb("gives", "give")), [flag])
+    };
+    let may_name_solvers = !keys.solver.has_columns() && columns.options.shape == Shape::Unsaid;
+    let mut readings = Vec::new();
+    if may_name_solvers && !counts(first) && (is_names(first) || !rows.is_wide) {
+        let rivals = doubtful.iter().filter(|other| is_names(other) && is_names(first));
+        readings.push(reading(Role::Solver, Vec::new(), "the solvers"));
+        for other in rivals.skip(1).filter(|other| other.levels < 2 * first.levels) {
+            let meaning = format!("{} gives the solvers", columns.named(&[other.column]));
+            let flag = Flag::Role(Role::Solver, columns.titles([other.column]));
+            readings.push(Reading::new(meaning, [flag]));
+        }
+    }
+    // A lone file of one solver has nothing to compare.
+    let has_rivals = rows.is_wide || keys.solver.has_columns() || columns.has_other_files;
+    if counts(first) {
+        readings.push(reading(Role::Seed, Vec::new(), "the number of an independent run"));
+    }
+    let is_common = first.is_shared || !keys.solver.has_columns();
+    if first.is_planned && is_common && has_rivals {
+        readings.push(reading(Role::Instance, keys.instance.columns().collect(), "the instances"));
+        if first.levels <= MOST_PROBLEMS && !counts(first) {
+            let known = keys.problem.columns().collect();
+            readings.push(reading(Role::Problem, known, "problems, each to be analysed apart"));
+        }
+    }
+    if first.is_planned && keys.solver.has_columns() && first.has_repetitions {
+        readings.push(reading(Role::Solver, keys.solver.columns().collect(), "a solver's setting"));
+    }
+    let is_crossed = first.is_planned && is_names(first);
+    if !first.parts_repeats && !is_crossed && !counts(first) || readings.is_empty() {
+        let meaning = format!("{names} {} no bearing on the results", verb("has", "have"));
+        readings.push(Reading::new(meaning, [Flag::Ignore(columns.titles(asked.clone()))]));
+    }
+    let doubt =
+        format!("nothing says what {names} {}, in which its rows differ", verb("means", "mean"));
+    ask(doubt, readings)
+}
+
+fn refuse_steps(columns: &Columns<'_>, column: usize, rows: &Rows) -> Result<(), Refusal> {
+    let title = columns.sheet.quoted(column);
+    let doubt = format!(
+        "it has a row for each {title} of a run, and those are no trials of their own; keep only \
+         the last row of each run"
+    );
+    let flag = Flag::Role(Role::Problem, columns.titles([column]));
+    let at_each = Reading::new(format!("the runs are to be compared at each {title}"), [flag]);
+    ask(doubt, Vec::from_iter((!rows.is_wide).then_some(at_each)))
+}
+
+/// Whether no two rows agree in all of the columns `key`.
+pub fn is_unique(columns: &Columns<'_>, key: &[usize]) -> Result<bool, String> {
     let (mut marks, mut seen) = (Marks::default(), HashSet::new());
     columns.sheet.scan(|row| {
-        marks.add(row, &[column]);
+        marks.add(row, key);
         let is_new = seen.insert(marks.0[marks.0.len() - 1]);
         Ok(if is_new { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
-    if seen.len() == marks.0.len() {
-        keys.instance.column = None;
-        columns.ignore(column);
-        let choice = format!(
-            "column {} is not used, as no two rows agree in it",
-            columns.sheet.quoted(column)
-        );
-        columns.remarks.push(other_readings(&choice, &[columns.flag("instance", [column])]));
-    }
-    Ok(())
+    Ok(seen.len() == marks.0.len())
 }
 
-/// Whether its title alone makes a column a factor.
-fn is_titled(columns: &Columns<'_>, column: usize) -> bool {
-    let content = &columns.contents[column];
-    columns.is(column, INSTANCES) && !content.has_fractions() && !content.has_gaps
-        || [SOLVERS, PERHAPS_SOLVERS].iter().any(|&own| columns.is(column, own))
-            && content.is_words()
-        || (columns.is(column, PARAMETERS) || setting(columns.title(column)).is_some())
-            && content.has_few_values()
-}
-
-fn assign(columns: &mut Columns<'_>, keys: &mut Keys, column: usize, role: Role) {
-    let Keys { solver, problem, instance, .. } = keys;
-    let mut namings =
-        [(Role::Solver, solver), (Role::Problem, problem), (Role::Instance, instance)];
-    let flag = |(role, naming): &(Role, &mut super::Naming)| {
-        columns.flag(role.name(), naming.columns().chain([column]))
-    };
-    let others = namings.iter().filter(|own| own.0 != role).map(flag);
-    let flags: Vec<String> = others.chain([columns.flag("ignore", [column])]).collect();
-    let effect = match role {
-        Role::Solver => "it is taken as a parameter of the solvers",
-        Role::Problem => "each of its values is analysed apart",
-        _ => "it is taken to tell instances apart",
-    };
-    let title = columns.sheet.quoted(column);
-    let choice =
-        format!("rows that differ in {title} are no repetitions of each other, so {effect}");
-    columns.remarks.push(other_readings(&choice, &flags));
-    let naming = namings.iter_mut().find(|own| own.0 == role).expect("the role is one of these");
-    columns.join(naming.1, column, role);
-}
-
-fn refuse_steps(columns: &Columns<'_>, column: usize) -> String {
-    format!(
-        "{} has a row for each {} of a run, and those are no trials of their own; keep only the \
-         last row of each run, give {} to compare the runs at each, or {} if they are trials",
-        columns.sheet.name(),
-        columns.sheet.quoted(column),
-        columns.flag("problem", [column]),
-        columns.flag("ignore", [column]),
-    )
-}
-
-/// Stops as soon as no column can be a factor any more.
+/// Reads the keys, and each column that may be a factor. Stops as soon as none can be any more.
 fn read(
     columns: &Columns<'_>,
     keys: &Keys,
-    long: &Long,
-    spared: Column,
-) -> Result<(Design, Vec<Candidate>), String> {
-    let mut free = columns.free(|own| own.varies());
-    // A column with a metric's title is a result, whether or not it is compared.
-    let is_result =
-        |own: usize| columns.senses[own].is_some() && columns.contents[own].is_numbers();
-    free.retain(|&own| Some(own) != spared && !is_result(own) && !has_statuses(columns, own));
-    let candidate = |column| (Candidate { column, marks: Marks::default() }, HashSet::new());
-    let mut open: Vec<_> = free.into_iter().take(MOST_CANDIDATES).map(candidate).collect();
+    rows: &Rows,
+) -> Result<(Design, Vec<(usize, Marks)>), String> {
+    let mut free = columns.free(|content| content.varies());
+    free.retain(|&column| {
+        // A column with a metric's title is a result, whether or not it is compared.
+        let is_result = columns.senses[column].is_some() && columns.contents[column].is_numbers();
+        Some(column) != rows.spared && !is_result && !has_statuses(columns, column)
+    });
+    free.sort_by_key(|&column| columns.contents[column].examples.len());
+    let mut open: Vec<_> =
+        free.into_iter().take(MOST_CANDIDATES).map(|column| (column, Marks::default())).collect();
     let solver: Vec<usize> = keys.solver.columns().collect();
-    let group: Vec<usize> = [&keys.solver, &keys.problem, &keys.instance]
-        .iter()
-        .flat_map(|own| own.columns())
-        .collect();
-    let turn: Vec<usize> = keys.seed.columns().chain(keys.repetition).chain(long.measure).collect();
-    let mut design = Design::default();
+    let places = keys.problem.columns().chain(keys.instance.columns());
+    let group: Vec<usize> = keys.solver.columns().chain(places).collect();
+    let turn: Vec<usize> = keys.seed.columns().chain(keys.repetition).chain(rows.measure).collect();
+    let (mut design, mut levels) = (Design::default(), HashMap::<usize, HashSet<u64>>::new());
     columns.sheet.scan(|row| {
         if !is_total(row) {
             design.solvers.add(row, &solver);
             design.groups.add(row, &group);
             design.turns.add(row, &turn);
-            open.retain_mut(|(Candidate { column, marks }, levels)| {
+            open.retain_mut(|(column, marks)| {
                 marks.add(row, &[*column]);
-                levels.extend(
-                    marks.0.last().copied().filter(|_| columns.contents[*column].is_numbers()),
-                );
-                levels.len() <= MOST_NUMERIC_LEVELS
+                !columns.contents[*column].is_numbers() || {
+                    let levels = levels.entry(*column).or_default();
+                    levels.extend(marks.0.last());
+                    levels.len() <= MOST_NUMERIC_LEVELS
+                }
             });
         }
         Ok(if open.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
-    Ok((design, open.into_iter().map(|own| own.0).collect()))
+    Ok((design, open))
 }

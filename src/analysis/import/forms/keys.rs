@@ -1,10 +1,8 @@
 //! The columns that say which trial a row is.
 
 use super::columns::Columns;
-use super::{ending, metrics, other_readings};
 use crate::analysis::import::layout::{Keys, Naming};
 use crate::analysis::import::options::{Role, Shape};
-use crate::analysis::import::sources::Identity;
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{
     FOLDS, INSTANCES, PERHAPS_SOLVERS, PROBLEMS, REPETITIONS, SEEDS, SOLVERS, STEPS,
@@ -18,45 +16,25 @@ pub fn find_solver(columns: &mut Columns<'_>) -> Result<Naming, String> {
         Shape::Wide => columns.find(SOLVERS, |own| own.is_words() && own.varies()).filter(|_| {
             options.flag(Role::Instance).is_none() && columns.find(INSTANCES, |_| true).is_none()
         }),
-        Shape::Unsaid | Shape::Transposed => match columns.naming(Role::Solver)? {
-            naming if naming.has_columns() => return Ok(naming),
-            _ => {
-                let certain = columns.find(SOLVERS, |own| own.has_words());
-                let likely = columns.find(PERHAPS_SOLVERS, Content::is_words);
-                let varying = [certain, likely]
-                    .into_iter()
-                    .flatten()
-                    .find(|&own| columns.contents[own].varies());
-                // In a wide file, a solver may be called `method` or `algorithm1`.
-                let numbered = columns.find(SOLVERS, |own| !own.has_fractions());
-                let has_metrics = columns.senses.iter().any(Option::is_some);
-                varying.or(certain).or(likely).or(numbered.filter(|_| has_metrics))
+        Shape::Unsaid | Shape::Transposed | Shape::Repeated => {
+            match columns.naming(Role::Solver)? {
+                naming if naming.has_columns() => return Ok(naming),
+                _ => {
+                    let certain = columns.find(SOLVERS, |own| own.has_words());
+                    let likely = columns.find(PERHAPS_SOLVERS, Content::is_words);
+                    let varying = [certain, likely]
+                        .into_iter()
+                        .flatten()
+                        .find(|&own| columns.contents[own].varies());
+                    // In a wide file, a solver may be called `method` or `algorithm1`.
+                    let numbered = columns.find(SOLVERS, |own| !own.has_fractions());
+                    let has_metrics = columns.senses.iter().any(Option::is_some);
+                    varying.or(certain).or(likely).or(numbered.filter(|_| has_metrics))
+                }
             }
-        },
+        }
     };
     Ok(Naming { column: columns.take(column, Role::Solver.name()), ..Naming::default() })
-}
-
-/// For a row for each trial, where no title marks the solver.
-pub fn guess_solver(columns: &mut Columns<'_>, file: &Identity) -> Naming {
-    let mut names = columns.free(|own| own.is_words() && own.varies() && !own.has_gaps);
-    names.retain(|&own| {
-        !metrics::names_metrics(columns, own) && !ending::has_statuses(columns, own)
-    });
-    let fewest = names.iter().copied().min_by_key(|&own| columns.contents[own].examples.len());
-    let Some(column) =
-        fewest.filter(|_| !file.is_one_of_several || columns.options.each_file.is_some())
-    else {
-        return Naming::fixed(&file.solver);
-    };
-    let flags =
-        names.iter().filter(|&&own| own != column).map(|&own| columns.flag("solver", [own]));
-    let flags: Vec<String> = flags.take(4).chain([columns.flag("instance", [column])]).collect();
-    let title = columns.sheet.quoted(column);
-    columns
-        .remarks
-        .push(other_readings(&format!("column {title} is taken to name the solvers"), &flags));
-    Naming { column: columns.take(Some(column), Role::Solver.name()), ..Naming::default() }
 }
 
 /// Finds the problem, the instance, the seed and the repetition.

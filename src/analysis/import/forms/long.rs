@@ -2,15 +2,17 @@
 
 use super::columns::Columns;
 use super::ending::{find_ending, find_times};
-use super::{Recognised, factors, metrics};
+use super::factors::{self, Rows};
+use super::question::{Reading, Refusal, ask};
+use super::{FROM_FILE_NAME, Recognised, grid, metrics};
 use crate::analysis::import::layout::{Form, Keys, Layout, Long, Titled};
-use crate::analysis::import::options::{Purpose, Role};
+use crate::analysis::import::options::{Flag, Purpose, Role, Shape};
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::status::{Dialect, Ending};
 use crate::analysis::import::survey::Content;
-use crate::analysis::import::titles::Sense;
+use crate::analysis::import::titles::{CIRCUMSTANCES, DESCRIPTORS, Sense};
 use crate::model::{Metric, Status};
-use crate::text::{Sheet, listed};
+use crate::text::Sheet;
 
 const METRICS: &str = "metrics";
 
@@ -26,9 +28,10 @@ pub fn layout(
     columns: &mut Columns<'_>,
     keys: Keys,
     file: &Identity,
-) -> Result<Recognised, String> {
+) -> Result<Recognised, Refusal> {
+    let is_of_file = !keys.solver.has_columns() && columns.options.purpose == Purpose::Compare;
     let mut draft = Draft::new(columns, keys)?;
-    factors::check_instance(columns, &mut draft.keys)?;
+    check_instance(columns, &mut draft.keys)?;
     draft.add_flagged_metrics(columns)?;
     let is_stacked = draft.stack(columns)?;
     let wants_more = !is_stacked && draft.wants_metrics(columns);
@@ -39,21 +42,68 @@ pub fn layout(
         && !draft.long.times.exist()
         && columns.options.measures.is_empty()
     {
-        let is_time = columns.senses[unused] == Some(Sense::Time);
-        let flag = columns.flag(if is_time { "seconds" } else { "cost" }, [unused]);
+        let flag = match columns.senses[unused] {
+            Some(Sense::Time) => Flag::Role(Role::Seconds, columns.titles([unused])),
+            _ => Flag::Metrics([vec!["success".to_owned()], columns.titles([unused])].concat()),
+        };
         columns.remarks.push(format!("only success is compared; {flag} adds that column."));
     }
     // trialgrid's own files have said all there is to say.
     if !draft.long.trial.is_some_and(|own| columns.contents[own].is_trial_ids()) {
         let spared =
             columns.free(Content::is_numbers).pop().filter(|_| !draft.has_results(columns));
-        factors::settle(columns, &mut draft.keys, &draft.long, spared)?;
+        let rows = Rows { is_wide: false, measure: draft.long.measure, spared };
+        factors::settle(columns, &mut draft.keys, &rows)?;
         if wants_more {
             draft.add_untitled_metric(columns, file)?;
         }
+        check_for_solvers(columns, &draft.keys)?;
     }
     let form = if is_stacked { "a row for each value" } else { "a row for each trial" };
-    Ok(draft.finish(form))
+    let found = draft.finish(form);
+    Ok(if is_of_file { found.with("solver", FROM_FILE_NAME) } else { found })
+}
+
+/// Takes back an instance that was found by its title, if no two rows have the same one. Such a
+/// `file` or `task_id` names the trials of several solvers, and not what they worked on.
+fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), String> {
+    let is_guessed = |&column: &usize| {
+        columns.options.flag(Role::Instance).is_none() && columns.sheet.keys[column] != "instance"
+    };
+    let has_solvers = keys.solver.columns().any(|column| columns.contents[column].varies());
+    if let Some(column) = keys.instance.column.filter(|column| is_guessed(column) && has_solvers)
+        && factors::is_unique(columns, &[column])?
+    {
+        keys.instance.column = None;
+        columns.ignore(column);
+        columns.remarks.push(format!(
+            "column {} is not used, as no two rows agree in it. If it names instances, give {}.",
+            columns.sheet.quoted(column),
+            Flag::Role(Role::Instance, columns.titles([column]))
+        ));
+    }
+    Ok(())
+}
+
+/// Rows that nothing marks as repetitions may each be another configuration.
+fn check_for_solvers(columns: &Columns<'_>, keys: &Keys) -> Result<(), Refusal> {
+    let has_keys = [&keys.solver, &keys.instance, &keys.seed].iter().any(|key| key.has_columns());
+    let mut left = columns.free(Content::varies);
+    left.retain(|&column| columns.senses[column].is_none() && !columns.is(column, CIRCUMSTANCES));
+    if has_keys || columns.has_other_files || left.is_empty() {
+        return Ok(());
+    }
+    let names = grid::row_names(columns).filter(|column| left.contains(column));
+    let solver = names.map_or(left.clone(), |column| vec![column]);
+    let of_each = format!("each row is a solver, as given by {}", columns.named(&solver));
+    let readings = vec![
+        Reading::new(of_each, [Flag::Role(Role::Solver, columns.titles(solver))]),
+        Reading::new(
+            "the rows are runs of one solver".into(),
+            [Flag::Ignore(columns.titles(left))],
+        ),
+    ];
+    ask("no column is known to name the solvers".to_owned(), readings)
 }
 
 impl Draft {
@@ -119,7 +169,7 @@ impl Draft {
                     columns.give(column, Role::Seconds.name());
                 }
                 Some(column) => {
-                    let metric = metrics::named(columns, name);
+                    let metric = metrics::named(columns, column, name);
                     self.add(columns, column, metric);
                 }
                 None => {}
@@ -184,40 +234,57 @@ impl Draft {
                 self.long.times.adopt(column, columns.title(column));
                 columns.give(column, Role::Seconds.name());
             } else {
-                self.add(columns, column, metrics::named(columns, columns.title(column)));
+                self.add(columns, column, metrics::named(columns, column, columns.title(column)));
             }
         }
     }
 
-    /// Takes the one column of numbers that is left, unless a title has marked a better one.
+    /// Takes the one column of numbers that is left. Among several, nothing says which are results.
     fn add_untitled_metric(
         &mut self,
         columns: &mut Columns<'_>,
         file: &Identity,
-    ) -> Result<(), String> {
-        let is_time = |&own: &usize| columns.senses[own] == Some(Sense::Time);
-        let has_only_times = self.long.values.iter().all(is_time) && !self.tells_success(columns);
-        let mut left = columns.free(|own| own.is_numbers() && own.varies());
-        left.retain(|&own| ![self.long.size, self.long.budget].contains(&Some(own)));
-        if !self.has_results(columns) && left.is_empty() {
+    ) -> Result<(), Refusal> {
+        let is_time = |&column: &usize| columns.senses[column] == Some(Sense::Time);
+        let has_results = self.has_results(columns);
+        let has_only_times = self.long.values.iter().all(is_time)
+            && !self.long.times.exist()
+            && !self.tells_success(columns);
+        let mut left = columns.free(|content| content.is_numbers() && content.varies());
+        left.retain(|&column| {
+            let is_described = has_results && columns.is(column, DESCRIPTORS);
+            let is_of_design = [self.long.size, self.long.budget].contains(&Some(column));
+            let is_unmeasured = is_time(&column) || columns.contents[column].is_time_stamps();
+            !is_of_design
+                && !is_unmeasured
+                && !(is_described && columns.contents[column].has_repeats())
+        });
+        if !has_results && left.is_empty() {
             left = columns.free(Content::is_numbers);
         }
         match left[..] {
-            [only] if !self.has_results(columns) => {
+            [only] if !has_results => {
                 let title = Some(columns.title(only)).filter(|title| !title.is_empty());
-                let name = title.or(file.metric.as_deref());
-                let untitled = || Metric::without_direction("cost");
-                self.add(columns, only, name.map_or_else(untitled, Metric::undeclared));
+                let metric = match title.or(file.metric.as_deref()) {
+                    Some(name) => metrics::named(columns, only, name),
+                    None => Metric::without_direction("cost"),
+                };
+                self.add(columns, only, metric);
+                Ok(())
             }
-            [_, ..] if has_only_times && self.has_results(columns) => {
-                let flags = ["lower", "higher"].map(|flag| columns.flag(flag, [left[0]]));
-                columns.remarks.push(super::other_readings("only times are compared", &flags));
+            [_, ..] if has_only_times && columns.options.purpose == Purpose::Compare => {
+                ask_for_metrics(columns, &left, &self.long.values)
             }
-            _ if self.has_results(columns) || self.long.ending.status.is_some() => {}
-            _ if !self.long.values.is_empty() => {}
-            _ => return Err(no_metric(columns, &left)),
+            _ if has_results || self.long.ending.status.is_some() => Ok(()),
+            _ if !self.long.values.is_empty() => Ok(()),
+            [] => Err(Refusal::Error(format!(
+                "{} has no column `success`, `status` or `cost`, nor one of numbers; name one of \
+                 its columns ({}) with --success or --cost",
+                columns.sheet.name(),
+                columns.list(&Vec::from_iter(0..columns.contents.len()))
+            ))),
+            _ => ask_for_metrics(columns, &left, &[]),
         }
-        Ok(())
     }
 
     /// Finds out whether one column names the metric of the value in another.
@@ -251,21 +318,23 @@ impl Draft {
     }
 }
 
-fn no_metric(columns: &Columns<'_>, numbers: &[usize]) -> String {
-    let flags: Vec<String> =
-        numbers.iter().take(6).map(|&own| columns.flag("cost", [own])).collect();
-    match numbers {
-        [] => format!(
-            "{} has no column `success`, `status` or `cost`, nor one of numbers; name one of its \
-             columns ({}) with --success or --cost",
-            columns.sheet.name(),
-            columns.list(&Vec::from_iter(0..columns.contents.len()))
-        ),
-        _ => format!(
-            "{} does not show which column holds the results; give {}, name several with --higher \
-             and --lower, or give --transposed if they are instances",
-            columns.sheet.name(),
-            listed(&flags, "or")
-        ),
+/// `times` are the columns that are known to hold times.
+fn ask_for_metrics(columns: &Columns<'_>, left: &[usize], times: &[usize]) -> Result<(), Refusal> {
+    let as_metrics = |meaning: String, metrics: &[usize]| {
+        Reading::new(meaning, [Flag::Metrics(columns.titles(metrics.iter().copied()))])
+    };
+    let all = [left, times].concat();
+    let mut readings = Vec::new();
+    if grid::counting_stem(columns, left).is_some() && times.is_empty() {
+        let meaning = format!("{} are independent runs", columns.named(left));
+        readings.push(Reading::new(meaning, [Flag::Shape(Shape::Repeated)]));
+    } else {
+        let meaning =
+            format!("{} are results, of which the first matters most", columns.named(&all));
+        readings.push(as_metrics(meaning, &all));
     }
+    if !times.is_empty() {
+        readings.push(as_metrics("only the times are results".to_owned(), times));
+    }
+    ask("nothing says which columns hold the results".to_owned(), readings)
 }

@@ -11,53 +11,68 @@ use crate::model::metric_name::names_training;
 /// Words beside a metric's name that say where or in what it was measured, and name no solver.
 const QUALIFIERS: Titles = Titles::new(
     "train training test val valid validation eval fit predict score cpu wall user system real \
-     total mean median min max best final solve solving run s ms us ns sec",
+     total mean median min max best final solve solving run s ms us µs ns sec in avg macro micro \
+     weighted pct percent",
 );
 /// Among more columns, one title like a metric's is chance.
 const MOST_METRICS: usize = 100;
 
-pub fn is_qualifier(text: &str) -> bool {
-    titles::words(text).iter().all(|word| QUALIFIERS.include(word))
+fn is_qualifier(word: &str) -> bool {
+    QUALIFIERS.include(word) || word.starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// Whether the titles of the numbers are those of metrics, and not of solvers or instances.
-pub fn are_titled(columns: &Columns<'_>) -> Result<bool, String> {
+/// What kind of metric a title is known to be. Its last word decides, but for qualifiers and a unit
+/// in brackets: a `tour_cost` is a cost, and an `ErrorTolerance` is no error.
+pub fn sense(title: &str) -> Option<Sense> {
+    let name = title.split(['(', '[', '@']).next().unwrap_or(title);
+    let is_metric =
+        |word: &str| Sense::of(word).is_some() || Titles::new("rate second ap").include(word);
+    let words = titles::words(name);
+    let last = words.iter().rfind(|word| is_metric(word) || !is_qualifier(word));
+    Sense::of(title).filter(|_| last.is_some_and(|word| is_metric(word)))
+}
+
+/// Whether a title has nothing but the name of a metric and qualifiers.
+pub fn is_plain(title: &str) -> bool {
+    let is_telling = |word: &str| (word.len() > 2 || word == "f1") && Sense::of(word).is_some();
+    let words = titles::words(title);
+    words.iter().any(|word| is_telling(word))
+        && words.iter().all(|word| is_telling(word) || QUALIFIERS.include(word))
+        && Sense::of(title).is_some()
+}
+
+/// Whether a part of a title could be a solver's name.
+pub fn is_name(text: &str) -> bool {
+    !titles::words(text).iter().all(|word| QUALIFIERS.include(word)) && !is_plain(text)
+}
+
+/// Whether a flag, or a title of trialgrid's own, names a column of results.
+pub fn are_named(columns: &Columns<'_>) -> Result<bool, String> {
+    let options = columns.options;
     let own = ["cost", "status", "peak_memory_bytes"].into_iter().chain(Metric::RELEASED_COLUMNS);
-    for title in own.chain(columns.options.measures.iter().map(String::as_str)) {
+    for title in own.chain(options.measures.iter().map(String::as_str)) {
         if columns.called(title)?.is_some() {
             return Ok(true);
         }
     }
-    let numbers = columns.free(Content::is_numbers);
-    // A solver may be called Time-CNN, GD or mean, and an instance gap_10.
-    let titled = numbers.iter().filter(|&&own| columns.senses[own].is_some()).count();
-    let has_solver = columns.has_part(Role::Solver);
-    let are_most = 2 * titled + usize::from(has_solver) > numbers.len();
-    let is_plain = |&own: &usize| {
-        let is_telling = |word: &String| word.len() > 2 && Sense::of(word).is_some();
-        let words = titles::words(columns.title(own));
-        columns.senses[own].is_some()
-            && (has_solver || !columns.is(own, SUMMARIES))
-            && words.iter().any(is_telling)
-            && words.iter().all(|word| is_telling(word) || QUALIFIERS.include(word))
-    };
-    let has_plain = numbers.len() <= MOST_METRICS && numbers.iter().any(is_plain);
-    let are_metrics =
-        titled > 0 && are_most && (has_solver || shared_metric(columns, &numbers).is_none());
-    Ok(are_metrics || has_plain || columns.find(SUCCESSES, |own| !own.has_fractions()).is_some())
+    let roles = [Role::Cost, Role::Success, Role::Status, Role::Seconds, Role::Measure];
+    Ok(roles.iter().any(|&role| options.flag(role).is_some()))
 }
 
-/// `accuracy`, where the titles are like `svm_accuracy` and `knn_accuracy`.
-pub fn shared_metric(columns: &Columns<'_>, among: &[usize]) -> Option<String> {
-    let words: Vec<Vec<String>> =
-        among.iter().map(|&own| titles::words(columns.title(own))).collect();
-    let [first, _, ..] = &words[..] else { return None };
-    let is_shared = |word: &&String| {
-        let names_solver = |own: &String| own != *word && !QUALIFIERS.include(own);
-        Sense::of(word).is_some()
-            && words.iter().all(|own| own.contains(word) && own.iter().any(names_solver))
-    };
-    first.iter().find(is_shared).cloned()
+/// Whether the titles of the numbers are those of metrics, and not of solvers or instances.
+pub fn are_titled(columns: &Columns<'_>) -> bool {
+    let numbers = columns.free(Content::is_numbers);
+    // A solver may be called GD or mean, and an instance gap_10.
+    let is_titled = |column: usize| sense(columns.title(column)).is_some();
+    let titled = numbers.iter().filter(|&&column| is_titled(column)).count();
+    let has_solver = columns.has_part(Role::Solver);
+    let has_plain = numbers.len() <= MOST_METRICS
+        && numbers.iter().any(|&column| {
+            is_plain(columns.title(column)) && (has_solver || !columns.is(column, SUMMARIES))
+        });
+    titled > 0 && 2 * titled + usize::from(has_solver) > numbers.len()
+        || has_plain
+        || columns.find(SUCCESSES, |content| !content.has_fractions()).is_some()
 }
 
 /// Whether the cells of a column are the names of metrics.
@@ -73,30 +88,35 @@ pub fn names_metrics(columns: &Columns<'_>, column: usize) -> bool {
 /// The free columns whose titles are those of metrics. The first is to rank the solvers.
 pub fn titled(columns: &Columns<'_>) -> Vec<usize> {
     let mut found = columns.free(Content::is_results);
-    let has = |own: usize, words: Titles| {
-        titles::words(columns.title(own)).iter().any(|word| words.include(word))
-    };
-    found.retain(|&own| match columns.senses[own] {
+    found.retain(|&column| match columns.senses[column] {
         // A time of zero was not measured.
-        Some(Sense::Time) => !columns.contents[own].is_mostly_zero(),
+        Some(Sense::Time) => !columns.contents[column].is_mostly_zero(),
         sense => sense.is_some(),
     });
     // What is measured on training data is no result where anything else is.
     let is_of_training = |column: usize| names_training(columns.title(column));
-    if found.iter().any(|&own| !is_of_training(own) && columns.senses[own] != Some(Sense::Time)) {
-        found.retain(|&own| !is_of_training(own));
+    let is_time = |column: usize| columns.senses[column] == Some(Sense::Time);
+    if found.iter().any(|&column| !is_of_training(column) && !is_time(column)) {
+        found.retain(|&column| !is_of_training(column));
     }
-    found.sort_by_key(|&own| (columns.senses[own], !has(own, Titles::new("accuracy acc"))));
+    let is_accuracy = |column: usize| {
+        let words = titles::words(columns.title(column));
+        words.iter().any(|word| Titles::new("accuracy acc").include(word))
+    };
+    found.sort_by_cached_key(|&column| (columns.senses[column], !is_accuracy(column)));
     found
 }
 
-/// The metric of the column with this title.
-pub fn named(columns: &Columns<'_>, title: &str) -> Metric {
+/// The metric of a column, under the `name` by which it was asked for.
+pub fn named(columns: &Columns<'_>, column: usize, name: &str) -> Metric {
+    let mut metric = Metric::undeclared(name);
     // Among optimisers, precision is a distance from the optimum.
-    let has_recall = columns.sheet.titles.iter().any(|own| own.to_lowercase().contains("recall"));
-    let mut metric = Metric::undeclared(title);
-    if has_recall && title.to_lowercase().contains("precision") {
+    let is_share = name.to_lowercase().contains("precision")
+        && columns.sheet.keys.iter().any(|key| key.contains("recall"));
+    if is_share {
         (metric.direction, metric.authority) = (Direction::Higher, Authority::Name);
+    } else if columns.contents[column].is_durations() && !metric.has_direction() {
+        metric.authority = Authority::Name;
     }
     metric
 }

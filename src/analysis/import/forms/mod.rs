@@ -1,27 +1,31 @@
-//! Which form a table has, and so where its trials stand. Flags go first, then the titles that
-//! trialgrid itself uses, then what other tools call their columns, and last what the cells show.
+//! Which form a table has, and so where its trials stand.
+//!
+//! A reading must be certain: it comes from flags, from a tool's own form, from titles that are
+//! known, or from a structure that allows no other. Anything else is a question to the user.
 
 mod columns;
-mod descriptors;
 mod ending;
 mod factors;
 mod grid;
 mod keys;
 mod long;
 mod metrics;
-mod spread;
+mod question;
 mod tools;
 mod wide;
 
 use self::columns::Columns;
-use self::keys::{find_places, find_solver, guess_solver};
+use self::keys::{find_places, find_solver};
+use self::question::Refusal;
 use super::layout::{Keys, Layout, Naming};
-use super::options::{Options, Purpose, Role, Shape};
+use super::options::{Options, Role, Shape};
+use super::resamples;
 use super::sources::Identity;
-use super::survey::Content;
-use super::{resamples, titles};
+use super::survey::{Content, Survey};
 use crate::analysis::dataset::Part;
-use crate::text::{Sheet, listed};
+use crate::text::Sheet;
+
+const FROM_FILE_NAME: &str = "the name of the file";
 
 /// A layout, and how to tell the user of it.
 pub struct Recognised {
@@ -49,13 +53,24 @@ pub fn recognise(
     options: &Options,
     file: &Identity,
 ) -> Result<Recognised, String> {
-    let mut columns = Columns::new(sheet, options)?;
-    if columns.contents.iter().all(Content::is_empty) {
+    let survey = Survey::of(sheet)?;
+    if survey.contents.iter().all(Content::is_empty) {
         return Err(format!("{} has no results; add rows below its header", sheet.name()));
     }
+    let read = |options: &Options| read_with(Columns::new(sheet, &survey, options, file)?, file);
+    read(options).map_err(|refusal| match refusal {
+        Refusal::Error(error) => error,
+        Refusal::Question(question) => {
+            question.message(sheet, &survey.contents, options, &|options| read(options).err())
+        }
+    })
+}
+
+fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
     let mut found = choose_form(&mut columns, file)?;
-    columns.check_titles()?;
-    use_name(&mut found, file, options).map_err(|why| format!("{} {why}", sheet.name()))?;
+    columns.check()?;
+    let name = columns.sheet.name();
+    use_name(&mut found, file, columns.options).map_err(|why| format!("{name} {why}"))?;
     let keys = &mut found.layout.keys;
     let share_of = |column: usize| {
         resamples::test_share(columns.title(column), columns.contents[column].examples.len())
@@ -85,70 +100,37 @@ fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Resul
     Ok(())
 }
 
-fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised, String> {
+fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
     let options = columns.options;
     if options.shape == Shape::Unsaid
         && let Some(found) = tools::recognise(columns)?
     {
         return Ok(found);
     }
+    columns.check_header()?;
     let mut keys = Keys { solver: find_solver(columns)?, ..Keys::default() };
     find_places(columns, &mut keys)?;
-    let names_values = [Role::Cost, Role::Success, Role::Status, Role::Seconds, Role::Measure]
-        .iter()
-        .any(|&role| options.flag(role).is_some());
-    let is_long = names_values || options.shape == Shape::Unsaid && metrics::are_titled(columns)?;
-    let repeats = grid::repeated_columns(columns, file).filter(|_| !is_long);
-    if keys.solver.has_columns() {
-        return match repeats {
-            _ if options.shape != Shape::Unsaid => grid::transposed(columns, keys, file),
-            Some(across) => grid::repeated(columns, keys, across, file),
-            None if !is_long && grid::may_be_transposed(columns, &keys)? => {
-                grid::transposed(columns, keys, file)
-            }
-            None => long::layout(columns, keys, file),
-        };
+    let has_solver = keys.solver.has_columns();
+    match options.shape {
+        Shape::Wide if !has_solver => return wide::layout(columns, keys, file),
+        Shape::Wide | Shape::Transposed => return grid::transposed(columns, keys, file),
+        Shape::Repeated => return grid::repeated(columns, keys, file),
+        Shape::Unsaid => {}
     }
-    let numbers = columns.free(|own| own.is_numbers() || own.is_truths());
-    let is_long = is_long || options.shape == Shape::Unsaid && numbers.len() < 2;
-    match (options.shape, repeats) {
-        (Shape::Transposed, _) => grid::transposed(columns, keys, file),
-        (Shape::Unsaid, Some(across)) => {
-            keys.solver = Naming::fixed(&file.solver);
-            let found = grid::repeated(columns, keys, across, file)?;
-            Ok(found.with("solver", FROM_FILE_NAME))
-        }
-        (Shape::Unsaid, _) if !names_values && let Some(solvers) = wide::by_solver(columns) => {
-            Ok(wide::with_metrics(columns, keys, solvers))
-        }
-        _ if !is_long => wide::layout(columns, keys, file),
-        _ => {
-            keys.solver = guess_solver(columns, file);
-            let is_of_file = !keys.solver.has_columns() && options.purpose == Purpose::Compare;
-            if !file.is_one_of_several && !names_values && numbers.len() > 2 && is_of_file {
-                let choice = "no column names the solver, so the whole file is taken to be of one";
-                let flag = columns.flag("solvers", numbers.iter().copied().take(20));
-                columns.remarks.push(other_readings(choice, &[flag]));
-            }
-            let found = long::layout(columns, keys, file)?;
-            Ok(if is_of_file { found.with("solver", FROM_FILE_NAME) } else { found })
+    let are_named = metrics::are_named(columns)?;
+    if !are_named && !has_solver && wide::has_solvers_in_titles(columns, file) {
+        return wide::layout(columns, keys, file);
+    } else if !are_named && !metrics::are_titled(columns) {
+        if grid::has_repetitions(columns) {
+            return grid::repeated(columns, keys, file);
+        } else if has_solver && grid::has_row_for_each_solver(columns, &keys)? {
+            return grid::transposed(columns, keys, file);
+        } else if !has_solver && grid::value_columns(columns).len() > 1 {
+            return wide::layout(columns, keys, file);
         }
     }
-}
-
-const FROM_FILE_NAME: &str = "the name of the file";
-
-/// A remark on a `choice` that the file leaves open.
-fn other_readings(choice: &str, flags: &[String]) -> String {
-    format!("{choice}. For another reading, give {}.", listed(flags, "or"))
-}
-
-/// Whether the titles are `0`, `1`, `2`, or `run1`, `run2`; and if so, their common stem.
-fn counting_stem<'a>(columns: &Columns<'a>, among: &[usize]) -> Option<&'a str> {
-    let (stem, first) =
-        titles::numbered(columns.title(*among.first()?)).filter(|own| own.1 <= 1)?;
-    let counts = (first..)
-        .zip(among)
-        .all(|(number, &own)| titles::numbered(columns.title(own)) == Some((stem, number)));
-    (counts && among.len() > 1).then_some(stem)
+    if !has_solver {
+        keys.solver = Naming::fixed(&file.solver);
+    }
+    long::layout(columns, keys, file)
 }

@@ -40,10 +40,9 @@ fn configurations(
     let is_flagged = solver.has_columns();
     let mut parameters = Vec::new();
     for column in columns.free(|_| true) {
-        // A halving search tries a configuration again with more resources.
         let (title, key) = (columns.title(column), &columns.sheet.keys[column]);
         let name = title.get(prefix.len()..).filter(|_| key.starts_with(prefix));
-        let Some(name) = name.or((key == "n_resources").then_some(key)) else { continue };
+        let Some(name) = name else { continue };
         columns.give(column, "parameters");
         parameters.push(Titled { title: format!("solver.{name}"), column });
         let content = &columns.contents[column];
@@ -80,17 +79,37 @@ fn scikit_learn(columns: &mut Columns<'_>) -> Result<Recognised, String> {
                 )
             })?;
         values.iter().for_each(|&own| columns.give(own, "folds"));
-        groups.push(Group { name: (*fold).to_owned(), values });
+        groups.push(Group { name: (*fold).to_owned(), values, time: None });
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
     // Its scorers negate every loss.
     let metrics = scorers.iter().map(|scorer| Metric::higher(renamed.as_deref().unwrap_or(scorer)));
     let grid = Grid { across: Across::Seeds, groups, cells: Cells::Scores };
-    let keys = Keys { solver, test_share, ..Keys::default() };
+    let mut keys = Keys { solver, test_share, ..Keys::default() };
+    keys.problem = columns.naming(Role::Problem)?;
+    if !keys.problem.has_columns() && columns.called("n_resources")?.is_some() {
+        keys.only = last_round(columns)?;
+    }
     let layout = Layout { keys, parameters, metrics: metrics.collect(), form: Form::Grid(grid) };
     Ok(Recognised::new(layout, "a search of scikit-learn, with a row for each configuration")
         .with("pairs", "by fold; an empty score is a fit that failed"))
+}
+
+/// The rounds of a halving search have samples of different sizes, and the last picks the winner.
+fn last_round(columns: &mut Columns<'_>) -> Result<Option<(usize, f64)>, String> {
+    let Some(column) = columns.take(columns.called("iter")?, "round") else { return Ok(None) };
+    let mut last = 0.0;
+    columns.sheet.for_each_row(|row| {
+        last = row.number(Some(column))?.unwrap_or(0.0).max(last);
+        Ok(())
+    })?;
+    columns.remarks.extend((last > 0.0).then(|| {
+        "only the last round of this halving search is compared, as the earlier ones had fewer \
+         resources. To analyse each round apart, give --problem iter."
+            .to_owned()
+    }));
+    Ok(Some((column, last)))
 }
 
 /// The `trials_dataframe()` of a study.

@@ -1,141 +1,222 @@
 //! Tables with a column for each solver.
 
+use std::collections::HashMap;
+
 use super::columns::Columns;
-use super::{Recognised, counting_stem, descriptors, grid, metrics, other_readings};
+use super::factors::{self, Rows};
+use super::question::{Reading, Refusal, ask};
+use super::{Recognised, grid, metrics};
 use crate::analysis::group_by;
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
-use crate::analysis::import::options::{Role, Shape};
+use crate::analysis::import::options::{Flag, Role, Shape};
 use crate::analysis::import::sources::Identity;
-use crate::analysis::import::titles::Sense;
+use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense};
 use crate::model::Metric;
-use crate::text::{is_number, is_value};
+use crate::text::Column;
 
 pub fn layout(
     columns: &mut Columns<'_>,
     mut keys: Keys,
     file: &Identity,
-) -> Result<Recognised, String> {
+) -> Result<Recognised, Refusal> {
     let options = columns.options;
     let listed = options.solvers.iter().map(|title| columns.required(title, "solvers"));
-    let listed: Vec<usize> = listed.collect::<Result<_, _>>()?;
-    let is_titled = keys.instance.has_columns() || keys.problem.has_columns();
-    let names = grid::row_names(columns);
-    let mut values = if listed.is_empty() { grid::value_columns(columns) } else { listed };
-    values.retain(|&own| Some(own) != names.filter(|_| !keys.instance.has_columns()));
-    check_header(columns, &values, is_titled)?;
-    let names_files = values.iter().all(|&own| looks_like_file(columns.title(own)));
-    if options.shape == Shape::Unsaid && !is_titled && names.is_some() && names_files {
-        return grid::transposed(columns, keys, file);
-    } else if !keys.instance.has_columns() {
-        keys.instance.column = columns.take(names, Role::Instance.name());
+    let mut values: Vec<usize> = listed.collect::<Result<_, _>>()?;
+    let names = grid::row_names(columns).filter(|_| !keys.instance.has_columns());
+    let titled = Titled::find(columns, if values.is_empty() { None } else { Some(&values) });
+    let titled = titled.filter(|titled| titled.solvers.len() == values.len() || values.is_empty());
+    // Names that repeat may be those of the solvers, unless a flag has ruled that out.
+    let is_flagged = options.shape == Shape::Wide;
+    let names = match names {
+        Some(column) if is_flagged || factors::is_unique(columns, &[column])? => names,
+        _ => None,
+    };
+    if let Some(titled) = &titled {
+        values = titled.columns.iter().map(|columns| columns[0]).collect();
+    } else if values.is_empty() {
+        values = solver_columns(columns, &keys, names, file)?;
     }
-    if options.solvers.is_empty() && options.flag(Role::Instance).is_none() {
-        descriptors::take(columns, &mut keys, &mut values)?;
-    } else if options.solvers.is_empty() {
-        let solvers = values.iter().copied().filter(|&own| !descriptors::is_titled(columns, own));
-        values = Some(Vec::from_iter(solvers)).filter(|own| !own.is_empty()).unwrap_or(values);
-    }
-    let rows = columns.contents[values[0]].filled;
-    if options.shape == Shape::Unsaid && !is_titled && names.is_some() && values.len() >= rows {
-        let choice = "each column is taken to be a solver, and each row an instance";
-        columns.remarks.push(other_readings(choice, &["--transposed".to_owned()]));
-    } else if options.shape == Shape::Unsaid && counting_stem(columns, &values) == Some("") {
-        let remark = "each numbered column is taken to be a solver. If they are repetitions, call \
-                      them run1, run2 and so on.";
-        columns.remarks.push(remark.to_owned());
-    }
-    for column in columns.free(|own| own.is_numbers()) {
-        if !options.solvers.is_empty() || descriptors::is_titled(columns, column) {
-            columns.ignore(column);
-        }
-    }
-    let metric = metrics::shared_metric(columns, &values).or(file.metric.clone());
-    let layout =
-        grid::layout(columns, keys, (Across::Solvers, "solvers"), &values, metric.as_deref());
+    keys.instance.column = keys.instance.column.or(columns.take(names, Role::Instance.name()));
+    let metric = match titled {
+        Some(titled) if titled.metrics.len() > 1 => return titled.layout(columns, keys),
+        Some(titled) => Some(titled.metrics[0].to_lowercase()),
+        None => file.metric.clone(),
+    };
+    let across = (Across::Solvers, "solvers");
+    let layout = grid::layout(columns, keys, across, &values, metric.as_deref())?;
     Ok(Recognised::new(layout, "a column for each solver"))
 }
 
-/// The name and the column of each metric of one solver.
-type MetricColumns<'a> = Vec<(&'a str, usize)>;
-
-/// Each solver with its metrics and their columns, from titles such as `svm_accuracy`.
-pub fn by_solver<'a>(columns: &Columns<'a>) -> Option<Vec<(&'a str, MetricColumns<'a>)>> {
-    let split = |column: usize| {
-        let (first, last) = columns.title(column).rsplit_once(['_', ' '])?;
-        let (solver, metric) =
-            if Sense::of(last).is_some() { (first, last) } else { (last, first) };
-        (Sense::of(metric).is_some() && !metrics::is_qualifier(solver))
-            .then_some((solver, (metric, column)))
+/// The columns of the solvers, where their titles do not say which they are.
+fn solver_columns(
+    columns: &Columns<'_>,
+    keys: &Keys,
+    names: Column,
+    file: &Identity,
+) -> Result<Vec<usize>, Refusal> {
+    let (options, numbers) = (columns.options, grid::value_columns(columns));
+    let is_called_solver = |column: usize| {
+        let mut solvers = options.deterministic.iter().chain(&options.baseline);
+        solvers.any(|name| name == columns.title(column))
     };
-    let solvers =
-        group_by(grid::value_columns(columns).into_iter().map(split).collect::<Option<Vec<_>>>()?);
-    let [(_, first), _, ..] = &solvers[..] else { return None };
-    let is_alike =
-        |own: &[(&str, usize)]| own.iter().map(|own| own.0).eq(first.iter().map(|own| own.0));
-    (first.len() > 1 && solvers.iter().all(|own| is_alike(&own.1))).then_some(solvers)
-}
-
-/// For a table in which each of the `solvers` has a column for each metric.
-pub fn with_metrics(
-    columns: &mut Columns<'_>,
-    mut keys: Keys,
-    solvers: Vec<(&str, MetricColumns<'_>)>,
-) -> Recognised {
-    if !keys.instance.has_columns() {
-        keys.instance.column = columns.take(grid::row_names(columns), Role::Instance.name());
-    }
-    solvers
-        .iter()
-        .flat_map(|own| &own.1)
-        .for_each(|own| columns.give(own.1, "solvers and metrics"));
-    let metrics = solvers[0].1.iter().map(|own| Metric::undeclared(own.0)).collect();
-    let group = |(name, own): (&str, MetricColumns<'_>)| Group {
-        name: name.to_owned(),
-        values: own.into_iter().map(|(_, column)| column).collect(),
-    };
-    let groups = solvers.into_iter().map(group).collect();
-    let form = Form::Grid(Grid { across: Across::Solvers, groups, cells: Cells::Values });
-    let layout = Layout { keys, parameters: Vec::new(), metrics, form };
-    Recognised::new(layout, "a column for each solver and metric")
-}
-
-fn looks_like_file(title: &str) -> bool {
-    title.rsplit_once('.').is_some_and(|(stem, ending)| {
-        let is_word = ending.starts_with(|c: char| c.is_ascii_lowercase());
-        !stem.is_empty() && is_word && (2..=4).contains(&ending.len())
-    })
-}
-
-/// Refuses a first line that holds results. Solvers may be called 1, 5 and 10 all the same.
-fn check_header(columns: &Columns<'_>, values: &[usize], is_titled: bool) -> Result<(), String> {
-    let name = columns.sheet.name();
+    let (described, values): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|&&column| {
+        let is_titled = columns.is(column, DESCRIPTORS) || columns.is(column, STEPS);
+        is_titled && !is_called_solver(column)
+    });
     if values.is_empty() {
-        return Err(format!(
-            "{name} has no column of values under a solver's name; a wide file needs one for each \
-             solver, and any other needs --solver"
+        return Err(Refusal::Error(format!(
+            "{} has no column of values under a solver's name; name such columns with --solvers, \
+             or a column of solvers' names with --solver",
+            columns.sheet.name()
+        )));
+    }
+    let is_planned =
+        |column: usize| columns.survey.looks_planned(column, &values) && !is_called_solver(column);
+    let (planned, measured): (Vec<usize>, Vec<usize>) =
+        values.iter().partition(|&&column| is_planned(column));
+    let rivals = columns.rivals(&values);
+    let is_flagged = options.shape == Shape::Wide;
+    // Once a flag says that the columns are solvers or times, one may well be far slower.
+    let is_odd = |group: &Vec<usize>| group.iter().all(|column| planned.contains(column));
+    let are_rivals = match is_flagged || options.limit.is_some() {
+        true => rivals.len() == 1 || columns.share_unit(&values) && !rivals.iter().any(is_odd),
+        false => rivals.len() == 1 && planned.is_empty(),
+    };
+    let has_known_rows = keys.instance.has_columns()
+        || keys.problem.has_columns()
+        || keys.has_turns()
+        || !described.is_empty()
+        || columns.survey.has_summary_rows;
+    let repeated_names = columns.free(|content| content.is_words() && content.varies());
+    let repeated_names = repeated_names.into_iter().filter(|&column| Some(column) != names);
+    let repeated_names = repeated_names
+        .filter(|&column| columns.contents[column].has_repeats())
+        .min_by_key(|&column| columns.contents[column].examples.len());
+    let may_be_of_one_solver = file.is_one_of_several && options.each_file.is_none();
+    if are_rivals && (is_flagged || has_known_rows && !may_be_of_one_solver) {
+        return Ok(values);
+    }
+
+    let mut readings = Vec::new();
+    let as_metrics = || Flag::Metrics(columns.titles(measured.iter().copied()));
+    if let Some(solver) = repeated_names.filter(|_| !is_flagged) {
+        let flag = Flag::Role(Role::Solver, columns.titles([solver]));
+        readings
+            .push(Reading::new(format!("{} gives the solvers", columns.named(&[solver])), [flag]));
+    }
+    let mut sets = columns.rivals(&measured);
+    let are_parallel = sets.iter().all(|set| set.len() == sets[0].len() && set.len() > 1);
+    if sets.len() > 1 && !are_parallel && columns.share_unit(&measured) && readings.is_empty() {
+        sets.push(measured.clone());
+    }
+    if !planned.is_empty() && rivals.len() == 1 {
+        sets.push(values.clone());
+    }
+    sets.retain(|set| set.len() > 1 || is_flagged);
+    for set in &sets {
+        let flag = match *set == values && are_rivals {
+            true => Flag::Shape(Shape::Wide),
+            false => Flag::Solvers(columns.titles(set.iter().copied())),
+        };
+        readings.push(Reading::new(format!("{} are solvers", columns.named(set)), [flag]));
+    }
+    if may_be_of_one_solver && !is_flagged {
+        let meaning =
+            format!("each file is a solver, and {} are metrics", columns.named(&measured));
+        readings.push(Reading::new(meaning, [as_metrics()]));
+    } else if let Some(names) = names.filter(|_| !is_flagged && (sets.len() < 2 || !are_parallel)) {
+        readings.extend(grid::readings_of_rows(columns, names, &values));
+    } else if sets.is_empty() && readings.is_empty() {
+        readings.push(Reading::new(
+            format!("{} are metrics", columns.named(&measured)),
+            [as_metrics()],
         ));
     }
-    let is_whole = |own: usize| columns.title(own).bytes().all(|byte| byte.is_ascii_digit());
-    let are_unlike_cells =
-        values.iter().all(|&own| is_whole(own) && columns.contents[own].has_fractions());
-    let has_title = (0..columns.contents.len()).any(|own| {
-        let title = columns.title(own);
-        !values.contains(&own)
-            && (title.is_empty() || columns.contents[own].is_numbers() && !is_number(title))
-    });
-    let is_data = values.iter().all(|&own| {
-        is_value(columns.title(own)) && !columns.title(own).starts_with(char::is_alphabetic)
-    });
-    if is_data
-        && !(is_titled || are_unlike_cells || has_title)
-        && columns.options.solvers.is_empty()
-    {
-        return Err(format!(
-            "{name} seems to have no header, as its first line holds numbers ({}); add one, or \
-             give {} if those are the solvers' names",
-            columns.list(values),
-            columns.flag("solvers", values.iter().copied().take(20))
-        ));
+    let doubt = match are_rivals {
+        true => "nothing says where its solvers are",
+        false => {
+            "no column is known to name the solvers, and its columns of numbers are too unlike \
+                  to be rival solvers"
+        }
+    };
+    ask(doubt.to_owned(), readings)
+}
+
+/// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,
+/// they are as likely to be like `build_time` and `query_time`.
+pub fn has_solvers_in_titles(columns: &Columns<'_>, file: &Identity) -> bool {
+    (!file.is_one_of_several || columns.options.each_file.is_some())
+        && Titled::find(columns, None).is_some()
+}
+
+/// Titles that each join the name of a solver to that of a metric.
+struct Titled<'a> {
+    solvers: Vec<&'a str>,
+    /// At least one of them is known as a metric.
+    metrics: Vec<&'a str>,
+    /// For each solver, the column of each metric.
+    columns: Vec<Vec<usize>>,
+}
+
+impl<'a> Titled<'a> {
+    /// Among the `listed` columns, or else all with numbers.
+    fn find(columns: &Columns<'a>, listed: Option<&[usize]>) -> Option<Self> {
+        let values = listed.map_or_else(|| grid::value_columns(columns), <[_]>::to_vec);
+        let known = values.iter().filter_map(|&column| {
+            splits(columns.title(column))
+                .filter(|(solver, metric)| metrics::is_plain(metric) && metrics::is_name(solver))
+                .max_by_key(|(_, metric)| metric.len())
+        });
+        let by_metric = group_by(known.map(|(solver, metric)| (metric, solver)));
+        let (_, solvers) = by_metric.into_iter().max_by_key(|(_, solvers)| solvers.len())?;
+        let places: HashMap<&str, usize> = solvers.iter().copied().zip(0..).collect();
+        let mut found = Vec::new();
+        for &column in &values {
+            let of_solver =
+                splits(columns.title(column)).filter(|(solver, _)| places.contains_key(solver));
+            match of_solver.max_by_key(|(solver, _)| solver.len()) {
+                Some((solver, metric)) => found.push((metric, (places[solver], column))),
+                // A metric of no solver shows that the row is one trial.
+                None if columns.senses[column].is_some() => return None,
+                None => {}
+            }
+        }
+        let mut found = group_by(found);
+        found.retain(|(_, columns)| columns.len() == solvers.len());
+        found.iter_mut().for_each(|(_, columns)| columns.sort_unstable());
+        found.sort_by_key(|(metric, _)| metrics::sense(metric).is_none());
+        let of_solver = |solver: usize| found.iter().map(|metric| metric.1[solver].1).collect();
+        (places.len() > 1 && !found.is_empty()).then(|| Self {
+            metrics: found.iter().map(|(metric, _)| *metric).collect(),
+            columns: (0..solvers.len()).map(of_solver).collect(),
+            solvers,
+        })
     }
-    Ok(())
+
+    fn layout(self, columns: &mut Columns<'_>, mut keys: Keys) -> Result<Recognised, Refusal> {
+        let Self { solvers, mut metrics, columns: values } = self;
+        values.iter().flatten().for_each(|&column| columns.give(column, "solvers and metrics"));
+        factors::settle(columns, &mut keys, &Rows { is_wide: true, ..Rows::default() })?;
+        let time = metrics.iter().position(|metric| metrics::sense(metric) == Some(Sense::Time));
+        let time = time.filter(|_| columns.options.limit.is_some());
+        time.map(|place| metrics.remove(place));
+        let group = |(name, mut values): (&str, Vec<usize>)| Group {
+            name: name.to_owned(),
+            time: time.map(|place| values.remove(place)),
+            values,
+        };
+        let groups = solvers.into_iter().zip(values).map(group).collect();
+        let cells = if time.is_some() { Cells::Seconds } else { Cells::Values };
+        let form = Form::Grid(Grid { across: Across::Solvers, groups, cells });
+        let metrics = metrics.into_iter().map(Metric::undeclared).collect();
+        let layout = Layout { keys, parameters: Vec::new(), metrics, form };
+        Ok(Recognised::new(layout, "a column for each solver and metric"))
+    }
+}
+
+/// Each way to cut a title in two at a space or an underscore, in both orders.
+fn splits(title: &str) -> impl Iterator<Item = (&str, &str)> {
+    let cuts = title.match_indices(['_', ' ']).take(16).map(|(place, _)| title.split_at(place));
+    let cuts = cuts.map(|parts| [parts.0, parts.1].map(|part| part.trim_matches(['_', ' ', '-'])));
+    cuts.flat_map(|[first, last]| [(first, last), (last, first)])
 }

@@ -117,8 +117,9 @@ fn borrowed(value: &Data) -> DataRef<'_> {
 /// Those with numbers come first, as any other is likely a cover or notes.
 fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Error> {
     let sheets = workbook.sheets_metadata().iter();
-    let shown = sheets
-        .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
+    let shown = sheets.filter(|sheet| {
+        sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
+    });
     let mut filled = Vec::new();
     for title in shown.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         let (mut is_filled, mut has_numbers) = (false, false);

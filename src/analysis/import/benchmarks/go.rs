@@ -1,0 +1,98 @@
+//! What `go test -bench` prints: a line for each run of a benchmark, among any other lines.
+
+use std::collections::HashMap;
+
+use super::{Name, Suite};
+use crate::model::Metric;
+use crate::model::metric::{Authority, Direction};
+
+/// A line that is no result says so at once, but a text without results is not read to its end.
+const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
+
+/// `None` if the text has no such lines. A unit whose direction is not known is read only if it is
+/// `asked_for`.
+pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
+    text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(result)?;
+    let mut suite = Suite::new(
+        "results of Go's benchmarks",
+        "-count=10",
+        "the lines of results",
+        "as the names of the metrics say",
+    );
+    let mut directions = HashMap::from([
+        ("ns/op", Direction::Lower),
+        ("MB/s", Direction::Higher),
+        ("B/op", Direction::Lower),
+        ("allocs/op", Direction::Lower),
+    ]);
+    for line in text.lines().filter_map(|line| line.strip_prefix("Unit ")) {
+        let mut words = line.split_whitespace();
+        let unit = words.next().unwrap_or_default();
+        directions.extend(words.find_map(|word| match word {
+            "better=lower" => Some((unit, Direction::Lower)),
+            "better=higher" => Some((unit, Direction::Higher)),
+            _ => None,
+        }));
+    }
+    let mut package = "";
+    for line in text.lines() {
+        package = line.strip_prefix("pkg:").map_or(package, str::trim);
+        let Some((name, measurements)) = result(line) else { continue };
+        let mut values = Vec::new();
+        for (value, unit) in measurements {
+            let direction = directions.get(unit).copied();
+            if direction.is_some() || asked_for.iter().any(|name| name == unit) {
+                values.push((suite.metric(unit, || describe(unit, direction)), value));
+            }
+        }
+        if !values.is_empty() {
+            suite.benchmark(parse_name(name, package)).runs.push(values);
+        }
+    }
+    Some(suite)
+}
+
+/// The name, and each value with its unit, of `BenchmarkPack-4  5000000  200 ns/op  16 B/op`.
+fn result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
+    let rest =
+        line.strip_prefix("Benchmark").filter(|rest| !rest.starts_with(char::is_lowercase))?;
+    let words: Vec<&str> = rest.split_whitespace().collect();
+    let [name, iterations, measurements @ ..] = &words[..] else { return None };
+    iterations.parse::<u64>().ok()?;
+    let pairs = measurements.chunks(2).map(|pair| match pair {
+        [value, unit] if unit.parse::<f64>().is_err() => Some((value.parse().ok()?, *unit)),
+        _ => None,
+    });
+    Some((name, pairs.collect::<Option<Vec<_>>>().filter(|pairs| !pairs.is_empty())?))
+}
+
+fn describe(unit: &str, direction: Option<Direction>) -> Metric {
+    Metric {
+        direction: direction.unwrap_or(Direction::Lower),
+        authority: direction.map_or(Authority::Unknown, |_| Authority::Declared),
+        is_clocked: unit.starts_with("ns/") || unit.starts_with("sec/") || unit.ends_with("/s"),
+        is_shown_by_median: true,
+        ..Metric::lower(unit)
+    }
+}
+
+/// Takes the parameters out of a name such as `Sort/quick/n=100-8`, which ends in `GOMAXPROCS`.
+fn parse_name(full: &str, package: &str) -> Name {
+    let is_count = |text: &str| text.parse::<u16>().is_ok();
+    let (path, processors) =
+        full.rsplit_once('-').filter(|(_, count)| is_count(count)).unwrap_or((full, "1"));
+    let (mut family, mut parameters) = (Vec::new(), Vec::new());
+    for part in path.split('/') {
+        match part.split_once('=') {
+            Some((key, value)) => parameters.push((key.to_owned(), value.to_owned())),
+            None => family.push(part),
+        }
+    }
+    parameters.push(("gomaxprocs".to_owned(), processors.to_owned()));
+    Name {
+        full: full.to_owned(),
+        family: family.join("/"),
+        package: package.to_owned(),
+        parameters,
+    }
+}

@@ -1,0 +1,100 @@
+//! Google Benchmark's JSON and CSV.
+
+use super::{Name, Suite, Summary, scaled};
+use crate::model::Metric;
+use crate::model::metric::Direction;
+use crate::text::{Sheet, in_seconds};
+
+const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
+const TIMES: [&str; 2] = ["real_time", "cpu_time"];
+const RATES: [&str; 2] = ["items_per_second", "bytes_per_second"];
+
+/// Of the user's own counters, it reads those that are `asked_for`.
+pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
+    let mut suite = Suite::new(
+        "results of Google Benchmark",
+        "--benchmark_repetitions=10, and without --benchmark_report_aggregates_only",
+        "the repetitions, without the rows of aggregates",
+        "real_time and cpu_time are in nanoseconds",
+    );
+    // Each with its column, and whether it is a time.
+    let mut measured = Vec::new();
+    for title in TIMES.into_iter().chain(RATES).chain(asked_for.iter().map(String::as_str)) {
+        let Some(column) = sheet.column(title)? else { continue };
+        let metric = match title {
+            _ if TIMES.contains(&title) => suite.clocked(title, Direction::Lower),
+            _ if RATES.contains(&title) => suite.clocked(title, Direction::Higher),
+            _ => suite.metric(title, || Metric::undeclared(title)),
+        };
+        if metric == measured.len() {
+            measured.push((column, TIMES.contains(&title)));
+        }
+    }
+    let [name, run_name, run_type, unit] =
+        ["name", "run_name", "run_type", "time_unit"].map(|title| sheet.column(title));
+    let (name, run_name, run_type, unit) = (name?, run_name?, run_type?, unit?);
+    let (error, skipped) = (sheet.column("error_occurred")?, sheet.column("skipped")?);
+    let repetitions = sheet.column("repetitions")?;
+    sheet.for_each_row(|row| {
+        // Early versions, and the CSV format, mark an aggregate only by the end of its name.
+        let title = row.text(name);
+        let (full, aggregate) = match title.rsplit_once('_') {
+            Some((stem, ending))
+                if row.value(run_type).is_none() && AGGREGATES.contains(&ending) =>
+            {
+                (stem, Some(ending))
+            }
+            Some((stem, ending)) if row.text(run_type) == "aggregate" => {
+                (row.value(run_name).unwrap_or(stem), Some(ending))
+            }
+            _ => (title, None),
+        };
+        if row.text(skipped) == "true" || !matches!(aggregate, None | Some("mean" | "stddev")) {
+            return Ok(());
+        }
+        let benchmark = suite.benchmark(parse_name(full));
+        if row.text(error) == "true" {
+            benchmark.runs.push(Vec::new());
+            return Ok(());
+        }
+        let unknown = || row.error(unit, "write ns, us, ms or s");
+        let nanoseconds = in_seconds(row.text(unit)).ok_or_else(unknown)? * 1e9;
+        let mut values = Vec::new();
+        for (metric, &(column, is_time)) in measured.iter().enumerate() {
+            let value = row.number(Some(column))?;
+            let factor = if is_time { nanoseconds } else { 1.0 };
+            values.extend(value.map(|value| (metric, scaled(value, factor))));
+        }
+        match aggregate {
+            None => benchmark.runs.push(values),
+            Some("mean") => {
+                let count = row.number(repetitions)?.unwrap_or(1.0) as usize;
+                let summary = |(metric, mean)| Summary { metric, count, mean, deviation: f64::NAN };
+                benchmark.summaries = values.into_iter().map(summary).collect();
+            }
+            Some(_) => {
+                for summary in &mut benchmark.summaries {
+                    let deviation = values.iter().find(|(metric, _)| *metric == summary.metric);
+                    summary.deviation = deviation.map_or(f64::NAN, |&(_, value)| value);
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(suite)
+}
+
+/// Takes the arguments out of a name such as `BM_Sort/1024/threads:2`.
+fn parse_name(full: &str) -> Name {
+    let (mut family, mut parameters) = (Vec::new(), Vec::new());
+    for part in full.split('/') {
+        let (key, value) = part.split_once(':').unwrap_or(("", part));
+        if family.is_empty() || value.parse::<f64>().is_err() {
+            family.push(part);
+        } else {
+            let numbered = format!("arg{}", parameters.len() + 1);
+            parameters.push((if key.is_empty() { numbered } else { key.into() }, value.into()));
+        }
+    }
+    Name { full: full.to_owned(), family: family.join("/"), parameters, ..Name::default() }
+}
