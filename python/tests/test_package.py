@@ -263,6 +263,27 @@ def test_compare_takes_a_frame_and_agrees_with_scipy(project):
         trialgrid.compare(frame, solver="modle")
 
 
+def test_diff_holds_frames_and_results_against_their_earlier_selves(project):
+    generator = np.random.default_rng(2)
+    old = pd.DataFrame({"solver": "net", "seed": range(12), "loss": generator.normal(5, 0.1, 12)})
+    new = old.assign(loss=old.loss + generator.normal(1, 0.1, 12))
+    found = trialgrid.diff(old, new)
+    (change,) = found.regressions.itertuples()
+    interval = scipy.stats.ttest_rel(new.loss, old.loss).confidence_interval()
+    assert (change.change_low, change.change_high) == pytest.approx(interval)
+    assert not found.passed and "1 regression" in str(found)
+    assert list(trialgrid.diff(old, new, margin={"loss": 2}).changes.finding) == ["worse"]
+    assert trialgrid.diff(new, old).passed
+    with pytest.raises(trialgrid.Error, match="in common"):
+        trialgrid.diff(old, new.rename(columns={"loss": "error"}))
+
+    first = project.run("def f(x): return x", "params.x = [1, 2]")
+    assert set(trialgrid.diff(first, first.directory).changes.finding) == {"identical"}
+    project.run("def f(x): return 2 * x", "params.x = [1, 2]")
+    with pytest.raises(trialgrid.Error, match="later run"):
+        trialgrid.diff(first, first.directory)
+
+
 def test_a_run_goes_on_until_it_is_decided(tmp_path):
     solver = {"kind": "annealing", "temperature": [0.2, 0.5]}
     experiment = {"trials": 3, "budget": {"evaluations": 2000}, "solver": solver}

@@ -10,9 +10,10 @@
 This module only hands its arguments to the `trialgrid` program, and reads the files it writes.
 """
 
-from ._commands import compare, load, run, tune
+from ._commands import compare, diff, load, run, tune
+from ._diff import Diff
 from ._program import Error
 from ._results import Results
 from ._trial import Trial
 
-__all__ = ["Error", "Results", "Trial", "compare", "load", "run", "tune"]
+__all__ = ["Diff", "Error", "Results", "Trial", "compare", "diff", "load", "run", "tune"]

@@ -1,13 +1,15 @@
-"""`run`, `tune`, `compare` and `load`."""
+"""`run`, `tune`, `compare`, `diff` and `load`."""
 
 from __future__ import annotations
 
+import csv
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from ._diff import Diff
 from ._functions import refuse_changes
 from ._program import Error, call
 from ._results import Results
@@ -129,14 +131,44 @@ def compare(
     elif isinstance(data, Sequence):
         sources = [os.fspath(path) for path in data]
     else:
-        sources = [os.path.join(scratch.name, "frame.csv")]
-        # An index that only counts the rows says nothing.
-        has_labels = any(data.index.names) or data.index.dtype.kind not in "iu"
-        data.to_csv(sources[0], index=has_labels)
+        sources = [_saved(data, Path(scratch.name, "frame.csv"))]
     folder = Path(scratch.name, "analysis") if out is None else Path(out)
     # The place of files that will vanish is no news.
     words = flags({"out": folder, "quiet": out is None, **options}, Writer())
     return Results(folder, call(["compare", *words, "--", *sources]), scratch)
+
+
+def diff(
+    old: pandas.DataFrame | Results | PathLike,
+    new: pandas.DataFrame | Results | PathLike,
+    **options: Any,
+) -> Diff:
+    """Holds each cell of `new` against its earlier self in `old`.
+
+    `options` are the flags of `trialgrid diff`, as in `margin={"accuracy": 0.01}`. A regression
+    raises no error: it makes `passed` false.
+    """
+    with tempfile.TemporaryDirectory(prefix="trialgrid-") as scratch:
+        sources = []
+        for name, side in (("old", old), ("new", new)):
+            if isinstance(side, Results):
+                sources.append(os.fspath(side.current_directory()))
+            elif isinstance(side, (str, os.PathLike)):
+                sources.append(os.fspath(side))
+            else:
+                sources.append(_saved(side, Path(scratch, f"{name}.csv")))
+        table = Path(options.pop("csv", None) or Path(scratch, "changes.csv"))
+        findings = call(["diff", *flags({"csv": table, **options}, Writer()), "--", *sources])
+        with table.open(encoding="utf-8", newline="") as file:
+            passed = all(row["finding"] != "regression" for row in csv.DictReader(file))
+        return Diff(findings.replace(scratch + os.sep, ""), table.read_text("utf-8"), passed)
+
+
+def _saved(frame: pandas.DataFrame, path: Path) -> str:
+    # An index that only counts the rows says nothing.
+    has_labels = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    frame.to_csv(path, index=has_labels)
+    return os.fspath(path)
 
 
 def load(directory: PathLike) -> Results:

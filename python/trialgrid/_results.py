@@ -68,6 +68,11 @@ class Results:
         if stamp_of(directory) != stamp:
             raise Error(f"another run is writing to {directory}; give each run its own `out`")
 
+    def current_directory(self) -> Path:
+        """The directory, unless a later run has replaced these results there."""
+        self._refuse_if_replaced()
+        return self.directory
+
     def _refuse_if_replaced(self) -> None:
         state = state_of(self.directory)
         if state == self._state:

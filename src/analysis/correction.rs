@@ -32,9 +32,7 @@ pub struct Correction {
 
 impl Correction {
     pub fn new(problem: &ProblemData, metrics: &[MetricId], rivals: &Rivals) -> Self {
-        let is_twin = |&metric: &MetricId| {
-            metric == MetricId::Measure(0) || Some(metric) == problem.gap_metric()
-        };
+        let is_twin = |&metric: &MetricId| metric == MetricId::Measure(0) || problem.is_gap(metric);
         let twins: Vec<MetricId> = metrics.iter().copied().filter(is_twin).collect();
         let twins: Option<[MetricId; 2]> = twins.try_into().ok();
         let questions = (metrics.len() - usize::from(twins.is_some())).max(1);

@@ -233,6 +233,10 @@ impl ProblemData {
         settings.test_share.filter(|_| is_of_data).unwrap_or(0.0)
     }
 
+    pub fn is_gap(&self, metric: MetricId) -> bool {
+        self.measure(metric).is_some_and(Metric::is_gap)
+    }
+
     /// The gap to the best known values, if there are any.
     pub fn gap_metric(&self) -> Option<MetricId> {
         self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)

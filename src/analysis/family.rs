@@ -1,6 +1,6 @@
 //! The comparisons of one problem on all its metrics.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::budgets::in_order;
 use super::contest::{Comparison, Contest, Reading, Rivals, Scheme, all_pairs, break_ties};
@@ -82,7 +82,8 @@ pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Fa
         family.comparisons.append(&mut part.comparisons);
         family.results.append(&mut part.results);
     }
-    let place = |metric: MetricId| metrics.iter().position(|&own| own == metric);
+    let places: HashMap<MetricId, usize> = metrics.iter().copied().zip(0..).collect();
+    let place = |metric: MetricId| places[&metric];
     family.results.sort_by_key(|result| place(result.metric));
     if !family.comparisons.is_sorted_by_key(|comparison| place(comparison.metric)) {
         family.comparisons.sort_by_key(|comparison| place(comparison.metric));
@@ -94,7 +95,7 @@ pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Fa
 /// an exact value goes before its estimate.
 fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
     let (mut chosen, cost) = (problem.metrics(&settings.metrics), MetricId::Measure(0));
-    let gap = chosen.iter().position(|&metric| Some(metric) == problem.gap_metric());
+    let gap = chosen.iter().position(|&metric| problem.is_gap(metric));
     if let Some(gap) = gap.filter(|_| settings.metrics.is_empty() && chosen[0] == cost)
         && Reading::of(problem, cost, settings).scale.scale == Scale::Relative
     {
@@ -171,7 +172,7 @@ impl Family {
         let reading = Reading::of(problem, metric, settings);
         let (scale, charged_means) = (reading.scale, means_with_losses(problem, &reading));
         // These have figures of their own that any instances share.
-        let has_own_figure = metric == MetricId::Effort || Some(metric) == problem.gap_metric();
+        let has_own_figure = metric == MetricId::Effort || problem.is_gap(metric);
         // A suite's instances are variants of one function. Its costs differ by how far the solvers
         // get, and a ratio to a cost of nearly zero says less than the cost does.
         let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);

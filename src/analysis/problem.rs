@@ -1,5 +1,7 @@
 //! Everything that is known about one problem.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::anytime::AnytimeAnalysis;
@@ -23,6 +25,8 @@ pub struct ProblemAnalysis {
     pub data: ProblemData,
     /// Those that are compared, the primary one first.
     pub metrics: Vec<MetricId>,
+    /// The place of each of them there.
+    places: HashMap<MetricId, usize>,
     /// The instances that any cell has.
     pub instances: usize,
     /// One for each cell.
@@ -98,6 +102,7 @@ impl ProblemAnalysis {
             effects: effects::effects(&data, &summaries, &family.results),
             importances: Importance::all(&data, &family.results, settings.alpha),
             instances: data.instance_count(),
+            places: metrics.iter().copied().zip(0..).collect(),
             data,
             metrics,
             summaries,
@@ -143,7 +148,7 @@ impl ProblemAnalysis {
     }
 
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {
-        self.family.results.iter().find(|result| result.metric == metric)
+        self.family.results.get(*self.places.get(&metric)?)
     }
 
     /// A cell's ratio to the best cell of each instance, where that stands for its mean.
@@ -186,7 +191,7 @@ impl ProblemAnalysis {
     /// of its gap, or else the first of all.
     pub fn instance_metric(&self) -> Option<MetricId> {
         let measured = self.metrics.iter().copied().find(|own| self.data.measure(*own).is_some());
-        let is_gap = |metric| Some(metric) == self.data.gap_metric();
+        let is_gap = |metric| self.data.is_gap(metric);
         let measured = measured.map(|own| if is_gap(own) { MetricId::Measure(0) } else { own });
         measured.or(self.metrics.first().copied())
     }
@@ -206,7 +211,10 @@ impl ProblemAnalysis {
     }
 
     pub fn comparisons(&self, metric: MetricId) -> impl Iterator<Item = &Comparison> {
-        self.family.comparisons.iter().filter(move |comparison| comparison.metric == metric)
+        // They come in the order of their metrics.
+        let (all, place) = (&self.family.comparisons, self.places.get(&metric));
+        let start = all.partition_point(|comparison| self.places.get(&comparison.metric) < place);
+        all[start..].iter().take_while(move |comparison| comparison.metric == metric)
     }
 
     /// The verdict on `a` against `b`, in whichever order they were compared.

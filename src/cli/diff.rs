@@ -1,13 +1,13 @@
 //! `diff`.
 
 use std::io::{IsTerminal, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::Exit;
 use super::flags::number;
-use super::output::{check_table, is_standard_output, write_table};
+use super::output::{check_table, is_standard_output, refuse_one_file, write_table};
 use super::reading::{Columns, Metrics, import, options};
 use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{self, Finding, Margin, Margins};
@@ -17,7 +17,8 @@ use crate::error::{Error, Result, suggest};
 use crate::experiment::Settings;
 use crate::registry::Registry;
 use crate::report::{self, Format};
-use crate::text::{print, warn};
+use crate::store::atomic;
+use crate::text::{print, read_start, warn};
 
 /// What the one solver of a file is called, if the file does not name it.
 const NAMELESS_SOLVER: &str = "results";
@@ -39,6 +40,9 @@ pub struct Diff {
     /// Write the findings in Markdown to this file, or - for standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
+    /// Write every comparison to this CSV file
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Columns")]
     columns: Columns,
     #[command(flatten, next_help_heading = "Analysis")]
@@ -71,6 +75,12 @@ impl Diff {
         let settings = Settings { alpha: self.alpha, ..self.metrics.settings() };
         let options =
             Options { purpose: Purpose::Diff, ..options(self.columns, self.metrics, registry) };
+        if let Some(path) = &self.csv {
+            check_csv(path)?;
+            self.markdown
+                .iter()
+                .try_for_each(|other| refuse_one_file("--csv and --markdown", path, other))?;
+        }
         let mut importer = Importer::new(&options);
         for (version, path) in [(Version::Old, &self.old), (Version::New, &self.new)] {
             let mut sources = Sources::find(std::slice::from_ref(path))?;
@@ -118,6 +128,9 @@ impl Diff {
         if let Some(path) = &self.markdown {
             write_table(path, Format::Markdown, &report::diff::as_markdown(&diff))?;
         }
+        if let Some(path) = &self.csv {
+            atomic::write(path, report::diff::as_csv(&diff))?;
+        }
         // Nobody reads the output of a check that passes.
         if !stdout().is_terminal() {
             report::diff::notes(&diff)
@@ -125,6 +138,21 @@ impl Diff {
                 .for_each(|note| warn(note));
         }
         Ok(if diff.with(Finding::Regression).next().is_some() { Exit::Failed } else { Exit::Done })
+    }
+}
+
+/// Fails if anything but an earlier table of `diff` would be replaced.
+fn check_csv(path: &Path) -> Result<()> {
+    let header = report::diff::CSV_HEADER;
+    let is_earlier = || {
+        read_start(path, header.len() as u64).is_ok_and(|start| start == header || start.is_empty())
+    };
+    match !path.exists() || path.is_file() && is_earlier() {
+        true => Ok(()),
+        false => Err(Error::Input(format!(
+            "--csv would replace {}, which `diff` did not write; name another file",
+            path.display()
+        ))),
     }
 }
 

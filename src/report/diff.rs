@@ -10,10 +10,12 @@ use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
 use crate::analysis::import::ONLY_PROBLEM;
 use crate::analysis::{Test, distinct};
 use crate::stats::{Estimate, Interval};
-use crate::text::{grouped, listed, plural, printable, wrapped};
+use crate::text::{CsvLine, grouped, listed, plural, printable, wrapped};
 
 /// By this, a file is known to be one that may be replaced.
 pub const MARKDOWN_OPENING: &str = "**trialgrid diff: ";
+pub const CSV_HEADER: &str = "problem,solver,metric,finding,old,new,change,change_low,change_high,\
+    relative,margin,p_adjusted,trials";
 /// A comment on a pull request has a limit of its own.
 const MOST_ROWS: usize = 50;
 const MOST_DESIGNS: usize = 3;
@@ -44,6 +46,47 @@ pub fn as_markdown(diff: &Diff) -> String {
         remarks(diff).into_iter().chain(read).map(|line| format!("- {}\n", markdown(&line))),
     );
     text
+}
+
+/// Every comparison, with its figures in full.
+pub fn as_csv(diff: &Diff) -> Vec<u8> {
+    let mut lines = CsvLine::header(CSV_HEADER.split(','));
+    for change in &diff.changes {
+        let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
+        let finding = match change.finding {
+            Finding::Regression => "regression",
+            Finding::Worse => "worse",
+            Finding::Better => "better",
+            Finding::WithinDrift => "within drift",
+            Finding::Identical => "identical",
+            Finding::Undecided => "undecided",
+            Finding::TooFewTrials => "too few trials",
+        };
+        lines.text(&problem.label).text(&problem.cells[change.cell].label);
+        lines.text(problem.metric_name(change.metric)).text(finding);
+        let ([new, old], Estimate { value, interval }) = shown_figures(change);
+        let margin = change.margin.map_or(0.0, |margin| margin.at(old));
+        let p = if is_tested(change) { change.p_adjusted } else { f64::NAN };
+        for number in [old, new, value, interval.low, interval.high, value / old.abs(), margin, p] {
+            lines.number(Some(number).filter(|number| number.is_finite()));
+        }
+        lines.whole(Some(contrast.units as u64)).end();
+    }
+    lines.bytes().to_vec()
+}
+
+/// The new and the old figure, and the change.
+fn shown_figures(change: &Change) -> ([f64; 2], Estimate) {
+    match change.medians {
+        Some([new, old]) => {
+            ([new, old], Estimate { value: new - old, interval: Interval::UNKNOWN })
+        }
+        None => (change.contrast.means, change.contrast.difference),
+    }
+}
+
+fn is_tested(change: &Change) -> bool {
+    change.finding != Finding::TooFewTrials && change.contrast.test != Test::Constants
 }
 
 pub fn notes(diff: &Diff) -> impl Iterator<Item = &String> {
@@ -122,13 +165,9 @@ fn tables(diff: &Diff) -> Vec<Table> {
 
 fn row(diff: &Diff, change: &Change) -> Vec<String> {
     let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
-    let (style, [new, old]) =
-        (Style::of(problem, change.metric), change.medians.unwrap_or(contrast.means));
+    let (style, ([new, old], mut shown)) =
+        (Style::of(problem, change.metric), shown_figures(change));
     let signed = |text: String, number: f64| if number > 0.0 { format!("+{text}") } else { text };
-    let mut shown = change.medians.map_or(contrast.difference, |_| Estimate {
-        value: new - old,
-        interval: Interval::UNKNOWN,
-    });
     // Where every pair differs alike, the interval is mere rounding.
     if shown.interval.high - shown.interval.low < 1e-9 * shown.value.abs() {
         shown.interval = Interval::UNKNOWN;
@@ -141,7 +180,6 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
         Margin::Amount(amount) => style.show(amount),
         Margin::Share(share) => rounded(100.0 * share, 3).trim_end_matches(".0").to_owned() + "%",
     });
-    let is_tested = change.finding != Finding::TooFewTrials && contrast.test != Test::Constants;
     vec![
         if problem.label == ONLY_PROBLEM { String::new() } else { problem.label.clone() },
         problem.cells[change.cell].label.clone(),
@@ -158,7 +196,7 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
         relative.unwrap_or_default(),
         margin.unwrap_or_default(),
         grouped(contrast.units as u64),
-        if is_tested { p_value(change.p_adjusted) } else { String::new() },
+        if is_tested(change) { p_value(change.p_adjusted) } else { String::new() },
     ]
 }
 

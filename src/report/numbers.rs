@@ -48,7 +48,7 @@ impl Style {
     pub fn of(problem: &ProblemData, metric: MetricId) -> Self {
         match metric {
             _ if metric.is_rate() => Self::Rate,
-            _ if Some(metric) == problem.gap_metric() => Self::Gap,
+            _ if problem.is_gap(metric) => Self::Gap,
             _ => Self::Plain,
         }
     }

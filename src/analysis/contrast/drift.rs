@@ -4,6 +4,7 @@ use super::{Contrast, Pairs, Question, Side};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::times;
 use crate::analysis::values::{LOST, badness};
+use crate::model::metric::Direction;
 
 /// The share by which the times of two cells may differ if they are not known to have taken turns.
 pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
@@ -11,7 +12,13 @@ pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 
     let answered = pairs.filter(|&[a, b]| cells[0].has_answer(a) && cells[1].has_answer(b));
     let seconds =
         |pair: [usize; 2]| [0, 1].map(|side| badness(problem, cells[side], metric, pair[side]));
-    times::drift_between(answered.map(|pair| (cells[0].instances[pair[0]], seconds(pair))))
+    let drift =
+        times::drift_between(answered.map(|pair| (cells[0].instances[pair[0]], seconds(pair))));
+    let is_throughput = problem
+        .measure(metric)
+        .is_some_and(|measure| measure.is_clocked && measure.direction == Direction::Higher);
+    // Half as much time again is a third less throughput.
+    if is_throughput { drift / (1.0 + drift) } else { drift }
 }
 
 impl Question<'_> {

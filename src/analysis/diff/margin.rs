@@ -54,7 +54,7 @@ impl Margins {
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,
         });
         let margin = given(Some(name)).or(given(None)).or(declared).or(drift.map(Margin::Share));
-        let is_share_itself = metric.is_rate() || Some(metric) == problem.gap_metric();
+        let is_share_itself = metric.is_rate() || problem.is_gap(metric);
         match margin? {
             margin if margin.at(1.0) == 0.0 => None,
             Margin::Share(points) if is_share_itself => Some(Margin::Amount(points)),

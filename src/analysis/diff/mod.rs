@@ -138,7 +138,7 @@ fn metrics(problem: &ProblemData, settings: &Settings, margins: &Margins) -> Vec
         // A gap repeats the cost, and would change with the best known values too.
         let is_named =
             |metric: MetricId| margins.names().any(|own| own == problem.metric_name(metric));
-        metrics.retain(|&metric| Some(metric) != problem.gap_metric() || is_named(metric));
+        metrics.retain(|&metric| !problem.is_gap(metric) || is_named(metric));
     }
     if !metrics.contains(&MetricId::Failed) && problem.has(MetricId::Failed) {
         metrics.push(MetricId::Failed);

@@ -35,7 +35,7 @@ pub use sources::{Identity, Source, Sources};
 use self::benchmarks::Suite;
 use self::declare::Declarations;
 use self::formats::{Content, Table, benchexec};
-use self::layout::{Form, Layout};
+use self::layout::Form;
 use self::options::Flag;
 use self::pool::{Origin, Pool};
 use super::breadth::Breadth;
@@ -45,27 +45,13 @@ use crate::error::{Error, Result, suggest};
 use crate::experiment::{Settings, read_limited};
 use crate::model::Clock;
 use crate::store::{Index, Manifest};
-use crate::text::{Sheet, grouped, plural, unpack};
+use crate::text::{plural, unpack};
 
 pub const ONLY_PROBLEM: &str = "all";
 const MAX_BYTES: u64 = 4 << 30;
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))
-}
-
-/// A row of a wide table has many trials.
-fn check_trials(sheet: &Sheet<'_>, layout: &Layout) -> Result<(), String> {
-    match &layout.form {
-        Form::Grid(grid) if sheet.lines() * grid.groups.len() > formats::MOST_LINES => {
-            Err(format!(
-                "{} has more trials than the limit of {}; keep fewer rows or columns",
-                sheet.name(),
-                grouped(formats::MOST_LINES as u64)
-            ))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Collects the trials of several sources. A trial that two of them share counts once.
@@ -147,7 +133,11 @@ impl<'a> Importer<'a> {
             options = options.with(&Flag::Role(Role::Seconds, vec![benchexec::MEASURED[0].into()]));
         }
         let found = forms::recognise(sheet, &options, identity)?;
-        check_trials(sheet, &found.layout)?;
+        if let Form::Grid(grid) = &found.layout.form
+            && sheet.lines() * grid.groups.len() > formats::MOST_LINES
+        {
+            return Err(formats::too_large(name));
+        }
         // Two solvers, each in a file of its own, may well have the same results.
         if let Some(twin) =
             twin.filter(|twin| twin == name || found.layout.keys.solver.fixed != identity.solver)
@@ -157,7 +147,7 @@ impl<'a> Importer<'a> {
         }
         self.pool.begin_source(name);
         self.declarations.add_layout(&found.layout, sheet, self.options);
-        self.pool.meanings.extend(found.layout.metrics.iter().cloned());
+        self.pool.add_meanings(found.layout.metrics.iter().cloned());
         let tally = rows::read(sheet, &found.layout, &mut self.pool)?;
         if tally.rows == 0 {
             return Err(format!("{name} has no results; add rows below its header"));
@@ -175,8 +165,7 @@ impl<'a> Importer<'a> {
 
     fn add_suite(&mut self, name: &str, suite: &Suite, file: &Identity) -> Result<(), String> {
         self.pool.begin_source(name);
-        let added = suite.add_to(&mut self.pool, self.options, file);
-        let added = added.map_err(|why| format!("{name} {why}"))?;
+        let added = suite.add_to(name, &mut self.pool, self.options, file)?;
         self.notes.extend(added.remarks.iter().map(|remark| format!("{name}: {remark}")));
         self.declarations.add_suite(added.by_mean);
         self.interpret(name, added.extent, suite.form, added.parts);
@@ -254,7 +243,7 @@ impl<'a> Importer<'a> {
         } = self;
         declarations.complete(&mut settings, options).map_err(Error::Input)?;
         let parameters = std::mem::take(&mut pool.parameters);
-        declarations.found = std::mem::take(&mut pool.meanings);
+        declarations.found = pool.meanings().to_vec();
         let (mut problems, on_pooling) =
             pool.into_problems(options, settings.success).map_err(Error::Input)?;
         notes.extend(on_pooling);

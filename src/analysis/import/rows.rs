@@ -57,6 +57,7 @@ pub fn read(sheet: &Sheet<'_>, layout: &Layout, pool: &mut Pool) -> Result<Tally
             return Ok(());
         }
         reader.tally.rows += 1;
+        reader.pool.check_size()?;
         let problem = keys.problem.read(row, &mut problem)?;
         let entry = Entry {
             solver: keys.solver.read(row, &mut solver)?,

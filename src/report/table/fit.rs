@@ -33,6 +33,7 @@ pub struct Fit {
     pub wraps: Vec<bool>,
     /// The columns of each part, the keys first.
     pub parts: Vec<Vec<usize>>,
+    /// In ascending order.
     pub omitted: Vec<usize>,
     headers: Headers,
 }
@@ -69,7 +70,7 @@ impl Fit {
 
     /// Those of `block` that are shown.
     pub fn shown(&self, block: &Range<usize>) -> Vec<usize> {
-        block.clone().filter(|column| !self.omitted.contains(column)).collect()
+        block.clone().filter(|column| self.omitted.binary_search(column).is_err()).collect()
     }
 
     /// Widens the column `grown` until `columns` together have `wanted`.

@@ -184,7 +184,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
     if problem.metrics.iter().any(|metric| metric.is_rate()) {
         footnote += " Differences of rates are percentage points.";
     }
-    if problem.metrics.iter().any(|&metric| Some(metric) == data.gap_metric()) {
+    if problem.metrics.iter().any(|&metric| data.is_gap(metric)) {
         footnote += " Differences of gaps are percentage points.";
     }
     if all.iter().any(|own| data.is_timed(own.metric) && own.contrast.cap.is_some()) {

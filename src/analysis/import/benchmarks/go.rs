@@ -85,6 +85,11 @@ fn parse_name(full: &str, package: &str) -> Name {
     for part in path.split('/') {
         match part.split_once('=') {
             Some((key, value)) => parameters.push((key.to_owned(), value.to_owned())),
+            None if !family.is_empty()
+                && part.starts_with(|first: char| first.is_ascii_digit()) =>
+            {
+                parameters.push((format!("arg{}", parameters.len() + 1), part.to_owned()));
+            }
             None => family.push(part),
         }
     }

@@ -40,24 +40,25 @@ pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
 }
 
 impl Suite {
-    /// An error follows the name of the file.
     pub fn add_to(
         &self,
+        name: &str,
         pool: &mut Pool,
         options: &Options,
         file: &Identity,
     ) -> Result<Added, String> {
         let is_empty = |found: &Benchmark| found.runs.is_empty() && found.summaries.is_empty();
         if self.benchmarks.iter().all(is_empty) {
-            return Err("has no result of any benchmark; run them again".to_owned());
+            return Err(format!("{name} has no result of any benchmark; run them again"));
         }
         let is_diff = options.purpose == Purpose::Diff;
-        let roles = self.roles(options, file)?;
+        let roles = self.roles(options, file).map_err(|why| format!("{name} {why}"))?;
         let is_of_file = roles.iter().all(|(_, role)| *role != Role::Solver);
-        pool.meanings.extend(self.metrics.iter().cloned());
+        pool.add_meanings(self.metrics.iter().cloned());
         let (mut summarised, mut single, mut by_mean) = (0usize, 0usize, Vec::new());
         for benchmark in &self.benchmarks {
             let [solver, problem, instance] = ROLES.map(|role| benchmark.label(&roles, role));
+            pool.check_size()?;
             let has_no_solver = is_of_file || solver.is_empty();
             let entry = Entry {
                 solver: if has_no_solver { &file.solver } else { &solver },
@@ -86,7 +87,8 @@ impl Suite {
         let mut parts =
             Part::list(if is_of_file { &[("solver", "the name of the file")] } else { &[] });
         parts.extend(by_role.into_iter().map(|(role, keys)| Part { role, text: keys.join(", ") }));
-        parts.extend(self.explanation.iter().cloned());
+        let has_trials = |part: &&Part| part.role != "trials" || summarised < self.benchmarks.len();
+        parts.extend(self.explanation.iter().filter(has_trials).cloned());
         Ok(Added {
             extent: plural(self.benchmarks.len(), "benchmark"),
             parts,
@@ -168,14 +170,14 @@ impl Suite {
         };
         let summaries = (summarised > 0).then(|| {
             format!(
-                "it has no raw repetitions of {}. {of_summaries}. For the raw data, run the tool \
+                "it has {} without raw repetitions. {of_summaries}. For the raw data, run the tool \
                  with {advice}.",
                 plural(summarised, "benchmark")
             )
         });
         let singles = (single > 0).then(|| {
             format!(
-                "it has only one run of {}, which cannot tell a difference from noise. Run the \
+                "it has {} with only one run, which cannot tell a difference from noise. Run the \
                  tool with {advice}.",
                 plural(single, "benchmark")
             )

@@ -41,13 +41,17 @@ pub fn read<'a>(name: &'a str, text: &str, delimiter: u8) -> Result<Table<'a>, S
     }
     let (labels, id_width) = (labels(&run_sets), run_sets[0].columns[0].0);
     let (mut csv, mut is_checked) = (String::new(), false);
-    push_line(&mut csv, ["solver", "instance", "status"].into_iter().chain(MEASURED));
+    let is_there = |title: &&str| {
+        *title == MEASURED[0] || run_sets.iter().any(|set| set.find(title).is_some())
+    };
+    let measured: Vec<&str> = MEASURED.into_iter().filter(is_there).collect();
+    push_line(&mut csv, ["solver", "instance", "status"].iter().chain(&measured));
     for task in tasks {
         let id: Vec<&str> = task.iter().take(id_width).filter(|cell| !cell.is_empty()).collect();
         let expected = id.iter().skip(1).find_map(|cell| verdict(cell));
         for (set, label) in run_sets.iter().zip(&labels) {
             let cell = |title| set.find(title).and_then(|column| task.get(column.0)).unwrap_or("");
-            let measured = MEASURED.map(|title| match set.find(title) {
+            let measured = measured.iter().map(|&title| match set.find(title) {
                 Some((.., unit)) if in_seconds(unit).is_some() && is_number(cell(title)) => {
                     format!("{} {unit}", cell(title))
                 }

@@ -16,10 +16,11 @@ pub use json::with_finite_numbers;
 use super::benchmarks::{self, Suite};
 use super::options::{Options, Role, Shape};
 use super::titles;
-use crate::text::{Decoded, Header, Sheet, grouped, is_number, plural};
+use crate::text::{Decoded, Header, Sheet, grouped, is_number};
 
 pub const MOST_LINES: usize = 10_000_000;
-const MOST_CELLS: usize = 200_000_000;
+const MOST_CELLS: usize = 50_000_000;
+const MOST_BYTES_IN_LINE: usize = 16 << 20;
 
 pub enum Content<'a> {
     Table(Table<'a>),
@@ -53,8 +54,9 @@ pub fn open<'a>(
         }
     };
     if let Content::Table(table) = &content {
-        check_size(&table.sheet)?;
-        if let Some(suite) = benchmarks::read_table(&table.sheet, &options.measures)? {
+        if table.sheet.lines().saturating_mul(table.sheet.titles.len()) > MOST_CELLS {
+            return Err(too_large(name));
+        } else if let Some(suite) = benchmarks::read_table(&table.sheet, &options.measures)? {
             content = Content::Benchmarks(suite);
         }
     }
@@ -62,20 +64,13 @@ pub fn open<'a>(
 }
 
 /// A small compressed file can have more results than fit into memory.
-fn check_size(sheet: &Sheet<'_>) -> Result<(), String> {
-    let (lines, columns) = (sheet.lines(), sheet.titles.len());
-    if lines <= MOST_LINES && lines.saturating_mul(columns) <= MOST_CELLS {
-        return Ok(());
-    }
-    Err(format!(
-        "{} has {} lines of {}, and the limits are {} lines and {} cells; keep fewer rows or \
+pub fn too_large(name: &str) -> String {
+    format!(
+        "{name} is beyond the limit of {} rows or trials, or that of {} cells; keep fewer rows or \
          columns",
-        sheet.name(),
-        grouped(lines as u64),
-        plural(columns, "column"),
         grouped(MOST_LINES as u64),
         grouped(MOST_CELLS as u64)
-    ))
+    )
 }
 
 fn open_text<'a>(
@@ -83,9 +78,18 @@ fn open_text<'a>(
     text: Cow<'a, str>,
     options: &Options,
 ) -> Result<Content<'a>, String> {
+    // Before any conversion, which takes several times the memory of the text.
+    let is_json = json::is_json(&text);
+    let starts_of_rows = memchr::memchr_iter(if is_json { b'{' } else { b'\n' }, text.as_bytes());
+    let separators = memchr::memchr3_iter(b',', b';', b'\t', text.as_bytes());
+    if starts_of_rows.take(MOST_LINES + 1).count() > MOST_LINES || separators.count() > MOST_CELLS {
+        return Err(too_large(name));
+    } else if !is_json && text.lines().any(|line| line.len() > MOST_BYTES_IN_LINE) {
+        return Err(format!("{name} has a line beyond the limit of 16 MiB; give each row its own"));
+    }
     if arff::is_arff(&text) {
         return arff::read(name, &text).map(Content::Table);
-    } else if json::is_json(&text) {
+    } else if is_json {
         return json::read(name, text);
     } else if super::ioh::is_info(&text) {
         return Ok(Content::Ioh);

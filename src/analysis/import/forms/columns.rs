@@ -225,6 +225,12 @@ impl<'a> Columns<'a> {
         columns.windows(2).all(|pair| self.unit(pair[0]) == self.unit(pair[1]))
     }
 
+    /// The sets of `columns` that have one unit.
+    pub fn with_like_units(&self, columns: &[usize]) -> Vec<Vec<usize>> {
+        let units = columns.iter().filter_map(|&column| Some((self.unit(column)?, column)));
+        group_by(units).into_iter().map(|(_, set)| set).collect()
+    }
+
     /// The sets of `columns` that could be rival solvers, as they are alike in unit and size.
     pub fn rivals(&self, columns: &[usize]) -> Vec<Vec<usize>> {
         let by_unit = group_by(columns.iter().map(|&column| (self.unit(column), column)));
@@ -305,6 +311,9 @@ impl<'a> Columns<'a> {
         let groups = group_by(columns.map(|own| (self.parts[own].unwrap_or(NOT_USED), own)));
         let part = |(role, columns): (_, Vec<usize>)| Part { role, text: self.list(&columns) };
         let mut parts: Vec<Part> = groups.into_iter().map(part).chain(further).collect();
+        let texts = group_by(parts.into_iter().map(|part| (part.role, part.text)));
+        parts =
+            texts.into_iter().map(|(role, texts)| Part { role, text: texts.join(", ") }).collect();
         let place = |part: &Part| FIRST_PARTS.iter().position(|first| part.role.starts_with(first));
         parts.sort_by_key(|part| (part.role == NOT_USED, place(part).unwrap_or(FIRST_PARTS.len())));
         parts

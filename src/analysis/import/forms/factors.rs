@@ -154,7 +154,7 @@ impl Design {
         let (levels, has_turns) = (marks.distinct(), keys.has_turns());
         let [before, after] = [&self.groups, &refined].map(|by| by.with(&self.turns).distinct());
         // A few runs that were made twice are no reason to split a whole file.
-        let parts_repeats = has_turns && 4 * (after - before) >= rows;
+        let parts_repeats = has_turns && (4 * (after - before) >= rows || after >= 2 * before);
         if columns.is(column, CIRCUMSTANCES) && !parts_repeats {
             return None;
         }
@@ -275,8 +275,10 @@ fn ask_for_roles(
         let meaning = format!("{names} {} no bearing on the results", verb("has", "have"));
         readings.push(Reading::new(meaning, [Flag::Ignore(columns.titles(asked.clone()))]));
     }
-    let doubt =
-        format!("nothing says what {names} {}, in which its rows differ", verb("means", "mean"));
+    let doubt = format!(
+        "its rows differ in {names}, and nothing says what {}",
+        verb("that is", "those are")
+    );
     ask(doubt, readings)
 }
 

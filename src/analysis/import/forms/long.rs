@@ -145,7 +145,7 @@ impl Draft {
     }
 
     pub fn add(&mut self, columns: &mut Columns<'_>, column: usize, metric: Metric) {
-        if !self.long.values.contains(&column) {
+        if columns.is_free(column) || !self.long.values.contains(&column) {
             columns.give(column, if metric.name == "cost" { "cost" } else { METRICS });
             self.long.values.push(column);
             self.metrics.push(metric);

@@ -56,7 +56,7 @@ impl Question {
         attempt: Attempt<'_>,
     ) -> String {
         let mut text = format!(
-            "{}: {}. No solver is ranked until the reading is certain.\n\nIts columns:\n",
+            "{}: {}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
             sheet.name(),
             self.doubt
         );

@@ -6,11 +6,11 @@ use super::columns::Columns;
 use super::factors::{self, Rows};
 use super::question::{Reading, Refusal, ask};
 use super::{Recognised, grid, metrics};
-use crate::analysis::group_by;
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
 use crate::analysis::import::options::{Flag, Role, Shape};
 use crate::analysis::import::sources::Identity;
-use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense};
+use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense, words};
+use crate::analysis::{distinct, group_by};
 use crate::model::Metric;
 use crate::text::Column;
 
@@ -109,10 +109,21 @@ fn solver_columns(
     if sets.len() > 1 && !are_parallel && columns.share_unit(&measured) && readings.is_empty() {
         sets.push(measured.clone());
     }
+    // A unit in their titles shows that columns are of one kind, whatever their values are like.
+    sets.extend(
+        columns
+            .with_like_units(&values)
+            .into_iter()
+            .filter(|set| set.iter().any(|c| planned.contains(c))),
+    );
     if !planned.is_empty() && rivals.len() == 1 {
         sets.push(values.clone());
     }
     sets.retain(|set| set.len() > 1 || is_flagged);
+    let sets = distinct(sets);
+    // Such as `profit_greedy` and `profit_tabu`, in any language.
+    let has_titled_sets =
+        sets.iter().any(|set| set.len() < values.len() && share_word(columns, set));
     for set in &sets {
         let flag = match *set == values && are_rivals {
             true => Flag::Shape(Shape::Wide),
@@ -124,7 +135,7 @@ fn solver_columns(
         let meaning =
             format!("each file is a solver, and {} are metrics", columns.named(&measured));
         readings.push(Reading::new(meaning, [as_metrics()]));
-    } else if let Some(names) = names.filter(|_| !is_flagged && (sets.len() < 2 || !are_parallel)) {
+    } else if let Some(names) = names.filter(|_| !is_flagged && !has_titled_sets) {
         readings.extend(grid::readings_of_rows(columns, names, &values));
     } else if sets.is_empty() && readings.is_empty() {
         readings.push(Reading::new(
@@ -140,6 +151,12 @@ fn solver_columns(
         }
     };
     ask(doubt.to_owned(), readings)
+}
+
+fn share_word(columns: &Columns<'_>, set: &[usize]) -> bool {
+    let is_in_all =
+        |word: &String| set.iter().all(|&column| words(columns.title(column)).contains(word));
+    words(columns.title(set[0])).iter().any(is_in_all)
 }
 
 /// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,

@@ -17,9 +17,12 @@ use super::timing::Seconds;
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData, Version};
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Budget, Metric, Status, TrialId};
+use crate::text::grouped;
 
 /// As for the metrics that commands report.
 const MOST_METRICS: usize = 256;
+/// The analysis of each takes some 7 KB.
+const MOST_CELLS: usize = 400_000;
 
 /// A trial, but for its values.
 #[derive(Clone, Copy)]
@@ -95,8 +98,11 @@ pub struct Pool {
     seeds: Names,
     /// The names of the cells' parameters.
     pub parameters: Vec<String>,
-    /// What the files say about their metrics.
-    pub meanings: Vec<Metric>,
+    /// What the files say about their metrics, and the place of the latest of each name.
+    meanings: Vec<Metric>,
+    meaning_places: HashMap<String, usize>,
+    /// The number of batches in all problems.
+    cells: usize,
     sources: Vec<Source>,
     /// That of the sources to come.
     version: Version,
@@ -112,6 +118,8 @@ struct Pooled {
     /// The batches of the current source.
     labels: Names,
     instances: Names,
+    /// All but the cost, which comes first.
+    measures: Names,
     /// The batch and the place of the first trial with each id.
     ids: HashMap<TrialId, (u32, u32)>,
     /// From results directories: instances by content, and labels by configuration.
@@ -175,20 +183,43 @@ impl Pool {
         })
     }
 
+    pub fn add_meanings(&mut self, metrics: impl IntoIterator<Item = Metric>) {
+        for metric in metrics {
+            self.meaning_places.insert(metric.name.clone(), self.meanings.len());
+            self.meanings.push(metric);
+        }
+    }
+
+    pub fn meanings(&self) -> &[Metric] {
+        &self.meanings
+    }
+
+    /// Fails if there are more solvers and problems than an analysis has room for.
+    pub fn check_size(&self) -> Result<(), String> {
+        (self.cells <= MOST_CELLS).then_some(()).ok_or_else(|| {
+            format!(
+                "{} brings the pairs of a solver and a problem beyond the limit of {}; keep fewer, \
+                 or name other columns with --solver and --problem",
+                self.sources[self.sources.len() - 1].name,
+                grouped(MOST_CELLS as u64)
+            )
+        })
+    }
+
     fn meaning(&self, name: &str) -> Metric {
-        let known = self.meanings.iter().rev().find(|own| own.name == name);
+        let known = self.meaning_places.get(name).map(|&place| &self.meanings[place]);
         known.cloned().unwrap_or_else(|| Metric::undeclared(name))
     }
 
     /// The place of a metric among those of a problem.
     fn measure(&mut self, problem: usize, name: &str) -> usize {
-        let measures = &self.problems[problem].data.measures;
-        measures.iter().position(|own| own.name == name).unwrap_or_else(|| {
+        let Pooled { data, measures, .. } = &mut self.problems[problem];
+        let place = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
+        if place == data.measures.len() {
             let metric = self.meaning(name);
-            let measures = &mut self.problems[problem].data.measures;
-            measures.push(metric);
-            measures.len() - 1
-        })
+            self.problems[problem].data.measures.push(metric);
+        }
+        place
     }
 
     fn place(&mut self, entry: &Entry<'_>) -> Place {
@@ -201,7 +232,9 @@ impl Pool {
         let index = self.problem(entry.problem, entry.size);
         let problem = &mut self.problems[index];
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
+        let batches = problem.batches.len();
         let batch = problem.batch(entry.solver, self.sources.len() - 1);
+        self.cells += problem.batches.len() - batches;
         problem.batches[batch].has_row_seeds = matches!(entry.seed, Seed::Row(_));
         Place { problem: index, batch, instance, seed }
     }
@@ -257,8 +290,8 @@ impl Pool {
         metric: &str,
         value: f64,
     ) -> Result<(), String> {
-        if self.meanings.iter().all(|own| own.name != metric) {
-            self.meanings.push(Metric::undeclared(metric));
+        if !self.meaning_places.contains_key(metric) {
+            self.add_meanings([Metric::undeclared(metric)]);
             if self.meanings.len() > MOST_METRICS {
                 let name = &self.sources[self.sources.len() - 1].name;
                 return Err(format!(
