@@ -26,8 +26,6 @@ const MARKER: &str = ".trialgrid-compare";
 const FINDINGS: &str = ".trialgrid-findings";
 
 #[derive(Args)]
-// A flag that a question proposes may replace one that is there already.
-#[command(args_override_self = true)]
 #[command(after_help = "Examples:
   trialgrid compare cv_results.csv --out analysis
   trialgrid compare runs.csv --solver algorithm --cost error --out analysis

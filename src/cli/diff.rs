@@ -24,8 +24,6 @@ use crate::text::{print, read_start, warn};
 const NAMELESS_SOLVER: &str = "results";
 
 #[derive(Args)]
-// A flag that a question proposes may replace one that is there already.
-#[command(args_override_self = true)]
 #[command(after_help = "Examples:
   trialgrid diff results/main results/branch
   trialgrid diff old.csv new.csv --higher accuracy --margin accuracy=0.01

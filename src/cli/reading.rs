@@ -5,6 +5,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::directions::Directions;
 use super::flags::number;
+use crate::analysis::distinct;
 use crate::analysis::import::{Importer, Options, Role, Shape, Source, Sources, read_file};
 use crate::error::Result;
 use crate::experiment::{ScaleSetting, Settings};
@@ -19,16 +20,16 @@ const OF_FILES: [Role; 2] = [Role::Instance, Role::Problem];
 pub struct Columns {
     /// The column that names the solver; further ones, after commas, are its parameters
     #[arg(long, value_name = "COLUMNS")]
-    solver: Option<String>,
+    solver: Vec<String>,
     /// The columns that name the problem; each is analysed apart
     #[arg(long, value_name = "COLUMNS")]
-    problem: Option<String>,
+    problem: Vec<String>,
     /// The columns that name the instance
     #[arg(long, value_name = "COLUMNS")]
-    instance: Option<String>,
+    instance: Vec<String>,
     /// The columns by which trials are paired
     #[arg(long, value_name = "COLUMNS")]
-    seed: Option<String>,
+    seed: Vec<String>,
     /// The column of true and false
     #[arg(long, value_name = "COLUMN")]
     success: Option<String>,
@@ -119,12 +120,18 @@ impl Metrics {
     }
 }
 
+/// A flag that a question has proposed may stand beside an earlier one of its name.
+fn joined(values: &[String]) -> Option<String> {
+    let titles = distinct(values.iter().flat_map(|value| value.split(',')));
+    (!values.is_empty()).then(|| titles.join(","))
+}
+
 pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Options {
     let roles = [
-        (Role::Solver, columns.solver),
-        (Role::Problem, columns.problem),
-        (Role::Instance, columns.instance),
-        (Role::Seed, columns.seed),
+        (Role::Solver, joined(&columns.solver)),
+        (Role::Problem, joined(&columns.problem)),
+        (Role::Instance, joined(&columns.instance)),
+        (Role::Seed, joined(&columns.seed)),
         (Role::Success, columns.success),
         (Role::Status, columns.status),
         (Role::Cost, columns.cost),

@@ -163,7 +163,7 @@ fn doubtful_input_gets_a_message() {
         ("solver,cost,Cost\na,1,2\n", &["columns 2 and 3"]),
         ("solver,success\na,true\na,maybe\n", &["line 3", "`maybe`"]),
         ("solver,cost\na,1\n,2\n", &["line 3", "empty"]),
-        ("solver,x,y\na,1,2\na,3,4\n", &["--cost x or --cost y"]),
+        ("solver,x,y\na,1,2\na,3,4\n", &["--metrics x,y"]),
         ("0.3,0.4\n0.5,0.6\n", &["no header", "--solvers"]),
     ];
     for (content, parts) in cases {

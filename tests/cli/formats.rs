@@ -106,13 +106,10 @@ fn the_other_sheets_of_a_workbook_are_named() {
 }
 
 #[test]
-fn a_format_that_is_not_read_is_named() {
-    let cases: [(&[u8], &str); 7] = [
-        (b"PAR1\x15\0", "Parquet"),
-        (b"SQLite format 3\0", "SQLite"),
-        (b"\x80\x04\x95", "pickle"),
-        (b"PK\x03\x04data.csv", "ZIP"),
-        (b"BZh9", "bzip2"),
+fn a_format_that_is_not_read_is_refused() {
+    let cases: [(&[u8], &str); 4] = [
+        (b"PAR1\x15\0\x15\x10", "is not a text file"),
+        (b"PK\x03\x04\0\0data.csv", "unpack it"),
         (b"<?xml version='1.0'?>\n<result a='1,2'/>", "XML"),
         (b"{\"a\": {\"b\": [1]}}", "JSON of a shape that is not read"),
     ];
@@ -135,5 +132,11 @@ fn aslib_runs_are_censored_times() {
     let times = sandbox.rows("out/time_summary.csv");
     let expected = [("solved", 1.0), ("par2", 14.0), ("virtual_best_par2", 26.0 / 3.0)];
     assert_numbers(row_with(&times, &[("solver", "a")]), &expected);
-    assert_has(&sandbox.compare("scenario").stderr, &["give the limit with --limit"]);
+    // The timeout's PAR10 shows the limit, and it has taken no longer than that.
+    for flags in ["", "--lower PAR10", "--seconds PAR10"] {
+        let found = sandbox.compare(&format!("scenario {flags}"));
+        assert_has(&found.stdout, &["so the limit is 10", "PAR2 of seconds"]);
+        let expected = [("par2", 14.0), ("par10", 202.0 / 3.0), ("mean_seconds", 13.0 / 3.0)];
+        assert_numbers(&sandbox.rows("out/time_summary.csv")[0], &expected);
+    }
 }

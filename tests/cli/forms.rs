@@ -1,5 +1,6 @@
 //! `compare` finds out how a table is laid out, and says so.
 
+use crate::reading::{answers, answers_on};
 use crate::support::{Compared, Sandbox, assert_has, assert_numbers, distinct, row_with, table};
 
 fn case(name: &str, flags: &str) -> Compared {
@@ -35,11 +36,11 @@ fn every_layout_of_one_table_gives_one_analysis() {
     for (content, flags) in [
         (table("method,graph_name,cost", 24, long), ""),
         (table("METHODNAME,INSTANCEID,cost", 24, long), ""),
-        (table("who,where,cost", 24, long), ""),
+        (table("who,where,cost", 24, long), "--solver who"),
         (table("dataset,s0,s1,s2", 8, wide), ""),
         (table(",s0,s1,s2,Mean", 8, |n| wide(n) + ",7") + "Average_Rank,1,2,3,\nWins,8,0,0,\n", ""),
-        (spreads, ""),
-        (table("s0,s1,s2,", 8, names_last) + "8,0,0,Wins\n", ""),
+        (spreads, "--wide"),
+        (table("s0,s1,s2,", 8, names_last) + "8,0,0,Wins\n", "--wide"),
         (transposed("solver"), ""),
         (transposed("algorithm"), "--wide"),
         (transposed("name"), "--transposed"),
@@ -51,7 +52,7 @@ fn every_layout_of_one_table_gives_one_analysis() {
 #[test]
 fn a_solver_may_have_the_name_of_a_metric() {
     let found =
-        Compared::file(",GD,Time-CNN,SGD,Adam\nx,1,2,3,4\ny,2,3,4,6\n", "--higher accuracy");
+        Compared::file("task,GD,Time-CNN,SGD,Adam\nx,1,2,3,4\ny,2,3,4,6\n", "--higher accuracy");
     assert_eq!(found.solvers(), ["GD", "Time-CNN", "SGD", "Adam"]);
     assert_numbers(found.solver("Adam"), &[("accuracy", 5.0), ("rank", 1.0)]);
 }
@@ -91,11 +92,13 @@ fn the_metrics_of_a_stacked_file_stay_apart() {
 #[test]
 fn instances_are_found_under_any_title() {
     let results = std::fs::read_to_string("tests/fixtures/cases/dataset-name.csv").unwrap();
-    for title in ["dataset_name", "corpus"] {
-        let found = Compared::file(results.replace("dataset_name", title), "");
+    let asked = answers_on(results.replace("dataset_name", "corpus"), "");
+    for found in [&Compared::file(&results, ""), &asked[0]] {
         assert_has(&found.comparisons[0]["design"], &["on these 2 instances"]);
         assert_numbers(found.solver("a"), &[("instances", 2.0)]);
     }
+    let crossed = table("solver,corpus,cost", 10, |n| format!("s{},c{},{n}", n % 2, n / 2));
+    assert_numbers(Compared::file(crossed, "").solver("s0"), &[("instances", 5.0)]);
     let pooled = Compared::file(results, "--ignore dataset_name");
     assert_numbers(pooled.solver("a"), &[("instances", 1.0)]);
 }
@@ -107,15 +110,15 @@ fn a_column_that_tells_repeated_seeds_apart_keeps_them_apart() {
         table(&format!("solver,{title},seed,cost"), 40, row)
     };
     let weeks = results("week", ["one", "one", "two", "two"]);
-    let found = Compared::file(&weeks, "");
-    assert_eq!(distinct(&found.summary, "problem"), ["one", "two"]);
-    assert_has(
-        &found.stderr,
-        &["`week`", "--solver solver,week", "--instance week", "--ignore week"],
-    );
-    assert_eq!(Compared::file(&weeks, "--solver solver,week").solvers()[3], "s1[week=two]");
-    assert_has(&Compared::file(&weeks, "--ignore week").stderr, &["line 2 and line 4", "`week`"]);
-    let swept = Compared::file(results("knob", ["1", "5", "2", "6"]), "");
+    let [as_instances, as_problems, as_settings] = &answers_on(&weeks, "--solver solver")[..]
+    else {
+        panic!("there are three readings")
+    };
+    assert_numbers(as_instances.solver("s0"), &[("instances", 2.0)]);
+    assert_eq!(distinct(&as_problems.summary, "problem"), ["one", "two"]);
+    assert_eq!(as_settings.solvers()[3], "s1[week=two]");
+    assert_has(&Compared::file(&weeks, "--ignore week").stderr, &["line 2 and line 4"]);
+    let swept = &answers_on(results("knob", ["1", "5", "2", "6"]), "")[0];
     assert_eq!(swept.solvers(), ["s0[knob=1]", "s1[knob=5]", "s0[knob=2]", "s1[knob=6]"]);
 
     let sandbox = Sandbox::new();
@@ -161,19 +164,18 @@ fn what_describes_an_instance_is_no_solver() {
             30 + n % 5
         )
     };
-    let found = Compared::file(table("Alpha,Beta,exact,a,b", 24, row), "");
+    let found = &answers_on(table("Alpha,Beta,exact,a,b", 24, row), "")[0];
     assert_eq!(found.solvers(), ["exact", "a", "b"]);
     assert_numbers(found.solver("a"), &[("instances", 6.0), ("trials", 24.0)]);
-    assert_has(&found.stderr, &["--solvers Alpha,Beta,exact,a,b"]);
-    assert_has(&found.stderr, &["--ignore exact"]);
-    for (constant, solvers) in [(0, 3), (20, 3), (500, 2)] {
-        let rows = table("k,a,b", 6, |n| format!("{constant},2{n},3{n}"));
-        assert_eq!(Compared::file(rows, "--wide").solvers().len(), solvers);
+    let beside = |constant| table("k,a,b", 6, |n| format!("{constant},2{n},3{n}"));
+    for constant in [0, 20] {
+        assert_eq!(Compared::file(beside(constant), "--wide").solvers().len(), 3);
     }
     let trailing = table("a,b,k", 12, |n| format!("{}.5,{n}.25,{}", n * n % 7, 10 << (n / 4)));
-    assert_eq!(Compared::file(trailing, "").solvers(), ["a", "b"]);
-    let scaling = table("workers,a,b", 5, |n| format!("{},{n}.5,{n}.25", 1 << n));
-    assert_eq!(Compared::file(scaling, "").solvers(), ["a", "b"]);
+    let scaling = table("workers,a,b", 6, |n| format!("{},{n}.5,{n}.25", 1 << n));
+    for (content, flags) in [(beside(500), "--wide"), (trailing, ""), (scaling, "")] {
+        assert_eq!(answers_on(content, flags)[0].solvers(), ["a", "b"]);
+    }
 }
 
 #[test]
@@ -268,11 +270,12 @@ fn a_table_of_times_can_say_how_a_run_ended() {
 fn counts_beside_shares_are_no_solver() {
     let sandbox = Sandbox::new();
     sandbox.write("t_accuracy.csv", "dataset,Cases,a,b\nx,150,0.5,0.75\ny,98,0.25,0.5\n");
-    for flags in ["", "--solvers a,b"] {
-        let found = sandbox.compare(&format!("t_accuracy.csv {flags}"));
+    for flags in ["", "--wide"] {
+        let [found] = &answers(&sandbox, &format!("t_accuracy.csv {flags}"))[..] else {
+            panic!("there is one reading")
+        };
         assert_numbers(found.solver("b"), &[("accuracy", 0.625), ("rank", 1.0)]);
     }
-    assert_numbers(sandbox.compare("t_accuracy.csv --wide").solver("b"), &[("rank", 1.0)]);
 }
 
 #[test]

@@ -167,16 +167,21 @@ fn results_of_other_tools() {
         "task,framework,fold,result,auc,logloss\nt,a,0,0.5,0.5,\nu,a,0,1.5,,1.5\nu,b,0,,,\n",
         "algorithm,metric,run,value\na,HV,0,1\na,GD,0,2\nb,HV,0,3\nb,GD,0,4\n",
         "size,k,a,b\n1,2,3(1),4\n1,2,5,6\n1,2,7,9\n2,3,1,2\n2,3,4,4\n2,3,6,5\nMean,,4,5\n",
-        "solver,seed,week,cost\na,1,x,1\na,1,y,2\nb,1,x,3\nb,1,y,4\n",
+        "solver,seed,variant,cost\na,1,x,1\na,1,y,2\nb,1,x,3\nb,1,y,4\n",
         "solver p1 p2\na 1 2\nb 3 4\n",
+        include_str!("../fixtures/reading/go-old.txt"),
+        include_str!("../fixtures/reading/jmh-old.csv"),
+        include_str!("../fixtures/reading/benchexec.csv"),
     ];
     for sample in samples {
         fuzz(&Sandbox::new(), "r", sample.as_bytes(), "compare r --out out");
     }
     fuzz(&Sandbox::new(), "r", include_bytes!("../fixtures/results.xlsx"), "compare r");
-    let sandbox = Sandbox::new();
-    sandbox.write("old.csv", samples[8]);
-    fuzz(&sandbox, "new.csv", samples[8].as_bytes(), "diff old.csv new.csv --margin 5%");
+    for sample in [samples[8], samples[11]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("old.csv", sample);
+        fuzz(&sandbox, "new.csv", sample.as_bytes(), "diff old.csv new.csv --margin 5%");
+    }
 }
 
 #[test]

@@ -178,7 +178,7 @@ fn a_bad_file_gets_its_line_and_its_cause() {
     cases.iter().for_each(|(kind, text, wanted)| refuse(kind, text.as_bytes(), wanted));
     refuse("sat", &gzip(b"p cnf 1 1\n1 0\n")[..18], "its gzip data is damaged");
     refuse("colouring", &TRIANGLE_XZ[..50], "its xz data is damaged");
-    refuse("sat", &gzip(&[&[0; 257][..], b"ustar"].concat()), "it is a tar archive");
+    refuse("sat", &gzip(&[&[0; 257][..], b"ustar"].concat()), "it is not a text file");
 }
 
 #[test]

@@ -86,3 +86,29 @@ fn an_export_reads_back_to_the_same_analysis() {
         }
     }
 }
+
+#[test]
+fn suites_and_unnamed_algorithms_stay_apart() {
+    let sandbox = Sandbox::new();
+    for (folder, suite, value) in [("a", "bbob", 1), ("b", "bbob", 2), ("c", "bbob-boxed", 3)] {
+        let info =
+            format!("suite = '{suite}', funcId = 1, DIM = 2, algId = 'ALG'\n%\nt.dat, 1:5|0\n");
+        sandbox.write(&format!("all/{folder}/bbobexp_f1.info"), info);
+        sandbox.write(&format!("all/{folder}/t.dat"), format!("% f evaluations\n1 0 {value}\n"));
+    }
+    let found = sandbox.compare("all");
+    assert_eq!(found.solvers(), ["all/a", "all/b", "all/c"]);
+    assert_eq!(found.solver("all/b")["problem"], "f1[dimension=2]");
+    assert_eq!(found.solver("all/c")["problem"], "bbob-boxed_f1[dimension=2]");
+    assert_eq!(sandbox.compare("all/a all/b").solvers(), ["all/a", "all/b"]);
+}
+
+#[test]
+fn best_values_that_fall_are_minimised_whatever_the_file_says() {
+    let sandbox = Sandbox::new();
+    let falling = "evaluations raw_y\n1 9.0\n4 3.0\n10 12.0\nevaluations raw_y\n1 8.0\n6 5.0\n";
+    write_folder(&sandbox, "cec", falling);
+    let found = sandbox.compare("cec");
+    assert_numbers(found.solver("ea"), &[("cost", 4.0)]);
+    assert_has(&found.stdout, &["say `maximization`", "cost (lower is better)"]);
+}

@@ -23,7 +23,7 @@ const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop"] {
+    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop", "format-2-encodings"] {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
         assert!(copied.unwrap().success());
@@ -46,6 +46,25 @@ fn assert_values_kept(sandbox: &Sandbox, old: &str, new: &str) {
     for (old, new) in old.iter().zip(new) {
         assert!(old.iter().all(|(column, value)| new[column] == *value), "{old:?}\n{new:?}");
     }
+}
+
+#[test]
+fn stored_copies_keep_the_encoding_that_they_were_read_in() {
+    // One ring file is UTF-16 without a byte-order mark. The other is Windows-1251, and was taken
+    // for Windows-1252.
+    let (sandbox, trials) = (with_fixtures(), "format-2-encodings/trials.csv");
+    let stored = sandbox.read(trials);
+    sandbox.ok("report format-2-encodings");
+    assert_has(&sandbox.ok("verify format-2-encodings").stdout, &["verified: 2 of 2 trials"]);
+    assert_eq!(sandbox.read(trials), stored);
+
+    let rings = "name,ring,left,right\nкольцо первое,6,1x4 5x1,3x1\n";
+    sandbox.write("b.csv", encoding_rs::WINDOWS_1251.encode(rings).0);
+    let experiment =
+        "trials = 1\nproblem = { kind = 'lizard', file = 'b.csv' }\nsolver.kind = 'ga'";
+    assert_has(&sandbox.run(experiment, "new").stderr, &["b.csv", "windows-1251"]);
+    sandbox.ok("verify new");
+    assert_eq!(sandbox.rows("new/trials.csv")[0]["instance"], "кольцо первое");
 }
 
 #[test]

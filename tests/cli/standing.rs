@@ -323,7 +323,7 @@ fn verdicts_that_form_a_circle_are_pointed_out() {
 #[test]
 fn a_crash_does_not_turn_a_loser_by_the_mean_into_a_winner() {
     // `tail` is lower in four trials of five, and far higher in the fifth.
-    for seeds in ["seed", "unused"] {
+    for seeds in ["seed", "run"] {
         let row = |n: usize| match (n % 2, n / 2) {
             (0, 1) => "tail,1,failed,".to_owned(),
             (0, seed) => format!("tail,{seed},finished,{}", if seed % 5 == 0 { 100 } else { 9 }),

@@ -27,6 +27,8 @@ pub struct Keys {
     pub test_share: Option<f64>,
     /// Only the rows that have this number in this column are read.
     pub only: Option<(usize, f64)>,
+    /// Where rows have several trials, those from this line on only sum up the others.
+    pub first_summary: Option<u64>,
 }
 
 impl Keys {

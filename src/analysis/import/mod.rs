@@ -36,7 +36,6 @@ use self::benchmarks::Suite;
 use self::declare::Declarations;
 use self::formats::{Content, Table, benchexec};
 use self::layout::Form;
-use self::options::Flag;
 use self::pool::{Origin, Pool};
 use super::breadth::Breadth;
 use super::conditions::{self, Machines};
@@ -130,7 +129,7 @@ impl<'a> Importer<'a> {
         let mut options = self.options.clone();
         let names_results = !options.measures.is_empty() || options.flag(Role::Seconds).is_some();
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
-            options = options.with(&Flag::Role(Role::Seconds, vec![benchexec::MEASURED[0].into()]));
+            options.columns.push((Role::Seconds, benchexec::MEASURED[0].to_owned()));
         }
         let found = forms::recognise(sheet, &options, identity)?;
         if let Form::Grid(grid) = &found.layout.form

@@ -1,10 +1,8 @@
 //! What the user says about files of results.
 
-use std::fmt;
-
 use crate::model::Successes;
 use crate::model::metric::Direction;
-use crate::text::{Sheet, shell_word};
+use crate::text::Sheet;
 
 /// What a column can stand for. Each has a flag of its name.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,40 +59,6 @@ pub enum Purpose {
     Diff,
 }
 
-/// A flag that `compare` proposes, with the titles of its columns.
-#[derive(Clone)]
-pub enum Flag {
-    Role(Role, Vec<String>),
-    Shape(Shape),
-    Solvers(Vec<String>),
-    Metrics(Vec<String>),
-    Ignore(Vec<String>),
-}
-
-impl Flag {
-    /// Whether it makes the `earlier` one needless.
-    pub fn replaces(&self, earlier: &Self) -> bool {
-        matches!((self, earlier), (Self::Role(a, _), Self::Role(b, _)) if a == b)
-    }
-}
-
-impl fmt::Display for Flag {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, titles) = match self {
-            Self::Role(role, titles) => (role.name(), titles),
-            Self::Solvers(titles) => ("solvers", titles),
-            Self::Metrics(titles) => ("metrics", titles),
-            Self::Ignore(titles) => ("ignore", titles),
-            Self::Shape(Shape::Transposed) => return formatter.write_str("--transposed"),
-            Self::Shape(Shape::Repeated) => return formatter.write_str("--repeated"),
-            Self::Shape(_) => return formatter.write_str("--wide"),
-        };
-        let value = titles.join(",");
-        let link = if value.starts_with('-') { '=' } else { ' ' };
-        write!(formatter, "--{name}{link}{}", shell_word(&value))
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Options {
     /// The title of the column for a role, or several titles with commas between.
@@ -131,26 +95,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// As if `flag` were added to the command line, where a comma always parts two titles.
-    pub(super) fn with(mut self, flag: &Flag) -> Self {
-        let parted =
-            |titles: &[String]| Vec::from_iter(titles.join(",").split(',').map(String::from));
-        match flag {
-            Flag::Role(role, titles) => {
-                self.columns.retain(|(other, _)| other != role);
-                self.columns.push((*role, titles.join(",")));
-            }
-            Flag::Shape(shape) => self.shape = *shape,
-            Flag::Solvers(titles) => (self.shape, self.solvers) = (Shape::Wide, parted(titles)),
-            Flag::Metrics(titles) => {
-                self.measures.extend(parted(titles));
-                self.chooses_metrics = true;
-            }
-            Flag::Ignore(titles) => self.ignored.extend(parted(titles)),
-        }
-        self
-    }
-
     /// What the flag of `role` says.
     pub(super) fn flag(&self, role: Role) -> Option<&str> {
         self.columns.iter().find(|column| column.0 == role).map(|column| column.1.as_str())

@@ -27,19 +27,21 @@ pub fn is_caption(text: &str) -> bool {
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
     names: Column,
+    first_line: Option<u64>,
     follows_one: bool,
 }
 
 impl Summaries {
     pub fn new(keys: &Keys) -> Self {
         let names = keys.instance.column.or(keys.problem.column).or(keys.solver.column);
-        Self { names, follows_one: false }
+        Self { names, first_line: keys.first_summary, follows_one: false }
     }
 
     /// `None` unless the row is a summary.
     pub fn caption<'r>(&mut self, row: &'r Row<'_>) -> Option<&'r str> {
         let is_caption = |text: &&str| {
             is_caption(text)
+                || self.first_line.is_some_and(|line| row.line() >= line)
                 || self.follows_one && EXTREMES.contains(&words(text).concat().as_str())
         };
         let caption = [row.first(), row.text(self.names)].into_iter().find(is_caption);

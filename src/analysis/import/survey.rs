@@ -1,5 +1,6 @@
 //! What kind of cells each column of a table holds.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use super::status::ending_in_place_of_time;
@@ -13,6 +14,9 @@ use crate::text::{
 const LEAST_ROWS: usize = 1_000;
 const MOST_EXAMPLES: usize = 24;
 const SAMPLE_ROWS: usize = 200;
+/// A value is the mean of fewer values too easily by chance.
+const LEAST_SUMMED: usize = 4;
+const MOST_SUMMARY_ROWS: usize = 4;
 /// Columns whose typical values differ by more than this factor are not known to be of one kind.
 const MOST_RATIO: f64 = 5.0;
 
@@ -196,16 +200,23 @@ pub struct Survey {
     pub rows: usize,
     /// Some row sums up the columns, as `Average rank` does for solvers.
     pub has_summary_rows: bool,
+    /// The line of one of the last rows that has the mean or the sum of those above it.
+    pub first_summary: Option<u64>,
 }
 
 impl Survey {
     pub fn of(sheet: &Sheet<'_>) -> Result<Self, String> {
         let mut contents = vec![Content::default(); sheet.titles.len()];
         let mut open: Vec<usize> = (0..contents.len()).collect();
-        let (mut rows, mut has_summary_rows) = (0, false);
+        let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
         sheet.scan(|row| {
-            has_summary_rows |= rows > 1 && rows < LEAST_ROWS && is_caption(row.first());
+            has_summary_rows |= (2..LEAST_ROWS).contains(&rows) && is_caption(row.first());
             if !is_total(row) {
+                if (LEAST_SUMMED..SAMPLE_ROWS).contains(&rows)
+                    && !row.first().contains(char::is_numeric)
+                {
+                    captions.push((rows, row.line()));
+                }
                 rows += 1;
                 open.retain(|&column| {
                     contents[column].add(row, column, !has_summary_rows);
@@ -214,50 +225,71 @@ impl Survey {
             }
             Ok(if open.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        Ok(Self { contents, rows, has_summary_rows })
+        let results = || contents.iter().filter(|content| content.is_numbers() && content.varies());
+        let sums_up = |&(row, _): &(usize, u64)| {
+            let sums =
+                |content: &Content| content.sample.get(..=row).and_then(sums_up) == Some(true);
+            row + MOST_SUMMARY_ROWS >= rows && results().count() > 1 && results().all(sums)
+        };
+        let first_summary = captions.into_iter().find(sums_up).map(|(_, line)| line);
+        has_summary_rows |= first_summary.is_some();
+        Ok(Self { contents, rows, has_summary_rows, first_summary })
     }
 
-    /// Parts `columns` wherever the typical value of one is far from that of the next.
+    /// Parts `columns` wherever the values of one are far from those of the next, in most rows.
     pub fn by_size(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
         let sized = columns.into_iter().map(|column| (self.contents[column].typical(), column));
         let mut sized: Vec<(f64, usize)> = sized.collect();
         sized.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let sets = sized.chunk_by(|a, b| a.0 == 0.0 || b.0 <= MOST_RATIO * a.0);
+        let are_alike = |&(small, a): &(f64, usize), &(large, b): &(f64, usize)| {
+            let pairs = self.contents[a].sample.iter().zip(&self.contents[b].sample);
+            let close = pairs.clone().filter(|(a, b)| b.abs() <= 2.0 * a.abs()).count();
+            small == 0.0 || large <= MOST_RATIO * small || 5 * close > pairs.len()
+        };
         let in_order = |set: &[(f64, usize)]| {
-            let mut columns: Vec<usize> = set.iter().map(|&(_, column)| column).collect();
-            columns.sort_unstable();
-            columns
+            Vec::from_iter(BTreeSet::from_iter(set.iter().map(|&(_, column)| column)))
         };
-        sets.map(in_order).collect()
+        sized.chunk_by(are_alike).map(in_order).collect()
     }
 
-    /// Whether a column looks like a part of the design, and some of the `others` do not: its values
-    /// repeat equally often, or they are whole numbers beside fractions.
-    pub fn looks_planned(&self, column: usize, others: &[usize]) -> bool {
-        let content = &self.contents[column];
-        let mut others = others.iter().map(|&other| &self.contents[other]);
-        match content.is_balanced() {
-            true => others.any(|other| !other.has_repeats()),
-            false => {
-                !content.has_fractions()
-                    && others.filter(|other| other.has_fractions()).nth(1).is_some()
-            }
-        }
+    /// Those of `columns` that look like a part of the design beside the others: their values repeat
+    /// equally often where others never do, or they are whole numbers beside fractions.
+    pub fn planned(&self, columns: &[usize]) -> Vec<usize> {
+        let contents = || columns.iter().map(|&column| &self.contents[column]);
+        let some_never_repeat = contents().any(|content| !content.has_repeats());
+        let some_have_fractions = contents().filter(|content| content.has_fractions()).count() > 1;
+        let is_planned = |&column: &usize| {
+            let content = &self.contents[column];
+            content.is_balanced() && some_never_repeat
+                || some_have_fractions
+                    && !content.has_fractions()
+                    && (self.rows > 5 || content.typical() > 10.0)
+        };
+        columns.iter().copied().filter(is_planned).collect()
     }
 
-    /// Whether the last of the `columns` is, in each row, the mean or the sum of the others. That
-    /// holds in any language.
+    /// Whether the last of the `columns` sums up the others in each row, whatever its title.
     pub fn ends_in_summary(&self, columns: &[usize]) -> bool {
-        let [others @ .., last] = columns else { return false };
-        let is_summary = |divisor: f64| {
-            self.contents[*last].sample.iter().enumerate().all(|(row, summary)| {
-                let values = others.iter().map(|&column| self.contents[column].sample[row]);
-                let expected = values.clone().sum::<f64>() / divisor;
-                let range =
-                    values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
-                (expected - summary).abs() <= 0.02 * range
-            })
+        let sample = |column: usize| &self.contents[column].sample;
+        let Some(&last) = columns.last().filter(|_| columns.len() >= LEAST_SUMMED) else {
+            return false;
         };
-        others.len() > 2 && self.rows > 1 && (is_summary(others.len() as f64) || is_summary(1.0))
+        let of_row = |row| sums_up(&Vec::from_iter(columns.iter().map(|&c| sample(c)[row])));
+        let mut answers = (0..sample(last).len()).filter_map(of_row);
+        answers.clone().nth(1).is_some() && answers.all(|sums_up| sums_up)
     }
+}
+
+/// Whether the last value is the mean or the sum of the others, as far as it has digits. `None` if
+/// they lie too close together to tell.
+fn sums_up(values: &[f64]) -> Option<bool> {
+    let (&last, others) = values.split_last()?;
+    let is_multiple = |value: f64, step: f64| (value / step - (value / step).round()).abs() < 1e-6;
+    let mut steps = [1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6].into_iter();
+    let digit =
+        steps.find(|&step| values.iter().all(|&value| is_multiple(value, step))).unwrap_or(1e-6);
+    let (low, high) = others.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
+    let sum: f64 = others.iter().sum();
+    let is_near = |expected: f64| (expected - last).abs() <= 0.51 * digit;
+    (high - low > 3.5 * digit).then(|| is_near(sum) || is_near(sum / others.len() as f64))
 }

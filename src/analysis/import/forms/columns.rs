@@ -11,7 +11,7 @@ use crate::analysis::import::sources::Identity;
 use crate::analysis::import::survey::{Content, Survey};
 use crate::analysis::import::titles::{self, ROW_NUMBERS, Sense, Titles};
 use crate::error::suggest;
-use crate::text::{Column, Sheet, grouped, in_seconds, is_number, listed};
+use crate::text::{Column, Sheet, grouped, in_seconds, is_number};
 
 /// A longer list of titles is cut short.
 const MOST_TITLES_NAMED: usize = 24;
@@ -196,24 +196,8 @@ impl<'a> Columns<'a> {
         }
     }
 
-    pub fn titles(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
-        columns.into_iter().map(|column| self.title(column).to_owned()).collect()
-    }
-
-    /// Their titles, for a sentence.
-    pub fn named(&self, columns: &[usize]) -> String {
-        let name = |&column: &usize| match self.title(column) {
-            "" => format!("column {}", column + 1),
-            title => format!("`{title}`"),
-        };
-        match columns {
-            [first, _, _, _, _, _, .., last] => format!("{} to {}", name(first), name(last)),
-            _ => listed(&columns.iter().map(name).collect::<Vec<_>>(), "and"),
-        }
-    }
-
     /// The unit that a column's cells have, or its title: in brackets, or as its last word.
-    fn unit(&self, column: usize) -> Option<String> {
+    pub fn unit(&self, column: usize) -> Option<String> {
         let is_unit =
             |word: &String| in_seconds(word).is_some() || Titles::new("kb mb gb").include(word);
         let mut words = titles::words(self.title(column));
@@ -223,12 +207,6 @@ impl<'a> Columns<'a> {
 
     pub fn share_unit(&self, columns: &[usize]) -> bool {
         columns.windows(2).all(|pair| self.unit(pair[0]) == self.unit(pair[1]))
-    }
-
-    /// The sets of `columns` that have one unit.
-    pub fn with_like_units(&self, columns: &[usize]) -> Vec<Vec<usize>> {
-        let units = columns.iter().filter_map(|&column| Some((self.unit(column)?, column)));
-        group_by(units).into_iter().map(|(_, set)| set).collect()
     }
 
     /// The sets of `columns` that could be rival solvers, as they are alike in unit and size.

@@ -9,9 +9,9 @@ use std::ops::ControlFlow;
 
 use super::columns::Columns;
 use super::ending::has_statuses;
-use super::question::{Reading, Refusal, ask};
-use crate::analysis::import::layout::Keys;
-use crate::analysis::import::options::{Flag, Role, Shape};
+use super::question::{Flag, Meaning, Refusal, ask, named};
+use crate::analysis::import::layout::{Keys, Naming};
+use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::summaries::is_total;
 use crate::analysis::import::titles::{
     CIRCUMSTANCES, DESCRIPTORS, INSTANCES, PARAMETERS, PERHAPS_SOLVERS, SOLVERS, STEPS, setting,
@@ -116,7 +116,13 @@ pub fn settle(columns: &mut Columns<'_>, keys: &mut Keys, rows: &Rows) -> Result
             && factor.levels <= MOST_PROBLEMS
             && 2 * factor.levels <= marks.0.len();
         if columns.is(column, STEPS) && (factor.is_planned || rows.is_wide) {
-            return refuse_steps(columns, column, rows);
+            let doubt = format!(
+                "it has a row for each {} of a run, and those are no trials of their own; keep \
+                 only the last row of each run",
+                columns.sheet.quoted(column)
+            );
+            let at_each = vec![Flag::role(Role::Problem, keys.problem.columns().chain([column]))];
+            return ask(&doubt, Vec::from_iter((!rows.is_wide).then_some(at_each)));
         } else if let Some(role) = role {
             let naming = match role {
                 Role::Solver => &mut keys.solver,
@@ -226,71 +232,46 @@ fn ask_for_roles(
     doubtful: &[Factor],
     rows: &Rows,
 ) -> Result<(), Refusal> {
-    let first = &doubtful[0];
     let is_names = |factor: &Factor| columns.contents[factor.column].is_words();
     let counts = |factor: &Factor| {
         columns.contents[factor.column].counts_up() && !factor.has_repetitions && !keys.has_turns()
     };
-    // Columns of one kind are asked about together, and any others in the next question.
-    let is_alike = |factor: &&Factor| !is_names(factor) && !counts(factor) && factor.is_planned;
-    let asked: Vec<usize> = match is_alike(&first) {
-        true => doubtful.iter().filter(is_alike).map(|factor| factor.column).collect(),
-        false => vec![first.column],
-    };
-    let names = columns.named(&asked);
-    let verb = |singular, plural| if asked.len() == 1 { singular } else { plural };
-    let reading = |role: Role, known: Vec<usize>, what: &str| {
-        let flag = Flag::Role(role, columns.titles(known.into_iter().chain(asked.clone())));
-        Reading::new(format!("{names} {} {what}", verb("gives", "give")), [flag])
-    };
-    let may_name_solvers = !keys.solver.has_columns() && columns.options.shape == Shape::Unsaid;
+    // Planned numbers are asked about together, and any other column in a question of its own.
+    let is_number = |factor: &&Factor| !is_names(factor) && !counts(factor) && factor.is_planned;
+    let (first, has_solver) = (&doubtful[0], keys.solver.has_columns());
+    let mut asked = vec![first.column];
+    asked.extend(
+        doubtful[1..].iter().filter(|f| is_number(&first) && is_number(f)).map(|f| f.column),
+    );
+    asked.sort_unstable();
+    let joined = |role, known: &Naming| Flag::role(role, known.columns().chain(asked.clone()));
     let mut readings = Vec::new();
-    if may_name_solvers && !counts(first) && (is_names(first) || !rows.is_wide) {
-        let rivals = doubtful.iter().filter(|other| is_names(other) && is_names(first));
-        readings.push(reading(Role::Solver, Vec::new(), "the solvers"));
-        for other in rivals.skip(1).filter(|other| other.levels < 2 * first.levels) {
-            let meaning = format!("{} gives the solvers", columns.named(&[other.column]));
-            let flag = Flag::Role(Role::Solver, columns.titles([other.column]));
-            readings.push(Reading::new(meaning, [flag]));
-        }
+    if !has_solver && columns.options.shape == Shape::Unsaid && !counts(first) {
+        // Of two columns of names, the one with far more of them has the instances.
+        let likely = doubtful.iter().filter(|f| is_names(f) && f.levels < 2 * first.levels);
+        readings.extend(likely.map(|factor| Flag::role(Role::Solver, [factor.column])));
+        readings.extend(
+            (!is_names(first) && !rows.is_wide).then(|| joined(Role::Solver, &keys.solver)),
+        );
     }
-    // A lone file of one solver has nothing to compare.
-    let has_rivals = rows.is_wide || keys.solver.has_columns() || columns.has_other_files;
-    if counts(first) {
-        readings.push(reading(Role::Seed, Vec::new(), "the number of an independent run"));
+    readings.extend(counts(first).then(|| joined(Role::Seed, &keys.seed)));
+    // A lone file of one solver would have nothing to compare.
+    let has_rivals = rows.is_wide || has_solver || columns.has_other_files;
+    if first.is_planned && has_rivals && (first.is_shared || !has_solver) {
+        readings.push(joined(Role::Instance, &keys.instance));
+        let is_few = first.levels <= MOST_PROBLEMS && !counts(first);
+        readings.extend(is_few.then(|| joined(Role::Problem, &keys.problem)));
     }
-    let is_common = first.is_shared || !keys.solver.has_columns();
-    if first.is_planned && is_common && has_rivals {
-        readings.push(reading(Role::Instance, keys.instance.columns().collect(), "the instances"));
-        if first.levels <= MOST_PROBLEMS && !counts(first) {
-            let known = keys.problem.columns().collect();
-            readings.push(reading(Role::Problem, known, "problems, each to be analysed apart"));
-        }
+    if first.is_planned && has_solver && (first.has_repetitions || !first.is_shared) {
+        readings.push(joined(Role::Solver, &keys.solver));
     }
-    if first.is_planned && keys.solver.has_columns() && first.has_repetitions {
-        readings.push(reading(Role::Solver, keys.solver.columns().collect(), "a solver's setting"));
+    let is_surely_planned = first.parts_repeats || first.is_planned && is_names(first);
+    if !is_surely_planned && !counts(first) || readings.is_empty() {
+        readings.push(Flag(Meaning::Ignored, asked.clone()));
     }
-    let is_crossed = first.is_planned && is_names(first);
-    if !first.parts_repeats && !is_crossed && !counts(first) || readings.is_empty() {
-        let meaning = format!("{names} {} no bearing on the results", verb("has", "have"));
-        readings.push(Reading::new(meaning, [Flag::Ignore(columns.titles(asked.clone()))]));
-    }
-    let doubt = format!(
-        "its rows differ in {names}, and nothing says what {}",
-        verb("that is", "those are")
-    );
-    ask(doubt, readings)
-}
-
-fn refuse_steps(columns: &Columns<'_>, column: usize, rows: &Rows) -> Result<(), Refusal> {
-    let title = columns.sheet.quoted(column);
-    let doubt = format!(
-        "it has a row for each {title} of a run, and those are no trials of their own; keep only \
-         the last row of each run"
-    );
-    let flag = Flag::Role(Role::Problem, columns.titles([column]));
-    let at_each = Reading::new(format!("the runs are to be compared at each {title}"), [flag]);
-    ask(doubt, Vec::from_iter((!rows.is_wide).then_some(at_each)))
+    let doubt =
+        format!("its rows differ in {}, whose role is not known", named(columns.sheet, &asked));
+    ask(&doubt, readings.into_iter().map(|flag| vec![flag]).collect())
 }
 
 /// Whether no two rows agree in all of the columns `key`.

@@ -2,10 +2,10 @@
 
 use super::columns::Columns;
 use super::factors::{self, Rows};
-use super::question::{Reading, Refusal, ask};
+use super::question::{Flag, Meaning, Refusal, ask};
 use super::{FROM_FILE_NAME, Recognised};
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout, Naming};
-use crate::analysis::import::options::{Flag, Role, Shape};
+use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::resamples;
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::titles::{
@@ -98,13 +98,8 @@ pub fn repeated(
     if !keys.instance.has_columns() && (has_corner || !is_of_file || columns.has_other_files) {
         keys.instance.column = columns.take(row_names(columns), Role::Instance.name());
     } else if let Some(names) = names.filter(|_| is_of_file && !columns.has_other_files) {
-        let title = columns.named(&[names]);
-        let reading = |role: Role| {
-            let flag = Flag::Role(role, columns.titles([names]));
-            Reading::new(format!("{title} gives the {}s", role.name()), [flag])
-        };
-        let readings = vec![reading(Role::Solver), reading(Role::Instance)];
-        return ask("no column is known to name the solvers".to_owned(), readings);
+        let readings = [Role::Solver, Role::Instance].map(|role| vec![Flag::role(role, [names])]);
+        return ask("no column is known to name the solvers", readings.into());
     }
     let across = match SEEDS.include(title) || FOLDS.include(title) {
         true => (Across::Seeds, "seeds"),
@@ -158,12 +153,9 @@ pub fn transposed(
         || values.len() > MOST_METRICS && counting_stem(columns, &values).is_none();
     if columns.options.shape == Shape::Unsaid && (is_guessed || !are_numbered && !are_named) {
         let mut readings = readings_of_rows(columns, solver, &values);
-        if is_guessed {
-            let flags =
-                [Flag::Shape(Shape::Wide), Flag::Role(Role::Instance, columns.titles([solver]))];
-            readings.push(Reading::new(format!("{} are solvers", columns.named(&values)), flags));
-        }
-        return ask("nothing says what its columns of numbers stand for".to_owned(), readings);
+        let wide = Flag(Meaning::Shape(Shape::Wide), values);
+        readings.extend(is_guessed.then(|| vec![Flag::role(Role::Instance, [solver]), wide]));
+        return ask("nothing says what its columns of numbers stand for", readings);
     }
     keys.instance = Default::default();
     let across = (Across::Instances, "instances");
@@ -172,25 +164,17 @@ pub fn transposed(
 }
 
 /// The readings of a table in which the column `solver` gives each row a solver of its own.
-pub fn readings_of_rows(columns: &Columns<'_>, solver: usize, values: &[usize]) -> Vec<Reading> {
-    let reading = |what: &str, flag: Flag| {
-        let (solvers, values) = (columns.named(&[solver]), columns.named(values));
-        let flags = [Flag::Role(Role::Solver, columns.titles([solver])), flag];
-        Reading::new(format!("{solvers} gives the solvers, and {values} are {what}"), flags)
-    };
+pub fn readings_of_rows(columns: &Columns<'_>, solver: usize, values: &[usize]) -> Vec<Vec<Flag>> {
     let is_numbered = counting_stem(columns, values).is_some();
     let are_alike = columns.rivals(values).len() == 1;
-    let mut readings = Vec::new();
-    if is_numbered && are_alike {
-        readings.push(reading("independent runs", Flag::Shape(Shape::Repeated)));
-    }
-    if (are_alike || values.len() > 4) && columns.options.flag(Role::Instance).is_none() {
-        readings.push(reading("instances", Flag::Shape(Shape::Transposed)));
-    }
-    if !is_numbered && values.len() <= MOST_METRICS {
-        readings.push(reading("metrics", Flag::Metrics(columns.titles(values.iter().copied()))));
-    }
-    readings
+    let has_no_instance = columns.options.flag(Role::Instance).is_none();
+    let meanings = [
+        (Meaning::Shape(Shape::Repeated), is_numbered && are_alike),
+        (Meaning::Shape(Shape::Transposed), has_no_instance && (are_alike || values.len() > 4)),
+        (Meaning::Metrics, !is_numbered && values.len() <= MOST_METRICS),
+    ];
+    let reading = |meaning| vec![Flag::role(Role::Solver, [solver]), Flag(meaning, values.into())];
+    meanings.into_iter().filter_map(|(meaning, fits)| fits.then(|| reading(meaning))).collect()
 }
 
 fn looks_like_file(title: &str) -> bool {

@@ -3,16 +3,16 @@
 use super::columns::Columns;
 use super::ending::{find_ending, find_times};
 use super::factors::{self, Rows};
-use super::question::{Reading, Refusal, ask};
+use super::question::{Flag, Meaning, Refusal, ask};
 use super::{FROM_FILE_NAME, Recognised, grid, metrics};
 use crate::analysis::import::layout::{Form, Keys, Layout, Long, Titled};
-use crate::analysis::import::options::{Flag, Purpose, Role, Shape};
+use crate::analysis::import::options::{Purpose, Role, Shape};
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::status::{Dialect, Ending};
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{CIRCUMSTANCES, DESCRIPTORS, Sense};
 use crate::model::{Metric, Status};
-use crate::text::Sheet;
+use crate::text::{Sheet, shell_word};
 
 const METRICS: &str = "metrics";
 
@@ -42,11 +42,10 @@ pub fn layout(
         && !draft.long.times.exist()
         && columns.options.measures.is_empty()
     {
-        let flag = match columns.senses[unused] {
-            Some(Sense::Time) => Flag::Role(Role::Seconds, columns.titles([unused])),
-            _ => Flag::Metrics([vec!["success".to_owned()], columns.titles([unused])].concat()),
-        };
-        columns.remarks.push(format!("only success is compared; {flag} adds that column."));
+        let is_time = columns.senses[unused] == Some(Sense::Time);
+        let flag = if is_time { "--seconds " } else { "--metrics success," };
+        let title = shell_word(columns.title(unused));
+        columns.remarks.push(format!("only success is compared; {flag}{title} adds that column."));
     }
     // trialgrid's own files have said all there is to say.
     if !draft.long.trial.is_some_and(|own| columns.contents[own].is_trial_ids()) {
@@ -77,9 +76,9 @@ fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), Stri
         keys.instance.column = None;
         columns.ignore(column);
         columns.remarks.push(format!(
-            "column {} is not used, as no two rows agree in it. If it names instances, give {}.",
+            "column {} is not used, as no two rows agree in it. If it names instances, give --instance {}.",
             columns.sheet.quoted(column),
-            Flag::Role(Role::Instance, columns.titles([column]))
+            shell_word(columns.title(column))
         ));
     }
     Ok(())
@@ -95,15 +94,8 @@ fn check_for_solvers(columns: &Columns<'_>, keys: &Keys) -> Result<(), Refusal> 
     }
     let names = grid::row_names(columns).filter(|column| left.contains(column));
     let solver = names.map_or(left.clone(), |column| vec![column]);
-    let of_each = format!("each row is a solver, as given by {}", columns.named(&solver));
-    let readings = vec![
-        Reading::new(of_each, [Flag::Role(Role::Solver, columns.titles(solver))]),
-        Reading::new(
-            "the rows are runs of one solver".into(),
-            [Flag::Ignore(columns.titles(left))],
-        ),
-    ];
-    ask("no column is known to name the solvers".to_owned(), readings)
+    let readings = vec![vec![Flag::role(Role::Solver, solver)], vec![Flag(Meaning::Ignored, left)]];
+    ask("no column is known to name the solvers", readings)
 }
 
 impl Draft {
@@ -320,21 +312,9 @@ impl Draft {
 
 /// `times` are the columns that are known to hold times.
 fn ask_for_metrics(columns: &Columns<'_>, left: &[usize], times: &[usize]) -> Result<(), Refusal> {
-    let as_metrics = |meaning: String, metrics: &[usize]| {
-        Reading::new(meaning, [Flag::Metrics(columns.titles(metrics.iter().copied()))])
-    };
-    let all = [left, times].concat();
-    let mut readings = Vec::new();
-    if grid::counting_stem(columns, left).is_some() && times.is_empty() {
-        let meaning = format!("{} are independent runs", columns.named(left));
-        readings.push(Reading::new(meaning, [Flag::Shape(Shape::Repeated)]));
-    } else {
-        let meaning =
-            format!("{} are results, of which the first matters most", columns.named(&all));
-        readings.push(as_metrics(meaning, &all));
-    }
-    if !times.is_empty() {
-        readings.push(as_metrics("only the times are results".to_owned(), times));
-    }
-    ask("nothing says which columns hold the results".to_owned(), readings)
+    let is_numbered = grid::counting_stem(columns, left).is_some() && times.is_empty();
+    let meaning = if is_numbered { Meaning::Shape(Shape::Repeated) } else { Meaning::Metrics };
+    let mut readings = vec![vec![Flag(meaning, [left, times].concat())]];
+    readings.extend((!times.is_empty()).then(|| vec![Flag(Meaning::Metrics, times.into())]));
+    ask("nothing says which columns hold the results", readings)
 }

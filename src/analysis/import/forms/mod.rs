@@ -16,7 +16,7 @@ mod wide;
 
 use self::columns::Columns;
 use self::keys::{find_places, find_solver};
-use self::question::Refusal;
+use self::question::{Questioner, Refusal};
 use super::layout::{Keys, Layout, Naming};
 use super::options::{Options, Role, Shape};
 use super::resamples;
@@ -60,8 +60,10 @@ pub fn recognise(
     let read = |options: &Options| read_with(Columns::new(sheet, &survey, options, file)?, file);
     read(options).map_err(|refusal| match refusal {
         Refusal::Error(error) => error,
-        Refusal::Question(question) => {
-            question.message(sheet, &survey.contents, options, &|options| read(options).err())
+        Refusal::Question(doubt, readings) => {
+            let attempt = &|options: &Options| read(options).err();
+            let questioner = Questioner { sheet, contents: &survey.contents, attempt };
+            questioner.message(&doubt, readings, options)
         }
     })
 }
@@ -75,6 +77,7 @@ fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Re
     let share_of = |column: usize| {
         resamples::test_share(columns.title(column), columns.contents[column].examples.len())
     };
+    keys.first_summary = columns.survey.first_summary;
     keys.test_share = keys.test_share.or(keys.seed.columns().find_map(share_of));
     (found.parts, found.remarks) = (columns.parts(found.parts), columns.remarks);
     Ok(found)

@@ -1,8 +1,8 @@
 //! What `compare` asks where a table can be read in several ways.
 
-use crate::analysis::import::options::{Flag, Options};
+use crate::analysis::import::options::{Options, Role, Shape};
 use crate::analysis::import::survey::Content;
-use crate::text::{Sheet, wrapped};
+use crate::text::{Sheet, listed, shell_word, wrapped};
 
 const MOST_READINGS: usize = 6;
 /// A reading may raise a further question, whose flags are then added to its own.
@@ -12,7 +12,8 @@ const MOST_COLUMNS_SHOWN: usize = 20;
 /// Why a table is not read.
 pub enum Refusal {
     Error(String),
-    Question(Question),
+    /// What is not certain, to follow the name of the file, and the flags of each likely reading.
+    Question(String, Vec<Vec<Flag>>),
 }
 
 impl From<String> for Refusal {
@@ -21,90 +22,137 @@ impl From<String> for Refusal {
     }
 }
 
-pub struct Question {
-    /// What is not certain, to follow the name of the file.
-    doubt: String,
-    readings: Vec<Reading>,
+pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, Refusal> {
+    Err(Refusal::Question(doubt.to_owned(), readings))
 }
 
-pub struct Reading {
-    /// It completes "If ...".
-    meaning: String,
-    flags: Vec<Flag>,
+/// A flag that a question proposes, with the columns that it is about.
+#[derive(Clone)]
+pub struct Flag(pub Meaning, pub Vec<usize>);
+
+/// What a flag says that some columns are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Role(Role),
+    Shape(Shape),
+    Solvers,
+    Metrics,
+    Ignored,
 }
 
-impl Reading {
-    pub fn new(meaning: String, flags: impl IntoIterator<Item = Flag>) -> Self {
-        Self { meaning, flags: flags.into_iter().collect() }
+impl Flag {
+    pub fn role(role: Role, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self(Meaning::Role(role), columns.into_iter().collect())
+    }
+
+    fn value(&self, sheet: &Sheet<'_>) -> String {
+        Vec::from_iter(self.1.iter().map(|&column| sheet.titles[column].as_str())).join(",")
+    }
+
+    /// As it is typed, and what it says of its columns.
+    pub fn words(&self, sheet: &Sheet<'_>) -> [String; 2] {
+        let (name, what) = match self.0 {
+            Meaning::Role(Role::Solver) => ("solver", "the solver of each row"),
+            Meaning::Role(Role::Problem) => ("problem", "a problem, to be analysed on its own"),
+            Meaning::Role(Role::Seed) => ("seed", "the number of an independent run"),
+            Meaning::Role(role) => (role.name(), "the instance of each row"),
+            Meaning::Shape(Shape::Transposed) => ("transposed", "one instance each"),
+            Meaning::Shape(Shape::Repeated) => ("repeated", "one independent run each"),
+            Meaning::Shape(_) => ("wide", "one solver each"),
+            Meaning::Solvers => ("solvers", "one solver each"),
+            Meaning::Metrics => ("metrics", "the results to compare, in this order"),
+            Meaning::Ignored => ("ignore", "nothing that bears on the results"),
+        };
+        let typed = match (self.0, self.value(sheet)) {
+            (Meaning::Shape(_), _) => format!("--{name}"),
+            (_, value) if value.starts_with('-') => format!("--{name}={}", shell_word(&value)),
+            (_, value) => format!("--{name} {}", shell_word(&value)),
+        };
+        let verb = if self.1.len() == 1 { "holds" } else { "hold" };
+        [typed, format!("{} {verb} {what}", named(sheet, &self.1))]
+    }
+
+    /// As if it were added to the command line, where a comma parts two titles.
+    fn apply(&self, options: &mut Options, sheet: &Sheet<'_>) {
+        let value = self.value(sheet);
+        let titles = Vec::from_iter(value.split(',').map(String::from));
+        match self.0 {
+            Meaning::Role(role) => options.columns.insert(0, (role, value)),
+            Meaning::Shape(shape) => options.shape = shape,
+            Meaning::Solvers => (options.shape, options.solvers) = (Shape::Wide, titles),
+            Meaning::Metrics => (options.chooses_metrics, options.measures) = (true, titles),
+            Meaning::Ignored => options.ignored.extend(titles),
+        }
     }
 }
 
-pub fn ask<T>(doubt: String, readings: Vec<Reading>) -> Result<T, Refusal> {
-    Err(Refusal::Question(Question { doubt, readings }))
+/// The titles of `columns`, for a sentence.
+pub fn named(sheet: &Sheet<'_>, columns: &[usize]) -> String {
+    let name = |&column: &usize| match sheet.titles[column].as_str() {
+        "" => format!("column {}", column + 1),
+        title => format!("`{title}`"),
+    };
+    match columns {
+        [first, _, _, _, _, _, .., last] => format!("{} to {}", name(first), name(last)),
+        _ => listed(&columns.iter().map(name).collect::<Vec<_>>(), "and"),
+    }
 }
 
-/// Reads the table with other options, and says why that fails.
-type Attempt<'a> = &'a dyn Fn(&Options) -> Option<Refusal>;
+/// A table, and a way to find out why it is not read under some options.
+pub struct Questioner<'a> {
+    pub sheet: &'a Sheet<'a>,
+    pub contents: &'a [Content],
+    pub attempt: &'a dyn Fn(&Options) -> Option<Refusal>,
+}
 
-impl Question {
-    /// The whole message. It offers only flags with which `attempt` has read the table.
-    pub fn message(
-        self,
-        sheet: &Sheet<'_>,
-        contents: &[Content],
-        options: &Options,
-        attempt: Attempt<'_>,
-    ) -> String {
+impl Questioner<'_> {
+    /// The whole message. It offers only flags with which the table has been read.
+    pub fn message(&self, doubt: &str, readings: Vec<Vec<Flag>>, options: &Options) -> String {
         let mut text = format!(
-            "{}: {}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
-            sheet.name(),
-            self.doubt
+            "{}: {doubt}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
+            self.sheet.name()
         );
-        let titles: Vec<String> = (0..contents.len().min(MOST_COLUMNS_SHOWN))
-            .map(|column| sheet.quoted(column).trim_matches('`').chars().take(40).collect())
+        let titles: Vec<String> = (0..self.contents.len().min(MOST_COLUMNS_SHOWN))
+            .map(|column| named(self.sheet, &[column]).trim_matches('`').chars().take(40).collect())
             .collect();
         let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
-        for (title, content) in titles.iter().zip(contents) {
+        for (title, content) in titles.iter().zip(self.contents) {
             text += &wrapped(&content.description(), &format!("  {title:width$}  "));
         }
-        if contents.len() > titles.len() {
-            text += &format!("  and {} more\n", contents.len() - titles.len());
+        if self.contents.len() > titles.len() {
+            text += &format!("  and {} more\n", self.contents.len() - titles.len());
         }
-        let mut readings = Vec::new();
-        complete(self.readings, options, attempt, 1, &mut readings);
-        for Reading { meaning, flags } in &readings {
-            let flags: Vec<String> = flags.iter().map(Flag::to_string).collect();
-            text += &format!("\n{}", wrapped(&format!("If {meaning}, add:"), ""));
-            text += &format!("  {}\n", flags.join(" "));
+        for flags in self.completed(readings, options, 1) {
+            let (typed, said): (Vec<_>, Vec<_>) =
+                flags.iter().map(|flag| flag.words(self.sheet).into()).unzip();
+            let condition = wrapped(&format!("If {}, add:", said.join(", and ")), "");
+            text += &format!("\n{condition}  {}\n", typed.join(" "));
         }
         text + "\n`trialgrid compare --help` lists all flags that give a column its role."
     }
-}
 
-/// Adds to `found` the readings that leave no question open.
-fn complete(
-    readings: Vec<Reading>,
-    options: &Options,
-    attempt: Attempt<'_>,
-    depth: usize,
-    found: &mut Vec<Reading>,
-) {
-    // Each of these readings gets its share, so that the first one's variants leave room.
-    let share = (MOST_READINGS / readings.len().max(1)).max(1);
-    for reading in readings.into_iter().take(MOST_READINGS) {
-        let options = reading.flags.iter().fold(options.clone(), Options::with);
-        match attempt(&options) {
-            None => found.push(reading),
-            Some(Refusal::Question(further)) if depth < MOST_DEPTH => {
-                let mut answers = Vec::new();
-                complete(further.readings, &options, attempt, depth + 1, &mut answers);
-                found.extend(answers.into_iter().take(share).map(|answer| {
-                    let is_kept = |flag: &&Flag| !answer.flags.iter().any(|new| new.replaces(flag));
-                    let flags = reading.flags.iter().filter(is_kept).chain(&answer.flags).cloned();
-                    Reading::new(format!("{}, and {}", reading.meaning, answer.meaning), flags)
-                }));
+    /// The `readings` with the further flags that they need to leave no question open.
+    fn completed(&self, readings: Vec<Vec<Flag>>, given: &Options, depth: usize) -> Vec<Vec<Flag>> {
+        // Each reading gets its share, so that the variants of the first leave room for the others.
+        let share = (MOST_READINGS / readings.len().max(1)).max(1);
+        let mut complete = Vec::new();
+        for flags in readings.into_iter().take(MOST_READINGS) {
+            let mut options = given.clone();
+            flags.iter().for_each(|flag| flag.apply(&mut options, self.sheet));
+            match (self.attempt)(&options) {
+                None => complete.push(flags),
+                Some(Refusal::Question(_, further)) if depth < MOST_DEPTH => {
+                    for more in self.completed(further, &options, depth + 1).into_iter().take(share)
+                    {
+                        let is_kept = |flag: &&Flag| {
+                            flag.0 == Meaning::Ignored || more.iter().all(|new| new.0 != flag.0)
+                        };
+                        complete.push(flags.iter().filter(is_kept).chain(&more).cloned().collect());
+                    }
+                }
+                Some(_) => {}
             }
-            Some(_) => {}
         }
+        complete
     }
 }

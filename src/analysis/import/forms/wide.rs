@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::columns::Columns;
 use super::factors::{self, Rows};
-use super::question::{Reading, Refusal, ask};
+use super::question::{Flag, Meaning, Refusal, ask, named};
 use super::{Recognised, grid, metrics};
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
-use crate::analysis::import::options::{Flag, Role, Shape};
+use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense, words};
 use crate::analysis::{distinct, group_by};
@@ -70,15 +70,14 @@ fn solver_columns(
             columns.sheet.name()
         )));
     }
-    let is_planned =
-        |column: usize| columns.survey.looks_planned(column, &values) && !is_called_solver(column);
-    let (planned, measured): (Vec<usize>, Vec<usize>) =
-        values.iter().partition(|&&column| is_planned(column));
+    let mut planned = columns.survey.planned(&values);
+    planned.retain(|&column| !is_called_solver(column));
     let rivals = columns.rivals(&values);
     let is_flagged = options.shape == Shape::Wide;
-    // Once a flag says that the columns are solvers or times, one may well be far slower.
-    let is_odd = |group: &Vec<usize>| group.iter().all(|column| planned.contains(column));
-    let are_rivals = match is_flagged || options.limit.is_some() {
+    // Once a flag says that the cells are all of one metric, one solver may well be far worse.
+    let is_odd = |set: &Vec<usize>| set.iter().all(|column| planned.contains(column));
+    let are_rivals = match is_flagged || options.limit.is_some() || options.sole_metric().is_some()
+    {
         true => rivals.len() == 1 || columns.share_unit(&values) && !rivals.iter().any(is_odd),
         false => rivals.len() == 1 && planned.is_empty(),
     };
@@ -87,76 +86,59 @@ fn solver_columns(
         || keys.has_turns()
         || !described.is_empty()
         || columns.survey.has_summary_rows;
-    let repeated_names = columns.free(|content| content.is_words() && content.varies());
-    let repeated_names = repeated_names.into_iter().filter(|&column| Some(column) != names);
-    let repeated_names = repeated_names
-        .filter(|&column| columns.contents[column].has_repeats())
-        .min_by_key(|&column| columns.contents[column].examples.len());
     let may_be_of_one_solver = file.is_one_of_several && options.each_file.is_none();
     if are_rivals && (is_flagged || has_known_rows && !may_be_of_one_solver) {
         return Ok(values);
     }
 
-    let mut readings = Vec::new();
-    let as_metrics = || Flag::Metrics(columns.titles(measured.iter().copied()));
-    if let Some(solver) = repeated_names.filter(|_| !is_flagged) {
-        let flag = Flag::Role(Role::Solver, columns.titles([solver]));
-        readings
-            .push(Reading::new(format!("{} gives the solvers", columns.named(&[solver])), [flag]));
-    }
+    let repeated_names =
+        columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
+    let solver = repeated_names.into_iter().min_by_key(|&c| columns.contents[c].examples.len());
+    let mut readings =
+        Vec::from_iter(solver.map(|column| vec![Flag::role(Role::Solver, [column])]));
+    readings.retain(|_| !is_flagged);
+    let measured =
+        Vec::from_iter(values.iter().copied().filter(|column| !planned.contains(column)));
     let mut sets = columns.rivals(&measured);
+    // Two sets of one size are more likely two metrics than a weak and a strong half of solvers.
     let are_parallel = sets.iter().all(|set| set.len() == sets[0].len() && set.len() > 1);
-    if sets.len() > 1 && !are_parallel && columns.share_unit(&measured) && readings.is_empty() {
+    if !are_parallel && columns.share_unit(&measured) && readings.is_empty() {
         sets.push(measured.clone());
     }
-    // A unit in their titles shows that columns are of one kind, whatever their values are like.
+    // Columns of one unit, or of one size, may be solvers even if some look planned.
+    let units = group_by(values.iter().filter_map(|&column| Some((columns.unit(column)?, column))));
     sets.extend(
-        columns
-            .with_like_units(&values)
-            .into_iter()
-            .filter(|set| set.iter().any(|c| planned.contains(c))),
+        units.into_iter().map(|(_, set)| set).chain((rivals.len() == 1).then(|| values.clone())),
     );
-    if !planned.is_empty() && rivals.len() == 1 {
-        sets.push(values.clone());
-    }
     sets.retain(|set| set.len() > 1 || is_flagged);
-    let sets = distinct(sets);
     // Such as `profit_greedy` and `profit_tabu`, in any language.
     let has_titled_sets =
         sets.iter().any(|set| set.len() < values.len() && share_word(columns, set));
-    for set in &sets {
-        let flag = match *set == values && are_rivals {
-            true => Flag::Shape(Shape::Wide),
-            false => Flag::Solvers(columns.titles(set.iter().copied())),
-        };
-        readings.push(Reading::new(format!("{} are solvers", columns.named(set)), [flag]));
-    }
-    if may_be_of_one_solver && !is_flagged {
-        let meaning =
-            format!("each file is a solver, and {} are metrics", columns.named(&measured));
-        readings.push(Reading::new(meaning, [as_metrics()]));
-    } else if let Some(names) = names.filter(|_| !is_flagged && !has_titled_sets) {
-        readings.extend(grid::readings_of_rows(columns, names, &values));
-    } else if sets.is_empty() && readings.is_empty() {
-        readings.push(Reading::new(
-            format!("{} are metrics", columns.named(&measured)),
-            [as_metrics()],
-        ));
-    }
-    let doubt = match are_rivals {
-        true => "nothing says where its solvers are",
-        false => {
-            "no column is known to name the solvers, and its columns of numbers are too unlike \
-                  to be rival solvers"
+    readings.extend(distinct(sets).into_iter().map(|set| {
+        let is_all = set == values && are_rivals;
+        vec![Flag(if is_all { Meaning::Shape(Shape::Wide) } else { Meaning::Solvers }, set)]
+    }));
+    match names {
+        _ if is_flagged => {}
+        _ if may_be_of_one_solver || readings.is_empty() && names.is_none() => {
+            readings.push(vec![Flag(Meaning::Metrics, measured)]);
         }
+        Some(names) if !has_titled_sets => {
+            readings.extend(grid::readings_of_rows(columns, names, &values))
+        }
+        _ => {}
+    }
+    let doubt = match (are_rivals, rivals.len()) {
+        (true, _) => "nothing says where its solvers are".to_owned(),
+        (false, 1) => format!("{} may describe the instances", named(columns.sheet, &planned)),
+        _ => "its columns of numbers differ too much in size or unit to be sure rivals".to_owned(),
     };
-    ask(doubt.to_owned(), readings)
+    ask(&doubt, readings)
 }
 
 fn share_word(columns: &Columns<'_>, set: &[usize]) -> bool {
-    let is_in_all =
-        |word: &String| set.iter().all(|&column| words(columns.title(column)).contains(word));
-    words(columns.title(set[0])).iter().any(is_in_all)
+    let has = |column: usize, word: &String| words(columns.title(column)).contains(word);
+    words(columns.title(set[0])).iter().any(|word| set.iter().all(|&column| has(column, word)))
 }
 
 /// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,
@@ -216,7 +198,9 @@ impl<'a> Titled<'a> {
         factors::settle(columns, &mut keys, &Rows { is_wide: true, ..Rows::default() })?;
         let time = metrics.iter().position(|metric| metrics::sense(metric) == Some(Sense::Time));
         let time = time.filter(|_| columns.options.limit.is_some());
-        time.map(|place| metrics.remove(place));
+        if let Some(place) = time {
+            metrics.remove(place);
+        }
         let group = |(name, mut values): (&str, Vec<usize>)| Group {
             name: name.to_owned(),
             time: time.map(|place| values.remove(place)),
