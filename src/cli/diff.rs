@@ -108,6 +108,12 @@ impl Diff {
                 self.new.display(),
                 report::diff::inventory(&diff).join("\n")
             )));
+        } else if let Some(name) = diff.broken_benchmark() {
+            return Err(Error::Input(format!(
+                "the benchmark {name} has failed in {}, so it cannot be checked; mend it, and run \
+                 it again",
+                self.new.display()
+            )));
         } else if let names @ [_, ..] = &diff.without_direction()[..] {
             return Err(Error::Input(ask_direction(names, Declaration::Flags)));
         } else if diff.changes.is_empty() {

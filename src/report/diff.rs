@@ -96,13 +96,19 @@ pub fn notes(diff: &Diff) -> impl Iterator<Item = &String> {
 /// What to say where a check could not have failed.
 pub fn lack_of_trials(diff: &Diff) -> Option<String> {
     let count = diff.with(Finding::TooFewTrials).count();
+    let mut measures = diff.dataset.problems.iter().flat_map(|problem| &problem.measures);
     (count > 0).then(|| {
+        let advice = match measures.any(|measure| measure.is_clocked) {
+            true => "Give each benchmark more repetitions.".to_owned(),
+            false => format!(
+                "Paired by seed, that takes at least {} of each cell in each version, or \
+                 --deterministic for a solver that is.",
+                plural(diff.least_pairs(), "trial")
+            ),
+        };
+        let comparisons = plural(count, "comparison");
         format!(
-            "In {}, no change could be shown with so few trials, however large. Paired by \
-             seed, that takes at least {} of each cell in each version, or --deterministic \
-             for a solver that is.",
-            plural(count, "comparison"),
-            plural(diff.least_pairs(), "trial")
+            "In {comparisons}, no change could be shown with so few trials, however large. {advice}"
         )
     })
 }
@@ -216,12 +222,12 @@ fn remarks(diff: &Diff) -> Vec<String> {
     lines.extend(diff.with(Finding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
     let is_shown = |own: &&Change| !matches!(own.finding, Finding::Identical | Finding::Undecided);
     let shown = || diff.changes.iter().filter(is_shown);
-    let brackets = format!(
-        "Old and new are means. Brackets are {} intervals of the change.",
-        level(diff.dataset.settings.alpha)
-    );
+    let brackets =
+        format!("Brackets are {} intervals of the change.", level(diff.dataset.settings.alpha));
+    let has_interval = |change: &Change| shown_figures(change).1.interval.low.is_finite();
     let explanations = [
-        shown().any(|change| change.medians.is_none()).then_some(brackets.as_str()),
+        shown().any(|change| change.medians.is_none()).then_some("Old and new are means."),
+        shown().any(has_interval).then_some(brackets.as_str()),
         shown().any(|change| change.medians.is_some())
             .then_some("For Go's benchmarks, old and new are medians, as in benchstat."),
         shown().any(|own| own.contrast.has_lost).then_some(

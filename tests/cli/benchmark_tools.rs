@@ -71,7 +71,8 @@ fn summaries_give_the_t_test_of_their_raw_data() {
         [("old", &[1.0, 1.1, 1.3, 1.0, 1.2][..]), ("new", &[3.0, 3.5, 3.1, 3.2, 3.9, 3.3])]
     {
         let (count, sum) = (times.len() as f64, times.iter().sum::<f64>());
-        let squares: f64 = times.iter().map(|time| (time - sum / count).powi(2)).sum();
+        let squares: f64 =
+            times.iter().map(|time| (time - sum / count) * (time - sum / count)).sum();
         let (mean, deviation) = (sum / count, (squares / (count - 1.0)).sqrt());
         let file = |stats: String| {
             format!(
@@ -100,6 +101,32 @@ fn go_benchmarks_are_shown_by_their_medians() {
     assert_eq!(distinct(&rows, "metric"), ["ns/op", "hits/op"]);
     assert_numbers(&rows[0], &[("old", 2.0)]);
     assert_eq!(sandbox.compare("go.txt --solver algo").solvers(), ["algo=a", "algo=b"]);
+    assert_eq!(sandbox.compare("go.txt").solvers(), ["Sort[algo=a]", "Sort[algo=b]"]);
+}
+
+#[test]
+fn a_benchmark_that_now_fails_does_not_pass() {
+    let sandbox = with_cases(&["go-old.txt"]);
+    let other = "pkg: demo/pack\nBenchmarkOther-4 10 5 ns/op\n";
+    sandbox.write("old.txt", sandbox.read("go-old.txt") + other);
+    for name in ["Pack", "Pack-4"] {
+        sandbox.write("new.txt", format!("{other}--- FAIL: Benchmark{name}\n"));
+        assert_has(&sandbox.exits(2, "diff old.txt new.txt").stderr, &["Pack-4 has failed"]);
+        sandbox.ok("diff new.txt new.txt");
+    }
+}
+
+#[test]
+fn the_aggregates_of_google_benchmark_can_show_a_regression() {
+    let sandbox = Sandbox::new();
+    for (name, mean) in [("old.csv", 14), ("new.csv", 140)] {
+        let rows = format!("A_mean,10,{mean},{mean},ns\nA_stddev,10,3,3,ns\n");
+        sandbox.write(name, format!("name,iterations,real_time,cpu_time,time_unit\n{rows}"));
+    }
+    assert_numbers(
+        &changes(&sandbox, 1, "old.csv new.csv")[0],
+        &[("change", 126.0), ("trials", 10.0)],
+    );
 }
 
 #[test]
@@ -129,10 +156,23 @@ fn benchexec_has_a_solver_for_each_run_set() {
     let table = "tool,,T,T,T,T\nrun set,,a,a,b,b\nc/,,status,cputime (ms),status,cputime (ms)
 x.yml,true,true,500,false(unreach-call),1\ny.yml,false,unknown,7,OUT OF MEMORY,2\nz.yml,true,true,1500,,\n";
     sandbox.write("checked.csv", table.replace(',', "\t"));
-    let found = sandbox.compare("checked.csv");
+    let found = sandbox.compare("checked.csv --limit 2");
     assert_numbers(found.solver("T a"), &[("successes", 2.0), ("trials", 3.0)]);
     assert_numbers(found.solver("T b"), &[("failed", 2.0), ("trials", 2.0)]);
-    assert_numbers(&sandbox.rows("out/time_summary.csv")[0], &[("mean_cputime", 0.669)]);
+    assert_numbers(&sandbox.rows("out/time_summary.csv")[0], &[("par2", 2.0)]);
+
+    // A run set meets its earlier self under a new version, and a task's name may have its verdict.
+    let tasks = |answer: &str| {
+        (0..9).map(|n| format!("t{n}_true-reach.c,true,1,{answer},1\n")).collect::<String>()
+    };
+    for (name, version, answer) in [("old", 1, "true"), ("new", 2, "false(reach)")] {
+        let header = format!(
+            "tool,A 1,A 1,B {version},B {version}\nrun set,a,a,b,b\n,status,cputime,status,cputime\n"
+        );
+        sandbox.write(name, (header + &tasks(answer)).replace(',', "\t"));
+    }
+    let rows = changes(&sandbox, 1, "old new");
+    assert_numbers(row_with(&rows, &[("solver", "B b"), ("metric", "failed")]), &[("new", 1.0)]);
 }
 
 #[test]

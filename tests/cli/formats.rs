@@ -135,8 +135,8 @@ fn aslib_runs_are_censored_times() {
     // The timeout's PAR10 shows the limit, and it has taken no longer than that.
     for flags in ["", "--lower PAR10", "--seconds PAR10"] {
         let found = sandbox.compare(&format!("scenario {flags}"));
-        assert_has(&found.stdout, &["so the limit is 10", "PAR2 of seconds"]);
-        let expected = [("par2", 14.0), ("par10", 202.0 / 3.0), ("mean_seconds", 13.0 / 3.0)];
+        assert_has(&found.stdout, &["so the limit is 10", "PAR2 of seconds", "4.33 s"]);
+        let expected = [("par2", 14.0), ("par10", 202.0 / 3.0)];
         assert_numbers(&sandbox.rows("out/time_summary.csv")[0], &expected);
     }
 }

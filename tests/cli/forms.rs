@@ -72,7 +72,7 @@ fn mean_ranks_over_instances_are_friedmans() {
     let rows = "a,1,2,3\nb,2,1,3\nc,1,3,2\nd,0.1,0.15,4\nd,0.2,0.15,4\ne,9,1,\n";
     sandbox.write("in.csv", format!("dataset,x,y,z\n{rows}"));
     let sentence = "over the 4 instances that all solvers have: x 1.375, y 1.875, z 2.750.";
-    assert_has(&sandbox.compare("in.csv").stdout, &[sentence]);
+    assert_has(&sandbox.compare("in.csv --wide").stdout, &[sentence]);
     // scipy.stats.friedmanchisquare([1, 2, 1, 1], [2, 1, 3, 1], [3, 3, 2, 4])
     let expected = [("friedman_statistic", 62.0 / 15.0), ("friedman_p", 0.12660710278908355)];
     assert_numbers(&sandbox.rows("out/ranks.csv")[0], &expected);

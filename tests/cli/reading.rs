@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::{Compared, Sandbox, assert_has, assert_numbers, row_with, table};
+use crate::support::{Compared, Sandbox, assert_has, assert_numbers, distinct, row_with, table};
 
 /// A sandbox with these files of tests/fixtures/reading.
 pub fn with_cases(names: &[&str]) -> Sandbox {
@@ -42,8 +42,15 @@ fn case(name: &str, flags: &str) -> Compared {
 fn repeated_names_under_an_unknown_title_are_proposed_as_the_solvers() {
     let [found] = &answers_on_case("foreign-long.csv")[..] else { panic!("one reading is likely") };
     assert_numbers(found.solver("recozimento"), &[("Distância", 1619.1), ("instances", 10.0)]);
-    assert_eq!(found.comparisons.len(), 2);
-    assert!(found.comparisons.iter().all(|row| row["verdict"] == "lower"));
+    // Nothing says which distance is better, but a unit shows what a time is.
+    assert_eq!(distinct(&found.comparisons, "verdict"), ["lower", "a"]);
+
+    let row =
+        |n: usize| format!("{}.txt,{},{n}.5", ["a", "b"][n % 2], ["ga", "sa", "ts", "de"][n / 2]);
+    let found = answers_on(table("Fichier,Méthode,Coût", 8, row), "");
+    assert!(
+        !found.is_empty() && found.iter().all(|reading| reading.solvers()[0].starts_with("ga"))
+    );
 }
 
 #[test]
@@ -74,6 +81,18 @@ fn a_parameter_or_a_time_stamp_is_no_metric() {
 
     let stamped = table("solver,time,loss", 12, |n| format!("s{},17000{n:05},{n}.5", n / 6));
     assert_has(&Compared::file(stamped, "").stdout, &["not used  time"]);
+}
+
+#[test]
+fn named_runs_are_not_pooled_into_one_solver() {
+    let runs = "Name,dataset,seed,test_acc\nsmall,mnist,1,0.5\nlarge,mnist,1,0.9\n";
+    assert_eq!(answers_on(runs, "")[0].solvers(), ["small", "large"]);
+}
+
+#[test]
+fn comments_above_unknown_titles_are_skipped() {
+    let content = "# machine : a, b\n# date : today\nVerfahren;x\na;1\na;2\nb;3\nb;4\n";
+    assert_numbers(answers_on(content, "")[0].solver("b"), &[("x", 3.5)]);
 }
 
 #[test]

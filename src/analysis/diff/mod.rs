@@ -117,6 +117,19 @@ impl Diff {
         distinct(lacking.map(|change| problems[change.problem].metric_name(change.metric)))
     }
 
+    /// A benchmark that ran before and now only fails, if no regression is shown for it. Its tool
+    /// stops at the first failure, so no test can show one.
+    pub fn broken_benchmark(&self) -> Option<&str> {
+        self.changes.iter().find_map(|change| {
+            let problem = &self.dataset.problems[change.problem];
+            let is_broken = change.metric == MetricId::Failed
+                && change.contrast.means == [1.0, 0.0]
+                && change.finding != Finding::Regression
+                && problem.measures.iter().any(|measure| measure.is_clocked);
+            is_broken.then(|| problem.cells[change.cell].label.as_str())
+        })
+    }
+
     /// The pairs that would let any of the changes that were seen pass the correction.
     pub fn least_pairs(&self) -> usize {
         let changed = self.changes.len() - self.with(Finding::Identical).count();

@@ -225,7 +225,10 @@ impl Declarations {
             let place =
                 if is_flagged || options.limit.is_some() { 0 } else { settings.metrics.len() };
             settings.metrics.insert(place, time.to_owned());
-            if place > 0 && problems.iter().any(|problem| problem.has_success) {
+            // A diff must not miss that fewer are solved, where the times of the others scatter.
+            if (place > 0 || options.purpose == Purpose::Diff)
+                && problems.iter().any(|problem| problem.has_success)
+            {
                 settings.metrics.insert(0, "success".to_owned());
             }
         } else if !settings.metrics.iter().any(|name| name == time) {

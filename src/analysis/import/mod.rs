@@ -129,7 +129,7 @@ impl<'a> Importer<'a> {
         let mut options = self.options.clone();
         let names_results = !options.measures.is_empty() || options.flag(Role::Seconds).is_some();
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
-            options.columns.push((Role::Seconds, benchexec::MEASURED[0].to_owned()));
+            options.columns.push((Role::Seconds, benchexec::TIME.to_owned()));
         }
         let found = forms::recognise(sheet, &options, identity)?;
         if let Form::Grid(grid) = &found.layout.form

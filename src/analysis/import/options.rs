@@ -96,7 +96,7 @@ pub struct Options {
 
 impl Options {
     /// What the flag of `role` says.
-    pub(super) fn flag(&self, role: Role) -> Option<&str> {
+    pub fn flag(&self, role: Role) -> Option<&str> {
         self.columns.iter().find(|column| column.0 == role).map(|column| column.1.as_str())
     }
 

@@ -146,7 +146,7 @@ impl Content {
         sizes
     }
 
-    fn typical(&self) -> f64 {
+    pub fn typical(&self) -> f64 {
         let sizes = self.sizes();
         sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
     }

@@ -23,6 +23,23 @@ impl Header {
 
     /// For a header whose names are the user's own.
     pub fn find_free(text: &str) -> Option<Self> {
+        // Above a line of titles, a line that starts with `#` is a comment. Above numbers, it may
+        // be the header.
+        let is_comment = |line: &&str| line.starts_with('#') || line.trim().is_empty();
+        let comments: Vec<&str> = text.split_inclusive('\n').take_while(is_comment).collect();
+        let offset: usize = comments.iter().map(|line| line.len()).sum();
+        let below = Self::first_free(&text[offset..]);
+        match below.filter(|header| !header.titles.iter().any(|title| is_number(title))) {
+            Some(header) => Some(Self {
+                offset: offset + header.offset,
+                skipped_lines: comments.len() as u64 + header.skipped_lines,
+                ..header
+            }),
+            None => Self::first_free(text),
+        }
+    }
+
+    fn first_free(text: &str) -> Option<Self> {
         Self::search(text, |keys, below| {
             let filled = keys.iter().filter(|key| !key.is_empty()).count();
             filled >= 2 && !keys[0].starts_with("sep=") && !has_header_next(below, extent(keys))

@@ -12,7 +12,8 @@ const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
 /// `None` if the text has no such lines. A unit whose direction is not known is read only if it is
 /// `asked_for`.
 pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
-    text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(result)?;
+    let (first, _) = text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(result)?;
+    let ending = &first[without_processors(first).0.len()..];
     let mut suite = Suite::new(
         "results of Go's benchmarks",
         "-count=10",
@@ -37,6 +38,13 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
     let mut package = "";
     for line in text.lines() {
         package = line.strip_prefix("pkg:").map_or(package, str::trim);
+        // A benchmark that fails at once has no ending, and one that only groups others fails too.
+        if let Some(name) = line.trim_start().strip_prefix("--- FAIL: Benchmark")
+            && !text.contains(&format!("Benchmark{name}/"))
+        {
+            let name = format!("{}{ending}", name.strip_suffix(ending).unwrap_or(name));
+            suite.benchmark(parse_name(&name, package)).runs.push(Vec::new());
+        }
         let Some((name, measurements)) = result(line) else { continue };
         let mut values = Vec::new();
         for (value, unit) in measurements {
@@ -76,11 +84,14 @@ fn describe(unit: &str, direction: Option<Direction>) -> Metric {
     }
 }
 
-/// Takes the parameters out of a name such as `Sort/quick/n=100-8`, which ends in `GOMAXPROCS`.
+/// A name ends in `GOMAXPROCS`, unless that is 1.
+fn without_processors(name: &str) -> (&str, &str) {
+    name.rsplit_once('-').filter(|(_, count)| count.parse::<u16>().is_ok()).unwrap_or((name, "1"))
+}
+
+/// Takes the parameters out of a name such as `Sort/quick/n=100-8`.
 fn parse_name(full: &str, package: &str) -> Name {
-    let is_count = |text: &str| text.parse::<u16>().is_ok();
-    let (path, processors) =
-        full.rsplit_once('-').filter(|(_, count)| is_count(count)).unwrap_or((full, "1"));
+    let (path, processors) = without_processors(full);
     let (mut family, mut parameters) = (Vec::new(), Vec::new());
     for part in path.split('/') {
         match part.split_once('=') {

@@ -6,6 +6,9 @@ use crate::model::metric::Direction;
 use crate::text::{Sheet, in_seconds};
 
 const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
+/// These parts of a name say how a benchmark was run, and not on what.
+const SETTINGS: [&str; 4] = ["iterations", "repeats", "min_time", "min_warmup_time"];
+const MOST_REPETITIONS: f64 = 100.0;
 const TIMES: [&str; 2] = ["real_time", "cpu_time"];
 const RATES: [&str; 2] = ["items_per_second", "bytes_per_second"];
 
@@ -34,7 +37,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
         ["name", "run_name", "run_type", "time_unit"].map(|title| sheet.column(title));
     let (name, run_name, run_type, unit) = (name?, run_name?, run_type?, unit?);
     let (error, skipped) = (sheet.column("error_occurred")?, sheet.column("skipped")?);
-    let repetitions = sheet.column("repetitions")?;
+    let (repetitions, iterations) = (sheet.column("repetitions")?, sheet.column("iterations")?);
     sheet.for_each_row(|row| {
         // Early versions, and the CSV format, mark an aggregate only by the end of its name.
         let title = row.text(name);
@@ -68,7 +71,9 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
         match aggregate {
             None => benchmark.runs.push(values),
             Some("mean") => {
-                let count = row.number(repetitions)?.unwrap_or(1.0) as usize;
+                // Since version 1.5, the iterations of an aggregate are its repetitions.
+                let few = row.number(iterations)?.filter(|&count| count <= MOST_REPETITIONS);
+                let count = row.number(repetitions)?.or(few).unwrap_or(1.0) as usize;
                 let summary = |(metric, mean)| Summary { metric, count, mean, deviation: f64::NAN };
                 benchmark.summaries = values.into_iter().map(summary).collect();
             }
@@ -89,7 +94,7 @@ fn parse_name(full: &str) -> Name {
     let (mut family, mut parameters) = (Vec::new(), Vec::new());
     for part in full.split('/') {
         let (key, value) = part.split_once(':').unwrap_or(("", part));
-        if family.is_empty() || value.parse::<f64>().is_err() {
+        if family.is_empty() || SETTINGS.contains(&key) || value.parse::<f64>().is_err() {
             family.push(part);
         } else {
             let numbered = format!("arg{}", parameters.len() + 1);

@@ -70,8 +70,9 @@ impl Suite {
                 true => stand_ins(&benchmark.summaries, is_diff),
                 false => Vec::new(),
             };
-            summarised += usize::from(!stand_ins.is_empty());
-            single += usize::from(benchmark.runs.len() == 1);
+            let is_single = benchmark.runs.len() == 1 || is_diff && stand_ins.len() == 1;
+            summarised += usize::from(!stand_ins.is_empty() && !is_single);
+            single += usize::from(is_single && benchmark.runs.iter().all(|run| !run.is_empty()));
             if stand_ins.len() > 1 {
                 by_mean.extend(benchmark.summaries.iter().map(|summary| summary.metric));
             }
@@ -131,6 +132,14 @@ impl Suite {
         let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
         let of_parameters = if has_repetitions { Role::Problem } else { Role::Instance };
         let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
+        // A lone benchmark is compared across its words, as in `format=json`. Benchmarks that never
+        // have the same parameters can only meet as wholes.
+        let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
+        let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
+        let names_rivals = |values: &[&String]| match families {
+            1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
+            _ => settings == self.benchmarks.len(),
+        };
         let mut usual = Vec::new();
         if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
             usual.push((PACKAGE, Role::Problem));
@@ -143,7 +152,11 @@ impl Suite {
                 values.len() < self.benchmarks.len()
                     || values.iter().any(|value| *value != values[0])
             });
-            usual.extend(varying.map(|(key, _)| (*key, of_parameters)));
+            let role = |values: &[&String]| match of_name == Role::Solver && names_rivals(values) {
+                true => Role::Solver,
+                false => of_parameters,
+            };
+            usual.extend(varying.map(|(key, values)| (*key, role(values))));
         }
         for (key, role) in usual {
             if roles.iter().all(|(given, _)| given != key)
@@ -160,7 +173,7 @@ impl Suite {
         let advice = self.advice;
         let of_summaries = match is_diff {
             true => {
-                "A t test on their counts, means and spreads can show a change of a mean, but \
+                "A t test on their means and spreads, which counts at most 100 runs, can show a change of a mean, but \
                      nothing can show outliers"
             }
             false => {
@@ -177,7 +190,7 @@ impl Suite {
         });
         let singles = (single > 0).then(|| {
             format!(
-                "it has {} with only one run, which cannot tell a difference from noise. Run the \
+                "it has {} with only one result, which cannot tell a difference from noise. Run the \
                  tool with {advice}.",
                 plural(single, "benchmark")
             )

@@ -2,12 +2,14 @@
 //! task, and a block of columns for each run set. This makes a row of each run.
 
 use super::{Table, push_line};
+use crate::analysis::distinct;
+use crate::analysis::import::options::{Options, Purpose, Role};
 use crate::model::Status;
 use crate::text::{Header, Sheet, in_seconds, is_number};
 
 pub const FORMAT: &str = "a table of BenchExec";
-/// The titles of the columns that are read, beside the status.
-pub const MEASURED: [&str; 3] = ["cputime", "walltime", "memory"];
+/// The column that is read beside the status, unless flags name others.
+pub const TIME: &str = "cputime";
 
 /// The delimiter, if the text is such a table.
 pub fn delimiter(text: &str) -> Option<u8> {
@@ -24,7 +26,12 @@ struct RunSet {
     columns: Vec<(usize, String, String)>,
 }
 
-pub fn read<'a>(name: &'a str, text: &str, delimiter: u8) -> Result<Table<'a>, String> {
+pub fn read<'a>(
+    name: &'a str,
+    text: &str,
+    delimiter: u8,
+    options: &Options,
+) -> Result<Table<'a>, String> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).quoting(delimiter != b'\t');
     let records: Result<Vec<_>, _> = builder.from_reader(text.as_bytes()).records().collect();
@@ -39,16 +46,15 @@ pub fn read<'a>(name: &'a str, text: &str, delimiter: u8) -> Result<Table<'a>, S
     if run_sets.is_empty() || run_sets.iter().any(|set| set.find("status").is_none()) {
         return Err(broken());
     }
-    let (labels, id_width) = (labels(&run_sets), run_sets[0].columns[0].0);
+    let (labels, id_width) = (labels(&run_sets, options.purpose), run_sets[0].columns[0].0);
     let (mut csv, mut is_checked) = (String::new(), false);
-    let is_there = |title: &&str| {
-        *title == MEASURED[0] || run_sets.iter().any(|set| set.find(title).is_some())
-    };
-    let measured: Vec<&str> = MEASURED.into_iter().filter(is_there).collect();
-    push_line(&mut csv, ["solver", "instance", "status"].iter().chain(&measured));
+    let named = options.measures.iter().map(String::as_str).chain(options.flag(Role::Seconds));
+    let is_there = |title: &&str| run_sets.iter().any(|set| set.find(title).is_some());
+    let measured = distinct([TIME].into_iter().chain(named.filter(is_there)));
+    push_line(&mut csv, ["tool", "task", "status"].iter().chain(&measured));
     for task in tasks {
         let id: Vec<&str> = task.iter().take(id_width).filter(|cell| !cell.is_empty()).collect();
-        let expected = id.iter().skip(1).find_map(|cell| verdict(cell));
+        let expected = expected_verdict(&id);
         for (set, label) in run_sets.iter().zip(&labels) {
             let cell = |title| set.find(title).and_then(|column| task.get(column.0)).unwrap_or("");
             let measured = measured.iter().map(|&title| match set.find(title) {
@@ -86,9 +92,13 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     for (column, ((tool, name), title)) in columns.filter(|(_, ((tool, _), _))| !tool.is_empty()) {
         let (title, unit) = title.split_once(" (").unwrap_or((title, ""));
         let goes_on =
-            |set: &RunSet| set.tool == tool && set.name == name && set.find(title).is_none();
+            |set: &RunSet| set.tool == tool.trim() && set.name == name && set.find(title).is_none();
         if !sets.last().is_some_and(goes_on) {
-            sets.push(RunSet { tool: tool.to_owned(), name: name.to_owned(), columns: Vec::new() });
+            sets.push(RunSet {
+                tool: tool.trim().to_owned(),
+                name: name.to_owned(),
+                columns: Vec::new(),
+            });
         }
         let set = sets.last_mut().expect("one has just been added");
         set.columns.push((column, title.to_owned(), unit.trim_end_matches(')').to_owned()));
@@ -96,17 +106,33 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     sets
 }
 
-/// The tool, and as much more as tells a run set from the others.
-fn labels(sets: &[RunSet]) -> Vec<String> {
-    let label = |(set, number): (&RunSet, usize)| {
-        let of_tool = || sets.iter().filter(|other| other.tool == set.tool);
-        match (of_tool().count(), of_tool().filter(|other| other.name == set.name).count()) {
-            (1, _) => set.tool.clone(),
-            (_, 1) => format!("{} {}", set.tool, set.name),
-            _ => format!("{} {} ({number})", set.tool, set.name),
-        }
+/// The tool, and as much more as tells a run set from the others. In a diff, a run set must meet its
+/// earlier self under another version of the tool.
+fn labels(sets: &[RunSet], purpose: Purpose) -> Vec<String> {
+    let name = |set: &RunSet| match purpose {
+        Purpose::Diff => format!("{} {}", set.tool.split(' ').next().unwrap_or(""), set.name),
+        _ if sets.iter().filter(|other| other.tool == set.tool).count() == 1 => set.tool.clone(),
+        _ => format!("{} {}", set.tool, set.name),
     };
-    sets.iter().zip(1..).map(label).collect()
+    let names: Vec<String> = sets.iter().map(name).collect();
+    let numbered = |(place, name): (usize, &String)| match names[..place]
+        .iter()
+        .filter(|earlier| *earlier == name)
+        .count()
+    {
+        0 => name.clone(),
+        earlier => format!("{name} ({})", earlier + 1),
+    };
+    names.iter().enumerate().map(numbered).collect()
+}
+
+/// It has a cell of its own, or in older tasks is part of the name, as in `a_true-unreach-call.c`.
+fn expected_verdict(id: &[&str]) -> Option<bool> {
+    let (task, further) = id.split_first()?;
+    let property = further.first().unwrap_or(&"");
+    let says = |holds: &bool| task.contains(&format!("_{holds}-{property}"));
+    let of_name = [true, false].into_iter().find(|holds| says(holds) && !says(&!holds));
+    further.iter().find_map(|cell| verdict(cell)).or(of_name)
 }
 
 /// Whether a property is said to hold, by `true`, `false` or `false(unreach-call)`.

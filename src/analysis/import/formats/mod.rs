@@ -94,7 +94,7 @@ fn open_text<'a>(
     } else if super::ioh::is_info(&text) {
         return Ok(Content::Ioh);
     } else if let Some(delimiter) = benchexec::delimiter(&text) {
-        return benchexec::read(name, &text, delimiter).map(Content::Table);
+        return benchexec::read(name, &text, delimiter, options).map(Content::Table);
     } else if let Some(suite) = benchmarks::read_go(&text, &options.measures) {
         return Ok(Content::Benchmarks(suite));
     }

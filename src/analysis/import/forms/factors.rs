@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 use super::columns::Columns;
 use super::ending::has_statuses;
+use super::keys::likely_solvers;
 use super::question::{Flag, Meaning, Refusal, ask, named};
 use crate::analysis::import::layout::{Keys, Naming};
 use crate::analysis::import::options::{Role, Shape};
@@ -247,16 +248,13 @@ fn ask_for_roles(
     let joined = |role, known: &Naming| Flag::role(role, known.columns().chain(asked.clone()));
     let mut readings = Vec::new();
     if !has_solver && columns.options.shape == Shape::Unsaid && !counts(first) {
-        // Of two columns of names, the one with far more of them has the instances.
-        let likely = doubtful.iter().filter(|f| is_names(f) && f.levels < 2 * first.levels);
-        readings.extend(likely.map(|factor| Flag::role(Role::Solver, [factor.column])));
-        readings.extend(
-            (!is_names(first) && !rows.is_wide).then(|| joined(Role::Solver, &keys.solver)),
-        );
+        readings = likely_solvers(columns);
+        let is_setting = readings.is_empty() && (is_names(first) || !rows.is_wide);
+        readings.extend(is_setting.then(|| joined(Role::Solver, &keys.solver)));
     }
     readings.extend(counts(first).then(|| joined(Role::Seed, &keys.seed)));
     // A lone file of one solver would have nothing to compare.
-    let has_rivals = rows.is_wide || has_solver || columns.has_other_files;
+    let has_rivals = rows.is_wide || has_solver || columns.has_other_files || readings.is_empty();
     if first.is_planned && has_rivals && (first.is_shared || !has_solver) {
         readings.push(joined(Role::Instance, &keys.instance));
         let is_few = first.levels <= MOST_PROBLEMS && !counts(first);
@@ -266,7 +264,8 @@ fn ask_for_roles(
         readings.push(joined(Role::Solver, &keys.solver));
     }
     let is_surely_planned = first.parts_repeats || first.is_planned && is_names(first);
-    if !is_surely_planned && !counts(first) || readings.is_empty() {
+    let may_be_solver = !has_rivals && is_names(first) && doubtful.len() > 1;
+    if !(is_surely_planned || counts(first) || may_be_solver) || readings.is_empty() {
         readings.push(Flag(Meaning::Ignored, asked.clone()));
     }
     let doubt =

@@ -174,10 +174,10 @@ pub fn readings_of_rows(columns: &Columns<'_>, solver: usize, values: &[usize]) 
         (Meaning::Metrics, !is_numbered && values.len() <= MOST_METRICS),
     ];
     let reading = |meaning| vec![Flag::role(Role::Solver, [solver]), Flag(meaning, values.into())];
-    meanings.into_iter().filter_map(|(meaning, fits)| fits.then(|| reading(meaning))).collect()
+    meanings.into_iter().filter(|&(_, fits)| fits).map(|(meaning, _)| reading(meaning)).collect()
 }
 
-fn looks_like_file(title: &str) -> bool {
+pub fn looks_like_file(title: &str) -> bool {
     title.rsplit_once('.').is_some_and(|(stem, ending)| {
         let is_word = ending.starts_with(|c: char| c.is_ascii_lowercase());
         !stem.is_empty() && is_word && (2..=4).contains(&ending.len())

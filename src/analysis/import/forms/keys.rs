@@ -1,11 +1,14 @@
 //! The columns that say which trial a row is.
 
 use super::columns::Columns;
+use super::ending::has_statuses;
+use super::grid::looks_like_file;
+use super::question::Flag;
 use crate::analysis::import::layout::{Keys, Naming};
 use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::survey::Content;
 use crate::analysis::import::titles::{
-    FOLDS, INSTANCES, PERHAPS_SOLVERS, PROBLEMS, REPETITIONS, SEEDS, SOLVERS, STEPS,
+    CIRCUMSTANCES, FOLDS, INSTANCES, PERHAPS_SOLVERS, PROBLEMS, REPETITIONS, SEEDS, SOLVERS, STEPS,
 };
 
 pub fn find_solver(columns: &mut Columns<'_>) -> Result<Naming, String> {
@@ -35,6 +38,25 @@ pub fn find_solver(columns: &mut Columns<'_>) -> Result<Naming, String> {
         }
     };
     Ok(Naming { column: columns.take(column, Role::Solver.name()), ..Naming::default() })
+}
+
+/// The columns of repeated names that may be the solvers', those with the fewest names first. Names
+/// such as `a.tsp` are those of instances, and so are the more numerous of those such as `map3`.
+pub fn likely_solvers(columns: &Columns<'_>) -> Vec<Flag> {
+    let mut names = columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
+    names.retain(|&column| !has_statuses(columns, column) && !columns.is(column, CIRCUMSTANCES));
+    names.sort_by_key(|&column| columns.contents[column].examples.len());
+    let all = |column: usize, is: fn(&str) -> bool| {
+        columns.contents[column].examples.iter().all(|name| is(name))
+    };
+    if !names.iter().all(|&column| all(column, looks_like_file)) {
+        names.retain(|&column| !all(column, looks_like_file));
+    }
+    let first = names.first().copied();
+    names.retain(|&column| {
+        Some(column) == first || !all(column, |name| name.ends_with(char::is_numeric))
+    });
+    names.into_iter().take(3).map(|column| Flag::role(Role::Solver, [column])).collect()
 }
 
 /// Finds the problem, the instance, the seed and the repetition.

@@ -5,7 +5,7 @@ use super::ending::{find_ending, find_times};
 use super::factors::{self, Rows};
 use super::question::{Flag, Meaning, Refusal, ask};
 use super::{FROM_FILE_NAME, Recognised, grid, metrics};
-use crate::analysis::import::layout::{Form, Keys, Layout, Long, Titled};
+use crate::analysis::import::layout::{Form, Keys, Layout, Long, Naming, Titled};
 use crate::analysis::import::options::{Purpose, Role, Shape};
 use crate::analysis::import::sources::Identity;
 use crate::analysis::import::status::{Dialect, Ending};
@@ -86,7 +86,10 @@ fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), Stri
 
 /// Rows that nothing marks as repetitions may each be another configuration.
 fn check_for_solvers(columns: &Columns<'_>, keys: &Keys) -> Result<(), Refusal> {
-    let has_keys = [&keys.solver, &keys.instance, &keys.seed].iter().any(|key| key.has_columns());
+    let places = [&keys.problem, &keys.instance, &keys.seed].map(Naming::columns);
+    let mut places = places.into_iter().flatten();
+    let has_keys =
+        keys.solver.has_columns() || places.any(|column| columns.contents[column].varies());
     let mut left = columns.free(Content::varies);
     left.retain(|&column| columns.senses[column].is_none() && !columns.is(column, CIRCUMSTANCES));
     if has_keys || columns.has_other_files || left.is_empty() {
@@ -247,9 +250,9 @@ impl Draft {
             let is_described = has_results && columns.is(column, DESCRIPTORS);
             let is_of_design = [self.long.size, self.long.budget].contains(&Some(column));
             let is_unmeasured = is_time(&column) || columns.contents[column].is_time_stamps();
-            !is_of_design
-                && !is_unmeasured
-                && !(is_described && columns.contents[column].has_repeats())
+            !(is_of_design
+                || is_unmeasured
+                || is_described && columns.contents[column].has_repeats())
         });
         if !has_results && left.is_empty() {
             left = columns.free(Content::is_numbers);

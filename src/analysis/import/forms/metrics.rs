@@ -43,7 +43,13 @@ pub fn is_plain(title: &str) -> bool {
 
 /// Whether a part of a title could be a solver's name.
 pub fn is_name(text: &str) -> bool {
-    !titles::words(text).iter().all(|word| QUALIFIERS.include(word)) && !is_plain(text)
+    let is_other = |word: &String| QUALIFIERS.include(word) || names_data(word);
+    !titles::words(text).iter().all(is_other) && !is_plain(text)
+}
+
+/// In many languages, the words for test and validation data begin alike.
+pub fn names_data(word: &str) -> bool {
+    word.starts_with("test") || word.starts_with("valid")
 }
 
 /// Whether a flag, or a title of trialgrid's own, names a column of results.
@@ -110,12 +116,19 @@ pub fn titled(columns: &Columns<'_>) -> Vec<usize> {
 /// The metric of a column, under the `name` by which it was asked for.
 pub fn named(columns: &Columns<'_>, column: usize, name: &str) -> Metric {
     let mut metric = Metric::undeclared(name);
+    // `ops/s` and `items_per_s` are no times.
+    let has_unit = |unit: &str| ["ns", "us", "µs", "ms"].contains(&unit) || name.ends_with("(s)");
+    let has_unit_of_time = columns.unit(column).is_some_and(|unit| has_unit(&unit))
+        && !name.contains('/')
+        && !name.contains("per_");
     // Among optimisers, precision is a distance from the optimum.
     let is_share = name.to_lowercase().contains("precision")
         && columns.sheet.keys.iter().any(|key| key.contains("recall"));
     if is_share {
         (metric.direction, metric.authority) = (Direction::Higher, Authority::Name);
-    } else if columns.contents[column].is_durations() && !metric.has_direction() {
+    } else if (has_unit_of_time || columns.contents[column].is_durations())
+        && !metric.has_direction()
+    {
         metric.authority = Authority::Name;
     }
     metric

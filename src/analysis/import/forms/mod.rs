@@ -19,9 +19,10 @@ use self::keys::{find_places, find_solver};
 use self::question::{Questioner, Refusal};
 use super::layout::{Keys, Layout, Naming};
 use super::options::{Options, Role, Shape};
-use super::resamples;
+use super::pool::Pool;
 use super::sources::Identity;
 use super::survey::{Content, Survey};
+use super::{resamples, rows};
 use crate::analysis::dataset::Part;
 use crate::text::Sheet;
 
@@ -61,7 +62,13 @@ pub fn recognise(
     read(options).map_err(|refusal| match refusal {
         Refusal::Error(error) => error,
         Refusal::Question(doubt, readings) => {
-            let attempt = &|options: &Options| read(options).err();
+            let attempt = &|options: &Options| {
+                let mut trials = Pool::default();
+                trials.begin_source(sheet.name());
+                read(options)
+                    .and_then(|found| Ok(rows::read(sheet, &found.layout, &mut trials)?))
+                    .err()
+            };
             let questioner = Questioner { sheet, contents: &survey.contents, attempt };
             questioner.message(&doubt, readings, options)
         }

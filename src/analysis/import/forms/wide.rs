@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::columns::Columns;
 use super::factors::{self, Rows};
+use super::keys::likely_solvers;
 use super::question::{Flag, Meaning, Refusal, ask, named};
 use super::{Recognised, grid, metrics};
 use crate::analysis::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
 use crate::analysis::import::options::{Role, Shape};
 use crate::analysis::import::sources::Identity;
-use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense, words};
+use crate::analysis::import::titles::{DESCRIPTORS, STEPS, Sense, Titles, words};
 use crate::analysis::{distinct, group_by};
 use crate::model::Metric;
 use crate::text::Column;
@@ -91,29 +92,28 @@ fn solver_columns(
         return Ok(values);
     }
 
-    let repeated_names =
-        columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
-    let solver = repeated_names.into_iter().min_by_key(|&c| columns.contents[c].examples.len());
-    let mut readings =
-        Vec::from_iter(solver.map(|column| vec![Flag::role(Role::Solver, [column])]));
-    readings.retain(|_| !is_flagged);
+    let likely = if is_flagged { Vec::new() } else { likely_solvers(columns) };
+    let mut readings = Vec::from_iter(likely.into_iter().map(|flag| vec![flag]));
     let measured =
         Vec::from_iter(values.iter().copied().filter(|column| !planned.contains(column)));
-    let mut sets = columns.rivals(&measured);
-    // Two sets of one size are more likely two metrics than a weak and a strong half of solvers.
-    let are_parallel = sets.iter().all(|set| set.len() == sets[0].len() && set.len() > 1);
-    if !are_parallel && columns.share_unit(&measured) && readings.is_empty() {
-        sets.push(measured.clone());
+    let are_solvers = |set: &Vec<usize>| {
+        let is_of_no_solver = |word: &String| {
+            Titles::new("min max std sd total").include(word) || metrics::names_data(word)
+        };
+        (set.len() > 1 || is_flagged)
+            && !set.iter().any(|&c| words(columns.title(c)).iter().any(is_of_no_solver))
+    };
+    let mut sets = Vec::from_iter(sets_by_title(columns, &values).into_iter().filter(are_solvers));
+    let has_titled_sets = sets.len() > 1;
+    if !has_titled_sets {
+        sets.extend(columns.rivals(&measured));
+        // A solver may be far worse than the others, or have the same result throughout.
+        sets.extend(
+            (columns.share_unit(&measured) && readings.is_empty()).then(|| measured.clone()),
+        );
+        sets.extend((rivals.len() == 1).then(|| values.clone()));
+        sets.retain(are_solvers);
     }
-    // Columns of one unit, or of one size, may be solvers even if some look planned.
-    let units = group_by(values.iter().filter_map(|&column| Some((columns.unit(column)?, column))));
-    sets.extend(
-        units.into_iter().map(|(_, set)| set).chain((rivals.len() == 1).then(|| values.clone())),
-    );
-    sets.retain(|set| set.len() > 1 || is_flagged);
-    // Such as `profit_greedy` and `profit_tabu`, in any language.
-    let has_titled_sets =
-        sets.iter().any(|set| set.len() < values.len() && share_word(columns, set));
     readings.extend(distinct(sets).into_iter().map(|set| {
         let is_all = set == values && are_rivals;
         vec![Flag(if is_all { Meaning::Shape(Shape::Wide) } else { Meaning::Solvers }, set)]
@@ -136,9 +136,23 @@ fn solver_columns(
     ask(&doubt, readings)
 }
 
-fn share_word(columns: &Columns<'_>, set: &[usize]) -> bool {
-    let has = |column: usize, word: &String| words(columns.title(column)).contains(word);
-    words(columns.title(set[0])).iter().any(|word| set.iter().all(|&column| has(column, word)))
+/// The sets of titles with one first word or one last word, whichever are more alike in kind and size. In
+/// any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus gives the profits and the times.
+fn sets_by_title(columns: &Columns<'_>, values: &[usize]) -> Vec<Vec<usize>> {
+    let sets = |word: fn(&[String]) -> Option<&String>| {
+        let keyed = values.iter().map(|&c| (word(&words(columns.title(c))).cloned(), c));
+        let sets = group_by(keyed).into_iter().map(|(_, set)| set);
+        Vec::from_iter(sets.filter(|set| set.len() > 1 && columns.share_unit(set)))
+    };
+    let range = |set: &Vec<usize>| {
+        let sizes = || set.iter().map(|&column| columns.contents[column].typical());
+        let kinds = distinct(set.iter().map(|&column| columns.contents[column].has_fractions()));
+        let ratio = sizes().fold(0.0, f64::max) / sizes().fold(f64::MAX, f64::min);
+        if kinds.len() > 1 { f64::INFINITY } else { ratio.min(f64::MAX) }
+    };
+    let widest = |sets: &Vec<Vec<usize>>| sets.iter().map(range).fold(1.0, f64::max);
+    let choices = [sets(<[_]>::first), sets(<[_]>::last)].into_iter().filter(|sets| sets.len() > 1);
+    choices.min_by(|a, b| widest(a).total_cmp(&widest(b))).unwrap_or_default()
 }
 
 /// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,
@@ -176,7 +190,7 @@ impl<'a> Titled<'a> {
             match of_solver.max_by_key(|(solver, _)| solver.len()) {
                 Some((solver, metric)) => found.push((metric, (places[solver], column))),
                 // A metric of no solver shows that the row is one trial.
-                None if columns.senses[column].is_some() => return None,
+                None if Sense::of(columns.title(column)).is_some() => return None,
                 None => {}
             }
         }
