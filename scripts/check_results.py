@@ -3,7 +3,7 @@
     python scripts/check_results.py target/release/trialgrid [FOLDER]
 
 scikit-learn, Optuna, IOHexperimenter, hyperfine and pandas write files here and now, and say what
-is in them. FOLDER has published files, whose figures are known.
+is in them. FOLDER has published files in results/ and benchmarks/, whose figures are known.
 """
 
 import json
@@ -199,6 +199,44 @@ def published_tools(checker: Checker, folder: Path) -> None:
     expect(found.table("summary")["trials"].sum() == 25 and len(found.table("ecdf")), "25 runs")
 
 
+def published_benchmarks(checker: Checker, folder: Path) -> None:
+    table = checker.scratch / "changes.csv"
+
+    def diff(old: Path, new: Path, status: int) -> pd.DataFrame:
+        command = [checker.binary, "diff", str(old), str(new), "--csv", str(table)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        expect(done.returncode == status, f"{old} against {new}: {done.stderr}")
+        return pd.read_csv(table).set_index(["solver", "metric"])
+
+    changes = diff(folder / "crc-old.txt", folder / "crc-new.txt", 0)
+    # The medians that benchstat prints.
+    for name, medians in [
+        ("IEEE/size=15/align=0", [46.55, 44.40]),
+        ("IEEE/size=1kB/align=0", [452.5, 94.90]),
+        ("Koopman/size=40/align=1", [91.40, 87.65]),
+    ]:
+        near(changes.loc[(f"CRC32/poly={name}-8", "ns/op"), ["old", "new"]], medians, name)
+
+    changes = diff(folder / "gbench1.json", folder / "gbench2.json", 0)
+    near(changes.loc[("BM_2xSlower", "real_time"), "relative"], 1, "twice the time")
+    near(changes.loc[("BM_DifferentTimeUnit", "cpu_time"), ["old", "new"]], [1e9, 1], "the units")
+
+    scores = pd.read_csv(folder / "jmh_arraycopy.csv")
+    scores.loc[0, ["Score", "Score Error (99.9%)"]] /= 2
+    scores.to_csv(checker.scratch / "halved.csv", index=False)
+    changes = diff(folder / "jmh_arraycopy.csv", checker.scratch / "halved.csv", 1)
+    near(changes["finding"] == "regression", scores.index == 0, "the one halved throughput")
+
+    runs = pd.read_csv(folder / "benchexec_big.csv", sep="\t", header=[0, 1, 2])
+    statuses = runs.xs("status", axis=1, level=2)
+    tasks = runs.iloc[:, 1].fillna("") + " " + runs.iloc[:, 0]
+    expected = tasks.str.extract(r"^(\S*) .*_(true|false)-\1")[1]
+    given = statuses.apply(lambda column: column.str.extract("^(true|false)")[0])
+    answers = given.apply(lambda column: column == expected.fillna(column)).sum()
+    times = checker.compare(folder / "benchexec_big.csv").table("time_summary")
+    near(times["solved"], answers, "the right answers of CPAchecker")
+
+
 def main(binary: str, *folders: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(binary, Path(scratch))
@@ -206,7 +244,8 @@ def main(binary: str, *folders: str) -> None:
             check(checker)
         for folder in folders:
             for published in (published_ranks, published_times, published_tools):
-                published(checker, Path(folder))
+                published(checker, Path(folder, "results"))
+            published_benchmarks(checker, Path(folder, "benchmarks"))
     print(f"compare agrees with four tools{' and the published files' if folders else ''}")
 
 

@@ -23,6 +23,7 @@ PARTS = [
     growth.growth,
     anytime.targets,
     forms.forms,
+    forms.sizes,
     continuous.bbob,
     continuous.pycma,
     contest.tuning_cost,

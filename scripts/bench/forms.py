@@ -147,8 +147,8 @@ def designs() -> Iterator[tuple[pd.DataFrame, list[Form]]]:
     yield trials(10, 1), [Form("hyperfine", hyperfine), Form("IOHprofiler", ioh)]
 
 
-def cpu_seconds(path: Path) -> float:
-    """Of reading, analysing and writing all files; the best of three runs."""
+def cpu_seconds(path: Path, new: Path | None = None) -> float:
+    """Of reading, analysing and writing all files, or of a diff; the best of three runs."""
 
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -156,7 +156,10 @@ def cpu_seconds(path: Path) -> float:
 
     def once() -> float:
         before = used()
-        measure(TRIALGRID, "compare", str(path), "--out", f"{path}.out")
+        if new is None:
+            measure(TRIALGRID, "compare", str(path), "--out", f"{path}.out")
+        else:
+            measure(TRIALGRID, "diff", str(path), str(new))
         return used() - before
 
     return min(once() for _ in range(3))
@@ -177,3 +180,27 @@ def forms() -> Lines:
                     f"plain CSV: {plain:.2f} s",
                     f"{ours / plain:.2f} times as long",
                 )
+
+
+def sizes() -> Lines:
+    """Ten times as many cells or metrics, against the smaller number."""
+    generator = np.random.default_rng(1)
+
+    def table(path: Path, solvers: int, metrics: int) -> Path:
+        names = [[f"s{n}" for n in range(solvers)], range(10)]
+        index = pd.MultiIndex.from_product(names, names=["solver", "seed"])
+        values = generator.lognormal(size=(len(index), metrics))
+        pd.DataFrame(values, index).add_prefix("loss_").to_csv(path)
+        return path
+
+    with tempfile.TemporaryDirectory(dir="target") as scratch:
+        old, new = Path(scratch, "old"), Path(scratch, "new")
+        of_cells = [cpu_seconds(table(old, n, 1), table(new, n, 1)) for n in (3_000, 30_000)]
+        of_metrics = [cpu_seconds(table(old, 3, n)) for n in (250, 2_500)]
+    for work, (small, large) in [("diff of 30,000 cells", of_cells), ("2,500 metrics", of_metrics)]:
+        yield (
+            work,
+            f"{large:.2f} s",
+            f"a tenth: {small:.2f} s",
+            f"{large / small:.1f} times as long",
+        )

@@ -149,8 +149,7 @@ impl ProblemAnalysis {
                 &mut time.cells[cell].par2
             }
             Figure::Ratio => {
-                let result =
-                    self.family.results.iter_mut().find(|result| result.metric == metric)?;
+                let result = &mut self.family.results[*self.places.get(&metric)?];
                 &mut result.ratios.as_mut()?[cell].mean
             }
         })
@@ -163,9 +162,8 @@ impl ProblemAnalysis {
             for summary in &mut self.summaries {
                 summary.estimate_mut(metric).confine(low, high);
             }
-            for comparison in
-                self.family.comparisons.iter_mut().filter(|pair| pair.metric == metric)
-            {
+            let range = self.range_of_comparisons(metric);
+            for comparison in &mut self.family.comparisons[range] {
                 comparison.contrast.difference.confine(low - high, high - low);
             }
         }

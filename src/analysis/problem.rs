@@ -1,6 +1,7 @@
 //! Everything that is known about one problem.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -26,7 +27,7 @@ pub struct ProblemAnalysis {
     /// Those that are compared, the primary one first.
     pub metrics: Vec<MetricId>,
     /// The place of each of them there.
-    places: HashMap<MetricId, usize>,
+    pub(super) places: HashMap<MetricId, usize>,
     /// The instances that any cell has.
     pub instances: usize,
     /// One for each cell.
@@ -211,10 +212,14 @@ impl ProblemAnalysis {
     }
 
     pub fn comparisons(&self, metric: MetricId) -> impl Iterator<Item = &Comparison> {
-        // They come in the order of their metrics.
+        self.family.comparisons[self.range_of_comparisons(metric)].iter()
+    }
+
+    /// The comparisons come in the order of their metrics.
+    pub(super) fn range_of_comparisons(&self, metric: MetricId) -> Range<usize> {
         let (all, place) = (&self.family.comparisons, self.places.get(&metric));
         let start = all.partition_point(|comparison| self.places.get(&comparison.metric) < place);
-        all[start..].iter().take_while(move |comparison| comparison.metric == metric)
+        start..start + all[start..].partition_point(|comparison| comparison.metric == metric)
     }
 
     /// The verdict on `a` against `b`, in whichever order they were compared.

@@ -154,7 +154,7 @@ fn benchexec_has_a_solver_for_each_run_set() {
     assert_numbers(row_with(&times, &[("solver", "Bee 2.0")]), &[("solved", 6.0), ("par2", 40.5)]);
 
     let table = "tool,,T,T,T,T\nrun set,,a,a,b,b\nc/,,status,cputime (ms),status,cputime (ms)
-x.yml,true,true,500,false(unreach-call),1\ny.yml,false,unknown,7,OUT OF MEMORY,2\nz.yml,true,true,1500,,\n";
+x.yml,true,true,500,false(unreach-call),1\ny.yml,false,unknown,7,OUT OF MEMORY,2\nz.yml,TRUE,TRUE,1500,,\n";
     sandbox.write("checked.csv", table.replace(',', "\t"));
     let found = sandbox.compare("checked.csv --limit 2");
     assert_numbers(found.solver("T a"), &[("successes", 2.0), ("trials", 3.0)]);

@@ -98,12 +98,20 @@ fn comments_above_unknown_titles_are_skipped() {
 #[test]
 fn the_points_of_a_chart_are_no_trials() {
     assert!(answers_on_case("wandb-chart.csv").is_empty());
+    let log = |loss: fn(usize) -> usize| {
+        table("solver,iteration,loss", 40, |n| format!("s{},{},{}", n % 2, n / 2, loss(n)))
+    };
+    assert_eq!(answers_on(log(|n| 100 - n), "").len(), 1);
+    assert_numbers(Compared::file(log(|n| n * n % 17), "").solver("s0"), &[("trials", 20.0)]);
 }
 
 #[test]
 fn a_few_repeated_names_are_never_dropped() {
     let row = |n: usize| format!("s{},{},{},{n}", n % 2, n / 2, ["gelöst", "Abbruch"][n % 7 / 5]);
     assert_eq!(answers_on(table("solver,seed,Ende,loss", 30, row), "").len(), 1);
+    let models =
+        table("dataset,Modelo,x,y", 60, |n| format!("d{},m{},0.{n}1,0.{n}3", n % 4, n / 4));
+    assert_eq!(answers_on(models, "")[0].solvers().len(), 15);
     let in_english = table("solver,seed,Ende,loss", 30, row).replace("gelöst", "OK");
     let found = Compared::file(in_english.replace("Abbruch", "crash"), "");
     assert_numbers(found.solver("s0"), &[("failed", 4.0)]);

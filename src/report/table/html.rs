@@ -14,17 +14,21 @@ const CHARACTER: f64 = 7.9;
 impl Table {
     pub fn html(&self) -> Markup {
         let fit = self.fit(ROOM, Omission::Nothing);
-        let notes = self.notes();
+        let (notes, blocks) = (self.notes(), self.blocks());
         html! {
-            @for part in &fit.parts { (self.part_in_html(&fit, part)) }
+            @for part in &fit.parts { (self.part_in_html(&fit, part, &blocks)) }
             @if !notes.is_empty() { p.note { (notes) } }
         }
     }
 
-    fn part_in_html(&self, fit: &Fit, part: &[usize]) -> Markup {
-        let blocks = self.blocks().into_iter().enumerate();
-        let blocks: Vec<(usize, Range<usize>)> =
-            blocks.filter(|(_, block)| part.contains(&block.start)).collect();
+    fn part_in_html(&self, fit: &Fit, part: &[usize], all_blocks: &[Range<usize>]) -> Markup {
+        let starting_at =
+            |column: &usize| all_blocks.binary_search_by_key(column, |block| block.start).ok();
+        let blocks: Vec<(usize, Range<usize>)> = part
+            .iter()
+            .filter_map(starting_at)
+            .map(|number| (number, all_blocks[number].clone()))
+            .collect();
         let is = |column: usize, content| self.columns[column].content == content;
         let opens_group = |column: usize| {
             !self.columns[column].group.is_empty()
@@ -43,7 +47,7 @@ impl Table {
                 own => own.header.clone(),
             })
         };
-        let labels: Vec<Option<String>> = (0..self.columns.len()).map(label).collect();
+        let labels: Vec<Option<String>> = part.iter().copied().map(label).collect();
         let begins_line = |column: usize| {
             let has_interval = column + 1 < self.columns.len() && is(column + 1, Content::Addition);
             has_interval || opens_group(column)
@@ -76,12 +80,12 @@ impl Table {
                     } }
                 }
                 tbody { @for (number, row) in self.rows.iter().enumerate() { tr {
-                    @for &column in part {
+                    @for (&column, label) in part.iter().zip(&labels) {
                         @let text = &row[column];
                         td.key[column < self.keys].wraps[fit.wraps[column]]
                             .number[is(column, Content::Number)].opens[opens_group(column)]
                             .interval[is(column, Content::Addition)].begins[begins_line(column)]
-                            data-label=[labels[column].as_ref().filter(|_| !text.is_empty())] {
+                            data-label=[label.as_ref().filter(|_| !text.is_empty())] {
                             @if self.bold.contains(&(number, column)) { b { (text) } } @else { (text) }
                         }
                     }

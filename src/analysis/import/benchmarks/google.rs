@@ -75,10 +75,10 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
                 let few = row.number(iterations)?.filter(|&count| count <= MOST_REPETITIONS);
                 let count = row.number(repetitions)?.or(few).unwrap_or(1.0) as usize;
                 let summary = |(metric, mean)| Summary { metric, count, mean, deviation: f64::NAN };
-                benchmark.summaries = values.into_iter().map(summary).collect();
+                benchmark.summaries.push(values.into_iter().map(summary).collect());
             }
             Some(_) => {
-                for summary in &mut benchmark.summaries {
+                for summary in benchmark.summaries.last_mut().into_iter().flatten() {
                     let deviation = values.iter().find(|(metric, _)| *metric == summary.metric);
                     summary.deviation = deviation.map_or(f64::NAN, |&(_, value)| value);
                 }

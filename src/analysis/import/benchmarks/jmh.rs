@@ -61,7 +61,12 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
                 error * count.sqrt() / t_critical(ALPHA_OF_ERROR, count - 1.0)
             });
             let [mean, deviation] = [mean, deviation].map(|value| scaled(value, factor));
-            benchmark.summaries.push(Summary { metric, count: count as usize, mean, deviation });
+            benchmark.summaries.push(vec![Summary {
+                metric,
+                count: count as usize,
+                mean,
+                deviation,
+            }]);
         }
         Ok(())
     })?;

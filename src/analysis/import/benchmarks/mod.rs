@@ -45,8 +45,8 @@ struct Benchmark {
     name: Name,
     /// For each repetition, the place and the value of each metric. A crash has none.
     runs: Vec<Vec<(usize, f64)>>,
-    /// What the file has in place of repetitions.
-    summaries: Vec<Summary>,
+    /// What the file has in place of repetitions, for each time that it has the benchmark.
+    summaries: Vec<Vec<Summary>>,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +113,11 @@ impl Suite {
 /// The columns whose titles start with `prefix`, each with the rest of its title.
 fn columns_under<'a>(sheet: &'a Sheet<'_>, prefix: &str) -> Vec<(&'a str, usize)> {
     let titles = sheet.titles.iter().zip(0..);
-    titles.filter_map(|(title, column)| Some((title.strip_prefix(prefix)?, column))).collect()
+    let rest = |title: &'a str| {
+        let (start, rest) = title.split_at_checked(prefix.len())?;
+        start.eq_ignore_ascii_case(prefix).then_some(rest)
+    };
+    titles.filter_map(|(title, column)| Some((rest(title)?, column))).collect()
 }
 
 fn parameters_in(row: &Row<'_>, columns: &[(&str, usize)]) -> Vec<(String, String)> {

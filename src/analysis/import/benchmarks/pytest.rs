@@ -34,7 +34,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         if let Some(mean) = row.number(mean)?.filter(|_| times.is_empty()) {
             let count = row.number(rounds)?.unwrap_or(1.0) as usize;
             let deviation = row.number(deviation)?.unwrap_or(f64::NAN);
-            benchmark.summaries.push(Summary { metric, count, mean, deviation });
+            benchmark.summaries.push(vec![Summary { metric, count, mean, deviation }]);
         }
         Ok(())
     })?;

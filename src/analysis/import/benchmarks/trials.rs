@@ -67,14 +67,16 @@ impl Suite {
                 ..Entry::default()
             };
             let stand_ins = match benchmark.runs.is_empty() {
-                true => stand_ins(&benchmark.summaries, is_diff),
+                true => {
+                    benchmark.summaries.iter().flat_map(|group| stand_ins(group, is_diff)).collect()
+                }
                 false => Vec::new(),
             };
             let is_single = benchmark.runs.len() == 1 || is_diff && stand_ins.len() == 1;
             summarised += usize::from(!stand_ins.is_empty() && !is_single);
             single += usize::from(is_single && benchmark.runs.iter().all(|run| !run.is_empty()));
-            if stand_ins.len() > 1 {
-                by_mean.extend(benchmark.summaries.iter().map(|summary| summary.metric));
+            if is_diff && stand_ins.len() > 1 {
+                by_mean.extend(benchmark.summaries.iter().flatten().map(|summary| summary.metric));
             }
             for run in benchmark.runs.iter().chain(&stand_ins) {
                 let status = if run.is_empty() { Status::Failed } else { Status::Finished };
@@ -156,7 +158,9 @@ impl Suite {
                 true => Role::Solver,
                 false => of_parameters,
             };
-            usual.extend(varying.map(|(key, values)| (*key, role(values))));
+            usual.extend(varying.map(|(key, values)| {
+                (*key, if *key == "mode" { of_parameters } else { role(values) })
+            }));
         }
         for (key, role) in usual {
             if roles.iter().all(|(given, _)| given != key)

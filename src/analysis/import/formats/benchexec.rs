@@ -5,7 +5,7 @@ use super::{Table, push_line};
 use crate::analysis::distinct;
 use crate::analysis::import::options::{Options, Purpose, Role};
 use crate::model::Status;
-use crate::text::{Header, Sheet, in_seconds, is_number};
+use crate::text::{Header, Sheet, in_seconds, is_number, plural};
 
 pub const FORMAT: &str = "a table of BenchExec";
 /// The column that is read beside the status, unless flags name others.
@@ -13,8 +13,9 @@ pub const TIME: &str = "cputime";
 
 /// The delimiter, if the text is such a table.
 pub fn delimiter(text: &str) -> Option<u8> {
-    let mut lines = text.lines();
-    let delimiter = *lines.next()?.strip_prefix("tool")?.as_bytes().first()?;
+    let mut lines = text.lines().map(|line| line.trim_start_matches('"'));
+    let after = lines.next()?.strip_prefix("tool")?.trim_start_matches('"');
+    let delimiter = after.bytes().next().filter(|byte| b"\t,;".contains(byte))?;
     lines.next()?.starts_with("run set").then_some(delimiter)
 }
 
@@ -33,7 +34,7 @@ pub fn read<'a>(
     options: &Options,
 ) -> Result<Table<'a>, String> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).quoting(delimiter != b'\t');
+    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
     let records: Result<Vec<_>, _> = builder.from_reader(text.as_bytes()).records().collect();
     let records = records.map_err(|error| format!("{name}: {error}"))?;
     let broken = || {
@@ -47,7 +48,7 @@ pub fn read<'a>(
         return Err(broken());
     }
     let (labels, id_width) = (labels(&run_sets, options.purpose), run_sets[0].columns[0].0);
-    let (mut csv, mut is_checked) = (String::new(), false);
+    let (mut csv, mut is_checked, mut wrong) = (String::new(), false, 0u64);
     let named = options.measures.iter().map(String::as_str).chain(options.flag(Role::Seconds));
     let is_there = |title: &&str| run_sets.iter().any(|set| set.find(title).is_some());
     let measured = distinct([TIME].into_iter().chain(named.filter(is_there)));
@@ -65,8 +66,17 @@ pub fn read<'a>(
             });
             if !["", "-"].contains(&cell("status")) {
                 is_checked |= expected.is_some() || !cell("category").is_empty();
-                let status = status(cell("status"), cell("category"), expected).name();
-                let keys = [label.clone(), id.join(" "), status.to_owned()];
+                let is_wrong = cell("category") == "wrong"
+                    || verdict(cell("status"))
+                        .zip(expected)
+                        .is_some_and(|(given, right)| given != right);
+                wrong += u64::from(is_wrong);
+                let status = if is_wrong {
+                    Status::Failed
+                } else {
+                    status(cell("status"), cell("category"))
+                };
+                let keys = [label.clone(), id.join(" "), status.name().to_owned()];
                 push_line(&mut csv, keys.into_iter().chain(measured));
             }
         }
@@ -75,7 +85,13 @@ pub fn read<'a>(
                   solved, right or wrong.";
     let header = Header::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places("run", 0);
-    let remark = (!is_checked).then(|| remark.to_owned());
+    let of_wrong = || {
+        format!(
+            "it has {} against the expected verdicts, which count as failed.",
+            plural(wrong, "answer")
+        )
+    };
+    let remark = (!is_checked).then(|| remark.to_owned()).or_else(|| (wrong > 0).then(of_wrong));
     Ok(Table { sheet, format: Some(FORMAT.to_owned()), remark })
 }
 
@@ -92,13 +108,9 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     for (column, ((tool, name), title)) in columns.filter(|(_, ((tool, _), _))| !tool.is_empty()) {
         let (title, unit) = title.split_once(" (").unwrap_or((title, ""));
         let goes_on =
-            |set: &RunSet| set.tool == tool.trim() && set.name == name && set.find(title).is_none();
+            |set: &RunSet| set.tool == tool && set.name == name && set.find(title).is_none();
         if !sets.last().is_some_and(goes_on) {
-            sets.push(RunSet {
-                tool: tool.trim().to_owned(),
-                name: name.to_owned(),
-                columns: Vec::new(),
-            });
+            sets.push(RunSet { tool: tool.to_owned(), name: name.to_owned(), columns: Vec::new() });
         }
         let set = sets.last_mut().expect("one has just been added");
         set.columns.push((column, title.to_owned(), unit.trim_end_matches(')').to_owned()));
@@ -137,18 +149,18 @@ fn expected_verdict(id: &[&str]) -> Option<bool> {
 
 /// Whether a property is said to hold, by `true`, `false` or `false(unreach-call)`.
 fn verdict(cell: &str) -> Option<bool> {
-    cell.split('(').next()?.parse().ok()
+    // A spreadsheet saves `true` as `TRUE`.
+    cell.split('(').next()?.to_lowercase().parse().ok()
 }
 
-fn status(status: &str, category: &str, expected: Option<bool>) -> Status {
-    let is_wrong = verdict(status).zip(expected).is_some_and(|(found, right)| found != right);
-    match status {
-        _ if category == "wrong" || is_wrong => Status::Failed,
-        _ if status.starts_with("TIMEOUT") => Status::Timeout,
+fn status(status: &str, category: &str) -> Status {
+    let status = status.to_lowercase();
+    match status.as_str() {
+        _ if status.starts_with("timeout") => Status::Timeout,
         _ if category == "error" => Status::Failed,
-        _ if category == "correct" || verdict(status).is_some() => Status::Solved,
+        _ if category == "correct" || verdict(&status).is_some() => Status::Solved,
         "done" | "sat" | "unsat" => Status::Solved,
-        _ if status.to_lowercase().starts_with("unknown") => Status::Exhausted,
+        _ if status.starts_with("unknown") => Status::Exhausted,
         _ => Status::Failed,
     }
 }

@@ -171,7 +171,7 @@ impl Design {
         let goes_with_turns = self.turns.with(marks).distinct() == self.turns.distinct();
         let could_be_planned = match has_turns && before > self.groups.distinct() {
             true => parts_repeats || has_repetitions && goes_with_turns,
-            false => has_repetitions || is_shared,
+            false => has_repetitions || 2 * groups > 3 * levels,
         };
         let is_even = || marks.is_even_within(&self.solvers) || self.is_crossed_with(marks);
         let is_planned = could_be_planned && 2 * levels <= rows && is_even();
@@ -271,6 +271,42 @@ fn ask_for_roles(
     let doubt =
         format!("its rows differ in {}, whose role is not known", named(columns.sheet, &asked));
     ask(&doubt, readings.into_iter().map(|flag| vec![flag]).collect())
+}
+
+/// An `iteration` may count repetitions, or the steps of one run. Results that nearly always move
+/// one way from row to row are those of steps.
+pub fn check_iterations(columns: &Columns<'_>, keys: &Keys, result: Column) -> Result<(), Refusal> {
+    /// Fewer changes all have one sign too easily by chance.
+    const LEAST_CHANGES: usize = 12;
+    const ROWS_SEEN: usize = 5_000;
+    let Some(column) = keys.repetition.filter(|&column| columns.is(column, STEPS)) else {
+        return Ok(());
+    };
+    let group = [&keys.solver, &keys.problem, &keys.instance].map(Naming::columns);
+    let group: Vec<usize> = group.into_iter().flatten().collect();
+    let (mut groups, mut latest, mut rises) = (Marks::default(), HashMap::new(), Vec::new());
+    columns.sheet.scan(|row| {
+        groups.add(row, &group);
+        if let Ok(Some(value)) = row.number(result) {
+            let before = latest.insert(groups.0[groups.0.len() - 1], value);
+            rises.extend(before.filter(|&before| before != value).map(|before| value > before));
+        }
+        Ok(if groups.0.len() < ROWS_SEEN {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
+    })?;
+    let up = rises.iter().filter(|&&rises| rises).count();
+    if rises.len() < LEAST_CHANGES || 10 * up.max(rises.len() - up) < 9 * rises.len() {
+        return Ok(());
+    }
+    let doubt = format!(
+        "its results move one way with {}, as the steps of a run do; if they are such steps, keep \
+         only the last row of each run",
+        columns.sheet.quoted(column)
+    );
+    ask(&doubt, vec![vec![Flag::role(Role::Seed, [column])]])
 }
 
 /// Whether no two rows agree in all of the columns `key`.

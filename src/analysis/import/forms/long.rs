@@ -57,6 +57,7 @@ pub fn layout(
             draft.add_untitled_metric(columns, file)?;
         }
         check_for_solvers(columns, &draft.keys)?;
+        factors::check_iterations(columns, &draft.keys, draft.long.values.first().copied())?;
     }
     let form = if is_stacked { "a row for each value" } else { "a row for each trial" };
     let found = draft.finish(form);

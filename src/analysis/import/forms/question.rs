@@ -72,6 +72,15 @@ impl Flag {
         [typed, format!("{} {verb} {what}", named(sheet, &self.1))]
     }
 
+    /// Whether the command line would refuse it beside the flags that are `given`.
+    fn conflicts(&self, given: &Options) -> bool {
+        match self.0 {
+            Meaning::Role(Role::Instance) => given.shape == Shape::Transposed,
+            Meaning::Metrics => !given.measures.is_empty(),
+            _ => false,
+        }
+    }
+
     /// As if it were added to the command line, where a comma parts two titles.
     fn apply(&self, options: &mut Options, sheet: &Sheet<'_>) {
         let value = self.value(sheet);
@@ -137,6 +146,9 @@ impl Questioner<'_> {
         let share = (MOST_READINGS / readings.len().max(1)).max(1);
         let mut complete = Vec::new();
         for flags in readings.into_iter().take(MOST_READINGS) {
+            if flags.iter().any(|flag| flag.conflicts(given)) {
+                continue;
+            }
             let mut options = given.clone();
             flags.iter().for_each(|flag| flag.apply(&mut options, self.sheet));
             match (self.attempt)(&options) {
