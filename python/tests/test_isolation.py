@@ -52,6 +52,22 @@ def test_what_a_trial_writes_to_a_file_of_its_module_arrives_once(project):
     assert lines.count("start") == 1 and set(lines) == {"start", *map(str, seeds)}
 
 
+def test_a_fork_that_is_terminated_at_once_ends(project):
+    source = """
+        import os, signal, time
+        def f():
+            ended = 0
+            for _ in range(50):
+                if (child := os.fork()) == 0:
+                    time.sleep(0.2)
+                    os._exit(0)
+                os.kill(child, signal.SIGTERM)
+                ended += os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGTERM
+            return ended
+    """
+    assert list(project.run(source, trials=1).trials.cost) == [50]
+
+
 DRAWS = {
     "default_rng": "np.random.default_rng().random()",
     "RandomState": "np.random.RandomState().rand()",

@@ -32,6 +32,28 @@ def die(number: int = signal.SIGTERM) -> None:
     os.kill(os.getpid(), number)
 
 
+def keep_from_forks(handler: Callable[..., None]) -> None:
+    """Lets a function's own forks end at SIGTERM, as they would without the worker's `handler`.
+
+    A handler in Python misses a signal that comes just after a fork, or just before a wait for a
+    lock. A pool that ends its processes would then wait for ever.
+    """
+    masks = {}
+
+    def block() -> None:
+        masks[threading.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+    def unblock() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(threading.get_ident()))
+
+    def reset() -> None:
+        if signal.getsignal(signal.SIGTERM) == handler:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        unblock()
+
+    os.register_at_fork(before=block, after_in_parent=unblock, after_in_child=reset)
+
+
 def is_safe() -> bool:
     """Whether a fork would work as this process does.
 

@@ -182,11 +182,10 @@ class Worker:
         os.register_at_fork(after_in_child=lambda: setattr(self, "is_stray_fork", True))
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, self.terminate)
+            forks.keep_from_forks(self.terminate)
 
     def terminate(self, *_: object) -> None:
-        """Lets the function clean up, or return its best so far. Its own forks just end."""
-        if self.is_stray_fork:
-            forks.die()
+        """Lets the function clean up, or return its best so far."""
         self.is_terminated = True
         raise Stop
 
