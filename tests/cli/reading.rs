@@ -188,6 +188,8 @@ fn a_halving_search_is_ranked_by_its_last_round() {
     let found = case("sklearn-halving.csv", "");
     assert_eq!(found.summary.len(), 2);
     assert_eq!(found.solver("model[max_depth=1,min_samples_leaf=1]")["rank"], "1");
+    let by_depth = case("sklearn-halving.csv", "--problem param_max_depth");
+    assert_eq!(by_depth.summary.len(), 2);
     let rounds = case("sklearn-halving.csv", "--problem iter");
     assert_eq!(
         rounds.summary.len(),

@@ -88,7 +88,8 @@ fn scikit_learn(columns: &mut Columns<'_>) -> Result<Recognised, String> {
     let grid = Grid { across: Across::Seeds, groups, cells: Cells::Scores };
     let mut keys = Keys { solver, test_share, ..Keys::default() };
     keys.problem = columns.naming(Role::Problem)?;
-    if !keys.problem.has_columns() && columns.called("n_resources")?.is_some() {
+    // Once a flag has named either of these columns, it keeps the rounds apart.
+    if columns.called("n_resources")?.is_some() && columns.called("iter")?.is_some() {
         keys.only = last_round(columns)?;
     }
     let layout = Layout { keys, parameters, metrics: metrics.collect(), form: Form::Grid(grid) };
