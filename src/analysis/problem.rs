@@ -192,8 +192,8 @@ impl ProblemAnalysis {
     /// of its gap, or else the first of all.
     pub fn instance_metric(&self) -> Option<MetricId> {
         let measured = self.metrics.iter().copied().find(|own| self.data.measure(*own).is_some());
-        let is_gap = |metric| self.data.is_gap(metric);
-        let measured = measured.map(|own| if is_gap(own) { MetricId::Measure(0) } else { own });
+        let measured =
+            measured.map(|own| if self.data.is_gap(own) { MetricId::Measure(0) } else { own });
         measured.or(self.metrics.first().copied())
     }
 

@@ -234,13 +234,11 @@ impl Declarations {
         } else if !settings.metrics.iter().any(|name| name == time) {
             settings.metrics.push(time.to_owned());
         }
-        let is_censored = chosen.is_some() || options.limit.is_some();
-        let Some(factor) = timing::penalty_factor(time).filter(|_| is_censored) else {
-            return Ok(if is_censored {
-                timing::censor(problems, time, options.limit)
-            } else {
-                Vec::new()
-            });
+        if chosen.is_none() && options.limit.is_none() {
+            return Ok(Vec::new());
+        }
+        let Some(factor) = timing::penalty_factor(time) else {
+            return Ok(timing::censor(problems, time, options.limit));
         };
         // Without their penalties, the scores are plain times.
         let plain = Role::Seconds.name();

@@ -32,6 +32,15 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// The columns of the solver, the problem and the instance. Rows that agree in all of them are
+    /// repetitions of each other.
+    pub fn group(&self) -> Vec<usize> {
+        [&self.solver, &self.problem, &self.instance]
+            .into_iter()
+            .flat_map(Naming::columns)
+            .collect()
+    }
+
     /// Whether some column tells the repetitions of a trial apart.
     pub fn has_turns(&self) -> bool {
         self.seed.has_columns() || self.repetition.is_some()

@@ -9,8 +9,8 @@ use crate::text::Sheet;
 /// Names the first two such rows.
 pub fn note(sheet: &Sheet<'_>, layout: &Layout) -> Result<Option<String>, String> {
     let keys = &layout.keys;
-    let namings = [&keys.solver, &keys.problem, &keys.instance, &keys.seed];
-    let mut identifying: Vec<usize> = namings.iter().flat_map(|naming| naming.columns()).collect();
+    let mut identifying = keys.group();
+    identifying.extend(keys.seed.columns());
     if let Form::Long(long) = &layout.form {
         identifying.extend(long.measure);
     }

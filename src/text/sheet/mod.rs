@@ -87,7 +87,7 @@ impl<'a> Sheet<'a> {
         self.name
     }
 
-    /// No fewer than it has rows.
+    /// The number of line ends in its text, which is at least the number of its rows.
     pub fn lines(&self) -> usize {
         memchr::memchr_iter(b'\n', self.text.as_bytes()).count()
     }

@@ -6,7 +6,7 @@ use super::{Name, Suite};
 use crate::model::Metric;
 use crate::model::metric::{Authority, Direction};
 
-/// A line that is no result says so at once, but a text without results is not read to its end.
+/// A text that has no result among this many first lines is not taken for Go's output.
 const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
 
 /// `None` if the text has no such lines. A unit whose direction is not known is read only if it is
@@ -38,7 +38,8 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
     let mut package = "";
     for line in text.lines() {
         package = line.strip_prefix("pkg:").map_or(package, str::trim);
-        // A benchmark that fails at once has no ending, and one that only groups others fails too.
+        // Go may print a failed benchmark's name without its ending, such as `-8`. It also reports
+        // the parent of a failed benchmark, which has no results of its own and is left out.
         if let Some(name) = line.trim_start().strip_prefix("--- FAIL: Benchmark")
             && !text.contains(&format!("Benchmark{name}/"))
         {

@@ -63,7 +63,8 @@ pub fn open<'a>(
     Ok((content, remark))
 }
 
-/// A small compressed file can have more results than fit into memory.
+/// The message for a file beyond the limits. These exist because a small compressed file can have
+/// more results than fit into memory.
 pub fn too_large(name: &str) -> String {
     format!(
         "{name} is beyond the limit of {} rows or trials, or that of {} cells; keep fewer rows or \

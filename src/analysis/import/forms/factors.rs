@@ -282,8 +282,7 @@ pub fn check_iterations(columns: &Columns<'_>, keys: &Keys, result: Column) -> R
     let Some(column) = keys.repetition.filter(|&column| columns.is(column, STEPS)) else {
         return Ok(());
     };
-    let group = [&keys.solver, &keys.problem, &keys.instance].map(Naming::columns);
-    let group: Vec<usize> = group.into_iter().flatten().collect();
+    let group = keys.group();
     let (mut groups, mut latest, mut rises) = (Marks::default(), HashMap::new(), Vec::new());
     columns.sheet.scan(|row| {
         groups.add(row, &group);
@@ -336,8 +335,7 @@ fn read(
     let mut open: Vec<_> =
         free.into_iter().take(MOST_CANDIDATES).map(|column| (column, Marks::default())).collect();
     let solver: Vec<usize> = keys.solver.columns().collect();
-    let places = keys.problem.columns().chain(keys.instance.columns());
-    let group: Vec<usize> = keys.solver.columns().chain(places).collect();
+    let group = keys.group();
     let turn: Vec<usize> = keys.seed.columns().chain(keys.repetition).chain(rows.measure).collect();
     let (mut design, mut levels) = (Design::default(), HashMap::<usize, HashSet<u64>>::new());
     columns.sheet.scan(|row| {

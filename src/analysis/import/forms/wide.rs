@@ -136,8 +136,9 @@ fn solver_columns(
     ask(&doubt, readings)
 }
 
-/// The sets of titles with one first word or one last word, whichever are more alike in kind and size. In
-/// any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus gives the profits and the times.
+/// The sets of titles with one first word or one last word, whichever are more alike in kind and
+/// size. In any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus gives the profits and the
+/// times.
 fn sets_by_title(columns: &Columns<'_>, values: &[usize]) -> Vec<Vec<usize>> {
     let sets = |word: fn(&[String]) -> Option<&String>| {
         let keyed = values.iter().map(|&c| (word(&words(columns.title(c))).cloned(), c));

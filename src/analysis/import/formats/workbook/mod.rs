@@ -64,7 +64,7 @@ pub fn read<'a>(
     Ok(Table { sheet, format: Some(format!("sheet {title}")), remark })
 }
 
-/// A cell that is not empty, or has a formula.
+/// A cell of a sheet, from a workbook of any format.
 pub struct Cell<'a> {
     /// The row and the column, counted from 0.
     position: (u32, u32),
