@@ -19,12 +19,15 @@ mod experiment;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod import;
 mod library;
 mod math;
 mod model;
 mod observed;
+mod older_formats;
 mod operators;
 mod problems;
+mod programs;
 mod registry;
 mod report;
 mod rng;
@@ -33,8 +36,11 @@ mod search;
 mod secrets;
 mod signals;
 mod solvers;
+mod sorting;
 mod stats;
 mod store;
+#[cfg(test)]
+mod studies;
 mod sweep;
 #[cfg(test)]
 mod testing;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::error::Result;
+use crate::sorting::StableSort;
 use crate::store::Index;
 use crate::text::grouped;
 
@@ -42,7 +43,7 @@ pub fn analysed_extras(index: &Index<'_>, breadth: Breadth) -> Result<AnalysedEx
     };
     let mut names: Vec<&String> =
         index.extras.iter().filter(|name| is_named(name) || reporters(name) > 1).collect();
-    names.sort_by_key(|name| (!is_named(name), std::cmp::Reverse(reporters(name))));
+    names.stable_sort_by_key(|name| (!is_named(name), std::cmp::Reverse(reporters(name))));
     names.truncate(MOST_METRICS);
     let note = format!(
         "The commands report {} different metrics, and the limit of the analysis is \

@@ -4,6 +4,7 @@
 use super::dataset::{Cell, ProblemData};
 use super::effects::{distinct, group_by};
 use crate::model::Samples;
+use crate::sorting::StableSort;
 use crate::text::grouped;
 
 /// With more values, a budget is a parameter like any other.
@@ -79,7 +80,7 @@ impl ByBudget {
         let axis = BudgetAxis::of(problem)?;
         let mut values = distinct(problem.cells.iter().filter_map(|cell| cell.axis(axis.key)));
         let size = |value: &&str| amount(value).expect("that makes the axis a budget");
-        values.sort_by(|a, b| size(a).total_cmp(&size(b)));
+        values.stable_sort_by(|a, b| size(a).total_cmp(&size(b)));
         let placed = problem.cells.iter().enumerate().filter_map(|(place, cell)| {
             let others: Vec<_> = cell.axes.iter().filter(|(key, _)| key != axis.key).collect();
             Some(((&cell.solver, others), (cell.axis(axis.key)?, place)))

@@ -18,6 +18,7 @@ use crate::model::metric::{Direction, Field, Method, Role};
 use crate::model::metric_name::names_time;
 use crate::model::{Curve, Metric, Outcome, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
+use crate::sorting::StableSort;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
 pub const NO_SEED: u32 = u32::MAX;
@@ -365,7 +366,7 @@ impl ProblemData {
             };
             metrics.retain(|metric| role(metric) != Role::Recorded);
             let precedence = |&metric: &MetricId| self.measure(metric).map_or(0, precedence);
-            metrics.sort_by_key(|metric| {
+            metrics.stable_sort_by_key(|metric| {
                 (role(metric), (role(metric) == Role::Compared).then(|| precedence(metric)))
             });
         } else {
@@ -373,7 +374,7 @@ impl ProblemData {
                 chosen.iter().position(|name| name == self.metric_name(metric))
             };
             metrics.retain(|metric| place(metric).is_some());
-            metrics.sort_by_key(place);
+            metrics.stable_sort_by_key(place);
         }
         metrics
     }

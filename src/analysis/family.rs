@@ -13,6 +13,7 @@ use super::scale::{Scale, ScaleChoice};
 use super::standing::Standing;
 use crate::experiment::Settings;
 use crate::model::Status;
+use crate::sorting::StableSort;
 
 /// In a large grid, the best cells of this many solvers also meet each other.
 const LEADERS: usize = 12;
@@ -39,14 +40,14 @@ pub struct MetricResult {
 /// The cells in the order of their labels, which parts what nothing else does.
 pub fn by_label(problem: &ProblemData) -> Vec<usize> {
     let mut order: Vec<usize> = (0..problem.cells.len()).collect();
-    order.sort_by_key(|&cell| &problem.cells[cell].label);
+    order.stable_sort_by_key(|&cell| &problem.cells[cell].label);
     order
 }
 
 /// The cells that find the same solution every time, and then the others.
 fn fixed_first(problem: &ProblemData) -> Vec<usize> {
     let mut order = by_label(problem);
-    order.sort_by_key(|&cell| !problem.cells[cell].is_fixed());
+    order.stable_sort_by_key(|&cell| !problem.cells[cell].is_fixed());
     order
 }
 
@@ -84,9 +85,9 @@ pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Fa
     }
     let places: HashMap<MetricId, usize> = metrics.iter().copied().zip(0..).collect();
     let place = |metric: MetricId| places[&metric];
-    family.results.sort_by_key(|result| place(result.metric));
+    family.results.stable_sort_by_key(|result| place(result.metric));
     if !family.comparisons.is_sorted_by_key(|comparison| place(comparison.metric)) {
-        family.comparisons.sort_by_key(|comparison| place(comparison.metric));
+        family.comparisons.stable_sort_by_key(|comparison| place(comparison.metric));
     }
     family
 }
@@ -206,7 +207,7 @@ impl Family {
             return false;
         }
         let mut order: Vec<usize> = (0..problem.cells.len()).collect();
-        order.sort_by_cached_key(|&cell| {
+        order.stable_sort_by_key(|&cell| {
             std::cmp::Reverse(problem.cells[cell].count(Status::Failed))
         });
         let question = self.question(problem, MetricId::Failed, settings);

@@ -8,8 +8,8 @@ mod best_trial;
 mod breadth;
 mod budgets;
 pub mod claims;
-mod conditions;
-mod contest;
+pub mod conditions;
+pub mod contest;
 mod contradictions;
 mod contrast;
 mod correction;
@@ -17,13 +17,12 @@ pub mod dataset;
 pub mod diff;
 mod effects;
 mod family;
-mod gather;
-pub mod import;
+pub mod gather;
 mod importance;
 pub mod instances;
 mod intervals;
-mod meaning;
-mod monitor;
+pub mod meaning;
+pub mod monitor;
 pub mod names;
 mod needed;
 mod problem;
@@ -35,7 +34,7 @@ mod standing;
 mod summary;
 pub mod times;
 pub mod traced;
-mod values;
+pub mod values;
 mod verdict;
 mod winner;
 
@@ -130,8 +129,3 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         parameters,
     }
 }
-
-#[cfg(test)]
-mod calibration;
-#[cfg(test)]
-mod properties;

@@ -231,7 +231,7 @@ fn short_forms(key: &str) -> impl Iterator<Item = String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::import::split_label;
+    use crate::import::split_label;
 
     fn names(labels: &[&str]) -> Vec<String> {
         let cell = |label: &&str| {

@@ -6,6 +6,7 @@ use crate::experiment::Series;
 use crate::model::metric::Field;
 use crate::model::{Curve, LOG_FILE, Params, TrialId};
 use crate::report::{Column, Format, Table, rounded};
+use crate::sorting::StableSort;
 use crate::store::{Folders, Record};
 use crate::text::{plural, printable};
 
@@ -77,7 +78,7 @@ fn files_and_log(trial: TrialId, folders: &Folders) -> String {
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.map(|own| own.file_name().display().to_string()).collect();
     names.retain(|name| name != LOG_FILE);
-    names.sort();
+    names.stable_sort();
     if let Some(more @ 1..) = names.len().checked_sub(FILES_SHOWN) {
         names.splice(FILES_SHOWN.., [format!("and {more} more")]);
     }

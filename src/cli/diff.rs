@@ -11,10 +11,10 @@ use super::output::{check_table, is_standard_output, refuse_one_file, write_tabl
 use super::reading::{Columns, Metrics, import, options};
 use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{self, Finding, Margin, Margins};
-use crate::analysis::import::{Importer, Options, Purpose, Source, Sources};
 use crate::analysis::{Declaration, ask_direction, distinct};
 use crate::error::{Error, Result, suggest};
 use crate::experiment::Settings;
+use crate::import::{Importer, Options, Purpose, Source, Sources};
 use crate::registry::Registry;
 use crate::report::{self, Format};
 use crate::store::atomic;

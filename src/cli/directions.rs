@@ -4,6 +4,7 @@
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::model::metric::Direction;
+use crate::sorting::StableSort;
 
 /// The metrics in the order in which they were named.
 pub struct Directions(pub Vec<(String, Direction)>);
@@ -36,7 +37,7 @@ impl FromArgMatches for Directions {
             let names = matches.get_many::<String>(direction.name()).into_iter().flatten();
             named.extend(places.zip(names).map(|(place, name)| (place, name.clone(), direction)));
         }
-        named.sort_by_key(|&(place, ..)| place);
+        named.stable_sort_by_key(|&(place, ..)| place);
         Ok(Self(named.into_iter().map(|(_, name, direction)| (name, direction)).collect()))
     }
 

@@ -13,6 +13,7 @@ use crate::model::BestKnown;
 use crate::observed::{Input, Kind};
 use crate::registry::Registry;
 use crate::report::{Column, Format, Table};
+use crate::sorting::StableSort;
 use crate::store::{Index, Manifest, Store};
 use crate::sweep::{Edits, Names, reuse, upgrades};
 use crate::text::{grouped, plural, print, printable};
@@ -124,7 +125,7 @@ impl Preview {
         // A long list of instances must not crowd out the few files that a command names.
         let matched: HashSet<&String> = plan.listing.globs.values().flatten().collect();
         files.dedup_by(|a, b| a.name == b.name);
-        files.sort_by_key(|file| matched.contains(&file.name));
+        files.stable_sort_by_key(|file| matched.contains(&file.name));
         let names = files.iter().map(|file| file.shown()).collect();
         self.list("tracked files, whose change makes new trials", names)
     }

@@ -10,9 +10,9 @@ use crate::model::{
     Assignment, Budget, Control, Goal, InputFile, InstanceSource, Locator, Metric, Params, Samples,
     Traits, TrialId, Value, has_ending_of_code,
 };
+use crate::programs::Through;
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
-use crate::solvers::outside::Through;
 
 #[derive(Clone)]
 pub struct ProblemCell {

@@ -9,6 +9,7 @@ use super::exclusions::Exclusions;
 use super::source::{Item, Source, Span, elements};
 use crate::error::{Error, Result, suggest};
 use crate::model::{Kind, Param, ParamKey};
+use crate::sorting::StableSort;
 
 /// The value of each axis in one cell.
 pub type Point = Vec<Pick>;
@@ -38,7 +39,7 @@ impl<'a> Grid<'a> {
         let mut hidden = Vec::new();
         for &(prefix, table) in tables {
             let mut entries: Vec<_> = table.iter().collect();
-            entries.sort_by_key(|(key, _)| key.span().start);
+            entries.stable_sort_by_key(|(key, _)| key.span().start);
             let mut hides = false;
             for (key, item) in entries {
                 let name: &str = key.get_ref();
@@ -139,7 +140,7 @@ impl<'a> Grid<'a> {
             return Err(source.error(&names.span(), "`zip` pairs axes", "name at least two"));
         }
         self.groups.push(group);
-        self.groups.sort_by_key(|group| group.iter().copied().min());
+        self.groups.stable_sort_by_key(|group| group.iter().copied().min());
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::model::{FileList, InputFile, Param, ParamKey, Params, Traits, Value};
 use crate::rng::derive;
+use crate::sorting::StableSort;
 
 /// The first 64 bits of the BLAKE3 digest of `parts`, each preceded by its length.
 pub fn key<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> u64 {
@@ -67,7 +68,7 @@ impl SolverKeys {
                 value => (format!("{name}={}", value.spelt()), None),
             });
         }
-        pairs.sort_by(|a, b| a.0.cmp(&b.0));
+        pairs.stable_sort_by(|a, b| a.0.cmp(&b.0));
         let spell = |(text, list): &(String, Option<&FileList>)| {
             let files = list.iter().flat_map(|list| &list.files);
             files.fold(text.clone(), |text, file| text + &file.digest)

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use super::listing::{Code, Listing, without_links};
 use super::patterns::{instances, leave_out, matches};
 use super::program;
-use crate::model::{Calling, Function, InputFile, Invalid, Locator, Tracking, is_python};
+use crate::model::{Function, InputFile, Invalid, Locator, is_python};
 use crate::observed::from_portable;
+use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
 
 const MAX_BYTES: u64 = 256 << 20;

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Searched;
-use crate::model::{Calling, Function, Tracking};
+use crate::model::Function;
 use crate::observed::{from_portable, home, to_portable};
+use crate::older_formats::{Calling, Tracking};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Listing {

@@ -8,6 +8,7 @@ use super::source::{Source, elements};
 use crate::error::Result;
 use crate::model::metric::GAP;
 use crate::model::{Clock, Kind, Meter};
+use crate::sorting::StableSort;
 
 /// For a problem with best known values, unless the file names targets.
 const USUAL_GAPS: [f64; 9] = [0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0];
@@ -103,9 +104,9 @@ impl Milestones {
             gaps = USUAL_GAPS.into();
         }
         gaps.retain(|_| has_gaps(problem));
-        gaps.sort_by(|a, b| b.total_cmp(a));
+        gaps.stable_sort_by(|a, b| b.total_cmp(a));
         let badness = |cost: &f64| problem.direction.badness(*cost);
-        costs.sort_by(|a, b| badness(b).total_cmp(&badness(a)));
+        costs.stable_sort_by(|a, b| badness(b).total_cmp(&badness(a)));
         Targets { costs, gaps, are_chosen }
     }
 

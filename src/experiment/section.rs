@@ -16,7 +16,9 @@ use super::only::{self, Conditions};
 use super::source::{Item, Source, Span};
 use super::{budget, display};
 use crate::error::{Error, Result, suggest};
-use crate::model::{Calling, FileList, Invalid, Kind, Param, ParamKey, Params, Value};
+use crate::model::{FileList, Invalid, Kind, Param, ParamKey, Params, Value};
+use crate::older_formats::Calling;
+use crate::sorting::StableSort;
 
 const SAMPLES: &str = "samples";
 
@@ -290,7 +292,7 @@ impl<'a> Section<'a> {
             self.used[index] = true;
             resolved.params.set(param.name, value);
         }
-        resolved.axes.sort();
+        resolved.axes.stable_sort();
         Ok(())
     }
 

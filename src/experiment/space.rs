@@ -7,6 +7,7 @@ use super::source::Source;
 use crate::error::Result;
 use crate::model::{Kind, Param, Value};
 use crate::search::{Dimension, Position};
+use crate::sorting::StableSort;
 
 /// Axes that move together.
 struct Side {
@@ -46,7 +47,9 @@ impl Space {
                 _ if axis.len < 2 => continue,
                 (_, Some(numbers)) => {
                     let mut order: Vec<u64> = (0..axis.len).collect();
-                    order.sort_by(|&a, &b| numbers[a as usize].total_cmp(&numbers[b as usize]));
+                    order.stable_sort_by(|&a, &b| {
+                        numbers[a as usize].total_cmp(&numbers[b as usize])
+                    });
                     SideValues::Sorted(order)
                 }
                 _ if axis.is_listed() => SideValues::Choices(axis.len),
@@ -59,7 +62,7 @@ impl Space {
             }
             sides.push(Side { axes: group.clone(), values });
         }
-        sides.sort_by_key(|side| side.axes.iter().map(|&own| &grid.axes[own].key).min());
+        sides.stable_sort_by_key(|side| side.axes.iter().map(|&own| &grid.axes[own].key).min());
         Ok(Self { sides, axis_count: grid.axes.len() })
     }
 

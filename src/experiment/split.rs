@@ -8,6 +8,7 @@ use super::identity;
 use super::source::Source;
 use super::tuning::{Name, Tuning};
 use crate::error::Result;
+use crate::sorting::StableSort;
 use crate::text::unpacked_name;
 
 /// The first is for training, and the second is held out.
@@ -133,12 +134,12 @@ pub fn stations(problems: &[ProblemCell]) -> Vec<Station> {
     for (problem, own) in problems.iter().enumerate() {
         let mut order: Vec<usize> = (0..own.instances.len()).collect();
         if !own.generated {
-            order.sort_by_key(|&instance| own.instances[instance].seed_key);
+            order.stable_sort_by_key(|&instance| own.instances[instance].seed_key);
         }
         turns.extend(order.into_iter().map(|instance| Station { problem, instance }).enumerate());
     }
     let key = |own: &Station| problems[own.problem].instances[own.instance].key;
-    turns.sort_by_key(|(turn, station)| (*turn, key(station)));
+    turns.stable_sort_by_key(|(turn, station)| (*turn, key(station)));
     let mut seen = HashSet::new();
     turns.into_iter().map(|(_, station)| station).filter(|own| seen.insert(key(own))).collect()
 }

@@ -10,9 +10,7 @@ use crate::model::{Exposed, Params, Reply, Value};
 use crate::problems::blackjack::Blackjack;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
-use crate::solvers::outside::reply::{
-    Format, Heard, NumberLists, QuotedNumbers, Reader, Reading, Said,
-};
+use crate::programs::reply::{Format, Heard, NumberLists, QuotedNumbers, Reader, Reading, Said};
 
 /// The id of the trial that a worker is busy with.
 const TRIAL: &str = "t1";

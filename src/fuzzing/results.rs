@@ -10,11 +10,11 @@ use zip::{CompressionMethod, ZipWriter};
 use super::bundle::Bundle;
 use crate::analysis::analyse;
 use crate::analysis::dataset::Dataset;
-use crate::analysis::import::{
-    Identity, Importer, Options, Purpose, Role, Shape, Source, Sources, read_file,
-};
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
+use crate::import::{
+    Identity, Importer, Options, Purpose, Role, Shape, Source, Sources, read_file,
+};
 use crate::model::metric::Direction;
 use crate::report::{self, Provenance};
 use crate::text::TERMINAL_WIDTH;

@@ -3,6 +3,7 @@
 use super::metric::Direction;
 use super::trial::agree;
 use super::{Cost, Exposed, Goal, Problem, Reply, Status};
+use crate::sorting::StableSort;
 
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
 /// answers with a `solution`, of which trialgrid works out the cost.
@@ -113,6 +114,6 @@ fn judge_without_solution(
     }
     let claim = reply.cost.take().map(|cost| ("reported_cost".to_owned(), cost.to_string()));
     reply.details.texts.extend(claim);
-    reply.details.texts.sort();
+    reply.details.texts.stable_sort();
     Ok(())
 }

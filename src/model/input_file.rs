@@ -58,7 +58,7 @@ impl InputFile {
 
     /// Its text as an earlier release read it, where today's reader might give another.
     pub(crate) fn migrated_text(&self) -> Option<&str> {
-        let read = || super::stored_text::as_first_read(&unpack(&self.bytes).ok()?);
+        let read = || crate::older_formats::decode_input_file(&unpack(&self.bytes).ok()?);
         self.first_reading.as_ref()?.get_or_init(read).as_deref()
     }
 

@@ -1,5 +1,7 @@
 //! What a finished trial leaves behind.
 
+use crate::sorting::StableSort;
+
 /// The text that says by how many evaluations a program went over its budget.
 pub const OVER_BUDGET: &str = "evaluations_over_budget";
 
@@ -133,7 +135,7 @@ impl Curve {
     /// Each place once and in order, with the mean of its values.
     pub fn means(&self) -> Vec<(f64, f64)> {
         let mut points = self.points.clone();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        points.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
         let mean = |same: &[(f64, f64)]| {
             (same[0].0, same.iter().map(|point| point.1).sum::<f64>() / same.len() as f64)
         };

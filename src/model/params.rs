@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::declared::{Declared, Getter};
 use super::{FileList, InputFile, Param, Value};
+use crate::sorting::StableSort;
 
 /// The parameters that a cell uses, defaults included.
 ///
@@ -142,7 +143,7 @@ impl Params {
             Some((name.strip_prefix(key)?.strip_prefix('.')?.to_owned(), value.clone()))
         };
         let mut entries: Vec<_> = self.iter().filter_map(entry).collect();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.stable_sort_by(|a, b| a.0.cmp(&b.0));
         entries
     }
 

@@ -1,6 +1,7 @@
 //! The curves that a built-in solver records about its own workings, if it is asked to.
 
 use super::Curve;
+use crate::sorting::StableSort;
 
 /// With so many points, every other one is dropped, and half as many are taken from then on.
 const MOST_POINTS: usize = 256;
@@ -45,7 +46,7 @@ impl Recorder {
     }
 
     pub fn into_curves(mut self) -> Vec<Curve> {
-        self.curves.sort_by(|a, b| a.name.cmp(&b.name));
+        self.curves.stable_sort_by(|a, b| a.name.cmp(&b.name));
         self.curves
     }
 }

@@ -4,7 +4,7 @@
 //! afterwards, so its record refers to an [`InputSet`], which has a digest for each such input. A
 //! stored trial is reused only while the [`Present`] agrees with all of them.
 //!
-//! The keeper of a program reports each path that was used as an [`Access`]. A [`Selection`] decides
+//! The supervisor of a program reports each path that was used as an [`Access`]. A [`Selection`] decides
 //! which of those are inputs.
 
 mod access;
@@ -21,6 +21,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use crate::sorting::StableSort;
 
 pub use access::{Access, Change, Found};
 pub use places::{
@@ -153,7 +155,7 @@ pub struct InputSet {
 
 impl InputSet {
     pub fn new(parent: Option<Arc<Self>>, mut inputs: Vec<Input>) -> Arc<Self> {
-        inputs.sort();
+        inputs.stable_sort();
         inputs.dedup();
         let mut hasher = blake3::Hasher::new();
         hasher.update(&parent.as_ref().map_or(0, |parent| parent.id).to_le_bytes());

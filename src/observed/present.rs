@@ -13,6 +13,7 @@ use super::places::{
 use super::{Digest, Found, Input, Kind, digest_of, digests, name_of_key};
 use crate::model::{find_on_path, is_python};
 use crate::secrets::Secrets;
+use crate::sorting::StableSort;
 
 /// To ask for the sizes of a large data set must not have all of it read.
 const LARGEST_LOOKED_AT: u64 = 1 << 20;
@@ -175,6 +176,6 @@ fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Digest> 
     };
     let entries = std::fs::read_dir(folder).ok()?.flatten();
     let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).filter(counts).collect();
-    names.sort();
+    names.stable_sort();
     Some(digest_of(names.join(OsStr::new("/")).as_bytes()))
 }

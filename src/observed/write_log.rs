@@ -1,6 +1,6 @@
 //! Which paths the trials of all threads have changed.
 //!
-//! Each keeper appends an entry to one shared file before it lets a change go ahead. When a trial
+//! Each supervisor appends an entry to one shared file before it lets a change go ahead. When a trial
 //! ends, the file therefore has every change that it can have seen, also of trials that still run.
 
 use std::collections::HashMap;
@@ -24,7 +24,7 @@ fn key_of(path: &Path) -> u64 {
     u128::from_le_bytes(digest_of(path.as_os_str().as_bytes())) as u64
 }
 
-/// In a keeper: tells the log that a trial of `writer` is about to change `path`, and with it the
+/// In a supervisor: tells the log that a trial of `writer` is about to change `path`, and with it the
 /// names in its folder.
 pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> io::Result<()> {
     let changes = [(path, change), (path.parent().unwrap_or(path), Change::Coordinated)];
@@ -43,7 +43,7 @@ fn decoded(bytes: &[u8; ENTRY_BYTES]) -> Entry {
 
 #[derive(Default)]
 pub struct WriteLog {
-    /// It is made when the first keeper starts.
+    /// It is made when the first supervisor starts.
     file: OnceLock<File>,
     changes: Mutex<Changes>,
 }

@@ -9,7 +9,7 @@ use crate::model::{
     Assignment, Budget, Done, Exposed, Figure, Goal, Halt, InputFile, Invalid, Locator, Outcome,
     Problem, Solver, SuiteEntry, Traits, Trial, Value,
 };
-use crate::solvers::outside::{self, Host, Program, Through};
+use crate::programs::{self, Program, Through, WorkerPool};
 
 /// The methods of [`Problem`] that the harness calls outside a trial.
 pub(crate) trait AnyProblem: Any + Send + Sync {
@@ -97,12 +97,17 @@ pub(crate) trait AnySolver: Send + Sync {
     fn notices(&self, _problem: &dyn Any) -> Vec<String> {
         Vec::new()
     }
-    /// Adds a trial to the host's next batch, if it can be part of that. Returns whether it did.
-    fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut Host) -> bool {
+    /// Adds a trial to the pool's next batch, if it can be part of that. Returns whether it did.
+    fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut WorkerPool) -> bool {
         false
     }
-    /// `host` has the processes that the calling thread keeps.
-    fn run(&self, problem: &dyn Any, _: &Assignment<'_>, host: &mut Host) -> Result<Done, Halt>;
+    /// `pool` has the processes that the calling thread keeps.
+    fn run(
+        &self,
+        problem: &dyn Any,
+        _: &Assignment<'_>,
+        pool: &mut WorkerPool,
+    ) -> Result<Done, Halt>;
 }
 
 pub(super) struct Pair<P, S>(pub S, pub PhantomData<fn(P)>);
@@ -130,7 +135,7 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
         &self,
         problem: &dyn Any,
         assignment: &Assignment<'_>,
-        _: &mut Host,
+        _: &mut WorkerPool,
     ) -> Result<Done, Halt> {
         let problem = match typed(problem) {
             Ok(problem) => problem,
@@ -167,7 +172,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
 
     fn judge_again(&self, problem: &dyn Any, goal: Goal, outcome: &mut Outcome) {
         if let Ok(problem) = typed::<P>(problem) {
-            outside::judge_again(problem, goal, outcome);
+            programs::judge_again(problem, goal, outcome);
         }
     }
 
@@ -179,21 +184,21 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         self.0.check(typed::<P>(problem)?, budget)
     }
 
-    fn queue(&self, problem: &dyn Any, assignment: &Assignment<'_>, host: &mut Host) -> bool {
+    fn queue(&self, problem: &dyn Any, assignment: &Assignment<'_>, pool: &mut WorkerPool) -> bool {
         // During a batch, nobody would be there to evaluate.
         let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
         let job = problem.and_then(|problem| self.0.job(problem, assignment));
-        job.is_some_and(|job| job.queue(assignment, host))
+        job.is_some_and(|job| job.queue(assignment, pool))
     }
 
     fn run(
         &self,
         problem: &dyn Any,
         assignment: &Assignment<'_>,
-        host: &mut Host,
+        pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
         match typed::<P>(problem) {
-            Ok(problem) => outside::run(&self.0, problem, assignment, host),
+            Ok(problem) => programs::run(&self.0, problem, assignment, pool),
             Err(clash) => Ok(Outcome::failed(clash.message).into()),
         }
     }

@@ -16,7 +16,7 @@ use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
-use crate::solvers::outside::{Command, Program, Python};
+use crate::programs::{Command, Program, Python};
 use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, Strategy, Tabu};
 
 /// The problems and solvers that experiments can name.

@@ -7,7 +7,7 @@ use csv::StringRecord;
 use super::csv_files::{self, Presence};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::text::match_columns;
+use crate::older_formats::match_columns;
 
 /// Which release's analysis wrote the files.
 #[derive(Clone, Copy, PartialEq)]

@@ -7,8 +7,8 @@ use super::table::{Column, Format, Role, Table, markdown};
 use super::terminal::bullets;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
-use crate::analysis::import::ONLY_PROBLEM;
 use crate::analysis::{Test, distinct};
+use crate::import::ONLY_PROBLEM;
 use crate::stats::{Estimate, Interval};
 use crate::text::{CsvLine, grouped, listed, plural, printable, wrapped};
 

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::plot::slug;
 use crate::analysis::dataset::Dataset;
-use crate::analysis::import::Supplement;
 use crate::analysis::traced::Traced;
 use crate::analysis::{Breadth, gather_with, group_by};
 use crate::error::Result;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
+use crate::import::Supplement;
 use crate::model::metric::Direction;
 use crate::model::{Outcome, SuiteEntry};
 use crate::store::atomic::{self, AtomicFile};

@@ -13,7 +13,7 @@ use super::shared_files::SharedFiles;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::observed::WriteLog;
-use crate::solvers::outside::{Host, Scratch};
+use crate::programs::{Scratch, WorkerPool};
 use crate::store::{Folders, Index};
 
 /// Later remarks would most likely repeat these for other cells.
@@ -35,7 +35,7 @@ pub struct Crew {
 
 /// What one thread keeps from trial to trial.
 pub(super) struct ThreadState {
-    pub host: Host,
+    pub pool: WorkerPool,
     pub tracker: Tracker,
     pub sharing: Sharing,
 }
@@ -45,7 +45,7 @@ impl Default for Crew {
     fn default() -> Self {
         let write_log = Arc::<WriteLog>::default();
         let state = |number| ThreadState {
-            host: Host::new(write_log.clone(), number as u32),
+            pool: WorkerPool::new(write_log.clone(), number as u32),
             tracker: Tracker::default(),
             sharing: Sharing::default(),
         };
@@ -118,6 +118,6 @@ impl Crew {
 impl Drop for Crew {
     /// The workers end side by side.
     fn drop(&mut self) {
-        (0..self.size()).for_each(|number| self.thread(number).host.give_notice());
+        (0..self.size()).for_each(|number| self.thread(number).pool.give_notice());
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::experiment::Series;
 use crate::model::{Assignment, Done, Halt, Misreading, Outcome};
-use crate::solvers::outside::Host;
+use crate::programs::WorkerPool;
 
 thread_local! {
     static IN_TRIAL: Cell<bool> = const { Cell::new(false) };
@@ -27,11 +27,11 @@ pub fn show_only_the_first_panic() {
 pub fn execute(
     series: Series<'_>,
     assignment: &Assignment<'_>,
-    host: &mut Host,
+    pool: &mut WorkerPool,
 ) -> Result<Done, Halt> {
     let Series { solver, instance, .. } = series;
     IN_TRIAL.set(true);
-    let run = || solver.solver.run(&*instance.problem, assignment, host);
+    let run = || solver.solver.run(&*instance.problem, assignment, pool);
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_TRIAL.set(false);
     let mut done = result.unwrap_or_else(after_unwinding)?;

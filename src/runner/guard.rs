@@ -14,7 +14,7 @@ use crate::model::{
     Assignment, Control, Done, Halt, InputFile, Stamp, has_ending_of_code, remove_folder,
 };
 use crate::observed::{Input, Kind, Unsteady};
-use crate::solvers::outside::NextTrial;
+use crate::programs::NextTrial;
 
 /// How often a trial starts in all while a file is written to, but ends up as it was.
 const ATTEMPTS: usize = 3;
@@ -77,12 +77,12 @@ pub fn run(
     thread: &mut ThreadState,
     crew: &Crew,
 ) -> Result<(Done, Findings), Halt> {
-    let ThreadState { host, tracker, .. } = thread;
+    let ThreadState { pool, tracker, .. } = thread;
     let program = tracker.program_of(series);
     let is_isolated = matches!(start, Start::InNewProcess);
-    // If the host was dismissed meanwhile, the trial starts anew.
+    // If the pool was dismissed meanwhile, the trial starts anew.
     let mut head_start = match start {
-        Start::Ahead(head_start) if host.is_ahead_with(assignment.id) => Some(head_start),
+        Start::Ahead(head_start) if pool.is_ahead_with(assignment.id) => Some(head_start),
         _ => None,
     };
     let mut was_disturbed = false;
@@ -96,11 +96,11 @@ pub fn run(
                 HeadStart { stamps: stamps_before(series)?, started: Instant::now(), ended: None }
             }
         };
-        host.next = NextTrial { program, is_isolated };
-        let mut done = execute(series, assignment, host)?;
+        pool.next = NextTrial { program, is_isolated };
+        let mut done = execute(series, assignment, pool)?;
         let observed =
-            Attempt { series, crew, writer: host.number, started, folders: assignment.folders };
-        let mut findings = tracker.conclude(&observed, host.observations.drain(..));
+            Attempt { series, crew, writer: pool.number, started, folders: assignment.folders };
+        let mut findings = tracker.conclude(&observed, pool.observations.drain(..));
         drop(turn);
 
         let after = stamps_since(series, ended.unwrap_or_else(Instant::now))?;
@@ -128,7 +128,7 @@ pub fn run(
             return Ok((done, findings));
         }
         // A worker may have read the file in between, and would go on with that version.
-        host.dismiss();
+        pool.dismiss();
     }
     unreachable!("the attempts never run out")
 }

@@ -1,4 +1,4 @@
-//! From what a keeper has seen of a trial to the set of its inputs.
+//! From what a supervisor has seen of a trial to the set of its inputs.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -12,7 +12,7 @@ use crate::model::InputFile;
 use crate::observed::{
     Access, Change, Digest, Found, Input, InputSet, Kind, Present, Selection, Unsteady,
 };
-use crate::solvers::outside::{Observation, Seen, is_scratch};
+use crate::programs::{Observation, Seen, is_scratch};
 use crate::store::Index;
 
 /// The version of each input that the trials of a run have met first. All must meet the same, or the
@@ -69,7 +69,7 @@ pub struct Findings {
 /// What a thread's workers have read so far.
 #[derive(Default)]
 pub struct Tracker {
-    /// By the id of the keeper.
+    /// By the id of the supervisor.
     workers: HashMap<u32, WorkerInputs>,
     /// The key of each cell's program, by the cell's key.
     programs: HashMap<u64, u64>,
@@ -87,7 +87,7 @@ struct WorkerInputs {
 pub struct Attempt<'a> {
     pub series: Series<'a>,
     pub crew: &'a Crew,
-    /// The number of its host.
+    /// The number of its pool.
     pub writer: u32,
     pub started: Instant,
     /// The directory that holds each trial's own folder.
@@ -108,7 +108,7 @@ impl Tracker {
         let mut findings = Findings::default();
         for Observation { worker, of_start, of_trial, was_used, renewal } in observations {
             (findings.was_used, findings.renewal) = (was_used, renewal);
-            let Some(keeper) = worker else {
+            let Some(supervisor) = worker else {
                 let start = attempt.known_beforehand(&of_trial);
                 let own = attempt.inputs_among(&of_trial, Part::Trial, &mut findings);
                 findings.inputs = Some(start.extended(own));
@@ -119,11 +119,11 @@ impl Tracker {
                 let of_start = attempt.known_beforehand(&seen).extended(own);
                 let of_process = of_start.clone();
                 let inputs = WorkerInputs { of_start, of_process, is_marked_as_shared: false };
-                self.workers.insert(keeper, inputs);
+                self.workers.insert(supervisor, inputs);
             }
             let program = self.program_of(attempt.series);
             let worker =
-                self.workers.get_mut(&keeper).expect("a worker's first trial has its start");
+                self.workers.get_mut(&supervisor).expect("a worker's first trial has its start");
             if !was_used {
                 (worker.of_process, worker.is_marked_as_shared) = (worker.of_start.clone(), false);
             } else if !std::mem::replace(&mut worker.is_marked_as_shared, true) {

@@ -49,7 +49,7 @@ impl<'a> Rerunner<'a> {
         let control = Control { interrupt: self.interrupt, replay };
         if !series.solver.traits.is_external() {
             let assignment = series.assignment(stored.repetition, control, Path::new(""));
-            return Ok(execute(series, &assignment, &mut thread.host)?.outcome);
+            return Ok(execute(series, &assignment, &mut thread.pool)?.outcome);
         }
         let (done, _) =
             guard::run_again(series, stored.repetition, control, start, thread, &self.crew)?;

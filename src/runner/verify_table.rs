@@ -6,8 +6,9 @@ use csv::{ByteRecord, StringRecord};
 
 use crate::error::{Error, Result};
 use crate::experiment::Series;
+use crate::older_formats::match_columns;
 use crate::store::{Columns, Index};
-use crate::text::{CsvLine, match_columns};
+use crate::text::CsvLine;
 
 /// Checks that every row of trials.csv is what the journal holds, and that none is missing.
 /// Returns a remark if the file is from before some column was added.

@@ -1,9 +1,9 @@
 //! What each thread does: it takes the next trial, runs it and times it.
 //!
 //! After a quick trial on a worker, a thread borrows the next slots from the schedule and has its
-//! host run them ahead, as a batch. It keeps the slots of those that have started, and gives the
+//! pool run them ahead, as a batch. It keeps the slots of those that have started, and gives the
 //! others back. Each kept trial then goes the usual way, in order, and finds its result waiting in
-//! the host. A host that is dismissed forgets those results, and the trials simply run again.
+//! the pool. A pool that is dismissed forgets those results, and the trials simply run again.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -24,7 +24,7 @@ use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
 use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
-use crate::solvers::outside::Lead;
+use crate::programs::Lead;
 use crate::store::{Machine, Record};
 
 const BATCH_TIME: Duration = Duration::from_millis(2);
@@ -73,11 +73,11 @@ impl Work<'_, '_> {
         self.pass_on_discoveries(&mut checks, lane, reports);
         if let Err(Halt::Unable(error)) = ran {
             let _ = reports.send(Report::Objection(error));
-            thread.host.dismiss();
+            thread.pool.dismiss();
         }
-        // An idle keeper reports a signal only when it exits, so stop it now to find out.
+        // An idle supervisor reports a signal only when it exits, so stop it now to find out.
         if self.is_ending() {
-            thread.host.dismiss();
+            thread.pool.dismiss();
         }
     }
 
@@ -116,7 +116,7 @@ impl Work<'_, '_> {
                 }
                 false => {
                     readings = Readings::now();
-                    (execute(series, &assignment, &mut thread.host)?, None)
+                    (execute(series, &assignment, &mut thread.pool)?, None)
                 }
             };
             let usage = match done.spent {
@@ -204,7 +204,7 @@ impl Work<'_, '_> {
     /// Hands the next trials to the worker that has just been quick, as far as they are its own.
     /// Returns the slots of those that it has started.
     fn start_batch(&self, size: usize, thread: &mut ThreadState) -> VecDeque<(usize, HeadStart)> {
-        let (program, host) = (thread.host.next.program, &mut thread.host);
+        let (program, pool) = (thread.pool.next.program, &mut thread.pool);
         if !thread.sharing.of(program).is_shared || self.crew.shared_files.must_run_alone(program) {
             return VecDeque::new();
         }
@@ -216,13 +216,13 @@ impl Work<'_, '_> {
             let (series, assignment) = self.trial(slot);
             // A trial that runs alone says what is wrong with its files.
             let Ok(own) = stamps_before(series) else { break };
-            if !series.solver.solver.queue(&*series.instance.problem, &assignment, host) {
+            if !series.solver.solver.queue(&*series.instance.problem, &assignment, pool) {
                 break;
             }
             stamps.push(own);
         }
         let begun = Instant::now();
-        let Lead { finished, started } = host.run_ahead(self.interrupt);
+        let Lead { finished, started } = pool.run_ahead(self.interrupt);
         let now = Instant::now();
         let head_start = |(place, stamps)| HeadStart {
             stamps,

@@ -5,6 +5,7 @@ use super::model::{Belief, Model};
 use super::{Dimension, Place, Space};
 use crate::math::exp;
 use crate::rng::Rng;
+use crate::sorting::StableSort;
 
 /// The model is searched by a small evolution: so many proposals in a generation, bred from so many
 /// of the best so far. The first generation comes from the leaders.
@@ -65,7 +66,9 @@ impl<'m> Proposals<'m> {
                     all.push(Proposal { belief: model.predict(&place.features), place });
                 }
             }
-            all.sort_by(|a, b| a.belief.bound(-boldness).total_cmp(&b.belief.bound(-boldness)));
+            all.stable_sort_by(|a, b| {
+                a.belief.bound(-boldness).total_cmp(&b.belief.bound(-boldness))
+            });
         }
         Self { all, model, boldness }
     }

@@ -6,6 +6,7 @@ use super::model::{Belief, Evidence, Kernel, Model};
 use super::scores::{Entry, Group, Scores};
 use super::{Candidate, Dimension, Observation, Outlook, Task};
 use crate::math::ln;
+use crate::sorting::StableSort;
 
 /// The model's cost grows with the cube of its candidates, so it takes only so many: the latest,
 /// as many of the best, and an even sample of the others, which marks the bad regions.
@@ -162,7 +163,7 @@ impl Ranking {
         };
         let mut others: Vec<(f64, Record)> =
             candidates.iter().enumerate().filter_map(distance).collect();
-        others.sort_by(|a, b| a.0.total_cmp(&b.0));
+        others.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
         // Early on, so many trials would reach across the whole space.
         let enough = TRIALS_TO_TRUST.min(others.iter().map(|own| own.1.trials).sum::<usize>() / 8);
         for (_, other) in others {
@@ -222,7 +223,7 @@ impl Ranking {
             return all;
         }
         let mut chosen = all.split_off(all.len() - LATEST);
-        all.sort_by(|&a, &b| self.bound(a, 1.0).total_cmp(&self.bound(b, 1.0)));
+        all.stable_sort_by(|&a, &b| self.bound(a, 1.0).total_cmp(&self.bound(b, 1.0)));
         chosen.extend(all.drain(..LATEST));
         let room = MOST_MODELLED - chosen.len();
         chosen.extend((0..room).map(|turn| all[turn * all.len() / room]));
@@ -244,7 +245,9 @@ impl Ranking {
         keep_safest(Record::crash_share);
         // One that the model has left out is as doubtful as one that always crashes.
         keep_safest(|own| if own.is_left_out { 1.0 } else { own.risk });
-        all.sort_by(|&a, &b| self.bound(a, deviations).total_cmp(&self.bound(b, deviations)));
+        all.stable_sort_by(|&a, &b| {
+            self.bound(a, deviations).total_cmp(&self.bound(b, deviations))
+        });
         all
     }
 }

@@ -7,6 +7,7 @@
 
 use super::{Observation, Outlook};
 use crate::math::ln;
+use crate::sorting::StableSort;
 
 /// The part of a score that comes from the order with ties broken.
 const TIE_BREAK_SHARE: f64 = 0.3;
@@ -59,8 +60,9 @@ impl Group {
         if self.standard.len() == self.entries.len() {
             return;
         }
-        self.entries
-            .sort_by(|a, b| a.observation.partial_cmp(&b.observation).expect("no result is NaN"));
+        self.entries.stable_sort_by(|a, b| {
+            a.observation.partial_cmp(&b.observation).expect("no result is NaN")
+        });
         if outlook == Outlook::Ranks {
             let tied = normal_scores(&self.entries, |own| own.badness);
             let broken = normal_scores(&self.entries, |own| own);

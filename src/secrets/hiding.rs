@@ -8,6 +8,7 @@ use toml_edit::{Document, Item, Value};
 use super::names::{as_variable, is_secret_given};
 use super::search::mentions;
 use super::{PLACEHOLDER_START, placeholder};
+use crate::sorting::StableSort;
 
 /// The key of a solver that lists further names.
 pub const KEY: &str = "secrets";
@@ -91,7 +92,7 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
             replacements.push((entry.place.clone(), Value::from(new).to_string()));
         }
     }
-    replacements.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+    replacements.stable_sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
     replacements.into_iter().for_each(|(place, new)| hidden.replace_range(place, &new));
     // An old key may be left in a comment, and the text is stored with its comments.
     let in_comment = |line: &str| match line.split_once('#').filter(|_| !all.is_empty()) {

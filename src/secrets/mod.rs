@@ -17,6 +17,7 @@ use std::sync::LazyLock;
 pub use hiding::KEY;
 use regex::Regex;
 
+use crate::sorting::StableSort;
 use crate::text::{listed, replaced};
 
 /// A variable with this start and a placeholder's name holds that secret. In this way it passes from
@@ -104,7 +105,7 @@ impl Secrets {
         let named = values.iter().map(|(name, value)| (value.clone(), name.clone()));
         let mut unwanted: Vec<_> =
             named.filter(|(value, _)| value.len() >= SHORTEST_NAMED).chain(inherited).collect();
-        unwanted.sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
+        unwanted.stable_sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
         Self { values, unknown, listed, unwanted }
     }
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::names::is_secret_given;
+use crate::sorting::StableSort;
 
 /// A way in which a value follows its name in a text.
 struct Form {
@@ -80,7 +81,7 @@ pub fn mentions(text: &[u8], listed: &[String]) -> Vec<Mention> {
             }
         }
     }
-    found.sort_by_key(|mention| mention.place.start);
+    found.stable_sort_by_key(|mention| mention.place.start);
     found.dedup_by(|later, earlier| later.place.start < earlier.place.end);
     found
 }

@@ -4,7 +4,6 @@ mod annealing;
 mod backtracking;
 mod cmaes;
 mod ga;
-pub mod outside;
 mod strategy;
 mod tabu;
 

@@ -4,11 +4,13 @@
 //! and so on, and lets none fall below the one before. The chance of any false verdict then stays
 //! within the level, however the tests depend on each other.
 
+use crate::sorting::StableSort;
+
 /// Holm's adjustment. `family` may exceed the number of `p`: the tests that were not made then
 /// count as having p = 1, which can only raise the result.
 pub fn holm(p: &[f64], family: f64) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p.len()).collect();
-    order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
+    order.stable_sort_by(|&a, &b| p[a].total_cmp(&p[b]));
     let (mut adjusted, mut highest) = (vec![1.0; p.len()], 0.0f64);
     for (smaller, index) in order.into_iter().enumerate() {
         highest = highest.max(p[index] * (family - smaller as f64));

@@ -6,6 +6,7 @@ use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::Field;
 use crate::model::{ParamKey, PeakMemory, Samples, TrialId, Value};
+use crate::sorting::StableSort;
 use crate::text::CsvLine;
 
 const FIXED: [&str; 10] = [
@@ -74,7 +75,7 @@ impl Columns {
             }
         }
         let mut solver_keys: Vec<_> = solver_keys.into_iter().collect();
-        solver_keys.sort_by_key(|key| ParamKey::of(key).is_of_budget());
+        solver_keys.stable_sort_by_key(|key| ParamKey::of(key).is_of_budget());
         let samples: BTreeSet<_> =
             plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
         let is_numeric = |name: &String| metrics.contains(name) || index.extras.contains(name);

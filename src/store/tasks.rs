@@ -13,6 +13,7 @@ use super::journal::{self, Appender};
 use super::{Index, JOURNAL, Store, atomic};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::sorting::StableSort;
 
 pub const SHARDS: &str = "store/shards";
 pub const WORK: &str = "store/work";
@@ -63,7 +64,7 @@ pub(super) fn journals_in(folder: &Path) -> Vec<TaskJournal> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "journal"));
-    paths.sort();
+    paths.stable_sort();
     paths.into_iter().map(|path| TaskJournal { path }).collect()
 }
 

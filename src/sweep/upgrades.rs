@@ -3,7 +3,7 @@
 //! hears of them.
 
 use crate::experiment::SolverCell;
-use crate::model::Calling;
+use crate::older_formats::Calling;
 use crate::store::{Index, Manifest, Origin, Versions};
 use crate::text::{plural, warn};
 

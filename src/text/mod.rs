@@ -1,6 +1,5 @@
 //! Text as people and their tools write it, and as CSV files should hold it.
 
-mod columns;
 mod csv_line;
 mod decode;
 mod number;
@@ -12,7 +11,6 @@ mod terminal;
 mod unpack;
 mod wrap;
 
-pub use columns::match_columns;
 pub use csv_line::CsvLine;
 pub use decode::{Decoded, decode};
 pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread, parse_bool};

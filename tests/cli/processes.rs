@@ -69,7 +69,7 @@ fn no_process_outlives_trialgrid() {
 }
 
 #[test]
-fn a_killed_keeper_stops_the_run_and_fails_no_trial() {
+fn a_killed_supervisor_stops_the_run_and_fails_no_trial() {
     let sandbox = one_trial("echo $$ >> pids; kill -9 $PPID; sleep 60", "");
     assert_has(&sandbox.exits(130, "run e.toml --out out").stderr, &["was killed"]);
     assert!(statuses(&sandbox).is_empty());

@@ -5,6 +5,7 @@ use crate::analysis::family::MetricResult;
 use crate::analysis::problem::ProblemAnalysis;
 use crate::analysis::values::{Digest, Entry, LOST, Values, entries, instances};
 use crate::experiment::Settings;
+use crate::sorting::StableSort;
 use crate::stats::friedman::Friedman;
 use crate::stats::proportion::fair_coin;
 
@@ -94,7 +95,7 @@ fn grades(instance: &[Entry<'_>]) -> Vec<f64> {
         (entry.cell, lost_share, all.map_or(digest.mean, |all| digest.charged(&all)))
     };
     let mut keys: Vec<_> = instance.iter().map(key).collect();
-    keys.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.2.value.total_cmp(&b.2.value)));
+    keys.stable_sort_by(|a, b| a.1.total_cmp(&b.1).then(a.2.value.total_cmp(&b.2.value)));
     let mut grades = vec![0.0; instance.len()];
     // Means that differ only by rounding tie.
     for (grade, cells) in keys.chunk_by(|a, b| a.1 == b.1 && a.2.ties(b.2)).enumerate() {

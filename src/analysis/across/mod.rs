@@ -19,6 +19,7 @@ use super::problem::ProblemAnalysis;
 use super::standing::{Basis, Evidence, Lead, Seeding, Standing, mean_ranks};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
+use crate::sorting::StableSort;
 
 /// A solver's missing problems are named up to this many.
 const MISSING_NAMED: usize = 20;
@@ -121,13 +122,13 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     let judge = Judge::new(table, scheme, metrics, settings);
     let seeding = Seeding::new(&values, Basis::Ranks, || {
         let mut by_label: Vec<usize> = (0..table.solvers.len()).collect();
-        by_label.sort_by_key(|&solver| table.solvers[solver].label);
+        by_label.stable_sort_by_key(|&solver| table.solvers[solver].label);
         by_label
     });
     let (standing, pairs) = hold(&judge, scheme, &seeding);
     let places = places_in(&standing.order);
     let mut pairs: Vec<RankPair> = pairs.into_iter().map(|own| own.by_places(&places)).collect();
-    pairs.sort_by_key(|pair| (pair.a, pair.b));
+    pairs.stable_sort_by_key(|pair| (pair.a, pair.b));
     let has_direction =
         table.problems.iter().all(|one| one.analysis.data.has_direction(one.metric));
     if !has_direction {

@@ -6,6 +6,7 @@ use crate::analysis::dataset::{Cell, MetricId, ProblemData, Version};
 use crate::analysis::values::Values;
 use crate::analysis::{distinct, group_by};
 use crate::model::Status;
+use crate::sorting::StableSort;
 
 /// A cell and its earlier self.
 #[derive(Clone, Copy)]
@@ -61,7 +62,7 @@ pub fn match_cells(problems: &[ProblemData]) -> (Vec<Couple>, Vec<Item>) {
         let mut pairs = take_pairs(&mut old, &mut new, |own| Some(&cells[own].label));
         pairs.extend(take_pairs(&mut old, &mut new, |own| cells[own].configuration));
         pairs.extend(take_pairs(&mut old, &mut new, |_| has_one_solver.then_some(())));
-        pairs.sort_by_key(|pair| pair[1]);
+        pairs.stable_sort_by_key(|pair| pair[1]);
         for [old, new] in pairs {
             couples.push(Couple { problem: index, old, new });
             if cells[old].label != cells[new].label {

@@ -10,6 +10,7 @@ use super::dataset::{MetricId, ProblemData};
 use super::effects::group_by;
 use super::family::MetricResult;
 use crate::rng::Rng;
+use crate::sorting::StableSort;
 use crate::stats::sensitivity::{Factor, Share, Source, shares};
 
 /// Of more cells than this, a random sample is enough.
@@ -118,7 +119,7 @@ impl Importance {
     /// The factors from the most important down.
     pub fn ranked(&self) -> Vec<usize> {
         let mut factors: Vec<usize> = (0..self.factors.len()).collect();
-        factors.sort_by(|&a, &b| self.total(b).total_cmp(&self.total(a)));
+        factors.stable_sort_by(|&a, &b| self.total(b).total_cmp(&self.total(a)));
         factors
     }
 }

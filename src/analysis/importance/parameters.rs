@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::effects::{distinct, group_by};
+use crate::sorting::StableSort;
 use crate::stats::sensitivity::{FEW_LEVELS, Factor};
 
 /// Two continuous parameters whose ranks correlate so strongly cannot be told apart.
@@ -38,7 +39,9 @@ impl Parameter {
             let mut values: Vec<&String> = distinct(given.iter().map(|own| own.1));
             let number = |text: &&String| text.parse::<f64>().ok().filter(|own| own.is_finite());
             if values.iter().all(|own| number(own).is_some()) {
-                values.sort_by(|a, b| number(a).partial_cmp(&number(b)).expect("both are finite"));
+                values.stable_sort_by(|a, b| {
+                    number(a).partial_cmp(&number(b)).expect("both are finite")
+                });
             }
             let places: HashMap<&String, usize> = values.iter().copied().zip(0..).collect();
             let mut levels = vec![None; cells.len()];
@@ -53,7 +56,7 @@ impl Parameter {
         };
         let mut all: Vec<Self> = group_by(given).into_iter().map(parameter).collect();
         all.retain(|own| own.values.len() > 1);
-        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all.stable_sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
 
@@ -116,7 +119,7 @@ fn correlation(first: &[f64], second: &[f64]) -> f64 {
 /// Groups of parameters that move together. In each, the one with the most values comes first.
 pub fn inseparable(parameters: &[Parameter]) -> Vec<Vec<usize>> {
     let mut finest_first: Vec<usize> = (0..parameters.len()).collect();
-    finest_first.sort_by_key(|&own| std::cmp::Reverse(parameters[own].values.len()));
+    finest_first.stable_sort_by_key(|&own| std::cmp::Reverse(parameters[own].values.len()));
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for own in finest_first {
         match groups.iter_mut().find(|group| parameters[group[0]].hides(&parameters[own])) {
@@ -124,6 +127,6 @@ pub fn inseparable(parameters: &[Parameter]) -> Vec<Vec<usize>> {
             None => groups.push(vec![own]),
         }
     }
-    groups.sort_by_key(|group| group.iter().copied().min());
+    groups.stable_sort_by_key(|group| group.iter().copied().min());
     groups
 }

@@ -1,6 +1,7 @@
 //! Estimates by which cells can be put in order, also where they ran on different instances.
 
 use crate::analysis::values::{Digest, Entry, LOST, Values, entries, instances};
+use crate::sorting::StableSort;
 use crate::stats::rounding::{Rounded, tied};
 
 /// What a cell's estimate is.
@@ -29,7 +30,7 @@ pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
     let mut order: Vec<usize> = (0..cells.len()).filter(|&cell| grades[cell].is_some()).collect();
     // Each key parts the cells that those before it have left equal.
     for key in keys {
-        order.sort_by(|&a, &b| {
+        order.stable_sort_by(|&a, &b| {
             grades[a].cmp(&grades[b]).then(key[a].value.total_cmp(&key[b].value))
         });
         let earlier = grades.clone();
@@ -134,7 +135,7 @@ fn add_ranks(instance: &[Entry<'_>], surpluses: &mut [f64]) {
             weight: equal.len() as f64 / entry.values.len() as f64,
         }));
     }
-    shares.sort_by(|a, b| a.badness.total_cmp(&b.badness));
+    shares.stable_sort_by(|a, b| a.badness.total_cmp(&b.badness));
     let (mut below, middle) = (0.0, instance.len() as f64 / 2.0);
     for equal in shares.chunk_by(|a, b| tied(a.badness, b.badness)) {
         let weight: f64 = equal.iter().map(|share| share.weight).sum();

@@ -17,6 +17,7 @@ pub use estimates::{Basis, mean_ranks};
 pub use leads::{Evidence, Lead};
 
 use super::values::Values;
+use crate::sorting::StableSort;
 
 /// What the values alone say about the order, before any test.
 pub struct Seeding {
@@ -60,5 +61,5 @@ pub fn sort_by_estimates(order: &mut [usize], cells: &[Values], basis: Basis) {
 }
 
 fn sort_by_grades(order: &mut [usize], grades: &[Option<usize>]) {
-    order.sort_by_key(|&cell| grades[cell].unwrap_or(usize::MAX));
+    order.stable_sort_by_key(|&cell| grades[cell].unwrap_or(usize::MAX));
 }

@@ -7,6 +7,7 @@ use crate::analysis::{ProblemAnalysis, group_by};
 use crate::report::headline::Headline;
 use crate::report::plot::{Axis, Joint, Line, Lines, MeanRanks, Point};
 use crate::report::tables::Selection;
+use crate::sorting::StableSort;
 use crate::stats::{Estimate, Interval};
 
 const MOST_PLOTS: usize = 6;
@@ -64,7 +65,9 @@ impl Curator<'_> {
             own.metrics.contains(&metric) && Headline::new(own, metric).name() == figure
         };
         let mut problems: Vec<_> = problems.iter().copied().filter(shares_figure).collect();
-        problems.sort_by(|a, b| a.data.size.unwrap_or(0.0).total_cmp(&b.data.size.unwrap_or(0.0)));
+        problems.stable_sort_by(|a, b| {
+            a.data.size.unwrap_or(0.0).total_cmp(&b.data.size.unwrap_or(0.0))
+        });
         let largest = problems[problems.len() - 1];
         let line = |&cell: &usize| {
             let cell = &largest.data.cells[cell];

@@ -7,6 +7,7 @@ use crate::analysis::{ProblemAnalysis, group_by};
 use crate::model::{Meter, SuiteEntry};
 use crate::report::plot::{Line, Point};
 use crate::report::tables::{self, MOST_SOLVERS, Selection};
+use crate::sorting::StableSort;
 use crate::text::plural;
 
 const MOST_DIMENSIONS: usize = 8;
@@ -19,9 +20,9 @@ impl<'a> Curator<'a> {
             Some(((entry.suite, dimension), (entry, own)))
         });
         let mut dimensions = group_by(placed);
-        dimensions.sort_by_key(|(key, _)| *key);
+        dimensions.stable_sort_by_key(|(key, _)| *key);
         let of_dimension = |((suite, dimension), mut functions): (_, Vec<(SuiteEntry, _)>)| {
-            functions.sort_by_key(|(entry, _)| entry.function);
+            functions.stable_sort_by_key(|(entry, _)| entry.function);
             self.of_dimension(suite, dimension, &functions)
         };
         dimensions.into_iter().take(MOST_DIMENSIONS).flat_map(of_dimension).collect()

@@ -8,6 +8,7 @@ use crate::model::metric::Direction;
 use crate::report::numbers::{Style, percent};
 use crate::report::plot::{Axis, Cloud, Colour, GREY, HeatMap, Hue, Mark, Row, Rows, Tile, shade};
 use crate::report::tables::note_on_losses;
+use crate::sorting::StableSort;
 use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
 use crate::stats::sensitivity::{FEW_LEVELS, Share, Source};
@@ -97,7 +98,7 @@ impl Sweep<'_> {
         let is_single = |share: &&Share| matches!(share.source, Source::Alone(_));
         let largest = |wanted: &dyn Fn(&&Share) -> bool, most: usize| {
             let mut shares: Vec<&Share> = own.shares.iter().filter(wanted).collect();
-            shares.sort_by(|a, b| b.value.total_cmp(&a.value));
+            shares.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
             shares.into_iter().take(most)
         };
         let pairs = largest(&is_pair, MOST_PAIRS).filter(|share| share.value >= 0.005);
@@ -169,7 +170,7 @@ impl Sweep<'_> {
 
     fn heat_map(&self, mut parameters: [&Parameter; 2]) -> Chart {
         // Rows are cheaper than columns.
-        parameters.sort_by_key(|own| std::cmp::Reverse(own.values.len()));
+        parameters.stable_sort_by_key(|own| std::cmp::Reverse(own.values.len()));
         // The values of a grid come again and again, and those that were drawn need classes.
         let is_grid = parameters.iter().map(|own| own.values.len()).product::<usize>()
             <= 2 * self.values.len();

@@ -4,6 +4,7 @@ use super::words::{self, NAMES_LISTED};
 use crate::analysis::across::{PairTest, RankedSolver, Ranking};
 use crate::analysis::{Analysis, Verdict};
 use crate::report::numbers::{p_phrase, rounded};
+use crate::sorting::StableSort;
 use crate::text::{grouped, listed, plural};
 
 pub fn across(analysis: &Analysis) -> Vec<String> {
@@ -18,7 +19,7 @@ fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
     const MOST_NAMED: usize = 10;
     let instances = analysis.problems[0].instances;
     let mut solvers: Vec<&RankedSolver> = ranking.solvers.iter().collect();
-    solvers.sort_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
+    solvers.stable_sort_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
     let rank =
         |own: &&RankedSolver| format!("{} {:.3}", analysis.name_of(&own.label), own.mean_rank);
     let mut ranks: Vec<String> = solvers.iter().take(MOST_NAMED).map(rank).collect();

@@ -7,6 +7,7 @@ use super::{tally, work};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdict, group_by};
 use crate::experiment::Settings;
+use crate::sorting::StableSort;
 use crate::text::{listed, plural};
 
 /// Beyond so many metrics, the conclusion leaves out those on which nothing is decided.
@@ -89,7 +90,7 @@ fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> Finding) -> V
     let mut findings: Vec<(Finding, &str)> = telling_metrics(problem)
         .map(|metric| (find(metric), problem.data.metric_name(metric)))
         .collect();
-    findings.sort_by_key(|(finding, _)| !finding.is_decided);
+    findings.stable_sort_by_key(|(finding, _)| !finding.is_decided);
     let decided = findings.iter().filter(|(finding, _)| finding.is_decided).count();
     findings.truncate(decided.max(MOST_METRICS));
     let mut sentences = Vec::new();

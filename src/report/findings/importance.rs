@@ -1,6 +1,7 @@
 //! Which parameters matter.
 
 use crate::analysis::{Importance, ProblemAnalysis};
+use crate::sorting::StableSort;
 use crate::stats::sensitivity::{Share, Source};
 use crate::text::{listed, plural};
 
@@ -30,7 +31,7 @@ fn of_solver(problem: &ProblemAnalysis, own: &Importance) -> String {
     let is_term = |share: &&Share| matches!(share.source, Source::Alone(_) | Source::Pair(..));
     let mut shown: Vec<&Share> = own.shares.iter().filter(is_term).filter(is_shown).collect();
     shown.retain(|share| share.value >= LEAST);
-    shown.sort_by(|a, b| b.value.total_cmp(&a.value));
+    shown.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
     let describe = |share: &&Share| {
         let name = match share.source {
             Source::Pair(a, b) => {

@@ -10,6 +10,7 @@ use super::words::NAMES_LISTED;
 use crate::analysis::across::Ranking;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ProblemAnalysis, Scope, Verdict, distinct, group_by};
+use crate::sorting::StableSort;
 use crate::stats::correction::holm;
 use crate::text::{grouped, listed, plural};
 
@@ -39,7 +40,7 @@ pub fn of_several(analysis: &Analysis) -> Vec<String> {
     let metrics = group_by(metrics);
     let mut tallies: Vec<Tally> =
         metrics.iter().map(|(name, entries)| on_metric(analysis, name, entries)).collect();
-    tallies.sort_by_key(|tally| !tally.is_decided);
+    tallies.stable_sort_by_key(|tally| !tally.is_decided);
     let decided = tallies.iter().filter(|tally| tally.is_decided).count();
     tallies.truncate(decided.max(LEAST_TALLIES));
     let mut paragraphs: Vec<String> =
@@ -137,7 +138,7 @@ fn tally(victors: &[Option<Victor<'_>>]) -> String {
         let is_one_cell = names.iter().all(|name| *name == names[0]);
         wins.push((if is_one_cell { names[0] } else { side }, names.len()));
     }
-    wins.sort_by_key(|&(_, won)| std::cmp::Reverse(won));
+    wins.stable_sort_by_key(|&(_, won)| std::cmp::Reverse(won));
     let problems = plural(victors.len(), "problem");
     let Some((&(first, most), others)) = wins.split_first() else {
         return format!("no winner is shown on any of {problems}");
@@ -184,7 +185,7 @@ fn against_baseline(metric_name: &str, entries: &Entries<'_>, alpha: f64) -> Tal
         (name, better, worse)
     };
     let mut rivals: Vec<(&str, usize, usize)> = group_by(verdicts).into_iter().map(count).collect();
-    rivals.sort_by_key(|&(_, better, worse)| (std::cmp::Reverse(better), worse));
+    rivals.stable_sort_by_key(|&(_, better, worse)| (std::cmp::Reverse(better), worse));
     let part = |(name, better, worse): &(&str, _, _)| {
         format!("{name} is better on {better} and worse on {worse}")
     };

@@ -3,6 +3,7 @@
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Analysis, ProblemAnalysis};
 use crate::report::numbers::rounded;
+use crate::sorting::StableSort;
 
 /// From this factor on, equal counts of evaluations are far from equal times.
 const UNEQUAL: f64 = 5.0;
@@ -28,7 +29,7 @@ fn extremes(problem: &ProblemAnalysis) -> Option<(&Cell, &Cell, f64)> {
     let leaders = leaders.filter(|cell| counts_evaluations || cell.budget.is_some());
     let mut costs: Vec<(&Cell, f64)> =
         leaders.filter_map(|cell| Some((cell, seconds_per_evaluation(cell)?))).collect();
-    costs.sort_by(|a, b| a.1.total_cmp(&b.1));
+    costs.stable_sort_by(|a, b| a.1.total_cmp(&b.1));
     let [cheapest, .., dearest] = costs[..] else { return None };
     Some((dearest.0, cheapest.0, dearest.1 / cheapest.1))
 }

@@ -10,8 +10,8 @@ use super::plot::{Medium, pdf, slug};
 use super::table::{Table, latex};
 use super::{Provenance, findings, tables};
 use crate::analysis::Analysis;
-use crate::analysis::import::{ONLY_PROBLEM, split_label};
 use crate::analysis::names::assign;
+use crate::import::{ONLY_PROBLEM, split_label};
 
 /// A whole document that shows all files. Its ending keeps it apart from those to `\input`.
 pub const PREVIEW: &str = "preview.ltx";

@@ -7,6 +7,7 @@ use super::text::{Label, widest};
 use super::{COLOURS, Plot};
 use crate::analysis::Analysis;
 use crate::analysis::across::{PairTest, Ranking};
+use crate::sorting::StableSort;
 use crate::text::CsvLine;
 
 const MOST_SOLVERS: usize = 24;
@@ -29,7 +30,7 @@ impl MeanRanks {
     pub fn of(ranking: &Ranking, analysis: &Analysis) -> Self {
         let all = &ranking.solvers;
         let mut places: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
-        places.sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
+        places.stable_sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
         let solvers: Vec<_> = places
             .iter()
             .map(|&own| (analysis.name_of(&all[own].label).to_owned(), all[own].mean_rank))

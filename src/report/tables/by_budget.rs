@@ -10,6 +10,7 @@ use crate::experiment::Settings;
 use crate::report::headline::Headline;
 use crate::report::numbers::level;
 use crate::report::table::{Column, DAGGER, Role, Summing, Table};
+use crate::sorting::StableSort;
 use crate::text::plural;
 
 const MOST_TABLES: usize = 3;
@@ -30,7 +31,7 @@ pub fn by_budget(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
 pub fn ranked_entrants(problem: &ProblemAnalysis, grid: &ByBudget) -> Vec<usize> {
     let places: HashMap<usize, usize> = problem.order.iter().copied().zip(0..).collect();
     let mut entrants: Vec<usize> = (0..grid.entrants.len()).collect();
-    entrants.sort_by_cached_key(|&entrant| {
+    entrants.stable_sort_by_key(|&entrant| {
         let cells = grid.budgets.iter().rev().map(|budget| budget.cells[entrant]);
         Vec::from_iter(cells.map(|cell| cell.map_or(usize::MAX, |cell| places[&cell])))
     });

@@ -4,6 +4,7 @@
 
 use super::{FEW_LEVELS, Factor, Fit, Source, Term, pairs};
 use crate::math::{dot, ln};
+use crate::sorting::StableSort;
 use crate::stats::mean::deviation;
 
 const HIGHEST_DEGREE: usize = 10;
@@ -50,7 +51,7 @@ pub fn fit(factors: &[Factor], values: Vec<f64>) -> Fit {
             let promise = |&shape: &Shape| (dot(&column(shape), &regression.residual).abs(), shape);
             let open = shapes.iter().filter(|shape| !chosen.contains(shape));
             let mut best: Vec<(f64, Shape)> = open.map(promise).collect();
-            best.sort_by(|a, b| b.0.total_cmp(&a.0));
+            best.stable_sort_by(|a, b| b.0.total_cmp(&a.0));
             // A term far behind the best may only echo that one.
             let least = best.first().map_or(0.0, |own| own.0 / 3.0);
             for (_, shape) in best.into_iter().take(BATCH).filter(|own| own.0 >= least) {

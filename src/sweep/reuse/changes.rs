@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
-use crate::model::{Impact, InputFile, Param, Params, Tracking, Value};
+use crate::model::{Impact, InputFile, Param, Params, Value};
+use crate::older_formats::Tracking;
 use crate::registry::Registry;
 use crate::secrets::{has_placeholder, is_hidden_form};
 

@@ -7,6 +7,7 @@ use super::changes::{PlannedCell, declared, impact_of};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, SolverCell};
 use crate::model::{Impact, Value};
 use crate::registry::Registry;
+use crate::sorting::StableSort;
 
 pub struct Counterparts<'a> {
     registry: &'a Registry,
@@ -70,7 +71,7 @@ fn essence(cell: PlannedCell<'_>, registry: &Registry) -> String {
         .filter(counts)
         .map(|(name, value)| format!("{name}={value}"))
         .collect();
-    pairs.sort();
+    pairs.stable_sort();
     format!("{} {} {pairs:?}", problem.kind, solver.kind)
 }
 

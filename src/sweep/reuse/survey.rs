@@ -9,7 +9,8 @@ use super::message::{self, Source};
 use super::{Edits, Reuse, outdated};
 use crate::error::Result;
 use crate::experiment::Series;
-use crate::model::{Impact, Tracking};
+use crate::model::Impact;
+use crate::older_formats::Tracking;
 use crate::registry::Registry;
 use crate::store::{Adoption, Index, Reason, Standard, Store};
 

@@ -7,6 +7,7 @@ use crate::analysis::adaptive::{Course, Race, Runners};
 use crate::analysis::refuse_to_choose;
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
+use crate::sorting::StableSort;
 use crate::store::{Index, Store};
 use crate::sweep::{Names, Options, run_round};
 
@@ -79,7 +80,7 @@ fn stations(plan: &Plan) -> Vec<(&ProblemCell, &InstanceCell)> {
     for problem in &plan.problems {
         turns.extend(problem.instances.iter().map(|instance| (problem, instance)).enumerate());
     }
-    turns.sort_by_key(|(turn, _)| *turn);
+    turns.stable_sort_by_key(|(turn, _)| *turn);
     turns.into_iter().map(|(_, station)| station).collect()
 }
 

@@ -3,7 +3,7 @@
 
 mod files;
 mod runs;
-#[path = "../../../src/analysis/calibration/study.rs"]
+#[path = "../../../src/studies/calibration/study.rs"]
 mod study;
 
 use std::collections::BTreeMap;

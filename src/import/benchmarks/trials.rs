@@ -1,0 +1,241 @@
+//! From benchmarks to trials: which parts of their names are solvers, problems and instances, and
+//! what stands in where a file has no raw repetitions.
+
+use super::{Benchmark, Suite, Summary};
+use crate::analysis::dataset::Part;
+use crate::analysis::{distinct, group_by};
+use crate::error::suggest;
+use crate::import::ONLY_PROBLEM;
+use crate::import::options::{Options, Purpose, Role};
+use crate::import::pool::{Entry, Pool};
+use crate::import::sources::Identity;
+use crate::model::Status;
+use crate::sorting::StableSort;
+use crate::text::{Sheet, plural};
+
+const BENCHMARK: &str = "benchmark";
+const PACKAGE: &str = "package";
+const ROLES: [Role; 3] = [Role::Solver, Role::Problem, Role::Instance];
+/// A summary of more repetitions counts as one of so many, which claims less.
+const MOST_STAND_INS: usize = 100;
+
+/// What adding a suite has come to.
+pub struct Added {
+    pub extent: String,
+    pub parts: Vec<Part>,
+    /// Each follows the name of the file.
+    pub remarks: Vec<String>,
+    /// The metrics that only a test of means may be given.
+    pub by_mean: Vec<String>,
+}
+
+/// Such as `copy[size=8]`, or `size=8` without a stem.
+pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
+    let pairs: Vec<String> =
+        parameters.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    match (stem, pairs.join(",")) {
+        (_, pairs) if pairs.is_empty() => stem.to_owned(),
+        ("", pairs) => pairs,
+        (_, pairs) => format!("{stem}[{pairs}]"),
+    }
+}
+
+impl Suite {
+    pub fn add_to(
+        &self,
+        name: &str,
+        pool: &mut Pool,
+        options: &Options,
+        file: &Identity,
+    ) -> Result<Added, String> {
+        let is_empty = |found: &Benchmark| found.runs.is_empty() && found.summaries.is_empty();
+        if self.benchmarks.iter().all(is_empty) {
+            return Err(format!("{name} has no result of any benchmark; run them again"));
+        }
+        let is_diff = options.purpose == Purpose::Diff;
+        let roles = self.roles(options, file).map_err(|why| format!("{name} {why}"))?;
+        let is_of_file = roles.iter().all(|(_, role)| *role != Role::Solver);
+        pool.add_meanings(self.metrics.iter().cloned());
+        let (mut summarised, mut single, mut by_mean) = (0usize, 0usize, Vec::new());
+        for benchmark in &self.benchmarks {
+            let [solver, problem, instance] = ROLES.map(|role| benchmark.label(&roles, role));
+            pool.check_size()?;
+            let has_no_solver = is_of_file || solver.is_empty();
+            let entry = Entry {
+                solver: if has_no_solver { &file.solver } else { &solver },
+                problem: if problem.is_empty() { ONLY_PROBLEM } else { &problem },
+                instance: &instance,
+                ..Entry::default()
+            };
+            let stand_ins = match benchmark.runs.is_empty() {
+                true => {
+                    benchmark.summaries.iter().flat_map(|group| stand_ins(group, is_diff)).collect()
+                }
+                false => Vec::new(),
+            };
+            let is_single = benchmark.runs.len() == 1 || is_diff && stand_ins.len() == 1;
+            summarised += usize::from(!stand_ins.is_empty() && !is_single);
+            single += usize::from(is_single && benchmark.runs.iter().all(|run| !run.is_empty()));
+            if is_diff && stand_ins.len() > 1 {
+                by_mean.extend(benchmark.summaries.iter().flatten().map(|summary| summary.metric));
+            }
+            for run in benchmark.runs.iter().chain(&stand_ins) {
+                let status = if run.is_empty() { Status::Failed } else { Status::Finished };
+                let named = |&(metric, value): &(usize, f64)| (&*self.metrics[metric].name, value);
+                let values: Vec<(&str, f64)> = run.iter().map(named).collect();
+                pool.add(&Entry { status, ..entry }, &values, std::iter::empty());
+            }
+        }
+        let by_mean = distinct(by_mean).into_iter().map(|metric| self.metrics[metric].name.clone());
+        let by_role = group_by(roles.iter().map(|(key, role)| (role.name(), key.as_str())));
+        let mut parts =
+            Part::list(if is_of_file { &[("solver", "the name of the file")] } else { &[] });
+        parts.extend(by_role.into_iter().map(|(role, keys)| Part { role, text: keys.join(", ") }));
+        let has_trials = |part: &&Part| part.role != "trials" || summarised < self.benchmarks.len();
+        parts.extend(self.explanation.iter().filter(has_trials).cloned());
+        Ok(Added {
+            extent: plural(self.benchmarks.len(), "benchmark"),
+            parts,
+            remarks: self.remarks(summarised, single, is_diff),
+            by_mean: by_mean.collect(),
+        })
+    }
+
+    /// The role of each part of the names. `name` is the whole name.
+    ///
+    /// In a diff, each benchmark is held against itself. Several files are rivals on each benchmark.
+    /// Within one file, the benchmarks are rivals wherever their parameters agree.
+    fn roles(&self, options: &Options, file: &Identity) -> Result<Vec<(String, Role)>, String> {
+        let pairs = self.benchmarks.iter().flat_map(|benchmark| &benchmark.name.parameters);
+        let parameters = group_by(pairs.map(|(key, value)| (key.as_str(), value)));
+        let keys = ["name", BENCHMARK, PACKAGE].into_iter().chain(parameters.iter().map(|p| p.0));
+        let keys: Vec<&str> = keys.collect();
+        let mut roles = Vec::new();
+        for (role, titles) in &options.columns {
+            if !ROLES.contains(role) {
+                let flag = role.name();
+                return Err(format!("has no use for --{flag}; choose its metrics with --metrics"));
+            }
+            for title in titles.split(',') {
+                let wanted = Sheet::key(title.strip_prefix("Param: ").unwrap_or(title));
+                let key = keys.iter().find(|key| Sheet::key(key) == wanted).ok_or_else(|| {
+                    format!("has no `{title}` for --{}; {}", role.name(), suggest(title, &keys))
+                })?;
+                roles.push(((*key).to_owned(), *role));
+            }
+        }
+        let is_diff = options.purpose == Purpose::Diff;
+        let is_against_files = is_diff || file.is_one_of_several;
+        let has_solver = options.flag(Role::Solver).is_some();
+        let of_name = match has_solver || file.is_one_of_several && !is_diff {
+            true => Role::Problem,
+            false => Role::Solver,
+        };
+        // A single result for each set of parameters can only be compared across them.
+        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
+        let of_parameters = if has_repetitions { Role::Problem } else { Role::Instance };
+        let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
+        // A lone benchmark is compared across its words, as in `format=json`. Benchmarks that never
+        // have the same parameters can only meet as wholes.
+        let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
+        let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
+        let names_rivals = |values: &[&String]| match families {
+            1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
+            _ => settings == self.benchmarks.len(),
+        };
+        let mut usual = Vec::new();
+        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
+            usual.push((PACKAGE, Role::Problem));
+        }
+        if is_against_files && roles.is_empty() {
+            usual.push(("name", of_name));
+        } else if roles.iter().all(|(key, _)| key != "name") {
+            usual.push((BENCHMARK, of_name));
+            let varying = parameters.iter().filter(|(_, values)| {
+                values.len() < self.benchmarks.len()
+                    || values.iter().any(|value| *value != values[0])
+            });
+            let role = |values: &[&String]| match of_name == Role::Solver && names_rivals(values) {
+                true => Role::Solver,
+                false => of_parameters,
+            };
+            usual.extend(varying.map(|(key, values)| {
+                (*key, if *key == "mode" { of_parameters } else { role(values) })
+            }));
+        }
+        for (key, role) in usual {
+            if roles.iter().all(|(given, _)| given != key)
+                && !options.ignored.iter().any(|title| title == key)
+            {
+                roles.push((key.to_owned(), role));
+            }
+        }
+        roles.stable_sort_by_key(|(_, role)| ROLES.iter().position(|other| other == role));
+        Ok(roles)
+    }
+
+    fn remarks(&self, summarised: usize, single: usize, is_diff: bool) -> Vec<String> {
+        let advice = self.advice;
+        let of_summaries = match is_diff {
+            true => {
+                "A t test on their means and spreads, which counts at most 100 runs, can show a change of a mean, but \
+                     nothing can show outliers"
+            }
+            false => {
+                "Each mean counts as one result. That can show a difference across many sets \
+                      of parameters, but none at a single one"
+            }
+        };
+        let summaries = (summarised > 0).then(|| {
+            format!(
+                "it has {} without raw repetitions. {of_summaries}. For the raw data, run the tool \
+                 with {advice}.",
+                plural(summarised, "benchmark")
+            )
+        });
+        let singles = (single > 0).then(|| {
+            format!(
+                "it has {} with only one result, which cannot tell a difference from noise. Run the \
+                 tool with {advice}.",
+                plural(single, "benchmark")
+            )
+        });
+        summaries.into_iter().chain(singles).collect()
+    }
+}
+
+impl Benchmark {
+    fn label(&self, roles: &[(String, Role)], role: Role) -> String {
+        let (mut stems, mut parameters) = (Vec::new(), Vec::new());
+        for (key, _) in roles.iter().filter(|(_, other)| *other == role) {
+            match key.as_str() {
+                "name" => stems.push(self.name.full.as_str()),
+                BENCHMARK => stems.push(&self.name.family),
+                PACKAGE => stems.push(&self.name.package),
+                _ => parameters
+                    .extend(self.name.parameters.iter().find(|pair| pair.0 == *key).cloned()),
+            }
+        }
+        label(stems.join(" ").trim(), &parameters)
+    }
+}
+
+/// The repetitions that stand for `summaries`: one with the means, or `for_t_test` as many as there
+/// were, with just those means and standard deviations. A t test depends on nothing else, so it
+/// gives what it would on the lost data. Ranks, quantiles and plots of them would be made up.
+fn stand_ins(summaries: &[Summary], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
+    let has_spread = summaries.iter().all(|summary| summary.deviation.is_finite());
+    let Some(count) = summaries.iter().map(|summary| summary.count).min() else {
+        return Vec::new();
+    };
+    let count = if for_t_test && has_spread { count.clamp(1, MOST_STAND_INS) } else { 1 };
+    // Half lie below the mean and half above, and an odd one on it.
+    let off_mean = count - count % 2;
+    let distance = ((count - 1) as f64 / off_mean as f64).sqrt();
+    let value = |run: usize, summary: &Summary| match run < off_mean {
+        true => summary.mean + [-1.0, 1.0][run % 2] * distance * summary.deviation,
+        false => summary.mean,
+    };
+    let run = |run| summaries.iter().map(|summary| (summary.metric, value(run, summary))).collect();
+    (0..count).map(run).collect()
+}

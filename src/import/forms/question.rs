@@ -1,0 +1,170 @@
+//! What `compare` asks where a table can be read in several ways.
+
+use crate::import::options::{Options, Role, Shape};
+use crate::import::survey::Content;
+use crate::text::{Sheet, listed, shell_word, wrapped};
+
+const MOST_READINGS: usize = 6;
+/// A reading may raise a further question, whose flags are then added to its own.
+const MOST_DEPTH: usize = 4;
+const MOST_COLUMNS_SHOWN: usize = 20;
+
+/// Why a table is not read.
+pub enum Refusal {
+    Error(String),
+    /// What is not certain, to follow the name of the file, and the flags of each likely reading.
+    Question(String, Vec<Vec<Flag>>),
+}
+
+impl From<String> for Refusal {
+    fn from(error: String) -> Self {
+        Self::Error(error)
+    }
+}
+
+pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, Refusal> {
+    Err(Refusal::Question(doubt.to_owned(), readings))
+}
+
+/// A flag that a question proposes, with the columns that it is about.
+#[derive(Clone)]
+pub struct Flag(pub Meaning, pub Vec<usize>);
+
+/// What a flag says that some columns are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Role(Role),
+    Shape(Shape),
+    Solvers,
+    Metrics,
+    Ignored,
+}
+
+impl Flag {
+    pub fn role(role: Role, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self(Meaning::Role(role), columns.into_iter().collect())
+    }
+
+    fn value(&self, sheet: &Sheet<'_>) -> String {
+        Vec::from_iter(self.1.iter().map(|&column| sheet.titles[column].as_str())).join(",")
+    }
+
+    /// As it is typed, and what it says of its columns.
+    pub fn words(&self, sheet: &Sheet<'_>) -> [String; 2] {
+        let (name, what) = match self.0 {
+            Meaning::Role(Role::Solver) => ("solver", "the solver of each row"),
+            Meaning::Role(Role::Problem) => ("problem", "a problem, to be analysed on its own"),
+            Meaning::Role(Role::Seed) => ("seed", "the number of an independent run"),
+            Meaning::Role(role) => (role.name(), "the instance of each row"),
+            Meaning::Shape(Shape::Transposed) => ("transposed", "one instance each"),
+            Meaning::Shape(Shape::Repeated) => ("repeated", "one independent run each"),
+            Meaning::Shape(_) => ("wide", "one solver each"),
+            Meaning::Solvers => ("solvers", "one solver each"),
+            Meaning::Metrics => ("metrics", "the results to compare, in this order"),
+            Meaning::Ignored => ("ignore", "nothing that bears on the results"),
+        };
+        let typed = match (self.0, self.value(sheet)) {
+            (Meaning::Shape(_), _) => format!("--{name}"),
+            (_, value) if value.starts_with('-') => format!("--{name}={}", shell_word(&value)),
+            (_, value) => format!("--{name} {}", shell_word(&value)),
+        };
+        let verb = if self.1.len() == 1 { "holds" } else { "hold" };
+        [typed, format!("{} {verb} {what}", named(sheet, &self.1))]
+    }
+
+    /// Whether the command line would refuse it beside the flags that are `given`.
+    fn conflicts(&self, given: &Options) -> bool {
+        match self.0 {
+            Meaning::Role(Role::Instance) => given.shape == Shape::Transposed,
+            Meaning::Metrics => !given.measures.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// As if it were added to the command line, where a comma parts two titles.
+    fn apply(&self, options: &mut Options, sheet: &Sheet<'_>) {
+        let value = self.value(sheet);
+        let titles = Vec::from_iter(value.split(',').map(String::from));
+        match self.0 {
+            Meaning::Role(role) => options.columns.insert(0, (role, value)),
+            Meaning::Shape(shape) => options.shape = shape,
+            Meaning::Solvers => (options.shape, options.solvers) = (Shape::Wide, titles),
+            Meaning::Metrics => (options.chooses_metrics, options.measures) = (true, titles),
+            Meaning::Ignored => options.ignored.extend(titles),
+        }
+    }
+}
+
+/// The titles of `columns`, for a sentence.
+pub fn named(sheet: &Sheet<'_>, columns: &[usize]) -> String {
+    let name = |&column: &usize| match sheet.titles[column].as_str() {
+        "" => format!("column {}", column + 1),
+        title => format!("`{title}`"),
+    };
+    match columns {
+        [first, _, _, _, _, _, .., last] => format!("{} to {}", name(first), name(last)),
+        _ => listed(&columns.iter().map(name).collect::<Vec<_>>(), "and"),
+    }
+}
+
+/// A table, and a way to find out why it is not read under some options.
+pub struct Questioner<'a> {
+    pub sheet: &'a Sheet<'a>,
+    pub contents: &'a [Content],
+    pub attempt: &'a dyn Fn(&Options) -> Option<Refusal>,
+}
+
+impl Questioner<'_> {
+    /// The whole message. It offers only flags with which the table has been read.
+    pub fn message(&self, doubt: &str, readings: Vec<Vec<Flag>>, options: &Options) -> String {
+        let mut text = format!(
+            "{}: {doubt}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
+            self.sheet.name()
+        );
+        let titles: Vec<String> = (0..self.contents.len().min(MOST_COLUMNS_SHOWN))
+            .map(|column| named(self.sheet, &[column]).trim_matches('`').chars().take(40).collect())
+            .collect();
+        let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
+        for (title, content) in titles.iter().zip(self.contents) {
+            text += &wrapped(&content.description(), &format!("  {title:width$}  "));
+        }
+        if self.contents.len() > titles.len() {
+            text += &format!("  and {} more\n", self.contents.len() - titles.len());
+        }
+        for flags in self.completed(readings, options, 1) {
+            let (typed, said): (Vec<_>, Vec<_>) =
+                flags.iter().map(|flag| flag.words(self.sheet).into()).unzip();
+            let condition = wrapped(&format!("If {}, add:", said.join(", and ")), "");
+            text += &format!("\n{condition}  {}\n", typed.join(" "));
+        }
+        text + "\n`trialgrid compare --help` lists all flags that give a column its role."
+    }
+
+    /// The `readings` with the further flags that they need to leave no question open.
+    fn completed(&self, readings: Vec<Vec<Flag>>, given: &Options, depth: usize) -> Vec<Vec<Flag>> {
+        // Each reading gets its share, so that the variants of the first leave room for the others.
+        let share = (MOST_READINGS / readings.len().max(1)).max(1);
+        let mut complete = Vec::new();
+        for flags in readings.into_iter().take(MOST_READINGS) {
+            if flags.iter().any(|flag| flag.conflicts(given)) {
+                continue;
+            }
+            let mut options = given.clone();
+            flags.iter().for_each(|flag| flag.apply(&mut options, self.sheet));
+            match (self.attempt)(&options) {
+                None => complete.push(flags),
+                Some(Refusal::Question(_, further)) if depth < MOST_DEPTH => {
+                    for more in self.completed(further, &options, depth + 1).into_iter().take(share)
+                    {
+                        let is_kept = |flag: &&Flag| {
+                            flag.0 == Meaning::Ignored || more.iter().all(|new| new.0 != flag.0)
+                        };
+                        complete.push(flags.iter().filter(is_kept).chain(&more).cloned().collect());
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+        complete
+    }
+}

@@ -1,0 +1,239 @@
+//! Tables with a column for each solver.
+
+use std::collections::HashMap;
+
+use super::columns::Columns;
+use super::factors::{self, Rows};
+use super::keys::likely_solvers;
+use super::question::{Flag, Meaning, Refusal, ask, named};
+use super::{Recognised, grid, metrics};
+use crate::analysis::{distinct, group_by};
+use crate::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
+use crate::import::options::{Role, Shape};
+use crate::import::sources::Identity;
+use crate::import::titles::{DESCRIPTORS, STEPS, Sense, Titles, words};
+use crate::model::Metric;
+use crate::sorting::StableSort;
+use crate::text::Column;
+
+pub fn layout(
+    columns: &mut Columns<'_>,
+    mut keys: Keys,
+    file: &Identity,
+) -> Result<Recognised, Refusal> {
+    let options = columns.options;
+    let listed = options.solvers.iter().map(|title| columns.required(title, "solvers"));
+    let mut values: Vec<usize> = listed.collect::<Result<_, _>>()?;
+    let names = grid::row_names(columns).filter(|_| !keys.instance.has_columns());
+    let titled = Titled::find(columns, if values.is_empty() { None } else { Some(&values) });
+    let titled = titled.filter(|titled| titled.solvers.len() == values.len() || values.is_empty());
+    // Names that repeat may be those of the solvers, unless a flag has ruled that out.
+    let is_flagged = options.shape == Shape::Wide;
+    let names = match names {
+        Some(column) if is_flagged || factors::is_unique(columns, &[column])? => names,
+        _ => None,
+    };
+    if let Some(titled) = &titled {
+        values = titled.columns.iter().map(|columns| columns[0]).collect();
+    } else if values.is_empty() {
+        values = solver_columns(columns, &keys, names, file)?;
+    }
+    keys.instance.column = keys.instance.column.or(columns.take(names, Role::Instance.name()));
+    let metric = match titled {
+        Some(titled) if titled.metrics.len() > 1 => return titled.layout(columns, keys),
+        Some(titled) => Some(titled.metrics[0].to_lowercase()),
+        None => file.metric.clone(),
+    };
+    let across = (Across::Solvers, "solvers");
+    let layout = grid::layout(columns, keys, across, &values, metric.as_deref())?;
+    Ok(Recognised::new(layout, "a column for each solver"))
+}
+
+/// The columns of the solvers, where their titles do not say which they are.
+fn solver_columns(
+    columns: &Columns<'_>,
+    keys: &Keys,
+    names: Column,
+    file: &Identity,
+) -> Result<Vec<usize>, Refusal> {
+    let (options, numbers) = (columns.options, grid::value_columns(columns));
+    let is_called_solver = |column: usize| {
+        let mut solvers = options.deterministic.iter().chain(&options.baseline);
+        solvers.any(|name| name == columns.title(column))
+    };
+    let (described, values): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|&&column| {
+        let is_titled = columns.is(column, DESCRIPTORS) || columns.is(column, STEPS);
+        is_titled && !is_called_solver(column)
+    });
+    if values.is_empty() {
+        return Err(Refusal::Error(format!(
+            "{} has no column of values under a solver's name; name such columns with --solvers, \
+             or a column of solvers' names with --solver",
+            columns.sheet.name()
+        )));
+    }
+    let mut planned = columns.survey.planned(&values);
+    planned.retain(|&column| !is_called_solver(column));
+    let rivals = columns.rivals(&values);
+    let is_flagged = options.shape == Shape::Wide;
+    // Once a flag says that the cells are all of one metric, one solver may well be far worse.
+    let is_odd = |set: &Vec<usize>| set.iter().all(|column| planned.contains(column));
+    let are_rivals = match is_flagged || options.limit.is_some() || options.sole_metric().is_some()
+    {
+        true => rivals.len() == 1 || columns.share_unit(&values) && !rivals.iter().any(is_odd),
+        false => rivals.len() == 1 && planned.is_empty(),
+    };
+    let has_known_rows = keys.instance.has_columns()
+        || keys.problem.has_columns()
+        || keys.has_turns()
+        || !described.is_empty()
+        || columns.survey.has_summary_rows;
+    let may_be_of_one_solver = file.is_one_of_several && options.each_file.is_none();
+    if are_rivals && (is_flagged || has_known_rows && !may_be_of_one_solver) {
+        return Ok(values);
+    }
+
+    let likely = if is_flagged { Vec::new() } else { likely_solvers(columns) };
+    let mut readings = Vec::from_iter(likely.into_iter().map(|flag| vec![flag]));
+    let measured =
+        Vec::from_iter(values.iter().copied().filter(|column| !planned.contains(column)));
+    let are_solvers = |set: &Vec<usize>| {
+        let is_of_no_solver = |word: &String| {
+            Titles::new("min max std sd total").include(word) || metrics::names_data(word)
+        };
+        (set.len() > 1 || is_flagged)
+            && !set.iter().any(|&c| words(columns.title(c)).iter().any(is_of_no_solver))
+    };
+    let mut sets = Vec::from_iter(sets_by_title(columns, &values).into_iter().filter(are_solvers));
+    let has_titled_sets = sets.len() > 1;
+    if !has_titled_sets {
+        sets.extend(columns.rivals(&measured));
+        // A solver may be far worse than the others, or have the same result throughout.
+        sets.extend(
+            (columns.share_unit(&measured) && readings.is_empty()).then(|| measured.clone()),
+        );
+        sets.extend((rivals.len() == 1).then(|| values.clone()));
+        sets.retain(are_solvers);
+    }
+    readings.extend(distinct(sets).into_iter().map(|set| {
+        let is_all = set == values && are_rivals;
+        vec![Flag(if is_all { Meaning::Shape(Shape::Wide) } else { Meaning::Solvers }, set)]
+    }));
+    match names {
+        _ if is_flagged => {}
+        _ if may_be_of_one_solver || readings.is_empty() && names.is_none() => {
+            readings.push(vec![Flag(Meaning::Metrics, measured)]);
+        }
+        Some(names) if !has_titled_sets => {
+            readings.extend(grid::readings_of_rows(columns, names, &values))
+        }
+        _ => {}
+    }
+    let doubt = match (are_rivals, rivals.len()) {
+        (true, _) => "nothing says where its solvers are".to_owned(),
+        (false, 1) => format!("{} may describe the instances", named(columns.sheet, &planned)),
+        _ => "its columns of numbers differ too much in size or unit to be sure rivals".to_owned(),
+    };
+    ask(&doubt, readings)
+}
+
+/// The sets of titles with one first word or one last word, whichever are more alike in kind and
+/// size. In any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus gives the profits and the
+/// times.
+fn sets_by_title(columns: &Columns<'_>, values: &[usize]) -> Vec<Vec<usize>> {
+    let sets = |word: fn(&[String]) -> Option<&String>| {
+        let keyed = values.iter().map(|&c| (word(&words(columns.title(c))).cloned(), c));
+        let sets = group_by(keyed).into_iter().map(|(_, set)| set);
+        Vec::from_iter(sets.filter(|set| set.len() > 1 && columns.share_unit(set)))
+    };
+    let range = |set: &Vec<usize>| {
+        let sizes = || set.iter().map(|&column| columns.contents[column].typical());
+        let kinds = distinct(set.iter().map(|&column| columns.contents[column].has_fractions()));
+        let ratio = sizes().fold(0.0, f64::max) / sizes().fold(f64::MAX, f64::min);
+        if kinds.len() > 1 { f64::INFINITY } else { ratio.min(f64::MAX) }
+    };
+    let widest = |sets: &Vec<Vec<usize>>| sets.iter().map(range).fold(1.0, f64::max);
+    let choices = [sets(<[_]>::first), sets(<[_]>::last)].into_iter().filter(|sets| sets.len() > 1);
+    choices.min_by(|a, b| widest(a).total_cmp(&widest(b))).unwrap_or_default()
+}
+
+/// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,
+/// they are as likely to be like `build_time` and `query_time`.
+pub fn has_solvers_in_titles(columns: &Columns<'_>, file: &Identity) -> bool {
+    (!file.is_one_of_several || columns.options.each_file.is_some())
+        && Titled::find(columns, None).is_some()
+}
+
+/// Titles that each join the name of a solver to that of a metric.
+struct Titled<'a> {
+    solvers: Vec<&'a str>,
+    /// At least one of them is known as a metric.
+    metrics: Vec<&'a str>,
+    /// For each solver, the column of each metric.
+    columns: Vec<Vec<usize>>,
+}
+
+impl<'a> Titled<'a> {
+    /// Among the `listed` columns, or else all with numbers.
+    fn find(columns: &Columns<'a>, listed: Option<&[usize]>) -> Option<Self> {
+        let values = listed.map_or_else(|| grid::value_columns(columns), <[_]>::to_vec);
+        let known = values.iter().filter_map(|&column| {
+            splits(columns.title(column))
+                .filter(|(solver, metric)| metrics::is_plain(metric) && metrics::is_name(solver))
+                .max_by_key(|(_, metric)| metric.len())
+        });
+        let by_metric = group_by(known.map(|(solver, metric)| (metric, solver)));
+        let (_, solvers) = by_metric.into_iter().max_by_key(|(_, solvers)| solvers.len())?;
+        let places: HashMap<&str, usize> = solvers.iter().copied().zip(0..).collect();
+        let mut found = Vec::new();
+        for &column in &values {
+            let of_solver =
+                splits(columns.title(column)).filter(|(solver, _)| places.contains_key(solver));
+            match of_solver.max_by_key(|(solver, _)| solver.len()) {
+                Some((solver, metric)) => found.push((metric, (places[solver], column))),
+                // A metric of no solver shows that the row is one trial.
+                None if Sense::of(columns.title(column)).is_some() => return None,
+                None => {}
+            }
+        }
+        let mut found = group_by(found);
+        found.retain(|(_, columns)| columns.len() == solvers.len());
+        found.iter_mut().for_each(|(_, columns)| columns.sort_unstable());
+        found.stable_sort_by_key(|(metric, _)| metrics::sense(metric).is_none());
+        let of_solver = |solver: usize| found.iter().map(|metric| metric.1[solver].1).collect();
+        (places.len() > 1 && !found.is_empty()).then(|| Self {
+            metrics: found.iter().map(|(metric, _)| *metric).collect(),
+            columns: (0..solvers.len()).map(of_solver).collect(),
+            solvers,
+        })
+    }
+
+    fn layout(self, columns: &mut Columns<'_>, mut keys: Keys) -> Result<Recognised, Refusal> {
+        let Self { solvers, mut metrics, columns: values } = self;
+        values.iter().flatten().for_each(|&column| columns.give(column, "solvers and metrics"));
+        factors::settle(columns, &mut keys, &Rows { is_wide: true, ..Rows::default() })?;
+        let time = metrics.iter().position(|metric| metrics::sense(metric) == Some(Sense::Time));
+        let time = time.filter(|_| columns.options.limit.is_some());
+        if let Some(place) = time {
+            metrics.remove(place);
+        }
+        let group = |(name, mut values): (&str, Vec<usize>)| Group {
+            name: name.to_owned(),
+            time: time.map(|place| values.remove(place)),
+            values,
+        };
+        let groups = solvers.into_iter().zip(values).map(group).collect();
+        let cells = if time.is_some() { Cells::Seconds } else { Cells::Values };
+        let form = Form::Grid(Grid { across: Across::Solvers, groups, cells });
+        let metrics = metrics.into_iter().map(Metric::undeclared).collect();
+        let layout = Layout { keys, parameters: Vec::new(), metrics, form };
+        Ok(Recognised::new(layout, "a column for each solver and metric"))
+    }
+}
+
+/// Each way to cut a title in two at a space or an underscore, in both orders.
+fn splits(title: &str) -> impl Iterator<Item = (&str, &str)> {
+    let cuts = title.match_indices(['_', ' ']).take(16).map(|(place, _)| title.split_at(place));
+    let cuts = cuts.map(|parts| [parts.0, parts.1].map(|part| part.trim_matches(['_', ' ', '-'])));
+    cuts.flat_map(|[first, last]| [(first, last), (last, first)])
+}

@@ -1,0 +1,108 @@
+//! From the traces of imported runs to what they have attained.
+
+use std::collections::HashMap;
+
+use super::bbob;
+use crate::analysis::anytime::{self, Tally};
+use crate::analysis::dataset::{ProblemData, Trace};
+use crate::analysis::gather::{TRACES_PER_CELL, coarse};
+use crate::experiment::Targets;
+use crate::import::Options;
+use crate::import::pool::Descent;
+use crate::math::{log10, pow};
+use crate::model::Meter;
+use crate::sorting::StableSort;
+
+/// About so many targets are spread over the values, where nobody has named any.
+const SPREAD_TARGETS: f64 = 20.0;
+
+/// How the traces on a problem are to be read, as far as the files say.
+#[derive(Default)]
+pub struct Anytime {
+    pub targets: Option<Targets>,
+    pub budgets: Vec<f64>,
+    /// By the number of the instance. Any other ends with the longest run.
+    pub horizons: HashMap<u32, Option<f64>>,
+}
+
+impl Anytime {
+    /// `descents` are those of each cell's trials. Returns a note.
+    pub fn read(
+        self,
+        problem: &mut ProblemData,
+        descents: Vec<Vec<Descent>>,
+        options: &Options,
+    ) -> Option<String> {
+        if problem.cells.iter().zip(&descents).any(|(cell, own)| own.len() < cell.trials()) {
+            return Some(format!(
+                "Only some runs on {} have traces, so there are no targets there.",
+                problem.label
+            ));
+        }
+        let costs = || descents.iter().flatten().flatten().map(|point| point.1);
+        // Then they are values of the function itself, and no distances.
+        problem.suite = problem.suite.filter(|_| costs().all(|cost| cost > -1e-8));
+        let (mut targets, direction) = (Targets::default(), problem.measures[0].direction);
+        (targets.costs, targets.are_chosen) = match self.targets {
+            _ if !options.targets.is_empty() => (options.targets.clone(), true),
+            Some(own) => {
+                targets.gaps = own.gaps;
+                (own.costs, own.are_chosen)
+            }
+            None if problem.suite.is_some() => (bbob::targets(), true),
+            None => (spread_over(costs().filter(|cost| cost.is_finite())), false),
+        };
+        targets
+            .costs
+            .stable_sort_by(|a, b| direction.badness(*b).total_cmp(&direction.badness(*a)));
+        targets.costs.dedup();
+        let longest =
+            problem.cells.iter().flat_map(|cell| &cell.evaluations).copied().reduce(f64::max);
+        let horizon =
+            |instance: usize| self.horizons.get(&(instance as u32)).copied().unwrap_or(longest);
+        let horizons = (0..problem.known_instances.len()).map(horizon).collect();
+        let mut tally = Tally::with_horizons(horizons, &self.budgets, &targets, Meter::Evaluations);
+        for (index, descents) in descents.iter().enumerate() {
+            let cell = &problem.cells[index];
+            let attainment = tally.as_mut().map(|tally| {
+                let mut attainment = tally.begin();
+                for (trial, descent) in descents.iter().enumerate() {
+                    let run = anytime::Run { problem, cell, trial, descent };
+                    tally.add_run(&mut attainment, &run, &targets);
+                }
+                tally.close_unit(&mut attainment);
+                attainment
+            });
+            let shown = cell.instances.iter().zip(descents).filter(|own| !own.1.is_empty());
+            let shown = shown.step_by(descents.len().div_ceil(TRACES_PER_CELL));
+            let traces =
+                shown.map(|(&instance, own)| Trace { instance, points: coarse(own) }).collect();
+            let cell = &mut problem.cells[index];
+            (cell.traces, cell.attainments) = (traces, Vec::from_iter(attainment));
+        }
+        problem.targets = targets;
+        None
+    }
+}
+
+/// Round numbers from the least of `costs` to the largest: powers of ten if those lie far apart.
+fn spread_over(costs: impl Iterator<Item = f64>) -> Vec<f64> {
+    let bounds = |(low, high): (f64, f64), cost: f64| (low.min(cost), high.max(cost));
+    let (low, high) = costs.fold((f64::INFINITY, f64::NEG_INFINITY), bounds);
+    // Through text, 3 times 0.1 becomes 0.3.
+    let number = |digits: f64, power: f64| format!("{digits}e{power}").parse::<f64>().ok();
+    if !(high - low).is_normal() {
+        return Vec::from_iter(low.is_finite().then_some(low));
+    } else if low > 0.0 && high > 1e4 * low {
+        let powers = log10(low).ceil() as i32..=log10(high).floor() as i32;
+        return powers.filter_map(|power| number(1.0, power.into())).collect();
+    }
+    let power = log10((high - low) / SPREAD_TARGETS).floor();
+    let unit = pow(10.0, power);
+    let fits = |digit: &f64| digit * unit * SPREAD_TARGETS >= high - low;
+    let digit = [1.0, 2.0, 5.0].into_iter().find(fits).unwrap_or(10.0);
+    let first = (low / (digit * unit)).ceil();
+    let targets = (0..=SPREAD_TARGETS as u32)
+        .filter_map(|step| number((first + f64::from(step)) * digit, power));
+    targets.filter(|&target| target <= high).map(|target| target + 0.0).collect()
+}

@@ -1,0 +1,121 @@
+//! The files of traces. Each run starts with a header, and has a line for each point.
+
+use std::path::{Component, Path};
+
+use super::Run;
+use super::description::{Description, Outline, Scenario};
+use crate::error::{Error, Result};
+use crate::import::pool::Descent;
+use crate::import::read_file;
+use crate::model::metric::Direction;
+use crate::text::{decode, plural};
+
+/// Whether the best value of some run is below its first, and that of none is above it.
+pub fn best_values_fall(description: &Description) -> Result<bool> {
+    /// The traces are rounded.
+    const TOLERANCE: f64 = 1e-5;
+    let (mut falls, mut rises) = (false, false);
+    for scenario in &description.scenarios {
+        let (_, descents) = read_traces(description, scenario, &mut blake3::Hasher::new())?;
+        for (run, descent) in scenario.runs.iter().zip(descents) {
+            let best = run.best.as_ref().and_then(|best| best.y.as_f64());
+            if let Some((best, &(_, first))) = best.zip(descent.first()) {
+                let change = (best - first) / first.abs().max(1.0);
+                falls |= change < -TOLERANCE;
+                rises |= change > TOLERANCE;
+            }
+        }
+    }
+    Ok(falls && !rises)
+}
+
+/// The name of a scenario's file, and the improvements of each run. `digest` gets its bytes.
+fn read_traces(
+    description: &Description,
+    scenario: &Scenario,
+    digest: &mut blake3::Hasher,
+) -> Result<(String, Vec<Descent>)> {
+    let relative = scenario.path.replace('\\', "/");
+    let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if !Path::new(&relative).components().all(is_inside) {
+        return Err(Error::Input(format!(
+            "{} names `{relative}`, which is outside its folder; move the traces there",
+            description.path.display()
+        )));
+    }
+    let path = description.path.with_file_name(relative);
+    let (name, bytes) = (path.display().to_string(), read_file(&path)?);
+    digest.update(&scenario.dimension.to_le_bytes()).update(&bytes);
+    let text = decode(&name, &bytes).map_err(Error::Input)?;
+    match parse(&text, description.direction()) {
+        Ok(descents) => Ok((name, descents)),
+        Err(why) => Err(Error::Input(format!("{name}, {why}"))),
+    }
+}
+
+/// The runs of a scenario. `digest` gets the bytes of their traces.
+pub fn read(
+    description: &Description,
+    scenario: &Scenario,
+    digest: &mut blake3::Hasher,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Run>> {
+    let (name, descents) = read_traces(description, scenario, digest)?;
+    let direction = description.direction();
+    let (found, described) = (descents.len(), scenario.runs.len());
+    if found == described + 1 {
+        notes.push(format!("{name}: the last run has not ended, and is left out."));
+    } else if found != described {
+        return Err(Error::Input(format!(
+            "{name} has {}, but {} describes {described}; write both again",
+            plural(found, "run"),
+            description.path.display()
+        )));
+    }
+    let run = |(outline, mut descent): (&Outline, Descent)| {
+        if let Some((at, cost)) =
+            outline.best.as_ref().and_then(|own| Some((own.evals, own.y.as_f64()?)))
+        {
+            // Rounded points of the trace may seem as good as the best, or better.
+            descent.retain(|point| {
+                point.0 < at && direction.badness(point.1) > direction.badness(cost)
+            });
+            descent.push((at, cost));
+        }
+        let evaluations = outline.evals.max(descent.last().map_or(0, |last| last.0)) as f64;
+        Run { instance: outline.instance.0.clone(), evaluations, descent }
+    };
+    Ok(scenario.runs.iter().zip(descents).map(run).collect())
+}
+
+/// The improvements of each run. An error starts with its line.
+fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
+    let (mut descents, mut column) = (Vec::<Descent>::new(), 1);
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        if line.starts_with(|first: char| !first.is_ascii_digit()) {
+            // The older formats have the best value so far in their third column.
+            column = line.split_whitespace().position(|title| title == "raw_y").unwrap_or(2);
+            descents.push(Vec::new());
+            continue;
+        }
+        let mut cells = line.split_ascii_whitespace();
+        let Some(count) = cells.next() else { continue };
+        let cost = cells.nth(column.max(1) - 1).and_then(|cell| cell.parse::<f64>().ok());
+        let (Some(descent), Ok(at), Some(cost)) = (descents.last_mut(), count.parse::<f64>(), cost)
+        else {
+            return Err(format!(
+                "line {number}: below a header, each line needs a count of evaluations and a value; \
+                 write the file again"
+            ));
+        };
+        let best = descent.last().map_or(f64::INFINITY, |best| direction.badness(best.1));
+        if descent.last().is_some_and(|best| best.0 > at as u64) {
+            return Err(format!(
+                "line {number}: the evaluations go back; start each run with a header"
+            ));
+        } else if direction.badness(cost) < best {
+            descent.push((at as u64, cost));
+        }
+    }
+    Ok(descents)
+}

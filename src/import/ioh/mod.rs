@@ -1,0 +1,205 @@
+//! IOHprofiler's folders: a description for each algorithm and function, and files of traces.
+
+mod anytime;
+mod bbob;
+mod data;
+mod description;
+mod info;
+mod supplement;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+pub use anytime::Anytime;
+pub use info::is_info;
+pub use supplement::Supplement;
+
+use self::description::{Description, Scenario};
+use super::pool::{Descent, Entry, Pool};
+use crate::analysis::dataset::Part;
+use crate::error::{Error, Result};
+use crate::experiment::Settings;
+use crate::model::metric::{Authority, Direction};
+use crate::sorting::StableSort;
+use crate::text::plural;
+
+/// What a folder has held beyond its runs.
+#[derive(Default)]
+pub struct Summary {
+    pub runs: usize,
+    pub parts: Vec<Part>,
+    pub notes: Vec<String>,
+    /// Those of the experiment, where trialgrid has written the files.
+    pub settings: Option<Settings>,
+}
+
+/// A run, as far as any format tells it.
+pub struct Run {
+    pub instance: String,
+    pub evaluations: f64,
+    pub descent: Descent,
+}
+
+/// `source` is the folder that has the descriptions at `paths`.
+pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
+    let mut descriptions = Vec::new();
+    for path in paths {
+        descriptions.extend(Description::read(path)?);
+    }
+    descriptions.stable_sort_by_key(|own| {
+        (own.trialgrid.as_ref().map(Supplement::order), own.function_id.number())
+    });
+    let (mut summary, mut seen) = (Summary::default(), HashSet::new());
+    summary.notes.extend(correct_directions(&mut descriptions)?);
+    summary.notes.extend(name_by_folder(&mut descriptions, source));
+    let labels = labels(&descriptions);
+    for (description, label) in descriptions.iter().zip(&labels) {
+        let (mut scenarios, mut digest) = (Vec::new(), blake3::Hasher::new());
+        for scenario in &description.scenarios {
+            scenarios.push(data::read(description, scenario, &mut digest, &mut summary.notes)?);
+        }
+        let name = description.path.display();
+        if !seen.insert((label, &description.function_id, digest.finalize())) {
+            summary
+                .notes
+                .push(format!("{name} has the same runs as another file; they count once."));
+            continue;
+        }
+        summary.runs += scenarios.iter().map(Vec::len).sum::<usize>();
+        if let Some(supplement) = &description.trialgrid {
+            supplement.add(label, &scenarios, bbob::entry(description), pool).ok_or_else(|| {
+                Error::Input(format!(
+                    "{name}: its part `trialgrid` does not fit its runs; export it again"
+                ))
+            })?;
+            summary.settings = Some(supplement.settings());
+            continue;
+        }
+        for (scenario, runs) in description.scenarios.iter().zip(scenarios) {
+            add_runs(description, scenario, label, runs, pool)?;
+        }
+    }
+    if summary.runs == 0 {
+        let name = paths[0].display();
+        return Err(Error::Input(format!(
+            "{name} describes no run; close the logger after the runs"
+        )));
+    }
+    let problem = match summary.settings {
+        Some(_) => "as in the experiment, with its instances, seeds and targets",
+        None => "each function in each dimension",
+    };
+    summary.parts = Part::list(&[
+        ("solver", "the algorithm's name"),
+        ("problem", problem),
+        ("cost", "the best value of each run, and its trace"),
+        ("files", &plural(paths.len(), "description")),
+        ("not used", "the solutions, and any further attributes"),
+    ]);
+    Ok(summary)
+}
+
+/// For CEC2013, ioh says that the function is maximised, but logs the distance from its optimum.
+/// Returns a note.
+fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>> {
+    let mut minimised = BTreeSet::new();
+    for description in descriptions.iter().filter(|file| file.trialgrid.is_none()) {
+        if description.maximization && data::best_values_fall(description)? {
+            minimised.insert(description.function());
+        }
+    }
+    for description in descriptions {
+        description.maximization &= !minimised.contains(&description.function());
+    }
+    Ok(minimised.first().map(|first| {
+        let others = match minimised.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {}", plural(count, "other function")),
+        };
+        format!(
+            "The files of {first}{others} say `maximization`, but their best values fall, as a \
+             distance from the optimum does. So lower counts as better."
+        )
+    }))
+}
+
+/// Algorithms that were left at the default name are called by their folders. Folders that share no
+/// function are the parts of one experiment, and are called by the `source`. Returns a note.
+fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<String> {
+    let is_unnamed = |file: &Description| file.has_default_name() && file.trialgrid.is_none();
+    let folder = |file: &Description| file.path.parent().unwrap_or(Path::new("")).to_owned();
+    let (mut folders, mut overlap) = (HashMap::new(), false);
+    for file in descriptions.iter().filter(|file| is_unnamed(file)) {
+        for scenario in &file.scenarios {
+            let key = (file.function(), scenario.dimension, file.variant());
+            overlap |= *folders.entry(key).or_insert_with(|| folder(file)) != folder(file);
+        }
+    }
+    for file in descriptions.iter_mut().filter(|file| is_unnamed(file)) {
+        let is_given_alone = Path::new(source) == file.path;
+        let place = if overlap || is_given_alone { folder(file) } else { source.into() };
+        file.algorithm.name = place.components().collect::<PathBuf>().display().to_string();
+        if file.algorithm.name.is_empty() {
+            file.algorithm.name = ".".to_owned();
+        }
+    }
+    overlap.then(|| {
+        "Several folders have an algorithm with the logger's default name, so each is called by \
+         its folder. If they hold one algorithm, give it a name in its files."
+            .to_owned()
+    })
+}
+
+/// An algorithm is called by its name, and by its settings if others of that name have other ones.
+fn labels(descriptions: &[Description]) -> Vec<String> {
+    let mut variants: HashMap<&str, HashSet<String>> = HashMap::new();
+    for description in descriptions {
+        variants.entry(&description.algorithm.name).or_default().insert(description.variant());
+    }
+    let label = |own: &Description| match variants[own.algorithm.name.as_str()].len() {
+        1 => own.algorithm.name.clone(),
+        _ => format!("{}{}", own.algorithm.name, own.variant()),
+    };
+    descriptions.iter().map(label).collect()
+}
+
+fn add_runs(
+    description: &Description,
+    scenario: &Scenario,
+    solver: &str,
+    runs: Vec<Run>,
+    pool: &mut Pool,
+) -> Result<()> {
+    let label = format!("{}[dimension={}]", description.function(), scenario.dimension);
+    let direction = description.direction();
+    for Run { instance, evaluations, descent } in runs {
+        let entry = Entry {
+            problem: &label,
+            solver,
+            instance: &instance,
+            evaluations,
+            size: Some(scenario.dimension as f64),
+            ..Entry::default()
+        };
+        let cost = descent.last().map_or(f64::NAN, |best| best.1);
+        let added = pool.add_run(&entry, &[("cost", cost)], descent);
+        let measure = &mut added.problem.measures[0];
+        if added.anytime.is_some() && measure.direction != direction {
+            return Err(disagreement(&description.path, &label));
+        }
+        (measure.direction, measure.authority) = (direction, Authority::Declared);
+        if added.anytime.is_none() {
+            added.problem.suite =
+                bbob::entry(description).filter(|_| direction == Direction::Lower);
+            *added.anytime = Some(Anytime::default());
+        }
+    }
+    Ok(())
+}
+
+fn disagreement(path: &Path, problem: &str) -> Error {
+    Error::Input(format!(
+        "{} and an earlier file disagree on whether {problem} is maximised; compare them apart",
+        path.display()
+    ))
+}

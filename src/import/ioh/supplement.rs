@@ -1,0 +1,257 @@
+//! What trialgrid adds to a description that it exports, since IOHprofiler's format has no place
+//! for seeds, statuses, names of instances or targets. Other readers pass over it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Anytime, Run};
+use crate::analysis::dataset::{Cell, GapRule, ProblemData};
+use crate::analysis::distinct;
+use crate::experiment::{InstanceCell, Milestones, ProblemCell, ScaleSetting, Settings, Targets};
+use crate::import::pool::{Entry, Pool, Seed};
+use crate::model::metric::{Direction, GAP, Method, Role};
+use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
+
+#[derive(Serialize, Deserialize)]
+pub struct Supplement {
+    /// The place of its solver among all.
+    solver: usize,
+    analysis: Analysis,
+    cells: Vec<CellPart>,
+}
+
+/// The keys of `[analysis]` that do not stand in the metrics or the targets.
+#[derive(Serialize, Deserialize)]
+struct Analysis {
+    alpha: f64,
+    metrics: Vec<String>,
+    baseline: Option<String>,
+    margins: Vec<(String, f64)>,
+    scale: ScaleSetting,
+    success: Successes,
+    budgets: Vec<f64>,
+}
+
+/// The solver on one problem.
+#[derive(Serialize, Deserialize)]
+struct CellPart {
+    /// The place of its problem among all.
+    place: usize,
+    problem: String,
+    size: Option<f64>,
+    has_success: bool,
+    deterministic: bool,
+    targets: Targets,
+    metrics: Vec<MetricPart>,
+    instances: Vec<InstancePart>,
+    trials: Vec<TrialPart>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct MetricPart {
+    name: String,
+    is_gap: bool,
+    is_declared: bool,
+    higher_is_better: bool,
+    by_mean: bool,
+    is_sampled: bool,
+    is_primary: bool,
+    is_compared: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InstancePart {
+    name: String,
+    horizon: Option<f64>,
+    budget: Option<f64>,
+    best_known: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TrialPart {
+    instance: usize,
+    seed: u32,
+    status: String,
+    evaluations: Option<f64>,
+    values: Vec<Option<f64>>,
+    /// Its scenario and its place there; `None` for a trial without a cost.
+    run: Option<[usize; 2]>,
+}
+
+impl Supplement {
+    pub fn new(solver: usize, settings: &Settings) -> Self {
+        // The files hold no times.
+        let is_timed =
+            |name: &str| Clock::named(name).is_some() || name == Meter::Seconds.score_name();
+        let analysis = Analysis {
+            alpha: settings.alpha,
+            metrics: settings.metrics.iter().filter(|name| !is_timed(name)).cloned().collect(),
+            baseline: settings.baseline.clone(),
+            margins: settings.margins.iter().filter(|own| !is_timed(&own.0)).cloned().collect(),
+            scale: settings.scale,
+            success: settings.success,
+            budgets: settings.milestones.budgets(Meter::Evaluations).to_vec(),
+        };
+        Self { solver, analysis, cells: Vec::new() }
+    }
+
+    /// Adds a cell of the problem at `place`. `runs` say where each of its trials is written.
+    pub fn describe(
+        &mut self,
+        (place, planned, data): (usize, &ProblemCell, &ProblemData),
+        cell: &Cell,
+        milestones: &Milestones,
+        runs: &[Option<[usize; 2]>],
+    ) {
+        let finite = |number: f64| number.is_finite().then_some(number);
+        let is_kept =
+            |&own: &usize| !data.measures[own].is_timed() && !data.measures[own].is_anytime();
+        let measures: Vec<usize> = (0..data.measures.len()).filter(is_kept).collect();
+        let instance = |(number, own): (u32, &InstanceCell)| InstancePart {
+            name: own.name.clone(),
+            horizon: milestones.horizon(planned, own, Meter::Evaluations),
+            budget: cell.smaller_budget(number).or(cell.budget),
+            // The reader knows no other way to work out a gap.
+            best_known: own.best_known.filter(|_| data.suite.is_none()),
+        };
+        let trial = |(trial, &run): (usize, _)| TrialPart {
+            instance: cell.instances[trial] as usize,
+            seed: cell.seeds[trial],
+            status: cell.statuses[trial].name().to_owned(),
+            evaluations: finite(cell.evaluations[trial]),
+            values: measures.iter().map(|&own| finite(cell.values[own][trial])).collect(),
+            run,
+        };
+        self.cells.push(CellPart {
+            place,
+            problem: data.label.clone(),
+            size: data.size,
+            has_success: data.has_success,
+            deterministic: cell.deterministic,
+            targets: data.targets.clone(),
+            metrics: measures.iter().map(|&own| MetricPart::of(&data.measures[own])).collect(),
+            instances: (0..).zip(planned.instances.iter()).map(instance).collect(),
+            trials: runs.iter().enumerate().map(trial).collect(),
+        });
+    }
+
+    /// Read in this order, problems and solvers come as they do in the experiment.
+    pub(super) fn order(&self) -> [usize; 2] {
+        [self.cells.first().map_or(0, |cell| cell.place), self.solver]
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let Analysis { alpha, metrics, baseline, margins, scale, success, budgets } =
+            &self.analysis;
+        Settings {
+            alpha: alpha.clamp(1e-9, 0.5),
+            metrics: metrics.clone(),
+            baseline: baseline.clone(),
+            margins: margins.clone(),
+            scale: *scale,
+            success: *success,
+            milestones: Milestones::with_budgets(budgets.clone()),
+            ..Settings::default()
+        }
+    }
+
+    /// `None` if it does not fit the runs of the `scenarios`.
+    pub(super) fn add(
+        &self,
+        solver: &str,
+        scenarios: &[Vec<Run>],
+        suite: Option<SuiteEntry>,
+        pool: &mut Pool,
+    ) -> Option<()> {
+        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|own| own.run);
+        if distinct(named).len() != scenarios.iter().map(Vec::len).sum::<usize>() {
+            return None;
+        }
+        for cell in &self.cells {
+            for trial in &cell.trials {
+                let (instance, seed) =
+                    (cell.instances.get(trial.instance)?, trial.seed.to_string());
+                let entry = Entry {
+                    problem: &cell.problem,
+                    solver,
+                    instance: &instance.name,
+                    seed: Seed::Given(&seed),
+                    status: Status::named(&trial.status)?,
+                    evaluations: trial.evaluations.filter(|&own| own >= 0.0).unwrap_or(f64::NAN),
+                    budget: instance.budget,
+                    size: cell.size,
+                    ..Entry::default()
+                };
+                let values = trial.values.iter().map(|value| value.unwrap_or(f64::NAN));
+                let values: Vec<_> =
+                    cell.metrics.iter().map(|own| own.name.as_str()).zip(values).collect();
+                let descent = match trial.run {
+                    Some([scenario, run]) => scenarios.get(scenario)?.get(run)?.descent.clone(),
+                    None => Vec::new(),
+                };
+                let added = pool.add_run(&entry, &values, descent);
+                added.cell.deterministic = cell.deterministic;
+                let anytime = added.anytime.get_or_insert_with(|| {
+                    cell.describe_problem(added.problem, suite);
+                    let (targets, budgets) =
+                        (Some(cell.targets.clone()), self.analysis.budgets.clone());
+                    Anytime { targets, budgets, ..Anytime::default() }
+                });
+                if anytime.horizons.insert(added.instance, instance.horizon).is_none() {
+                    note_best_known(added.problem, added.instance, instance.best_known);
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+impl MetricPart {
+    fn of(metric: &Metric) -> Self {
+        Self {
+            name: metric.name.clone(),
+            is_gap: metric.is_gap(),
+            is_declared: metric.has_direction(),
+            higher_is_better: metric.direction == Direction::Higher,
+            by_mean: metric.method == Method::Mean,
+            is_sampled: metric.is_sampled,
+            is_primary: metric.role == Role::Primary,
+            is_compared: metric.role != Role::Recorded,
+        }
+    }
+
+    fn metric(&self) -> Metric {
+        let mut metric = match () {
+            () if self.is_gap && self.name == GAP => Metric::gap(),
+            () if !self.is_declared => Metric::undeclared(&self.name),
+            () if self.higher_is_better => Metric::higher(&self.name),
+            () => Metric::lower(&self.name),
+        };
+
+        metric.method = if self.by_mean { Method::Mean } else { Method::Ranks };
+        metric.is_sampled = self.is_sampled;
+        metric.role = match (self.is_primary, self.is_compared) {
+            (true, _) => Role::Primary,
+            (false, true) => Role::Compared,
+            (false, false) => Role::Recorded,
+        };
+        metric
+    }
+}
+
+impl CellPart {
+    fn describe_problem(&self, problem: &mut ProblemData, suite: Option<SuiteEntry>) {
+        (problem.suite, problem.has_success) = (suite, self.has_success);
+        for measure in &mut problem.measures {
+            if let Some(own) = self.metrics.iter().find(|own| own.name == measure.name) {
+                *measure = own.metric();
+            }
+        }
+    }
+}
+
+fn note_best_known(problem: &mut ProblemData, instance: u32, value: Option<f64>) {
+    let direction = problem.measures[0].direction;
+    let known = &mut problem.known_instances;
+    known.resize(known.len().max(instance as usize + 1), Default::default());
+    known[instance as usize].best_known = value.map(|value| (value, GapRule::Usual(direction)));
+}

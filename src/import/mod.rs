@@ -1,0 +1,274 @@
+//! Anybody's results as a [`Dataset`].
+//!
+//! `sources` finds the files, `formats` makes a table of each, `forms` works out where its trials
+//! stand, `rows` reads them, and `pool` joins those of all sources. `benchmarks`, `hyperfine` and
+//! `ioh` read the files of tools that have more than a table can hold.
+
+mod benchmarks;
+mod declare;
+mod directions;
+mod formats;
+mod forms;
+mod hyperfine;
+mod ioh;
+mod layout;
+mod lookalike;
+mod options;
+mod pool;
+mod repeats;
+mod resamples;
+mod rows;
+mod sources;
+mod status;
+mod summaries;
+mod survey;
+mod timing;
+mod titles;
+
+use std::path::{Path, PathBuf};
+
+pub use ioh::Supplement;
+pub use options::{Options, Purpose, Role, Shape};
+pub use pool::split_label;
+pub use sources::{Identity, Source, Sources};
+
+use self::benchmarks::Suite;
+use self::declare::Declarations;
+use self::formats::{Content, Table, benchexec};
+use self::layout::Form;
+use self::pool::{Origin, Pool};
+use crate::analysis::conditions::{self, Machines};
+use crate::analysis::dataset::{Dataset, Interpretation, Part, Version};
+use crate::analysis::{Breadth, gather_with};
+use crate::error::{Error, Result, suggest};
+use crate::experiment::{Settings, read_limited};
+use crate::model::Clock;
+use crate::store::{Index, Manifest};
+use crate::text::{plural, unpack};
+
+pub const ONLY_PROBLEM: &str = "all";
+const MAX_BYTES: u64 = 4 << 30;
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))
+}
+
+/// Collects the trials of several sources. A trial that two of them share counts once.
+pub struct Importer<'a> {
+    options: &'a Options,
+    pool: Pool,
+    declarations: Declarations,
+    interpretations: Vec<Interpretation>,
+    pub notes: Vec<String>,
+    files: Vec<(blake3::Hash, String)>,
+    machines: Machines,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            pool: Pool::default(),
+            declarations: Declarations::default(),
+            interpretations: Vec::new(),
+            notes: Vec::new(),
+            files: Vec::new(),
+            machines: Machines::default(),
+        }
+    }
+
+    /// The cells of the sources to come are kept apart from those so far.
+    pub fn begin_version(&mut self, version: Version) {
+        self.pool.begin_version(version);
+        self.files.clear();
+    }
+
+    /// Returns the digest of `bytes`.
+    pub fn add_file(
+        &mut self,
+        path: &Path,
+        bytes: &[u8],
+        identity: &Identity,
+    ) -> Result<blake3::Hash> {
+        let name = path.display().to_string();
+        // Rows without ids or seeds would not be recognised one by one.
+        let digest = blake3::hash(bytes);
+        let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
+        self.files.push((digest, name.clone()));
+        let bytes = unpack(bytes).map_err(|why| Error::Input(format!("{name}: {why}")))?;
+        let (content, remark) = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
+        self.notes.extend(remark.map(|remark| format!("{name} {remark}")));
+        match (content, twin) {
+            (Content::Table(table), twin) => {
+                self.add_table(&table, identity, twin).map_err(Error::Input)?
+            }
+            (_, Some(twin)) => self.note_twin(&name, &twin),
+            (Content::Hyperfine(text), None) => {
+                self.add_hyperfine(&name, &text).map_err(Error::Input)?
+            }
+            (Content::Benchmarks(suite), None) => {
+                self.add_suite(&name, &suite, identity).map_err(Error::Input)?
+            }
+            (Content::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
+        }
+        Ok(digest)
+    }
+
+    fn note_twin(&mut self, name: &str, twin: &str) {
+        self.notes.push(format!("{name} is the same as {twin}; it counts once."));
+    }
+
+    /// `twin` is an earlier file with the same bytes.
+    fn add_table(
+        &mut self,
+        table: &Table<'_>,
+        identity: &Identity,
+        twin: Option<String>,
+    ) -> Result<(), String> {
+        let (sheet, name) = (&table.sheet, table.sheet.name());
+        let mut options = self.options.clone();
+        let names_results = !options.measures.is_empty() || options.flag(Role::Seconds).is_some();
+        if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
+            options.columns.push((Role::Seconds, benchexec::TIME.to_owned()));
+        }
+        let found = forms::recognise(sheet, &options, identity)?;
+        if let Form::Grid(grid) = &found.layout.form
+            && sheet.lines() * grid.groups.len() > formats::MOST_LINES
+        {
+            return Err(formats::too_large(name));
+        }
+        // Two solvers, each in a file of its own, may well have the same results.
+        if let Some(twin) =
+            twin.filter(|twin| twin == name || found.layout.keys.solver.fixed != identity.solver)
+        {
+            self.note_twin(name, &twin);
+            return Ok(());
+        }
+        self.pool.begin_source(name);
+        self.declarations.add_layout(&found.layout, sheet, self.options);
+        self.pool.add_meanings(found.layout.metrics.iter().cloned());
+        let tally = rows::read(sheet, &found.layout, &mut self.pool)?;
+        if tally.rows == 0 {
+            return Err(format!("{name} has no results; add rows below its header"));
+        }
+        let remarks = table.remark.iter().chain(&found.remarks);
+        self.notes.extend(remarks.map(|remark| format!("{name}: {remark}")));
+        self.notes.extend(tally.notes(name));
+        if self.pool.repeats_seeds() {
+            self.notes.extend(repeats::note(sheet, &found.layout)?);
+        }
+        let format = table.format.iter().map(|format| format!("{format}, ")).collect::<String>();
+        self.interpret(name, format + &plural(tally.rows, "row"), found.form, found.parts);
+        Ok(())
+    }
+
+    fn add_suite(&mut self, name: &str, suite: &Suite, file: &Identity) -> Result<(), String> {
+        self.pool.begin_source(name);
+        let added = suite.add_to(name, &mut self.pool, self.options, file)?;
+        self.notes.extend(added.remarks.iter().map(|remark| format!("{name}: {remark}")));
+        self.declarations.add_suite(added.by_mean);
+        self.interpret(name, added.extent, suite.form, added.parts);
+        Ok(())
+    }
+
+    fn add_hyperfine(&mut self, name: &str, text: &str) -> Result<(), String> {
+        let title = self.options.sole_metric().unwrap_or(Clock::Wall.name().to_owned());
+        self.pool.begin_source(name);
+        let accepted = &self.options.exit_codes;
+        let (parts, note) = hyperfine::read(name, text, &title, accepted, &mut self.pool)?;
+        self.notes.extend(note);
+        self.declarations.time.get_or_insert(title);
+        self.interpret(name, "JSON".to_owned(), "results of hyperfine", parts);
+        Ok(())
+    }
+
+    /// `name` is the folder that has these `descriptions`, or the only one.
+    pub fn add_ioh(&mut self, name: &str, descriptions: &[PathBuf]) -> Result<()> {
+        self.pool.begin_source(name);
+        let summary = ioh::read(name, descriptions, &mut self.pool)?;
+        self.notes.extend(summary.notes);
+        self.declarations.add_traces(summary.settings);
+        self.interpret(name, plural(summary.runs, "run"), "IOHprofiler data", summary.parts);
+        Ok(())
+    }
+
+    /// Adds the trials of a results directory.
+    pub fn add_directory(
+        &mut self,
+        name: &str,
+        index: &Index<'_>,
+        manifest: &Manifest,
+    ) -> Result<()> {
+        if index.plan.stop.is_some() {
+            let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
+            return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
+        }
+        let dataset = gather_with(Breadth::Limited, index, |_, _| Ok(()))?;
+        self.machines.of_trials.extend(dataset.machines.of_trials);
+        self.machines.add_manifest(manifest);
+        self.declarations.add_directory(&dataset.settings, self.options);
+        let origin = Origin { name, settings: &dataset.settings, parameters: &dataset.parameters };
+        self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
+        self.pool.begin_directory(name);
+        for (problem, planned) in
+            dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
+        {
+            self.pool.absorb(origin, problem, planned);
+        }
+        self.interpret(
+            name,
+            plural(index.done(), "trial"),
+            "results of `trialgrid run`",
+            Vec::new(),
+        );
+        Ok(())
+    }
+
+    fn interpret(&mut self, name: &str, extent: String, form: &'static str, parts: Vec<Part>) {
+        let source = format!("{name} ({extent})");
+        let mut known = self.interpretations.iter_mut();
+        match known.find(|own| own.form == form && own.parts == parts) {
+            Some(alike) => alike.sources.push(source),
+            None => {
+                self.interpretations.push(Interpretation { sources: vec![source], form, parts })
+            }
+        }
+    }
+
+    /// `settings` are what the flags say.
+    pub fn finish(self, title: String, mut settings: Settings) -> Result<Dataset> {
+        let Self {
+            options, mut pool, mut declarations, interpretations, mut notes, machines, ..
+        } = self;
+        declarations.complete(&mut settings, options).map_err(Error::Input)?;
+        let parameters = std::mem::take(&mut pool.parameters);
+        declarations.found = pool.meanings().to_vec();
+        let (mut problems, on_pooling) =
+            pool.into_problems(options, settings.success).map_err(Error::Input)?;
+        notes.extend(on_pooling);
+        notes.extend(
+            declarations.apply(&mut problems, options, &mut settings).map_err(Error::Input)?,
+        );
+        let labels: Vec<&String> =
+            problems.iter().flat_map(|p| &p.cells).map(|cell| &cell.label).collect();
+        if let Some(name) = settings.baseline.as_ref().filter(|name| !labels.contains(name)) {
+            return Err(Error::Input(format!(
+                "--baseline: no solver is called `{name}`; {}",
+                suggest(name, &labels)
+            )));
+        }
+        let warnings = Vec::new();
+        let mut dataset = Dataset {
+            title,
+            settings,
+            problems,
+            parameters,
+            machines,
+            interpretations,
+            notes,
+            warnings,
+        };
+        dataset.warnings = conditions::warnings(&dataset);
+        Ok(dataset)
+    }
+}

@@ -1,0 +1,179 @@
+//! The trials of a results directory. Content decides what is the same; a label that stands for
+//! two different things gets the directory's name.
+
+use super::{Entry, Place, Pool, Pooled};
+use crate::analysis::dataset::{Cell, ProblemData, Trace, Version};
+use crate::experiment::{ProblemCell, Settings, Targets};
+use crate::import::timing::Seconds;
+use crate::model::Meter;
+
+/// What an anytime score depends on beyond a trial.
+#[derive(PartialEq)]
+pub struct Scoring {
+    targets: Targets,
+    horizons: Vec<Option<f64>>,
+}
+
+/// A results directory.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub name: &'a str,
+    pub settings: &'a Settings,
+    /// The names of its cells' parameters.
+    pub parameters: &'a [String],
+}
+
+impl Pool {
+    pub fn begin_directory(&mut self, name: &str) {
+        self.begin_source(name);
+        self.sources.last_mut().expect("it has just begun").is_directory = true;
+    }
+
+    pub fn absorb(&mut self, origin: Origin<'_>, mut data: ProblemData, planned: &ProblemCell) {
+        let contents: Vec<String> =
+            planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
+        let index = self.problem_with(&contents, &data, origin.name);
+        let seeds: Vec<Vec<u32>> = data
+            .cells
+            .iter()
+            .map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect())
+            .collect();
+        let parameters: Vec<usize> =
+            origin.parameters.iter().map(|own| self.parameter(own)).collect();
+        let problem = &mut self.problems[index];
+        problem.data.samples = data.samples;
+        let instances: Vec<u32> = contents
+            .into_iter()
+            .zip(&planned.instances)
+            .map(|(content, planned)| problem.instance(content, &planned.name))
+            .collect();
+        problem.data.known_instances.resize(problem.instances.0.len(), Default::default());
+        for (&number, known) in instances.iter().zip(std::mem::take(&mut data.known_instances)) {
+            problem.data.known_instances[number as usize] = known;
+        }
+        let horizon = |own| origin.settings.milestones.horizon(planned, own, Meter::Evaluations);
+        let horizons = planned.instances.iter().map(horizon).collect();
+        problem.scorings.push(Scoring { targets: data.targets, horizons });
+        // Times are censored anew, once all cells and their limits are known.
+        let measures: Vec<_> =
+            data.measures.into_iter().enumerate().filter(|own| !own.1.is_timed()).collect();
+        for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
+        {
+            let (problem, configuration) = (&mut self.problems[index], planned.key_of(solver));
+            let label = problem.label_of(origin.name, &cell.label, configuration);
+            let batch = problem.batch(&label, self.sources.len() - 1);
+            // Two entries of an experiment may be the same solver, with the same trials.
+            if problem.batches[batch].cell.trials() > 0 {
+                continue;
+            }
+            let own = parameters.iter().copied().zip(cell.parameters.iter().map(AsRef::as_ref));
+            problem.batches[batch].agree_on(own);
+            for (trial, seed) in seeds.into_iter().enumerate() {
+                let values: Vec<_> = measures
+                    .iter()
+                    .map(|(index, measure)| (measure.name.as_str(), cell.values[*index][trial]))
+                    .collect();
+                let instance = instances[cell.instances[trial] as usize];
+                let entry = Entry {
+                    status: cell.statuses[trial],
+                    evaluations: cell.evaluations[trial],
+                    seconds: Seconds { cpu: cell.times.cpu[trial], wall: cell.times.wall[trial] },
+                    ..Entry::default()
+                };
+                self.push(Place { problem: index, batch, instance, seed }, &entry, &values);
+            }
+            let target = &mut self.problems[index].batches[batch].cell;
+            take_over(target, cell, &instances);
+            target.times.source = self.sources.len();
+            target.configuration = Some(configuration);
+        }
+        // In a diff, the newer experiment has the last word.
+        let overrules = self.version == Version::New;
+        for (_, own) in measures {
+            let mut pooled = self.problems[index].data.measures.iter_mut();
+            if let Some(pooled) = pooled.find(|pooled| pooled.name == own.name)
+                && (own.authority > pooled.authority
+                    || overrules && own.authority == pooled.authority)
+            {
+                *pooled = own;
+            }
+        }
+    }
+
+    /// The place of the problem whose instances have these `contents`.
+    fn problem_with(&mut self, contents: &[String], data: &ProblemData, origin: &str) -> usize {
+        let same = |pooled: &Pooled| {
+            let shared =
+                contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
+            shared == contents.len().max(pooled.contents.len())
+                || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
+        };
+        // A problem is held against its earlier self, whatever has become of its instances.
+        let earlier = self.labels.0.get(&data.label).filter(|_| self.version == Version::New);
+        earlier.map(|&own| own as usize).or(self.problems.iter().position(same)).unwrap_or_else(
+            || {
+                let taken = self.labels.0.contains_key(&data.label);
+                self.problem(
+                    &if taken { format!("{} ({origin})", data.label) } else { data.label.clone() },
+                    data.size,
+                )
+            },
+        )
+    }
+}
+
+/// Gives `target` what `cell` has beyond its trials. `instances` are the new numbers of its own.
+fn take_over(target: &mut Cell, cell: Cell, instances: &[u32]) {
+    let renumbered = |instance: u32| instances[instance as usize];
+    let budgets = cell.instance_budgets.into_iter();
+    target.instance_budgets.extend(budgets.map(|(own, budget)| (renumbered(own), budget)));
+    let trace = |own: Trace| Trace { instance: renumbered(own.instance), ..own };
+    target.traces = cell.traces.into_iter().map(trace).collect();
+    (target.blocks, target.claims) = (cell.blocks, cell.claims);
+    (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
+    (target.display, target.example) = (cell.display, cell.example);
+    (target.times.limits, target.times.positions) = (cell.times.limits, cell.times.positions);
+    target.times.peak_memory = target.times.peak_memory.max(cell.times.peak_memory);
+}
+
+impl Pooled {
+    /// A configuration keeps the label that it first had.
+    fn label_of(&mut self, origin: &str, label: &str, configuration: u64) -> String {
+        if let Some(known) = self.configurations.get(&configuration) {
+            return known.clone();
+        }
+        let is_taken = !self.configured.insert(label.to_owned());
+        let label = if is_taken { format!("{label} ({origin})") } else { label.to_owned() };
+        self.configurations.entry(configuration).or_insert(label).clone()
+    }
+
+    fn instance(&mut self, content: String, name: &str) -> u32 {
+        if let Some(&known) = self.contents.get(&content) {
+            return known;
+        }
+        let holder = self.instances.0.get(name);
+        let taken =
+            holder.is_some_and(|holder| self.contents.values().any(|known| known == holder));
+        let number =
+            self.instances.number(if taken { &content } else { name }, self.instances.0.len());
+        *self.contents.entry(content).or_insert(number as u32)
+    }
+
+    /// Removes the anytime scores if directories have worked them out differently, and says so.
+    pub(super) fn drop_unlike_scores(&mut self) -> Option<String> {
+        let index = self.data.measures.iter().position(|measure| measure.is_anytime())?;
+        if self.scorings.iter().all(|scoring| *scoring == self.scorings[0]) {
+            return None;
+        }
+        self.data.measures.remove(index);
+        let cells = self.batches.iter_mut().map(|batch| &mut batch.cell);
+        for cell in cells.filter(|cell| cell.values.len() > index) {
+            cell.values.remove(index);
+        }
+        Some(format!(
+            "The anytime scores on {} are left out, as the directories differ in their instances, \
+             targets or budgets. Give them the same `targets` and `budgets` in [analysis].",
+            self.data.label
+        ))
+    }
+}

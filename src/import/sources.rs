@@ -1,0 +1,212 @@
+//! What the paths on a command line stand for.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::titles::Sense;
+use crate::error::{Error, Result};
+use crate::sorting::StableSort;
+use crate::store::Store;
+use crate::text::{listed, plural, unpacked_name};
+
+const ENDINGS: [&str; 14] = [
+    "csv", "tsv", "txt", "out", "dat", "arff", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xlsb",
+    "xls", "ods",
+];
+/// IOHprofiler's descriptions are looked for so many folders down.
+const MOST_DEPTH: usize = 6;
+
+pub enum Source {
+    /// One that `trialgrid run` has made.
+    Directory(PathBuf),
+    File(PathBuf, Identity),
+    Ioh {
+        folder: PathBuf,
+        descriptions: Vec<PathBuf>,
+    },
+}
+
+impl Source {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Directory(path) | Self::File(path, _) | Self::Ioh { folder: path, .. } => path,
+        }
+    }
+}
+
+/// What the name of a file says, for content that does not.
+#[derive(Default)]
+pub struct Identity {
+    pub solver: String,
+    pub metric: Option<String>,
+    pub seed: Option<String>,
+    pub is_one_of_several: bool,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    pub all: Vec<Source>,
+    pub notes: Vec<String>,
+}
+
+impl Sources {
+    pub fn find(paths: &[PathBuf]) -> Result<Self> {
+        let mut sources = Self::default();
+        for path in paths {
+            match path.is_dir() {
+                true => sources.add_folder(path)?,
+                false => sources.add_file(path.clone()),
+            }
+        }
+        let mut files = Vec::new();
+        for source in &mut sources.all {
+            if let Source::File(path, identity) = source {
+                files.push((path.as_path(), identity));
+            }
+        }
+        identify(&mut files);
+        Ok(sources)
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.all.iter().map(|source| source.path().to_owned()).collect()
+    }
+
+    fn add_file(&mut self, path: PathBuf) {
+        self.all.push(Source::File(path, Identity::default()));
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        if Store::at(folder).is_ours()? {
+            self.all.push(Source::Directory(folder.to_owned()));
+            return Ok(());
+        }
+        // These have all the runs, and their neighbours are of other kinds.
+        let principal = ["trials.csv", "algorithm_runs.arff"].map(|name| folder.join(name));
+        let is_analysis =
+            folder.join("summary.csv").exists() && folder.join("comparisons.csv").exists();
+        match principal {
+            [trials, _] if is_analysis && trials.is_file() => self.add_file(trials),
+            [_, runs] if runs.is_file() => self.add_file(runs),
+            _ if is_analysis => {
+                return Err(Error::Input(format!(
+                    "{} holds an analysis, but no trials; name the results that it was made from",
+                    folder.display()
+                )));
+            }
+            _ => self.add_contents(folder)?,
+        }
+        Ok(())
+    }
+
+    fn add_contents(&mut self, folder: &Path) -> Result<()> {
+        let mut descriptions = Vec::new();
+        find_descriptions(folder, 0, &mut descriptions)?;
+        if !descriptions.is_empty() {
+            self.all.push(Source::Ioh { folder: folder.to_owned(), descriptions });
+            return Ok(());
+        }
+        let is_read = |path: &PathBuf| {
+            let ending = unpacked_name(&file_name(path)).rsplit('.').next().map(str::to_lowercase);
+            path.is_file() && ending.is_some_and(|ending| ENDINGS.contains(&ending.as_str()))
+        };
+        let mut contents = entries(folder)?;
+        if !contents.iter().any(is_read) {
+            // A folder for each solver, unless those are results directories.
+            let is_plain =
+                |own: &PathBuf| own.is_dir() && !Store::at(own).is_ours().unwrap_or(true);
+            let opened = |own| if is_plain(&own) { entries(&own) } else { Ok(vec![own]) };
+            contents = contents.into_iter().map(opened).collect::<Result<Vec<_>>>()?.concat();
+        }
+        let (files, others): (Vec<_>, Vec<_>) = contents.into_iter().partition(is_read);
+        // Beside tables, a text file is mostly a note.
+        let is_text =
+            |path: &PathBuf| path.extension().is_some_and(|own| own == "txt" || own == "out");
+        let has_tables = !files.iter().all(is_text);
+        let (notes, files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|own| has_tables && is_text(own));
+        if files.is_empty() {
+            return Err(Error::Input(format!(
+                "{} is not a trialgrid results directory, and has no file of results ({}); name \
+                 such files, or a folder that holds them",
+                folder.display(),
+                ENDINGS.join(", ")
+            )));
+        }
+        let left: Vec<String> = others.iter().chain(&notes).map(|path| file_name(path)).collect();
+        if !left.is_empty() {
+            let names =
+                if left.len() > 5 { plural(left.len(), "other item") } else { listed(&left, "or") };
+            self.notes.push(format!("In {}, nothing is read from {names}.", folder.display()));
+        }
+        files.into_iter().for_each(|file| self.add_file(file));
+        Ok(())
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// In order, and without hidden ones and Excel's locks.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let listing = listing.map_err(|error| Error::reading(folder, &error))?;
+    let mut paths: Vec<PathBuf> = listing.iter().map(std::fs::DirEntry::path).collect();
+    paths.retain(|path| !file_name(path).starts_with(['.', '~']));
+    paths.stable_sort();
+    Ok(paths)
+}
+
+fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
+    for path in entries(folder)? {
+        let name = file_name(&path);
+        let is_description = name.starts_with("IOHprofiler") && name.ends_with(".json")
+            || name.contains("_f") && name.ends_with(".info");
+        if is_description {
+            found.push(path);
+        } else if depth < MOST_DEPTH && path.is_dir() && !(depth > 0 && path.is_symlink()) {
+            find_descriptions(&path, depth + 1, found)?;
+        }
+    }
+    Ok(())
+}
+
+/// Names each file by what sets its path apart from the others'.
+fn identify(files: &mut [(&Path, &mut Identity)]) {
+    const SEPARATORS: [char; 3] = ['_', '-', '/'];
+    static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)[_/-](?:seed|fold|run|rep)[_=-]?(\d+)").expect("the pattern is valid")
+    });
+    let Some(first) = files.first().map(|file| file.0) else { return };
+    let common =
+        first.ancestors().skip(1).find(|own| files.iter().all(|file| file.0.starts_with(own)));
+    let is_one_of_several = files.len() > 1;
+    for (path, identity) in files.iter_mut() {
+        let path = common.and_then(|own| path.strip_prefix(own).ok()).unwrap_or(path);
+        let name = PathBuf::from(unpacked_name(&path.to_string_lossy())).with_extension("");
+        let name = name.to_string_lossy();
+        let numbered = NUMBERED.captures(&name).filter(|_| is_one_of_several);
+        let seed = numbered.map(|found| found[1].to_owned());
+        let name = if seed.is_some() { NUMBERED.replace(&name, "") } else { name };
+        let (rest, last) = name.rsplit_once(SEPARATORS).unwrap_or((&name, &name));
+        let is_metric = Sense::of(last).and_then(Sense::direction).is_some();
+        let solver = if is_metric { rest } else { &name }.to_owned();
+        let metric = is_metric.then(|| last.to_owned());
+        **identity = Identity { solver, metric, seed, is_one_of_several };
+    }
+    // What all names end in tells none apart.
+    while let Some(start) = files[0].1.solver.rfind(SEPARATORS) {
+        let ending = files[0].1.solver[start..].to_owned();
+        let has_ending = |name: &str| name.len() > ending.len() && name.ends_with(&ending);
+        let are_alike = files.iter().all(|file| file.1.solver == files[0].1.solver);
+        if are_alike || !files.iter().all(|file| has_ending(&file.1.solver)) {
+            break;
+        }
+        files
+            .iter_mut()
+            .for_each(|file| file.1.solver.truncate(file.1.solver.len() - ending.len()));
+    }
+}

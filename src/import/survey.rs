@@ -1,0 +1,296 @@
+//! What kind of cells each column of a table holds.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use super::status::ending_in_place_of_time;
+use super::summaries::{is_caption, is_total};
+use crate::model::TrialId;
+use crate::sorting::StableSort;
+use crate::text::{
+    Figure, Row, Sheet, is_duration, is_nan, is_number, mean_before_spread, parse_bool, plural,
+};
+
+/// So many rows are always looked at, and further ones as long as some column is in doubt.
+const LEAST_ROWS: usize = 1_000;
+const MOST_EXAMPLES: usize = 24;
+const SAMPLE_ROWS: usize = 200;
+/// A value is the mean of fewer values too easily by chance.
+const LEAST_SUMMED: usize = 4;
+const MOST_SUMMARY_ROWS: usize = 4;
+/// Columns whose typical values differ by more than this factor are not known to be of one kind.
+const MOST_RATIO: f64 = 5.0;
+
+/// The counts are of the first cells that have a value.
+#[derive(Clone, Default)]
+pub struct Content {
+    /// The first different values.
+    pub examples: Vec<String>,
+    pub filled: usize,
+    numbers: usize,
+    /// Such as `TO` among times.
+    endings: usize,
+    fractions: usize,
+    zeros: usize,
+    durations: usize,
+    /// The numbers in the first rows, with NaN for any other cell.
+    sample: Vec<f64>,
+    not_only_truths: bool,
+    pub has_gaps: bool,
+    has_nan: bool,
+}
+
+impl Content {
+    pub fn is_empty(&self) -> bool {
+        self.examples.is_empty()
+    }
+
+    pub fn varies(&self) -> bool {
+        self.examples.len() > 1
+    }
+
+    /// Only yes and no, or 1 and 0.
+    pub fn is_truths(&self) -> bool {
+        !self.is_empty() && !self.not_only_truths
+    }
+
+    /// Most of its cells are numbers. Any other is then an error, and no reason to drop it.
+    pub fn is_numbers(&self) -> bool {
+        self.numbers > 0 && 2 * (self.numbers + self.endings) >= self.filled
+    }
+
+    /// Numbers, or results that are all lost.
+    pub fn is_results(&self) -> bool {
+        self.is_numbers() || self.is_empty() && self.has_nan
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.numbers > 0
+    }
+
+    pub fn is_words(&self) -> bool {
+        self.not_only_truths && !self.is_numbers()
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.not_only_truths && self.numbers < self.filled
+    }
+
+    pub fn has_few_values(&self) -> bool {
+        self.examples.len() < MOST_EXAMPLES && 2 * self.examples.len() <= self.filled
+    }
+
+    pub fn is_trial_ids(&self) -> bool {
+        !self.is_empty() && self.examples.iter().all(|own| TrialId::parse(own).is_some())
+    }
+
+    /// Whether its values are 0, 1, 2 and so on, or begin with 1.
+    pub fn counts_up(&self) -> bool {
+        let numbers = self.examples.iter().filter_map(|own| own.parse::<f64>().ok());
+        let mut numbers: Vec<f64> = numbers.collect();
+        numbers.sort_by(f64::total_cmp);
+        numbers.len() == self.examples.len()
+            && numbers.first().is_some_and(|first| [0.0, 1.0].contains(first))
+            && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+    }
+
+    pub fn has_fractions(&self) -> bool {
+        self.is_numbers() && self.fractions > 0
+    }
+
+    pub fn is_mostly_zero(&self) -> bool {
+        2 * self.zeros > self.filled
+    }
+
+    /// Whether some value is there more than once.
+    pub fn has_repeats(&self) -> bool {
+        self.examples.len() < MOST_EXAMPLES.min(self.filled)
+    }
+
+    /// Times with their units.
+    pub fn is_durations(&self) -> bool {
+        self.is_numbers() && self.durations > 0
+    }
+
+    pub fn lacks_some_units(&self) -> bool {
+        self.is_durations() && self.durations + self.zeros < self.numbers
+    }
+
+    /// Seconds or milliseconds since 1970, all within a year.
+    pub fn is_time_stamps(&self) -> bool {
+        let sizes = self.sizes();
+        let [first, .., last] = sizes[..] else { return false };
+        [1.0, 1e3]
+            .iter()
+            .any(|unit| (1.2e9..2.2e9).contains(&(first / unit)) && (last - first) / unit < 3.2e7)
+    }
+
+    /// What a message says of the column.
+    pub fn description(&self) -> String {
+        let kind = match self.examples.len() {
+            0 => return "empty".to_owned(),
+            _ if self.is_durations() => "times".to_owned(),
+            _ if self.is_numbers() => "numbers".to_owned(),
+            MOST_EXAMPLES => "many names".to_owned(),
+            count => plural(count, "name"),
+        };
+        let shown = self.examples.iter().take(3).map(|example| example.chars().take(24).collect());
+        let more = (self.examples.len() > 3).then(|| "...".to_owned());
+        format!("{kind}: {}", shown.chain(more).collect::<Vec<String>>().join(", "))
+    }
+
+    /// The absolute values of the sample, in order.
+    fn sizes(&self) -> Vec<f64> {
+        let mut sizes: Vec<f64> =
+            self.sample.iter().filter(|value| value.is_finite()).map(|value| value.abs()).collect();
+        sizes.sort_by(f64::total_cmp);
+        sizes
+    }
+
+    pub fn typical(&self) -> f64 {
+        let sizes = self.sizes();
+        sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
+    }
+
+    /// Whether each value of the sample is there equally often, and more than once.
+    fn is_balanced(&self) -> bool {
+        let sizes = self.sizes();
+        let mut counts = sizes.chunk_by(|a, b| a == b).map(<[_]>::len);
+        let first = counts.next().unwrap_or(0);
+        sizes.len() > 3 && first > 1 && !self.is_truths() && counts.all(|count| count == first)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.filled >= LEAST_ROWS && self.varies() && self.not_only_truths
+    }
+
+    fn add(&mut self, row: &Row<'_>, column: usize, is_sampled: bool) {
+        if is_sampled && self.sample.len() < SAMPLE_ROWS {
+            self.sample.push(match row.figure(Some(column)) {
+                Ok(Some(Figure::Plain(value) | Figure::Mean(value))) => value,
+                _ => f64::NAN,
+            });
+        }
+        let Some(cell) = row.value(Some(column)) else {
+            self.has_gaps = true;
+            self.has_nan |= is_nan(row.text(Some(column)));
+            return;
+        };
+        if self.examples.len() < MOST_EXAMPLES && !self.examples.iter().any(|own| own == cell) {
+            self.examples.push(cell.to_owned());
+            self.not_only_truths |= parse_bool(cell).is_none();
+        }
+        if self.filled < LEAST_ROWS {
+            self.filled += 1;
+            self.endings += usize::from(ending_in_place_of_time(cell).is_some());
+            if is_number(mean_before_spread(cell).unwrap_or(cell)) {
+                let number = row.number(Some(column)).ok().flatten();
+                self.numbers += 1;
+                self.durations +=
+                    usize::from(is_duration(mean_before_spread(cell).unwrap_or(cell)));
+                self.fractions += usize::from(number.is_none_or(|own| own.fract() != 0.0));
+                self.zeros += usize::from(number == Some(0.0));
+            }
+        }
+    }
+}
+
+pub struct Survey {
+    pub contents: Vec<Content>,
+    /// As many as were looked at.
+    pub rows: usize,
+    /// Some row sums up the columns, as `Average rank` does for solvers.
+    pub has_summary_rows: bool,
+    /// The line of one of the last rows that has the mean or the sum of those above it.
+    pub first_summary: Option<u64>,
+}
+
+impl Survey {
+    pub fn of(sheet: &Sheet<'_>) -> Result<Self, String> {
+        let mut contents = vec![Content::default(); sheet.titles.len()];
+        let mut open: Vec<usize> = (0..contents.len()).collect();
+        let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
+        sheet.scan(|row| {
+            has_summary_rows |= (2..LEAST_ROWS).contains(&rows) && is_caption(row.first());
+            if !is_total(row) {
+                if (LEAST_SUMMED..SAMPLE_ROWS).contains(&rows)
+                    && !row.first().contains(char::is_numeric)
+                {
+                    captions.push((rows, row.line()));
+                }
+                rows += 1;
+                open.retain(|&column| {
+                    contents[column].add(row, column, !has_summary_rows);
+                    !contents[column].is_settled()
+                });
+            }
+            Ok(if open.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        let results = || contents.iter().filter(|content| content.is_numbers() && content.varies());
+        let sums_up = |&(row, _): &(usize, u64)| {
+            let sums =
+                |content: &Content| content.sample.get(..=row).and_then(sums_up) == Some(true);
+            row + MOST_SUMMARY_ROWS >= rows && results().count() > 1 && results().all(sums)
+        };
+        let first_summary = captions.into_iter().find(sums_up).map(|(_, line)| line);
+        has_summary_rows |= first_summary.is_some();
+        Ok(Self { contents, rows, has_summary_rows, first_summary })
+    }
+
+    /// Parts `columns` wherever the values of one are far from those of the next, in most rows.
+    pub fn by_size(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
+        let sized = columns.into_iter().map(|column| (self.contents[column].typical(), column));
+        let mut sized: Vec<(f64, usize)> = sized.collect();
+        sized.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
+        let are_alike = |&(small, a): &(f64, usize), &(large, b): &(f64, usize)| {
+            let pairs = self.contents[a].sample.iter().zip(&self.contents[b].sample);
+            let close = pairs.clone().filter(|(a, b)| b.abs() <= 2.0 * a.abs()).count();
+            small == 0.0 || large <= MOST_RATIO * small || 5 * close > pairs.len()
+        };
+        let in_order = |set: &[(f64, usize)]| {
+            Vec::from_iter(BTreeSet::from_iter(set.iter().map(|&(_, column)| column)))
+        };
+        sized.chunk_by(are_alike).map(in_order).collect()
+    }
+
+    /// Those of `columns` that look like a part of the design beside the others: their values repeat
+    /// equally often where others never do, or they are whole numbers beside fractions.
+    pub fn planned(&self, columns: &[usize]) -> Vec<usize> {
+        let contents = || columns.iter().map(|&column| &self.contents[column]);
+        let some_never_repeat = contents().any(|content| !content.has_repeats());
+        let some_have_fractions = contents().filter(|content| content.has_fractions()).count() > 1;
+        let is_planned = |&column: &usize| {
+            let content = &self.contents[column];
+            content.is_balanced() && some_never_repeat
+                || some_have_fractions
+                    && !content.has_fractions()
+                    && (self.rows > 5 || content.typical() > 10.0)
+        };
+        columns.iter().copied().filter(is_planned).collect()
+    }
+
+    /// Whether the last of the `columns` sums up the others in each row, whatever its title.
+    pub fn ends_in_summary(&self, columns: &[usize]) -> bool {
+        let sample = |column: usize| &self.contents[column].sample;
+        let Some(&last) = columns.last().filter(|_| columns.len() >= LEAST_SUMMED) else {
+            return false;
+        };
+        let of_row = |row| sums_up(&Vec::from_iter(columns.iter().map(|&c| sample(c)[row])));
+        let mut answers = (0..sample(last).len()).filter_map(of_row);
+        answers.clone().nth(1).is_some() && answers.all(|sums_up| sums_up)
+    }
+}
+
+/// Whether the last value is the mean or the sum of the others, as far as it has digits. `None` if
+/// they lie too close together to tell.
+fn sums_up(values: &[f64]) -> Option<bool> {
+    let (&last, others) = values.split_last()?;
+    let is_multiple = |value: f64, step: f64| (value / step - (value / step).round()).abs() < 1e-6;
+    let mut steps = [1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6].into_iter();
+    let digit =
+        steps.find(|&step| values.iter().all(|&value| is_multiple(value, step))).unwrap_or(1e-6);
+    let (low, high) = others.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
+    let sum: f64 = others.iter().sum();
+    let is_near = |expected: f64| (expected - last).abs() <= 0.51 * digit;
+    (high - low > 3.5 * digit).then(|| is_near(sum) || is_near(sum / others.len() as f64))
+}

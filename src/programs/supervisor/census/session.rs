@@ -1,0 +1,126 @@
+//! The processes of a supervisor's session, as the system tells of them without /proc.
+
+use std::time::Duration;
+
+use super::Member;
+
+/// All but the supervisor, in the order of their ids.
+pub fn members() -> Vec<Member> {
+    let supervisor = std::process::id() as i32;
+    // SAFETY: the call takes no pointer.
+    let is_member =
+        |pid: i32| pid > 0 && pid != supervisor && unsafe { libc::getsid(pid) } == supervisor;
+    let member = |pid| Member {
+        pid,
+        parent: supervisor,
+        session: supervisor,
+        lives: true,
+        resident: system::resident_bytes(pid),
+        children_cpu: Duration::ZERO,
+    };
+    system::processes(is_member).into_iter().map(member).collect()
+}
+
+/// The processor time of all threads of a process; zero where the system does not tell.
+pub fn own_cpu(pid: i32) -> Duration {
+    system::cpu(pid)
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::collections::BTreeSet;
+    use std::sync::{Mutex, PoisonError};
+    use std::time::Duration;
+
+    /// Linux gives ids out in order, so a new process has one between that of the last look and that
+    /// of a thread which is started now.
+    pub fn processes(is_wanted: impl Fn(i32) -> bool) -> Vec<i32> {
+        static KNOWN: Mutex<(BTreeSet<i32>, Option<i32>)> = Mutex::new((BTreeSet::new(), None));
+        let (wanted, last_look) = &mut *KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = last_look.unwrap_or(std::process::id() as i32);
+        let thread = std::thread::Builder::new().spawn(|| rustix::thread::gettid().as_raw_pid());
+        let latest = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(first);
+        // After the highest id they start again from the lowest.
+        let new = if latest >= first { first..latest } else { 1..latest };
+        wanted.retain(|&pid| is_wanted(pid));
+        // Threads have such ids too, but no clock of a process.
+        wanted.extend(new.filter(|&pid| is_wanted(pid) && reading(pid).is_some()));
+        *last_look = Some(latest);
+        wanted.iter().copied().collect()
+    }
+
+    pub fn cpu(pid: i32) -> Duration {
+        reading(pid).unwrap_or_default()
+    }
+
+    fn reading(pid: i32) -> Option<Duration> {
+        // This is the id that clock_getcpuclockid gives, without the system call that it spends.
+        let clock = (!pid << 3) | 2;
+        // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
+        unsafe {
+            let mut time: libc::timespec = std::mem::zeroed();
+            (libc::clock_gettime(clock, &raw mut time) == 0)
+                .then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+        }
+    }
+
+    pub fn resident_bytes(_: i32) -> u64 {
+        0
+    }
+}
+
+#[cfg(target_vendor = "apple")]
+mod system {
+    use std::time::Duration;
+
+    /// More processes than macOS allows by default.
+    const MOST_PROCESSES: usize = 1 << 15;
+
+    pub fn processes(is_wanted: impl Fn(i32) -> bool) -> Vec<i32> {
+        let mut all = vec![0; MOST_PROCESSES];
+        // SAFETY: the call writes at most the bytes that `all` has.
+        unsafe { libc::proc_listallpids(all.as_mut_ptr().cast(), size_of_val(&all[..]) as i32) };
+        all.retain(|&pid| is_wanted(pid));
+        all.sort_unstable();
+        all
+    }
+
+    fn usage(pid: i32) -> libc::rusage_info_v2 {
+        // SAFETY: all zeros is a valid value, and the call writes only to that one.
+        unsafe {
+            let mut usage: libc::rusage_info_v2 = std::mem::zeroed();
+            libc::proc_pid_rusage(pid, libc::RUSAGE_INFO_V2, (&raw mut usage).cast());
+            usage
+        }
+    }
+
+    pub fn cpu(pid: i32) -> Duration {
+        unsafe extern "C" {
+            /// Gives the numerator and the denominator of the nanoseconds in a tick.
+            fn mach_timebase_info(fraction: *mut [u32; 2]) -> i32;
+        }
+        let (usage, mut tick) = (usage(pid), [1, 1]);
+        // SAFETY: the call writes only these two numbers.
+        unsafe { mach_timebase_info(&raw mut tick) };
+        Duration::from_nanos(usage.ri_user_time + usage.ri_system_time) * tick[0] / tick[1]
+    }
+
+    pub fn resident_bytes(pid: i32) -> u64 {
+        usage(pid).ri_resident_size
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+mod system {
+    pub fn processes(_: impl Fn(i32) -> bool) -> Vec<i32> {
+        Vec::new()
+    }
+
+    pub fn cpu(_: i32) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
+
+    pub fn resident_bytes(_: i32) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,71 @@
+//! The socket between a thread and a supervisor. A message is its length, then its postcard bytes.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const READ_SIZE: usize = 64 << 10;
+
+pub struct Channel {
+    socket: UnixStream,
+    chunk: Vec<u8>,
+    received: Vec<u8>,
+}
+
+impl Channel {
+    pub fn new(socket: UnixStream) -> Self {
+        Self { socket, chunk: vec![0; READ_SIZE], received: Vec::new() }
+    }
+
+    pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut bytes = Vec::with_capacity(512);
+        bytes.resize(8, 0);
+        let mut bytes = postcard::to_extend(message, bytes).map_err(io::Error::other)?;
+        let length = bytes.len() as u64 - 8;
+        bytes[..8].copy_from_slice(&length.to_le_bytes());
+        self.socket.write_all(&bytes)
+    }
+
+    /// Reads at most once, for as long as the socket's timeout. `None` if no whole message is there.
+    pub fn try_receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        use ErrorKind::{Interrupted, TimedOut, WouldBlock};
+        if self.end_of_message().is_none() {
+            match self.socket.read(&mut self.chunk) {
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Ok(length) => self.received.extend(&self.chunk[..length]),
+                Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let Some(end) = self.end_of_message() else { return Ok(None) };
+        let message = postcard::from_bytes(&self.received[8..end]).map_err(io::Error::other)?;
+        self.received.drain(..end);
+        Ok(Some(message))
+    }
+
+    fn end_of_message(&self) -> Option<usize> {
+        let end = 8 + u64::from_le_bytes(*self.received.first_chunk()?) as usize;
+        (end <= self.received.len()).then_some(end)
+    }
+
+    pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        loop {
+            if let Some(message) = self.try_receive()? {
+                return Ok(message);
+            }
+        }
+    }
+
+    /// A supervisor gets nothing unasked while a trial runs, so then this is readable only once closed.
+    pub fn descriptor(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+
+    pub fn close(&self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+    }
+}

@@ -1,0 +1,176 @@
+//! Notes which paths a supervisor's programs use.
+//!
+//! On Linux, the kernel reports each such system call to a thread of the supervisor, and lets the call go
+//! on once that thread has looked at it. The programs are not changed, and need no privileges.
+
+#[cfg(target_os = "linux")]
+mod calls;
+#[cfg(target_os = "linux")]
+mod seccomp;
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::messages::Seen;
+use crate::observed::{
+    Access, Change, Found, is_of_system, note_change, source_of_bytecode, without_steps_up,
+};
+
+/// These have the work done by a service, in a container or on another machine.
+const DELEGATING: [&str; 7] =
+    ["apptainer", "docker", "kubectl", "podman", "singularity", "srun", "ssh"];
+/// A file that is written again within about this time may keep its stamp.
+const TICK_OF_FILE_TIMES: Duration = Duration::from_millis(21);
+
+/// What one system call does with a path.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    reads: bool,
+    runs: bool,
+    resolves: bool,
+    makes_link: bool,
+    change: Option<Change>,
+    /// Whatever the file held before is lost.
+    discards: bool,
+}
+
+#[derive(Default)]
+struct Observer {
+    /// The log of all supervisors, and this one's number in it.
+    log: Option<(File, u32)>,
+    is_of_worker: bool,
+    accesses: HashMap<PathBuf, Access>,
+    /// The folders that each process has listed. A worker and its forks count as one.
+    listed: HashSet<(u32, PathBuf)>,
+    /// Why nothing is observed at all, and why some accesses of this trial were not.
+    failure: Option<String>,
+    gap: Option<String>,
+    obstacle: Option<String>,
+    has_made_links: bool,
+    has_run_git: bool,
+}
+
+fn observer() -> MutexGuard<'static, Observer> {
+    static OBSERVER: LazyLock<Mutex<Observer>> = LazyLock::new(Mutex::default);
+    OBSERVER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Observes all programs that the calling thread starts from now on. This cannot be undone.
+pub fn start(log: File, writer: u32, is_of_worker: bool) {
+    *observer() = Observer { log: Some((log, writer)), is_of_worker, ..Observer::default() };
+    #[cfg(target_os = "linux")]
+    let started = seccomp::start();
+    #[cfg(not(target_os = "linux"))]
+    let started: Result<(), String> = Err("that takes Linux".to_owned());
+    observer().failure = started.err();
+}
+
+/// For a supervisor whose programs must not be observed, for the reason `why`.
+pub fn stay_off(why: String) {
+    observer().failure = Some(why);
+}
+
+/// Forgets the last program, before the next one starts.
+pub fn reset() {
+    let mut observer = observer();
+    observer.accesses.clear();
+    observer.listed.clear();
+    (observer.has_made_links, observer.has_run_git) = (false, false);
+}
+
+/// What has been seen since the last call.
+pub fn take() -> Seen {
+    let mut observer = observer();
+    let accesses = std::mem::take(&mut observer.accesses).into_values().collect();
+    Seen { accesses, gap: observer.gap.take().or_else(|| observer.failure.clone()) }
+}
+
+/// Why the program cannot work while it is observed, once that has turned out.
+pub fn obstacle() -> Option<String> {
+    observer().obstacle.clone()
+}
+
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+impl Observer {
+    /// `path` is absolute, and `process` has given it as a relative one if `was_relative`.
+    fn note(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+        // Scripts run git to note their version, for which it looks at every file of the project.
+        let is_git =
+            || std::fs::read(format!("/proc/{process}/comm")).is_ok_and(|name| name == b"git\n");
+        if self.has_run_git && is_git() {
+            return;
+        }
+        self.has_run_git |= used.runs && path.ends_with("git");
+        self.has_made_links |= used.makes_link;
+        // A link that the trial has made itself is no input, but the file that it leads to is.
+        let target =
+            (self.has_made_links && used.reads).then(|| path.canonicalize().ok()).flatten();
+        if let Some(target) = target.filter(|target| target != path) {
+            self.note_as_it_is(process, &target, was_relative, used);
+        }
+        self.note_as_it_is(process, path, was_relative, used);
+    }
+
+    fn note_as_it_is(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+        let path = without_steps_up(path);
+        let path = source_of_bytecode(&path).filter(|_| used.change.is_none()).unwrap_or(path);
+        if is_of_system(&path) {
+            return;
+        }
+        let access = self.accesses.entry(path.clone()).or_insert_with(|| Access {
+            found: settled(&path, used),
+            path: path.clone().into(),
+            is_read: false,
+            is_read_first: false,
+            is_run: false,
+            is_resolved: false,
+            is_listed_by_relative_path: false,
+            is_listed_again: false,
+            change: None,
+        });
+        // To make a folder that exists changes nothing.
+        let is_folder = matches!(access.found, Found::Folder(_));
+        let change = used.change.filter(|&own| !is_folder || own == Change::Overwritten);
+        access.is_read_first |= used.reads && !used.discards && access.change.is_none();
+        access.is_read |= used.reads;
+        access.is_run |= used.runs;
+        access.is_resolved |= used.resolves;
+        if change > access.change {
+            access.change = change;
+            let log = self.log.as_ref().zip(change);
+            if let Some(Err(error)) =
+                log.map(|((log, writer), own)| note_change(log, *writer, &path, own))
+            {
+                self.gap = Some(format!("a temporary file cannot be written ({error})"));
+            }
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if used.runs && access.found != Found::Nothing && DELEGATING.contains(&&*name) {
+            self.gap = Some(format!("it has `{name}` do part of its work"));
+        }
+        if is_folder && used.reads {
+            let process = if self.is_of_worker { 0 } else { process };
+            access.is_listed_by_relative_path |= was_relative;
+            access.is_listed_again |= !self.listed.insert((process, path));
+        }
+    }
+}
+
+/// What is at `path`. If that is a file about to be read which has only just been written, this
+/// waits until a further write would show in its stamp.
+fn settled(path: &Path, used: Use) -> Found {
+    /// A file that is written all the time never settles, and the trial must still go on.
+    const MOST_WAITS: usize = 5;
+    let mut found = Found::at(path);
+    for _ in 0..if used.reads && !used.discards { MOST_WAITS } else { 0 } {
+        if !matches!(found, Found::File(stamp) if !stamp.is_settled()) {
+            break;
+        }
+        std::thread::sleep(TICK_OF_FILE_TIMES);
+        found = Found::at(path);
+    }
+    found
+}

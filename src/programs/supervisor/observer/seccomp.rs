@@ -1,0 +1,137 @@
+//! The seccomp filter that reports system calls, and the thread that answers it. seccomp_unotify(2)
+//! describes the mechanism.
+//!
+//! The filter is put on the supervisor's own thread, once, and its programs inherit it.
+
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::mpsc;
+
+use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, sock_filter};
+
+use super::calls::{Action, CALLS, Call, OLDER_CALLS, read_memory};
+
+/// The kernel's number for this processor's system calls, from linux/audit.h.
+const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
+    Some(0xc000_003e)
+} else if cfg!(target_arch = "aarch64") {
+    Some(0xc000_00b7)
+} else {
+    None
+};
+/// The first Linux that can let a reported call go on.
+const OLDEST_LINUX: [u32; 2] = [5, 5];
+/// From Linux 6.6, the listener can take over the caller's core, which is much quicker.
+const SYNC_WAKE_UP: u64 = 1;
+
+/// An error says why programs cannot be observed here.
+pub fn start() -> Result<(), String> {
+    let architecture = ARCHITECTURE.ok_or("that takes an x86-64 or a 64-bit Arm processor")?;
+    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease")
+        .map_err(|_| "that takes /proc, which is missing")?;
+    let version: Vec<u32> = release.split(['.', '-']).map_while(|own| own.parse().ok()).collect();
+    if version[..] < OLDEST_LINUX[..] {
+        return Err("that takes Linux 5.5 or later".to_owned());
+    }
+    let supervisor = std::process::id();
+    read_memory(supervisor, (&raw const supervisor) as u64, &mut [0; 4]).map_err(refused)?;
+
+    // The listener's thread is started first, so that it does not inherit the filter.
+    let (sender, receiver) = mpsc::channel::<(OwnedFd, bool)>();
+    let listen = move || receiver.iter().for_each(|(listener, blocks)| listen(&listener, blocks));
+    std::thread::Builder::new().spawn(listen).map_err(refused)?;
+    let program = filter(architecture);
+    let installed = match install(&program) {
+        // An ordinary user may have a filter only after giving up the privileges of setuid programs.
+        Err(error) if error.raw_os_error() == Some(libc::EACCES) => {
+            super::observer().obstacle = try_without_privileges(&program, &sender).err();
+            return Ok(());
+        }
+        other => other.map_err(refused)?,
+    };
+    sender.send((installed, false)).map_err(|error| error.to_string())
+}
+
+fn refused(error: io::Error) -> String {
+    format!("this system does not allow it: {error}")
+}
+
+/// A failure here is an obstacle, since this supervisor has lost setuid programs for good.
+fn try_without_privileges(
+    program: &[sock_filter],
+    sender: &mpsc::Sender<(OwnedFd, bool)>,
+) -> Result<(), String> {
+    rustix::thread::set_no_new_privs(true).map_err(|error| refused(error.into()))?;
+    sender.send((install(program).map_err(refused)?, true)).map_err(|error| error.to_string())
+}
+
+fn filter(architecture: u32) -> Vec<sock_filter> {
+    let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
+    // The fields of `seccomp_data` are the number, the architecture, an address and the arguments.
+    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
+    let unless_equal_skip = |value: u32, steps: u8| step(BPF_JMP | BPF_JEQ, value, 0, steps);
+    let [allow, report] = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
+        .map(|verdict| step(BPF_RET, verdict, 0, 0));
+    let mut program = vec![load(4), step(BPF_JMP | BPF_JEQ, architecture, 1, 0), allow, load(0)];
+    for &(number, _, action) in CALLS.iter().chain(OLDER_CALLS) {
+        let steps = match action {
+            // With this flag it only asks about a file that is open already.
+            Action::Ask(Some(flags)) => {
+                let has_flag = step(BPF_JMP | BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1);
+                vec![load(16 + 8 * flags), has_flag, allow, report]
+            }
+            _ => vec![report],
+        };
+        program.push(unless_equal_skip(number as u32, steps.len() as u8));
+        program.extend(steps);
+    }
+    program.extend([unless_equal_skip(libc::SYS_seccomp as u32, 1), report, allow]);
+    program
+}
+
+/// Returns the listener.
+fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
+    let program =
+        libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
+    let with = |flags: libc::c_ulong| {
+        // Without the last flag, older kernels slow a filtered program down to harden it.
+        let flags =
+            flags | libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+        // SAFETY: the kernel only reads the program, and the descriptor that it returns is new.
+        unsafe {
+            match libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) {
+                -1 => Err(io::Error::last_os_error()),
+                descriptor => Ok(OwnedFd::from_raw_fd(descriptor as i32)),
+            }
+        }
+    };
+    // From Linux 5.19, a signal does not interrupt a call that is being looked at.
+    with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| with(0))
+}
+
+/// Looks at each call and lets it go on, for as long as the supervisor lives.
+fn listen(listener: &OwnedFd, blocks_privileges: bool) {
+    let (listener, supervisor) = (listener.as_raw_fd(), std::process::id());
+    // SAFETY: this request takes a number, and no pointer.
+    unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+    loop {
+        // SAFETY: all zeros is a valid notification, and the kernel writes only to that.
+        let (received, notification) = unsafe {
+            let mut notification: libc::seccomp_notif = std::mem::zeroed();
+            let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
+            (libc::ioctl(listener, request, &raw mut notification), notification)
+        };
+        // A signal has come, or the caller has been killed meanwhile.
+        if received != 0 {
+            continue;
+        }
+        let libc::seccomp_notif { id, pid: thread, data, .. } = notification;
+        if thread != supervisor {
+            Call { thread, number: data.nr.into(), arguments: data.args }.note(blocks_privileges);
+        }
+        let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
+        let answer = libc::seccomp_notif_resp { id, val: 0, error: 0, flags };
+        // SAFETY: the kernel only reads the answer.
+        unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const answer) };
+    }
+}

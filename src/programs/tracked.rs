@@ -1,0 +1,139 @@
+//! The files that a program depends on. Their digests are part of its trials' ids.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::mentions::{Mentions, is_same_name};
+use crate::model::{FileList, InputFile, Locator, Params, Value};
+use crate::older_formats::Tracking;
+use crate::text::{FIRST_LINE_BYTES, read_start};
+
+pub struct Tracked {
+    /// The program first. Their order, and even a repeat, is part of the ids.
+    pub files: Vec<Arc<InputFile>>,
+    /// How many of them [`Tracking::Plain`] finds. Those come first.
+    pub plainly_found: usize,
+    /// The solver's `ignore`, and the outputs that the command line shows.
+    ignored: Vec<String>,
+    /// The solver's `files`, which count by themselves.
+    listed: Option<Arc<FileList>>,
+}
+
+impl Tracked {
+    /// Just these `files`.
+    pub fn new(files: Vec<Arc<InputFile>>, params: &Params) -> Self {
+        Self {
+            plainly_found: files.len(),
+            files,
+            ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
+            listed: params.file_list("files").cloned(),
+        }
+    }
+
+    /// `words` are the command line as far as the solver settles it, the program first.
+    pub fn find(
+        words: &[String],
+        params: &Params,
+        locator: &mut dyn Locator,
+    ) -> Result<Self, String> {
+        let mut tracked = Self::new(vec![locator.program(&words[0])?], params);
+        let is_thorough = locator.tracking() == Tracking::Thorough;
+        let mentions = mentions_in(words, locator);
+        tracked.ignored.extend(mentions.outputs.iter().cloned());
+        for word in &words[1..] {
+            let parts = word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| part != word);
+            for name in [word.as_str()].into_iter().chain(parts) {
+                let is_ignored = match is_thorough {
+                    true => tracked.ignores(name),
+                    false => tracked.ignored.iter().any(|ignored| ignored == name),
+                };
+                if !is_ignored {
+                    tracked.files.extend(locator.file(name));
+                }
+            }
+        }
+        tracked.plainly_found = tracked.files.len();
+        let further = tracked.untracked_among(mentions, locator);
+        tracked.files.extend(further);
+        Ok(tracked)
+    }
+
+    /// The files that `words` name, and that are not tracked yet.
+    pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
+        self.untracked_among(mentions_in(words, locator), locator)
+    }
+
+    /// Those of `values` that are the names of files, and are not tracked yet.
+    pub fn named_by(
+        &self,
+        values: &[(String, Value)],
+        locator: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
+        let text = |(_, value): &(String, Value)| match value {
+            Value::Text(text) => Some(text.to_string()),
+            _ => None,
+        };
+        let inputs = values.iter().filter_map(text).collect();
+        self.untracked_among(Mentions { inputs, ..Mentions::default() }, locator)
+    }
+
+    fn untracked_among(
+        &self,
+        mentions: Mentions,
+        locator: &mut dyn Locator,
+    ) -> Vec<Arc<InputFile>> {
+        let Mentions { inputs, modules, folders, .. } = mentions;
+        let mut found = Vec::new();
+        for name in &inputs {
+            let in_folders = folders.iter().map(|folder| Path::new(folder).join(name));
+            let names = in_folders.map(|path| path.to_string_lossy().into_owned());
+            for name in [name.clone()].into_iter().chain(names) {
+                found.extend((!self.ignores(&name)).then(|| locator.file(&name)).flatten());
+            }
+        }
+        for module in &modules {
+            let files = locator.python_module(module, &folders);
+            found.extend(files.into_iter().filter(|file| !self.ignores(&file.name)));
+        }
+        let mut known: HashSet<PathBuf> = self.files.iter().map(|own| own.path.clone()).collect();
+        found.retain(|file| known.insert(file.path.clone()));
+        if let Some(listed) = self.listed.as_ref().filter(|_| !found.is_empty()) {
+            let listed: HashSet<&Path> =
+                listed.files.iter().map(|own| own.path.as_path()).collect();
+            found.retain(|file| !listed.contains(file.path.as_path()));
+        }
+        found
+    }
+
+    /// Whether the command is known only to write the file `name`.
+    pub fn ignores(&self, name: &str) -> bool {
+        self.ignored.iter().any(|ignored| {
+            let matches = || {
+                let pattern = glob::Pattern::new(ignored.trim_start_matches("./"));
+                pattern.is_ok_and(|pattern| pattern.matches(name.trim_start_matches("./")))
+            };
+            is_same_name(ignored, name) || ignored.contains(['*', '?', '[']) && matches()
+        })
+    }
+
+    /// A shell script among the files whose lines end as on Windows.
+    pub fn script_with_crlf(&self) -> Option<String> {
+        let has_crlf = |file: &&Arc<InputFile>| {
+            let start = read_start(&file.path, FIRST_LINE_BYTES).unwrap_or_default();
+            let first = start.split_inclusive('\n').next().unwrap_or_default();
+            let is_shell =
+                file.name.ends_with(".sh") || first.starts_with("#!") && first.contains("sh");
+            is_shell && first.ends_with("\r\n")
+        };
+        self.files.iter().find(has_crlf).map(|file| file.shown())
+    }
+}
+
+/// Plain tracking does not read a command line this closely, and so finds none.
+fn mentions_in(words: &[String], locator: &dyn Locator) -> Mentions {
+    match locator.tracking() {
+        Tracking::Plain => Mentions::default(),
+        Tracking::Thorough => Mentions::of(words),
+    }
+}
