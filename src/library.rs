@@ -1,4 +1,4 @@
-//! Running an experiment from another program.
+//! Runs an experiment from another Rust program, without the command line.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,13 +9,13 @@ use crate::error::Error;
 use crate::experiment::{self, Inputs, Source};
 use crate::model::Misreading;
 use crate::registry::Registry;
-use crate::runner::Crew;
+use crate::runner::Threads;
 use crate::secrets::Secrets;
-use crate::sweep::{self, Edits, Options, Published, Redo};
+use crate::sweep::{self, Published, RunOptions};
 use crate::{report, text};
 
-/// How often the caller's flag is looked at.
-const LOOK_PERIOD: Duration = Duration::from_millis(10);
+/// The caller's flag is checked this often.
+const POLL_PERIOD: Duration = Duration::from_millis(10);
 
 /// What [`run`] leaves in its results directory.
 #[derive(Debug)]
@@ -59,20 +59,20 @@ pub fn run_interruptible(
     out: impl AsRef<Path>,
     stop: &AtomicBool,
 ) -> Result<Results, Error> {
-    following(stop, |interrupt| {
+    with_own_flag(stop, |interrupt| {
         Misreading::caught(|| plan_and_run(registry, experiment, out.as_ref(), interrupt))
     })
 }
 
 /// Gives `work` a flag that is set soon after `stop` is. A sweep needs one of its own, because it
 /// also sets it to end its threads after an error.
-fn following<T>(stop: &AtomicBool, work: impl FnOnce(&AtomicBool) -> T) -> T {
+fn with_own_flag<T>(stop: &AtomicBool, work: impl FnOnce(&AtomicBool) -> T) -> T {
     let interrupt = &AtomicBool::new(stop.load(Ordering::SeqCst));
     std::thread::scope(|scope| {
-        // Nothing is sent: the follower ends when the sender is dropped.
+        // Nothing is sent: the thread ends when the sender is dropped.
         let (_working, work_ended) = mpsc::channel::<()>();
         scope.spawn(move || {
-            while work_ended.recv_timeout(LOOK_PERIOD) == Err(RecvTimeoutError::Timeout) {
+            while work_ended.recv_timeout(POLL_PERIOD) == Err(RecvTimeoutError::Timeout) {
                 if stop.load(Ordering::SeqCst) {
                     return interrupt.store(true, Ordering::SeqCst);
                 }
@@ -96,14 +96,8 @@ fn plan_and_run(
     if plan.confirm {
         text::warn("only `trialgrid run` follows `confirm`; this runs the sweep alone");
     }
-    let options = Options {
-        registry,
-        redo: Redo::Nothing,
-        edits: Edits::RunAgain,
-        crew: &Crew::default(),
-        interrupt,
-        cluster: None,
-    };
-    let Published { analysis, failed, missing, .. } = sweep::run(&plan, out, None, options)?;
+    let options = RunOptions::new(registry, Box::new(Threads::new(interrupt)), interrupt);
+    let Published { analysis, failed, missing, .. } =
+        sweep::run(&plan, out, None, &options)?.expect("threads leave no job running");
     Ok(Results { text: report::text(&analysis), failed, missing })
 }

@@ -1,6 +1,10 @@
-//! The flags and commands for more than one machine.
+//! The flags that choose where trials run, and the commands `merge` and `task`.
+//!
+//! `--shard` runs a share of a sweep on this machine, and `merge` joins the shares. `--slurm` submits
+//! the trials as a job, whose nodes run the hidden command `task`.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 
@@ -8,12 +12,12 @@ use super::flags::positive;
 use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::Slurm;
+use crate::experiment::{Plan, Slurm};
 use crate::registry::Registry;
-use crate::runner::Crew;
+use crate::runner::slurm::{SlurmBackend, SubmitMode};
+use crate::runner::{Backend, Threads};
 use crate::store::Shard;
-use crate::sweep::slurm::{self, Mode};
-use crate::sweep::{self, Edits, Options, Redo};
+use crate::sweep::{self, ClusterTask, Redo, RunOptions};
 
 pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
     let numbers = text
@@ -26,14 +30,14 @@ pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
 }
 
 #[derive(Args)]
-pub struct Cluster {
-    /// Run only this share of the trials; `merge` joins the shares
+pub struct ClusterFlags {
+    /// Run only part I of N of the trials; `merge` joins the parts
     #[arg(long, value_name = "I/N")]
     #[arg(value_parser = parse_shard, requires = "out", conflicts_with = "slurm")]
     pub shard: Option<Shard>,
     #[command(flatten)]
-    flags: SlurmFlags,
-    /// Submit and return
+    pub backend: BackendFlags,
+    /// Submit the job and return without waiting for it
     #[arg(long, requires = "slurm")]
     detach: bool,
     /// Print the batch script and submit nothing
@@ -41,24 +45,22 @@ pub struct Cluster {
     print_script: bool,
 }
 
-impl Cluster {
-    /// With `--slurm`: the file's options with the flags on top, and what to do.
-    pub fn slurm(&self, file: &Slurm) -> Result<Option<(Slurm, Mode)>> {
-        let mode = match (self.print_script, self.detach) {
-            (true, _) => Mode::PrintScript,
-            (_, true) => Mode::Detach,
-            _ => Mode::Wait,
-        };
-        Ok(self.flags.on_top_of(file)?.map(|slurm| (slurm, mode)))
+impl ClusterFlags {
+    pub fn submit_mode(&self) -> SubmitMode {
+        match (self.print_script, self.detach) {
+            (true, _) => SubmitMode::PrintScript,
+            (_, true) => SubmitMode::Detach,
+            _ => SubmitMode::Wait,
+        }
     }
 }
 
 #[derive(Args)]
-pub struct SlurmFlags {
-    /// Run the trials on Slurm, or pick up the job that is running
+pub struct BackendFlags {
+    /// Run the trials on Slurm, or wait for the job that is already running
     #[arg(long)]
     slurm: bool,
-    /// Tasks in the array [default: 20]
+    /// The number of tasks in the Slurm job array [default: 20]
     #[arg(long, value_name = "N", requires = "slurm", value_parser = positive())]
     tasks: Option<u32>,
     /// The Slurm partition
@@ -75,9 +77,24 @@ pub struct SlurmFlags {
     sbatch: Vec<String>,
 }
 
-impl SlurmFlags {
-    /// `None` without `--slurm`.
-    pub fn on_top_of(&self, file: &Slurm) -> Result<Option<Slurm>> {
+impl BackendFlags {
+    /// Chooses the back end of `run` and `tune`. No other code depends on which one it is.
+    pub fn choose<'a>(
+        &self,
+        plan: &Plan,
+        mode: SubmitMode,
+        redo: Redo,
+        interrupt: &'a AtomicBool,
+    ) -> Result<Box<dyn Backend + 'a>> {
+        if !self.slurm {
+            return Ok(Box::new(Threads::new(interrupt)));
+        }
+        let (settings, retries_failed) = (self.on_top_of(&plan.slurm)?, redo == Redo::Failed);
+        Ok(Box::new(SlurmBackend { settings, mode, retries_failed, interrupt }))
+    }
+
+    /// The settings of the experiment `file`, with the flags taking precedence.
+    fn on_top_of(&self, file: &Slurm) -> Result<Slurm> {
         let values =
             [self.partition.clone(), self.time.clone(), self.cpus.map(|cpus| cpus.to_string())];
         let named = Slurm::KEYS
@@ -90,11 +107,12 @@ impl SlurmFlags {
                 Error::Input(format!("`{option}` is no option of sbatch; {advice}"))
             })?);
         }
-        Ok(self.slurm.then_some(Slurm { tasks: self.tasks.or(file.tasks), options }))
+        Ok(Slurm { tasks: self.tasks.or(file.tasks), options })
     }
 }
 
 #[derive(Args)]
+#[deprecated = "rename:MergeArgs"]
 pub struct Merge {
     /// The directories of the shards
     #[arg(required = true, value_name = "DIR")]
@@ -113,6 +131,7 @@ impl Merge {
 }
 
 #[derive(Args)]
+#[deprecated = "rename:TaskArgs"]
 pub struct Task {
     dir: PathBuf,
     #[arg(long)]
@@ -120,18 +139,17 @@ pub struct Task {
     #[arg(long, value_parser = parse_shard)]
     shard: Shard,
     #[arg(long)]
-    work: Option<String>,
+    work: String,
     #[arg(long)]
     retry_failed: bool,
 }
 
 impl Task {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let redo = if self.retry_failed { Redo::Failed } else { Redo::Nothing };
-        let (interrupt, crew) = (&*interrupt_flag()?, &Crew::default());
-        let options =
-            Options { registry, redo, edits: Edits::RunAgain, crew, interrupt, cluster: None };
-        let task = slurm::Task { job: self.job, shard: self.shard, work: self.work };
-        slurm::work(&self.dir, &task, options).map(|()| Exit::Done)
+        let interrupt = &*interrupt_flag()?;
+        let mut options = RunOptions::new(registry, Box::new(Threads::new(interrupt)), interrupt);
+        options.redo = if self.retry_failed { Redo::Failed } else { Redo::Nothing };
+        let task = ClusterTask { job: self.job, share: self.shard, trial_list: self.work };
+        sweep::run_task(&self.dir, &task, &options).map(|()| Exit::Done)
     }
 }

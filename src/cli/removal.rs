@@ -10,7 +10,7 @@ use crate::experiment::Plan;
 use crate::registry::Registry;
 use crate::store::{Cause, Manifest, Store};
 use crate::sweep::removal::{describe, ways_on};
-use crate::sweep::{publish, reuse, slurm, tune};
+use crate::sweep::{publish, reuse, tune};
 use crate::text::{plural, print, printable, say};
 
 #[derive(Args)]
@@ -79,7 +79,7 @@ pub struct Restore {
 
 impl Restore {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let parts = tune::PARTS.map(|part| self.dir.join(part));
+        let parts = crate::sweep::PARTS.map(|part| self.dir.join(part));
         let folders = || [&self.dir].into_iter().chain(&parts);
         let last_number = |folder: &Path| Store::at(folder).last_removal().map(|own| own.number);
         let Some(latest) = folders().filter_map(|folder| last_number(folder)).max() else {
@@ -101,7 +101,7 @@ impl Restore {
 
 fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     let store = Store::create(folder)?;
-    slurm::refuse_living_job(&store)?;
+    crate::runner::slurm::refuse_running_job(&store)?;
     let Some(removal) = store.last_removal() else { return Ok(()) };
     store.collect_tasks()?;
     let replaced = store.load(registry).ok();

@@ -1,11 +1,14 @@
-//! `run`.
+//! The command `run`, and the flags that it shares with `tune` and `plan`.
+//!
+//! It plans the experiment file, refuses flags that do not go together, and calls `sweep::run`. With
+//! `--confirm` it then measures the best configurations again, and at the end it prints the findings.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 
-use super::cluster::Cluster;
+use super::cluster::{BackendFlags, ClusterFlags};
 use super::flags::positive;
 use super::output::refuse_replacing;
 use super::paper::Paper;
@@ -15,12 +18,12 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Draft, Plan};
 use crate::registry::Registry;
-use crate::runner::Crew;
-use crate::sweep::slurm::Mode;
-use crate::sweep::{self, Edits, Options, Published, Redo, tune, until_decided};
+use crate::runner::slurm::SubmitMode;
+use crate::sweep::{self, Edits, Published, Redo, RunOptions, tune, until_decided};
 use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
+#[deprecated = "rename:ExperimentArgs"]
 pub struct Experiment {
     /// The experiment file, or - for standard input
     pub file: PathBuf,
@@ -33,11 +36,12 @@ pub struct Experiment {
 }
 
 #[derive(Args)]
-pub struct Again {
+pub struct RerunFlags {
     /// Run failed trials again
     #[arg(long)]
     retry_failed: bool,
-    /// Adopt the trials from before an edit of a command or its files that cannot alter them
+    /// Keep the stored trials after you have edited a command or its files in a way that cannot
+    /// change their results
     #[arg(long, conflicts_with = "fresh")]
     keep: bool,
     /// Remove all stored trials first; `restore` undoes that
@@ -48,25 +52,31 @@ pub struct Again {
     pub dry_run: bool,
 }
 
-impl Again {
+impl RerunFlags {
+    /// The options of a command that runs `plan` on the back end that `flags` choose.
     pub fn options<'a>(
         &self,
+        plan: &Plan,
+        flags: &BackendFlags,
+        mode: SubmitMode,
         registry: &'a Registry,
-        crew: &'a Crew,
         interrupt: &'a AtomicBool,
-    ) -> Options<'a> {
+    ) -> Result<RunOptions<'a>> {
         let redo = match (self.fresh, self.retry_failed) {
             (true, _) => Redo::Everything,
             (_, true) => Redo::Failed,
             _ => Redo::Nothing,
         };
-        let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
-        Options { registry, redo, edits, crew, interrupt, cluster: None }
+        let backend = flags.choose(plan, mode, redo, interrupt)?;
+        let mut options = RunOptions::new(registry, backend, interrupt);
+        options.redo = redo;
+        options.edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
+        Ok(options)
     }
 }
 
 impl Experiment {
-    /// `folder` is the results directory.
+    /// Reads the experiment file. `folder` is the results directory.
     pub fn draft(&self, folder: &Path) -> Result<Draft> {
         Draft::read(&self.file, &self.set, sweep::earlier_listings(folder))
     }
@@ -98,23 +108,24 @@ impl Experiment {
   trialgrid run sweep.toml --until-decided
   trialgrid run sweep.toml --shard 2/8 --out shard-2
   trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
+#[deprecated = "rename:RunArgs"]
 pub struct Run {
     #[command(flatten)]
     experiment: Experiment,
     #[command(flatten)]
-    again: Again,
-    /// Then measure the best cell of each solver again, on fresh seeds
+    rerun: RerunFlags,
+    /// Afterwards, run each solver's best configuration again on fresh seeds
     #[arg(long)]
     confirm: bool,
-    /// Go on from the stored trials until there is a winner, for at most so many trials of each
-    /// cell [default: 1000, or ten times those of the file]
+    /// Add trials until there is a winner, up to TRIALS for each configuration
+    /// [default: 1000, or ten times those of the file]
     #[arg(long, value_name = "TRIALS", require_equals = true, value_parser = positive())]
     #[arg(conflicts_with_all = ["confirm", "fresh", "shard"])]
     until_decided: Option<Option<u32>>,
     #[command(flatten)]
     paper: Paper,
     #[command(flatten, next_help_heading = "Clusters")]
-    cluster: Cluster,
+    cluster: ClusterFlags,
 }
 
 impl Run {
@@ -123,39 +134,19 @@ impl Run {
         let draft = self.experiment.draft(&folder)?;
         let mut plan = draft.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
-        let (interrupt, crew) = (interrupt_flag()?, Crew::default());
-        let shard = self.cluster.shard;
-        let (slurm, confirm) = (self.cluster.slurm(&plan.slurm)?, self.confirm || plan.confirm);
-        let is_adaptive = plan.stop.is_some() || confirm || self.until_decided.is_some();
-        if is_adaptive && shard.is_some() {
-            return Err(Error::Input(
-                "[stop] and `confirm` cannot be sharded, as what runs next depends on all results \
-                 so far; run on one machine, or with --slurm"
-                    .into(),
-            ));
-        } else if is_adaptive && slurm.as_ref().is_some_and(|own| own.1 != Mode::Wait) {
-            return Err(Error::Input(
-                "[stop] and `confirm` submit one job after another, so they have to wait for each; \
-                 remove --detach or --print-script"
-                    .into(),
-            ));
-        }
-        let cluster = slurm.as_ref().filter(|_| is_adaptive).map(|own| &own.0);
-        let options = Options { cluster, ..self.again.options(registry, &crew, &interrupt) };
-        if shard.is_some() && self.paper.is_wanted() {
-            return Err(Error::Input(
-                "a shard has too little for --paper; merge the shards, and use `export --paper`"
-                    .into(),
-            ));
-        }
+        let (interrupt, mode) = (interrupt_flag()?, self.cluster.submit_mode());
+        let options =
+            &self.rerun.options(&plan, &self.cluster.backend, mode, registry, &interrupt)?;
+        let (shard, confirm) = (self.cluster.shard, self.confirm || plan.confirm);
+        self.refuse_conflicts(plan.stop.is_some() || confirm || self.until_decided.is_some())?;
         self.paper.check()?;
         self.experiment.refuse_replacing(&plan, &folder, &[])?;
-        let confirmation = folder.join(tune::CONFIRMATION);
+        let confirmation = folder.join(sweep::CONFIRMATION);
         if confirm {
             tune::check(&plan)?;
             self.experiment.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED])?;
         }
-        if self.again.dry_run {
+        if self.rerun.dry_run {
             let folders = [Some(folder), confirm.then_some(confirmation)];
             return preview_fresh(&plan, &Vec::from_iter(folders.into_iter().flatten()));
         } else if !confirm && confirmation.exists() {
@@ -168,11 +159,7 @@ impl Run {
             };
             plan = draft.until_decided(&metric, most)?.plan(registry)?;
         }
-        let published = match slurm.as_ref().filter(|_| !is_adaptive) {
-            Some((slurm, mode)) => sweep::slurm::run(&plan, &folder, slurm, *mode, options)?,
-            None => Some(sweep::run(&plan, &folder, shard, options)?),
-        };
-        let exit = match published {
+        let exit = match sweep::run(&plan, &folder, shard, options)? {
             None if self.paper.is_wanted() => {
                 warn("there are no results for --paper yet; use `export --paper` once there are");
                 Exit::Done
@@ -190,7 +177,9 @@ impl Run {
             }
             Some(published) if confirm => {
                 let exit = show(&published, &folder)?;
-                let confirmed = tune::confirm(&plan, &published, &folder, options)?;
+                let Some(confirmed) = tune::confirm(&plan, &published, &folder, options)? else {
+                    return Ok(interrupted());
+                };
                 print(
                     "\nThe best cells again, on fresh seeds and any generated instances afresh. \
                      These are the figures to quote.\n\n",
@@ -199,19 +188,39 @@ impl Run {
             }
             Some(published) => self.conclude(published, &folder)?,
         };
-        if interrupt.load(Ordering::Relaxed) {
-            tell("interrupted; the same command, without --fresh, goes on from here");
-            return Ok(Exit::Interrupted);
-        }
-        Ok(exit)
+        Ok(if options.is_interrupted() { interrupted() } else { exit })
+    }
+
+    /// In a run that `is_adaptive`, the results so far decide what runs next.
+    fn refuse_conflicts(&self, is_adaptive: bool) -> Result<()> {
+        let is_shard = self.cluster.shard.is_some();
+        let conflict = if is_adaptive && is_shard {
+            "[stop] and `confirm` cannot be sharded, as what runs next depends on all results so \
+             far; run on one machine, or with --slurm"
+        } else if is_adaptive && self.cluster.submit_mode() != SubmitMode::Wait {
+            "[stop] and `confirm` submit one job after another, so they have to wait for each; \
+             remove --detach or --print-script"
+        } else if is_shard && self.paper.is_wanted() {
+            "a shard has too little for --paper; merge the shards, and use `export --paper`"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(conflict.into()))
     }
 
     /// Shows the figures to quote, and makes the paper of them if they are complete.
     fn conclude(&self, published: Published, folder: &Path) -> Result<Exit> {
         let exit = show(&published, folder)?;
-        if published.missing == 0 {
-            self.paper.write(published.analysis, &published.provenance)?;
+        if published.missing > 0 {
+            return Ok(Exit::Failed);
         }
+        self.paper.write(published.analysis, &published.provenance)?;
         Ok(exit)
     }
+}
+
+/// Tells the user how to go on after an interrupt.
+pub(super) fn interrupted() -> Exit {
+    tell("interrupted; the same command, without --fresh, goes on from here");
+    Exit::Interrupted
 }

@@ -1,24 +1,26 @@
-//! `tune`.
+//! The command `tune`: chooses the method, runs the tuning, and prints the confirmation's findings.
+//!
+//! A plain grid is tuned by successive halving if the budget has a trial for each of its cells. Any
+//! other space is searched with a model. `sweep::tune` has both methods.
 
 use std::path::Path;
-use std::sync::atomic::Ordering;
 
 use clap::Args;
 
-use super::cluster::SlurmFlags;
+use super::cluster::BackendFlags;
 use super::removal::preview_fresh;
-use super::run::{Again, Experiment};
+use super::run::{Experiment, RerunFlags, interrupted};
 use super::show::show_with;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{Allowance, Draft, Method, Plan};
 use crate::registry::Registry;
 use crate::report::against_default;
-use crate::runner::Crew;
-use crate::sweep::Options;
-use crate::sweep::tune::{self, Halving, Rivalry, Tuned};
+use crate::runner::slurm::SubmitMode;
+use crate::sweep::tune::{self, Halving, Tuned, WinnerAndDefault};
+use crate::sweep::{RACE, RunOptions};
 use crate::text::shell_word;
-use crate::text::{say, tell, warn};
+use crate::text::{say, warn};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -26,21 +28,22 @@ use crate::text::{say, tell, warn};
   trialgrid tune space.toml --budget 2h --slurm
 
 The results directory is results/<file stem>-tuned unless --out names another.")]
+#[deprecated = "rename:TuneArgs"]
 pub struct Tune {
     #[command(flatten)]
     experiment: Experiment,
     #[command(flatten)]
-    again: Again,
-    /// Trials in all, the confirmation included, or a CPU time such as 90s, 10m or 2h
-    /// [default: 1000; for halving, a tenth of the full grid]
+    rerun: RerunFlags,
+    /// The total number of trials, with those that confirm the winners, or a CPU time such as 90s,
+    /// 10m or 2h [default: 1000; for halving, a tenth of the full grid]
     #[arg(long, value_name = "TRIALS|TIME")]
     budget: Option<Allowance>,
-    /// Learn where to look, or race all cells [default: halving for a plain grid, if the budget
-    /// has a trial for each cell]
+    /// `model` learns where to look, and `halving` races all cells of a grid [default: halving for
+    /// a plain grid, if the budget has a trial for each cell]
     #[arg(long, value_parser = Method::NAMES.to_vec())]
     method: Option<String>,
     #[command(flatten, next_help_heading = "Clusters")]
-    slurm: SlurmFlags,
+    backend: BackendFlags,
 }
 
 impl Tune {
@@ -62,46 +65,39 @@ impl Tune {
             _ => None,
         };
         let may_halve = outline.is_plain_grid && !matches!(budget, Some(Allowance::CpuSeconds(_)));
-        if method.map_or(may_halve, |own| own == Method::Halving)
+        if method.map_or(may_halve, |asked| asked == Method::Halving)
             && let Some(halving) = halving(&draft, trials, method, registry)?
         {
-            return self.conduct(&halving.plan, &folder, registry, |options| {
+            return self.run_method(&halving.plan, &folder, registry, |options| {
                 halving.tune(&folder, options)
             });
         }
         let root = draft.source.parse()?;
         let spaces = draft.spaces(&root, registry)?;
         let (plan, mut unused) = (spaces.plan.clone(), Some(spaces));
-        self.conduct(&plan, &folder, registry, |options| {
+        self.run_method(&plan, &folder, registry, |options| {
             let spaces = unused.take().map_or_else(|| draft.spaces(&root, registry), Ok)?;
             tune::with_model(spaces, &folder, budget.unwrap_or(tune::USUAL_BUDGET), options)
         })
     }
 
     /// Does what comes before and after `tune`, whatever its method.
-    fn conduct(
+    fn run_method(
         &self,
         plan: &Plan,
         folder: &Path,
         registry: &Registry,
-        mut tune: impl FnMut(Options<'_>) -> Result<Option<Tuned>>,
+        mut tune: impl FnMut(&RunOptions<'_>) -> Result<Option<Tuned>>,
     ) -> Result<Exit> {
         plan.warnings.iter().for_each(|warning| warn(warning));
         self.experiment.refuse_replacing(plan, folder, &[tune::WINNERS])?;
-        if self.again.dry_run {
-            return preview_fresh(plan, &[folder.join(tune::RACE), folder.to_owned()]);
+        if self.rerun.dry_run {
+            return preview_fresh(plan, &[folder.join(RACE), folder.to_owned()]);
         }
-        let (interrupt, crew) = (interrupt_flag()?, Crew::default());
-        let cluster = self.slurm.on_top_of(&plan.slurm)?;
-        let options = self.again.options(registry, &crew, &interrupt);
-        let options = Options { cluster: cluster.as_ref(), ..options };
-        let tuned = crate::sweep::until_settled(options, || tune(options))?;
-        let Some(Tuned { published, rivalries }) =
-            tuned.filter(|_| !interrupt.load(Ordering::Relaxed))
-        else {
-            tell("interrupted; the same command, without --fresh, goes on from here");
-            return Ok(Exit::Interrupted);
-        };
+        let (interrupt, mode) = (interrupt_flag()?, SubmitMode::Wait);
+        let options = &self.rerun.options(plan, &self.backend, mode, registry, &interrupt)?;
+        let tuned = options.with_restarts(|| tune(options))?.filter(|_| !options.is_interrupted());
+        let Some(Tuned { published, against_defaults }) = tuned else { return Ok(interrupted()) };
         let [winners, out] =
             [&folder.join(tune::WINNERS), folder].map(|path| path.display().to_string());
         say(&format!(
@@ -109,14 +105,17 @@ impl Tune {
             shell_word(&winners),
             shell_word(&out)
         ));
-        let verdict = |Rivalry { winner, default }: &Rivalry| {
+        let verdict = |WinnerAndDefault { winner, default }: &WinnerAndDefault| {
             against_default(&published.analysis, winner, default)
         };
-        show_with(&published, &Vec::from_iter(rivalries.iter().filter_map(verdict)), folder)
+        let verdicts = Vec::from_iter(against_defaults.iter().filter_map(verdict));
+        let exit = show_with(&published, &verdicts, folder)?;
+        Ok(if published.missing > 0 { Exit::Failed } else { exit })
     }
 }
 
-/// `None` where nobody has asked for halving, and it cannot do the job.
+/// Prepares successive halving. Returns `None` if the budget is too small for it, unless the user
+/// has `asked` for that method.
 fn halving(
     draft: &Draft,
     trials: Option<usize>,

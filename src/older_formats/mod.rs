@@ -9,7 +9,9 @@
 mod columns;
 mod commands;
 mod input_text;
+mod traces;
 
 pub use columns::match_columns;
 pub use commands::{Calling, Tracking};
 pub use input_text::decode_input_file;
+pub use traces::{LONGEST_EXACT_TRACE_OF_FORMAT_1, could_be_thinned_from};

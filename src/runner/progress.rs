@@ -19,6 +19,7 @@ pub struct Progress {
     total: u64,
     last_line: Instant,
     redraws: bool,
+    /// Whether a redrawn line is on the screen, with the cursor at its end.
     has_open_line: bool,
 }
 
@@ -31,7 +32,7 @@ impl Progress {
         Self { bar: bar.with_style(style), total, last_line, redraws, has_open_line: false }
     }
 
-    /// For a run whose length is not known at the start.
+    /// Corrects the total, in a run whose length is not known at the start.
     pub fn expect(&mut self, remaining: u64) {
         self.total = self.done() + remaining;
         self.bar.set_length(self.total);
@@ -57,6 +58,7 @@ impl Progress {
         }
     }
 
+    /// Prints a line without garbling the progress.
     pub fn say(&mut self, message: &str) {
         self.erase_line();
         self.bar.suspend(|| tell(message));

@@ -1,45 +1,48 @@
-//! Runs stored trials again, and holds the journal against the result.
+//! Runs stored trials again, and compares the new results with the stored ones.
+//!
+//! `trialgrid verify` calls [`check_trials`] for a whole directory, and `trialgrid show` uses a
+//! [`Rerunner`] for one trial. Nothing is stored. A trial's *slot* is its number in the directory's
+//! index, and a *series* is one solver configuration on one instance.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
 
-use super::crew::{Crew, ThreadState};
-use super::execute::execute;
-use super::guard::{self, Start};
 use super::progress::Progress;
-use super::verify_table::{Difference, cells, differs, first_difference};
+use super::trial::{SharedState, StartMode, ThreadState, execute, run_program_again};
+use super::verify_table::{ColumnDifference, cells, differs, first_difference};
 use crate::error::Result;
 use crate::experiment::Series;
 use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
+use crate::older_formats::could_be_thinned_from;
 use crate::rng::Rng;
 use crate::store::{Columns, Index, Record, result_bytes};
 use crate::text::{CsvLine, warn};
 
-/// So many records are read at a time.
+/// This many records are read at a time.
 const GROUP: usize = 1024;
 
 /// Runs stored trials again. Their folders are made elsewhere, so that the stored ones stay.
 pub struct Rerunner<'a> {
     columns: Columns,
-    crew: Crew,
+    shared: SharedState,
     interrupt: &'a AtomicBool,
 }
 
 impl<'a> Rerunner<'a> {
     pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Self {
-        let crew = Crew::default();
-        crew.start_over_with(index.plan);
-        Self { columns: Columns::of(index), crew, interrupt }
+        let shared = SharedState::default();
+        shared.prepare_reruns(index.plan);
+        Self { columns: Columns::of(index), shared, interrupt }
     }
 
-    /// One that met its time limit stops at the same evaluation.
+    /// Runs the trial of `stored`. If that had timed out, it now stops at the same evaluation.
     fn run(
         &self,
         series: Series<'_>,
         stored: &Record,
-        start: Start,
+        start: StartMode,
         thread: &mut ThreadState,
     ) -> Result<Outcome, Halt> {
         let timeout_at =
@@ -52,24 +55,25 @@ impl<'a> Rerunner<'a> {
             return Ok(execute(series, &assignment, &mut thread.pool)?.outcome);
         }
         let (done, _) =
-            guard::run_again(series, stored.repetition, control, start, thread, &self.crew)?;
+            run_program_again(series, stored.repetition, control, start, thread, &self.shared)?;
         Ok(done.outcome)
     }
 
-    /// Fails if the trial's result is another now.
+    /// Fails if the trial now gives another result than the `stored` one.
     pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), Halt> {
-        let thread = &mut *self.crew.thread(rayon::current_thread_index().unwrap_or(0));
+        let thread = &mut *self.shared.thread(rayon::current_thread_index().unwrap_or(0));
         let may_share = series.solver.traits.keeps_state();
-        let mut fresh = self.run(series, stored, Start::cheapest_for(series), thread)?;
-        // What counts is the result of a new process, which is only worth its time if it matters.
+        let mut fresh = self.run(series, stored, StartMode::cheapest_for(series), thread)?;
+        // A used process is quicker, but only a difference in a new process counts.
         let has_other_curves = fresh.details.curves != stored.outcome.details.curves;
         if may_share
             && (has_other_curves
                 || difference(&self.columns, series, stored, fresh.clone()).is_some())
         {
-            fresh = self.run(series, stored, Start::InNewProcess, thread)?;
+            fresh = self.run(series, stored, StartMode::InNewProcess, thread)?;
         }
-        let is_stopped = [&fresh, &stored.outcome].iter().any(|own| own.status == Status::Timeout);
+        let is_stopped =
+            [&fresh, &stored.outcome].iter().any(|outcome| outcome.status == Status::Timeout);
         let curves = &stored.outcome.details.curves;
         // A built-in solver may have recorded them before `record` was taken out.
         let has_curves = series.solver.traits.is_external() || series.solver.traits.records;
@@ -94,19 +98,19 @@ impl<'a> Rerunner<'a> {
              depends on more than the seed",
             series.solver.name
         );
-        if self.crew.is_news(&warning) {
+        if self.shared.is_new_warning(&warning) {
             warn(&warning);
         }
     }
 
-    /// A second new process tells a changed result from one that changes every time.
+    /// Explains a difference. Two new processes tell a changed result from one that always varies.
     fn likely_cause(
         &self,
         series: Series<'_>,
         stored: &Record,
         thread: &mut ThreadState,
     ) -> Result<&'static str, Halt> {
-        let mut alone = || self.run(series, stored, Start::InNewProcess, thread);
+        let mut alone = || self.run(series, stored, StartMode::InNewProcess, thread);
         let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
         Ok(match difference(&self.columns, series, &first, alone()?) {
             None => {
@@ -130,18 +134,21 @@ fn difference(
     fresh: Outcome,
 ) -> Option<String> {
     // How far a program gets in its time, and what a crash prints, is not promised.
-    let unsettled = matches!(fresh.status, Status::Timeout | Status::Failed);
-    if series.solver.traits.is_external() && unsettled && fresh.status == stored.outcome.status {
+    let is_not_repeatable = matches!(fresh.status, Status::Timeout | Status::Failed);
+    if series.solver.traits.is_external()
+        && is_not_repeatable
+        && fresh.status == stored.outcome.status
+    {
         return None;
     }
-    // The first release dropped a command's trace and details.
+    // Format 1 did not store a command's trace and details.
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
     let mut fresh = if series.solver.traits.is_external() && is_plain {
         fresh.without_details()
     } else {
         fresh
     };
-    if stored.has_thinned_trace_of(&fresh.trace) {
+    if stored.is_of_format_1() && could_be_thinned_from(&stored.outcome.trace, &fresh.trace) {
         fresh.trace.clone_from(&stored.outcome.trace);
     }
     // Curves only get a warning.
@@ -157,7 +164,7 @@ fn difference(
     });
     let column = first_difference(&columns.names(), &stored, &fresh);
     Some(match column {
-        Some(Difference { name, stored, found }) => {
+        Some(ColumnDifference { name, stored, found }) => {
             format!(
                 "column `{name}` is `{stored}` in the store, but running it again gives `{found}`"
             )
@@ -181,7 +188,8 @@ pub fn check_trials(
         slots.truncate(sample);
         slots.sort_unstable();
     }
-    // Backwards, a worker's trials follow other trials than they did, so that a leak shows.
+    // The trials of workers run in reverse order. Each then follows other trials than it did
+    // originally, so that state which passes between trials shows.
     let keeps_state = |slot: &usize| index.trial(*slot).0.solver.traits.keeps_state();
     let (on_workers, mut slots): (Vec<usize>, Vec<usize>) =
         slots.into_iter().partition(keeps_state);

@@ -1,4 +1,7 @@
-//! Holds trials.csv against the journal.
+//! Compares trials.csv with the journal from which it was made, for `trialgrid verify`.
+//!
+//! Each row is written again from its stored record and compared byte by byte. A file from an earlier
+//! release may lack some columns, and is then compared on those that it has.
 
 use std::path::Path;
 
@@ -48,7 +51,7 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
             }
             let stored = cells(expected.end().bytes());
             let stored = matched.places.iter().map(|&place| &stored[place]).collect();
-            if let Some(Difference { name, stored, found }) =
+            if let Some(ColumnDifference { name, stored, found }) =
                 first_difference(&names, &stored, &row)
             {
                 let how = format!(
@@ -67,6 +70,7 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
     Ok(matched.remark("trials.csv"))
 }
 
+/// Splits one line of CSV into its cells.
 pub(super) fn cells(line: &[u8]) -> ByteRecord {
     let mut reader =
         csv::ReaderBuilder::new().has_headers(false).buffer_capacity(line.len()).from_reader(line);
@@ -74,7 +78,7 @@ pub(super) fn cells(line: &[u8]) -> ByteRecord {
 }
 
 /// A column in which a row is not as the store has it.
-pub(super) struct Difference {
+pub(super) struct ColumnDifference {
     pub name: String,
     pub stored: String,
     pub found: String,
@@ -84,14 +88,14 @@ pub(super) fn first_difference(
     names: &[String],
     stored: &ByteRecord,
     found: &ByteRecord,
-) -> Option<Difference> {
+) -> Option<ColumnDifference> {
     let mut columns = 0..stored.len().max(found.len());
     let index = columns.find(|&index| stored.get(index) != found.get(index))?;
     let cell = |record: &ByteRecord| {
         String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
     };
     let name = names.get(index).cloned().unwrap_or(format!("{}", index + 1));
-    Some(Difference { name, stored: cell(stored), found: cell(found) })
+    Some(ColumnDifference { name, stored: cell(stored), found: cell(found) })
 }
 
 pub(super) fn differs(series: Series<'_>, repetition: u32, how: &str) -> Error {

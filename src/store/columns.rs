@@ -1,4 +1,9 @@
-//! The columns of trials.csv and timings.csv.
+//! The columns of trials.csv and timings.csv, and the row of each stored trial.
+//!
+//! trials.csv has ten fixed columns, then the metrics, the parameters, the error and any texts. Times
+//! differ from run to run, so they stand apart in timings.csv. Writing these rows is most of the cost
+//! of a trivial trial. So the cells that all repetitions of a *series* (one solver configuration on
+//! one instance) share are quoted only once.
 
 use std::collections::BTreeSet;
 
@@ -37,15 +42,18 @@ pub const TIMINGS_COLUMNS: [&str; 12] = [
 ];
 
 /// The layout of one plan's trials.csv: every row has every column.
+#[deprecated = "rename:TrialColumns"]
 pub struct Columns {
-    /// The problems' further metrics, and those that only commands report.
+    /// The metrics that the problems declare, apart from the cost.
     metrics: Vec<String>,
+    /// The metrics that only commands report.
     extras: Vec<String>,
-    /// The nouns of the problems that draw samples.
+    /// What the problems with a noisy cost call their samples, such as `hands`. Each has a column.
     samples: Vec<&'static str>,
+    /// The names of the problems' parameters, and then those of the solvers'.
     problem_keys: Vec<&'static str>,
     solver_keys: Vec<&'static str>,
-    /// Those of them that are keys of programs.
+    /// The solver keys that belong to commands and functions.
     program_keys: BTreeSet<&'static str>,
     /// The names under which commands report only text.
     texts: Vec<String>,
@@ -119,22 +127,23 @@ impl Columns {
             .map(|key| format!("problem.{}", key.trim_start_matches("params.")));
         let solver = self.solver_keys.iter().map(|&key| match key.trim_start_matches("params.") {
             _ if ParamKey::of(key).is_of_budget() => key.to_owned(),
-            // As for `params.function` beside `function`.
+            // A user's `params.function` keeps its prefix, as `function` has a column too.
             short if self.program_keys.contains(short) => format!("solver.{key}"),
             short => format!("solver.{short}"),
         });
         problem.chain(solver)
     }
 
-    /// What the first of those columns hold for an instance.
+    /// The values of the `problem.*` columns for one instance.
     pub fn problem_values(&self, problem: &ProblemCell, instance: &InstanceCell) -> Vec<String> {
         let features = instance.problem.columns();
         let feature = |key| features.iter().find(|feature| feature.0 == key).map(|f| &f.1);
-        let value = |&key| feature(key).or(problem.params.get(key)).map(|own| shown(key, own));
+        let value = |&key| feature(key).or(problem.params.get(key)).map(|value| shown(key, value));
         self.problem_keys.iter().map(|key| value(key).unwrap_or_default()).collect()
     }
 
-    /// What the others hold for a solver that gets these `evaluations`.
+    /// The values of the `solver.*` and `budget.*` columns. `evaluations` is the solver's budget on
+    /// the instance, which matters where the budget depends on the instance's size.
     pub fn solver_values(&self, solver: &SolverCell, evaluations: Option<u64>) -> Vec<String> {
         let value = |key| match solver.params.get(key) {
             Some(Value::PerSize(_)) => evaluations.map(|count| count.to_string()),
@@ -175,12 +184,15 @@ impl Columns {
     }
 }
 
-/// A list of names has a line for each, which only a released key keeps in its column.
+/// A parameter's value as its column has it. A list of names is a text with a line for each name.
+/// These two keys show it on one line, and the others keep their line breaks.
 fn shown(key: &str, value: &Value) -> String {
     let is_list = ["names", "argument_order"].contains(&key);
     if is_list { value.to_string().replace('\n', " ") } else { value.to_string() }
 }
 
+/// Writes the rows of one series.
+#[deprecated = "rename:SeriesRows"]
 pub struct Rows<'a> {
     columns: &'a Columns,
     series: Series<'a>,
@@ -200,6 +212,7 @@ impl Rows<'_> {
             && std::ptr::eq(self.series.instance, series.instance)
     }
 
+    /// Writes a row of trials.csv.
     pub fn trial(&self, record: &Record, line: &mut CsvLine) {
         let Record { repetition, outcome, .. } = record;
         line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.names);
@@ -220,8 +233,9 @@ impl Rows<'_> {
             number_or_text(line, metric);
         }
         for &noun in &self.columns.samples {
-            let is_own = self.series.problem.samples.is_some_and(|own| own.noun() == noun);
-            line.whole(outcome.samples.filter(|_| is_own));
+            let is_drawn =
+                self.series.problem.samples.is_some_and(|samples| samples.noun() == noun);
+            line.whole(outcome.samples.filter(|_| is_drawn));
         }
         for extra in self.columns.extras.iter().zip(&self.extras) {
             number_or_text(line, extra);
@@ -232,6 +246,7 @@ impl Rows<'_> {
         }
     }
 
+    /// Writes a row of timings.csv.
     pub fn timing(&self, record: &Record, line: &mut CsvLine) {
         let Record { repetition, outcome, .. } = record;
         line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.short_names);

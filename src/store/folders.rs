@@ -1,4 +1,7 @@
-//! The trials' own folders, with their files and logs. They go wherever their records go.
+//! The folders in which trials of users' programs keep their files and logs.
+//!
+//! Each such trial may have a folder `trials/ID` in the results directory. When a trial's record is
+//! copied or removed, as by `merge` or `prune`, its folder is copied or moved with it.
 
 use std::fs;
 use std::io;
@@ -9,10 +12,10 @@ use crate::model::{LOG_FILE, TrialId, remove_folder};
 
 pub const FOLDERS: &str = "trials";
 
-/// A place that holds a folder for each of some trials, under its id.
+/// A `trials` directory, which holds the folders under the trials' ids.
 #[derive(Clone)]
 pub struct Folders {
-    /// Absolute, as programs run elsewhere.
+    /// It is absolute, since programs have other working directories.
     pub path: PathBuf,
 }
 
@@ -22,7 +25,7 @@ impl Folders {
         Self { path: std::path::absolute(&path).unwrap_or(path) }
     }
 
-    /// Without links or `..`, so that a program spells the path as it was given however it gets it.
+    /// The path without links or `..`. A program that resolves its folder then gets the same path.
     pub fn resolved(&self) -> PathBuf {
         let by_parent = || Some(self.path.parent()?.canonicalize().ok()?.join(FOLDERS));
         self.path.canonicalize().ok().or_else(by_parent).unwrap_or_else(|| self.path.clone())
@@ -37,16 +40,17 @@ impl Folders {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.path.canonicalize().is_ok_and(|own| other.path.canonicalize().ok() == Some(own))
+        self.path.canonicalize().is_ok_and(|path| other.path.canonicalize().ok() == Some(path))
     }
 
-    /// The trials that have one. Whatever else is there is the user's, and is left alone.
+    /// The trials that have a folder. Any other entry is the user's, and is left alone.
     fn trials(&self) -> Vec<TrialId> {
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         entries.filter_map(|entry| TrialId::parse(entry.file_name().to_str()?)).collect()
     }
 
-    /// Makes the folder of `new` in `target` what that of `old` is here.
+    /// Replaces the folder of trial `new` in `target` with a copy of trial `old`'s folder here. If
+    /// `old` has no folder, `new` is left without one.
     pub fn copy(&self, old: TrialId, target: &Self, new: TrialId) -> Result<()> {
         let (source, copy) = (self.of(old), target.of(new));
         let copied = remove_folder(&copy).and_then(|()| match source.is_dir() {
@@ -56,7 +60,7 @@ impl Folders {
         copied.map_err(|error| Error::writing(&copy, &error))
     }
 
-    /// Moves those that `goes` names to `target`, in the place of any that it has.
+    /// Moves the folders of the trials for which `goes` is true to `target`, replacing any there.
     pub(super) fn move_to(&self, target: &Self, goes: impl Fn(TrialId) -> bool) -> Result<()> {
         for trial in self.trials().into_iter().filter(|&trial| goes(trial)) {
             let (source, moved) = (self.of(trial), target.of(trial));
@@ -78,7 +82,7 @@ impl Folders {
     }
 }
 
-/// A finished trial's files do not change, so a second name for each will do where that is possible.
+/// Copies a folder, with hard links where possible, since a finished trial's files do not change.
 fn copy_tree(source: &Path, target: &Path) -> io::Result<()> {
     fs::create_dir_all(target)?;
     for entry in fs::read_dir(source)? {

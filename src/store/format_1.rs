@@ -1,6 +1,8 @@
-//! A trial as format 1 stores it. These types are frozen: the order of their variants and fields
-//! is what released directories hold. The model is free to change beside them; whatever a later
-//! format stores differently gets types of its own.
+//! A trial as format 1 of the journal stores it, and its conversions to and from a `Record`.
+//!
+//! Later formats wrap this type and add to it. It is frozen: postcard stores no names, so the order of
+//! the fields and variants here is what users' directories hold. The crate's other types can change
+//! freely, and whatever a later format stores differently gets types of its own.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,7 @@ use super::record::Record;
 use crate::model::{self, Outcome};
 
 #[derive(Serialize, Deserialize)]
+#[deprecated = "rename:StoredTrial"]
 pub struct Trial {
     series: u64,
     repetition: u32,
@@ -26,6 +29,7 @@ pub struct Trial {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
+#[deprecated = "rename:StoredStatus"]
 pub enum Status {
     Solved,
     Exhausted,

@@ -1,6 +1,8 @@
-//! The journal's entries in format 2: those of format 1, one for what other programs report
-//! beyond numbers, and one that adds how a trial was timed. Like those of format 1, these types
-//! are frozen. [`Entry`] also has the variants that format 3 adds.
+//! The entries of a journal, and the two kinds of trial that format 2 adds to those of format 1.
+//!
+//! A `DetailedTrial` adds the texts and curves that users' programs report. A `TimedTrial` adds to
+//! that how and where the trial was timed. `JournalEntry` also has the variants of format 3. All these
+//! types are frozen: postcard stores no names, so the order of fields and variants must never change.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,7 @@ use super::record::Record;
 use crate::model::{self, Details};
 
 #[derive(Serialize, Deserialize)]
+#[deprecated = "rename:JournalEntry"]
 pub enum Entry {
     /// The first frame of a journal.
     Header {
@@ -25,7 +28,7 @@ pub enum Entry {
 
 #[derive(Serialize, Deserialize)]
 pub struct DetailedTrial {
-    /// First, as indexing needs their names.
+    /// The texts come first, since indexing needs their names and reads only a frame's start.
     texts: Vec<(String, String)>,
     trial: Trial,
     curves: Vec<Curve>,
@@ -33,10 +36,10 @@ pub struct DetailedTrial {
     trace_seconds: Vec<f64>,
 }
 
-/// Its trace is not thinned.
+/// Unlike format 1, it keeps every point of a trace of up to `LONGEST_EXACT_TRACE` points.
 #[derive(Serialize, Deserialize)]
 pub struct TimedTrial {
-    /// Without `trace_seconds`, which take half the room as whole numbers.
+    /// Its `trace_seconds` are empty. `trace_nanos` replaces them, and takes half the room.
     detailed: DetailedTrial,
     /// For each point of the trace, one more than its nanoseconds; zero where they are not known.
     trace_nanos: Vec<u64>,
@@ -47,19 +50,21 @@ pub struct TimedTrial {
 }
 
 #[derive(Serialize, Deserialize)]
+#[deprecated = "rename:StoredPeakMemory"]
 enum PeakMemory {
     AtMost(u64),
     Measured(u64),
 }
 
 #[derive(Serialize, Deserialize)]
+#[deprecated = "rename:StoredCurve"]
 struct Curve {
     name: String,
     axis: String,
     points: Vec<(f64, f64)>,
 }
 
-/// The start of an [`Entry`], which is all that indexing needs.
+/// The start of an [`JournalEntry`], which is all that indexing needs.
 #[derive(Deserialize)]
 pub enum EntryStart<'a> {
     Header {
@@ -93,7 +98,7 @@ pub struct TrialStart<'a> {
 }
 
 impl Entry {
-    /// `None` for one that is no trial.
+    /// Returns `None` for an entry that is no trial.
     #[inline]
     pub fn into_record(self) -> Option<Record> {
         match self {
@@ -170,7 +175,8 @@ impl From<TimedTrial> for Record {
     #[inline]
     fn from(timed: TimedTrial) -> Self {
         let TimedTrial { detailed, trace_nanos, peak_memory, processor, cores, threads } = timed;
-        let seconds = |nanos: u64| nanos.checked_sub(1).map_or(f64::NAN, |own| own as f64 / 1e9);
+        let seconds =
+            |nanos: u64| nanos.checked_sub(1).map_or(f64::NAN, |nanos| nanos as f64 / 1e9);
         Self {
             trace_seconds: trace_nanos.into_iter().map(seconds).collect(),
             peak_memory: peak_memory.map(|peak| match peak {

@@ -1,5 +1,8 @@
-//! The journal's entries that format 3 adds: a set of observed inputs, and a trial that refers to
-//! one. Like those of the earlier formats, these types are frozen.
+//! The two entries that format 3 adds to a journal: a set of inputs, and a trial that refers to one.
+//!
+//! The inputs are the files, programs and variables that a user's program was seen to read. A set may
+//! extend a parent set, so that what many trials share is stored once. These types are frozen:
+//! postcard stores no names, so the order of their fields must never change.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -9,12 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::observed::{Digest, Input, InputSet, Kind};
 
-/// It stands before the first trial or set of a journal that refers to it.
+/// A set of inputs. In a journal, it stands before the first trial or set that refers to it.
 #[derive(Serialize, Deserialize)]
 pub struct StoredSet {
     pub id: u64,
     pub parent: Option<u64>,
-    /// The kind, the name, the digest and the stamp of each.
+    /// The kind, the name, the digest and the stamp of each input.
     inputs: Vec<(Kind, Vec<u8>, Option<Digest>, u64)>,
 }
 
@@ -43,7 +46,7 @@ impl StoredSet {
 
 #[derive(Serialize, Deserialize)]
 pub struct Observed<T> {
-    /// The id of its set.
+    /// The id of the trial's set of inputs.
     pub inputs: u64,
     pub trial: T,
 }

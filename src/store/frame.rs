@@ -1,11 +1,14 @@
-//! The frames of a journal: postcard, then a CRC-32, COBS-encoded and ended by a zero byte. No
-//! frame contains a zero, so reading picks up again right after any damage.
+//! Encodes the entries of a journal as frames, and decodes them.
+//!
+//! A frame is the entry in postcard's format, followed by its CRC-32. COBS (consistent overhead byte
+//! stuffing) then rids it of zeros, and one zero byte ends it. So reading can pick up again at the
+//! next zero after any damage.
 
 use serde::{Deserialize, Serialize};
 
 use super::format_2::{Entry, EntryStart};
 use super::record::Record;
-use super::stuffing::{stuff, unstuff};
+use crate::experiment::Series;
 use crate::model::Outcome;
 
 const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
@@ -15,16 +18,19 @@ const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
 pub enum Unreadable {
     /// It fails its checksum.
     Damaged,
-    /// It passes its checksum, so it was written as it is: by a later release.
+    /// It passes its checksum but is no known entry, so a later release must have written it.
     Newer,
 }
 
-/// Appends the frame of `entry` to `out`.
+/// Appends the frame of `entry` to `out`. `scratch` is a buffer that the caller can reuse.
 pub fn encode(entry: &impl Serialize, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
     scratch.clear();
     *scratch = postcard::to_extend(entry, std::mem::take(scratch)).expect(PLAIN_DATA);
     scratch.extend(crc32fast::hash(scratch).to_le_bytes());
-    stuff(scratch, out);
+    let start = out.len();
+    out.resize(start + cobs::max_encoding_length(scratch.len()), 0);
+    let length = cobs::encode(scratch, &mut out[start..]);
+    out.truncate(start + length);
     out.push(0);
 }
 
@@ -44,13 +50,24 @@ pub fn decode(frame: &mut [u8]) -> Result<Entry, Unreadable> {
 fn decode_with_rest<'a, T: Deserialize<'a>>(
     frame: &'a mut [u8],
 ) -> Result<(T, &'a [u8]), Unreadable> {
-    let bytes = unstuff(frame).ok_or(Unreadable::Damaged)?;
-    let (payload, checksum) = bytes.split_last_chunk::<4>().ok_or(Unreadable::Damaged)?;
+    let length = cobs::decode_in_place(frame).map_err(|_| Unreadable::Damaged)?;
+    let (payload, checksum) = frame[..length].split_last_chunk::<4>().ok_or(Unreadable::Damaged)?;
     // Four zeros pass for the checksum of nothing, which no release writes.
     if payload.is_empty() || crc32fast::hash(payload).to_le_bytes() != *checksum {
         return Err(Unreadable::Damaged);
     }
     postcard::take_from_bytes(payload).map_err(|_| Unreadable::Newer)
+}
+
+impl Record {
+    /// The record as a later run will read it from the journal: with its times rounded, and with
+    /// its gap to the best known value of `series`.
+    pub fn as_read_back(&self, series: Series<'_>) -> Self {
+        let mut record =
+            Entry::from(self.clone()).into_record().expect("it was made from a record");
+        record.fill_in_gap(series);
+        record
+    }
 }
 
 /// An outcome as it is stored. Equal outcomes give equal bytes, which `==` does not promise where

@@ -1,5 +1,8 @@
-//! The experiments that a directory has had. A record holds only a key, so this is how trialgrid
-//! can tell what a stored trial was, and why it no longer matches.
+//! The earlier experiments of a results directory.
+//!
+//! A stored trial names its solver and instance only by a hash. After an edit of the experiment file,
+//! trialgrid plans the earlier experiments again to find out what such a trial was, and why it no
+//! longer matches. An experiment is identified by its *fingerprint*, a hash of all its trials.
 
 use std::collections::HashSet;
 use std::time::SystemTime;
@@ -32,25 +35,25 @@ impl Store {
     /// When the last run ended, as far as the files' times tell.
     pub fn last_written(&self) -> Option<SystemTime> {
         let modified = |name| self.folder.join(name).metadata().ok()?.modified().ok();
-        // Other commands write one of the two.
+        // A run writes both files and other commands only one, so the earlier time is taken.
         [JOURNAL, manifest::FILE].into_iter().filter_map(modified).min()
     }
 
-    /// For when the directory passes from the experiment `present` to that with `fingerprint`.
+    /// Adds `present` to the earlier experiments, as the one with `fingerprint` replaces it.
     pub(super) fn remember(&self, present: &StoredExperiment, fingerprint: &str) -> Result<()> {
         if present.fingerprint == fingerprint {
             return Ok(());
         }
         let (earlier, mut seen) = (self.earlier_experiments(), HashSet::from([fingerprint]));
         let distinct =
-            [present].into_iter().chain(&earlier).filter(|own| seen.insert(&own.fingerprint));
-        // An earlier release has stored the text with its secrets.
-        let is_safe = |own: &&StoredExperiment| {
-            Secrets::take_from(&mut own.text.clone()).names().next().is_none()
+            [present].into_iter().chain(&earlier).filter(|stored| seen.insert(&stored.fingerprint));
+        // Older formats stored an experiment with its secrets. Such a text is not copied.
+        let is_safe = |stored: &&StoredExperiment| {
+            Secrets::take_from(&mut stored.text.clone()).names().next().is_none()
         };
-        let for_storing = |own: &StoredExperiment| StoredExperiment {
-            listing: own.listing.for_storing_in(&self.folder),
-            ..own.clone()
+        let for_storing = |stored: &StoredExperiment| StoredExperiment {
+            listing: stored.listing.for_storing_in(&self.folder),
+            ..stored.clone()
         };
         let known: Vec<_> =
             distinct.filter(is_safe).take(MOST_REMEMBERED).map(for_storing).collect();
@@ -59,7 +62,7 @@ impl Store {
     }
 
     /// Makes an earlier manifest the directory's again. The trials since then stay stored, so
-    /// their makers and adoptions stay on record.
+    /// the manifest still lists the machines that ran them, and their adoptions.
     pub(super) fn return_to(&self, mut manifest: Manifest) -> Result<()> {
         if let Some(present) = Manifest::read(&self.folder)? {
             self.remember(&present.experiment, &manifest.experiment.fingerprint)?;

@@ -1,6 +1,14 @@
-//! Where each trial of a plan lies in the journals.
+//! Which trials of a plan are stored, and where in the journals their records lie.
+//!
+//! An index is made by reading the start of every record once. It gives each distinct trial a number,
+//! its *slot*, and keeps eight bytes for each. The runner, the analysis and the tuner all name trials
+//! by their slots. A *series* is one solver configuration on one instance, and a trial is one
+//! repetition of a series. A record names its series only by a key, which is a hash of its content.
+//!
+//! The record of a user's program also refers to the set of input files that the program has read. It
+//! does not count once one of those has changed.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,11 +17,11 @@ use super::format_2::{EntryStart, TrialStart};
 use super::format_3::Observed;
 use super::frame::{self, Unreadable};
 use super::input_sets::{InputSets, Standard};
-use super::journal::{self, Appender, Batch, Extent, WRITE_SIZE};
+use super::journal::{self, Appender, Extent, RecordBatch, WRITE_SIZE};
 use super::newer_record;
 use super::pages::Location;
-use super::reader::Reader;
 use super::record::Record;
+use super::slots::SlotTable;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
@@ -21,61 +29,56 @@ use crate::model::metric::PROOF;
 use crate::observed::{Input, InputSet};
 use crate::text::{plural, warn};
 
+/// The location of a trial that is not stored.
 const ABSENT: u64 = u64::MAX;
-/// Set in the location of a failed trial.
+/// This bit is set in the location of a failed trial.
 const FAILED: u64 = 1 << 62;
-/// The number of the journal that gets new trials.
-const OWN: usize = 0;
+/// The position, among an index's journals, of the one to which it appends.
+const WRITABLE: usize = 0;
 
-/// What some journals hold of one plan. Each distinct trial has a numbered *slot*.
 pub struct Index<'a> {
     pub plan: &'a Plan,
-    pub series: Arc<[Series<'a>]>,
-    places: HashMap<u64, u32>,
+    pub(super) slot_table: SlotTable<'a>,
     /// The bits of each slot's [`Location`].
     locations: Vec<u64>,
     /// The id of each slot's set of inputs. It is empty for a plan without programs.
     inputs: Vec<Option<u64>>,
     pub input_sets: InputSets,
-    /// Records of planned trials whose inputs have changed, or that another trial may have altered.
+    /// The number of records whose inputs have changed, or that another trial may have altered.
     pub outdated_records: u64,
     pub(super) journals: Vec<PathBuf>,
     pub folders: Folders,
-    /// That of the own journal.
+    /// How far the writable journal has been read.
     pub(super) extent: Extent,
     /// The further metrics that the plan's commands have reported.
     pub extras: BTreeSet<String>,
-    /// The names under which they have reported text.
+    /// The names under which the commands have reported text.
     pub texts: BTreeSet<String>,
-    /// Under a stopping rule: the trials of the rounds that are under way.
+    /// Under a stopping rule, how many trials of the current rounds are not done yet.
     waiting: Option<usize>,
     pub damaged_frames: u64,
-    /// Records of trials that the plan does not have, and records that others replace.
+    /// The number of records that the plan has no trial for, or that later records replace.
     pub spare_records: u64,
     /// The keys of the stored series that the plan does not have.
     pub spare_series: HashSet<u64>,
 }
 
 impl<'a> Index<'a> {
-    /// Reads the journal `own`, to which trials can be added, and `others`. None need exist.
-    pub fn scan(
-        own: PathBuf,
-        others: Vec<PathBuf>,
+    /// Reads `journals`, none of which need exist. New trials will go to the first.
+    pub(super) fn scan(
+        journals: Vec<PathBuf>,
         folders: Folders,
         plan: &'a Plan,
+        slot_table: SlotTable<'a>,
         standard: Standard,
     ) -> Result<Self> {
-        let (series, places) = plan.distinct_series();
-        let journals = [vec![own], others].concat();
-        let slots = series.len() * plan.repetitions as usize;
         let mut index = Self {
             plan,
-            locations: vec![ABSENT; slots],
-            inputs: vec![None; if plan.has_commands() { slots } else { 0 }],
+            locations: Vec::new(),
+            inputs: Vec::new(),
             input_sets: InputSets::new(standard),
             outdated_records: 0,
-            series: series.into(),
-            places,
+            slot_table,
             journals: journals.clone(),
             folders,
             extent: Extent::default(),
@@ -86,13 +89,31 @@ impl<'a> Index<'a> {
             spare_records: 0,
             spare_series: HashSet::new(),
         };
-        // The own journal comes last, so trials that move there meanwhile are met in one of them.
-        for number in (1..journals.len()).chain([OWN]) {
+        index.make_room();
+        // The writable journal is read last. Trials that another process moves there meanwhile are
+        // then met either before or after the move.
+        for number in (1..journals.len()).chain([WRITABLE]) {
             index.extent = journal::for_each_frame(&journals[number], |offset, frame| {
                 index.add_frame(Location::new(number, offset), frame)
             })?;
         }
         Ok(index)
+    }
+
+    /// Gives each slot of the table its entries.
+    fn make_room(&mut self) {
+        self.locations.resize(self.slot_table.len(), ABSENT);
+        if self.plan.has_commands() {
+            self.inputs.resize(self.slot_table.len(), None);
+        }
+    }
+
+    /// Returns the slot of a trial that a search asks for. The index must be one that
+    /// [`Store::growing_index`](super::Store::growing_index) has made.
+    pub fn request(&mut self, series: Series<'a>, repetition: u32) -> usize {
+        let slot = self.slot_table.request(series, repetition);
+        self.make_room();
+        slot
     }
 
     fn add_frame(&mut self, location: Location, frame: &mut [u8]) -> Result<()> {
@@ -109,7 +130,7 @@ impl<'a> Index<'a> {
                 self.add_trial(location, &start.trial, &start.texts, Some(inputs));
             }
             Ok(EntryStart::InputSet(set)) => {
-                if self.input_sets.read(set, location.journal() == OWN) {
+                if self.input_sets.read(set, location.journal() == WRITABLE) {
                     self.forget_altered_trials();
                 }
             }
@@ -131,10 +152,13 @@ impl<'a> Index<'a> {
                 known.insert(name.to_owned());
             }
         };
-        let slot = self.slot(trial.series, trial.repetition);
+        let slot = self.slot_table.find_or_add(trial.series, trial.repetition);
+        if slot == Some(self.slots()) {
+            self.make_room();
+        }
         if let Some(slot) = slot.filter(|_| !self.input_sets.admit(inputs)) {
             self.outdated_records += 1;
-            // A still older record, of which nothing was observed, would be no more up to date.
+            // An older record without observed inputs must not take this one's place.
             if self.inputs_id(slot).is_none() {
                 self.locations[slot] = ABSENT;
             }
@@ -146,12 +170,12 @@ impl<'a> Index<'a> {
             extras.for_each(|(name, _)| learn(&mut self.extras, name));
             texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
             self.set(slot, location, trial.status.into(), inputs);
-        } else if !self.places.contains_key(&trial.series) {
+        } else if self.slot(trial.series, 1).is_none() {
             self.spare_series.insert(trial.series);
         }
     }
 
-    /// Of two records for one trial the later counts, unless it alone has failed.
+    /// Notes a record. It replaces an earlier one, but a failure never replaces a success.
     fn set(&mut self, slot: usize, location: Location, status: Status, inputs: Option<u64>) {
         if status != Status::Failed {
             self.locations[slot] = location.bits;
@@ -160,10 +184,10 @@ impl<'a> Index<'a> {
         } else {
             return;
         }
-        self.inputs.get_mut(slot).into_iter().for_each(|own| *own = inputs);
+        self.inputs.get_mut(slot).into_iter().for_each(|id| *id = inputs);
     }
 
-    /// For when a program has turned out to keep state between the trials of one process.
+    /// Forgets the trials that shared a process of a program which has turned out to keep state.
     fn forget_altered_trials(&mut self) {
         for (location, inputs) in self.locations.iter_mut().zip(&mut self.inputs) {
             if !self.input_sets.admit(*inputs) {
@@ -191,7 +215,7 @@ impl<'a> Index<'a> {
         (0..self.inputs.len()).filter_map(|slot| self.inputs_id(slot)).collect()
     }
 
-    /// Those of all stored trials, in no order. One may come several times.
+    /// The inputs of all stored trials, in no order. An input may come several times.
     pub fn observed_inputs(&self) -> impl Iterator<Item = &Input> {
         self.input_sets.inputs_of(self.inputs_ids())
     }
@@ -205,10 +229,10 @@ impl<'a> Index<'a> {
         self.location(slot).map(|location| location.bits)
     }
 
-    /// Whether `record`, which lies at `offset` in the own journal, is one of the plan's results.
+    /// Whether `record`, which lies at `offset` in the writable journal, is one of the plan's results.
     pub(super) fn uses(&self, record: &Record, offset: u64) -> bool {
         let slot = self.slot(record.series, record.repetition);
-        slot.and_then(|slot| self.location(slot)) == Some(Location::new(OWN, offset))
+        slot.and_then(|slot| self.location(slot)) == Some(Location::new(WRITABLE, offset))
     }
 
     pub fn warn_of_damage(&self) {
@@ -216,29 +240,32 @@ impl<'a> Index<'a> {
             warn(&format!(
                 "{} has {}. The rest is intact, and `run` does the trials that are missing; \
                  `trialgrid prune` removes the damage",
-                self.journals[OWN].display(),
+                self.journals[WRITABLE].display(),
                 plural(self.damaged_frames, "damaged record")
             ));
         }
     }
 
+    /// The slots of all repetitions of `series`. The range is empty if the plan lacks the series.
     pub fn slots_of(&self, series: Series<'_>) -> std::ops::Range<usize> {
         let first = self.slot(series.key(), 1);
         first.map_or(0..0, |first| first..first + self.plan.repetitions as usize)
     }
 
     pub fn slot(&self, series_key: u64, repetition: u32) -> Option<usize> {
-        let place = *self.places.get(&series_key)? as usize;
-        let planned = (1..=self.plan.repetitions).contains(&repetition);
-        planned.then(|| place * self.plan.repetitions as usize + repetition as usize - 1)
+        self.slot_table.find(series_key, repetition)
     }
 
     /// The series and the repetition of a slot.
     pub fn trial(&self, slot: usize) -> (Series<'a>, u32) {
-        let repetitions = self.plan.repetitions as usize;
-        (self.series[slot / repetitions], (slot % repetitions) as u32 + 1)
+        self.slot_table.trial(slot)
     }
 
+    pub fn planned_series(&self) -> Arc<[Series<'a>]> {
+        self.slot_table.planned_series()
+    }
+
+    /// How many slots there are.
     pub fn slots(&self) -> usize {
         self.locations.len()
     }
@@ -251,22 +278,12 @@ impl<'a> Index<'a> {
         self.has(slot) && self.locations[slot] & FAILED != 0
     }
 
-    /// Whether a stored trial ran before its solver was asked to record. Running it again gives
-    /// the same result with the curves, which is not so for one that a clock has stopped.
-    pub fn lacks_curves(&self, slot: usize) -> bool {
-        let lacks = |Record { outcome, .. }: Record| {
-            let is_repeatable = !matches!(outcome.status, Status::Failed | Status::Timeout);
-            is_repeatable && outcome.details.curves.is_empty()
-        };
-        self.trial(slot).0.solver.traits.records
-            && self.reader().get(slot).is_ok_and(|record| record.is_some_and(lacks))
-    }
-
+    /// How many trials are stored.
     pub fn done(&self) -> usize {
         (0..self.slots()).filter(|&slot| self.has(slot)).count()
     }
 
-    /// Forgets the trials that a stopping rule does not use.
+    /// Forgets the trials that a stopping rule has not `used`. It is still `waiting` for some more.
     pub fn keep_only(&mut self, used: &[bool], waiting: usize) {
         self.locations
             .iter_mut()
@@ -276,7 +293,7 @@ impl<'a> Index<'a> {
         self.waiting = Some(waiting);
     }
 
-    /// The trials that are known to be needed and are not done.
+    /// How many trials are known to be needed and are not done.
     pub fn missing(&self) -> usize {
         self.waiting.unwrap_or_else(|| self.slots() - self.done())
     }
@@ -300,26 +317,22 @@ impl<'a> Index<'a> {
         rounds as u32
     }
 
-    pub fn reader(&self) -> Reader<'_> {
-        Reader::of(self)
-    }
-
-    /// Opens the own journal for more trials.
+    /// Opens the writable journal for more trials.
     pub fn appender(&mut self) -> Result<Appender> {
-        let mut appender = Appender::open(&self.journals[OWN], self.extent)?;
+        let mut appender = Appender::open(&self.journals[WRITABLE], self.extent)?;
         appender.written_sets.clone_from(&self.input_sets.written);
         self.extent = appender.extent();
         Ok(appender)
     }
 
     /// Stores `batch`, and returns how many trials it had.
-    pub fn append(&mut self, batch: &Batch, appender: &mut Appender) -> Result<usize> {
+    pub fn append(&mut self, batch: &RecordBatch, appender: &mut Appender) -> Result<usize> {
         let start = appender.write_batch(batch)?;
         batch.input_sets.iter().for_each(|set| self.input_sets.add_new(set));
         for trial in &batch.trials {
             self.set(
                 trial.slot,
-                Location::new(OWN, start + trial.start),
+                Location::new(WRITABLE, start + trial.start),
                 trial.status,
                 trial.inputs,
             );
@@ -339,14 +352,15 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Stores the trial that `find` gives for each of `items`, and what `source` knows of programs.
+    /// Copies trials from `source`: the one that `find` gives for each of `items`. The marks that
+    /// spot checks have left about programs are copied too.
     pub fn append_each<T>(
         &mut self,
         source: &Index<'_>,
         items: impl IntoIterator<Item = T>,
         mut find: impl FnMut(&Self, T) -> Result<Option<Copied>>,
     ) -> Result<()> {
-        let (mut appender, mut batch) = (self.appender()?, Batch::default());
+        let (mut appender, mut batch) = (self.appender()?, RecordBatch::default());
         source.input_sets.marks().iter().for_each(|mark| batch.add_inputs(mark));
         for item in items {
             if let Some(Copied { slot, record, inputs }) = find(self, item)? {

@@ -1,4 +1,12 @@
-//! The sets of observed inputs that some journals hold, and whose trials still count.
+//! The sets of inputs in a directory's journals, and the decision whether their trials still count.
+//!
+//! The record of a user's program refers to the set of the files, programs and variables that it has
+//! read, each with a digest. A set may extend a parent set. A trial counts while all inputs of its set
+//! and of the set's ancestors are up to date.
+//!
+//! Some sets hold a *mark* about a program, which is identified by a key: that trials have shared one
+//! of its processes, that it keeps state between trials, or that its results vary. The trials that
+//! shared a process stop counting once their program is marked as keeping state.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -7,21 +15,23 @@ use super::format_3::StoredSet;
 use crate::observed::{Input, InputSet, Kind, Present};
 
 /// Decides whether the inputs of a stored trial are up to date.
+#[deprecated = "rename:InputCheck"]
 pub enum Standard {
-    /// All but these sets are, as the directory's last run has found. Reading results therefore
-    /// needs nothing outside the directory.
+    /// All sets but those with these ids are up to date, as the directory's last run has found.
+    /// Reading results therefore needs nothing outside the directory.
     LastRun(BTreeSet<u64>),
-    /// Those are that agree with the files and the environment of today.
+    /// A set is up to date if it agrees with today's files and environment.
     Present(Present),
-    /// All are, for finding the trials that `--keep` can adopt.
+    /// Every set counts as up to date. This finds the trials that `--keep` can adopt.
     Any,
 }
 
-/// What holds of a set together with its ancestors.
+/// A set, and what is true of it together with its ancestors.
 #[derive(Clone)]
-struct Known {
+struct KnownSet {
     set: Arc<InputSet>,
     is_current: bool,
+    /// It is false if the files that the program used could not all be seen.
     is_observed: bool,
     /// The program in whose shared process its trials ran.
     shared_by: Option<u64>,
@@ -29,12 +39,12 @@ struct Known {
 
 pub struct InputSets {
     standard: Standard,
-    by_id: HashMap<u64, Known>,
+    by_id: HashMap<u64, KnownSet>,
     /// The programs that are known to keep state between trials.
     pub keeping_state: HashSet<u64>,
     /// The sets that only say something about a program, and that no trial refers to.
     marks: Vec<Arc<InputSet>>,
-    /// The ids of those that the own journal has.
+    /// The ids of the sets that the index's writable journal has.
     pub(super) written: HashSet<u64>,
 }
 
@@ -44,15 +54,15 @@ impl InputSets {
         Self { standard, by_id, keeping_state, marks, written }
     }
 
-    /// Adds one that was read from a journal. Returns whether trials that have counted so far may
-    /// no longer do so.
-    pub(super) fn read(&mut self, stored: StoredSet, is_in_own_journal: bool) -> bool {
+    /// Adds a set that was read from a journal. Returns whether it newly marks a program as keeping
+    /// state, so that trials which have counted so far may no longer do so.
+    pub(super) fn read(&mut self, stored: StoredSet, is_in_writable_journal: bool) -> bool {
         let parent = match stored.parent.map(|id| self.get(id)) {
             // Its parent's frame is damaged.
             Some(None) => return false,
             parent => parent.flatten().cloned(),
         };
-        self.written.extend(is_in_own_journal.then_some(stored.id));
+        self.written.extend(is_in_writable_journal.then_some(stored.id));
         let set = stored.into_set(parent);
         let is_current = || match &self.standard {
             Standard::LastRun(outdated) => !outdated.contains(&set.id),
@@ -62,10 +72,10 @@ impl InputSets {
         !self.by_id.contains_key(&set.id) && self.insert(&set, is_current())
     }
 
-    /// Adds one that a trial has just had, with its ancestors.
+    /// Adds the set of a trial that has just run, with its ancestors.
     pub(super) fn add_new(&mut self, set: &Arc<InputSet>) {
         let is_new =
-            |set: &&Arc<InputSet>| self.by_id.get(&set.id).is_none_or(|own| !own.is_current);
+            |set: &&Arc<InputSet>| self.by_id.get(&set.id).is_none_or(|known| !known.is_current);
         let new: Vec<_> = set.lineage().take_while(is_new).collect();
         for set in new.into_iter().rev() {
             self.written.insert(set.id);
@@ -76,12 +86,12 @@ impl InputSets {
     fn insert(&mut self, set: &Arc<InputSet>, is_current: bool) -> bool {
         let parent = set.parent.as_ref().and_then(|parent| self.by_id.get(&parent.id));
         let marked = |kind| set.inputs.iter().find_map(|input| input.marked_program(kind));
-        let known = Known {
+        let known = KnownSet {
             set: set.clone(),
-            is_current: is_current && parent.is_none_or(|own| own.is_current),
-            is_observed: parent.is_none_or(|own| own.is_observed)
+            is_current: is_current && parent.is_none_or(|parent| parent.is_current),
+            is_observed: parent.is_none_or(|parent| parent.is_observed)
                 && set.inputs.iter().all(|input| input.kind != Kind::Unobserved),
-            shared_by: marked(Kind::SharedProcess).or(parent.and_then(|own| own.shared_by)),
+            shared_by: marked(Kind::SharedProcess).or(parent.and_then(|parent| parent.shared_by)),
         };
         self.by_id.insert(set.id, known);
         self.marks.extend(marked(Kind::KeepsState).or(marked(Kind::Varies)).map(|_| set.clone()));
@@ -92,13 +102,13 @@ impl InputSets {
         self.by_id.get(&id).map(|known| &known.set)
     }
 
-    /// Whether a trial with these `inputs` counts. One from before inputs were observed does.
+    /// Whether a trial with these `inputs` counts. A trial without a set always does.
     pub(super) fn admit(&self, inputs: Option<u64>) -> bool {
         let Some(id) = inputs else { return true };
         match self.by_id.get(&id) {
             Some(known) => {
                 known.is_current
-                    && known.shared_by.is_none_or(|own| !self.keeping_state.contains(&own))
+                    && known.shared_by.is_none_or(|program| !self.keeping_state.contains(&program))
             }
             // The frame of its set is damaged, so nothing shows that it is up to date.
             None => !matches!(self.standard, Standard::Present(_)),
@@ -138,7 +148,7 @@ impl InputSets {
         sets
     }
 
-    /// All their inputs.
+    /// The inputs in the sets with these `ids`, and in their ancestors.
     pub fn inputs_of(&self, ids: impl IntoIterator<Item = u64>) -> impl Iterator<Item = &Input> {
         self.with_ancestors(ids).into_iter().flat_map(|set| &set.inputs)
     }

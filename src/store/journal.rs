@@ -1,4 +1,8 @@
-//! An append-only file of finished trials.
+//! A journal: the append-only file that holds the records of finished trials.
+//!
+//! It is a sequence of frames (see `frame.rs`), each ended by a zero byte. A frame holds the header, a
+//! trial, or the set of input files that some trials of a user's program have read. This file reads
+//! the frames in order, and appends new ones.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
@@ -62,24 +66,26 @@ pub fn check_version(path: &Path, format_version: u32) -> Result<()> {
 }
 
 /// What a frame holds.
-pub enum Content {
+pub enum FrameContent {
     Header,
     Trial(Box<Record>),
-    /// With its id.
+    /// A set of inputs, with its id.
     InputSet(u64),
     Damage,
 }
 
-/// Reads a frame of the journal at `path` to its end, which indexing does not. Whatever deletes or
-/// moves records does this first, so that nothing from a later release is touched.
-pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<Content> {
+/// Decodes all of a frame of the journal at `path`, where indexing reads only its start. Code that
+/// deletes or moves records does this first, so that nothing from a later release is touched.
+pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<FrameContent> {
     match frame::decode(frame) {
         Ok(Entry::Header { format_version }) => {
-            check_version(path, format_version).map(|()| Content::Header)
+            check_version(path, format_version).map(|()| FrameContent::Header)
         }
-        Ok(Entry::InputSet(set)) => Ok(Content::InputSet(set.id)),
-        Ok(entry) => Ok(entry.into_record().map(Box::new).map_or(Content::Header, Content::Trial)),
-        Err(Unreadable::Damaged) => Ok(Content::Damage),
+        Ok(Entry::InputSet(set)) => Ok(FrameContent::InputSet(set.id)),
+        Ok(entry) => {
+            Ok(entry.into_record().map(Box::new).map_or(FrameContent::Header, FrameContent::Trial))
+        }
+        Err(Unreadable::Damaged) => Ok(FrameContent::Damage),
         Err(Unreadable::Newer) => Err(newer_record(path)),
     }
 }
@@ -89,26 +95,28 @@ pub fn refuse_newer(path: &Path) -> Result<Extent> {
     for_each_frame(path, |_, frame| read_whole(path, frame).map(drop))
 }
 
-/// A journal starts with what format 1 has, and may never hold more.
+/// The first frame of a journal. It names format 1, since the journal may never get a newer entry.
 pub fn header() -> Vec<u8> {
     let mut bytes = Vec::new();
     frame::encode(&Entry::Header { format_version: FIRST_FORMAT }, &mut Vec::new(), &mut bytes);
     bytes
 }
 
-/// Frames on their way to the journal.
+/// Encoded records that are to be appended together.
 #[derive(Default)]
-pub struct Batch {
+pub struct RecordBatch {
     pub(super) bytes: Vec<u8>,
-    pub(super) trials: Vec<Batched>,
+    pub(super) trials: Vec<BatchedRecord>,
+    /// The names of the further metrics in the records, and those of their texts.
     pub(super) extras: BTreeSet<String>,
     pub(super) texts: BTreeSet<String>,
-    /// They go before the trials, unless the journal has them.
+    /// The sets that the records refer to. They are written first, unless the journal has them.
     pub(super) input_sets: Vec<Arc<InputSet>>,
     scratch: Vec<u8>,
 }
 
-pub(super) struct Batched {
+/// What an index needs to know about one record of a batch.
+pub(super) struct BatchedRecord {
     pub slot: usize,
     /// Where its frame starts in the batch.
     pub start: u64,
@@ -116,10 +124,10 @@ pub(super) struct Batched {
     pub inputs: Option<u64>,
 }
 
-impl Batch {
+impl RecordBatch {
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
-        self.trials.push(Batched {
+        self.trials.push(BatchedRecord {
             slot,
             start,
             status: record.outcome.status,
@@ -130,7 +138,7 @@ impl Batch {
         frame::encode(&Entry::from(record), &mut self.scratch, &mut self.bytes);
     }
 
-    /// For each set that one of its trials refers to.
+    /// Adds a set of inputs. The caller does this for each set that a record refers to.
     pub fn add_inputs(&mut self, set: &Arc<InputSet>) {
         if self.input_sets.last().is_none_or(|last| last.id != set.id) {
             self.input_sets.push(set.clone());
@@ -194,17 +202,12 @@ impl Appender {
         Ok(start)
     }
 
-    /// For trials that no index keeps track of. Returns how many `batch` has.
-    pub fn append(&mut self, batch: &Batch) -> Result<usize> {
-        self.write_batch(batch).map(|_| batch.trials.len())
-    }
-
-    /// Returns where its trials start.
-    pub(super) fn write_batch(&mut self, batch: &Batch) -> Result<u64> {
+    /// Appends `batch`, and returns the offset at which its records start.
+    pub(super) fn write_batch(&mut self, batch: &RecordBatch) -> Result<u64> {
         let mut frames = Vec::new();
         for set in &batch.input_sets {
             let new: Vec<_> =
-                set.lineage().take_while(|own| self.written_sets.insert(own.id)).collect();
+                set.lineage().take_while(|set| self.written_sets.insert(set.id)).collect();
             for set in new.into_iter().rev() {
                 frame::encode(&Entry::InputSet(StoredSet::of(set)), &mut Vec::new(), &mut frames);
             }
@@ -233,7 +236,7 @@ impl Appender {
     /// Makes what was written survive a loss of power. Fails if the journal is no longer in its
     /// place, as all further trials would then be lost.
     pub fn sync(&mut self) -> Result<()> {
-        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|own| own.ino());
+        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|file| file.ino());
         let in_place = inode(fs::metadata(&self.path));
         if in_place.is_none() || in_place != inode(self.file.metadata()) {
             return Err(Error::Failed(format!(

@@ -1,5 +1,8 @@
-//! Trials that a directory had and its journals lack, as after an incomplete copy. trials.csv is
-//! then all that is left of them, and must not simply be written anew.
+//! Notices when a directory's journals have fewer trials than its manifest says were stored.
+//!
+//! That happens after an incomplete copy, for example. trials.csv is then all that is left of the lost
+//! trials, so no command may simply write it anew. Damaged records are reported elsewhere, and do not
+//! count as a loss.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -14,7 +17,7 @@ impl Store {
         self.folder.join("trials.csv")
     }
 
-    /// In words; `None` if nothing is lost, or only what the damaged records held.
+    /// Describes the loss. It is `None` if nothing is lost, or only what damaged records held.
     fn loss(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
         let mut found = index.done() as u64 + index.outdated_records;
         if manifest.experiment.fingerprint != index.plan.fingerprint() {
@@ -47,18 +50,20 @@ impl Store {
         ids.collect::<HashSet<_>>().len() as u64
     }
 
-    /// For when damaged records are about to go: their trials must not pass for a loss afterwards.
+    /// Lowers the manifest's count before damaged records are removed, so that their trials do not
+    /// look like a loss afterwards.
     pub(super) fn write_off_damage(&self, index: &Index<'_>) -> Result<()> {
         if index.damaged_frames == 0 {
             return Ok(());
         }
-        let manifest = Manifest::read(&self.folder)?.filter(|own| self.loss(own, index).is_none());
+        let manifest =
+            Manifest::read(&self.folder)?.filter(|manifest| self.loss(manifest, index).is_none());
         let Some(mut manifest) = manifest else { return Ok(()) };
         manifest.stored = Some(manifest.stored.unwrap_or(u64::MAX).min(index.done() as u64));
         manifest.write(&self.folder)
     }
 
-    /// For a command that only reads.
+    /// Warns of a loss, in a command that only reads.
     pub fn warn_of_loss(&self, manifest: &Manifest, index: &Index<'_>) {
         if let Some(loss) = self.loss(manifest, index) {
             warn(&format!("{loss}; copy store/ again, whole"));
@@ -74,7 +79,7 @@ impl Store {
         None
     }
 
-    /// For a command that would write files from what is left.
+    /// Fails on a loss, in a command that would write trials.csv from what is left.
     pub fn refuse_loss(&self, manifest: &Manifest, index: &Index<'_>) -> Result<()> {
         let Some(loss) = self.loss_with_rows(manifest, index) else { return Ok(()) };
         Err(Error::Input(format!(
@@ -84,7 +89,7 @@ impl Store {
         )))
     }
 
-    /// For a command that will make the lost trials again: it keeps a copy of trials.csv.
+    /// Keeps a copy of trials.csv after a loss, in a command that will run the lost trials again.
     pub fn save_from_loss(&self, manifest: &Manifest, index: &Index<'_>) -> Result<()> {
         let Some(loss) = self.loss_with_rows(manifest, index) else { return Ok(()) };
         let name = |number| self.folder.join(format!("trials-before-loss-{number}.csv"));

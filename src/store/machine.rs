@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-/// As the manifest has it.
+/// The description of a machine in manifest.json.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hardware {
     pub processor: String,
@@ -31,7 +31,8 @@ impl Hardware {
     }
 }
 
-/// As each trial has it, since the tasks of a cluster run elsewhere than the manifest is written.
+/// The short description that each trial's record has. The manifest's would not do, since the
+/// tasks of a cluster run on other machines than the one that writes the manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Machine {
     /// The CRC-32 of the processor's name.

@@ -1,4 +1,7 @@
-//! manifest.json: what made a directory's results, and all that is needed to make them again.
+//! manifest.json: the experiment of a results directory, and what has produced its trials.
+//!
+//! It has the text of the experiment file and the digests of its inputs, so that the experiment can be
+//! planned again from the directory alone. It also names the versions and machines that ran trials.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -23,16 +26,18 @@ pub struct Manifest {
     /// The program and machine of the latest run that added trials.
     #[serde(flatten)]
     pub origin: Origin,
-    /// The same for earlier runs, where it differs.
+    /// The programs and machines of earlier runs, where they differ from `origin`.
     pub earlier: Vec<Origin>,
-    /// Some planned trials are missing.
+    /// Whether some planned trials are missing.
     pub partial: bool,
+    /// The share of the trials that this directory is for, after `run --shard`.
     pub shard: Option<Shard>,
+    /// How the trials are assigned to shards.
     #[serde(default, skip_serializing_if = "Dealing::is_usual")]
     pub dealing: Dealing,
-    /// The CSV files and the report are those of this experiment.
+    /// Whether the directory's CSV files and report were written for this experiment.
     pub reported: bool,
-    /// Which revision of the analysis wrote them. The first release left it out.
+    /// Which revision of the analysis wrote those files. Format 1 lacks this field.
     #[serde(default = "first_revision")]
     pub analysis_revision: u32,
     /// How many of the planned trials were stored when this was written, so that a loss shows.
@@ -40,13 +45,13 @@ pub struct Manifest {
     pub stored: Option<u64>,
     #[serde(default)]
     pub adopted: Vec<Adoption>,
-    /// The ids of the sets of observed inputs that were no longer true at the last run. Their trials
-    /// stay stored, and do not count.
+    /// The ids of the sets of observed inputs whose files had changed by the last run. Their
+    /// trials stay stored, and do not count.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub outdated_inputs: BTreeSet<u64>,
     #[serde(flatten)]
     pub experiment: StoredExperiment,
-    /// For readers; the program resolves the text again.
+    /// The expanded experiment, for people and other tools. trialgrid itself plans the text again.
     #[serde(rename = "experiment")]
     resolved: serde_json::Value,
 }
@@ -69,7 +74,7 @@ pub struct StoredExperiment {
 pub struct Adoption {
     pub trials: u64,
     pub reason: Reason,
-    /// In words.
+    /// What the edit has changed, in words.
     pub changes: Vec<String>,
     /// The fingerprints of the experiment that they ran in, and of the one that adopted them.
     pub from: String,
@@ -78,6 +83,7 @@ pub struct Adoption {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[deprecated = "rename:AdoptionReason"]
 pub enum Reason {
     /// The edit cannot alter a trial.
     Harmless,
@@ -89,7 +95,9 @@ fn first_revision() -> u32 {
     1
 }
 
+/// The program and the machine that have run some trials.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[deprecated = "rename:RunOrigin"]
 pub struct Origin {
     pub program_version: String,
     pub commit: String,
@@ -98,7 +106,7 @@ pub struct Origin {
     pub packages: Versions,
 }
 
-/// Those of Python and of its packages, by name.
+/// The versions of Python and of its packages, by name.
 pub type Versions = BTreeMap<String, String>;
 
 /// What a command is about to do to the stored trials.
@@ -120,7 +128,7 @@ impl Origin {
 }
 
 impl Manifest {
-    /// The manifest of a run that is about to start. `previous` is that of the stored trials.
+    /// The manifest of a run that is about to start. `previous` describes the stored trials.
     pub fn starting(
         index: &Index<'_>,
         shard: Option<Shard>,
@@ -128,14 +136,15 @@ impl Manifest {
         intent: Intent,
     ) -> Self {
         let plan = index.plan;
-        // The first release must refuse records that it would take for damage, and prune.
+        // The manifest names the oldest format that holds the records. An older release then
+        // refuses the directory, where it would take newer records for damage and prune them.
         let needed_format = match intent {
             _ if plan.has_commands() => FORMAT_VERSION,
             Intent::AddTrials => TIMED_FORMAT,
             Intent::Reuse => FIRST_FORMAT,
         };
         let format_version =
-            previous.iter().fold(needed_format, |own, old| own.max(old.format_version));
+            previous.iter().fold(needed_format, |version, old| version.max(old.format_version));
         let (mut origins, adopted, dealing) = match previous {
             Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
@@ -172,7 +181,7 @@ impl Manifest {
         origins.map(|origin| origin.hardware.processor.as_str()).collect()
     }
 
-    /// Adds the makers and the adoptions of trials that come from elsewhere.
+    /// Adds the origins and the adoptions of trials that come from another directory or experiment.
     pub fn credit(&mut self, origins: Vec<Origin>, adoptions: Vec<Adoption>) {
         for origin in origins {
             if origin != self.origin && !self.earlier.contains(&origin) {
@@ -221,7 +230,8 @@ impl Manifest {
     }
 }
 
-/// To write a new manifest over it would lose the record of adoptions and of earlier machines.
+/// A damaged manifest is an error, since replacing it would lose the record of adoptions and of
+/// earlier machines.
 fn damaged(path: &Path, cause: &serde_json::Error) -> Error {
     Error::Input(format!(
         "{} cannot be read ({cause}); mend it, or delete it and run the experiment again, which \
@@ -238,9 +248,10 @@ fn resolved(plan: &Plan) -> serde_json::Value {
     let mut solvers = Map::new();
     for problem in &plan.problems {
         let instances: Vec<&str> = problem.instances.iter().map(|i| i.name.as_str()).collect();
-        let (label, kind, own) = (&problem.label, problem.kind, params(&problem.params));
-        problems
-            .push(json!({ "label": label, "kind": kind, "params": own, "instances": instances }));
+        let (label, kind, values) = (&problem.label, problem.kind, params(&problem.params));
+        problems.push(
+            json!({ "label": label, "kind": kind, "params": values, "instances": instances }),
+        );
         solvers.entry(kind).or_insert_with(|| {
             let cells = problem.solvers.iter();
             cells

@@ -1,4 +1,24 @@
 //! A results directory on disk.
+//!
+//! What comes in is a plan (the validated experiment) and a [`Record`] for each finished trial. The
+//! records are appended to a *journal*, and the experiment is kept in manifest.json. What goes out is
+//! an [`Index`], which says which of a plan's trials are stored and reads their records. Every result
+//! file is made from the journal, also after an unbroken run. Resuming, merging and `report` are
+//! therefore the same code, and no result depends on the order in which threads finish.
+//!
+//! Read `index.rs` first, and then `journal.rs`. docs/storage.md describes the files.
+//!
+//! - `frame` and `format_1` to `format_3` define the bytes of a journal. `slots`, `pages` and `reader`
+//!   find records in it, and `input_sets` decides whether a record's input files have changed.
+//! - `manifest` and `history` keep the current experiment and the earlier ones.
+//! - `tasks` and `shard` divide the trials between machines.
+//! - `removal`, `restoration` and `loss` make sure that no trial is lost unnoticed.
+//! - `columns` and `row_file` write trials.csv and timings.csv, and `folders` looks after the trials'
+//!   own folders. `atomic` replaces files whole.
+//!
+//! Safety does not rest on a lock, since a lock may not reach the other nodes of a cluster. A journal
+//! is only appended to, or replaced whole after a check that nobody has added to it. The directory's
+//! lock merely gives a second run an early message.
 
 pub mod atomic;
 mod columns;
@@ -21,8 +41,7 @@ mod removal;
 mod restoration;
 mod row_file;
 mod shard;
-mod shelf;
-mod stuffing;
+mod slots;
 mod tasks;
 
 use std::fs::{self, File, TryLockError};
@@ -33,7 +52,7 @@ pub use folders::Folders;
 pub use frame::result_bytes;
 pub use index::{Copied, Index};
 pub use input_sets::{InputSets, Standard};
-pub use journal::{Appender, Batch};
+pub use journal::{Appender, RecordBatch};
 pub use machine::Machine;
 pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
 pub use reader::Reader;
@@ -41,9 +60,9 @@ pub use record::Record;
 pub use removal::{Amount, Cause};
 pub use row_file::RowFile;
 pub use shard::{Dealing, Shard};
-pub use shelf::ShelfReader;
 pub use tasks::TaskJournal;
 
+use self::slots::SlotTable;
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Plan, Source};
 use crate::registry::Registry;
@@ -51,12 +70,12 @@ use crate::secrets::{Secrets, has_placeholder};
 use crate::text::warn;
 
 const FIRST_FORMAT: u32 = 1;
-/// The one that holds all of a built-in solver's trial.
+/// The first format that holds all of a built-in solver's trial, with its times and its machine.
 const TIMED_FORMAT: u32 = 2;
 const FORMAT_VERSION: u32 = 3;
 const JOURNAL: &str = "store/trials.journal";
 const INPUTS: &str = "store/inputs";
-/// Made first, so it also marks a directory as trialgrid's.
+/// The lock file. It is made first, so it also marks a directory as trialgrid's.
 const LOCK: &str = "store/trialgrid.lock";
 
 fn newer_format(path: &Path, version: u64) -> Error {
@@ -76,17 +95,17 @@ fn newer_record(path: &Path) -> Error {
 
 pub struct Store {
     pub folder: PathBuf,
-    /// The system releases it when the process ends, however that happens.
+    /// The open lock file. The system unlocks it when the process ends, however that happens.
     lock: Option<File>,
 }
 
 impl Store {
-    /// For reading. The directory need not exist.
+    /// Opens a directory for reading. It need not exist.
     pub fn at(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), lock: None }
     }
 
-    /// For writing: makes the directory if need be, and keeps other runs out.
+    /// Opens a directory for writing: makes it if need be, and keeps other runs out.
     pub fn create(folder: &Path) -> Result<Self> {
         let mut store = Self::at(folder);
         if !store.is_ours()? && !is_vacant(folder) {
@@ -100,7 +119,7 @@ impl Store {
         Ok(store)
     }
 
-    /// For changing a directory that exists, with its experiment.
+    /// Opens an existing directory for writing, and loads its experiment.
     pub fn edit(folder: &Path, registry: &Registry) -> Result<(Self, Manifest, Plan)> {
         let mut store = Self::at(folder);
         if store.is_ours()? {
@@ -111,14 +130,15 @@ impl Store {
         Ok((store, manifest, plan))
     }
 
+    /// Whether trialgrid has made this directory.
     pub fn is_ours(&self) -> Result<bool> {
         Ok(Manifest::read(&self.folder)?.is_some() || self.folder.join(LOCK).exists())
     }
 
     fn lock(&mut self) -> Result<()> {
-        let own = ["store", INPUTS, JOURNAL, LOCK, tasks::SHARDS, tasks::WORK, removal::REMOVED];
-        let own = own.map(|name| self.folder.join(name));
-        if let Some(link) = own.iter().find(|path| path.is_symlink()) {
+        let names = ["store", INPUTS, JOURNAL, LOCK, tasks::SHARDS, tasks::WORK, removal::REMOVED];
+        let paths = names.map(|name| self.folder.join(name));
+        if let Some(link) = paths.iter().find(|path| path.is_symlink()) {
             return Err(Error::Input(format!(
                 "{} is a link; replace it with what it points to",
                 link.display()
@@ -146,12 +166,12 @@ impl Store {
         Ok(())
     }
 
-    /// The stored experiment, resolved from the directory alone.
+    /// Plans the stored experiment again, from the directory alone.
     pub fn load(&self, registry: &Registry) -> Result<(Manifest, Plan)> {
         self.load_beside(None, registry)
     }
 
-    /// The same, with the files of commands in `folder` and not where they were.
+    /// Like [`Store::load`], but looks for the files of commands in `folder` if that is given.
     pub fn load_beside(
         &self,
         folder: Option<&Path>,
@@ -199,22 +219,45 @@ impl Store {
         Ok(plan)
     }
 
-    /// The trials in the main journal, and in those of tasks that have not been collected, as the
-    /// last run has left them.
+    /// Indexes the stored trials of `plan` that counted at the end of the last run. They are in the
+    /// main journal, or in the journals of cluster tasks that have not been collected yet.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
         let standard =
             if plan.has_commands() { self.standard_of_last_run()? } else { Standard::Any };
         self.index_by(standard, plan)
     }
 
-    /// Those of them whose observed inputs are still the same today, from which a run starts.
+    /// Indexes the stored trials whose input files are still the same today. A run starts from this.
     pub fn current_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
         self.index_by(Standard::Present(plan.present()), plan)
     }
 
     pub fn index_by<'a>(&self, standard: Standard, plan: &'a Plan) -> Result<Index<'a>> {
-        let tasks = self.task_journals().into_iter().map(|task| task.path).collect();
-        Index::scan(self.folder.join(JOURNAL), tasks, self.folders(), plan, standard)
+        self.scan(plan, SlotTable::planned(plan), standard)
+    }
+
+    /// Indexes all trials that counted at the end of the last run, for a search. The search adds
+    /// its trials one by one, with [`Index::request`].
+    pub fn growing_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
+        self.scan(plan, SlotTable::growing(), self.standard_of_last_run()?)
+    }
+
+    /// Reads the journals again after other processes have added trials. The slots stay the same.
+    pub fn reload(&self, index: &mut Index<'_>) -> Result<()> {
+        let standard = Standard::Present(index.plan.present());
+        *index = self.scan(index.plan, index.slot_table.clone(), standard)?;
+        Ok(())
+    }
+
+    fn scan<'a>(
+        &self,
+        plan: &'a Plan,
+        slots: SlotTable<'a>,
+        standard: Standard,
+    ) -> Result<Index<'a>> {
+        let tasks = self.task_journals().into_iter().map(|task| task.path);
+        let journals = [self.folder.join(JOURNAL)].into_iter().chain(tasks).collect();
+        Index::scan(journals, self.folders(), plan, slots, standard)
     }
 
     fn standard_of_last_run(&self) -> Result<Standard> {
@@ -240,7 +283,7 @@ impl Store {
         self.write_experiment(index, shard, previous, intent)
     }
 
-    /// For a search that has gained candidates. It is still the same experiment.
+    /// Like [`Store::begin`], for a search that has gained candidates and is the same experiment.
     pub fn amend(&self, index: &Index<'_>) -> Result<Manifest> {
         self.write_experiment(index, None, Manifest::read(&self.folder)?, Intent::AddTrials)
     }
@@ -266,7 +309,8 @@ impl Store {
     }
 }
 
-/// The values for the placeholders of a stored `text`, as far as its experiment `file` still has them.
+/// A stored experiment `text` has placeholders for its secrets. This finds their values in the
+/// original `file`, as far as that still has them.
 fn secrets_in(file: &Path, text: &str) -> Secrets {
     let original = (has_placeholder(text) && file.is_file()).then(|| fs::read_to_string(file).ok());
     Secrets::take_from(&mut original.flatten().unwrap_or_default())

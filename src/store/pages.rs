@@ -1,14 +1,20 @@
-//! A cache of the journals' pages. Trials are stored round by round and read series by series.
+//! A cache of pages of the journals, through which records are read.
+//!
+//! Trials are stored in the order in which they ran, a few repetitions of every solver at a time. They
+//! are read solver by solver, so reading jumps around in the file and returns to the same pages.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+/// The size of a page, in bytes.
 const PAGE: u64 = 8192;
+/// Each page has one place in the cache. The count is prime, so that regular jumps spread out.
 const PAGES: usize = 1021;
 const NO_PAGE: u64 = u64::MAX;
 
-/// A journal's number and an offset in it. It takes 62 bits, as an index has one for each trial.
+/// A journal's number and an offset in it. It is packed into 62 bits, since an index has one for
+/// each trial and needs the other two bits for itself.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Location {
     pub bits: u64,
@@ -32,7 +38,7 @@ impl Location {
 
 pub struct Pages<'a> {
     journals: &'a [PathBuf],
-    /// The journal that was read last, and its number. There may be more than can be open at once.
+    /// The journal that was read last, and its number. There may be too many to open them all.
     open: Option<(usize, File)>,
     /// Each page's number among those of all journals, and its bytes.
     pages: Vec<(u64, Vec<u8>)>,

@@ -1,23 +1,49 @@
-//! Reads the records of an index, in any order.
+//! Reads the stored records of an index, in any order.
+//!
+//! The index knows where the record of each *slot* (trial number) lies. A reader fetches that frame
+//! through a cache of pages, and decodes it.
 
 use super::format_2::Entry;
 use super::frame::{self, Unreadable};
 use super::pages::Pages;
 use super::{Index, Record, newer_record};
 use crate::error::{Error, Result};
+use crate::experiment::Series;
+use crate::model::Status;
 
+#[deprecated = "rename:RecordReader"]
 pub struct Reader<'a> {
     index: &'a Index<'a>,
     pages: Pages<'a>,
     frame: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn of(index: &'a Index<'a>) -> Self {
-        Self { index, pages: Pages::new(&index.journals), frame: Vec::new() }
+impl Index<'_> {
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
     }
 
+    /// Whether a stored trial ran before its solver was asked to record curves, and should run
+    /// again to get them. A trial that has failed or timed out might not give the same result.
+    pub fn lacks_curves(&self, slot: usize) -> bool {
+        let lacks = |Record { outcome, .. }: Record| {
+            let is_repeatable = !matches!(outcome.status, Status::Failed | Status::Timeout);
+            is_repeatable && outcome.details.curves.is_empty()
+        };
+        self.trial(slot).0.solver.traits.records
+            && self.reader().get(slot).is_ok_and(|record| record.is_some_and(lacks))
+    }
+}
+
+impl Reader<'_> {
+    /// The record in `slot`, or `None` if that trial is not stored.
     pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
+        self.get_for(self.index.trial(slot).0, slot)
+    }
+
+    /// Like [`Reader::get`], with the gap to the best known value of `series`. Two problems can
+    /// share a slot and still have different best known values.
+    pub fn get_for(&mut self, series: Series<'_>, slot: usize) -> Result<Option<Record>> {
         let Some(location) = self.index.location(slot) else { return Ok(None) };
         let path = &self.index.journals[location.journal()];
         let changed =
@@ -29,9 +55,9 @@ impl<'a> Reader<'a> {
         match frame::decode(&mut self.frame).map(Entry::into_record) {
             Ok(Some(mut record)) => {
                 // Another process may have rewritten the journal, and put another record here.
-                let (series, repetition) = self.index.trial(slot);
-                let is_wanted = record.repetition == repetition && record.series == series.key();
-                record.outcome.gap = series.instance.gap(record.outcome.cost);
+                let (indexed, repetition) = self.index.trial(slot);
+                let is_wanted = record.repetition == repetition && record.series == indexed.key();
+                record.fill_in_gap(series);
                 is_wanted.then_some(Some(record)).ok_or_else(changed)
             }
             Err(Unreadable::Newer) => Err(newer_record(path)),

@@ -1,34 +1,36 @@
-//! A stored trial as the program sees it, whatever format it came from.
+//! A stored trial as the rest of the program sees it, whatever format it came from.
 
-use super::format_2::Entry;
 use super::machine::Machine;
+use crate::experiment::Series;
 use crate::model::{Clock, LONGEST_EXACT_TRACE, Outcome, PeakMemory};
-
-/// After this many changes, the first release merged those that were less than 2% apart.
-const FIRST_RELEASE_EXACT_TRACE: usize = 64;
+use crate::older_formats::LONGEST_EXACT_TRACE_OF_FORMAT_1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
+    /// The key of the trial's series: its solver configuration and its instance.
     pub series: u64,
+    /// It counts from 1.
     pub repetition: u32,
     pub outcome: Outcome,
     pub cpu_nanos: u64,
     pub wall_nanos: u64,
-    /// When each point of the trace was reached, NaN where that is not known; or empty.
+    /// When each point of the outcome's trace (each improvement of the cost) was reached. A time is
+    /// NaN where it is not known, and the list is empty if none was measured.
     pub trace_seconds: Vec<f64>,
-    /// Only a program has one.
+    /// It is measured only for a user's program.
     pub peak_memory: Option<PeakMemory>,
-    /// `None` for a trial of an earlier release.
+    /// `None` for a trial that was stored before machines were recorded.
     pub machine: Option<Machine>,
-    /// The id of the set of its observed inputs. Only a program's trial has one, and none from an
-    /// earlier release.
+    /// The id of the set of its observed inputs. Only the trial of a user's program has one, and
+    /// only since format 3.
     pub inputs: Option<u64>,
 }
 
 impl Record {
-    /// As a later run will read it, with its times rounded.
-    pub fn as_stored(&self) -> Self {
-        Entry::from(self.clone()).into_record().expect("it was made from a record")
+    /// Works out the gap to the best known value of `series`. The gap is not stored, so that a new
+    /// best known value runs no trial again.
+    pub(super) fn fill_in_gap(&mut self, series: Series<'_>) {
+        self.outcome.gap = series.instance.gap(self.outcome.cost);
     }
 
     pub fn seconds(&self, clock: Clock) -> f64 {
@@ -39,21 +41,16 @@ impl Record {
         nanos as f64 / 1e9
     }
 
-    /// Whether the trace is known to have every improvement.
-    pub fn has_exact_trace(&self) -> bool {
-        let most =
-            if self.machine.is_some() { LONGEST_EXACT_TRACE } else { FIRST_RELEASE_EXACT_TRACE };
-        self.outcome.trace.len() <= most
+    pub fn is_of_format_1(&self) -> bool {
+        self.machine.is_none()
     }
 
-    /// Whether an earlier release could have stored this trace for a trial whose whole trace is
-    /// `whole`.
-    pub fn has_thinned_trace_of(&self, whole: &[(u64, f64)]) -> bool {
-        let (own, mut rest) = (&self.outcome.trace, whole.iter());
-        self.machine.is_none()
-            && !self.has_exact_trace()
-            && whole.starts_with(&own[..FIRST_RELEASE_EXACT_TRACE])
-            && whole.last() == own.last()
-            && own.iter().all(|point| rest.any(|other| other == point))
+    /// Whether the trace is known to have every improvement. Longer traces are thinned.
+    pub fn has_exact_trace(&self) -> bool {
+        let longest = match self.is_of_format_1() {
+            true => LONGEST_EXACT_TRACE_OF_FORMAT_1,
+            false => LONGEST_EXACT_TRACE,
+        };
+        self.outcome.trace.len() <= longest
     }
 }

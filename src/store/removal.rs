@@ -1,5 +1,8 @@
-//! `--fresh` and `prune` delete nothing. Each moves its trials to a folder of its own under
-//! store/removed, from which `restore` takes them back, the latest first.
+//! Removes trials from a results directory in a way that can be undone.
+//!
+//! `--fresh` removes all trials, and `prune` those that the current experiment does not use. Neither
+//! deletes anything. Each moves its trials to a new folder under store/removed, from which `restore`
+//! takes them back, the latest removal first.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,7 +12,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use super::atomic::{self, AtomicFile};
-use super::journal::{self, Content};
+use super::journal::{self, FrameContent};
 use super::manifest::Manifest;
 use super::tasks::{self, SHARDS};
 use super::{Folders, INPUTS, Index, JOURNAL, Store};
@@ -17,12 +20,13 @@ use crate::error::{Error, Result};
 use crate::model::TrialId;
 
 pub const REMOVED: &str = "store/removed";
-/// What a removal's folder can hold, beside a manifest.
+/// Beside a manifest, a removal's folder can hold a journal, the journals of cluster tasks, and
+/// copies of input files.
 const TRIALS: &str = "trials.journal";
 const TASKS: &str = "shards";
 pub(super) const COPIES: &str = "inputs";
 
-/// How much some records hold.
+/// A count of records, with the CPU time of their trials and their size on disk.
 #[derive(Clone, Copy, Default)]
 pub struct Amount {
     pub trials: u64,
@@ -41,12 +45,12 @@ impl AddAssign for Amount {
 }
 
 impl Amount {
-    fn of_frame(content: &Content, length: usize) -> Self {
+    fn of_frame(content: &FrameContent, length: usize) -> Self {
         let empty = Self { bytes: length as u64 + 1, ..Self::default() };
         match content {
-            Content::Header | Content::InputSet(_) => empty,
-            Content::Damage => Self { damaged: u64::from(length > 0), ..empty },
-            Content::Trial(record) => {
+            FrameContent::Header | FrameContent::InputSet(_) => empty,
+            FrameContent::Damage => Self { damaged: u64::from(length > 0), ..empty },
+            FrameContent::Trial(record) => {
                 Self { trials: 1, cpu: Duration::from_nanos(record.cpu_nanos), ..empty }
             }
         }
@@ -86,7 +90,7 @@ impl Cause {
 /// The folder `NUMBER-CAUSE` of one removal.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Removal {
-    /// Larger for a later one. One command gives the same to all directories that it clears.
+    /// A later removal has a larger number. One command uses the same in all directories it clears.
     pub number: u64,
     pub cause: Cause,
     pub(super) folder: PathBuf,
@@ -95,7 +99,7 @@ pub struct Removal {
 impl Removal {
     fn at(folder: PathBuf) -> Option<Self> {
         let (number, cause) = folder.file_name()?.to_str()?.split_once('-')?;
-        let cause = [Cause::Fresh, Cause::Prune].into_iter().find(|own| own.name() == cause)?;
+        let cause = [Cause::Fresh, Cause::Prune].into_iter().find(|known| known.name() == cause)?;
         Some(Self { number: number.parse().ok()?, cause, folder })
     }
 
@@ -112,10 +116,12 @@ impl Store {
 
     fn removals(&self) -> impl Iterator<Item = Removal> {
         let entries = fs::read_dir(self.removed_folder()).into_iter().flatten().flatten();
-        entries.filter_map(|entry| Removal::at(entry.path())).filter(|own| !own.folder.is_symlink())
+        entries
+            .filter_map(|entry| Removal::at(entry.path()))
+            .filter(|removal| !removal.folder.is_symlink())
     }
 
-    /// A crash can leave a folder into which nothing was moved; that is no removal.
+    /// The latest removal. A folder that a crash has left without journals does not count.
     pub fn last_removal(&self) -> Option<Removal> {
         self.removals().filter(|removal| !removal.journals().is_empty()).max()
     }
@@ -145,8 +151,8 @@ impl Store {
         if let Some(manifest) = Manifest::read(&self.folder)? {
             manifest.write(&removal)?;
         }
-        for (own, removed) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
-            move_if_present(&self.folder.join(own), &removal.join(removed))?;
+        for (present, removed) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
+            move_if_present(&self.folder.join(present), &removal.join(removed))?;
         }
         self.folders().move_to(&Folders::inside(&removal), |_| true)?;
         Ok(amount)
@@ -154,7 +160,7 @@ impl Store {
 
     /// What [`Store::prune`] would remove.
     pub fn spare(&self, index: &Index<'_>) -> Result<Amount> {
-        self.sort_frames(index, |_, _| Ok(()))
+        self.classify_frames(index, |_, _| Ok(()))
     }
 
     /// Keeps only the trials and inputs of the index's plan.
@@ -168,7 +174,7 @@ impl Store {
         let mut removed = AtomicFile::create(&removal.join(TRIALS))?;
         kept.put(&journal::header())?;
         removed.put(&journal::header())?;
-        self.sort_frames(index, |fate, frame| {
+        self.classify_frames(index, |fate, frame| {
             let put = |target: &mut AtomicFile| target.put(frame).and_then(|()| target.put(&[0]));
             match fate {
                 Fate::Stays => put(&mut kept),
@@ -185,7 +191,8 @@ impl Store {
         kept.commit_durably()?;
         if self.folders().path.exists() {
             let trials = (0..index.slots()).map(|slot| index.trial(slot));
-            let planned: HashSet<TrialId> = trials.map(|(series, own)| series.id(own)).collect();
+            let planned: HashSet<TrialId> =
+                trials.map(|(series, repetition)| series.id(repetition)).collect();
             self.folders()
                 .move_to(&Folders::inside(&removal), |trial| !planned.contains(&trial))?;
         }
@@ -198,8 +205,8 @@ impl Store {
         Ok(amount)
     }
 
-    /// Hands each record of the main journal to `visit`, and adds up those that go.
-    fn sort_frames(
+    /// Hands each record of the main journal to `visit`, and adds up those that `prune` removes.
+    fn classify_frames(
         &self,
         index: &Index<'_>,
         mut visit: impl FnMut(Fate, &[u8]) -> Result<()>,
@@ -212,9 +219,13 @@ impl Store {
             // Decoding overwrites the frame.
             frame[..].clone_into(&mut copy);
             match journal::read_whole(&path, frame)? {
-                Content::Header => Ok(()),
-                Content::Trial(record) if index.uses(&record, offset) => visit(Fate::Stays, &copy),
-                Content::InputSet(id) if needed.contains(&id) => visit(Fate::IsNeededByBoth, &copy),
+                FrameContent::Header => Ok(()),
+                FrameContent::Trial(record) if index.uses(&record, offset) => {
+                    visit(Fate::Stays, &copy)
+                }
+                FrameContent::InputSet(id) if needed.contains(&id) => {
+                    visit(Fate::IsNeededByBoth, &copy)
+                }
                 content => {
                     amount += Amount::of_frame(&content, copy.len());
                     visit(Fate::Goes, &copy)
@@ -225,10 +236,11 @@ impl Store {
     }
 }
 
+/// What `prune` does with a frame of the journal.
 enum Fate {
     Stays,
     Goes,
-    /// A set of inputs that trials which stay refer to. Those that go may do so too.
+    /// It is a set of inputs that kept trials refer to. Removed trials may refer to it too.
     IsNeededByBoth,
 }
 

@@ -1,11 +1,14 @@
-//! `restore` takes back what a [`Removal`] has set aside.
+//! `trialgrid restore`: brings back the trials that `--fresh` or `prune` has removed.
+//!
+//! A [`Removal`] is a folder with their journals, their own folders, copies of input files and perhaps
+//! the manifest of that time. Trials that have run since the removal stay stored as well.
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::atomic::{self, AtomicFile};
-use super::journal::{self, Content};
+use super::journal::{self, FrameContent};
 use super::manifest::Manifest;
 use super::removal::{Amount, COPIES, Cause, Removal};
 use super::{Folders, INPUTS, JOURNAL, Store};
@@ -36,7 +39,8 @@ impl Store {
         if let Some(manifest) = Manifest::read(&removal.folder)? {
             self.return_to(manifest)?;
         }
-        // Without its journals it is no removal, and so is not repeated with some folders gone.
+        // The journals are deleted first. A folder without them no longer counts as a removal, so
+        // after a crash it is not restored again with some of its files gone.
         for path in &journals {
             fs::remove_file(path).map_err(|error| Error::writing(path, &error))?;
         }
@@ -48,8 +52,8 @@ impl Store {
 
     /// A trial that has run again since then keeps its new folder only if it keeps its new record.
     fn restore_folders(&self, removal: &Removal) -> Result<()> {
-        let (removed, own) = (Folders::inside(&removal.folder), self.folders());
-        if !removed.path.exists() && !own.path.exists() {
+        let (removed, folders) = (Folders::inside(&removal.folder), self.folders());
+        if !removed.path.exists() && !folders.path.exists() {
             return Ok(());
         }
         let present = self.task_journals().into_iter().map(|task| task.path);
@@ -64,15 +68,16 @@ impl Store {
             (None, _) => false,
         };
         for &trial in old.keys().filter(|&&trial| returns(trial)) {
-            // Without a folder of its own, it must not have that of the record that it replaces.
+            // If the restored trial has no folder, this removes the folder of the newer record.
             if removed.of(trial).exists() || new.contains_key(&trial) {
-                removed.copy(trial, &own, trial)?;
+                removed.copy(trial, &folders, trial)?;
             }
         }
-        own.drop_if_empty();
+        folders.drop_if_empty();
         Ok(())
     }
 
+    /// Rewrites the main journal with the frames of `journals` before its own.
     fn prepend(&self, journals: &[PathBuf]) -> Result<()> {
         let path = self.folder.join(JOURNAL);
         journal::refuse_newer(&path)?;
@@ -94,7 +99,7 @@ fn statuses_in(journals: &[PathBuf]) -> Result<HashMap<TrialId, Status>> {
     let mut statuses = HashMap::new();
     for path in journals {
         journal::for_each_frame(path, |_, frame| {
-            if let Content::Trial(record) = journal::read_whole(path, frame)? {
+            if let FrameContent::Trial(record) = journal::read_whole(path, frame)? {
                 let (trial, status) =
                     (TrialId::new(record.series, record.repetition), record.outcome.status);
                 let known = statuses.entry(trial).or_insert(status);

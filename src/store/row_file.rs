@@ -1,7 +1,7 @@
-//! A CSV file with a row for each trial, which can have gigabytes.
+//! Writes a CSV file with a row for each trial, which can have gigabytes.
 //!
-//! Most of its cost is the system's, so a thread of its own writes it, as one does the journal. A
-//! file that would get the very bytes that it has is left alone.
+//! Most of the time goes to system calls, so a separate thread does the writing. That thread first
+//! compares the rows with the existing file, and leaves the file alone if every byte is the same.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -15,10 +15,10 @@ use crate::text::CsvLine;
 
 /// Rows are handed over about this many bytes at a time.
 const PIECE: usize = 1 << 18;
-/// So many pieces may wait for the disk.
+/// This many pieces may wait for the disk.
 const WAITING_PIECES: usize = 8;
 
-enum Order {
+enum WriterRequest {
     Write(CsvLine),
     /// Without this, the rows are thrown away and the file stays as it was.
     Commit,
@@ -26,18 +26,18 @@ enum Order {
 
 pub struct RowFile {
     pending: CsvLine,
-    orders: SyncSender<Order>,
-    /// It is taken when the thread is waited for.
+    requests: SyncSender<WriterRequest>,
+    /// The writing thread. It is `None` once it has been joined.
     writer: Option<JoinHandle<Result<()>>>,
 }
 
 impl RowFile {
     pub fn create(target: &Path, header: CsvLine) -> Result<Self> {
-        let (orders, received) = mpsc::sync_channel(WAITING_PIECES);
-        let own_target = target.to_owned();
-        let writer = thread::Builder::new().spawn(move || follow(&received, own_target));
+        let (requests, received) = mpsc::sync_channel(WAITING_PIECES);
+        let path = target.to_owned();
+        let writer = thread::Builder::new().spawn(move || write_requests(&received, path));
         let writer = writer.map_err(|error| Error::writing(target, &error))?;
-        Ok(Self { pending: header, orders, writer: Some(writer) })
+        Ok(Self { pending: header, requests, writer: Some(writer) })
     }
 
     /// Adds the row whose cells `fill` writes.
@@ -48,20 +48,22 @@ impl RowFile {
         }
         let piece = std::mem::replace(&mut self.pending, CsvLine::with_capacity(2 * PIECE));
         // The writer leaves early only with an error.
-        self.orders.send(Order::Write(piece)).or_else(|_| self.wait())
+        self.requests.send(WriterRequest::Write(piece)).or_else(|_| self.wait())
     }
 
     pub fn commit(mut self) -> Result<()> {
-        for order in [Order::Write(std::mem::take(&mut self.pending)), Order::Commit] {
+        for request in
+            [WriterRequest::Write(std::mem::take(&mut self.pending)), WriterRequest::Commit]
+        {
             // If the writer has left, waiting for it says why.
-            let _ = self.orders.send(order);
+            let _ = self.requests.send(request);
         }
         self.wait()
     }
 
     fn wait(&mut self) -> Result<()> {
-        // Hanging up ends a writer that still expects rows.
-        self.orders = mpsc::sync_channel(0).0;
+        // Closing the channel ends a writer that still expects rows.
+        self.requests = mpsc::sync_channel(0).0;
         match self.writer.take() {
             Some(writer) => writer.join().expect("writing a file does not panic"),
             None => Ok(()),
@@ -76,24 +78,24 @@ impl Drop for RowFile {
     }
 }
 
-fn follow(orders: &Receiver<Order>, target: PathBuf) -> Result<()> {
-    let mut version = Version::begin(target)?;
-    for order in orders {
-        match order {
-            Order::Write(rows) => version = version.put(rows.bytes())?,
-            Order::Commit => return version.commit(),
+fn write_requests(requests: &Receiver<WriterRequest>, target: PathBuf) -> Result<()> {
+    let mut version = NewVersion::begin(target)?;
+    for request in requests {
+        match request {
+            WriterRequest::Write(rows) => version = version.put(rows.bytes())?,
+            WriterRequest::Commit => return version.commit(),
         }
     }
     Ok(())
 }
 
 /// The new version of a file.
-enum Version {
+enum NewVersion {
     SameSoFar(OldFile),
     Different(AtomicFile),
 }
 
-impl Version {
+impl NewVersion {
     fn begin(target: PathBuf) -> Result<Self> {
         // A link or a pipe in its place is replaced, and not read.
         let is_plain = target.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
@@ -135,6 +137,7 @@ struct OldFile {
 }
 
 impl OldFile {
+    /// Whether the next bytes of the file are `bytes`.
     fn goes_on_with(&mut self, bytes: &[u8]) -> bool {
         self.read.resize(bytes.len(), 0);
         let is_same = self.file.read_exact(&mut self.read).is_ok() && self.read == bytes;

@@ -1,4 +1,7 @@
-//! Which shard each trial belongs to.
+//! Assigns each trial to a shard, for `run --shard I/N`.
+//!
+//! The repetitions of a *series* (one solver configuration on one instance) go to the shards in turn,
+//! starting at a shard that the series' key decides. So every machine finds the same shares by itself.
 
 use std::collections::BTreeMap;
 
@@ -13,11 +16,12 @@ pub struct Shard {
     pub count: u32,
 }
 
-/// How trials are dealt to shards: repetitions go round, from a start that the series' key gives.
-/// Adopted trials must stay in the shards that have them, so their series keep their first keys.
+/// A harmless edit gives a series a new key, and its stored trials are adopted under that key. They
+/// must stay in the shards that have them, so the series is still assigned by its first key.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[deprecated = "rename:ShardAssignment"]
 pub struct Dealing {
-    /// By present key.
+    /// The first key of each such series, by its current key.
     first_keys: BTreeMap<u64, u64>,
 }
 
@@ -30,7 +34,7 @@ impl Dealing {
         self.first_keys.get(&key).copied().unwrap_or(key)
     }
 
-    /// Deals the series `new` as the series `old` was dealt.
+    /// Assigns the series with the key `new` as the one with the key `old` was assigned.
     pub fn follow(&mut self, old: u64, new: u64) {
         self.first_keys.insert(new, self.first_key(old));
     }

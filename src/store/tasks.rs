@@ -1,7 +1,9 @@
-//! What the tasks of a cluster job read and write: one fixed list of trials, and a journal each.
+//! The files through which the tasks of a cluster job share a results directory.
 //!
-//! A lock may not reach other machines, so none is used. A task's journal is read where it lies,
-//! and joins the main one only once a mark beside it says that its writer has ended.
+//! The job has one fixed list of trials, from which each task takes its share. Each task appends its
+//! records to a journal of its own. A lock may not reach other machines, so none is used. Instead, a
+//! task's journal is read where it lies, and is moved into the main journal only once a mark file
+//! beside it says that the task has ended.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::journal::{self, Appender};
+use super::slots::SlotTable;
 use super::{Index, JOURNAL, Store, atomic};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
@@ -18,7 +21,7 @@ use crate::sorting::StableSort;
 pub const SHARDS: &str = "store/shards";
 pub const WORK: &str = "store/work";
 
-/// Trials with consecutive repetitions.
+/// An entry of a list of trials: consecutive repetitions of one series (solver and instance).
 #[derive(Serialize, Deserialize)]
 struct Stretch {
     series: u64,
@@ -52,7 +55,7 @@ impl TaskJournal {
         self.mark().exists()
     }
 
-    /// Says that nothing more will be written. Without the mark the journal merely stays apart.
+    /// Marks the journal as complete. If that fails, it is merely not moved into the main one.
     pub fn end(&self) {
         if self.path.exists() {
             let _ = File::create_new(self.mark());
@@ -69,9 +72,9 @@ pub(super) fn journals_in(folder: &Path) -> Vec<TaskJournal> {
 }
 
 impl Store {
-    /// Stores the list of the trials in the `wanted` slots, and returns its name. Tasks deal from it, so their
-    /// shares do not depend on when each starts.
-    pub fn write_work(&self, index: &Index<'_>, wanted: &[usize]) -> Result<String> {
+    /// Stores the list of the trials in the `wanted` slots, and returns its name. The tasks divide
+    /// this list, so their shares do not depend on when each starts.
+    pub fn write_trial_list(&self, index: &Index<'_>, wanted: &[usize]) -> Result<String> {
         let mut stretches: Vec<Stretch> = Vec::new();
         for &slot in wanted {
             let (series, repetition) = index.trial(slot);
@@ -93,7 +96,7 @@ impl Store {
     }
 
     /// The slot of each trial in a list, in order; `None` for one that the plan no longer has.
-    pub fn read_work<'i>(
+    pub fn read_trial_list<'i>(
         &self,
         name: &str,
         index: &'i Index<'_>,
@@ -121,7 +124,7 @@ impl Store {
         let mut earlier = self.task_journals();
         earlier.retain(|journal| journal.name_part(1) == Some(&task.to_string()));
         let others = earlier.into_iter().map(|journal| journal.path);
-        let others = others.chain([self.folder.join(JOURNAL)]).collect();
+        let others = others.chain([self.folder.join(JOURNAL)]);
         let mut path = folder.join(format!("{job}-{task}.journal"));
         for start in 2.. {
             match File::create_new(&path) {
@@ -133,10 +136,9 @@ impl Store {
             }
         }
         let standard = self.standard_of_last_run()?;
-        Ok((
-            Index::scan(path.clone(), others, self.folders(), plan, standard)?,
-            TaskJournal { path },
-        ))
+        let journals = [path.clone()].into_iter().chain(others).collect();
+        let index = Index::scan(journals, self.folders(), plan, SlotTable::planned(plan), standard);
+        Ok((index?, TaskJournal { path }))
     }
 
     pub fn task_journals(&self) -> Vec<TaskJournal> {
@@ -154,7 +156,8 @@ impl Store {
         let mut main = self.main_appender()?;
         ended.iter().try_for_each(|task| main.copy_from(&task.path))?;
         main.sync()?;
-        // The mark goes first: left behind, it would stand beside the next journal of that name.
+        // The mark is removed first. After a crash it would otherwise mark the next journal of
+        // that name as complete.
         for path in ended.iter().flat_map(|task| [task.mark(), task.path.clone()]) {
             fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
         }

@@ -1,4 +1,4 @@
-//! The journal under damage.
+//! Tests that a journal survives damage, and that records of a later release are left alone.
 
 use proptest::prelude::*;
 
@@ -20,7 +20,7 @@ fn record(index: &Index<'_>, slot: usize) -> Record {
     // Every third needs format 2.
     let trace_seconds = vec![0.5; usize::from(slot % 3 == 1)];
     outcome.details.texts.extend(trace_seconds.iter().map(|_| ("note".into(), "text".into())));
-    // Every other one is from this release.
+    // Every other one names its machine, as records do since format 2.
     let machine = slot.is_multiple_of(2).then(|| Machine::here(3));
     Record {
         series: series.key(),
@@ -40,7 +40,7 @@ fn fill(store: &Store, index: &mut Index<'_>) -> Vec<usize> {
     let mut appender = index.appender().unwrap();
     let missing: Vec<usize> = (0..TRIALS).filter(|&slot| !index.has(slot)).collect();
     let append = |slot| {
-        let mut batch = Batch::default();
+        let mut batch = RecordBatch::default();
         batch.push(slot, record(index, slot));
         index.append(&batch, &mut appender).unwrap();
         fs::metadata(store.folder.join(JOURNAL)).unwrap().len() as usize

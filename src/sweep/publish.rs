@@ -1,4 +1,8 @@
-//! Makes every result file from the stored trials.
+//! Writes every result file of a directory from its stored trials.
+//!
+//! One pass over the records writes trials.csv and timings.csv, and gathers the data for the analysis.
+//! The report then writes the other CSV files and report.html. `run`, `merge` and `report` all end
+//! here, so the files do not depend on how the trials came to be stored.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,6 +18,8 @@ use crate::text::{CsvLine, plural, shell_word, warn};
 pub struct Published {
     pub analysis: Analysis,
     pub provenance: Provenance,
+    /// How many of the plan's trials are stored, how many of those have failed, and how many are
+    /// still to run.
     pub stored: usize,
     pub failed: usize,
     pub missing: usize,
@@ -24,6 +30,14 @@ pub struct Published {
 /// The names of the files that [`publish`] replaces.
 pub fn written_files<'a>() -> impl Iterator<Item = &'a str> {
     ["trials.csv", "timings.csv", "manifest.json"].into_iter().chain(report::files())
+}
+
+/// The stored trials that count as results. Under a stopping rule, those are the ones that it uses.
+pub fn used_trials<'a>(store: &Store, manifest: &Manifest, plan: &'a Plan) -> Result<Index<'a>> {
+    let mut index = store.index(plan)?;
+    store.warn_of_loss(manifest, &index);
+    Follower::restrict(&mut index)?;
+    Ok(index)
 }
 
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
@@ -59,6 +73,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     Ok(Published { analysis, provenance, stored, failed, missing, reported })
 }
 
+/// What a report says about where its results come from, and how to reproduce them.
 pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
     let machine = format!(
@@ -85,12 +100,12 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
         ("adopted", format!("{trials} from before this change, {why}: {changes}"))
     }));
     let settings = manifest.experiment.listing.settings.iter();
-    let flags: String = settings.map(|own| format!(" --set {}", shell_word(own))).collect();
-    let leave = if plan.has_commands() { " --run-commands" } else { "" };
+    let flags: String = settings.map(|setting| format!(" --set {}", shell_word(setting))).collect();
+    let permission = if plan.has_commands() { " --run-commands" } else { "" };
     let commands = vec![
         format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
         format!(
-            "trialgrid verify .{leave}    # in this directory: runs the trials again and compares"
+            "trialgrid verify .{permission}    # in this directory: runs the trials again and compares"
         ),
     ];
     let setting = Setting {

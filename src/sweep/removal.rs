@@ -1,4 +1,6 @@
-//! What `--fresh` and `prune` tell the user.
+//! The messages about removed trials, for `--fresh` and `prune`.
+//!
+//! Both only set trials aside in the results directory, so the user is told how to undo that.
 
 use std::path::Path;
 
@@ -9,7 +11,7 @@ use crate::report::duration;
 use crate::store::{Amount, Store};
 use crate::text::{plural, shell_word, tell};
 
-/// `98 trials (12 s of CPU time)`.
+/// Describes some records, as in `98 trials (12 s of CPU time)`.
 pub fn describe(amount: Amount) -> String {
     let cpu = duration(amount.cpu.as_secs_f64());
     let trials = format!("{} ({cpu} of CPU time)", plural(amount.trials, "trial"));
@@ -19,8 +21,9 @@ pub fn describe(amount: Amount) -> String {
     }
 }
 
-/// How to undo a removal from `store`, and how to make it final. `home` is the directory that the
-/// user knows, of which `store` may be a part.
+/// Says how to undo a removal from `store`, and how to make it final. `home` is the directory that
+/// the user knows, of which `store` may be a part.
+#[deprecated = "rename:how_to_undo"]
 pub fn ways_on(store: &Store, home: &Path, amount: Amount) -> String {
     let word = |path: &Path| shell_word(&path.to_string_lossy());
     format!(
@@ -40,7 +43,7 @@ pub fn start_afresh(store: &Store) -> Result<()> {
             "--fresh removed {} from {}\n  {}",
             describe(amount),
             store.folder.display(),
-            ways_on(store, super::tune::home_of(&store.folder), amount)
+            ways_on(store, super::home_of(&store.folder), amount)
         ));
     }
     Ok(())

@@ -1,9 +1,11 @@
-//! Finds the metric on which `run --until-decided` is to go on.
+//! Finds the metric for `run --until-decided`.
+//!
+//! That flag adds a stopping rule to an experiment, which runs further repetitions until one solver is
+//! shown to be the best. The rule follows the experiment's primary metric.
 
 use std::path::Path;
-use std::sync::atomic::Ordering;
 
-use super::Options;
+use super::{RunOptions, run};
 use crate::analysis::Breadth;
 use crate::analysis::{ProblemAnalysis, analyse, gather_with, refuse_to_choose};
 use crate::error::{Error, Result};
@@ -15,7 +17,7 @@ use crate::store::Store;
 pub fn metric_to_follow(
     plan: &Plan,
     folder: &Path,
-    options: Options<'_>,
+    options: &RunOptions<'_>,
 ) -> Result<Option<String>> {
     let refuse = |why: &str| Error::Input(format!("{}: --until-decided {why}", plan.source.name));
     if plan.stop.is_some() || plan.confirm {
@@ -27,9 +29,12 @@ pub fn metric_to_follow(
     let index = Store::at(folder).current_index(plan)?;
     let analysis = match index.missing() {
         0 => analyse(gather_with(Breadth::Limited, &index, |_, _| Ok(()))?),
-        _ => super::run(plan, folder, None, options)?.analysis,
+        _ => match run(plan, folder, None, options)? {
+            Some(published) => published.analysis,
+            None => return Ok(None),
+        },
     };
-    if options.interrupt.load(Ordering::Relaxed) {
+    if options.is_interrupted() {
         return Ok(None);
     }
     let has_metric = |problem: &&ProblemAnalysis| !problem.metrics.is_empty();

@@ -1,6 +1,8 @@
-//! Upgrades that rerun no trial: those of Python and its packages, for trials whose inputs were not
-//! observed, and that of how trialgrid reads an irace runner. They may change a result, so the user
-//! hears of them.
+//! Warns of upgrades that may change a result, but that run no stored trial again.
+//!
+//! A trial of a user's program is normally stored with the files that it has read, and runs again when
+//! one changes. Trials of formats 1 and 2 lack that record, so an upgrade of Python or of a package
+//! goes unnoticed by them. Format 1 also read the output of an irace runner differently.
 
 use crate::experiment::SolverCell;
 use crate::older_formats::Calling;
@@ -9,7 +11,7 @@ use crate::text::{plural, warn};
 
 const CHANGES_SHOWN: usize = 8;
 
-/// `None` if they agree in all that both have.
+/// Lists the packages whose versions differ, or returns `None` if there are none.
 fn changes(old: &Versions, new: &Versions) -> Option<String> {
     let change = |(name, now): (&String, &String)| {
         old.get(name).filter(|was| *was != now).map(|was| format!("{name} ({was} and {now})"))
@@ -21,7 +23,7 @@ fn changes(old: &Versions, new: &Versions) -> Option<String> {
     (!changes.is_empty()).then(|| changes.join(", "))
 }
 
-/// For a directory with `manifest` that is about to get the index's plan.
+/// Warns before a run of the index's plan, in a directory whose last run has left `manifest`.
 pub fn warn_of_upgrade(manifest: &Manifest, index: &Index<'_>) {
     if let Some(changes) = changes(&manifest.origin.packages, &index.plan.listing.packages())
         && let stored @ 1.. =
@@ -50,7 +52,7 @@ fn count_stored(index: &Index<'_>, counts: impl Fn(&SolverCell, usize) -> bool) 
     (0..index.slots()).filter(is_counted).count()
 }
 
-/// For the stored trials of programs that an earlier release has run, if there are any.
+/// A note on the stored trials that have no record of their inputs, if there are any.
 pub fn note_on_unrecorded_inputs(index: &Index<'_>) -> Option<String> {
     let lacks_record = |solver: &SolverCell, slot| {
         solver.traits.is_external() && index.inputs_id(slot).is_none() && !index.has_failed(slot)
@@ -65,7 +67,7 @@ pub fn note_on_unrecorded_inputs(index: &Index<'_>) -> Option<String> {
     })
 }
 
-/// For a directory that was merged from others.
+/// Warns if a merged directory's shards have run with different versions of packages.
 pub fn warn_of_mixture(manifest: &Manifest) {
     let differing = |earlier: &Origin| changes(&earlier.packages, &manifest.origin.packages);
     if let Some(changes) = manifest.earlier.iter().find_map(differing) {

@@ -18,7 +18,7 @@ const SUFFIX: &str = ".draft";
 /// A directory is searched for abandoned drafts at most once in this time. Otherwise, to write
 /// thousands of files would list it thousands of times.
 const SEARCH_PERIOD: Duration = Duration::from_secs(1);
-/// A shared file system may hide the locks of other machines, so their drafts must be this old.
+/// A shared file system may hide other machines' locks, so their drafts are removed only at this age.
 const FOREIGN_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// How the names of this machine's drafts begin.
@@ -37,8 +37,8 @@ pub fn create(folder: &Path) -> io::Result<(File, PathBuf)> {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
             other => other?,
         };
-        // Until it is locked, another process may take it for abandoned. Where the file system has
-        // no locks, nobody does.
+        // Until the file is locked, another process may take it for abandoned and remove it. That
+        // cannot happen where the file system has no locks.
         let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
         if !is_taken && path.try_exists()? {
             return Ok((file, path));
@@ -73,7 +73,7 @@ fn is_due(folder: &Path) -> bool {
     static SEARCHED: Mutex<Vec<(PathBuf, Instant)>> = Mutex::new(Vec::new());
     let mut searched = SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
     searched.retain(|(_, when)| when.elapsed() < SEARCH_PERIOD);
-    let is_due = searched.iter().all(|(own, _)| own != folder);
+    let is_due = searched.iter().all(|(path, _)| path != folder);
     searched.extend(is_due.then(|| (folder.to_owned(), Instant::now())));
     is_due
 }

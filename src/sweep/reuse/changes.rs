@@ -1,4 +1,8 @@
-//! What differs between a series of an earlier experiment and its counterpart now.
+//! Lists what differs between a part of an earlier experiment and its counterpart today.
+//!
+//! A *cell* is one solver configuration on one problem, and a *series* is a cell on one instance. Each
+//! difference gets a text for the user and an impact: harmless, unknown or decisive. For a parameter,
+//! the impact is part of its declaration.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -13,15 +17,15 @@ use crate::secrets::{has_placeholder, is_hidden_form};
 const VALUE_SHOWN: usize = 60;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Change {
+pub struct ExperimentChange {
     pub impact: Impact,
-    /// Continues "changed since the last run:".
+    /// The words that follow "changed since the last run:".
     pub text: String,
     /// A file that the command line names and that has newly appeared, as an output would.
     pub perhaps_output: Option<String>,
 }
 
-impl Change {
+impl ExperimentChange {
     pub fn new(impact: Impact, text: String) -> Self {
         Self { impact, text, perhaps_output: None }
     }
@@ -29,22 +33,22 @@ impl Change {
 
 /// The same thing in an earlier experiment and in the present one.
 #[derive(Clone, Copy)]
-pub struct Pair<T> {
+pub struct OldAndNew<T> {
     pub old: T,
     pub new: T,
 }
 
-impl<T> Pair<T> {
-    pub fn map<U>(self, part: impl Fn(T) -> U) -> Pair<U> {
-        Pair { old: part(self.old), new: part(self.new) }
+impl<T> OldAndNew<T> {
+    pub fn map<U>(self, part: impl Fn(T) -> U) -> OldAndNew<U> {
+        OldAndNew { old: part(self.old), new: part(self.new) }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Context<'r> {
+pub struct ChangeContext<'r> {
     pub registry: &'r Registry,
-    /// When the directory was last written, if no run there has tracked files thoroughly. A file
-    /// that is found only now, and is no newer, is taken to be the one that its trials saw.
+    /// When the directory was last written, if all its runs found files by the rules of format 1.
+    /// A file that only today's rules find, and that is no newer, is taken to be unchanged.
     pub untracked_until: Option<SystemTime>,
 }
 
@@ -56,51 +60,56 @@ pub fn declared<'r>((problem, solver): PlannedCell<'_>, registry: &'r Registry) 
     kind.map_or(&[], |kind| &kind.params)
 }
 
-/// Of what is not declared, as a budget or an entry of `params`, every value counts.
+/// The impact of changing a parameter. It is decisive for one that is not declared, such as a
+/// budget or an entry of `params`.
 pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
     declared.iter().find(|param| param.name == name).map_or(Impact::Decisive, |param| param.impact)
 }
 
 /// What has changed for all instances of a cell.
 pub fn of_cell(
-    plans: Pair<&Plan>,
-    cells: Pair<PlannedCell<'_>>,
-    context: Context<'_>,
-) -> Vec<Change> {
+    plans: OldAndNew<&Plan>,
+    cells: OldAndNew<PlannedCell<'_>>,
+    context: ChangeContext<'_>,
+) -> Vec<ExperimentChange> {
     let (problems, solvers) = (cells.map(|cell| cell.0), cells.map(|cell| cell.1));
     let mut changes = Vec::new();
     if plans.old.seed != plans.new.seed {
         let text = format!("`seed` (was {}, is {})", plans.old.seed, plans.new.seed);
-        changes.push(Change::new(Impact::Decisive, text));
+        changes.push(ExperimentChange::new(Impact::Decisive, text));
     }
     if solvers.old.kind != solvers.new.kind {
         let text = format!("`kind` (was {}, is {})", solvers.old.kind, solvers.new.kind);
-        return vec![Change::new(Impact::Decisive, text)];
+        return vec![ExperimentChange::new(Impact::Decisive, text)];
     }
     if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
-        let mut own =
+        let mut of_solver =
             of_params(solvers.map(|solver| &solver.params), declared(cells.new, context.registry));
-        own.extend(of_files(cells, plans.old.listing.tracking, context));
+        of_solver.extend(of_files(cells, plans.old.listing.tracking, context));
         let passed = cells.map(|(problem, solver)| problem.params_as_passed(solver));
         if passed.old != passed.new {
             let text = "how the problem's `params` reach the solver".to_owned();
-            own.push(Change::new(Impact::Unknown, text));
+            of_solver.push(ExperimentChange::new(Impact::Unknown, text));
         }
-        if own.is_empty() {
-            own.push(Change::new(Impact::Unknown, "the names of the command's files".to_owned()));
+        if of_solver.is_empty() {
+            of_solver.push(ExperimentChange::new(
+                Impact::Unknown,
+                "the names of the command's files".to_owned(),
+            ));
         }
-        changes.extend(own);
+        changes.extend(of_solver);
     }
     changes
 }
 
 /// What has changed about one instance, beyond the seed.
 pub fn of_instance(
-    plans: Pair<&Plan>,
-    series: Pair<Series<'_>>,
+    plans: OldAndNew<&Plan>,
+    series: OldAndNew<Series<'_>>,
     registry: &Registry,
-) -> Vec<Change> {
-    let (problems, instances) = (series.map(|own| own.problem), series.map(|own| own.instance));
+) -> Vec<ExperimentChange> {
+    let (problems, instances) =
+        (series.map(|series| series.problem), series.map(|series| series.instance));
     if instances.old.key == instances.new.key || plans.old.seed != plans.new.seed {
         return Vec::new();
     }
@@ -108,12 +117,12 @@ pub fn of_instance(
     let declared = kind.map_or(&[][..], |kind| &kind.params);
     let mut changes = of_params(problems.map(|problem| &problem.params), declared);
     if problems.old.has_target() && !problems.new.has_target() {
-        // The target has decided the stored statuses, and what the command said is not known.
+        // The old target has decided the stored statuses, so the command's own are not known.
         changes.iter_mut().for_each(|change| change.impact = Impact::Decisive);
     }
     if changes.is_empty() && instances.old.goal != instances.new.goal {
         let text = format!("the best known value of {}", instances.new.name);
-        changes.push(Change::new(impact_of("target", declared), text));
+        changes.push(ExperimentChange::new(impact_of("target", declared), text));
     }
     let is_explained = changes.iter().any(|change| change.impact == Impact::Decisive);
     let name = &instances.new.name;
@@ -121,16 +130,17 @@ pub fn of_instance(
         return changes;
     }
     changes.push(match instances.new.file {
-        None => Change::new(Impact::Decisive, format!("the instance {name}")),
-        Some(_) if series.new.solver.traits.takes_seed() => {
-            Change::new(Impact::Decisive, format!("{name} (whose content decides the seeds)"))
-        }
-        Some(_) => Change::new(Impact::Unknown, name.clone()),
+        None => ExperimentChange::new(Impact::Decisive, format!("the instance {name}")),
+        Some(_) if series.new.solver.traits.takes_seed() => ExperimentChange::new(
+            Impact::Decisive,
+            format!("{name} (whose content decides the seeds)"),
+        ),
+        Some(_) => ExperimentChange::new(Impact::Unknown, name.clone()),
     });
     changes
 }
 
-fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
+fn of_params(params: OldAndNew<&Params>, declared: &[Param]) -> Vec<ExperimentChange> {
     let names = params.old.iter().chain(params.new.iter()).map(|(name, _)| name);
     let change = |name: &str| {
         let values = params.map(|params| params.get(name));
@@ -150,20 +160,20 @@ fn of_params(params: Pair<&Params>, declared: &[Param]) -> Vec<Change> {
                     return None;
                 } else if is_hidden_form(new, &old) {
                     let text = format!("`{name}` (its secret is no longer stored)");
-                    return Some(Change::new(Impact::Harmless, text));
+                    return Some(ExperimentChange::new(Impact::Harmless, text));
                 }
                 format!("`{name}`")
             }
             _ => {
                 let texts = values.map(|value| value.map(Value::spelt));
-                let Pair { old, new } = (texts.old != texts.new).then(|| texts.map(shown))?;
+                let OldAndNew { old, new } = (texts.old != texts.new).then(|| texts.map(shown))?;
                 format!("`{name}` (was {old}, is {new})")
             }
         };
         // Whether `1.0` is the same as `1` depends on the program.
         let numbers = values.map(|value| value.and_then(Value::number));
         let is_respelt = numbers.old.is_some() && numbers.old == numbers.new;
-        Some(Change::new(
+        Some(ExperimentChange::new(
             if is_respelt { Impact::Unknown } else { impact_of(name, declared) },
             text,
         ))
@@ -185,11 +195,12 @@ fn files_by_name((problem, solver): PlannedCell<'_>) -> BTreeMap<&str, &InputFil
     problem.command_files(solver).chain(listed).map(|file| (file.name.as_str(), file)).collect()
 }
 
+/// What has changed among the files that a command names or lists.
 fn of_files(
-    cells: Pair<PlannedCell<'_>>,
+    cells: OldAndNew<PlannedCell<'_>>,
     old_tracking: Tracking,
-    context: Context<'_>,
-) -> Vec<Change> {
+    context: ChangeContext<'_>,
+) -> Vec<ExperimentChange> {
     let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
     let arguments: BTreeSet<&str> =
         problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();
@@ -201,7 +212,7 @@ fn of_files(
             Some(old) if old.digest == file.digest => continue,
             Some(_) => (Impact::Unknown, file.shown()),
             None if old_tracking == Tracking::Plain && found_later.contains(name) => {
-                let modified = file.path.metadata().and_then(|own| own.modified()).ok();
+                let modified = file.path.metadata().and_then(|metadata| metadata.modified()).ok();
                 match modified.zip(context.untracked_until) {
                     Some((modified, until)) if modified <= until => (
                         Impact::Harmless,
@@ -216,12 +227,12 @@ fn of_files(
         };
         let has_appeared = arguments.contains(name) && !files.old.contains_key(name);
         let perhaps_output = (has_appeared && !file.looks_like_code()).then(|| name.to_owned());
-        changes.push(Change { impact, text, perhaps_output });
+        changes.push(ExperimentChange { impact, text, perhaps_output });
     }
     for (&name, file) in files.old.iter().filter(|(name, _)| !files.new.contains_key(*name)) {
         changes.push(match solver.solver.ignores(name) {
-            true => Change::new(Impact::Harmless, format!("{name} (now an output)")),
-            false => Change::new(
+            true => ExperimentChange::new(Impact::Harmless, format!("{name} (now an output)")),
+            false => ExperimentChange::new(
                 Impact::Unknown,
                 format!("{} (no longer among its files)", file.shown()),
             ),

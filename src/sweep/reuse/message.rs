@@ -1,10 +1,13 @@
-//! What the user is told about stored trials that no longer match.
+//! Tells the user why stored trials no longer match the experiment, and what becomes of them.
+//!
+//! The gravest change of a group of trials is its *impact*. After a harmless change, the trials are
+//! adopted. After one of unknown impact, `--keep` adopts them. After a decisive one, they never are.
 
 use std::path::{Path, PathBuf};
 
 use super::Edits;
-use super::changes::{Change, Pair};
-use super::survey::Group;
+use super::changes::{ExperimentChange, OldAndNew};
+use super::group::AffectedTrials;
 use crate::experiment::Plan;
 use crate::model::Impact;
 use crate::store::{Index, Manifest, Store, StoredExperiment};
@@ -14,15 +17,15 @@ const CHANGES_SHOWN: usize = 10;
 
 /// Where some stored trials come from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum TrialOrigin {
     LastRun,
     EarlierRun,
-    /// Another file that still exists; a project that was moved is the same experiment.
+    /// Another experiment file, which still exists. If it is gone, the project was merely moved.
     OtherExperiment,
 }
 
-impl Source {
-    /// `age` is 0 for the directory's own experiment.
+impl TrialOrigin {
+    /// `age` counts back through the directory's experiments, from 0 for the last.
     pub fn of(stored: &StoredExperiment, age: usize, plan: &Plan) -> Self {
         let places = places(stored, plan);
         match age {
@@ -33,30 +36,35 @@ impl Source {
     }
 }
 
-/// Those of the two experiment files.
-fn places(stored: &StoredExperiment, plan: &Plan) -> Pair<PathBuf> {
+/// The paths of the two experiment files.
+fn places(stored: &StoredExperiment, plan: &Plan) -> OldAndNew<PathBuf> {
     let place =
         |folder: &Path, file: &str| folder.canonicalize().unwrap_or(folder.into()).join(file);
-    Pair {
+    OldAndNew {
         old: place(&stored.listing.folder, &stored.file),
         new: place(&plan.listing.folder, &plan.file_name()),
     }
 }
 
-pub fn of_group(group: &Group, impact: Impact, edits: Edits, source: Source) -> String {
+pub fn of_group(
+    group: &AffectedTrials,
+    impact: Impact,
+    edits: Edits,
+    source: TrialOrigin,
+) -> String {
     let trials = plural(group.slots.len(), "stored trial");
     // The lesser changes are not why these trials do not match.
-    let changes: Vec<&Change> =
+    let changes: Vec<&ExperimentChange> =
         group.changes.iter().filter(|change| change.impact == impact).collect();
-    let texts: Vec<&str> = changes.iter().take(CHANGES_SHOWN).map(|own| &*own.text).collect();
+    let texts: Vec<&str> = changes.iter().take(CHANGES_SHOWN).map(|change| &*change.text).collect();
     let more = match changes.len() - texts.len() {
         0 => String::new(),
         more => format!(" and {more} more"),
     };
     let heading = match source {
-        Source::LastRun => "changed since the last run",
-        Source::EarlierRun => "changed since an earlier run",
-        Source::OtherExperiment => "different from another experiment file that ran here",
+        TrialOrigin::LastRun => "changed since the last run",
+        TrialOrigin::EarlierRun => "changed since an earlier run",
+        TrialOrigin::OtherExperiment => "different from another experiment file that ran here",
     };
     let changed = format!("{heading}: {}{more}", texts.join(", "));
     let unusable = format!("{changed}\n  So {trials} cannot be reused.");
@@ -69,19 +77,21 @@ pub fn of_group(group: &Group, impact: Impact, edits: Edits, source: Source) -> 
                 format!("\n  If the command itself writes {name}, list that under `ignore`.")
             });
             let keep = match source {
-                Source::OtherExperiment => "Only if this is a copy of it does --keep make sense.",
+                TrialOrigin::OtherExperiment => {
+                    "Only if this is a copy of it does --keep make sense."
+                }
                 _ => "If the change cannot alter a result, --keep avoids the rerun.",
             };
             format!("{unusable} {keep}{}", hint.unwrap_or_default())
         }
         (Impact::Decisive, Edits::RunAgain) => unusable,
         (Impact::Decisive, Edits::Keep) => {
-            format!("{unusable} --keep does not reach so far: the rows would say what did not run.")
+            format!("{unusable} --keep cannot adopt them, since they ran with other settings.")
         }
     }
 }
 
-/// For trials of the last run that have no counterpart at all.
+/// The message on the last run's trials that have no counterpart at all, if there are any.
 pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
     let is_dropped = |&slot: &usize| {
         old.has(slot) && !old.has_failed(slot) && new.slots_of(old.trial(slot).0).is_empty()
@@ -97,7 +107,7 @@ pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
 /// their default directory.
 pub fn warn_of_other_experiment(store: &Store, manifest: &Manifest, index: &Index<'_>) {
     let previous = &manifest.experiment;
-    let Pair { old, new } = places(previous, index.plan);
+    let OldAndNew { old, new } = places(previous, index.plan);
     if old != new && index.spare_records > 0 && previous.fingerprint != index.plan.fingerprint() {
         warn(&format!(
             "{} holds the results of another experiment, {}, and passes to {}. The other's CSV \

@@ -1,28 +1,35 @@
-//! Stored trials that an edit has cut off from the experiment: why they no longer match, and
-//! taking them over where the edit is harmless.
+//! Finds the stored trials that no longer match after an edit of the experiment, says why, and takes
+//! them over where the edit is harmless.
 //!
-//! A trial is *adopted* by storing its record again under its new id. The results then have the
-//! bytes that a run of the edited experiment in an empty directory would give.
+//! A trial's id is a hash of its solver, parameters, instance and files, so almost any edit changes it.
+//! Each change has an *impact*: harmless (it cannot alter a result), unknown (as for an edited script),
+//! or decisive. Trials are *adopted* after a harmless change, and with `--keep` after an unknown one:
+//! their records are stored again under the new ids. The results then have the bytes that a run of the
+//! edited experiment in an empty directory would give.
+//!
+//! Read `earlier_runs.rs` first. It uses `counterparts` to pair the old experiment's parts with the new
+//! one's, `changes` to list their differences, and `outdated` for changes of observed input files.
 
 mod changes;
 mod counterparts;
+mod earlier_runs;
+mod group;
 mod message;
 mod outdated;
-mod survey;
 
 use std::collections::HashSet;
 
-use self::changes::Pair;
+use self::changes::OldAndNew;
+use self::earlier_runs::EarlierRuns;
 pub use self::message::warn_of_other_experiment;
 use self::outdated::Updater;
-use self::survey::Survey;
 use crate::error::Result;
 use crate::experiment::Series;
 use crate::model::Impact;
 use crate::registry::Registry;
 use crate::store::{Copied, Index, Manifest, Store};
 
-/// What becomes of trials from before an edit of which only the user knows whether it matters.
+/// What becomes of the trials from before an edit whose impact is unknown.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Edits {
     RunAgain,
@@ -40,18 +47,18 @@ impl Edits {
 pub struct Reuse {
     /// The slots that adopted trials fill.
     pub adopted: HashSet<usize>,
-    /// For the user, a paragraph each.
+    /// Paragraphs that tell the user what has changed, and what follows from it.
     pub explanations: Vec<String>,
 }
 
-/// Changes nothing.
+/// Finds what [`adopt`] would do, and changes nothing.
 pub fn preview(
     store: &Store,
     index: &Index<'_>,
     registry: &Registry,
     edits: Edits,
 ) -> Result<Reuse> {
-    Survey::new(registry, edits).run(store, index, |_, _, _| Ok(()))
+    EarlierRuns::new(registry, edits).run(store, index, |_, _, _| Ok(()))
 }
 
 /// Adds the adopted trials to the journal, and returns an index that has them.
@@ -62,9 +69,9 @@ pub fn adopt<'a>(
     edits: Edits,
 ) -> Result<(Index<'a>, Reuse)> {
     let plan = index.plan;
-    // The survey goes on reading `index`, so the trials are added through a second one.
+    // `index` is being read meanwhile, so the trials are added through a second one.
     let mut target: Option<Index<'a>> = None;
-    let reuse = Survey::new(registry, edits).run(store, &index, |old, adoption, group| {
+    let reuse = EarlierRuns::new(registry, edits).run(store, &index, |old, adoption, group| {
         // The manifest comes first, so that no crash leaves an adoption unrecorded.
         if let Some(mut manifest) = Manifest::read(&store.folder)? {
             manifest.credit(Vec::new(), vec![adoption]);
@@ -82,7 +89,7 @@ pub fn adopt<'a>(
     Ok((target.unwrap_or(index), reuse))
 }
 
-fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<()> {
+fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[OldAndNew<usize>]) -> Result<()> {
     let mut reader = old.reader();
     let (plan, present) = (new.plan, new.plan.present());
     let mut updater = Updater::new(&present);
@@ -95,7 +102,7 @@ fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[Pair<usize>]) -> Result<(
             solver.solver.judge_again(&*instance.problem, instance.goal, &mut record.outcome);
         }
         new.copy_folder(slot.new, old, slot.old)?;
-        // An earlier release has stored errors with the secrets in them.
+        // Older formats stored errors with any secrets in them.
         let error = plan.secrets.remove_known(record.outcome.error.as_bytes());
         record.outcome.error = String::from_utf8_lossy(&error).into_owned();
         let inputs = old.input_set(slot.old).map(|set| updater.update(set));

@@ -1,54 +1,54 @@
-//! Choosing the best cells, and measuring them on data that had no part in the choice.
+//! `trialgrid tune` and `run --confirm`: choosing the best parameter values, and measuring them again.
+//!
+//! A *cell* is one configuration of a solver. A tuning first searches the cells of each solver, in the
+//! directory `race/` inside its results directory. It then writes the winners to an experiment file,
+//! and runs that as the *confirmation*, on seeds and instances that had no part in the choice. The
+//! figures of the search itself flatter the winner, so only those of the confirmation are shown.
+//!
+//! There are two methods. `halving` races all cells of a grid, with `race` for each solver. `model`
+//! learns where to look, with `search_run` for each solver, and is the file to read first.
 
+mod budget_split;
+mod candidates;
+mod controller;
 mod cutoffs;
-mod driver;
-mod field;
 mod halving;
 mod model;
 mod race;
-mod shares;
-mod steering;
+mod search_run;
 
 use std::path::Path;
 
+pub use budget_split::USUAL as USUAL_BUDGET;
 pub use halving::Halving;
 pub use model::tune as with_model;
-pub use shares::USUAL as USUAL_BUDGET;
 
-use super::{Names, Options, Published};
+use super::prepare::{Jobs, wait_for_earlier_job};
+use super::run::run_checking;
+use super::{CONFIRMATION, Names, Published, RACE, RunOptions};
 use crate::analysis::{ProblemAnalysis, group_by, refuse_to_choose};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Confirmation, Inputs, Plan, SolverCell, Source, winners_file};
 use crate::store::{Store, StoredExperiment, atomic};
 
-/// The results directories that lie inside another.
-pub const RACE: &str = "race";
-pub const CONFIRMATION: &str = "confirmation";
-pub const PARTS: [&str; 2] = [RACE, CONFIRMATION];
-/// The experiment files of the winners of a race, and of a sweep.
+/// The experiment files that hold the winners of a tuning, and the best cells of a sweep.
 pub const WINNERS: &str = "tuned.toml";
 pub const CONFIRMED: &str = "confirmed.toml";
 
 /// The confirmation of a tuning.
 pub struct Tuned {
     pub published: Published,
-    pub rivalries: Vec<Rivalry>,
+    pub against_defaults: Vec<WinnerAndDefault>,
 }
 
 /// The labels of a winner, and of the default configuration that it is to beat.
-pub struct Rivalry {
+pub struct WinnerAndDefault {
     pub winner: String,
     pub default: String,
 }
 
-/// The results directory of which `folder` is a part, or else `folder` itself.
-pub fn home_of(folder: &Path) -> &Path {
-    let is_part = folder.file_name().is_some_and(|name| PARTS.iter().any(|part| name == *part));
-    let is_ours = |parent: &&Path| is_part && Store::at(parent).is_ours().unwrap_or(false);
-    folder.parent().filter(is_ours).unwrap_or(folder)
-}
-
-/// Brings the file of the winners back with their trials, unless the user has edited it.
+/// Brings back the winners' experiment file when `restore` has brought back their trials, unless
+/// the user has edited the file.
 pub fn restore_winners(
     folder: &Path,
     replaced: &StoredExperiment,
@@ -61,12 +61,13 @@ pub fn restore_winners(
 }
 
 /// Measures the best cell of each solver of a finished sweep again, in `folder`/confirmation.
+/// Returns `None` if that was interrupted on a cluster.
 pub fn confirm(
     plan: &Plan,
     sweep: &Published,
     folder: &Path,
-    options: Options<'_>,
-) -> Result<Published> {
+    options: &RunOptions<'_>,
+) -> Result<Option<Published>> {
     for ProblemAnalysis { data, metrics, .. } in &sweep.analysis.problems {
         if let Some(&primary) = metrics.first().filter(|&&primary| !data.has_direction(primary)) {
             return Err(refuse_to_choose(plan, data.metric_name(primary)));
@@ -81,7 +82,8 @@ pub fn confirm(
     measure(plan, &best, on, CONFIRMED, &folder.join(CONFIRMATION), options)
 }
 
-/// Winners go to one experiment file, so they must be of one kind of problem.
+/// Refuses a plan that cannot be tuned. The winners go to one experiment file, so all problems must
+/// be of one kind.
 pub fn check(plan: &Plan) -> Result<()> {
     let why = match plan.problems.iter().all(|problem| problem.kind == plan.problems[0].kind) {
         false => "problems of several kinds; split the experiment",
@@ -91,19 +93,30 @@ pub fn check(plan: &Plan) -> Result<()> {
     Err(Error::Input(format!("{}: tuning and confirming cannot have {why}", plan.source.name)))
 }
 
+/// Opens `folder`/race, once no cluster job is running there or in `folder`. Returns `None` if the
+/// wait for one was interrupted.
+fn open_race(folder: &Path, options: &RunOptions<'_>) -> Result<Option<Store>> {
+    if !wait_for_earlier_job(&Store::create(folder)?, Jobs::OnePerRound, options)? {
+        return Ok(None);
+    }
+    let store = Store::create(&folder.join(RACE))?;
+    Ok(wait_for_earlier_job(&store, Jobs::OnePerRound, options)?.then_some(store))
+}
+
 fn nothing_to_tune() -> Error {
     Error::Input("no solver has an axis to tune; give a parameter several values or a range".into())
 }
 
 /// Writes the experiment file `name` of the `winners` of `source` to `folder`, and runs it there.
+/// Returns `None` if that was interrupted on a cluster.
 fn measure(
     source: &Plan,
     winners: &[&SolverCell],
     on: Confirmation,
     name: &str,
     folder: &Path,
-    options: Options<'_>,
-) -> Result<Published> {
+    options: &RunOptions<'_>,
+) -> Result<Option<Published>> {
     drop(Store::create(folder)?);
     let text = winners_file(source, winners, on, folder)?;
     atomic::write(&folder.join(name), &text)?;
@@ -111,5 +124,5 @@ fn measure(
     let inputs = inputs.with_secrets(source.secrets.clone());
     let plan = experiment::plan(Source { name: name.to_owned(), text }, inputs, options.registry)?;
     // The winners need not report every metric that the losers did.
-    super::run_watching(&plan, folder, None, &mut Names::default(), options)
+    run_checking(&plan, folder, None, &mut Names::default(), options)
 }

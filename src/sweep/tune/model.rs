@@ -1,40 +1,46 @@
-//! Tuning with a model: a search for each solver, and then the confirmation.
+//! Tunes with a model: runs a search for each solver, and then confirms the winners.
+//!
+//! Each `[[solver]]` table that has a range or a list of values is searched in the directory `race/`.
+//! The winning *cell* (configuration) of each is then measured on fresh seeds and held-out instances,
+//! beside the solver's default configuration and the solvers that have nothing to tune.
 
 use std::path::Path;
-use std::sync::atomic::Ordering;
 
-use super::field::{Arenas, Entrants, Field};
-use super::shares::Shares;
-use super::steering::Steering;
-use super::{RACE, Rivalry, Tuned, WINNERS, check, driver, measure};
+use super::budget_split::BudgetSplit;
+use super::candidates::{Arenas, CandidateCells, SolverCandidates};
+use super::search_run::SearchRun;
+use super::{Tuned, WINNERS, WinnerAndDefault, check, controller, measure, open_race};
 use crate::analysis::adaptive::Objective;
 use crate::error::{Error, Result};
 use crate::experiment::{Allowance, DefaultCell, Plan, SolverCell, Spaces};
 use crate::model::Clock;
 use crate::report::duration;
 use crate::rng::derive;
+use crate::runner::Capacity;
 use crate::search::{Course, Search};
 use crate::store::{Intent, Manifest, Store};
-use crate::sweep::{Names, Options, publish, slurm, take_stock};
+use crate::sweep::prepare::reusable_trials;
+use crate::sweep::{Names, RunOptions, publish};
 use crate::text::{grouped, plural, say, warn};
 
+/// The number of trials in a round of a search, unless `[tune]` sets `round`.
 const USUAL_ROUND: usize = 8;
 
 /// What one solver's table sends to the confirmation.
 struct Finalists {
     winner: SolverCell,
-    /// Unless it has none, or that has won.
+    /// The default configuration, unless the solver has none or it is the winner.
     default: Option<SolverCell>,
-    /// The CPU time of a trial of each, where the search has seen one.
+    /// The mean CPU time of a trial of the winner, and then of the default.
     seconds: Vec<f64>,
 }
 
-/// `None` if it was interrupted.
+/// Returns `None` if the tuning was interrupted.
 pub fn tune(
     mut spaces: Spaces<'_>,
     folder: &Path,
     budget: Allowance,
-    options: Options<'_>,
+    options: &RunOptions<'_>,
 ) -> Result<Option<Tuned>> {
     let (plan, arenas, held_out) = (spaces.plan.clone(), Arenas::default(), *spaces.held_out());
     check(&plan)?;
@@ -48,29 +54,31 @@ pub fn tune(
     let defaults = tuned.iter().map(|&table| default_of(&mut spaces, table));
     let defaults: Vec<Option<DefaultCell>> = defaults.collect::<Result<_>>()?;
     let cells = tables.len() + defaults.iter().flatten().count();
-    let shares = Shares::new(budget, held_out, tuned.len(), cells)?;
+    let split = BudgetSplit::new(budget, held_out, tuned.len(), cells)?;
 
-    slurm::settle_job(&Store::create(folder)?, options)?;
-    let store = Store::create(&folder.join(RACE))?;
-    slurm::settle_job(&store, options)?;
-    // The candidates of the last run, under the present file, show what an edit has changed.
-    let earlier = Manifest::read(&store.folder)?.and_then(|own| own.experiment.listing.searched);
+    let Some(store) = open_race(folder, options)? else { return Ok(None) };
+    // The last run's candidates are planned with today's file, so that their trials can be adopted
+    // after a harmless edit, and the user hears of any other.
+    let earlier =
+        Manifest::read(&store.folder)?.and_then(|manifest| manifest.experiment.listing.searched);
     let earlier = spaces.plan_of(earlier.unwrap_or_default())?;
-    store.begin(&take_stock(&store, &earlier, options)?, None, Intent::AddTrials)?;
+    store.begin(&reusable_trials(&store, &earlier, options)?, None, Intent::AddTrials)?;
 
-    let (threads, round) = (rayon::current_num_threads(), plan.tuning.round.unwrap_or(USUAL_ROUND));
-    if options.cluster.is_none() && plan.tuning.round.is_none() && threads > 2 * round {
+    if let Capacity::Threads(threads) = options.backend.capacity()
+        && plan.tuning.round.is_none()
+        && threads > 2 * USUAL_ROUND
+    {
         say(&format!(
             "to keep {threads} threads busy from the start, set `round = {threads}` in [tune]"
         ));
     }
 
-    let mut field = Field::new(spaces, &plan, &arenas);
+    let mut all_cells = CandidateCells::new(spaces, &plan, &arenas);
     let search_each = || {
         let mut all = Vec::new();
         for (number, (&table, default)) in tuned.iter().zip(defaults).enumerate() {
-            let entry = Entry { table, default, allowance: shares.of_search(number) };
-            match entry.search(&mut field, &store, &mut names, options)? {
+            let solver = SolverToSearch { table, default, allowance: split.of_search(number) };
+            match solver.search(&mut all_cells, &store, &mut names, options)? {
                 Some(finalists) => all.push(finalists),
                 None => return Ok(None),
             }
@@ -79,7 +87,7 @@ pub fn tune(
     };
     let searched: Result<Option<Vec<Finalists>>> = search_each();
     // Whatever has happened, the directory gets the trials that have run.
-    let raced = field.race_plan()?;
+    let raced = all_cells.race_plan()?;
     let published = store.index(&raced).and_then(|index| {
         let manifest = store.amend(&index)?;
         publish(&store, index, manifest)
@@ -90,32 +98,33 @@ pub fn tune(
     if tuned.len() == tables.len() {
         names.conclude(&published.reported)?;
     }
-    field.spaces.unused_keys().iter().for_each(|warning| warn(warning));
+    all_cells.spaces.unused_keys().iter().for_each(|warning| warn(warning));
 
     let first_cells = &plan.problems[0].solvers;
     let fixed = tables.filter(|table| !tuned.contains(table)).map(|table| &first_cells[table]);
-    let own = finalists.iter().flat_map(|own| [&own.winner].into_iter().chain(&own.default));
-    let cells: Vec<&SolverCell> = own.chain(fixed).collect();
-    let mut seconds: Vec<f64> = finalists.iter().flat_map(|own| own.seconds.clone()).collect();
+    let chosen = finalists.iter().flat_map(|pair| [&pair.winner].into_iter().chain(&pair.default));
+    let cells: Vec<&SolverCell> = chosen.chain(fixed).collect();
+    let mut seconds: Vec<f64> = finalists.iter().flat_map(|pair| pair.seconds.clone()).collect();
     seconds.resize(cells.len(), seconds[0]);
-    let mut on = shares.confirmation(&seconds);
+    let mut on = split.confirmation(&seconds);
     if cells.iter().all(|cell| never_varies(cell, &plan)) {
         on.trials = 1;
     }
     let each = on.trials as usize * on.instance_limit.unwrap_or(held_out.instances);
     say(&format!("confirming with {} each, on {}", plural(each, "trial"), held_out.fresh));
     let published = measure(&raced, &cells, on, WINNERS, folder, options)?;
-    let rivalry = |own: &Finalists| {
-        Some(Rivalry {
-            winner: own.winner.label.clone(),
-            default: own.default.as_ref()?.label.clone(),
+    let against_default = |pair: &Finalists| {
+        Some(WinnerAndDefault {
+            winner: pair.winner.label.clone(),
+            default: pair.default.as_ref()?.label.clone(),
         })
     };
-    Ok(Some(Tuned { published, rivalries: finalists.iter().filter_map(rivalry).collect() }))
+    let against_defaults = finalists.iter().filter_map(against_default).collect();
+    Ok(published.map(|published| Tuned { published, against_defaults }))
 }
 
-/// Whether a second trial on an instance would tell nothing. A program is declared so as a whole,
-/// while for a built-in solver it depends on the parameters.
+/// Whether a second trial on an instance would tell nothing. Only a user's program counts, since it
+/// is declared deterministic as a whole. For a built-in solver, that depends on the parameters.
 fn never_varies(cell: &SolverCell, plan: &Plan) -> bool {
     let is_timed = plan.analysis.metrics.iter().any(|name| Clock::named(name).is_some());
     cell.traits.is_external() && cell.traits.deterministic && !is_timed
@@ -133,48 +142,48 @@ fn default_of(spaces: &mut Spaces<'_>, table: usize) -> Result<Option<DefaultCel
 }
 
 /// One solver's table, before its search.
-struct Entry {
+struct SolverToSearch {
     table: usize,
     default: Option<DefaultCell>,
     allowance: Allowance,
 }
 
-impl Entry {
+impl SolverToSearch {
     fn search(
         self,
-        field: &mut Field<'_, '_>,
+        all_cells: &mut CandidateCells<'_, '_>,
         store: &Store,
         names: &mut Names,
-        options: Options<'_>,
+        options: &RunOptions<'_>,
     ) -> Result<Option<Finalists>> {
-        let (plan, instances) = (field.plan, field.stations.len());
+        let (plan, instances) = (all_cells.plan, all_cells.instances.len());
         let is_deterministic = never_varies(&plan.problems[0].solvers[self.table], plan);
         let course = Course {
             instances,
             units: if is_deterministic { instances } else { usize::MAX },
             round: plan.tuning.round.unwrap_or(USUAL_ROUND),
         };
-        let mut entrants = Entrants::new(self.table, field);
-        let mut search = Search::new(&entrants.dimensions, course, derive(plan.seed, 0));
+        let mut candidates = SolverCandidates::new(self.table, all_cells);
+        let mut search = Search::new(&candidates.dimensions, course, derive(plan.seed, 0));
         let has_default = self.default.is_some();
         if let Some(DefaultCell { candidate, cell, position }) = self.default {
-            search.start_from(position, &entrants.dimensions);
-            entrants.add(candidate, cell, field);
+            search.start_from(position, &candidates.dimensions);
+            candidates.add(candidate, cell, all_cells);
         }
-        let mut steering = Steering::new(search, entrants, self.allowance);
-        let ran = driver::run(&mut steering, field, store, options);
-        if matches!(ran, Err(Error::Input(_))) && steering.objective.is_none() {
-            names.conclude(&steering.reported)?;
+        let mut search_run = SearchRun::new(search, candidates, self.allowance);
+        let ran = controller::run(&mut search_run, all_cells, store, options);
+        if matches!(ran, Err(Error::Input(_))) && search_run.objective.is_none() {
+            names.conclude(&search_run.reported)?;
         }
         let ran = ran?;
-        if options.interrupt.load(Ordering::Relaxed) {
+        if options.is_interrupted() {
             return Ok(None);
         }
-        let winner = steering.winner(field)?;
+        let winner = search_run.winner(all_cells)?;
         let default = (has_default && winner > 0).then_some(0);
-        announce(&steering, winner, ran, has_default && winner == 0);
-        let cell = |number: usize| steering.entrants.all[number].cell;
-        let seconds = |number: usize| steering.spent_on[number].mean_seconds();
+        announce(&search_run, winner, ran, has_default && winner == 0);
+        let cell = |number: usize| search_run.candidates.all[number].cell;
+        let seconds = |number: usize| search_run.spent_on[number].mean_seconds();
         Ok(Some(Finalists {
             winner: cell(winner).clone(),
             default: default.map(|number| cell(number).as_default()),
@@ -183,23 +192,24 @@ impl Entry {
     }
 }
 
-fn announce(steering: &Steering<'_>, winner: usize, ran: u64, is_default: bool) {
-    let (cell, spent) = (steering.entrants.all[winner].cell, steering.spent);
-    let tried = steering.spent_on.iter().filter(|own| own.trials > 0).count();
+/// Tells the user how one search has gone. `ran` counts the trials that were not stored before.
+fn announce(search_run: &SearchRun<'_>, winner: usize, ran: u64, is_default: bool) {
+    let (cell, spent) = (search_run.candidates.all[winner].cell, search_run.spent);
+    let tried = search_run.spent_on.iter().filter(|spending| spending.trials > 0).count();
     let reused = (spent.trials as u64).saturating_sub(ran);
     let mut facts = vec![format!("{} of CPU time", duration(spent.cpu_seconds))];
     facts.extend((reused > 0).then(|| format!("{} reused", grouped(reused))));
-    let cut = steering.cut_short as u64;
+    let cut = search_run.cut_short as u64;
     facts.extend((cut > 0).then(|| format!("{} cut short", grouped(cut))));
     say(&format!(
         "{}: searched {} for {} in {} ({})",
         cell.name,
         plural(tried, "candidate"),
-        steering.objective.as_ref().map(Objective::in_words).unwrap_or_default(),
+        search_run.objective.as_ref().map(Objective::in_words).unwrap_or_default(),
         plural(spent.trials, "trial"),
         facts.join(", ")
     ));
-    if !steering.is_spent() {
+    if !search_run.is_spent() {
         say("  The rest of the budget is left, as no further trial could tell anything new.");
     }
     match is_default {

@@ -1,42 +1,44 @@
-//! Runs the rounds of one solver's race.
+//! Runs the rounds of one solver's race, for successive halving.
+//!
+//! A *unit* is one instance with one seed. In each round, all surviving *cells* (configurations) run
+//! the same next units. They are then ranked on all their units so far, and the worse half drops out.
 
 use std::collections::HashSet;
-use std::sync::atomic::Ordering;
 
 use crate::analysis::adaptive::{Course, Race, Runners};
 use crate::analysis::refuse_to_choose;
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
+use crate::runner::Slots;
 use crate::sorting::StableSort;
 use crate::store::{Index, Store};
-use crate::sweep::{Names, Options, run_round};
+use crate::sweep::{Names, RunOptions};
 
-pub struct Winner {
+pub struct RaceWinner {
     pub cell: usize,
     /// The trials that the race used.
     pub spent: usize,
 }
 
-/// The winner among `cells`. `None` if the race was interrupted.
+/// Races `cells` with a `budget` of trials. Returns `None` if the race was interrupted.
 pub fn run(
     store: &Store,
     index: &mut Index<'_>,
     cells: &[usize],
     budget: usize,
     names: &mut Names,
-    options: Options<'_>,
-) -> Result<Option<Winner>> {
-    let Options { redo, interrupt, .. } = options;
+    options: &RunOptions<'_>,
+) -> Result<Option<RaceWinner>> {
     let plan = index.plan;
-    let stations = stations(plan);
-    let course = if stations.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };
-    let mut race = Race::new(cells, budget, stations.len() * plan.repetitions as usize);
+    let instances = instances_in_turn(plan);
+    let course = if instances.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };
+    let mut race = Race::new(cells, budget, instances.len() * plan.repetitions as usize);
     let mut spent = 0;
     while let Some(round) = race.next_round() {
         let slot = |cell: usize, unit: usize| {
-            let (problem, instance) = stations[unit % stations.len()];
+            let (problem, instance) = instances[unit % instances.len()];
             let series = Series { problem, solver: &problem.solvers[cell], instance };
-            index.slots_of(series).start + unit / stations.len()
+            index.slots_of(series).start + unit / instances.len()
         };
         let so_far = |&cell: &usize| (0..round.end).map(|unit| slot(cell, unit)).collect();
         let slots: Vec<Vec<usize>> = race.survivors().iter().map(so_far).collect();
@@ -44,10 +46,10 @@ pub fn run(
         // Problems may share instances, and so slots.
         let mut seen = HashSet::new();
         let wanted: Vec<usize> =
-            by_unit.filter(|&slot| redo.wants(index, slot) && seen.insert(slot)).collect();
+            by_unit.filter(|&slot| options.redo.wants(index, slot) && seen.insert(slot)).collect();
         spent += slots.len() * round.len();
-        run_round(store, index, &wanted, names, options)?;
-        if interrupt.load(Ordering::Relaxed) {
+        options.backend.run(store, index, Slots::Round(&wanted), names)?;
+        if options.is_interrupted() {
             return Ok(None);
         }
         let runners = Runners::gather(index, &slots, course)?;
@@ -70,24 +72,24 @@ pub fn run(
         }
         race.halve(round, &order);
     }
-    Ok(Some(Winner { cell: race.survivors()[0], spent }))
+    Ok(Some(RaceWinner { cell: race.survivors()[0], spent }))
 }
 
-/// Where the units run: they take turns among the problems, go through the instances, and then
-/// repeat.
-fn stations(plan: &Plan) -> Vec<(&ProblemCell, &InstanceCell)> {
+/// All instances, in the order in which the units use them: the first of each problem, then the
+/// second of each, and so on. After the last, the units start over with new seeds.
+fn instances_in_turn(plan: &Plan) -> Vec<(&ProblemCell, &InstanceCell)> {
     let mut turns = Vec::new();
     for problem in &plan.problems {
         turns.extend(problem.instances.iter().map(|instance| (problem, instance)).enumerate());
     }
     turns.stable_sort_by_key(|(turn, _)| *turn);
-    turns.into_iter().map(|(_, station)| station).collect()
+    turns.into_iter().map(|(_, instance)| instance).collect()
 }
 
 fn no_results(plan: &Plan, cells: &[usize]) -> Error {
     Error::Failed(format!(
         "the last cells of {} in the race have only crashed or run out of time, so none wins; \
-         mend the command or raise its limit, and use --retry-failed",
+         fix the command or raise its limit, and use --retry-failed",
         plan.problems[0].solvers[cells[0]].name
     ))
 }

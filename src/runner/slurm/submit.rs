@@ -1,29 +1,32 @@
-//! The batch script of a job, and handing it to `sbatch`.
+//! Writes the batch script of a Slurm job array, and hands it to `sbatch`.
+//!
+//! Each task of the array runs the hidden command `trialgrid task` on the results directory. It gets
+//! the name of the stored list of trials, and its own number, from which it finds its share.
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{ask, variables};
+use super::{output_of, variables_with_prefix};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
 use crate::secrets::Secrets;
 use crate::store::{Store, atomic};
-use crate::sweep::Redo;
 use crate::text::{listed, shell_word, warn};
 
 /// Slurm's own default for `MaxArraySize`.
 const USUAL_ARRAY_SIZE: u32 = 1001;
-/// Slurm sets the first only if `--cpus-per-task` was given, and not for `--exclusive` alone.
+/// The number of threads of a task. Slurm sets the first variable only if `--cpus-per-task`
+/// was given, and not for `--exclusive` alone.
 const THREADS: &str = "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}";
-/// These would change the array, keep `sbatch` from returning, or pass on the processors of the
-/// allocation from which the job is submitted.
+/// These variables are hidden from `sbatch`. They would change the array, keep `sbatch` from
+/// returning, or pass on the processors of the allocation from which the job is submitted.
 const MISLEADING: [&str; 3] = ["SBATCH_ARRAY_INX", "SBATCH_WAIT", "SLURM_CPUS_PER_TASK"];
 
 pub struct Submission {
     pub logs: PathBuf,
     pub tasks: u32,
-    /// For `sbatch`. Of two with one name, the later counts.
+    /// The options for `sbatch`. Of two with the same name, the later one counts.
     options: Vec<String>,
     /// What each task runs.
     command: String,
@@ -36,7 +39,7 @@ impl Submission {
         work: &str,
         tasks: u32,
         chosen: &[String],
-        redo: Redo,
+        retries_failed: bool,
     ) -> Result<Self> {
         let folder = std::path::absolute(&store.folder)
             .map_err(|error| Error::reading(&store.folder, &error))?;
@@ -51,7 +54,7 @@ impl Submission {
         let defaults = ["--job-name=trialgrid".to_owned(), output];
         let options = [&defaults, chosen, &[format!("--array=1-{tasks}")]].concat();
         let [program, folder] = [program, folder].map(|path| shell_word(&path.to_string_lossy()));
-        let retry = if redo == Redo::Failed { " --retry-failed" } else { "" };
+        let retry = if retries_failed { " --retry-failed" } else { "" };
         let command = format!(
             "exec {program} task {folder}{retry} --work {work} \\\n    --job \
              \"$SLURM_ARRAY_JOB_ID\" --shard \"$SLURM_ARRAY_TASK_ID/{tasks}\" \\\n    --threads \
@@ -72,7 +75,7 @@ impl Submission {
     }
 
     pub fn script_to_print(&self) -> String {
-        let overriding = variables("SBATCH_");
+        let overriding = variables_with_prefix("SBATCH_");
         if !overriding.is_empty() {
             let names = listed(&overriding, "and");
             warn(&format!("sbatch lets {names} in your environment override the script's lines"));
@@ -87,13 +90,13 @@ impl Submission {
         let mut sbatch = Command::new("sbatch");
         // An SBATCH_ variable overrides the script's line, but not the command line.
         sbatch.arg("--parsable").args(arguments(&self.options)).arg(&path);
-        // The tasks inherit these, which the stored experiment lacks.
+        // The stored experiment has no secrets, so the tasks inherit them as variables.
         sbatch.envs(secrets.variables());
         for name in MISLEADING {
             sbatch.env_remove(name);
         }
         // Ctrl-C must not end it between queueing the job and naming it.
-        ask(sbatch.process_group(0)).map_err(|why| {
+        output_of(sbatch.process_group(0)).map_err(|why| {
             match why.is_empty() || why.contains("timed out") {
                 true => Error::Failed(format!(
                     "sbatch gave no answer ({why}), but may have queued the job; see with squeue \
@@ -107,7 +110,7 @@ impl Submission {
     }
 }
 
-/// A line of a script may have `--name value`, which on a command line is two words.
+/// Turns options into arguments. A script's line may have `--name value`, which is two arguments.
 fn arguments(options: &[String]) -> Vec<String> {
     let words = |option: &String| match option.find([' ', '=']) {
         Some(place) if option[place..].starts_with(' ') => {
@@ -129,13 +132,14 @@ pub fn largest_array(options: &[String]) -> u32 {
     let cluster = cluster.filter(|name| !name.contains(',') && name != "all");
     let mut scontrol = Command::new("scontrol");
     scontrol.args(cluster.map(|name| format!("--clusters={name}"))).args(["show", "config"]);
-    let config = ask(&mut scontrol).unwrap_or_default();
+    let config = output_of(&mut scontrol).unwrap_or_default();
     let setting = |name: &str| {
         config.lines().find_map(|line| Some(line.strip_prefix(name)?.trim_matches([' ', '='])))
     };
     let size = setting("MaxArraySize").and_then(|size| size.parse().ok());
     let mut parameters = setting("SchedulerParameters").unwrap_or_default().split(',');
-    let tasks = parameters.find_map(|own| own.strip_prefix("max_array_tasks=")?.parse().ok());
+    let tasks =
+        parameters.find_map(|parameter| parameter.strip_prefix("max_array_tasks=")?.parse().ok());
     let highest_index = size.unwrap_or(USUAL_ARRAY_SIZE).saturating_sub(1);
     highest_index.min(tasks.unwrap_or(u32::MAX)).max(1)
 }

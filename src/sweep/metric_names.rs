@@ -1,39 +1,47 @@
-//! The metrics that an experiment names, held against those that its commands report. A misspelt
-//! name is an error as soon as that is known; the trials stay, as no name is part of their ids.
+//! Checks the metrics that an experiment file names against those that its commands report.
+//!
+//! What a command reports is often known only once it has run. So the check takes place as early as it
+//! can: before the run, after the first repetition of every trial, and at the end. A misspelt name is
+//! an error, but the trials stay stored, since no metric's name is part of their ids.
 
 use std::collections::BTreeSet;
 
+use super::publish::Published;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result, suggest};
 use crate::experiment::{Mention, NEEDS_OF_ANYTIME, Plan, Purpose};
 use crate::model::Meter;
 use crate::model::metric::FROM_ANY_TRIAL;
+use crate::runner::Controller;
 use crate::store::Index;
 use crate::text::warn;
 
-/// The names that no trial has reported yet. The default has none, and so never objects.
+/// The state of the check. The default has no names to check, and so never fails.
 #[derive(Default)]
+#[deprecated = "rename:MetricNameCheck"]
 pub struct Names {
     file: String,
+    /// The names in the file that are not yet known to be metrics.
     open: Vec<Mention>,
-    /// What is known to be a metric.
+    /// The names that are known to be metrics.
     known: BTreeSet<String>,
-    /// All that the file names. One of them is no slip for another.
+    /// All names in the file. None of them is taken for a misspelling of another.
     named: BTreeSet<String>,
     stage: Stage,
 }
 
-/// How far [`Names::watch`] has come.
+/// How far the check during the run has come.
 #[derive(Default, PartialEq)]
 enum Stage {
     #[default]
     NotStarted,
     InFirstRound,
-    Looked,
+    Checked,
 }
 
 impl Names {
-    /// Fails at once where every command's `patterns` or protocol say what it can report.
+    /// Starts the check. It fails at once where every command's `patterns` or protocol say what the
+    /// command can report.
     pub fn of(plan: &Plan) -> Result<Self> {
         let mut open = plan.analysis.mentions.clone();
         open.extend(plan.stop.as_ref().map(|stop| Mention {
@@ -73,11 +81,11 @@ impl Names {
         self.open.retain(|mention| !self.known.contains(&mention.name));
     }
 
-    /// Looks at the trials once each cell has run on each instance. A metric may come from only
-    /// a few trials, so this stops the run only for a name that is nearly one that they report,
-    /// and only once: the same command again goes on to the end.
-    pub fn watch(&mut self, index: &Index<'_>) -> Result<()> {
-        if self.open.is_empty() || self.stage == Stage::Looked {
+    /// Checks the names once each solver has run on each instance. A metric may come from only a few
+    /// trials, so this stops the run only for a name that looks like a misspelling of a reported
+    /// one. It does so only once: the same command, repeated, goes on to the end.
+    fn check_first_round(&mut self, index: &Index<'_>) -> Result<()> {
+        if self.open.is_empty() || self.stage == Stage::Checked {
             return Ok(());
         }
         let began_here = self.stage == Stage::InFirstRound;
@@ -85,11 +93,12 @@ impl Names {
             self.stage = Stage::InFirstRound;
             return Ok(());
         }
-        self.stage = Stage::Looked;
+        self.stage = Stage::Checked;
         self.learn(index.extras.iter().cloned());
-        let is_slip =
-            |own: &&Mention| own.purpose == Purpose::Choose && self.meant(&own.name).is_some();
-        if let Some(mention) = self.open.iter().find(is_slip).filter(|_| began_here) {
+        let is_misspelt = |mention: &&Mention| {
+            mention.purpose == Purpose::Choose && self.meant(&mention.name).is_some()
+        };
+        if let Some(mention) = self.open.iter().find(is_misspelt).filter(|_| began_here) {
             let go_on = "If only later trials report it, repeat the command.";
             return Err(self.error(mention, "no trial has reported", &format!("{KEPT} {go_on}")));
         }
@@ -99,7 +108,16 @@ impl Names {
         Ok(())
     }
 
-    /// For when all trials are done, and have `reported` these further metrics.
+    /// Checks the names against `published` results, unless trials are missing or all have failed.
+    pub fn check_results(&mut self, published: Published, plan: &Plan) -> Result<Published> {
+        if published.missing == 0 && published.failed < published.stored {
+            self.conclude(&published.reported)?;
+            check_compared(plan, &published.analysis)?;
+        }
+        Ok(published)
+    }
+
+    /// Makes the last check, when all trials are done and have `reported` these further metrics.
     pub fn conclude(&mut self, reported: &BTreeSet<String>) -> Result<()> {
         for name in FROM_ANY_TRIAL.into_iter().filter(|&name| self.named.contains(name)) {
             if reported.contains(&format!("reported_{name}")) {
@@ -114,54 +132,64 @@ impl Names {
         self.refuse_open("no trial has reported", KEPT)
     }
 
-    /// A name that only describes a metric may be meant for other commands, and gets a warning.
-    fn refuse_open(&mut self, finding: &str, comfort: &str) -> Result<()> {
-        let is_wrong =
-            |own: &&Mention| own.purpose == Purpose::Choose || self.meant(&own.name).is_some();
+    /// Fails on a name that is still unknown. If the file merely describes that metric, as by giving
+    /// its direction, it may be meant for other commands, and gets only a warning.
+    fn refuse_open(&mut self, finding: &str, addition: &str) -> Result<()> {
+        let is_wrong = |mention: &&Mention| {
+            mention.purpose == Purpose::Choose || self.meant(&mention.name).is_some()
+        };
         if let Some(mention) = self.open.iter().find(is_wrong) {
-            return Err(self.error(mention, finding, comfort));
+            return Err(self.error(mention, finding, addition));
         }
         for Mention { name, line, .. } in
-            self.open.drain(..).filter(|_| self.stage != Stage::Looked)
+            self.open.drain(..).filter(|_| self.stage != Stage::Checked)
         {
             warn(&format!("{}, line {line}: {finding} `{name}`", self.file));
         }
         Ok(())
     }
 
-    /// The known metric of which `name` is a slip of the pen, or which had to be renamed from it.
+    /// The known metric that `name` probably means: one that is spelt nearly alike, or one that a
+    /// command reports as `name` and that is stored as `reported_NAME` to avoid a clash.
     fn meant(&self, name: &str) -> Option<&String> {
-        let slips = if name.chars().count() < 8 { 1 } else { 2 };
+        let most_edits = if name.chars().count() < 8 { 1 } else { 2 };
         // Names such as `top1` and `top5` differ on purpose.
         let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
         self.known.difference(&self.named).find(|known| {
             let distance = strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase());
-            let is_slip = name.len() > 3 && distance <= slips && digits(name) == digits(known);
-            is_slip || known.strip_prefix("reported_") == Some(name)
+            let is_misspelt =
+                name.len() > 3 && distance <= most_edits && digits(name) == digits(known);
+            is_misspelt || known.strip_prefix("reported_") == Some(name)
         })
     }
 
-    fn error(&self, Mention { name, line, .. }: &Mention, finding: &str, comfort: &str) -> Error {
+    fn error(&self, Mention { name, line, .. }: &Mention, finding: &str, addition: &str) -> Error {
         let advice = match self.meant(name) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if Meter::of_score(name).is_some() => NEEDS_OF_ANYTIME.to_owned(),
             None => suggest(name, &self.known.iter().collect::<Vec<_>>()),
         };
         Error::Input(format!(
-            "{}, line {line}: {finding} a metric `{name}`; {advice}{comfort}",
+            "{}, line {line}: {finding} a metric `{name}`; {advice}{addition}",
             self.file
         ))
+    }
+}
+
+impl Controller<'_> for Names {
+    fn poll(&mut self, index: &mut Index<'_>) -> Result<Option<Vec<usize>>> {
+        self.check_first_round(index).map(|()| None)
     }
 }
 
 const KEPT: &str = "\nThe trials are kept, and will be reused once the name is corrected.";
 
 /// Refuses finished results in which no problem has a value of any metric that the file chose.
-pub fn check_compared(plan: &Plan, analysis: &Analysis) -> Result<()> {
+fn check_compared(plan: &Plan, analysis: &Analysis) -> Result<()> {
     let problems = &analysis.problems;
-    let reported = problems
-        .iter()
-        .flat_map(|own| own.data.metrics(&[]).into_iter().map(|id| own.data.metric_name(id)));
+    let reported = problems.iter().flat_map(|problem| {
+        problem.data.metrics(&[]).into_iter().map(|id| problem.data.metric_name(id))
+    });
     let reported: BTreeSet<&str> = reported.collect();
     // Where nothing at all is reported, the trials have failed, which is said already.
     if reported.is_empty() || problems.iter().any(|problem| !problem.metrics.is_empty()) {
@@ -177,7 +205,7 @@ pub fn check_compared(plan: &Plan, analysis: &Analysis) -> Result<()> {
 }
 
 /// The error of a stopping rule whose metric has no value in any trial.
-pub fn unfollowable(index: &Index<'_>) -> Error {
+pub fn no_value_to_stop_on(index: &Index<'_>) -> Error {
     let stop = index.plan.stop.as_ref().expect("only a plan with [stop] runs in rounds");
     let advice = match Vec::from_iter(&index.extras)[..] {
         [] => "set `metric` in [stop] to one that the trials have".to_owned(),

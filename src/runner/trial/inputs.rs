@@ -1,4 +1,12 @@
-//! From what a supervisor has seen of a trial to the set of its inputs.
+//! Works out the inputs of a trial of a user's program, from what it was seen to open and run.
+//!
+//! The process that supervises the program reports an `Observation` with the paths that the program
+//! has used. This file turns those into an `InputSet`: the files, programs and variables that the
+//! result may depend on, each with a digest. The set is stored with the trial, so that a later edit of
+//! one of them runs the trial again. Files that are phase of the trial's id already are left out.
+//!
+//! A *worker* is a program that stays alive for many trials. Each of its trials also depends on what
+//! the worker read when it started, and on what earlier trials in the same process have read.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -6,19 +14,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Crew, lock};
 use crate::experiment::{Plan, Series};
 use crate::model::InputFile;
 use crate::observed::{
-    Access, Change, Digest, Found, Input, InputSet, Kind, Present, Selection, Unsteady,
+    Access, Change, Digest, Found, Input, InputSet, Kind, Present, Selection, Unsteady, WriteLog,
 };
 use crate::programs::{Observation, Seen, is_scratch};
+use crate::runner::lock;
 use crate::store::Index;
 
-/// The version of each input that the trials of a run have met first. All must meet the same, or the
-/// results would be a mixture of two experiments.
+/// The digest that each input had when a trial of this run first read it. All trials must read the
+/// same version, or the results would be a mixture of two experiments.
 #[derive(Default)]
 pub struct FirstVersions {
+    /// It looks up the current state of files and variables.
     present: Present,
     digests: Mutex<HashMap<(Kind, OsString), Option<Digest>>>,
 }
@@ -28,20 +37,21 @@ impl FirstVersions {
         Self { present: plan.present(), digests: Mutex::default() }
     }
 
+    /// Starts from the versions that the stored trials have read.
     pub fn of(index: &Index<'_>) -> Self {
-        // What lies outside the project may be another on each node of a cluster.
+        // A file outside the project may differ from node to node of a cluster.
         let stored = index.observed_inputs().filter(|input| input.is_of_project());
         let digests = stored.map(|input| ((input.kind, input.name.clone()), input.digest));
         Self { digests: Mutex::new(digests.collect()), ..Self::new(index.plan) }
     }
 
-    /// One of `inputs` that is not as it was, although no trial has changed it.
+    /// Finds one of `inputs` that differs from its first version, although no trial has changed it.
     fn first_changed(&self, inputs: &[Input], by_trials: impl Fn(&Path) -> bool) -> Option<Input> {
         let mut digests = lock(&self.digests);
         let has_changed = |input: &&Input| {
             let first = digests.entry((input.kind, input.name.clone())).or_insert(input.digest);
             *first != input.digest
-                && !self.present.place_of(input).is_some_and(|own| by_trials(&own))
+                && !self.present.place_of(input).is_some_and(|path| by_trials(&path))
         };
         inputs.iter().find(has_changed).cloned()
     }
@@ -49,74 +59,83 @@ impl FirstVersions {
 
 /// What has been learnt about one attempt at a trial.
 #[derive(Default)]
-pub struct Findings {
-    /// `None` if its program could not even be started.
+pub struct InputFindings {
+    /// `None` if the program could not even be started.
     pub inputs: Option<Arc<InputSet>>,
-    /// The files that it has read while another trial overwrote them.
+    /// The files that the trial has read while another trial overwrote them.
     pub disturbed: Vec<PathBuf>,
+    /// The files that the trial itself has overwritten.
     pub overwritten: Vec<PathBuf>,
+    /// The input files that were written or touched while the trial ran.
     pub unsteady: Vec<Unsteady>,
     /// An input of which earlier trials have had another version.
     pub changed: Option<Input>,
     /// Whether the trial itself has read a file of the project, apart from those in its id.
     pub has_read_files: bool,
+    /// Warnings for the user. Each continues a sentence that starts with the solver's name.
     pub remarks: Vec<String>,
-    /// See [`Observation`].
+    /// Whether the trial ran in a process that had done another trial before.
     pub was_used: bool,
+    /// How long it took to start a new process for the trial, if that was measured.
     pub renewal: Option<Duration>,
 }
 
 /// What a thread's workers have read so far.
 #[derive(Default)]
-pub struct Tracker {
-    /// By the id of the supervisor.
+pub struct InputTracker {
+    /// The inputs of each worker, by the id of its supervisor.
     workers: HashMap<u32, WorkerInputs>,
-    /// The key of each cell's program, by the cell's key.
+    /// The key of the program of each solver configuration, by the configuration's key.
     programs: HashMap<u64, u64>,
 }
 
 struct WorkerInputs {
+    /// What the worker read before its first trial.
     of_start: Arc<InputSet>,
-    /// Also those of the trials that its present process has done, as it may have kept any of them
-    /// in memory.
+    /// The same, plus what the trials in its current process have read, since the process may have
+    /// kept any of that in memory.
     of_process: Arc<InputSet>,
+    /// Whether `of_process` has the mark which says that several trials share the process.
     is_marked_as_shared: bool,
 }
 
 /// The trial whose observations are at hand.
 pub struct Attempt<'a> {
     pub series: Series<'a>,
-    pub crew: &'a Crew,
-    /// The number of its pool.
-    pub writer: u32,
+    pub first_versions: &'a FirstVersions,
+    pub write_log: &'a WriteLog,
+    /// The number of the thread that has run it.
+    pub thread: u32,
     pub started: Instant,
     /// The directory that holds each trial's own folder.
     pub folders: &'a Path,
 }
 
-impl Tracker {
+impl InputTracker {
+    /// A key that is equal for all configurations of one program.
     pub fn program_of(&mut self, series: Series<'_>) -> u64 {
         *self.programs.entry(series.solver.key).or_insert_with(|| series.solver.program_key())
     }
 
-    /// There are several `observations` if the trial has had to start again, and the last counts.
-    pub fn conclude(
+    /// Evaluates what was seen of `attempt`. There are several `observations` if the program had
+    /// to be started again, and the inputs are then those of the last.
+    pub fn findings(
         &mut self,
         attempt: &Attempt<'_>,
         observations: impl Iterator<Item = Observation>,
-    ) -> Findings {
-        let mut findings = Findings::default();
+    ) -> InputFindings {
+        let mut findings = InputFindings::default();
         for Observation { worker, of_start, of_trial, was_used, renewal } in observations {
             (findings.was_used, findings.renewal) = (was_used, renewal);
             let Some(supervisor) = worker else {
                 let start = attempt.known_beforehand(&of_trial);
-                let own = attempt.inputs_among(&of_trial, Part::Trial, &mut findings);
-                findings.inputs = Some(start.extended(own));
+                let read = attempt.inputs_among(&of_trial, Phase::Trial, &mut findings);
+                findings.inputs = Some(start.extended(read));
                 continue;
             };
             if let Some(seen) = of_start {
-                let own = attempt.inputs_among(&seen, Part::StartOfWorker, &mut findings);
-                let of_start = attempt.known_beforehand(&seen).extended(own);
+                let read = attempt.inputs_among(&seen, Phase::StartOfWorker, &mut findings);
+                let of_start = attempt.known_beforehand(&seen).extended(read);
                 let of_process = of_start.clone();
                 let inputs = WorkerInputs { of_start, of_process, is_marked_as_shared: false };
                 self.workers.insert(supervisor, inputs);
@@ -131,11 +150,12 @@ impl Tracker {
                 worker.of_process = worker.of_process.clone().extended(mark);
             }
             if !of_trial.accesses.is_empty() {
-                let mut own = attempt.inputs_among(&of_trial, Part::Trial, &mut findings);
-                // What each trial reads again must not make the line of sets longer each time.
+                let mut read = attempt.inputs_among(&of_trial, Phase::Trial, &mut findings);
+                // Each set extends its parent. A file that every trial reads again must not add
+                // a set to that chain each time.
                 let recent = || worker.of_process.lineage().take(RECENT_SETS);
-                own.retain(|input| recent().all(|set| set.inputs.binary_search(input).is_err()));
-                worker.of_process = worker.of_process.clone().extended(own);
+                read.retain(|input| recent().all(|set| set.inputs.binary_search(input).is_err()));
+                worker.of_process = worker.of_process.clone().extended(read);
             }
             findings.inputs = Some(worker.of_process.clone());
         }
@@ -143,11 +163,13 @@ impl Tracker {
     }
 }
 
+/// Only this many of a process's latest sets are searched for an input that is read again.
 const RECENT_SETS: usize = 64;
 
+/// When a program has used a path.
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
-    /// Later trials of other cells and instances depend on it too.
+enum Phase {
+    /// Before a worker's first trial. Trials of other configurations and instances depend on it too.
     StartOfWorker,
     Trial,
 }
@@ -160,10 +182,10 @@ impl Attempt<'_> {
             || self.series.solver.is_function() && name == "PYTHONPATH"
     }
 
-    /// The inputs that the experiment file and the code in the trial's id show, also where nothing can
-    /// be observed.
+    /// The inputs that are known without observing: the variables that the command names, and a
+    /// function's interpreter. If observing was incomplete, the variables in the command's files too.
     fn known_beforehand(&self, seen: &Seen) -> Arc<InputSet> {
-        let (versions, solver) = (lock(&self.crew.first_versions).clone(), self.series.solver);
+        let (versions, solver) = (self.first_versions, self.series.solver);
         let mut selection = Selection::new(&versions.present);
         selection.add_variables_in(solver.params.text("command").unwrap_or_default());
         if seen.gap.is_some() {
@@ -182,52 +204,53 @@ impl Attempt<'_> {
         InputSet::new(None, selection.inputs)
     }
 
-    fn inputs_among(&self, seen: &Seen, part: Part, findings: &mut Findings) -> Vec<Input> {
-        let (versions, series) = (lock(&self.crew.first_versions).clone(), self.series);
+    /// Picks the inputs from the paths that were `seen`, and notes in `findings` what is amiss.
+    fn inputs_among(&self, seen: &Seen, phase: Phase, findings: &mut InputFindings) -> Vec<Input> {
+        let (versions, series) = (self.first_versions, self.series);
         let present = &versions.present;
-        let is_elsewhere =
-            |own: &&Access| own.path().starts_with(self.folders) || is_scratch(own.path());
+        let is_temporary =
+            |access: &&Access| access.path().starts_with(self.folders) || is_scratch(access.path());
         let accesses: Vec<&Access> =
-            seen.accesses.iter().filter(|own| !is_elsewhere(own)).collect();
+            seen.accesses.iter().filter(|access| !is_temporary(access)).collect();
 
-        // The lock is not held while files are digested, which may take minutes.
-        let changes = self.crew.write_log.after_trial_of(self.writer);
-        for access in accesses.iter().filter(|own| !present.is_cache(own.path())) {
-            if access.is_read && changes.disturb(access.path(), self.writer, self.started) {
+        // `changes` holds a lock. It is dropped before files are digested, which may take minutes.
+        let changes = self.write_log.after_trial_of(self.thread);
+        for access in accesses.iter().filter(|access| !present.is_cache(access.path())) {
+            if access.is_read && changes.disturb(access.path(), self.thread, self.started) {
                 findings.disturbed.push(access.path().to_owned());
             }
             let is_overwritten = access.change == Some(Change::Overwritten);
             findings.overwritten.extend(is_overwritten.then(|| access.path().to_owned()));
         }
         drop(changes);
-        let by_trials = |path: &Path| self.crew.write_log.has_change_of(path);
+        let by_trials = |path: &Path| self.write_log.has_change_of(path);
 
         let instance = series.instance.file.as_ref().or(series.instance.origin.as_ref());
-        let is_covered = |file: &&InputFile| part == Part::Trial || file.looks_like_code();
+        let is_covered = |file: &&InputFile| phase == Phase::Trial || file.looks_like_code();
         let in_id = series.files().chain(series.instance.origin.as_deref()).filter(is_covered);
         let in_id: Vec<PathBuf> = in_id.map(|file| present.name_of_named(&file.path)).collect();
         let is_left_out = |name: &Path| {
-            in_id.iter().any(|own| own == name)
+            in_id.iter().any(|path| path == name)
                 || series.solver.solver.ignores(&name.to_string_lossy())
         };
         let mut selection = Selection::new(present);
         selection.add_accesses(&accesses, is_left_out, by_trials);
-        if let Some(file) = instance.filter(|_| part == Part::Trial) {
+        if let Some(file) = instance.filter(|_| phase == Phase::Trial) {
             selection
                 .add_name_of_instance(series.instance.seed_key, &present.name_of_named(&file.path));
         }
         selection.settle_variables(|name| self.has_variable_in_id(name));
         let Selection { mut inputs, unsteady, rewritten, .. } = selection;
-        if self.series.solver.is_function() && part == Part::StartOfWorker {
-            // A function's interpreter is an input of its own, wherever PATH leads.
+        if self.series.solver.is_function() && phase == Phase::StartOfWorker {
+            // `known_beforehand` has added the interpreter, however it was found along PATH.
             inputs.retain(|input| input.kind != Kind::Program);
         }
 
-        if unsteady.iter().all(|own| own.is_only_touched) && findings.changed.is_none() {
+        if unsteady.iter().all(|file| file.is_only_touched) && findings.changed.is_none() {
             findings.changed = versions.first_changed(&inputs, by_trials);
         }
         findings.unsteady.extend(unsteady);
-        findings.has_read_files |= part == Part::Trial && inputs.iter().any(Input::is_of_project);
+        findings.has_read_files |= phase == Phase::Trial && inputs.iter().any(Input::is_of_project);
         findings.remarks.extend(rewritten.first().map(|name| {
             format!(
                 "reads {} and then changes it, so that file counts as no input, and a result that \
@@ -237,11 +260,11 @@ impl Attempt<'_> {
         }));
         let of_other_checkout =
             |input: &Input| Some((input.shown(), present.own_version_of(input)?));
-        findings.remarks.extend(inputs.iter().find_map(of_other_checkout).map(|(used, own)| {
+        findings.remarks.extend(inputs.iter().find_map(of_other_checkout).map(|(used, local)| {
             format!(
                 "uses {used} from another checkout, and not this one's {}. If `pip install -e` has \
                  caused that, put this checkout's folder of modules in `env.PYTHONPATH`",
-                own.display()
+                local.display()
             )
         }));
         findings.remarks.extend(seen.gap.as_ref().map(|why| {

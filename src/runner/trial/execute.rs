@@ -1,4 +1,8 @@
-//! Runs one trial, and turns a panic into a failed one.
+//! Calls the solver for one trial, and turns a panic into a failed trial.
+//!
+//! A `Series` is one solver configuration on one instance, and an `Assignment` is one repetition of
+//! it, with its seed and budget. The error `Halt` means that the trial has no result, because the run
+//! was interrupted or cannot go on.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -35,7 +39,8 @@ pub fn execute(
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_TRIAL.set(false);
     let mut done = result.unwrap_or_else(after_unwinding)?;
-    // Only for a fixed solution does all uncertainty lie in the blocks.
+    // Blocks are the results of batches of samples within a trial. They show all of the uncertainty
+    // only if the solution is fixed, so those of other solvers are not stored.
     if !solver.traits.deterministic {
         done.outcome.blocks.clear();
     }

@@ -1,4 +1,8 @@
-//! A submitted job, and waiting for it.
+//! A submitted Slurm job: recording it in the results directory, and waiting for its end.
+//!
+//! The record lets a later command find the job, so that it neither submits the trials twice nor
+//! changes the experiment under the job. Each task of the job appends its trials to a journal of its
+//! own, and marks that journal when it ends. Progress is read from those journals.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -8,37 +12,39 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{ask, variables};
+use super::{output_of, variables_with_prefix};
 use crate::error::{Error, Result};
-use crate::runner::Progress;
+use crate::runner::progress::Progress;
 use crate::store::{Store, TaskJournal, atomic};
 use crate::text::{shell_word, tell, warn};
 
-/// Holds `ID TRIALS` or `ID;CLUSTER TRIALS` of the job that may still be running.
+/// This file holds `ID TRIALS` or `ID;CLUSTER TRIALS` of the job that may still be running.
 const RECORD: &str = "store/slurm-job";
 /// Every `squeue` burdens a controller that all users share. The journals show a job's regular
-/// end, so it is asked only to learn of an irregular one, after ever longer pauses.
+/// end, so Slurm is asked only to learn of an irregular one, after ever longer pauses.
 const FIRST_PAUSE: Duration = Duration::from_secs(4);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// The pause between two looks at the journals grows to this.
-const LONGEST_LOOK_PAUSE: Duration = Duration::from_secs(5);
-const NAP: Duration = Duration::from_millis(100);
+/// The pause between two readings of the journals grows to this.
+const LONGEST_READ_PAUSE: Duration = Duration::from_secs(5);
+/// The interrupt flag is checked this often.
+const INTERRUPT_PERIOD: Duration = Duration::from_millis(100);
 
-pub struct Job {
+pub struct SlurmJob {
     id: String,
-    /// Where several clusters share their commands, an id means nothing without it.
+    /// Where a site has several clusters, a job's id is unique only within its cluster.
     cluster: Option<String>,
+    /// How many trials the job is to run.
     trials: u64,
 }
 
 #[derive(PartialEq)]
-pub enum Waited {
+pub enum WaitEnd {
     Ended,
     /// The job goes on.
     Interrupted,
 }
 
-impl fmt::Display for Job {
+impl fmt::Display for SlurmJob {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cluster {
             Some(cluster) => write!(out, "{} on {cluster}", self.id),
@@ -47,7 +53,7 @@ impl fmt::Display for Job {
     }
 }
 
-impl Job {
+impl SlurmJob {
     /// `name` is `ID` or `ID;CLUSTER`, as `sbatch --parsable` prints it.
     fn parse(name: &str, trials: u64) -> Option<Self> {
         let (id, cluster) = name.trim().split_once(';').unwrap_or((name.trim(), ""));
@@ -69,17 +75,17 @@ impl Job {
     }
 
     /// The store's job, if it is queued or running.
-    pub fn living(store: &Store) -> Result<Option<Self>> {
+    pub fn running_in(store: &Store) -> Result<Option<Self>> {
         let path = store.folder.join(RECORD);
         let text = std::fs::read_to_string(&path).unwrap_or_default();
         let job = text.rsplit_once(' ');
         let job = job.and_then(|(name, trials)| Self::parse(name, trials.parse().unwrap_or(0)));
         let Some(job) = job else { return Ok(None) };
-        let lives = job.lives().map_err(|why| {
+        let is_running = job.is_running().map_err(|why| {
             let advice = format!("if that job has ended, delete {}", path.display());
             Error::Failed(format!("cannot ask Slurm about job {job}: {why}; {advice}"))
         })?;
-        if lives { Ok(Some(job)) } else { job.close(store).map(|()| None) }
+        if is_running { Ok(Some(job)) } else { job.close(store).map(|()| None) }
     }
 
     fn cluster_option(&self) -> Option<String> {
@@ -91,26 +97,27 @@ impl Job {
         format!("scancel {}{}", cluster.unwrap_or_default(), self.id)
     }
 
-    fn lives(&self) -> Result<bool, String> {
+    fn is_running(&self) -> Result<bool, String> {
         let mut squeue = Command::new("squeue");
         squeue.args(["--noheader", "--all", "--format=%i", &format!("--jobs={}", self.id)]);
         squeue.args(self.cluster_option());
         // A user's own filters, such as SQUEUE_STATES, would hide the job.
-        for name in variables("SQUEUE_") {
+        for name in variables_with_prefix("SQUEUE_") {
             squeue.env_remove(name);
         }
         let is_task = |line: &str| !line.trim().is_empty() && !line.starts_with("CLUSTER:");
-        match ask(&mut squeue) {
+        match output_of(&mut squeue) {
             Err(why) if why.contains("Invalid job id") => Ok(false),
             answer => answer.map(|listing| listing.lines().any(is_task)),
         }
     }
 
     fn journals(&self, store: &Store) -> Vec<TaskJournal> {
-        store.task_journals().into_iter().filter(|own| own.is_of_job(&self.id)).collect()
+        store.task_journals().into_iter().filter(|journal| journal.is_of_job(&self.id)).collect()
     }
 
-    /// For a job that has ended. Tasks that were killed could not say so themselves.
+    /// Removes the record of a job that has ended, and marks its journals as complete, which the
+    /// tasks that were killed could not do themselves.
     fn close(&self, store: &Store) -> Result<()> {
         self.journals(store).iter().for_each(TaskJournal::end);
         let path = store.folder.join(RECORD);
@@ -118,7 +125,7 @@ impl Job {
     }
 
     /// Shows progress until the job ends.
-    pub fn wait(&self, store: &Store, interrupt: &AtomicBool) -> Result<Waited> {
+    pub fn wait(&self, store: &Store, interrupt: &AtomicBool) -> Result<WaitEnd> {
         let (mut progress, mut counter) = (Progress::new(self.trials), TrialCounter::default());
         let (started, mut last_question) = (Instant::now(), Instant::now());
         let mut pause = FIRST_PAUSE;
@@ -144,7 +151,7 @@ impl Job {
             }
             was_idle = is_idle;
             if last_question.elapsed() >= pause {
-                match self.lives() {
+                match self.is_running() {
                     Ok(false) => break,
                     // A controller that does not answer may only be restarting.
                     Err(why) if !has_warned => {
@@ -155,26 +162,26 @@ impl Job {
                 }
                 (last_question, pause) = (Instant::now(), LONGEST_PAUSE.min(2 * pause));
             }
-            let next_look = Instant::now() + (started.elapsed() / 20).min(LONGEST_LOOK_PAUSE);
+            let next_reading = Instant::now() + (started.elapsed() / 20).min(LONGEST_READ_PAUSE);
             loop {
                 if interrupt.load(Ordering::Relaxed) {
                     let cancel = self.cancel_command();
                     tell(&format!(
                         "job {self} goes on; the same command picks it up, and `{cancel}` stops it"
                     ));
-                    return Ok(Waited::Interrupted);
+                    return Ok(WaitEnd::Interrupted);
                 }
-                std::thread::sleep(NAP);
-                if Instant::now() >= next_look {
+                std::thread::sleep(INTERRUPT_PERIOD);
+                if Instant::now() >= next_reading {
                     break;
                 }
             }
         }
-        self.close(store).map(|()| Waited::Ended)
+        self.close(store).map(|()| WaitEnd::Ended)
     }
 }
 
-/// How far each journal has been read.
+/// Counts the trials in the tasks' journals. It keeps how many bytes of each it has read.
 #[derive(Default)]
 struct TrialCounter(HashMap<PathBuf, u64>);
 

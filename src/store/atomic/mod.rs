@@ -1,4 +1,6 @@
-//! Files that appear whole or not at all.
+//! Writes files that appear whole or not at all.
+//!
+//! The bytes go to a hidden *draft* in the target's folder, which is then renamed to the target.
 
 mod draft;
 
@@ -17,10 +19,6 @@ pub struct AtomicFile {
 
 impl AtomicFile {
     pub fn create(target: &Path) -> Result<Self> {
-        let name = target.file_name().unwrap_or_default().to_string_lossy();
-        // Earlier releases had this one draft for all writers. A user's files may have such names
-        // too, so only that of the target is removed.
-        let _ = fs::remove_file(target.with_file_name(format!(".{name}.draft")));
         draft::remove_abandoned(folder_of(target));
         let (file, draft) =
             draft::create(folder_of(target)).map_err(|error| Error::writing(target, &error))?;
@@ -37,8 +35,8 @@ impl AtomicFile {
         replaced.map_err(|error| Error::writing(&self.target, &error))
     }
 
-    /// For a file that cannot be made again: it is on the disk before it replaces the old one,
-    /// and so is the replacement when this returns.
+    /// Replaces the target so that a loss of power leaves the old file or the new one, and the new
+    /// one once this has returned. It is slower, and meant for files that cannot be made again.
     pub fn commit_durably(mut self) -> Result<()> {
         let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
         synced.map_err(|error| Error::writing(&self.target, &error))?;
@@ -103,7 +101,6 @@ mod tests {
     fn two_writers_of_one_file_each_replace_it_whole_and_leave_no_draft() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("a.csv");
-        fs::write(folder.path().join(".a.csv.draft"), "left by an earlier release").unwrap();
         let [mut first, mut second] = [(); 2].map(|()| AtomicFile::create(&target).unwrap());
         first.put(b"first").unwrap();
         second.put(b"second").unwrap();

@@ -1,11 +1,16 @@
-//! Goes through a directory's earlier experiments, the latest first, for the trials that the
-//! present one lacks.
+//! Looks through a directory's earlier experiments, the latest first, for trials that the current one
+//! lacks.
+//!
+//! Each earlier experiment is planned again, and each of its *series* (one solver configuration on one
+//! instance) is paired with the series that it has become. The differences between the two decide
+//! whether the old trials can be adopted. A *slot* is a trial's number in an index.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::changes::{self, Change, Pair};
+use super::changes::{self, OldAndNew};
 use super::counterparts::{self, Counterparts};
-use super::message::{self, Source};
+use super::group::AffectedTrials;
+use super::message::{self, TrialOrigin};
 use super::{Edits, Reuse, outdated};
 use crate::error::Result;
 use crate::experiment::Series;
@@ -14,37 +19,18 @@ use crate::older_formats::Tracking;
 use crate::registry::Registry;
 use crate::store::{Adoption, Index, Reason, Standard, Store};
 
-/// The series of one earlier experiment whose worst change has one impact.
-#[derive(Default)]
-pub struct Group {
-    pub changes: BTreeSet<Change>,
-    /// The key of each series then and now, whether it has trials or not.
-    pub keys: Vec<Pair<u64>>,
-    /// The slot then and now of each trial that only the earlier experiment has.
-    pub slots: Vec<Pair<usize>>,
-}
-
-impl Group {
-    /// `from` and `into` are the fingerprints of the two experiments.
-    fn adoption(&self, reason: Reason, from: &str, into: &str) -> Adoption {
-        let changes = self.changes.iter().map(|change| change.text.clone()).collect();
-        let (trials, from, into) = (self.slots.len() as u64, from.to_owned(), into.to_owned());
-        Adoption { trials, reason, changes, from, into }
-    }
-}
-
-pub struct Survey<'r> {
-    context: changes::Context<'r>,
+pub struct EarlierRuns<'r> {
+    context: changes::ChangeContext<'r>,
     edits: Edits,
-    /// The impacts of the changes since the experiments that were met so far. The user speaks of
-    /// the last edit, and wants to hear of it; from before that, only harmless changes count.
+    /// The impacts of the changes that were found in the experiments so far. `--keep` and the
+    /// messages are about the last edit only, so from older experiments only harmless changes count.
     met: BTreeSet<Impact>,
     reuse: Reuse,
 }
 
-impl<'r> Survey<'r> {
+impl<'r> EarlierRuns<'r> {
     pub fn new(registry: &'r Registry, edits: Edits) -> Self {
-        let context = changes::Context { registry, untracked_until: None };
+        let context = changes::ChangeContext { registry, untracked_until: None };
         Self { context, edits, met: BTreeSet::new(), reuse: Reuse::default() }
     }
 
@@ -53,7 +39,7 @@ impl<'r> Survey<'r> {
         mut self,
         store: &Store,
         index: &Index<'_>,
-        mut adopt: impl FnMut(&Index<'_>, Adoption, &Group) -> Result<()>,
+        mut adopt: impl FnMut(&Index<'_>, Adoption, &AffectedTrials) -> Result<()>,
     ) -> Result<Reuse> {
         if index.done() < index.slots() && index.outdated_records > 0 {
             let (all, fingerprint) =
@@ -61,7 +47,7 @@ impl<'r> Survey<'r> {
             let group = outdated::group(&all, index, &index.plan.present());
             if !group.slots.is_empty() {
                 let explanation =
-                    message::of_group(&group, Impact::Unknown, self.edits, Source::LastRun);
+                    message::of_group(&group, Impact::Unknown, self.edits, TrialOrigin::LastRun);
                 self.reuse.explanations.push(explanation);
             }
             if !group.slots.is_empty() && self.edits == Edits::Keep {
@@ -79,7 +65,7 @@ impl<'r> Survey<'r> {
         &mut self,
         store: &Store,
         index: &Index<'_>,
-        mut adopt: impl FnMut(&Index<'_>, Adoption, &Group) -> Result<()>,
+        mut adopt: impl FnMut(&Index<'_>, Adoption, &AffectedTrials) -> Result<()>,
     ) -> Result<()> {
         let missing = index.slots() - index.done();
         let (fingerprint, experiments) = (index.plan.fingerprint(), store.experiments()?);
@@ -90,13 +76,13 @@ impl<'r> Survey<'r> {
             if stored.fingerprint == fingerprint || self.reuse.adopted.len() == missing {
                 continue;
             }
-            // One that was pruned, or is another program's, has nothing to offer.
+            // It cannot be planned if its inputs were pruned, or if another program has made it.
             let Ok(old_plan) = store.plan_of(stored, None, self.context.registry) else { continue };
             if !old_plan.series().any(|series| index.spare_series.contains(&series.key())) {
                 continue;
             }
             let old = store.index_by(Standard::Any, &old_plan)?;
-            let mut groups = self.compare(Pair { old: &old, new: index });
+            let mut groups = self.compare(OldAndNew { old: &old, new: index });
             if old_plan.has_commands() {
                 let present = index.plan.present();
                 let current = store.index_by(Standard::Present(index.plan.present()), &old_plan)?;
@@ -105,8 +91,8 @@ impl<'r> Survey<'r> {
                     self.reuse.adopted.remove(&slot.new);
                 }
             }
-            let source = Source::of(stored, age, index.plan);
-            if self.met.is_empty() && groups.is_empty() && source == Source::LastRun {
+            let source = TrialOrigin::of(stored, age, index.plan);
+            if self.met.is_empty() && groups.is_empty() && source == TrialOrigin::LastRun {
                 self.reuse.explanations.extend(message::of_dropped(&old, index));
             }
             for (impact, group) in groups {
@@ -121,8 +107,8 @@ impl<'r> Survey<'r> {
         Ok(())
     }
 
-    /// The trials that the old index has and the new one lacks.
-    fn compare(&mut self, indexes: Pair<&Index<'_>>) -> BTreeMap<Impact, Group> {
+    /// Groups, by impact, the trials that the old index has and the new one lacks.
+    fn compare(&mut self, indexes: OldAndNew<&Index<'_>>) -> BTreeMap<Impact, AffectedTrials> {
         let plans = indexes.map(|index| index.plan);
         let met_before = self.met.clone();
         let still_counts = |impact| match impact {
@@ -130,20 +116,20 @@ impl<'r> Survey<'r> {
             Impact::Unknown => !met_before.contains(&Impact::Unknown),
             Impact::Decisive => met_before.is_empty(),
         };
-        let mut groups: BTreeMap<Impact, Group> = BTreeMap::new();
+        let mut groups: BTreeMap<Impact, AffectedTrials> = BTreeMap::new();
         for cell in changed_cells(indexes, self.context.registry) {
             let cells = cell[0].map(|series| (series.problem, series.solver));
             let of_cell = changes::of_cell(plans, cells, self.context);
             let old_slots = cell.iter().flat_map(|series| indexes.old.slots_of(series.old));
             let mut stored = old_slots.filter(|&slot| indexes.old.has(slot)).peekable();
-            // A version that only crashed is a slip between two others, and worth nothing.
-            let is_slip =
+            // A version whose trials all crashed was a mistake, and does not count as the last edit.
+            let only_crashed =
                 stored.peek().is_some() && stored.all(|slot| indexes.old.has_failed(slot));
             for &series in &cell {
                 let of_instance = changes::of_instance(plans, series, self.context.registry);
                 let all = || of_cell.iter().chain(&of_instance);
                 let impact = all().map(|change| change.impact).max().unwrap_or(Impact::Decisive);
-                if is_slip && impact != Impact::Harmless {
+                if only_crashed && impact != Impact::Harmless {
                     continue;
                 }
                 if indexes.new.spare_series.contains(&series.old.key()) {
@@ -169,22 +155,27 @@ impl<'r> Survey<'r> {
     }
 
     /// The repetitions that are stored for the old series, and still lacking for the new one.
-    fn open_slots(&self, indexes: Pair<&Index<'_>>, series: Pair<Series<'_>>) -> Vec<Pair<usize>> {
+    fn open_slots(
+        &self,
+        indexes: OldAndNew<&Index<'_>>,
+        series: OldAndNew<Series<'_>>,
+    ) -> Vec<OldAndNew<usize>> {
         let slots = indexes.old.slots_of(series.old).zip(indexes.new.slots_of(series.new));
-        let is_open = |slot: &Pair<usize>| {
+        let is_open = |slot: &OldAndNew<usize>| {
             indexes.old.has(slot.old)
                 && !indexes.new.has(slot.new)
                 && !self.reuse.adopted.contains(&slot.new)
         };
-        slots.map(|(old, new)| Pair { old, new }).filter(is_open).collect()
+        slots.map(|(old, new)| OldAndNew { old, new }).filter(is_open).collect()
     }
 }
 
-/// Cell by cell, the series whose counterpart the new plan no longer has. No cell is empty.
+/// Pairs each new series with the old one that it replaces, where that is gone from the new plan.
+/// There is one non-empty list for each solver configuration on each problem.
 fn changed_cells<'a>(
-    indexes: Pair<&Index<'a>>,
+    indexes: OldAndNew<&Index<'a>>,
     registry: &'a Registry,
-) -> Vec<Vec<Pair<Series<'a>>>> {
+) -> Vec<Vec<OldAndNew<Series<'a>>>> {
     let counterparts = Counterparts::among(indexes.old.plan, registry);
     // Problems may share instances, and so series.
     let (mut cells, mut seen) = (Vec::new(), HashSet::new());
@@ -197,7 +188,7 @@ fn changed_cells<'a>(
                 let instance = (*old_instance)?;
                 let old = Series { problem: old_problem, solver: old_solver, instance };
                 let is_gone = indexes.new.slots_of(old).is_empty();
-                (is_gone && seen.insert(new.key())).then_some(Pair { old, new })
+                (is_gone && seen.insert(new.key())).then_some(OldAndNew { old, new })
             };
             let cell: Vec<_> =
                 problem.series(solver).zip(&old_instances).filter_map(pair_up).collect();

@@ -1,17 +1,23 @@
-//! How the budget of a search with a model is divided.
+//! Divides the budget of a tuning with a model between its searches and its confirmation.
+//!
+//! Each tuned solver has one search. The confirmation then measures a few *cells* (configurations) on
+//! held-out instances: each winner, each default, and any solver that is not tuned. The budget is
+//! either a number of trials or a CPU time.
 
 use crate::error::{Error, Result};
 use crate::experiment::{Allowance, Confirmation, HeldOut, MOST_SEARCHED};
 use crate::text::grouped;
 
+/// The budget if the user gives none.
 pub const USUAL: Allowance = Allowance::Trials(1000);
-/// The confirmation gets this part of the budget.
+/// The confirmation gets the budget divided by this.
 const CONFIRMATION_DIVISOR: usize = 10;
-/// Fewer trials of a cell seldom show anything, so a small budget gives up to a third for these.
+/// Fewer trials than this for each cell seldom show anything. To reach it, the confirmation may take
+/// as much as the budget divided by `SMALL_DIVISOR`.
 const ENOUGH_EACH: usize = 10;
 const SMALL_DIVISOR: usize = 3;
 
-pub struct Shares {
+pub struct BudgetSplit {
     whole: Allowance,
     held_out: HeldOut,
     searches: usize,
@@ -20,13 +26,13 @@ pub struct Shares {
 }
 
 /// How a cell's trials are spread in the confirmation.
-struct Layout {
+struct TrialSpread {
     instances: usize,
-    /// On each instance.
+    /// The repetitions on each instance.
     trials: usize,
 }
 
-impl Shares {
+impl BudgetSplit {
     pub fn new(whole: Allowance, held_out: HeldOut, searches: usize, cells: usize) -> Result<Self> {
         let least = searches + cells;
         match whole {
@@ -57,19 +63,19 @@ impl Shares {
 
     fn confirmation_trials(&self, budget: usize) -> usize {
         let enough = ENOUGH_EACH.min(budget / SMALL_DIVISOR / self.cells);
-        let Layout { instances, trials } =
-            self.layout(enough.max(budget / CONFIRMATION_DIVISOR / self.cells));
+        let TrialSpread { instances, trials } =
+            self.spread(enough.max(budget / CONFIRMATION_DIVISOR / self.cells));
         self.cells * instances * trials
     }
 
-    /// It comes to at most `each` trials, or else to one.
-    fn layout(&self, each: usize) -> Layout {
+    /// Spreads at most `each` trials over the held-out instances, but always at least one.
+    fn spread(&self, each: usize) -> TrialSpread {
         let instances = self.held_out.instances.min(each).max(1);
-        Layout { instances, trials: (each / instances).max(1) }
+        TrialSpread { instances, trials: (each / instances).max(1) }
     }
 
-    /// `seconds` has the CPU time that a trial takes in each cell that is confirmed. A default that
-    /// has won leaves its trials to the others.
+    /// The size of the confirmation. `seconds` has the CPU time of a trial for each cell in it.
+    /// There are fewer cells than planned if a default has won, and each then gets more trials.
     pub fn confirmation(&self, seconds: &[f64]) -> Confirmation {
         let each = match self.whole {
             Allowance::Trials(count) => self.confirmation_trials(count) / seconds.len(),
@@ -78,7 +84,7 @@ impl Shares {
                 (each as usize).min(MOST_SEARCHED as usize / CONFIRMATION_DIVISOR)
             }
         };
-        let Layout { instances, trials } = self.layout(each);
+        let TrialSpread { instances, trials } = self.spread(each);
         Confirmation {
             trials: trials as u32,
             is_held_out: self.held_out.halved,

@@ -1,14 +1,20 @@
-//! Dividing a sweep between machines, and putting it together again.
+//! `trialgrid merge`: joins the results directories of shards into one.
+//!
+//! A shard is the share of a sweep that `run --shard I/N` has done, often on another machine. All
+//! directories must have the same experiment, and agree on any trial that several have. Their records
+//! and trial folders are then copied to the target, whose result files are written as after a run.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::{Names, Published, checked, prepare_takeover, publish, slurm, upgrades};
+use super::prepare::check_replaced_experiment;
+use super::{Names, Published, publish, upgrades};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::{Outcome, Status};
 use crate::observed::{Input, Kind};
 use crate::registry::Registry;
+use crate::runner::slurm::refuse_running_job;
 use crate::store::{Copied, Dealing, Index, Intent, Manifest, Record, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
 
@@ -50,11 +56,11 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     check_agreement(places().chain([folder]), &plan)?;
 
     let store = Store::create(folder)?;
-    slurm::refuse_living_job(&store)?;
+    refuse_running_job(&store)?;
     let mut index = store.index(&plan)?;
-    prepare_takeover(&store, &index)?;
+    check_replaced_experiment(&store, &index)?;
     let mut manifest = store.begin(&index, None, Intent::AddTrials)?;
-    // The makers of the trials are named in place of this machine.
+    // The manifest names the machines that ran the trials, and not the one that merges them.
     manifest.origin = first.origin;
     manifest.credit(origins, adoptions);
     upgrades::warn_of_mixture(&manifest);
@@ -69,10 +75,12 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     if index.done() < index.slots() {
         tell(&what_is_missing(&index, &present, &first.dealing, folder));
     }
-    checked(publish(&store, index, manifest)?, &plan, &mut Names::of(&plan)?)
+    let published = publish(&store, index, manifest)?;
+    Names::of(&plan)?.check_results(published, &plan)
 }
 
-/// `present` has the count and the number of each shard that was merged.
+/// Tells the user which shards are incomplete. `present` has the count and the number of each shard
+/// that was merged.
 fn what_is_missing(
     index: &Index<'_>,
     present: &BTreeSet<(u32, u32)>,
@@ -103,15 +111,15 @@ fn what_is_missing(
 
 /// Checksums of a trial's result.
 #[derive(Clone, Copy)]
-struct Digest {
-    /// Of what every release stores alike.
+struct ResultChecksums {
+    /// The checksum of the part that every format stores alike.
     plain: u32,
-    /// With the trace and a program's texts, unless an earlier release may have left out some of
-    /// them. Curves may hold times.
+    /// The checksum with the trace and a program's texts as well. It is `None` where format 1 may
+    /// have left some of them out. Curves are in neither checksum, since they may hold times.
     whole: Option<u32>,
 }
 
-impl Digest {
+impl ResultChecksums {
     fn of(record: Record) -> Self {
         let checksum = |outcome: &Outcome| crc32fast::hash(&result_bytes(outcome));
         let is_exact = record.has_exact_trace();
@@ -128,12 +136,12 @@ impl Digest {
 
 /// Refuses two results for one trial, unless a clock or a crash explains them.
 fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
-    let mut seen: Vec<Option<(Digest, &Path)>> = Vec::new();
+    let mut seen: Vec<Option<(ResultChecksums, &Path)>> = Vec::new();
     let mut versions = HashMap::new();
     for place in places {
         let index = Store::at(place).index(plan)?;
         index.warn_of_damage();
-        // Programs and packages may be others on each machine.
+        // Installed programs and packages may differ from machine to machine.
         let is_shared = |input: &&Input| input.is_of_project() || input.kind == Kind::Variable;
         for input in index.observed_inputs().filter(is_shared) {
             let (digest, other) =
@@ -149,12 +157,13 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
         seen.resize(index.slots(), None);
         let mut reader = index.reader();
         for (slot, seen) in seen.iter_mut().enumerate() {
-            let settled = |status| !matches!(status, Status::Timeout | Status::Failed);
-            let Some(record) = reader.get(slot)?.filter(|record| settled(record.outcome.status))
+            let is_repeatable = |status| !matches!(status, Status::Timeout | Status::Failed);
+            let Some(record) =
+                reader.get(slot)?.filter(|record| is_repeatable(record.outcome.status))
             else {
                 continue;
             };
-            let (repetition, digest) = (record.repetition, Digest::of(record));
+            let (repetition, digest) = (record.repetition, ResultChecksums::of(record));
             let (expected, other) = *seen.get_or_insert((digest, place));
             if expected.whole.is_none() {
                 *seen = Some((digest, place));

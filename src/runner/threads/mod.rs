@@ -1,0 +1,114 @@
+//! The back end that runs trials on the threads of this machine.
+//!
+//! Each thread takes trials from a shared `queue`, runs them (`trial_loop`), and puts the records
+//! into its `outbox`. Meanwhile the calling thread is the `writer`: it moves those records to the
+//! journal, shows the progress, and polls the controller.
+
+mod outbox;
+mod queue;
+mod trial_loop;
+mod writer;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, mpsc};
+
+use self::outbox::Outbox;
+use self::queue::TrialQueue;
+use self::trial_loop::TrialLoop;
+use self::writer::JournalWriter;
+use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
+use super::progress::Progress;
+use super::slurm::refuse_running_job;
+use super::trial::SharedState;
+use crate::error::{Error, Result};
+use crate::store::{Index, Machine, Store};
+
+/// It has as many threads as the current rayon pool. Users' worker processes stay alive from one
+/// call of [`Backend::run`] to the next, and end when this is dropped.
+pub struct Threads<'a> {
+    shared: SharedState,
+    interrupt: &'a AtomicBool,
+}
+
+impl<'a> Threads<'a> {
+    /// Setting `interrupt` stops a run. The back end sets it too, to stop its threads on an error.
+    pub fn new(interrupt: &'a AtomicBool) -> Self {
+        Self { shared: SharedState::default(), interrupt }
+    }
+}
+
+impl Backend for Threads<'_> {
+    fn capacity(&self) -> Capacity {
+        Capacity::Threads(self.shared.thread_count())
+    }
+
+    fn wait_for_earlier_job(&self, store: &Store) -> Result<EarlierJob> {
+        refuse_running_job(store).map(|()| EarlierJob::Absent)
+    }
+
+    fn continue_from(&self, stored: &Index<'_>) {
+        self.shared.continue_from(stored);
+    }
+
+    fn run<'a>(
+        &self,
+        _: &Store,
+        index: &mut Index<'a>,
+        slots: Slots<'_>,
+        controller: &mut dyn Controller<'a>,
+    ) -> Result<RunEnd> {
+        let (shared, interrupt) = (&self.shared, self.interrupt);
+        let (count, added) = (slots.count(), controller.poll(index)?);
+        let threads = match added {
+            Some(_) => shared.thread_count(),
+            None if count == 0 => return Ok(RunEnd::Ran(0)),
+            None => shared.thread_count().min(count),
+        };
+        let queue = TrialQueue::new(index, slots);
+        let producer = added.map(|added| queue.producer(index, &added));
+        let expected = count as u64 + controller.remaining();
+        let trial_loop = TrialLoop {
+            queue: &queue,
+            expected_per_thread: expected / threads as u64,
+            sends_results: producer.is_some(),
+            shared,
+            folders: &index.folders.resolved(),
+            machine: Machine::here(threads),
+            interrupt,
+        };
+        let outboxes: Vec<_> = (0..threads).map(|_| Mutex::new(Outbox::new(slots))).collect();
+        let writer = JournalWriter {
+            appender: index.appender()?,
+            index,
+            controller,
+            producer,
+            outboxes: &outboxes,
+            progress: Progress::new(expected),
+            shared,
+            interrupt,
+        };
+
+        // The threads get a new pool, since this thread waits and may belong to the caller's pool.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+        let (sender, events) = mpsc::channel();
+        let ran = pool.in_place_scope(|scope| {
+            for (number, outbox) in outboxes.iter().enumerate() {
+                let (trial_loop, sender) = (&trial_loop, sender.clone());
+                scope.spawn(move |_| trial_loop.run(number, outbox, &sender));
+            }
+            drop(sender);
+            // Trials that cannot be stored would be lost, so the threads stop.
+            writer.run(&events).inspect_err(|_| interrupt.store(true, Ordering::Relaxed))
+        })?;
+        if shared.programs.must_restart() {
+            let message = "some stored trials must run again; repeat the command";
+            return Err(Error::Failed(message.into()));
+        }
+        Ok(RunEnd::Ran(ran))
+    }
+
+    fn take_restart_request(&self) -> bool {
+        self.shared.programs.take_restart_request()
+    }
+}

@@ -1,0 +1,247 @@
+//! What each thread of a local run does: it takes the next trial from the queue, runs and times it,
+//! and puts the record into its outbox.
+//!
+//! A *worker* is a user's program that stays alive and does one trial after another. Handing it very
+//! quick trials one by one would take longer than the trials. So after a quick trial, the thread
+//! reserves the next few and sends them to the worker as a batch. It keeps those that the worker has
+//! started within the batch's time, and gives the others back. Each kept trial then goes the usual
+//! way, in order, and finds its result waiting in the thread's worker pool. If the pool's processes
+//! are stopped meanwhile, those results are forgotten and the trials simply run again.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use super::outbox::Outbox;
+use super::queue::{QueuedTrial, TrialQueue};
+use crate::clock::Readings;
+use crate::error::Error;
+use crate::experiment::Series;
+use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
+use crate::programs::Lead;
+use crate::runner::lock;
+use crate::runner::trial::{
+    BatchStart, FinishedTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
+    run_program, stamps_before,
+};
+use crate::store::{Machine, Record};
+
+/// A batch has about as many trials as fit into this time.
+const BATCH_TIME: Duration = Duration::from_millis(2);
+const LARGEST_BATCH: usize = 128;
+
+/// What all threads of one run work with.
+pub struct TrialLoop<'r, 'a> {
+    pub queue: &'r TrialQueue<'a>,
+    /// About how many trials each thread will run.
+    pub expected_per_thread: u64,
+    /// Whether the run's controller waits for each result.
+    pub sends_results: bool,
+    pub shared: &'r SharedState,
+    /// The directory that holds each trial's own folder.
+    pub folders: &'r Path,
+    pub machine: Machine,
+    pub interrupt: &'r AtomicBool,
+}
+
+/// A message to the thread that writes the journal.
+pub enum ThreadEvent {
+    FailedTrial(String),
+    Warning(String),
+    /// The result of the trial in this slot, for the controller. A search need not wait until the
+    /// record leaves the outbox: if the record is dropped there, the run is ending anyway.
+    Finished(usize, Box<Record>),
+    /// The run cannot go on.
+    Error(Error),
+}
+
+impl<'a> TrialLoop<'_, 'a> {
+    /// Runs trials on the thread with this `number`, until none is left or the run is stopped.
+    pub fn run(&self, number: usize, outbox: &Mutex<Outbox>, events: &Sender<ThreadEvent>) {
+        let mut thread = self.shared.thread(number);
+        thread.isolation.reconsider(&self.shared.programs);
+        let mut checks = SpotChecks::new(self.shared, self.interrupt);
+        let mut ran = self.run_trials(&mut thread, &mut checks, outbox, events);
+        if ran.is_ok() && !self.is_ending() {
+            ran = checks.finish(&mut thread);
+        }
+        self.pass_on_discoveries(&mut checks, outbox, events);
+        if let Err(Halt::Unable(error)) = ran {
+            let _ = events.send(ThreadEvent::Error(error));
+            thread.pool.dismiss();
+        }
+        // An idle supervisor reports a signal only when it exits, so stop it now to find out.
+        if self.is_ending() {
+            thread.pool.dismiss();
+        }
+    }
+
+    fn is_ending(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed) || self.shared.programs.must_restart()
+    }
+
+    fn run_trials<'s>(
+        &'s self,
+        thread: &mut ThreadState,
+        checks: &mut SpotChecks<'s>,
+        outbox: &Mutex<Outbox>,
+        events: &Sender<ThreadEvent>,
+    ) -> Result<(), Halt> {
+        let mut clocks = Readings::now();
+        let (mut batch, mut batch_size) = (VecDeque::new(), 0);
+        while !self.is_ending() {
+            if batch.is_empty() && batch_size > 1 {
+                batch = self.start_batch(batch_size, thread);
+            }
+            let from_batch = batch.pop_front().map(|(trial, start)| (trial, Some(start)));
+            let next = from_batch.or_else(|| Some((self.queue.take()?, None)));
+            let Some((trial, batch_start)) = next else { break };
+            let QueuedTrial { slot, series, repetition } = trial;
+            let assignment = self.assignment(trial);
+            let is_program = series.solver.traits.is_external();
+            let (done, findings) = if is_program {
+                let start =
+                    batch_start.map_or_else(|| self.start_mode(series, thread), StartMode::InBatch);
+                let (done, findings) =
+                    run_program(series, &assignment, start, thread, self.shared)?;
+                (done, Some(findings))
+            } else {
+                clocks = Readings::now();
+                (execute(series, &assignment, &mut thread.pool)?, None)
+            };
+            let usage = match done.spent {
+                Spent::ByProgram(usage) => usage,
+                Spent::ByThread { until } => {
+                    let from = std::mem::replace(&mut clocks, until);
+                    let wall = until.wall.saturating_sub(from.wall);
+                    Usage { cpu: until.cpu - from.cpu, wall, peak_memory: None }
+                }
+            };
+            let is_on_worker =
+                series.solver.traits.has_worker() && matches!(done.spent, Spent::ByProgram(_));
+            let to_check = is_on_worker.then(|| FinishedTrial {
+                series,
+                repetition,
+                outcome: done.outcome.clone(),
+                wall: usage.wall,
+            });
+            let inputs = findings.as_ref().and_then(|findings| findings.inputs.clone());
+            self.send_messages(trial, &done, events);
+            let record = Record {
+                series: series.key(),
+                repetition,
+                outcome: done.outcome,
+                cpu_nanos: usage.cpu.as_nanos() as u64,
+                wall_nanos: usage.wall.as_nanos() as u64,
+                trace_seconds: done.trace_seconds,
+                peak_memory: usage.peak_memory,
+                machine: Some(self.machine),
+                inputs: inputs.as_ref().map(|set| set.id),
+            };
+            if self.sends_results {
+                let result = Box::new(record.as_read_back(series));
+                let _ = events.send(ThreadEvent::Finished(slot, result));
+            }
+            batch_size = 0;
+            if !is_program {
+                lock(outbox).ready.push(slot, record);
+                continue;
+            }
+            let mut locked = lock(outbox);
+            locked.push_delayed(slot, record, inputs);
+            locked.release_due(self.interrupt);
+            drop(locked);
+            if let Some((finished, findings)) = to_check.zip(findings) {
+                batch_size = if findings.was_used { batch_size_for(usage.wall) } else { 0 };
+                checks.after_trial(finished, &findings, batch.is_empty(), thread)?;
+                self.pass_on_discoveries(checks, outbox, events);
+            }
+        }
+        Ok(())
+    }
+
+    fn assignment(&self, trial: QueuedTrial<'a>) -> Assignment<'_> {
+        let control = Control { interrupt: self.interrupt, replay: None };
+        trial.series.assignment(trial.repetition, control, self.folders)
+    }
+
+    fn start_mode(&self, series: Series<'_>, thread: &mut ThreadState) -> StartMode {
+        let (program, programs) = (thread.inputs.program_of(series), &self.shared.programs);
+        let is_isolated = series.solver.traits.has_worker()
+            && thread.isolation.isolates(series, program, self.expected_per_thread, programs);
+        if is_isolated { StartMode::InNewProcess } else { StartMode::InAnyProcess }
+    }
+
+    /// Stores what the spot checks have found out about programs, and warns the user.
+    fn pass_on_discoveries(
+        &self,
+        checks: &mut SpotChecks<'_>,
+        outbox: &Mutex<Outbox>,
+        events: &Sender<ThreadEvent>,
+    ) {
+        for discovery in checks.discoveries.drain(..) {
+            lock(outbox).ready.add_inputs(&discovery.mark);
+            if let Some(warning) = discovery.warning.filter(|text| self.shared.is_new_warning(text))
+            {
+                let _ = events.send(ThreadEvent::Warning(warning));
+            }
+        }
+    }
+
+    /// Sends up to `size` of the next trials to the worker that has just done a quick one, as far
+    /// as they are trials of that worker. Returns those that the worker has started.
+    fn start_batch(
+        &self,
+        size: usize,
+        thread: &mut ThreadState,
+    ) -> VecDeque<(QueuedTrial<'a>, BatchStart)> {
+        let (program, pool) = (thread.pool.next.program, &mut thread.pool);
+        let shared_files = &self.shared.shared_files;
+        if !thread.isolation.costs_of(program).is_shared || shared_files.must_run_alone(program) {
+            return VecDeque::new();
+        }
+        let _permit = shared_files.wait_for_permit(false);
+        let (mut reservation, mut stamps) = (self.queue.reserve(), Vec::new());
+        while stamps.len() < size
+            && let Some(trial) = reservation.take()
+        {
+            let Series { solver, instance, .. } = trial.series;
+            // A changed file is reported when this trial runs outside a batch.
+            let Ok(stamps_of_trial) = stamps_before(trial.series) else { break };
+            if !solver.solver.queue(&*instance.problem, &self.assignment(trial), pool) {
+                break;
+            }
+            stamps.push(stamps_of_trial);
+        }
+        let before = Instant::now();
+        let Lead { finished, started } = pool.run_ahead(self.interrupt);
+        let after = Instant::now();
+        let starts = stamps.into_iter().enumerate().map(|(position, stamps)| BatchStart {
+            stamps,
+            started: before,
+            ended: (position < finished).then_some(after),
+        });
+        reservation.keep(started).into_iter().zip(starts).collect()
+    }
+
+    /// Tells the user of a trial's failure, and of its warnings unless they are repeats.
+    fn send_messages(&self, trial: QueuedTrial<'_>, done: &Done, events: &Sender<ThreadEvent>) {
+        if done.outcome.status == Status::Failed {
+            let (trial, error) = (trial.series.describe(trial.repetition), &done.outcome.error);
+            let _ = events.send(ThreadEvent::FailedTrial(format!("failed: {trial}: {error}")));
+        }
+        let solver = &trial.series.solver.name;
+        let warnings = done.remarks.iter().map(|remark| format!("{solver} {remark}"));
+        for warning in warnings.filter(|warning| self.shared.is_new_warning(warning)) {
+            let _ = events.send(ThreadEvent::Warning(warning));
+        }
+    }
+}
+
+/// The size of a batch of trials that each take about `wall`.
+fn batch_size_for(wall: Duration) -> usize {
+    (BATCH_TIME.div_duration_f64(wall) as usize).min(LARGEST_BATCH)
+}

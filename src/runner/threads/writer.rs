@@ -1,0 +1,116 @@
+//! The one thread of a local run that writes the journal and talks to the user.
+//!
+//! The threads that run trials never wait for the disk. They leave their records in their outboxes,
+//! and this thread empties those ten times a second. It also prints their warnings, and passes
+//! results to the run's controller, which may add further trials to the queue.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::outbox::Outbox;
+use super::queue::Producer;
+use super::trial_loop::ThreadEvent;
+use crate::error::Result;
+use crate::runner::backend::Controller;
+use crate::runner::lock;
+use crate::runner::progress::Progress;
+use crate::runner::trial::SharedState;
+use crate::store::{Appender, Index, RecordBatch};
+
+/// The outboxes are emptied into the journal at least this often.
+const WRITE_PERIOD: Duration = Duration::from_millis(100);
+/// The journal is synced to the disk this often.
+const SYNC_PERIOD: Duration = Duration::from_secs(1);
+/// Later failures are not printed; trials.csv has them all.
+const FAILURES_SHOWN: usize = 50;
+/// A flood of events must not keep the journal from being written.
+const MOST_EVENTS_AT_ONCE: usize = 10_000;
+
+pub struct JournalWriter<'w, 'a> {
+    pub index: &'w mut Index<'a>,
+    pub appender: Appender,
+    pub controller: &'w mut dyn Controller<'a>,
+    /// It is there while the controller may add trials, and makes idle threads wait for them.
+    pub producer: Option<Producer<'w, 'a>>,
+    pub outboxes: &'w [Mutex<Outbox>],
+    pub progress: Progress,
+    pub shared: &'w SharedState,
+    pub interrupt: &'w AtomicBool,
+}
+
+impl JournalWriter<'_, '_> {
+    /// Stores trials until all threads have ended, and returns how many it has stored. An error of
+    /// a thread or of the controller stops the threads, and is returned once their finished trials
+    /// are stored.
+    pub fn run(mut self, events: &Receiver<ThreadEvent>) -> Result<u64> {
+        let (mut buffer, mut failures, mut first_error) = (RecordBatch::default(), 0, None);
+        let mut last_sync = Instant::now();
+        loop {
+            let first = events.recv_timeout(WRITE_PERIOD);
+            let threads_have_ended = matches!(first, Err(RecvTimeoutError::Disconnected));
+            for event in first.into_iter().chain(events.try_iter().take(MOST_EVENTS_AT_ONCE)) {
+                match event {
+                    ThreadEvent::Error(error) => first_error = first_error.or(Some(error)),
+                    ThreadEvent::FailedTrial(failure) if failures < FAILURES_SHOWN => {
+                        failures += 1;
+                        self.progress.say(&failure);
+                    }
+                    ThreadEvent::FailedTrial(_) => {}
+                    ThreadEvent::Finished(slot, record) => self.controller.receive(slot, *record),
+                    ThreadEvent::Warning(text) => self.progress.say(&format!("warning: {text}")),
+                }
+            }
+            if threads_have_ended {
+                self.outboxes.iter().for_each(|outbox| lock(outbox).shorten_delay());
+            }
+            let last_due = self.empty_outboxes(&mut buffer)?;
+            if last_sync.elapsed() >= SYNC_PERIOD {
+                self.appender.sync()?;
+                last_sync = Instant::now();
+            }
+            self.interrupt.fetch_or(first_error.is_some(), Ordering::Relaxed);
+            first_error = first_error.or(self.poll_controller().err());
+            self.interrupt.fetch_or(first_error.is_some(), Ordering::Relaxed);
+            match last_due {
+                _ if !threads_have_ended => {}
+                Some(due) => std::thread::sleep(due.saturating_duration_since(Instant::now())),
+                None => {
+                    self.appender.sync()?;
+                    return first_error.map_or(Ok(self.progress.done()), Err);
+                }
+            }
+        }
+    }
+
+    /// Stores the records that are ready. Returns when the last delayed record will be ready.
+    fn empty_outboxes(&mut self, buffer: &mut RecordBatch) -> Result<Option<Instant>> {
+        let mut last_due = None;
+        for outbox in self.outboxes {
+            buffer.clear();
+            let mut outbox = lock(outbox);
+            outbox.release_due(self.interrupt);
+            last_due = last_due.max(outbox.last_due());
+            std::mem::swap(&mut outbox.ready, buffer);
+            drop(outbox);
+            let trials = self.index.append(buffer, &mut self.appender)?;
+            self.progress.advance(trials as u64);
+        }
+        Ok(last_due)
+    }
+
+    fn poll_controller(&mut self) -> Result<()> {
+        // Every early return drops the producer, so that no thread waits for trials in vain.
+        let producer = self.producer.take();
+        if self.interrupt.load(Ordering::Relaxed) || self.shared.programs.must_restart() {
+            return Ok(());
+        }
+        if let Some((slots, producer)) = self.controller.poll(self.index)?.zip(producer) {
+            producer.add(self.index, &slots);
+            self.progress.expect(self.controller.remaining());
+            self.producer = Some(producer);
+        }
+        Ok(())
+    }
+}

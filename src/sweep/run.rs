@@ -1,0 +1,139 @@
+//! Runs one experiment in one results directory: `trialgrid run` without its flags.
+//!
+//! The directory's index gives each planned trial a number, its *slot*. The slots that are not
+//! stored go to the back end, either all at once or, under a stopping rule (`[stop]`), round by
+//! round. The result files are then written from the stored trials.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::metric_names::{self, Names};
+use super::options::{Redo, RunOptions};
+use super::prepare::{Jobs, reusable_trials, wait_for_earlier_job};
+use super::publish::{Published, publish};
+use crate::analysis::adaptive::Follower;
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::runner::{RunEnd, Slots};
+use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
+use crate::text::{grouped, plural, say};
+
+/// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results. Returns `None`
+/// if the trials are left to a cluster job, so that there are no results yet.
+pub fn run(
+    plan: &Plan,
+    folder: &Path,
+    shard: Option<Shard>,
+    options: &RunOptions<'_>,
+) -> Result<Option<Published>> {
+    let mut names = Names::of(plan)?;
+    let published = run_checking(plan, folder, shard, &mut names, options)?;
+    published.map(|published| names.check_results(published, plan)).transpose()
+}
+
+/// Like [`run`], but `names` are checked only while the trials run, and not on the final results.
+pub(super) fn run_checking(
+    plan: &Plan,
+    folder: &Path,
+    shard: Option<Shard>,
+    names: &mut Names,
+    options: &RunOptions<'_>,
+) -> Result<Option<Published>> {
+    options.with_restarts(|| {
+        let store = Store::create(folder)?;
+        let jobs = if plan.stop.is_some() { Jobs::OnePerRound } else { Jobs::One };
+        if !wait_for_earlier_job(&store, jobs, options)? {
+            return Ok(None);
+        }
+        let mut index = reusable_trials(&store, plan, options)?;
+        let (wanted, manifest) = begin(&store, &index, shard, options.redo)?;
+        let end = match Follower::new(&index) {
+            Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, names, options),
+            None => run_at_once(&store, &mut index, &wanted, names, options),
+        };
+        match end {
+            Ok(RunEnd::LeftToJob) => Ok(None),
+            Err(error @ Error::Failed(_)) => Err(error),
+            // A wrong name or a changed input is no reason to withhold the trials that have run.
+            _ => {
+                let published = publish(&store, index, manifest)?;
+                end.map(|_| Some(published))
+            }
+        }
+    })
+}
+
+/// Makes the index's plan the store's experiment. Returns a flag for each slot that says whether it
+/// is to run, and the new manifest.
+fn begin(
+    store: &Store,
+    index: &Index<'_>,
+    shard: Option<Shard>,
+    redo: Redo,
+) -> Result<(Vec<bool>, Manifest)> {
+    let keeps_shares = shard.is_some() && redo != Redo::Everything;
+    let earlier = if keeps_shares { Manifest::read(&store.folder)? } else { None };
+    let assignment: Dealing = earlier.map(|manifest| manifest.dealing).unwrap_or_default();
+    let is_in_shard = |slot| {
+        shard.is_none_or(|shard| assignment.shard_of(index.trial(slot), shard.count) == shard)
+    };
+    let wanted: Vec<bool> =
+        (0..index.slots()).map(|slot| is_in_shard(slot) && redo.wants(index, slot)).collect();
+    let planned = (0..index.slots()).filter(|&slot| is_in_shard(slot)).count();
+    let count = Slots::Sweep(&wanted).count();
+    let intent = if count > 0 { Intent::AddTrials } else { Intent::Reuse };
+    let manifest = store.begin(index, shard, intent)?;
+    let bound = if index.plan.stop.is_some() { "at most " } else { "" };
+    say(&format!(
+        "{}: {} reused, {bound}{} to run",
+        plural(planned, "trial"),
+        grouped((planned - count) as u64),
+        grouped(count as u64),
+    ));
+    Ok((wanted, manifest))
+}
+
+fn run_at_once(
+    store: &Store,
+    index: &mut Index<'_>,
+    wanted: &[bool],
+    names: &mut Names,
+    options: &RunOptions<'_>,
+) -> Result<RunEnd> {
+    let started = Instant::now();
+    let end = options.backend.run(store, index, Slots::Sweep(wanted), names)?;
+    if let RunEnd::Ran(count) = end
+        && wanted.contains(&true)
+    {
+        let (seconds, place) = (started.elapsed().as_secs_f64(), options.backend.capacity());
+        say(&format!("ran {} in {seconds:.1} s on {place}", plural(count, "trial")));
+    }
+    Ok(end)
+}
+
+/// Runs each round that the stopping `rule` asks for. `lacking` flags the slots that have yet to
+/// run if the rule gets to them.
+fn run_in_rounds(
+    store: &Store,
+    index: &mut Index<'_>,
+    mut rule: Follower<'_>,
+    mut lacking: Vec<bool>,
+    names: &mut Names,
+    options: &RunOptions<'_>,
+) -> Result<RunEnd> {
+    let mut ran = 0;
+    while !options.is_interrupted() {
+        let mut round = rule.advance(index, |slot| !lacking[slot])?;
+        if round.is_empty() {
+            break;
+        } else if rule.has_nothing_to_follow() && index.failed() < index.done() {
+            // No trial has the rule's metric, so it would run all trials without ever deciding.
+            names.conclude(&index.extras)?;
+            return Err(metric_names::no_value_to_stop_on(index));
+        }
+        round.retain(|&slot| std::mem::take(&mut lacking[slot]));
+        ran += options.backend.run(store, index, Slots::Round(&round), names)?.trials();
+    }
+    say(&format!("ran {}", plural(ran, "trial")));
+    Ok(RunEnd::Ran(ran))
+}
