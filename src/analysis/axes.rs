@@ -1,65 +1,81 @@
-//! What the axes of a problem do to each solver's results. Like the effects of a solver's own
-//! parameters these are descriptions; their intervals are not corrected for their number.
+//! Describes how the axes of a problem, such as its size, change each solver's results. An *axis*
+//! is a parameter to which the experiment gives several values. Each combination of values is
+//! analysed as a problem of its own, and those problems share a name. A *cell* is one configuration
+//! of a solver on one problem.
+//!
+//! `analyse` calls [`effects`] once all problems are analysed. The results are descriptions and not
+//! verdicts: their intervals are not corrected for multiple comparisons.
 
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use super::effects::{Effect, group_by};
+use super::effects::Effect;
+use super::lists::group_by;
 use super::problem::ProblemAnalysis;
-use super::sample::{Sample, Unit};
+use super::sample::UnitSample;
+use super::unit::Unit;
 use crate::stats::mean::Mean;
 use crate::stats::{Estimate, Interval};
 
-/// The effect of one axis of the problems called `problem` on the cell `effect.solver`.
+/// The effect of one axis of the problems named `problem` on the cell labelled `effect.solver`.
 pub struct AxisEffect {
     pub problem: String,
     pub metric: String,
+    /// Whether the metric is a measured time, which differs from run to run.
     pub is_timed: bool,
     /// Whether it is the metric that ranks the solvers on the first of the problems.
     pub is_primary: bool,
-    /// The place of that problem in the analysis. `effect.metric` is one of its metrics.
+    /// The index of the first of the problems in the analysis. `effect.metric` is one of its
+    /// metrics.
     pub first: usize,
     pub effect: Effect,
-    /// For each level after the first: its mean less that of the first.
-    pub differences: Vec<Difference>,
+    /// For each level (value of the axis) after the first, its mean minus that of the first.
+    pub differences: Vec<LevelDifference>,
 }
 
-pub struct Difference {
+/// The difference between the means at two levels of an axis.
+pub struct LevelDifference {
     pub estimate: Estimate,
-    /// Some problems at the two levels share their seeds, and are compared unit by unit.
+    /// Whether some problems at the two levels share their seeds, and so are compared in pairs.
     pub is_paired: bool,
 }
 
 /// One cell's metric on one problem.
-struct Observation<'a> {
+struct CellOnProblem<'a> {
+    /// The index of the problem in the analysis.
     place: usize,
     problem: &'a ProblemAnalysis,
     cell: usize,
     metric: MetricId,
 }
 
+/// Returns one effect for each cell label, metric and axis that has several values.
 pub fn effects(problems: &[ProblemAnalysis], alpha: f64) -> Vec<AxisEffect> {
     let mut observations = Vec::new();
-    for (place, problem) in problems.iter().enumerate().filter(|own| !own.1.data.axes.is_empty()) {
+    for (place, problem) in
+        problems.iter().enumerate().filter(|numbered| !numbered.1.data.axes.is_empty())
+    {
         for &metric in &problem.metrics {
-            for (cell, own) in problem.data.cells.iter().enumerate() {
-                let subject = (&problem.data.name, problem.data.metric_name(metric), &own.label);
-                observations.push((subject, Observation { place, problem, cell, metric }));
+            for (cell, cell_data) in problem.data.cells.iter().enumerate() {
+                let subject =
+                    (&problem.data.name, problem.data.metric_name(metric), &cell_data.label);
+                observations.push((subject, CellOnProblem { place, problem, cell, metric }));
             }
         }
     }
-    let of_subject = |(_, observations): (_, Vec<Observation<'_>>)| of_cell(&observations, alpha);
+    let of_subject = |(_, observations): (_, Vec<CellOnProblem<'_>>)| of_cell(&observations, alpha);
     group_by(observations).into_iter().flat_map(of_subject).collect()
 }
 
-/// `observations` are of one cell and one metric, on the problems of one name.
-fn of_cell(observations: &[Observation<'_>], alpha: f64) -> Vec<AxisEffect> {
-    let Observation { place, problem, cell, metric } = observations[0];
-    let samples: Vec<Option<Sample>> = observations.iter().map(Observation::sample).collect();
-    let values = observations.iter().enumerate().flat_map(|(number, own)| {
-        own.problem.data.axes.iter().map(move |(key, value)| (key, (value, number)))
+/// Returns the effect of each axis. All `observations` are of one cell label and one metric, on the
+/// problems of one name.
+fn of_cell(observations: &[CellOnProblem<'_>], alpha: f64) -> Vec<AxisEffect> {
+    let CellOnProblem { place, problem, cell, metric } = observations[0];
+    let samples: Vec<Option<UnitSample>> = observations.iter().map(CellOnProblem::sample).collect();
+    let values = observations.iter().enumerate().flat_map(|(number, observation)| {
+        observation.problem.data.axes.iter().map(move |(key, value)| (key, (value, number)))
     });
     let of_axis = |(parameter, values): (&String, Vec<(&String, usize)>)| {
         let observed = |&(value, number): &(_, usize)| {
-            let Observation { problem, cell, metric, .. } = observations[number];
+            let CellOnProblem { problem, cell, metric, .. } = observations[number];
             (value, problem.effect_figure(cell, metric))
         };
         let label = &problem.data.cells[cell].label;
@@ -69,10 +85,10 @@ fn of_cell(observations: &[Observation<'_>], alpha: f64) -> Vec<AxisEffect> {
             let term = |level: usize, sign: f64| {
                 let weight = sign / levels[level].1.len() as f64;
                 let samples = &samples;
-                levels[level].1.iter().map(move |&own| Term {
+                levels[level].1.iter().map(move |&number| DifferenceTerm {
                     weight,
-                    seeds: &observations[own].cell().seeds,
-                    sample: samples[own].as_ref(),
+                    seeds: &observations[number].cell().seeds,
+                    sample: samples[number].as_ref(),
                 })
             };
             let value = effect.levels[level].mean - effect.levels[0].mean;
@@ -91,40 +107,43 @@ fn of_cell(observations: &[Observation<'_>], alpha: f64) -> Vec<AxisEffect> {
     group_by(values).into_iter().filter_map(of_axis).collect()
 }
 
-impl Observation<'_> {
+impl CellOnProblem<'_> {
     fn cell(&self) -> &Cell {
         &self.problem.data.cells[self.cell]
     }
 
-    /// The units whose mean the estimate is. `None` where it is no such mean, or has no interval.
-    fn sample(&self) -> Option<Sample> {
+    /// Returns the independent values whose mean is the cell's estimate, or `None` if the estimate
+    /// is no plain mean or has no interval.
+    fn sample(&self) -> Option<UnitSample> {
         let (data, cell): (&ProblemData, _) = (&self.problem.data, self.cell());
         let is_charged = self.problem.result(self.metric)?.charged_means.is_some();
         if self.metric == MetricId::Effort || data.monitor.is_some() || is_charged {
             return None;
         }
         let unit = if cell.has_several_instances() { Unit::Instance } else { Unit::Trial };
-        let sample = Sample::of_blocks(cell, self.metric)
-            .unwrap_or_else(|| Sample::of(data, cell, self.metric, unit));
+        let sample = UnitSample::of_blocks(cell, self.metric)
+            .unwrap_or_else(|| UnitSample::of(data, cell, self.metric, unit));
         sample.values.iter().all(|value| value.is_finite()).then_some(sample)
     }
 }
 
-/// One problem's part in a difference of two levels.
-struct Term<'a> {
+/// One problem's term in the difference of two levels.
+struct DifferenceTerm<'a> {
+    /// One over the number of problems at the level, negated for the level that is subtracted.
     weight: f64,
     seeds: &'a [u32],
-    sample: Option<&'a Sample>,
+    sample: Option<&'a UnitSample>,
 }
 
-/// Problems with the same seeds are summed unit by unit. Such groups are independent of each other,
-/// so their variances add up.
-fn difference(value: f64, terms: Vec<Term<'_>>, alpha: f64) -> Difference {
+/// Gives the difference `value` a confidence interval. Problems with the same seeds are summed unit
+/// by unit (trial by trial, or instance by instance). Such groups are independent of each other, so
+/// their variances add up.
+fn difference(value: f64, terms: Vec<DifferenceTerm<'_>>, alpha: f64) -> LevelDifference {
     let mut keyed = Vec::new();
     for (number, term) in terms.iter().enumerate() {
         let Some(sample) = term.sample else {
             let estimate = Estimate { value, interval: Interval::UNKNOWN };
-            return Difference { estimate, is_paired: false };
+            return LevelDifference { estimate, is_paired: false };
         };
         let is_pairable =
             sample.keys.len() == sample.values.len() && !term.seeds.contains(&NO_SEED);
@@ -135,7 +154,7 @@ fn difference(value: f64, terms: Vec<Term<'_>>, alpha: f64) -> Difference {
     }
     let (mut total, mut is_paired) = (None, false);
     for (_, group) in group_by(keyed) {
-        is_paired |= group.iter().any(|own| own.0 > 0.0) && group.iter().any(|own| own.0 < 0.0);
+        is_paired |= group.iter().any(|term| term.0 > 0.0) && group.iter().any(|term| term.0 < 0.0);
         let sum = |unit: usize| group.iter().map(|(weight, values)| weight * values[unit]).sum();
         let mean = Mean::of(&(0..group[0].1.len()).map(sum).collect::<Vec<f64>>());
         total = Some(total.map_or(mean, |others: Mean| others.minus(mean)));
@@ -144,5 +163,5 @@ fn difference(value: f64, terms: Vec<Term<'_>>, alpha: f64) -> Difference {
         Some(total) => Estimate { value, interval: Mean { value, ..total }.interval(alpha) },
         None => Estimate::exact(value),
     };
-    Difference { estimate, is_paired }
+    LevelDifference { estimate, is_paired }
 }

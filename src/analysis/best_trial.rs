@@ -1,4 +1,5 @@
-//! The stored trial that a user means by `best`.
+//! Finds the stored trial that a user means by `best` on the command line. A *slot* is the position
+//! of a trial in the plan.
 
 use super::adaptive::Objective;
 use crate::error::Result;
@@ -6,28 +7,31 @@ use crate::model::Work;
 use crate::model::metric::{Field, Role};
 use crate::store::{Index, Record};
 
-/// So many trials tell what the programs of an experiment report.
+/// About this many trials are sampled to learn which metrics the experiment's programs report.
 const RECORDS_SAMPLED: usize = 1_000;
 
-/// What trials are ordered by, the weightiest first. Lower is better.
+/// The key by which trials are ordered, with the most important field first. Lower is better.
 #[derive(PartialEq, PartialOrd)]
 struct Merit {
+    /// The value of the primary metric, negated if higher is better.
     badness: f64,
-    /// Of equals, one that a search has found says more than one that was given.
+    /// Whether the solver only scores a fixed solution. On a tie, a solution that a search has
+    /// found is preferred, as it says more.
     is_given: bool,
     tie_break: f64,
 }
 
 pub struct BestTrial {
     pub slot: usize,
-    /// Such as "the lowest cost".
+    /// Why this trial is the best, such as "the lowest cost".
     pub reason: String,
-    /// The trials that it was chosen from, itself among them.
+    /// The number of trials that it was chosen from, including itself.
+    #[deprecated = "rename:candidates"]
     pub field: usize,
 }
 
-/// The best trial by the primary metric on the first instance of the first problem, since results
-/// on different instances cannot be held against each other. `None` if no trial has a value.
+/// Returns the best trial by the primary metric, or `None` if no trial has a value. Only the first
+/// instance of the first problem counts, since results on different instances are not comparable.
 pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
     let problem = &index.plan.problems[0];
     let series = problem.solvers.iter().filter_map(|solver| problem.series(solver).next());
@@ -43,6 +47,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
     };
     let mut objective = objective.with_direction()?;
     let primary = problem.metrics.iter().find(|metric| metric.role == Role::Primary);
+    // A metric that is estimated from samples may have an exact form, which is then preferred.
     let exact = primary.filter(|metric| metric.name == objective.name).and_then(|metric| {
         let name = metric.exact_form?.value;
         let field = Field::of(name, &problem.metrics);

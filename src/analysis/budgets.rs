@@ -1,15 +1,21 @@
-//! Solvers that ran with several budgets. Who wins is then asked at each budget, since a solver
-//! with more to spend is no rival of itself with less.
+//! Groups the cells of a problem by budget, where solvers ran with several budgets. The winner is
+//! then sought at each budget separately, since it says nothing that a solver beats itself with a
+//! smaller budget.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. An *axis* is a parameter to which the experiment gives several values.
 
 use super::dataset::{Cell, ProblemData};
-use super::effects::{distinct, group_by};
+use super::lists::{distinct, group_by};
 use crate::model::Samples;
 use crate::sorting::StableSort;
 use crate::text::grouped;
 
-/// With more values, a budget is a parameter like any other.
+/// An axis with more values than this is treated as an ordinary parameter and not as a budget.
 const MOST_BUDGETS: usize = 16;
+/// The names of the axes that are budgets.
 const KEYS: [&str; 4] = ["evaluations", "seconds", "cpu_seconds", "budget"];
+/// The suffix of a budget that is multiplied by the size of the instance.
 const PER_SIZE: &str = "*size";
 
 /// The axis of a problem's cells that is a budget.
@@ -17,20 +23,24 @@ pub struct BudgetAxis {
     pub key: &'static str,
 }
 
-/// A problem's cells, by budget and by what is left of a cell without it.
+/// A problem's cells as a table, with a column for each budget and a row for each *configuration*:
+/// a solver with its parameters apart from the budget.
 pub struct ByBudget {
     pub axis: BudgetAxis,
-    /// The smallest first.
+    /// The budgets in ascending order.
     pub budgets: Vec<Budget>,
-    /// For each entrant, a cell that shows its solver and its parameters.
+    /// For each configuration, one of its cells, from which the solver and parameters can be read.
+    #[deprecated = "rename:configurations"]
     pub entrants: Vec<usize>,
 }
 
+/// The cells that ran with one budget.
+#[deprecated = "rename:BudgetGroup"]
 pub struct Budget {
     pub amount: f64,
     /// The amount as people write it.
     pub text: String,
-    /// One for each entrant that had this budget.
+    /// For each configuration, its cell with this budget, if it has one.
     pub cells: Vec<Option<usize>>,
 }
 
@@ -39,17 +49,18 @@ fn amount(value: &str) -> Option<f64> {
 }
 
 impl BudgetAxis {
+    /// Finds the budget axis: the first known name with 2 to `MOST_BUDGETS` values, all numbers.
     pub fn of(problem: &ProblemData) -> Option<Self> {
         let is_budget = |key: &&str| {
             let values = distinct(problem.cells.iter().filter_map(|cell| cell.axis(key)));
             (2..=MOST_BUDGETS).contains(&values.len())
-                && values.iter().all(|own| amount(own).is_some())
+                && values.iter().all(|value| amount(value).is_some())
         };
         let mut keys = problem.samples.map(Samples::noun).into_iter().chain(KEYS);
         keys.find(is_budget).map(|key| Self { key })
     }
 
-    /// Such as `@10k`, to follow a name.
+    /// Returns the budget of `cell` as a suffix for its name, such as `@10k`.
     pub fn suffix(&self, cell: &Cell) -> Option<String> {
         let value = cell.axis(self.key)?;
         if self.key.ends_with("seconds") {
@@ -63,7 +74,7 @@ impl BudgetAxis {
         Some(prefixes.into_iter().find_map(shortened).unwrap_or_else(|| format!("@{value}")))
     }
 
-    /// Such as `1,000 and 2,000 evaluations`, if `amounts` are the words before the noun.
+    /// Adds the unit to `amounts`, so that `1,000 and 2,000` becomes `1,000 and 2,000 evaluations`.
     pub fn phrase(&self, amounts: &str) -> String {
         match self.key {
             "budget" => format!("a budget of {amounts}"),
@@ -75,7 +86,7 @@ impl BudgetAxis {
 }
 
 impl ByBudget {
-    /// `None` unless at least two budgets have had rivals.
+    /// Groups the cells by budget. Returns `None` unless at least two budgets have several cells.
     pub fn of(problem: &ProblemData) -> Option<Self> {
         let axis = BudgetAxis::of(problem)?;
         let mut values = distinct(problem.cells.iter().filter_map(|cell| cell.axis(axis.key)));
@@ -85,34 +96,35 @@ impl ByBudget {
             let others: Vec<_> = cell.axes.iter().filter(|(key, _)| key != axis.key).collect();
             Some(((&cell.solver, others), (cell.axis(axis.key)?, place)))
         });
-        let entrants = group_by(placed);
+        let rows = group_by(placed);
         let budget = |value: &&str| {
-            let cell = |(_, own): &(_, Vec<(&str, usize)>)| {
-                own.iter().find(|(budget, _)| budget == value).map(|&(_, place)| place)
+            let cell = |(_, members): &(_, Vec<(&str, usize)>)| {
+                members.iter().find(|(budget, _)| budget == value).map(|&(_, place)| place)
             };
             let text = value.parse().map_or_else(|_| (*value).to_owned(), grouped);
-            Budget { amount: size(value), text, cells: entrants.iter().map(cell).collect() }
+            Budget { amount: size(value), text, cells: rows.iter().map(cell).collect() }
         };
         let budgets: Vec<Budget> = values.iter().map(budget).collect();
-        let contested = budgets.iter().filter(|budget| budget.field().len() > 1).count();
-        let entrants = entrants.iter().map(|(_, own)| own[0].1).collect();
-        (contested > 1).then_some(Self { axis, budgets, entrants })
+        let with_rivals = budgets.iter().filter(|budget| budget.field().len() > 1).count();
+        let rows = rows.iter().map(|(_, members)| members[0].1).collect();
+        (with_rivals > 1).then_some(Self { axis, budgets, entrants: rows })
     }
 
-    /// Whether some cells have no value on the axis, as a fixed strategy has none.
-    pub fn has_outsiders(&self, problem: &ProblemData) -> bool {
+    /// Whether some cells have no value on the budget axis, as a fixed strategy has none.
+    pub fn has_cells_without_budget(&self, problem: &ProblemData) -> bool {
         problem.cells.iter().any(|cell| cell.axis(self.axis.key).is_none())
     }
 }
 
 impl Budget {
-    /// The cells that had this budget.
+    /// Returns the cells that ran with this budget.
+    #[deprecated = "rename:members"]
     pub fn field(&self) -> Vec<usize> {
         self.cells.iter().flatten().copied().collect()
     }
 }
 
-/// Some cells, as they stand in `order`, which has all.
+/// Sorts `cells` as they come in `order`, which lists all cells of the problem.
 pub fn in_order(cells: &[usize], order: &[usize]) -> Vec<usize> {
     let mut is_among = vec![false; order.len()];
     cells.iter().for_each(|&cell| is_among[cell] = true);

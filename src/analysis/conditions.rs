@@ -1,58 +1,20 @@
-//! Whether the times of the trials can be held against each other.
+//! Warns where the times of the trials may not be comparable: they come from different processors,
+//! there were more threads than cores, or the machine was busy. `gather` and the importer add these
+//! warnings to the data set. A *cell* is one configuration of a solver on one problem.
 
-use std::collections::BTreeSet;
+pub use super::machines::Machines;
 
 use super::dataset::{Cell, Dataset};
 use crate::model::Status;
-use crate::store::{Machine, Manifest};
-use crate::text::{listed, plural};
 
-/// Wall time of this many times the processor time shows that trials waited.
+/// A wall time of more than this many times the CPU time shows that trials waited for a processor.
 const BUSY: f64 = 1.25;
-/// Starting and ending a process may take so many seconds, and so may any hiccup of the system.
+/// The seconds of waiting that are excused for each trial, for starting and ending its process.
 const SLACK_PER_TRIAL: f64 = 0.003;
+/// The seconds of waiting that are excused once for each solver, for any brief stall of the system.
 const SLACK: f64 = 0.1;
 
-/// Where the trials ran.
-#[derive(Default)]
-pub struct Machines {
-    pub of_trials: BTreeSet<Machine>,
-    /// Those that manifests name.
-    processors: BTreeSet<String>,
-}
-
-impl Machines {
-    pub fn add_manifest(&mut self, manifest: &Manifest) {
-        self.processors.extend(manifest.processors().into_iter().map(str::to_owned));
-    }
-
-    fn mixture(&self) -> Option<String> {
-        let recorded: BTreeSet<u32> = self.of_trials.iter().map(|own| own.processor).collect();
-        let count = recorded.len().max(self.processors.len());
-        let names = match self.processors.len() == count {
-            true => format!(" ({})", listed(&Vec::from_iter(&self.processors), "and")),
-            false => String::new(),
-        };
-        (count > 1).then(|| {
-            format!(
-                "The times come from {count} different processors{names}, so they may not be \
-                 comparable. Run all trials on one kind, with --fresh."
-            )
-        })
-    }
-
-    fn crowding(&self) -> Option<String> {
-        let Machine { threads, cores, .. } =
-            self.of_trials.iter().find(|machine| machine.threads > machine.cores)?;
-        Some(format!(
-            "Trials ran on {threads} threads but only {}, so they slowed each other. Run them \
-             again with --fresh and --threads {cores} or fewer.",
-            plural(*cores, "core")
-        ))
-    }
-}
-
-/// Warnings for where a time is compared, or a limit on it has ended trials.
+/// Returns the warnings about times. There are none unless a time is compared or a trial timed out.
 pub fn warnings(dataset: &Dataset) -> Vec<String> {
     let cells = || dataset.problems.iter().flat_map(|problem| &problem.cells);
     let measures = || dataset.problems.iter().flat_map(|problem| &problem.measures);
@@ -67,7 +29,8 @@ pub fn warnings(dataset: &Dataset) -> Vec<String> {
         .collect()
 }
 
-/// Names the solver whose wall time is furthest above its processor time, if that is far.
+/// Returns a warning about the solver that spent the largest share of its wall time waiting, if any
+/// solver waited too long.
 fn waiting<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<String> {
     let timed = |(solver, cells): (&'a String, Vec<&Cell>)| {
         let both = cells.iter().flat_map(|cell| cell.times.cpu.iter().zip(&cell.times.wall));

@@ -1,4 +1,6 @@
-//! Answers on one instance that cannot both be right.
+//! Finds results on one instance that cannot both be right: one cell solves what another calls
+//! unsolvable, or finds a better cost than another has called optimal. `analyse` puts the notes at
+//! the top of the report. A *cell* is one configuration of a solver on one problem.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +10,7 @@ use crate::model::metric::PROVED_OPTIMAL;
 use crate::stats::rounding::tied;
 use crate::text::plural;
 
-/// So many are spelt out.
+/// At most this many contradictions are described one by one.
 const MOST_NAMED: usize = 5;
 
 const EITHER_IS_WRONG: &str =
@@ -16,7 +18,7 @@ const EITHER_IS_WRONG: &str =
 const CLAIM_IS_FALSE: &str =
     "The solution is checked, so that claim is false, though the figures below take it at its word";
 
-/// A note on each of the first, and one on how many more there are.
+/// Returns a note on each of the first few contradictions, and one on how many more there are.
 pub fn notes(problems: &[ProblemData]) -> Vec<String> {
     let distinct = problems.iter().filter(|problem| !problem.repeats);
     let mut notes: Vec<String> = distinct.flat_map(of_problem).collect();
@@ -40,14 +42,17 @@ fn of_problem(problem: &ProblemData) -> Vec<String> {
     clashes.into_iter().map(note).collect()
 }
 
-/// Every trial, with its cell and its instance.
+/// Lists every trial as its cell, its index in that cell and its instance.
 fn trials(problem: &ProblemData) -> impl Iterator<Item = (&Cell, usize, u32)> {
-    let of_cell = |cell| (0..Cell::trials(cell)).map(move |own| (cell, own, cell.instances[own]));
+    let of_cell =
+        |cell| (0..Cell::trials(cell)).map(move |trial| (cell, trial, cell.instances[trial]));
     problem.cells.iter().flat_map(of_cell)
 }
 
+/// Describes, for each instance, a trial that solved it although another called it unsolvable.
 fn refuted_proofs(problem: &ProblemData) -> BTreeMap<u32, String> {
-    let with = |status| trials(problem).filter(move |(cell, own, _)| cell.statuses[*own] == status);
+    let with =
+        |status| trials(problem).filter(move |(cell, trial, _)| cell.statuses[*trial] == status);
     let provers: BTreeMap<u32, &Cell> =
         with(Status::Unsolvable).map(|(cell, _, instance)| (instance, cell)).collect();
     // Results that name no instance may be from any number of them.
@@ -63,14 +68,18 @@ fn refuted_proofs(problem: &ProblemData) -> BTreeMap<u32, String> {
     with(Status::Solved).take_while(|_| !provers.is_empty()).filter_map(clash).collect()
 }
 
+/// Describes, for each instance, a trial that beat a cost which another claimed to be optimal. The
+/// cost is measure 0, and `badness` turns it so that lower is better.
 fn refuted_optima(problem: &ProblemData) -> BTreeMap<u32, String> {
-    let Some(proofs) = problem.measures.iter().position(|own| own.name == PROVED_OPTIMAL) else {
+    let Some(proofs) = problem.measures.iter().position(|measure| measure.name == PROVED_OPTIMAL)
+    else {
         return BTreeMap::new();
     };
     let badness = |cost: f64| problem.measures[0].direction.badness(cost);
     let mut worst_optima: BTreeMap<u32, (&Cell, f64)> = BTreeMap::new();
-    for (cell, trial, instance) in trials(problem).filter(|own| own.0.values[proofs][own.1] == 1.0)
-    {
+    let claims_optimum =
+        |&(cell, trial, _): &(&Cell, usize, u32)| cell.values[proofs][trial] == 1.0;
+    for (cell, trial, instance) in trials(problem).filter(claims_optimum) {
         let cost = cell.values[0][trial];
         if worst_optima.get(&instance).is_none_or(|other| badness(cost) > badness(other.1)) {
             worst_optima.insert(instance, (cell, cost));

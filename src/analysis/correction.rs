@@ -1,32 +1,38 @@
-//! From the p-values of a problem's comparisons to their verdicts.
+//! Turns the p-values of a problem's comparisons into verdicts, with a correction for their number.
+//! This is the second of three steps: `contrast` gives each pair its p-value, and `intervals` then
+//! widens the cells' intervals. A *cell* is one configuration of a solver on one problem, and is
+//! given by its index in the problem.
 //!
 //! Two questions are asked, and each may be answered wrongly with a chance of `alpha`.
 //!
-//! *Who is best?* The cell that stands first wins if it beats each of its rivals in a two-sided
-//! test without any correction for their number. That it was picked from the data is made up for by
-//! its having to beat them all (Hung and Fithian, 2019). Only the number
-//! of metrics and budgets on which a winner is sought is corrected for.
+//! *Who is best?* The cell that is ranked first wins if it beats each of its rivals in a two-sided
+//! test without any correction for their number. Having to beat them all makes up for its being
+//! picked from the data (Hung and Fithian, 2019). Only the number of metrics and budgets on which a
+//! winner is sought is corrected for.
 //!
 //! *Which other pairs differ?* Holm's correction covers all pairs of rivals on all metrics.
 
 use std::collections::HashMap;
 
 use super::budgets::in_order;
-use super::contest::{Comparison, Rivals};
+use super::comparison::Comparison;
 use super::dataset::{MetricId, ProblemData};
-use super::family::Family;
+use super::metric_result::MetricResult;
+use super::rivals::Rivals;
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::stats::correction::holm;
 
+/// The sizes of the two corrections for one problem.
 #[derive(Clone, Copy)]
 pub struct Correction {
     /// The number of comparisons that Holm's correction allows for.
     pub pairs: f64,
     /// The number of winners that are sought: one for each metric and budget.
     pub winners: f64,
-    /// The cost and its gap, in the order in which they are compared. They are one question, so the
-    /// second gets a verdict only where the first has the same.
+    /// The cost and its gap to the best known value, in the order in which they are compared. These
+    /// *twins* count as one question, so the second gets a verdict only where the first has the
+    /// same.
     twins: Option<[MetricId; 2]>,
 }
 
@@ -38,12 +44,13 @@ impl Correction {
         let questions = (metrics.len() - usize::from(twins.is_some())).max(1);
         Self {
             pairs: (rivals.pair_count() * questions as f64).max(1.0),
-            winners: (rivals.contested().max(1) * questions) as f64,
+            winners: (rivals.groups_with_rivals().max(1) * questions) as f64,
             twins,
         }
     }
 
-    /// Where each of so many `pairs` has an equal share of `alpha`, as under a stopping rule.
+    /// Makes the correction in which each of `pairs` pairs has an equal share of `alpha`, as under
+    /// a stopping rule.
     pub fn of_equal_shares(pairs: usize) -> Self {
         Self { pairs: pairs as f64, winners: pairs as f64, twins: None }
     }
@@ -53,7 +60,7 @@ impl Correction {
     }
 }
 
-/// The places of some comparisons, by their metric and their cells in ascending order.
+/// Finds the index of a comparison by its metric and its two cells, the lower cell first.
 struct Places(HashMap<(MetricId, usize, usize), usize>);
 
 impl Places {
@@ -67,70 +74,85 @@ impl Places {
     }
 }
 
-impl Family {
-    /// Gives the comparisons their verdicts.
-    pub(super) fn decide(&mut self, problem: &ProblemData, settings: &Settings) {
-        let (correction, places) = (self.correction, Places::of(&self.comparisons));
-        let counted = self.comparisons.iter_mut();
-        correct_pairs(
-            counted.filter(|pair| !correction.is_second_twin(pair.metric)),
-            correction.pairs,
-        );
-        self.verify_winners(&places, problem, settings);
-        self.follow_first_twin(&places, problem);
-        for comparison in &mut self.comparisons {
+impl Correction {
+    /// Gives the `comparisons` their adjusted p-values and verdicts. `results` has the ranking on
+    /// each of their metrics.
+    pub(super) fn decide(
+        self,
+        comparisons: &mut [Comparison],
+        results: &[MetricResult],
+        rivals: &Rivals,
+        problem: &ProblemData,
+        settings: &Settings,
+    ) {
+        let counted = comparisons.iter_mut().filter(|pair| !self.is_second_twin(pair.metric));
+        correct_pairs(counted, self.pairs);
+        self.verify_winners(comparisons, results, rivals, problem, settings);
+        self.follow_first_twin(comparisons, problem);
+        for comparison in comparisons {
             comparison.verdict = verdict(comparison, problem, settings);
         }
     }
 
     /// Lowers the adjusted p-values of a cell that beats all of its rivals.
-    fn verify_winners(&mut self, places: &Places, problem: &ProblemData, settings: &Settings) {
+    fn verify_winners(
+        self,
+        comparisons: &mut [Comparison],
+        results: &[MetricResult],
+        rivals: &Rivals,
+        problem: &ProblemData,
+        settings: &Settings,
+    ) {
+        let places = Places::of(comparisons);
+        // Each claim lists the comparisons of one group's first cell, if it is ahead in all of
+        // them.
         let mut claims: Vec<Vec<usize>> = Vec::new();
-        for result in &self.results {
+        for result in results {
             let metric = result.metric;
-            if self.correction.is_second_twin(metric) || !problem.has_direction(metric) {
+            if self.is_second_twin(metric) || !problem.has_direction(metric) {
                 continue;
             }
-            for field in self.rivals.fields.iter().filter(|field| field.len() > 1) {
-                let field = in_order(field, &result.standing.order);
-                let is_ahead = |&place: &usize| {
-                    self.comparisons[place].ahead(problem, settings) == Some(field[0])
-                };
-                let against = |&rival: &usize| places.get(metric, field[0], rival).filter(is_ahead);
-                claims.extend(field[1..].iter().map(against).collect::<Option<Vec<usize>>>());
+            for group in rivals.groups.iter().filter(|group| group.len() > 1) {
+                let group = in_order(group, &result.standing.order);
+                let is_ahead =
+                    |&place: &usize| comparisons[place].ahead(problem, settings) == Some(group[0]);
+                let against = |&rival: &usize| places.get(metric, group[0], rival).filter(is_ahead);
+                claims.extend(group[1..].iter().map(against).collect::<Option<Vec<usize>>>());
             }
         }
         let weakest = |claim: &Vec<usize>| {
-            claim.iter().map(|&place| self.comparisons[place].contrast.p).fold(0.0, f64::max)
+            claim.iter().map(|&place| comparisons[place].contrast.p).fold(0.0, f64::max)
         };
         // A metric that one cell alone reports has no test, and no winner is sought on it.
         claims.retain(|claim| weakest(claim) < 1.0);
         let p: Vec<f64> = claims.iter().map(weakest).collect();
-        for (claim, p_adjusted) in claims.into_iter().zip(holm(&p, self.correction.winners)) {
+        for (claim, p_adjusted) in claims.into_iter().zip(holm(&p, self.winners)) {
             for place in claim {
-                let known = &mut self.comparisons[place].p_adjusted;
+                let known = &mut comparisons[place].p_adjusted;
                 *known = known.min(p_adjusted);
             }
         }
     }
 
-    fn follow_first_twin(&mut self, places: &Places, problem: &ProblemData) {
-        let Some([first, second]) = self.correction.twins else { return };
-        for place in 0..self.comparisons.len() {
-            let follower = &self.comparisons[place];
+    /// Gives each comparison on the second twin the adjusted p-value of the first twin, or its own
+    /// raw p-value if that is larger. If the two favour different cells, it gets 1.
+    fn follow_first_twin(self, comparisons: &mut [Comparison], problem: &ProblemData) {
+        let Some([first, second]) = self.twins else { return };
+        let places = Places::of(comparisons);
+        for place in 0..comparisons.len() {
+            let follower = &comparisons[place];
             if follower.metric != second {
                 continue;
             }
-            let twin =
-                places.get(first, follower.a, follower.b).map(|twin| &self.comparisons[twin]);
+            let twin = places.get(first, follower.a, follower.b).map(|twin| &comparisons[twin]);
             let twin = twin.filter(|twin| twin.favoured(problem) == follower.favoured(problem));
-            self.comparisons[place].p_adjusted =
+            comparisons[place].p_adjusted =
                 twin.map_or(1.0, |twin| twin.p_adjusted.max(follower.contrast.p));
         }
     }
 }
 
-/// Holm's correction, for a family of `size` comparisons of which these were made.
+/// Applies Holm's correction for a family of `size` comparisons, of which only these were made.
 pub fn correct_pairs<'a>(comparisons: impl Iterator<Item = &'a mut Comparison>, size: f64) {
     let mut comparisons: Vec<&mut Comparison> = comparisons.collect();
     // A metric that one cell alone reports has comparisons without a test, and does not count.
@@ -141,7 +163,7 @@ pub fn correct_pairs<'a>(comparisons: impl Iterator<Item = &'a mut Comparison>, 
     }
 }
 
-/// What follows from a comparison's adjusted p-value.
+/// Returns the verdict that follows from a comparison's adjusted p-value.
 pub fn verdict(comparison: &Comparison, problem: &ProblemData, settings: &Settings) -> Verdict {
     let Comparison { metric, a, contrast, p_adjusted, .. } = comparison;
     if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {
@@ -155,7 +177,8 @@ pub fn verdict(comparison: &Comparison, problem: &ProblemData, settings: &Settin
     let for_a = if favoured == *a { for_favoured } else { for_favoured.reversed() };
     match problem.has_direction(*metric) {
         true => for_a,
-        // A lost result counts as high there, which must not pass for a high value.
+        // Without a direction, a missing result is ranked as a high value, which must not pass for
+        // a real one.
         false if contrast.has_lost && contrast.ranks_disagree() => Verdict::Undecided,
         false => for_a.without_direction(),
     }

@@ -1,4 +1,11 @@
-//! Trials in columns, whether trialgrid ran them or somebody else.
+//! The input of the analysis: trials in columns, whether trialgrid ran them or they were imported.
+//! `gather` makes a [`Dataset`] from a results directory, and `import` from other tools' files.
+//!
+//! A data set has a [`ProblemData`] for each problem, and that has a [`Cell`] for each
+//! configuration of a solver. A *label* is a name with the values of its axes, such as
+//! `ga[population=16]`. An *axis* is a parameter to which the experiment gives several values. A
+//! *measure* is a metric that trials report as a number, unlike success or crashes. A *fixed
+//! strategy* is a given solution that is only scored on random samples, such as hands of blackjack.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -6,16 +13,14 @@ use std::sync::Arc;
 
 use super::anytime::Attainment;
 use super::claims::Claims;
-use super::conditions::Machines;
-use super::meaning::precedence;
+use super::machines::Machines;
 use super::monitor::Monitor;
-use super::names::{Abbreviation, Name};
-use super::sample::Unit;
-use super::times::Times;
-use super::values::reports;
+use super::names::{Abbreviation, CellName};
+use super::times::TrialTimes;
+use super::unit::Unit;
 use crate::experiment::{Settings, Targets};
-use crate::model::metric::{Direction, Field, Method, Role};
-use crate::model::metric_name::names_time;
+use crate::model::metric::{Authority, Direction, Field, Method, Role};
+use crate::model::metric_name::{names_time, names_training};
 use crate::model::{Curve, Metric, Outcome, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
 use crate::sorting::StableSort;
@@ -23,6 +28,7 @@ use crate::sorting::StableSort;
 /// Stands for the seed of a trial that has none, and so cannot be paired.
 pub const NO_SEED: u32 = u32::MAX;
 
+/// All results to analyse, with the settings of the analysis.
 #[derive(Default)]
 pub struct Dataset {
     pub title: String,
@@ -31,7 +37,7 @@ pub struct Dataset {
     /// The names of the columns that [`Cell::parameters`] fill.
     pub parameters: Vec<String>,
     pub machines: Machines,
-    /// How the sources were read, for results from elsewhere.
+    /// How the source files were read, for imported results.
     pub interpretations: Vec<Interpretation>,
     /// What a reader must know about the data as a whole.
     pub notes: Vec<String>,
@@ -39,17 +45,18 @@ pub struct Dataset {
     pub warnings: Vec<String>,
 }
 
-/// How some files were read.
+/// How the importer read some files, so that the report can show it.
 pub struct Interpretation {
-    /// Each with its size.
+    /// The name of each file, with its size.
     pub sources: Vec<String>,
-    /// To follow "read as".
+    /// The form of the files, as words that follow "read as".
     pub form: &'static str,
     pub parts: Vec<Part>,
 }
 
-/// What in a file has some role.
+/// A role, such as the solver or the seed, and the part of a file that was taken to play it.
 #[derive(Clone, PartialEq)]
+#[deprecated = "rename:SourceRole"]
 pub struct Part {
     pub role: &'static str,
     pub text: String,
@@ -61,81 +68,97 @@ impl Part {
     }
 }
 
+/// The trials of all cells on one problem.
 #[derive(Default)]
 pub struct ProblemData {
     pub label: String,
-    /// The label without axis values: problems that share it are one family.
+    /// The label without axis values. Problems that share it differ only on their axes.
     pub name: String,
+    /// The name and the value of each axis of the problem.
     pub axes: Vec<(String, String)>,
+    /// The size of the instances, if all have the same.
     pub size: Option<f64>,
-    /// That of its first instance.
+    /// Where the first instance belongs in a benchmark suite.
     pub suite: Option<SuiteEntry>,
-    /// By the numbers that the cells give them.
+    /// The instances, indexed by the numbers in [`Cell::instances`].
     pub known_instances: Vec<KnownInstance>,
+    /// The costs and gaps whose hitting times the anytime analysis measures.
     pub targets: Targets,
-    /// What a file of results calls its times.
+    /// The title of the column of times, in an imported file.
     pub time_column: Option<String>,
+    /// Whether a trial can succeed here, for example by reaching a target.
     pub has_success: bool,
-    /// `compare` has read it, so there is no experiment to go on with.
+    /// Whether `compare` has read the results, so that there is no experiment to continue.
     pub is_imported: bool,
-    /// It was a tuner that stopped those trials, and no clock.
+    /// Whether the trials with the status `Timeout` were stopped by a tuner and not by a clock.
     pub timeouts_are_prunings: bool,
-    /// What the blocks of a cell are made of.
+    /// What kind of random samples score a solution, if any do.
     pub samples: Option<Samples>,
-    /// An earlier problem has the very same trials.
+    /// Whether an earlier problem has the very same trials.
     pub repeats: bool,
     /// The metrics that trials report as numbers. The first is always `cost`.
     pub measures: Vec<Metric>,
     pub cells: Vec<Cell>,
-    /// Those that the names of any problem's cells use.
+    /// The abbreviations in the names of the cells. All problems share one list.
     pub abbreviations: Arc<[Abbreviation]>,
-    /// Where a stopping rule ran: what it saw.
+    /// The final state of the stopping rule, if one ran.
     pub monitor: Option<Monitor>,
 }
 
+/// An instance's name, and its best known cost if it has one.
 #[derive(Clone, Default)]
 pub struct KnownInstance {
     pub name: String,
     pub best_known: Option<(f64, GapRule)>,
 }
 
-/// What works out a gap from a cost and the best known value.
+/// How to work out the gap: the relative distance of a cost from the best known one.
 #[derive(Clone)]
 pub enum GapRule {
+    /// The instance works it out.
     Instance(SharedProblem),
-    /// That of most problems, where the instance itself is not at hand.
+    /// The formula that most problems use applies, as the instance itself is not at hand.
     Usual(Direction),
 }
 
 /// Which side of a diff a cell is on.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[deprecated = "rename:DiffSide"]
 pub enum Version {
+    /// The data set is no diff.
     #[default]
     Only,
     Old,
     New,
 }
 
-/// The trials of one solver on one problem, sorted by instance and then by seed or repetition.
+/// The trials of one configuration of a solver on one problem, sorted by instance and then by seed
+/// or repetition. The columns `instances`, `seeds`, `statuses` and `evaluations` have an entry for
+/// each trial.
 #[derive(Default)]
 pub struct Cell {
     pub label: String,
-    /// The label in short, for people. The analysis gives it.
-    pub name: Name,
+    /// The label in short, for people. `names::assign` sets it.
+    pub name: CellName,
     /// The label without axis values.
     pub solver: String,
+    /// The name that the experiment file gives the solver for display.
     pub display: Option<String>,
     pub version: Version,
-    /// For a cell of a results directory among others: what its label stands for.
+    /// A key of the solver's parameters, where several results directories are read together. It
+    /// identifies the cell whatever its label is.
     pub configuration: Option<u64>,
+    /// The name and the value of each axis of the solver.
     pub axes: Vec<(String, String)>,
-    /// Each is empty unless all trials have the same value.
+    /// A value for each of [`Dataset::parameters`], which is empty unless all trials have the same.
     pub parameters: Vec<Box<str>>,
+    /// The statuses that count as a success.
     pub success: Successes,
-    /// Declared so: never inferred from results that happen to be equal.
+    /// Whether the solver is declared deterministic. This is never inferred from equal results.
     pub deterministic: bool,
-    /// The largest, where it differs by instance; and then that of each.
+    /// The budget of evaluations, or the largest one if it differs by instance.
     pub budget: Option<f64>,
+    /// The budgets of single instances, where they differ from `budget`.
     pub instance_budgets: HashMap<u32, f64>,
     pub instances: Vec<u32>,
     pub seeds: Vec<u32>,
@@ -144,26 +167,31 @@ pub struct Cell {
     pub evaluations: Vec<f64>,
     /// For each measure, a value for each trial.
     pub values: Vec<Vec<f64>>,
-    /// For each measure of a fixed strategy, its mean in each block of samples; or empty.
+    /// For each measure of a fixed strategy, its mean in each block of samples. A list is empty for
+    /// other solvers.
     pub blocks: Vec<Vec<f64>>,
     /// A sample of the trials' improvement traces, each with few points.
     pub traces: Vec<Trace>,
-    /// The named curves of the same sample, each with few points.
+    /// The named curves that the same sample of trials has recorded, each with few points.
     pub curves: Vec<Curve>,
-    pub times: Times,
-    /// One for each meter on which the traces were read.
+    pub times: TrialTimes,
+    /// What the traces say about targets and budgets, once for evaluations and once for seconds.
     pub attainments: Vec<Attainment>,
     pub example: Option<Example>,
     pub claims: Claims,
 }
 
+/// One trial's improvements, thinned for plotting.
+#[deprecated = "rename:PlotTrace"]
 pub struct Trace {
     pub instance: u32,
+    /// The evaluations and the cost at each improvement.
     pub points: Vec<(u64, f64)>,
 }
 
 /// A solution to show.
 pub struct Example {
+    /// The id of the trial that found the solution.
     pub trial: String,
     pub solution: String,
     /// The instance that it belongs to, which can draw it.
@@ -181,6 +209,7 @@ pub enum MetricId {
     Spent,
     /// Whether a trial crashed.
     Failed,
+    /// The measure with this index in [`ProblemData::measures`].
     Measure(usize),
 }
 
@@ -208,12 +237,13 @@ impl ProblemData {
         }
     }
 
-    /// Whether its values differ from run to run, and so belong in the files of times.
+    /// Whether the values of `metric` differ from run to run, and so belong in the files of times.
     pub fn is_timed(&self, metric: MetricId) -> bool {
         self.measure(metric).is_some_and(Metric::is_timed)
     }
 
-    /// Whether it is a time that trialgrid has measured, or a benchmark tool, or is named like one.
+    /// Whether `metric` is a time that trialgrid or a benchmark tool measured, or is named like
+    /// one.
     pub fn is_running_time(&self, metric: MetricId) -> bool {
         let is_time = |measure: &Metric| {
             measure.timing().is_some() || measure.is_clocked || names_time(&measure.name)
@@ -221,14 +251,15 @@ impl ProblemData {
         self.measure(metric).is_some_and(is_time)
     }
 
-    /// Whether times of cells that did not take turns must differ by more than their drift. A
-    /// margin of zero says that they need not.
+    /// Whether two cells whose trials were not interleaved must differ on `metric` by more than the
+    /// drift of the machine's speed. That holds for times, unless the user sets a margin of zero.
     pub fn allows_for_drift(&self, metric: MetricId, settings: &Settings) -> bool {
         self.is_running_time(metric) && settings.margin(self.metric_name(metric)) != Some(0.0)
     }
 
-    /// The share of the data that each trial tests on, or zero. How long a trial takes, and
-    /// whether it crashes, does not depend on the data that others test on.
+    /// Returns the share of a data set that each trial tests on, where trials are resamples such as
+    /// folds, and else zero. It is zero for times and crashes too, which do not depend on the data
+    /// that other trials test on.
     pub fn test_share(&self, metric: MetricId, settings: &Settings) -> f64 {
         let is_of_data = metric != MetricId::Failed && !self.is_running_time(metric);
         settings.test_share.filter(|_| is_of_data).unwrap_or(0.0)
@@ -238,17 +269,18 @@ impl ProblemData {
         self.measure(metric).is_some_and(Metric::is_gap)
     }
 
-    /// The gap to the best known values, if there are any.
+    /// Returns the metric that is the gap to the best known values, if there are any.
     pub fn gap_metric(&self) -> Option<MetricId> {
         self.measures.iter().position(Metric::is_gap).map(MetricId::Measure)
     }
 
-    /// The metric that gives the sampled `metric` exactly, if every trial with a value has it.
+    /// Returns the metric that gives the sampled `metric` exactly, if every trial with a value has
+    /// it. The exact loss is preferred to the exact value.
     pub fn exact_form(&self, metric: MetricId) -> Option<MetricId> {
         let MetricId::Measure(sampled) = metric else { return None };
         let form = self.measures[sampled].exact_form?;
         let complete = |name: &str| {
-            let exact = self.measures.iter().position(|own| own.name == name)?;
+            let exact = self.measures.iter().position(|measure| measure.name == name)?;
             let mut pairs = self
                 .cells
                 .iter()
@@ -262,13 +294,14 @@ impl ProblemData {
 
     /// Whether `metric` is the exact form of a sampled one.
     pub fn is_exact_form(&self, metric: MetricId) -> bool {
-        (0..self.measures.len()).any(|own| self.exact_form(MetricId::Measure(own)) == Some(metric))
+        (0..self.measures.len())
+            .any(|index| self.exact_form(MetricId::Measure(index)) == Some(metric))
     }
 
-    /// NaN where it has none.
+    /// Returns the gap of `cost` to the best known cost of `instance`, or NaN if there is none.
     pub fn gap(&self, instance: u32, cost: f64) -> f64 {
         let known = self.known_instances.get(instance as usize);
-        let best_known = known.and_then(|own| own.best_known.as_ref());
+        let best_known = known.and_then(|instance| instance.best_known.as_ref());
         let gap = best_known.and_then(|(value, rule)| match rule {
             GapRule::Instance(problem) => problem.gap_of(cost, *value),
             GapRule::Usual(direction) => Some(direction.gap(cost, *value)),
@@ -277,7 +310,7 @@ impl ProblemData {
     }
 
     pub fn instance_name(&self, instance: u32) -> &str {
-        self.known_instances.get(instance as usize).map_or("", |own| &own.name)
+        self.known_instances.get(instance as usize).map_or("", |instance| &instance.name)
     }
 
     /// Adds a metric that the analysis has worked out, with its values in each cell.
@@ -303,6 +336,7 @@ impl ProblemData {
         self.measure(metric).is_none_or(Metric::has_direction)
     }
 
+    /// Whether the tests of `metric` compare means or ranks.
     pub fn method(&self, metric: MetricId) -> Method {
         match metric {
             MetricId::Success | MetricId::Failed => Method::Mean,
@@ -319,7 +353,7 @@ impl ProblemData {
             MetricId::Success => self.has_success,
             MetricId::Effort => self.has_success && is_counted(),
             MetricId::Spent => !self.has_success && is_counted(),
-            // A file's own column of that name goes first.
+            // If a file has a column called `failed`, that takes the place of the built-in metric.
             MetricId::Failed => self.measures.iter().all(|measure| measure.name != "failed"),
             MetricId::Measure(index) => self.cells.iter().any(|cell| any(&cell.values[index])),
         }
@@ -329,12 +363,7 @@ impl ProblemData {
         self.cells.iter().any(Cell::has_several_instances)
     }
 
-    /// Whether at least two cells report `metric`.
-    pub fn is_contested(&self, metric: MetricId) -> bool {
-        self.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
-    }
-
-    /// What is independent in its data.
+    /// Returns what counts as one independent observation on this problem.
     pub fn unit(&self) -> Unit {
         if self.has_several_instances() { Unit::Instance } else { Unit::Trial }
     }
@@ -343,19 +372,21 @@ impl ProblemData {
         self.cells.iter().any(|cell| cell.statuses.contains(&Status::Failed))
     }
 
-    /// The instances that any cell has.
+    /// Counts the instances on which any cell has trials.
     pub fn instance_count(&self) -> usize {
-        let instances = self.cells.iter().flat_map(|cell| cell.by_instance().map(|own| own.0));
+        let instances = self.cells.iter().flat_map(|cell| cell.by_instance().map(|run| run.0));
         instances.collect::<HashSet<u32>>().len()
     }
 
+    /// Lists every metric of which some trial has a value.
     pub fn all_metrics(&self) -> Vec<MetricId> {
         let general = [MetricId::Success, MetricId::Effort, MetricId::Spent, MetricId::Failed];
         let all = general.into_iter().chain((0..self.measures.len()).map(MetricId::Measure));
         all.filter(|&metric| self.has(metric)).collect()
     }
 
-    /// The metrics named in `chosen`, or else the usual ones. The first is the primary metric.
+    /// Returns the metrics named in `chosen`, or the default ones if that is empty. The first is
+    /// the primary metric.
     pub fn metrics(&self, chosen: &[String]) -> Vec<MetricId> {
         let mut metrics = self.all_metrics();
         if chosen.is_empty() {
@@ -381,9 +412,9 @@ impl ProblemData {
 }
 
 impl Cell {
-    /// Its value on the axis `key`, if it has that.
+    /// Returns the cell's value on the axis `key`, if it has that axis.
     pub fn axis(&self, key: &str) -> Option<&str> {
-        self.axes.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+        self.axes.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
     pub fn trials(&self) -> usize {
@@ -391,7 +422,7 @@ impl Cell {
     }
 
     pub fn count(&self, status: Status) -> u64 {
-        self.statuses.iter().filter(|&&own| own == status).count() as u64
+        self.statuses.iter().filter(|&&other| other == status).count() as u64
     }
 
     pub fn succeeds(&self, trial: usize) -> bool {
@@ -407,7 +438,7 @@ impl Cell {
         trials.filter(|&trial| self.succeeds(trial)).count() as u64
     }
 
-    /// A cell of some of the trials, with what a test needs of them.
+    /// Copies the given `trials` into a new cell, with only the columns that a test needs.
     pub fn only(&self, trials: &[usize]) -> Self {
         fn pick<T: Copy>(column: &[T], trials: &[usize]) -> Vec<T> {
             trials.iter().map(|&trial| column[trial]).collect()
@@ -420,7 +451,7 @@ impl Cell {
             evaluations: pick(&self.evaluations, trials),
             values: self.values.iter().map(|column| pick(column, trials)).collect(),
             blocks: vec![Vec::new(); self.blocks.len()],
-            times: Times::under(self.times.limits),
+            times: TrialTimes::under(self.times.limits),
             ..Self::default()
         }
     }
@@ -442,7 +473,7 @@ impl Cell {
         self.statuses.iter().any(|&status| tells(status) || self.success.include(status))
     }
 
-    /// Each instance, and where its trials are.
+    /// Lists each instance with the range of its trials.
     pub fn by_instance(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
         self.instances.chunk_by(|a, b| a == b).scan(0, |end, run| {
             *end += run.len();
@@ -452,21 +483,22 @@ impl Cell {
 
     /// The budget on an instance, if that is below the cell's largest.
     pub fn smaller_budget(&self, instance: u32) -> Option<f64> {
-        self.instance_budgets.get(&instance).copied().filter(|&own| Some(own) < self.budget)
+        self.instance_budgets.get(&instance).copied().filter(|&budget| Some(budget) < self.budget)
     }
 
     pub fn has_several_instances(&self) -> bool {
         self.instances.first() != self.instances.last()
     }
 
-    /// Whether the solver finds the same solution every time. A clock or a crash spoils that.
+    /// Whether the solver finds the same solution every time: it is deterministic, and no trial
+    /// timed out or crashed.
     pub fn is_fixed(&self) -> bool {
         let spoils = |status: &Status| matches!(status, Status::Timeout | Status::Failed);
         self.deterministic && !self.statuses.iter().any(spoils)
     }
 
     /// Whether `values`, one for each trial, are a known constant. A fixed strategy's score on
-    /// random samples is none, nor is a time.
+    /// random samples is never one, nor is a time.
     pub fn is_constant(
         &self,
         measure: Option<&Metric>,
@@ -475,5 +507,17 @@ impl Cell {
         let sampled = measure.is_some_and(Metric::varies_by_itself);
         let first = values.next();
         self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
+    }
+}
+
+/// Orders the metrics that a program reports, where nothing declares their order. The lowest key
+/// becomes the primary metric: a result goes before a training score, that before a number of
+/// unknown meaning, and that before a time.
+fn precedence(metric: &Metric) -> u8 {
+    match metric.authority {
+        Authority::Declared | Authority::Sole => 0,
+        Authority::Name if names_time(&metric.name) => 3,
+        Authority::Name => u8::from(names_training(&metric.name)),
+        Authority::Unknown => 2,
     }
 }

@@ -1,86 +1,39 @@
-//! What each parameter of a sweep does. These are descriptions of the cells, not verdicts.
+//! Describes what each swept parameter of a solver does: the mean of a metric at each of its
+//! values, and the share of the variance that it explains. These are descriptions, not verdicts.
+//!
+//! A *cell* is one configuration of a solver on one problem. Its *axes* are the parameters to which
+//! the experiment gives several values.
 
-use std::collections::{HashMap, HashSet};
-
-use super::contest::Reading;
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::family::MetricResult;
-use super::summary::Summary;
-use super::values::{LOST, beyond_worst, entries, instances};
-use crate::model::metric::Direction;
+use super::lists::group_by;
+use super::metric_result::MetricResult;
+use super::summary::CellSummary;
 use crate::stats::mean::average;
 use crate::stats::sensitivity::FEW_LEVELS;
 
+/// The main effect of one parameter of one solver on one metric.
 pub struct Effect {
     pub solver: String,
     pub parameter: String,
     pub metric: MetricId,
-    pub levels: Vec<Level>,
+    pub levels: Vec<EffectLevel>,
     /// The share of the variance between the cells that the parameter explains (eta squared).
     pub share: f64,
 }
 
-pub struct Level {
+/// One value of a parameter.
+pub struct EffectLevel {
     pub value: String,
+    /// The number of cells with this value.
     pub cells: usize,
     /// The mean of the metric over the cells with this value.
     pub mean: f64,
 }
 
-/// Groups `items` by key, in order of first appearance.
-pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(
-    items: impl IntoIterator<Item = (K, T)>,
-) -> Vec<(K, Vec<T>)> {
-    let mut places = HashMap::new();
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
-    for (key, item) in items {
-        let place = *places.entry(key.clone()).or_insert(groups.len());
-        if place == groups.len() {
-            groups.push((key, Vec::new()));
-        }
-        groups[place].1.push(item);
-    }
-    groups
-}
-
-/// Each cell's mean where a lost result counts as the worst value on its instance, plus the range
-/// of the values there. The mean of the survivors would favour what crashes on the hard seeds.
-/// `None` if nothing is lost, or the metric's own figure has a charge for it, as the ERT has.
-pub fn means_with_losses(problem: &ProblemData, reading: &Reading) -> Option<Vec<f64>> {
-    let has_lost = reading.cells.iter().any(|cell| cell.all().contains(&LOST));
-    if !has_lost || reading.metric == MetricId::Effort {
-        return None;
-    }
-    let direction = problem.direction(reading.metric);
-    let mut means = vec![Vec::new(); reading.cells.len()];
-    for instance in instances(&entries(&reading.cells)) {
-        let all = instance.iter().flat_map(|entry| entry.values).filter(|value| value.is_finite());
-        let best = all.clone().copied().fold(f64::NAN, f64::min);
-        let worst = all.copied().fold(f64::NAN, f64::max);
-        let mut charge = beyond_worst(best, worst);
-        // An accuracy does not fall below zero.
-        if direction == Direction::Higher && worst <= 0.0 {
-            charge = charge.min(0.0);
-        }
-        for entry in instance.iter().filter(|_| !worst.is_nan()) {
-            let charged: Vec<f64> = entry.values.iter().map(|value| value.min(charge)).collect();
-            means[entry.cell].push(average(&charged));
-        }
-    }
-    Some(means.iter().map(|of_cell| direction.badness(average(of_cell))).collect())
-}
-
-impl MetricResult {
-    /// The figure of a cell by which the effects of parameters are described.
-    pub fn effect_figure(&self, cell: usize, summaries: &[Summary]) -> f64 {
-        let charged = self.charged_means.as_ref().map(|means| means[cell]);
-        charged.unwrap_or_else(|| summaries[cell].estimate(self.metric).value)
-    }
-}
-
+/// Returns the effect of each parameter that has several values, for each solver and metric.
 pub fn effects(
     problem: &ProblemData,
-    summaries: &[Summary],
+    summaries: &[CellSummary],
     results: &[MetricResult],
 ) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -93,8 +46,9 @@ pub fn effects(
         for ((solver, parameter), observations) in group_by(observations) {
             let cells = observations.len();
             let mut effect = Effect::of(solver, parameter, metric, observations);
-            // Values that hardly repeat would explain everything, whatever they do.
-            let is_drawn = |own: &&mut Effect| own.levels.len() > FEW_LEVELS.max(cells / 2);
+            // Values that hardly repeat, such as random draws, would explain all the variance
+            // whatever they do. So they get no share if the solver has other axes.
+            let is_drawn = |effect: &&mut Effect| effect.levels.len() > FEW_LEVELS.max(cells / 2);
             let has_others = |cell: &Cell| cell.solver == *solver && cell.axes.len() > 1;
             if let Some(drawn) = effect.as_mut().filter(is_drawn)
                 && problem.cells.iter().any(has_others)
@@ -108,7 +62,8 @@ pub fn effects(
 }
 
 impl Effect {
-    /// From each cell's value of the parameter and of the metric. `None` if the first never varies.
+    /// Works out the effect from `observations`, which hold each cell's value of the parameter and
+    /// of the metric. Returns `None` if the parameter never varies.
     pub fn of(
         solver: &str,
         parameter: &str,
@@ -116,12 +71,12 @@ impl Effect {
         observations: Vec<(&String, f64)>,
     ) -> Option<Self> {
         let all: Vec<f64> = observations.iter().map(|observation| observation.1).collect();
-        let level = |(value, observed): (&String, Vec<f64>)| Level {
+        let level = |(value, observed): (&String, Vec<f64>)| EffectLevel {
             value: value.clone(),
             cells: observed.len(),
             mean: average(&observed),
         };
-        let levels: Vec<Level> = group_by(observations).into_iter().map(level).collect();
+        let levels: Vec<EffectLevel> = group_by(observations).into_iter().map(level).collect();
         let centre = average(&all);
         let square = |value: f64| (value - centre) * (value - centre);
         let between: f64 = levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
@@ -129,10 +84,4 @@ impl Effect {
         let (solver, parameter) = (solver.to_owned(), parameter.to_owned());
         (levels.len() > 1).then_some(Self { solver, parameter, metric, levels, share })
     }
-}
-
-/// Each of `items` once, in order of first appearance.
-pub fn distinct<K: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = K>) -> Vec<K> {
-    let mut seen = HashSet::new();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }

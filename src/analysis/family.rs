@@ -1,85 +1,92 @@
-//! The comparisons of one problem on all its metrics.
+//! Compares the cells of one problem on all its metrics. These comparisons are one *family* in the
+//! statistical sense: one correction bounds the chance of any false verdict among them.
+//! `ProblemAnalysis::of` calls [`compare`], unless a stopping rule ran.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. Its *label* is the solver's name with the values of the swept parameters.
 
 use std::collections::{HashMap, HashSet};
 
 use super::budgets::in_order;
-use super::contest::{Comparison, Contest, Reading, Rivals, Scheme, all_pairs, break_ties};
-use super::contrast::{Question, Scope, least_p_of_pairs};
+use super::comparison::Comparison;
+use super::contrast::{ContrastSpec, Scope, least_p_of_pairs};
 use super::correction::Correction;
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::effects::means_with_losses;
-use super::ratios::{self, Ratio};
-use super::scale::{Scale, ScaleChoice};
-use super::standing::Standing;
+use super::metric_result::{MetricResult, means_with_losses};
+use super::pairwise::{MetricValues, PairwiseTests, break_ties};
+use super::ratios;
+use super::rivals::{Rivals, Scheme, all_pairs};
+use super::scale::Scale;
 use crate::experiment::Settings;
 use crate::model::Status;
 use crate::sorting::StableSort;
 
-/// In a large grid, the best cells of this many solvers also meet each other.
+/// Where there are too many cells to compare all pairs, the best cells of this many solvers are
+/// still compared with each other.
 const LEADERS: usize = 12;
 
-pub struct Family {
+/// All comparisons on one problem, and the rankings that follow from them.
+pub struct ComparisonFamily {
     pub rivals: Rivals,
     pub scope: Scope,
     pub correction: Correction,
+    /// The comparisons, in the order of their metrics in `results`.
     pub comparisons: Vec<Comparison>,
     /// One for each metric that is compared, the primary one first.
     pub results: Vec<MetricResult>,
 }
 
-pub struct MetricResult {
-    pub metric: MetricId,
-    pub scale: ScaleChoice,
-    pub standing: Standing,
-    /// On the relative scale, where a mean over the instances would say little: one for each cell.
-    pub ratios: Option<Vec<Ratio>>,
-    /// Where results are lost: each cell's mean with a charge for them.
-    pub charged_means: Option<Vec<f64>>,
-}
-
-/// The cells in the order of their labels, which parts what nothing else does.
+/// Sorts the cells by their labels, which is the last tie-breaker.
 pub fn by_label(problem: &ProblemData) -> Vec<usize> {
     let mut order: Vec<usize> = (0..problem.cells.len()).collect();
     order.stable_sort_by_key(|&cell| &problem.cells[cell].label);
     order
 }
 
-/// The cells that find the same solution every time, and then the others.
+/// Lists the cells that find the same solution every time, and then the others.
 fn fixed_first(problem: &ProblemData) -> Vec<usize> {
     let mut order = by_label(problem);
     order.stable_sort_by_key(|&cell| !problem.cells[cell].is_fixed());
     order
 }
 
-/// The best cell of each solver, in the order in which they stand.
+/// Returns the first cell of each solver in `order`.
 pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
     let mut seen = HashSet::new();
     order.iter().copied().filter(|&cell| seen.insert(&problem.cells[cell].solver)).collect()
 }
 
-pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Family {
+/// Chooses the metrics, tests the pairs of `rivals` on each, and gives the verdicts. Unless the
+/// user has chosen the metrics, crashes are compared too where there are enough for a verdict.
+pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> ComparisonFamily {
     let chosen = chosen_metrics(problem, settings);
     let mut metrics = chosen.clone();
     let with_crashes = [&chosen[..], &[MetricId::Failed]].concat();
     if settings.metrics.is_empty()
-        && Family::new(problem, &with_crashes, rivals.clone(), settings)
+        && ComparisonFamily::new(problem, &with_crashes, rivals.clone(), settings)
             .can_decide_crashes(problem, settings)
     {
         metrics = with_crashes;
     }
-    let mut family = Family::new(problem, &metrics, rivals, settings);
-    // No time may sway a result that the same seed must give again, so times are compared apart.
-    // Each part's correction allows for the whole family, which keeps the sum of their risks within
-    // `alpha`.
+    let mut family = ComparisonFamily::new(problem, &metrics, rivals, settings);
+    // The same seed must give the same result files again, so no measured time may influence
+    // another result. Times are therefore compared in a part of their own. Each part's correction
+    // allows for the whole family, which keeps the sum of their risks within `alpha`.
     for is_timed in [false, true] {
         let is_in_part = |metric: &MetricId| problem.is_timed(*metric) == is_timed;
-        let mut part = Family::new(problem, &metrics, family.rivals.clone(), settings);
+        let mut part = ComparisonFamily::new(problem, &metrics, family.rivals.clone(), settings);
         let tie_breakers: Vec<MetricId> =
             chosen.iter().copied().filter(is_in_part).skip(1).collect();
         for metric in metrics.iter().copied().filter(is_in_part) {
             part.add_metric(problem, metric, &tie_breakers, settings);
         }
-        part.decide(problem, settings);
+        part.correction.decide(
+            &mut part.comparisons,
+            &part.results,
+            &part.rivals,
+            problem,
+            settings,
+        );
         family.comparisons.append(&mut part.comparisons);
         family.results.append(&mut part.results);
     }
@@ -92,13 +99,14 @@ pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Fa
     family
 }
 
-/// The primary one first. Where the instances differ in scale, the gap goes before the cost; and
-/// an exact value goes before its estimate.
+/// Returns the metrics to compare, the primary one first. Unless the user has chosen them, the gap
+/// to the best known value goes before the cost where the instances differ in scale, and an exact
+/// value goes before its estimate from samples.
 fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
     let (mut chosen, cost) = (problem.metrics(&settings.metrics), MetricId::Measure(0));
     let gap = chosen.iter().position(|&metric| problem.is_gap(metric));
     if let Some(gap) = gap.filter(|_| settings.metrics.is_empty() && chosen[0] == cost)
-        && Reading::of(problem, cost, settings).scale.scale == Scale::Relative
+        && MetricValues::of(problem, cost, settings).scale.scale == Scale::Relative
     {
         chosen[..=gap].rotate_right(1);
     }
@@ -110,7 +118,7 @@ fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
     chosen
 }
 
-/// The cells by their estimates of the first of `metrics`, then of the second, and so on.
+/// Sorts the cells by their estimates of the first of `metrics`, then of the second, and so on.
 pub fn by_estimates(
     problem: &ProblemData,
     metrics: &[MetricId],
@@ -121,18 +129,19 @@ pub fn by_estimates(
     order
 }
 
-impl Family {
-    /// One that is to compare `metrics`, and has compared nothing yet.
+impl ComparisonFamily {
+    /// Makes a family whose correction allows for `metrics`, and which has compared nothing yet.
     fn new(
         problem: &ProblemData,
         metrics: &[MetricId],
         rivals: Rivals,
         settings: &Settings,
     ) -> Self {
-        let mut contested = metrics.to_vec();
-        contested.retain(|&metric| problem.is_contested(metric));
-        let correction = Correction::new(problem, &contested, &rivals);
-        // The design chooses the scope, and no result has a say in it.
+        let mut comparable = metrics.to_vec();
+        comparable.retain(|&metric| problem.is_contested(metric));
+        let correction = Correction::new(problem, &comparable, &rivals);
+        // With too few instances for any verdict about instances in general, the verdicts are about
+        // the instances that were run. Only the design decides that, and no result.
         let has_repetitions = |cell: &Cell| cell.trials() > cell.by_instance().count();
         let has_few_instances = problem.has_several_instances()
             && least_p_of_pairs(problem.instance_count()) * correction.winners > settings.alpha;
@@ -143,19 +152,20 @@ impl Family {
         Self { rivals, scope, correction, comparisons: Vec::new(), results: Vec::new() }
     }
 
-    fn question<'a>(
+    fn spec<'a>(
         &self,
         problem: &'a ProblemData,
         metric: MetricId,
         settings: &Settings,
-    ) -> Question<'a> {
-        let mut question = Question::new(problem, metric, problem.unit(), settings);
+    ) -> ContrastSpec<'a> {
+        let mut spec = ContrastSpec::new(problem, metric, problem.unit(), settings);
         let margin = settings.margin(problem.metric_name(metric));
-        question.levels.equivalence_alpha = margin.map(|_| settings.alpha / self.correction.pairs);
-        Question { scope: self.scope, ..question }
+        spec.levels.equivalence_alpha = margin.map(|_| settings.alpha / self.correction.pairs);
+        ContrastSpec { scope: self.scope, ..spec }
     }
 
-    /// `tie_breakers` order the cells that are equal on the first metric.
+    /// Tests and ranks the cells on `metric`. If it is the first metric, `tie_breakers` order the
+    /// cells that are equal on it. Later metrics break ties by the ranking on the first.
     fn add_metric(
         &mut self,
         problem: &ProblemData,
@@ -170,38 +180,41 @@ impl Family {
             None if problem.is_exact_form(metric) => fixed_first(problem),
             None => by_estimates(problem, tie_breakers, settings),
         };
-        let reading = Reading::of(problem, metric, settings);
-        let (scale, charged_means) = (reading.scale, means_with_losses(problem, &reading));
-        // These have figures of their own that any instances share.
+        let metric_values = MetricValues::of(problem, metric, settings);
+        let (scale, charged_means) =
+            (metric_values.scale, means_with_losses(problem, &metric_values));
+        // The expected running time and the gap can be combined over any instances, and need no
+        // ratios.
         let has_own_figure = metric == MetricId::Effort || problem.is_gap(metric);
         // A suite's instances are variants of one function. Its costs differ by how far the solvers
         // get, and a ratio to a cost of nearly zero says less than the cost does.
         let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
         let has_ratios = scale.scale == Scale::Relative && problem.has_direction(metric);
         let ratios = (has_ratios && !has_own_figure && !has_one_unit)
-            .then(|| ratios::to_best(problem, &reading.cells, settings.alpha))
+            .then(|| ratios::to_best(problem, &metric_values.cells, settings.alpha))
             .flatten();
-        let question = self.question(problem, metric, settings);
-        let mut contest = Contest::new(question, reading, settings, &self.rivals, tie_order);
-        let mut standing = contest.hold();
+        let spec = self.spec(problem, metric, settings);
+        let mut tests = PairwiseTests::new(spec, metric_values, settings, &self.rivals, tie_order);
+        let mut ranked = tests.run();
         if self.rivals.scheme == Scheme::BestAgainstRest {
-            // The table shows every metric against the first cell, and the report the leaders.
-            let order = overall.unwrap_or(&standing.order);
+            // The table compares the first cell with the others on every metric, and the report
+            // compares the best cells of the solvers.
+            let order = overall.unwrap_or(&ranked.order);
             let mut pairs = self.rivals.pairs(order);
-            for field in &self.rivals.fields {
-                let leaders = leaders(problem, &in_order(field, order));
+            for group in &self.rivals.groups {
+                let leaders = leaders(problem, &in_order(group, order));
                 pairs.extend(all_pairs(&leaders[..leaders.len().min(LEADERS)]));
             }
-            contest.meet(pairs);
-            standing = contest.hold();
+            tests.compare(pairs);
+            ranked = tests.run();
         }
-        self.comparisons.append(&mut contest.comparisons);
-        self.results.push(MetricResult { metric, scale, standing, ratios, charged_means });
+        self.comparisons.append(&mut tests.comparisons);
+        self.results.push(MetricResult { metric, scale, standing: ranked, ratios, charged_means });
     }
 
     /// Whether some pair has enough crashes for a verdict, had they all fallen to one side.
-    /// Comparing fewer would only cost the other metrics power. The question is blind to where they
-    /// fell, so the correction still holds (Tarone, 1990).
+    /// Comparing fewer crashes would only cost the other metrics power. The check ignores which
+    /// side they fell to, so the correction still holds (Tarone, 1990).
     fn can_decide_crashes(&self, problem: &ProblemData, settings: &Settings) -> bool {
         if !problem.has_crashes() || !problem.has(MetricId::Failed) {
             return false;
@@ -210,13 +223,14 @@ impl Family {
         order.stable_sort_by_key(|&cell| {
             std::cmp::Reverse(problem.cells[cell].count(Status::Failed))
         });
-        let question = self.question(problem, MetricId::Failed, settings);
-        let reading = Reading::of(problem, MetricId::Failed, settings);
-        let mut contest = Contest::new(question, reading, settings, &self.rivals, || order.clone());
-        contest.meet(self.rivals.pairs(&order));
+        let spec = self.spec(problem, MetricId::Failed, settings);
+        let metric_values = MetricValues::of(problem, MetricId::Failed, settings);
+        let mut tests =
+            PairwiseTests::new(spec, metric_values, settings, &self.rivals, || order.clone());
+        tests.compare(self.rivals.pairs(&order));
         let can_pass = |comparison: &Comparison| {
             comparison.contrast.least_p * self.correction.pairs <= settings.alpha
         };
-        contest.comparisons.iter().any(can_pass)
+        tests.comparisons.iter().any(can_pass)
     }
 }

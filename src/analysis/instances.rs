@@ -1,19 +1,24 @@
-//! The cells instance by instance. Each instance is a family of tests of its own, on its
-//! repetitions.
+//! Compares some cells of a problem instance by instance, for the report's table of instances. The
+//! tests on one instance use its repetitions, and are corrected as a family of their own.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. The *reference* is the cell in the first column, whose wins, ties and losses against
+//! each other cell are counted. A result is *lost* if its trial crashed or gave up without a value.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::contest::{Comparison, Scheme};
-use super::contrast::Question;
+use super::comparison::Comparison;
+use super::contrast::ContrastSpec;
 use super::correction::{correct_pairs, verdict};
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::problem::ProblemAnalysis;
-use super::sample::Unit;
+use super::rivals::Scheme;
 use super::times::PAR2;
-use super::values::{Digest, LOST, Values};
+use super::unit::Unit;
+use super::values::{CellValues, LOST, RepetitionSummary};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::Status;
@@ -22,8 +27,10 @@ use crate::stats::correction::holm;
 use crate::stats::mean::{average, deviation};
 use crate::stats::rounding::tied;
 
-/// One metric of some trials of a cell, without those that have no value. NaN where none has.
+/// Statistics of one metric over some trials of a cell. Trials without a value are left out, and
+/// the statistics are NaN if none has one.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:TrialStatistics"]
 pub struct Figures {
     pub mean: f64,
     pub deviation: f64,
@@ -54,16 +61,21 @@ impl Figures {
     }
 }
 
-/// How a cell stands on one instance.
+/// How a cell compares with the best cell on one instance.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:InstanceMark"]
 pub enum Mark {
+    /// It has the best mean, alone or in a tie.
     Best,
+    /// Its mean is worse, but no test shows the difference.
     NotShownWorse,
+    /// A test shows that the best cell is better.
     Worse,
 }
 
-/// The instances on which the reference does better than another cell, as well, and worse.
+/// Counts the instances on which the reference does better than another cell, as well, and worse.
 #[derive(Clone, Copy, Default)]
+#[deprecated = "rename:WinTieLoss"]
 pub struct Score {
     pub wins: usize,
     pub ties: usize,
@@ -81,29 +93,34 @@ impl Score {
 }
 
 /// One cell on one instance.
+#[deprecated = "rename:InstanceEntry"]
 pub struct Entry {
+    /// The range of the cell's trials on this instance.
     pub trials: Range<usize>,
-    /// `None` without a value, or with nothing but lost ones.
+    /// `None` if the cell has no value here, or only lost results.
     pub mark: Option<Mark>,
-    outcome: Option<Outcome>,
+    /// `None` for the reference itself, and where one of the two has no values.
+    outcome: Option<AgainstReference>,
 }
 
-/// The reference against a cell on one instance.
+/// How the reference, as cell `a` of the verdicts, compares with another cell on one instance.
 #[derive(Clone, Copy)]
-struct Outcome {
+struct AgainstReference {
     by_mean: Verdict,
     by_test: Verdict,
     p_adjusted: f64,
 }
 
+/// A table with a row for each instance and a column for each of some cells.
 pub struct InstanceTable {
     pub metric: MetricId,
-    /// The first is the reference.
+    /// The cell of each column. The first is the reference.
     pub cells: Vec<usize>,
     /// Each instance, with an entry for each of `cells` that has run on it.
     pub rows: Vec<(u32, Vec<Option<Entry>>)>,
-    /// One for each of `cells`.
+    /// The reference's score against each of `cells`, by their means alone.
     pub by_means: Vec<Score>,
+    /// The reference's score against each of `cells`, where only significant differences count.
     pub by_tests: Vec<Score>,
     /// Whether some test has had enough repetitions to reach a verdict at all.
     pub can_decide: bool,
@@ -128,13 +145,15 @@ impl InstanceTable {
         let times = |cell: usize| &problem.data.cells[cell].times;
         let took_turns =
             cells[1..].iter().all(|&cell| times(cell).took_turns_with(times(cells[0])));
-        let judge = Judge { problem: &problem.data, metric, cells: &cells, settings, took_turns };
-        let decisive: Vec<bool> = rows.par_iter_mut().map(|row| judge.mark(&mut row.1)).collect();
+        let tester =
+            InstanceTester { problem: &problem.data, metric, cells: &cells, settings, took_turns };
+        let decisive: Vec<bool> = rows.par_iter_mut().map(|row| tester.mark(&mut row.1)).collect();
         let [mut by_means, mut by_tests] = [(); 2].map(|()| vec![Score::default(); cells.len()]);
         for column in 0..cells.len() {
-            let outcomes: Vec<Outcome> =
+            let outcomes: Vec<AgainstReference> =
                 rows.iter().filter_map(|row| row.1[column].as_ref()?.outcome).collect();
-            // A count of wins is a claim on all instances together.
+            // A count of wins is a claim about all instances together, so it needs a second
+            // correction.
             let p: Vec<f64> = outcomes.iter().map(|outcome| outcome.p_adjusted).collect();
             for (outcome, p_of_all) in outcomes.iter().zip(holm(&p, p.len() as f64)) {
                 let holds = p_of_all <= settings.alpha;
@@ -146,33 +165,35 @@ impl InstanceTable {
     }
 }
 
-struct Judge<'a> {
+/// Tests the cells against each other, one instance at a time.
+struct InstanceTester<'a> {
     problem: &'a ProblemData,
     metric: MetricId,
     cells: &'a [usize],
     settings: &'a Settings,
-    /// All of the cells ran in turns with the first.
+    /// Whether the trials of every cell were interleaved with those of the reference, so that times
+    /// need no allowance for drift.
     took_turns: bool,
 }
 
 /// The tests on one instance.
 struct Tested {
     comparisons: Vec<Comparison>,
-    /// Some test has enough trials to pass the correction.
+    /// Whether some test has enough trials to pass the correction.
     can_decide: bool,
 }
 
-/// A column's trials on one instance.
-struct Contender {
+/// The trials of one column on one instance.
+struct ColumnTrials {
     column: usize,
     trials: Cell,
-    digest: Digest,
+    summary: RepetitionSummary,
 }
 
-impl Contender {
-    /// By the share of lost results, and then by the mean of the others.
+impl ColumnTrials {
+    /// Compares without a test: by the share of lost results, and then by the mean of the others.
     fn against(&self, other: &Self) -> Verdict {
-        let key = |own: &Self| [own.digest.lost_share(), own.digest.mean.value];
+        let key = |side: &Self| [side.summary.lost_share(), side.summary.mean.value];
         match key(self).into_iter().zip(key(other)).find(|&(a, b)| !tied(a, b)) {
             Some((a, b)) if a < b => Verdict::A,
             Some(_) => Verdict::B,
@@ -181,69 +202,78 @@ impl Contender {
     }
 }
 
-impl Judge<'_> {
-    /// Returns whether some test could have reached a verdict.
+impl InstanceTester<'_> {
+    /// Fills in the marks and outcomes of one row. Returns whether some test could have reached a
+    /// verdict.
     fn mark(&self, row: &mut [Option<Entry>]) -> bool {
-        let contenders: Vec<Contender> = (0..row.len())
-            .filter_map(|column| self.contender(column, row[column].as_ref()?))
+        let columns: Vec<ColumnTrials> = (0..row.len())
+            .filter_map(|column| self.column_trials(column, row[column].as_ref()?))
             .collect();
-        let better = |a: usize, b: usize| match contenders[a].against(&contenders[b]) {
+        let better = |a: usize, b: usize| match columns[a].against(&columns[b]) {
             Verdict::B => b,
             _ => a,
         };
-        let Some(best) = (0..contenders.len()).reduce(better) else { return false };
-        let has_reference = contenders[0].column == 0;
+        let Some(best) = (0..columns.len()).reduce(better) else { return false };
+        let has_reference = columns[0].column == 0;
         let hubs = [Some(best), (has_reference && best != 0).then_some(0)];
-        let Tested { comparisons, can_decide } =
-            self.compare(&contenders, hubs.into_iter().flatten());
+        let Tested { comparisons, can_decide } = self.compare(&columns, hubs.into_iter().flatten());
         let verdict = |a: usize, b: usize| {
-            let found = comparisons.iter().find(|own| [(a, b), (b, a)].contains(&(own.a, own.b)));
+            let found =
+                comparisons.iter().find(|pair| [(a, b), (b, a)].contains(&(pair.a, pair.b)));
             let for_a = |pair: &Comparison| {
                 if pair.a == a { pair.verdict } else { pair.verdict.reversed() }
             };
             found.map(|pair| (for_a(pair), pair.p_adjusted))
         };
-        // A time without success is a penalty, and no result to be best with.
+        // The time of a trial without success is only a penalty, with which no cell can be the
+        // best.
         let timing = self.problem.measure(self.metric).and_then(|measure| measure.timing());
-        let worthless = timing.map_or(LOST, |own| PAR2 * own.limit);
-        for (place, contender) in contenders.iter().enumerate() {
-            let entry = row[contender.column].as_mut().expect("a contender comes from an entry");
-            entry.mark = (contender.digest.mean.value < worthless).then(|| {
-                match (contenders[best].against(contender), verdict(best, place)) {
+        let worthless = timing.map_or(LOST, |timing| PAR2 * timing.limit);
+        for (place, column_trials) in columns.iter().enumerate() {
+            let entry =
+                row[column_trials.column].as_mut().expect("a contender comes from an entry");
+            entry.mark = (column_trials.summary.mean.value < worthless).then(|| {
+                match (columns[best].against(column_trials), verdict(best, place)) {
                     (Verdict::Undecided, _) => Mark::Best,
                     (_, Some((Verdict::A, _))) => Mark::Worse,
                     _ => Mark::NotShownWorse,
                 }
             });
             entry.outcome =
-                verdict(0, place).filter(|_| has_reference).map(|(by_test, p_adjusted)| Outcome {
-                    by_mean: contenders[0].against(contender),
-                    by_test,
-                    p_adjusted,
+                verdict(0, place).filter(|_| has_reference).map(|(by_test, p_adjusted)| {
+                    AgainstReference {
+                        by_mean: columns[0].against(column_trials),
+                        by_test,
+                        p_adjusted,
+                    }
                 });
         }
         can_decide
     }
 
-    fn contender(&self, column: usize, entry: &Entry) -> Option<Contender> {
+    fn column_trials(&self, column: usize, entry: &Entry) -> Option<ColumnTrials> {
         let cell = &self.problem.cells[self.cells[column]];
         let mut trials = cell.only(&Vec::from_iter(entry.trials.clone()));
         trials.deterministic = cell.deterministic;
-        let values = Values::of(self.problem, &trials, self.metric);
-        (!values.is_empty()).then(|| Contender { column, digest: Digest::of(values.all()), trials })
+        let values = CellValues::of(self.problem, &trials, self.metric);
+        (!values.is_empty()).then(|| ColumnTrials {
+            column,
+            summary: RepetitionSummary::of(values.all()),
+            trials,
+        })
     }
 
-    /// Tests each of the `hubs` against all others.
-    fn compare(&self, contenders: &[Contender], hubs: impl Iterator<Item = usize>) -> Tested {
+    /// Tests each of `hubs`, which are indices in `contenders`, against all others.
+    fn compare(&self, columns: &[ColumnTrials], hubs: impl Iterator<Item = usize>) -> Tested {
         let Self { problem, metric, settings, .. } = *self;
-        let mut question = Question::new(problem, metric, Unit::Trial, settings);
-        question.allows_for_drift &= !self.took_turns;
-        let sides: Vec<_> = contenders.iter().map(|own| question.side(&own.trials)).collect();
+        let mut spec = ContrastSpec::new(problem, metric, Unit::Trial, settings);
+        spec.allows_for_drift &= !self.took_turns;
+        let sides: Vec<_> = columns.iter().map(|column| spec.side(&column.trials)).collect();
         let (mut comparisons, mut done) = (Vec::new(), Vec::new());
         for a in hubs {
             done.push(a);
             for b in (0..sides.len()).filter(|other| !done.contains(other)) {
-                let contrast = question.contrast(&sides[a], &sides[b]);
+                let contrast = spec.contrast(&sides[a], &sides[b]);
                 comparisons.push(Comparison::open(metric, a, b, contrast));
             }
         }
@@ -253,9 +283,9 @@ impl Judge<'_> {
         for comparison in &mut comparisons {
             comparison.verdict = verdict(comparison, problem, settings);
         }
-        let could_pass = |own: &Comparison| {
-            let is_enough = own.contrast.units > 1 || own.contrast.unit == Unit::Constant;
-            is_enough && own.contrast.least_p * size <= settings.alpha
+        let could_pass = |pair: &Comparison| {
+            let is_enough = pair.contrast.units > 1 || pair.contrast.unit == Unit::Constant;
+            is_enough && pair.contrast.least_p * size <= settings.alpha
         };
         let can_decide = comparisons.iter().any(could_pass);
         Tested { comparisons, can_decide }

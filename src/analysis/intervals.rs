@@ -1,10 +1,15 @@
-//! Corrects the intervals of a problem's cells, which are first worked out as if all units were
-//! independent and no cell had been chosen for its result.
+//! Corrects the confidence intervals of a problem's cells, as the last step of
+//! `ProblemAnalysis::of`. They are first worked out as if all observations were independent and no
+//! cell had been chosen for its result. This file widens them for correlated trials and for the
+//! winner's curse, and then clips them to the values that the metric can take.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. A *unit* is one independent observation: a trial, or an instance if there are several.
 
 use super::contrast::seeds::reuses_seeds;
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use super::problem::ProblemAnalysis;
-use super::sample::Unit;
+use super::unit::Unit;
 use super::values::badness;
 use super::winner::Decision;
 use crate::experiment::Settings;
@@ -16,21 +21,26 @@ use crate::stats::distribution::t_critical;
 use crate::stats::mean::{Mean, quantile, resampling_factor};
 use crate::stats::{Estimate, Interval};
 
-/// The first cell is taken to be as noisy as its close rivals, up to this many times its own noise.
+/// The first cell's interval is taken to be as wide as those of its close rivals, but at most this
+/// many times as wide as its own.
 const MOST_UNDERSTATED: f64 = 2.0;
 
-/// The figure that stands for a cell on a metric.
+/// Which of a cell's estimates on a metric is meant.
 #[derive(Clone, Copy, PartialEq)]
-enum Figure {
+enum EstimateKind {
+    /// The mean, rate or expected running time in the cell's summary.
     Summary,
+    /// The penalised average running time.
     Par2,
+    /// The geometric mean of the ratios to the best cell of each instance.
     Ratio,
 }
 
 impl ProblemAnalysis {
+    /// Corrects all intervals. Those of a stopping rule are only clipped.
     pub(super) fn correct_intervals(&mut self, settings: &Settings) {
         if self.data.monitor.is_none() {
-            self.allow_for_shared_luck(settings);
+            self.allow_for_correlation(settings);
             for metric in self.metrics.clone() {
                 self.allow_for_choice(metric, settings);
             }
@@ -39,7 +49,7 @@ impl ProblemAnalysis {
     }
 
     /// Widens the intervals where trials are resamples of one data set, or instances share seeds.
-    fn allow_for_shared_luck(&mut self, settings: &Settings) {
+    fn allow_for_correlation(&mut self, settings: &Settings) {
         let (data, metrics) = (&self.data, self.data.all_metrics());
         for (cell, summary) in data.cells.iter().zip(&mut self.summaries) {
             let (unit, has_shared_seeds) = (summary.unit, reuses_seeds(cell));
@@ -58,14 +68,15 @@ impl ProblemAnalysis {
 
     /// The best of several cells that are about equal owes its place to luck, so its true value is
     /// likely to be worse than it seems. That end of its interval gets Bonferroni's correction for
-    /// the cells that are not clearly worse. For two cells this is the ordinary interval.
+    /// the cells that are not clearly worse. For two cells this is the ordinary interval. The cell
+    /// is then listed in `chosen`.
     fn allow_for_choice(&mut self, metric: MetricId, settings: &Settings) {
         if !self.data.has_direction(metric) {
             return;
         }
-        for field in self.family.rivals.fields.clone() {
-            let winner = self.winner(metric, &field);
-            let close = self.close_to(winner.leader, metric, &field, settings);
+        for group in self.family.rivals.groups.clone() {
+            let winner = self.winner(metric, &group);
+            let close = self.close_to(winner.leader, metric, &group, settings);
             if close.len() <= 2 || matches!(winner.decision, Decision::Same | Decision::Hopeless) {
                 continue;
             }
@@ -81,19 +92,20 @@ impl ProblemAnalysis {
             }
             let level = 2.0 * settings.alpha / close.len() as f64;
             let factor = t_critical(level, units - 1.0) / t_critical(settings.alpha, units - 1.0);
-            for figure in [Figure::Summary, Figure::Par2, Figure::Ratio] {
+            for figure in [EstimateKind::Summary, EstimateKind::Par2, EstimateKind::Ratio] {
                 self.move_worse_end(figure, metric, &close, factor);
             }
             self.chosen.push((metric, leader));
         }
     }
 
-    /// `leader`, and then the cells of `field` with values that it does not beat beyond doubt.
+    /// Returns `leader`, and then the cells of `group` that have values and that it does not beat
+    /// even under Bonferroni's correction for all pairs.
     fn close_to(
         &self,
         leader: usize,
         metric: MetricId,
-        field: &[usize],
+        group: &[usize],
         settings: &Settings,
     ) -> Vec<usize> {
         let mut is_far = vec![false; self.data.cells.len()];
@@ -107,25 +119,33 @@ impl ProblemAnalysis {
         let is_close = |&cell: &usize| {
             cell != leader && !is_far[cell] && self.summaries[cell].coverage(metric).trials > 0
         };
-        [leader].into_iter().chain(field.iter().copied().filter(is_close)).collect()
+        [leader].into_iter().chain(group.iter().copied().filter(is_close)).collect()
     }
 
-    /// Moves the worse end of the interval of the first of `cells` `factor` times as far out.
-    fn move_worse_end(&mut self, figure: Figure, metric: MetricId, cells: &[usize], factor: f64) {
-        let is_logarithmic = figure == Figure::Ratio || metric == MetricId::Effort;
-        let is_upper = figure == Figure::Ratio || self.data.direction(metric) == Direction::Lower;
+    /// Moves the worse end of the interval of the first of `cells` `factor` times as far from its
+    /// estimate. The other `cells` show how far that end should have been in the first place.
+    fn move_worse_end(
+        &mut self,
+        figure: EstimateKind,
+        metric: MetricId,
+        cells: &[usize],
+        factor: f64,
+    ) {
+        let is_logarithmic = figure == EstimateKind::Ratio || metric == MetricId::Effort;
+        let is_upper =
+            figure == EstimateKind::Ratio || self.data.direction(metric) == Direction::Lower;
         let reach = |&cell: &usize| {
             let Estimate { value, interval } = *self.figure_mut(figure, metric, cell)?;
             let end = if is_upper { interval.high } else { interval.low };
             Some(if is_logarithmic { ln(end / value) } else { (end - value).abs() })
         };
         let reaches: Vec<Option<f64>> = cells.iter().map(reach).collect();
-        let Some(own) = reaches[0].filter(|reach| reach.is_finite()) else { return };
+        let Some(first) = reaches[0].filter(|reach| reach.is_finite()) else { return };
         // A lucky sample lacks the worst runs, and so understates its spread too.
         let mut all: Vec<f64> =
             reaches.into_iter().flatten().filter(|reach| reach.is_finite()).collect();
         all.sort_unstable_by(f64::total_cmp);
-        let reach = factor * quantile(&all, 0.5).min(MOST_UNDERSTATED * own).max(own);
+        let reach = factor * quantile(&all, 0.5).min(MOST_UNDERSTATED * first).max(first);
         let Some(Estimate { value, interval }) = self.figure_mut(figure, metric, cells[0]) else {
             return;
         };
@@ -138,24 +158,24 @@ impl ProblemAnalysis {
 
     fn figure_mut(
         &mut self,
-        figure: Figure,
+        figure: EstimateKind,
         metric: MetricId,
         cell: usize,
     ) -> Option<&mut Estimate> {
         Some(match figure {
-            Figure::Summary => self.summaries[cell].estimate_mut(metric),
-            Figure::Par2 => {
+            EstimateKind::Summary => self.summaries[cell].estimate_mut(metric),
+            EstimateKind::Par2 => {
                 let time = self.times.iter_mut().find(|time| time.metric == Some(metric))?;
                 &mut time.cells[cell].par2
             }
-            Figure::Ratio => {
+            EstimateKind::Ratio => {
                 let result = &mut self.family.results[*self.places.get(&metric)?];
                 &mut result.ratios.as_mut()?[cell].mean
             }
         })
     }
 
-    /// Keeps the intervals within what their metric can be.
+    /// Clips the intervals to the values that their metric can take.
     fn confine(&mut self) {
         for metric in self.data.all_metrics().into_iter().chain([MetricId::Spent]) {
             let Interval { low, high } = self.possible_values(metric);
@@ -169,6 +189,7 @@ impl ProblemAnalysis {
         }
     }
 
+    /// Guesses the range of `metric` from its name, its direction and the values that were seen.
     fn possible_values(&self, metric: MetricId) -> Interval {
         let MetricId::Measure(index) = metric else {
             return Interval { low: 0.0, high: if metric.is_rate() { 1.0 } else { f64::INFINITY } };
@@ -194,7 +215,8 @@ impl ProblemAnalysis {
     }
 }
 
-/// A cell's mean with instances and seeds both random, if its seeds have an effect of their own.
+/// Returns a cell's mean with both instances and seeds as random effects, if its seeds have an
+/// effect of their own.
 fn over_seeds(problem: &ProblemData, cell: &Cell, metric: MetricId) -> Option<Mean> {
     let observation = |trial: usize| Observation {
         instance: cell.instances[trial],

@@ -1,28 +1,34 @@
-//! Settles what each metric of a problem means, from the problem's declarations, the user's, and
-//! what the trials turned out to report.
+//! Settles the *meaning* of each metric of a problem: whether higher or lower is better, whether
+//! tests compare means or ranks, and whether it is the primary metric, compared or only recorded.
+//!
+//! A problem declares its metrics once, in `model::metric`. This file adds what the user has
+//! declared and what the trials turned out to report, so that `gather`, the importer, stopping
+//! rules and searches all agree. A metric's `Authority` says where its direction comes from. The
+//! first metric of a problem is always its cost.
 
 use super::dataset::{MetricId, ProblemData};
 use super::distinct;
 use crate::error::Error;
 use crate::experiment::{Plan, ProblemCell, Settings};
 use crate::model::metric::{Authority, Direction, Method, Metric, Role};
-use crate::model::metric_name::{names_time, names_training};
 use crate::text::{listed, shell_word};
 
-/// The problem's own metrics, the cost first, and then those that only commands have `reported`.
+/// Lists the metrics that the problem declares, the cost first, and then the undeclared ones that
+/// programs have `reported`.
 pub fn metrics_of<'a>(
     problem: &ProblemCell,
     reported: impl Iterator<Item = &'a String>,
 ) -> Vec<Metric> {
     let mut metrics = problem.metrics.to_vec();
     metrics[0].direction = problem.direction;
-    let further = reported.filter(|&name| problem.metrics.iter().all(|own| own.name != *name));
+    let further =
+        reported.filter(|&name| problem.metrics.iter().all(|metric| metric.name != *name));
     metrics.extend(further.map(|name| Metric::undeclared(name)));
     metrics
 }
 
-/// Applies what the user has declared. A declared metric owes nothing to its name any more, so
-/// that renaming it changes no verdict.
+/// Applies the directions and methods that the user has declared. A declared metric drops all that
+/// was guessed from its name, so that renaming it changes no verdict.
 pub fn declare(metrics: &mut [Metric], settings: &Settings) {
     for metric in metrics {
         if let Some(direction) = settings.direction(&metric.name) {
@@ -37,7 +43,8 @@ pub fn declare(metrics: &mut [Metric], settings: &Settings) {
     }
 }
 
-/// A command that reports no cost and one other number means that number by `maximize`.
+/// Makes higher values better for a program's only metric, if the problem is maximised and the
+/// program reports no cost. `has_values` says whether the metric at an index has any value.
 pub fn orient_sole_metric(metrics: &mut [Metric], has_values: impl Fn(usize) -> bool) {
     let reported: Vec<usize> = (0..metrics.len()).filter(|&index| has_values(index)).collect();
     if let [sole] = reported[..]
@@ -49,7 +56,7 @@ pub fn orient_sole_metric(metrics: &mut [Metric], has_values: impl Fn(usize) -> 
     }
 }
 
-/// Does all of this for the trials of an experiment.
+/// Settles the directions, methods and roles of the metrics, for the trials of an experiment.
 pub fn settle_for_run(problem: &mut ProblemData, settings: &Settings) {
     let has_values: Vec<bool> =
         (0..problem.measures.len()).map(|index| problem.has(MetricId::Measure(index))).collect();
@@ -58,7 +65,8 @@ pub fn settle_for_run(problem: &mut ProblemData, settings: &Settings) {
     assign_roles(problem);
 }
 
-/// The cost ranks the solvers, unless another metric is declared to, or the cost only repeats one.
+/// Makes the cost the primary metric, unless another metric is declared primary or the cost only
+/// repeats one.
 pub fn assign_roles(problem: &mut ProblemData) {
     if let Some(original) = (1..problem.measures.len()).find(|&index| cost_mirrors(problem, index))
     {
@@ -74,32 +82,21 @@ pub fn assign_roles(problem: &mut ProblemData) {
     if !others.iter().any(ranks) {
         cost.role = Role::Primary;
     }
-    // Without a cost, the others say whether a deterministic solver's result is a constant.
+    // Without a cost, the other metrics say whether a deterministic solver's result is a constant.
     cost.is_sampled |= !has_cost && others.iter().any(|metric| metric.is_sampled);
-    // These are not trialgrid's own results, so no name is a reason to leave a metric out.
+    // These metrics are not trialgrid's own, so their names are no reason to leave them uncompared.
     for metric in others.iter_mut().filter(|metric| metric.authority == Authority::Name) {
         metric.role = metric.role.min(Role::Compared);
     }
 }
 
-/// Whether the cost of every trial is the negative of a primary metric.
+/// Whether the measure at `index` is primary, and the cost of every trial is its negative.
 fn cost_mirrors(problem: &ProblemData, index: usize) -> bool {
     let mut pairs =
         problem.cells.iter().flat_map(|cell| cell.values[0].iter().zip(&cell.values[index]));
     problem.measures[index].role == Role::Primary
         && problem.has(MetricId::Measure(index))
         && pairs.all(|(cost, value)| *cost == -value || cost.is_nan() && value.is_nan())
-}
-
-/// Where the metrics that a command reports have no declared order, the lowest key ranks the
-/// solvers: a result goes before a number of unknown meaning, and that before a time.
-pub fn precedence(metric: &Metric) -> u8 {
-    match metric.authority {
-        Authority::Declared | Authority::Sole => 0,
-        Authority::Name if names_time(&metric.name) => 3,
-        Authority::Name => u8::from(names_training(&metric.name)),
-        Authority::Unknown => 2,
-    }
 }
 
 /// Where a user says which way is better.
@@ -109,7 +106,7 @@ pub enum Declaration {
     Flags,
 }
 
-/// How to give the metric `name` a direction.
+/// Tells the user how to give the metric `name` a direction.
 fn advice(name: &str, place: Declaration) -> String {
     let word = shell_word(name);
     match place {
@@ -120,14 +117,13 @@ fn advice(name: &str, place: Declaration) -> String {
     }
 }
 
-/// The message of a command that cannot go on while the metrics with these `names` lack a direction.
+/// Returns the message of a command that cannot go on until the metrics `names` have a direction.
 pub fn ask_direction(names: &[&str], place: Declaration) -> String {
     let (all, advice) = (listed(names, "or"), advice(names[0], place));
     format!("nothing says whether higher or lower is better for {all}; {advice}")
 }
 
-/// The note that stands beside the conclusion if solvers are compared on a metric without a
-/// direction.
+/// Returns a note for the conclusion if solvers are compared on a metric without a direction.
 pub fn direction_note(
     problems: &[ProblemData],
     settings: &Settings,
@@ -142,14 +138,14 @@ pub fn direction_note(
     }
     let names = distinct(names);
     Some(format!(
-        "Nothing says whether higher or lower is better for {}, so no solver is called better there. \
-         To say which, {}.",
+        "Nothing says whether higher or lower is better for {}, so no solver is called better \
+         there. To say which, {}.",
         listed(&names, "or"),
         advice(names.first()?, place)
     ))
 }
 
-/// The error of a command that must choose the best by a metric without a direction.
+/// Returns the error of a command that must choose the best by a metric without a direction.
 pub fn refuse_to_choose(plan: &Plan, metric: &str) -> Error {
     let question = ask_direction(&[metric], Declaration::ExperimentFile);
     Error::Input(format!("{}: {question}. The trials are kept.", plan.source.name))

@@ -1,15 +1,51 @@
-//! From trials to summaries and verdicts.
+//! Turns trials into estimates, rankings and verdicts. The analysis knows no file format.
+//!
+//! [`gather()`] or the importer makes a [`Dataset`], [`analyse`] turns it into an [`Analysis`], and
+//! `report` writes that out. Read `dataset` first, and then `problem`, which calls most of the
+//! rest.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A result is *lost* if its trial
+//! crashed or gave up without a value. A *badness* is a value that is negated where higher is
+//! better, so that lower is always better.
+//!
+//! The input:
+//! - `dataset` holds the trials in columns, and `gather` fills it from a results directory.
+//! - `meaning` settles each metric's direction and role, and `metric_limit` how many are analysed.
+//! - `names` gives cells short names, and `budgets` groups them by budget.
+//! - `traced`, `claims`, `conditions` (with `machines`) and `contradictions` check how far the
+//!   results can be trusted.
+//!
+//! One cell:
+//! - `values` and `sample` prepare its values, for which `unit` and `scale` say how they count.
+//! - `summary`, `ratios`, `times` and `anytime` estimate means, rates, running times and progress.
+//!
+//! One problem. A `verdict` is made in the first three steps:
+//! - `contrast` gives a pair of cells its p-value, with all that the design calls for. `rivals`
+//!   chooses the pairs, `pairwise` makes a `comparison` of each, and `family` does that for all
+//!   metrics, each with a `metric_result`.
+//! - `correction` turns the p-values of a problem into verdicts.
+//! - `intervals` widens the cells' intervals for correlated trials and for the choice of the best.
+//! - `ranking` orders the cells, `winner` says who wins, and `sample_size` what more trials would
+//!   do.
+//! - `effects` and `importance` describe the parameters, and `instances` the single instances.
+//!
+//! Beyond one problem:
+//! - `across` ranks solvers over problems, and `axes` describes the parameters of the problems.
+//! - `diff` compares two versions of the same results, and `best_trial` finds the best single
+//!   trial.
+//! - `adaptive`, `monitor` and `sequential` serve stopping rules and searches.
+//! - `lists` has small helpers.
 
 pub mod across;
 pub mod adaptive;
 pub mod anytime;
 mod axes;
 mod best_trial;
-mod breadth;
 mod budgets;
 pub mod claims;
+mod comparison;
 pub mod conditions;
-pub mod contest;
 mod contradictions;
 mod contrast;
 mod correction;
@@ -21,19 +57,26 @@ pub mod gather;
 mod importance;
 pub mod instances;
 mod intervals;
+mod lists;
+mod machines;
 pub mod meaning;
+mod metric_limit;
+mod metric_result;
 pub mod monitor;
 pub mod names;
-mod needed;
+mod pairwise;
 mod problem;
+mod ranking;
 mod ratios;
+pub mod rivals;
 mod sample;
+mod sample_size;
 mod scale;
 mod sequential;
-mod standing;
 mod summary;
 pub mod times;
 pub mod traced;
+mod unit;
 pub mod values;
 mod verdict;
 mod winner;
@@ -42,19 +85,22 @@ use rayon::prelude::*;
 
 pub use axes::AxisEffect;
 pub use best_trial::best_trial;
-pub use breadth::Breadth;
 pub use budgets::{Budget, ByBudget};
-pub use contest::{Comparison, Scheme};
+pub use comparison::Comparison;
 pub use contrast::{Floor, Scope, SharedLuck, Test, drift};
-pub use effects::{Effect, distinct, group_by};
-pub use family::MetricResult;
+pub use effects::Effect;
 pub use gather::{gather, gather_with};
 pub use importance::{Class, Importance, Parameter};
+pub use lists::{distinct, group_by};
 pub use meaning::{Declaration, ask_direction, metrics_of, refuse_to_choose};
+pub use metric_limit::Breadth;
+pub use metric_result::MetricResult;
 pub use problem::ProblemAnalysis;
-pub use sample::{Unit, run};
+pub use rivals::Scheme;
+pub use sample::run;
 pub use scale::Scale;
 pub use summary::Spread;
+pub use unit::Unit;
 pub use verdict::Verdict;
 pub use winner::{Decision, Prospect, Winner};
 
@@ -62,18 +108,21 @@ use self::across::Ranking;
 use self::dataset::{Dataset, Interpretation};
 use crate::experiment::Settings;
 
-/// Raised by each release that draws other conclusions from the same trials, so that `verify` can
-/// tell an earlier release's files from changed ones.
+/// The revision of the analysis. Each release that draws other conclusions from the same trials
+/// raises it, so that `verify` can tell an earlier release's files from changed ones.
 pub const REVISION: u32 = 5;
 
+/// Everything that the report says about a data set.
 pub struct Analysis {
     pub title: String,
     pub settings: Settings,
+    /// How the source files were read, for imported results.
     pub interpretations: Vec<Interpretation>,
-    /// Results that cannot all be true. They come even before the conclusion.
+    /// Notes on results that cannot all be true. The report shows them even before the conclusion.
     pub contradictions: Vec<String>,
     pub notes: Vec<String>,
     pub problems: Vec<ProblemAnalysis>,
+    /// For each metric, the solvers ranked over all problems.
     pub rankings: Vec<Ranking>,
     pub axis_effects: Vec<AxisEffect>,
     /// The names of the columns that the cells' parameters fill.
@@ -81,13 +130,14 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// The name of the cells with this label. It looks through all cells.
+    /// Returns the short name of the cells with this label. It searches all cells.
     pub fn name_of<'a>(&'a self, label: &'a str) -> &'a str {
         let mut cells = self.problems.iter().flat_map(|problem| &problem.data.cells);
         cells.find(|cell| cell.label == label).map_or(label, |cell| &cell.name)
     }
 }
 
+/// Analyses each problem, in parallel, and then the solvers across the problems.
 pub fn analyse(dataset: Dataset) -> Analysis {
     let Dataset {
         title,
@@ -105,8 +155,9 @@ pub fn analyse(dataset: Dataset) -> Analysis {
     let problems: Vec<_> =
         problems.into_par_iter().map(|data| ProblemAnalysis::of(data, &settings)).collect();
     for name in settings.metrics.iter().filter(|_| !problems.is_empty()) {
-        let compares =
-            |own: &ProblemAnalysis| own.metrics.iter().any(|&id| own.data.metric_name(id) == name);
+        let compares = |problem: &ProblemAnalysis| {
+            problem.metrics.iter().any(|&id| problem.data.metric_name(id) == name)
+        };
         if !problems.iter().any(compares) {
             notes.push(format!("No trial has a value of `{name}`, so it is not compared."));
         }

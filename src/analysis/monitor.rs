@@ -1,76 +1,93 @@
-//! One problem under a stopping rule: which cells go on, and what is decided.
+//! Applies a stopping rule to one problem: after each round of trials it decides which comparisons
+//! are settled and which cells go on. `adaptive::Follower` passes in the values. The tests are
+//! confidence sequences, which hold however often one looks at them.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is what a round adds to each
+//! cell: one repetition on all instances, or one instance with all its repetitions. A *look* is one
+//! check of the rule. A *bad run* is a rare, very poor result, which a small sample may not have
+//! met yet.
 
 use std::ops::Range;
 
-use super::sample::Unit;
 use super::times::drift_between;
+use super::unit::Unit;
 use super::verdict::Verdict;
 use crate::experiment::Rule;
 use crate::model::metric::Direction;
 use crate::stats::rare;
 use crate::stats::sequence::{Prior, Sequence};
 
+/// The units that each cell runs before the first look, by default.
 const FIRST_LOOK: usize = 10;
-/// The share of `alpha` that is spent on having met no bad run at all. The rest is for having met
-/// too few.
+/// The share of `alpha` that covers the risk of having met no bad run at all. The rest covers the
+/// risk of having met too few.
 const SHARE_FOR_UNSEEN: f64 = 0.7;
 
-/// What a rule has to go by before any trial.
-pub struct Setup {
+/// What is known about a stopping rule before any trial has run.
+pub struct MonitorSetup {
     pub rule: Rule,
     pub alpha: f64,
-    /// The values are successes, or shares of them.
+    /// Whether the values are successes, or shares of them.
     pub is_of_rates: bool,
     pub cells: usize,
     pub pairs: Vec<(usize, usize)>,
-    /// Each pair is wanted for its own sake, as with a baseline, and not only to find the best.
+    /// Whether each pair must be decided, as with a baseline, and not only the question of the
+    /// best.
     pub wants_all_pairs: bool,
-    /// What a round adds, and the trials of each cell in one of them.
+    /// What a round adds to each cell.
     pub unit: Unit,
+    /// The number of trials of one cell in one unit.
     pub trials_in_unit: usize,
-    /// These count units.
+    /// The number of units before the first look, if the experiment sets it.
     pub first_look: Option<usize>,
+    /// The most units that a cell may run.
     pub ceiling: usize,
 }
 
+/// The running comparison of the cells `a` and `b`.
 #[derive(Clone)]
-pub struct Pair {
+pub struct MonitoredPair {
     pub a: usize,
     pub b: usize,
-    /// Of a minus b. It takes no more values once the rule has a verdict.
+    /// The differences of a minus b. No more are added once the pair has a verdict.
     pub differences: Sequence,
-    /// Of the two cells, up to the same look as the differences.
+    /// The means of the two cells, up to the same look as the differences.
     pub means: [f64; 2],
-    /// The difference that it is tested against: zero, or the drift of times from different runs.
+    /// The difference under the null hypothesis: zero, or the drift of times from different runs.
     pub tested: f64,
     pub verdict: Verdict,
 }
 
+/// The state of a stopping rule on one problem.
 pub struct Monitor {
-    pub setup: Setup,
-    /// That of the metric. It must be set before the first look.
+    pub setup: MonitorSetup,
+    /// The direction of the metric. It must be set before the first look.
     pub direction: Direction,
+    /// The number of units up to the latest look.
     seen: usize,
     /// The value of each unit of each cell so far; NaN where a unit has none.
     values: Vec<Vec<f64>>,
+    /// For each cell, whether it runs in the next round.
     pub active: Vec<bool>,
+    /// The confidence sequence of each cell's own mean.
     pub cells: Vec<Sequence>,
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<MonitoredPair>,
 }
 
 impl Monitor {
-    pub fn new(setup: Setup) -> Self {
+    pub fn new(setup: MonitorSetup) -> Self {
         // Any of a cell's rivals may be the one with the bad runs.
         let risk = SHARE_FOR_UNSEEN * setup.alpha / (setup.cells.max(2) - 1) as f64;
         let unbounded = Prior::Unbounded {
             least_values: rare::least_trials(risk).div_ceil(setup.trials_in_unit),
-            // The other rules go on to their ceiling on equal values, which their results rely on.
+            // If all values are equal, the other rules go on to their ceiling. Their stored results
+            // depend on that.
             needs_spread: !matches!(setup.rule, Rule::Winner { .. }),
         };
         let sequence = |low| {
             Sequence::new(if setup.is_of_rates { Prior::Bounded(low, 1.0) } else { unbounded })
         };
-        let pair = |&(a, b): &(usize, usize)| Pair {
+        let pair = |&(a, b): &(usize, usize)| MonitoredPair {
             a,
             b,
             differences: sequence(-1.0),
@@ -94,8 +111,8 @@ impl Monitor {
         self.cells[cell].size() < self.values[cell].len()
     }
 
-    /// Whether a unit without a value counts as a defeat. Otherwise it is left out, and the cell
-    /// with more of them cannot win. The stored runs of the other rules rely on that.
+    /// Whether a unit without a value counts as a defeat. Under the other rules it is left out, and
+    /// the cell with more such units cannot win. Their stored runs depend on that.
     pub fn charges_losses(&self) -> bool {
         matches!(self.setup.rule, Rule::Winner { .. })
     }
@@ -104,13 +121,14 @@ impl Monitor {
         self.seen > 0
     }
 
-    /// The trials of each cell that the rule needs before it can decide, if its ceiling is lower.
+    /// Returns the trials that each cell needs before the rule can decide, if the ceiling is lower.
     pub fn needs_more_than_ceiling(&self) -> Option<usize> {
         let least = self.cells.iter().find_map(Sequence::waits_for)?;
         (least > self.setup.ceiling).then_some(least * self.setup.trials_in_unit)
     }
 
-    /// The units that the active cells run before the next look. Rounds grow by a tenth.
+    /// Returns the units that the active cells run before the next look, or `None` if the rule has
+    /// ended. Each round adds a tenth to the units so far, and at least four.
     pub fn next_round(&self) -> Option<Range<usize>> {
         let usual = (self.seen + (self.seen / 10).max(4)).max(FIRST_LOOK);
         let end = self.setup.first_look.filter(|_| self.seen == 0).unwrap_or(usual);
@@ -118,8 +136,9 @@ impl Monitor {
         (end > self.seen && self.active.contains(&true)).then_some(self.seen..end)
     }
 
-    /// Takes the round's values, `values[cell][unit]`, of which those of stopped cells are empty.
-    /// `may_drift` says whether two cells have times that were not measured in turns.
+    /// Adds a round, updates the verdicts, and stops the cells that are no longer needed. The
+    /// round's values are `values[cell][unit]`, with an empty list for a stopped cell. `may_drift`
+    /// says whether two cells have times from trials that were not interleaved.
     pub fn look(&mut self, values: &[Vec<f64>], may_drift: impl Fn(usize, usize) -> bool) {
         self.seen = self.next_round().map_or(self.seen, |round| round.end);
         for ((cell, so_far), values) in self.cells.iter_mut().zip(&mut self.values).zip(values) {
@@ -132,7 +151,7 @@ impl Monitor {
             Rule::Precise { .. } => 0.0,
         };
         let charges_losses = self.charges_losses();
-        let is_open = |pair: &&mut Pair| {
+        let is_open = |pair: &&mut MonitoredPair| {
             let are_running = !values[pair.a].is_empty() && !values[pair.b].is_empty();
             pair.verdict == Verdict::Undecided && are_running
         };
@@ -192,8 +211,8 @@ impl Monitor {
     }
 }
 
-/// Where only one of two cells has a value, the other suffers a defeat as large as any difference
-/// between them.
+/// Adds a difference for each unit in which only one of two cells has a value. The cell without a
+/// value loses by the largest difference seen so far.
 fn charge_losses(differences: &mut Sequence, [a, b]: [&[f64]; 2], direction: Direction) {
     let [lowest, highest] = differences.range();
     let largest = highest.max(-lowest);

@@ -1,4 +1,10 @@
-//! Everything that is known about one problem.
+//! The analysis of one problem. [`ProblemAnalysis::of`] calls the other parts in turn, and the
+//! report reads the result through its methods. `winner`, `sample_size` and `intervals` add further
+//! methods.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. The *primary* metric is the one that ranks the cells. An *exact form* is the true value
+//! of a metric that is otherwise estimated from random samples.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -7,47 +13,52 @@ use rayon::prelude::*;
 
 use super::anytime::AnytimeAnalysis;
 use super::budgets::{ByBudget, in_order};
-use super::contest::{Comparison, Reading, Rivals, Scheme};
+use super::comparison::Comparison;
 use super::dataset::{MetricId, ProblemData};
 use super::effects::{self, Effect};
-use super::family::{self, Family, MetricResult};
+use super::family::{self, ComparisonFamily};
 use super::importance::Importance;
+use super::metric_result::MetricResult;
+use super::pairwise::MetricValues;
 use super::ratios::{Profile, Ratio};
+use super::rivals::{Rivals, Scheme};
 use super::scale::Scale;
 use super::sequential;
-use super::summary::Summary;
+use super::summary::CellSummary;
 use super::times::{PAR2, TimeAnalysis};
-use super::values::{LOST, Values, reports};
+use super::values::{CellValues, LOST, reports};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::{Meter, Metric};
 
 pub struct ProblemAnalysis {
     pub data: ProblemData,
-    /// Those that are compared, the primary one first.
+    /// The metrics that are compared, the primary one first.
     pub metrics: Vec<MetricId>,
-    /// The place of each of them there.
+    /// The index of each metric in `metrics`.
     pub(super) places: HashMap<MetricId, usize>,
-    /// The instances that any cell has.
+    /// The number of instances on which any cell has trials.
     pub instances: usize,
     /// One for each cell.
-    pub summaries: Vec<Summary>,
-    /// The cells as they stand on the primary metric, the best first.
+    pub summaries: Vec<CellSummary>,
+    /// The cells as they are ranked on the primary metric, the best first.
     pub order: Vec<usize>,
-    /// The best cell of each solver, in that order. They are chosen after the fact.
+    /// The best cell of each solver, in the same order. They are chosen after the results are
+    /// known.
     pub leaders: Vec<usize>,
-    /// The cells whose interval on a metric allows for their standing first on it.
+    /// The cells whose interval on a metric was widened because they are ranked first on it.
     pub chosen: Vec<(MetricId, usize)>,
-    /// The primary metric is the exact form of a sampled one.
-    pub stands_by_exact_value: bool,
-    /// The order that owes nothing to times, if `order` does.
+    /// Whether the primary metric is the exact form of a sampled one.
+    pub ranks_by_exact_value: bool,
+    /// An order that does not depend on measured times, if `order` does.
     untimed_order: Option<Vec<usize>>,
-    pub family: Family,
-    /// Where solvers share a budget axis.
+    pub family: ComparisonFamily,
+    /// The cells grouped by budget, if the solvers ran with several budgets.
     pub by_budget: Option<ByBudget>,
-    /// On which the costs of the instances are combined, whether or not they are compared.
+    /// The scale on which the costs of the instances are combined, whether or not they are
+    /// compared.
     pub cost_scale: Scale,
-    /// The first is by the clock that comes first among the metrics.
+    /// One analysis for each clock, in the order of the clocks among the metrics.
     pub times: Vec<TimeAnalysis>,
     pub anytime: Vec<AnytimeAnalysis>,
     pub effects: Vec<Effect>,
@@ -56,8 +67,11 @@ pub struct ProblemAnalysis {
 
 impl ProblemAnalysis {
     pub fn of(data: ProblemData, settings: &Settings) -> Self {
-        let mut summaries: Vec<Summary> =
-            data.cells.par_iter().map(|cell| Summary::of(&data, cell, settings.alpha)).collect();
+        let mut summaries: Vec<CellSummary> = data
+            .cells
+            .par_iter()
+            .map(|cell| CellSummary::of(&data, cell, settings.alpha))
+            .collect();
         let baseline =
             data.cells.iter().position(|cell| Some(&cell.label) == settings.baseline.as_ref());
         let by_budget = ByBudget::of(&data);
@@ -90,11 +104,11 @@ impl ProblemAnalysis {
         let cost = MetricId::Measure(0);
         let cost_scale = match family.results.iter().find(|result| result.metric == cost) {
             Some(result) => result.scale.scale,
-            None => Reading::of(&data, cost, settings).scale.scale,
+            None => MetricValues::of(&data, cost, settings).scale.scale,
         };
         let mut analysis = Self {
             chosen: Vec::new(),
-            stands_by_exact_value: metrics.first().is_some_and(|&own| data.is_exact_form(own)),
+            ranks_by_exact_value: metrics.first().is_some_and(|&metric| data.is_exact_form(metric)),
             cost_scale,
             untimed_order,
             times: TimeAnalysis::all(&data, &metrics, settings.alpha),
@@ -115,59 +129,68 @@ impl ProblemAnalysis {
         analysis
     }
 
-    /// The order for the files that the same seed must give again.
+    /// Returns the order of the cells for the files that the same seed must give again.
     pub fn order_without_times(&self) -> &[usize] {
         self.untimed_order.as_ref().unwrap_or(&self.order)
     }
 
-    /// The best cell of each solver in [that order](Self::order_without_times).
+    /// Returns the best cell of each solver in [the order without
+    /// times](Self::order_without_times).
     pub fn leaders_without_times(&self) -> Vec<usize> {
         family::leaders(&self.data, self.order_without_times())
     }
 
-    /// One for each solver that has any: that of the metric which comes first. What a budget alone
-    /// does is in the tables by budget.
+    /// Returns each solver's importances on the first metric that has any. A solver whose only
+    /// parameter is the budget is left out, as the tables by budget show its effect.
     pub fn shown_importances(&self) -> impl Iterator<Item = &Importance> {
         let budget = self.by_budget.as_ref().map(|grid| grid.axis.key);
         let is_news = move |importance: &&Importance| {
             importance.parameters.iter().any(|parameter| Some(&*parameter.name) != budget)
         };
-        self.importances.chunk_by(|a, b| a.solver == b.solver).map(|own| &own[0]).filter(is_news)
+        self.importances
+            .chunk_by(|a, b| a.solver == b.solver)
+            .map(|of_solver| &of_solver[0])
+            .filter(is_news)
     }
 
-    /// Whether `metric` is measured on samples, although the cells stand by an exact value.
+    /// Whether `metric` is estimated from samples, while the cells are ranked by an exact value.
     pub fn is_outranked_estimate(&self, metric: MetricId) -> bool {
         self.data.measure(metric).is_some_and(|measure| measure.is_sampled)
-            && self.stands_by_exact_value
+            && self.ranks_by_exact_value
     }
 
     /// Whether the tables by budget say all that there is to say, so that one order of all cells
-    /// would only hold a solver against itself with another budget.
+    /// would only compare a solver with itself at another budget.
     pub fn is_read_by_budget(&self) -> bool {
         self.family.rivals.scheme.baseline().is_none()
-            && self.by_budget.as_ref().is_some_and(|grid| !grid.has_outsiders(&self.data))
+            && self
+                .by_budget
+                .as_ref()
+                .is_some_and(|grid| !grid.has_cells_without_budget(&self.data))
     }
 
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {
         self.family.results.get(*self.places.get(&metric)?)
     }
 
-    /// A cell's ratio to the best cell of each instance, where that stands for its mean.
+    /// Returns a cell's ratio to the best cell of each instance, where that is shown in place of
+    /// its mean.
     pub fn ratio(&self, cell: usize, metric: MetricId) -> Option<Ratio> {
         Some(self.result(metric)?.ratios.as_ref()?[cell])
     }
 
-    /// The figure of a cell by which the effects of parameters are described.
+    /// Returns the number by which `cell` enters the effects of parameters, or NaN if `metric` is
+    /// not compared.
     pub fn effect_figure(&self, cell: usize, metric: MetricId) -> f64 {
         self.result(metric).map_or(f64::NAN, |result| result.effect_figure(cell, &self.summaries))
     }
 
-    /// Some `cells` as they stand on `metric`, which is compared.
+    /// Sorts `cells` as they are ranked on `metric`, which must be one of the compared metrics.
     pub fn in_order(&self, metric: MetricId, cells: &[usize]) -> Vec<usize> {
         in_order(cells, &self.result(metric).expect("the metric is compared").standing.order)
     }
 
-    /// False for a cell that gives results, but never this metric.
+    /// Returns false for a cell that gives results, but never this metric.
     pub fn reports(&self, cell: usize, metric: MetricId) -> bool {
         reports(&self.data.cells[cell], metric)
     }
@@ -177,10 +200,10 @@ impl ProblemAnalysis {
     }
 
     pub fn anytime_by(&self, meter: Meter) -> Option<&AnytimeAnalysis> {
-        self.anytime.iter().find(|own| own.meter == meter)
+        self.anytime.iter().find(|analysis| analysis.meter == meter)
     }
 
-    /// The cell that the others are held against: the baseline, or else the first.
+    /// Returns the cell that the others are compared with: the baseline, or else the first.
     pub fn reference(&self) -> usize {
         match self.family.rivals.scheme {
             Scheme::Baseline(baseline) => baseline,
@@ -191,22 +214,23 @@ impl ProblemAnalysis {
     /// The metric to look at instance by instance: the first measured one, with the cost in place
     /// of its gap, or else the first of all.
     pub fn instance_metric(&self) -> Option<MetricId> {
-        let measured = self.metrics.iter().copied().find(|own| self.data.measure(*own).is_some());
         let measured =
-            measured.map(|own| if self.data.is_gap(own) { MetricId::Measure(0) } else { own });
+            self.metrics.iter().copied().find(|metric| self.data.measure(*metric).is_some());
+        let measured = measured
+            .map(|metric| if self.data.is_gap(metric) { MetricId::Measure(0) } else { metric });
         measured.or(self.metrics.first().copied())
     }
 
     /// The performance profile of `cells` among themselves, on a metric that is no rate.
     pub fn profile(&self, metric: MetricId, cells: &[usize]) -> Option<Profile> {
         self.data.has_direction(metric).then_some(())?;
-        let values = |&cell: &usize| Values::of(&self.data, &self.data.cells[cell], metric);
+        let values = |&cell: &usize| CellValues::of(&self.data, &self.data.cells[cell], metric);
         let timing = self.data.measure(metric).and_then(Metric::timing);
         let lost_from = timing.map_or(LOST, |timing| PAR2 * timing.limit);
         Profile::of(&cells.iter().map(values).collect::<Vec<_>>(), lost_from)
     }
 
-    /// Whose correction for multiplicity the family has.
+    /// Returns the name of the correction for multiple comparisons that was applied.
     pub fn correction(&self) -> &'static str {
         if self.data.monitor.is_some() { "Bonferroni" } else { "Holm" }
     }
@@ -215,7 +239,7 @@ impl ProblemAnalysis {
         self.family.comparisons[self.range_of_comparisons(metric)].iter()
     }
 
-    /// The comparisons come in the order of their metrics.
+    /// Finds the comparisons on `metric` by bisection, as they are sorted by their metrics.
     pub(super) fn range_of_comparisons(&self, metric: MetricId) -> Range<usize> {
         let (all, place) = (&self.family.comparisons, self.places.get(&metric));
         let start = all.partition_point(|comparison| self.places.get(&comparison.metric) < place);
@@ -228,12 +252,13 @@ impl ProblemAnalysis {
         Some((if found.a == a { found.verdict } else { found.verdict.reversed() }, found))
     }
 
-    /// Cells of which each beats the next and the last beats the first, if there are such.
+    /// Returns a cycle of cells in which each beats the next and the last beats the first, if there
+    /// is one.
     pub fn circle<'a>(&self, result: &'a MetricResult) -> Option<&'a [usize]> {
         let beats = |(&a, &b): (&usize, &usize)| {
             self.verdict(result.metric, a, b).is_some_and(|found| found.0 == Verdict::A)
         };
-        let mut circles = result.standing.circles.iter().map(Vec::as_slice);
-        circles.find(|circle| circle.iter().zip(circle.iter().cycle().skip(1)).all(beats))
+        let mut cycles = result.standing.cycles.iter().map(Vec::as_slice);
+        cycles.find(|circle| circle.iter().zip(circle.iter().cycle().skip(1)).all(beats))
     }
 }

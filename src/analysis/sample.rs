@@ -1,48 +1,36 @@
-//! The independent units behind one cell's metric. With several instances the unit is the
-//! instance, so that repetitions cannot inflate significance.
+//! Turns one cell's trials into the sample that a test sees: one value for each independent *unit*.
+//! With several instances the unit is the instance, so that repetitions cannot inflate
+//! significance.
+//!
+//! A *cell* is one configuration of a solver on one problem. A result is *lost* if its trial
+//! crashed or gave up without a value. A *fixed strategy* is a given solution that is only scored
+//! on random samples, which come in blocks.
 
 use std::ops::Range;
 
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use super::values::{Digest, Values, badness, reports};
+use super::unit::Unit;
+use super::values::{CellValues, RepetitionSummary, badness, reports};
 use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
 use crate::stats::survival::Run;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unit {
-    Trial,
-    Instance,
-    /// A block of the samples that scored a fixed strategy.
-    Block,
-    /// The one value of a deterministic solver on one instance.
-    Constant,
-}
-
-impl Unit {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Trial => "trial",
-            Self::Instance => "instance",
-            Self::Block => "block",
-            Self::Constant => "constant",
-        }
-    }
-}
-
-pub struct Sample {
+/// The values of one cell on one metric, in the metric's own direction.
+pub struct UnitSample {
     pub unit: Unit,
-    /// Units of two samples with the same key belong together. They ascend, and belong to the
-    /// first values; any further values cannot be paired.
+    /// The seeds, instances or block numbers by which units of two samples are paired. They ascend,
+    /// and belong to the first values. Any further values cannot be paired.
     pub keys: Vec<u64>,
     /// A unit whose results are all lost is infinitely bad.
     pub values: Vec<f64>,
-    /// For instances, what each value stands for, and the direction that made it a badness.
-    pub digests: Option<(Vec<Digest>, Direction)>,
+    /// If the units are instances: a summary of the repetitions behind each value, and the metric's
+    /// direction. The summaries are negated where higher is better.
+    pub summaries: Option<(Vec<RepetitionSummary>, Direction)>,
 }
 
-/// A trial as a possibly censored run. A crash, or an answer that counts as no success, would
-/// never have succeeded, so it is not censored where it stopped. `None` if a success has no count.
+/// Returns a trial's evaluations as a possibly censored run, or `None` for a success without a
+/// count. A crash, or an answer that counts as no success, would never have succeeded, so its
+/// effort is infinite and not censored where it stopped.
 pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
     let (status, effort) = (cell.statuses[trial], cell.evaluations[trial]);
     match status {
@@ -57,16 +45,19 @@ pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
     }
 }
 
-impl Sample {
-    /// `unit` is the trial or the instance.
+impl UnitSample {
+    /// Makes the sample of `cell` on `metric`, with either trials or instances as the `unit`.
     pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, unit: Unit) -> Self {
         let direction = problem.direction(metric);
         if unit == Unit::Instance {
-            let values = Values::of(problem, cell, metric);
-            let (keys, digests): (Vec<u64>, Vec<Digest>) =
-                values.by_instance().map(|(key, own)| (u64::from(key), Digest::of(own))).unzip();
-            let values = digests.iter().map(|own| direction.badness(own.mean.value)).collect();
-            return Self { unit, keys, values, digests: Some((digests, direction)) };
+            let values = CellValues::of(problem, cell, metric);
+            let (keys, summaries): (Vec<u64>, Vec<RepetitionSummary>) = values
+                .by_instance()
+                .map(|(key, badnesses)| (u64::from(key), RepetitionSummary::of(badnesses)))
+                .unzip();
+            let values =
+                summaries.iter().map(|summary| direction.badness(summary.mean.value)).collect();
+            return Self { unit, keys, values, summaries: Some((summaries, direction)) };
         }
         let value = |trial| direction.badness(badness(problem, cell, metric, trial));
         match metric {
@@ -77,23 +68,27 @@ impl Sample {
         }
     }
 
-    /// `summary` gives an instance's value from its trials, or NaN.
+    /// Makes a sample of instances. `summary` gives an instance's value from its trials, or NaN to
+    /// leave it out.
     pub fn of_instances(cell: &Cell, mut summary: impl FnMut(Range<usize>) -> f64) -> Self {
         let units =
             cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
         let (keys, values) = units.filter(|unit| !unit.1.is_nan()).unzip();
-        Self { unit: Unit::Instance, keys, values, digests: None }
+        Self { unit: Unit::Instance, keys, values, summaries: None }
     }
 
+    /// Makes a sample of trials, or of a single unit if the values are a known constant.
     pub fn of_trials(cell: &Cell, measure: Option<&Metric>, value: impl Fn(usize) -> f64) -> Self {
         let mut known = (0..cell.trials()).map(&value).filter(|value| !value.is_nan());
         if cell.is_constant(measure, known.clone()) {
             let values = known.next().into_iter().collect();
-            return Self { unit: Unit::Constant, keys: Vec::new(), values, digests: None };
+            return Self { unit: Unit::Constant, keys: Vec::new(), values, summaries: None };
         }
         Self::of_varying_trials(cell, value)
     }
 
+    /// Makes a sample of trials with their seeds as keys. A seed that occurs twice cannot be
+    /// paired.
     fn of_varying_trials(cell: &Cell, value: impl Fn(usize) -> f64) -> Self {
         let units = cell.seeds.iter().enumerate().map(|(trial, &seed)| (seed, value(trial)));
         let mut units: Vec<(u32, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
@@ -112,19 +107,16 @@ impl Sample {
             }
         }
         values.append(&mut unpairable);
-        Self { unit: Unit::Trial, keys, values, digests: None }
+        Self { unit: Unit::Trial, keys, values, summaries: None }
     }
 
-    /// The blocks of samples that scored a fixed strategy on one instance.
+    /// Makes a sample of the blocks that scored a fixed strategy on one instance, if the cell is
+    /// one.
     pub fn of_blocks(cell: &Cell, metric: MetricId) -> Option<Self> {
         let MetricId::Measure(index) = metric else { return None };
         let values = cell.blocks[index].clone();
         let keys = (0..values.len() as u64).collect();
         let usable = !values.is_empty() && cell.is_fixed() && !cell.has_several_instances();
-        usable.then_some(Self { unit: Unit::Block, keys, values, digests: None })
+        usable.then_some(Self { unit: Unit::Block, keys, values, summaries: None })
     }
-}
-
-pub fn finite(values: &[f64]) -> Vec<f64> {
-    values.iter().copied().filter(|value| value.is_finite()).collect()
 }

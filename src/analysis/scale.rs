@@ -1,17 +1,25 @@
-//! How the differences on several instances are combined.
+//! Chooses how the differences between two cells on several instances are combined: as they are, or
+//! as shares, so that instances with large values do not outweigh the others. The setting `scale`
+//! decides, and its default `auto` looks at the data.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *badness* is a value that is negated
+//! where higher is better, so that lower is always better.
 
 use super::dataset::{MetricId, ProblemData};
-use super::values::{Values, entries, instances};
+use super::values::{CellValues, entries, instances};
 use crate::experiment::{ScaleSetting, Settings};
 use crate::model::Metric;
 use crate::model::metric::{Direction, Method};
 
-/// `auto` goes relative where the sizes of the instances differ by this factor.
+/// `auto` chooses the relative scale if the magnitudes of the instances differ by this factor.
 const UNEQUAL: f64 = 10.0;
-/// Accuracies never reach this factor, nor do the evaluations until success by luck alone.
+/// The factor for values that may be accuracies, which never reach it, and for the evaluations
+/// until success, which do not reach it by luck alone.
 const VASTLY_UNEQUAL: f64 = 1_000.0;
 
+/// How a difference on one instance is measured.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:DifferenceScale"]
 pub enum Scale {
     /// A difference counts as it is.
     Absolute,
@@ -23,7 +31,7 @@ pub enum Scale {
 #[derive(Clone, Copy)]
 pub struct ScaleChoice {
     pub scale: Scale,
-    /// Where `auto` chose `relative`: by what factor the instances differ.
+    /// The factor by which the instances differ, if that made `auto` choose the relative scale.
     pub spread: Option<f64>,
 }
 
@@ -35,7 +43,7 @@ impl Scale {
         }
     }
 
-    /// `a` minus `b`. Two infinite values tie.
+    /// Returns `a` minus `b` on this scale. Two equal infinite values tie.
     pub fn difference(self, a: f64, b: f64) -> f64 {
         match self {
             _ if a == b => 0.0,
@@ -54,7 +62,7 @@ impl ScaleChoice {
     pub fn of(
         problem: &ProblemData,
         metric: MetricId,
-        cells: &[Values],
+        cells: &[CellValues],
         settings: &Settings,
     ) -> Self {
         if metric.is_rate() || problem.monitor.is_some() || !problem.has_several_instances() {
@@ -74,10 +82,11 @@ impl ScaleChoice {
         }
     }
 
-    /// The rule sees only each instance's values with all cells pooled. It cannot tell who wins,
-    /// so the tests keep their error rates whichever scale it picks.
-    fn auto(cells: &[Values], metric: MetricId, direction: Direction) -> Self {
-        let badnesses = cells.iter().flat_map(Values::all).filter(|badness| badness.is_finite());
+    /// Chooses the scale for `auto`. It sees only each instance's values with all cells pooled. It
+    /// cannot tell who wins, so the tests keep their error rates whichever scale it picks.
+    fn auto(cells: &[CellValues], metric: MetricId, direction: Direction) -> Self {
+        let badnesses =
+            cells.iter().flat_map(CellValues::all).filter(|badness| badness.is_finite());
         let values = badnesses.map(|&badness| direction.badness(badness));
         let (lowest, highest) =
             (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
@@ -92,16 +101,16 @@ impl ScaleChoice {
     }
 }
 
-/// The size of the largest instance over that of the smallest, without a tenth at each end. An
-/// instance's size is the median magnitude of its values. It is 1 if a tenth of the instances
-/// have values on both sides of zero or at it, where a share of a value says nothing.
-fn spread_of_sizes(cells: &[Values]) -> f64 {
+/// Returns the size of the largest instance over that of the smallest, leaving out a tenth at each
+/// end. An instance's size is the median magnitude of its values. The result is 1 if a tenth of the
+/// instances have values on both sides of zero or at it, where a share of a value says nothing.
+fn spread_of_sizes(cells: &[CellValues]) -> f64 {
     let (mut sizes, mut around_zero, mut pooled) = (Vec::new(), 0, Vec::new());
     for instance in instances(&entries(cells)) {
         let values =
             instance.iter().flat_map(|entry| entry.values).filter(|value| value.is_finite());
         if values.clone().all(|&value| value == 0.0) {
-            // It is a tie on any scale.
+            // An instance with only zeros is a tie on any scale.
         } else if values.clone().all(|&value| value > 0.0)
             || values.clone().all(|&value| value < 0.0)
         {

@@ -1,23 +1,32 @@
-//! The analysis of a run that stopped by a rule. Fixed-sample intervals and tests do not hold
-//! there, so only the rule's own confidence sequences are reported.
+//! The intervals and verdicts of a run that ended by a stopping rule. Those for a fixed sample size
+//! do not hold there, so `ProblemAnalysis::of` takes them from the rule's confidence sequences,
+//! which its [`Monitor`] holds.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test. A *family* is all comparisons on one
+//! problem.
 
-use super::contest::{Comparison, Reading, Rivals, Scheme};
+use super::comparison::Comparison;
 use super::contrast::{Contrast, Levels, Scope, Test};
 use super::correction::Correction;
 use super::dataset::{MetricId, ProblemData};
-use super::effects::means_with_losses;
-use super::family::{Family, MetricResult, by_label};
-use super::monitor::{Monitor, Pair};
-use super::sample::Unit;
-use super::standing::{Evidence, Lead, Seeding};
-use super::summary::Summary;
+use super::family::{ComparisonFamily, by_label};
+use super::metric_result::{MetricResult, means_with_losses};
+use super::monitor::{Monitor, MonitoredPair};
+use super::pairwise::MetricValues;
+use super::ranking::{ClearLead, LeadEvidence, PreliminaryRanking};
+use super::rivals::{Rivals, Scheme};
+use super::summary::CellSummary;
+use super::unit::Unit;
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::stats::Interval;
 use crate::text::plural;
 
+/// Removes the intervals from `summaries`, and gives the `metric` that the rule followed those of
+/// its confidence sequences.
 pub fn replace_intervals(
-    summaries: &mut [Summary],
+    summaries: &mut [CellSummary],
     monitor: &Monitor,
     metric: Option<MetricId>,
     alpha: f64,
@@ -41,14 +50,15 @@ pub fn replace_intervals(
     }
 }
 
-/// `metric` is the one that the rule followed, unless no trial has reported it.
+/// Makes the comparisons and the ranking from the rule's verdicts. `metric` is the one that the
+/// rule followed, or `None` if no trial has reported it.
 pub fn family(
     problem: &ProblemData,
     monitor: &Monitor,
     metric: Option<MetricId>,
     mut rivals: Rivals,
     settings: &Settings,
-) -> Family {
+) -> ComparisonFamily {
     if rivals.scheme == Scheme::BestAgainstRest {
         rivals.scheme = Scheme::AllPairs;
     }
@@ -56,10 +66,15 @@ pub fn family(
     let is_listed = unit == Unit::Trial && problem.has_several_instances();
     let scope = if is_listed { Scope::TheseInstances } else { Scope::SuchInstances };
     let correction = Correction::of_equal_shares(monitor.pairs.len());
-    let mut family =
-        Family { rivals, scope, correction, comparisons: Vec::new(), results: Vec::new() };
+    let mut family = ComparisonFamily {
+        rivals,
+        scope,
+        correction,
+        comparisons: Vec::new(),
+        results: Vec::new(),
+    };
     let Some(metric) = metric else { return family };
-    let comparison = |pair: &Pair| {
+    let comparison = |pair: &MonitoredPair| {
         let has_lost = [pair.a, pair.b].iter().any(|&cell| monitor.has_lost(cell));
         let mut contrast = Contrast { unit, has_lost, ..contrast(pair, metric, settings.alpha) };
         if has_lost {
@@ -77,25 +92,33 @@ pub fn family(
     };
     let mut comparisons: Vec<Comparison> = monitor.pairs.iter().map(comparison).collect();
     let lead = |Comparison { a, b, contrast, verdict, .. }: &Comparison| {
-        let evidence = Evidence::Test { p: contrast.p };
+        let evidence = LeadEvidence::Test { p: contrast.p };
         match verdict {
-            Verdict::A => Some(Lead { ahead: *a, behind: *b, evidence }),
-            Verdict::B => Some(Lead { ahead: *b, behind: *a, evidence }),
+            Verdict::A => Some(ClearLead { ahead: *a, behind: *b, evidence }),
+            Verdict::B => Some(ClearLead { ahead: *b, behind: *a, evidence }),
             _ => None,
         }
     };
-    let reading = Reading::of(problem, metric, settings);
-    let seeding = Seeding::new(&reading.cells, reading.basis, || by_label(problem));
-    let standing = seeding.standing(comparisons.iter().filter_map(lead));
+    let metric_values = MetricValues::of(problem, metric, settings);
+    let preliminary =
+        PreliminaryRanking::new(&metric_values.cells, metric_values.basis, || by_label(problem));
+    let ranked = preliminary.ranking(comparisons.iter().filter_map(lead));
     if !problem.has_direction(metric) {
         comparisons.iter_mut().for_each(|pair| pair.verdict = pair.verdict.without_direction());
     }
-    let (scale, charged_means) = (reading.scale, means_with_losses(problem, &reading));
-    family.results.push(MetricResult { metric, scale, standing, ratios: None, charged_means });
-    Family { comparisons, ..family }
+    let (scale, charged_means) = (metric_values.scale, means_with_losses(problem, &metric_values));
+    family.results.push(MetricResult {
+        metric,
+        scale,
+        standing: ranked,
+        ratios: None,
+        charged_means,
+    });
+    ComparisonFamily { comparisons, ..family }
 }
 
-fn contrast(pair: &Pair, metric: MetricId, alpha: f64) -> Contrast {
+/// Makes the contrast of a pair from the confidence sequence of its differences.
+fn contrast(pair: &MonitoredPair, metric: MetricId, alpha: f64) -> Contrast {
     let sequence = &pair.differences;
     let test = if metric == MetricId::Success { Test::BettingSequence } else { Test::TSequence };
     let levels = Levels { alpha, equivalence_alpha: None };

@@ -1,9 +1,16 @@
-//! What one cell's trials show, on their own.
+//! Summarises one cell's trials without regard to other cells: success rate, expected running time
+//! (ERT), and the mean and quantiles of each measure. `intervals` may widen the intervals later.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *measure* is a metric that trials
+//! report as a number. A *unit* is one independent observation: a trial, or an instance if there
+//! are several. A result is *lost* if its trial crashed or gave up without a value.
 
 use std::ops::Range;
 
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::sample::{Sample, Unit, finite};
+use super::lists::finite;
+use super::sample::UnitSample;
+use super::unit::Unit;
 use super::values::{LOST, badness};
 use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
@@ -12,16 +19,17 @@ use crate::stats::mean::{Mean, average, deviation, interquartile_mean, quantile,
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Estimate, ert};
 
-/// PAR10 charges a run without success this many budgets.
+/// PAR10, the penalised average runtime, charges a trial without success this many budgets.
 const PENALTY: f64 = 10.0;
 
-/// The trials that have a value, and the instances on which some trial has.
+/// The number of trials that have a value, and of instances on which some trial has one.
 #[derive(Clone, Copy)]
 pub struct Coverage {
     pub trials: usize,
     pub instances: usize,
 }
 
+/// The distribution of one measure in one cell.
 #[derive(Clone)]
 pub struct Spread {
     pub coverage: Coverage,
@@ -34,32 +42,36 @@ pub struct Spread {
     pub interquartile_mean: f64,
 }
 
-pub struct Summary {
+/// The estimates of one cell.
+pub struct CellSummary {
     pub unit: Unit,
     pub success: Estimate,
+    /// The evaluations of all trials, divided by the number of successes.
     pub ert: Estimate,
     pub par10: f64,
     /// The share of failed trials.
     failed: Estimate,
+    /// The number of all trials and instances of the cell.
     whole: Coverage,
-    /// Of all trials, successful or not.
+    /// The evaluations of all trials, successful or not.
     pub evaluations: Spread,
+    /// One for each measure of the problem.
     pub measures: Vec<Spread>,
 }
 
-impl Summary {
+impl CellSummary {
     pub fn of(problem: &ProblemData, cell: &Cell, alpha: f64) -> Self {
         let outcomes = cell.statuses.iter().map(|&status| f64::from(status as u8));
         let unit = match cell.has_several_instances() {
             true => Unit::Instance,
-            false if Sample::of_blocks(cell, MetricId::Measure(0)).is_some() => Unit::Block,
+            false if UnitSample::of_blocks(cell, MetricId::Measure(0)).is_some() => Unit::Block,
             false if !problem.measures[0].is_sampled && cell.is_constant(None, outcomes) => {
                 Unit::Constant
             }
             false => Unit::Trial,
         };
         let measure = |(index, values): (usize, &Vec<f64>)| {
-            let blocks = Sample::of_blocks(cell, MetricId::Measure(index));
+            let blocks = UnitSample::of_blocks(cell, MetricId::Measure(index));
             let (measure, metric) = (&problem.measures[index], MetricId::Measure(index));
             let is_lost = |&trial: &usize| {
                 values[trial].is_nan() && badness(problem, cell, metric, trial) == LOST
@@ -105,7 +117,7 @@ impl Summary {
         }
     }
 
-    /// How much of the cell stands behind its estimate of `metric`.
+    /// Returns how many trials and instances the estimate of `metric` rests on.
     pub fn coverage(&self, metric: MetricId) -> Coverage {
         match metric {
             MetricId::Success | MetricId::Effort | MetricId::Failed => self.whole,
@@ -115,7 +127,7 @@ impl Summary {
     }
 }
 
-/// The share of trials whose status `counts`.
+/// Estimates the share of trials whose status `counts`.
 fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: Unit, alpha: f64) -> Estimate {
     let hits = |statuses: &[Status]| statuses.iter().filter(|&&status| counts(status)).count();
     let count = Count { hits: hits(&cell.statuses) as u64, total: cell.trials() as u64 };
@@ -129,7 +141,7 @@ fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: Unit, alpha: f64) ->
         hits(&cell.statuses[trials.clone()]) as f64 / trials.len() as f64
     };
     let rates: Vec<f64> = cell.by_instance().map(rate_of).collect();
-    // One outcome an instance is Wilson's own case.
+    // If each instance has a single outcome, the instances are binomial and Wilson's interval fits.
     let interval = match rates.iter().all(|&rate| rate == 0.0 || rate == 1.0) {
         true => Count { hits: rates.iter().sum::<f64>() as u64, total: rates.len() as u64 }
             .wilson(alpha),
@@ -149,8 +161,9 @@ impl Effort {
     const NONE: Self = Self { ert: Estimate::NONE, par10: f64::NAN };
 }
 
-/// For each trial, what it has spent and gained, and its budget. A trial without a count, such as a
-/// crash, is charged the budget; where that is not known, the cell's largest count stands in for it.
+/// Returns a function that gives a trial's evaluations and success, and its budget. A trial without
+/// a count, such as a crash, is charged the budget. If the budget is not known, the cell's largest
+/// count stands in for it.
 fn yields(cell: &Cell) -> impl Fn(usize) -> (Yield, f64) {
     let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
@@ -188,12 +201,14 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
     Effort { ert, par10 }
 }
 
-/// `blocks` replace the trials as the source of the interval. `lost` of the NaNs are lost results.
+/// Summarises `values`, which has one for each trial of `cell`. `lost` of its NaNs are lost
+/// results. If `blocks` of the samples that scored a fixed solution are given, the interval comes
+/// from them and not from the trials.
 pub fn spread(
     cell: &Cell,
     measure: Option<&Metric>,
     values: &[f64],
-    blocks: Option<Sample>,
+    blocks: Option<UnitSample>,
     lost: usize,
     alpha: f64,
 ) -> Spread {
@@ -201,12 +216,12 @@ pub fn spread(
     let of =
         |units: &[f64]| Estimate { value: average(units), interval: skewed_interval(units, alpha) };
     let mean = match blocks {
-        Some(Sample { values, .. }) => {
+        Some(UnitSample { values, .. }) => {
             let value = average(&known);
             Estimate { value, interval: Mean { value, ..Mean::of(&values) }.interval(alpha) }
         }
         _ if cell.has_several_instances() => {
-            of(&Sample::of_instances(cell, |trials| average(&finite(&values[trials]))).values)
+            of(&UnitSample::of_instances(cell, |trials| average(&finite(&values[trials]))).values)
         }
         _ if cell.is_constant(measure, known.iter().copied()) => Estimate::exact(average(&known)),
         _ => of(&known),

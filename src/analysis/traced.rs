@@ -1,17 +1,21 @@
-//! The part of a stored trace that the figures may use.
+//! Decides which points of a stored trace the analysis may use. A *trace* lists a trial's
+//! evaluations and cost at each improvement. A *series* is the trials of one solver configuration
+//! on one instance.
 //!
-//! A program's trace is stored as it was reported. It is judged here, on reading, so that the same
-//! rules hold for trials that were stored before them.
+//! A program's trace is stored as it was reported. A point of it is *backed* if the answer that
+//! trialgrid has checked is at least as good, and only backed points count. This is judged on
+//! reading, so that the same rules hold for trials that were stored before the rules existed.
 
 use crate::experiment::Series;
 use crate::model::metric::Direction;
 use crate::model::{Outcome, Problem, Value, is_beyond};
 use crate::problems::external::External;
 
+/// A view of one trial's trace.
 pub struct Traced<'a> {
     outcome: &'a Outcome,
     direction: Direction,
-    /// The trace is a program's word, and the trial's cost was worked out by trialgrid.
+    /// Whether a program reported the trace, while trialgrid worked out the trial's cost itself.
     needs_backing: bool,
     /// False if the points have no counts of evaluations, and are only numbered.
     pub is_counted: bool,
@@ -25,7 +29,8 @@ pub fn checks_solutions(series: Series<'_>) -> bool {
 impl<'a> Traced<'a> {
     pub fn of(series: Series<'_>, outcome: &'a Outcome) -> Self {
         let is_program = series.solver.traits.is_external();
-        // `o` lines never have counts, though earlier releases stored no sign of that.
+        // The `o` lines of a DIMACS solver never have counts, though earlier releases stored no
+        // sign of that.
         let speaks_dimacs = || series.solver.params.get("protocol") == Some(&Value::from("dimacs"));
         let is_numbered = is_program
             && !outcome.trace.is_empty()
@@ -50,18 +55,19 @@ impl<'a> Traced<'a> {
         self.needs_backing && self.outcome.trace.iter().any(|point| !self.is_backed(point.1))
     }
 
-    /// The place in the stored trace and the cost of each point that counts.
+    /// Lists the index in the stored trace and the cost of each backed point.
     pub fn costs(&self) -> impl Iterator<Item = (usize, f64)> {
         let costs = self.outcome.trace.iter().map(|point| point.1);
         costs.enumerate().filter(|&(_, cost)| self.is_backed(cost))
     }
 
-    /// The evaluations at the point in this `place`, if they are known.
+    /// Returns the evaluations at the point with the index `place`, if they are known.
     pub fn evaluations_at(&self, place: usize) -> Option<u64> {
         self.is_counted.then(|| self.outcome.trace[place].0)
     }
 
-    /// The evaluations and the cost of each point that counts; none if the trace has no counts.
+    /// Lists the evaluations and the cost of each backed point. It is empty if the trace has no
+    /// counts.
     pub fn by_evaluations(&self) -> impl Iterator<Item = (u64, f64)> {
         self.costs().filter_map(|(place, cost)| Some((self.evaluations_at(place)?, cost)))
     }

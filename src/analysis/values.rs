@@ -1,4 +1,9 @@
-//! A cell's values of one metric: what both its tests and its standing go by.
+//! A cell's values of one metric, from which both its tests and its rank are made. A *cell* is one
+//! configuration of a solver on one problem.
+//!
+//! The values are kept as *badnesses*: they are negated where higher is better, so that lower is
+//! always better. A result is *lost* if its trial crashed or gave up without a value. It counts as
+//! infinitely bad, whereas a value that is merely unknown is NaN and is left out.
 
 use super::dataset::{Cell, MetricId, ProblemData};
 use crate::model::Status;
@@ -10,15 +15,16 @@ use crate::stats::{Estimate, Interval};
 /// The badness of a *lost* result: a trial that crashed or gave up without a value.
 pub const LOST: f64 = f64::INFINITY;
 
-/// Stands in a column of values where a file of results says NaN. It is a NaN like that of a missing
-/// value, so that means leave it out, but its bits mark it as a lost result.
+/// The value that the importer stores where a file of results says NaN. It is a NaN like that of a
+/// missing value, so that means leave it out, but its bits mark it as a lost result.
 pub const WRITTEN_NAN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
 
 pub fn is_written_nan(value: f64) -> bool {
     value.to_bits() == WRITTEN_NAN.to_bits()
 }
 
-/// A trial's value of a metric, turned so that lower is better. NaN if it is simply not known.
+/// Returns a trial's value of a metric, turned so that lower is better. It is [`LOST`] for a lost
+/// result, and NaN if the value is simply not known.
 #[inline]
 pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
     let status = cell.statuses[trial];
@@ -36,8 +42,8 @@ pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usiz
     problem.direction(metric).badness(value)
 }
 
-/// False for a solver that gives results, but never this metric. It cannot lose on it, however its
-/// trials end.
+/// Returns false for a cell that gives results, but never this metric. Such a cell cannot lose on
+/// the metric, however its trials end.
 pub fn reports(cell: &Cell, metric: MetricId) -> bool {
     let column = match metric {
         MetricId::Success | MetricId::Failed | MetricId::Effort => return true,
@@ -52,24 +58,32 @@ pub fn reports(cell: &Cell, metric: MetricId) -> bool {
     has_values(column) || column.iter().copied().any(is_written_nan) || !gives_results()
 }
 
+impl ProblemData {
+    /// Whether at least two cells report `metric`, so that there is something to compare.
+    #[deprecated = "rename:has_several_reporters"]
+    pub fn is_contested(&self, metric: MetricId) -> bool {
+        self.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
+    }
+}
+
 /// The known badnesses of a cell, ascending within each instance, so that nothing computed from
 /// them depends on the order of the trials.
 #[derive(Default)]
-pub struct Values {
-    /// Each instance that has any, and where its values end.
+pub struct CellValues {
+    /// Each instance that has values, and the index in `sorted` at which they end.
     instances: Vec<(u32, usize)>,
     sorted: Vec<f64>,
 }
 
 /// One cell's values on one instance.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct InstanceValues<'a> {
     pub instance: u32,
     pub cell: usize,
     pub values: &'a [f64],
 }
 
-impl Values {
+impl CellValues {
     pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId) -> Self {
         match reports(cell, metric) {
             true => Self::from_trials(cell, |trial| badness(problem, cell, metric, trial)),
@@ -77,6 +91,7 @@ impl Values {
         }
     }
 
+    /// Collects the values that the function `badness` gives for the trials of `cell`.
     pub fn from_trials(cell: &Cell, badness: impl Fn(usize) -> f64) -> Self {
         let mut values = Self { instances: Vec::new(), sorted: Vec::with_capacity(cell.trials()) };
         for (instance, trials) in cell.by_instance() {
@@ -109,17 +124,18 @@ impl Values {
         })
     }
 
-    /// How much more often this cell is the worse of the two, on each instance that both have.
+    /// Measures, on each instance that both have, how much more often a trial of this cell is worse
+    /// than one of `other` than better (Cliff's delta).
     pub fn dominance(&self, other: &Self) -> Strata {
-        self.shared_with(other).map(|(own, others)| Dominance::of(own, others)).collect()
+        self.shared_with(other).map(|(ours, others)| Dominance::of(ours, others)).collect()
     }
 
-    /// The probability of improvement (Agarwal and others, 2021): the chance that a trial of this
-    /// cell is better than one of the other on the same instance. A tie counts half.
+    /// Estimates the probability of improvement (Agarwal and others, 2021): the chance that a trial
+    /// of this cell is better than one of the other on the same instance. A tie counts half.
     pub fn improvement_over(&self, other: &Self, alpha: f64) -> Estimate {
         let mut shared = self.shared_with(other);
         let delta = match (shared.next(), shared.next()) {
-            (Some((own, others)), None) => dominance(own, others, alpha),
+            (Some((ours, others)), None) => dominance(ours, others, alpha),
             _ => {
                 let mean = self.dominance(other).mean();
                 let has_spread = mean.error > 0.0;
@@ -133,27 +149,30 @@ impl Values {
         Estimate { value: chance(delta.value), interval }
     }
 
-    /// Whether the results that are not lost have the better mean, on the instances where both
-    /// have some.
+    /// Whether this cell has the better mean when lost results are left out, on the instances where
+    /// both have other results.
     pub fn survivors_beat(&self, other: &Self) -> bool {
-        let gap = |(own, others)| Digest::of(own).mean.value - Digest::of(others).mean.value;
+        let gap = |(ours, others)| {
+            RepetitionSummary::of(ours).mean.value - RepetitionSummary::of(others).mean.value
+        };
         self.shared_with(other).map(gap).filter(|gap| gap.is_finite()).sum::<f64>() < 0.0
     }
 
+    /// Lists the values of the two cells on each instance that both have.
     fn shared_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a [f64], &'a [f64])> {
         let mut others = other.by_instance().peekable();
-        self.by_instance().filter_map(move |(instance, own)| {
+        self.by_instance().filter_map(move |(instance, ours)| {
             while others.next_if(|other| other.0 < instance).is_some() {}
-            Some((own, others.next_if(|other| other.0 == instance)?.1))
+            Some((ours, others.next_if(|other| other.0 == instance)?.1))
         })
     }
 }
 
-/// The values of several cells, in the order of the instances.
-pub fn entries(cells: &[Values]) -> Vec<Entry<'_>> {
+/// Lists the values of all `cells` on each of their instances, sorted by instance.
+pub fn entries(cells: &[CellValues]) -> Vec<InstanceValues<'_>> {
     let mut entries = Vec::new();
-    for (cell, own) in cells.iter().enumerate() {
-        entries.extend(own.by_instance().map(|(instance, values)| Entry {
+    for (cell, cell_values) in cells.iter().enumerate() {
+        entries.extend(cell_values.by_instance().map(|(instance, values)| InstanceValues {
             instance,
             cell,
             values,
@@ -163,25 +182,26 @@ pub fn entries(cells: &[Values]) -> Vec<Entry<'_>> {
     entries
 }
 
-/// Splits [`entries`] into those of each instance.
+/// Splits the result of [`entries`] into one slice for each instance.
 pub fn instances<'a, 'v>(
-    entries: &'a [Entry<'v>],
-) -> impl Iterator<Item = &'a [Entry<'v>]> + Clone {
+    entries: &'a [InstanceValues<'v>],
+) -> impl Iterator<Item = &'a [InstanceValues<'v>]> + Clone {
     entries.chunk_by(|a, b| a.instance == b.instance)
 }
 
-/// The repetitions of one cell on one instance, in short.
+/// A summary of the repetitions of one cell on one instance.
 #[derive(Clone, Copy)]
-pub struct Digest {
+pub struct RepetitionSummary {
     pub trials: usize,
     pub lost: usize,
-    /// Of the results that are not lost; [`LOST`] if all are.
+    /// The mean of the results that are not lost, or [`LOST`] if all are.
     pub mean: Rounded,
     best: f64,
     worst: f64,
 }
 
-impl Digest {
+impl RepetitionSummary {
+    /// Summarises badnesses in ascending order, of which there must be at least one.
     pub fn of(sorted: &[f64]) -> Self {
         let kept = &sorted[..sorted.partition_point(|&badness| badness < LOST)];
         let mean = match kept {
@@ -196,11 +216,13 @@ impl Digest {
         self.lost as f64 / self.trials as f64
     }
 
-    /// The mean with a charge for each lost result, for a comparison with `other`. A lost result
-    /// lies as far beyond the worst result of the two as that lies beyond the best, so a rare
-    /// crash costs little. Losing half the results, and more than the other, loses the instance.
+    /// Returns the mean with a penalty for each lost result, for a comparison with `other`. A lost
+    /// result counts as lying as far beyond the worst result of the two as that lies beyond the
+    /// best, so a rare crash costs little. A cell that loses at least half of its results, and more
+    /// than the other, gets [`LOST`].
     pub fn charged(&self, other: &Self) -> Rounded {
-        // With unequal repetitions, the fewer would lose half far more often by chance.
+        // This needs equal repetitions, or the cell with fewer would lose half far more often by
+        // chance.
         if self.trials == other.trials && 2 * self.lost >= self.trials && self.lost > other.lost {
             return Rounded::of(LOST);
         }
@@ -217,7 +239,7 @@ impl Digest {
     }
 }
 
-/// The badness that lies as far beyond the `worst` as that lies beyond the `best`.
+/// Returns the badness that lies as far beyond the `worst` as that lies beyond the `best`.
 pub fn beyond_worst(best: f64, worst: f64) -> f64 {
     // Where all results are alike, any step will do that grows with their unit.
     let step = match tied(best, worst) {

@@ -1,17 +1,23 @@
-//! What a comparison of a with b concludes.
+//! The outcome of comparing two solver configurations, `a` and `b`, on one metric. `correction`
+//! derives it from the adjusted p-value, and the result files write it by [`Verdict::name`].
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
-    /// a is the better.
+    /// `a` is shown to be better.
     A,
+    /// `b` is shown to be better.
     B,
-    /// a is usually the better, but not on average.
+    /// `a` is better in most trials, but not on average.
     SplitA,
+    /// `b` is better in most trials, but not on average.
     SplitB,
-    /// a has the higher values of a metric without a direction.
+    /// `a` has the higher values of a metric for which nothing says what is better.
     Higher,
+    /// `a` has the lower values of such a metric.
     Lower,
+    /// The difference is shown to lie within the margin that the user has set.
     Equivalent,
+    /// The data show neither a difference nor equivalence.
     Undecided,
 }
 
@@ -28,6 +34,7 @@ impl Verdict {
         }
     }
 
+    /// Returns the verdict with `a` and `b` swapped.
     pub fn reversed(self) -> Self {
         match self {
             Self::A => Self::B,
@@ -40,7 +47,8 @@ impl Verdict {
         }
     }
 
-    /// What is left of it where lower values were only taken to be better for the sake of an order.
+    /// Turns "better" into "lower" or "higher", for a metric on which lower values were only taken
+    /// to be better so that there is an order.
     pub fn without_direction(self) -> Self {
         match self {
             Self::A => Self::Lower,

@@ -1,77 +1,89 @@
-//! Who wins among some cells on one metric. It takes a verdict against every rival.
+//! Decides who wins within a group of cells on one metric. A winner needs the verdict "better"
+//! against every rival in the group. Every sentence of the report about a winner is made from this,
+//! whether it stands in the conclusion or below a table, so that they cannot disagree.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. The *leader* is the cell that is ranked first, which need not be a winner.
 
 use std::collections::{HashMap, HashSet};
 
-use super::contest::Comparison;
+use super::comparison::Comparison;
 use super::contrast::Test;
 use super::dataset::MetricId;
 use super::problem::ProblemAnalysis;
-use super::values::Values;
+use super::values::CellValues;
 use super::verdict::Verdict;
 use crate::stats::rounding::tied;
 
+/// Whether the leader of a group wins, and which rivals are in its way.
+#[deprecated = "rename:WinnerResult"]
 pub struct Winner {
-    /// The cell that stands first.
+    /// The cell that is ranked first.
     pub leader: usize,
-    /// The others that it is not shown to beat, in their order.
+    /// The rivals that the leader is not shown to beat, the best first.
     pub unbeaten: Vec<usize>,
     pub decision: Decision,
-    /// The largest adjusted p-value of its comparisons with those that it beats.
+    /// The largest adjusted p-value of the leader's comparisons with the rivals that it beats.
     pub p_adjusted: f64,
 }
 
-/// What a cell's prospects are among its rivals.
+/// How one cell fares against its rivals.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:CellProspect"]
 pub struct Prospect {
-    /// It beats every one of them.
+    /// Whether it beats every rival.
     pub wins: bool,
-    /// None of them beats it.
+    /// Whether no rival beats it.
     pub could_be_best: bool,
 }
 
+/// Whether a group has a winner, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[deprecated = "rename:WinnerDecision"]
 pub enum Decision {
     /// There is no rival.
     Alone,
     /// Nothing says which values of the metric are better.
     NoDirection,
-    /// Nobody has succeeded, or has a value at all.
+    /// No cell has a success, or a value at all.
     Hopeless,
     /// The leader beats every rival.
     Cell,
-    /// It beats every cell of the other solvers, but not all of its own.
+    /// The leader beats every cell of the other solvers, but not all cells of its own solver.
     Solver,
-    /// The unbeaten have the leader's very result in every trial.
+    /// The unbeaten rivals have the leader's very result in every trial.
     Same,
-    /// They are shown to lie within the margin of it.
+    /// The unbeaten rivals are shown to lie within the margin of the leader.
     Equivalent,
-    /// With one of them, ranks favour one side and means the other.
+    /// Against some unbeaten rival, ranks favour one side and means the other.
     Split,
-    /// It was not compared with any of them, as with a baseline, or where they lack the metric.
+    /// The leader was not tested against any unbeaten rival, as with a baseline, or where they lack
+    /// the metric.
     Untested,
+    /// The trials cannot tell the leader from some rival.
     Undecided,
 }
 
 impl ProblemAnalysis {
-    /// `field` has at least one cell, and `metric` is compared.
-    pub fn winner(&self, metric: MetricId, field: &[usize]) -> Winner {
-        let field = self.in_order(metric, field);
-        let (leader, rivals) = (field[0], &field[1..]);
+    /// Decides who wins in `group`, which has at least one cell. `metric` must be a compared one.
+    pub fn winner(&self, metric: MetricId, group: &[usize]) -> Winner {
+        let group = self.in_order(metric, group);
+        let (leader, rivals) = (group[0], &group[1..]);
         let verdicts = self.verdicts_of(metric, leader);
         let is_unbeaten = |rival: &usize| verdicts.get(rival) != Some(&Verdict::A);
         let unbeaten: Vec<usize> = rivals.iter().copied().filter(is_unbeaten).collect();
         let cells = &self.data.cells;
-        let is_kin = |&rival: &usize| cells[rival].solver == cells[leader].solver;
+        let has_same_solver = |&rival: &usize| cells[rival].solver == cells[leader].solver;
         let is_equivalent = |rival: &usize| verdicts.get(rival) == Some(&Verdict::Equivalent);
         let decision = if rivals.is_empty() {
             Decision::Alone
         } else if !self.data.has_direction(metric) {
             Decision::NoDirection
-        } else if self.is_hopeless(metric, &field) {
+        } else if self.is_hopeless(metric, &group) {
             Decision::Hopeless
         } else if unbeaten.is_empty() {
             Decision::Cell
-        } else if unbeaten.iter().all(is_kin) && !rivals.iter().all(is_kin) {
+        } else if unbeaten.iter().all(has_same_solver) && !rivals.iter().all(has_same_solver) {
             Decision::Solver
         } else if self.have_same_results(metric, leader, &unbeaten) {
             Decision::Same
@@ -84,9 +96,9 @@ impl ProblemAnalysis {
         } else {
             Decision::Undecided
         };
-        let in_field: HashSet<&usize> = rivals.iter().collect();
+        let in_group: HashSet<&usize> = rivals.iter().collect();
         let is_victory = |comparison: &&Comparison| {
-            let rival = comparison.rival_of(leader).filter(|rival| in_field.contains(rival));
+            let rival = comparison.rival_of(leader).filter(|rival| in_group.contains(rival));
             rival.is_some_and(|rival| verdicts.get(&rival) == Some(&Verdict::A))
         };
         let victories = self.comparisons(metric).filter(is_victory);
@@ -94,11 +106,11 @@ impl ProblemAnalysis {
         Winner { leader, unbeaten, decision, p_adjusted }
     }
 
-    /// The cells of `field` that none of the others there beats, in their order.
-    pub fn could_be_best(&self, metric: MetricId, field: &[usize]) -> Vec<usize> {
-        let in_field: HashSet<&usize> = field.iter().collect();
+    /// Returns the cells of `group` that no other cell of it beats, the best first.
+    pub fn could_be_best(&self, metric: MetricId, group: &[usize]) -> Vec<usize> {
+        let in_group: HashSet<&usize> = group.iter().collect();
         let is_inside =
-            |pair: &&Comparison| in_field.contains(&pair.a) && in_field.contains(&pair.b);
+            |pair: &&Comparison| in_group.contains(&pair.a) && in_group.contains(&pair.b);
         let loser = |pair: &Comparison| match pair.verdict {
             Verdict::A => Some(pair.b),
             Verdict::B => Some(pair.a),
@@ -106,9 +118,9 @@ impl ProblemAnalysis {
         };
         let beaten: HashSet<usize> =
             self.comparisons(metric).filter(is_inside).filter_map(loser).collect();
-        // Where verdicts form a circle, even the first cell is beaten by one.
+        // The first cell always counts, though it is beaten where verdicts form a cycle.
         let is_open = |&(place, cell): &(usize, usize)| place == 0 || !beaten.contains(&cell);
-        self.in_order(metric, field)
+        self.in_order(metric, group)
             .into_iter()
             .enumerate()
             .filter(is_open)
@@ -116,14 +128,14 @@ impl ProblemAnalysis {
             .collect()
     }
 
-    /// One for each cell, among those with its budget, or among all if it has none.
+    /// Returns how each cell fares among the cells with its budget, or among all if it has none.
     pub fn prospects(&self, metric: MetricId) -> Vec<Prospect> {
         let open = Prospect { wins: false, could_be_best: false };
         let mut prospects = vec![open; self.data.cells.len()];
-        for field in self.family.rivals.fields.iter().rev() {
-            let Winner { leader, decision, .. } = self.winner(metric, field);
-            field.iter().for_each(|&cell| prospects[cell] = open);
-            for cell in self.could_be_best(metric, field) {
+        for group in self.family.rivals.groups.iter().rev() {
+            let Winner { leader, decision, .. } = self.winner(metric, group);
+            group.iter().for_each(|&cell| prospects[cell] = open);
+            for cell in self.could_be_best(metric, group) {
                 let wins = cell == leader && decision == Decision::Cell;
                 prospects[cell] = Prospect { wins, could_be_best: true };
             }
@@ -131,7 +143,7 @@ impl ProblemAnalysis {
         prospects
     }
 
-    /// The verdict on `subject` against each cell that it was compared with.
+    /// Returns the verdict on `subject` against each cell that it was tested against.
     pub fn verdicts_of(&self, metric: MetricId, subject: usize) -> HashMap<usize, Verdict> {
         let mut verdicts = HashMap::new();
         for comparison in self.comparisons(metric).filter(|pair| pair.contrast.test != Test::None) {
@@ -144,9 +156,10 @@ impl ProblemAnalysis {
         verdicts
     }
 
-    fn is_hopeless(&self, metric: MetricId, field: &[usize]) -> bool {
+    /// Whether no cell of `group` has a success or a value on `metric`.
+    fn is_hopeless(&self, metric: MetricId, group: &[usize]) -> bool {
         let is_anytime = self.data.measure(metric).is_some_and(|measure| measure.is_anytime());
-        field.iter().all(|&place| {
+        group.iter().all(|&place| {
             let (cell, value) =
                 (&self.data.cells[place], self.summaries[place].estimate(metric).value);
             match (metric, self.time(metric)) {
@@ -157,19 +170,20 @@ impl ProblemAnalysis {
         })
     }
 
+    /// Whether `leader` has one constant result on each instance, and all `others` have the same.
     fn have_same_results(&self, metric: MetricId, leader: usize, others: &[usize]) -> bool {
         let cells = &self.data.cells;
-        let own = Values::of(&self.data, &cells[leader], metric);
+        let of_leader = CellValues::of(&self.data, &cells[leader], metric);
         let is_constant = |values: &[f64]| values.iter().all(|&value| tied(value, values[0]));
         // Equal counts of successes, say, are a matter of luck, and no tie.
-        if !own.by_instance().all(|(_, values)| is_constant(values)) {
+        if !of_leader.by_instance().all(|(_, values)| is_constant(values)) {
             return false;
         }
         others.iter().all(|&other| {
-            let theirs = Values::of(&self.data, &cells[other], metric);
+            let theirs = CellValues::of(&self.data, &cells[other], metric);
             cells[other].instances == cells[leader].instances
-                && own.all().len() == theirs.all().len()
-                && own.all().iter().zip(theirs.all()).all(|(&a, &b)| a == b || tied(a, b))
+                && of_leader.all().len() == theirs.all().len()
+                && of_leader.all().iter().zip(theirs.all()).all(|(&a, &b)| a == b || tied(a, b))
         })
     }
 }

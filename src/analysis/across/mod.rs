@@ -1,76 +1,91 @@
-//! Solvers across problems. A solver's rank on a problem is its place in that problem's standing.
+//! Ranks the solvers across problems, and tests their differences. `analyse` calls [`rankings`]
+//! with the analysed problems. A solver's rank on a problem is its place in that problem's own
+//! ranking. A *solver* here is one configuration, which is matched between problems by its label.
+//!
+//! - `table` collects the rank of each solver on each problem.
+//! - `solver_pair` compares two solvers over the problems that both have.
+//! - `pair_tests` chooses the test, and corrects for the number of pairs.
+//! - `instances` ranks over the instances instead, where there is only one problem.
 
-mod duel;
 mod instances;
-mod pairs;
+mod pair_tests;
+mod solver_pair;
 mod table;
 
 use std::collections::BTreeSet;
 
 pub use instances::on_instances;
-pub use pairs::{PairTest, RankPair};
+pub use pair_tests::{PairTest, RankPair};
 
-use self::pairs::{Judge, sweep_decides};
+use self::pair_tests::{PairTester, sweep_decides};
 use self::table::{ProblemRanks, RankTable};
-use super::contest::{ALL_PAIRS_CELLS, CHALLENGES, Scheme};
 use super::dataset::MetricId;
-use super::effects::group_by;
+use super::lists::group_by;
+use super::pairwise::MOST_ROUNDS;
 use super::problem::ProblemAnalysis;
-use super::standing::{Basis, Evidence, Lead, Seeding, Standing, mean_ranks};
+use super::ranking::{Basis, CellRanking, ClearLead, LeadEvidence, PreliminaryRanking, mean_ranks};
+use super::rivals::{ALL_PAIRS_CELLS, Scheme};
 use super::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::sorting::StableSort;
 
-/// A solver's missing problems are named up to this many.
+/// At most this many of the problems that a solver lacks are named.
 const MISSING_NAMED: usize = 20;
 
+/// The solvers ranked over all problems on one metric.
+#[deprecated = "rename:OverallRanking"]
 pub struct Ranking {
     pub metric: String,
+    /// Whether the metric is a measured time, which differs from run to run.
     pub is_timed: bool,
-    /// Without one, the lowest values have the first rank.
+    /// Whether it is known which values are better. If not, the lowest have the first rank.
     pub has_direction: bool,
     pub problems: usize,
-    /// As they stand, the best first. Everything else here refers to them by these places.
+    /// The solvers, the best first. The other fields refer to them by their indices here.
     pub solvers: Vec<RankedSolver>,
     pub baseline: Option<usize>,
-    /// Friedman's statistic and p-value, of the part of the table without gaps, or NaN; and the
-    /// p-value guarded for few problems and adjusted for the number of metrics.
+    /// Friedman's statistic, of the part of the table without missing entries, or NaN.
     pub statistic: f64,
+    /// The p-value of Friedman's test.
     pub p: f64,
+    /// That p-value, raised for few problems and adjusted for the number of metrics.
     pub p_adjusted: f64,
-    /// Nemenyi's, for the same part.
+    /// Nemenyi's critical difference of mean ranks, for the same part of the table.
     pub critical_difference: f64,
     pub test: PairTest,
-    /// In each, `a` stands above `b`.
+    /// The pairs that were tested. In each, `a` is ranked above `b`.
     pub pairs: Vec<RankPair>,
-    /// Solvers of which each beats the next, and the last the first.
+    /// A cycle of solvers in which each beats the next, and the last beats the first.
     pub circle: Option<Vec<usize>>,
 }
 
 pub struct RankedSolver {
     pub label: String,
     pub mean_rank: f64,
+    /// The number of problems on which the solver has a value.
     pub problems: usize,
-    /// The first of the problems on which it has no value.
+    /// The labels of the first few problems on which it has none.
     pub missing: Vec<String>,
 }
 
 impl Ranking {
-    /// Whether it is over the instances of one problem, which then stand where problems do.
+    /// Whether the ranking is over the instances of one problem, which then take the place of
+    /// problems.
     pub fn is_on_instances(&self) -> bool {
         self.test == PairTest::OfProblem
     }
 
-    /// The solver that all others were compared with, unless all pairs were compared.
+    /// Returns the solver that all others were compared with, unless all pairs were compared.
     pub fn hub(&self) -> Option<usize> {
         self.baseline.or((self.solvers.len() > ALL_PAIRS_CELLS).then_some(0))
     }
 }
 
-/// One ranking for each metric that two or more problems have.
+/// Returns one ranking for each metric that two or more problems have.
 pub fn rankings(problems: &[ProblemAnalysis], settings: &Settings) -> Vec<Ranking> {
     // A problem that repeats another is no further evidence.
-    let problems: Vec<&ProblemAnalysis> = problems.iter().filter(|own| !own.data.repeats).collect();
+    let problems: Vec<&ProblemAnalysis> =
+        problems.iter().filter(|problem| !problem.data.repeats).collect();
     if problems.len() < 2 {
         return Vec::new();
     }
@@ -94,7 +109,7 @@ pub fn rankings(problems: &[ProblemAnalysis], settings: &Settings) -> Vec<Rankin
     tables.iter().map(|table| rank(table, tables.len() as f64, settings)).collect()
 }
 
-/// The table of crashes, if enough problems have some for a verdict.
+/// Returns the ranks by crashes, if enough problems have crashes for a verdict.
 fn crashes<'a>(
     problems: &[&'a ProblemAnalysis],
     metrics: usize,
@@ -113,21 +128,22 @@ fn crashes<'a>(
 
 fn scheme(table: &RankTable<'_>, settings: &Settings) -> Scheme {
     let baseline =
-        table.solvers.iter().position(|own| Some(own.label) == settings.baseline.as_deref());
+        table.solvers.iter().position(|solver| Some(solver.label) == settings.baseline.as_deref());
     Scheme::new(table.solvers.len(), baseline)
 }
 
+/// Ranks the solvers of one table. `metrics` is the number of tables that share `alpha`.
 fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     let (scheme, values) = (scheme(table, settings), table.values());
-    let judge = Judge::new(table, scheme, metrics, settings);
-    let seeding = Seeding::new(&values, Basis::Ranks, || {
+    let judge = PairTester::new(table, scheme, metrics, settings);
+    let preliminary = PreliminaryRanking::new(&values, Basis::Ranks, || {
         let mut by_label: Vec<usize> = (0..table.solvers.len()).collect();
         by_label.stable_sort_by_key(|&solver| table.solvers[solver].label);
         by_label
     });
-    let (standing, pairs) = hold(&judge, scheme, &seeding);
-    let places = places_in(&standing.order);
-    let mut pairs: Vec<RankPair> = pairs.into_iter().map(|own| own.by_places(&places)).collect();
+    let (ranking, pairs) = run(&judge, scheme, &preliminary);
+    let places = places_in(&ranking.order);
+    let mut pairs: Vec<RankPair> = pairs.into_iter().map(|pair| pair.by_places(&places)).collect();
     pairs.stable_sort_by_key(|pair| (pair.a, pair.b));
     let has_direction =
         table.problems.iter().all(|one| one.analysis.data.has_direction(one.metric));
@@ -138,65 +154,78 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     let omnibus = judge.omnibus.as_ref();
     Ranking {
         metric: table.name.to_owned(),
-        is_timed: table.problems.iter().any(|own| own.analysis.data.is_timed(own.metric)),
+        is_timed: table
+            .problems
+            .iter()
+            .any(|problem| problem.analysis.data.is_timed(problem.metric)),
         has_direction,
         problems: table.problems.len(),
-        solvers: standing.order.iter().map(|&own| ranked(table, own, mean_ranks[own])).collect(),
-        baseline: scheme.baseline().map(|own| places[own]),
-        statistic: omnibus.map_or(f64::NAN, |own| own.friedman.statistic),
-        p: omnibus.map_or(f64::NAN, |own| own.friedman.p),
-        p_adjusted: omnibus.map_or(f64::NAN, |own| own.p_adjusted),
-        critical_difference: omnibus
-            .map_or(f64::NAN, |own| own.friedman.critical_difference(settings.alpha / metrics)),
+        solvers: ranking
+            .order
+            .iter()
+            .map(|&solver| ranked(table, solver, mean_ranks[solver]))
+            .collect(),
+        baseline: scheme.baseline().map(|solver| places[solver]),
+        statistic: omnibus.map_or(f64::NAN, |omnibus| omnibus.friedman.statistic),
+        p: omnibus.map_or(f64::NAN, |omnibus| omnibus.friedman.p),
+        p_adjusted: omnibus.map_or(f64::NAN, |omnibus| omnibus.p_adjusted),
+        critical_difference: omnibus.map_or(f64::NAN, |omnibus| {
+            omnibus.friedman.critical_difference(settings.alpha / metrics)
+        }),
         test: judge.test,
         pairs,
-        circle: standing
-            .circles
+        circle: ranking
+            .cycles
             .first()
-            .map(|circle| circle.iter().map(|&own| places[own]).collect()),
+            .map(|circle| circle.iter().map(|&solver| places[solver]).collect()),
     }
 }
 
-/// For each solver, where it stands in `order`.
+/// Returns the index of each solver in `order`.
 fn places_in(order: &[usize]) -> Vec<usize> {
     let mut places = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, &solver)| places[solver] = place);
     places
 }
 
-/// Tests the pairs of the scheme. Whoever then stands first among many has met all the others.
-fn hold(judge: &Judge<'_>, scheme: Scheme, seeding: &Seeding) -> (Standing, Vec<RankPair>) {
+/// Tests the pairs of the scheme, and ranks the solvers. Where only the best is compared with the
+/// rest and the tests put another solver first, that one is tested against the rest too.
+fn run(
+    judge: &PairTester<'_>,
+    scheme: Scheme,
+    preliminary: &PreliminaryRanking,
+) -> (CellRanking, Vec<RankPair>) {
     let lead = |pair: &RankPair| {
-        let evidence = Evidence::Test { p: pair.p };
+        let evidence = LeadEvidence::Test { p: pair.p };
         match pair.verdict {
-            Verdict::A => Some(Lead { ahead: pair.a, behind: pair.b, evidence }),
-            Verdict::B => Some(Lead { ahead: pair.b, behind: pair.a, evidence }),
+            Verdict::A => Some(ClearLead { ahead: pair.a, behind: pair.b, evidence }),
+            Verdict::B => Some(ClearLead { ahead: pair.b, behind: pair.a, evidence }),
             _ => None,
         }
     };
-    let mut standing = seeding.standing(std::iter::empty());
-    let (mut met, mut judged) = (BTreeSet::new(), Vec::new());
-    for _ in 0..CHALLENGES {
-        let pairs = scheme.pairs(standing.order.len(), standing.order[0]);
-        let before = met.len();
-        met.extend(pairs.into_iter().map(|(a, b)| (a.min(b), a.max(b))));
-        if met.len() == before {
+    let mut ranking = preliminary.ranking(std::iter::empty());
+    let (mut tested, mut judged) = (BTreeSet::new(), Vec::new());
+    for _ in 0..MOST_ROUNDS {
+        let pairs = scheme.pairs(ranking.order.len(), ranking.order[0]);
+        let before = tested.len();
+        tested.extend(pairs.into_iter().map(|(a, b)| (a.min(b), a.max(b))));
+        if tested.len() == before {
             break;
         }
-        judged = judge.judge(&met.iter().copied().collect::<Vec<_>>());
-        standing = seeding.standing(judged.iter().filter_map(lead));
+        judged = judge.judge(&tested.iter().copied().collect::<Vec<_>>());
+        ranking = preliminary.ranking(judged.iter().filter_map(lead));
     }
-    (standing, judged)
+    (ranking, judged)
 }
 
 fn ranked(table: &RankTable<'_>, solver: usize, mean_rank: f64) -> RankedSolver {
-    let own = &table.solvers[solver];
+    let ranks = &table.solvers[solver];
     let lacks = |&problem: &usize| table.rank(solver, problem).is_none();
     let missing = (0..table.problems.len()).filter(lacks).take(MISSING_NAMED);
     RankedSolver {
-        label: own.label.to_owned(),
+        label: ranks.label.to_owned(),
         mean_rank,
-        problems: own.placings.len(),
+        problems: ranks.placings.len(),
         missing: missing
             .map(|problem| table.problems[problem].analysis.data.label.clone())
             .collect(),

@@ -1,27 +1,32 @@
-//! Where each solver stands on each problem that has a metric.
+//! The table of ranks from which solvers are compared across problems: the rank of each solver on
+//! each problem that has one metric. A *cell* is a solver configuration on one problem, and cells
+//! with the same label on different problems are one solver.
 
 use std::collections::HashMap;
 
-use crate::analysis::contest::{Comparison, Reading};
+use crate::analysis::comparison::Comparison;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::effects::group_by;
+use crate::analysis::lists::group_by;
+use crate::analysis::pairwise::MetricValues;
 use crate::analysis::problem::ProblemAnalysis;
-use crate::analysis::standing::Seeding;
-use crate::analysis::values::Values;
+use crate::analysis::ranking::PreliminaryRanking;
+use crate::analysis::values::CellValues;
 use crate::experiment::Settings;
 use crate::stats::rank::midranks;
 
-/// One problem's part in a ranking.
+/// The ranks of the cells of one problem on one metric.
 pub struct ProblemRanks<'a> {
     pub analysis: &'a ProblemAnalysis,
     pub metric: MetricId,
-    /// The rank of each of its cells; `None` for one without values.
+    /// The rank of each cell, or `None` for a cell without values. Tied cells share a mean rank.
     pub ranks: Vec<Option<f64>>,
-    /// Its comparisons, by their cells in ascending order. Only a margin needs them.
+    /// The problem's comparisons by their two cells, the lower first. It is filled only if the
+    /// metric has a margin of equivalence.
     comparisons: HashMap<(usize, usize), &'a Comparison>,
 }
 
-/// A solver's cell on a problem.
+/// A solver's rank on one problem, with the index of the problem in the table and of the cell in
+/// it.
 #[derive(Clone, Copy)]
 pub struct Placing {
     pub problem: usize,
@@ -29,20 +34,22 @@ pub struct Placing {
     pub rank: f64,
 }
 
-pub struct Solver<'a> {
+/// One solver's ranks on all problems.
+pub struct SolverRanks<'a> {
     pub label: &'a str,
-    /// In the order of the problems.
+    /// Its ranks, in the order of the problems.
     pub placings: Vec<Placing>,
 }
 
 /// All problems that have one metric, and all solvers with a value of it.
 pub struct RankTable<'a> {
+    /// The name of the metric.
     pub name: &'a str,
     pub problems: Vec<ProblemRanks<'a>>,
-    pub solvers: Vec<Solver<'a>>,
+    pub solvers: Vec<SolverRanks<'a>>,
 }
 
-/// Solvers that all have results on the same problems, by their places in a table.
+/// Solvers that all have results on the same problems, by their indices in a table.
 pub struct CompletePart {
     pub solvers: Vec<usize>,
     pub problems: Vec<usize>,
@@ -54,9 +61,12 @@ impl<'a> ProblemRanks<'a> {
             Some(result) => result.standing.steps.clone(),
             // Crashes that were too few to compare on this problem still count across them.
             None => {
-                let reading = Reading::of(&problem.data, metric, settings);
-                let seeding = Seeding::new(&reading.cells, reading.basis, || problem.order.clone());
-                seeding.standing(std::iter::empty()).steps
+                let metric_values = MetricValues::of(&problem.data, metric, settings);
+                let preliminary =
+                    PreliminaryRanking::new(&metric_values.cells, metric_values.basis, || {
+                        problem.order.clone()
+                    });
+                preliminary.ranking(std::iter::empty()).steps
             }
         };
         let known: Vec<f64> = steps.iter().flatten().map(|&step| step as f64).collect();
@@ -76,31 +86,32 @@ impl<'a> ProblemRanks<'a> {
 }
 
 impl<'a> RankTable<'a> {
-    /// `None` unless two solvers each meet others on two problems.
+    /// Makes the table from the problems that rank at least two cells. Returns `None` unless at
+    /// least two solvers have two such problems each.
     pub fn new(name: &'a str, mut problems: Vec<ProblemRanks<'a>>) -> Option<Self> {
         problems.retain(|problem| problem.ranks.iter().flatten().count() > 1);
         let mut placings = Vec::new();
         for (number, problem) in problems.iter().enumerate() {
-            for (cell, (own, rank)) in
+            for (cell, (cell_data, rank)) in
                 problem.analysis.data.cells.iter().zip(&problem.ranks).enumerate()
             {
-                placings.extend(
-                    rank.map(|rank| (own.label.as_str(), Placing { problem: number, cell, rank })),
-                );
+                placings.extend(rank.map(|rank| {
+                    (cell_data.label.as_str(), Placing { problem: number, cell, rank })
+                }));
             }
         }
-        let solvers: Vec<Solver<'_>> = group_by(placings)
+        let solvers: Vec<SolverRanks<'_>> = group_by(placings)
             .into_iter()
-            .map(|(label, placings)| Solver { label, placings })
+            .map(|(label, placings)| SolverRanks { label, placings })
             .collect();
         let regulars = solvers.iter().filter(|solver| solver.placings.len() > 1).count();
         (regulars > 1).then_some(Self { name, problems, solvers })
     }
 
-    /// Each solver's ranks, with the problems in the place of instances.
-    pub fn values(&self) -> Vec<Values> {
-        let of_solver = |solver: &Solver<'_>| {
-            let mut values = Values::default();
+    /// Returns each solver's ranks as its values, with the problems in the place of instances.
+    pub fn values(&self) -> Vec<CellValues> {
+        let of_solver = |solver: &SolverRanks<'_>| {
+            let mut values = CellValues::default();
             solver
                 .placings
                 .iter()
@@ -112,33 +123,38 @@ impl<'a> RankTable<'a> {
 
     pub fn rank(&self, solver: usize, problem: usize) -> Option<f64> {
         let placings = &self.solvers[solver].placings;
-        Some(placings[placings.binary_search_by_key(&problem, |own| own.problem).ok()?].rank)
+        Some(
+            placings[placings.binary_search_by_key(&problem, |placing| placing.problem).ok()?].rank,
+        )
     }
 
-    /// Solvers and problems without a gap: all solvers, on the problems that they all have, if
-    /// that keeps half of the problems; or else the solvers that have every problem.
+    /// Returns a part of the table without missing entries: all solvers on the problems that they
+    /// all have, if that keeps half of the problems; or else the solvers that have every problem.
     pub fn complete_part(&self) -> CompletePart {
         let (solvers, problems) = (0..self.solvers.len(), 0..self.problems.len());
-        let has_all_solvers =
-            |&own: &usize| self.problems[own].ranks.iter().flatten().count() == solvers.len();
+        let has_all_solvers = |&problem: &usize| {
+            self.problems[problem].ranks.iter().flatten().count() == solvers.len()
+        };
         let shared: Vec<usize> = problems.clone().filter(has_all_solvers).collect();
         if shared.len() >= problems.len().div_ceil(2).max(2) {
             return CompletePart { solvers: solvers.collect(), problems: shared };
         }
-        let has_all_problems = |&own: &usize| self.solvers[own].placings.len() == problems.len();
+        let has_all_problems =
+            |&solver: &usize| self.solvers[solver].placings.len() == problems.len();
         CompletePart {
             solvers: solvers.filter(has_all_problems).collect(),
             problems: problems.collect(),
         }
     }
 
-    /// The placings of `a` and `b` on each problem that both have.
+    /// Returns the placings of `a` and `b` on each problem that both have.
     pub fn meetings(&self, a: usize, b: usize) -> Vec<[Placing; 2]> {
         let others = &self.solvers[b].placings;
-        let meeting = |own: &Placing| {
+        let meeting = |placing: &Placing| {
             Some([
-                *own,
-                others[others.binary_search_by_key(&own.problem, |other| other.problem).ok()?],
+                *placing,
+                others
+                    [others.binary_search_by_key(&placing.problem, |other| other.problem).ok()?],
             ])
         };
         self.solvers[a].placings.iter().filter_map(meeting).collect()

@@ -1,15 +1,21 @@
-//! A stopping rule, applied to the trials of a journal.
+//! Applies the experiment's stopping rule, `[stop]`, to the stored trials. The sweep calls
+//! [`Follower::advance`] to learn which trials to run next, and the analysis replays the rule to
+//! learn which stored trials it used. Each problem has a [`Monitor`] that makes the decisions.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *slot* is the position of a trial in
+//! the plan. A *unit* is what a round adds to each cell: one repetition on all instances, or one
+//! instance with all its repetitions.
 
 use std::collections::BTreeSet;
 
-use super::gauge::Gauge;
+use super::metric_reader::MetricReader;
 use crate::analysis::budgets::ByBudget;
-use crate::analysis::contest::{Rivals, Scheme};
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::meaning;
-use crate::analysis::monitor::{Monitor, Setup};
-use crate::analysis::sample::Unit;
-use crate::analysis::times::Times;
+use crate::analysis::monitor::{Monitor, MonitorSetup};
+use crate::analysis::rivals::{Rivals, Scheme};
+use crate::analysis::times::TrialTimes;
+use crate::analysis::unit::Unit;
 use crate::error::Result;
 use crate::experiment::{Plan, ProblemCell, Rule, Series, Settings, SolverCell, Stop};
 use crate::model::metric::{Direction, Field};
@@ -18,27 +24,28 @@ use crate::model::{Metric, Outcome};
 use crate::stats::mean::average;
 use crate::store::Index;
 
+/// Follows a stopping rule round by round, on all problems of a plan.
 pub struct Follower<'a> {
     plan: &'a Plan,
     stop: &'a Stop,
-    /// For each problem, from its first round on.
-    gauges: Vec<Option<Gauge<'a>>>,
+    /// For each problem, what reads the metric from a trial. It is made in the first round.
+    metric_readers: Vec<Option<MetricReader<'a>>>,
     /// One for each problem.
     pub monitors: Vec<Monitor>,
-    /// For each problem and cell, the order of its trials, if the rule follows a time.
-    times: Vec<Vec<Times>>,
-    /// The slots of all rounds that were looked at.
+    /// For each problem and cell, the order in which the trials ended, if the rule follows a time.
+    times: Vec<Vec<TrialTimes>>,
+    /// For each slot, whether it belongs to a round that the rule has looked at.
     pub used: Vec<bool>,
 }
 
 impl<'a> Follower<'a> {
-    /// `None` for a plan without `[stop]`.
+    /// Returns `None` for a plan without `[stop]`.
     pub fn new(index: &Index<'a>) -> Option<Self> {
         let (plan, stop): (&Plan, _) = (index.plan, index.plan.stop.as_ref()?);
         Some(Self {
             plan,
             stop,
-            gauges: plan.problems.iter().map(|_| None).collect(),
+            metric_readers: plan.problems.iter().map(|_| None).collect(),
             monitors: plan
                 .problems
                 .iter()
@@ -47,14 +54,14 @@ impl<'a> Follower<'a> {
             times: plan
                 .problems
                 .iter()
-                .map(|problem| problem.solvers.iter().map(|_| Times::default()).collect())
+                .map(|problem| problem.solvers.iter().map(|_| TrialTimes::default()).collect())
                 .collect(),
             used: vec![false; index.slots()],
         })
     }
 
-    /// Looks at every round that is complete, and returns the slots of the rounds that are not.
-    /// A round with a slot for which `ready` is false waits.
+    /// Shows the monitors every round that is complete, and returns the slots of the rounds that
+    /// are not. A round is complete if `ready` is true for all its slots.
     pub fn advance(
         &mut self,
         index: &Index<'_>,
@@ -63,8 +70,9 @@ impl<'a> Follower<'a> {
         let (mut reader, mut waiting) = (index.reader(), Vec::new());
         let is_time = names_time(&self.stop.metric)
             && self.plan.analysis.margin(&self.stop.metric) != Some(0.0);
-        let followed = self.monitors.iter_mut().zip(&mut self.gauges).zip(&mut self.times);
-        for (problem, ((monitor, gauge), times)) in self.plan.problems.iter().zip(followed) {
+        let followed = self.monitors.iter_mut().zip(&mut self.metric_readers).zip(&mut self.times);
+        for (problem, ((monitor, metric_reader), times)) in self.plan.problems.iter().zip(followed)
+        {
             while let Some(round) = monitor.next_round() {
                 let unit_slots = |solver, unit: usize| -> Vec<usize> {
                     let of = |instance| index.slots_of(Series { problem, solver, instance });
@@ -80,6 +88,7 @@ impl<'a> Follower<'a> {
                 let of_cell = |(solver, &active)| {
                     round.clone().filter(|_| active).map(|unit| unit_slots(solver, unit)).collect()
                 };
+                // `slots[cell][unit]` lists the slots of one unit. A stopped cell has no units.
                 let slots: Vec<Vec<Vec<usize>>> =
                     problem.solvers.iter().zip(&monitor.active).map(of_cell).collect();
                 let all = || slots.iter().flatten().flatten().copied();
@@ -88,31 +97,35 @@ impl<'a> Follower<'a> {
                     break;
                 }
                 let (metric, settings) = (&self.stop.metric, &self.plan.analysis);
-                let gauge = match gauge {
-                    Some(gauge) => gauge,
+                let metric_reader = match metric_reader {
+                    Some(metric_reader) => metric_reader,
                     None => {
                         let records = all().filter_map(|slot| reader.get(slot).transpose());
                         let first_round: Vec<Outcome> =
-                            records.map(|own| Ok(own?.outcome)).collect::<Result<_>>()?;
+                            records.map(|record| Ok(record?.outcome)).collect::<Result<_>>()?;
                         let mut names = first_round.iter().flat_map(Outcome::extra_names);
-                        let new =
-                            Gauge::new(metric, problem, settings, names.any(|own| own == metric));
+                        let new = MetricReader::new(
+                            metric,
+                            problem,
+                            settings,
+                            names.any(|name| name == metric),
+                        );
                         let declared = || direction(metric, problem, settings, &first_round);
                         monitor.direction = new.direction().unwrap_or_else(declared);
-                        gauge.insert(new)
+                        metric_reader.insert(new)
                     }
                 };
                 let mut unit_value = |slots: &Vec<usize>| {
                     let mut values = Vec::new();
                     for &slot in slots {
                         let Some(record) = reader.get(slot)? else { continue };
-                        values.push(gauge.read(index.trial(slot).0, &record));
+                        values.push(metric_reader.read(index.trial(slot).0, &record));
                     }
                     Ok(average(&values))
                 };
                 let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
                 let values = values.collect::<Result<Vec<Vec<f64>>>>()?;
-                for (Times { positions, .. }, units) in
+                for (TrialTimes { positions, .. }, units) in
                     times.iter_mut().zip(&slots).filter(|_| is_time)
                 {
                     positions
@@ -134,8 +147,8 @@ impl<'a> Follower<'a> {
         self.monitors.iter().all(is_blind)
     }
 
-    /// Hides the stored trials that the rule, if the plan has one, does not use. Until it has ended
-    /// on a problem, it may yet use any of them.
+    /// Hides the stored trials that the rule, if the plan has one, does not use. On a problem where
+    /// the rule has not ended, it may yet use any trial, so none is hidden.
     pub fn restrict(index: &mut Index<'a>) -> Result<()> {
         if let Some(mut follower) = Self::new(index) {
             let waiting = follower.advance(index, |slot| index.has(slot))?;
@@ -153,13 +166,15 @@ impl<'a> Follower<'a> {
     }
 }
 
-fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> Setup {
+/// Describes the rule on `problem` for its monitor.
+fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
     let (solvers, repetitions) = (&problem.solvers, plan.repetitions as usize);
     let is_baseline = |solver: &SolverCell| Some(&solver.label) == plan.analysis.baseline.as_ref();
     let baseline = solvers.iter().position(is_baseline);
     let seeks_winner = matches!(stop.rule, Rule::Winner { .. });
     let mut pairs = Scheme::new(0, baseline).pairs(solvers.len(), 0);
     if seeks_winner && baseline.is_none() {
+        // A winner is sought at each budget, so only cells of one group are compared.
         let cell = |solver: &SolverCell| Cell {
             solver: solver.name.clone(),
             axes: solver.axes.clone(),
@@ -167,14 +182,14 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> Setup {
         };
         let cells = solvers.iter().map(cell).collect();
         let outline = ProblemData { cells, samples: problem.samples, ..ProblemData::default() };
-        let fields = Rivals::new(&outline, None, ByBudget::of(&outline).as_ref()).fields;
-        pairs.retain(|(a, b)| fields.iter().any(|field| field.contains(a) && field.contains(b)));
+        let groups = Rivals::new(&outline, None, ByBudget::of(&outline).as_ref()).groups;
+        pairs.retain(|(a, b)| groups.iter().any(|group| group.contains(a) && group.contains(b)));
     }
     let (unit, trials_in_unit, ceiling) = match stop.adds_instances {
         true => (Unit::Instance, repetitions, problem.instances.len()),
         false => (Unit::Trial, problem.instances.len(), repetitions),
     };
-    Setup {
+    MonitorSetup {
         rule: stop.rule,
         alpha: plan.analysis.alpha,
         is_of_rates: stop.metric == "success",
@@ -188,8 +203,9 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> Setup {
     }
 }
 
-/// A metric's direction can depend on what else is reported. Only the first round has a say in
-/// that, so that no decision depends on which further trials happen to be stored.
+/// Returns the direction of the metric `name`, which can depend on what else is reported. Only the
+/// first round has a say in that, so that no decision depends on which further trials happen to be
+/// stored.
 fn direction(
     name: &str,
     problem: &ProblemCell,
@@ -204,7 +220,7 @@ fn direction(
     meaning::orient_sole_metric(&mut metrics, |index| {
         first_round.iter().any(|outcome| !fields[index].read(outcome).is_nan())
     });
-    let own = metrics.into_iter().find(|metric| metric.name == name);
+    let followed = metrics.into_iter().find(|metric| metric.name == name);
     let unreported = || settings.direction(name).unwrap_or(Metric::undeclared(name).direction);
-    own.map_or_else(unreported, |metric| metric.direction)
+    followed.map_or_else(unreported, |metric| metric.direction)
 }

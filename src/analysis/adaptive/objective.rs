@@ -1,8 +1,11 @@
-//! What a search optimises: the primary metric of each trial, turned so that lower is better.
+//! Tells a search what to optimise: the primary metric of each trial, as a *badness*, which is
+//! negated where higher is better. `tune` and the choice of the best trial use it. The primary
+//! metric is settled as in the analysis, from a data set of one cell (solver configuration) that
+//! holds the first few trials.
 
 use std::collections::BTreeSet;
 
-use super::gauge::Gauge;
+use super::metric_reader::MetricReader;
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::meaning;
 use crate::analysis::values::LOST;
@@ -13,32 +16,36 @@ use crate::model::{Clock, Metric, Outcome, Status};
 use crate::search::{Observation, Outlook};
 use crate::store::Record;
 
+/// The primary metric of an experiment, and how to read it from a trial.
 pub struct Objective<'a> {
     pub name: String,
+    /// Whether the search should go by ranks or by means.
     pub outlook: Outlook,
-    /// Where the metric is a time.
+    /// The clock, if the metric is a time.
     pub clock: Option<Clock>,
     plan: &'a Plan,
+    /// The metric in the data set of the first trials, or `None` if it is not among theirs, like a
+    /// time.
     metric: Option<MetricId>,
     has_direction: bool,
-    /// `None` where each problem has its own.
+    /// The metric's direction, or `None` if it is that of each problem.
     direction: Option<Direction>,
     /// One for each problem.
-    gauges: Vec<Gauge<'a>>,
+    metric_readers: Vec<MetricReader<'a>>,
     /// The metric that orders equal trials without a cost, as where none of them succeeds.
     next_metric: Option<Metric>,
 }
 
 impl<'a> Objective<'a> {
-    /// Which metric is the primary one can depend on what programs report, as in these first
-    /// `records`. `None` if none of them has a value of it.
+    /// Finds the primary metric, which can depend on what programs report in the first `records`.
+    /// Returns `None` if none of them has a value of it.
     pub fn of(plan: &'a Plan, records: &[&Record]) -> Option<Self> {
         let (first, settings) = (&plan.problems[0], &plan.analysis);
         let reported: BTreeSet<&String> =
-            records.iter().flat_map(|own| own.outcome.extra_names()).collect();
+            records.iter().flat_map(|record| record.outcome.extra_names()).collect();
         let measures = meaning::metrics_of(first, reported.iter().copied());
         let fields: Vec<Field> =
-            measures.iter().map(|own| Field::of(&own.name, &first.metrics)).collect();
+            measures.iter().map(|measure| Field::of(&measure.name, &first.metrics)).collect();
         let mut cell = Cell {
             success: settings.success,
             values: vec![Vec::new(); fields.len()],
@@ -52,40 +59,41 @@ impl<'a> Objective<'a> {
 
         let named = settings.metrics.first();
         let metric = data.metrics(named.map_or(&[], std::slice::from_ref)).first().copied();
-        let name = named.map(String::as_str).or(metric.map(|own| data.metric_name(own)))?;
-        let is_reported = reported.iter().any(|own| *own == name);
-        let gauge = |problem| Gauge::new(name, problem, settings, is_reported);
-        let gauges: Vec<Gauge<'_>> = plan.problems.iter().map(gauge).collect();
-        let measure = metric.and_then(|own| data.measure(own));
-        let authority = measure.map(|own| own.authority);
-        let direction = match (gauges[0].direction(), metric) {
+        let name = named.map(String::as_str).or(metric.map(|id| data.metric_name(id)))?;
+        let is_reported = reported.iter().any(|extra| *extra == name);
+        let metric_reader = |problem| MetricReader::new(name, problem, settings, is_reported);
+        let metric_readers: Vec<MetricReader<'_>> =
+            plan.problems.iter().map(metric_reader).collect();
+        let measure = metric.and_then(|id| data.measure(id));
+        let authority = measure.map(|measure| measure.authority);
+        let direction = match (metric_readers[0].direction(), metric) {
             (Some(direction), _) => Some(direction),
             (None, None) => return None,
             (None, Some(MetricId::Measure(0))) => None,
             (None, Some(_)) if authority == Some(Authority::Sole) => None,
             (None, Some(metric)) => Some(data.direction(metric)),
         };
-        let is_by_mean = settings.by_mean.iter().any(|own| own == name)
-            || measure.is_some_and(|own| own.method == Method::Mean);
+        let is_by_mean = settings.by_mean.iter().any(|listed| listed == name)
+            || measure.is_some_and(|measure| measure.method == Method::Mean);
         let outlook = match settings.scale {
             _ if name == "success" || metric.is_some_and(MetricId::is_rate) => Outlook::Ranks,
             ScaleSetting::Absolute => Outlook::AbsoluteMeans,
             _ if is_by_mean => Outlook::Means,
             _ => Outlook::Ranks,
         };
-        let others = data.metrics(&settings.metrics).into_iter().filter(|&own| Some(own) != metric);
+        let others = data.metrics(&settings.metrics).into_iter().filter(|&id| Some(id) != metric);
         let next_metric =
-            others.filter_map(|own| data.measure(own)).find(|own| own.has_direction());
+            others.filter_map(|id| data.measure(id)).find(|measure| measure.has_direction());
         Some(Self {
             name: name.to_owned(),
             next_metric: next_metric.cloned(),
             outlook,
-            clock: gauges[0].clock(),
+            clock: metric_readers[0].clock(),
             plan,
             metric,
             has_direction: measure.is_none_or(Metric::has_direction),
             direction,
-            gauges,
+            metric_readers,
         })
     }
 
@@ -97,12 +105,12 @@ impl<'a> Objective<'a> {
         }
     }
 
-    /// Such as "the lowest cost".
+    /// Describes the goal, as in "the lowest cost".
     pub fn in_words(&self) -> String {
         extreme(self.direction.unwrap_or(self.plan.problems[0].direction), &self.name)
     }
 
-    /// What sets `best` apart from the other trials of the first problem.
+    /// Says what sets `best` apart from the other trials of the first problem.
     pub fn merit_in_words(&self, best: &Outcome) -> String {
         if self.metric != Some(MetricId::Success) {
             return self.in_words();
@@ -121,28 +129,29 @@ impl<'a> Objective<'a> {
         }
     }
 
-    /// `series` is on problem number `problem` of the plan.
+    /// Reads one trial of `series`, which is on the problem with the index `problem` in the plan. A
+    /// trial that crashed or has no value is infinitely bad.
     pub fn observe(&mut self, problem: usize, series: Series<'_>, record: &Record) -> Observation {
-        let (outcome, own) = (&record.outcome, &self.plan.problems[problem]);
+        let (outcome, planned) = (&record.outcome, &self.plan.problems[problem]);
         let succeeds = self.plan.analysis.success.include(outcome.status);
         let has_crashed = outcome.status == Status::Failed;
         let value = match self.metric {
             Some(MetricId::Failed) => f64::from(has_crashed),
             Some(MetricId::Effort) if !succeeds => f64::NAN,
             Some(MetricId::Spent) if outcome.status == Status::Timeout => f64::NAN,
-            _ => self.gauges[problem].read(Series { problem: own, ..series }, record),
+            _ => self.metric_readers[problem].read(Series { problem: planned, ..series }, record),
         };
-        let badness = self.direction.unwrap_or(own.direction).badness(value);
+        let badness = self.direction.unwrap_or(planned.direction).badness(value);
         // Among successes the quicker is better, and among the others the one that came closer.
         let effort = outcome.evaluations.filter(|_| succeeds).map(|count| count as f64);
-        let cost = outcome.cost.map(|cost| own.direction.badness(cost));
+        let cost = outcome.cost.map(|cost| planned.direction.badness(cost));
         let tie_break = effort.or(cost).or_else(|| {
             let metric = self.next_metric.as_ref()?;
-            Some(metric.direction.badness(Field::of(&metric.name, &own.metrics).read(outcome)))
+            Some(metric.direction.badness(Field::of(&metric.name, &planned.metrics).read(outcome)))
         });
         Observation {
             badness: if badness.is_nan() || has_crashed { LOST } else { badness },
-            tie_break: tie_break.filter(|own| !own.is_nan()).unwrap_or(LOST),
+            tie_break: tie_break.filter(|value| !value.is_nan()).unwrap_or(LOST),
             has_crashed,
         }
     }

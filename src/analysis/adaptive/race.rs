@@ -1,19 +1,24 @@
 //! Successive halving (Karnin, Koren and Somekh, 2013) on common seeds: every round gets an equal
-//! share of the budget, and drops the worse half.
+//! share of the budget, and drops the worse half. This file only does the bookkeeping: `tune` runs
+//! the trials and supplies the order.
+//!
+//! A *cell* is one candidate configuration, and a *unit* is one seed on one instance.
 
 use std::ops::Range;
 
 pub struct Race {
     /// The cells that are left, the best first.
     survivors: Vec<usize>,
-    /// The units that each of them has run.
+    /// The number of units that each survivor has run.
     seen: usize,
+    /// The trials that are left to spend.
     budget: usize,
+    /// The most units that one cell may run.
     ceiling: usize,
 }
 
 impl Race {
-    /// `budget` counts trials, at least one a cell; no cell gets more than `ceiling`.
+    /// Starts a race. `budget` counts trials, and must allow at least one for each cell.
     pub fn new(cells: &[usize], budget: usize, ceiling: usize) -> Self {
         Self { survivors: cells.to_vec(), seen: 0, budget, ceiling }
     }
@@ -22,7 +27,7 @@ impl Race {
         &self.survivors
     }
 
-    /// The units that each survivor runs next; `None` when one is left.
+    /// Returns the units that each survivor runs next, or `None` once only one survivor is left.
     pub fn next_round(&self) -> Option<Range<usize>> {
         let count = self.survivors.len();
         let rounds = count.next_power_of_two().ilog2() as usize;
@@ -30,8 +35,8 @@ impl Race {
         Some(self.seen..(self.seen + each).min(self.ceiling))
     }
 
-    /// Ends `round`. `order` has the places in [`Race::survivors`], from best to worst, but
-    /// for any that are ruled out.
+    /// Ends `round`, and keeps the better half. `order` lists indices in [`Race::survivors`] from
+    /// best to worst, without any cells that are ruled out.
     pub fn halve(&mut self, round: Range<usize>, order: &[usize]) {
         self.budget -= round.len() * self.survivors.len();
         self.seen = round.end;

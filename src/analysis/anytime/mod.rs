@@ -1,17 +1,25 @@
-//! What the traces say about targets and budgets: expected running times, the empirical
-//! distribution of hitting times (ECDF), results at fixed budgets, and the anytime score.
+//! Analyses the *traces* of the trials, which list the cost at each improvement. A *meter* is what
+//! progress is measured in: evaluations or seconds.
+//!
+//! The traces give expected running times, the empirical distribution of the times at which targets
+//! are hit (ECDF), results at fixed budgets, and the anytime score.
 //!
 //! The measures are COCO's (Hansen and others, 2021). The score is the area under a trial's
 //! attainment curve: the share of the targets that it has hit, over a logarithmic budget.
+//!
+//! `scorer` reads one trace, `builder` adds the traces of a solver up to an `attainment`, and
+//! `summary` makes the estimates from that.
 
 mod attainment;
-mod descent;
+mod builder;
+mod scorer;
 mod summary;
 
-pub use attainment::{Attainment, Tally};
+pub use attainment::Attainment;
+pub use builder::Tally;
 #[cfg(test)]
-pub use descent::score;
-pub use descent::{Run, Scorer};
+pub use scorer::score;
+pub use scorer::{Run, Scorer};
 pub use summary::{AnytimeAnalysis, BudgetSummary, Progress};
 
 use super::dataset::ProblemData;
@@ -19,15 +27,17 @@ use crate::experiment::Settings;
 use crate::model::metric::Role;
 use crate::model::{Meter, Metric};
 
-/// Makes metrics of the anytime scores. A number that a program reports under such a name goes
-/// first, as it did in the first release.
+/// Adds the anytime scores to `problem` as metrics. If a program reports a number under such a
+/// name, that number is kept instead, as it was in the first release.
 pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
     for meter in Meter::ALL {
         let name = meter.score_name();
         let is_wanted =
-            meter == Meter::Evaluations || settings.metrics.iter().any(|own| own == name);
+            meter == Meter::Evaluations || settings.metrics.iter().any(|chosen| chosen == name);
         let attainments = problem.cells.iter().flat_map(|cell| &cell.attainments);
-        let mut scores = attainments.filter(|own| own.meter == meter).flat_map(|own| &own.scores);
+        let mut scores = attainments
+            .filter(|attainment| attainment.meter == meter)
+            .flat_map(|attainment| &attainment.scores);
         let is_taken = problem.measures.iter().any(|measure| measure.name == name);
         if is_taken || !is_wanted || scores.all(|score| score.is_nan()) {
             continue;
@@ -36,8 +46,9 @@ pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
         let mut measure = Metric::anytime(meter);
         measure.role = role;
         problem.add_measure(measure, |cell| {
-            let own = cell.attainments.iter_mut().find(|own| own.meter == meter);
-            std::mem::take(&mut own.expect("all cells are read on the same meters").scores)
+            let attainment =
+                cell.attainments.iter_mut().find(|attainment| attainment.meter == meter);
+            std::mem::take(&mut attainment.expect("all cells are read on the same meters").scores)
         });
     }
 }

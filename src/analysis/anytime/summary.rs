@@ -1,35 +1,45 @@
-//! The estimates that follow from the attainments of a problem's cells.
+//! Estimates, for each cell of a problem, the success rate and expected running time (ERT) of each
+//! target, the distribution of hitting times (ECDF), and the costs at fixed budgets. The input is
+//! each cell's [`Attainment`], which holds sums over its traces.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *meter* is what progress is measured
+//! in: evaluations or seconds. The *gap* is the relative distance of a cost from the best known
+//! one.
 
 use super::attainment::{Attainment, ecdf_budgets};
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::ratios::{self, Ratio};
 use crate::analysis::summary::{Spread, spread};
-use crate::analysis::values::Values;
+use crate::analysis::values::CellValues;
 use crate::experiment::Settings;
 use crate::model::Meter;
 use crate::stats::ert::Sums;
 use crate::stats::{Estimate, Interval};
 
-/// The cells of one problem by one meter.
+/// The anytime results of one problem's cells, by one meter.
 pub struct AnytimeAnalysis {
     pub meter: Meter,
-    /// Where the ECDFs are given: up to the first budget that no trial went beyond.
+    /// The budgets at which the ECDFs are given, up to the first that no trial went beyond.
     pub ecdf_budgets: Vec<f64>,
     pub fixed_budgets: Vec<f64>,
     pub cells: Vec<Progress>,
 }
 
+/// The anytime results of one cell.
+#[deprecated = "rename:AnytimeSummary"]
 pub struct Progress {
-    /// One for each target, the costs first.
+    /// One for each target: first the costs, and then the gaps.
     pub targets: Vec<TargetSummary>,
-    /// False if some trial does not say when it had its costs. Only successes are known then, and
-    /// the two lists below are empty.
+    /// False if some trial does not say when it reached its costs. Only successes are known then,
+    /// and the two lists below are empty.
     pub is_measured: bool,
     /// The share of the pairs of a trial and a target that are hit within each budget.
     pub ecdf: Vec<f64>,
+    /// One for each fixed budget.
     pub at_budgets: Vec<BudgetSummary>,
 }
 
+/// How often and how fast one cell hits one target.
 pub struct TargetSummary {
     pub trials: u64,
     pub successes: u64,
@@ -37,19 +47,23 @@ pub struct TargetSummary {
     pub ert: Estimate,
 }
 
+/// The best costs of one cell's trials within one fixed budget.
 pub struct BudgetSummary {
     pub cost: Spread,
     pub gap: Estimate,
-    /// To the best cell within that budget, where there are several instances.
+    /// The ratio to the best cell within that budget, where there are several instances.
     pub ratio: Option<Ratio>,
 }
 
 impl AnytimeAnalysis {
+    /// Returns one analysis for each meter. That by seconds is dropped if no cell's traces have
+    /// times.
     pub fn all(problem: &ProblemData, settings: &Settings) -> Vec<Self> {
         let count = problem.cells.first().map_or(0, |cell| cell.attainments.len());
-        let mut all: Vec<Self> = (0..count).map(|own| Self::of(problem, own, settings)).collect();
-        all.retain(|own| {
-            own.meter == Meter::Evaluations || own.cells.iter().any(|c| c.is_measured)
+        let mut all: Vec<Self> =
+            (0..count).map(|index| Self::of(problem, index, settings)).collect();
+        all.retain(|analysis| {
+            analysis.meter == Meter::Evaluations || analysis.cells.iter().any(|c| c.is_measured)
         });
         all
     }
@@ -57,8 +71,8 @@ impl AnytimeAnalysis {
     fn of(problem: &ProblemData, index: usize, settings: &Settings) -> Self {
         let attainments = || problem.cells.iter().map(|cell| &cell.attainments[index]);
         let first = &problem.cells[0].attainments[index];
-        let longest = attainments().map(|own| own.longest).fold(0.0, f64::max);
-        let mut fixed_budgets: Vec<f64> = first.costs.iter().map(|own| own.0).collect();
+        let longest = attainments().map(|attainment| attainment.longest).fold(0.0, f64::max);
+        let mut fixed_budgets: Vec<f64> = first.costs.iter().map(|entry| entry.0).collect();
         if settings.milestones.budgets(first.meter).is_empty() {
             fixed_budgets = up_to(fixed_budgets.into_iter(), longest);
         }
@@ -66,17 +80,22 @@ impl AnytimeAnalysis {
             true => Vec::new(),
             false => up_to(ecdf_budgets(first.meter), longest),
         };
-        let progress = |own: &Attainment| Progress {
-            targets: targets(own, settings.alpha),
-            is_measured: own.unmeasured == 0,
-            ecdf: if own.unmeasured == 0 { ecdf(own, ecdf_budgets.len()) } else { Vec::new() },
+        let progress = |attainment: &Attainment| Progress {
+            targets: targets(attainment, settings.alpha),
+            is_measured: attainment.unmeasured == 0,
+            ecdf: if attainment.unmeasured == 0 {
+                ecdf(attainment, ecdf_budgets.len())
+            } else {
+                Vec::new()
+            },
             at_budgets: Vec::new(),
         };
         let mut cells: Vec<Progress> = attainments().map(progress).collect();
         for budget in 0..fixed_budgets.len() {
             let costs = |cell: &'_ Cell| cell.attainments[index].costs[budget].1.clone();
             let summaries = at_budget(problem, &costs, settings.alpha);
-            for (cell, summary) in cells.iter_mut().zip(summaries).filter(|own| own.0.is_measured) {
+            for (cell, summary) in cells.iter_mut().zip(summaries).filter(|pair| pair.0.is_measured)
+            {
                 cell.at_budgets.push(summary);
             }
         }
@@ -88,16 +107,17 @@ impl AnytimeAnalysis {
 }
 
 impl Progress {
-    /// They do not hold where a rule has decided when to stop.
+    /// Removes the intervals, which do not hold where a stopping rule has chosen the sample size.
     fn forget_intervals(&mut self) {
-        let of_targets = self.targets.iter_mut().flat_map(|own| [&mut own.rate, &mut own.ert]);
+        let of_targets =
+            self.targets.iter_mut().flat_map(|target| [&mut target.rate, &mut target.ert]);
         let of_budgets =
-            self.at_budgets.iter_mut().flat_map(|own| [&mut own.cost.mean, &mut own.gap]);
-        of_targets.chain(of_budgets).for_each(|own| own.interval = Interval::UNKNOWN);
+            self.at_budgets.iter_mut().flat_map(|budget| [&mut budget.cost.mean, &mut budget.gap]);
+        of_targets.chain(of_budgets).for_each(|estimate| estimate.interval = Interval::UNKNOWN);
     }
 }
 
-/// The `budgets` up to the first that holds `longest`.
+/// Returns the `budgets` up to the first that is at least `longest`.
 fn up_to(budgets: impl Iterator<Item = f64>, longest: f64) -> Vec<f64> {
     let mut budgets: Vec<f64> = budgets.collect();
     budgets.truncate(budgets.partition_point(|&budget| budget < longest) + 1);
@@ -129,7 +149,7 @@ fn ecdf(attainment: &Attainment, budgets: usize) -> Vec<f64> {
     (0..budgets).map(share).collect()
 }
 
-/// `costs` gives the best cost of each trial of a cell within one budget.
+/// Summarises each cell at one budget. `costs` gives the best cost of each of its trials there.
 fn at_budget(
     problem: &ProblemData,
     costs: &dyn Fn(&Cell) -> Vec<f64>,
@@ -147,7 +167,7 @@ fn at_budget(
             gaps.mean
         });
         if problem.has_several_instances() {
-            values.push(Values::from_trials(cell, |trial| direction.badness(costs[trial])));
+            values.push(CellValues::from_trials(cell, |trial| direction.badness(costs[trial])));
         }
         summaries.push(BudgetSummary {
             cost: spread(cell, None, &costs, None, 0, alpha),
@@ -155,7 +175,7 @@ fn at_budget(
             ratio: None,
         });
     }
-    let is_negative = summaries.iter().any(|own| own.cost.quantiles[0] < 0.0);
+    let is_negative = summaries.iter().any(|summary| summary.cost.quantiles[0] < 0.0);
     let mut ratios = ratios::to_best(problem, &values, alpha).into_iter().flatten();
     for summary in &mut summaries {
         summary.ratio = ratios.next();

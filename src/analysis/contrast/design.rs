@@ -1,58 +1,74 @@
-//! How two samples relate: which of their units are paired, and what a test gets to see of them.
+//! Lines up the samples of two cells for a test: which units are paired, which values the test
+//! sees, and how small a p-value they can give at best. The files `measure`, `success` and `effort`
+//! choose their test from the resulting [`TestDesign`].
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A result is *lost* if its trial
+//! crashed or gave up without a value. Its value is infinite.
 
 use crate::analysis::dataset::ProblemData;
-use crate::analysis::sample::{Sample, Unit, finite};
+use crate::analysis::lists::finite;
+use crate::analysis::sample::UnitSample;
 use crate::analysis::scale::Scale;
-use crate::analysis::values::Digest;
+use crate::analysis::unit::Unit;
+use crate::analysis::values::RepetitionSummary;
 use crate::math::pow;
 use crate::model::Samples;
 use crate::stats::mean::average;
 use crate::stats::rounding::{merge_tied_magnitudes, tied};
 use crate::text::plural;
 
+/// How the units of two samples correspond.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pairing {
     Unpaired,
     Paired,
-    /// This one of the two is a known constant, which is repeated for each unit of the other.
+    /// The first sample is a known constant, which is repeated for each unit of the second.
     FirstConstant,
+    /// The second sample is such a constant.
     SecondConstant,
     BothConstant,
 }
 
-pub struct Design {
+/// Two samples as a test sees them.
+pub struct TestDesign {
     pub unit: Unit,
     pub pairing: Pairing,
     pub scale: Scale,
     /// The values of the units, side by side unless they are unpaired.
     pub a: Vec<f64>,
     pub b: Vec<f64>,
-    /// The same with a charge for lost results, if an instance has lost some but not all.
+    /// The values with a penalty for lost results, where the units are instances that may have lost
+    /// only some of their repetitions.
     charged: Option<[Vec<f64>; 2]>,
-    /// The trials behind these units whose result is lost, or infinite in either direction.
+    /// The number of trials behind these units whose result is lost, or infinite in either
+    /// direction.
     pub lost: usize,
-    /// Units that only one of the two has, and that pairing leaves out.
+    /// The number of units that only one sample has, and that pairing leaves out.
     pub unmatched: usize,
-    /// On some instance, one of the two has more repetitions than the other.
+    /// Whether one of the two has more repetitions than the other on some instance.
     pub is_uneven: bool,
-    /// The unit of the values must decide nothing, not even through rounding.
+    /// Whether the values' unit of measurement must decide nothing, not even through rounding.
     pub is_unitless: bool,
-    /// How much larger an error is than for independent units. It exceeds 1 for resamples.
+    /// How many times larger a standard error is than for independent units. It exceeds 1 for
+    /// resamples of one data set.
     pub error_factor: f64,
-    /// Where pairs of trials come from several instances, that of each pair. Otherwise it is empty.
+    /// The instance of each pair, where pairs of trials come from several instances. Otherwise it
+    /// is empty.
     pub instances: Vec<u32>,
 }
 
-impl Design {
-    /// `pooled` has the instance of each seed, where trials of several instances are the units.
-    pub fn of(first: &Sample, second: &Sample, scale: Scale, pooled: &[u32]) -> Self {
-        let (pairing, [own, others]) = pair_up(first, second);
+impl TestDesign {
+    /// Pairs the two samples if they allow it. Where trials of several instances are the units,
+    /// `pooled` has the instance of each seed. Otherwise it is empty.
+    pub fn of(first: &UnitSample, second: &UnitSample, scale: Scale, pooled: &[u32]) -> Self {
+        let (pairing, [of_first, of_second]) = pair_up(first, second);
         let mut design = Self {
             unit: if first.unit == Unit::Constant { second.unit } else { first.unit },
             pairing,
             scale,
-            a: own.pick(&first.values).copied().collect(),
-            b: others.pick(&second.values).copied().collect(),
+            a: of_first.pick(&first.values).copied().collect(),
+            b: of_second.pick(&second.values).copied().collect(),
             charged: None,
             lost: 0,
             unmatched: 0,
@@ -62,7 +78,7 @@ impl Design {
             instances: Vec::new(),
         };
         if pairing == Pairing::Paired {
-            let keys = own.pick(&first.keys).filter(|_| !pooled.is_empty());
+            let keys = of_first.pick(&first.keys).filter(|_| !pooled.is_empty());
             design.instances = keys.map(|&seed| pooled[seed as usize]).collect();
             design.unmatched = first.values.len() + second.values.len() - 2 * design.a.len();
         }
@@ -71,34 +87,36 @@ impl Design {
             pairs.filter(|(a, b)| tied(**a, **b)).for_each(|(a, b)| *b = *a);
         }
         design.lost = design.a.iter().chain(&design.b).filter(|value| value.is_infinite()).count();
-        design.look_into_instances([first, second], [&own, &others]);
+        design.look_into_instances([first, second], [&of_first, &of_second]);
         design
     }
 
-    /// Allows for the repetitions behind each instance's mean.
-    fn look_into_instances(&mut self, samples: [&Sample; 2], units: [&Selection; 2]) {
-        let [Some((first, direction)), Some((second, _))] = samples.map(|s| s.digests.as_ref())
+    /// Looks at the repetitions behind each instance's mean, to count and penalise lost results, to
+    /// tie means that differ only by rounding, and to notice unequal repetitions.
+    fn look_into_instances(&mut self, samples: [&UnitSample; 2], units: [&SelectedUnits; 2]) {
+        let [Some((first, direction)), Some((second, _))] = samples.map(|s| s.summaries.as_ref())
         else {
             return;
         };
-        let own = units[0].pick(first);
+        let ours = units[0].pick(first);
         let others = units[1].pick(second);
         self.lost =
-            self.lost.max(own.clone().chain(others.clone()).map(|digest| digest.lost).sum());
+            self.lost.max(ours.clone().chain(others.clone()).map(|summary| summary.lost).sum());
         if !self.is_paired() {
-            let alone = |digest: &Digest| direction.badness(digest.charged(digest).value);
-            self.charged = Some([own.map(alone).collect(), others.map(alone).collect()]);
+            let alone =
+                |summary: &RepetitionSummary| direction.badness(summary.charged(summary).value);
+            self.charged = Some([ours.map(alone).collect(), others.map(alone).collect()]);
             return;
         }
-        let pairs = own.zip(others);
-        for ((own, other), (a, b)) in pairs.clone().zip(self.a.iter().zip(&mut self.b)) {
-            self.is_uneven |= own.trials != other.trials;
-            if own.mean.ties(other.mean) {
+        let pairs = ours.zip(others);
+        for ((ours, other), (a, b)) in pairs.clone().zip(self.a.iter().zip(&mut self.b)) {
+            self.is_uneven |= ours.trials != other.trials;
+            if ours.mean.ties(other.mean) {
                 *b = *a;
             }
         }
-        let charge = |(own, other): (&Digest, &Digest)| {
-            let (a, b) = (own.charged(other), other.charged(own));
+        let charge = |(ours, other): (&RepetitionSummary, &RepetitionSummary)| {
+            let (a, b) = (ours.charged(other), other.charged(ours));
             (
                 direction.badness(a.value),
                 direction.badness(if a.ties(b) { a.value } else { b.value }),
@@ -136,8 +154,8 @@ impl Design {
         differences
     }
 
-    /// The same design for a test of means: an infinite difference, or without pairs an infinite
-    /// value, becomes the most extreme finite one. `None` where half of an unpaired sample is
+    /// Adapts the design to a test of means: an infinite difference, or without pairs an infinite
+    /// value, becomes the most extreme finite one. Returns `None` if half of an unpaired sample is
     /// infinite, which no mean can stand for.
     pub fn with_finite_values(&self) -> Option<Self> {
         let (a, b) = if self.is_paired() {
@@ -145,11 +163,12 @@ impl Design {
             let known = finite(&differences);
             // A lost result must count against its cell even if that wins every other pair. If
             // all of those tie, any size gives the same t.
-            let usual = average(&known.iter().map(|own| own.abs()).collect::<Vec<_>>());
+            let usual =
+                average(&known.iter().map(|difference| difference.abs()).collect::<Vec<_>>());
             let least = if usual > 0.0 { usual } else { 1.0 };
             let low = known.iter().copied().fold(-least, f64::min);
             let high = known.iter().copied().fold(least, f64::max);
-            let clamped = differences.iter().map(|own| own.clamp(low, high));
+            let clamped = differences.iter().map(|difference| difference.clamp(low, high));
             (clamped.collect(), vec![0.0; self.a.len()])
         } else {
             let [a, b] = self.tested();
@@ -159,7 +178,8 @@ impl Design {
             let pooled = finite(&[a, b].concat()).into_iter();
             let (low, high) =
                 (pooled.clone().fold(f64::MAX, f64::min), pooled.fold(f64::MIN, f64::max));
-            let clamped = |values: &[f64]| values.iter().map(|own| own.clamp(low, high)).collect();
+            let clamped =
+                |values: &[f64]| values.iter().map(|value| value.clamp(low, high)).collect();
             (clamped(a), clamped(b))
         };
         Some(Self {
@@ -179,8 +199,8 @@ impl Design {
         pairs.filter(|(a, b)| a.is_finite() && b.is_finite())
     }
 
-    /// The least p-value that any rearrangement of the data could give. It keeps an approximate
-    /// test from finding more in a few tied or bounded values than they can hold.
+    /// Returns the smallest p-value that any rearrangement of the data could give. It keeps an
+    /// approximate test from finding more in a few tied or bounded values than they can hold.
     pub fn least_p(&self) -> f64 {
         let [a, b] = self.tested();
         if self.is_paired() {
@@ -189,8 +209,9 @@ impl Design {
         least_p_of_groups(a.len(), b.len())
     }
 
-    /// The same for a test that also weighs how far apart the values lie. If each trial falls into
-    /// one of two tight clusters, equal solvers show a gap of any size with at most this chance.
+    /// Returns the smallest p-value for a test that also weighs how far apart the values lie. If
+    /// each trial falls into one of two tight clusters, equal solvers show a gap of any size with
+    /// at most this chance.
     pub fn least_p_of_gap(&self) -> f64 {
         let [a, b] = self.tested();
         let has_ties = self.is_paired() && a.iter().zip(b).any(|(a, b)| a == b);
@@ -203,8 +224,8 @@ impl Design {
         (2.0 * a * b).min(self.least_p())
     }
 
-    /// Whether the first is the larger in every pair, or without pairs in every comparison of two
-    /// values; or the smaller.
+    /// Whether one side is the larger in every pair, or without pairs in every comparison of two
+    /// values.
     pub fn is_unanimous(&self) -> bool {
         let [a, b] = self.tested();
         let lies_below = |low: &[f64], high: &[f64]| match self.is_paired() {
@@ -217,6 +238,7 @@ impl Design {
         lies_below(a, b) || lies_below(b, a)
     }
 
+    /// Describes the design for the result files.
     pub fn describe(&self, problem: &ProblemData) -> String {
         let units = plural(self.a.len(), self.unit.noun());
         match (self.pairing, self.unit) {
@@ -240,12 +262,12 @@ impl Design {
 }
 
 /// The units of a sample that take part in a comparison.
-enum Selection {
+enum SelectedUnits {
     All,
     Listed(Vec<usize>),
 }
 
-impl Selection {
+impl SelectedUnits {
     fn pick<'a, T>(&'a self, units: &'a [T]) -> impl Iterator<Item = &'a T> + Clone {
         let (all, listed) = match self {
             Self::All => (units, &[][..]),
@@ -255,10 +277,11 @@ impl Selection {
     }
 }
 
-fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Selection; 2]) {
-    use Selection::{All, Listed};
-    let repeated_for = |sample: &Sample| Listed(vec![0; sample.values.len()]);
-    let is_all_keyed = |sample: &Sample| sample.keys.len() == sample.values.len();
+/// Decides whether two samples are paired, and which units of each take part.
+fn pair_up(a: &UnitSample, b: &UnitSample) -> (Pairing, [SelectedUnits; 2]) {
+    use SelectedUnits::{All, Listed};
+    let repeated_for = |sample: &UnitSample| Listed(vec![0; sample.values.len()]);
+    let is_all_keyed = |sample: &UnitSample| sample.keys.len() == sample.values.len();
     match (a.unit, b.unit) {
         (Unit::Constant, Unit::Constant) => return (Pairing::BothConstant, [All, All]),
         (Unit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), All]),
@@ -269,21 +292,21 @@ fn pair_up(a: &Sample, b: &Sample) -> (Pairing, [Selection; 2]) {
         _ => {}
     }
     let mut others = b.keys.iter().enumerate().peekable();
-    let partners = a.keys.iter().enumerate().filter_map(|(own, key)| {
+    let partners = a.keys.iter().enumerate().filter_map(|(index, key)| {
         while others.next_if(|other| other.1 < key).is_some() {}
-        Some((own, others.next_if(|other| other.1 == key)?.0))
+        Some((index, others.next_if(|other| other.1 == key)?.0))
     });
-    let (own, others): (Vec<usize>, Vec<usize>) = partners.unzip();
+    let (in_a, in_b): (Vec<usize>, Vec<usize>) = partners.unzip();
     let more = a.values.len().max(b.values.len());
     let is_paired = match a.unit {
-        // Instances differ too much to hold one against another where that can be avoided.
-        Unit::Instance => !own.is_empty(),
+        // Instances differ too much to compare one with another where that can be avoided.
+        Unit::Instance => !in_a.is_empty(),
         Unit::Block => false,
         // Pairing must not cost most of the trials.
-        _ => 2 * own.len() >= more && own.len() >= 2,
+        _ => 2 * in_a.len() >= more && in_a.len() >= 2,
     };
     if is_paired {
-        (Pairing::Paired, [Listed(own), Listed(others)])
+        (Pairing::Paired, [Listed(in_a), Listed(in_b)])
     } else {
         (Pairing::Unpaired, [All, All])
     }
@@ -294,8 +317,8 @@ pub fn least_p_of_pairs(unequal: usize) -> f64 {
     pow(0.5, unequal as f64 - 1.0).min(1.0)
 }
 
-/// The least two-sided p-value on so many pairs of trials, for a test that also weighs how far apart
-/// the two cells lie.
+/// The least two-sided p-value on so many pairs of trials, for a test that also weighs how far
+/// apart the two cells lie.
 pub fn least_p_of_trials(pairs: usize) -> f64 {
     least_p_of_pairs(2 * pairs)
 }

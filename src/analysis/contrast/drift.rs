@@ -1,14 +1,20 @@
-//! Times that were not measured in turns. A difference must then exceed the drift of the machine.
+//! Allows for *drift*, the change in a machine's speed between runs. If the trials of two cells
+//! were not interleaved, the faster cell must still be the faster after its times are slowed by the
+//! drift.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test. Its *lean* is positive if the test finds
+//! the first cell's values larger.
 
-use super::{Contrast, Pairs, Question, Side};
+use super::{Contrast, ContrastSpec, PreparedCell, TrialPairs};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::times;
 use crate::analysis::values::{LOST, badness};
 use crate::model::metric::Direction;
 
-/// The share by which the times of two cells may differ if they are not known to have taken turns.
+/// Estimates the share by which the times of two cells may differ through drift alone.
 pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 {
-    let pairs = Pairs::of(cells).trials.into_iter();
+    let pairs = TrialPairs::of(cells).trials.into_iter();
     let answered = pairs.filter(|&[a, b]| cells[0].has_answer(a) && cells[1].has_answer(b));
     let seconds =
         |pair: [usize; 2]| [0, 1].map(|side| badness(problem, cells[side], metric, pair[side]));
@@ -21,9 +27,9 @@ pub fn drift(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2]) -> f64 
     if is_throughput { drift / (1.0 + drift) } else { drift }
 }
 
-impl Question<'_> {
-    /// `cell` with each of its values made worse by the `amount` for it. A penalty for a timeout
-    /// is no time, and stays as it is.
+impl ContrastSpec<'_> {
+    /// Returns a copy of `cell` in which each value is made worse by `amount(value)`. A penalty for
+    /// a timeout is no time, and stays as it is.
     pub fn handicapped(&self, cell: &Cell, amount: impl Fn(f64) -> f64) -> Cell {
         let mut handicapped = cell.only(&Vec::from_iter(0..cell.trials()));
         handicapped.deterministic = cell.deterministic;
@@ -38,12 +44,17 @@ impl Question<'_> {
         handicapped
     }
 
-    /// The faster cell must still be the faster if it is slowed down by the drift.
-    pub fn allow_for_drift(&self, sides: [&Side<'_>; 2], drift: f64, contrast: &mut Contrast) {
+    /// Repeats the test with the faster cell slowed down by `drift`, and keeps the larger p-value.
+    pub fn allow_for_drift(
+        &self,
+        sides: [&PreparedCell<'_>; 2],
+        drift: f64,
+        contrast: &mut Contrast,
+    ) {
         let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
         let slowed = self.handicapped(sides[faster].cell, |seconds| drift * seconds.abs());
         let slowed = self.side(&slowed);
-        let mut sides: [&Side<'_>; 2] = sides;
+        let mut sides: [&PreparedCell<'_>; 2] = sides;
         sides[faster] = &slowed;
         let again = self.under_one_limit(sides[0], sides[1]);
         contrast.confirm_by(again.lean, again.p);

@@ -1,17 +1,23 @@
-//! Comparing the evaluations until success. Nothing is known beyond the point where one of the
-//! two stopped looking, so both are capped there, and the estimate is a restricted mean.
+//! Compares two cells on their *effort*, the evaluations until success. This is survival analysis:
+//! a trial that stops without success is censored. Nothing is known beyond the point where one of
+//! the two stopped looking, so both are capped there, and the estimate is a restricted mean.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test.
 
-use super::design::{Design, Pairing};
+use super::design::{Pairing, TestDesign};
 use super::result::{Contrast, Levels, Test};
-use super::{Side, described, measure};
+use super::{PreparedCell, described, measure};
 use crate::analysis::dataset::Cell;
-use crate::analysis::sample::{Sample, Unit, run};
+use crate::analysis::sample::{UnitSample, run};
+use crate::analysis::unit::Unit;
 use crate::model::metric::Method;
 use crate::stats::Interval;
 use crate::stats::survival::Curve;
 use crate::text::grouped;
 
-/// The curve of all trials; then, where the instance is the unit, that of each.
+/// Returns the survival curve of all trials, followed by one for each instance if that is the unit.
 pub fn curves(cell: &Cell, unit: Unit) -> Vec<Curve> {
     let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| unit == Unit::Instance);
     let curve =
@@ -19,13 +25,20 @@ pub fn curves(cell: &Cell, unit: Unit) -> Vec<Curve> {
     std::iter::once(0..cell.trials()).chain(instances).map(curve).collect()
 }
 
-pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> Contrast {
+/// Tests the efforts: unit by unit on their capped values where the design allows that, and else by
+/// a log-rank test of the two curves.
+pub fn contrast(
+    a: &PreparedCell<'_>,
+    b: &PreparedCell<'_>,
+    design: &TestDesign,
+    levels: Levels,
+) -> Contrast {
     if [a, b].iter().any(|side| side.cell.evaluations.iter().all(|count| count.is_nan())) {
         return Contrast::untested("one of the two counts no evaluations");
     }
     let (first, second) = (&a.curves[0], &b.curves[0]);
     let cap = first.horizon().min(second.horizon()).min(first.longest().max(second.longest()));
-    let stops_early = |side: &Side<'_>| {
+    let stops_early = |side: &PreparedCell<'_>| {
         (0..side.cell.trials()).any(|trial| {
             let cap = cap_on(side.cell.instances[trial], [a.cell, b.cell], cap);
             run(side.cell, trial).is_some_and(|run| !run.solved && run.effort < cap)
@@ -36,7 +49,7 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
         || design.error_factor > 1.0
         || design.is_paired() && !stops_early(a) && !stops_early(b);
     let mut contrast = if one_by_one {
-        let mut capped = Design::of(&capped(a, b, cap), &capped(b, a, cap), design.scale, &[]);
+        let mut capped = TestDesign::of(&capped(a, b, cap), &capped(b, a, cap), design.scale, &[]);
         capped.error_factor = design.error_factor;
         described(of_capped_units(&capped, levels), &capped)
     } else {
@@ -57,30 +70,32 @@ pub fn contrast(a: &Side<'_>, b: &Side<'_>, design: &Design, levels: Levels) -> 
     contrast
 }
 
-/// Nothing is known beyond an instance's own budget either.
+/// Lowers `cap` to the smaller budget of the two cells on `instance`, beyond which nothing is
+/// known.
 fn cap_on(instance: u32, cells: [&Cell; 2], cap: f64) -> f64 {
     cells.into_iter().filter_map(|cell| cell.smaller_budget(instance)).fold(cap, f64::min)
 }
 
-/// Each unit's restricted mean. Only a trial against a constant can be censored below `cap`
-/// here; as it is not known to be slower, it counts where it stopped.
-fn capped(side: &Side<'_>, rival: &Side<'_>, cap: f64) -> Sample {
+/// Returns the sample of each unit's restricted mean. Only a trial that is compared with a known
+/// constant can be censored below `cap` here. As it is not known to be slower, it counts where it
+/// stopped.
+fn capped(side: &PreparedCell<'_>, rival: &PreparedCell<'_>, cap: f64) -> UnitSample {
     let cell = side.cell;
     if side.sample.unit != Unit::Instance {
-        return Sample::of_trials(cell, None, |trial| {
+        return UnitSample::of_trials(cell, None, |trial| {
             let cap = cap_on(cell.instances[trial], [cell, rival.cell], cap);
             run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap))
         });
     }
     let mut curves = side.curves[1..].iter();
-    Sample::of_instances(cell, |mut trials| {
+    UnitSample::of_instances(cell, |mut trials| {
         let cap = cap_on(cell.instances[trials.start], [cell, rival.cell], cap);
         let curve = curves.next().filter(|_| trials.any(|trial| run(cell, trial).is_some()));
         curve.map_or(f64::NAN, |curve| curve.restricted_mean(cap).value)
     })
 }
 
-fn of_capped_units(design: &Design, levels: Levels) -> Contrast {
+fn of_capped_units(design: &TestDesign, levels: Levels) -> Contrast {
     if design.pairing == Pairing::BothConstant {
         return Contrast::of_constants(design.a[0], design.b[0], levels);
     } else if design.unit == Unit::Instance || design.has_constant() {

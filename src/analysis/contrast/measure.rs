@@ -1,9 +1,16 @@
-//! Comparing costs and other measured values.
+//! Compares two cells on a cost or another measured number, by a t test of means or by a test of
+//! ranks. The [`TestDesign`] has the values, and says whether they are paired.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test. A result is *lost* if its trial crashed or
+//! gave up without a value.
 
-use super::design::Design;
+use super::design::TestDesign;
 use super::result::{Contrast, Levels, Test};
-use crate::analysis::sample::{Unit, finite};
+use crate::analysis::lists::finite;
 use crate::analysis::scale::Scale;
+use crate::analysis::unit::Unit;
 use crate::math::pow;
 use crate::model::metric::Method;
 use crate::stats::mean::{Mean, deviation, standardised};
@@ -13,14 +20,16 @@ use crate::stats::rare::with_another_extreme;
 use crate::stats::{Estimate, Interval, brunner_munzel};
 use crate::text::plural;
 
-pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
+/// Makes the test that `method` asks for. Lost results count as the worst in the test, and are left
+/// out of the estimate.
+pub fn contrast(design: &TestDesign, method: Method, levels: Levels) -> Contrast {
     if design.lost == 0 {
         return match method {
             Method::Mean => by_means(design, levels),
             Method::Ranks => by_ranks(design, levels),
         };
     }
-    // A test of the survivors alone would reward crashing.
+    // A test of the other results alone would reward crashing.
     let contrast = match (method == Method::Mean).then(|| design.with_finite_values()).flatten() {
         Some(finite) => {
             let Contrast { test, p, lean, effect, .. } = by_means(&finite, levels);
@@ -34,8 +43,9 @@ pub fn contrast(design: &Design, method: Method, levels: Levels) -> Contrast {
     Contrast { notes: vec![note], bounds: Interval::UNKNOWN, ..contrast }
 }
 
-/// Where a mean difference over `units` units lies, for two one-sided tests at `alpha`. `extremes`
-/// are that mean with one more of the lowest difference, and with one more of the highest.
+/// Returns the bounds of a mean difference over `units` units, for two one-sided tests at `alpha`.
+/// `extremes` are that mean with one more of the lowest difference, and with one more of the
+/// highest.
 pub fn equivalence_bounds(extremes: [Mean; 2], units: usize, alpha: f64) -> Interval {
     // Without any spread, only the number of agreeing units speaks for equivalence.
     if extremes[0].error == 0.0 && pow(0.5, units as f64) > alpha {
@@ -44,8 +54,9 @@ pub fn equivalence_bounds(extremes: [Mean; 2], units: usize, alpha: f64) -> Inte
     extremes[0].interval(2.0 * alpha).covering(extremes[1].interval(2.0 * alpha))
 }
 
-/// The mean difference on the design's scale, and the estimates; the caller sets the test.
-fn difference_of_means(design: &Design, levels: Levels) -> (Mean, Contrast) {
+/// Returns the mean difference on the design's scale, and a contrast that has the estimates but no
+/// test yet.
+fn difference_of_means(design: &TestDesign, levels: Levels) -> (Mean, Contrast) {
     let of_pairs = |scale: Scale| -> Vec<f64> {
         design.finite_pairs().map(|(a, b)| scale.difference(a, b)).collect()
     };
@@ -77,8 +88,8 @@ fn difference_of_means(design: &Design, levels: Levels) -> (Mean, Contrast) {
     (mean, contrast)
 }
 
-fn by_means(design: &Design, levels: Levels) -> Contrast {
-    let Design { a, b, .. } = design;
+fn by_means(design: &TestDesign, levels: Levels) -> Contrast {
+    let TestDesign { a, b, .. } = design;
     let (mean, contrast) = difference_of_means(design, levels);
     let (m, n) = (a.len() as f64, b.len() as f64);
     let (test, spread, size, df) = if design.is_paired() {
@@ -104,7 +115,7 @@ fn by_means(design: &Design, levels: Levels) -> Contrast {
     Contrast { test, p, lean: mean.value, effect, ..contrast }
 }
 
-fn by_ranks(design: &Design, levels: Levels) -> Contrast {
+fn by_ranks(design: &TestDesign, levels: Levels) -> Contrast {
     let ([a, b], (mean, estimates)) = (design.tested(), difference_of_means(design, levels));
     let (test, RankTest { guarded: mut p, lean, .. }, effect) = if design.is_paired() {
         let differences = design.differences();
@@ -118,7 +129,8 @@ fn by_ranks(design: &Design, levels: Levels) -> Contrast {
     } else {
         (Test::BrunnerMunzel, brunner_munzel::independent(a, b), dominance(a, b, levels.alpha))
     };
-    // Ranks cannot tell a narrow clean sweep from a wide one, so the size of the gap does.
+    // If one side wins everywhere, ranks cannot tell a narrow lead from a wide one, so the size of
+    // the gap is tested too.
     if design.is_unanimous() {
         let by_gap = if design.lost == 0 { mean.p() } else { 1.0 };
         let by_signs = if design.is_paired() { design.least_p() } else { p };

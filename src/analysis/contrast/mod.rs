@@ -1,33 +1,47 @@
-//! Two cells on one metric. The design of the data picks the test.
+//! Tests two cells on one metric. The result is a [`Contrast`]: their estimated difference with its
+//! p-value, before any correction for multiple comparisons. A *cell* is one configuration of a
+//! solver on one problem. A *unit* is one independent observation: a trial, or an instance if there
+//! are several.
 //!
-//! [`Question::contrast`] first makes the test of the units: trials or instances. It then raises
-//! the p-value for each source of luck that those units share, namely seeds that serve on several
-//! instances, and the state of the machine during a run.
+//! A [`ContrastSpec`] says what is asked, and the design of the data picks the test.
+//! [`ContrastSpec::contrast`] first tests the units as if they were independent. It then raises the
+//! p-value for each source of noise that they share: seeds that serve on several instances, and the
+//! drift of the machine's speed between runs.
+//!
+//! - `design` lines up the two samples, and `trial_pairs` pairs trials over several instances.
+//! - `measure`, `success` and `effort` make the tests of numbers, rates and evaluations until
+//!   success.
+//! - `balance` evens out unequal repetitions.
+//! - `seeds`, `seed_test` and `drift` allow for the shared noise.
+//! - `split` notices where ranks and means disagree, and `result` holds what is found.
 
 mod balance;
 mod design;
 mod drift;
 mod effort;
 mod measure;
-mod pairing;
 mod result;
+pub mod seed_test;
 pub mod seeds;
 mod split;
 mod success;
+mod trial_pairs;
 
 pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
 pub use drift::drift;
 pub use measure::equivalence_bounds;
-pub use pairing::Pairs;
 pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
+pub use trial_pairs::TrialPairs;
 
 use self::balance::Balance;
-use self::design::{Design, Pairing};
+use self::design::{Pairing, TestDesign};
 use super::dataset::{Cell, MetricId, ProblemData};
-use super::sample::{Sample, Unit, finite};
+use super::lists::finite;
+use super::sample::UnitSample;
 use super::scale::Scale;
 use super::times;
-use super::values::{LOST, Values, badness};
+use super::unit::Unit;
+use super::values::{CellValues, LOST, badness};
 use crate::experiment::Settings;
 use crate::model::Metric;
 use crate::model::metric::Method;
@@ -39,15 +53,15 @@ use crate::text::plural;
 /// What a verdict on several instances is about.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// Other instances like them. Each instance counts once.
+    /// The verdict is about other instances like them. Each instance counts once.
     SuchInstances,
-    /// The very instances that were run. Each pair of trials counts.
+    /// The verdict is about the very instances that were run. Each pair of trials counts.
     TheseInstances,
 }
 
 /// What is asked of every pair of a problem's cells.
 #[derive(Clone, Copy)]
-pub struct Question<'a> {
+pub struct ContrastSpec<'a> {
     pub problem: &'a ProblemData,
     pub metric: MetricId,
     pub method: Method,
@@ -55,30 +69,36 @@ pub struct Question<'a> {
     pub unit: Unit,
     pub scope: Scope,
     pub scale: Scale,
-    /// The user has asked for the relative scale. Margins are shares then, and the unit of the
-    /// values decides nothing, even on a single instance.
+    /// Whether the user has asked for the relative scale. Margins are shares then, and the values'
+    /// unit of measurement decides nothing, even on a single instance.
     pub is_unitless: bool,
     /// Where the trials are resamples of a data set, the share of it that each tests on; or zero.
     pub test_share: f64,
-    /// Times of cells that did not take turns must differ by more than their [`drift()`].
+    /// Whether the times of cells that were not interleaved must differ by more than the
+    /// [`drift()`].
     pub allows_for_drift: bool,
     pub levels: Levels,
 }
 
 /// A cell, prepared once for all its comparisons on one metric.
-pub struct Side<'a> {
+pub struct PreparedCell<'a> {
     cell: &'a Cell,
-    sample: Sample,
-    blocks: Option<Sample>,
-    /// For effort: the curve of all trials, and with several instances that of each.
+    sample: UnitSample,
+    /// For a fixed solution that is scored on random samples, its mean in each block of them.
+    blocks: Option<UnitSample>,
+    /// For the evaluations until success: the survival curve of all trials, and with several
+    /// instances that of each.
     curves: Vec<Curve>,
+    /// The share of the trials that crashed or gave up without a value.
     lost_share: f64,
+    /// Whether the same seeds serve on several instances.
     reuses_seeds: bool,
 }
 
-impl Side<'_> {
-    /// Blocks of samples meet only other blocks; against an evolved strategy the trial is the unit.
-    fn sample_against(&self, other: &Self) -> &Sample {
+impl PreparedCell<'_> {
+    /// Returns the sample to test against `other`. Blocks are compared only with other blocks.
+    /// Against a solver that searches, the trial is the unit.
+    fn sample_against(&self, other: &Self) -> &UnitSample {
         self.blocks.as_ref().filter(|_| other.blocks.is_some()).unwrap_or(&self.sample)
     }
 
@@ -86,13 +106,14 @@ impl Side<'_> {
         self.sample.unit == Unit::Constant
     }
 
+    /// Whether both cells have values on the same instances, if those are the units.
     fn has_instances_of(&self, other: &Self) -> bool {
         self.sample.unit != Unit::Instance || self.sample.keys == other.sample.keys
     }
 }
 
-impl<'a> Question<'a> {
-    /// On the absolute scale, and without equivalence.
+impl<'a> ContrastSpec<'a> {
+    /// Asks about instances in general, on the absolute scale, and without a test of equivalence.
     pub fn new(
         problem: &'a ProblemData,
         metric: MetricId,
@@ -113,23 +134,26 @@ impl<'a> Question<'a> {
         }
     }
 
-    pub fn side<'c>(&self, cell: &'c Cell) -> Side<'c> {
+    /// Prepares `cell` to be one side of a contrast.
+    pub fn side<'c>(&self, cell: &'c Cell) -> PreparedCell<'c> {
         let curves = (self.metric == MetricId::Effort).then(|| effort::curves(cell, self.unit));
         let is_lost = |&trial: &usize| badness(self.problem, cell, self.metric, trial) == LOST;
-        Side {
+        PreparedCell {
             cell,
-            sample: Sample::of(self.problem, cell, self.metric, self.unit),
-            blocks: Sample::of_blocks(cell, self.metric),
+            sample: UnitSample::of(self.problem, cell, self.metric, self.unit),
+            blocks: UnitSample::of_blocks(cell, self.metric),
             curves: curves.unwrap_or_default(),
             lost_share: (0..cell.trials()).filter(is_lost).count() as f64 / cell.trials() as f64,
             reuses_seeds: seeds::reuses_seeds(cell),
         }
     }
 
-    pub fn contrast(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+    /// Tests `a` against `b`. The difference is a minus b.
+    pub fn contrast(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         let mut contrast = self.under_one_limit(a, b);
         if self.allows_for_drift && !a.cell.times.took_turns_with(&b.cell.times) {
-            // The p-value must not be lowered again, as the drift is not in that of the seeds.
+            // Pooling the seed tests could lower the p-value again, as they know nothing of the
+            // drift.
             contrast.seed_test = None;
             if contrast.p <= self.levels.alpha {
                 let drift = drift(self.problem, self.metric, [a.cell, b.cell]);
@@ -139,7 +163,8 @@ impl<'a> Question<'a> {
         contrast
     }
 
-    fn under_one_limit(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+    /// Tests the two cells. If the metric is a time, both are first censored at the smaller limit.
+    fn under_one_limit(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         let timing = self.problem.measure(self.metric).and_then(Metric::timing);
         let (Some(timing), MetricId::Measure(index)) = (timing, self.metric) else {
             return self.contrast_values(a, b);
@@ -159,7 +184,8 @@ impl<'a> Question<'a> {
         contrast
     }
 
-    fn contrast_values(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+    /// Tests the values as they are, and allows for shared seeds and for rare bad runs.
+    fn contrast_values(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         if a.sample.values.is_empty() || b.sample.values.is_empty() {
             return Contrast::untested("one of the two has no values");
         }
@@ -177,9 +203,11 @@ impl<'a> Question<'a> {
         contrast
     }
 
-    fn on_these_instances(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+    /// Tests on the very instances that were run, with pairs of trials as the units where there are
+    /// repetitions.
+    fn on_these_instances(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         let cells = [a.cell, b.cell];
-        let pairs = Pairs::of(cells);
+        let pairs = TrialPairs::of(cells);
         let instances = plural(pairs.instances, "instance");
         let varies = self.problem.measure(self.metric).is_some_and(Metric::varies_by_itself)
             || self.metric == MetricId::Failed;
@@ -202,15 +230,19 @@ impl<'a> Question<'a> {
         Contrast { design: format!("{trials} on {these} {instances}, paired {how}"), ..contrast }
     }
 
-    /// The test that takes the units to be independent, unless they are resamples.
-    fn test_units(&self, a: &Side<'_>, b: &Side<'_>) -> Contrast {
+    /// Makes the test that takes the units to be independent, unless they are resamples.
+    fn test_units(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         let is_pooled = self.unit == Unit::Trial && a.cell.has_several_instances();
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
         }
-        let mut design =
-            Design::of(first, second, self.scale, if is_pooled { &a.cell.instances } else { &[] });
+        let mut design = TestDesign::of(
+            first,
+            second,
+            self.scale,
+            if is_pooled { &a.cell.instances } else { &[] },
+        );
         design.is_unitless |= self.is_unitless;
         if design.unit == Unit::Trial {
             let data_sets = a.cell.by_instance().count();
@@ -232,6 +264,7 @@ impl<'a> Question<'a> {
         }
         contrast.design = design.describe(self.problem);
         let counts_crashes = self.metric == MetricId::Failed;
+        // One trial of a deterministic solver is as good as any number of them.
         let stands_for_any_number = a.cell.is_fixed() || b.cell.is_fixed();
         if design.is_uneven
             && (counts_crashes || contrast.test == Test::SignedRank && !stands_for_any_number)
@@ -245,7 +278,7 @@ impl<'a> Question<'a> {
         contrast
     }
 
-    fn test(&self, design: &Design) -> Contrast {
+    fn test(&self, design: &TestDesign) -> Contrast {
         match self.metric {
             _ if design.pairing == Pairing::BothConstant => {
                 Contrast::of_constants(design.a[0], design.b[0], self.levels)
@@ -258,12 +291,13 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// Equivalence is a claim about means, so it waits for enough trials to have met rare bad runs.
-    /// A rate has bounds of its own, and the blocks of a fixed strategy are means of many samples.
-    fn allow_for_bad_runs(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+    /// Withholds the bounds of equivalence until each cell has enough trials to have met rare bad
+    /// runs, since equivalence is a claim about means. A rate has bounds of its own, and a block is
+    /// already a mean of many samples.
+    fn allow_for_bad_runs(&self, sides: [&PreparedCell<'_>; 2], contrast: &mut Contrast) {
         let Some(alpha) = self.levels.equivalence_alpha else { return };
         let needed = rare::least_trials(alpha);
-        let has_few = |side: &&Side<'_>| !side.is_constant() && side.cell.trials() < needed;
+        let has_few = |side: &&PreparedCell<'_>| !side.is_constant() && side.cell.trials() < needed;
         if !self.metric.is_rate() && contrast.unit != Unit::Block && sides.iter().any(has_few) {
             (contrast.bounds, contrast.trials_for_equivalence) = (Interval::UNKNOWN, Some(needed));
         }
@@ -285,7 +319,7 @@ impl<'a> Question<'a> {
             Balance::NoSharedSeeds => {
                 let cap = contrast.cap.unwrap_or(f64::INFINITY);
                 let [a, b] = [a, b].map(|cell| {
-                    Values::from_trials(cell, |trial| {
+                    CellValues::from_trials(cell, |trial| {
                         let badness = badness(self.problem, cell, self.metric, trial);
                         if badness > cap { LOST } else { badness }
                     })
@@ -305,7 +339,7 @@ impl<'a> Question<'a> {
 }
 
 /// Adds what `design` says about the values that `contrast` has tested.
-fn described(contrast: Contrast, design: &Design) -> Contrast {
+fn described(contrast: Contrast, design: &TestDesign) -> Contrast {
     let (a, b): (Vec<f64>, Vec<f64>) = match design.is_paired() {
         true => design.finite_pairs().unzip(),
         false => (finite(&design.a), finite(&design.b)),
@@ -331,7 +365,7 @@ fn described(contrast: Contrast, design: &Design) -> Contrast {
     }
 }
 
-/// The bounds as shares of the larger mean, if they are not shares already.
+/// Returns the bounds of equivalence as shares of the larger mean, if they are not shares already.
 fn bounds_as_shares(contrast: &Contrast) -> Interval {
     let Interval { low, high } = contrast.bounds;
     match contrast.means[0].abs().max(contrast.means[1].abs()) {

@@ -1,22 +1,33 @@
-//! What a test of two cells on one metric finds.
+//! The result of testing two cells on one metric, and the list of all tests. A [`Contrast`] holds
+//! the estimated difference and the p-value before the correction for multiple comparisons.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A result is *lost* if its trial
+//! crashed or gave up without a value. A *margin* is the difference within which the user calls two
+//! cells equivalent.
 
-use super::seeds::SeedTest;
-use crate::analysis::sample::Unit;
+use super::seed_test::SeedTest;
 use crate::analysis::scale::Scale;
+use crate::analysis::unit::Unit;
 use crate::stats::mean::ratio_interval;
 use crate::stats::{Estimate, Interval};
 
+/// The significance levels of a contrast.
 #[derive(Clone, Copy)]
 pub struct Levels {
-    /// For the intervals that are shown.
+    /// The level of the intervals that are shown.
     pub alpha: f64,
-    /// For each of the two one-sided tests of equivalence.
+    /// The level of each of the two one-sided tests of equivalence, if there is a margin.
     pub equivalence_alpha: Option<f64>,
 }
 
+/// The test that gave a contrast its p-value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[deprecated = "rename:StatisticalTest"]
 pub enum Test {
+    /// No test was possible.
     None,
+    /// Both results are known exactly, so any difference is real.
     Constants,
     McNemar,
     Fisher,
@@ -40,6 +51,7 @@ pub enum Test {
 
 /// What bounds a test's p-value from below, however large the difference.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:PValueFloor"]
 pub enum Floor {
     None,
     /// The number of pairs that do not tie.
@@ -74,7 +86,7 @@ impl Test {
         }
     }
 
-    /// Whether it goes by ranks, so that the means say little about its power.
+    /// Whether the test goes by ranks, so that the means say little about its power.
     pub fn is_by_ranks(self) -> bool {
         matches!(
             self,
@@ -87,7 +99,7 @@ impl Test {
         )
     }
 
-    /// Whether it weighs the size of a gap where every trial falls to the same side.
+    /// Whether the test weighs the size of the difference where every trial falls to the same side.
     pub fn weighs_gaps(self) -> bool {
         matches!(self, Self::BrunnerMunzel | Self::PairedBrunnerMunzel | Self::RestrictedMeans)
     }
@@ -107,15 +119,17 @@ impl Test {
     }
 }
 
-/// What can make all units of a comparison lean the same way by chance.
+/// A source of noise that can make all units of a comparison favour the same cell by chance.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:SharedNoise"]
 pub enum SharedLuck {
     /// The same seeds serve on all instances.
     Seeds,
-    /// The times come from different runs.
+    /// The times come from different runs, between which the machine's speed may have changed.
     Drift,
 }
 
+/// The estimated difference of two cells on one metric, with its test.
 pub struct Contrast {
     /// The first cell minus the second, over the units in which both have values.
     pub difference: Estimate,
@@ -123,12 +137,12 @@ pub struct Contrast {
     pub means: [f64; 2],
     /// The plain standard errors of those two means, and of their difference.
     pub errors: [f64; 3],
-    /// For effort: the evaluations at which both means are cut off.
+    /// The evaluations or seconds at which both cells' values were cut off, if they were.
     pub cap: Option<f64>,
     pub scale: Scale,
     /// On the relative scale: the mean of the differences as shares.
     pub relative: Estimate,
-    /// The difference lies here, at the level of equivalence.
+    /// The interval of the difference at the level of the test of equivalence.
     pub bounds: Interval,
     pub test: Test,
     pub p: f64,
@@ -136,26 +150,30 @@ pub struct Contrast {
     pub least_p: f64,
     /// Positive if the test finds the first cell's values larger.
     pub lean: f64,
-    /// The cell that the test favours does not have the better average.
+    /// Whether the cell that the test favours lacks the better average.
     pub is_split: bool,
-    /// The test would have found the difference, but for the drift of times between runs.
+    /// Whether the test would have found the difference, but for the drift of times between runs.
     pub is_within_drift: bool,
-    /// Where the same seeds serve on all instances.
+    /// The test against the effect of the seeds, where the same ones serve on all instances.
     pub seed_test: Option<SeedTest>,
     /// With a margin: the trials that each cell needs for equivalence, if one has fewer.
     pub trials_for_equivalence: Option<usize>,
+    /// The name and the estimate of the effect size, such as Cohen's d.
     pub effect: Option<(&'static str, Estimate)>,
-    /// What the test counts, and how many of them the smaller side has.
+    /// What the test counts as one observation.
     pub unit: Unit,
+    /// The number of units on the smaller side.
     pub units: usize,
-    /// Some results are lost or infinite, so the difference is only that of the others.
+    /// Whether some results are lost or infinite, so that the difference is only that of the
+    /// others.
     pub has_lost: bool,
-    /// The design, which is the reason for the test.
+    /// The design in words, which is the reason for the choice of the test.
     pub design: String,
     pub notes: Vec<String>,
 }
 
 impl Contrast {
+    /// Makes the contrast of a difference `value`. `interval` gives its interval at any level.
     pub fn new(
         test: Test,
         p: f64,
@@ -205,7 +223,7 @@ impl Contrast {
         Self::new(Test::Constants, f64::from(a == b), difference, interval, levels)
     }
 
-    /// The same where its means are known exactly, so that any difference is real.
+    /// Turns the contrast into one of means that are known exactly, so that any difference is real.
     pub fn into_exact(self, levels: Levels) -> Self {
         let lean = self.tested_difference().value;
         let known = Self::of_constants(lean, 0.0, levels);
@@ -230,13 +248,13 @@ impl Contrast {
         }
     }
 
-    /// Whether a test of ranks leans against the sign of that difference.
+    /// Whether a test of ranks points the other way than the difference of the means.
     pub fn ranks_disagree(&self) -> bool {
         self.test.is_by_ranks() && self.lean * self.tested_difference().value < 0.0
     }
 
-    /// The first mean over the second, or its inverse. Its interval is as much wider than that of independent
-    /// units as the interval of the difference is.
+    /// Returns the first mean over the second, or the inverse. The ratio's interval is as much
+    /// wider than that of independent units as the interval of the difference is.
     pub fn ratio(&self, is_inverted: bool) -> Estimate {
         let critical = self.difference.interval.half_width() / self.errors[2];
         let (mut means, mut half_widths) = (self.means, self.errors.map(|error| critical * error));
@@ -247,7 +265,9 @@ impl Contrast {
         Estimate { value: means[0] / means[1], interval: ratio_interval(means, half_widths) }
     }
 
-    /// Where the units show a difference at `alpha`: the luck that they share, and that it could be.
+    /// Returns the shared noise that could explain the difference, if the units alone would have
+    /// shown it at `alpha`.
+    #[deprecated = "rename:shared_noise"]
     pub fn shared_luck(&self, alpha: f64) -> Option<SharedLuck> {
         let is_by_seeds = self.seed_test.is_some_and(|test| test.p <= alpha && self.p > alpha);
         self.is_within_drift
@@ -255,11 +275,12 @@ impl Contrast {
             .or(is_by_seeds.then_some(SharedLuck::Seeds))
     }
 
-    /// Makes the p-value no less than that of another test, which must lean the same way.
+    /// Raises the p-value to that of another test, or to 1 if that test points the other way.
     pub fn confirm_by(&mut self, lean: f64, p: f64) {
         self.p = if lean * self.lean > 0.0 { self.p.max(p) } else { 1.0 };
     }
 
+    /// Whether the difference is shown to lie within the `margin`.
     pub fn is_inside(&self, margin: Option<f64>) -> bool {
         margin.is_some_and(|margin| -margin < self.bounds.low && self.bounds.high < margin)
     }

@@ -1,12 +1,18 @@
-//! Seeds that serve on several instances, as when each trained model is scored on every task.
-//! A difference must then also hold up against the luck of those seeds.
+//! Allows for seeds that serve on several instances, as when each trained model is scored on every
+//! task. A lucky seed then helps on all instances at once, so they are no independent evidence. The
+//! difference of two cells must also show with seeds and instances as crossed random effects.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test. A result is *lost* if its trial crashed or
+//! gave up without a value.
 
 use std::collections::{HashMap, HashSet};
 
-use super::pairing::sharing_seeds;
-use super::{Contrast, Question, Scope, Side};
+use super::seed_test::SeedTest;
+use super::trial_pairs::sharing_seeds;
+use super::{Contrast, ContrastSpec, PreparedCell, Scope};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use crate::analysis::sample::finite;
+use crate::analysis::lists::finite;
 use crate::analysis::scale::Scale;
 use crate::analysis::values::badness;
 use crate::model::metric::Method;
@@ -14,7 +20,7 @@ use crate::stats::Estimate;
 use crate::stats::crossed::{Crossed, Observation};
 use crate::stats::mean::{Mean, average, quantile};
 
-/// So many instances tell whether a cell uses its seeds again.
+/// The first so many instances show whether a cell uses its seeds again.
 const INSTANCES_SAMPLED: usize = 20;
 /// Beside a test of ranks, no difference counts as larger than this quantile of their sizes.
 const CLIPPED_AT: f64 = 0.8;
@@ -38,7 +44,7 @@ pub fn reuses_seeds(cell: &Cell) -> bool {
 /// How much larger the values of one cell are than those of another, by instance and seed.
 pub struct Differences {
     /// One list if the cells share their seeds. Otherwise there is one for the seeds of each cell,
-    /// in which its trials are held against the other's mean on the instance.
+    /// in which its trials are compared with the other cell's mean on the instance.
     pub lists: Vec<Vec<Observation>>,
 }
 
@@ -92,51 +98,18 @@ impl Differences {
         limit
     }
 
-    /// `None` if no seeds come on several instances.
+    /// Estimates the mean difference with crossed effects. Returns `None` if no seeds come on
+    /// several instances.
     pub fn crossed(&self) -> Option<Crossed> {
         self.lists.iter().filter_map(|list| Crossed::of(list)).reduce(Crossed::with_seeds_of)
     }
 }
 
-/// A test whose p-value was raised for the luck of the seeds.
-#[derive(Clone, Copy)]
-pub struct SeedTest {
-    pub crossed: Crossed,
-    /// What the test gave before that.
-    pub lean: f64,
-    pub p: f64,
-}
-
-impl SeedTest {
-    /// The p-value with the seeds as units and, if the instances are random too, with both.
-    pub fn strict_p(self, scope: Scope) -> f64 {
-        let by_both = self.crossed.by_both().filter(|_| scope == Scope::SuchInstances);
-        let means = [self.crossed.by_seeds].into_iter().chain(by_both);
-        means.map(|mean| self.confirmed_by(mean)).fold(0.0, f64::max)
-    }
-
-    fn confirmed_by(self, mean: Mean) -> f64 {
-        if mean.value * self.lean > 0.0 { self.p.max(mean.p()) } else { 1.0 }
-    }
-}
-
-/// A p-value that holds too, for each of the `tests` of two cells, where all cells together show
-/// that seeds matter little. Without that, a few seeds could never pass a correction for many pairs.
-pub fn pooled_p(tests: &[([usize; 2], SeedTest)]) -> Vec<f64> {
-    let cells: HashSet<usize> = tests.iter().flat_map(|(cells, _)| *cells).collect();
-    let all: Vec<Crossed> = tests.iter().map(|(_, test)| test.crossed).collect();
-    let bound = Crossed::ratio_bound(&all, cells.len());
-    let is_usable = cells.len() > 2 && bound.is_finite();
-    let p = |(_, test): &(_, SeedTest)| {
-        if is_usable { test.confirmed_by(test.crossed.within(bound)) } else { 1.0 }
-    };
-    tests.iter().map(p).collect()
-}
-
-impl Question<'_> {
-    /// Where seeds serve on several instances, the difference must also show with the seeds as the
-    /// units, and with both sources of luck together.
-    pub(super) fn allow_for_seeds(&self, sides: [&Side<'_>; 2], contrast: &mut Contrast) {
+impl ContrastSpec<'_> {
+    /// Raises the p-value and widens the intervals, if seeds serve on several instances. The
+    /// difference must then also show with the seeds as the units, and with seeds and instances
+    /// together.
+    pub(super) fn allow_for_seeds(&self, sides: [&PreparedCell<'_>; 2], contrast: &mut Contrast) {
         if !sides.iter().any(|side| side.reuses_seeds) {
             return;
         }
@@ -151,7 +124,8 @@ impl Question<'_> {
         let test = SeedTest { crossed: tested, lean: contrast.lean, p: contrast.p };
         (contrast.p, contrast.seed_test) = (test.strict_p(self.scope), Some(test));
         contrast.design += ", with the same seeds on all";
-        // The estimates of effort are of other values than these, namely of restricted means.
+        // The evaluations until success are estimated as restricted means, to which these errors do
+        // not apply.
         if self.metric == MetricId::Effort {
             return;
         }

@@ -1,8 +1,12 @@
-//! Whether the cell that a test favours also has the better average. If it has not, the one is
-//! usually better and the other is better on average, and neither is simply better.
+//! Finds *split* results, where the cell that a test favours does not have the better average. One
+//! cell is then usually better and the other is better on average, so neither is simply better.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test. A result is *lost* if its trial crashed or
+//! gave up without a value.
 
 use super::result::{Contrast, Test};
-use super::{Question, Side};
+use super::{ContrastSpec, PreparedCell};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::scale::Scale;
 use crate::analysis::summary::expected_running_time;
@@ -11,15 +15,20 @@ use crate::analysis::values::{LOST, badness};
 /// Means that differ by less than this share may differ by the rounding of long sums alone.
 const ROUNDING: f64 = 1e-10;
 
-pub fn is_split(question: &Question<'_>, sides: [&Side<'_>; 2], contrast: &Contrast) -> bool {
-    let Question { problem, metric, .. } = *question;
+/// Whether the `contrast` of the two `sides` is split.
+pub fn is_split(
+    spec: &ContrastSpec<'_>,
+    sides: [&PreparedCell<'_>; 2],
+    contrast: &Contrast,
+) -> bool {
+    let ContrastSpec { problem, metric, .. } = *spec;
     let direction = problem.direction(metric);
     if contrast.lean == 0.0 || contrast.test == Test::Constants {
         return false;
     }
     let favoured = usize::from(direction.badness(contrast.lean) > 0.0);
     let cells = sides.map(|side| side.cell);
-    // Over different instances, two ERTs say nothing about each other.
+    // Two expected running times (ERTs) are comparable only over the same instances.
     if metric == MetricId::Effort && sides[0].has_instances_of(sides[1]) {
         let erts = cells.map(expected_running_time);
         return erts[favoured] > erts[1 - favoured];
@@ -28,10 +37,11 @@ pub fn is_split(question: &Question<'_>, sides: [&Side<'_>; 2], contrast: &Contr
     }
     let lost_shares = sides.map(|side| side.lost_share);
     if lost_shares[favoured] < lost_shares[1 - favoured] {
-        // The other's mean is only that of its survivors.
+        // The other cell's mean leaves out more lost results, and so looks better than it is.
         return false;
     } else if lost_shares[favoured] > lost_shares[1 - favoured] && problem.is_timed(metric) {
-        // Without a limit there is no PAR2, and a solver that solves less cannot be the faster.
+        // Times are lost only without a limit, where no penalty stands in for them. A solver that
+        // solves less cannot be the faster.
         return true;
     }
     let size = match contrast.scale {

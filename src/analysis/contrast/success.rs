@@ -1,6 +1,11 @@
-//! Comparing the rates of successes and of crashes.
+//! Compares two cells on a rate: of successes, or of crashes. Outcomes of 0 and 1 get an exact
+//! test, and rates per instance a t test or a test of ranks.
+//!
+//! A *cell* is one configuration of a solver on one problem. The [`TestDesign`] has the values of
+//! both, and says whether they are paired. The result is a [`Contrast`]: the difference with its
+//! p-value.
 
-use super::design::{Design, Pairing};
+use super::design::{Pairing, TestDesign};
 use super::measure;
 use super::result::{Contrast, Levels, Test};
 use crate::model::metric::Method;
@@ -8,8 +13,9 @@ use crate::stats::Interval;
 use crate::stats::mean::Mean;
 use crate::stats::proportion::{Count, difference, fair_coin, fisher, paired_difference};
 
-pub fn contrast(design: &Design, levels: Levels) -> Contrast {
-    let Design { a, b, .. } = design;
+/// Compares the rates of success.
+pub fn contrast(design: &TestDesign, levels: Levels) -> Contrast {
+    let TestDesign { a, b, .. } = design;
     if has_rates(design) {
         return of_rates(design, levels);
     }
@@ -42,26 +48,29 @@ pub fn contrast(design: &Design, levels: Levels) -> Contrast {
     Contrast::new(Test::McNemar, fair_coin(only_a, only_b), value, interval, levels)
 }
 
-/// Crashes are rare, so their rates on instances are far from normal and call for ranks.
-pub fn of_failures(design: &Design, levels: Levels) -> Contrast {
+/// Compares the rates of crashes. Crashes are rare, so their rates on instances are far from normal
+/// and call for ranks.
+pub fn of_failures(design: &TestDesign, levels: Levels) -> Contrast {
     if has_rates(design) {
         return measure::contrast(design, Method::Ranks, levels);
     }
     let mut contrast = contrast(design, levels);
     if !design.is_paired() {
-        // The most that these crashes could show, had they all fallen to one side.
+        // This is the smallest p-value that these crashes could give, had they all fallen to one
+        // side.
         let (first, second) = (count(&design.a), count(&design.b));
         let crashes = first.hits + second.hits;
-        let all_in = |own: Count, other: Count| {
-            let hits = crashes.min(own.total);
-            fisher(Count { hits, ..own }, Count { hits: crashes - hits, ..other })
+        let all_in = |worse: Count, other: Count| {
+            let hits = crashes.min(worse.total);
+            fisher(Count { hits, ..worse }, Count { hits: crashes - hits, ..other })
         };
         contrast.least_p = all_in(first, second).min(all_in(second, first));
     }
     contrast
 }
 
-fn has_rates(design: &Design) -> bool {
+/// Whether some value is neither 0 nor 1, and so is the rate of several repetitions.
+fn has_rates(design: &TestDesign) -> bool {
     design.a.iter().chain(&design.b).any(|&rate| rate != 0.0 && rate != 1.0)
 }
 
@@ -69,13 +78,14 @@ fn count(outcomes: &[f64]) -> Count {
     Count { hits: outcomes.iter().sum::<f64>() as u64, total: outcomes.len() as u64 }
 }
 
-/// Per-instance rates from several repetitions.
-fn of_rates(rates: &Design, levels: Levels) -> Contrast {
+/// Makes a t test of the rates on the instances.
+fn of_rates(rates: &TestDesign, levels: Levels) -> Contrast {
     let (test, mean) = match rates.is_paired() {
         true => (Test::PairedRates, Mean::of(&rates.differences())),
         false => (Test::WelchRates, Mean::of(&rates.a).minus(Mean::of(&rates.b))),
     };
-    // One made-up instance on which the two differ fully: agreement on a few is no proof of it.
+    // The error allows for one made-up instance on which the two differ fully, since agreement on a
+    // few instances is no proof of equality.
     let instances = rates.a.len().min(rates.b.len()) as f64;
     let unseen = 1.0 / (instances * (instances - 1.0));
     let guarded = Mean { error: (mean.error * mean.error + unseen).sqrt(), ..mean };

@@ -1,17 +1,20 @@
-//! How much worse a metric may get.
+//! The margins of `trialgrid diff`: how much worse a metric may get before that counts as a
+//! regression. They come from flags or from the experiment file.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::experiment::{ScaleSetting, Settings};
 
+/// How much worse one metric may get.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Margin {
-    /// In the metric's own unit.
+    /// An amount in the metric's own unit.
     Amount(f64),
-    /// Of the old value.
+    /// A share of the old value.
     Share(f64),
 }
 
 impl Margin {
+    /// Returns the margin as an amount, for the `old` value.
     pub fn at(self, old: f64) -> f64 {
         match self {
             Self::Amount(amount) => amount,
@@ -28,17 +31,19 @@ impl Margin {
     }
 }
 
-/// What the user has said: each margin with its metric, or for all that have none of their own.
+/// The margins that flags give, each with the name of its metric. One without a name applies to all
+/// metrics that have none of their own.
 #[derive(Default)]
 pub struct Margins(pub Vec<(Option<String>, Margin)>);
 
 impl Margins {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|own| own.0.as_deref())
+        self.0.iter().filter_map(|entry| entry.0.as_deref())
     }
 
-    /// The margin that a flag gives, or else the experiment's `settings`. Without either, a time
-    /// has its `drift` as its margin.
+    /// Returns the margin that a flag gives, or else the one in the experiment's `settings`.
+    /// Without either, a time has as its margin the `drift` of the machine's speed between runs. A
+    /// margin of zero gives `None`. For a rate or a gap, a share means percentage points.
     pub fn of(
         &self,
         problem: &ProblemData,
@@ -47,8 +52,9 @@ impl Margins {
         drift: Option<f64>,
     ) -> Option<Margin> {
         let name = problem.metric_name(metric);
-        let given =
-            |key: Option<&str>| self.0.iter().find(|own| own.0.as_deref() == key).map(|own| own.1);
+        let given = |key: Option<&str>| {
+            self.0.iter().find(|entry| entry.0.as_deref() == key).map(|entry| entry.1)
+        };
         let declared = settings.margin(name).map(match settings.scale {
             ScaleSetting::Relative => Margin::Share,
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,

@@ -1,10 +1,16 @@
-//! Each cell against its earlier self, with one correction over all problems, cells and metrics.
+//! Compares two versions of the same results for `trialgrid diff`: each cell with its earlier self,
+//! under one correction over all problems, cells and metrics. A *cell* is one configuration of a
+//! solver on one problem. Both versions are in one data set, so that they share their numbers for
+//! instances and seeds.
 //!
-//! Unlike a comparison of solvers, this asks about the very instances that were run. So the unit is
-//! a pair of trials, and a few instances with many seeds can show a change.
+//! Unlike a comparison of solvers, this asks about the very instances that were run. So the unit of
+//! a test is a pair of trials, and a few instances with many seeds can show a change.
+//!
+//! `inventory` matches the cells, `cell_tests` tests them, and `margin` says how much worse they
+//! may get.
 
+mod cell_tests;
 mod inventory;
-mod judge;
 mod margin;
 
 use rayon::prelude::*;
@@ -12,13 +18,15 @@ use rayon::prelude::*;
 pub use inventory::{Item, Novelty};
 pub use margin::{Margin, Margins};
 
-use self::judge::Duel;
+use self::cell_tests::VersionPair;
 use super::contrast::{Contrast, Floor, least_p_of_pairs, least_p_of_trials};
 use super::dataset::{Dataset, MetricId, ProblemData};
 use super::distinct;
 use crate::experiment::Settings;
 use crate::stats::correction::holm;
 
+/// All changes between the old and the new version.
+#[deprecated = "rename:VersionDiff"]
 pub struct Diff {
     pub dataset: Dataset,
     /// One for each metric of each cell that both versions have.
@@ -31,21 +39,25 @@ pub struct Diff {
     pub vanished: Vec<String>,
 }
 
+/// The comparison of one cell's two versions on one metric.
+#[deprecated = "rename:MetricChange"]
 pub struct Change {
     pub problem: usize,
-    /// The new one.
+    /// The index of the new cell in its problem.
     pub cell: usize,
     pub metric: MetricId,
-    /// The new cell minus the old.
+    /// The difference of the new cell minus the old, with its test.
     pub contrast: Contrast,
-    /// The new and the old one, for a metric that is shown by them.
+    /// The new and the old median, for a metric that is shown by its median.
     pub medians: Option<[f64; 2]>,
     pub p_adjusted: f64,
     pub margin: Option<Margin>,
     pub finding: Finding,
 }
 
+/// What a diff concludes about one metric of one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:DiffFinding"]
 pub enum Finding {
     /// Shown to be worse, by ranks or on average, and by more than the margin if there is one.
     Regression,
@@ -64,34 +76,36 @@ pub enum Finding {
 impl Diff {
     pub fn of(dataset: Dataset, margins: &Margins) -> Self {
         let (problems, settings) = (&dataset.problems, &dataset.settings);
-        let (couples, mut items) = inventory::match_cells(problems);
-        let duels: Vec<Duel<'_>> = couples
+        let (matches, mut items) = inventory::match_cells(problems);
+        let version_pairs: Vec<VersionPair<'_>> = matches
             .par_iter()
-            .map(|couple| Duel::new(&problems[couple.problem], *couple, settings))
+            .map(|matched| VersionPair::new(&problems[matched.problem], *matched, settings))
             .collect();
         let (mut questions, mut vanished) = (Vec::new(), Vec::new());
         let compared: Vec<Vec<MetricId>> =
             problems.iter().map(|problem| metrics(problem, settings, margins)).collect();
-        for duel in &duels {
-            items.extend(inventory::instances(duel.problem, duel.couple));
-            for &metric in &compared[duel.couple.problem] {
-                match inventory::metric(duel.problem, duel.couple, metric) {
-                    inventory::Presence::Both => questions.push((duel, metric)),
-                    inventory::Presence::One(item) => {
+        for versions in &version_pairs {
+            items.extend(inventory::instances(versions.problem, versions.matched));
+            for &metric in &compared[versions.matched.problem] {
+                match inventory::metric(versions.problem, versions.matched, metric) {
+                    inventory::MetricPresence::Both => questions.push((versions, metric)),
+                    inventory::MetricPresence::One(item) => {
                         if item.novelty == Novelty::Removed {
-                            vanished.push(duel.problem.metric_name(metric).to_owned());
+                            vanished.push(versions.problem.metric_name(metric).to_owned());
                         }
                         items.push(item);
                     }
-                    inventory::Presence::Neither => {}
+                    inventory::MetricPresence::Neither => {}
                 }
             }
         }
-        let mut changes: Vec<Change> =
-            questions.par_iter().map(|&(duel, metric)| duel.test(metric, margins)).collect();
+        let mut changes: Vec<Change> = questions
+            .par_iter()
+            .map(|&(versions, metric)| versions.test(metric, margins))
+            .collect();
         let family = correct(&mut changes, problems, settings.alpha);
-        changes.par_iter_mut().zip(&questions).for_each(|(change, (duel, _))| {
-            if change.finding == Finding::Worse && duel.exceeds_margin(change, family) {
+        changes.par_iter_mut().zip(&questions).for_each(|(change, (versions, _))| {
+            if change.finding == Finding::Worse && versions.exceeds_margin(change, family) {
                 change.finding = Finding::Regression;
             }
         });
@@ -102,8 +116,8 @@ impl Diff {
         self.changes.iter().filter(move |change| change.finding == finding)
     }
 
-    /// The metrics that need a direction and have none: a primary one, and any other that is
-    /// shown to have changed.
+    /// Returns the metrics for which the user must say whether higher or lower is better: a primary
+    /// one without a direction, and any other such metric that is shown to have changed.
     pub fn without_direction(&self) -> Vec<&str> {
         let Dataset { problems, settings, .. } = &self.dataset;
         let primary = |problem: &ProblemData| problem.metrics(&settings.metrics).first().copied();
@@ -117,8 +131,8 @@ impl Diff {
         distinct(lacking.map(|change| problems[change.problem].metric_name(change.metric)))
     }
 
-    /// A benchmark that ran before and now only fails, if no regression is shown for it. Its tool
-    /// stops at the first failure, so no test can show one.
+    /// Returns the label of a benchmark that ran before and now only fails, if no regression is
+    /// shown for it. A benchmark tool stops at the first failure, so no test can show one.
     pub fn broken_benchmark(&self) -> Option<&str> {
         self.changes.iter().find_map(|change| {
             let problem = &self.dataset.problems[change.problem];
@@ -130,7 +144,7 @@ impl Diff {
         })
     }
 
-    /// The pairs that would let any of the changes that were seen pass the correction.
+    /// Returns the fewest pairs of trials that would let any of the changes pass the correction.
     pub fn least_pairs(&self) -> usize {
         let changed = self.changes.len() - self.with(Finding::Identical).count();
         let weighs_gaps = |change: &Change| change.contrast.test.weighs_gaps();
@@ -144,13 +158,13 @@ impl Diff {
     }
 }
 
-/// The usual metrics, and always crashes.
+/// Returns the metrics to compare: the chosen or default ones, and always crashes.
 fn metrics(problem: &ProblemData, settings: &Settings, margins: &Margins) -> Vec<MetricId> {
     let mut metrics = problem.metrics(&settings.metrics);
     if settings.metrics.is_empty() {
         // A gap repeats the cost, and would change with the best known values too.
         let is_named =
-            |metric: MetricId| margins.names().any(|own| own == problem.metric_name(metric));
+            |metric: MetricId| margins.names().any(|name| name == problem.metric_name(metric));
         metrics.retain(|&metric| !problem.is_gap(metric) || is_named(metric));
     }
     if !metrics.contains(&MetricId::Failed) && problem.has(MetricId::Failed) {
@@ -159,20 +173,21 @@ fn metrics(problem: &ProblemData, settings: &Settings, margins: &Margins) -> Vec
     metrics
 }
 
-/// Holm's correction, over the comparisons that could pass at all. Which those are depends only on
-/// how many pairs tie, so the correction still holds (Tarone, 1990). Returns their number.
+/// Applies Holm's correction and sets the findings. Only the comparisons that could pass at all
+/// count, and their number is returned. Which those are depends only on how many pairs tie, so the
+/// correction still holds (Tarone, 1990).
 fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usize {
     let can_pass =
-        |own: &Change| own.finding != Finding::Identical && own.contrast.least_p <= alpha;
+        |change: &Change| change.finding != Finding::Identical && change.contrast.least_p <= alpha;
     let p: Vec<f64> =
-        changes.iter().filter(|own| can_pass(own)).map(|own| own.contrast.p).collect();
+        changes.iter().filter(|change| can_pass(change)).map(|change| change.contrast.p).collect();
     let family = p.len();
     for (change, p_adjusted) in
-        changes.iter_mut().filter(|own| can_pass(own)).zip(holm(&p, family as f64))
+        changes.iter_mut().filter(|change| can_pass(change)).zip(holm(&p, family as f64))
     {
         change.p_adjusted = p_adjusted;
     }
-    for change in changes.iter_mut().filter(|own| own.finding != Finding::Identical) {
+    for change in changes.iter_mut().filter(|change| change.finding != Finding::Identical) {
         let badness =
             problems[change.problem].direction(change.metric).badness(change.contrast.lean);
         change.finding = if change.p_adjusted <= alpha && badness != 0.0 {

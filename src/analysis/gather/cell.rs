@@ -1,8 +1,14 @@
-//! From the trials of one solver on one problem to a [`Cell`].
+//! Builds a [`Cell`], the trials of one solver configuration on one problem, from stored records.
+//! `gather_with` makes a [`CellBuilder`] for each problem, and calls `begin`, `add` and `finish`
+//! for each cell. All values are kept, but only a sample of the traces and one solution to show.
+//!
+//! A *series* is the trials of one cell on one instance. A *trace* lists a trial's cost at each
+//! improvement. A *fixed strategy* is a given solution that is only scored, on blocks of random
+//! samples.
 
 use crate::analysis::anytime::Tally;
 use crate::analysis::dataset::{Cell, Example, ProblemData, Trace};
-use crate::analysis::times::Times;
+use crate::analysis::times::TrialTimes;
 use crate::analysis::traced::Traced;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell, Targets};
 use crate::model::metric::Field;
@@ -21,34 +27,42 @@ const CELLS_WITH_EXAMPLES: usize = 5_000;
 /// A fixed strategy with this many trials needs no blocks: its trials are blocks enough.
 const TRIALS_WITH_BLOCKS: usize = 10_000;
 
-/// What the cells of one problem share.
-pub struct Gatherer<'a> {
+/// Builds the cells of one problem, one after another.
+pub struct CellBuilder<'a> {
     plan: &'a Plan,
+    /// The number of cells of the whole plan.
     cell_count: usize,
     problem: &'a ProblemCell,
     columns: &'a Columns,
+    /// Where the value of each measure is found in an outcome.
     fields: Vec<Field>,
     targets: Targets,
+    /// Sums of the traces, for each meter (evaluations or seconds) on which they are read.
     tallies: Vec<Tally>,
-    /// The values of the problem's parameters on which all instances agree.
+    /// The values of the problem's parameters. One is empty unless all instances agree on it.
     parameters: Vec<String>,
 }
 
-/// A cell in the making.
-pub struct Gathering<'a> {
+/// A cell to which trials are still being added.
+pub struct PartialCell<'a> {
     cell: Cell,
+    /// The number of measures whose blocks are kept.
     sampled_measures: usize,
+    /// The trace of one trial in so many is kept for plots. Zero keeps none.
     trace_stride: usize,
-    /// For a command: its latest outcome, and whether two on one instance have differed.
+    /// For a program that takes a seed: the instance and the outcome of its latest trial.
     latest: Option<(u32, Outcome)>,
+    /// False as long as the solver seems to ignore its seed. It turns true once two outcomes on one
+    /// instance differ or a trial fails, and is true for a deterministic solver from the start.
     pub varies: bool,
-    /// The trial of lowest cost where there is a target; or else the first, which is typical.
+    /// The trial whose solution the report shows: that of lowest cost where there is a target, or
+    /// else the first, which is typical.
     shown: Option<(Series<'a>, Record)>,
-    /// No trial so far has been on an instance that can draw it.
+    /// Whether there are several instances, and none so far could draw its solution.
     lacks_figure: bool,
 }
 
-impl<'a> Gatherer<'a> {
+impl<'a> CellBuilder<'a> {
     pub fn new(
         plan: &'a Plan,
         cell_count: usize,
@@ -56,8 +70,11 @@ impl<'a> Gatherer<'a> {
         data: &ProblemData,
         columns: &'a Columns,
     ) -> Self {
-        let fields =
-            data.measures.iter().map(|own| Field::of(&own.name, &problem.metrics)).collect();
+        let fields = data
+            .measures
+            .iter()
+            .map(|measure| Field::of(&measure.name, &problem.metrics))
+            .collect();
         let targets = data.targets.clone();
         let tally = |meter| Tally::new(problem, &plan.analysis.milestones, &targets, meter);
         let tallies = Meter::ALL.into_iter().filter_map(tally).collect();
@@ -65,11 +82,12 @@ impl<'a> Gatherer<'a> {
             agreed
                 .iter_mut()
                 .zip(other)
-                .filter(|own| *own.0 != own.1)
-                .for_each(|own| own.0.clear());
+                .filter(|pair| *pair.0 != pair.1)
+                .for_each(|pair| pair.0.clear());
             agreed
         };
-        let values = problem.instances.iter().map(|own| columns.problem_values(problem, own));
+        let values =
+            problem.instances.iter().map(|instance| columns.problem_values(problem, instance));
         let parameters = values.reduce(agreed).unwrap_or_default();
         Self { plan, cell_count, problem, columns, fields, targets, tallies, parameters }
     }
@@ -78,12 +96,12 @@ impl<'a> Gatherer<'a> {
         !self.tallies.is_empty()
     }
 
-    pub fn begin(&self, solver: &SolverCell, trials: usize) -> Gathering<'a> {
+    pub fn begin(&self, solver: &SolverCell, trials: usize) -> PartialCell<'a> {
         let (problem, measures) = (self.problem, self.fields.len());
         let budgets = || problem.series(solver).filter_map(|series| series.budget().evaluations);
         let largest = budgets().max();
-        let smaller = (0..).zip(budgets()).filter(|&(_, own)| Some(own) < largest);
-        let own_parameters =
+        let smaller = (0..).zip(budgets()).filter(|&(_, budget)| Some(budget) < largest);
+        let solver_parameters =
             self.columns.solver_values(solver, largest.filter(|_| budgets().min() == largest));
         let cell = Cell {
             label: solver.label.clone(),
@@ -93,30 +111,30 @@ impl<'a> Gatherer<'a> {
             parameters: self
                 .parameters
                 .iter()
-                .chain(&own_parameters)
-                .map(|own| own[..].into())
+                .chain(&solver_parameters)
+                .map(|value| value[..].into())
                 .collect(),
             success: self.plan.analysis.success,
             deterministic: solver.traits.deterministic,
             budget: largest.map(|evaluations| evaluations as f64),
-            instance_budgets: smaller.map(|(instance, own)| (instance, own as f64)).collect(),
+            instance_budgets: smaller.map(|(instance, budget)| (instance, budget as f64)).collect(),
             instances: Vec::with_capacity(trials),
             seeds: Vec::with_capacity(trials),
             statuses: Vec::with_capacity(trials),
             evaluations: Vec::with_capacity(trials),
             values: (0..measures).map(|_| Vec::with_capacity(trials)).collect(),
             blocks: vec![Vec::new(); measures],
-            times: Times {
+            times: TrialTimes {
                 cpu: Vec::with_capacity(trials),
                 wall: Vec::with_capacity(trials),
-                ..Times::under(solver.budget)
+                ..TrialTimes::under(solver.budget)
             },
             attainments: self.tallies.iter().map(Tally::begin).collect(),
             ..Cell::default()
         };
         let sampled = problem.metrics.iter().take_while(|metric| metric.is_sampled).count();
         let traces = (TRACES / self.cell_count).min(TRACES_PER_CELL);
-        Gathering {
+        PartialCell {
             cell,
             sampled_measures: if trials < TRIALS_WITH_BLOCKS { sampled } else { 0 },
             trace_stride: if traces == 0 { 0 } else { trials.div_ceil(traces) },
@@ -127,36 +145,36 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// `place` has the trial's series, and the number of its instance.
-    pub fn add(&mut self, gathering: &mut Gathering<'a>, place: (u32, Series<'a>), record: Record) {
+    /// Adds one trial. `place` has the number of its instance, and its series.
+    pub fn add(&mut self, partial: &mut PartialCell<'a>, place: (u32, Series<'a>), record: Record) {
         let ((instance, series), outcome) = (place, &record.outcome);
-        if gathering.cell.trials().checked_rem(gathering.trace_stride) == Some(0) {
-            gathering.keep_for_plots(place, outcome);
+        if partial.cell.trials().checked_rem(partial.trace_stride) == Some(0) {
+            partial.keep_for_plots(place, outcome);
         }
-        let cell = &mut gathering.cell;
+        let cell = &mut partial.cell;
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
         cell.times.push(&record);
         cell.claims.add(series, outcome);
         for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
             tally.add(attainment, place, &record, &self.targets);
         }
-        if let Some(length @ 1..) = outcome.blocks.len().checked_div(gathering.sampled_measures) {
+        if let Some(length @ 1..) = outcome.blocks.len().checked_div(partial.sampled_measures) {
             let blocks = cell.blocks.iter_mut().zip(outcome.blocks.chunks(length));
-            blocks.for_each(|(all, own)| all.extend(own));
+            blocks.for_each(|(all, of_trial)| all.extend(of_trial));
         }
-        if series.solver.traits.takes_seed() && !gathering.varies {
+        if series.solver.traits.takes_seed() && !partial.varies {
             let differs = |latest: &(u32, Outcome)| latest.0 == instance && latest.1 != *outcome;
-            gathering.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
-                || gathering.latest.as_ref().is_some_and(differs);
-            gathering.latest = Some((instance, outcome.clone()));
+            partial.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
+                || partial.latest.as_ref().is_some_and(differs);
+            partial.latest = Some((instance, outcome.clone()));
         }
         if self.cell_count <= CELLS_WITH_EXAMPLES {
-            gathering.consider_showing(series, record);
+            partial.consider_showing(series, record);
         }
     }
 
-    /// `None` for a cell without trials.
-    pub fn finish(&mut self, Gathering { mut cell, shown, .. }: Gathering<'a>) -> Option<Cell> {
+    /// Returns the finished cell, or `None` if it has no trials.
+    pub fn finish(&mut self, PartialCell { mut cell, shown, .. }: PartialCell<'a>) -> Option<Cell> {
         for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
             tally.close_unit(attainment);
         }
@@ -170,7 +188,7 @@ impl<'a> Gatherer<'a> {
     }
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> PartialCell<'a> {
     fn keep_for_plots(&mut self, (instance, series): (u32, Series<'_>), outcome: &Outcome) {
         let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_external();
         let trace: Vec<(u64, f64)> = Traced::of(series, outcome).by_evaluations().collect();
@@ -205,13 +223,13 @@ impl<'a> Gathering<'a> {
     }
 }
 
-/// About `most` of `points`, evenly spread, and the last.
+/// Keeps about `most` of `points`, evenly spread, and the last.
 fn thinned<T: Copy>(points: &[T], most: usize) -> Vec<T> {
     let Some((last, others)) = points.split_last() else { return Vec::new() };
     others.iter().step_by(points.len().div_ceil(most)).chain([last]).copied().collect()
 }
 
-/// As much of a trace as a logarithmic axis can show, with its first and its last point.
+/// Keeps as much of a trace as a logarithmic axis can show, with its first and its last point.
 pub fn coarse(trace: &[(u64, f64)]) -> Vec<(u64, f64)> {
     let mut kept: Vec<(u64, f64)> = Vec::new();
     for &point in trace {

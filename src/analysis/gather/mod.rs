@@ -1,4 +1,9 @@
-//! From stored trials to a [`Dataset`].
+//! Reads the stored trials of a results directory into a [`Dataset`], with notes on anything that a
+//! reader of the results should know. This file walks the plan, and `cell` builds each cell.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *series* is the trials of one cell
+//! on one instance. A *slot* is the position of a trial in the plan. A *round* is one repetition of
+//! every series.
 
 mod cell;
 
@@ -6,11 +11,11 @@ use std::collections::BTreeSet;
 
 pub use cell::{TRACES_PER_CELL, coarse};
 
-use self::cell::Gatherer;
+use self::cell::CellBuilder;
 use super::adaptive::Follower;
-use super::breadth::{AnalysedExtras, Breadth, analysed_extras};
 use super::dataset::{Cell, Dataset, GapRule, KnownInstance, ProblemData};
 use super::meaning::Declaration;
+use super::metric_limit::{AnalysedExtras, Breadth, analysed_extras};
 use super::monitor::Monitor;
 use super::{anytime, conditions, meaning, times};
 use crate::error::Result;
@@ -19,7 +24,8 @@ use crate::model::metric::GAP;
 use crate::store::{Columns, Index, Manifest, Record};
 use crate::text::{grouped, listed, plural};
 
-/// The order of more trials is kept only if the experiment is about times.
+/// With more trials than this, the order in which they ended is kept only if the experiment is
+/// about times.
 const MOST_POSITIONS: usize = 100_000;
 
 /// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
@@ -39,9 +45,10 @@ pub fn gather<'a>(
     Ok(dataset)
 }
 
-/// The same without what only the manifest knows.
+/// Like [`gather`], but needs no manifest, and so adds no title and no warnings about times or
+/// directions. `limit` says whether the number of metrics is limited.
 pub fn gather_with<'a>(
-    breadth: Breadth,
+    limit: Breadth,
     index: &Index<'a>,
     mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
@@ -51,7 +58,7 @@ pub fn gather_with<'a>(
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
     dataset.parameters = columns.parameter_names().collect();
-    let AnalysedExtras { names: extras, note } = analysed_extras(index, breadth)?;
+    let AnalysedExtras { names: extras, note } = analysed_extras(index, limit)?;
     dataset.notes.extend(note);
     dataset.warnings.extend(hidden_gap_warning(index));
     dataset.notes.extend(note_on_varying_programs(index));
@@ -71,13 +78,13 @@ pub fn gather_with<'a>(
             monitor.needs_more_than_ceiling().is_none() || monitor.next_round().is_some()
         };
         data.monitor = monitors.next().filter(can_stop);
-        let mut gatherer = Gatherer::new(plan, cell_count, problem, &data, &columns);
+        let mut builder = CellBuilder::new(plan, cell_count, problem, &data, &columns);
         for solver in problem.solvers.iter() {
             let analysed = problem
                 .series(solver)
                 .flat_map(|series| index.slots_of(series).take(rounds as usize));
             let mut cell =
-                gatherer.begin(solver, analysed.clone().filter(|&slot| index.has(slot)).count());
+                builder.begin(solver, analysed.clone().filter(|&slot| index.has(slot)).count());
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
                     let Some(mut record) = reader.get(slot)? else { continue };
@@ -86,13 +93,12 @@ pub fn gather_with<'a>(
                     visit(series, &record)?;
                     if record.repetition <= rounds {
                         dataset.machines.of_trials.extend(record.machine);
-                        thinned +=
-                            usize::from(gatherer.reads_traces() && !record.has_exact_trace());
-                        gatherer.add(&mut cell, (instance, series), record);
+                        thinned += usize::from(builder.reads_traces() && !record.has_exact_trace());
+                        builder.add(&mut cell, (instance, series), record);
                     }
                 }
             }
-            // A search notices that by itself.
+            // A search notices an ignored seed by itself.
             let is_searched = plan.listing.searched.is_some();
             if solver.traits.takes_seed() && rounds > 2 && !cell.varies && !is_searched {
                 dataset.warnings.push(format!(
@@ -101,7 +107,7 @@ pub fn gather_with<'a>(
                     solver.label, problem.label
                 ));
             }
-            let mut cell = gatherer.finish(cell);
+            let mut cell = builder.finish(cell);
             if let Some(cell) = cell.as_mut().filter(|_| keeps_positions) {
                 cell.times.positions = analysed.filter_map(|slot| index.position(slot)).collect();
                 cell.times.positions.sort_unstable();
@@ -120,32 +126,41 @@ pub fn gather_with<'a>(
         dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
     }
     if thinned > 0 {
-        dataset.notes.push(format!(
-            "{} stored with a thinned trace, so its hitting times may be up to 2% of the \
-             evaluations late, and its costs at fixed budgets as much behind. `run --fresh` stores \
-             traces whole, up to a million points.",
-            match thinned {
-                1 => "One trial is".to_owned(),
-                _ => format!("Each of {} is", plural(thinned, "trial")),
-            }
-        ));
+        dataset.notes.push(thinned_traces_note(thinned));
     }
     if rounds < plan.repetitions {
-        dataset.notes.push(format!(
-            "Partial results: {} of {} are done. The analysis takes only repetitions that every \
-             solver has finished on every instance: {}.",
-            grouped(index.done() as u64),
-            plural(index.slots(), "trial"),
-            plural(rounds, "complete round"),
-        ));
+        dataset.notes.push(partial_results_note(index, rounds));
     }
     Ok(dataset)
+}
+
+fn thinned_traces_note(thinned: usize) -> String {
+    format!(
+        "{} stored with a thinned trace, so its hitting times may be up to 2% of the \
+         evaluations late, and its costs at fixed budgets as much behind. `run --fresh` stores \
+         traces whole, up to a million points.",
+        match thinned {
+            1 => "One trial is".to_owned(),
+            _ => format!("Each of {} is", plural(thinned, "trial")),
+        }
+    )
+}
+
+fn partial_results_note(index: &Index<'_>, rounds: u32) -> String {
+    format!(
+        "Partial results: {} of {} are done. The analysis takes only repetitions that every \
+         solver has finished on every instance: {}.",
+        grouped(index.done() as u64),
+        plural(index.slots(), "trial"),
+        plural(rounds, "complete round"),
+    )
 }
 
 fn note_on_varying_programs(index: &Index<'_>) -> Option<String> {
     let varying = index.input_sets.varying_programs();
     let solvers = index.plan.problems.iter().flat_map(|problem| problem.solvers.iter());
-    let solvers = solvers.filter(|own| !varying.is_empty() && varying.contains(&own.program_key()));
+    let solvers =
+        solvers.filter(|solver| !varying.is_empty() && varying.contains(&solver.program_key()));
     let names = Vec::from_iter(solvers.map(|solver| &solver.name).collect::<BTreeSet<_>>());
     (!names.is_empty()).then(|| {
         format!(
@@ -157,9 +172,11 @@ fn note_on_varying_programs(index: &Index<'_>) -> Option<String> {
     })
 }
 
+/// Warns if a program reports a `gap`, which the gap to the best known value hides.
 fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
     let has_table = |problem: &ProblemCell| {
-        problem.has_commands() && problem.instances.iter().any(|own| own.best_known.is_some())
+        problem.has_commands()
+            && problem.instances.iter().any(|instance| instance.best_known.is_some())
     };
     (index.extras.contains(GAP) && index.plan.problems.iter().any(has_table)).then(|| {
         "A program reports a `gap`, but the column has the one from `best_known`. To see the \
@@ -168,6 +185,7 @@ fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
     })
 }
 
+/// Says how many trials the stopping rule used, and what its results hold for.
 fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String {
     let (done, ceiling) = (index.done() as u64, index.slots() as u64);
     let spent = format!("{} of at most {}", grouped(done), plural(ceiling, "trial"));
@@ -178,7 +196,8 @@ fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String
     if let Some(least) = monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
         return format!(
             "{state} It cannot stop before {} of each cell, so that a bad run which comes once in \
-             twenty has shown up. With a lower ceiling, the tests are those of a run without a rule.",
+             twenty has shown up. With a lower ceiling, the tests are those of a run without a \
+             rule.",
             plural(least, "trial")
         );
     }
@@ -191,6 +210,7 @@ fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String
     )
 }
 
+/// Makes the data of a problem, without any cells yet.
 fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Settings) -> ProblemData {
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);

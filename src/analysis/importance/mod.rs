@@ -1,4 +1,10 @@
-//! Which parameters of a solver matter, alone and in pairs, and how much is noise.
+//! Finds which parameters of a solver matter, alone and in pairs, and how much is noise. It splits
+//! the variance between the means of the solver's cells, as an analysis of variance does. A *cell*
+//! is one configuration of a solver on one problem.
+//!
+//! `response` works out the means, `parameters` the values of the parameters, and
+//! `stats::sensitivity` the shares. A *factor* is a parameter, or several that move together so
+//! that their effects cannot be separated.
 
 mod parameters;
 mod response;
@@ -7,37 +13,39 @@ pub use parameters::{Class, Parameter};
 
 use self::response::Response;
 use super::dataset::{MetricId, ProblemData};
-use super::effects::group_by;
-use super::family::MetricResult;
+use super::lists::group_by;
+use super::metric_result::MetricResult;
 use crate::rng::Rng;
 use crate::sorting::StableSort;
 use crate::stats::sensitivity::{Factor, Share, Source, shares};
 
-/// Of more cells than this, a random sample is enough.
+/// A solver with more cells than this is analysed on a random sample of them.
 const MOST_CELLS: usize = 4_000;
 /// Beyond this many parameters, there are too many pairs.
 const MOST_PARAMETERS: usize = 100;
 
-/// For one solver on one problem, and the first metric on which its cells differ.
+/// The importance of one solver's parameters on one problem, for the first metric on which its
+/// cells differ.
 pub struct Importance {
     pub solver: String,
     pub metric: MetricId,
-    /// The cells that it is about, by their places in the problem.
+    /// The cells that were used, by their indices in the problem.
     pub cells: Vec<usize>,
     pub parameters: Vec<Parameter>,
-    /// The places of the parameters that each factor stands for. Several are inseparable.
+    /// For each factor, the indices of its parameters in `parameters`.
     pub factors: Vec<Vec<usize>>,
-    /// Of the variance between the cells' means.
+    /// The shares of the variance between the cells' means.
     pub shares: Vec<Share>,
     pub is_of_logarithms: bool,
-    /// The trials without a result, which count as the worst.
+    /// The number of trials without a result, which count as the worst.
     pub lost: usize,
 }
 
 impl Importance {
-    /// Those of times are apart from the others, which must not depend on them.
+    /// Returns up to two results for each solver: one for a time and one for another metric, since
+    /// other results must not depend on measured times.
     pub fn all(problem: &ProblemData, results: &[MetricResult], alpha: f64) -> Vec<Self> {
-        let swept = problem.cells.iter().enumerate().filter(|own| !own.1.axes.is_empty());
+        let swept = problem.cells.iter().enumerate().filter(|numbered| !numbered.1.axes.is_empty());
         let mut all = Vec::new();
         for (solver, mut cells) in group_by(swept.map(|(place, cell)| (&cell.solver, place))) {
             if cells.len() > MOST_CELLS {
@@ -48,7 +56,7 @@ impl Importance {
             let mut found: Vec<Self> = Vec::new();
             for result in results {
                 let is_timed = problem.is_timed(result.metric);
-                if found.iter().all(|own| problem.is_timed(own.metric) != is_timed) {
+                if found.iter().all(|importance| problem.is_timed(importance.metric) != is_timed) {
                     found.extend(Self::of(problem, solver, &cells, result, alpha));
                 }
             }
@@ -85,12 +93,13 @@ impl Importance {
 
     pub fn names_of(&self, factor: usize) -> Vec<&str> {
         let mut names =
-            Vec::from_iter(self.factors[factor].iter().map(|&own| &*self.parameters[own].name));
+            Vec::from_iter(self.factors[factor].iter().map(|&index| &*self.parameters[index].name));
         names.sort_unstable();
         names
     }
 
-    /// As in importance.csv: `a`, `a+b` for inseparable ones, and `a:b` for an interaction.
+    /// Names a source of variance as importance.csv does: `a`, `a+b` for inseparable parameters,
+    /// and `a:b` for an interaction.
     pub fn name(&self, source: Source) -> String {
         let of_factor = |factor| self.names_of(factor).join("+");
         match source {
@@ -101,22 +110,22 @@ impl Importance {
         }
     }
 
-    /// A factor's own share and those of its pairs.
+    /// Returns a factor's own share plus the shares of its interactions.
     pub fn total(&self, factor: usize) -> f64 {
         let has_part = |share: &&Share| match share.source {
-            Source::Alone(own) => own == factor,
+            Source::Alone(alone) => alone == factor,
             Source::Pair(first, second) => first == factor || second == factor,
             Source::Noise | Source::Rest => false,
         };
         self.shares.iter().filter(has_part).map(|share| share.value).sum()
     }
 
-    /// The cells are too few or too noisy to tell any share.
+    /// Whether the cells are too few or too noisy to tell any share.
     pub fn is_unknown(&self) -> bool {
         self.shares[0].value.is_nan()
     }
 
-    /// The factors from the most important down.
+    /// Returns the factors, the most important first.
     pub fn ranked(&self) -> Vec<usize> {
         let mut factors: Vec<usize> = (0..self.factors.len()).collect();
         factors.stable_sort_by(|&a, &b| self.total(b).total_cmp(&self.total(a)));

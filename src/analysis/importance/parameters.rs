@@ -1,9 +1,12 @@
-//! The values that a solver's cells give each parameter, and which parameters move together.
+//! Lists the values that a solver's cells give each parameter, and finds the parameters that move
+//! together, whose effects the analysis of importance cannot separate. A *cell* is one
+//! configuration of a solver on one problem. Its *axes* are the parameters that the experiment
+//! sweeps.
 
 use std::collections::HashMap;
 
 use crate::analysis::dataset::ProblemData;
-use crate::analysis::effects::{distinct, group_by};
+use crate::analysis::lists::{distinct, group_by};
 use crate::sorting::StableSort;
 use crate::stats::sensitivity::{FEW_LEVELS, Factor};
 
@@ -12,33 +15,36 @@ const INSEPARABLE_CORRELATION: f64 = 0.95;
 /// The values of a continuous parameter are shown in so many classes.
 const CLASSES: usize = 5;
 
+/// A parameter that has several values among some cells of a solver.
+#[deprecated = "rename:SweptParameter"]
 pub struct Parameter {
     pub name: String,
-    /// Numbers ascend, and other values stand as they first came.
+    /// The distinct values. Numbers ascend, and other values are in order of first appearance.
     pub values: Vec<String>,
-    /// The same, if all are numbers.
+    /// The values as numbers, if all are.
     pub numbers: Option<Vec<f64>>,
-    /// For each cell, the place of its value.
+    /// For each cell, the index of its value, or `None` if it lacks the parameter.
     pub levels: Vec<Option<usize>>,
 }
 
 /// Some neighbouring values of a parameter.
 pub struct Class {
     pub label: String,
-    /// The places of the cells that have them, among the parameter's.
+    /// The cells that have these values, as indices in [`SweptParameter::levels`].
     pub cells: Vec<usize>,
 }
 
 impl Parameter {
-    /// Those that have several values among `cells`.
+    /// Returns the parameters that have several values among `cells`, sorted by name.
     pub fn all(problem: &ProblemData, cells: &[usize]) -> Vec<Self> {
         let given = cells.iter().enumerate().flat_map(|(row, &cell)| {
             problem.cells[cell].axes.iter().map(move |(name, value)| (name, (row, value)))
         });
         let parameter = |(name, given): (&String, Vec<(usize, &String)>)| {
-            let mut values: Vec<&String> = distinct(given.iter().map(|own| own.1));
-            let number = |text: &&String| text.parse::<f64>().ok().filter(|own| own.is_finite());
-            if values.iter().all(|own| number(own).is_some()) {
+            let mut values: Vec<&String> = distinct(given.iter().map(|entry| entry.1));
+            let number =
+                |text: &&String| text.parse::<f64>().ok().filter(|number| number.is_finite());
+            if values.iter().all(|value| number(value).is_some()) {
                 values.stable_sort_by(|a, b| {
                     number(a).partial_cmp(&number(b)).expect("both are finite")
                 });
@@ -55,7 +61,7 @@ impl Parameter {
             }
         };
         let mut all: Vec<Self> = group_by(given).into_iter().map(parameter).collect();
-        all.retain(|own| own.values.len() > 1);
+        all.retain(|parameter| parameter.values.len() > 1);
         all.stable_sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
@@ -72,7 +78,8 @@ impl Parameter {
         self.numbers.is_some() && self.values.len() > FEW_LEVELS
     }
 
-    /// Each value by itself, unless they are numbers and more than `most`.
+    /// Groups the values for display. Each is a class by itself, unless they are numbers and more
+    /// than `most`.
     pub fn classes(&self, most: usize) -> Vec<Class> {
         let count = self.values.len();
         let classes =
@@ -91,20 +98,21 @@ impl Parameter {
         all
     }
 
-    /// Whether the cells leave no way to tell its effect from that of `other`, which has no more
-    /// values.
+    /// Whether the cells leave no way to tell this parameter's effect from that of `other`, which
+    /// has no more values than this one.
     fn hides(&self, other: &Self) -> bool {
         let pairs = || self.levels.iter().zip(&other.levels);
-        if pairs().any(|(own, others)| own.is_some() != others.is_some()) {
+        if pairs().any(|(ours, theirs)| ours.is_some() != theirs.is_some()) {
             return false;
         }
-        let both = || pairs().filter_map(|(own, others)| own.zip(*others));
+        let both = || pairs().filter_map(|(ours, theirs)| ours.zip(*theirs));
         if !self.is_continuous() {
             let mut implied = vec![None; self.values.len()];
-            return both().all(|(own, others)| *implied[own].get_or_insert(others) == others);
+            return both().all(|(ours, theirs)| *implied[ours].get_or_insert(theirs) == theirs);
         }
-        let (own, others): (Vec<f64>, Vec<f64>) = both().map(|(a, b)| (a as f64, b as f64)).unzip();
-        other.numbers.is_some() && correlation(&own, &others).abs() >= INSEPARABLE_CORRELATION
+        let (ours, theirs): (Vec<f64>, Vec<f64>) =
+            both().map(|(a, b)| (a as f64, b as f64)).unzip();
+        other.numbers.is_some() && correlation(&ours, &theirs).abs() >= INSEPARABLE_CORRELATION
     }
 }
 
@@ -116,15 +124,16 @@ fn correlation(first: &[f64], second: &[f64]) -> f64 {
     covariance(first, second) / (covariance(first, first) * covariance(second, second)).sqrt()
 }
 
-/// Groups of parameters that move together. In each, the one with the most values comes first.
+/// Groups the parameters that move together, as indices. In each group, the one with the most
+/// values comes first.
 pub fn inseparable(parameters: &[Parameter]) -> Vec<Vec<usize>> {
     let mut finest_first: Vec<usize> = (0..parameters.len()).collect();
-    finest_first.stable_sort_by_key(|&own| std::cmp::Reverse(parameters[own].values.len()));
+    finest_first.stable_sort_by_key(|&index| std::cmp::Reverse(parameters[index].values.len()));
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for own in finest_first {
-        match groups.iter_mut().find(|group| parameters[group[0]].hides(&parameters[own])) {
-            Some(group) => group.push(own),
-            None => groups.push(vec![own]),
+    for index in finest_first {
+        match groups.iter_mut().find(|group| parameters[group[0]].hides(&parameters[index])) {
+            Some(group) => group.push(index),
+            None => groups.push(vec![index]),
         }
     }
     groups.stable_sort_by_key(|group| group.iter().copied().min());

@@ -1,9 +1,14 @@
-//! The mean of each cell, and how much of their variance is noise.
+//! Works out the response variable for the analysis of importance: the mean of each cell on one
+//! metric, and how much of the variance between those means is noise.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *badness* is a value that is negated
+//! where higher is better, so that lower is always better. A result is *lost* if its trial crashed
+//! or gave up without a value. It counts as the worst value on its instance.
 
 use std::collections::HashMap;
 
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::family::MetricResult;
+use crate::analysis::metric_result::MetricResult;
 use crate::analysis::scale::Scale;
 use crate::analysis::values::{LOST, badness, reports};
 use crate::math::ln;
@@ -11,17 +16,19 @@ use crate::stats::mean::average;
 use crate::stats::sensitivity::Noise;
 
 pub struct Response {
-    /// Those that have values.
+    /// The cells that have values, by their indices in the problem.
     pub cells: Vec<usize>,
+    /// The mean of each of those cells.
     pub means: Vec<f64>,
-    /// `None` without repetitions.
+    /// The sampling variance of a mean, or `None` without repetitions.
     pub noise: Option<Noise>,
     pub is_of_logarithms: bool,
+    /// The number of lost results.
     pub lost: usize,
 }
 
 /// Reads the trials of some cells on one metric.
-struct Reader<'a> {
+struct ResponseReader<'a> {
     problem: &'a ProblemData,
     metric: MetricId,
     /// The worst badness on each instance, which stands in for a lost result.
@@ -29,31 +36,31 @@ struct Reader<'a> {
     is_logarithmic: bool,
 }
 
-impl Reader<'_> {
-    /// NaN where it is not known.
+impl ResponseReader<'_> {
+    /// Returns the value of each trial, or NaN where it is not known.
     fn values(&self, cell: &Cell) -> Vec<f64> {
         let value = |trial: usize| {
-            let own = match badness(self.problem, cell, self.metric, trial) {
+            let value = match badness(self.problem, cell, self.metric, trial) {
                 LOST => self.worst.get(&cell.instances[trial]).copied().unwrap_or(f64::NAN),
                 known => known,
             };
-            if self.is_logarithmic { ln(own.abs()) } else { own }
+            if self.is_logarithmic { ln(value.abs()) } else { value }
         };
         (0..cell.trials()).map(value).collect()
     }
 }
 
-/// A first look at the badnesses of some cells.
-struct Survey {
-    /// On each instance.
+/// The range of the badnesses of some cells, and the number of lost results.
+struct BadnessRange {
+    /// The worst finite badness on each instance.
     worst: HashMap<u32, f64>,
     lost: usize,
-    /// Of all that are finite.
+    /// The lowest and the highest of all finite badnesses.
     least: f64,
     most: f64,
 }
 
-impl Survey {
+impl BadnessRange {
     fn of<'a>(
         problem: &ProblemData,
         cells: impl Iterator<Item = &'a Cell>,
@@ -64,11 +71,11 @@ impl Survey {
         for cell in cells {
             for (instance, trials) in cell.by_instance() {
                 let mut worst = survey.worst.get(&instance).copied().unwrap_or(f64::NEG_INFINITY);
-                for own in trials.map(|trial| badness(problem, cell, metric, trial)) {
-                    survey.lost += usize::from(own == LOST);
-                    if own.is_finite() {
-                        survey.least = survey.least.min(own);
-                        worst = worst.max(own);
+                for value in trials.map(|trial| badness(problem, cell, metric, trial)) {
+                    survey.lost += usize::from(value == LOST);
+                    if value.is_finite() {
+                        survey.least = survey.least.min(value);
+                        worst = worst.max(value);
                     }
                 }
                 if worst.is_finite() {
@@ -82,13 +89,13 @@ impl Survey {
 }
 
 impl Response {
-    /// `None` if fewer than two cells have values, or if all values are the same.
+    /// Returns `None` if fewer than two cells have values, or if all values are the same.
     pub fn of(problem: &ProblemData, cells: &[usize], result: &MetricResult) -> Option<Self> {
         let metric = result.metric;
         let mut cells = cells.to_vec();
-        cells.retain(|&own| reports(&problem.cells[own], metric));
-        let all = || cells.iter().map(|&own| &problem.cells[own]);
-        let Survey { worst, lost, least, most } = Survey::of(problem, all(), metric);
+        cells.retain(|&cell| reports(&problem.cells[cell], metric));
+        let all = || cells.iter().map(|&cell| &problem.cells[cell]);
+        let BadnessRange { worst, lost, least, most } = BadnessRange::of(problem, all(), metric);
         if least >= most {
             return None;
         }
@@ -98,13 +105,18 @@ impl Response {
         let goes_by_ratios = result.scale.scale == Scale::Relative
             || metric == MetricId::Effort
             || problem.is_timed(metric);
-        let reader =
-            Reader { problem, metric, worst, is_logarithmic: goes_by_ratios && is_positive };
+        let reader = ResponseReader {
+            problem,
+            metric,
+            worst,
+            is_logarithmic: goes_by_ratios && is_positive,
+        };
 
-        // What a seed or an instance does to all cells alike makes no difference between them.
+        // What a seed or an instance does to all cells alike makes no difference between them. So
+        // if all ran the same trials, each trial's mean over the cells is subtracted.
         let first = all().next()?;
         let is_aligned =
-            all().all(|own| own.seeds == first.seeds && own.instances == first.instances);
+            all().all(|cell| cell.seeds == first.seeds && cell.instances == first.instances);
         let mut common = vec![(0.0, 0.0); if is_aligned { first.trials() } else { 0 }];
         for cell in all().filter(|_| is_aligned) {
             for ((sum, count), value) in common.iter_mut().zip(reader.values(cell)) {
@@ -117,7 +129,7 @@ impl Response {
             (Vec::new(), Vec::new(), Vec::new(), 0.0);
         for (&place, cell) in cells.iter().zip(all()) {
             let mut values = reader.values(cell);
-            values.iter_mut().zip(&common).for_each(|(own, (sum, count))| *own -= sum / count);
+            values.iter_mut().zip(&common).for_each(|(value, (sum, count))| *value -= sum / count);
             values.retain(|value| value.is_finite());
             if values.is_empty() {
                 continue;
@@ -129,6 +141,8 @@ impl Response {
             kept.push(place);
             means.push(mean);
         }
+        // Subtracting those means has taken one cell's share of the variance and the degrees of
+        // freedom.
         let others = if is_aligned { 1.0 - 1.0 / kept.len() as f64 } else { 1.0 };
         let noise = (!errors.is_empty())
             .then(|| Noise { variance: average(&errors) / others, freedom: freedom * others });

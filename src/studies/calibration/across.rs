@@ -1,4 +1,6 @@
-//! How often equal solvers get a verdict across problems, and how often a better one is found.
+//! Measures how often equal solvers get a verdict across problems, and how often a better one is
+//! found. Each simulated experiment draws its problems from a `World`, and compares the metric
+//! `ev`.
 
 use super::verdicts::{ADVANTAGE, only};
 use super::world::{PAIRED, World};
@@ -8,25 +10,27 @@ use crate::analysis::{Verdict, analyse};
 use crate::experiment::Settings;
 use crate::rng::Rng;
 
+/// The shape of a simulated experiment on several problems.
 #[derive(Clone, Copy)]
-struct Design {
+struct AcrossDesign {
     world: World,
     problems: usize,
     /// Whether the first solver is the baseline.
     has_baseline: bool,
     /// The share of the problems that the first solver lacks.
     absences: f64,
-    /// The seeds have the same numbers on all problems, so the analysis must allow for their luck.
+    /// Whether the seeds have the same numbers on all problems, so that the analysis must allow for
+    /// their effect.
     repeats_seeds: bool,
 }
 
-fn design(solvers: usize, problems: usize) -> Design {
+fn design(solvers: usize, problems: usize) -> AcrossDesign {
     let world = World { solvers, repetitions: 5, counted: false, ..PAIRED };
-    Design { world, problems, has_baseline: false, absences: 0.0, repeats_seeds: false }
+    AcrossDesign { world, problems, has_baseline: false, absences: 0.0, repeats_seeds: false }
 }
 
-impl Design {
-    /// The share of experiments with any verdict.
+impl AcrossDesign {
+    /// Returns the share of experiments with any verdict, if the first solver has this `advantage`.
     fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> Share {
         let settings =
             Settings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
@@ -49,7 +53,8 @@ impl Design {
         })[0]
     }
 
-    /// The first solver has 2 trials a problem and the others 20, and all crash now and then.
+    /// Gives the first solver 2 trials a problem and the others 20, and lets all crash now and
+    /// then.
     fn uneven(self) -> Self {
         let world =
             World { first_repetitions: Some(2), repetitions: 20, crashes: 0.03, ..self.world };
@@ -60,7 +65,7 @@ impl Design {
 #[test]
 fn across_problems() {
     let against_first =
-        |solvers, problems| Design { has_baseline: true, ..design(solvers, problems) };
+        |solvers, problems| AcrossDesign { has_baseline: true, ..design(solvers, problems) };
     let mut table = Table::new(&["design", "false", "power"]);
     for (name, design) in [
         ("2 solvers, 8 problems", against_first(2, 8)),
@@ -73,16 +78,16 @@ fn across_problems() {
         ("3 solvers, 80 problems, all pairs", design(3, 80)),
         (
             "4 solvers, 20 problems, all pairs, one lacks a fifth",
-            Design { absences: 0.2, ..design(4, 20) },
+            AcrossDesign { absences: 0.2, ..design(4, 20) },
         ),
         ("2 solvers, 30 problems, 2 trials against 20, crashes", design(2, 30).uneven()),
         (
             "2 solvers, 17 problems, the same 5 seeds on all",
-            Design { repeats_seeds: true, ..design(2, 17) },
+            AcrossDesign { repeats_seeds: true, ..design(2, 17) },
         ),
         (
             "10 solvers, 11 problems, all pairs, the same 5 seeds on all",
-            Design { repeats_seeds: true, ..design(10, 11) },
+            AcrossDesign { repeats_seeds: true, ..design(10, 11) },
         ),
     ] {
         let wrong = design.verdicts(name, 0.0, experiments());

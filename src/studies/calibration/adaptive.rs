@@ -1,18 +1,21 @@
-//! Stopping rules and races, on simulated solvers.
+//! Tries stopping rules and races on simulated solvers: how often a rule names a false winner, how
+//! many trials it saves, and how much a race overrates its winner. A *cell* is one simulated
+//! solver.
 
 use super::{ALPHA, Table, experiments, shares};
 use crate::analysis::Unit;
 use crate::analysis::Verdict;
 use crate::analysis::adaptive::Race;
-use crate::analysis::contest::all_pairs;
-use crate::analysis::monitor::{Monitor, Setup};
+use crate::analysis::monitor::{Monitor, MonitorSetup};
+use crate::analysis::rivals::all_pairs;
 use crate::experiment::Rule;
 use crate::rng::Rng;
 use crate::stats::mean::Mean;
 use crate::stats::power::trials_for_rates;
 
-/// Runs the rule to its end. `value` turns a cell and a uniform number into an outcome; with
-/// chance `shared`, a unit's solvers all get one number. Also counts the trials.
+/// Runs a stopping rule to its end, and returns it with the number of trials. `value` turns a cell
+/// and a uniform number into an outcome. With the chance `shared`, all cells get the same number in
+/// a repetition, which correlates them.
 fn monitored(
     is_of_rates: bool,
     cells: usize,
@@ -21,7 +24,7 @@ fn monitored(
     value: impl Fn(usize, f64) -> f64,
     rng: &mut Rng,
 ) -> (Monitor, usize) {
-    let mut monitor = Monitor::new(Setup {
+    let mut monitor = Monitor::new(MonitorSetup {
         rule: Rule::Decided { margin: 0.05 },
         alpha: ALPHA,
         is_of_rates,
@@ -79,6 +82,7 @@ fn false_winners(experiments: usize) {
     table.finish();
 }
 
+/// Checks that a large difference is decided with a twentieth of the trials that a small one needs.
 fn savings(experiments: u64) {
     let ceiling = trials_for_rates([0.5, 0.55], ALPHA, 0.8) as usize;
     let run = |seed| {
@@ -100,7 +104,8 @@ fn savings(experiments: u64) {
     assert!(20 * median <= ceiling);
 }
 
-/// 100 cells all succeed half the time. The race's own figure for its winner is biased.
+/// Checks that a race's own estimate of its winner is biased, among 100 cells that all succeed half
+/// the time.
 fn winners_curse(experiments: u64) {
     let run = |seed| {
         let rng = &mut Rng::new(seed);

@@ -1,4 +1,6 @@
-//! Verdicts on the anytime score, and the intervals of a target's ERT and success rate.
+//! Measures the error rates of verdicts on the anytime score, and the coverage of the intervals of
+//! a target's expected running time (ERT) and success rate. The trials come from a simulated
+//! `World`, and a *cell* holds those of one solver.
 
 use super::coverage::covers;
 use super::times::row;
@@ -14,8 +16,9 @@ use crate::stats::ert::{Sums, Yield};
 
 const TARGETS: u32 = 51;
 
-/// As on a function with local optima: a trial passes the targets at its own steady pace, and an
-/// unsuccessful one gets stuck among the first fifth of them.
+/// Simulates a problem with anytime scores, as on a function with local optima: a trial passes the
+/// targets at its own steady pace, and an unsuccessful one gets stuck among the first fifth of
+/// them.
 fn scored(world: World, rng: &mut Rng) -> ProblemData {
     let mut problem = world.problem(rng);
     problem.add_measure(Metric::anytime(Meter::Evaluations), |cell| {
@@ -57,6 +60,7 @@ fn anytime_scores() {
     table.finish();
 }
 
+/// Sums the evaluations and successes of `cell`, in independent units of so many trials.
 fn sums(cell: &Cell, trials_per_unit: usize) -> Sums {
     let mut sums = Sums::default();
     for start in (0..cell.trials()).step_by(trials_per_unit) {
@@ -84,12 +88,12 @@ fn intervals_of_a_target() {
         let truth = sums(huge, unit);
         let shares = shares(name, experiments(), |rng| {
             let cell = &world.problem(rng).cells[0];
-            let own = sums(cell, unit);
+            let observed = sums(cell, unit);
             let holds = |interval, truth| covers(Estimate { value: truth, interval }, truth);
             let rate = truth.successes() as f64 / huge.trials() as f64;
             [
-                holds(own.interval(ALPHA), truth.ert()),
-                holds(own.rate_interval(cell.trials() as u64, ALPHA), rate),
+                holds(observed.interval(ALPHA), truth.ert()),
+                holds(observed.rate_interval(cell.trials() as u64, ALPHA), rate),
             ]
         });
         table.row(name, &shares, shares.iter().all(|share| share.covers_enough()));

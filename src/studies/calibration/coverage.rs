@@ -1,4 +1,6 @@
-//! How often each 95% interval holds the true value.
+//! Measures how often each 95% interval holds the true value. Experiments with two solvers are
+//! drawn from a simulated `World`, and the true values come from one huge experiment in the same
+//! world. A *contrast* is the estimated difference of the two solvers.
 
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
 use super::{Share, Table, experiments, shares};
@@ -21,7 +23,7 @@ const INTERVALS: [&str; 8] = [
 ];
 const TRUTH_TRIALS: usize = 500_000;
 
-/// In the order of `INTERVALS`.
+/// Returns the estimates in the order of `INTERVALS`.
 fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
     let contrast = |metric| &problem.verdict(metric, 0, 1).unwrap().1.contrast;
     let (first, cost) = (&problem.summaries[0], contrast(MetricId::Measure(0)));
@@ -37,7 +39,7 @@ fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
     ]
 }
 
-/// The true values, by plain averages over one huge experiment.
+/// Returns the true values in the order of `INTERVALS`, as plain averages over one huge experiment.
 fn truth(world: World) -> [f64; 8] {
     let (huge, unit) = match world.instances {
         1 => (World { repetitions: TRUTH_TRIALS, ..world }, 1),
@@ -65,7 +67,7 @@ fn truth(world: World) -> [f64; 8] {
     ]
 }
 
-/// An interval that is not given counts as a miss.
+/// Whether the interval holds `truth`. An interval that is not given counts as a miss.
 pub fn covers(estimate: Estimate, truth: f64) -> bool {
     estimate.interval.low <= truth && truth <= estimate.interval.high
 }

@@ -1,4 +1,6 @@
-//! How often `diff` fails for solvers that have not changed, and for one that has got worse.
+//! Measures how often `trialgrid diff` reports a regression for solvers that have not changed, and
+//! for one that has got worse. The two solvers of a simulated `World` play the old and the new
+//! version of a *cell*, which is one solver on one problem.
 
 use super::verdicts::ADVANTAGE;
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
@@ -7,8 +9,8 @@ use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{Diff, Finding, Margin, Margins};
 use crate::rng::Rng;
 
-/// Whether `cells` cells, each with a `world` of its own for its two versions, show a regression.
-/// Only the first cell's old version has the world's advantage.
+/// Simulates `cells` cells, each on a problem of its own, and returns whether the diff shows a
+/// regression. Only the first cell's old version has the world's advantage.
 fn fails(world: World, cells: usize, margins: &Margins, rng: &mut Rng) -> bool {
     let problem = |cell: usize| {
         let advantage = if cell == 0 { world.advantage } else { 0.0 };

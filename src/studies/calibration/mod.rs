@@ -1,8 +1,8 @@
 //! The calibration study: simulated experiments with a known truth, put through `analyse`.
 //!
-//! Each family of designs is one file with one test, which counts with `shares` and prints a
-//! `Table` of docs/calibration.md. tests/cli/calibration has the designs that go through the
-//! program itself.
+//! `world` simulates the trials, and `study` counts events in repeated experiments. Each other file
+//! tests one kind of design, and all but `scenarios` print tables of docs/calibration.md.
+//! tests/cli/calibration has the designs that go through the program itself.
 
 mod across;
 mod adaptive;

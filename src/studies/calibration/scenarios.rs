@@ -1,4 +1,5 @@
-//! Small cases that harnesses are known to get wrong.
+//! Small cases that experiment harnesses are known to get wrong. Most build their cells (the trials
+//! of one solver) by hand, and check one estimate or verdict of the analysis.
 
 use super::coverage::covers;
 use super::shares;
@@ -12,7 +13,8 @@ use crate::rng::Rng;
 use crate::stats::Estimate;
 use crate::stats::proportion::Count;
 
-/// From groups of equal trials: their number, status, evaluations and cost.
+/// Builds a cell from groups of equal trials. Each group has their number, status, evaluations and
+/// cost.
 fn cell(solver: usize, groups: &[(usize, Status, f64, f64)]) -> Cell {
     let mut cell = empty_cell(solver);
     for &(count, status, evaluations, cost) in groups {

@@ -1,4 +1,6 @@
-//! Counting events in repeated experiments, and printing the counts.
+//! Counts events in repeated simulated experiments, checks the rates against their bounds, and
+//! prints them as the tables of docs/calibration.md. tests/cli/calibration includes this file too,
+//! which is why it takes `Rng` from its parent module.
 
 use std::fmt;
 
@@ -13,13 +15,14 @@ pub fn is_full() -> bool {
     std::env::var("CALIBRATION").is_ok_and(|size| size == "full")
 }
 
-/// The experiments behind a share of false verdicts, or behind a coverage.
+/// Returns the number of experiments behind a rate of false verdicts, or behind a coverage.
 pub fn experiments() -> usize {
     if is_full() { 2_000 } else { 200 }
 }
 
 /// How often something happened in repeated experiments.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:EventRate"]
 pub struct Share {
     pub hits: usize,
     pub experiments: usize,
@@ -30,7 +33,7 @@ impl Share {
         self.hits as f64 / self.experiments as f64
     }
 
-    /// At most `ALPHA`, allowing 2.5 standard errors of the simulation.
+    /// Whether the rate is at most `ALPHA`, allowing 2.5 standard errors of the simulation.
     pub fn within_alpha(self) -> bool {
         self.is_at_most(ALPHA)
     }
@@ -43,7 +46,8 @@ impl Share {
         self.rate() >= bound - self.allowance(bound)
     }
 
-    /// Whether a 95% interval holds the true value often enough: in 93% of the whole study.
+    /// Whether a 95% interval holds the true value often enough. With the allowance for the error
+    /// of the simulation, the full study needs 93%.
     pub fn covers_enough(self) -> bool {
         self.is_at_least(0.943)
     }
@@ -76,6 +80,7 @@ pub fn shares<const N: usize>(
 }
 
 /// A Markdown table. It is printed whole before a row that breaks its bound fails the test.
+#[deprecated = "rename:StudyTable"]
 pub struct Table {
     lines: Vec<String>,
     broken: Vec<String>,
@@ -87,6 +92,7 @@ impl Table {
         Self { lines: vec![format!("| {} |", header.join(" | ")), rule], broken: Vec::new() }
     }
 
+    /// Adds a row. `holds` says whether its rates are within their bounds.
     pub fn row(&mut self, name: &str, shares: &[Share], holds: bool) {
         let cells: Vec<String> = shares.iter().map(Share::to_string).collect();
         self.lines.push(format!("| {name} | {} |", cells.join(" | ")));

@@ -1,4 +1,5 @@
-//! Verdicts on censored, noisy running times.
+//! Measures the error rate and the power of verdicts on censored, noisy running times. The times
+//! are made from the evaluations of the trials of a simulated `World`.
 
 use super::study::is_full;
 use super::verdicts::{ADVANTAGE, only};
@@ -13,13 +14,14 @@ use crate::rng::Rng;
 /// A single metric gets all of `ALPHA`, and a rank test uses nearly all of it. To tell that from
 /// too much, these rows need a small error of simulation.
 const MANY_EXPERIMENTS: usize = 100_000;
-/// The world's evaluations for each second.
+/// The evaluations that a simulated solver makes in a second.
 const SPEED: f64 = 100.0;
 const LIMIT: f64 = 10.0;
 /// The standard deviation of the logarithm of a measured time.
 const NOISE: f64 = 0.1;
 
-/// The effort of each trial becomes its time. The first solver has `first_limit`.
+/// Simulates a problem in which each trial's evaluations become its time. The first solver has the
+/// limit `first_limit`, and the others `LIMIT`.
 fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
     let mut problem = world.problem(rng);
     for (solver, cell) in problem.cells.iter_mut().enumerate() {
@@ -40,7 +42,8 @@ fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
     problem
 }
 
-/// A row of false verdicts and of power, for `problem` with the first solver's advantage.
+/// Adds a row with the rate of false verdicts and the power. `problem` simulates a problem in which
+/// the first solver has the given advantage.
 pub fn row(
     table: &mut Table,
     name: &str,
@@ -52,9 +55,9 @@ pub fn row(
     };
     let [false_verdicts] =
         shares(name, if is_full() { MANY_EXPERIMENTS } else { experiments() }, |rng| {
-            [comparisons(0.0, rng).iter().any(|own| own.verdict != Verdict::Undecided)]
+            [comparisons(0.0, rng).iter().any(|pair| pair.verdict != Verdict::Undecided)]
         });
-    let won = |own: &Comparison| own.a == 0 && own.verdict == Verdict::A;
+    let won = |pair: &Comparison| pair.a == 0 && pair.verdict == Verdict::A;
     let [moderate, large] = [ADVANTAGE, 2.0 * ADVANTAGE].map(|advantage| {
         shares(name, experiments() / 10, |rng| [comparisons(advantage, rng).iter().any(won)])[0]
     });

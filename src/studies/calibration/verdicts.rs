@@ -1,4 +1,6 @@
-//! How often equal solvers get a verdict, and how often a better one is found.
+//! Measures how often equal solvers get a verdict on one problem, and how often a better one is
+//! found. Each test draws many experiments from simulated `World`s, and prints a table of
+//! docs/calibration.md.
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
 use super::{Share, Table, experiments, shares};
@@ -8,13 +10,17 @@ use crate::experiment::{ScaleSetting, Settings};
 use crate::stats::distribution::normal_tail;
 
 const CORRELATION: f64 = 0.5;
-/// In standard deviations of a trial's score. It lifts 50% success to 79%.
+/// The better solver's advantage, in standard deviations of a trial's score. It lifts 50% success
+/// to 79%.
 pub const ADVANTAGE: f64 = 0.8;
 
+/// Returns settings that compare only `metric`.
 pub fn only(metric: &str) -> Settings {
     Settings { metrics: vec![metric.to_owned()], ..Settings::default() }
 }
 
+/// Returns the share of experiments with any verdict, all of which are false if the solvers are
+/// equal.
 pub fn false_verdicts(name: &str, world: World, settings: &Settings, experiments: usize) -> Share {
     shares(name, experiments, |rng| {
         let family = analysed(world.problem(rng), settings.clone()).family;
@@ -32,6 +38,7 @@ pub fn power(name: &str, world: World, settings: &Settings, experiments: usize) 
     })[0]
 }
 
+/// Prints a row for each design, and fails if one has too many false verdicts or too little power.
 fn study(designs: &[(&str, World, Settings)]) {
     let mut table = Table::new(&[
         "design",
@@ -153,6 +160,8 @@ fn equivalence() {
         ("200 trials, unpaired", World { repetitions: 200, ..UNPAIRED }),
         ("50 instances × 5", World { instances: 50, ..INSTANCES }),
     ] {
+        // The standard deviation of a score: noise, the instance's difficulty, and a quarter of
+        // that as luck.
         let spread = (1.0 + world.difficulty * world.difficulty * 17.0 / 16.0).sqrt();
         let margins = vec![("success".to_owned(), 0.5 - normal_tail(0.4))];
         let settings = Settings { margins, ..only("success") };

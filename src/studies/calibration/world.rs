@@ -1,5 +1,9 @@
-//! Simulated solvers. A trial has three independent normal scores, which become a log-normal
-//! effort (a success if it is within the budget), a skewed whole-number cost and a normal `ev`.
+//! Simulates solvers for the calibration study. A [`World`] describes an experiment, and draws its
+//! trials as one *cell* for each solver.
+//!
+//! A trial has three independent normal scores, of which lower is better. They become a log-normal
+//! number of evaluations (a success if it is within the budget), a skewed whole-number cost, and a
+//! normal `ev` (expected value), of which higher is better.
 
 use std::f64::consts::TAU;
 
@@ -12,6 +16,7 @@ use crate::rng::Rng;
 
 pub const BUDGET: f64 = 1_000.0;
 
+/// The design of a simulated experiment, and the truth about its solvers.
 #[derive(Clone, Copy)]
 pub struct World {
     pub solvers: usize,
@@ -21,20 +26,21 @@ pub struct World {
     pub first_repetitions: Option<usize>,
     /// Whether the trials carry seeds, and so can be paired.
     pub seeded: bool,
-    /// As in a run, each instance has seeds of its own. Their numbers start here.
+    /// The number of the first seed. As in a real run, each instance has seeds of its own.
     pub first_seed: u32,
-    /// Of two solvers' scores on one seed.
+    /// The correlation of two solvers' scores on one seed.
     pub correlation: f64,
     /// The standard deviation of the instances' scores.
     pub difficulty: f64,
-    /// That of a solver's own luck with an instance, as a share of the difficulty.
+    /// The standard deviation of how well an instance suits one solver, as a share of `difficulty`.
     pub luck: f64,
     /// How far the median score lies below the budget's: 0 gives 50% success, 1.28 gives 90%.
     pub ease: f64,
     /// How much lower, and so better, the first solver's scores are.
     pub advantage: f64,
-    /// Half of all trials meet a clock, at a uniform point of the budget.
+    /// Whether half of all trials have a time limit, at a uniform point of the budget.
     pub timeouts: bool,
+    /// The chance that a trial crashes.
     pub crashes: f64,
     /// The share of the trials that are simply absent.
     pub absences: f64,
@@ -67,6 +73,7 @@ pub const INSTANCES: World = World { instances: 20, repetitions: 5, difficulty: 
 pub const UNEVEN: World =
     World { instances: 50, repetitions: 8, first_repetitions: Some(1), crashes: 0.03, ..INSTANCES };
 
+/// Draws three independent standard normal numbers.
 pub fn normals(rng: &mut Rng) -> [f64; 3] {
     let mut pair = || {
         let radius = (-2.0 * ln(1.0 - rng.unit())).sqrt();
@@ -80,7 +87,7 @@ pub fn normals(rng: &mut Rng) -> [f64; 3] {
 impl World {
     pub fn problem(&self, rng: &mut Rng) -> ProblemData {
         let mut cells: Vec<Cell> = (0..self.solvers).map(empty_cell).collect();
-        let (common, own) = (self.correlation.sqrt(), (1.0 - self.correlation).sqrt());
+        let (common, separate) = (self.correlation.sqrt(), (1.0 - self.correlation).sqrt());
         for instance in 0..self.instances as u32 {
             let hardness = normals(rng);
             let unit = (self.decades > 0.0).then(|| pow(10.0, self.decades * rng.unit()));
@@ -99,7 +106,7 @@ impl World {
                     let noise = normals(rng);
                     let scores = std::array::from_fn(|k| {
                         let level = self.difficulty * (hardness[k] + self.luck * luck[k]);
-                        level + common * shared[k] + own * noise[k] - advantage - self.ease
+                        level + common * shared[k] + separate * noise[k] - advantage - self.ease
                     });
                     cell.instances.push(instance);
                     cell.seeds.push(if self.seeded { seed } else { NO_SEED });
@@ -115,6 +122,8 @@ impl World {
         }
     }
 
+    /// Adds the trial with these three scores to `cell`. `unit` is the instance's unit of cost, if
+    /// any.
     fn record(
         &self,
         cell: &mut Cell,

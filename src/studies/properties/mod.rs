@@ -1,4 +1,7 @@
-//! What must hold for any results, tried on seeded random ones. `PROPERTY_CASES` sets how many.
+//! Checks rules that must hold for any results, on seeded random ones from `ragged`: the ranking
+//! agrees with the verdicts, a crash never improves a place, and neither names nor the order of
+//! rows change a verdict. `PROPERTY_CASES` sets the number of cases. A *cell* is one solver on one
+//! problem.
 
 mod ragged;
 
@@ -7,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use self::ragged::{Results, Row};
+use self::ragged::{RaggedResults, RaggedRow};
 use crate::analysis::{Analysis, Scale, Verdict};
 use crate::experiment::ScaleSetting;
 use crate::model::metric::Method;
@@ -19,8 +22,8 @@ fn cases() -> u64 {
     std::env::var("PROPERTY_CASES").map_or(1_000, |cases| cases.parse().unwrap())
 }
 
-/// The seeds of the random results that `breaks` objects to.
-fn broken_seeds(breaks: impl Fn(Results, &Analysis, &mut Rng) -> bool + Sync) -> Vec<u64> {
+/// Returns the seeds of the random results for which `breaks` finds a rule broken.
+fn broken_seeds(breaks: impl Fn(RaggedResults, &Analysis, &mut Rng) -> bool + Sync) -> Vec<u64> {
     let is_broken = |&seed: &u64| {
         let rng = &mut Rng::new(seed);
         // Most have few solvers; some are past the limit up to which all pairs are tested.
@@ -30,13 +33,13 @@ fn broken_seeds(breaks: impl Fn(Results, &Analysis, &mut Rng) -> bool + Sync) ->
             2..8 => (2 + rng.below(3), 3 + rng.below(9)),
             _ => (2 + rng.below(5), 1),
         };
-        let results = Results::random(solvers, problems, rng);
+        let results = RaggedResults::random(solvers, problems, rng);
         results.analysed().is_some_and(|analysis| breaks(results, &analysis, rng))
     };
     (0..cases()).into_par_iter().filter(is_broken).collect()
 }
 
-/// Whether a verdict puts the lower of `a` and `b`, given as places, above the other.
+/// Whether a verdict favours the worse placed of two solvers, whose places are `a` and `b`.
 fn contradicts(verdict: Verdict, a: usize, b: usize) -> bool {
     verdict == if a < b { Verdict::B } else { Verdict::A }
 }
@@ -47,7 +50,7 @@ fn no_cell_stands_above_one_that_beats_it() {
         let within = analysis.problems.iter().any(|problem| {
             problem.family.results.iter().any(|result| {
                 let place =
-                    |cell| result.standing.order.iter().position(|&own| own == cell).unwrap();
+                    |cell| result.standing.order.iter().position(|&other| other == cell).unwrap();
                 let mut comparisons = problem.comparisons(result.metric);
                 comparisons.any(|c| contradicts(c.verdict, place(c.a), place(c.b)))
                     != problem.circle(result).is_some()
@@ -62,18 +65,19 @@ fn no_cell_stands_above_one_that_beats_it() {
     assert_eq!(broken, NO_SEEDS);
 }
 
-/// A solver's place on one problem, and across the problems.
+/// Returns a solver's place on one problem, and across the problems.
 fn places(analysis: &Analysis, problem: &str, solver: &str) -> [Option<usize>; 2] {
-    let problem = analysis.problems.iter().find(|own| own.data.label == problem).unwrap();
+    let problem = analysis.problems.iter().find(|other| other.data.label == problem).unwrap();
     let mut across = analysis.rankings.iter().take(1).flat_map(|ranking| &ranking.solvers);
     [
         problem.order.iter().position(|&cell| problem.data.cells[cell].label == solver),
-        across.position(|own| own.label == solver),
+        across.position(|ranked| ranked.label == solver),
     ]
 }
 
-/// A row with a value. A solver has most to gain from losing its worst, so half are that.
-fn pick_victim(results: &Results, rng: &mut Rng) -> usize {
+/// Picks a row with a value, which is to be lost. A solver has most to gain from losing its worst
+/// value, so half of the picks are such rows.
+fn pick_victim(results: &RaggedResults, rng: &mut Rng) -> usize {
     let rows = &results.rows;
     let valued: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].value.is_some()).collect();
     let any = valued[rng.below(valued.len())];
@@ -81,15 +85,15 @@ fn pick_victim(results: &Results, rng: &mut Rng) -> usize {
         return any;
     }
     let badness = |&row: &usize| results.direction.badness(rows[row].value.unwrap());
-    let own = valued.into_iter().filter(|&row| rows[row].solver == rows[any].solver);
-    own.max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap()
+    let of_solver = valued.into_iter().filter(|&row| rows[row].solver == rows[any].solver);
+    of_solver.max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap()
 }
 
 /// Whether losing `victim` is one of the exceptions that docs/metrics.md names.
-fn is_exception(results: &Results, victim: &Row, analyses: [&Analysis; 2]) -> bool {
+fn is_exception(results: &RaggedResults, victim: &RaggedRow, analyses: [&Analysis; 2]) -> bool {
     let label = format!("p{}", victim.problem);
-    let problems =
-        analyses.map(|all| all.problems.iter().find(|own| own.data.label == label).unwrap());
+    let problems = analyses
+        .map(|all| all.problems.iter().find(|problem| problem.data.label == label).unwrap());
     let [before, after] = problems.map(|problem| &problem.family.results[0]);
     let on_instance = results
         .rows
@@ -109,7 +113,7 @@ fn is_exception(results: &Results, victim: &Row, analyses: [&Analysis; 2]) -> bo
     hides_extreme
         || ties_with_a_rival
         || before.scale.scale != after.scale.scale
-        || before.standing.circles != after.standing.circles
+        || before.standing.cycles != after.standing.cycles
         || before.scale.scale == Scale::Relative && others_before != others_after
 }
 
@@ -138,13 +142,13 @@ fn losing_a_result_never_improves_a_place() {
     assert!(by_ranks <= cases() / 200 && by_mean <= cases() / 200);
 }
 
-/// Every verdict, by problem, metric and the numbers of its two solvers. The declared metric has
-/// no name here.
+/// Returns every verdict, by problem, metric and the numbers of its two solvers. The declared
+/// metric gets an empty name, since a test renames it.
 fn verdicts(
-    results: &Results,
+    results: &RaggedResults,
     analysis: &Analysis,
 ) -> BTreeMap<(String, String, usize, usize), Verdict> {
-    let number = |label: &str| results.solver_names.iter().position(|own| own == label).unwrap();
+    let number = |label: &str| results.solver_names.iter().position(|name| name == label).unwrap();
     let mut verdicts = BTreeMap::new();
     let mut add = |problem: &str, metric: &str, a: &str, b: &str, verdict: Verdict| {
         let metric = if metric == results.metric { "" } else { metric };
@@ -178,12 +182,13 @@ fn verdicts(
     verdicts
 }
 
-/// In a large grid, a name may decide which of two cells that tie meets all the others.
-fn same_verdicts(before: (&Results, &Analysis), after: &Results) -> bool {
+/// Whether two sets of results have the same verdicts. With many solvers a pair may be missing,
+/// since a name may decide which of two tied cells is compared with all the others.
+fn same_verdicts(before: (&RaggedResults, &Analysis), after: &RaggedResults) -> bool {
     let (before, after) =
         (verdicts(before.0, before.1), verdicts(after, &after.analysed().unwrap()));
     let is_large = before.keys().any(|key| key.3 >= 30);
-    before.iter().all(|(key, verdict)| after.get(key).map_or(is_large, |own| own == verdict))
+    before.iter().all(|(key, verdict)| after.get(key).map_or(is_large, |other| other == verdict))
 }
 
 #[test]

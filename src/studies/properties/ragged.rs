@@ -1,5 +1,6 @@
-//! Random results as people really have them: with crashes, timeouts, missing rows, outliers,
-//! ties and instances of unequal scale.
+//! Random results as people really have them: with crashes, timeouts, missing rows, outliers, ties
+//! and instances of unequal scale. The property tests change such results, and analyse them through
+//! a CSV file as `trialgrid compare` would.
 
 use crate::analysis::{Analysis, analyse};
 use crate::experiment::{ScaleSetting, Settings};
@@ -9,8 +10,9 @@ use crate::model::Status;
 use crate::model::metric::{Direction, Method};
 use crate::rng::Rng;
 
+/// One trial, which is one row of the file.
 #[derive(Clone, Debug)]
-pub struct Row {
+pub struct RaggedRow {
     pub problem: usize,
     pub instance: usize,
     pub solver: usize,
@@ -18,13 +20,14 @@ pub struct Row {
     pub status: Status,
     pub evaluations: Option<u64>,
     pub value: Option<f64>,
-    /// The value is fifty times the usual.
+    /// Whether the value is fifty times the usual.
     pub is_outlier: bool,
 }
 
+/// A file of results, and the settings with which it is compared.
 #[derive(Clone, Debug)]
-pub struct Results {
-    pub rows: Vec<Row>,
+pub struct RaggedResults {
+    pub rows: Vec<RaggedRow>,
     pub solver_names: Vec<String>,
     pub instance_names: Vec<String>,
     pub has_unequal_scales: bool,
@@ -37,7 +40,7 @@ pub struct Results {
     pub chosen: Vec<&'static str>,
 }
 
-/// How one solver behaves.
+/// How one solver behaves: how much worse its scores are, and the chance of each mishap.
 struct Habits {
     handicap: f64,
     crashes: f64,
@@ -53,16 +56,16 @@ fn noise(rng: &mut Rng) -> f64 {
     rng.unit() + rng.unit() + rng.unit() - 1.5
 }
 
-impl Results {
+impl RaggedResults {
     pub fn random(solvers: usize, problems: usize, rng: &mut Rng) -> Self {
         let (instances, repetitions) =
             pick(&[(1, 3), (1, 8), (1, 25), (4, 3), (10, 1), (10, 2), (12, 5), (25, 1)], rng);
-        let (gap, tidiness) = (pick(&[0.0, 0.3, 1.0, 3.0], rng), pick(&[0.0, 1.0, 1.0], rng));
+        let (gap, messiness) = (pick(&[0.0, 0.3, 1.0, 3.0], rng), pick(&[0.0, 1.0, 1.0], rng));
         let habits = |_| Habits {
             handicap: gap * rng.unit(),
-            crashes: tidiness * pick(&[0.0, 0.0, 0.04, 0.2, 0.6], rng),
+            crashes: messiness * pick(&[0.0, 0.0, 0.04, 0.2, 0.6], rng),
             outliers: pick(&[0.0, 0.0, 0.05, 0.2], rng),
-            absences: tidiness * pick(&[0.0, 0.0, 0.05, 0.3], rng),
+            absences: messiness * pick(&[0.0, 0.0, 0.05, 0.3], rng),
         };
         let habits: Vec<Habits> = (0..solvers).map(habits).collect();
         let (decades, seed_effect) = (pick(&[0.0, 0.0, 5.0], rng), pick(&[0.0, 2.0], rng));
@@ -72,16 +75,16 @@ impl Results {
         {
             let unit = pow(10.0, (decades * rng.unit()).round());
             let luck: Vec<f64> = (0..repetitions).map(|_| seed_effect * noise(rng)).collect();
-            for (solver, own) in habits.iter().enumerate() {
-                if instances * problems > 1 && rng.unit() < own.absences {
+            for (solver, habit) in habits.iter().enumerate() {
+                if instances * problems > 1 && rng.unit() < habit.absences {
                     continue;
                 }
                 for (seed, luck) in luck.iter().enumerate() {
-                    let score = own.handicap + luck + noise(rng);
-                    let is_outlier = rng.unit() < own.outliers;
+                    let score = habit.handicap + luck + noise(rng);
+                    let is_outlier = rng.unit() < habit.outliers;
                     let value = (10.0 + 2.0 * score) * if is_outlier { 50.0 } else { 1.0 };
                     let effort = (500.0 * exp(score)).ceil() as u64;
-                    let mut row = Row {
+                    let mut row = RaggedRow {
                         problem,
                         instance,
                         solver,
@@ -95,10 +98,10 @@ impl Results {
                         value: Some(unit * if whole { value.round() } else { value }),
                         is_outlier,
                     };
-                    if rng.unit() < own.crashes {
+                    if rng.unit() < habit.crashes {
                         row.lose(rng);
                     }
-                    if seed == 0 || rng.unit() >= own.absences {
+                    if seed == 0 || rng.unit() >= habit.absences {
                         rows.push(row);
                     }
                 }
@@ -122,7 +125,7 @@ impl Results {
         fn cell(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
-        let line = |row: &Row| {
+        let line = |row: &RaggedRow| {
             let cells = [
                 format!("p{}", row.problem),
                 self.instance_names[row.instance].clone(),
@@ -138,7 +141,8 @@ impl Results {
         header + &self.rows.iter().map(line).collect::<String>()
     }
 
-    /// As `compare` does it. `None` if it refuses the results, as it does where none has a value.
+    /// Analyses the results as `compare` does. Returns `None` if that refuses them, as it does
+    /// where none has a value.
     pub fn analysed(&self) -> Option<Analysis> {
         let options = Options {
             measures: vec![self.metric.to_owned()],
@@ -160,8 +164,8 @@ impl Results {
     }
 }
 
-impl Row {
-    /// Turns its result into a crash, or a timeout part of the way.
+impl RaggedRow {
+    /// Turns the trial into a crash, or into a timeout part of the way.
     pub fn lose(&mut self, rng: &mut Rng) {
         self.value = None;
         (self.status, self.evaluations) = match rng.below(2) {

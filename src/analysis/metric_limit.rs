@@ -1,4 +1,6 @@
-//! Which of the further metrics that commands report are analysed.
+//! Limits how many *extras* are analysed. These are the metrics that users' programs report beyond
+//! those that the problem declares. `gather` asks for their names before it reads the trials. A
+//! *cell* is one configuration of a solver on one problem.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -7,25 +9,29 @@ use crate::sorting::StableSort;
 use crate::store::Index;
 use crate::text::grouped;
 
-/// Every metric is summarised and compared for every cell, so names that differ from cell to cell
-/// would cost the square of their number, and more.
+/// The most extras that are analysed. Every metric is summarised and compared for every cell, so
+/// names that differ from cell to cell would cost the square of their number, and more.
 const MOST_METRICS: usize = 256;
 
+/// Whether the limit on the number of extras applies.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:MetricLimit"]
 pub enum Breadth {
     Limited,
-    /// For checking files that were written without a limit.
+    /// All extras are analysed. This serves to verify files that were written without a limit.
     Unlimited,
 }
 
 pub struct AnalysedExtras {
     pub names: BTreeSet<String>,
-    /// Present if those are not all.
+    /// A note for the report, if some extras were left out.
     pub note: Option<String>,
 }
 
-pub fn analysed_extras(index: &Index<'_>, breadth: Breadth) -> Result<AnalysedExtras> {
-    if index.extras.len() <= MOST_METRICS || breadth == Breadth::Unlimited {
+/// Chooses the extras to analyse. If there are too many, it takes those that the experiment file
+/// names, and then those that several cells report, the most widely reported first.
+pub fn analysed_extras(index: &Index<'_>, limit: Breadth) -> Result<AnalysedExtras> {
+    if index.extras.len() <= MOST_METRICS || limit == Breadth::Unlimited {
         return Ok(AnalysedExtras { names: index.extras.clone(), note: None });
     }
     let mut solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();

@@ -1,29 +1,36 @@
-//! Which cells are clearly ahead of which, whatever their estimates say.
+//! Finds which cells *lead* others: they are clearly better, whatever their estimates say. A lead
+//! comes from a test, or from *dominance*, where most trials of one cell beat most of the other.
+//! Dominance lets a cell with a rare crash rank above those that it clearly outdoes.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. A result is *lost* if its trial crashed or gave up without a value.
 
 use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use crate::analysis::values::{LOST, Values};
+use crate::analysis::values::{CellValues, LOST};
 
 /// A cell leads by dominance if its trials win by this many standard errors. That takes four
 /// wins in five trials against one crash, and hardly ever contradicts the means otherwise.
 const CLEAR: f64 = 1.5;
-/// The dominance of every pair is looked at up to this many cells; and up to the larger number
-/// while the cells times all their values, which is the work, stay within the limit.
+/// The dominance of every pair is worked out up to `FEW_CELLS` cells. It is up to `MANY_CELLS`
+/// while the number of cells times the number of all values, which is the work, stays within
+/// `MOST_WORK`.
 const FEW_CELLS: usize = 30;
 const MANY_CELLS: usize = 300;
 const MOST_WORK: usize = 30_000_000;
 
+/// The cell `ahead` is to be ranked above the cell `behind`.
 #[derive(Clone, Copy)]
-pub struct Lead {
+pub struct ClearLead {
     pub ahead: usize,
     pub behind: usize,
-    pub evidence: Evidence,
+    pub evidence: LeadEvidence,
 }
 
 #[derive(Clone, Copy)]
-pub enum Evidence {
+pub enum LeadEvidence {
     /// A test found the difference, with this p-value before the correction. The corrected one
     /// depends on all other comparisons, and so could let a cell gain from its own crash.
     Test { p: f64 },
@@ -31,8 +38,9 @@ pub enum Evidence {
     Dominance { errors: f64 },
 }
 
-impl Evidence {
-    /// The stronger first. Verdicts have the least p-values, so they are the strongest of all.
+impl LeadEvidence {
+    /// Orders the stronger evidence first. Verdicts have the least p-values, so they are the
+    /// strongest of all.
     pub fn stronger(self, other: Self) -> Ordering {
         match (self, other) {
             (Self::Test { p }, Self::Test { p: other }) => p.total_cmp(&other),
@@ -45,9 +53,9 @@ impl Evidence {
     }
 }
 
-/// The leads by dominance, which only make up for lost and missing results. In a large grid they
-/// are not listed, but applied to `order` at once.
-pub fn by_dominance(cells: &[Values], order: &mut Vec<usize>) -> Vec<Lead> {
+/// Returns the leads by dominance, which only make up for lost and missing results. With too many
+/// cells it returns none, and sorts `order` by them at once.
+pub fn by_dominance(cells: &[CellValues], order: &mut Vec<usize>) -> Vec<ClearLead> {
     let has_lost: Vec<bool> = cells.iter().map(|cell| cell.all().contains(&LOST)).collect();
     let instances = |cell: usize| cells[cell].by_instance().map(|(instance, _)| instance);
     let is_complete = |cell: usize| !has_lost[cell] && instances(cell).eq(instances(0));
@@ -74,15 +82,21 @@ pub fn by_dominance(cells: &[Values], order: &mut Vec<usize>) -> Vec<Lead> {
     pairs.into_par_iter().filter_map(|(a, b)| lead(a, b)).collect()
 }
 
-fn dominant(cells: &[Values], a: usize, b: usize) -> Option<Lead> {
+/// Returns the lead of one of the two cells over the other, if its trials clearly win.
+fn dominant(cells: &[CellValues], a: usize, b: usize) -> Option<ClearLead> {
     let dominance = cells[a].dominance(&cells[b]).pooled()?;
     // An error that ignores ties is the same after a result has turned into a crash.
     let errors = dominance.delta.abs() / dominance.untied_variance.sqrt();
     let (ahead, behind) = if dominance.delta < 0.0 { (a, b) } else { (b, a) };
-    (errors >= CLEAR).then_some(Lead { ahead, behind, evidence: Evidence::Dominance { errors } })
+    (errors >= CLEAR).then_some(ClearLead {
+        ahead,
+        behind,
+        evidence: LeadEvidence::Dominance { errors },
+    })
 }
 
-/// `goes_first` need not be transitive, which the standard library's sorts may answer with a panic.
+/// Sorts by `goes_first`, which need not be transitive. The standard library's sorts may panic on
+/// that.
 fn merge_sorted(
     items: &[usize],
     goes_first: &(impl Fn(usize, usize) -> bool + Sync),

@@ -1,36 +1,47 @@
-//! What the trials of a cell claim beyond what trialgrid could check, and what it has corrected.
+//! Counts what the trials of a cell claim beyond what trialgrid could check, and what it has
+//! corrected. The report turns the counts into caveats. `gather` calls [`Claims::add`] for each
+//! trial.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *series* is the trials of one cell
+//! on one instance. A *trace* lists a trial's cost after each improvement, and a *record* here is a
+//! cost better than the best known one.
 
-use std::collections::HashSet;
+mod unsolvable;
 
-use super::dataset::{Cell, ProblemData};
+pub use unsolvable::unproved;
+
 use super::traced::{Traced, checks_solutions};
 use crate::experiment::Series;
-use crate::model::{OVER_BUDGET, Outcome, Status};
+use crate::model::{OVER_BUDGET, Outcome};
 
-/// A gap that is less far below zero than this may come from rounding.
+/// A cost must beat the best known one by more than this share, or rounding may be the cause.
 const LEAST_GAIN: f64 = 1e-9;
 
-/// The default is for results from elsewhere, of which nothing is known to be checked.
+/// The counts of one cell. The default suits imported results, of which nothing is known to be
+/// checked.
 #[derive(Clone, Default)]
 pub struct Claims {
-    /// The solver runs inside trialgrid, so its `unsolvable` is the end of a complete search.
+    /// Whether the solver runs inside trialgrid, so that its `unsolvable` is the end of a complete
+    /// search.
     pub can_prove: bool,
-    /// The solver is a program, and trialgrid works out the cost of its solutions.
+    /// Whether the solver is an external program whose solutions trialgrid scores itself.
     pub has_checked_solutions: bool,
-    /// The trials that went over their budget, and were taken back to it.
+    /// The number of trials that went over their budget, and were cut back to it.
     pub cut: u64,
-    /// Those that an earlier release has stored with a count over their budget.
+    /// The number of trials that an earlier release stored with more evaluations than their budget.
     pub over_budget: u64,
     /// The highest count of evaluations of a program that has no budget for them.
     pub most_without_budget: u64,
-    /// The trials whose trace has a cost that no checked answer reaches.
+    /// The number of trials whose trace has a better cost than their checked answer.
     pub unbacked_traces: u64,
-    /// The trials that are better than the best known value by a checked solution.
+    /// The trials that beat the best known value with a checked solution.
     pub checked_records: Records,
-    /// Those that are so by a program's own word.
+    /// The trials that beat the best known value only by the program's own report.
     pub claimed_records: Records,
-    /// A worker's traces that stand at 1, 2, 3 and so on with no other count, and all its others.
+    /// The number of traces from a worker (a program that serves many trials) whose points are at
+    /// evaluations 1, 2, 3 and so on, in trials that give no total of evaluations.
     consecutive_traces: u64,
+    /// The number of all other traces from a worker.
     other_traces: u64,
 }
 
@@ -38,8 +49,9 @@ pub struct Claims {
 #[derive(Clone, Default)]
 pub struct Records {
     pub trials: u64,
-    /// The largest share by which one is, and the name of its instance.
+    /// The largest share by which a trial beats the best known value.
     pub gain: f64,
+    /// The name of the instance on which that happened.
     pub instance: String,
 }
 
@@ -80,9 +92,11 @@ impl Claims {
         }
     }
 
+    /// Counts the trial as a record if one of its costs beats the best known value.
     fn add_record(&mut self, series: Series<'_>, outcome: &Outcome, is_checked: bool) {
         let Some(best_known) = series.instance.best_known else { return };
-        // An unchecked trace hits targets by itself, whatever the answer is.
+        // Where solutions are not checked, the points of a trace count as hitting targets whatever
+        // the answer is, so they count here too.
         let traced = if checks_solutions(series) { &[][..] } else { &outcome.trace };
         let costs = outcome.cost.into_iter().chain(traced.iter().map(|point| point.1));
         let gaps = costs.filter_map(|cost| series.instance.problem.gap_of(cost, best_known));
@@ -94,7 +108,7 @@ impl Claims {
         }
     }
 
-    /// Adds those of further trials of the same solver.
+    /// Adds the counts of further trials of the same solver.
     pub fn merge(&mut self, other: &Self) {
         self.can_prove &= other.can_prove;
         self.has_checked_solutions &= other.has_checked_solutions;
@@ -108,22 +122,10 @@ impl Claims {
         self.other_traces += other.other_traces;
     }
 
-    /// Whether the traces look as earlier releases stored reports without counts. A worker that
-    /// reports every evaluation has the same traces, so they can be doubted but not corrected.
+    /// Whether the traces may only be numbered reports, as earlier releases stored them when a
+    /// worker gave no counts of evaluations. A worker that reports every evaluation has the same
+    /// traces, so they can be doubted but not corrected.
     pub fn may_have_numbered_reports(&self) -> bool {
         self.consecutive_traces > 0 && self.other_traces == 0
     }
-}
-
-/// For each cell, the trials that call an instance unsolvable which no solver inside trialgrid has
-/// proved to be so.
-pub fn unproved(problem: &ProblemData) -> Vec<u64> {
-    fn refuted(cell: &Cell) -> impl Iterator<Item = u32> {
-        let trials = cell.statuses.iter().zip(&cell.instances);
-        trials.filter(|trial| *trial.0 == Status::Unsolvable).map(|trial| *trial.1)
-    }
-    let provers = problem.cells.iter().filter(|cell| cell.claims.can_prove);
-    let proved: HashSet<u32> = provers.flat_map(refuted).collect();
-    let count = |cell| refuted(cell).filter(|instance| !proved.contains(instance)).count() as u64;
-    problem.cells.iter().map(count).collect()
 }

@@ -1,4 +1,9 @@
-//! One trial's way down: its best cost so far, and when that first met each target.
+//! Reads one trial's trace (its cost at each improvement), and works out when it first hit each
+//! target, its cost at any budget, and its anytime score.
+//!
+//! A *meter* is what progress is measured in: evaluations or seconds. A *target* is a cost, or a
+//! gap to the best known cost. The *horizon* is the budget at which the score ends. A *series* is
+//! the trials of one *cell* (solver configuration) on one instance.
 
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::traced::Traced;
@@ -11,17 +16,20 @@ use crate::store::Record;
 /// The hitting time of a target that was never hit.
 pub const NEVER: f64 = f64::INFINITY;
 
+/// A new best cost, and when on the meter it was reached.
 #[derive(Clone, Copy)]
 struct Improvement {
     at: f64,
     cost: f64,
 }
 
-/// A trial of imported results, with the evaluation and the cost at each of its improvements.
+/// A trial of imported results, by its index in `cell`.
+#[deprecated = "rename:ImportedRun"]
 pub struct Run<'a> {
     pub problem: &'a ProblemData,
     pub cell: &'a Cell,
     pub trial: usize,
+    /// The evaluations and the cost at each improvement.
     pub descent: &'a [(u64, f64)],
 }
 
@@ -29,11 +37,12 @@ pub struct Run<'a> {
 pub struct Scorer {
     pub meter: Meter,
     improvements: Vec<Improvement>,
-    /// False if the trial does not say when it had its costs. They then stand at zero.
+    /// False if the trial does not say when it reached its costs. They are then all placed at zero.
     pub is_measured: bool,
     /// What the trial spent in all, if it says.
     pub spent: Option<f64>,
-    /// One for each target, the costs first. NaN for a gap on an instance that has none.
+    /// The hitting time of each target, the costs first and then the gaps. It is NaN for a gap on
+    /// an instance without a best known value.
     pub hitting_times: Vec<f64>,
 }
 
@@ -43,13 +52,14 @@ impl Scorer {
         Self { meter, improvements, is_measured: true, spent: None, hitting_times }
     }
 
+    /// Reads a stored trial.
     pub fn read(&mut self, series: Series<'_>, record: &Record, targets: &Targets) {
         self.follow(series, record);
         let gap = |cost: f64| series.instance.gap(Some(cost)).unwrap_or(f64::NAN);
         self.hit_all(targets, series.problem.direction, series.instance.best_known.map(|_| gap));
     }
 
-    /// The same for a run from elsewhere.
+    /// Reads an imported trial.
     pub fn read_run(&mut self, run: &Run<'_>, targets: &Targets) {
         let Run { problem, cell, trial, descent } = *run;
         let improvement = |&(at, cost): &(u64, f64)| Improvement { at: at as f64, cost };
@@ -64,7 +74,8 @@ impl Scorer {
         self.hit_all(targets, problem.measures[0].direction, gap);
     }
 
-    /// `gap` gives that of a cost, on an instance with a best known value.
+    /// Finds all hitting times. `gap` turns a cost into its gap, if the instance has a best known
+    /// value.
     fn hit_all(
         &mut self,
         targets: &Targets,
@@ -81,11 +92,12 @@ impl Scorer {
         }
     }
 
+    /// Sets `spent`, `improvements` and `is_measured` from a stored trial.
     fn follow(&mut self, series: Series<'_>, record: &Record) {
         let Record { outcome, trace_seconds, .. } = record;
         let trace = Traced::of(series, outcome);
         self.spent = match self.meter {
-            // Its costs came at counts that nobody knows, and the budget says nothing about those.
+            // The costs came at counts that nobody knows, and the budget says nothing about those.
             Meter::Evaluations if !trace.is_counted => {
                 outcome.evaluations.map(|count| count as f64)
             }
@@ -116,7 +128,7 @@ impl Scorer {
         });
         // A program's reply may improve on its last report. A built-in trace ends with the answer.
         let reply = outcome.cost.filter(|_| series.solver.traits.is_external());
-        let badness = |own: &Improvement| series.problem.direction.badness(own.cost);
+        let badness = |point: &Improvement| series.problem.direction.badness(point.cost);
         self.improvements.clear();
         for point in traced.chain(reply.map(|cost| Improvement { at: end, cost })) {
             let best = self.improvements.last().map_or(f64::INFINITY, badness);
@@ -128,7 +140,7 @@ impl Scorer {
         }
     }
 
-    /// `targets` go from the easiest to the hardest.
+    /// Appends the hitting times of `targets`, which go from the easiest to the hardest.
     fn hit(&mut self, targets: &[f64], meets: impl Fn(f64, f64) -> bool) {
         let mut rest = &self.improvements[..];
         for &target in targets {
@@ -138,22 +150,22 @@ impl Scorer {
         }
     }
 
-    /// The best cost within `budget`; NaN if there is none yet.
+    /// Returns the best cost within `budget`, or NaN if there is none yet.
     pub fn cost_at(&self, budget: f64) -> f64 {
         let so_far = self.improvements.partition_point(|point| point.at <= budget);
         let best = self.improvements[..so_far].last().filter(|_| self.is_measured);
         best.map_or(f64::NAN, |point| point.cost)
     }
 
-    /// NaN without a `horizon`.
+    /// Returns the anytime score, or NaN if there is no `horizon` or the trace is not measured.
     pub fn score(&self, horizon: Option<f64>) -> f64 {
         let horizon = horizon.filter(|_| self.is_measured);
         horizon.map_or(f64::NAN, |horizon| score(&self.hitting_times, horizon, self.meter))
     }
 }
 
-/// The anytime score, from 0 to 1. Each target adds the share of the logarithmic axis up to
-/// `horizon` that lies after its hitting time.
+/// Returns the anytime score, from 0 to 1. It is the mean over the targets of the share of the
+/// logarithmic axis up to `horizon` that lies after the target's hitting time.
 pub fn score(hitting_times: &[f64], horizon: f64, meter: Meter) -> f64 {
     let position = |at: f64| ln((at * meter.steps_per_unit()).max(1.0));
     // With a horizon of one step, all that counts is to be in time.

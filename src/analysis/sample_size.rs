@@ -1,9 +1,14 @@
-//! How much data a comparison would need, judged from the data that it has.
+//! Estimates the sample size that a comparison would need, from the data that it has. `trialgrid
+//! power` prints this, and the report puts it beside undecided verdicts.
+//!
+//! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
+//! observation: a trial, or an instance if there are several. A *contrast* is the estimated
+//! difference of two cells on one metric, with its test.
 
-use super::contest::Comparison;
+use super::comparison::Comparison;
 use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs, least_p_of_trials};
 use super::problem::ProblemAnalysis;
-use super::sample::Unit;
+use super::unit::Unit;
 use super::verdict::Verdict;
 use crate::stats::Estimate;
 use crate::stats::distribution::normal_critical;
@@ -12,30 +17,37 @@ use crate::stats::power::units_for_difference;
 /// The power that the estimate beside an undecided verdict aims at.
 const USUAL_POWER: f64 = 0.8;
 
-/// Units for each cell: instances where there are several, and else trials.
-pub struct Needed {
+/// A sample size, in units for each cell.
+pub struct SampleSize {
+    /// The units that each cell has now.
     pub present: usize,
+    /// The units that each cell would need, including the present ones.
     pub total: f64,
+    /// What a unit is called: "trial" or "instance".
     pub noun: &'static str,
 }
 
-/// Units for each cell, beyond those that it has.
-pub struct More {
+/// The units that each cell would need beyond those that it has.
+pub struct ExtraUnits {
     pub count: u64,
     pub noun: &'static str,
 }
 
 impl ProblemAnalysis {
-    /// To show `difference`, or else one as large as was seen, through the family's correction.
+    /// Estimates the sample size that shows `difference` with the given `power`, after the
+    /// correction for all pairs of the problem. Without a `difference` it takes the one that was
+    /// seen. Returns `None` if no estimate can be made, or if more units would not help.
+    #[deprecated = "rename:sample_size"]
     pub fn needed(
         &self,
         comparison: &Comparison,
         difference: Option<f64>,
         alpha: f64,
         power: f64,
-    ) -> Option<Needed> {
+    ) -> Option<SampleSize> {
         let (contrast, level) = (&comparison.contrast, alpha / self.family.correction.pairs);
-        // A stopping rule may bar such a cell from winning, whatever the number of trials.
+        // A stopping rule may bar a cell with missing results from winning, whatever the number of
+        // trials.
         let bars_losers = self.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses());
         if bars_losers && contrast.has_lost {
             return None;
@@ -74,15 +86,15 @@ impl ProblemAnalysis {
         };
         let least = least_units(contrast, level);
         let total = estimate.max(least);
-        (!estimate.is_nan() && total > 0.0 && total < 1e15).then_some(Needed {
+        (!estimate.is_nan() && total > 0.0 && total < 1e15).then_some(SampleSize {
             present,
             total,
             noun,
         })
     }
 
-    /// For an undecided comparison: about how many more units it would take, to two digits.
-    pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<More> {
+    /// Estimates how many more units an undecided comparison would take, rounded up to two digits.
+    pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<ExtraUnits> {
         let is_open = comparison.verdict == Verdict::Undecided
             && comparison.contrast.shared_luck(alpha).is_none()
             && !self.is_outranked_estimate(comparison.metric);
@@ -92,7 +104,7 @@ impl ProblemAnalysis {
             .saturating_sub(needed.present as u64)
             .max(needed.present.div_ceil(2) as u64);
         let step = 10u64.pow(more.ilog10().saturating_sub(1));
-        Some(More { count: more.div_ceil(step) * step, noun: needed.noun })
+        Some(ExtraUnits { count: more.div_ceil(step) * step, noun: needed.noun })
     }
 
     /// The fewest instances on which a cell can be shown to win in general.
@@ -106,7 +118,8 @@ impl ProblemAnalysis {
     }
 }
 
-/// The fewest units with which the test could reach `level` at all, if as many tie as do now.
+/// Returns the fewest units with which the test could reach `level` at all, if the share of ties
+/// stays as it is.
 fn least_units(contrast: &Contrast, level: f64) -> f64 {
     match contrast.test.floor() {
         Floor::None => 0.0,
@@ -119,7 +132,8 @@ fn least_units(contrast: &Contrast, level: f64) -> f64 {
     }
 }
 
-/// The fewest units whose `least_p` is at most `level`. A hundred pass any level in use.
+/// Returns the fewest units whose smallest possible p-value, `least_p`, is at most `level`. A
+/// hundred pass any level in use.
 fn first_passing(level: f64, least_p: impl Fn(usize) -> f64) -> usize {
     (1..100).find(|&units| least_p(units) <= level).unwrap_or(100)
 }

@@ -1,12 +1,14 @@
-//! The tests of pairs of solvers across problems. The size of the design chooses them.
+//! Tests pairs of solvers across problems, on their ranks in a [`RankTable`]. The numbers of
+//! problems and of comparisons choose the test, and no result has a say. [`PairTester::judge`]
+//! returns each pair with its adjusted p-value and its verdict.
 
 use rayon::prelude::*;
 
-use super::duel::Duel;
+use super::solver_pair::SolverPair;
 use super::table::{CompletePart, RankTable};
-use crate::analysis::contest::Scheme;
-use crate::analysis::contrast::seeds::{SeedTest, pooled_p};
+use crate::analysis::contrast::seed_test::{SeedTest, pooled_p};
 use crate::analysis::contrast::{Scope, least_p_of_pairs};
+use crate::analysis::rivals::Scheme;
 use crate::analysis::scale::Scale;
 use crate::analysis::verdict::Verdict;
 use crate::experiment::{ScaleSetting, Settings};
@@ -14,15 +16,17 @@ use crate::stats::correction::holm;
 use crate::stats::friedman::Friedman;
 use crate::stats::rank::RankTest;
 
+/// The test that compares two solvers across problems.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairTest {
-    /// Each pair on its own, with Holm's correction. It cannot pass that on few problems.
+    /// Wilcoxon's test of each pair, with Holm's correction, which it cannot pass on few problems.
     SignedRank,
-    /// For few problems: differences of mean ranks, once Friedman's test has found one.
+    /// Nemenyi's test of mean ranks, once Friedman's test has found a difference. It is for few
+    /// problems.
     Nemenyi,
-    /// The same against a baseline.
+    /// Dunn's test, which takes the place of Nemenyi's against a baseline.
     Dunn,
-    /// Over the instances of one problem, its own comparisons give the verdicts.
+    /// The ranking is over the instances of one problem, whose own comparisons give the verdicts.
     OfProblem,
 }
 
@@ -37,12 +41,15 @@ impl PairTest {
     }
 }
 
+/// The comparison of the solvers `a` and `b` across problems.
 pub struct RankPair {
     pub a: usize,
     pub b: usize,
-    /// The problems that both have, and those on which a stands above and below b.
+    /// The number of problems that both have.
     pub problems: usize,
+    /// The number of those on which a ranks above b.
     pub wins: usize,
+    /// The number of those on which a ranks below b.
     pub losses: usize,
     /// The mean rank of a minus that of b, on those problems.
     pub difference: f64,
@@ -53,7 +60,7 @@ pub struct RankPair {
 }
 
 impl RankPair {
-    /// With the `places` of its two solvers in the standing, the higher one as `a`.
+    /// Renumbers the two solvers by their `places` in the ranking, and makes the better one `a`.
     pub fn by_places(self, places: &[usize]) -> Self {
         let pair = Self { a: places[self.a], b: places[self.b], ..self };
         if pair.a < pair.b { pair } else { pair.reversed() }
@@ -72,12 +79,12 @@ impl RankPair {
     }
 }
 
-/// Friedman's test, of the part of the table that has no gaps.
+/// Friedman's test, on the part of the table that has no missing entries.
 pub struct Omnibus {
     pub friedman: Friedman,
-    /// Guarded for few problems, and adjusted for the number of metrics.
+    /// The p-value, raised for few problems and adjusted for the number of metrics.
     pub p_adjusted: f64,
-    /// Each solver's mean rank among those alone.
+    /// Each solver's mean rank within that part, or `None` for a solver outside it.
     ranks: Vec<Option<f64>>,
 }
 
@@ -87,37 +94,44 @@ impl Omnibus {
         if members.len() < 2 {
             return None;
         }
-        let block =
-            |&problem: &usize| members.iter().filter_map(|&own| table.rank(own, problem)).collect();
+        let block = |&problem: &usize| {
+            members.iter().filter_map(|&solver| table.rank(solver, problem)).collect()
+        };
         let friedman = Friedman::test(&problems.iter().map(block).collect::<Vec<_>>());
-        // For two solvers it is a rough sign test, which errs too often on few problems.
+        // For two solvers Friedman's test is a rough sign test, which errs too often on few
+        // problems.
         let exact = match members[..] {
-            [a, b] => Duel::new(table, a, b).sign_p(),
+            [a, b] => SolverPair::new(table, a, b).sign_p(),
             _ => 0.0,
         };
         let mut ranks = vec![None; table.solvers.len()];
-        members.iter().zip(&friedman.mean_ranks).for_each(|(&own, &rank)| ranks[own] = Some(rank));
+        members
+            .iter()
+            .zip(&friedman.mean_ranks)
+            .for_each(|(&solver, &rank)| ranks[solver] = Some(rank));
         let p_adjusted = (friedman.guarded_p().max(exact) * metrics).min(1.0);
         Some(Self { friedman, p_adjusted, ranks })
     }
 }
 
-pub struct Judge<'a> {
+/// Tests pairs of solvers on one metric.
+pub struct PairTester<'a> {
     table: &'a RankTable<'a>,
     settings: &'a Settings,
-    /// The number of metrics that share `alpha`, and of pairs on this one.
+    /// The number of metrics that share `alpha`.
     metrics: f64,
+    /// The number of pairs on this metric that the correction allows for.
     pairs: f64,
     pub test: PairTest,
     pub omnibus: Option<Omnibus>,
 }
 
-/// Whether winning all of `problems` can pass the correction for so many `comparisons`.
+/// Whether winning on all of so many `problems` can pass the correction for `comparisons` tests.
 pub fn sweep_decides(problems: usize, comparisons: f64, alpha: f64) -> bool {
     least_p_of_pairs(problems) * comparisons <= alpha
 }
 
-impl<'a> Judge<'a> {
+impl<'a> PairTester<'a> {
     pub fn new(
         table: &'a RankTable<'a>,
         scheme: Scheme,
@@ -136,6 +150,7 @@ impl<'a> Judge<'a> {
         Self { table, settings, metrics, pairs, test, omnibus }
     }
 
+    /// Tests `pairs`, and gives them their adjusted p-values and verdicts.
     pub fn judge(&self, pairs: &[(usize, usize)]) -> Vec<RankPair> {
         let (mut judged, seed_tests): (Vec<RankPair>, Vec<Option<SeedTest>>) =
             pairs.par_iter().map(|&(a, b)| self.compare(a, b)).unzip();
@@ -144,13 +159,14 @@ impl<'a> Judge<'a> {
         let gate = self.omnibus.as_ref().map_or(0.0, |omnibus| omnibus.p_adjusted);
         for (pair, by_holm) in judged.iter_mut().zip(holm(&p, self.pairs)) {
             pair.p_adjusted = match pair.test {
-                // Among tests of mean ranks, Holm's steps would lend it what they have earned.
+                // This pair lies outside Friedman's test, and gets Bonferroni's correction. Holm's
+                // steps would let it profit from the small p-values of the tests of mean ranks.
                 PairTest::SignedRank if self.test != PairTest::SignedRank => {
                     pair.p * self.pairs * self.metrics
                 }
                 PairTest::SignedRank | PairTest::OfProblem => by_holm * self.metrics,
                 PairTest::Dunn => (by_holm * self.metrics).max(gate),
-                // It allows for all pairs by itself.
+                // Nemenyi's test allows for all pairs by itself.
                 PairTest::Nemenyi => (pair.p * self.metrics).max(gate),
             }
             .min(1.0);
@@ -161,13 +177,13 @@ impl<'a> Judge<'a> {
         judged
     }
 
-    /// The verdict is the one that holds if the p-value passes the correction.
+    /// Tests one pair. Its verdict is the one that holds if the p-value passes the correction.
     fn compare(&self, a: usize, b: usize) -> (RankPair, Option<SeedTest>) {
-        let duel = Duel::new(self.table, a, b);
+        let pair = SolverPair::new(self.table, a, b);
         let of_mean_ranks = self
             .omnibus
             .as_ref()
-            .and_then(|own| Some((&own.friedman, own.ranks[a]? - own.ranks[b]?)));
+            .and_then(|omnibus| Some((&omnibus.friedman, omnibus.ranks[a]? - omnibus.ranks[b]?)));
         let (test, RankTest { p, lean, .. }) = match (self.test, of_mean_ranks) {
             (PairTest::Nemenyi, Some((friedman, gap))) => {
                 (self.test, RankTest::new(friedman.nemenyi(gap), gap))
@@ -175,24 +191,24 @@ impl<'a> Judge<'a> {
             (PairTest::Dunn, Some((friedman, gap))) => {
                 (self.test, RankTest::new(friedman.dunn(gap), gap))
             }
-            _ => (PairTest::SignedRank, duel.signed_rank()),
+            _ => (PairTest::SignedRank, pair.signed_rank()),
         };
-        let (wins, losses) = (duel.wins(), duel.losses());
+        let (wins, losses) = (pair.wins(), pair.losses());
         let scale = match self.settings.scale {
             ScaleSetting::Relative => Scale::Relative,
             ScaleSetting::Auto | ScaleSetting::Absolute => Scale::Absolute,
         };
         let level = self.settings.alpha / (self.pairs * self.metrics);
         let verdict = match self.settings.margin(self.table.name) {
-            Some(margin) if duel.is_inside(margin, scale, level) => Verdict::Equivalent,
+            Some(margin) if pair.is_inside(margin, scale, level) => Verdict::Equivalent,
             // Ranks depend on the other solvers too, which must not outweigh the pair's own record.
             _ if lean < 0.0 && wins > losses => Verdict::A,
             _ if lean > 0.0 && wins < losses => Verdict::B,
             _ => Verdict::Undecided,
         };
-        let p = p.max(duel.least_p(lean, self.settings));
-        let seed_test = duel.by_seeds().map(|crossed| SeedTest { crossed, lean, p });
-        let (problems, difference) = (duel.problems(), duel.difference());
+        let p = p.max(pair.least_p(lean, self.settings));
+        let seed_test = pair.by_seeds().map(|crossed| SeedTest { crossed, lean, p });
+        let (problems, difference) = (pair.problems(), pair.difference());
         let p_adjusted = 1.0;
         (
             RankPair { a, b, problems, wins, losses, difference, test, p, p_adjusted, verdict },
@@ -201,7 +217,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Where the same seeds serve on all problems, a difference must also hold up against their luck.
+/// Raises the p-values where the same seeds serve on all problems, since a few lucky seeds could
+/// then favour one solver everywhere.
 fn allow_for_seeds(pairs: &mut [RankPair], seed_tests: &[Option<SeedTest>]) {
     let tested = pairs.iter_mut().zip(seed_tests).filter_map(|(pair, test)| Some((pair, (*test)?)));
     let tested: Vec<(&mut RankPair, SeedTest)> = tested.collect();

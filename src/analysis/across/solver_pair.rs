@@ -1,4 +1,9 @@
-//! Two solvers over the problems that both have.
+//! Compares two solvers over the problems that both have. `pair_tests` makes a [`SolverPair`] for
+//! each pair, and takes from it the test of their ranks and the checks that may raise its p-value.
+//!
+//! A *meeting* is a problem on which both have a result, and a *placing* is one solver's rank
+//! there. A *cell* holds a solver's trials on one problem. A test's *lean* is the sign of the
+//! difference that it finds. *Drift* is the change in a machine's speed between runs.
 
 use std::collections::HashSet;
 
@@ -7,7 +12,7 @@ use crate::analysis::contrast::seeds::Differences;
 use crate::analysis::contrast::{drift, equivalence_bounds};
 use crate::analysis::dataset::{Cell, NO_SEED};
 use crate::analysis::scale::Scale;
-use crate::analysis::values::Values;
+use crate::analysis::values::CellValues;
 use crate::analysis::verdict::Verdict;
 use crate::experiment::Settings;
 use crate::model::metric::Method;
@@ -20,26 +25,29 @@ use crate::stats::rare::{least_trials, with_another_extreme};
 
 /// One solver has clearly more trials than another from this factor on.
 const UNEQUAL_TRIALS: f64 = 1.5;
-/// So many seeds on so many problems tell whether a solver may be using its seeds again.
+/// A sample of this many seeds on each of `PROBLEMS_SAMPLED` problems shows whether a solver uses
+/// the same seeds on several problems.
 const SEEDS_SAMPLED: usize = 50;
 const PROBLEMS_SAMPLED: usize = 10;
 
-pub struct Duel<'a> {
+/// Two solvers, called the first and the second, on the problems that both have.
+pub struct SolverPair<'a> {
     table: &'a RankTable<'a>,
     meetings: Vec<[Placing; 2]>,
-    /// The first's rank minus the second's; zero where the two are equivalent.
+    /// For each meeting, the first solver's rank minus the second's, or zero if they are
+    /// equivalent.
     gaps: Vec<f64>,
 }
 
-impl<'a> Duel<'a> {
+impl<'a> SolverPair<'a> {
     pub fn new(table: &'a RankTable<'a>, a: usize, b: usize) -> Self {
-        let mut duel = Self { table, meetings: table.meetings(a, b), gaps: Vec::new() };
-        let gap = |meeting: &[Placing; 2]| match duel.is_equivalent_on(meeting) {
+        let mut pair = Self { table, meetings: table.meetings(a, b), gaps: Vec::new() };
+        let gap = |meeting: &[Placing; 2]| match pair.is_equivalent_on(meeting) {
             true => 0.0,
             false => meeting[0].rank - meeting[1].rank,
         };
-        duel.gaps = duel.meetings.iter().map(gap).collect();
-        duel
+        pair.gaps = pair.meetings.iter().map(gap).collect();
+        pair
     }
 
     fn is_equivalent_on(&self, [a, b]: &[Placing; 2]) -> bool {
@@ -59,16 +67,17 @@ impl<'a> Duel<'a> {
         self.gaps.iter().filter(|&&gap| gap > 0.0).count()
     }
 
-    /// The first's mean rank minus the second's, on these problems.
+    /// Returns the first solver's mean rank minus the second's, on the problems that both have.
     pub fn difference(&self) -> f64 {
         average(&self.meetings.iter().map(|[a, b]| a.rank - b.rank).collect::<Vec<_>>())
     }
 
+    /// Returns the p-value of the sign test of wins against losses.
     pub fn sign_p(&self) -> f64 {
         fair_coin(self.wins() as u64, self.losses() as u64)
     }
 
-    /// The signed-rank test of the gaps. Its lean is negative if the first is the better.
+    /// Makes the signed-rank test of the gaps. Its lean is negative if the first solver is better.
     pub fn signed_rank(&self) -> RankTest {
         let test = signed_rank(&self.gaps);
         // With gaps of one size it is the sign test, which is exact for any number of problems.
@@ -85,8 +94,8 @@ impl<'a> Duel<'a> {
         &self.table.problems[placing.problem].analysis.data.cells[placing.cell]
     }
 
-    /// The least p-value that allows for unequal numbers of trials and for the drift of times, for a
-    /// first solver that ranks better if `lean` is negative.
+    /// Returns a lower bound for the p-value that allows for unequal numbers of trials and for the
+    /// drift of times. `lean` is negative if the first solver ranks better.
     pub fn least_p(&self, lean: f64, settings: &Settings) -> f64 {
         self.by_dominance(lean)
             .into_iter()
@@ -94,7 +103,8 @@ impl<'a> Duel<'a> {
             .fold(0.0, f64::max)
     }
 
-    /// How much worse the first is by problem and seed, where the same seeds serve on all problems.
+    /// Estimates how much worse the first solver is, with problems and seeds as crossed effects.
+    /// Returns `None` unless the same seeds serve on several problems.
     pub fn by_seeds(&self) -> Option<Crossed> {
         let sampled = self.meetings.iter().take(PROBLEMS_SAMPLED);
         let repeats_a_seed = |side: usize| {
@@ -115,7 +125,7 @@ impl<'a> Duel<'a> {
             let result = problem.analysis.result(problem.metric);
             let scale = result.map_or(Scale::Absolute, |result| result.scale.scale);
             let mut differences = Differences::of(data, problem.metric, cells, scale);
-            // Each problem has a unit of its own.
+            // Each problem has a unit of measurement of its own, which the division removes.
             let unit = differences.clip(Method::Ranks);
             shares_all_seeds &= differences.lists.len() == 1;
             for (list, on_problem) in all.lists.iter_mut().zip(differences.lists.iter().cycle()) {
@@ -132,8 +142,10 @@ impl<'a> Duel<'a> {
         all.crossed()
     }
 
-    /// A solver that ran at another time than its rival is faster by the drift on every problem. So
-    /// it must still be the faster on most of them when it is slowed down by that.
+    /// Returns the p-value of a sign test in which a win within the drift counts as a loss, or
+    /// `None` if none is needed. A solver that ran at another time than its rival may be faster by
+    /// the drift on every problem. So it must still be the faster on most of them when it is slowed
+    /// down by that.
     fn beyond_drift(&self, lean: f64, settings: &Settings) -> Option<f64> {
         let (mut wins, mut losses, mut is_any_apart) = (0, 0, false);
         for [a, b] in &self.meetings {
@@ -154,27 +166,28 @@ impl<'a> Duel<'a> {
             .then(|| if wins > losses { fair_coin(wins, losses) } else { 1.0 })
     }
 
-    /// With more trials, a solver is likelier to have a crash or an outlier among them, and so to
-    /// rank below an equal one. Where the numbers differ, the dominance of the trials must bear
-    /// a verdict out. `None` where the numbers are alike.
+    /// Returns the p-value of a test of single trials (Cliff's delta) that must confirm a verdict,
+    /// or `None` if the two have about equally many trials. With more trials, a solver is likelier
+    /// to have a crash or an outlier among them, and so to rank below an equal one.
     fn by_dominance(&self, lean: f64) -> Option<f64> {
         let cell = |placing: &Placing| self.cell(placing);
         let random = self
             .meetings
             .iter()
-            .filter(|placings| !placings.iter().any(|own| cell(own).is_fixed()));
+            .filter(|placings| !placings.iter().any(|placing| cell(placing).is_fixed()));
         let repetitions = |placing: &Placing| {
             cell(placing).trials() as f64 / cell(placing).by_instance().count() as f64
         };
-        let [own, others] =
+        let [first, second] =
             [0, 1].map(|side| random.clone().map(|m| repetitions(&m[side])).sum::<f64>());
-        if own.max(others) <= UNEQUAL_TRIALS * own.min(others) {
+        if first.max(second) <= UNEQUAL_TRIALS * first.min(second) {
             return None;
         }
         let dominance = |placings: &[Placing; 2]| {
             let problem = &self.table.problems[placings[0].problem];
-            let [a, b] = placings
-                .map(|placing| Values::of(&problem.analysis.data, cell(&placing), problem.metric));
+            let [a, b] = placings.map(|placing| {
+                CellValues::of(&problem.analysis.data, cell(&placing), problem.metric)
+            });
             a.dominance(&b).pooled()
         };
         let mean = self.meetings.iter().filter_map(dominance).collect::<Strata>().mean();
@@ -201,18 +214,19 @@ impl<'a> Duel<'a> {
             && bounds.high < margin
     }
 
-    /// The difference of the metric itself on one problem; `None` if lost results leave it open.
+    /// Returns the difference of the metric itself on one problem, or `None` if trials without a
+    /// value leave it open.
     fn difference_on(&self, [a, b]: &[Placing; 2], scale: Scale) -> Option<f64> {
         let problem = &self.table.problems[a.problem];
         let scale = if problem.metric.is_rate() { Scale::Absolute } else { scale };
         let Some(comparison) = problem.comparison(a.cell, b.cell) else {
-            let [own, other] = [a, b].map(|placing| {
+            let [first, second] = [a, b].map(|placing| {
                 let summary = &problem.analysis.summaries[placing.cell];
                 let is_whole = summary.coverage(problem.metric).trials
                     == problem.analysis.data.cells[placing.cell].trials();
                 is_whole.then_some(summary.estimate(problem.metric).value)
             });
-            return Some(scale.difference(own?, other?));
+            return Some(scale.difference(first?, second?));
         };
         let contrast = &comparison.contrast;
         let difference = match (scale, contrast.scale) {

@@ -1,4 +1,7 @@
-//! Pairs of trials over several instances, for a comparison on these very instances.
+//! Pairs the trials of two cells within each instance that both have, so that the pairs can be the
+//! units of a test about these very instances. Trials are paired by seed where possible, and
+//! otherwise at random, but always in the same way. A *cell* is one configuration of a solver on
+//! one problem.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -7,20 +10,20 @@ use std::ops::Range;
 use crate::analysis::dataset::{Cell, NO_SEED};
 use crate::rng::{Rng, derive};
 
-/// The trials of two cells on one instance.
+/// The ranges of the trials of two cells on one instance.
 type Meeting = [Range<usize>; 2];
 
-/// Trials of two cells, by their places in them, in the order of the instances.
-pub struct Pairs {
+/// The paired trials of two cells.
+pub struct TrialPairs {
+    /// The indices of each pair's trials in the two cells, in the order of the instances.
     pub trials: Vec<[usize; 2]>,
-    /// The instances that both cells have.
+    /// The number of instances that both cells have.
     pub instances: usize,
-    /// The cells share too few seeds, so the pairs are drawn within each instance. The draw is
-    /// always the same.
+    /// Whether the cells share too few seeds, so that the pairs were drawn within each instance.
     pub are_drawn: bool,
 }
 
-impl Pairs {
+impl TrialPairs {
     pub fn of(cells: [&Cell; 2]) -> Self {
         let meetings = meetings(cells);
         let possible: usize = meetings.iter().map(|[a, b]| a.len().min(b.len())).sum();
@@ -34,7 +37,8 @@ impl Pairs {
         Self { trials, instances: meetings.len(), are_drawn }
     }
 
-    /// Two cells of the paired trials, in which the seed of each trial is its place.
+    /// Copies the paired trials into two new cells, in which each trial's seed is the index of its
+    /// pair.
     pub fn pooled(&self, cells: [&Cell; 2]) -> [Cell; 2] {
         [0, 1].map(|side| {
             let trials: Vec<usize> = self.trials.iter().map(|pair| pair[side]).collect();
@@ -47,7 +51,7 @@ impl Pairs {
     }
 }
 
-/// The trials that have the same instance and seed.
+/// Returns the pairs of trials that have the same instance and seed.
 pub fn sharing_seeds(cells: [&Cell; 2]) -> Vec<[usize; 2]> {
     meetings(cells).iter().flat_map(|meeting| by_seed(cells, meeting)).collect()
 }
@@ -61,8 +65,8 @@ fn meetings([a, b]: [&Cell; 2]) -> Vec<Meeting> {
     a.by_instance().filter_map(meeting).collect()
 }
 
-/// The pairs that need no seeds: of two single trials, or of a deterministic solver's single trial
-/// with each trial of the other.
+/// Returns the pairs that need no seeds: of two single trials, or of a deterministic solver's
+/// single trial with each trial of the other.
 fn without_seeds([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Option<Vec<[usize; 2]>> {
     if of_a.len() == 1 && (of_b.len() == 1 || a.deterministic) {
         Some(of_b.clone().map(|trial| [of_a.start, trial]).collect())
@@ -73,7 +77,7 @@ fn without_seeds([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Option<Vec<[usiz
     }
 }
 
-/// A seed that a cell has twice on the instance pairs nothing.
+/// Pairs the trials on one instance by seed. A seed that a cell has twice there pairs nothing.
 fn by_seed([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Vec<[usize; 2]> {
     let once = |cell: &Cell, trials: &Range<usize>| -> Vec<(u32, usize)> {
         let mut seeds: Vec<_> = trials.clone().map(|trial| (cell.seeds[trial], trial)).collect();
@@ -88,12 +92,12 @@ fn by_seed([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Vec<[usize; 2]> {
         Some([trial, partners[place].1])
     };
     let mut pairs: Vec<[usize; 2]> = once(a, of_a).into_iter().filter_map(pair).collect();
-    // In the order of the trials, so that the numbers of the seeds do not even change a rounding.
+    // Sorted by trial, so that the numbers of the seeds do not even change a rounding.
     pairs.sort_unstable();
     pairs
 }
 
-/// Cells with the very same results are paired result by result, and any others at random.
+/// Pairs the trials at random. Cells with the very same results are paired result by result.
 fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
     let sorted = |meeting: &Meeting| [in_order(a, &meeting[0]), in_order(b, &meeting[1])];
     let sorted: Vec<[Vec<usize>; 2]> = meetings.iter().map(sorted).collect();
@@ -113,21 +117,22 @@ fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
     pairs
 }
 
-/// A number that follows from where some sorted trials lie among those of the other cell. No name,
-/// no unit and no order of instances or solvers has a part in it.
+/// Derives a seed for the shuffle from where some sorted trials lie among those of the other cell.
+/// No name, no unit of measurement and no order of instances or solvers has a part in it.
 fn draw_seed((cell, trials): (&Cell, &[usize]), (other, others): (&Cell, &[usize])) -> u64 {
     let place =
         |&trial: &usize| others.partition_point(|&x| order((other, x), (cell, trial)).is_lt());
     trials.iter().map(place).fold(0, |seed, place| derive(seed, place as u64))
 }
 
-/// By their results, so that the order of a file's rows decides nothing.
+/// Sorts `trials` by their results, so that the order of a file's rows decides nothing.
 fn in_order(cell: &Cell, trials: &Range<usize>) -> Vec<usize> {
     let mut sorted = Vec::from_iter(trials.clone());
     sorted.sort_by(|&a, &b| order((cell, a), (cell, b)));
     sorted
 }
 
+/// Orders two trials, each given with its cell, by the bits of all their results.
 fn order(a: (&Cell, usize), b: (&Cell, usize)) -> Ordering {
     fn results((cell, trial): (&Cell, usize)) -> impl Iterator<Item = u64> {
         let numbers = cell.values.iter().chain([&cell.evaluations]);

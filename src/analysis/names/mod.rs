@@ -1,64 +1,29 @@
-//! Short names for cells. A label spells out every axis, and is what the files have. A name keeps
-//! only what tells a cell from the others of its solver, and is what people read.
+//! Gives cells short names. A *cell* is one configuration of a solver on one problem. Its *axes*
+//! are the parameters to which the experiment gives several values. Its *label* spells out every
+//! axis, and is what the result files have. Its *name* keeps only what tells it from the other
+//! cells of its solver, and is what people read.
+
+mod cell_name;
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
-use std::ops::Deref;
 use std::sync::Arc;
+
+pub use cell_name::{Abbreviation, CellName};
 
 use super::budgets::BudgetAxis;
 use super::dataset::{Cell, ProblemData};
-use super::effects::{distinct, group_by};
+use super::lists::{distinct, group_by};
 
 /// If more characters than these follow the solver, the keys are abbreviated.
-const COMFORTABLE: usize = 38;
+const LONGEST_UNABBREVIATED: usize = 38;
 /// If there would still be more than these, a number takes their place.
 const LONGEST: usize = 70;
 /// Longer values lose the start and the end that they all share.
 const LONG_VALUE: usize = 16;
-const JOINTS: [char; 5] = ['/', '_', '-', '.', ' '];
+/// The characters that separate words in a key or a value.
+const WORD_SEPARATORS: [char; 5] = ['/', '_', '-', '.', ' '];
 
-/// Such as `ga[pmx,population=16]@10k`.
-#[derive(Clone, Default)]
-pub struct Name {
-    text: String,
-    /// Where the budget begins; the end, if there is none.
-    budget_start: usize,
-    /// It is such as `ga#17`, and shows no values.
-    pub is_numbered: bool,
-}
-
-impl Name {
-    fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), budget_start: text.len(), is_numbered: false }
-    }
-
-    pub fn without_budget(&self) -> &str {
-        &self.text[..self.budget_start]
-    }
-}
-
-impl Deref for Name {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.text
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(out)
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Abbreviation {
-    pub short: String,
-    pub key: String,
-}
-
-/// Names every cell, alike on all problems.
+/// Names every cell. Cells with the same label get the same name on all problems.
 pub fn assign(problems: &mut [&mut ProblemData]) {
     let budget = problems.iter().find_map(|problem| BudgetAxis::of(problem));
     let mut seen = HashSet::new();
@@ -66,12 +31,12 @@ pub fn assign(problems: &mut [&mut ProblemData]) {
     let cells = cells.filter(|cell| seen.insert(&cell.label));
     let cells: Vec<&Cell> = cells.collect();
     let keys = distinct(cells.iter().flat_map(|cell| &cell.axes).map(|(key, _)| key.as_str()));
-    let mut names: HashMap<String, Name> = HashMap::new();
+    let mut names: HashMap<String, CellName> = HashMap::new();
     let mut abbreviations = Vec::new();
-    for (solver, own) in group_by(cells.iter().map(|&cell| (&cell.solver, cell))) {
-        let naming = Naming::of(solver, &own, &keys, budget.as_ref());
+    for (solver, members) in group_by(cells.iter().map(|&cell| (&cell.solver, cell))) {
+        let naming = SolverNames::of(solver, &members, &keys, budget.as_ref());
         abbreviations.extend(naming.abbreviations);
-        names.extend(own.iter().map(|cell| cell.label.clone()).zip(naming.names));
+        names.extend(members.iter().map(|cell| cell.label.clone()).zip(naming.names));
     }
     let abbreviations: Arc<[Abbreviation]> = distinct(abbreviations).into();
     for problem in problems {
@@ -83,42 +48,47 @@ pub fn assign(problems: &mut [&mut ProblemData]) {
 }
 
 /// The names of one solver's cells.
-struct Naming {
-    names: Vec<Name>,
+struct SolverNames {
+    names: Vec<CellName>,
     abbreviations: Vec<Abbreviation>,
 }
 
 /// An axis on which some cells of a solver differ.
-struct Difference<'a> {
+struct VaryingAxis<'a> {
     key: &'a str,
-    /// What stands before the value; `None` where the value speaks for itself.
+    /// The key as it is shown before the value, or `None` if the value is clear without it.
     shown_key: Option<String>,
     shared: SharedEnds,
 }
 
-impl Naming {
-    /// `keys` are those of all solvers.
+impl SolverNames {
+    /// Names the `cells` of `solver`, or keeps their labels if the names would not all differ.
+    /// `keys` are the keys of the axes of all solvers.
     fn of(solver: &str, cells: &[&Cell], keys: &[&str], budget: Option<&BudgetAxis>) -> Self {
         let labels = || Self {
-            names: cells.iter().map(|cell| Name::plain(&cell.label)).collect(),
+            names: cells.iter().map(|cell| CellName::plain(&cell.label)).collect(),
             abbreviations: Vec::new(),
         };
         if let [only] = cells {
-            let text =
-                if only.label.len() <= solver.len() + COMFORTABLE { &only.label } else { solver };
-            return Self { names: vec![Name::plain(text)], abbreviations: Vec::new() };
+            let text = if only.label.len() <= solver.len() + LONGEST_UNABBREVIATED {
+                &only.label
+            } else {
+                solver
+            };
+            return Self { names: vec![CellName::plain(text)], abbreviations: Vec::new() };
         }
         let mut differences = differences(cells);
-        let budget = budget.filter(|axis| differences.iter().any(|own| own.key == axis.key));
-        differences.retain(|own| budget.is_none_or(|axis| own.key != axis.key));
-        let spell = |differences: &[Difference<'_>]| -> Vec<String> {
+        let budget =
+            budget.filter(|axis| differences.iter().any(|varying| varying.key == axis.key));
+        differences.retain(|varying| budget.is_none_or(|axis| varying.key != axis.key));
+        let spell = |differences: &[VaryingAxis<'_>]| -> Vec<String> {
             cells.iter().map(|cell| spelt(solver, cell, differences)).collect()
         };
         let longest =
-            |stems: &[String]| stems.iter().map(|own| own[solver.len()..].chars().count()).max();
+            |stems: &[String]| stems.iter().map(|stem| stem[solver.len()..].chars().count()).max();
 
         let (mut stems, mut abbreviations) = (spell(&differences), Vec::new());
-        if longest(&stems) > Some(COMFORTABLE) {
+        if longest(&stems) > Some(LONGEST_UNABBREVIATED) {
             abbreviations = abbreviate(&mut differences, keys);
             stems = spell(&differences);
         }
@@ -130,15 +100,17 @@ impl Naming {
         }
         let name = |(cell, stem): (&&Cell, String)| {
             let suffix = budget.and_then(|axis| axis.suffix(cell)).unwrap_or_default();
-            Name { budget_start: stem.len(), text: stem + &suffix, is_numbered }
+            CellName { budget_start: stem.len(), text: stem + &suffix, is_numbered }
         };
-        let names: Vec<Name> = cells.iter().zip(stems).map(name).collect();
+        let names: Vec<CellName> = cells.iter().zip(stems).map(name).collect();
         let are_distinct = distinct(names.iter().map(|name| &name.text)).len() == names.len();
         if are_distinct { Self { names, abbreviations } } else { labels() }
     }
 }
 
-fn differences<'a>(cells: &[&'a Cell]) -> Vec<Difference<'a>> {
+/// Finds the axes on which `cells` differ. A key is left out if all its values are telling words
+/// that no other axis has.
+fn differences<'a>(cells: &[&'a Cell]) -> Vec<VaryingAxis<'a>> {
     let axes = cells.iter().flat_map(|cell| &cell.axes);
     let mut varying = Vec::new();
     for (key, values) in group_by(axes.map(|(key, value)| (key.as_str(), value.as_str()))) {
@@ -158,7 +130,7 @@ fn differences<'a>(cells: &[&'a Cell]) -> Vec<Difference<'a>> {
             varying.iter().any(|(other, theirs)| other != key && theirs.contains(value))
         };
         let speaks = values.iter().all(|value| is_word(value)) && !values.iter().any(is_shared);
-        Difference {
+        VaryingAxis {
             key,
             shown_key: (!speaks).then(|| (*key).to_owned()),
             shared: shared_ends(values),
@@ -167,7 +139,7 @@ fn differences<'a>(cells: &[&'a Cell]) -> Vec<Difference<'a>> {
     varying.iter().map(difference).collect()
 }
 
-/// The bytes that long values share at their start and at their end, in whole words.
+/// The lengths in bytes of the start and the end that long values share, in whole words.
 #[derive(Default)]
 struct SharedEnds {
     start: usize,
@@ -181,18 +153,21 @@ fn shared_ends(values: &[&str]) -> SharedEnds {
         return SharedEnds::default();
     }
     let first = values[0];
-    let starts = first.match_indices(JOINTS).map(|(at, _)| &first[..=at]);
-    let all_start_with =
-        |start: &&str| values.iter().all(|own| own.starts_with(start) && own.len() > start.len());
+    let starts = first.match_indices(WORD_SEPARATORS).map(|(at, _)| &first[..=at]);
+    let all_start_with = |start: &&str| {
+        values.iter().all(|value| value.starts_with(start) && value.len() > start.len())
+    };
     let start = starts.take_while(all_start_with).last().map_or(0, str::len);
-    let ends = first.rmatch_indices(JOINTS).map(|(at, _)| &first[at..]);
-    let all_end_with =
-        |end: &&str| values.iter().all(|own| own.ends_with(end) && own.len() > start + end.len());
+    let ends = first.rmatch_indices(WORD_SEPARATORS).map(|(at, _)| &first[at..]);
+    let all_end_with = |end: &&str| {
+        values.iter().all(|value| value.ends_with(end) && value.len() > start + end.len())
+    };
     SharedEnds { start, end: ends.take_while(all_end_with).last().map_or(0, str::len) }
 }
 
-fn spelt(solver: &str, cell: &Cell, differences: &[Difference<'_>]) -> String {
-    let part = |difference: &Difference<'_>| {
+/// Writes the name of `cell` without its budget.
+fn spelt(solver: &str, cell: &Cell, differences: &[VaryingAxis<'_>]) -> String {
+    let part = |difference: &VaryingAxis<'_>| {
         let value = cell.axis(difference.key)?;
         let value = &value[difference.shared.start..value.len() - difference.shared.end];
         Some(match &difference.shown_key {
@@ -205,15 +180,16 @@ fn spelt(solver: &str, cell: &Cell, differences: &[Difference<'_>]) -> String {
 }
 
 /// Gives each key the first of its short forms that no other key could have.
-fn abbreviate(differences: &mut [Difference<'_>], keys: &[&str]) -> Vec<Abbreviation> {
+fn abbreviate(differences: &mut [VaryingAxis<'_>], keys: &[&str]) -> Vec<Abbreviation> {
     let mut abbreviations = Vec::new();
-    for difference in differences.iter_mut().filter(|own| own.shown_key.is_some()) {
+    for difference in differences.iter_mut().filter(|axis| axis.shown_key.is_some()) {
         let key = difference.key;
         let is_free = |short: &String| {
             let mut others = keys.iter().filter(|other| **other != key);
             others.all(|other| !short_forms(other).any(|theirs| theirs == *short) && other != short)
         };
-        if let Some(short) = short_forms(key).find(is_free).filter(|own| own.len() + 1 < key.len())
+        if let Some(short) =
+            short_forms(key).find(is_free).filter(|short| short.len() + 1 < key.len())
         {
             abbreviations.push(Abbreviation { short: short.clone(), key: key.to_owned() });
             difference.shown_key = Some(short);
@@ -222,10 +198,13 @@ fn abbreviate(differences: &mut [Difference<'_>], keys: &[&str]) -> Vec<Abbrevia
     abbreviations
 }
 
-/// Ever longer ones: `mr`, `mura` for `mutation_rate`, and `pop`, `popu` for `population`.
+/// Lists ever longer short forms of `key`: `mr`, `mura` for `mutation_rate`, and `pop`, `popu` for
+/// `population`.
 fn short_forms(key: &str) -> impl Iterator<Item = String> {
-    let lengths = if key.contains(JOINTS) { 1..4 } else { 3..6 };
-    lengths.map(|length| key.split(JOINTS).flat_map(|word| word.chars().take(length)).collect())
+    let lengths = if key.contains(WORD_SEPARATORS) { 1..4 } else { 3..6 };
+    lengths.map(|length| {
+        key.split(WORD_SEPARATORS).flat_map(|word| word.chars().take(length)).collect()
+    })
 }
 
 #[cfg(test)]

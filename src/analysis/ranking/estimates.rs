@@ -1,22 +1,31 @@
-//! Estimates by which cells can be put in order, also where they ran on different instances.
+//! Works out the estimates by which cells are ranked, also where they ran on different instances. A
+//! *cell* is one configuration of a solver on one problem.
+//!
+//! The input is badnesses: values that are negated where higher is better. A result is *lost* if
+//! its trial crashed or gave up without a value. A `Rounded` is a number that knows the magnitude
+//! of its terms, so that differences from rounding alone count as ties.
 
-use crate::analysis::values::{Digest, Entry, LOST, Values, entries, instances};
+use crate::analysis::values::{
+    CellValues, InstanceValues, LOST, RepetitionSummary, entries, instances,
+};
 use crate::sorting::StableSort;
 use crate::stats::rounding::{Rounded, tied};
 
-/// What a cell's estimate is.
+/// The statistic by which cells are ranked.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Basis {
-    /// Its share of lost results, and then the mean of the others.
+    /// The share of lost results, and then the mean of the others.
     Means,
-    /// The same for times. Under a limit that is PAR2, and without one the share that is solved.
+    /// Like `Means`, for times. Under a limit the mean is PAR2, and without one the share that is
+    /// solved comes first.
     Times,
-    /// Its mean rank among the cells on each instance, where instances differ in scale.
+    /// The mean rank among the cells on each instance. It serves where instances differ in scale.
     Ranks,
 }
 
-/// For each cell, how many better estimates there are. `None` for a cell without values.
-pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
+/// Returns each cell's grade: the number of distinct better estimates, or `None` if it has no
+/// values.
+pub fn grades(cells: &[CellValues], basis: Basis) -> Vec<Option<usize>> {
     let keys = match basis {
         Basis::Means | Basis::Times => mean_keys(cells),
         // A sum of many shares is less precise than a compensated one.
@@ -26,9 +35,9 @@ pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
         }
     };
     let mut grades: Vec<Option<usize>> =
-        cells.iter().map(|own| (!own.is_empty()).then_some(0)).collect();
+        cells.iter().map(|values| (!values.is_empty()).then_some(0)).collect();
     let mut order: Vec<usize> = (0..cells.len()).filter(|&cell| grades[cell].is_some()).collect();
-    // Each key parts the cells that those before it have left equal.
+    // Each key separates the cells that the keys before it have left equal.
     for key in keys {
         order.stable_sort_by(|&a, &b| {
             grades[a].cmp(&grades[b]).then(key[a].value.total_cmp(&key[b].value))
@@ -42,34 +51,37 @@ pub fn grades(cells: &[Values], basis: Basis) -> Vec<Option<usize>> {
     grades
 }
 
-/// One cell's figures on each instance.
+/// One cell's lost shares and means, instance by instance.
 #[derive(Clone, Default)]
-struct Figures {
+struct InstanceMeans {
     lost_shares: Vec<Rounded>,
-    /// The same on the instances that another cell has too.
-    contested_lost_shares: Vec<Rounded>,
+    /// The lost shares on the instances that another cell has too.
+    shared_lost_shares: Vec<Rounded>,
     means: Vec<Rounded>,
-    /// The typical value of each instance in `means`.
+    /// The median over all cells of each instance in `means`.
     typical: Vec<Rounded>,
 }
 
-/// The keys of an order by means, the first deciding. An instance on which a cell has no value
-/// counts as a typical one, so that lacking the hard ones earns nothing.
-fn mean_keys(cells: &[Values]) -> Vec<Vec<Rounded>> {
-    let mut figures = vec![Figures::default(); cells.len()];
+/// Returns the sort keys of an order by means, as `keys[key][cell]`, the most important first. An
+/// instance on which a cell has no value counts as a typical one, so that lacking the hard ones
+/// earns nothing.
+fn mean_keys(cells: &[CellValues]) -> Vec<Vec<Rounded>> {
+    let mut figures = vec![InstanceMeans::default(); cells.len()];
     let mut all_typical = Vec::new();
     for instance in instances(&entries(cells)) {
-        let digests: Vec<Digest> = instance.iter().map(|entry| Digest::of(entry.values)).collect();
-        let typical =
-            median(digests.iter().map(|own| own.mean).filter(|mean| mean.value.is_finite()));
+        let summaries: Vec<RepetitionSummary> =
+            instance.iter().map(|entry| RepetitionSummary::of(entry.values)).collect();
+        let typical = median(
+            summaries.iter().map(|summary| summary.mean).filter(|mean| mean.value.is_finite()),
+        );
         all_typical.extend(typical);
-        for (entry, digest) in instance.iter().zip(digests) {
-            let (own, lost_share) = (&mut figures[entry.cell], Rounded::of(digest.lost_share()));
-            own.lost_shares.push(lost_share);
-            own.contested_lost_shares.extend((instance.len() > 1).then_some(lost_share));
-            if digest.mean.value < LOST {
-                own.means.push(digest.mean);
-                own.typical.extend(typical);
+        for (entry, summary) in instance.iter().zip(summaries) {
+            let (cell, lost_share) = (&mut figures[entry.cell], Rounded::of(summary.lost_share()));
+            cell.lost_shares.push(lost_share);
+            cell.shared_lost_shares.extend((instance.len() > 1).then_some(lost_share));
+            if summary.mean.value < LOST {
+                cell.means.push(summary.mean);
+                cell.typical.extend(typical);
             }
         }
     }
@@ -78,22 +90,22 @@ fn mean_keys(cells: &[Values]) -> Vec<Vec<Rounded>> {
         _ => Rounded::mean(terms.iter().copied()),
     };
     let everywhere = mean(&all_typical, 0.0);
-    let adjusted = |own: &Figures| {
-        let plain = mean(&own.means, LOST);
-        if own.means.len() >= all_typical.len() || !plain.value.is_finite() {
+    let adjusted = |cell: &InstanceMeans| {
+        let plain = mean(&cell.means, LOST);
+        if cell.means.len() >= all_typical.len() || !plain.value.is_finite() {
             return plain;
         }
-        let share = own.means.len() as f64 / all_typical.len() as f64;
-        let advantage = plain.value - mean(&own.typical, 0.0).value;
+        let share = cell.means.len() as f64 / all_typical.len() as f64;
+        let advantage = plain.value - mean(&cell.typical, 0.0).value;
         let magnitude = everywhere.magnitude + share * plain.magnitude;
         Rounded { value: everywhere.value + share * advantage, magnitude }
     };
-    let key = |of: &dyn Fn(&Figures) -> Rounded| figures.iter().map(of).collect();
-    let lost_on_common_ground = key(&|own| mean(&own.contested_lost_shares, 0.0));
+    let key = |of: &dyn Fn(&InstanceMeans) -> Rounded| figures.iter().map(of).collect();
+    let lost_on_common_ground = key(&|cell| mean(&cell.shared_lost_shares, 0.0));
     let mean_on_common_ground = key(&adjusted);
     // Cells that share no instance are still equal after those two.
-    let plain_lost = key(&|own| mean(&own.lost_shares, 0.0));
-    let plain_mean = key(&|own| mean(&own.means, LOST));
+    let plain_lost = key(&|cell| mean(&cell.lost_shares, 0.0));
+    let plain_mean = key(&|cell| mean(&cell.means, LOST));
     vec![lost_on_common_ground, mean_on_common_ground, plain_lost, plain_mean]
 }
 
@@ -104,10 +116,10 @@ fn median(values: impl Iterator<Item = Rounded>) -> Option<Rounded> {
     Some(Rounded::mean([sorted[last / 2], sorted[last.div_ceil(2)]].into_iter()))
 }
 
-/// Each cell's rank on an instance, averaged over the instances. With repetitions it is the
+/// Returns each cell's rank on an instance, averaged over the instances. With repetitions it is the
 /// expected rank of one trial among one trial of each other cell. Where one of two cells lacks an
 /// instance, they tie on it.
-pub fn mean_ranks(cells: &[Values]) -> Vec<f64> {
+pub fn mean_ranks(cells: &[CellValues]) -> Vec<f64> {
     let count = cells.len() as f64;
     let (mut surpluses, mut instance_count) = (vec![0.0; cells.len()], 0.0);
     for instance in instances(&entries(cells)) {
@@ -120,16 +132,16 @@ pub fn mean_ranks(cells: &[Values]) -> Vec<f64> {
 }
 
 /// Adds how far each cell's rank on one instance lies above the middle rank there.
-fn add_ranks(instance: &[Entry<'_>], surpluses: &mut [f64]) {
-    struct Share {
+fn add_ranks(instance: &[InstanceValues<'_>], surpluses: &mut [f64]) {
+    struct WeightedBadness {
         badness: f64,
         cell: usize,
-        /// Of the cell's trials on this instance.
+        /// The share of the cell's trials on this instance that have this badness.
         weight: f64,
     }
     let mut shares = Vec::new();
     for entry in instance {
-        shares.extend(entry.values.chunk_by(|a, b| a == b).map(|equal| Share {
+        shares.extend(entry.values.chunk_by(|a, b| a == b).map(|equal| WeightedBadness {
             badness: equal[0],
             cell: entry.cell,
             weight: equal.len() as f64 / entry.values.len() as f64,

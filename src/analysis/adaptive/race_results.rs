@@ -1,12 +1,18 @@
-//! The standing of the cells in a race, from the trials that they have run so far.
+//! Ranks the candidates of a race (successive halving in `tune`) by the trials that they have run
+//! so far. It builds a small data set in which each candidate is a *cell* of one problem, and ranks
+//! it as the analysis would.
+//!
+//! A *unit* is one seed on one instance, the same for all candidates. A *slot* is the position of a
+//! trial in the plan.
 
 use crate::analysis::anytime::Scorer;
-use crate::analysis::contest::{Contest, Reading, Rivals, break_ties};
-use crate::analysis::contrast::Question;
+use crate::analysis::contrast::ContrastSpec;
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::meaning;
-use crate::analysis::standing::Basis;
-use crate::analysis::times::{self, Times};
+use crate::analysis::pairwise::{MetricValues, PairwiseTests, break_ties};
+use crate::analysis::ranking::Basis;
+use crate::analysis::rivals::Rivals;
+use crate::analysis::times::{self, TrialTimes};
 use crate::error::Result;
 use crate::experiment::{ScaleSetting, Series, Settings};
 use crate::model::metric::{Authority, Field};
@@ -15,26 +21,28 @@ use crate::store::Index;
 
 /// Whether a race goes over one instance or several, of one problem or several.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:RaceScope"]
 pub enum Course {
     OneInstance,
     SeveralInstances,
 }
 
-/// The cells that are left, as the cells of one problem.
+/// The results of the candidates that are left, as the cells of one problem.
+#[deprecated = "rename:RaceResults"]
 pub struct Runners {
     data: ProblemData,
-    course: Course,
+    scope: Course,
     /// For each cell, whether one of its trials has ruled it out.
     rejected: Vec<bool>,
 }
 
 impl Runners {
-    /// `slots[cell][unit]`: each unit is one seed on one instance, the same for all cells.
-    pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], course: Course) -> Result<Self> {
+    /// Reads the trials in `slots[cell][unit]`, which must all be stored.
+    pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], scope: Course) -> Result<Self> {
         let first = &index.plan.problems[0];
         let measures = meaning::metrics_of(first, index.extras.iter());
         let fields: Vec<Field> =
-            measures.iter().map(|own| Field::of(&own.name, &first.metrics)).collect();
+            measures.iter().map(|measure| Field::of(&measure.name, &first.metrics)).collect();
         let mut data =
             ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
         let mut reader = index.reader();
@@ -46,13 +54,13 @@ impl Runners {
                 success: settings.success,
                 values: columns.clone(),
                 blocks: columns,
-                times: Times::under(index.trial(units[0]).0.solver.budget),
+                times: TrialTimes::under(index.trial(units[0]).0.solver.budget),
                 ..Cell::default()
             };
             for (unit, &slot) in (0..).zip(units) {
                 let record = reader.get(slot)?.expect("a round is judged only when it is complete");
                 // Early rounds have few trials on many instances, so each unit stands for itself.
-                let instance = if course == Course::SeveralInstances { unit } else { 0 };
+                let instance = if scope == Course::SeveralInstances { unit } else { 0 };
                 cell.push(instance, unit, &record.outcome, &fields);
                 cell.times.push(&record);
                 *is_rejected |= record.outcome.details.is_rejection;
@@ -63,23 +71,24 @@ impl Runners {
         meaning::settle_for_run(&mut data, settings);
         times::add_measures(&mut data, settings);
         for meter in settings.metrics.iter().filter_map(|name| Meter::of_score(name)) {
-            if data.measures.iter().all(|own| own.name != meter.score_name()) {
+            if data.measures.iter().all(|measure| measure.name != meter.score_name()) {
                 let mut scores = anytime_scores(index, slots, meter)?.into_iter();
                 let next = |_: &mut Cell| scores.next().expect("there is one for each cell");
                 data.add_measure(Metric::anytime(meter), next);
             }
         }
-        let mut runners = Self { data, course, rejected };
+        let mut results = Self { data, scope, rejected };
         for (unit, &slot) in slots[0].iter().enumerate() {
             if index.trial(slot).0.problem.direction != first.direction {
-                runners.turn(unit);
+                results.negate_unit(unit);
             }
         }
-        Ok(runners)
+        Ok(results)
     }
 
-    /// Negates what follows the problem's direction, for a unit whose problem has the other one.
-    fn turn(&mut self, unit: usize) {
+    /// Negates the metrics that follow the problem's direction in one unit, whose problem has the
+    /// opposite direction to the first problem.
+    fn negate_unit(&mut self, unit: usize) {
         for (index, measure) in self.data.measures.iter().enumerate() {
             if index == 0 || measure.authority == Authority::Sole {
                 self.data.cells.iter_mut().for_each(|cell| cell.values[index][unit] *= -1.0);
@@ -91,7 +100,7 @@ impl Runners {
         self.rejected[cell]
     }
 
-    /// The name of the primary metric, if nothing says which of its values are better.
+    /// Returns the name of the primary metric, if nothing says which of its values are better.
     pub fn primary_without_direction(&self, settings: &Settings) -> Option<&str> {
         let primary = *self.data.metrics(&settings.metrics).first()?;
         (!self.data.has_direction(primary)).then(|| self.data.metric_name(primary))
@@ -103,8 +112,9 @@ impl Runners {
         statuses.any(|status| !matches!(status, Status::Failed | Status::Timeout))
     }
 
-    /// The cells from best to worst, ties in the order given. `None` if no trial has a value of
-    /// the primary metric.
+    /// Returns the cells from best to worst, or `None` if no trial has a value of the primary
+    /// metric. Ties go by the evaluations spent, then by the cost or the other metrics, and last by
+    /// the given order.
     pub fn order(&self, settings: &Settings) -> Option<Vec<usize>> {
         let data = &self.data;
         let metrics = data.metrics(&settings.metrics);
@@ -112,15 +122,15 @@ impl Runners {
             settings.metrics.first().is_none_or(|name| name == data.metric_name(metric))
         };
         let primary = *metrics.first().filter(is_first_named)?;
-        let mut reading = Reading::of(data, primary, settings);
+        let mut metric_values = MetricValues::of(data, primary, settings);
         // A few trials cannot show whether the instances differ in scale, so they are taken to.
-        if self.course == Course::SeveralInstances
+        if self.scope == Course::SeveralInstances
             && !primary.is_rate()
             && !data.measure(primary).is_some_and(has_common_unit)
             && settings.scale == ScaleSetting::Auto
             && !settings.by_mean.iter().any(|name| name == data.metric_name(primary))
         {
-            reading.basis = Basis::Ranks;
+            metric_values.basis = Basis::Ranks;
         }
         let tie_order = || {
             let cost = MetricId::Measure(0);
@@ -131,14 +141,14 @@ impl Runners {
             order
         };
         // A race has no use for equivalence: it must drop half of its cells either way.
-        let question = Question::new(data, primary, data.unit(), settings);
-        let question = Question { allows_for_drift: false, test_share: 0.0, ..question };
+        let spec = ContrastSpec::new(data, primary, data.unit(), settings);
+        let spec = ContrastSpec { allows_for_drift: false, test_share: 0.0, ..spec };
         let rivals = Rivals::new(data, None, None);
-        Some(Contest::new(question, reading, settings, &rivals, tie_order).hold().order)
+        Some(PairwiseTests::new(spec, metric_values, settings, &rivals, tie_order).run().order)
     }
 }
 
-/// `scores[cell][unit]`.
+/// Returns the anytime score of each trial, as `scores[cell][unit]`.
 fn anytime_scores(index: &Index<'_>, slots: &[Vec<usize>], meter: Meter) -> Result<Vec<Vec<f64>>> {
     let milestones = &index.plan.analysis.milestones;
     let (mut reader, mut scorer) = (index.reader(), Scorer::new(meter));
@@ -147,16 +157,16 @@ fn anytime_scores(index: &Index<'_>, slots: &[Vec<usize>], meter: Meter) -> Resu
         let Series { problem, instance, .. } = index.trial(first).0;
         let targets = milestones.targets(problem);
         let horizon = milestones.horizon(problem, instance, meter);
-        for (units, own) in slots.iter().zip(&mut scores) {
+        for (units, of_cell) in slots.iter().zip(&mut scores) {
             let record = reader.get(units[unit])?.expect("the round is complete");
             scorer.read(index.trial(units[unit]).0, &record, &targets);
-            own.push(scorer.score(horizon));
+            of_cell.push(scorer.score(horizon));
         }
     }
     Ok(scores)
 }
 
-/// Whether a metric is on one scale on all instances, by its very making.
+/// Whether a metric has the same scale on all instances by its definition.
 fn has_common_unit(metric: &Metric) -> bool {
     metric.is_anytime() || metric.timing().is_some_and(|timing| timing.limit.is_finite())
 }

@@ -1,24 +1,31 @@
-//! An order that keeps to all leads, and otherwise to the estimates.
+//! Puts cells in an order that respects all leads, and otherwise follows their estimates. This is a
+//! topological sort that can break cycles.
+//!
+//! A *cell* is one configuration of a solver on one problem, and is given by its index in the
+//! problem. A cell *leads* another if there is clear evidence that it is better. A *grade* is the
+//! position of an estimate among the distinct ones, so equal estimates share a grade.
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use super::leads::Lead;
+use super::leads::ClearLead;
 
-pub struct Standing {
+/// The order of a problem's cells on one metric.
+pub struct CellRanking {
     /// The cells from best to worst.
     pub order: Vec<usize>,
-    /// For each cell, how many steps it stands below the first; cells that tie share a step.
-    /// `None` for a cell without values.
+    /// For each cell, how many steps it is below the first. Cells that tie share a step, and a cell
+    /// without values has `None`.
     pub steps: Vec<Option<usize>>,
-    /// Cells of which each leads the next, and the last the first. The order has had to go
-    /// against the weakest lead of each such circle.
-    pub circles: Vec<Vec<usize>>,
+    /// The cycles of cells in which each leads the next, and the last leads the first. The order
+    /// goes against the weakest lead of each cycle.
+    pub cycles: Vec<Vec<usize>>,
 }
 
-/// The leads that still bind, between cells known by their places in the order of the estimates.
-struct Graph<'a> {
-    /// For each cell, the cells that it leads and that have no place yet.
-    trailing: Vec<Vec<(usize, &'a Lead)>>,
+/// The leads that still constrain the order. Cells are numbered by their estimates, the best first.
+struct LeadGraph<'a> {
+    /// For each cell, the cells that it leads, each with the lead.
+    trailing: Vec<Vec<(usize, &'a ClearLead)>>,
+    /// For each cell, how many of the cells that it leads are not placed yet.
     open_counts: Vec<usize>,
     /// For each cell, the cells that lead it.
     leading: Vec<Vec<usize>>,
@@ -27,11 +34,16 @@ struct Graph<'a> {
     free: BinaryHeap<usize>,
 }
 
-/// Fills the order from the bottom, always with the worst estimate that leads nobody who is left.
-/// A cell so rises just above the best one that it leads.
-pub fn arrange(by_estimates: &[usize], grades: &[Option<usize>], leads: &[Lead]) -> Standing {
-    let mut graph = Graph::new(by_estimates, leads);
-    let (mut order, mut circles) = (Vec::new(), Vec::new());
+/// Ranks the cells, which `by_estimates` lists with the best estimate first. It fills the order
+/// from the bottom, always with the worst estimate that leads nobody who is left. A cell thus rises
+/// just above the best one that it leads.
+pub fn arrange(
+    by_estimates: &[usize],
+    grades: &[Option<usize>],
+    leads: &[ClearLead],
+) -> CellRanking {
+    let mut graph = LeadGraph::new(by_estimates, leads);
+    let (mut order, mut cycles) = (Vec::new(), Vec::new());
     while order.len() < by_estimates.len() {
         match graph.free.pop() {
             Some(place) => {
@@ -39,17 +51,17 @@ pub fn arrange(by_estimates: &[usize], grades: &[Option<usize>], leads: &[Lead])
                 order.push(by_estimates[place]);
             }
             None => {
-                let circle = graph.break_circle();
-                circles.push(circle.into_iter().map(|place| by_estimates[place]).collect());
+                let cycle = graph.break_cycle();
+                cycles.push(cycle.into_iter().map(|place| by_estimates[place]).collect());
             }
         }
     }
     order.reverse();
-    Standing { steps: steps(&order, grades, leads), order, circles }
+    CellRanking { steps: steps(&order, grades, leads), order, cycles }
 }
 
-impl<'a> Graph<'a> {
-    fn new(by_estimates: &[usize], leads: &'a [Lead]) -> Self {
+impl<'a> LeadGraph<'a> {
+    fn new(by_estimates: &[usize], leads: &'a [ClearLead]) -> Self {
         let count = by_estimates.len();
         let mut places = vec![0; count];
         by_estimates.iter().enumerate().for_each(|(place, &cell)| places[cell] = place);
@@ -70,7 +82,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// One of the leads of `ahead` binds no more.
+    /// Notes that one lead of `ahead` no longer constrains the order.
     fn release(&mut self, ahead: usize) {
         self.open_counts[ahead] -= 1;
         if self.open_counts[ahead] == 0 {
@@ -78,9 +90,9 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Every cell that is left leads another, so following the leads comes round. Gives up the
-    /// weakest lead of that circle, and returns its cells.
-    fn break_circle(&mut self) -> Vec<usize> {
+    /// Finds a cycle, drops its weakest lead, and returns its cells. Every cell that is left leads
+    /// another, so following the strongest leads must come back to a cell on the way.
+    fn break_cycle(&mut self) -> Vec<usize> {
         const LEADS_ANOTHER: &str = "a cell that is neither placed nor free leads one that is left";
         let mut cell = self.is_placed.iter().rposition(|&placed| !placed).expect("a cell is left");
         // Each cell on the way, and which of its leads was followed.
@@ -88,29 +100,29 @@ impl<'a> Graph<'a> {
         while !visited.contains_key(&cell) {
             visited.insert(cell, path.len());
             let open =
-                self.trailing[cell].iter().enumerate().filter(|own| !self.is_placed[own.1.0]);
+                self.trailing[cell].iter().enumerate().filter(|edge| !self.is_placed[edge.1.0]);
             let strongest = open
                 .min_by(|(_, a), (_, b)| a.1.evidence.stronger(b.1.evidence).then(a.0.cmp(&b.0)));
             let (followed, &(behind, _)) = strongest.expect(LEADS_ANOTHER);
             path.push((cell, followed));
             cell = behind;
         }
-        let circle = &path[visited[&cell]..];
+        let cycle = &path[visited[&cell]..];
         let evidence =
             |&(cell, followed): &(usize, usize)| self.trailing[cell][followed].1.evidence;
         let weakest =
-            circle.iter().max_by(|a, b| evidence(a).stronger(evidence(b)).then(a.0.cmp(&b.0)));
+            cycle.iter().max_by(|a, b| evidence(a).stronger(evidence(b)).then(a.0.cmp(&b.0)));
         let &(ahead, followed) = weakest.expect("a circle has a lead");
         let (behind, _) = self.trailing[ahead].remove(followed);
-        let entry = self.leading[behind].iter().position(|&own| own == ahead);
+        let entry = self.leading[behind].iter().position(|&cell| cell == ahead);
         self.leading[behind].remove(entry.expect("each lead is listed at both ends"));
         self.release(ahead);
-        circle.iter().map(|step| step.0).collect()
+        cycle.iter().map(|step| step.0).collect()
     }
 }
 
-/// Neighbours tie if their estimates do and neither leads the other.
-fn steps(order: &[usize], grades: &[Option<usize>], leads: &[Lead]) -> Vec<Option<usize>> {
+/// Returns the step of each cell. Neighbours tie if their estimates do and neither leads the other.
+fn steps(order: &[usize], grades: &[Option<usize>], leads: &[ClearLead]) -> Vec<Option<usize>> {
     let mut leaders_among_equals: HashMap<usize, Vec<usize>> = HashMap::new();
     for lead in leads.iter().filter(|lead| grades[lead.ahead] == grades[lead.behind]) {
         leaders_among_equals.entry(lead.behind).or_default().push(lead.ahead);
