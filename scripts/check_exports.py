@@ -36,7 +36,7 @@ temperature = [0.15, 0.3]
 kind = "ga"
 """
 
-# A command has no trace, so its runs start without a cost.
+# This command reports no trace, so its exported runs have no cost before their last evaluation.
 COMMAND = """
 trials = 3
 problem.kind = "external"
@@ -44,7 +44,8 @@ solver.kind = "command"
 solver.command = '''echo '{"cost": {seed}, "evaluations": 500}' '''
 """
 
-# For each file, the columns of each kind of NumPy type: whole, float, boolean and text.
+# For each file, the columns that pandas must read with each NumPy `dtype.kind`: "i" is integer,
+# "f" float, "if" either of those, "b" boolean and "O" text.
 TYPES = {
     "trials.csv": {
         "i": "repetition seed evaluations problem.ring",
@@ -82,7 +83,7 @@ def check_types(results: Path) -> None:
 
 
 def check_ioh(folder: Path, trials: pd.DataFrame) -> None:
-    """Each trial is one run, whose data ends at the trial's evaluations and cost."""
+    """Checks that each trial is one run, whose data ends at the trial's evaluations and cost."""
     manager = iohinspector.DataManager()
     manager.add_folder(str(folder))
     require(manager.n_runs == len(trials), f"{manager.n_runs} runs for {len(trials)} trials")
@@ -100,6 +101,7 @@ def check_ioh(folder: Path, trials: pd.DataFrame) -> None:
 
 
 def run_and_export(binary: Path, experiment: str, folder: Path) -> pd.DataFrame:
+    """Runs `experiment` in `folder`, exports it to `folder/ioh`, and returns its trials.csv."""
     folder.mkdir()
     (folder / "e.toml").write_text(experiment)
     for command in ("run e.toml --out results", "export results --ioh ioh"):

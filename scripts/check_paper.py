@@ -1,5 +1,6 @@
-"""Compiles what `export --paper` and `--latex` write into one article of two columns, and measures
-the figures. It adds results of its own, with awkward names and many solvers.
+"""Checks that the LaTeX of `--paper` and `--latex` fits an article of two columns, and that the
+figures have embedded fonts and readable text. Besides the given results directories, it exports
+made-up results with awkward names and many solvers.
 
 Usage: check_paper.py TRIALGRID [RESULTS...] [--keep FOLDER]. Needs pdflatex and Poppler.
 """
@@ -33,7 +34,7 @@ def run(*command: str | Path, folder: Path | None = None) -> str:
 
 
 def write_results(path: Path, problems: list[str], solvers: list[str], instances: int) -> None:
-    """The costs of the instances differ by orders of magnitude."""
+    """Writes made-up trials as CSV. The instances' costs differ by orders of magnitude."""
     rng = random.Random(1)
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
@@ -49,24 +50,25 @@ def write_results(path: Path, problems: list[str], solvers: list[str], instances
                         rows.writerow([problem, name, solver, seed, status, cost, seconds])
 
 
-def export_own_results(binary: Path, scratch: Path) -> None:
+def export_made_up_results(binary: Path, scratch: Path) -> None:
+    """Exports results that strain the layout: long names, many solvers and rare characters."""
     # Latin and Greek letters, punctuation, arrows and the signs of mathematics.
     characters = [chr(code) for code in [*range(0x21, 0x400), *range(0x2010, 0x2300)]]
     printable = "".join(filter(str.isprintable, characters))
     alphabets = [f"a{printable[at : at + 12]}z" for at in range(0, len(printable), 12)]
     for name, problems, solvers, instances in [
         ("names", ["π ≥ 3", "b_" * 30], AWKWARD_NAMES, 70),
-        ("crowd", [f"p{number}" for number in range(3)], [f"s{own}" for own in range(40)], 6),
+        ("crowd", [f"p{number}" for number in range(3)], [f"s{index}" for index in range(40)], 6),
         ("alphabets", ["all"], alphabets, 1),
     ]:
         write_results(scratch / f"{name}.csv", problems, solvers, instances)
         analysis = ["--metrics", "cost,cpu_seconds", "--seconds", "cpu_seconds", "--limit", "60"]
-        outputs = ["--paper", name, "--latex", f"{name}-plain.tex"]
+        outputs = ["--paper", name, "--latex", f"{name}-tables.tex"]
         run(binary, "compare", f"{name}.csv", *analysis, *outputs, folder=scratch)
 
 
-def compile_article(scratch: Path, name: str, packages: str, files: list[Path]) -> str:
-    """Returns the log."""
+def check_article(scratch: Path, name: str, packages: str, files: list[Path]) -> None:
+    """Compiles `files` as one article, and fails if anything overflows or cannot be printed."""
     lines = [r"\documentclass[twocolumn]{article}", packages, r"\begin{document}"]
     waiting = 0
     for file in files:
@@ -78,10 +80,13 @@ def compile_article(scratch: Path, name: str, packages: str, files: list[Path]) 
             waiting = 0
     (scratch / f"{name}.tex").write_text("\n".join([*lines, r"\end{document}"]))
     run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", name, folder=scratch)
-    return (scratch / f"{name}.log").read_text(errors="replace")
+    log = (scratch / f"{name}.log").read_text(errors="replace")
+    faults = re.findall(r"^(?:Overfull|Missing character|.*Float too large).*\n.*", log, re.M)
+    assert not faults, "\n".join(faults)
 
 
 def check_figure(figure: Path) -> None:
+    """Checks a PDF's data file, its fonts, its width and the size of its text."""
     assert figure.with_suffix(".csv").read_text().count("\n") > 1, f"{figure} has no data"
     fonts = run("pdffonts", figure).splitlines()[2:]
     assert fonts and all(font.split()[-5] == "yes" for font in fonts), f"{figure}: {fonts}"
@@ -102,16 +107,14 @@ def page_width(figure: Path) -> float:
 
 def main(binary: Path, results: list[Path], scratch: Path) -> None:
     for folder in results:
-        plain = scratch / f"{folder.name}-plain.tex"
-        run(binary, "export", folder, "--paper", scratch / folder.name, "--latex", plain)
-    export_own_results(binary, scratch)
+        tables = scratch / f"{folder.name}-tables.tex"
+        run(binary, "export", folder, "--paper", scratch / folder.name, "--latex", tables)
+    export_made_up_results(binary, scratch)
 
     files = sorted(scratch.glob("*/*.tex"))
-    log = compile_article(scratch, "article", r"\usepackage{booktabs,graphicx}", files)
-    faults = re.findall(r"^(?:Overfull|Missing character|.*Float too large).*\n.*", log, re.M)
-    assert not faults, "\n".join(faults)
-    # These tables need no package, and are as wide as their contents.
-    compile_article(scratch, "plain", "", sorted(scratch.glob("*-plain.tex")))
+    check_article(scratch, "article", r"\usepackage{booktabs,graphicx}", files)
+    # The files of `--latex` must need no package but the one that they name.
+    check_article(scratch, "tables", r"\usepackage{booktabs}", sorted(scratch.glob("*-tables.tex")))
     figures = sorted(scratch.glob("*/*.pdf"))
     for figure in figures:
         check_figure(figure)

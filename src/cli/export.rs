@@ -1,4 +1,7 @@
-//! `export`.
+//! The `export` command, which writes the stored trials of a results directory in other forms:
+//! IOHprofiler files, traces and curves as CSV, the findings, tables, or the files for a paper. It
+//! runs no trials, and checks the paths of the tables, the paper and the CSV files before it writes
+//! anything.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +15,7 @@ use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
 use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
-use crate::report::{self, Points};
+use crate::report::{self, PointExport};
 use crate::store::{Index, Store};
 use crate::sweep::provenance;
 use crate::text::{FIRST_LINE_BYTES, plural, print, read_start, say, warn};
@@ -50,12 +53,12 @@ impl Export {
         let (manifest, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
         self.paper.check()?;
-        let traces = if self.times { Points::TimedTraces } else { Points::Traces };
+        let traces = if self.times { PointExport::TimedTraces } else { PointExport::Traces };
         let files =
-            [("--traces", &self.traces, traces), ("--curves", &self.curves, Points::Curves)];
+            [("--traces", &self.traces, traces), ("--curves", &self.curves, PointExport::Curves)];
         let files: Vec<_> = files
             .into_iter()
-            .filter_map(|(flag, path, own)| Some((flag, path.as_deref()?, own)))
+            .filter_map(|(flag, path, points)| Some((flag, path.as_deref()?, points)))
             .collect();
         if let [(_, traces, _), (_, curves, _)] = files[..] {
             refuse_one_file("--traces and --curves", traces, curves)?;
@@ -63,6 +66,7 @@ impl Export {
         files.iter().try_for_each(|(flag, path, _)| refuse_replacing(flag, path))?;
         let mut index = store.index(&plan)?;
         store.refuse_loss(&manifest, &index)?;
+        // Stored trials that a stopping rule has no use for are not exported.
         Follower::restrict(&mut index)?;
         if let Some(folder) = &self.ioh {
             write_ioh(&index, folder)?;
@@ -80,26 +84,27 @@ impl Export {
     }
 }
 
+/// Fails if `path` exists, unless it is an empty file or an earlier export of traces or curves.
 fn refuse_replacing(flag: &str, path: &Path) -> Result<()> {
     // Opening a pipe would wait for its writer.
     let start = path.is_file().then(|| read_start(path, FIRST_LINE_BYTES).ok()).flatten();
-    let is_export = start.is_some_and(|start| start.is_empty() || Points::is_export(&start));
+    let is_export = start.is_some_and(|start| start.is_empty() || PointExport::is_export(&start));
     if is_standard_output(path) || !path.exists() || is_export {
         return Ok(());
     }
     Err(Error::Input(format!(
-        "{flag} would replace {}, which is no such export; name another file, or write `{flag} -` \
-         for standard output",
+        "{flag} would replace {}, which is not an export of traces or curves; name another file, \
+         or write `{flag} -` for standard output",
         path.display()
     )))
 }
 
-fn write_points(points: Points, index: &Index<'_>, path: &Path) -> Result<()> {
+fn write_points(points: PointExport, index: &Index<'_>, path: &Path) -> Result<()> {
     if is_standard_output(path) {
         return points.write(index, |bytes| print(&String::from_utf8_lossy(bytes))).map(drop);
     }
     match (points.write_file(index, path)?, points) {
-        (0, Points::Curves) => warn("no trial has a curve, so the file has only its header"),
+        (0, PointExport::Curves) => warn("no trial has a curve, so the file has only its header"),
         (0, _) => warn("no trial has a trace, so the file has only its header"),
         (count, _) => say(&format!("wrote {} to {}", plural(count, "point"), path.display())),
     }
@@ -115,8 +120,8 @@ fn write_ioh(index: &Index<'_>, folder: &Path) -> Result<()> {
     }
     if uncounted > 0 {
         warn(&format!(
-            "{} reported no `evaluations`; each is taken to have spent its whole budget, or without \
-             one to have ended at its last point",
+            "{} reported no `evaluations`; each is taken to have spent its whole budget, or \
+             without one to have ended at its last point",
             plural(uncounted, "trial")
         ));
     }

@@ -1,4 +1,9 @@
-//! The flags that write tables, and the care that no output replaces a user's file.
+//! Handles `--markdown` and `--latex`, which `export` and `compare` share, and keeps output files
+//! from replacing a user's data.
+//!
+//! A slip such as `compare --markdown *.csv` makes a data file the flag's value. So before any work
+//! is done, a command checks what is at each output path. An earlier table is replaced, other text
+//! with the format's extension is backed up first, and anything else is refused.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf, absolute};
@@ -11,20 +16,22 @@ use crate::report::{self, Format};
 use crate::store::atomic;
 use crate::text::{print, read_start, warn};
 
-/// This much of a file is looked at before it is replaced.
+/// The number of bytes that are read to decide whether a file may be replaced.
 const START_READ: u64 = 64 << 10;
 
 #[derive(Args)]
+#[deprecated = "rename:TableFlags"]
 pub struct Tables {
     /// Write the tables in Markdown to this file, or - for standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
-    /// Write the tables in LaTeX to this file, or - for standard output
+    /// Write the tables in LaTeX (with booktabs) to this file, or - for standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     latex: Option<PathBuf>,
 }
 
 impl Tables {
+    /// The path and the markup of each flag that was given.
     pub fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
         let targets = [(&self.markdown, Format::Markdown), (&self.latex, Format::Latex)];
         targets.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
@@ -51,8 +58,8 @@ pub fn check_table(path: &Path, format: Format, inputs: &[PathBuf]) -> Result<()
     let what = match inputs.iter().any(|input| is_same_file(input, path)) {
         _ if is_standard_output(path) => return Ok(()),
         true => "an input",
-        false if Occupant::of(path, format) != Occupant::Other => return Ok(()),
-        false => "not a table of trialgrid's",
+        false if ExistingFile::of(path, format) != ExistingFile::Other => return Ok(()),
+        false => "not a table that trialgrid wrote",
     };
     Err(Error::Input(format!(
         "{flag} would replace {}, which is {what}; name another file, or write `{flag} -` for \
@@ -61,10 +68,12 @@ pub fn check_table(path: &Path, format: Format, inputs: &[PathBuf]) -> Result<()
     )))
 }
 
+/// Writes `text` to `path`, or to standard output for `-`. Anything at `path` but an earlier table
+/// is backed up first.
 pub fn write_table(path: &Path, format: Format, text: &str) -> Result<()> {
     if is_standard_output(path) {
         return print(text);
-    } else if Occupant::of(path, format) != Occupant::Replaceable {
+    } else if ExistingFile::of(path, format) != ExistingFile::Replaceable {
         back_up(path)?;
     }
     atomic::write(path, text)
@@ -82,24 +91,26 @@ pub fn refuse_one_file(flags: &str, a: &Path, b: &Path) -> Result<()> {
     }
 }
 
-/// What is where a table is to go.
+/// What already exists at the path where a table is to be written.
 #[derive(PartialEq)]
-enum Occupant {
+enum ExistingFile {
     /// Nothing, or an earlier table under any name.
     Replaceable,
-    /// Text with the format's ending: a table that was edited, or the user's own notes.
+    /// Text with the format's extension: a table that was edited, or the user's notes.
     Text,
-    /// Data, a whole LaTeX document, or no file.
+    /// Data, a whole LaTeX document, or something that is not a readable regular file.
     Other,
 }
 
-impl Occupant {
+impl ExistingFile {
     fn of(path: &Path, format: Format) -> Self {
         let Ok(metadata) = path.metadata() else { return Self::Replaceable };
         // Opening a pipe would wait for its writer.
         let start = metadata.is_file().then(|| read_start(path, START_READ));
         let Some(Ok(start)) = start else { return Self::Other };
-        let is_table = start.starts_with("\\begin{table}")
+        // The LaTeX of earlier releases begins with the table itself.
+        let is_table = start.starts_with(report::LATEX_OPENING)
+            || start.starts_with("\\begin{table}")
             || start.starts_with(report::diff::MARKDOWN_OPENING)
             || start.starts_with("**") && start.contains("**\n\n| ");
         match (format, path.extension().and_then(|ending| ending.to_str())) {
@@ -111,13 +122,14 @@ impl Occupant {
     }
 }
 
+/// Copies `path` to the first free name such as `NAME.1.bak`, and tells the user.
 pub fn back_up(path: &Path) -> Result<()> {
     let copy = atomic::copy_aside(path, |n| path.with_added_extension(format!("{n}.bak")))?;
     warn(&format!("{} held other text, which is saved in {}", path.display(), copy.display()));
     Ok(())
 }
 
-/// What stays the same through links and other spellings of a path.
+/// Identifies a file, whatever link or spelling of a path leads to it.
 #[derive(PartialEq, Eq, Hash)]
 struct FileIdentity {
     device: u64,
@@ -129,7 +141,7 @@ fn identity(path: &Path) -> Option<FileIdentity> {
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    identity(a).is_some_and(|own| Some(own) == identity(b))
+    identity(a).is_some_and(|file| Some(file) == identity(b))
 }
 
 /// Fails if one of `inputs` is among the files called `names` that are written to `folder`.
@@ -140,7 +152,7 @@ pub fn refuse_replacing<'a>(
 ) -> Result<()> {
     let outputs: Vec<_> =
         names.into_iter().filter_map(|name| identity(&folder.join(name))).collect();
-    let is_output = |input: &&Path| identity(input).is_some_and(|own| outputs.contains(&own));
+    let is_output = |input: &&Path| identity(input).is_some_and(|file| outputs.contains(&file));
     match inputs.into_iter().take_while(|_| !outputs.is_empty()).find(is_output) {
         Some(input) => Err(Error::Input(format!(
             "the results would replace {}, which is an input; choose another --out",

@@ -1,4 +1,8 @@
-//! `--paper`, and the care that it replaces nothing of the user's.
+//! Handles `--paper DIR`, which `run`, `export` and `compare` share. `report::paper` makes the
+//! LaTeX, PDF and CSV files, and this file writes them without destroying any of the user's work.
+//!
+//! A hidden list in the directory records what the last export wrote. A listed file is replaced,
+//! after a backup if it was edited, and an unlisted file with other content is never replaced.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,10 +16,11 @@ use crate::report::{Provenance, paper};
 use crate::store::{Store, atomic};
 use crate::text::{listed, plural, say, warn};
 
-/// Lists the files that an earlier export wrote, each after its digest.
-const LEDGER: &str = ".trialgrid-paper";
+/// The name of the list of exported files. Each line has a file's digest and its name.
+const FILE_LIST: &str = ".trialgrid-paper";
 
 #[derive(Args)]
+#[deprecated = "rename:PaperFlag"]
 pub struct Paper {
     /// Write LaTeX tables, PDF figures and the set-up of a paper into this directory
     #[arg(long, value_name = "DIR")]
@@ -27,7 +32,7 @@ impl Paper {
         self.paper.is_some()
     }
 
-    /// Finds what is wrong with the directory before any work is done.
+    /// Fails if the path is a file or a results directory. Call it before any work is done.
     pub fn check(&self) -> Result<()> {
         let Some(folder) = &self.paper else { return Ok(()) };
         let why = match folder.exists() {
@@ -38,6 +43,8 @@ impl Paper {
         Err(Error::Input(format!("--paper: {} {why}; name another directory", folder.display())))
     }
 
+    /// Writes the paper's files if the flag was given, and removes the unedited files of an earlier
+    /// export that are no longer needed.
     pub fn write(&self, analysis: Analysis, provenance: &Provenance) -> Result<()> {
         let Some(folder) = &self.paper else { return Ok(()) };
         if analysis.problems.is_empty() {
@@ -46,8 +53,8 @@ impl Paper {
             ));
         }
         let section = paper::section(analysis, provenance);
-        let mut earlier = read_ledger(folder);
-        let is_foreign = |file: &&paper::File| {
+        let mut earlier = read_file_list(folder);
+        let is_foreign = |file: &&paper::PaperFile| {
             let found = std::fs::read(folder.join(&file.name));
             !earlier.contains_key(&file.name) && found.is_ok_and(|bytes| bytes != file.bytes)
         };
@@ -58,15 +65,15 @@ impl Paper {
             )));
         }
         atomic::create_folder(folder)?;
-        let mut ledger = String::new();
-        for paper::File { name, bytes } in &section.files {
+        let mut file_list = String::new();
+        for paper::PaperFile { name, bytes } in &section.files {
             let (path, digest) = (folder.join(name), blake3::hash(bytes).to_string());
             let (found, written) = (digest_of(&path), earlier.remove(name));
             if found.is_some() && found != written && found.as_ref() != Some(&digest) {
                 back_up(&path)?;
             }
             atomic::write(&path, bytes)?;
-            ledger += &format!("{digest} {name}\n");
+            file_list += &format!("{digest} {name}\n");
         }
         // A table that the results no longer have must not stay in a paper unnoticed.
         for (name, written) in earlier {
@@ -75,12 +82,12 @@ impl Paper {
                 std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
             }
         }
-        atomic::write(&folder.join(LEDGER), ledger)?;
+        atomic::write(&folder.join(FILE_LIST), file_list)?;
         if !section.unprintable.is_empty() {
             let some: Vec<String> =
                 section.unprintable.iter().take(5).map(char::to_string).collect();
             warn(&format!(
-                "pdflatex cannot print {}, which stand as their code points; give such a solver a \
+                "pdflatex cannot print {}, so their code points are shown; give such a solver a \
                  `display` name",
                 listed(&some, "and")
             ));
@@ -104,9 +111,10 @@ fn digest_of(path: &Path) -> Option<String> {
     std::fs::read(path).ok().map(|bytes| blake3::hash(&bytes).to_string())
 }
 
-/// The digest of each file. Only plain names count, as the directory may be anybody's.
-fn read_ledger(folder: &Path) -> BTreeMap<String, String> {
-    let text = std::fs::read_to_string(folder.join(LEDGER)).unwrap_or_default();
+/// Maps the name of each file of the last export to its digest. Paths and hidden names are ignored,
+/// since anybody may have written the list, and the files in it may get deleted.
+fn read_file_list(folder: &Path) -> BTreeMap<String, String> {
+    let text = std::fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
     let entries = text.lines().filter_map(|line| line.split_once(' '));
     let plain = entries.filter(|(_, name)| !name.contains('/') && !name.starts_with('.'));
     plain.map(|(digest, name)| (name.to_owned(), digest.to_owned())).collect()

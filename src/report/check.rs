@@ -1,29 +1,33 @@
-//! Holds the CSV files of a directory against the analysis of its stored trials.
+//! Compares the CSV files in a results directory with what a fresh analysis of its stored trials
+//! gives. `trialgrid verify` calls [`check`] to find files that were edited or are out of date.
 
 use std::path::Path;
 
 use csv::StringRecord;
 
-use super::csv_files::{self, Presence};
+use super::csv_files::{self, FilePresence};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::older_formats::match_columns;
 
-/// Which release's analysis wrote the files.
+/// Which revision of the statistical analysis wrote the files that are checked.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Author {
+    /// The revision in this program, so every value must agree.
     ThisAnalysis,
-    /// It may have drawn other conclusions from the same trials.
+    /// Another release's revision, which may have drawn other conclusions from the same trials.
+    /// Only the counts and averages in summary.csv must agree.
     OtherAnalysis,
 }
 
-/// Checks that the CSV files in `folder` say what `analysis` does, in the columns that they have.
-/// Returns remarks on what could not be checked.
+/// Checks that the CSV files in `folder` agree with `analysis`, in the columns that they have.
+/// Returns remarks on what could not be checked, and fails on the first real difference.
 pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<String>> {
     let (mut remarks, mut revised) = (Vec::new(), Vec::new());
     for file in &csv_files::ALL {
         let name = file.name;
-        let may_lack = author == Author::OtherAnalysis && file.presence != Presence::Ever;
+        let may_lack =
+            author == Author::OtherAnalysis && file.presence != FilePresence::InEveryRelease;
         let content = (!may_lack || folder.join(name).exists()).then(|| file.content(analysis));
         let Some(content) = content.flatten() else { continue };
         let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
@@ -33,13 +37,15 @@ pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<S
         };
         let header = found.first().ok_or_else(|| differs("it is missing or empty".to_owned()))?;
         let columns = match_columns(header, &expected[0]).map_err(differs)?;
-        let table = Table { found: &found, expected: &expected, places: &columns.places };
-        match table.first_difference(|_| true) {
+        let comparison =
+            CsvComparison { found: &found, expected: &expected, column_indices: &columns.places };
+        match comparison.first_difference(|_| true) {
             None if author == Author::ThisAnalysis => remarks.extend(columns.remark(name)),
             None => {}
             Some(how) if author == Author::ThisAnalysis => return Err(differs(how)),
             Some(_) => {
-                let facts = (name == "summary.csv").then(|| table.first_difference(is_plain_fact));
+                let facts =
+                    (name == "summary.csv").then(|| comparison.first_difference(is_plain_fact));
                 facts.flatten().map_or(Ok(()), |how| Err(differs(how)))?;
                 revised.push(name);
             }
@@ -66,22 +72,23 @@ fn rows(bytes: &[u8]) -> Vec<StringRecord> {
     builder.has_headers(false).flexible(true).from_reader(bytes).records().flatten().collect()
 }
 
-/// A file beside what it should hold, both with their headers.
-struct Table<'a> {
+/// The rows of a file and the rows that it should have. Both begin with the header.
+struct CsvComparison<'a> {
     found: &'a [StringRecord],
     expected: &'a [StringRecord],
-    /// Where each column of the file stands in `expected`.
-    places: &'a [usize],
+    /// For each column of `found`, the index of the same column in `expected`.
+    column_indices: &'a [usize],
 }
 
-impl Table<'_> {
+impl CsvComparison<'_> {
+    /// Describes the first difference, looking only at the columns whose names `checked` accepts.
     fn first_difference(&self, checked: impl Fn(&str) -> bool) -> Option<String> {
         let (lines, expected_lines) = (self.found.len(), self.expected.len());
         if lines != expected_lines {
             return Some(format!("it has {lines} lines, and the store gives {expected_lines}"));
         }
         for (line, (found, expected)) in (1..).zip(self.found.iter().zip(self.expected)) {
-            for (index, &place) in self.places.iter().enumerate() {
+            for (index, &place) in self.column_indices.iter().enumerate() {
                 let (column, cell) = (&self.expected[0][place], &expected[place]);
                 let found = found.get(index).unwrap_or("");
                 if checked(column) && !agree(found, cell) {
@@ -95,7 +102,8 @@ impl Table<'_> {
     }
 }
 
-/// Numbers may differ by rounding, as some distributions use the platform's `exp` and `ln`.
+/// Whether two fields agree. Numbers may differ by rounding, as some distributions use the
+/// platform's `exp` and `ln`.
 fn agree(found: &str, expected: &str) -> bool {
     match (found.parse::<f64>(), expected.parse::<f64>()) {
         (Ok(found), Ok(expected)) if expected.is_finite() => {

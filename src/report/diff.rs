@@ -1,9 +1,14 @@
-//! What has changed between two versions, for a terminal or a pull request.
+//! Formats the result of `trialgrid diff`, which compares an old and a new version of some results,
+//! as terminal text, as Markdown for a pull request, or as CSV.
+//!
+//! A `Change` is the comparison of one cell (a solver with fixed parameters, on one problem) on one
+//! metric. It is a regression if the new version is shown to be worse by more than the margin that
+//! the user allows. Drift is the change in a machine's speed between two runs.
 
 use super::findings::{claims_of_trials, risk};
 use super::numbers::{Style, estimate, level, p_value, rounded};
 use super::sources;
-use super::table::{Column, Format, Role, Table, markdown};
+use super::table_layout::{Column, ColumnRole, Format, Table, markdown};
 use super::terminal::bullets;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
@@ -12,17 +17,20 @@ use crate::import::ONLY_PROBLEM;
 use crate::stats::{Estimate, Interval};
 use crate::text::{CsvLine, grouped, listed, plural, printable, wrapped};
 
-/// By this, a file is known to be one that may be replaced.
+/// The start of the Markdown output. `cli::output` recognises an earlier output by it, and so knows
+/// that the file may be replaced.
 pub const MARKDOWN_OPENING: &str = "**trialgrid diff: ";
 pub const CSV_HEADER: &str = "problem,solver,metric,finding,old,new,change,change_low,change_high,\
     relative,margin,p_adjusted,trials";
-/// A comment on a pull request has a limit of its own.
+/// The most rows of a table, since a comment on a pull request is limited in length.
 const MOST_ROWS: usize = 50;
+/// The most test designs, such as pairing by seed, that the note on methods names.
 const MOST_DESIGNS: usize = 3;
+/// A longer list of names is cut short.
 const MOST_NAMED: usize = 8;
-const DRIFT_EXPLAINED: &str = "A machine's speed drifts between two runs, and the more so where times \
-    scatter within a run. A steadier machine can show smaller changes. To allow for less drift, give \
-    a smaller --margin.";
+const DRIFT_EXPLAINED: &str = "A machine's speed drifts between two runs, and the more so where \
+    times scatter within a run. A steadier machine can show smaller changes. To allow for less \
+    drift, give a smaller --margin.";
 
 pub fn text(diff: &Diff) -> String {
     let mut text = wrapped(&format!("{}.", capitalised(&conclusion(diff))), "") + "\n";
@@ -48,7 +56,7 @@ pub fn as_markdown(diff: &Diff) -> String {
     text
 }
 
-/// Every comparison, with its figures in full.
+/// Every comparison as a row of CSV, with unrounded numbers.
 pub fn as_csv(diff: &Diff) -> Vec<u8> {
     let mut lines = CsvLine::header(CSV_HEADER.split(','));
     for change in &diff.changes {
@@ -64,7 +72,7 @@ pub fn as_csv(diff: &Diff) -> Vec<u8> {
         };
         lines.text(&problem.label).text(&problem.cells[change.cell].label);
         lines.text(problem.metric_name(change.metric)).text(finding);
-        let ([new, old], Estimate { value, interval }) = shown_figures(change);
+        let ([new, old], Estimate { value, interval }) = shown_values(change);
         let margin = change.margin.map_or(0.0, |margin| margin.at(old));
         let p = if is_tested(change) { change.p_adjusted } else { f64::NAN };
         for number in [old, new, value, interval.low, interval.high, value / old.abs(), margin, p] {
@@ -75,8 +83,8 @@ pub fn as_csv(diff: &Diff) -> Vec<u8> {
     lines.bytes().to_vec()
 }
 
-/// The new and the old figure, and the change.
-fn shown_figures(change: &Change) -> ([f64; 2], Estimate) {
+/// The new and the old value, and the change. They are medians if the change has them, else means.
+fn shown_values(change: &Change) -> ([f64; 2], Estimate) {
     match change.medians {
         Some([new, old]) => {
             ([new, old], Estimate { value: new - old, interval: Interval::UNKNOWN })
@@ -89,11 +97,12 @@ fn is_tested(change: &Change) -> bool {
     change.finding != Finding::TooFewTrials && change.contrast.test != Test::Constants
 }
 
+/// The notes and warnings that arose while the two versions were read.
 pub fn notes(diff: &Diff) -> impl Iterator<Item = &String> {
     diff.dataset.notes.iter().chain(&diff.dataset.warnings)
 }
 
-/// What to say where a check could not have failed.
+/// A warning with advice, if some comparisons had too few trials to show any change.
 pub fn lack_of_trials(diff: &Diff) -> Option<String> {
     let count = diff.with(Finding::TooFewTrials).count();
     let mut measures = diff.dataset.problems.iter().flat_map(|problem| &problem.measures);
@@ -117,6 +126,7 @@ fn capitalised(text: &str) -> String {
     text[..1].to_uppercase() + &text[1..]
 }
 
+/// Counts the findings, as in `1 regression in 4 comparisons (3 identical)`.
 fn conclusion(diff: &Diff) -> String {
     let count = |finding| diff.with(finding).count();
     let others = [
@@ -127,7 +137,7 @@ fn conclusion(diff: &Diff) -> String {
         (Finding::Undecided, "not shown to differ"),
         (Finding::Identical, "identical"),
     ];
-    let others = others.into_iter().filter(|own| count(own.0) > 0);
+    let others = others.into_iter().filter(|entry| count(entry.0) > 0);
     let others: Vec<String> = others
         .map(|(finding, words)| format!("{} {words}", grouped(count(finding) as u64)))
         .collect();
@@ -139,6 +149,7 @@ fn conclusion(diff: &Diff) -> String {
     format!("{regressions} in {}{rest}", plural(diff.changes.len(), "comparison"))
 }
 
+/// A table for each kind of finding that occurs, except for identical and undecided results.
 fn tables(diff: &Diff) -> Vec<Table> {
     let sections = [
         (Finding::Regression, "Regressions"),
@@ -151,8 +162,10 @@ fn tables(diff: &Diff) -> Vec<Table> {
         let changes: Vec<&Change> = diff.with(finding).collect();
         let columns = [
             ["problem", "solver", "metric"].map(Column::text).to_vec(),
-            ["old", "new", "change"].map(|own| Column::number(own).with(Role::Answer)).to_vec(),
-            vec![Column::addition()],
+            ["old", "new", "change"]
+                .map(|header| Column::number(header).with(ColumnRole::Answer))
+                .to_vec(),
+            vec![Column::annotation()],
             ["relative", "margin", "trials"].map(Column::number).to_vec(),
             vec![Column { short_header: Some("adj. p".into()), ..Column::number("adjusted p") }],
         ];
@@ -172,7 +185,7 @@ fn tables(diff: &Diff) -> Vec<Table> {
 fn row(diff: &Diff, change: &Change) -> Vec<String> {
     let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
     let (style, ([new, old], mut shown)) =
-        (Style::of(problem, change.metric), shown_figures(change));
+        (Style::of(problem, change.metric), shown_values(change));
     let signed = |text: String, number: f64| if number > 0.0 { format!("+{text}") } else { text };
     // Where every pair differs alike, the interval is mere rounding.
     if shown.interval.high - shown.interval.low < 1e-9 * shown.value.abs() {
@@ -206,36 +219,43 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
     ]
 }
 
+/// Whether one version is usually better while the other is better on average.
 fn is_split(change: &Change) -> bool {
     change.contrast.is_split && change.finding != Finding::TooFewTrials
 }
 
-/// What was added or removed, a line for each kind.
+/// Says what was added, removed or renamed, with a line for each kind of item.
 pub fn inventory(diff: &Diff) -> Vec<String> {
-    diff.items.iter().map(|own| item(own, diff)).collect()
+    diff.items.iter().map(|entry| item(entry, diff)).collect()
 }
 
+/// The bullet points below the tables.
 fn remarks(diff: &Diff) -> Vec<String> {
     let mut lines = inventory(diff);
     lines.extend(claims_of_trials(&Vec::from_iter(&diff.dataset.problems)));
     lines.extend(lack_of_trials(diff));
     lines.extend(diff.with(Finding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
-    let is_shown = |own: &&Change| !matches!(own.finding, Finding::Identical | Finding::Undecided);
+    let is_shown =
+        |change: &&Change| !matches!(change.finding, Finding::Identical | Finding::Undecided);
     let shown = || diff.changes.iter().filter(is_shown);
     let brackets =
         format!("Brackets are {} intervals of the change.", level(diff.dataset.settings.alpha));
-    let has_interval = |change: &Change| shown_figures(change).1.interval.low.is_finite();
+    let has_interval = |change: &Change| shown_values(change).1.interval.low.is_finite();
     let explanations = [
         shown().any(|change| change.medians.is_none()).then_some("Old and new are means."),
         shown().any(has_interval).then_some(brackets.as_str()),
-        shown().any(|change| change.medians.is_some())
+        shown()
+            .any(|change| change.medians.is_some())
             .then_some("For Go's benchmarks, old and new are medians, as in benchstat."),
-        shown().any(|own| own.contrast.has_lost).then_some(
-            "A star marks means that leave out trials without a value, which the test counts as worst.",
+        shown().any(|change| change.contrast.has_lost).then_some(
+            "A star marks means that leave out trials without a value, which the test counts as \
+             worst.",
         ),
-        shown().any(|own| own.metric == MetricId::Effort)
+        shown()
+            .any(|change| change.metric == MetricId::Effort)
             .then_some("Evaluations count only as far as both versions searched."),
-        shown().any(|own| own.metric != MetricId::Effort && own.contrast.cap.is_some())
+        shown()
+            .any(|change| change.metric != MetricId::Effort && change.contrast.cap.is_some())
             .then_some("A time without success counts as twice the limit."),
         shown().any(is_split).then_some(
             "Split means that one version is usually better, and the other is better on average. \
@@ -249,6 +269,7 @@ fn remarks(diff: &Diff) -> Vec<String> {
     lines
 }
 
+/// Lists the `names`, or the first three and a count if they are many.
 fn some_of(names: &[String]) -> String {
     match names.len() {
         ..=MOST_NAMED => listed(names, "and"),
@@ -267,6 +288,7 @@ fn item(Item { novelty, noun, names, problems }: &Item, diff: &Diff) -> String {
     format!("{verb} {}{place}: {}.", plural(names.len(), noun), some_of(names))
 }
 
+/// Names the compared metrics, and says for each whether higher or lower is better.
 fn directions(diff: &Diff) -> String {
     let describe = |change: &Change| {
         let problem: &ProblemData = &diff.dataset.problems[change.problem];
@@ -280,9 +302,10 @@ fn directions(diff: &Diff) -> String {
     format!("Compared: {}.", some_of(&distinct(diff.changes.iter().map(describe))))
 }
 
+/// Names the tests and their correction. Returns `None` if all results are identical.
 fn methods(diff: &Diff) -> Option<String> {
-    let tested = || diff.changes.iter().filter(|own| own.finding != Finding::Identical);
-    let tests = distinct(tested().map(|own| own.contrast.test.name()));
+    let tested = || diff.changes.iter().filter(|change| change.finding != Finding::Identical);
+    let tests = distinct(tested().map(|change| change.contrast.test.name()));
     let correction = (diff.family > 0).then(|| {
         format!(
             " Holm's correction for {} holds the chance of a false regression to {}. The findings \

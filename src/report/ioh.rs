@@ -1,5 +1,10 @@
-//! Stored trials as IOHprofiler files: a folder for each solver, and in it a description and a
-//! data file for each problem.
+//! Writes stored trials in the format of IOHprofiler, for `trialgrid export --ioh`. Each solver
+//! configuration gets a folder. In it, each problem has a JSON description, and a data file for
+//! each dimension (a "scenario"), in which each trial is a "run".
+//!
+//! A series is all trials of one solver configuration on one instance, and a slot is a trial's
+//! position in the store's index. The `Supplement` in a description holds what trialgrid needs to
+//! read the files back, and the format has no place for.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -18,17 +23,17 @@ use crate::model::{Outcome, SuiteEntry};
 use crate::store::atomic::{self, AtomicFile};
 use crate::store::{Index, Reader, Record};
 
-/// How many trials went which way.
+/// Counts of the exported trials, for the messages to the user.
 #[derive(Default)]
 pub struct Exported {
     pub written: usize,
-    /// Left out, as the format cannot hold them.
+    /// The trials that were left out, as the format cannot hold a run without a cost.
     pub without_cost: usize,
-    /// Commands that are written without having said how many evaluations they made.
+    /// The written trials of external programs that did not report their evaluations.
     pub uncounted: usize,
 }
 
-/// Exports the complete rounds.
+/// Writes the trials into `folder`, but only the repetitions that every series has completed.
 pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
     let mut exporter = Exporter {
         index,
@@ -68,34 +73,38 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
     Ok(exporter.exported)
 }
 
-/// What IOHprofiler calls so: a problem, or one function of a suite in all its dimensions.
-struct Function<'a> {
+/// A function in IOHprofiler's sense: a problem, or one function of a suite in all its dimensions.
+struct IohFunction<'a> {
     suite: &'static str,
     number: u32,
     name: String,
     problems: Vec<&'a ProblemCell>,
 }
 
-/// A suite keeps its own numbers. Other problems are numbered by their place, after those.
-fn functions(plan: &Plan) -> Vec<Function<'_>> {
+/// Groups the problems into functions. The functions of a suite keep their numbers, and other
+/// problems are numbered after those, by their position in the plan.
+fn functions(plan: &Plan) -> Vec<IohFunction<'_>> {
     let entry = |problem: &ProblemCell| problem.instances.first()?.problem.place_in_suite();
-    let taken = plan.problems.iter().filter_map(entry).map(|own| own.function).max().unwrap_or(0);
+    let taken =
+        plan.problems.iter().filter_map(entry).map(|entry| entry.function).max().unwrap_or(0);
     let keyed = (1..).zip(&plan.problems).map(|(place, problem)| match entry(problem) {
         Some(SuiteEntry { suite, function, .. }) => {
             ((suite, function, format!("{suite} f{function}")), problem)
         }
         None => (("trialgrid", taken + place, problem.label.clone()), problem),
     });
-    let function = |((suite, number, name), problems)| Function { suite, number, name, problems };
+    let function =
+        |((suite, number, name), problems)| IohFunction { suite, number, name, problems };
     group_by(keyed).into_iter().map(function).collect()
 }
 
-impl<'a> Function<'a> {
-    /// The series of `solver`, each once and with the number of its instance.
+impl<'a> IohFunction<'a> {
+    /// The distinct series of `solver`, each with its instance's number, grouped by the instance's
+    /// size.
     fn by_size(&self, solver: &'a SolverCell) -> BTreeMap<u64, Vec<(u32, Series<'a>)>> {
         let (mut by_size, mut seen) = (BTreeMap::<u64, Vec<_>>::new(), HashSet::new());
         let numbered = self.problems.iter().flat_map(|problem| (1..).zip(problem.series(solver)));
-        for (place, series) in numbered.filter(|own| seen.insert(own.1.key())) {
+        for (place, series) in numbered.filter(|numbered| seen.insert(numbered.1.key())) {
             let instance = &series.instance.problem;
             let number = instance.place_in_suite().map_or(place, |entry| entry.instance);
             by_size
@@ -110,24 +119,27 @@ impl<'a> Function<'a> {
 struct Exporter<'a> {
     index: &'a Index<'a>,
     reader: Reader<'a>,
+    /// The number of repetitions to export of each series.
     rounds: usize,
     exported: Exported,
-    /// By the key of a series: the scenario and the place of each of its trials that has a run.
+    /// Maps the key of a series to where each of its trials was written: the index of the scenario
+    /// and of the run in it, or `None` for a trial that was left out.
     written: HashMap<u64, Vec<Option<[usize; 2]>>>,
 }
 
 impl Exporter<'_> {
-    /// Adds the cells of `solver`, whose runs have just been written.
+    /// Adds to `supplement` what is known of `solver` on each problem of `function`. The runs must
+    /// have just been written.
     fn describe(
         &self,
-        function: &Function<'_>,
+        function: &IohFunction<'_>,
         solver: &SolverCell,
         dataset: &Dataset,
         supplement: &mut Supplement,
     ) {
         for &problem in function.problems.iter().filter(|problem| !problem.repeats) {
-            let place = dataset.problems.iter().position(|own| own.label == problem.label);
-            let Some((place, data)) = place.map(|own| (own, &dataset.problems[own])) else {
+            let place = dataset.problems.iter().position(|data| data.label == problem.label);
+            let Some((place, data)) = place.map(|index| (index, &dataset.problems[index])) else {
                 continue;
             };
             let runs = problem.series(solver).filter_map(|series| self.written.get(&series.key()));
@@ -143,7 +155,8 @@ impl Exporter<'_> {
         }
     }
 
-    /// Writes the trials on these numbered instances, if there are any, and describes each.
+    /// Writes the trials on `instances` to the data file at `path`, and returns the JSON
+    /// description of each run. It makes no file if there are no runs.
     fn write_runs(
         &mut self,
         instances: &[(u32, Series<'_>)],
@@ -155,8 +168,11 @@ impl Exporter<'_> {
         let mut runs = Vec::new();
         for &(instance, series) in instances {
             let Series { problem, solver, .. } = series;
-            let source =
-                if solver.traits.is_external() { Source::Program } else { Source::BuiltIn };
+            let source = if solver.traits.is_external() {
+                TraceOrigin::Program
+            } else {
+                TraceOrigin::BuiltIn
+            };
             let places = written.entry(series.key()).or_default();
             for slot in index.slots_of(series).take(*rounds).filter(|&slot| index.has(slot)) {
                 let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
@@ -194,7 +210,7 @@ impl Exporter<'_> {
 }
 
 fn description(
-    function: &Function<'_>,
+    function: &IohFunction<'_>,
     solver: &SolverCell,
     scenarios: Vec<serde_json::Value>,
     supplement: &Supplement,
@@ -213,18 +229,20 @@ fn description(
     description.to_string()
 }
 
+/// What kind of solver has made a trace.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum TraceOrigin {
     BuiltIn,
     Program,
 }
 
-/// The best cost so far, from evaluation 1 to the last. Readers tell runs apart by that 1, so a
-/// run whose first known cost comes later starts with the worst cost that there is.
+/// The best cost so far at each improvement, from evaluation 1 to the last, or `None` for a trial
+/// without a cost. Readers of the format tell runs apart by that 1, so a run whose first cost comes
+/// later starts with the worst possible cost.
 fn improvements(
     outcome: &Outcome,
     direction: Direction,
-    source: Source,
+    source: TraceOrigin,
 ) -> Option<Vec<(u64, f64)>> {
     let untraced = outcome.cost.map(|cost| (outcome.evaluations.unwrap_or(1), cost));
     let (first_at, first_cost) = outcome.trace.first().copied().or(untraced)?;
@@ -235,14 +253,14 @@ fn improvements(
     };
     let is_better = |cost: f64, best: f64| direction.badness(cost) < direction.badness(best);
     // A program's reply may improve on its last report. A built-in trace ends with the answer.
-    let last_cost = outcome.cost.filter(|_| source == Source::Program).unwrap_or(worst);
+    let last_cost = outcome.cost.filter(|_| source == TraceOrigin::Program).unwrap_or(worst);
     let end = outcome.evaluations.map(|last| (last, last_cost));
     for (at, cost) in outcome.trace.iter().copied().chain(end) {
         let (previous, best) = points[points.len() - 1];
         let point = (at.max(1), if is_better(cost, best) { cost } else { best });
         if at > previous && (point.1 != best || Some(at) == outcome.evaluations) {
             points.push(point);
-        } else if point.0 == previous && source == Source::Program {
+        } else if point.0 == previous && source == TraceOrigin::Program {
             points.pop();
             points.push(point);
         }

@@ -1,22 +1,45 @@
-//! From an analysis to what people read: the terminal, CSV files, tables and the HTML report.
+//! Turns an [`Analysis`] into what people read: terminal text, CSV files, report.html, and tables
+//! and figures for a paper. The estimates and verdicts come from `analysis`.
+//!
+//! Start with [`write`], which fills a results directory, and with `terminal`. Throughout, a *cell*
+//! is a solver with one value for each of its parameters, on one problem.
+//!
+//! These modules decide what is shown:
+//!
+//! - `findings` writes the sentences, and `sources` says how imported files were read.
+//! - `result_tables` fills the tables, and `figures` chooses the charts and the tables among them.
+//! - `statistic` picks the number that summarises a cell, and `numbers` rounds it.
+//!
+//! These decide how it looks:
+//!
+//! - `table_layout` renders any table as text, Markdown, HTML or LaTeX.
+//! - `plot` draws any chart as SVG or PDF.
+//!
+//! These make one output each:
+//!
+//! - `terminal`, `html`, `csv_files` and `paper` present an analysis.
+//! - `diff` presents the changes between two versions of some results.
+//! - `ioh` and `points` export stored trials, as IOHprofiler files and as CSV.
+//! - `check` writes nothing, but compares existing CSV files with the analysis for `verify`.
 
 mod check;
 mod csv_files;
 pub mod diff;
-mod exhibits;
+mod figures;
 mod findings;
-mod headline;
 mod html;
 pub mod ioh;
 mod numbers;
 pub mod paper;
 mod plot;
 mod points;
+mod result_tables;
 pub mod sources;
-mod table;
-mod tables;
+mod statistic;
+mod table_layout;
 mod terminal;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -24,39 +47,44 @@ use rayon::prelude::*;
 pub use check::{Author, check};
 pub use findings::against_default;
 pub use numbers::{duration, rounded};
-pub use points::Points;
-pub use table::{Column, Format, Table};
+pub use points::PointExport;
+pub use table_layout::{Column, Format, LATEX_OPENING, Table};
 pub use terminal::{text, text_after};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::store::atomic;
 
-/// What [`write`] may make in a directory.
+/// The names of the files and folders that [`write`] may make in a directory.
 pub fn files<'a>() -> impl Iterator<Item = &'a str> {
     csv_files::ALL.iter().map(|file| file.name).chain(["report.html", "plots"])
 }
 
-/// How to get the same results again.
+/// Where the results come from, and how to get them again.
 #[derive(Default)]
 pub struct Provenance {
+    /// Named facts for the report's section on reproduction.
     pub facts: Vec<(&'static str, String)>,
+    /// The commands that reproduce the results.
     pub commands: Vec<String>,
+    /// The text of the experiment file.
     pub experiment: Option<String>,
-    /// Not known for results from elsewhere.
+    /// How the trials were run. That is unknown for imported results.
     pub setting: Option<Setting>,
 }
 
-/// What a paper says of how trials were run.
+/// The seed, hardware and software with which trials were run, as a paper states them.
+#[deprecated = "rename:RunEnvironment"]
 pub struct Setting {
     pub seed: u64,
     pub processors: Vec<String>,
     pub cores: usize,
-    /// Each with its version.
+    /// The packages that the solvers used, each as its name and version.
     pub packages: Vec<String>,
 }
 
-/// Writes every file that is made from the analysis.
+/// Writes the CSV files, report.html and its plots into `folder`, and removes the plots of an
+/// earlier report that this one no longer has.
 pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Result<()> {
     csv_files::ALL.par_iter().try_for_each(|file| file.write(analysis, folder))?;
     let page = html::page(analysis, provenance);
@@ -75,16 +103,39 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
     atomic::write(&folder.join("report.html"), page.html)
 }
 
-/// The ranked tables, those of times and the comparisons, in full.
+/// The text that `--markdown` or `--latex` writes: each problem's ranking, its tables by budget and
+/// by time, and its comparisons, all without a limit on their rows.
 pub fn export(analysis: &Analysis, format: Format) -> String {
-    let mut tables = Vec::new();
+    let (settings, all_rows) = (&analysis.settings, usize::MAX);
+    let (mut exported, mut labels) = (Vec::new(), HashSet::new());
     for problem in &analysis.problems {
-        tables.push(tables::ranking(problem, &analysis.settings, usize::MAX));
-        tables.extend(tables::by_budget(problem, &analysis.settings, usize::MAX));
-        tables
-            .extend(problem.times.iter().filter_map(|own| tables::times(problem, own, usize::MAX)));
-        tables.push(tables::comparisons(problem, usize::MAX));
+        let mut add = |kind: &str, table: Table| {
+            if table.rows.is_empty() {
+                return;
+            }
+            let label = format!("tab:{}-{kind}", plot::slug(&problem.data.label));
+            let numbered = (2..).map(|number| format!("{label}-no-{number}"));
+            let latex_label = std::iter::once(label.clone())
+                .chain(numbered)
+                .find(|candidate| labels.insert(candidate.clone()))
+                .expect("the numbers never run out");
+            exported.push(Table { latex_label, ..table });
+        };
+        add("ranking", result_tables::ranking(problem, settings, all_rows));
+        for table in result_tables::by_budget(problem, settings, all_rows) {
+            add("by-budget", table);
+        }
+        for table in
+            problem.times.iter().filter_map(|time| result_tables::times(problem, time, all_rows))
+        {
+            add("times", table);
+        }
+        add("comparisons", result_tables::comparisons(problem, all_rows));
     }
-    tables.retain(|table| !table.rows.is_empty());
-    tables.iter().map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
+    match format {
+        Format::Latex => table_layout::latex_file(&exported),
+        Format::Text | Format::Markdown => {
+            exported.iter().map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
+        }
+    }
 }

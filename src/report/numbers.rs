@@ -1,11 +1,13 @@
-//! Numbers rounded for reading. The CSV files keep every bit.
+//! Rounds and formats numbers for tables, plots and sentences. The CSV files of a results directory
+//! do not use this, and keep full precision.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::math::log10;
 use crate::stats::Estimate;
 use crate::text::grouped;
 
-/// With `digits` significant digits, but whole numbers in full. Empty for NaN.
+/// Writes `number` with `digits` significant digits, but never rounds away digits before the point
+/// unless it uses an exponent. NaN gives an empty string.
 pub fn rounded(number: f64, digits: i32) -> String {
     let size = number.abs();
     if !number.is_finite() {
@@ -21,6 +23,7 @@ pub fn rounded(number: f64, digits: i32) -> String {
     format!("{number:.decimals$}")
 }
 
+/// Writes a share from 0 to 1 as a percentage with one decimal. NaN gives an empty string.
 pub fn percent(share: f64) -> String {
     let text = format!("{:.1}%", 100.0 * share);
     // Rounding must not turn "nearly all" into "all".
@@ -36,11 +39,11 @@ pub fn percent(share: f64) -> String {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Plain,
-    /// From 0% to 100%.
+    /// A percentage from 0% to 100%.
     Rate,
-    /// As a percentage of any size.
+    /// A percentage of any size, such as the gap to a best known value.
     Gap,
-    /// As so many times the best.
+    /// A multiple of the best value, such as `1.25×`.
     Ratio,
 }
 
@@ -53,7 +56,7 @@ impl Style {
         }
     }
 
-    /// A value without an interval.
+    /// Writes a value that has no interval.
     pub fn show(self, value: f64) -> String {
         match self {
             _ if value.is_nan() => String::new(),
@@ -69,12 +72,12 @@ impl Style {
     }
 }
 
-/// A value and its interval, with as many digits as the interval's width calls for.
+/// Writes a value and its interval, with as many digits as the interval's width calls for.
 pub fn estimate(estimate: Estimate, style: Style) -> [String; 2] {
     let Estimate { value, interval } = estimate;
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
-    // The same decimals for all three: two digits of half the width.
+    // The value and both ends get the same decimals, enough for two digits of half the width.
     let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
     let show = |number: f64| match style {
         Style::Rate | Style::Gap => style.show(number),
@@ -112,12 +115,12 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// Seconds without their unit, to three digits; empty unless they are finite.
+/// Writes seconds to three digits and without a unit. The text is empty unless they are finite.
 pub fn seconds(seconds: f64) -> String {
     if seconds.is_finite() { rounded(seconds, 3) } else { String::new() }
 }
 
-/// `0.05` as `95%`.
+/// Writes the confidence level for `alpha`, such as `95%` for `0.05`.
 pub fn level(alpha: f64) -> String {
     format!("{}%", (1e9 * (1.0 - alpha)).round() / 1e7)
 }

@@ -1,4 +1,6 @@
-//! The points of all traces, or of all curves, as a CSV file.
+//! Writes the CSV files of `export --traces` and `export --curves`, with a row for each point of
+//! each stored trial. A trace is a trial's cost after each improvement. A curve is any other named
+//! series of values that a solver has reported.
 
 use std::path::Path;
 
@@ -9,15 +11,16 @@ use crate::store::atomic::AtomicFile;
 use crate::store::{Index, Record};
 use crate::text::CsvLine;
 
+/// Which points are exported.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Points {
+pub enum PointExport {
     Traces,
-    /// With the seconds of each point, which differ from run to run.
+    /// Traces with the time of each point, which differs from run to run.
     TimedTraces,
     Curves,
 }
 
-impl Points {
+impl PointExport {
     fn columns(self) -> &'static [&'static str] {
         match self {
             Self::Traces => &["trial", "evaluations", "cost"],
@@ -31,7 +34,7 @@ impl Points {
         let header = start.lines().next().unwrap_or_default();
         [Self::Traces, Self::TimedTraces, Self::Curves]
             .iter()
-            .any(|own| own.columns().join(",") == header)
+            .any(|export| export.columns().join(",") == header)
     }
 
     /// Adds the rows of one trial to `rows`, and returns how many they are.
@@ -63,7 +66,8 @@ impl Points {
         count
     }
 
-    /// Hands the file to `put`, piece by piece, in the order of trials.csv. Returns its rows.
+    /// Passes the file's bytes to `put`, trial by trial in the order of trials.csv. Returns the
+    /// number of rows.
     pub fn write(
         self,
         index: &Index<'_>,

@@ -1,4 +1,6 @@
-//! How the sources of imported results were read.
+//! Tells the user how imported result files were understood, so that a wrong guess is noticed. An
+//! `Interpretation` names some files, the form in which they were read, and the role that each part
+//! of them was given. It is shown as one line, as terminal text or as HTML.
 
 use maud::{Markup, html};
 
@@ -15,30 +17,32 @@ fn heading(Interpretation { sources, form, .. }: &Interpretation) -> String {
     format!("Read {names} as {form}")
 }
 
-/// On one line.
-pub fn sentence(own: &Interpretation) -> String {
+/// Describes an interpretation on one line.
+pub fn sentence(reading: &Interpretation) -> String {
     let parts: Vec<String> =
-        own.parts.iter().map(|part| format!(" {}: {}", part.role, part.text)).collect();
-    format!("{}.{}", heading(own), parts.join(";"))
+        reading.parts.iter().map(|part| format!(" {}: {}", part.role, part.text)).collect();
+    format!("{}.{}", heading(reading), parts.join(";"))
 }
 
-/// It ends in an empty line, unless it is empty.
+/// Describes the interpretations for the terminal, each followed by an empty line.
 pub fn text(interpretations: &[Interpretation]) -> String {
-    let describe = |own: &Interpretation| {
-        let width = own.parts.iter().map(|part| part.role.len()).max().unwrap_or(0);
-        let lines =
-            own.parts.iter().map(|part| wrapped(&part.text, &format!("  {:width$}  ", part.role)));
-        let mark = if own.parts.is_empty() { '.' } else { ':' };
-        wrapped(&format!("{}{mark}", heading(own)), "") + &lines.collect::<String>() + "\n"
+    let describe = |reading: &Interpretation| {
+        let width = reading.parts.iter().map(|part| part.role.len()).max().unwrap_or(0);
+        let lines = reading
+            .parts
+            .iter()
+            .map(|part| wrapped(&part.text, &format!("  {:width$}  ", part.role)));
+        let mark = if reading.parts.is_empty() { '.' } else { ':' };
+        wrapped(&format!("{}{mark}", heading(reading)), "") + &lines.collect::<String>() + "\n"
     };
     interpretations.iter().map(describe).collect()
 }
 
 pub fn html(interpretations: &[Interpretation]) -> Markup {
     html! {
-        @for own in interpretations {
-            p.note { (heading(own)) (if own.parts.is_empty() { "." } else { ":" }) }
-            dl.note { @for part in &own.parts { dt { (part.role) } dd { (part.text) } } }
+        @for reading in interpretations {
+            p.note { (heading(reading)) (if reading.parts.is_empty() { "." } else { ":" }) }
+            dl.note { @for part in &reading.parts { dt { (part.role) } dd { (part.text) } } }
         }
     }
 }

@@ -1,10 +1,12 @@
-//! The results as the terminal shows them: the conclusion, and then what it rests on.
+//! Formats an analysis for the terminal, as `run` and `compare` print it: first the conclusion,
+//! then each problem's tables and findings, and last what holds across problems. A cell is a solver
+//! with one value for each of its parameters, on one problem.
 
 use std::collections::HashSet;
 
 use super::findings;
-use super::table::Table;
-use super::{sources, tables};
+use super::table_layout::Table;
+use super::{result_tables, sources};
 use crate::analysis::{Analysis, ProblemAnalysis, group_by};
 use crate::experiment::Settings;
 use crate::text::{listed, printable, wrapped};
@@ -17,14 +19,15 @@ pub fn text(analysis: &Analysis) -> String {
     text_after(&[], analysis)
 }
 
-/// The same, where the command has conclusions of its own to put first.
+/// Like [`text`], but begins with `conclusions` of the calling command, such as a tuning's result.
 pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
-    // Of a single comparison, a second conclusion could only repeat the first.
+    // With a single comparison, the usual conclusion could only repeat the caller's.
     let comparisons = analysis.problems.iter().flat_map(|problem| &problem.family.comparisons);
     let is_all_said = !conclusions.is_empty() && comparisons.count() == 1;
-    let own = if is_all_said { findings::claims(analysis) } else { findings::conclusion(analysis) };
-    let mut blocks = Vec::from_iter(analysis.contradictions.iter().map(|own| wrapped(own, "")));
-    blocks.push(conclusions.iter().chain(&own).map(|line| wrapped(line, "")).collect());
+    let opening =
+        if is_all_said { findings::claims(analysis) } else { findings::conclusion(analysis) };
+    let mut blocks = Vec::from_iter(analysis.contradictions.iter().map(|note| wrapped(note, "")));
+    blocks.push(conclusions.iter().chain(&opening).map(|line| wrapped(line, "")).collect());
     blocks.extend(analysis.notes.iter().map(|note| wrapped(note, "")));
     blocks.push(sources::text(&analysis.interpretations));
     let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
@@ -41,7 +44,7 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
         blocks.push(format!("summary.csv has {more} more problems."));
     }
-    let effects = tables::axis_effects(analysis, CELLS_SHOWN);
+    let effects = result_tables::axis_effects(analysis, CELLS_SHOWN);
     blocks.extend(effects.iter().map(|table| table.text_with_new_notes(&mut printed_notes)));
     let rest =
         shared.into_iter().chain(findings::across(analysis)).chain(findings::on_names(analysis));
@@ -55,16 +58,20 @@ pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn tables_of(problem: &ProblemAnalysis, settings: &Settings) -> Vec<Table> {
-    let mut all = tables::by_budget(problem, settings, CELLS_SHOWN);
+    let mut all = result_tables::by_budget(problem, settings, CELLS_SHOWN);
     if all.is_empty() || !problem.is_read_by_budget() {
-        all.insert(0, tables::ranking(problem, settings, CELLS_SHOWN));
+        all.insert(0, result_tables::ranking(problem, settings, CELLS_SHOWN));
     }
-    all.extend(problem.times.iter().filter_map(|time| tables::times(problem, time, CELLS_SHOWN)));
+    all.extend(
+        problem.times.iter().filter_map(|time| result_tables::times(problem, time, CELLS_SHOWN)),
+    );
     all
 }
 
-/// The caveats and methods of some problems. One that several share is printed once, at the end.
+/// The caveats and the notes on methods of some problems. A remark that several problems share is
+/// printed once, at the end.
 struct Remarks {
+    /// For each problem, the remarks that no other problem has.
     of_each: Vec<Vec<String>>,
     shared: Vec<String>,
 }

@@ -1,7 +1,9 @@
-//! `--paper`. scripts/check_paper.py compiles what it writes.
+//! Tests the files that `--paper` and `--latex` write, by running the program in a temporary
+//! directory (a `Sandbox`). These tests only read the LaTeX; scripts/check_paper.py compiles it.
 
 use crate::support::{Sandbox, assert_has};
 
+/// Two problems, and solvers whose names need escaping or cannot be printed.
 const EXPERIMENT: &str = r#"trials = 6
 budget.evaluations = 2_000
 problem = { kind = "tsp", generate = "uniform", size = [20, 30], instances = 3 }
@@ -14,6 +16,7 @@ name = "50% of $x_1 中"
 kind = "ga"
 "#;
 
+/// Runs `EXPERIMENT`, with its results in `out` and the paper's files in `paper`.
 fn exported() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("e.toml", EXPERIMENT);
@@ -21,6 +24,7 @@ fn exported() -> Sandbox {
     sandbox
 }
 
+/// The names of the files in `paper` that have this `ending`, without it.
 fn names(sandbox: &Sandbox, ending: &str) -> Vec<String> {
     let entries = sandbox.path("paper").read_dir().unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -58,7 +62,7 @@ fn each_table_and_figure_has_its_files_and_its_display_names() {
 }
 
 #[test]
-fn nothing_of_the_users_is_lost() {
+fn an_export_keeps_edited_and_foreign_files() {
     let sandbox = exported();
     sandbox.write("paper/setup.tex", "edited");
     sandbox.write("paper/main.tex", "mine");
@@ -77,6 +81,22 @@ fn nothing_of_the_users_is_lost() {
     assert_eq!(sandbox.path("theirs").read_dir().unwrap().count(), 1);
     assert_has(&sandbox.exits(2, "export out --paper e.toml").stderr, &["is a file"]);
     assert_has(&sandbox.exits(2, "export out --paper out").stderr, &["is a results directory"]);
+}
+
+#[test]
+fn latex_has_the_layout_of_a_paper_and_replaces_earlier_tables() {
+    let sandbox = exported();
+    // The LaTeX of earlier releases had no opening comment.
+    sandbox.write("t.tex", "\\begin{table}\n\\centering\n");
+    for _ in 0..2 {
+        sandbox.ok("export out --latex t.tex");
+    }
+    assert!(!sandbox.path("t.tex.1.bak").exists());
+    let latex = sandbox.read("t.tex");
+    assert!(latex.starts_with("% Tables by trialgrid. They need \\usepackage{booktabs}.\n"));
+    let labels = ["\\label{tab:tsp-size-20-ranking}", "\\label{tab:tsp-size-30-comparisons}"];
+    assert_has(&latex, &labels);
+    assert_has(&latex, &["\\toprule", "\\textbf{"]);
 }
 
 #[test]

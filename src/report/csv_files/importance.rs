@@ -1,28 +1,36 @@
-//! importance.csv.
+//! Makes importance.csv, which says how much of the variance in a solver's results is due to each
+//! of its parameters, to each pair of them, and to noise. Parameters that always change together
+//! form one factor, and are marked `inseparable`.
 
-use super::{Part, estimate, header};
+use super::{ResultKind, estimate, header};
 use crate::analysis::Analysis;
 use crate::stats::Estimate;
 use crate::stats::sensitivity::Source;
 use crate::text::CsvLine;
 
-pub fn importance(analysis: &Analysis, part: Part) -> CsvLine {
+pub fn importance(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header("problem solver metric parameter kind share share_low share_high total");
     for problem in &analysis.problems {
         let data = &problem.data;
-        for own in problem.importances.iter().filter(|own| part.takes(data.is_timed(own.metric))) {
-            for share in &own.shares {
+        for importance in problem
+            .importances
+            .iter()
+            .filter(|found| result_kind.takes(data.is_timed(found.metric)))
+        {
+            for share in &importance.shares {
                 let (kind, total) = match share.source {
-                    Source::Alone(factor) if own.factors[factor].len() > 1 => {
-                        ("inseparable", Some(own.total(factor)))
+                    Source::Alone(factor) if importance.factors[factor].len() > 1 => {
+                        ("inseparable", Some(importance.total(factor)))
                     }
-                    Source::Alone(factor) => ("parameter", Some(own.total(factor))),
+                    Source::Alone(factor) => ("parameter", Some(importance.total(factor))),
                     Source::Pair(..) => ("interaction", None),
                     Source::Noise => ("noise", None),
                     Source::Rest => ("unexplained", None),
                 };
-                out.text(&data.label).text(&own.solver).text(data.metric_name(own.metric));
-                out.text(&own.name(share.source)).text(kind);
+                out.text(&data.label)
+                    .text(&importance.solver)
+                    .text(data.metric_name(importance.metric));
+                out.text(&importance.name(share.source)).text(kind);
                 let share = Estimate { value: share.value, interval: share.interval };
                 estimate(&mut out, share).number(total).end();
             }

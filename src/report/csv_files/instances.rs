@@ -1,21 +1,23 @@
-//! instances.csv and time_instances.csv.
+//! Makes instances.csv and time_instances.csv, which have a row for each cell on each instance. A
+//! cell is a solver with one value for each of its parameters, on one problem. A measure is a
+//! number that trials report, such as the cost.
 
 use super::summary::{measure_names, place_of};
-use super::{Part, header};
+use super::{ResultKind, header};
 use crate::analysis::Analysis;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::instances::Figures;
 use crate::model::Clock;
 use crate::text::CsvLine;
 
-pub fn instances(analysis: &Analysis, _: Part) -> CsvLine {
+pub fn instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let measures = measure_names(analysis);
     let fixed = ["problem", "instance", "solver", "trials", "successes", "success", "evaluations"];
     let further = measures.iter().flat_map(|name| [format!("{name}_sd"), format!("{name}_best")]);
     let means = fixed.into_iter().chain(measures.iter().copied()).map(str::to_owned);
     let mut out = CsvLine::header(means.chain(further));
     for data in analysis.problems.iter().map(|problem| &problem.data) {
-        let own: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        let measure_indices: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
         for cell in &data.cells {
             for (instance, trials) in cell.by_instance() {
                 let of = |metric| Figures::of(data, cell, metric, trials.clone());
@@ -24,14 +26,16 @@ pub fn instances(analysis: &Analysis, _: Part) -> CsvLine {
                 out.whole(Some(trials.len() as u64)).whole(successes);
                 out.number(successes.map(|count| count as f64 / trials.len() as f64));
                 out.number(Some(of(MetricId::Spent).mean));
-                let figures: Vec<_> =
-                    own.iter().map(|own| own.map(MetricId::Measure).map(of)).collect();
+                let figures: Vec<_> = measure_indices
+                    .iter()
+                    .map(|index| index.map(MetricId::Measure).map(of))
+                    .collect();
                 for figures in &figures {
-                    out.number(figures.map(|own| own.mean));
+                    out.number(figures.map(|figures| figures.mean));
                 }
                 for figures in &figures {
-                    out.number(figures.map(|own| own.deviation))
-                        .number(figures.map(|own| own.best));
+                    out.number(figures.map(|figures| figures.deviation))
+                        .number(figures.map(|figures| figures.best));
                 }
                 out.end();
             }
@@ -40,8 +44,8 @@ pub fn instances(analysis: &Analysis, _: Part) -> CsvLine {
     out
 }
 
-/// It has rows only where a time is compared.
-pub fn time_instances(analysis: &Analysis, _: Part) -> CsvLine {
+/// Makes time_instances.csv, which has rows only for problems on which a time is a compared metric.
+pub fn time_instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let mut out = header(
         "problem instance solver metric trials solved mean mean_cpu_seconds mean_wall_seconds",
     );
@@ -56,6 +60,7 @@ pub fn time_instances(analysis: &Analysis, _: Part) -> CsvLine {
                     out.whole(Some(solved.count() as u64));
                     out.number(Some(Figures::of(data, cell, metric, trials.clone()).mean));
                     for clock in Clock::ALL {
+                        // Imported times may be of no known clock.
                         let is_known = data.clock_name(clock) == clock.name();
                         out.number(is_known.then(|| cell.times.mean(clock, trials.clone())));
                     }

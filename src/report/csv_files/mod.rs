@@ -1,5 +1,8 @@
-//! The CSV files of an analysis. Whatever a clock has a part in goes to files of its own, whose
-//! names begin with `time_`, so that the same seed gives the same bytes in all others.
+//! Lists the CSV files of a results directory in [`ALL`], and writes them from an analysis. Each
+//! submodule makes the content of a few files.
+//!
+//! Every result that depends on a clock goes to a separate file whose name begins with `time_`. No
+//! time flows into any other result, so the same seed gives the same bytes in all other files.
 
 mod anytime;
 mod effects;
@@ -16,51 +19,54 @@ use crate::stats::Estimate;
 use crate::store::atomic;
 use crate::text::{CsvLine, FIRST_LINE_BYTES, read_start};
 
-/// Which of the results a file holds.
+/// Whether a file holds the results that depend on a clock, or all the others.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum ResultKind {
     Untimed,
     Timed,
 }
 
-impl Part {
+impl ResultKind {
+    /// Whether a result belongs in this kind of file.
     fn takes(self, is_timed: bool) -> bool {
         is_timed == (self == Self::Timed)
     }
 }
 
-/// When a directory has a file.
+/// When a results directory must have a file.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Presence {
-    /// In every release.
-    Ever,
-    /// In this release.
-    Always,
-    WithRows,
+pub enum FilePresence {
+    /// Every release has written the file.
+    InEveryRelease,
+    /// This release always writes the file, but an earlier one did not.
+    InThisRelease,
+    /// The file is written only if it has rows.
+    IfItHasRows,
 }
 
 pub struct CsvFile {
     pub name: &'static str,
-    pub presence: Presence,
-    part: Part,
-    make: fn(&Analysis, Part) -> CsvLine,
+    pub presence: FilePresence,
+    result_kind: ResultKind,
+    make: fn(&Analysis, ResultKind) -> CsvLine,
 }
 
 impl CsvFile {
-    /// `None` if the directory is to have no such file.
+    /// The file's content, or `None` if the directory should not have this file.
     pub fn content(&self, analysis: &Analysis) -> Option<CsvLine> {
-        Some((self.make)(analysis, self.part)).filter(|content| self.is_wanted(content))
+        Some((self.make)(analysis, self.result_kind)).filter(|content| self.is_wanted(content))
     }
 
     fn is_wanted(&self, content: &CsvLine) -> bool {
         let header_end = content.bytes().iter().position(|&byte| byte == b'\n');
         let has_rows = header_end.is_some_and(|end| end + 1 < content.bytes().len());
-        has_rows || self.presence != Presence::WithRows
+        has_rows || self.presence != FilePresence::IfItHasRows
     }
 
-    /// Writes it, or removes what an earlier analysis has left in its place.
+    /// Writes the file into `folder`. If it should not exist, removes a file of that name and with
+    /// the same header, which an earlier analysis has left.
     pub fn write(&self, analysis: &Analysis, folder: &Path) -> Result<()> {
-        let (content, path) = ((self.make)(analysis, self.part), folder.join(self.name));
+        let (content, path) = ((self.make)(analysis, self.result_kind), folder.join(self.name));
         let parent = path.parent().unwrap_or(folder);
         if self.is_wanted(&content) {
             atomic::create_folder(parent)?;
@@ -76,44 +82,46 @@ impl CsvFile {
 
 const fn file(
     name: &'static str,
-    presence: Presence,
-    part: Part,
-    make: fn(&Analysis, Part) -> CsvLine,
+    presence: FilePresence,
+    result_kind: ResultKind,
+    make: fn(&Analysis, ResultKind) -> CsvLine,
 ) -> CsvFile {
-    CsvFile { name, presence, part, make }
+    CsvFile { name, presence, result_kind, make }
 }
 
 pub const ALL: [CsvFile; 20] = {
-    use Part::{Timed, Untimed};
-    use Presence::{Always, Ever, WithRows};
+    use FilePresence::{IfItHasRows, InEveryRelease, InThisRelease};
+    use ResultKind::{Timed, Untimed};
     [
-        file("summary.csv", Ever, Untimed, summary::summary),
-        file("comparisons.csv", Ever, Untimed, verdicts::comparisons),
-        file("effects.csv", Ever, Untimed, effects::effects),
-        file("ranks.csv", Ever, Untimed, verdicts::ranks),
-        file("rank_comparisons.csv", Ever, Untimed, verdicts::rank_comparisons),
-        file("instances.csv", Always, Untimed, instances::instances),
-        file("importance.csv", Always, Untimed, importance::importance),
-        file("targets.csv", Always, Untimed, anytime::targets),
-        file("ecdf.csv", WithRows, Untimed, anytime::ecdf),
-        file("budgets.csv", WithRows, Untimed, anytime::budgets),
-        file("time_summary.csv", Always, Timed, summary::time_summary),
-        file("time_comparisons.csv", Always, Timed, verdicts::comparisons),
-        file("times/time_effects.csv", WithRows, Timed, effects::effects),
-        file("times/time_importance.csv", WithRows, Timed, importance::importance),
-        file("times/time_ranks.csv", WithRows, Timed, verdicts::ranks),
-        file("times/time_rank_comparisons.csv", WithRows, Timed, verdicts::rank_comparisons),
-        file("times/time_instances.csv", WithRows, Timed, instances::time_instances),
-        file("times/time_targets.csv", WithRows, Timed, anytime::targets),
-        file("times/time_ecdf.csv", WithRows, Timed, anytime::ecdf),
-        file("times/time_budgets.csv", WithRows, Timed, anytime::budgets),
+        file("summary.csv", InEveryRelease, Untimed, summary::summary),
+        file("comparisons.csv", InEveryRelease, Untimed, verdicts::comparisons),
+        file("effects.csv", InEveryRelease, Untimed, effects::effects),
+        file("ranks.csv", InEveryRelease, Untimed, verdicts::ranks),
+        file("rank_comparisons.csv", InEveryRelease, Untimed, verdicts::rank_comparisons),
+        file("instances.csv", InThisRelease, Untimed, instances::instances),
+        file("importance.csv", InThisRelease, Untimed, importance::importance),
+        file("targets.csv", InThisRelease, Untimed, anytime::targets),
+        file("ecdf.csv", IfItHasRows, Untimed, anytime::ecdf),
+        file("budgets.csv", IfItHasRows, Untimed, anytime::budgets),
+        file("time_summary.csv", InThisRelease, Timed, summary::time_summary),
+        file("time_comparisons.csv", InThisRelease, Timed, verdicts::comparisons),
+        file("times/time_effects.csv", IfItHasRows, Timed, effects::effects),
+        file("times/time_importance.csv", IfItHasRows, Timed, importance::importance),
+        file("times/time_ranks.csv", IfItHasRows, Timed, verdicts::ranks),
+        file("times/time_rank_comparisons.csv", IfItHasRows, Timed, verdicts::rank_comparisons),
+        file("times/time_instances.csv", IfItHasRows, Timed, instances::time_instances),
+        file("times/time_targets.csv", IfItHasRows, Timed, anytime::targets),
+        file("times/time_ecdf.csv", IfItHasRows, Timed, anytime::ecdf),
+        file("times/time_budgets.csv", IfItHasRows, Timed, anytime::budgets),
     ]
 };
 
+/// Starts a file with the space-separated column `names`.
 fn header(names: &str) -> CsvLine {
     CsvLine::header(names.split(' '))
 }
 
+/// Appends three fields: the value, and the two ends of its interval.
 fn estimate(line: &mut CsvLine, estimate: Estimate) -> &mut CsvLine {
     line.number(Some(estimate.value))
         .number(Some(estimate.interval.low))

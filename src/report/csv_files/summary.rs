@@ -1,21 +1,29 @@
-//! summary.csv and time_summary.csv.
+//! Makes summary.csv and time_summary.csv, which have one row for each cell with its counts,
+//! estimates and rank. A cell is a solver with one value for each of its parameters, on one
+//! problem. A measure is a number that trials report, such as the cost.
 
-use super::{Part, estimate, header};
+use super::{ResultKind, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::{Analysis, ProblemAnalysis, Prospect, Spread, Unit, distinct};
 use crate::model::{Clock, PeakMemory, Samples, Status};
 use crate::stats::Estimate;
 use crate::text::CsvLine;
 
+/// The columns with which summary.csv begins.
 const FIXED: &str = "problem solver trials successes success_rate success_low success_high ert \
     ert_low ert_high par10 exhausted timeouts unsolvable failed instances unit rank chosen_best";
+/// The suffixes of the columns that describe the distribution of one measure.
 const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median", "_q3", "_max"];
+/// The suffixes of the columns that count the trials and instances that have a value.
 const COVERAGE: [&str; 2] = ["_trials", "_instances"];
+/// The suffixes of the columns that give the mean ratio to the best cell.
 const RATIO: [&str; 3] = ["_ratio", "_ratio_low", "_ratio_high"];
 const PROSPECT: [&str; 2] = ["winner", "could_be_best"];
+/// The statuses that have a column of counts, in the order of `FIXED`.
 const COUNTED: [Status; 4] =
     [Status::Exhausted, Status::Timeout, Status::Unsolvable, Status::Failed];
 
+/// Appends the `SPREAD` columns, which stay empty for `None`.
 fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
     estimate(line, spread.map_or(Estimate::NONE, |spread| spread.mean))
         .number(spread.map(|s| s.deviation));
@@ -24,40 +32,43 @@ fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
     }
 }
 
+/// Appends the `winner` and `could_be_best` columns, which stay empty for `None`.
 fn prospect(line: &mut CsvLine, prospect: Option<Prospect>) -> &mut CsvLine {
     let text = |truth: Option<bool>| truth.map(|truth| truth.to_string()).unwrap_or_default();
     line.text(&text(prospect.map(|one| one.wins)))
         .text(&text(prospect.map(|one| one.could_be_best)))
 }
 
-/// The names of the measures that no clock has a part in, the cost first.
+/// The names of all measures that do not depend on a clock, with the cost first.
 pub fn measure_names(analysis: &Analysis) -> Vec<&str> {
     let measures = analysis.problems.iter().flat_map(|problem| &problem.data.measures);
-    let names = measures.filter(|own| !own.is_timed()).map(|own| own.name.as_str());
+    let names = measures.filter(|measure| !measure.is_timed()).map(|measure| measure.name.as_str());
     distinct(["cost"].into_iter().chain(names))
 }
 
+/// The index of the untimed measure called `name` among the measures of `problem`.
 pub fn place_of(problem: &ProblemData, name: &str) -> Option<usize> {
     problem.measures.iter().position(|measure| measure.name == name && !measure.is_timed())
 }
 
-/// The metrics of `problem` that have ratios, with their names.
+/// The untimed metrics of `problem` for which ratios to the best cell exist, with their names.
 fn with_ratios(problem: &ProblemAnalysis) -> impl Iterator<Item = (&str, MetricId)> {
     let results = problem.family.results.iter().filter(|result| result.ratios.is_some());
-    let metrics = results.map(|result| result.metric).filter(|&own| !problem.data.is_timed(own));
+    let metrics =
+        results.map(|result| result.metric).filter(|&metric| !problem.data.is_timed(metric));
     metrics.map(|metric| (problem.data.metric_name(metric), metric))
 }
 
-pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
+pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let measures = measure_names(analysis);
-    let ratios = distinct(analysis.problems.iter().flat_map(with_ratios).map(|own| own.0));
+    let ratios = distinct(analysis.problems.iter().flat_map(with_ratios).map(|named| named.0));
     let columns = |names: &[&str], suffixes: &[&str]| -> Vec<String> {
         names
             .iter()
             .flat_map(|name| suffixes.iter().map(move |end| format!("{name}{end}")))
             .collect()
     };
-    // What later releases have added comes last, so that no column of the first has moved.
+    // New columns come last, so that no column of the first release has moved.
     let names = [
         FIXED.split(' ').map(str::to_owned).collect(),
         columns(&["evaluations"], &SPREAD),
@@ -80,27 +91,29 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
         for cell in problem.leaders_without_times() {
             is_chosen[cell] = !data.cells[cell].axes.is_empty();
         }
-        // The same seed must give this file again, so the winner by time of a run is not in it.
+        // The same seed must give this file again, so it names no winner on a time that we
+        // measured.
         let is_repeatable = |&&metric: &&MetricId| data.is_imported || !data.is_timed(metric);
         let prospects = problem
             .metrics
             .first()
             .filter(is_repeatable)
             .map(|&primary| problem.prospects(primary));
-        let own_measures: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        let measure_indices: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
         for (index, rank) in ranks.into_iter().enumerate() {
             let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
             counts(&mut out, problem, index);
             out.whole(Some(rank)).text(&is_chosen[index].to_string());
             spread(&mut out, Some(&summary.evaluations));
-            let spreads = own_measures.iter().map(|own| own.map(|own| &summary.measures[own]));
-            spreads.clone().for_each(|own| spread(&mut out, own));
-            for coverage in spreads.clone().map(|own| own.map(|own| own.coverage)) {
-                out.whole(coverage.map(|own| own.trials as u64));
-                out.whole(coverage.map(|own| own.instances as u64));
+            let spreads =
+                measure_indices.iter().map(|index| index.map(|index| &summary.measures[index]));
+            spreads.clone().for_each(|measure| spread(&mut out, measure));
+            for coverage in spreads.clone().map(|measure| measure.map(|measure| measure.coverage)) {
+                out.whole(coverage.map(|coverage| coverage.trials as u64));
+                out.whole(coverage.map(|coverage| coverage.instances as u64));
             }
             for name in &ratios {
-                let metric = with_ratios(problem).find(|own| own.0 == *name);
+                let metric = with_ratios(problem).find(|named| named.0 == *name);
                 let ratio = metric.and_then(|(_, metric)| problem.ratio(index, metric));
                 estimate(&mut out, ratio.map_or(Estimate::NONE, |ratio| ratio.mean));
             }
@@ -117,7 +130,7 @@ pub fn summary(analysis: &Analysis, _: Part) -> CsvLine {
     out
 }
 
-/// The columns up to `unit`.
+/// Appends the columns from `problem` to `unit`.
 fn counts(out: &mut CsvLine, problem: &ProblemAnalysis, cell: usize) {
     let (data, summary) = (&problem.data, &problem.summaries[cell]);
     let cell: &Cell = &data.cells[cell];
@@ -135,7 +148,7 @@ fn counts(out: &mut CsvLine, problem: &ProblemAnalysis, cell: usize) {
     });
 }
 
-pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
+pub fn time_summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let mut out = header(
         "problem solver metric trials solved par2 par2_low par2_high par10 limit instances_solved \
          unique rank mean_cpu_seconds mean_wall_seconds peak_memory_bytes virtual_best_solved \
@@ -145,19 +158,24 @@ pub fn time_summary(analysis: &Analysis, _: Part) -> CsvLine {
     for problem in &analysis.problems {
         let (data, Some(time)) = (&problem.data, problem.times.first()) else { continue };
         let mut ranks = vec![None; data.cells.len()];
-        let order = time.metric.and_then(|own| problem.result(own)).map(|own| &own.standing.order);
+        let order = time
+            .metric
+            .and_then(|metric| problem.result(metric))
+            .map(|result| &result.standing.order);
         order.into_iter().flatten().zip(1..).for_each(|(&cell, rank)| ranks[cell] = Some(rank));
         let prospects = time.metric.map(|metric| problem.prospects(metric));
-        for (index, ((cell, own), rank)) in
+        for (index, ((cell, summary), rank)) in
             data.cells.iter().zip(&time.cells).zip(ranks).enumerate()
         {
             out.text(&data.label).text(&cell.label).text(data.clock_name(time.clock));
-            out.whole(Some(own.trials as u64)).whole(Some(own.solved as u64));
-            estimate(&mut out, finite(own.par2.value).map_or(Estimate::NONE, |_| own.par2));
-            out.number(finite(own.par10)).compact(finite(cell.times.limit(time.clock)));
-            out.whole(Some(own.instances_solved as u64)).whole(Some(own.unique as u64)).whole(rank);
+            out.whole(Some(summary.trials as u64)).whole(Some(summary.solved as u64));
+            estimate(&mut out, finite(summary.par2.value).map_or(Estimate::NONE, |_| summary.par2));
+            out.number(finite(summary.par10)).compact(finite(cell.times.limit(time.clock)));
+            out.whole(Some(summary.instances_solved as u64))
+                .whole(Some(summary.unique as u64))
+                .whole(rank);
             for clock in Clock::ALL {
-                // A file's times are of no known clock.
+                // Imported times may be of no known clock.
                 let is_known = data.clock_name(clock) == clock.name();
                 out.number(is_known.then(|| cell.times.mean(clock, 0..cell.trials())));
             }

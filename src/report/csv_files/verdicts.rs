@@ -1,11 +1,13 @@
-//! The files of comparisons and of ranks.
+//! Makes the CSV files that hold the outcomes of statistical tests.
 
-use super::{Part, estimate, header};
+use super::{ResultKind, estimate, header};
 use crate::analysis::{Analysis, Comparison};
 use crate::stats::Estimate;
 use crate::text::CsvLine;
 
-pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
+/// Makes comparisons.csv: a row for each tested pair of solver configurations, on each problem and
+/// metric.
+pub fn comparisons(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header(
         "problem metric a b estimate low high test p p_adjusted verdict effect effect_low \
          effect_high effect_measure design note more_needed a_mean b_mean cap scale \
@@ -15,7 +17,7 @@ pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
     for problem in &analysis.problems {
         let data = &problem.data;
         let comparisons = problem.family.comparisons.iter();
-        for comparison in comparisons.filter(|own| part.takes(data.is_timed(own.metric))) {
+        for comparison in comparisons.filter(|pair| result_kind.takes(data.is_timed(pair.metric))) {
             let Comparison { metric, a, b, contrast, p_adjusted, verdict, improvement } =
                 comparison;
             out.text(&data.label).text(data.metric_name(*metric));
@@ -40,17 +42,20 @@ pub fn comparisons(analysis: &Analysis, part: Part) -> CsvLine {
     out
 }
 
-pub fn ranks(analysis: &Analysis, part: Part) -> CsvLine {
+/// Makes ranks.csv: each solver's mean rank across the problems, or across the instances of a
+/// single problem.
+pub fn ranks(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header(
         "metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference rank \
          missing friedman_statistic",
     );
-    for ranking in analysis.rankings.iter().filter(|own| part.takes(own.is_timed)) {
+    for ranking in analysis.rankings.iter().filter(|ranking| result_kind.takes(ranking.is_timed)) {
         for (place, solver) in (1..).zip(&ranking.solvers) {
             out.text(&ranking.metric).text(&solver.label);
             out.number(Some(solver.mean_rank)).whole(Some(solver.problems as u64));
             out.number(Some(ranking.p)).number(Some(ranking.p_adjusted));
             out.number(Some(ranking.critical_difference)).whole(Some(place));
+            // `missing` may name only some of the problems on which the solver has no result.
             let unnamed = ranking.problems - solver.problems - solver.missing.len();
             let more = (unnamed > 0).then(|| format!("and {unnamed} more"));
             out.text(&solver.missing.iter().cloned().chain(more).collect::<Vec<_>>().join("; "));
@@ -60,9 +65,10 @@ pub fn ranks(analysis: &Analysis, part: Part) -> CsvLine {
     out
 }
 
-pub fn rank_comparisons(analysis: &Analysis, part: Part) -> CsvLine {
+/// Makes rank_comparisons.csv: a row for each pair of solvers that was tested across problems.
+pub fn rank_comparisons(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header("metric a b estimate test p p_adjusted verdict problems wins losses");
-    for ranking in analysis.rankings.iter().filter(|own| part.takes(own.is_timed)) {
+    for ranking in analysis.rankings.iter().filter(|ranking| result_kind.takes(ranking.is_timed)) {
         for pair in ranking.pairs.iter().filter(|_| !ranking.is_on_instances()) {
             let (a, b) = (&ranking.solvers[pair.a], &ranking.solvers[pair.b]);
             out.text(&ranking.metric).text(&a.label).text(&b.label);

@@ -1,6 +1,8 @@
-//! The statement on each metric across problems.
+//! Writes a paragraph on the solvers' mean ranks for each metric. The ranks are taken across the
+//! problems, or across the instances if there is only one problem. The terminal and the HTML report
+//! show the paragraphs as bullet points.
 
-use super::words::{self, NAMES_LISTED};
+use super::phrases::{self, NAMES_LISTED};
 use crate::analysis::across::{PairTest, RankedSolver, Ranking};
 use crate::analysis::{Analysis, Verdict};
 use crate::report::numbers::{p_phrase, rounded};
@@ -8,20 +10,26 @@ use crate::sorting::StableSort;
 use crate::text::{grouped, listed, plural};
 
 pub fn across(analysis: &Analysis) -> Vec<String> {
-    let describe = |own: &Ranking| {
-        if own.is_on_instances() { on_instances(analysis, own) } else { statement(analysis, own) }
+    let describe = |ranking: &Ranking| {
+        if ranking.is_on_instances() {
+            on_instances(analysis, ranking)
+        } else {
+            statement(analysis, ranking)
+        }
     };
     analysis.rankings.iter().map(describe).collect()
 }
 
-/// The ranks only describe. The verdicts stand in the statements on the problem.
+/// Lists the mean ranks over the instances of a single problem. They only describe the data; the
+/// verdicts are in the findings on that problem.
 fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
     const MOST_NAMED: usize = 10;
     let instances = analysis.problems[0].instances;
     let mut solvers: Vec<&RankedSolver> = ranking.solvers.iter().collect();
     solvers.stable_sort_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
-    let rank =
-        |own: &&RankedSolver| format!("{} {:.3}", analysis.name_of(&own.label), own.mean_rank);
+    let rank = |solver: &&RankedSolver| {
+        format!("{} {:.3}", analysis.name_of(&solver.label), solver.mean_rank)
+    };
     let mut ranks: Vec<String> = solvers.iter().take(MOST_NAMED).map(rank).collect();
     ranks.extend(
         (solvers.len() > MOST_NAMED).then(|| format!("and {} more", solvers.len() - MOST_NAMED)),
@@ -45,6 +53,7 @@ fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
     )
 }
 
+/// Says how the baseline, or else the first solver, compares with the others across problems.
 fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
     let (solvers, subject) = (&ranking.solvers, ranking.baseline.unwrap_or(0));
     let name = |solver: usize| analysis.name_of(&solvers[solver].label);
@@ -55,8 +64,8 @@ fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
         ranking.metric,
         grouped(ranking.problems as u64)
     );
-    let own = ranking.pairs.iter().filter(|pair| pair.a == subject || pair.b == subject);
-    let verdicts: Vec<(Verdict, usize)> = own
+    let pairs = ranking.pairs.iter().filter(|pair| pair.a == subject || pair.b == subject);
+    let verdicts: Vec<(Verdict, usize)> = pairs
         .map(|pair| {
             if pair.a == subject {
                 (pair.verdict, pair.b)
@@ -65,10 +74,10 @@ fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
             }
         })
         .collect();
-    text += &words::standing(&verdicts, ranking.has_direction, |rivals, verdict| {
+    text += &phrases::standing(&verdicts, ranking.has_direction, |rivals, verdict| {
         let names: Vec<String> =
             rivals.iter().take(NAMES_LISTED + 1).map(|&rival| name(rival).to_owned()).collect();
-        words::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
+        phrases::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
     });
     if !ranking.has_direction {
         text += " The lowest values have the first rank.";
@@ -76,11 +85,12 @@ fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
         text += &format!(" {} stands first.", name(0));
     }
     if let Some(circle) = &ranking.circle {
-        text += &words::circle(&circle.iter().map(|&own| name(own)).collect::<Vec<_>>());
+        text += &phrases::circle(&circle.iter().map(|&solver| name(solver)).collect::<Vec<_>>());
     }
     text + &missing(analysis, ranking).unwrap_or_default() + &tests(ranking)
 }
 
+/// Names the solvers that have no result on some problems. The text begins with a space.
 fn missing(analysis: &Analysis, ranking: &Ranking) -> Option<String> {
     let partial: Vec<&RankedSolver> =
         ranking.solvers.iter().filter(|solver| solver.problems < ranking.problems).collect();
@@ -109,6 +119,7 @@ fn missing(analysis: &Analysis, ranking: &Ranking) -> Option<String> {
     Some(format!(" {opening}. That counts as a tie in the mean ranks, and the tests leave it out."))
 }
 
+/// Names the tests that were used. The text begins with a space.
 fn tests(ranking: &Ranking) -> String {
     let (name, pairwise) = (ranking.test.name(), PairTest::SignedRank.name());
     if ranking.test == PairTest::SignedRank {

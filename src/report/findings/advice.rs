@@ -1,11 +1,13 @@
-//! What it would take to decide what is open.
+//! Writes advice on what it would take to decide a problem's undecided comparisons: more trials,
+//! more instances or a stopping rule. `caveats` adds it to the findings. A cell is a solver with
+//! one value for each of its parameters, on one problem.
 
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, Test, Verdict};
 use crate::experiment::{Settings, Stop};
 use crate::text::plural;
 
-/// Advice on more trials is about this many cells at the top.
+/// Advice on more trials considers only this many cells from the top of the ranking.
 const NEAR_THE_TOP: usize = 3;
 
 pub fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
@@ -17,7 +19,8 @@ pub fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     sentences
 }
 
-/// What would settle the best open comparison of the first cell, or of the baseline.
+/// Says what would decide the comparison of the first cell, or of the baseline, with its best
+/// undecided rival.
 fn next_step(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
     let (data, subject) = (&problem.data, problem.reference());
@@ -36,12 +39,14 @@ fn next_step(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     })?;
     let [a, b] = [comparison.a, comparison.b].map(|cell| &data.cells[cell].name);
     let metric = data.metric_name(primary);
+    // `monitor` is set if a stopping rule ran. Its ceiling is the most trials that it may start.
     if data.monitor.is_some() {
         return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
     } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
         return Some(format!(
-            "To decide {a} against {b} on {metric}, give `trialgrid run` the flag --until-decided, which goes \
-             on from these trials. Adding trials by hand until a verdict appears makes a false one likelier."
+            "To decide {a} against {b} on {metric}, give `trialgrid run` the flag --until-decided, \
+             which goes on from these trials. Adding trials by hand until a verdict appears makes \
+             a false one likelier."
         ));
     }
     Some(format!(
@@ -51,23 +56,25 @@ fn next_step(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     ))
 }
 
-/// Explains a lack of verdicts where no data of this size could have given the rank test one.
+/// Explains a lack of verdicts if the instances are too few for the signed-rank test to give one.
 fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let comparisons = &problem.family.comparisons;
-    let ranked =
-        comparisons.iter().map(|own| &own.contrast).filter(|own| own.test == Test::SignedRank);
+    let ranked = comparisons
+        .iter()
+        .map(|pair| &pair.contrast)
+        .filter(|contrast| contrast.test == Test::SignedRank);
     let largest = ranked.max_by_key(|contrast| contrast.units)?;
     let needed = problem.least_instances(settings.alpha);
     (largest.units < needed).then(|| {
         format!(
-            "With {}, the signed-rank test cannot show a winner however large a difference is; that \
-             takes at least {needed}, or several trials on each.",
+            "With {}, the signed-rank test cannot show a winner however large a difference is; \
+             that takes at least {needed}, or several trials on each.",
             plural(largest.units, largest.unit.noun())
         )
     })
 }
 
-/// Explains a lack of verdicts where no gap between so few trials could have given one.
+/// Explains a lack of verdicts if the trials are too few for any difference to give one.
 fn too_few_trials(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
     let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;

@@ -1,7 +1,12 @@
-//! What a reader must know to trust the verdicts on a problem.
+//! Writes the caveats on one problem: what a reader must know before trusting its verdicts, such as
+//! crashed trials or missing instances. Each function here returns nothing if its case does not
+//! apply. The terminal and the HTML report list the caveats below the problem's table.
+//!
+//! A cell is a solver with one value for each of its parameters, on one problem. The primary metric
+//! is the first, which orders the cells. A lost result is a trial that ended without a value.
 
 use super::advice::advice;
-use super::words::{NAMES_LISTED, list};
+use super::phrases::{NAMES_LISTED, list};
 use crate::analysis::claims::unproved;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{self, Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
@@ -28,13 +33,14 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     lines
 }
 
-/// The directions that nobody has declared and that are not the default.
+/// Names the metrics for which higher is taken to be better although nobody declared that.
 fn directions(problem: &ProblemAnalysis) -> Vec<String> {
     let higher_by = |authority: Authority| -> Vec<&str> {
         let measures = problem.metrics.iter().filter_map(|&metric| problem.data.measure(metric));
-        let higher =
-            measures.filter(|own| own.authority == authority && own.direction == Direction::Higher);
-        higher.map(|own| own.name.as_str()).collect()
+        let higher = measures.filter(|measure| {
+            measure.authority == authority && measure.direction == Direction::Higher
+        });
+        higher.map(|measure| measure.name.as_str()).collect()
     };
     let mut lines = Vec::new();
     let named = higher_by(Authority::Name);
@@ -52,9 +58,10 @@ fn directions(problem: &ProblemAnalysis) -> Vec<String> {
     lines
 }
 
+/// Says that the order follows an exact metric, if other metrics only estimate it from samples.
 fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
     let name = |&metric: &MetricId| problem.data.metric_name(metric);
-    let estimates = problem.metrics.iter().filter(|&&own| problem.is_outranked_estimate(own));
+    let estimates = problem.metrics.iter().filter(|&&metric| problem.is_outranked_estimate(metric));
     let estimates: Vec<&str> = estimates.map(name).collect();
     let exact = problem.metrics.first().filter(|_| !estimates.is_empty()).map(name)?;
     Some(format!(
@@ -63,6 +70,7 @@ fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
     ))
 }
 
+/// Names the deterministic cells, whose result is treated as a known constant.
 fn constants(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.summaries);
     let constants = cells.filter(|(_, summary)| summary.unit == Unit::Constant);
@@ -76,9 +84,10 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
     })
 }
 
+/// Counts the trials that failed, timed out or called their instance unsolvable.
 fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let data = &problem.data;
-    // Here and below, a count of trials for each cell.
+    // Each vector here holds a count of trials for each cell.
     let with = |status| Vec::from_iter(data.cells.iter().map(|cell| cell.count(status)));
     let proofs_and_claims = |cell: &Cell| match cell.claims.can_prove {
         true => (cell.count(Status::Unsolvable), 0),
@@ -97,8 +106,8 @@ fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     ];
     let line = |(status, phrase, counts): (Status, &str, Vec<u64>)| {
         let count: u64 = counts.iter().sum();
-        let owners = data.cells.iter().zip(counts).filter(|own| own.1 > 0);
-        let owners: Vec<&str> = owners.map(|own| &*own.0.name).collect();
+        let owners = data.cells.iter().zip(counts).filter(|owner| owner.1 > 0);
+        let owners: Vec<&str> = owners.map(|owner| &*owner.0.name).collect();
         let phrase = if count == 1 { &phrase.replace("their", "its") } else { phrase };
         let counted = match status {
             _ if !data.has_success => "",
@@ -112,7 +121,8 @@ fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     endings.into_iter().filter_map(line).collect()
 }
 
-/// Only where times are compared, as deciding an instance either way is then mostly the aim.
+/// Tells how to count `unsolvable` as a success. It does so only if times are compared, since the
+/// aim is then mostly to decide an instance either way.
 fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let has_any = problem.data.cells.iter().any(|cell| cell.count(Status::Unsolvable) > 0);
     let is_timed = problem.times.iter().any(|time| time.metric.is_some());
@@ -123,11 +133,11 @@ fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &Settings) -> Optio
     })
 }
 
-/// The cells whose costs come without a count of evaluations.
+/// Names the cells that report costs without a count of evaluations.
 fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.anytime_by(Meter::Evaluations)?.cells);
     let labels: Vec<&str> =
-        cells.filter(|own| !own.1.is_measured).map(|own| &*own.0.name).collect();
+        cells.filter(|entry| !entry.1.is_measured).map(|entry| &*entry.0.name).collect();
     (!labels.is_empty() && problem.data.targets.are_chosen).then(|| {
         format!(
             "Without a count of `evaluations`, there is no ERT, ECDF or anytime score by \
@@ -137,24 +147,27 @@ fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
     })
 }
 
+/// Warns of traces whose counts of evaluations may only be the serial numbers of the reports.
 fn numbered_reports(problem: &ProblemAnalysis) -> Option<String> {
     problem.anytime_by(Meter::Evaluations)?;
     let cells = problem.data.cells.iter().filter(|cell| cell.claims.may_have_numbered_reports());
     let names: Vec<&str> = cells.map(|cell| &*cell.name).collect();
     (!names.is_empty()).then(|| {
         format!(
-            "Every trace of {} counts 1, 2, 3 and so on, which is how earlier releases stored reports \
-             without `evaluations`. If these are such reports, the figures by evaluations are wrong \
-             until `run --fresh`. If the counts are true, give `evaluations` in the answer too.",
+            "Every trace of {} counts 1, 2, 3 and so on, which is how earlier releases stored \
+             reports without `evaluations`. If these are such reports, the figures by evaluations \
+             are wrong until `run --fresh`. If the counts are true, give `evaluations` in the \
+             answer too.",
             list(&names, "cell")
         )
     })
 }
 
+/// Says how the tests treat trials that ended early without a value.
 fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
     let ends_early = |status: &Status| !matches!(status, Status::Solved | Status::Finished);
     let some_end_early = problem.data.cells.iter().any(|cell| cell.statuses.iter().any(ends_early));
-    if !(some_end_early && problem.family.comparisons.iter().any(|own| own.contrast.has_lost)) {
+    if !(some_end_early && problem.family.comparisons.iter().any(|pair| pair.contrast.has_lost)) {
         return None;
     }
     let text = if problem.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses()) {
@@ -167,7 +180,7 @@ fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
     Some(text.to_owned())
 }
 
-/// Names a cell that would stand first but for crashes that are too few to show it worse.
+/// Names a cell that would rank first but for lost results, which are too few to show it worse.
 fn held_back(problem: &ProblemAnalysis) -> Option<String> {
     let (primary, first) = (*problem.metrics.first()?, problem.order[0]);
     let direction = problem.data.direction(primary);
@@ -188,7 +201,7 @@ fn held_back(problem: &ProblemAnalysis) -> Option<String> {
     ))
 }
 
-/// The cells that have no value of the primary metric on some instances.
+/// Names the cells that have no value of the primary metric on some instances.
 fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
     // A stopping rule ends its cells at different points on purpose.
     let primary = *problem.metrics.first().filter(|_| problem.data.monitor.is_none())?;
@@ -215,7 +228,7 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
         }
         count => format!("{} have no value on some of the {all}", plural(count, "cell")),
     };
-    let is_unpaired = |own: &Comparison| own.contrast.test.floor() == Floor::Groups;
+    let is_unpaired = |pair: &Comparison| pair.contrast.test.floor() == Floor::Groups;
     let warning = if problem.family.comparisons.iter().any(is_unpaired) {
         "A verdict on cells that share no instance holds only if their instances were drawn alike."
     } else {
@@ -224,28 +237,30 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
     Some(format!("{opening}. {warning}"))
 }
 
-/// The first comparison whose difference could be this `luck`.
+/// The first comparison whose difference could be due to `luck` that affects many trials alike.
 fn in_doubt(problem: &ProblemAnalysis, luck: SharedLuck, alpha: f64) -> Option<&Comparison> {
     problem.family.comparisons.iter().find(|pair| pair.contrast.shared_luck(alpha) == Some(luck))
 }
 
+/// Warns if a difference could come from using the same few seeds on all instances.
 fn shared_seeds(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let held = in_doubt(problem, SharedLuck::Seeds, settings.alpha)?;
-    let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
+    let doubtful = in_doubt(problem, SharedLuck::Seeds, settings.alpha)?;
+    let [a, b] = [doubtful.a, doubtful.b].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
-        "The same seeds serve on all instances, and the difference between {a} and {b} on {} could be \
-         the luck of those seeds. More seeds can tell, and more instances cannot. If the trials share \
-         nothing but the numbers of their seeds, leave that column out with --ignore.",
-        problem.data.metric_name(held.metric)
+        "The same seeds serve on all instances, and the difference between {a} and {b} on {} could \
+         be the luck of those seeds. More seeds can tell, and more instances cannot. If the trials \
+         share nothing but the numbers of their seeds, leave that column out with --ignore.",
+        problem.data.metric_name(doubtful.metric)
     ))
 }
 
+/// Warns if a difference in time could come from a change in the machine's speed between runs.
 fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let held = in_doubt(problem, SharedLuck::Drift, settings.alpha)?;
-    let [a, b] = [held.a, held.b].map(|cell| &problem.data.cells[cell].name);
-    let (metric, cells) = (problem.data.metric_name(held.metric), [held.a, held.b]);
+    let doubtful = in_doubt(problem, SharedLuck::Drift, settings.alpha)?;
+    let [a, b] = [doubtful.a, doubtful.b].map(|cell| &problem.data.cells[cell].name);
+    let (metric, cells) = (problem.data.metric_name(doubtful.metric), [doubtful.a, doubtful.b]);
     let cells = cells.map(|cell| &problem.data.cells[cell]);
-    let share = 100.0 * analysis::drift(&problem.data, held.metric, cells);
+    let share = 100.0 * analysis::drift(&problem.data, doubtful.metric, cells);
     let remedy = match problem.data.is_imported {
         true => format!("If they did, give --margin {}.", shell_word(&format!("{metric}=0"))),
         false => {
@@ -253,17 +268,18 @@ fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         }
     };
     Some(format!(
-        "{a} and {b} are not known to have taken turns, and their {metric} is not shown to differ by \
-         more than the {share:.0}% by which times may drift between runs. {remedy}"
+        "{a} and {b} are not known to have taken turns, and their {metric} is not shown to differ \
+         by more than the {share:.0}% by which times may drift between runs. {remedy}"
     ))
 }
 
+/// Says how many trials a verdict of equivalence needs, if an undecided comparison has too few.
 fn equivalence(problem: &ProblemAnalysis) -> Option<String> {
     let open = problem.family.comparisons.iter().filter(|pair| pair.verdict == Verdict::Undecided);
     let needed = open.filter_map(|pair| pair.contrast.trials_for_equivalence).max()?;
     Some(format!(
-        "Equivalence takes at least {} of each cell, as fewer may well lack a bad run that comes once \
-         in twenty.",
+        "Equivalence takes at least {} of each cell, as fewer may well lack a bad run that comes \
+         once in twenty.",
         plural(needed, "trial")
     ))
 }

@@ -1,7 +1,10 @@
-//! The sentences on what programs claim, which stand beside the conclusion.
+//! Writes warnings about what solvers have claimed: costs that beat the best known value,
+//! evaluations beyond the budget, and instances called unsolvable without proof. They follow the
+//! conclusion, and also appear in a paper's set-up and in `diff`. A cell is a solver with one value
+//! for each of its parameters, on one problem.
 
-use super::conclusion::telling_metrics;
-use super::words::list;
+use super::metric::relevant_metrics;
+use super::phrases::list;
 use crate::analysis::claims::{Claims, Records, unproved};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::{Analysis, ProblemAnalysis, Verdict, distinct};
@@ -13,15 +16,18 @@ use crate::text::{grouped, plural};
 pub fn claims(analysis: &Analysis) -> Vec<String> {
     let problems = analysis.problems.iter().filter(|problem| !problem.data.repeats);
     let mut paragraphs = unproved_successes(problems);
-    paragraphs.extend(of_trials(&Vec::from_iter(analysis.problems.iter().map(|own| &own.data))));
+    paragraphs
+        .extend(of_trials(&Vec::from_iter(analysis.problems.iter().map(|problem| &problem.data))));
     paragraphs
 }
 
-/// Those of them that do not depend on any verdict.
+/// The paragraphs on claims that need no statistical verdict, and so also serve `diff`.
 pub fn of_trials(problems: &[&ProblemData]) -> Vec<String> {
-    // Problems that have the same trials may differ in their best known values.
+    // Records are sought on all problems, since two problems with the same trials may differ in
+    // their best known values. Everything else counts such trials once.
     let all: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
-    let problems: Vec<&ProblemData> = problems.iter().copied().filter(|own| !own.repeats).collect();
+    let problems: Vec<&ProblemData> =
+        problems.iter().copied().filter(|problem| !problem.repeats).collect();
     let cells: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
     let trials = |count: fn(&Claims) -> u64| trials_of(&cells, count);
     let paragraphs = [
@@ -61,14 +67,15 @@ pub fn of_trials(problems: &[&ProblemData]) -> Vec<String> {
     paragraphs.into_iter().flatten().collect()
 }
 
-/// The names of `cells`, each once, and how many they are. The cells of a diff have only labels.
+/// Lists the distinct names of `cells`, and counts them. The cells of a diff have no short names,
+/// so their labels are used.
 fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> (String, usize) {
     let name = |cell: &'a Cell| if cell.name.is_empty() { &*cell.label } else { &*cell.name };
     let names = distinct(cells.into_iter().map(name));
     (list(&names, "cell"), names.len())
 }
 
-/// Such as `3 trials of a and b`; `None` if there are none.
+/// Sums `count` over the cells, as in `3 trials of a and b`. Returns `None` if the sum is zero.
 fn trials_of(cells: &[&Cell], count: impl Fn(&Claims) -> u64) -> Option<String> {
     let total: u64 = cells.iter().map(|cell| count(&cell.claims)).sum();
     let (owners, _) = names(cells.iter().copied().filter(|cell| count(&cell.claims) > 0));
@@ -92,7 +99,8 @@ fn records(cells: &[&Cell], kind: fn(&Claims) -> &Records) -> Option<String> {
     ))
 }
 
-/// A program that does not take `evaluations` has no budget for them, though its rivals may.
+/// Warns of programs that spent more evaluations than their rivals may. A program that does not
+/// take the `evaluations` parameter has no budget for them.
 fn without_budget(problems: &[&ProblemData]) -> Option<String> {
     let mut found: Vec<(&Cell, u64)> = Vec::new();
     for problem in problems {
@@ -101,11 +109,11 @@ fn without_budget(problems: &[&ProblemData]) -> Option<String> {
         let over = problem.cells.iter().filter(|cell| cell.claims.most_without_budget > budget);
         found.extend(over.map(|cell| (cell, budget)));
     }
-    let &(cell, budget) = found.iter().max_by_key(|own| own.0.claims.most_without_budget)?;
+    let &(cell, budget) = found.iter().max_by_key(|entry| entry.0.claims.most_without_budget)?;
     Some(format!(
         "No budget of evaluations holds for {}, with counts of up to {} where the others may spend \
          {}. A program gets a budget only if it takes `evaluations`.",
-        names(found.iter().map(|own| own.0)).0,
+        names(found.iter().map(|entry| entry.0)).0,
         grouped(cell.claims.most_without_budget),
         grouped(budget)
     ))
@@ -116,11 +124,13 @@ fn wins_by_successes(problem: &ProblemAnalysis, cell: usize) -> bool {
     let counts_successes = |&metric: &MetricId| {
         matches!(metric, MetricId::Success | MetricId::Effort) || problem.data.is_timed(metric)
     };
-    let wins = |metric| problem.verdicts_of(metric, cell).values().any(|own| *own == Verdict::A);
-    telling_metrics(problem).filter(counts_successes).any(wins)
+    let wins =
+        |metric| problem.verdicts_of(metric, cell).values().any(|verdict| *verdict == Verdict::A);
+    relevant_metrics(problem).filter(counts_successes).any(wins)
 }
 
-/// The successes that are only a claim of `unsolvable`: first of the cells that win, then of others.
+/// Warns of successes that are only an unchecked claim of `unsolvable`. One sentence is about the
+/// cells that win by their successes, and one about the others.
 fn unproved_successes<'a>(problems: impl Iterator<Item = &'a ProblemAnalysis>) -> Vec<String> {
     let (mut winners, mut others) = (Vec::new(), Vec::new());
     for problem in problems {
@@ -133,9 +143,9 @@ fn unproved_successes<'a>(problems: impl Iterator<Item = &'a ProblemAnalysis>) -
         }
     }
     let sentence = |(found, wins): (Vec<(&Cell, u64)>, bool)| {
-        let claims: u64 = found.iter().map(|own| own.1).sum();
+        let claims: u64 = found.iter().map(|entry| entry.1).sum();
         let all: u64 = found.iter().map(|(cell, _)| cell.successes(0..cell.trials())).sum();
-        let (owners, count) = names(found.iter().map(|own| own.0));
+        let (owners, count) = names(found.iter().map(|entry| entry.0));
         let share = format!("{} of {}", grouped(claims), plural(all, "successful trial"));
         let (win, rest) = if count == 1 { ("win", "rests") } else { ("wins", "rest") };
         let how_far = if claims < all { " in part" } else { "" };

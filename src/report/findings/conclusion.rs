@@ -1,55 +1,51 @@
-//! The answer in a few sentences, with which the terminal and the report begin.
+//! Writes the conclusion: the few sentences on who wins, with which the terminal output and the
+//! HTML report begin. This file handles a single problem, and `win_counts` handles several. A cell
+//! is a solver with one value for each of its parameters, on one problem.
 
 use super::claims::claims;
-use super::field::{Field, Finding};
-use super::metric::figure;
-use super::{tally, work};
+use super::metric::{estimate_in_words, relevant_metrics};
+use super::rivals::{MetricOutcome, RivalCells};
+use super::{evaluation_cost, win_counts};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdict, group_by};
 use crate::experiment::Settings;
 use crate::sorting::StableSort;
 use crate::text::{listed, plural};
 
-/// Beyond so many metrics, the conclusion leaves out those on which nothing is decided.
+/// Beyond this many metrics, the conclusion leaves out those on which nothing is decided.
 const MOST_METRICS: usize = 4;
 
-/// A paragraph each.
+/// The paragraphs of the conclusion on a whole analysis, with any warnings that belong beside it.
 pub fn conclusion(analysis: &Analysis) -> Vec<String> {
     let mut paragraphs = match &analysis.problems[..] {
         [] => Vec::new(),
         [only] => of_problem(only, &analysis.settings),
-        _ => tally::of_several(analysis),
+        _ => win_counts::of_several(analysis),
     };
     paragraphs.extend(claims(analysis));
-    paragraphs.extend(work::unequal_evaluations(analysis));
+    paragraphs.extend(evaluation_cost::unequal_evaluations(analysis));
     paragraphs
 }
 
-/// An estimate adds nothing to a conclusion that has the exact value, nor does a further metric that
-/// only one cell reports.
-pub fn telling_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
-    problem.metrics.iter().copied().filter(|&metric| {
-        let has_rivals = metric == problem.metrics[0] || problem.data.is_contested(metric);
-        has_rivals && !problem.is_outranked_estimate(metric)
-    })
-}
-
+/// The paragraphs of the conclusion on one problem. There are several only if it has several
+/// budgets.
 pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
     let Some(&primary) = problem.metrics.first() else {
         return vec!["There is no metric to compare.".to_owned()];
     };
     if let [only] = &problem.data.cells[..] {
-        let (metric, result) = (problem.data.metric_name(primary), figure(problem, 0, primary));
+        let (metric, result) =
+            (problem.data.metric_name(primary), estimate_in_words(problem, 0, primary));
         return vec![format!("On {metric}, {} {result}. There is no other solver.", only.name)];
     }
-    let field = Field::whole(problem);
+    let rivals = RivalCells::whole(problem);
     let mut paragraphs = match (problem.family.rivals.scheme, &problem.by_budget) {
         (Scheme::Baseline(baseline), _) => {
-            let find = |metric| field.against_baseline(baseline, metric);
+            let find = |metric| rivals.against_baseline(baseline, metric);
             vec![paragraph(&sentences(problem, find), None)]
         }
         (_, Some(by_budget)) => at_each_budget(problem, by_budget),
-        _ => vec![paragraph(&sentences(problem, |metric| field.finding(metric)), None)],
+        _ => vec![paragraph(&sentences(problem, |metric| rivals.outcome(metric)), None)],
     };
     if let (Some(last), Some(scope)) = (paragraphs.last_mut(), scope(problem, settings)) {
         *last += &format!(" {scope}");
@@ -79,23 +75,25 @@ pub fn scope(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
 /// One sentence of the conclusion.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Sentence {
-    /// It begins with a name or with `It`, and has no full stop.
+    /// A sentence that begins with a name or with `It`, and lacks its full stop.
     Statement(String),
-    /// The metrics, and what is said after "On cost,".
+    /// A list of metrics and a clause, which become "On {metrics}, {clause}."
     About(String, String),
 }
 
-/// The metrics that are decided come first. A winner's first one has the size of its lead.
-fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> Finding) -> Vec<Sentence> {
-    let mut findings: Vec<(Finding, &str)> = telling_metrics(problem)
+/// Turns the outcome on each metric into sentences, with the decided metrics first. Metrics that
+/// have the same winner or the same claim are joined. A winner's lead is given for its first
+/// metric.
+fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> MetricOutcome) -> Vec<Sentence> {
+    let mut outcomes: Vec<(MetricOutcome, &str)> = relevant_metrics(problem)
         .map(|metric| (find(metric), problem.data.metric_name(metric)))
         .collect();
-    findings.stable_sort_by_key(|(finding, _)| !finding.is_decided);
-    let decided = findings.iter().filter(|(finding, _)| finding.is_decided).count();
-    findings.truncate(decided.max(MOST_METRICS));
+    outcomes.stable_sort_by_key(|(outcome, _)| !outcome.is_decided);
+    let decided = outcomes.iter().filter(|(outcome, _)| outcome.is_decided).count();
+    outcomes.truncate(decided.max(MOST_METRICS));
     let mut sentences = Vec::new();
     let alike =
-        findings.iter().map(|entry| (entry.0.winner.as_ref().unwrap_or(&entry.0.claim), entry));
+        outcomes.iter().map(|entry| (entry.0.winner.as_ref().unwrap_or(&entry.0.claim), entry));
     for (_, alike) in group_by(alike) {
         let (first, metrics) = (&alike[0].0, Vec::from_iter(alike.iter().map(|entry| entry.1)));
         if first.winner.is_some() {
@@ -114,7 +112,7 @@ fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> Finding) -> V
     sentences
 }
 
-/// `place` is such as "At 1,000 evaluations".
+/// Joins the sentences. `place`, such as "At 1,000 evaluations", opens the first one.
 fn paragraph(sentences: &[Sentence], place: Option<&str>) -> String {
     let text =
         |(number, sentence): (usize, &Sentence)| match (place.filter(|_| number == 0), sentence) {
@@ -128,11 +126,12 @@ fn paragraph(sentences: &[Sentence], place: Option<&str>) -> String {
     sentences.iter().enumerate().map(text).collect::<Vec<_>>().join(" ")
 }
 
+/// A paragraph for each budget with several cells. Budgets with the same sentences share one.
 fn at_each_budget(problem: &ProblemAnalysis, by_budget: &ByBudget) -> Vec<String> {
     let mut found = Vec::new();
     for budget in by_budget.budgets.iter().filter(|budget| budget.field().len() > 1) {
-        let field = Field::at(problem, budget);
-        found.push((sentences(problem, |metric| field.finding(metric)), budget.text.as_str()));
+        let rivals = RivalCells::at(problem, budget);
+        found.push((sentences(problem, |metric| rivals.outcome(metric)), budget.text.as_str()));
     }
     let of_budgets = |(sentences, budgets): (Vec<Sentence>, Vec<&str>)| {
         let place = format!("At {}", by_budget.axis.phrase(&listed(&budgets, "and")));

@@ -1,4 +1,8 @@
-//! Which parameters matter.
+//! Writes the findings on which of a solver's parameters matter, from an `Importance`.
+//!
+//! An `Importance` splits the variance between a solver's cells (its combinations of parameter
+//! values) into shares: one for each factor, for each pair of factors, for noise and for the rest.
+//! A factor is a parameter, or several that always change together.
 
 use crate::analysis::{Importance, ProblemAnalysis};
 use crate::sorting::StableSort;
@@ -10,39 +14,49 @@ const MOST_NAMED: usize = 6;
 /// A smaller share is not worth a mention.
 const LEAST: f64 = 0.005;
 
-/// A sentence for each solver with several parameters.
+/// A paragraph for each of the first solvers that have several varying parameters.
 pub fn of_parameters(problem: &ProblemAnalysis) -> Vec<String> {
-    let swept = problem.shown_importances().filter(|own| own.parameters.len() > 1);
-    swept.take(MOST_SOLVERS).map(|own| of_solver(problem, own)).collect()
+    let swept = problem.shown_importances().filter(|importance| importance.parameters.len() > 1);
+    swept.take(MOST_SOLVERS).map(|importance| of_solver(problem, importance)).collect()
 }
 
-fn whole(share: f64) -> String {
+/// A share as a whole percentage.
+fn whole_percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
-fn of_solver(problem: &ProblemAnalysis, own: &Importance) -> String {
-    if own.is_unknown() {
-        let (cells, solver) = (plural(own.cells.len(), "cell"), &own.solver);
+fn of_solver(problem: &ProblemAnalysis, importance: &Importance) -> String {
+    if importance.is_unknown() {
+        let (cells, solver) = (plural(importance.cells.len(), "cell"), &importance.solver);
         let text =
             format!("The {cells} of {solver} are too few or too noisy to tell what matters.");
-        return [Some(text), inseparable(own)].into_iter().flatten().collect::<Vec<_>>().join(" ");
+        return [Some(text), inseparable(importance)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ");
     }
     let is_shown = |share: &&Share| share.interval.low > 0.0 || share.interval.low.is_nan();
     let is_term = |share: &&Share| matches!(share.source, Source::Alone(_) | Source::Pair(..));
-    let mut shown: Vec<&Share> = own.shares.iter().filter(is_term).filter(is_shown).collect();
+    let mut shown: Vec<&Share> =
+        importance.shares.iter().filter(is_term).filter(is_shown).collect();
     shown.retain(|share| share.value >= LEAST);
     shown.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
     let describe = |share: &&Share| {
         let name = match share.source {
             Source::Pair(a, b) => {
-                format!("{} with {}", own.name(Source::Alone(a)), own.name(Source::Alone(b)))
+                format!(
+                    "{} with {}",
+                    importance.name(Source::Alone(a)),
+                    importance.name(Source::Alone(b))
+                )
             }
-            source => own.name(source),
+            source => importance.name(source),
         };
-        let (low, high) = (whole(share.interval.low), whole(share.interval.high));
+        let (low, high) = (whole_percent(share.interval.low), whole_percent(share.interval.high));
         let has_interval = !share.interval.low.is_nan() && low != high;
         let interval = if has_interval { format!(" [{low}, {high}]") } else { String::new() };
-        format!("{name} {}{interval}", whole(share.value))
+        format!("{name} {}{interval}", whole_percent(share.value))
     };
     let mut parts: Vec<String> = shown.iter().take(MOST_NAMED).map(describe).collect();
     let more = shown.len().saturating_sub(MOST_NAMED);
@@ -51,25 +65,33 @@ fn of_solver(problem: &ProblemAnalysis, own: &Importance) -> String {
     if parts.is_empty() {
         parts.push("no parameter has a share that is shown to be above zero".to_owned());
     }
-    let logarithm = if own.is_of_logarithms { "log " } else { "" };
+    let logarithm = if importance.is_of_logarithms { "log " } else { "" };
     let mut text = format!(
         "What matters for {}, as shares of the variance of {logarithm}{} between its {}: {}.",
-        own.solver,
-        problem.data.metric_name(own.metric),
-        plural(own.cells.len(), "cell"),
+        importance.solver,
+        problem.data.metric_name(importance.metric),
+        plural(importance.cells.len(), "cell"),
         parts.join(", ")
     );
-    for sentence in [left_over(own), idle(own, &shown), inseparable(own), lost(own)] {
+    for sentence in [
+        left_over(importance),
+        unimportant(importance, &shown),
+        inseparable(importance),
+        lost(importance),
+    ] {
         text.extend(sentence.map(|sentence| format!(" {sentence}")));
     }
     text
 }
 
-fn left_over(own: &Importance) -> Option<String> {
-    let share = |source| own.shares.iter().find(|own| own.source == source).map(|own| own.value);
-    let rest = share(Source::Rest).filter(|&rest| rest >= LEAST).map(whole);
-    let is_untested = own.shares[0].interval.low.is_nan();
-    match (share(Source::Noise).map(whole), rest) {
+/// Says how much of the variance is noise or unexplained.
+fn left_over(importance: &Importance) -> Option<String> {
+    let share = |source| {
+        importance.shares.iter().find(|entry| entry.source == source).map(|entry| entry.value)
+    };
+    let rest = share(Source::Rest).filter(|&rest| rest >= LEAST).map(whole_percent);
+    let is_untested = importance.shares[0].interval.low.is_nan();
+    match (share(Source::Noise).map(whole_percent), rest) {
         (Some(noise), Some(rest)) => Some(format!("Noise is {noise}, and {rest} is unexplained.")),
         (Some(noise), None) => Some(format!("Noise is {noise}.")),
         (None, _) if is_untested => Some("With one trial a cell, any of that may be noise.".into()),
@@ -77,35 +99,41 @@ fn left_over(own: &Importance) -> Option<String> {
     }
 }
 
-/// The parameters that have no part in any share that is `shown`.
-fn idle(own: &Importance, shown: &[&Share]) -> Option<String> {
+/// Gives an upper bound for the factors that appear in none of the `shown` shares.
+fn unimportant(importance: &Importance, shown: &[&Share]) -> Option<String> {
     let has_part = |factor: usize| {
         shown.iter().any(|share| match share.source {
             Source::Pair(a, b) => a == factor || b == factor,
             source => source == Source::Alone(factor),
         })
     };
-    let idle: Vec<usize> = (0..own.factors.len()).filter(|&own| !has_part(own)).collect();
+    let unimportant: Vec<usize> =
+        (0..importance.factors.len()).filter(|&factor| !has_part(factor)).collect();
     // The shares of single factors come first, in their order.
-    let most = idle.iter().map(|&factor| own.shares[factor].interval.high).reduce(f64::max);
+    let most =
+        unimportant.iter().map(|&factor| importance.shares[factor].interval.high).reduce(f64::max);
     let most = most.filter(|most| !most.is_nan())?;
-    let mut names = Vec::from_iter(idle.iter().map(|&factor| own.name(Source::Alone(factor))));
+    let mut names =
+        Vec::from_iter(unimportant.iter().map(|&factor| importance.name(Source::Alone(factor))));
     if names.len() > MOST_NAMED {
         names = vec![format!("each of the other {}", names.len())];
     }
-    let each = if idle.len() > 1 && names.len() > 1 { "each of " } else { "" };
+    let each = if unimportant.len() > 1 && names.len() > 1 { "each of " } else { "" };
     let most = format!("{:.0}%", (100.0 * most).ceil().max(1.0));
     Some(format!("Alone, {each}{} explains at most {most}.", listed(&names, "and")))
 }
 
-fn inseparable(own: &Importance) -> Option<String> {
-    let groups = (0..own.factors.len()).filter(|&factor| own.factors[factor].len() > 1);
-    let groups = Vec::from_iter(groups.map(|factor| listed(&own.names_of(factor), "and")));
+/// Names the parameters that always change together, so that their effects cannot be told apart.
+fn inseparable(importance: &Importance) -> Option<String> {
+    let groups =
+        (0..importance.factors.len()).filter(|&factor| importance.factors[factor].len() > 1);
+    let groups = Vec::from_iter(groups.map(|factor| listed(&importance.names_of(factor), "and")));
     let list = groups.join("; ");
     (!groups.is_empty()).then(|| format!("These move together, so they are inseparable: {list}."))
 }
 
-fn lost(own: &Importance) -> Option<String> {
-    let trials = plural(own.lost, "trial");
-    (own.lost > 0).then(|| format!("The worst result stands in for {trials} without one."))
+/// Says how many trials had no result.
+fn lost(importance: &Importance) -> Option<String> {
+    let trials = plural(importance.lost, "trial");
+    (importance.lost > 0).then(|| format!("The worst result stands in for {trials} without one."))
 }

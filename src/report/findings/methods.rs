@@ -1,4 +1,6 @@
-//! How the verdicts on a problem were reached.
+//! Writes the notes on how a problem's verdicts were reached: the scale of the differences, the
+//! tests, and the correction for multiple comparisons. The terminal and the HTML report show them
+//! after the findings. A problem's `family` is the set of comparisons that are corrected together.
 
 use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Test, group_by};
 use crate::experiment::{ScaleSetting, Settings};
@@ -12,7 +14,7 @@ pub fn methods(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
         .collect()
 }
 
-/// How the instances were combined, where there are several.
+/// Says whether differences count as amounts or as shares, if the problem has several instances.
 fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     if !problem.data.has_several_instances() || problem.family.comparisons.is_empty() {
         return None;
@@ -26,8 +28,9 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
         ),
     };
     let measured = problem.family.results.iter().filter(|result| !result.metric.is_rate());
-    let scales =
-        group_by(measured.map(|own| (describe(own), problem.data.metric_name(own.metric))));
+    let scales = group_by(
+        measured.map(|result| (describe(result), problem.data.metric_name(result.metric))),
+    );
     let parts: Vec<String> = scales
         .iter()
         .map(|(scale, names)| format!("{scale} for {}", listed(names, "and")))
@@ -36,18 +39,18 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Scale{by}: {}.", parts.join("; ")))
 }
 
-/// The tests that were used, and why.
+/// Names the tests that were used, each with the design of the data that called for it.
 fn tests(problem: &ProblemAnalysis) -> Option<String> {
     let family = &problem.family;
-    if family.comparisons.iter().all(|own| own.contrast.test == Test::None) {
+    if family.comparisons.iter().all(|pair| pair.contrast.test == Test::None) {
         return Some(format!("No test applies: {}.", family.comparisons.first()?.contrast.design));
     }
     let tests = group_by(
         family
             .comparisons
             .iter()
-            .filter(|c| c.contrast.test != Test::None)
-            .map(|c| (c.contrast.design.as_str(), c.contrast.test.name())),
+            .filter(|pair| pair.contrast.test != Test::None)
+            .map(|pair| (pair.contrast.design.as_str(), pair.contrast.test.name())),
     );
     let describe = |(design, tests): &(&str, Vec<&str>)| {
         let names: Vec<&str> = group_by(tests.iter().map(|&test| (test, ())))
@@ -61,7 +64,7 @@ fn tests(problem: &ProblemAnalysis) -> Option<String> {
     (!shown.is_empty()).then(|| format!("Tests: {}{others}.", shown.join("; ")))
 }
 
-/// What the corrections promise.
+/// States the bound that the corrections put on the chance of a false verdict.
 fn guarantee(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     let (family, risk) = (&problem.family, risk(settings.alpha));
     family.comparisons.iter().find(|pair| pair.contrast.test != Test::None)?;
@@ -83,7 +86,7 @@ fn guarantee(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
     })
 }
 
-/// `0.05` as `5%`.
+/// Writes a significance level, such as `0.05` as `5%`.
 pub fn risk(alpha: f64) -> String {
     if alpha < 0.001 { alpha.to_string() } else { percent(alpha).replace(".0%", "%") }
 }

@@ -1,16 +1,27 @@
-//! The statement on one metric of a problem.
+//! Writes the finding on each metric of a problem: the result of the first cell or of the baseline,
+//! and which cells it is better or worse than. These are the bullet points below the problem's
+//! table. A cell is a solver with one value for each of its parameters, on one problem.
 
-use super::words;
+use super::phrases;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Test, Verdict};
 use crate::model::{Metric, Status};
-use crate::report::headline::{Figure, Headline};
 use crate::report::numbers::rounded;
+use crate::report::statistic::{StatisticKind, SummaryStatistic};
 use crate::text::{grouped, plural};
 
 pub struct MetricFinding {
     pub heading: String,
     pub statement: String,
+}
+
+/// The metrics that a conclusion should mention. It leaves out an estimate whose exact value is
+/// also a metric, and any metric but the first that only one cell reports.
+pub fn relevant_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
+    problem.metrics.iter().copied().filter(|&metric| {
+        let has_rivals = metric == problem.metrics[0] || problem.data.is_contested(metric);
+        has_rivals && !problem.is_outranked_estimate(metric)
+    })
 }
 
 pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
@@ -29,6 +40,7 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
     results.filter(|result| !problem.is_outranked_estimate(result.metric)).map(finding).collect()
 }
 
+/// The sentences on one metric. Their subject is the baseline, or else the first cell.
 fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     let (cells, metric, order) = (&problem.data.cells, result.metric, &result.standing.order);
     if matches!(metric, MetricId::Success | MetricId::Effort)
@@ -46,10 +58,16 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
         Scheme::Baseline(baseline) => (baseline, ", the baseline,"),
         Scheme::AllPairs | Scheme::BestAgainstRest => (order[0], ""),
     };
-    let own = problem.comparisons(metric).filter(|c| c.rival_of(subject).is_some());
-    let own = own.filter(|comparison| comparison.contrast.test != Test::None);
-    let verdicts: Vec<(Verdict, usize)> = own
-        .map(|c| if c.a == subject { (c.verdict, c.b) } else { (c.verdict.reversed(), c.a) })
+    let pairs = problem.comparisons(metric).filter(|pair| pair.rival_of(subject).is_some());
+    let pairs = pairs.filter(|comparison| comparison.contrast.test != Test::None);
+    let verdicts: Vec<(Verdict, usize)> = pairs
+        .map(|pair| {
+            if pair.a == subject {
+                (pair.verdict, pair.b)
+            } else {
+                (pair.verdict.reversed(), pair.a)
+            }
+        })
         .collect();
     // Another solver's best cell says more than the subject's neighbour in a sweep.
     let rivals = || order.iter().copied().filter(|&cell| cell != subject);
@@ -59,11 +77,11 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     let measured =
         match closest.and_then(|(_, comparison)| capped_effort(problem, subject, comparison)) {
             Some(effort) => effort,
-            None => figure(problem, subject, metric),
+            None => estimate_in_words(problem, subject, metric),
         };
     let mut text = format!("{}{role} {measured}.", cells[subject].name);
-    text += &words::standing(&verdicts, problem.data.has_direction(metric), |rivals, verdict| {
-        words::other_cells(cells, subject, rivals, verdict)
+    text += &phrases::standing(&verdicts, problem.data.has_direction(metric), |rivals, verdict| {
+        phrases::other_cells(cells, subject, rivals, verdict)
     });
     if problem.data.has_direction(metric)
         && result.standing.steps[subject] != result.standing.steps[order[0]]
@@ -71,12 +89,14 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
         text += &format!(" {} stands first.", cells[order[0]].name);
     }
     if let Some(circle) = problem.circle(result) {
-        text += &words::circle(&circle.iter().map(|&cell| &*cells[cell].name).collect::<Vec<_>>());
+        text +=
+            &phrases::circle(&circle.iter().map(|&cell| &*cells[cell].name).collect::<Vec<_>>());
     }
     text
 }
 
-/// What the test of effort has compared, which is not the ERT of the table.
+/// Gives the two means that the test of evaluations until success has compared. They count each
+/// trial only up to a cap, and so differ from the expected running time (ERT) in the table.
 fn capped_effort(
     problem: &ProblemAnalysis,
     subject: usize,
@@ -85,34 +105,38 @@ fn capped_effort(
     let Comparison { metric, a, b, contrast, .. } = comparison;
     let cap = contrast.cap.filter(|_| *metric == MetricId::Effort)?;
     let [first, second] = contrast.means.map(|mean| rounded(mean, 3));
-    let (own, other, rival) = if *a == subject { (first, second, *b) } else { (second, first, *a) };
+    let (subject_mean, other, rival) =
+        if *a == subject { (first, second, *b) } else { (second, first, *a) };
     Some(format!(
-        "averages {own} against {other} for {}, with each trial counted up to {}",
+        "averages {subject_mean} against {other} for {}, with each trial counted up to {}",
         problem.data.cells[rival].name,
         plural(cap as u64, "evaluation")
     ))
 }
 
-/// The cell's own estimate, in words.
-pub fn figure(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
-    let (own, headline) = (&problem.data.cells[cell], Headline::new(problem, metric));
-    let (value, [shown, _]) = (headline.estimate(cell).value, headline.texts(cell));
-    let figure = match headline.figure {
+/// The cell's estimate of `metric` as a phrase that follows its name, such as `averages 3.2`.
+pub fn estimate_in_words(problem: &ProblemAnalysis, cell: usize, metric: MetricId) -> String {
+    let (cell_data, statistic) =
+        (&problem.data.cells[cell], SummaryStatistic::new(problem, metric));
+    let (value, [shown, _]) = (statistic.estimate(cell).value, statistic.texts(cell));
+    let phrase = match statistic.kind {
         _ if value.is_nan() => return "has no value".to_owned(),
-        Figure::Ert if value.is_infinite() => return "never succeeds".to_owned(),
-        Figure::Ert => format!("spends {shown} for each success"),
-        Figure::Rate if metric == MetricId::Failed => {
-            let failed = grouped(own.count(Status::Failed));
-            return format!("fails in {failed} of its {}", plural(own.trials(), "trial"));
+        StatisticKind::Ert if value.is_infinite() => return "never succeeds".to_owned(),
+        StatisticKind::Ert => format!("spends {shown} for each success"),
+        StatisticKind::Rate if metric == MetricId::Failed => {
+            let failed = grouped(cell_data.count(Status::Failed));
+            return format!("fails in {failed} of its {}", plural(cell_data.trials(), "trial"));
         }
-        Figure::Rate => format!("succeeds in {shown} of its trials"),
-        Figure::Par2 => {
+        StatisticKind::Rate => format!("succeeds in {shown} of its trials"),
+        StatisticKind::Par2 => {
             let time = &problem.time(metric).expect("each time has its analysis").cells[cell];
             let (solved, trials) = (grouped(time.solved as u64), plural(time.trials, "trial"));
             format!("solves {solved} of {trials}, with a PAR2 of {shown} s")
         }
-        Figure::Ratio => format!("has a mean ratio of {shown} to the best solver of each instance"),
-        Figure::Mean => format!("averages {shown}"),
+        StatisticKind::Ratio => {
+            format!("has a mean ratio of {shown} to the best solver of each instance")
+        }
+        StatisticKind::Mean => format!("averages {shown}"),
     };
-    headline.partial(cell).map_or(figure.clone(), |part| format!("{figure} {part}"))
+    statistic.partial(cell).map_or(phrase.clone(), |part| format!("{phrase} {part}"))
 }

@@ -1,20 +1,28 @@
-//! What the analysis found, in plain sentences. Only a verdict makes one solver "better", and
-//! every figure in a sentence stands in a CSV file too.
+//! Puts what the analysis found into sentences, for the terminal, the HTML report and a paper. Only
+//! a test's verdict makes one solver "better", and every number in a sentence is also in a CSV
+//! file. A cell is a solver with one value for each of its parameters, on one problem.
+//!
+//! - `conclusion` has the opening sentences on who wins. It uses `rivals` for one problem,
+//!   `win_counts` for several, and `difference` for the size of a lead.
+//! - `claims` and `evaluation_cost` add warnings to the conclusion.
+//! - `metric`, `importance`, `caveats`, `advice` and `methods` write the notes on one problem.
+//! - `across` describes mean ranks, and `tuning` the outcome of `trialgrid tune`.
+//! - `phrases` has the wording that several of these share.
 
 mod across;
 mod advice;
 mod caveats;
 mod claims;
 mod conclusion;
-mod field;
+mod difference;
+mod evaluation_cost;
 mod importance;
 mod methods;
 mod metric;
-mod size;
-mod tally;
+mod phrases;
+mod rivals;
 mod tuning;
-mod words;
-mod work;
+mod win_counts;
 
 pub use across::across;
 pub use caveats::caveats;
@@ -28,6 +36,7 @@ pub use tuning::against_default;
 use crate::analysis::{Analysis, ProblemAnalysis};
 use crate::text::{listed, plural};
 
+/// The heading of a problem, such as `lizard: 120 trials on 1 instance`.
 pub fn title(problem: &ProblemAnalysis) -> String {
     let cells = &problem.data.cells;
     let trials: usize = cells.iter().map(|cell| cell.trials()).sum();
@@ -39,18 +48,20 @@ pub fn title(problem: &ProblemAnalysis) -> String {
     )
 }
 
-/// What is found on a problem, a line each.
+/// The findings on a problem's metrics and parameters, one for each bullet point.
 pub fn of_problem(problem: &ProblemAnalysis) -> Vec<String> {
-    let metrics =
-        of_metrics(problem).into_iter().map(|own| format!("{}: {}", own.heading, own.statement));
+    let metrics = of_metrics(problem)
+        .into_iter()
+        .map(|finding| format!("{}: {}", finding.heading, finding.statement));
     metrics.chain(best_cells(problem)).chain(of_parameters(problem)).collect()
 }
 
-/// What a reader needs to understand the short names of cells.
+/// Explains the abbreviations and numbers in the short names of cells.
 pub fn on_names(analysis: &Analysis) -> Vec<String> {
     let mut lines = Vec::new();
-    let abbreviations = analysis.problems.iter().take(1).flat_map(|own| &*own.data.abbreviations);
-    let meanings = abbreviations.map(|own| format!("{} is {}", own.short, own.key));
+    let abbreviations =
+        analysis.problems.iter().take(1).flat_map(|problem| &*problem.data.abbreviations);
+    let meanings = abbreviations.map(|name| format!("{} is {}", name.short, name.key));
     let meanings: Vec<String> = meanings.collect();
     if !meanings.is_empty() {
         lines.push(format!("In names and headers, {}.", listed(&meanings, "and")));
@@ -68,6 +79,7 @@ pub fn on_names(analysis: &Analysis) -> Vec<String> {
     lines
 }
 
+/// Names the best cell of each solver that has several, where a best one can be told.
 pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
     let best: Vec<&str> =

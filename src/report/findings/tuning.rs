@@ -1,17 +1,19 @@
-//! Whether the winner of a tuning beats the default configuration.
+//! Writes the sentence with which `trialgrid tune` says whether the configuration that it found
+//! beats the solver's default configuration.
 
-use super::size::Size;
+use super::difference::DifferenceText;
 use crate::analysis::{Analysis, ProblemAnalysis, Verdict};
 use crate::stats::correction::holm;
 use crate::text::plural;
 
-/// `winner` and `default` are labels. `None` if no problem compares them.
+/// Compares the configurations with the labels `winner` and `default` on each problem's primary
+/// metric. Returns `None` if no problem compares the two.
 pub fn against_default(analysis: &Analysis, winner: &str, default: &str) -> Option<String> {
     let judge = |problem: &ProblemAnalysis| {
         let place = |label| problem.data.cells.iter().position(|cell| cell.label == label);
         let (metric, winner) = (*problem.metrics.first()?, place(winner)?);
         let (verdict, comparison) = problem.verdict(metric, winner, place(default)?)?;
-        let size = Size::of(problem, comparison, winner, "the default").text();
+        let size = DifferenceText::of(problem, comparison, winner, "the default").text();
         let names = (
             problem.data.cells[winner].solver.clone(),
             problem.data.metric_name(metric).to_owned(),
@@ -20,22 +22,26 @@ pub fn against_default(analysis: &Analysis, winner: &str, default: &str) -> Opti
     };
     let (judged, p): (Vec<_>, Vec<f64>) = analysis.problems.iter().filter_map(judge).unzip();
     let (_, (solver, metric), size) = judged.first()?;
-    // A count is a claim on all problems together.
-    let p_of_all = holm(&p, p.len() as f64);
-    let shown = || judged.iter().zip(&p_of_all).filter(|(_, p)| **p <= analysis.settings.alpha);
+    // A count of wins is a claim about all problems together, so it needs a correction for them.
+    let p_corrected = holm(&p, p.len() as f64);
+    let shown = || judged.iter().zip(&p_corrected).filter(|(_, p)| **p <= analysis.settings.alpha);
     let count = |wanted: Verdict| shown().filter(|(judged, _)| judged.0 == wanted).count();
+    // `Verdict::A` means that the tuned configuration is better, and `B` that the default is.
     Some(match judged[..] {
         [(Verdict::A, ..)] => format!("The tuned {solver} beats its default on {metric}: {size}."),
         [(Verdict::B, ..)] => {
             format!(
-                "The tuned {solver} is worse than its default on {metric}: {size}. Keep the default."
+                "The tuned {solver} is worse than its default on {metric}: {size}. Keep the \
+                 default."
             )
         }
         [(Verdict::SplitA, ..)] => format!(
-            "The tuned {solver} is usually better than its default on {metric}, but not on average: {size}."
+            "The tuned {solver} is usually better than its default on {metric}, but not on \
+             average: {size}."
         ),
         [(Verdict::SplitB, ..)] => format!(
-            "The tuned {solver} is usually worse than its default on {metric}, but not on average: {size}."
+            "The tuned {solver} is usually worse than its default on {metric}, but not on average: \
+             {size}."
         ),
         [(Verdict::Equivalent, ..)] => {
             format!("The tuned {solver} and its default lie within the margin on {metric}.")

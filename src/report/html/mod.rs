@@ -1,13 +1,18 @@
-//! report.html: one page without scripts or links to the network.
+//! Makes report.html, a single page without scripts or links to the network. `report::write` calls
+//! [`page`], and saves the HTML and the plots that it returns.
+//!
+//! This file lays out the page: the conclusion, the table of contents and the sections. `problem`
+//! makes the section of one problem, `solutions` draws its best solutions, and `page_builder` turns
+//! figures into HTML. A cell is a solver with one value for each of its parameters, on one problem.
 
-mod gallery;
+mod page_builder;
 mod problem;
 mod solutions;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use self::gallery::{Gallery, Heading, PlotFile};
-use super::exhibits::Curator;
+use self::page_builder::{Heading, PageBuilder, PlotFile};
+use super::figures::FigureBuilder;
 use super::numbers::level;
 use super::plot::slug;
 use super::{Provenance, findings, sources};
@@ -17,8 +22,9 @@ use crate::text::plural;
 
 /// The most rows of a table of instances or of problems.
 const ROWS_SHOWN: usize = 60;
-/// Problems that get a section. The CSV files have all.
+/// The most problems that get a section. The CSV files have all.
 const PROBLEMS_SHOWN: usize = 24;
+/// The content security policy, which lets the page run no script and load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub struct Page {
@@ -26,14 +32,14 @@ pub struct Page {
     pub plots: Vec<PlotFile>,
 }
 
-struct Section {
+struct PageSection {
     heading: Heading,
-    /// What the table of contents lists under it.
+    /// The headings that the table of contents lists under this section.
     contents: Vec<Heading>,
     body: Markup,
 }
 
-impl Section {
+impl PageSection {
     fn new(id: &str, text: &str, body: Markup) -> Self {
         let heading = Heading { id: id.to_owned(), text: text.to_owned() };
         Self { heading, contents: Vec::new(), body }
@@ -41,8 +47,8 @@ impl Section {
 }
 
 pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
-    let mut gallery = Gallery::default();
-    let sections = sections(analysis, provenance, &mut gallery);
+    let mut builder = PageBuilder::default();
+    let sections = sections(analysis, provenance, &mut builder);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -59,15 +65,16 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
                 (conclusion(analysis))
                 @for note in &analysis.notes { p.warning { (note) } }
                 (contents(&sections))
-                @for Section { heading, body, .. } in &sections {
+                @for PageSection { heading, body, .. } in &sections {
                     section id=(heading.id) { (body) }
                 }
             }
         }
     };
-    Page { html: page.into_string(), plots: gallery.plots }
+    Page { html: page.into_string(), plots: builder.plots }
 }
 
+/// The subtitle, which counts the trials, solvers and problems.
 fn extent(analysis: &Analysis) -> String {
     let cells = || analysis.problems.iter().flat_map(|problem| &problem.data.cells);
     let solvers = distinct(cells().map(|cell| &cell.solver)).len();
@@ -105,7 +112,7 @@ fn conclusion(analysis: &Analysis) -> Markup {
     }
 }
 
-fn contents(sections: &[Section]) -> Markup {
+fn contents(sections: &[PageSection]) -> Markup {
     let link = |heading: &Heading| html! { a href={ "#" (heading.id) } { (heading.text) } };
     html! {
         nav aria-label="Contents" {
@@ -124,19 +131,24 @@ fn contents(sections: &[Section]) -> Markup {
     }
 }
 
-/// What answers the question comes first: with several problems that is their overview, and with
-/// one its own verdicts, since its ranks only describe.
-fn sections(analysis: &Analysis, provenance: &Provenance, gallery: &mut Gallery) -> Vec<Section> {
-    let curator = Curator::new(analysis, ROWS_SHOWN);
+/// Makes all sections, the most informative first. With several problems, that is the overview
+/// across them. With one, it is the problem's section, since ranks across instances give no
+/// verdicts.
+fn sections(
+    analysis: &Analysis,
+    provenance: &Provenance,
+    builder: &mut PageBuilder,
+) -> Vec<PageSection> {
+    let figure_builder = FigureBuilder::new(analysis, ROWS_SHOWN);
     let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
-    let across = across(analysis, &curator, gallery);
+    let across = across(analysis, &figure_builder, builder);
     let mut sections = Vec::new();
-    for (number, own) in (1..).zip(shown) {
-        gallery.begin_section(format!("{number}-{}", slug(&own.data.label)));
-        let exhibits = curator.of_problem(own);
-        let body = problem::section(own, &exhibits, &analysis.settings, shown.len(), gallery);
-        let mut section = Section::new(&format!("problem-{number}"), &own.data.label, body);
-        let contents = gallery.end_section();
+    for (number, problem) in (1..).zip(shown) {
+        builder.begin_section(format!("{number}-{}", slug(&problem.data.label)));
+        let figures = figure_builder.of_problem(problem);
+        let body = problem::section(problem, &figures, &analysis.settings, shown.len(), builder);
+        let mut section = PageSection::new(&format!("problem-{number}"), &problem.data.label, body);
+        let contents = builder.end_section();
         if shown.len() == 1 {
             section.contents = contents;
         }
@@ -148,28 +160,33 @@ fn sections(analysis: &Analysis, provenance: &Provenance, gallery: &mut Gallery)
     if !analysis.interpretations.is_empty() {
         let title = "How the sources were read";
         let body = html! { h2 { (title) } (sources::html(&analysis.interpretations)) };
-        sections.push(Section::new("sources", title, body));
+        sections.push(PageSection::new("sources", title, body));
     }
     sections.push(reproduction(provenance));
     sections
 }
 
-fn across(analysis: &Analysis, curator: &Curator<'_>, gallery: &mut Gallery) -> Option<Section> {
-    let exhibits = curator.across();
-    let (first, rest) = exhibits.split_first()?;
+/// The section with the figures across problems or instances, if there are any.
+fn across(
+    analysis: &Analysis,
+    figure_builder: &FigureBuilder<'_>,
+    builder: &mut PageBuilder,
+) -> Option<PageSection> {
+    let figures = figure_builder.across();
+    let (first, rest) = figures.split_first()?;
     let is_on_instances = analysis.problems.len() == 1 && !analysis.rankings.is_empty();
     let title = if is_on_instances { "Across instances" } else { "Across problems" };
-    gallery.begin_section("across".to_owned());
+    builder.begin_section("across".to_owned());
     let body = html! {
         h2 { (title) }
-        (gallery.exhibit(first))
+        (builder.figure(first))
         ul.findings { @for line in findings::across(analysis) { li { (line) } } }
-        @for exhibit in rest { (gallery.exhibit(exhibit)) }
+        @for item in rest { (builder.figure(item)) }
     };
-    Some(Section { contents: gallery.end_section(), ..Section::new("across", title, body) })
+    Some(PageSection { contents: builder.end_section(), ..PageSection::new("across", title, body) })
 }
 
-fn reproduction(provenance: &Provenance) -> Section {
+fn reproduction(provenance: &Provenance) -> PageSection {
     let title = "How to reproduce this";
     let body = html! {
         h2 { (title) }
@@ -182,5 +199,5 @@ fn reproduction(provenance: &Provenance) -> Section {
             }
         }
     };
-    Section::new("reproduction", title, body)
+    PageSection::new("reproduction", title, body)
 }

@@ -1,48 +1,54 @@
-//! The section of one problem.
+//! Makes the section of report.html on one problem: its ranking, findings, figures, comparisons and
+//! drawn solutions. A cell is a solver with one value for each of its parameters, on one problem.
 
 use maud::{Markup, html};
 
-use super::gallery::Gallery;
+use super::page_builder::PageBuilder;
 use super::solutions;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, Scheme, Verdict};
 use crate::experiment::Settings;
-use crate::report::exhibits::{Chart, Exhibit, OPEN_ROWS, open_rows};
+use crate::report::figures::{OPEN_ROWS, ReportFigure, TitledChart, open_rows};
 use crate::report::numbers::p_phrase;
 use crate::report::plot::{Colour, HeatMap, Hue, Tile, shade};
-use crate::report::{findings, tables};
+use crate::report::{findings, result_tables};
 
-/// Table rows on the whole page, which its problems share.
+/// The problems share this many rows, which limits each ranking and each table of comparisons.
 const TABLE_ROWS: usize = 2_400;
-const MATRICES: usize = 3;
-const FIGURES: usize = 4;
+/// The most metrics that get a matrix of verdicts.
+const MOST_MATRICES: usize = 3;
+/// The most solutions that are drawn.
+const MOST_SOLUTIONS: usize = 4;
+/// A table with more comparisons than this starts collapsed.
 const OPEN_COMPARISONS: usize = 12;
-/// Among more problems, each gets one matrix and one figure.
+/// With more problems than this, each gets only one matrix and one drawn solution.
 const FEW_PROBLEMS: usize = 4;
 
-/// `problems` is how many have a section.
+/// Makes the section. `problems` is the number of problems that have one on the page.
 pub fn section(
     problem: &ProblemAnalysis,
-    exhibits: &[Exhibit],
+    figures: &[ReportFigure],
     settings: &Settings,
     problems: usize,
-    gallery: &mut Gallery,
+    builder: &mut PageBuilder,
 ) -> Markup {
     let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
     let is_crowded = problems > FEW_PROBLEMS;
     // With two cells, a matrix would only repeat the table.
     let matrices = match problem.family.rivals.scheme {
         Scheme::AllPairs if cells > 2 && is_crowded => 1,
-        Scheme::AllPairs if cells > 2 => MATRICES,
+        Scheme::AllPairs if cells > 2 => MOST_MATRICES,
         _ => 0,
     };
     html! {
         h2 { (findings::title(problem)) }
-        // The page's own conclusion has said it for a single problem.
+        // With a single problem, this conclusion is already at the top of the page.
         @if problems > 1 {
-            @for paragraph in findings::conclusion_of_problem(problem, settings) { p { (paragraph) } }
+            @for paragraph in findings::conclusion_of_problem(problem, settings) {
+                p { (paragraph) }
+            }
         }
-        (standings(problem, settings, limit, gallery))
+        (ranking_tables(problem, settings, limit, builder))
         ul.findings {
             @for finding in findings::of_metrics(problem) {
                 li { b { (finding.heading) ":" } " " (finding.statement) }
@@ -52,46 +58,50 @@ pub fn section(
         }
         @if let Some(best) = findings::best_cells(problem) { p.note { (best) } }
         @for line in findings::methods(problem, settings) { p.note { (line) } }
-        @for exhibit in exhibits { (gallery.exhibit(exhibit)) }
+        @for item in figures { (builder.figure(item)) }
         div.beside {
             @for &metric in problem.metrics.iter().take(matrices) {
-                (gallery.chart(&matrix(problem, metric)))
+                (builder.chart(&matrix(problem, metric)))
             }
         }
         @if cells > 1 {
             @let is_short = problem.family.comparisons.len() <= OPEN_COMPARISONS;
-            details id=(gallery.anchor("The comparisons")) open[is_short] {
+            details id=(builder.anchor("The comparisons")) open[is_short] {
                 summary { "The comparisons" }
-                (tables::comparisons(problem, limit).html())
+                (result_tables::comparisons(problem, limit).html())
             }
         }
-        (solutions::section(problem, if is_crowded { 1 } else { FIGURES }, gallery))
+        (solutions::section(problem, if is_crowded { 1 } else { MOST_SOLUTIONS }, builder))
     }
 }
 
-/// The tables that answer the question. At most `limit` cells are listed.
-fn standings(
+/// The ranking of at most `limit` cells, and the tables by budget if there are several budgets.
+fn ranking_tables(
     problem: &ProblemAnalysis,
     settings: &Settings,
     limit: usize,
-    gallery: &mut Gallery,
+    builder: &mut PageBuilder,
 ) -> Markup {
     let cells = problem.data.cells.len();
-    let by_budget = tables::by_budget(problem, settings, OPEN_ROWS);
-    let ranking = |rows: usize| tables::ranking(problem, settings, rows).html();
+    let by_budget = result_tables::by_budget(problem, settings, OPEN_ROWS);
+    let ranking = |rows: usize| result_tables::ranking(problem, settings, rows).html();
     html! {
         @if problem.is_read_by_budget() {
-            @for table in &by_budget { (gallery.table(table)) }
-            details { summary { "All cells in one order, whatever their budgets" } (ranking(limit)) }
+            @for table in &by_budget { (builder.table(table)) }
+            details {
+                summary { "All cells in one order, whatever their budgets" }
+                (ranking(limit))
+            }
         } @else {
             (ranking(open_rows(cells)))
             @if cells > OPEN_ROWS { details { summary { "More cells" } (ranking(limit)) } }
-            @for table in &by_budget { (gallery.table(table)) }
+            @for table in &by_budget { (builder.table(table)) }
         }
     }
 }
 
-fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> Chart {
+/// A matrix with the verdict on `metric` for each pair of cells.
+fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> TitledChart {
     let (order, cells) = (&problem.order, &problem.data.cells);
     let rows: Vec<String> =
         (1..).zip(order).map(|(place, &cell)| format!("{} ({place})", cells[cell].name)).collect();
@@ -123,5 +133,5 @@ fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> Chart {
     let caption = format!("Row against column: {signs}, ± split, = equivalent, · undecided.");
     let places = || 0..order.len();
     let tiles = places().map(|row| places().map(|column| tile(row, column)).collect()).collect();
-    Chart::new(title, caption, HeatMap { axes: Default::default(), rows, columns, tiles })
+    TitledChart::new(title, caption, HeatMap { axes: Default::default(), rows, columns, tiles })
 }

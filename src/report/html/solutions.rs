@@ -1,21 +1,26 @@
-//! Solutions, as their problem draws them.
+//! Shows solutions in report.html, for the problems that can draw them. The analysis keeps one
+//! example solution for each cell. A cell is a solver with one value for each of its parameters, on
+//! one problem.
 
 use maud::{Markup, html};
 
-use super::gallery::Gallery;
+use super::page_builder::PageBuilder;
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::Example;
 use crate::model::figure::Showing;
 use crate::report::plot;
 
+/// A solution is also printed as text if it has fewer bytes than this.
 const LONGEST_SOLUTION: usize = 1_000;
 
-/// The best cell's solution; or up to `most` of the solvers that search, then of the best others.
-pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) -> Markup {
+/// Draws the best cell's solution. If the problem asks for `Showing::Searches`, it instead draws up
+/// to `most` distinct solutions: first of the randomised cells, then of each solver's best cell.
+pub fn section(problem: &ProblemAnalysis, most: usize, builder: &mut PageBuilder) -> Markup {
     let cells = &problem.data.cells;
     let example = |&cell: &usize| Some((&*cells[cell].name, cells[cell].example.as_ref()?));
     let draw = |example: &Example| example.instance.draw(&example.solution);
-    let best = problem.order.iter().filter_map(example).find_map(|own| Some((own, draw(own.1)?)));
+    let best =
+        problem.order.iter().filter_map(example).find_map(|named| Some((named, draw(named.1)?)));
     let Some((best, figure)) = best else { return Markup::default() };
     let mut shown: Vec<(&str, &Example)> = Vec::new();
     match figure.showing {
@@ -23,7 +28,7 @@ pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) ->
         Showing::Searches => {
             let searches = problem.order.iter().filter(|&&cell| !cells[cell].deterministic);
             for candidate in searches.chain(&problem.leaders).filter_map(example) {
-                let is_new = shown.iter().all(|own| own.1.solution != candidate.1.solution);
+                let is_new = shown.iter().all(|earlier| earlier.1.solution != candidate.1.solution);
                 if is_new && shown.len() < most {
                     shown.push(candidate);
                 }
@@ -34,8 +39,9 @@ pub fn section(problem: &ProblemAnalysis, most: usize, gallery: &mut Gallery) ->
         @for (label, example) in shown {
             @if let Some(figure) = draw(example) {
                 @let title = format!("{} of {label}", figure.subject);
-                @let caption = format!("Trial {} on {}. {}", example.trial, example.instance_name, figure.key);
-                (gallery.drawing(&title, &caption, &plot::figure(&figure)))
+                @let (trial, instance) = (&example.trial, &example.instance_name);
+                @let caption = format!("Trial {trial} on {instance}. {}", figure.key);
+                (builder.drawing(&title, &caption, &plot::draw_solution(&figure)))
                 @if figure.showing == Showing::Best && example.solution.len() < LONGEST_SOLUTION {
                     p { code { (example.solution) } }
                 }

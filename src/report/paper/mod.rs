@@ -1,51 +1,60 @@
-//! The experimental section of a paper: each table as LaTeX, each figure as PDF, the CSV behind
-//! both, and the paragraph on the set-up.
+//! Makes the files of `--paper`, which form the experimental section of a paper: each table as
+//! LaTeX, each chart as a PDF with a LaTeX float, the CSV behind both, and a paragraph on the
+//! set-up.
+//!
+//! [`section`] returns the files in memory, and `cli::paper` writes them. A *stem* is a file's name
+//! without its extension. A cell is a solver with one value for each of its parameters, on one
+//! problem.
 
 mod setup;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::exhibits::{Chart, Curator, Exhibit, OPEN_ROWS};
+use super::figures::{FigureBuilder, OPEN_ROWS, ReportFigure, TitledChart};
 use super::plot::{Medium, pdf, slug};
-use super::table::{Table, latex};
-use super::{Provenance, findings, tables};
+use super::table_layout::{Format, MOST_WAITING_FLOATS, Table, latex};
+use super::{Provenance, findings, result_tables};
 use crate::analysis::Analysis;
 use crate::analysis::names::assign;
 use crate::import::{ONLY_PROBLEM, split_label};
 
-/// A whole document that shows all files. Its ending keeps it apart from those to `\input`.
+/// The name of a complete document that shows all files. Its extension keeps it apart from the
+/// `.tex` files, which are for `\input`.
 pub const PREVIEW: &str = "preview.ltx";
 const SETUP: &str = "setup.tex";
-/// No paper has room for more.
+/// The most problems that get files, and below, the most rows of a table. No paper has room for
+/// more.
 const MOST_PROBLEMS: usize = 200;
 const MOST_ROWS: usize = 500;
 const MOST_COMPARISONS: usize = 120;
-/// LaTeX holds only so many floats that wait for a page.
-const FLOATS_IN_WAITING: usize = 24;
 
-pub struct File {
+pub struct PaperFile {
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
+/// All files of the experimental section, with counts for the message to the user.
 #[derive(Default)]
-pub struct Section {
-    pub files: Vec<File>,
+pub struct PaperSection {
+    pub files: Vec<PaperFile>,
     pub tables: usize,
     pub figures: usize,
-    /// Those that have no tables and figures of their own.
+    /// The number of problems beyond `MOST_PROBLEMS`, which get no tables and figures.
     pub problems_left_out: usize,
-    /// The characters of names that stand as code points.
+    /// The characters in names that pdflatex cannot print, and that were replaced by code points.
     pub unprintable: BTreeSet<char>,
+    /// The stems that are taken.
     stems: HashSet<String>,
     /// The body of the preview.
     inputs: String,
+    /// The number of floats in the preview since its last `\clearpage`.
     waiting_floats: usize,
 }
 
-pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
-    let mut section = Section::default();
-    let prefixes: Vec<String> = analysis.problems.iter().map(|own| slug(&own.data.label)).collect();
+pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection {
+    let mut section = PaperSection::default();
+    let prefixes: Vec<String> =
+        analysis.problems.iter().map(|problem| slug(&problem.data.label)).collect();
     section.rename(&mut analysis);
     let mut sentences = vec![setup::paragraph(&analysis, provenance)];
     sentences.extend(findings::on_names(&analysis));
@@ -53,44 +62,45 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> Section {
     // Names and figures cannot be hyphenated, so a narrow column needs looser spaces.
     let setup = format!("\\begin{{sloppypar}}\n{setup}\n\\end{{sloppypar}}\n");
     section.add_text(SETUP.to_owned(), setup);
-    let curator = Curator::new(&analysis, MOST_ROWS);
-    curator.across().into_iter().for_each(|exhibit| section.add("across", None, exhibit));
+    let figure_builder = FigureBuilder::new(&analysis, MOST_ROWS);
+    figure_builder.across().into_iter().for_each(|figure| section.add("across", None, figure));
     section.problems_left_out = analysis.problems.len().saturating_sub(MOST_PROBLEMS);
     for (problem, prefix) in analysis.problems.iter().zip(prefixes).take(MOST_PROBLEMS) {
         let label = &problem.data.label;
         section.add_table(
             &format!("{prefix}-ranking"),
-            &tables::ranking(problem, &analysis.settings, OPEN_ROWS),
+            result_tables::ranking(problem, &analysis.settings, OPEN_ROWS),
         );
-        for table in tables::by_budget(problem, &analysis.settings, OPEN_ROWS) {
+        for table in result_tables::by_budget(problem, &analysis.settings, OPEN_ROWS) {
             let title = format!("{} on {label}", table.title);
-            section.add(&prefix, Some(label), Exhibit::Table(Table { title, ..table }));
+            section.add(&prefix, Some(label), ReportFigure::Table(Table { title, ..table }));
         }
-        for exhibit in curator.of_problem(problem) {
-            section.add(&prefix, Some(label), exhibit);
+        for figure in figure_builder.of_problem(problem) {
+            section.add(&prefix, Some(label), figure);
         }
         // The set-up names the tests.
-        let comparisons = tables::comparisons(problem, MOST_COMPARISONS).without("test");
-        section.add_table(&format!("{prefix}-comparisons"), &comparisons);
+        let comparisons = result_tables::comparisons(problem, MOST_COMPARISONS).without("test");
+        section.add_table(&format!("{prefix}-comparisons"), comparisons);
     }
     let preview = format!(
-        "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\\usepackage{{graphicx}}\n\
-         \\begin{{document}}\n\\section*{{Experiments}}\n\\input{{{SETUP}}}\n{}\\end{{document}}\n",
+        "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\
+         \\usepackage{{graphicx}}\n\\begin{{document}}\n\
+         \\section*{{Experiments}}\n\\input{{{SETUP}}}\n{}\\end{{document}}\n",
         section.inputs
     );
     section.add_text(PREVIEW.to_owned(), preview);
     section
 }
 
-impl Section {
-    /// Gives the solvers their display names, and all names only what can be printed.
+impl PaperSection {
+    /// Gives the cells their display names, and replaces unprintable characters in all names.
     fn rename(&mut self, analysis: &mut Analysis) {
         let mut spell = |name: &mut String| {
-            let spelt = name.chars().map(|own| match latex::is_printable(own) {
-                true => own.to_string(),
+            let spelt = name.chars().map(|character| match latex::is_printable(character) {
+                true => character.to_string(),
                 false => {
-                    self.unprintable.insert(own);
-                    latex::code_point(own)
+                    self.unprintable.insert(character);
+                    latex::code_point(character)
                 }
             });
             *name = spelt.collect();
@@ -110,21 +120,26 @@ impl Section {
             if data.label == ONLY_PROBLEM {
                 data.label = "the benchmark".to_owned();
             }
-            let instances = data.known_instances.iter_mut().map(|own| &mut own.name);
+            let instances = data.known_instances.iter_mut().map(|instance| &mut instance.name);
             instances.chain([&mut data.label, &mut data.name]).for_each(&mut spell);
         }
-        let ranked =
-            analysis.rankings.iter_mut().flat_map(|own| &mut own.solvers).map(|own| &mut own.label);
-        let affected = analysis.axis_effects.iter_mut().map(|own| &mut own.effect.solver);
+        let ranked = analysis
+            .rankings
+            .iter_mut()
+            .flat_map(|ranking| &mut ranking.solvers)
+            .map(|solver| &mut solver.label);
+        let affected = analysis.axis_effects.iter_mut().map(|axis| &mut axis.effect.solver);
         for label in ranked.chain(affected).chain(&mut analysis.settings.baseline) {
             *label = names.get(label).unwrap_or(label).clone();
         }
+        // The short names are derived from the labels, and so must be made again.
         let problems = analysis.problems.iter_mut().map(|problem| &mut problem.data);
         assign(&mut Vec::from_iter(problems));
     }
 
-    /// `problem` is the label of the one that it is about, which its caption must then name.
-    fn add(&mut self, prefix: &str, problem: Option<&str>, exhibit: Exhibit) {
+    /// Adds the files of `figure`. If it is about a single problem, `problem` is that problem's
+    /// label, which the caption must name and the stem need not repeat.
+    fn add(&mut self, prefix: &str, problem: Option<&str>, figure: ReportFigure) {
         let stem = |title: &str| {
             let title = problem.map_or(title.to_owned(), |label| {
                 title.replace(&format!(" on {label}"), "").replace(&format!(" of {label}"), "")
@@ -134,11 +149,11 @@ impl Section {
                 slug(title.strip_prefix(problem.unwrap_or_default()).unwrap_or(&title))
             )
         };
-        let charts = match exhibit {
-            Exhibit::Table(table) => return self.add_table(&stem(&table.title), &table),
-            Exhibit::Chart(chart) => vec![chart],
-            Exhibit::Panels(_, charts) => charts,
-            Exhibit::Note(_) => return,
+        let charts = match figure {
+            ReportFigure::Table(table) => return self.add_table(&stem(&table.title), table),
+            ReportFigure::Chart(chart) => vec![chart],
+            ReportFigure::Panels(_, charts) => charts,
+            ReportFigure::Note(_) => return,
         };
         for chart in charts {
             let place = problem.map(|label| format!(" on {label}")).unwrap_or_default();
@@ -150,18 +165,19 @@ impl Section {
         }
     }
 
-    fn add_table(&mut self, stem: &str, table: &Table) {
+    fn add_table(&mut self, stem: &str, mut table: Table) {
         if table.rows.is_empty() {
             return;
         }
         let stem = self.unique(&format!("table-{stem}"));
-        let label = stem.replacen("table-", "tab:", 1);
-        self.add_float(&stem, table.booktabs(&label));
-        self.files.push(File { name: format!("{stem}.csv"), bytes: table.csv().bytes().to_vec() });
+        table.latex_label = stem.replacen("table-", "tab:", 1);
+        self.add_float(&stem, table.render(Format::Latex));
+        self.files
+            .push(PaperFile { name: format!("{stem}.csv"), bytes: table.csv().bytes().to_vec() });
         self.tables += 1;
     }
 
-    fn add_chart(&mut self, stem: &str, caption: &str, chart: &Chart) {
+    fn add_chart(&mut self, stem: &str, caption: &str, chart: &TitledChart) {
         let stem = self.unique(&format!("figure-{stem}"));
         let float = format!(
             "\\begin{{figure}}[tp]\n\\centering\n\
@@ -174,19 +190,22 @@ impl Section {
             stem.replacen("figure-", "fig:", 1)
         );
         self.add_float(&stem, float);
-        self.files.push(File {
+        self.files.push(PaperFile {
             name: format!("{stem}.pdf"),
             bytes: pdf(&chart.plot.draw(Medium::Column)),
         });
-        self.files
-            .push(File { name: format!("{stem}.csv"), bytes: chart.plot.data().bytes().to_vec() });
+        self.files.push(PaperFile {
+            name: format!("{stem}.csv"),
+            bytes: chart.plot.data().bytes().to_vec(),
+        });
         self.figures += 1;
     }
 
+    /// Adds the `.tex` file with `text`, and includes it in the preview.
     fn add_float(&mut self, stem: &str, text: String) {
         let floats = text.matches("\\caption").count();
         self.waiting_floats += floats;
-        if self.waiting_floats > FLOATS_IN_WAITING {
+        if self.waiting_floats > MOST_WAITING_FLOATS {
             self.inputs += "\\clearpage\n";
             self.waiting_floats = floats;
         }
@@ -195,13 +214,14 @@ impl Section {
     }
 
     fn add_text(&mut self, name: String, text: String) {
-        self.files.push(File { name, bytes: text.into_bytes() });
+        self.files.push(PaperFile { name, bytes: text.into_bytes() });
     }
 
+    /// Reserves `stem` and returns it, with a number added if it is taken.
     fn unique(&mut self, stem: &str) -> String {
         let stem = stem.replace("--", "-");
         let mut candidates =
             [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-no-{number}")));
-        candidates.find(|own| self.stems.insert(own.clone())).expect("the numbers never run out")
+        candidates.find(|name| self.stems.insert(name.clone())).expect("the numbers never run out")
     }
 }

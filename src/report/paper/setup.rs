@@ -1,12 +1,15 @@
-//! The paragraph that states the set-up and the tests, in plain text.
+//! Writes the paragraph of a paper that states the experimental set-up and the statistical tests.
+//! It is plain text, which the parent module escapes for LaTeX. Most functions here write one
+//! sentence or a few, or return `None` if there is nothing to say. A cell is a solver with one
+//! value for each of its parameters, on one problem.
 
 use crate::analysis::across::PairTest;
 use crate::analysis::dataset::Cell;
 use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Scope, Test, distinct, group_by};
 use crate::model::{Status, Successes};
 use crate::report::findings::{claims, risk};
-use crate::report::headline::Headline;
 use crate::report::numbers::level;
+use crate::report::statistic::SummaryStatistic;
 use crate::report::{Provenance, Setting};
 use crate::text::{grouped, listed, plural};
 
@@ -25,7 +28,7 @@ pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
         across(analysis),
         crashes(analysis),
     ];
-    // What the report warns of at its top, a paper must not pass over.
+    // A paper must include the warnings that the report shows at its top.
     let all = sentences
         .into_iter()
         .flatten()
@@ -38,25 +41,28 @@ fn cells(analysis: &Analysis) -> impl Iterator<Item = &Cell> {
     analysis.problems.iter().flat_map(|problem| &problem.data.cells)
 }
 
-/// `5`, or `5 to 30`.
+/// Writes the range of `counts`, such as `5 trials` or `5 to 30 trials`.
 fn range(counts: impl Iterator<Item = u64> + Clone, noun: &str) -> String {
     let (least, most) = (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0));
     let from = if least < most { format!("{} to ", grouped(least)) } else { String::new() };
     from + &plural(most, noun)
 }
 
+/// Lists the `names` if they are few, and otherwise counts them.
 fn named(names: &[&str], noun: &str) -> String {
     if names.len() <= MOST_NAMED { listed(names, "and") } else { plural(names.len(), noun) }
 }
 
+/// Says which solvers ran on which problems, and how often.
 fn extent(analysis: &Analysis) -> String {
     let solvers = distinct(cells(analysis).map(|cell| cell.label.as_str()));
-    let families = group_by(analysis.problems.iter().map(|own| (own.data.name.as_str(), own)));
+    let families =
+        group_by(analysis.problems.iter().map(|problem| (problem.data.name.as_str(), problem)));
     let family = |(name, problems): &(&str, Vec<&ProblemAnalysis>)| {
-        let instances = range(problems.iter().map(|own| own.instances as u64), "instance");
+        let instances = range(problems.iter().map(|problem| problem.instances as u64), "instance");
         let axes = problems
             .iter()
-            .flat_map(|own| &own.data.axes)
+            .flat_map(|problem| &problem.data.axes)
             .map(|(key, value)| (key, value.as_str()));
         let axes: Vec<String> = group_by(axes)
             .into_iter()
@@ -79,7 +85,7 @@ fn extent(analysis: &Analysis) -> String {
         false => plural(analysis.problems.len(), "problem"),
     };
     let repetitions: Vec<u64> =
-        cells(analysis).flat_map(Cell::by_instance).map(|own| own.1.len() as u64).collect();
+        cells(analysis).flat_map(Cell::by_instance).map(|group| group.1.len() as u64).collect();
     format!(
         "We ran {} on {problems}, with {} of each solver on each instance ({} in all).",
         named(&solvers, "solver configuration"),
@@ -88,6 +94,7 @@ fn extent(analysis: &Analysis) -> String {
     )
 }
 
+/// States the limits of a trial, for each group of solvers that share them.
 fn budgets(analysis: &Analysis) -> Option<String> {
     let limits = |cells: Vec<&Cell>| {
         let counts =
@@ -121,6 +128,7 @@ fn budgets(analysis: &Analysis) -> Option<String> {
     }
 }
 
+/// States the software, the hardware and the seed.
 fn running(Setting { seed, processors, cores, packages }: &Setting) -> String {
     let packages = match packages.is_empty() {
         true => String::new(),
@@ -135,6 +143,7 @@ fn running(Setting { seed, processors, cores, packages }: &Setting) -> String {
     )
 }
 
+/// Defines a success, unless it simply means solving the instance.
 fn success(analysis: &Analysis) -> Option<String> {
     let provers = cells(analysis).filter(|cell| cell.claims.can_prove).count();
     let says = match provers {
@@ -142,14 +151,14 @@ fn success(analysis: &Analysis) -> Option<String> {
         _ if provers == cells(analysis).count() => "proves",
         _ => "proves or claims",
     };
-    let deed = match analysis.settings.success {
+    let condition = match analysis.settings.success {
         Successes::Solved => return None,
         Successes::Unsolvable => format!("{says} that its instance is unsolvable"),
         Successes::SolvedOrUnsolvable => {
             format!("solves its instance, or {says} that it is unsolvable")
         }
     };
-    Some(format!("A trial is a success if it {deed}."))
+    Some(format!("A trial is a success if it {condition}."))
 }
 
 fn metrics(analysis: &Analysis) -> String {
@@ -157,11 +166,13 @@ fn metrics(analysis: &Analysis) -> String {
         analysis
             .problems
             .iter()
-            .flat_map(|own| own.metrics.iter().map(move |&metric| (own, metric)))
+            .flat_map(|problem| problem.metrics.iter().map(move |&metric| (problem, metric)))
     };
     let names = distinct(metrics().map(|(problem, metric)| problem.data.metric_name(metric)));
-    let explanations =
-        distinct(metrics().filter_map(|(own, metric)| Headline::new(own, metric).explanation()));
+    let explanations = distinct(
+        metrics()
+            .filter_map(|(problem, metric)| SummaryStatistic::new(problem, metric).explanation()),
+    );
     let opening = format!(
         "We compare on {}, and give {} confidence intervals.",
         named(&names, "metric"),
@@ -171,8 +182,12 @@ fn metrics(analysis: &Analysis) -> String {
 }
 
 fn targets(analysis: &Analysis) -> Option<String> {
-    let all = analysis.problems.iter().map(|own| &own.data.targets).filter(|own| !own.is_empty());
-    let counts = all.map(|own| own.len() as u64);
+    let all = analysis
+        .problems
+        .iter()
+        .map(|problem| &problem.data.targets)
+        .filter(|targets| !targets.is_empty());
+    let counts = all.map(|targets| targets.len() as u64);
     counts.clone().next()?;
     Some(format!(
         "The hitting times of {} come from the traces of the same trials.",
@@ -180,14 +195,15 @@ fn targets(analysis: &Analysis) -> Option<String> {
     ))
 }
 
+/// Names the tests within a problem, their units and their correction.
 fn tests(analysis: &Analysis) -> Option<String> {
     let (problems, first) = (&analysis.problems, analysis.problems.first()?);
     let mut used = Vec::new();
     for problem in problems {
         let tested =
-            problem.family.comparisons.iter().filter(|own| own.contrast.test != Test::None);
+            problem.family.comparisons.iter().filter(|pair| pair.contrast.test != Test::None);
         used.extend(
-            tested.map(|own| (own.contrast.test.name(), problem.data.metric_name(own.metric))),
+            tested.map(|pair| (pair.contrast.test.name(), problem.data.metric_name(pair.metric))),
         );
     }
     let uses: Vec<String> = group_by(used)
@@ -214,7 +230,8 @@ fn tests(analysis: &Analysis) -> Option<String> {
     }
     .to_owned();
     if has_scope(Scope::TheseInstances) > 0 {
-        unit += " Where the trials on several instances are the units, a verdict holds on these instances only.";
+        unit += " Where the trials on several instances are the units, a verdict holds on these \
+            instances only.";
     }
     let verifies_winners = |problem: &ProblemAnalysis| {
         problem.family.correction.winners < problem.family.correction.pairs
@@ -222,7 +239,8 @@ fn tests(analysis: &Analysis) -> Option<String> {
     let (winners, which) = match problems.iter().any(verifies_winners) {
         true => (
             format!(
-                " A winner must beat each rival in such a test (rank verification), which holds the chance of a false winner on a problem to {}.",
+                " A winner must beat each rival in such a test (rank verification), which holds \
+                 the chance of a false winner on a problem to {}.",
                 risk(analysis.settings.alpha)
             ),
             "any other",
@@ -232,8 +250,8 @@ fn tests(analysis: &Analysis) -> Option<String> {
     let mut relative = Vec::new();
     for problem in problems {
         let results =
-            problem.family.results.iter().filter(|own| own.scale.scale == Scale::Relative);
-        relative.extend(results.map(|own| problem.data.metric_name(own.metric)));
+            problem.family.results.iter().filter(|result| result.scale.scale == Scale::Relative);
+        relative.extend(results.map(|result| problem.data.metric_name(result.metric)));
     }
     let scale = match distinct(relative) {
         names if names.is_empty() => String::new(),
@@ -243,20 +261,23 @@ fn tests(analysis: &Analysis) -> Option<String> {
         ),
     };
     Some(format!(
-        "{rivals}, two-sided: {}.{unit}{scale}{winners} {}'s correction for {} holds the chance of {which} false \
-         verdict on a problem to {}; a difference that is not shown is no evidence of equality.",
+        "{rivals}, two-sided: {}.{unit}{scale}{winners} {}'s correction for {} holds the chance of \
+         {which} false verdict on a problem to {}; a difference that is not shown is no evidence \
+         of equality.",
         uses.join("; "),
         first.correction(),
-        range(problems.iter().map(|own| own.family.correction.pairs as u64), "comparison"),
+        range(problems.iter().map(|problem| problem.family.correction.pairs as u64), "comparison"),
         risk(analysis.settings.alpha)
     ))
 }
 
+/// Names the tests across problems.
 fn across(analysis: &Analysis) -> Option<String> {
-    analysis.rankings.first().filter(|own| !own.is_on_instances())?;
-    let tests =
-        distinct(analysis.rankings.iter().flat_map(|own| &own.pairs).map(|own| own.test.name()));
-    let has_omnibus = analysis.rankings.iter().any(|own| own.test != PairTest::SignedRank);
+    analysis.rankings.first().filter(|ranking| !ranking.is_on_instances())?;
+    let tests = distinct(
+        analysis.rankings.iter().flat_map(|ranking| &ranking.pairs).map(|pair| pair.test.name()),
+    );
+    let has_omnibus = analysis.rankings.iter().any(|ranking| ranking.test != PairTest::SignedRank);
     let omnibus = if has_omnibus { "Friedman's test and then " } else { "" };
     tests.first()?;
     Some(format!("Across problems we compare mean ranks, with {omnibus}{}.", listed(&tests, "and")))

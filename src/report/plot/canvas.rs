@@ -1,17 +1,19 @@
-//! A drawing as plain shapes, from which both the SVG and the PDF of a plot are made.
+//! A drawing as a list of plain shapes. Every plot draws itself on a [`Canvas`], from which `svg`
+//! and `pdf` make the two file formats. Lengths are in the SVG's pixels.
 
-use super::font::text_width;
-use super::text::{LINE_HEIGHT, Label, fitted, printable};
+use super::font::{FONT_SIZE, text_width};
+use super::text::{LINE_HEIGHT, WrappedLabel, fitted, printable};
 pub use crate::model::figure::Anchor;
 
-/// A position, from the top left.
-pub type Spot = (f64, f64);
+/// The x and y of a position, measured from the top left.
+pub type CanvasPosition = (f64, f64);
 
-/// Where a plot is to be seen.
+/// Where a plot will be shown, which decides its size.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Medium {
+    /// A full-width plot in the HTML report.
     Page,
-    /// One of several side by side on the page.
+    /// One of several small plots side by side in the HTML report.
     Panel,
     /// A column of a paper, which may be printed in grey.
     Column,
@@ -26,7 +28,7 @@ impl Medium {
         }
     }
 
-    /// That of the area between the axes.
+    /// The height of the plotting area, without axis labels and legend.
     pub fn height(self) -> f64 {
         match self {
             Self::Page => 280.0,
@@ -45,6 +47,7 @@ impl Colour {
     }
 }
 
+/// The colours of normal text, of secondary text and of grid lines.
 pub const INK: Colour = Colour::hex(0x1f2933);
 pub const FAINT: Colour = Colour::hex(0x616e7c);
 pub const GRID: Colour = Colour::hex(0xe4e7eb);
@@ -63,68 +66,81 @@ impl Pen {
     }
 }
 
-pub enum Shape {
+pub enum CanvasShape {
     Line {
-        points: Vec<Spot>,
+        points: Vec<CanvasPosition>,
         pen: Pen,
     },
-    /// A polygon that lets what lies below shine through.
+    /// A translucent polygon, such as a confidence band.
     Band {
-        corners: Vec<Spot>,
+        corners: Vec<CanvasPosition>,
         colour: Colour,
     },
     Dot {
-        centre: Spot,
+        centre: CanvasPosition,
         radius: f64,
         colour: Colour,
     },
+    /// A filled rectangle. An SVG shows `tip` when the pointer is over it.
     Tile {
-        corner: Spot,
-        size: Spot,
+        corner: CanvasPosition,
+        size: CanvasPosition,
         colour: Colour,
         tip: String,
     },
-    /// `at` lies on the baseline.
+    /// A line of text, with `at` on its baseline.
     Text {
-        at: Spot,
+        at: CanvasPosition,
         anchor: Anchor,
         colour: Colour,
         text: String,
     },
-    /// Centred, and read from below.
+    /// Centred text that runs from bottom to top, for the title of a y axis.
     UprightText {
-        at: Spot,
+        at: CanvasPosition,
         text: String,
     },
 }
 
 pub const BAND_OPACITY: f64 = 0.13;
-pub const FONT_SIZE: f64 = 12.0;
 
 #[derive(Default)]
 pub struct Canvas {
     pub width: f64,
     pub height: f64,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<CanvasShape>,
 }
 
 impl Canvas {
-    pub fn segment(&mut self, from: Spot, to: Spot, colour: Colour, width: f64) {
-        self.shapes.push(Shape::Line { points: vec![from, to], pen: Pen::solid(colour, width) });
+    pub fn segment(
+        &mut self,
+        from: CanvasPosition,
+        to: CanvasPosition,
+        colour: Colour,
+        width: f64,
+    ) {
+        self.shapes
+            .push(CanvasShape::Line { points: vec![from, to], pen: Pen::solid(colour, width) });
     }
 
-    pub fn dot(&mut self, centre: Spot, radius: f64, colour: Colour) {
-        self.shapes.push(Shape::Dot { centre, radius, colour });
+    pub fn dot(&mut self, centre: CanvasPosition, radius: f64, colour: Colour) {
+        self.shapes.push(CanvasShape::Dot { centre, radius, colour });
     }
 
-    /// The middle of the letters stands at the height of `at`.
-    pub fn label(&mut self, at: Spot, anchor: Anchor, colour: Colour, text: &str) {
+    /// Draws one line of text, centred vertically on `at`.
+    pub fn label(&mut self, at: CanvasPosition, anchor: Anchor, colour: Colour, text: &str) {
         let (at, text) = ((at.0, at.1 + FONT_SIZE / 3.0), printable(text).into_iter().collect());
-        self.shapes.push(Shape::Text { at, anchor, colour, text });
+        self.shapes.push(CanvasShape::Text { at, anchor, colour, text });
     }
 
-    /// The middle of all its lines stands at the height of `at`.
-    pub fn lines(&mut self, (x, y): Spot, anchor: Anchor, colour: Colour, label: &Label) {
+    /// Draws all lines of `label`, centred vertically on the given position.
+    pub fn lines(
+        &mut self,
+        (x, y): CanvasPosition,
+        anchor: Anchor,
+        colour: Colour,
+        label: &WrappedLabel,
+    ) {
         let top = y - label.extra_height() / 2.0;
         for (number, line) in label.lines.iter().enumerate() {
             self.label((x, top + LINE_HEIGHT * number as f64), anchor, colour, line);
@@ -132,11 +148,11 @@ impl Canvas {
     }
 
     pub fn has_text(&self) -> bool {
-        self.shapes.iter().any(|shape| matches!(shape, Shape::Text { .. }))
+        self.shapes.iter().any(|shape| matches!(shape, CanvasShape::Text { .. }))
     }
 
-    /// A centred label, moved as far as it takes to stay on the canvas.
-    pub fn label_within(&mut self, at: Spot, colour: Colour, text: &str) {
+    /// Draws centred text, moved sideways or shortened as far as it takes to stay on the canvas.
+    pub fn label_within(&mut self, at: CanvasPosition, colour: Colour, text: &str) {
         let text = fitted(text, self.width - 2.0);
         let half = text_width(&text) / 2.0 + 1.0;
         self.label((at.0.min(self.width - half).max(half), at.1), Anchor::Middle, colour, &text);

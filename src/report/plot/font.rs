@@ -1,10 +1,12 @@
-//! DejaVu Sans, in which a PDF is set. Few fonts are wider, so it measures the page's text too.
+//! The font of the plots, DejaVu Sans, and the widths of text in it. A PDF embeds this font. An SVG
+//! uses the browser's font, but few fonts are wider, so the same widths serve to lay out both.
 
 use std::sync::LazyLock;
 
 use ttf_parser::Face;
 
-use super::canvas::FONT_SIZE;
+/// The size of all text in a plot, in the units of the canvas.
+pub const FONT_SIZE: f64 = 12.0;
 
 pub static FACE: LazyLock<Face<'static>> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the font is well-formed"));
@@ -22,7 +24,12 @@ pub fn glyph(character: char) -> Option<Glyph> {
     Some(Glyph { id: id.0, advance })
 }
 
-/// What the font lacks is mostly Chinese, Japanese or a pictogram, and one em wide.
+/// The width of `text` on the canvas. A character that the font lacks is mostly Chinese, Japanese
+/// or a pictogram, and counts as one em.
 pub fn text_width(text: &str) -> f64 {
-    FONT_SIZE * text.chars().map(|own| glyph(own).map_or(1.0, |own| own.advance)).sum::<f64>()
+    FONT_SIZE
+        * text
+            .chars()
+            .map(|character| glyph(character).map_or(1.0, |glyph| glyph.advance))
+            .sum::<f64>()
 }

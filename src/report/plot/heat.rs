@@ -1,24 +1,28 @@
-//! A grid of coloured tiles with text.
+//! A heat map: a grid of coloured tiles with text. It shows a metric by two parameters, and the
+//! matrix of verdicts. If the columns do not fit side by side, they continue in further *bands*
+//! below.
 
 use std::ops::Range;
 
 use super::Plot;
-use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium, Shape};
-use super::text::{Label, fitted, room, widest};
+use super::canvas::{Anchor, Canvas, CanvasShape, Colour, FAINT, INK, Medium};
+use super::text::{WrappedLabel, fitted, room, widest};
 use crate::text::CsvLine;
 
 const WIDEST_TILE: f64 = 130.0;
 /// The name of a column is wrapped, but to no less than this.
 const NARROWEST_NAME: f64 = 64.0;
-/// Beside the text in a tile, and to the right of all tiles.
+/// The space beside the text in a tile.
 const PADDING: f64 = 5.0;
+/// The space to the right of all tiles.
 const MARGIN: f64 = 4.0;
+/// The most rows, over all bands, that fit on a page of a paper.
 const MOST_PRINTED_ROWS: usize = 42;
 
 pub struct Tile {
     pub text: String,
     pub colour: Colour,
-    /// Shown on hovering.
+    /// The tooltip.
     pub tip: String,
 }
 
@@ -46,45 +50,50 @@ pub struct HeatMap {
     pub axes: [String; 2],
     pub rows: Vec<String>,
     pub columns: Vec<String>,
-    /// By row, and then by column.
+    /// The tiles by row and then by column. `None` leaves a gap.
     pub tiles: Vec<Vec<Option<Tile>>>,
 }
 
-/// What all bands of a heat map share.
+/// The wrapped labels and the sizes that all bands of a heat map share.
 #[derive(Clone)]
-struct Layout {
-    row_title: Label,
-    rows: Vec<Label>,
-    columns: Vec<Label>,
+struct HeatMapLayout {
+    row_title: WrappedLabel,
+    rows: Vec<WrappedLabel>,
+    columns: Vec<WrappedLabel>,
+    /// The x at which the tiles begin.
     left: f64,
-    /// Of one tile, if its row's label has one line.
+    /// The width of a tile.
     width: f64,
+    /// The height of a tile whose row has a label of one line.
     height: f64,
 }
 
 impl HeatMap {
-    fn layout(&self, medium: Medium) -> Layout {
+    fn layout(&self, medium: Medium) -> HeatMapLayout {
         let longest = 0.45 * medium.width();
-        let row_title = Label::within(&self.axes[0], longest);
-        let rows: Vec<Label> = self.rows.iter().map(|own| Label::within(own, longest)).collect();
+        let row_title = WrappedLabel::within(&self.axes[0], longest);
+        let rows: Vec<WrappedLabel> =
+            self.rows.iter().map(|name| WrappedLabel::within(name, longest)).collect();
         let left = widest(rows.iter().chain([&row_title])) + 12.0;
         let texts = self.tiles.iter().flatten().flatten().map(|tile| tile.text.as_str());
         let texts_width = room(texts, WIDEST_TILE);
         let even_share = (medium.width() - left - MARGIN) / self.columns.len() as f64 - PADDING;
         let name_room = even_share.clamp(NARROWEST_NAME, WIDEST_TILE).max(texts_width);
         let columns: Vec<_> =
-            self.columns.iter().map(|own| Label::within(own, name_room)).collect();
+            self.columns.iter().map(|name| WrappedLabel::within(name, name_room)).collect();
         let least = widest(&columns).max(texts_width) + PADDING;
         let width = (even_share + PADDING).clamp(least, (least + 8.0).max(20.0));
         let height = if width > 40.0 && medium == Medium::Page { 28.0 } else { 21.0 };
-        Layout { row_title, rows, columns, left, width, height }
+        HeatMapLayout { row_title, rows, columns, left, width, height }
     }
 
-    /// Draws the columns of `band` below what the canvas has.
-    fn draw_band(&self, canvas: &mut Canvas, layout: &Layout, band: Range<usize>) {
-        let Layout { row_title, rows, columns, left, width, height } = layout;
+    /// Draws the columns of `band` at the bottom of the canvas, and makes the canvas that much
+    /// taller.
+    fn draw_band(&self, canvas: &mut Canvas, layout: &HeatMapLayout, band: Range<usize>) {
+        let HeatMapLayout { row_title, rows, columns, left, width, height } = layout;
         let names = &columns[band.clone()];
-        let extra = names.iter().chain([row_title]).map(Label::extra_height).fold(0.0, f64::max);
+        let extra =
+            names.iter().chain([row_title]).map(WrappedLabel::extra_height).fold(0.0, f64::max);
         let y = canvas.height + 10.0 + extra / 2.0;
         canvas.lines((left - 8.0, y), Anchor::End, FAINT, row_title);
         for (place, name) in names.iter().enumerate() {
@@ -98,7 +107,12 @@ impl HeatMap {
                 let Some(Tile { text, colour, tip }) = tile else { continue };
                 let (corner, size) =
                     ((left + width * place as f64, top), (width - 1.0, height - 1.0));
-                canvas.shapes.push(Shape::Tile { corner, size, colour: *colour, tip: tip.clone() });
+                canvas.shapes.push(CanvasShape::Tile {
+                    corner,
+                    size,
+                    colour: *colour,
+                    tip: tip.clone(),
+                });
                 let centre = (corner.0 + width / 2.0, top + height / 2.0);
                 canvas.label(centre, Anchor::Middle, INK, &fitted(text, WIDEST_TILE));
             }
@@ -107,15 +121,16 @@ impl HeatMap {
         canvas.height += 6.0;
     }
 
-    /// Only the colours, in one band, with as many of the columns named as there is room for.
-    fn without_figures(&self, layout: &Layout, medium: Medium) -> Canvas {
+    /// Draws the tiles without text and in a single band, naming as many columns as there is room
+    /// for.
+    fn draw_colours_only(&self, layout: &HeatMapLayout, medium: Medium) -> Canvas {
         let stride = ((widest(&layout.columns) + PADDING) / layout.width).ceil().max(1.0) as usize;
         let name = |(place, name): (usize, &String)| {
             let is_named = place % stride == stride / 2;
-            Label::within(if is_named { name } else { "" }, NARROWEST_NAME)
+            WrappedLabel::within(if is_named { name } else { "" }, NARROWEST_NAME)
         };
         let blank = |tile: &Option<Tile>| {
-            tile.as_ref().map(|own| Tile { text: String::new(), tip: String::new(), ..*own })
+            tile.as_ref().map(|tile| Tile { text: String::new(), tip: String::new(), ..*tile })
         };
         let tiles = self.tiles.iter().map(|row| row.iter().map(blank).collect()).collect();
         let bare = Self { axes: self.axes.clone(), rows: Vec::new(), columns: Vec::new(), tiles };
@@ -123,13 +138,17 @@ impl HeatMap {
         let mut canvas = Canvas { width: medium.width(), height: 22.0, shapes: Vec::new() };
         let title = fitted(&self.axes[1], medium.width() - layout.left);
         canvas.label((layout.left, 12.0), Anchor::Start, FAINT, &title);
-        bare.draw_band(&mut canvas, &Layout { columns, ..layout.clone() }, 0..self.columns.len());
+        bare.draw_band(
+            &mut canvas,
+            &HeatMapLayout { columns, ..layout.clone() },
+            0..self.columns.len(),
+        );
         canvas
     }
 }
 
 impl Plot for HeatMap {
-    /// Columns that do not fit side by side go on in a further band below.
+    /// Draws the map in as many bands as its columns need.
     fn draw(&self, medium: Medium) -> Canvas {
         let mut layout = self.layout(medium);
         let (count, free) = (self.columns.len(), medium.width() - layout.left - MARGIN);
@@ -138,9 +157,9 @@ impl Plot for HeatMap {
         // A figure in a paper cannot run over several pages.
         if medium == Medium::Column && bands * (self.rows.len() + 2) > MOST_PRINTED_ROWS {
             layout.width = free / count as f64;
-            return self.without_figures(&layout, medium);
+            return self.draw_colours_only(&layout, medium);
         }
-        let title = Label::within(&self.axes[1], free);
+        let title = WrappedLabel::within(&self.axes[1], free);
         let mut canvas = Canvas::default();
         canvas.lines(
             (layout.left, 12.0 + title.extra_height() / 2.0),
@@ -163,7 +182,7 @@ impl Plot for HeatMap {
         let mut out = CsvLine::header([&self.axes[0], &self.axes[1], "value"]);
         for (row, tiles) in self.rows.iter().zip(&self.tiles) {
             for (column, tile) in self.columns.iter().zip(tiles) {
-                out.text(row).text(column).text(tile.as_ref().map_or("", |own| &own.text)).end();
+                out.text(row).text(column).text(tile.as_ref().map_or("", |tile| &tile.text)).end();
             }
         }
         out

@@ -1,9 +1,15 @@
-//! Plots, as SVG for the report and as PDF for a paper. They are drawn here because few kinds are
-//! needed, with one look at two widths.
+//! Draws plots, as SVG for the HTML report and as PDF for a paper. No plotting library is used,
+//! because only a few kinds are needed, with one look at two widths.
+//!
+//! Each kind of plot implements [`Plot`], and draws itself on a [`Canvas`] for a screen or for a
+//! paper's column. [`svg()`] or [`pdf()`] then writes the canvas out.
+//!
+//! - `lines`, `rows`, `dots`, `scatter`, `heat` and `ranks` are the kinds of plot.
+//! - `solution` draws a problem's picture of a solution.
+//! - `scale` and `frame` make the axes, and `text` and `font` measure and wrap the labels.
 
 mod canvas;
-mod cloud;
-mod figure;
+mod dots;
 mod font;
 mod frame;
 mod heat;
@@ -13,22 +19,22 @@ mod ranks;
 mod rows;
 mod scale;
 mod scatter;
+mod solution;
 mod svg;
 mod text;
 
-pub use canvas::{Colour, Medium};
-pub use cloud::Cloud;
-pub use figure::figure;
+pub use canvas::{Canvas, Colour, Medium};
+pub use dots::DotPlot;
 pub use heat::{HeatMap, Hue, Tile, shade};
-pub use lines::{Joint, Line, Lines, Point};
+pub use lines::{LineChart, LineStyle, PlotLine, PlotPoint};
 pub use pdf::pdf;
 pub use ranks::MeanRanks;
-pub use rows::{Mark, Row, Rows};
-pub use scale::Axis;
+pub use rows::{PlotRow, RowChart, RowMark};
+pub use scale::PlotAxis;
 pub use scatter::Scatter;
+pub use solution::draw_solution;
 pub use svg::{is_ours, svg};
 
-pub use self::canvas::Canvas;
 use crate::text::CsvLine;
 
 /// Okabe and Ito's colours, which stay apart under colour blindness. Dashes tell lines apart too.
@@ -41,16 +47,16 @@ pub const COLOURS: [Colour; 7] = [
     Colour::hex(0x56b4e9),
     Colour::hex(0x333333),
 ];
-/// For a line that is no solver's.
+/// The colour of a line or mark that belongs to no solver.
 pub const GREY: Colour = Colour::hex(0x8a94a0);
 
 pub trait Plot {
     fn draw(&self, medium: Medium) -> Canvas;
-    /// The numbers that it shows, as a CSV file.
+    /// The numbers that the plot shows, as a CSV file.
     fn data(&self) -> CsvLine;
 }
 
-/// A label as part of a file name.
+/// Reduces a label to at most 60 lower-case letters, digits and hyphens, for use in a file name.
 pub fn slug(label: &str) -> String {
     let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect()

@@ -1,4 +1,5 @@
-//! A canvas as a PDF of one page. The font is embedded, as publishers ask.
+//! Writes a canvas as a PDF of one page, for a figure in a paper. The glyphs that it uses are
+//! embedded as a subset of the font, as publishers ask.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -11,12 +12,13 @@ use pdf_writer::types::{
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str};
 use subsetter::GlyphRemapper;
 
-use super::canvas::{Anchor, BAND_OPACITY, Canvas, Colour, FONT_SIZE, INK, Shape, Spot};
-use super::font::{FACE, glyph, text_width};
+use super::canvas::{Anchor, BAND_OPACITY, Canvas, CanvasPosition, CanvasShape, Colour, INK};
+use super::font::{FACE, FONT_SIZE, glyph, text_width};
 
 /// Points for each unit of the canvas. A column's plot is then 228 pt wide, as the narrowest of the
 /// usual columns is, and its text has 7.2 pt.
 const SCALE: f32 = 0.6;
+/// The names by which the page refers to its font, and to the graphics state for translucent bands.
 const FONT: Name<'_> = Name(b"F");
 const TRANSLUCENT: Name<'_> = Name(b"T");
 const IDENTITY: SystemInfo<'_> =
@@ -51,38 +53,40 @@ pub fn pdf(canvas: &Canvas) -> Vec<u8> {
     pdf.finish()
 }
 
+/// Turns shapes into the page's drawing commands, and notes which glyphs they use.
 struct Painter {
     content: Content,
     glyphs: GlyphRemapper,
-    /// By its number in the embedded font: each glyph's character, and its width in ems.
+    /// Maps each glyph's number in the embedded font to its character and its width in ems.
     used: BTreeMap<u16, (char, f64)>,
 }
 
 impl Painter {
-    fn paint(&mut self, shape: &Shape) {
+    fn paint(&mut self, shape: &CanvasShape) {
         self.content.save_state();
         match shape {
-            Shape::Line { points, pen } if !points.is_empty() => {
+            CanvasShape::Line { points, pen } if !points.is_empty() => {
                 self.set_pen(pen.colour, pen.width);
-                self.content.set_dash_pattern(pen.dashes.iter().map(|&own| own as f32), 0.0);
+                self.content.set_dash_pattern(pen.dashes.iter().map(|&length| length as f32), 0.0);
                 self.trace(points).stroke();
             }
-            Shape::Band { corners, colour } if !corners.is_empty() => {
+            CanvasShape::Band { corners, colour } if !corners.is_empty() => {
                 self.set_fill(*colour).set_parameters(TRANSLUCENT);
                 self.trace(corners).fill_nonzero();
             }
-            Shape::Line { .. } | Shape::Band { .. } => {}
-            Shape::Dot { centre, radius, colour } => {
+            CanvasShape::Line { .. } | CanvasShape::Band { .. } => {}
+            CanvasShape::Dot { centre, radius, colour } => {
+                // PDF has no circles, so a dot is a very short line with round ends.
                 self.set_pen(*colour, 2.0 * radius);
                 self.content.set_line_cap(LineCapStyle::RoundCap);
                 self.trace(&[*centre, (centre.0 + 0.01, centre.1)]).stroke();
             }
-            Shape::Tile { corner, size, colour, .. } => {
+            CanvasShape::Tile { corner, size, colour, .. } => {
                 let [x, y, width, height] =
-                    [corner.0, corner.1, size.0, size.1].map(|own| own as f32);
+                    [corner.0, corner.1, size.0, size.1].map(|length| length as f32);
                 self.set_fill(*colour).rect(x, y, width, height).fill_nonzero();
             }
-            Shape::Text { at, anchor, colour, text } => {
+            CanvasShape::Text { at, anchor, colour, text } => {
                 let before = match anchor {
                     Anchor::Start => 0.0,
                     Anchor::Middle => text_width(text) / 2.0,
@@ -91,7 +95,7 @@ impl Painter {
                 let matrix = [1.0, 0.0, 0.0, -1.0, (at.0 - before) as f32, at.1 as f32];
                 self.write(text, *colour, matrix);
             }
-            Shape::UprightText { at, text } => {
+            CanvasShape::UprightText { at, text } => {
                 let start = at.1 + text_width(text) / 2.0;
                 self.write(text, INK, [0.0, -1.0, -1.0, 0.0, at.0 as f32, start as f32]);
             }
@@ -109,7 +113,8 @@ impl Painter {
         self.content.set_fill_rgb(red, green, blue)
     }
 
-    fn trace(&mut self, points: &[Spot]) -> &mut Content {
+    /// Starts a path through `points`, which the caller then strokes or fills.
+    fn trace(&mut self, points: &[CanvasPosition]) -> &mut Content {
         self.content.move_to(points[0].0 as f32, points[0].1 as f32);
         for point in &points[1..] {
             self.content.line_to(point.0 as f32, point.1 as f32);
@@ -117,13 +122,14 @@ impl Painter {
         &mut self.content
     }
 
+    /// Draws `text`, placed and turned by `matrix`.
     fn write(&mut self, text: &str, colour: Colour, matrix: [f32; 6]) {
         let mut codes = Vec::new();
         for character in text.chars() {
             let character = glyph(character).map_or(char::REPLACEMENT_CHARACTER, |_| character);
-            let own = glyph(character).expect("the font has the replacement character");
-            let code = self.glyphs.remap(own.id);
-            self.used.insert(code, (character, own.advance));
+            let found = glyph(character).expect("the font has the replacement character");
+            let code = self.glyphs.remap(found.id);
+            self.used.insert(code, (character, found.advance));
             codes.extend(code.to_be_bytes());
         }
         self.set_fill(colour).begin_text().set_font(FONT, FONT_SIZE as f32);

@@ -1,9 +1,10 @@
-//! The critical-difference diagram (Demšar, 2006).
+//! The critical-difference diagram (Demšar, 2006), which shows the solvers' mean ranks across
+//! problems or instances, and which of them the tests cannot tell apart.
 
 use std::collections::HashSet;
 
 use super::canvas::{Anchor, Canvas, FAINT, INK, Medium};
-use super::text::{Label, widest};
+use super::text::{WrappedLabel, widest};
 use super::{COLOURS, Plot};
 use crate::analysis::Analysis;
 use crate::analysis::across::{PairTest, Ranking};
@@ -11,18 +12,20 @@ use crate::sorting::StableSort;
 use crate::text::CsvLine;
 
 const MOST_SOLVERS: usize = 24;
+/// The y of the axis of ranks.
 const AXIS: f64 = 56.0;
-/// What the label of the critical difference needs.
+/// The width that the label of the critical difference needs.
 const CD_ROOM: f64 = 54.0;
 
-/// Mean ranks along an axis, with bars over the solvers that no verdict parts.
+/// Mean ranks along an axis, with bars that join solvers which are not shown to differ.
 pub struct MeanRanks {
-    /// Each with its mean rank, the best first.
+    /// The name and the mean rank of each solver, the best first.
     solvers: Vec<(String, f64)>,
     /// The rank at which the axis ends.
     last: f64,
-    /// The first and the last solver of each bar.
+    /// The first and the last solver of each bar, as indices into `solvers`.
     bars: Vec<(usize, usize)>,
+    /// The least difference in mean rank that is significant. Only Nemenyi's test has one.
     critical_difference: Option<f64>,
 }
 
@@ -33,15 +36,15 @@ impl MeanRanks {
         places.stable_sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
         let solvers: Vec<_> = places
             .iter()
-            .map(|&own| (analysis.name_of(&all[own].label).to_owned(), all[own].mean_rank))
+            .map(|&solver| (analysis.name_of(&all[solver].label).to_owned(), all[solver].mean_rank))
             .collect();
         let last = match solvers.len() < all.len() {
             true => solvers[solvers.len() - 1].1.ceil().max(2.0),
             false => all.len() as f64,
         };
-        let is_ruled = ranking.test == PairTest::Nemenyi;
-        let critical_difference = is_ruled.then_some(ranking.critical_difference);
-        Self { solvers, last, bars: unparted_runs(ranking, &places), critical_difference }
+        let has_critical_difference = ranking.test == PairTest::Nemenyi;
+        let critical_difference = has_critical_difference.then_some(ranking.critical_difference);
+        Self { solvers, last, bars: indistinguishable_runs(ranking, &places), critical_difference }
     }
 }
 
@@ -53,11 +56,12 @@ impl Plot for MeanRanks {
         let on_left =
             if medium == Medium::Page { solvers.len().div_ceil(2) } else { solvers.len() };
         let longest = if medium == Medium::Page { 310.0 } else { 0.55 * width };
-        let name =
-            |(name, rank): &(String, f64)| Label::within(&format!("{name} ({rank:.2})"), longest);
-        let names: Vec<Label> = solvers.iter().map(name).collect();
+        let name = |(name, rank): &(String, f64)| {
+            WrappedLabel::within(&format!("{name} ({rank:.2})"), longest)
+        };
+        let names: Vec<WrappedLabel> = solvers.iter().map(name).collect();
         let left = widest(&names).max(CD_ROOM) + 18.0;
-        let pitch = 20.0 + names.iter().map(Label::extra_height).fold(0.0, f64::max);
+        let pitch = 20.0 + names.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
         let right = width - if on_left < solvers.len() { left } else { 12.0 };
         let place = |rank: f64| left + (rank.min(*last) - 1.0) / (last - 1.0) * (right - left);
         if let Some(length) = self.critical_difference {
@@ -99,16 +103,16 @@ impl Plot for MeanRanks {
     }
 }
 
-/// The longest runs of `places`, as first and last index, in which no solver beats another. Where
-/// all were compared with one solver only, a run must hold that one.
-fn unparted_runs(ranking: &Ranking, places: &[usize]) -> Vec<(usize, usize)> {
+/// Finds the longest runs of `places` in which no solver beats another, as first and last index. If
+/// all solvers were compared with only one (the `hub`), a run must include that one.
+fn indistinguishable_runs(ranking: &Ranking, places: &[usize]) -> Vec<(usize, usize)> {
     let decided = ranking.pairs.iter().filter(|pair| pair.verdict.is_difference());
-    let parted: HashSet<(usize, usize)> =
+    let differing: HashSet<(usize, usize)> =
         decided.flat_map(|pair| [(pair.a, pair.b), (pair.b, pair.a)]).collect();
     let mut runs: Vec<(usize, usize)> = Vec::new();
     for first in 0..places.len() {
         let joins = |&next: &usize| {
-            places[first..next].iter().all(|&own| !parted.contains(&(own, places[next])))
+            places[first..next].iter().all(|&earlier| !differing.contains(&(earlier, places[next])))
         };
         let last = (first + 1..places.len()).take_while(joins).last().unwrap_or(first);
         let has_hub = ranking.hub().is_none_or(|hub| places[first..=last].contains(&hub));

@@ -1,36 +1,38 @@
-//! A row for each solver: an estimate with its interval, or a box of its distribution.
+//! A chart with labelled rows over one horizontal axis, usually a row for each solver. A row shows
+//! either an estimate with its interval, or a box plot.
 
 use super::canvas::{Anchor, Canvas, Colour, FAINT, INK, Medium};
 use super::frame::draw_x_axis;
-use super::scale::Scale;
-use super::text::{Label, fitted, room, widest};
-use super::{Axis, Plot};
+use super::scale::AxisScale;
+use super::text::{WrappedLabel, fitted, room, widest};
+use super::{Plot, PlotAxis};
 use crate::stats::Estimate;
 use crate::text::CsvLine;
 
+/// The height of a row whose label has one line.
 const ROW: f64 = 22.0;
 
-pub struct Rows {
-    pub axis: Axis,
-    /// All with one kind of mark.
-    pub rows: Vec<Row>,
+pub struct RowChart {
+    pub axis: PlotAxis,
+    /// The rows, which must all have the same kind of mark.
+    pub rows: Vec<PlotRow>,
 }
 
-pub struct Row {
+pub struct PlotRow {
     pub label: String,
     pub colour: Colour,
-    pub mark: Mark,
-    /// Printed at the right.
+    pub mark: RowMark,
+    /// The text at the right end of the row.
     pub note: String,
 }
 
-pub enum Mark {
+pub enum RowMark {
     Interval(Estimate),
     /// The minimum, the quartiles and the maximum.
     Box([f64; 5]),
 }
 
-impl Mark {
+impl RowMark {
     fn values(&self) -> Vec<f64> {
         match self {
             Self::Interval(Estimate { value, interval }) => {
@@ -41,21 +43,21 @@ impl Mark {
     }
 }
 
-impl Row {
-    fn draw_mark(&self, canvas: &mut Canvas, scale: &Scale, y: f64) {
+impl PlotRow {
+    fn draw_mark(&self, canvas: &mut Canvas, scale: &AxisScale, y: f64) {
         let mut span = |low: f64, high: f64, width| {
             if !low.is_nan() && !high.is_nan() {
                 canvas.segment((scale.place(low), y), (scale.place(high), y), self.colour, width);
             }
         };
         match self.mark {
-            Mark::Interval(Estimate { value, interval }) => {
+            RowMark::Interval(Estimate { value, interval }) => {
                 span(interval.low, interval.high, 2.5);
                 if value.is_finite() {
                     canvas.dot((scale.place(value), y), 4.5, self.colour);
                 }
             }
-            Mark::Box([min, q1, median, q3, max]) => {
+            RowMark::Box([min, q1, median, q3, max]) => {
                 span(min, max, 1.2);
                 span(q1, q3, 12.0);
                 if !median.is_nan() {
@@ -67,12 +69,12 @@ impl Row {
     }
 }
 
-impl Plot for Rows {
+impl Plot for RowChart {
     fn draw(&self, medium: Medium) -> Canvas {
         let (width, rows) = (medium.width(), &self.rows);
         let mut canvas = Canvas { width, ..Canvas::default() };
-        let labels: Vec<Label> =
-            rows.iter().map(|row| Label::within(&row.label, 0.45 * width)).collect();
+        let labels: Vec<WrappedLabel> =
+            rows.iter().map(|row| WrappedLabel::within(&row.label, 0.45 * width)).collect();
         let left = widest(&labels) + 14.0;
         let right = width - room(rows.iter().map(|row| row.note.as_str()), 0.3 * width) - 14.0;
         let scale = self.axis.fit(rows.iter().flat_map(|row| row.mark.values()), left, right);
@@ -91,7 +93,9 @@ impl Plot for Rows {
 
     fn data(&self) -> CsvLine {
         let mut out = match self.rows.first().map(|row| &row.mark) {
-            Some(Mark::Box(_)) => CsvLine::header(["solver", "min", "q1", "median", "q3", "max"]),
+            Some(RowMark::Box(_)) => {
+                CsvLine::header(["solver", "min", "q1", "median", "q3", "max"])
+            }
             _ => CsvLine::header(["solver", &self.axis.title, "low", "high"]),
         };
         for row in &self.rows {

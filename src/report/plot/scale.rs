@@ -1,56 +1,61 @@
-//! From values to positions, with round ticks.
+//! Maps data values to positions along an axis, and chooses round ticks.
+//!
+//! A [`PlotAxis`] says what kind of values a plot shows. Fitting it to the data and to a stretch of
+//! the canvas gives an [`AxisScale`], which places values and makes the ticks.
 
 use crate::math::{log10, pow};
 use crate::report::numbers::rounded;
 use crate::text::grouped;
 
-/// An excess below this is not told from none.
-const LEAST_EXCESS: f64 = 1e-5;
+/// The lowest value that an axis of gaps tells apart from zero.
+const LEAST_GAP: f64 = 1e-5;
 const MOST_TICKS: usize = 11;
 
 #[derive(Clone)]
-pub struct Axis {
+pub struct PlotAxis {
     pub title: String,
-    kind: Kind,
+    kind: AxisKind,
     is_reversed: bool,
 }
 
+/// The constructors of [`PlotAxis`] describe each kind.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum AxisKind {
     Linear,
-    /// Logarithmic if the values are positive and span more than a factor of ten.
-    Wide,
+    LogIfWide,
     Share,
     Percent,
-    Excess,
+    Gap,
 }
 
-impl Axis {
-    fn new(title: &str, kind: Kind) -> Self {
+impl PlotAxis {
+    fn new(title: &str, kind: AxisKind) -> Self {
         Self { title: title.to_owned(), kind, is_reversed: false }
     }
 
     pub fn linear(title: &str) -> Self {
-        Self::new(title, Kind::Linear)
+        Self::new(title, AxisKind::Linear)
     }
 
-    pub fn wide(title: &str) -> Self {
-        Self::new(title, Kind::Wide)
+    /// An axis that is logarithmic if the values are positive and span more than a factor of ten.
+    pub fn log_if_wide(title: &str) -> Self {
+        Self::new(title, AxisKind::LogIfWide)
     }
 
-    /// From 0% to 100%.
+    /// An axis of shares, fixed from 0% to 100%.
     pub fn share(title: &str) -> Self {
-        Self::new(title, Kind::Share)
+        Self::new(title, AxisKind::Share)
     }
 
-    /// Shares of any size.
+    /// A linear axis of percentages of any size.
     pub fn percent(title: &str) -> Self {
-        Self::new(title, Kind::Percent)
+        Self::new(title, AxisKind::Percent)
     }
 
-    /// Shares on a logarithmic scale, whose lowest tick also stands for all below it.
-    pub fn excess(title: &str) -> Self {
-        Self::new(title, Kind::Excess)
+    /// An axis of relative gaps in percent, which is logarithmic if they span a wide range. Its
+    /// lowest tick may then also stand for all values below it, such as zero.
+    pub fn gap(title: &str) -> Self {
+        Self::new(title, AxisKind::Gap)
     }
 
     pub fn reversed(self) -> Self {
@@ -58,20 +63,19 @@ impl Axis {
     }
 
     /// A scale that holds the finite `values` between the positions `from` and `to`.
-    pub(super) fn fit(&self, values: impl Iterator<Item = f64>, from: f64, to: f64) -> Scale {
+    pub(super) fn fit(&self, values: impl Iterator<Item = f64>, from: f64, to: f64) -> AxisScale {
         let (mut low, mut high, mut least_positive) = (f64::MAX, f64::MIN, f64::MAX);
         for value in values.filter(|value| value.abs() < 1e300) {
             (low, high) = (low.min(value), high.max(value));
             least_positive = least_positive.min(if value > 0.0 { value } else { f64::MAX });
         }
-        if self.kind == Kind::Share || low > high {
+        if self.kind == AxisKind::Share || low > high {
             (low, high) = (0.0, 1.0);
         }
-        let floor =
-            (self.kind == Kind::Excess && low < LEAST_EXCESS && high > 100.0 * LEAST_EXCESS)
-                .then(|| pow(10.0, log10(least_positive / 2.0).floor()).max(LEAST_EXCESS));
+        let floor = (self.kind == AxisKind::Gap && low < LEAST_GAP && high > 100.0 * LEAST_GAP)
+            .then(|| pow(10.0, log10(least_positive / 2.0).floor()).max(LEAST_GAP));
         low = floor.unwrap_or(low);
-        let may_be_log = matches!(self.kind, Kind::Wide | Kind::Excess);
+        let may_be_log = matches!(self.kind, AxisKind::LogIfWide | AxisKind::Gap);
         let is_log = floor.is_some() || may_be_log && low > 0.0 && high > 10.0 * low;
         let (low, high) = if is_log { (log10(low), log10(high)) } else { (low, high) };
         let margin = match high - low > 1e-12 * high.abs() {
@@ -79,18 +83,21 @@ impl Axis {
             false => 0.1 * high.abs().max(1.0),
         };
         let (from, to) = if self.is_reversed { (to, from) } else { (from, to) };
-        let is_percent = matches!(self.kind, Kind::Share | Kind::Percent | Kind::Excess);
-        Scale { low: low - margin, high: high + margin, from, to, is_log, is_percent, floor }
+        let is_percent = matches!(self.kind, AxisKind::Share | AxisKind::Percent | AxisKind::Gap);
+        AxisScale { low: low - margin, high: high + margin, from, to, is_log, is_percent, floor }
     }
 }
 
-pub struct Scale {
+pub struct AxisScale {
+    /// The values at the two ends, or their decimal logarithms if `is_log` is set.
     low: f64,
     high: f64,
+    /// The positions of the two ends on the canvas.
     from: f64,
     to: f64,
     is_log: bool,
     is_percent: bool,
+    /// The value at which all smaller values are placed.
     floor: Option<f64>,
 }
 
@@ -99,8 +106,8 @@ pub struct Tick {
     pub text: String,
 }
 
-impl Scale {
-    /// A value beyond the scale, or an infinite one, lands on its edge.
+impl AxisScale {
+    /// The position of `value`. A value beyond the scale, or an infinite one, lands on its edge.
     pub fn place(&self, value: f64) -> f64 {
         let value = if self.is_log { log10(value.max(self.floor.unwrap_or(0.0))) } else { value };
         self.from
@@ -111,7 +118,7 @@ impl Scale {
         (self.from + self.to) / 2.0
     }
 
-    /// As many round ticks as leave each the `room` that its text needs.
+    /// The densest round ticks that leave each tick the `room` that its text needs.
     pub fn ticks(&self, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         let is_loose = |ticks: &Vec<Tick>| {
             let apart = |pair: &[Tick]| {
@@ -127,7 +134,8 @@ impl Scale {
         (0..100).map(candidate).find(is_loose).unwrap_or_default()
     }
 
-    /// First at 1, 2 and 5 of each decade, then at every decade, at every other, and so on.
+    /// With rising `coarseness`, ticks at 1, 2 and 5 of each decade, at every decade, at every
+    /// other decade, and so on.
     fn log_ticks(&self, coarseness: usize) -> Vec<Tick> {
         let factors: &[f64] = if coarseness == 0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let powers = (self.low.floor() as i32..=self.high as i32 + 1).collect::<Vec<_>>();
@@ -151,7 +159,7 @@ impl Scale {
         ticks
     }
 
-    /// In steps of 1, 2, 5, 10, 20 and so on.
+    /// With rising `coarseness`, ticks in steps of 1, 2, 5, 10, 20 and so on, times a power of ten.
     fn linear_ticks(&self, coarseness: usize) -> Vec<Tick> {
         let unit =
             pow(10.0, (log10((self.high - self.low) / 12.0)).floor() + (coarseness / 3) as f64);
@@ -175,7 +183,8 @@ impl Scale {
 /// Such as `10⁻³`.
 fn power_of_ten(power: i32) -> String {
     const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-    let raised = |own: char| own.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);
+    let raised =
+        |character: char| character.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);
     "10".chars().chain(power.to_string().chars().map(raised)).collect()
 }
 
@@ -183,7 +192,7 @@ fn power_of_ten(power: i32) -> String {
 mod tests {
     use super::*;
 
-    fn texts(axis: Axis, values: [f64; 3], length: f64) -> Vec<String> {
+    fn texts(axis: PlotAxis, values: [f64; 3], length: f64) -> Vec<String> {
         let ticks = axis.fit(values.into_iter(), 0.0, length).ticks(|_| 50.0);
         ticks.into_iter().map(|tick| tick.text).collect()
     }
@@ -191,17 +200,20 @@ mod tests {
     #[test]
     fn ticks_thin_out_until_they_fit() {
         assert_eq!(
-            texts(Axis::linear(""), [0.0, 3.0, 10.0], 300.0),
+            texts(PlotAxis::linear(""), [0.0, 3.0, 10.0], 300.0),
             ["0", "2", "4", "6", "8", "10"]
         );
-        assert_eq!(texts(Axis::linear(""), [0.0, 3.0, 10.0], 150.0), ["0", "5", "10"]);
-        assert_eq!(texts(Axis::wide(""), [1e-8, 1.0, 100.0], 200.0), ["10⁻⁶", "10⁻³", "10⁰"]);
+        assert_eq!(texts(PlotAxis::linear(""), [0.0, 3.0, 10.0], 150.0), ["0", "5", "10"]);
+        assert_eq!(
+            texts(PlotAxis::log_if_wide(""), [1e-8, 1.0, 100.0], 200.0),
+            ["10⁻⁶", "10⁻³", "10⁰"]
+        );
     }
 
     #[test]
-    fn an_excess_of_zero_has_a_tick_below_all_others() {
+    fn a_gap_of_zero_has_a_tick_below_all_others() {
         assert_eq!(
-            texts(Axis::excess(""), [0.0, 0.001, 0.1], 200.0),
+            texts(PlotAxis::gap(""), [0.0, 0.001, 0.1], 200.0),
             ["≤0.01%", "0.1%", "1%", "10%"]
         );
     }

@@ -1,16 +1,17 @@
-//! One solver against another, with a dot for each instance.
+//! A scatter plot of one solver's times against another's, with a dot for each instance or seed.
+//! Both axes have the same range, and a diagonal marks equal times.
 
-use super::canvas::{Canvas, FAINT, Medium, Pen, Shape};
-use super::frame::{Frame, Span};
-use super::{Axis, COLOURS, Plot};
+use super::canvas::{Canvas, CanvasShape, FAINT, Medium, Pen};
+use super::frame::{AxisValues, Frame};
+use super::{COLOURS, Plot, PlotAxis};
 use crate::text::CsvLine;
 
 pub struct Scatter {
-    pub x: Axis,
-    pub y: Axis,
-    /// Each with its name.
+    pub x: PlotAxis,
+    pub y: PlotAxis,
+    /// The name of each dot, with its x and y.
     pub dots: Vec<(String, [f64; 2])>,
-    /// Marked on both axes, if it is finite.
+    /// The time limit, which is drawn as a dashed line on both axes if it is finite.
     pub limit: f64,
 }
 
@@ -21,7 +22,7 @@ impl Plot for Scatter {
         let values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
         let low = values.iter().copied().fold(f64::INFINITY, f64::min);
         let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let [x, y] = [&self.x, &self.y].map(|axis| Span { axis, values: vec![low, high] });
+        let [x, y] = [&self.x, &self.y].map(|axis| AxisValues { axis, values: vec![low, high] });
         let frame = Frame::draw(&mut canvas, x, y, medium.width() - 80.0);
         canvas.segment(frame.place(low, low), frame.place(high, high), FAINT, 1.0);
         if self.limit.is_finite() {
@@ -29,7 +30,7 @@ impl Plot for Scatter {
             let corners = [(low, limit), (limit, limit), (limit, low)];
             let points = corners.map(|(x, y)| frame.place(x, y)).into();
             let pen = Pen { colour: FAINT, width: 1.0, dashes: &[4.0, 3.0] };
-            canvas.shapes.push(Shape::Line { points, pen });
+            canvas.shapes.push(CanvasShape::Line { points, pen });
         }
         let radius = if self.dots.len() > 200 { 1.8 } else { 3.0 };
         for (_, [x, y]) in &self.dots {

@@ -1,10 +1,13 @@
-//! A canvas as SVG. Users' labels are escaped by the same engine as the page.
+//! Writes a canvas as SVG, for report.html and for the files in `plots`. The `maud` templates
+//! escape all text, and so also the names that users chose.
 
 use maud::{Markup, html};
 
-use super::canvas::{Anchor, BAND_OPACITY, Canvas, Colour, FONT_SIZE, INK, Shape, Spot};
+use super::canvas::{Anchor, BAND_OPACITY, Canvas, CanvasPosition, CanvasShape, Colour, INK};
+use super::font::FONT_SIZE;
 use super::text::shorten;
 
+/// The start of every SVG that [`svg`] writes.
 const SIGNATURE: &str = "<svg class=\"trialgrid\"";
 
 /// Whether a file is a plot that an earlier report left.
@@ -18,39 +21,40 @@ pub fn svg(title: &str, canvas: &Canvas) -> Markup {
         svg.trialgrid xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) }
             width=(width) height=(height) role="img" aria-label=(shorten(title, 200))
             font-family="system-ui, 'DejaVu Sans', sans-serif" font-size=(FONT_SIZE)
-            fill=(code(INK)) stroke-linejoin="round" {
+            fill=(hex_colour(INK)) stroke-linejoin="round" {
             rect width="100%" height="100%" fill="#fff" {}
             // Text lets the pointer through, so that the tip of a tile below it still shows.
-            g pointer-events="none" { @for own in &canvas.shapes { (shape(own)) } }
+            g pointer-events="none" { @for item in &canvas.shapes { (shape(item)) } }
         }
     }
 }
 
-fn shape(shape: &Shape) -> Markup {
+fn shape(shape: &CanvasShape) -> Markup {
     match shape {
-        Shape::Line { points, pen } => {
+        CanvasShape::Line { points, pen } => {
             let dashes: Vec<String> = pen.dashes.iter().map(f64::to_string).collect();
             html! {
-                polyline points=(listed(points)) fill="none" stroke=(code(pen.colour))
+                polyline points=(point_list(points)) fill="none" stroke=(hex_colour(pen.colour))
                     stroke-width=(pen.width)
                     stroke-dasharray=[(!dashes.is_empty()).then(|| dashes.join(" "))] {}
             }
         }
-        Shape::Band { corners, colour } => html! {
-            polygon points=(listed(corners)) fill=(code(*colour)) fill-opacity=(BAND_OPACITY) {}
+        CanvasShape::Band { corners, colour } => html! {
+            polygon points=(point_list(corners)) fill=(hex_colour(*colour))
+                fill-opacity=(BAND_OPACITY) {}
         },
-        Shape::Dot { centre, radius, colour } => html! {
+        CanvasShape::Dot { centre, radius, colour } => html! {
             circle cx=(short(centre.0)) cy=(short(centre.1)) r=(short(*radius))
-                fill=(code(*colour)) {}
+                fill=(hex_colour(*colour)) {}
         },
-        Shape::Tile { corner, size, colour, tip } => html! {
+        CanvasShape::Tile { corner, size, colour, tip } => html! {
             rect x=(short(corner.0)) y=(short(corner.1)) width=(short(size.0))
-                height=(short(size.1)) fill=(code(*colour))
+                height=(short(size.1)) fill=(hex_colour(*colour))
                 pointer-events=[(!tip.is_empty()).then_some("all")] {
                 @if !tip.is_empty() { title { (shorten(tip, 400)) } }
             }
         },
-        Shape::Text { at, anchor, colour, text } => {
+        CanvasShape::Text { at, anchor, colour, text } => {
             let anchor = match anchor {
                 Anchor::Start => "start",
                 Anchor::Middle => "middle",
@@ -58,25 +62,26 @@ fn shape(shape: &Shape) -> Markup {
             };
             html! {
                 text x=(short(at.0)) y=(short(at.1)) text-anchor=(anchor)
-                    fill=[(*colour != INK).then(|| code(*colour))] { (text) }
+                    fill=[(*colour != INK).then(|| hex_colour(*colour))] { (text) }
             }
         }
-        Shape::UprightText { at, text } => html! {
+        CanvasShape::UprightText { at, text } => html! {
             text transform={ "translate(" (short(at.0)) " " (short(at.1)) ") rotate(-90)" }
                 text-anchor="middle" { (text) }
         },
     }
 }
 
+/// Rounds a coordinate to one decimal, which keeps the file small.
 fn short(coordinate: f64) -> f64 {
     (coordinate * 10.0).round() / 10.0
 }
 
-fn listed(points: &[Spot]) -> String {
+fn point_list(points: &[CanvasPosition]) -> String {
     let points = points.iter().map(|point| format!("{},{}", short(point.0), short(point.1)));
     points.collect::<Vec<_>>().join(" ")
 }
 
-fn code(Colour([red, green, blue]): Colour) -> String {
+fn hex_colour(Colour([red, green, blue]): Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -1,21 +1,23 @@
-//! Text in a plot: what XML allows of it, and how it is made to fit.
+//! Prepares text for a plot: it replaces the characters that XML forbids, and wraps or shortens
+//! labels to fit a width. Widths are in the units of the canvas.
 
 use super::font::text_width;
 use crate::text::broken;
 
-/// From one line of a label to the next.
+/// The distance from one line of a label to the next.
 pub const LINE_HEIGHT: f64 = 14.5;
-/// Text is cut only beyond this.
+/// A label is shortened only if it has more lines than this, or more characters than `LONGEST`.
 const MOST_LINES: usize = 6;
 const LONGEST: usize = 160;
 
 /// A label in as many lines as it needs.
 #[derive(Clone)]
-pub struct Label {
+pub struct WrappedLabel {
     pub lines: Vec<String>,
 }
 
-impl Label {
+impl WrappedLabel {
+    /// Wraps `text` into lines of at most `width`.
     pub fn within(text: &str, width: f64) -> Self {
         let text = shorten(text, LONGEST);
         let lines = broken(&text, |line| text_width(line) <= width);
@@ -31,17 +33,17 @@ impl Label {
         self.lines.iter().map(|line| text_width(line)).fold(0.0, f64::max)
     }
 
-    /// What it needs beyond the height of one line.
+    /// The height that the label needs beyond that of one line.
     pub fn extra_height(&self) -> f64 {
         LINE_HEIGHT * (self.lines.len() - 1) as f64
     }
 }
 
-pub fn widest<'a>(labels: impl IntoIterator<Item = &'a Label>) -> f64 {
-    labels.into_iter().map(Label::width).fold(0.0, f64::max)
+pub fn widest<'a>(labels: impl IntoIterator<Item = &'a WrappedLabel>) -> f64 {
+    labels.into_iter().map(WrappedLabel::width).fold(0.0, f64::max)
 }
 
-/// Without what XML forbids.
+/// The characters of `text`, with those that XML forbids replaced.
 pub fn printable(text: &str) -> Vec<char> {
     let allowed = |c: char| match c {
         '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
@@ -51,7 +53,7 @@ pub fn printable(text: &str) -> Vec<char> {
     text.chars().map(allowed).collect()
 }
 
-/// At most `length` characters, cut in the middle.
+/// Shortens `text` to at most `length` characters, by putting an ellipsis in its middle.
 pub fn shorten(text: &str, length: usize) -> String {
     let characters = printable(text);
     if characters.len() <= length {

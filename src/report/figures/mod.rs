@@ -1,0 +1,144 @@
+//! Chooses and builds the figures that both the HTML report and `--paper` show: charts, and the
+//! tables that stand among them. Sharing this step keeps the two outputs alike.
+//!
+//! `html` and `paper` make a [`FigureBuilder`] for an analysis, and ask it for the figures across
+//! problems and for those of each problem. Each submodule adds methods for one topic. The charts
+//! are drawn by `plot`, and the tables are filled by `result_tables`. A cell is a solver with one
+//! value for each of its parameters, on one problem.
+
+mod across;
+mod anytime;
+mod by_budget;
+mod curves;
+mod estimates;
+mod parameters;
+mod recorded;
+mod suite;
+mod times;
+
+pub use estimates::{OPEN_ROWS, open_rows};
+
+use super::plot::{COLOURS, Colour, Plot};
+use super::result_tables;
+use super::table_layout::Table;
+use crate::analysis::dataset::Cell;
+use crate::analysis::{Analysis, ProblemAnalysis, distinct};
+use crate::experiment::Settings;
+
+/// One item of the report or of a paper.
+pub enum ReportFigure {
+    Table(Table),
+    Chart(TitledChart),
+    /// Small charts that belong side by side, under a heading.
+    Panels(String, Vec<TitledChart>),
+    /// A sentence that only the HTML report shows.
+    Note(String),
+}
+
+/// A plot with its title and caption.
+pub struct TitledChart {
+    pub title: String,
+    pub caption: String,
+    pub plot: Box<dyn Plot>,
+}
+
+impl TitledChart {
+    pub fn new(
+        title: impl Into<String>,
+        caption: impl Into<String>,
+        plot: impl Plot + 'static,
+    ) -> Self {
+        Self { title: capitalised(&title.into()), caption: caption.into(), plot: Box::new(plot) }
+    }
+}
+
+fn capitalised(text: &str) -> String {
+    // An identifier such as `cpu_seconds` keeps its spelling.
+    if text.split(' ').next().is_some_and(|word| word.contains(['_', ':'])) {
+        return text.to_owned();
+    }
+    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
+}
+
+/// Makes the figures of one analysis, in which a colour means the same throughout.
+pub struct FigureBuilder<'a> {
+    analysis: &'a Analysis,
+    /// The names that have colours, in the order of `COLOURS`: the cells' labels if there are
+    /// enough colours for them, and otherwise the solvers' names.
+    coloured: Vec<&'a str>,
+    /// Whether `coloured` holds labels of cells.
+    colours_cells: bool,
+    /// The most rows of a table of instances or of problems.
+    most_rows: usize,
+}
+
+impl<'a> FigureBuilder<'a> {
+    pub fn new(analysis: &'a Analysis, most_rows: usize) -> Self {
+        let cells = || analysis.problems.iter().flat_map(|problem| &problem.data.cells);
+        let labels = distinct(cells().map(|cell| cell.label.as_str()));
+        let colours_cells = labels.len() <= COLOURS.len();
+        let coloured =
+            if colours_cells { labels } else { distinct(cells().map(|cell| &*cell.solver)) };
+        Self { analysis, coloured, colours_cells, most_rows }
+    }
+
+    fn colour(&self, cell: &Cell) -> Colour {
+        let name = if self.colours_cells { &cell.label } else { &cell.solver };
+        COLOURS[self.coloured.iter().position(|key| key == name).unwrap_or(0) % COLOURS.len()]
+    }
+
+    /// One colour that stands for all cells of the solver of `cell`.
+    fn solver_colour(&self, cell: &Cell) -> Colour {
+        if self.colours_cells { COLOURS[0] } else { self.colour(cell) }
+    }
+
+    fn settings(&self) -> &'a Settings {
+        &self.analysis.settings
+    }
+
+    /// The figures that span all problems.
+    pub fn across(&self) -> Vec<ReportFigure> {
+        let (analysis, mut all) = (self.analysis, self.suites());
+        all.extend(
+            result_tables::problems_by_solvers(analysis, self.most_rows)
+                .into_iter()
+                .take(6)
+                .map(ReportFigure::Table),
+        );
+        all.extend(
+            result_tables::axis_effects(analysis, self.most_rows)
+                .into_iter()
+                .map(ReportFigure::Table),
+        );
+        all.extend(self.mean_ranks().into_iter().chain(self.scalings()).map(ReportFigure::Chart));
+        all
+    }
+
+    /// The figures of one problem, except its ranking and its comparisons, which the caller places.
+    pub fn of_problem(&self, problem: &ProblemAnalysis) -> Vec<ReportFigure> {
+        let by_budget = self.by_budget(problem);
+        let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
+        let mut all =
+            Vec::from_iter(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart));
+        for time in &problem.times {
+            all.extend(self.of_time(problem, time));
+        }
+        all.extend(
+            result_tables::instances(problem, self.settings(), self.most_rows)
+                .map(ReportFigure::Table),
+        );
+        all.extend(self.profile(problem).map(ReportFigure::Chart));
+        all.extend(self.of_traces(problem));
+        all.extend(
+            [self.success(problem), self.convergence(problem)]
+                .into_iter()
+                .flatten()
+                .map(ReportFigure::Chart),
+        );
+        all.extend(self.named_curves(problem));
+        all.extend(result_tables::effects(problem).map(ReportFigure::Table));
+        all.extend(self.of_parameters(problem));
+        all.extend(self.distributions(problem).into_iter().map(ReportFigure::Chart));
+        all
+    }
+}

@@ -1,0 +1,306 @@
+//! Puts into words who wins on one metric, among the cells of a problem that compete with each
+//! other. The analysis has already decided that; `conclusion` and `win_counts` call this file for
+//! the wording.
+//!
+//! A cell is a solver with one value for each of its parameters, on one problem. Cells are passed
+//! as indices into the problem's cells. The leader is the cell that ranks first, and it is a winner
+//! only if tests show it to beat every rival.
+
+use super::difference::{DifferenceText, without_result};
+use super::phrases::{self, NAMES_LISTED};
+use crate::analysis::dataset::MetricId;
+use crate::analysis::{Budget, Decision, ProblemAnalysis, Verdict, Winner};
+use crate::model::metric::Direction;
+use crate::report::statistic::SummaryStatistic;
+use crate::text::{grouped, plural};
+
+/// The cells that compete with each other: all of a problem's, or those with one budget.
+pub struct RivalCells<'a> {
+    problem: &'a ProblemAnalysis,
+    cells: Vec<usize>,
+    /// Whether all the cells have one budget, which their names then leave out.
+    shares_budget: bool,
+}
+
+/// The outcome on one metric, as parts of a sentence.
+pub struct MetricOutcome {
+    /// The name of the cell that beats all others, if there is one.
+    pub winner: Option<String>,
+    /// A sentence about the winner, or without a winner a clause that can follow "On cost and
+    /// time,".
+    pub claim: String,
+    /// The numbers that follow the claim if the sentence is about a single metric.
+    pub detail: String,
+    /// Whether the tests have shown anything: a difference, a split verdict or equivalence.
+    pub is_decided: bool,
+}
+
+impl MetricOutcome {
+    fn undecided(claim: String, detail: String) -> Self {
+        Self { winner: None, claim, detail, is_decided: false }
+    }
+
+    fn decided(claim: String, detail: String) -> Self {
+        Self { winner: None, claim, detail, is_decided: true }
+    }
+}
+
+/// A winner, as it is counted among the wins on several problems.
+#[derive(Clone, Copy)]
+pub struct CreditedWinner<'a> {
+    /// Who gets the credit: the solver, or the cell if all its rivals are cells of the same solver.
+    pub credited_to: &'a str,
+    /// The winning cell's name, or the solver's if no single cell of it wins.
+    pub name: &'a str,
+    pub p_adjusted: f64,
+}
+
+impl<'a> RivalCells<'a> {
+    pub fn at(problem: &'a ProblemAnalysis, budget: &Budget) -> Self {
+        Self { problem, cells: budget.field(), shares_budget: true }
+    }
+
+    pub fn whole(problem: &'a ProblemAnalysis) -> Self {
+        Self { problem, cells: problem.order.clone(), shares_budget: false }
+    }
+
+    fn name(&self, cell: usize) -> &'a str {
+        let name = &self.problem.data.cells[cell].name;
+        if self.shares_budget { name.without_budget() } else { name }
+    }
+
+    /// Names the `rivals` that share a `verdict`, or counts them if they are many.
+    fn names(&self, rivals: &[usize], verdict: Verdict) -> String {
+        let first = rivals.iter().take(NAMES_LISTED + 1);
+        let names: Vec<String> = first.map(|&cell| self.name(cell).to_owned()).collect();
+        phrases::rivals(&names, rivals.len(), self.cells.len() - 1, verdict)
+    }
+
+    /// The cells in their order on `metric`, the best first.
+    fn in_order(&self, metric: MetricId) -> Vec<usize> {
+        self.problem.in_order(metric, &self.cells)
+    }
+
+    /// How much `subject` differs from `rival`. Returns `None` if the two were not compared.
+    fn size(&self, metric: MetricId, subject: usize, rival: usize) -> Option<DifferenceText> {
+        let (_, comparison) = self.problem.verdict(metric, subject, rival)?;
+        Some(DifferenceText::of(self.problem, comparison, subject, self.name(rival)))
+    }
+
+    /// The difference between the two cells, after a colon. It is empty if they were not compared.
+    fn detail(&self, metric: MetricId, subject: usize, rival: usize) -> String {
+        self.size(metric, subject, rival)
+            .map(|size| format!(": {}", size.text()))
+            .unwrap_or_default()
+    }
+
+    /// Says who wins on `metric`, or why nobody does.
+    pub fn outcome(&self, metric: MetricId) -> MetricOutcome {
+        let Winner { leader, unbeaten, decision, .. } = self.problem.winner(metric, &self.cells);
+        let (name, cells) = (self.name(leader), &self.problem.data.cells);
+        // Both list the rivals that the leader does not beat: as "a and b", and as "a or b".
+        let all = self.names(&unbeaten, Verdict::Equivalent);
+        let any = self.names(&unbeaten, Verdict::Undecided);
+        let is_everyone = unbeaten.len() + 1 == self.cells.len();
+        let beyond = if is_everyone { "" } else { ", and beats the rest" };
+        let plain = |claim: String| MetricOutcome::undecided(claim, String::new());
+        match decision {
+            Decision::Cell => self.describe_win(metric, leader),
+            Decision::NoDirection => self.difference(metric),
+            Decision::Split => self.split(metric, leader, &unbeaten),
+            Decision::Alone => plain(format!("{name} has no rival")),
+            Decision::Hopeless => plain("no solver has a result to win with".to_owned()),
+            Decision::Solver => {
+                let solver = &cells[leader].solver;
+                let claim = format!("{name} beats every solver but {solver} itself");
+                let rival =
+                    self.in_order(metric).into_iter().find(|&cell| cells[cell].solver != *solver);
+                let size =
+                    rival.map(|rival| self.detail(metric, leader, rival)).unwrap_or_default();
+                MetricOutcome::decided(claim, format!("{size}. It is not shown to beat {any}"))
+            }
+            Decision::Same if is_everyone => plain("all have the same results".to_owned()),
+            Decision::Same => plain(format!("{name} has the same results as {all}{beyond}")),
+            Decision::Equivalent => {
+                let size = self.size(metric, leader, unbeaten[0]).map(|size| size.in_brackets());
+                let detail =
+                    size.filter(|_| is_everyone && unbeaten.len() == 1).unwrap_or_default();
+                MetricOutcome::decided(format!("{name} is equivalent to {all}{beyond}"), detail)
+            }
+            Decision::Untested
+                if unbeaten.iter().all(|&cell| !self.problem.reports(cell, metric)) =>
+            {
+                plain(format!("there is no winner, as there is no value for {any}"))
+            }
+            Decision::Untested => {
+                plain(format!("{name} stands first, but was not tested against {any}"))
+            }
+            Decision::Undecided => MetricOutcome::undecided(
+                format!("no winner is shown: {name} stands first, but is not shown to beat {any}"),
+                self.undecided_detail(metric, leader, &unbeaten),
+            ),
+        }
+    }
+
+    /// The detail for an undecided outcome: the two values if one rival is unbeaten, and otherwise
+    /// how many cells could be best.
+    fn undecided_detail(&self, metric: MetricId, leader: usize, unbeaten: &[usize]) -> String {
+        let candidates = self.problem.could_be_best(metric, &self.cells).len();
+        match *unbeaten {
+            [only] if self.shows_ahead(metric, leader, only) => {
+                self.size(metric, leader, only).map(|size| size.in_brackets()).unwrap_or_default()
+            }
+            [_] => String::new(),
+            _ if candidates == self.cells.len() => String::new(),
+            _ => format!(
+                ". Of the {}, {} could be best",
+                plural(self.cells.len(), "cell"),
+                grouped(candidates as u64)
+            ),
+        }
+    }
+
+    /// Whether the table shows a value for `cell` that is at least as good as that for `rival`.
+    /// With lost or missing results, a cell can rank higher and yet show a worse value.
+    fn shows_ahead(&self, metric: MetricId, cell: usize, rival: usize) -> bool {
+        let statistic = SummaryStatistic::new(self.problem, metric);
+        statistic.badness(cell) <= statistic.badness(rival)
+    }
+
+    /// Describes the win of `winner`, and its lead over the second cell.
+    fn describe_win(&self, metric: MetricId, winner: usize) -> MetricOutcome {
+        let (data, name) = (&self.problem.data, self.name(winner));
+        let (rival, direction) = (self.in_order(metric)[1], data.direction(metric));
+        let size = self.size(metric, winner, rival).expect("a winner has met each rival");
+        let metric_name = data.metric_name(metric);
+        let achievement = match (metric, direction) {
+            (MetricId::Success, _) => "has the highest success rate".to_owned(),
+            (MetricId::Failed, _) => "has the lowest share of failed trials".to_owned(),
+            (MetricId::Effort | MetricId::Spent, _) => "needs the fewest evaluations".to_owned(),
+            (_, Direction::Lower) => format!("has the lowest {metric_name}"),
+            (_, Direction::Higher) => format!("has the highest {metric_name}"),
+        };
+        let has_lost =
+            self.problem.summaries[rival].coverage(metric).trials < data.cells[rival].trials();
+        let is_plain =
+            direction.badness(size.difference) < 0.0 && self.shows_ahead(metric, winner, rival);
+        let (claim, detail) = if is_plain || !has_lost {
+            // Ranks may decide where the means are too noisy to.
+            let usually = if size.is_uncertain { " usually" } else { "" };
+            (format!("{name}{usually} {achievement}"), format!(": {}", size.text()))
+        } else {
+            let lost = without_result(self.problem, rival, metric);
+            (
+                format!("{name} wins on {metric_name}"),
+                format!(", as {} has no result in {lost}", self.name(rival)),
+            )
+        };
+        MetricOutcome { winner: Some(name.to_owned()), ..MetricOutcome::decided(claim, detail) }
+    }
+
+    /// Describes a split verdict, in which one cell is usually better but not on average.
+    fn split(&self, metric: MetricId, leader: usize, unbeaten: &[usize]) -> MetricOutcome {
+        let verdicts = self.problem.verdicts_of(metric, leader);
+        let is_split =
+            |rival: &usize| verdicts.get(rival).is_some_and(|verdict| verdict.is_split());
+        let rival = unbeaten.iter().copied().find(is_split).expect("that makes it a split");
+        let [usual, other] =
+            if verdicts[&rival] == Verdict::SplitA { [leader, rival] } else { [rival, leader] };
+        let size = self.size(metric, usual, other).expect("the two have a verdict");
+        let lost = |cell: usize| {
+            self.problem.data.cells[cell].trials()
+                - self.problem.summaries[cell].coverage(metric).trials
+        };
+        let drawback = match self.problem.data.direction(metric).badness(size.difference) > 0.0 {
+            true => "worse on average".to_owned(),
+            false if lost(usual) > lost(other) => {
+                format!("has no result in {}", without_result(self.problem, usual, metric))
+            }
+            false => "the same on average, apart from rounding".to_owned(),
+        };
+        let [usual, other] = [usual, other].map(|cell| self.name(cell));
+        let claim =
+            format!("the verdict is split: {usual} is usually better than {other}, but {drawback}");
+        MetricOutcome::decided(claim, format!(" ({})", size.text()))
+    }
+
+    /// Compares the cells with the highest and the lowest values, for a metric on which neither is
+    /// better.
+    fn difference(&self, metric: MetricId) -> MetricOutcome {
+        let mut order = self.in_order(metric);
+        order.retain(|&cell| !self.problem.summaries[cell].estimate(metric).value.is_nan());
+        let [lowest, .., highest] = order[..] else {
+            return MetricOutcome::undecided(
+                "there is nothing to compare".to_owned(),
+                String::new(),
+            );
+        };
+        let [high, low] = [highest, lowest].map(|cell| self.name(cell));
+        let ends = if order.len() > 2 { ", at the two ends of the table" } else { "" };
+        match self.problem.verdict(metric, highest, lowest).map(|(verdict, _)| verdict) {
+            Some(Verdict::Higher) => MetricOutcome::decided(
+                format!("{high} is higher than {low}{ends}"),
+                self.detail(metric, highest, lowest),
+            ),
+            Some(Verdict::Equivalent) => MetricOutcome::decided(
+                format!("{high} is equivalent to {low}{ends}"),
+                String::new(),
+            ),
+            Some(verdict) if verdict.is_split() => MetricOutcome::decided(
+                format!("the verdict is split: ranks and means disagree on {high} and {low}{ends}"),
+                self.detail(metric, highest, lowest),
+            ),
+            _ => MetricOutcome::undecided(
+                format!("{high} is not shown to be higher than {low}{ends}"),
+                String::new(),
+            ),
+        }
+    }
+
+    /// Says which cells are better or worse than the `baseline` cell.
+    pub fn against_baseline(&self, baseline: usize, metric: MetricId) -> MetricOutcome {
+        let verdicts = self.problem.verdicts_of(metric, baseline);
+        let order = self.in_order(metric);
+        let of_rivals: Vec<(Verdict, usize)> =
+            order.iter().filter_map(|&cell| Some((*verdicts.get(&cell)?, cell))).collect();
+        let (name, has_direction) = (self.name(baseline), self.problem.data.has_direction(metric));
+        let clauses = phrases::clauses(&of_rivals, has_direction, |rivals, verdict| {
+            self.names(rivals, verdict)
+        });
+        if clauses.is_empty() {
+            return MetricOutcome::undecided(
+                format!("nothing can be compared with the baseline {name}"),
+                String::new(),
+            );
+        }
+        let claim = format!("the baseline {name} is {clauses}");
+        match of_rivals.iter().find(|(verdict, _)| verdict.is_difference()) {
+            Some(&(_, rival)) => {
+                let size = self.size(metric, rival, baseline).expect("the two have a verdict");
+                MetricOutcome::decided(
+                    claim,
+                    format!(". For {}: {}", self.name(rival), size.text()),
+                )
+            }
+            None => MetricOutcome::undecided(claim, String::new()),
+        }
+    }
+
+    /// The cell or the solver that wins, if one does.
+    pub fn credited_winner(&self, metric: MetricId) -> Option<CreditedWinner<'a>> {
+        let Winner { leader, decision, p_adjusted, .. } = self.problem.winner(metric, &self.cells);
+        let cells = &self.problem.data.cells;
+        let (name, solver) = (self.name(leader), cells[leader].solver.as_str());
+        let has_other_solvers = self.cells.iter().any(|&cell| cells[cell].solver != solver);
+        match decision {
+            Decision::Cell if has_other_solvers => {
+                Some(CreditedWinner { credited_to: solver, name, p_adjusted })
+            }
+            Decision::Cell => Some(CreditedWinner { credited_to: name, name, p_adjusted }),
+            Decision::Solver => {
+                Some(CreditedWinner { credited_to: solver, name: solver, p_adjusted })
+            }
+            _ => None,
+        }
+    }
+}

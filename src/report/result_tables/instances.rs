@@ -1,0 +1,221 @@
+//! Fills the table of a problem's results on each instance. It has a row for each instance and a
+//! group of columns for each cell, and ends with the first cell's wins, ties and losses (W/T/L)
+//! against each other cell. A cell is a solver with one value for each of its parameters, on one
+//! problem.
+//!
+//! `analysis::instances` computes the values and runs the tests; this file words them.
+
+use std::ops::Range;
+
+use super::ShownCells;
+use crate::analysis::ProblemAnalysis;
+use crate::analysis::dataset::{Cell, MetricId};
+use crate::analysis::instances::{Entry, Figures, InstanceTable, Mark, Score};
+use crate::experiment::Settings;
+use crate::model::Clock;
+use crate::report::findings::risk;
+use crate::report::numbers::{Style, rounded, seconds};
+use crate::report::statistic::{StatisticKind, SummaryStatistic};
+use crate::report::table_layout::{Column, DAGGER, SummaryRow, Table};
+use crate::text::grouped;
+
+/// A problem with more instances gets no table, since every instance needs separate tests.
+const MOST_INSTANCES: usize = 5_000;
+
+/// Lists the first `limit` instances, but counts wins and losses over all. Returns `None` if there
+/// is only one instance or too many, or if the metric has no direction.
+pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Option<Table> {
+    let metric =
+        problem.instance_metric().filter(|_| (2..=MOST_INSTANCES).contains(&problem.instances))?;
+    // Marking the best and counting wins both need to know whether lower or higher is better.
+    problem.data.has_direction(metric).then_some(())?;
+    let ShownCells { mut cells, note } = ShownCells::of(problem, |_| true);
+    cells.retain(|&cell| cell != problem.reference());
+    cells.insert(0, problem.reference());
+    let found = InstanceTable::of(problem, metric, cells, settings);
+    let (data, writer) = (&problem.data, InstanceTexts::new(problem, &found));
+    let mut table = Table {
+        title: format!("{} on each instance of {}", data.metric_name(metric), data.label),
+        columns: vec![Column::text("instance")],
+        keys: 1,
+        footnote: writer.footnote(settings) + note,
+        ..Table::default()
+    };
+    let headers = writer.headers();
+    for cell in found.cells.iter().map(|&cell| &data.cells[cell]) {
+        table.columns.extend(headers.map(|header| Column::number(header).under(&cell.name)));
+    }
+    let names: Vec<&str> = found.rows.iter().map(|row| data.instance_name(row.0)).collect();
+    for (name, (_, entries)) in shortened(&names).into_iter().zip(&found.rows).take(limit) {
+        let mut row = vec![name.to_owned()];
+        for (&cell, entry) in found.cells.iter().zip(entries) {
+            if found.cells.len() > 1
+                && entry.as_ref().is_some_and(|entry| entry.mark == Some(Mark::Best))
+            {
+                table.bold.insert((table.rows.len(), row.len()));
+            }
+            row.extend(
+                entry
+                    .as_ref()
+                    .map(|entry| writer.texts(&data.cells[cell], entry))
+                    .unwrap_or_default(),
+            );
+        }
+        table.rows.push(row);
+    }
+    if found.rows.len() > limit {
+        table.footnote +=
+            &format!(" instances.csv has all {} instances.", grouped(found.rows.len() as u64));
+    }
+    if found.cells.len() > 1 {
+        table.summary_rows.push(summary_row("W/T/L by mean", &found.by_means));
+        table
+            .summary_rows
+            .extend(found.can_decide.then(|| summary_row("W/T/L by test", &found.by_tests)));
+    }
+    Some(table.without_empty_columns())
+}
+
+/// A row of wins, ties and losses. The first cell gets no entry, as the counts are against it.
+fn summary_row(caption: &str, scores: &[Score]) -> SummaryRow {
+    let text = |Score { wins, ties, losses }: &Score| format!("{wins}/{ties}/{losses}");
+    let texts = [String::new()].into_iter().chain(scores[1..].iter().map(text)).collect();
+    SummaryRow { caption: caption.to_owned(), texts }
+}
+
+/// Removes the folder and the file extension that all `names` share.
+fn shortened<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    let folder = names[0].rfind('/').map_or("", |slash| &names[0][..=slash]);
+    let is_ending = |ending: &&str| ending[1..].chars().all(char::is_alphabetic);
+    let ending = names[0].rfind('.').map(|dot| &names[0][dot..]).filter(is_ending).unwrap_or("");
+    let without = |names: &[&'a str], cut: &dyn Fn(&'a str) -> Option<&'a str>| {
+        let shorter = names.iter().map(|name| cut(name).filter(|rest| !rest.is_empty()));
+        shorter.collect::<Option<Vec<&str>>>().unwrap_or_else(|| names.to_vec())
+    };
+    without(&without(names, &|name| name.strip_prefix(folder)), &|name| name.strip_suffix(ending))
+}
+
+/// Writes the table's headers, entries and footnote.
+struct InstanceTexts<'a> {
+    problem: &'a ProblemAnalysis,
+    found: &'a InstanceTable,
+    statistic: StatisticKind,
+    /// Whether some cell has several trials on an instance.
+    has_repetitions: bool,
+}
+
+impl<'a> InstanceTexts<'a> {
+    fn new(problem: &'a ProblemAnalysis, found: &'a InstanceTable) -> Self {
+        let mut entries = found.rows.iter().flat_map(|row| row.1.iter().flatten());
+        let has_repetitions = entries.any(|entry| entry.trials.len() > 1);
+        Self {
+            problem,
+            found,
+            statistic: SummaryStatistic::new(problem, found.metric).kind,
+            has_repetitions,
+        }
+    }
+
+    /// The headers of each cell's columns. Columns that stay empty are dropped later.
+    fn headers(&self) -> [&'static str; 6] {
+        let data = &self.problem.data;
+        let first = match self.statistic {
+            StatisticKind::Par2 if self.has_repetitions => "PAR2",
+            StatisticKind::Par2 => "time",
+            _ if self.has_repetitions => "mean",
+            _ => "value",
+        };
+        [
+            first,
+            "sd",
+            "best",
+            "gap",
+            "solved",
+            if data.time_column.is_some() { "time" } else { "CPU s" },
+        ]
+    }
+
+    /// The entries of `cell` on one instance, in the order of `headers`.
+    fn texts(&self, cell: &Cell, Entry { trials, mark, .. }: &Entry) -> [String; 6] {
+        let (data, metric) = (&self.problem.data, self.found.metric);
+        let of = |metric: MetricId| Figures::of(data, cell, metric, trials.clone());
+        let (results, style) = (of(metric), Style::of(data, metric));
+        let is_time = self.problem.time(metric).is_some();
+        let show = |value: f64| if is_time { seconds(value) } else { style.show(value) };
+        let solved = self.solved(cell, trials.clone());
+        let mut mean = match mark {
+            None if is_time || results.trials == 0 => "–".to_owned(),
+            _ => show(results.mean),
+        };
+        if results.trials < trials.len() && results.trials > 0 {
+            mean.push('*');
+        }
+        if *mark == Some(Mark::NotShownWorse) && self.found.can_decide {
+            mean.push(DAGGER);
+        }
+        let has_spread = trials.len() > 1 && !metric.is_rate() && mark.is_some();
+        let deviation = if style == Style::Plain {
+            rounded(results.deviation, 2)
+        } else {
+            show(results.deviation)
+        };
+        let gap = data.gap_metric().filter(|_| metric == MetricId::Measure(0));
+        let tells_solved = if is_time { self.has_repetitions } else { data.has_success };
+        [
+            Some(mean),
+            has_spread.then_some(deviation),
+            has_spread.then(|| show(results.best)),
+            gap.map(|gap| Style::Gap.show(of(gap).mean)),
+            tells_solved.then(|| grouped(solved as u64)),
+            (!is_time).then(|| seconds(cell.times.mean(Clock::Cpu, trials.clone()))),
+        ]
+        .map(Option::unwrap_or_default)
+    }
+
+    fn solved(&self, cell: &Cell, trials: Range<usize>) -> usize {
+        trials.filter(|&trial| self.problem.data.is_in_time(cell, trial)).count()
+    }
+
+    fn footnote(&self, settings: &Settings) -> String {
+        let (found, data) = (self.found, &self.problem.data);
+        let mut sentences = Vec::new();
+        if found.cells.len() > 1 {
+            sentences.push(match found.can_decide {
+                true => format!(
+                    "The best is bold, and {DAGGER} marks those not shown to be worse. Each \
+                     instance is tested apart, with a chance of {} of any false verdict on it.",
+                    risk(settings.alpha)
+                ),
+                false => "The best is bold. The repetitions are too few for a test on a single \
+                          instance, so that is no verdict."
+                    .to_owned(),
+            });
+            sentences.push(format!(
+                "W/T/L are the wins, ties and losses of {} against each other solver{}.",
+                data.cells[found.cells[0]].name,
+                if found.can_decide {
+                    "; those by test allow for the number of instances"
+                } else {
+                    ""
+                }
+            ));
+        }
+        let entries = || {
+            let rows = found.rows.iter().flat_map(|row| found.cells.iter().zip(&row.1));
+            rows.filter_map(|(&cell, entry)| Some((&data.cells[cell], entry.as_ref()?)))
+        };
+        if entries().any(|(_, entry)| entry.mark.is_none()) {
+            let is_time = self.problem.time(found.metric).is_some();
+            let lacking = if is_time { "success" } else { "result" };
+            sentences.push(format!("A dash stands for no {lacking}."));
+        }
+        let is_partial = |(cell, entry): (&Cell, &Entry)| {
+            let valued = Figures::of(data, cell, found.metric, entry.trials.clone()).trials;
+            (1..entry.trials.len()).contains(&valued)
+        };
+        if entries().any(is_partial) {
+            sentences.push("A star marks a mean that leaves out some trials.".to_owned());
+        }
+        sentences.join(" ")
+    }
+}

@@ -1,0 +1,75 @@
+//! Fills the table of a problem's running times on one clock, with a row for each cell. A cell is a
+//! solver with one value for each of its parameters, on one problem.
+//!
+//! PAR2 and PAR10 are mean times in which a trial without success counts as 2 or 10 times the
+//! limit. The virtual best is an imagined solver that takes the best cell's result on each
+//! instance.
+
+use crate::analysis::times::{TimeAnalysis, TimeSummary};
+use crate::analysis::{ProblemAnalysis, distinct};
+use crate::model::PeakMemory;
+use crate::report::numbers::{rounded, seconds};
+use crate::report::statistic::best_places;
+use crate::report::table_layout::{Column, Table};
+use crate::text::grouped;
+
+const MEBIBYTE: f64 = (1 << 20) as f64;
+
+/// Lists the best `limit` cells. Returns `None` unless the time is a compared metric.
+pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Option<Table> {
+    let (data, order) = (&problem.data, &problem.result(time.metric?)?.standing.order);
+    let cells = &order[..limit.min(order.len())];
+    let has_virtual_best = data.cells.len() > 1 && problem.instances > 1;
+    let row = |label: &str, summary: &TimeSummary| {
+        let counts = [summary.trials, summary.solved].map(|count| grouped(count as u64));
+        let times = [summary.par2.value, summary.par10].map(seconds);
+        [label.to_owned()].into_iter().chain(counts).chain(times).collect::<Vec<String>>()
+    };
+    let of_cell = |&cell: &usize| {
+        let (summary, cell) = (&time.cells[cell], &data.cells[cell]);
+        let unique = has_virtual_best.then(|| grouped(summary.unique as u64));
+        let memory = cell.times.peak_memory.map(|peak| {
+            let sign = if matches!(peak, PeakMemory::AtMost(_)) { "≤" } else { "" };
+            format!("{sign}{}", rounded(peak.bytes() as f64 / MEBIBYTE, 2))
+        });
+        [row(&cell.name, summary), [unique, memory].map(Option::unwrap_or_default).into()].concat()
+    };
+    let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
+    let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(Column::number);
+    let columns = [Column::text("solver")].into_iter().chain(headers).collect();
+    let best = |column: usize, badness: fn(&TimeSummary) -> f64| {
+        let badnesses: Vec<f64> = cells.iter().map(|&cell| badness(&time.cells[cell])).collect();
+        best_places(&badnesses).into_iter().map(move |row| (row, column))
+    };
+    let bold = best(2, |summary| -(summary.solved as f64))
+        .chain(best(3, |summary| summary.par2.value))
+        .chain(best(4, |summary| summary.par10));
+    let limits = distinct(data.cells.iter().map(|cell| cell.times.limit(time.clock).to_bits()));
+    let mut footnote = match limits[..] {
+        [only] if f64::from_bits(only).is_infinite() => "Times are in seconds. There is no limit, \
+            so PAR2 and PAR10 are given only where every trial succeeds, as the mean."
+            .to_owned(),
+        [only] => format!(
+            "Times are in seconds. PAR2 and PAR10 count a trial without success as 2 and 10 times \
+             the limit of {} s.",
+            f64::from_bits(only)
+        ),
+        _ => {
+            "Times are in seconds. PAR2 and PAR10 count a trial without success as 2 and 10 times \
+              its own limit. The limits differ, so only the tests compare like with like."
+                .to_owned()
+        }
+    };
+    if has_virtual_best {
+        rows.push([row("virtual best", &time.virtual_best), vec![String::new(); 2]].concat());
+        footnote += " Unique instances are those that no other solver solves. The virtual best \
+                     takes the best solver on each instance, picked after the fact.";
+    }
+    if cells.iter().any(|&cell| data.cells[cell].times.peak_memory.is_some()) {
+        footnote += " MiB is the peak memory.";
+    }
+    let title = format!("{} by {}", data.label, data.clock_name(time.clock));
+    let table =
+        Table { title, columns, keys: 1, rows, bold: bold.collect(), footnote, ..Table::default() };
+    Some(table.without_empty_columns())
+}
