@@ -19,7 +19,7 @@ const OF_SYSTEM: [&str; 33] = [
     "/etc/fonts/",
     "/etc/gai.conf",
     "/etc/group",
-    "/etc/pool",
+    "/etc/host",
     "/etc/ld.so.",
     "/etc/locale",
     "/etc/localtime",
