@@ -1,4 +1,8 @@
 //! What the processes of one trial have done with one path.
+//!
+//! The supervisor (the helper process that runs a user's program) watches system calls and fills in
+//! a [`PathAccess`] for each path. `selection.rs` then decides which of these paths are inputs of
+//! the trial.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -7,24 +11,30 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Stamp;
 
+/// The sum of all that a trial's processes did with one path.
 #[derive(Serialize, Deserialize)]
+#[deprecated = "rename:PathAccess"]
 pub struct Access {
-    /// It is absolute, and may lead through links.
+    /// The absolute path. It may lead through symbolic links.
     pub path: OsString,
-    /// What was there when they first used it.
+    /// What was at the path when the trial first used it.
     pub found: Found,
-    /// They have opened it to read or to list it, or have run it. Without that and without a change,
-    /// they have only asked whether it exists.
+    /// The trial opened the path to read or list it, or executed it. If this is false and there is
+    /// no `change`, the trial only asked about the path, as `stat` does.
     pub is_read: bool,
-    /// They did so before they changed it.
+    /// The trial read the path before it made any change to it.
     pub is_read_first: bool,
+    /// The trial executed the path.
     pub is_run: bool,
-    /// They have asked where it leads, as a link.
+    /// The trial called `readlink` on the path.
     pub is_resolved: bool,
-    /// Python lists the folders in which it looks for modules once, by their absolute paths. So either
-    /// of these shows a listing that the program's own code has asked for.
+    /// The trial listed this folder by a relative path. Python's import system lists each folder
+    /// once, by its absolute path, so this field and the next reveal a listing that the program's
+    /// own code asked for.
     pub is_listed_by_relative_path: bool,
+    /// One process listed this folder more than once.
     pub is_listed_again: bool,
+    /// The most drastic change that the trial made to the path.
     pub change: Option<Change>,
 }
 
@@ -34,12 +44,14 @@ impl Access {
     }
 }
 
+/// What is at a path, after following links. A [`Stamp`] is the metadata by which a later edit is
+/// noticed without reading the file.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Found {
     Nothing,
     File(Stamp),
     Folder(Stamp),
-    /// Such as a pipe or a device.
+    /// Something else, such as a pipe or a device.
     Other,
 }
 
@@ -54,11 +66,13 @@ impl Found {
     }
 }
 
+/// How a trial changed a path. The more drastic variant compares as greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[deprecated = "rename:PathChange"]
 pub enum Change {
-    /// A change that several programs can make at once: to make a folder or a name in it, or to open
-    /// a file for both reading and writing, as a database does under its own locks.
+    /// A change that several programs can safely make at once: creating a folder or an entry in it,
+    /// or opening a file for both reading and writing, as a database does under its own locks.
     Coordinated,
-    /// It was written, appended to, replaced or removed.
+    /// The file was written, appended to, replaced or removed.
     Overwritten,
 }

@@ -1,4 +1,8 @@
-//! The digests of files. Each version of a file is read once, however many trials use it.
+//! Computes the digests of input files, with a cache for the whole process, so that each version of
+//! a file is read once however many trials use it.
+//!
+//! A version is recognised by the file's [`Stamp`], the metadata that changes when the file is
+//! edited. The stamp's key is a hash of that metadata.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -9,25 +13,33 @@ use super::{Digest, digest_of, shortened};
 use crate::model::{Stamp, code_of, is_python};
 use crate::secrets::{Secrets, is_file_of_variables};
 
-/// A thread that needs a digest which another is working out waits for that one alone.
-type Known = Arc<OnceLock<Option<Digest>>>;
+/// The cache's cell for one version of a file. A thread that needs a digest which another thread is
+/// computing blocks on this cell, and not on the whole cache.
+type DigestCell = Arc<OnceLock<Option<Digest>>>;
 
-fn entry(path: &Path, stamp: u64) -> Known {
-    static ALL: LazyLock<Mutex<HashMap<PathBuf, (u64, Known)>>> = LazyLock::new(Mutex::default);
+/// Returns the cell for the version of `path` whose stamp has the key `stamp`. It replaces the cell
+/// of any other version.
+fn entry(path: &Path, stamp: u64) -> DigestCell {
+    static ALL: LazyLock<Mutex<HashMap<PathBuf, (u64, DigestCell)>>> =
+        LazyLock::new(Mutex::default);
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
     match all.get(path) {
         Some((known_stamp, known)) if *known_stamp == stamp => known.clone(),
-        _ => all.entry(path.to_owned()).insert_entry((stamp, Known::default())).get().1.clone(),
+        _ => {
+            all.entry(path.to_owned()).insert_entry((stamp, DigestCell::default())).get().1.clone()
+        }
     }
 }
 
-/// Takes a stored digest for true while the file has the stamp with that key.
+/// Puts a digest from stored results into the cache. It is trusted for as long as the file's stamp
+/// has the key `stamp`.
 pub fn remember(path: &Path, stamp: u64, digest: Option<Digest>) {
     entry(path, stamp).get_or_init(|| digest);
 }
 
-/// The digest of the file that has `stamp`, and the key of that stamp if a later edit is sure to
-/// change it. A file that cannot be read has no digest.
+/// Returns the digest of the file, whose current stamp is `stamp`, and the key of that stamp. The
+/// key is zero if the file was written so recently that another edit might leave the stamp
+/// unchanged. A file that cannot be read has no digest.
 pub fn of_file(path: &Path, stamp: Stamp) -> (Option<Digest>, u64) {
     match stamp.is_settled() {
         true => (*entry(path, stamp.key()).get_or_init(|| read(path)), stamp.key()),
@@ -35,6 +47,8 @@ pub fn of_file(path: &Path, stamp: Stamp) -> (Option<Digest>, u64) {
     }
 }
 
+/// Reads and hashes a file. Only the code of a Python file counts, and a `.env` file counts without
+/// its secrets.
 fn read(path: &Path) -> Option<Digest> {
     let file = File::open(path).ok()?;
     if is_python(path) {

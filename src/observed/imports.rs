@@ -1,19 +1,21 @@
-//! The modules that the user's Python code imports.
+//! Finds the modules that the user's Python code imports.
 //!
-//! Python finds a module by listing folders, so observation does not show which names it has looked
-//! for in vain. A new file with such a name would change what the code does.
+//! Python finds a module by listing folders, so its system calls do not show which file names it
+//! looked for and did not find. A new file with such a name would change what the code does, so
+//! `selection.rs` records the absence of those files as inputs of the trial.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::searches::{Names, Searches};
+use super::scan_cache::{FoundNames, ScanCache};
 use crate::model::Stamp;
 
-/// The top-level names in the `import` statements of a file. Each version is searched once.
-pub fn in_file(path: &Path, stamp: Stamp) -> Names {
-    static SEARCHES: Searches = Searches::new();
+/// Returns the top-level module names in the `import` statements of a file. Each version of the
+/// file, as identified by `stamp`, is searched only once.
+pub fn in_file(path: &Path, stamp: Stamp) -> FoundNames {
+    static CACHE: ScanCache = ScanCache::new();
     static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?m-u)(?:^|[:;])[ \t]*(?:from (\w+)[\w.]* import|import (\w[\w., ]*))";
         Regex::new(pattern).expect("the pattern is valid")
@@ -27,5 +29,5 @@ pub fn in_file(path: &Path, stamp: Stamp) -> Names {
         let words = first_words.filter(|word| !word.is_empty());
         words.map(|word| String::from_utf8_lossy(word).into_owned()).collect()
     };
-    SEARCHES.names_in(path, stamp, search)
+    CACHE.names_in(path, stamp, search)
 }

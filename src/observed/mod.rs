@@ -1,18 +1,31 @@
-//! The inputs that trials are seen to use.
+//! Records which files and other inputs a trial really used, so that a stored result is reused only
+//! while they are unchanged.
 //!
-//! A trial's id names what was planned. What its processes then open, run and list is known only
-//! afterwards, so its record refers to an [`InputSet`], which has a digest for each such input. A
-//! stored trial is reused only while the [`Present`] agrees with all of them.
+//! As in ccache, a trial's id covers what was planned, and its record lists what was read. What the
+//! trial's processes open, run and list is known only afterwards. The supervisor (the helper
+//! process that runs a user's program, see `programs`) reports each such path as a [`PathAccess`].
+//! An [`InputSelection`] picks the inputs among them, and the trial's record refers to the
+//! resulting [`InputSet`], which has a digest for each input. A later run compares those digests
+//! with the [`CurrentInputs`]. Commands that only read results go by the manifest's list of
+//! outdated sets instead, and so need no file of the project.
 //!
-//! The supervisor of a program reports each path that was used as an [`Access`]. A [`Selection`] decides
-//! which of those are inputs.
+//! Read this file first, and then `selection`.
+//!
+//! - `access`: what a trial did with one path.
+//! - `selection`: the rules for which accesses are inputs.
+//! - `current`: the digest that an input has now.
+//! - `places`: classifies paths, and stores them in a portable form.
+//! - `digests`: hashes files, with a cache.
+//! - `imports`, `variables`: search code for Python imports and environment variables, which system
+//!   calls do not show. `scan_cache` caches their results.
+//! - `write_log`: which paths the trials of all threads have changed.
 
 mod access;
+mod current;
 mod digests;
 mod imports;
 mod places;
-mod present;
-mod searches;
+mod scan_cache;
 mod selection;
 mod variables;
 mod write_log;
@@ -25,14 +38,15 @@ use std::sync::Arc;
 use crate::sorting::StableSort;
 
 pub use access::{Access, Change, Found};
+pub use current::Present;
 pub use places::{
     from_portable, home, is_of_system, source_of_bytecode, to_portable, without_steps_up,
 };
-pub use present::Present;
 pub use selection::{Selection, Unsteady};
 pub use write_log::{WriteLog, note_change};
 
 /// The first half of a BLAKE3 digest.
+#[deprecated = "rename:InputDigest"]
 pub type Digest = [u8; 16];
 
 fn digest_of(bytes: &[u8]) -> Digest {
@@ -43,38 +57,45 @@ fn shortened(hash: blake3::Hash) -> Digest {
     *hash.as_bytes().first_chunk().expect("a BLAKE3 digest has 32 bytes")
 }
 
-/// What the name of an [`Input`] stands for. Journals hold these variants by their positions, so a
+/// What the name of an [`ObservedInput`] stands for. Some kinds are not real inputs, but marks that
+/// record a fact about the trial or its program. Journals store these variants by position, so a
 /// new one goes last.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
+#[deprecated = "rename:InputKind"]
 pub enum Kind {
     /// The content of a file.
     File,
     /// The names in a folder.
     Listing,
-    /// Those names that have one ending. The input's name is such as `data/*.csv`.
+    /// The names in a folder that have one extension. The input's name is a pattern such as
+    /// `data/*.csv`.
     Matches,
     /// Where a program is found on PATH.
     Program,
     /// The value of an environment variable.
     Variable,
-    /// The environment that a solver's `python` leads to.
+    /// The Python environment that a solver's `python` key selects.
     Interpreter,
-    /// The name of the instance with this key, for a trial that reads files which lie beside it.
+    /// The name of an instance, for a trial that reads files which lie beside the instance's file.
+    /// The input's name is the instance's key.
     InstanceName,
-    /// The trial's files could not be observed. The name is empty.
+    /// A mark: the trial's file accesses could not be observed. The name is empty.
     Unobserved,
-    /// The trial ran in a process that had done other trials of the program with this key.
+    /// A mark: the trial ran in a process that had already run other trials. The name is the key (a
+    /// hash) of the program.
     SharedProcess,
-    /// That program has turned out to keep state between trials. No trial has this input: it marks
-    /// those that have shared a process as wrong.
+    /// A mark: the program with this key turned out to keep state between trials. No trial has this
+    /// input. It invalidates the program's trials that are marked `SharedProcess`.
     KeepsState,
-    /// That program has given two results for one trial. No trial has this input either.
+    /// A mark: the program with this key gave two different results for one trial. No trial has
+    /// this input either.
     Varies,
-    /// A file that was looked at but not opened, as `make` does: its content, or the size of a large one.
+    /// A file whose metadata was read without opening it, as `make` does. The digest covers its
+    /// content, or only the size of a large file.
     Status,
-    /// Where a link leads.
+    /// The target of a symbolic link.
     Link,
     /// The names of the folders in a folder.
     Subfolders,
@@ -87,42 +108,46 @@ impl Kind {
     }
 }
 
+/// One thing that a trial's result depends on, and its state when the trial ran.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[deprecated = "rename:ObservedInput"]
 pub struct Input {
     pub kind: Kind,
-    /// A path is given as [`to_portable`] writes it, from the experiment's folder.
+    /// What the input is called. A path is stored as [`to_portable`] writes it, relative to the
+    /// experiment's folder.
     pub name: OsString,
-    /// `None` for what does not exist.
+    /// `None` if the file, variable or program did not exist.
     pub digest: Option<Digest>,
-    /// While a file has the stamp with this key, it need not be read to know its digest. Zero for
-    /// no stamp.
+    /// A hash of the file's metadata (its stamp). While the file has this stamp, `digest` is valid
+    /// and the file need not be read again. Zero means that there is no stamp.
     pub stamp: u64,
 }
 
 impl Input {
-    /// The absence of the file with this portable name.
+    /// Returns the input which says that no file with this portable name exists.
     fn missing_file(name: PathBuf) -> Self {
         Self { kind: Kind::File, name: name.into(), digest: None, stamp: 0 }
     }
 
-    /// One of the kinds that only say something about a program.
+    /// Returns a mark of `kind` for the program whose key is `program`.
     pub fn mark(kind: Kind, program: u64) -> Self {
         Self { kind, name: name_of_key(program), digest: None, stamp: 0 }
     }
 
-    /// The program that [`Input::mark`] was given, if this is a mark of `kind`.
+    /// Returns the key that [`ObservedInput::mark`] was given, if this input is a mark of `kind`.
     pub fn marked_program(&self, kind: Kind) -> Option<u64> {
         u64::from_str_radix(self.name.to_str().filter(|_| self.kind == kind)?, 16).ok()
     }
 
-    /// Whether it is a file or a folder of the user's project, and not of an installed package.
+    /// Whether the input is a file or a folder of the user's project, and not of an installed
+    /// package.
     pub fn is_of_project(&self) -> bool {
         let name = Path::new(&self.name);
         let is_path = self.kind.is_path();
         is_path && name.is_relative() && !name.starts_with("~") && !places::is_installed(name)
     }
 
-    /// Names it in messages. All files of one installed package have the same name there.
+    /// Returns the input's name for messages. All files of one installed package get the same name.
     pub fn shown(&self) -> String {
         let name = self.name.to_string_lossy();
         match self.kind {
@@ -143,11 +168,11 @@ fn name_of_key(key: u64) -> OsString {
     format!("{key:016x}").into()
 }
 
-/// Some inputs, on top of those of another set. Trials share most of theirs, such as the files of
-/// a package, and so a journal holds those only once.
+/// The inputs of a trial: those in `inputs`, plus all those of the parent set. Trials share most of
+/// their inputs, such as the files of a package, so a journal stores a shared parent only once.
 #[derive(Debug)]
 pub struct InputSet {
-    /// Derives from all that it holds.
+    /// A hash of the inputs and of the parent's id.
     pub id: u64,
     pub parent: Option<Arc<InputSet>>,
     pub inputs: Vec<Input>,
@@ -167,7 +192,8 @@ impl InputSet {
         Arc::new(Self { id, parent, inputs })
     }
 
-    /// This set with further inputs. Those of installed packages get a set of their own.
+    /// Returns a descendant of this set that also has `inputs`. The files of installed packages go
+    /// into a separate set in between, which more trials can share.
     pub fn extended(self: Arc<Self>, inputs: Vec<Input>) -> Arc<Self> {
         let is_installed = |input: &Input| places::is_installed(Path::new(&input.name));
         let (installed, others): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_installed);
@@ -175,15 +201,15 @@ impl InputSet {
         parts.fold(self, |parent, part| Self::new(Some(parent), part))
     }
 
-    /// This set, its parent, and so on.
+    /// Iterates over this set, its parent, and so on.
     pub fn lineage(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
         std::iter::successors(Some(self), |set| set.parent.as_ref())
     }
 }
 
 impl Drop for InputSet {
-    /// A worker that reads a new file in each trial makes a line of sets so long that to drop it by
-    /// recursion would overflow the stack.
+    /// Drops the ancestors in a loop. A worker that reads a new file in each trial makes a chain of
+    /// sets so long that dropping it recursively would overflow the stack.
     fn drop(&mut self) {
         let mut next = self.parent.take();
         while let Some(mut set) = next.and_then(Arc::into_inner) {

@@ -1,4 +1,8 @@
-//! What the place of a file says about it, and how a path is stored.
+//! Classifies paths, and converts them to and from the form in which they are stored.
+//!
+//! The rules for a trial's inputs (`selection.rs`) ask here whether a path belongs to the system,
+//! to an installed package, to a cache or to a results directory. A stored path is "portable": it
+//! holds no home directory, and stays valid when the project is copied elsewhere.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -6,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 /// A path that starts with one of these belongs to the system, and not to any experiment.
-const OF_SYSTEM: [&str; 33] = [
+const SYSTEM_PATHS: [&str; 33] = [
     "/proc/",
     "/sys/",
     "/run/lock/",
@@ -44,15 +48,19 @@ const OF_SYSTEM: [&str; 33] = [
 const LIBRARY_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
 const PACKAGE_FOLDERS: [&str; 4] =
     ["site-packages", "dist-packages", "node_modules", "site-library"];
-/// Experiment trackers read `.git` to note the commit, which changes no result.
+/// Folders whose content never counts as an input. `.git` is among them because experiment trackers
+/// read it to note the commit, which changes no result.
 const CACHE_FOLDERS: [&str; 6] = ["__pycache__", ".cache", ".git", ".nv", ".triton", ".ccache"];
 
-/// Whether the absolute `path` is a device, or one of the system's own libraries or tables.
+/// Whether the absolute `path` is a device, or one of the system's own libraries or data files.
 pub fn is_of_system(path: &Path) -> bool {
     let starts_with = |start: &str| path.as_os_str().as_bytes().starts_with(start.as_bytes());
     let is_device = starts_with("/dev/") && !starts_with("/dev/shm/");
     let is_root_of_one = ["/dev", "/proc", "/sys"].iter().any(|root| path.as_os_str() == *root);
-    is_device || is_root_of_one || OF_SYSTEM.into_iter().any(starts_with) || is_system_library(path)
+    is_device
+        || is_root_of_one
+        || SYSTEM_PATHS.into_iter().any(starts_with)
+        || is_system_library(path)
 }
 
 fn is_system_library(path: &Path) -> bool {
@@ -65,7 +73,7 @@ fn is_system_library(path: &Path) -> bool {
     match (parts.next(), parts.next()) {
         (Some(_), None) => is_shared_library(path),
         (Some(folder), Some(_)) => {
-            ["gconv", "glibc-hwcaps", "tls"].iter().any(|own| folder == *own)
+            ["gconv", "glibc-hwcaps", "tls"].iter().any(|name| folder == *name)
         }
         (None, _) => false,
     }
@@ -76,7 +84,8 @@ pub fn is_shared_library(path: &Path) -> bool {
     name.ends_with(".so") || name.contains(".so.")
 }
 
-/// Names the installed package that a file is part of, or the folder of libraries outside the project.
+/// Returns a name for messages for the group that a file belongs to: its installed package,
+/// Python's standard library, or its folder of shared libraries outside the project.
 pub fn group_of(path: &Path) -> Option<String> {
     let mut parts = path.iter().skip_while(|part| !is_package_folder(part)).skip(1);
     if let Some(first) = parts.next() {
@@ -97,7 +106,7 @@ fn is_package_folder(part: &OsStr) -> bool {
     PACKAGE_FOLDERS.iter().any(|folder| part == *folder)
 }
 
-/// Whether it is, or lies in, a folder of installed packages or Python's own library.
+/// Whether `path` is, or lies in, a folder of installed packages or Python's standard library.
 pub fn is_installed(path: &Path) -> bool {
     let is_python_library = |(parent, part): (&OsStr, &OsStr)| {
         (parent == "lib" || parent == "lib64") && part.as_bytes().starts_with(b"python3")
@@ -106,13 +115,15 @@ pub fn is_installed(path: &Path) -> bool {
         || path.iter().zip(path.iter().skip(1)).any(is_python_library)
 }
 
-/// `name` is a portable one. Some tools keep whole environments in their caches, and those count.
+/// Whether the portable path `name` is a cache or similar bookkeeping, and so not an input. Some
+/// tools keep whole environments in their caches, and the packages in those do count as inputs.
 pub fn is_cache(name: &Path) -> bool {
     let is_metadata = |part: &OsStr| {
         part.as_bytes().ends_with(b".dist-info") || part.as_bytes().ends_with(b".egg-info")
     };
     let is_cache_folder = |part: &OsStr| CACHE_FOLDERS.iter().any(|folder| part == *folder);
-    // A database has these beside it, and sees to it that several programs can share them.
+    // SQLite keeps files with these suffixes beside a database, and lets programs share them
+    // safely.
     let is_of_database = ["-journal", "-wal", "-shm"].map(str::as_bytes);
     match is_installed(name) {
         _ if is_of_database.iter().any(|end| name.as_os_str().as_bytes().ends_with(end)) => true,
@@ -122,7 +133,8 @@ pub fn is_cache(name: &Path) -> bool {
     }
 }
 
-/// Whether `folder` is a results directory, lies in one, or is their usual parent.
+/// Whether `folder` is a results directory, lies in one, or is a folder called `results` that holds
+/// one.
 pub fn is_of_results(folder: &Path) -> bool {
     let is_results = |folder: &Path| folder.join("store/trialgrid.lock").exists();
     let has_results = || {
@@ -139,14 +151,16 @@ pub fn is_temporary(path: &Path) -> bool {
     path.starts_with(&*CHOSEN) || usual.iter().any(|folder| path.starts_with(folder))
 }
 
-/// Python opens only `__pycache__/a.cpython-311.pyc` if that is up to date with `a.py`.
+/// Maps `__pycache__/a.cpython-311.pyc` to `a.py`. Python opens only the bytecode if it is up to
+/// date, but the real input is the source.
 pub fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
     let cache = path.parent().filter(|parent| parent.ends_with("__pycache__"))?;
     let (module, _) = path.file_name()?.to_str()?.strip_suffix(".pyc")?.rsplit_once(".cpython-")?;
     Some(cache.with_file_name(format!("{module}.py")))
 }
 
-/// Resolves the links up to the last `..`. Later ones stay, so that a link with a new target shows.
+/// Removes every `..` from `path` by resolving the part up to the last one. Links after that are
+/// not resolved, so that a link which gets a new target is noticed.
 pub fn without_steps_up(path: &Path) -> PathBuf {
     let parts: Vec<Component<'_>> = path.components().collect();
     let Some(last) = parts.iter().rposition(|&part| part == Component::ParentDir) else {
@@ -165,13 +179,15 @@ pub fn home() -> Option<&'static Path> {
     HOME.as_deref()
 }
 
-/// The absolute `path` in a form that holds no home directory, and that follows `base` when a whole
-/// project is copied: relative to `base` if the two lie in one project, and otherwise from `~` or
-/// from the root.
+/// Converts the absolute `path` to a form that holds no home directory and survives copying the
+/// whole project. The result is relative to `base` if the two lie in one project, and otherwise
+/// starts at `~` or at the root.
 pub fn to_portable(path: &Path, base: &Path) -> PathBuf {
     let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
     let steps_up = base.components().count() - shared;
     let in_home = home().and_then(|home| Some((home, path.strip_prefix(home).ok()?)));
+    // A project is taken to be a folder directly in the home directory, or else directly in the
+    // root. This is the number of components in the path of such a folder.
     let project_depth = in_home.map_or(1, |(home, _)| home.components().count()) + 1;
     let is_below = steps_up == 0 && shared + 1 >= project_depth;
     let is_above = shared == path.components().count();
@@ -185,7 +201,7 @@ pub fn to_portable(path: &Path, base: &Path) -> PathBuf {
     in_home.map_or_else(|| path.to_owned(), |(_, rest)| Path::new("~").join(rest))
 }
 
-/// Undoes [`to_portable`]. `base` must lead through no link.
+/// Undoes [`to_portable`]. `base` must not lead through a symbolic link.
 pub fn from_portable(name: &Path, base: &Path) -> PathBuf {
     if let Some((home, rest)) = home().zip(name.strip_prefix("~").ok()) {
         return home.join(rest);

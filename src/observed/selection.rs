@@ -1,4 +1,13 @@
-//! Decides which of the paths that a trial has used are its inputs.
+//! Decides which of the paths that a trial used are its inputs.
+//!
+//! After a trial of a user's program, the runner gives an [`InputSelection`] every path that the
+//! program's processes touched. Out come the inputs, each with a digest, which are stored with the
+//! trial; a change to any of them makes the trial run again. The rules leave out caches, the
+//! trial's outputs and the failed lookups of a search path, since those would cause needless
+//! reruns.
+//!
+//! In this file a `path` is absolute, and a `name` is the portable form in which a path is stored.
+//! A [`Stamp`] is the metadata by which an edit of a file is noticed.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -10,39 +19,46 @@ use super::{Access, Change, Found, Input, Kind, Present, digests, imports, name_
 use crate::model::{Stamp, is_python};
 use crate::secrets::is_secret_variable;
 
-/// A file of the project that a trial has only asked about counts as an input, unless it has no ending
-/// or one of these. Such files are signals between processes, and say nothing about a result.
+/// A project file counts as an input even if the trial only checked for it, unless it has no
+/// extension or one of these. Such files are signals between processes, and do not affect a result.
 const ENDINGS_OF_SIGNALS: [&str; 9] =
     ["done", "flag", "lock", "log", "marker", "pid", "sock", "stop", "tmp"];
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
-/// An input that was changed while the trial ran, so that it is not known which version it read.
+/// An input that changed while the trial ran, so that it is unknown which version the trial read.
+#[deprecated = "rename:UnstableInput"]
 pub struct Unsteady {
     pub name: PathBuf,
-    /// New permissions or a new link would explain all that differs.
+    /// Only metadata is known to differ, as after `chmod` or a new hard link.
     pub is_only_touched: bool,
 }
 
-/// The inputs of one trial, or of the start of a worker, as they are gathered.
+/// Collects the inputs of one trial, or of the start-up of a worker (a program that stays alive for
+/// many trials).
+#[deprecated = "rename:InputSelection"]
 pub struct Selection<'a> {
-    present: &'a Present,
+    current: &'a Present,
     pub inputs: Vec<Input>,
+    /// The inputs that changed while the trial ran.
     pub unsteady: Vec<Unsteady>,
-    /// The files that it has read and then overwritten, which later trials find changed.
+    /// The files that the trial read and then overwrote, which later trials will find changed.
     pub rewritten: Vec<PathBuf>,
+    /// The environment variables that the trial's code names, until they are turned into inputs.
     variables: BTreeSet<String>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(present: &'a Present) -> Self {
+    pub fn new(current: &'a Present) -> Self {
         let (inputs, unsteady, rewritten, variables) = Default::default();
-        Self { present, inputs, unsteady, rewritten, variables }
+        Self { current, inputs, unsteady, rewritten, variables }
     }
 
-    /// Adds the inputs among `accesses`. `is_left_out` gets a portable name, and says whether the
-    /// trial's id covers that file, or it is known to be an output. `is_changed_by_trials` gets a
-    /// path, and says whether any trial of this run has changed it.
+    /// Adds the inputs among `accesses`.
+    ///
+    /// `is_left_out` gets a portable name, and says whether the trial's id already covers that file
+    /// or the file is known to be an output. `is_changed_by_trials` gets a path, and says whether
+    /// any trial of this run has changed it.
     pub fn add_accesses(
         &mut self,
         accesses: &[&Access],
@@ -50,8 +66,8 @@ impl<'a> Selection<'a> {
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
         let (mut listings, mut imported) = (Vec::new(), BTreeSet::new());
-        for access in accesses.iter().filter(|own| own.is_read_first || own.change.is_none()) {
-            let (path, name) = (access.path(), self.present.name_of(access.path()));
+        for access in accesses.iter().filter(|used| used.is_read_first || used.change.is_none()) {
+            let (path, name) = (access.path(), self.current.name_of(access.path()));
             if is_cache(&name) {
                 continue;
             } else if let Found::File(stamp) = access.found
@@ -63,16 +79,17 @@ impl<'a> Selection<'a> {
                     imported.extend(imports::in_file(path, stamp).iter().cloned());
                 }
             }
-            let is_steady_in_project = || self.is_in_project(&name) && !is_changed_by_trials(path);
-            let is_link = access.is_resolved && path.is_symlink() && is_steady_in_project();
+            let is_unchanged_in_project =
+                || self.is_in_project(&name) && !is_changed_by_trials(path);
+            let is_link = access.is_resolved && path.is_symlink() && is_unchanged_in_project();
             let is_looked_at =
-                !access.is_read && counts_if_looked_at(path) && is_steady_in_project();
-            self.inputs.extend(is_link.then(|| self.present.input(Kind::Link, &name)));
+                !access.is_read && counts_if_looked_at(path) && is_unchanged_in_project();
+            self.inputs.extend(is_link.then(|| self.current.input(Kind::Link, &name)));
             match access.found {
                 _ if is_left_out(&name) => {}
                 Found::File(stamp) if access.is_read => self.add_file(access, name, stamp),
                 Found::File(_) if is_looked_at => {
-                    self.inputs.push(self.present.input(Kind::Status, name))
+                    self.inputs.push(self.current.input(Kind::Status, name))
                 }
                 Found::Nothing if !is_changed_by_trials(path) => self.add_missing(access, name),
                 Found::Folder(stamp) if access.is_read => {
@@ -81,14 +98,15 @@ impl<'a> Selection<'a> {
                 _ => {}
             }
         }
+        // Folder listings come last, because they need the imports of all files.
         for (access, name, stamp) in listings {
             let folder = access.path();
             if is_installed(folder) {
                 if folder.ends_with("site-packages") || folder.ends_with("dist-packages") {
                     self.add_missing_modules(&name, &imported);
                 }
-            } else if is_of_results(folder) && !is_of_results(&self.present.folder) {
-                // The run itself changes these.
+            } else if is_of_results(folder) && !is_of_results(&self.current.folder) {
+                // The run itself changes results directories, so listing one is not an input.
             } else if !is_changed_by_trials(folder) && self.holds_only_data(access) {
                 self.add_whole_listing(folder, name, stamp);
             } else {
@@ -99,30 +117,33 @@ impl<'a> Selection<'a> {
     }
 
     fn is_in_project(&self, name: &Path) -> bool {
-        self.present.path_of(name).starts_with(&self.present.folder) && !is_installed(name)
+        self.current.path_of(name).starts_with(&self.current.folder) && !is_installed(name)
     }
 
-    /// `folder` is the name of one in which Python may have looked for the `imported` modules.
+    /// Records that `folder`, which Python may have searched, has no file for the `imported`
+    /// modules. Such a file, if added later, could shadow the module that was used.
     fn add_missing_modules(&mut self, folder: &Path, imported: &BTreeSet<String>) {
         let folder = folder.strip_prefix(".").unwrap_or(folder);
         let names = imported
             .iter()
             .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")]);
         for name in names.map(|name| folder.join(name)) {
-            if Found::at(&self.present.path_of(&name)) == Found::Nothing {
+            if Found::at(&self.current.path_of(&name)) == Found::Nothing {
                 self.inputs.push(Input::missing_file(name));
             }
         }
     }
 
+    /// Adds a file that the trial read, and checks that it has not changed since it had the stamp
+    /// `before`.
     fn add_file(&mut self, access: &Access, name: PathBuf, before: Stamp) {
         match Found::at(access.path()) {
             Found::File(now) if now.is_only_touched_since(before) => {
                 let (digest, stamp) = digests::of_file(access.path(), now);
-                // The file may also have changed while its digest was worked out.
-                let is_steady = Found::at(access.path()) == Found::File(now);
-                if !is_steady || now != before && access.change.is_none() {
-                    self.unsteady.push(Unsteady { name: name.clone(), is_only_touched: is_steady });
+                // The file may also have changed while its digest was computed.
+                let is_stable = Found::at(access.path()) == Found::File(now);
+                if !is_stable || now != before && access.change.is_none() {
+                    self.unsteady.push(Unsteady { name: name.clone(), is_only_touched: is_stable });
                 }
                 self.inputs.push(Input { kind: Kind::File, name: name.into(), digest, stamp });
             }
@@ -134,8 +155,9 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// A result may depend on a file's being absent, as that of optional settings. Most misses are
-    /// only steps of a search for a program, a library or a module.
+    /// Records that a file was absent, since a result may depend on that, as with optional
+    /// settings. Most misses are only steps of a search for a program, a library or a module, and
+    /// are skipped.
     fn add_missing(&mut self, access: &Access, name: PathBuf) {
         let path = access.path();
         let is_in_project = self.is_in_project(&name);
@@ -152,25 +174,27 @@ impl<'a> Selection<'a> {
         self.inputs.push(Input::missing_file(name));
     }
 
-    /// With another PATH, as in another virtual environment, the same name runs another program.
-    /// The same goes for libraries.
+    /// Records how a program or a shared library was found. With another PATH, as in another
+    /// virtual environment, the same name runs another program, and LD_LIBRARY_PATH does the same
+    /// for libraries.
     fn add_search_on_path(&mut self, access: &Access) {
         if is_shared_library(access.path()) {
             let places = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
             let is_its_place =
-                |place: PathBuf| access.path().parent() == Some(&self.present.folder.join(place));
+                |place: PathBuf| access.path().parent() == Some(&self.current.folder.join(place));
             if !places.is_empty() && std::env::split_paths(&places).any(is_its_place) {
                 self.variables.insert(LIBRARY_PATH.to_owned());
             }
         }
         let Some(name) = access.path().file_name().filter(|_| access.is_run) else { return };
-        if self.present.program_on_path(name).is_some_and(|found| found == access.path()) {
-            self.inputs.push(self.present.input(Kind::Program, name));
+        if self.current.program_on_path(name).is_some_and(|found| found == access.path()) {
+            self.inputs.push(self.current.input(Kind::Program, name));
         }
     }
 
-    /// Whether every name in `folder` may matter. Beside an experiment file or Python modules, people
-    /// keep much that no trial uses.
+    /// Whether every name in the listed folder may matter to the trial. That is not assumed for a
+    /// folder with the experiment file or with Python modules, where people keep much that no trial
+    /// uses.
     fn holds_only_data(&self, listing: &Access) -> bool {
         let folder = listing.path();
         let is_module = |entry: std::fs::DirEntry| {
@@ -178,7 +202,7 @@ impl<'a> Selection<'a> {
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             is_python(&path) || is_folder && path.join("__init__.py").exists()
         };
-        let is_above_project = self.present.folder.starts_with(folder);
+        let is_above_project = self.current.folder.starts_with(folder);
         let is_temporary_root = is_temporary(folder) && !folder.parent().is_some_and(is_temporary);
         let has_modules =
             || std::fs::read_dir(folder).into_iter().flatten().flatten().any(is_module);
@@ -188,47 +212,49 @@ impl<'a> Selection<'a> {
     }
 
     fn add_whole_listing(&mut self, folder: &Path, name: PathBuf, before: Stamp) {
-        self.inputs.push(self.present.input(Kind::Listing, &name));
+        self.inputs.push(self.current.input(Kind::Listing, &name));
         if Found::at(folder) != Found::Folder(before) {
             // Hidden files change the folder too, and do not count.
             self.unsteady.push(Unsteady { name, is_only_touched: true });
         }
     }
 
-    /// In any other folder, only the kinds of file count that the trial has gone on to read there.
+    /// Adds the listing of a folder that holds more than data. Only the names count whose extension
+    /// the trial went on to read there, and the subfolders if it read data inside them.
     fn add_matches(&mut self, listing: &Access, name: &Path, accesses: &[&Access]) {
         if !listing.is_listed_by_relative_path && !listing.is_listed_again {
             return;
         }
         let folder = listing.path();
         let below = || {
-            let is_below = |own: &&&Access| {
-                own.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
+            let is_below = |used: &&&Access| {
+                used.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
             };
-            accesses.iter().filter(is_below).filter(|own| !self.present.is_cache(own.path()))
+            accesses.iter().filter(is_below).filter(|used| !self.current.is_cache(used.path()))
         };
-        let reads_data_below =
-            below().any(|own| own.is_read && !is_python(own.path()) && !is_installed(own.path()));
+        let reads_data_below = below()
+            .any(|used| used.is_read && !is_python(used.path()) && !is_installed(used.path()));
         if listing.is_listed_by_relative_path
             && reads_data_below
-            && below().all(|own| own.change.is_none())
+            && below().all(|used| used.change.is_none())
         {
-            self.inputs.push(self.present.input(Kind::Subfolders, name));
+            self.inputs.push(self.current.input(Kind::Subfolders, name));
         }
-        let inside = || accesses.iter().copied().filter(|own| own.path().parent() == Some(folder));
-        let is_data = |own: &&Access| {
-            let is_code = own.is_run || is_python(own.path()) || is_shared_library(own.path());
-            own.is_read && matches!(own.found, Found::File(_)) && !is_code
+        let inside =
+            || accesses.iter().copied().filter(|used| used.path().parent() == Some(folder));
+        let is_data = |used: &&Access| {
+            let is_code = used.is_run || is_python(used.path()) || is_shared_library(used.path());
+            used.is_read && matches!(used.found, Found::File(_)) && !is_code
         };
         let read: BTreeSet<&OsStr> = inside().filter(is_data).filter_map(ending_of).collect();
-        let written = inside().filter(|own| own.change.is_some()).filter_map(ending_of).collect();
+        let written = inside().filter(|used| used.change.is_some()).filter_map(ending_of).collect();
         for ending in read.difference(&written) {
             let pattern = name.join("*").with_extension(ending);
-            self.inputs.push(self.present.input(Kind::Matches, pattern));
+            self.inputs.push(self.current.input(Kind::Matches, pattern));
         }
     }
 
-    /// Adds the variables that a file names, if it is the user's own code.
+    /// Notes the environment variables that a file names, if it is the user's own code or settings.
     pub fn add_variables_of(&mut self, path: &Path, stamp: Stamp, is_run: bool) {
         let is_distributed = ["/usr/bin", "/usr/lib", "/usr/share", "/bin", "/etc"]
             .iter()
@@ -236,19 +262,22 @@ impl<'a> Selection<'a> {
         let is_interpreter = !is_python(path)
             && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("python"));
         if is_interpreter && is_run {
-            // It decides which modules are found, and the others are not looked at.
+            // PYTHONPATH decides which modules Python finds. The interpreter is not searched for
+            // other variables.
             self.variables.insert("PYTHONPATH".to_owned());
         } else if !is_distributed && !is_installed(path) {
             self.variables.extend(variables::in_file(path, stamp, is_run).iter().cloned());
         }
     }
 
+    /// Notes the environment variables that a command line names.
     pub fn add_variables_in(&mut self, command: &str) {
         self.variables.extend(variables::in_code(command.as_bytes()));
     }
 
-    /// An instance's id covers its content alone. A trial that also reads files which are named
-    /// after it, or lie beside it, depends on its name.
+    /// Adds the instance's name as an input if the trial read files that are named after the
+    /// instance's file or lie beside it. The instance's id covers only its content, and would miss
+    /// that dependency.
     pub fn add_name_of_instance(&mut self, key: u64, instance: &Path) {
         let stem = instance.file_stem().unwrap_or_default().to_string_lossy();
         let folder = instance.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -260,15 +289,17 @@ impl<'a> Selection<'a> {
             is_data && (is_named_after || is_beside)
         };
         if self.inputs.iter().any(is_companion) {
-            self.inputs.push(self.present.input(Kind::InstanceName, name_of_key(key)));
+            self.inputs.push(self.current.input(Kind::InstanceName, name_of_key(key)));
         }
     }
 
-    /// Turns the variables into inputs, but for secrets and those that the solver `sets` itself.
+    /// Turns the noted variables into inputs, except for secrets and for those that the solver
+    /// `sets` itself.
+    #[deprecated = "rename:finish_variables"]
     pub fn settle_variables(&mut self, sets: impl Fn(&str) -> bool) {
         for name in std::mem::take(&mut self.variables) {
-            if !sets(&name) && !is_secret_variable(&name, &self.present.secret_names) {
-                self.inputs.push(self.present.input(Kind::Variable, name));
+            if !sets(&name) && !is_secret_variable(&name, &self.current.secret_names) {
+                self.inputs.push(self.current.input(Kind::Variable, name));
             }
         }
     }

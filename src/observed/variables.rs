@@ -1,7 +1,9 @@
-//! The environment variables that the user's code names.
+//! Finds the environment variables that the user's code names, so that their values can be recorded
+//! as inputs of a trial. `selection.rs` calls this for the files that a trial has read.
 //!
-//! A program reads its environment without a system call, so this cannot be observed. The search
-//! is generous, since a word that is no variable stays unset and so never reruns a trial.
+//! A program reads its environment without a system call, so that cannot be observed, and the code
+//! is searched instead. The search is generous: a word that is not a variable stays unset, and so
+//! never causes a rerun.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -9,12 +11,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::searches::{Names, Searches};
+use super::scan_cache::{FoundNames, ScanCache};
 use crate::model::{Stamp, has_ending_of_code, is_python};
 use crate::text::python_code;
 
-/// Larger files are data, and are not searched.
+/// Larger files of settings are really data, and are not searched. In bytes.
 const LARGEST_TEXT: u64 = 1 << 20;
+/// The same limit for scripts and compiled programs.
 const LARGEST_PROGRAM: u64 = 64 << 20;
 const MOST_NAMES_IN_A_FILE: usize = 2_000;
 
@@ -22,9 +25,10 @@ const MOST_NAMES_IN_A_FILE: usize = 2_000;
 const ENDINGS_OF_SETTINGS: [&str; 9] =
     ["cfg", "conf", "env", "gin", "ini", "json", "toml", "yaml", "yml"];
 
-/// These say who runs a trial and where, and differ between terminals and between the tasks of a
-/// job. The files and programs that they lead to are observed by themselves.
-const OF_THE_SESSION: [&str; 20] = [
+/// Variables that are never inputs. They say who runs a trial and where, and differ between
+/// terminals and between the tasks of a cluster job. The files and programs that they lead to are
+/// observed anyway.
+const SESSION_VARIABLES: [&str; 20] = [
     "COLUMNS",
     "CUDA_VISIBLE_DEVICES",
     "DISPLAY",
@@ -46,24 +50,25 @@ const OF_THE_SESSION: [&str; 20] = [
     "USER",
     "_",
 ];
-const STARTS_OF_THE_SESSION: [&str; 10] =
+/// The prefixes of more such variables.
+const SESSION_PREFIXES: [&str; 10] =
     ["CI_", "GITHUB_", "JOB_ID", "LSB_", "PBS_", "SGE_", "SLURM_", "SSH_", "TRIALGRID_", "XDG_"];
 
-/// As in `$NAME`, `${NAME}`, `$ENV{NAME}`, `${oc.env:NAME}`, `process.env.NAME`, `getenv("name")`
-/// and `environ.get("name")`.
+/// Matches an explicit use of a variable, as in `$NAME`, `${NAME}`, `$ENV{NAME}`, `${oc.env:NAME}`,
+/// `process.env.NAME`, `getenv("name")` and `environ.get("name")`.
 const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*['"])([A-Za-z_]\w*)"#;
-/// In code, a name in capitals and quotes may reach `getenv` by way of a variable.
+/// Matches a quoted name in capitals, which code may pass to `getenv` through a variable.
 const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)['"]"#;
-/// In a compiled program a text follows a NUL. In the pickle that holds a script's lambda, it follows
-/// a marker and its length.
+/// Matches a name in capitals in a binary file. In a compiled program a string follows a NUL. In
+/// the pickle that holds a script's lambda, it follows a marker byte and its length.
 const COMPILED: &str = r"(?s:\x00|\x8c.)([A-Z][A-Z0-9_]{2,63})\b";
 
 fn names_by(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
     let found = pattern.captures_iter(text).filter_map(|all| all.iter().skip(1).flatten().next());
     let names = found.map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
     let is_of_session = |name: &String| {
-        OF_THE_SESSION.contains(&name.as_str())
-            || STARTS_OF_THE_SESSION.iter().any(|start| name.starts_with(start))
+        SESSION_VARIABLES.contains(&name.as_str())
+            || SESSION_PREFIXES.iter().any(|start| name.starts_with(start))
     };
     let names: BTreeSet<String> = names.filter(|name| !is_of_session(name)).collect();
     names.into_iter().take(MOST_NAMES_IN_A_FILE).collect()
@@ -78,15 +83,17 @@ pub fn in_code(text: &[u8]) -> BTreeSet<String> {
     names_by(&PATTERN, text)
 }
 
-/// Those in a script, a compiled program or a file of settings. Each version is searched once.
-pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> Names {
-    static SEARCHES: Searches = Searches::new();
+/// Returns the variables that a script, a compiled program or a file of settings names. `is_run`
+/// says that the trial executed the file. Each version of a file is searched once.
+pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> FoundNames {
+    static CACHE: ScanCache = ScanCache::new();
     let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
+    // The Python package keeps the functions of a user's script in this folder.
     let is_of_script = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
     if !is_run && !is_of_script && !has_settings && !has_ending_of_code(path) {
-        return Names::default();
+        return FoundNames::default();
     }
-    SEARCHES.names_in(path, stamp, || search(path, has_settings).unwrap_or_default())
+    CACHE.names_in(path, stamp, || search(path, has_settings).unwrap_or_default())
 }
 
 fn search(path: &Path, has_settings: bool) -> Option<BTreeSet<String>> {
@@ -104,7 +111,7 @@ fn search(path: &Path, has_settings: bool) -> Option<BTreeSet<String>> {
 }
 
 pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
+    path.extension().is_some_and(|actual| endings.iter().any(|ending| actual == *ending))
 }
 
 #[cfg(test)]

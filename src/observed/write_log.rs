@@ -1,7 +1,10 @@
-//! Which paths the trials of all threads have changed.
+//! A shared log of the paths that trials change. The runner uses it to tell outputs from inputs,
+//! and to notice that one trial overwrote a file while another was reading it.
 //!
-//! Each supervisor appends an entry to one shared file before it lets a change go ahead. When a trial
-//! ends, the file therefore has every change that it can have seen, also of trials that still run.
+//! Each thread runs its programs under supervisors (helper processes that watch system calls), and
+//! has a number as a "writer". A supervisor appends an entry to one shared file before it lets a
+//! change go ahead. So when a trial ends, the file has every change that the trial can have seen,
+//! including those of trials that are still running.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,16 +19,16 @@ use rustix::fs::OFlags;
 
 use super::{Change, digest_of};
 
-/// The key of the path, the number of the writer, and the kind of change.
-type Entry = (u64, u32, Change);
+/// The hash of the path, the number of the writer, and the kind of change.
+type WriteLogEntry = (u64, u32, Change);
 const ENTRY_BYTES: usize = 13;
 
 fn key_of(path: &Path) -> u64 {
     u128::from_le_bytes(digest_of(path.as_os_str().as_bytes())) as u64
 }
 
-/// In a supervisor: tells the log that a trial of `writer` is about to change `path`, and with it the
-/// names in its folder.
+/// Logs that a trial of `writer` is about to change `path`, and with it the listing of its folder.
+/// A supervisor calls this.
 pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> io::Result<()> {
     let changes = [(path, change), (path.parent().unwrap_or(path), Change::Coordinated)];
     let bytes = changes.map(|(path, change)| {
@@ -34,16 +37,17 @@ pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> 
     log.write_all(&bytes.concat())
 }
 
-fn decoded(bytes: &[u8; ENTRY_BYTES]) -> Entry {
+fn decoded(bytes: &[u8; ENTRY_BYTES]) -> WriteLogEntry {
     let [key @ .., a, b, c, d, change] = *bytes;
     let is_overwritten = change == Change::Overwritten as u8;
     let change = if is_overwritten { Change::Overwritten } else { Change::Coordinated };
     (u64::from_le_bytes(key), u32::from_le_bytes([a, b, c, d]), change)
 }
 
+/// The log as the main process holds it: the shared file, and what has been read from it.
 #[derive(Default)]
 pub struct WriteLog {
-    /// It is made when the first supervisor starts.
+    /// The shared file, which is created when the first supervisor starts.
     file: OnceLock<File>,
     changes: Mutex<Changes>,
 }
@@ -52,8 +56,8 @@ pub struct WriteLog {
 #[derive(Default)]
 pub struct Changes {
     bytes_read: u64,
-    /// For each changed path, the writers that have overwritten it, and when the trial ended in
-    /// which each last did so. `None` stands for a trial that is still running.
+    /// For the hash of each changed path: the writers that have overwritten it, each with the time
+    /// at which its last such trial ended. `None` stands for a trial that is still running.
     overwritten_by: HashMap<u64, Vec<(u32, Option<Instant>)>>,
     /// For each writer, the paths that its running trial has overwritten.
     unfinished: HashMap<u32, Vec<u64>>,
@@ -64,7 +68,7 @@ impl WriteLog {
         if let Some(file) = self.file.get() {
             return Ok(file);
         }
-        // One in memory needs no temporary folder that can be written to.
+        // A file in memory works even without a writable temporary folder.
         #[cfg(target_os = "linux")]
         let file = rustix::fs::memfd_create("changes", rustix::fs::MemfdFlags::CLOEXEC)?.into();
         #[cfg(not(target_os = "linux"))]
@@ -73,7 +77,8 @@ impl WriteLog {
         Ok(self.file.get_or_init(|| file))
     }
 
-    /// All changes up to now, when the trial of `writer` has just ended.
+    /// Reads the new entries, records that the trial of `writer` has just ended, and returns all
+    /// changes so far.
     pub fn after_trial_of(&self, writer: u32) -> MutexGuard<'_, Changes> {
         let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         let mut buffer = [0; 256 * ENTRY_BYTES];
@@ -98,7 +103,7 @@ impl WriteLog {
 }
 
 impl Changes {
-    fn add(&mut self, (key, writer, change): Entry) {
+    fn add(&mut self, (key, writer, change): WriteLogEntry) {
         self.bytes_read += ENTRY_BYTES as u64;
         let writers = self.overwritten_by.entry(key).or_default();
         if change == Change::Overwritten {
@@ -108,8 +113,9 @@ impl Changes {
         }
     }
 
-    /// Whether a trial that ran beside the one which `reader` began at `started` has overwritten
-    /// `path`.
+    /// Whether another thread's trial overwrote `path` while running at the same time as the trial
+    /// that the thread `reader` began at `started`.
+    #[deprecated = "rename:was_overwritten_concurrently"]
     pub fn disturb(&self, path: &Path, reader: u32, started: Instant) -> bool {
         let overlaps = |&(writer, ended): &(u32, Option<Instant>)| {
             writer != reader && ended.is_none_or(|ended| ended > started)

@@ -1,4 +1,9 @@
-//! Replaces the secrets in the text of an experiment with placeholders.
+//! Replaces the secrets in the TOML text of an experiment with placeholders such as
+//! `[secret:API_KEY]`, before the experiment is planned or stored.
+//!
+//! A secret is either a whole value under a secret name in `env` or `params`, or part of a longer
+//! string, as in `--api-key abc`. `names.rs` says which names are secret, and `search.rs` finds
+//! them inside strings. An "axis" is an array of values, each of which makes its own configuration.
 
 use std::collections::BTreeMap;
 
@@ -10,31 +15,34 @@ use super::search::mentions;
 use super::{PLACEHOLDER_START, placeholder};
 use crate::sorting::StableSort;
 
-/// The key of a solver that lists further names.
+/// The solver's key that lists further secret names.
 pub const KEY: &str = "secrets";
 
-/// A text value of an experiment, with its key.
-struct Entry {
+/// A string value in the experiment, with its key.
+struct TomlString {
     key: String,
     text: String,
+    /// The byte range of the value in the file, with its quotes.
     place: std::ops::Range<usize>,
-    /// It stands in `env`, `params` or another table whose keys the user chooses.
-    has_own_key: bool,
+    /// The value is in `env` or `params`, where the user chooses the keys.
+    has_user_key: bool,
     is_on_axis: bool,
 }
 
+/// A TOML visitor that collects all string values.
 #[derive(Default)]
-struct Entries {
-    all: Vec<Entry>,
+struct TomlStrings {
+    all: Vec<TomlString>,
+    /// The path of keys to the value that is being visited.
     keys: Vec<String>,
-    /// The value at hand is one of several in an array.
+    /// The value that is being visited is one of several strings in an array.
     is_on_axis: bool,
-    /// The values of each solver's `secrets`.
+    /// The names under each solver's `secrets` key. A leading `!` says that the name is not secret.
     listed: Vec<String>,
 }
 
-impl Entries {
-    /// There are none in a text that is not valid TOML, which planning then refuses.
+impl TomlStrings {
+    /// Collects the strings in `text`. Invalid TOML gives none, and planning refuses it later.
     fn of(text: &str) -> Self {
         let mut entries = Self::default();
         Document::parse(text).iter().for_each(|document| entries.visit_table(document.as_table()));
@@ -42,7 +50,7 @@ impl Entries {
     }
 }
 
-impl<'a> Visit<'a> for Entries {
+impl<'a> Visit<'a> for TomlStrings {
     fn visit_table_like_kv(&mut self, key: &'a str, item: &'a Item) {
         self.keys.push(key.to_owned());
         visit::visit_table_like_kv(self, key, item);
@@ -59,31 +67,39 @@ impl<'a> Visit<'a> for Entries {
             return;
         };
         let (key, text) = (self.keys.last().cloned().unwrap_or_default(), text.to_owned());
-        let has_own_key = self.keys.iter().rev().skip(1).any(|own| own == "env" || own == "params");
-        if key == KEY && !has_own_key {
+        let has_user_key =
+            self.keys.iter().rev().skip(1).any(|key| key == "env" || key == "params");
+        if key == KEY && !has_user_key {
             let mark = if text.starts_with('!') { "!" } else { "" };
             self.listed.push(format!("{mark}{}", as_variable(text.trim_start_matches('!'))));
         } else {
-            self.all.push(Entry { key, text, place, has_own_key, is_on_axis: self.is_on_axis });
+            self.all.push(TomlString {
+                key,
+                text,
+                place,
+                has_user_key,
+                is_on_axis: self.is_on_axis,
+            });
         }
     }
 }
 
-/// The names that the experiment lists under `secrets`, as environment variables would have them.
+/// Returns the names that the experiment lists under `secrets`, spelt as environment variables.
 pub fn listed_names(text: &str) -> Vec<String> {
-    if text.contains(KEY) { Entries::of(text).listed } else { Vec::new() }
+    if text.contains(KEY) { TomlStrings::of(text).listed } else { Vec::new() }
 }
 
-/// The text with placeholders, and the value of each by its name. Nothing else in the text changes.
+/// Returns the text with placeholders, and the secret value for each placeholder's name. Nothing
+/// else in the text changes.
 pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
-    let Entries { all, listed, .. } = Entries::of(text);
+    let TomlStrings { all, listed, .. } = TomlStrings::of(text);
     let mut hider = Hider { listed, ..Hider::default() };
     all.iter().for_each(|entry| hider.list_parameters_passed_in(&entry.text));
     let (mut hidden, mut replacements) = (text.to_owned(), Vec::new());
     for entry in &all {
         hider.is_on_axis = entry.is_on_axis;
         let is_whole =
-            entry.has_own_key && is_secret_given(&hider.listed, &entry.key, Some(&entry.text));
+            entry.has_user_key && is_secret_given(&hider.listed, &entry.key, Some(&entry.text));
         let new = match is_whole && is_literal(&entry.text) {
             true => hider.placeholder_for(&entry.key, &entry.text),
             false => hider.hide_within(&entry.text),
@@ -94,7 +110,7 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     }
     replacements.stable_sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
     replacements.into_iter().for_each(|(place, new)| hidden.replace_range(place, &new));
-    // An old key may be left in a comment, and the text is stored with its comments.
+    // An old API key may be left in a comment, and the text is stored with its comments.
     let in_comment = |line: &str| match line.split_once('#').filter(|_| !all.is_empty()) {
         Some((code, comment)) => {
             let hider = Hider { listed: hider.listed.clone(), ..Hider::default() };
@@ -105,22 +121,27 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     (hidden.split_inclusive('\n').map(in_comment).collect(), hider.values)
 }
 
-/// Whether a value is the secret itself, and does not say where to find it.
+/// Whether `value` is the secret itself, and not a reference such as `$KEY`, `{key}` or a
+/// placeholder.
 fn is_literal(value: &str) -> bool {
     let is_reference = value.starts_with('$') || value.starts_with('{') && value.ends_with('}');
     !value.is_empty() && !is_reference && !value.starts_with(PLACEHOLDER_START)
 }
 
+/// Assigns placeholders to secrets.
 #[derive(Default)]
 struct Hider {
+    /// The names that are secret in addition to the default ones.
     listed: Vec<String>,
-    /// The values at hand are those of an axis, which must be told apart whatever their order is.
+    /// The current value is on an axis, whose values must keep their placeholders if they are
+    /// reordered.
     is_on_axis: bool,
+    /// The secret for each placeholder's name.
     values: BTreeMap<String, String>,
 }
 
 impl Hider {
-    /// In `--api-key {k}`, the parameter `k` is a secret.
+    /// Marks the parameters that `command` passes as secrets: in `--api-key {k}`, `k` is a secret.
     fn list_parameters_passed_in(&mut self, command: &str) {
         for mention in mentions(command.as_bytes(), &self.listed) {
             let value = command.get(mention.place).unwrap_or_default();
@@ -129,7 +150,8 @@ impl Hider {
         }
     }
 
-    /// Different values under one name are numbered. On an axis, each has a few digits of its digest.
+    /// Returns the placeholder for `value`, and remembers the value. Different values under one
+    /// name are numbered. On an axis, the name also gets a few digits of the value's digest.
     fn placeholder_for(&mut self, name: &str, value: &str) -> String {
         let mut name = as_variable(name);
         if self.is_on_axis {
@@ -143,10 +165,12 @@ impl Hider {
         placeholder(&free)
     }
 
+    /// Returns `text` with a placeholder for each secret inside it.
     fn hide_within(&mut self, text: &str) -> String {
         let (mut hidden, mut copied) = (String::new(), 0);
         for mention in mentions(text.as_bytes(), &self.listed) {
-            let Some(value) = text.get(mention.place.clone()).filter(|own| is_literal(own)) else {
+            let Some(value) = text.get(mention.place.clone()).filter(|value| is_literal(value))
+            else {
                 continue;
             };
             hidden += &text[copied..mention.place.start];
@@ -156,7 +180,8 @@ impl Hider {
         hidden + &text[copied..]
     }
 
-    /// For a text that no program gets, so that its secrets need no value later.
+    /// Replaces the secrets in a comment with `[secret]`. No program gets the comment, so their
+    /// values need not be kept.
     fn without_secrets(mut self, text: &str) -> String {
         let hidden = self.hide_within(text);
         self.values.keys().fold(hidden, |text, name| text.replace(&placeholder(name), "[secret]"))

@@ -1,9 +1,16 @@
-//! Keys, tokens and passwords, which reach the user's programs and no file.
+//! Keeps API keys, tokens and passwords out of every file that trialgrid writes, while the user's
+//! programs still get them.
 //!
-//! As an experiment is read, each secret in its text gives way to a placeholder such as
+//! As an experiment is read, each secret in its text is replaced by a placeholder such as
 //! `[secret:API_KEY]`. The plan, the ids and all result files come from that text, so they hold no
-//! secret, and a new key reruns nothing. The values return only in what a program is started with,
+//! secret, and a new key reruns nothing. The values are put back only in what a program is given,
 //! and are removed again from what it prints.
+//!
+//! Start with [`Secrets`] in this file.
+//!
+//! - `hiding`: replaces the secrets in an experiment's TOML.
+//! - `names`: decides whether a name, with its value, is a secret.
+//! - `search`: finds secrets inside a longer text.
 
 mod hiding;
 mod names;
@@ -20,14 +27,17 @@ use regex::Regex;
 use crate::sorting::StableSort;
 use crate::text::{listed, replaced};
 
-/// A variable with this start and a placeholder's name holds that secret. In this way it passes from
-/// the Python package to the program, and from there to the tasks of a cluster job.
+/// An environment variable with this prefix and a placeholder's name holds that secret. In this way
+/// a secret passes from the Python package to trialgrid, and from there to the tasks of a cluster
+/// job.
 const VARIABLE_START: &str = "TRIALGRID_SECRET_";
-/// All that stands in for a secret starts like this.
+/// Every placeholder starts with this, and so does the nameless `[secret]`.
 const PLACEHOLDER_START: &str = "[secret";
-/// A shorter value would also be found where it is no secret. A variable that the experiment does
-/// not name is less certain to be one.
+/// The shortest secret that is removed from output. A shorter value would also be found where it is
+/// not a secret.
 const SHORTEST_NAMED: usize = 4;
+/// The same limit for a value that the experiment does not name, and that is less certain to be a
+/// secret.
 const SHORTEST_INHERITED: usize = 8;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -43,7 +53,8 @@ pub fn is_secret_variable(name: &str, listed: &[String]) -> bool {
         || names::is_secret_given(listed, name, std::env::var(name).ok().as_deref())
 }
 
-/// Whether it is a file such as `.env`, from which programs read variables that are often secrets.
+/// Whether `path` is a file such as `.env`, from which programs read variables that are often
+/// secrets.
 pub fn is_file_of_variables(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.ends_with(".env") || name.starts_with(".env.")
@@ -68,22 +79,22 @@ pub struct Secrets {
     values: BTreeMap<String, String>,
     /// The placeholders whose values are not known, as in a stored experiment.
     unknown: Vec<String>,
-    /// The names under the solvers' `secrets`.
+    /// The names under the solvers' `secrets` keys.
     pub listed: Vec<String>,
-    /// What must stand in no file, the longest first, and the name of each.
+    /// The values to remove from output, the longest first, each with its placeholder's name.
     unwanted: Vec<(String, String)>,
 }
 
 impl Secrets {
-    /// Takes the secrets out of the text of an experiment.
+    /// Replaces the secrets in an experiment's `text` with placeholders, and returns them.
     pub fn take_from(text: &mut String) -> Self {
         let (hidden, values) = hiding::hide(text);
         *text = hidden;
         Self { values, ..Self::default() }
     }
 
-    /// Adds what the environment holds for the experiment `text`: the values of its other
-    /// placeholders, and the secrets that its programs inherit.
+    /// Returns these secrets plus what the environment holds for the experiment `text`: the values
+    /// of its other placeholders, and the secret variables that its programs inherit.
     pub fn with_environment(&self, text: &str) -> Self {
         let (mut values, mut unknown) = (self.values.clone(), Vec::new());
         for name in PLACEHOLDER.captures_iter(text).map(|groups| groups[1].to_owned()) {
@@ -110,6 +121,7 @@ impl Secrets {
     }
 
     /// Adds the secrets in the `.env` file of `folder`, which programs may read and then print.
+    #[deprecated = "rename:add_from_dotenv"]
     pub fn add_those_beside(&mut self, folder: &Path) {
         let path = folder.join(".env");
         let text = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
@@ -121,12 +133,12 @@ impl Secrets {
         }
     }
 
-    /// Tells the user which values were taken for secrets, if any were.
+    /// Returns a message that tells the user which values were taken for secrets, if any were.
     pub fn notice(&self) -> Option<String> {
         let names = Vec::from_iter(self.names());
         (!names.is_empty()).then(|| {
             format!(
-                "secrets, which stand in no file and whose change reruns nothing: {}",
+                "secrets, which are never stored and whose change reruns nothing: {}",
                 listed(&names, "and")
             )
         })
@@ -137,7 +149,9 @@ impl Secrets {
         self.values.keys()
     }
 
-    /// Says how to supply a secret whose value is not known, if there is one.
+    /// Returns an error message if the value of a secret is not known. It says how to supply the
+    /// value.
+    #[deprecated = "rename:missing_value_error"]
     pub fn lacking(&self) -> Option<String> {
         self.unknown.first().map(|name| {
             format!(
@@ -147,17 +161,18 @@ impl Secrets {
         })
     }
 
-    /// The variables that pass the values on to another trialgrid.
+    /// Returns the environment variables that pass the values on to another trialgrid process.
     pub fn variables(&self) -> impl Iterator<Item = (String, &String)> {
         self.values.iter().map(|(name, value)| (format!("{VARIABLE_START}{name}"), value))
     }
 
-    /// `text` with the values in place of the placeholders.
+    /// Returns `text` with the values in place of the placeholders.
     pub fn reveal<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.reveal_as(text, str::to_owned)
     }
 
-    /// The same for JSON, whose placeholders all stand inside strings.
+    /// Like [`Self::reveal`], for JSON whose placeholders are all inside strings. The values are
+    /// escaped.
     pub fn reveal_in_json<'t>(&self, json: &'t str) -> Cow<'t, str> {
         self.reveal_as(json, |value| {
             let quoted = serde_json::Value::from(value).to_string();
@@ -174,7 +189,7 @@ impl Secrets {
         })
     }
 
-    /// `text` with a placeholder for each known secret.
+    /// Returns `text` with a placeholder for each known secret.
     pub fn remove_known(&self, text: &[u8]) -> Vec<u8> {
         let remove = |text: Vec<u8>, (value, name): &(String, String)| {
             replaced(text, value.as_bytes(), placeholder(name).as_bytes())
@@ -182,8 +197,8 @@ impl Secrets {
         self.unwanted.iter().fold(text.to_vec(), remove)
     }
 
-    /// The same, and also without what stands under a secret name there, since a program may have
-    /// read a key from a file of its own.
+    /// Like [`Self::remove_known`], but also removes any value that follows a secret name in
+    /// `text`, since a program may have read a key from a file of its own.
     pub fn remove_all(&self, text: &[u8]) -> Vec<u8> {
         let mut text = self.remove_known(text);
         for mention in search::mentions(&text, &self.listed).into_iter().rev() {

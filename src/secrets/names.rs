@@ -1,20 +1,24 @@
-//! Which names hold secrets.
+//! Decides whether a named value, such as an environment variable or a command-line option, is a
+//! secret that must be kept out of the results.
 //!
-//! To miss a secret leaks it. To take an ordinary value for one is as bad, since a change to it
-//! would rerun nothing. So a name that has both uses, such as `key`, is judged by its value.
+//! Missing a secret leaks it. Taking an ordinary value for a secret is as bad, since a change to
+//! that value would rerun no trial. So a name that has both uses, such as `key`, is judged by its
+//! value.
 //!
 //! The Python package judges the globals of a script by the same words, in `_secrets.py`.
 
+/// A name that ends in one of these words is a secret.
 const ALWAYS_SECRET: [&str; 7] =
     ["apikey", "authorization", "credentials", "passphrase", "passwd", "password", "secret"];
 /// After one of these words, `key` and `token` are secrets.
-const OF_ACCESS: [&str; 10] =
+const ACCESS_WORDS: [&str; 10] =
     ["access", "api", "auth", "bearer", "hf", "hub", "licence", "license", "private", "secret"];
-/// After one of these, `pass`, `pwd` and `pat` are.
-const OF_LOGINS: [&str; 9] =
+/// After one of these words, `pass`, `pwd` and `pat` are secrets.
+const LOGIN_WORDS: [&str; 9] =
     ["admin", "database", "db", "github", "gitlab", "mysql", "redis", "smtp", "user"];
-/// After one of these, `key` and `token` name a column or a piece of text.
-const OF_DATA: [&str; 27] = [
+/// After one of these words, `key` and `token` name a column or a piece of text, and are not
+/// secrets.
+const DATA_WORDS: [&str; 27] = [
     "bos",
     "cache",
     "cls",
@@ -44,29 +48,29 @@ const OF_DATA: [&str; 27] = [
     "unk",
 ];
 
-/// The words of `api-key`, `API_KEY_2` or `apiKey`, in lower case and without numbers.
+/// Splits a name such as `api-key`, `API_KEY_2` or `apiKey` into lower-case words, without numbers.
 fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut follows_lower_case) = (String::new(), false);
     for character in name.chars() {
         if follows_lower_case && character.is_uppercase() || !character.is_alphabetic() {
             spaced.push(' ');
         }
-        spaced.extend(character.to_lowercase().filter(|own| own.is_alphabetic()));
+        spaced.extend(character.to_lowercase().filter(|c| c.is_alphabetic()));
         follows_lower_case = character.is_lowercase();
     }
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
-/// The same as [`is_secret`], where an experiment's `secrets` has `listed` these names. One after `!`
-/// is no secret.
+/// Like [`is_secret`], but also applies the names `listed` under an experiment's `secrets` key. A
+/// listed name is a secret, and one that is listed with a leading `!` is not.
 pub fn is_secret_given(listed: &[String], name: &str, value: Option<&str>) -> bool {
     let variable = as_variable(name);
-    let is_exempt = listed.iter().any(|own| own.strip_prefix('!') == Some(&variable));
+    let is_exempt = listed.iter().any(|entry| entry.strip_prefix('!') == Some(&variable));
     !is_exempt && (listed.contains(&variable) || is_secret(name, value))
 }
 
-/// Whether `value` is a secret by default if it stands under `name`. Without a value, it is whether
-/// the name alone says so.
+/// Whether `value` is a secret by default when it is called `name`. Without a value, the name alone
+/// decides.
 fn is_secret(name: &str, value: Option<&str>) -> bool {
     let words = words(name);
     let mut from_last = words.iter().rev().map(String::as_str);
@@ -79,17 +83,17 @@ fn is_secret(name: &str, value: Option<&str>) -> bool {
     match last {
         _ if value.is_some_and(is_answer) => false,
         _ if ALWAYS_SECRET.contains(&last) || last.ends_with("password") => true,
-        "key" | "keys" | "token" if OF_ACCESS.contains(&before) => true,
-        "pass" | "pwd" | "pat" if OF_LOGINS.contains(&before) => true,
+        "key" | "keys" | "token" if ACCESS_WORDS.contains(&before) => true,
+        "pass" | "pwd" | "pat" if LOGIN_WORDS.contains(&before) => true,
         "base" => words.ends_with(&["secret", "key", "base"].map(str::to_owned)),
-        "key" | "token" if OF_DATA.contains(&before) => false,
+        "key" | "token" if DATA_WORDS.contains(&before) => false,
         "key" | "token" if is_variable => value.is_none_or(|value| !is_ordinary(value)),
         "key" | "token" => value.is_some_and(looks_random),
         _ => false,
     }
 }
 
-/// Whether it is a number, a word such as `SalePrice`, or the name of a file.
+/// Whether `value` is a number, a word such as `SalePrice`, or the name of a file.
 fn is_ordinary(value: &str) -> bool {
     let is_word = value.len() <= 16
         && value.contains(char::is_lowercase)
@@ -99,7 +103,8 @@ fn is_ordinary(value: &str) -> bool {
     value.parse::<f64>().is_ok() || is_word || has_ending && !looks_random(value)
 }
 
-/// Whether one of its parts is no word with a number, as `resnet50` and `imagenet1k` are.
+/// Whether `value` looks like a generated key: it has a well-known prefix, or a part that is very
+/// long or mixes letters and digits more than `resnet50` and `imagenet1k` do.
 fn looks_random(value: &str) -> bool {
     let is_random = |part: &str| {
         let is_digit: Vec<bool> = part.bytes().map(|byte| byte.is_ascii_digit()).collect();
@@ -112,7 +117,7 @@ fn looks_random(value: &str) -> bool {
         && (has_known_start || value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
 }
 
-/// The name in the form of an environment variable: `--api-key` gives `API_KEY`.
+/// Spells `name` as an environment variable: `--api-key` gives `API_KEY`.
 pub fn as_variable(name: &str) -> String {
     let plain = name.trim_start_matches('-').replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     plain.to_ascii_uppercase()

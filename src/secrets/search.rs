@@ -1,4 +1,6 @@
-//! Finds secrets inside a longer text, such as a command line or a traceback.
+//! Finds secrets inside a longer text, such as a command line or a traceback. It matches forms like
+//! `name=value` and `--name value`, and asks `names.rs` whether each pair is a secret. The callers
+//! then replace the values that it found.
 //!
 //! The Python package searches the texts of a script for such forms too, in `_mentions.py`.
 
@@ -11,14 +13,15 @@ use super::names::is_secret_given;
 use crate::sorting::StableSort;
 
 /// A way in which a value follows its name in a text.
-struct Form {
-    /// The group `name` is what introduces the value.
+struct SecretSyntax {
+    /// The group `name` matches what introduces the value, and `value`, `single` or `bare` matches
+    /// the value.
     pattern: Regex,
     /// The name of the value, if the text does not spell one, as for the password in a URL.
     implied_name: Option<&'static str>,
 }
 
-impl Form {
+impl SecretSyntax {
     fn spelt(pattern: &str) -> Self {
         let pattern = Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid");
         Self { pattern, implied_name: None }
@@ -29,55 +32,57 @@ impl Form {
     }
 }
 
-static FORMS: LazyLock<[Form; 9]> = LazyLock::new(|| {
+static FORMS: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
     let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
     [
-        Form::spelt(&format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#)),
+        SecretSyntax::spelt(&format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#)),
         // Before a colon, a single word is more likely part of a sentence than a name.
-        Form::spelt(&format!(
+        SecretSyntax::spelt(&format!(
             r#"(?P<name>\w+[_-][\w-]+|Authorization|\w+["'])["']?: (?:Bearer |Basic |Token )?{value}"#
         )),
-        Form::implied("url_password", r"(?P<name>https?://)(?P<value>[\w-]{20,})@"),
-        Form::spelt(&format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}")),
-        Form::implied("bearer_token", r"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"),
-        Form::implied(
+        SecretSyntax::implied("url_password", r"(?P<name>https?://)(?P<value>[\w-]{20,})@"),
+        SecretSyntax::spelt(&format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}")),
+        SecretSyntax::implied("bearer_token", r"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"),
+        SecretSyntax::implied(
             "bearer_token",
             &format!(r#"(?:^|[^\w.-])(?P<name>Bearer)["']?(?:=| = ){value}"#),
         ),
-        Form::implied("url_password", r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#),
+        SecretSyntax::implied("url_password", r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#),
         // Other programs have a `-u` too, as in `docker run -u 1000:1000`.
-        Form::implied(
+        SecretSyntax::implied(
             "password",
             r#"\b(?P<name>curl )(?:[^\n;|]*? )?(?:-u|--user) ["']?[^\s:"']+:(?P<value>[^\s"']+)"#,
         ),
         // This is the password of an ODBC connection. Elsewhere `PWD` is the working directory.
-        Form::implied("password", &format!("(?P<name>;(?i:pwd))={value}")),
+        SecretSyntax::implied("password", &format!("(?P<name>;(?i:pwd))={value}")),
     ]
 });
 
-/// A value under a secret name.
-pub struct Mention {
+/// A secret value that was found in a text.
+pub struct SecretMention {
     pub name: String,
+    /// The byte range of the value.
     pub place: Range<usize>,
 }
 
-/// The values in `text` that are secret by default or by the names that are `listed`, in order and
-/// without overlap. A value may be a placeholder or a shell's variable.
-pub fn mentions(text: &[u8], listed: &[String]) -> Vec<Mention> {
+/// Returns the values in `text` that are secret by default or by the names `listed` under an
+/// experiment's `secrets` key, in order and without overlap. A value may be a placeholder or a
+/// shell's variable.
+pub fn mentions(text: &[u8], listed: &[String]) -> Vec<SecretMention> {
     let mut found = Vec::new();
     for form in FORMS.iter() {
         let mut start = 0;
         while let Some(groups) = form.pattern.captures_at(text, start) {
             let value = ["value", "single", "bare"].iter().find_map(|group| groups.name(group));
             let (Some(name), Some(value)) = (groups.name("name"), value) else { break };
-            // A value that is no secret may hold one, as in `url=https://host/?key=...`.
+            // A value that is not a secret may hold one, as in `url=https://host/?key=...`.
             start = name.end();
             let spelt = String::from_utf8_lossy(name.as_bytes());
             let name = form.implied_name.unwrap_or(spelt.trim_end_matches(['"', '\''])).to_owned();
             let text = String::from_utf8_lossy(value.as_bytes());
             let is_next_option = text.starts_with("--");
             if !is_next_option && is_secret_given(listed, &name, Some(&text)) {
-                found.push(Mention { name, place: value.range() });
+                found.push(SecretMention { name, place: value.range() });
             }
         }
     }

@@ -1,4 +1,9 @@
-//! What each input is now.
+//! Looks up the current state of a trial's inputs: files, folder listings, environment variables
+//! and programs on PATH.
+//!
+//! Each planned experiment has one [`CurrentInputs`]. After a trial, it supplies the digests that
+//! are stored with the result. Before a stored trial is reused, it checks that those digests still
+//! hold. Paths are stored under portable names (see `places.rs`), which this file also converts.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -15,20 +20,25 @@ use crate::model::{find_on_path, is_python};
 use crate::secrets::Secrets;
 use crate::sorting::StableSort;
 
-/// To ask for the sizes of a large data set must not have all of it read.
+/// The largest file, in bytes, whose content is hashed when a trial only read its metadata. Asking
+/// for the file sizes of a large data set must not cause all of it to be read.
 const LARGEST_LOOKED_AT: u64 = 1 << 20;
 
-/// The files, the environment and the instances of one experiment.
+/// The files, the environment and the instances of one experiment, as they are now.
 #[derive(Default)]
+#[deprecated = "rename:CurrentInputs"]
 pub struct Present {
-    /// The experiment's folder without links, and as programs are given it.
+    /// The experiment's folder, with links resolved.
     pub(super) folder: PathBuf,
+    /// The same folder as programs are given it, perhaps through links.
     folder_as_given: PathBuf,
-    /// The digests of the inputs that only the experiment knows.
+    /// The digests of the inputs that come from the plan and not from the system: interpreters and
+    /// the names of instances.
     planned: HashMap<(Kind, OsString), Digest>,
     /// The environment variables that the experiment lists as secrets.
     pub(super) secret_names: Vec<String>,
-    /// Where each program is found on PATH. To look again for each trial would slow quick ones down.
+    /// A cache of where each program is found on PATH. Searching again for each trial would slow
+    /// quick trials down.
     programs: Mutex<HashMap<OsString, Option<PathBuf>>>,
 }
 
@@ -43,7 +53,7 @@ impl Present {
         }
     }
 
-    /// Notes that a solver's `python`, which may be empty, leads to `executable`.
+    /// Records that a solver's `python` key, which may be empty, selects `executable`.
     pub fn add_interpreter(&mut self, python: &str, executable: &Path) {
         // `python` and `python3` in one folder are the same environment.
         let place = self.name_of(executable.parent().unwrap_or(executable));
@@ -55,7 +65,7 @@ impl Present {
         self.planned.insert((Kind::InstanceName, name_of_key(key)), digest_of(name.as_bytes()));
     }
 
-    /// The name under which the absolute `path` is stored.
+    /// Returns the portable name under which the absolute `path` is stored.
     pub fn name_of(&self, path: &Path) -> PathBuf {
         match path.strip_prefix(&self.folder_as_given) {
             Ok(inner) if !path.starts_with(&self.folder) => self.name_of(&self.folder.join(inner)),
@@ -63,31 +73,34 @@ impl Present {
         }
     }
 
-    /// The same for a path that the experiment names, which may have `..` in it.
+    /// Like [`Self::name_of`], for a path that the experiment names, which may contain `..`.
+    #[deprecated = "rename:name_of_unresolved"]
     pub fn name_of_named(&self, path: &Path) -> PathBuf {
         self.name_of(&without_steps_up(path))
     }
 
-    /// The file of the experiment's own git checkout that stands where the Python module `input` does
-    /// in another, if the two differ.
+    /// Detects a Python module that was imported from another git checkout. If `input` is such a
+    /// module and the experiment's checkout has a different file at the same relative path, returns
+    /// the name of that file.
+    #[deprecated = "rename:local_version_of"]
     pub fn own_version_of(&self, input: &Input) -> Option<PathBuf> {
         let name = Path::new(&input.name);
         let is_module = input.kind == Kind::File && is_python(name) && !is_installed(name);
         let checkout_of = |path: &Path| {
-            path.ancestors().find(|own| own.join(".git").exists()).map(Path::to_owned)
+            path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
         };
         let path =
             Some(self.path_of(name)).filter(|path| is_module && !path.starts_with(&self.folder))?;
-        let own = checkout_of(&self.folder)?.join(path.strip_prefix(checkout_of(&path)?).ok()?);
-        let own = self.input(Kind::File, self.name_of(&own));
-        (own.digest.is_some() && own.digest != input.digest).then(|| own.name.into())
+        let local = checkout_of(&self.folder)?.join(path.strip_prefix(checkout_of(&path)?).ok()?);
+        let local = self.input(Kind::File, self.name_of(&local));
+        (local.digest.is_some() && local.digest != input.digest).then(|| local.name.into())
     }
 
     pub fn is_cache(&self, path: &Path) -> bool {
         is_cache(&self.name_of(path))
     }
 
-    /// The file or the folder that decides the digest of `input`, if there is one.
+    /// Returns the file or the folder that determines the digest of `input`, if there is one.
     pub fn place_of(&self, input: &Input) -> Option<PathBuf> {
         match input.kind {
             Kind::Matches => self.path_of(&input.name).parent().map(Path::to_owned),
@@ -99,7 +112,7 @@ impl Present {
         from_portable(name.as_ref(), &self.folder)
     }
 
-    /// The input of this kind and name, as it is now.
+    /// Returns the input of this kind and name, with the digest that it has now.
     pub fn input(&self, kind: Kind, name: impl Into<OsString>) -> Input {
         let (name, mut stamp) = (name.into(), 0);
         let digest = match kind {
@@ -142,15 +155,16 @@ impl Present {
         programs.entry(name.to_owned()).or_insert_with(|| find_on_path(Path::new(name))).clone()
     }
 
-    /// A path into the experiment's folder stays the same value in a copy of that folder, and a URL
-    /// does so with a new password.
+    /// Hashes the value of a variable or the target of a link. The experiment's folder and any
+    /// secrets are masked first, so that neither copying the folder nor a new password in a URL
+    /// changes the digest.
     fn digest_of_value(&self, value: &OsStr) -> Digest {
         let folder = self.folder.to_string_lossy();
         let value = value.to_string_lossy().replace(&*folder, "{folder}");
         digest_of(&Secrets::default().remove_all(value.as_bytes()))
     }
 
-    /// Whether a trial that had `stored` as an input would meet the same today.
+    /// Whether the input `stored`, as recorded with a trial, is unchanged.
     pub fn agrees_with(&self, stored: &Input) -> bool {
         if stored.stamp != 0 {
             let path = self.path_of(&stored.name);
@@ -160,19 +174,20 @@ impl Present {
             }
         }
         let digest = self.input(stored.kind, &stored.name).digest;
-        // The system clears temporary files away, and that says nothing about a result.
+        // The system deletes temporary files, and that does not invalidate a result.
         let name = Path::new(&stored.name);
-        let is_cleared_away = digest.is_none() && name.is_absolute() && is_temporary(name);
-        digest == stored.digest || is_cleared_away
+        let is_deleted_temporary = digest.is_none() && name.is_absolute() && is_temporary(name);
+        digest == stored.digest || is_deleted_temporary
     }
 }
 
-/// The digest of the names in a folder whose paths are wanted. Editors and file managers leave hidden
-/// files and backups about, which do not count.
+/// Returns the digest of the names in `folder` whose paths pass `is_wanted`. The hidden files and
+/// backups that editors and file managers leave behind do not count.
 fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Digest> {
     let counts = |name: &OsString| {
-        let is_litter = name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
-        !is_litter && name != "__pycache__" && is_wanted(&folder.join(name))
+        let is_hidden_or_backup =
+            name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
+        !is_hidden_or_backup && name != "__pycache__" && is_wanted(&folder.join(name))
     };
     let entries = std::fs::read_dir(folder).ok()?.flatten();
     let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).filter(counts).collect();

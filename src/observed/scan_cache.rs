@@ -1,4 +1,7 @@
-//! Remembers the names that a search has found in each version of a file.
+//! A cache for text searches in files, so that each version of a file is searched only once.
+//!
+//! `imports.rs` and `variables.rs` each have one, for the module names and the variable names that
+//! they find. A version is recognised by the file's [`Stamp`], the metadata that an edit changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,23 +9,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::model::Stamp;
 
-pub type Names = Arc<BTreeSet<String>>;
+pub type FoundNames = Arc<BTreeSet<String>>;
 
 /// The results of one kind of search, by the path of the file and the key of its stamp.
-pub struct Searches(Mutex<BTreeMap<(PathBuf, u64), Names>>);
+pub struct ScanCache(Mutex<BTreeMap<(PathBuf, u64), FoundNames>>);
 
-impl Searches {
+impl ScanCache {
     pub const fn new() -> Self {
         Self(Mutex::new(BTreeMap::new()))
     }
 
-    /// Calls `search` only for a version that has not been searched yet.
+    /// Returns the names in this version of the file. Calls `search` only if they are not cached.
     pub fn names_in(
         &self,
         path: &Path,
         stamp: Stamp,
         search: impl FnOnce() -> BTreeSet<String>,
-    ) -> Names {
+    ) -> FoundNames {
         let mut results = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         results.entry((path.to_owned(), stamp.key())).or_insert_with(|| search().into()).clone()
     }
