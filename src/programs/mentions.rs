@@ -1,27 +1,32 @@
-//! The names in a command line that may be files. A word may be a whole script for `sh -c`, so
-//! each is read roughly as a shell would; whether a name is a file, only the disk can tell.
+//! Finds the names in a command line that may be files, so that `tracked.rs` can make their digests
+//! part of a trial's id.
+//!
+//! A word may be a whole script for `sh -c`, so each word is tokenised roughly as a shell would do
+//! it. The search is generous: the caller checks on disk which of the names are files.
 
-/// What a command line names, each in the order of first mention.
+/// The names in a command line. Each list is in the order of first mention.
 #[derive(Debug, Default, PartialEq)]
 pub struct Mentions {
+    /// The names that may be files which the command reads.
     pub inputs: Vec<String>,
     /// The names that are first met as the target of `>` or `tee`.
     pub outputs: Vec<String>,
-    /// What follows `python -m`.
+    /// The modules that follow `python -m`.
     pub modules: Vec<String>,
-    /// What follows `cd`, or stands in `PYTHONPATH=`.
+    /// The folders that follow `cd`, or are listed in `PYTHONPATH=`.
     pub folders: Vec<String>,
 }
 
+/// How quotes inside a word are read. The command line is read once in each way.
 #[derive(Clone, Copy, PartialEq)]
 enum Quotes {
-    /// They make one name of several words.
+    /// Quotes make one name of several words.
     Join,
-    /// They hold a further script, or code in another language.
+    /// Quotes hold a further script, or code in another language, and so only separate names.
     Separate,
 }
 
-enum Token {
+enum ShellToken {
     Word(String),
     /// A word that a shell writes to.
     Output(String),
@@ -32,45 +37,50 @@ enum Token {
 }
 
 impl Mentions {
-    /// `words` start with the program.
+    /// Searches the command line `words`, whose first word is the program.
     pub fn of(words: &[String]) -> Self {
         let mut mentions = Self::default();
         for quotes in [Quotes::Join, Quotes::Separate] {
             let mut line = Vec::new();
             for (place, word) in words.iter().enumerate() {
-                let own = tokens(word, quotes);
-                // To take an input for an output is the worse mistake, so only a shell writes.
+                let of_word = tokens(word, quotes);
+                // Taking an input for an output is the worse mistake, so outputs are recognised
+                // only in a shell's script.
                 match quotes == Quotes::Join && is_script(&words[..place]) {
-                    true => line.extend([Token::Break].into_iter().chain(outputs_marked(own))),
-                    false => line.extend(own),
+                    true => {
+                        line.extend([ShellToken::Break].into_iter().chain(outputs_marked(of_word)))
+                    }
+                    false => line.extend(of_word),
                 }
             }
             mentions.read(&line);
         }
         words.iter().for_each(|word| mentions.add_input(word));
-        // The program is looked for on PATH, and tracked by itself.
+        // The program itself is looked up on PATH, and is tracked separately.
         mentions.inputs.retain(|name| Some(name) != words.first());
         mentions
     }
 
-    fn read(&mut self, tokens: &[Token]) {
+    fn read(&mut self, tokens: &[ShellToken]) {
         let mut in_python = false;
         for (place, token) in tokens.iter().enumerate() {
             let word = match token {
-                Token::Word(word) => word,
-                Token::Output(name) => {
+                ShellToken::Word(word) => word,
+                ShellToken::Output(name) => {
                     self.add_output(name);
                     continue;
                 }
-                Token::Redirection => continue,
-                Token::Break => {
+                ShellToken::Redirection => continue,
+                ShellToken::Break => {
                     in_python = false;
                     continue;
                 }
             };
             match place.checked_sub(1).map(|before| &tokens[before]) {
-                Some(Token::Word(before)) if before == "cd" => push_new(&mut self.folders, word),
-                Some(Token::Word(before)) if in_python && is_module_switch(before) => {
+                Some(ShellToken::Word(before)) if before == "cd" => {
+                    push_new(&mut self.folders, word)
+                }
+                Some(ShellToken::Word(before)) if in_python && is_module_switch(before) => {
                     push_new(&mut self.modules, word);
                 }
                 _ => self.add_input(word),
@@ -86,7 +96,7 @@ impl Mentions {
         }
     }
 
-    /// A name may also follow `--option=` or `@`, or be one of a list.
+    /// Adds `word` and its parts, since a name may follow `--option=` or `@`, or be one of a list.
     fn add_input(&mut self, word: &str) {
         let value = word.split_once('=').map(|(_, value)| value);
         for name in [word].into_iter().chain(value).chain(word.split(['=', ',', ':', '@'])) {
@@ -107,7 +117,7 @@ fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Whether the word after these is a shell's script, as after `sh -c` or `bash -ec`.
+/// Whether the word that follows `before` is a shell's script, as after `sh -c` or `bash -ec`.
 fn is_script(before: &[String]) -> bool {
     let is_shell = |word: &String| ["sh", "bash", "dash", "ksh", "zsh"].contains(&last_part(word));
     let takes_script =
@@ -116,18 +126,18 @@ fn is_script(before: &[String]) -> bool {
     before.last().is_some_and(takes_script) && program.is_some_and(is_shell)
 }
 
-/// Finds the targets of `>` and the arguments of `tee` in a script.
-fn outputs_marked(script: Vec<Token>) -> Vec<Token> {
+/// Marks the targets of `>` and the arguments of `tee` in a script as outputs.
+fn outputs_marked(script: Vec<ShellToken>) -> Vec<ShellToken> {
     let (mut marked, mut in_tee) = (Vec::new(), false);
     for token in script {
-        let starts_command = matches!(marked.last(), None | Some(Token::Break));
-        let is_target = matches!(marked.last(), Some(Token::Redirection));
+        let starts_command = matches!(marked.last(), None | Some(ShellToken::Break));
+        let is_target = matches!(marked.last(), Some(ShellToken::Redirection));
         marked.push(match token {
-            Token::Word(word) if starts_command => {
+            ShellToken::Word(word) if starts_command => {
                 in_tee = last_part(&word) == "tee";
-                Token::Word(word)
+                ShellToken::Word(word)
             }
-            Token::Word(word) if is_target || in_tee => Token::Output(word),
+            ShellToken::Word(word) if is_target || in_tee => ShellToken::Output(word),
             other => other,
         });
     }
@@ -138,20 +148,21 @@ pub fn is_same_name(a: &str, b: &str) -> bool {
     a.trim_start_matches("./") == b.trim_start_matches("./")
 }
 
-/// `-m`, perhaps after other one-letter switches as in `-um`.
+/// Whether `word` is Python's `-m`, perhaps after other one-letter switches as in `-um`.
 fn is_module_switch(word: &str) -> bool {
     let letters = word.strip_prefix('-').and_then(|letters| letters.strip_suffix('m'));
     letters.is_some_and(|letters| letters.chars().all(|letter| "bBEIOqsSu".contains(letter)))
 }
 
-/// A NUL stands for what differs from trial to trial, and no file has one in its name.
+/// Adds `name` unless it is empty or known. A name with a NUL is skipped too: the NUL stands for a
+/// placeholder that differs from trial to trial.
 fn push_new(names: &mut Vec<String>, name: &str) {
     if !name.is_empty() && !name.contains('\0') && !names.iter().any(|known| known == name) {
         names.push(name.to_owned());
     }
 }
 
-fn tokens(script: &str, quotes: Quotes) -> Vec<Token> {
+fn tokens(script: &str, quotes: Quotes) -> Vec<ShellToken> {
     let (mut tokens, mut word, mut open_quote) = (Vec::new(), String::new(), None);
     let mut characters = script.chars().chain([' ']);
     while let Some(character) = characters.next() {
@@ -168,9 +179,9 @@ fn tokens(script: &str, quotes: Quotes) -> Vec<Token> {
                 word.extend(characters.next());
                 continue;
             }
-            '>' if open_quote.is_none() => Some(Token::Redirection),
+            '>' if open_quote.is_none() => Some(ShellToken::Redirection),
             '|' | '&' | ';' | '(' | ')' | '`' | '<' | '\n' if open_quote.is_none() => {
-                Some(Token::Break)
+                Some(ShellToken::Break)
             }
             ' ' | '\t' | '"' | '\'' if open_quote.is_none() => None,
             _ => {
@@ -179,7 +190,7 @@ fn tokens(script: &str, quotes: Quotes) -> Vec<Token> {
             }
         };
         if !word.is_empty() {
-            tokens.push(Token::Word(std::mem::take(&mut word)));
+            tokens.push(ShellToken::Word(std::mem::take(&mut word)));
         }
         tokens.extend(separator);
     }

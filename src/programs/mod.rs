@@ -1,10 +1,31 @@
-//! Solvers that are other programs: commands, workers and Python functions.
+//! Runs solvers that are other programs: commands, workers and Python functions.
+//!
+//! In comes a trial (an [`Assignment`]: an instance, a seed and a budget). Out comes its result,
+//! along with the files that the program was seen to use. A command is started once for each trial.
+//! A worker stays alive and gets its trials as JSON lines, and a Python function runs on a worker
+//! that trialgrid supplies. Each runs under a supervisor, a helper process that enforces the
+//! limits.
+//!
+//! Start with [`Program`] and [`run`] in this file, and then read `command/trial.rs`.
+//!
+//! - `command`, `python`: the two kinds of solver. `settings` has the keys that they share.
+//! - `problem`: what this module needs from a problem, without its type. `evaluator` is the typed
+//!   part of evaluating a worker's solutions.
+//! - `worker`: one trial on a worker.
+//! - `worker_pool`: the supervisors and workers that one thread keeps between trials.
+//! - `supervisor`: the helper process, and the thread's handle to it.
+//! - `reply`: parses what a program prints. `finish` turns that into the trial's outcome.
+//! - `tracked`, `mentions`: the files whose digests are part of a trial's id.
+//! - `folder`, `instance_files`, `scratch`: a trial's own folder, the file that stands for an
+//!   instance, and temporary folders.
 
 mod command;
-mod conclusion;
+mod evaluator;
+mod finish;
 mod folder;
-mod handout;
+mod instance_files;
 mod mentions;
+mod problem;
 mod python;
 pub mod reply;
 mod scratch;
@@ -15,19 +36,20 @@ mod worker;
 mod worker_pool;
 
 pub use command::Command;
-pub use conclusion::judge_again;
+pub use finish::judge_again;
+pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::Python;
 pub use scratch::{Scratch, is_scratch};
 pub use supervisor::{Observation, Seen};
 pub use tracked::Tracked;
 pub use worker_pool::{Lead, NextTrial, WorkerPool};
 
-use self::settings::Settings;
-use self::worker::Job;
+use self::settings::ProgramSettings;
+use self::worker::WorkerJob;
 use crate::error::Error;
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Halt, InputFile, InstanceSource, Invalid, Locator, Param,
-    Params, Traits, Value,
+    Assignment, Budget, Done, Halt, InputFile, InstanceSource, Invalid, Locator, Param, Params,
+    Traits, Value,
 };
 
 /// The names under which every program gets its trial. No parameter may have one of them.
@@ -40,71 +62,88 @@ pub trait Program: Sized + Send + Sync + 'static {
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
 
+    /// Declares the keys of this kind of solver.
     fn params() -> Vec<Param>;
 
+    /// Reads and checks one configuration. `locator` finds and digests the files that it names.
     fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid>;
 
-    /// Fits the other `params` of a cell to its having no value for the parameter `name`.
+    /// Adjusts the solver's other keys for a configuration in which the parameter `name` has no
+    /// value.
     fn leave_out(_params: &mut Params, _name: &str) {}
 
-    fn traits<P: Exposed>(&self) -> Traits;
+    /// Says how the runner must treat this solver. `checks_solutions` is
+    /// [`ProgramProblem::checks_solutions`] of its problem.
+    fn traits(&self, checks_solutions: bool) -> Traits;
 
+    /// The files whose digests are part of its trials' ids.
     fn tracked(&self) -> &Tracked;
 
-    fn settings(&self) -> &Settings;
+    fn settings(&self) -> &ProgramSettings;
 
-    /// The metrics that it can report; `None` if only running it can tell.
+    /// Returns the metrics that it can report beyond the standard ones, or `None` if only running
+    /// it can tell.
     fn further_metrics(&self) -> Option<Vec<String>>;
 
-    /// What its trials depend on, beyond their instance, where a problem has these `params`.
-    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through;
+    /// Returns what a problem's `params` add to the ids of this solver's trials.
+    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through;
 
-    /// Refuses an instance that it cannot be called for, before anything runs.
-    fn check(&self, problem: &impl Exposed, budget: Budget) -> Result<(), Invalid>;
+    /// Refuses an instance that the program cannot be called for, before anything runs.
+    fn check(&self, problem: &dyn ProgramProblem, budget: Budget) -> Result<(), Invalid>;
 
-    /// How it uses its worker for a trial; `None` if it has none.
-    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>>;
+    /// Returns what to send to the solver's worker for a trial, or `None` if it has no worker.
+    fn job(
+        &self,
+        problem: &dyn ProgramProblem,
+        assignment: &Assignment<'_>,
+    ) -> Option<WorkerJob<'_>>;
 
+    /// Runs one trial on the processes in `pool`. Callers use the free function [`run`], which
+    /// wraps this.
     fn run(
         &self,
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt>;
 }
 
-/// Runs one trial of `program`, which gets the instance as a file if the problem has a format.
+/// Runs one trial of `program`, which gets the instance as a file if the problem has a file format.
+/// Secrets are removed from the outcome, and its status is set by the experiment's goal.
 pub fn run(
     program: &impl Program,
-    problem: &impl Exposed,
+    problem: &dyn ProgramProblem,
     assignment: &Assignment<'_>,
     pool: &mut WorkerPool,
 ) -> Result<Done, Halt> {
     if let Some(why) = program.settings().secrets.lacking() {
         return Err(Error::Input(why).into());
     }
-    let path = pool.handouts.path(problem, assignment.instance)?;
+    let path = pool.instance_files.path(problem, assignment.instance)?;
     let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
     let mut done = program.run(problem, &Assignment { instance, ..*assignment }, pool)?;
     program.settings().make_publishable(&mut done.outcome);
-    assignment.goal.mark(problem, &mut done.outcome);
+    problem.apply_goal(assignment.goal, &mut done.outcome);
     Ok(done)
 }
 
-/// What a problem's `params` add to the identity of a program's trials.
+/// What a problem's `params` add to the ids of a program's trials.
 #[derive(Clone, Default)]
+#[deprecated = "rename:ParamDependencies"]
 pub struct Through {
-    /// The files that they name.
+    /// The files that the `params` name.
     pub files: Vec<std::sync::Arc<InputFile>>,
-    /// How they are passed, where the instance's own identity does not settle that.
+    /// The `params` as JSON, if the instance's identity does not already determine how they are
+    /// passed.
     pub passed_as: Option<String>,
 }
 
-fn facts_of(problem: &impl Exposed) -> Vec<(String, Value)> {
+/// Returns the problem's facts about the instance, in the same form as `params`.
+fn facts_of(problem: &dyn ProgramProblem) -> Vec<(String, Value)> {
     problem.facts().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
 }
 
-/// Typed values as JSON. Of two with one name the first counts.
+/// Converts named values to a JSON object. If a name occurs twice, the first counts.
 fn json_of<'a>(
     values: impl IntoIterator<Item = &'a (String, Value)>,
 ) -> serde_json::Map<String, serde_json::Value> {
@@ -115,6 +154,7 @@ fn json_of<'a>(
     map
 }
 
+/// Returns the error for a parameter whose `name` is reserved. It is reported at `key`.
 fn reserved(key: &'static str, name: &str) -> Invalid {
     Invalid::new(key, format!("`{name}` in `params` is a name that trialgrid uses; rename it"))
 }

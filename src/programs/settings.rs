@@ -1,4 +1,9 @@
-//! The keys that commands and Python functions share.
+//! The keys of a solver that commands and Python functions share, such as `env`, `memory`, `in_dir`
+//! and `logs`.
+//!
+//! Besides reading those keys, this file applies them: it gives a trial its limits and its
+//! environment, spells paths for its working directory, and removes secrets and private paths from
+//! what is stored.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -12,7 +17,7 @@ use crate::observed::home;
 use crate::secrets::{self, Secrets};
 use crate::text::replaced;
 
-/// In KiB.
+/// The default of `log_limit`, in KiB.
 const USUAL_LOG_LIMIT: u64 = 1024;
 
 /// Which trials keep what they have printed.
@@ -25,30 +30,34 @@ pub enum Logs {
 
 /// The working directory of a trial.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Workplace {
+pub enum WorkingDirectory {
     ExperimentFolder,
-    OwnFolder,
+    TrialFolder,
 }
 
-pub struct Settings {
-    /// The experiment's.
+pub struct ProgramSettings {
+    /// The folder of the experiment file.
     pub folder: PathBuf,
-    pub workplace: Workplace,
+    pub runs_in: WorkingDirectory,
+    /// The variables that the solver sets, with the real values of any secrets.
     pub env: Vec<(String, Arc<str>)>,
     pub secrets: Arc<Secrets>,
     pub logs: Logs,
+    /// The user says that the program gives the same result for every seed.
     pub deterministic: bool,
-    /// In bytes, as is the next.
+    /// The limit on memory, in bytes.
     memory: Option<u64>,
+    /// The limit on the size of a log, in bytes.
     log_limit: usize,
 }
 
-impl Settings {
-    /// The later keys have no defaults, so that they are no columns of experiments without them.
+impl ProgramSettings {
+    /// Declares the keys. Those that were added after the first release have no default, so that
+    /// they do not become columns in the results of experiments that do not set them.
     pub fn params() -> Vec<Param> {
         let logs = Kind::Choice(&["failed", "all", "none"]);
         vec![
-            // What counts is the files that it matches, and not how they are spelt.
+            // A trial's id covers the files that the patterns match, and not the patterns' text.
             Param::new("files", Kind::Files, "further files whose change reruns the trials")
                 .impact(Impact::Harmless),
             Param::new("ignore", Kind::Names, "files or patterns whose change reruns no trial")
@@ -58,7 +67,11 @@ impl Settings {
             Param::new("deterministic", Kind::Bool, "it gives one result on an instance")
                 .default(false)
                 .impact(Impact::Harmless),
-            Param::new("env", Kind::Table, "environment variables; arrays are axes"),
+            Param::new(
+                "env",
+                Kind::Table,
+                "environment variables, such as { OMP_NUM_THREADS = 4 }; arrays are axes",
+            ),
             Param::new(
                 secrets::KEY,
                 Kind::Names,
@@ -79,16 +92,16 @@ impl Settings {
         let secrets = locator.secrets();
         let variable = |(name, value): (String, String)| {
             if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                let message = format!("`{name}` cannot be such a variable; remove any `=` or NUL");
+                let message = format!("`{name}` is not a valid variable; remove any `=` or NUL");
                 return Err(Invalid::new("env", message));
             }
             Ok((name, secrets.reveal(&value).into()))
         };
         Ok(Self {
             folder: locator.folder().to_owned(),
-            workplace: match params.flag("in_dir") {
-                true => Workplace::OwnFolder,
-                false => Workplace::ExperimentFolder,
+            runs_in: match params.flag("in_dir") {
+                true => WorkingDirectory::TrialFolder,
+                false => WorkingDirectory::ExperimentFolder,
             },
             env: params.table("env").into_iter().map(variable).collect::<Result<_, _>>()?,
             secrets: secrets.clone(),
@@ -103,8 +116,8 @@ impl Settings {
         })
     }
 
-    /// The experiment's folder as a working directory. One worker serves a tuning and its confirmation,
-    /// which spell it differently.
+    /// Returns the experiment's folder in a normalised spelling. A tuning run and its confirmation
+    /// spell the folder differently, and must still share one worker.
     pub fn working_directory(&self) -> OsString {
         self.folder.components().collect::<PathBuf>().into()
     }
@@ -113,13 +126,13 @@ impl Settings {
         Limits::new(budget, self.memory, if self.logs == Logs::None { 0 } else { self.log_limit })
     }
 
-    /// The `usual` variables, and then the user's, which override them.
+    /// Returns the `usual` variables, followed by the user's, which override them.
     pub fn env_over(&self, usual: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
         let usual = usual.iter().map(|&(name, value)| (name.to_owned(), value.into()));
         usual.chain(self.env.iter().cloned()).collect()
     }
 
-    /// Takes secrets and the user's folders out of a trial's result.
+    /// Removes secrets and the paths of the user's folders from a trial's result.
     pub fn make_publishable(&self, outcome: &mut Outcome) {
         let as_text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         if !outcome.error.is_empty() {
@@ -130,27 +143,30 @@ impl Settings {
         }
     }
 
-    /// The same for what a program has printed.
+    /// Removes secrets and the paths of the user's folders from what a program printed.
     pub fn publishable_output(&self, output: &[u8]) -> Vec<u8> {
         let folder = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
         without_home(with_short_name(self.secrets.remove_all(output), &folder, ""))
     }
 
+    /// Returns the value that the solver's `env` gives to `name`.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.env.iter().find(|(own, _)| own == name).map(|(_, value)| &**value)
+        self.env.iter().find(|(key, _)| key == name).map(|(_, value)| &**value)
     }
 
-    /// The same as [`Settings::reachable`], if `name` is a file that the program does not only write.
+    /// Returns [`Self::reachable`] for `name` if it is an existing file, and not a known output of
+    /// the program.
     pub fn reachable_input(&self, name: &str, tracked: &Tracked) -> Option<String> {
         let is_input = !tracked.ignores(name) && self.folder.join(name).is_file();
         is_input.then(|| self.reachable(name))
     }
 
-    /// A path that the experiment names, as it must be written in the working directory.
+    /// Returns a path that the experiment names, spelt so that it works from the trial's working
+    /// directory.
     pub fn reachable(&self, path: &str) -> String {
-        match self.workplace {
-            Workplace::ExperimentFolder => path.to_owned(),
-            Workplace::OwnFolder => self.folder.join(path).to_string_lossy().into_owned(),
+        match self.runs_in {
+            WorkingDirectory::ExperimentFolder => path.to_owned(),
+            WorkingDirectory::TrialFolder => self.folder.join(path).to_string_lossy().into_owned(),
         }
     }
 }
@@ -159,7 +175,7 @@ fn without_home(text: Vec<u8>) -> Vec<u8> {
     home().into_iter().fold(text, |text, home| with_short_name(text, home, "~/"))
 }
 
-/// `text` with `name` at the start of each path in `folder`.
+/// Replaces each `folder/` in `text` with `name`, unless `folder` is the root.
 fn with_short_name(text: Vec<u8>, folder: &Path, name: &str) -> Vec<u8> {
     match folder.parent() {
         Some(_) => replaced(text, folder.join("").as_os_str().as_bytes(), name.as_bytes()),

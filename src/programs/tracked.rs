@@ -1,4 +1,10 @@
-//! The files that a program depends on. Their digests are part of its trials' ids.
+//! The files that a program is known to depend on before it runs: the program itself, and the files
+//! that its command line or its `params` name. Their digests are part of its trials' ids, so
+//! editing one reruns the trials.
+//!
+//! A [`Locator`] finds and digests the files. It also says which rules apply: [`Tracking::Plain`]
+//! is the simpler search with which older stored experiments were planned, and
+//! [`Tracking::Thorough`] also reads shell scripts and `python -m` (see `mentions.rs`).
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -10,18 +16,18 @@ use crate::older_formats::Tracking;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
 pub struct Tracked {
-    /// The program first. Their order, and even a repeat, is part of the ids.
+    /// The files, with the program first. Their order, and even a repeat, is part of the ids.
     pub files: Vec<Arc<InputFile>>,
-    /// How many of them [`Tracking::Plain`] finds. Those come first.
+    /// How many of the files [`Tracking::Plain`] finds. Those come first.
     pub plainly_found: usize,
-    /// The solver's `ignore`, and the outputs that the command line shows.
+    /// The solver's `ignore` key, and the outputs that the command line shows.
     ignored: Vec<String>,
-    /// The solver's `files`, which count by themselves.
+    /// The solver's `files` key. Those files enter the ids separately.
     listed: Option<Arc<FileList>>,
 }
 
 impl Tracked {
-    /// Just these `files`.
+    /// Tracks just these `files`. `params` are the solver's keys.
     pub fn new(files: Vec<Arc<InputFile>>, params: &Params) -> Self {
         Self {
             plainly_found: files.len(),
@@ -31,7 +37,8 @@ impl Tracked {
         }
     }
 
-    /// `words` are the command line as far as the solver settles it, the program first.
+    /// Tracks the program and the files that its command line names. `words` start with the
+    /// program, and have a NUL for each placeholder that the solver's `params` do not fill.
     pub fn find(
         words: &[String],
         params: &Params,
@@ -59,12 +66,12 @@ impl Tracked {
         Ok(tracked)
     }
 
-    /// The files that `words` name, and that are not tracked yet.
+    /// Returns the files that the command line `words` names and that are not tracked yet.
     pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
         self.untracked_among(mentions_in(words, locator), locator)
     }
 
-    /// Those of `values` that are the names of files, and are not tracked yet.
+    /// Returns the files that `values` name and that are not tracked yet.
     pub fn named_by(
         &self,
         values: &[(String, Value)],
@@ -96,17 +103,17 @@ impl Tracked {
             let files = locator.python_module(module, &folders);
             found.extend(files.into_iter().filter(|file| !self.ignores(&file.name)));
         }
-        let mut known: HashSet<PathBuf> = self.files.iter().map(|own| own.path.clone()).collect();
+        let mut known: HashSet<PathBuf> = self.files.iter().map(|file| file.path.clone()).collect();
         found.retain(|file| known.insert(file.path.clone()));
         if let Some(listed) = self.listed.as_ref().filter(|_| !found.is_empty()) {
             let listed: HashSet<&Path> =
-                listed.files.iter().map(|own| own.path.as_path()).collect();
+                listed.files.iter().map(|file| file.path.as_path()).collect();
             found.retain(|file| !listed.contains(file.path.as_path()));
         }
         found
     }
 
-    /// Whether the command is known only to write the file `name`.
+    /// Whether the file `name` is listed under `ignore`, or is an output of the command line.
     pub fn ignores(&self, name: &str) -> bool {
         self.ignored.iter().any(|ignored| {
             let matches = || {
@@ -117,7 +124,7 @@ impl Tracked {
         })
     }
 
-    /// A shell script among the files whose lines end as on Windows.
+    /// Returns the name of a tracked shell script that has Windows line ends, if there is one.
     pub fn script_with_crlf(&self) -> Option<String> {
         let has_crlf = |file: &&Arc<InputFile>| {
             let start = read_start(&file.path, FIRST_LINE_BYTES).unwrap_or_default();
@@ -130,7 +137,7 @@ impl Tracked {
     }
 }
 
-/// Plain tracking does not read a command line this closely, and so finds none.
+/// Searches the command line, except under plain tracking, which does not read it this closely.
 fn mentions_in(words: &[String], locator: &dyn Locator) -> Mentions {
     match locator.tracking() {
         Tracking::Plain => Mentions::default(),

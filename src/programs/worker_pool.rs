@@ -1,4 +1,12 @@
-//! What one thread keeps from trial to trial: its supervisors, and with them its workers.
+//! The processes that one thread keeps from trial to trial.
+//!
+//! Every program runs under a supervisor, a helper process that enforces its limits. A pool has
+//! supervisors for commands, and one for each worker (a program that stays alive for many trials).
+//! The runner owns one pool for each thread, and keeps them all from one round of trials to the
+//! next.
+//!
+//! Quick trials on a worker can be batched: they are queued, [`WorkerPool::run_batch`] sends them
+//! in one message, and each is then run as usual but finds its result waiting here.
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
@@ -6,60 +14,64 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::handout::Handouts;
+use super::instance_files::InstanceFiles;
 use super::supervisor::{
-    Finished, Judge, Launch, Observation, Observing, Order, Request, Setup, Supervisor, Unfinished,
+    EvaluationHandler, Finished, Launch, Observation, Observing, Request, Supervisor,
+    SupervisorSetup, SupervisorTask, Unfinished,
 };
 use crate::model::TrialId;
 use crate::observed::WriteLog;
 
-/// Each holds memory, so a thread has at most this many, for as many different programs.
+/// The most workers that a thread keeps, each for a different program. Each one holds memory.
 const MOST_WORKERS: usize = 8;
 
 pub struct WorkerPool {
-    /// The log of the paths that the trials of all pools change, and this pool's number in it.
+    /// The log of the paths that the trials of all pools change.
     log: Arc<WriteLog>,
+    /// This pool's number in that log.
     pub number: u32,
     pub next: NextTrial,
-    /// One for each time that a program has ended a trial, until they are taken.
+    /// The file accesses of each attempt at a trial, until the runner takes them.
     pub observations: Vec<Observation>,
     /// The programs that cannot work while they are observed, by their keys, and why.
     unobservable: HashMap<u64, String>,
-    /// The supervisor of the commands that are observed, and that of the others.
+    /// The supervisor of the commands whose file accesses are observed, and the supervisor of the
+    /// others.
     commands: [Option<Supervisor>; 2],
-    /// The one that was used last comes last, and is the one that gets a batch.
+    /// The workers, with the most recently used one last. That one gets the next batch.
     workers: Vec<(Launch, Supervisor)>,
-    /// The next batch.
+    /// The trials of the next batch.
     queued: Vec<(TrialId, Request)>,
-    /// Whether any trial had a folder when that batch was begun.
+    /// Whether any trial had a folder when the first trial of that batch was queued.
     has_seen_folders: bool,
-    /// The trials that a batch has started, and that nobody has asked for yet. The last may still be
-    /// running.
-    ahead: VecDeque<(TrialId, Option<Finished>)>,
-    pub(super) handouts: Handouts,
+    /// The trials that a batch has started, and whose results have not been collected yet. The last
+    /// one has `None` if it is still running.
+    batched: VecDeque<(TrialId, Option<Finished>)>,
+    pub(super) instance_files: InstanceFiles,
 }
 
-/// What the caller says of the trial that it is about to run.
+/// What the runner says about the trial that it is about to run.
 #[derive(Clone, Copy, Default)]
 pub struct NextTrial {
-    /// The key of its program.
+    /// The key (a hash) that identifies the trial's program.
     pub program: u64,
-    /// On a worker, it needs a process that has done no other trial.
+    /// On a worker, the trial needs a process that has run no other trial.
     pub is_isolated: bool,
 }
 
-/// How far a batch has come.
+/// How many trials of a batch have finished and started.
 #[derive(Default)]
+#[deprecated = "rename:BatchProgress"]
 pub struct Lead {
     pub finished: usize,
-    /// The same number, or one more.
+    /// This equals `finished`, or is one more if a trial is still running.
     pub started: usize,
 }
 
 impl WorkerPool {
     pub fn new(log: Arc<WriteLog>, number: u32) -> Self {
         let (next, observations, unobservable, commands, workers) = Default::default();
-        let (queued, has_seen_folders, ahead, handouts) = Default::default();
+        let (queued, has_seen_folders, batched, instance_files) = Default::default();
         Self {
             log,
             number,
@@ -70,16 +82,16 @@ impl WorkerPool {
             workers,
             queued,
             has_seen_folders,
-            ahead,
-            handouts,
+            batched,
+            instance_files,
         }
     }
 
     fn start_supervisor(&self, worker: Option<&Launch>) -> Result<Supervisor, Unfinished> {
         let obstacle = self.unobservable.get(&self.next.program).cloned();
-        let observing = obstacle.map_or(Observing::As(self.number), Observing::NotSince);
-        let setup = Setup { worker: worker.cloned(), observing };
-        self.log.file().and_then(|log| Supervisor::start(&setup, log)).map_err(unborn)
+        let observing = obstacle.map_or(Observing::On(self.number), Observing::Off);
+        let setup = SupervisorSetup { worker: worker.cloned(), observing };
+        self.log.file().and_then(|log| Supervisor::start(&setup, log)).map_err(not_started)
     }
 
     /// Makes the next attempt at a trial run without being observed, for the reason `why`.
@@ -87,47 +99,58 @@ impl WorkerPool {
         self.unobservable.insert(self.next.program, why);
     }
 
+    /// Runs one command to its end. A supervisor that returns an error is dropped.
     pub(super) fn run_command(
         &mut self,
-        order: &Order,
+        task: &SupervisorTask,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
         let place = usize::from(self.unobservable.contains_key(&self.next.program));
         let mut supervisor =
             self.commands[place].take().map_or_else(|| self.start_supervisor(None), Ok)?;
-        let judge = &mut |_| unreachable!("a command asks nothing");
-        let finished = supervisor.follow(Some(order), judge, interrupt)?.single();
+        let evaluate = &mut |_| unreachable!("a command asks nothing");
+        let finished = supervisor.wait_for_report(Some(task), evaluate, interrupt)?.single();
         self.commands[place] = Some(supervisor);
         Ok(finished)
     }
 
+    /// Runs one trial on the worker for `launch`, which is started if the pool has none. `evaluate`
+    /// answers the worker's requests to evaluate solutions.
     pub(super) fn ask_worker(
         &mut self,
         launch: &Launch,
         request: Request,
-        judge: Judge<'_>,
+        evaluate: EvaluationHandler<'_>,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
-        let (launch, mut supervisor) = match self.workers.iter().rposition(|own| own.0 == *launch) {
-            Some(place) => self.workers.remove(place),
-            None => {
-                // Solvers take turns, so the one that was used last is needed last.
-                self.workers.truncate(MOST_WORKERS - 1);
-                (launch.clone(), self.start_supervisor(Some(launch))?)
-            }
-        };
-        let finished =
-            supervisor.follow(Some(&Order::Ask(vec![request])), judge, interrupt)?.single();
+        let (launch, mut supervisor) =
+            match self.workers.iter().rposition(|entry| entry.0 == *launch) {
+                Some(place) => self.workers.remove(place),
+                None => {
+                    // Solvers take turns, so the most recently used worker is needed last, and is
+                    // the one to evict.
+                    self.workers.truncate(MOST_WORKERS - 1);
+                    (launch.clone(), self.start_supervisor(Some(launch))?)
+                }
+            };
+        let finished = supervisor
+            .wait_for_report(
+                Some(&SupervisorTask::RunOnWorker(vec![request])),
+                evaluate,
+                interrupt,
+            )?
+            .single();
         self.workers.push((launch, supervisor));
         Ok(finished)
     }
 
     pub(super) fn has_just_used(&self, launch: &Launch) -> bool {
-        self.workers.last().is_some_and(|(own, _)| own == launch)
+        self.workers.last().is_some_and(|(last, _)| last == launch)
     }
 
-    /// Whether an earlier attempt at a trial of the next batch can have left something in `folders`.
-    pub(super) fn may_meet_folders(&mut self, folders: &Path) -> bool {
+    /// Whether an earlier attempt at a trial of the next batch can have left files in `folders`,
+    /// the directory that holds each trial's own folder.
+    pub(super) fn may_find_old_folders(&mut self, folders: &Path) -> bool {
         if self.queued.is_empty() {
             self.has_seen_folders = folders.exists();
         }
@@ -139,16 +162,22 @@ impl WorkerPool {
         self.queued.push((trial, request));
     }
 
-    /// Runs the first of the queued trials, as many as are quick, and forgets the others. The
-    /// started ones must be run next, in their order; they then take their results from here.
+    /// Sends the queued trials to the worker, which runs them for as long as they are quick; the
+    /// rest are forgotten. The caller must then run the started trials in order, which collects
+    /// their results from this pool.
+    #[deprecated = "rename:run_batch"]
     pub fn run_ahead(&mut self, interrupt: &AtomicBool) -> Lead {
         let (trials, requests): (Vec<_>, Vec<_>) = self.queued.drain(..).unzip();
         let Some((_, supervisor)) = self.workers.last_mut().filter(|_| !trials.is_empty()) else {
             return Lead::default();
         };
-        // Only a problem that answers no questions has batches.
-        let judge = &mut |_| super::worker::refusal_to_evaluate();
-        let Ok(report) = supervisor.follow(Some(&Order::Ask(requests)), judge, interrupt) else {
+        // Batches are made only for problems that cannot evaluate solutions.
+        let evaluate = &mut |_| super::worker::refusal_to_evaluate();
+        let Ok(report) = supervisor.wait_for_report(
+            Some(&SupervisorTask::RunOnWorker(requests)),
+            evaluate,
+            interrupt,
+        ) else {
             // The next trial meets the same trouble, and reports it.
             self.workers.pop();
             return Lead::default();
@@ -156,38 +185,42 @@ impl WorkerPool {
         let finished = report.trials.len();
         let results =
             report.trials.into_iter().map(Some).chain(report.is_one_running.then_some(None));
-        self.ahead = trials.into_iter().zip(results).collect();
-        Lead { finished, started: self.ahead.len() }
+        self.batched = trials.into_iter().zip(results).collect();
+        Lead { finished, started: self.batched.len() }
     }
 
-    /// Whether a batch has started `trial`, and it is the next to be asked for.
+    /// Whether a batch has started `trial`, and its result is the next to be collected.
+    #[deprecated = "rename:is_next_in_batch"]
     pub fn is_ahead_with(&self, trial: TrialId) -> bool {
-        self.ahead.front().is_some_and(|(next, _)| *next == trial)
+        self.batched.front().is_some_and(|(next, _)| *next == trial)
     }
 
-    /// The end of `trial`, if a batch has started it.
-    pub(super) fn catch_up(
+    /// Returns the result of `trial` if a batch has started it, and waits for it if it is still
+    /// running.
+    pub(super) fn take_batched_result(
         &mut self,
         trial: TrialId,
-        judge: Judge<'_>,
+        evaluate: EvaluationHandler<'_>,
         interrupt: &AtomicBool,
     ) -> Option<Result<Finished, Unfinished>> {
-        if let (_, Some(finished)) = self.ahead.pop_front_if(|(next, _)| *next == trial)? {
+        if let (_, Some(finished)) = self.batched.pop_front_if(|(next, _)| *next == trial)? {
             return Some(Ok(finished));
         }
         let (launch, mut supervisor) = self.workers.pop()?;
-        let report = supervisor.follow(None, judge, interrupt);
+        let report = supervisor.wait_for_report(None, evaluate, interrupt);
         self.workers.extend(report.is_ok().then_some((launch, supervisor)));
         Some(report.map(|report| report.single()))
     }
 
-    /// Tells all its processes to end, without waiting for them. They are waited for on `drop`.
+    /// Tells all processes of the pool to exit, without waiting. Dropping the pool waits for them.
+    #[deprecated = "rename:request_exit"]
     pub fn give_notice(&self) {
         let workers = self.workers.iter().map(|(_, supervisor)| supervisor);
-        workers.chain(self.commands.iter().flatten()).for_each(Supervisor::give_notice);
+        workers.chain(self.commands.iter().flatten()).for_each(Supervisor::request_exit);
     }
 
-    /// Ends all its processes. Later trials start new ones.
+    /// Ends all processes of the pool, and waits for them. Later trials start new ones.
+    #[deprecated = "rename:shut_down"]
     pub fn dismiss(&mut self) {
         self.give_notice();
         let unobservable = std::mem::take(&mut self.unobservable);
@@ -195,6 +228,6 @@ impl WorkerPool {
     }
 }
 
-fn unborn(error: io::Error) -> Unfinished {
+fn not_started(error: io::Error) -> Unfinished {
     Unfinished::NotStarted(error.to_string())
 }

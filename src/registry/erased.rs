@@ -1,4 +1,9 @@
-//! Problems and solvers without their types, as the rest of the harness sees them.
+//! Problems and solvers with their types erased, as the rest of the harness sees them.
+//!
+//! The registry wraps each instance as an [`AnyProblem`], and each configured solver as an
+//! [`AnySolver`]. A solver's wrapper knows the problem type that it was registered for, and
+//! downcasts the instance once for each trial, so a solver's inner loop is fully typed.
+//! [`RustSolver`] wraps a [`Solver`], and [`ProgramSolver`] wraps a command or a Python function.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -9,11 +14,12 @@ use crate::model::{
     Assignment, Budget, Done, Exposed, Figure, Goal, Halt, InputFile, Invalid, Locator, Outcome,
     Problem, Solver, SuiteEntry, Traits, Trial, Value,
 };
-use crate::programs::{self, Program, Through, WorkerPool};
+use crate::programs::{self, ProblemAdapter, Program, Through, WorkerPool};
 
-/// The methods of [`Problem`] that the harness calls outside a trial.
+/// The methods of [`Problem`] that the harness calls outside a trial. They have other names than
+/// the originals, so that calls are not ambiguous where both traits are in scope.
 pub(crate) trait AnyProblem: Any + Send + Sync {
-    /// Its identity, and that of its seeds.
+    /// Returns [`Problem::identity`] and [`Problem::seed_identity`].
     fn identities(&self) -> [String; 2];
     fn columns(&self) -> Vec<(&'static str, Value)>;
     fn scale(&self) -> Option<f64>;
@@ -68,40 +74,48 @@ impl<P: Problem> AnyProblem for P {
     }
 }
 
-/// A configured solver, for the problem kind that it was registered with.
+/// A configured solver, for the kind of problem that it was registered with. The default methods
+/// suit a solver in Rust, and programs override them.
 pub(crate) trait AnySolver: Send + Sync {
     fn traits(&self) -> Traits;
-    /// The files that it depends on beyond its parameters.
+    /// Returns the files that the solver depends on beyond its parameters.
     fn files(&self) -> &[Arc<InputFile>] {
         &[]
     }
-    /// Those of them that only a thorough search of its command line finds.
+    /// Returns those of its files that only a thorough search of its command line finds. The ids in
+    /// older stored experiments do not cover them.
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
         &[]
     }
-    /// What else its trials depend on where a problem has these `params`.
+    /// Returns what a problem's `params` add to the ids of the solver's trials.
     fn through(&self, _params: &[(String, Value)], _: &mut dyn Locator) -> Through {
         Through::default()
     }
-    /// Whether it is known only to write the file `name`.
+    /// Whether the file `name` is an output of the solver or is listed under its `ignore` key, and
+    /// so is not an input.
     fn ignores(&self, _name: &str) -> bool {
         false
     }
-    /// Fits a stored trial to a harmless change of its problem.
+    /// Updates a stored outcome after a change to its problem that needs no rerun, such as a new
+    /// target.
     fn judge_again(&self, _problem: &dyn Any, _: Goal, _: &mut Outcome) {}
-    /// The metrics that it reports beyond the problem's own. `None` if only running it can tell.
+    /// Returns the metrics that the solver reports beyond the problem's own, or `None` if only
+    /// running it can tell.
     fn further_metrics(&self) -> Option<Vec<String>> {
         Some(Vec::new())
     }
+    /// Refuses an instance that the solver cannot run on, before anything runs.
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
+    /// Returns what the user should be told about running the solver on this instance.
     fn notices(&self, _problem: &dyn Any) -> Vec<String> {
         Vec::new()
     }
-    /// Adds a trial to the pool's next batch, if it can be part of that. Returns whether it did.
+    /// Adds a trial to the pool's next batch of quick trials, if it can be part of that. Returns
+    /// whether it did.
     fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut WorkerPool) -> bool {
         false
     }
-    /// `pool` has the processes that the calling thread keeps.
+    /// Runs one trial. `pool` has the processes that the calling thread keeps for running programs.
     fn run(
         &self,
         problem: &dyn Any,
@@ -110,9 +124,11 @@ pub(crate) trait AnySolver: Send + Sync {
     ) -> Result<Done, Halt>;
 }
 
+/// A solver `S` that is written in Rust, registered for the problem `P`.
+#[deprecated = "rename:RustSolver"]
 pub(super) struct Pair<P, S>(pub S, pub PhantomData<fn(P)>);
 
-/// The instance as the type that its solver was registered with.
+/// Downcasts an instance to the type that its solver was registered with.
 fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
     let clash = "two problem types are registered under this kind; rename one";
     problem.downcast_ref().ok_or_else(|| Invalid::new("kind", clash))
@@ -147,11 +163,14 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
     }
 }
 
+/// A solver `S` that is another program, registered for the problem `P`. The problem is passed on
+/// as a trait object, so the code in `programs` is compiled once and not for each problem.
+#[deprecated = "rename:ProgramSolver"]
 pub(super) struct Outside<P, S>(pub S, pub PhantomData<fn(P)>);
 
 impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
     fn traits(&self) -> Traits {
-        self.0.traits::<P>()
+        self.0.traits(P::CHECKS_SOLUTIONS)
     }
 
     fn files(&self) -> &[Arc<InputFile>] {
@@ -163,7 +182,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
     }
 
     fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
-        self.0.through(params, locator)
+        self.0.param_dependencies(params, locator)
     }
 
     fn ignores(&self, name: &str) -> bool {
@@ -172,7 +191,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
 
     fn judge_again(&self, problem: &dyn Any, goal: Goal, outcome: &mut Outcome) {
         if let Ok(problem) = typed::<P>(problem) {
-            programs::judge_again(problem, goal, outcome);
+            programs::judge_again(&ProblemAdapter(problem), goal, outcome);
         }
     }
 
@@ -181,13 +200,14 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
-        self.0.check(typed::<P>(problem)?, budget)
+        self.0.check(&ProblemAdapter(typed::<P>(problem)?), budget)
     }
 
     fn queue(&self, problem: &dyn Any, assignment: &Assignment<'_>, pool: &mut WorkerPool) -> bool {
-        // During a batch, nobody would be there to evaluate.
+        // Nothing evaluates solutions during a batch, so a problem that can evaluate them is not
+        // batched.
         let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
-        let job = problem.and_then(|problem| self.0.job(problem, assignment));
+        let job = problem.and_then(|problem| self.0.job(&ProblemAdapter(problem), assignment));
         job.is_some_and(|job| job.queue(assignment, pool))
     }
 
@@ -198,7 +218,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
         match typed::<P>(problem) {
-            Ok(problem) => programs::run(&self.0, problem, assignment, pool),
+            Ok(problem) => programs::run(&self.0, &ProblemAdapter(problem), assignment, pool),
             Err(clash) => Ok(Outcome::failed(clash.message).into()),
         }
     }

@@ -1,24 +1,35 @@
-//! The arguments that irace gives to a target runner.
+//! Builds the arguments that irace, the algorithm configurator, gives to a target runner, so that a
+//! command with `protocol = "irace"` can be an unchanged runner script.
+//!
+//! The arguments are a configuration id, an instance id, the seed, the instance, a time limit if
+//! capping is on, and then the parameters with their switches.
 
 use super::Command;
-use super::line::{Call, spelt};
+use super::line::{TrialArguments, spelt};
 use crate::error::suggest;
-use crate::model::{Exposed, Invalid, Kind, Param, Params};
+use crate::model::{Invalid, Kind, Param, Params};
 use crate::older_formats::Calling;
+use crate::programs::problem::ProgramProblem;
 use crate::sorting::StableSort;
 
+/// The solver's keys that apply only to the irace protocol.
 pub struct Irace {
-    /// By parameter, as irace's parameter files write them.
+    /// Pairs of a parameter's name and its switch, as irace's parameter files write it.
     switches: Vec<(String, String)>,
-    /// The parameters that come first.
+    /// The parameters that are passed first, in this order.
     order: Vec<String>,
+    /// The time limit is passed after the instance.
     is_capped: bool,
 }
 
 impl Irace {
     pub fn params() -> [Param; 3] {
         [
-            Param::new("switches", Kind::Table, "for irace: what precedes a value, such as \"-O\""),
+            Param::new(
+                "switches",
+                Kind::Table,
+                "for irace: what precedes each value, such as { level = \"-O\" }",
+            ),
             Param::new("capping", Kind::Bool, "for irace: the limit on time follows the instance")
                 .off_unless_set(),
             Param::new("argument_order", Kind::Names, "for irace: the order of the parameters"),
@@ -34,20 +45,22 @@ impl Irace {
         }
     }
 
-    /// What follows the `words` of the command itself.
+    /// Returns the arguments to append to `words`, the filled-in command line. A parameter that the
+    /// command line already uses as a placeholder is not passed again.
     pub fn arguments(
         &self,
         command: &Command,
         words: &[String],
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         instance: &str,
-        call: &Call,
+        call: &TrialArguments,
     ) -> Result<Vec<String>, Invalid> {
-        // Runners name their scratch files by these two numbers and the seed.
+        // Runners name their scratch files by the two ids and the seed, so the ids are hashes of
+        // the configuration and of the instance.
         let number = |text: String| (crc32fast::hash(text.as_bytes()) >> 1).to_string();
-        let own: Vec<_> = spelt(&command.params).collect();
+        let of_solver: Vec<_> = spelt(&command.params).collect();
         let mut arguments = vec![
-            number(format!("{words:?}{own:?}")),
+            number(format!("{words:?}{of_solver:?}")),
             number(problem.identity()),
             call.seed.to_string(),
             instance.to_owned(),
@@ -59,20 +72,20 @@ impl Irace {
             arguments.push(bound.ok_or(Invalid::new("capping", unbounded))?.to_string());
         }
         let is_passed = |(name, _): &(String, String)| {
-            command.calling == Calling::Exact && own.iter().all(|(own, _)| own != name)
+            command.calling == Calling::Exact && of_solver.iter().all(|(key, _)| key != name)
         };
-        let of_problem = spelt(problem.own_params()).filter(is_passed);
-        let mut all: Vec<_> = of_problem.chain(own.iter().cloned()).collect();
-        let place = |name: &String| self.order.iter().position(|own| own == name);
+        let of_problem = spelt(problem.params()).filter(is_passed);
+        let mut all: Vec<_> = of_problem.chain(of_solver.iter().cloned()).collect();
+        let place = |name: &String| self.order.iter().position(|listed| listed == name);
         all.stable_sort_by_key(|(name, _)| place(name).unwrap_or(usize::MAX));
         let names: Vec<&String> = all.iter().map(|(name, _)| name).collect();
         if let Some(name) = self.order.iter().find(|name| !names.contains(name)) {
-            let message = format!("`{name}` is no parameter; {}", suggest(name, &names));
+            let message = format!("`{name}` is not a parameter; {}", suggest(name, &names));
             return Err(Invalid::new("argument_order", message));
         }
         if let Some((name, _)) = self.switches.iter().find(|(name, _)| !names.contains(&name)) {
             let message =
-                format!("`{name}` has a switch but is no parameter; {}", suggest(name, &names));
+                format!("`{name}` has a switch but is not a parameter; {}", suggest(name, &names));
             return Err(Invalid::new("switches", message));
         }
         for (name, value) in all.iter().filter(|(name, _)| !command.template.uses(name)) {
@@ -81,9 +94,10 @@ impl Irace {
         Ok(arguments)
     }
 
-    /// A switch is joined to its value, unless it ends in a space.
+    /// Returns the words that pass one parameter. A switch is joined to its value, unless it ends
+    /// in a space. Without a switch, the parameter is passed as `--name value`.
     fn setting(&self, name: &str, value: &str) -> Vec<String> {
-        if let Some((_, switch)) = self.switches.iter().find(|(own, _)| own == name) {
+        if let Some((_, switch)) = self.switches.iter().find(|(key, _)| key == name) {
             let (apart, joined) = switch.rsplit_once(' ').unwrap_or(("", switch));
             let last = Some(format!("{joined}{value}")).filter(|word| !word.is_empty());
             return apart.split_whitespace().map(str::to_owned).chain(last).collect();

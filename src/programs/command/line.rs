@@ -1,21 +1,26 @@
-//! The words with which a command is started.
+//! Fills in a command's template to get the words (the program and its arguments) for one trial.
+//!
+//! The placeholders take their values from the solver's `params`, from the problem, and from the
+//! trial itself: its seed, budget and folder.
 
-use super::template::{Template, Values};
+use super::template::{PlaceholderValues, Template};
 use super::{Command, Protocol};
-use crate::model::{Assignment, Budget, Exposed, Invalid, Value};
+use crate::model::{Assignment, Budget, Invalid, Value};
+use crate::programs::problem::ProgramProblem;
 
-/// What a command line can take from its trial.
-pub struct Call {
+/// The values that a command line can take from its trial.
+pub struct TrialArguments {
     pub seed: u64,
     pub budget: Budget,
     trial: String,
     repetition: u32,
+    /// The trial's own folder, or empty if the program is not given one.
     dir: String,
-    /// The file that trialgrid hands out for the instance.
+    /// The path of the file that the program gets for the instance.
     instance: Option<String>,
 }
 
-impl Call {
+impl TrialArguments {
     pub fn new(assignment: &Assignment<'_>, dir: Option<String>) -> Self {
         let Assignment { id, repetition, seed, budget, .. } = *assignment;
         let instance = assignment.instance.handed_out.map(str::to_owned);
@@ -23,32 +28,38 @@ impl Call {
         Self { seed, budget, trial: id.to_string(), repetition, dir, instance }
     }
 
-    /// For checking a command before it runs.
-    pub fn example<P: Exposed>(_: &P, budget: Budget) -> Self {
-        let instance = P::FILE_EXTENSION.map(str::to_owned);
+    /// Returns made-up values, with which a command is checked before any trial runs.
+    pub fn example(problem: &dyn ProgramProblem, budget: Budget) -> Self {
+        let instance = problem.file_extension().map(str::to_owned);
         Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new(), instance }
     }
 }
 
+/// Returns each name with its value as a command line writes it.
 pub fn spelt(values: &[(String, Value)]) -> impl Iterator<Item = (String, String)> {
     values.iter().map(|(name, value)| (name.clone(), value.spelt()))
 }
 
-/// The words as far as the `params` of the solver and of a problem settle them.
+/// Fills in what the `params` of the solver and of a problem determine, and leaves a NUL for every
+/// other placeholder. The result is searched for the names of input files.
 pub fn sketch(
     template: &Template,
-    own: &[(String, Value)],
+    of_solver: &[(String, Value)],
     of_problem: &[(String, Value)],
 ) -> Vec<String> {
-    let params: Vec<_> = spelt(own).chain(spelt(of_problem)).collect();
-    template.sketch(Values { first: &params, later: &[("folder".to_owned(), ".".to_owned())] })
+    let params: Vec<_> = spelt(of_solver).chain(spelt(of_problem)).collect();
+    template.sketch(PlaceholderValues {
+        first: &params,
+        later: &[("folder".to_owned(), ".".to_owned())],
+    })
 }
 
 impl Command {
+    /// Returns the program and its arguments for one trial.
     pub(super) fn words(
         &self,
-        problem: &impl Exposed,
-        call: &Call,
+        problem: &dyn ProgramProblem,
+        call: &TrialArguments,
     ) -> Result<Vec<String>, Invalid> {
         let Budget { evaluations, seconds, cpu_seconds, .. } = call.budget;
         let mut first: Vec<_> = spelt(&self.params).chain(problem.placeholders()).collect();
@@ -68,7 +79,7 @@ impl Command {
             ("dir", Some(call.dir.clone())),
             ("folder", Some(self.settings.folder.to_string_lossy().into_owned())),
         ]));
-        let words = self.template.fill(Values { first: &first, later: &later });
+        let words = self.template.fill(PlaceholderValues { first: &first, later: &later });
         let mut words = words.map_err(|why| Invalid::new("command", why))?;
         if let Protocol::Irace(irace) = &self.protocol {
             let instance = first.iter().find(|(name, _)| name == "instance");
@@ -76,14 +87,15 @@ impl Command {
             let further = irace.arguments(self, &words, problem, instance, call)?;
             words.extend(further);
         }
-        if self.runs_in_own_folder() {
-            self.reach_files(&mut words[1..]);
+        if self.runs_in_trial_folder() {
+            self.make_paths_absolute(&mut words[1..]);
         }
         Ok(words)
     }
 
-    /// Gives whole paths to the words that are files, or end in one after `=`.
-    fn reach_files(&self, words: &mut [String]) {
+    /// Makes the paths of input files absolute, for a trial that runs in its own folder. A path may
+    /// be a whole word, or follow `=`.
+    fn make_paths_absolute(&self, words: &mut [String]) {
         let whole_path = |name: &str| self.settings.reachable_input(name, &self.tracked);
         for word in words {
             if let Some(path) = whole_path(word) {
@@ -97,6 +109,7 @@ impl Command {
     }
 }
 
+/// Keeps the pairs that have a value.
 fn named<const N: usize>(
     values: [(&str, Option<String>); N],
 ) -> impl Iterator<Item = (String, String)> {

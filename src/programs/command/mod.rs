@@ -1,4 +1,9 @@
-//! A solver that is a command line: started once for each trial, or kept as a worker.
+//! The solver of kind `command`: a command line that is started once for each trial, or is kept
+//! alive as a worker that gets its trials as JSON lines.
+//!
+//! This file reads and checks the solver's keys. `template` parses the command line and its
+//! `{placeholders}`, `line` fills them in, `irace` adds the arguments of an irace target runner,
+//! and `trial` runs the result. `omission` removes the argument of a parameter that has no value.
 
 mod irace;
 mod line;
@@ -9,35 +14,45 @@ mod trial;
 use self::irace::Irace;
 use self::template::Template;
 use super::reply::{Format, Reader};
-use super::settings::{Settings, Workplace};
-use super::worker::Job;
+use super::settings::{ProgramSettings, WorkingDirectory};
+use super::worker::WorkerJob;
 use super::{BUILT_IN, Program, Through, Tracked, WorkerPool, json_of, reserved};
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Halt, Impact, Invalid, Kind, Locator, Param, Params, Traits,
-    Value, Venue, Work,
+    Assignment, Budget, Done, Halt, Impact, Invalid, Kind, Locator, Param, Params, Traits, Value,
+    Venue, Work,
 };
 use crate::older_formats::Calling;
+use crate::programs::problem::ProgramProblem;
 
-/// The keys of the first release, which it refused as names in `params`. Later keys are free.
+/// The solver's keys in the first release, which may not be used as names in `params`. Keys that
+/// were added later may be.
 const FIRST_KEYS: [&str; 8] =
     ["command", "params", "protocol", "patterns", "files", "ignore", "memory", "deterministic"];
 /// The placeholders that differ from trial to trial, and so cannot be in a worker's command.
-const OF_ONE_TRIAL: [&str; 5] = ["seed", "instance", "trial", "repetition", "dir"];
+const PER_TRIAL_PLACEHOLDERS: [&str; 5] = ["seed", "instance", "trial", "repetition", "dir"];
 
+/// How the command gets its trial.
 enum Protocol {
-    /// All that it needs is in its command line.
+    /// Everything is in the placeholders of its command line.
     Plain,
+    /// It also gets the arguments of an irace target runner.
     Irace(Irace),
+    /// It stays alive, and reads each trial from its standard input.
     Worker,
 }
 
+/// One configuration of a command.
+#[deprecated = "rename:CommandSolver"]
 pub struct Command {
     template: Template,
     params: Vec<(String, Value)>,
     protocol: Protocol,
     reader: Reader,
-    settings: Settings,
+    /// The keys that commands share with Python functions.
+    settings: ProgramSettings,
+    /// The files whose digests are part of its trials' ids.
     tracked: Tracked,
+    /// Which release's rules apply to passing arguments. Stored experiments keep their old rules.
     calling: Calling,
 }
 
@@ -47,16 +62,32 @@ impl Program for Command {
 
     fn params() -> Vec<Param> {
         let protocols = Kind::Choice(&["last-line", "irace", "dimacs", "worker"]);
-        let own = [
+        let keys = [
             Param::new("command", Kind::Text, "the program and its arguments, with {placeholders}")
                 .impact(Impact::Unknown),
-            Param::new("params", Kind::Table, "values for placeholders; arrays are axes"),
+            Param::new(
+                "params",
+                Kind::Table,
+                "values for placeholders, such as { alpha = 0.5 }; arrays are axes",
+            ),
             Param::new("protocol", protocols, "how it is called and answers").default("last-line"),
-            Param::new("patterns", Kind::Table, "regular expressions that find cost and so on"),
-            Param::new("exit", Kind::Table, "further exit codes, and the status that each means"),
-            Param::new("statuses", Kind::Table, "its own words, and the status that each means"),
+            Param::new(
+                "patterns",
+                Kind::Table,
+                "regular expressions that find values, such as { cost = 'best: (\\S+)' }",
+            ),
+            Param::new(
+                "exit",
+                Kind::Table,
+                "the status for each further exit code, such as { 3 = \"unsolvable\" }",
+            ),
+            Param::new(
+                "statuses",
+                Kind::Table,
+                "the status for words that it prints, such as { INFEASIBLE = \"unsolvable\" }",
+            ),
         ];
-        own.into_iter().chain(Irace::params()).chain(Settings::params()).collect()
+        keys.into_iter().chain(Irace::params()).chain(ProgramSettings::params()).collect()
     }
 
     fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid> {
@@ -64,7 +95,8 @@ impl Program for Command {
         let line = params
             .text("command")
             .ok_or_else(|| refuse("it has no command; add `command = \"...\"`".into()))?;
-        let (template, own) = (Template::parse(line).map_err(refuse)?, params.entries("params"));
+        let (template, solver_params) =
+            (Template::parse(line).map_err(refuse)?, params.entries("params"));
         let calling = locator.calling();
         let (protocol, format) = match params.text("protocol") {
             Some("irace") if calling == Calling::First => {
@@ -75,7 +107,7 @@ impl Program for Command {
             Some("worker") => (Protocol::Worker, Format::LastLine),
             _ => (Protocol::Plain, Format::LastLine),
         };
-        for (name, _) in &own {
+        for (name, _) in &solver_params {
             if BUILT_IN.contains(&name.as_str()) || FIRST_KEYS.contains(&name.as_str()) {
                 return Err(reserved("command", name));
             } else if matches!(protocol, Protocol::Plain) && !template.uses(name) {
@@ -84,25 +116,25 @@ impl Program for Command {
                 )));
             }
         }
-        refuse_idle_keys(&protocol, params)?;
+        refuse_unused_keys(&protocol, params)?;
         let reader = Reader::new(format, params)?;
-        let mut words = line::sketch(&template, &own, &[]);
+        let mut words = line::sketch(&template, &solver_params, &[]);
         if words[0].contains('\0') {
-            let advice = "the program must not depend on the trial; name it outright";
+            let advice = "the program must not depend on the trial; name it directly";
             return Err(refuse(advice.into()));
         }
         if !matches!(protocol, Protocol::Plain) {
-            words.extend(own.iter().map(|(_, value)| value.spelt()));
+            words.extend(solver_params.iter().map(|(_, value)| value.spelt()));
         }
         let tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
-        let settings = Settings::new(params, locator)?;
-        Ok(Self { template, params: own, protocol, reader, settings, tracked, calling })
+        let settings = ProgramSettings::new(params, locator)?;
+        Ok(Self { template, params: solver_params, protocol, reader, settings, tracked, calling })
     }
 
     fn leave_out(params: &mut Params, name: &str) {
         params.remove(&format!("switches.{name}"));
         if let Some(order) = params.text("argument_order") {
-            let others: Vec<&str> = order.lines().filter(|own| *own != name).collect();
+            let others: Vec<&str> = order.lines().filter(|other| *other != name).collect();
             match others.join("\n").as_str() {
                 "" => params.remove("argument_order"),
                 others => params.replace("argument_order", others.into()),
@@ -113,7 +145,7 @@ impl Program for Command {
         }
     }
 
-    fn traits<P: Exposed>(&self) -> Traits {
+    fn traits(&self, checks_solutions: bool) -> Traits {
         let venue = match self.protocol {
             Protocol::Worker => Venue::Worker,
             Protocol::Plain if !self.template.uses("seed") => Venue::UnseededCommand,
@@ -121,8 +153,9 @@ impl Program for Command {
         };
         let work = match venue {
             _ if self.template.uses("evaluations") => Work::Evaluations,
-            // It can ask the problem for costs without end.
-            Venue::Worker if P::CHECKS_SOLUTIONS => Work::Evaluations,
+            // Such a worker could go on asking the problem for costs for ever, so it needs a
+            // budget.
+            Venue::Worker if checks_solutions => Work::Evaluations,
             Venue::Worker => Work::OptionalEvaluations,
             _ => Work::Time,
         };
@@ -133,7 +166,7 @@ impl Program for Command {
         &self.tracked
     }
 
-    fn settings(&self) -> &Settings {
+    fn settings(&self) -> &ProgramSettings {
         &self.settings
     }
 
@@ -141,22 +174,23 @@ impl Program for Command {
         self.reader.further_metrics()
     }
 
-    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
         let takes_all = match self.protocol {
             Protocol::Plain => false,
             Protocol::Irace(_) => self.calling == Calling::Exact,
             Protocol::Worker => true,
         };
         let in_line = |(name, _): &&(String, Value)| self.template.uses(name);
-        let apart: Vec<_> = params.iter().filter(|own| takes_all && !in_line(own)).collect();
-        if apart.is_empty() && !params.iter().any(|own| in_line(&own)) {
+        let apart: Vec<_> = params.iter().filter(|param| takes_all && !in_line(param)).collect();
+        if apart.is_empty() && !params.iter().any(|param| in_line(&param)) {
             return Through::default();
         }
         let mut words = line::sketch(&self.template, &self.params, params);
         words.extend(apart.iter().map(|(_, value)| value.spelt()));
-        // An instance's identity has only the values, as labels show them.
+        // An instance's identity has the values only as labels show them, where `1.0` is `1`. So it
+        // does not determine how such a number is passed.
         let has_point =
-            params.iter().filter(in_line).any(|own| matches!(own.1, Value::Pointed(..)));
+            params.iter().filter(in_line).any(|param| matches!(param.1, Value::Pointed(..)));
         let passed = || serde_json::Value::from(json_of(params)).to_string();
         Through {
             files: self.tracked.further(&words, locator),
@@ -164,11 +198,11 @@ impl Program for Command {
         }
     }
 
-    fn check(&self, problem: &impl Exposed, budget: Budget) -> Result<(), Invalid> {
+    fn check(&self, problem: &dyn ProgramProblem, budget: Budget) -> Result<(), Invalid> {
         let is_param =
-            |name: &str| self.params.iter().chain(problem.own_params()).any(|(own, _)| own == name);
+            |name: &str| self.params.iter().chain(problem.params()).any(|(key, _)| key == name);
         let of_one_trial =
-            OF_ONE_TRIAL.iter().find(|name| self.template.needs(name) && !is_param(name));
+            PER_TRIAL_PLACEHOLDERS.iter().find(|name| self.template.needs(name) && !is_param(name));
         match (&self.protocol, of_one_trial) {
             (Protocol::Worker, Some(name)) => Err(Invalid::new(
                 "command",
@@ -176,17 +210,21 @@ impl Program for Command {
                     "a worker serves many trials, and gets `{name}` with each; remove {{{name}}}"
                 ),
             )),
-            _ => self.words(problem, &line::Call::example(problem, budget)).map(drop),
+            _ => self.words(problem, &line::TrialArguments::example(problem, budget)).map(drop),
         }
     }
 
-    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>> {
+    fn job(
+        &self,
+        problem: &dyn ProgramProblem,
+        assignment: &Assignment<'_>,
+    ) -> Option<WorkerJob<'_>> {
         matches!(self.protocol, Protocol::Worker).then(|| self.worker_job(problem, assignment))
     }
 
     fn run(
         &self,
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
@@ -198,13 +236,13 @@ impl Program for Command {
 }
 
 impl Command {
-    fn runs_in_own_folder(&self) -> bool {
-        self.settings.workplace == Workplace::OwnFolder
+    fn runs_in_trial_folder(&self) -> bool {
+        self.settings.runs_in == WorkingDirectory::TrialFolder
     }
 }
 
-/// A key that its protocol would pass over is a mistake.
-fn refuse_idle_keys(protocol: &Protocol, params: &Params) -> Result<(), Invalid> {
+/// Refuses a key that the protocol would ignore, since that is the user's mistake.
+fn refuse_unused_keys(protocol: &Protocol, params: &Params) -> Result<(), Invalid> {
     let is_set = |key: &&str| params.get(key).is_some() || !params.entries(key).is_empty();
     let (keys, why): (&[&str], _) = match protocol {
         Protocol::Irace(_) => return Ok(()),

@@ -1,9 +1,13 @@
-//! A command line without the argument of a parameter that has no value.
+//! Removes the argument of one parameter from a command line.
+//!
+//! A parameter may have no value in some configurations, as when it applies only to one algorithm.
+//! `go --x {x} -y {y}` without `x` then becomes `go -y {y}`.
 
 use super::template::Template;
 use crate::text::shell_word;
 
-/// `None` if `line` does not use `name`, or is no command.
+/// Returns `line` without the argument that holds `{name}`. Returns `None` if `line` does not use
+/// `name`, or is not a valid command.
 pub fn without(line: &str, name: &str) -> Option<String> {
     Template::parse(line).ok().filter(|template| template.uses(name))?;
     let words = shlex::split(line)?;
@@ -15,8 +19,9 @@ pub fn without(line: &str, name: &str) -> Option<String> {
     Some(kept.iter().map(quoted).collect::<Vec<_>>().join(" "))
 }
 
-/// A word goes if it has no other placeholder, and takes along an option whose value it is. A word
-/// with spaces is a script, and is treated like a command line.
+/// Drops each word that holds `{name}`, along with the option before it if the word is only that
+/// option's value. A word that also has another placeholder or a shell operator loses only
+/// `{name}`. A word with spaces is a script, and is treated like a command line.
 fn keep_others<'a>(words: impl Iterator<Item = &'a str>, name: &str) -> Vec<String> {
     let placeholder = format!("{{{name}}}");
     let mut kept: Vec<String> = Vec::new();

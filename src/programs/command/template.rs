@@ -1,35 +1,43 @@
-//! A command line with placeholders. It is split into words before anything is filled in, so a
-//! value stays one argument whatever it holds.
+//! Parses a command line with `{placeholders}`, such as `solve --seed {seed} {instance}`, and fills
+//! them in.
+//!
+//! The line is split into words before anything is filled in, so a value stays one argument
+//! whatever it holds. No shell is involved.
 
 use crate::error::suggest;
 
 #[derive(Debug, PartialEq)]
-enum Piece {
+enum TemplatePiece {
     Text(String),
-    Placeholder(String, Form),
+    Placeholder(String, PlaceholderForm),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Form {
+enum PlaceholderForm {
+    /// `{name}`, for which a missing value is an error.
     Plain,
-    /// As in `${name}`, where an unknown name is a shell's variable.
+    /// `${name}`, which is left as it is, for a shell to expand, if the name is unknown.
     AfterDollar,
 }
 
-pub struct Template(Vec<Vec<Piece>>);
+/// The words of a command line, each as a sequence of literal texts and placeholders.
+pub struct Template(Vec<Vec<TemplatePiece>>);
 
-/// Names and their values. The first of a name counts.
+/// The names that placeholders can have, with their values. If a name occurs twice, the first
+/// counts.
 #[derive(Clone, Copy)]
-pub struct Values<'a> {
+pub struct PlaceholderValues<'a> {
+    /// The values that fill both `{name}` and `${name}`.
     pub first: &'a [(String, String)],
-    /// The placeholders that came after the first release. `${dir}` stays a shell's variable.
+    /// The values of placeholders that were added after the first release. They do not fill
+    /// `${name}`, so that `${dir}` in an existing command stays a shell's variable.
     pub later: &'a [(String, String)],
 }
 
-impl<'a> Values<'a> {
-    fn get(self, name: &str, form: Form) -> Option<&'a String> {
-        let later = if form == Form::AfterDollar { &[] } else { self.later };
-        self.first.iter().chain(later).find(|(own, _)| own == name).map(|(_, value)| value)
+impl<'a> PlaceholderValues<'a> {
+    fn get(self, name: &str, form: PlaceholderForm) -> Option<&'a String> {
+        let later = if form == PlaceholderForm::AfterDollar { &[] } else { self.later };
+        self.first.iter().chain(later).find(|(key, _)| key == name).map(|(_, value)| value)
     }
 }
 
@@ -37,7 +45,7 @@ impl Template {
     pub fn parse(line: &str) -> Result<Self, String> {
         let words = shlex::split(line).ok_or("a quote in this command is not closed; close it")?;
         if words.is_empty() || line.contains('\0') {
-            return Err("this is no command; name a program".into());
+            return Err("the command is empty or holds a NUL; name a program".into());
         }
         let is_operator = |word: &&String| {
             ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"].contains(&word.as_str())
@@ -57,43 +65,47 @@ impl Template {
         Self(vec![pieces(word)])
     }
 
+    /// Whether the line has `{name}` or `${name}`.
     pub fn uses(&self, name: &str) -> bool {
         self.0
             .iter()
             .flatten()
-            .any(|piece| matches!(piece, Piece::Placeholder(own, _) if own == name))
+            .any(|piece| matches!(piece, TemplatePiece::Placeholder(used, _) if used == name))
     }
 
-    /// Whether it cannot do without a value for `name`.
+    /// Whether the line has a plain `{name}`, and so cannot be filled without a value for it.
     pub fn needs(&self, name: &str) -> bool {
-        let is_plain =
-            |piece: &Piece| matches!(piece, Piece::Placeholder(own, Form::Plain) if own == name);
-        self.0.iter().flatten().any(is_plain)
+        self.0.iter().flatten().any(|piece| match piece {
+            TemplatePiece::Placeholder(used, PlaceholderForm::Plain) => used == name,
+            _ => false,
+        })
     }
 
-    /// Each word as far as `values` settle it, with a NUL for what differs from trial to trial.
-    pub fn sketch(&self, values: Values<'_>) -> Vec<String> {
-        let piece = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Placeholder(name, form) => {
+    /// Returns the words with `values` filled in, and with a NUL for each placeholder that has no
+    /// value yet because it differs from trial to trial.
+    pub fn sketch(&self, values: PlaceholderValues<'_>) -> Vec<String> {
+        let piece = |piece: &TemplatePiece| match piece {
+            TemplatePiece::Text(text) => text.clone(),
+            TemplatePiece::Placeholder(name, form) => {
                 values.get(name, *form).map_or("\0".into(), String::clone)
             }
         };
         self.0.iter().map(|word| word.iter().map(piece).collect()).collect()
     }
 
-    /// The words, or what is wrong with them.
-    pub fn fill(&self, values: Values<'_>) -> Result<Vec<String>, String> {
-        let piece = |piece: &Piece| match piece {
-            Piece::Text(text) => Ok(text.clone()),
-            Piece::Placeholder(name, form) => match values.get(name, *form) {
+    /// Returns the words with `values` filled in, or a message about a placeholder without a value.
+    pub fn fill(&self, values: PlaceholderValues<'_>) -> Result<Vec<String>, String> {
+        let piece = |piece: &TemplatePiece| match piece {
+            TemplatePiece::Text(text) => Ok(text.clone()),
+            TemplatePiece::Placeholder(name, form) => match values.get(name, *form) {
                 Some(value) => Ok(value.clone()),
-                None if *form == Form::AfterDollar => Ok(format!("{{{name}}}")),
+                None if *form == PlaceholderForm::AfterDollar => Ok(format!("{{{name}}}")),
                 None => {
                     let all = values.first.iter().chain(values.later);
                     let advice = suggest(name, &Vec::from_iter(all.map(|(name, _)| name)));
                     Err(format!(
-                        "nothing fills {{{name}}} (write {{{{{name}}}}} for that very text); {advice}"
+                        "nothing fills {{{name}}} (write {{{{{name}}}}} for the literal text); \
+                         {advice}"
                     ))
                 }
             },
@@ -102,8 +114,9 @@ impl Template {
     }
 }
 
-/// Only a name in braces is a placeholder, so JSON needs no escapes.
-fn pieces(mut word: &str) -> Vec<Piece> {
+/// Splits a word into texts and placeholders. Only a name in braces is a placeholder, so JSON needs
+/// no escapes. `{{name}}` stands for the text `{name}`.
+fn pieces(mut word: &str) -> Vec<TemplatePiece> {
     let mut pieces = Vec::new();
     while let Some((before, after)) = word.split_once('{') {
         let length =
@@ -113,35 +126,39 @@ fn pieces(mut word: &str) -> Vec<Piece> {
             name.starts_with(|c: char| c.is_alphabetic() || c == '_') && rest.starts_with('}');
         let doubled = before.is_empty()
             && rest.starts_with("}}")
-            && matches!(pieces.last(), Some(Piece::Text(text)) if text.ends_with('{'));
+            && matches!(pieces.last(), Some(TemplatePiece::Text(text)) if text.ends_with('{'));
         if is_name && doubled {
-            pieces.push(Piece::Text(name.to_owned()));
+            pieces.push(TemplatePiece::Text(name.to_owned()));
             word = &rest[1..];
         } else if is_name {
-            let form = if before.ends_with('$') { Form::AfterDollar } else { Form::Plain };
+            let form = if before.ends_with('$') {
+                PlaceholderForm::AfterDollar
+            } else {
+                PlaceholderForm::Plain
+            };
             pieces.extend([
-                Piece::Text(before.to_owned()),
-                Piece::Placeholder(name.to_owned(), form),
+                TemplatePiece::Text(before.to_owned()),
+                TemplatePiece::Placeholder(name.to_owned(), form),
             ]);
             word = &rest[1..];
         } else {
-            pieces.push(Piece::Text(format!("{before}{{")));
+            pieces.push(TemplatePiece::Text(format!("{before}{{")));
             word = after;
         }
     }
-    pieces.push(Piece::Text(word.to_owned()));
+    pieces.push(TemplatePiece::Text(word.to_owned()));
     pieces
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Template, Values};
+    use super::{PlaceholderValues, Template};
 
     #[test]
     fn a_value_stays_one_word_and_other_braces_stay_text() {
         let line = r#"go --x={x} '{"a": {x}}' {{x}} '${HOME}' {dir} '${dir}'"#;
         let first = &[("x".to_owned(), "$(a b) {x}".to_owned())];
-        let values = Values { first, later: &[("dir".to_owned(), "d".to_owned())] };
+        let values = PlaceholderValues { first, later: &[("dir".to_owned(), "d".to_owned())] };
         let expected =
             ["go", "--x=$(a b) {x}", r#"{"a": $(a b) {x}}"#, "{x}", "${HOME}", "d", "${dir}"];
         assert_eq!(Template::parse(line).unwrap().fill(values).unwrap(), expected);

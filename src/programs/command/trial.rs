@@ -1,33 +1,41 @@
-//! One trial of a command.
+//! Runs one trial of a command: builds its command line, has the thread's supervisor (a helper
+//! process that enforces the limits) run it, and reads the result from what it printed.
+//!
+//! For a command that is a worker, this file only builds the [`WorkerJob`] that `programs::worker`
+//! runs.
 
 use std::borrow::Cow;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use super::Command;
-use super::line::Call;
-use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
-use crate::programs::conclusion::{
-    self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output,
+use super::line::TrialArguments;
+use crate::model::{Assignment, Done, Halt, Outcome, Reply, Status};
+use crate::programs::finish::{
+    self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output,
 };
-use crate::programs::folder::{Access, Folder};
+use crate::programs::folder::{Folder, FolderAccess};
+use crate::programs::problem::ProgramProblem;
 use crate::programs::reply::{NumberLists, QuotedNumbers, Reading};
-use crate::programs::supervisor::{Ending, Finished, Launch, Order, UNBUFFERED, Unfinished};
-use crate::programs::worker::{Job, instance_for};
+use crate::programs::supervisor::{
+    Finished, Launch, ProgramEnd, SupervisorTask, UNBUFFERED, Unfinished,
+};
+use crate::programs::worker::{WorkerJob, instance_for};
 use crate::programs::{WorkerPool, facts_of, json_of};
 
 const CHECKED: &str = "the plan has checked the command on every instance";
 
 impl Command {
+    /// Says how to start the filled-in `words`. `dir` is the trial's own folder, if it has one.
     fn launch(&self, words: &[String], dir: Option<String>) -> Launch {
-        let own_folder = dir.filter(|_| self.runs_in_own_folder());
+        let trial_folder = dir.filter(|_| self.runs_in_trial_folder());
         Launch {
             program: self.tracked.files[0].path.clone().into(),
             arguments: words[1..]
                 .iter()
                 .map(|word| self.settings.secrets.reveal(word).into())
                 .collect(),
-            folder: own_folder.map_or_else(|| self.settings.working_directory(), Into::into),
+            folder: trial_folder.map_or_else(|| self.settings.working_directory(), Into::into),
             env: self.settings.env_over(&[UNBUFFERED]),
             is_python: false,
         }
@@ -35,46 +43,50 @@ impl Command {
 
     pub(super) fn worker_job(
         &self,
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
-    ) -> Job<'_> {
-        let words = self.words(problem, &Call::new(assignment, None)).expect(CHECKED);
-        Job {
+    ) -> WorkerJob<'_> {
+        let words = self.words(problem, &TrialArguments::new(assignment, None)).expect(CHECKED);
+        WorkerJob {
             launch: Cow::Owned(self.launch(&words, None)),
             name: format!("the worker `{}`", words.join(" ")).into(),
             settings: &self.settings,
             statuses: &self.reader.statuses,
             params: Cow::Owned(json_of(
-                self.params.iter().chain(problem.own_params()).chain(&facts_of(problem)),
+                self.params.iter().chain(problem.params()).chain(&facts_of(problem)),
             )),
             instance: instance_for(problem, assignment, &self.settings),
-            access: Access::Given,
+            access: FolderAccess::Given,
         }
     }
 
+    /// Starts the command and waits for its end. The trial is repeated if the command cannot work
+    /// while its file accesses are observed, or if a suspension made its timing doubtful.
     pub(super) fn run_once(
         &self,
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
-        let has_access = self.template.needs("dir") || self.runs_in_own_folder();
-        let access = if has_access { Access::Given } else { Access::None };
+        let has_access = self.template.needs("dir") || self.runs_in_trial_folder();
+        let access = if has_access { FolderAccess::Given } else { FolderAccess::None };
         let folder = Folder::of(assignment, access, &self.settings);
-        let words =
-            self.words(problem, &Call::new(assignment, folder.given_path())).expect(CHECKED);
+        let words = self
+            .words(problem, &TrialArguments::new(assignment, folder.given_path()))
+            .expect(CHECKED);
         let (launch, limits) =
             (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
-        let order = Order::Run { launch, dialect: self.reader.dialect(), limits };
+        let task =
+            SupervisorTask::RunCommand { launch, line_format: self.reader.dialect(), limits };
         let mut restarts = 0..RESTARTS;
         let mut finished = loop {
             folder.prepare()?;
-            match pool.run_command(&order, assignment.control.interrupt) {
-                Ok(own) if conclusion::is_in_doubt(&own, limits) && restarts.next().is_some() => {}
+            match pool.run_command(&task, assignment.control.interrupt) {
+                Ok(run) if finish::is_in_doubt(&run, limits) && restarts.next().is_some() => {}
                 Ok(finished) => break finished,
                 Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
                 Err(Unfinished::Unobservable(why)) => pool.stop_observing(why),
-                Err(Unfinished::NotStarted(why) | Unfinished::Stalled(why)) => {
+                Err(Unfinished::NotStarted(why) | Unfinished::Hung(why)) => {
                     return Ok(
                         Outcome::failed(format!("cannot start `{}`: {why}", words[0])).into()
                     );
@@ -89,15 +101,16 @@ impl Command {
             }
             other => other.map_err(|why| Box::new(self.failure(why, &finished))),
         };
-        let conclusion =
-            Conclusion { problem, assignment, settings: &self.settings, folder: &folder };
-        conclusion.close(reply, finished)
+        let finisher =
+            TrialFinisher { problem, assignment, settings: &self.settings, folder: &folder };
+        finisher.finish(reply, finished)
     }
 
-    /// The judged reply, or why the trial has failed.
-    fn reply<P: Exposed>(
+    /// Returns the program's reply after the problem has checked it, or else why the trial failed.
+    /// The outer error stops the whole run.
+    fn reply(
         &self,
-        problem: &P,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         finished: &Finished,
     ) -> Result<Result<Reply, String>, Halt> {
@@ -107,30 +120,31 @@ impl Command {
             }
             _ => assignment.echo(name),
         };
-        let number_lists = if P::CHECKS_SOLUTIONS { NumberLists::Words } else { NumberLists::Json };
+        let number_lists =
+            if problem.checks_solutions() { NumberLists::Words } else { NumberLists::Json };
         let reading = Reading {
             statuses: &self.reader.statuses,
             given: &given,
             number_lists,
             quoted_numbers: QuotedNumbers::Numbers,
         };
-        let Finished { stdout, heard, .. } = finished;
+        let Finished { stdout, parsed, .. } = finished;
         let status = match finished.ending {
-            Ending::Exited(status) => status,
-            Ending::OutOfTime => {
+            ProgramEnd::Exited(status) => status,
+            ProgramEnd::OutOfTime => {
                 return Ok(Ok(best_so_far(
                     problem,
                     assignment.goal,
-                    self.reader.candidates(stdout, heard, reading),
+                    self.reader.candidates(stdout, parsed, reading),
                 )));
             }
             _ => return Ok(Err(OUT_OF_MEMORY.to_owned())),
         };
         let exit_code = ExitStatus::from_raw(status).code();
         let Some(exit_code) = exit_code.filter(|&code| self.reader.expects(code)) else {
-            return conclusion::crash(status, assignment.control.interrupt).map(Err);
+            return finish::crash(status, assignment.control.interrupt).map(Err);
         };
-        Ok(self.reader.read(stdout, heard, exit_code, reading).and_then(|mut reply| {
+        Ok(self.reader.read(stdout, parsed, exit_code, reading).and_then(|mut reply| {
             match reply.status {
                 _ if reply.details.is_rejection => Ok(reply),
                 Some(Status::Failed) => Err("it reports that it failed".to_owned()),
@@ -139,6 +153,7 @@ impl Command {
         }))
     }
 
+    /// Returns the outcome of a failed trial, with the end of the program's output.
     fn failure(&self, mut why: String, finished: &Finished) -> Outcome {
         if let Some(script) = self.tracked.script_with_crlf() {
             why +=

@@ -1,4 +1,8 @@
-//! Finding a Python, and running trialgrid's own scripts on it.
+//! Finds a Python interpreter, and builds the command that runs trialgrid's own scripts on it.
+//!
+//! There are two scripts. The probe examines the user's function while the experiment is planned,
+//! and the worker calls the function for each trial. Their source is compiled into trialgrid and
+//! passed in an environment variable, so nothing has to be installed.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -8,12 +12,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::model::{Function, Invalid, Locator, find_on_path};
-use crate::programs::settings::Settings;
+use crate::programs::settings::ProgramSettings;
 use crate::programs::supervisor::{Launch, UNBUFFERED};
 use crate::text::end_of;
 
-/// Takes the working directory off the path, where a user's `json.py` would hide Python's own. Then
-/// it makes a module of each source in the variable, and runs the last.
+/// The code for `python -c`. It takes the working directory off `sys.path`, where a user's
+/// `json.py` would hide Python's own. Then it makes a module of each source in `TRIALGRID_MODULES`,
+/// and calls `main` of the last one with the configuration.
 const BOOTSTRAP: &str = "import sys
 sys.path[:] = filter(None, sys.path)
 import json, os
@@ -23,7 +28,7 @@ for name, source in json.loads(os.environ.pop('TRIALGRID_MODULES')):
     exec(compile(source, '<trialgrid>', 'exec'), vars(module))
 module.main(json.loads(sys.argv.pop()))";
 
-/// The variables by which numerical libraries are told how many threads to use, beside OpenMP's.
+/// The variables, apart from OpenMP's, that tell numerical libraries how many threads to use.
 const THREAD_COUNTS: [&str; 9] = [
     "OPENBLAS_NUM_THREADS",
     "MKL_NUM_THREADS",
@@ -35,16 +40,17 @@ const THREAD_COUNTS: [&str; 9] = [
     "RAYON_NUM_THREADS",
     "LOKY_MAX_CPU_COUNT",
 ];
-/// The characters kept from the end of what a failing interpreter prints.
+/// How many characters are kept from the end of a failing interpreter's standard error.
 const ERRORS_KEPT: usize = 3_000;
 
 #[derive(Clone, Copy)]
-pub enum Script {
+pub enum PythonScript {
     Probe,
     Worker,
 }
 
-impl Script {
+impl PythonScript {
+    /// Returns the names and sources of the script's modules as JSON, in the order of loading.
     fn modules(self) -> Arc<str> {
         const LOADER: (&str, &str) = ("trialgrid_loader", include_str!("trialgrid_loader.py"));
         const CHECKOUT: (&str, &str) =
@@ -54,11 +60,12 @@ impl Script {
             json!([LOADER, CHECKOUT, probe]).to_string().into()
         });
         static WORKER: LazyLock<Arc<str>> = LazyLock::new(|| {
-            let shortcut = ("trialgrid_shortcut", include_str!("trialgrid_shortcut.py"));
+            let direct_socket =
+                ("trialgrid_direct_socket", include_str!("trialgrid_direct_socket.py"));
             let worker = ("trialgrid_worker", include_str!("trialgrid_worker.py"));
             let seeds = ("trialgrid_seeds", include_str!("trialgrid_seeds.py"));
             let forks = ("trialgrid_forks", include_str!("trialgrid_forks.py"));
-            json!([LOADER, CHECKOUT, shortcut, seeds, forks, worker]).to_string().into()
+            json!([LOADER, CHECKOUT, direct_socket, seeds, forks, worker]).to_string().into()
         });
         match self {
             Self::Probe => PROBE.clone(),
@@ -66,11 +73,12 @@ impl Script {
         }
     }
 
+    /// Says how to start this script on the interpreter `program`.
     pub fn launch(
         self,
         program: PathBuf,
         configuration: &serde_json::Value,
-        settings: &Settings,
+        settings: &ProgramSettings,
     ) -> Launch {
         let threads = settings.variable("OMP_NUM_THREADS").unwrap_or("1");
         let mut usual = vec![
@@ -94,12 +102,13 @@ impl Script {
     }
 }
 
-/// The interpreter that `python` names, or else that of the active environment. A bare name is left
-/// for the system to find on PATH.
+/// Returns the interpreter that the solver's `python` key (`chosen`) names, or else the one of the
+/// active environment. A bare name is left for the system to find on PATH.
 fn named(chosen: Option<&str>, folder: &Path) -> PathBuf {
     let variable =
         |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let in_environment = |name| Some(variable(name)?.join("bin/python")).filter(|own| own.exists());
+    let in_environment =
+        |name| Some(variable(name)?.join("bin/python")).filter(|path| path.exists());
     match chosen {
         Some(path) if path.contains('/') => folder.join(path),
         Some(name) => name.into(),
@@ -110,9 +119,10 @@ fn named(chosen: Option<&str>, folder: &Path) -> PathBuf {
     }
 }
 
-/// The very interpreter that was asked about `function`, also in a later `verify` or on a node of a
-/// cluster where no environment is active; unless it is gone, or the experiment gives its path.
-pub fn to_run(function: &Function, chosen: Option<&str>, settings: &Settings) -> PathBuf {
+/// Returns the interpreter for the worker. This is the one that examined `function`, even in a
+/// later `verify` or on a cluster node where no environment is active. It is looked up afresh only
+/// if it is gone, or if the experiment gives its path.
+pub fn to_run(function: &Function, chosen: Option<&str>, settings: &ProgramSettings) -> PathBuf {
     let has_path = chosen.is_some_and(|name| name.contains('/'));
     match function.executable.is_file() && !has_path {
         true => function.executable.clone(),
@@ -120,11 +130,12 @@ pub fn to_run(function: &Function, chosen: Option<&str>, settings: &Settings) ->
     }
 }
 
-/// What is known of the function `spec`. Python is asked once, however many cells have it.
+/// Returns the signature, files and packages of the function `spec`, such as `train.py:fit`. The
+/// `locator` caches them, so the probe runs once however many configurations use the function.
 pub fn function(
     spec: &str,
     chosen: Option<&str>,
-    settings: &Settings,
+    settings: &ProgramSettings,
     locator: &mut dyn Locator,
 ) -> Result<Arc<Function>, Invalid> {
     let mut key = spec.to_owned();
@@ -133,18 +144,23 @@ pub fn function(
     locator.function(&key, &mut || probe(spec, chosen, settings))
 }
 
+/// The JSON that the probe prints on its last line.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Finding {
+enum ProbeResult {
     Function(Function),
-    /// What is wrong, then `; `, then the fix.
+    /// A message that says what is wrong, then `; `, then the fix.
     Fault(String),
 }
 
-fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Function, Invalid> {
+fn probe(
+    spec: &str,
+    chosen: Option<&str>,
+    settings: &ProgramSettings,
+) -> Result<Function, Invalid> {
     let program = named(chosen, &settings.folder);
     let configuration = json!({ "function": spec, "names_python": chosen.is_some() });
-    let launch = Script::Probe.launch(program.clone(), &configuration, settings);
+    let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
     let unusable = |why: String| {
         let advice = "name Python 3.9 or later with `python = \"...\"`";
         Invalid::new("python", format!("{} {why}; {advice}", program.display()))
@@ -156,13 +172,13 @@ fn probe(spec: &str, chosen: Option<&str>, settings: &Settings) -> Result<Functi
         .map_err(|error| unusable(format!("cannot start ({error})")))?;
     let last_line = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
     match serde_json::from_slice(last_line.unwrap_or_default()) {
-        Ok(Finding::Function(function)) => {
-            // A name may be that of a wrapper, which Python knows nothing of.
+        Ok(ProbeResult::Function(function)) => {
+            // `python` may name a wrapper script, which `sys.executable` would bypass.
             let found = chosen.map(|_| find_on_path(&program).unwrap_or(program.clone()));
             let executable = found.map_or(function.executable, |path| path.components().collect());
             Ok(Function { python: chosen.map(str::to_owned), executable, ..function })
         }
-        Ok(Finding::Fault(message)) => Err(Invalid::new("function", message)),
+        Ok(ProbeResult::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {
             let errors = String::from_utf8_lossy(&output.stderr);
             let (status, errors) = (output.status, end_of(&errors, ERRORS_KEPT).trim());

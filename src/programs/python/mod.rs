@@ -1,5 +1,12 @@
-//! A solver that is a Python function. It runs on a worker whose code is part of this program, so
-//! nothing has to be installed.
+//! The solver of kind `python`: a user's Python function, which is called once for each trial.
+//!
+//! The function runs on a worker, a Python process that stays alive between trials. The worker's
+//! code (the `.py` files in this folder) is compiled into trialgrid, so nothing has to be
+//! installed. This file checks the solver's keys against the function's signature, and decides
+//! which arguments a trial passes. `interpreter` finds Python and starts the scripts.
+//!
+//! The signature and the imports come from reading the function's source (`trialgrid_probe.py`).
+//! Importing it can take seconds, and would miss the imports inside functions.
 
 mod interpreter;
 
@@ -8,31 +15,35 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use self::interpreter::Script;
-use super::folder::Access;
-use super::settings::{Settings, Workplace};
+use self::interpreter::PythonScript;
+use super::folder::FolderAccess;
+use super::settings::{ProgramSettings, WorkingDirectory};
 use super::supervisor::Launch;
-use super::worker::{Job, instance_for};
+use super::worker::{WorkerJob, instance_for};
 use super::{BUILT_IN, Program, Through, Tracked, WorkerPool, json_of, reserved};
 use crate::error::suggest;
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Function, Halt, Impact, Invalid, Kind, Locator, Param,
-    Params, Traits, Value, Venue, Work,
+    Assignment, Budget, Done, Function, Halt, Impact, Invalid, Kind, Locator, Param, Params,
+    Traits, Value, Venue, Work,
 };
+use crate::programs::problem::ProgramProblem;
 
-/// What a function gets if its signature names it, and no parameter has that name.
+/// The arguments that trialgrid fills in if the signature names them and `params` does not.
 const OFFERED: [&str; 6] = ["seed", "instance", "evaluations", "seconds", "cpu_seconds", "trial"];
 
+/// One configuration of a Python function.
+#[deprecated = "rename:PythonSolver"]
 pub struct Python {
-    /// Such as "the function `train.py:fit`".
+    /// The name for messages, such as "the function `train.py:fit`".
     name: String,
     function: Arc<Function>,
     params: Vec<(String, Value)>,
-    /// The same, as the worker gets them.
+    /// `params` as JSON, which is how the worker gets them.
     arguments: serde_json::Map<String, serde_json::Value>,
     launch: Launch,
+    /// Each trial gets a new process.
     isolates: bool,
-    settings: Settings,
+    settings: ProgramSettings,
     tracked: Tracked,
 }
 
@@ -41,10 +52,14 @@ impl Program for Python {
     const ABOUT: &'static str = "your own Python function, on a worker that stays alive";
 
     fn params() -> Vec<Param> {
-        let own = [
+        let keys = [
             Param::new("function", Kind::Text, "as in \"train.py:fit\" or \"package.module:fit\"")
                 .impact(Impact::Unknown),
-            Param::new("params", Kind::Table, "its keyword arguments; arrays are axes"),
+            Param::new(
+                "params",
+                Kind::Table,
+                "its keyword arguments, such as { alpha = 0.5 }; arrays are axes",
+            ),
             Param::new(
                 "python",
                 Kind::Text,
@@ -54,7 +69,7 @@ impl Program for Python {
             Param::new("isolate", Kind::Bool, "each trial gets a new process, however short it is")
                 .default(false),
         ];
-        own.into_iter().chain(Settings::params()).collect()
+        keys.into_iter().chain(ProgramSettings::params()).collect()
     }
 
     fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid> {
@@ -64,14 +79,15 @@ impl Program for Python {
         if spec.rsplit_once(':').is_none_or(|(place, name)| place.is_empty() || name.is_empty()) {
             return Err(refuse(&format!("`{spec}` names no function; {form}")));
         }
-        let (settings, own) = (Settings::new(params, locator)?, params.entries("params"));
+        let (settings, solver_params) =
+            (ProgramSettings::new(params, locator)?, params.entries("params"));
         let chosen = params.text("python");
         let function = interpreter::function(spec, chosen, &settings, locator)?;
-        for (name, _) in &own {
+        for (name, _) in &solver_params {
             if BUILT_IN.contains(&name.as_str()) {
                 return Err(reserved("function", name));
             } else if !function.takes(name) {
-                let free = function.arguments.iter().filter(|own| !OFFERED.contains(&own.as_str()));
+                let free = function.arguments.iter().filter(|arg| !OFFERED.contains(&arg.as_str()));
                 let advice = match Vec::from_iter(free)[..] {
                     [] => "add it to the signature, or remove it from `params`".to_owned(),
                     ref free => suggest(name, free),
@@ -84,7 +100,7 @@ impl Program for Python {
         };
         let sources = function.files.iter().map(source).collect::<Result<_, _>>()?;
         let mut tracked = Tracked::new(sources, params);
-        tracked.files.extend(tracked.named_by(&own, locator));
+        tracked.files.extend(tracked.named_by(&solver_params, locator));
         tracked.plainly_found = tracked.files.len();
 
         let isolates = params.flag("isolate");
@@ -94,18 +110,19 @@ impl Program for Python {
             "roots": function.roots,
             "offered": Vec::from_iter(OFFERED.into_iter().filter(|name| function.names(name))),
             "required": function.required,
-            // Isolated cells get workers of their own, and do not end the process that others share.
+            // The worker does not read this key. It makes the launch differ, so that isolated
+            // configurations get separate workers and do not end a process that others share.
             "isolate": isolates,
-            "in_dir": settings.workplace == Workplace::OwnFolder,
+            "in_dir": settings.runs_in == WorkingDirectory::TrialFolder,
         });
         let program = interpreter::to_run(&function, chosen, &settings);
-        let launch = Script::Worker.launch(program, &configuration, &settings);
+        let launch = PythonScript::Worker.launch(program, &configuration, &settings);
         let name = format!("the function `{spec}`");
         Ok(Self {
             name,
             function,
-            arguments: json_of(&own),
-            params: own,
+            arguments: json_of(&solver_params),
+            params: solver_params,
             launch,
             isolates,
             settings,
@@ -113,8 +130,8 @@ impl Program for Python {
         })
     }
 
-    fn traits<P: Exposed>(&self) -> Traits {
-        let evaluates = P::CHECKS_SOLUTIONS && self.gets("trial");
+    fn traits(&self, checks_solutions: bool) -> Traits {
+        let evaluates = checks_solutions && self.gets("trial");
         let requires_count = self.function.required.iter().any(|name| name == "evaluations");
         let work = if evaluates || requires_count {
             Work::Evaluations
@@ -131,7 +148,7 @@ impl Program for Python {
         &self.tracked
     }
 
-    fn settings(&self) -> &Settings {
+    fn settings(&self) -> &ProgramSettings {
         &self.settings
     }
 
@@ -139,7 +156,7 @@ impl Program for Python {
         None
     }
 
-    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
         let passed: Vec<_> = self.taken_of(params).cloned().collect();
         let as_json = || serde_json::Value::from(json_of(&passed)).to_string();
         Through {
@@ -148,11 +165,11 @@ impl Program for Python {
         }
     }
 
-    fn check(&self, problem: &impl Exposed, _: Budget) -> Result<(), Invalid> {
+    fn check(&self, problem: &dyn ProgramProblem, _: Budget) -> Result<(), Invalid> {
         let is_given = |name: &&String| {
-            let mut params = self.params.iter().chain(problem.own_params());
-            let is_fact = problem.facts().iter().any(|(own, _)| own == name);
-            is_fact || OFFERED.contains(&name.as_str()) || params.any(|(own, _)| own == *name)
+            let mut params = self.params.iter().chain(problem.params());
+            let is_fact = problem.facts().iter().any(|(key, _)| key == name);
+            is_fact || OFFERED.contains(&name.as_str()) || params.any(|(key, _)| key == *name)
         };
         match self.function.required.iter().find(|name| !is_given(name)) {
             Some(name) => Err(Invalid::new(
@@ -165,20 +182,24 @@ impl Program for Python {
         }
     }
 
-    fn job(&self, problem: &impl Exposed, assignment: &Assignment<'_>) -> Option<Job<'_>> {
-        let has_folder = self.gets("trial") || self.settings.workplace == Workplace::OwnFolder;
+    fn job(
+        &self,
+        problem: &dyn ProgramProblem,
+        assignment: &Assignment<'_>,
+    ) -> Option<WorkerJob<'_>> {
+        let has_folder =
+            self.gets("trial") || self.settings.runs_in == WorkingDirectory::TrialFolder;
         let mut params = Cow::Borrowed(&self.arguments);
-        if !problem.own_params().is_empty() {
-            params =
-                Cow::Owned(json_of(self.params.iter().chain(self.taken_of(problem.own_params()))));
+        if !problem.params().is_empty() {
+            params = Cow::Owned(json_of(self.params.iter().chain(self.taken_of(problem.params()))));
         }
         for (name, value) in problem.facts().into_iter().filter(|(name, _)| self.gets(name)) {
             params.to_mut().insert(name.to_owned(), value.into());
         }
-        if self.settings.workplace == Workplace::OwnFolder {
-            params.to_mut().values_mut().for_each(|value| self.reach_file(value));
+        if self.settings.runs_in == WorkingDirectory::TrialFolder {
+            params.to_mut().values_mut().for_each(|value| self.make_path_absolute(value));
         }
-        Some(Job {
+        Some(WorkerJob {
             launch: Cow::Borrowed(&self.launch),
             name: Cow::Borrowed(&self.name),
             settings: &self.settings,
@@ -188,13 +209,13 @@ impl Program for Python {
                 .gets("instance")
                 .then(|| instance_for(problem, assignment, &self.settings))
                 .flatten(),
-            access: if has_folder { Access::Given } else { Access::None },
+            access: if has_folder { FolderAccess::Given } else { FolderAccess::None },
         })
     }
 
     fn run(
         &self,
-        problem: &impl Exposed,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
@@ -204,12 +225,14 @@ impl Program for Python {
 }
 
 impl Python {
-    /// Whether it gets `name`, one of [`OFFERED`] or a fact of the instance, from trialgrid.
+    /// Whether trialgrid fills in the argument `name`, which is one of [`OFFERED`] or a fact about
+    /// the instance.
     fn gets(&self, name: &str) -> bool {
-        self.function.names(name) && self.params.iter().all(|(own, _)| own != name)
+        self.function.names(name) && self.params.iter().all(|(key, _)| key != name)
     }
 
-    /// A problem's `params` are for all solvers, and each gets those that it can take.
+    /// Returns those of a problem's `params` that the function accepts. They are meant for all
+    /// solvers, so the others are not an error.
     fn taken_of<'a>(
         &'a self,
         params: &'a [(String, Value)],
@@ -217,8 +240,8 @@ impl Python {
         params.iter().filter(|(name, _)| self.function.takes(name))
     }
 
-    /// Gives the name of an input file its whole path.
-    fn reach_file(&self, value: &mut serde_json::Value) {
+    /// Makes `value` an absolute path if it is the name of an input file.
+    fn make_path_absolute(&self, value: &mut serde_json::Value) {
         let whole_path = |name| self.settings.reachable_input(name, &self.tracked);
         if let Some(path) = value.as_str().and_then(whole_path) {
             *value = path.into();

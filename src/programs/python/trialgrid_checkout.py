@@ -1,8 +1,9 @@
-"""Makes an experiment import the code of its own checkout.
+"""Makes an experiment import the code of its own git checkout.
 
 `pip install -e` ties an environment to one checkout of a project. In a second one, such as the work
 tree of an older revision, a function would import the first one's code, and a comparison of the two
-revisions would find no difference.
+revisions would find no difference. So trialgrid's probe and worker call `prefer_own` before they
+look for the user's function.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import sys
 
 
 def checkout_of(path: str) -> str | None:
-    """The nearest folder above `path`, or `path` itself, that has a `.git`."""
+    """Returns the nearest folder at or above `path` that has a `.git`."""
     while not os.path.exists(os.path.join(path, ".git")):
         path, name = os.path.split(path)
         if not name:
@@ -21,7 +22,7 @@ def checkout_of(path: str) -> str | None:
 
 
 def modules_in(folder: str) -> set[str]:
-    """The packages and the modules there. Every project has a `setup.py` or `tests`."""
+    """Returns the packages and modules in `folder`, except those that any project may have."""
     names = os.listdir(folder) if os.path.isdir(folder) else []
     packages = {name for name in names if os.path.isfile(f"{folder}/{name}/__init__.py")}
     modules = {name for name in names if name.endswith(".py")}
@@ -29,30 +30,39 @@ def modules_in(folder: str) -> set[str]:
 
 
 def prefer_own(folder: str, *, names_python: bool) -> None:
-    """Points what is installed from another checkout to the same place in that of `folder`."""
-    own = checkout_of(folder)
-    if own is None:
+    """Redirects editable installs of another checkout to the checkout that holds `folder`.
+
+    `names_python` says that the experiment chose its interpreter with the `python` key.
+    """
+    checkout = checkout_of(folder)
+    if checkout is None:
         return
 
     def counterpart(path: str) -> str:
         other = checkout_of(os.path.realpath(path))
-        # An experiment that names the interpreter of the other checkout asks for that one's code.
-        if other is None or other == own or (names_python and checkout_of(sys.prefix) == other):
+        # An experiment that names the other checkout's interpreter wants that checkout's code.
+        if (
+            other is None
+            or other == checkout
+            or (names_python and checkout_of(sys.prefix) == other)
+        ):
             return path
-        return os.path.normpath(os.path.join(own, os.path.relpath(os.path.realpath(path), other)))
+        return os.path.normpath(
+            os.path.join(checkout, os.path.relpath(os.path.realpath(path), other))
+        )
 
     asked_for = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":")]
     for place, path in enumerate(sys.path):
         is_editable = path not in asked_for and not path.startswith((sys.prefix, sys.base_prefix))
-        mine = counterpart(path) if is_editable else path
+        local = counterpart(path) if is_editable else path
         # Two different projects may both have a `src`.
-        if mine != path and modules_in(path) & modules_in(mine):
-            sys.path[place] = mine
-    # setuptools maps each package to its folder.
+        if local != path and modules_in(path) & modules_in(local):
+            sys.path[place] = local
+    # An editable install by setuptools has a finder that maps each package to its folder.
     for name, module in list(sys.modules.items()):
         mapping = getattr(module, "MAPPING", {}) if name.startswith("__editable__") else {}
         for package, path in mapping.items():
-            mine = counterpart(path)
+            local = counterpart(path)
             mapping[package] = (
-                mine if os.path.exists(mine) or os.path.exists(f"{mine}.py") else path
+                local if os.path.exists(local) or os.path.exists(f"{local}.py") else path
             )

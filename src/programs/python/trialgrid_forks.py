@@ -1,7 +1,8 @@
-"""Gives trials processes that have done nothing but the function's imports.
+"""Gives trials fresh processes cheaply, by forking after the function's imports are done.
 
-The worker itself does no trial. It forks, and waits. When the supervisor asks for a new process, the
-fork ends and the worker makes another.
+This is part of trialgrid's Python worker (trialgrid_worker.py). Where forking is safe, the worker's
+first process runs no trial: it forks, and waits. When the supervisor (the trialgrid process that
+started the worker) asks for a new process, the fork exits and the worker forks again.
 """
 
 from __future__ import annotations
@@ -22,21 +23,22 @@ from pathlib import Path
 
 # The exit code of a fork that is to be replaced.
 REPLACE_ME = 75
-# Threads that only free memory, and that a fork does not miss.
+# Threads that only free memory, so that a fork works without them.
 HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 
 
 def die(number: int = signal.SIGTERM) -> None:
+    """Ends this process by the signal `number`, so that its parent sees that signal."""
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
 
 
 def keep_from_forks(handler: Callable[..., None]) -> None:
-    """Lets a function's own forks end at SIGTERM, as they would without the worker's `handler`.
+    """Lets the processes that a function forks end at SIGTERM, despite the worker's `handler`.
 
     A handler in Python misses a signal that comes just after a fork, or just before a wait for a
-    lock. A pool that ends its processes would then wait for ever.
+    lock. A pool that terminates its processes would then wait for ever.
     """
     masks = {}
 
@@ -71,8 +73,8 @@ def is_safe() -> bool:
         if child == 0:
             os._exit(0)
         os.waitpid(child, 0)
-    files = [os.fstat(own) for own in open_descriptors() if not os.get_inheritable(own)]
-    # One socket is the worker's own.
+    files = [os.fstat(fd) for fd in open_descriptors() if not os.get_inheritable(fd)]
+    # One socket is the worker's direct socket to trialgrid.
     sockets = sum(stat.S_ISSOCK(file.st_mode) for file in files)
     return count_threads() <= 1 and sockets <= 1
 
@@ -96,7 +98,10 @@ def open_descriptors() -> list[int]:
 
 
 def reading_positions() -> dict[int, int]:
-    """Forks share their place in a file that the imports have left open, as `numpy.load` does."""
+    """Returns the offset in each file that the imports left open for reading.
+
+    `numpy.load` leaves such files. Forks share the offset, so each new fork must restore it.
+    """
     return {
         descriptor: os.lseek(descriptor, 0, os.SEEK_CUR)
         for descriptor in open_descriptors()
@@ -106,9 +111,9 @@ def reading_positions() -> dict[int, int]:
 
 
 def buffered_files() -> list[io.IOBase]:
-    """Those that Python has made since `gc.freeze`, if that has been called."""
+    """Returns the buffered files, except those that `gc.freeze` has hidden from the collector."""
     kinds = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
-    return [own for own in gc.get_objects() if type(own) in kinds]
+    return [item for item in gc.get_objects() if type(item) in kinds]
 
 
 def flush(files: list[io.IOBase]) -> None:
@@ -124,9 +129,9 @@ def serve_in_forks(serve: Callable[[bool], bool]) -> None:
     """
     files, positions = buffered_files(), reading_positions()
     flush(files)
-    # A collection in a fork would touch every object, and so copy all memory.
+    # A garbage collection in a fork would touch every object, and so copy all memory.
     gc.freeze()
-    # At a limit on time the fork gets the signal too, and has its answer to give.
+    # At a time limit the fork gets SIGTERM too, and the parent must live until it has answered.
     usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
     is_first, code = True, REPLACE_ME
     while code == REPLACE_ME:
@@ -136,7 +141,7 @@ def serve_in_forks(serve: Callable[[bool], bool]) -> None:
                 signal.signal(signal.SIGTERM, usual)
                 for descriptor, position in positions.items():
                     os.lseek(descriptor, position, os.SEEK_SET)
-                # What the imports have registered runs once, when the worker itself ends.
+                # The exit handlers of the imports run only once, when the parent ends.
                 atexit._clear()
                 code = REPLACE_ME if serve(is_first) else 0
                 clean_up(files)
@@ -145,7 +150,7 @@ def serve_in_forks(serve: Callable[[bool], bool]) -> None:
                 os._exit(1)
         is_first, code = False, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code != 0:
-        # It ends as its fork did, which trialgrid then reports.
+        # The parent ends in the same way as its fork, and trialgrid reports that.
         die(-code) if code < 0 else os._exit(code)
 
 

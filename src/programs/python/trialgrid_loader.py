@@ -1,4 +1,8 @@
-"""Finds and imports the user's function. The probe and the worker share this."""
+"""Finds and imports the user's function, and formats paths and tracebacks for messages.
+
+Two of trialgrid's scripts share this: the probe, which examines the function while an experiment is
+planned, and the worker, which calls it for each trial. Both start in the experiment's folder.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ import sysconfig
 from types import CodeType, ModuleType
 from typing import Any
 
-# The experiment's folder. A trial may leave it.
+# The experiment's folder. It is saved now, because a trial may change the working directory.
 FOLDER = os.getcwd()
 _paths = sysconfig.get_paths()
 _installed = [_paths[key] for key in ("stdlib", "platstdlib", "purelib", "platlib")]
@@ -29,27 +33,30 @@ def is_local(path: str) -> bool:
 
 
 def shown(path: str) -> str:
-    """A path as the experiment would write it."""
+    """Returns `path` as an experiment would write it: relative, if the file is the user's own."""
     is_near = is_local(path) or path.startswith(os.path.join(FOLDER, ""))
     return path if not is_near or without_home(path).startswith("~/") else without_home(path)
 
 
 def without_home(folder: str) -> str:
-    """From the experiment's folder, or from `~` if that way would lead into the home directory."""
+    """Returns `folder` relative to the experiment's, or from `~` if only `folder` is in home."""
     home = os.path.join(os.path.expanduser("~"), "")
     leads_in = folder.startswith(home) and not os.path.join(FOLDER, "").startswith(home)
     return f"~/{folder[len(home) :]}" if leads_in else os.path.relpath(folder, FOLDER)
 
 
 def take_output() -> int:
-    """Sends all that is printed to standard error, and returns the true standard output."""
+    """Redirects standard output to standard error, and returns a descriptor of the real one."""
     private = os.dup(1)
     os.dup2(2, 1)
     return private
 
 
 def read_local_source_afresh() -> None:
-    """Python's cache of bytecode misses an edit that keeps a file's size, within one second."""
+    """Makes Python compile the user's own files from source, and ignore their cached bytecode.
+
+    The cache misses an edit that keeps a file's size and comes within the same second.
+    """
     loader = importlib.machinery.SourceFileLoader
     cached = loader.get_code
 
@@ -63,7 +70,7 @@ def read_local_source_afresh() -> None:
 
 
 class Target:
-    """A `function` key, such as `train.py:fit`. Making one puts its folders on the path."""
+    """A solver's `function`, such as `train.py:fit`. Creating one adds its folders to sys.path."""
 
     def __init__(self, spec: str) -> None:
         place, _, self.attribute = spec.rpartition(":")
@@ -72,7 +79,7 @@ class Target:
         if place.endswith(".py") or "/" in place:
             self.file = os.path.abspath(place)
             root, name = os.path.split(os.path.splitext(self.file)[0])
-            # A script finds its neighbours, and a module of a package its relatives.
+            # A script must be able to import its neighbours, and a module the rest of its package.
             roots.insert(0, root)
             parts = [] if name == "__init__" else [name]
             while os.path.isfile(os.path.join(root, "__init__.py")) and root != "/":
@@ -104,7 +111,7 @@ class Target:
 
 
 def traceback_of(error: BaseException) -> str:
-    """Without trialgrid's own frames, and with the paths that the experiment would write."""
+    """Formats a traceback without trialgrid's frames, with paths relative to the experiment."""
     import traceback
 
     summary = traceback.TracebackException.from_exception(error)

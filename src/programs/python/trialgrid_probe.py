@@ -1,7 +1,11 @@
-"""Tells trialgrid a function's arguments, its own files and the packages that it imports.
+"""The probe: tells trialgrid a function's arguments, its source files and its packages.
 
-It reads the source, as to import it can take seconds, and would miss the imports inside functions.
-Only where reading leaves a doubt is the module imported as well.
+trialgrid runs this script while it plans an experiment with a Python solver, and reads one line of
+JSON from it (see interpreter.rs). The arguments are checked against the solver's `params`, and the
+digests of the files become part of the trials' ids.
+
+The probe parses the source, because importing it can take seconds and would miss the imports inside
+functions. The module is imported as well only where parsing leaves a doubt.
 """
 
 from __future__ import annotations
@@ -25,10 +29,12 @@ DYNAMIC = re.compile(rb"sys\.path|import_module|__import__|addsitedir|spec_from_
 
 
 class Fault(Exception):
-    """Its text says what is wrong, then `; `, then the fix."""
+    """An error for the user. Its text says what is wrong, then `; `, then the fix."""
 
 
 class Signature:
+    """The arguments that can be passed by keyword. `takes_any` means that there is a `**`."""
+
     def __init__(self) -> None:
         self.arguments: list[str] = []
         self.required: list[str] = []
@@ -40,7 +46,7 @@ class Signature:
 
     @classmethod
     def written(cls, tree: ast.Module, name: str) -> Signature | None:
-        """That of a plain `def`, to which nothing else in the module gives another meaning."""
+        """Reads the signature of a plain top-level `def`. Returns None if in doubt."""
         definitions = [n for n in ast.walk(tree) if getattr(n, "name", None) == name]
         stores = [n for n in ast.walk(tree) if isinstance(n, ast.Name) and n.id == name]
         if len(definitions) != 1 or any(isinstance(n.ctx, ast.Store) for n in stores):
@@ -60,6 +66,7 @@ class Signature:
 
     @classmethod
     def of(cls, function: Any, name: str) -> Signature:
+        """Inspects the signature of an imported `function`."""
         if not callable(function):
             raise Fault(f"`{name}` is no function but a {type(function).__name__}; name a function")
         signature = cls()
@@ -67,20 +74,20 @@ class Signature:
             parameters = parameters_of(function)
         except ValueError:
             raise Fault(f"`{name}` has no signature; call it from a function of yours") from None
-        for own in parameters:
-            if own.kind == own.VAR_KEYWORD:
+        for arg in parameters:
+            if arg.kind == arg.VAR_KEYWORD:
                 signature.takes_any = True
-            elif own.kind == own.POSITIONAL_ONLY and own.default is own.empty:
-                raise Fault(f"its argument `{own.name}` cannot be a keyword; remove the `/`")
-            elif own.kind in (own.POSITIONAL_OR_KEYWORD, own.KEYWORD_ONLY):
-                signature.add(own.name, has_default=own.default is not own.empty)
+            elif arg.kind == arg.POSITIONAL_ONLY and arg.default is arg.empty:
+                raise Fault(f"its argument `{arg.name}` cannot be a keyword; remove the `/`")
+            elif arg.kind in (arg.POSITIONAL_OR_KEYWORD, arg.KEYWORD_ONLY):
+                signature.add(arg.name, has_default=arg.default is not arg.empty)
         if signature.takes_any and not signature.arguments:
             signature.arguments = names_behind(function)
         return signature
 
 
 def parameters_of(function: Any) -> list[Any]:
-    """From Python 3.14, annotations are evaluated on demand, and may name what is missing."""
+    """Returns the parameters without evaluating annotations, which may name what is missing."""
     import inspect
 
     if sys.version_info < (3, 14):
@@ -92,13 +99,13 @@ def parameters_of(function: Any) -> list[Any]:
 
 
 def names_behind(wrapper: Any, depth: int = 0) -> list[str]:
-    """A decorator without `functools.wraps` hides the arguments of its function, such as `seed`."""
+    """Returns the arguments of a function that a decorator without `functools.wraps` hides."""
     import inspect
 
     if not inspect.isfunction(wrapper) or depth > 8:
         return []
     held = inspect.getclosurevars(wrapper).nonlocals.values()
-    inner = [own for own in held if inspect.isfunction(own) and own is not wrapper]
+    inner = [value for value in held if inspect.isfunction(value) and value is not wrapper]
     if len(inner) != 1:
         return []
     parameters = parameters_of(inner[0])
@@ -107,7 +114,7 @@ def names_behind(wrapper: Any, depth: int = 0) -> list[str]:
 
 
 def specs_along(name: str) -> Iterator[ModuleSpec]:
-    """Those of `a`, `a.b` and `a.b.c`, as far as they exist. Nothing is imported."""
+    """Yields the specs of `a`, `a.b` and `a.b.c`, as far as they exist, without importing them."""
     first, *rest = name.split(".")
     try:
         spec = importlib.util.find_spec(first)
@@ -117,25 +124,25 @@ def specs_along(name: str) -> Iterator[ModuleSpec]:
         yield spec
         if not rest or spec.submodule_search_locations is None:
             return
-        # Asked under its whole name, a namespace package would look for its parent.
+        # Given its full dotted name, a namespace package would look for its imported parent.
         spec = importlib.machinery.PathFinder.find_spec(
             rest.pop(0), list(spec.submodule_search_locations)
         )
 
 
 class Survey:
-    """Follows imports through the user's own files."""
+    """Follows imports through the user's own files, to collect those files and their packages."""
 
     def __init__(self) -> None:
-        # The name of each one's module, by path.
+        # The module name of each of the user's files, by path.
         self.files: dict[str, str] = {}
         self.trees: dict[str, ast.Module] = {}
-        # The top-level names of the installed modules that they import.
+        # The top-level names of the installed modules that those files import.
         self.installed: set[str] = set()
         self.is_in_doubt = False
 
     def add_module(self, name: str) -> bool:
-        """Returns whether its first part exists."""
+        """Adds the module `name` and its parent packages. Returns whether the top one exists."""
         parts = name.split(".")
         specs = list(specs_along(name))
         for depth, spec in enumerate(specs, 1):
@@ -164,11 +171,11 @@ class Survey:
         for node in ast.walk(tree):
             for name in imported_by(node, package, path):
                 exists = self.add_module(name)
-                # One that is missing within `try` or `if` may well be optional.
+                # A module that is missing within `try` or `if` may well be optional.
                 self.is_in_doubt |= not exists and node in tree.body
 
     def add_loaded(self) -> None:
-        """Starts again after an import, which may have changed the path."""
+        """Surveys again, with all loaded modules, since the import may have changed sys.path."""
         known, self.files = self.files, {}
         for name, module in list(sys.modules.items()):
             path = vars(module).get("__file__") if isinstance(module, type(sys)) else None
@@ -179,6 +186,7 @@ class Survey:
 
 
 def imported_by(node: ast.AST, package: str, path: str) -> list[str]:
+    """Returns the modules that `node` may import. It is part of the file `path` in `package`."""
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if not isinstance(node, ast.ImportFrom):
@@ -192,7 +200,7 @@ def imported_by(node: ast.AST, package: str, path: str) -> list[str]:
 
 
 def versions(modules: set[str]) -> dict[str, str]:
-    """Those of Python, of the distributions that hold `modules`, and of all that these require."""
+    """Returns the versions of Python, of the packages that hold `modules`, and of their needs."""
     found = {"python": sys.version.split()[0]}
     modules = modules.difference(loader.STANDARD_MODULES)
     if not modules:
@@ -223,23 +231,27 @@ def versions(modules: set[str]) -> dict[str, str]:
 
 
 def imported(target: loader.Target) -> Signature:
+    """Imports the user's module, and returns the signature of the function."""
     try:
         module = target.load_module()
     except ModuleNotFoundError as error:
         advice = "install it there, or name another interpreter with `python`"
         raise Fault(f"{sys.executable} has no module `{error.name}`; {advice}") from None
     except BaseException as error:
-        advice = "mend that, or move what only a script should do under `if __name__ == ...`"
+        advice = "fix that, or move what only a script should do under `if __name__ == ...`"
         raise Fault(f"importing it fails\n{loader.traceback_of(error)}; {advice}") from None
     try:
         return Signature.of(target.find_in(module), target.attribute)
     except AttributeError:
-        own = [k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__]
-        advice = f"use one of: {', '.join(own[:30])}" if own else "define it there"
+        names = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__
+        ]
+        advice = f"use one of: {', '.join(names[:30])}" if names else "define it there"
         raise Fault(f"the module has no `{target.attribute}`; {advice}") from None
 
 
 def examine(spec: str) -> dict[str, Any]:
+    """Returns what trialgrid stores about the function `spec`: the fields of `model::Function`."""
     target, survey = loader.Target(spec), Survey()
     main_file = target.file
     if main_file is not None and not os.path.isfile(main_file):
@@ -257,7 +269,7 @@ def examine(spec: str) -> dict[str, Any]:
     if signature is None or survey.is_in_doubt:
         signature = imported(target)
         survey.add_loaded()
-    # By module, so that the order is the same wherever the files lie.
+    # The files are sorted by module, so that the order is the same wherever they lie.
     files = sorted(survey.files, key=lambda path: (survey.files[path], path))
     roots = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
     return {
@@ -283,5 +295,5 @@ def main(configuration: dict[str, Any]) -> None:
         finding = {"fault": str(fault)}
     with open(output, "w") as file:
         file.write(f"\n{json.dumps(finding)}\n")
-    # What the user's module has started must not hold this up.
+    # Threads that the user's module has started must not delay the exit.
     os._exit(0)

@@ -1,7 +1,10 @@
-"""Seeds every generator that a trial can use without giving it a seed itself.
+"""Seeds every random generator that a trial can use without giving it a seed itself.
 
 Those are the global generators of Python, NumPy and PyTorch, the generators that would take their
 seed from the system, and the same in each task that a trial gives to a pool of processes.
+
+trialgrid's Python worker installs one `Seeder` before it imports the user's function, and calls
+`Seeder.seed` with the seed of each trial.
 """
 
 from __future__ import annotations
@@ -18,7 +21,8 @@ from typing import Any
 
 # The function that seeds each module's global generator.
 GLOBAL_GENERATORS = {"random": "seed", "numpy.random": "seed", "torch": "manual_seed"}
-# A process of a pool may be a new Python, which first has to get this module.
+# The code that unpickles a `Task`. A process of a pool may be a new Python, which first has to get
+# this module. `SOURCE` is this file's text, which the worker's bootstrap code sets.
 IN_POOL = """
 import sys
 if "trialgrid_seeds" not in sys.modules:
@@ -40,20 +44,23 @@ def seed_python(generator: Any, number: int, seed: int) -> None:
 
 
 def seed_numpy(generator: Any, first: Any, seed: int) -> None:
-    """`first` is the `SeedSequence` that the bit generator was made with."""
+    """Reseeds a bit generator from `seed` and from `first`, its original `SeedSequence`."""
     sequence = type(first)([first.entropy, seed], spawn_key=first.spawn_key)
     generator.state = type(generator)(sequence).state
 
 
 def seeds_itself(pool: Any) -> bool:
-    """Whether the initializer of a pool calls something like `seed`, which must then hold."""
+    """Whether the pool's initializer calls something like `seed`, which must not be overridden."""
     initializer = getattr(pool, "_initializer", None)
     called = getattr(getattr(initializer, "__code__", None), "co_names", ())
     return any("seed" in name for name in (getattr(initializer, "__name__", ""), *called))
 
 
 class Seeder:
-    """It also sees each import, and so can prepare a module that a trial is the first to use."""
+    """Patches the modules in `preparations`, so that their randomness follows the trial's seed.
+
+    It is also an import hook, and so can patch a module that a trial is the first to import.
+    """
 
     current: Seeder
 
@@ -61,7 +68,8 @@ class Seeder:
         self.value = 0
         self.draws = 0
         self.forks = 0
-        # What has been drawn while the function's module is imported; None once that is over.
+        # The seeds drawn while the function's module is imported, each with its `Random`, or with
+        # None if NumPy drew it. The attribute is None outside that import.
         self.drawn_at_import: dict[int, Any] | None = None
         self.seed_functions: list[Callable[[int], object]] = []
         self.preparations: dict[str, Callable[[Any], None]] = {
@@ -84,7 +92,7 @@ class Seeder:
         self.drawn_at_import = {}
 
     def end_import(self) -> None:
-        """Has each trial seed the generators that the imports have made without a seed.
+        """Arranges for each trial to reseed the generators that were made unseeded during import.
 
         A module's `rng = default_rng()` would otherwise give all trials the same numbers.
         """
@@ -94,10 +102,10 @@ class Seeder:
                 self.seed_functions.append(functools.partial(seed_python, generator, number))
         if "numpy.random" in sys.modules and None in drawn.values():
             kind = sys.modules["numpy.random"].BitGenerator
-            for own in [own for own in gc.get_objects() if issubclass(type(own), kind)]:
-                entropy = getattr(own._seed_seq, "entropy", None)
+            for bits in [bits for bits in gc.get_objects() if issubclass(type(bits), kind)]:
+                entropy = getattr(bits._seed_seq, "entropy", None)
                 if isinstance(entropy, int) and entropy in drawn:
-                    self.seed_functions.append(functools.partial(seed_numpy, own, own._seed_seq))
+                    self.seed_functions.append(functools.partial(seed_numpy, bits, bits._seed_seq))
 
     def seed(self, value: int) -> None:
         self.value, self.draws, self.forks = value, 0, 0
@@ -105,7 +113,10 @@ class Seeder:
             function(value)
 
     def draw(self, bits: int, generator: Any = None) -> int:
-        """The next number of a stream that only depends on the seed, perhaps for a `Random`."""
+        """Returns the next number of a stream that depends only on the trial's seed.
+
+        `generator` is the `Random` that the number will seed, if there is one.
+        """
         self.draws += 1
         number = number_from(f"{self.value} {self.draws}", bits)
         if self.drawn_at_import is not None:
@@ -148,9 +159,9 @@ class Seeder:
             if a is None and not is_for_names:
                 a = self.draw(128, generator)
             elif self.drawn_at_import:
-                # A seed of the user's own replaces the one that the generator was made with.
+                # A seed from the user replaces the one that the generator was made with.
                 drawn = self.drawn_at_import.items()
-                self.drawn_at_import = {n: own for n, own in drawn if own is not generator}
+                self.drawn_at_import = {n: rng for n, rng in drawn if rng is not generator}
             seed(generator, a, version)
 
         random.Random.seed = seed_from_trial
@@ -169,7 +180,7 @@ class Seeder:
             random.bit_generator.randbits = self.draw
 
     def seeding(self, function: Any, seed: int) -> Any:
-        """`function`, as it is called in a process of a pool."""
+        """Wraps `function` so that it first seeds the generators, for a process of a pool."""
 
         def task(*arguments: Any, **keywords: Any) -> Any:
             self.seed(seed)
@@ -183,14 +194,14 @@ class Seeder:
     def prepare_pool(self, pool: Any) -> None:
         apply_async, generate = pool.Pool.apply_async, pool.Pool._guarded_task_generation
 
-        def apply_seeded(own: Any, func: Any, *arguments: Any, **keywords: Any) -> Any:
-            return apply_async(own, self.task(own, func), *arguments, **keywords)
+        def apply_seeded(runner: Any, func: Any, *arguments: Any, **keywords: Any) -> Any:
+            return apply_async(runner, self.task(runner, func), *arguments, **keywords)
 
-        def generate_seeded(own: Any, job: int, func: Any, items: Any) -> Iterator[Any]:
-            # Another thread goes through the tasks, so their seeds are settled beforehand.
+        def generate_seeded(runner: Any, job: int, func: Any, items: Any) -> Iterator[Any]:
+            # Another thread iterates over the tasks, so their seeds are fixed beforehand.
             first = self.draw(31)
-            tasks: Iterator[Any] = generate(own, job, func, items)
-            if seeds_itself(own):
+            tasks: Iterator[Any] = generate(runner, job, func, items)
+            if seeds_itself(runner):
                 return tasks
             return ((a, n, Task(call, (first + n) % 2**31), *rest) for a, n, call, *rest in tasks)
 
@@ -199,8 +210,8 @@ class Seeder:
     def prepare_executor(self, process: Any) -> None:
         submit = process.ProcessPoolExecutor.submit
 
-        def submit_seeded(own: Any, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            return submit(own, self.task(own, function), *arguments, **keywords)
+        def submit_seeded(runner: Any, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return submit(runner, self.task(runner, function), *arguments, **keywords)
 
         process.ProcessPoolExecutor.submit = submit_seeded
 
@@ -208,17 +219,20 @@ class Seeder:
         call = parallel.Parallel.__call__
 
         @functools.wraps(call)
-        def call_seeded(own: Any, iterable: Any) -> Any:
+        def call_seeded(runner: Any, iterable: Any) -> Any:
             first = self.draw(31)
             tasks = enumerate(iterable)
-            return call(own, ((Task(f, (first + n) % 2**31), *rest) for n, (f, *rest) in tasks))
+            return call(runner, ((Task(f, (first + n) % 2**31), *rest) for n, (f, *rest) in tasks))
 
         parallel.Parallel.__call__ = call_seeded
 
 
 class Task:
-    """A function for a pool. In another process it seeds the generators before it runs, so that its
-    result does not depend on which process gets it. On a thread it is just the function."""
+    """A function for a pool, with a seed.
+
+    Once pickled to another process, it seeds the generators before it runs, so that its result does
+    not depend on which process gets it. On a thread it is just the function.
+    """
 
     def __init__(self, function: Any, seed: int) -> None:
         self.function, self.seed = function, seed

@@ -1,4 +1,9 @@
-"""The worker that calls a Python function. docs/workers.md has the protocol that it speaks."""
+"""The worker: a process that stays alive, and calls the user's Python function for each trial.
+
+It reads one JSON request per line from standard input, and writes one JSON reply per line to
+standard output; docs/workers.md has the protocol. The other end is the supervisor, trialgrid's
+helper process that enforces the limits. interpreter.rs starts this script and calls `main`.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +19,11 @@ from typing import Any
 import trialgrid_checkout as checkout
 import trialgrid_forks as forks
 import trialgrid_loader as loader
+from trialgrid_direct_socket import DirectSocket
 from trialgrid_seeds import Seeder
-from trialgrid_shortcut import Shortcut
 
 Message = dict[str, Any]
-# Of a longer traceback, the start and the end are kept.
+# The most characters of a traceback. A longer one keeps its start and its end.
 LONGEST_ERROR = 8000
 # The supervisor's line that asks for a new process, and the answer of that process.
 RENEW = b"renew\n"
@@ -30,15 +35,15 @@ class Stop(BaseException):
 
 
 def is_stop(error: BaseException) -> bool:
-    """A group of tasks wraps what its tasks raise, even if that is only `Stop`."""
+    """Whether `error` is `Stop`, or an exception group that holds nothing else."""
     inner = getattr(error, "exceptions", None)
     is_group = isinstance(inner, tuple) and len(inner) > 0
     return isinstance(error, Stop) or (is_group and all(map(is_stop, inner or ())))
 
 
 def plain(value: Any) -> Any:
-    """What JSON can hold of a value from NumPy, pandas, PyTorch and their like."""
-    # A pandas frame or series keeps its labels, unless they only count.
+    """Converts a value from NumPy, pandas, PyTorch or the like to one that JSON can hold."""
+    # A pandas frame keeps its labels, and so does a series unless they are integers.
     if hasattr(value, "columns") and hasattr(value, "items"):
         return {str(name): column for name, column in value.items()}
     if hasattr(value, "index") and hasattr(value, "items") and value.index.dtype.kind not in "iu":
@@ -47,7 +52,7 @@ def plain(value: Any) -> Any:
         return value.isoformat()
     if hasattr(value, "tolist"):
         listed = value.tolist()
-        # A long double stays what it is.
+        # `tolist` returns a long double unchanged.
         return float(listed) if type(listed) is type(value) else listed
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -71,31 +76,31 @@ def encode(message: Message) -> bytes:
     try:
         text = ENCODER.encode(message)
     except (TypeError, ValueError):
-        # JSON has no NaN or infinity. As words, they get trialgrid's own message.
+        # JSON has no NaN or infinity. They are sent as strings, and trialgrid reports the error.
         lenient = json.dumps(with_text_keys(message), default=plain)
         text = json.dumps(json.loads(lenient, parse_constant=str))
     return f"{text}\n".encode()
 
 
 class Channel:
-    """The true standard streams. What the function reads or prints cannot reach them."""
+    """The real standard streams, moved to where the function's reads and prints cannot reach."""
 
     def __init__(self) -> None:
         self.input = open(os.dup(0), "rb")  # noqa: SIM115
         self.output = loader.take_output()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        # The function's threads take turns.
+        # The function may report or evaluate from several threads.
         self.lock = RLock()
-        self.shortcut = Shortcut.inherited()
+        self.direct_socket = DirectSocket.inherited()
 
     def send(self, line: bytes) -> None:
         with self.lock:
             while (written := os.write(self.output, line)) < len(line):
                 line = line[written:]
 
-    def evaluate(self, solution: object, shortcut: Shortcut | None) -> Any:
+    def evaluate(self, solution: object, direct_socket: DirectSocket | None) -> Any:
         with self.lock:
-            if shortcut and (answer := shortcut.ask(solution)):
+            if direct_socket and (answer := direct_socket.ask(solution)):
                 return answer
             self.send(encode({"evaluate": solution}))
             return json.loads(self.input.readline())
@@ -115,8 +120,8 @@ class Trial:
         self.seed: int = request["seed"]
         self.dir = Path(request["dir"])
         self._is_over = False
-        # trialgrid listens to it only after a trial's first question.
-        self._shortcut: Shortcut | None = None
+        # trialgrid listens on the direct socket only after a trial's first evaluation.
+        self._direct_socket: DirectSocket | None = None
         self._process = os.getpid()
 
     def report(self, cost: object = None, evaluations: object = None, **values: object) -> None:
@@ -131,8 +136,8 @@ class Trial:
         if os.getpid() != self._process:
             # Processes that share the channel would read each other's answers.
             raise RuntimeError("trial.evaluate works only in the trial's own process; use threads")
-        answer = self._channel.evaluate(solution, self._shortcut)
-        self._shortcut = self._channel.shortcut
+        answer = self._channel.evaluate(solution, self._direct_socket)
+        self._direct_socket = self._channel.direct_socket
         if "error" in answer:
             raise ValueError(answer["error"])
         if "stop" in answer:
@@ -147,6 +152,7 @@ def failure(text: str) -> Message:
 
 
 def as_reply(result: object) -> Message:
+    """Converts what the function returned to the fields of a reply."""
     if result is None:
         return {}
     if hasattr(result, "items"):
@@ -158,6 +164,8 @@ def as_reply(result: object) -> Message:
 
 
 class Worker:
+    """Imports the function once, and then runs trials. python/mod.rs writes the configuration."""
+
     def __init__(self, configuration: Message) -> None:
         self.channel, self.seeder = Channel(), Seeder()
         self.offered: list[str] = configuration["offered"]
@@ -167,7 +175,7 @@ class Worker:
         faulthandler.enable()
         loader.read_local_source_afresh()
         checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
-        sys.path[:0] = [os.path.abspath(os.path.expanduser(own)) for own in configuration["roots"]]
+        sys.path[:0] = [os.path.abspath(os.path.expanduser(p)) for p in configuration["roots"]]
         target = loader.Target(configuration["function"])
         self.seeder.install()
         self.seeder.begin_import()
@@ -176,7 +184,7 @@ class Worker:
         except BaseException as error:
             sys.exit(loader.traceback_of(error))
         self.seeder.end_import()
-        # Its import may have moved elsewhere, and its trials then expect to be there.
+        # The import may have changed the working directory, and the trials then expect to be there.
         self.folder = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
         self.is_stray_fork = False
         os.register_at_fork(after_in_child=lambda: setattr(self, "is_stray_fork", True))
@@ -185,7 +193,7 @@ class Worker:
             forks.keep_from_forks(self.terminate)
 
     def terminate(self, *_: object) -> None:
-        """Lets the function clean up, or return its best so far."""
+        """Handles SIGTERM by raising `Stop`, so the function can clean up or return its best."""
         self.is_terminated = True
         raise Stop
 
@@ -202,7 +210,7 @@ class Worker:
         self.seeder.seed(request["seed"])
         try:
             result = self.function(**arguments)
-            # A plain number takes a shortcut, as some trials last only microseconds.
+            # A plain number bypasses the JSON encoder, as some trials last only microseconds.
             is_plain = type(result) is int or (type(result) is float and math.isfinite(result))
             reply = None if is_plain else as_reply(result)
         except BaseException as error:
@@ -228,7 +236,7 @@ class Worker:
         if reply.get("trial", trial) != trial:
             reply["reported_trial"] = reply["trial"]
         reply["trial"] = trial
-        # Beside `trial` alone, `report` or `evaluate` would not be taken for a reply.
+        # With only `trial` beside it, a key `report` or `evaluate` would not be read as a reply.
         reply.setdefault("status", None)
         try:
             return encode(reply)
@@ -236,7 +244,7 @@ class Worker:
             return encode({**failure(f"its result cannot be stored: {error}"), "trial": trial})
 
     def serve(self) -> bool:
-        """Does trials until the input ends or a new process is asked for, and then returns True."""
+        """Runs trials. Returns True if a new process is asked for, and False if the input ends."""
         decode = json.JSONDecoder().raw_decode
         try:
             for line in self.channel.input:

@@ -1,28 +1,32 @@
-//! Holds a program to its budget of evaluations, as far as its own counts show.
+//! Enforces the budget of evaluations on a program that counts its evaluations itself.
 //!
-//! An honest program may overshoot, as a population does in its last generation. Its trace then
-//! says what it had within the budget, and that becomes its result.
+//! An honest program may overshoot, as a population does in its last generation. Its trace (the
+//! costs that it reported, each with a count of evaluations) then says what it had reached within
+//! the budget, and that becomes its result. `finish.rs` calls this once the program has replied.
 
 use crate::model::metric::Direction;
-use crate::model::{Exposed, Goal, OVER_BUDGET, Outcome, Reply, Status, is_beyond};
+use crate::model::{Goal, OVER_BUDGET, Outcome, Reply, Status, is_beyond};
+use crate::programs::problem::ProgramProblem;
 use crate::sorting::StableSort;
 use crate::text::{grouped, plural};
 
-/// The text that keeps the cost which a program reached after its budget.
+/// The name of the text that keeps the cost which a program reached after its budget.
 const LATE_COST: &str = "reported_cost";
 
-/// Takes a judged `reply` back to what it was at the `budget`, after a program has counted `spent`
-/// evaluations. The trace of `reply` must have counts. An error says why the trial has failed.
-pub fn cut_to_budget<P: Exposed>(
-    problem: &P,
+/// Rolls `reply` back to its state at `budget` evaluations, after the program counted `spent`. The
+/// problem must have checked `reply`, and its trace must have counts. An error says why the trial
+/// has failed.
+pub fn cut_to_budget(
+    problem: &dyn ProgramProblem,
     goal: Goal,
     reply: &mut Reply,
     spent: u64,
     budget: u64,
 ) -> Result<(), String> {
-    let direction = direction_of(problem);
+    let direction = problem.direction();
     reply.trace.retain(|point| point.evaluations <= budget);
-    if let Some(last) = reply.cost.filter(|_| P::CHECKS_SOLUTIONS) {
+    if let Some(last) = reply.cost.filter(|_| problem.checks_solutions()) {
+        // The final cost has been verified, so a better cost in the trace cannot be trusted.
         reply.trace.retain(|point| !is_beyond(direction, point.cost, last));
     }
     let has_result = reply.cost.is_some() || !reply.extras.is_empty();
@@ -35,24 +39,24 @@ pub fn cut_to_budget<P: Exposed>(
         ));
     }
     let costs = || reply.trace.iter().map(|point| point.cost);
-    // The trace of a checked answer may have its cost with another rounding.
+    // The trace may have a verified cost with different rounding.
     let is_same = |cost: f64, last: f64| {
-        cost == last || P::CHECKS_SOLUTIONS && !is_beyond(direction, last, cost)
+        cost == last || problem.checks_solutions() && !is_beyond(direction, last, cost)
     };
     let late = reply.cost.filter(|&last| !costs().any(|cost| is_same(cost, last)));
     if let Some(last) = late {
         reply.cost = Some(cost_in_time(direction, costs(), last));
         set_aside(reply, last);
     }
-    // A solution that came in time stays one. Any other claim was made too late.
-    let meets_goal = |cost: f64| P::CHECKS_SOLUTIONS && goal.is_met_by(problem, cost);
+    // A trial that was solved within the budget stays solved. Any other claim came too late.
+    let meets_goal = |cost: f64| problem.checks_solutions() && problem.meets_goal(goal, cost);
     let is_in_time = has_result && (late.is_none() || reply.cost.is_some_and(meets_goal));
     reply.status = match reply.status {
         Some(Status::Solved) if is_in_time => Some(Status::Solved),
         Some(Status::Solved | Status::Unsolvable) => Some(Status::Exhausted),
         other => other,
     };
-    if !P::CHECKS_SOLUTIONS {
+    if !problem.checks_solutions() {
         // The cost within the budget may reach the problem's target too.
         problem.judge(goal, reply)?;
     }
@@ -62,26 +66,25 @@ pub fn cut_to_budget<P: Exposed>(
     Ok(())
 }
 
-/// Chooses the cost of a stored trial that was cut anew, as its problem's direction may be new.
-pub fn cut_again(problem: &impl Exposed, outcome: &mut Outcome) {
+/// Recomputes the cost of a stored trial that was cut to its budget, since its problem may have
+/// changed between minimising and maximising.
+pub fn cut_again(problem: &dyn ProgramProblem, outcome: &mut Outcome) {
     let late = outcome.text(OVER_BUDGET).and(outcome.text(LATE_COST));
     if let Some(last) = late.and_then(|text| text.parse().ok()).filter(|_| outcome.cost.is_some()) {
         let costs = outcome.trace.iter().map(|point| point.1);
-        outcome.cost = Some(cost_in_time(direction_of(problem), costs, last));
+        outcome.cost = Some(cost_in_time(problem.direction(), costs, last));
     }
 }
 
-fn direction_of(problem: &impl Exposed) -> Direction {
-    if problem.maximizes() { Direction::Higher } else { Direction::Lower }
-}
-
-/// The best of `costs`, but no better than the `last`: to overshoot must never be a gain.
+/// Returns the best of `costs`, but nothing better than the final cost `last`, so that overshooting
+/// is never a gain.
 fn cost_in_time(direction: Direction, costs: impl Iterator<Item = f64>, last: f64) -> f64 {
     let best = costs.map(|cost| direction.badness(cost)).fold(f64::INFINITY, f64::min);
     direction.badness(best.max(direction.badness(last)))
 }
 
-/// Keeps an answer that came after the budget as texts, which are not compared.
+/// Moves an answer that came after the budget into the reply's texts, which are stored but not
+/// compared.
 fn set_aside(reply: &mut Reply, cost: f64) {
     let texts = &mut reply.details.texts;
     texts.push((LATE_COST.to_owned(), cost.to_string()));

@@ -1,10 +1,15 @@
-//! The output of SAT, MaxSAT and pseudo-Boolean solvers, as their competitions define it.
+//! Parses the output of SAT, MaxSAT and pseudo-Boolean solvers, as their competitions define it:
+//! `s` lines have the status, `o` lines a cost, and `v` lines the model.
+//!
+//! The supervisor (the helper process that runs the solver) feeds each line to [`Dimacs::add_line`]
+//! as it arrives. When the solver has ended, `reader.rs` asks for the [`Reply`].
 
 use serde::{Deserialize, Serialize};
 
-use super::progress::Progress;
+use super::progress::ReportedProgress;
 use crate::model::{Reply, Status};
 
+/// What a solver says about its instance, in an `s` line or by its exit code.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Claim {
     Satisfiable,
@@ -14,7 +19,8 @@ enum Claim {
 }
 
 impl Claim {
-    /// MiniSat prints these words without the `s`, and has one of its own.
+    /// Parses the text of an `s` line. MiniSat prints it without the `s`, and has its own word,
+    /// `INDETERMINATE`.
     fn of_words(words: &str) -> Option<Self> {
         match words {
             "SATISFIABLE" => Some(Self::Satisfiable),
@@ -35,26 +41,29 @@ impl Claim {
     }
 }
 
+/// What a solver has printed so far.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Dimacs {
-    /// What follows the last `s`.
+    /// The text of the last `s` line.
     status: Option<String>,
-    /// What follows the last `o`.
+    /// The text of the last `o` line.
     cost: Option<String>,
     /// The literals of the last model.
     model: String,
-    /// A further `v` line goes on with that model.
+    /// A further `v` line continues that model.
     is_model_open: bool,
     /// The last line was MiniSat's `SAT`, which it follows with a model in its result file.
     expects_bare_model: bool,
 }
 
+/// Whether `code` is one of the exit codes by which solvers state their result.
 pub fn is_exit_code(code: i32) -> bool {
     Claim::of_exit_code(code).is_some()
 }
 
 impl Dimacs {
-    pub fn hear(&mut self, line: &[u8], progress: &mut Progress, seconds: f64) {
+    /// Parses a line that arrived `seconds` into the trial. A cost is also added to `progress`.
+    pub fn add_line(&mut self, line: &[u8], progress: &mut ReportedProgress, seconds: f64) {
         let line = String::from_utf8_lossy(line);
         let (letter, rest) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
         let follows_sat = std::mem::replace(&mut self.expects_bare_model, line == "SAT");
@@ -63,13 +72,13 @@ impl Dimacs {
             ("v", literals) => self.add_literals(literals),
             ("o", cost) => {
                 (self.cost, self.is_model_open) = (Some(cost.to_owned()), false);
-                // The model of an earlier cost is not this one's.
+                // The stored model belongs to an earlier cost.
                 self.model.clear();
                 if let Some(cost) = cost.parse().ok().filter(|cost: &f64| cost.is_finite()) {
                     progress.add_next_cost(cost, seconds);
                 }
             }
-            // CaDiCaL says no more than this at a limit of its own.
+            // CaDiCaL prints only this when it reaches one of its own limits.
             ("c", "UNKNOWN") if self.status.is_none() => self.status = Some("UNKNOWN".to_owned()),
             ("s", words) => self.status = Some(words.to_owned()),
             _ if Claim::of_words(&line).is_some() => self.status = Some(line.into_owned()),
@@ -92,7 +101,8 @@ impl Dimacs {
         }
     }
 
-    /// The model is left out if a kill may have cut it short.
+    /// Returns the last cost and model of a solver that was stopped. The model is left out if the
+    /// kill may have cut it short.
     pub fn reply_so_far(&self) -> Result<Reply, String> {
         let cost = self.cost.as_ref().map(|text| {
             let cost = text.parse().ok().filter(|cost: &f64| cost.is_finite());
@@ -104,12 +114,14 @@ impl Dimacs {
         Ok(Reply { cost: cost.transpose()?, solution, ..Reply::default() })
     }
 
-    /// The reply of a solver that has ended with `exit_code`. It has no status if neither says one.
-    /// `own_words` are the user's, for what else may follow an `s`.
-    pub fn reply(&self, exit_code: i32, own_words: &[(String, Status)]) -> Result<Reply, String> {
+    /// Returns the reply of a solver that ended with `exit_code`. The reply has no status if
+    /// neither the output nor the code gives one. `user_words` is the solver's `statuses` table,
+    /// for other words that may follow an `s`.
+    pub fn reply(&self, exit_code: i32, user_words: &[(String, Status)]) -> Result<Reply, String> {
         let reply = Reply { solution: self.model.clone(), ..self.reply_so_far()? };
         let words = self.status.as_deref();
-        if let Some((_, status)) = own_words.iter().find(|(own, _)| Some(own.as_str()) == words) {
+        if let Some((_, status)) = user_words.iter().find(|(word, _)| Some(word.as_str()) == words)
+        {
             return Ok(Reply { status: Some(*status), ..reply });
         }
         let printed = words.map(|words| {
@@ -129,7 +141,7 @@ impl Dimacs {
             Some(Claim::Unsatisfiable) => Some(Status::Unsolvable),
             Some(Claim::Optimum) => Some(Status::Solved),
             Some(Claim::Unknown) => Some(Status::Exhausted),
-            // Where there is a cost, only a proved optimum is a success.
+            // In an optimisation problem, only a proved optimum is a success.
             _ if reply.cost.is_some() => Some(Status::Exhausted),
             Some(Claim::Satisfiable) => Some(Status::Solved),
             None => None,

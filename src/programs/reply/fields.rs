@@ -1,4 +1,8 @@
-//! From named values to a [`Reply`]. Each finds a place: as a number, a curve or text.
+//! Builds a [`Reply`], the result of a program's trial, from the named values that it reported: the
+//! keys of a JSON object, or the matches of the solver's `patterns`.
+//!
+//! `status`, `solution`, `cost` and `evaluations` have fixed meanings. Any other number becomes a
+//! metric (an "extra"), a list of numbers becomes a curve, and everything else is kept as text.
 
 use serde_json::Value;
 
@@ -6,14 +10,16 @@ use crate::model::{Curve, OVER_BUDGET, Reply, Status, TracePoint};
 use crate::sorting::StableSort;
 
 const MOST_EXTRAS: usize = 64;
-/// Of texts and curves together.
+/// The limit on texts and curves together.
 const MOST_DETAILS: usize = 256;
 pub const STANDARD: [&str; 4] = ["status", "solution", "cost", "evaluations"];
-/// JSON has no such numbers, so they come as these words.
+/// JSON has no such numbers, so they arrive as these words.
 pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
-/// Columns that a program may well echo. Where it says something else, that is kept as text.
+/// Columns of the results that a program may well echo. An echo is dropped, and a differing value
+/// is kept as text.
 pub const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
-/// Columns of the result files; a value with such a name gets `reported_` before it.
+/// Names that are already columns of the result files. A value with such a name gets the prefix
+/// `reported_`.
 const TAKEN: [&str; 17] = [
     OVER_BUDGET,
     "error",
@@ -34,35 +40,39 @@ const TAKEN: [&str; 17] = [
     "chosen_best",
 ];
 
-/// What reading one trial's values depends on.
+/// What is needed to interpret the values of one trial.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:ReplyContext"]
 pub struct Reading<'a> {
     /// The program's own words for statuses.
     pub statuses: &'a [(String, Status)],
-    /// What the program was given under a name of [`ECHOES`].
+    /// Returns what the program was given under one of the names in [`ECHOES`].
     pub given: &'a dyn Fn(&str) -> Option<String>,
     pub number_lists: NumberLists,
     pub quoted_numbers: QuotedNumbers,
 }
 
-/// What becomes of a further value such as `"1.10"`.
+/// How a reported string such as `"1.10"` is read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum QuotedNumbers {
-    /// It may be a version or a digest.
+    /// It stays text, since it may be a version or a digest.
     Text,
-    /// As a command's patterns and the first release need.
+    /// It is a number. Commands need this: their patterns match only strings, and the first release
+    /// read their JSON in this way.
     Numbers,
 }
 
-/// What becomes of a `solution` such as `[3, 1, 2]`.
+/// How a `solution` such as `[3, 1, 2]` is stored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum NumberLists {
+    /// As `3 1 2`.
     Words,
-    /// As the first release stored a command's.
+    /// As JSON, which is how the first release stored a command's solution.
     Json,
 }
 
 impl Reading<'_> {
+    /// Builds the reply from `fields`, skipping nulls. An error says why the trial has failed.
     pub fn reply(
         &self,
         fields: impl IntoIterator<Item = (String, Value)>,
@@ -122,19 +132,20 @@ impl Reading<'_> {
         let Some(text) = value.as_str() else { return number_in(value).is_some() };
         match self.quoted_numbers {
             QuotedNumbers::Text => NOT_FINITE.contains(&text),
-            // A digest such as `12e4567` is no number that has overflowed.
+            // A digest such as `12e4567` is text, and not a number that has overflowed.
             QuotedNumbers::Numbers => number_in(value).is_some_and(|number| {
-                number.is_finite() || !text.contains(|own: char| own.is_ascii_digit())
+                number.is_finite() || !text.contains(|c: char| c.is_ascii_digit())
             }),
         }
     }
 
     fn status(&self, word: &str) -> Option<Status> {
-        let own = self.statuses.iter().find(|(own, _)| own == word).map(|(_, status)| *status);
-        own.or_else(|| Status::named(word))
+        let mapped = self.statuses.iter().find(|(key, _)| key == word).map(|(_, status)| *status);
+        mapped.or_else(|| Status::named(word))
     }
 }
 
+/// Stores a value that is not a number: as the trace, as curves, or else as text.
 fn add_detail(reply: &mut Reply, name: &str, value: &Value) {
     let curve = |(name, value): (&String, &Value)| curve_in(name, value);
     let named_curves = || value.as_object()?.iter().map(curve).collect::<Option<Vec<Curve>>>();
@@ -153,7 +164,7 @@ fn add_detail(reply: &mut Reply, name: &str, value: &Value) {
     }
 }
 
-/// `[[evaluations, cost], ...]`, where a third number is the seconds.
+/// Parses `[[evaluations, cost], ...]`. A point may have its seconds as a third number.
 fn trace_in(value: &Value) -> Option<Vec<TracePoint>> {
     let point = |item: &Value| {
         let numbers: Vec<f64> =
@@ -170,8 +181,9 @@ fn trace_in(value: &Value) -> Option<Vec<TracePoint>> {
     Some(trace)
 }
 
-/// A list of numbers, which stand at 1, 2 and so on; or of pairs whose first numbers rise. Anything
-/// else, and so a list with a gap, is better kept as it is.
+/// Parses a curve: a list of numbers, which get the steps 1, 2 and so on, or a list of `[step,
+/// value]` pairs with rising steps. Anything else, such as a list with a null, gives `None` and is
+/// kept as text.
 fn curve_in(name: &str, value: &Value) -> Option<Curve> {
     let point = |(place, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
         Some([at, value]) => Some((at.as_f64()?, value.as_f64()?)),
@@ -186,7 +198,7 @@ pub fn as_count(number: f64) -> Option<u64> {
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
 
-/// True is 1, and a number may be in quotes.
+/// Reads a value as a number. `true` is 1, and a number may be in quotes.
 pub fn number_in(value: &Value) -> Option<f64> {
     match value {
         Value::Bool(flag) => Some(f64::from(*flag)),
@@ -200,7 +212,7 @@ fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// A flat list becomes words with spaces between.
+/// Converts a value to text. The items of a flat list are joined with spaces.
 pub fn words_of(value: &Value) -> String {
     match value.as_array() {
         Some(items) if items.iter().all(|item| item.is_string() || item.is_number()) => {
@@ -210,7 +222,7 @@ pub fn words_of(value: &Value) -> String {
     }
 }
 
-/// The name under which a reported value stands in the results.
+/// Returns the name that a reported value has in the results.
 pub fn metric_name(name: &str) -> String {
     let is_taken = TAKEN.contains(&name) || name.contains('.');
     if is_taken { format!("reported_{name}") } else { name.to_owned() }

@@ -1,10 +1,12 @@
-//! The output of irace's target runners.
+//! Parses the output of a command with `protocol = "irace"`: a target runner for the algorithm
+//! configurator irace, which prints `cost [time]`.
 
-use super::reader::{Unread, printed_nothing};
+use super::error::{ReplyError, printed_nothing};
 use crate::model::{Reply, Status};
 
-/// irace splits the whole output into words, and takes nothing but a cost and a time.
-pub fn irace_reply(output: &str) -> Result<Reply, Unread> {
+/// Returns the trial's result. As in irace, the whole output must be a cost and perhaps a time. The
+/// time is not used. An infinite cost means that the runner rejects the configuration.
+pub fn irace_reply(output: &str) -> Result<Reply, ReplyError> {
     let words: Vec<&str> = output.split_whitespace().take(3).collect();
     let number = |word: &str| word.parse::<f64>().ok().filter(|number| !number.is_nan());
     let is_time = |word: &str| number(word).is_some_and(|time| time.is_finite() && time >= 0.0);
@@ -20,7 +22,7 @@ pub fn irace_reply(output: &str) -> Result<Reply, Unread> {
         Some(_) => (reply.status, reply.details.is_rejection) = (Some(Status::Failed), true),
         None => {
             let why = "an irace runner must print a cost, perhaps a time, and nothing else";
-            return Err(Unread::Lacking(why.into()));
+            return Err(ReplyError::Missing(why.into()));
         }
     }
     Ok(reply)

@@ -1,27 +1,30 @@
-//! The usual answer of a command: a number or a JSON object on its last line.
+//! Parses the default form of a command's result: a number (the cost) or a JSON object on the last
+//! line of its output. `reader.rs` calls this when the command has ended.
 
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::error::ReplyError;
 use super::fields::Reading;
-use super::reader::Unread;
 use crate::model::Reply;
 
-pub fn read_line(line: &str, reading: Reading<'_>) -> Result<Reply, Unread> {
+/// Parses one line as a result. A line that is neither a number nor starts like a JSON object
+/// counts as a missing answer, and not as an invalid one.
+pub fn read_line(line: &str, reading: Reading<'_>) -> Result<Reply, ReplyError> {
     if line.starts_with('{') {
         let fields = serde_json::from_str::<Map<String, Value>>(line).map_err(|error| {
-            Unread::Wrong(format!("its last line is not JSON, or holds NaN ({error})"))
+            ReplyError::Invalid(format!("its last line is not JSON, or holds NaN ({error})"))
         })?;
-        return reading.reply(fields).map_err(Unread::Wrong);
+        return reading.reply(fields).map_err(ReplyError::Invalid);
     }
-    let fault = if line.parse::<f64>().is_ok() { Unread::Wrong } else { Unread::Lacking };
+    let fault = if line.parse::<f64>().is_ok() { ReplyError::Invalid } else { ReplyError::Missing };
     reading.reply([("cost".to_owned(), line.into())]).map_err(fault)
 }
 
-/// The last line that is `wanted`, as a terminal would show it: a progress bar redraws its line
-/// after a `\r`, and may erase or colour it with escape codes.
+/// Returns the last non-empty line that is `wanted`, as a terminal would show it. A progress bar
+/// redraws its line after a `\r`, and may erase or colour it with escape codes.
 pub fn last_line(output: &str, wanted: impl Fn(&str) -> bool) -> Option<Cow<'_, str>> {
     let counts = |line: &str| !line.is_empty() && wanted(line);
     let whole = output.lines().map(str::trim).rfind(|line| counts(line))?;

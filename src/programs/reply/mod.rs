@@ -1,16 +1,25 @@
-//! From a program's output to a [`Reply`](crate::model::Reply).
+//! Parses a program's output into a [`Reply`](crate::model::Reply): its status, cost, solution and
+//! metrics.
+//!
+//! - `reader`: finds the result in the output of a command that has ended. Read this first.
+//! - `last_line`, `irace`, `dimacs`: the formats of that result. `error` says why there is none.
+//! - `fields`: builds the reply from named values, for commands and workers alike.
+//! - `live_output`: parses lines while the program runs. `progress` collects their traces and
+//!   curves.
+//! - `budget`: cuts a reply back to the budget of evaluations.
 
 mod budget;
 mod dimacs;
+mod error;
 mod fields;
-mod heard;
 mod irace;
 mod last_line;
+mod live_output;
 mod progress;
 mod reader;
 
 pub use budget::{cut_again, cut_to_budget};
 pub use fields::{NumberLists, QuotedNumbers, Reading, metric_name};
-pub use heard::{Dialect, Heard, Said};
-pub use progress::Progress;
+pub use live_output::{Heard, LineFormat, Said};
+pub use progress::ReportedProgress;
 pub use reader::{Format, Reader};

@@ -1,4 +1,10 @@
-//! What a program says about its progress while it runs: its trace, and named curves.
+//! Collects the progress that a program reports while it runs.
+//!
+//! A report is a JSON object such as `{"evaluations": 100, "cost": 3.5}` or `{"epoch": 2, "loss":
+//! 0.1}`. Costs go into the trace, which is the cost as a function of the evaluations spent. Other
+//! values, and costs by epoch or step alone, go into named curves. Long traces and curves are
+//! thinned. `live_output.rs` adds the reports, and `finish.rs` merges the result into the trial's
+//! outcome.
 
 use std::collections::BTreeSet;
 
@@ -8,49 +14,53 @@ use serde_json::{Map, Value};
 use super::fields::{ECHOES, as_count, number_in};
 use crate::model::{Curve, LONGEST_EXACT_TRACE, TracePoint};
 
-/// The keys that say where a line stands. The first of them that it has is the axis of its curves,
-/// and the others are curves like any value.
+/// The keys that give a report's position. The first of them that a report has is the x axis of its
+/// curves, and the others become curves like any other value.
 pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
-/// A trace has either counts or the numbers of reports, and counts say more.
-const MIXED: &str = "reports a cost without `evaluations` among costs with them";
+/// The remark for a mix of costs with and without counts of evaluations. A trace cannot have both,
+/// and keeps those with counts.
+const MIXED_COUNTS: &str = "reports a cost without `evaluations` among costs with them";
 const MOST_CURVES: usize = 64;
-/// Points up to this many are all kept; later ones are merged when less than 0.1% apart, but for
-/// the improvements of a trace.
+/// Up to this many points are all kept. Later ones are merged when they are less than 0.1% apart,
+/// except for the improvements in a trace.
 const FULL_LENGTH: usize = 10_000;
-/// A curve whose places go back and forth cannot be thinned, and ends here.
+/// The most points in a curve. A curve whose positions go back and forth cannot be thinned, and is
+/// cut off here.
 const LONGEST_CURVE: usize = 100_000;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Progress {
+pub struct ReportedProgress {
     pub trace: Vec<TracePoint>,
-    /// False if its points have no counts of evaluations, and the n-th report stands at n.
+    /// The trace has real counts of evaluations. If false, the n-th report has the position n.
     pub is_counted: bool,
-    /// The highest count in any report.
+    /// The highest count of evaluations in any report.
     pub evaluations: Option<u64>,
     pub curves: Vec<Curve>,
-    /// What could not be kept, in words that continue "it".
+    /// Warnings about what could not be kept. Each is a sentence without its subject, the program.
     pub remarks: BTreeSet<String>,
+    /// The number of reports so far.
     reports: u64,
     /// The lowest and the highest cost so far. Only the problem knows which is the best.
     extremes: Option<(f64, f64)>,
+    /// The last point of the trace set a new lowest or highest cost, so thinning must spare it.
     ends_with_extreme: bool,
 }
 
-impl Progress {
-    /// Adds one report, which came after `seconds`. With no key of [`AXES`], the n-th stands at n.
-    /// Returns a remark on each value that is no number.
+impl ReportedProgress {
+    /// Adds one report, which arrived `seconds` into the trial. If it has no key of [`AXES`], the
+    /// n-th report has the position n. Returns a remark for each value that is not a number.
     pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) -> Vec<String> {
         self.reports += 1;
         let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
         let named = AXES.into_iter().find_map(place);
         let (axis, at) = named.unwrap_or((Curve::REPORTS, self.reports as f64));
-        let evaluations = place("evaluations").map(|own| own.1);
+        let evaluations = place("evaluations").map(|pair| pair.1);
         self.evaluations = self.evaluations.max(evaluations.and_then(as_count));
         let is_value = |name: &str| {
             name != axis && !ECHOES.contains(&name) && !["solution", "status"].contains(&name)
         };
         let mut remarks = Vec::new();
-        for (name, value) in fields.iter().filter(|own| is_value(own.0) && !own.1.is_null()) {
+        for (name, value) in fields.iter().filter(|field| is_value(field.0) && !field.1.is_null()) {
             match (number_in(value), evaluations) {
                 (None, _) => remarks.push(format!("reports a point of `{name}` that is no number")),
                 (Some(number), _) if !number.is_finite() || !at.is_finite() => {
@@ -80,14 +90,14 @@ impl Progress {
 
     fn add_numbered_cost(&mut self, cost: f64, seconds: f64) {
         match self.is_counted {
-            true => self.remark(MIXED.to_owned()),
+            true => self.remark(MIXED_COUNTS.to_owned()),
             false => self.add_cost(self.reports as f64, cost, seconds),
         }
     }
 
     fn add_counted_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
         if !std::mem::replace(&mut self.is_counted, true) && !self.trace.is_empty() {
-            self.remark(MIXED.to_owned());
+            self.remark(MIXED_COUNTS.to_owned());
             self.trace.clear();
             (self.extremes, self.ends_with_extreme) = (None, false);
         }
@@ -101,10 +111,10 @@ impl Progress {
         {
             return self.remark("reports `evaluations` that are not whole, or go back".into());
         }
-        // A trace has the changes of the answer.
+        // A trace records only changes of the cost.
         if last.is_none_or(|last| last.cost != cost) {
             let point = TracePoint { evaluations: evaluations as u64, cost, seconds };
-            // Of two answers after one evaluation the later counts.
+            // If two costs have the same count of evaluations, the later one counts.
             self.trace.pop_if(|last| last.evaluations == point.evaluations);
             if self.ends_with_extreme && self.trace.len() <= LONGEST_EXACT_TRACE {
                 self.trace.push(point);
@@ -123,7 +133,7 @@ impl Progress {
             Some(curve) if curve.points.len() == LONGEST_CURVE => {
                 self.remark(format!("reports more of `{name}` than {LONGEST_CURVE} points"));
             }
-            // A place may come again, as for each fold or each batch of an epoch.
+            // A position may repeat, as for each fold or each batch of an epoch.
             Some(curve) => push_thinly(&mut curve.points, point, |point| point.0),
             None if has_room => {
                 self.curves.push(Curve {
@@ -136,6 +146,7 @@ impl Progress {
         }
     }
 
+    /// Keeps a warning for the user, up to a limit.
     pub fn remark(&mut self, remark: String) {
         if self.remarks.len() < MOST_CURVES {
             self.remarks.insert(remark);
@@ -143,6 +154,8 @@ impl Progress {
     }
 }
 
+/// Appends `point`. In a long list it replaces the last point instead, if its position (`place`) is
+/// within 0.1% of the point before that.
 fn push_thinly<T>(points: &mut Vec<T>, point: T, place: fn(&T) -> f64) {
     let is_crowded = match &points[..] {
         [.., before, _] if points.len() > FULL_LENGTH => {
@@ -163,7 +176,7 @@ mod tests {
 
     #[test]
     fn a_long_trace_keeps_its_start_its_improvements_and_its_last_point() {
-        let mut progress = Progress::default();
+        let mut progress = ReportedProgress::default();
         // Every seventh report is an improvement, and the others are noise.
         let cost = |count: u32| {
             if count.is_multiple_of(7) { -f64::from(count) } else { f64::from(count % 2) }

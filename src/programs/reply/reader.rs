@@ -1,22 +1,29 @@
-//! Finds the answer in what a command has printed.
+//! Finds a trial's result in the output and the exit code of a command.
+//!
+//! A [`ReplyReader`] is built from the solver's keys `protocol`, `patterns`, `statuses` and `exit`.
+//! `command/trial.rs` calls [`ReplyReader::read`] for a command that ended by itself, and
+//! [`ReplyReader::candidates`] for one that was stopped at its time limit.
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::dimacs;
+use super::error::{ReplyError, printed_nothing};
 use super::fields::{ECHOES, Reading, STANDARD, metric_name};
-use super::heard::{Dialect, Heard};
 use super::irace::irace_reply;
 use super::last_line::{last_line, read_line};
+use super::live_output::{Heard, LineFormat};
 use crate::error::suggest;
 use crate::model::{Invalid, Params, Reply, Status};
 
-/// So many of a stopped program's last readable lines are tried as its answer.
+/// How many of a stopped program's last readable lines are tried as its answer.
 const MOST_CANDIDATES: usize = 16;
 
 type Fields = Vec<(String, Value)>;
 
+/// The form in which a command prints its result.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:ReplyFormat"]
 pub enum Format {
     /// A number or a JSON object on the last line, unless there are patterns.
     LastLine,
@@ -24,22 +31,19 @@ pub enum Format {
     Irace,
     /// The first word of the last line, as the first release read an irace runner.
     FirstIrace,
+    /// The `s`, `o` and `v` lines of SAT solvers.
     Dimacs,
 }
 
+#[deprecated = "rename:ReplyReader"]
 pub struct Reader {
     format: Format,
-    /// For each name, the first group of the pattern's last match counts.
+    /// A regular expression for each named value. The first group of its last match is the value.
     patterns: Vec<(String, Regex)>,
+    /// The program's own words, and the status that each means.
     pub statuses: Vec<(String, Status)>,
+    /// The exit codes that the user has given a status.
     exit_codes: Vec<(i32, Status)>,
-}
-
-/// Why output gives no reply.
-pub enum Unread {
-    /// It has no answer, which is no fault if the status is known in another way.
-    Lacking(String),
-    Wrong(String),
 }
 
 impl Reader {
@@ -61,11 +65,14 @@ impl Reader {
         Ok(Self { format, patterns, statuses: statuses_under("statuses", params)?, exit_codes })
     }
 
-    pub fn dialect(&self) -> Dialect {
-        if self.format == Format::Dimacs { Dialect::Dimacs } else { Dialect::JsonLines }
+    /// Returns the format in which the command's lines are parsed while it runs.
+    #[deprecated = "rename:line_format"]
+    pub fn dialect(&self) -> LineFormat {
+        if self.format == Format::Dimacs { LineFormat::Dimacs } else { LineFormat::JsonLines }
     }
 
-    /// The names that its further metrics can have; `None` for any.
+    /// Returns the names that metrics beyond the standard ones can have, or `None` if any name is
+    /// possible.
     pub fn further_metrics(&self) -> Option<Vec<String>> {
         let names = self.patterns.iter().map(|(name, _)| name.as_str());
         let further = names.filter(|name| !STANDARD.contains(name) && !ECHOES.contains(name));
@@ -73,7 +80,7 @@ impl Reader {
         (!is_open).then(|| further.map(metric_name).collect())
     }
 
-    /// Whether a program that ends with `code` has not crashed.
+    /// Whether `code` is a normal exit code for this command, and not a crash.
     pub fn expects(&self, code: i32) -> bool {
         code == 0
             || self.status_of_exit(code).is_some()
@@ -81,18 +88,19 @@ impl Reader {
     }
 
     fn status_of_exit(&self, code: i32) -> Option<Status> {
-        self.exit_codes.iter().find(|(own, _)| *own == code).map(|(_, status)| *status)
+        self.exit_codes.iter().find(|(known, _)| *known == code).map(|(_, status)| *status)
     }
 
     fn status_of_line(&self, line: &str) -> Option<Status> {
         self.statuses.iter().find(|(word, _)| word == line.trim()).map(|(_, status)| *status)
     }
 
-    /// The reply of a program that has ended by itself, with an exit code that is expected.
+    /// Returns the reply of a program that ended by itself with an expected exit code, or why the
+    /// trial has failed. `parsed` is what was parsed from `output` while the program ran.
     pub fn read(
         &self,
         output: &str,
-        heard: &Heard,
+        parsed: &Heard,
         exit_code: i32,
         reading: Reading<'_>,
     ) -> Result<Reply, String> {
@@ -102,12 +110,12 @@ impl Reader {
             false => output.lines().rev().find_map(|line| self.status_of_line(line)),
         };
         let tells_enough = |status: Status| status != Status::Finished;
-        let mut reply = match self.answer(output, heard, coded.map_or(exit_code, |_| 0), reading) {
+        let mut reply = match self.answer(output, parsed, coded.map_or(exit_code, |_| 0), reading) {
             Ok(reply) => reply,
-            Err(Unread::Lacking(_)) if coded.or(worded).is_some_and(tells_enough) => {
+            Err(ReplyError::Missing(_)) if coded.or(worded).is_some_and(tells_enough) => {
                 Reply::default()
             }
-            Err(Unread::Lacking(why) | Unread::Wrong(why)) => return Err(why),
+            Err(ReplyError::Missing(why) | ReplyError::Invalid(why)) => return Err(why),
         };
         reply.status = match (reply.status.or(worded), coded) {
             (Some(printed), Some(coded)) if printed != coded => {
@@ -119,13 +127,15 @@ impl Reader {
         Ok(reply)
     }
 
+    /// Reads the result from the output, before the user's `exit` table and status lines are
+    /// applied.
     fn answer(
         &self,
         output: &str,
-        heard: &Heard,
+        parsed: &Heard,
         exit_code: i32,
         reading: Reading<'_>,
-    ) -> Result<Reply, Unread> {
+    ) -> Result<Reply, ReplyError> {
         let reply = match self.format {
             Format::Irace => return irace_reply(output),
             Format::FirstIrace => {
@@ -133,44 +143,49 @@ impl Reader {
                 read_line(last.split_whitespace().next().unwrap_or_default(), reading)?
             }
             Format::Dimacs => {
-                let own = heard.dimacs.reply(exit_code, &self.statuses).map_err(Unread::Wrong)?;
-                if own.status.is_none() {
-                    return Err(Unread::Lacking("it printed no `s` line".into()));
+                let reply =
+                    parsed.dimacs.reply(exit_code, &self.statuses).map_err(ReplyError::Invalid)?;
+                if reply.status.is_none() {
+                    return Err(ReplyError::Missing("it printed no `s` line".into()));
                 }
-                return self.with_patterns(own, output, reading).map_err(Unread::Wrong);
+                return self.with_patterns(reply, output, reading).map_err(ReplyError::Invalid);
             }
             Format::LastLine if self.patterns.is_empty() => {
                 let last = last_line(output, |line| self.status_of_line(line).is_none());
                 read_line(&last.ok_or_else(printed_nothing)?, reading)?
             }
             Format::LastLine => {
-                let reply = reading.reply(self.matches(output)).map_err(Unread::Wrong)?;
+                let reply = reading.reply(self.matches(output)).map_err(ReplyError::Invalid)?;
                 let is_excused = !self.statuses.is_empty() && reply.status.is_some();
                 let wants_cost = self.patterns.iter().any(|(name, _)| name == "cost");
                 if wants_cost && reply.cost.is_none() && !is_excused {
-                    return Err(Unread::Lacking("the pattern for `cost` matches nothing".into()));
+                    return Err(ReplyError::Missing(
+                        "the pattern for `cost` matches nothing".into(),
+                    ));
                 }
                 reply
             }
         };
         match reply.is_empty() {
-            true => Err(Unread::Lacking("it reported no status, cost or metric".into())),
+            true => Err(ReplyError::Missing("it reported no status, cost or metric".into())),
             false => Ok(reply),
         }
     }
 
-    /// What may be the answer of a program that was stopped, the likeliest first.
-    pub fn candidates(&self, output: &str, heard: &Heard, reading: Reading<'_>) -> Vec<Reply> {
+    /// Returns the possible answers of a program that was stopped, the likeliest first.
+    pub fn candidates(&self, output: &str, parsed: &Heard, reading: Reading<'_>) -> Vec<Reply> {
         let lines = output.rsplit(['\n', '\r']).map(|line| console::strip_ansi_codes(line));
         match self.format {
             Format::Dimacs => {
-                let own = heard.dimacs.reply_so_far();
-                Vec::from_iter(own.and_then(|own| self.with_patterns(own, output, reading)))
+                let so_far = parsed.dimacs.reply_so_far();
+                Vec::from_iter(
+                    so_far.and_then(|so_far| self.with_patterns(so_far, output, reading)),
+                )
             }
             Format::Irace => {
                 let whole = irace_reply(output).ok();
                 Vec::from_iter(
-                    whole.or_else(|| lines.filter_map(|own| irace_reply(&own).ok()).next()),
+                    whole.or_else(|| lines.filter_map(|line| irace_reply(&line).ok()).next()),
                 )
             }
             Format::LastLine if self.patterns.is_empty() => {
@@ -188,7 +203,7 @@ impl Reader {
                 answers.into_iter().chain(other).collect()
             }
             Format::LastLine | Format::FirstIrace => {
-                Vec::from_iter(self.answer(output, heard, 0, reading))
+                Vec::from_iter(self.answer(output, parsed, 0, reading))
             }
         }
     }
@@ -201,16 +216,17 @@ impl Reader {
         self.patterns.iter().filter_map(last_match).collect()
     }
 
-    /// Adds what the patterns find to the `own` values of a protocol.
+    /// Adds what the patterns find to `base`, the reply that the format itself gave. The patterns
+    /// take precedence.
     fn with_patterns(
         &self,
-        own: Reply,
+        base: Reply,
         output: &str,
         reading: Reading<'_>,
     ) -> Result<Reply, String> {
         let found = reading.reply(self.matches(output))?;
-        let solution = if found.solution.is_empty() { own.solution } else { found.solution };
-        let (status, cost) = (found.status.or(own.status), found.cost.or(own.cost));
+        let solution = if found.solution.is_empty() { base.solution } else { found.solution };
+        let (status, cost) = (found.status.or(base.status), found.cost.or(base.cost));
         Ok(Reply { status, cost, solution, ..found })
     }
 }
@@ -226,6 +242,7 @@ fn compile((name, pattern): (String, String)) -> Result<(String, Regex), Invalid
     }
 }
 
+/// Reads the table `key`, whose values are the names of statuses.
 fn statuses_under(key: &'static str, params: &Params) -> Result<Vec<(String, Status)>, Invalid> {
     let entry = |(name, word): (String, String)| match Status::named(&word) {
         Some(status) => Ok((name, status)),
@@ -235,8 +252,4 @@ fn statuses_under(key: &'static str, params: &Params) -> Result<Vec<(String, Sta
         }
     };
     params.table(key).into_iter().map(entry).collect()
-}
-
-pub fn printed_nothing() -> Unread {
-    Unread::Lacking("it printed nothing".into())
 }

@@ -1,4 +1,8 @@
-//! The socket between a thread and a supervisor. A message is its length, then its postcard bytes.
+//! The socket between a thread of trialgrid and its supervisor, the helper process that runs the
+//! thread's programs. Both ends use this type.
+//!
+//! A message is its length as 8 little-endian bytes, followed by its postcard encoding.
+//! `messages.rs` defines the messages.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
@@ -12,7 +16,9 @@ const READ_SIZE: usize = 64 << 10;
 
 pub struct Channel {
     socket: UnixStream,
+    /// The buffer for one read.
     chunk: Vec<u8>,
+    /// The bytes that have been read but not yet decoded.
     received: Vec<u8>,
 }
 
@@ -30,7 +36,8 @@ impl Channel {
         self.socket.write_all(&bytes)
     }
 
-    /// Reads at most once, for as long as the socket's timeout. `None` if no whole message is there.
+    /// Returns the next message, or `None` if it has not fully arrived. Reads at most once, and so
+    /// blocks for no longer than the socket's timeout.
     pub fn try_receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         use ErrorKind::{Interrupted, TimedOut, WouldBlock};
         if self.end_of_message().is_none() {
@@ -60,7 +67,8 @@ impl Channel {
         }
     }
 
-    /// A supervisor gets nothing unasked while a trial runs, so then this is readable only once closed.
+    /// Returns the descriptor, for polling. While a trial runs, the thread sends only answers that
+    /// the supervisor has asked for, so at other times in a trial "readable" means "closed".
     pub fn descriptor(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
     }

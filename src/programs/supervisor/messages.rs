@@ -1,4 +1,10 @@
-//! What a thread and its supervisor say to each other.
+//! The messages between a thread of trialgrid and its supervisor, the helper process that runs the
+//! thread's programs.
+//!
+//! The thread sends one [`SupervisorSetup`], and then a [`SupervisorTask`] for each trial or batch
+//! of trials. The supervisor answers with [`SupervisorMessage`]s. A supervisor runs either
+//! commands, which are started once for each trial, or one worker, which stays alive and gets each
+//! trial as a line of JSON.
 
 use std::ffi::OsString;
 use std::process::Command;
@@ -9,10 +15,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Budget, Usage};
 use crate::observed::Access;
-use crate::programs::reply::{Dialect, Heard};
+use crate::programs::reply::{Heard, LineFormat};
 
-/// Python holds back what it prints to a pipe, and loses that when it is stopped. A supervisor has this
-/// variable itself, so that most commands can simply inherit its environment.
+/// Python buffers what it prints to a pipe, and loses that when it is killed. The supervisor has
+/// this variable set itself, so that most commands can simply inherit its environment.
 pub const UNBUFFERED: (&str, &str) = ("PYTHONUNBUFFERED", "1");
 
 /// How to start a program.
@@ -20,11 +26,13 @@ pub const UNBUFFERED: (&str, &str) = ("PYTHONUNBUFFERED", "1");
 pub struct Launch {
     pub program: OsString,
     pub arguments: Vec<String>,
+    /// The working directory.
     pub folder: OsString,
-    /// Added to trialgrid's own. Of two values for one name the later counts.
+    /// Variables to add to trialgrid's environment. If a name occurs twice, the later value counts.
     pub env: Vec<(String, Arc<str>)>,
-    /// It is trialgrid's own Python worker, which knows the [shortcut](super::shortcut) and can
-    /// replace the process that does its trials with a new fork.
+    /// The program is trialgrid's own Python worker, which can use the [direct
+    /// socket](super::direct_socket) and can replace the process that runs its trials with a new
+    /// fork.
     pub is_python: bool,
 }
 
@@ -39,27 +47,30 @@ impl Launch {
 
 /// The first message to a supervisor.
 #[derive(Serialize, Deserialize)]
-pub struct Setup {
-    /// The worker that it is to start whenever it has none. Without one, it runs commands.
+pub struct SupervisorSetup {
+    /// The worker to start whenever none is running. If this is `None`, the supervisor runs
+    /// commands.
     pub worker: Option<Launch>,
     pub observing: Observing,
 }
 
+/// Whether the supervisor observes which files its programs use.
 #[derive(Serialize, Deserialize)]
 pub enum Observing {
-    /// With this number in the log of changed paths.
-    As(u32),
-    /// Its program cannot be observed, for this reason.
-    NotSince(String),
+    /// It does, and signs its entries in the shared log of changed paths with this number.
+    On(u32),
+    /// It does not, for this reason.
+    Off(String),
 }
 
-/// Those of one trial.
+/// The limits of one trial.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     pub wall: Option<Duration>,
     pub cpu: Option<Duration>,
-    /// In bytes, as is the next.
+    /// The most memory, in bytes.
     pub memory: Option<u64>,
+    /// The most bytes of output to keep in the log.
     pub log: usize,
 }
 
@@ -71,51 +82,60 @@ impl Limits {
     }
 }
 
+/// What a thread asks its supervisor to do.
 #[derive(Serialize, Deserialize)]
-pub enum Order {
-    /// Start a program, and follow it to its end.
-    Run { launch: Launch, dialect: Dialect, limits: Limits },
-    /// Have the worker do these trials, or the first of them.
-    Ask(Vec<Request>),
+pub enum SupervisorTask {
+    /// Start a command, and wait for its end.
+    RunCommand { launch: Launch, line_format: LineFormat, limits: Limits },
+    /// Have the worker run these trials in order. The supervisor may stop before the last one.
+    RunOnWorker(Vec<Request>),
 }
 
 /// One trial for a worker.
 #[derive(Serialize, Deserialize)]
 pub struct Request {
+    /// The JSON line to write to the worker.
     pub line: String,
-    /// Its id, which the reply must have.
+    /// The trial's id, which the reply must repeat.
     pub trial: String,
     pub limits: Limits,
-    /// It must be done by a process that has done no other trial.
+    /// The trial needs a process that has run no other trial.
     pub is_isolated: bool,
 }
 
+/// What a supervisor sends to its thread.
 #[derive(Serialize, Deserialize)]
-pub enum News {
-    Question(Question),
-    Finished(Report),
+pub enum SupervisorMessage {
+    /// The worker wants a solution evaluated. The thread sends back an [`EvaluationAnswer`].
+    Evaluate(EvaluationRequest),
+    Finished(TaskReport),
+    /// The program could not be started, for this reason.
     NotStarted(String),
     /// The worker will never answer, for this reason.
-    Stalled(String),
-    /// The program has been ended, as it cannot work while it is observed, for this reason.
+    Hung(String),
+    /// The program was killed because it cannot work while it is observed, for this reason.
     Unobservable(String),
     Warning(String),
+    /// The supervisor received a stop signal, such as SIGTERM.
     Signalled,
 }
 
-/// The trials of an order that have ended since the last report.
+/// The trials of a task that have ended since the last report.
 #[derive(Serialize, Deserialize)]
-pub struct Report {
+pub struct TaskReport {
     pub trials: Vec<Finished>,
-    /// The next has started, and gets a report of its own. No other will start.
+    /// One more trial is running, and will get its own report. No other trial of the task will
+    /// start.
     pub is_one_running: bool,
 }
 
-impl Report {
+impl TaskReport {
+    /// Returns the final report of a task.
     pub fn last(trials: Vec<Finished>) -> Self {
         Self { trials, is_one_running: false }
     }
 
+    /// Returns the trial of a report that has just one.
     pub fn single(mut self) -> Finished {
         self.trials.pop().expect("the last report of an order has a trial")
     }
@@ -123,72 +143,82 @@ impl Report {
 
 /// A worker asks for the cost of a solution.
 #[derive(Serialize, Deserialize)]
-pub struct Question {
+pub struct EvaluationRequest {
     pub solution: String,
-    /// Since the start of the trial.
+    /// The time since the start of the trial.
     pub asked_after: Duration,
+    /// The trial has passed its time limit.
     pub is_out_of_time: bool,
-    /// For so long, further questions need not pass the supervisor.
+    /// For this long, further requests may bypass the supervisor on the direct socket.
     pub lease: Duration,
 }
 
-/// What becomes of a [`Question`].
+/// The thread's answer to an [`EvaluationRequest`].
 #[derive(Serialize, Deserialize)]
-pub enum Verdict {
+pub enum EvaluationAnswer {
     WholeCost(i64),
     RealCost(f64),
     /// Any other line for the worker.
-    Answer(String),
+    Line(String),
     /// The trial fails, for this reason.
     Fault(String),
 }
 
+/// How a trial ended.
 #[derive(Serialize, Deserialize)]
-pub enum Ending {
-    /// With the status as `wait` gives it.
+pub enum ProgramEnd {
+    /// The program exited, with this status from `wait`.
     Exited(i32),
     /// A worker has given its reply.
     Answered,
     OutOfTime,
     OutOfMemory,
-    /// A worker has broken the protocol, in this way.
+    /// A worker violated the protocol, in this way.
     Fault(String),
 }
 
+/// Everything that the supervisor knows about a trial that has ended.
 #[derive(Serialize, Deserialize)]
 pub struct Finished {
-    pub ending: Ending,
-    pub heard: Heard,
-    /// The end of each stream. Of a worker's output, only what is no part of the protocol.
+    pub ending: ProgramEnd,
+    /// What was parsed from standard output while the trial ran.
+    pub parsed: Heard,
+    /// The end of standard output. For a worker, it has only the lines that are not part of the
+    /// protocol.
     pub stdout: String,
+    /// The end of standard error.
     pub stderr: String,
-    /// Both together.
+    /// Both streams together, cut to the limit on logs.
     pub log: Vec<u8>,
     pub usage: Usage,
-    /// The time for which the whole job stood still, which the limit and `usage` leave out.
+    /// The time for which the whole job was suspended, which the time limit and `usage` leave out.
     pub suspended: Duration,
-    /// A worker has left processes of the trial running, and so has to start again.
+    /// A worker left processes of the trial running, and so has to be restarted.
     pub has_strays: bool,
     pub observation: Observation,
 }
 
-/// What is known of the process that has done a trial, and of the files that it has used.
+/// What is known about the process that ran a trial, and about the files that it used.
 #[derive(Default, Serialize, Deserialize)]
+#[deprecated = "rename:ProcessObservation"]
 pub struct Observation {
-    /// The id of the supervisor, if the trial ran on a worker.
+    /// The process id of the supervisor, which identifies the worker, if the trial ran on one.
     pub worker: Option<u32>,
-    /// What a worker has used as it started, if this was its first trial.
+    /// The paths that a worker used as it started, if this was its first trial.
     pub of_start: Option<Seen>,
+    /// The paths that were used during the trial.
     pub of_trial: Seen,
-    /// The process had done other trials before this one.
+    /// The process had run other trials before this one.
     pub was_used: bool,
-    /// How long a new process for a trial takes, if this trial has shown that.
+    /// How long it takes to get a fresh process for a trial, if that was measured for this trial.
     pub renewal: Option<Duration>,
 }
 
+/// The paths that a program was seen to use.
 #[derive(Default, Serialize, Deserialize)]
+#[deprecated = "rename:SeenPaths"]
 pub struct Seen {
     pub accesses: Vec<Access>,
-    /// Why there may have been others.
+    /// Why the list may be incomplete, if it may be.
     pub gap: Option<String>,
 }

@@ -1,30 +1,46 @@
-//! The supervisor: a process that stands between one thread and its commands, or one of its workers.
+//! The supervisor: a helper process that runs the commands of one thread, or one of its workers
+//! (programs that stay alive for many trials).
 //!
-//! It starts each program, enforces its limits and ends whatever it leaves behind. As a process
-//! of its own, in a session of its own, it goes on doing so when trialgrid is suspended or killed,
-//! and its programs have no terminal to wait for. On Linux it also inherits every process whose
-//! parent ends, so none can slip away, and the processor time of all is counted.
+//! It starts each program, enforces its limits, observes which files it uses and kills whatever it
+//! leaves behind. Only a separate process, in its own session, can go on doing so while trialgrid
+//! is suspended or after it is killed. The session also means that programs have no terminal to
+//! block on. On Linux the supervisor is a subreaper: without privileges it inherits every orphaned
+//! descendant, so none escapes, and the CPU time of all is counted.
 //!
-//! It also observes which files they use. This file is the thread's side, and the others run in the
-//! supervisor.
+//! This file has [`Supervisor`], the thread's handle to that process. These parts serve both sides:
+//!
+//! - `startup`: starts the process, and has its entry point.
+//! - `channel`, `messages`: the socket between the two, and what is sent on it.
+//! - `direct_socket`: a fast path from a Python worker to the thread.
+//!
+//! The other parts run in the supervisor:
+//!
+//! - `command_loop`, `worker_loop`: its two main loops. `worker`, `batch` and `hang` serve the
+//!   second.
+//! - `process`: one running program, which is built from `spawn`, `pipes` and `tree`.
+//! - `process_list`: lists the program's processes. `limits` enforces the limits on them.
+//! - `output`: keeps a bounded part of the output.
+//! - `observer`: records file accesses.
+//! - `stop_signal`: remembers a signal that asks the supervisor to stop.
 
 mod batch;
-mod birth;
-mod census;
 mod channel;
+mod command_loop;
+mod direct_socket;
+mod hang;
+mod limits;
 mod messages;
 mod observer;
-mod once;
 mod output;
 mod pipes;
 mod process;
-mod resident;
-mod shortcut;
+mod process_list;
 mod spawn;
-mod stall;
+mod startup;
+mod stop_signal;
 mod tree;
-mod watch;
 mod worker;
+mod worker_loop;
 
 use std::fs::File;
 use std::io;
@@ -34,108 +50,124 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Pid, WaitOptions};
 
 use self::channel::Channel;
+use self::direct_socket::{DirectSocket, Lease};
 pub use self::messages::{
-    Ending, Finished, Launch, Limits, Observation, Observing, Order, Question, Request, Seen,
-    Setup, UNBUFFERED, Verdict,
+    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observation, Observing,
+    ProgramEnd, Request, Seen, SupervisorSetup, SupervisorTask, UNBUFFERED,
 };
-use self::messages::{News, Report};
-use self::shortcut::{Lease, Shortcut};
+use self::messages::{SupervisorMessage, TaskReport};
 use crate::clock::BEAT;
 use crate::signals;
 use crate::text::warn;
 
-/// Answers the questions of a worker.
-pub type Judge<'a> = &'a mut dyn FnMut(Question) -> Verdict;
+/// A callback that evaluates a solution for a worker.
+pub type EvaluationHandler<'a> = &'a mut dyn FnMut(EvaluationRequest) -> EvaluationAnswer;
 
 /// Why a trial has no [`Finished`].
 pub enum Unfinished {
+    /// The run is being stopped.
     Interrupted,
+    /// The program could not be started, for this reason.
     NotStarted(String),
-    Stalled(String),
-    /// It can run again under a supervisor that does not observe it.
+    /// The worker will never answer, for this reason.
+    Hung(String),
+    /// The program cannot work while it is observed, for this reason. The trial can run again under
+    /// a supervisor that does not observe it.
     Unobservable(String),
 }
 
+/// A thread's handle to a supervisor process. Dropping it ends the process and waits for it.
 pub struct Supervisor {
     pid: Pid,
     channel: Channel,
-    shortcut: Option<Shortcut>,
+    /// Only a Python worker has one.
+    direct_socket: Option<DirectSocket>,
 }
 
 impl Supervisor {
-    /// One with a worker takes [`Order::Ask`], and any other takes [`Order::Run`]. It notes the paths
-    /// that its programs change in `log`.
-    pub fn start(setup: &Setup, log: &File) -> io::Result<Self> {
+    /// Starts a supervisor. If `setup` has a worker, it takes [`SupervisorTask::RunOnWorker`], and
+    /// otherwise [`SupervisorTask::RunCommand`]. It appends the paths that its programs change to
+    /// `log`.
+    pub fn start(setup: &SupervisorSetup, log: &File) -> io::Result<Self> {
         let (socket, other_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BEAT))?;
-        let (shortcut, workers_end) = Shortcut::new()?;
-        let shortcut = setup.worker.as_ref().is_some_and(|own| own.is_python).then_some(shortcut);
-        let pid = birth::start([other_end.into(), log.try_clone()?.into(), workers_end])?;
-        let mut supervisor = Self { pid, channel: Channel::new(socket), shortcut };
-        // If a signal has ended it already, the first order finds that out.
+        let (direct_socket, workers_end) = DirectSocket::new()?;
+        let direct_socket =
+            setup.worker.as_ref().is_some_and(|launch| launch.is_python).then_some(direct_socket);
+        let pid = startup::start([other_end.into(), log.try_clone()?.into(), workers_end])?;
+        let mut supervisor = Self { pid, channel: Channel::new(socket), direct_socket };
+        // If a signal has already killed the supervisor, the first task finds that out.
         let _ = supervisor.channel.send(setup);
         Ok(supervisor)
     }
 
-    /// Gives an order, if there is one, and waits for the next report. After an error the supervisor is
-    /// of no further use.
-    pub fn follow(
+    /// Sends `task`, if there is one, and waits for the next report. Meanwhile `evaluate` answers
+    /// the worker's requests. After an error the supervisor cannot be used again.
+    pub fn wait_for_report(
         &mut self,
-        order: Option<&Order>,
-        judge: Judge<'_>,
+        task: Option<&SupervisorTask>,
+        evaluate: EvaluationHandler<'_>,
         interrupt: &AtomicBool,
-    ) -> Result<Report, Unfinished> {
-        let mut sent = order.map_or(Ok(()), |order| self.channel.send(order));
+    ) -> Result<TaskReport, Unfinished> {
+        let mut sent = task.map_or(Ok(()), |task| self.channel.send(task));
         let mut lease = None;
         while sent.is_ok() {
-            let has_news = match self.shortcut.as_mut().zip(lease) {
-                Some((shortcut, lease)) => shortcut.serve(self.channel.descriptor(), lease, judge),
+            let has_message = match self.direct_socket.as_mut().zip(lease) {
+                Some((direct_socket, lease)) => {
+                    direct_socket.serve(self.channel.descriptor(), lease, evaluate)
+                }
                 None => true,
             };
-            match if has_news { self.channel.try_receive() } else { Ok(None) } {
+            match if has_message { self.channel.try_receive() } else { Ok(None) } {
                 Ok(None) if interrupt.load(Ordering::Relaxed) => {
                     return Err(Unfinished::Interrupted);
                 }
                 Ok(None) => {}
-                Ok(Some(News::Question(question))) => {
-                    self.shortcut.iter_mut().for_each(Shortcut::clear);
-                    lease = Some(Lease::after(&question));
-                    sent = self.channel.send(&judge(question));
+                Ok(Some(SupervisorMessage::Evaluate(request))) => {
+                    self.direct_socket.iter_mut().for_each(DirectSocket::clear);
+                    lease = Some(Lease::after(&request));
+                    sent = self.channel.send(&evaluate(request));
                 }
-                Ok(Some(News::Finished(report))) => return Ok(report),
-                Ok(Some(News::NotStarted(why))) => return Err(Unfinished::NotStarted(why)),
-                Ok(Some(News::Stalled(why))) => return Err(Unfinished::Stalled(why)),
-                Ok(Some(News::Unobservable(why))) => return Err(Unfinished::Unobservable(why)),
-                Ok(Some(News::Warning(warning))) => {
+                Ok(Some(SupervisorMessage::Finished(report))) => return Ok(report),
+                Ok(Some(SupervisorMessage::NotStarted(why))) => {
+                    return Err(Unfinished::NotStarted(why));
+                }
+                Ok(Some(SupervisorMessage::Hung(why))) => return Err(Unfinished::Hung(why)),
+                Ok(Some(SupervisorMessage::Unobservable(why))) => {
+                    return Err(Unfinished::Unobservable(why));
+                }
+                Ok(Some(SupervisorMessage::Warning(warning))) => {
                     static ONCE: std::sync::Once = std::sync::Once::new();
                     ONCE.call_once(|| warn(&warning));
                 }
                 // A signal that reaches a supervisor was meant for the whole job.
-                Ok(Some(News::Signalled)) => break,
+                Ok(Some(SupervisorMessage::Signalled)) => break,
                 Err(error) => sent = Err(error),
             }
         }
         if sent.is_err() {
             warn("the process that watches over a command was killed, so the run stops");
-            census::kill_session(self.pid);
+            process_list::kill_session(self.pid);
         }
         signals::note_end_of_job();
         interrupt.store(true, Ordering::SeqCst);
         Err(Unfinished::Interrupted)
     }
 
-    /// The supervisor sees its socket close, as it would if this process were killed.
-    pub fn give_notice(&self) {
+    /// Tells the supervisor to exit, without waiting. It sees its socket close, as it would if this
+    /// process were killed.
+    pub fn request_exit(&self) {
         self.channel.close();
     }
 }
 
 impl Drop for Supervisor {
     fn drop(&mut self) {
-        self.give_notice();
+        self.request_exit();
         let wait = || rustix::process::waitpid(Some(self.pid), WaitOptions::empty());
         let ended = rustix::io::retry_on_intr(wait).ok().flatten();
-        // Its exit status says whether it has got a signal, which Ctrl-C alone would not give it.
+        // The exit status says whether the supervisor got a signal. Ctrl-C does not reach its
+        // session, so such a signal was sent to the whole job.
         if ended.is_some_and(|(_, status)| status.exit_status() != Some(0)) {
             signals::note_end_of_job();
         }

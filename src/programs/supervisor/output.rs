@@ -1,18 +1,22 @@
-//! What is kept of a program's output, however much there is.
+//! Keeps a bounded part of a program's output, however much it prints, and splits the output into
+//! lines. The supervisor (the helper process that runs the program) feeds it what arrives on the
+//! pipes.
 
 use super::pipes::Stream;
 
-/// The bytes kept from the end of each stream.
+/// How many bytes are kept from the end of standard output.
 const OUTPUT_KEPT: usize = 8 << 20;
+/// How many bytes are kept from the end of standard error.
 const ERRORS_KEPT: usize = 4 << 10;
-/// Of a longer line, only the start is looked at.
+/// A line that is longer than this many bytes is cut.
 const LONGEST_LINE: usize = 256 << 20;
 
-/// That of one trial.
+/// The output of one trial.
 pub struct Output {
     pub stdout: Tail,
     pub stderr: Tail,
-    /// The log has the start and the end of both streams together.
+    /// The log interleaves both streams, and keeps their start and their end, each up to half of
+    /// its limit.
     log_head: Vec<u8>,
     log_tail: Tail,
 }
@@ -38,6 +42,7 @@ impl Output {
         self.log_tail.add(tail);
     }
 
+    /// Returns the log, with a note in place of any bytes that were left out.
     pub fn log(&self) -> Vec<u8> {
         let gap = match self.log_tail.dropped() {
             _ if self.log_tail.kept == 0 => String::new(),
@@ -51,7 +56,9 @@ impl Output {
 /// The last bytes of a stream.
 pub struct Tail {
     bytes: Vec<u8>,
+    /// How many bytes to keep. `bytes` grows to twice that before it is trimmed.
     kept: usize,
+    /// How many bytes have been added in all.
     seen: u64,
 }
 
@@ -76,7 +83,8 @@ impl Tail {
         self.seen - self.bytes().len() as u64
     }
 
-    /// A first line that has lost its start is marked, so that it cannot pass for an answer.
+    /// Returns the kept bytes as text. If the start was dropped, the text begins with `…`, so that
+    /// a partial first line cannot pass for an answer.
     pub fn text(&self) -> String {
         let mark = if self.dropped() > 0 { "…" } else { "" };
         format!("{mark}{}", String::from_utf8_lossy(self.bytes()))
@@ -85,12 +93,12 @@ impl Tail {
 
 /// Cuts a stream into lines.
 #[derive(Default)]
-pub struct Lines {
+pub struct LineSplitter {
     unfinished: Vec<u8>,
 }
 
-impl Lines {
-    /// Hands each line that `bytes` complete to `take`, without its end.
+impl LineSplitter {
+    /// Calls `take` with each line that `bytes` complete, without its line end.
     pub fn add(&mut self, mut bytes: &[u8], mut take: impl FnMut(&[u8])) {
         while let Some(end) = memchr::memchr(b'\n', bytes) {
             if self.unfinished.is_empty() {
@@ -106,7 +114,7 @@ impl Lines {
         }
     }
 
-    /// What has come since the last line end.
+    /// Removes and returns what has arrived since the last line end.
     pub fn take_rest(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.unfinished)
     }

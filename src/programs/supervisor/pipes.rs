@@ -1,4 +1,8 @@
-//! A program's three streams, none of which may ever block the supervisor.
+//! The pipes to a program's standard input, output and error, as the supervisor (the helper process
+//! that runs the program) holds them.
+//!
+//! The supervisor has to enforce time limits, so no read or write here may block it: it polls with
+//! a timeout, and buffers the input that the program has not taken yet.
 
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -16,13 +20,14 @@ pub enum Stream {
 }
 
 pub struct Pipes {
-    /// In the order of [`Stream`]; `None` once closed.
+    /// The read ends, in the order of [`Stream`]. Each is `None` once it has closed.
     streams: [Option<PipeReader>; 2],
-    pub input: Option<Input>,
+    /// Only a worker, which reads its trials from standard input, has this pipe.
+    pub input: Option<StdinPipe>,
     chunk: Vec<u8>,
 }
 
-/// What a [`Pipes::pump`] has found.
+/// What one call of [`Pipes::pump`] found.
 pub struct Pumped {
     pub had_output: bool,
     /// Whether each of the other descriptors is readable.
@@ -30,7 +35,7 @@ pub struct Pumped {
 }
 
 impl Pipes {
-    pub fn new(streams: [PipeReader; 2], input: Option<Input>) -> Self {
+    pub fn new(streams: [PipeReader; 2], input: Option<StdinPipe>) -> Self {
         Self { streams: streams.map(Some), input, chunk: Vec::with_capacity(READ_SIZE) }
     }
 
@@ -38,8 +43,8 @@ impl Pipes {
         self.streams.iter().any(Option::is_some)
     }
 
-    /// Waits for output, for one of `others` or for `timeout`. Hands what came to `take`, and
-    /// writes what input it can.
+    /// Waits up to `timeout` for output, or for one of `others` to become readable. Passes any
+    /// output to `take`, and writes as much pending input as fits.
     pub fn pump(
         &mut self,
         others: [Option<BorrowedFd<'_>>; 2],
@@ -61,37 +66,39 @@ impl Pipes {
                 _ => self.streams[place] = None,
             }
         }
-        self.input.iter_mut().for_each(Input::flush);
+        self.input.iter_mut().for_each(StdinPipe::flush);
         Pumped { had_output: ready[0] || ready[1], others: [ready[2], ready[3]] }
     }
 }
 
-/// Which of `readable` have something to read, or have closed. Room in `writable` ends the wait too.
+/// Waits, and returns which of `readable` have something to read or have closed. Room in `writable`
+/// also ends the wait.
 fn poll(
     readable: [Option<BorrowedFd<'_>>; 4],
     writable: Option<BorrowedFd<'_>>,
     timeout: Duration,
 ) -> [bool; 4] {
-    let reads = readable.iter().flatten().map(|&own| PollFd::from_borrowed_fd(own, PollFlags::IN));
-    let write = writable.map(|own| PollFd::from_borrowed_fd(own, PollFlags::OUT));
+    let reads = readable.iter().flatten().map(|&fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+    let write = writable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::OUT));
     let mut polled = Vec::with_capacity(readable.len() + 1);
     polled.extend(reads.chain(write));
     // After a signal nothing is marked as ready, and the caller's loop goes round again.
     let _ = rustix::event::poll(&mut polled, Timespec::try_from(timeout).ok().as_ref());
     let mut marks = polled.iter().map(|entry| !entry.revents().is_empty());
-    readable.map(|own| own.is_some() && marks.next() == Some(true))
+    readable.map(|fd| fd.is_some() && marks.next() == Some(true))
 }
 
 /// A worker's standard input.
-pub struct Input {
+pub struct StdinPipe {
     writer: PipeWriter,
-    /// A copy of the worker's end, which shows what it has not read yet.
+    /// A copy of the worker's end, which shows how much the worker has not read yet.
     reader: PipeReader,
+    /// The bytes that did not fit into the pipe yet.
     unsent: Vec<u8>,
 }
 
-impl Input {
-    /// Also returns the worker's end.
+impl StdinPipe {
+    /// Creates the pipe, and also returns the worker's end.
     pub fn new() -> io::Result<(Self, PipeReader)> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&writer, true)?;

@@ -1,4 +1,8 @@
-//! A running program, of which no process is left behind.
+//! One running program, as the supervisor (the helper process that started it) holds it: its pipes
+//! and its tree of processes. The process that was started is the "leader" of that tree.
+//!
+//! The loops for commands and for workers call [`Process::wait`] and [`Process::ending`] in turn
+//! until a trial is over. Dropping a [`Process`] kills the whole tree.
 
 use std::io::{self, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -6,63 +10,74 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::messages::{Ending, Launch, News};
-use super::pipes::{Input, Pipes, Stream};
+use super::limits::LimitMonitor;
+use super::messages::{Launch, ProgramEnd, SupervisorMessage};
+use super::pipes::{Pipes, StdinPipe, Stream};
 use super::spawn::spawn;
 use super::tree::ProcessTree;
-use super::watch::Watch;
-use super::{birth, observer};
+use super::{observer, stop_signal};
 
-/// How long output is waited for from a process that could not be ended.
+/// How long to wait for output from a process that could not be killed.
 const DRAIN_LIMIT: Duration = Duration::from_millis(250);
-/// A full pipe takes several reads.
+/// The most reads for emptying the pipes. A full pipe takes several.
 const DRAIN_READS: usize = 64;
-/// How often an ending is looked for where no descriptor announces it.
-const BLIND_WAIT: Duration = Duration::from_millis(1);
+/// How often to check for the program's exit when there is no descriptor to wait on.
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-/// Gets each piece of a program's output.
+/// A callback that gets each piece of a program's output.
 pub type Take<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
-/// The thread has gone or given up, the supervisor has got a stopping signal, or the program cannot be
-/// observed.
-pub struct Dismissed;
+/// The trial was abandoned: the thread has closed the channel, the supervisor has received a stop
+/// signal, or the program cannot work while its file accesses are observed.
+pub struct Aborted;
 
-impl From<Dismissed> for News {
-    fn from(Dismissed: Dismissed) -> Self {
-        let obstacle = observer::obstacle().filter(|_| !birth::is_signalled());
+impl From<Aborted> for SupervisorMessage {
+    fn from(Aborted: Aborted) -> Self {
+        let obstacle = observer::obstacle().filter(|_| !stop_signal::is_signalled());
         obstacle.map_or(Self::Signalled, Self::Unobservable)
     }
 }
 
-/// Fails if what the program does from here on cannot count.
-pub fn check_dismissal() -> Result<(), Dismissed> {
-    if birth::is_signalled() || observer::obstacle().is_some() { Err(Dismissed) } else { Ok(()) }
+/// Fails if a stop signal has arrived, or the program cannot work while it is observed. Whatever
+/// the program does after that must not count as a result.
+pub fn check_not_aborted() -> Result<(), Aborted> {
+    if stop_signal::is_signalled() || observer::obstacle().is_some() {
+        Err(Aborted)
+    } else {
+        Ok(())
+    }
 }
 
+/// What a program's standard input is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Feed {
-    Nothing,
-    Lines,
+pub enum StdinMode {
+    /// It is /dev/null.
+    Null,
+    /// It is a pipe, on which a worker gets its requests.
+    Pipe,
 }
 
 pub struct Process {
     pub tree: ProcessTree,
     pub pipes: Pipes,
+    /// A pidfd that becomes readable when the leader exits, where the system has them.
     exit: Option<OwnedFd>,
-    /// The program's ends of its two pipes. While the supervisor has them too, it is not woken once for
-    /// the closing of each, just before it is woken for the exit.
+    /// The program's ends of its two output pipes. While the supervisor holds them too, it is woken
+    /// only for the exit, and not also for the closing of each pipe just before.
     held_open: Option<[PipeWriter; 2]>,
 }
 
 impl Process {
-    pub fn start(launch: &Launch, feed: Feed) -> io::Result<Self> {
-        let (input, stdin) = (feed == Feed::Lines).then(Input::new).transpose()?.unzip();
+    pub fn start(launch: &Launch, stdin_mode: StdinMode) -> io::Result<Self> {
+        let (input, stdin) =
+            (stdin_mode == StdinMode::Pipe).then(StdinPipe::new).transpose()?.unzip();
         let ((output, stdout), (error, stderr)) = (io::pipe()?, io::pipe()?);
         observer::reset();
         let streams = [stdin.as_ref().map(AsFd::as_fd), Some(stdout.as_fd()), Some(stderr.as_fd())];
         let leader = spawn(launch, streams)?;
-        let exit = exit_signal(leader);
-        let held_open = (feed == Feed::Nothing && exit.is_some()).then_some([stdout, stderr]);
+        let exit = exit_descriptor(leader);
+        let held_open =
+            (stdin_mode == StdinMode::Null && exit.is_some()).then_some([stdout, stderr]);
         Ok(Self {
             tree: ProcessTree::new(leader),
             pipes: Pipes::new([output, error], input),
@@ -75,35 +90,37 @@ impl Process {
         self.pipes.input.iter_mut().for_each(|input| input.send(text));
     }
 
-    /// Waits up to `timeout` for output, or for the leader to end. `parent` leads to the thread.
+    /// Waits up to `timeout` for output, or for the leader to exit. `parent` is the channel to the
+    /// thread; if that closes, the trial is aborted.
     pub fn wait(
         &mut self,
         parent: Option<BorrowedFd<'_>>,
         timeout: Duration,
         take: Take<'_>,
-    ) -> Result<(), Dismissed> {
+    ) -> Result<(), Aborted> {
         let exit = self.exit.as_ref().filter(|_| self.tree.leader_status.is_none());
-        let is_blind = exit.is_none() && !self.pipes.are_open();
-        let timeout = if is_blind { timeout.min(BLIND_WAIT) } else { timeout };
+        let must_poll = exit.is_none() && !self.pipes.are_open();
+        let timeout = if must_poll { timeout.min(POLL_INTERVAL) } else { timeout };
         let pumped = self.pipes.pump([parent, exit.map(OwnedFd::as_fd)], timeout, take);
         let [parent_has_gone, leader_has_ended] = pumped.others;
         if leader_has_ended || exit.is_none() || !pumped.had_output {
             self.tree.reap();
         }
-        if parent_has_gone { Err(Dismissed) } else { check_dismissal() }
+        if parent_has_gone { Err(Aborted) } else { check_not_aborted() }
     }
 
-    /// How the trial has ended, if it has. After SIGTERM, all members get their time to answer.
-    pub fn ending(&mut self, watch: &mut Watch) -> Option<Ending> {
+    /// Enforces the limits, and returns how the trial has ended, if it has. After SIGTERM at the
+    /// time limit, all processes get the grace period to answer, even if the leader has exited.
+    pub fn ending(&mut self, monitor: &mut LimitMonitor) -> Option<ProgramEnd> {
         match self.tree.leader_status {
-            Some(status) if !watch.is_out_of_time() || !self.tree.has_members => {
-                Some(Ending::Exited(status))
+            Some(status) if !monitor.is_out_of_time() || !self.tree.has_members => {
+                Some(ProgramEnd::Exited(status))
             }
-            _ => watch.check(&mut self.tree),
+            _ => monitor.check(&mut self.tree),
         }
     }
 
-    /// Takes the output that is there already.
+    /// Reads the output that is already in the pipes, without waiting.
     pub fn take_waiting(&mut self, take: Take<'_>) {
         for _ in 0..DRAIN_READS {
             if !self.pipes.pump([None, None], Duration::ZERO, take).had_output {
@@ -112,7 +129,7 @@ impl Process {
         }
     }
 
-    /// Kills all members, and takes the rest of their output.
+    /// Kills all processes of the program, and reads the rest of their output.
     pub fn end(&mut self, take: Take<'_>) {
         self.tree.end();
         self.held_open = None;
@@ -131,8 +148,8 @@ impl Drop for Process {
     }
 }
 
-/// A descriptor that becomes readable when the process ends, where the system has them.
-fn exit_signal(_pid: Pid) -> Option<OwnedFd> {
+/// Returns a descriptor that becomes readable when the process ends, where the system has them.
+fn exit_descriptor(_pid: Pid) -> Option<OwnedFd> {
     #[cfg(target_os = "linux")]
     return rustix::process::pidfd_open(_pid, rustix::process::PidfdFlags::empty()).ok();
     #[cfg(not(target_os = "linux"))]

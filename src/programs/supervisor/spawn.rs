@@ -1,4 +1,5 @@
-//! Starts a program as the leader of a new process group.
+//! Starts a user's program as the leader of a new process group. Only the supervisor, trialgrid's
+//! helper process, calls this. Linux has a faster implementation than the other systems.
 
 use std::io;
 use std::os::fd::BorrowedFd;
@@ -7,17 +8,17 @@ use rustix::process::Pid;
 
 use super::messages::Launch;
 
-/// `streams` become its standard input, output and error. Without the first, it gets the supervisor's,
+/// The program's standard input, output and error. Without the first, it inherits the supervisor's,
 /// which is /dev/null.
-pub type Streams<'a> = [Option<BorrowedFd<'a>>; 3];
+pub type StandardStreams<'a> = [Option<BorrowedFd<'a>>; 3];
 
 #[cfg(not(target_os = "linux"))]
-pub fn spawn(launch: &Launch, streams: Streams<'_>) -> io::Result<Pid> {
+pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
     use std::os::unix::process::CommandExt;
     use std::process::Stdio;
 
     let stdio = |stream: Option<BorrowedFd<'_>>| {
-        stream.map_or(Ok(Stdio::inherit()), |own| own.try_clone_to_owned().map(Stdio::from))
+        stream.map_or(Ok(Stdio::inherit()), |fd| fd.try_clone_to_owned().map(Stdio::from))
     };
     let [input, output, error] = streams.map(stdio);
     let mut command = launch.command();
@@ -25,10 +26,11 @@ pub fn spawn(launch: &Launch, streams: Streams<'_>) -> io::Result<Pid> {
     command.spawn().map(|child| Pid::from_child(&child))
 }
 
-/// The C library's way resets each signal with two system calls, and the standard library copies the
-/// environment. Together that is a twentieth of the time of a quick command.
+/// Starts the program with `clone` and `execve`. `posix_spawn` resets each signal with two system
+/// calls, and the standard library copies the environment. Together that is a twentieth of the time
+/// of a quick command.
 #[cfg(target_os = "linux")]
-pub fn spawn(launch: &Launch, streams: Streams<'_>) -> io::Result<Pid> {
+pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
     use std::collections::BTreeMap;
     use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
     use std::os::fd::AsRawFd;
@@ -43,21 +45,22 @@ pub fn spawn(launch: &Launch, streams: Streams<'_>) -> io::Result<Pid> {
         folder: CString,
         arguments: *const *const c_char,
         variables: *const *const c_char,
-        streams: Streams<'a>,
-        /// Set by a child that could not become the program.
+        streams: StandardStreams<'a>,
+        /// The child sets this if it could not execute the program.
         error: Option<io::Error>,
     }
 
-    /// It runs in the supervisor's memory, and so allocates nothing and takes no lock.
+    /// The child's code. It runs in the supervisor's memory, and so allocates nothing and takes no
+    /// lock.
     extern "C" fn become_program(start: *mut c_void) -> c_int {
-        // SAFETY: the supervisor's thread waits, and keeps all that `start` points to alive. The supervisor's
-        // signal handlers only set a flag, and `execve` resets them.
+        // SAFETY: the supervisor's thread waits, and keeps all that `start` points to alive. The
+        // supervisor's signal handlers only set a flag, and `execve` resets them.
         unsafe {
             let start = &mut *start.cast::<Start<'_>>();
             libc::setpgid(0, 0);
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
             let is_in_place = |(stream, number): (&Option<BorrowedFd<'_>>, c_int)| {
-                stream.is_none_or(|own| libc::dup2(own.as_raw_fd(), number) == number)
+                stream.is_none_or(|fd| libc::dup2(fd.as_raw_fd(), number) == number)
             };
             if start.streams.iter().zip(0..).all(is_in_place)
                 && libc::chdir(start.folder.as_ptr()) == 0
@@ -76,6 +79,7 @@ pub fn spawn(launch: &Launch, streams: Streams<'_>) -> io::Result<Pid> {
     let words = [&*launch.program].into_iter().chain(launch.arguments.iter().map(OsStr::new));
     let words: Vec<CString> = words.map(text).collect::<io::Result<_>>()?;
     let mut variables = Vec::new();
+    // The environment is copied only if the launch changes it.
     if launch.env.iter().any(|(name, value)| std::env::var(name).ok().as_deref() != Some(value)) {
         let mut all: BTreeMap<OsString, OsString> = std::env::vars_os().collect();
         all.extend(launch.env.iter().map(|(name, value)| (name.into(), (&**value).into())));

@@ -1,33 +1,38 @@
-//! All processes of one program. On Linux these are the supervisor's descendants; elsewhere they are the
-//! members of its session.
+//! All processes of one program, which the supervisor (the helper process that started it) reaps,
+//! measures and kills together.
+//!
+//! On Linux the members of the tree are the supervisor's descendants. Elsewhere they are the other
+//! processes in its session. The leader is the process that the supervisor started.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::census::{self, END_LIMIT, HAS_PROC, Member, descendants, signal_all};
+use super::process_list::{self, END_LIMIT, HAS_PROC, ProcessInfo, descendants, signal_all};
 use crate::model::PeakMemory;
 
 /// The members of a tree at one moment.
-pub struct Census {
-    pub members: Vec<Member>,
-    /// The processor time so far, also of those that have ended.
+pub struct TreeSnapshot {
+    pub members: Vec<ProcessInfo>,
+    /// The CPU time so far, including that of members which have ended.
     pub cpu: Duration,
-    /// The latest member, which is the one that does a worker's trials, and its own part of that.
+    /// The id and the CPU time of the last member in the list, which is the process that runs a
+    /// worker's trials.
     latest: (i32, Duration),
 }
 
 pub struct ProcessTree {
     leader: Pid,
-    /// As `wait` gives it, once the leader has ended.
+    /// The status from `wait`, once the leader has ended.
     pub leader_status: Option<i32>,
-    /// The processor time of the processes that have ended.
+    /// The CPU time of the processes that have been reaped.
     pub cpu: Duration,
-    /// The most KiB that one of them held.
+    /// The highest peak memory of any reaped process, in KiB.
     peak: libc::c_long,
+    /// The supervisor still had children when it last reaped.
     pub has_members: bool,
-    /// Without /proc: the processor time of each process when it was last seen.
+    /// The CPU time of each process when it was last seen. It is used only without /proc.
     last_seen: HashMap<i32, Duration>,
 }
 
@@ -37,7 +42,8 @@ impl ProcessTree {
         Self { leader, leader_status: None, cpu, peak, has_members: true, last_seen }
     }
 
-    /// Collects the children that have ended. Each brings the usage of those that it collected.
+    /// Reaps the children that have ended. The usage of each includes the children that it reaped
+    /// itself.
     pub fn reap(&mut self) {
         loop {
             let mut status = 0;
@@ -47,7 +53,7 @@ impl ProcessTree {
                 (libc::wait4(-1, &raw mut status, libc::WNOHANG, &raw mut usage), usage)
             };
             if pid <= 0 {
-                // Zero says that there are children, and that all of them live.
+                // Zero means that there are children, and that all of them are still running.
                 self.has_members = pid == 0;
                 return;
             } else if pid == self.leader.as_raw_pid() {
@@ -60,33 +66,34 @@ impl ProcessTree {
         }
     }
 
-    pub fn census(&mut self) -> Census {
+    pub fn snapshot(&mut self) -> TreeSnapshot {
         self.reap();
         let members = descendants();
         let latest = members.last().map_or(self.leader.as_raw_pid(), |member| member.pid);
-        let latest = (latest, census::own_cpu(latest));
-        let mut cpu = self.cpu + members.iter().map(Member::cpu).sum::<Duration>();
+        let latest = (latest, process_list::process_cpu(latest));
+        let mut cpu = self.cpu + members.iter().map(ProcessInfo::cpu).sum::<Duration>();
         if !*HAS_PROC {
-            // Nothing tells what a member's children have used once it has collected them.
+            // Without /proc, the CPU time of a member's children is lost once it has reaped them.
             self.last_seen.extend(members.iter().map(|member| (member.pid, member.cpu())));
             cpu = cpu.max(self.last_seen.values().sum());
         }
-        Census { members, cpu, latest }
+        TreeSnapshot { members, cpu, latest }
     }
 
-    /// The processor time so far, if only the latest member has worked since `census`. This is much
-    /// quicker than another one.
-    pub fn cpu_after(&self, census: &Census) -> Duration {
-        census.cpu + census::own_cpu(census.latest.0).saturating_sub(census.latest.1)
+    /// Returns the CPU time so far, assuming that only the last member has run since `snapshot`.
+    /// This is much quicker than a new snapshot.
+    pub fn cpu_after(&self, snapshot: &TreeSnapshot) -> Duration {
+        snapshot.cpu
+            + process_list::process_cpu(snapshot.latest.0).saturating_sub(snapshot.latest.1)
     }
 
-    /// Ends those of the members that are among `pids`. They get a moment to clean up.
+    /// Ends the members that are among `pids`: with SIGTERM, and after a moment with SIGKILL.
     pub fn end_some(&mut self, pids: &[i32]) {
         const MOMENT: Duration = Duration::from_millis(100);
         let started = Instant::now();
         while !pids.is_empty() && started.elapsed() < 2 * MOMENT {
-            let mut left = self.census().members;
-            left.retain(|member| member.lives && pids.contains(&member.pid));
+            let mut left = self.snapshot().members;
+            left.retain(|member| member.is_alive && pids.contains(&member.pid));
             if left.is_empty() {
                 break;
             }
@@ -95,7 +102,8 @@ impl ProcessTree {
         }
     }
 
-    /// Asks every member to end. Each gets the signal once, as a second may cut its answer short.
+    /// Sends SIGTERM to every member. Each gets it only once, as a second signal may cut its answer
+    /// short.
     pub fn terminate(&self) {
         let members = descendants();
         signal_all(&members, Signal::TERM);
@@ -104,7 +112,7 @@ impl ProcessTree {
         }
     }
 
-    /// Kills and collects every member.
+    /// Kills and reaps every member.
     pub fn end(&mut self) {
         if self.has_members || !cfg!(target_os = "linux") {
             let _ = kill_process_group(self.leader, Signal::KILL);
@@ -118,19 +126,19 @@ impl ProcessTree {
         }
     }
 
-    /// The most that one member held, where the system tells.
+    /// Returns the highest peak memory of any reaped member. Only Linux provides it.
     pub fn peak_memory(&self) -> Option<PeakMemory> {
         // SAFETY: all zeros is a valid rusage, and the call writes only to that one.
-        let own = unsafe {
-            let mut own: libc::rusage = std::mem::zeroed();
-            libc::getrusage(libc::RUSAGE_SELF, &raw mut own);
-            own
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+            usage
         };
-        // A child inherits the supervisor's peak, so only a higher one is its own. The kernel counts
-        // both only roughly.
+        // A child inherits the supervisor's peak, so only a higher peak is really the child's. The
+        // kernel counts both only roughly.
         const ROUGHNESS_KIB: libc::c_long = 1024;
         let bytes = self.peak as u64 * 1024;
-        cfg!(target_os = "linux").then_some(match self.peak > own.ru_maxrss + ROUGHNESS_KIB {
+        cfg!(target_os = "linux").then_some(match self.peak > usage.ru_maxrss + ROUGHNESS_KIB {
             true => PeakMemory::Measured(bytes),
             false => PeakMemory::AtMost(bytes),
         })

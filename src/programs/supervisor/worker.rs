@@ -1,4 +1,10 @@
-//! A worker as its supervisor sees it: it is started, asked for trials, renewed and let go.
+//! A worker as its supervisor sees it. A worker is a program that stays alive and answers one JSON
+//! line for each trial, and the supervisor is the helper process between it and a thread of
+//! trialgrid.
+//!
+//! `worker_loop.rs` calls [`start`], then [`Worker::run_trial`] for each trial, [`Worker::renew`]
+//! when a trial needs a fresh process, and finally [`Worker::shut_down`]. A "stray" is a process
+//! that a trial started and left running.
 
 use std::collections::VecDeque;
 use std::os::unix::process::ExitStatusExt;
@@ -6,72 +12,82 @@ use std::process::ExitStatus;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use super::batch::Batch;
-use super::census::Member;
+use super::batch::WorkerBatch;
 use super::channel::Channel;
+use super::hang::{self, Hang, HangDetector};
+use super::limits::LimitMonitor;
 use super::messages::{
-    Ending, Finished, Launch, Limits, News, Observation, Question, Request, Seen, Verdict,
+    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observation, ProgramEnd,
+    Request, Seen, SupervisorMessage,
 };
 use super::observer;
-use super::output::{Lines, Output};
-use super::pipes::{Input, Stream};
-use super::process::{Dismissed, Feed, Process, check_dismissal};
-use super::stall::{self, Stall, StallWatch};
-use super::tree::Census;
-use super::watch::Watch;
+use super::output::{LineSplitter, Output};
+use super::pipes::{StdinPipe, Stream};
+use super::process::{Aborted, Process, StdinMode, check_not_aborted};
+use super::process_list::ProcessInfo;
+use super::tree::TreeSnapshot;
 use crate::clock::BEAT;
 use crate::programs::reply::{Heard, Said};
 use crate::text::end_of;
 
-/// Where trials have a limit on time, starting has this one, or theirs if that is longer.
+/// The time limit for starting a worker, or the trials' own limit if that is longer. It applies
+/// only if the trials have a time limit.
 const START_LIMIT: Duration = Duration::from_secs(300);
+/// How often to check whether a starting worker has begun to read.
 const START_WAIT: Duration = Duration::from_millis(1);
 /// How long a worker may take to end once its input has closed.
-const FAREWELL: Duration = Duration::from_secs(1);
+const EXIT_LIMIT: Duration = Duration::from_secs(1);
 /// In less time than this a trial can neither start a process nor fill much memory.
 const QUICK: Duration = Duration::from_micros(200);
-/// The line that asks the Python worker for a new fork, and the trial that the fork replies to.
+/// The line that asks the Python worker for a new fork. It is also the trial id in that fork's
+/// reply.
 const RENEW: &str = "renew";
 const RENEWAL_LIMIT: Duration = Duration::from_secs(5);
 
+/// The process id of this supervisor.
 static SUPERVISOR: LazyLock<u32> = LazyLock::new(std::process::id);
 
 pub struct Worker {
     process: Process,
-    lines: Lines,
-    /// The processes that it had when it was ready.
-    staff: Vec<i32>,
-    latest_census: Census,
-    /// The processor time of its tree when the last trial ended.
+    lines: LineSplitter,
+    /// The ids of the processes that the worker had when it became ready. Any other is a stray.
+    initial_pids: Vec<i32>,
+    latest_snapshot: TreeSnapshot,
+    /// The CPU time of all its processes when the last trial ended.
     cpu: Duration,
+    /// Its current process has run a trial.
     was_used: bool,
     is_python: bool,
-    /// It does its trials in a fork, which it can replace.
+    /// It runs its trials in a fork, which it can replace.
     pub can_fork: bool,
-    /// What it has used as it started, until its first trial reports that.
+    /// The paths that it used as it started, until its first trial reports them.
     of_start: Option<Seen>,
-    /// It can be trusted with another trial.
-    pub is_fit: bool,
+    /// Its last trial ended cleanly, so it can be given another.
+    pub is_reusable: bool,
 }
 
-/// Waits until the worker reads its input. That shows when it takes a space, which JSON allows
-/// before the first request, so the protocol needs no greeting.
-pub fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worker, News> {
-    check_dismissal()?;
-    let wall = limits.wall.or(limits.cpu).map(|own| own.max(START_LIMIT));
-    let mut watch = Watch::start(Limits { wall, cpu: None, ..limits }, Duration::ZERO);
-    let mut process =
-        Process::start(launch, Feed::Lines).map_err(|why| News::NotStarted(why.to_string()))?;
+/// Starts a worker, and waits until it reads its input. To detect that, a space is sent, which JSON
+/// allows before the first request. So the protocol needs no greeting.
+pub fn start(
+    launch: &Launch,
+    limits: Limits,
+    channel: &Channel,
+) -> Result<Worker, SupervisorMessage> {
+    check_not_aborted()?;
+    let wall = limits.wall.or(limits.cpu).map(|limit| limit.max(START_LIMIT));
+    let mut monitor = LimitMonitor::start(Limits { wall, cpu: None, ..limits }, Duration::ZERO);
+    let mut process = Process::start(launch, StdinMode::Pipe)
+        .map_err(|why| SupervisorMessage::NotStarted(why.to_string()))?;
     let mut output = Output::new(0);
     let mut take = |stream, bytes: &[u8]| output.add(stream, bytes);
     process.send(" ");
-    while !process.pipes.input.as_ref().is_some_and(Input::is_all_read) {
+    while !process.pipes.input.as_ref().is_some_and(StdinPipe::is_all_read) {
         process.wait(Some(channel.descriptor()), START_WAIT, &mut take)?;
-        watch.tick();
-        let why = match process.ending(&mut watch) {
+        monitor.tick();
+        let why = match process.ending(&mut monitor) {
             None => continue,
-            Some(_) if watch.is_out_of_time() => format!("it ran for {:.0?}", watch.running),
-            Some(Ending::Exited(status)) => {
+            Some(_) if monitor.is_out_of_time() => format!("it ran for {:.0?}", monitor.running),
+            Some(ProgramEnd::Exited(status)) => {
                 format!("it ended with {}", ExitStatus::from_raw(status))
             }
             Some(_) => "it went over its memory limit".to_owned(),
@@ -80,93 +96,104 @@ pub fn start(launch: &Launch, limits: Limits, channel: &Channel) -> Result<Worke
         let printed = [output.stderr.text(), output.stdout.text()];
         let printed = printed.iter().find(|text| !text.trim().is_empty());
         let printed = printed.map_or("", |text| end_of(text, 4096));
-        return Err(News::NotStarted(format!("{why} before it read a trial\n{printed}")));
+        return Err(SupervisorMessage::NotStarted(format!(
+            "{why} before it read a trial\n{printed}"
+        )));
     }
     process.take_waiting(&mut take);
-    let census = process.tree.census();
+    let snapshot = process.tree.snapshot();
     Ok(Worker {
         process,
-        lines: Lines::default(),
-        staff: census.members.iter().map(|member| member.pid).collect(),
+        lines: LineSplitter::default(),
+        initial_pids: snapshot.members.iter().map(|member| member.pid).collect(),
         is_python: launch.is_python,
-        can_fork: launch.is_python && census.members.len() > 1,
+        can_fork: launch.is_python && snapshot.members.len() > 1,
         of_start: Some(observer::take()),
-        cpu: census.cpu,
-        latest_census: census,
+        cpu: snapshot.cpu,
+        latest_snapshot: snapshot,
         was_used: false,
-        is_fit: true,
+        is_reusable: true,
     })
 }
 
 /// What a worker has printed in one trial.
-struct Hearing<'a> {
+struct TrialOutput<'a> {
     trial: &'a str,
     output: Output,
-    heard: Heard,
-    /// What the supervisor has yet to act on.
-    said: VecDeque<Said>,
-    /// How many reads it has taken.
+    parsed: Heard,
+    /// The lines that the supervisor has yet to act on.
+    pending: VecDeque<Said>,
+    /// The number of reads of the worker's output.
     pieces: u64,
 }
 
-impl Hearing<'_> {
-    fn take(&mut self, lines: &mut Lines, stream: Stream, bytes: &[u8], watch: &mut Watch) {
+impl TrialOutput<'_> {
+    fn take(
+        &mut self,
+        lines: &mut LineSplitter,
+        stream: Stream,
+        bytes: &[u8],
+        monitor: &mut LimitMonitor,
+    ) {
         self.pieces += 1;
         if stream == Stream::Error {
             return self.output.add(stream, bytes);
         }
-        watch.tick();
-        lines.add(bytes, |line| match self.heard.hear_worker(line, self.trial, watch.running) {
+        monitor.tick();
+        lines.add(bytes, |line| match self.parsed.hear_worker(line, self.trial, monitor.running) {
             Said::Text => [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part)),
             Said::Report => {}
-            other => self.said.push_back(other),
+            other => self.pending.push_back(other),
         });
     }
 }
 
 impl Worker {
-    pub fn ask(
+    /// Sends one trial to the worker, and waits until the trial has ended. An error is the message
+    /// to send to the thread instead of a report.
+    pub fn run_trial(
         &mut self,
         Request { line, trial, limits, .. }: &Request,
-        batch: &mut Batch,
+        batch: &mut WorkerBatch,
         channel: &mut Channel,
-    ) -> Result<Finished, News> {
-        let (output, heard) = (Output::new(limits.log), Heard::default());
-        let mut hearing = Hearing { trial, output, heard, said: VecDeque::new(), pieces: 0 };
-        let mut watch = Watch::start(*limits, self.cpu);
+    ) -> Result<Finished, SupervisorMessage> {
+        let (output, parsed) = (Output::new(limits.log), Heard::default());
+        let mut received =
+            TrialOutput { trial, output, parsed, pending: VecDeque::new(), pieces: 0 };
+        let mut monitor = LimitMonitor::start(*limits, self.cpu);
         self.process.send(line);
-        let mut ending = self.follow(&mut hearing, &mut watch, batch, channel)?;
+        let mut ending = self.await_end(&mut received, &mut monitor, batch, channel)?;
 
         let Self { process, lines, .. } = self;
-        // Whatever it wrote before a lone reply was seen along with that.
-        let is_all_heard = hearing.pieces == 1 && hearing.heard.progress.is_empty();
-        let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, &mut watch);
+        // If a lone reply came in one read, all that the worker wrote before it has been read too.
+        let is_all_read = received.pieces == 1 && received.parsed.progress.is_empty();
+        let mut take = |stream, bytes: &[u8]| received.take(lines, stream, bytes, &mut monitor);
         match ending {
-            Ending::Answered if is_all_heard => {}
-            Ending::Answered => process.take_waiting(&mut take),
+            ProgramEnd::Answered if is_all_read => {}
+            ProgramEnd::Answered => process.take_waiting(&mut take),
             _ => process.end(&mut take),
         }
-        // One that exits right after its reply has still replied.
-        let has_replied = hearing.said.iter().any(|said| matches!(said, Said::Reply));
-        if matches!(ending, Ending::Exited(_)) && has_replied {
-            ending = Ending::Answered;
+        // A worker that exits right after its reply has still replied.
+        let has_replied = received.pending.iter().any(|line| matches!(line, Said::Reply));
+        if matches!(ending, ProgramEnd::Exited(_)) && has_replied {
+            ending = ProgramEnd::Answered;
         }
-        check_dismissal()?;
-        let ending = self.account(ending, &watch);
-        let has_answered = matches!(ending, Ending::Answered);
-        // What a trial leaves running would take its time from the next ones.
+        check_not_aborted()?;
+        let ending = self.account(ending, &monitor);
+        let has_answered = matches!(ending, ProgramEnd::Answered);
+        // Processes that a trial leaves running would take CPU time from the next trials.
         let has_strays = has_answered && !self.can_fork && self.has_strays();
-        let lives = self.process.tree.leader_status.is_none();
-        self.is_fit = has_answered && lives && !has_strays && hearing.said.is_empty();
-        let Hearing { output, heard, .. } = hearing;
+        let is_alive = self.process.tree.leader_status.is_none();
+        self.is_reusable = has_answered && is_alive && !has_strays && received.pending.is_empty();
+        let TrialOutput { output, parsed, .. } = received;
         Ok(Finished {
             ending,
-            heard,
+            parsed,
             stdout: output.stdout.text(),
             stderr: output.stderr.text(),
             log: output.log(),
-            usage: watch.usage(self.cpu),
-            suspended: watch.suspended(),
+            usage: monitor.usage(self.cpu),
+            suspended: monitor.suspended(),
             has_strays,
             observation: Observation {
                 worker: Some(*SUPERVISOR),
@@ -178,94 +205,110 @@ impl Worker {
         })
     }
 
-    /// Has the Python worker replace its fork, and ends what that has left running. Returns whether
-    /// this has worked.
-    pub fn renew(&mut self, limits: Limits, channel: &mut Channel) -> Result<bool, News> {
-        let members = self.latest_census.members.iter().map(|member| member.pid);
-        let strays: Vec<i32> = members.filter(|pid| !self.staff.contains(pid)).collect();
+    /// Has the Python worker replace its fork, and ends the strays of the old one. Returns whether
+    /// the worker can be used.
+    pub fn renew(
+        &mut self,
+        limits: Limits,
+        channel: &mut Channel,
+    ) -> Result<bool, SupervisorMessage> {
+        let members = self.latest_snapshot.members.iter().map(|member| member.pid);
+        let strays: Vec<i32> = members.filter(|pid| !self.initial_pids.contains(pid)).collect();
         let limits = Limits { wall: Some(RENEWAL_LIMIT), cpu: None, ..limits };
         let (line, trial) = (format!("{RENEW}\n"), RENEW.to_owned());
         let request = Request { line, trial, limits, is_isolated: false };
-        self.ask(&request, &mut Batch::new(Vec::new()), channel)?;
+        self.run_trial(&request, &mut WorkerBatch::new(Vec::new()), channel)?;
         self.process.tree.end_some(&strays);
-        self.latest_census = self.process.tree.census();
-        self.staff = self.latest_census.members.iter().map(|member| member.pid).collect();
-        (self.cpu, self.was_used) = (self.latest_census.cpu, false);
-        Ok(self.is_fit)
+        self.latest_snapshot = self.process.tree.snapshot();
+        self.initial_pids = self.latest_snapshot.members.iter().map(|member| member.pid).collect();
+        (self.cpu, self.was_used) = (self.latest_snapshot.cpu, false);
+        Ok(self.is_reusable)
     }
 
-    fn follow(
+    /// Reads the worker's output, passes on its requests to evaluate, and enforces the limits,
+    /// until the trial ends.
+    fn await_end(
         &mut self,
-        hearing: &mut Hearing<'_>,
-        watch: &mut Watch,
-        batch: &mut Batch,
+        received: &mut TrialOutput<'_>,
+        monitor: &mut LimitMonitor,
+        batch: &mut WorkerBatch,
         channel: &mut Channel,
-    ) -> Result<Ending, News> {
+    ) -> Result<ProgramEnd, SupervisorMessage> {
         let Self { process, lines, is_python, .. } = self;
-        let (mut is_first_wait, mut stall) = (true, StallWatch::default());
+        let (mut is_first_wait, mut detector) = (true, HangDetector::default());
         loop {
-            let patience = watch.patience();
-            let mut take = |stream, bytes: &[u8]| hearing.take(lines, stream, bytes, watch);
+            let timeout = monitor.time_to_next_check();
+            let mut take = |stream, bytes: &[u8]| received.take(lines, stream, bytes, monitor);
             // A quick trial needs no other wait, and each further descriptor would slow it down.
             if std::mem::take(&mut is_first_wait) {
-                process.pipes.pump([None, None], patience, &mut take);
+                process.pipes.pump([None, None], timeout, &mut take);
             } else {
-                process.wait(Some(channel.descriptor()), patience, &mut take)?;
+                process.wait(Some(channel.descriptor()), timeout, &mut take)?;
             }
-            while let Some(said) = hearing.said.pop_front() {
-                match said {
-                    Said::Evaluate(solution) => match consult(channel, solution, watch)? {
-                        Verdict::WholeCost(cost) => process.send(&cost_line(cost.into())),
-                        Verdict::RealCost(cost) => process.send(&cost_line(cost.into())),
-                        Verdict::Answer(line) => process.send(&line),
-                        Verdict::Fault(why) => return Ok(Ending::Fault(why)),
+            while let Some(line) = received.pending.pop_front() {
+                match line {
+                    Said::Evaluate(solution) => match ask_thread(channel, solution, monitor)? {
+                        EvaluationAnswer::WholeCost(cost) => process.send(&cost_line(cost.into())),
+                        EvaluationAnswer::RealCost(cost) => process.send(&cost_line(cost.into())),
+                        EvaluationAnswer::Line(line) => process.send(&line),
+                        EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
-                    Said::Fault(why) => return Ok(Ending::Fault(why)),
-                    _ => return Ok(Ending::Answered),
+                    Said::Fault(why) => return Ok(ProgramEnd::Fault(why)),
+                    _ => return Ok(ProgramEnd::Answered),
                 }
             }
-            watch.tick();
-            if let Some(ending) = process.ending(watch) {
+            monitor.tick();
+            if let Some(ending) = process.ending(monitor) {
                 return Ok(ending);
             }
             batch.break_off_if_slow(channel)?;
             // The Python worker always flushes.
             match (!*is_python)
-                .then(|| stall.look(process, watch.running, hearing.pieces))
+                .then(|| detector.check(process, monitor.running, received.pieces))
                 .flatten()
             {
-                Some(Stall::Certain) => return Err(News::Stalled(stall::UNFLUSHED.to_owned())),
-                Some(Stall::Possible) => {
-                    channel.send(&News::Warning(stall::IDLE.to_owned())).map_err(|_| Dismissed)?;
+                Some(Hang::Deadlocked) => {
+                    return Err(SupervisorMessage::Hung(hang::UNFLUSHED.to_owned()));
+                }
+                Some(Hang::Suspected) => {
+                    channel
+                        .send(&SupervisorMessage::Warning(hang::IDLE.to_owned()))
+                        .map_err(|_| Aborted)?;
                 }
                 None => {}
             }
         }
     }
 
-    /// Brings `cpu` up to date, and returns the trial's true ending.
-    fn account(&mut self, ending: Ending, watch: &Watch) -> Ending {
+    /// Updates `cpu`, and returns `ending`, corrected if the trial passed a limit between two
+    /// checks.
+    fn account(&mut self, ending: ProgramEnd, monitor: &LimitMonitor) -> ProgramEnd {
         let tree = &mut self.process.tree;
-        let is_quick = watch.running < QUICK && self.staff.len() <= 1 + usize::from(self.can_fork);
+        let is_quick =
+            monitor.running < QUICK && self.initial_pids.len() <= 1 + usize::from(self.can_fork);
         if is_quick && tree.leader_status.is_none() {
-            self.cpu = tree.cpu_after(&self.latest_census);
+            self.cpu = tree.cpu_after(&self.latest_snapshot);
         } else {
-            self.latest_census = tree.census();
-            self.cpu = self.latest_census.cpu;
+            self.latest_snapshot = tree.snapshot();
+            self.cpu = self.latest_snapshot.cpu;
         }
-        let members = &self.latest_census.members;
-        let peak = || members.iter().filter(|_| !is_quick).map(Member::peak_memory).max();
-        watch.settle(ending, self.cpu, || peak().unwrap_or(0))
+        let members = &self.latest_snapshot.members;
+        let peak = || members.iter().filter(|_| !is_quick).map(ProcessInfo::peak_memory).max();
+        monitor.corrected_ending(ending, self.cpu, || peak().unwrap_or(0))
     }
 
     pub fn has_strays(&self) -> bool {
-        self.latest_census.members.iter().any(|own| own.lives && !self.staff.contains(&own.pid))
+        self.latest_snapshot
+            .members
+            .iter()
+            .any(|process| process.is_alive && !self.initial_pids.contains(&process.pid))
     }
 
-    /// Closes its input, so that it can flush its files and end by itself.
-    pub fn let_go(mut self) {
+    /// Closes the worker's input, so that it can flush its files and exit. It is killed if it takes
+    /// too long.
+    pub fn shut_down(mut self) {
         self.process.pipes.input = None;
-        let deadline = Instant::now() + FAREWELL;
+        let deadline = Instant::now() + EXIT_LIMIT;
         while self.process.tree.leader_status.is_none() && Instant::now() < deadline {
             if self.process.wait(None, BEAT, &mut |_, _| {}).is_err() {
                 break;
@@ -274,12 +317,21 @@ impl Worker {
     }
 }
 
-/// Only the thread has the problem. If it is suspended, the stopwatch leaves out the wait.
-fn consult(channel: &mut Channel, solution: String, watch: &Watch) -> Result<Verdict, Dismissed> {
-    let is_out_of_time = watch.is_out_of_time();
-    let lease = if is_out_of_time { Duration::ZERO } else { watch.patience() };
-    let question = Question { solution, asked_after: watch.running, is_out_of_time, lease };
-    channel.send(&News::Question(question)).and_then(|()| channel.receive()).map_err(|_| Dismissed)
+/// Has the thread evaluate `solution`, since only the thread has the problem. If the thread is
+/// suspended, the stopwatch leaves out the wait.
+fn ask_thread(
+    channel: &mut Channel,
+    solution: String,
+    monitor: &LimitMonitor,
+) -> Result<EvaluationAnswer, Aborted> {
+    let is_out_of_time = monitor.is_out_of_time();
+    let lease = if is_out_of_time { Duration::ZERO } else { monitor.time_to_next_check() };
+    let request =
+        EvaluationRequest { solution, asked_after: monitor.running, is_out_of_time, lease };
+    channel
+        .send(&SupervisorMessage::Evaluate(request))
+        .and_then(|()| channel.receive())
+        .map_err(|_| Aborted)
 }
 
 fn cost_line(cost: serde_json::Value) -> String {

@@ -1,177 +1,158 @@
-//! A worker's questions to a built-in problem. They go through the same [`Trial`] as those of a
-//! built-in solver, which counts them, holds them to the budget and keeps the best solution.
+//! Answers a worker's requests to evaluate solutions, and corrects its final reply from them.
+//!
+//! A worker is a user's program that stays alive for many trials. On a built-in problem it may ask
+//! trialgrid for the cost of a solution, as `trial.evaluate` does in Python. Once it has done so,
+//! the trial's cost, solution, trace and count of evaluations are those that trialgrid recorded,
+//! and not those that the worker claims. `worker/mod.rs` makes one [`Evaluations`] for each trial.
 
 use serde_json::json;
 
-use crate::model::{Assignment, Budget, Control, Cost, Exposed, Reply, Status, TracePoint, Trial};
-use crate::programs::supervisor::{Question, Verdict};
+use crate::model::{Assignment, Reply, Status, TracePoint};
+use crate::programs::evaluator::{EvaluatedCost, EvaluationCount, SolutionEvaluator};
+use crate::programs::problem::ProgramProblem;
+use crate::programs::supervisor::{EvaluationAnswer, EvaluationRequest};
 use crate::sorting::StableSort;
 use crate::text::{grouped, plural};
 
-/// A worker that goes on after this many refusals would never end.
+/// A worker that still asks after being told to stop this often would never end, and so fails.
 const MOST_REFUSALS: u32 = 1_000;
 
-/// The answer of a problem that cannot judge solutions.
-pub fn refusal_to_evaluate() -> Verdict {
+/// Returns the answer for a problem whose solutions trialgrid does not understand.
+pub fn refusal_to_evaluate() -> EvaluationAnswer {
     let why = "only a built-in problem can evaluate; on an `external` one, report the cost";
-    Verdict::Answer(format!("{}\n", json!({ "error": why })))
+    EvaluationAnswer::Line(format!("{}\n", json!({ "error": why })))
 }
 
-pub struct Evaluations<'a, P: Exposed> {
-    problem: &'a P,
+pub struct Evaluations<'a> {
+    problem: &'a dyn ProgramProblem,
     assignment: &'a Assignment<'a>,
-    /// From the first question on.
-    trial: Option<Trial<'a, P>>,
-    /// The evaluations and the seconds at each improvement.
-    improvements: Vec<(u64, f64)>,
+    /// It is `None` if the problem cannot evaluate solutions.
+    evaluator: Option<Box<dyn SolutionEvaluator + 'a>>,
+    /// How often the worker has been told to stop.
     refusals: u32,
 }
 
-impl<'a, P: Exposed> Evaluations<'a, P> {
-    pub fn new(problem: &'a P, assignment: &'a Assignment<'a>) -> Self {
-        Self { problem, assignment, trial: None, improvements: Vec::new(), refusals: 0 }
+impl<'a> Evaluations<'a> {
+    pub fn new(problem: &'a dyn ProgramProblem, assignment: &'a Assignment<'a>) -> Self {
+        let evaluator = problem.checks_solutions().then(|| problem.evaluator(assignment));
+        Self { problem, assignment, evaluator, refusals: 0 }
     }
 
-    pub fn answer(&mut self, question: &Question) -> Verdict {
-        if !P::CHECKS_SOLUTIONS {
-            return refusal_to_evaluate();
-        }
-        let line = match self.problem.read_solution(&question.solution) {
-            Err(why) => json!({ "error": why }),
-            Ok(solution) => {
-                let seconds = question.asked_after.as_secs_f64();
-                let cost = (!question.is_out_of_time).then(|| self.spend_on(solution, seconds));
-                match cost.flatten() {
-                    Some(cost) => {
-                        return cost
-                            .whole()
-                            .map_or(Verdict::RealCost(cost.to_f64()), Verdict::WholeCost);
-                    }
-                    None => {
-                        self.refusals += 1;
-                        json!({ "stop": true })
-                    }
-                }
-            }
+    /// Returns the solution's cost, an error if it is not valid, or "stop" if the trial is over.
+    pub fn answer(&mut self, request: &EvaluationRequest) -> EvaluationAnswer {
+        let Some(evaluator) = &mut self.evaluator else { return refusal_to_evaluate() };
+        let cost = match request.is_out_of_time {
+            true => evaluator.validate(&request.solution).map(|()| None),
+            false => evaluator.evaluate(&request.solution, request.asked_after.as_secs_f64()),
         };
-        match self.refusals > MOST_REFUSALS && !question.is_out_of_time {
-            true => Verdict::Fault("it goes on evaluating after it was told to stop".into()),
-            false => Verdict::Answer(format!("{line}\n")),
+        let line = match cost {
+            Ok(Some(EvaluatedCost::Whole(cost))) => return EvaluationAnswer::WholeCost(cost),
+            Ok(Some(EvaluatedCost::Real(cost))) => return EvaluationAnswer::RealCost(cost),
+            Ok(None) => {
+                self.refusals += 1;
+                json!({ "stop": true })
+            }
+            Err(why) => json!({ "error": why }),
+        };
+        if self.refusals > MOST_REFUSALS && !request.is_out_of_time {
+            let why = "it goes on evaluating after it was told to stop";
+            return EvaluationAnswer::Fault(why.into());
         }
+        EvaluationAnswer::Line(format!("{line}\n"))
     }
 
-    /// `None` if the trial is over.
-    fn spend_on(&mut self, solution: P::Solution, seconds: f64) -> Option<P::Cost> {
-        let trial = self.trial.get_or_insert_with(|| {
-            // The supervisor sees to the limits on time.
-            let Assignment { budget, control, .. } = *self.assignment;
-            let budget = Budget { evaluations: budget.evaluations, ..Budget::default() };
-            let control = Control { replay: None, ..control };
-            Trial::new(self.problem, &Assignment { budget, control, ..*self.assignment })
-        });
-        if !trial.spend() {
-            return None;
-        }
-        let cost = self.problem.cost(&solution);
-        let evaluations = trial.evaluations();
-        trial.offer(cost, || {
-            self.improvements.push((evaluations, seconds));
-            solution
-        });
-        Some(cost)
-    }
-
-    /// The judged reply of a trial that has ended by itself.
-    pub fn settle(mut self, mut reply: Reply) -> Result<Reply, String> {
-        if self.trial.is_none() {
+    /// Checks and completes the reply of a trial that ended by itself. An error says why the trial
+    /// has failed.
+    pub fn finish(self, mut reply: Reply) -> Result<Reply, String> {
+        let Self { problem, assignment, evaluator, .. } = self;
+        let Some((mut evaluator, count)) = if_used(evaluator) else {
             if reply.is_empty() {
                 return Err("it reported no status, cost or metric".into());
             }
-            return self.problem.judge(self.assignment.goal, &mut reply).map(|()| reply);
-        }
-        self.check_own_count(&reply)?;
+            return problem.judge(assignment.goal, &mut reply).map(|()| reply);
+        };
+        check_claimed_count(&reply, &count, assignment.budget.evaluations)?;
         if reply.status == Some(Status::Unsolvable) {
             let mut claim = Reply { status: reply.status, ..Reply::default() };
-            self.problem.judge(self.assignment.goal, &mut claim)?;
+            problem.judge(assignment.goal, &mut claim)?;
         } else if !reply.solution.is_empty() {
-            // A better solution that it never asked about costs an evaluation like any other.
-            self.problem.judge(self.assignment.goal, &mut reply)?;
-            let solution = self.problem.read_solution(&reply.solution)?;
-            let best = self.trial.as_ref().and_then(Trial::best).map(|(cost, _)| cost);
-            if best.is_none_or(|best| self.problem.cost(&solution) < best) {
-                self.spend_on(solution, f64::NAN);
-            }
+            // A better solution that the worker never asked about costs an evaluation too.
+            problem.judge(assignment.goal, &mut reply)?;
+            evaluator.evaluate_if_better(&reply.solution)?;
             reply.cost = None;
         }
-        Ok(self.with_best(reply))
+        Ok(with_best(&*evaluator, reply))
     }
 
-    /// The final reply of a trial that was stopped. The problem has judged `reply` already.
-    pub fn settle_stopped(self, reply: Reply) -> Reply {
-        if self.trial.is_none() {
-            return reply;
-        }
-        let mut reply = self.with_best(Reply { cost: None, ..reply });
-        // It was solved in time, and only slow to return.
+    /// Completes the reply of a trial that was stopped at its time limit. The problem has already
+    /// checked `reply`.
+    pub fn finish_stopped(self, reply: Reply) -> Reply {
+        let Some((evaluator, _)) = if_used(self.evaluator) else { return reply };
+        let mut reply = with_best(&*evaluator, Reply { cost: None, ..reply });
+        // A solved trial was solved in time, and its worker was only slow to return.
         if reply.status != Some(Status::Solved) {
             reply.status = Some(Status::Timeout);
         }
         reply
     }
+}
 
-    /// Refuses a worker that has spent its budget on evaluations which it never asked for. One that
-    /// was told to stop may well count the questions that were refused.
-    fn check_own_count(&self, reply: &Reply) -> Result<(), String> {
-        let limits = self.trial.as_ref().zip(self.assignment.budget.evaluations);
-        let (Some((trial, budget)), Some(claimed)) = (limits, reply.evaluations) else {
-            return Ok(());
-        };
-        if claimed <= budget || trial.is_over() || trial.evaluations() == budget {
-            return Ok(());
-        }
-        Err(format!(
-            "it counts {}, over its budget of {}, though it asked trialgrid for only {}",
-            plural(claimed, "evaluation"),
-            grouped(budget),
-            grouped(trial.evaluations())
-        ))
+/// Returns the evaluator and its count, if the worker has made use of it.
+fn if_used<'a>(
+    evaluator: Option<Box<dyn SolutionEvaluator + 'a>>,
+) -> Option<(Box<dyn SolutionEvaluator + 'a>, EvaluationCount)> {
+    let count = evaluator.as_ref()?.count();
+    evaluator.zip(count)
+}
+
+/// Fails a worker that claims to have gone over its budget with evaluations that it never asked
+/// for. A worker that was told to stop passes, since it may count the requests that were refused.
+fn check_claimed_count(
+    reply: &Reply,
+    count: &EvaluationCount,
+    budget: Option<u64>,
+) -> Result<(), String> {
+    let (Some(budget), Some(claimed)) = (budget, reply.evaluations) else { return Ok(()) };
+    if claimed <= budget || count.is_over || count.evaluations == budget {
+        return Ok(());
     }
+    Err(format!(
+        "it counts {}, over its budget of {}, though it asked trialgrid for only {}",
+        plural(claimed, "evaluation"),
+        grouped(budget),
+        grouped(count.evaluations)
+    ))
+}
 
-    /// Puts what was counted in the place of what `reply` claims. A claim that differs is kept.
-    fn with_best(self, mut reply: Reply) -> Reply {
-        let Some(trial) = &self.trial else { return reply };
-        let Some((cost, solution)) = trial.best() else { return reply };
-        let claims = [
-            ("reported_cost", reply.cost, cost.to_f64()),
-            (
-                "reported_evaluations",
-                reply.evaluations.map(|n| n as f64),
-                trial.evaluations() as f64,
-            ),
-        ];
-        for (name, claimed, counted) in claims {
-            let differing = claimed.filter(|claimed| *claimed != counted);
-            reply.details.texts.extend(differing.map(|own| (name.to_owned(), own.to_string())));
-        }
-        reply.details.texts.stable_sort();
-        let point = |&(evaluations, cost): &(u64, f64)| {
-            let place = self.improvements.partition_point(|own| own.0 < evaluations);
-            TracePoint { evaluations, cost, seconds: self.improvements[place].1 }
-        };
-        let goal = self.assignment.goal;
-        let status = match reply.status {
-            _ if goal.is_reached(self.problem, cost) => Status::Solved,
-            Some(Status::Unsolvable) => Status::Unsolvable,
-            _ if goal.exists(self.problem) => Status::Exhausted,
-            _ => Status::Finished,
-        };
-        Reply {
-            status: Some(status),
-            cost: Some(cost.to_f64()),
-            evaluations: Some(trial.evaluations()),
-            solution: self.problem.describe(solution),
-            trace: trial.trace().iter().map(point).collect(),
-            ..reply
-        }
+/// Replaces what `reply` claims with what `evaluator` has recorded. A claimed cost or count that
+/// differs is kept as text.
+fn with_best(evaluator: &dyn SolutionEvaluator, mut reply: Reply) -> Reply {
+    let Some((best, count)) = evaluator.best().zip(evaluator.count()) else { return reply };
+    let claims = [
+        ("reported_cost", reply.cost, best.cost),
+        ("reported_evaluations", reply.evaluations.map(|n| n as f64), count.evaluations as f64),
+    ];
+    for (name, claimed, counted) in claims {
+        let differing = claimed.filter(|claimed| *claimed != counted);
+        reply.details.texts.extend(differing.map(|claim| (name.to_owned(), claim.to_string())));
+    }
+    reply.details.texts.stable_sort();
+    let point = |&(evaluations, cost): &(u64, f64)| {
+        let place = best.times.partition_point(|&(at, _)| at < evaluations);
+        TracePoint { evaluations, cost, seconds: best.times[place].1 }
+    };
+    let status = match reply.status {
+        _ if best.reaches_goal => Status::Solved,
+        Some(Status::Unsolvable) => Status::Unsolvable,
+        _ if best.has_goal => Status::Exhausted,
+        _ => Status::Finished,
+    };
+    Reply {
+        status: Some(status),
+        cost: Some(best.cost),
+        evaluations: Some(count.evaluations),
+        trace: best.trace.iter().map(point).collect(),
+        solution: best.solution,
+        ..reply
     }
 }

@@ -1,4 +1,9 @@
-//! One trial on a worker: a program that stays alive, and gets its trials as JSON lines.
+//! Runs one trial on a worker: a program that stays alive, gets each trial as a line of JSON, and
+//! answers with one. docs/workers.md has the protocol.
+//!
+//! Python solvers and commands with `protocol = "worker"` build a [`WorkerJob`] for each trial. It
+//! writes the request, sends it through the thread's [`WorkerPool`], and turns the reply into an
+//! outcome. `evaluations` answers the worker's requests to evaluate solutions meanwhile.
 
 mod evaluations;
 
@@ -9,33 +14,37 @@ use serde_json::{Map, Value};
 
 use self::evaluations::Evaluations;
 pub use self::evaluations::refusal_to_evaluate;
-use super::conclusion::{self, Conclusion, OUT_OF_MEMORY, RESTARTS, best_so_far, with_output};
-use super::folder::{Access, Folder};
+use super::finish::{self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output};
+use super::folder::{Folder, FolderAccess};
 use super::reply::{NumberLists, QuotedNumbers, Reading};
-use super::settings::Settings;
-use super::supervisor::{Ending, Finished, Launch, Request, Unfinished};
+use super::settings::ProgramSettings;
+use super::supervisor::{Finished, Launch, ProgramEnd, Request, Unfinished};
 use super::worker_pool::WorkerPool;
 use crate::error::Error;
-use crate::model::{Assignment, Done, Exposed, Halt, Outcome, Reply, Status};
+use crate::model::{Assignment, Done, Halt, Outcome, Reply, Status};
+use crate::programs::problem::ProgramProblem;
 
-const STRAYS: &str = "leaves processes running after a trial, such as a pool, so the next one waits \
-                      for a new worker; end them within the trial to save that time";
+const STRAYS: &str = "leaves processes running after a trial, such as a pool, so the next one \
+                      waits for a new worker; end them within the trial to save that time";
 
-/// How a solver uses its worker.
-pub struct Job<'a> {
+/// What a solver sends to its worker for one trial, and how it reads the reply.
+pub struct WorkerJob<'a> {
+    /// How to start the worker. Trials with equal launches share a worker.
     pub launch: Cow<'a, Launch>,
-    /// Names the worker in messages.
+    /// The worker's name in messages.
     pub name: Cow<'a, str>,
-    pub settings: &'a Settings,
+    pub settings: &'a ProgramSettings,
+    /// The worker's own words, and the status that each means.
     pub statuses: &'a [(String, Status)],
     pub params: Cow<'a, Map<String, Value>>,
     pub instance: Option<Value>,
-    pub access: Access,
+    /// Whether the worker is told the path of the trial's own folder.
+    pub access: FolderAccess,
 }
 
-/// What a worker gets for each trial.
+/// The JSON line that a worker gets for each trial.
 #[derive(Serialize)]
-struct Line<'a> {
+struct RequestLine<'a> {
     trial: &'a str,
     repetition: u32,
     seed: u64,
@@ -52,11 +61,12 @@ struct Line<'a> {
     dir: Option<String>,
 }
 
-/// The instance as a worker gets it: the path of a file, or a built-in problem's description.
+/// Returns the instance as a worker gets it: the path of a file, or a built-in problem's
+/// description.
 pub fn instance_for(
-    problem: &impl Exposed,
+    problem: &dyn ProgramProblem,
     assignment: &Assignment<'_>,
-    settings: &Settings,
+    settings: &ProgramSettings,
 ) -> Option<Value> {
     assignment.instance.handed_out.map(Value::from).or_else(|| problem.as_json()).map(|instance| {
         match instance {
@@ -66,12 +76,13 @@ pub fn instance_for(
     })
 }
 
-impl Job<'_> {
-    /// Adds the trial to the pool's next batch, if that is for this worker. Returns whether it did.
+impl WorkerJob<'_> {
+    /// Adds the trial to the pool's next batch of quick trials, if that batch is for this worker.
+    /// Returns whether it did.
     pub fn queue(&self, assignment: &Assignment<'_>, pool: &mut WorkerPool) -> bool {
         let folder = Folder::of(assignment, self.access, self.settings);
         let needs_folder =
-            self.access == Access::Given || pool.may_meet_folders(assignment.folders);
+            self.access == FolderAccess::Given || pool.may_find_old_folders(assignment.folders);
         let is_ready =
             pool.has_just_used(&self.launch) && (!needs_folder || folder.prepare().is_ok());
         if is_ready {
@@ -80,9 +91,13 @@ impl Job<'_> {
         is_ready
     }
 
-    pub fn run<P: Exposed>(
+    /// Runs the trial, or collects its result if a batch has already started it.
+    ///
+    /// The trial is repeated if the worker cannot work while its file accesses are observed, if a
+    /// reused worker broke down, or if a suspension made the timing doubtful.
+    pub fn run(
         &self,
-        problem: &P,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<Done, Halt> {
@@ -92,13 +107,13 @@ impl Job<'_> {
         let mut restarts = 0..RESTARTS;
         let (finished, evaluations) = loop {
             let mut evaluations = Evaluations::new(problem, assignment);
-            let mut judge = |question| evaluations.answer(&question);
-            let finished = match pool.catch_up(assignment.id, &mut judge, interrupt) {
+            let mut evaluate = |request| evaluations.answer(&request);
+            let finished = match pool.take_batched_result(assignment.id, &mut evaluate, interrupt) {
                 Some(finished) => finished,
                 None => {
                     folder.prepare()?;
                     let request = self.request(assignment, &folder, pool.next.is_isolated);
-                    pool.ask_worker(&self.launch, request, &mut judge, interrupt)
+                    pool.ask_worker(&self.launch, request, &mut evaluate, interrupt)
                 }
             };
             let mut finished = match finished {
@@ -109,26 +124,29 @@ impl Job<'_> {
                 }
                 Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
                 Err(Unfinished::NotStarted(why)) => return Err(self.halt("cannot start", &why)),
-                Err(Unfinished::Stalled(why)) => return Err(self.halt("does not answer", &why)),
+                Err(Unfinished::Hung(why)) => return Err(self.halt("does not answer", &why)),
             };
             let was_used = finished.observation.was_used;
             pool.observations.push(std::mem::take(&mut finished.observation));
-            // An earlier trial may be to blame, and which ones came before depends on the threads.
-            let has_broken = !matches!(finished.ending, Ending::Answered | Ending::OutOfTime);
-            let is_unsettled = has_broken && was_used
-                || conclusion::is_in_doubt(&finished, limits) && restarts.next().is_some();
-            if !is_unsettled {
+            // If a reused worker breaks down, an earlier trial may be to blame, and which trials
+            // came before depends on the threads. So only a failure in a fresh process counts.
+            let has_broken =
+                !matches!(finished.ending, ProgramEnd::Answered | ProgramEnd::OutOfTime);
+            let must_repeat = has_broken && was_used
+                || finish::is_in_doubt(&finished, limits) && restarts.next().is_some();
+            if !must_repeat {
                 break (finished, evaluations);
-            } else if let Ending::Exited(status) = finished.ending {
-                conclusion::crash(status, interrupt)?;
+            } else if let ProgramEnd::Exited(status) = finished.ending {
+                // This returns early if the worker died because the whole run is being stopped.
+                finish::crash(status, interrupt)?;
             }
         };
         let warning = finished.has_strays.then(|| STRAYS.to_owned());
         let reply = self.reply(problem, assignment, &finished, evaluations)?;
-        let conclusion =
-            Conclusion { problem, assignment, settings: self.settings, folder: &folder };
+        let finisher =
+            TrialFinisher { problem, assignment, settings: self.settings, folder: &folder };
         let failure = |why: String| Box::new(Outcome::failed(without_addresses(&why)));
-        let mut done = conclusion.close(reply.map_err(failure), finished)?;
+        let mut done = finisher.finish(reply.map_err(failure), finished)?;
         done.remarks.extend(warning);
         Ok(done)
     }
@@ -140,7 +158,7 @@ impl Job<'_> {
         is_isolated: bool,
     ) -> Request {
         let (trial, budget) = (assignment.id.to_string(), assignment.budget);
-        let line = Line {
+        let line = RequestLine {
             trial: &trial,
             repetition: assignment.repetition,
             seed: assignment.seed,
@@ -158,23 +176,25 @@ impl Job<'_> {
         Request { line, trial, limits: self.settings.limits(budget), is_isolated }
     }
 
-    /// A worker that cannot start or answer says nothing about any trial, so none is stored as failed.
+    /// Returns the error that stops the run. A worker that cannot start or answer says nothing
+    /// about any trial, so no trial is stored as failed.
     fn halt(&self, fault: &str, why: &str) -> Halt {
         let why = self.settings.secrets.remove_all(why.trim_end().as_bytes());
         Halt::Unable(Error::Input(format!(
-            "{} {fault}: {}\nThe run stops. Mend that, and the same command goes on.",
+            "{} {fault}: {}\nThe run stops. Fix that, then run the same command to resume.",
             self.name,
             String::from_utf8_lossy(&why)
         )))
     }
 
-    /// The judged reply, or why the trial has failed.
-    fn reply<P: Exposed>(
+    /// Returns the worker's reply after the problem has checked it, or else why the trial failed.
+    /// The outer error stops the whole run.
+    fn reply(
         &self,
-        problem: &P,
+        problem: &dyn ProgramProblem,
         assignment: &Assignment<'_>,
         finished: &Finished,
-        evaluations: Evaluations<'_, P>,
+        evaluations: Evaluations<'_>,
     ) -> Result<Result<Reply, String>, Halt> {
         let given = |name: &str| match name {
             "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
@@ -186,30 +206,31 @@ impl Job<'_> {
             number_lists: NumberLists::Words,
             quoted_numbers: QuotedNumbers::Text,
         };
-        let heard = &finished.heard;
-        let reply = match heard.reply.is_empty() {
+        let parsed = &finished.parsed;
+        let reply = match parsed.reply.is_empty() {
             true => Ok(Reply::default()),
-            false => read(&heard.reply, reading),
+            false => read(&parsed.reply, reading),
         };
-        let report = if P::CHECKS_SOLUTIONS { &heard.with_solution } else { &heard.with_cost };
+        let report =
+            if problem.checks_solutions() { &parsed.with_solution } else { &parsed.with_cost };
         let report = Reply::from(report.clone());
         let why = match &finished.ending {
-            Ending::Answered => {
+            ProgramEnd::Answered => {
                 let reply = reply.and_then(|reply| completed(reply, report));
-                return Ok(reply.and_then(|reply| evaluations.settle(reply)));
+                return Ok(reply.and_then(|reply| evaluations.finish(reply)));
             }
-            Ending::OutOfTime => {
+            ProgramEnd::OutOfTime => {
                 let reply = reply.ok().filter(|reply| !reply.is_empty());
                 let candidates = reply.into_iter().chain([report]);
-                return Ok(Ok(evaluations.settle_stopped(best_so_far(
+                return Ok(Ok(evaluations.finish_stopped(best_so_far(
                     problem,
                     assignment.goal,
                     candidates,
                 ))));
             }
-            Ending::Exited(status) => conclusion::crash(*status, assignment.control.interrupt)?,
-            Ending::OutOfMemory => OUT_OF_MEMORY.to_owned(),
-            Ending::Fault(why) => why.clone(),
+            ProgramEnd::Exited(status) => finish::crash(*status, assignment.control.interrupt)?,
+            ProgramEnd::OutOfMemory => OUT_OF_MEMORY.to_owned(),
+            ProgramEnd::Fault(why) => why.clone(),
         };
         Ok(Err(with_output(&why, finished)))
     }
@@ -221,7 +242,8 @@ fn read(line: &str, reading: Reading<'_>) -> Result<Reply, String> {
     reading.reply(fields)
 }
 
-/// A reply without an answer of its own has that of the last report.
+/// Fills in the cost and the solution from the last progress `report` if the reply has neither.
+/// Returns the worker's error text if the reply says that the trial failed.
 fn completed(mut reply: Reply, report: Reply) -> Result<Reply, String> {
     let error = reply.details.texts.iter().find(|(name, _)| name == "reported_error");
     if reply.status == Some(Status::Failed) || reply.is_empty() && error.is_some() {
@@ -232,7 +254,7 @@ fn completed(mut reply: Reply, report: Reply) -> Result<Reply, String> {
     Ok(reply)
 }
 
-/// Tracebacks show addresses in memory, which differ from run to run.
+/// Masks the memory addresses in a traceback, which differ from run to run.
 fn without_addresses(text: &str) -> String {
     static ADDRESS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(r"\b0x[0-9a-f]{9,16}\b").expect("the pattern is valid")

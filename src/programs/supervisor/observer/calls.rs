@@ -1,4 +1,8 @@
-//! The system calls that use a path, and how to read their arguments.
+//! The Linux system calls that take a path, and how to read their arguments.
+//!
+//! `seccomp.rs` builds its filter from the tables here, and calls [`Syscall::note`] for each call
+//! that a user's program makes. That reads the path from the program's memory, works out what the
+//! call does with it, and tells the observer (`mod.rs`), which collects the trial's file accesses.
 
 use std::ffi::OsStr;
 use std::io;
@@ -11,60 +15,65 @@ use libc::c_long;
 use super::{Use, observer};
 use crate::observed::{Change, is_of_system};
 
-/// A program that makes such a file and may read it through the same descriptor is taken to do so.
+/// A program that creates a file with one of these extensions or with none, and opens it for
+/// reading too, is assumed to read it back.
 const SCRATCH_ENDINGS: [&str; 8] = ["bin", "csv", "dat", "json", "out", "pkl", "tmp", "txt"];
 
-/// Where a path stands among a call's arguments.
+/// Where a path is among a call's arguments.
 #[derive(Clone, Copy)]
-pub enum Place {
-    /// At this position. A relative one starts from the working directory.
+pub enum PathArgument {
+    /// The path is the argument at this position. A relative path starts at the working directory.
     Plain(usize),
-    /// After the descriptor at this position, from which a relative one starts.
+    /// The argument at this position is a directory's descriptor, as in `openat`, and the path
+    /// follows it.
     At(usize),
 }
 
+/// What a call does with its path.
 #[derive(Clone, Copy)]
-pub enum Action {
-    /// Opens it with the flags that follow it.
+pub enum PathAction {
+    /// Opens the path with the flags in the next argument.
     Open,
-    /// Opens it with the flags that the next argument points to.
+    /// Opens the path with the flags that the next argument points to.
     OpenIndirectly,
     Run,
-    /// Asks whether it exists. The argument at this position, if any, has flags.
-    Ask(Option<usize>),
-    /// Puts another file in its place, or removes it.
+    /// Reads metadata, or checks that the path exists. The number is the position of the call's
+    /// flags, if they matter.
+    Stat(Option<usize>),
+    /// Replaces or removes the file.
     Replace,
-    /// Makes a folder, or a further name for a file.
+    /// Creates a folder or a hard link at the path.
     Make,
+    /// Creates a symbolic link at the path.
     MakeLink,
-    /// Gives it a further name, by which it may then be read.
-    Share,
-    /// Asks where it leads.
+    /// Makes a hard link to the file, through which it may then be read.
+    LinkTo,
+    /// Reads the target of a symbolic link.
     Resolve,
 }
 
-use Action::{Ask, Make, MakeLink, Open, OpenIndirectly, Replace, Resolve, Run, Share};
-use Place::{At, Plain};
+use PathAction::{LinkTo, Make, MakeLink, Open, OpenIndirectly, Replace, Resolve, Run, Stat};
+use PathArgument::{At, Plain};
 
-/// Each call by its number. One that has two paths comes twice.
-pub const CALLS: &[(c_long, Place, Action)] = &[
+/// The observed calls, by number. A call with two paths has two entries.
+pub const CALLS: &[(c_long, PathArgument, PathAction)] = &[
     (libc::SYS_openat, At(0), Open),
     (libc::SYS_openat2, At(0), OpenIndirectly),
     (libc::SYS_execve, Plain(0), Run),
     (libc::SYS_execveat, At(0), Run),
-    (libc::SYS_statx, At(0), Ask(Some(2))),
-    (libc::SYS_faccessat, At(0), Ask(None)),
-    (libc::SYS_faccessat2, At(0), Ask(None)),
+    (libc::SYS_statx, At(0), Stat(Some(2))),
+    (libc::SYS_faccessat, At(0), Stat(None)),
+    (libc::SYS_faccessat2, At(0), Stat(None)),
     (libc::SYS_renameat2, At(0), Replace),
     (libc::SYS_renameat2, At(2), Replace),
     (libc::SYS_unlinkat, At(0), Replace),
     (libc::SYS_mkdirat, At(0), Make),
     (libc::SYS_linkat, At(2), Make),
-    (libc::SYS_linkat, At(0), Share),
+    (libc::SYS_linkat, At(0), LinkTo),
     (libc::SYS_symlinkat, At(1), MakeLink),
     (libc::SYS_readlinkat, At(0), Resolve),
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    (libc::SYS_newfstatat, At(0), Ask(Some(3))),
+    (libc::SYS_newfstatat, At(0), Stat(Some(3))),
     // Number 38 on Arm, where the libc crate has no name for it.
     #[cfg(target_arch = "aarch64")]
     (38, At(0), Replace),
@@ -74,11 +83,11 @@ pub const CALLS: &[(c_long, Place, Action)] = &[
 
 /// The older calls, which only x86-64 still has.
 #[cfg(target_arch = "x86_64")]
-pub const OLDER_CALLS: &[(c_long, Place, Action)] = &[
+pub const OLDER_CALLS: &[(c_long, PathArgument, PathAction)] = &[
     (libc::SYS_open, Plain(0), Open),
     (libc::SYS_creat, Plain(0), Replace),
-    (libc::SYS_stat, Plain(0), Ask(None)),
-    (libc::SYS_access, Plain(0), Ask(None)),
+    (libc::SYS_stat, Plain(0), Stat(None)),
+    (libc::SYS_access, Plain(0), Stat(None)),
     (libc::SYS_rename, Plain(0), Replace),
     (libc::SYS_rename, Plain(1), Replace),
     (libc::SYS_renameat, At(0), Replace),
@@ -87,22 +96,23 @@ pub const OLDER_CALLS: &[(c_long, Place, Action)] = &[
     (libc::SYS_rmdir, Plain(0), Replace),
     (libc::SYS_mkdir, Plain(0), Make),
     (libc::SYS_link, Plain(1), Make),
-    (libc::SYS_link, Plain(0), Share),
+    (libc::SYS_link, Plain(0), LinkTo),
     (libc::SYS_symlink, Plain(1), MakeLink),
     (libc::SYS_readlink, Plain(0), Resolve),
 ];
 #[cfg(not(target_arch = "x86_64"))]
-pub const OLDER_CALLS: &[(c_long, Place, Action)] = &[];
+pub const OLDER_CALLS: &[(c_long, PathArgument, PathAction)] = &[];
 
-/// A system call for which a thread of a program waits.
-pub struct Call {
+/// A system call in which a thread of the program is blocked until the supervisor lets it continue.
+pub struct Syscall {
     pub thread: u32,
     pub number: c_long,
     pub arguments: [u64; 6],
 }
 
-impl Call {
-    /// Tells the observer of it. `blocks_privileges` says that a setuid program would not get them.
+impl Syscall {
+    /// Tells the observer about this call. `blocks_privileges` says that `no_new_privs` is set, so
+    /// that a setuid program would not get its privileges.
     pub fn note(&self, blocks_privileges: bool) {
         if self.number == libc::SYS_seccomp {
             if self.arguments[1] & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0 {
@@ -112,7 +122,8 @@ impl Call {
         }
         let forms = CALLS.iter().chain(OLDER_CALLS).filter(|form| form.0 == self.number);
         for &(_, place, action) in forms {
-            // Any other error is the call's own too, or its process has been killed.
+            // Any other error will make the call itself fail too, or means that its process was
+            // killed.
             if let Err(error) = self.note_path(place, action, blocks_privileges)
                 && error.kind() == io::ErrorKind::PermissionDenied
             {
@@ -122,7 +133,12 @@ impl Call {
         }
     }
 
-    fn note_path(&self, place: Place, action: Action, blocks_privileges: bool) -> io::Result<()> {
+    fn note_path(
+        &self,
+        place: PathArgument,
+        action: PathAction,
+        blocks_privileges: bool,
+    ) -> io::Result<()> {
         let (start, position) = match place {
             Plain(position) => (libc::AT_FDCWD, position),
             At(position) => (self.arguments[position] as i32, position + 1),
@@ -135,8 +151,8 @@ impl Call {
                 opening(u64::from_ne_bytes(flags) as i32)
             }
             Run => Use { reads: true, runs: true, ..Use::default() },
-            Ask(_) => Use::default(),
-            Share => Use { reads: true, ..Use::default() },
+            Stat(_) => Use::default(),
+            LinkTo => Use { reads: true, ..Use::default() },
             Resolve => Use { resolves: true, ..Use::default() },
             MakeLink => {
                 Use { change: Some(Change::Coordinated), makes_link: true, ..Use::default() }
@@ -153,7 +169,7 @@ impl Call {
         }
         // Libraries for images and archives open a new file for reading too, and never read it.
         let is_scratch =
-            given.extension().is_none_or(|own| SCRATCH_ENDINGS.iter().any(|known| own == *known));
+            given.extension().is_none_or(|ext| SCRATCH_ENDINGS.iter().any(|known| ext == *known));
         used.reads &= !used.discards || is_scratch;
         let path = match start {
             _ if given.is_absolute() => given.clone(),
@@ -164,17 +180,19 @@ impl Call {
             observer().obstacle =
                 Some(format!("it runs {}, which needs privileges", path.display()));
         }
-        // A descriptor that is no file, such as a pipe, has a link that is no path.
+        // The link in /proc for a descriptor such as a pipe is not a path.
         if path.is_absolute() {
             observer().note(self.thread, &path, given.is_relative(), used);
         }
         Ok(())
     }
 
+    /// Reads one of the calling thread's links in /proc, such as `cwd`.
     fn link(&self, name: &str) -> io::Result<PathBuf> {
         std::fs::read_link(format!("/proc/{}/{name}", self.thread))
     }
 
+    /// Reads the NUL-terminated path at `address` in the program's memory.
     fn text_at(&self, address: u64) -> io::Result<PathBuf> {
         // A piece never crosses the end of a page, after which there may be no memory.
         const PIECE: u64 = 256;
@@ -192,6 +210,7 @@ impl Call {
     }
 }
 
+/// Returns what `open` does to a file when it is called with `flags`.
 fn opening(flags: i32) -> Use {
     let has = |flag: i32| flags & flag == flag;
     let (mode, discards) = (flags & libc::O_ACCMODE, has(libc::O_TRUNC) || has(libc::O_EXCL));
@@ -205,6 +224,7 @@ fn opening(flags: i32) -> Use {
     Use { reads, change, discards, ..Use::default() }
 }
 
+/// Whether `program` is setuid to another user, is setgid, or has file capabilities.
 fn grants_privileges(program: &Path) -> bool {
     let has_capabilities =
         rustix::fs::getxattr(program, "security.capability", &mut [0; 64]).is_ok();
@@ -215,6 +235,7 @@ fn grants_privileges(program: &Path) -> bool {
         })
 }
 
+/// Fills `buffer` from `address` in the memory of another process's `thread`.
 pub fn read_memory(thread: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
     let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
     let remote = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };

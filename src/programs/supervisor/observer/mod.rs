@@ -1,7 +1,11 @@
-//! Notes which paths a supervisor's programs use.
+//! Records which paths a supervisor's programs use, so that a trial can be rerun when one of its
+//! inputs changes. The supervisor is the helper process that starts the programs, and it has one
+//! global [`Observer`].
 //!
-//! On Linux, the kernel reports each such system call to a thread of the supervisor, and lets the call go
-//! on once that thread has looked at it. The programs are not changed, and need no privileges.
+//! On Linux, seccomp's user notification reports each system call with a path to a thread of the
+//! supervisor, and lets the call continue once that thread has looked at it. This sees whole
+//! process trees and C code, needs no privileges, and leaves the programs unchanged. `seccomp`
+//! installs the filter, and `calls` decodes each call. On other systems nothing is observed.
 
 #[cfg(target_os = "linux")]
 mod calls;
@@ -19,10 +23,11 @@ use crate::observed::{
     Access, Change, Found, is_of_system, note_change, source_of_bytecode, without_steps_up,
 };
 
-/// These have the work done by a service, in a container or on another machine.
+/// Programs that have their work done by a service, in a container or on another machine, where it
+/// cannot be observed.
 const DELEGATING: [&str; 7] =
     ["apptainer", "docker", "kubectl", "podman", "singularity", "srun", "ssh"];
-/// A file that is written again within about this time may keep its stamp.
+/// A file that is written again within about this time may keep its modification time.
 const TICK_OF_FILE_TIMES: Duration = Duration::from_millis(21);
 
 /// What one system call does with a path.
@@ -30,6 +35,7 @@ const TICK_OF_FILE_TIMES: Duration = Duration::from_millis(21);
 struct Use {
     reads: bool,
     runs: bool,
+    /// The call reads the target of a symbolic link.
     resolves: bool,
     makes_link: bool,
     change: Option<Change>,
@@ -39,15 +45,17 @@ struct Use {
 
 #[derive(Default)]
 struct Observer {
-    /// The log of all supervisors, and this one's number in it.
+    /// The log of changed paths that all supervisors share, and this supervisor's number in it.
     log: Option<(File, u32)>,
     is_of_worker: bool,
     accesses: HashMap<PathBuf, Access>,
     /// The folders that each process has listed. A worker and its forks count as one.
     listed: HashSet<(u32, PathBuf)>,
-    /// Why nothing is observed at all, and why some accesses of this trial were not.
+    /// Why nothing is observed at all.
     failure: Option<String>,
+    /// Why some accesses of the current trial were missed.
     gap: Option<String>,
+    /// Why the program cannot work while it is observed. The trial is then aborted.
     obstacle: Option<String>,
     has_made_links: bool,
     has_run_git: bool,
@@ -68,8 +76,8 @@ pub fn start(log: File, writer: u32, is_of_worker: bool) {
     observer().failure = started.err();
 }
 
-/// For a supervisor whose programs must not be observed, for the reason `why`.
-pub fn stay_off(why: String) {
+/// Records that this supervisor does not observe its programs, for the reason `why`.
+pub fn disable(why: String) {
     observer().failure = Some(why);
 }
 
@@ -81,23 +89,25 @@ pub fn reset() {
     (observer.has_made_links, observer.has_run_git) = (false, false);
 }
 
-/// What has been seen since the last call.
+/// Returns the accesses since the last call, and forgets them.
 pub fn take() -> Seen {
     let mut observer = observer();
     let accesses = std::mem::take(&mut observer.accesses).into_values().collect();
     Seen { accesses, gap: observer.gap.take().or_else(|| observer.failure.clone()) }
 }
 
-/// Why the program cannot work while it is observed, once that has turned out.
+/// Returns why the program cannot work while it is observed, once that has been detected.
 pub fn obstacle() -> Option<String> {
     observer().obstacle.clone()
 }
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 impl Observer {
-    /// `path` is absolute, and `process` has given it as a relative one if `was_relative`.
+    /// Records one use of the absolute `path`. `was_relative` says that `process` gave it as a
+    /// relative path.
     fn note(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
-        // Scripts run git to note their version, for which it looks at every file of the project.
+        // Scripts run git to note their version, and git then looks at every file of the project.
+        // None of those is an input.
         let is_git =
             || std::fs::read(format!("/proc/{process}/comm")).is_ok_and(|name| name == b"git\n");
         if self.has_run_git && is_git() {
@@ -105,23 +115,24 @@ impl Observer {
         }
         self.has_run_git |= used.runs && path.ends_with("git");
         self.has_made_links |= used.makes_link;
-        // A link that the trial has made itself is no input, but the file that it leads to is.
+        // A link that the trial made itself is not an input, but the file that it leads to is.
         let target =
             (self.has_made_links && used.reads).then(|| path.canonicalize().ok()).flatten();
         if let Some(target) = target.filter(|target| target != path) {
-            self.note_as_it_is(process, &target, was_relative, used);
+            self.note_exact_path(process, &target, was_relative, used);
         }
-        self.note_as_it_is(process, path, was_relative, used);
+        self.note_exact_path(process, path, was_relative, used);
     }
 
-    fn note_as_it_is(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+    /// Records the use of `path` itself, without following links.
+    fn note_exact_path(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
         let path = without_steps_up(path);
         let path = source_of_bytecode(&path).filter(|_| used.change.is_none()).unwrap_or(path);
         if is_of_system(&path) {
             return;
         }
         let access = self.accesses.entry(path.clone()).or_insert_with(|| Access {
-            found: settled(&path, used),
+            found: found_when_settled(&path, used),
             path: path.clone().into(),
             is_read: false,
             is_read_first: false,
@@ -131,9 +142,9 @@ impl Observer {
             is_listed_again: false,
             change: None,
         });
-        // To make a folder that exists changes nothing.
+        // Creating a folder that already exists changes nothing.
         let is_folder = matches!(access.found, Found::Folder(_));
-        let change = used.change.filter(|&own| !is_folder || own == Change::Overwritten);
+        let change = used.change.filter(|&kind| !is_folder || kind == Change::Overwritten);
         access.is_read_first |= used.reads && !used.discards && access.change.is_none();
         access.is_read |= used.reads;
         access.is_run |= used.runs;
@@ -142,7 +153,7 @@ impl Observer {
             access.change = change;
             let log = self.log.as_ref().zip(change);
             if let Some(Err(error)) =
-                log.map(|((log, writer), own)| note_change(log, *writer, &path, own))
+                log.map(|((log, writer), kind)| note_change(log, *writer, &path, kind))
             {
                 self.gap = Some(format!("a temporary file cannot be written ({error})"));
             }
@@ -159,9 +170,10 @@ impl Observer {
     }
 }
 
-/// What is at `path`. If that is a file about to be read which has only just been written, this
-/// waits until a further write would show in its stamp.
-fn settled(path: &Path, used: Use) -> Found {
+/// Returns what is at `path`. If that is a file which is about to be read and was written only just
+/// now, this first waits until a further write would change its stamp (the metadata by which edits
+/// are noticed).
+fn found_when_settled(path: &Path, used: Use) -> Found {
     /// A file that is written all the time never settles, and the trial must still go on.
     const MOST_WAITS: usize = 5;
     let mut found = Found::at(path);

@@ -1,7 +1,9 @@
-//! The seccomp filter that reports system calls, and the thread that answers it. seccomp_unotify(2)
-//! describes the mechanism.
+//! Installs the seccomp filter that reports a program's system calls, and runs the thread that
+//! receives them. seccomp_unotify(2) describes the mechanism.
 //!
-//! The filter is put on the supervisor's own thread, once, and its programs inherit it.
+//! The filter is installed once, on the main thread of the supervisor (the helper process that
+//! starts users' programs), and the programs inherit it. It only observes: every call is allowed to
+//! continue.
 
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -9,7 +11,7 @@ use std::sync::mpsc;
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, sock_filter};
 
-use super::calls::{Action, CALLS, Call, OLDER_CALLS, read_memory};
+use super::calls::{CALLS, OLDER_CALLS, PathAction, Syscall, read_memory};
 
 /// The kernel's number for this processor's system calls, from linux/audit.h.
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
@@ -19,21 +21,22 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 } else {
     None
 };
-/// The first Linux that can let a reported call go on.
+/// The first version of Linux that can let a reported call continue.
 const OLDEST_LINUX: [u32; 2] = [5, 5];
 /// From Linux 6.6, the listener can take over the caller's core, which is much quicker.
 const SYNC_WAKE_UP: u64 = 1;
 
-/// An error says why programs cannot be observed here.
+/// Starts the listener and installs the filter. An error says why programs cannot be observed here.
 pub fn start() -> Result<(), String> {
     let architecture = ARCHITECTURE.ok_or("that takes an x86-64 or a 64-bit Arm processor")?;
     let release = std::fs::read_to_string("/proc/sys/kernel/osrelease")
         .map_err(|_| "that takes /proc, which is missing")?;
-    let version: Vec<u32> = release.split(['.', '-']).map_while(|own| own.parse().ok()).collect();
+    let version: Vec<u32> = release.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
     if version[..] < OLDEST_LINUX[..] {
         return Err("that takes Linux 5.5 or later".to_owned());
     }
     let supervisor = std::process::id();
+    // Check that this system allows `process_vm_readv` at all.
     read_memory(supervisor, (&raw const supervisor) as u64, &mut [0; 4]).map_err(refused)?;
 
     // The listener's thread is started first, so that it does not inherit the filter.
@@ -42,7 +45,8 @@ pub fn start() -> Result<(), String> {
     std::thread::Builder::new().spawn(listen).map_err(refused)?;
     let program = filter(architecture);
     let installed = match install(&program) {
-        // An ordinary user may have a filter only after giving up the privileges of setuid programs.
+        // An ordinary user may install a filter only after setting `no_new_privs`, which disables
+        // setuid programs.
         Err(error) if error.raw_os_error() == Some(libc::EACCES) => {
             super::observer().obstacle = try_without_privileges(&program, &sender).err();
             return Ok(());
@@ -56,7 +60,8 @@ fn refused(error: io::Error) -> String {
     format!("this system does not allow it: {error}")
 }
 
-/// A failure here is an obstacle, since this supervisor has lost setuid programs for good.
+/// Sets `no_new_privs` and installs the filter. After a failure the trial needs another supervisor,
+/// since this one may have lost setuid programs for good.
 fn try_without_privileges(
     program: &[sock_filter],
     sender: &mpsc::Sender<(OwnedFd, bool)>,
@@ -65,18 +70,20 @@ fn try_without_privileges(
     sender.send((install(program).map_err(refused)?, true)).map_err(|error| error.to_string())
 }
 
+/// Builds the BPF program. It reports the calls in `calls.rs` and `seccomp` itself, and allows all
+/// others, as well as all calls of another architecture.
 fn filter(architecture: u32) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     // The fields of `seccomp_data` are the number, the architecture, an address and the arguments.
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
     let unless_equal_skip = |value: u32, steps: u8| step(BPF_JMP | BPF_JEQ, value, 0, steps);
     let [allow, report] = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
-        .map(|verdict| step(BPF_RET, verdict, 0, 0));
+        .map(|result| step(BPF_RET, result, 0, 0));
     let mut program = vec![load(4), step(BPF_JMP | BPF_JEQ, architecture, 1, 0), allow, load(0)];
     for &(number, _, action) in CALLS.iter().chain(OLDER_CALLS) {
         let steps = match action {
-            // With this flag it only asks about a file that is open already.
-            Action::Ask(Some(flags)) => {
+            // With this flag the call only asks about a file that is already open.
+            PathAction::Stat(Some(flags)) => {
                 let has_flag = step(BPF_JMP | BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1);
                 vec![load(16 + 8 * flags), has_flag, allow, report]
             }
@@ -89,7 +96,8 @@ fn filter(architecture: u32) -> Vec<sock_filter> {
     program
 }
 
-/// Returns the listener.
+/// Installs the filter on the calling thread, and returns the descriptor on which calls are
+/// reported.
 fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
     let program =
         libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
@@ -109,7 +117,7 @@ fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
     with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| with(0))
 }
 
-/// Looks at each call and lets it go on, for as long as the supervisor lives.
+/// Records each reported call and lets it continue, for as long as the supervisor lives.
 fn listen(listener: &OwnedFd, blocks_privileges: bool) {
     let (listener, supervisor) = (listener.as_raw_fd(), std::process::id());
     // SAFETY: this request takes a number, and no pointer.
@@ -127,7 +135,8 @@ fn listen(listener: &OwnedFd, blocks_privileges: bool) {
         }
         let libc::seccomp_notif { id, pid: thread, data, .. } = notification;
         if thread != supervisor {
-            Call { thread, number: data.nr.into(), arguments: data.args }.note(blocks_privileges);
+            Syscall { thread, number: data.nr.into(), arguments: data.args }
+                .note(blocks_privileges);
         }
         let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
         let answer = libc::seccomp_notif_resp { id, val: 0, error: 0, flags };

@@ -1,28 +1,33 @@
-//! The processes of a supervisor's session, as the system tells of them without /proc.
+//! Finds the processes in a supervisor's session without /proc, and reads the CPU time of a
+//! process.
+//!
+//! The supervisor (the helper process that starts a user's program) leads its own session, so the
+//! other members are the program's processes. Each platform has its own `system` module below.
 
 use std::time::Duration;
 
-use super::Member;
+use super::ProcessInfo;
 
-/// All but the supervisor, in the order of their ids.
-pub fn members() -> Vec<Member> {
+/// Lists the members of the session other than the supervisor, in the order of their ids.
+pub fn members() -> Vec<ProcessInfo> {
     let supervisor = std::process::id() as i32;
     // SAFETY: the call takes no pointer.
     let is_member =
         |pid: i32| pid > 0 && pid != supervisor && unsafe { libc::getsid(pid) } == supervisor;
-    let member = |pid| Member {
+    let member = |pid| ProcessInfo {
         pid,
         parent: supervisor,
         session: supervisor,
-        lives: true,
+        is_alive: true,
         resident: system::resident_bytes(pid),
         children_cpu: Duration::ZERO,
     };
     system::processes(is_member).into_iter().map(member).collect()
 }
 
-/// The processor time of all threads of a process; zero where the system does not tell.
-pub fn own_cpu(pid: i32) -> Duration {
+/// Returns the CPU time of all threads of a process, without its children. It is zero if the system
+/// does not provide it.
+pub fn process_cpu(pid: i32) -> Duration {
     system::cpu(pid)
 }
 
@@ -32,18 +37,19 @@ mod system {
     use std::sync::{Mutex, PoisonError};
     use std::time::Duration;
 
-    /// Linux gives ids out in order, so a new process has one between that of the last look and that
-    /// of a thread which is started now.
+    /// Lists the processes that pass `is_wanted`. Linux assigns ids in order, so a new process has
+    /// an id between the latest one at the previous call and the id of a thread that is started
+    /// now.
     pub fn processes(is_wanted: impl Fn(i32) -> bool) -> Vec<i32> {
         static KNOWN: Mutex<(BTreeSet<i32>, Option<i32>)> = Mutex::new((BTreeSet::new(), None));
         let (wanted, last_look) = &mut *KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         let first = last_look.unwrap_or(std::process::id() as i32);
         let thread = std::thread::Builder::new().spawn(|| rustix::thread::gettid().as_raw_pid());
         let latest = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(first);
-        // After the highest id they start again from the lowest.
+        // After the highest id, the ids wrap around.
         let new = if latest >= first { first..latest } else { 1..latest };
         wanted.retain(|&pid| is_wanted(pid));
-        // Threads have such ids too, but no clock of a process.
+        // Threads have such ids too, but no process clock.
         wanted.extend(new.filter(|&pid| is_wanted(pid) && reading(pid).is_some()));
         *last_look = Some(latest);
         wanted.iter().copied().collect()
@@ -53,8 +59,9 @@ mod system {
         reading(pid).unwrap_or_default()
     }
 
+    /// Reads the CPU clock of a process. Returns `None` if `pid` is not a process.
     fn reading(pid: i32) -> Option<Duration> {
-        // This is the id that clock_getcpuclockid gives, without the system call that it spends.
+        // This is the id that clock_getcpuclockid returns, without the cost of its system call.
         let clock = (!pid << 3) | 2;
         // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
         unsafe {

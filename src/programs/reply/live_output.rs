@@ -1,5 +1,10 @@
-//! The lines of a program, as its supervisor reads them when they come. So each has its time, and none
-//! is lost however much follows it.
+//! Parses a program's standard output line by line, while the program runs.
+//!
+//! This code runs in the supervisor, the helper process that starts the program. So each line gets
+//! the time at which it arrived, and none is lost however much output follows it. A command's lines
+//! may report progress. A worker (a program that stays alive for many trials) also sends requests
+//! to evaluate a solution, and its final reply. The supervisor sends the resulting [`LiveOutput`]
+//! to the trial's thread when the trial ends.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -10,32 +15,38 @@ use serde_json::{Map, Value};
 
 use super::dimacs::Dimacs;
 use super::fields::{NOT_FINITE, as_count, number_in, words_of};
-use super::progress::{AXES, Progress};
+use super::progress::{AXES, ReportedProgress};
 use crate::model::Reply;
 
 type Object = Map<String, Value>;
 
-/// Which lines of a command matter before it ends.
+/// The format of the lines that a command prints while it runs.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Dialect {
+pub enum LineFormat {
     JsonLines,
     Dimacs,
 }
 
+/// What has been parsed from the output of one trial.
 #[derive(Default, Serialize, Deserialize)]
+#[deprecated = "rename:LiveOutput"]
 pub struct Heard {
-    pub progress: Progress,
+    pub progress: ReportedProgress,
     pub dimacs: Dimacs,
-    /// A worker's reply as JSON, or empty.
+    /// A worker's final reply as JSON, or empty.
     pub reply: String,
-    /// Its last report with a finite cost, and any solution that has followed without one.
+    /// The worker's last report with a finite cost. A later report that has a solution but no cost
+    /// replaces the solution here.
     pub with_cost: Reported,
+    /// The worker's last report with a solution.
     pub with_solution: Reported,
-    /// Why a command's latest line of progress is not kept whole. Its last is its answer, and is.
+    /// Warnings about the values in a command's latest progress line that are not numbers. They are
+    /// issued only when another such line follows, because the last line is the answer, which may
+    /// hold text.
     pending_remarks: Vec<String>,
 }
 
-/// The answer that a report holds.
+/// The result so far, as one progress report of a worker gives it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reported {
     cost: Option<f64>,
@@ -49,24 +60,31 @@ impl From<Reported> for Reply {
     }
 }
 
-/// What a line of a worker is.
+/// What a line from a worker turned out to be.
+#[deprecated = "rename:WorkerLine"]
 pub enum Said {
-    /// No part of the protocol.
+    /// Text that is not part of the protocol.
     Text,
+    /// A progress report, which has been recorded.
     Report,
-    /// With the solution.
+    /// A request to evaluate this solution.
     Evaluate(String),
+    /// The final reply, which is now in [`LiveOutput::reply`].
     Reply,
+    /// A violation of the protocol, with the message for the user.
     Fault(String),
 }
 
 impl Heard {
-    /// A line of a command, which came `after` its start.
-    pub fn hear(&mut self, dialect: Dialect, line: &[u8], after: Duration) {
+    /// Parses a line that a command printed at the time `after` its start.
+    #[deprecated = "rename:add_command_line"]
+    pub fn hear(&mut self, dialect: LineFormat, line: &[u8], after: Duration) {
         let line = as_shown(line);
         match dialect {
-            Dialect::Dimacs => self.dimacs.hear(line, &mut self.progress, after.as_secs_f64()),
-            Dialect::JsonLines if line.starts_with(b"{") => {
+            LineFormat::Dimacs => {
+                self.dimacs.add_line(line, &mut self.progress, after.as_secs_f64())
+            }
+            LineFormat::JsonLines if line.starts_with(b"{") => {
                 let fields = lenient_object(line).unwrap_or_default();
                 if AXES.iter().any(|axis| fields.get(*axis).and_then(number_in).is_some()) {
                     let remarks = self.progress.add(&fields, after.as_secs_f64());
@@ -75,12 +93,15 @@ impl Heard {
                     }
                 }
             }
-            Dialect::JsonLines => {}
+            LineFormat::JsonLines => {}
         }
     }
 
-    /// A line of a worker that is busy with `trial`. What may be meant as a reply, but is none, is a
-    /// fault: to wait would hang, and to take it might give each later trial another's result.
+    /// Parses a line from a worker that is busy with the trial whose id is `trial`.
+    ///
+    /// A line that may be meant as a reply, but is not a valid one, is a fault. Waiting for another
+    /// line would hang, and accepting it might give each later trial the result of another.
+    #[deprecated = "rename:add_worker_line"]
     pub fn hear_worker(&mut self, line: &[u8], trial: &str, after: Duration) -> Said {
         let line = String::from_utf8_lossy(as_shown(line));
         let fault = |what: &str| {
@@ -97,7 +118,7 @@ impl Heard {
         } else if !line.starts_with('{') {
             return Said::Text;
         }
-        // The usual reply is known by its start, and is left for the thread to read.
+        // The usual reply is recognised by its start, and is left for the trial's thread to parse.
         let after_key =
             line.strip_prefix(r#"{"trial":""#).and_then(|rest| rest.strip_prefix(trial));
         if after_key.is_some_and(|rest| rest.starts_with(r#"","cost":"#)) {
@@ -107,10 +128,11 @@ impl Heard {
         let Ok(fields) = serde_json::from_str::<Object>(&line) else {
             return fault("is not JSON, or holds NaN");
         };
-        // A report or a question may name its trial, and a reply may have values with their names.
+        // A report or a request to evaluate may name its trial, and a final reply may have values
+        // called `report` or `evaluate`. The number of keys tells them apart.
         let may_be_interim = !fields.contains_key("trial") || fields.len() == 2;
         match (fields.get("trial"), fields.get("report"), fields.get("evaluate")) {
-            (Some(own), ..) if own != trial => fault("is for another trial"),
+            (Some(id), ..) if id != trial => fault("is for another trial"),
             (_, Some(Value::Object(values)), _) if may_be_interim => {
                 self.add_report(values, after);
                 Said::Report
@@ -145,13 +167,14 @@ impl Heard {
     }
 }
 
-/// A progress bar may have drawn on the line before.
+/// Returns the trimmed text after the last `\r`, since a progress bar may have drawn on the line
+/// before.
 fn as_shown(line: &[u8]) -> &[u8] {
     let line = line.trim_ascii_end();
     line[memchr::memrchr(b'\r', line).unwrap_or(0)..].trim_ascii_start()
 }
 
-/// Also reads NaN and Infinity as Python writes them.
+/// Parses a JSON object, and also accepts NaN and Infinity as Python writes them.
 fn lenient_object(line: &[u8]) -> Option<Object> {
     static BARE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(r"([:,\[]\s*)({})", NOT_FINITE.join("|"))).expect("it is valid")
@@ -160,11 +183,11 @@ fn lenient_object(line: &[u8]) -> Option<Object> {
     serde_json::from_slice(line).or_else(|_| quoted()).ok()
 }
 
-/// Whether a worker has printed text without a line end, and then its reply. An echo of the request
-/// has `params`.
+/// Whether a worker printed text without a line end, and then its reply. An echo of the request
+/// does not count, and is recognised by its `params`.
 fn ends_in_reply(line: &str, trial: &str) -> bool {
     let Some(start @ 1..) = line.find('{').filter(|_| line.ends_with('}')) else { return false };
     serde_json::from_str::<Object>(&line[start..]).is_ok_and(|fields| {
-        fields.get("trial").is_some_and(|own| own == trial) && !fields.contains_key("params")
+        fields.get("trial").is_some_and(|id| id == trial) && !fields.contains_key("params")
     })
 }

@@ -1,47 +1,51 @@
-//! The processes that there are, as Linux shows them in /proc.
+//! Reads processes from Linux's /proc: their ancestry, their memory, and whether they are blocked
+//! on their input. The supervisor uses this to measure and to end all processes of a user's
+//! program.
 
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use super::Member;
+use super::ProcessInfo;
 
-impl Member {
+impl ProcessInfo {
     fn read(pid: i32) -> Option<Self> {
         let stat = Stat::of(&pid.to_string())?;
         let pages: u64 = stat.field(24)?;
         let resident = pages * rustix::param::page_size() as u64;
-        let lives = stat.field::<char>(3)? != 'Z';
+        let is_alive = stat.field::<char>(3)? != 'Z';
         let ticks = stat.field::<u32>(16)? + stat.field::<u32>(17)?;
         let children_cpu =
             Duration::from_secs(1) * ticks / rustix::param::clock_ticks_per_second() as u32;
         let (parent, session) = (stat.field(4)?, stat.field(6)?);
-        Some(Self { pid, parent, session, lives, resident, children_cpu })
+        Some(Self { pid, parent, session, is_alive, resident, children_cpu })
     }
 
-    /// The most bytes that it has held.
+    /// Returns the peak resident memory of the process, in bytes.
     pub fn peak_memory(&self) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid));
         bytes_under("VmHWM:", &status.unwrap_or_default())
     }
 
-    /// Its bytes, with each shared page divided among the processes that hold it (PSS).
+    /// Returns the proportional set size (PSS) in bytes, which divides each shared page among the
+    /// processes that map it.
     pub fn share_of_memory(&self) -> u64 {
         match std::fs::read_to_string(format!("/proc/{}/smaps_rollup", self.pid)) {
             Ok(sums) => bytes_under("Pss:", &sums),
-            // It has ended by now, or the system does not tell.
+            // The process has ended by now, or the kernel does not provide this file.
             Err(_) => Self::read(self.pid).map_or(0, |now| now.resident),
         }
     }
 }
 
+/// Returns the value of a line such as `Pss: 12 kB` in `table`, in bytes, or else zero.
 fn bytes_under(label: &str, table: &str) -> u64 {
     let line = table.lines().find_map(|line| line.strip_prefix(label));
     let kib = line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok());
     kib.map_or(0, |kib: u64| kib * 1024)
 }
 
-/// What /proc/PID/stat has after the name, which may itself hold spaces and brackets.
+/// The fields of /proc/PID/stat after the process name, which may itself hold spaces and brackets.
 struct Stat(String);
 
 impl Stat {
@@ -50,51 +54,52 @@ impl Stat {
         Some(Self(String::from_utf8_lossy(&bytes).rsplit_once(") ")?.1.to_owned()))
     }
 
-    /// `number` is that in proc(5), where the name is the second field.
+    /// Parses a field by its `number` in proc(5), where the name is the second field.
     fn field<T: std::str::FromStr>(&self, number: usize) -> Option<T> {
         self.0.split_whitespace().nth(number - 3)?.parse().ok()
     }
 }
 
-pub fn all_processes() -> impl Iterator<Item = Member> {
+pub fn all_processes() -> impl Iterator<Item = ProcessInfo> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Member::read(entry.file_name().to_str()?.parse().ok()?))
+    entries.filter_map(|entry| ProcessInfo::read(entry.file_name().to_str()?.parse().ok()?))
 }
 
-/// `None` where the system keeps no such list.
-fn listed_children(pid: i32) -> Option<Vec<Member>> {
+/// Lists the children of `pid`. Returns `None` if the kernel has no `children` files.
+fn listed_children(pid: i32) -> Option<Vec<ProcessInfo>> {
     let mut children = Vec::new();
     for thread in std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten() {
         let Ok(list) = std::fs::read_to_string(thread.path().join("children")) else {
-            // A thread may have ended meanwhile, but not the first.
+            // Another thread may have ended meanwhile, but the main thread's entry stays.
             match thread.file_name() == pid.to_string().as_str() {
                 true => return None,
                 false => continue,
             }
         };
-        children.extend(list.split_whitespace().filter_map(|pid| Member::read(pid.parse().ok()?)));
+        children
+            .extend(list.split_whitespace().filter_map(|pid| ProcessInfo::read(pid.parse().ok()?)));
     }
     Some(children)
 }
 
-/// Those of the calling process, each after its parent.
-pub fn descendants() -> Vec<Member> {
-    let own = rustix::process::getpid().as_raw_pid();
-    if let Some(children) = listed_children(own) {
+/// Lists the descendants of the calling process, each after its parent.
+pub fn descendants() -> Vec<ProcessInfo> {
+    let caller = rustix::process::getpid().as_raw_pid();
+    if let Some(children) = listed_children(caller) {
         return with_descendants(children, |pid| listed_children(pid).unwrap_or_default());
     }
-    let mut by_parent: HashMap<i32, Vec<Member>> = HashMap::new();
+    let mut by_parent: HashMap<i32, Vec<ProcessInfo>> = HashMap::new();
     for process in all_processes() {
         by_parent.entry(process.parent).or_default().push(process);
     }
-    let children = by_parent.remove(&own).unwrap_or_default();
+    let children = by_parent.remove(&caller).unwrap_or_default();
     with_descendants(children, |pid| by_parent.remove(&pid).unwrap_or_default())
 }
 
 fn with_descendants(
-    mut found: Vec<Member>,
-    mut children_of: impl FnMut(i32) -> Vec<Member>,
-) -> Vec<Member> {
+    mut found: Vec<ProcessInfo>,
+    mut children_of: impl FnMut(i32) -> Vec<ProcessInfo>,
+) -> Vec<ProcessInfo> {
     let mut next = 0;
     while let Some(process) = found.get(next) {
         found.extend(children_of(process.pid));
@@ -103,9 +108,9 @@ fn with_descendants(
     found
 }
 
-/// Whether each of `members` that has no child among them is reading from the `pipe` with this
-/// inode, and has no other thread that might yet do something.
-pub fn only_wait_for_input(members: &[Member], pipe: u64) -> bool {
+/// Whether every leaf of the process tree `members` is blocked reading from the pipe with the inode
+/// `pipe`, and has no other thread that might still do something.
+pub fn only_wait_for_input(members: &[ProcessInfo], pipe: u64) -> bool {
     let is_reading = |pid: i32| {
         let threads = std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.count();
         let call = std::fs::read_to_string(format!("/proc/{pid}/syscall")).ok()?;
@@ -115,7 +120,9 @@ pub fn only_wait_for_input(members: &[Member], pipe: u64) -> bool {
         let file = std::fs::metadata(format!("/proc/{pid}/fd/{descriptor}")).ok()?;
         Some(threads == 1 && Some(number) == READ && file.ino() == pipe)
     };
-    let is_leaf = |own: &&Member| own.lives && members.iter().all(|other| other.parent != own.pid);
+    let is_leaf = |process: &&ProcessInfo| {
+        process.is_alive && members.iter().all(|other| other.parent != process.pid)
+    };
     let mut leaves = members.iter().filter(is_leaf).peekable();
     leaves.peek().is_some() && leaves.all(|leaf| is_reading(leaf.pid) == Some(true))
 }

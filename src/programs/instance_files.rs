@@ -1,4 +1,8 @@
-//! The file that a program gets for an instance of a built-in problem.
+//! Provides the file that a program gets for an instance of a built-in problem, such as a TSPLIB
+//! file for the TSP.
+//!
+//! The original file is used where a program can read it. A generated, compressed or otherwise
+//! unsuitable instance is written to a temporary folder, once for each thread.
 
 use std::collections::HashMap;
 use std::fs::{self, Permissions};
@@ -6,31 +10,35 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use super::problem::ProgramProblem;
 use super::scratch::Scratch;
 use crate::error::{Error, Result};
-use crate::model::{Exposed, InputFile, InstanceSource};
+use crate::model::{InputFile, InstanceSource};
 use crate::text::unpacked_name;
 
 /// Beyond this many bytes, a thread's copies are removed and written again as they are needed.
 const MOST_BYTES: usize = 1 << 30;
 
-/// The copies that one thread has written. They go when it is dropped.
+/// The copies that one thread has written. They are deleted when this is dropped.
 #[derive(Default)]
-pub struct Handouts {
+pub struct InstanceFiles {
     folder: Option<Scratch>,
+    /// The path of each copy, by the instance's key.
     paths: HashMap<u64, String>,
+    /// The total size of the copies.
     bytes: usize,
 }
 
-impl Handouts {
-    /// The original as the experiment names it, if a program can read that. Otherwise a copy in
-    /// the plain format. `None` if the problem has no files.
-    pub fn path<P: Exposed>(
+impl InstanceFiles {
+    /// Returns the path to give to the program: the original as the experiment names it, if a
+    /// program can read that, and otherwise a copy as plain text. Returns `None` if the problem has
+    /// no file format.
+    pub fn path(
         &mut self,
-        problem: &P,
+        problem: &dyn ProgramProblem,
         instance: InstanceSource<'_>,
     ) -> Result<Option<String>> {
-        let Some(extension) = P::FILE_EXTENSION else { return Ok(None) };
+        let Some(extension) = problem.file_extension() else { return Ok(None) };
         if let Some(path) = self.paths.get(&instance.key) {
             return Ok(Some(path.clone()));
         } else if !problem.needs_rewriting() && instance.origin.is_some_and(is_usable) {
@@ -38,7 +46,7 @@ impl Handouts {
         }
         let file_name = unpacked_name(instance.name).rsplit('/').next().unwrap_or_default();
         let file_name = match instance.origin {
-            // A binary file is written as text, and must not keep the ending that says otherwise.
+            // A binary file is copied as text, so it must lose the extension `.b`.
             Some(_) => file_name.strip_suffix(".b").unwrap_or(file_name).to_owned(),
             None => format!("{file_name}.{extension}"),
         };
@@ -58,7 +66,7 @@ impl Handouts {
         let path = folder.join(file_name);
         fs::create_dir_all(&folder)?;
         fs::write(&path, text)?;
-        // Later trials get the same copy.
+        // Later trials get the same copy, so it is read-only.
         fs::set_permissions(&path, Permissions::from_mode(0o444))?;
         self.bytes += text.len();
         let path = path.to_string_lossy().into_owned();
@@ -67,7 +75,7 @@ impl Handouts {
     }
 }
 
-/// Whether the file is plain, and still is what the experiment was planned with.
+/// Whether the file is plain text, and has not changed since the experiment was planned.
 fn is_usable(file: &InputFile) -> bool {
     // gzip, xz, UTF-16 and a byte-order mark all show in the first two bytes.
     let is_plain = file.bytes.iter().take(2).all(|&byte| byte.is_ascii() && byte != 0);

@@ -1,4 +1,9 @@
-//! The end of a trial of another program: from its reply to an outcome.
+//! Turns the end of a program's trial into its outcome. Commands and workers share this code.
+//!
+//! The caller has a [`Reply`] (the status, cost, solution and metrics that the program reported) or
+//! a failure. [`TrialFinisher`] merges in the progress that was reported along the way, applies the
+//! budget of evaluations, scores the solution and writes the log. The free functions deal with
+//! trials that crashed, ran out of time or were suspended.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -6,40 +11,42 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::folder::Folder;
-use super::reply::{Progress, cut_again, cut_to_budget, metric_name};
-use super::settings::{Logs, Settings};
-use super::supervisor::{Ending, Finished, Limits};
+use super::problem::ProgramProblem;
+use super::reply::{ReportedProgress, cut_again, cut_to_budget, metric_name};
+use super::settings::{Logs, ProgramSettings};
+use super::supervisor::{Finished, Limits, ProgramEnd};
 use crate::model::{
-    Assignment, Curve, Done, Exposed, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
+    Assignment, Curve, Done, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
 };
 use crate::signals;
 use crate::sorting::StableSort;
 use crate::text::end_of;
 
-/// The characters of standard output that a failed trial keeps.
+/// How many characters from the end of standard output a failed trial keeps.
 const OUTPUT_KEPT: usize = 1_000;
-/// How often a trial starts again because a suspension has left its ending in doubt.
+/// How often a trial is restarted at most because [`is_in_doubt`] holds for it.
 pub const RESTARTS: usize = 2;
-/// Less processor time than this may be a mere start-up, and is cheap to spend again.
+/// Less CPU time than this may be mere start-up, and is cheap to spend again.
 const LONG_WORK: Duration = Duration::from_secs(10);
 
-/// Whether a program that ended by itself may have been in time only because it was suspended:
-/// what it waited for, a timer or another machine, went on meanwhile. One that was busy computing
-/// has gained nothing.
+/// Whether a program may have met its time limit only because the job was suspended. The limit
+/// leaves a suspension out, but a timer or another machine that the program waited for went on
+/// meanwhile. A program that was busy computing has gained nothing.
 pub fn is_in_doubt(finished: &Finished, limits: Limits) -> bool {
     let Finished { ending, usage, suspended, .. } = finished;
     let is_late = limits.wall.is_some_and(|limit| usage.wall + *suspended > limit);
     let was_busy = usage.cpu >= (usage.wall / 2).max(LONG_WORK);
-    let has_ended = matches!(ending, Ending::Exited(_) | Ending::Answered);
+    let has_ended = matches!(ending, ProgramEnd::Exited(_) | ProgramEnd::Answered);
     has_ended && !suspended.is_zero() && is_late && !was_busy
 }
 
-/// Says how a program has crashed, unless that was part of the end of the whole job.
+/// Describes how a program crashed. Returns [`Halt::Interrupted`] instead if the whole run is being
+/// stopped, since the program is then not to blame.
 pub fn crash(wait_status: i32, interrupt: &AtomicBool) -> Result<String, Halt> {
     let status = ExitStatus::from_raw(wait_status);
     // Shells add 128 to the number of a signal.
     let signal = status.signal().or(status.code().map(|code| code - 128));
-    // A scheduler signals the whole job, and the program may hear it first.
+    // A scheduler signals the whole job, and the signal may reach the program before this process.
     if matches!(signal, Some(libc::SIGTERM | libc::SIGHUP | libc::SIGINT | libc::SIGKILL)) {
         std::thread::sleep(signals::SPREAD);
     }
@@ -51,7 +58,7 @@ pub fn crash(wait_status: i32, interrupt: &AtomicBool) -> Result<String, Halt> {
 
 pub const OUT_OF_MEMORY: &str = "it went over its memory limit";
 
-/// `why`, followed by the end of what the program printed.
+/// Returns `why`, followed by the end of what the program printed.
 pub fn with_output(why: &str, finished: &Finished) -> String {
     let streams = [("output", end_of(&finished.stdout, OUTPUT_KEPT)), ("error", &finished.stderr)];
     let shown = streams.into_iter().filter(|stream| !stream.1.trim().is_empty());
@@ -60,9 +67,10 @@ pub fn with_output(why: &str, finished: &Finished) -> String {
     })
 }
 
-/// The first of `candidates` that the problem accepts, as the reply of a trial that was stopped.
+/// Returns the reply of a trial that was stopped at its time limit: the first of `candidates` that
+/// the problem accepts, with the status `Timeout`.
 pub fn best_so_far(
-    problem: &impl Exposed,
+    problem: &dyn ProgramProblem,
     goal: Goal,
     candidates: impl IntoIterator<Item = Reply>,
 ) -> Reply {
@@ -72,35 +80,38 @@ pub fn best_so_far(
     Reply { status: Some(Status::Timeout), ..so_far }
 }
 
-/// What is needed to close a trial.
-pub struct Conclusion<'a, P> {
-    pub problem: &'a P,
+/// What is needed to turn a reply into the trial's outcome.
+pub struct TrialFinisher<'a> {
+    pub problem: &'a dyn ProgramProblem,
     pub assignment: &'a Assignment<'a>,
-    pub settings: &'a Settings,
+    pub settings: &'a ProgramSettings,
     pub folder: &'a Folder<'a>,
 }
 
-impl<P: Exposed> Conclusion<'_, P> {
-    /// `reply` has been judged, and `Err` is the outcome of a failure.
-    pub fn close(
+impl TrialFinisher<'_> {
+    /// Builds the trial's outcome, and writes its log if that is to be kept. `reply` is either one
+    /// that the problem has checked, or the outcome of a failure.
+    pub fn finish(
         &self,
         reply: Result<Reply, Box<Outcome>>,
         finished: Finished,
     ) -> Result<Done, Halt> {
-        let Finished { heard, log, usage, .. } = finished;
-        let mut progress = heard.progress;
+        let Finished { parsed, log, usage, .. } = finished;
+        let mut progress = parsed.progress;
         let remarks = std::mem::take(&mut progress.remarks).into_iter();
         let mut remarks: Vec<String> =
-            remarks.map(|own| format!("{own}; that is left out")).collect();
+            remarks.map(|remark| format!("{remark}; that is left out")).collect();
         let reply = reply.and_then(|reply| self.completed(reply, progress, &mut remarks));
         let (mut outcome, trace_seconds) = match reply {
             Ok(reply) => {
                 let seconds = reply.trace.iter().map(|point| point.seconds).collect();
-                (self.scored(Outcome::of_reply(reply))?, seconds)
+                let mut outcome = Outcome::of_reply(reply);
+                self.problem.score(&mut outcome, self.assignment)?;
+                (outcome, seconds)
             }
             Err(failure) => (*failure, Vec::new()),
         };
-        // The same trial has the same bytes in any results directory.
+        // Local paths are replaced, so that a trial has the same bytes in any results directory.
         if let Some(path) = self.folder.given_path() {
             replace_text(&mut outcome, &path, "{dir}");
         }
@@ -113,19 +124,22 @@ impl<P: Exposed> Conclusion<'_, P> {
         Ok(Done { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
     }
 
-    /// The reply with its progress, and within its budget of evaluations.
+    /// Adds the reported `progress` to `reply`, and cuts the result back to the budget of
+    /// evaluations.
     fn completed(
         &self,
         mut reply: Reply,
-        progress: Progress,
+        progress: ReportedProgress,
         remarks: &mut Vec<String>,
     ) -> Result<Reply, Box<Outcome>> {
-        // A reply's own trace, and so that of `trial.evaluate`, takes the place of all reports.
+        // A trace in the reply, which includes one made by `trial.evaluate`, replaces the reported
+        // trace.
         let (is_counted, traced) = match reply.trace.last() {
             Some(last) => (true, Some(last.evaluations)),
             None => (progress.is_counted, progress.evaluations),
         };
         remarks.extend(add_progress(&mut reply, progress));
+        // A trace without counts of evaluations only numbers its costs 1, 2, and so on.
         let numbered = if is_counted { Vec::new() } else { std::mem::take(&mut reply.trace) };
         let Assignment { goal, budget, .. } = *self.assignment;
         if let (Some(spent), Some(budget)) = (reply.evaluations.max(traced), budget.evaluations)
@@ -142,20 +156,6 @@ impl<P: Exposed> Conclusion<'_, P> {
         reply.details.curves.stable_sort_by(|a, b| (&a.name, &a.axis).cmp(&(&b.name, &b.axis)));
         Ok(reply)
     }
-
-    /// A built-in problem marks a program's solution as it would that of any solver.
-    fn scored(&self, mut outcome: Outcome) -> Result<Outcome, Halt> {
-        let solution =
-            Some(&outcome.solution).filter(|text| P::CHECKS_SOLUTIONS && !text.is_empty());
-        if let Some(solution) = solution.and_then(|text| self.problem.read_solution(text).ok()) {
-            let Assignment { seed, control, .. } = *self.assignment;
-            let score = self.problem.score(&solution, seed, control.interrupt);
-            let score = score.ok_or(Halt::Interrupted)?;
-            (outcome.cost, outcome.metrics) = (Some(score.cost), score.metrics);
-            outcome.blocks = score.blocks;
-        }
-        Ok(outcome)
-    }
 }
 
 fn replace_text(outcome: &mut Outcome, old: &str, new: &str) {
@@ -165,10 +165,12 @@ fn replace_text(outcome: &mut Outcome, old: &str, new: &str) {
     }
 }
 
-/// Joins what came while the program ran to its reply, and returns a remark on what gave way.
-fn add_progress(reply: &mut Reply, progress: Progress) -> Option<String> {
-    let Progress { mut trace, mut curves, .. } = progress;
-    // A reply with `evaluations` was heard as progress too, and that alone makes no trace or curve.
+/// Merges the trace and the curves that were reported while the program ran into its reply. Returns
+/// a remark for the user if the reported trace had to be dropped.
+fn add_progress(reply: &mut Reply, progress: ReportedProgress) -> Option<String> {
+    let ReportedProgress { mut trace, mut curves, .. } = progress;
+    // A final reply with `evaluations` was also parsed as a progress line. That line alone must not
+    // create a trace or a curve.
     let is_reply = |point: &TracePoint| {
         (Some(point.evaluations), Some(point.cost)) == (reply.evaluations, reply.cost)
     };
@@ -199,14 +201,15 @@ fn add_progress(reply: &mut Reply, progress: Progress) -> Option<String> {
     is_replaced.then(|| "reports points and also returns a `trace`; only that is kept".to_owned())
 }
 
-/// Gives a stored outcome the status that it has on `problem`, whose target or direction is new.
-pub fn judge_again(problem: &impl Exposed, goal: Goal, outcome: &mut Outcome) {
+/// Recomputes the status of a stored outcome after the target or the direction of `problem` has
+/// changed.
+pub fn judge_again(problem: &dyn ProgramProblem, goal: Goal, outcome: &mut Outcome) {
     cut_again(problem, outcome);
     let mut reply = Reply { status: Some(outcome.status), cost: outcome.cost, ..Reply::default() };
     // A trial that was stopped is a timeout whatever it had reached.
-    let is_open = problem.target().is_some() && outcome.status != Status::Timeout;
+    let is_open = problem.has_target() && outcome.status != Status::Timeout;
     if is_open && problem.judge(goal, &mut reply).is_ok() {
         outcome.status = reply.status.unwrap_or(outcome.status);
     }
-    goal.mark(problem, outcome);
+    problem.apply_goal(goal, outcome);
 }

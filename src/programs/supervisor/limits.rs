@@ -1,0 +1,138 @@
+//! Enforces one trial's limits on wall time, CPU time and memory, and measures what it used.
+//!
+//! The supervisor (the helper process that runs a user's program) creates a [`LimitMonitor`] for
+//! each trial, and calls `tick` and `check` whenever it wakes up, which is at least once in each
+//! [`BEAT`]. The stopwatch leaves out any time for which the job was suspended.
+
+use std::time::{Duration, Instant};
+
+use super::messages::{Limits, ProgramEnd};
+use super::process_list::ProcessInfo;
+use super::tree::ProcessTree;
+use crate::clock::{self, BEAT, Stopwatch};
+use crate::model::{PeakMemory, Usage};
+
+/// The time between SIGTERM and SIGKILL, in which a program can give its best answer.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub struct LimitMonitor {
+    limits: Limits,
+    stopwatch: Stopwatch,
+    /// The last reading of the stopwatch.
+    pub running: Duration,
+    /// The reading at which the time was up, and SIGTERM was sent.
+    stopped_at: Option<Duration>,
+    /// The CPU time that the program had used before this trial. A worker runs many trials.
+    cpu_before: Duration,
+    next_snapshot: Instant,
+    /// The most bytes that all processes together held in any snapshot.
+    sampled_memory: Option<u64>,
+}
+
+impl LimitMonitor {
+    pub fn start(limits: Limits, cpu_before: Duration) -> Self {
+        Self {
+            limits,
+            stopwatch: Stopwatch::start(),
+            running: Duration::ZERO,
+            stopped_at: None,
+            cpu_before,
+            next_snapshot: Instant::now() + BEAT,
+            sampled_memory: None,
+        }
+    }
+
+    /// Updates `running` from the stopwatch.
+    pub fn tick(&mut self) {
+        self.running = self.stopwatch.read();
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.stopped_at.is_some()
+    }
+
+    /// Returns how long the caller may sleep before the next check.
+    pub fn time_to_next_check(&self) -> Duration {
+        let limit = self.limits.wall.filter(|_| !self.is_out_of_time());
+        limit.map_or(BEAT, |limit| limit.saturating_sub(self.running).min(BEAT))
+    }
+
+    /// Sends SIGTERM when the time is up. Returns how the trial ends once it must be killed.
+    pub fn check(&mut self, tree: &mut ProcessTree) -> Option<ProgramEnd> {
+        let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
+        if Instant::now() >= self.next_snapshot {
+            let work_before = clock::cpu_time();
+            let snapshot = tree.snapshot();
+            self.sample_memory(&snapshot.members);
+            let is_too_large =
+                self.limits.memory.is_some_and(|limit| self.sampled_memory > Some(limit));
+            is_late |= self.is_over_cpu(snapshot.cpu);
+            // With many processes or many pages a snapshot is slow, and must not become the main
+            // work.
+            let work = clock::cpu_time() - work_before;
+            let has_limit = self.limits.cpu.is_some() || self.limits.memory.is_some();
+            self.next_snapshot = Instant::now() + BEAT.max(if has_limit { 4 } else { 100 } * work);
+            self.stopwatch.count_work(work);
+            if is_too_large {
+                return Some(ProgramEnd::OutOfMemory);
+            }
+        }
+        match self.stopped_at {
+            Some(stopped_at) => {
+                (self.running >= stopped_at + GRACE).then_some(ProgramEnd::OutOfTime)
+            }
+            None if is_late => {
+                self.stopped_at = Some(self.running);
+                tree.terminate();
+                None
+            }
+            None => None,
+        }
+    }
+
+    fn sample_memory(&mut self, members: &[ProcessInfo]) {
+        let sum = |bytes: fn(&ProcessInfo) -> u64| members.iter().map(bytes).sum::<u64>();
+        // Resident bytes are cheap to read, but count a shared page once for each process.
+        let resident = sum(|member| member.resident);
+        if resident > self.sampled_memory.unwrap_or(0) {
+            let bytes =
+                if members.len() > 1 { sum(ProcessInfo::share_of_memory) } else { resident };
+            self.sampled_memory = self.sampled_memory.max(Some(bytes));
+        }
+    }
+
+    fn is_over_cpu(&self, cpu: Duration) -> bool {
+        self.limits.cpu.is_some_and(|limit| cpu.saturating_sub(self.cpu_before) >= limit)
+    }
+
+    /// Corrects `ending` for a trial that passed a limit between two checks. `cpu` is the program's
+    /// total CPU time by now, and `peak` returns the most bytes that any one of its processes held.
+    pub fn corrected_ending(
+        &self,
+        ending: ProgramEnd,
+        cpu: Duration,
+        peak: impl FnOnce() -> u64,
+    ) -> ProgramEnd {
+        match ending {
+            ProgramEnd::OutOfMemory | ProgramEnd::Fault(_) => ending,
+            _ if self.is_out_of_time() || self.is_over_cpu(cpu) => ProgramEnd::OutOfTime,
+            _ if self.limits.memory.is_some_and(|limit| peak() > limit) => ProgramEnd::OutOfMemory,
+            _ => ending,
+        }
+    }
+
+    /// Returns what the trial used, given the program's total `cpu` time. The wall time leaves out
+    /// the grace period.
+    pub fn usage(&self, cpu: Duration) -> Usage {
+        let wall = self.stopped_at.unwrap_or(self.running);
+        Usage {
+            cpu: cpu.saturating_sub(self.cpu_before),
+            wall,
+            peak_memory: self.sampled_memory.map(PeakMemory::Measured),
+        }
+    }
+
+    pub fn suspended(&self) -> Duration {
+        self.stopwatch.suspended()
+    }
+}
