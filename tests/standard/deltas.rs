@@ -1,8 +1,10 @@
-//! What is worked out step by step equals what is worked out in full.
+//! Checks that incrementally computed changes in cost (deltas) equal the difference of two costs
+//! computed in full, and that the BBOB functions have the same values as in COCO.
 
 use super::standard::{Bbob, Colouring, Sat, Tsp};
 use super::*;
 
+/// Proposes random annealing moves, accepts most, and checks each delta against the full costs.
 fn check_walk<P: Neighbours>(problem: &P, params: &Params) {
     let rng = &mut Rng::new(7);
     let mut walk = problem.walk(params, Budget::default(), rng);
@@ -72,7 +74,8 @@ fn a_previewed_child_is_a_tour_of_the_length_foretold() {
 
 #[test]
 fn bbob_has_the_values_of_coco() {
-    // At the origin of instance 1 in two dimensions, from coco-experiment 2.8.2.
+    // The value of each function at the origin, for instance 1 in two dimensions, from
+    // coco-experiment 2.8.2.
     let values: [f64; 24] = [
         8.08820940800e+01,
         2.07486724235e+05,
@@ -102,7 +105,7 @@ fn bbob_has_the_values_of_coco() {
     for (function, value) in (1..).zip(values) {
         let params = Params::default().with("function", function).with("dimension", 2);
         let bbob = Bbob::instances(&params, 0).unwrap().remove(0).into_problem();
-        let own = bbob.cost(&vec![0.0; 2]) + bbob.optimum();
-        assert!((own - value).abs() <= 1e-10 * value.abs(), "f{function}: {own}, not {value}");
+        let found = bbob.cost(&vec![0.0; 2]) + bbob.optimum();
+        assert!((found - value).abs() <= 1e-10 * value.abs(), "f{function}: {found}, not {value}");
     }
 }

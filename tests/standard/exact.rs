@@ -1,12 +1,16 @@
-//! Exact search against brute force.
+//! Compares the answers of the backtracking solver with brute force, on small instances of the four
+//! discrete problems. `trials` runs an experiment and returns the rows of its trials.csv, in which
+//! the instances repeat in order for each setting of the solver.
 
 use super::standard::{Colouring, Sat, Tsp};
 use super::*;
 
+/// The start of an experiment that runs backtracking to the end, in four settings.
 const EXACT: &str = "trials = 1\nbudget.evaluations = 100_000_000
-    [solver]\nkind = 'backtracking'\npruning = [true, false]\norder = ['fixed', 'most-constrained']";
+    [solver]\nkind = 'backtracking'\npruning = [true, false]
+    order = ['fixed', 'most-constrained']";
 
-/// The lowest cost of any permutation.
+/// Returns the lowest cost of any permutation of `items` that keeps the first `fixed` in place.
 fn lowest(items: &mut Vec<u32>, fixed: usize, cost: &impl Fn(&Vec<u32>) -> i64) -> i64 {
     let choices = fixed..items.len();
     let of_choice = |choice: usize| {
@@ -30,10 +34,12 @@ fn branch_and_bound_proves_the_shortest_tour() {
                 format!("kind = 'tsp'\ngenerate = '{kind}'\nsize = {size}\ninstances = 25");
             let rows = trials(&format!("{EXACT}\nrestart = [0, 20]\n[problem]\n{problem}"));
             let optimum =
-                |tsp: &Tsp| lowest(&mut (0..size as u32).collect(), 1, &|own| tsp.cost(own));
+                |tsp: &Tsp| lowest(&mut (0..size as u32).collect(), 1, &|tour| tsp.cost(tour));
             let optima: Vec<i64> =
                 generated(kind, size, 25, Params::default()).iter().map(optimum).collect();
-            rows.iter().zip(optima.iter().cycle()).for_each(|(row, &own)| assert_proved(row, own));
+            rows.iter()
+                .zip(optima.iter().cycle())
+                .for_each(|(row, &optimum)| assert_proved(row, optimum));
         }
     }
 }
@@ -51,7 +57,8 @@ fn every_search_finds_the_best_assignment_whatever_the_matrices() {
                 |at: usize| if is_symmetric { at.min(at % SIZE * SIZE + at / SIZE) } else { at };
             (0..SIZE * SIZE).map(|at| drawn[mirror(at)]).collect::<Vec<_>>()
         });
-        let text: String = flows.iter().chain(&distances).map(|own| format!(" {own}")).collect();
+        let text: String =
+            flows.iter().chain(&distances).map(|entry| format!(" {entry}")).collect();
         std::fs::write(folder.path().join(format!("{case}.dat")), format!("{SIZE}\n{text}"))
             .unwrap();
         let cost = |p: &Vec<u32>| {
@@ -67,7 +74,7 @@ fn every_search_finds_the_best_assignment_whatever_the_matrices() {
     {
         assert_proved(row, optimum);
     }
-    // Their costs are sums of deltas, and a trial fails if that is not the full cost.
+    // The heuristics sum deltas, and a trial fails if that sum differs from the full cost.
     let heuristics = "trials = 1\nbudget.evaluations = 30_000\nsolver = [
         { kind = 'annealing', moves = ['in-turn', 'random'], restart = 1_000 },
         { kind = 'tabu' }, { kind = 'ga', local_search = ['descent', 'tabu'] }]";
@@ -96,8 +103,9 @@ fn backtracking_decides_satisfiability() {
         let is_satisfiable = |sat: &Sat| {
             let holds =
                 |bits: u32, literal: i64| (bits >> (literal.abs() - 1) & 1 == 1) == (literal > 0);
-            (0..1 << 11)
-                .any(|bits| sat.clauses().all(|mut clause| clause.any(|own| holds(bits, own))))
+            (0..1 << 11).any(|bits| {
+                sat.clauses().all(|mut clause| clause.any(|literal| holds(bits, literal)))
+            })
         };
         let answers: Vec<bool> =
             generated("uniform", 11, 40, params).iter().map(is_satisfiable).collect();
@@ -114,8 +122,11 @@ fn backtracking_decides_colourability() {
     let params = Params::default().with("colours", 3).with("density", 0.45);
     let is_colourable = |graph: &Colouring| {
         let colour = |code: u32, vertex: u32| code / 3u32.pow(vertex) % 3;
-        let is_proper = |code, own| {
-            graph.neighbours(own).iter().all(|&other| colour(code, own) != colour(code, other))
+        let is_proper = |code, vertex| {
+            graph
+                .neighbours(vertex)
+                .iter()
+                .all(|&other| colour(code, vertex) != colour(code, other))
         };
         (0..3u32.pow(9)).any(|code| (0..9).all(|vertex| is_proper(code, vertex)))
     };

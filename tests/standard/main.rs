@@ -1,5 +1,6 @@
-//! The standard problems, compiled as part of another crate. That shows that they need nothing but
-//! what trialgrid exports.
+//! Tests of the standard problems (TSP, QAP, SAT, colouring and BBOB) and of the built-in solvers
+//! on them. The problems' source is compiled as part of this test crate, which shows that they need
+//! only trialgrid's public API. This file has the helpers that the test modules share.
 
 use trialgrid::*;
 
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 /// A CSV row, by column name.
 type Row = BTreeMap<String, String>;
 
-/// The built-in kinds give way to this crate's own.
+/// Returns the built-in registry, with the standard problems replaced by this crate's copies.
 fn registry() -> Registry {
     fn add<P: Tree + Neighbours + Breeding + Checkable>(registry: &mut Registry) -> &mut Registry {
         registry.add::<P, Backtracking>().add::<P, Annealing>().add::<P, Ga>().add_programs::<P>()
@@ -30,7 +31,8 @@ fn registry() -> Registry {
     registry
 }
 
-/// The rows of trials.csv, none of which has failed.
+/// Runs `experiment`, which is TOML text, and returns the rows of trials.csv. Panics if any trial
+/// has failed.
 fn trials_with(registry: &Registry, experiment: &str) -> Vec<Row> {
     let folder = tempfile::tempdir().unwrap();
     run(registry, experiment, folder.path()).unwrap_or_else(|error| panic!("{error}"));
@@ -48,7 +50,7 @@ fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap_or_else(|_| panic!("{column} is no number in {row:?}"))
 }
 
-/// What an experiment with the seed 0 generates from the same keys.
+/// Returns the instances that an experiment with the seed 0 generates from these parameters.
 fn generated<P: Problem>(generator: &str, size: i64, count: i64, further: Params) -> Vec<P> {
     let params = further.with("generate", generator).with("size", size).with("instances", count);
     P::instances(&params, 0).unwrap().into_iter().map(Instance::into_problem).collect()

@@ -1,4 +1,6 @@
-//! The heuristics reach answers that are known in some other way.
+//! Checks that the heuristic solvers keep to their budgets and reach answers that are known in
+//! another way: proved, planted or published. `trials` runs an experiment and returns the rows of
+//! its trials.csv, ordered by solver setting and then by instance.
 
 use std::ops::RangeInclusive;
 
@@ -85,7 +87,7 @@ fn a_budget_for_several_runs_is_split_evenly() {
 
 #[test]
 fn cmaes_needs_about_as_many_evaluations_as_pycma() {
-    // pycma 4.6.0 in ten dimensions.
+    // The evaluations that pycma 4.6.0 needs in ten dimensions.
     for (function, published) in [(1, 1_453.0), (10, 4_197.0)] {
         let rows = trials(&format!(
             "trials = 2\nproblem = {{ kind = 'bbob', function = {function} }}
@@ -100,7 +102,7 @@ fn cmaes_needs_about_as_many_evaluations_as_pycma() {
     }
 }
 
-/// A bowl whose bottom lies outside its bounds, and which must not be asked about such points.
+/// A quadratic whose minimum lies outside its bounds. Its cost panics on a point outside them.
 struct Fenced;
 
 impl Problem for Fenced {
@@ -152,7 +154,8 @@ fn cmaes_keeps_to_a_users_bounds_and_finds_an_optimum_on_them() {
     }
 }
 
-/// A cost that falls from 10^12 to about 1, so that rounding adds up in a sum of its deltas.
+/// A problem whose cost falls from 10^12 to about 1, so that rounding errors build up in a sum of
+/// its deltas.
 struct Steep;
 
 impl Problem for Steep {
@@ -183,7 +186,7 @@ impl Problem for Steep {
 }
 
 impl Neighbours for Steep {
-    /// The present point and the proposed one.
+    /// The current point and the proposed one.
     type Walk = [f64; 2];
 
     fn walk(&self, _: &Params, _: Budget, _: &mut Rng) -> [f64; 2] {

@@ -1,20 +1,23 @@
-//! The linear assignment problem, which bounds both the asymmetric TSP and the QAP.
+//! Solves the linear assignment problem. Branch and bound uses it for lower bounds on the
+//! asymmetric TSP and on the QAP.
 
-/// No entry is below the price of its row and that of its column together, and those that are
-/// chosen equal them.
-pub struct Assignment {
+/// The cost of an optimal assignment, and the dual variables ("prices") that prove it optimal.
+/// Every entry of the matrix is at least its row's price plus its column's price, and the chosen
+/// entries equal that sum.
+pub struct LinearAssignment {
     pub cost: i64,
     pub row_prices: Vec<i64>,
     pub column_prices: Vec<i64>,
 }
 
-/// The least sum of one entry from each row and each column of a square matrix, by the Hungarian
-/// method with shortest augmenting paths.
-pub fn cheapest_assignment(costs: &[i64], size: usize) -> Assignment {
+/// Finds the least sum of entries, one from each row and each column, of the square matrix `costs`,
+/// which is stored row by row. It uses the Hungarian method with shortest augmenting paths.
+pub fn cheapest_assignment(costs: &[i64], size: usize) -> LinearAssignment {
     let (mut row_prices, mut column_prices) = (vec![0; size], vec![0; size]);
+    // The row that is assigned to each column so far.
     let mut owners: Vec<Option<usize>> = vec![None; size];
     let (mut slack, mut is_reached) = (vec![0; size], vec![false; size]);
-    // The column from which the path comes to each one; `None` at its start.
+    // The previous column on the shortest path to each column, or `None` at the path's start.
     let mut before: Vec<Option<usize>> = vec![None; size];
     for start in 0..size {
         slack.fill(i64::MAX);
@@ -49,11 +52,12 @@ pub fn cheapest_assignment(costs: &[i64], size: usize) -> Assignment {
                 None => break,
             }
         }
+        // Augment: each column on the path takes over the row of the column before it.
         while let Some(column) = last {
             last = before[column];
             owners[column] = last.map_or(Some(start), |earlier| owners[earlier]);
         }
     }
     let cost = row_prices.iter().chain(&column_prices).sum();
-    Assignment { cost, row_prices, column_prices }
+    LinearAssignment { cost, row_prices, column_prices }
 }

@@ -1,13 +1,16 @@
-//! Many short lists in one allocation.
+//! Stores many short lists in one allocation, like the rows of a compressed sparse matrix. The
+//! problems use it for adjacency lists, clauses and cycles.
 
-/// A list for each of the numbers from 0.
+/// A sequence of lists, numbered from 0.
 pub struct Lists<T = u32> {
+    /// List `i` is `items[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
 impl<T: Copy + Default> Lists<T> {
-    /// `count` lists, from pairs of a list's number and an item. Each keeps the order given.
+    /// Builds `count` lists from pairs of a list's number and an item. The items of each list keep
+    /// the order of `pairs`.
     pub fn group(count: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
         let mut starts = vec![0; count + 1];
         pairs.clone().for_each(|(list, _)| starts[list as usize + 1] += 1);
@@ -41,11 +44,12 @@ impl<T: Copy + Default> Lists<T> {
         self.starts.len() - 1
     }
 
-    /// The items of all lists together.
+    /// Returns the number of items in all lists together.
     pub fn total(&self) -> usize {
         self.items.len()
     }
 
+    /// Returns the items of list number `list`.
     #[inline]
     pub fn of(&self, list: u32) -> &[T] {
         &self.items[self.starts[list as usize] as usize..self.starts[list as usize + 1] as usize]

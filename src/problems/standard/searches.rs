@@ -1,11 +1,13 @@
-//! Short searches that several of the problems run in the same way.
+//! Two short local searches that several problems share. One checks an external program's claim
+//! that an instance is unsolvable, and the other improves a child in the genetic algorithm.
 
 use crate::{Attributes, Budget, Neighbours, Params, Rng, Trial, tabu_search};
 
-/// The moves that are proposed to refute a claim of `unsolvable`.
+/// The number of moves that are proposed in an attempt to refute a claim of `unsolvable`.
 const REFUTATION_MOVES: usize = 3_000_000;
 
-/// Whether a short walk with a fixed stream, at a constant `temperature`, gets to a cost of 0.
+/// Returns whether a short Metropolis walk at a constant `temperature` reaches a cost of 0. The
+/// seed is fixed, so an instance always gets the same answer.
 pub fn is_quickly_solved<P: Neighbours<Cost = i64>>(problem: &P, temperature: f64) -> bool {
     let rng = &mut Rng::new(0);
     let mut walk = problem.walk(&Params::default(), Budget::default(), rng);
@@ -16,6 +18,8 @@ pub fn is_quickly_solved<P: Neighbours<Cost = i64>>(problem: &P, temperature: f6
             return true;
         }
         let delta = problem.propose(&mut walk, rng);
+        // This has the probability `factor` to the power of `delta`, or 1 if the cost does not
+        // rise.
         let is_accepted = (0..delta).all(|_| rng.unit() < factor);
         problem.settle(&mut walk, is_accepted);
         if is_accepted {
@@ -25,8 +29,9 @@ pub fn is_quickly_solved<P: Neighbours<Cost = i64>>(problem: &P, temperature: f6
     false
 }
 
-/// Gives a genome that is a solution `depth` tabu iterations for each gene, and returns its cost.
-/// `None` if the cell has no `depth`, as its local search is another.
+/// Improves `genome`, which is itself a solution, by tabu search, and returns its new cost. The
+/// solver's parameter `depth` is the number of iterations for each gene. Returns `None` if `params`
+/// has no `depth`, which means that the solver's `local_search` is not `"tabu"`.
 pub fn improve_by_tabu<Gene: Copy, P: Attributes<Solution = Vec<Gene>>>(
     problem: &P,
     params: &Params,

@@ -1,9 +1,13 @@
-//! Solutions as words: numbers from 1, with spaces between.
+//! Writes solutions as text for the result files, and parses the solutions that external programs
+//! report. In text, numbers count from 1 and are separated by spaces. In memory they count from 0.
+//!
+//! An error message here lacks its subject ("has 3 twice"); the caller names the solution.
 
 use std::fmt::{Display, Write};
 
 use super::scanner::{shown, whole};
 
+/// Joins `items` with spaces.
 pub fn words<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut text = String::new();
     for item in items {
@@ -13,11 +17,12 @@ pub fn words<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     text
 }
 
+/// Writes numbers that count from 0 as text that counts from 1.
 pub fn from_one(items: &[u32]) -> String {
     words(items.iter().map(|item| item + 1))
 }
 
-/// `length` numbers from 1 to `highest`, each lowered by one.
+/// Parses exactly `length` numbers from 1 to `highest`, and subtracts 1 from each.
 pub fn read_numbers(text: &str, length: usize, highest: usize) -> Result<Vec<u32>, String> {
     let read = |word: &str| match whole(word) {
         Some(number) if (1..=highest as i64).contains(&number) => Ok(number as u32 - 1),
@@ -30,6 +35,7 @@ pub fn read_numbers(text: &str, length: usize, highest: usize) -> Result<Vec<u32
     Ok(numbers)
 }
 
+/// Parses a permutation of the numbers from 1 to `length`, and subtracts 1 from each.
 pub fn read_permutation(text: &str, length: usize) -> Result<Vec<u32>, String> {
     let items = read_numbers(text, length, length)?;
     let mut is_seen = vec![false; length];

@@ -1,15 +1,20 @@
-//! Where the instances of the four discrete problems come from: files, or a seeded generator.
+//! Provides the instances of the four discrete problems: TSP, QAP, SAT and colouring. An
+//! experiment's `[problem]` table either names instance files (`files`) or a seeded generator
+//! (`generate`). Each problem implements [`ReadOrGenerate`], and calls [`params`] and [`instances`]
+//! from its implementation of `Problem`.
 
 use std::collections::HashSet;
 
 use crate::{Instance, InstanceFile, Invalid, Kind, Param, Params, Problem, Rng};
 
-/// The most numbers that the generated instances of one problem may hold together.
+/// The most numbers that the generated instances of one problem may hold together, to bound memory.
 const MOST_NUMBERS: f64 = 1e8;
-/// How often an instance is drawn again because it equals an earlier one.
+/// The most attempts to generate an instance that differs from all earlier ones.
 const REDRAWS: usize = 100;
 
-/// The keys that all four have. `size` declares the size of a generated instance.
+/// Declares the parameters that all four problems have. `extensions` are those of the problem's
+/// files, `generators` are the values of `generate`, and `size` declares the size of a generated
+/// instance.
 pub fn params(
     extensions: &'static [&'static str],
     generators: &'static [&'static str],
@@ -28,15 +33,17 @@ pub fn params(
 }
 
 /// A problem with a file format and a generator.
-pub trait Source: Problem {
+pub trait ReadOrGenerate: Problem {
+    /// Reads every file that the parameter `files` names.
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid>;
 
-    /// About how many numbers a generated instance holds.
+    /// Estimates how many numbers a generated instance holds.
     fn numbers(params: &Params, size: usize) -> f64;
 
     fn generate(params: &Params, size: usize, rng: &mut Rng) -> Result<Self, Invalid>;
 }
 
+/// Parses each file that the parameter `files` names with `read`.
 pub fn from_files<P>(
     params: &Params,
     read: impl FnMut(&InstanceFile<'_>) -> Result<P, String>,
@@ -44,7 +51,11 @@ pub fn from_files<P>(
     Instance::from_files(params, "files", read)
 }
 
-pub fn instances<P: Source>(params: &Params, seed: u64) -> Result<Vec<Instance<P>>, Invalid> {
+/// Generates distinct instances from `seed` if `generate` is set, and otherwise reads the files.
+pub fn instances<P: ReadOrGenerate>(
+    params: &Params,
+    seed: u64,
+) -> Result<Vec<Instance<P>>, Invalid> {
     let (Some(generator), Some(size)) = (params.text("generate"), params.count("size")) else {
         let instances = P::read_all(params)?;
         if instances.is_empty() {
@@ -58,7 +69,7 @@ pub fn instances<P: Source>(params: &Params, seed: u64) -> Result<Vec<Instance<P
                        generate fewer or smaller ones";
         return Err(Invalid::new("size", message));
     }
-    // One stream serves all, so that more instances leave the first ones as they are.
+    // All instances come from one random stream, so raising `instances` keeps the first ones.
     let stream = blake3::hash(format!("{} {generator} {size} {seed}", P::KIND).as_bytes());
     let start = stream.as_bytes().first_chunk().expect("a digest has 32 bytes");
     let rng = &mut Rng::new(u64::from_le_bytes(*start));
@@ -79,7 +90,8 @@ pub fn instances<P: Source>(params: &Params, seed: u64) -> Result<Vec<Instance<P
     (1..=count).map(&mut next).collect()
 }
 
-/// Stands for the content of an instance, however its file was laid out.
+/// Hashes the numbers that define an instance. The hash identifies the instance's content, however
+/// its file was laid out.
 pub fn digest(numbers: impl IntoIterator<Item = u64>) -> String {
     let mut hasher = blake3::Hasher::new();
     let mut buffer = Vec::new();

@@ -1,25 +1,30 @@
-//! What is random in an instance: where its optimum lies, how it is turned, and its peaks.
+//! Draws the random parts of an instance of a BBOB function, from the same seeds as the COCO
+//! platform: the position and value of the optimum, the rotations, and the peaks of Gallagher's
+//! functions. `function` is the function's number, from 1 to 24, and `number` is the instance's.
+//! The symbols are those of the definitions (Hansen, Finck, Ros and Auger, 2009).
 
 use libm::pow;
 
 use super::stream;
 use super::transforms::{Rotation, Vector, progress};
 
-/// Sets the seed of a second rotation apart from the first.
+/// The offset from the seed of the first rotation to the seed of the second.
 const SECOND_SEED: u64 = 1_000_000;
 
 pub struct Landscape {
     /// The optimum of most functions; for f20 and f24, the sign of each of its coordinates.
     pub centre: Vector,
-    /// R and Q in the definitions.
+    /// The rotation R of the definitions.
     pub outer: Rotation,
+    /// The rotation Q of the definitions.
     pub inner: Rotation,
     /// The diagonal of the function's matrix Lambda.
     pub stretch: Vector,
+    /// The peaks of f21 and f22. The other functions have none.
     pub peaks: Vec<Peak>,
 }
 
-/// One of Gallagher's, in turned coordinates.
+/// One Gaussian peak of Gallagher's functions, in rotated coordinates.
 pub struct Peak {
     pub log_height: f64,
     pub centre: Vector,
@@ -27,11 +32,12 @@ pub struct Peak {
 }
 
 fn seed(function: u32, number: u32) -> u64 {
-    // These two are variants of the one before, and share its instances.
+    // f4 and f18 are variants of f3 and f17, and share their seeds.
     let base = if matches!(function, 4 | 18) { function - 1 } else { function };
     u64::from(base) + 10_000 * u64::from(number)
 }
 
+/// Returns the function's value at its optimum.
 pub fn optimum(function: u32, number: u32) -> f64 {
     let [above, below] = [0, 1].map(|step| stream::normal(1, seed(function, number) + step)[0]);
     ((1e4 * above / below + 0.5).floor() / 100.0).clamp(-1000.0, 1000.0)
@@ -74,7 +80,7 @@ fn centre(function: u32, dimension: usize, seed: u64) -> Vector {
         }
     };
     match function {
-        24 => stream::normal(dimension, seed).into_iter().map(|own| sign(own < 0.0)).collect(),
+        24 => stream::normal(dimension, seed).into_iter().map(|draw| sign(draw < 0.0)).collect(),
         _ => draws.iter().enumerate().map(coordinate).collect(),
     }
 }
@@ -88,7 +94,7 @@ fn peaks(function: u32, dimension: usize, seed: u64, rotation: &Rotation) -> Vec
     let ranks = stream::order(count - 1, seed);
     let draws = stream::uniform(count * dimension, seed);
     let peak = |(index, draws): (usize, &[f64])| {
-        // The first is the global one.
+        // The first peak is the global optimum.
         let (height, condition, shrink) = match index.checked_sub(1) {
             None => (10.0, first_condition, 0.8),
             Some(local) => {
@@ -96,11 +102,12 @@ fn peaks(function: u32, dimension: usize, seed: u64, rotation: &Rotation) -> Vec
                 (1.1 + 8.0 * progress(local, count - 1), condition, 1.0)
             }
         };
-        let centre: Vector = draws.iter().map(|own| shrink * (2.0 * reach * own - reach)).collect();
+        let centre: Vector =
+            draws.iter().map(|draw| shrink * (2.0 * reach * draw - reach)).collect();
         let axes = stream::order(dimension, seed + 1000 * index as u64).into_iter();
         Peak {
             log_height: libm::log(height),
-            centre: rotation.turn(&centre),
+            centre: rotation.rotate(&centre),
             steepness: axes.map(|rank| pow(condition, progress(rank, dimension) - 0.5)).collect(),
         }
     };

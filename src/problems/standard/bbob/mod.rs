@@ -1,5 +1,9 @@
-//! The 24 noiseless functions of the BBOB suite (Hansen, Finck, Ros and Auger, 2009), with the
-//! instances that COCO gives them.
+//! The 24 noiseless functions of the BBOB suite (Hansen, Finck, Ros and Auger, 2009), with the same
+//! instances as the COCO platform.
+//!
+//! This file defines the instance. `functions` has the formulas, and `transforms` their building
+//! blocks. `landscape` draws an instance's shifts and rotations from the generator in `stream`.
+//! `search` serves annealing and the genetic algorithm.
 
 mod functions;
 mod landscape;
@@ -14,15 +18,16 @@ use self::landscape::Landscape;
 use super::scanner::shown;
 use crate::{Checkable, Continuous, Instance, Invalid, Kind, Param, Params, Problem, SuiteEntry};
 
-/// Every optimum lies within these, in each coordinate.
+/// The range in which each coordinate of every optimum lies.
 const BOUNDS: RangeInclusive<f64> = -5.0..=5.0;
-/// Far outside them a function overflows, and has this cost instead.
+/// The cap on a cost. Far outside the bounds, a function would otherwise overflow.
 const HIGHEST_COST: f64 = 1e100;
 
 /// One instance of a BBOB function. A solution is a point, whose cost is the function's value less
 /// that of its optimum.
 pub struct Bbob {
     function: u32,
+    /// COCO's instance number, from 1.
     number: u32,
     dimension: usize,
     landscape: OnceLock<Landscape>,
@@ -43,7 +48,7 @@ impl Bbob {
         let landscape = self
             .landscape
             .get_or_init(|| Landscape::new(self.function, self.number, self.dimension));
-        // Unlike a comparison, this also replaces NaN.
+        // `min` also replaces NaN, which a comparison would not.
         landscape.excess(self.function, point).min(HIGHEST_COST)
     }
 }
@@ -58,9 +63,9 @@ impl Problem for Bbob {
 
     fn params() -> Vec<Param> {
         vec![
-            Param::new("function", Kind::Int(1, 24), "its number in the suite"),
+            Param::new("function", Kind::Int(1, 24), "the function's number in the suite"),
             Param::new("dimension", Kind::Int(2, 640), "coordinates of a point").default(10),
-            Param::new("instances", Kind::Int(1, 10_000), "those numbered from 1 to this")
+            Param::new("instances", Kind::Int(1, 10_000), "the instances numbered from 1 to this")
                 .default(5),
         ]
     }
@@ -100,10 +105,10 @@ impl Problem for Bbob {
         Some(1e-8)
     }
 
-    /// COCO's 51: five to each power of ten, from 100 down to the target.
+    /// Returns COCO's 51 targets: five for each power of ten, from 100 down to 1e-8.
     fn usual_targets() -> Vec<f64> {
         let target = |fifths: i32| {
-            // A power of ten is read as text, since computing it may miss by a bit.
+            // The power of ten is parsed from text, since `pow` may get its last bit wrong.
             let power: f64 = format!("1e{}", fifths.div_euclid(5)).parse().expect("it is a number");
             power * libm::pow(10.0, f64::from(fifths.rem_euclid(5)) / 5.0)
         };
@@ -121,7 +126,8 @@ impl Problem for Bbob {
         Some(SuiteEntry::new("BBOB", group, self.function, self.number))
     }
 
-    /// Tables list values of the function itself.
+    /// Returns the relative gap to `best_known`. That is a value of the function itself, so the
+    /// optimum is added back to `cost`.
     fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
         Some((cost + (self.optimum() - best_known)) / best_known.abs())
     }
@@ -133,7 +139,7 @@ impl Problem for Bbob {
 }
 
 impl Continuous for Bbob {
-    /// The functions are defined everywhere.
+    /// Lets CMA-ES leave the bounds by default, since the functions are defined everywhere.
     fn continuous_params() -> Vec<Param> {
         vec![Param::default_for("bounds", "start")]
     }
@@ -150,7 +156,7 @@ impl Continuous for Bbob {
 impl Checkable for Bbob {
     fn parse_solution(&self, text: &str) -> Result<Vec<f64>, String> {
         let read = |word: &str| {
-            let number = word.parse().ok().filter(|own: &f64| own.is_finite());
+            let number = word.parse().ok().filter(|number: &f64| number.is_finite());
             number.ok_or_else(|| format!("has `{}`, which is no finite number", shown(word)))
         };
         let point: Vec<f64> = text.split_whitespace().map(read).collect::<Result<_, _>>()?;

@@ -1,29 +1,33 @@
-//! The moves of annealing, and the operators of the genetic algorithm.
+//! The moves of annealing ([`Neighbours`]) and the operators of the genetic algorithm
+//! ([`Breeding`]) for the BBOB functions. Both work on a point's real coordinates, and keep them
+//! within the bounds.
 
 use super::{BOUNDS, Bbob};
 use crate::{Breeding, Budget, Kind, Neighbours, Param, Params, Rng};
 
 const WIDTH: f64 = *BOUNDS.end() - *BOUNDS.start();
-/// A step grows by this factor after a gain, and shrinks by its fourth root otherwise, so that one
-/// move in five gains (Rechenberg, 1973).
+/// The step size grows by this factor after a move that is no worse, and otherwise shrinks by its
+/// fourth root. It thus settles where one move in five succeeds (Rechenberg, 1973).
 const GROWTH: f64 = 1.2;
 const SHORTEST_STEP: f64 = 1e-12;
-/// The share of the typical rise that each new one makes up.
+/// The weight of the newest value in the moving average `typical_rise`.
 const RENEWAL: f64 = 0.1;
 
-pub struct Walk {
+/// The state of one annealing run.
+pub struct BbobWalk {
     point: Vec<f64>,
     cost: f64,
     proposed: Vec<f64>,
     proposed_cost: f64,
+    /// The standard deviation of a move in each coordinate.
     step: f64,
     is_adaptive: bool,
-    /// Of the recent moves uphill.
+    /// An exponential moving average of the rise in cost over the proposed uphill moves.
     typical_rise: f64,
 }
 
 impl Neighbours for Bbob {
-    type Walk = Walk;
+    type Walk = BbobWalk;
 
     fn walk_params() -> Vec<Param> {
         let help = "the step and the unit of temperature follow the search, or stay as they are";
@@ -41,10 +45,10 @@ impl Neighbours for Bbob {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> BbobWalk {
         let point = self.random_point(rng);
         let cost = self.cost_at(&point);
-        Walk {
+        BbobWalk {
             proposed: point.clone(),
             point,
             cost,
@@ -55,20 +59,21 @@ impl Neighbours for Bbob {
         }
     }
 
-    fn energy(&self, walk: &Walk) -> f64 {
+    fn energy(&self, walk: &BbobWalk) -> f64 {
         walk.cost
     }
 
-    fn known_energy(&self, walk: &Walk) -> Option<f64> {
+    fn known_energy(&self, walk: &BbobWalk) -> Option<f64> {
         Some(walk.cost)
     }
 
-    /// Costs fall by many orders of magnitude, so no fixed unit would do.
-    fn temperature_unit(&self, walk: &Walk) -> f64 {
+    /// Lets the temperature follow the recent uphill moves, if the walk is adaptive. Costs fall by
+    /// many orders of magnitude, so no fixed unit would suit a whole run.
+    fn temperature_unit(&self, walk: &BbobWalk) -> f64 {
         if walk.is_adaptive { walk.typical_rise } else { 1.0 }
     }
 
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> f64 {
+    fn propose(&self, walk: &mut BbobWalk, rng: &mut Rng) -> f64 {
         for (new, old) in walk.proposed.iter_mut().zip(&walk.point) {
             *new = within_bounds(old + walk.step * rng.normal());
         }
@@ -76,7 +81,7 @@ impl Neighbours for Bbob {
         walk.proposed_cost - walk.cost
     }
 
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut BbobWalk, accepted: bool) {
         let rise = walk.proposed_cost - walk.cost;
         if walk.is_adaptive {
             let factor = if rise <= 0.0 { GROWTH } else { 1.0 / GROWTH.sqrt().sqrt() };
@@ -91,21 +96,24 @@ impl Neighbours for Bbob {
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<f64> {
+    fn current(&self, walk: &BbobWalk) -> Vec<f64> {
         walk.point.clone()
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Crossover {
+pub enum BbobCrossover {
+    /// The child lies on the line through its parents.
     Line,
+    /// Each coordinate is drawn independently, between or near those of the parents.
     Blend,
+    /// Each coordinate is copied from a random parent.
     Uniform,
 }
 
 impl Breeding for Bbob {
     type Gene = f64;
-    type Breeder = Crossover;
+    type Breeder = BbobCrossover;
 
     fn breeding_params() -> Vec<Param> {
         let help =
@@ -124,49 +132,51 @@ impl Breeding for Bbob {
         self.dimension
     }
 
-    fn breeder(&self, params: &Params) -> Crossover {
+    fn breeder(&self, params: &Params) -> BbobCrossover {
         match params.text("crossover") {
-            Some("line") => Crossover::Line,
-            Some("uniform") => Crossover::Uniform,
-            _ => Crossover::Blend,
+            Some("line") => BbobCrossover::Line,
+            Some("uniform") => BbobCrossover::Uniform,
+            _ => BbobCrossover::Blend,
         }
     }
 
-    fn genome(&self, _: &mut Crossover, rng: &mut Rng) -> Vec<f64> {
+    fn genome(&self, _: &mut BbobCrossover, rng: &mut Rng) -> Vec<f64> {
         self.random_point(rng)
     }
 
-    /// A child may lie beyond a parent by half their distance (Eshelman and Schaffer, 1993).
+    /// Fills `child`. With `Line` and `Blend`, it may lie beyond a parent by half the distance
+    /// between the parents, as in BLX-0.5 (Eshelman and Schaffer, 1993).
     fn cross(
         &self,
-        crossover: &mut Crossover,
+        crossover: &mut BbobCrossover,
         [first, second]: [&[f64]; 2],
         child: &mut [f64],
         rng: &mut Rng,
     ) {
         let common = 2.0 * rng.unit() - 0.5;
-        for ((new, own), other) in child.iter_mut().zip(first).zip(second) {
+        for ((new, from), to) in child.iter_mut().zip(first).zip(second) {
             let share = match crossover {
-                Crossover::Line => common,
-                Crossover::Blend => 2.0 * rng.unit() - 0.5,
-                Crossover::Uniform => rng.below(2) as f64,
+                BbobCrossover::Line => common,
+                BbobCrossover::Blend => 2.0 * rng.unit() - 0.5,
+                BbobCrossover::Uniform => rng.below(2) as f64,
             };
-            *new = within_bounds(own + share * (other - own));
+            *new = within_bounds(from + share * (to - from));
         }
     }
 
-    /// One coordinate takes a step of any order of magnitude (Mühlenbein and Schlierkamp-Voosen, 1993).
-    fn mutate(&self, _: &mut Crossover, genome: &mut [f64], rng: &mut Rng) {
+    /// Moves one coordinate by a normal step, whose scale is one of 16 powers of two. Those scales
+    /// follow Mühlenbein and Schlierkamp-Voosen (1993).
+    fn mutate(&self, _: &mut BbobCrossover, genome: &mut [f64], rng: &mut Rng) {
         let coordinate = &mut genome[rng.below(self.dimension)];
         let step = WIDTH / f64::from(2u32 << rng.below(16));
         *coordinate = within_bounds(*coordinate + step * rng.normal());
     }
 
-    fn decode(&self, _: &mut Crossover, genome: &[f64]) -> Vec<f64> {
+    fn decode(&self, _: &mut BbobCrossover, genome: &[f64]) -> Vec<f64> {
         genome.to_vec()
     }
 
-    fn fitness(&self, _: &mut Crossover, genome: &[f64]) -> f64 {
+    fn fitness(&self, _: &mut BbobCrossover, genome: &[f64]) -> f64 {
         self.cost_at(genome)
     }
 }

@@ -1,8 +1,10 @@
-//! The random numbers from which COCO makes an instance.
+//! Reproduces the random number generator from which the COCO platform builds the instances of the
+//! BBOB functions. The instances match COCO's only if these numbers do.
 
 use std::f64::consts::TAU;
 
-/// Park and Miller's generator, with the shuffle of Bays and Durham.
+/// Returns `count` uniform numbers between 0 and 1, from Park and Miller's generator with the
+/// shuffle of Bays and Durham.
 pub fn uniform(count: usize, seed: u64) -> Vec<f64> {
     const MODULUS: u64 = 2_147_483_647;
     const SLOTS: usize = 32;
@@ -22,14 +24,14 @@ pub fn uniform(count: usize, seed: u64) -> Vec<f64> {
     (0..count).map(draw).collect()
 }
 
-/// By the method of Box and Muller.
+/// Returns `count` standard normal numbers, by the Box-Muller method.
 pub fn normal(count: usize, seed: u64) -> Vec<f64> {
     let draws = uniform(2 * count, seed);
     let deviate = |(&radius, &angle)| (-2.0 * libm::log(radius)).sqrt() * libm::cos(TAU * angle);
     draws[..count].iter().zip(&draws[count..]).map(deviate).collect()
 }
 
-/// The order in which `count` uniform numbers would stand if they were sorted.
+/// Returns a random permutation: the indices of `count` uniform numbers, sorted by those numbers.
 pub fn order(count: usize, seed: u64) -> Vec<usize> {
     let draws = uniform(count, seed);
     let mut order: Vec<usize> = (0..count).collect();

@@ -1,4 +1,6 @@
-//! The maps by which the suite turns, stretches and roughens its functions.
+//! The transformations from which the BBOB functions are built: rotation, oscillation, asymmetry
+//! and a penalty outside the bounds. The symbols, such as T_osz, are those of the definitions
+//! (Hansen, Finck, Ros and Auger, 2009).
 
 use libm::{exp, log, pow, sin};
 
@@ -6,32 +8,34 @@ use super::stream;
 
 pub type Vector = Vec<f64>;
 
+/// A random orthogonal matrix.
 pub struct Rotation {
     columns: Vec<Vector>,
 }
 
 impl Rotation {
-    /// Normal deviates, made orthonormal by the method of Gram and Schmidt.
+    /// Draws a matrix of normal numbers, and makes its columns orthonormal by Gram-Schmidt.
     pub fn new(dimension: usize, seed: u64) -> Self {
         let mut columns: Vec<Vector> = Vec::new();
         for drawn in stream::normal(dimension * dimension, seed).chunks_exact(dimension) {
             let mut column = drawn.to_vec();
             for earlier in &columns {
                 let overlap = dot(&column, earlier);
-                column.iter_mut().zip(earlier).for_each(|(own, other)| *own -= overlap * other);
+                column.iter_mut().zip(earlier).for_each(|(value, other)| *value -= overlap * other);
             }
             let length = dot(&column, &column).sqrt();
-            columns.push(column.into_iter().map(|own| own / length).collect());
+            columns.push(column.into_iter().map(|value| value / length).collect());
         }
         Self { columns }
     }
 
-    pub fn turn(&self, vector: &[f64]) -> Vector {
-        let mut turned = vec![0.0; vector.len()];
+    /// Multiplies the matrix by `vector`.
+    pub fn rotate(&self, vector: &[f64]) -> Vector {
+        let mut rotated = vec![0.0; vector.len()];
         for (column, factor) in self.columns.iter().zip(vector) {
-            turned.iter_mut().zip(column).for_each(|(sum, entry)| *sum += factor * entry);
+            rotated.iter_mut().zip(column).for_each(|(sum, entry)| *sum += factor * entry);
         }
-        turned
+        rotated
     }
 }
 
@@ -39,16 +43,17 @@ pub fn dot(first: &[f64], second: &[f64]) -> f64 {
     first.iter().zip(second).map(|(a, b)| a * b).sum()
 }
 
+/// Returns the sum of the squared coordinates.
 pub fn squares(vector: &[f64]) -> f64 {
     dot(vector, vector)
 }
 
-/// Goes from 0 at the first coordinate to 1 at the last.
+/// Maps `axis` linearly to the range from 0, for the first coordinate, to 1, for the last.
 pub fn progress(axis: usize, dimension: usize) -> f64 {
     axis as f64 / (dimension - 1) as f64
 }
 
-/// T_osz: small smooth waves at every scale.
+/// Applies T_osz, which adds small smooth oscillations at every scale.
 pub fn oscillate(x: f64) -> f64 {
     if x == 0.0 {
         return 0.0;
@@ -59,20 +64,20 @@ pub fn oscillate(x: f64) -> f64 {
 }
 
 pub fn oscillated(mut vector: Vector) -> Vector {
-    vector.iter_mut().for_each(|own| *own = oscillate(*own));
+    vector.iter_mut().for_each(|value| *value = oscillate(*value));
     vector
 }
 
-/// T_asy: positive coordinates grow faster, the later ones most.
+/// Applies T_asy, which raises positive coordinates to a power that grows with their index.
 pub fn skewed(mut vector: Vector, strength: f64) -> Vector {
     let dimension = vector.len();
-    for (axis, own) in vector.iter_mut().enumerate().filter(|(_, own)| **own > 0.0) {
-        *own = pow(*own, 1.0 + strength * progress(axis, dimension) * own.sqrt());
+    for (axis, value) in vector.iter_mut().enumerate().filter(|(_, value)| **value > 0.0) {
+        *value = pow(*value, 1.0 + strength * progress(axis, dimension) * value.sqrt());
     }
     vector
 }
 
-/// f_pen: the squared distance to the cube from `-limit` to `limit`.
+/// Returns f_pen, the squared distance from `point` to the cube from `-limit` to `limit`.
 pub fn penalty(point: &[f64], limit: f64) -> f64 {
-    point.iter().map(|own| (own.abs() - limit).max(0.0)).map(|excess| excess * excess).sum()
+    point.iter().map(|value| (value.abs() - limit).max(0.0)).map(|excess| excess * excess).sum()
 }

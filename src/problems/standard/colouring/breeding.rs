@@ -1,5 +1,6 @@
-//! The operators of the genetic algorithm. A genome is a solution, and by default the GA is HEAD
-//! (Moalic and Gondran, 2018).
+//! The operators of the genetic algorithm for graph colouring. A genome lists the colour of each
+//! vertex. With the default parameters, the algorithm is HEAD (Moalic and Gondran, 2018): two
+//! parents, greedy partition crossover, and tabu search on each child.
 
 use std::cmp::Reverse;
 
@@ -8,10 +9,12 @@ use super::super::searches::improve_by_tabu;
 use super::Colouring;
 use crate::{Breeding, Kind, Param, Params, Rng, Trial};
 
+/// Marks a vertex of the child that has no colour yet.
 const UNSET: u32 = u32::MAX;
 
 impl Breeding for Colouring {
     type Gene = u32;
+    /// The operators need no state but the solver's parameters.
     type Breeder = Params;
 
     fn breeding_params() -> Vec<Param> {
@@ -78,7 +81,8 @@ impl Breeding for Colouring {
         improve_by_tabu(self, params, genome, trial)
     }
 
-    /// The names of the colours mean nothing, so the classes that overlap most are matched first.
+    /// Returns the share of vertices on which two colourings agree, up to a renaming of the
+    /// colours. The colour classes of the two are matched greedily, the largest overlap first.
     fn likeness(&self, [first, second]: [&[u32]; 2]) -> f64 {
         let mut pairs: Vec<(&u32, &u32)> = first.iter().zip(second).collect();
         pairs.sort_unstable();
@@ -87,9 +91,9 @@ impl Breeding for Colouring {
         let mut is_matched = [vec![false; self.colours], vec![false; self.colours]];
         let mut shared = 0;
         for overlap in overlaps {
-            let (own, other) = (*overlap[0].0 as usize, *overlap[0].1 as usize);
-            if !is_matched[0][own] && !is_matched[1][other] {
-                (is_matched[0][own], is_matched[1][other]) = (true, true);
+            let (in_first, in_second) = (*overlap[0].0 as usize, *overlap[0].1 as usize);
+            if !is_matched[0][in_first] && !is_matched[1][in_second] {
+                (is_matched[0][in_first], is_matched[1][in_second]) = (true, true);
                 shared += overlap.len();
             }
         }
@@ -98,21 +102,22 @@ impl Breeding for Colouring {
 }
 
 impl Colouring {
-    /// Greedy partition crossover (Galinier and Hao, 1999): the parents take turns to give their
-    /// largest class of vertices that the child lacks. What is left gets random colours.
+    /// Fills `child` by greedy partition crossover (Galinier and Hao, 1999). The parents take turns
+    /// to pass on the colour class with the most vertices that the child has not coloured yet. The
+    /// vertices that remain get random colours.
     fn partition_greedily(&self, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
         let classes =
-            parents.map(|own| Lists::group(self.colours, own.iter().copied().zip(0u32..)));
+            parents.map(|parent| Lists::group(self.colours, parent.iter().copied().zip(0u32..)));
         let mut sizes =
-            classes.each_ref().map(|own| own.iter().map(<[_]>::len).collect::<Vec<_>>());
+            classes.each_ref().map(|lists| lists.iter().map(<[_]>::len).collect::<Vec<_>>());
         child.fill(UNSET);
         for colour in 0..self.colours {
             let side = colour % 2;
-            // Where the search starts decides between classes of one size.
+            // A random starting point breaks ties between classes of equal size.
             let start = rng.below(self.colours);
             let turn = (start..self.colours).chain(0..start);
             let largest = turn.max_by_key(|&class| sizes[side][class]).unwrap_or(0);
-            for vertex in classes[side].of(largest as u32).iter().map(|&own| own as usize) {
+            for vertex in classes[side].of(largest as u32).iter().map(|&vertex| vertex as usize) {
                 if child[vertex] == UNSET {
                     child[vertex] = colour as u32;
                     sizes[0][parents[0][vertex] as usize] -= 1;

@@ -1,15 +1,19 @@
-//! A colouring together with what each change of one vertex would do.
+//! A colouring with incremental counts, for annealing and tabu search. It gives the change in cost
+//! from recolouring one vertex in constant time. The cost is the number of *clashes*: edges whose
+//! two ends have the same colour.
 
-use super::super::pool::Pool;
+use super::super::sparse_set::SparseSet;
 use super::Colouring;
 
 pub struct Conflicts {
+    /// The colour of each vertex.
     pub colours: Vec<u32>,
     pub cost: i64,
-    /// The vertices with a neighbour of their own colour.
-    pub clashing: Pool,
-    /// For each vertex, its neighbours of each colour.
+    /// The vertices that have the same colour as some neighbour.
+    pub clashing: SparseSet,
+    /// A row for each vertex, which counts its neighbours of each colour.
     counts: Vec<i32>,
+    /// The length of a row of `counts`, which is the number of colours.
     width: usize,
 }
 
@@ -17,33 +21,36 @@ impl Conflicts {
     pub fn new(graph: &Colouring, colours: Vec<u32>) -> Self {
         let width = graph.colours;
         let mut counts = vec![0; graph.vertices() * width];
-        let (mut clashing, mut ends) = (Pool::new(graph.vertices()), 0);
+        let (mut clashing, mut ends) = (SparseSet::new(graph.vertices()), 0);
         for (vertex, row) in (0..).zip(counts.chunks_exact_mut(width)) {
             graph
                 .neighbours(vertex)
                 .iter()
-                .for_each(|&own| row[colours[own as usize] as usize] += 1);
+                .for_each(|&other| row[colours[other as usize] as usize] += 1);
             let clashes = row[colours[vertex as usize] as usize];
             ends += i64::from(clashes);
             if clashes > 0 {
                 clashing.insert(vertex);
             }
         }
+        // Each clash was counted at both of its ends.
         Self { colours, cost: ends / 2, clashing, counts, width }
     }
 
-    /// The neighbours of each colour that a vertex has.
+    /// Returns how many neighbours of `vertex` have each colour.
     #[inline]
     pub fn around(&self, vertex: u32) -> &[i32] {
         &self.counts[vertex as usize * self.width..][..self.width]
     }
 
+    /// Returns the change in cost if `vertex` were given `colour`.
     #[inline]
     pub fn delta(&self, vertex: u32, colour: u32) -> i64 {
         let around = self.around(vertex);
         (around[colour as usize] - around[self.colours[vertex as usize] as usize]).into()
     }
 
+    /// Gives `vertex` the colour `new`, and updates the cost, the counts and the clashing vertices.
     #[inline]
     pub fn recolour(&mut self, graph: &Colouring, vertex: u32, new: u32) {
         let old = self.colours[vertex as usize];

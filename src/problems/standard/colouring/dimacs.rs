@@ -1,33 +1,39 @@
-//! DIMACS graphs, as text and in the binary format.
+//! Reads graphs in the DIMACS text format (`.col`) and binary format (`.col.b`), and writes the
+//! text format for external programs. A text file has the header `p edge VERTICES EDGES`, and then
+//! a line `e VERTEX VERTEX` for each edge.
 
 use super::super::scanner::{Scanner, shown};
-use super::{Colouring, Edge, MOST_VERTICES};
+use super::{Colouring, GraphEdge, MOST_VERTICES};
 use crate::InstanceFile;
 
 const MOST_EDGES: usize = 1_000_000_000;
 const HEADER: &str = "`p edge VERTICES EDGES`";
 
-struct Listing {
+/// A graph as its file lists it, before any checks of the whole.
+struct DimacsGraph {
     vertices: usize,
+    /// The number of edges according to the header.
     announced: usize,
-    /// As they come: perhaps twice, and perhaps from a vertex to itself.
-    edges: Vec<Edge>,
+    /// The edges in the file's order, with any duplicates and self-loops.
+    edges: Vec<GraphEdge>,
 }
 
+/// Parses a file in either format into an instance with `colours` colours. Duplicate edges are
+/// merged, and self-loops are dropped with a warning.
 pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String> {
     let binary = split_binary(file.bytes());
-    let Listing { vertices, announced, mut edges } = match binary {
+    let DimacsGraph { vertices, announced, mut edges } = match binary {
         Some((preamble, bits)) => {
             // The preamble starts on the second line.
             let listing = read_text(&format!("\n{}", String::from_utf8_lossy(preamble)))?;
-            Listing { edges: read_bits(bits, listing.vertices)?, ..listing }
+            DimacsGraph { edges: read_bits(bits, listing.vertices)?, ..listing }
         }
         None => read_text(&file.text()?)?,
     };
     let listed = edges.len();
     edges.sort_unstable();
     edges.dedup();
-    // Headers count the lines, or each edge once, or each from both ends.
+    // A header may count the listed edges, the distinct edges, or each distinct edge twice.
     if ![listed, edges.len(), 2 * edges.len()].contains(&announced) {
         return Err(format!(
             "its header announces {announced} edges, but it lists {listed}; correct the header, or \
@@ -46,19 +52,22 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
     Ok(Colouring { is_irregular, ..Colouring::new(vertices, &edges, colours)? })
 }
 
-/// A binary file starts with the length of its preamble, on a line of its own.
+/// Splits a binary file into its text preamble and its adjacency bits, or returns `None` for a text
+/// file. The first line of a binary file is the length of the preamble.
 fn split_binary(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let end = bytes.iter().take(12).position(|&byte| byte == b'\n')?;
     let length = std::str::from_utf8(&bytes[..end]).ok()?.trim().parse().ok()?;
     bytes[end + 1..].split_at_checked(length).filter(|(text, _)| matches!(text, [b'c' | b'p', ..]))
 }
 
-/// The lower triangle of the adjacency matrix. Each row starts a new byte, at its highest bit.
-fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<Edge>, String> {
+/// Reads the edges from the lower triangle of the adjacency matrix. Each row starts at the highest
+/// bit of a new byte.
+fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<GraphEdge>, String> {
     let needed: usize = (0..vertices).map(|row| row / 8 + 1).sum();
     if bits.len() != needed {
         return Err(format!(
-            "its binary part has {} bytes, but {vertices} vertices take {needed}; fetch the file again",
+            "its binary part has {} bytes, but {vertices} vertices take {needed}; fetch the \
+             file again",
             bits.len()
         ));
     } else if vertices > super::generate::LARGEST as usize {
@@ -77,15 +86,15 @@ fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<Edge>, String> {
     Ok(edges)
 }
 
-fn read_text(text: &str) -> Result<Listing, String> {
+fn read_text(text: &str) -> Result<DimacsGraph, String> {
     let mut scanner = Scanner::new(text);
-    let mut listing: Option<Listing> = None;
+    let mut listing: Option<DimacsGraph> = None;
     while let Some(line) = scanner.line() {
         let words: Vec<&str> = line.split_whitespace().take(5).collect();
         match (&words[..], &mut listing) {
             _ if line.starts_with('c') => {}
             (["p", "edge" | "edges" | "col", vertices, edges], None) => {
-                listing = Some(Listing {
+                listing = Some(DimacsGraph {
                     vertices: scanner.size(vertices, "vertices", 1, MOST_VERTICES)?,
                     announced: scanner.size(edges, "edges", 0, MOST_EDGES)?,
                     edges: Vec::new(),

@@ -1,10 +1,14 @@
-//! Random graphs.
+//! Generates random graphs for the colouring problem. In a `uniform` graph, each possible edge is
+//! present with the probability `density`. A `planted` graph also hides a solution: its vertices
+//! are split evenly into one class for each colour, and no edge lies inside a class.
 
 use super::Colouring;
 use crate::{Params, Rng, permutation};
 
+/// The values of the parameter `generate`.
 pub const NAMES: &[&str] = &["uniform", "planted"];
-/// The most vertices where every pair of them is looked at.
+/// The most vertices in a generated graph or a binary file, both of which take time for every pair
+/// of vertices.
 pub const LARGEST: i64 = 20_000;
 
 pub fn instance(
@@ -14,7 +18,6 @@ pub fn instance(
     rng: &mut Rng,
 ) -> Result<Colouring, String> {
     let density = params.number("density").unwrap_or(0.0);
-    // A planted graph has classes of equal size, and no edge inside one.
     let is_planted = params.text("generate") == Some("planted");
     let ranks = permutation::random(vertices, rng);
     let class = |vertex: u32| ranks[vertex as usize] as usize % colours;

@@ -1,19 +1,24 @@
-//! The moves of annealing and of tabu search: one vertex gets another colour. The tabu search is
-//! TabuCol (Hertz and de Werra, 1987), with the tenure of Galinier and Hao (1999).
+//! The moves of annealing ([`Neighbours`]) and of tabu search ([`Attributes`]) on a colouring. A
+//! move gives one vertex another colour. A vertex *clashes* if a neighbour has the same colour. The
+//! tabu search is TabuCol (Hertz and de Werra, 1987), with the tenure of Galinier and Hao (1999).
 
 use super::Colouring;
 use super::conflicts::Conflicts;
 use crate::{Attributes, Budget, Candidate, Candidates, Kind, Neighbours, Param, Params, Rng};
 
-pub struct Walk {
+/// The state of one annealing run.
+pub struct ColouringWalk {
     conflicts: Conflicts,
+    /// Whether only clashing vertices are recoloured, as long as there are any.
     is_focused: bool,
+    /// The vertex of the move that was proposed last.
     vertex: u32,
+    /// The colour that this move gives it.
     colour: u32,
 }
 
 impl Neighbours for Colouring {
-    type Walk = Walk;
+    type Walk = ColouringWalk;
 
     fn walk_params() -> Vec<Param> {
         let help = "recolour a vertex that clashes with a neighbour, or any vertex";
@@ -24,18 +29,24 @@ impl Neighbours for Colouring {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> ColouringWalk {
         let conflicts = Conflicts::new(self, self.random_colours(rng));
-        Walk { conflicts, is_focused: params.text("moves") != Some("any"), vertex: 0, colour: 0 }
+        ColouringWalk {
+            conflicts,
+            is_focused: params.text("moves") != Some("any"),
+            vertex: 0,
+            colour: 0,
+        }
     }
 
-    /// With more colours there are more moves uphill, and each must be less likely.
-    fn temperature_unit(&self, _: &Walk) -> f64 {
+    /// Scales the temperature down as the number of colours grows. With more colours there are more
+    /// uphill moves, so each must be less likely.
+    fn temperature_unit(&self, _: &ColouringWalk) -> f64 {
         2.0 / (1.0 + libm::log(self.colours as f64))
     }
 
     #[inline]
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+    fn propose(&self, walk: &mut ColouringWalk, rng: &mut Rng) -> i64 {
         let clashing = walk.is_focused.then(|| walk.conflicts.clashing.draw(rng)).flatten();
         walk.vertex = clashing.unwrap_or_else(|| rng.below(self.vertices()) as u32);
         let old = walk.conflicts.colours[walk.vertex as usize];
@@ -44,18 +55,19 @@ impl Neighbours for Colouring {
     }
 
     #[inline]
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut ColouringWalk, accepted: bool) {
         if accepted {
             walk.conflicts.recolour(self, walk.vertex, walk.colour);
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<u32> {
+    fn current(&self, walk: &ColouringWalk) -> Vec<u32> {
         walk.conflicts.colours.clone()
     }
 }
 
-/// An attribute is a vertex with a colour, and so is a move.
+/// A move and a tabu attribute are both a pair of a vertex and a colour, numbered `vertex * colours
+/// + colour`.
 impl Attributes for Colouring {
     type Position = Conflicts;
 
@@ -91,7 +103,7 @@ impl Attributes for Colouring {
                     let pair = vertex as usize * self.colours + colour;
                     let delta = (count - clashes).into();
                     candidates.add(Candidate { choice: pair as u32, delta, brings: [pair; 2] });
-                    threshold = candidates.threshold().map_or(i32::MAX, |own| own as i32);
+                    threshold = candidates.threshold().map_or(i32::MAX, |lowest| lowest as i32);
                 }
             }
         }
@@ -112,7 +124,7 @@ impl Attributes for Colouring {
 }
 
 impl Colouring {
-    /// The same one, if there is no other.
+    /// Draws a colour other than `old`. Returns `old` if the instance has only one colour.
     #[inline]
     pub(super) fn another_colour(&self, old: u32, rng: &mut Rng) -> u32 {
         if self.colours == 1 {

@@ -1,4 +1,9 @@
-//! Graph colouring: give each vertex one of so many colours, so that no edge joins two of one.
+//! Graph colouring: give each vertex one of a fixed number of colours, so that no edge joins two
+//! vertices of the same colour. Such an edge is a *clash*, and the cost is the number of clashes.
+//!
+//! This file defines the instance. `dimacs` reads and writes graphs, and `generate` draws them.
+//! `tree` serves backtracking, `breeding` the genetic algorithm, and `local` annealing and tabu
+//! search, with the incremental counts in `conflicts`.
 
 mod breeding;
 mod conflicts;
@@ -12,28 +17,32 @@ use std::sync::OnceLock;
 use super::lists::Lists;
 use super::searches::is_quickly_solved;
 use super::solutions::{from_one, read_numbers};
-use super::source::{self, Source, digest};
+use super::source::{self, ReadOrGenerate, digest};
 use crate::{BestKnown, Checkable, Instance, Invalid, Kind, Param, Params, Problem, Rng};
 
 const MOST_VERTICES: usize = 1_000_000;
-/// Of vertices times colours. The searches keep a few numbers for each pair.
+/// The limit on vertices times colours. The searches keep a few numbers for each such pair.
 const MOST_PAIRS: usize = 1 << 25;
 
-/// The lower vertex comes first.
-type Edge = [u32; 2];
+/// The two vertices of an edge, the lower one first.
+type GraphEdge = [u32; 2];
 
 /// A graph and a number of colours. A solution has the colour of each vertex, from 0.
 pub struct Colouring {
     colours: usize,
-    /// Those of each vertex, in order.
+    /// The neighbours of each vertex, in ascending order.
     neighbours: Lists,
+    /// Whether the graph's file is binary or has self-loops, which external programs may not
+    /// accept.
     is_irregular: bool,
+    /// Whether a colouring without clashes is known to exist: it was planted, or a short search
+    /// finds one.
     is_known_solvable: OnceLock<bool>,
 }
 
 impl Colouring {
-    /// `edges` are sorted and different.
-    fn new(vertices: usize, edges: &[Edge], colours: usize) -> Result<Self, String> {
+    /// Builds an instance from `edges`, which must be sorted and free of duplicates.
+    fn new(vertices: usize, edges: &[GraphEdge], colours: usize) -> Result<Self, String> {
         if vertices * colours > MOST_PAIRS {
             return Err(format!(
                 "{vertices} vertices times {colours} colours are over the limit of {MOST_PAIRS}; \
@@ -60,7 +69,7 @@ impl Colouring {
         self.neighbours.of(vertex)
     }
 
-    fn edges(&self) -> impl Iterator<Item = Edge> {
+    fn edges(&self) -> impl Iterator<Item = GraphEdge> {
         (0..).zip(self.neighbours.iter()).flat_map(|(low, others)| {
             others.iter().filter(move |&&high| low < high).map(move |&high| [low, high])
         })
@@ -96,7 +105,7 @@ impl Problem for Colouring {
             Param::new(
                 "colours",
                 counts(),
-                "how many there are, or each graph's `best_known` number",
+                "the number of colours, or each graph's `best_known` number",
             ),
             Param::new("colors", counts(), "another spelling of `colours`").without("colours"),
         ]);
@@ -111,6 +120,7 @@ impl Problem for Colouring {
         format!("{} {}", self.colours, self.seed_identity())
     }
 
+    /// Leaves out the number of colours, so that a graph gets the same seeds with any number.
     fn seed_identity(&self) -> String {
         digest([self.vertices() as u64].into_iter().chain(self.edges().flatten().map(u64::from)))
     }
@@ -131,7 +141,8 @@ impl Problem for Colouring {
         Some(0)
     }
 
-    /// Tables list the fewest colours that are known to do, and only a success can be held to that.
+    /// Returns the relative gap between this instance's number of colours and `best_known`, the
+    /// fewest that are known to suffice. Only a solution without clashes has a gap.
     fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
         (cost == 0.0).then(|| (self.colours as f64 - best_known) / best_known)
     }
@@ -141,7 +152,8 @@ impl Problem for Colouring {
     }
 }
 
-/// `None` for each graph's best known number.
+/// Reads the parameter `colours` or `colors`. `None` stands for `"best-known"`, with which each
+/// graph gets its best known number of colours.
 fn colours_of(params: &Params) -> Result<Option<usize>, Invalid> {
     let keys = ["colours", "colors"];
     match keys.iter().find_map(|key| params.count(key)) {
@@ -153,7 +165,7 @@ fn colours_of(params: &Params) -> Result<Option<usize>, Invalid> {
     }
 }
 
-impl Source for Colouring {
+impl ReadOrGenerate for Colouring {
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid> {
         let (colours, table) = (colours_of(params)?, BestKnown::of(params)?);
         source::from_files(params, |file| {
@@ -168,7 +180,7 @@ impl Source for Colouring {
     }
 
     fn numbers(params: &Params, size: usize) -> f64 {
-        // Even a sparse graph takes a draw for each pair.
+        // Even a sparse graph takes a random draw for each pair of vertices.
         (size * size) as f64 * params.number("density").unwrap_or(1.0).max(0.1)
     }
 

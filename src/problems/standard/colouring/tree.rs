@@ -1,37 +1,42 @@
-//! Exact colouring by DSATUR (Brélaz, 1979): next comes the vertex with the fewest colours left.
+//! The search tree in which the backtracking solver colours a graph exactly. A node is a partial
+//! colouring without clashes. By default the next vertex is chosen as in DSATUR (Brélaz, 1979): it
+//! is the uncoloured ("open") vertex with the fewest colours still available.
 
 use std::cmp::Reverse;
 
 use super::Colouring;
 use crate::{Branch, Kind, Param, Params, Tree};
 
+/// The colour of an open vertex.
 const UNSET: u32 = u32::MAX;
-/// The vertices from which a clique is grown.
+/// The number of vertices, those of highest degree, from which a clique is grown.
 const CLIQUE_STARTS: usize = 50;
 
-pub struct Node {
+pub struct ColouringNode {
     colours: Vec<u32>,
-    /// For each vertex: its neighbours of each colour, how many colours they have, and how many of
-    /// them have none.
+    /// A row for each vertex, which counts its neighbours of each colour.
     counts: Vec<u32>,
+    /// For each vertex, the number of different colours among its neighbours.
     saturation: Vec<u32>,
+    /// For each vertex, the number of its neighbours that have no colour yet.
     open_neighbours: Vec<u32>,
-    /// For each step so far, the number of colours in use after it.
+    /// For each branch taken so far, the number of colours in use after it.
     steps: Vec<u32>,
-    /// These come first, as their colours must all differ.
+    /// The vertices of a large clique. They are coloured first, as their colours must all differ.
     clique: Vec<u32>,
     is_by_saturation: bool,
-    /// Colours that no vertex has yet are alike, so only one of them is tried.
+    /// Whether only one unused colour is tried, since the unused colours are interchangeable.
     breaks_symmetry: bool,
 }
 
-impl Node {
+impl ColouringNode {
     fn next_vertex(&self) -> Option<u32> {
         if let Some(&vertex) = self.clique.get(self.steps.len()) {
             return Some(vertex);
         }
         let mut open = (0..self.colours.len()).filter(|&vertex| self.colours[vertex] == UNSET);
-        let urgency = |&own: &usize| Reverse((self.saturation[own], self.open_neighbours[own]));
+        let urgency =
+            |&vertex: &usize| Reverse((self.saturation[vertex], self.open_neighbours[vertex]));
         let vertex = if self.is_by_saturation { open.min_by_key(urgency) } else { open.next() };
         vertex.map(|vertex| vertex as u32)
     }
@@ -42,10 +47,10 @@ impl Node {
 }
 
 impl Tree for Colouring {
-    type Node = Node;
+    type Node = ColouringNode;
 
     fn tree_params() -> Vec<Param> {
-        let help = "the next vertex: that with the fewest colours left, or the first one open";
+        let help = "the next vertex: the one with the fewest colours left, or the first uncoloured";
         vec![
             Param::new("branching", Kind::Choice(&["saturation", "first"]), help)
                 .default("saturation"),
@@ -53,13 +58,13 @@ impl Tree for Colouring {
         ]
     }
 
-    fn root(&self, params: &Params, pruning: bool) -> Node {
+    fn root(&self, params: &Params, pruning: bool) -> ColouringNode {
         let is_by_saturation = params.text("branching") != Some("first");
-        Node {
+        ColouringNode {
             colours: vec![UNSET; self.vertices()],
             counts: vec![0; self.vertices() * self.colours],
             saturation: vec![0; self.vertices()],
-            open_neighbours: self.neighbours.iter().map(|own| own.len() as u32).collect(),
+            open_neighbours: self.neighbours.iter().map(|list| list.len() as u32).collect(),
             steps: Vec::new(),
             clique: if is_by_saturation && pruning { self.large_clique() } else { Vec::new() },
             is_by_saturation,
@@ -67,8 +72,8 @@ impl Tree for Colouring {
         }
     }
 
-    /// A choice is a vertex with a colour.
-    fn branches(&self, node: &Node, _ranked: bool, out: &mut Vec<Branch>) {
+    /// Lists the colours that the next vertex can get, each as `vertex * colours + colour`.
+    fn branches(&self, node: &ColouringNode, _ranked: bool, out: &mut Vec<Branch>) {
         let Some(vertex) = node.next_vertex() else { return };
         let all = self.colours as u32;
         let tried = if node.breaks_symmetry { all.min(node.colours_in_use() + 1) } else { all };
@@ -76,11 +81,11 @@ impl Tree for Colouring {
         out.extend(free.map(|colour| Branch::new(vertex * all + colour, colour)));
     }
 
-    fn descend(&self, node: &mut Node, choice: u32) {
+    fn descend(&self, node: &mut ColouringNode, choice: u32) {
         let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
         node.colours[vertex as usize] = colour;
         node.steps.push(node.colours_in_use().max(colour + 1));
-        for other in self.neighbours(vertex).iter().map(|&own| own as usize) {
+        for other in self.neighbours(vertex).iter().map(|&other| other as usize) {
             let count = &mut node.counts[other * self.colours + colour as usize];
             *count += 1;
             node.saturation[other] += u32::from(*count == 1);
@@ -88,11 +93,11 @@ impl Tree for Colouring {
         }
     }
 
-    fn ascend(&self, node: &mut Node, choice: u32) {
+    fn ascend(&self, node: &mut ColouringNode, choice: u32) {
         let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
         node.colours[vertex as usize] = UNSET;
         node.steps.pop();
-        for other in self.neighbours(vertex).iter().map(|&own| own as usize) {
+        for other in self.neighbours(vertex).iter().map(|&other| other as usize) {
             let count = &mut node.counts[other * self.colours + colour as usize];
             *count -= 1;
             node.saturation[other] -= u32::from(*count == 0);
@@ -100,33 +105,38 @@ impl Tree for Colouring {
         }
     }
 
-    fn is_solution(&self, node: &Node) -> bool {
+    fn is_solution(&self, node: &ColouringNode) -> bool {
         node.steps.len() == self.vertices()
     }
 
-    /// Each open vertex in turn gets the colour that the fewest of its neighbours have.
-    fn complete(&self, node: &Node) -> Vec<u32> {
+    /// Gives each open vertex in turn the colour that the fewest of its neighbours have.
+    fn complete(&self, node: &ColouringNode) -> Vec<u32> {
         let mut colours = node.colours.clone();
         let mut around = vec![0; self.colours];
         for vertex in (0..self.vertices()).filter(|&vertex| node.colours[vertex] == UNSET) {
             around.fill(0);
-            let others = self.neighbours(vertex as u32).iter().map(|&own| colours[own as usize]);
-            others.filter(|&own| own != UNSET).for_each(|own| around[own as usize] += 1);
-            colours[vertex] = (0..self.colours).min_by_key(|&own| around[own]).unwrap_or(0) as u32;
+            let others =
+                self.neighbours(vertex as u32).iter().map(|&other| colours[other as usize]);
+            others
+                .filter(|&colour| colour != UNSET)
+                .for_each(|colour| around[colour as usize] += 1);
+            colours[vertex] =
+                (0..self.colours).min_by_key(|&colour| around[colour]).unwrap_or(0) as u32;
         }
         colours
     }
 }
 
 impl Colouring {
-    /// The largest of some cliques that are grown greedily, by degree.
+    /// Grows several cliques greedily, by adding the vertex of highest degree, and returns the
+    /// largest.
     fn large_clique(&self) -> Vec<u32> {
         let degree = |vertex: &u32| Reverse(self.neighbours(*vertex).len());
         let grow = |start: u32| {
             let (mut clique, mut common) = (vec![start], self.neighbours(start).to_vec());
             while let Some(next) = common.iter().copied().min_by_key(degree) {
                 clique.push(next);
-                common.retain(|own| self.neighbours(next).binary_search(own).is_ok());
+                common.retain(|vertex| self.neighbours(next).binary_search(vertex).is_ok());
             }
             clique
         };

@@ -1,18 +1,21 @@
-//! The operators of a memetic algorithm (Merz and Freisleben, 2000). A genome is a solution.
+//! The operators of the genetic algorithm for the quadratic assignment problem. A genome is a
+//! permutation that gives each facility's location. By default a local search improves each child,
+//! which makes a memetic algorithm like that of Merz and Freisleben (2000).
 
 use super::super::searches::improve_by_tabu;
 use super::Qap;
 use super::layout::descend;
 use crate::{Breeding, Kind, Param, Params, Rng, Trial, permutation};
 
-pub struct Breeder {
+/// The crossover that the solver's parameters select, and those parameters.
+pub struct QapBreeder {
     cross: fn([&[u32]; 2], &mut [u32], &mut Rng),
     params: Params,
 }
 
 impl Breeding for Qap {
     type Gene = u32;
-    type Breeder = Breeder;
+    type Breeder = QapBreeder;
 
     fn breeding_params() -> Vec<Param> {
         let crossovers = Kind::Choice(&["uniform", "mapped", "order"]);
@@ -39,41 +42,48 @@ impl Breeding for Qap {
         self.size
     }
 
-    fn breeder(&self, params: &Params) -> Breeder {
+    fn breeder(&self, params: &Params) -> QapBreeder {
         let cross = match params.text("crossover") {
             Some("order") => permutation::order_crossover,
             Some("mapped") => permutation::mapped_crossover,
             _ => permutation::uniform_crossover,
         };
-        Breeder { cross, params: params.clone() }
+        QapBreeder { cross, params: params.clone() }
     }
 
-    fn genome(&self, _: &mut Breeder, rng: &mut Rng) -> Vec<u32> {
+    fn genome(&self, _: &mut QapBreeder, rng: &mut Rng) -> Vec<u32> {
         permutation::random(self.size, rng)
     }
 
-    fn cross(&self, breeder: &mut Breeder, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
+    fn cross(
+        &self,
+        breeder: &mut QapBreeder,
+        parents: [&[u32]; 2],
+        child: &mut [u32],
+        rng: &mut Rng,
+    ) {
         (breeder.cross)(parents, child, rng);
     }
 
-    /// A local search would undo one swap, so before one there are up to a third of `size`.
-    fn mutate(&self, breeder: &mut Breeder, genome: &mut [u32], rng: &mut Rng) {
+    /// Makes one random swap. A local search would undo a single swap, so if one follows, the
+    /// number of swaps is random, up to a third of the number of facilities.
+    fn mutate(&self, breeder: &mut QapBreeder, genome: &mut [u32], rng: &mut Rng) {
         let is_searched = breeder.params.text("local_search") != Some("none");
         let further = if is_searched { rng.below(self.size.div_ceil(3)) } else { 0 };
         (0..=further).for_each(|_| permutation::swap(genome, rng));
     }
 
-    fn decode(&self, _: &mut Breeder, genome: &[u32]) -> Vec<u32> {
+    fn decode(&self, _: &mut QapBreeder, genome: &[u32]) -> Vec<u32> {
         genome.to_vec()
     }
 
-    fn fitness(&self, _: &mut Breeder, genome: &[u32]) -> i64 {
+    fn fitness(&self, _: &mut QapBreeder, genome: &[u32]) -> i64 {
         self.total(genome)
     }
 
     fn improve(
         &self,
-        breeder: &mut Breeder,
+        breeder: &mut QapBreeder,
         genome: &mut [u32],
         trial: &mut Trial<'_, Self>,
     ) -> Option<i64> {
@@ -81,7 +91,8 @@ impl Breeding for Qap {
         if params.text("local_search") != Some("descent") {
             return improve_by_tabu(self, params, genome, trial);
         }
-        // The trace starts with the first evaluation.
+        // Report the very first genome before the descent, so that the trial's record of its best
+        // cost over time starts at the first evaluation.
         if trial.evaluations() == 1 {
             trial.offer(self.total(genome), || genome.to_vec());
         }

@@ -1,27 +1,31 @@
-//! An assignment that gives the change in cost of a swap in linear time.
+//! Evaluates swaps in the quadratic assignment problem. [`QapLayout`] holds an assignment of
+//! facilities to locations, and gives the *delta* of a swap (its change in cost) in linear time.
+//! Annealing, tabu search and the descent at the end of this file all use it.
 //!
-//! The sums are whole numbers in `f64`, which vector units multiply quickly. They are exact, so
-//! their order does not matter.
+//! The sums are integers held in `f64`, which SIMD instructions multiply quickly. They are exact,
+//! so the order of summation does not matter.
 
 use super::Qap;
 
-/// The numbers that are summed side by side. Rows are padded with zeros to a multiple of it.
+/// The number of sums that run in parallel. Rows are padded with zeros to a multiple of it.
 const LANES: usize = 4;
 
-/// Two matrices without diagonals, whose rows give a part of each delta. Where neither of the
-/// instance's matrices is symmetric, a second term has their transposes.
-pub struct Term {
+/// A flow and a distance matrix with zero diagonals, whose rows give one term of each delta. One
+/// term suffices if either of the instance's matrices is symmetric. Otherwise a second term holds
+/// the transposes.
+pub struct DeltaTerm {
     flows: Vec<f64>,
     distances: Vec<f64>,
 }
 
 impl Qap {
+    /// Returns the length of a padded row.
     fn width(&self) -> usize {
         self.size.next_multiple_of(LANES)
     }
 
     #[inline]
-    fn terms(&self) -> &[Term] {
+    fn terms(&self) -> &[DeltaTerm] {
         self.terms.get_or_init(|| {
             let matrix = |entry: &dyn Fn(usize, usize) -> i64| {
                 let places = (0..self.size).flat_map(|i| (0..self.width()).map(move |j| (i, j)));
@@ -32,13 +36,13 @@ impl Qap {
             };
             let a = |i, j| self.flow(i, j);
             let b = |i, j| self.distance(i as u32, j as u32);
-            let rows = Term { flows: matrix(&a), distances: matrix(&b) };
+            let rows = DeltaTerm { flows: matrix(&a), distances: matrix(&b) };
             let columns =
-                Term { flows: matrix(&|i, j| a(j, i)), distances: matrix(&|i, j| b(j, i)) };
+                DeltaTerm { flows: matrix(&|i, j| a(j, i)), distances: matrix(&|i, j| b(j, i)) };
             if rows.flows == columns.flows {
-                vec![Term { distances: matrix(&|i, j| b(i, j) + b(j, i)), ..rows }]
+                vec![DeltaTerm { distances: matrix(&|i, j| b(i, j) + b(j, i)), ..rows }]
             } else if rows.distances == columns.distances {
-                vec![Term { flows: matrix(&|i, j| a(i, j) + a(j, i)), ..rows }]
+                vec![DeltaTerm { flows: matrix(&|i, j| a(i, j) + a(j, i)), ..rows }]
             } else {
                 vec![rows, columns]
             }
@@ -46,23 +50,25 @@ impl Qap {
     }
 }
 
-pub struct Layout {
+/// An assignment of facilities to locations.
+pub struct QapLayout {
+    /// The location of each facility.
     pub locations: Vec<u32>,
-    /// For each term, the distances between the facilities as they now stand.
+    /// For each term, the matrix of distances between the facilities at their current locations.
     apart: Vec<Vec<f64>>,
     width: usize,
 }
 
-/// For one term, how the rows of two facilities differ.
-pub struct Contrast {
+/// The differences between two facilities' rows in the matrices of one term.
+pub struct RowDifference {
     pub flows: Vec<f64>,
     pub distances: Vec<f64>,
 }
 
-impl Layout {
+impl QapLayout {
     pub fn new(qap: &Qap, locations: Vec<u32>) -> Self {
         let width = qap.width();
-        let arrange = |term: &Term| {
+        let arrange = |term: &DeltaTerm| {
             let mut apart = vec![0.0; term.distances.len()];
             for (row, &from) in apart.chunks_exact_mut(width).zip(&locations) {
                 for (entry, &to) in row.iter_mut().zip(&locations) {
@@ -74,7 +80,7 @@ impl Layout {
         Self { apart: qap.terms().iter().map(arrange).collect(), locations, width }
     }
 
-    /// The change in cost if two different facilities swap their locations.
+    /// Returns the change in cost if the different facilities `r` and `s` swap their locations.
     #[inline]
     pub fn delta(&self, qap: &Qap, r: usize, s: usize) -> i64 {
         let mut sum = 0.0;
@@ -82,21 +88,23 @@ impl Layout {
             let [a_r, a_s] = self.rows(&term.flows, r, s);
             let [b_r, b_s] = self.rows(apart, r, s);
             let mut lanes = [0.0; LANES];
-            let [flows, distances] = [[a_r, a_s], [b_r, b_s]].map(|[own, other]| {
-                own.as_chunks::<LANES>().0.iter().zip(other.as_chunks::<LANES>().0)
+            let [flows, distances] = [[a_r, a_s], [b_r, b_s]].map(|[row_r, row_s]| {
+                row_r.as_chunks::<LANES>().0.iter().zip(row_s.as_chunks::<LANES>().0)
             });
             for ((a_r, a_s), (b_r, b_s)) in flows.zip(distances) {
                 for lane in 0..LANES {
                     lanes[lane] += (a_r[lane] - a_s[lane]) * (b_s[lane] - b_r[lane]);
                 }
             }
-            // The entries of the two with each other follow another rule, below.
+            // Cancel what the loop added for the entries between `r` and `s`. `mutual` below
+            // accounts for those.
             sum += lanes.iter().sum::<f64>() + a_s[r] * b_s[r] + a_r[s] * b_r[s];
         }
         let (x, y) = (self.locations[r], self.locations[s]);
-        let own = (qap.flow(r, r) - qap.flow(s, s)) * (qap.distance(y, y) - qap.distance(x, x));
+        let diagonal =
+            (qap.flow(r, r) - qap.flow(s, s)) * (qap.distance(y, y) - qap.distance(x, x));
         let mutual = (qap.flow(r, s) - qap.flow(s, r)) * (qap.distance(y, x) - qap.distance(x, y));
-        sum as i64 + own + mutual
+        sum as i64 + diagonal + mutual
     }
 
     #[inline]
@@ -104,7 +112,7 @@ impl Layout {
         [&matrix[r * self.width..][..self.width], &matrix[s * self.width..][..self.width]]
     }
 
-    /// `r` must be below `s`.
+    /// Swaps the locations of the facilities `r` and `s`, where `r < s`.
     pub fn swap(&mut self, r: usize, s: usize) {
         self.locations.swap(r, s);
         for apart in &mut self.apart {
@@ -114,29 +122,37 @@ impl Layout {
         }
     }
 
-    pub fn contrasts(&self, qap: &Qap, r: usize, s: usize) -> impl Iterator<Item = Contrast> {
+    /// Returns row `r` minus row `s` for each term. Tabu search updates its table of deltas from
+    /// them.
+    pub fn row_differences(
+        &self,
+        qap: &Qap,
+        r: usize,
+        s: usize,
+    ) -> impl Iterator<Item = RowDifference> {
         let difference = move |matrix: &[f64]| {
-            let [own, other] = self.rows(matrix, r, s);
-            own.iter().zip(other).map(|(own, other)| own - other).collect()
+            let [row_r, row_s] = self.rows(matrix, r, s);
+            row_r.iter().zip(row_s).map(|(a, b)| a - b).collect()
         };
-        qap.terms().iter().zip(&self.apart).map(move |(term, apart)| Contrast {
+        qap.terms().iter().zip(&self.apart).map(move |(term, apart)| RowDifference {
             flows: difference(&term.flows),
             distances: difference(apart),
         })
     }
 }
 
-/// Goes through all pairs of facilities, round and round. That finds the few good swaps sooner
-/// than random draws do (Connolly, 1990).
+/// Two facilities, with `low < high`.
 #[derive(Clone, Copy)]
-pub struct Pair {
+pub struct FacilityPair {
     pub low: usize,
     pub high: usize,
 }
 
-impl Pair {
+impl FacilityPair {
     pub const FIRST: Self = Self { low: 0, high: 1 };
 
+    /// Returns the next pair in a cycle through all pairs. Cycling finds the few good swaps sooner
+    /// than random draws do (Connolly, 1990).
     #[inline]
     pub fn next(self, size: usize) -> Self {
         match self {
@@ -147,11 +163,11 @@ impl Pair {
     }
 }
 
-/// Makes each swap that gains as it comes to it, until a whole round has brought none. It asks
-/// `may_try` before each delta, and stops if that says no.
+/// Improves `locations` by first-improvement descent, until a whole cycle through the pairs finds
+/// no better swap. It calls `may_try` before each delta, and stops if that returns false.
 pub fn descend(qap: &Qap, locations: &mut [u32], mut may_try: impl FnMut() -> bool) {
-    let mut layout = Layout::new(qap, locations.to_vec());
-    let (mut pair, mut idle) = (Pair::FIRST, 0);
+    let mut layout = QapLayout::new(qap, locations.to_vec());
+    let (mut pair, mut idle) = (FacilityPair::FIRST, 0);
     while idle < qap.swaps() && may_try() {
         idle += 1;
         if layout.delta(qap, pair.low, pair.high) < 0 {

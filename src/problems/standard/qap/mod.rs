@@ -1,5 +1,9 @@
-//! The quadratic assignment problem: give each facility a location, so that the sum of the flows
-//! between facilities times the distances between their locations is least.
+//! The quadratic assignment problem: give each facility a location, so as to minimise the sum, over
+//! all pairs of facilities, of their flow times the distance between their locations.
+//!
+//! This file defines the instance. `qaplib` reads and writes instances, and `generate` draws them.
+//! `tree` serves backtracking, `walk` annealing, `tabu` tabu search, and `breeding` the genetic
+//! algorithm. `layout` computes the change in cost from a swap for all of them.
 
 mod breeding;
 mod generate;
@@ -11,21 +15,24 @@ mod walk;
 
 use std::sync::OnceLock;
 
-use self::layout::Term;
+use self::layout::DeltaTerm;
 use super::solutions::{from_one, read_permutation};
-use super::source::{self, Source, digest};
+use super::source::{self, ReadOrGenerate, digest};
 use crate::{Checkable, Instance, Invalid, Kind, Metric, Param, Params, Problem, Rng};
 
+/// The most facilities in an instance.
 const LARGEST: usize = 1_000;
 
 /// An instance of the quadratic assignment problem. A solution gives the location of each
 /// facility, from 0.
 pub struct Qap {
     size: usize,
-    /// The matrices A and B, row by row.
+    /// The flows between facilities (QAPLIB's matrix A), row by row.
     flows: Vec<i64>,
+    /// The distances between locations (matrix B), row by row.
     distances: Vec<i64>,
-    terms: OnceLock<Vec<Term>>,
+    /// Both matrices in the form that makes swaps quick to evaluate. They are built on first use.
+    terms: OnceLock<Vec<DeltaTerm>>,
 }
 
 impl Qap {
@@ -50,6 +57,7 @@ impl Qap {
         self.distances[from as usize * self.size + to as usize]
     }
 
+    /// Computes the cost of an assignment in full.
     fn total(&self, locations: &[u32]) -> i64 {
         let of_row = |(flows, &from): (&[i64], &u32)| {
             flows
@@ -61,6 +69,7 @@ impl Qap {
         self.flows.chunks_exact(self.size).zip(locations).map(of_row).sum()
     }
 
+    /// Returns the number of possible swaps, which is the number of pairs of facilities.
     fn swaps(&self) -> usize {
         self.size * (self.size - 1) / 2
     }
@@ -109,7 +118,7 @@ impl Problem for Qap {
     }
 }
 
-impl Source for Qap {
+impl ReadOrGenerate for Qap {
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid> {
         source::from_files(params, |file| qaplib::read(&file.text()?))
     }

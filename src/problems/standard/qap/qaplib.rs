@@ -1,4 +1,5 @@
-//! QAPLIB files: the size, then two matrices, with line breaks anywhere.
+//! Reads and writes instances of the quadratic assignment problem as QAPLIB files. A file has the
+//! size, then the flow matrix, then the distance matrix, with line breaks anywhere.
 
 use super::super::scanner::{Scanner, shown};
 use super::super::solutions::words;
@@ -41,7 +42,8 @@ pub fn read(text: &str) -> Result<Qap, String> {
     Ok(Qap::new(size, flows, distances))
 }
 
-/// No assignment does worse than to pair the largest entries with each other.
+/// Returns an upper bound on the magnitude of any assignment's cost, by pairing the entries of the
+/// two matrices in order of magnitude.
 fn highest_cost(flows: &[i64], distances: &[i64]) -> f64 {
     let [flows, distances] = [flows, distances].map(|matrix| {
         let mut sizes: Vec<u64> = matrix.iter().map(|entry| entry.unsigned_abs()).collect();

@@ -1,4 +1,6 @@
-//! Branch and bound: a node has placed the busiest few facilities.
+//! The search tree in which the backtracking solver solves the quadratic assignment problem by
+//! branch and bound. The facilities are placed in a fixed order, by decreasing total flow. A node
+//! has placed the first few, and each branch gives the next facility a free location.
 
 use std::cmp::Reverse;
 
@@ -7,26 +9,30 @@ use super::Qap;
 use super::layout::descend;
 use crate::{Branch, Param, Params, Tree};
 
-/// With more facilities left, a bound would take longer than a limit on time allows for.
+/// A node with more unplaced facilities gets no bound, as computing it could overrun a time limit.
 const MOST_BOUNDED: usize = 64;
 
-pub struct Node {
+pub struct QapNode {
     /// The facilities in the order in which they are placed.
     order: Vec<usize>,
-    /// The locations of the first of them.
+    /// The locations of the first facilities of `order`.
     placed: Vec<u32>,
+    /// Whether each location is in use.
     is_taken: Vec<bool>,
-    /// Among those that are placed.
+    /// The cost of the flows among the placed facilities.
     cost: i64,
-    /// For each depth, the locations that the latest bound there has found, the best first.
+    /// For each depth, the free locations as the latest bound at that depth ranked them, the best
+    /// first.
     rankings: Vec<Vec<u32>>,
 }
 
-impl Node {
+impl QapNode {
+    /// Lists the locations that are not in use.
     fn free(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.is_taken).filter(|(_, is_taken)| !**is_taken).map(|(location, _)| location)
     }
 
+    /// Returns the facilities that are not placed yet, the next one first.
     fn waiting(&self) -> &[usize] {
         &self.order[self.placed.len()..]
     }
@@ -35,47 +41,50 @@ impl Node {
 impl Tree for Qap {
     const OPTIMISES: bool = true;
 
-    type Node = Node;
+    type Node = QapNode;
 
     fn tree_params() -> Vec<Param> {
         vec![Param::default_for("restart", 0)]
     }
 
-    fn root(&self, _: &Params, _pruning: bool) -> Node {
-        let traffic = |own: usize| -> i64 {
-            (0..self.size).map(|other| self.flow(own, other) + self.flow(other, own)).sum()
+    fn root(&self, _: &Params, _pruning: bool) -> QapNode {
+        let traffic = |facility: usize| -> i64 {
+            (0..self.size)
+                .map(|other| self.flow(facility, other) + self.flow(other, facility))
+                .sum()
         };
         let mut order: Vec<usize> = (0..self.size).collect();
         order.sort_by_cached_key(|&facility| Reverse(traffic(facility)));
         let rankings = vec![Vec::new(); self.size];
-        Node { order, rankings, placed: Vec::new(), is_taken: vec![false; self.size], cost: 0 }
+        QapNode { order, rankings, placed: Vec::new(), is_taken: vec![false; self.size], cost: 0 }
     }
 
-    fn branches(&self, node: &Node, _ranked: bool, out: &mut Vec<Branch>) {
+    fn branches(&self, node: &QapNode, _ranked: bool, out: &mut Vec<Branch>) {
         let mut ranking = node.rankings[node.placed.len()].clone();
         if ranking.is_empty() {
             ranking.extend(node.free());
-            ranking.sort_by_cached_key(|&own| self.added_cost(node, node.waiting()[0], own));
+            ranking
+                .sort_by_cached_key(|&location| self.added_cost(node, node.waiting()[0], location));
         }
         out.extend((0..).zip(ranking).map(|(rank, location)| Branch::new(location, rank)));
     }
 
-    fn descend(&self, node: &mut Node, location: u32) {
+    fn descend(&self, node: &mut QapNode, location: u32) {
         node.cost += self.added_cost(node, node.waiting()[0], location);
         node.is_taken[location as usize] = true;
         node.placed.push(location);
     }
 
-    fn ascend(&self, node: &mut Node, location: u32) {
+    fn ascend(&self, node: &mut QapNode, location: u32) {
         node.placed.pop();
         node.is_taken[location as usize] = false;
         node.cost -= self.added_cost(node, node.waiting()[0], location);
     }
 
-    /// The bound of Gilmore (1962) and Lawler (1963): at best, each facility that is left has its
-    /// largest flows over the shortest distances.
-    fn bound(&self, node: &mut Node, _incumbent: i64) -> Option<i64> {
-        let waiting = Some(node.waiting()).filter(|own| own.len() <= MOST_BOUNDED)?;
+    /// Computes the bound of Gilmore (1962) and Lawler (1963): at best, each unplaced facility
+    /// sends its largest flows over the shortest distances. It also ranks the node's branches.
+    fn bound(&self, node: &mut QapNode, _incumbent: i64) -> Option<i64> {
+        let waiting = Some(node.waiting()).filter(|facilities| facilities.len() <= MOST_BOUNDED)?;
         let free: Vec<u32> = node.free().collect();
         let sorted_distances = |&from: &u32| {
             let others = free.iter().filter(|&&to| to != from);
@@ -95,19 +104,20 @@ impl Tree for Qap {
             }
         }
         let assignment = cheapest_assignment(&costs, free.len());
-        // The first row is the next facility's.
+        // The first row belongs to the next facility, so its reduced costs rank the locations.
         let mut columns: Vec<usize> = (0..free.len()).collect();
         columns.sort_by_key(|&column| costs[column] - assignment.column_prices[column]);
-        node.rankings[node.placed.len()] = columns.into_iter().map(|own| free[own]).collect();
+        node.rankings[node.placed.len()] = columns.into_iter().map(|column| free[column]).collect();
         Some(node.cost + assignment.cost)
     }
 
-    fn is_solution(&self, node: &Node) -> bool {
+    fn is_solution(&self, node: &QapNode) -> bool {
         node.waiting().is_empty()
     }
 
-    /// A descent follows on a small instance, as a good first answer makes the bound cut early.
-    fn complete(&self, node: &Node) -> Vec<u32> {
+    /// Gives the unplaced facilities the free locations in order. On a small instance a descent
+    /// follows, as a good first solution lets the bound prune early.
+    fn complete(&self, node: &QapNode) -> Vec<u32> {
         let mut locations = vec![0; self.size];
         for (&facility, location) in
             node.order.iter().zip(node.placed.iter().copied().chain(node.free()))
@@ -120,13 +130,14 @@ impl Tree for Qap {
 }
 
 impl Qap {
-    /// What a facility would cost at a location, with itself and with those that are placed.
-    fn added_cost(&self, node: &Node, facility: usize, location: u32) -> i64 {
+    /// Returns the cost that `facility` would add at `location`, by its flow to itself and its
+    /// flows to and from the placed facilities.
+    fn added_cost(&self, node: &QapNode, facility: usize, location: u32) -> i64 {
         let with_other = |(&other, &place): (&usize, &u32)| {
             self.flow(facility, other) * self.distance(location, place)
                 + self.flow(other, facility) * self.distance(place, location)
         };
-        let own = self.flow(facility, facility) * self.distance(location, location);
-        own + node.order.iter().zip(&node.placed).map(with_other).sum::<i64>()
+        let with_itself = self.flow(facility, facility) * self.distance(location, location);
+        with_itself + node.order.iter().zip(&node.placed).map(with_other).sum::<i64>()
     }
 }

@@ -1,22 +1,27 @@
-//! The moves of annealing: two facilities swap their locations.
+//! The moves of annealing for the quadratic assignment problem. A move swaps the locations of two
+//! facilities, and its *delta* is the change in cost.
 
 use super::Qap;
-use super::layout::{Layout, Pair};
+use super::layout::{FacilityPair, QapLayout};
 use crate::{Budget, Kind, Neighbours, Param, Params, Rng, permutation};
 
-/// The swaps from which the unit of temperature is worked out.
+/// The number of random swaps from which the unit of temperature is estimated.
 const SAMPLED_SWAPS: usize = 200;
 
-pub struct Walk {
-    layout: Layout,
-    pair: Pair,
+/// The state of one annealing run.
+pub struct QapWalk {
+    layout: QapLayout,
+    /// The swap that was proposed last.
+    pair: FacilityPair,
+    /// Whether swaps are drawn at random, and not taken in turn.
     draws_pairs: bool,
+    /// How many times a run should try each swap, or `None` if one run takes the whole budget.
     rounds: Option<u64>,
     temperature_unit: f64,
 }
 
 impl Neighbours for Qap {
-    type Walk = Walk;
+    type Walk = QapWalk;
 
     fn walk_params() -> Vec<Param> {
         let moves = Kind::Choice(&["in-turn", "random"]);
@@ -25,7 +30,7 @@ impl Neighbours for Qap {
             Param::new(
                 "rounds",
                 Kind::IntOr(1, 1 << 30, "all"),
-                "a run tries each swap at least so often, or takes the whole budget",
+                "the fewest times that a run tries each swap; \"all\" for a single run",
             )
             .default(1_500),
             Param::default_for("temperature", 1.6),
@@ -33,58 +38,58 @@ impl Neighbours for Qap {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
-        Walk {
-            layout: Layout::new(self, permutation::random(self.size, rng)),
-            pair: Pair::FIRST,
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> QapWalk {
+        QapWalk {
+            layout: QapLayout::new(self, permutation::random(self.size, rng)),
+            pair: FacilityPair::FIRST,
             rounds: params.count("rounds"),
             draws_pairs: params.text("moves") == Some("random"),
             temperature_unit: self.typical_delta() / (self.size as f64).sqrt(),
         }
     }
 
-    fn temperature_unit(&self, walk: &Walk) -> f64 {
+    fn temperature_unit(&self, walk: &QapWalk) -> f64 {
         walk.temperature_unit
     }
 
-    fn enough_moves(&self, walk: &Walk) -> Option<u64> {
+    fn enough_moves(&self, walk: &QapWalk) -> Option<u64> {
         Some(walk.rounds? * self.swaps() as u64)
     }
 
     #[inline]
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+    fn propose(&self, walk: &mut QapWalk, rng: &mut Rng) -> i64 {
         walk.pair =
             if walk.draws_pairs { self.random_pair(rng) } else { walk.pair.next(self.size) };
         walk.layout.delta(self, walk.pair.low, walk.pair.high)
     }
 
     #[inline]
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut QapWalk, accepted: bool) {
         if accepted {
             walk.layout.swap(walk.pair.low, walk.pair.high);
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<u32> {
+    fn current(&self, walk: &QapWalk) -> Vec<u32> {
         walk.layout.locations.clone()
     }
 }
 
 impl Qap {
-    fn random_pair(&self, rng: &mut Rng) -> Pair {
+    fn random_pair(&self, rng: &mut Rng) -> FacilityPair {
         let one = rng.below(self.size);
         let other = (one + 1 + rng.below(self.size - 1)) % self.size;
-        Pair { low: one.min(other), high: one.max(other) }
+        FacilityPair { low: one.min(other), high: one.max(other) }
     }
 
-    /// The mean size of a delta along a random walk. It is a property of the instance, so its
-    /// stream is fixed.
+    /// Returns the mean magnitude of a delta along a random walk, but at least 1. This is a
+    /// property of the instance, so the seed is fixed.
     fn typical_delta(&self) -> f64 {
         let rng = &mut Rng::new(0);
-        let mut layout = Layout::new(self, permutation::random(self.size, rng));
+        let mut layout = QapLayout::new(self, permutation::random(self.size, rng));
         let mut sum = 0.0;
         for _ in 0..SAMPLED_SWAPS {
-            let Pair { low, high } = self.random_pair(rng);
+            let FacilityPair { low, high } = self.random_pair(rng);
             sum += layout.delta(self, low, high).abs() as f64;
             layout.swap(low, high);
         }

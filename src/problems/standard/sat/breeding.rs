@@ -1,4 +1,6 @@
-//! The operators of the genetic algorithm. A genome is a solution.
+//! The operators of the genetic algorithm for SAT. A genome lists the truth value of each variable,
+//! and its fitness is the number of unsatisfied clauses. By default, tabu search improves each
+//! child.
 
 use super::super::searches::improve_by_tabu;
 use super::Sat;
@@ -6,6 +8,7 @@ use crate::{Breeding, Kind, Param, Params, Rng, Trial};
 
 impl Breeding for Sat {
     type Gene = bool;
+    /// The operators need no state but the solver's parameters.
     type Breeder = Params;
 
     fn breeding_params() -> Vec<Param> {

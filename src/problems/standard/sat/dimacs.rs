@@ -1,4 +1,5 @@
-//! DIMACS CNF files.
+//! Reads and writes SAT formulas as DIMACS CNF files: the header `p cnf VARIABLES CLAUSES`, then
+//! the literals of each clause, ended by 0.
 
 use super::super::scanner::{Scanner, shown};
 use super::super::solutions::words;
@@ -7,6 +8,8 @@ use crate::InstanceFile;
 
 const MOST_CLAUSES: usize = 100_000_000;
 
+/// Parses a CNF file. It accepts common departures from the format, such as comments between the
+/// clauses, and marks such a formula `is_irregular`, since external programs may not accept them.
 pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
     let text = file.text()?;
     let mut scanner = Scanner::new(&text);
@@ -17,7 +20,7 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
             None => return Err("it has no header; add `p cnf VARIABLES CLAUSES`".into()),
         }
     };
-    let Header { variables, clauses: announced } = read_header(header, &scanner)?;
+    let CnfHeader { variables, clauses: announced } = read_header(header, &scanner)?;
     let mut sat = Sat::new(variables);
     sat.is_irregular = header != format!("p cnf {variables} {announced}")
         || file.bytes() != text.as_bytes()
@@ -57,20 +60,21 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
         sat.is_irregular = true;
     } else if listed != announced {
         return Err(scanner.error(format!(
-            "it ends after {listed} of {announced} clauses; check the header, and that the file is whole"
+            "it ends after {listed} of {announced} clauses; check the header, and that the file \
+             is whole"
         )));
     }
     Ok(sat)
 }
 
-struct Header {
+struct CnfHeader {
     variables: usize,
     clauses: usize,
 }
 
-fn read_header(line: &str, scanner: &Scanner<'_>) -> Result<Header, String> {
+fn read_header(line: &str, scanner: &Scanner<'_>) -> Result<CnfHeader, String> {
     match line.split_whitespace().take(5).collect::<Vec<_>>()[..] {
-        ["p", "cnf", variables, clauses] => Ok(Header {
+        ["p", "cnf", variables, clauses] => Ok(CnfHeader {
             variables: scanner.size(variables, "variables", 1, MOST_VARIABLES)?,
             clauses: scanner.size(clauses, "clauses", 0, MOST_CLAUSES)?,
         }),
@@ -83,7 +87,7 @@ fn read_header(line: &str, scanner: &Scanner<'_>) -> Result<Header, String> {
     }
 }
 
-/// SATLIB ends its files with `%` and `0`.
+/// Checks that only `0` and comments follow a line with `%`, which is how SATLIB ends its files.
 fn refuse_clauses_after_the_end(scanner: &mut Scanner<'_>) -> Result<(), String> {
     while let Some(line) = scanner.line() {
         if line != "0" && !line.starts_with('c') {

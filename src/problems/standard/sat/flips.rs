@@ -1,37 +1,43 @@
-//! Truth values together with what flipping each would change.
+//! An assignment of a SAT formula with incremental counts, for annealing and tabu search. It keeps
+//! the change in cost from flipping each variable. The cost is the number of unsatisfied ("broken")
+//! clauses. Variable `v` has the literals `2 * v` and, negated, `2 * v + 1`.
 
-use super::super::pool::Pool;
+use super::super::sparse_set::SparseSet;
 use super::{Sat, holds};
 
+/// The true literals of one clause.
 #[derive(Clone, Copy, Default)]
 struct Support {
     true_literals: u32,
-    /// The exclusive or of their variables, which is the variable itself if there is only one.
+    /// The XOR of the true literals' variables. If only one literal is true, this is its variable.
     variables: u32,
 }
 
 pub struct Flips {
     pub values: Vec<bool>,
-    /// For each variable, the clauses that its flip would break, less those that it would mend.
+    /// For each variable, the number of clauses that flipping it would break, minus the number that
+    /// it would satisfy.
     pub deltas: Vec<i32>,
-    pub broken: Pool,
+    /// The numbers of the unsatisfied clauses.
+    pub broken: SparseSet,
+    /// The true literals of each clause.
     supports: Vec<Support>,
 }
 
 impl Flips {
     pub fn new(sat: &Sat, values: Vec<bool>) -> Self {
         let mut deltas = vec![0; sat.variables];
-        let mut broken = Pool::new(sat.clauses.count());
+        let mut broken = SparseSet::new(sat.clauses.count());
         let mut supports = vec![Support::default(); sat.clauses.count()];
         for ((number, clause), support) in (0..).zip(sat.clauses.iter()).zip(&mut supports) {
-            for literal in clause.iter().filter(|&&own| holds(own, &values)) {
+            for literal in clause.iter().filter(|&&literal| holds(literal, &values)) {
                 support.true_literals += 1;
                 support.variables ^= literal / 2;
             }
             match support.true_literals {
                 0 => {
                     broken.insert(number);
-                    clause.iter().for_each(|&own| deltas[own as usize / 2] -= 1);
+                    clause.iter().for_each(|&literal| deltas[literal as usize / 2] -= 1);
                 }
                 1 => deltas[support.variables as usize] += 1,
                 _ => {}
@@ -44,12 +50,13 @@ impl Flips {
         self.broken.members().len() as i64
     }
 
+    /// Flips `variable`, and updates the counts of every clause in which it occurs.
     #[inline]
     pub fn flip(&mut self, sat: &Sat, variable: u32) {
         let Self { values, deltas, broken, supports } = self;
-        let own = variable as usize;
-        let (now_true, old_delta) = (2 * variable + u32::from(values[own]), deltas[own]);
-        values[own] ^= true;
+        let index = variable as usize;
+        let (now_true, old_delta) = (2 * variable + u32::from(values[index]), deltas[index]);
+        values[index] ^= true;
         for &clause in sat.occurrences().of(now_true) {
             let support = &mut supports[clause as usize];
             if support.true_literals == 0 {
@@ -72,6 +79,6 @@ impl Flips {
                 deltas[support.variables as usize] += 1;
             }
         }
-        deltas[own] = -old_delta;
+        deltas[index] = -old_delta;
     }
 }

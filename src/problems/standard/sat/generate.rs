@@ -1,8 +1,11 @@
-//! Random formulas whose clauses all have one width.
+//! Generates random k-SAT formulas, whose clauses all have `width` literals. A `uniform` formula
+//! takes every clause that is drawn. A `planted` one takes only the clauses that a hidden
+//! assignment satisfies, so it always has a solution.
 
 use super::{Literal, Sat, holds};
 use crate::{Invalid, Kind, Param, Params, Rng};
 
+/// The values of the parameter `generate`.
 pub const NAMES: &[&str] = &["uniform", "planted"];
 
 pub fn params() -> Vec<Param> {
@@ -29,14 +32,15 @@ pub fn instance(params: &Params, variables: usize, rng: &mut Rng) -> Result<Sat,
         clause.clear();
         while clause.len() < width {
             let literal = rng.below(2 * variables) as Literal;
-            if clause.iter().all(|own| own / 2 != literal / 2) {
+            if clause.iter().all(|other| other / 2 != literal / 2) {
                 clause.push(literal);
             }
         }
-        // The opposite values are a solution too, so that counting literals gives neither away
-        // (Achlioptas, Jia and Moore, 2005).
+        // A planted clause needs a true and a false literal. The complement of the hidden
+        // assignment is then a solution too, so counting literals reveals neither (Achlioptas, Jia
+        // and Moore, 2005).
         let true_ones =
-            |values: &Vec<bool>| clause.iter().filter(|&&own| holds(own, values)).count();
+            |values: &Vec<bool>| clause.iter().filter(|&&literal| holds(literal, values)).count();
         if hidden.as_ref().is_none_or(|values| (1..width).contains(&true_ones(values))) {
             sat.add_clause(&mut clause);
         }

@@ -1,24 +1,29 @@
-//! The moves of annealing and of tabu search: one variable flips. Both are focused on a random
-//! clause that is not satisfied, as in focused Metropolis search (Seitz, Alava and Orponen, 2005)
-//! and in WalkSAT with a tabu list (McAllester, Selman and Kautz, 1997).
+//! The moves of annealing ([`Neighbours`]) and of tabu search ([`Attributes`]) on a SAT formula. A
+//! move flips one variable. By default both searches are *focused*: they take the variable from a
+//! random unsatisfied clause, as in focused Metropolis search (Seitz, Alava and Orponen, 2005) and
+//! in WalkSAT with a tabu list (McAllester, Selman and Kautz, 1997).
 
 use super::flips::Flips;
 use super::{Literal, Sat};
 use crate::{Attributes, Budget, Candidate, Candidates, Kind, Neighbours, Param, Params, Rng};
 
-pub struct Walk {
+/// The state of one run of annealing or tabu search.
+pub struct SatWalk {
     flips: Flips,
     is_focused: bool,
+    /// The variable that annealing last proposed to flip.
     proposed: u32,
 }
 
-impl Walk {
+impl SatWalk {
     fn new(sat: &Sat, params: &Params, values: Vec<bool>) -> Self {
         let is_focused = params.text("moves") != Some("any");
         Self { flips: Flips::new(sat, values), is_focused, proposed: 0 }
     }
 
-    /// The literals to choose from; `None` for all.
+    /// Draws the unsatisfied clause from which the next variable is chosen. Returns `None` if any
+    /// variable may be chosen: the search is not focused, no clause is unsatisfied, or the drawn
+    /// clause is empty.
     #[inline]
     fn focus<'a>(&self, sat: &'a Sat, rng: &mut Rng) -> Option<&'a [Literal]> {
         let broken = self.is_focused.then(|| self.flips.broken.draw(rng))??;
@@ -32,7 +37,7 @@ fn moves_param() -> Param {
 }
 
 impl Neighbours for Sat {
-    type Walk = Walk;
+    type Walk = SatWalk;
 
     fn walk_params() -> Vec<Param> {
         vec![
@@ -42,18 +47,19 @@ impl Neighbours for Sat {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
-        Walk::new(self, params, self.random_values(rng))
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> SatWalk {
+        SatWalk::new(self, params, self.random_values(rng))
     }
 
-    /// Wider clauses offer more flips that cost nothing, and want a colder search.
-    fn temperature_unit(&self, _: &Walk) -> f64 {
+    /// Scales the temperature down as the mean width of a clause departs from 3. Wider clauses
+    /// offer more flips that cost nothing, and so need a colder search.
+    fn temperature_unit(&self, _: &SatWalk) -> f64 {
         let width = self.clauses.total() as f64 / self.clauses.count().max(1) as f64;
         1.0 / (1.0 + 0.25 * (width - 3.0).abs())
     }
 
     #[inline]
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+    fn propose(&self, walk: &mut SatWalk, rng: &mut Rng) -> i64 {
         walk.proposed = match walk.focus(self, rng) {
             Some(clause) => clause[rng.below(clause.len())] / 2,
             None => rng.below(self.variables) as u32,
@@ -62,20 +68,20 @@ impl Neighbours for Sat {
     }
 
     #[inline]
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut SatWalk, accepted: bool) {
         if accepted {
             walk.flips.flip(self, walk.proposed);
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<bool> {
+    fn current(&self, walk: &SatWalk) -> Vec<bool> {
         walk.flips.values.clone()
     }
 }
 
-/// An attribute is the value that a variable has had, so one number for each variable will do.
+/// A move and a tabu attribute are both a variable: after a flip, flipping it back is forbidden.
 impl Attributes for Sat {
-    type Position = Walk;
+    type Position = SatWalk;
 
     fn tabu_params() -> Vec<Param> {
         vec![moves_param()]
@@ -89,20 +95,20 @@ impl Attributes for Sat {
         self.random_values(rng)
     }
 
-    fn position(&self, params: &Params, values: &Vec<bool>) -> Walk {
-        Walk::new(self, params, values.clone())
+    fn position(&self, params: &Params, values: &Vec<bool>) -> SatWalk {
+        SatWalk::new(self, params, values.clone())
     }
 
-    fn solution_of(&self, walk: &Walk) -> Vec<bool> {
+    fn solution_of(&self, walk: &SatWalk) -> Vec<bool> {
         walk.flips.values.clone()
     }
 
-    fn cost_of(&self, walk: &Walk) -> i64 {
+    fn cost_of(&self, walk: &SatWalk) -> i64 {
         walk.flips.cost()
     }
 
     #[inline]
-    fn list_moves(&self, walk: &Walk, candidates: &mut Candidates<i64>, rng: &mut Rng) {
+    fn list_moves(&self, walk: &SatWalk, candidates: &mut Candidates<i64>, rng: &mut Rng) {
         let add = |choice: u32| {
             let delta = walk.flips.deltas[choice as usize].into();
             candidates.add(Candidate { choice, delta, brings: [choice as usize; 2] });
@@ -114,14 +120,14 @@ impl Attributes for Sat {
     }
 
     #[inline]
-    fn make_move(&self, walk: &mut Walk, variable: u32) -> [usize; 2] {
+    fn make_move(&self, walk: &mut SatWalk, variable: u32) -> [usize; 2] {
         walk.flips.flip(self, variable);
         [variable as usize; 2]
     }
 
     #[inline]
-    fn tenure(&self, walk: &Walk, rng: &mut Rng) -> f64 {
-        // The second is the rule of Mazure, Sais and Grégoire (1997).
+    fn tenure(&self, walk: &SatWalk, rng: &mut Rng) -> f64 {
+        // Without focus, the mean follows the rule of Mazure, Saïs and Grégoire (1997).
         let mean = if walk.is_focused { 5.0 } else { 2.8 + 0.019 * self.variables as f64 };
         mean * 2.0 * rng.unit()
     }

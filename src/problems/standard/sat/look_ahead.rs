@@ -1,52 +1,63 @@
-//! The choice of the variable to branch on, as look-ahead solvers make it (Heule and van Maaren,
-//! 2009): try both values of the most promising ones, keep what is forced, and take the variable
-//! that tightens the formula most on both sides.
+//! Chooses the variable on which backtracking branches at a node of a SAT search.
+//!
+//! The default rule is that of look-ahead solvers (Heule and van Maaren, 2009). It tries both
+//! values of the most promising variables with unit propagation, keeps any value that turns out to
+//! be forced, and picks the variable that shortens the most clauses, by weight, on both sides. A
+//! literal is *open* while its variable is unassigned. `literal ^ 1` is its negation.
 
 use super::super::lists::Lists;
-use super::propagation::{Conflict, OPEN, Partial, TRUE};
+use super::propagation::{Conflict, OPEN, PartialAssignment, TRUE};
 use super::{Literal, Sat};
 
-/// The share of the open variables that is tried, and the least and the most of them.
-const TRIED_SHARE: usize = 10;
-const TRIED: std::ops::RangeInclusive<usize> = 10..=200;
-/// The look-aheads in one node. On a huge formula more would outlast a limit on time.
+/// One in this many of the open variables is tried, within the limits of `TRIED_COUNT`.
+const TRIED_DIVISOR: usize = 10;
+const TRIED_COUNT: std::ops::RangeInclusive<usize> = 10..=200;
+/// The most look-aheads at one node. On a huge formula, more would overrun a time limit.
 const MOST_PASSES: usize = 20;
-/// How often the weights are refined (Mijnders, de Wilde and Heule, 2010).
+/// The iterations of the recursive weight heuristic (Mijnders, de Wilde and Heule, 2010).
 const REFINEMENTS: usize = 2;
-/// A clause counts this many times as much as one with a literal more.
+/// A clause weighs this many times as much as a clause with one more literal.
 const SHORTNESS: f32 = 3.3;
-/// Weights average 1, and stay between these.
+/// The weights are scaled to a mean of 1, and then clamped to this minimum and maximum.
 const LIGHTEST: f32 = 0.05;
 const HEAVIEST: f32 = 20.0;
 
+/// The rule that chooses the variable.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Branching {
     LookAhead,
+    /// Takes the variable with the best weights, without trying any.
     Weights,
+    /// Takes the first open literal of the first unsatisfied clause.
     First,
 }
 
-/// What comes next at a node.
+/// What the search does at a node.
 #[derive(Clone, Copy)]
-pub enum Verdict {
+pub enum BranchDecision {
     Satisfied,
     Refuted,
-    /// On this literal's variable, with this literal first.
+    /// Branch on this literal's variable, and try this literal first.
     Branch(Literal),
 }
 
-pub struct Chooser {
+pub struct BranchChooser {
     branching: Branching,
-    /// The open literals of the clauses that are not satisfied yet.
+    /// The open literals of each clause that is not satisfied yet.
     rest: Lists<Literal>,
-    /// How much each literal is needed.
+    /// For each literal, how much the remaining clauses need it to be true.
     pub weights: Vec<f32>,
+    /// Scratch space for the next iteration's weights.
     sums: Vec<f32>,
+    /// The open variables of `rest`. After `preselect`, only the most promising ones, the best
+    /// first.
     variables: Vec<u32>,
 }
 
-impl Chooser {
+impl BranchChooser {
     pub fn new(sat: &Sat, branching: Branching) -> Self {
+        // The two extra entries are for the dummy variable with which propagation pads short
+        // clauses.
         let weights = vec![1.0; 2 * sat.variables + 2];
         Self {
             branching,
@@ -57,30 +68,36 @@ impl Chooser {
         }
     }
 
-    /// A look-ahead adds what it finds to be forced to `partial`.
-    pub fn choose(&mut self, sat: &Sat, partial: &mut Partial) -> Result<Verdict, Conflict> {
+    /// Decides what to do at the node `partial`. A look-ahead also assigns the literals that it
+    /// finds to be forced.
+    pub fn choose(
+        &mut self,
+        sat: &Sat,
+        partial: &mut PartialAssignment,
+    ) -> Result<BranchDecision, Conflict> {
         let mut passes = 0..MOST_PASSES;
         loop {
             self.reduce(sat, partial)?;
             let Some(&first) = self.rest.iter().flatten().next() else {
-                return Ok(Verdict::Satisfied);
+                return Ok(BranchDecision::Satisfied);
             };
             if self.branching == Branching::First {
-                return Ok(Verdict::Branch(first));
+                return Ok(BranchDecision::Branch(first));
             }
             self.weigh();
             self.preselect();
             if self.branching == Branching::Weights || passes.next().is_none() {
                 let positive = 2 * self.variables[0] as usize;
                 let is_negated = self.weights[positive + 1] > self.weights[positive];
-                return Ok(Verdict::Branch(positive as Literal + Literal::from(is_negated)));
+                return Ok(BranchDecision::Branch(positive as Literal + Literal::from(is_negated)));
             } else if let Some(literal) = self.look_ahead(sat, partial)? {
-                return Ok(Verdict::Branch(literal));
+                return Ok(BranchDecision::Branch(literal));
             }
         }
     }
 
-    fn reduce(&mut self, sat: &Sat, partial: &Partial) -> Result<(), Conflict> {
+    /// Fills `rest` from the unsatisfied clauses. Fails if all literals of a clause are false.
+    fn reduce(&mut self, sat: &Sat, partial: &PartialAssignment) -> Result<(), Conflict> {
         self.rest.clear();
         let mut open = Vec::new();
         for clause in sat.clauses.iter() {
@@ -98,7 +115,8 @@ impl Chooser {
         Ok(())
     }
 
-    /// A literal is needed as far as the other literals of its clauses are likely to be false.
+    /// Computes `weights` and `variables`. A literal weighs more, the more likely the other
+    /// literals of its clauses are to be false.
     fn weigh(&mut self) {
         let Self { rest, weights, sums, variables, .. } = self;
         weights.fill(1.0);
@@ -117,17 +135,22 @@ impl Chooser {
                         sums[c as usize] += against(a) * against(b);
                     }
                     _ => {
-                        let factor = |&own: &Literal| (against(own) / SHORTNESS).min(1.0);
+                        let factor = |&literal: &Literal| (against(literal) / SHORTNESS).min(1.0);
                         let product = clause.iter().map(factor).product::<f32>().max(1e-20);
                         let all = SHORTNESS * SHORTNESS * product;
-                        clause.iter().for_each(|own| sums[*own as usize] += all / factor(own));
+                        clause
+                            .iter()
+                            .for_each(|literal| sums[*literal as usize] += all / factor(literal));
                     }
                 }
             }
             variables.clear();
             let pairs = (0..).zip(sums.as_chunks().0);
-            variables
-                .extend(pairs.filter(|(_, [own, other])| own + other > 0.0).map(|(own, _)| own));
+            variables.extend(
+                pairs
+                    .filter(|(_, [positive, negative])| positive + negative > 0.0)
+                    .map(|(variable, _)| variable),
+            );
             let scale = 2.0 * variables.len() as f32 / sums.iter().sum::<f32>();
             for (weight, sum) in weights.iter_mut().zip(&*sums) {
                 *weight = (sum * scale).clamp(LIGHTEST, HEAVIEST);
@@ -135,15 +158,16 @@ impl Chooser {
         }
     }
 
-    /// Keeps the variables that are needed most both ways, the best first.
+    /// Keeps the variables whose two literals have the highest product of weights, the best first.
     fn preselect(&mut self) {
         let Self { weights, variables, .. } = self;
-        // Positive floats are in the order of their bits.
-        let rank = |&own: &u32| {
-            let promise = weights[2 * own as usize] * weights[2 * own as usize + 1];
-            (!promise.to_bits(), own)
+        // Positive floats sort like their bits, so the inverted bits put the highest first.
+        let rank = |&variable: &u32| {
+            let promise = weights[2 * variable as usize] * weights[2 * variable as usize + 1];
+            (!promise.to_bits(), variable)
         };
-        let count = (variables.len() / TRIED_SHARE).clamp(*TRIED.start(), *TRIED.end());
+        let count =
+            (variables.len() / TRIED_DIVISOR).clamp(*TRIED_COUNT.start(), *TRIED_COUNT.end());
         if count < variables.len() {
             variables.select_nth_unstable_by_key(count, rank);
             variables.truncate(count);
@@ -151,8 +175,13 @@ impl Chooser {
         variables.sort_unstable_by_key(rank);
     }
 
-    /// `None` if any literal was forced, so that the formula is now another.
-    fn look_ahead(&self, sat: &Sat, partial: &mut Partial) -> Result<Option<Literal>, Conflict> {
+    /// Tries both values of each preselected variable, and returns the literal to branch on.
+    /// Returns `None` if it assigned a forced literal, because the weights are then out of date.
+    fn look_ahead(
+        &self,
+        sat: &Sat,
+        partial: &mut PartialAssignment,
+    ) -> Result<Option<Literal>, Conflict> {
         let before = partial.assigned();
         let mut best = (-1.0, 0);
         for positive in self.variables.iter().map(|variable| 2 * variable) {
@@ -165,15 +194,16 @@ impl Chooser {
                 partial.undo_to(assigned);
                 tightening.map_err(|Conflict| literal ^ 1)
             };
-            match attempt(positive).and_then(|own| Ok((own, attempt(positive + 1)?))) {
+            match attempt(positive).and_then(|if_true| Ok((if_true, attempt(positive + 1)?))) {
                 Err(forced) => {
                     partial.assume(sat, forced, &self.weights)?;
                 }
-                Ok((own, other)) => {
-                    let score = 1024.0 * own * other + own + other;
+                Ok((if_true, if_false)) => {
+                    let score = 1024.0 * if_true * if_false + if_true + if_false;
                     if score > best.0 {
-                        // The looser side is more likely to hold a solution.
-                        best = (score, positive + Literal::from(other < own));
+                        // The side that constrains the formula less is more likely to hold a
+                        // solution.
+                        best = (score, positive + Literal::from(if_false < if_true));
                     }
                 }
             }

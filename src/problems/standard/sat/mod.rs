@@ -1,4 +1,9 @@
-//! Satisfiability: give each variable a truth value so that every clause has a true literal.
+//! Satisfiability: give each variable a truth value so that every clause has a true literal. The
+//! cost of an assignment is the number of clauses that it leaves unsatisfied.
+//!
+//! This file defines the instance. `dimacs` reads and writes formulas, and `generate` draws them.
+//! `tree` serves backtracking, with `propagation` and `look_ahead`. `breeding` serves the genetic
+//! algorithm, and `local` annealing and tabu search, with the incremental counts in `flips`.
 
 mod breeding;
 mod dimacs;
@@ -15,18 +20,21 @@ use super::lists::Lists;
 use super::scanner::{shown, whole};
 use super::searches::is_quickly_solved;
 use super::solutions::words;
-use super::source::{self, Source, digest};
+use super::source::{self, ReadOrGenerate, digest};
 use crate::{Checkable, Instance, Invalid, Kind, Param, Params, Problem, Rng};
 
 const MOST_VARIABLES: usize = 5_000_000;
 
-/// Twice its variable, counted from 0, and one more if it is negated.
+/// A variable `v`, counted from 0, as `2 * v`, or its negation as `2 * v + 1`. So `literal / 2` is
+/// the variable, and `literal ^ 1` is the opposite literal.
 type Literal = u32;
 
+/// Converts a DIMACS literal, which counts from 1 and is negative if negated.
 fn literal_of(number: i64) -> Literal {
     2 * (number.unsigned_abs() as u32 - 1) + u32::from(number < 0)
 }
 
+/// Converts a literal to its DIMACS number.
 fn number_of(literal: Literal) -> i64 {
     let variable = i64::from(literal / 2) + 1;
     if literal % 2 == 1 { -variable } else { variable }
@@ -40,11 +48,14 @@ fn holds(literal: Literal, values: &[bool]) -> bool {
 /// A formula in conjunctive normal form. A solution has the value of each variable.
 pub struct Sat {
     variables: usize,
-    /// No variable comes twice in one. Those that always hold are left out.
+    /// The clauses, without tautologies. No variable occurs twice in a clause.
     clauses: Lists<Literal>,
+    /// Whether the formula's file departs from strict DIMACS, which external programs may not
+    /// accept.
     is_irregular: bool,
-    /// The clauses of each literal.
+    /// For each literal, the numbers of the clauses that contain it. It is built on first use.
     occurrences: OnceLock<Lists>,
+    /// Whether a solution is known to exist: it was planted, or a short search finds one.
     is_known_solvable: OnceLock<bool>,
 }
 
@@ -59,7 +70,8 @@ impl Sat {
         }
     }
 
-    /// Empties `clause`.
+    /// Adds `clause` without its repeated literals, unless it is a tautology. Leaves `clause`
+    /// empty.
     fn add_clause(&mut self, clause: &mut Vec<Literal>) {
         clause.sort_unstable();
         clause.dedup();
@@ -83,14 +95,14 @@ impl Sat {
     fn occurrences(&self) -> &Lists {
         self.occurrences.get_or_init(|| {
             let numbered = (0..).zip(self.clauses.iter());
-            let pairs =
-                numbered.flat_map(|(number, clause)| clause.iter().map(move |&own| (own, number)));
+            let pairs = numbered
+                .flat_map(|(number, clause)| clause.iter().map(move |&literal| (literal, number)));
             Lists::group(2 * self.variables, pairs)
         })
     }
 
     fn unsatisfied(&self, values: &[bool]) -> i64 {
-        let fails = |clause: &&[Literal]| !clause.iter().any(|&own| holds(own, values));
+        let fails = |clause: &&[Literal]| !clause.iter().any(|&literal| holds(literal, values));
         self.clauses.iter().filter(fails).count() as i64
     }
 
@@ -144,7 +156,7 @@ impl Problem for Sat {
     }
 }
 
-impl Source for Sat {
+impl ReadOrGenerate for Sat {
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid> {
         source::from_files(params, dimacs::read)
     }
@@ -169,11 +181,13 @@ impl Checkable for Sat {
         self.is_irregular
     }
 
-    /// Solvers leave out variables whose value does not matter, so that is allowed.
+    /// Parses a list of DIMACS literals. It may omit variables whose value does not matter, as SAT
+    /// solvers do. Those variables are set to false.
     fn parse_solution(&self, text: &str) -> Result<Vec<bool>, String> {
         let mut given = vec![None; self.variables];
         for word in text.trim_end().trim_end_matches(" 0").split_whitespace() {
-            let is_variable = |own: &i64| (1..=self.variables as u64).contains(&own.unsigned_abs());
+            let is_variable =
+                |number: &i64| (1..=self.variables as u64).contains(&number.unsigned_abs());
             let Some(number) = whole(word).filter(is_variable) else {
                 return Err(format!(
                     "has `{}`, but its variables go from 1 to {}",
@@ -185,10 +199,13 @@ impl Checkable for Sat {
                 return Err(format!("has variable {} twice", number.abs()));
             }
         }
-        let value =
-            |literal: &Literal| given[*literal as usize / 2].map(|own| own != (literal % 2 == 1));
-        let open =
-            self.clauses.iter().filter(|clause| !clause.iter().any(|own| value(own) == Some(true)));
+        let value = |literal: &Literal| {
+            given[*literal as usize / 2].map(|is_true| is_true != (literal % 2 == 1))
+        };
+        let open = self
+            .clauses
+            .iter()
+            .filter(|clause| !clause.iter().any(|literal| value(literal) == Some(true)));
         match open.flatten().find(|literal| value(literal).is_none()) {
             Some(literal) => {
                 Err(format!("lacks variable {}, which a clause needs", literal / 2 + 1))

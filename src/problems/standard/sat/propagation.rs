@@ -1,10 +1,14 @@
-//! A partial assignment, and unit propagation on it. Nothing is kept about the clauses, so to take
-//! literals back is as cheap as can be: a look-ahead does it hundreds of times in a node.
+//! A partial assignment of a SAT formula, with unit propagation, for the backtracking search. It
+//! keeps no state for the clauses, so undoing assignments is very cheap. That matters because a
+//! look-ahead (trying a value to see what follows) does so hundreds of times at each node.
+//!
+//! Variable `v` has the literals `2 * v` and `2 * v + 1`, so `literal ^ 1` is a literal's negation.
 
 use super::super::lists::Lists;
 use super::{Literal, Sat};
 
-/// The states of a literal. The sum of two tells what is left of a clause.
+/// The states of a literal: unassigned, false and true. The values are chosen so that the sum of
+/// two states tells which two they are.
 pub const OPEN: u8 = 0;
 const FALSE: u8 = 1;
 pub const TRUE: u8 = 4;
@@ -12,18 +16,19 @@ pub const TRUE: u8 = 4;
 /// Some clause has only false literals.
 pub struct Conflict;
 
-pub struct Partial {
+pub struct PartialAssignment {
+    /// The state of each literal.
     pub states: Vec<u8>,
-    /// The true literals, in the order in which they became so.
+    /// The true literals, in the order in which they were assigned.
     trail: Vec<Literal>,
-    /// For each literal, the other two of its clauses of up to three. A literal beyond the
-    /// formula's, which is always false, fills up the shorter ones.
+    /// For each literal, the other two literals of each of its clauses with at most three. A dummy
+    /// literal, which is always false, pads the shorter clauses.
     short: Lists<[Literal; 2]>,
-    /// For each literal, its other clauses.
+    /// For each literal, the numbers of its clauses with more than three literals.
     long: Lists,
 }
 
-impl Partial {
+impl PartialAssignment {
     pub fn new(sat: &Sat) -> Self {
         let literals = 2 * sat.variables;
         let never = literals as Literal;
@@ -33,10 +38,10 @@ impl Partial {
                 .occurrences()
                 .of(literal)
                 .iter()
-                .partition(|&&own| sat.clauses.of(own).len() <= 3);
+                .partition(|&&clause| sat.clauses.of(clause).len() <= 3);
             let others = |clause: u32| {
                 let mut others =
-                    sat.clauses.of(clause).iter().copied().filter(|&own| own != literal);
+                    sat.clauses.of(clause).iter().copied().filter(|&other| other != literal);
                 [others.next().unwrap_or(never), others.next().unwrap_or(never)]
             };
             short.push(&few.into_iter().map(others).collect::<Vec<_>>());
@@ -47,6 +52,7 @@ impl Partial {
         Self { states, trail: Vec::new(), short, long }
     }
 
+    /// Returns the number of assigned variables.
     pub fn assigned(&self) -> usize {
         self.trail.len()
     }
@@ -56,12 +62,12 @@ impl Partial {
         self.states[literal as usize] == OPEN
     }
 
-    /// Makes an open literal true, and draws no conclusions.
+    /// Makes an open literal true, without propagation.
     pub fn set(&mut self, literal: Literal) {
         set(&mut self.states, &mut self.trail, literal);
     }
 
-    /// Takes back all but the first `assigned` literals.
+    /// Unassigns all but the first `assigned` literals.
     #[inline]
     pub fn undo_to(&mut self, assigned: usize) {
         for literal in self.trail.drain(assigned..) {
@@ -70,8 +76,9 @@ impl Partial {
         }
     }
 
-    /// Makes an open literal true, with all that follows. Returns how much tighter that makes the
-    /// formula: a shortened clause counts by the `weights` of the literals that would falsify it.
+    /// Makes an open literal true, and propagates. Returns how much tighter that makes the formula:
+    /// each shortened clause adds the product of the `weights` of the literals that would falsify
+    /// it. After a conflict, the caller must undo the assignments.
     #[inline]
     pub fn assume(
         &mut self,
@@ -83,12 +90,13 @@ impl Partial {
         let mut next = trail.len();
         set(states, trail, literal);
         let mut tightening = 0.0;
-        while let Some(falsified) = trail.get(next).map(|own| own ^ 1) {
+        while let Some(falsified) = trail.get(next).map(|assigned| assigned ^ 1) {
             next += 1;
             for &[a, b] in short.of(falsified) {
                 let (first, second) = (states[a as usize], states[b as usize]);
                 let weight = weights[a as usize ^ 1] * weights[b as usize ^ 1];
                 tightening += weight * f32::from(u8::from(first + second == OPEN));
+                // The sum is 1 or 2: one literal is false, and the other is open or false.
                 if (first + second).wrapping_sub(FALSE) <= FALSE {
                     if first == second {
                         return Err(Conflict);
@@ -111,14 +119,15 @@ fn set(states: &mut [u8], trail: &mut Vec<Literal>, literal: Literal) {
     trail.push(literal);
 }
 
-/// The same step for a long clause, of which a literal has become false.
+/// Propagates a long clause in which a literal has just become false, and returns what the clause
+/// adds to the tightening.
 fn shorten(
     clause: &[Literal],
     states: &mut [u8],
     trail: &mut Vec<Literal>,
     weights: &[f32],
 ) -> Result<f32, Conflict> {
-    /// A clause counts for this share of one that has a literal less.
+    /// A clause weighs this share of a clause with one literal fewer.
     const DISCOUNT: f32 = 0.2;
     let (mut open, mut last, mut weight) = (0, 0, 1.0 / (DISCOUNT * DISCOUNT));
     for &literal in clause {

@@ -1,25 +1,31 @@
-//! The search of Davis, Putnam, Logemann and Loveland (1962).
+//! The search tree in which the backtracking solver decides a SAT formula, by the procedure of
+//! Davis, Logemann and Loveland (1962). A node is a partial assignment, and its two branches give
+//! one more variable each of its values. With `pruning`, unit propagation follows each branch.
+//! `look_ahead` chooses the variable.
 
-use super::look_ahead::{Branching, Chooser, Verdict};
-use super::propagation::{Conflict, Partial, TRUE};
+use super::look_ahead::{BranchChooser, BranchDecision, Branching};
+use super::propagation::{Conflict, PartialAssignment, TRUE};
 use super::{Literal, Sat};
 use crate::{Branch, Kind, Param, Params, Tree};
 
-pub struct Node {
-    partial: Partial,
-    chooser: Chooser,
+pub struct SatNode {
+    partial: PartialAssignment,
+    chooser: BranchChooser,
+    /// Whether unit propagation follows each branch.
     propagates: bool,
-    verdict: Verdict,
-    /// For each node above: how many literals it had, and its verdict.
-    above: Vec<(usize, Verdict)>,
+    /// Whether this node is satisfied or refuted, or else the literal on which it branches.
+    decision: BranchDecision,
+    /// For each ancestor, the number of literals that it had assigned, and its decision.
+    above: Vec<(usize, BranchDecision)>,
 }
 
-impl Node {
-    /// Makes `literals` true, and settles what comes next.
+impl SatNode {
+    /// Makes `literals` true, and decides what to do at the resulting node.
     fn enter(&mut self, sat: &Sat, literals: impl IntoIterator<Item = Literal>) {
-        let settle = || -> Result<Verdict, Conflict> {
+        let settle = || -> Result<BranchDecision, Conflict> {
             for literal in literals {
-                // A unit clause that is false by now shows when the chooser reads the clauses.
+                // If the literal of a unit clause is false by now, the chooser finds that conflict
+                // when it reads the clauses.
                 if !self.partial.is_open(literal) {
                     continue;
                 } else if self.propagates {
@@ -30,34 +36,34 @@ impl Node {
             }
             self.chooser.choose(sat, &mut self.partial)
         };
-        self.verdict = settle().unwrap_or(Verdict::Refuted);
+        self.decision = settle().unwrap_or(BranchDecision::Refuted);
     }
 }
 
 impl Tree for Sat {
-    type Node = Node;
+    type Node = SatNode;
 
     fn tree_params() -> Vec<Param> {
         let rules = Kind::Choice(&["look-ahead", "weights", "first"]);
-        let help = "the next variable: by trying some, by their clauses, or the first one open";
+        let help = "the next variable: by trying some, by clause weights, or the first unassigned";
         vec![
             Param::new("branching", rules, help).default("look-ahead"),
             Param::default_for("restart", 0),
         ]
     }
 
-    fn root(&self, params: &Params, pruning: bool) -> Node {
+    fn root(&self, params: &Params, pruning: bool) -> SatNode {
         let branching = match params.text("branching") {
             Some("first") => Branching::First,
-            // To look ahead is to propagate.
+            // A look-ahead works by unit propagation, so it needs `pruning`.
             Some("look-ahead") if pruning => Branching::LookAhead,
             _ => Branching::Weights,
         };
-        let mut node = Node {
-            partial: Partial::new(self),
-            chooser: Chooser::new(self, branching),
+        let mut node = SatNode {
+            partial: PartialAssignment::new(self),
+            chooser: BranchChooser::new(self, branching),
             propagates: pruning,
-            verdict: Verdict::Refuted,
+            decision: BranchDecision::Refuted,
             above: Vec::new(),
         };
         let units = self.clauses.iter().filter(|clause| pruning && clause.len() == 1);
@@ -65,28 +71,29 @@ impl Tree for Sat {
         node
     }
 
-    fn branches(&self, node: &Node, _ranked: bool, out: &mut Vec<Branch>) {
-        if let Verdict::Branch(literal) = node.verdict {
+    fn branches(&self, node: &SatNode, _ranked: bool, out: &mut Vec<Branch>) {
+        if let BranchDecision::Branch(literal) = node.decision {
             out.extend([Branch::new(literal, 0), Branch::new(literal ^ 1, 1)]);
         }
     }
 
-    fn descend(&self, node: &mut Node, literal: u32) {
-        node.above.push((node.partial.assigned(), node.verdict));
+    fn descend(&self, node: &mut SatNode, literal: u32) {
+        node.above.push((node.partial.assigned(), node.decision));
         node.enter(self, [literal]);
     }
 
-    fn ascend(&self, node: &mut Node, _: u32) {
-        let (assigned, verdict) = node.above.pop().expect("a descent came before");
+    fn ascend(&self, node: &mut SatNode, _: u32) {
+        let (assigned, decision) = node.above.pop().expect("a descent came before");
         node.partial.undo_to(assigned);
-        node.verdict = verdict;
+        node.decision = decision;
     }
 
-    fn is_solution(&self, node: &Node) -> bool {
-        matches!(node.verdict, Verdict::Satisfied)
+    fn is_solution(&self, node: &SatNode) -> bool {
+        matches!(node.decision, BranchDecision::Satisfied)
     }
 
-    fn complete(&self, node: &Node) -> Vec<bool> {
+    /// Returns the partial assignment, with false for each unassigned variable.
+    fn complete(&self, node: &SatNode) -> Vec<bool> {
         (0..self.variables).map(|variable| node.partial.states[2 * variable] == TRUE).collect()
     }
 }

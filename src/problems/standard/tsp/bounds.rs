@@ -1,20 +1,25 @@
-//! What the rest of a tour must cost at least.
+//! Lower bounds for branch and bound on the TSP. A node is a path from city 0, and `left` lists the
+//! cities that it has not visited. Each bound is on the length of the rest of the tour: from the
+//! path's end, through `left`, back to city 0. Each also pushes a penalty for every city onto the
+//! node, by which the search orders its branches.
 
-use super::super::assignment::{Assignment, cheapest_assignment};
+use super::super::assignment::{LinearAssignment, cheapest_assignment};
 use super::Tsp;
-use super::tree::Node;
+use super::tree::TspNode;
 
-/// The rounds of adjusting the penalties: from nothing, and from those of the parent.
+/// The subgradient steps of the Held-Karp bound when the penalties start from zero.
 const FIRST_ROUNDS: usize = 300;
+/// The subgradient steps when the penalties start from those of the parent node.
 const LATER_ROUNDS: usize = 25;
-/// Stands for an edge that cannot be used. Sums of many still fit.
+/// The cost of an edge that cannot be used. A sum of many of these still fits in an `i64`.
 const FORBIDDEN: i64 = 1 << 50;
 
 impl Tsp {
-    /// Each city that is left needs a successor and a predecessor. They may form subtours, but a
-    /// tour must also get to the remotest city and back, at the costs that the prices leave
-    /// (Fischetti and Toth, 1992). Row and column 0 stand for the whole path.
-    pub(super) fn assignment_bound(&self, node: &mut Node, left: &[u32]) -> i64 {
+    /// Computes the bound for an asymmetric instance, by additive bounding (Fischetti and Toth,
+    /// 1992). The first part is the cheapest assignment of a successor to each city, which may form
+    /// subtours. The second is the shortest way to the remotest city and back, at the reduced costs
+    /// of that assignment. Row and column 0 stand for the whole path.
+    pub(super) fn assignment_bound(&self, node: &mut TspNode, left: &[u32]) -> i64 {
         let size = left.len() + 1;
         let mut costs = Vec::with_capacity(size * size);
         for (row, &from) in [node.last()].iter().chain(left).enumerate() {
@@ -22,7 +27,8 @@ impl Tsp {
                 costs.push(if row == column { FORBIDDEN } else { self.distance(from, to) });
             }
         }
-        let Assignment { cost, row_prices, column_prices } = cheapest_assignment(&costs, size);
+        let LinearAssignment { cost, row_prices, column_prices } =
+            cheapest_assignment(&costs, size);
         let mut penalties = vec![0.0; self.cities];
         for (&city, price) in left.iter().zip(&column_prices[1..]) {
             penalties[city as usize] = -price as f64;
@@ -35,9 +41,10 @@ impl Tsp {
         cost + out.iter().zip(back).map(|(out, back)| out + back).max().unwrap_or(0)
     }
 
-    /// The bound of Held and Karp (1971): the rest of the tour spans the cities that are left, and
-    /// penalties on the cities push a spanning tree towards a path. It stops at `enough`.
-    pub(super) fn held_karp_bound(&self, node: &mut Node, left: &[u32], enough: i64) -> i64 {
+    /// Computes the bound of Held and Karp (1971), for a symmetric instance. The rest of the tour
+    /// spans the unvisited cities, so a minimum spanning tree bounds it. Penalties on the cities
+    /// push that tree towards a path. The work stops once the bound reaches `enough`.
+    pub(super) fn held_karp_bound(&self, node: &mut TspNode, left: &[u32], enough: i64) -> i64 {
         let (mut penalties, rounds, mut pace) = match node.penalties.last() {
             Some((_, inherited)) => (inherited.clone(), LATER_ROUNDS, 1.0),
             None => (vec![0.0; self.cities], FIRST_ROUNDS, 2.0),
@@ -67,7 +74,9 @@ impl Tsp {
         whole(best.0)
     }
 
-    /// Prim's tree on `left`, and an edge to it from each end of the path.
+    /// Returns the bound for one set of `penalties`: a minimum spanning tree on `left`, by Prim's
+    /// algorithm, plus the cheapest edge to it from each end of the path. It sets `degrees` to the
+    /// number of those edges at each city of `left`.
     fn spanning_bound(
         &self,
         last: u32,
@@ -90,9 +99,10 @@ impl Tsp {
             total += price(from, place);
             degrees[place] += 1;
         }
-        // Each place outside the tree, with the price and the other end of its cheapest edge.
+        // For each city outside the tree: its index in `left`, the price of its cheapest edge to
+        // the tree, and that edge's other end.
         let mut outside: Vec<(usize, f64, usize)> =
-            (1..left.len()).map(|own| (own, f64::MAX, 0)).collect();
+            (1..left.len()).map(|place| (place, f64::MAX, 0)).collect();
         let mut newest = 0;
         while !outside.is_empty() {
             let mut nearest = (0, f64::MAX);
@@ -115,7 +125,7 @@ impl Tsp {
     }
 }
 
-/// From place 0 to each, by Dijkstra's method.
+/// Returns the length of the shortest path from vertex 0 to each vertex, by Dijkstra's algorithm.
 fn shortest_paths(size: usize, length: impl Fn(usize, usize) -> i64) -> Vec<i64> {
     let mut lengths: Vec<i64> =
         (0..size).map(|to| if to == 0 { 0 } else { length(0, to) }).collect();

@@ -1,15 +1,19 @@
-//! Local search to the first tour that no move among near cities shortens.
+//! First-improvement local search for the TSP. It makes moves between near cities while they
+//! shorten the tour: 2-opt and Or-opt on a symmetric instance, and the exchange of two segments on
+//! an asymmetric one. The genetic algorithm and branch and bound use it to improve their tours.
 
 use std::collections::VecDeque;
 
 use super::Tsp;
-use super::moves::{LONGEST_STRETCH, Move};
+use super::moves::{LONGEST_SEGMENT, TourMove};
 use super::tour::{Tour, Way};
 
+/// The number of nearest cities that are tried as a city's new neighbour.
 const NEIGHBOURS: usize = 10;
 
-/// Asks `may_move` before each move, and stops if that says no. A city is looked at again only
-/// after one of its edges has changed (Bentley, 1992).
+/// Improves `tour` until no improving move is found. It calls `may_move` before each move, and
+/// stops if that returns false. A city is examined again only after one of its edges has changed
+/// (the "don't look bits" of Bentley, 1992).
 pub fn descend(tsp: &Tsp, tour: &mut Tour, mut may_move: impl FnMut() -> bool) {
     let mut waiting: VecDeque<u32> = tour.order.iter().copied().collect();
     let mut is_waiting = vec![true; tsp.cities];
@@ -28,25 +32,28 @@ pub fn descend(tsp: &Tsp, tour: &mut Tour, mut may_move: impl FnMut() -> bool) {
     }
 }
 
-fn gain_at(tsp: &Tsp, tour: &Tour, city: u32) -> Option<Move> {
-    let gains = |candidate: Option<Move>| candidate.filter(|own| own.delta < 0);
+/// Returns the first move found that gives `city` a new edge and shortens the tour.
+fn gain_at(tsp: &Tsp, tour: &Tour, city: u32) -> Option<TourMove> {
+    let gains = |candidate: Option<TourMove>| candidate.filter(|found| found.delta < 0);
     let ways = if tsp.is_directed { &Way::BOTH[..1] } else { &Way::BOTH };
     for &way in ways {
-        // A move that gains has some new edge that is shorter than the old one beside it.
+        // Every improving move replaces some edge by a shorter one at the same city, so farther
+        // cities need not be tried.
         let old = tsp.distance(city, tour.beside(city, way));
-        for near in tsp.nearest().to(city, NEIGHBOURS).iter().take_while(|own| own.distance < old) {
+        for near in tsp.nearest().to(city, NEIGHBOURS).iter().take_while(|near| near.distance < old)
+        {
             let pair = [city, near.city];
             let found = if tsp.is_directed {
                 let thirds = tsp.nearest().to(tour.beside(near.city, Way::Backward), NEIGHBOURS);
                 thirds.iter().find_map(|third| {
-                    gains(Move::exchange(tsp, tour, [city, near.city, third.city]))
+                    gains(TourMove::exchange(tsp, tour, [city, near.city, third.city]))
                 })
             } else {
-                let mut stretches =
-                    (1..=LONGEST_STRETCH).flat_map(|length| Way::BOTH.map(|side| (length, side)));
-                gains(Move::two_opt(tsp, tour, pair, way)).or_else(|| {
-                    stretches.find_map(|(length, side)| {
-                        gains(Move::or_opt(tsp, tour, pair, length, [way.opposite(), side]))
+                let mut segments =
+                    (1..=LONGEST_SEGMENT).flat_map(|length| Way::BOTH.map(|side| (length, side)));
+                gains(TourMove::two_opt(tsp, tour, pair, way)).or_else(|| {
+                    segments.find_map(|(length, side)| {
+                        gains(TourMove::or_opt(tsp, tour, pair, length, [way.opposite(), side]))
                     })
                 })
             };

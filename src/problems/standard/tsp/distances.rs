@@ -1,72 +1,72 @@
-//! Distances as TSPLIB defines them (Reinelt, 1995).
+//! The distances between the cities of a TSP instance, as TSPLIB defines them (Reinelt, 1995). They
+//! are integers, which are either listed in a matrix or computed from coordinates.
 
 use std::sync::OnceLock;
 
 use super::super::source::digest;
 
-/// Geographical distances are slow to work out, so up to this many cities get a table.
+/// Geographical distances are slow to compute, so they are cached for up to this many cities.
 const MOST_TABULATED: usize = 2_000;
 
-/// In the plane, the last coordinate is 0.
-pub type Place = [f64; 3];
+/// A city's coordinates. In two dimensions, the last is 0.
+pub type CityPoint = [f64; 3];
 
+/// A formula for the distance between two points.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
+pub enum DistanceRule {
     Euclidean,
+    /// The Euclidean distance, rounded up.
     Ceiling,
     Manhattan,
     Maximum,
+    /// The pseudo-Euclidean distance of the type `ATT`.
     Pseudo,
+    /// Kilometres on the globe, from latitude and longitude.
     Geographical,
-    /// The turns of a diffractometer's three motors, at equal and at different speeds.
+    /// The time that a diffractometer's three motors take to turn, at equal speeds.
     EqualMotors,
+    /// The same time with motors of different speeds.
     UnequalMotors,
 }
 
-/// An `EDGE_WEIGHT_TYPE` that is a rule.
+/// A value of TSPLIB's `EDGE_WEIGHT_TYPE` with which distances are computed from coordinates.
 #[derive(Clone, Copy)]
 pub struct WeightType {
     pub name: &'static str,
-    pub rule: Rule,
+    pub rule: DistanceRule,
     pub dimensions: usize,
 }
 
 impl WeightType {
-    pub const EUCLIDEAN: Self = Self::new("EUC_2D", Rule::Euclidean, 2);
+    pub const EUCLIDEAN: Self = Self::new("EUC_2D", DistanceRule::Euclidean, 2);
     pub const ALL: [Self; 11] = [
         Self::EUCLIDEAN,
-        Self::new("EUC_3D", Rule::Euclidean, 3),
-        Self::new("CEIL_2D", Rule::Ceiling, 2),
-        Self::new("MAN_2D", Rule::Manhattan, 2),
-        Self::new("MAN_3D", Rule::Manhattan, 3),
-        Self::new("MAX_2D", Rule::Maximum, 2),
-        Self::new("MAX_3D", Rule::Maximum, 3),
-        Self::new("ATT", Rule::Pseudo, 2),
-        Self::new("GEO", Rule::Geographical, 2),
-        Self::new("XRAY1", Rule::EqualMotors, 3),
-        Self::new("XRAY2", Rule::UnequalMotors, 3),
+        Self::new("EUC_3D", DistanceRule::Euclidean, 3),
+        Self::new("CEIL_2D", DistanceRule::Ceiling, 2),
+        Self::new("MAN_2D", DistanceRule::Manhattan, 2),
+        Self::new("MAN_3D", DistanceRule::Manhattan, 3),
+        Self::new("MAX_2D", DistanceRule::Maximum, 2),
+        Self::new("MAX_3D", DistanceRule::Maximum, 3),
+        Self::new("ATT", DistanceRule::Pseudo, 2),
+        Self::new("GEO", DistanceRule::Geographical, 2),
+        Self::new("XRAY1", DistanceRule::EqualMotors, 3),
+        Self::new("XRAY2", DistanceRule::UnequalMotors, 3),
     ];
 
-    const fn new(name: &'static str, rule: Rule, dimensions: usize) -> Self {
+    const fn new(name: &'static str, rule: DistanceRule, dimensions: usize) -> Self {
         Self { name, rule, dimensions }
     }
 }
 
 pub enum Distances {
-    /// Row by row, with zeros on the diagonal.
-    Listed {
-        cities: usize,
-        matrix: Vec<i32>,
-    },
-    Measured {
-        kind: WeightType,
-        places: Vec<Place>,
-        table: OnceLock<Vec<u16>>,
-    },
+    /// A matrix, row by row, with zeros on the diagonal.
+    Listed { cities: usize, matrix: Vec<i32> },
+    /// Coordinates and a formula. `table` caches geographical distances.
+    Measured { kind: WeightType, places: Vec<CityPoint>, table: OnceLock<Vec<u16>> },
 }
 
 impl Distances {
-    pub fn measured(kind: WeightType, places: Vec<Place>) -> Self {
+    pub fn measured(kind: WeightType, places: Vec<CityPoint>) -> Self {
         Self::Measured { kind, places, table: OnceLock::new() }
     }
 
@@ -74,34 +74,40 @@ impl Distances {
     pub fn between(&self, from: usize, to: usize) -> i64 {
         match self {
             Self::Listed { cities, matrix } => matrix[from * cities + to].into(),
-            Self::Measured { kind: WeightType { rule: Rule::Euclidean, .. }, places, .. } => {
-                round(squared_distance(places[from], places[to]).sqrt())
-            }
+            Self::Measured {
+                kind: WeightType { rule: DistanceRule::Euclidean, .. },
+                places,
+                ..
+            } => round(squared_distance(places[from], places[to]).sqrt()),
             Self::Measured { kind, places, table } => measure(kind.rule, places, table, from, to),
         }
     }
 
+    /// Returns whether some distance differs from the distance back.
     pub fn are_directed(&self) -> bool {
         let Self::Listed { cities, .. } = *self else { return false };
         (0..cities).any(|from| (0..from).any(|to| self.between(from, to) != self.between(to, from)))
     }
 
+    /// Hashes the distances, to identify the instance.
     pub fn digest(&self) -> String {
         match self {
-            Self::Listed { matrix, .. } => digest(matrix.iter().map(|&own| own as u64)),
+            Self::Listed { matrix, .. } => digest(matrix.iter().map(|&distance| distance as u64)),
             Self::Measured { kind, places, .. } => {
                 // Adding zero turns -0 into 0.
-                let bits = places.as_flattened().iter().map(|own| (own + 0.0).to_bits());
+                let bits =
+                    places.as_flattened().iter().map(|coordinate| (coordinate + 0.0).to_bits());
                 format!("{} {}", kind.name, digest(bits))
             }
         }
     }
 }
 
+/// Computes a distance by `rule`. It is not inlined, so that `between` stays small.
 #[inline(never)]
 fn measure(
-    rule: Rule,
-    places: &[Place],
+    rule: DistanceRule,
+    places: &[CityPoint],
     table: &OnceLock<Vec<u16>>,
     from: usize,
     to: usize,
@@ -110,15 +116,15 @@ fn measure(
     let [x, y, z] = [0, 1, 2].map(|axis| (a[axis] - b[axis]).abs());
     let turn = || x.min((x - 360.0).abs());
     match rule {
-        Rule::Euclidean => round(squared_distance(a, b).sqrt()),
-        Rule::Ceiling => round_up(squared_distance(a, b).sqrt()),
-        Rule::Manhattan => round(x + y + z),
-        Rule::Maximum => round(x.max(y).max(z)),
-        Rule::Pseudo => round_up((squared_distance(a, b) / 10.0).sqrt()),
-        Rule::EqualMotors => round(100.0 * turn().max(y).max(z)),
-        Rule::UnequalMotors => round(100.0 * (turn() / 1.25).max(y / 1.5).max(z / 1.15)),
-        Rule::Geographical if places.len() > MOST_TABULATED => kilometres(a, b).into(),
-        Rule::Geographical => {
+        DistanceRule::Euclidean => round(squared_distance(a, b).sqrt()),
+        DistanceRule::Ceiling => round_up(squared_distance(a, b).sqrt()),
+        DistanceRule::Manhattan => round(x + y + z),
+        DistanceRule::Maximum => round(x.max(y).max(z)),
+        DistanceRule::Pseudo => round_up((squared_distance(a, b) / 10.0).sqrt()),
+        DistanceRule::EqualMotors => round(100.0 * turn().max(y).max(z)),
+        DistanceRule::UnequalMotors => round(100.0 * (turn() / 1.25).max(y / 1.5).max(z / 1.15)),
+        DistanceRule::Geographical if places.len() > MOST_TABULATED => kilometres(a, b).into(),
+        DistanceRule::Geographical => {
             let all = || places.iter().flat_map(|&a| places.iter().map(move |&b| kilometres(a, b)));
             table.get_or_init(|| all().collect())[from * places.len() + to].into()
         }
@@ -126,7 +132,7 @@ fn measure(
 }
 
 #[inline]
-pub fn squared_distance(a: Place, b: Place) -> f64 {
+pub fn squared_distance(a: CityPoint, b: CityPoint) -> f64 {
     let (x, y, z) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
     x * x + y * y + z * z
 }
@@ -141,7 +147,7 @@ fn round_up(length: f64) -> i64 {
     whole + i64::from((whole as f64) < length)
 }
 
-/// Of an angle that is written as degrees, a point, and minutes.
+/// Converts an angle in TSPLIB's notation DDD.MM, of degrees and minutes, to radians.
 pub fn radians(angle: f64) -> f64 {
     #[expect(clippy::approx_constant, reason = "the published optima rest on this value")]
     const PI: f64 = 3.141592;
@@ -149,7 +155,7 @@ pub fn radians(angle: f64) -> f64 {
     PI * (degrees + 5.0 * (angle - degrees) / 3.0) / 180.0
 }
 
-fn kilometres(a: Place, b: Place) -> u16 {
+fn kilometres(a: CityPoint, b: CityPoint) -> u16 {
     const RADIUS: f64 = 6378.388;
     let across = libm::cos(radians(a[1]) - radians(b[1]));
     let apart = libm::cos(radians(a[0]) - radians(b[0]));

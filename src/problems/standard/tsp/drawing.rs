@@ -1,21 +1,23 @@
-//! A tour on its map.
+//! Draws a TSP tour for the report, as a closed line through the cities with the first city
+//! highlighted. It gives a [`Figure`] of plain shapes, which the report renders.
 
 use super::Tsp;
-use super::distances::{Distances, Rule};
+use super::distances::{DistanceRule, Distances};
 use crate::figure::{Figure, Paint, Point, Shape, Showing};
 
-/// Of the longer side, and around it, in pixels.
+/// The length of the map's longer side, in pixels.
 const SIDE: f64 = 620.0;
+/// The margin around the map, in pixels.
 const MARGIN: f64 = 10.0;
-/// More cities than these get no dots, which would hide the tour.
+/// With more cities than this, no dots are drawn for them, as the dots would hide the tour.
 const MOST_DOTS: usize = 1_200;
 
-/// `None` if the instance does not say where its cities lie.
+/// Draws the tour `order`. Returns `None` if the instance has no coordinates.
 pub fn figure(tsp: &Tsp, order: &[u32]) -> Option<Figure> {
     let spots: Vec<[f64; 2]> = match &tsp.distances {
         _ if !tsp.display.is_empty() => tsp.display.iter().map(|&[x, y, _]| [x, y]).collect(),
         Distances::Listed { .. } => return None,
-        Distances::Measured { kind, places, .. } if kind.rule == Rule::Geographical => {
+        Distances::Measured { kind, places, .. } if kind.rule == DistanceRule::Geographical => {
             places.iter().map(|&[latitude, longitude, _]| [longitude, latitude]).collect()
         }
         Distances::Measured { places, .. } => places.iter().map(|&[x, y, _]| [x, y]).collect(),

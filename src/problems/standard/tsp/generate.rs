@@ -1,11 +1,14 @@
-//! Random instances like those of the DIMACS challenge (Johnson and McGeoch, 2002).
+//! Generates random TSP instances. `uniform` and `clustered` place cities in a square, like the
+//! generators of the DIMACS challenge (Johnson and McGeoch, 2002). `asymmetric` draws each entry of
+//! a distance matrix independently.
 
-use super::distances::{Distances, Place, WeightType};
+use super::distances::{CityPoint, Distances, WeightType};
 use super::{MOST_LISTED_CITIES, Tsp};
 use crate::{Invalid, Params, Rng};
 
+/// The values of the parameter `generate`.
 pub const NAMES: &[&str] = &["uniform", "clustered", "asymmetric"];
-/// The side of the square, and the longest asymmetric distance.
+/// The side of the square, and the limit on an asymmetric distance.
 const SIDE: usize = 1_000_000;
 const CITIES_PER_CLUSTER: usize = 100;
 
@@ -18,11 +21,11 @@ pub fn instance(params: &Params, cities: usize, rng: &mut Rng) -> Result<Tsp, In
     Ok(Tsp::new(cities, Distances::measured(WeightType::EUCLIDEAN, places)))
 }
 
-fn uniform(cities: usize, rng: &mut Rng) -> Vec<Place> {
+fn uniform(cities: usize, rng: &mut Rng) -> Vec<CityPoint> {
     (0..cities).map(|_| [rng.below(SIDE) as f64, rng.below(SIDE) as f64, 0.0]).collect()
 }
 
-fn clustered(cities: usize, rng: &mut Rng) -> Vec<Place> {
+fn clustered(cities: usize, rng: &mut Rng) -> Vec<CityPoint> {
     let centres = uniform((cities / CITIES_PER_CLUSTER).max(3), rng);
     let spread = SIDE as f64 / (cities as f64).sqrt();
     let city = |_| {

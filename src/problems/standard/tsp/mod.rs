@@ -1,4 +1,10 @@
-//! The travelling salesman problem, symmetric or not: the shortest round trip through all cities.
+//! The travelling salesman problem, symmetric or asymmetric: find the shortest round trip through
+//! all cities.
+//!
+//! This file defines the instance, with `distances` and the neighbour lists of `nearest`. `tsplib`
+//! reads and writes instances, `generate` draws them, and `drawing` plots a tour. `tree` and
+//! `bounds` serve backtracking, `walk` annealing, and `breeding` and `eax` the genetic algorithm.
+//! They share the local search in `tour`, `moves` and `descent`.
 
 mod bounds;
 mod breeding;
@@ -16,26 +22,27 @@ mod walk;
 
 use std::sync::OnceLock;
 
-use self::distances::{Distances, Place};
+use self::distances::{CityPoint, Distances};
 use self::nearest::Nearest;
 use super::solutions::{from_one, read_permutation};
-use super::source::{self, Source};
+use super::source::{self, ReadOrGenerate};
 use crate::figure::Figure;
 use crate::{Checkable, Instance, Invalid, Kind, Metric, Param, Params, Problem, Rng};
 
 const FEWEST_CITIES: usize = 3;
 const MOST_CITIES: usize = 200_000;
-/// Where the distances are listed, and not worked out from coordinates.
+/// The most cities in an instance whose distances are a matrix, and not computed from coordinates.
 const MOST_LISTED_CITIES: usize = 5_000;
 
 /// An instance of the travelling salesman problem. A solution lists the cities, from 0.
 pub struct Tsp {
     cities: usize,
     distances: Distances,
-    /// Some distance differs from the one back.
+    /// Whether the instance is asymmetric: some distance differs from the distance back.
     is_directed: bool,
-    /// Where a drawing shows the cities, if their distances do not say.
-    display: Vec<Place>,
+    /// Coordinates that serve only to draw the cities. It is empty unless the file has such data.
+    display: Vec<CityPoint>,
+    /// Each city's nearest neighbours, which are found on first use.
     nearest: OnceLock<Nearest>,
 }
 
@@ -50,7 +57,7 @@ impl Tsp {
         self.cities
     }
 
-    /// From one city to another, both counted from 0.
+    /// The distance from one city to another, both counted from 0.
     #[inline(always)]
     pub fn distance(&self, from: u32, to: u32) -> i64 {
         self.distances.between(from as usize, to as usize)
@@ -106,6 +113,7 @@ impl Problem for Tsp {
         self.length(order)
     }
 
+    /// Writes the tour starting from city 1.
     fn describe(&self, order: &Vec<u32>) -> String {
         let (end, start) = order.split_at(order.iter().position(|&city| city == 0).unwrap_or(0));
         from_one(&[start, end].concat())
@@ -116,7 +124,7 @@ impl Problem for Tsp {
     }
 }
 
-impl Source for Tsp {
+impl ReadOrGenerate for Tsp {
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid> {
         source::from_files(params, |file| tsplib::read(&file.text()?))
     }

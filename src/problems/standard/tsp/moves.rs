@@ -1,30 +1,38 @@
-//! The moves of a tour. Each is made to join a city to another, as a rule a near one.
+//! The local moves on a TSP tour: 2-opt, Or-opt, and the 3-opt move that exchanges two segments.
+//! Annealing and the descent choose a city and a partner, usually a near one, and ask here for a
+//! move that makes the two adjacent. A constructor only evaluates the move, and returns `None` if
+//! it is impossible or would change nothing. [`TourMove::make`] applies it.
 
 use super::Tsp;
 use super::tour::{Tour, Way};
 
-pub const LONGEST_STRETCH: usize = 3;
+/// The most cities that an Or-opt move relocates.
+pub const LONGEST_SEGMENT: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct Move {
+pub struct TourMove {
+    /// The change in the tour's length.
     pub delta: i64,
-    change: Change,
+    change: TourChange,
 }
 
 #[derive(Clone, Copy)]
-enum Change {
-    /// See [`Tour::reconnect`].
+enum TourChange {
+    /// A 2-opt move on a symmetric instance. See [`Tour::reconnect`].
     Reconnect([u32; 4]),
-    /// The same where the direction of travel matters: from the second city to the third.
+    /// A 2-opt move on an asymmetric instance, which reverses the path from the second city to the
+    /// third.
     Reverse([u32; 4]),
-    /// The stretch from `first` to `last` goes into an edge, which points the same way.
+    /// An Or-opt move. The segment from `first` to `last` leaves its place between `before` and
+    /// `after`, and goes between the ends of `edge`, which points the same way as the segment.
     Insert { before: u32, first: u32, last: u32, after: u32, edge: [u32; 2], is_reversed: bool },
-    /// See [`Tour::exchange`].
+    /// A 3-opt move. See [`Tour::exchange`].
     Exchange([u32; 3]),
 }
 
-impl Move {
-    /// 2-opt: joins `a` to `c`, and the cities beside them to each other.
+impl TourMove {
+    /// Evaluates the 2-opt move that joins `a` to `c`, and joins the cities that follow them along
+    /// `way` to each other.
     #[inline]
     pub fn two_opt(tsp: &Tsp, tour: &Tour, [a, c]: [u32; 2], way: Way) -> Option<Self> {
         let way = if tsp.is_directed { Way::Forward } else { way };
@@ -35,19 +43,21 @@ impl Move {
         let mut delta =
             tsp.distance(a, c) + tsp.distance(b, d) - tsp.distance(a, b) - tsp.distance(c, d);
         if !tsp.is_directed {
-            return Some(Self { delta, change: Change::Reconnect([a, b, c, d]) });
+            return Some(Self { delta, change: TourChange::Reconnect([a, b, c, d]) });
         }
+        // On an asymmetric instance, the reversed path changes its length too.
         let mut city = b;
         while city != c {
             let next = tour.beside(city, way);
             delta += tsp.distance(next, city) - tsp.distance(city, next);
             city = next;
         }
-        Some(Self { delta, change: Change::Reverse([a, b, c, d]) })
+        Some(Self { delta, change: TourChange::Reverse([a, b, c, d]) })
     }
 
-    /// Or-opt, for symmetric distances: takes `length` cities from `first` on along `way`, and puts
-    /// them on one `side` of `target`, with `first` next to it.
+    /// Evaluates an Or-opt move, on a symmetric instance only. It takes `length` cities, from
+    /// `first` on along `way`, and puts them on one `side` of `target`, with `first` next to
+    /// `target`.
     #[inline]
     pub fn or_opt(
         tsp: &Tsp,
@@ -71,11 +81,12 @@ impl Move {
             tsp.distance(before, first) + tsp.distance(last, after) + tsp.distance(target, other);
         let is_reversed = side != way;
         let edge = if is_reversed { [other, target] } else { [target, other] };
-        let change = Change::Insert { before, first, last, after, edge, is_reversed };
+        let change = TourChange::Insert { before, first, last, after, edge, is_reversed };
         Some(Self { delta: added - removed, change })
     }
 
-    /// The 3-opt move that reverses nothing: `a` leads to `b`, and the city that did so, to `c`.
+    /// Evaluates the 3-opt move that reverses nothing. After it, `a` leads to `b`, and the former
+    /// predecessor of `b` leads to `c`.
     #[inline]
     pub fn exchange(tsp: &Tsp, tour: &Tour, [a, b, c]: [u32; 3]) -> Option<Self> {
         let start = tour.beside(a, Way::Forward);
@@ -86,32 +97,34 @@ impl Move {
         let added = tsp.distance(a, b) + tsp.distance(before_b, c) + tsp.distance(before_c, start);
         let removed =
             tsp.distance(a, start) + tsp.distance(before_b, b) + tsp.distance(before_c, c);
-        Some(Self { delta: added - removed, change: Change::Exchange([start, b, c]) })
+        Some(Self { delta: added - removed, change: TourChange::Exchange([start, b, c]) })
     }
 
     pub fn make(self, tour: &mut Tour) {
         match self.change {
-            Change::Reconnect(cities) => tour.reconnect(cities),
-            Change::Reverse([_, b, c, _]) => tour.reverse(tour.place(b), tour.steps(b, c) + 1),
-            Change::Insert { before, first, last, after, edge: [from, to], is_reversed } => {
+            TourChange::Reconnect(cities) => tour.reconnect(cities),
+            TourChange::Reverse([_, b, c, _]) => tour.reverse(tour.place(b), tour.steps(b, c) + 1),
+            TourChange::Insert { before, first, last, after, edge: [from, to], is_reversed } => {
                 tour.reconnect([before, first, from, to]);
                 tour.reconnect([before, from, after, last]);
                 if !is_reversed {
                     tour.reconnect([from, last, first, to]);
                 }
             }
-            Change::Exchange(starts) => tour.exchange(starts),
+            TourChange::Exchange(starts) => tour.exchange(starts),
         }
     }
 
-    /// The cities whose edges it would change in `tour`. Some may come twice.
+    /// Returns the cities whose edges the move would change in `tour`. Some may be repeated.
     pub fn cities(self, tour: &Tour) -> [u32; 6] {
         match self.change {
-            Change::Reconnect([a, b, c, d]) | Change::Reverse([a, b, c, d]) => [a, b, c, d, d, d],
-            Change::Insert { before, first, last, after, edge: [from, to], .. } => {
+            TourChange::Reconnect([a, b, c, d]) | TourChange::Reverse([a, b, c, d]) => {
+                [a, b, c, d, d, d]
+            }
+            TourChange::Insert { before, first, last, after, edge: [from, to], .. } => {
                 [before, first, last, after, from, to]
             }
-            Change::Exchange([a, b, c]) => {
+            TourChange::Exchange([a, b, c]) => {
                 let before = |city| tour.beside(city, Way::Backward);
                 [a, b, c, before(a), before(b), before(c)]
             }

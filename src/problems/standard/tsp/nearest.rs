@@ -1,7 +1,9 @@
-//! Each city's nearest cities, to which the moves of all searches are confined.
+//! Finds each city's nearest neighbours in a TSP instance. The local searches and the crossover
+//! take their candidate edges from these lists. An instance with coordinates is searched with a k-d
+//! tree, and one with a distance matrix by scanning each row.
 
 use super::Tsp;
-use super::distances::{Distances, Place, Rule, radians, squared_distance};
+use super::distances::{CityPoint, DistanceRule, Distances, radians, squared_distance};
 
 pub const MOST_NEIGHBOURS: usize = 16;
 
@@ -14,6 +16,7 @@ pub struct Neighbour {
 pub struct Nearest {
     /// The length of each city's list.
     count: usize,
+    /// The lists of all cities, one after another, each with the nearest neighbour first.
     lists: Vec<Neighbour>,
 }
 
@@ -22,7 +25,7 @@ impl Nearest {
         let count = MOST_NEIGHBOURS.min(tsp.cities - 1);
         let tree = match &tsp.distances {
             Distances::Listed { .. } => None,
-            Distances::Measured { kind, places, .. } => Some(SpaceTree::new(kind.rule, places)),
+            Distances::Measured { kind, places, .. } => Some(KdTree::new(kind.rule, places)),
         };
         let mut lists = Vec::with_capacity(count * tsp.cities);
         for from in 0..tsp.cities as u32 {
@@ -32,8 +35,8 @@ impl Nearest {
             };
             let neighbour = |city| Neighbour { distance: tsp.distance(from, city), city };
             let mut list: Vec<Neighbour> = candidates.into_iter().map(neighbour).collect();
-            // Among equally near cities each prefers other ones, or all would want the same few.
-            let rank = |own: &Neighbour| (own.distance, own.city.wrapping_sub(from));
+            // Each city breaks ties differently, or all would list the same few neighbours.
+            let rank = |near: &Neighbour| (near.distance, near.city.wrapping_sub(from));
             list.select_nth_unstable_by_key(count - 1, rank);
             list[..count].sort_unstable_by_key(rank);
             lists.extend(&list[..count]);
@@ -41,32 +44,35 @@ impl Nearest {
         Self { count, lists }
     }
 
-    /// At most `most` of them, the nearest first.
+    /// Returns at most `most` neighbours of `city`, the nearest first.
     #[inline]
     pub fn to(&self, city: u32, most: usize) -> &[Neighbour] {
         &self.lists[city as usize * self.count..][..self.count.min(most)]
     }
 }
 
-/// A k-d tree (Bentley, 1975): the middle city of each stretch divides it along its widest axis.
-struct SpaceTree {
-    places: Vec<Place>,
+/// A k-d tree (Bentley, 1975), stored in an array. Each subtree is a range of `cities`, whose
+/// middle city splits the others along the axis on which they spread most.
+struct KdTree {
+    places: Vec<CityPoint>,
     cities: Vec<u32>,
+    /// For each entry of `cities`, the axis along which it splits its subtree.
     axes: Vec<u8>,
 }
 
-impl SpaceTree {
-    /// Other rules than the Euclidean order cities a little differently, so some spare are found.
+impl KdTree {
+    /// The number of cities that a query returns. The tree measures Euclidean distances, and other
+    /// rules order the cities a little differently, so it finds more than are needed.
     const FOUND: usize = 3 * MOST_NEIGHBOURS / 2;
 
-    fn new(rule: Rule, places: &[Place]) -> Self {
-        let on_globe = |&[latitude, longitude, _]: &Place| {
+    fn new(rule: DistanceRule, places: &[CityPoint]) -> Self {
+        let on_globe = |&[latitude, longitude, _]: &CityPoint| {
             let (height, radius) = libm::sincos(radians(latitude));
             let (east, front) = libm::sincos(radians(longitude));
             [radius * front, radius * east, height]
         };
-        let places: Vec<Place> = match rule {
-            Rule::Geographical => places.iter().map(on_globe).collect(),
+        let places: Vec<CityPoint> = match rule {
+            DistanceRule::Geographical => places.iter().map(on_globe).collect(),
             _ => places.to_vec(),
         };
         let mut cities: Vec<u32> = (0..places.len() as u32).collect();
@@ -81,32 +87,34 @@ impl SpaceTree {
         found.into_iter().map(|(_, city)| city).collect()
     }
 
-    /// `found` is sorted by the squared distance.
-    fn search(&self, from: u32, stretch: std::ops::Range<usize>, found: &mut Vec<(f64, u32)>) {
-        if stretch.is_empty() {
+    /// Adds the cities of the subtree `segment` that are nearest to `from` to `found`, which holds
+    /// pairs of a squared distance and a city in ascending order.
+    fn search(&self, from: u32, segment: std::ops::Range<usize>, found: &mut Vec<(f64, u32)>) {
+        if segment.is_empty() {
             return;
         }
-        let middle = stretch.start + stretch.len() / 2;
+        let middle = segment.start + segment.len() / 2;
         let (city, axis) = (self.cities[middle], usize::from(self.axes[middle]));
-        let (own, other) = (self.places[from as usize], self.places[city as usize]);
+        let (origin, other) = (self.places[from as usize], self.places[city as usize]);
         let reach =
             |found: &[(f64, u32)]| found.get(Self::FOUND - 1).map_or(f64::MAX, |last| last.0);
-        let squared = squared_distance(own, other);
-        let (low, high) = (stretch.start..middle, middle + 1..stretch.end);
-        let is_low = (own[axis], from) < (other[axis], city);
+        let squared = squared_distance(origin, other);
+        let (low, high) = (segment.start..middle, middle + 1..segment.end);
+        let is_low = (origin[axis], from) < (other[axis], city);
         let (near, far) = if is_low { (low, high) } else { (high, low) };
         self.search(from, near, found);
         if city != from && squared < reach(found) {
             found.insert(found.partition_point(|earlier| earlier.0 <= squared), (squared, city));
             found.truncate(Self::FOUND);
         }
-        if (own[axis] - other[axis]) * (own[axis] - other[axis]) < reach(found) {
+        if (origin[axis] - other[axis]) * (origin[axis] - other[axis]) < reach(found) {
             self.search(from, far, found);
         }
     }
 }
 
-fn divide(places: &[Place], cities: &mut [u32], axes: &mut [u8]) {
+/// Arranges `cities` as a k-d tree, and fills in `axes`.
+fn divide(places: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
     if cities.len() < 2 {
         return;
     }
@@ -118,7 +126,7 @@ fn divide(places: &[Place], cities: &mut [u32], axes: &mut [u8]) {
     let axis =
         (1..3).fold(0, |widest, axis| if widths[axis] > widths[widest] { axis } else { widest });
     let middle = cities.len() / 2;
-    // The order is total, so the tree does not depend on how the library selects.
+    // The order has no ties, so the tree does not depend on the standard library's algorithm.
     let (low, _, high) = cities.select_nth_unstable_by(middle, |&a, &b| {
         places[a as usize][axis].total_cmp(&places[b as usize][axis]).then(a.cmp(&b))
     });

@@ -1,10 +1,13 @@
-//! A tour that can be changed in place.
+//! A TSP tour that local search changes in place, and the nearest-neighbour construction of a tour.
+//! A city's *place* is its index in the tour's array. Every change is made of reversals of segments
+//! of that array.
 
-use super::super::pool::Pool;
+use super::super::sparse_set::SparseSet;
 use super::Tsp;
 use super::nearest::MOST_NEIGHBOURS;
 use crate::permutation;
 
+/// A direction of travel along the tour.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Way {
     Forward,
@@ -21,7 +24,9 @@ impl Way {
 }
 
 pub struct Tour {
+    /// The cities in the order in which they are visited.
     pub order: Vec<u32>,
+    /// The index of each city in `order`.
     places: Vec<u32>,
 }
 
@@ -35,19 +40,20 @@ impl Tour {
         self.places[city as usize] as usize
     }
 
-    /// `place` must be below twice the number of cities.
+    /// Returns `place` modulo the number of cities. It must be below twice that number.
     #[inline]
     fn wrap(&self, place: usize) -> usize {
         place.min(place.wrapping_sub(self.order.len()))
     }
 
+    /// Returns the city that follows `city` in the direction `way`.
     #[inline]
     pub fn beside(&self, city: u32, way: Way) -> u32 {
         let step = if way == Way::Forward { 1 } else { self.order.len() - 1 };
         self.order[self.wrap(self.place(city) + step)]
     }
 
-    /// The steps forward from one city to another.
+    /// Counts the steps forward from one city to another.
     #[inline]
     pub fn steps(&self, from: u32, to: u32) -> usize {
         self.wrap(self.place(to) + self.order.len() - self.place(from))
@@ -76,11 +82,12 @@ impl Tour {
         }
     }
 
-    /// Changes the order of the three stretches that start at these cities, and reverses none. To
-    /// exchange any two does that, so the longest stays where it is.
+    /// Changes the cyclic order of the three segments that start at these cities, and reverses
+    /// none. Exchanging any two of them gives the same tour, so the longest stays where it is.
     pub fn exchange(&mut self, starts: [u32; 3]) {
-        let lengths = [0, 1, 2].map(|own| self.steps(starts[own], starts[(own + 1) % 3]));
-        let longest = (0..3).max_by_key(|&own| lengths[own]).expect("there are three");
+        let lengths =
+            [0, 1, 2].map(|segment| self.steps(starts[segment], starts[(segment + 1) % 3]));
+        let longest = (0..3).max_by_key(|&segment| lengths[segment]).expect("there are three");
         let (first, second) = ((longest + 1) % 3, (longest + 2) % 3);
         let start = self.place(starts[first]);
         self.reverse(start, lengths[first]);
@@ -89,18 +96,18 @@ impl Tour {
     }
 }
 
-/// Goes on from the end of `path` to the nearest city that is left, until none is.
+/// Extends `path` to a whole tour, by always going to the nearest unvisited city.
 pub fn complete_greedily(tsp: &Tsp, mut path: Vec<u32>) -> Vec<u32> {
     let mut is_left = vec![true; tsp.cities];
     path.iter().for_each(|&city| is_left[city as usize] = false);
-    let mut left = Pool::new(tsp.cities);
+    let mut left = SparseSet::new(tsp.cities);
     (0..tsp.cities as u32)
         .filter(|&city| is_left[city as usize])
         .for_each(|city| left.insert(city));
     loop {
         let last = path[path.len() - 1];
-        let mut close = tsp.nearest().to(last, MOST_NEIGHBOURS).iter().map(|own| own.city);
-        let of_all = || left.members().iter().copied().min_by_key(|&own| tsp.distance(last, own));
+        let mut close = tsp.nearest().to(last, MOST_NEIGHBOURS).iter().map(|near| near.city);
+        let of_all = || left.members().iter().copied().min_by_key(|&city| tsp.distance(last, city));
         let Some(next) = close.find(|&city| is_left[city as usize]).or_else(of_all) else {
             return path;
         };

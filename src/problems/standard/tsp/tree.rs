@@ -1,26 +1,31 @@
-//! Branch and bound: a node is a path from the first city.
+//! The search tree in which the backtracking solver solves the TSP by branch and bound. A node is a
+//! path from city 0, and each branch extends it by an unvisited city. The lower bounds are in
+//! `bounds`.
 
 use super::Tsp;
 use super::descent::descend;
 use super::tour::{Tour, complete_greedily};
 use crate::{Branch, Param, Params, Tree};
 
-/// With more cities left, a bound would take longer than a limit on time allows for.
+/// A node with more unvisited cities gets no bound, as computing it could overrun a time limit.
 const MOST_BOUNDED: usize = 150;
 
-pub struct Node {
+pub struct TspNode {
     pub path: Vec<u32>,
     is_visited: Vec<bool>,
     length: i64,
-    /// The cities' penalties at each node of the path that has a bound, with its depth.
+    /// A stack with an entry for each bounded node along the path: its depth, and the penalty (dual
+    /// value) that its bound gave each city. The latest penalties order the branches, and start the
+    /// next Held-Karp bound.
     pub penalties: Vec<(usize, Vec<f64>)>,
 }
 
-impl Node {
+impl TspNode {
     pub fn last(&self) -> u32 {
         self.path[self.path.len() - 1]
     }
 
+    /// Lists the unvisited cities.
     fn left(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.is_visited).filter(|(_, is_visited)| !**is_visited).map(|(city, _)| city)
     }
@@ -29,18 +34,18 @@ impl Node {
 impl Tree for Tsp {
     const OPTIMISES: bool = true;
 
-    type Node = Node;
+    type Node = TspNode;
 
     fn tree_params() -> Vec<Param> {
         vec![Param::default_for("restart", 0)]
     }
 
-    fn root(&self, _: &Params, _pruning: bool) -> Node {
+    fn root(&self, _: &Params, _pruning: bool) -> TspNode {
         let is_visited = (0..self.cities).map(|city| city == 0).collect();
-        Node { path: vec![0], is_visited, length: 0, penalties: Vec::new() }
+        TspNode { path: vec![0], is_visited, length: 0, penalties: Vec::new() }
     }
 
-    fn branches(&self, node: &Node, _ranked: bool, out: &mut Vec<Branch>) {
+    fn branches(&self, node: &TspNode, _ranked: bool, out: &mut Vec<Branch>) {
         let penalties = node.penalties.last().map(|(_, penalties)| penalties);
         let price = |city: u32| {
             self.distance(node.last(), city) + penalties.map_or(0, |all| all[city as usize] as i64)
@@ -50,20 +55,20 @@ impl Tree for Tsp {
         out.extend(node.left().map(|city| Branch::new(city, rank(city))));
     }
 
-    fn descend(&self, node: &mut Node, city: u32) {
+    fn descend(&self, node: &mut TspNode, city: u32) {
         node.length += self.distance(node.last(), city);
         node.is_visited[city as usize] = true;
         node.path.push(city);
     }
 
-    fn ascend(&self, node: &mut Node, city: u32) {
+    fn ascend(&self, node: &mut TspNode, city: u32) {
         node.path.pop();
         node.is_visited[city as usize] = false;
         node.length -= self.distance(node.last(), city);
         node.penalties.pop_if(|(depth, _)| *depth > node.path.len());
     }
 
-    fn bound(&self, node: &mut Node, incumbent: i64) -> Option<i64> {
+    fn bound(&self, node: &mut TspNode, incumbent: i64) -> Option<i64> {
         if self.cities - node.path.len() > MOST_BOUNDED {
             return None;
         }
@@ -77,12 +82,13 @@ impl Tree for Tsp {
         Some(node.length + rest)
     }
 
-    fn is_solution(&self, node: &Node) -> bool {
+    fn is_solution(&self, node: &TspNode) -> bool {
         node.path.len() == self.cities
     }
 
-    /// A descent follows on a small instance, as a short first tour makes the bound cut early.
-    fn complete(&self, node: &Node) -> Vec<u32> {
+    /// Completes the path by the nearest-neighbour rule. On a small instance a descent follows, as
+    /// a short first tour lets the bound prune early.
+    fn complete(&self, node: &TspNode) -> Vec<u32> {
         let mut tour = Tour::new(complete_greedily(self, node.path.clone()));
         if self.cities <= MOST_BOUNDED {
             descend(self, &mut tour, || true);

@@ -1,19 +1,22 @@
-//! TSPLIB files of the types TSP and ATSP.
+//! Reads and writes TSPLIB files of the types TSP and ATSP. A file has lines of `KEY: VALUE`, and
+//! sections with either the cities' coordinates or a matrix of distances. Reading gives a [`Tsp`],
+//! or an error that names the line. Writing serves external programs.
 
 use std::fmt::Write;
 use std::ops::Range;
 
 use super::super::scanner::{Scanner, shown};
 use super::super::solutions::words;
-use super::distances::{Distances, Place, WeightType};
+use super::distances::{CityPoint, Distances, WeightType};
 use super::{FEWEST_CITIES, MOST_CITIES, MOST_LISTED_CITIES, Tsp};
 
+/// The largest magnitude of a coordinate.
 const FURTHEST: f64 = 1e9;
 const LEAVE_OUT: &str = "leave the file out with \"!NAME\" in `files`";
 
 /// Which entries of each row an `EDGE_WEIGHT_FORMAT` lists.
 #[derive(Clone, Copy, PartialEq)]
-enum Layout {
+enum MatrixFormat {
     Full,
     Above,
     Below,
@@ -21,8 +24,9 @@ enum Layout {
     ToDiagonal,
 }
 
-impl Layout {
-    /// The columns of one triangle are the rows of the other.
+impl MatrixFormat {
+    /// Parses a format's name. The matrix is symmetric, so one triangle by columns is the same as
+    /// the other triangle by rows.
     fn named(name: &str) -> Option<Self> {
         match name {
             "FULL_MATRIX" => Some(Self::Full),
@@ -45,24 +49,28 @@ impl Layout {
     }
 }
 
+/// The value of `EDGE_WEIGHT_TYPE`.
 #[derive(Clone, Copy)]
 enum Weights {
     Explicit,
     Measured(WeightType),
 }
 
-struct Reader<'a> {
+/// What has been read of a file so far.
+struct TsplibReader<'a> {
     scanner: Scanner<'a>,
     cities: Option<usize>,
+    /// Whether the file says `TYPE: TSP`.
     is_called_symmetric: bool,
     weights: Option<Weights>,
-    layout: Option<Layout>,
+    layout: Option<MatrixFormat>,
     distances: Option<Distances>,
-    display: Vec<Place>,
+    /// Coordinates that serve only to draw the cities.
+    display: Vec<CityPoint>,
 }
 
 pub fn read(text: &str) -> Result<Tsp, String> {
-    let mut reader = Reader {
+    let mut reader = TsplibReader {
         scanner: Scanner::new(text),
         cities: None,
         is_called_symmetric: false,
@@ -77,7 +85,7 @@ pub fn read(text: &str) -> Result<Tsp, String> {
         let value = value.trim_start_matches([':', ' ', '\t']).split_whitespace().next();
         reader.entry(&key.to_uppercase(), &value.unwrap_or("").to_uppercase())?;
     }
-    let Reader { scanner, cities, distances, display, .. } = reader;
+    let TsplibReader { scanner, cities, distances, display, .. } = reader;
     let (Some(cities), Some(distances)) = (cities, distances) else {
         let message = "it ends without its distances; add a NODE_COORD_SECTION or, if the \
                        weights are EXPLICIT, an EDGE_WEIGHT_SECTION";
@@ -90,7 +98,8 @@ pub fn read(text: &str) -> Result<Tsp, String> {
     Ok(tsp)
 }
 
-impl Reader<'_> {
+impl TsplibReader<'_> {
+    /// Handles one keyword. If it starts a section, this reads the whole section.
     fn entry(&mut self, key: &str, value: &str) -> Result<(), String> {
         let unsupported =
             |what: &str| Err(self.scanner.error(format!("{what} is not supported; {LEAVE_OUT}")));
@@ -113,12 +122,13 @@ impl Reader<'_> {
                     Some(self.scanner.size(value, "cities", FEWEST_CITIES, MOST_CITIES)?);
             }
             ("EDGE_WEIGHT_TYPE", "EXPLICIT") => self.weights = Some(Weights::Explicit),
-            ("EDGE_WEIGHT_TYPE", _) => match WeightType::ALL.iter().find(|own| own.name == value) {
+            ("EDGE_WEIGHT_TYPE", _) => match WeightType::ALL.iter().find(|kind| kind.name == value)
+            {
                 Some(&kind) => self.weights = Some(Weights::Measured(kind)),
                 None => return unsupported(&format!("{key} `{}`", shown(value))),
             },
-            ("EDGE_WEIGHT_FORMAT", _) if Layout::named(value).is_some() => {
-                self.layout = Layout::named(value);
+            ("EDGE_WEIGHT_FORMAT", _) if MatrixFormat::named(value).is_some() => {
+                self.layout = MatrixFormat::named(value);
             }
             ("TYPE" | "EDGE_WEIGHT_FORMAT", _) => {
                 return unsupported(&format!("{key} `{}`", shown(value)));
@@ -152,20 +162,25 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Unwraps the value of the keyword `key`, which must come before the current section.
     fn needed<T>(&self, value: Option<T>, key: &str) -> Result<T, String> {
         value.ok_or_else(|| {
             self.scanner.error(format!("this section needs {key}; add that above it"))
         })
     }
 
-    fn places(&mut self, dimensions: usize) -> Result<Vec<Place>, String> {
+    /// Reads a section of coordinates, which has a line for each city.
+    fn places(&mut self, dimensions: usize) -> Result<Vec<CityPoint>, String> {
         let cities = self.needed(self.cities, "DIMENSION")?;
         let mut places = vec![None; cities];
         for done in 0..cities {
             let line = self.scanner.line().filter(|line| !line.starts_with(char::is_alphabetic));
             let scanner = &self.scanner;
             let line = line.ok_or_else(|| {
-                scanner.error(format!("the section ends after {done} of {cities} cities; check DIMENSION, and that the file is whole"))
+                scanner.error(format!(
+                    "the section ends after {done} of {cities} cities; check DIMENSION, and that \
+                     the file is whole"
+                ))
             })?;
             let fields: Vec<&str> = line.split_whitespace().take(dimensions + 2).collect();
             if fields.len() != dimensions + 1 {
@@ -177,7 +192,7 @@ impl Reader<'_> {
             let city = scanner.whole(fields[0], "a city", 1..=cities as i64)?;
             let mut place = [0.0; 3];
             for (coordinate, word) in place.iter_mut().zip(&fields[1..]) {
-                let number = word.parse().ok().filter(|own: &f64| own.abs() <= FURTHEST);
+                let number = word.parse().ok().filter(|number: &f64| number.abs() <= FURTHEST);
                 *coordinate = number.ok_or_else(|| {
                     let word = shown(word);
                     scanner.error(format!(
@@ -192,9 +207,10 @@ impl Reader<'_> {
         Ok(places.into_iter().flatten().collect())
     }
 
+    /// Reads an `EDGE_WEIGHT_SECTION`.
     fn matrix(&mut self) -> Result<Distances, String> {
         let cities = self.needed(self.cities, "DIMENSION")?;
-        let is_explicit = self.weights.filter(|own| matches!(own, Weights::Explicit));
+        let is_explicit = self.weights.filter(|weights| matches!(weights, Weights::Explicit));
         self.needed(is_explicit, "`EDGE_WEIGHT_TYPE: EXPLICIT`")?;
         let layout = self.needed(self.layout, "EDGE_WEIGHT_FORMAT")?;
         let scanner = &mut self.scanner;
@@ -205,7 +221,11 @@ impl Reader<'_> {
                 let word =
                     scanner.word().filter(|word| *word != "EOF" && !word.ends_with("_SECTION"));
                 let word = word.ok_or_else(|| {
-                    scanner.error(format!("the matrix ends in row {} of {cities}; check DIMENSION and EDGE_WEIGHT_FORMAT, and that the file is whole", row + 1))
+                    scanner.error(format!(
+                        "the matrix ends in row {} of {cities}; check DIMENSION and \
+                         EDGE_WEIGHT_FORMAT, and that the file is whole",
+                        row + 1
+                    ))
                 })?;
                 // The diagonal is never used, and may hold any number.
                 if row == column && word.parse::<f64>().is_ok() {
@@ -214,7 +234,7 @@ impl Reader<'_> {
                 let distance =
                     scanner.whole(word, "a distance", i32::MIN.into()..=i32::MAX.into())?;
                 matrix[row * cities + column] = distance as i32;
-                if layout != Layout::Full {
+                if layout != MatrixFormat::Full {
                     matrix[column * cities + row] = distance as i32;
                 }
             }

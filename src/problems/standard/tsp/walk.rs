@@ -1,48 +1,58 @@
-//! The moves of annealing.
+//! The moves of annealing for the TSP. Each proposal picks a random city and a partner, usually one
+//! of its nearest cities, and evaluates a move that makes the two adjacent. The kinds of move take
+//! turns. On an asymmetric instance, `moves = "mixed"` only exchanges segments, which reverses
+//! nothing.
 
 use super::Tsp;
-use super::moves::{LONGEST_STRETCH, Move};
+use super::moves::{LONGEST_SEGMENT, TourMove};
 use super::nearest::MOST_NEIGHBOURS;
 use super::tour::{Tour, Way, complete_greedily};
 use crate::{Budget, Kind, Neighbours, Param, Params, Rng, permutation};
 
-/// How often a move is drawn again because it would change nothing.
+/// The most attempts to draw a move that is possible and changes the tour.
 const DRAWS: usize = 8;
 
 #[derive(Clone, Copy)]
-enum Turn {
+enum TspMoveKind {
     TwoOpt,
-    /// Of so many cities.
+    /// Relocates a segment of this many cities.
     OrOpt(usize),
     Exchange,
 }
 
-/// The kinds of move take turns, which a processor foresees as it could not a random choice.
-const TURNS: [Turn; 8] = {
-    use Turn::{Exchange, OrOpt, TwoOpt};
-    [TwoOpt, OrOpt(1), Exchange, TwoOpt, OrOpt(2), Exchange, TwoOpt, OrOpt(LONGEST_STRETCH)]
+/// The kinds of move in the order in which they repeat. The processor can predict a fixed order,
+/// which makes it faster than a random choice.
+const TURNS: [TspMoveKind; 8] = {
+    use TspMoveKind::{Exchange, OrOpt, TwoOpt};
+    [TwoOpt, OrOpt(1), Exchange, TwoOpt, OrOpt(2), Exchange, TwoOpt, OrOpt(LONGEST_SEGMENT)]
 };
 
-pub struct Walk {
+/// The state of one annealing run.
+pub struct TspWalk {
     tour: Tour,
     only_two_opt: bool,
-    /// `None` for all cities.
+    /// The number of nearest cities from which a partner is drawn, or `None` for all cities.
     neighbours: Option<usize>,
     temperature_unit: f64,
-    proposed: Option<Move>,
+    proposed: Option<TourMove>,
+    /// The current index in `TURNS`.
     turn: usize,
 }
 
 impl Neighbours for Tsp {
-    type Walk = Walk;
+    type Walk = TspWalk;
 
     fn walk_params() -> Vec<Param> {
         let moves = "2-opt, Or-opt and the exchange of two stretches, or 2-opt alone";
         let neighbours = Kind::IntOr(1, MOST_NEIGHBOURS as i64, "all");
         vec![
             Param::new("moves", Kind::Choice(&["mixed", "2-opt"]), moves).default("mixed"),
-            Param::new("neighbours", neighbours, "a move joins a city to one of so many near ones")
-                .default(8),
+            Param::new(
+                "neighbours",
+                neighbours,
+                "the nearest cities that a move may join a city to",
+            )
+            .default(8),
             Param::new("start", Kind::Choice(&["greedy", "random"]), "the first tour")
                 .default("greedy"),
             Param::default_for("temperature", 0.75),
@@ -50,12 +60,12 @@ impl Neighbours for Tsp {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> TspWalk {
         let order = match params.text("start") {
             Some("random") => permutation::random(self.cities, rng),
             _ => complete_greedily(self, vec![rng.below(self.cities) as u32]),
         };
-        Walk {
+        TspWalk {
             tour: Tour::new(order),
             only_two_opt: params.text("moves") == Some("2-opt"),
             neighbours: params.count("neighbours").map(|count| count as usize),
@@ -65,32 +75,33 @@ impl Neighbours for Tsp {
         }
     }
 
-    fn temperature_unit(&self, walk: &Walk) -> f64 {
+    fn temperature_unit(&self, walk: &TspWalk) -> f64 {
         walk.temperature_unit
     }
 
     #[inline]
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+    fn propose(&self, walk: &mut TspWalk, rng: &mut Rng) -> i64 {
         walk.turn = (walk.turn + 1) % TURNS.len();
         walk.proposed = (0..DRAWS).find_map(|_| self.draw_move(walk, rng));
-        walk.proposed.map_or(0, |own| own.delta)
+        walk.proposed.map_or(0, |proposed| proposed.delta)
     }
 
     #[inline]
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut TspWalk, accepted: bool) {
         if let Some(proposed) = walk.proposed.filter(|_| accepted) {
             proposed.make(&mut walk.tour);
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<u32> {
+    fn current(&self, walk: &TspWalk) -> Vec<u32> {
         walk.tour.order.clone()
     }
 }
 
 impl Tsp {
-    /// How much further a city's fifth nearest is than its nearest, on average. Unlike a distance,
-    /// it stays the same if all grow by one amount, as the ranking of the tours does.
+    /// Returns how much farther a city's fifth nearest neighbour is than its nearest, on average.
+    /// This is the unit of temperature. Adding a constant to all distances changes neither this
+    /// value nor the ranking of the tours, whereas it would change a mean distance.
     fn spread(&self) -> f64 {
         let of_city = |city| {
             let nearest = self.nearest().to(city, 5);
@@ -100,7 +111,7 @@ impl Tsp {
     }
 
     #[inline]
-    fn draw_move(&self, walk: &Walk, rng: &mut Rng) -> Option<Move> {
+    fn draw_move(&self, walk: &TspWalk, rng: &mut Rng) -> Option<TourMove> {
         let (tour, nearest) = (&walk.tour, self.nearest());
         let city = rng.below(self.cities) as u32;
         let mut dice = Dice(rng.word());
@@ -115,23 +126,26 @@ impl Tsp {
         let other = partner(city, &mut dice);
         let ways = [Way::BOTH[dice.throw(2)], Way::BOTH[dice.throw(2)]];
         match TURNS[walk.turn] {
-            _ if walk.only_two_opt => Move::two_opt(self, tour, [city, other], ways[0]),
-            Turn::TwoOpt if !self.is_directed => Move::two_opt(self, tour, [city, other], ways[0]),
-            Turn::OrOpt(length) if !self.is_directed => {
-                Move::or_opt(self, tour, [city, other], length, ways)
+            _ if walk.only_two_opt => TourMove::two_opt(self, tour, [city, other], ways[0]),
+            TspMoveKind::TwoOpt if !self.is_directed => {
+                TourMove::two_opt(self, tour, [city, other], ways[0])
+            }
+            TspMoveKind::OrOpt(length) if !self.is_directed => {
+                TourMove::or_opt(self, tour, [city, other], length, ways)
             }
             _ => {
                 let third = partner(tour.beside(other, Way::Backward), &mut dice);
-                Move::exchange(self, tour, [city, other, third])
+                TourMove::exchange(self, tour, [city, other, third])
             }
         }
     }
 }
 
-/// One random word, spent on several small choices.
+/// One random 64-bit word, from which several small random choices are taken.
 struct Dice(u64);
 
 impl Dice {
+    /// Returns a number below `sides`, and keeps the rest of the randomness for later throws.
     #[inline]
     fn throw(&mut self, sides: usize) -> usize {
         let product = u128::from(self.0) * sides as u128;

@@ -1,9 +1,10 @@
-//! A child as changes to its first parent, so that trying it takes no time for the rest of the tour.
+//! A child of edge assembly crossover for the TSP, held as undoable edits to its first parent.
+//! Evaluating a child thus takes time only for the edges that change.
 
 use super::super::Tsp;
 use super::{AFTER, BEFORE, Links};
 
-/// One edge from a city that gives way to another.
+/// The replacement of the edge from `from` to `old` by the edge from `from` to `new`.
 #[derive(Clone, Copy)]
 pub struct Edit {
     pub from: u32,
@@ -13,9 +14,10 @@ pub struct Edit {
 
 pub struct Child {
     is_directed: bool,
+    /// The two neighbours of each city. Without any edits, they describe the first parent.
     pub links: Vec<Links>,
     pub edits: Vec<Edit>,
-    /// The change in length.
+    /// The child's length minus the first parent's.
     pub delta: i64,
     /// Each changed city, with the links that it had before.
     saved: Vec<(u32, Links)>,
@@ -32,7 +34,8 @@ impl Child {
         }
     }
 
-    /// Takes out the first, third, ... edge of `cycle`, and puts in the others, backwards.
+    /// Exchanges the edges of `cycle`, a list of cities. It removes the first, third, ... edge of
+    /// the cycle, and adds the others in the opposite direction.
     pub fn swap_in(&mut self, tsp: &Tsp, cycle: &[u32]) {
         let mut new = cycle[cycle.len() - 1];
         for (place, &[from, old]) in cycle.as_chunks().0.iter().enumerate() {
@@ -45,19 +48,22 @@ impl Child {
         }
     }
 
+    /// Replaces the neighbour `old` of `city` by `new`. `side` counts only on an asymmetric
+    /// instance.
     fn relink(&mut self, city: u32, side: usize, old: u32, new: u32) {
         let links = &mut self.links[city as usize];
         self.saved.push((city, *links));
         links[if self.is_directed { side } else { usize::from(links[0] != old) }] = new;
     }
 
-    /// The city after `city`, for a traveller who has come `from` another.
+    /// Returns the city that comes after `city` when `city` is reached from `from`.
     #[inline]
     pub fn onward(&self, from: u32, city: u32) -> u32 {
         let links = self.links[city as usize];
         if self.is_directed || links[BEFORE] == from { links[AFTER] } else { links[BEFORE] }
     }
 
+    /// Writes the cities to `order`, starting from city 0. The links must form a single tour.
     pub fn write(&self, order: &mut [u32]) {
         let (mut from, mut city) = (self.links[0][BEFORE], 0);
         for place in order {
@@ -66,7 +72,7 @@ impl Child {
         }
     }
 
-    /// Makes it the first parent again.
+    /// Undoes all edits, which restores the first parent.
     pub fn undo(&mut self) {
         while let Some((city, links)) = self.saved.pop() {
             self.links[city as usize] = links;

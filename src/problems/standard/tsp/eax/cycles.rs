@@ -1,21 +1,27 @@
-//! The cycles whose edges take turns between two parents.
+//! Finds the AB-cycles of edge assembly crossover for the TSP. The edges that only one of two
+//! parent tours has are split at random into cycles, whose edges alternate between the first parent
+//! (number 0) and the second (number 1). Each cycle gives one child. A tour comes as `Links`: the
+//! two neighbours of each city.
 
 use super::super::super::lists::Lists;
 use super::super::Tsp;
 use super::{AFTER, BEFORE, Links};
 use crate::{Rng, permutation};
 
+/// Marks an empty entry of `unused` or `on_path`.
 const NONE: u32 = u32::MAX;
 
 pub struct Cycles {
     is_directed: bool,
-    /// The cities of each. From the first to the second is an edge of the first parent.
+    /// The cities of each cycle. The edge from its first city to its second is the first parent's.
     cycles: Lists,
+    /// A random order of the cycles.
     order: Vec<u32>,
-    /// For each parent, its edges that the other lacks and that no cycle has yet. Directed edges
-    /// of the second parent are followed backwards.
+    /// For each parent and city, the edges that the other parent lacks and that are in no cycle
+    /// yet. Directed edges of the second parent are followed backwards.
     unused: [Vec<Links>; 2],
-    /// Where on the path a city stands that is left by each parent's edge.
+    /// For each parent and city, the index at which the current path leaves that city by an edge of
+    /// that parent.
     on_path: [Vec<u32>; 2],
 }
 
@@ -30,6 +36,7 @@ impl Cycles {
         }
     }
 
+    /// Returns the cities of cycle `number`, in the random order of the cycles.
     pub fn get(&self, number: usize) -> &[u32] {
         self.cycles.of(self.order[number])
     }
@@ -37,12 +44,12 @@ impl Cycles {
     /// Splits the edges into cycles at random, and returns their number.
     pub fn find(&mut self, [first, second]: [&[Links]; 2], rng: &mut Rng) -> usize {
         let mut starts = Vec::new();
-        for (city, (&own, &other)) in first.iter().zip(second).enumerate() {
-            if own == other || !self.is_directed && own == [other[AFTER], other[BEFORE]] {
+        for (city, (&links, &other)) in first.iter().zip(second).enumerate() {
+            if links == other || !self.is_directed && links == [other[AFTER], other[BEFORE]] {
                 continue;
             }
-            self.unused[0][city] = self.lacking(own, other, AFTER);
-            self.unused[1][city] = self.lacking(other, own, BEFORE);
+            self.unused[0][city] = self.lacking(links, other, AFTER);
+            self.unused[1][city] = self.lacking(other, links, BEFORE);
             starts.push(city as u32);
         }
         rng.shuffle(&mut starts);
@@ -55,16 +62,18 @@ impl Cycles {
         self.order.len()
     }
 
-    /// Those of `own` that are not among `other`. A directed edge counts only on one `side`.
-    fn lacking(&self, own: Links, other: Links, side: usize) -> Links {
+    /// Returns `links` with `NONE` for each neighbour that `other` has too. On an asymmetric
+    /// instance, only the neighbour on `side` counts.
+    fn lacking(&self, links: Links, other: Links, side: usize) -> Links {
         match self.is_directed {
-            true => [if own[side] == other[side] { NONE } else { own[side] }, NONE],
-            false => own.map(|city| if other.contains(&city) { NONE } else { city }),
+            true => [if links[side] == other[side] { NONE } else { links[side] }, NONE],
+            false => links.map(|city| if other.contains(&city) { NONE } else { city }),
         }
     }
 
-    /// Cuts a cycle off the path whenever that meets itself. Each city has as many unused edges of
-    /// one parent as of the other, so the path gets stuck only when nothing but `start` is left.
+    /// Follows unused edges of the two parents in turn, and cuts off a cycle whenever the path
+    /// meets itself. Each city has as many unused edges of one parent as of the other, so the path
+    /// gets stuck only when nothing but `start` is left of it.
     fn walk_from(&mut self, start: u32, path: &mut Vec<u32>, rng: &mut Rng) {
         path.clear();
         path.push(start);

@@ -1,28 +1,33 @@
-//! Edge assembly crossover (Nagata and Kobayashi, 1997 and 2013).
+//! Edge assembly crossover (EAX) for the TSP (Nagata and Kobayashi, 1997 and 2013).
 //!
-//! The edges in which two parents differ fall into cycles that take turns between the first
-//! parent's and the second's. A child is the first parent with one such cycle swapped in. That
-//! leaves subtours, which are joined at the least cost.
+//! The edges in which two parents differ split into cycles that alternate between an edge of the
+//! first parent and an edge of the second (`cycles`). A child is the first parent with the edges of
+//! one such cycle exchanged (`child`). That may leave several subtours, which are joined greedily
+//! (`subtours`). `frequencies` measures what a child does to the population's diversity.
+//!
+//! The genetic algorithm calls [`Eax::pair`] for two parents, [`Eax::preview`] for several of their
+//! children, and [`Eax::build`] for the child that it keeps.
 
-mod census;
 mod child;
 mod cycles;
+mod frequencies;
 mod subtours;
 
-use self::census::Census;
 use self::child::Child;
 use self::cycles::Cycles;
+use self::frequencies::EdgeFrequencies;
 use self::subtours::Subtours;
 use super::Tsp;
 use crate::{Prospect, Rng};
 
-/// The two cities beside one: that before it and that after it, where direction matters.
+/// A city's two neighbours in a tour. On an asymmetric instance, the predecessor is always at
+/// `BEFORE` and the successor at `AFTER`.
 type Links = [u32; 2];
 const BEFORE: usize = 0;
 const AFTER: usize = 1;
 
 pub struct Eax {
-    pub census: Census,
+    pub frequencies: EdgeFrequencies,
     cycles: Cycles,
     child: Child,
     subtours: Subtours,
@@ -32,7 +37,7 @@ pub struct Eax {
 impl Eax {
     pub fn new(tsp: &Tsp) -> Self {
         Self {
-            census: Census::new(tsp),
+            frequencies: EdgeFrequencies::new(tsp),
             cycles: Cycles::new(tsp),
             child: Child::new(tsp),
             subtours: Subtours::new(tsp),
@@ -40,7 +45,8 @@ impl Eax {
         }
     }
 
-    /// Returns the number of children, which are in random order.
+    /// Prepares the children of two parents, and returns how many there are. They are numbered in
+    /// random order.
     pub fn pair(&mut self, [first, second]: [&[u32]; 2], rng: &mut Rng) -> usize {
         set_links(first, &mut self.child.links);
         set_links(second, &mut self.second_parent);
@@ -48,14 +54,17 @@ impl Eax {
         self.cycles.find([&self.child.links, &self.second_parent], rng)
     }
 
+    /// Returns the changes in tour length and in the population's entropy if child `number`
+    /// replaced the first parent.
     pub fn preview(&mut self, tsp: &Tsp, number: usize) -> Prospect<i64> {
         self.assemble(tsp, number);
         let prospect =
-            Prospect::new(self.child.delta, self.census.entropy_change(&self.child.edits));
+            Prospect::new(self.child.delta, self.frequencies.entropy_change(&self.child.edits));
         self.child.undo();
         prospect
     }
 
+    /// Writes the tour of child `number` to `order`.
     pub fn build(&mut self, tsp: &Tsp, number: usize, order: &mut [u32]) {
         self.assemble(tsp, number);
         self.child.write(order);

@@ -1,30 +1,38 @@
-//! Finding the subtours of a child, and joining them. Both work on the stretches of the first
-//! parent that the child has kept.
+//! The repair step of edge assembly crossover for the TSP. After a child has exchanged some edges
+//! of its first parent, it may consist of several subtours. This file finds them and joins them
+//! into one tour.
+//!
+//! For speed it works on *segments*: the paths of the first parent between the removed edges. A
+//! *bridge* joins two subtours, by removing one edge from each and adding two edges between them.
 
 use super::super::Tsp;
 use super::child::Child;
 use super::{AFTER, BEFORE};
 
+/// The number of nearest cities to which a bridge is tried from each city.
 const NEIGHBOURS: usize = 10;
-/// Where no near city lies outside a subtour, this many of its own are tried with all cities.
+/// If no near city lies outside a subtour, up to this many of its cities are tried with all cities.
 const TRIED_WITH_ALL: usize = 4;
+/// Marks a segment whose subtour is not known yet.
 const UNKNOWN: usize = usize::MAX;
 
 pub struct Subtours {
-    /// The first parent's cities twice over, so that no stretch wraps around.
+    /// The first parent's cities twice over, so that no segment wraps around.
     order: Vec<u32>,
+    /// The index of each city in the first half of `order`.
     places: Vec<u32>,
-    /// The place at which each stretch starts, in order.
+    /// The index in `order` at which each segment starts, ascending.
     starts: Vec<usize>,
-    /// The subtour of each stretch, and the cities in each subtour.
+    /// The subtour to which each segment belongs.
     owners: Vec<usize>,
+    /// The number of cities in each subtour, or 0 once it has been joined to another.
     sizes: Vec<usize>,
     /// The cities of the subtour that is being joined.
     members: Vec<u32>,
     is_member: Vec<bool>,
 }
 
-/// The change in length, and four cities as [`Child::swap_in`] takes them.
+/// A bridge's change in length, and its four cities as [`Child::swap_in`] takes them.
 type Bridge = (i64, [u32; 4]);
 
 impl Subtours {
@@ -45,20 +53,27 @@ impl Subtours {
         (0..).zip(order).for_each(|(place, &city)| self.places[city as usize] = place);
     }
 
-    /// Joins the smallest subtour to another until one is left. `child` has just got `cycle`.
+    /// Joins the smallest subtour to another until one tour is left. `cycle` holds the edges that
+    /// `child` has just exchanged.
     pub fn join(&mut self, tsp: &Tsp, cycle: &[u32], child: &mut Child) {
         self.find(cycle, child);
         for _ in 1..self.sizes.len() {
             let unjoined = (0..self.sizes.len()).filter(|&subtour| self.sizes[subtour] > 0);
-            let smallest = unjoined.min_by_key(|&own| self.sizes[own]).expect("two are left");
+            let smallest =
+                unjoined.min_by_key(|&subtour| self.sizes[subtour]).expect("two are left");
             let bridge = self.cheapest_bridge(tsp, smallest, child);
             child.swap_in(tsp, &bridge);
-            let other = self.owners[self.stretch_of(bridge[3])];
-            self.owners.iter_mut().filter(|own| **own == smallest).for_each(|own| *own = other);
+            let other = self.owners[self.segment_of(bridge[3])];
+            self.owners
+                .iter_mut()
+                .filter(|owner| **owner == smallest)
+                .for_each(|owner| *owner = other);
             self.sizes[other] += std::mem::take(&mut self.sizes[smallest]);
         }
     }
 
+    /// Cuts the first parent into segments at the edges that `cycle` removed, and finds the subtour
+    /// of each segment.
     fn find(&mut self, cycle: &[u32], child: &Child) {
         self.starts.clear();
         for &[a, b] in cycle.as_chunks().0 {
@@ -77,14 +92,15 @@ impl Subtours {
         }
     }
 
-    /// Gives the stretches of one subtour their owner, and returns its size.
-    fn follow(&mut self, mut stretch: usize, child: &Child) -> usize {
-        let mut entry = self.order[self.starts[stretch]];
+    /// Follows the subtour through `segment`, records it as the owner of its segments, and returns
+    /// its number of cities.
+    fn follow(&mut self, mut segment: usize, child: &Child) -> usize {
+        let mut entry = self.order[self.starts[segment]];
         let mut from = child.links[entry as usize][BEFORE];
         let mut size = 0;
-        while self.owners[stretch] == UNKNOWN {
-            self.owners[stretch] = self.sizes.len();
-            let cities = self.cities(stretch);
+        while self.owners[segment] == UNKNOWN {
+            self.owners[segment] = self.sizes.len();
+            let cities = self.cities(segment);
             size += cities.len();
             let (inner, exit) = match *cities {
                 [first, second, ..] if first != entry => (second, first),
@@ -92,17 +108,17 @@ impl Subtours {
                 _ => (from, entry),
             };
             (from, entry) = (exit, child.onward(inner, exit));
-            stretch = self.stretch_of(entry);
+            segment = self.segment_of(entry);
         }
         size
     }
 
-    fn cities(&self, stretch: usize) -> &[u32] {
+    fn cities(&self, segment: usize) -> &[u32] {
         let wrapped = self.starts[0] + self.places.len();
-        &self.order[self.starts[stretch]..*self.starts.get(stretch + 1).unwrap_or(&wrapped)]
+        &self.order[self.starts[segment]..*self.starts.get(segment + 1).unwrap_or(&wrapped)]
     }
 
-    fn stretch_of(&self, city: u32) -> usize {
+    fn segment_of(&self, city: u32) -> usize {
         let place = self.places[city as usize] as usize;
         let later = self.starts.partition_point(|&start| start <= place);
         later.checked_sub(1).unwrap_or(self.starts.len() - 1)
@@ -111,15 +127,15 @@ impl Subtours {
     fn cheapest_bridge(&mut self, tsp: &Tsp, subtour: usize, child: &Child) -> [u32; 4] {
         let mut members = std::mem::take(&mut self.members);
         members.clear();
-        for stretch in (0..self.starts.len()).filter(|&own| self.owners[own] == subtour) {
-            members.extend(self.cities(stretch));
+        for segment in (0..self.starts.len()).filter(|&index| self.owners[index] == subtour) {
+            members.extend(self.cities(segment));
         }
         members.iter().for_each(|&city| self.is_member[city as usize] = true);
         let is_outside = |city: u32| !self.is_member[city as usize];
         let mut best = (i64::MAX, [0; 4]);
         let nearest = tsp.nearest();
         for &city in &members {
-            for near in nearest.to(city, NEIGHBOURS).iter().filter(|own| is_outside(own.city)) {
+            for near in nearest.to(city, NEIGHBOURS).iter().filter(|near| is_outside(near.city)) {
                 try_bridges(tsp, child, [city, near.city], near.distance, &mut best);
             }
         }
@@ -136,17 +152,18 @@ impl Subtours {
     }
 }
 
-/// Tries the ways to join two subtours by an edge of this `length` from `city` to `other`.
+/// Tries each bridge that adds the edge from `city` to `other`, whose length is `length`, and keeps
+/// the cheapest in `best`.
 #[inline]
 fn try_bridges(tsp: &Tsp, child: &Child, [city, other]: [u32; 2], length: i64, best: &mut Bridge) {
-    let (own, others) = (&child.links[city as usize], &child.links[other as usize]);
-    let (own, others) = match tsp.is_directed {
-        true => (&own[AFTER..], &others[..AFTER]),
-        false => (&own[..], &others[..]),
+    let (links, others) = (&child.links[city as usize], &child.links[other as usize]);
+    let (links, others) = match tsp.is_directed {
+        true => (&links[AFTER..], &others[..AFTER]),
+        false => (&links[..], &others[..]),
     };
     for &previous in others {
         let half = length - tsp.distance(previous, other);
-        for &next in own {
+        for &next in links {
             let delta = half + tsp.distance(previous, next) - tsp.distance(city, next);
             if delta < best.0 {
                 *best = (delta, [city, next, previous, other]);

@@ -1,29 +1,34 @@
-//! How many tours of the population have each edge, and the entropy of that.
+//! Counts how many tours in the genetic algorithm's population contain each edge. Edge assembly
+//! crossover for the TSP uses the entropy of these counts as its measure of diversity, and prefers
+//! children that lose little of it.
 
 use super::super::Tsp;
 use super::child::Edit;
 use crate::Membership;
 
+/// The number of tours that contain the edge to the city `to`.
 #[derive(Clone, Copy)]
-struct Tally {
+struct EdgeCount {
     to: u32,
     tours: u32,
 }
 
-pub struct Census {
+pub struct EdgeFrequencies {
     is_directed: bool,
-    /// By the city that an edge starts from; the lower one, where direction does not matter.
-    edges: Vec<Vec<Tally>>,
-    /// What `n ln n` gains from each `n` to the next.
+    /// The counts of the edges that start at each city. On a symmetric instance, an edge starts at
+    /// its lower city.
+    edges: Vec<Vec<EdgeCount>>,
+    /// Entry `n` caches `(n + 1) ln(n + 1) - n ln n`.
     increments: Vec<f64>,
 }
 
-impl Census {
+impl EdgeFrequencies {
     pub fn new(tsp: &Tsp) -> Self {
         let edges = vec![Vec::new(); tsp.cities];
         Self { is_directed: tsp.is_directed, edges, increments: Vec::new() }
     }
 
+    /// Updates the counts for a tour that joins or leaves the population.
     pub fn count_tour(&mut self, order: &[u32], change: Membership) {
         let mut before = order[order.len() - 1];
         for &city in order {
@@ -32,7 +37,8 @@ impl Census {
         }
     }
 
-    /// What the population's entropy would gain by these edits to one of its tours.
+    /// Returns the change in the population's entropy if `edits` were made to one of its tours. It
+    /// leaves the counts as they were.
     pub fn entropy_change(&mut self, edits: &[Edit]) -> f64 {
         let mut gain = 0.0;
         for &Edit { from, new, .. } in edits {
@@ -50,13 +56,15 @@ impl Census {
         gain
     }
 
-    /// Returns the gain in entropy, but for a constant that cancels between two tours.
+    /// Raises or lowers the count of one edge by 1, and returns the change in `-n ln n`. That is
+    /// the change in entropy, up to a constant factor and a term that cancels when one tour
+    /// replaces another.
     #[inline]
     fn count(&mut self, from: u32, to: u32, change: Membership) -> f64 {
         let (from, to) = if self.is_directed { (from, to) } else { (from.min(to), from.max(to)) };
         let tallies = &mut self.edges[from as usize];
         let place = tallies.iter().position(|tally| tally.to == to).unwrap_or_else(|| {
-            tallies.push(Tally { to, tours: 0 });
+            tallies.push(EdgeCount { to, tours: 0 });
             tallies.len() - 1
         });
         let before = tallies[place].tours as usize;
