@@ -1,6 +1,6 @@
-//! Moves and crossovers for permutations of the numbers from 0. They suit [`Breeding`](crate::Breeding)
-//! and [`Neighbours`](crate::Neighbours), and what they draw from an [`Rng`] stays the same in every
-//! release.
+//! Moves and crossovers for permutations of the numbers from 0. They help to implement
+//! [`Breeding`](crate::Breeding) and [`Neighbours`](crate::Neighbours). What they draw from an
+//! [`Rng`] stays the same in every release.
 //!
 //! ```
 //! use trialgrid::{Rng, permutation};
@@ -16,14 +16,14 @@
 use super::sequence::{self, random_stretch};
 use crate::rng::Rng;
 
-/// A uniformly random permutation.
+/// Returns a uniformly random permutation.
 pub fn random(length: usize, rng: &mut Rng) -> Vec<u32> {
     let mut items: Vec<u32> = (0..length as u32).collect();
     rng.shuffle(&mut items);
     items
 }
 
-/// The place of each item.
+/// Returns the inverse permutation, which has the index of each item.
 pub fn inverse(items: &[u32]) -> Vec<u32> {
     let mut places = vec![0; items.len()];
     for (place, &item) in (0..).zip(items) {
@@ -40,7 +40,7 @@ pub fn swap(items: &mut [u32], rng: &mut Rng) {
     }
 }
 
-/// Reverses a random stretch.
+/// Reverses a random segment.
 pub fn reverse(items: &mut [u32], rng: &mut Rng) {
     if items.len() > 1 {
         let stretch = random_stretch(items.len(), rng);
@@ -59,8 +59,8 @@ pub fn insert(items: &mut [u32], rng: &mut Rng) {
     }
 }
 
-/// Order crossover (Davis, 1985): a random stretch of the first parent stays in place, and the
-/// other items follow the second parent's order.
+/// Fills `child` by order crossover (Davis, 1985). A random segment of the first parent stays in
+/// place, and the other items follow the second parent's order.
 pub fn order_crossover(parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
     if !child.is_empty() {
         let stretch = random_stretch(child.len(), rng);
@@ -68,8 +68,8 @@ pub fn order_crossover(parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
     }
 }
 
-/// Partially mapped crossover (Goldberg and Lingle, 1985): the first parent, with swaps that make a
-/// random stretch equal to the second parent's.
+/// Fills `child` by partially mapped crossover (Goldberg and Lingle, 1985). The child is the first
+/// parent, after swaps that make a random segment equal to the second parent's.
 pub fn mapped_crossover([first, second]: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
     child.copy_from_slice(first);
     if child.is_empty() {
@@ -83,8 +83,9 @@ pub fn mapped_crossover([first, second]: [&[u32]; 2], child: &mut [u32], rng: &m
     }
 }
 
-/// Uniform crossover (Tate and Smith, 1995): each place gets the item of a random parent, or else
-/// the other's, and the items that are left fill the gaps. What both parents have stays.
+/// Fills `child` by uniform crossover, after Tate and Smith (1995). Each place gets the item of a
+/// random parent, or the other parent's if that item is taken. The items that are left fill the
+/// gaps. An item that both parents have in the same place stays there.
 pub fn uniform_crossover(parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
     let mut is_used = vec![false; child.len()];
     let mut gaps = Vec::new();

@@ -1,16 +1,19 @@
-//! Moves and crossovers for a sequence with repeats. All of them keep the multiset.
+//! Moves and crossovers for a sequence in which items may repeat. Each only rearranges the items,
+//! so the multiset stays the same. A *stretch* is a contiguous range of the sequence. The lizard
+//! problem searches with these operators, and `permutation` builds on them.
 
 use std::ops::Range;
 
 use crate::rng::{Rng, scale};
 
-/// A rearrangement of a stretch.
+/// A way to rearrange a stretch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[deprecated = "rename:MoveShape"]
 pub enum Shape {
-    /// Exchanges its two ends.
+    /// Exchanges the first and the last item.
     Swap,
     Reverse,
-    /// Moves its first item to its end.
+    /// Moves the first item to the end.
     RotateLeft,
     RotateRight,
 }
@@ -36,19 +39,22 @@ impl Shape {
     }
 }
 
-/// A set of moves: each of some shapes, on each stretch of two to `window` items.
+/// A neighbourhood: each of some shapes, applied to any stretch from two items up to a maximum
+/// length.
 #[derive(Clone, Debug)]
 pub struct Moves {
     shapes: &'static [Shape],
-    /// The number of different lengths of stretch.
+    /// The number of different lengths that a stretch can have.
     lengths: usize,
+    /// The length of the sequence.
     items: usize,
 }
 
 impl Moves {
     pub const NAMES: &[&str] = &["mixed", "swap", "reverse", "rotate"];
 
-    /// The moves called `name` in a sequence of `items` items.
+    /// Creates the moves called `name`, one of `NAMES`, on stretches of up to `window` items in a
+    /// sequence of `items` items.
     pub fn new(name: &str, window: usize, items: usize) -> Self {
         use Shape::{Reverse, RotateLeft, RotateRight, Swap};
         let shapes: &[Shape] = match name {
@@ -60,12 +66,13 @@ impl Moves {
         Self { shapes, lengths: window.min(items).max(2) - 1, items }
     }
 
-    /// The number of patterns: pairs of a shape and a length.
+    /// Returns the number of patterns, which are the pairs of a shape and a length.
     #[inline]
     pub fn patterns(&self) -> usize {
         self.shapes.len() * self.lengths
     }
 
+    /// Returns the shape and the length of pattern number `index`.
     #[inline]
     pub fn pattern(&self, index: usize) -> (Shape, usize) {
         // The number of shapes is a power of two.
@@ -73,6 +80,7 @@ impl Moves {
         (shape, ((index >> self.shapes.len().trailing_zeros()) + 2).min(self.items))
     }
 
+    /// Draws a pattern and a position for it, both from one random word.
     #[inline]
     pub fn draw(&self, rng: &mut Rng) -> (Shape, Range<usize>) {
         let word = rng.word();
@@ -82,7 +90,7 @@ impl Moves {
     }
 }
 
-/// The stretch between two random cuts.
+/// Draws two of `items` places, and returns the stretch from one to the other, inclusive.
 #[inline]
 pub fn random_stretch(items: usize, rng: &mut Rng) -> Range<usize> {
     let word = rng.word();
@@ -90,8 +98,9 @@ pub fn random_stretch(items: usize, rng: &mut Rng) -> Range<usize> {
     a.min(b)..a.max(b) + 1
 }
 
-/// Order crossover: keeps `stretch` of the first parent in place, and fills the rest with the
-/// remaining items in the second parent's order. `scratch` grows as needed.
+/// Fills `child` by order crossover: keeps `stretch` of the first parent in place, and fills the
+/// rest with the remaining items in the second parent's order. Every item must be below `symbols`.
+/// `scratch` grows as needed.
 pub fn order_crossover(
     [first, second]: [&[u32]; 2],
     stretch: Range<usize>,
@@ -112,7 +121,8 @@ pub fn order_crossover(
     child[stretch.clone()].copy_from_slice(&first[stretch]);
 }
 
-/// Copies `items` to `rest` without the first occurrences of those in `removed`.
+/// Copies `items` to `rest` without the first occurrences of the items in `removed`, and returns
+/// how many it copied. `counts` is scratch space with an entry for each symbol.
 fn subtract(items: &[u32], removed: &[u32], counts: &mut [u32], rest: &mut [u32]) -> usize {
     counts.fill(0);
     for &item in removed {
@@ -128,8 +138,9 @@ fn subtract(items: &[u32], removed: &[u32], counts: &mut [u32], rest: &mut [u32]
     filled
 }
 
-/// The same with the counts in the bytes of a register. Each starts below 128 by the number to
-/// remove, so that its top bit says whether an occurrence stays.
+/// Does what `subtract` does, faster, for at most 8 symbols and fewer than 128 items. Each symbol's
+/// count is one byte of a `u64`. It starts at 128 minus the number to remove, so its top bit says
+/// whether an occurrence stays.
 #[inline]
 fn subtract_small(items: &[u32], removed: &[u32], rest: &mut [u32]) -> usize {
     const ONES: [u64; 8] = [1, 1 << 8, 1 << 16, 1 << 24, 1 << 32, 1 << 40, 1 << 48, 1 << 56];
@@ -144,8 +155,9 @@ fn subtract_small(items: &[u32], removed: &[u32], rest: &mut [u32]) -> usize {
     filled
 }
 
-/// Partially mapped crossover: starts from the first parent, and swaps items until `stretch`
-/// equals the second parent's. It prefers the nearest partner on which the parents differ.
+/// Fills `child` by partially mapped crossover: starts from the first parent, and swaps items until
+/// `stretch` equals the second parent's. Each swap takes the nearest copy of the wanted item that
+/// is not already where the second parent has it.
 pub fn mapped_crossover([first, second]: [&[u32]; 2], stretch: Range<usize>, child: &mut [u32]) {
     child.copy_from_slice(first);
     for place in stretch.clone() {

@@ -1,21 +1,23 @@
-//! Crossovers for a table of independent decisions.
+//! Crossovers for a genome of bytes that are independent decisions, such as the entries of a
+//! blackjack strategy table. Each fills `child`, and every gene keeps its position.
 
 use crate::rng::Rng;
 
-/// Takes each gene from either parent.
+/// Takes each gene from a random parent. One random word decides 64 genes.
 pub fn uniform_crossover([first, second]: [&[u8]; 2], child: &mut [u8], rng: &mut Rng) {
     for ((child, first), second) in
         child.chunks_mut(64).zip(first.chunks(64)).zip(second.chunks(64))
     {
         let coins = rng.word();
         for (place, gene) in child.iter_mut().enumerate() {
+            // This mask is all ones or all zeros, which avoids an unpredictable branch.
             let from_second = ((coins >> place) as u8 & 1).wrapping_neg();
             *gene = (first[place] & !from_second) | (second[place] & from_second);
         }
     }
 }
 
-/// Takes each run of `length` genes from either parent.
+/// Takes each block of `length` genes from a random parent.
 pub fn block_crossover(parents: [&[u8]; 2], length: usize, child: &mut [u8], rng: &mut Rng) {
     for (index, block) in child.chunks_mut(length).enumerate() {
         block.copy_from_slice(&parents[rng.below(2)][index * length..][..block.len()]);

@@ -1,15 +1,22 @@
-//! The iterations of tabu search (Glover, 1989), for the solver and for a child of the GA.
+//! The iterations of tabu search (Glover, 1989). The `tabu` solver drives [`TabuSearch`], and
+//! problems call [`tabu_search`] to improve a child in the genetic algorithm.
+//!
+//! The problem lists the moves. A move gives up *attributes* of the solution, such as a vertex's
+//! colour, and restoring them is forbidden for a number of iterations, the *tenure*. Each iteration
+//! is charged to the budget of the `Trial`, to which every new best solution is reported.
 
 use crate::model::{Attributes, Candidates, Choice, Params, Trial, Value};
 
 pub struct TabuSearch<'a, P: Attributes> {
     problem: &'a P,
+    /// The current solution, with the problem's data for evaluating moves.
     pub position: P::Position,
+    /// The tabu list, and the best allowed moves of the current iteration.
     candidates: Candidates<P::Cost>,
-    /// Multiplies the problem's tenure.
+    /// The factor on the tenure that the problem draws.
     tenure: f64,
-    /// The lowest cost of the present run.
-    pub record: P::Cost,
+    /// The lowest cost so far. A tabu move is allowed if it leads below this cost.
+    pub best_cost: P::Cost,
 }
 
 impl<'a, P: Attributes> TabuSearch<'a, P> {
@@ -20,15 +27,16 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
         trial: &mut Trial<'_, P>,
     ) -> Self {
         let position = problem.position(params, start);
-        let record = problem.cost_of(&position);
-        trial.offer(record, || start.clone());
+        let best_cost = problem.cost_of(&position);
+        trial.offer(best_cost, || start.clone());
         let candidates = Candidates::new(problem.attribute_count());
-        // A GA has this parameter only if the problem declares it.
+        // The genetic algorithm has this parameter only if the problem declares it.
         let tenure = params.get("tenure").and_then(Value::number).unwrap_or(1.0);
-        Self { problem, position, candidates, tenure, record }
+        Self { problem, position, candidates, tenure, best_cost }
     }
 
-    /// Makes a move, if any is allowed. False means that the trial is over.
+    /// Makes the best allowed move or a random one, as `choice` says, if there is such a move.
+    /// Returns false if the trial is over.
     #[inline]
     pub fn iterate(&mut self, choice: Choice, trial: &mut Trial<'_, P>) -> bool {
         let Self { problem, position, candidates, .. } = self;
@@ -36,7 +44,7 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
             return false;
         }
         candidates.iteration += 1;
-        candidates.aspiration = self.record - problem.cost_of(position);
+        candidates.aspiration = self.best_cost - problem.cost_of(position);
         (candidates.choice, candidates.lowest) = (choice, None);
         candidates.best.clear();
         problem.list_moves(position, candidates, &mut trial.rng);
@@ -49,16 +57,17 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
             candidates.allowed_from[attribute] = tenure.saturating_add(candidates.iteration + 1);
         }
         let cost = problem.cost_of(position);
-        if cost < self.record {
-            self.record = cost;
+        if cost < self.best_cost {
+            self.best_cost = cost;
             trial.offer(cost, || problem.solution_of(position));
         }
         true
     }
 }
 
-/// Improves `solution` by so many iterations of tabu search, for which `trial` pays, and returns
-/// its cost. Of equally good solutions it keeps the last, which has moved furthest.
+/// Improves `solution` by up to `iterations` iterations of tabu search, which are charged to
+/// `trial`, and returns its cost. Of equally good solutions it keeps the last, which has moved
+/// furthest from the start.
 pub fn tabu_search<P: Attributes>(
     problem: &P,
     params: &Params,
@@ -70,9 +79,9 @@ pub fn tabu_search<P: Attributes>(
     for _ in 0..iterations {
         if !search.iterate(Choice::Best, trial) {
             break;
-        } else if problem.cost_of(&search.position) <= search.record {
+        } else if problem.cost_of(&search.position) <= search.best_cost {
             *solution = problem.solution_of(&search.position);
         }
     }
-    search.record
+    search.best_cost
 }

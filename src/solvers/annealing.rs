@@ -1,10 +1,13 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983).
 //!
-//! One solution wanders by random moves. A move that makes it no worse is always taken, and one that
-//! raises its energy by d is taken with the chance exp(-d / T), the rule of Metropolis and others
-//! (1953). The temperature T falls stage by stage, so the search first roams and then settles.
+//! One solution changes by random moves. A move that makes it no worse is always accepted, and one
+//! that raises its energy by d is accepted with the probability exp(-d / T), the rule of Metropolis
+//! and others (1953). The temperature T falls in stages. A *run* is one such cooling from a new
+//! start, and a trial (one seeded call of the solver) makes runs until its budget is spent.
 //!
-//! One evaluation is one proposed move, or the random solution that starts a run.
+//! The problem supplies the moves and the current state, which is called a *walk*. Its [`Energy`]
+//! says whether the deltas measure the cost, a proxy for the cost, or a noisy estimate from
+//! samples. One evaluation is one proposed move, or the solution that starts a run.
 
 use crate::math::exp;
 use crate::model::{
@@ -12,15 +15,15 @@ use crate::model::{
 };
 use crate::rng::{Chance, Rng};
 
-/// The length of the first run where no budget gives one. Each later run is twice as long.
+/// The evaluations in the first run if the budget sets no length. Each later run is twice as long.
 const FIRST_OPEN_RUN: u64 = 100_000;
-/// A sum of deltas that are not whole numbers may be off by this share of the largest energy met.
+/// A sum of floating-point deltas may be off by this share of the largest energy in the run.
 const DRIFT: f64 = 1e-9;
-/// A recorded run is looked at about so many times, and at least once in each stage.
-const RECORDED_STRETCHES: u64 = 100;
+/// With `record = true`, a run is measured about this many times, and at least once in each stage.
+const RECORDED_INTERVALS: u64 = 100;
 
 #[derive(Clone, Copy)]
-enum Schedule {
+enum CoolingSchedule {
     Geometric { cooling: f64 },
     Linear,
     Constant,
@@ -29,10 +32,12 @@ enum Schedule {
 /// Simulated annealing, for a problem that has [`Neighbours`].
 pub struct Annealing {
     temperature: f64,
-    schedule: Schedule,
+    schedule: CoolingSchedule,
     stages: u64,
+    /// The evaluations in one run, or 0 to derive that from the budget.
     restart: u64,
     energy: Energy,
+    /// Whether the temperature and the acceptance rate are recorded over time.
     records: bool,
     params: Params,
 }
@@ -43,7 +48,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
 
     fn params() -> Vec<Param> {
         let schedules = Kind::Choice(&["geometric", "linear", "constant"]);
-        let own = [
+        let general = [
             Param::new("temperature", Kind::Float(0.0, 1e12), "the starting temperature")
                 .default(1.0),
             Param::new("schedule", schedules, "how the temperature falls").default("geometric"),
@@ -61,14 +66,14 @@ impl<P: Neighbours> Solver<P> for Annealing {
             .default(0),
             Param::record("keep the temperature and the acceptance rate"),
         ];
-        Param::merge(P::walk_params(), own)
+        Param::merge(P::walk_params(), general)
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
         let schedule = match (params.number("cooling"), params.text("schedule")) {
-            (_, Some("linear")) => Schedule::Linear,
-            (Some(cooling), Some("geometric")) => Schedule::Geometric { cooling },
-            _ => Schedule::Constant,
+            (_, Some("linear")) => CoolingSchedule::Linear,
+            (Some(cooling), Some("geometric")) => CoolingSchedule::Geometric { cooling },
+            _ => CoolingSchedule::Constant,
         };
         Ok(Self {
             temperature: params.number("temperature").unwrap_or(0.0),
@@ -101,6 +106,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
             let affordable = budget.samples.and_then(|limit| limit.checked_div(samples));
             let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];
             let length = match self.restart {
+                // The budget is split into equal runs that are long enough for the problem.
                 0 => {
                     match (whole_budget.into_iter().flatten().min(), problem.enough_moves(&walk)) {
                         (Some(all), Some(enough)) => all / (all / enough.max(1)).max(1),
@@ -112,8 +118,8 @@ impl<P: Neighbours> Solver<P> for Annealing {
             };
             open_run = open_run.saturating_mul(2);
             self.anneal(problem, walk, length - 1, trial);
-            // A noisy run cannot be compared with the one before, so a stub of a run must not
-            // replace it.
+            // A run with sampled energy replaces the previous run's answer, since the two cannot be
+            // compared. So no run starts that the budget would cut short.
             let spent = trial.evaluations();
             let fits = whole_budget.into_iter().flatten().all(|limit| spent + length <= limit);
             if self.energy == Energy::Sampled && !fits {
@@ -124,6 +130,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
 }
 
 impl Annealing {
+    /// Makes one run of at most `moves` proposals, starting from `walk`.
     fn anneal<P: Neighbours>(
         &self,
         problem: &P,
@@ -139,12 +146,13 @@ impl Annealing {
         self.report(problem, &walk, energy, trial);
         let mut temperature = self.temperature;
         let stages = self.stages.min(moves);
-        let longest_stretch = if self.records { moves.div_ceil(RECORDED_STRETCHES) } else { moves };
+        let longest_interval =
+            if self.records { moves.div_ceil(RECORDED_INTERVALS) } else { moves };
         'cooling: for stage in 0..stages {
             let metropolis = Metropolis::new(temperature * problem.temperature_unit(&walk));
             let mut left = moves / stages + u64::from(stage < moves % stages);
             while left > 0 {
-                let (length, mut acceptances) = (left.min(longest_stretch), 0u64);
+                let (length, mut acceptances) = (left.min(longest_interval), 0u64);
                 for _ in 0..length {
                     if !(if sampled { trial.spend_samples(1, samples) } else { trial.spend() }) {
                         self.report_sampled(problem, &walk, trial);
@@ -173,9 +181,11 @@ impl Annealing {
             }
             self.report_sampled(problem, &walk, trial);
             temperature = match self.schedule {
-                Schedule::Geometric { cooling } => temperature * cooling,
-                Schedule::Linear => self.temperature * (1.0 - (stage + 1) as f64 / stages as f64),
-                Schedule::Constant => temperature,
+                CoolingSchedule::Geometric { cooling } => temperature * cooling,
+                CoolingSchedule::Linear => {
+                    self.temperature * (1.0 - (stage + 1) as f64 / stages as f64)
+                }
+                CoolingSchedule::Constant => temperature,
             };
         }
         if self.energy == Energy::Cost && energy.whole().is_none() {
@@ -183,6 +193,8 @@ impl Annealing {
         }
     }
 
+    /// Reports the walk's current solution to the trial. The trial keeps it if it is the best so
+    /// far, and always if the energy is sampled.
     fn report<P: Neighbours>(
         &self,
         problem: &P,
@@ -200,7 +212,8 @@ impl Annealing {
         }
     }
 
-    /// Under noise the answer is where the walk stands, not where it was luckiest.
+    /// Makes the current solution the trial's answer if the energy is sampled. Under noise, the
+    /// solution with the lowest measured energy would merely be the luckiest.
     fn report_sampled<P: Neighbours>(&self, problem: &P, walk: &P::Walk, trial: &mut Trial<'_, P>) {
         if self.energy == Energy::Sampled {
             trial.recommend(problem.current(walk));
@@ -208,11 +221,12 @@ impl Annealing {
     }
 }
 
-/// The Metropolis rule at one temperature, tabulated for small whole deltas.
+/// The Metropolis rule at one temperature.
 struct Metropolis {
     temperature: f64,
-    /// Its inverse.
-    coldness: f64,
+    /// `1 / temperature`.
+    inverse_temperature: f64,
+    /// The probability of accepting each integer delta from 0 to 15.
     chances: [Chance; 16],
 }
 
@@ -225,7 +239,7 @@ impl Metropolis {
             probability *= factor;
             chance
         });
-        Self { temperature, coldness: 1.0 / temperature, chances }
+        Self { temperature, inverse_temperature: 1.0 / temperature, chances }
     }
 
     #[inline]
@@ -236,11 +250,12 @@ impl Metropolis {
         }
     }
 
-    /// Whether `draw` is below e^(-rise / temperature). The start of the series settles most cases,
-    /// with a margin for rounding that leaves every answer as `exp` would give it.
+    /// Returns whether `draw` is below exp(-rise / temperature). The first terms of the Taylor
+    /// series reject most moves without calling `exp`. A margin for rounding ensures that the
+    /// answer is always the one that `exp` would give.
     #[inline]
     fn allows(&self, rise: f64, draw: f64) -> bool {
-        let x = rise * self.coldness;
+        let x = rise * self.inverse_temperature;
         let is_far_above = draw * (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0)))) > 1.000_001;
         !is_far_above && draw < exp(-rise / self.temperature)
     }

@@ -1,22 +1,23 @@
 //! Backtracking (Golomb and Baumert, 1965): depth-first search of a tree of partial solutions.
 //!
-//! It takes a branch, goes on from there, and at a dead end undoes the last choice that has an
-//! alternative left. Since it leaves out nothing that could hold a solution, coming to the end is a
-//! proof. An early mistake can cost very long, so a random order restarts after a growing number of
-//! dead ends (Luby, Sinclair and Zuckerman, 1993). Where a tree optimises, it is branch and bound
-//! (Land and Doig, 1960): a node is cut once its bound is no better than the best solution so far.
+//! The problem supplies the tree. The search takes a branch, goes on from there, and at a dead end
+//! undoes the last choice that has an alternative left. It skips nothing that could hold a
+//! solution, so exhausting the tree is a proof. An early mistake can cost a lot of time, so a
+//! randomised search restarts after a growing number of dead ends (Luby, Sinclair and Zuckerman,
+//! 1993). For an optimisation problem, this is branch and bound (Land and Doig, 1960): a node is
+//! pruned once its bound is no better than the best solution so far.
 //!
-//! One evaluation is one branch taken.
+//! One evaluation of the budget is one branch taken.
 
 use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Tree, Trial};
 use crate::rng::derive;
 
-/// Branches remembered for each level. Wider nodes are expanded again for the rest, which bounds
-/// the memory of a deep search in a wide tree.
+/// The most branches that are stored for each level. A wider node is expanded again for the rest,
+/// which bounds the memory of a deep search in a wide tree.
 const BRANCHES_KEPT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Order {
+enum BranchOrder {
     Fixed,
     Random,
     MostConstrained,
@@ -24,8 +25,9 @@ enum Order {
 
 /// Depth-first search, for a problem that is a [`Tree`].
 pub struct Backtracking {
-    order: Order,
+    order: BranchOrder,
     pruning: bool,
+    /// The dead ends before the first restart, or 0 for no restarts.
     restart: u64,
     params: Params,
 }
@@ -38,7 +40,7 @@ impl<P: Tree> Solver<P> for Backtracking {
     fn params() -> Vec<Param> {
         let orders = Kind::Choice(&["most-constrained", "random", "fixed"]);
         let restart = "dead ends before the first restart, growing in Luby's sequence; 0 for none";
-        let own = [
+        let general = [
             Param::new("order", orders, "which branch is tried first").default("most-constrained"),
             Param::new("pruning", Kind::Bool, "cut branches that cannot hold a solution")
                 .default(true),
@@ -46,14 +48,14 @@ impl<P: Tree> Solver<P> for Backtracking {
                 .default(100)
                 .when("order", &["most-constrained", "random"]),
         ];
-        Param::merge(P::tree_params(), own)
+        Param::merge(P::tree_params(), general)
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
         let order = match params.text("order") {
-            Some("fixed") => Order::Fixed,
-            Some("random") => Order::Random,
-            _ => Order::MostConstrained,
+            Some("fixed") => BranchOrder::Fixed,
+            Some("random") => BranchOrder::Random,
+            _ => BranchOrder::MostConstrained,
         };
         let restart = params.count("restart").unwrap_or(0);
         Ok(Self { order, pruning: params.flag("pruning"), restart, params: params.clone() })
@@ -64,11 +66,11 @@ impl<P: Tree> Solver<P> for Backtracking {
     }
 
     fn is_deterministic(&self) -> bool {
-        self.order == Order::Fixed
+        self.order == BranchOrder::Fixed
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
-        let mut search = Search {
+        let mut search = DepthFirstSearch {
             problem,
             order: self.order,
             pruning: self.pruning,
@@ -79,23 +81,23 @@ impl<P: Tree> Solver<P> for Backtracking {
             deepest: None,
         };
         if P::OPTIMISES {
-            // The first incumbent.
-            search.note_depth(trial);
+            // Complete the root, so that bounds have a solution to be compared with.
+            search.report_if_deepest(trial);
         }
         for run in 1.. {
             let patience = match self.restart {
                 0 => u64::MAX,
                 restart => restart.saturating_mul(luby(run)),
             };
-            if search.run(patience, trial) == End::Over {
+            if search.run(patience, trial) == RunEnd::Over {
                 return;
             }
         }
     }
 }
 
-/// Term `index` (from 1) of 1, 1, 2, 1, 1, 2, 4, ... It has no bound, so restarts keep the
-/// search complete.
+/// Returns term `index` (from 1) of Luby's sequence 1, 1, 2, 1, 1, 2, 4, ... The terms have no
+/// upper bound, so the search stays complete despite restarts.
 fn luby(mut index: u64) -> u64 {
     loop {
         let power = 1 << index.ilog2();
@@ -106,104 +108,118 @@ fn luby(mut index: u64) -> u64 {
     }
 }
 
+/// Why one search from the root ended.
 #[derive(PartialEq)]
-enum End {
+enum RunEnd {
     Restart,
+    /// The trial is over: it found a solution, exhausted the tree, or spent its budget.
     Over,
 }
 
-/// A branch's place in the order of trying, then its choice.
-type Ranked = (u64, u32);
+/// A branch's sort key, lowest first, and the problem's number for the branch.
+type RankedBranch = (u64, u32);
 
-struct Level {
-    /// Where its untried branches start in `pending`.
+/// A node on the path from the root to the current node.
+struct TreeLevel {
+    /// The index in `pending` at which this node's untried branches start.
     start: usize,
-    /// Decides its random order.
+    /// The seed of the branches' random order, so that expanding the node again gives the same
+    /// order.
     salt: u64,
-    taken: Option<Ranked>,
-    /// It has more branches than were kept.
+    /// The branch that was taken last.
+    taken: Option<RankedBranch>,
+    /// Whether the node has more untried branches than were stored.
     truncated: bool,
 }
 
-struct Search<'a, P: Tree> {
+struct DepthFirstSearch<'a, P: Tree> {
     problem: &'a P,
-    order: Order,
+    order: BranchOrder,
     pruning: bool,
     node: P::Node,
-    levels: Vec<Level>,
-    pending: Vec<Ranked>,
+    levels: Vec<TreeLevel>,
+    /// A stack of the untried branches of all levels, with the next one to try on top.
+    pending: Vec<RankedBranch>,
+    /// Scratch space in which the problem lists a node's branches.
     branches: Vec<Branch>,
+    /// The greatest depth at which a node has been completed and reported.
     deepest: Option<usize>,
 }
 
-impl<P: Tree> Search<'_, P> {
-    /// Searches from the root until more than `patience` dead ends are met.
-    fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> End {
+impl<P: Tree> DepthFirstSearch<'_, P> {
+    /// Searches from the root until it has met `patience` dead ends, or the trial is over.
+    fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> RunEnd {
         loop {
             let is_complete = self.problem.is_solution(&self.node);
             if is_complete {
-                self.hand_in(trial);
+                self.report_solution(trial);
                 if !P::OPTIMISES {
-                    return End::Over;
+                    return RunEnd::Over;
                 }
             }
-            let salt = if self.order == Order::Fixed { 0 } else { trial.rng.word() };
+            let salt = if self.order == BranchOrder::Fixed { 0 } else { trial.rng.word() };
             let mut level =
-                Level { start: self.pending.len(), salt, taken: None, truncated: false };
-            if !is_complete && !self.is_hopeless(trial) {
+                TreeLevel { start: self.pending.len(), salt, taken: None, truncated: false };
+            if !is_complete && !self.can_prune(trial) {
                 self.expand(&mut level);
             }
             let dead_end = self.pending.len() == level.start;
             if dead_end {
-                self.note_depth(trial);
-                let Some(open) = self.retreat() else {
+                self.report_if_deepest(trial);
+                let Some(open) = self.backtrack() else {
                     match P::OPTIMISES {
                         true => trial.prove_optimal(),
                         false => trial.prove_unsolvable(),
                     }
-                    return End::Over;
+                    return RunEnd::Over;
                 };
                 level = open;
                 patience -= 1;
                 if patience == 0 {
                     self.unwind();
-                    return End::Restart;
+                    return RunEnd::Restart;
                 }
             }
             if !trial.spend() {
-                self.note_depth(trial);
-                return End::Over;
+                self.report_if_deepest(trial);
+                return RunEnd::Over;
             }
             level.taken = self.pending.pop();
             if let Some((_, choice)) = level.taken {
                 self.problem.descend(&mut self.node, choice);
             }
             self.levels.push(level);
-            // The trace starts with the first evaluation.
+            // Report a solution now, so that the trial's record of its best cost over time starts
+            // at the first evaluation.
             if self.deepest.is_none() {
-                self.note_depth(trial);
+                self.report_if_deepest(trial);
             }
         }
     }
 
-    /// Whether the node's bound shows that nothing below it beats the trial's answer.
-    fn is_hopeless(&mut self, trial: &Trial<'_, P>) -> bool {
+    /// Returns whether the node's bound shows that nothing below it beats the best solution so far.
+    fn can_prune(&mut self, trial: &Trial<'_, P>) -> bool {
         let Some((incumbent, _)) = trial.best().filter(|_| P::OPTIMISES && self.pruning) else {
             return false;
         };
         self.problem.bound(&mut self.node, incumbent).is_some_and(|bound| bound >= incumbent)
     }
 
-    /// Lists the best branches of the current node that come after the one last taken.
-    fn expand(&mut self, level: &mut Level) {
+    /// Pushes the current node's next untried branches onto `pending`: those that sort after the
+    /// one taken last.
+    fn expand(&mut self, level: &mut TreeLevel) {
         self.branches.clear();
-        self.problem.branches(&self.node, self.order == Order::MostConstrained, &mut self.branches);
+        self.problem.branches(
+            &self.node,
+            self.order == BranchOrder::MostConstrained,
+            &mut self.branches,
+        );
         let rank = |branch: &Branch| {
-            let lot = || derive(level.salt, branch.choice.into()) >> 32;
+            let tie_break = || derive(level.salt, branch.choice.into()) >> 32;
             let place = match self.order {
-                Order::Fixed => 0,
-                Order::Random => lot(),
-                Order::MostConstrained => u64::from(branch.freedom) << 32 | lot(),
+                BranchOrder::Fixed => 0,
+                BranchOrder::Random => tie_break(),
+                BranchOrder::MostConstrained => u64::from(branch.freedom) << 32 | tie_break(),
             };
             (place, branch.choice)
         };
@@ -218,7 +234,7 @@ impl<P: Tree> Search<'_, P> {
     }
 
     /// Goes up to the nearest level with an untried branch.
-    fn retreat(&mut self) -> Option<Level> {
+    fn backtrack(&mut self) -> Option<TreeLevel> {
         loop {
             let mut level = self.levels.pop()?;
             self.problem.ascend(&mut self.node, level.taken?.1);
@@ -231,22 +247,24 @@ impl<P: Tree> Search<'_, P> {
         }
     }
 
+    /// Goes back up to the root, for a restart.
     fn unwind(&mut self) {
         self.pending.clear();
-        while let Some(Level { taken: Some((_, choice)), .. }) = self.levels.pop() {
+        while let Some(TreeLevel { taken: Some((_, choice)), .. }) = self.levels.pop() {
             self.problem.ascend(&mut self.node, choice);
         }
     }
 
-    /// Each node that is the deepest so far is completed, so that a trial always has an answer.
-    fn note_depth(&mut self, trial: &mut Trial<'_, P>) {
+    /// Reports the current node if it is the deepest so far, so that a trial always has an answer.
+    fn report_if_deepest(&mut self, trial: &mut Trial<'_, P>) {
         if Some(self.levels.len()) > self.deepest {
             self.deepest = Some(self.levels.len());
-            self.hand_in(trial);
+            self.report_solution(trial);
         }
     }
 
-    fn hand_in(&self, trial: &mut Trial<'_, P>) {
+    /// Completes the current node to a solution, and reports that to the trial.
+    fn report_solution(&self, trial: &mut Trial<'_, P>) {
         let solution = self.problem.complete(&self.node);
         match P::OPTIMISES {
             true => trial.offer(self.problem.cost(&solution), || solution),

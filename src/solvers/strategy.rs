@@ -1,7 +1,12 @@
-//! A fixed strategy: no search, and so no evaluations.
+//! A solver that does not search. It reports the solution that its parameters name, such as a
+//! blackjack strategy from a chart, so that a known solution can be compared with those that the
+//! other solvers find. The problem looks the solution up through [`Given`]. No evaluations are
+//! spent.
 
 use crate::model::{Given, Invalid, Param, Params, Solver, Traits, Trial, Work};
 
+/// The solver of the kind `strategy`, with the parameters that name its solution.
+#[deprecated = "rename:StrategySolver"]
 pub struct Strategy(Params);
 
 impl<P: Given> Solver<P> for Strategy {

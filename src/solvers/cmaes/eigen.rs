@@ -1,25 +1,29 @@
-//! The axes of a symmetric matrix, by Jacobi's rotations. They need only the four operations and
-//! square roots, and so give the same bits everywhere.
+//! The eigendecomposition of CMA-ES's covariance matrix, by Jacobi rotations, and a few vector
+//! helpers. The method needs only basic arithmetic and square roots, so it gives the same bits on
+//! every platform. Matrices are stored row by row.
 
-/// An entry off the diagonal counts as zero below this share of the two diagonal ones beside it.
+/// An entry off the diagonal counts as zero below this share of the geometric mean of the diagonal
+/// entries in its row and its column.
 const NEGLIGIBLE: f64 = 1e-4;
 const MOST_SWEEPS: usize = 30;
 
+/// The principal axes of a symmetric matrix.
 pub struct Axes {
     /// The eigenvectors, one after another.
     pub directions: Vec<f64>,
     /// The square root of each eigenvalue; NaN if that is negative.
     pub lengths: Vec<f64>,
     /// The matrix in the basis of `directions`.
-    turned: Vec<f64>,
+    rotated: Vec<f64>,
 }
 
 impl Axes {
     pub fn of_identity(n: usize) -> Self {
-        Self { directions: identity(n), lengths: vec![1.0; n], turned: vec![0.0; n * n] }
+        Self { directions: identity(n), lengths: vec![1.0; n], rotated: vec![0.0; n * n] }
     }
 
-    /// Starts from the present axes, so that a matrix that has changed little takes few rotations.
+    /// Decomposes `matrix`. It starts from the current axes, so a matrix that has changed little
+    /// takes few rotations.
     pub fn fit(&mut self, matrix: &[f64]) {
         let n = self.lengths.len();
         let mut image = vec![0.0; n];
@@ -30,7 +34,7 @@ impl Axes {
             }
             for (column, other) in self.directions.chunks_exact(n).enumerate().take(row + 1) {
                 let entry = dot(&image, other);
-                (self.turned[row * n + column], self.turned[column * n + row]) = (entry, entry);
+                (self.rotated[row * n + column], self.rotated[column * n + row]) = (entry, entry);
             }
         }
         for _ in 0..MOST_SWEEPS {
@@ -40,35 +44,36 @@ impl Axes {
             }
         }
         for (axis, length) in self.lengths.iter_mut().enumerate() {
-            *length = self.turned[axis * n + axis].sqrt();
+            *length = self.rotated[axis * n + axis].sqrt();
         }
     }
 
-    /// Turns two axes so that the entry between them vanishes. False if it had already.
+    /// Rotates two axes so that the entry between them becomes zero. Returns false, and does
+    /// nothing, if that entry is already negligible.
     fn rotate(&mut self, first: usize, second: usize) -> bool {
-        let (n, turned) = (self.lengths.len(), &mut self.turned);
-        let (own, other) = (turned[first * n + first], turned[second * n + second]);
-        let between = turned[first * n + second];
-        let matters = between * between > NEGLIGIBLE * NEGLIGIBLE * (own * other).abs();
+        let (n, rotated) = (self.lengths.len(), &mut self.rotated);
+        let (at_first, at_second) = (rotated[first * n + first], rotated[second * n + second]);
+        let between = rotated[first * n + second];
+        let matters = between * between > NEGLIGIBLE * NEGLIGIBLE * (at_first * at_second).abs();
         if !matters {
             return false;
         }
-        let ratio = (other - own) / (2.0 * between);
+        let ratio = (at_second - at_first) / (2.0 * between);
         let tangent = ratio.signum() / (ratio.abs() + (ratio * ratio + 1.0).sqrt());
         let cosine = 1.0 / (tangent * tangent + 1.0).sqrt();
         let sine = tangent * cosine;
-        for matrix in [&mut self.directions, &mut *turned] {
+        for matrix in [&mut self.directions, &mut *rotated] {
             let (before, after) = matrix.split_at_mut(second * n);
             for (x, y) in before[first * n..][..n].iter_mut().zip(after) {
                 (*x, *y) = (cosine * *x - sine * *y, sine * *x + cosine * *y);
             }
         }
-        (turned[first * n + second], turned[second * n + first]) = (0.0, 0.0);
-        turned[first * n + first] = own - tangent * between;
-        turned[second * n + second] = other + tangent * between;
+        (rotated[first * n + second], rotated[second * n + first]) = (0.0, 0.0);
+        rotated[first * n + first] = at_first - tangent * between;
+        rotated[second * n + second] = at_second + tangent * between;
         for line in 0..n {
-            turned[line * n + first] = turned[first * n + line];
-            turned[line * n + second] = turned[second * n + line];
+            rotated[line * n + first] = rotated[first * n + line];
+            rotated[line * n + second] = rotated[second * n + line];
         }
         true
     }
@@ -82,8 +87,9 @@ pub fn dot(first: &[f64], second: &[f64]) -> f64 {
     first.iter().zip(second).map(|(a, b)| a * b).sum()
 }
 
+/// Adds `factor` times `vector` to `sum`.
 pub fn add_scaled(sum: &mut [f64], factor: f64, vector: &[f64]) {
-    sum.iter_mut().zip(vector).for_each(|(own, other)| *own += factor * other);
+    sum.iter_mut().zip(vector).for_each(|(total, entry)| *total += factor * entry);
 }
 
 #[cfg(test)]

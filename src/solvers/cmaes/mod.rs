@@ -1,31 +1,34 @@
-//! The covariance matrix adaptation evolution strategy (Hansen, 2016).
+//! The covariance matrix adaptation evolution strategy, CMA-ES (Hansen, 2016).
 //!
-//! Each generation draws points from a normal distribution, and moves its mean to the best of them.
-//! The covariance learns the directions in which steps have succeeded, and with the active update
-//! (Jastrebski and Arnold, 2006) unlearns those in which they have failed. The step size grows while
-//! successive steps point the same way, and shrinks while they cancel. A run that stalls starts
-//! again with twice the population, which is IPOP (Auger and Hansen, 2005).
+//! Each generation draws points from a normal distribution, and moves its mean towards the best of
+//! them. The covariance grows in the directions in which steps have succeeded, and with the active
+//! update (Jastrebski and Arnold, 2006) shrinks in those in which they have failed. The step size
+//! grows while successive steps point the same way, and shrinks while they cancel. By default, a
+//! run that stalls starts again with twice the population, which is IPOP (Auger and Hansen, 2005).
 //!
-//! One evaluation is the cost of one point.
+//! This file has the parameters and the main loop. `distribution` samples and adapts, with the
+//! constants of `rates` and the decomposition in `eigen`. `stagnation` says when a run has stalled.
+//! One evaluation of the budget is the cost of one point.
 
+mod distribution;
 mod eigen;
 mod rates;
 mod stagnation;
-mod strategy;
 
 use std::ops::RangeInclusive;
 
-use self::rates::{Rates, Update};
+use self::distribution::SearchDistribution;
+use self::rates::{LearningRates, Update};
 use self::stagnation::Stagnation;
-use self::strategy::Strategy;
 use crate::math::ln;
 use crate::model::{Continuous, Invalid, Kind, Param, Params, Solver, Trial};
 
-/// The covariance matrix is full, and decomposing it takes cubic time.
+/// The most dimensions. The covariance matrix is full, and decomposing it takes cubic time.
 const MOST_DIMENSIONS: usize = 1_000;
-/// The most coordinates in one generation. The population grows no further.
+/// The limit on the population times the dimension, at which the population stops doubling.
 const MOST_COORDINATES: usize = 1 << 24;
-/// A run starts this share of each interval away from its ends.
+/// A run's first mean is at least this share of each interval's width away from the interval's
+/// ends.
 const MARGIN: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +38,12 @@ enum Restarts {
     None,
 }
 
+/// How the solver treats the problem's bounds.
 #[derive(Clone, Copy, PartialEq)]
 enum Bounds {
-    /// Only points inside them are evaluated.
+    /// Only points inside the bounds are evaluated.
     Hard,
+    /// The bounds only say where a run starts.
     Start,
 }
 
@@ -57,9 +62,9 @@ impl<P: Continuous> Solver<P> for Cmaes {
 
     fn params() -> Vec<Param> {
         let population = "points in a generation of the first run; 4 + 3 ln(dimension) if \"auto\"";
-        let restarts = "after a run has stalled: twice the population, the same, or the end";
-        let bounds = "they hold for every point, or only say where a run starts";
-        let own = [
+        let restarts = "when a run stalls: restart with twice or the same population, or stop";
+        let bounds = "whether the bounds hold for every point, or only for the start of a run";
+        let general = [
             Param::new("population", Kind::IntOr(4, 10_000, "auto"), population).default("auto"),
             Param::new(
                 "sigma",
@@ -72,7 +77,7 @@ impl<P: Continuous> Solver<P> for Cmaes {
                 .default("ipop"),
             Param::new("bounds", Kind::Choice(&["hard", "start"]), bounds).default("hard"),
         ];
-        Param::merge(P::continuous_params(), own)
+        Param::merge(P::continuous_params(), general)
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
@@ -95,14 +100,17 @@ impl<P: Continuous> Solver<P> for Cmaes {
 
     fn check(&self, problem: &P) -> Result<(), Invalid> {
         let bounds = problem.bounds();
-        let is_proper = |own: &RangeInclusive<f64>| width(own) > 0.0 && width(own).is_finite();
+        let is_proper =
+            |interval: &RangeInclusive<f64>| width(interval) > 0.0 && width(interval).is_finite();
         let message = if !(1..=MOST_DIMENSIONS).contains(&bounds.len()) {
             format!(
                 "it works in 1 to {MOST_DIMENSIONS} dimensions, not {}; use another solver",
                 bounds.len()
             )
-        } else if let Some(own) = bounds.iter().find(|own| !is_proper(own)) {
-            format!("the problem has the bounds {own:?}; give it finite ones, with room between")
+        } else if let Some(interval) = bounds.iter().find(|interval| !is_proper(interval)) {
+            format!(
+                "the problem has the bounds {interval:?}; give it finite ones, with room between"
+            )
         } else {
             return Ok(());
         };
@@ -126,8 +134,8 @@ impl<P: Continuous> Solver<P> for Cmaes {
 }
 
 impl Cmaes {
-    /// Searches until it stalls; `None` if the trial ends first. The strategy itself sees every
-    /// interval as the one from 0 to 1.
+    /// Makes one run from a random mean. Returns `Some` if the run stalls, and `None` if the trial
+    /// ends first. The distribution works in coordinates in which every interval goes from 0 to 1.
     fn run<P: Continuous>(
         &self,
         problem: &P,
@@ -137,14 +145,14 @@ impl Cmaes {
     ) -> Option<()> {
         let mean =
             bounds.iter().map(|_| MARGIN + (1.0 - 2.0 * MARGIN) * trial.rng.unit()).collect();
-        let rates = Rates::new(bounds.len(), population, self.update);
-        let mut strategy = Strategy::new(mean, self.sigma, rates);
+        let rates = LearningRates::new(bounds.len(), population, self.update);
+        let mut distribution = SearchDistribution::new(mean, self.sigma, rates);
         let mut stagnation = Stagnation::new(bounds.len(), population);
         let (mut point, mut costs) = (vec![0.0; bounds.len()], vec![0.0; population]);
         loop {
             for (number, kept) in costs.iter_mut().enumerate() {
                 trial.spend().then_some(())?;
-                strategy.sample(number, &mut point, &mut trial.rng);
+                distribution.sample(number, &mut point, &mut trial.rng);
                 for (coordinate, interval) in point.iter_mut().zip(bounds) {
                     *coordinate = self.place(*coordinate, interval);
                 }
@@ -156,14 +164,16 @@ impl Cmaes {
                     trial.offer(cost, || solution);
                 }
             }
-            strategy.learn(&mut costs);
-            if stagnation.has_set_in(&costs) || strategy.is_degenerate() {
+            distribution.learn(&mut costs);
+            if stagnation.has_stalled(&costs) || distribution.is_degenerate() {
                 return Some(());
             }
         }
     }
 
-    /// Hard bounds act as mirrors, so that the function stays continuous and has no plateau.
+    /// Maps the coordinate `share`, for which the bounds are 0 and 1, into `interval`. Hard bounds
+    /// reflect a coordinate that lies outside, so that the function stays continuous and has no
+    /// plateau.
     fn place(&self, share: f64, interval: &RangeInclusive<f64>) -> f64 {
         let (start, end) = (*interval.start(), *interval.end());
         if self.bounds == Bounds::Start {

@@ -1,32 +1,37 @@
-//! The weights and learning rates of table 1 in Hansen's tutorial (2016).
+//! The recombination weights and learning rates of CMA-ES, which depend only on the dimension, the
+//! population size and the kind of update. The formulas and symbols are those of table 1 in
+//! Hansen's tutorial (2016).
 
 use crate::math::ln;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Update {
-    /// The worse half has negative weights.
+    /// The worse half of a generation has negative weights.
     Active,
+    /// The worse half has weights of zero.
     Passive,
 }
 
-pub struct Rates {
-    /// By rank. The positive ones sum to 1.
+pub struct LearningRates {
+    /// The weight of each point by its rank, the best first. The positive weights sum to 1.
     pub weights: Vec<f64>,
-    /// The number of equal weights that would give the same variance: mu_eff.
+    /// mu_eff, the number of equal weights that would give the same variance.
     pub effective_parents: f64,
-    /// How quickly the path of the step size, and that of the covariance, forget: c_sigma and c_c.
+    /// c_sigma, the learning rate of the step size's evolution path.
     pub step_path: f64,
+    /// c_c, the learning rate of the covariance's evolution path.
     pub shape_path: f64,
-    /// d_sigma.
+    /// d_sigma, which damps changes of the step size.
     pub damping: f64,
-    /// What the covariance learns from its path, and from a generation: c_1 and c_mu.
+    /// c_1, the rate at which the covariance learns from its evolution path.
     pub rank_one: f64,
+    /// c_mu, the rate at which the covariance learns from one generation's points.
     pub rank_mu: f64,
-    /// That of a standard normal vector.
+    /// The expected length of a standard normal vector.
     pub expected_length: f64,
 }
 
-impl Rates {
+impl LearningRates {
     pub fn new(dimension: usize, population: usize, update: Update) -> Self {
         let n = dimension as f64;
         let middle = ln((population as f64 + 1.0) / 2.0);
@@ -37,7 +42,7 @@ impl Rates {
         let rank_mu =
             2.0 * (0.25 + parents + 1.0 / parents - 2.0) / ((n + 2.0) * (n + 2.0) + parents);
         let rank_mu = rank_mu.min(1.0 - rank_one);
-        // The last of the three keeps the covariance positive definite.
+        // The last of these three limits keeps the covariance positive definite.
         let negative_sum = (1.0 + rank_one / rank_mu)
             .min(1.0 + 2.0 * effective_count(worse) / (parents + 2.0))
             .min((1.0 - rank_one - rank_mu) / (n * rank_mu));

@@ -1,15 +1,18 @@
-//! When the costs of a run say that a restart is worth more, after Hansen (2009).
+//! Decides from the costs of each generation when a run of CMA-ES has stalled and should restart.
+//! The two criteria follow Hansen (2009): the best cost has been flat for a while, or neither the
+//! best nor the median cost has improved over a longer time.
 
-/// Costs that differ by less than this share of their size are flat.
+/// Costs count as equal if they differ by at most this share of their size.
 const FLAT: f64 = 1e-10;
 
 pub struct Stagnation {
-    /// Of each generation.
+    /// The best cost of each generation.
     best: Vec<f64>,
+    /// The median cost of each generation.
     medians: Vec<f64>,
-    /// The generations over which the best cost must stay flat.
+    /// The number of generations over which the best cost must stay flat.
     short_memory: usize,
-    /// The generations before a lack of progress counts.
+    /// The fewest generations over which a lack of progress is judged.
     long_memory: usize,
 }
 
@@ -24,11 +27,12 @@ impl Stagnation {
         }
     }
 
-    /// Takes the sorted costs of a generation.
-    pub fn has_set_in(&mut self, costs: &[f64]) -> bool {
+    /// Records a generation's `costs`, which must be sorted, and returns whether the run has
+    /// stalled.
+    pub fn has_stalled(&mut self, costs: &[f64]) -> bool {
         self.best.push(costs[0]);
         self.medians.push(costs[costs.len() / 2]);
-        self.is_flat() || self.best.len().is_multiple_of(self.short_memory) && self.is_drifting()
+        self.is_flat() || self.best.len().is_multiple_of(self.short_memory) && self.lacks_progress()
     }
 
     fn is_flat(&self) -> bool {
@@ -38,9 +42,9 @@ impl Stagnation {
         latest.is_finite() && self.best[start..].iter().all(is_close)
     }
 
-    /// Whether both the best and the median cost are no better at the end of the recent
-    /// generations than at their start.
-    fn is_drifting(&self) -> bool {
+    /// Returns whether both the best and the median cost are no better in the last 30% of the
+    /// recent generations than in the first 30%.
+    fn lacks_progress(&self) -> bool {
         let span = self.long_memory.max(self.best.len() / 5);
         let Some(start) = self.best.len().checked_sub(span) else { return false };
         let part = 3 * span / 10;

@@ -1,12 +1,16 @@
-//! The GA of Nagata and Kobayashi (2013): the individuals stand in a random circle, each has a brood
-//! with the next, and its best child takes its place. No other selection thins the population.
+//! The genetic algorithm's main loop for `replacement = "brood"`, after Nagata and Kobayashi
+//! (2013). In each generation the individuals are put in a random circle. Each has several children
+//! (its *brood*) with the next one, and the best child replaces it if that child is fitter. There
+//! is no other selection. A lower fitness is better.
 
 use super::population::Population;
 use crate::model::{Breeding, Cost, Kind, Membership, Param, Prospect, Trial};
 
-/// A loss of diversity counts as at least this much, so that children without one go by fitness.
+/// The least loss of diversity by which a child's gain is divided. Children that lose no diversity
+/// are thus compared by fitness.
 const LEAST_LOSS: f64 = 1e-8;
 
+/// Declares the parameters that apply only to this kind of replacement.
 pub fn params() -> [Param; 4] {
     let count = || Kind::Int(1, 1_000_000);
     let diversity = "prefer the child that gains most for the diversity that it costs";
@@ -16,13 +20,13 @@ pub fn params() -> [Param; 4] {
         Param::new(
             "patience",
             count(),
-            "generations without a fitter child until it has converged",
+            "generations without a fitter child that count as convergence",
         )
         .added_with(10),
         Param::new(
             "converged",
             Kind::Choice(&["restart", "stop"]),
-            "then: a new population, or the end",
+            "on convergence, start a new population or stop",
         )
         .added_with("restart"),
     ]
@@ -30,14 +34,14 @@ pub fn params() -> [Param; 4] {
 }
 
 impl<P: Breeding> Population<'_, P> {
-    /// Returns when the trial is over, or the population has stopped improving.
+    /// Evolves the population until the trial is over or the population has stopped improving.
     pub fn evolve_in_broods(mut self, trial: &mut Trial<'_, P>) {
         let patience = self.ga.params.count("patience").unwrap_or(1);
         let mut circle: Vec<usize> = (0..self.costs.len()).collect();
         let mut child = self.genes[..self.length].to_vec();
         self.count_all(Membership::Joins);
         let mut idle = 0;
-        while idle < patience && !self.is_stale(trial) {
+        while idle < patience && !self.is_restart_due(trial) {
             self.record(trial);
             idle += 1;
             trial.rng.shuffle(&mut circle);
@@ -55,6 +59,8 @@ impl<P: Breeding> Population<'_, P> {
         self.count_all(Membership::Leaves);
     }
 
+    /// Tells the problem that every individual joins or leaves the population, so that the problem
+    /// can measure diversity.
     fn count_all(&mut self, change: Membership) {
         for genome in self.genes.chunks_exact(self.length) {
             self.problem.census(self.breeder, genome, change);
@@ -69,7 +75,10 @@ impl<P: Breeding> Population<'_, P> {
         self.costs[parent] = fitness;
     }
 
-    /// Fills `child` and returns its fitness, if any of the brood is fitter than the first parent.
+    /// Fills `child` with the best child of `parents`, and returns its fitness. Returns `None` if
+    /// no child is fitter than the first parent. If the problem can preview children, only the best
+    /// is built. With `diversity`, the best is then the one that gains the most fitness for the
+    /// diversity that it loses.
     fn best_child(
         &mut self,
         parents: [usize; 2],
@@ -77,7 +86,7 @@ impl<P: Breeding> Population<'_, P> {
         trial: &mut Trial<'_, P>,
     ) -> Option<f64> {
         let brood = self.ga.params.count("brood").unwrap_or(1) as usize;
-        let genomes = parents.map(|own| &self.genes[own * self.length..][..self.length]);
+        let genomes = parents.map(|parent| &self.genes[parent * self.length..][..self.length]);
         let Some(children) = self.problem.pair(self.breeder, genomes, &mut trial.rng) else {
             return self.best_built_child(parents, brood, child, trial);
         };
@@ -93,9 +102,11 @@ impl<P: Breeding> Population<'_, P> {
         }
         self.problem.build(self.breeder, best?.1, child);
         let fitness = self.problem.fitness(self.breeder, child);
-        Some(self.note(child, fitness, trial))
+        Some(self.report_if_fittest(child, fitness, trial))
     }
 
+    /// Does the work of `best_child` for a crossover without previews: it builds and evaluates
+    /// every child, and keeps the fittest in `best`.
     fn best_built_child(
         &mut self,
         parents: [usize; 2],
@@ -109,7 +120,7 @@ impl<P: Breeding> Population<'_, P> {
             if !trial.spend() {
                 break;
             }
-            let genomes = parents.map(|own| &self.genes[own * self.length..][..self.length]);
+            let genomes = parents.map(|parent| &self.genes[parent * self.length..][..self.length]);
             self.problem.cross(self.breeder, genomes, &mut child, &mut trial.rng);
             let fitness = self.evaluate(&mut child, trial);
             if fitness < lowest.unwrap_or(self.costs[parents[0]]) {

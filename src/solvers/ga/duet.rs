@@ -1,33 +1,39 @@
-//! The GA of Moalic and Gondran (2018), which is meant for a strong local search: two parents are
-//! always replaced by their two children, and an elite from the past comes back to keep them apart.
+//! The genetic algorithm's main loop for `replacement = "duet"`, which is HEAD (Moalic and Gondran,
+//! 2018). It is meant for use with a strong local search. The population is two parents, which
+//! their two children always replace. After each *cycle* of generations, the best child of the
+//! previous cycle replaces one parent, which keeps the two from becoming alike.
 
 use super::history;
 use super::population::Population;
 use crate::model::{Breeding, Kind, Param, Trial};
 
-/// Parents that agree in a larger share have nothing more to give each other.
+/// Crossing two parents gives nothing new if they agree in more than this share.
 const TOO_ALIKE: f64 = 0.99;
 
 pub fn params() -> [Param; 1] {
-    let help = "generations after which the best of the cycle before replaces a parent";
+    let help = "generations in a cycle, after which the previous cycle's best replaces a parent";
     [Param::new("cycle", Kind::Int(1, 1_000_000), help)
         .added_with(10)
         .when("replacement", &["duet"])]
 }
 
+/// The fittest child of a cycle.
 struct Elite<Gene> {
     genome: Vec<Gene>,
     fitness: f64,
 }
 
 impl<P: Breeding> Population<'_, P> {
-    /// Returns when the trial is over, or the parents have become alike for good.
+    /// Evolves the two parents until the trial is over, a restart is due, or they are still alike
+    /// after the end of a cycle has replaced one.
     pub fn evolve_as_duet(mut self, trial: &mut Trial<'_, P>) {
         let cycle = self.ga.params.count("cycle").unwrap_or(1);
-        let mut parents = [0, 1].map(|own| self.genes[own * self.length..][..self.length].to_vec());
+        let mut parents =
+            [0, 1].map(|index| self.genes[index * self.length..][..self.length].to_vec());
         let mut children = parents.clone();
+        // The elite of the previous cycle. For the first cycle, a random genome stands in.
         let mut earlier = self.problem.genome(self.breeder, &mut trial.rng);
-        while !self.is_stale(trial) {
+        while !self.is_restart_due(trial) {
             let mut elite = Elite { genome: parents[0].clone(), fitness: f64::INFINITY };
             for _ in 0..cycle {
                 for (side, child) in children.iter_mut().enumerate() {
@@ -44,7 +50,7 @@ impl<P: Breeding> Population<'_, P> {
                 }
                 std::mem::swap(&mut parents, &mut children);
                 if self.ga.records {
-                    history::record(self.problem, |own| &parents[own], &self.costs, trial);
+                    history::record(self.problem, |index| &parents[index], &self.costs, trial);
                 }
                 if self.are_alike(&parents) {
                     break;

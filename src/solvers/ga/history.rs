@@ -1,4 +1,6 @@
-//! What `record = true` keeps of each generation.
+//! Records the genetic algorithm's progress if the solver has `record = true`: the best fitness,
+//! the mean fitness and the diversity of each generation. The trial's [`Recorder`] keeps these
+//! curves, and skips generations in a long run.
 
 use crate::model::{Breeding, Recorder, Trial};
 
@@ -6,8 +8,8 @@ pub fn recorder() -> Recorder {
     Recorder::new("generation", &["best_fitness", "mean_fitness", "diversity"])
 }
 
-/// Call it once for each generation. `genome` gives that of an individual, and `costs` has the
-/// fitness of each.
+/// Records one generation, and must be called once for each. `genome` returns the genome of the
+/// individual with a given index, and `costs` has each individual's fitness.
 #[cold]
 pub fn record<'g, P: Breeding>(
     problem: &P,
@@ -19,8 +21,10 @@ pub fn record<'g, P: Breeding>(
 {
     let Some(generation) = trial.recorder.moment() else { return };
     let size = costs.len();
-    // Individuals stand in no order that matters, so each with one other is a fair sample of pairs.
-    let likeness = |own: usize| problem.likeness([genome(own), genome((own + size / 2) % size)]);
+    // The order of the individuals means nothing, so comparing each with one other gives a fair
+    // sample of all pairs.
+    let likeness =
+        |index: usize| problem.likeness([genome(index), genome((index + size / 2) % size)]);
     let diversity = 1.0 - (0..size).map(likeness).sum::<f64>() / size as f64;
     let best = costs.iter().copied().fold(f64::INFINITY, f64::min);
     let mean = costs.iter().sum::<f64>() / size as f64;

@@ -1,12 +1,20 @@
 //! A genetic algorithm (Holland, 1975).
 //!
-//! A population of genomes breeds: parents are picked with a bias towards the fitter, a crossover
-//! mixes two into a child, a mutation changes it a little, and children replace older individuals.
-//! They do so a whole generation at a time, one by one (Whitley, 1989), or as in `brood` and `duet`.
-//! A problem may improve each child by local search, which makes it a memetic algorithm (Moscato,
-//! 1989).
+//! Parents are picked from a population with a bias towards the fitter, a crossover mixes two into
+//! a child, a mutation changes it a little, and children replace older individuals. The problem
+//! supplies the genome and the operators. It may also improve each child by local search, which
+//! makes this a memetic algorithm (Moscato, 1989). One evaluation of the budget is one individual's
+//! fitness, or one step of its local search.
 //!
-//! One evaluation is one individual's fitness, or one step of the local search inside it.
+//! This file has the parameters, and chooses the main loop:
+//!
+//! - `population` replaces a whole generation at a time, or one individual at a time (Whitley,
+//!   1989).
+//! - `brood` replaces each parent by the best of its many children.
+//! - `duet` evolves only two individuals.
+//! - `sampled` evolves under a noisy fitness, which is estimated by simulation.
+//!
+//! `selection` picks parents, and `history` records each generation.
 
 mod brood;
 mod duet;
@@ -16,7 +24,7 @@ mod sampled;
 mod selection;
 
 use population::Population;
-use selection::Selection;
+use selection::ParentSelection;
 
 use crate::model::{Breeding, Energy, Invalid, Kind, Param, Params, Solver, Traits, Trial, Work};
 use crate::rng::Chance;
@@ -24,7 +32,8 @@ use crate::rng::Chance;
 /// The most genes in a population: beyond it, memory runs out before the first generation ends.
 const MAX_GENES: usize = 1 << 28;
 
-/// The replacements that pair the individuals by a rule of their own, and always cross them.
+/// The values of `replacement` that pair the individuals by a fixed rule and always cross them. The
+/// parameters of selection, crossover rate and mutation rate do not apply to them.
 const PAIRED: &[&str] = &["brood", "duet"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,14 +46,18 @@ enum Replacement {
 
 /// A genetic algorithm, for a problem that offers [`Breeding`].
 pub struct Ga {
+    /// The number of individuals.
     size: usize,
     replacement: Replacement,
-    selection: Selection,
+    selection: ParentSelection,
     elitism: usize,
     crossover: Chance,
     mutation: Chance,
+    /// The evaluations without progress after which a new population starts, or 0 for never.
     restart: u64,
+    /// Whether the fitness is the cost, a proxy for the cost, or a noisy estimate.
     energy: Energy,
+    /// Whether each generation's fitness and diversity are recorded.
     records: bool,
     params: Params,
 }
@@ -58,7 +71,7 @@ impl<P: Breeding> Solver<P> for Ga {
         let replacements = Kind::Choice(&["generational", "steady-state", "brood", "duet"]);
         let rate = || Kind::Float(0.0, 1.0);
         let restart = "evaluations without progress before a new population; 0 for never";
-        let own = [
+        let basic = [
             Param::new("replacement", replacements, "which individuals the children replace")
                 .default("generational"),
             Param::new("population", Kind::Int(2, 1_000_000), "individuals")
@@ -82,7 +95,7 @@ impl<P: Breeding> Solver<P> for Ga {
         ];
         let restart =
             Param::new("restart", Kind::Int(0, 1 << 50), restart).default(0).without("generations");
-        let general = own
+        let general = basic
             .into_iter()
             .chain(brood::params())
             .chain(duet::params())
@@ -112,9 +125,9 @@ impl<P: Breeding> Solver<P> for Ga {
             return Err(Invalid::new("replacement", message));
         }
         let selection = match params.text("selection") {
-            Some("rank") => Selection::Rank,
-            Some("roulette") => Selection::Roulette,
-            _ => Selection::Tournament(count("tournament")),
+            Some("rank") => ParentSelection::Rank,
+            Some("roulette") => ParentSelection::Roulette,
+            _ => ParentSelection::Tournament(count("tournament")),
         };
         Ok(Self {
             size,

@@ -1,4 +1,9 @@
-//! Evolution under a fitness without noise.
+//! The genetic algorithm's population when fitness has no noise, with the main loops for
+//! generational and steady-state replacement. `brood` and `duet` add their loops to the same type.
+//!
+//! An individual's fitness is also called its cost, and lower is better. The `Trial` is the seeded
+//! run: it supplies random numbers, is charged for each evaluation, and keeps the best solution.
+//! Each loop returns when the trial is over or a restart is due.
 
 use super::selection::{Selector, rank_elite};
 use super::{Ga, history};
@@ -8,19 +13,23 @@ use crate::rng::Rng;
 pub struct Population<'a, P: Breeding> {
     pub ga: &'a Ga,
     pub problem: &'a P,
+    /// The problem's operators and their scratch space.
     pub breeder: &'a mut P::Breeder,
     selector: Selector,
+    /// The number of genes in a genome.
     pub length: usize,
     /// The genomes, one after another.
     pub genes: Vec<P::Gene>,
+    /// The fitness of each individual.
     pub costs: Vec<f64>,
+    /// The best fitness that this population has reached.
     lowest: f64,
     /// The evaluation at which `lowest` was found.
     last_progress: u64,
 }
 
 impl<'a, P: Breeding> Population<'a, P> {
-    /// A random population, unless the trial ends first.
+    /// Creates and evaluates a random population. Returns `None` if the trial ends first.
     pub fn random(
         ga: &'a Ga,
         problem: &'a P,
@@ -49,10 +58,11 @@ impl<'a, P: Breeding> Population<'a, P> {
         Some(population)
     }
 
+    /// Replaces the whole population by children in each generation, except for the elite.
     pub fn evolve_in_generations(mut self, trial: &mut Trial<'_, P>) {
         let (mut genes, mut costs) = (self.genes.clone(), self.costs.clone());
         let mut ranking: Vec<usize> = Vec::new();
-        while !self.is_stale(trial) {
+        while !self.is_restart_due(trial) {
             self.record(trial);
             self.selector.prepare(&self.costs);
             rank_elite(&self.costs, self.ga.elitism, &mut ranking);
@@ -72,14 +82,15 @@ impl<'a, P: Breeding> Population<'a, P> {
         }
     }
 
-    /// Each child replaces the least fit individual, unless it is worse or already present.
+    /// Breeds one child at a time. It replaces the least fit individual, unless it is worse or
+    /// already present.
     pub fn evolve_steadily(mut self, trial: &mut Trial<'_, P>) {
         let mut child = self.genes[..self.length].to_vec();
         let mut worst = self.least_fit(0);
         self.selector.prepare(&self.costs);
         // As many children as there are individuals count as a generation.
         let mut until_record = if self.ga.records { 1 } else { u64::MAX };
-        while !self.is_stale(trial) && trial.spend() {
+        while !self.is_restart_due(trial) && trial.spend() {
             until_record -= 1;
             if until_record == 0 {
                 self.record(trial);
@@ -100,21 +111,24 @@ impl<'a, P: Breeding> Population<'a, P> {
         }
     }
 
-    /// Among equals, the next one after `previous`, so that a plateau keeps turning over.
+    /// Returns the least fit individual. Among equals it takes the next one after `previous`, so
+    /// that all of them get replaced in turn on a plateau.
     fn least_fit(&self, previous: usize) -> usize {
         let turn = (previous + 1..self.costs.len()).chain(0..=previous);
         turn.reduce(|a, b| if self.costs[b] > self.costs[a] { b } else { a }).unwrap_or(0)
     }
 
-    /// For the start of each generation.
+    /// Records the population's fitness and diversity if the solver has `record = true`. Call it at
+    /// the start of each generation.
     pub fn record(&self, trial: &mut Trial<'_, P>) {
         if self.ga.records {
-            let genome = |own: usize| &self.genes[own * self.length..][..self.length];
+            let genome = |index: usize| &self.genes[index * self.length..][..self.length];
             history::record(self.problem, genome, &self.costs, trial);
         }
     }
 
-    pub fn is_stale(&self, trial: &Trial<'_, P>) -> bool {
+    /// Returns whether a restart is due, because `restart` evaluations have brought no progress.
+    pub fn is_restart_due(&self, trial: &Trial<'_, P>) -> bool {
         self.ga.restart > 0 && trial.evaluations() - self.last_progress >= self.ga.restart
     }
 
@@ -134,17 +148,24 @@ impl<'a, P: Breeding> Population<'a, P> {
         }
     }
 
-    /// Where the cell has a local search, that changes `genome` first.
+    /// Returns the fitness of `genome`. If the solver has a local search, that improves `genome`
+    /// first.
     #[inline]
     pub fn evaluate(&mut self, genome: &mut [P::Gene], trial: &mut Trial<'_, P>) -> f64 {
         let improved = self.problem.improve(self.breeder, genome, trial);
         let fitness = improved.unwrap_or_else(|| self.problem.fitness(self.breeder, genome));
-        self.note(genome, fitness, trial)
+        self.report_if_fittest(genome, fitness, trial)
     }
 
-    /// Hands in a genome that is the fittest so far.
+    /// Reports `genome` to the trial if it is the fittest so far, and returns `fitness` as an
+    /// `f64`.
     #[inline]
-    pub fn note(&mut self, genome: &[P::Gene], fitness: P::Cost, trial: &mut Trial<'_, P>) -> f64 {
+    pub fn report_if_fittest(
+        &mut self,
+        genome: &[P::Gene],
+        fitness: P::Cost,
+        trial: &mut Trial<'_, P>,
+    ) -> f64 {
         if fitness.to_f64() < self.lowest {
             self.lowest = fitness.to_f64();
             self.last_progress = trial.evaluations();

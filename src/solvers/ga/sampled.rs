@@ -1,4 +1,10 @@
-//! Evolution under noisy fitness: every generation is judged on fresh samples, the same for all.
+//! The genetic algorithm's main loop for a noisy fitness, such as a blackjack strategy's result on
+//! simulated hands. The problem's [`Sampler`] scores each generation on fresh samples, which are
+//! the same for all individuals. A lower cost is fitter.
+//!
+//! A genome may have *parts*: ranges of genes that do not affect each other. Each part then has a
+//! separate cost, and can be selected separately. After each generation the trial's answer is
+//! replaced, by default with a majority vote on each gene, since the best score may be mere luck.
 
 use std::ops::Range;
 
@@ -8,17 +14,17 @@ use crate::clock;
 use crate::model::{Alarm, Breeding, Budget, Kind, Param, Sampler, Trial};
 use crate::rng::Rng;
 
-/// Samples for each individual in an average generation, where no budget of samples sets it.
+/// The samples for each individual in an average generation, if the budget does not limit samples.
 const OPEN_SAMPLE: u64 = 10_000;
 
-/// These apply to a problem that declares `fitness = "simulated"`.
+/// Declares the parameters that apply only with `fitness = "simulated"`, which a problem may offer.
 pub fn params() -> impl Iterator<Item = Param> {
     let answers = Kind::Choice(&["vote", "best"]);
     [
         Param::new("generations", Kind::Int(1, 1 << 30), "generations that share the samples")
             .default(150),
         Param::new("growing", Kind::Bool, "draw more samples in later generations").default(true),
-        Param::new("by_part", Kind::Bool, "select each independent part of the genome apart")
+        Param::new("by_part", Kind::Bool, "select each independent part of the genome separately")
             .default(true),
         Param::new("recommend", answers, "the majority's genes, or the last generation's best")
             .default("vote"),
@@ -27,15 +33,16 @@ pub fn params() -> impl Iterator<Item = Param> {
     .map(|param| param.when("fitness", &["simulated"]))
 }
 
-/// How many samples judge each individual in each generation.
-struct Schedule {
+/// The number of samples on which each individual is scored in each generation.
+struct SampleSchedule {
     /// The generations that the budget allows.
     generations: u64,
+    /// The samples for each individual, on average over the generations.
     average: u64,
     growing: bool,
 }
 
-impl Schedule {
+impl SampleSchedule {
     fn new(ga: &Ga, budget: Budget) -> Self {
         let size = ga.size as u64;
         let wanted = ga.params.count("generations").unwrap_or(1);
@@ -46,7 +53,8 @@ impl Schedule {
         Self { generations, average, growing: ga.params.flag("growing") }
     }
 
-    /// A growing sample rises linearly from a fifth of the average to nine fifths of it.
+    /// Returns the samples for each individual in `generation`. If `growing`, they rise linearly
+    /// from a fifth of the average to nine fifths of it.
     fn samples(&self, generation: u64) -> u64 {
         if !self.growing || self.average < 5 {
             return self.average;
@@ -56,6 +64,7 @@ impl Schedule {
     }
 }
 
+/// Evolves one population until the schedule or the trial's budget ends.
 pub fn evolve<P: Breeding>(
     ga: &Ga,
     problem: &P,
@@ -63,7 +72,7 @@ pub fn evolve<P: Breeding>(
     mut sampler: Box<dyn Sampler<P::Gene>>,
     trial: &mut Trial<'_, P>,
 ) {
-    let schedule = Schedule::new(ga, trial.budget());
+    let schedule = SampleSchedule::new(ga, trial.budget());
     let parts = sampler.parts();
     let mut genomes: Vec<_> =
         (0..ga.size).map(|_| problem.genome(breeder, &mut trial.rng)).collect();
@@ -83,18 +92,19 @@ pub fn evolve<P: Breeding>(
         let totals: Vec<f64> =
             (0..ga.size).map(|index| costs.iter().map(|part| part[index]).sum()).collect();
         if ga.records {
-            history::record(problem, |own| &genomes[own], &totals, trial);
+            history::record(problem, |index| &genomes[index], &totals, trial);
         }
         let mut fittest = Vec::new();
         rank_elite(&totals, 1, &mut fittest);
         let best = genomes[fittest[0]].clone();
 
-        let units: Vec<Unit<'_>> = if ga.params.flag("by_part") {
+        let scored_parts: Vec<ScoredPart<'_>> = if ga.params.flag("by_part") {
             parts.iter().cloned().zip(costs.iter().map(Vec::as_slice)).collect()
         } else {
             vec![(0..best.len(), &totals)]
         };
-        let Some(children) = breed(ga, problem, breeder, &genomes, &units, &mut trial.rng, alarm)
+        let Some(children) =
+            breed(ga, problem, breeder, &genomes, &scored_parts, &mut trial.rng, alarm)
         else {
             return trial.abandon_samples(ga.size as u64, samples);
         };
@@ -107,16 +117,16 @@ pub fn evolve<P: Breeding>(
     }
 }
 
-/// A stretch of the genome that is selected on its own, and each individual's cost there.
-type Unit<'a> = (Range<usize>, &'a [f64]);
+/// A range of genes that is selected separately, and each individual's cost for that range.
+type ScoredPart<'a> = (Range<usize>, &'a [f64]);
 
-/// `None` if it gave up because `alarm` rang.
+/// Breeds the next generation. Returns `None` if `alarm` signals that the trial must stop.
 fn breed<P: Breeding>(
     ga: &Ga,
     problem: &P,
     breeder: &mut P::Breeder,
     genomes: &[Vec<P::Gene>],
-    units: &[Unit<'_>],
+    scored_parts: &[ScoredPart<'_>],
     rng: &mut Rng,
     alarm: Alarm<'_>,
 ) -> Option<Vec<Vec<P::Gene>>> {
@@ -125,12 +135,13 @@ fn breed<P: Breeding>(
     let mut selector = Selector::new(ga.selection);
     let mut elite = Vec::new();
     let mut beat = clock::beats();
-    for (genes, costs) in units {
+    for (genes, costs) in scored_parts {
         selector.prepare(costs);
         rank_elite(costs, ga.elitism, &mut elite);
         for side in &mut parents {
             for (index, parent) in side.iter_mut().enumerate() {
-                // One pick of a huge tournament takes milliseconds.
+                // One pick of a huge tournament takes milliseconds, so the alarm is checked
+                // whenever the coarse clock has ticked.
                 if beat != clock::beats() {
                     beat = clock::beats();
                     if alarm.rings() {
@@ -154,7 +165,8 @@ fn breed<P: Breeding>(
     Some(children)
 }
 
-/// A majority vote on each gene over all generations, the later ones counting more.
+/// A majority vote on each gene over all generations. For each gene it holds the values seen, with
+/// their votes.
 struct Votes<Gene>(Vec<Vec<(Gene, f64)>>);
 
 impl<Gene: Copy + PartialEq> Votes<Gene> {
@@ -162,6 +174,8 @@ impl<Gene: Copy + PartialEq> Votes<Gene> {
         Self(vec![Vec::new(); length])
     }
 
+    /// Adds the votes of one generation, weighted by the square of its number from 1. Returns the
+    /// genome of the leading values.
     fn count(&mut self, genomes: &[Vec<Gene>], generation: u64) -> Vec<Gene> {
         let age = (generation + 1) as f64;
         let weight = age * age;
@@ -182,11 +196,11 @@ impl<Gene: Copy + PartialEq> Votes<Gene> {
 
 #[cfg(test)]
 mod tests {
-    use super::Schedule;
+    use super::SampleSchedule;
 
     #[test]
     fn a_growing_sample_uses_its_budget_and_no_more() {
-        let schedule = Schedule { generations: 150, average: 52_083, growing: true };
+        let schedule = SampleSchedule { generations: 150, average: 52_083, growing: true };
         let total: u64 = (0..150).map(|generation| schedule.samples(generation)).sum();
         assert!((150 * 52_082..=150 * 52_083).contains(&total));
         assert!(schedule.samples(149) > 8 * schedule.samples(0));

@@ -1,35 +1,36 @@
-//! The choice of parents.
+//! Chooses the parents and the elite of the genetic algorithm. An individual is an index into a
+//! slice of costs, and a lower cost is fitter.
 
 use crate::rng::{Rng, scale};
 
 #[derive(Clone, Copy)]
-pub enum Selection {
-    /// The fittest of this many.
+pub enum ParentSelection {
+    /// Takes the fittest of this many individuals, drawn with replacement.
     Tournament(usize),
-    /// In proportion to the rank from the bottom.
+    /// Draws in proportion to the rank, where the least fit has rank 1. Ties share their mean rank.
     Rank,
-    /// In proportion to the lead over the least fit.
+    /// Draws in proportion to how far an individual's cost is below the highest cost.
     Roulette,
 }
 
 /// Draws parents from one set of costs.
 pub struct Selector {
-    selection: Selection,
-    /// Running totals of the weights.
+    selection: ParentSelection,
+    /// The running totals of the individuals' weights. A tournament does not use them.
     wheel: Vec<f64>,
 }
 
 impl Selector {
-    pub fn new(selection: Selection) -> Self {
+    pub fn new(selection: ParentSelection) -> Self {
         Self { selection, wheel: Vec::new() }
     }
 
-    /// Must follow every change of `costs`.
+    /// Computes the weights. Call it after every change of `costs`, before `pick`.
     #[inline]
     pub fn prepare(&mut self, costs: &[f64]) {
         let weights: Vec<f64> = match self.selection {
-            Selection::Tournament(_) => return,
-            Selection::Rank => {
+            ParentSelection::Tournament(_) => return,
+            ParentSelection::Rank => {
                 let mut sorted = costs.to_vec();
                 sorted.sort_by(f64::total_cmp);
                 let midrank = |cost: &f64| {
@@ -39,7 +40,7 @@ impl Selector {
                 };
                 costs.iter().map(midrank).collect()
             }
-            Selection::Roulette => {
+            ParentSelection::Roulette => {
                 let worst = costs.iter().copied().fold(f64::MIN, f64::max);
                 let level = costs.iter().all(|&cost| cost == worst);
                 costs.iter().map(|cost| if level { 1.0 } else { worst - cost }).collect()
@@ -54,16 +55,17 @@ impl Selector {
 
     #[inline]
     pub fn pick(&self, costs: &[f64], rng: &mut Rng) -> usize {
-        let Selection::Tournament(entrants) = self.selection else {
+        let ParentSelection::Tournament(size) = self.selection else {
             let point = rng.unit() * self.wheel[costs.len() - 1];
             return self.wheel.partition_point(|&total| total <= point).min(costs.len() - 1);
         };
         let fitter =
             |a: usize, b: usize| std::hint::select_unpredictable(costs[b] < costs[a], b, a);
+        // Each random word draws two individuals, one from each half.
         let mut word = rng.word();
         let mut winner = scale(word as u32, costs.len());
-        for entrant in 1..entrants {
-            word = if entrant % 2 == 1 { word >> 32 } else { rng.word() };
+        for draw in 1..size {
+            word = if draw % 2 == 1 { word >> 32 } else { rng.word() };
             winner = fitter(winner, scale(word as u32, costs.len()));
         }
         winner
@@ -91,10 +93,10 @@ mod tests {
     fn parents_are_drawn_in_the_textbook_proportions() {
         let costs = [1.0, 2.0, 5.0];
         let cases = [
-            (Selection::Tournament(2), [5.0 / 9.0, 3.0 / 9.0, 1.0 / 9.0]),
-            (Selection::Tournament(3), [19.0 / 27.0, 7.0 / 27.0, 1.0 / 27.0]),
-            (Selection::Rank, [3.0 / 6.0, 2.0 / 6.0, 1.0 / 6.0]),
-            (Selection::Roulette, [4.0 / 7.0, 3.0 / 7.0, 0.0]),
+            (ParentSelection::Tournament(2), [5.0 / 9.0, 3.0 / 9.0, 1.0 / 9.0]),
+            (ParentSelection::Tournament(3), [19.0 / 27.0, 7.0 / 27.0, 1.0 / 27.0]),
+            (ParentSelection::Rank, [3.0 / 6.0, 2.0 / 6.0, 1.0 / 6.0]),
+            (ParentSelection::Roulette, [4.0 / 7.0, 3.0 / 7.0, 0.0]),
         ];
         let rng = &mut Rng::new(9);
         for (selection, expected) in cases {

@@ -1,35 +1,43 @@
-//! The search distribution of one run, and how a generation changes it.
+//! The normal distribution from which one run of CMA-ES draws its points. The solver calls `sample`
+//! for each point of a generation, and then `learn` with their costs, which updates the mean, the
+//! covariance and the step size as in Hansen's tutorial (2016). Coordinates are scaled so that the
+//! problem's bounds are 0 and 1.
 
 use super::eigen::{Axes, add_scaled, dot, identity};
-use super::rates::Rates;
+use super::rates::LearningRates;
 use crate::math::exp;
 use crate::rng::Rng;
 
-/// Steps below this share of the bounds are lost in rounding.
+/// Shorter steps than this are lost in rounding.
 const SHORTEST_STEP: f64 = 1e-15;
 const LONGEST_STEP: f64 = 1e6;
-/// Of the longest axis to the shortest.
+/// The limit on the ratio of the longest axis to the shortest.
 const WORST_RATIO: f64 = 1e7;
 
-pub struct Strategy {
-    rates: Rates,
+pub struct SearchDistribution {
+    rates: LearningRates,
     mean: Vec<f64>,
+    /// The step size.
     sigma: f64,
     covariance: Vec<f64>,
+    /// The eigendecomposition of `covariance`, which may be a few generations old.
     axes: Axes,
-    /// The share of the covariance that was renewed since the axes were fitted.
+    /// The share of the covariance that has been replaced since `axes` was computed.
     renewed: f64,
+    /// p_sigma, the evolution path that controls the step size.
     step_path: Vec<f64>,
+    /// p_c, the evolution path for the rank-one update of the covariance.
     shape_path: Vec<f64>,
-    /// How much of the step path is still the zero that it started from, as a variance.
+    /// The share of its variance that `step_path` still lacks because it started from zero.
     unfilled: f64,
-    /// For each point of the generation: its normal deviates, and its step without `sigma`.
+    /// The standard normal vector of each point of the generation, one after another.
     deviates: Vec<f64>,
+    /// Each point's offset from the mean, divided by `sigma`.
     steps: Vec<f64>,
 }
 
-impl Strategy {
-    pub fn new(mean: Vec<f64>, sigma: f64, rates: Rates) -> Self {
+impl SearchDistribution {
+    pub fn new(mean: Vec<f64>, sigma: f64, rates: LearningRates) -> Self {
         let (n, population) = (mean.len(), rates.weights.len());
         Self {
             rates,
@@ -61,7 +69,7 @@ impl Strategy {
         add_scaled(point, self.sigma, step);
     }
 
-    /// Moves on from a generation with these `costs`, which it sorts.
+    /// Updates the distribution from the `costs` of the generation's points, and sorts `costs`.
     pub fn learn(&mut self, costs: &mut [f64]) {
         let n = self.mean.len();
         let mut ranking: Vec<usize> = (0..costs.len()).collect();
@@ -75,15 +83,15 @@ impl Strategy {
         add_scaled(&mut self.mean, self.sigma, &step);
         let path_length = self.follow_step_path(&deviates);
         self.adapt_covariance(&step, &ranking, path_length);
-        let Rates { step_path, damping, expected_length, .. } = self.rates;
+        let LearningRates { step_path, damping, expected_length, .. } = self.rates;
         self.sigma *= exp((step_path / damping * (path_length / expected_length - 1.0)).min(1.0));
     }
 
-    /// Returns the length of the path, which is that of a standard normal vector under random
-    /// selection.
+    /// Updates `step_path`, and returns its length. Under random selection, that would be the
+    /// length of a standard normal vector.
     fn follow_step_path(&mut self, deviates: &[f64]) -> f64 {
-        let Rates { step_path: rate, effective_parents, .. } = self.rates;
-        self.step_path.iter_mut().for_each(|own| *own *= 1.0 - rate);
+        let LearningRates { step_path: rate, effective_parents, .. } = self.rates;
+        self.step_path.iter_mut().for_each(|entry| *entry *= 1.0 - rate);
         let gain = (rate * (2.0 - rate) * effective_parents).sqrt();
         for (direction, deviate) in self.axes.directions.chunks_exact(deviates.len()).zip(deviates)
         {
@@ -95,11 +103,13 @@ impl Strategy {
 
     fn adapt_covariance(&mut self, step: &[f64], ranking: &[usize], path_length: f64) {
         let n = step.len();
-        let Rates { shape_path: rate, rank_one, rank_mu, effective_parents, .. } = self.rates;
-        // While the step size is far too small, the path would stretch the covariance instead.
+        let LearningRates { shape_path: rate, rank_one, rank_mu, effective_parents, .. } =
+            self.rates;
+        // While the step size is far too small, the path is long and would stretch the covariance.
+        // So the path's update is held back (h_sigma in the tutorial).
         let is_held = path_length / (1.0 - self.unfilled).sqrt()
             >= (1.4 + 2.0 / (n as f64 + 1.0)) * self.rates.expected_length;
-        self.shape_path.iter_mut().for_each(|own| *own *= 1.0 - rate);
+        self.shape_path.iter_mut().for_each(|entry| *entry *= 1.0 - rate);
         let mut kept = 1.0 - rank_one - rank_mu * self.rates.weights.iter().sum::<f64>();
         if is_held {
             kept += rank_one * rate * (2.0 - rate);
@@ -119,7 +129,7 @@ impl Strategy {
             let step = &self.steps[number * n..][..n];
             add_outer_product(&mut self.covariance, rank_mu * weight * scale, step);
         }
-        // Fitting takes cubic time, so it waits for a change that is worth it.
+        // The decomposition takes cubic time, so it waits until the covariance has changed enough.
         self.renewed += rank_one + rank_mu;
         if self.renewed * n as f64 > 0.5 {
             self.renewed = 0.0;
@@ -127,7 +137,8 @@ impl Strategy {
         }
     }
 
-    /// Whether the distribution has left the range in which arithmetic can follow it.
+    /// Returns whether the distribution is too narrow, too wide or too ill-conditioned for
+    /// floating-point arithmetic.
     pub fn is_degenerate(&self) -> bool {
         let lengths = || self.axes.lengths.iter().copied();
         let longest = lengths().fold(0.0, f64::max);
