@@ -1,9 +1,16 @@
-//! Halton's (1960) space-filling sequence, with nested random scrambling of its digits (Owen, 2017).
-//! Any first part of it covers the unit cube evenly, so a longer sample keeps a shorter one.
+//! Halton's (1960) space-filling sequence, with randomly scrambled digits. The parameter search and
+//! the sampling of parameter ranges draw their points from it. Every prefix of the sequence covers
+//! the unit cube evenly, so a larger sample can keep the points of a smaller one.
+//!
+//! Each dimension has a prime base. A coordinate is the point's number written in that base and
+//! mirrored at the radix point, with each digit `d` replaced by `(factor * d + shift) % base`. The
+//! scrambling is nested: `factor` and `shift` are pseudo-random functions of the seed, the base and
+//! all the digits before `d`. Only these affine maps are used, and not all permutations of the
+//! digits.
 
 use crate::rng::derive;
 
-/// Digits are drawn until they are this fine.
+/// Digits are generated until one has a place value of at most this.
 const RESOLUTION: f64 = 1e-12;
 
 pub struct Halton {
@@ -18,19 +25,19 @@ impl Halton {
         Self { dimensions: primes.map(|prime| (prime, derive(seed, prime))).collect() }
     }
 
-    /// Each coordinate lies in `[0, 1)`.
+    /// Returns point `number` of the sequence. Each coordinate lies in `[0, 1)`.
     pub fn point(&self, number: u64) -> Vec<f64> {
         self.dimensions.iter().map(|&(base, key)| radical_inverse(number, base, key)).collect()
     }
 }
 
-/// The digits of `number` mirrored at the point. Each is permuted in a way that those before it
-/// decide.
+/// Mirrors the digits of `number` at the radix point, and scrambles each by a map that `key` and
+/// the earlier digits determine.
 fn radical_inverse(mut number: u64, base: u64, mut key: u64) -> f64 {
     let (mut coordinate, mut weight) = (0.0, 1.0);
     while weight > RESOLUTION {
         let digit = number % base;
-        // Modulo a prime, every such map is a permutation.
+        // The base is prime and the factor is not zero, so this map permutes the digits.
         let (factor, shift) = (1 + derive(key, 0) % (base - 1), derive(key, 1) % base);
         weight /= base as f64;
         coordinate += weight * ((factor * digit + shift) % base) as f64;

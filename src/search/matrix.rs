@@ -1,21 +1,22 @@
-//! The little linear algebra that the model needs. Every sum has a fixed order, so all processors
-//! give the same bits.
+//! The Cholesky factorisation that the parameter search's Gaussian process needs. Every sum has a
+//! fixed order, so all processors give the same bits, and a seeded search repeats exactly.
 
 use crate::math::dot;
 
 /// The lower triangle of a square matrix: row `i` has `i + 1` entries.
 pub type Triangle = Vec<Vec<f64>>;
 
-/// The factor L of a positive definite matrix, which is L times its transpose.
+/// The lower triangular factor L of a positive definite matrix A, where A is L times its transpose.
 pub struct Cholesky(Triangle);
 
 impl Cholesky {
+    /// Factorises the symmetric matrix whose lower triangle is `matrix`.
     pub fn of(mut matrix: Triangle) -> Self {
         for index in 0..matrix.len() {
             let (done, rest) = matrix.split_at_mut(index);
             let (row, diagonal) = rest[0].split_at_mut(index);
             substitute(done, row);
-            // Rounding may take a nearly singular matrix below zero.
+            // For a nearly singular matrix, rounding may make this difference negative.
             diagonal[0] = (diagonal[0] - dot(row, row)).max(1e-12).sqrt();
         }
         Self(matrix)
@@ -26,18 +27,21 @@ impl Cholesky {
         substitute(&self.0, vector);
     }
 
-    /// The inverse of the matrix times `vector`.
+    /// Returns the inverse of A times `vector`.
     pub fn solve(&self, mut vector: Vec<f64>) -> Vec<f64> {
         self.whiten(&mut vector);
         for (index, row) in self.0.iter().enumerate().rev() {
             let value = vector[index] / row[index];
             vector[index] = value;
-            vector[..index].iter_mut().zip(row).for_each(|(own, entry)| *own -= value * entry);
+            vector[..index]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(earlier, entry)| *earlier -= value * entry);
         }
         vector
     }
 
-    /// That of the matrix.
+    /// Returns the lower triangle of the inverse of A.
     pub fn inverse(&self) -> Triangle {
         let size = self.0.len();
         // Each column of the inverse of L, from the diagonal down.
@@ -49,11 +53,12 @@ impl Cholesky {
             column
         };
         let columns: Vec<Vec<f64>> = (0..size).map(column).collect();
-        let entry = |row: usize, own: usize| dot(&columns[row], &columns[own][row - own..]);
-        (0..size).map(|row| (0..=row).map(|own| entry(row, own)).collect()).collect()
+        let entry = |row: usize, other: usize| dot(&columns[row], &columns[other][row - other..]);
+        (0..size).map(|row| (0..=row).map(|other| entry(row, other)).collect()).collect()
     }
 }
 
+/// Solves `factor * x = vector` by forward substitution, and leaves x in `vector`.
 fn substitute(factor: &[Vec<f64>], vector: &mut [f64]) {
     for (index, row) in factor.iter().enumerate() {
         vector[index] = (vector[index] - dot(&row[..index], vector)) / row[index];

@@ -1,9 +1,20 @@
-//! Searches a parameter space for the configuration that does best under noise.
+//! Searches a solver's parameter space for the configuration that does best under noise. This is
+//! the algorithm behind `trialgrid tune` with `method = "model"`. It runs no trials and reads no
+//! files: `sweep::tune` asks [`ParameterSearch`] for a round of trials, runs them, reports their
+//! results, and finally asks for the winner.
 //!
-//! A *candidate* is one configuration, and a *unit* is one seed on one instance. The search goes in
-//! rounds. Each tries new candidates where a model of all results so far finds them promising, and
-//! gives the leaders more of the common units, so that luck cannot keep one in the lead. What it does
-//! next depends on its seed and on the results, and never on the budget.
+//! A *candidate* is one configuration, a *unit* is one seed on one instance, and a *trial* runs one
+//! candidate on one unit. Each round tries new candidates where a model of the results so far finds
+//! them promising. It also gives the leaders more of the common units, so that luck cannot keep one
+//! in the lead. What the search does next depends on its seed and on the results, and never on the
+//! budget.
+//!
+//! - `rounds` plans each round. Read it first.
+//! - `scores` puts the results of all instances and seeds on one scale.
+//! - `model` is a Gaussian process over those scores, and `matrix` has its linear algebra.
+//! - `ranking` orders the candidates by the model and by their risk of crashing.
+//! - `proposals` finds promising new candidates with the model.
+//! - `halton` spreads new candidates evenly over the space.
 
 mod halton;
 mod matrix;
@@ -18,16 +29,18 @@ use std::collections::BTreeSet;
 pub use halton::Halton;
 pub use rounds::Search;
 
+/// One parameter of the space.
 #[derive(Clone, Copy)]
 pub enum Dimension {
-    /// With about this many values.
+    /// A parameter with about this many ordered values.
     Ordered(f64),
-    /// With this many values, none of which is nearer to another.
+    /// A parameter with this many unordered values.
     Choice(u64),
 }
 
 impl Dimension {
-    /// What the model sees of a coordinate.
+    /// Converts a coordinate to the model's input. A choice becomes its index. A parameter without
+    /// a value becomes the middle of its range, or an extra choice.
     fn feature(self, coordinate: Option<f64>) -> f64 {
         match (self, coordinate) {
             (Self::Ordered(_), _) => coordinate.unwrap_or(0.5),
@@ -37,72 +50,92 @@ impl Dimension {
     }
 }
 
-/// A coordinate from 0 to 1 for each dimension, but for those that have no value there.
+/// A configuration as a coordinate from 0 to 1 for each dimension. A coordinate is `None` if its
+/// parameter does not apply in this configuration.
+#[deprecated = "rename:SpacePosition"]
 pub type Position = Vec<Option<f64>>;
 
+/// The space of configurations, which the caller of the search implements.
+#[deprecated = "rename:CandidateSpace"]
 pub trait Space {
     type Error;
 
     fn dimensions(&self) -> &[Dimension];
 
-    /// The configuration that is nearest to `coordinates`.
+    /// Returns the configuration that is nearest to `coordinates`.
     fn snap(&mut self, coordinates: &[f64]) -> Position;
 
-    /// Makes `position` the next candidate. False if it is one already, or is not allowed.
+    /// Registers `position` as the next candidate. Returns false if it is a candidate already, or
+    /// is not allowed.
     fn admit(&mut self, position: &Position) -> Result<bool, Self::Error>;
 }
 
-struct Place {
+/// A configuration, together with the model's inputs for it.
+struct SearchPoint {
     position: Position,
     features: Vec<f64>,
 }
 
-impl Place {
+impl SearchPoint {
+    /// Returns the configuration that is nearest to `coordinates`.
     fn of(coordinates: &[f64], space: &mut impl Space) -> Self {
         Self::at(space.snap(coordinates), space.dimensions())
     }
 
     fn at(position: Position, dimensions: &[Dimension]) -> Self {
-        let features = dimensions.iter().zip(&position).map(|(own, &at)| own.feature(at)).collect();
+        let features = dimensions
+            .iter()
+            .zip(&position)
+            .map(|(dimension, &at)| dimension.feature(at))
+            .collect();
         Self { position, features }
     }
 }
 
-struct Candidate {
-    /// `None` for a default that lies outside the space.
-    place: Option<Place>,
-    /// Those that it has been given, finished or not.
+struct SearchCandidate {
+    /// The candidate's configuration, or `None` for a default configuration outside the space.
+    place: Option<SearchPoint>,
+    /// The units that the candidate has been given, whether or not their trials have finished.
     units: BTreeSet<usize>,
 }
 
 /// One trial to run. Candidates are numbered in the order in which they were admitted.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:SearchTask"]
 pub struct Task {
     pub candidate: usize,
     pub unit: usize,
 }
 
-/// The result of a trial. Lower is better, and a trial without a result is infinitely bad.
-/// Results are ordered by these fields, in turn.
+/// The result of a trial. Results are compared by these fields in turn, and lower is better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[deprecated = "rename:TrialObservation"]
 pub struct Observation {
+    /// The objective, with its sign such that lower is better. It is infinite if the trial has no
+    /// result.
     pub badness: f64,
     pub has_crashed: bool,
+    /// A second measure, such as the effort, which decides between results that are otherwise
+    /// equal.
     pub tie_break: f64,
 }
 
-/// What makes one candidate better than another on an instance.
+/// How the results of different candidates are compared.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:ComparisonBasis"]
 pub enum Outlook {
+    /// Only the order of the results counts.
     Ranks,
-    /// Each instance is put on the same scale.
+    /// Means count, after each instance is put on the same scale.
     Means,
-    /// An instance with larger differences counts more.
+    /// Means count as they are, so an instance with larger differences weighs more.
     AbsoluteMeans,
 }
 
-/// What the candidates run on. Unit `u` is on instance `u % instances`.
+/// The units on which the candidates run, and the size of a round. Unit `u` is on instance `u %
+/// instances`.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:SearchSetup"]
 pub struct Course {
     pub instances: usize,
     /// The most units that are worth running.

@@ -1,18 +1,27 @@
-//! A Gaussian process (Rasmussen and Williams, 2006) over the candidates' mean scores. Its kernel is
-//! rational quadratic with a weight for each parameter, so that it learns to overlook idle ones.
+//! The parameter search's model: a Gaussian process (Rasmussen and Williams, 2006) that predicts
+//! the mean score of a *candidate*, which is one configuration of a solver. Lower scores are
+//! better. The inputs, or *features*, are one number for each parameter. The kernel is rational
+//! quadratic, with a weight for each feature, so the model learns to ignore parameters that have no
+//! effect.
+//!
+//! The model pools the noisy trials of neighbouring candidates, which racing alone cannot do. It is
+//! written here because a library's sums might change their order between releases, and with it the
+//! seeded results. The constants are part of those results too. They were chosen on a dozen
+//! synthetic functions, none of which is in the benchmark.
 
 use super::matrix::{Cholesky, Triangle};
 use crate::math::{dot, exp};
 
-/// What is known of one candidate.
-pub struct Evidence<'a> {
-    /// See [`Dimension::feature`](super::Dimension::feature).
+/// One candidate's features and measured mean score.
+pub struct TrainingPoint<'a> {
+    /// The candidate's features, from [`Dimension::feature`](super::Dimension::feature).
     pub features: &'a [f64],
     pub mean: f64,
-    /// The variance of that mean from noise.
+    /// The variance that noise gives `mean`.
     pub variance: f64,
 }
 
+/// A normal distribution, by its mean and standard deviation, that describes an uncertain value.
 #[derive(Clone, Copy)]
 pub struct Belief {
     pub mean: f64,
@@ -20,23 +29,23 @@ pub struct Belief {
 }
 
 impl Belief {
-    /// So many deviations above the mean.
+    /// Returns the value that lies `deviations` standard deviations above the mean.
     pub fn bound(self, deviations: f64) -> f64 {
         self.mean + deviations * self.deviation
     }
 }
 
-/// A positive setting of the kernel. It has a log-normal prior, and follows the gradient of the
-/// posterior by Rprop (Riedmiller and Braun, 1993), which needs no learning rate.
+/// A positive hyperparameter of the kernel, with a log-normal prior. It follows the gradient of the
+/// posterior by a form of Rprop (Riedmiller and Braun, 1993), which needs no learning rate.
 #[derive(Clone, Copy)]
-struct Setting {
+struct KernelHyperparameter {
     logarithm: f64,
     prior: Belief,
     /// The last change of the logarithm.
     step: f64,
 }
 
-impl Setting {
+impl KernelHyperparameter {
     fn new(mean: f64, deviation: f64) -> Self {
         Self { logarithm: mean, prior: Belief { mean, deviation }, step: 0.4 }
     }
@@ -45,7 +54,8 @@ impl Setting {
         exp(self.logarithm)
     }
 
-    /// `slope` is that of the log likelihood in the logarithm.
+    /// Takes one step up the posterior. `slope` is the derivative of the log likelihood with
+    /// respect to `logarithm`.
     fn climb(&mut self, slope: f64) {
         let Belief { mean, deviation } = self.prior;
         let slope = slope - (self.logarithm - mean) / (deviation * deviation);
@@ -55,73 +65,84 @@ impl Setting {
     }
 }
 
-/// What carries over from one fit to the next.
+/// The kernel's hyperparameters, which carry over from one fit to the next.
 pub struct Kernel {
-    weights: Vec<Setting>,
-    amplitude: Setting,
-    /// The variance of what is peculiar to one candidate, and says nothing about its neighbours.
-    nugget: Setting,
+    weights: Vec<KernelHyperparameter>,
+    /// The prior variance of the part of a score that neighbours share.
+    amplitude: KernelHyperparameter,
+    /// The variance of the part of a score that is peculiar to one candidate, and says nothing
+    /// about its neighbours.
+    nugget: KernelHyperparameter,
 }
 
 impl Kernel {
-    /// `log_weights` are those to expect.
+    /// Creates a kernel. `log_weights` has the prior mean of the logarithm of each feature's
+    /// weight.
     pub fn new(log_weights: impl Iterator<Item = f64>) -> Self {
         Self {
-            weights: log_weights.map(|mean| Setting::new(mean, 1.5)).collect(),
-            amplitude: Setting::new(0.5, 1.0),
-            nugget: Setting::new(-7.0, 1.5),
+            weights: log_weights.map(|mean| KernelHyperparameter::new(mean, 1.5)).collect(),
+            amplitude: KernelHyperparameter::new(0.5, 1.0),
+            nugget: KernelHyperparameter::new(-7.0, 1.5),
         }
     }
 }
 
-/// The squared distance in one feature. Two different choices are 1 apart.
+/// Returns the squared distance in one feature, capped at 1. Any two different values of a
+/// categorical parameter are thus 1 apart.
 #[inline]
 fn apart(first: f64, second: f64) -> f64 {
     let square = (first - second) * (first - second);
     if square < 1.0 { square } else { 1.0 }
 }
 
-pub struct Model {
+pub struct GaussianProcess {
     /// For each feature, its value in each candidate.
     columns: Vec<Vec<f64>>,
     weights: Vec<f64>,
     amplitude: f64,
+    /// The factorised covariance matrix of the candidates.
     factor: Cholesky,
-    /// What is expected far from all candidates.
+    /// The constant prior mean, which is the prediction far from all candidates.
     level: f64,
+    /// The inverse covariance matrix times the candidates' means minus `level`.
     coefficients: Vec<f64>,
-    /// About each candidate itself, with what is peculiar to it.
+    /// The posterior of each fitted candidate's true score, including its nugget.
     pub beliefs: Vec<Belief>,
 }
 
-impl Model {
-    /// Also moves `kernel` a step towards the one that explains the `evidence` best.
-    pub fn fit(kernel: &mut Kernel, evidence: &[Evidence<'_>]) -> Self {
-        let column = |feature: usize| evidence.iter().map(|own| own.features[feature]).collect();
+impl GaussianProcess {
+    /// Fits the model to `evidence`. It also moves `kernel` one step towards the hyperparameters
+    /// that explain the evidence best.
+    pub fn fit(kernel: &mut Kernel, evidence: &[TrainingPoint<'_>]) -> Self {
+        let column =
+            |feature: usize| evidence.iter().map(|point| point.features[feature]).collect();
         let columns: Vec<Vec<f64>> = (0..kernel.weights.len()).map(column).collect();
-        let weights: Vec<f64> = kernel.weights.iter().map(|own| own.value()).collect();
+        let weights: Vec<f64> = kernel.weights.iter().map(|weight| weight.value()).collect();
         let (amplitude, nugget) = (kernel.amplitude.value(), kernel.nugget.value());
 
-        let near = |(row, own): (usize, &Evidence<'_>)| {
-            nearness(&columns, &weights, own.features, row + 1)
+        let near = |(row, point): (usize, &TrainingPoint<'_>)| {
+            nearness(&columns, &weights, point.features, row + 1)
         };
         let nearnesses: Triangle = evidence.iter().enumerate().map(near).collect();
-        let covariance = |(near, own): (&Vec<f64>, &Evidence<'_>)| {
+        let covariance = |(near, point): (&Vec<f64>, &TrainingPoint<'_>)| {
             let mut row: Vec<f64> = near.iter().map(|near| amplitude * near * near).collect();
-            row[near.len() - 1] += nugget + own.variance;
+            row[near.len() - 1] += nugget + point.variance;
             row
         };
         let factor = Cholesky::of(nearnesses.iter().zip(evidence).map(covariance).collect());
 
-        // By generalised least squares, a crowd of good candidates counts about as one.
+        // The level is estimated by generalised least squares, so that a cluster of good candidates
+        // counts about as much as one.
         let shares = factor.solve(vec![1.0; evidence.len()]);
-        let means: Vec<f64> = evidence.iter().map(|own| own.mean).collect();
+        let means: Vec<f64> = evidence.iter().map(|point| point.mean).collect();
         let level = dot(&shares, &means) / shares.iter().sum::<f64>();
         let coefficients = factor.solve(means.iter().map(|mean| mean - level).collect());
         let inverse = factor.inverse();
-        let belief = |(row, own): (usize, &Evidence<'_>)| Belief {
-            mean: own.mean - own.variance * coefficients[row],
-            deviation: (own.variance * (1.0 - own.variance * inverse[row][row])).max(0.0).sqrt(),
+        let belief = |(row, point): (usize, &TrainingPoint<'_>)| Belief {
+            mean: point.mean - point.variance * coefficients[row],
+            deviation: (point.variance * (1.0 - point.variance * inverse[row][row]))
+                .max(0.0)
+                .sqrt(),
         };
         let beliefs = evidence.iter().enumerate().map(belief).collect();
         let model = Self { columns, weights, amplitude, factor, level, coefficients, beliefs };
@@ -129,7 +150,8 @@ impl Model {
         model
     }
 
-    /// Equation 5.9 of Rasmussen and Williams, with each pair off the diagonal counted twice.
+    /// Takes one gradient step on each hyperparameter. The gradient is equation 5.9 of Rasmussen
+    /// and Williams, summed over the lower triangle with each entry off the diagonal counted twice.
     fn improve(&self, kernel: &mut Kernel, nearnesses: &Triangle, inverse: Triangle) {
         let (mut by_amplitude, mut on_diagonal) = (0.0, 0.0);
         let mut by_weight = vec![0.0; self.weights.len()];
@@ -162,6 +184,7 @@ impl Model {
         all.into_iter().map(|near| self.amplitude * near * near).collect()
     }
 
+    /// Returns the posterior of the score at `features`, without the nugget.
     pub fn predict(&self, features: &[f64]) -> Belief {
         let mut covariances = self.covariances(features);
         let mean = self.level + dot(&covariances, &self.coefficients);
@@ -170,23 +193,27 @@ impl Model {
         Belief { mean, deviation: variance.max(0.0).sqrt() }
     }
 
-    /// The squared one, by the weights. At 1, two candidates correlate by a quarter.
+    /// Returns the weighted squared distance between two candidates' features. At a distance of 1,
+    /// their correlation is 1/4.
     pub fn distance(&self, first: &[f64], second: &[f64]) -> f64 {
         let pairs = first.iter().zip(second).zip(&self.weights);
         pairs.map(|((&a, &b), weight)| weight * apart(a, b)).sum()
     }
 
-    /// How much a change of each feature matters.
+    /// Returns the kernel's weights, which say how much a change of each feature matters.
     pub fn weights(&self) -> &[f64] {
         &self.weights
     }
 }
 
-/// The root of the correlation of `features` with each of the first `count` candidates.
+/// Returns the square root of the correlation of `features` with each of the first `count`
+/// candidates.
 fn nearness(columns: &[Vec<f64>], weights: &[f64], features: &[f64], count: usize) -> Vec<f64> {
     let mut sums = vec![1.0; count];
-    for ((column, weight), &own) in columns.iter().zip(weights).zip(features) {
-        sums.iter_mut().zip(column).for_each(|(sum, &other)| *sum += weight * apart(own, other));
+    for ((column, weight), &feature) in columns.iter().zip(weights).zip(features) {
+        sums.iter_mut()
+            .zip(column)
+            .for_each(|(sum, &other)| *sum += weight * apart(feature, other));
     }
     sums.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
     sums

@@ -1,82 +1,91 @@
-//! Where to look next: changes of the leading candidates, ranked by the model's optimistic bound
-//! (Srinivas, Krause, Kakade and Seeger, 2010).
+//! Proposes new candidates (configurations of a solver) for one round of the parameter search. A
+//! small evolutionary search varies the leading candidates, and ranks the variants by the lower
+//! confidence bound of a Gaussian process (Srinivas, Krause, Kakade and Seeger, 2010). Lower scores
+//! are better. No trial is run here: only the model is evaluated.
+//!
+//! A [`SearchPoint`] is a configuration, with a coordinate from 0 to 1 for each parameter that
+//! applies in it.
 
-use super::model::{Belief, Model};
-use super::{Dimension, Place, Space};
+use super::model::{Belief, GaussianProcess};
+use super::{Dimension, SearchPoint, Space};
 use crate::math::exp;
 use crate::rng::Rng;
 use crate::sorting::StableSort;
 
-/// The model is searched by a small evolution: so many proposals in a generation, bred from so many
-/// of the best so far. The first generation comes from the leaders.
-const BROOD: usize = 48;
+/// The number of proposals in each generation of the evolutionary search.
+const GENERATION_SIZE: usize = 48;
+/// Each generation after the first is bred from this many of the best proposals so far.
 const PARENTS: usize = 6;
 const GENERATIONS: usize = 4;
+/// The first generation is bred from this many of the best candidates.
 const LEADERS: usize = 10;
-/// By how many deviations the model is optimistic, on average. It differs from round to round.
-const BOLDNESS: f64 = 2.2;
-/// This share of the rounds stays in a *niche*: around a good candidate that is far from all better
-/// ones, and may stand at the foot of a higher peak.
+/// The confidence bound lies this many standard deviations below the mean, on average. The number
+/// is drawn anew for each round.
+const EXPLORATION: f64 = 2.2;
+/// The share of rounds that stay in a *niche*: the surroundings of a good candidate that is far
+/// from the better niches, and may be near a better optimum.
 const NICHE_SHARE: f64 = 0.2;
+/// The most niches besides that of the best candidate.
 const NICHES: usize = 3;
-/// By [`Model::distance`].
+/// The radius of a niche, as [`GaussianProcess::distance`] measures it.
 const NICHE_WIDTH: f64 = 0.5;
 
 struct Proposal {
-    place: Place,
+    place: SearchPoint,
     belief: Belief,
 }
 
-/// Those that the model finds promising for one round.
+/// The proposals of one round that have not been taken yet.
 pub struct Proposals<'m> {
     all: Vec<Proposal>,
-    model: &'m Model,
-    boldness: f64,
+    model: &'m GaussianProcess,
+    exploration: f64,
 }
 
 impl<'m> Proposals<'m> {
-    /// `standing` has the candidates from the best down, and is not empty.
+    /// Runs the evolutionary search. `ranked` lists the candidates, the best first, and must not be
+    /// empty.
     pub fn new(
-        standing: &[&Place],
-        model: &'m Model,
+        ranked: &[&SearchPoint],
+        model: &'m GaussianProcess,
         space: &mut impl Space,
         rng: &mut Rng,
     ) -> Self {
-        let boldness = BOLDNESS * (0.2 + 1.6 * rng.unit());
-        let niche = (rng.unit() < NICHE_SHARE).then(|| pick_niche(standing, model, rng)).flatten();
-        let leaders = if niche.is_some() { niche.as_slice() } else { standing };
+        let exploration = EXPLORATION * (0.2 + 1.6 * rng.unit());
+        let niche = (rng.unit() < NICHE_SHARE).then(|| pick_niche(ranked, model, rng)).flatten();
+        let leaders = if niche.is_some() { niche.as_slice() } else { ranked };
         let leaders = &leaders[..leaders.len().min(LEADERS)];
-        let breeder = Breeder { dimensions: space.dimensions().to_vec(), model };
+        let mutator = PointMutator { dimensions: space.dimensions().to_vec(), model };
         let mut all: Vec<Proposal> = Vec::new();
         for _ in 0..GENERATIONS {
             let parents = all.len().min(PARENTS);
-            for number in 0..BROOD {
+            for number in 0..GENERATION_SIZE {
                 let leader = |rng: &mut Rng| leaders[rng.below(leaders.len())];
                 let coordinates = match parents {
-                    0 if number % 4 == 0 && niche.is_none() => breeder.anywhere(rng),
-                    0 => breeder.change(leader(rng), rng),
+                    0 if number % 4 == 0 && niche.is_none() => mutator.anywhere(rng),
+                    0 => mutator.change(leader(rng), rng),
                     _ if number % 4 == 0 && niche.is_none() => {
                         let line = [leader(rng), leader(rng)];
-                        breeder.shift(&all[rng.below(parents)].place, line, rng)
+                        mutator.shift(&all[rng.below(parents)].place, line, rng)
                     }
-                    _ => breeder.change(&all[rng.below(parents)].place, rng),
+                    _ => mutator.change(&all[rng.below(parents)].place, rng),
                 };
-                let place = Place::of(&coordinates, space);
+                let place = SearchPoint::of(&coordinates, space);
                 if niche.is_none_or(|centre| are_near(centre, &place, model)) {
                     all.push(Proposal { belief: model.predict(&place.features), place });
                 }
             }
             all.stable_sort_by(|a, b| {
-                a.belief.bound(-boldness).total_cmp(&b.belief.bound(-boldness))
+                a.belief.bound(-exploration).total_cmp(&b.belief.bound(-exploration))
             });
         }
-        Self { all, model, boldness }
+        Self { all, model, exploration }
     }
 
-    /// Takes out the best one. Its neighbours lose some of their appeal, which was in part that
-    /// nothing is known about them.
-    pub fn take(&mut self) -> Option<Place> {
-        let bound = |index: &usize| self.all[*index].belief.bound(-self.boldness);
+    /// Removes and returns the proposal with the lowest bound. It also shrinks the uncertainty of
+    /// the proposals nearby, since trying this one will tell something about them.
+    pub fn take(&mut self) -> Option<SearchPoint> {
+        let bound = |index: &usize| self.all[*index].belief.bound(-self.exploration);
         let best = (0..self.all.len()).min_by(|a, b| bound(a).total_cmp(&bound(b)))?;
         let taken = self.all.remove(best).place;
         for Proposal { place, belief } in &mut self.all {
@@ -87,74 +96,80 @@ impl<'m> Proposals<'m> {
     }
 }
 
-fn are_near(first: &Place, second: &Place, model: &Model) -> bool {
+fn are_near(first: &SearchPoint, second: &SearchPoint, model: &GaussianProcess) -> bool {
     model.distance(&first.features, &second.features) <= NICHE_WIDTH
 }
 
-/// The centre of any niche but that of the best candidate.
-fn pick_niche<'p>(standing: &[&'p Place], model: &Model, rng: &mut Rng) -> Option<&'p Place> {
-    let mut centres: Vec<&Place> = Vec::new();
-    for &place in standing {
-        if centres.len() <= NICHES && !centres.iter().any(|own| are_near(own, place, model)) {
+/// Returns the centre of a random niche other than the best candidate's, if there is one.
+fn pick_niche<'p>(
+    ranked: &[&'p SearchPoint],
+    model: &GaussianProcess,
+    rng: &mut Rng,
+) -> Option<&'p SearchPoint> {
+    let mut centres: Vec<&SearchPoint> = Vec::new();
+    for &place in ranked {
+        if centres.len() <= NICHES && !centres.iter().any(|centre| are_near(centre, place, model)) {
             centres.push(place);
         }
     }
     (centres.len() > 1).then(|| centres[1 + rng.below(centres.len() - 1)])
 }
 
-/// Makes coordinates from places. A parameter without a value gets a random one, which counts if
-/// the parameter that it depends on changes.
-struct Breeder<'m> {
+/// Makes new coordinates by varying a configuration. A parameter that does not apply there gets a
+/// random coordinate, which matters if the change makes the parameter apply.
+struct PointMutator<'m> {
     dimensions: Vec<Dimension>,
-    model: &'m Model,
+    model: &'m GaussianProcess,
 }
 
-impl Breeder<'_> {
+impl PointMutator<'_> {
     fn anywhere(&self, rng: &mut Rng) -> Vec<f64> {
         self.dimensions.iter().map(|_| rng.unit()).collect()
     }
 
     /// Changes one, some or most coordinates, by steps of any size from the finest to the coarsest.
-    fn change(&self, place: &Place, rng: &mut Rng) -> Vec<f64> {
+    fn change(&self, place: &SearchPoint, rng: &mut Rng) -> Vec<f64> {
         let count = self.dimensions.len();
         let (surely, share) = (rng.below(count), [0.0, 0.25, 0.7][rng.below(3)]);
         let reach = exp(-5.0 * rng.unit());
         let coordinate = |index: usize| {
-            let Some(own) = place.position[index] else { return rng.unit() };
+            let Some(current) = place.position[index] else { return rng.unit() };
             if index != surely && rng.unit() >= share {
-                return own;
+                return current;
             }
             match self.dimensions[index] {
                 Dimension::Choice(_) if index == surely || rng.unit() < reach => rng.unit(),
-                Dimension::Choice(_) => own,
+                Dimension::Choice(_) => current,
                 Dimension::Ordered(levels) => {
                     let step = (reach / self.model.weights()[index].sqrt()).min(0.4);
                     let to_next_level = if index == surely { 0.7 / levels } else { 0.0 };
-                    inside(own + step.max(to_next_level) * rng.normal(), rng)
+                    inside(current + step.max(to_next_level) * rng.normal(), rng)
                 }
             }
         };
         (0..count).map(coordinate).collect()
     }
 
-    /// Moves along the `line` between two leaders, which follows a valley that no axis does.
-    fn shift(&self, place: &Place, line: [&Place; 2], rng: &mut Rng) -> Vec<f64> {
+    /// Moves `place` parallel to the `line` between two leaders. That can follow a valley which no
+    /// axis follows.
+    fn shift(&self, place: &SearchPoint, line: [&SearchPoint; 2], rng: &mut Rng) -> Vec<f64> {
         let factor = 1.5 * rng.unit();
         let coordinate = |(index, dimension): (usize, &Dimension)| {
-            let own = place.position[index].unwrap_or_else(|| rng.unit());
+            let current = place.position[index].unwrap_or_else(|| rng.unit());
             match (dimension, line.map(|end| end.position[index])) {
                 (Dimension::Ordered(_), [Some(from), Some(to)]) => {
-                    inside(own + factor * (to - from), rng)
+                    inside(current + factor * (to - from), rng)
                 }
-                _ => own,
+                _ => current,
             }
         };
         self.dimensions.iter().enumerate().map(coordinate).collect()
     }
 }
 
-/// A step over the edge is mostly mirrored, as the model is always curious about corners. Some stop
-/// right on it, where the best value may be.
+/// Brings a coordinate back into the range from 0 to 1. Usually it is reflected at the edge,
+/// because the model's high uncertainty in the corners already draws proposals there. Sometimes it
+/// is clamped, because the best value may lie on the edge.
 fn inside(coordinate: f64, rng: &mut Rng) -> f64 {
     let mirrored = 1.0 - (1.0 - coordinate.abs()).abs();
     (if rng.unit() < 0.8 { mirrored } else { coordinate }).clamp(0.0, 1.0)

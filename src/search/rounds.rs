@@ -1,50 +1,63 @@
-//! What each round of a search has: new candidates, and more units for the leaders.
+//! Plans the rounds of the parameter search. The caller asks [`ParameterSearch::next_round`] for
+//! trials, reports each result to `observe`, and finally asks for the `winner`.
+//!
+//! A *candidate* is one configuration of a solver, a *unit* is one seed on one instance, and a
+//! trial runs one candidate on one unit. A round adds new candidates, which come from a model of
+//! the results or from a space-filling sequence. It also *races* the leading candidates, which
+//! means that it gives them more units.
 
 use std::collections::BTreeSet;
 
 use super::proposals::Proposals;
-use super::ranking::Ranking;
+use super::ranking::CandidateRanking;
 use super::{
-    Candidate, Course, Dimension, Halton, Observation, Outlook, Place, Position, Space, Task,
+    Course, Dimension, Halton, Observation, Outlook, Position, SearchCandidate, SearchPoint, Space,
+    Task,
 };
 use crate::rng::{Rng, derive};
 
-/// A round has this part of the trials before it, unless that is too few. So the model is fitted
-/// ever more rarely.
+/// A round's size is the number of earlier trials divided by this, or the minimum size if that is
+/// larger. So the model is fitted ever more rarely.
 const ROUND_DIVISOR: usize = 20;
-/// New candidates get this share of a round, and so many leaders the rest.
+/// The share of a round that goes to new candidates. The leaders get the rest.
 const NEWCOMER_SHARE: f64 = 0.75;
+/// The number of leaders that are raced.
 const RACED: usize = 8;
-/// The default configuration is raced until it has so many units, however it begins.
+/// The default configuration gets this many units, however bad its first results are.
 const UNITS_OF_DEFAULT: usize = 8;
-/// After so many trials for each dimension, the model chooses half of the new candidates. The others
-/// fill the space evenly, and die out.
+/// After this many trials for each dimension, the model chooses half of the new candidates. The
+/// others fill the space evenly, and their share keeps falling.
 const TRIALS_OF_FILLING: f64 = 15.0;
-/// The winner is chosen by a bound so many deviations above its mean, which few trials cannot give.
-const CAUTION: f64 = 1.5;
-/// So many draws in a row without a new candidate mean that the space has run out.
-const PATIENCE: usize = 400;
+/// The winner has the lowest bound at this many standard deviations above its mean score, so a
+/// candidate with few trials is unlikely to win.
+const WINNER_DEVIATIONS: f64 = 1.5;
+/// The space counts as exhausted after this many draws in a row that give no new candidate.
+const MOST_REFUSALS: usize = 400;
 
+/// The state of one search of a parameter space.
+#[deprecated = "rename:ParameterSearch"]
 pub struct Search {
-    course: Course,
-    candidates: Vec<Candidate>,
-    /// If so, it is the first candidate.
+    setup: Course,
+    candidates: Vec<SearchCandidate>,
+    /// Whether candidate 0 is the solver's default configuration.
     has_default: bool,
-    ranking: Ranking,
+    ranking: CandidateRanking,
     rng: Rng,
     halton: Halton,
+    /// The number of points taken from `halton`.
     drawn: u64,
-    /// The trials of all rounds so far.
+    /// The number of trials in all rounds so far.
     planned: usize,
-    /// Where in the pool of units the next round's new candidates start.
+    /// The first unit that the next round's new candidates get.
     next_unit: usize,
 }
 
-/// A round in the making.
+/// A round that is being planned.
 struct Round {
     tasks: Vec<Task>,
+    /// The number of trials that the round should have.
     size: usize,
-    /// Those of each new candidate.
+    /// The units that each new candidate gets.
     units: Vec<usize>,
 }
 
@@ -55,12 +68,12 @@ impl Round {
 }
 
 impl Search {
-    pub fn new(dimensions: &[Dimension], course: Course, seed: u64) -> Self {
+    pub fn new(dimensions: &[Dimension], setup: Course, seed: u64) -> Self {
         Self {
-            course,
+            setup,
             candidates: Vec::new(),
             has_default: false,
-            ranking: Ranking::new(dimensions, course.instances),
+            ranking: CandidateRanking::new(dimensions, setup.instances),
             rng: Rng::new(derive(seed, 0)),
             halton: Halton::new(dimensions.len(), derive(seed, 1)),
             drawn: 0,
@@ -69,38 +82,43 @@ impl Search {
         }
     }
 
-    /// For a default configuration, which the space has admitted before the first round.
+    /// Makes the default configuration candidate 0. The space must have admitted it, before the
+    /// first round. `position` is `None` if the default lies outside the space.
     pub fn start_from(&mut self, position: Option<Position>, dimensions: &[Dimension]) {
-        let place = position.map(|position| Place::at(position, dimensions));
-        self.candidates.push(Candidate { place, units: BTreeSet::new() });
+        let place = position.map(|position| SearchPoint::at(position, dimensions));
+        self.candidates.push(SearchCandidate { place, units: BTreeSet::new() });
         self.has_default = true;
     }
 
-    pub fn observe(&mut self, task: Task, observation: Observation, outlook: Outlook) {
-        self.ranking.add(task, observation, outlook);
+    pub fn observe(&mut self, task: Task, observation: Observation, basis: Outlook) {
+        self.ranking.add(task, observation, basis);
     }
 
-    /// `None` if all candidates have only crashed.
+    /// Returns the number of the best candidate, or `None` if all candidates have only crashed.
     pub fn winner(&mut self) -> Option<usize> {
         self.ranking.update(&self.candidates, self.most_units());
-        self.ranking.contenders(CAUTION).first().copied()
+        self.ranking.contenders(WINNER_DEVIATIONS).first().copied()
     }
 
+    /// Returns the most units that a candidate should get: one for each instance if seeds have no
+    /// effect.
     fn most_units(&self) -> usize {
-        if self.ranking.seeds_are_idle() { self.course.instances } else { self.course.units }
+        if self.ranking.seeds_have_no_effect() { self.setup.instances } else { self.setup.units }
     }
 
-    /// Empty once nothing is left to try.
+    /// Plans the next round from the results observed so far. It is empty once nothing is left to
+    /// try.
     pub fn next_round<S: Space>(&mut self, space: &mut S) -> Result<Vec<Task>, S::Error> {
         self.ranking.update(&self.candidates, self.most_units());
         let (planned, most_units) = (self.planned as f64, self.most_units());
-        // All trials are on a pool of the first units. It grows so slowly that each has many to rank.
+        // All trials use a pool of the first units. The pool grows slowly, so that each unit has
+        // many results to rank.
         let pool = ((0.8 * planned.sqrt()) as usize).max(2).min(most_units);
         // The noisier the results, the more trials a new candidate needs to add anything.
         let each = pool.min(1 + (planned * self.ranking.noise().min(1.0 / 3.0) / 50.0) as usize);
         let mut round = Round {
             tasks: Vec::new(),
-            size: self.course.round.max(self.planned / ROUND_DIVISOR),
+            size: self.setup.round.max(self.planned / ROUND_DIVISOR),
             units: (0..each).map(|turn| (self.next_unit + turn) % pool).collect(),
         };
         self.next_unit = (self.next_unit + each) % pool;
@@ -111,7 +129,8 @@ impl Search {
         let newcomers = (NEWCOMER_SHARE * round.size as f64) as usize / each;
         self.add_candidates(newcomers.max(1), space, &mut round)?;
         self.race(pool, &mut round);
-        // What the race has left goes to more candidates. Once those run out, it gets more units.
+        // Any room that the race has left goes to more new candidates. If the space is exhausted,
+        // the race goes on with a larger pool.
         self.add_candidates(round.room() / each, space, &mut round)?;
         let mut wider = pool;
         while round.room() >= each && wider < most_units && !self.candidates.is_empty() {
@@ -130,12 +149,13 @@ impl Search {
         count: usize,
         round: &mut Round,
     ) {
-        let own = &mut self.candidates[candidate].units;
-        let new = units.filter(|&unit| own.insert(unit)).take(count);
+        let given = &mut self.candidates[candidate].units;
+        let new = units.filter(|&unit| given.insert(unit)).take(count);
         round.tasks.extend(new.map(|unit| Task { candidate, unit }));
     }
 
-    /// Gives the leaders more of the `pool` of units, up to half again as many as they have.
+    /// Gives each leader more of the first `pool` units, while the round has room. A leader gets
+    /// half as many as it has, or as many as a new candidate if that is more.
     fn race(&mut self, pool: usize, round: &mut Round) {
         let mut leaders = self.ranking.contenders(0.0);
         if leaders.is_empty() {
@@ -147,7 +167,7 @@ impl Search {
         }
     }
 
-    /// Fewer than `count` if the space runs out.
+    /// Adds `count` new candidates and their trials to `round`, or fewer if the space is exhausted.
     fn add_candidates<S: Space>(
         &mut self,
         count: usize,
@@ -157,32 +177,35 @@ impl Search {
         for place in self.new_places(count, space)? {
             let candidate = self.candidates.len();
             let units = round.units.iter().copied().collect();
-            self.candidates.push(Candidate { place: Some(place), units });
+            self.candidates.push(SearchCandidate { place: Some(place), units });
             round.tasks.extend(round.units.iter().map(|&unit| Task { candidate, unit }));
         }
         Ok(())
     }
 
+    /// Finds up to `count` new configurations, and has `space` admit them. Each comes at random
+    /// from the model or from the Halton sequence, which is used less as the search goes on.
     fn new_places<S: Space>(
         &mut self,
         count: usize,
         space: &mut S,
-    ) -> Result<Vec<Place>, S::Error> {
+    ) -> Result<Vec<SearchPoint>, S::Error> {
         let age = self.planned as f64 / (TRIALS_OF_FILLING * space.dimensions().len() as f64);
-        let standing = self.ranking.contenders(0.0);
-        let standing = standing.iter().filter_map(|&own| self.candidates[own].place.as_ref());
-        let standing: Vec<&Place> = standing.collect();
-        let model = self.ranking.model().filter(|_| !standing.is_empty());
+        let ranked = self.ranking.contenders(0.0);
+        let ranked =
+            ranked.iter().filter_map(|&candidate| self.candidates[candidate].place.as_ref());
+        let ranked: Vec<&SearchPoint> = ranked.collect();
+        let model = self.ranking.model().filter(|_| !ranked.is_empty());
         let (mut proposals, mut places, mut refused) = (None, Vec::new(), 0);
-        while places.len() < count && refused < PATIENCE {
+        while places.len() < count && refused < MOST_REFUSALS {
             let fills = self.rng.unit() * (1.0 + age * age) < 1.0;
             let proposed = model.filter(|_| !fills).and_then(|model| {
-                let new = || Proposals::new(&standing, model, space, &mut self.rng);
+                let new = || Proposals::new(&ranked, model, space, &mut self.rng);
                 proposals.get_or_insert_with(new).take()
             });
             let place = proposed.unwrap_or_else(|| {
                 self.drawn += 1;
-                Place::of(&self.halton.point(self.drawn - 1), space)
+                SearchPoint::of(&self.halton.point(self.drawn - 1), space)
             });
             if space.admit(&place.position)? {
                 places.push(place);

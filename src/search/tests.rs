@@ -1,10 +1,12 @@
-//! The search on functions whose optimum is known.
+//! Tests the parameter search on synthetic functions whose optimum is known, with noise and
+//! crashes.
 
 use std::collections::VecDeque;
 
 use super::{Course, Dimension, Observation, Outlook, Position, Search, Space};
 use crate::rng::{Rng, derive};
 
+/// A parameter space that is the unit cube, on a grid of 0.001.
 struct Cube {
     dimensions: Vec<Dimension>,
     admitted: Vec<Vec<f64>>,
@@ -18,7 +20,7 @@ impl Space for Cube {
     }
 
     fn snap(&mut self, coordinates: &[f64]) -> Position {
-        coordinates.iter().map(|own| Some((own * 1000.0).round() / 1000.0)).collect()
+        coordinates.iter().map(|x| Some((x * 1000.0).round() / 1000.0)).collect()
     }
 
     fn admit(&mut self, position: &Position) -> Result<bool, ()> {
@@ -29,18 +31,19 @@ impl Space for Cube {
     }
 }
 
-/// The winner of 600 trials. `trial` gets a point, its instance and a standard normal deviate, and
-/// gives `None` for a crash.
+/// Runs a search of about 600 trials, and returns the winner's point. `trial` gets a point, an
+/// instance and a standard normal deviate, and returns the result, or `None` for a crash.
 fn winner(
     seed: u64,
     instances: usize,
     trial: impl Fn(&[f64], usize, f64) -> Option<f64>,
 ) -> Vec<f64> {
     let mut cube = Cube { dimensions: vec![Dimension::Ordered(1000.0); 5], admitted: Vec::new() };
-    let course = Course { instances, units: usize::MAX, round: 8 };
-    let mut search = Search::new(&cube.dimensions, course, seed);
+    let setup = Course { instances, units: usize::MAX, round: 8 };
+    let mut search = Search::new(&cube.dimensions, setup, seed);
     let (mut rounds, mut done, mut rng) = (VecDeque::new(), 0, Rng::new(derive(seed, 99)));
     while done < 600 {
+        // As in a real search, each round is planned before the previous three have results.
         while rounds.len() < 4 {
             rounds.push_back(search.next_round(&mut cube).unwrap());
         }
@@ -58,9 +61,10 @@ fn winner(
     cube.admitted[search.winner().unwrap()].clone()
 }
 
-/// Three of the five coordinates matter. Of 600 random points, the best has about 0.005.
+/// A quadratic in three of the five coordinates, with a minimum of 0. The best of 600 random points
+/// has a value of about 0.005.
 fn bowl(point: &[f64]) -> f64 {
-    [0.2, 0.9, 0.5].iter().zip(point).map(|(best, own)| (best - own) * (best - own)).sum()
+    [0.2, 0.9, 0.5].iter().zip(point).map(|(best, x)| (best - x) * (best - x)).sum()
 }
 
 #[test]
@@ -73,7 +77,8 @@ fn without_noise_it_closes_in_on_the_optimum() {
 
 #[test]
 fn it_finds_a_difference_far_below_the_noise() {
-    let found = (0..5).map(|seed| bowl(&winner(seed, 1, |own, _, z| Some(bowl(own) + 0.2 * z))));
+    let found =
+        (0..5).map(|seed| bowl(&winner(seed, 1, |point, _, z| Some(bowl(point) + 0.2 * z))));
     let mean = found.sum::<f64>() / 5.0;
     assert!(mean < 0.02, "{mean}");
 }
@@ -92,7 +97,7 @@ fn no_instance_outweighs_the_others_by_its_scale() {
 fn the_best_region_loses_if_it_often_crashes() {
     for seed in 0..3 {
         let trial =
-            |own: &[f64], _, z: f64| (own[0] > 0.5 || z < 0.0).then(|| bowl(own) + 0.01 * z);
+            |point: &[f64], _, z: f64| (point[0] > 0.5 || z < 0.0).then(|| bowl(point) + 0.01 * z);
         let found = winner(seed, 1, trial);
         assert!(found[0] > 0.5 && bowl(&found) < 0.2, "{found:?}");
     }
@@ -101,9 +106,10 @@ fn the_best_region_loses_if_it_often_crashes() {
 #[test]
 fn a_few_lucky_trials_do_not_hide_a_risk_of_crashing() {
     for seed in 0..3 {
-        // From 0% at the worst end to 50% at the best.
-        let trial =
-            |own: &[f64], _, z: f64| (libm::erfc(z / 2f64.sqrt()) > own[0]).then_some(-own[0]);
+        // The chance of a crash rises from 0% at the worst end of the range to 50% at the best.
+        let trial = |point: &[f64], _, z: f64| {
+            (libm::erfc(z / 2f64.sqrt()) > point[0]).then_some(-point[0])
+        };
         let found = winner(seed, 1, trial)[0];
         assert!(found < 0.35, "{found}");
     }
