@@ -1,8 +1,10 @@
-//! The time for which a process has been running. Unlike the system's clock, it stands still
-//! while the process is suspended, by Ctrl-Z or by a scheduler, so a time limit is not used up.
+//! The clocks by which trials are timed and limited: the running time of the process, and the CPU
+//! time of a thread.
 //!
-//! A process cannot see that it is suspended, but it can see the gap afterwards: it looks at the
-//! system's clock at every [`BEAT`], and leaves out any pause that is much longer.
+//! Unlike the system's clock, the *running time* stands still while the process is suspended, by
+//! Ctrl-Z or by a scheduler, so a suspension does not use up a time limit. A process cannot see
+//! that it is suspended, but it can see the gap afterwards. So a background thread reads the
+//! system's clock at a steady heartbeat, every [`BEAT`], and any much longer pause is left out.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,14 +13,16 @@ use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 
-/// How often a [`Stopwatch`] must be read.
+/// The interval of the heartbeat, and so how often a [`Stopwatch`] must be read.
 pub const BEAT: Duration = Duration::from_millis(25);
-/// A pause between two readings that a busy machine does not explain.
+/// A longer pause between two readings counts as a suspension, since a busy machine does not
+/// explain it.
 const SUSPENSION: Duration = Duration::from_millis(200);
 
-/// Running time for a loop that reads it at least once in every [`BEAT`].
+/// Measures running time for a loop that reads it at least once in every [`BEAT`].
 pub struct Stopwatch {
     started: Instant,
+    /// The system's time from the start to the latest reading.
     last_reading: Duration,
     suspended: Duration,
 }
@@ -28,6 +32,7 @@ impl Stopwatch {
         Self { started: Instant::now(), last_reading: Duration::ZERO, suspended: Duration::ZERO }
     }
 
+    /// Returns the running time since the start.
     pub fn read(&mut self) -> Duration {
         self.read_at(self.started.elapsed())
     }
@@ -40,28 +45,32 @@ impl Stopwatch {
         elapsed - self.suspended
     }
 
-    /// Counts `work`, which the caller has done since the last reading, as no part of a pause.
+    /// Declares that the caller has worked for `work` since the last reading, so that this time is
+    /// not mistaken for a suspension.
     pub fn count_work(&mut self, work: Duration) {
         self.last_reading = (self.last_reading + work).min(self.started.elapsed());
     }
 
-    /// The time that the readings so far have left out.
+    /// Returns the time that the readings so far have left out.
     pub fn suspended(&self) -> Duration {
         self.suspended
     }
 }
 
 /// The stopwatch of the whole process, with a copy of its state that needs no lock.
-struct Shared {
+struct ProcessStopwatch {
     stopwatch: Mutex<Stopwatch>,
     started: Instant,
     last_reading_nanos: AtomicU64,
     suspended_nanos: AtomicU64,
 }
 
+/// The number of heartbeats so far.
 static BEATS: AtomicU64 = AtomicU64::new(0);
 
-static SHARED: LazyLock<Option<Shared>> = LazyLock::new(|| {
+/// The process's stopwatch. Its first use starts the heartbeat thread, and it is `None` if that
+/// fails.
+static SHARED: LazyLock<Option<ProcessStopwatch>> = LazyLock::new(|| {
     let keep_reading = || {
         while let Some(shared) = &*SHARED {
             shared.read();
@@ -71,7 +80,7 @@ static SHARED: LazyLock<Option<Shared>> = LazyLock::new(|| {
     };
     std::thread::Builder::new().name("clock".into()).spawn(keep_reading).ok()?;
     let stopwatch = Stopwatch::start();
-    Some(Shared {
+    Some(ProcessStopwatch {
         started: stopwatch.started,
         stopwatch: Mutex::new(stopwatch),
         last_reading_nanos: AtomicU64::new(0),
@@ -79,7 +88,7 @@ static SHARED: LazyLock<Option<Shared>> = LazyLock::new(|| {
     })
 });
 
-impl Shared {
+impl ProcessStopwatch {
     fn read(&self) -> Duration {
         let mut stopwatch = self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner);
         let running = stopwatch.read();
@@ -89,26 +98,28 @@ impl Shared {
     }
 }
 
-/// The running time of this process, from an arbitrary start.
+/// Returns the running time of this process, from an arbitrary start.
 pub fn now() -> Duration {
-    // Without the thread, every long pause between two calls would pass for a suspension.
+    // Without the heartbeat thread, every long pause between two calls would look like a
+    // suspension, so the system's clock is used as it is.
     static FALLBACK: LazyLock<Instant> = LazyLock::new(Instant::now);
     let Some(shared) = &*SHARED else { return FALLBACK.elapsed() };
     let last_reading = Duration::from_nanos(shared.last_reading_nanos.load(Ordering::Acquire));
     let suspended = Duration::from_nanos(shared.suspended_nanos.load(Ordering::Acquire));
     match shared.started.elapsed() {
-        // This thread has woken before the clock's own.
+        // After a suspension this thread has woken before the heartbeat thread, so it must record
+        // the pause itself.
         elapsed if elapsed > last_reading + SUSPENSION => shared.read(),
         elapsed => elapsed.saturating_sub(suspended),
     }
 }
 
-/// The processor time of this thread so far.
+/// Returns the CPU time that this thread has used so far.
 pub fn cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
-/// Both clocks at one moment.
+/// The thread's CPU time and the process's running time (`wall`) at one moment.
 #[derive(Clone, Copy)]
 pub struct Readings {
     pub cpu: Duration,
@@ -126,27 +137,32 @@ impl Readings {
     }
 }
 
-/// Asking for the processor time is a system call, which takes a third of the quickest trials. A
-/// thread whose readings are only a moment apart has not been put aside in between, so there the
-/// wall time stands in for it.
+/// A thread's latest readings, from which its next CPU time may be estimated.
+///
+/// Reading the CPU time is a system call, which takes a third of the time of the quickest trials.
+/// If two readings are only microseconds apart, the thread has not been descheduled in between, so
+/// the wall time that has passed is added instead.
 #[derive(Clone, Copy)]
 struct LatestReadings {
     readings: Readings,
-    /// When the system was last asked.
+    /// The wall time of the last system call for the CPU time.
     asked_at: Duration,
 }
 
 impl LatestReadings {
-    const MOMENT: Duration = Duration::from_micros(10);
-    /// After so long the system is asked anyway, so that no error adds up.
-    const LONGEST: Duration = Duration::from_micros(200);
+    /// The CPU time is estimated only if the previous reading is more recent than this.
+    const MAX_GAP: Duration = Duration::from_micros(10);
+    /// After this long the system call is made anyway, so that errors do not add up.
+    const MAX_ESTIMATED: Duration = Duration::from_micros(200);
 
+    /// Returns the readings at the time `wall`. It calls `ask` for the CPU time unless that can be
+    /// estimated from `latest`. The CPU time never goes backwards.
     fn after(latest: Option<Self>, wall: Duration, ask: impl FnOnce() -> Duration) -> Self {
         let Some(Self { readings, asked_at }) = latest else {
             return Self { readings: Readings { cpu: ask(), wall }, asked_at: wall };
         };
         let gap = wall.saturating_sub(readings.wall);
-        if gap < Self::MOMENT && wall < asked_at + Self::LONGEST {
+        if gap < Self::MAX_GAP && wall < asked_at + Self::MAX_ESTIMATED {
             Self { readings: Readings { cpu: readings.cpu + gap, wall }, asked_at }
         } else {
             Self { readings: Readings { cpu: ask().max(readings.cpu), wall }, asked_at: wall }
@@ -154,7 +170,8 @@ impl LatestReadings {
     }
 }
 
-/// A number that changes with every [`BEAT`], and is cheap enough for the innermost loop.
+/// Returns a counter that rises with every [`BEAT`]. An innermost loop can afford to read it, and
+/// needs to check its time limit only when it has changed.
 #[inline]
 pub fn beats() -> u64 {
     BEATS.load(Ordering::Relaxed)
@@ -173,7 +190,7 @@ mod tests {
         assert_eq!(stopwatch.suspended(), Duration::from_secs(5));
     }
 
-    /// The processor time that is read at each wall time, for a thread that runs half the time.
+    /// Returns the CPU time that is read at each wall time, for a thread that runs half the time.
     fn estimated_micros(walls: impl IntoIterator<Item = u64>) -> Vec<u128> {
         let mut latest = None;
         let read = |wall: Duration| {

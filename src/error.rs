@@ -1,4 +1,5 @@
-//! Errors as the user reads them.
+//! The crate's error type, and helpers for its messages. An error is a finished message for the
+//! user, which says what went wrong and how to fix it.
 
 use std::path::Path;
 
@@ -17,10 +18,12 @@ pub enum Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// Makes the error for a file that cannot be read, which counts as wrong input.
     pub(crate) fn reading(path: &Path, cause: &std::io::Error) -> Self {
         Self::Input(format!("cannot read {}: {cause}; check the path", path.display()))
     }
 
+    /// Makes the error for a file that cannot be written, with advice that suits the cause.
     pub(crate) fn writing(path: &Path, cause: &std::io::Error) -> Self {
         use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
         let fix = match cause.kind() {
@@ -33,7 +36,8 @@ impl Error {
     }
 }
 
-/// Advice for a `word` that is not one of `valid`: the nearest one, or else all of them.
+/// Returns advice for a `word` that is not one of `valid`. It suggests the most similar valid word,
+/// or lists up to 30 of them if none is close.
 pub(crate) fn suggest<S: AsRef<str>>(word: &str, valid: &[S]) -> String {
     let typed: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
     let similarity = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());

@@ -1,8 +1,12 @@
-//! Elementary functions that give the same bits on every platform, unlike those of `f64`.
+//! Numerical functions that give the same bits on every platform, so that seeded results do too.
+//!
+//! `f64::exp`, `f64::ln` and their like call the platform's maths library, whose last digits vary.
+//! The crate uses those of `libm` instead, and clippy.toml forbids the others.
 
 pub(crate) use libm::{exp, log as ln, log10, pow};
 
-/// Four running sums let the compiler use vectors, and keep the order of the additions fixed.
+/// Returns the dot product. `second` must be at least as long as `first`. Four running sums let the
+/// compiler use vectors while the order of the additions stays fixed.
 #[inline]
 pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
     let ((first_fours, first_rest), (second_fours, second_rest)) =
@@ -17,8 +21,8 @@ pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
     (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
 }
 
-/// `u64::count_ones`, by the processor's own instruction where it has one. A portable x86-64 build
-/// may not assume that, and takes a dozen instructions.
+/// Counts the set bits, with the processor's `popcnt` instruction if it has one. In a portable
+/// x86-64 build `u64::count_ones` may not assume that, and takes a dozen instructions.
 #[inline]
 pub(crate) fn count_ones(bits: u64) -> u32 {
     #[cfg(target_arch = "x86_64")]

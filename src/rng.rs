@@ -1,12 +1,16 @@
-//! Random streams. Only raw words come from `rand_xoshiro`: seeding and sampling are defined
-//! here, so that no dependency update can change a seeded result.
+//! The seeded random numbers that solvers, instance generators and the bootstrap use.
+//!
+//! A seeded result must be the same in every release, but `rand` may change its sampled values in a
+//! minor release. So only raw 64-bit words come from `rand_xoshiro`. Seeding and sampling are
+//! defined here, and known-answer tests pin them.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 
+/// The increment of SplitMix64.
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// The SplitMix64 finaliser: a bijection in which every input bit moves every output bit.
+/// Applies the SplitMix64 finaliser, a bijection in which every input bit affects every output bit.
 #[inline]
 pub(crate) fn mix(mut word: u64) -> u64 {
     word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -14,25 +18,26 @@ pub(crate) fn mix(mut word: u64) -> u64 {
     word ^ (word >> 31)
 }
 
-/// Word number `index` of the SplitMix64 stream that starts at `key`.
+/// Returns word number `index` of the SplitMix64 stream that starts at `key`. It serves to derive
+/// independent seeds from one.
 #[inline]
 pub(crate) fn derive(key: u64, index: u64) -> u64 {
     mix(key.wrapping_add(index.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA)))
 }
 
-/// The xoshiro256++ state that [`Rng::new`] starts from.
+/// Returns the xoshiro256++ state that [`Rng::new`] starts from.
 pub(crate) fn initial_state(seed: u64) -> [u64; 4] {
     [0, 1, 2, 3].map(|index| derive(seed, index))
 }
 
-/// Maps 32 random bits to `0..bound`. Off from uniform by at most `bound` / 2^32, which suits
-/// the choice of a move, but not a card.
+/// Maps 32 random bits to `0..bound`. The result is off from uniform by at most `bound` / 2^32,
+/// which is good enough to choose a search's move, but not to deal a card.
 #[inline]
 pub(crate) fn scale(bits: u32, bound: usize) -> usize {
     ((u64::from(bits) * bound as u64) >> 32) as usize
 }
 
-/// A probability, prepared so that trying it is one integer comparison.
+/// A probability, stored as a 53-bit threshold so that sampling it is one integer comparison.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Chance(u64);
 
@@ -52,7 +57,7 @@ impl Chance {
 pub struct Rng(Xoshiro256PlusPlus);
 
 impl Rng {
-    /// The stream of `seed`.
+    /// Starts the stream of `seed`.
     pub fn new(seed: u64) -> Self {
         let mut bytes = [0; 32];
         for (chunk, word) in bytes.chunks_exact_mut(8).zip(initial_state(seed)) {
@@ -61,13 +66,13 @@ impl Rng {
         Self(Xoshiro256PlusPlus::from_seed(bytes))
     }
 
-    /// 64 random bits.
+    /// Draws 64 random bits.
     #[inline]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()
     }
 
-    /// A uniform number in `0..bound`, by Lemire's method. `bound` must not be zero.
+    /// Draws a uniform number in `0..bound`, by Lemire's method. `bound` must not be zero.
     #[inline]
     pub fn below(&mut self, bound: usize) -> usize {
         let bound = bound as u64;
@@ -80,13 +85,13 @@ impl Rng {
         }
     }
 
-    /// A uniform number in `[0, 1)`.
+    /// Draws a uniform number in `[0, 1)`.
     #[inline]
     pub fn unit(&mut self) -> f64 {
         (self.word() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// A standard normal deviate, by Marsaglia's polar method.
+    /// Draws a standard normal deviate, by Marsaglia's polar method.
     #[inline]
     pub fn normal(&mut self) -> f64 {
         loop {

@@ -1,4 +1,9 @@
-//! The signals that stop a sweep.
+//! Handles the signals that stop a run of trials: SIGINT, SIGTERM and SIGHUP.
+//!
+//! They only set a flag, so that the run can stop in good order. A scheduler or a closing terminal
+//! may signal the whole *job*, which includes the external commands that trials are running. A
+//! command can then end early before trialgrid hears of the signal, and its result must not be
+//! stored. [`job_is_ending`] tells the runner when to discard such recent results.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -12,12 +17,14 @@ use crate::error::{Error, Result};
 /// The exit status after an interruption, as shells report Ctrl-C.
 pub const INTERRUPTED: u8 = 130;
 
-/// How long a signal to a whole job may take from the first of its processes to the last.
+/// How long a signal to a whole job may take to reach all of its processes.
+#[deprecated = "rename:DELIVERY_TIME"]
 pub const SPREAD: Duration = Duration::from_millis(300);
 
 static JOB_IS_ENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Those of Ctrl-C, a scheduler and a closed terminal, but for one that `nohup` has turned off.
+/// Yields the signals that stop a run: those of Ctrl-C, a scheduler and a closed terminal. SIGHUP
+/// is left out if it is ignored, as it is under `nohup`.
 pub fn stopping() -> impl Iterator<Item = i32> {
     [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| signal != SIGHUP || !is_ignored(signal))
 }
@@ -31,13 +38,14 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// A flag that any stopping signal sets. A second Ctrl-C ends the process at once.
+/// Installs the signal handlers, and returns the flag that any stopping signal sets. A Ctrl-C that
+/// comes when the flag is already set ends the process at once.
 pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
     let register = || -> std::io::Result<()> {
         flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), interrupt.clone())?;
         for signal in stopping() {
-            // A terminal sends Ctrl-C to trialgrid alone: commands have sessions of their own.
+            // A terminal sends Ctrl-C only to trialgrid, because commands run in separate sessions.
             if signal != SIGINT {
                 flag::register(signal, JOB_IS_ENDING.clone())?;
             }
@@ -49,12 +57,14 @@ pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     Ok(interrupt)
 }
 
-/// Whether a signal has come that the commands may have got as well, and a moment earlier.
+/// Returns whether a signal has come that the trials' commands may have received too, and perhaps a
+/// moment earlier.
 pub fn job_is_ending() -> bool {
     JOB_IS_ENDING.load(Ordering::SeqCst)
 }
 
-/// For when another process of the job is known to have got one.
+/// Makes [`job_is_ending`] true. Call it when another process of the job is known to have received
+/// a stopping signal.
 pub fn note_end_of_job() {
     JOB_IS_ENDING.store(true, Ordering::SeqCst);
 }

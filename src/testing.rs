@@ -1,8 +1,9 @@
-//! Helpers for unit tests.
+//! Helpers that the unit tests of all modules share.
 
 use proptest::test_runner::{Config, RngSeed};
 
-/// Property tests meet the same cases on every run.
+/// Configures a property test with `cases` cases and a fixed seed, so that every run tries the same
+/// ones.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2011), failure_persistence: None, ..Config::default() }
 }

@@ -1,4 +1,9 @@
-//! `lizard solve`, `count` and `play`.
+//! The commands `trialgrid lizard solve`, `count` and `play`, which work on one puzzle without
+//! running an experiment.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. Without `--ring`, the commands use the puzzle from the game Timelapse.
 
 use std::time::{Duration, Instant};
 
@@ -12,6 +17,7 @@ use crate::problems::lizard::{self, Answer, Ring};
 use crate::text::{plural, print, say};
 
 #[derive(Subcommand)]
+#[deprecated = "rename:LizardCommand"]
 pub enum Lizard {
     /// Find an order of presses, or prove that there is none
     Solve {
@@ -36,12 +42,13 @@ pub enum Lizard {
     Play {
         #[command(flatten)]
         puzzle: Puzzle,
-        /// Such as: r3 l1 l2 r1
+        /// The switches to press, in order, such as: r3 l1 l2 r1
         #[arg(required = true)]
         presses: Vec<String>,
     },
 }
 
+// The flags that describe a puzzle, which all three commands share.
 #[derive(Args)]
 pub struct Puzzle {
     /// The number of steps [default: the game's puzzle]
@@ -50,7 +57,7 @@ pub struct Puzzle {
     /// The left switches as step x uses, such as "4x3 5x5 8x4"
     #[arg(long, value_name = "SWITCHES", requires = "ring")]
     left: Option<String>,
-    /// The right switches, likewise
+    /// The right switches, in the same form
     #[arg(long, value_name = "SWITCHES", requires = "ring")]
     right: Option<String>,
     /// The top step is lit at the start
@@ -72,7 +79,8 @@ impl Lizard {
         match self {
             Self::Solve { puzzle, seed, seconds } => solve(&puzzle.ring()?, seed, seconds),
             Self::Count { puzzle, memory } => {
-                // Left to itself, glibc keeps the tables of earlier passes, beyond the cap.
+                // By default glibc holds on to the freed tables of earlier passes, which would
+                // exceed --memory. With a fixed threshold they are mapped and unmapped instead.
                 #[cfg(all(target_os = "linux", target_env = "gnu"))]
                 // SAFETY: the call takes no pointer.
                 unsafe {
@@ -91,6 +99,8 @@ impl Lizard {
     }
 }
 
+/// Prints a solution or the reason why there is none. The last line is the presses, or
+/// `unsolvable`.
 fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
     let started = Instant::now();
     let answer = lizard::solve(
@@ -122,7 +132,8 @@ fn solve(ring: &Ring, seed: u64, seconds: Option<f64>) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Plays by the game's rule: a landing lights a dark step and puts out a lit one.
+/// Describes each press and the final state of the ring. By the game's rule, a landing lights a
+/// dark step and puts out a lit one.
 fn play(ring: &Ring, presses: &[u32]) -> String {
     let mut lit = vec![false; ring.steps];
     lit[0] = ring.start_lit;

@@ -1,4 +1,8 @@
-//! A problem that only the user's own programs understand.
+//! The `external` problem, which only the user's commands and Python functions understand.
+//!
+//! trialgrid hands such a program an instance (a file's path or just a name) and parameters, and
+//! takes the cost that it reports on trust. An experiment that lists neither files nor names gets
+//! one instance, called `default`.
 
 use std::collections::HashSet;
 
@@ -6,11 +10,15 @@ use crate::model::{
     Exposed, Goal, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status, Value,
 };
 
+/// One instance of the user's problem.
 pub struct External {
-    /// The instance file's path, and what stands for its content.
+    /// The instance's path or name, and a text that identifies its content. `None` for the default
+    /// instance.
     file: Option<(String, String)>,
+    /// The problem's `params` table, which is passed on to the programs.
     params: Vec<(String, Value)>,
     maximize: bool,
+    /// The cost at which a trial counts as solved.
     target: Option<f64>,
 }
 
@@ -18,16 +26,19 @@ impl Problem for External {
     const KIND: &'static str = "external";
     const ABOUT: &'static str = "your own problem, for commands and Python functions";
 
+    /// A solution is represented by the cost that the program reported.
     type Solution = f64;
     type Cost = f64;
 
     fn params() -> Vec<Param> {
         vec![
-            Param::new("files", Kind::Files, "the instances, one a file; {instance} is its path"),
-            Param::new("names", Kind::Names, "instances that are no files; {instance} is the name")
+            Param::new("files", Kind::Files, "one file for each instance; {instance} is its path"),
+            Param::new("names", Kind::Names, "instances without a file; {instance} is the name")
                 .without("files"),
             Param::new("params", Kind::Table, "values for its solvers; arrays are axes"),
-            // Neither of these is put to a command; they only enter irace's number for an instance.
+            // Neither `maximize` nor `target` is passed to a command, so changing them is harmless.
+            // They only affect the instance number that a command gets under irace's calling
+            // convention.
             Param::new("maximize", Kind::Bool, "a higher cost is better")
                 .default(false)
                 .impact(Impact::Harmless),
@@ -48,7 +59,8 @@ impl Problem for External {
         let mut digests = HashSet::new();
         let mut instances = Vec::new();
         for file in params.files("files") {
-            // Of two files with one content, the name must be what matters.
+            // An instance is identified by its content. If an earlier file has the same content,
+            // the name is added to tell the two apart.
             let content = if digests.insert(&file.digest) {
                 file.digest.clone()
             } else {
@@ -70,6 +82,7 @@ impl Problem for External {
         serde_json::json!([self.seed_identity(), self.maximize, target]).to_string()
     }
 
+    /// Leaves out `maximize` and `target`, so that changing them keeps the trials' seeds.
     fn seed_identity(&self) -> String {
         let shown = self.params.iter().map(|(name, value)| (name, value.to_string()));
         let params: Vec<_> = shown.collect();
@@ -115,6 +128,7 @@ impl Exposed for External {
         Err("only its programs understand the solutions of an `external` problem".into())
     }
 
+    /// Sets the reply's status by whether its cost reaches the target. The cost is not checked.
     fn judge(&self, _: Goal, reply: &mut Reply) -> Result<(), String> {
         if let (Some(target), Some(cost)) = (self.target, reply.cost) {
             let reached = if self.maximize { cost >= target } else { cost <= target };

@@ -1,5 +1,8 @@
-//! Tail probabilities and quantiles. statrs supplies the special functions where they were
-//! checked against SciPy; beyond 2,000 degrees of freedom, only in the far tail of t.
+//! Tail probabilities and quantiles of the distributions that the statistical tests need.
+//!
+//! statrs supplies only distributions and special functions, over the ranges where they were
+//! checked against SciPy. Its hypothesis tests are not used anywhere, because they give wrong
+//! p-values on ordinary input. `stats/tests.rs` keeps such cases.
 
 use std::f64::consts::{PI, SQRT_2};
 
@@ -10,9 +13,10 @@ use statrs::function::{beta, gamma};
 
 use crate::math::exp;
 
+/// Beyond this many degrees of freedom, statrs is used only for the far tail of t.
 const LARGE_DF: f64 = 2_000.0;
 
-/// The chance of exceeding `z`.
+/// Returns the chance that a standard normal variable exceeds `z`.
 pub fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z / SQRT_2)
 }
@@ -21,7 +25,7 @@ fn normal_density(z: f64) -> f64 {
     exp(-0.5 * z * z) / (2.0 * PI).sqrt()
 }
 
-/// The chance of exceeding `t`, which must not be negative.
+/// Returns the chance that Student's t exceeds `t`, which must not be negative.
 pub fn t_tail(t: f64, df: f64) -> f64 {
     if df.is_infinite() || t.is_infinite() {
         return normal_tail(t);
@@ -42,18 +46,20 @@ pub fn t_tail(t: f64, df: f64) -> f64 {
     tail.map_or(f64::NAN, |both| both / 2.0)
 }
 
-/// The value that `|t|` exceeds with chance `alpha`; infinite `df` gives the normal's.
+/// Returns the value that `|t|` exceeds with chance `alpha`. An infinite `df` gives the normal
+/// distribution's value.
 pub fn t_critical(alpha: f64, df: f64) -> f64 {
     thread_local! {
-        // The search is slow, and the intervals of one table mostly ask for the same value.
+        // The search is slow, and the intervals of one table mostly need the same value, so the
+        // latest result is cached.
         static LATEST: Cell<Option<([f64; 2], f64)>> = const { Cell::new(None) };
     }
     match LATEST.get() {
-        Some((question, answer)) if question == [alpha, df] => answer,
+        Some((arguments, critical)) if arguments == [alpha, df] => critical,
         _ => {
-            let answer = search_critical(alpha, df);
-            LATEST.set(Some(([alpha, df], answer)));
-            answer
+            let critical = search_critical(alpha, df);
+            LATEST.set(Some(([alpha, df], critical)));
+            critical
         }
     }
 }
@@ -73,6 +79,7 @@ fn search_critical(alpha: f64, df: f64) -> f64 {
     t
 }
 
+/// Returns the value that a standard normal variable exceeds in size with chance `alpha`.
 pub fn normal_critical(alpha: f64) -> f64 {
     search_critical(alpha, f64::INFINITY)
 }
@@ -81,11 +88,12 @@ pub fn chi_squared_tail(statistic: f64, df: f64) -> f64 {
     gamma::checked_gamma_ur(df / 2.0, statistic / 2.0).unwrap_or(1.0)
 }
 
-/// The chance that the range of `count` standard normals exceeds `range`.
+/// Returns the chance that the range of `count` standard normal variables exceeds `range`.
 pub fn range_tail(range: f64, count: usize) -> f64 {
     const STEP: f64 = 0.05;
     let others = (count - 1) as f64;
-    // Whichever is the least, all others must lie within `range` above it.
+    // For a smaller range, all others must lie within `range` above the least one. If a bound on
+    // that chance is negligible, the integral is not needed.
     let within = 1.0 - 2.0 * normal_tail(range / 2.0);
     if count as f64 * crate::math::pow(within, others) < 1e-17 {
         return 1.0;
@@ -102,8 +110,8 @@ pub fn range_tail(range: f64, count: usize) -> f64 {
     (count as f64 * STEP * points.map(integrand).sum::<f64>()).min(1.0)
 }
 
-/// The two-sided exact p-value of `observed` under a unimodal distribution on `low..=high`: the
-/// total of all outcomes that are no likelier. `ratio(k)` is P(k + 1) / P(k).
+/// Returns the two-sided exact p-value of `observed` under a unimodal distribution on `low..=high`,
+/// which is the total chance of all outcomes that are no likelier. `ratio(k)` is P(k + 1) / P(k).
 pub fn exact_p(low: u64, high: u64, mode: u64, observed: u64, ratio: impl Fn(f64) -> f64) -> f64 {
     // Weights relative to the mode need no factorials, whose logarithms would cost digits.
     let side = |outcomes: &mut dyn Iterator<Item = (u64, f64)>| -> Vec<(u64, f64)> {
@@ -115,9 +123,11 @@ pub fn exact_p(low: u64, high: u64, mode: u64, observed: u64, ratio: impl Fn(f64
     };
     let above = side(&mut (mode..high).map(|k| (k + 1, ratio(k as f64))));
     let below = side(&mut (low..mode).rev().map(|k| (k, 1.0 / ratio(k as f64))));
+    // The last entry is the mode, whose weight is 1. Each side starts from its smallest weight.
     let all = || above.iter().rev().chain(below.iter().rev()).chain([&(u64::MAX, 1.0)]);
-    let own = all().find(|(outcome, _)| *outcome == observed).map_or(0.0, |entry| entry.1);
-    let limit = if observed == mode { 1.0 } else { own } * (1.0 + 1e-10);
+    let observed_weight =
+        all().find(|(outcome, _)| *outcome == observed).map_or(0.0, |entry| entry.1);
+    let limit = if observed == mode { 1.0 } else { observed_weight } * (1.0 + 1e-10);
     let weights = || all().map(|entry| entry.1);
     (weights().filter(|&weight| weight <= limit).sum::<f64>() + 0.0) / weights().sum::<f64>()
 }

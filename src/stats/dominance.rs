@@ -1,8 +1,9 @@
-//! Cliff's delta within strata, such as instances: how much more often a value of the first
-//! sample is the larger than the smaller. For equal solvers it averages zero whatever the sizes
-//! of the two samples, which a difference of medians or the sign of one of means does not.
+//! Cliff's (1993) delta within strata, such as the instances on which two solvers both ran.
 //!
-//! The measure is that of Cliff (1993). Each stratum counts once.
+//! Delta is the chance that a value of the first sample exceeds one of the second, minus the chance
+//! of the opposite. For equal solvers it averages zero whatever the sizes of the two samples, which
+//! is not true of a difference of medians or of the sign of a difference of means. [`Dominance`] is
+//! the delta of one stratum, and [`Strata`] averages several, each counting once.
 
 use super::mean::Mean;
 use super::rounding::tied;
@@ -11,14 +12,15 @@ use super::rounding::tied;
 #[derive(Clone, Copy)]
 pub struct Dominance {
     pub delta: f64,
-    /// Its variance, were the values dealt to the two samples at random.
+    /// The variance of delta if the values were assigned to the two samples at random.
     pub variance: f64,
-    /// The same as if no values tied, which depends on the sizes alone.
+    /// That variance if no values tied, which depends only on the sizes of the samples.
     pub untied_variance: f64,
 }
 
 impl Dominance {
-    /// Both samples are ascending and not empty.
+    /// Computes delta by merging two samples, which must be sorted in ascending order and not
+    /// empty.
     pub fn of(mut a: &[f64], mut b: &[f64]) -> Self {
         // One trial on each of very many instances is common, and worth a short cut.
         if let (&[a], &[b]) = (a, b) {
@@ -28,13 +30,14 @@ impl Dominance {
         let (m, n) = (a.len() as f64, b.len() as f64);
         let (mut surplus, mut ties) = (0.0, 0.0);
         while let Some(lowest) = a.first().into_iter().chain(b.first()).copied().reduce(f64::min) {
-            let run = |sample: &[f64]| sample.iter().take_while(|&&own| tied(own, lowest)).count();
-            let (own, others) = (run(a), run(b));
-            let (below, above) = (n - b.len() as f64, (b.len() - others) as f64);
-            surplus += own as f64 * (below - above);
-            let size = (own + others) as f64;
+            let run =
+                |sample: &[f64]| sample.iter().take_while(|&&value| tied(value, lowest)).count();
+            let (tied_in_a, tied_in_b) = (run(a), run(b));
+            let (below, above) = (n - b.len() as f64, (b.len() - tied_in_b) as f64);
+            surplus += tied_in_a as f64 * (below - above);
+            let size = (tied_in_a + tied_in_b) as f64;
             ties += size * size * size - size;
-            (a, b) = (&a[own..], &b[others..]);
+            (a, b) = (&a[tied_in_a..], &b[tied_in_b..]);
         }
         let total = m + n;
         Self {
@@ -49,7 +52,7 @@ impl Dominance {
 #[derive(Default)]
 pub struct Strata {
     count: f64,
-    /// Those whose delta is not zero.
+    /// The number of strata whose delta is not zero.
     pub uneven: usize,
     sum: f64,
     squares: f64,
@@ -73,7 +76,8 @@ impl FromIterator<Dominance> for Strata {
 }
 
 impl Strata {
-    /// All strata as one, for use among others. `None` if there are none.
+    /// Returns the mean delta with its variances, so that these strata can count as one among
+    /// others. Returns `None` if there are no strata.
     pub fn pooled(&self) -> Option<Dominance> {
         (self.count > 0.0).then(|| Dominance {
             delta: self.sum / self.count,
@@ -82,8 +86,8 @@ impl Strata {
         })
     }
 
-    /// The mean delta, for a t-test over the strata. Its error is at least what chance within
-    /// the strata gives, as the spread of a few rare events says little.
+    /// Returns the mean delta for a t-test over the strata. Its error is at least what chance
+    /// within the strata would give, because the spread of a few rare events says little.
     pub fn mean(&self) -> Mean {
         let (value, df) = (self.sum / self.count, self.count - 1.0);
         let between = (self.squares - self.sum * value) / (df * self.count);

@@ -1,7 +1,9 @@
-//! The expected running time: all effort spent, divided by the successes.
+//! The expected running time (ERT) of a solver, and its intervals. It is all effort spent, such as
+//! evaluations or seconds, divided by the number of successes.
 //!
 //! It is what a solver would spend until its first success if it were restarted after each failure
-//! (Auger and Hansen, 2005), and is the measure of COCO's benchmarks.
+//! (Auger and Hansen, 2005), and is the measure of COCO's benchmarks. A *unit* is one independent
+//! observation: a trial, or all trials on one instance.
 
 use super::Interval;
 use super::distribution::{normal_tail, t_critical};
@@ -11,12 +13,13 @@ use crate::math::exp;
 use crate::rng::{Rng, scale};
 
 const RESAMPLES: usize = 2_000;
-/// More units than this are pooled at random into this many, which bounds the work and leaves
-/// the distribution of the sums as it is.
+/// More units than this are pooled at random into this many groups. That bounds the bootstrap's
+/// work, and leaves the distribution of the sums as it is.
 const GROUPS: usize = 256;
 
-/// What one independent unit, a trial or an instance, has spent and gained.
+/// The effort that one unit has spent, and its number of successes.
 #[derive(Clone, Copy, Default)]
+#[deprecated = "rename:EffortAndSuccesses"]
 pub struct Yield {
     pub effort: f64,
     pub successes: f64,
@@ -36,12 +39,13 @@ impl Yield {
     }
 }
 
+/// Returns the ERT, which is infinite without a success.
 pub fn ert(units: &[Yield]) -> f64 {
     Yield::total(units.iter().copied()).ert()
 }
 
-/// A percentile bootstrap interval, widened for small samples as Hesterberg (2015) proposes.
-/// The seed is fixed and the order of `units` does not matter.
+/// Returns a percentile bootstrap interval of the ERT, widened for small samples as Hesterberg
+/// (2015) proposes. The seed is fixed, and the order of `units` does not matter.
 pub fn interval(mut units: Vec<Yield>, alpha: f64) -> Interval {
     if units.len() < 2 || ert(&units).is_infinite() {
         return Interval::UNKNOWN;
@@ -68,8 +72,8 @@ pub fn interval(mut units: Vec<Yield>, alpha: f64) -> Interval {
     Interval { low: quantile(&estimates, tail), high: quantile(&estimates, 1.0 - tail) }
 }
 
-/// Sums over units, from which an ERT and a success rate follow with their intervals. Unlike a
-/// bootstrap they need no memory of the units, so there can be some for each of many targets.
+/// Running sums over units, which give an ERT and a success rate with their intervals. Unlike the
+/// bootstrap they do not store the units, so they can be kept for each of many target costs.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     units: f64,
@@ -98,8 +102,9 @@ impl Sums {
         Yield { effort: self.effort, successes: self.successes }.ert()
     }
 
-    /// The t interval of the logarithm of the ERT, whose error comes from the delta method. That
-    /// error is too low on few units, and is enlarged as in MacKinnon and White's (1985) HC3.
+    /// Returns an interval of the ERT, from a t interval of its logarithm. The error comes from the
+    /// delta method. It is too low on few units, so it is enlarged as in MacKinnon and White's
+    /// (1985) HC3.
     pub fn interval(&self, alpha: f64) -> Interval {
         let Self { units, effort, successes, .. } = *self;
         if units < 2.0 || !(successes > 0.0 && effort > 0.0) {
@@ -113,11 +118,13 @@ impl Sums {
         Interval { low: self.ert() / factor, high: self.ert() * factor }
     }
 
-    /// That of the success rate in these `trials`, of which each unit has equally many.
+    /// Returns an interval of the success rate. `trials` is the total number of trials, of which
+    /// each unit has equally many.
     pub fn rate_interval(&self, trials: u64, alpha: f64) -> Interval {
         let Self { units, successes, success_squares, .. } = *self;
         let each = trials as f64 / units;
-        // One outcome a unit is Wilson's own case.
+        // If the trials of each unit all succeed or all fail, a unit is one binary outcome, and
+        // Wilson's interval applies as it is.
         if success_squares == each * successes {
             return Count { hits: (successes / each) as u64, total: units as u64 }.wilson(alpha);
         } else if units < 2.0 {

@@ -1,4 +1,4 @@
-//! Solvers ranked within each of several problems (Demšar, 2006).
+//! Compares several solvers by their ranks within each of several problems (Demšar, 2006).
 //!
 //! Friedman's (1937) test asks whether the mean ranks differ more than they would if each problem
 //! ranked the solvers at random. A pair's difference of mean ranks is then judged by Nemenyi's
@@ -10,9 +10,9 @@ use super::distribution::{chi_squared_tail, normal_tail, range_tail};
 use super::rank::midranks;
 
 pub struct Friedman {
-    /// Rank 1 is the lowest value.
+    /// Each solver's mean rank. Rank 1 goes to the lowest value.
     pub mean_ranks: Vec<f64>,
-    /// With the correction for ties.
+    /// Friedman's chi-squared statistic, corrected for ties.
     pub statistic: f64,
     pub p: f64,
     problems: usize,
@@ -21,7 +21,8 @@ pub struct Friedman {
 }
 
 impl Friedman {
-    /// `blocks[problem][solver]`, with at least two of each.
+    /// Tests the values `blocks[problem][solver]`. There must be at least two problems and two
+    /// solvers.
     pub fn test(blocks: &[Vec<f64>]) -> Self {
         let (n, k) = (blocks.len() as f64, blocks[0].len() as f64);
         let (mut sums, mut ties) = (vec![0.0; blocks[0].len()], 0.0);
@@ -41,23 +42,26 @@ impl Friedman {
         }
     }
 
-    /// The test is approximate; full agreement of all problems is the most that ranks can show.
+    /// Returns `p`, but at least the chance that all problems rank the solvers alike. `p` is an
+    /// approximation, and no ranks can be stronger evidence than full agreement.
     pub fn guarded_p(&self) -> f64 {
         let orders: f64 = (2..=self.mean_ranks.len().min(20)).map(|k| k as f64).product();
         self.p.max((1..self.problems).fold(1.0, |p, _| p / orders))
     }
 
-    /// The test of one difference of mean ranks, without any allowance for others (Dunn, 1961).
+    /// Returns the p-value of one difference of mean ranks, not adjusted for other pairs (Dunn,
+    /// 1961).
     pub fn dunn(&self, difference: f64) -> f64 {
         2.0 * normal_tail(difference.abs() / self.error)
     }
 
-    /// Nemenyi's test of a difference of mean ranks. It allows for all pairs.
+    /// Returns Nemenyi's p-value of a difference of mean ranks, which is adjusted for all pairs.
     pub fn nemenyi(&self, difference: f64) -> f64 {
         range_tail(difference.abs() / self.error * SQRT_2, self.mean_ranks.len())
     }
 
-    /// The least difference of mean ranks that Nemenyi's test finds at `alpha`.
+    /// Finds by bisection the smallest difference of mean ranks that is significant at `alpha` in
+    /// Nemenyi's test.
     pub fn critical_difference(&self, alpha: f64) -> f64 {
         let (mut low, mut high) = (0.0, 20.0 * self.error);
         for _ in 0..50 {

@@ -7,7 +7,8 @@
 use super::distribution::{normal_critical, t_critical, t_tail};
 use super::{Estimate, Interval};
 
-/// An estimate with its standard error. One value alone has a NaN error.
+/// An estimate with its standard error and that error's degrees of freedom. The mean of a single
+/// value has a NaN error.
 #[derive(Clone, Copy, Debug)]
 pub struct Mean {
     pub value: f64,
@@ -15,6 +16,7 @@ pub struct Mean {
     pub df: f64,
 }
 
+/// Returns the arithmetic mean, or NaN for no values.
 pub fn average(values: &[f64]) -> f64 {
     let (count, first) = (values.len() as f64, values.first().copied().unwrap_or(f64::NAN));
     let mut plain = values.iter().sum::<f64>() / count;
@@ -26,7 +28,7 @@ pub fn average(values: &[f64]) -> f64 {
     if values.iter().all(|&value| value == first) { first } else { plain }
 }
 
-/// The sample standard deviation.
+/// Returns the sample standard deviation, or NaN for fewer than two values.
 pub fn deviation(values: &[f64]) -> f64 {
     if values.len() < 2 {
         return f64::NAN;
@@ -44,7 +46,8 @@ pub fn deviation(values: &[f64]) -> f64 {
     }
 }
 
-/// Interpolates linearly, as NumPy and R do by default.
+/// Returns the quantile at `share` (0 to 1) of ascending values, or NaN for none. It interpolates
+/// linearly, as NumPy and R do by default.
 pub fn quantile(sorted: &[f64], share: f64) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
     let place = share * last as f64;
@@ -62,7 +65,7 @@ impl Mean {
         Self { value: average(values), error: deviation(values) / count.sqrt(), df: count - 1.0 }
     }
 
-    /// The difference of two independent estimates, with Welch's degrees of freedom.
+    /// Returns the difference of two independent estimates, with Welch's degrees of freedom.
     pub fn minus(self, other: Self) -> Self {
         // The squares of huge errors are squared again, and would overflow.
         let largest = self.error.max(other.error);
@@ -73,6 +76,7 @@ impl Mean {
         Self { value: self.value - other.value, error: unit * (a + b).sqrt(), df }
     }
 
+    /// Returns the t interval at the confidence level `1 - alpha`.
     pub fn interval(self, alpha: f64) -> Interval {
         match self.error {
             0.0 => Interval::around(self.value, 0.0),
@@ -83,15 +87,16 @@ impl Mean {
         }
     }
 
-    /// The t-test against zero. It gives 1 where the error is unknown.
+    /// Returns the two-sided p-value of the t-test against zero, or 1 if the error is unknown.
     pub fn p(self) -> f64 {
         let t = (self.value / self.error).abs();
         if t.is_nan() { 1.0 } else { 2.0 * t_tail(t, self.df) }
     }
 }
 
-/// The t interval of a mean, stretched towards the long tail by the Cornish-Fisher term for
-/// skewness. A sample that has missed part of that tail has too low a mean and too small a spread.
+/// Returns the t interval of the mean, extended towards the long tail by the Cornish-Fisher term
+/// for skewness. A sample that has missed part of that tail has too low a mean and too small a
+/// spread.
 pub fn skewed_interval(values: &[f64], alpha: f64) -> Interval {
     let mean = Mean::of(values);
     let plain = mean.interval(alpha);
@@ -107,8 +112,9 @@ pub fn skewed_interval(values: &[f64], alpha: f64) -> Interval {
     }
 }
 
-/// A mean in units of the standard deviation (Cohen's d), with its large-sample interval.
-/// `size` is the number of values whose mean would be as precise, and `df` that of `deviation`.
+/// Returns a mean in units of the standard deviation (Cohen's d), with its large-sample interval.
+/// `size` is the number of values whose mean would be as precise as `mean`, and `df` is the degrees
+/// of freedom of `deviation`.
 pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -> Estimate {
     let effect = mean / deviation;
     if !effect.is_finite() {
@@ -118,20 +124,21 @@ pub fn standardised(mean: f64, deviation: f64, size: f64, df: f64, alpha: f64) -
     Estimate { value: effect, interval: Mean { value: effect, error, df }.interval(alpha) }
 }
 
-/// How much larger the error of a mean over `count` resamples of one data set is than that of
-/// independent values, if each tests on `test_share` of the data (Nadeau and Bengio, 2003).
+/// Returns the factor by which the error of a mean over `count` train/test splits of one data set
+/// exceeds that of independent values. Each split tests on `test_share` of the data (Nadeau and
+/// Bengio, 2003).
 pub fn resampling_factor(count: f64, test_share: f64) -> f64 {
     (1.0 + count * test_share / (1.0 - test_share)).sqrt()
 }
 
-/// The mean of the middle half of the ascending values, as SciPy's `trim_mean` gives it.
+/// Returns the mean of the middle half of ascending values, as SciPy's `trim_mean` gives it.
 pub fn interquartile_mean(sorted: &[f64]) -> f64 {
     let quarter = sorted.len() / 4;
     average(&sorted[quarter..sorted.len() - quarter])
 }
 
-/// Fieller's (1954) interval of `a / b`, from the half-widths of the intervals of `a`, of `b` and
-/// of `a - b`. It is unknown if `b` may be zero.
+/// Returns Fieller's (1954) interval of `a / b`, given the half-widths of the intervals of `a`, of
+/// `b` and of `a - b`. It is unknown if the interval of `b` includes zero.
 pub fn ratio_interval([a, b]: [f64; 2], half_widths: [f64; 3]) -> Interval {
     let [of_a, of_b, of_difference] = half_widths.map(|width| (width / b) * (width / b));
     // The ratio less 1 is the difference over b. Its bounds solve a quadratic equation.

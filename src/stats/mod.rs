@@ -1,4 +1,24 @@
-//! Pure statistics. Every p-value is two-sided, and an interval at `alpha` has level `1 - alpha`.
+//! The statistical methods that `analysis` applies to results. They take plain numbers, and give
+//! estimates, intervals and p-values. They read no files and know nothing of experiments. Every
+//! p-value is two-sided, and an interval at `alpha` has the confidence level `1 - alpha`.
+//!
+//! This file has the shared [`Interval`] and [`Estimate`]. Read `mean` next.
+//!
+//! - `mean`: means, quantiles, t intervals and t-tests.
+//! - `proportion`: intervals and exact tests for success rates.
+//! - `rank`, `brunner_munzel`: rank tests of two samples. `permutation` guards their
+//!   approximations.
+//! - `placements`, `dominance`: Cliff's delta, for two samples and within strata.
+//! - `friedman`: ranks of several solvers over several problems.
+//! - `survival`, `ert`: the effort until success, when some runs never succeed.
+//! - `crossed`: means over instances that share their seeds.
+//! - `sequence`: intervals that stay valid while results keep coming in.
+//! - `rare`: allowances for rare bad runs.
+//! - `sensitivity`: the share of the variance that each factor explains.
+//! - `correction`: Holm's adjustment for multiple tests.
+//! - `power`: sample sizes.
+//! - `distribution`: tail probabilities and quantiles.
+//! - `rounding`: ties between numbers that differ only by rounding.
 
 pub mod brunner_munzel;
 pub mod correction;
@@ -9,6 +29,7 @@ pub mod ert;
 pub mod friedman;
 pub mod mean;
 mod permutation;
+mod placements;
 pub mod power;
 pub mod proportion;
 pub mod rank;
@@ -25,14 +46,14 @@ pub struct Interval {
 }
 
 impl Interval {
-    /// Where the data give no bound. It is written as empty cells.
+    /// The interval for data that give no bounds. It is written as empty cells.
     pub const UNKNOWN: Self = Self { low: f64::NAN, high: f64::NAN };
 
     pub fn around(centre: f64, half_width: f64) -> Self {
         Self { low: centre - half_width, high: centre + half_width }
     }
 
-    /// The least interval that holds both. It is unknown if either is.
+    /// Returns the smallest interval that contains both. It is unknown if either is.
     pub fn covering(self, other: Self) -> Self {
         match self.low.is_nan() || other.low.is_nan() {
             true => Self::UNKNOWN,
@@ -59,10 +80,12 @@ pub struct Estimate {
 impl Estimate {
     pub const NONE: Self = Self { value: f64::NAN, interval: Interval::UNKNOWN };
 
+    /// Clamps the interval, but not the value, to `least..=most`.
     pub fn confine(&mut self, least: f64, most: f64) {
         self.interval = self.interval.clamped(least, most);
     }
 
+    /// Negates the value and the interval. Subtracting from zero avoids a negative zero.
     #[must_use]
     pub fn negated(self) -> Self {
         let Interval { low, high } = self.interval;

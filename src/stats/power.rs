@@ -1,16 +1,19 @@
-//! Sample sizes, by the normal approximation.
+//! Estimates by the normal approximation how large a sample must be to detect a difference, at the
+//! significance level `alpha` and with the chance `power`.
 //!
-//! A test reaches a power if the true difference is as many standard errors as the critical value and
-//! the power's normal quantile together. The error falls with the root of the units (Cohen, 1988).
+//! A test reaches that power if the true difference, in standard errors, equals the critical value
+//! plus the power's normal quantile. The standard error falls with the square root of the number of
+//! *units*, which are independent observations such as trials or instances (Cohen, 1988).
 
 use super::distribution::normal_critical;
 
+/// Returns the standard normal quantile of `power`.
 fn quantile(power: f64) -> f64 {
     normal_critical(2.0 * (1.0 - power))
 }
 
-/// Trials for each of two solvers with these success rates, with the continuity correction that
-/// brings the figure close to an exact test's (Fleiss, Tytun and Ury, 1980).
+/// Returns the trials that each of two solvers needs to tell the success rates `a` and `b` apart. A
+/// continuity correction brings the number close to an exact test's (Fleiss, Tytun and Ury, 1980).
 pub fn trials_for_rates([a, b]: [f64; 2], alpha: f64, power: f64) -> f64 {
     let (mean, gap) = ((a + b) / 2.0, (a - b).abs());
     let root = normal_critical(alpha) * (2.0 * mean * (1.0 - mean)).sqrt()
@@ -20,7 +23,8 @@ pub fn trials_for_rates([a, b]: [f64; 2], alpha: f64, power: f64) -> f64 {
     (plain / 4.0 * factor * factor).ceil()
 }
 
-/// The units that would show `difference`, where `units` gave it the standard error `error`.
+/// Returns the number of units needed to detect `difference`, given that `units` units estimated it
+/// with the standard error `error`.
 pub fn units_for_difference(
     units: usize,
     error: f64,

@@ -1,15 +1,16 @@
-//! Success rates: intervals and exact tests.
+//! Confidence intervals and exact two-sided tests for success rates.
 //!
-//! Wilson's (1927) interval holds the rates that a score test would not reject, so it stays within 0
-//! and 1 and has a width even without a failure. Fisher's (1935) test adds up the hypergeometric
-//! chances of all tables that are no likelier than the one seen. McNemar's (1947) test looks only at
-//! the pairs with one success, and asks whether they fall like a fair coin.
+//! Wilson's (1927) interval contains the rates that a score test would not reject, so it stays
+//! within 0 and 1 and has a width even without a failure. Fisher's (1935) test adds up the
+//! hypergeometric chances of all tables that are no likelier than the one seen. McNemar's (1947)
+//! test looks only at the pairs with exactly one success, and asks whether they split like tosses
+//! of a fair coin.
 
 use super::Interval;
 use super::distribution::{exact_p, normal_critical, t_critical};
 use super::mean::Mean;
 
-/// Successes out of trials.
+/// A number of successes (`hits`) out of `total` trials.
 #[derive(Clone, Copy, Debug)]
 pub struct Count {
     pub hits: u64,
@@ -26,6 +27,7 @@ impl Count {
     }
 }
 
+/// Returns Wilson's interval for a `rate` observed in `size` trials, at the given critical value.
 fn score_interval(rate: f64, size: f64, critical: f64) -> Interval {
     let pull = critical * critical / size;
     let half_width = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
@@ -36,18 +38,20 @@ fn score_interval(rate: f64, size: f64, critical: f64) -> Interval {
     }
 }
 
-/// An interval for the mean of per-instance rates from `trials` trials in all: Wilson's, at the
-/// number of independent trials that would give the same variance (Korn and Graubard, 1998).
+/// Returns an interval for `rates`, the mean of per-instance success rates from `trials` trials in
+/// all. It is Wilson's interval at the number of independent trials that would give the same
+/// variance (Korn and Graubard, 1998).
 pub fn clustered_interval(rates: Mean, trials: u64, alpha: f64) -> Interval {
     let Mean { value, error, df } = rates;
     let instances = df + 1.0;
-    // Half a made-up instance, split between the rates 0 and 1, stands for the kinds not yet met.
+    // Add the variance of half an imaginary instance, split between the rates 0 and 1. It allows
+    // for kinds of instance that the sample has missed.
     let unseen = 0.25 * (value * value + (1.0 - value) * (1.0 - value)) / (instances * df);
     let size = value * (1.0 - value) / (error * error + unseen);
     score_interval(value, size.clamp(instances, trials as f64), t_critical(alpha, df))
 }
 
-/// Fisher's exact test of two independent rates.
+/// Returns the p-value of Fisher's exact test of two independent rates.
 pub fn fisher(a: Count, b: Count) -> f64 {
     let hits = a.hits + b.hits;
     let mode =
@@ -57,13 +61,14 @@ pub fn fisher(a: Count, b: Count) -> f64 {
     exact_p(hits.saturating_sub(b.total), hits.min(a.total), mode, a.hits, ratio)
 }
 
-/// The exact test of a fair coin: McNemar's on discordant pairs, and the sign test.
+/// Returns the p-value of the exact binomial test of a fair coin. That is both McNemar's test on
+/// discordant pairs and the sign test.
 pub fn fair_coin(heads: u64, tails: u64) -> f64 {
     let tosses = heads + tails;
     exact_p(0, tosses, tosses / 2, heads, |k| (tosses as f64 - k) / (k + 1.0))
 }
 
-/// Newcombe's (1998) hybrid score interval for the difference of two independent rates.
+/// Returns Newcombe's (1998) hybrid score interval for the difference of two independent rates.
 pub fn difference(a: Count, b: Count, alpha: f64) -> Interval {
     let (first, second) = (a.wilson(alpha), b.wilson(alpha));
     let (a, b) = (a.rate(), b.rate());
@@ -73,8 +78,8 @@ pub fn difference(a: Count, b: Count, alpha: f64) -> Interval {
     }
 }
 
-/// Bonett and Price's (2012) interval for a difference of rates over `pairs` pairs, of which
-/// `only_a` and `only_b` have one success.
+/// Returns Bonett and Price's (2012) interval for a difference of rates over `pairs` pairs. In
+/// `only_a` of them only the first side succeeded, and in `only_b` only the second.
 pub fn paired_difference(only_a: u64, only_b: u64, pairs: u64, alpha: f64) -> Interval {
     let size = pairs as f64 + 2.0;
     let (a, b) = ((only_a as f64 + 1.0) / size, (only_b as f64 + 1.0) / size);

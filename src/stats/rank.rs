@@ -1,28 +1,34 @@
-//! Rank tests. Small samples get their exact permutation distribution, ties included.
+//! Rank tests of two samples, and Cliff's delta as their effect size. Small samples get their exact
+//! permutation distribution, ties included. Larger ones get the normal approximation, corrected for
+//! ties.
 //!
-//! Wilcoxon's (1945) signed-rank test ranks paired differences by size, and adds up the ranks of the
-//! positive ones; for equal solvers each sign is a coin's toss. Mann and Whitney's (1947) test ranks
-//! two independent samples together, and adds up the ranks of one; for equal solvers every split of
-//! the ranks is as likely. Larger samples get the normal approximation, corrected for ties.
+//! Wilcoxon's (1945) signed-rank test ranks paired differences by size, and adds up the ranks of
+//! the positive ones; under the null hypothesis each sign is a coin toss. Mann and Whitney's (1947)
+//! test ranks two independent samples together, and adds up the ranks of one; under the null
+//! hypothesis every split of the ranks is equally likely.
 
 use super::distribution::normal_tail;
-use super::permutation::Scores;
+use super::permutation::PooledScores;
 use super::proportion::paired_difference;
 use super::rounding::tied;
-use super::{Estimate, Interval, brunner_munzel};
+use super::{Estimate, Interval, placements};
 use crate::math::pow;
 
-/// Exact up to this many non-zero differences, or this many values in both samples together.
+/// A paired test is exact up to this many non-zero differences.
 const EXACT_PAIRS: usize = 50;
+/// The Mann-Whitney test is exact up to this many values in both samples together.
 const EXACT_VALUES: usize = 40;
-/// The largest sum of scores whose distribution is counted out.
+/// A paired test is exact only if the sizes of its scores add up to at most this.
 const EXACT_TOTAL: usize = 50_000;
 
+/// The result of a two-sided rank test.
 pub struct RankTest {
     pub p: f64,
-    /// Positive if the first sample tends to be larger.
+    /// The test's statistic minus its expectation. It is positive if the first sample tends to be
+    /// larger.
     pub lean: f64,
-    /// The p-value for a verdict: `p`, or more where its approximation cannot be trusted.
+    /// The p-value that decides significance. It is `p`, or more if the approximation behind `p`
+    /// cannot be trusted.
     pub guarded: f64,
 }
 
@@ -31,48 +37,51 @@ impl RankTest {
         Self { p, lean, guarded: p }
     }
 
-    /// For a test that approximates the distribution of `sum`, whose terms are among `scores`.
-    pub(super) fn guarded_by(self, scores: Scores, sum: f64) -> Self {
+    /// Raises `guarded` to a p-value that allows for skewness. `sum` is the first sample's sum
+    /// among the pooled `scores`.
+    pub(super) fn guarded_by(self, scores: PooledScores, sum: f64) -> Self {
         Self { guarded: self.p.max(scores.p(sum)), ..self }
     }
 }
 
-pub struct Ranked<T> {
+/// The ranks of some values, with their correction for ties.
+pub struct RanksWithTies<T> {
     pub ranks: Vec<T>,
     /// The sum of `t^3 - t` over runs of `t` ties, by which ties lower a variance.
     pub ties: f64,
 }
 
-/// Twice the midrank of each sorted item, which is a whole number.
-fn doubled_ranks<T>(sorted: &[T], ties_with: impl Fn(&T, &T) -> bool) -> Ranked<usize> {
+/// Returns twice the midrank of each sorted item. Doubling makes it a whole number.
+fn doubled_ranks<T>(sorted: &[T], ties_with: impl Fn(&T, &T) -> bool) -> RanksWithTies<usize> {
     let (mut ranks, mut ties) = (Vec::with_capacity(sorted.len()), 0.0);
     for run in sorted.chunk_by(ties_with) {
         ranks.resize(ranks.len() + run.len(), 2 * ranks.len() + run.len() + 1);
         let size = run.len() as f64;
         ties += size * size * size - size;
     }
-    Ranked { ranks, ties }
+    RanksWithTies { ranks, ties }
 }
 
-/// The rank of each value from 1, equal ones sharing their mean rank.
-pub fn midranks(values: &[f64]) -> Ranked<f64> {
+/// Ranks the values from 1, giving tied values their mean rank.
+pub fn midranks(values: &[f64]) -> RanksWithTies<f64> {
     let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let Ranked { ranks: doubled, ties } = doubled_ranks(&order, |a, b| tied(a.0, b.0));
+    let RanksWithTies { ranks: doubled, ties } = doubled_ranks(&order, |a, b| tied(a.0, b.0));
     let mut ranks = vec![0.0; values.len()];
     for ((_, index), rank) in order.into_iter().zip(doubled) {
         ranks[index] = rank as f64 / 2.0;
     }
-    Ranked { ranks, ties }
+    RanksWithTies { ranks, ties }
 }
 
-/// Twice the smaller tail at `observed`, from the number of ways to reach each sum.
+/// Returns twice the smaller tail at the sum `observed`, given the number of ways to reach each
+/// sum.
 fn doubled_tail(ways: &[f64], observed: usize) -> f64 {
     let sum = |ways: &[f64]| ways.iter().sum::<f64>();
     (2.0 * sum(&ways[..=observed]).min(sum(&ways[observed..])) / sum(ways)).min(1.0)
 }
 
-/// Wilcoxon's signed-rank test. Zero differences are left out.
+/// Applies Wilcoxon's signed-rank test. Zero differences are left out.
 pub fn signed_rank(differences: &[f64]) -> RankTest {
     // Rotated left, a float's bits sort by magnitude, with the sign last.
     let nonzero = differences.iter().filter(|&&difference| difference != 0.0);
@@ -84,13 +93,15 @@ pub fn signed_rank(differences: &[f64]) -> RankTest {
     sign_flips(&sorted.into_iter().zip(ranks).map(signed).collect::<Vec<i64>>())
 }
 
-/// The test of whether each of `scores` could as well have had the other sign.
+/// Applies the sign-flip permutation test, whose null hypothesis is that each of `scores` is as
+/// likely to have the opposite sign.
 pub fn sign_flips(scores: &[i64]) -> RankTest {
     let lean: f64 = scores.iter().map(|&score| score as f64).sum();
     let sizes =
         || scores.iter().map(|score| score.unsigned_abs() as usize).filter(|&size| size > 0);
     let (count, total) = (sizes().count(), sizes().sum::<usize>());
-    // Many pairs that tie can leave a few scores that are too large to count through.
+    // Even a few scores can be too large for the exact count, if they were ranked among many pairs
+    // that tie.
     if count > EXACT_PAIRS || total > EXACT_TOTAL {
         let variance: f64 = sizes().map(|size| size as f64 * size as f64).sum();
         let p = 2.0 * normal_tail(lean.abs() / variance.sqrt());
@@ -107,9 +118,9 @@ pub fn sign_flips(scores: &[i64]) -> RankTest {
     RankTest::new(doubled_tail(&ways, observed as usize), lean)
 }
 
-/// The Mann-Whitney test; with a continuity correction where it is not exact.
+/// Applies the Mann-Whitney test, with a continuity correction where it is not exact.
 pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
-    let Ranked { ranks, ties } = midranks(&[a, b].concat());
+    let RanksWithTies { ranks, ties } = midranks(&[a, b].concat());
     let (m, n) = (a.len() as f64, b.len() as f64);
     let observed: f64 = ranks[..a.len()].iter().sum();
     let lean = observed - m * (m + n + 1.0) / 2.0;
@@ -117,10 +128,10 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
         let total = m + n;
         let variance = m * n / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)));
         let p = 2.0 * normal_tail((lean.abs() - 0.5) / variance.sqrt());
-        let mut scores = Scores::default();
+        let mut scores = PooledScores::default();
         for (index, rank) in ranks.iter().enumerate() {
-            let own = f64::from(index < a.len());
-            scores.add(rank - (total + 1.0) / 2.0, own, 1.0 - own);
+            let in_first = f64::from(index < a.len());
+            scores.add(rank - (total + 1.0) / 2.0, in_first, 1.0 - in_first);
         }
         let p = if lean == 0.0 { 1.0 } else { p.min(1.0) };
         return RankTest::new(p, lean).guarded_by(scores, lean);
@@ -137,8 +148,8 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
     RankTest::new(doubled_tail(&ways[a.len()], (2.0 * observed) as usize), lean)
 }
 
-/// Cliff's delta for pairs: the share in which the first is larger, minus that in which it is
-/// smaller.
+/// Returns Cliff's delta for pairs: the share of positive `differences` minus the share of negative
+/// ones.
 pub fn paired_dominance(differences: &[f64], alpha: f64) -> Estimate {
     let count = |keep: fn(&&f64) -> bool| differences.iter().filter(keep).count() as u64;
     let (above, below, pairs) =
@@ -149,10 +160,12 @@ pub fn paired_dominance(differences: &[f64], alpha: f64) -> Estimate {
     }
 }
 
-/// Cliff's delta for independent samples, with Brunner and Munzel's (2000) variance.
+/// Returns Cliff's delta for independent samples, with an interval from Brunner and Munzel's (2000)
+/// variance.
 pub fn dominance(a: &[f64], b: &[f64], alpha: f64) -> Estimate {
-    let delta = brunner_munzel::delta(a, b);
-    // Samples that do not overlap, or are all ties, show no variance but still have one.
+    let delta = placements::delta(a, b);
+    // If the samples do not overlap or are all ties, the estimated variance is zero, but the true
+    // one is not.
     let interval = if delta.error > 0.0 { delta.interval(alpha) } else { Interval::UNKNOWN };
     Estimate { value: delta.value, interval: interval.clamped(-1.0, 1.0) }
 }

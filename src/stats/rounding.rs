@@ -1,8 +1,10 @@
-//! Numbers that differ only by rounding are equal: the mean of 0.1 and 0.2 does not lose to 0.15.
+//! Treats numbers that differ only by floating-point rounding as equal, so that rankings and rank
+//! tests see a tie. For example, the mean of 0.1 and 0.2 must not lose to 0.15.
 
-/// Some fifty roundings of a float.
+/// The relative difference that still counts as rounding. It is about fifty rounding errors of an
+/// `f64`.
 const TOLERANCE: f64 = 1e-14;
-/// Below this a float holds every whole number, so two of them differ in earnest.
+/// Below this an `f64` holds every whole number exactly, so two different ones are never a tie.
 const EXACT_WHOLE_NUMBERS: f64 = (1u64 << 53) as f64;
 
 pub fn tied(a: f64, b: f64) -> bool {
@@ -13,7 +15,8 @@ pub fn tied(a: f64, b: f64) -> bool {
 #[derive(Clone, Copy, Debug)]
 pub struct Rounded {
     pub value: f64,
-    /// Of the numbers that it was computed from. Where they cancel, it exceeds the value.
+    /// The size of the numbers that the value was computed from. It exceeds the value if they
+    /// cancel.
     pub magnitude: f64,
 }
 
@@ -22,8 +25,8 @@ impl Rounded {
         Self { value, magnitude: value.abs() }
     }
 
-    /// The error of the sum is compensated (Neumaier, 1974), so it does not grow with the count.
-    /// NaN for no terms.
+    /// Returns the mean of `terms`, or NaN for none. The sum is compensated (Neumaier, 1974), so
+    /// its error does not grow with the number of terms.
     pub fn mean(terms: impl Iterator<Item = Self> + Clone) -> Self {
         let count = terms.clone().count() as f64;
         let first = terms.clone().next().map_or(f64::NAN, |first| first.value);
@@ -47,16 +50,18 @@ impl Rounded {
         Self { value, magnitude }
     }
 
+    /// Returns whether the two numbers are equal up to rounding.
     pub fn ties(self, other: Self) -> bool {
         let gap = (self.value - other.value).abs();
         let is_slight = gap.is_finite() && gap <= TOLERANCE * self.magnitude.max(other.magnitude);
-        let is_exact = |own: Self| own.value.fract() == 0.0 && own.magnitude < EXACT_WHOLE_NUMBERS;
+        let is_exact =
+            |number: Self| number.value.fract() == 0.0 && number.magnitude < EXACT_WHOLE_NUMBERS;
         self.value == other.value || is_slight && !(is_exact(self) && is_exact(other))
     }
 }
 
-/// Makes the sizes of `differences` equal where only rounding parts them. `magnitude` is that of
-/// the values whose differences they are.
+/// Gives `differences` the same absolute value where they differ only by rounding, and keeps their
+/// signs. `magnitude` is the size of the values that were subtracted.
 pub fn merge_tied_magnitudes(differences: &mut [f64], magnitude: f64) {
     let mut order: Vec<usize> = (0..differences.len()).collect();
     order.sort_unstable_by(|&a, &b| differences[a].abs().total_cmp(&differences[b].abs()));

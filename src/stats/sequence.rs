@@ -1,52 +1,57 @@
-//! Confidence sequences: intervals and p-values for a mean that hold at every look at once.
+//! Confidence sequences: intervals and p-values for a mean that stay valid however often one looks
+//! at them while values come in. The rules that stop an experiment early rely on them.
 //!
-//! Each rests on a martingale that starts at 1 and is fair if the mean is the one tested. By Ville's
-//! (1939) inequality it ever reaches 1/alpha with a chance of at most alpha. For bounded values it is
-//! the wealth of gamblers who bet against that mean (Waudby-Smith and Ramdas, 2024), and for normal
-//! ones a mixture of likelihood ratios of t (Lai, 1976).
+//! Each rests on a martingale that starts at 1 and is fair if the mean is the one tested. By
+//! Ville's (1939) inequality, the chance that it ever reaches 1/alpha is at most alpha. For bounded
+//! values the martingale is the wealth of gamblers who bet against that mean (Waudby-Smith and
+//! Ramdas, 2024). For normal values it is a mixture of likelihood ratios of t (Lai, 1976).
 
 use std::collections::BTreeMap;
 
 use super::Interval;
 use crate::math::{exp, ln};
 
-/// The shares of its wealth that each of several gamblers stakes on every value.
+/// For each of several gamblers, the share of its wealth that it stakes on every value.
 const BETS: [f64; 8] = [0.9, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02, 0.008];
-/// The mixture is tightest for a mean of about one over the root of this, in standard deviations.
+/// The precision of the normal mixture's prior. The mixture is tightest for an effect of about `1 /
+/// sqrt(PRIOR_PRECISION)` standard deviations.
 const PRIOR_PRECISION: f64 = 4.0;
-/// The normal mixture says nothing about fewer values, whose spread is too uncertain.
+/// The normal mixture decides nothing on fewer values than this, whose spread is too uncertain.
 const LEAST_VALUES: usize = 20;
 
-/// What is known of the values before any comes.
+/// What is known about the values in advance.
 #[derive(Clone, Copy)]
 pub enum Prior {
-    /// They lie within these bounds. The guarantee is then exact for any distribution.
+    /// The values lie within these bounds. The guarantee is then exact for any distribution.
     Bounded(f64, f64),
-    /// The guarantee is for normal values. For the sake of [rare bad runs](super::rare), nothing is
-    /// decided on fewer than `least_values`, and one more extreme value is allowed for.
+    /// The guarantee is for normal values. To allow for [rare bad runs](super::rare), nothing is
+    /// decided on fewer than `least_values`, and the test must also hold with one more extreme
+    /// value. With `needs_spread`, nothing is decided while all values are equal.
     Unbounded { least_values: usize, needs_spread: bool },
 }
 
 /// The count, the mean and the sum of squared deviations of some values.
 #[derive(Clone, Copy, Default)]
-struct Moments {
+struct RunningMoments {
     size: f64,
     mean: f64,
     squares: f64,
 }
 
-impl Moments {
+impl RunningMoments {
+    /// Adds a value by Welford's update.
     fn with(self, value: f64) -> Self {
         let (size, deviation) = (self.size + 1.0, value - self.mean);
         let mean = self.mean + deviation / size;
         Self { size, mean, squares: self.squares + deviation * (value - mean) }
     }
 
+    /// Returns whether all values are equal up to rounding.
     fn is_flat(self) -> bool {
         self.squares.sqrt() <= 1e-12 * self.mean.abs()
     }
 
-    /// Lai's mixture of likelihood ratios against the true mean being `mean`.
+    /// Returns Lai's mixture of likelihood ratios against the true mean being `mean`.
     fn evidence_against(self, mean: f64) -> f64 {
         let Self { size, squares, .. } = self;
         let shift = size * (self.mean - mean) * (self.mean - mean);
@@ -60,12 +65,13 @@ impl Moments {
     }
 }
 
+/// A confidence sequence for the mean of the values added so far.
 #[derive(Clone)]
 pub struct Sequence {
     prior: Prior,
-    /// With bounds: how often each value came, by its bits.
+    /// How often each value has occurred, keyed by its bits. It is kept only for bounded values.
     counts: BTreeMap<u64, f64>,
-    moments: Moments,
+    moments: RunningMoments,
     lowest: f64,
     highest: f64,
 }
@@ -76,7 +82,7 @@ impl Sequence {
         Self { prior, counts, moments, lowest: f64::INFINITY, highest: f64::NEG_INFINITY }
     }
 
-    /// NaN is no value.
+    /// Adds a value. NaN is ignored.
     pub fn add(&mut self, value: f64) {
         if value.is_nan() {
             return;
@@ -96,18 +102,20 @@ impl Sequence {
         if self.size() > 0 { self.moments.mean } else { f64::NAN }
     }
 
-    /// The lowest value and the highest.
+    /// Returns the lowest value and the highest.
     pub fn range(&self) -> [f64; 2] {
         [self.lowest, self.highest]
     }
 
-    /// The values that it needs before it can decide anything, if it has fewer.
+    /// Returns how many values are needed in all before anything can be decided, or `None` if there
+    /// are enough.
     pub fn waits_for(&self) -> Option<usize> {
         let Prior::Unbounded { least_values, .. } = self.prior else { return None };
         Some(least_values.max(LEAST_VALUES)).filter(|&least| self.size() < least)
     }
 
-    /// The two-sided p-value of the mean being `mean`. It stays valid wherever one stops.
+    /// Returns the two-sided p-value for the true mean being `mean`. It is valid whenever one
+    /// stops.
     pub fn p(&self, mean: f64) -> f64 {
         let is_above = self.moments.mean > mean;
         let evidence = match self.prior {
@@ -125,8 +133,8 @@ impl Sequence {
         (1.0 / evidence).min(1.0)
     }
 
-    /// What the gamblers have on average after betting that the mean is further from `bound`
-    /// than `mean` is.
+    /// Returns the gamblers' average wealth after betting that the true mean is further from
+    /// `bound` than `mean` is.
     fn wealth(&self, mean: f64, bound: f64) -> f64 {
         if (mean - bound) * (self.moments.mean - bound) <= 0.0 {
             return if mean == self.moments.mean || self.size() == 0 { 0.0 } else { f64::INFINITY };
@@ -140,9 +148,9 @@ impl Sequence {
         BETS.into_iter().map(wealth).sum::<f64>() / BETS.len() as f64
     }
 
-    /// The means that [`Sequence::p`] does not reject at `alpha`.
+    /// Finds by bisection the means that [`Sequence::p`] does not reject at `alpha`.
     pub fn interval(&self, alpha: f64) -> Interval {
-        let Moments { size, mean, squares } = self.moments;
+        let RunningMoments { size, mean, squares } = self.moments;
         let reach = 1e3 * (squares / size).sqrt();
         let (low, high) = match self.prior {
             Prior::Bounded(low, high) => (low, high),

@@ -1,23 +1,26 @@
-//! Effort with unfinished runs as censored.
+//! Survival analysis of the *effort*, such as evaluations or seconds, that a solver needs to
+//! succeed. Runs that were stopped before they succeeded are treated as censored.
 //!
-//! A run that was stopped says only that success would have taken longer. Kaplan and Meier's (1958)
-//! curve uses each run for as long as it lasted. The area under it up to a cap is the restricted mean
-//! (Irwin, 1949). The log-rank test (Mantel, 1966) holds one solver's successes at each effort
-//! against its share of the runs that are still going.
+//! A stopped run says only that success would have taken longer. Kaplan and Meier's (1958) curve
+//! uses each run for as long as it lasted. The area under it up to a cap is the restricted mean
+//! (Irwin, 1949). The log-rank test (Mantel, 1966) compares one solver's successes at each effort
+//! with its share of the runs that are still going.
 
 use super::distribution::normal_tail;
 use super::mean::Mean;
-use super::permutation::Scores;
+use super::permutation::PooledScores;
 use super::rank::RankTest;
 
 /// A run's effort, and whether it ended in success. One that can never succeed has infinite effort.
 #[derive(Clone, Copy, Debug)]
+#[deprecated = "rename:CensoredRun"]
 pub struct Run {
     pub effort: f64,
     pub solved: bool,
 }
 
-/// What happens at one effort.
+/// One effort at which runs end, with the number of runs that last at least that long (`at_risk`)
+/// and the number that succeed there.
 #[derive(Clone, Copy)]
 struct Step {
     effort: f64,
@@ -26,8 +29,9 @@ struct Step {
 }
 
 /// The Kaplan-Meier estimate of the share of runs still unsolved.
+#[deprecated = "rename:SurvivalCurve"]
 pub struct Curve {
-    /// One for each effort at which runs end.
+    /// The steps in order of rising effort.
     steps: Vec<Step>,
 }
 
@@ -44,7 +48,7 @@ impl Curve {
         Self { steps: runs.chunk_by(|a, b| a.effort == b.effort).map(step).collect() }
     }
 
-    /// Each effort at which runs succeed, and the share unsolved from there on.
+    /// Yields each effort at which runs succeed, with the share that is unsolved from there on.
     pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
         self.steps.iter().filter(|step| step.solved > 0.0).scan(1.0, |unsolved, step| {
             *unsolved *= 1.0 - step.solved / step.at_risk;
@@ -52,7 +56,8 @@ impl Curve {
         })
     }
 
-    /// The effort up to which the curve is known: without end, if the last runs all succeed.
+    /// Returns the effort up to which the curve is known. It is infinite if the longest runs of
+    /// finite effort all succeed.
     pub fn horizon(&self) -> f64 {
         // A run that can never succeed says nothing about those that were stopped.
         let (finite, endless) =
@@ -62,7 +67,7 @@ impl Curve {
         open.map_or(f64::INFINITY, |last| last.effort)
     }
 
-    /// The largest finite effort of any run.
+    /// Returns the largest finite effort of any run.
     pub fn longest(&self) -> f64 {
         self.steps
             .iter()
@@ -72,7 +77,7 @@ impl Curve {
             .unwrap_or(0.0)
     }
 
-    /// The mean of the effort capped at `cap`, with Greenwood's variance.
+    /// Returns the mean of the effort capped at `cap`, with Greenwood's variance.
     pub fn restricted_mean(&self, cap: f64) -> Mean {
         let events = self.steps.iter().filter(|step| step.solved > 0.0 && step.effort < cap);
         let events: Vec<(&Step, (f64, f64))> = events.zip(self.points()).collect();
@@ -90,7 +95,8 @@ impl Curve {
         Mean { value: area + end, error: (variance * runs / (runs - 1.0)).sqrt(), df: runs - 1.0 }
     }
 
-    /// The log-rank test, on efforts up to `cap`.
+    /// Applies the log-rank test to efforts up to `cap`. The result's `lean` is positive if `self`
+    /// tends to need more effort than `other`.
     pub fn log_rank(&self, other: &Self, cap: f64) -> RankTest {
         let (mut a, mut b) = (&self.steps[..], &other.steps[..]);
         let (mut lean, mut variance) = (0.0, 0.0);
@@ -100,11 +106,11 @@ impl Curve {
                 break;
             }
             let now = |step: &Step| step.effort == effort;
-            let [own, others] =
+            let [of_self, of_other] =
                 [first, second].map(|step| if now(step) { step.solved } else { 0.0 });
-            let (solved, at_risk) = (own + others, first.at_risk + second.at_risk);
+            let (solved, at_risk) = (of_self + of_other, first.at_risk + second.at_risk);
             let share = first.at_risk / at_risk;
-            lean += solved * share - own;
+            lean += solved * share - of_self;
             variance += solved * share * (1.0 - share) * (at_risk - solved) / (at_risk - 1.0);
             (a, b) = (&a[usize::from(now(first))..], &b[usize::from(now(second))..]);
         }
@@ -112,16 +118,18 @@ impl Curve {
         RankTest::new(p, lean).guarded_by(self.pooled_scores(other, cap), lean)
     }
 
-    /// Each run's part in the log-rank sum: the pooled hazard it met, less one if it succeeded.
-    fn pooled_scores(&self, other: &Self, cap: f64) -> Scores {
+    /// Returns each run's term in the log-rank sum, for the permutation safeguard. The term is the
+    /// cumulative hazard of both groups when the run ended, minus one if it succeeded.
+    fn pooled_scores(&self, other: &Self, cap: f64) -> PooledScores {
         let (mut a, mut b) = (&self.steps[..], &other.steps[..]);
-        let (mut scores, mut hazard) = (Scores::default(), 0.0);
+        let (mut scores, mut hazard) = (PooledScores::default(), 0.0);
         let left = |steps: &[Step]| steps.first().map_or(0.0, |step| step.at_risk);
         let next = |steps: &[Step]| steps.first().map_or(f64::INFINITY, |step| step.effort);
         while !(a.is_empty() && b.is_empty()) {
             let (effort, at_risk) = (next(a).min(next(b)), left(a) + left(b));
-            // Of each group, the runs that succeed here and those that end otherwise.
-            let [own, others] = [&mut a, &mut b].map(|steps| match steps.split_first() {
+            // For each group, count the runs that succeed at this effort and those that are
+            // censored.
+            let [of_self, of_other] = [&mut a, &mut b].map(|steps| match steps.split_first() {
                 Some((step, later)) if step.effort == effort => {
                     *steps = later;
                     let solved = if effort <= cap { step.solved } else { 0.0 };
@@ -129,9 +137,9 @@ impl Curve {
                 }
                 _ => (0.0, 0.0),
             });
-            hazard += (own.0 + others.0) / at_risk;
-            scores.add(hazard - 1.0, own.0, others.0);
-            scores.add(hazard, own.1, others.1);
+            hazard += (of_self.0 + of_other.0) / at_risk;
+            scores.add(hazard - 1.0, of_self.0, of_other.0);
+            scores.add(hazard, of_self.1, of_other.1);
         }
         scores
     }

@@ -1,5 +1,8 @@
-//! Each statistic against the values that `scripts/statistics_fixtures.py` takes from SciPy,
-//! statsmodels, lifelines and scikit-posthocs.
+//! Tests each statistic against reference values from SciPy, statsmodels, lifelines and
+//! scikit-posthocs, which `scripts/statistics_fixtures.py` writes to a JSON file.
+//!
+//! That file has a list of cases under each name. A case is a list of arguments, each a list of
+//! numbers, and the list of expected results. The closures below get the arguments as `x`.
 
 use std::sync::LazyLock;
 
@@ -9,10 +12,10 @@ use super::crossed::{Crossed, Observation};
 use super::distribution::{chi_squared_tail, normal_tail, range_tail, t_critical, t_tail};
 use super::friedman::Friedman;
 use super::mean::{Mean, deviation, quantile, ratio_interval, skewed_interval, standardised};
-use super::permutation::Scores;
+use super::permutation::PooledScores;
 use super::proportion::{self, Count, fisher};
 use super::survival::{Curve, Run};
-use super::{Interval, brunner_munzel, correction, ert, rank};
+use super::{Interval, brunner_munzel, correction, ert, placements, rank};
 
 static FIXTURES: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../tests/fixtures/statistics.json")).unwrap()
@@ -31,7 +34,9 @@ fn close(found: f64, expected: f64) -> bool {
         || found.abs().max(expected.abs()) < 1e-300
 }
 
-/// A result that is zero but for rounding has no relative accuracy; `noise` is its allowance.
+/// Asserts that `statistic` gives the expected results for every case under `name`. Two results
+/// also agree if both are smaller than `noise`, since a result that is zero but for rounding has no
+/// relative accuracy.
 fn check_with(name: &str, noise: f64, statistic: impl Fn(&[Vec<f64>]) -> Vec<f64>) {
     let cases = FIXTURES[name].as_array().unwrap();
     assert!(cases.len() >= 10, "{name} has too few cases");
@@ -142,10 +147,10 @@ fn rank_tests() {
 #[test]
 fn permutation_moments() {
     check_with("permutation", 1e-12, |x| {
-        let mut scores = Scores::default();
+        let mut scores = PooledScores::default();
         for (index, score) in x[0].iter().enumerate() {
-            let own = f64::from(index < x[1][0] as usize);
-            scores.add(score - Mean::of(&x[0]).value, own, 1.0 - own);
+            let in_first = f64::from(index < x[1][0] as usize);
+            scores.add(score - Mean::of(&x[0]).value, in_first, 1.0 - in_first);
         }
         let moments = scores.moments();
         vec![moments.variance, moments.skewness]
@@ -162,14 +167,14 @@ fn guarded_p_values() {
 
 #[test]
 fn cliffs_delta() {
-    let flat = |own: super::Estimate| with_bounds(&[own.value], own.interval);
+    let flat = |delta: super::Estimate| with_bounds(&[delta.value], delta.interval);
     check_with("paired_dominance", 1e-15, |x| flat(rank::paired_dominance(&x[0], x[1][0])));
     check_with("dominance", 1e-15, |x| flat(rank::dominance(&x[0], &x[1], x[2][0])));
 }
 
 #[test]
 fn brunner_munzel_tests() {
-    check("brunner_munzel", |x| vec![brunner_munzel::delta(&x[0], &x[1]).p()]);
+    check("brunner_munzel", |x| vec![placements::delta(&x[0], &x[1]).p()]);
     check("paired_brunner_munzel", |x| vec![brunner_munzel::paired(&x[0], &x[1], &[]).p]);
 }
 
@@ -223,8 +228,9 @@ fn expected_running_time() {
     });
 }
 
-/// By hand: the ERT is 100 / 2, and the units' shares of the effort minus their shares of the
-/// successes are -0.4, -0.3, 0.3 and 0.4. Student's t with 3 degrees of freedom is 3.182446.
+/// The expected running time (ERT) is 100 / 2. The units' shares of the effort minus their shares
+/// of the successes are -0.4, -0.3, 0.3 and 0.4, whose squares add up to 0.5. The critical value of
+/// Student's t with 3 degrees of freedom is 3.182446.
 #[test]
 fn the_interval_of_a_targets_ert() {
     let mut sums = ert::Sums::default();
@@ -237,7 +243,7 @@ fn the_interval_of_a_targets_ert() {
     assert!(close(interval.high, 50.0 * crate::math::exp(reach)));
 }
 
-/// With one success a unit ERT is a mean, and the bootstrap must come near the t interval.
+/// If each unit has one success, the ERT is a mean, so the bootstrap must come near the t interval.
 #[test]
 fn the_ert_interval_is_near_the_t_interval_in_any_order() {
     for size in [40, 1000] {

@@ -1,8 +1,13 @@
-//! What a table is worth, as a whole and for one hand.
+//! Writes the output of `trialgrid blackjack evaluate`: the value of a whole strategy, or the value
+//! of each action for one hand.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. The *ev* is the expected gain for a
+//! unit staked. A *departure* is a decision that is worth less than that of the best known table.
 
 use std::sync::atomic::AtomicBool;
 
-use super::strategy::Played;
+use super::strategy::LoadedStrategy;
 use crate::error::{Error, Result};
 use crate::model::Problem;
 use crate::problems::blackjack::{Blackjack, chart};
@@ -12,11 +17,14 @@ use crate::text::wrapped;
 
 const DEPARTURES_SHOWN: usize = 10;
 
-pub fn of_table(played: &Played, seed: u64) -> String {
-    let score = played.game().score(&played.table, seed, &AtomicBool::new(false));
+/// Simulates the table on the cards of `seed`, and lists its metrics and its costliest departures.
+pub fn of_table(loaded: &LoadedStrategy, seed: u64) -> String {
+    let score = loaded.game().score(&loaded.table, seed, &AtomicBool::new(false));
     let score = score.expect("nothing interrupts it");
-    let sampled = Blackjack::declared_metrics().iter().filter(|own| own.is_sampled).count();
-    // The first blocks are those of the cost.
+    let sampled = Blackjack::declared_metrics().iter().filter(|metric| metric.is_sampled).count();
+    // The hands are split into blocks, whose means give the standard errors. `score.blocks` holds
+    // the block means of one simulated metric after another. The cost comes first, and is not
+    // shown. The exact metrics come last, and have no blocks.
     let mut blocks = score.blocks.chunks((score.blocks.len() / sampled).max(1)).skip(1);
     let mut text = String::new();
     let metrics = Blackjack::METRICS.iter().zip(score.metrics);
@@ -28,12 +36,13 @@ pub fn of_table(played: &Played, seed: u64) -> String {
             None => format!("{name:<15} {value:>15.12}\n"),
         };
     }
-    format!("{text}\n{}", departures(played))
+    format!("{text}\n{}", departures(loaded))
 }
 
-fn departures(played: &Played) -> String {
-    let game = played.game();
-    let (departures, shoe) = (game.departures(&played.table), game.shoe());
+/// Lists the costliest departures. They are called mistakes only if the game's optimum is known.
+fn departures(loaded: &LoadedStrategy) -> String {
+    let game = loaded.game();
+    let (departures, shoe) = (game.departures(&loaded.table), game.shoe());
     let count = departures.len();
     let mut text = if game.is_exactly_known() {
         format!("With {shoe}, mistakes against the optimum: {count}\n")
@@ -42,9 +51,9 @@ fn departures(played: &Played) -> String {
     };
     for departure in departures.iter().take(DEPARTURES_SHOWN) {
         let cell = chart::cell_name(game, departure.column, departure.row);
-        let (own, best, cost) = (departure.played.name(), departure.best.name(), departure.cost);
+        let (action, best, cost) = (departure.played.name(), departure.best.name(), departure.cost);
         let deck = if game.is_exactly_known() { "" } else { " with an infinite deck" };
-        text += &format!("  {cell}: {own} for {best} costs {cost:.2e}{deck}\n");
+        text += &format!("  {cell}: {action} for {best} costs {cost:.2e}{deck}\n");
     }
     if !game.is_exactly_known() && count > 0 {
         text += &format!("With {shoe} the optimum is not known, and any of them may be right.\n");
@@ -52,9 +61,10 @@ fn departures(played: &Played) -> String {
     text
 }
 
-/// The value of each action for `hand`, against what the dealer shows or against everything.
-pub fn of_hand(played: &Played, hand: &str, against: Option<&str>) -> Result<String> {
-    let (game, strategy) = (played.game(), &played.table);
+/// Tabulates the ev of each action for `hand`, against the dealer's card or hand `against`, or else
+/// against each one that the dealer can show.
+pub fn of_hand(loaded: &LoadedStrategy, hand: &str, against: Option<&str>) -> Result<String> {
+    let (game, strategy) = (loaded.game(), &loaded.table);
     let row = chart::row_named(game, hand).ok_or_else(|| {
         Error::Input(format!("--hand {hand}: write a hand such as \"hard 16\", A7, 8,8 or 10,6"))
     })?;

@@ -1,23 +1,28 @@
-//! `blackjack chart` and `evaluate`.
+//! The commands `trialgrid blackjack chart` and `evaluate`, which print or score one blackjack
+//! strategy without running an experiment.
+//!
+//! `strategy` turns the flags into a game and its table of decisions, and `evaluation` writes the
+//! output of `evaluate`.
 
 mod evaluation;
 mod strategy;
 
 use clap::Subcommand;
 
-use self::strategy::Strategy;
+use self::strategy::StrategyFlags;
 use super::Exit;
 use crate::error::Result;
-use crate::problems::blackjack::chart::{self, Chart};
+use crate::problems::blackjack::chart::{self, MarkedChart};
 use crate::registry::Registry;
 use crate::text::{print, printable, say, wrapped};
 
 #[derive(Subcommand)]
+#[deprecated = "rename:BlackjackCommand"]
 pub enum Blackjack {
     /// Print a strategy
     Chart {
         #[command(flatten)]
-        strategy: Strategy,
+        strategy: StrategyFlags,
         /// Print CSV, which `chart = "file.csv"` reads back
         #[arg(long)]
         csv: bool,
@@ -25,7 +30,7 @@ pub enum Blackjack {
     /// Give a strategy's value and its costliest mistakes, or the value of each action for a hand
     Evaluate {
         #[command(flatten)]
-        strategy: Strategy,
+        strategy: StrategyFlags,
         /// Hands to play
         #[arg(long, default_value_t = 10_000_000, conflicts_with = "from")]
         hands: u64,
@@ -45,23 +50,24 @@ impl Blackjack {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let text = match self {
             Self::Chart { strategy, csv } => {
-                let played = strategy.load(1, registry)?;
-                let (game, table) = (played.game(), &played.table);
+                // A chart plays no hands, so their number does not matter.
+                let loaded = strategy.load(1, registry)?;
+                let (game, table) = (loaded.game(), &loaded.table);
                 if csv {
-                    say(&played.description());
+                    say(&loaded.description());
                     chart::to_csv(game, table)
                 } else {
-                    let heading = wrapped(&printable(&played.description()), "");
-                    format!("{heading}\n{}", Chart::of(game, table).sketch())
+                    let heading = wrapped(&printable(&loaded.description()), "");
+                    format!("{heading}\n{}", MarkedChart::of(game, table).sketch())
                 }
             }
             Self::Evaluate { strategy, hands, seed, hand, against } => {
-                let played = strategy.load(hands, registry)?;
+                let loaded = strategy.load(hands, registry)?;
                 let body = match hand {
-                    Some(hand) => evaluation::of_hand(&played, &hand, against.as_deref())?,
-                    None => evaluation::of_table(&played, seed),
+                    Some(hand) => evaluation::of_hand(&loaded, &hand, against.as_deref())?,
+                    None => evaluation::of_table(&loaded, seed),
                 };
-                format!("{}\n{body}", wrapped(&printable(&played.description()), ""))
+                format!("{}\n{body}", wrapped(&printable(&loaded.description()), ""))
             }
         };
         print(&text).map(|()| Exit::Done)

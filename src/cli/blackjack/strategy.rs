@@ -1,4 +1,8 @@
-//! From the flags that name a strategy and its rules to a table and a game.
+//! The flags with which the `blackjack` commands choose a strategy and its rules, and how they are
+//! loaded.
+//!
+//! A strategy is a *table* with an action for each hand against what the dealer shows. It can be a
+//! named one, be read from chart files, or be the solution of a stored trial.
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
@@ -9,7 +13,7 @@ use crate::cli::results::{BEST, find};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Inputs, Source, read_limited};
 use crate::problems::blackjack::chart::{self, ChartFile, HandKind};
-use crate::problems::blackjack::{Blackjack, Table};
+use crate::problems::blackjack::{Blackjack, DecisionTable};
 use crate::registry::{Registry, SharedProblem};
 use crate::store::Store;
 use crate::text::{listed, say, warn};
@@ -17,14 +21,14 @@ use crate::text::{listed, say, warn};
 const MOST_CHART_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
-pub struct Strategy {
+pub struct StrategyFlags {
     /// A named strategy [default: optimal, or basic where that is not known]
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
     /// A chart; or its files of hard hands, soft hands and pairs
     #[arg(long, value_name = "FILE", num_args = 1..=3, conflicts_with = "strategy")]
     chart: Vec<PathBuf>,
-    /// What the chart's private letters mean, as in "B=Ds X=Rh"
+    /// What the chart's non-standard letters mean, as in "B=Ds X=Rh"
     #[arg(long, requires = "chart")]
     legend: Option<String>,
     /// The table that a stored trial found, under its rules. TRIAL is an id or `best`, the default
@@ -42,17 +46,18 @@ pub struct Strategy {
     set: Vec<String>,
 }
 
-/// A table, and the game in which it is played.
-pub struct Played {
+/// A strategy's table, and the game in which it is played.
+pub struct LoadedStrategy {
     problem: SharedProblem,
-    pub table: Table,
-    origin: Origin,
+    pub table: DecisionTable,
+    origin: TableOrigin,
 }
 
-enum Origin {
+/// Where a table comes from.
+enum TableOrigin {
     Optimum,
     BasicStrategy,
-    /// Words that can open a sentence.
+    /// A description that can start a sentence, such as "The chart in a.csv".
     Other(String),
 }
 
@@ -60,31 +65,32 @@ fn as_game(problem: &SharedProblem) -> Option<&Blackjack> {
     (&**problem as &dyn Any).downcast_ref()
 }
 
-impl Played {
+impl LoadedStrategy {
     pub fn game(&self) -> &Blackjack {
         as_game(&self.problem).expect("that was checked on loading")
     }
 
-    /// Says which table it is, and which deck it belongs to.
+    /// Says in a sentence or two which table this is, and for how many decks.
     pub fn description(&self) -> String {
         let shoe = self.game().shoe();
         match &self.origin {
-            Origin::Optimum => format!("The optimum for {shoe}."),
-            Origin::BasicStrategy if self.game().has_infinite_deck() => {
+            TableOrigin::Optimum => format!("The optimum for {shoe}."),
+            TableOrigin::BasicStrategy if self.game().has_infinite_deck() => {
                 format!("Basic strategy, which is the optimum for {shoe}.")
             }
-            Origin::BasicStrategy => format!(
+            TableOrigin::BasicStrategy => format!(
                 "Basic strategy, which is the optimum for an infinite deck. This game has {shoe}, \
                  where the best play may differ."
             ),
-            Origin::Other(words) => format!("{words}, in a game with {shoe}."),
+            TableOrigin::Other(words) => format!("{words}, in a game with {shoe}."),
         }
     }
 }
 
-impl Strategy {
-    /// `hands` is how many score the table.
-    pub fn load(self, hands: u64, registry: &Registry) -> Result<Played> {
+impl StrategyFlags {
+    /// Loads the strategy and its game. `hands` is the number of hands on which the game will score
+    /// a table, unless the game comes from a stored trial.
+    pub fn load(self, hands: u64, registry: &Registry) -> Result<LoadedStrategy> {
         if let [dir, rest @ ..] = &self.from[..] {
             return stored(Path::new(dir), rest.first().map_or(BEST, String::as_str), registry);
         }
@@ -92,11 +98,12 @@ impl Strategy {
             read_limited(path, MOST_CHART_BYTES).map_err(|error| Error::reading(path, &error))
         };
         let contents = self.chart.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let usual = contents.first().map_or("open-hands", |bytes| chart::likely_rules(bytes));
+        let likely_rules =
+            contents.first().map_or("open-hands", |bytes| chart::likely_rules(bytes));
         if self.rules.is_none() {
-            say(&format!("under the {usual} rules; --rules names others"));
+            say(&format!("under the {likely_rules} rules; --rules names others"));
         }
-        let rules = self.rules.as_deref().unwrap_or(usual);
+        let rules = self.rules.as_deref().unwrap_or(likely_rules);
         let mut keys = vec![format!("rules={rules}"), format!("hands={hands}")];
         keys.extend(self.decks.iter().map(|decks| format!("decks={decks}")));
         keys.extend(self.set.iter().cloned());
@@ -106,21 +113,27 @@ impl Strategy {
         })?;
         let (table, origin) =
             if contents.is_empty() { self.named(game)? } else { self.charted(game, &contents)? };
-        Ok(Played { problem, table, origin })
+        Ok(LoadedStrategy { problem, table, origin })
     }
 
-    fn named(&self, game: &Blackjack) -> Result<(Table, Origin)> {
-        let usual = if game.is_exactly_known() { "optimal" } else { "basic" };
-        let name = self.strategy.as_deref().unwrap_or(usual);
+    /// Returns the table that `--strategy` names, or else the best one known.
+    fn named(&self, game: &Blackjack) -> Result<(DecisionTable, TableOrigin)> {
+        let default_name = if game.is_exactly_known() { "optimal" } else { "basic" };
+        let name = self.strategy.as_deref().unwrap_or(default_name);
         let origin = match name {
-            "optimal" => Origin::Optimum,
-            "basic" => Origin::BasicStrategy,
-            _ => Origin::Other(format!("The strategy {name}")),
+            "optimal" => TableOrigin::Optimum,
+            "basic" => TableOrigin::BasicStrategy,
+            _ => TableOrigin::Other(format!("The strategy {name}")),
         };
         Ok((game.named(name).map_err(Error::Input)?, origin))
     }
 
-    fn charted(&self, game: &Blackjack, contents: &[Vec<u8>]) -> Result<(Table, Origin)> {
+    /// Reads the table from the `contents` of the `--chart` files.
+    fn charted(
+        &self,
+        game: &Blackjack,
+        contents: &[Vec<u8>],
+    ) -> Result<(DecisionTable, TableOrigin)> {
         let names: Vec<String> = self.chart.iter().map(|path| path.display().to_string()).collect();
         let mut files = Vec::new();
         for ((name, bytes), kind) in names.iter().zip(contents).zip(kinds(&self.chart)) {
@@ -134,11 +147,12 @@ impl Strategy {
         let legend = self.legend.as_deref().unwrap_or_default();
         let loaded = chart::read(game, &files, legend).map_err(Error::Input)?;
         loaded.notes.iter().for_each(|note| warn(note));
-        Ok((loaded.table, Origin::Other(format!("The chart in {}", listed(&names, "and")))))
+        Ok((loaded.table, TableOrigin::Other(format!("The chart in {}", listed(&names, "and")))))
     }
 }
 
-/// Which hands each file has: those that its name says, or else the next of hard, soft and pairs.
+/// Decides which kind of hands each chart file holds. A file's name may say so. The other files get
+/// the remaining kinds in the order hard, soft, pairs.
 fn kinds(paths: &[PathBuf]) -> Vec<HandKind> {
     if paths.len() == 1 {
         return vec![HandKind::Hard];
@@ -149,23 +163,25 @@ fn kinds(paths: &[PathBuf]) -> Vec<HandKind> {
     named.iter().map(|kind| kind.or_else(|| unnamed.next()).unwrap_or(HandKind::Hard)).collect()
 }
 
-fn stored(dir: &Path, trial: &str, registry: &Registry) -> Result<Played> {
+/// Loads the table that `trial` found, and its game, from the results directory `dir`.
+fn stored(dir: &Path, trial: &str, registry: &Registry) -> Result<LoadedStrategy> {
     let refuse = |why: &str| Error::Input(format!("that trial {why}; name another"));
     let store = Store::at(dir);
     let (_, plan) = store.load(registry)?;
     let (series, record) = find(&store.index(&plan)?, trial, dir)?;
     let problem = series.instance.problem.clone();
-    let game = as_game(&problem).ok_or_else(|| refuse("is not of blackjack"))?;
+    let game = as_game(&problem).ok_or_else(|| refuse("is not a blackjack trial"))?;
     let table = game.table(&record.outcome.solution).ok_or_else(|| refuse("found no table"))?;
     let (solver, id) = (&series.solver.label, series.id(record.repetition));
-    Ok(Played {
+    Ok(LoadedStrategy {
         problem,
         table,
-        origin: Origin::Other(format!("The table of {solver} in trial {id}")),
+        origin: TableOrigin::Other(format!("The table of {solver} in trial {id}")),
     })
 }
 
-/// The flags become an experiment, and so get its checks and its messages.
+/// Makes the game from `KEY=VALUE` pairs. They are planned as a small experiment, so that they get
+/// the same checks and error messages as an experiment file.
 fn problem(keys: &[String], registry: &Registry) -> Result<SharedProblem> {
     let mut text = "solver = { kind = 'strategy', strategy = 'always-stand' }\n".to_owned();
     text += "[problem]\nkind = 'blackjack'\n";

@@ -1,24 +1,32 @@
-//! The cards that score a strategy. Each has an address (seed, hand, seat, draw), so two
-//! strategies meet the same cards whatever they do.
+//! The seeded cards on which a blackjack strategy is scored. Each card has an *address* (seed,
+//! hand, seat, draw), where the seat is the dealer or the player. So two strategies meet the same
+//! cards, whatever they decide.
 //!
-//! Hands come in batches of 64, and batches in chunks of 64. A chunk has eight xoshiro256++
-//! streams. For each batch and each of the first six draws of the two seats, every stream gives
-//! two words: the 16-bit pieces of the first are the cards of the even hands, those of the second
-//! the cards of the odd hands. A piece becomes a rank by Lemire's method. The three pieces in
-//! 65,536 that it rejects, and any later draw, take their card from a hash of the address.
+//! Hands come in *batches* of 64, and batches in *chunks* of 64. A chunk has eight xoshiro256++
+//! streams. For each batch and each of the first six draws of the two seats, every stream gives two
+//! words. These are cut into 16-bit *pieces*: the first word gives the cards of the even hands, and
+//! the second those of the odd hands. A piece becomes a rank by Lemire's method. The three pieces
+//! in 65,536 that the method rejects, and any later draw, take their card from a hash of the
+//! address.
+//!
+//! A card is its value from 1 (an ace) to 10.
 
 use super::hand::RANKS;
 use crate::rng::{Rng, derive};
 
 pub const BATCH: usize = 64;
 pub const BATCHES_PER_CHUNK: usize = 64;
+/// The number of hands in a chunk.
 pub const CHUNK: u64 = (BATCH * BATCHES_PER_CHUNK) as u64;
 pub const STREAMS: usize = 8;
-/// Cards dealt ahead for each seat.
+/// The number of cards that are dealt in advance for each seat.
 pub const DRAWS: usize = 6;
+/// The dealer's seat.
 pub const DEALER: usize = 0;
+/// The player's seat.
 pub const PLAYER: usize = 1;
-/// 65,536 modulo 13: a piece whose product with 13 has a lower half below this is rejected.
+/// A piece is rejected if the low 16 bits of its product with 13 are below this, which is 65,536
+/// modulo 13.
 pub const REJECTED_BELOW: u16 = 3;
 
 /// The cards dealt ahead for a batch, by seat, draw and hand. Zero marks a rejected piece.
@@ -26,13 +34,16 @@ pub type Deal = [[[u8; BATCH]; DRAWS]; 2];
 
 /// The cards of one seed.
 #[derive(Clone, Copy)]
-pub struct Cards {
+pub struct SeededCards {
+    /// The key from which the streams' seeds are derived.
     streams: u64,
+    /// The key from which addresses are hashed.
     spares: u64,
 }
 
-impl Cards {
-    /// The search's stream starts from words 0 to 3 of the seed, so it never sees these cards.
+impl SeededCards {
+    /// Derives the keys from words 4 and 5 of the seed's SplitMix64 sequence. The search's random
+    /// stream starts from words 0 to 3, so the search never sees these cards.
     pub fn new(seed: u64) -> Self {
         Self { streams: derive(seed, 4), spares: derive(seed, 5) }
     }
@@ -41,7 +52,7 @@ impl Cards {
         derive(self.streams, chunk * STREAMS as u64 + stream as u64)
     }
 
-    /// The card at an address, given the deal of the hand's batch.
+    /// Returns the card at an address, given the deal of the hand's batch.
     #[inline]
     pub fn card(self, deal: &Deal, hand: u64, seat: usize, draw: usize) -> u8 {
         match deal[seat].get(draw).map(|cards| cards[hand as usize % BATCH]) {
@@ -50,16 +61,18 @@ impl Cards {
         }
     }
 
-    /// A key that belongs to this address alone.
+    /// Hashes an address into a seed for its card.
     pub fn address(self, hand: u64, seat: usize, draw: usize) -> u64 {
         derive(derive(self.spares, hand), (2 * draw + seat) as u64)
     }
 
+    /// Draws a card from an infinite deck for an address that has none in the deal.
     #[cold]
     fn spare(self, hand: u64, seat: usize, draw: usize) -> u8 {
         RANKS[Rng::new(self.address(hand, seat, draw)).below(13)]
     }
 
+    /// Replaces each zero in `deal` with a card. The batch starts with hand number `first_hand`.
     #[inline(always)]
     pub fn replace_rejected(self, deal: &mut Deal, first_hand: u64) {
         for (row, cards) in
@@ -72,7 +85,8 @@ impl Cards {
     }
 }
 
-/// The pieces of the next batch, for each seat's draws in turn.
+/// Draws the pieces of the next batch: a row for each of the dealer's draws, then for each of the
+/// player's.
 #[inline(always)]
 pub fn pieces(streams: &mut [Rng; STREAMS]) -> [[u16; BATCH]; 2 * DRAWS] {
     let mut words = [[[0; STREAMS]; 2]; 2 * DRAWS];
@@ -104,6 +118,7 @@ pub fn deal(streams: &mut [Rng; STREAMS], deal: &mut Deal) {
     }
 }
 
+/// Converts a piece to a card, or to zero if it is rejected.
 #[inline]
 fn card_of(piece: u16) -> u8 {
     let product = u32::from(piece) * 13;
@@ -123,7 +138,7 @@ mod tests {
 
     #[test]
     fn cards_are_pinned() {
-        let cards = Cards::new(2011);
+        let cards = SeededCards::new(2011);
         let mut dealt = [[[0; BATCH]; DRAWS]; 2];
         deal(&mut std::array::from_fn(|stream| Rng::new(cards.stream_seed(0, stream))), &mut dealt);
         let seat = |seat| (0..8).map(|draw| cards.card(&dealt, 37, seat, draw)).collect::<Vec<_>>();

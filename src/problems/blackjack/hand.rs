@@ -1,11 +1,16 @@
-//! Hands, and their places in a table of decisions.
+//! A blackjack hand, and its index in a strategy table.
+//!
+//! A table has a row for each total of the player. If both dealer cards are up, it has a column for
+//! each total of the dealer. A card is its value from 1 (an ace) to 10, and a hand is *soft* if it
+//! counts an ace as 11.
 
 use std::fmt;
 
-/// The player's hands: hard 4 to 21, then soft 12 to 21.
+/// The number of rows for the player's totals: hard 4 to 21, then soft 12 to 21.
 pub const ROWS: usize = 28;
-/// The dealer's two cards: the same, but for hard 21.
+/// The number of columns for the dealer's two cards. They are like the rows, but lack hard 21.
 pub const COLUMNS: usize = 27;
+/// The row of hard 21, which is the last hard one.
 pub const HARD_21: usize = 17;
 
 /// The value of each of the thirteen ranks, an ace as 1.
@@ -18,7 +23,8 @@ pub struct Hand {
     has_ace: bool,
 }
 
-/// The rows, each after all that a card can lead to: hard 21 to 11, soft 21 to 12, hard 10 to 4.
+/// Yields the rows such that each comes after all rows that another card can lead to: hard 21 to
+/// 11, soft 21 to 12, hard 10 to 4.
 pub fn rows_backwards() -> impl Iterator<Item = usize> {
     (7..18).rev().chain((18..ROWS).rev()).chain((0..7).rev())
 }
@@ -29,7 +35,7 @@ impl Hand {
         Self::default().with(first).with(second)
     }
 
-    /// The total, or zero for a bust.
+    /// Returns the total, or zero for a bust.
     #[inline]
     pub fn result(self) -> u8 {
         if self.is_bust() { 0 } else { self.total() }
@@ -55,12 +61,13 @@ impl Hand {
         self.low > 21
     }
 
-    /// The row of a hand of two or more cards that is not bust.
+    /// Returns the row of a hand of two or more cards that is not bust.
     #[inline]
     pub fn row(self) -> usize {
         usize::from(self.low + 20 * u8::from(self.is_soft()) - 4)
     }
 
+    /// Returns the column of a dealer's hand of two cards.
     #[inline]
     pub fn column(self) -> usize {
         self.row() - usize::from(self.is_soft())
@@ -77,7 +84,8 @@ impl Hand {
         Self::of_row(column + usize::from(column >= HARD_21))
     }
 
-    /// The total that the player must beat: zero if the dealer, drawing below 17, busts.
+    /// Plays the hand as a dealer who stands on every 17, and returns the total, or zero for a
+    /// bust.
     #[inline]
     pub fn dealer_result(mut self, mut draw: impl FnMut() -> u8) -> u8 {
         while self.total() < 17 {

@@ -1,12 +1,26 @@
-//! Blackjack. A solution is a table of decisions.
+//! Blackjack as a [`Problem`]: find the strategy with the highest expected gain for a unit staked,
+//! which is called the *ev*. See docs/blackjack.md.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. A trial's table is scored on
+//! simulated hands that its search never saw, and also exactly where that is possible. Its *regret*
+//! is the ev that it loses against the optimum.
+//!
+//! - `rules`, `hand` and `table` define the game and a strategy. Read them first.
+//! - `cards` deals seeded cards, `play` simulates a table on them, and `tally` counts the payoffs.
+//!   `instruction_set` names the processor features that a simulator may use.
+//! - `exact` computes exact values, and `value` derives the optimum and the regret from them.
+//! - `open_hands` has faster code for the default rules, under which both dealer cards are up.
+//! - `search` has the moves of annealing and the genetic algorithm, and `sampler` their fitness.
+//! - `chart` reads and draws tables, and `exposed` takes them from other programs.
 
 mod cards;
 pub mod chart;
 mod exact;
 mod exposed;
 mod hand;
+mod instruction_set;
 mod open_hands;
-mod path;
 mod play;
 mod rules;
 mod sampler;
@@ -18,32 +32,37 @@ mod value;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
-pub use table::Table;
+pub use table::DecisionTable;
 
-use self::chart::{Chart, ChartFile, HandKind, Loaded};
+use self::chart::{ChartFile, HandKind, Loaded, MarkedChart};
 use self::exact::{Finite, Infinite};
 use self::hand::Hand;
 use self::open_hands::Hits;
-use self::open_hands::simulate::chosen_path;
+use self::open_hands::simulate::chosen_instruction_set;
 use self::rules::Rules;
-use self::table::Action;
+use self::table::TableAction;
 use crate::model::{
     Figure, Given, Instance, Invalid, Kind, Metric, Param, Params, Problem, Samples, Score,
 };
 
+/// The strategies that can be asked for by name.
 const STRATEGIES: &[&str] = &["optimal", "basic", "mimic-dealer", "never-bust", "always-stand"];
 
 /// A game of blackjack. A solution is a table of decisions.
 pub struct Blackjack {
     rules: Rules,
-    /// The hands that score a trial's strategy.
+    /// The number of simulated hands that score a trial's strategy.
     hands: u64,
     /// The actions that a search may choose in each row.
-    legal: Vec<Vec<Action>>,
+    legal: Vec<Vec<TableAction>>,
+    /// The exact evaluator for an infinite deck. It and the fields below are computed on first use.
     infinite: OnceLock<Infinite>,
+    /// The exact evaluator for a finite shoe.
     finite: OnceLock<Finite>,
-    basic: OnceLock<Table>,
-    optimum: OnceLock<Table>,
+    /// Basic strategy, which is the optimum for an infinite deck.
+    basic: OnceLock<DecisionTable>,
+    /// The optimum for the finite shoe.
+    optimum: OnceLock<DecisionTable>,
 }
 
 impl Problem for Blackjack {
@@ -54,7 +73,7 @@ impl Problem for Blackjack {
     const SAMPLES: Option<Samples> =
         Some(Samples { budget_key: "budget.hands", help: "hands played in a search" });
 
-    type Solution = Table;
+    type Solution = DecisionTable;
     type Cost = f64;
 
     fn params() -> Vec<Param> {
@@ -68,13 +87,13 @@ impl Problem for Blackjack {
 
     fn declared_metrics() -> Vec<Metric> {
         vec![
-            // It is only the negative of `ev`.
+            // The cost is just the negative of `ev`, so it is recorded but not compared.
             Metric::lower("cost").by_mean().sampled().only_recorded(),
             Metric::higher("win_rate").by_mean().sampled(),
             Metric::higher("ev").by_mean().sampled().primary().known_exactly_as(Metric::EXACT_EV),
             Metric::lower("push_rate").by_mean().sampled().only_recorded(),
             Metric::lower("loss_rate").by_mean().sampled().only_recorded(),
-            // The exact values only repeat `regret`.
+            // Comparing the exact values would only repeat the comparison of `regret`.
             Metric::higher("exact_win_rate").by_mean().only_recorded(),
             Metric::higher("exact_ev").by_mean().only_recorded(),
             Metric::lower("regret"),
@@ -85,7 +104,7 @@ impl Problem for Blackjack {
         let params = params.with_defaults(&Self::params());
         let rules = Rules::new(&params)?;
         let problem = Self {
-            legal: (0..rules.rows()).map(|row| Action::legal(&rules, row)).collect(),
+            legal: (0..rules.rows()).map(|row| TableAction::legal(&rules, row)).collect(),
             rules,
             hands: params.count("hands").unwrap_or(1),
             infinite: OnceLock::new(),
@@ -100,21 +119,30 @@ impl Problem for Blackjack {
         format!("{};{}", self.rules, self.hands)
     }
 
-    /// The cards do not depend on the rules or on the number of hands.
+    /// Is empty, so that trials get the same cards whatever the rules and the number of hands.
     fn seed_identity(&self) -> String {
         String::new()
     }
 
-    fn cost(&self, table: &Table) -> f64 {
+    fn cost(&self, table: &DecisionTable) -> f64 {
         -self.value(table)
     }
 
-    fn score(&self, table: &Table, seed: u64, stop: &AtomicBool) -> Option<Score> {
+    /// Simulates the table on the cards of `seed`. The score also has the means of each block of
+    /// hands, from which the analysis gets standard errors: first for the cost, then for each
+    /// simulated metric.
+    fn score(&self, table: &DecisionTable, seed: u64, stop: &AtomicBool) -> Option<Score> {
         let tally = match self.rules.is_open_hands() {
-            true => {
-                open_hands::simulate::play(&Hits::of(table), seed, self.hands, chosen_path(), stop)
+            true => open_hands::simulate::play(
+                &Hits::of(table),
+                seed,
+                self.hands,
+                chosen_instruction_set(),
+                stop,
+            ),
+            false => {
+                play::simulate(&self.rules, table, seed, self.hands, chosen_instruction_set(), stop)
             }
-            false => play::simulate(&self.rules, table, seed, self.hands, chosen_path(), stop),
         }?;
         let (rates, blocks) = (tally.rates(&self.rules), tally.rates_by_block(&self.rules));
         let exact = self.exact(table).map_or([f64::NAN; 3], |exact| {
@@ -125,29 +153,30 @@ impl Problem for Blackjack {
         Some(Score {
             cost: -rates.ev,
             metrics: rates.as_metrics().into_iter().chain(exact).collect(),
-            blocks: costs.chain((0..tally::Rates::COUNT).flat_map(of_metric)).collect(),
+            blocks: costs.chain((0..tally::PayoffRates::COUNT).flat_map(of_metric)).collect(),
         })
     }
 
-    fn describe(&self, table: &Table) -> String {
+    fn describe(&self, table: &DecisionTable) -> String {
         table.to_string()
     }
 
     fn figure(&self, solution: &str) -> Option<Figure> {
-        Some(Chart::of(self, &self.table(solution)?).figure())
+        Some(MarkedChart::of(self, &self.table(solution)?).figure())
     }
 
     fn sketch(&self, solution: &str) -> Option<String> {
-        Some(Chart::of(self, &self.table(solution)?).sketch())
+        Some(MarkedChart::of(self, &self.table(solution)?).sketch())
     }
 }
 
 impl Blackjack {
-    /// The table of a `solution` column.
-    pub(crate) fn table(&self, solution: &str) -> Option<Table> {
-        Table::parse(&self.rules, solution)
+    /// Parses a table in the form that the `solution` column of the results has.
+    pub(crate) fn table(&self, solution: &str) -> Option<DecisionTable> {
+        DecisionTable::parse(&self.rules, solution)
     }
 
+    /// Reads the table from the chart files that a solver's `params` name.
     fn charted(&self, params: &Params) -> Result<Loaded, Invalid> {
         let part = |(key, kind)| {
             params.file(key).map(|file| ChartFile {
@@ -162,7 +191,8 @@ impl Blackjack {
         chart::read(self, &files, legend).map_err(|why| Invalid::new("chart", why))
     }
 
-    pub(crate) fn named(&self, name: &str) -> Result<Table, String> {
+    /// Returns the table of one of the [`STRATEGIES`].
+    pub(crate) fn named(&self, name: &str) -> Result<DecisionTable, String> {
         let hits: fn(Hand) -> bool = match name {
             "optimal" if !self.is_exactly_known() => {
                 return Err("the optimum is known only for an infinite deck, or for hitting and \
@@ -181,10 +211,11 @@ impl Blackjack {
                 ));
             }
         };
-        Ok(Table::hitting(&self.rules, hits))
+        Ok(DecisionTable::hitting(&self.rules, hits))
     }
 }
 
+/// Lets the `strategy` solver play a fixed table: a named one, or one from chart files.
 impl Given for Blackjack {
     fn given_params() -> Vec<Param> {
         vec![
@@ -192,20 +223,28 @@ impl Given for Blackjack {
             Param::new(
                 "soft_chart",
                 Kind::File,
-                "its soft hands, if they have a file of their own",
+                "the chart's soft hands, if they are in a separate file",
             )
             .when("chart", &[]),
-            Param::new("pair_chart", Kind::File, "its pairs, if they have a file of their own")
-                .when("chart", &[]),
-            Param::new("legend", Kind::Text, "what its private letters mean, as in \"B=Ds X=Rh\"")
-                .when("chart", &[]),
+            Param::new(
+                "pair_chart",
+                Kind::File,
+                "the chart's pairs, if they are in a separate file",
+            )
+            .when("chart", &[]),
+            Param::new(
+                "legend",
+                Kind::Text,
+                "what the chart's other letters mean, as in \"B=Ds X=Rh\"",
+            )
+            .when("chart", &[]),
             Param::new("strategy", Kind::Choice(STRATEGIES), "a named strategy")
                 .default("optimal")
                 .without("chart"),
         ]
     }
 
-    fn given(&self, params: &Params) -> Result<Table, Invalid> {
+    fn given(&self, params: &Params) -> Result<DecisionTable, Invalid> {
         match params.text("strategy") {
             Some(name) => self.named(name).map_err(|why| Invalid::new("strategy", why)),
             None => Ok(self.charted(params)?.table),

@@ -1,4 +1,9 @@
-//! The rules of a table, and the presets.
+//! The rules of a blackjack game: their parameters and presets in an experiment file, and what they
+//! allow and pay. The simulators and the exact evaluators all take the rules from here.
+//!
+//! A card is its value from 1 (an ace) to 10, and a *natural* is a 21 of the first two cards. The
+//! rules also fix the shape of a strategy table, which has a *row* for each hand of the player and
+//! a *column* for each card or hand that the dealer can show.
 
 use std::fmt;
 
@@ -6,6 +11,7 @@ use super::hand::{COLUMNS, Hand, ROWS};
 use crate::model::{Invalid, Kind, Param, Params};
 
 const PRESETS: &[&str] = &["open-hands", "gymnasium", "sutton-barto", "casino", "double-exposure"];
+/// The values of `split_hands` that allow splitting.
 const SPLITTING: &[&str] = &["2", "3", "4"];
 
 /// Whose two-card 21 beats a drawn 21.
@@ -18,18 +24,20 @@ pub enum Naturals {
 
 #[derive(Clone, PartialEq)]
 pub struct Rules {
-    /// Zero for an infinite deck.
+    /// The number of decks, or zero for an infinite deck.
     pub decks: u8,
     /// The share of the shoe before the cut card; zero to shuffle before every hand.
     pub penetration: f64,
     pub dealer_hits_soft_17: bool,
     pub both_cards_up: bool,
-    /// A dealer's natural ends the round before the player acts.
+    /// Whether a dealer's natural ends the round before the player acts.
     pub natural_is_shown: bool,
     pub naturals: Naturals,
+    /// The stakes that a player's natural wins.
     pub natural_pays: f64,
-    /// What a tie pays, in stakes; and one between naturals.
+    /// What a tie pays in stakes: -1, 0 or 1.
     pub tie: i8,
+    /// Whether a tie between two naturals loses (-1), pushes (0) or wins as a natural (1).
     pub tied_natural: i8,
     /// A bit for each row that may double.
     pub doubles: u32,
@@ -44,16 +52,19 @@ pub struct Rules {
 /// What a round pays.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Payoff {
+    /// A gain or loss in half stakes, since a surrender loses half.
     Halves(i8),
+    /// A winning natural, which pays `natural_pays`.
     Natural,
 }
 
-/// How the dealer's hand ends: a total, zero for a bust, or this.
+/// The dealer's result for a natural. Any other result is the total, or zero for a bust.
 pub const DEALER_NATURAL: u8 = 22;
 
 impl Rules {
-    /// A key is declared once for each default that the presets give it. One that the other
-    /// rules make meaningless does not apply.
+    /// Declares the parameters. A key has one general declaration, and one more for each preset
+    /// that gives it another default. A key does not apply where the other rules make it
+    /// meaningless.
     pub fn params() -> Vec<Param> {
         let outcomes = || Kind::Choice(&["push", "lose", "win"]);
         let doubles = Kind::Choice(&["none", "any", "10-11", "9-11", "9-11-and-soft-19-20"]);
@@ -68,7 +79,12 @@ impl Rules {
             )
             .default(0.0)
             .when("decks", &["1", "2", "3", "4", "5", "6", "7", "8"]),
-            Param::new("dealer_hits_soft_17", Kind::Bool, "or else stands on it").default(false),
+            Param::new(
+                "dealer_hits_soft_17",
+                Kind::Bool,
+                "the dealer hits soft 17 instead of standing",
+            )
+            .default(false),
             Param::new("dealer_cards_up", Kind::Int(1, 2), "dealer cards that the player sees")
                 .default(1),
             Param::new("ties", outcomes(), "what equal totals do for the player").default("push"),
@@ -104,9 +120,13 @@ impl Rules {
             Param::new("resplit_aces", Kind::Bool, "split aces may split again")
                 .default(false)
                 .when("split_hands", &["3", "4"]),
-            Param::new("hit_split_aces", Kind::Bool, "or else they get one card each")
-                .default(false)
-                .when("split_hands", SPLITTING),
+            Param::new(
+                "hit_split_aces",
+                Kind::Bool,
+                "split aces may hit; otherwise each gets one card",
+            )
+            .default(false)
+            .when("split_hands", SPLITTING),
             Param::new("surrender", Kind::Choice(&["none", "late"]), "giving up half the stake")
                 .default("none"),
         ];
@@ -177,10 +197,12 @@ impl Rules {
         Ok(rules)
     }
 
+    /// Returns whether the player can neither double, split nor surrender.
     pub fn is_hit_or_stand(&self) -> bool {
         self.doubles == 0 && self.split_hands == 1 && !self.surrender
     }
 
+    /// Returns whether these are the rules of the `open-hands` preset, which has faster code.
     pub fn is_open_hands(&self) -> bool {
         let dealer = self.both_cards_up && !self.dealer_hits_soft_17;
         self.decks == 0
@@ -194,11 +216,13 @@ impl Rules {
         if self.both_cards_up { COLUMNS } else { 10 }
     }
 
-    /// The totals, and where splitting is allowed the pairs of 2 to 10 and aces.
+    /// Returns the number of rows: the totals, and if splitting is allowed the pairs of 2 to 10 and
+    /// of aces.
     pub fn rows(&self) -> usize {
         ROWS + if self.split_hands > 1 { 10 } else { 0 }
     }
 
+    /// Returns the column for the dealer's two cards. `hole` counts only if both cards are up.
     #[inline]
     pub fn column(&self, up: u8, hole: u8) -> usize {
         if self.both_cards_up { Hand::of(up, hole).column() } else { rank_place(up) }
@@ -208,7 +232,7 @@ impl Rules {
         self.doubles >> hand.row() & 1 == 1 && (!after_split || self.double_after_split)
     }
 
-    /// Whether a pair of `card` may split when the player has `hands` hands.
+    /// Returns whether a pair of `card` may be split when the player has `hands` hands.
     pub fn may_split(&self, card: u8, hands: u8) -> bool {
         hands < self.split_hands && (card != 1 || hands == 1 || self.resplit_aces)
     }
@@ -218,12 +242,14 @@ impl Rules {
         hand.total() < 17 || self.dealer_hits_soft_17 && hand.total() == 17 && hand.is_soft()
     }
 
-    /// Whether these first two cards count as a natural for anybody.
+    /// Returns whether these first two cards are a natural. They never are if naturals do not
+    /// count.
     pub fn is_natural(&self, first: u8, second: u8) -> bool {
         self.naturals != Naturals::Neither && Hand::of(first, second).total() == 21
     }
 
-    /// The stakes that `total` (zero for a bust) wins against the dealer's result.
+    /// Returns the stakes that the player's `total` (zero for a bust) wins against the dealer's
+    /// result.
     #[inline]
     pub fn settle(&self, total: u8, dealer: u8) -> i8 {
         let dealer = if self.naturals == Naturals::Both { dealer } else { dealer.min(21) };
@@ -236,11 +262,13 @@ impl Rules {
         }
     }
 
+    /// Returns what a player's natural pays against the dealer's result.
     pub fn settle_natural(&self, dealer: u8) -> Payoff {
         let tied = dealer == DEALER_NATURAL && self.tied_natural < 1;
         if tied { Payoff::Halves(2 * self.tied_natural) } else { Payoff::Natural }
     }
 
+    /// Converts a payoff to stakes.
     pub fn units(&self, payoff: Payoff) -> f64 {
         match payoff {
             Payoff::Halves(halves) => f64::from(halves) / 2.0,
@@ -249,17 +277,18 @@ impl Rules {
     }
 }
 
-/// A card's place in the order 2 to 10, ace.
+/// Returns a card's place, from 0, in the order 2 to 10, ace.
 #[inline]
 pub fn rank_place(card: u8) -> usize {
     usize::from((card + 8) % 10)
 }
 
+/// Returns the card at `place` in the order 2 to 10, ace.
 pub fn card_at(place: usize) -> u8 {
     (place as u8 + 1) % 10 + 1
 }
 
-/// The rules in full, for the identity of trials.
+/// Writes the rules in full. The text is part of every trial's id, so it must not change.
 impl fmt::Display for Rules {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_open_hands() {

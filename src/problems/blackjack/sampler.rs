@@ -1,5 +1,10 @@
-//! Simulated fitness under any rules. The search learns only what each round paid. It plays from
-//! a fresh shoe, also where the game has a cut card.
+//! Simulated fitness for annealing and the genetic algorithm under any blackjack rules. The search
+//! learns only what each round paid, not any exact value. Every round is played from a fresh shoe,
+//! even if the game has a cut card.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. A genome lists the cells column after
+//! column, and a gene is an index into the legal actions of its row.
 
 use std::ops::Range;
 
@@ -7,18 +12,19 @@ use super::exact::{chance, unordered_cards};
 use super::play::round;
 use super::play::shoe::Shoe;
 use super::rules::Rules;
-use super::table::{Action, first_row};
+use super::table::{TableAction, first_row};
 use crate::model::{Alarm, Sampler};
 use crate::rng::{Rng, derive};
 
-/// Plays the round with the address `key`, which starts with the player's `cards` against the
-/// dealer's `shown`; zero stands for a card that is drawn.
+/// Plays a round that starts with the player's `cards` against the dealer's `shown`, and returns
+/// the stakes won. A zero stands for a card that is still to be drawn. The same `key` gives the
+/// same random draws, and `action` reads a row of the round's column.
 fn play(
     rules: &Rules,
     shown: [u8; 2],
     cards: [u8; 2],
     key: u64,
-    mut action: impl FnMut(usize) -> Action,
+    mut action: impl FnMut(usize) -> TableAction,
 ) -> f64 {
     let (mut shoe, mut draws, start) = (Shoe::new(rules.decks), [0; 2], [shown, cards]);
     start.as_flattened().iter().filter(|&&card| card > 0).for_each(|&card| shoe.remove(card));
@@ -30,45 +36,49 @@ fn play(
     rules.units(round::play(rules, draw, |_, row| action(row)))
 }
 
-/// A way for a round to start.
+/// The visible cards with which a round can start, with their cell and their chance.
 #[derive(Clone, Copy)]
-pub struct Start {
+pub struct RoundStart {
     column: usize,
     row: usize,
+    /// The dealer's cards. The second is zero if it is face down.
     shown: [u8; 2],
     cards: [u8; 2],
     chance: f64,
 }
 
-pub fn starts(rules: &Rules) -> Vec<Start> {
+/// Lists all starts, with their chances from an infinite deck.
+pub fn starts(rules: &Rules) -> Vec<RoundStart> {
     let shown: Vec<([u8; 2], f64)> = match rules.both_cards_up {
         true => unordered_cards().collect(),
         false => (1..=10).map(|up| ([up, 0], chance(up))).collect(),
     };
     let against = |(shown, weight): ([u8; 2], f64)| {
         let column = rules.column(shown[0], shown[1]);
-        unordered_cards().map(move |(cards, own)| Start {
+        unordered_cards().map(move |(cards, chance_of_cards)| RoundStart {
             column,
             row: first_row(rules, cards),
             shown,
             cards,
-            chance: weight * own,
+            chance: weight * chance_of_cards,
         })
     };
     shown.into_iter().flat_map(against).collect()
 }
 
-/// The ev that changing one decision gains, from `hands` rounds that both versions play. Half
-/// start at that decision if any can, and the rest anywhere in its column, to meet it later on.
+/// Estimates the expected gain from putting `action` in one cell of a column that has `actions`.
+///
+/// Both versions play the same `hands` rounds. Half of the rounds start in that cell, if any can.
+/// The others start elsewhere in the column, and may reach the cell later.
 pub fn gain_of_change(
     rules: &Rules,
-    starts: &[Start],
-    actions: &[Action],
-    (column, row, action): (usize, usize, Action),
+    starts: &[RoundStart],
+    actions: &[TableAction],
+    (column, row, action): (usize, usize, TableAction),
     hands: u64,
     rng: &mut Rng,
 ) -> f64 {
-    let (direct, later): (Vec<&Start>, Vec<&Start>) =
+    let (direct, later): (Vec<&RoundStart>, Vec<&RoundStart>) =
         starts.iter().filter(|start| start.column == column).partition(|start| start.row == row);
     let shares = if direct.is_empty() { [0, hands] } else { [hands.div_ceil(2), hands / 2] };
     let mut gain = 0.0;
@@ -90,7 +100,7 @@ pub fn gain_of_change(
     gain
 }
 
-/// How many of `hands` go to each weight, by systematic sampling.
+/// Divides `hands` in proportion to `weights`, by systematic sampling.
 pub fn apportion(weights: &[f64], hands: u64, rng: &mut Rng) -> Vec<u64> {
     let scale = hands as f64 / weights.iter().sum::<f64>();
     let (mut edge, mut dealt) = (rng.unit(), 0);
@@ -103,17 +113,19 @@ pub fn apportion(weights: &[f64], hands: u64, rng: &mut Rng) -> Vec<u64> {
     weights.iter().map(share).collect()
 }
 
-/// Plays a population. A round is played once for all individuals that agree on what it asks.
-pub struct Dealer {
+/// Scores a population by its losses in each column. Individuals are taken in groups of 64, and a
+/// round is played once for all in a group that agree on the cells that the round reads.
+pub struct RoundSampler {
     pub rules: Rules,
     /// The actions that the genes of each row stand for.
-    pub legal: Vec<Vec<Action>>,
-    pub starts: Vec<Start>,
-    /// Start most rounds at decisions on which the population is split.
+    pub legal: Vec<Vec<TableAction>>,
+    pub starts: Vec<RoundStart>,
+    /// Whether most rounds start at decisions on which the population disagrees. Otherwise they
+    /// start as often as they are dealt.
     pub contested: bool,
 }
 
-impl Sampler<u8> for Dealer {
+impl Sampler<u8> for RoundSampler {
     fn parts(&self) -> Vec<Range<usize>> {
         let rows = self.rules.rows();
         (0..self.rules.columns()).map(|column| column * rows..(column + 1) * rows).collect()
@@ -128,8 +140,8 @@ impl Sampler<u8> for Dealer {
         alarm: Alarm<'_>,
     ) -> Option<()> {
         let rows = self.rules.rows();
-        let weight = |start: &Start| {
-            let mut votes = [0.0; Action::ALL.len()];
+        let weight = |start: &RoundStart| {
+            let mut votes = [0.0; TableAction::ALL.len()];
             genomes.iter().for_each(|genome| {
                 votes[usize::from(genome[start.column * rows + start.row])] += 1.0
             });
@@ -142,7 +154,7 @@ impl Sampler<u8> for Dealer {
         costs.iter_mut().for_each(|costs| costs.fill(0.0));
         for (group, genomes) in genomes.chunks(64).enumerate() {
             // For each cell and gene, a bit for each individual that has it.
-            let mut holders = vec![[0u64; Action::ALL.len()]; genomes[0].len()];
+            let mut holders = vec![[0u64; TableAction::ALL.len()]; genomes[0].len()];
             for (individual, genome) in genomes.iter().enumerate() {
                 holders
                     .iter_mut()
@@ -159,6 +171,8 @@ impl Sampler<u8> for Dealer {
                     return None;
                 }
                 let costs = &mut costs[start.column][64 * group..];
+                // Play the round for the first individual still waiting. `alike` narrows to those
+                // with the same genes in every cell that is read, who all get that payoff.
                 let mut waiting = u64::MAX >> (64 - genomes.len());
                 while waiting != 0 {
                     let (genome, mut alike) = (genomes[waiting.trailing_zeros() as usize], waiting);

@@ -1,19 +1,27 @@
-//! The capabilities that blackjack offers to the annealer and the GA.
+//! Implements the traits through which annealing (`Neighbours`) and the genetic algorithm
+//! (`Breeding`) search for a blackjack strategy.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. A move or a mutation changes single
+//! cells. The `fitness` parameter says whether tables are judged by their exact value or by
+//! simulated hands. The energy and the fitness are the negative of the expected gain, so lower is
+//! better.
 
 use super::open_hands::exact::chance_of_deal;
 use super::open_hands::{self, bits};
-use super::sampler::{self, Start};
-use super::table::Action;
-use super::{Blackjack, Table};
+use super::sampler::{self, RoundStart};
+use super::table::TableAction;
+use super::{Blackjack, DecisionTable};
 use crate::model::{Breeding, Budget, Energy, Kind, Neighbours, Param, Params, Sampler};
 use crate::operators::table::{block_crossover, one_point_crossover, uniform_crossover};
 use crate::rng::Rng;
 
+/// The values of `fitness` under which the parameters of simulation apply.
 const SIMULATED: &[&str] = &["simulated"];
-/// Without `sample`, the annealer spreads a budget of hands over this many moves.
+/// If `sample` is not set, the annealer spreads a budget of hands over this many moves.
 const SAMPLED_MOVES: u64 = 10_000;
-/// The annealer's sample where there is no budget of hands either.
-const OPEN_SAMPLE: u64 = 500;
+/// The hands on which a move is judged if neither `sample` nor a budget of hands is set.
+const DEFAULT_SAMPLE: u64 = 500;
 
 fn fitness() -> Param {
     let help = "judge tables by hands played, or by their exact value";
@@ -24,17 +32,21 @@ fn energy(params: &Params) -> Energy {
     if params.text("fitness") == Some("exact") { Energy::Cost } else { Energy::Sampled }
 }
 
-pub struct Walk {
-    table: Table,
-    /// Hands for each of the two tables that a move compares; zero under exact fitness.
+/// The annealer's current state.
+pub struct TableWalk {
+    table: DecisionTable,
+    /// The hands that the old and the new table each play to judge a move. Zero under exact
+    /// fitness.
     sample: u64,
     /// The column, row and action last proposed.
-    change: (usize, usize, Action),
-    starts: Vec<Start>,
+    change: (usize, usize, TableAction),
+    /// The cards with which a simulated round can start.
+    starts: Vec<RoundStart>,
 }
 
 impl Blackjack {
-    /// A gene for `row` other than `gene`. Of two, the other needs no draw.
+    /// Draws a gene for `row` that differs from `gene`. If there are only two, it draws no random
+    /// number.
     fn other_gene(&self, row: usize, gene: usize, rng: &mut Rng) -> usize {
         let choices = self.legal[row].len();
         (gene + 1 + if choices > 2 { rng.below(choices - 1) } else { 0 }) % choices
@@ -49,17 +61,18 @@ impl Blackjack {
             .collect()
     }
 
-    fn table_of(&self, genes: &[u8]) -> Table {
+    /// Converts the genes of whole columns to a table.
+    fn table_of(&self, genes: &[u8]) -> DecisionTable {
         let actions = genes
             .iter()
             .zip(self.legal.iter().cycle())
             .map(|(&gene, legal)| legal[usize::from(gene)]);
-        Table { rows: self.legal.len(), actions: actions.collect() }
+        DecisionTable { rows: self.legal.len(), actions: actions.collect() }
     }
 }
 
 impl Neighbours for Blackjack {
-    type Walk = Walk;
+    type Walk = TableWalk;
 
     fn walk_params() -> Vec<Param> {
         let sample = "hands on which a move is judged (default: budget.hands / 20,000, or 500)";
@@ -75,21 +88,26 @@ impl Neighbours for Blackjack {
         energy(params)
     }
 
-    fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> Walk {
+    fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> TableWalk {
         let spread = budget.samples.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
         let sample = match energy(params) {
-            Energy::Sampled => params.count("sample").or(spread).unwrap_or(OPEN_SAMPLE),
+            Energy::Sampled => params.count("sample").or(spread).unwrap_or(DEFAULT_SAMPLE),
             _ => 0,
         };
         let table = self.table_of(&self.random_genes(rng));
-        Walk { table, sample, change: (0, 0, Action::Stand), starts: sampler::starts(&self.rules) }
+        TableWalk {
+            table,
+            sample,
+            change: (0, 0, TableAction::Stand),
+            starts: sampler::starts(&self.rules),
+        }
     }
 
-    fn samples_per_move(&self, walk: &Walk) -> u64 {
+    fn samples_per_move(&self, walk: &TableWalk) -> u64 {
         2 * walk.sample
     }
 
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> f64 {
+    fn propose(&self, walk: &mut TableWalk, rng: &mut Rng) -> f64 {
         let (column, row) = (rng.below(self.rules.columns()), rng.below(self.rules.rows()));
         let actions = walk.table.column(column);
         let gene = self.legal[row].iter().position(|&action| action == actions[row]).unwrap_or(0);
@@ -108,44 +126,49 @@ impl Neighbours for Blackjack {
                 rng,
             );
         }
-        // How often the cell is reached is not known; its column's average stands in.
+        // The gain below holds for hands that reach the cell. How often they do is not known, so
+        // the column's average chance of being dealt stands in for it.
         let weight: f64 =
             (0..actions.len()).map(|row| chance_of_deal(column, row) / actions.len() as f64).sum();
         -weight * open_hands::sampler::gain_of_flip(bits(actions), column, row, walk.sample, rng)
     }
 
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut TableWalk, accepted: bool) {
         if let (true, (column, row, action)) = (accepted, walk.change) {
             walk.table.column_mut(column)[row] = action;
         }
     }
 
-    fn current(&self, walk: &Walk) -> Table {
+    fn current(&self, walk: &TableWalk) -> DecisionTable {
         walk.table.clone()
     }
 }
 
-enum Crossover {
+enum TableCrossover {
     Uniform,
     Column,
     OnePoint,
 }
 
-pub struct Breeder {
-    crossover: Crossover,
+/// The genetic algorithm's chosen operators, and its cache of exact values.
+pub struct TableBreeder {
+    crossover: TableCrossover,
+    /// The number of cells that a mutation changes.
     flips: u64,
-    /// For each column, the values of genes met lately: relatives share most columns.
-    known: Vec<Vec<(Vec<u8>, f64)>>,
+    /// For each column, a hash-indexed cache of recent genes with their exact value. It pays
+    /// because related genomes share most of their columns.
+    cache: Vec<Vec<(Vec<u8>, f64)>>,
 }
 
 impl Breeding for Blackjack {
-    /// A place among its row's legal actions, column after column.
+    /// An index into the legal actions of a cell's row. A genome lists the cells column after
+    /// column.
     type Gene = u8;
-    type Breeder = Breeder;
+    type Breeder = TableBreeder;
 
     fn breeding_params() -> Vec<Param> {
         let crossovers = Kind::Choice(&["uniform", "column", "one-point"]);
-        let deal = "start hands where the population disagrees, or as a table would";
+        let deal = "start hands where the population disagrees, or as they are dealt";
         let flips = || Param::new("flips", Kind::Int(1, 756), "decisions that a mutation changes");
         vec![
             fitness(),
@@ -169,29 +192,35 @@ impl Breeding for Blackjack {
         self.rules.columns() * self.rules.rows()
     }
 
-    fn breeder(&self, params: &Params) -> Breeder {
+    fn breeder(&self, params: &Params) -> TableBreeder {
         let crossover = match params.text("crossover") {
-            Some("column") => Crossover::Column,
-            Some("one-point") => Crossover::OnePoint,
-            _ => Crossover::Uniform,
+            Some("column") => TableCrossover::Column,
+            Some("one-point") => TableCrossover::OnePoint,
+            _ => TableCrossover::Uniform,
         };
-        let known = vec![vec![(Vec::new(), 0.0); 64]; self.rules.columns()];
-        Breeder { crossover, flips: params.count("flips").unwrap_or(1), known }
+        let cache = vec![vec![(Vec::new(), 0.0); 64]; self.rules.columns()];
+        TableBreeder { crossover, flips: params.count("flips").unwrap_or(1), cache }
     }
 
-    fn genome(&self, _: &mut Breeder, rng: &mut Rng) -> Vec<u8> {
+    fn genome(&self, _: &mut TableBreeder, rng: &mut Rng) -> Vec<u8> {
         self.random_genes(rng)
     }
 
-    fn cross(&self, breeder: &mut Breeder, parents: [&[u8]; 2], child: &mut [u8], rng: &mut Rng) {
+    fn cross(
+        &self,
+        breeder: &mut TableBreeder,
+        parents: [&[u8]; 2],
+        child: &mut [u8],
+        rng: &mut Rng,
+    ) {
         match breeder.crossover {
-            Crossover::Uniform => uniform_crossover(parents, child, rng),
-            Crossover::Column => block_crossover(parents, self.rules.rows(), child, rng),
-            Crossover::OnePoint => one_point_crossover(parents, child, rng),
+            TableCrossover::Uniform => uniform_crossover(parents, child, rng),
+            TableCrossover::Column => block_crossover(parents, self.rules.rows(), child, rng),
+            TableCrossover::OnePoint => one_point_crossover(parents, child, rng),
         }
     }
 
-    fn mutate(&self, breeder: &mut Breeder, genome: &mut [u8], rng: &mut Rng) {
+    fn mutate(&self, breeder: &mut TableBreeder, genome: &mut [u8], rng: &mut Rng) {
         for _ in 0..breeder.flips {
             let cell = rng.below(genome.len());
             genome[cell] =
@@ -199,13 +228,13 @@ impl Breeding for Blackjack {
         }
     }
 
-    fn decode(&self, _: &mut Breeder, genome: &[u8]) -> Table {
+    fn decode(&self, _: &mut TableBreeder, genome: &[u8]) -> DecisionTable {
         self.table_of(genome)
     }
 
-    fn fitness(&self, breeder: &mut Breeder, genome: &[u8]) -> f64 {
+    fn fitness(&self, breeder: &mut TableBreeder, genome: &[u8]) -> f64 {
         let value = |(column, genes): (usize, &[u8])| {
-            let entry = &mut breeder.known[column][crc32fast::hash(genes) as usize % 64];
+            let entry = &mut breeder.cache[column][crc32fast::hash(genes) as usize % 64];
             if entry.0 != genes {
                 *entry = (genes.to_vec(), self.column_value(column, &self.table_of(genes).actions));
             }
@@ -218,10 +247,15 @@ impl Breeding for Blackjack {
         let contested = params.text("deal") == Some("contested");
         (energy(params) == Energy::Sampled).then(|| -> Box<dyn Sampler<u8>> {
             if self.rules.is_open_hands() {
-                return Box::new(open_hands::sampler::Dealer { contested });
+                return Box::new(open_hands::sampler::OpenHandsSampler { contested });
             }
             let (rules, legal) = (self.rules.clone(), self.legal.clone());
-            Box::new(sampler::Dealer { starts: sampler::starts(&rules), rules, legal, contested })
+            Box::new(sampler::RoundSampler {
+                starts: sampler::starts(&rules),
+                rules,
+                legal,
+                contested,
+            })
         })
     }
 }

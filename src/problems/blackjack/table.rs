@@ -1,30 +1,35 @@
-//! A strategy: an action for each of the player's hands against what the dealer shows.
+//! [`DecisionTable`], a blackjack strategy, which is what the solvers search for.
+//!
+//! A table has a row for each hand of the player, a column for each card or hand that the dealer
+//! can show, and an action in each cell. The first `ROWS` rows are the hard and soft totals. If the
+//! rules allow splitting, ten rows for the pairs follow. A card is its value from 1 (an ace) to 10.
 
 use std::fmt;
 
 use super::hand::{Hand, ROWS};
 use super::rules::{Rules, card_at, rank_place};
 
-/// A wish, and what to do where the rules do not grant it.
+/// The content of a cell: the preferred play, and what to do where the rules do not allow it. The
+/// order matters, because `hits` relies on the hitting actions having odd numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
-pub enum Action {
+pub enum TableAction {
     Stand,
     Hit,
     DoubleOrStand,
     DoubleOrHit,
     SurrenderOrStand,
     SurrenderOrHit,
-    /// Else the pair plays as its total.
+    /// Split if allowed, and otherwise play the pair as its total.
     Split,
-    /// Only where a split hand may double.
+    /// Split if a split hand may double, and otherwise hit.
     SplitOrHit,
     SurrenderOrSplit,
 }
 
-/// What a hand of two cards does.
+/// What the player really does with a hand, once an action has been checked against the rules.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Move {
+pub enum PlayerMove {
     Stand,
     Hit,
     Double,
@@ -32,7 +37,7 @@ pub enum Move {
     Split,
 }
 
-impl Action {
+impl TableAction {
     pub const ALL: [Self; 9] = [
         Self::Stand,
         Self::Hit,
@@ -45,17 +50,17 @@ impl Action {
         Self::SurrenderOrSplit,
     ];
 
-    /// As a chart has it.
+    /// Returns the action as charts write it.
     pub fn name(self) -> &'static str {
         ["S", "H", "Ds", "Dh", "Rs", "Rh", "P", "Ph", "Rp"][self as usize]
     }
 
-    /// As the `solution` column has it.
+    /// Returns the letter for the action in the `solution` column of the results.
     pub fn letter(self) -> char {
         ['S', 'H', 'd', 'D', 'r', 'R', 'P', 'p', 'Q'][self as usize]
     }
 
-    /// Whether it hits where only hitting and standing are left.
+    /// Returns whether the action hits when only hitting and standing are allowed.
     #[inline]
     pub fn hits(self) -> bool {
         self as u8 & 1 == 1
@@ -65,7 +70,8 @@ impl Action {
         matches!(self, Self::Split | Self::SplitOrHit | Self::SurrenderOrSplit)
     }
 
-    /// The actions that differ in effect in `row`, standing and hitting first.
+    /// Returns the actions that a search may choose in `row`, with standing and hitting first. It
+    /// leaves out those that have the same effect as another.
     pub fn legal(rules: &Rules, row: usize) -> Vec<Self> {
         let is_pair = row >= ROWS;
         let is_legal = |action: &Self| match action {
@@ -73,7 +79,7 @@ impl Action {
             Self::DoubleOrStand | Self::DoubleOrHit => rules.may_double(hand_of(row), false),
             Self::SurrenderOrStand | Self::SurrenderOrHit => rules.surrender,
             Self::Split => is_pair,
-            // Under given rules it is one of the two.
+            // Under any given rules, this is the same as either `Split` or `Hit`.
             Self::SplitOrHit => false,
             Self::SurrenderOrSplit => is_pair && rules.surrender,
         };
@@ -81,7 +87,7 @@ impl Action {
     }
 }
 
-impl Move {
+impl PlayerMove {
     pub fn name(self) -> &'static str {
         match self {
             Self::Stand => "stand",
@@ -93,13 +99,13 @@ impl Move {
     }
 }
 
-/// The hand of any row, pairs included.
+/// Returns the hand of any row, including the rows of pairs.
 pub fn hand_of(row: usize) -> Hand {
     row.checked_sub(ROWS)
         .map_or_else(|| Hand::of_row(row), |place| Hand::of(card_at(place), card_at(place)))
 }
 
-/// The row that first decides for two cards.
+/// Returns the row for a hand of two cards: the pair's row if there is one, or else the total's.
 #[inline]
 pub fn first_row(rules: &Rules, [first, second]: [u8; 2]) -> usize {
     if first == second && rules.split_hands > 1 {
@@ -109,43 +115,53 @@ pub fn first_row(rules: &Rules, [first, second]: [u8; 2]) -> usize {
     }
 }
 
-/// The move for two cards when the player has `hands` hands. `action` reads a row of the column.
+/// Returns the move for a hand of two cards. `hands` is the number of hands that the player has,
+/// which is more than one after a split. `action` reads a row of the round's column.
 #[inline]
 pub fn first_move(
     rules: &Rules,
     cards: [u8; 2],
     hands: u8,
-    action: &mut impl FnMut(usize) -> Action,
-) -> Move {
+    action: &mut impl FnMut(usize) -> TableAction,
+) -> PlayerMove {
     let (hand, may_surrender) = (Hand::of(cards[0], cards[1]), rules.surrender && hands == 1);
-    let mut wish = action(first_row(rules, cards));
-    wish = match wish {
-        Action::SurrenderOrSplit if may_surrender => return Move::Surrender,
-        Action::SplitOrHit if !rules.double_after_split => Action::Hit,
-        _ if wish.splits() && rules.may_split(cards[0], hands) => return Move::Split,
-        _ if wish.splits() => action(hand.row()),
-        _ => wish,
+    let mut preferred = action(first_row(rules, cards));
+    preferred = match preferred {
+        TableAction::SurrenderOrSplit if may_surrender => return PlayerMove::Surrender,
+        TableAction::SplitOrHit if !rules.double_after_split => TableAction::Hit,
+        _ if preferred.splits() && rules.may_split(cards[0], hands) => return PlayerMove::Split,
+        _ if preferred.splits() => action(hand.row()),
+        _ => preferred,
     };
-    match wish {
-        _ if hands > 1 && cards[0] == 1 && !rules.hit_split_aces => Move::Stand,
-        Action::DoubleOrHit | Action::DoubleOrStand if rules.may_double(hand, hands > 1) => {
-            Move::Double
+    match preferred {
+        _ if hands > 1 && cards[0] == 1 && !rules.hit_split_aces => PlayerMove::Stand,
+        TableAction::DoubleOrHit | TableAction::DoubleOrStand
+            if rules.may_double(hand, hands > 1) =>
+        {
+            PlayerMove::Double
         }
-        Action::SurrenderOrHit | Action::SurrenderOrStand if may_surrender => Move::Surrender,
-        _ if wish.hits() => Move::Hit,
-        _ => Move::Stand,
+        TableAction::SurrenderOrHit | TableAction::SurrenderOrStand if may_surrender => {
+            PlayerMove::Surrender
+        }
+        _ if preferred.hits() => PlayerMove::Hit,
+        _ => PlayerMove::Stand,
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
+pub struct DecisionTable {
+    /// The number of rows.
     pub(super) rows: usize,
-    /// Column after column.
-    pub(super) actions: Vec<Action>,
+    /// All cells, column after column.
+    pub(super) actions: Vec<TableAction>,
 }
 
-impl Table {
-    pub(super) fn from_fn(rules: &Rules, mut action: impl FnMut(usize, usize) -> Action) -> Self {
+impl DecisionTable {
+    /// Makes a table by calling `action` with each column and row.
+    pub(super) fn from_fn(
+        rules: &Rules,
+        mut action: impl FnMut(usize, usize) -> TableAction,
+    ) -> Self {
         let rows = rules.rows();
         Self {
             rows,
@@ -155,34 +171,38 @@ impl Table {
         }
     }
 
-    /// A table that only hits or stands, whatever the dealer shows.
+    /// Makes a table that hits the hands for which `hits` is true and stands on the others,
+    /// whatever the dealer shows.
     pub(super) fn hitting(rules: &Rules, hits: impl Fn(Hand) -> bool) -> Self {
-        Self::from_fn(rules, |_, row| if hits(hand_of(row)) { Action::Hit } else { Action::Stand })
+        Self::from_fn(
+            rules,
+            |_, row| if hits(hand_of(row)) { TableAction::Hit } else { TableAction::Stand },
+        )
     }
 
     #[inline]
-    pub(super) fn column(&self, column: usize) -> &[Action] {
+    pub(super) fn column(&self, column: usize) -> &[TableAction] {
         &self.actions[column * self.rows..][..self.rows]
     }
 
-    pub(super) fn column_mut(&mut self, column: usize) -> &mut [Action] {
+    pub(super) fn column_mut(&mut self, column: usize) -> &mut [TableAction] {
         &mut self.actions[column * self.rows..][..self.rows]
     }
 
     /// Reads what `Display` writes.
     pub(super) fn parse(rules: &Rules, text: &str) -> Option<Self> {
-        let action = |letter| Action::ALL.into_iter().find(|action| action.letter() == letter);
-        let actions: Vec<Action> =
+        let action = |letter| TableAction::ALL.into_iter().find(|action| action.letter() == letter);
+        let actions: Vec<TableAction> =
             text.chars().filter(|&letter| letter != ' ').map(action).collect::<Option<_>>()?;
         (actions.len() == rules.columns() * rules.rows())
             .then_some(Self { rows: rules.rows(), actions })
     }
 }
 
-/// A word for each column, with a letter for each row.
-impl fmt::Display for Table {
+/// Writes a word for each column, with a letter for each row.
+impl fmt::Display for DecisionTable {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = |column: &[Action]| column.iter().map(|action| action.letter()).collect();
+        let word = |column: &[TableAction]| column.iter().map(|action| action.letter()).collect();
         out.write_str(&self.actions.chunks(self.rows).map(word).collect::<Vec<String>>().join(" "))
     }
 }

@@ -1,14 +1,18 @@
-//! The count of payoffs that a simulation leaves.
+//! Counts the payoffs of simulated blackjack hands, and turns the counts into the rates of wins,
+//! pushes and losses and the *ev*, the mean gain for a unit staked.
+//!
+//! Hands are counted in separate *blocks*, so that the spread of the blocks' means gives a standard
+//! error.
 
 use super::rules::{Payoff, Rules};
 
-/// Hand `h` belongs to block `h % BLOCKS`. With a cut card whole shoes do, because the hands of
-/// one shoe depend on each other.
+/// The number of blocks. Hand `h` belongs to block `h % BLOCKS`. With a cut card, whole shoes are
+/// assigned in that way instead, because the hands of one shoe depend on each other.
 pub const BLOCKS: usize = 32;
-/// Payoffs run from -16 to 16 halves; the last code is a paid natural.
+/// The number of different payoffs: -16 to 16 half stakes, and last a winning natural.
 const CODES: usize = 34;
 
-/// A payoff in one byte.
+/// Encodes a payoff as a number below `CODES`.
 #[inline]
 pub fn code(payoff: Payoff) -> u8 {
     match payoff {
@@ -19,9 +23,9 @@ pub fn code(payoff: Payoff) -> u8 {
 
 /// How often each payoff came, in each block.
 #[derive(Debug, PartialEq)]
-pub struct Tally([[u64; CODES]; BLOCKS]);
+pub struct PayoffTally([[u64; CODES]; BLOCKS]);
 
-impl Tally {
+impl PayoffTally {
     pub fn new() -> Self {
         Self([[0; CODES]; BLOCKS])
     }
@@ -36,27 +40,31 @@ impl Tally {
         self.0[block][usize::from(code)] += 1;
     }
 
-    /// Those of all hands.
-    pub fn rates(&self, rules: &Rules) -> Rates {
-        Rates::of(std::array::from_fn(|code| self.0.iter().map(|block| block[code]).sum()), rules)
+    /// Returns the rates over all hands.
+    pub fn rates(&self, rules: &Rules) -> PayoffRates {
+        PayoffRates::of(
+            std::array::from_fn(|code| self.0.iter().map(|block| block[code]).sum()),
+            rules,
+        )
     }
 
-    /// Those of each block that has any hands.
-    pub fn rates_by_block(&self, rules: &Rules) -> Vec<Rates> {
+    /// Returns the rates of each block that has any hands.
+    pub fn rates_by_block(&self, rules: &Rules) -> Vec<PayoffRates> {
         let played = self.0.into_iter().filter(|block| *block != [0; CODES]);
-        played.map(|block| Rates::of(block, rules)).collect()
+        played.map(|block| PayoffRates::of(block, rules)).collect()
     }
 }
 
-/// Means over hands.
-pub struct Rates {
+/// The shares of hands that are won, pushed and lost, and their mean gain.
+pub struct PayoffRates {
     wins: f64,
     pub ev: f64,
     pushes: f64,
     losses: f64,
 }
 
-impl Rates {
+impl PayoffRates {
+    /// The number of values that `as_metrics` returns.
     pub const COUNT: usize = 4;
 
     fn of(counts: [u64; CODES], rules: &Rules) -> Self {
@@ -75,7 +83,7 @@ impl Rates {
         }
     }
 
-    /// In the order in which the problem declares its metrics.
+    /// Returns the values in the order in which the problem declares its metrics.
     pub fn as_metrics(&self) -> [f64; Self::COUNT] {
         [self.wins, self.ev, self.pushes, self.losses]
     }

@@ -1,4 +1,9 @@
-//! Blackjack against published values, and its evaluators against its simulators.
+//! Tests blackjack's exact values against published ones, and its simulators against the exact
+//! values. The other blackjack tests share the helpers `game` and `games`.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. The *ev* is the expected gain for a
+//! unit staked.
 
 use std::ops::RangeInclusive;
 
@@ -8,6 +13,7 @@ use super::*;
 use crate::model::{Breeding, Budget, Neighbours, Value};
 use crate::rng::Rng;
 
+/// Makes the game of a preset of rules, with `keys` overriding it.
 pub fn game(preset: &str, keys: &[(&'static str, Value)]) -> Blackjack {
     let params = keys
         .iter()
@@ -20,8 +26,9 @@ fn infinite(preset: &str) -> Blackjack {
     game(preset, &[("decks", "infinite".into())])
 }
 
-/// Random rules on a fresh shoe, with a table of random legal actions.
-pub fn games(decks: RangeInclusive<i64>) -> impl Strategy<Value = (Blackjack, Table)> {
+/// Generates random rules without a cut card, each with a table of random legal actions. Zero
+/// `decks` means an infinite deck.
+pub fn games(decks: RangeInclusive<i64>) -> impl Strategy<Value = (Blackjack, DecisionTable)> {
     (decks, any::<u64>()).prop_filter_map("contradictory rules", |(decks, seed)| {
         let rng = &mut Rng::new(seed);
         let mut params = Params::default()
@@ -41,8 +48,9 @@ pub fn games(decks: RangeInclusive<i64>) -> impl Strategy<Value = (Blackjack, Ta
             params.set(param.name, value);
         }
         let game = Blackjack::instances(&params.with("hands", 300_000), 0).ok()?.remove(0).problem;
-        let table =
-            Table::from_fn(&game.rules, |_, row| game.legal[row][rng.below(game.legal[row].len())]);
+        let table = DecisionTable::from_fn(&game.rules, |_, row| {
+            game.legal[row][rng.below(game.legal[row].len())]
+        });
         Some((game, table))
     })
 }
@@ -53,9 +61,10 @@ impl std::fmt::Debug for Blackjack {
     }
 }
 
-/// Checks a simulated metric against `expected`, with the standard error of its blocks.
+/// Asserts that a simulated metric (0 for the win rate, 1 for the ev) is within four standard
+/// errors of `expected`. The error comes from the means of the 32 blocks of hands.
 #[track_caller]
-fn assert_plays_to(game: &Blackjack, table: &Table, metric: usize, expected: f64) {
+fn assert_plays_to(game: &Blackjack, table: &DecisionTable, metric: usize, expected: f64) {
     let score = game.score(table, 1, &AtomicBool::new(false)).unwrap();
     let (mean, blocks) = (score.metrics[metric], &score.blocks[32 * (metric + 1)..][..32]);
     let error = (blocks.iter().map(|block| (block - mean) * (block - mean)).sum::<f64>()
@@ -114,7 +123,7 @@ fn the_dealers_odds_are_those_of_the_wizard_of_odds_and_of_farmer() {
 #[test]
 fn soft_13_against_a_2_is_sutton_and_bartos_example() {
     let game = infinite("sutton-barto");
-    let table = Table::hitting(&game.rules, |hand| hand.total() < 20);
+    let table = DecisionTable::hitting(&game.rules, |hand| hand.total() < 20);
     assert!((game.infinite().first_ev(0, table.column(0), [1, 2]) + 0.2772042).abs() <= 5e-8);
 }
 

@@ -1,12 +1,18 @@
-//! A ring as the game's double pyramid: step 0 on top, counting down the left side.
+//! Draws the lizard's path on a ring of steps, as a figure for the report or as text.
+//!
+//! The ring has the shape of the game's double pyramid: a diamond with step 0 on top, and the
+//! numbers rising down the left side. A `path` lists the step on which each press of a switch
+//! lands, and a step is *lit* once the lizard has landed on it.
 
 use crate::model::figure::{Anchor, Figure, Paint, Point, Shape, Showing};
 
-/// A larger ring is taller than a screen, and has no room for numbers in a figure.
+/// The largest ring that gets numbers in a figure, or is drawn as text. A larger one has no room
+/// for the numbers, and its text would be taller than a screen.
 const NUMBERED_STEPS: usize = 64;
+/// The largest ring that gets a figure.
 const DRAWN_STEPS: usize = 1_000;
 
-/// For each step, the number of the last press that lands on it.
+/// Returns for each step the number, from 1, of the last press that lands on it.
 fn last_presses(steps: usize, path: &[usize]) -> Vec<Option<usize>> {
     let mut presses = vec![None; steps];
     for (press, &step) in (1..).zip(path) {
@@ -15,14 +21,14 @@ fn last_presses(steps: usize, path: &[usize]) -> Vec<Option<usize>> {
     presses
 }
 
-/// A walk over the steps, for the report.
+/// Draws `path` on a ring of `steps` steps for the report, unless the ring is too large.
 pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
     if steps > DRAWN_STEPS {
         return None;
     }
     let reach = (steps as f64 * 7.0).clamp(190.0, 330.0);
     let centre = reach + 50.0;
-    // Counter-clockwise from the top, along a diamond.
+    // Places a step on a diamond of the given radius, counter-clockwise from the top.
     let place = |step: usize, reach: f64| {
         let turn = 4.0 * step as f64 / steps as f64;
         let wave = |turn: f64| (turn.rem_euclid(4.0) - 2.0).abs() - 1.0;
@@ -41,6 +47,7 @@ pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
         shapes.push(Shape::Line { from: place(from, reach), to: place(to, reach), width });
     }
     for (step, press) in last_presses(steps, path).into_iter().enumerate() {
+        // A full path has one press fewer than the ring has steps only if step 0 starts lit.
         let lit = press.is_some() || step == 0 && path.len() < steps;
         let fill = if lit { Paint::Highlight } else { Paint::Ink };
         shapes.push(Shape::Dot { centre: place(step, reach), radius, fill });
@@ -60,14 +67,14 @@ pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
     })
 }
 
-/// The same for the terminal.
+/// Draws `path` as text for the terminal, unless the ring is too large.
 pub fn sketch(steps: usize, path: &[usize]) -> Option<String> {
     let mark = |press: Option<usize>| press.map(|press| press.to_string()).unwrap_or_default();
     let marks: Vec<String> = last_presses(steps, path).into_iter().map(mark).collect();
     Some(format!("Each step shows the press that lands on it last.\n{}", pyramid(&marks)?))
 }
 
-/// The pyramid as text, with a mark on each step.
+/// Draws the ring as text with `marks[step]` on each step, unless the ring is too large.
 pub fn pyramid(marks: &[String]) -> Option<String> {
     let steps = marks.len();
     let step = |index: usize| format!("[{:>2}]", marks[index]);

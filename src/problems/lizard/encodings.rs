@@ -1,6 +1,13 @@
-//! The capabilities that the puzzle offers to the general solvers, in either encoding.
+//! Implements the traits through which annealing (`Neighbours`), tabu search (`Attributes`), the
+//! genetic algorithm (`Breeding`) and backtracking (`Tree`) solve the lizard puzzle.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. The solver's `encoding` parameter chooses what is searched: the `order` of the
+//! presses, or the `assignment` of a switch to each step. This file declares the parameters, and
+//! forwards each call to the module of that encoding.
 
-use super::assignment::{self, Graph, MAX_ARCS, Search};
+use super::assignment::{self, MAX_ARCS, MatchingSearch, RingGraph};
 use super::{Ring, order};
 use crate::model::{
     Attributes, Branch, Breeding, Budget, Candidates, Energy, Invalid, Kind, Neighbours, Param,
@@ -9,6 +16,7 @@ use crate::model::{
 use crate::operators::sequence::Moves;
 use crate::rng::Rng;
 
+/// The values of `encoding` under which the parameters for orders apply.
 const ORDER: &[&str] = &["order"];
 
 fn encoding() -> Param {
@@ -21,12 +29,14 @@ fn window() -> Param {
     Param::new("window", Kind::Int(2, 1_000_000), help).default(6).when("encoding", ORDER)
 }
 
-fn assigns(params: &Params) -> bool {
+fn uses_assignments(params: &Params) -> bool {
     params.text("encoding") == Some("assignment")
 }
 
+/// Says what the search minimises. On assignments that is not the cost, but a measure that is also
+/// zero exactly at a solution.
 fn energy(params: &Params) -> Energy {
-    if assigns(params) { Energy::Proxy } else { Energy::Cost }
+    if uses_assignments(params) { Energy::Proxy } else { Energy::Cost }
 }
 
 fn chosen_window(params: &Params) -> usize {
@@ -34,20 +44,23 @@ fn chosen_window(params: &Params) -> usize {
 }
 
 impl Ring {
+    /// Returns the moves on an order that the parameter `key` and `window` choose.
     fn moves(&self, params: &Params, key: &str) -> Moves {
         Moves::new(params.text(key).unwrap_or("mixed"), chosen_window(params), self.presses())
     }
 }
 
-/// A ring without a perfect matching has no assignments, and is searched by order instead.
-pub enum Walk {
-    Small(Box<order::SmallWalk>),
-    Order(order::Walk),
-    Assignment(Box<Search>),
+/// The annealer's current state. A ring that has no perfect matching has no assignments, and is
+/// searched by order even if the assignment encoding was asked for.
+pub enum LizardWalk {
+    /// A faster form of `Order` for small rings.
+    Small(Box<order::SmallOrderWalk>),
+    Order(order::OrderWalk),
+    Assignment(Box<MatchingSearch>),
 }
 
 impl Neighbours for Ring {
-    type Walk = Walk;
+    type Walk = LizardWalk;
 
     fn walk_params() -> Vec<Param> {
         vec![
@@ -55,7 +68,7 @@ impl Neighbours for Ring {
             Param::new(
                 "neighbourhood",
                 Kind::Choice(Moves::NAMES),
-                "what a move does to a stretch",
+                "how a move rearranges a run of presses",
             )
             .default("mixed")
             .when("encoding", ORDER),
@@ -69,55 +82,58 @@ impl Neighbours for Ring {
         energy(params)
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> Walk {
-        let search = assigns(params).then(|| Search::new(&Graph::new(self), 1, rng)).flatten();
+    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> LizardWalk {
+        let search = uses_assignments(params)
+            .then(|| MatchingSearch::new(&RingGraph::new(self), 1, rng))
+            .flatten();
         let moves = self.moves(params, "neighbourhood");
         match search {
-            Some(search) => Walk::Assignment(Box::new(search)),
-            None if order::SmallWalk::suits(self, chosen_window(params)) => {
-                Walk::Small(Box::new(order::SmallWalk::new(self, &moves, rng)))
+            Some(search) => LizardWalk::Assignment(Box::new(search)),
+            None if order::SmallOrderWalk::suits(self, chosen_window(params)) => {
+                LizardWalk::Small(Box::new(order::SmallOrderWalk::new(self, &moves, rng)))
             }
-            None => Walk::Order(order::Walk::new(self, moves, rng)),
+            None => LizardWalk::Order(order::OrderWalk::new(self, moves, rng)),
         }
     }
 
-    fn energy(&self, walk: &Walk) -> i64 {
+    fn energy(&self, walk: &LizardWalk) -> i64 {
         match walk {
-            Walk::Assignment(search) => search.energy(),
+            LizardWalk::Assignment(search) => search.energy(),
             _ => self.cost(&self.current(walk)),
         }
     }
 
     #[inline]
-    fn propose(&self, walk: &mut Walk, rng: &mut Rng) -> i64 {
+    fn propose(&self, walk: &mut LizardWalk, rng: &mut Rng) -> i64 {
         match walk {
-            Walk::Small(walk) => walk.propose(rng),
-            Walk::Order(walk) => walk.propose(rng),
-            Walk::Assignment(search) => search.propose(rng),
+            LizardWalk::Small(walk) => walk.propose(rng),
+            LizardWalk::Order(walk) => walk.propose(rng),
+            LizardWalk::Assignment(search) => search.propose(rng),
         }
     }
 
     #[inline]
-    fn settle(&self, walk: &mut Walk, accepted: bool) {
+    fn settle(&self, walk: &mut LizardWalk, accepted: bool) {
         match walk {
-            Walk::Small(walk) => walk.settle(accepted),
-            Walk::Order(walk) => walk.settle(accepted),
-            Walk::Assignment(search) => search.settle(accepted),
+            LizardWalk::Small(walk) => walk.settle(accepted),
+            LizardWalk::Order(walk) => walk.settle(accepted),
+            LizardWalk::Assignment(search) => search.settle(accepted),
         }
     }
 
-    fn current(&self, walk: &Walk) -> Vec<u32> {
+    fn current(&self, walk: &LizardWalk) -> Vec<u32> {
         match walk {
-            Walk::Small(walk) => walk.presses(),
-            Walk::Order(walk) => walk.presses.clone(),
-            Walk::Assignment(search) => search.order(),
+            LizardWalk::Small(walk) => walk.presses(),
+            LizardWalk::Order(walk) => walk.presses.clone(),
+            LizardWalk::Assignment(search) => search.order(),
         }
     }
 }
 
-/// Only on orders: a move on an assignment is a cycle, and those are too many to list.
+/// Tabu search works only on orders. It must list all moves, and a move on an assignment is an
+/// alternating cycle, of which there are too many.
 impl Attributes for Ring {
-    type Position = order::Position;
+    type Position = order::OrderPosition;
 
     fn attribute_count(&self) -> usize {
         self.presses()
@@ -127,15 +143,15 @@ impl Attributes for Ring {
         order::random_order(self, rng)
     }
 
-    fn position(&self, _: &Params, presses: &Vec<u32>) -> order::Position {
-        order::Position::new(self, presses)
+    fn position(&self, _: &Params, presses: &Vec<u32>) -> order::OrderPosition {
+        order::OrderPosition::new(self, presses)
     }
 
-    fn solution_of(&self, position: &order::Position) -> Vec<u32> {
+    fn solution_of(&self, position: &order::OrderPosition) -> Vec<u32> {
         position.presses.clone()
     }
 
-    fn cost_of(&self, position: &order::Position) -> i64 {
+    fn cost_of(&self, position: &order::OrderPosition) -> i64 {
         position.cost
     }
 
@@ -143,27 +159,33 @@ impl Attributes for Ring {
         order::exchange_count(self.presses())
     }
 
-    fn list_moves(&self, position: &order::Position, moves: &mut Candidates<i64>, _: &mut Rng) {
+    fn list_moves(
+        &self,
+        position: &order::OrderPosition,
+        moves: &mut Candidates<i64>,
+        _: &mut Rng,
+    ) {
         position.list_moves(moves);
     }
 
-    fn make_move(&self, position: &mut order::Position, choice: u32) -> [usize; 2] {
+    fn make_move(&self, position: &mut order::OrderPosition, choice: u32) -> [usize; 2] {
         position.make_move(choice)
     }
 
-    fn tenure(&self, _: &order::Position, rng: &mut Rng) -> f64 {
+    fn tenure(&self, _: &order::OrderPosition, rng: &mut Rng) -> f64 {
         (2 + rng.below(3)) as f64
     }
 }
 
-pub enum Breeder {
-    Order(order::Breeder),
-    Assignment(Box<assignment::Breeder>),
+/// The genetic operators of the chosen encoding.
+pub enum LizardBreeder {
+    Order(order::OrderBreeder),
+    Assignment(Box<assignment::MatchingBreeder>),
 }
 
 impl Breeding for Ring {
     type Gene = u32;
-    type Breeder = Breeder;
+    type Breeder = LizardBreeder;
 
     fn breeding_params() -> Vec<Param> {
         vec![
@@ -171,7 +193,7 @@ impl Breeding for Ring {
             Param::new("crossover", Kind::Choice(&["pmx", "order"]), "how two orders are combined")
                 .default("pmx")
                 .when("encoding", ORDER),
-            Param::new("mutation", Kind::Choice(Moves::NAMES), "what a mutation does to a stretch")
+            Param::new("mutation", Kind::Choice(Moves::NAMES), "how a mutation rearranges presses")
                 .default("mixed")
                 .when("encoding", ORDER),
             window(),
@@ -191,122 +213,136 @@ impl Breeding for Ring {
         self.steps
     }
 
-    fn breeder(&self, params: &Params) -> Breeder {
-        match assigns(params).then(|| assignment::Breeder::new(&Graph::new(self))).flatten() {
-            Some(breeder) => Breeder::Assignment(Box::new(breeder)),
+    fn breeder(&self, params: &Params) -> LizardBreeder {
+        match uses_assignments(params)
+            .then(|| assignment::MatchingBreeder::new(&RingGraph::new(self)))
+            .flatten()
+        {
+            Some(breeder) => LizardBreeder::Assignment(Box::new(breeder)),
             None => {
                 let crossover = match params.text("crossover") {
-                    Some("order") => order::Crossover::Order,
-                    _ => order::Crossover::PartiallyMapped,
+                    Some("order") => order::PressCrossover::Order,
+                    _ => order::PressCrossover::PartiallyMapped,
                 };
-                Breeder::Order(order::Breeder::new(self, crossover, self.moves(params, "mutation")))
+                LizardBreeder::Order(order::OrderBreeder::new(
+                    self,
+                    crossover,
+                    self.moves(params, "mutation"),
+                ))
             }
         }
     }
 
-    fn genome(&self, breeder: &mut Breeder, rng: &mut Rng) -> Vec<u32> {
+    fn genome(&self, breeder: &mut LizardBreeder, rng: &mut Rng) -> Vec<u32> {
         match breeder {
-            Breeder::Order(_) => order::Breeder::genome(self, rng),
-            Breeder::Assignment(breeder) => breeder.genome(rng),
+            LizardBreeder::Order(_) => order::OrderBreeder::genome(self, rng),
+            LizardBreeder::Assignment(breeder) => breeder.genome(rng),
         }
     }
 
     #[inline]
-    fn cross(&self, breeder: &mut Breeder, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
+    fn cross(
+        &self,
+        breeder: &mut LizardBreeder,
+        parents: [&[u32]; 2],
+        child: &mut [u32],
+        rng: &mut Rng,
+    ) {
         match breeder {
-            Breeder::Order(breeder) => breeder.cross(parents, child, rng),
-            Breeder::Assignment(breeder) => breeder.cross(parents, child, rng),
+            LizardBreeder::Order(breeder) => breeder.cross(parents, child, rng),
+            LizardBreeder::Assignment(breeder) => breeder.cross(parents, child, rng),
         }
     }
 
     #[inline]
-    fn mutate(&self, breeder: &mut Breeder, genome: &mut [u32], rng: &mut Rng) {
+    fn mutate(&self, breeder: &mut LizardBreeder, genome: &mut [u32], rng: &mut Rng) {
         match breeder {
-            Breeder::Order(breeder) => breeder.mutate(genome, rng),
-            Breeder::Assignment(breeder) => breeder.mutate(genome, rng),
+            LizardBreeder::Order(breeder) => breeder.mutate(genome, rng),
+            LizardBreeder::Assignment(breeder) => breeder.mutate(genome, rng),
         }
     }
 
-    fn decode(&self, breeder: &mut Breeder, genome: &[u32]) -> Vec<u32> {
+    fn decode(&self, breeder: &mut LizardBreeder, genome: &[u32]) -> Vec<u32> {
         match breeder {
-            Breeder::Order(_) => genome.to_vec(),
-            Breeder::Assignment(breeder) => breeder.order(genome),
+            LizardBreeder::Order(_) => genome.to_vec(),
+            LizardBreeder::Assignment(breeder) => breeder.order(genome),
         }
     }
 
     #[inline]
-    fn fitness(&self, breeder: &mut Breeder, genome: &[u32]) -> i64 {
+    fn fitness(&self, breeder: &mut LizardBreeder, genome: &[u32]) -> i64 {
         match breeder {
-            Breeder::Order(breeder) => breeder.cost(self, genome),
-            Breeder::Assignment(breeder) => breeder.energy(genome),
+            LizardBreeder::Order(breeder) => breeder.cost(self, genome),
+            LizardBreeder::Assignment(breeder) => breeder.energy(genome),
         }
     }
 }
 
-pub enum Node {
-    Order(order::Node),
-    Assignment(Box<assignment::Node>),
+/// A partial solution of backtracking in the chosen encoding.
+pub enum LizardNode {
+    Order(order::PrefixNode),
+    Assignment(Box<assignment::MatchingNode>),
 }
 
 impl Tree for Ring {
-    type Node = Node;
+    type Node = LizardNode;
 
     fn tree_params() -> Vec<Param> {
         vec![encoding()]
     }
 
     fn check_tree(&self, params: &Params) -> Result<(), Invalid> {
-        if assigns(params) && self.steps.saturating_mul(self.switches.len()) > MAX_ARCS {
+        if uses_assignments(params) && self.steps.saturating_mul(self.switches.len()) > MAX_ARCS {
             let message = format!("steps times switches exceed {MAX_ARCS}; use \"order\"");
             return Err(Invalid::new("encoding", message));
         }
         Ok(())
     }
 
-    fn root(&self, params: &Params, pruning: bool) -> Node {
-        if assigns(params) {
-            Node::Assignment(Box::new(assignment::Node::root(self, pruning)))
+    fn root(&self, params: &Params, pruning: bool) -> LizardNode {
+        if uses_assignments(params) {
+            LizardNode::Assignment(Box::new(assignment::MatchingNode::root(self, pruning)))
         } else {
-            Node::Order(order::Node::root(self, pruning))
+            LizardNode::Order(order::PrefixNode::root(self, pruning))
         }
     }
 
     #[inline]
-    fn branches(&self, node: &Node, ranked: bool, out: &mut Vec<Branch>) {
+    fn branches(&self, node: &LizardNode, ranked: bool, out: &mut Vec<Branch>) {
         match node {
-            Node::Order(node) => node.branches(ranked, out),
-            Node::Assignment(node) => node.branches(out),
+            LizardNode::Order(node) => node.branches(ranked, out),
+            LizardNode::Assignment(node) => node.branches(out),
         }
     }
 
     #[inline]
-    fn descend(&self, node: &mut Node, choice: u32) {
+    fn descend(&self, node: &mut LizardNode, choice: u32) {
         match node {
-            Node::Order(node) => node.descend(choice),
-            Node::Assignment(node) => node.descend(choice),
+            LizardNode::Order(node) => node.descend(choice),
+            LizardNode::Assignment(node) => node.descend(choice),
         }
     }
 
     #[inline]
-    fn ascend(&self, node: &mut Node, choice: u32) {
+    fn ascend(&self, node: &mut LizardNode, choice: u32) {
         match node {
-            Node::Order(node) => node.ascend(choice),
-            Node::Assignment(node) => node.ascend(),
+            LizardNode::Order(node) => node.ascend(choice),
+            LizardNode::Assignment(node) => node.ascend(),
         }
     }
 
     #[inline]
-    fn is_solution(&self, node: &Node) -> bool {
+    fn is_solution(&self, node: &LizardNode) -> bool {
         match node {
-            Node::Order(node) => node.is_solution(),
-            Node::Assignment(node) => node.is_solution(),
+            LizardNode::Order(node) => node.is_solution(),
+            LizardNode::Assignment(node) => node.is_solution(),
         }
     }
 
-    fn complete(&self, node: &Node) -> Vec<u32> {
+    fn complete(&self, node: &LizardNode) -> Vec<u32> {
         match node {
-            Node::Order(node) => node.complete(),
-            Node::Assignment(node) => node.complete(),
+            LizardNode::Order(node) => node.complete(),
+            LizardNode::Assignment(node) => node.complete(),
         }
     }
 }

@@ -1,4 +1,10 @@
-//! The puzzle as other programs meet it. Their answers are checked, not believed.
+//! Lets external programs solve the lizard puzzle: describes a ring to them, and checks their
+//! replies.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A program replies with the names of the switches in the order of the presses. Its
+//! cost, the number of steps never landed on, is computed again here.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +13,7 @@ use serde_json::Map;
 use super::{Answer, Ring, solve};
 use crate::model::{Exposed, Goal, Problem, Reply, Status};
 
-/// How long the built-in solver may try to refute a claim of "unsolvable".
+/// How long the built-in solver may look for a solution when a program claims that there is none.
 const REFUTATION_TIME: Duration = Duration::from_secs(2);
 
 impl Exposed for Ring {
@@ -18,6 +24,8 @@ impl Exposed for Ring {
             .collect()
     }
 
+    /// Describes the ring by its features, with each switch's counter-clockwise distance under
+    /// `moves` and the list of presses to be ordered under `presses`.
     fn as_json(&self) -> Option<serde_json::Value> {
         let features = self.features().into_iter();
         let mut all: Map<_, _> =
@@ -40,6 +48,7 @@ impl Exposed for Ring {
         Ok(presses)
     }
 
+    /// Checks a reply, and sets its cost and status. An error says what the program did wrong.
     fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String> {
         if reply.solution.is_empty() {
             let refuted = || {

@@ -1,41 +1,51 @@
-//! Seeded rings.
+//! Generates seeded instances of the lizard puzzle, for a problem's `generate` parameter.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A *random* ring gets random distances and uses, and may be unsolvable. A *planted*
+//! ring takes its uses from a path that visits every step, so it is solvable.
 
 use std::collections::HashSet;
 
 use super::Ring;
-use super::assignment::{Graph, Search};
+use super::assignment::{MatchingSearch, RingGraph};
 use crate::model::{Invalid, Problem};
 use crate::rng::{Rng, derive};
 
-/// Draws in a row that may fail or repeat before the generator gives up.
-const PATIENCE: usize = 300;
+/// The generator gives up after this many draws in a row that fail or repeat an earlier ring.
+const MAX_FAILED_DRAWS: usize = 300;
 
+/// How the step sizes and the uses of the switches are drawn.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Family {
+pub enum RingFamily {
+    /// Step sizes go up to half the ring.
     Wide,
+    /// Step sizes go up to 11, or up to the number of switches on a side if that is more.
     Short,
+    /// Like `Short`, but some switches get far more uses than others.
     Skewed,
 }
 
 pub struct Generator {
     pub planted: bool,
-    pub family: Family,
+    pub family: RingFamily,
     pub steps: usize,
-    /// On each side.
+    /// The number of switches on each side. A ring may end up with fewer.
     pub switches: usize,
+    /// Whether step 0 counts as visited from the start.
     pub start_lit: bool,
 }
 
 impl Generator {
-    /// The first `count` different rings of `seed`. A larger count extends the same list.
+    /// Returns the first `count` different rings of `seed`. A larger count extends the same list.
     pub fn rings(&self, seed: u64, count: usize) -> Result<Vec<Ring>, Invalid> {
-        let traits = [self.planted.into(), self.family as usize, self.steps, self.switches];
-        let key = traits.into_iter().fold(seed, |key, word| derive(key, word as u64));
+        let settings = [self.planted.into(), self.family as usize, self.steps, self.switches];
+        let key = settings.into_iter().fold(seed, |key, word| derive(key, word as u64));
         let rng = &mut Rng::new(derive(key, self.start_lit.into()));
         let mut seen = HashSet::new();
         let mut rings = Vec::new();
         while rings.len() < count {
-            let mut draws = (0..PATIENCE).filter_map(|_| self.draw(rng));
+            let mut draws = (0..MAX_FAILED_DRAWS).filter_map(|_| self.draw(rng));
             let Some(ring) = draws.find(|ring| seen.insert(ring.identity())) else {
                 let message = format!(
                     "only {} different rings of this kind were found; ask for fewer instances, a \
@@ -49,21 +59,23 @@ impl Generator {
         Ok(rings)
     }
 
+    /// Draws one ring. Returns `None` if it should be planted but no path was found.
     fn draw(&self, rng: &mut Rng) -> Option<Ring> {
         let longest = match self.family {
-            Family::Wide => self.steps / 2,
-            Family::Short | Family::Skewed => (self.steps / 2).min(11.max(self.switches)),
+            RingFamily::Wide => self.steps / 2,
+            RingFamily::Short | RingFamily::Skewed => (self.steps / 2).min(11.max(self.switches)),
         };
         let [left, right] = [(); 2].map(|()| step_sizes(self.switches.min(longest), longest, rng));
         let weight = |rng: &mut Rng| match self.family {
-            Family::Skewed => 1 << rng.below(6),
-            Family::Wide | Family::Short => 1,
+            RingFamily::Skewed => 1 << rng.below(6),
+            RingFamily::Wide | RingFamily::Short => 1,
         };
-        let lottery: Vec<usize> =
+        // Each switch appears as often as its weight, and each press is drawn from this list.
+        let weighted_switches: Vec<usize> =
             (0..2 * left.len()).flat_map(|switch| vec![switch; weight(rng)]).collect();
         let mut uses = vec![0; 2 * left.len()];
         for _ in usize::from(self.start_lit)..self.steps {
-            uses[lottery[rng.below(lottery.len())]] += 1;
+            uses[weighted_switches[rng.below(weighted_switches.len())]] += 1;
         }
         let ring = |uses: &[u32]| {
             let used = |sizes: &[u32], uses: &[u32]| -> Vec<(u32, u32)> {
@@ -75,24 +87,25 @@ impl Generator {
         if !self.planted {
             return Some(ring(&uses));
         }
-        // The drawn uses only guide the start; the path that is found sets the real ones.
-        let sketch = ring(&uses);
-        if sketch.obstruction().is_some() {
+        // The drawn uses only guide the search for a path. The path then sets the real uses.
+        let draft = ring(&uses);
+        if draft.obstruction().is_some() {
             return None;
         }
-        let graph = Graph::new(&sketch);
-        let path = Search::any_path(&graph, rng)?;
+        let graph = RingGraph::new(&draft);
+        let path = MatchingSearch::any_path(&graph, rng)?;
         let kept: Vec<usize> = (0..uses.len()).filter(|&switch| uses[switch] > 0).collect();
         uses.fill(0);
         for way in path {
-            let twins = &graph.switches[way as usize];
-            uses[kept[twins[rng.below(twins.len())] as usize]] += 1;
+            // A *way* stands for all switches that move the lizard alike, so pick one of them.
+            let alike = &graph.switches[way as usize];
+            uses[kept[alike[rng.below(alike.len())] as usize]] += 1;
         }
         Some(ring(&uses))
     }
 }
 
-/// `count` different sizes in `1..=longest`, ascending.
+/// Draws `count` different sizes in `1..=longest`, and returns them in ascending order.
 fn step_sizes(count: usize, longest: usize, rng: &mut Rng) -> Vec<u32> {
     let mut sizes = std::collections::BTreeSet::new();
     while sizes.len() < count {

@@ -1,6 +1,11 @@
-//! The four sources of rings: the preset, inline switches, a file and the generators.
+//! The parameters of a `lizard` problem in an experiment file, and the instances that they give.
+//!
+//! An instance is a *ring*: a circle of steps, with left and right switches that each move the
+//! lizard a fixed distance and have a fixed number of uses. Rings come from exactly one of four
+//! sources: the game's preset, switches written in the experiment, a CSV file, or a seeded
+//! generator.
 
-use super::generate::{Family, Generator};
+use super::generate::{Generator, RingFamily};
 use super::ring::{MAX_STEPS, Ring};
 use super::ring_file;
 use crate::model::{Instance, Invalid, Kind, Param, Params};
@@ -15,9 +20,9 @@ pub fn params() -> Vec<Param> {
     vec![
         Param::new("ring", Kind::Int(2, MAX_STEPS as i64), "steps in the ring"),
         Param::new("left", Kind::Text, "left switches as step x uses, such as \"4x3 5x5\""),
-        Param::new("right", Kind::Text, "right switches, likewise"),
+        Param::new("right", Kind::Text, "right switches, in the same form"),
         Param::new("file", Kind::File, "a CSV of rings: name, ring, left, right, start_lit"),
-        Param::new("generate", generators, "solvable by construction, or drawn blindly"),
+        Param::new("generate", generators, "solvable by construction, or maybe unsolvable"),
         Param::new("preset", Kind::Choice(&["timelapse"]), "the game's puzzle")
             .default("timelapse")
             .without("ring")
@@ -36,7 +41,9 @@ pub fn params() -> Vec<Param> {
     ]
 }
 
+/// Makes the instances that `params` describe. Only a generator uses `seed`.
 pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> {
+    // Fails if any of `keys` is set, because they contradict the chosen `source`.
     let refuse =
         |source: &str, keys: &[&'static str]| match keys.iter().find(|k| params.get(k).is_some()) {
             Some(key) => Err(Invalid::new(key, format!("`{key}` does not go with {source}"))),
@@ -68,9 +75,9 @@ pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> 
     let generator = Generator {
         planted: kind == "planted",
         family: match params.text("family") {
-            Some("short") => Family::Short,
-            Some("skewed") => Family::Skewed,
-            _ => Family::Wide,
+            Some("short") => RingFamily::Short,
+            Some("skewed") => RingFamily::Skewed,
+            _ => RingFamily::Wide,
         },
         steps: steps as usize,
         switches: params.count("switches").unwrap_or(3) as usize,

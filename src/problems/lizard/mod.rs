@@ -1,5 +1,15 @@
-//! The lizard puzzle from Timelapse: order the presses so that the lizard lands on every step of
-//! a ring exactly once.
+//! The lizard puzzle from the game Timelapse, as a [`Problem`].
+//!
+//! A lizard starts on step 0 of a ring of steps. Each press of a switch moves it a fixed distance
+//! around the ring, and each switch has a fixed number of uses. Landing on a step lights it. The
+//! task is to order the presses so that the lizard lands on every step exactly once. The cost of an
+//! order is the number of steps that it never lands on. See docs/lizard.md.
+//!
+//! - `ring` defines one puzzle. Read it first.
+//! - `instances` makes the rings of an experiment, with `generate` and `ring_file`.
+//! - `encodings` connects the general solvers to the two representations, `order` and `assignment`.
+//! - `solve` and `count` serve the commands `lizard solve` and `lizard count`.
+//! - `exposed` checks the answers of other programs, and `drawing` draws a solution.
 
 mod assignment;
 mod count;
@@ -26,7 +36,7 @@ impl Problem for Ring {
     const GENERATES: Option<&'static str> = Some("instances");
     const SIZE_FEATURE: Option<&'static str> = Some("ring");
 
-    /// The switch of each press.
+    /// For each press in order, the index of the switch that is pressed.
     type Solution = Vec<u32>;
     type Cost = i64;
 
@@ -58,6 +68,7 @@ impl Problem for Ring {
     }
 
     fn cost(&self, presses: &Vec<u32>) -> i64 {
+        // On a small ring, the set of lit steps fits in one word.
         if self.steps <= u64::BITS as usize {
             let light = |lit: u64, step: usize| lit | 1 << step;
             let lit = self.landings(presses).fold(self.start_lit.into(), light);
@@ -95,7 +106,7 @@ impl Problem for Ring {
 }
 
 impl Ring {
-    /// The steps on which the presses of a `solution` column land.
+    /// Returns the step on which each press lands, for presses written as in `l1 r3 l2`.
     fn path(&self, solution: &str) -> Option<Vec<usize>> {
         Some(self.landings(&self.parse_presses(solution).ok()?).collect())
     }

@@ -1,4 +1,7 @@
-//! Rings from a CSV file.
+//! Reads instances of the lizard puzzle from the CSV file that a problem's `file` parameter names.
+//!
+//! Each row is one puzzle: `ring` is its number of steps, `left` and `right` list its switches as
+//! in `4x3 5x5` (step size x uses), and the optional `start_lit` says whether step 0 starts lit.
 
 use std::collections::HashMap;
 
@@ -6,6 +9,8 @@ use super::Ring;
 use crate::model::{InputFile, Instance, Problem};
 use crate::text::{Sheet, parse_bool};
 
+/// Returns an instance for each row, and refuses repeated names and repeated puzzles. `start_lit`
+/// is the default for rows that give none.
 pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, String> {
     let is_header = |names: &[String]| {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);

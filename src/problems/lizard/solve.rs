@@ -1,31 +1,40 @@
-//! The quickest way to one answer: local search on assignments, which finds solutions, takes
-//! turns with an exhaustive search, which finds proofs.
+//! Solves one lizard puzzle as fast as possible, for `lizard solve` and to check a program's claim
+//! that a ring is unsolvable.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. Two searches over the assignments of a switch to each step take turns: a restarted
+//! local search, which is good at finding solutions, and an exhaustive search, which can prove that
+//! there are none.
 
 use std::time::Instant;
 
 use super::Ring;
-use super::assignment::{Graph, MAX_ARCS, Node, Search};
+use super::assignment::{MAX_ARCS, MatchingNode, MatchingSearch, RingGraph};
 use crate::model::Branch;
 use crate::rng::Rng;
 
 pub enum Answer {
+    /// The index of the switch for each press.
     Solved(Vec<u32>),
-    /// With the reason.
+    /// There is no solution, for the given reason.
     Unsolvable(String),
     /// The deadline passed.
     Unknown,
 }
 
+/// Searches until the ring is solved or proved unsolvable, or until `deadline`.
 pub fn solve(ring: &Ring, seed: u64, deadline: Option<Instant>) -> Answer {
     if let Some(reason) = ring.obstruction() {
         return Answer::Unsolvable(reason);
     }
-    let graph = Graph::new(ring);
+    let graph = RingGraph::new(ring);
     let rng = &mut Rng::new(seed);
     let mut exhaustive = None;
     for round in 0u64.. {
+        // Later rounds give both searches more effort.
         let persistence = 1 + round / 4;
-        let Some(mut search) = Search::new(&graph, persistence, rng) else {
+        let Some(mut search) = MatchingSearch::new(&graph, persistence, rng) else {
             let reason = "some group of steps has too few steps to be reached from";
             return Answer::Unsolvable(reason.to_owned());
         };
@@ -46,19 +55,22 @@ pub fn solve(ring: &Ring, seed: u64, deadline: Option<Instant>) -> Answer {
     Answer::Unknown
 }
 
-/// A depth-first search that can be put down and taken up again.
+/// A depth-first search that can be paused and resumed.
 struct Exhaustive {
-    node: Node,
+    node: MatchingNode,
+    /// The branches not yet tried, of all levels, with the next one last.
     pending: Vec<Branch>,
-    /// Where the branches of each level start in `pending`.
+    /// For each branch taken so far, the length of `pending` just after it was taken. When
+    /// `pending` is back at that length, everything below that branch has been tried.
     starts: Vec<usize>,
 }
 
 impl Exhaustive {
     fn new(ring: &Ring) -> Self {
-        Self { node: Node::root(ring, true), pending: Vec::new(), starts: Vec::new() }
+        Self { node: MatchingNode::root(ring, true), pending: Vec::new(), starts: Vec::new() }
     }
 
+    /// Visits up to `nodes` more nodes. Returns `None` if there is no answer yet.
     fn resume(&mut self, nodes: u64) -> Option<Answer> {
         for _ in 0..nodes {
             if self.node.is_solution() {

@@ -1,13 +1,20 @@
-//! The puzzle against published values and a brute-force oracle.
+//! Tests the lizard puzzle's counting, solving and search operators against published counts and
+//! against brute force.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A search works either on the `order` of the presses or on the `assignment` of a
+//! switch to each step.
 
 use proptest::prelude::*;
 
-use super::generate::{Family, Generator};
+use super::generate::{Generator, RingFamily};
 use super::*;
 use crate::model::{Breeding, Neighbours, Tree};
 use crate::operators::sequence::Moves;
 use crate::rng::Rng;
 
+/// Enough bytes for `count` to need only one pass.
 const MEMORY: usize = 1 << 28;
 
 fn params(pairs: &[(&'static str, Value)]) -> Params {
@@ -16,7 +23,7 @@ fn params(pairs: &[(&'static str, Value)]) -> Params {
     params
 }
 
-/// Rings of up to `presses` presses, with any step sizes, twins and unused switches included.
+/// Generates rings of up to `presses` presses. Switches may be unused, or move the lizard alike.
 fn rings(presses: u32) -> impl Strategy<Value = Ring> {
     (prop::collection::vec((1..20u32, 0..=presses / 3), 1..6), any::<bool>(), 0..6usize)
         .prop_filter_map("too small or large", move |(switches, lit, lefts)| {
@@ -27,7 +34,8 @@ fn rings(presses: u32) -> impl Strategy<Value = Ring> {
         })
 }
 
-/// Tries every order, and plays each by the game's own rule: a landing toggles the step.
+/// Counts the solutions that start with `presses` by trying every order. Each is played by the
+/// game's rule: a landing toggles the step's light.
 fn brute_force(ring: &Ring, presses: &mut Vec<u32>) -> u64 {
     if presses.len() == ring.presses() {
         let mut lit = vec![false; ring.steps];
@@ -64,7 +72,7 @@ fn counts_follow_oeis_a141599() {
 
 #[test]
 fn planted_rings_are_solvable_and_a_longer_list_extends_a_shorter() {
-    for family in [Family::Wide, Family::Short, Family::Skewed] {
+    for family in [RingFamily::Wide, RingFamily::Short, RingFamily::Skewed] {
         for (steps, start_lit) in [(9, true), (24, false), (150, true)] {
             let generator = Generator { planted: true, family, steps, switches: 3, start_lit };
             let rings = generator.rings(7, 4).unwrap();
@@ -85,7 +93,9 @@ proptest! {
         let expected = brute_force(&ring, &mut Vec::new());
         prop_assert_eq!(count(&ring, MEMORY), expected);
         prop_assert_eq!(count(&ring, 200), expected);
-        let has_twins = assignment::Graph::new(&ring).switches.iter().any(|way| way.len() > 1);
+        // Assignments do not tell apart switches that move the lizard alike, so with such switches
+        // they count fewer solutions.
+        let has_twins = assignment::RingGraph::new(&ring).switches.iter().any(|way| way.len() > 1);
         for pruning in [false, true] {
             let found = |encoding: &str| {
                 let params = params(&[("encoding", encoding.into())]);
@@ -142,8 +152,8 @@ proptest! {
     fn the_small_walk_is_the_general_walk(ring in rings(63), window in 2..=8usize, seed: u64) {
         let moves = Moves::new("mixed", window, ring.presses());
         let (first, second) = (&mut Rng::new(seed), &mut Rng::new(seed));
-        let mut small = order::SmallWalk::new(&ring, &moves, first);
-        let mut general = order::Walk::new(&ring, moves, second);
+        let mut small = order::SmallOrderWalk::new(&ring, &moves, first);
+        let mut general = order::OrderWalk::new(&ring, moves, second);
         for round in 0..100 {
             prop_assert_eq!(small.propose(first), general.propose(second));
             small.settle(round % 3 > 0);

@@ -1,37 +1,42 @@
-//! The analysis of variance of a complete grid. Each sum of squares loses what noise alone would
-//! have given it.
+//! The analysis of variance of a complete grid, in which every combination of the factors' levels
+//! is observed exactly once. `shares` calls it to find how much each factor (a parameter) matters.
 //!
-//! The variance between the cells is split into a part for each factor and each pair, from the means
-//! at their levels (Fisher, 1925). Taking out the noise is the idea of Kelley's (1935) epsilon squared.
+//! The variance of the values is split into a part for each factor and each pair, from the means at
+//! their levels (Fisher, 1925). From each sum of squares it subtracts what noise alone would have
+//! contributed, as in Kelley's (1935) epsilon squared.
 
-use super::{Factor, Fit, Noise, Source, Term, pairs};
+use super::{Factor, Noise, Source, VarianceFit, VarianceTerm, pairs};
 use crate::math::dot;
 
-/// Whether each combination of levels comes exactly once.
+/// Returns whether each combination of levels occurs exactly once among the `count` observations.
 pub fn is_complete(factors: &[Factor], count: usize) -> bool {
-    let combinations = factors.iter().try_fold(1usize, |all, own| all.checked_mul(own.count));
+    let combinations = factors.iter().try_fold(1usize, |all, factor| all.checked_mul(factor.count));
     if combinations != Some(count) {
         return false;
     }
     let mut is_met = vec![false; count];
     (0..count).all(|row| {
-        let place = factors.iter().try_fold(0, |at, own| Some(at * own.count + own.levels[row]?));
+        let place =
+            factors.iter().try_fold(0, |at, factor| Some(at * factor.count + factor.levels[row]?));
         place.is_some_and(|place| !std::mem::replace(&mut is_met[place], true))
     })
 }
 
+/// The sum of squares of one factor or pair, with its degrees of freedom.
 struct Squares {
     source: Source,
     sum: f64,
     freedom: f64,
 }
 
-/// `values` have a mean of zero.
-pub fn fit(factors: &[Factor], values: &[f64], noise: Option<Noise>) -> Fit {
+/// Estimates the variance that each factor and pair explains. `values` must have a mean of zero.
+pub fn fit(factors: &[Factor], values: &[f64], noise: Option<Noise>) -> VarianceFit {
+    // The sum of squares between the combinations of levels of the `chosen` factors.
     let between = |chosen: &[&Factor]| {
-        let mut sums = vec![0.0; chosen.iter().map(|own| own.count).product()];
+        let mut sums = vec![0.0; chosen.iter().map(|factor| factor.count).product()];
         for (row, value) in values.iter().enumerate() {
-            let place = |at: usize, own: &&Factor| at * own.count + own.levels[row].unwrap_or(0);
+            let place =
+                |at: usize, factor: &&Factor| at * factor.count + factor.levels[row].unwrap_or(0);
             sums[chosen.iter().fold(0, place)] += value;
         }
         dot(&sums, &sums) * sums.len() as f64 / values.len() as f64
@@ -51,26 +56,26 @@ pub fn fit(factors: &[Factor], values: &[f64], noise: Option<Noise>) -> Fit {
         });
     }
     let (count, total) = (values.len() as f64, dot(values, values));
-    let left = (total - all.iter().map(|own| own.sum).sum::<f64>()).max(0.0);
-    let left_freedom = count - 1.0 - all.iter().map(|own| own.freedom).sum::<f64>();
-    // What three factors do together is the next best measure of noise.
+    let left = (total - all.iter().map(|squares| squares.sum).sum::<f64>()).max(0.0);
+    let left_freedom = count - 1.0 - all.iter().map(|squares| squares.freedom).sum::<f64>();
+    // If the noise is not known, the interactions of three or more factors are its best estimate.
     let from_rest = (left_freedom > 0.0)
         .then(|| Noise { variance: left / left_freedom, freedom: left_freedom });
-    let blur = noise.or(from_rest);
-    let by_chance = blur.map_or(0.0, |own| own.variance);
-    let term = |own: &Squares| Term {
-        source: own.source,
-        variance: (own.sum - own.freedom * by_chance).max(0.0) / (count - 1.0),
+    let noise = noise.or(from_rest);
+    let by_chance = noise.map_or(0.0, |noise| noise.variance);
+    let term = |squares: &Squares| VarianceTerm {
+        source: squares.source,
+        variance: (squares.sum - squares.freedom * by_chance).max(0.0) / (count - 1.0),
         design_error: 0.0,
     };
-    let terms: Vec<Term> = all.iter().map(term).collect();
+    let terms: Vec<VarianceTerm> = all.iter().map(term).collect();
     let explained: f64 = terms.iter().map(|term| term.variance).sum();
-    let most_freedom = all.iter().map(|own| own.freedom).fold(0.0, f64::max);
-    Fit {
+    let most_freedom = all.iter().map(|squares| squares.freedom).fold(0.0, f64::max);
+    VarianceFit {
         terms,
         residual: (total / (count - 1.0) - explained).max(0.0),
-        blur: blur.map_or(f64::NAN, |own| own.variance),
-        freedom: blur.map_or(1.0, |own| own.freedom),
+        error_variance: noise.map_or(f64::NAN, |noise| noise.variance),
+        freedom: noise.map_or(1.0, |noise| noise.freedom),
         // One standard deviation of the sum of squares that noise gives.
         overlooked: (2.0 * most_freedom).sqrt() * by_chance / count,
     }

@@ -1,7 +1,10 @@
-//! The shares of a variance that factors and their pairs explain (Sobol, 1993), from any design.
+//! Splits the variance of a result into the shares that factors and pairs of factors explain
+//! (Sobol, 1993). The analysis uses it to say how important each parameter of a solver is.
 //!
-//! A complete grid gets the analysis of variance. Any other design gets a sparse expansion in
-//! orthonormal polynomials, whose squared coefficients are the shares (Sudret, 2008).
+//! A *factor* is a parameter, its *levels* are the values that it takes, and the *design* is the
+//! set of combinations that were observed. A complete grid gets the analysis of variance in
+//! `anova`. Any other design gets the sparse expansion in orthonormal polynomials in `expansion`,
+//! whose squared coefficients are the shares (Sudret, 2008).
 
 mod anova;
 mod expansion;
@@ -11,14 +14,16 @@ use super::distribution::t_critical;
 use super::mean::average;
 use crate::math::dot;
 
-/// A factor with more levels is taken to be continuous.
+/// An ordered factor with more levels than this is taken to be continuous.
 pub const FEW_LEVELS: usize = 12;
 
+#[deprecated = "rename:VarianceFactor"]
 pub struct Factor {
-    /// For each observation; `None` where the factor has no value.
+    /// The index of the level in each observation, or `None` where the factor has no value.
     pub levels: Vec<Option<usize>>,
+    /// The number of levels.
     pub count: usize,
-    /// Whether neighbouring levels are alike.
+    /// Whether the levels have an order, so that neighbouring ones are alike.
     pub is_ordered: bool,
 }
 
@@ -28,50 +33,59 @@ impl Factor {
     }
 }
 
-/// What a part of the variance comes from. Factors go by their places.
+/// What a part of the variance comes from. Factors are given by their indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[deprecated = "rename:VarianceSource"]
 pub enum Source {
+    /// The main effect of one factor.
     Alone(usize),
-    /// What two do together, beyond what each does alone.
+    /// The interaction of two factors, beyond their main effects.
     Pair(usize, usize),
+    /// The noise of the observations, if the caller knows it.
     Noise,
-    /// Three factors or more together, shapes too fine to be fitted, and noise that is not known.
+    /// Interactions of three or more factors, effects too fine to be fitted, and unknown noise.
     Rest,
 }
 
+/// The share of the total variance, from 0 to 1, that one source explains.
+#[deprecated = "rename:VarianceShare"]
 pub struct Share {
     pub source: Source,
     pub value: f64,
     pub interval: Interval,
 }
 
-/// What an estimator has found. All variances are per observation.
-struct Fit {
-    terms: Vec<Term>,
-    /// What the terms leave, and its degrees of freedom.
+/// The result of `anova` or `expansion`. All variances are per observation.
+struct VarianceFit {
+    terms: Vec<VarianceTerm>,
+    /// The variance that the terms leave unexplained.
     residual: f64,
-    /// The variance that blurs the terms; NaN if nothing tells.
-    blur: f64,
+    /// The error variance that limits the precision of the terms, or NaN if it cannot be estimated.
+    error_variance: f64,
+    /// The degrees of freedom of `error_variance`.
     freedom: f64,
-    /// A term may have up to this much more, which the estimator has taken for chance.
+    /// How much more variance a term may have, which the estimator has attributed to chance.
     overlooked: f64,
 }
 
-struct Term {
+/// The variance that one factor or pair explains.
+struct VarianceTerm {
     source: Source,
     variance: f64,
-    /// The standard error of its share from the design being only a sample.
+    /// The standard error of the term's share that is due to the design being a random sample.
     design_error: f64,
 }
 
-/// The variance of each observation's own noise, on average, with its degrees of freedom.
+/// The average variance of the noise in one observation, with its degrees of freedom.
 #[derive(Clone, Copy)]
 pub struct Noise {
     pub variance: f64,
     pub freedom: f64,
 }
 
-/// They add up to 1, unless too few values leave them NaN. Empty if the `values` do not vary.
+/// Returns the share of each factor, of each pair, of the `noise` if it is given, and of the rest.
+/// The shares add up to 1, unless there are too few values, which leaves those of the factors and
+/// pairs NaN. The list is empty if `values` do not vary.
 pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f64) -> Vec<Share> {
     let centre = average(values);
     let centred: Vec<f64> = values.iter().map(|value| value - centre).collect();
@@ -79,7 +93,8 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
     if !squares.is_normal() || squares <= 1e-24 * count * centre * centre {
         return Vec::new();
     }
-    // Without repetitions, only smoothness tells a continuous factor from noise.
+    // Without repetitions, only smoothness tells the effect of a continuous factor from noise, so
+    // even a complete grid needs the expansion.
     let is_smooth = noise.is_none() && factors.iter().any(Factor::is_continuous);
     let fit = match anova::is_complete(factors, values.len()) && !is_smooth {
         true => anova::fit(factors, &centred, noise),
@@ -87,14 +102,15 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
     };
     let explained: f64 = fit.terms.iter().map(|term| term.variance).sum();
     let total = explained + fit.residual;
-    let reach = t_critical(alpha, fit.freedom.max(1.0));
-    let share = |term: &Term| {
+    let critical = t_critical(alpha, fit.freedom.max(1.0));
+    let share = |term: &VarianceTerm| {
         // The root of a sum of squares is about normal, even near zero.
-        let (root, error) = (term.variance.sqrt(), reach * (fit.blur / count).sqrt());
+        let (root, error) = (term.variance.sqrt(), critical * (fit.error_variance / count).sqrt());
         let (low, high) = ((root - error).max(0.0), root + error);
         let value = term.variance / total;
-        let widen =
-            |by: f64| (by * by + (reach * term.design_error) * (reach * term.design_error)).sqrt();
+        let widen = |by: f64| {
+            (by * by + (critical * term.design_error) * (critical * term.design_error)).sqrt()
+        };
         let above = widen((high * high + fit.overlooked) / total - value);
         let interval =
             Interval { low: value - widen(value - low * low / total), high: value + above };
@@ -102,11 +118,12 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
         Share { source: term.source, value, interval }
     };
     let mut all: Vec<Share> = fit.terms.iter().map(share).collect();
-    // Where any factor may explain nothing or most, an estimate of zero would mislead.
-    if all.iter().all(|own| own.interval.low == 0.0 && own.interval.high > 0.5) {
-        all.iter_mut().for_each(|own| own.value = f64::NAN);
+    // If every term may explain anything from nothing to most of the variance, an estimate would
+    // mislead.
+    if all.iter().all(|share| share.interval.low == 0.0 && share.interval.high > 0.5) {
+        all.iter_mut().for_each(|share| share.value = f64::NAN);
     }
-    let known_noise = noise.map_or(0.0, |own| own.variance.min(fit.residual));
+    let known_noise = noise.map_or(0.0, |noise| noise.variance.min(fit.residual));
     let plain =
         |source, value: f64| Share { source, value: value / total, interval: Interval::UNKNOWN };
     all.extend(noise.map(|_| plain(Source::Noise, known_noise)));
@@ -114,7 +131,7 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
     all
 }
 
-/// Each two of `count` factors.
+/// Yields each pair of indices below `count` once.
 fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
 }

@@ -1,22 +1,29 @@
+//! Tests the shares of variance that `shares` gives to factors and their pairs, on functions whose
+//! true shares are known.
+
 use std::f64::consts::PI;
 
 use super::{Factor, Noise, Share, Source, shares};
 use crate::rng::Rng;
 
+/// Makes an ordered factor whose levels are the ranks of `values`.
 fn continuous(values: &[f64]) -> Factor {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let levels = values.iter().map(|own| Some(sorted.partition_point(|other| other < own)));
+    let levels = values.iter().map(|value| Some(sorted.partition_point(|other| other < value)));
     Factor { levels: levels.collect(), count: values.len(), is_ordered: true }
 }
 
-/// On independent draws from -pi to pi, with normal noise of this `deviation`.
+/// Estimates the shares of `function` from `count` random points with five coordinates between -pi
+/// and pi. Normal noise with the standard deviation `deviation` is added to its values.
 fn on_draws(seed: u64, count: usize, deviation: f64, function: fn(&[f64]) -> f64) -> Vec<Share> {
     let mut rng = Rng::new(seed);
     let mut draw = |_| Vec::from_iter((0..5).map(|_| PI * (2.0 * rng.unit() - 1.0)));
     let points: Vec<Vec<f64>> = (0..count).map(&mut draw).collect();
-    let values = Vec::from_iter(points.iter().map(|own| function(own) + deviation * rng.normal()));
-    let factor = |place: usize| continuous(&Vec::from_iter(points.iter().map(|own| own[place])));
+    let values =
+        Vec::from_iter(points.iter().map(|point| function(point) + deviation * rng.normal()));
+    let factor =
+        |place: usize| continuous(&Vec::from_iter(points.iter().map(|point| point[place])));
     shares(&Vec::from_iter((0..5).map(factor)), &values, None, 0.05)
 }
 
@@ -24,7 +31,7 @@ fn ishigami(x: &[f64]) -> f64 {
     libm::sin(x[0]) * (1.0 + 0.1 * libm::pow(x[2], 4.0)) + 7.0 * libm::pow(libm::sin(x[1]), 2.0)
 }
 
-/// Ishigami and Homma (1990) give these variances, of 13.8446 in all.
+/// Returns a source's true variance in Ishigami and Homma's (1990) function. The total is 13.8446.
 fn ishigami_variance(source: Source) -> f64 {
     match source {
         Source::Alone(0) => 4.3459,
@@ -61,8 +68,8 @@ fn intervals_cover_the_true_shares_under_noise() {
 #[test]
 fn pure_noise_is_left_unexplained() {
     let rest = |seed| on_draws(seed, 40, 1.0, |_| 0.0).pop().unwrap().value;
-    let blameless = (0..100).filter(|&seed| rest(seed) == 1.0).count();
-    assert!(blameless >= 85, "{blameless}");
+    let all_unexplained = (0..100).filter(|&seed| rest(seed) == 1.0).count();
+    assert!(all_unexplained >= 85, "{all_unexplained}");
 }
 
 #[test]
@@ -76,7 +83,7 @@ fn a_grid_has_the_sums_of_squares_of_the_textbook() {
     let (factors, values) = ([factor([0, 0, 1, 1]), factor([0, 1, 0, 1])], [-2.0, -2.0, 0.0, 4.0]);
     let found = |noise| {
         let all = shares(&factors, &values, noise, 0.05);
-        Vec::from_iter(all.iter().map(|own| (24_000.0 * own.value).round() / 1000.0))
+        Vec::from_iter(all.iter().map(|share| (24_000.0 * share.value).round() / 1000.0))
     };
     assert_eq!(found(None), [16.0, 4.0, 4.0, 0.0]);
     // Noise of variance 2 accounts for 2 in each of those three sums of squares.

@@ -1,38 +1,46 @@
-//! A chart with its mistakes marked, for the report and for the terminal.
+//! Draws a blackjack strategy as a chart, for the report and for the terminal.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. If the game's optimum is known, the
+//! chart marks each decision that is worse than the optimum's.
 
 use console::Style;
 
 use super::{column_name, row_name};
 use crate::math::log10;
 use crate::model::figure::{Anchor, Figure, Paint, Point, Shape, Showing};
-use crate::problems::blackjack::{Blackjack, Table};
+use crate::problems::blackjack::{Blackjack, DecisionTable};
 
-/// The room for the labels of the rows and the columns, and for one decision.
+/// The room to the left of and above the cells, for the labels.
 const MARGIN: Point = Point { x: 68.0, y: 44.0 };
+/// The size of one cell.
 const TILE: Point = Point { x: 32.0, y: 21.0 };
 
 const UNJUDGED: &str = "The optimum of this shoe is not known, so no decision is marked.";
 
-struct Decision {
+struct MarkedDecision {
+    /// The action as charts write it, such as `H` or `Dh`.
     action: &'static str,
-    /// The value that it gives away.
+    /// The expected gain for a unit staked that this decision loses against the optimum.
     loss: f64,
 }
 
-pub struct Chart {
+/// A table with its labels and its mistakes, ready to be drawn.
+pub struct MarkedChart {
     columns: Vec<String>,
     /// Each row's name and its decisions.
-    rows: Vec<(String, Vec<Decision>)>,
-    /// The shoe whose optimum the decisions are held against; `None` where that is not known.
+    rows: Vec<(String, Vec<MarkedDecision>)>,
+    /// The shoe with whose optimum the decisions are compared, such as `1 deck`. `None` if the
+    /// optimum is not known.
     judged_with: Option<String>,
 }
 
-impl Chart {
-    pub fn of(game: &Blackjack, table: &Table) -> Self {
+impl MarkedChart {
+    pub fn of(game: &Blackjack, table: &DecisionTable) -> Self {
         let columns = 0..game.rules.columns();
         let row = |row: usize| {
             let decision =
-                |column| Decision { action: table.column(column)[row].name(), loss: 0.0 };
+                |column| MarkedDecision { action: table.column(column)[row].name(), loss: 0.0 };
             (row_name(row), columns.clone().map(decision).collect::<Vec<_>>())
         };
         let mut rows: Vec<_> = (0..table.rows).map(row).collect();
@@ -47,6 +55,7 @@ impl Chart {
         Self { columns, rows, judged_with }
     }
 
+    /// Writes the caption that explains the letters and the colours.
     fn key(&self) -> String {
         let is_used = |letter: char| {
             let mut decisions = self.rows.iter().flat_map(|(_, decisions)| decisions);
@@ -122,7 +131,7 @@ impl Chart {
         }
     }
 
-    /// A decision that gives value away is in lower case, and red on a terminal.
+    /// Draws the chart as text. A mistake is in lower case, and red on a terminal.
     pub fn sketch(&self) -> String {
         let mut kinds = "dealer  ".to_owned();
         let mut totals = " ".repeat(8);
@@ -135,7 +144,7 @@ impl Chart {
         }
         let mut text = format!("{}\n{totals}\n", kinds.trim_end());
         for (name, decisions) in &self.rows {
-            let decisions: String = decisions.iter().map(Decision::styled).collect();
+            let decisions: String = decisions.iter().map(MarkedDecision::styled).collect();
             text += &format!("{name:<8}{decisions}\n");
         }
         let mut decisions = self.rows.iter().flat_map(|(_, decisions)| decisions);
@@ -149,10 +158,11 @@ impl Chart {
     }
 }
 
-impl Decision {
+impl MarkedDecision {
     fn paint(&self) -> Paint {
         match self.action {
-            // From a millionth of a unit to a thousandth.
+            // The colour deepens as the loss goes from about a millionth of a stake to a
+            // thousandth.
             _ if self.loss > 0.0 => Paint::Fault((log10(self.loss) + 6.5) / 3.5),
             "S" => Paint::Pale,
             _ => Paint::Tinted,

@@ -1,13 +1,19 @@
-//! The many ways in which people write hands and actions.
+//! Parses the row labels and the cells of a blackjack chart, in the many forms that people write:
+//! `hard 16`, `A7` or `88` for a hand, and `H`, `Dh` or `double/stand` for an action.
+//!
+//! A label becomes a row of the strategy table. The first `ROWS` rows are the hard and soft totals,
+//! and the ten after them are the pairs. A card is its value, with an ace as 1. The user's *legend*
+//! explains any letters that are not standard.
 
 use crate::problems::blackjack::hand::{Hand, ROWS};
 use crate::problems::blackjack::rules::rank_place;
-use crate::problems::blackjack::table::{Action, hand_of};
+use crate::problems::blackjack::table::{TableAction, hand_of};
 
+/// The advice for a label that cannot be read.
 const FORMS: &str = "write a hand such as hard 16, soft 18 or pair 8 (a legend can say what a \
                      letter before or after the number means, as in n=hard or D=pair)";
 
-/// The three parts of a chart.
+/// The three kinds of hand, each of which is a section of a chart.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HandKind {
     Hard,
@@ -26,9 +32,9 @@ impl HandKind {
         }
     }
 
-    /// The kind that a heading or a file's name speaks of, if it is just one.
+    /// Returns the kind that a heading or a file's name mentions, if it mentions exactly one.
     pub fn mentioned_in(text: &str) -> Option<Self> {
-        let text = squeeze(text);
+        let text = normalise(text);
         let is_mentioned = |kind: &Self| {
             text.contains(kind.name()) || *kind == Self::Pair && text.contains("split")
         };
@@ -39,15 +45,17 @@ impl HandKind {
 
 /// What the label of a row says.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Label {
+pub enum HandLabel {
+    /// The label names this row of the table.
     Row(usize),
-    /// A pair by one number. Only the other labels can tell whether that is a card or a total.
+    /// A pair given by one number. Only the chart's other labels can tell whether that is the card
+    /// or the total.
     NumberedPair(u8),
-    /// A total that no two cards have.
+    /// Hard 2 or 3, which no two cards make. Such a row is ignored.
     TooSmall,
 }
 
-/// How a chart numbers its pairs.
+/// Whether a chart labels a pair of eights as 8 or as 16.
 #[derive(Clone, Copy)]
 pub enum PairNumbers {
     Cards,
@@ -55,14 +63,15 @@ pub enum PairNumbers {
 }
 
 impl PairNumbers {
-    pub fn of(mut labels: impl Iterator<Item = Label>) -> Self {
-        let is_no_card = |label| matches!(label, Label::NumberedPair(12..));
+    /// Decides from all labels of a chart: pairs go by their totals if any has a number above 11.
+    pub fn of(mut labels: impl Iterator<Item = HandLabel>) -> Self {
+        let is_no_card = |label| matches!(label, HandLabel::NumberedPair(12..));
         if labels.any(is_no_card) { Self::Totals } else { Self::Cards }
     }
 }
 
-impl Label {
-    /// `None` for a total that is too small.
+impl HandLabel {
+    /// Returns the row of the table, or `None` for a total that is too small.
     pub fn row(self, numbers: PairNumbers) -> Result<Option<usize>, &'static str> {
         match (self, numbers) {
             (Self::Row(row), _) => Ok(Some(row)),
@@ -79,18 +88,20 @@ impl Label {
 
 /// What a cell of a chart says.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Entry {
-    Action(Action),
-    /// A double, without a word on what to do where that is not allowed.
+pub enum ChartEntry {
+    Action(TableAction),
+    /// A double that does not say what to do where doubling is not allowed.
     BareDouble,
     /// The pair is not split, and so is played as its total.
     ByTotal,
 }
 
-/// What the user says private letters mean.
+/// The user's explanation of non-standard letters, such as `B=Ds s=pair`.
 #[derive(Default)]
 pub struct Legend {
+    /// Letters in cells, each with the standard action that it stands for.
     actions: Vec<(String, String)>,
+    /// Letters in labels, each with the kind of hand that it marks.
     kinds: Vec<(String, HandKind)>,
 }
 
@@ -100,9 +111,9 @@ impl Legend {
         for item in text.split([' ', ',']).filter(|item| !item.is_empty()) {
             let (letter, meaning) = item.split_once('=').unwrap_or((item, ""));
             if let Some(kind) = HandKind::ALL.into_iter().find(|kind| kind.name() == meaning) {
-                legend.kinds.push((squeeze(letter), kind));
-            } else if entry(&squeeze(meaning), ROWS).is_some() {
-                legend.actions.push((squeeze(letter), squeeze(meaning)));
+                legend.kinds.push((normalise(letter), kind));
+            } else if entry(&normalise(meaning), ROWS).is_some() {
+                legend.actions.push((normalise(letter), normalise(meaning)));
             } else {
                 return Err(format!(
                     "the legend has `{item}`; write entries such as B=Ds (an action) or s=pair \
@@ -113,79 +124,83 @@ impl Legend {
         Ok(legend)
     }
 
-    pub fn entry(&self, cell: &str, row: usize) -> Option<Entry> {
-        let word = squeeze(cell);
+    /// Parses a cell in the table's row `row`. Returns `None` if it is not an action.
+    pub fn entry(&self, cell: &str, row: usize) -> Option<ChartEntry> {
+        let word = normalise(cell);
         let meaning = self.actions.iter().find(|(letter, _)| *letter == word);
         entry(meaning.map_or(&word, |(_, meaning)| meaning), row)
     }
 
+    /// Returns the kind that the legend itself gives to `mark`.
     fn explained(&self, mark: &str) -> Option<HandKind> {
         self.kinds.iter().find(|(letter, _)| letter == mark).map(|&(_, kind)| kind)
     }
 
-    /// The kind that letters before or after a number stand for.
+    /// Returns the kind that `mark`, the letters before or after a number, stands for.
     fn kind(&self, mark: &str) -> Option<HandKind> {
         let is_meant = |kind: &HandKind| mark == kind.name() || mark == &kind.name()[..1];
         self.explained(mark).or_else(|| HandKind::ALL.into_iter().find(is_meant))
     }
 
-    /// `section` is the kind of a label that is only a number.
-    pub fn label(&self, text: &str, section: HandKind) -> Result<Label, &'static str> {
-        let text = squeeze(text);
+    /// Parses a row's label. A label that is only a number is of the kind `section`.
+    pub fn label(&self, text: &str, section: HandKind) -> Result<HandLabel, &'static str> {
+        let text = normalise(text);
         let label = match split_number(&text) {
             Some(("", number)) => numbered(section, number),
-            Some((mark, 12)) if self.marks_soft_pair(mark) => Some(Label::Row(pair_row(1))),
+            Some((mark, 12)) if self.marks_soft_pair(mark) => Some(HandLabel::Row(pair_row(1))),
             Some((mark @ "s", ..=11)) if self.explained(mark).is_none() => {
                 return Err(
                     "this may be a soft hand or a pair; say which in a legend, as in s=pair",
                 );
             }
             Some((mark, number)) => self.kind(mark).and_then(|kind| numbered(kind, number)),
-            None if section == HandKind::Pair => card(&text).map(pair_row).map(Label::Row),
+            None if section == HandKind::Pair => card(&text).map(pair_row).map(HandLabel::Row),
             None => None,
         };
-        let by_cards = || self.named_pair(&text).or_else(|| two_cards(&text)).map(Label::Row);
+        let by_cards = || self.named_pair(&text).or_else(|| two_cards(&text)).map(HandLabel::Row);
         label.or_else(by_cards).ok_or(FORMS)
     }
 
-    /// As in `12DS`, where one letter says "pair" and the other "soft".
+    /// Returns whether one letter of `mark` means "pair" and the other "soft", as in `12DS` for a
+    /// pair of aces.
     fn marks_soft_pair(&self, mark: &str) -> bool {
         let Some((first, second)) = mark.split_at_checked(1) else { return false };
         let kinds = [self.kind(first), self.kind(second)];
         kinds.contains(&Some(HandKind::Pair)) && kinds.contains(&Some(HandKind::Soft))
     }
 
-    /// As in `pA` or `pair ten`.
+    /// Returns the row for a label such as `pA` or `pair ten`.
     fn named_pair(&self, text: &str) -> Option<usize> {
         let is_pair = |mark: &str| self.kind(mark) == Some(HandKind::Pair);
         cuts(text).find_map(|(mark, name)| card(name).filter(|_| is_pair(mark))).map(pair_row)
     }
 }
 
-/// The letters and the number of a label that has both, in either order.
+/// Splits a label into its letters, which may be none, and its number. Either may come first.
 fn split_number(text: &str) -> Option<(&str, u8)> {
     let digits = text.trim_matches(char::is_alphabetic);
     let mark = text.strip_suffix(digits).or_else(|| text.strip_prefix(digits))?;
     Some((mark, digits.parse().ok()?))
 }
 
-fn numbered(kind: HandKind, number: u8) -> Option<Label> {
+/// Returns the label for a hand of this kind and number, if there is such a hand.
+fn numbered(kind: HandKind, number: u8) -> Option<HandLabel> {
     let total = |is_soft: bool| {
         let fits = |hand: Hand| hand.is_soft() == is_soft && hand.total() == number;
-        (0..ROWS).find(|&row| fits(Hand::of_row(row))).map(Label::Row)
+        (0..ROWS).find(|&row| fits(Hand::of_row(row))).map(HandLabel::Row)
     };
     match (kind, number) {
-        (HandKind::Hard, 2..=3) => Some(Label::TooSmall),
+        (HandKind::Hard, 2..=3) => Some(HandLabel::TooSmall),
         (HandKind::Hard, _) => total(false),
-        // The card beside the ace.
-        (HandKind::Soft, 2..=10) => Some(Label::Row(Hand::of(1, number).row())),
+        // A number this small is the card beside the ace, not the total.
+        (HandKind::Soft, 2..=10) => Some(HandLabel::Row(Hand::of(1, number).row())),
         (HandKind::Soft, _) => total(true),
-        (HandKind::Pair, 1..=20) => Some(Label::NumberedPair(number)),
+        (HandKind::Pair, 1..=20) => Some(HandLabel::NumberedPair(number)),
         (HandKind::Pair, _) => None,
     }
 }
 
-/// As in `88` or `A7`.
+/// Returns the row for a label of two cards, such as `88` or `A7`.
 fn two_cards(text: &str) -> Option<usize> {
     cuts(text).find_map(|(first, second)| match (card(first)?, card(second)?) {
         (first, second) if first == second => Some(pair_row(first)),
@@ -194,7 +209,7 @@ fn two_cards(text: &str) -> Option<usize> {
     })
 }
 
-/// Each way to cut `text` in two.
+/// Yields each way to cut `text` in two.
 fn cuts(text: &str) -> impl Iterator<Item = (&str, &str)> {
     (1..text.len()).filter_map(|cut| text.split_at_checked(cut))
 }
@@ -203,12 +218,12 @@ pub fn pair_row(card: u8) -> usize {
     ROWS + rank_place(card)
 }
 
-/// In lower case, without anything but letters and digits.
-pub fn squeeze(text: &str) -> String {
+/// Converts `text` to lower case, and drops everything but letters and digits.
+pub fn normalise(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// The value of a card, an ace as 1.
+/// Parses a card in lower case, and returns its value, with an ace as 1.
 pub fn card(word: &str) -> Option<u8> {
     const NAMES: [&str; 10] =
         ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
@@ -220,8 +235,9 @@ pub fn card(word: &str) -> Option<u8> {
     }
 }
 
-/// A bare surrender falls back on what every basic strategy does with that hand.
-fn entry(word: &str, row: usize) -> Option<Entry> {
+/// Parses a normalised cell in the table's row `row`. A surrender that names no alternative gets
+/// the one that every basic strategy has for that hand.
+fn entry(word: &str, row: usize) -> Option<ChartEntry> {
     let short = [
         ("surrender", "r"),
         ("doubledown", "d"),
@@ -236,15 +252,17 @@ fn entry(word: &str, row: usize) -> Option<Entry> {
     let word = short.iter().fold(word.to_owned(), |word, (long, short)| word.replace(long, short));
     let is_pair = row >= ROWS;
     let action = match word.replace('u', "r").as_str() {
-        "d" => return Some(Entry::BareDouble),
-        "n" | "no" if is_pair => return Some(Entry::ByTotal),
-        "y" | "yes" if is_pair => Action::Split,
-        "yn" if is_pair => Action::SplitOrHit,
-        "sp" => Action::Split,
-        "r" | "sr" if row == pair_row(8) => Action::SurrenderOrSplit,
-        "r" | "sr" if hand_of(row).total() >= 17 => Action::SurrenderOrStand,
-        "r" | "sr" => Action::SurrenderOrHit,
-        word => Action::ALL.into_iter().find(|action| action.name().eq_ignore_ascii_case(word))?,
+        "d" => return Some(ChartEntry::BareDouble),
+        "n" | "no" if is_pair => return Some(ChartEntry::ByTotal),
+        "y" | "yes" if is_pair => TableAction::Split,
+        "yn" if is_pair => TableAction::SplitOrHit,
+        "sp" => TableAction::Split,
+        "r" | "sr" if row == pair_row(8) => TableAction::SurrenderOrSplit,
+        "r" | "sr" if hand_of(row).total() >= 17 => TableAction::SurrenderOrStand,
+        "r" | "sr" => TableAction::SurrenderOrHit,
+        word => {
+            TableAction::ALL.into_iter().find(|action| action.name().eq_ignore_ascii_case(word))?
+        }
     };
-    Some(Entry::Action(action))
+    Some(ChartEntry::Action(action))
 }

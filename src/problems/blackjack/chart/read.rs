@@ -1,12 +1,19 @@
-//! Reading a chart. What is unambiguous loads; anything else names the cell and the way out.
+//! Reads a blackjack strategy from one to three chart files, for the `strategy` solver and the
+//! `blackjack` commands. Anything unambiguous is accepted. Otherwise the error names the cell and
+//! says how to fix it.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. Its first `ROWS` rows are the hard
+//! and soft totals, and the pairs follow. A *legend* is the user's explanation of non-standard
+//! letters.
 
-use super::labels::{Entry, HandKind, Label, Legend, PairNumbers, squeeze};
-use super::layout::{Shown, label_column, open};
+use super::labels::{ChartEntry, HandKind, HandLabel, Legend, PairNumbers, normalise};
+use super::layout::{DealerShows, label_column, open};
 use super::{column_name, row_name};
 use crate::problems::blackjack::hand::ROWS;
 use crate::problems::blackjack::rules::{Rules, card_at};
-use crate::problems::blackjack::table::{Action, hand_of};
-use crate::problems::blackjack::{Blackjack, Table};
+use crate::problems::blackjack::table::{TableAction, hand_of};
+use crate::problems::blackjack::{Blackjack, DecisionTable};
 use crate::text::{Row, Sheet, listed};
 
 const PAIRS: usize = 10;
@@ -20,15 +27,17 @@ pub struct ChartFile<'a> {
     pub kind: HandKind,
 }
 
+/// The result of reading a chart.
 pub struct Loaded {
-    pub table: Table,
-    /// What had to be assumed.
+    pub table: DecisionTable,
+    /// Warnings about what had to be assumed where the chart is silent.
     pub notes: Vec<String>,
 }
 
-/// The preset whose tables have the form of this chart.
+/// Guesses the preset of rules that a chart is meant for, from its columns and number of rows.
 pub fn likely_rules(bytes: &[u8]) -> &'static str {
-    let Some(sheet) = open("", bytes).ok().filter(|sheet| Shown::BothCards.fits(&sheet.titles))
+    let Some(sheet) =
+        open("", bytes).ok().filter(|sheet| DealerShows::BothCards.fits(&sheet.titles))
     else {
         return "casino";
     };
@@ -41,12 +50,13 @@ pub fn likely_rules(bytes: &[u8]) -> &'static str {
     if rows > ROWS { "double-exposure" } else { "open-hands" }
 }
 
+/// Reads `files` as the parts of one chart, and makes a table for the rules of `game`.
 pub fn read(game: &Blackjack, files: &[ChartFile<'_>], legend: &str) -> Result<Loaded, String> {
     let legend = Legend::parse(legend)?;
     let mut given = GivenRows { rules: &game.rules, rows: vec![None; ROWS + PAIRS] };
     for file in files {
         let sheet = open(file.name, file.bytes)?;
-        given.add(&Reader::new(&game.rules, &sheet, &legend)?, file.kind)?;
+        given.add(&ChartReader::new(&game.rules, &sheet, &legend)?, file.kind)?;
     }
     let names: Vec<&str> = files.iter().map(|file| file.name).collect();
     let subject = match names[..] {
@@ -56,26 +66,28 @@ pub fn read(game: &Blackjack, files: &[ChartFile<'_>], legend: &str) -> Result<L
     Ok(Loaded { table: given.table(&subject)?, notes: given.notes(&subject) })
 }
 
-/// One file, whose columns are known.
-struct Reader<'a> {
+/// Reads the rows of one file, whose header has been matched to the table's columns.
+struct ChartReader<'a> {
     sheet: &'a Sheet<'a>,
     legend: &'a Legend,
-    /// For each column of the table, those of the file: a ten may have four.
+    /// For each column of the table, the matching columns of the file. A ten may have four: ten,
+    /// jack, queen and king.
     columns: Vec<Vec<usize>>,
+    /// The column of the file that holds the row labels.
     labels: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ChartReader<'a> {
     fn new(rules: &Rules, sheet: &'a Sheet<'a>, legend: &'a Legend) -> Result<Self, String> {
-        let (name, shown) = (sheet.name(), Shown::under(rules));
+        let (name, shown) = (sheet.name(), DealerShows::under(rules));
         if !shown.fits(&sheet.titles) {
-            let (own, preset) = match shown {
-                Shown::BothCards => ("one dealer card", "casino"),
-                Shown::OneCard => ("both dealer cards", "open-hands"),
+            let (cards_in_chart, preset) = match shown {
+                DealerShows::BothCards => ("one dealer card", "casino"),
+                DealerShows::OneCard => ("both dealer cards", "open-hands"),
             };
             return Err(format!(
-                "{name} is a chart for {own} up, which these rules do not have; use rules such as \
-                 \"{preset}\""
+                "{name} is a chart for {cards_in_chart} up, which these rules do not have; use \
+                 rules such as \"{preset}\""
             ));
         }
         let mut columns = vec![Vec::new(); rules.columns()];
@@ -90,19 +102,20 @@ impl<'a> Reader<'a> {
         Ok(Self { sheet, legend, columns, labels: label_column(sheet, shown, legend)? })
     }
 
-    /// Visits the lines that are no headings.
+    /// Calls `visit` for each line that is a hand, skipping headings and repeated headers. A label
+    /// that is only a number is of the given `kind`, until a heading names another.
     fn for_each_hand(
         &self,
         kind: HandKind,
-        mut visit: impl FnMut(&Row<'_>, Label) -> Result<(), String>,
+        mut visit: impl FnMut(&Row<'_>, HandLabel) -> Result<(), String>,
     ) -> Result<(), String> {
         let mut section = HandKind::mentioned_in(&self.sheet.titles[self.labels]).unwrap_or(kind);
         self.sheet.for_each_row(|line| {
             let text = line.text(Some(self.labels));
             let cells =
                 || self.columns.iter().flatten().map(|&index| (index, line.text(Some(index))));
-            let repeats_titles =
-                cells().all(|(index, cell)| squeeze(cell) == squeeze(&self.sheet.titles[index]));
+            let repeats_titles = cells()
+                .all(|(index, cell)| normalise(cell) == normalise(&self.sheet.titles[index]));
             let label = self.legend.label(text, section);
             let is_bare = label.is_err() && cells().all(|(_, cell)| cell.is_empty());
             match (HandKind::mentioned_in(text), label) {
@@ -115,18 +128,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// What `line`, which is for `row`, says under the file's columns `indices`.
-    fn entry(&self, line: &Row<'_>, row: usize, indices: &[usize]) -> Result<Entry, String> {
-        let mut found: Option<Entry> = None;
+    /// Parses the cells of `line` in the file's columns `indices`, which must agree. `row` is the
+    /// table's row for that line.
+    fn entry(&self, line: &Row<'_>, row: usize, indices: &[usize]) -> Result<ChartEntry, String> {
+        let mut found: Option<ChartEntry> = None;
         for &index in indices {
             let refuse = |advice: &str| Err(line.error(Some(index), advice));
             let Some(entry) = self.legend.entry(line.text(Some(index)), row) else {
                 return refuse(
-                    "this is no action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what it \
-                     means in a legend, as in B=Ds",
+                    "this is not an action; write H, S, Dh, Ds, P, Ph, Rh, Rs or Rp, or say what \
+                     it means in a legend, as in B=Ds",
                 );
             };
-            if row < ROWS && action(entry).is_none_or(Action::splits) {
+            if row < ROWS && action(entry).is_none_or(TableAction::splits) {
                 let hand = row_name(row);
                 return refuse(&format!("{hand} cannot split; label a pair as in pair 8"));
             }
@@ -138,23 +152,25 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `None` for a pair that plays as its total.
-fn action(entry: Entry) -> Option<Action> {
+/// Returns the action of an entry, or `None` for a pair that is played as its total.
+fn action(entry: ChartEntry) -> Option<TableAction> {
     match entry {
-        Entry::Action(action) => Some(action),
-        Entry::BareDouble => Some(Action::DoubleOrHit),
-        Entry::ByTotal => None,
+        ChartEntry::Action(action) => Some(action),
+        ChartEntry::BareDouble => Some(TableAction::DoubleOrHit),
+        ChartEntry::ByTotal => None,
     }
 }
 
 /// The rows that the files have, each with an entry for every column.
 struct GivenRows<'a> {
     rules: &'a Rules,
-    rows: Vec<Option<Vec<Entry>>>,
+    rows: Vec<Option<Vec<ChartEntry>>>,
 }
 
 impl GivenRows<'_> {
-    fn add(&mut self, reader: &Reader<'_>, kind: HandKind) -> Result<(), String> {
+    /// Adds the rows of one file. A first pass over the labels finds out whether pairs are numbered
+    /// by their card or by their total.
+    fn add(&mut self, reader: &ChartReader<'_>, kind: HandKind) -> Result<(), String> {
         let mut labels = Vec::new();
         reader.for_each_hand(kind, |_, label| {
             labels.push(label);
@@ -176,8 +192,10 @@ impl GivenRows<'_> {
         self.rows[ROWS..].iter().any(Option::is_some)
     }
 
-    fn table(&self, subject: &str) -> Result<Table, String> {
-        let mut table = Table::hitting(self.rules, |_| false);
+    /// Builds the table, filling in missing rows whose play is obvious. `subject` names the chart
+    /// in errors.
+    fn table(&self, subject: &str) -> Result<DecisionTable, String> {
+        let mut table = DecisionTable::hitting(self.rules, |_| false);
         for (row, given) in self.rows.iter().enumerate().take(self.rules.rows()) {
             for column in 0..self.rules.columns() {
                 let entry = given.as_ref().map(|entries| entries[column]);
@@ -195,29 +213,32 @@ impl GivenRows<'_> {
         Ok(table)
     }
 
-    /// The play in a row that charts often leave out.
-    fn obvious(&self, row: usize) -> Option<Entry> {
+    /// Returns the play for a row that charts often leave out, or `None` if the row is required.
+    fn obvious(&self, row: usize) -> Option<ChartEntry> {
         if let Some(place) = row.checked_sub(ROWS) {
             let is_never_split = matches!(card_at(place), 5 | 10);
-            return (is_never_split || !self.has_pairs()).then_some(Entry::ByTotal);
+            return (is_never_split || !self.has_pairs()).then_some(ChartEntry::ByTotal);
         }
         let hand = hand_of(row);
         match (hand.is_soft(), hand.total()) {
-            (false, ..=8) | (true, 12) => Some(Entry::Action(Action::Hit)),
-            (false, 18..) | (true, 20..) => Some(Entry::Action(Action::Stand)),
+            (false, ..=8) | (true, 12) => Some(ChartEntry::Action(TableAction::Hit)),
+            (false, 18..) | (true, 20..) => Some(ChartEntry::Action(TableAction::Stand)),
             _ => None,
         }
     }
 
+    /// Returns warnings about what had to be assumed.
     fn notes(&self, subject: &str) -> Vec<String> {
         let mut notes = Vec::new();
         if self.rules.rows() > ROWS && !self.has_pairs() {
             notes.push(format!("{subject} has no rows for pairs, so each is played as its total"));
         }
-        // Below 18 nobody would stand on a hand that they would double.
+        // A bare `D` is read as "double, or else hit". That is only in doubt from 18, since nobody
+        // would stand on a lower hand that they would double.
         let is_doubtful = |&row: &usize| {
-            let has_bare =
-                self.rows[row].as_ref().is_some_and(|own| own.contains(&Entry::BareDouble));
+            let has_bare = self.rows[row]
+                .as_ref()
+                .is_some_and(|entries| entries.contains(&ChartEntry::BareDouble));
             has_bare && hand_of(row).total() >= 18
         };
         let doubtful: Vec<String> = (0..ROWS).filter(is_doubtful).map(row_name).collect();

@@ -1,11 +1,13 @@
-//! Charts in the forms that people write.
+//! Tests that blackjack charts load in the forms that people write, and that ambiguous ones give
+//! helpful errors. Most tests rewrite the chart of basic strategy and read it back.
 
 use proptest::prelude::*;
 
 use super::*;
 use crate::problems::blackjack::tests::{game, games};
 
-/// Basic strategy's plain chart, with `header`, and with each label and cell rewritten.
+/// Writes basic strategy's chart under `header`, with each label and cell rewritten. `label` gets
+/// the kind of hand and its number, and drops the row by returning `None`.
 fn rewritten(
     header: &str,
     delimiter: &str,
@@ -28,7 +30,7 @@ fn rewritten(
     )
 }
 
-/// `16`, `A7` and `88`, without the rows whose play is obvious.
+/// Rewrites a label in the style `16`, `A7` and `88`, and drops rows whose play is obvious.
 fn by_cards(kind: &str, value: &str) -> Option<String> {
     let number = value.parse().unwrap_or(0);
     match kind {
@@ -38,12 +40,13 @@ fn by_cards(kind: &str, value: &str) -> Option<String> {
     }
 }
 
+/// Reads a chart, and returns whether it plays as well as basic strategy in every cell.
 fn load(text: &str, legend: &str) -> Result<bool, String> {
     let game = game("casino", &[]);
     read_parts(&game, &[text], legend).map(|loaded| game.departures(&loaded.table).is_empty())
 }
 
-/// `texts` have the hard hands, the soft hands and the pairs.
+/// Reads `texts` as the files of the hard hands, the soft hands and the pairs, in that order.
 fn read_parts(game: &Blackjack, texts: &[&str], legend: &str) -> Result<Loaded, String> {
     let mut files = Vec::new();
     for (text, kind) in texts.iter().zip(HandKind::ALL) {
@@ -55,7 +58,7 @@ fn read_parts(game: &Blackjack, texts: &[&str], legend: &str) -> Result<Loaded, 
 const HEADER: &str = "hand,2,3,4,5,6,7,8,9,10,A";
 
 #[test]
-fn columns_may_be_parted_by_spaces_and_pairs_answer_yes_or_no() {
+fn columns_may_be_separated_by_spaces_and_pairs_answer_yes_or_no() {
     let game = game("casino", &[]);
     let mut text = "# my chart\n".to_owned();
     for line in to_csv(&game, game.basic()).lines().skip(1) {
@@ -97,8 +100,8 @@ fn a_chart_may_come_in_three_files_or_three_sections_of_bare_numbers() {
     let game = game("casino", &[]);
     let plain = to_csv(&game, game.basic());
     let rows = |kind: &str| -> String {
-        let own = plain.lines().filter_map(|line| line.strip_prefix(kind));
-        own.map(|line| format!("{line}\n")).collect()
+        let of_kind = plain.lines().filter_map(|line| line.strip_prefix(kind));
+        of_kind.map(|line| format!("{line}\n")).collect()
     };
     let [hard, soft, pairs] =
         ["hard", "soft", "pair"].map(|kind| format!("{HEADER}\n{}", rows(kind)));
@@ -122,7 +125,7 @@ fn without_any_pair_rows_a_pair_plays_as_its_total() {
     let cells = |label: &str| written.lines().find_map(|line| line.strip_prefix(label)).unwrap();
     assert_eq!(cells("pair 8,"), cells("hard 16,"));
     assert_eq!(cells("pair A,"), cells("soft 12,"));
-    // One row that is missing is more likely a slip.
+    // One row that is missing is more likely a mistake, so it is an error.
     assert!(load(&without("pair 8"), "").unwrap_err().contains("no row for pair 8"));
 }
 
@@ -138,8 +141,8 @@ fn the_values_of_actions_are_those_that_the_wizard_of_odds_gives_for_an_infinite
     for (hand, dealer, choice, ev) in published {
         let (row, column) = (row_named(&game, hand).unwrap(), column_named(&game, dealer).unwrap());
         let values = game.move_values(game.basic(), column, row);
-        let own = values.iter().find(|value| value.choice.name() == choice).unwrap();
-        assert!((own.ev - ev).abs() < 1e-6, "{hand} against {dealer}: {}", own.ev);
+        let found = values.iter().find(|value| value.choice.name() == choice).unwrap();
+        assert!((found.ev - ev).abs() < 1e-6, "{hand} against {dealer}: {}", found.ev);
     }
 }
 

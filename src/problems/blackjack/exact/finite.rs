@@ -1,43 +1,52 @@
-//! A freshly shuffled shoe, for tables that only hit or stand. The cards that the player holds
-//! change the dealer's odds, so every set of cards is a state of its own.
+//! Computes exact values of a blackjack strategy on a freshly shuffled finite shoe, for strategies
+//! that only hit or stand. The cards that the player holds change the dealer's odds, so every set
+//! of cards is a separate state.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. The *ev* is the expected gain for a
+//! unit staked.
 
 use std::collections::BTreeMap;
 
-use super::{RESULTS, ROUNDING, Results, result_place, unordered_cards};
+use super::{DealerOdds, RESULTS, ROUNDING, result_place, unordered_cards};
 use crate::problems::blackjack::hand::{Hand, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules};
-use crate::problems::blackjack::table::{Action, Table, first_row};
+use crate::problems::blackjack::table::{DecisionTable, TableAction, first_row};
 
-/// How many cards of each value, from the ace.
-type Cards = [u8; 10];
+/// The number of cards of each value, from the ace to the ten.
+type CardCounts = [u8; 10];
+/// Stands for the state after a card that busts the player.
 const BUST: u16 = u16::MAX;
 
 /// A set of cards that the player can hold.
 struct State {
-    cards: Cards,
+    cards: CardCounts,
+    /// The number of cards.
     size: usize,
-    /// The row that decides for it.
+    /// The row of the table that decides for these cards.
     row: usize,
     total: u8,
     natural: bool,
-    /// The state after each further card.
+    /// The index of the state after one more card of each value, or `BUST`.
     next: [u16; 10],
 }
 
-/// What the dealer shows: one card, or two.
-struct Start {
+/// One card or pair of cards that the dealer can show.
+struct DealerStart {
     column: usize,
     chance: f64,
-    /// The shoe without those cards.
+    /// The number of cards of each value that are left without the dealer's.
     shoe: [f64; 10],
     /// For each state: the ev and the chance of a win by standing.
     standing: Vec<[f64; 2]>,
 }
 
+/// The evaluator for one set of rules. All that does not depend on the strategy is precomputed.
 pub struct Finite {
-    /// By size, the empty hand first.
+    /// All states in order of size, so each comes before those that it leads to. The first is the
+    /// empty hand.
     states: Vec<State>,
-    starts: Vec<Start>,
+    starts: Vec<DealerStart>,
 }
 
 impl Finite {
@@ -61,16 +70,22 @@ impl Finite {
                 .iter()
                 .map(|state| stand(rules, state, &dealer_results(&endings, shoe, &state.cards)))
                 .collect();
-            Start { column: rules.column(cards[0], cards[cards.len() - 1]), chance, shoe, standing }
+            DealerStart {
+                column: rules.column(cards[0], cards[cards.len() - 1]),
+                chance,
+                shoe,
+                standing,
+            }
         };
         Self { starts: shown.iter().map(start).collect(), states }
     }
 
-    /// A column's part of the ev and of the win rate.
-    pub fn column(&self, column: usize, actions: &[Action]) -> [f64; 2] {
+    /// Returns what a column with these `actions` contributes to the ev and to the win rate.
+    pub fn column(&self, column: usize, actions: &[TableAction]) -> [f64; 2] {
         let mut total = [0.0; 2];
         for start in self.starts.iter().filter(|start| start.column == column) {
             let size: f64 = start.shoe.iter().sum();
+            // The chance of reaching each state, which is pushed forward to larger hands.
             let mut reach = vec![0.0; self.states.len()];
             reach[0] = start.chance;
             for (index, state) in self.states.iter().enumerate() {
@@ -95,14 +110,14 @@ impl Finite {
         total
     }
 
-    /// Changes single decisions of `table` while any change gains.
-    pub fn improve(&self, mut table: Table) -> Table {
+    /// Flips single decisions of `table` between hit and stand until no flip raises the ev.
+    pub fn improve(&self, mut table: DecisionTable) -> DecisionTable {
         for column in 0..table.actions.len() / table.rows {
             let actions = table.column_mut(column);
             let mut best = self.column(column, actions)[0];
             let mut improves = |row: usize| {
                 let before = actions[row];
-                actions[row] = if before.hits() { Action::Stand } else { Action::Hit };
+                actions[row] = if before.hits() { TableAction::Stand } else { TableAction::Hit };
                 let value = self.column(column, actions)[0];
                 let gains = value > best + ROUNDING;
                 if gains {
@@ -118,8 +133,9 @@ impl Finite {
     }
 }
 
+/// Lists every set of cards that is not bust, breadth first. It ignores how many the shoe holds.
 fn states(rules: &Rules) -> Vec<State> {
-    let mut held: Vec<(Cards, Vec<u8>)> = vec![([0; 10], Vec::new())];
+    let mut held: Vec<(CardCounts, Vec<u8>)> = vec![([0; 10], Vec::new())];
     let (mut places, mut states) = (BTreeMap::new(), Vec::new());
     while let Some((cards, list)) = held.get(states.len()).cloned() {
         let hand = list.iter().copied().fold(Hand::default(), Hand::with);
@@ -144,17 +160,19 @@ fn states(rules: &Rules) -> Vec<State> {
     states
 }
 
-/// A set of cards that ends the dealer's hand: the place of its result, the orders in which it
-/// can come, and each card with the number of its like before it.
-type Ending = (usize, f64, Vec<(usize, f64)>);
+/// A set of drawn cards that ends the dealer's hand. It consists of the index of the result in
+/// `RESULTS`, the number of orders in which the cards can be drawn, and the cards. Each card is the
+/// index of its value, with the number of cards of that value listed before it.
+type DealerEnding = (usize, f64, Vec<(usize, f64)>);
 
-fn dealer_endings(rules: &Rules, shown: &[u8]) -> Vec<Ending> {
+/// Lists all sets of cards with which the dealer can finish a hand that starts with `shown`.
+fn dealer_endings(rules: &Rules, shown: &[u8]) -> Vec<DealerEnding> {
     fn draw(
         rules: &Rules,
         hand: Hand,
         size: usize,
-        drawn: Cards,
-        found: &mut BTreeMap<Cards, (usize, f64)>,
+        drawn: CardCounts,
+        found: &mut BTreeMap<CardCounts, (usize, f64)>,
     ) {
         if rules.dealer_draws(hand) {
             for card in 0..10 {
@@ -175,13 +193,14 @@ fn dealer_endings(rules: &Rules, shown: &[u8]) -> Vec<Ending> {
         [0; 10],
         &mut found,
     );
-    let listed = |drawn: Cards| {
+    let listed = |drawn: CardCounts| {
         (0..10).flat_map(|card| (0..drawn[card]).map(move |before| (card, before.into()))).collect()
     };
     found.into_iter().map(|(drawn, (place, orders))| (place, orders, listed(drawn))).collect()
 }
 
-fn dealer_results(endings: &[Ending], shoe: [f64; 10], held: &Cards) -> Results {
+/// Returns the chance of each dealer result when the player's cards `held` are out of `shoe`.
+fn dealer_results(endings: &[DealerEnding], shoe: [f64; 10], held: &CardCounts) -> DealerOdds {
     let left: [f64; 10] = std::array::from_fn(|card| shoe[card] - f64::from(held[card]));
     let size: f64 = left.iter().sum();
     // One over the number of ways to draw each number of cards in order.
@@ -197,7 +216,8 @@ fn dealer_results(endings: &[Ending], shoe: [f64; 10], held: &Cards) -> Results 
     results
 }
 
-fn stand(rules: &Rules, state: &State, results: &Results) -> [f64; 2] {
+/// Returns the ev and the chance of a win if the player stands in `state`.
+fn stand(rules: &Rules, state: &State, results: &DealerOdds) -> [f64; 2] {
     RESULTS.iter().zip(results).fold([0.0; 2], |[ev, wins], (&dealer, chance)| {
         let payoff = if state.natural {
             rules.settle_natural(dealer)

@@ -1,24 +1,34 @@
-//! The infinite deck, under any rules, by dynamic programming over the player's hands.
+//! Computes exact values and the optimal strategy for blackjack with an infinite deck, under any
+//! rules, by dynamic programming over the player's hands.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. Its first `ROWS` rows are the totals,
+//! and the pairs follow. The *ev* is the expected gain for a unit staked. "Once play has begun"
+//! means: given that a dealer's natural has not ended the round before the player acts.
 
-use super::{RESULTS, ROUNDING, Results, chance, result_place, two_cards, unordered_cards};
+use super::{DealerOdds, RESULTS, ROUNDING, chance, result_place, two_cards, unordered_cards};
 use crate::problems::blackjack::hand::{Hand, ROWS, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules, card_at};
-use crate::problems::blackjack::table::{Action, Move, Table, first_move, hand_of};
+use crate::problems::blackjack::table::{
+    DecisionTable, PlayerMove, TableAction, first_move, hand_of,
+};
 
+/// A first move for a hand, and its ev.
 pub struct MoveValue {
-    pub choice: Move,
+    pub choice: PlayerMove,
     pub ev: f64,
 }
 
+/// The evaluator for one set of rules.
 pub struct Infinite {
     rules: Rules,
-    /// For each column: the chance of meeting it and of each dealer result, together.
-    dealer: Vec<Results>,
+    /// For each column, the joint chance of that column and of each dealer result.
+    dealer: Vec<DealerOdds>,
 }
 
 impl Infinite {
     pub fn new(rules: &Rules) -> Self {
-        fn draw(rules: &Rules, hand: Hand, weight: f64, results: &mut Results) {
+        fn draw(rules: &Rules, hand: Hand, weight: f64, results: &mut DealerOdds) {
             if rules.dealer_draws(hand) {
                 return (1..=10)
                     .for_each(|card| draw(rules, hand.with(card), weight * chance(card), results));
@@ -37,19 +47,20 @@ impl Infinite {
         Self { rules: rules.clone(), dealer }
     }
 
-    /// The chance of a column, split by how the dealer ends.
+    /// Returns the joint chance of `column` and of each dealer result.
     #[cfg(test)]
-    pub fn dealer(&self, column: usize) -> Results {
+    pub fn dealer(&self, column: usize) -> DealerOdds {
         self.dealer[column]
     }
 
     #[cfg(test)]
-    pub fn first_ev(&self, column: usize, actions: &[Action], cards: [u8; 2]) -> f64 {
+    pub fn first_ev(&self, column: usize, actions: &[TableAction], cards: [u8; 2]) -> f64 {
         self.ev_hands(column, actions).first(cards, actions)
     }
 
-    /// The dealer's results in the rounds that the player gets to play, and the chance of those.
-    fn played(&self, column: usize) -> (Results, f64) {
+    /// Returns the chances of the dealer's results in `column` once play has begun, and the chance
+    /// that a round is in that column and gets that far.
+    fn played(&self, column: usize) -> (DealerOdds, f64) {
         let mut results = self.dealer[column];
         if self.rules.natural_is_shown {
             results[result_place(DEALER_NATURAL)] = 0.0;
@@ -58,7 +69,7 @@ impl Infinite {
         (results.map(|chance| if weight > 0.0 { chance / weight } else { 0.0 }), weight)
     }
 
-    /// The ev of standing on each total (zero for a bust), once play has begun.
+    /// Returns the ev of standing on each total (zero for a bust), once play has begun.
     pub fn standing(&self, column: usize) -> [f64; 22] {
         let results = self.played(column).0;
         std::array::from_fn(|total| {
@@ -70,12 +81,14 @@ impl Infinite {
         })
     }
 
-    fn ev_hands<'a>(&'a self, column: usize, actions: &[Action]) -> Hands<'a, f64> {
+    /// Computes the ev of the player's hands in a column that has these `actions`.
+    fn ev_hands<'a>(&'a self, column: usize, actions: &[TableAction]) -> HandValues<'a, f64> {
         let standing = self.standing(column);
-        Hands::new(&self.rules, standing, standing.map(|ev| 2.0 * ev), -0.5, actions)
+        HandValues::new(&self.rules, standing, standing.map(|ev| 2.0 * ev), -0.5, actions)
     }
 
-    /// The sum over a column's rounds, given the worth of those that are played and of the others.
+    /// Sums a quantity over a column's rounds, weighted by their chances. `played` gives its value
+    /// for two cards that the player gets to play, and `decided` for a round that a natural ends.
     fn column_total(
         &self,
         column: usize,
@@ -97,7 +110,8 @@ impl Infinite {
         unordered_cards().map(|(cards, chance)| chance * round(cards)).sum()
     }
 
-    pub fn column_ev(&self, column: usize, actions: &[Action]) -> f64 {
+    /// Returns what a column with these `actions` contributes to the ev.
+    pub fn column_ev(&self, column: usize, actions: &[TableAction]) -> f64 {
         let hands = self.ev_hands(column, actions);
         self.column_total(
             column,
@@ -106,15 +120,17 @@ impl Infinite {
         )
     }
 
-    /// Split hands share the dealer's result, and are independent only once that is given.
-    pub fn column_wins(&self, column: usize, actions: &[Action]) -> f64 {
+    /// Returns what a column contributes to the chance that a round ends with a net gain. Split
+    /// hands share the dealer's result, so they are independent only given that result, and each
+    /// result is evaluated separately.
+    pub fn column_wins(&self, column: usize, actions: &[TableAction]) -> f64 {
         let given = RESULTS.map(|dealer| {
             let stakes = |stakes: i8| {
                 std::array::from_fn(|total| {
-                    Net::sure(stakes * self.rules.settle(total as u8, dealer))
+                    NetGain::sure(stakes * self.rules.settle(total as u8, dealer))
                 })
             };
-            Hands::new(&self.rules, stakes(1), stakes(2), Net::sure(-1), actions)
+            HandValues::new(&self.rules, stakes(1), stakes(2), NetGain::sure(-1), actions)
         });
         let results = self.played(column).0;
         let wins = |cards| {
@@ -127,38 +143,50 @@ impl Infinite {
         self.column_total(column, wins, |payoff| f64::from(self.rules.units(payoff) > 0.0))
     }
 
-    /// The ev of each first move that the rules offer in `row`, once play has begun, if `actions`
-    /// decide all that follows.
-    pub fn move_values(&self, column: usize, actions: &[Action], row: usize) -> Vec<MoveValue> {
+    /// Returns the ev of each first move that the rules offer in `row`, once play has begun, if
+    /// `actions` make all later decisions.
+    pub fn move_values(
+        &self,
+        column: usize,
+        actions: &[TableAction],
+        row: usize,
+    ) -> Vec<MoveValue> {
         let (hands, hand) = (self.ev_hands(column, actions), hand_of(row));
-        let mut choices = vec![Move::Stand, Move::Hit];
-        choices.extend(self.rules.may_double(hand, false).then_some(Move::Double));
-        choices.extend(self.rules.surrender.then_some(Move::Surrender));
+        let mut choices = vec![PlayerMove::Stand, PlayerMove::Hit];
+        choices.extend(self.rules.may_double(hand, false).then_some(PlayerMove::Double));
+        choices.extend(self.rules.surrender.then_some(PlayerMove::Surrender));
         let valued = |choice| MoveValue { choice, ev: hands.worth(hand, choice) };
         let mut values: Vec<MoveValue> = choices.into_iter().map(valued).collect();
         if let Some(place) = row.checked_sub(ROWS) {
             let mut splitting = actions.to_vec();
-            splitting[row] = Action::Split;
+            splitting[row] = TableAction::Split;
             let ev = hands.first([card_at(place); 2], &splitting);
-            values.push(MoveValue { choice: Move::Split, ev });
+            values.push(MoveValue { choice: PlayerMove::Split, ev });
         }
         values
     }
 
-    pub fn optimum(&self) -> Table {
-        let mut table = Table::hitting(&self.rules, |_| false);
+    /// Computes the optimal table by backward induction: each total is decided after all that it
+    /// can lead to, and the pairs last.
+    pub fn optimum(&self) -> DecisionTable {
+        let mut table = DecisionTable::hitting(&self.rules, |_| false);
         for column in 0..self.rules.columns() {
             let actions = table.column_mut(column);
             for row in rows_backwards() {
                 let (hands, hand) = (self.ev_hands(column, actions), Hand::of_row(row));
-                let hits = hands.worth(hand, Move::Hit) > hands.worth(hand, Move::Stand) + ROUNDING;
-                let first = |action: Action| match action {
-                    Action::DoubleOrHit | Action::DoubleOrStand => hands.worth(hand, Move::Double),
-                    Action::SurrenderOrHit | Action::SurrenderOrStand => hands.surrendered,
-                    _ => hands.worth(hand, if hits { Move::Hit } else { Move::Stand }),
+                let hits = hands.worth(hand, PlayerMove::Hit)
+                    > hands.worth(hand, PlayerMove::Stand) + ROUNDING;
+                let first = |action: TableAction| match action {
+                    TableAction::DoubleOrHit | TableAction::DoubleOrStand => {
+                        hands.worth(hand, PlayerMove::Double)
+                    }
+                    TableAction::SurrenderOrHit | TableAction::SurrenderOrStand => {
+                        hands.surrendered
+                    }
+                    _ => hands.worth(hand, if hits { PlayerMove::Hit } else { PlayerMove::Stand }),
                 };
                 actions[row] = best(
-                    Action::legal(&self.rules, row)
+                    TableAction::legal(&self.rules, row)
                         .into_iter()
                         .filter(|action| action.hits() == hits),
                     first,
@@ -166,12 +194,12 @@ impl Infinite {
             }
             let hands = self.ev_hands(column, actions);
             for row in ROWS..self.rules.rows() {
-                let (pair, mut trial) = ([card_at(row - ROWS); 2], actions.to_vec());
-                let own = actions[Hand::of(pair[0], pair[1]).row()];
-                let candidates = [own].into_iter().chain(Action::legal(&self.rules, row));
+                let (pair, mut changed) = ([card_at(row - ROWS); 2], actions.to_vec());
+                let of_total = actions[Hand::of(pair[0], pair[1]).row()];
+                let candidates = [of_total].into_iter().chain(TableAction::legal(&self.rules, row));
                 actions[row] = best(candidates, |action| {
-                    trial[row] = action;
-                    hands.first(pair, &trial)
+                    changed[row] = action;
+                    hands.first(pair, &changed)
                 });
             }
         }
@@ -179,18 +207,22 @@ impl Infinite {
     }
 }
 
-/// The first of the actions that are worth most.
-fn best(actions: impl Iterator<Item = Action>, mut worth: impl FnMut(Action) -> f64) -> Action {
+/// Returns the action that is worth most. Of those that are equal up to rounding, the first wins.
+fn best(
+    actions: impl Iterator<Item = TableAction>,
+    mut worth: impl FnMut(TableAction) -> f64,
+) -> TableAction {
     let valued = actions.map(|action| (action, worth(action)));
     valued
         .reduce(|best, next| if next.1 > best.1 + ROUNDING { next } else { best })
-        .map_or(Action::Stand, |best| best.0)
+        .map_or(TableAction::Stand, |best| best.0)
 }
 
 /// What a hand is worth: its ev, or the distribution of what it wins.
 trait Worth: Copy {
+    /// Returns the worth of a hand that becomes each of `parts` with the given chance.
     fn mixture(parts: impl Iterator<Item = (f64, Self)>) -> Self;
-    /// The worth of two independent hands together.
+    /// Returns the worth of two independent hands together.
     fn and(self, other: Self) -> Self;
 }
 
@@ -204,21 +236,23 @@ impl Worth for f64 {
     }
 }
 
-/// The chance of winning -8 to 8 stakes.
+/// The distribution of a round's net gain: the chance of each number of stakes from -8 to 8.
 #[derive(Clone, Copy)]
-struct Net([f64; 17]);
+struct NetGain([f64; 17]);
 
-impl Net {
+impl NetGain {
+    /// Returns the distribution that always gains `stakes`.
     fn sure(stakes: i8) -> Self {
         Self(std::array::from_fn(|index| f64::from(index as i8 == stakes + 8)))
     }
 
+    /// Returns the chance of a positive gain.
     fn wins(self) -> f64 {
         self.0[9..].iter().sum()
     }
 }
 
-impl Worth for Net {
+impl Worth for NetGain {
     fn mixture(parts: impl Iterator<Item = (f64, Self)>) -> Self {
         parts.fold(Self([0.0; 17]), |sum, (chance, part)| {
             Self(std::array::from_fn(|i| sum.0[i] + chance * part.0[i]))
@@ -226,62 +260,67 @@ impl Worth for Net {
     }
 
     fn and(self, other: Self) -> Self {
-        let term =
-            |sum: usize, own: usize| Some(self.0[own] * other.0.get((sum + 8).checked_sub(own)?)?);
-        Self(std::array::from_fn(|sum| (0..17).filter_map(|own| term(sum, own)).sum()))
+        let term = |sum: usize, index: usize| {
+            Some(self.0[index] * other.0.get((sum + 8).checked_sub(index)?)?)
+        };
+        Self(std::array::from_fn(|sum| (0..17).filter_map(|index| term(sum, index)).sum()))
     }
 }
 
 /// The worth of the player's hands in one column.
-struct Hands<'a, W> {
+struct HandValues<'a, W> {
     rules: &'a Rules,
-    /// By total, zero being a bust.
+    /// The worth of standing on each total, with a bust at index zero.
     standing: [W; 22],
+    /// The same with a doubled stake.
     doubled: [W; 22],
     surrendered: W,
-    /// By row, for a hand of three or more cards.
+    /// The worth of a hand of three or more cards in each row. Such a hand can only hit or stand.
     later: [W; ROWS],
 }
 
-impl<'a, W: Worth> Hands<'a, W> {
+impl<'a, W: Worth> HandValues<'a, W> {
     fn new(
         rules: &'a Rules,
         standing: [W; 22],
         doubled: [W; 22],
         surrendered: W,
-        actions: &[Action],
+        actions: &[TableAction],
     ) -> Self {
         let mut hands = Self { rules, standing, doubled, surrendered, later: [surrendered; ROWS] };
         for row in rows_backwards() {
             hands.later[row] = hands.worth(
                 Hand::of_row(row),
-                if actions[row].hits() { Move::Hit } else { Move::Stand },
+                if actions[row].hits() { PlayerMove::Hit } else { PlayerMove::Stand },
             );
         }
         hands
     }
 
-    fn worth(&self, hand: Hand, choice: Move) -> W {
+    /// Returns the worth of making `choice` with `hand`. Splits are handled by `first`.
+    fn worth(&self, hand: Hand, choice: PlayerMove) -> W {
         let after_card = |worth: &dyn Fn(Hand) -> W| {
             W::mixture((1..=10).map(|card| (chance(card), worth(hand.with(card)))))
         };
         match choice {
-            Move::Hit => after_card(&|next| {
+            PlayerMove::Hit => after_card(&|next| {
                 if next.is_bust() { self.standing[0] } else { self.later[next.row()] }
             }),
-            Move::Double => after_card(&|next| self.doubled[usize::from(next.result())]),
-            Move::Surrender => self.surrendered,
-            Move::Stand | Move::Split => self.standing[usize::from(hand.total())],
+            PlayerMove::Double => after_card(&|next| self.doubled[usize::from(next.result())]),
+            PlayerMove::Surrender => self.surrendered,
+            PlayerMove::Stand | PlayerMove::Split => self.standing[usize::from(hand.total())],
         }
     }
 
-    fn first(&self, cards: [u8; 2], actions: &[Action]) -> W {
+    /// Returns the worth of the player's first two `cards` when played by `actions`.
+    fn first(&self, cards: [u8; 2], actions: &[TableAction]) -> W {
         let choose = |cards, hands| first_move(self.rules, cards, hands, &mut |row| actions[row]);
         let choice = choose(cards, 1);
-        if choice != Move::Split {
+        if choice != PlayerMove::Split {
             return self.worth(Hand::of(cards[0], cards[1]), choice);
         }
         let (card, again) = (cards[0], chance(cards[0]));
+        // The worth of a split hand, given that its second card does not make another pair.
         let unpaired = W::mixture((1..=10).filter(|&next| next != card).map(|next| {
             (
                 chance(next) / (1.0 - again),
@@ -291,19 +330,21 @@ impl<'a, W: Worth> Hands<'a, W> {
         self.split(card, 2, 2, unpaired, &|hands| choose(cards, hands))
     }
 
-    /// The worth of `waiting` single cards, at least one, when the player has `hands` hands.
+    /// Returns the worth of `waiting` split hands, at least one, that each hold only `card` so far.
+    /// The player has `hands` hands in all, and `choose` gives the move for another pair at that
+    /// number of hands.
     fn split(
         &self,
         card: u8,
         waiting: u8,
         hands: u8,
         unpaired: W,
-        choose: &dyn Fn(u8) -> Move,
+        choose: &dyn Fn(u8) -> PlayerMove,
     ) -> W {
         let rest = (waiting > 1).then(|| self.split(card, waiting - 1, hands, unpaired, choose));
-        let with_rest = |own: W| rest.map_or(own, |rest| own.and(rest));
+        let with_rest = |hand: W| rest.map_or(hand, |rest| hand.and(rest));
         let paired = match choose(hands) {
-            Move::Split => self.split(card, waiting + 1, hands + 1, unpaired, choose),
+            PlayerMove::Split => self.split(card, waiting + 1, hands + 1, unpaired, choose),
             choice => with_rest(self.worth(Hand::of(card, card), choice)),
         };
         W::mixture([(chance(card), paired), (1.0 - chance(card), with_rest(unpaired))].into_iter())

@@ -1,5 +1,10 @@
-//! Exact values of a table. A column's decisions affect only that column, so all is done column
-//! by column, each weighted by its chance.
+//! Computes the exact value of a blackjack strategy: `infinite` for an infinite deck, and `finite`
+//! for a freshly shuffled shoe. This file has what the two share.
+//!
+//! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
+//! hand that the dealer can show, and an action in each cell. A column's decisions affect only the
+//! rounds in that column, so values are computed column by column, each weighted by its chance. A
+//! card is its value from 1 (an ace) to 10.
 
 mod finite;
 mod infinite;
@@ -9,29 +14,31 @@ pub use infinite::{Infinite, MoveValue};
 
 use super::rules::DEALER_NATURAL;
 
-/// Differences below this are rounding: some decisions are worth exactly the same either way.
+/// Differences in value below this are rounding errors. Some decisions are worth exactly the same
+/// either way.
 pub const ROUNDING: f64 = 2e-14;
 
-/// The ways in which the dealer's hand ends. The first is a bust.
+/// The ways in which the dealer's hand can end: a bust (zero), a total, or a natural.
 const RESULTS: [u8; 7] = [0, 17, 18, 19, 20, 21, DEALER_NATURAL];
 /// The chance of each of [`RESULTS`].
-type Results = [f64; 7];
+type DealerOdds = [f64; 7];
 
+/// Returns the index of a dealer's result in [`RESULTS`].
 fn result_place(result: u8) -> usize {
     usize::from(result.saturating_sub(16))
 }
 
-/// The chance of a card from an infinite deck.
+/// Returns the chance of drawing `card` from an infinite deck.
 pub fn chance(card: u8) -> f64 {
     if card == 10 { 4.0 / 13.0 } else { 1.0 / 13.0 }
 }
 
-/// All ordered pairs of card values.
+/// Yields all ordered pairs of card values.
 pub fn two_cards() -> impl Iterator<Item = [u8; 2]> + Clone {
     (1..=10).flat_map(|first| (1..=10).map(move |second| [first, second]))
 }
 
-/// Each pair of card values once, with its chance in either order from an infinite deck.
+/// Yields each unordered pair of card values, with its chance from an infinite deck.
 pub fn unordered_cards() -> impl Iterator<Item = ([u8; 2], f64)> {
     let weighted =
         |[a, b]: [u8; 2]| ([a, b], chance(a) * chance(b) * if a < b { 2.0 } else { 1.0 });

@@ -1,9 +1,16 @@
-//! Exact win rates, by dynamic programming over the player's hands.
+//! Computes the exact win rate of a blackjack strategy under the open-hands rules, by dynamic
+//! programming over the player's hands.
+//!
+//! In *open hands*, the deck is infinite, both dealer cards are face up, the player only hits or
+//! stands, and ties lose. A strategy has a *column* for each hand of the dealer and a *row* for
+//! each total of the player. `hits` is one column, with a bit set for each row in which the player
+//! hits.
 
 use std::sync::LazyLock;
 
 use crate::problems::blackjack::hand::{COLUMNS, Hand, RANKS, ROWS, rows_backwards};
 
+/// The precomputed chances that do not depend on the strategy.
 struct Odds {
     /// The chance of being dealt each row.
     dealt: [f64; ROWS],
@@ -11,7 +18,7 @@ struct Odds {
     standing: [[f64; ROWS]; COLUMNS],
     /// The row after a card of each value, or `ROWS` for a bust.
     next: [[u8; 10]; ROWS],
-    /// The rows, each after all that a card can lead to.
+    /// The rows, each after all rows that another card can lead to.
     order: Vec<usize>,
 }
 
@@ -36,10 +43,11 @@ static ODDS: LazyLock<Odds> = LazyLock::new(|| {
     Odds { dealt: dealt.map(|count| count / 169.0), standing, next, order }
 });
 
-/// The chance of each [`Hand::dealer_result`].
+/// Returns the chance of each final total of a dealer who starts with `hand`. Index zero is a bust.
 fn dealer_results(hand: Hand) -> [f64; 22] {
     let mut results = [0.0; 22];
-    // A card always raises the sum with aces as 1, so rows in rising order see all their mass.
+    // `pending` is the chance of reaching each row. The rows are visited such that each comes after
+    // all that lead to it: hard 4 to 10, the soft hands, hard 11 to 21.
     let mut pending = [0.0; ROWS];
     pending[hand.row()] = 1.0;
     for row in (0..7).chain(18..ROWS).chain(7..18) {
@@ -56,7 +64,7 @@ fn dealer_results(hand: Hand) -> [f64; 22] {
     results
 }
 
-/// The chance to win from each row.
+/// Returns the chance to win from each row. The entry at `ROWS`, for a bust, stays zero.
 #[inline]
 fn values(column: usize, hits: u32) -> [f64; 32] {
     let odds = &*ODDS;
@@ -71,12 +79,12 @@ fn values(column: usize, hits: u32) -> [f64; 32] {
     values
 }
 
-/// The chance of being dealt `row` against `column`.
+/// Returns the chance that a round starts in `row` and `column`.
 pub fn chance_of_deal(column: usize, row: usize) -> f64 {
     ODDS.dealt[Hand::of_column(column).row()] * ODDS.dealt[row]
 }
 
-/// The part of the win rate that comes from one column.
+/// Returns what one column contributes to the win rate.
 pub fn column_wins(column: usize, hits: u32) -> f64 {
     let values = values(column, hits);
     let wins: f64 = ODDS.dealt.iter().zip(values).map(|(dealt, value)| dealt * value).sum();

@@ -1,20 +1,29 @@
-//! One open hand at a time, by the plain rules.
+//! Plays one blackjack hand at a time under the open-hands rules. The portable simulator uses it
+//! for every hand, and the vector simulator for those that it cannot finish.
+//!
+//! In *open hands*, the deck is infinite, both dealer cards are face up, the player only hits or
+//! stands, and ties lose.
 
 use super::{Hits, player_result};
-use crate::problems::blackjack::cards::{Cards, DEALER, Deal, PLAYER};
+use crate::problems::blackjack::cards::{DEALER, Deal, PLAYER, SeededCards};
 use crate::problems::blackjack::hand::Hand;
 
-pub struct Player<'a> {
+/// A strategy, and the seeded cards that it plays.
+pub struct OpenHandsPlayer<'a> {
+    /// For each hand of the dealer, a bit for each total on which the player hits.
     pub table: &'a Hits,
-    pub cards: Cards,
+    pub cards: SeededCards,
 }
 
-impl<'a> Player<'a> {
+impl<'a> OpenHandsPlayer<'a> {
     pub fn new(table: &'a Hits, seed: u64) -> Self {
-        Self { table, cards: Cards::new(seed) }
+        Self { table, cards: SeededCards::new(seed) }
     }
 
+    /// Plays hand number `hand`, and returns whether the player wins. `deal` holds the cards that
+    /// were dealt in advance for the hand's batch.
     pub fn wins(&self, deal: &Deal, hand: u64) -> bool {
+        // Makes a function that draws the next card of the dealer or of the player.
         let seat = |seat| {
             let mut draws = 0;
             move || {

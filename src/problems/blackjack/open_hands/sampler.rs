@@ -1,4 +1,10 @@
-//! Simulated fitness. The search learns only who won each hand.
+//! Simulated fitness for annealing and the genetic algorithm under the open-hands rules of
+//! blackjack. The search learns only who won each hand, not any exact value.
+//!
+//! In *open hands*, the deck is infinite, both dealer cards are face up, the player only hits or
+//! stands, and ties lose. A strategy has a *column* for each hand of the dealer and a *row* for
+//! each total of the player. A genome lists its cells column after column, with 1 for hit and 0 for
+//! stand.
 
 use std::ops::Range;
 
@@ -14,8 +20,9 @@ fn draw(rng: &mut Rng) -> u8 {
     RANKS[rng.below(13)]
 }
 
-/// The ev that flipping one decision gains, from `hands` hands that start there. Both versions
-/// play the same cards.
+/// Estimates the expected gain from flipping the decision in `row`, from `hands` hands that start
+/// there. `hits` has a bit for each row of the column that hits. Hitting and standing are compared
+/// against the same dealer's result.
 pub fn gain_of_flip(hits: u32, column: usize, row: usize, hands: u64, rng: &mut Rng) -> f64 {
     let (dealer, start) = (Hand::of_column(column), Hand::of_row(row));
     let mut lead_of_hitting = 0;
@@ -24,17 +31,20 @@ pub fn gain_of_flip(hits: u32, column: usize, row: usize, hands: u64, rng: &mut 
         let after_hit = player_result(hits, start.with(draw(rng)), || draw(rng));
         lead_of_hitting += i64::from(after_hit > to_beat) - i64::from(start.total() > to_beat);
     }
+    // Turning a loss into a win gains two units.
     let sign = if hits >> row & 1 == 1 { -2.0 } else { 2.0 };
     sign * lead_of_hitting as f64 / hands as f64
 }
 
-/// Plays a population. Individuals are bits of a word, so a hand is played once for up to 64.
-pub struct Dealer {
-    /// Start most hands at decisions on which the population is split.
+/// Scores a population by its wins in each column. Each individual is one bit of a word, so a hand
+/// is played once for a group of up to 64.
+pub struct OpenHandsSampler {
+    /// Whether most hands start at decisions on which the population disagrees. Otherwise they
+    /// start as often as they are dealt.
     pub contested: bool,
 }
 
-impl Sampler<u8> for Dealer {
+impl Sampler<u8> for OpenHandsSampler {
     fn parts(&self) -> Vec<Range<usize>> {
         (0..COLUMNS).map(|column| column * ROWS..(column + 1) * ROWS).collect()
     }
@@ -51,6 +61,7 @@ impl Sampler<u8> for Dealer {
         let seed = rng.word();
         for (group, genomes) in genomes.chunks(64).enumerate() {
             for (column, costs) in costs.iter_mut().enumerate() {
+                // For each row, a bit for each individual of the group that hits there.
                 let hitters: [u64; ROWS] = std::array::from_fn(|row| {
                     let genes = genomes.iter().map(|genome| genome[column * ROWS + row]);
                     genes.rev().fold(0, |bits, gene| bits << 1 | u64::from(gene))
@@ -74,8 +85,8 @@ impl Sampler<u8> for Dealer {
     }
 }
 
-impl Dealer {
-    /// How many hands start in each cell.
+impl OpenHandsSampler {
+    /// Decides how many of the `hands` start in each cell.
     fn starts(&self, genomes: &[&[u8]], hands: u64, rng: &mut Rng) -> Vec<u64> {
         let weight = |cell: usize| {
             let natural = chance_of_deal(cell / ROWS, cell % ROWS);
@@ -84,7 +95,8 @@ impl Dealer {
             }
             let hitters = genomes.iter().filter(|genome| genome[cell] == 1).count();
             let share = hitters as f64 / genomes.len() as f64;
-            // Hard 21 is never dealt, but often reached.
+            // The small constants give every cell some hands. Hard 21 is never dealt, but is often
+            // reached.
             (natural + 1e-4).sqrt() * (share * (1.0 - share) + 0.002)
         };
         let weights: Vec<f64> = (0..COLUMNS * ROWS).map(weight).collect();
@@ -92,7 +104,8 @@ impl Dealer {
     }
 }
 
-/// The hands that each individual wins against one dealer hand.
+/// Plays `starts[row]` hands from each row against one dealer hand, and returns the wins of each
+/// individual. `everyone` has a bit for each individual. Returns `None` if `alarm` ends the trial.
 fn play_column(
     column: usize,
     starts: &[u64],
@@ -103,7 +116,8 @@ fn play_column(
 ) -> Option<[u64; 64]> {
     let dealer = Hand::of_column(column);
     let rng = &mut Rng::new(seed);
-    // Bit `i` of plane `p` is bit `p` of individual `i`'s count.
+    // The 64 counts of wins are bit-sliced: bit `i` of plane `p` is bit `p` of individual `i`'s
+    // count.
     let mut planes = [0u64; 64];
     for (row, &count) in starts.iter().enumerate() {
         for number in 0..count {
@@ -112,13 +126,15 @@ fn play_column(
             }
             let to_beat = dealer.dealer_result(|| draw(rng));
             let (mut hand, mut playing, mut winners) = (Hand::of_row(row), everyone, 0);
-            // Cards come until a bust, whoever takes them, so that all groups meet the same ones.
+            // Cards are drawn until a bust even if nobody takes them, so that all groups of
+            // individuals meet the same cards.
             while !hand.is_bust() {
                 let standing = playing & !hitters[hand.row()];
                 winners |= if hand.total() > to_beat { standing } else { 0 };
                 playing ^= standing;
                 hand = hand.with(draw(rng));
             }
+            // Add one to each winner's count, with a ripple carry.
             for plane in &mut planes {
                 (*plane, winners) = (*plane ^ winners, *plane & winners);
                 if winners == 0 {

@@ -1,23 +1,32 @@
-//! Batches of rounds, each from a freshly shuffled finite shoe. They use the pieces of `cards`,
-//! in the same places; cards that nobody takes stay unseen, and so change no odds.
+//! Deals a batch of 64 blackjack rounds, each from a freshly shuffled finite shoe, for the
+//! simulator.
+//!
+//! Six cards are dealt in advance for the dealer and six for the player. They come from the same
+//! random 16-bit *pieces* that the module `cards` uses for an infinite deck. Cards that nobody
+//! takes stay unseen, and so do not change the odds.
 
 use super::shoe::Shoe;
-use crate::problems::blackjack::cards::{self, BATCH, Cards, DRAWS, Deal, STREAMS};
+use crate::problems::blackjack::cards::{self, BATCH, DRAWS, Deal, STREAMS, SeededCards};
 use crate::rng::Rng;
 
-/// Written over whole rows of 16-bit numbers, so that it vectorises.
+/// Fills `deal` with the batch that starts at hand number `first_hand`. Each round is one *lane*,
+/// and each step works on all lanes as 16-bit numbers, so that the compiler vectorises it.
 #[inline(always)]
 pub fn deal(
     decks: u8,
-    cards: Cards,
+    cards: SeededCards,
     first_hand: u64,
     streams: &mut [Rng; STREAMS],
     deal: &mut Deal,
 ) {
     let full = Shoe::new(decks).bounds;
+    // For each value from the ace to the 9, how many cards up to that value each lane's shoe has
+    // left.
     let mut bounds: [[i16; BATCH]; 9] = std::array::from_fn(|value| [full[value] as i16; BATCH]);
     let pieces = cards::pieces(streams);
     for (row, (pieces, dealt)) in pieces.iter().zip(deal.as_flattened_mut()).enumerate() {
+        // Choose a place in each shoe by Lemire's method. A piece that it rejects is replaced by a
+        // draw from a hash of the card's address.
         let size = full[9] - row as u16;
         let rejected_below = size.wrapping_neg() % size;
         let is_rejected = |piece: &u16| piece.wrapping_mul(size) < rejected_below;
@@ -31,6 +40,7 @@ pub fn deal(
                 places[lane] = Rng::new(address).below(size.into()) as i16;
             }
         }
+        // Find the value of the card at each place, and remove that card from the shoe.
         let mut values = [10i16; BATCH];
         for bounds in &mut bounds {
             for lane in 0..BATCH {

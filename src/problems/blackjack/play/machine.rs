@@ -1,17 +1,22 @@
-//! Rules and a table compiled to lookups, which play a round without a branch. Splits, and hands
-//! that outlast the cards dealt ahead, are left to the plain rules.
+//! Compiles blackjack rules and a strategy into a state machine, whose lookup tables play a round
+//! without a branch. The simulator tries it first for every round.
+//!
+//! A *seat* is the dealer or the player. A `Deal` holds six cards in advance for each seat of 64
+//! rounds, and a *lane* is one of those rounds. A round's payoff is returned as a one-byte *code*
+//! (see `tally::code`). Splits, and hands that need more cards, are left to `round::play`.
 
 use crate::problems::blackjack::cards::{DEALER, Deal, PLAYER};
 use crate::problems::blackjack::exact::two_cards;
 use crate::problems::blackjack::hand::{Hand, ROWS};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules};
-use crate::problems::blackjack::table::{Move, Table, first_move};
+use crate::problems::blackjack::table::{DecisionTable, PlayerMove, first_move};
 use crate::problems::blackjack::tally::code;
 
 /// The code of a round that the machine cannot finish.
 pub const UNFINISHED: u8 = u8::MAX;
 
-// A state is one of these plus a total (zero for a bust) or a row.
+// The states of a seat. `STOOD` and `DOUBLED` are finished, and have the total added (zero for a
+// bust). `HITTING` and `DOUBLING` wait for a card, and have the hand's row added.
 const STOOD: u8 = 0;
 const DOUBLED: u8 = 24;
 const HITTING: u8 = 48;
@@ -21,9 +26,11 @@ const SURRENDERED: u8 = 120;
 const SPLIT: u8 = 121;
 const STATES: usize = 128;
 
-/// A seat's state after its first two cards, and after each further one.
+/// The transitions of one seat.
 struct Seat {
+    /// The state after the first two cards, indexed by `pair`.
     first: [u8; 256],
+    /// The next state, by state and card. A finished state ignores further cards.
     next: [[u8; 16]; STATES],
 }
 
@@ -41,6 +48,7 @@ impl Seat {
         seat
     }
 
+    /// Feeds all of a seat's cards through the transitions, and returns the final state.
     #[inline(always)]
     fn play(&self, deal: &Deal, seat: usize, lane: usize) -> usize {
         let mut state = self.first[pair([deal[seat][0][lane], deal[seat][1][lane]])];
@@ -51,6 +59,7 @@ impl Seat {
     }
 }
 
+/// Packs two cards into one index.
 #[inline(always)]
 fn pair([first, second]: [u8; 2]) -> usize {
     usize::from(first << 4 | second)
@@ -60,16 +69,18 @@ fn state(hand: Hand, hits: bool) -> u8 {
     if hits { HITTING + hand.row() as u8 } else { STOOD + hand.result() }
 }
 
-pub struct Machine {
+pub struct RoundMachine {
     dealer: Seat,
+    /// The strategy's column for the dealer's first two cards, indexed by `pair`.
     columns: [u8; 256],
+    /// The player's transitions in each column.
     players: Vec<Seat>,
-    /// By the dealer's state and the player's.
+    /// The payoff's code, by the dealer's final state and the player's.
     codes: Box<[[u8; STATES]; STATES]>,
 }
 
-impl Machine {
-    pub fn new(rules: &Rules, table: &Table) -> Self {
+impl RoundMachine {
+    pub fn new(rules: &Rules, table: &DecisionTable) -> Self {
         let dealer_first = |[up, hole]: [u8; 2]| match rules.is_natural(up, hole) {
             true => NATURAL,
             false => state(Hand::of(up, hole), rules.dealer_draws(Hand::of(up, hole))),
@@ -80,10 +91,10 @@ impl Machine {
                 actions[row]
             }) {
                 _ if rules.is_natural(a, b) => NATURAL,
-                Move::Double => DOUBLING + Hand::of(a, b).row() as u8,
-                Move::Surrender => SURRENDERED,
-                Move::Split => SPLIT,
-                choice => state(Hand::of(a, b), choice == Move::Hit),
+                PlayerMove::Double => DOUBLING + Hand::of(a, b).row() as u8,
+                PlayerMove::Surrender => SURRENDERED,
+                PlayerMove::Split => SPLIT,
+                choice => state(Hand::of(a, b), choice == PlayerMove::Hit),
             };
             Seat::new(first, |hand| actions[hand.row()].hits())
         };
@@ -108,7 +119,7 @@ impl Machine {
         }
     }
 
-    /// The code of a round's payoff.
+    /// Plays one round, and returns the code of its payoff or `UNFINISHED`.
     #[inline(always)]
     pub fn play(&self, deal: &Deal, lane: usize) -> u8 {
         let column = self.columns[pair([deal[DEALER][0][lane], deal[DEALER][1][lane]])];

@@ -1,4 +1,10 @@
-//! Plays a table on the cards of a seed, under any rules.
+//! The general blackjack simulator, which scores a strategy table on the cards of a seed under any
+//! rules. It counts the payoffs in *blocks* of hands, whose means give a standard error.
+//!
+//! If the shoe is shuffled before every round, cards are dealt in advance for *batches* of 64
+//! rounds, which are grouped into *chunks* (see `cards`, and `deal` for a finite shoe). The state
+//! machine in `machine` plays most rounds, and `round` plays the rest. With a cut card, `round`
+//! plays every round, drawing from one `shoe` after another.
 
 mod deal;
 mod machine;
@@ -7,25 +13,26 @@ pub mod shoe;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use self::machine::{Machine, UNFINISHED};
+use self::machine::{RoundMachine, UNFINISHED};
 use self::shoe::Shoe;
-use super::cards::{self, BATCH, CHUNK, Cards, DRAWS, Deal};
-use super::path::Path;
+use super::cards::{self, BATCH, CHUNK, DRAWS, Deal, SeededCards};
+use super::instruction_set::InstructionSet;
 use super::rules::{Payoff, Rules};
-use super::table::Table;
-use super::tally::{BLOCKS, Tally, code};
+use super::table::DecisionTable;
+use super::tally::{BLOCKS, PayoffTally, code};
 use crate::rng::Rng;
 
 /// Plays the first `hands` hands of `seed`, unless `stop` is set first.
 pub fn simulate(
     rules: &Rules,
-    table: &Table,
+    table: &DecisionTable,
     seed: u64,
     hands: u64,
-    path: Path,
+    instructions: InstructionSet,
     stop: &AtomicBool,
-) -> Option<Tally> {
-    let (player, mut tally) = (Player { rules, table, cards: Cards::new(seed) }, Tally::new());
+) -> Option<PayoffTally> {
+    let (player, mut tally) =
+        (RoundPlayer { rules, table, cards: SeededCards::new(seed) }, PayoffTally::new());
     let going = |_: &u64| !stop.load(Ordering::Relaxed);
     if rules.penetration > 0.0 {
         let mut left = hands;
@@ -36,27 +43,30 @@ pub fn simulate(
             }
         }
     } else {
-        let machine = Machine::new(rules, table);
+        let machine = RoundMachine::new(rules, table);
         for chunk in (0..hands.div_ceil(CHUNK)).take_while(going) {
-            player.play_chunk_by(path, &machine, chunk, hands, &mut tally);
+            player.play_chunk_by(instructions, &machine, chunk, hands, &mut tally);
         }
     }
     going(&0).then_some(tally)
 }
 
-struct Player<'a> {
+/// A strategy, with the rules and the seeded cards that it plays.
+struct RoundPlayer<'a> {
     rules: &'a Rules,
-    table: &'a Table,
-    cards: Cards,
+    table: &'a DecisionTable,
+    cards: SeededCards,
 }
 
-impl Player<'_> {
+impl RoundPlayer<'_> {
+    /// Plays one round. `draw` gives the next card for a seat: the dealer or the player.
     fn round(&self, draw: impl FnMut(usize) -> u8) -> Payoff {
         round::play(self.rules, draw, |column, row| self.table.column(column)[row])
     }
 
-    /// Plays up to the cut card, or `most` rounds, and returns how many.
-    fn play_shoe(&self, number: u64, most: u64, tally: &mut Tally) -> u64 {
+    /// Plays shoe `number` up to its cut card, but at most `most` rounds. Returns the rounds
+    /// played.
+    fn play_shoe(&self, number: u64, most: u64, tally: &mut PayoffTally) -> u64 {
         let (mut shoe, key) = (Shoe::new(self.rules.decks), self.cards.address(number, 0, 0));
         let cut = (self.rules.penetration * f64::from(shoe.size())) as u64;
         let (mut rounds, mut drawn) = (0, 0);
@@ -71,24 +81,25 @@ impl Player<'_> {
         rounds
     }
 
-    /// The same integer code, compiled for wider vectors where the processor has them.
+    /// Calls `play_chunk`, in a copy compiled for AVX2 if that is allowed and available. The code
+    /// uses only integers, so both copies give the same results.
     fn play_chunk_by(
         &self,
-        _path: Path,
-        machine: &Machine,
+        _instructions: InstructionSet,
+        machine: &RoundMachine,
         chunk: u64,
         hands: u64,
-        tally: &mut Tally,
+        tally: &mut PayoffTally,
     ) {
         #[cfg(target_arch = "x86_64")]
-        if _path != Path::Portable && is_x86_feature_detected!("avx2") {
+        if _instructions != InstructionSet::Portable && is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
             fn wide(
-                player: &Player<'_>,
-                machine: &Machine,
+                player: &RoundPlayer<'_>,
+                machine: &RoundMachine,
                 chunk: u64,
                 hands: u64,
-                tally: &mut Tally,
+                tally: &mut PayoffTally,
             ) {
                 player.play_chunk(machine, chunk, hands, tally);
             }
@@ -98,8 +109,9 @@ impl Player<'_> {
         self.play_chunk(machine, chunk, hands, tally);
     }
 
+    /// Plays those hands of `chunk` whose numbers are below `hands`.
     #[inline(always)]
-    fn play_chunk(&self, machine: &Machine, chunk: u64, hands: u64, tally: &mut Tally) {
+    fn play_chunk(&self, machine: &RoundMachine, chunk: u64, hands: u64, tally: &mut PayoffTally) {
         let mut streams =
             std::array::from_fn(|stream| Rng::new(self.cards.stream_seed(chunk, stream)));
         let mut dealt = [[[0; BATCH]; DRAWS]; 2];
@@ -114,13 +126,16 @@ impl Player<'_> {
             for (lane, code) in codes.iter_mut().enumerate() {
                 *code = machine.play(&dealt, lane);
             }
-            for (hand, own) in (first..hands).zip(codes) {
-                let own = if own == UNFINISHED { code(self.replay(&dealt, hand)) } else { own };
-                tally.add_code(hand as usize % BLOCKS, own);
+            for (hand, payoff) in (first..hands).zip(codes) {
+                let payoff =
+                    if payoff == UNFINISHED { code(self.replay(&dealt, hand)) } else { payoff };
+                tally.add_code(hand as usize % BLOCKS, payoff);
             }
         }
     }
 
+    /// Plays a round that the state machine could not finish. It takes the cards dealt in advance
+    /// first, and then draws from what they have left of the shoe.
     #[inline(never)]
     fn replay(&self, dealt: &Deal, hand: u64) -> Payoff {
         let (lane, mut draws, mut rest) = (hand as usize % BATCH, [0; 2], None);

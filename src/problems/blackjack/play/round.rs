@@ -1,15 +1,20 @@
-//! One round by the plain rules.
+//! Plays one round of blackjack step by step, under any rules. This is the reference that the
+//! faster simulators must agree with, and they fall back on it.
+//!
+//! A card is its value from 1 (an ace) to 10. A strategy table has a column for what the dealer
+//! shows and a row for the player's hand. `Payoff::Halves` counts half stakes.
 
 use crate::problems::blackjack::cards::{DEALER, PLAYER};
 use crate::problems::blackjack::hand::Hand;
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules};
-use crate::problems::blackjack::table::{Action, Move, first_move};
+use crate::problems::blackjack::table::{PlayerMove, TableAction, first_move};
 
-/// `draw` gives a seat's next card, and `action` reads the table by column and row.
+/// Plays a round and returns what it pays. `draw` gives the next card for a seat (`DEALER` or
+/// `PLAYER`), and `action` reads the table by column and row.
 pub fn play(
     rules: &Rules,
     mut draw: impl FnMut(usize) -> u8,
-    mut action: impl FnMut(usize, usize) -> Action,
+    mut action: impl FnMut(usize, usize) -> TableAction,
 ) -> Payoff {
     let [up, hole, first, second] = [DEALER, DEALER, PLAYER, PLAYER].map(&mut draw);
     let dealer_natural = rules.is_natural(up, hole);
@@ -22,21 +27,23 @@ pub fn play(
     let mut action = |row| action(column, row);
     // The total and the stakes of each finished hand.
     let mut finished = [(0, 0); 4];
+    // A split adds a hand. Each split hand keeps one card of the pair, and draws its second card
+    // when its turn comes.
     let (mut hands, mut played, mut cards) = (1, 0, [first, second]);
     while played < hands {
         let mut hand = Hand::of(cards[0], cards[1]);
         let choice = first_move(rules, cards, hands, &mut action);
-        let mut hits = matches!(choice, Move::Hit | Move::Double);
+        let mut hits = matches!(choice, PlayerMove::Hit | PlayerMove::Double);
         while hits {
             hand = hand.with(draw(PLAYER));
-            hits = choice == Move::Hit && !hand.is_bust() && action(hand.row()).hits();
+            hits = choice == PlayerMove::Hit && !hand.is_bust() && action(hand.row()).hits();
         }
         match choice {
-            Move::Surrender => return Payoff::Halves(-1),
-            Move::Split => hands += 1,
+            PlayerMove::Surrender => return Payoff::Halves(-1),
+            PlayerMove::Split => hands += 1,
             _ => {
                 finished[usize::from(played)] =
-                    (hand.result(), if choice == Move::Double { 2 } else { 1 });
+                    (hand.result(), if choice == PlayerMove::Double { 2 } else { 1 });
                 played += 1;
             }
         }
@@ -45,8 +52,8 @@ pub fn play(
         }
     }
     let mut dealer = Hand::of(up, hole);
-    let contested = finished.iter().any(|hand| hand.0 > 0);
-    while contested && rules.dealer_draws(dealer) {
+    let is_any_standing = finished.iter().any(|hand| hand.0 > 0);
+    while is_any_standing && rules.dealer_draws(dealer) {
         dealer = dealer.with(draw(DEALER));
     }
     let result = if dealer_natural { DEALER_NATURAL } else { dealer.result() };

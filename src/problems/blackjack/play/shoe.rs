@@ -1,12 +1,14 @@
-//! Drawing without replacement.
+//! A blackjack shoe, from which the simulators draw cards without replacement. A card is its value
+//! from 1 (an ace) to 10.
 
 use crate::rng::derive;
 
-/// The cards left, as the number that are at most an ace, a 2, ... a 10. An infinite deck is
-/// thirteen cards that never run out.
+/// The cards that are left. An infinite deck is thirteen cards that are never removed.
 #[derive(Clone, Copy)]
 pub struct Shoe {
+    /// Cumulative counts: `bounds[i]` is the number of cards with a value of at most `i + 1`.
     pub bounds: [u16; 10],
+    /// The number of decks, or zero for an infinite deck.
     decks: u8,
 }
 
@@ -27,8 +29,9 @@ impl Shoe {
         }
     }
 
-    /// The card at the address `key`, `index`. With 64 bits, the bias is below 2^-55. A shoe that
-    /// runs out within a round is replaced.
+    /// Draws and removes a card, chosen by random word number `index` of the stream `key`. With 64
+    /// bits, the bias is below 2^-55. A shoe that runs out within a round is replaced by a full
+    /// one.
     #[inline]
     pub fn draw(&mut self, key: u64, index: u64) -> u8 {
         if self.size() == 0 {

@@ -1,14 +1,16 @@
-//! The corners of the rules, with stacked cards; and the machine against the plain rules.
+//! Tests the corner cases of the blackjack rules on prearranged cards, and that the simulator's
+//! state machine agrees with the step-by-step `round::play`. An ace is written as 1.
 
 use proptest::prelude::*;
 
 use super::*;
 use crate::problems::blackjack::Blackjack;
-use crate::problems::blackjack::open_hands::simulate::chosen_path;
-use crate::problems::blackjack::table::Action;
+use crate::problems::blackjack::open_hands::simulate::chosen_instruction_set;
+use crate::problems::blackjack::table::TableAction;
 use crate::problems::blackjack::tests::{game, games};
 
-/// Plays the game's basic strategy, and checks that every stacked card is used.
+/// Plays basic strategy on the given cards of the dealer and the player, and returns the stakes
+/// won. It checks that every card is used.
 #[track_caller]
 fn stacked(game: &Blackjack, dealer: &[u8], player: &[u8]) -> f64 {
     let (table, mut seats) = (game.named("basic").unwrap(), [dealer.iter(), player.iter()]);
@@ -66,7 +68,7 @@ fn without_a_peek_a_natural_takes_every_stake() {
     let rules = game("casino", &[("peek", false.into())]).rules;
     let mut seats = [[10, 1].iter(), [6, 5, 10].iter()];
     let payoff =
-        round::play(&rules, |seat| *seats[seat].next().unwrap(), |_, _| Action::DoubleOrHit);
+        round::play(&rules, |seat| *seats[seat].next().unwrap(), |_, _| TableAction::DoubleOrHit);
     assert_eq!(payoff, Payoff::Halves(-4));
 }
 
@@ -76,8 +78,8 @@ proptest! {
     #[test]
     fn the_machine_plays_by_the_plain_rules((game, table) in games(0..=8), seed: u64) {
         let (rules, stop) = (&game.rules, AtomicBool::new(false));
-        let player = Player { rules, table: &table, cards: Cards::new(seed) };
-        let machine = Machine::new(rules, &table);
+        let player = RoundPlayer { rules, table: &table, cards: SeededCards::new(seed) };
+        let machine = RoundMachine::new(rules, &table);
         let rng = &mut crate::rng::Rng::new(seed);
         for _ in 0..100 {
             let mut dealt = [[[0; BATCH]; DRAWS]; 2];
@@ -87,7 +89,7 @@ proptest! {
                 prop_assert_eq!(machine.play(&dealt, lane), expected);
             }
         }
-        let tally = |path| simulate(rules, &table, seed, 5_000, path, &stop);
-        prop_assert_eq!(tally(Path::Portable), tally(chosen_path()));
+        let tally = |instructions| simulate(rules, &table, seed, 5_000, instructions, &stop);
+        prop_assert_eq!(tally(InstructionSet::Portable), tally(chosen_instruction_set()));
     }
 }

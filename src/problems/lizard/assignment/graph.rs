@@ -1,4 +1,11 @@
-//! The nodes and arcs of a ring.
+//! A ring of the lizard puzzle as a directed graph, for the searches over assignments.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A *node* is a step that must be landed on, and a *way* is one of the distances
+//! that the switches move the lizard. Switches that move it alike are merged into one way. The step
+//! on which the lizard ends is known in advance. Its node departs from step 0 instead, so that a
+//! solution is one loop through all nodes.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,21 +13,26 @@ use std::ops::Range;
 use super::NONE;
 use crate::problems::lizard::ring::{Ring, advance};
 
-/// Switches that move the lizard alike are one *way* here.
+/// The nodes of a ring, and the ways that lead from one to another.
 #[derive(Clone)]
-pub struct Graph {
+pub struct RingGraph {
+    /// The number of steps in the ring.
     pub steps: u32,
+    /// The steps that must be landed on: all of them, except step 0 if it starts lit.
     pub nodes: Range<u32>,
-    /// The node that lands on the last step and departs from the start.
+    /// The node of the step on which the lizard ends. Its way is the first press, from step 0.
     pub last: u32,
+    /// The counter-clockwise distance of each way.
     shifts: Vec<u32>,
+    /// How often a solution uses each way.
     pub uses: Vec<u32>,
-    /// The switches of each way.
+    /// The indices of the switches that each way stands for.
     pub switches: Vec<Vec<u32>>,
+    /// The uses of each switch.
     switch_uses: Vec<u32>,
 }
 
-impl Graph {
+impl RingGraph {
     pub fn new(ring: &Ring) -> Self {
         let mut graph = Self {
             steps: ring.steps as u32,
@@ -45,12 +57,14 @@ impl Graph {
         graph
     }
 
+    /// Returns the number of ways.
     #[inline]
     pub fn ways(&self) -> u32 {
         self.shifts.len() as u32
     }
 
-    /// Where `way` leads from `node`, unless no solution can go there.
+    /// Returns the node to which `way` leads from `node`. Returns `None` if no solution can make
+    /// that move, because it lands on a lit start or closes a loop of just this node.
     #[inline]
     pub fn target(&self, node: u32, way: u32) -> Option<u32> {
         let origin = if node == self.last { 0 } else { node };
@@ -58,15 +72,17 @@ impl Graph {
         (target >= self.nodes.start && (target != node || self.nodes.len() == 1)).then_some(target)
     }
 
-    /// The nodes that `way` leads to `target`. Two depart from an unlit top step.
+    /// Yields the nodes from which `way` leads to `target`. There can be two, because both node 0
+    /// and the last node depart from step 0.
     #[inline]
     pub fn sources(&self, target: u32, way: u32) -> impl Iterator<Item = u32> + use<> {
         let origin = advance(target, self.steps - self.shifts[way as usize], self.steps);
-        let own = (origin != self.last && origin >= self.nodes.start).then_some(origin);
-        [own, (origin == 0).then_some(self.last)].into_iter().flatten()
+        let at_origin = (origin != self.last && origin >= self.nodes.start).then_some(origin);
+        [at_origin, (origin == 0).then_some(self.last)].into_iter().flatten()
     }
 
-    /// The ways along the path from the start, until it ends or has no way.
+    /// Follows `ways`, the way of each node, from the start, and returns the ways taken. It stops
+    /// when the loop closes or a node has no way.
     pub fn path(&self, ways: &[u32]) -> Vec<u32> {
         let mut path = Vec::new();
         let mut node = self.last;
@@ -80,7 +96,8 @@ impl Graph {
         path
     }
 
-    /// An order of presses: the path from the start while the uses last, then the rest.
+    /// Converts the way of each node to a full order of presses. It follows the path from the start
+    /// as long as the switches have uses left, and then appends the unused presses.
     pub fn order(&self, ways: &[u32]) -> Vec<u32> {
         let mut remaining = self.switch_uses.clone();
         let press = |way: u32| {

@@ -1,9 +1,13 @@
-//! The loops of a perfect matching, labelled so that a chain's effect on their number follows
-//! from the chain alone.
+//! Counts the loops of a perfect matching, for the local search on the lizard puzzle.
+//!
+//! The matching gives each node (a step of the ring) a target node, so it is a permutation, and its
+//! cycles are called *loops*. A solution has exactly one loop. A move, or *chain*, gives a few
+//! nodes new targets. Each node is labelled with its place in its loop, so that the new number of
+//! loops can be found from the changed nodes alone.
 
 use std::ops::Range;
 
-use super::{Graph, NONE};
+use super::{NONE, RingGraph};
 use crate::rng::Rng;
 
 #[derive(Default)]
@@ -12,13 +16,17 @@ pub struct Loops {
     tour: Vec<u32>,
     /// Each node's index in `tour`, and its loop.
     labels: Vec<(u32, u32)>,
+    /// The range of `tour` that each loop takes.
     spans: Vec<Range<u32>>,
+    /// The index of the longest loop.
     largest: usize,
+    /// Scratch space for `delta`: each changed node's index in `tour`, and whether it was visited.
     changed: Vec<(u32, bool)>,
 }
 
 impl Loops {
-    pub fn label(&mut self, graph: &Graph, targets: &[u32]) {
+    /// Finds the loops of `targets`, the target of each node, and labels all nodes afresh.
+    pub fn label(&mut self, graph: &RingGraph, targets: &[u32]) {
         self.tour.clear();
         self.spans.clear();
         self.labels.clear();
@@ -41,9 +49,9 @@ impl Loops {
         self.spans.len()
     }
 
-    /// A node to start a chain from: mostly one outside the largest loop, where a chain can
-    /// join loops.
-    pub fn aim(&self, rng: &mut Rng) -> u32 {
+    /// Picks a node at which to start a chain. Seven times in eight it is outside the largest loop,
+    /// because a chain from there can join loops.
+    pub fn pick_chain_start(&self, rng: &mut Rng) -> u32 {
         if self.count() == 1 || rng.below(8) == 0 {
             return self.tour[rng.below(self.tour.len())];
         }
@@ -52,7 +60,8 @@ impl Loops {
         self.tour[span.start as usize + rng.below(span.len())]
     }
 
-    /// The change in the number of loops, now that `nodes` have new `targets`.
+    /// Returns the change in the number of loops since `label`, given that only `nodes` have new
+    /// `targets`.
     pub fn delta(&mut self, nodes: impl Iterator<Item = u32>, targets: &[u32]) -> i64 {
         let Self { tour, labels, spans, changed, .. } = self;
         changed.clear();
@@ -61,11 +70,13 @@ impl Loops {
         changed.dedup();
         let loop_at = |place: u32| labels[tour[place as usize] as usize].1;
         let old = changed.chunk_by(|a, b| loop_at(a.0) == loop_at(b.0)).count();
+        // Count the new loops through the changed nodes, by jumping from one such node to the next.
         let mut new = 0;
         for mut index in 0..changed.len() {
             new += i64::from(!changed[index].1);
             while !std::mem::replace(&mut changed[index].1, true) {
-                // From the new target, the old loop still leads to the next changed node.
+                // From the new target, the old loop still leads to the next changed node. That is
+                // the next one in the loop's span, wrapping around at its end.
                 let (place, old_loop) =
                     labels[targets[tour[changed[index].0 as usize] as usize] as usize];
                 let span = &spans[old_loop as usize];

@@ -1,62 +1,71 @@
-//! A walk over perfect matchings. Its energy is the number of spare loops plus the number of
-//! presses that use a way too often.
+//! Local search on the assignment encoding of the lizard puzzle. The annealer, the genetic
+//! algorithm, `solve` and the instance generator all use it.
+//!
+//! In the puzzle, presses of switches must take a lizard to every step of a ring exactly once. A
+//! *node* is a step that must be landed on, and a *way* is one of the distances that the switches
+//! move the lizard. The state is a perfect matching, which gives each node a way to a different
+//! node. A move is a *chain*, in which one node after another takes a new way and evicts the next.
+//! The energy is the number of loops beyond one, plus the surplus uses of ways. Zero is a solution.
 
 use std::time::Instant;
 
-use super::Graph;
+use super::RingGraph;
 use super::loops::Loops;
 use super::matching::Matching;
 use crate::rng::Rng;
 
-/// Steps of chains, for each node, that the start may take to get the counts right.
+/// How many chain steps for each node the first matching may spend on getting the uses right.
 const START_EFFORT: u64 = 200;
-/// Steps that a chain may take, and one more for each chain in a row that did not close.
+/// The most steps of a chain. The limit grows by one for each chain in a row that failed.
 const CHAIN_STEPS: usize = 24;
 
-/// Whether each switch must be pressed as often as it has uses.
+/// Whether each way must be used exactly as often as the ring prescribes.
 #[derive(Clone, Copy, PartialEq)]
 enum Counts {
     Binding,
     Free,
 }
 
-pub struct Search {
-    graph: Graph,
+pub struct MatchingSearch {
+    graph: RingGraph,
     matching: Matching,
     loops: Loops,
     counts: Counts,
-    /// Proposals since a chain last closed.
+    /// How many chains in a row have failed to end within their limit.
     failures: usize,
 }
 
-impl Search {
-    /// `None` proves the ring unsolvable: it has no perfect matching.
-    pub fn new(graph: &Graph, persistence: u64, rng: &mut Rng) -> Option<Self> {
+impl MatchingSearch {
+    /// Starts from a random matching, on which it spends `persistence` times the usual effort.
+    /// `None` proves the ring unsolvable, because it has no perfect matching.
+    pub fn new(graph: &RingGraph, persistence: u64, rng: &mut Rng) -> Option<Self> {
         let effort = START_EFFORT * persistence * u64::from(graph.steps);
         Some(Self::from(graph, Matching::random(graph, effort, rng)?, Counts::Binding))
     }
 
-    fn from(graph: &Graph, matching: Matching, counts: Counts) -> Self {
+    fn from(graph: &RingGraph, matching: Matching, counts: Counts) -> Self {
         let mut loops = Loops::default();
         loops.label(graph, &matching.targets);
         Self { graph: graph.clone(), matching, loops, counts, failures: 0 }
     }
 
-    /// The ways of a path through all nodes, with counts near the graph's; if one is found soon.
-    pub fn any_path(graph: &Graph, rng: &mut Rng) -> Option<Vec<u32>> {
+    /// Searches briefly for a path through all nodes, and returns its ways in order. The path need
+    /// not have the graph's numbers of uses, but the search starts near them.
+    pub fn any_path(graph: &RingGraph, rng: &mut Rng) -> Option<Vec<u32>> {
         let matching = Matching::random(graph, 20 * u64::from(graph.steps), rng)?;
         let mut search = Self::from(graph, matching, Counts::Free);
         search.descend(2_000, None, rng).then(|| graph.path(&search.matching.ways))
     }
 
-    /// Goes downhill, and now and then uphill, until the energy is zero or `patience` proposals
-    /// bring no new low.
+    /// Searches mostly downhill, and returns whether the energy reached zero. It gives up at
+    /// `deadline`, or after `patience` proposals in a row without a new lowest energy.
     pub fn descend(&mut self, patience: u64, deadline: Option<Instant>, rng: &mut Rng) -> bool {
         let mut energy = self.energy();
         let (mut lowest, mut idle) = (energy, 0);
         while energy > 0 && idle < patience && deadline.is_none_or(|end| Instant::now() < end) {
             let delta = self.propose(rng);
-            // Accepting relabels every node, so a large ring makes level moves only when stuck.
+            // Accepting a move relabels every node, which is slow on a large ring. So moves that do
+            // not lower the energy are accepted there only after some proposals without progress.
             let stuck = idle >= u64::from(self.graph.steps / 2_000);
             let mut climbs = || rng.below(32) == 0 && energy + delta <= lowest + 2;
             let accepted = delta < 0 || stuck && (delta == 0 || climbs());
@@ -69,36 +78,45 @@ impl Search {
     }
 
     pub fn energy(&self) -> i64 {
-        self.loops.count() as i64 - 1 + self.miscount()
+        self.loops.count() as i64 - 1 + self.surplus_uses()
     }
 
-    fn miscount(&self) -> i64 {
+    /// Returns the surplus uses of ways, or zero if the uses are free.
+    fn surplus_uses(&self) -> i64 {
         if self.counts == Counts::Binding { self.matching.surplus.into() } else { 0 }
     }
 
-    /// A chain that does not close is a move that changes nothing.
+    /// Applies a random chain, and returns the change in energy. `settle` must then keep or undo
+    /// it. A chain that fails to end changes nothing, and gives zero.
     pub fn propose(&mut self, rng: &mut Rng) -> i64 {
-        let before = self.miscount();
+        let before = self.surplus_uses();
         let allowance =
             if self.counts == Counts::Binding { self.matching.surplus } else { u32::MAX };
         let limit = CHAIN_STEPS + self.failures.min(1_000);
-        if !self.matching.reroute(&self.graph, self.loops.aim(rng), limit, allowance, rng) {
+        if !self.matching.reroute(
+            &self.graph,
+            self.loops.pick_chain_start(rng),
+            limit,
+            allowance,
+            rng,
+        ) {
             self.failures += 1;
             return 0;
         }
         self.failures = 0;
-        let nodes = self.matching.journal.iter().map(|entry| entry.0);
-        self.loops.delta(nodes, &self.matching.targets) + self.miscount() - before
+        let nodes = self.matching.chain.iter().map(|entry| entry.0);
+        self.loops.delta(nodes, &self.matching.targets) + self.surplus_uses() - before
     }
 
     pub fn settle(&mut self, accepted: bool) {
         if !accepted {
             self.matching.undo(&self.graph);
-        } else if !self.matching.journal.is_empty() {
+        } else if !self.matching.chain.is_empty() {
             self.loops.label(&self.graph, &self.matching.targets);
         }
     }
 
+    /// Returns the way of each node.
     pub fn ways(&self) -> &[u32] {
         &self.matching.ways
     }
@@ -108,10 +126,11 @@ impl Search {
         self.loops.label(&self.graph, &self.matching.targets);
     }
 
-    pub fn graph(&self) -> &Graph {
+    pub fn graph(&self) -> &RingGraph {
         &self.graph
     }
 
+    /// Converts the current matching to an order of presses.
     pub fn order(&self) -> Vec<u32> {
         self.graph.order(&self.matching.ways)
     }

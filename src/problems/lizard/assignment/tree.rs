@@ -1,42 +1,63 @@
-//! Partial assignments, with propagation: a node with one way out or in takes it, and a way
-//! must keep as many open arcs as it has uses left.
+//! The search tree of backtracking on the assignment encoding of the lizard puzzle.
+//!
+//! In the puzzle, presses of switches must take a lizard to every step of a ring exactly once. A
+//! *node* is a step that must be landed on, and a *way* is one of the distances that the switches
+//! move the lizard. An *arc* is a node with a way out of it, and is *open* while it may still be
+//! chosen. A solution takes one arc out of and into each node, uses each way a prescribed number of
+//! times, and forms a single loop.
+//!
+//! With pruning, choices are propagated: a node with only one open arc out or in takes it, and a
+//! way must keep at least as many open arcs as it has uses left.
 
-use super::{Graph, NONE};
+use super::{NONE, RingGraph};
 use crate::model::Branch;
 use crate::problems::lizard::Ring;
 
-/// The most steps times switches, each pair being an arc with a state of its own.
+/// The limit on steps times switches for this search, which keeps a flag for every arc.
 pub const MAX_ARCS: usize = 1 << 25;
 
-enum Change {
+/// A change to the partial assignment, recorded so that it can be undone.
+enum ArcChange {
+    /// An arc was ruled out.
     Closed { node: u32, way: u32, target: u32 },
+    /// An arc was chosen. It joined two pieces into a path from `first` to `last`.
     Taken { node: u32, target: u32, first: u32, last: u32 },
 }
 
-pub struct Node {
-    graph: Graph,
+/// A partial assignment of ways to nodes, which is changed in place.
+pub struct MatchingNode {
+    graph: RingGraph,
     pruning: bool,
+    /// The way chosen for each node, or `NONE`.
     ways: Vec<u32>,
+    /// Whether a chosen arc leads to each node.
     entered: Vec<bool>,
+    /// Whether each arc is open, indexed by `arc`.
     open: Vec<bool>,
-    /// Open arcs out of and into each node, and of each way.
+    /// The number of open arcs out of each node.
     exits: Vec<u32>,
+    /// The number of open arcs into each node.
     entrances: Vec<u32>,
-    offers: Vec<u32>,
+    /// The number of open arcs of each way.
+    open_of_way: Vec<u32>,
+    /// The uses that each way has left.
     remaining: Vec<u32>,
-    /// For the first and last node of each piece of path, the other one.
+    /// The chosen arcs form pieces of path. For each end of a piece, this holds the other end.
     far_end: Vec<u32>,
     unassigned: usize,
-    trail: Vec<Change>,
-    /// For each descent: the length of the trail before it, and its node.
+    trail: Vec<ArcChange>,
+    /// For each `descend` not yet undone: the length of `trail` before it, and the node it
+    /// assigned.
     marks: Vec<(usize, u32)>,
+    /// The nodes that have lost an arc, and that propagation must still check.
     unsettled: Vec<u32>,
+    /// Whether the partial assignment is known to lead to no solution.
     failed: bool,
 }
 
-impl Node {
+impl MatchingNode {
     pub fn root(ring: &Ring, pruning: bool) -> Self {
-        let graph = Graph::new(ring);
+        let graph = RingGraph::new(ring);
         let (steps, ways) = (ring.steps, graph.ways() as usize);
         let mut root = Self {
             pruning,
@@ -45,7 +66,7 @@ impl Node {
             open: vec![false; steps * ways],
             exits: vec![0; steps],
             entrances: vec![0; steps],
-            offers: vec![0; ways],
+            open_of_way: vec![0; ways],
             remaining: graph.uses.clone(),
             far_end: (0..graph.steps).collect(),
             unassigned: graph.nodes.len(),
@@ -66,13 +87,15 @@ impl Node {
         root
     }
 
-    /// The arcs of the departure or landing that has the fewest.
+    /// Appends the branches: the open arcs out of, or into, the node that has the fewest. The scan
+    /// starts at the node last assigned, and stops at the first one with two arcs or fewer.
     pub fn branches(&self, out: &mut Vec<Branch>) {
         if self.failed {
             return;
         }
         let nodes = self.graph.nodes.clone();
         let near = self.marks.last().map_or(nodes.start, |mark| mark.1);
+        // The number of arcs, the node, and whether the arcs lead out of it.
         let mut tightest = (u32::MAX, 0, false);
         for node in (near..nodes.end).chain(nodes.start..near) {
             let index = node as usize;
@@ -90,7 +113,7 @@ impl Node {
             choice: self.arc(node, way) as u32,
             // A way that needs most of its open arcs comes first.
             freedom: 16u32
-                .saturating_sub(16 * self.remaining[way as usize] / self.offers[way as usize]),
+                .saturating_sub(16 * self.remaining[way as usize] / self.open_of_way[way as usize]),
         };
         match tightest {
             (_, node, true) => out.extend(self.arcs_out(node).map(branch)),
@@ -98,6 +121,7 @@ impl Node {
         }
     }
 
+    /// Chooses the arc with the index `choice`, and propagates the consequences.
     pub fn descend(&mut self, choice: u32) {
         let node = choice / self.graph.ways();
         self.marks.push((self.trail.len(), node));
@@ -105,13 +129,14 @@ impl Node {
         self.propagate();
     }
 
+    /// Undoes the latest `descend`.
     pub fn ascend(&mut self) {
         let mark = self.marks.pop().map_or(0, |mark| mark.0);
         self.failed = false;
         while self.trail.len() > mark {
             match self.trail.pop() {
-                Some(Change::Closed { node, way, target }) => self.reopen(node, way, target),
-                Some(Change::Taken { node, target, first, last }) => {
+                Some(ArcChange::Closed { node, way, target }) => self.reopen(node, way, target),
+                Some(ArcChange::Taken { node, target, first, last }) => {
                     let way = std::mem::replace(&mut self.ways[node as usize], NONE);
                     self.remaining[way as usize] += 1;
                     self.entered[target as usize] = false;
@@ -128,6 +153,7 @@ impl Node {
         self.unassigned == 0 && !self.failed
     }
 
+    /// Converts the assignment so far to a full order of presses.
     pub fn complete(&self) -> Vec<u32> {
         self.graph.order(&self.ways)
     }
@@ -147,10 +173,12 @@ impl Node {
         arcs.filter(|&(node, way)| self.open[self.arc(node, way)])
     }
 
+    /// Chooses an arc, and closes those that it rules out: other arcs out of `node` or into its
+    /// target, arcs that would close a loop too early, and all arcs of a way that is used up.
     fn take(&mut self, node: u32, way: u32) {
         let Some(target) = self.graph.target(node, way) else { return };
         let (first, last) = (self.far_end[node as usize], self.far_end[target as usize]);
-        self.trail.push(Change::Taken { node, target, first, last });
+        self.trail.push(ArcChange::Taken { node, target, first, last });
         self.ways[node as usize] = way;
         self.entered[target as usize] = true;
         self.remaining[way as usize] -= 1;
@@ -175,8 +203,8 @@ impl Node {
             self.open[arc] = false;
             self.exits[node as usize] -= 1;
             self.entrances[target as usize] -= 1;
-            self.offers[way as usize] -= 1;
-            self.trail.push(Change::Closed { node, way, target });
+            self.open_of_way[way as usize] -= 1;
+            self.trail.push(ArcChange::Closed { node, way, target });
             self.unsettled.extend([node, target]);
         }
     }
@@ -186,9 +214,10 @@ impl Node {
         self.open[arc] = true;
         self.exits[node as usize] += 1;
         self.entrances[target as usize] += 1;
-        self.offers[way as usize] += 1;
+        self.open_of_way[way as usize] += 1;
     }
 
+    /// With pruning, takes forced arcs until none is left, and sets `failed` at a dead end.
     fn propagate(&mut self) {
         while let (true, Some(node)) = (self.pruning && !self.failed, self.unsettled.pop()) {
             let index = node as usize;
@@ -205,7 +234,11 @@ impl Node {
             }
         }
         self.unsettled.clear();
-        let short = self.offers.iter().zip(&self.remaining).any(|(offers, uses)| offers < uses);
+        let short = self
+            .open_of_way
+            .iter()
+            .zip(&self.remaining)
+            .any(|(open_of_way, uses)| open_of_way < uses);
         self.failed |= self.pruning && short;
     }
 }

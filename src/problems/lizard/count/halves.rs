@@ -1,28 +1,39 @@
-//! Half paths from step 0, as two words: the steps covered, and a field of uses for each switch.
+//! Enumerates the half paths of a lizard puzzle, for counting solutions by meeting in the middle.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A *half* starts on step 0, makes `(steps - 1) / 2` presses and visits no step
+//! twice. It is stored as two words: a bit set of the steps that it covers, and its uses, packed
+//! with one bit field for each switch.
 
 use crate::problems::lizard::ring::{Ring, advance};
 use crate::rng::mix;
 
-/// Halves are handed over this many at a time, so that the cache misses of their use overlap.
+/// Halves are passed on about this many at a time, so that the caller's cache misses overlap.
 const BATCH: usize = 512;
 
+/// What is needed to enumerate and to join the halves of one ring.
 pub struct Halves {
+    /// The number of steps in the ring.
     pub steps: u32,
-    /// The shift of each switch, a one in its field, and its guard bit.
+    /// For each switch: its counter-clockwise distance, the value 1 in its field, and its guard
+    /// bit.
     switches: Vec<(u32, u64, u64)>,
-    /// A bit on top of each field, which a subtraction clears if the field goes below zero.
+    /// All guard bits. One lies on top of each field, and a subtraction clears it if the field goes
+    /// below zero.
     pub guards: u64,
-    /// All uses, and the guards.
+    /// The packed uses of all switches, with the guard bits set.
     budget: u64,
-    /// The shift of each press that can join the halves, and the budget that it leaves. On an
-    /// odd ring the halves share a step instead.
+    /// For each press that can join two halves: its distance, and the budget that it leaves. On a
+    /// ring of odd size the halves share a step instead, which is one entry with distance 0.
     pub middles: Vec<(u32, u64)>,
-    /// What a whole path may leave over: nothing, or any one press.
+    /// The packed uses that a whole path may leave over: none if step 0 starts lit (counts as
+    /// visited), and otherwise any one press.
     pub leftovers: Vec<u64>,
 }
 
 impl Halves {
-    /// `None` if the steps or the uses do not fit in a word.
+    /// Returns `None` if the steps or the packed uses do not fit in a word.
     pub fn new(ring: &Ring) -> Option<Self> {
         let (mut switches, mut budget, mut guards, mut offset) = (Vec::new(), 0, 0, 0);
         for switch in ring.switches.iter().filter(|switch| switch.uses > 0) {
@@ -49,29 +60,33 @@ impl Halves {
         })
     }
 
+    /// Returns the set of all steps.
     fn all(&self) -> u64 {
         u64::MAX >> (64 - self.steps)
     }
 
-    /// `steps` turned by `shift`, which is at most a whole turn.
+    /// Rotates the set `steps` around the ring by `shift`, which is at most a whole turn.
     pub fn rotated(&self, steps: u64, shift: u32) -> u64 {
         (steps.unbounded_shl(shift) | steps.unbounded_shr(self.steps - shift)) & self.all()
     }
 
-    /// The steps that a backward half leaves to the forward one.
+    /// Returns the steps that the forward half must cover if the backward half is `steps`. They are
+    /// the complement of its mirror image, plus the shared step 0 on a ring of odd size.
     pub fn rest(&self, steps: u64) -> u64 {
         let mirrored = self.rotated(steps.reverse_bits() >> (64 - self.steps), 1);
         !mirrored & self.all() | u64::from(self.steps % 2)
     }
 
-    /// A hash that turning a set does not change, so that all partners of a half share one.
-    pub fn class(&self, steps: u64) -> usize {
+    /// Hashes a set of steps such that rotating it does not change the hash. All halves that can
+    /// complete a given half are rotations of one set, so they share a hash.
+    pub fn rotation_invariant_hash(&self, steps: u64) -> usize {
         let overlaps =
             (1..=(self.steps / 2).min(10)).map(|shift| steps & self.rotated(steps, shift));
         mix(overlaps.fold(1, |code, overlap| code << 6 | u64::from(overlap.count_ones()))) as usize
     }
 
-    /// Hands the steps and the uses of every half to `visit`, until that returns false.
+    /// Calls `visit` with batches of the steps and the uses of every half. If `visit` returns
+    /// false, it stops and returns false.
     pub fn walk(&self, mut visit: impl FnMut(&[(u64, u64)]) -> bool) -> bool {
         let length = (self.steps - 1) / 2;
         let mut levels = vec![vec![(0, 0, 0); BATCH + self.switches.len()]; length as usize];
@@ -83,12 +98,13 @@ impl Halves {
         })
     }
 
-    /// Lengthens a batch of paths by a press at a time, without a branch on what is possible.
+    /// Extends a batch of paths by one press for each buffer in `levels`, and visits the results.
+    /// Every extension is written, but only a valid one advances `count`, which avoids a branch.
     fn extend(
         &self,
-        paths: &[Path],
-        levels: &mut [Vec<Path>],
-        visit: &mut dyn FnMut(&[Path]) -> bool,
+        paths: &[PartialPath],
+        levels: &mut [Vec<PartialPath>],
+        visit: &mut dyn FnMut(&[PartialPath]) -> bool,
     ) -> bool {
         let Some((longer, deeper)) = levels.split_first_mut() else { return visit(paths) };
         let mut count = 0;
@@ -107,5 +123,5 @@ impl Halves {
     }
 }
 
-/// The steps covered, the budget left, and the last step.
-type Path = (u64, u64, u32);
+/// The set of steps covered, the packed budget left, and the last step.
+type PartialPath = (u64, u64, u32);

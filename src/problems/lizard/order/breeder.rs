@@ -1,35 +1,45 @@
-//! Genetic operators and fitness on an order.
+//! The genetic algorithm's operators and fitness for the order encoding of the lizard puzzle.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A genome lists the switch of each press. The operators only rearrange it, so every
+//! switch keeps its number of uses. The cost is the number of steps that the lizard never lands on.
 
 use super::random_order;
 use crate::operators::sequence::{Moves, mapped_crossover, order_crossover, random_stretch};
 use crate::problems::lizard::ring::{Ring, advance};
 use crate::rng::Rng;
 
-/// Covers the distance of 64 presses on a ring of 64 steps.
+/// A bound on the total distance of 64 presses on a ring of 64 steps.
 const DISTANCES: usize = 4096;
 
 #[derive(Clone, Copy)]
-pub enum Crossover {
+pub enum PressCrossover {
     PartiallyMapped,
     Order,
 }
 
-pub struct Breeder {
+pub struct OrderBreeder {
+    /// The counter-clockwise distance of each switch.
     shifts: Vec<u32>,
-    crossover: Crossover,
+    crossover: PressCrossover,
+    /// The rearrangements from which a mutation is drawn.
     moves: Moves,
     scratch: Vec<u32>,
     evaluator: Evaluator,
 }
 
+/// The tables or the scratch space with which the visited steps are counted.
 enum Evaluator {
-    /// For up to 64 steps and switches: the shifts, and the bit of the step at each distance.
+    /// For up to 64 steps and switches, the visited steps are a bit set. The tables hold each
+    /// switch's distance, and the bit of the step that each total distance leads to.
     Bits(Box<([u16; 64], [u64; DISTANCES])>),
+    /// Larger rings have a flag for each step.
     Marks(Vec<bool>),
 }
 
-impl Breeder {
-    pub fn new(ring: &Ring, crossover: Crossover, moves: Moves) -> Self {
+impl OrderBreeder {
+    pub fn new(ring: &Ring, crossover: PressCrossover, moves: Moves) -> Self {
         let evaluator = if ring.steps <= 64 && ring.switches.len() <= 64 {
             let mut tables = Box::new(([0; 64], [0; DISTANCES]));
             for (slot, switch) in tables.0.iter_mut().zip(&ring.switches) {
@@ -53,8 +63,8 @@ impl Breeder {
     pub fn cross(&mut self, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
         let stretch = random_stretch(child.len(), rng);
         match self.crossover {
-            Crossover::PartiallyMapped => mapped_crossover(parents, stretch, child),
-            Crossover::Order => {
+            PressCrossover::PartiallyMapped => mapped_crossover(parents, stretch, child),
+            PressCrossover::Order => {
                 order_crossover(parents, stretch, self.shifts.len(), child, &mut self.scratch);
             }
         }
@@ -72,6 +82,7 @@ impl Breeder {
             Evaluator::Bits(tables) => {
                 let (shifts, bits) = &**tables;
                 let (mut distance, mut visited) = (0, u64::from(ring.start_lit));
+                // The remainders change nothing, but let the compiler drop the bounds checks.
                 for &switch in presses {
                     distance += usize::from(shifts[switch as usize % 64]);
                     visited |= bits[distance % DISTANCES];

@@ -1,25 +1,38 @@
-//! Prefixes of presses that land on no step twice.
+//! The search tree of backtracking on the order encoding of the lizard puzzle.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. A node of the tree is a prefix of presses that lands on no step twice, and a
+//! branch is the switch to press next.
 
 use crate::model::Branch;
 use crate::problems::lizard::ring::{Ring, advance};
 
-/// Looking ahead costs the square of the number of switches, so it stops at this many.
+/// Looking ahead takes time quadratic in the number of switches, so it is only done up to this
+/// many.
 const LOOKAHEAD_SWITCHES: usize = 32;
 
-pub struct Node {
+/// A prefix of presses, which is changed in place.
+pub struct PrefixNode {
     steps: u32,
+    /// The counter-clockwise distance of each switch.
     shifts: Vec<u32>,
+    /// The uses that each switch has left.
     remaining: Vec<u32>,
     visited: Vec<bool>,
     presses: Vec<u32>,
+    /// The number of presses in a full solution.
     length: usize,
+    /// The step on which the lizard stands.
     position: u32,
-    /// Under pruning: the step that only the last press may land on.
+    /// The step on which every full order ends, so that only the last press may land on it. `None`
+    /// without pruning.
     last_step: Option<u32>,
+    /// Whether pruning has shown at the root that there is no solution.
     hopeless: bool,
 }
 
-impl Node {
+impl PrefixNode {
     pub fn root(ring: &Ring, pruning: bool) -> Self {
         let mut visited = vec![false; ring.steps];
         visited[0] = ring.start_lit;
@@ -36,6 +49,9 @@ impl Node {
         }
     }
 
+    /// Appends the switches that may be pressed next. With pruning, if the next press is the last
+    /// chance to reach some step, only presses that land there are kept. If `ranked`, each branch
+    /// gets a `freedom` to be sorted by.
     pub fn branches(&self, ranked: bool, out: &mut Vec<Branch>) {
         if self.hopeless {
             return;
@@ -49,7 +65,8 @@ impl Node {
                 continue;
             }
             if self.last_step.is_some() && lookahead && !self.has_other_entrance(step) {
-                // Only this press can still reach the step; two such steps are one too many.
+                // Only the next press can still reach this step. With two such steps, one of them
+                // must be missed, so there are no branches.
                 if stranded.replace(step).is_some_and(|other| other != step) {
                     return out.truncate(first);
                 }
@@ -69,7 +86,8 @@ impl Node {
         advance(from, self.shifts[switch as usize], self.steps)
     }
 
-    /// The switches that are left and lead from `from` to a dark step, with that step.
+    /// Yields each switch that has uses left and leads from `from` to an unvisited step, together
+    /// with that step.
     #[inline]
     fn exits(&self, from: u32) -> impl Iterator<Item = (u32, u32)> {
         (0..self.shifts.len() as u32)
@@ -78,7 +96,8 @@ impl Node {
             .filter(|&(_, step)| !self.visited[step as usize])
     }
 
-    /// The ways in which a later press could land on `step`.
+    /// Yields the unvisited steps from which a later press could land on `step`, once for each
+    /// switch.
     fn entrances(&self, step: u32) -> impl Iterator<Item = u32> {
         let live = self.shifts.iter().zip(&self.remaining).filter(|(_, uses)| **uses > 0);
         live.map(move |(&shift, _)| advance(step, self.steps - shift, self.steps))
@@ -89,8 +108,8 @@ impl Node {
         self.entrances(step).next().is_some()
     }
 
-    /// After Warnsdorff: a step with few other ways in is urgent, and so is a switch with many
-    /// uses left.
+    /// Ranks a branch, with lower values to be tried first. As in Warnsdorff's rule, a step with
+    /// few other entrances comes early. So does a switch with many uses left.
     fn freedom(&self, switch: u32, step: u32) -> u32 {
         let presses_left = (self.length - self.presses.len()) as u32;
         let share = 8 * self.remaining[switch as usize] / presses_left;
@@ -118,6 +137,7 @@ impl Node {
         self.presses.len() == self.length
     }
 
+    /// Returns the prefix followed by all unused presses.
     pub fn complete(&self) -> Vec<u32> {
         Ring::completed(&self.presses, &self.remaining)
     }

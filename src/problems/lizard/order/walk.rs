@@ -1,5 +1,12 @@
-//! Local moves on an order. Rearranging a stretch moves only the landings inside it, because the
-//! stretch still covers the same distance.
+//! The annealer's state and moves for the order encoding of the lizard puzzle.
+//!
+//! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
+//! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
+//! exactly once. The state is an order of the presses, and its cost is the number of steps never
+//! landed on. A move rearranges a *stretch* of consecutive presses. The stretch still covers the
+//! same distance, so only the landings inside it change.
+//!
+//! `propose` draws a move and returns its change in cost, and `settle` then keeps or discards it.
 
 use std::ops::Range;
 
@@ -9,22 +16,27 @@ use crate::operators::sequence::{Moves, Shape};
 use crate::problems::lizard::ring::{Ring, advance};
 use crate::rng::{Rng, scale};
 
-/// A walk on any ring: it counts the landings on each step.
-pub struct Walk {
+/// The state for a ring of any size. It counts the landings on each step.
+pub struct OrderWalk {
     steps: u32,
+    /// The counter-clockwise distance of each switch.
     shifts: Vec<u32>,
     moves: Moves,
+    /// The switch of each press.
     pub presses: Vec<u32>,
-    /// Where the lizard stands before each press, and at the end.
+    /// The step on which the lizard stands before each press, and at the end.
     positions: Vec<u32>,
+    /// How often the lizard lands on each step. A start that is already lit counts as a landing.
     landings: Vec<u32>,
+    /// The presses that the proposed move rearranges.
     stretch: Range<usize>,
+    /// How the proposed move rearranges them.
     shape: Shape,
-    /// The landings inside the stretch, as proposed.
+    /// The landings inside the stretch after the proposed move.
     proposed: Vec<u32>,
 }
 
-impl Walk {
+impl OrderWalk {
     pub fn new(ring: &Ring, moves: Moves, rng: &mut Rng) -> Self {
         let presses = random_order(ring, rng);
         let positions: Vec<u32> =
@@ -79,31 +91,40 @@ impl Walk {
     }
 }
 
+/// The longest stretch that [`SmallOrderWalk`] can rearrange.
 const WINDOW: usize = 8;
-/// Room for 64 presses and a window that overhangs them; a power of two, so that a mask stands
-/// in for the bounds check.
+/// The array length: room for 64 presses and a window that runs past their end. It is a power of
+/// two, so that a mask replaces the bounds check.
 const SLOTS: usize = 128;
 
-/// The same walk, draw for draw, for a ring of up to 64 steps and a window of up to 8. Sets of
-/// steps are words, and a proposal has no branch.
-pub struct SmallWalk {
+/// A faster [`OrderWalk`] for a ring of up to 64 steps and stretches of up to 8 presses. It makes
+/// the same random draws and gives the same results. Sets of steps are bit sets in one word, and
+/// `propose` has no branch.
+pub struct SmallOrderWalk {
     steps: u32,
+    /// The number of presses.
     length: usize,
-    /// For each pattern: the length of its stretch, and where each place of a window comes from.
+    /// For each kind of move: the length of its stretch, and for each place of a window the place
+    /// from which it takes its press.
     patterns: Vec<(usize, [u8; WINDOW])>,
-    /// Each press as its switch times 256 plus its shift. Those past the end do not move.
+    /// Each press as its switch times 256 plus its distance. Entries past the end are zero, and so
+    /// do not move the lizard.
     presses: [u32; SLOTS],
+    /// The step on which the lizard stands before each press, and at the end.
     positions: [u32; SLOTS],
-    /// The steps visited before, and from, each press.
+    /// The set of steps visited before each press.
     before: [u64; SLOTS],
+    /// The set of steps on which each press and all later ones land.
     after: [u64; SLOTS],
-    /// The bit of the step that a distance leads to.
+    /// The bit of the step that each distance from step 0 leads to.
     bits: [u64; 1024],
+    /// The number of steps visited.
     visited: u32,
+    /// The proposed move: its first press, its pattern, and the number of steps visited after it.
     proposal: (usize, [u8; WINDOW], u32),
 }
 
-impl SmallWalk {
+impl SmallOrderWalk {
     pub fn suits(ring: &Ring, window: usize) -> bool {
         ring.steps <= 64 && window <= WINDOW
     }
@@ -176,7 +197,7 @@ impl SmallWalk {
         }
     }
 
-    /// Brings positions and sets up to date after the presses in `changed` moved.
+    /// Updates `positions`, `before` and `after` when the presses in `changed` have moved.
     fn refresh(&mut self, changed: Range<usize>) {
         let mut step = self.positions[changed.start];
         for press in changed.clone() {

@@ -1,7 +1,8 @@
-//! The vector operations of the simulator, for AVX2 and AVX-512.
+//! The SIMD operations of the blackjack simulator, as one trait with implementations for AVX2 and
+//! AVX-512. A *lane* is one element of a vector: a byte, unless a method says otherwise.
 //!
-//! SAFETY, for every block in this file: these types are used only after their instruction set
-//! has been detected (see `vector::play`), and loads and stores check the length of their slice.
+//! SAFETY, for every block in this file: these types are used only after their instruction set has
+//! been detected (see `vector::play`), and loads and stores check the length of their slice.
 
 use std::arch::x86_64::*;
 
@@ -9,6 +10,7 @@ use std::arch::x86_64::*;
 pub trait Lanes: Copy {
     const BYTES: usize;
 
+    /// Returns a vector with `value` in every lane.
     fn bytes(value: u8) -> Self;
     fn load(from: &[u8]) -> Self;
     fn store(self, to: &mut [u8]);
@@ -18,19 +20,22 @@ pub trait Lanes: Copy {
     fn add(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn equals(self, other: Self) -> Self;
+    /// Compares the lanes as signed bytes, for `self > other`.
     fn exceeds(self, other: Self) -> Self;
-    /// `yes` where `self`, a comparison, holds.
+    /// Takes `yes` in the lanes where the comparison `self` holds, and `no` in the others.
     fn select(self, yes: Self, no: Self) -> Self;
-    /// The entry of `table` at each lane's low four bits.
+    /// Replaces each lane with the entry of `table` that its low four bits index.
     fn look_up(self, table: &[u8; 16]) -> Self;
-    /// A bit for each lane of a comparison.
+    /// Packs a comparison into one bit for each lane.
     fn mask(self) -> u64;
 
-    /// In 16-bit lanes: Lemire's method for `1..=13`, with zero for a rejected piece.
+    /// Maps each 16-bit lane of random bits to a card's rank in `1..=13`, by Lemire's method. A
+    /// lane that the method rejects becomes zero.
     fn rank(self, rejected_below: u16) -> Self;
+    /// Shifts each 16-bit lane left by 8 bits.
     fn to_high_byte(self) -> Self;
 
-    // In 64-bit lanes.
+    // The steps of xoshiro256++, on 64-bit lanes. The shift and the rotations go left.
     fn add_words(self, other: Self) -> Self;
     fn shift_17(self) -> Self;
     fn rotate_23(self) -> Self;

@@ -1,43 +1,59 @@
-//! The simulator with one hand in each byte of a vector. It plays the cards dealt ahead; the
-//! few hands that need more, or hold a rejected piece, are played again by the plain rules.
+//! The SIMD simulator for the open-hands rules of blackjack, with one hand in each byte, or *lane*,
+//! of a vector. It uses only integers, so it gives exactly the results of the portable simulator.
+//!
+//! In *open hands*, the deck is infinite, both dealer cards are face up, the player only hits or
+//! stands, and ties lose. Hands come in *batches* of 64 and batches in *chunks*, and each hand has
+//! six cards dealt in advance for each side (see `cards`). The few hands that need more cards, or
+//! whose random bits were rejected and left a zero card, are replayed one at a time.
 
 mod lanes;
 
 use lanes::{Avx2, Avx512, Lanes};
 
-use super::player::Player;
+use super::player::OpenHandsPlayer;
 use crate::problems::blackjack::cards::{
     BATCH, CHUNK, DEALER, DRAWS, Deal, PLAYER, REJECTED_BELOW, STREAMS,
 };
 use crate::problems::blackjack::hand::{COLUMNS, Hand};
-use crate::problems::blackjack::path::Path;
+use crate::problems::blackjack::instruction_set::InstructionSet;
 use crate::rng::initial_state;
 
-/// Fills `wins` and returns true, if `path` is a vector path of this processor.
-pub fn play(player: &Player<'_>, path: Path, chunk: u64, wins: &mut [u64]) -> bool {
+/// Plays the first batches of `chunk`, and sets a bit in `wins` for each hand won, with a word for
+/// each batch. Returns false and does nothing unless `instructions` is a vector instruction set
+/// that this processor has.
+pub fn play(
+    player: &OpenHandsPlayer<'_>,
+    instructions: InstructionSet,
+    chunk: u64,
+    wins: &mut [u64],
+) -> bool {
     #[target_feature(enable = "avx2")]
-    fn avx2(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
+    fn avx2(player: &OpenHandsPlayer<'_>, chunk: u64, wins: &mut [u64]) {
         play_lanes::<Avx2>(player, chunk, wins);
     }
 
     #[target_feature(enable = "avx512bw")]
-    fn avx512(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
+    fn avx512(player: &OpenHandsPlayer<'_>, chunk: u64, wins: &mut [u64]) {
         play_lanes::<Avx512>(player, chunk, wins);
     }
 
-    match path {
+    match instructions {
         // SAFETY: the guard has just found AVX2.
-        Path::Avx2 if path.is_available() => unsafe { avx2(player, chunk, wins) },
+        InstructionSet::Avx2 if instructions.is_available() => unsafe { avx2(player, chunk, wins) },
         // SAFETY: the guard has just found AVX-512BW.
-        Path::Avx512 if path.is_available() => unsafe { avx512(player, chunk, wins) },
+        InstructionSet::Avx512 if instructions.is_available() => unsafe {
+            avx512(player, chunk, wins)
+        },
         _ => return false,
     }
     true
 }
 
 #[inline(always)]
-fn play_lanes<V: Lanes>(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
-    // Byte `b` of the decisions against the dealer's row `r`, as two tables of sixteen.
+fn play_lanes<V: Lanes>(player: &OpenHandsPlayer<'_>, chunk: u64, wins: &mut [u64]) {
+    // The strategy has a 32-bit word for each dealer hand, with a bit for each player total that
+    // hits. `decisions[b]` holds byte `b` of these words, indexed by the dealer hand's row. It is
+    // split into two tables of 16, which is the most that a vector lookup can index.
     let mut decisions = [[[0; 16]; 2]; 4];
     for column in 0..COLUMNS {
         let row = Hand::of_column(column).row();
@@ -46,8 +62,9 @@ fn play_lanes<V: Lanes>(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
         }
     }
     let mut deal = [[[0; BATCH]; DRAWS]; 2];
+    // A vector narrower than a batch plays the batch's hands in several passes.
     for offset in (0..BATCH).step_by(V::BYTES) {
-        let mut streams = Streams::<V>::new(player, chunk, offset / 8);
+        let mut streams = StreamLanes::<V>::new(player, chunk, offset / 8);
         for (first, wins) in (chunk * CHUNK..).step_by(BATCH).zip(wins.iter_mut()) {
             let mut lowest = V::bytes(1);
             for row in deal.as_flattened_mut() {
@@ -67,10 +84,11 @@ fn play_lanes<V: Lanes>(player: &Player<'_>, chunk: u64, wins: &mut [u64]) {
     }
 }
 
-/// The hands won, and those that are still drawing when the dealt cards run out.
+/// Plays a vector of hands from `offset` in the batch. Returns the lanes that are won, and those
+/// that still draw when the cards dealt in advance run out.
 #[inline(always)]
 fn play_batch<V: Lanes>(decisions: &[[[u8; 16]; 2]; 4], deal: &Deal, offset: usize) -> (V, V) {
-    let mut dealer = Hands::<V>::of(&deal[DEALER], offset);
+    let mut dealer = HandLanes::<V>::of(&deal[DEALER], offset);
     let column = dealer.row();
     let upper = column.exceeds(V::bytes(15));
     let mut bytes = [V::bytes(0); 4];
@@ -83,7 +101,7 @@ fn play_batch<V: Lanes>(decisions: &[[[u8; 16]; 2]; 4], deal: &Deal, offset: usi
         drawing = V::bytes(17).exceeds(dealer.total());
     }
 
-    let mut player = Hands::<V>::of(&deal[PLAYER], offset);
+    let mut player = HandLanes::<V>::of(&deal[PLAYER], offset);
     let mut hitting = player.hits(&bytes);
     for cards in &deal[PLAYER][2..] {
         player.add(V::load(&cards[offset..]).and(hitting));
@@ -92,13 +110,14 @@ fn play_batch<V: Lanes>(decisions: &[[[u8; 16]; 2]; 4], deal: &Deal, offset: usi
     (player.result().exceeds(dealer.result()), drawing.or(hitting))
 }
 
-/// [`Hand`] in every lane.
-struct Hands<V> {
+/// A [`Hand`] in every lane, with the same methods.
+struct HandLanes<V> {
+    /// The sum with every ace as 1.
     low: V,
     has_ace: V,
 }
 
-impl<V: Lanes> Hands<V> {
+impl<V: Lanes> HandLanes<V> {
     #[inline(always)]
     fn of(cards: &[[u8; BATCH]; DRAWS], offset: usize) -> Self {
         let mut hands = Self { low: V::bytes(0), has_ace: V::bytes(0) };
@@ -128,13 +147,14 @@ impl<V: Lanes> Hands<V> {
         self.low.add(self.is_soft().and(V::bytes(20))).add(V::bytes(4u8.wrapping_neg()))
     }
 
-    /// The total, or zero for a bust.
+    /// Returns the total, or zero for a bust.
     #[inline(always)]
     fn result(&self) -> V {
         self.total().and(V::bytes(22).exceeds(self.low))
     }
 
-    /// Picks each lane's bit from its four bytes of decisions.
+    /// Returns the lanes in which the player hits: those that are not bust, and whose row's bit is
+    /// set in the lane's four `bytes` of decisions.
     #[inline(always)]
     fn hits(&self, bytes: &[V; 4]) -> V {
         const BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
@@ -148,11 +168,11 @@ impl<V: Lanes> Hands<V> {
 }
 
 /// A xoshiro256++ stream in every 64-bit lane.
-struct Streams<V>([V; 4]);
+struct StreamLanes<V>([V; 4]);
 
-impl<V: Lanes> Streams<V> {
+impl<V: Lanes> StreamLanes<V> {
     #[inline(always)]
-    fn new(player: &Player<'_>, chunk: u64, first_stream: usize) -> Self {
+    fn new(player: &OpenHandsPlayer<'_>, chunk: u64, first_stream: usize) -> Self {
         let mut words = [[0; 8 * STREAMS]; 4];
         for lane in 0..V::BYTES / 8 {
             let state = initial_state(player.cards.stream_seed(chunk, first_stream + lane));
@@ -171,6 +191,8 @@ impl<V: Lanes> Streams<V> {
         words
     }
 
+    /// Draws a card for each byte lane, with zero for rejected bits. The even lanes come from one
+    /// word of each stream, and the odd lanes from the next.
     #[inline(always)]
     fn cards(&mut self) -> V {
         let (even, odd) = (self.words(), self.words());
@@ -187,8 +209,8 @@ mod tests {
 
     fn assert_same_words<V: Lanes>() {
         let table = Hits([0; COLUMNS]);
-        let player = Player::new(&table, 5);
-        let mut vector = Streams::<V>::new(&player, 3, 0);
+        let player = OpenHandsPlayer::new(&table, 5);
+        let mut vector = StreamLanes::<V>::new(&player, 3, 0);
         let stream = |lane| Rng::new(player.cards.stream_seed(3, lane));
         let mut scalar: Vec<Rng> = (0..V::BYTES / 8).map(stream).collect();
         for _ in 0..1000 {
@@ -202,11 +224,11 @@ mod tests {
 
     #[test]
     fn vector_streams_are_rand_xoshiro_word_for_word() {
-        for path in Path::available() {
-            match path {
-                Path::Avx2 => assert_same_words::<Avx2>(),
-                Path::Avx512 => assert_same_words::<Avx512>(),
-                Path::Portable => {}
+        for instructions in InstructionSet::available() {
+            match instructions {
+                InstructionSet::Avx2 => assert_same_words::<Avx2>(),
+                InstructionSet::Avx512 => assert_same_words::<Avx512>(),
+                InstructionSet::Portable => {}
             }
         }
     }

@@ -1,18 +1,18 @@
-//! The instruction sets that the simulators can use.
+//! The instruction sets that the blackjack simulators can use to play hands.
 
-/// The instructions that play the hands. All paths give the same result.
+/// An instruction set. The vector code uses only integers, so all of them give the same results.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Path {
+pub enum InstructionSet {
     Portable,
     Avx2,
     Avx512,
 }
 
-impl Path {
-    /// The paths that this processor has, slowest first.
+impl InstructionSet {
+    /// Returns the instruction sets that this processor has, slowest first.
     pub fn available() -> Vec<Self> {
-        let paths = [Self::Portable, Self::Avx2, Self::Avx512];
-        paths.into_iter().filter(|path| path.is_available()).collect()
+        let sets = [Self::Portable, Self::Avx2, Self::Avx512];
+        sets.into_iter().filter(|set| set.is_available()).collect()
     }
 
     pub fn is_available(self) -> bool {
@@ -26,6 +26,7 @@ impl Path {
         (self == Self::Portable)
     }
 
+    /// Returns the name by which the environment variable `TRIALGRID_VECTOR` chooses it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",

@@ -1,0 +1,49 @@
+//! Ranks two samples against each other, for the Brunner-Munzel test and for Cliff's delta.
+//!
+//! The *placement* of a value is the share of the other sample that lies below it, with ties
+//! counting half. Here it is rescaled to run from -1 to 1. The first sample's mean placement is
+//! then Cliff's delta, and the spread of the placements gives its error (Brunner and Munzel, 2000).
+
+use super::mean::Mean;
+use super::rounding::tied;
+
+/// The placements and ranks of two samples. Each list has the first sample's values and then the
+/// second's, in their original order.
+pub struct PooledRanking {
+    /// The placements, from -1 if the other sample lies wholly above a value, to 1 if wholly below.
+    pub placements: Vec<f64>,
+    /// Twice the midrank among both samples.
+    pub doubled_ranks: Vec<i64>,
+}
+
+impl PooledRanking {
+    pub fn of(a: &[f64], b: &[f64]) -> Self {
+        let mut sorted: Vec<(f64, usize)> = a.iter().chain(b).copied().zip(0..).collect();
+        // If both samples are already sorted, this stable sort only has to merge them.
+        sorted.sort_by(|x, y| x.0.total_cmp(&y.0));
+        let mut placements = vec![0.0; sorted.len()];
+        let mut doubled_ranks = vec![0; sorted.len()];
+        let (sizes, mut below) = ([a.len(), b.len()], [0, 0]);
+        for ties in sorted.chunk_by(|x, y| tied(x.0, y.0)) {
+            let of_first = ties.iter().filter(|&&(_, index)| index < a.len()).count();
+            let counts = [of_first, ties.len() - of_first];
+            for &(_, index) in ties {
+                let other = usize::from(index < a.len());
+                let doubled_below = 2 * below[other] + counts[other];
+                placements[index] = doubled_below as f64 / sizes[other] as f64 - 1.0;
+                doubled_ranks[index] = (2 * (below[0] + below[1]) + ties.len() + 1) as i64;
+            }
+            below = [below[0] + counts[0], below[1] + counts[1]];
+        }
+        Self { placements, doubled_ranks }
+    }
+}
+
+/// Returns Cliff's delta of independent samples: the chance that a value of `a` exceeds one of `b`,
+/// minus the chance of the opposite. Its error is zero if the samples do not overlap.
+pub fn delta(a: &[f64], b: &[f64]) -> Mean {
+    let placements = PooledRanking::of(a, b).placements;
+    let (first, second) = placements.split_at(a.len());
+    let first = Mean::of(first);
+    Mean { value: first.value, ..first.minus(Mean::of(second)) }
+}
