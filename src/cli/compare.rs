@@ -1,4 +1,8 @@
-//! `compare`.
+//! The `compare` command, which analyses results that it has not run itself: tables of other tools,
+//! IOHprofiler folders, or several results directories.
+//!
+//! It imports all sources into one data set, and prints the findings (the conclusion and the ranked
+//! tables). With `--out` it also writes the statistics as CSV files, and the HTML report.
 
 use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
@@ -7,9 +11,9 @@ use clap::Args;
 
 use super::Exit;
 use super::flags::number;
+use super::import_flags::{ColumnFlags, MetricFlags, import_options, import_sources};
 use super::output::{Tables, is_standard_output, refuse_replacing};
 use super::paper::Paper;
-use super::reading::{Columns, Metrics, import, options};
 use crate::analysis::analyse;
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
@@ -20,9 +24,10 @@ use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
 use crate::text::{print, say, shell_word, warn};
 
-/// Marks a directory as one that `compare` may write over.
+/// The empty file that marks a directory as written by `compare`, which may then write over it.
 const MARKER: &str = ".trialgrid-compare";
-/// What was printed. Without stored trials, the Python package could not get it again.
+/// The file that keeps the printed findings for the Python package's `load`. The directory has no
+/// stored trials from which to compute them again.
 const FINDINGS: &str = ".trialgrid-findings";
 
 #[derive(Args)]
@@ -33,7 +38,7 @@ const FINDINGS: &str = ".trialgrid-findings";
   trialgrid compare models.csv --higher accuracy --lower seconds
   trialgrid compare runs.csv --seconds runtime --limit 5000 --paper paper
   trialgrid compare results/a results/b --margin success=0.05 --out analysis")]
-pub struct Compare {
+pub struct CompareArgs {
     /// Files (CSV, xlsx, JSON, JSON Lines, ARFF), folders of them, IOHprofiler folders, or results
     /// directories
     #[arg(required = true, value_name = "FILE_OR_DIR")]
@@ -46,31 +51,33 @@ pub struct Compare {
     #[command(flatten)]
     paper: Paper,
     #[command(flatten, next_help_heading = "Columns")]
-    columns: Columns,
+    columns: ColumnFlags,
     #[command(flatten, next_help_heading = "Analysis")]
-    metrics: Metrics,
-    /// The chance of a false winner on one problem, and that of any other false verdict
-    #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
+    metrics: MetricFlags,
+    /// The significance level: the greatest chance of a false winner on a problem, and likewise of
+    /// any false verdict on its other pairs of solvers
+    #[arg(long, default_value_t = Settings::default().alpha)]
+    #[arg(value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// Compare the others with this solver only
     #[arg(long, value_name = "SOLVER")]
     baseline: Option<String>,
     /// A difference too small to matter, as in success=0.05
-    #[arg(long, value_name = "METRIC=SIZE", value_delimiter = ',', value_parser = margin)]
+    #[arg(long, value_name = "METRIC=SIZE", value_delimiter = ',', value_parser = parse_margin)]
     margin: Vec<(String, f64)>,
-    /// The costs at which the traces of IOHprofiler data are read
+    /// For IOHprofiler data: the target costs for which successes and running times are given
     #[arg(long, value_name = "COSTS", value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = number(Kind::Float(-1e300, 1e300)))]
     targets: Vec<f64>,
 }
 
-fn margin(text: &str) -> Result<(String, f64), String> {
+fn parse_margin(text: &str) -> Result<(String, f64), String> {
     let (metric, size) =
         text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
     Ok((metric.to_owned(), number(Settings::MARGIN)(size)?))
 }
 
-impl Compare {
+impl CompareArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let settings = Settings {
             alpha: self.alpha,
@@ -80,20 +87,22 @@ impl Compare {
         };
         let (baseline, targets) = (self.baseline, self.targets);
         let options =
-            Options { baseline, targets, ..options(self.columns, self.metrics, registry) };
+            Options { baseline, targets, ..import_options(self.columns, self.metrics, registry) };
         let sources = Sources::find(&self.sources)?;
         let inputs = sources.paths();
         self.tables.check(&inputs)?;
         self.paper.check()?;
         if let Some(folder) = &self.out {
-            check_target(folder)?;
+            check_out_folder(folder)?;
             refuse_replacing(inputs.iter().map(PathBuf::as_path), folder, report::files())?;
         }
 
         let mut importer = Importer::new(&options);
-        let facts =
-            import(sources, &mut importer, registry)?.into_iter().map(|own| ("source", own));
+        let facts = import_sources(sources, &mut importer, registry)?
+            .into_iter()
+            .map(|name| ("source", name));
         let mut provenance = Provenance { facts: facts.collect(), ..Provenance::default() };
+        // The data set is named after its first few sources.
         let stems = self
             .sources
             .iter()
@@ -107,7 +116,8 @@ impl Compare {
         } else {
             say(report::sources::text(&analysis.interpretations).trim_end());
         }
-        // The text opens with the notes, but nobody may be reading it.
+        // The printed findings begin with these notes. Unless they went to a terminal, the user may
+        // not see them, so they are also given as warnings.
         if !(as_text && stdout().is_terminal()) {
             analysis.contradictions.iter().chain(&analysis.notes).for_each(|note| warn(note));
         }
@@ -127,8 +137,9 @@ impl Compare {
     }
 }
 
-/// Refuses a directory in which a file of somebody else's would be replaced.
-fn check_target(folder: &Path) -> Result<()> {
+/// Fails if `folder` is the results directory of a sweep, or if the report would replace a
+/// file in it that `compare` did not write.
+fn check_out_folder(folder: &Path) -> Result<()> {
     let clash = report::files().find(|name| folder.join(name).exists());
     let harmless =
         is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();

@@ -1,4 +1,8 @@
-//! `diff`.
+//! The `diff` command, a regression check between an old and a new version of some results.
+//!
+//! Each cell (a solver with fixed parameters, on one problem) is compared with the cell of the same
+//! name in the old results. A metric that is shown to be worse by more than its margin is a
+//! regression, and gives exit status 1. `analysis::diff` has the statistics.
 
 use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
@@ -7,8 +11,8 @@ use clap::Args;
 
 use super::Exit;
 use super::flags::number;
+use super::import_flags::{ColumnFlags, MetricFlags, import_options, import_sources};
 use super::output::{check_table, is_standard_output, refuse_one_file, write_table};
-use super::reading::{Columns, Metrics, import, options};
 use crate::analysis::dataset::{Dataset, Version};
 use crate::analysis::diff::{self, Finding, Margin, Margins};
 use crate::analysis::{Declaration, ask_direction, distinct};
@@ -20,7 +24,8 @@ use crate::report::{self, Format};
 use crate::store::atomic;
 use crate::text::{print, read_start, warn};
 
-/// What the one solver of a file is called, if the file does not name it.
+/// The solver's name where a version is a single file that names none. The usual name, which comes
+/// from the file's name, would differ between the two versions.
 const NAMELESS_SOLVER: &str = "results";
 
 #[derive(Args)]
@@ -29,9 +34,10 @@ const NAMELESS_SOLVER: &str = "results";
   trialgrid diff old.csv new.csv --higher accuracy --margin accuracy=0.01
   trialgrid diff results/main results/branch --metrics cpu_seconds --margin 20% --markdown diff.md
 
-Exit status: 1 if a regression is shown beyond its margin, 2 if the two cannot be compared, else 0.")]
-pub struct Diff {
-    /// The earlier results: whatever `compare` reads
+Exit status: 1 if a regression is shown beyond its margin, 2 if the two cannot be compared, else \
+0.")]
+pub struct DiffArgs {
+    /// The earlier results: a results directory, or any file or folder that `compare` reads
     old: PathBuf,
     /// The later results
     new: PathBuf,
@@ -42,20 +48,23 @@ pub struct Diff {
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Columns")]
-    columns: Columns,
+    columns: ColumnFlags,
     #[command(flatten, next_help_heading = "Analysis")]
-    metrics: Metrics,
-    /// The chance of any false finding, over all problems, cells and metrics
-    #[arg(long, default_value_t = Settings::default().alpha, value_parser = number(Settings::ALPHA))]
+    metrics: MetricFlags,
+    /// The significance level: the greatest chance of any false finding, over all problems, solvers
+    /// and metrics
+    #[arg(long, default_value_t = Settings::default().alpha)]
+    #[arg(value_parser = number(Settings::ALPHA))]
     alpha: f64,
     /// How much worse a metric may get, as in accuracy=0.01, cost=5%, or 5% for all [default: the
     /// experiment's margin; else 0, and for times the drift between runs, which is 5% to 50%]
-    #[arg(long, value_name = "[METRIC=]SIZE", value_delimiter = ',', value_parser = margin)]
+    #[arg(long, value_name = "[METRIC=]SIZE", value_delimiter = ',', value_parser = parse_margin)]
     margin: Vec<(Option<String>, Margin)>,
 }
 
-fn margin(text: &str) -> Result<(Option<String>, Margin), String> {
-    let (metric, size) = text.rsplit_once('=').map_or((None, text), |own| (Some(own.0), own.1));
+fn parse_margin(text: &str) -> Result<(Option<String>, Margin), String> {
+    let (metric, size) =
+        text.rsplit_once('=').map_or((None, text), |(metric, size)| (Some(metric), size));
     let margin = match size.strip_suffix('%') {
         Some(percent) => Margin::Share(number(Settings::MARGIN)(percent)? / 100.0),
         None => Margin::Amount(number(Settings::MARGIN)(size)?),
@@ -63,22 +72,25 @@ fn margin(text: &str) -> Result<(Option<String>, Margin), String> {
     Ok((metric.map(str::to_owned), margin))
 }
 
-impl Diff {
+impl DiffArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        // A script must be able to take the status 1 for a regression.
-        self.judge(registry).map_err(|error| Error::Input(error.to_string()))
+        // Every error gets exit status 2, so that to a script 1 always means a regression.
+        self.find_regressions(registry).map_err(|error| Error::Input(error.to_string()))
     }
 
-    fn judge(self, registry: &Registry) -> Result<Exit> {
+    fn find_regressions(self, registry: &Registry) -> Result<Exit> {
         let settings = Settings { alpha: self.alpha, ..self.metrics.settings() };
-        let options =
-            Options { purpose: Purpose::Diff, ..options(self.columns, self.metrics, registry) };
+        let options = Options {
+            purpose: Purpose::Diff,
+            ..import_options(self.columns, self.metrics, registry)
+        };
         if let Some(path) = &self.csv {
             check_csv(path)?;
             self.markdown
                 .iter()
                 .try_for_each(|other| refuse_one_file("--csv and --markdown", path, other))?;
         }
+        // One importer reads both versions, so that they number their instances and seeds alike.
         let mut importer = Importer::new(&options);
         for (version, path) in [(Version::Old, &self.old), (Version::New, &self.new)] {
             let mut sources = Sources::find(std::slice::from_ref(path))?;
@@ -89,42 +101,16 @@ impl Diff {
                 check_table(target, Format::Markdown, &sources.paths())?;
             }
             importer.begin_version(version);
-            import(sources, &mut importer, registry)?;
+            import_sources(sources, &mut importer, registry)?;
         }
         let dataset = importer.finish(String::new(), settings)?;
         let named = |(metric, margin): (Option<String>, _)| {
-            (metric.map(|own| options.metric_name(&own)), margin)
+            (metric.map(|name| options.metric_name(&name)), margin)
         };
         let margins = Margins(self.margin.into_iter().map(named).collect());
         check_margins(&margins, &dataset)?;
         let diff = diff::Diff::of(dataset, &margins);
-        let asked = |name: &&String| {
-            options.measures.contains(name) || margins.names().any(|own| own == *name)
-        };
-        if let Some(name) = diff.vanished.iter().find(asked) {
-            return Err(Error::Input(format!(
-                "{} no longer has `{name}` for every solver, so it cannot be checked; report it \
-                 again, or leave it out of the flags\n{}",
-                self.new.display(),
-                report::diff::inventory(&diff).join("\n")
-            )));
-        } else if let Some(name) = diff.broken_benchmark() {
-            return Err(Error::Input(format!(
-                "the benchmark {name} has failed in {}, so it cannot be checked; mend it, and run \
-                 it again",
-                self.new.display()
-            )));
-        } else if let names @ [_, ..] = &diff.without_direction()[..] {
-            return Err(Error::Input(ask_direction(names, Declaration::Flags)));
-        } else if diff.changes.is_empty() {
-            return Err(Error::Input(format!(
-                "{} and {} have no problem, solver and metric in common, so nothing was compared; \
-                 give them the same names in both\n{}",
-                self.old.display(),
-                self.new.display(),
-                report::diff::inventory(&diff).join("\n")
-            )));
-        }
+        check_comparable(&diff, &options, &margins, &self.old, &self.new)?;
         let as_text = !self.markdown.as_deref().is_some_and(is_standard_output);
         if as_text {
             print(&report::diff::text(&diff))?;
@@ -135,7 +121,7 @@ impl Diff {
         if let Some(path) = &self.csv {
             atomic::write(path, report::diff::as_csv(&diff))?;
         }
-        // Nobody reads the output of a check that passes.
+        // In CI nobody reads the output of a check that passes, so its caveats become warnings too.
         if !stdout().is_terminal() {
             report::diff::notes(&diff)
                 .chain(&report::diff::lack_of_trials(&diff))
@@ -145,7 +131,45 @@ impl Diff {
     }
 }
 
-/// Fails if anything but an earlier table of `diff` would be replaced.
+/// Fails where a pass would mislead, because something that should be checked could not be.
+fn check_comparable(
+    diff: &diff::Diff,
+    options: &Options,
+    margins: &Margins,
+    old: &Path,
+    new: &Path,
+) -> Result<()> {
+    let is_named_in_flags = |name: &&String| {
+        options.measures.contains(name) || margins.names().any(|metric| metric == *name)
+    };
+    if let Some(name) = diff.vanished.iter().find(is_named_in_flags) {
+        return Err(Error::Input(format!(
+            "{} no longer has `{name}` for every solver, so it cannot be checked; report it \
+                 again, or leave it out of the flags\n{}",
+            new.display(),
+            report::diff::inventory(diff).join("\n")
+        )));
+    } else if let Some(name) = diff.broken_benchmark() {
+        return Err(Error::Input(format!(
+            "the benchmark {name} has failed in {}, so it cannot be checked; fix it, and run \
+                 it again",
+            new.display()
+        )));
+    } else if let names @ [_, ..] = &diff.without_direction()[..] {
+        return Err(Error::Input(ask_direction(names, Declaration::Flags)));
+    } else if diff.changes.is_empty() {
+        return Err(Error::Input(format!(
+            "{} and {} have no problem, solver and metric in common, so nothing was compared; \
+                 give them the same names in both\n{}",
+            old.display(),
+            new.display(),
+            report::diff::inventory(diff).join("\n")
+        )));
+    }
+    Ok(())
+}
+
+/// Fails if `--csv` would replace anything but an empty file or a table that `diff` wrote earlier.
 fn check_csv(path: &Path) -> Result<()> {
     let header = report::diff::CSV_HEADER;
     let is_earlier = || {
@@ -160,6 +184,7 @@ fn check_csv(path: &Path) -> Result<()> {
     }
 }
 
+/// Fails if `--margin` names a metric that is not compared.
 fn check_margins(margins: &Margins, dataset: &Dataset) -> Result<()> {
     let names = dataset.problems.iter().flat_map(|problem| {
         let compared = problem.metrics(&dataset.settings.metrics);

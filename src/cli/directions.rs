@@ -1,12 +1,15 @@
-//! `--higher` and `--lower`. Their order on the command line matters, as the first metric named
-//! ranks the solvers, and clap's derived parser does not keep it.
+//! The flags `--higher` and `--lower` of `compare` and `diff`, which name the columns to compare
+//! and say whether more or less is better.
+//!
+//! Their order on the command line matters, as the first metric named ranks the solvers. clap's
+//! derived parser loses the order between two flags, so its traits are implemented by hand.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::model::metric::Direction;
 use crate::sorting::StableSort;
 
-/// The metrics in the order in which they were named.
+/// Each metric with its direction, in the order of the command line.
 pub struct Directions(pub Vec<(String, Direction)>);
 
 impl Args for Directions {
@@ -20,8 +23,8 @@ impl Args for Directions {
                 .help(help)
         };
         command
-            .arg(flag(Direction::Higher, "Compare these columns, of which more is better"))
-            .arg(flag(Direction::Lower, "Compare these columns, of which less is better"))
+            .arg(flag(Direction::Higher, "Compare these columns, in which higher is better"))
+            .arg(flag(Direction::Lower, "Compare these columns, in which lower is better"))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -1,4 +1,7 @@
-//! `init`.
+//! The `init` command, which writes an experiment file to start from. It never replaces a file.
+//!
+//! The file is one of the templates in `starters/`, two of which come with a small solver script,
+//! or is converted from a scenario of the tuner irace.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,37 +15,40 @@ use crate::experiment::irace;
 use crate::text::{listed, print, say, shell_word, warn};
 
 #[derive(Args)]
-pub struct Init {
+pub struct InitArgs {
     /// The file to write, or - for standard output
     #[arg(default_value = "experiment.toml")]
     file: PathBuf,
-    /// Start from a Python function, which is written beside the file
+    /// Also write an example Python function, solver.py, for the experiment to run
     #[arg(long, conflicts_with = "command")]
     python: bool,
-    /// Start from a program, for which a shell script is written beside the file
+    /// Also write an example program, solver.sh, for the experiment to run
     #[arg(long)]
     command: bool,
-    /// Convert a scenario of irace, with the parameter file that it names
+    /// Convert this irace scenario and its parameter file into an experiment for `tune`
     #[arg(long, value_name = "SCENARIO", conflicts_with_all = ["python", "command"])]
     irace: Option<PathBuf>,
 }
 
-/// The solver that an experiment file calls where it has the word SCRIPT.
-struct Script {
-    ending: &'static str,
+/// An example solver that is written beside the experiment file. Its file name replaces the word
+/// SCRIPT in the experiment's template.
+struct StarterScript {
+    extension: &'static str,
     text: &'static str,
 }
 
-impl Init {
+impl InitArgs {
     pub(super) fn run(self) -> Result<Exit> {
         if let Some(scenario) = &self.irace {
             return self.convert(scenario).map(|()| Exit::Done);
         }
         let (experiment, script) = if self.python {
-            let script = Script { ending: "py", text: include_str!("starters/solver.py") };
+            let script =
+                StarterScript { extension: "py", text: include_str!("starters/solver.py") };
             (include_str!("starters/python.toml"), Some(script))
         } else if self.command {
-            let script = Script { ending: "sh", text: include_str!("starters/solver.sh") };
+            let script =
+                StarterScript { extension: "sh", text: include_str!("starters/solver.sh") };
             (include_str!("starters/command.toml"), Some(script))
         } else {
             (include_str!("starters/built-in.toml"), None)
@@ -50,14 +56,16 @@ impl Init {
         if is_standard_output(&self.file) {
             return match script {
                 None => print(experiment).map(|()| Exit::Done),
-                Some(_) => Err(Error::Input("this starter is two files; name the first".into())),
+                Some(_) => Err(Error::Input(
+                    "--python and --command write two files; give a file name instead of -".into(),
+                )),
             };
         }
         let mut files = vec![(self.file.clone(), experiment.to_owned())];
-        if let Some(Script { ending, text }) = script {
+        if let Some(StarterScript { extension, text }) = script {
             let path = |name: &String| self.file.with_file_name(name);
-            let numbered = (2..).map(|number| format!("solver_{number}.{ending}"));
-            let mut names = [format!("solver.{ending}")].into_iter().chain(numbered);
+            let numbered = (2..).map(|number| format!("solver_{number}.{extension}"));
+            let mut names = [format!("solver.{extension}")].into_iter().chain(numbered);
             let name = names.find(|name| !path(name).exists()).expect("names never end");
             files[0].1 = experiment.replace("SCRIPT", &name);
             files.push((path(&name), text.to_owned()));
@@ -69,14 +77,16 @@ impl Init {
         Ok(Exit::Done)
     }
 
+    /// Writes the experiment that corresponds to an irace scenario.
     fn convert(&self, scenario: &Path) -> Result<()> {
-        let home_of = |file: &Path| {
+        let folder_of = |file: &Path| {
             let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
             folder.canonicalize().map_err(|error| Error::reading(&folder, &error))
         };
-        let (own, theirs) = (home_of(&self.file)?, home_of(scenario)?);
-        let folder = theirs.strip_prefix(&own).unwrap_or(&theirs);
-        let converted = irace::convert(scenario, (own != theirs).then_some(folder))?;
+        let (target, source) = (folder_of(&self.file)?, folder_of(scenario)?);
+        // The scenario's paths are relative to its folder, so the new file needs the way there.
+        let prefix = source.strip_prefix(&target).unwrap_or(&source);
+        let converted = irace::convert(scenario, (target != source).then_some(prefix))?;
         converted.omissions.iter().for_each(|omission| warn(omission));
         if is_standard_output(&self.file) {
             return print(&converted.text);
@@ -88,6 +98,7 @@ impl Init {
     }
 }
 
+/// Writes a file, and fails if it exists already.
 fn write_new(path: &Path, text: &str) -> Result<()> {
     let name = path.display();
     let written =

@@ -1,25 +1,43 @@
-//! The command line.
+//! The command line. [`main`] parses the arguments with clap, runs the chosen command with a
+//! registry of problems and solvers, and turns its result into the exit status. Read this file
+//! first, and then `run`.
+//!
+//! Each command is a struct of arguments with a `run` method, which calls the other modules and
+//! prints their results. The doc comments on fields and variants are the text of `--help`. In it,
+//! a *trial* is one seeded run of a solver on an instance, and a *cell* is a solver with one value
+//! for each of its parameters, on one problem.
+//!
+//! | files | hold |
+//! |---|---|
+//! | `init`, `list`, `plan` | the commands that help to write an experiment file |
+//! | `run`, `tune`, `cluster` | the commands that run trials, here or on Slurm, and `merge` |
+//! | `results` | `report`, `verify` and `replay`, which work on a results directory |
+//! | `removal` | `prune` and `restore` |
+//! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
+//! | `lizard`, `blackjack` | tools for those two built-in problems |
+//! | `flags`, `directions`, `import_flags`, `output`, `paper` | flags that commands share |
+//! | `show`, `trial_details` | the printing of a sweep's findings, and of one trial |
 
 mod blackjack;
 mod cluster;
 mod compare;
-mod describe;
-mod details;
 mod diff;
 mod directions;
 mod export;
 mod flags;
+mod import_flags;
 mod init;
+mod list;
 mod lizard;
 mod output;
 mod paper;
 mod plan;
 mod power;
-mod reading;
 mod removal;
 mod results;
 mod run;
 mod show;
+mod trial_details;
 mod tune;
 
 use std::process::ExitCode;
@@ -49,7 +67,7 @@ Exit status: 0 done, 1 something failed, 2 bad input, 130 interrupted.";
 #[command(name = "trialgrid", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     /// Threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -60,44 +78,44 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
-    /// Run the trials that the results directory still lacks
+enum CliCommand {
+    /// Run an experiment; trials that are already stored are not run again
     Run(Box<run::Run>),
-    /// List an experiment's cells and what is already done; run nothing
-    Plan(plan::Preview),
+    /// Show what an experiment would run, and how much of it is done; run nothing
+    Plan(plan::PlanArgs),
     /// List the problems, the solvers, and their parameters
-    List(describe::List),
+    List(list::ListArgs),
     /// Write a commented experiment file to start from
-    Init(init::Init),
+    Init(init::InitArgs),
     /// Rebuild the statistics and the report from stored trials
-    Report(results::Report),
+    Report(results::ReportArgs),
     /// Analyse results made by other tools, or several results directories
-    Compare(Box<compare::Compare>),
-    /// Hold each cell against its earlier self, and fail on a regression
-    Diff(Box<diff::Diff>),
-    /// Run stored trials again and check them
-    Verify(results::Verify),
+    Compare(Box<compare::CompareArgs>),
+    /// Compare new results with old ones, and fail on a regression
+    Diff(Box<diff::DiffArgs>),
+    /// Run stored trials again and check that they give the same results
+    Verify(results::VerifyArgs),
     /// Run one stored trial again and show it in detail
-    Replay(results::Replay),
+    Replay(results::ReplayArgs),
     /// Write traces, curves, IOHprofiler files, or tables in Markdown or LaTeX
     Export(export::Export),
     /// Remove the stored trials that the experiment no longer has
-    Prune(removal::Prune),
+    Prune(removal::PruneArgs),
     /// Bring back what the last --fresh or prune removed
-    Restore(removal::Restore),
-    /// Search for the best parameters of each solver, then measure the winners afresh
+    Restore(removal::RestoreArgs),
+    /// Search for the best parameters of each solver, then confirm them on new seeds
     Tune(tune::Tune),
     /// Estimate the trials needed to find a difference
-    Power(power::Power),
-    /// Join the directories of shards
+    Power(power::PowerArgs),
+    /// Join the results directories that `run --shard` wrote
     Merge(cluster::Merge),
-    /// One task of a Slurm job
+    /// Run one task of a Slurm job array
     #[command(hide = true)]
     Task(cluster::Task),
     /// Solve, count or play the lizard puzzle
     #[command(subcommand)]
     Lizard(lizard::Lizard),
-    /// Print or value a blackjack strategy
+    /// Print or evaluate a blackjack strategy
     #[command(subcommand)]
     Blackjack(blackjack::Blackjack),
     /// Print a JSON Schema of experiment files, for editors
@@ -106,7 +124,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command ended, where there is no error to show.
+/// The exit status of a command that has no error message left to print.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Done = 0,
@@ -116,8 +134,8 @@ enum Exit {
 
 /// Runs the command line with the problems and solvers of `registry`.
 ///
-/// It is meant to be all that a program does: it reads the arguments, handles signals, and sets the
-/// panic hook and the size of rayon's global pool. [`run`](crate::run) does none of that.
+/// Call it as the whole body of a program's `main`: it reads the arguments, handles signals, and
+/// sets the panic hook and the size of rayon's global pool. [`run`](crate::run) does none of that.
 pub fn main(registry: &Registry) -> ExitCode {
     let cli = Cli::parse();
     set_quiet(cli.quiet);
@@ -126,6 +144,8 @@ pub fn main(registry: &Registry) -> ExitCode {
         console::set_colors_enabled_stderr(false);
     }
     show_only_the_first_panic();
+    // A problem or solver that reads a parameter in a way that it has not declared unwinds. That
+    // becomes an ordinary error here.
     match Misreading::caught(|| dispatch(cli, registry)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
@@ -140,34 +160,35 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
         pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
     }
-    // Handled, a file-size limit becomes a failed write with a message.
+    // SIGXFSZ would kill the process at the file-size limit. With a handler, the write fails
+    // instead, and the user gets a message.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     match cli.command {
-        Command::Run(command) => command.run(registry),
-        Command::Plan(command) => command.run(registry),
-        Command::List(command) => command.run(registry),
-        Command::Init(command) => command.run(),
-        Command::Report(command) => command.run(registry),
-        Command::Compare(command) => command.run(registry),
-        Command::Diff(command) => command.run(registry),
-        Command::Verify(command) => command.run(registry),
-        Command::Replay(command) => command.run(registry),
-        Command::Export(command) => command.run(registry),
-        Command::Prune(command) => command.run(registry),
-        Command::Restore(command) => command.run(registry),
-        Command::Tune(command) => command.run(registry),
-        Command::Power(command) => command.run(registry),
-        Command::Merge(command) => command.run(registry),
-        Command::Task(command) => command.run(registry),
-        Command::Schema => {
+        CliCommand::Run(command) => command.run(registry),
+        CliCommand::Plan(command) => command.run(registry),
+        CliCommand::List(command) => command.run(registry),
+        CliCommand::Init(command) => command.run(),
+        CliCommand::Report(command) => command.run(registry),
+        CliCommand::Compare(command) => command.run(registry),
+        CliCommand::Diff(command) => command.run(registry),
+        CliCommand::Verify(command) => command.run(registry),
+        CliCommand::Replay(command) => command.run(registry),
+        CliCommand::Export(command) => command.run(registry),
+        CliCommand::Prune(command) => command.run(registry),
+        CliCommand::Restore(command) => command.run(registry),
+        CliCommand::Tune(command) => command.run(registry),
+        CliCommand::Power(command) => command.run(registry),
+        CliCommand::Merge(command) => command.run(registry),
+        CliCommand::Task(command) => command.run(registry),
+        CliCommand::Schema => {
             print(&format!("{:#}\n", crate::experiment::schema(registry))).map(|()| Exit::Done)
         }
-        Command::Completions { shell } => {
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "trialgrid", &mut script);
             print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
         }
-        Command::Lizard(command) => command.run(),
-        Command::Blackjack(command) => command.run(registry),
+        CliCommand::Lizard(command) => command.run(),
+        CliCommand::Blackjack(command) => command.run(registry),
     }
 }

@@ -1,4 +1,9 @@
-//! `plan`.
+//! The `plan` command, which shows what `run` would do with an experiment, and changes nothing.
+//!
+//! It prints a row for each cell (a solver with fixed parameters, on one problem), the files on
+//! which the trials depend, and how many trials are done or still to run. A *series* is the
+//! repetitions of one cell on one instance. A *slot* is a trial's position in the plan, by which
+//! the index of the results directory tells whether that trial is stored.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -18,18 +23,18 @@ use crate::store::{Index, Manifest, Store};
 use crate::sweep::{Edits, Names, reuse, upgrades};
 use crate::text::{grouped, plural, print, printable};
 
-/// `plan` lists this many cells and files unless all are asked for.
+/// The most cells, and the most files in each list, that are printed without `--all`.
 const CELLS_LISTED: usize = 2_000;
 const FILES_LISTED: usize = 40;
 
 #[derive(Args)]
-pub struct Preview {
+pub struct PlanArgs {
     #[command(flatten)]
     experiment: Experiment,
-    /// List every cell and tracked file, however many there are
+    /// List every solver configuration and input file, however many there are
     #[arg(long)]
     all: bool,
-    /// Show what `run --keep` would adopt
+    /// Count as done the trials from before an edit that `run --keep` would reuse
     #[arg(long)]
     keep: bool,
 }
@@ -40,9 +45,10 @@ struct TrialCounts {
     done: usize,
 }
 
-impl Preview {
+impl PlanArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        // This fails if the experiment names a metric that no trial can report.
         Names::of(&plan)?;
         let store = Store::at(&folder);
         let manifest = Manifest::read(&folder)?;
@@ -54,13 +60,15 @@ impl Preview {
         }
         let edits = if self.keep { Edits::Keep } else { Edits::RunAgain };
         let reuse = reuse::preview(&store, &index, registry, edits)?;
+        // Stored trials that a stopping rule does not use are not counted.
         Follower::restrict(&mut index)?;
         let is_done = |slot: &usize| {
             index.has(*slot) && !index.lacks_curves(*slot) || reuse.adopted.contains(slot)
         };
 
+        // These trials are stored, but must run again to record the curves that are now asked for.
         let to_record = (0..index.slots()).filter(|&slot| index.lacks_curves(slot)).count();
-        let table = self.cells(&plan, |series| {
+        let table = self.cell_table(&plan, |series| {
             let slots = index.slots_of(series);
             TrialCounts { trials: slots.len(), done: slots.filter(is_done).count() }
         });
@@ -80,11 +88,13 @@ impl Preview {
         print(&printable(&text)).map(|()| Exit::Done)
     }
 
+    /// Returns how many items of a list to print.
     fn limit(&self, usual: usize) -> usize {
         if self.all { usize::MAX } else { usual }
     }
 
-    fn cells(&self, plan: &Plan, count: impl Fn(Series<'_>) -> TrialCounts) -> Table {
+    /// Makes a table with a row for each cell, which sums `count` over its series.
+    fn cell_table(&self, plan: &Plan, count: impl Fn(Series<'_>) -> TrialCounts) -> Table {
         let cells = plan
             .problems
             .iter()
@@ -92,9 +102,9 @@ impl Preview {
         let mut rows = Vec::new();
         for (problem, solver) in cells.take(self.limit(CELLS_LISTED)) {
             let (mut trials, mut done) = (0, 0);
-            for own in problem.series(solver).map(&count) {
-                trials += own.trials;
-                done += own.done;
+            for counts in problem.series(solver).map(&count) {
+                trials += counts.trials;
+                done += counts.done;
             }
             let numbers = [problem.instances.len(), trials, done].map(|count| count.to_string());
             rows.push(
@@ -116,8 +126,10 @@ impl Preview {
         table
     }
 
+    /// Lists the files that are known before any trial runs, and whose content is part of the
+    /// trials' ids.
     fn tracked_files(&self, plan: &Plan) -> String {
-        // A table of best known values by itself makes no new trials.
+        // Tables of best known values are left out, as a change to one alone makes no new trials.
         let tables = plan.problems.iter().filter_map(|problem| problem.params.file(BestKnown::KEY));
         let tables: HashSet<&String> = tables.map(|file| &file.name).collect();
         let mut files: Vec<_> =
@@ -130,7 +142,8 @@ impl Preview {
         self.list("tracked files, whose change makes new trials", names)
     }
 
-    /// Those of the project come first. What a trial has looked for in vain is left out.
+    /// Lists the inputs that the stored trials were seen to read as they ran. The inputs in the
+    /// user's project come first, and files that a trial looked for but did not find are left out.
     fn observed_inputs(&self, index: &Index<'_>) -> String {
         let is_shown = |input: &&Input| {
             input.digest.is_some()
@@ -144,6 +157,7 @@ impl Preview {
         self.list(heading, names.into_iter().map(|(_, name)| name).collect())
     }
 
+    /// Formats `names` under a heading, or gives an empty text if there are none.
     fn list(&self, heading: &str, names: Vec<String>) -> String {
         if names.is_empty() {
             return String::new();

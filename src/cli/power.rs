@@ -1,6 +1,9 @@
-//! `power`.
+//! The `power` command, which estimates the sample size needed to detect a difference.
+//!
+//! It works either from two success rates, or from the results directory of a pilot (a small first
+//! run). For a pilot it prints a row for each pair of solvers and each metric that are compared.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -21,8 +24,8 @@ use crate::text::{print, printable};
 #[command(after_help = "Examples:
   trialgrid power --rates 0.5 0.6
   trialgrid power results/pilot --metric success --difference 0.05")]
-pub struct Power {
-    /// The results directory of a pilot
+pub struct PowerArgs {
+    /// The results directory of a pilot run, from which the variance is estimated
     #[arg(required_unless_present = "rates", conflicts_with = "rates")]
     dir: Option<PathBuf>,
     /// The two success rates to tell apart
@@ -32,11 +35,11 @@ pub struct Power {
     /// The chance of finding the difference
     #[arg(long, default_value_t = 0.8, value_parser = number(Kind::Float(0.5, 0.9999)))]
     power: f64,
-    /// The chance of any false verdict; a pilot brings its own
+    /// The significance level, for --rates; with a pilot run, its experiment's alpha is used
     #[arg(long, default_value_t = Settings::default().alpha, conflicts_with = "dir")]
     #[arg(value_parser = number(Settings::ALPHA))]
     alpha: f64,
-    /// Comparisons that share that chance: pairs times metrics
+    /// The number of comparisons to correct for, with --rates: pairs of solvers times metrics
     #[arg(long, default_value_t = 1, conflicts_with = "dir", value_parser = positive())]
     comparisons: u32,
     /// Only this metric of the pilot
@@ -47,21 +50,29 @@ pub struct Power {
     difference: Option<f64>,
 }
 
-impl Power {
+impl PowerArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let Some(dir) = &self.dir else {
-            let trials = trials_for_rates(
-                [self.rates[0], self.rates[1]],
-                self.alpha / f64::from(self.comparisons),
-                self.power,
-            );
-            if !trials.is_finite() {
-                return Err(Error::Input(
-                    "equal rates cannot be told apart; give two different ones".into(),
-                ));
-            }
-            return print(&format!("{trials} trials for each solver\n")).map(|()| Exit::Done);
-        };
+        match &self.dir {
+            Some(dir) => self.estimate_from_pilot(dir, registry),
+            None => self.estimate_from_rates(),
+        }
+    }
+
+    fn estimate_from_rates(&self) -> Result<Exit> {
+        let trials = trials_for_rates(
+            [self.rates[0], self.rates[1]],
+            self.alpha / f64::from(self.comparisons),
+            self.power,
+        );
+        if !trials.is_finite() {
+            return Err(Error::Input(
+                "equal rates cannot be told apart; give two different ones".into(),
+            ));
+        }
+        print(&format!("{trials} trials for each solver\n")).map(|()| Exit::Done)
+    }
+
+    fn estimate_from_pilot(&self, dir: &Path, registry: &Registry) -> Result<Exit> {
         let store = Store::at(dir);
         let (manifest, plan) = store.load(registry)?;
         let index = used_trials(&store, &manifest, &plan)?;

@@ -1,4 +1,8 @@
-//! `prune`, `restore`, and the dry run of `--fresh`.
+//! The commands `prune` and `restore`, and the dry run of `--fresh`.
+//!
+//! `prune` removes the stored trials that a results directory's experiment no longer has, and
+//! `--fresh` removes all of them. Both only set the trials aside within the directory, as a
+//! numbered *removal*, and `restore` undoes the latest removal.
 
 use std::path::{Path, PathBuf};
 
@@ -14,15 +18,15 @@ use crate::sweep::{publish, reuse, slurm, tune};
 use crate::text::{plural, print, printable, say};
 
 #[derive(Args)]
-pub struct Prune {
+pub struct PruneArgs {
     /// A results directory
     dir: PathBuf,
-    /// Say what would go, and change nothing
+    /// Say what would be removed, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
 
-impl Prune {
+impl PruneArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (store, manifest, plan) = if self.dry_run {
             let store = Store::at(&self.dir);
@@ -49,8 +53,8 @@ impl Prune {
             match amount.records() {
                 0 => counts,
                 _ => {
-                    let ways = ways_on(&store, &self.dir, amount);
-                    format!("{counts}  removed: {}\n  {ways}\n", describe(amount))
+                    let advice = ways_on(&store, &self.dir, amount);
+                    format!("{counts}  removed: {}\n  {advice}\n", describe(amount))
                 }
             }
         };
@@ -72,16 +76,19 @@ pub(super) fn preview_fresh(plan: &Plan, folders: &[PathBuf]) -> Result<Exit> {
 }
 
 #[derive(Args)]
-pub struct Restore {
+pub struct RestoreArgs {
     /// A results directory
     dir: PathBuf,
 }
 
-impl Restore {
+impl RestoreArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        // `tune` keeps further results directories inside its own. One `--fresh` gives its removals
+        // from all of them the same number, so they are restored together.
         let parts = tune::PARTS.map(|part| self.dir.join(part));
         let folders = || [&self.dir].into_iter().chain(&parts);
-        let last_number = |folder: &Path| Store::at(folder).last_removal().map(|own| own.number);
+        let last_number =
+            |folder: &Path| Store::at(folder).last_removal().map(|removal| removal.number);
         let Some(latest) = folders().filter_map(|folder| last_number(folder)).max() else {
             let why = match Store::at(&self.dir).is_ours()? {
                 true => "has nothing to restore; only `--fresh` and `prune` set trials aside",
@@ -99,11 +106,13 @@ impl Restore {
     }
 }
 
+/// Undoes the latest removal from `folder`, and brings its result files up to date.
 fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     let store = Store::create(folder)?;
     slurm::refuse_living_job(&store)?;
     let Some(removal) = store.last_removal() else { return Ok(()) };
     store.collect_tasks()?;
+    // This is the experiment from before the restore, which undoing `--fresh` replaces.
     let replaced = store.load(registry).ok();
     if let Some((manifest, plan)) = &replaced {
         store.save_from_loss(manifest, &store.index(plan)?)?;
@@ -117,6 +126,7 @@ fn restore_last(folder: &Path, registry: &Registry) -> Result<()> {
     let index = store.index(&plan)?;
     if removal.cause == Cause::Prune {
         say("`run` reuses them as soon as the experiment has them again");
+        // The result files are still right if the experiment uses none of the restored trials.
         if manifest.stored == Some(index.done() as u64) {
             return Ok(());
         }

@@ -1,13 +1,20 @@
-//! The commands that work on a results directory.
+//! The commands `report`, `verify` and `replay`, which work on an existing results directory.
+//!
+//! `report` writes the result files again from the stored trials. `verify` checks those files
+//! against the stored trials, and runs the trials again. `replay` prints one trial and reruns it.
+//!
+//! The directory's *manifest* holds its experiment, from which the *plan* of all trials is made
+//! again. A *slot* is a trial's position in that plan, and the *index* finds the stored record of
+//! each slot. A *series* is the repetitions of one solver configuration on one instance.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::details::details;
 use super::flags::positive;
 use super::show::show;
+use super::trial_details::trial_details;
 use super::{Exit, interrupt_flag};
 use crate::analysis::{Breadth, REVISION, analyse, best_trial, gather_with};
 use crate::error::{Error, Result};
@@ -16,17 +23,17 @@ use crate::model::{Halt, TrialId};
 use crate::registry::Registry;
 use crate::report::{self, Author};
 use crate::runner::{verify, verify_table};
-use crate::store::{Index, Record, Store};
+use crate::store::{Index, Manifest, Record, Store};
 use crate::sweep::{publish, used_trials};
 use crate::text::{listed, plural, print, printable, say, warn};
 
 #[derive(Args)]
-pub struct Report {
+pub struct ReportArgs {
     /// A results directory
     dir: PathBuf,
 }
 
-impl Report {
+impl ReportArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
         let index = store.index(&plan)?;
@@ -37,29 +44,30 @@ impl Report {
 }
 
 #[derive(Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     /// A results directory
     dir: PathBuf,
     /// Run only this many trials again; trials.csv is still checked in full
     #[arg(long, value_name = "N", value_parser = positive())]
     sample: Option<u32>,
     #[command(flatten)]
-    commands: Commands,
+    commands: RunCommandsFlags,
 }
 
-/// A directory may be anybody's, so its commands run only by leave.
+/// The flags that let `verify` and `replay` run the programs that an experiment names. A results
+/// directory may come from anybody, so they never run without the user's permission.
 #[derive(Args)]
-struct Commands {
-    /// Run the experiment's commands and functions too, if their files have the stored digests
+struct RunCommandsFlags {
+    /// Also run the experiment's commands and Python functions, if their files are unchanged
     #[arg(long)]
     run_commands: bool,
-    /// Where those files are now [default: the folder that the experiment file was in]
+    /// The folder that holds those files now [default: the folder that the experiment file was in]
     #[arg(long, value_name = "DIR", requires = "run_commands")]
     files: Option<PathBuf>,
 }
 
-impl Commands {
-    /// Why the plan's commands may not run, if so.
+impl RunCommandsFlags {
+    /// Returns the reason why the plan's commands and functions may not run, or `None` if they may.
     fn refusal(&self, plan: &Plan) -> Option<String> {
         match self.run_commands {
             true => plan.check_outside_files().err().map(|why| match plan.secrets.lacking() {
@@ -71,7 +79,7 @@ impl Commands {
     }
 }
 
-impl Verify {
+impl VerifyArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
         let (manifest, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
@@ -90,22 +98,7 @@ impl Verify {
             )));
         }
         index.warn_of_damage();
-        let table_remark = verify_table::check_table(&index, &self.dir.join("trials.csv"))?;
-        let (author, breadth) = match manifest.analysis_revision {
-            REVISION => (Author::ThisAnalysis, Breadth::Limited),
-            _ => (Author::OtherAnalysis, Breadth::Unlimited),
-        };
-        // The stopping rule of another release may have been content with fewer trials.
-        let has_other_rule = plan.stop.is_some() && manifest.analysis_revision != REVISION;
-        if !manifest.partial && !has_other_rule && index.missing() > 0 {
-            let missing = plural(index.missing(), "trial");
-            return Err(Error::Failed(format!(
-                "the manifest says that all trials are done, but the store lacks {missing}"
-            )));
-        }
-        let analysis = analyse(gather_with(breadth, &index, |_, _| Ok(()))?);
-        let remarks = report::check(&analysis, &self.dir, author)?;
-        let remarks: Vec<String> = table_remark.into_iter().chain(remarks).collect();
+        let remarks = check_result_files(&index, &manifest, &self.dir)?;
         for remark in &remarks {
             print(&printable(&format!("note: {remark}\n")))?;
         }
@@ -141,7 +134,30 @@ impl Verify {
     }
 }
 
-/// A line that names the observed inputs which are no longer the same, or nothing.
+/// Fails if the CSV files in `dir` or the manifest disagree with the stored trials. Returns notes
+/// on what could not be checked.
+fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Result<Vec<String>> {
+    let table_remark = verify_table::check_table(index, &dir.join("trials.csv"))?;
+    // Files that another revision of the analysis wrote are checked less strictly.
+    let (author, breadth) = match manifest.analysis_revision {
+        REVISION => (Author::ThisAnalysis, Breadth::Limited),
+        _ => (Author::OtherAnalysis, Breadth::Unlimited),
+    };
+    // The stopping rule of another release may have stopped after fewer trials than this one.
+    let has_other_rule = index.plan.stop.is_some() && manifest.analysis_revision != REVISION;
+    if !manifest.partial && !has_other_rule && index.missing() > 0 {
+        let missing = plural(index.missing(), "trial");
+        return Err(Error::Failed(format!(
+            "the manifest says that all trials are done, but the store lacks {missing}"
+        )));
+    }
+    let analysis = analyse(gather_with(breadth, index, |_, _| Ok(()))?);
+    let remarks = report::check(&analysis, dir, author)?;
+    Ok(table_remark.into_iter().chain(remarks).collect())
+}
+
+/// Returns a line that names the inputs which the trials read and which have changed since. The
+/// text is empty if none has changed.
 fn note_on_changed_inputs(index: &Index<'_>) -> String {
     const NAMES_SHOWN: usize = 10;
     let present = index.plan.present();
@@ -157,27 +173,28 @@ fn note_on_changed_inputs(index: &Index<'_>) -> String {
 }
 
 #[derive(Args)]
-pub struct Replay {
+pub struct ReplayArgs {
     /// A results directory
     dir: PathBuf,
     /// An id from the `trial` column of trials.csv, or `best`
     #[arg(default_value = BEST)]
     trial: String,
     #[command(flatten)]
-    commands: Commands,
+    commands: RunCommandsFlags,
 }
 
-/// Stands in place of a trial's id.
+/// The word that users give in place of a trial's id to ask for the best trial.
 pub const BEST: &str = "best";
 
-/// The stored trial with the id `text`, or the best one.
+/// Finds the stored trial whose id is `text`, or the best trial if `text` is [`BEST`]. `dir` is
+/// only for the error message.
 pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>, Record)> {
     let id = TrialId::parse(text);
     let has_id = |&slot: &usize| {
         let (series, repetition) = index.trial(slot);
         Some(series.id(repetition)) == id
     };
-    let slot = if text == BEST { best(index)? } else { (0..index.slots()).find(has_id) };
+    let slot = if text == BEST { best_slot(index)? } else { (0..index.slots()).find(has_id) };
     let record = slot.map(|slot| index.reader().get(slot)).transpose()?.flatten();
     slot.map(|slot| index.trial(slot).0).zip(record).ok_or_else(|| {
         Error::Input(format!(
@@ -187,27 +204,27 @@ pub fn find<'a>(index: &Index<'a>, text: &str, dir: &Path) -> Result<(Series<'a>
     })
 }
 
-/// Says how the trial was chosen.
-fn best(index: &Index<'_>) -> Result<Option<usize>> {
+/// Finds the slot of the best trial, and tells the user how that trial was chosen.
+fn best_slot(index: &Index<'_>) -> Result<Option<usize>> {
     let Some(best) = best_trial(index)? else { return Ok(None) };
     let (series, repetition) = index.trial(best.slot);
-    let instances: usize = index.plan.problems.iter().map(|own| own.instances.len()).sum();
+    let instances: usize = index.plan.problems.iter().map(|problem| problem.instances.len()).sum();
     let place = match instances {
         1 => String::new(),
         _ => format!(" on the first of {}", plural(instances, "instance")),
     };
-    let (field, trial) = (plural(best.field, "trial"), series.describe(repetition));
-    say(&format!("{} of {field}{place} is that of {trial}", best.reason));
+    let (candidates, trial) = (plural(best.field, "trial"), series.describe(repetition));
+    say(&format!("{} of {candidates}{place} is that of {trial}", best.reason));
     Ok(Some(best.slot))
 }
 
-impl Replay {
+impl ReplayArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let store = Store::at(&self.dir);
         let (_, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
         let index = store.index(&plan)?;
         let (series, stored) = find(&index, &self.trial, &self.dir)?;
-        print(&details(series, &stored, &index.folders))?;
+        print(&trial_details(series, &stored, &index.folders))?;
         if let Some(why) =
             self.commands.refusal(&plan).filter(|_| series.solver.traits.is_external())
         {

@@ -1,4 +1,6 @@
-//! The end of every command that publishes results.
+//! The last step of the commands that write result files: `run`, `tune`, `merge` and `report`.
+//!
+//! It prints the findings (the conclusion and the ranked tables) and chooses the exit status.
 
 use std::path::Path;
 
@@ -8,12 +10,13 @@ use crate::report;
 use crate::sweep::Published;
 use crate::text::{plural, print, say, tell};
 
-/// Prints the findings, and says where the rest is.
+/// Prints the findings, and says that the result files are in `folder`. Returns [`Exit::Failed`] if
+/// any trial has failed.
 pub(super) fn show(published: &Published, folder: &Path) -> Result<Exit> {
     show_with(published, &[], folder)
 }
 
-/// The same, with `conclusions` before the findings.
+/// Like [`show`], but prints `conclusions` before the findings.
 pub(super) fn show_with(
     published: &Published,
     conclusions: &[String],

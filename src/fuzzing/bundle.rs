@@ -1,4 +1,5 @@
-//! Several files and some flags in one input, in a form that people can read and a fuzzer can edit:
+//! A fuzzer gives its target one string of bytes, but many targets need several files and some
+//! flags. A *bundle* packs those in a form that people can read and a fuzzer can edit:
 //!
 //! ```text
 //! a flag
@@ -18,38 +19,39 @@ use tempfile::TempDir;
 
 use crate::error::{Error, Result};
 
-const MARK: &[u8] = b"\n==> ";
+const FILE_SEPARATOR: &[u8] = b"\n==> ";
 
 pub struct Bundle<'a> {
     pub flags: Vec<String>,
-    pub files: Vec<File<'a>>,
+    pub files: Vec<BundledFile<'a>>,
 }
 
-pub struct File<'a> {
-    /// A path that cannot lead out of a folder.
+pub struct BundledFile<'a> {
+    /// A relative path without `.` or `..`, so that it cannot lead out of a folder.
     pub name: &'a str,
     pub content: &'a [u8],
 }
 
 impl<'a> Bundle<'a> {
+    /// Splits the input. It fails if there is no file, or if a file has no valid name.
     pub fn parse(input: &'a [u8]) -> Result<Self> {
         let mut parts = Vec::new();
         let mut rest = input;
-        while let Some(end) = memmem::find(rest, MARK) {
+        while let Some(end) = memmem::find(rest, FILE_SEPARATOR) {
             parts.push(&rest[..end]);
-            rest = &rest[end + MARK.len()..];
+            rest = &rest[end + FILE_SEPARATOR.len()..];
         }
         parts.push(rest);
 
         let flags = String::from_utf8_lossy(parts[0]).lines().map(str::to_owned).collect();
-        match parts[1..].iter().map(|part| File::parse(part)).collect::<Option<Vec<_>>>() {
+        match parts[1..].iter().map(|part| BundledFile::parse(part)).collect::<Option<Vec<_>>>() {
             Some(files) if !files.is_empty() => Ok(Self { flags, files }),
-            _ => Err(Error::Input("the input is no bundle of files".to_owned())),
+            _ => Err(Error::Input("the input is not a bundle of files".to_owned())),
         }
     }
 
     pub fn has_flag(&self, flag: &str) -> bool {
-        self.flags.iter().any(|own| own == flag)
+        self.flags.iter().any(|given| given == flag)
     }
 
     /// Writes the files into a new temporary folder.
@@ -65,7 +67,8 @@ impl<'a> Bundle<'a> {
     }
 }
 
-impl<'a> File<'a> {
+impl<'a> BundledFile<'a> {
+    /// Parses what follows a `==> `: a line with the name, and then the content.
     fn parse(part: &'a [u8]) -> Option<Self> {
         let end = memchr::memchr(b'\n', part)?;
         let name = std::str::from_utf8(&part[..end]).ok()?;

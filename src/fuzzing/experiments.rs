@@ -1,4 +1,5 @@
-//! Experiment files, and the scenarios of irace that become them.
+//! The fuzz targets for experiment files, and for the irace scenarios that `init --irace` converts
+//! into them. Each input is a bundle: some flags and several files, packed into one string.
 
 use std::path::Path;
 
@@ -10,21 +11,22 @@ use crate::error::{Error, Result};
 use crate::experiment::{self, Draft, Inputs, Spaces};
 use crate::text::decode;
 
-/// A bundle whose first file is an experiment, and whose flags are values of `--set`.
+/// Plans the bundle's first file as an experiment, with the bundle's flags as values of `--set`.
 pub fn experiment(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
     let draft = Draft::read(&folder.path().join(bundle.files[0].name), &bundle.flags, Vec::new())?;
     draft.outline(&REGISTRY)?;
 
-    // As `tune` reads it, and then as `run` does.
+    // The file is read as `tune` reads it and as `run` does. It is enough that one accepts it.
     let (source, root) = (&draft.source, draft.source.parse()?);
     let spaces = Spaces::open(source, &root, made_up_inputs(folder.path()), &REGISTRY).map(drop);
     let plan = experiment::plan(source.clone(), made_up_inputs(folder.path()), &REGISTRY);
     spaces.or(plan.map(drop))
 }
 
-/// Those of a stored experiment, for which no file is opened and no Python is asked.
+/// Makes up the list of input files and Python functions that a results directory stores with its
+/// experiment. Planning from such a list opens no file and starts no Python.
 fn made_up_inputs(folder: &Path) -> Inputs {
     let listing = json!({
         "folder": folder,
@@ -47,7 +49,7 @@ fn made_up_inputs(folder: &Path) -> Inputs {
     Inputs::stored(folder.to_owned(), serde_json::from_value(listing).expect("it is a listing"))
 }
 
-/// A bundle whose first file is a scenario.
+/// Converts the bundle's first file as an irace scenario, and checks that the result is valid TOML.
 pub fn irace(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     for file in &bundle.files {
@@ -61,7 +63,7 @@ pub fn irace(input: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Whether anything in `text` could be a path that is absolute, or goes up.
+/// Whether anything in `text` could be a path that is absolute, or that contains `..`.
 fn may_name_outside(text: &str) -> bool {
     let continues_a_path =
         |before: &str| before.ends_with(|c: char| c.is_alphanumeric() || c == '.');

@@ -1,8 +1,18 @@
-//! What the targets in `fuzz/` call: a function for each, which hands any bytes to some readers.
+//! The bodies of the cargo-fuzz targets in `fuzz/`. Each target has a function of its name here,
+//! which hands arbitrary bytes to the parsers of one kind of input.
 //!
-//! This is compiled only for `cargo fuzz`, and for the tests that keep it working. A function
-//! returns the reader's refusal, which is no finding; a panic, a hang or a lack of memory is one.
-//! None starts a program, or opens a file outside a temporary folder of its own.
+//! An `Err` only means that the input was rejected, which is fine. A panic, a hang or running out
+//! of memory is a bug. No function starts a program, or opens a file outside its temporary folder.
+//! This module is compiled only for `cargo fuzz`, and for the tests that keep the targets working.
+//!
+//! | file | holds |
+//! |---|---|
+//! | `bundle` | the format that packs several files and flags into one input; read it first |
+//! | `experiments` | the targets for experiment files and irace scenarios |
+//! | `problems` | the targets for instance files, tables of values and blackjack charts |
+//! | `replies` | the target for what users' programs print |
+//! | `results` | the targets for other tools' result files |
+//! | `stores` | the target for results directories |
 
 mod bundle;
 mod experiments;
@@ -24,8 +34,8 @@ use crate::registry::Registry;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 
-/// For an input that several readers have met: it is refused only if none has taken it.
-fn taken_by_any(outcomes: impl IntoIterator<Item = Result<(), String>>) -> Result<(), Error> {
+/// Combines the outcomes of several parsers on one input. It fails only if all of them rejected it.
+fn accepted_by_any(outcomes: impl IntoIterator<Item = Result<(), String>>) -> Result<(), Error> {
     let outcomes: Vec<Result<(), String>> = outcomes.into_iter().collect();
     if outcomes.iter().any(Result::is_ok) {
         return Ok(());

@@ -1,10 +1,11 @@
-//! The files that problems are made from, and charts of blackjack.
+//! The fuzz targets for the files that the built-in problems read: instances, tables of lizard
+//! puzzles (rings) or of best known values, and blackjack strategy charts.
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+use super::accepted_by_any;
 use super::bundle::Bundle;
-use super::taken_by_any;
 use crate::error::Result;
 use crate::model::{BestKnown, Checkable, FileList, InputFile, Params, Problem, Value};
 use crate::problems::blackjack::Blackjack;
@@ -12,11 +13,11 @@ use crate::problems::blackjack::chart::{self, ChartFile, HandKind};
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Colouring, Qap, Sat, Tsp};
 
-/// One file, which each of the readers of TSPLIB, QAPLIB, CNF and graphs meets.
+/// Reads the input as a TSPLIB file, a QAPLIB file, a CNF formula and a graph.
 pub fn instance(input: &[u8]) -> Result<()> {
     let no_params = Params::default();
     let with_colours = Params::default().with("colours", 3);
-    taken_by_any([
+    accepted_by_any([
         read_and_write::<Tsp>(&no_params, input),
         read_and_write::<Qap>(&no_params, input),
         read_and_write::<Sat>(&no_params, input),
@@ -24,7 +25,8 @@ pub fn instance(input: &[u8]) -> Result<()> {
     ])
 }
 
-/// What trialgrid writes for a program must be the instance that it has read.
+/// Reads an instance, writes it as trialgrid would for a user's program, and checks that reading
+/// that copy gives the same instance.
 fn read_and_write<P: Checkable>(params: &Params, bytes: &[u8]) -> Result<(), String> {
     let read = |bytes: &[u8]| {
         let list = FileList { patterns: String::new(), files: vec![in_memory(bytes)] };
@@ -36,15 +38,16 @@ fn read_and_write<P: Checkable>(params: &Params, bytes: &[u8]) -> Result<(), Str
     Ok(())
 }
 
-/// One table, which is read as rings and as best known values.
+/// Reads the input as a table of lizard puzzles, and as a table of best known values.
 pub fn list(input: &[u8]) -> Result<()> {
-    let naming_it = |key| Params::default().with(key, Value::File(in_memory(input)));
-    let rings = Ring::instances(&naming_it("file"), 0).map(drop);
-    let values = BestKnown::of(&naming_it(BestKnown::KEY)).map(drop);
-    taken_by_any([rings, values].map(|outcome| outcome.map_err(|invalid| invalid.message)))
+    let input_as = |key| Params::default().with(key, Value::File(in_memory(input)));
+    let rings = Ring::instances(&input_as("file"), 0).map(drop);
+    let values = BestKnown::of(&input_as(BestKnown::KEY)).map(drop);
+    accepted_by_any([rings, values].map(|outcome| outcome.map_err(|invalid| invalid.message)))
 }
 
-/// A bundle of the files of one chart, whose flags are its legend.
+/// Reads a strategy chart under three sets of rules. The input is a [`Bundle`] of the chart's
+/// files, and its flags are the legend.
 pub fn chart(input: &[u8]) -> Result<()> {
     static GAMES: LazyLock<[Blackjack; 3]> = LazyLock::new(|| {
         ["casino", "double-exposure", "open-hands"].map(|rules| {
@@ -59,9 +62,10 @@ pub fn chart(input: &[u8]) -> Result<()> {
         .collect();
     chart::likely_rules(files[0].bytes);
     let read = |game| chart::read(game, &files, &legend).map(drop);
-    taken_by_any(GAMES.iter().map(read))
+    accepted_by_any(GAMES.iter().map(read))
 }
 
+/// Makes the problem from `params`, which must describe a single instance.
 pub(super) fn only_instance<P: Problem>(params: &Params) -> Result<P, String> {
     let mut instances = P::instances(params, 0).map_err(|invalid| invalid.message)?;
     Ok(instances.remove(0).into_problem())

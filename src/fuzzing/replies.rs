@@ -1,10 +1,13 @@
-//! What programs print, and the solutions in it.
+//! The fuzz target for what users' solver programs print, and for the solutions in that output.
+//!
+//! A *command* is a program that is started for each trial. A *worker* stays alive, and exchanges
+//! lines of JSON with trialgrid for one trial after another.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use super::accepted_by_any;
 use super::problems::only_instance;
-use super::taken_by_any;
 use crate::error::Result;
 use crate::model::{Exposed, Params, Reply, Value};
 use crate::problems::blackjack::Blackjack;
@@ -12,20 +15,21 @@ use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
 use crate::programs::reply::{Format, Heard, NumberLists, QuotedNumbers, Reader, Reading, Said};
 
-/// The id of the trial that a worker is busy with.
+/// The id of the trial that the worker is taken to be running.
 const TRIAL: &str = "t1";
-/// A plain end, one of a SAT solver, and one that the experiment explains.
+/// A normal exit, the "satisfiable" of SAT solvers, and a code that [`readers`] maps to a status.
 const EXIT_CODES: [i32; 3] = [0, 10, 3];
 
-/// The output of a program, which is read in each protocol, and as a solution of each problem.
+/// Reads the input as a program's output in each protocol, and as a solution of each problem.
 pub fn reply(input: &[u8]) -> Result<()> {
     static READERS: LazyLock<Vec<Reader>> = LazyLock::new(readers);
     let mut outcomes: Vec<_> = READERS.iter().map(|reader| as_command(reader, input)).collect();
     outcomes.push(as_worker(input));
     outcomes.push(as_solution(&String::from_utf8_lossy(input)));
-    taken_by_any(outcomes)
+    accepted_by_any(outcomes)
 }
 
+/// Makes a reader for each output format of commands, some with patterns and custom statuses.
 fn readers() -> Vec<Reader> {
     let plain = Params::default();
     let with_statuses = Params::default().with("statuses.OK", "solved").with("exit.3", "timeout");
@@ -44,6 +48,7 @@ fn readers() -> Vec<Reader> {
     readers.into_iter().map(|reader| reader.expect("its keys are valid")).collect()
 }
 
+/// Reads a command's output with each of the exit codes, and returns the outcome for code 0.
 fn as_command(reader: &Reader, output: &[u8]) -> Result<(), String> {
     let mut heard = Heard::default();
     for line in output.split(|&byte| byte == b'\n') {
@@ -58,10 +63,11 @@ fn as_command(reader: &Reader, output: &[u8]) -> Result<(), String> {
     };
     reader.candidates(&output, &heard, reading);
     let replies = EXIT_CODES.map(|code| reader.read(&output, &heard, code, reading));
-    let [after_plain_end, ..] = replies;
-    after_plain_end.map(drop)
+    let [after_normal_exit, ..] = replies;
+    after_normal_exit.map(drop)
 }
 
+/// Reads a worker's lines up to its reply, and any solution that it sends.
 fn as_worker(output: &[u8]) -> Result<(), String> {
     let mut heard = Heard::default();
     for line in output.split(|&byte| byte == b'\n') {
@@ -86,6 +92,7 @@ fn as_worker(output: &[u8]) -> Result<(), String> {
 
 type SolutionReader = Box<dyn Fn(&str) -> Result<(), String> + Send + Sync>;
 
+/// Parses `text` as a solution of a small instance of each built-in problem.
 fn as_solution(text: &str) -> Result<(), String> {
     static READERS: LazyLock<[SolutionReader; 7]> = LazyLock::new(|| {
         let small = |generator: &str| {
@@ -102,9 +109,10 @@ fn as_solution(text: &str) -> Result<(), String> {
             solution_reader::<Blackjack>(Params::default().with("rules", "casino")),
         ]
     });
-    taken_by_any(READERS.iter().map(|read| read(text))).map_err(|error| error.to_string())
+    accepted_by_any(READERS.iter().map(|read| read(text))).map_err(|error| error.to_string())
 }
 
+/// Makes a parser of solutions, which also checks that a solution can be written and read again.
 fn solution_reader<P: Exposed>(params: Params) -> SolutionReader {
     let problem: P = only_instance(&params.with_defaults(&P::params())).expect("it is valid");
     Box::new(move |text| {

@@ -1,4 +1,7 @@
-//! Other people's results, as `compare` reads them.
+//! The fuzz targets for other tools' result files, which are imported as `compare` imports them.
+//!
+//! Each input is a bundle: some flags and several files, packed into one string. The flags stand
+//! for those of `compare`, as in `wide` or `cost=error`; [`options`] lists them.
 
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -19,6 +22,7 @@ use crate::model::metric::Direction;
 use crate::report::{self, Provenance};
 use crate::text::TERMINAL_WIDTH;
 
+/// The roles that a flag such as `cost=error` can give to a column.
 const ROLES: [Role; 10] = [
     Role::Solver,
     Role::Problem,
@@ -32,12 +36,13 @@ const ROLES: [Role; 10] = [
     Role::Measure,
 ];
 
-/// A bundle of tables in any format, with flags of `compare` such as `wide` or `cost=error`.
+/// Imports the bundle's files as tables in any format.
 pub fn table(input: &[u8]) -> Result<()> {
     read_tables(input).map(drop)
 }
 
-/// The same, but what has been read is also analysed, and written for the terminal and as a page.
+/// Imports tables as [`table`] does, analyses them, and writes the report. It also checks that the
+/// printed findings fit the width of a terminal.
 pub fn report(input: &[u8]) -> Result<()> {
     let analysis = analyse(read_tables(input)?);
     let text = report::text(&analysis);
@@ -61,7 +66,8 @@ fn read_tables(input: &[u8]) -> Result<Dataset> {
     finish(importer)
 }
 
-/// A bundle of the members of a workbook. Edits to a packed one would only break its checksums.
+/// Zips the bundle's files and imports them as an xlsx workbook. If the fuzzer edited a zip file
+/// itself, it would only break the checksums.
 pub fn workbook(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -78,7 +84,8 @@ pub fn workbook(input: &[u8]) -> Result<()> {
     finish(importer).map(drop)
 }
 
-/// A bundle that is a folder: of IOHprofiler, of COCO, or of tables whose names say what they hold.
+/// Unpacks the bundle and imports it as a folder: of IOHprofiler data, of COCO data, or of tables
+/// whose file names say what they hold.
 pub fn folder(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
@@ -90,7 +97,7 @@ pub fn folder(input: &[u8]) -> Result<()> {
             Source::File(path, identity) => {
                 importer.add_file(&path, &read_file(&path)?, &identity)?;
             }
-            // The target `store` reads these.
+            // Results directories have a fuzz target of their own, `store`.
             Source::Directory(_) => {}
         }
     }
@@ -98,7 +105,8 @@ pub fn folder(input: &[u8]) -> Result<()> {
 }
 
 fn add_from_memory(importer: &mut Importer<'_>, bytes: &[u8], identity: &Identity) -> Result<()> {
-    // A description of IOHprofiler is read again by its path, and no file has an empty one.
+    // The importer opens an IOHprofiler description again by its path. With an empty path, it
+    // cannot open any real file.
     importer.add_file(Path::new(""), bytes, identity).map(drop)
 }
 
@@ -106,6 +114,7 @@ fn finish(importer: Importer<'_>) -> Result<Dataset> {
     importer.finish(String::new(), Settings::default())
 }
 
+/// Turns a bundle's flags into the importer's options. Unknown flags are ignored.
 fn options(flags: &[String]) -> Options {
     let mut options = Options::default();
     for flag in flags {

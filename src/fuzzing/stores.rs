@@ -1,4 +1,7 @@
-//! Results directories, which may be damaged or come from anybody.
+//! The fuzz target for results directories, which may be damaged or come from anybody.
+//!
+//! The input is a bundle: some flags and the directory's files, packed into one string. Trials are
+//! stored in *journals*: files of COBS-encoded frames, each of which is followed by a zero byte.
 
 use std::fs;
 use std::path::Path;
@@ -15,8 +18,9 @@ use crate::sweep::used_trials;
 /// The bytes of the checksum with which each frame of a journal ends.
 const CHECKSUM_BYTES: usize = 4;
 
-/// A bundle that is a results directory, read as by `verify` before that runs any trial. Unless it
-/// has the flag `damaged`, its journals get right checksums, so that edits reach the records.
+/// Reads the directory as `verify` does before it runs any trial. Unless the bundle has the flag
+/// `damaged`, the checksums of its journals are corrected first, so that the fuzzer's edits reach
+/// the code that decodes records.
 pub fn store(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
@@ -34,22 +38,23 @@ pub fn store(input: &[u8]) -> Result<()> {
     let index = used_trials(&store, &manifest, &plan)?;
     let dataset = gather(&index, &manifest, |_, _| Ok(()))?;
     check_table(&index, &folder.join("trials.csv"))?;
-    // The analysis is slow, and only this file's reader needs it.
+    // The analysis is slow, and is only needed to check summary.csv and the other statistics.
     if folder.join("summary.csv").exists() {
         report::check(&analyse(dataset), folder, Author::OtherAnalysis)?;
     }
     Ok(())
 }
 
+/// Writes `journal` with a correct checksum in each frame. Frames that do not decode are dropped.
 fn write_with_checksums(path: &Path, journal: &[u8]) {
-    let mut mended = Vec::new();
+    let mut repaired = Vec::new();
     for frame in journal.split(|&byte| byte == 0) {
         let Ok(mut bytes) = cobs::decode_vec(frame) else { continue };
         let Some(length) = bytes.len().checked_sub(CHECKSUM_BYTES) else { continue };
         bytes.truncate(length);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        mended.extend(cobs::encode_vec(&bytes));
-        mended.push(0);
+        repaired.extend(cobs::encode_vec(&bytes));
+        repaired.push(0);
     }
-    fs::write(path, mended).expect("it has just been written");
+    fs::write(path, repaired).expect("it has just been written");
 }

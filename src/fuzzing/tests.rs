@@ -1,4 +1,5 @@
-//! A target that refuses its own seeds would fuzz nothing but a refusal.
+//! Checks that the fuzz targets still work. Above all, each must accept its seed inputs in
+//! `fuzz/seeds`, or else fuzzing would exercise nothing but an early error.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -56,7 +57,7 @@ fn each_program_in_fuzz_calls_the_function_of_its_name() {
 fn no_input_leads_out_of_its_folder() {
     for name in ["/a", "../a", "a/../../b"] {
         let refusal = folder(format!("\n==> {name}\n").as_bytes()).unwrap_err();
-        assert!(refusal.to_string().contains("no bundle"), "{name}");
+        assert!(refusal.to_string().contains("not a bundle"), "{name}");
     }
     for path in ["/a", "'/a'", "../a", ".//a"] {
         let refusal = irace(format!("\n==> s\nparameterFile = {path}").as_bytes()).unwrap_err();

@@ -122,6 +122,23 @@ fn list_shows_parameters_and_defaults() {
 }
 
 #[test]
+fn list_prints_what_a_solver_shares_between_problems_once() {
+    let sandbox = Sandbox::new();
+    for (kind, help) in [
+        ("command", "the program and its arguments"),
+        ("python", "its keyword arguments"),
+        ("annealing", "the starting temperature"),
+    ] {
+        let listed = sandbox.ok(&format!("list {kind}")).stdout;
+        assert_eq!(listed.matches(help).count(), 1, "{listed}");
+    }
+    let annealing = sandbox.ok("list annealing").stdout;
+    assert_has(&annealing, &["solver annealing on tsp also has", "temperature = 0.75"]);
+    let tsp = sandbox.ok("list tsp").stdout;
+    assert_has(&tsp, &["problem tsp:", "solver annealing on tsp:", "the starting temperature"]);
+}
+
+#[test]
 fn one_problem_under_two_names_runs_once() {
     let sandbox = Sandbox::new();
     let again = "[[problem]]\nname = 'mine'\nkind = 'lizard'\nring = 22\nleft = '4x3 5x5 \

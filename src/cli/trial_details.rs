@@ -1,4 +1,8 @@
-//! One stored trial in full, as `replay` shows it.
+//! Formats one stored trial in full, for the `replay` command.
+//!
+//! A trial is identified by its *series* (one solver configuration on one instance) and by the
+//! repetition in its record. Its *trace* is the cost after each improvement, and a *curve* is any
+//! other sequence of values that the solver recorded.
 
 use crate::analysis::metrics_of;
 use crate::analysis::traced::Traced;
@@ -10,10 +14,12 @@ use crate::sorting::StableSort;
 use crate::store::{Folders, Record};
 use crate::text::{plural, printable};
 
-/// The names of a trial's files are shown up to this many.
+/// The most names of a trial's files that are shown.
 const FILES_SHOWN: usize = 20;
 
-pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String {
+/// Describes a trial: its parameters, results and trace, the files and log of an external program,
+/// and a drawing of the solution if the problem can make one.
+pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> String {
     let Record { repetition, outcome, .. } = record;
     let params = |params: &Params| {
         params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
@@ -32,7 +38,9 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
     }
     facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
     facts.extend(outcome.details.texts.iter().map(|(name, text)| (name.as_str(), text.clone())));
-    facts.extend(outcome.details.curves.iter().map(|curve| (curve.name.as_str(), outline(curve))));
+    facts.extend(
+        outcome.details.curves.iter().map(|curve| (curve.name.as_str(), curve_summary(curve))),
+    );
     facts.extend([("error", outcome.error.clone()), ("solution", outcome.solution.clone())]);
     let mut text = format!("trial {}\n", series.describe(*repetition));
     text.extend(
@@ -42,7 +50,7 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
             .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
     );
     if !outcome.trace.is_empty() {
-        text += &trace(series, record).render(Format::Text);
+        text += &trace_table(series, record).render(Format::Text);
     }
     if series.solver.traits.is_external() {
         text += &files_and_log(series.id(*repetition), folders);
@@ -50,13 +58,13 @@ pub fn details(series: Series<'_>, record: &Record, folders: &Folders) -> String
     printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
 }
 
-fn trace(series: Series<'_>, record: &Record) -> Table {
+fn trace_table(series: Series<'_>, record: &Record) -> Table {
     let traced = Traced::of(series, &record.outcome);
     let has_times = record.trace_seconds.iter().any(|seconds| !seconds.is_nan());
     let row = |(place, (_, cost)): (usize, &(u64, f64))| {
         let seconds = record.trace_seconds.get(place).filter(|_| has_times);
         let seconds =
-            seconds.map(|own| if own.is_nan() { String::new() } else { rounded(*own, 3) });
+            seconds.map(|time| if time.is_nan() { String::new() } else { rounded(*time, 3) });
         let count = traced.evaluations_at(place).map(|count| count.to_string());
         [count.unwrap_or_default(), cost.to_string()].into_iter().chain(seconds).collect()
     };
@@ -66,17 +74,19 @@ fn trace(series: Series<'_>, record: &Record) -> Table {
     Table::new("trace".to_owned(), columns, rows)
 }
 
-fn outline(Curve { axis, points, .. }: &Curve) -> String {
+fn curve_summary(Curve { axis, points, .. }: &Curve) -> String {
     let point = |&(at, value): &(f64, f64)| format!("{value} at {axis} {at}");
     let [first, last] =
         [points.first(), points.last()].map(|end| end.map(point).unwrap_or_default());
     format!("a curve of {}, from {first} to {last}", plural(points.len(), "point"))
 }
 
+/// Lists the files that a trial left in its folder, and gives its log without terminal codes.
 fn files_and_log(trial: TrialId, folders: &Folders) -> String {
     let (folder, mut text) = (folders.of(trial), String::new());
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.map(|own| own.file_name().display().to_string()).collect();
+    let mut names: Vec<String> =
+        entries.map(|entry| entry.file_name().display().to_string()).collect();
     names.retain(|name| name != LOG_FILE);
     names.stable_sort();
     if let Some(more @ 1..) = names.len().checked_sub(FILES_SHOWN) {
@@ -85,9 +95,10 @@ fn files_and_log(trial: TrialId, folders: &Folders) -> String {
     if !names.is_empty() {
         text += &format!("files in {}\n  {}\n", folder.display(), names.join(", "));
     }
-    // A directory may be anybody's, and a link in it could lead to any file.
+    // The log is not read through a symbolic link: a results directory may come from anybody, and
+    // a link in it could lead to any file.
     let path = folders.log_of(trial);
-    let is_file = path.symlink_metadata().is_ok_and(|own| own.is_file());
+    let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
     match is_file.then(|| std::fs::read(&path).ok()).flatten() {
         Some(log) => {
             let log = String::from_utf8_lossy(&log).replace("\r\n", "\n").replace('\r', "\n");

@@ -1,4 +1,8 @@
-//! The flags with which `compare` and `diff` read results, and the reading itself.
+//! The flags with which `compare` and `diff` read results, and the loop that reads the sources.
+//!
+//! The importer guesses the layout of a table and the role of each column (solver, instance, cost
+//! and so on). [`ColumnFlags`] overrides those guesses, and [`MetricFlags`] says what to compare.
+//! [`import_options`] turns both into the importer's options.
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -13,102 +17,113 @@ use crate::model::{Kind, Successes};
 use crate::registry::Registry;
 use crate::store::Store;
 
-const OF_LONG_FORM: [&str; 6] = ["success", "status", "cost", "evaluations", "seconds", "measure"];
-const OF_FILES: [Role; 2] = [Role::Instance, Role::Problem];
+/// The flags that only apply to a long table, which has a row for each trial or measured value.
+const LONG_FORM_FLAGS: [&str; 6] =
+    ["success", "status", "cost", "evaluations", "seconds", "measure"];
+/// What `--each-file` can say that a file's name stands for.
+const FILE_NAME_ROLES: [Role; 2] = [Role::Instance, Role::Problem];
 
+/// The flags that say how a table is laid out, and what its columns mean.
 #[derive(Args)]
-pub struct Columns {
+pub struct ColumnFlags {
     /// The column that names the solver; further ones, after commas, are its parameters
     #[arg(long, value_name = "COLUMNS")]
     solver: Vec<String>,
-    /// The columns that name the problem; each is analysed apart
+    /// The columns that name the problem; each problem is analysed separately
     #[arg(long, value_name = "COLUMNS")]
     problem: Vec<String>,
     /// The columns that name the instance
     #[arg(long, value_name = "COLUMNS")]
     instance: Vec<String>,
-    /// The columns by which trials are paired
+    /// The columns by which the trials of different solvers are paired, such as a seed or a fold
     #[arg(long, value_name = "COLUMNS")]
     seed: Vec<String>,
-    /// The column of true and false
+    /// The column that says whether a trial succeeded, as true or false
     #[arg(long, value_name = "COLUMN")]
     success: Option<String>,
-    /// The column of solved, exhausted, timeout and so on
+    /// The column that says how a trial ended: solved, exhausted, timeout and so on
     #[arg(long, value_name = "COLUMN")]
     status: Option<String>,
-    /// The column of costs
+    /// The column of costs (objective values); lower is better, unless --maximize is given
     #[arg(long, value_name = "COLUMN")]
     cost: Option<String>,
-    /// The column of effort spent
+    /// The column that counts the evaluations, or other effort, that a trial spent
     #[arg(long, value_name = "COLUMN")]
     evaluations: Option<String>,
     /// The column of running times, by which the solvers are then compared
     #[arg(long, value_name = "COLUMN")]
     seconds: Option<String>,
-    /// The column that names the metric, where each row has one value
+    /// The column that names the metric, in a table with one value in each row
     #[arg(long, value_name = "COLUMN")]
     measure: Option<String>,
     /// Read as if these columns were not there
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// Each solver has a column of its own
-    #[arg(long, conflicts_with = "solver", conflicts_with_all = OF_LONG_FORM)]
+    /// The table has a column for each solver
+    #[arg(long, conflicts_with = "solver", conflicts_with_all = LONG_FORM_FLAGS)]
     wide: bool,
-    /// Like --wide, and just these columns are solvers
+    /// Like --wide, but only these columns are solvers
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    #[arg(conflicts_with = "solver", conflicts_with_all = OF_LONG_FORM)]
+    #[arg(conflicts_with = "solver", conflicts_with_all = LONG_FORM_FLAGS)]
     solvers: Vec<String>,
-    /// Each solver has a row, and each instance a column
-    #[arg(long, conflicts_with_all = ["wide", "solvers", "instance"], conflicts_with_all = OF_LONG_FORM)]
+    /// The table has a row for each solver, and a column for each instance
+    #[arg(long, conflicts_with_all = ["wide", "solvers", "instance"])]
+    #[arg(conflicts_with_all = LONG_FORM_FLAGS)]
     transposed: bool,
-    /// Each repetition has a column of its own
-    #[arg(long, conflicts_with_all = ["wide", "solvers", "transposed"], conflicts_with_all = OF_LONG_FORM)]
+    /// The table has a column for each repetition
+    #[arg(long, conflicts_with_all = ["wide", "solvers", "transposed"])]
+    #[arg(conflicts_with_all = LONG_FORM_FLAGS)]
     repeated: bool,
-    /// What the name of each file stands for
-    #[arg(long, value_name = "ROLE", value_parser = PossibleValuesParser::new(OF_FILES.map(Role::name)))]
+    /// Each file holds one instance or one problem, which is named after the file
+    #[arg(long, value_name = "ROLE")]
+    #[arg(value_parser = PossibleValuesParser::new(FILE_NAME_ROLES.map(Role::name)))]
     each_file: Option<String>,
     /// The sheet of a workbook [default: the first with numbers]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// The time limit: a time that reaches it is a timeout. It makes the cells of a wide file times
+    /// The time limit; a trial that reaches it counts as a timeout. With this flag, the values of a
+    /// wide table are read as times
     #[arg(long, value_name = "SECONDS", value_parser = number(Kind::Float(1e-9, 1e12)))]
     limit: Option<f64>,
-    /// The exit codes beside 0 with which a command that hyperfine timed has ended well
+    /// For hyperfine's files: the exit codes other than 0 that do not mean a failure
     #[arg(long, value_name = "CODES", value_delimiter = ',')]
     exit_codes: Vec<i64>,
 }
 
+/// The flags that say which metrics are compared, and how.
 #[derive(Args)]
-pub struct Metrics {
-    /// Higher is better, for the cost and each metric that has no direction
+pub struct MetricFlags {
+    /// Higher is better, for the cost and for each metric whose direction is not known
     #[arg(long)]
     maximize: bool,
     #[command(flatten)]
     directions: Directions,
-    /// Compare only these metrics, the first as primary; any numeric column can be one
+    /// Compare only these metrics, and rank the solvers by the first; any numeric column will do
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     metrics: Vec<String>,
     /// Compare the means of these metrics, and not their ranks
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     by_mean: Vec<String>,
-    /// Whether differences on several instances count as they are, or as shares
+    /// Whether differences on several instances are taken as absolute amounts, or relative to the
+    /// size of the values
     #[arg(long, default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(ScaleSetting::NAMES))]
     scale: String,
-    /// The trials are resamples of one data set, and each tests on this share of it; 0 says that
-    /// they are independent
+    /// For resamples of one data set, as in cross-validation: the share of the data that each trial
+    /// tests on, such as 0.2; 0 says that the trials are independent
     #[arg(long, value_name = "SHARE", value_parser = number(Settings::TEST_SHARE))]
     test_share: Option<f64>,
     /// The statuses that count as a success [default: solved]
     #[arg(long, value_name = "STATUSES", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(Successes::NAMES))]
     successful: Vec<String>,
-    /// Treat this solver's result on an instance as a known constant
+    /// This solver is deterministic: treat its result on an instance as exact, without noise
     #[arg(long, value_name = "SOLVER")]
     deterministic: Vec<String>,
 }
 
-impl Metrics {
+impl MetricFlags {
+    /// Returns the analysis settings that these flags give, with defaults for the rest.
     pub fn settings(&self) -> Settings {
         Settings {
             metrics: self.metrics.clone(),
@@ -120,13 +135,15 @@ impl Metrics {
     }
 }
 
-/// A flag that a question has proposed may stand beside an earlier one of its name.
+/// Joins the values of a repeated flag into one list of column titles, without duplicates. When the
+/// importer is in doubt it suggests a flag to add, and the command may have that flag already.
 fn joined(values: &[String]) -> Option<String> {
     let titles = distinct(values.iter().flat_map(|value| value.split(',')));
     (!values.is_empty()).then(|| titles.join(","))
 }
 
-pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Options {
+/// Turns the flags into options for the importer.
+pub fn import_options(columns: ColumnFlags, metrics: MetricFlags, registry: &Registry) -> Options {
     let roles = [
         (Role::Solver, joined(&columns.solver)),
         (Role::Problem, joined(&columns.problem)),
@@ -157,7 +174,7 @@ pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Optio
         measures: metrics.metrics.iter().chain(directed).chain(&metrics.by_mean).cloned().collect(),
         chooses_metrics: !metrics.metrics.is_empty(),
         shape,
-        each_file: OF_FILES
+        each_file: FILE_NAME_ROLES
             .into_iter()
             .find(|role| Some(role.name()) == columns.each_file.as_deref()),
         sheet: columns.sheet,
@@ -172,8 +189,9 @@ pub fn options(columns: Columns, metrics: Metrics, registry: &Registry) -> Optio
     }
 }
 
-/// Returns how the report is to name each source.
-pub fn import(
+/// Reads each source into `importer`. Returns the sources' names for the report: the path, and for
+/// a file also its digest.
+pub fn import_sources(
     sources: Sources,
     importer: &mut Importer<'_>,
     registry: &Registry,
