@@ -1,4 +1,4 @@
-"""`python -m trialgrid` is the program itself."""
+"""Makes `python -m trialgrid` run the `trialgrid` program, with this Python for its workers."""
 
 import os
 import sys

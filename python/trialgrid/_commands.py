@@ -1,4 +1,8 @@
-"""`run`, `tune`, `compare`, `diff` and `load`."""
+"""The package's public functions: `run`, `tune`, `compare`, `diff` and `load`.
+
+Each turns its arguments into a command line, calls the `trialgrid` program, and wraps the findings
+that it prints and the files that it writes. `load` only opens an existing directory.
+"""
 
 from __future__ import annotations
 
@@ -10,31 +14,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from ._diff import Diff
+from ._directory_state import FINDINGS, stamp_of
 from ._functions import refuse_changes
 from ._program import Error, call
 from ._results import Results
-from ._state import FINDINGS, stamp_of
 from ._toml import Writer
 
 if TYPE_CHECKING:
     import pandas
 
 PathLike = Union[str, "os.PathLike[str]"]
-# `load` reads a directory that keeps changing so many times before it gives up.
+# How often `load` tries to read a directory that keeps changing, before it gives up.
 ATTEMPTS = 3
 
 
 def flags(options: Mapping[str, Any], writer: Writer) -> list[str]:
-    """`by_mean=["a", "b"]` is `--by-mean=a --by-mean=b`, and a dict gives `KEY=VALUE` pairs."""
+    """Turns keyword arguments into flags of the program.
+
+    `by_mean=["a", "b"]` becomes `--by-mean=a --by-mean=b`, and a dict gives `KEY=VALUE` pairs.
+    """
     words = []
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if value is True:
             words.append(flag)
         elif isinstance(value, Mapping):
-            words += [f"{flag}={key}={writer.value(own, key)}" for key, own in value.items()]
+            words += [f"{flag}={key}={writer.value(item, key)}" for key, item in value.items()]
         elif isinstance(value, (list, tuple)):
-            words += [f"{flag}={own}" for own in value]
+            words += [f"{flag}={item}" for item in value]
         elif value is not None and value is not False:
             words.append(f"{flag}={value}")
     return words
@@ -53,7 +60,7 @@ def run(
     paper: PathLike | None = None,
     quiet: bool = False,
 ) -> Results:
-    """Runs the trials that the directory `out` still lacks, as `trialgrid run` does.
+    """Runs an experiment, as `trialgrid run` does. Trials that `out` already has are reused.
 
     `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` may be
     the function itself, and paths are relative to the working directory. `out` is
@@ -74,7 +81,7 @@ def run(
         "paper": paper,
         "quiet": quiet,
     }
-    return _conduct("run", experiment, out, options)
+    return _run_or_tune("run", experiment, out, options)
 
 
 def tune(
@@ -89,15 +96,16 @@ def tune(
     `budget` is a number of trials, or a CPU time such as `"10m"`. `options` are the command's other
     flags. `out` is as for `run`, with `-tuned` after the name.
     """
-    return _conduct("tune", experiment, out, {"budget": budget, **options})
+    return _run_or_tune("tune", experiment, out, {"budget": budget, **options})
 
 
-def _conduct(
+def _run_or_tune(
     command: str,
     experiment: PathLike | Mapping[str, Any],
     out: PathLike | None,
     options: Mapping[str, Any],
 ) -> Results:
+    """Calls `trialgrid run` or `trialgrid tune`. A dict goes to its standard input as TOML."""
     if "TRIALGRID_WORKER" in os.environ:
         raise Error(
             f"trialgrid.{command} was called within a sweep; in a file that holds a solver, "
@@ -133,7 +141,7 @@ def compare(
     else:
         sources = [_saved(data, Path(scratch.name, "frame.csv"))]
     folder = Path(scratch.name, "analysis") if out is None else Path(out)
-    # The place of files that will vanish is no news.
+    # Without `out`, the program need not announce the temporary folder.
     words = flags({"out": folder, "quiet": out is None, **options}, Writer())
     return Results(folder, call(["compare", *words, "--", *sources]), scratch)
 
@@ -143,7 +151,7 @@ def diff(
     new: pandas.DataFrame | Results | PathLike,
     **options: Any,
 ) -> Diff:
-    """Holds each cell of `new` against its earlier self in `old`.
+    """Compares the results of each solver in `new` with those of the same solver in `old`.
 
     `options` are the flags of `trialgrid diff`, as in `margin={"accuracy": 0.01}`. A regression
     raises no error: it makes `passed` false.
@@ -165,7 +173,8 @@ def diff(
 
 
 def _saved(frame: pandas.DataFrame, path: Path) -> str:
-    # An index that only counts the rows says nothing.
+    """Writes a frame as a CSV file for the program to read, and returns the path."""
+    # An index that only numbers the rows is left out.
     has_labels = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     frame.to_csv(path, index=has_labels)
     return os.fspath(path)
@@ -191,6 +200,7 @@ def load(directory: PathLike) -> Results:
 
 
 def _findings(folder: Path) -> str:
+    """Returns the findings that `compare` saved, or has them computed from the stored trials."""
     if (folder / FINDINGS).is_file():
         return (folder / FINDINGS).read_text(encoding="utf-8")
     return call(["export", "--findings", "--", os.fspath(folder)])

@@ -1,4 +1,4 @@
-"""What `diff` returns."""
+"""The object that `trialgrid.diff` returns, made from the text and the CSV table of the program."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 class Diff:
-    """Two versions of some results. Printed, or shown in a notebook, it gives the findings."""
+    """The comparison of new results with old ones. Printed, or in a notebook, it shows the
+    findings.
+    """
 
     def __init__(self, findings: str, table: str, passed: bool) -> None:
         self.findings = findings
@@ -30,7 +32,7 @@ class Diff:
 
     @property
     def regressions(self) -> pandas.DataFrame:
-        """Those of the `changes` that fail the check."""
+        """The rows of `changes` that fail the check."""
         return self.changes[self.changes["finding"] == "regression"]
 
     def __bool__(self) -> bool:

@@ -1,8 +1,16 @@
-"""Gives a function a name under which a worker can import it.
+"""Gives a user's function a name under which a worker (a process that runs trials) can import it.
 
-One from a module has such a name. One from a script or a notebook is written to a module of its
-own, with all that it uses and nothing else. So the script is not run again in each worker, and an
-edit elsewhere in it, as to the grid, reruns no trial.
+`_toml` calls `reference` for the key `function`. A function from an unchanged module has such a
+name already. One from a script or a notebook is written to a generated module, with all that it
+uses and nothing else. So the script is not run again in each worker, and an edit elsewhere in the
+script, such as to the parameter grid, reruns no trial. The steps are:
+
+- `_dependencies` finds what the function can use, with the help of `_bytecode`.
+- `_changes` finds what the script has changed in the user's modules and in libraries' settings. It
+  uses `_snapshot`, `_fresh_import`, `_writes` and `_library_settings`.
+- `_module_writer` writes the module from source (`_source`), literals (`_literals`) and pickles
+  (`_pickler`). `_secrets` and `_mentions` keep secrets out of it.
+- `_generated_files` stores the module and its pickles in `.trialgrid/`.
 """
 
 from __future__ import annotations
@@ -14,34 +22,35 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from . import _folder
+from . import _generated_files
 from ._changes import Changes, shown
+from ._dependencies import Dependencies, is_user_module
 from ._literals import named_texts
-from ._module import Module, is_importable
+from ._module_writer import ModuleWriter, is_importable
 from ._program import Error
-from ._reach import Reach, is_own
 from ._secrets import Secrets
 from ._source import definition_of, main_trees
 
 
 def reference(given: Any, listed: Iterable[str], variables: dict[str, str]) -> str:
-    """The value of the key `function`, for a function or for a text that names one.
+    """Returns the value of the key `function`, for a function or for a text that names one.
 
-    `listed` holds the solver's `secrets`, and `variables` gets the secrets that workers need.
+    `listed` holds the names in the solver's key `secrets`. The secrets that the function needs are
+    added to `variables`, the environment variables for the workers.
     """
     function = imported(given) if isinstance(given, str) else given
     if function is None:
         return str(given)
-    _folder.remove_drafts()
-    reach = Reach(function)
-    changes = Changes(reach)
+    _generated_files.remove_drafts()
+    dependencies = Dependencies(function)
+    changes = Changes(dependencies)
     if not changes.imports and not changes.settings:
         if isinstance(given, str):
             return given
         if is_importable(function):
             return f"{function.__module__}:{function.__qualname__}"
-    secrets = secrets_around(reach, listed, variables)
-    module = Module(secrets, reads_docstrings=reach.reads_docstrings())
+    secrets = collect_secrets(dependencies, listed, variables)
+    module = ModuleWriter(secrets, reads_docstrings=dependencies.reads_docstrings())
     if type(vars(sys.modules["__main__"]).get("annotations")).__module__ == "__future__":
         module.add("from __future__ import annotations")
     for name in changes.imports:
@@ -56,26 +65,31 @@ def reference(given: Any, listed: Iterable[str], variables: dict[str, str]) -> s
     defined = name if definition_of(function) else f"{name}_"
     module.define(defined, function)
     source = module.text().encode()
-    path = _folder.store_module(name, source, reads_docstrings=module.reads_docstrings)
+    path = _generated_files.store_module(name, source, reads_docstrings=module.reads_docstrings)
     return f"{path}:{defined}"
 
 
-def secrets_around(reach: Reach, listed: Iterable[str], variables: dict[str, str]) -> Secrets:
-    """A secret that the function does not use by its name may still be part of another text."""
+def collect_secrets(
+    dependencies: Dependencies, listed: Iterable[str], variables: dict[str, str]
+) -> Secrets:
+    """Collects the secrets in the whole script and in all of the user's modules.
+
+    A secret that the function does not use by its name may still be part of a text that it uses.
+    """
     secrets = Secrets(listed, variables)
-    for module in ["__main__", *filter(is_own, sorted(sys.modules))]:
+    for module in ["__main__", *filter(is_user_module, sorted(sys.modules))]:
         names = vars(sys.modules[module]).items()
         secrets.learn(sorted(pair for pair in names if type(pair[1]) in (str, bytes)))
-    secrets.learn(reach.texts)
+    secrets.learn(dependencies.texts)
     for tree in main_trees():
         secrets.learn(named_texts(tree))
     return secrets
 
 
 def imported(spec: str, folder: Path = Path()) -> Any:
-    """The function that `train.py:fit` or `train:fit` names, if the script has imported it."""
+    """Finds the function that `train.py:fit` or `train:fit` names, if the script imported it."""
     place, _, attribute = spec.rpartition(":")
-    for name in filter(is_own, list(sys.modules)):
+    for name in filter(is_user_module, list(sys.modules)):
         found = sys.modules[name]
         file = vars(found).get("__file__") or ""
         if name == place or (file and os.path.realpath(file) == os.path.realpath(folder / place)):
@@ -86,7 +100,10 @@ def imported(spec: str, folder: Path = Path()) -> Any:
 
 
 def refuse_changes(experiment: Path) -> None:
-    """The functions that a file names are imported by the workers as they are on the disk."""
+    """Raises `Error` if the script has changed a module that a function in an experiment file uses.
+
+    Workers import the functions that a file names as they are on disk, and would miss the change.
+    """
     try:
         text = experiment.read_text("utf-8") if experiment.is_file() else ""
     except (OSError, ValueError):
@@ -94,7 +111,7 @@ def refuse_changes(experiment: Path) -> None:
     keys = re.findall(r"""^[^#\n]*?\bfunction\s*=\s*(\[[^]]*]|"[^"]*"|'[^']*')""", text, re.M)
     for spec in (spec for key in keys for spec in re.findall(r"""["']([^"']+)["']""", key)):
         function = imported(spec, experiment.parent)
-        if function is not None and (data := Changes(Reach(function)).data):
+        if function is not None and (data := Changes(Dependencies(function)).data):
             raise Error(
                 f"`{shown(data[0].place)}` has changed since its import, but {experiment} would "
                 f"run `{spec}` without that change; pass the experiment as a dict, or make the "

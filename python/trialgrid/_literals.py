@@ -1,4 +1,10 @@
-"""Writes plain data and the user's source as code that holds no secret."""
+"""Writes plain data, and the user's source, as Python code that holds no secret.
+
+`_module_writer` puts this code into the module that it generates for a script's function. Each
+string with a secret is replaced by an expression that reads an environment variable. Whether a
+string is secret depends on the names that it stands under, such as the variable `API_KEY` or the
+dict key `"password"`. They are passed around as `names`, one on each line, the outermost first.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +16,12 @@ from typing import Any
 from ._secrets import Secrets, Text
 from ._writes import name_of
 
-# A longer value is pickled, and not spelt out.
+# A longer value is pickled, and not written as a literal.
 LONGEST_LITERAL = 2_000
 
 
 def literal(value: Any, names: str, secrets: Secrets, depth: int = 0) -> str | None:
-    """Plain data as source, the same in every process. `names` is as for `Secrets`."""
+    """Writes plain data as source that is the same in every process. Other data gives None."""
     kind = type(value)
     if kind in (str, bytes):
         return secrets.expression(value, names) or repr(value)
@@ -26,9 +32,9 @@ def literal(value: Any, names: str, secrets: Secrets, depth: int = 0) -> str | N
     if kind is dict:
         # A key and its value count as a pair, and so as one more level.
         parts = [
-            literal(own, under, secrets, depth + 2)
+            literal(part, under, secrets, depth + 2)
             for key, item in value.items()
-            for own, under in ((key, ""), (item, f"{names}\n{key}"))
+            for part, under in ((key, ""), (item, f"{names}\n{key}"))
         ]
         if None in parts or (depth == 8 and value):
             return None
@@ -49,7 +55,10 @@ def literal(value: Any, names: str, secrets: Secrets, depth: int = 0) -> str | N
 
 
 def named_parts(node: ast.AST) -> Iterator[tuple[object, ast.AST | None]]:
-    """The expressions to which a node gives a name."""
+    """Yields each name that `node` gives to an expression, with that expression.
+
+    A name is an assignment's target, an argument, a dict key, or the key in `get(key, default)`.
+    """
     if isinstance(node, ast.Assign):
         for target in node.targets:
             yield name_of(target), node.value
@@ -64,27 +73,27 @@ def named_parts(node: ast.AST) -> Iterator[tuple[object, ast.AST | None]]:
             yield getattr(key, "value", None), value
     elif isinstance(node, ast.arguments):
         positional = [*node.posonlyargs, *node.args]
-        yield from zip((own.arg for own in reversed(positional)), reversed(node.defaults))
-        yield from zip((own.arg for own in node.kwonlyargs), node.kw_defaults)
+        yield from zip((argument.arg for argument in reversed(positional)), reversed(node.defaults))
+        yield from zip((argument.arg for argument in node.kwonlyargs), node.kw_defaults)
     elif isinstance(node, ast.Call) and name_of(node.func) in ("get", "getenv", "setdefault"):
         for key, default in zip(node.args, node.args[1:2]):
             yield getattr(key, "value", None), default
 
 
 def texts_of(node: ast.AST | None) -> Iterator[ast.Constant]:
-    """The strings that are the value of an expression, or items of it."""
+    """Yields the strings that can be the value of an expression, or items of that value."""
     if isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes)):
         yield node
     elif isinstance(node, ast.IfExp):
         yield from (*texts_of(node.body), *texts_of(node.orelse))
     elif isinstance(node, (ast.BoolOp, ast.Dict)):
-        yield from (text for own in node.values for text in texts_of(own))
+        yield from (text for item in node.values for text in texts_of(item))
     elif isinstance(node, (ast.List, ast.Tuple, ast.Set)):
-        yield from (text for own in node.elts for text in texts_of(own))
+        yield from (text for item in node.elts for text in texts_of(item))
 
 
 def names_of_texts(tree: ast.AST) -> dict[Any, str]:
-    """The names under which each string in the source stands, by its node."""
+    """Maps the node of each string in the source to the names that it stands under."""
     found: dict[Any, str] = {}
     for node in ast.walk(tree):
         for name, part in named_parts(node):
@@ -94,11 +103,12 @@ def names_of_texts(tree: ast.AST) -> dict[Any, str]:
 
 
 def named_texts(tree: ast.AST) -> list[tuple[str, Text]]:
+    """Lists each named string in the source as a pair of its names and its value."""
     return [(names, node.value) for node, names in names_of_texts(tree).items()]
 
 
-class Remover(ast.NodeTransformer):
-    """Replaces each string that holds a secret with code that makes it."""
+class SecretRemover(ast.NodeTransformer):
+    """Replaces each string that holds a secret with code that reads it from the environment."""
 
     def __init__(self, tree: ast.AST, secrets: Secrets) -> None:
         self.names, self.secrets = names_of_texts(tree), secrets
@@ -112,12 +122,13 @@ class Remover(ast.NodeTransformer):
         return node if code is None else ast.parse(code, mode="eval").body
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        """A docstring stays one."""
+        """Masks the secrets in a docstring, which must stay a plain string."""
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
             return ast.Expr(ast.Constant(self.secrets.masked(node.value.value)))
         return self.generic_visit(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
+        """Turns each replaced part of an f-string into a `{...}` field."""
         values: list[ast.expr] = []
         for part in map(self.visit, node.values):
             for term in terms_of(part):
@@ -127,13 +138,15 @@ class Remover(ast.NodeTransformer):
 
 
 def terms_of(node: ast.expr) -> list[ast.expr]:
+    """Splits `a + b + c` into its terms."""
     return [*terms_of(node.left), *terms_of(node.right)] if isinstance(node, ast.BinOp) else [node]
 
 
 def without_secrets(source: str, secrets: Secrets) -> str:
+    """Returns `source` unchanged if it holds no secret, and otherwise rewritten without them."""
     tree = ast.parse(source)
-    remover = Remover(tree, secrets)
+    remover = SecretRemover(tree, secrets)
     tree = remover.visit(tree)
-    # This drops the comments, which may hold a secret too.
+    # `ast.unparse` drops the comments, which may hold a secret too.
     is_clean = not remover.has_replaced and secrets.masked(source) == source
     return source if is_clean else ast.unparse(tree)

@@ -1,6 +1,8 @@
 """Finds the named values inside a longer text, such as a URL or a command line.
 
-The program searches an experiment for such forms too, in src/secrets/search.rs.
+Examples are `token=abc`, `--api-key abc` and `https://user:abc@host`. `_secrets` then decides by
+each name whether its value is a secret. The program searches experiment files for such forms too,
+in src/secrets/search.rs.
 """
 
 from __future__ import annotations
@@ -13,10 +15,11 @@ LONGEST = 2_000
 # A value that starts with one of these is filled in later, as in `{password}`, `$KEY` or `%s`.
 TEMPLATE_STARTS = ("$", "{", "%", "?", ":", "--")
 VALUE = r"""(?P<quote>["'])?(?P<value>(?(quote)[^"'\n]+|[^\s"'`;&|,()<>\\]+))"""
-# After a space, a plain word is more likely code or prose, as in `passwd = getpass()`.
+# This rejects a plain word. After a space, one is more likely code or prose than a value, as in
+# `passwd = getpass()`.
 NO_WORD = r"(?![A-Za-z_.]+(?:[\s,()\[]|$))"
-# Each form has a text that it cannot match without, and the name of its value. Where that name is
-# None, the group `name` holds it.
+# Each form is a substring that any match needs (a quick first test), the name of the value, and a
+# pattern. Where the name is None, the pattern's group `name` holds it.
 FORMS = [
     ("=", None, rf"""(?<![\w.-])(?=(?P<name>[\w.-]+)["']?(?:=| = {NO_WORD}){VALUE})"""),
     ("-", None, rf"(?<!\S)(?=(?P<name>--?[A-Za-z][\w.-]*) +{NO_WORD}{VALUE})"),
@@ -33,7 +36,7 @@ FORMS = [
 
 
 def named_values(value: str | bytes) -> Iterator[tuple[str, slice]]:
-    """The name and the place of each, whether it is a secret or not."""
+    """Yields the name and the position of each named value in a text, secret or not."""
     if len(value) > LONGEST:
         return
     # With this encoding, a character has the same place as its byte.

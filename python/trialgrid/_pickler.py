@@ -1,6 +1,8 @@
-"""Pickles data, and code that has no plain source: lambdas, closures, what was typed in.
+"""Pickles the values that a script's function uses and that cannot be written as source: data,
+lambdas, closures, and code that was typed at a prompt.
 
-The bytes name a trial, so they must be the same in every session.
+`_module_writer` stores these pickles beside the module that it generates. Their bytes are part of
+the trials' ids, so they must be the same in every session, which cloudpickle's are not.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from typing import Any
 
 import cloudpickle
 
-from ._code import meaning, names_in_texts
+from ._bytecode import meaning, names_in_texts
 
 # Each worker has its own environment, and its own generators behind `random.gauss` and
 # `numpy.random.rand`. A copy of those would escape the seeding of each trial.
@@ -22,6 +24,7 @@ PROCESS_GLOBALS = [("random", "_inst"), ("numpy.random.mtrand", "_rand"), ("os",
 
 
 def process_global(value: Any) -> tuple[types.ModuleType, str] | None:
+    """Returns the module and name of `value` if it is one of `PROCESS_GLOBALS`."""
     for module, name in PROCESS_GLOBALS:
         if module in sys.modules and getattr(sys.modules[module], name) is value:
             return sys.modules[module], name
@@ -29,14 +32,18 @@ def process_global(value: Any) -> tuple[types.ModuleType, str] | None:
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """`name_of` gives the name under which a function, class or text will exist, if it will."""
+    """A cloudpickle pickler whose bytes are the same in every session.
+
+    `name_of` returns the global under which the generated module defines a function, class or text,
+    or None. For such a value only the name is pickled.
+    """
 
     def __init__(
         self, file: io.BytesIO, name_of: Callable[[Any], str | None], classes: list[type]
     ) -> None:
         super().__init__(file, protocol=4)
         self.name_of = name_of
-        # Those that any pickle of this module holds.
+        # The classes in all pickles of one generated module. Their positions give their ids.
         self.classes = classes
         self.has_code = False
 
@@ -46,39 +53,45 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return self.name_of(value) if has_name else None
 
     def reducer_override(self, value: Any) -> Any:
-        # A cell's file name and a line's number change from one session or edit to the next.
+        # A notebook cell's file name, and line numbers, change between sessions and with edits.
         if isinstance(value, types.CodeType):
             placeless = value.replace(co_filename="<function>", co_firstlineno=1)
             return self.dispatch_table[types.CodeType](placeless)
         if place := process_global(value):
             return getattr, place
-        # It would be pickled by its name in `__main__`, which a worker does not have.
+        # A cached function would be pickled by its name in `__main__`, which a worker lacks.
         if isinstance(value, functools._lru_cache_wrapper) and value.__module__ == "__main__":
             settings = value.cache_parameters()
+            # This lambda is pickled too, so its exact text, the names in it and the names of this
+            # method, class and module are part of trials' ids. Do not rename or reformat it.
             return (lambda own: functools.lru_cache(**settings)(own)), (value.__wrapped__,)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2:
             self.has_code = True
-            return self.with_lasting_id(value, reduced)
+            return self.with_stable_id(value, reduced)
         if isinstance(value, types.FunctionType) and isinstance(reduced, tuple):
             self.has_code = True
             self.adjust_function(value, reduced)
         return reduced
 
     def adjust_function(self, function: types.FunctionType, reduced: tuple[Any, ...]) -> None:
+        """Adds the globals that the function names only in strings, which cloudpickle misses."""
         scope, (_, slots) = function.__globals__, reduced[2]
         for name in sorted(names_in_texts(function.__code__, scope)):
             slots["__globals__"][name] = scope[name]
 
-    def with_lasting_id(self, value: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
-        """cloudpickle gives a class a random id, by which two pickles come to share it."""
+    def with_stable_id(self, value: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Replaces the random id that cloudpickle gives a class with a stable one.
+
+        Two pickles with the same id share one class when they are loaded.
+        """
         if value not in self.classes:
             self.classes.append(value)
         make, (*arguments, _, extra), (attributes, slots), *rest = reduced
         attributes.pop("__firstlineno__", None)
         attributes.pop("__slotnames__", None)
-        lasting_id = f"trialgrid {self.classes.index(value)}"
-        return make, (*arguments, lasting_id, extra), (attributes, slots), *rest
+        stable_id = f"trialgrid {self.classes.index(value)}"
+        return make, (*arguments, stable_id, extra), (attributes, slots), *rest
 
 
 class PathlessPickler(Pickler):
@@ -92,7 +105,7 @@ class PathlessPickler(Pickler):
 
 
 class MeaningPickler(PathlessPickler):
-    """Its bytes do not change with comments and docstrings. They cannot be loaded."""
+    """Writes bytes that ignore comments and docstrings. They are compared, and never loaded."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, types.CodeType):
@@ -103,8 +116,8 @@ class MeaningPickler(PathlessPickler):
         super().adjust_function(function, reduced)
         reduced[2][1].pop("__doc__", None)
 
-    def with_lasting_id(self, value: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
+    def with_stable_id(self, value: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
         for part in (*reduced[1], *reduced[2]):
             if isinstance(part, dict):
                 part.pop("__doc__", None)
-        return super().with_lasting_id(value, reduced)
+        return super().with_stable_id(value, reduced)

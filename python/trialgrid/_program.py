@@ -1,4 +1,8 @@
-"""Calls the `trialgrid` program, and passes on its progress and messages."""
+"""Finds and calls the `trialgrid` program.
+
+`call` returns the program's standard output, passes its progress and warnings on to `sys.stderr`,
+and turns its final error message into the exception `Error`.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ import tempfile
 from collections.abc import Sequence
 from typing import IO
 
+# The program's exit status after Ctrl-C.
 INTERRUPTED = 130
 # How the program starts the message with which it gives up.
 ERROR = "error: "
@@ -26,27 +31,27 @@ class Error(Exception):
 
 @functools.cache
 def path() -> str:
-    """The program that was installed with this module, or else the one on PATH."""
+    """Finds the program that was installed with this package, or else the one on PATH."""
     try:
         files = importlib.metadata.files("trialgrid") or []
     except importlib.metadata.PackageNotFoundError:
         files = []
-    own = (str(file.locate()) for file in files if file.parts[-2:] == ("bin", "trialgrid"))
-    found = next(filter(os.path.isfile, own), None) or shutil.which("trialgrid")
+    installed = (str(file.locate()) for file in files if file.parts[-2:] == ("bin", "trialgrid"))
+    found = next(filter(os.path.isfile, installed), None) or shutil.which("trialgrid")
     if found is None:
         raise Error("the program `trialgrid` is missing; install the package again")
     return found
 
 
 def environment() -> dict[str, str]:
-    """Functions run on this very Python, and find the modules that it finds."""
+    """Returns variables that make workers run this Python, and find the modules that it finds."""
     variables = {**os.environ, "TRIALGRID_PYTHON": sys.executable}
     standard = sysconfig.get_path("stdlib")
-    own = [standard, *site.getsitepackages(), site.getusersitepackages()]
+    usual = [standard, *site.getsitepackages(), site.getusersitepackages()]
     added = [
         place
         for place in sys.path
-        if os.path.isdir(place) and place not in own and os.path.dirname(place) != standard
+        if os.path.isdir(place) and place not in usual and os.path.dirname(place) != standard
     ]
     if added:
         variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, added))
@@ -54,20 +59,24 @@ def environment() -> dict[str, str]:
 
 
 def can_redraw() -> bool:
+    """Whether a progress line can be redrawn in place, as in a terminal or a notebook."""
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class Messages:
-    """Writes the program's messages to `sys.stderr`, which a notebook shows; but for an error."""
+    """Copies the program's messages to `sys.stderr`, which a notebook shows.
+
+    An error message is held back, so that it can become the text of an exception.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
         self.decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        # From a line that starts like an error. A failed trial's output may have one too.
+        # The text since a line that starts like an error. A failed trial may print such a line too.
         self.held = ""
 
     def pass_on(self) -> None:
-        """Returns when the program has ended."""
+        """Copies messages until the program has ended."""
         while chunk := os.read(self.stream.fileno(), 1 << 16):
             for line in self.decoder.decode(chunk).splitlines(keepends=True):
                 if line.startswith((ERROR, "failed: ", "\r")):
@@ -78,6 +87,7 @@ class Messages:
                     self.write(line)
 
     def release(self) -> None:
+        """Writes the text that was held back, which has turned out not to be the final error."""
         self.write(self.held)
         self.held = ""
 
@@ -88,11 +98,14 @@ class Messages:
 
 
 def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | None = None) -> str:
-    """Runs the program with `given` as its input, and returns its output."""
+    """Runs the program with `given` as its input, and returns its output.
+
+    `secrets` holds further environment variables.
+    """
     variables = (
         environment() | (secrets or {}) | ({"TRIALGRID_REDRAW": "1"} if can_redraw() else {})
     )
-    # With files for these two, only the messages need to be read while it runs.
+    # Input and output go through files, so only one pipe must be read while the program runs.
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
         stdin.write(given.encode())
         stdin.seek(0)
@@ -104,7 +117,8 @@ def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | No
             try:
                 messages.pass_on()
             except BaseException:
-                # It may have got the Ctrl-C as well, and a second would end it before it has saved.
+                # Send SIGTERM, not SIGINT: the program may have got the Ctrl-C as well, and a
+                # second one would end it before it has saved its trials.
                 process.terminate()
                 messages.pass_on()
                 raise

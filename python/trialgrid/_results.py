@@ -1,4 +1,8 @@
-"""A results directory as frames."""
+"""The class `Results`, which gives the CSV files of a results directory as pandas frames.
+
+A later run may replace those files. So `Results` copies the small ones at once, and raises `Error`
+rather than read a large one that no longer belongs to its findings.
+"""
 
 from __future__ import annotations
 
@@ -11,19 +15,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ._directory_state import stamp_of, state_of
 from ._program import Error, call
-from ._state import stamp_of, state_of
 
 if TYPE_CHECKING:
     import pandas
 
-# These hold text, even where every row looks like a number.
+# These columns hold text, even where every row looks like a number.
 LABELS = ["trial", "problem", "instance", "solver", "solution", "error", "a", "b", "curve", "axis"]
-# A file of up to so many bytes is copied at once, as a later run may replace it.
+# A file of up to this many bytes is copied at once, as a later run may replace it.
 LARGEST_COPY = 16 << 20
 
 
 def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
+    """Reads a CSV file of the program's as a frame, with exact floats and the original texts."""
     import pandas
 
     # From version 3.1 pandas reads every float exactly, and no longer wants to be told.
@@ -69,7 +74,7 @@ class Results:
             raise Error(f"another run is writing to {directory}; give each run its own `out`")
 
     def current_directory(self) -> Path:
-        """The directory, unless a later run has replaced these results there."""
+        """Returns the directory, or raises `Error` if a later run has replaced these results."""
         self._refuse_if_replaced()
         return self.directory
 
@@ -93,7 +98,7 @@ class Results:
 
     @contextlib.contextmanager
     def _unchanged(self) -> Iterator[None]:
-        """What is read within this belongs to these results, or else it raises an error."""
+        """Raises `Error` unless what the `with` block reads belongs to these results."""
         stamp = stamp_of(self.directory)
         self._refuse_if_replaced()
         try:
@@ -104,6 +109,7 @@ class Results:
             raise Error(f"another run wrote to {self.directory} while it was read; try again")
 
     def _frame(self, name: str, why_absent: str = "") -> pandas.DataFrame:
+        """Reads the CSV file `name`. `why_absent` ends the error message if it is missing."""
         if name in self._copies:
             return read(io.BytesIO(self._copies[name]))
         if not self._state.has_ended:
@@ -121,6 +127,7 @@ class Results:
         raise Error(f"{self.directory} has no {name}, as {why}")
 
     def _exported(self, *flags: str) -> pandas.DataFrame:
+        """Reads the table that `trialgrid export` prints with `flags`."""
         with self._unchanged():
             return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
 
@@ -156,7 +163,7 @@ class Results:
 
     @cached_property
     def rank_comparisons(self) -> pandas.DataFrame:
-        """The tests of those ranks."""
+        """The tests of the mean ranks across problems."""
         return self._frame("rank_comparisons.csv")
 
     @cached_property

@@ -1,4 +1,9 @@
-"""Describes the data of the user's modules, in a form that two processes can compare."""
+"""Describes the data of the user's modules, in a form that two processes can compare.
+
+`_changes` compares a `Snapshot` of the script's process with one of a fresh import, to learn what
+the script has changed. A snapshot maps each `Place`, a path from a module to a value, to an
+`Entry`. Containers and objects are described part by part, and other values by a digest.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +18,9 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from ._code import meaning
+from ._bytecode import meaning
+from ._dependencies import belongs_to_process, cells, fields, is_user_module, names_in
 from ._pickler import process_global
-from ._reach import belongs_to_process, cells, fields, is_own, names_in
 
 # How to get from a value to one of its parts: "module", "attribute", "field", "item" or "cell",
 # with a name, a key or a number. A field is an entry of an object's `__dict__`.
@@ -23,15 +28,18 @@ Step = tuple[str, Any]
 Place = tuple[Step, ...]
 
 ATOMS = (str, bytes, int, float, bool, type(None))
-# What is longer or deeper is compared as a whole.
+# A container with more parts, or at a greater depth, is compared as a whole.
 MOST_PARTS, DEEPEST = 1_000, 12
-# The kind of a second name for an object, and the content of what cannot be pickled.
+# ALIAS is the kind of an entry for an object that is already described at another place. UNKNOWN is
+# the content of an entry for a value that cannot be pickled.
 ALIAS, UNKNOWN = "alias", "unknown"
-# The kind of a field that its object fills as it is used.
+# The kind of an entry for a field that its object fills by itself, such as a cached property.
 INNER = "inner"
 
 
 class Entry(NamedTuple):
+    """The description of one value, which has either `content` or `parts`, or only a `kind`."""
+
     kind: str
     # A digest, or for an alias the place where the object was first found.
     content: Any = None
@@ -40,11 +48,11 @@ class Entry(NamedTuple):
 
 
 class Plain:
-    """An instance of a class that needs more memory has data outside its `__dict__`."""
+    """A class to compare sizes with: instances that are larger hold data outside `__dict__`."""
 
 
 def is_named(value: Any) -> bool:
-    """Whether a function or class is what its module holds under its name."""
+    """Whether `value` is a function or class that a module (not the script) holds by name."""
     if not issubclass(type(value), (type, types.FunctionType)) and "__wrapped__" not in fields(
         value
     ):
@@ -57,16 +65,17 @@ def is_named(value: Any) -> bool:
 
 
 def home_of(value: Any) -> Place:
+    """Returns the place where a function or class was defined."""
     names = value.__qualname__.split(".")
     return (("module", value.__module__), *(("attribute", name) for name in names))
 
 
-def title(value: Any) -> str:
+def full_name(value: Any) -> str:
     return f"{value.__module__}.{value.__qualname__}"
 
 
 class Digester(cloudpickle.Pickler):  # type: ignore[misc]
-    """Its bytes are the same for equal values in any process. They cannot be loaded."""
+    """Hashes a pickle that is the same for equal values in any process, and is never loaded."""
 
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
@@ -87,16 +96,17 @@ class Digester(cloudpickle.Pickler):  # type: ignore[misc]
         if issubclass(type(value), types.ModuleType):
             return str, (value.__name__,)
         if issubclass(type(value), type) or is_named(value):
-            return str, (title(value),)
+            return str, (full_name(value),)
         if type(value) is types.FunctionType:
             held = (list(cells(value)), value.__defaults__, value.__kwdefaults__)
-            return str, (title(value),), (meaning(value.__code__), held)
+            return str, (full_name(value),), (meaning(value.__code__), held)
         if process_global(value) or belongs_to_process(value):
             return str, ()
         return NotImplemented
 
 
 def digest(value: Any) -> str:
+    """Returns a digest of `value`, the name of an open file, or `UNKNOWN` if pickling fails."""
     if issubclass(type(value), io.IOBase) and isinstance(getattr(value, "name", None), str):
         return str(value.name)
     digester = Digester()
@@ -109,6 +119,7 @@ def digest(value: Any) -> str:
 
 
 def keeps_all_in_fields(kind: type) -> bool:
+    """Whether the whole state of this class's instances is in their `__dict__`."""
     hooks = ("__reduce__", "__reduce_ex__", "__getstate__")
     return kind is types.SimpleNamespace or (
         kind.__dictoffset__ != 0
@@ -120,37 +131,41 @@ def keeps_all_in_fields(kind: type) -> bool:
 
 
 def attributes_of(kind: type) -> dict[Step, Any]:
-    """Without those that Python or a metaclass keeps for itself."""
+    """Returns a class's attributes, without those that Python or a metaclass keeps for itself."""
     hidden = "__" if type(kind) in (type, abc.ABCMeta) else "_"
     return {
-        ("attribute", name): own
-        for name, own in vars(kind).items()
-        if name.isidentifier() and (not name.startswith(hidden) or type(own) is types.FunctionType)
+        ("attribute", name): attribute
+        for name, attribute in vars(kind).items()
+        if name.isidentifier()
+        and (not name.startswith(hidden) or type(attribute) is types.FunctionType)
     }
 
 
-def divided(value: Any) -> dict[Step, Any] | None:
-    """The parts that can be changed one by one, or None if it must be taken as a whole."""
+def split_into_parts(value: Any) -> dict[Step, Any] | None:
+    """Returns the parts that can be changed one by one, or None if `value` must be taken whole."""
     kind = type(value)
     if issubclass(kind, type):
-        return attributes_of(value) if is_own(value.__module__) else None
-    held: dict[Step, Any] = {("field", name): own for name, own in fields(value).items()}
+        return attributes_of(value) if is_user_module(value.__module__) else None
+    held: dict[Step, Any] = {("field", name): part for name, part in fields(value).items()}
     if kind is types.FunctionType:
-        held |= {("cell", place): own for place, own in cells(value)}
+        held |= {("cell", place): part for place, part in cells(value)}
         names = ("__defaults__", "__kwdefaults__")
         return held | {("attribute", name): getattr(value, name) for name in names}
     if issubclass(kind, dict):
         if len(value) > MOST_PARTS or any(type(key) not in (str, int) for key in value):
             return None
-        return held | {("item", key): own for key, own in value.items()}
+        return held | {("item", key): part for key, part in value.items()}
     if kind in (list, tuple):
-        is_flat = len(value) > MOST_PARTS or all(type(own) in ATOMS for own in value)
-        return None if is_flat else {("item", place): own for place, own in enumerate(value)}
+        is_flat = len(value) > MOST_PARTS or all(type(part) in ATOMS for part in value)
+        return None if is_flat else {("item", place): part for place, part in enumerate(value)}
     return held if keeps_all_in_fields(kind) or is_named(value) else None
 
 
 def inner_fields(value: Any) -> set[Step]:
-    """Its cached properties, and the objects within a library's connection or client."""
+    """Finds the fields that an object fills by itself as it is used.
+
+    They are its cached properties, and the objects within a library's connection or client.
+    """
     kind, held = type(value), fields(value)
     names = {
         name
@@ -158,17 +173,18 @@ def inner_fields(value: Any) -> set[Step]:
         if any(isinstance(vars(base).get(name), functools.cached_property) for base in kind.__mro__)
     }
     is_library = kind.__module__ not in ("builtins", "types", "argparse", "functools", "__main__")
-    if held and is_library and not is_own(kind.__module__) and digest(value) == UNKNOWN:
+    if held and is_library and not is_user_module(kind.__module__) and digest(value) == UNKNOWN:
         names.update(name for name in held if type(held[name]) not in (*ATOMS, dict, list, tuple))
     return {("field", name) for name in names}
 
 
 class Snapshot:
-    """`wanted` holds the names to describe, or is None for all."""
+    """The description of `modules`. `wanted` holds the names to describe, or is None for all."""
 
     def __init__(self, modules: Iterable[str], wanted: set[str] | None) -> None:
         self.entries: dict[Place, Entry] = {}
         self.values: dict[Place, Any] = {}
+        # The place at which each mutable object was first found, by its id.
         self.first_places: dict[int, Place] = {}
         for module in sorted(modules):
             names = vars(sys.modules[module])
@@ -176,16 +192,18 @@ class Snapshot:
             self.add_parts((("module", module),), "module", parts, set())
 
     def add_parts(self, place: Place, kind: str, parts: dict[Step, Any], inner: set[Step]) -> None:
+        """Describes a value by its parts. Of the parts in `inner`, only the presence is noted."""
         self.entries[place] = Entry(kind, parts=tuple(parts), is_empty=not parts)
-        for step, own in parts.items():
+        for step, part in parts.items():
             if step in inner:
-                self.values[(*place, step)], self.entries[(*place, step)] = own, Entry(INNER)
+                self.values[(*place, step)], self.entries[(*place, step)] = part, Entry(INNER)
             else:
-                self.add((*place, step), own)
+                self.add((*place, step), part)
 
     def add(self, place: Place, value: Any) -> None:
+        """Describes the value at `place`, and all that it holds."""
         self.values[place] = value
-        kind = title(type(value))
+        kind = full_name(type(value))
         if belongs_to_process(value) or process_global(value):
             self.entries[place] = Entry("process")
             return
@@ -202,7 +220,7 @@ class Snapshot:
             if first != place:
                 self.entries[place] = Entry(ALIAS, first)
                 return
-        parts = divided(value) if len(place) < DEEPEST else None
+        parts = split_into_parts(value) if len(place) < DEEPEST else None
         if parts is None:
             self.entries[place] = Entry(kind, digest(value))
             return
@@ -211,7 +229,7 @@ class Snapshot:
             code = value.__code__.co_name if is_at_home else digest(meaning(value.__code__))
             kind = f"function {value.__globals__.get('__name__')} {code}"
         elif issubclass(type(value), type):
-            kind = f"class {title(value)}"
+            kind = f"class {full_name(value)}"
         elif type(value) in (list, tuple):
             kind = f"{kind} of {len(value)}"
         self.add_parts(place, kind, parts, inner_fields(value))

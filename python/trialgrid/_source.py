@@ -1,7 +1,9 @@
-"""Finds the source of a function or class of a script or a notebook, where that can stand for it.
+"""Finds the source of a function or class that was defined in a script or a notebook.
 
-Running a definition again evaluates its defaults, its decorators and a class's body again. If those
-use data, which may have changed since, it has no `Definition` here, and is pickled as it is now.
+`_module_writer` copies that source into the module that workers import, if running it again makes
+the same thing. That evaluates the defaults, the decorators and a class's body again. If those use
+data, which may have changed since, `definition_of` returns None, and the function or class is
+pickled as it is now.
 """
 
 from __future__ import annotations
@@ -17,11 +19,13 @@ import types
 from dataclasses import dataclass
 from typing import Any
 
-from ._code import names_in_texts, names_loaded_by
+from ._bytecode import names_in_texts, names_loaded_by
 
 
 @dataclass
 class Definition:
+    """The source of a function or class."""
+
     name: str
     source: str
     tree: ast.FunctionDef | ast.ClassDef
@@ -29,13 +33,14 @@ class Definition:
     scope: dict[str, Any]
 
     def global_names(self) -> list[str]:
+        """Lists the other globals that the source uses."""
         code = compile(self.source, "<source>", "exec", dont_inherit=True)
         names = names_loaded_by(code) | names_in_texts(code, self.scope)
         return sorted(names - {self.name, "__name__", "__annotations__"})
 
 
 def definition_of(value: Any) -> Definition | None:
-    """None unless running the source again, in a module of its own, would make the same thing."""
+    """Finds the source of `value`, or None unless running it in a module makes the same thing."""
     if not callable(value) or getattr(value, "__module__", None) != "__main__":
         return None
     name = getattr(value, "__qualname__", "")
@@ -46,18 +51,22 @@ def definition_of(value: Any) -> Definition | None:
 
 
 def is_data(value: Any) -> bool:
+    """Whether `value` is anything but a module, a function or a class."""
     return not inspect.ismodule(value) and not (callable(value) and hasattr(value, "__name__"))
 
 
 def values_named_in(node: ast.AST, scope: dict[str, Any]) -> list[Any]:
-    names = (own.id for own in ast.walk(node) if isinstance(own, ast.Name))
+    names = (child.id for child in ast.walk(node) if isinstance(child, ast.Name))
     return [scope[name] for name in names if name in scope]
 
 
 def has_hooks_with_data(value: Any, definition: Definition) -> bool:
-    """Whether a decorator or a base of the script would read or fill its data, as a registry."""
+    """Whether defining `value` runs code that uses the script's data, such as a registry.
+
+    Such code is a decorator, a metaclass, or the `__init_subclass__` of a base.
+    """
     decorators = definition.tree.decorator_list
-    hooks = [own for node in decorators for own in values_named_in(node, definition.scope)]
+    hooks = [named for node in decorators for named in values_named_in(node, definition.scope)]
     if inspect.isclass(value):
         hooks += [
             type(value),
@@ -81,6 +90,7 @@ def has_hooks_with_data(value: Any, definition: Definition) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def parsed(text: str) -> list[ast.AST]:
+    """Returns all nodes of a source text with the root first, or none if it does not parse."""
     try:
         return list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError):
@@ -88,7 +98,7 @@ def parsed(text: str) -> list[ast.AST]:
 
 
 def main_files() -> list[str]:
-    """The script, or a notebook's cells from the latest back, as `linecache` knows them."""
+    """Lists the script, and a notebook's cells from the latest back, as `linecache` names them."""
     cached = linecache.cache.items()
     cells = [name for name, entry in cached if len(entry) == 4 and entry[1] is None]
     return [vars(sys.modules["__main__"]).get("__file__", ""), *reversed(cells)]
@@ -103,6 +113,7 @@ def first_line(node: ast.FunctionDef | ast.ClassDef) -> int:
 
 
 def cut_out(node: ast.FunctionDef | ast.ClassDef, lines: list[str]) -> str:
+    """Returns the source of a definition, with its decorators and without indentation."""
     source = "".join(lines[first_line(node) - 1 : node.end_lineno]).rstrip()
     if node.col_offset == 0:
         return source
@@ -129,11 +140,14 @@ def function_definition(value: Any) -> Definition | None:
 
 
 def has_fixed_defaults(node: ast.FunctionDef, function: types.FunctionType) -> bool:
-    """A default such as `k=k` took its value when the function was made, and may differ now."""
+    """Whether the defaults would get the same values again.
+
+    A default such as `k=k` took its value when the function was made, and may differ now.
+    """
     written = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
     taken = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for expression, value in zip(written, taken):
-        names = [own for own in ast.walk(expression) if isinstance(own, ast.Name)]
+        names = [child for child in ast.walk(expression) if isinstance(child, ast.Name)]
         is_name = isinstance(expression, ast.Name)
         if names and not (is_name and function.__globals__.get(names[0].id) is value):
             return False
@@ -141,8 +155,8 @@ def has_fixed_defaults(node: ast.FunctionDef, function: types.FunctionType) -> b
 
 
 def has_fixed_body(node: ast.ClassDef, value: type, scope: dict[str, Any]) -> bool:
-    """Whether its body would give the same methods, and the same defaults for a dataclass."""
-    methods = {own.name: own for own in node.body if isinstance(own, ast.FunctionDef)}
+    """Whether the class's body would give the same methods, and the same dataclass defaults."""
+    methods = {child.name: child for child in node.body if isinstance(child, ast.FunctionDef)}
     for name, attribute in vars(value).items():
         method = inspect.unwrap(getattr(attribute, "__func__", attribute))
         if not isinstance(method, types.FunctionType) or method.__module__ != "__main__":
@@ -156,19 +170,23 @@ def has_fixed_body(node: ast.ClassDef, value: type, scope: dict[str, Any]) -> bo
                 return False
         elif not has_fixed_defaults(methods[name], method):
             return False
-    others = [own for own in node.body if not isinstance(own, ast.FunctionDef)]
+    others = [child for child in node.body if not isinstance(child, ast.FunctionDef)]
     # Of an annotated assignment, only the value matters.
-    evaluated = [own.value if isinstance(own, ast.AnnAssign) else own for own in others]
+    evaluated = [child.value if isinstance(child, ast.AnnAssign) else child for child in others]
     return not any(
-        is_data(own) for part in filter(None, evaluated) for own in values_named_in(part, scope)
+        is_data(named) for part in filter(None, evaluated) for named in values_named_in(part, scope)
     )
 
 
 def class_definition(value: type) -> Definition | None:
-    """A class knows no file. Its methods do; and else the latest cell with its name is taken."""
+    """Finds the source of a class.
+
+    A class does not record its file, but its methods do. Failing that, the script or the latest
+    notebook cell with a class of this name is taken.
+    """
     scope = vars(sys.modules["__main__"])
-    methods = [own for own in vars(value).values() if isinstance(own, types.FunctionType)]
-    places = [(own.__code__.co_filename, own.__code__.co_firstlineno) for own in methods]
+    methods = [method for method in vars(value).values() if isinstance(method, types.FunctionType)]
+    places = [(method.__code__.co_filename, method.__code__.co_firstlineno) for method in methods]
     places += [(name, 0) for name in main_files()]
     for file, line in places:
         lines = linecache.getlines(file)
@@ -182,7 +200,7 @@ def class_definition(value: type) -> Definition | None:
 
 
 def changed_attributes(value: Any, definition: Definition) -> dict[str, Any]:
-    """The data of a class that its source may not give, as after `Config.rate = 0.5`."""
+    """Finds the data of a class that its source may not give, as after `Config.rate = 0.5`."""
     # Another metaclass, as that of an Enum, has attributes of its own making.
     if type(value) not in (type, abc.ABCMeta):
         return {}
@@ -190,18 +208,19 @@ def changed_attributes(value: Any, definition: Definition) -> dict[str, Any]:
     for node in definition.tree.body:
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            written |= {own.id: node.value for own in targets if isinstance(own, ast.Name)}
+            written |= {target.id: node.value for target in targets if isinstance(target, ast.Name)}
     return {
-        name: own
-        for name, own in vars(value).items()
+        name: data
+        for name, data in vars(value).items()
         if not name.startswith("__")
         and (name in written or not name.startswith("_"))
-        and not (hasattr(type(own), "__get__") or inspect.isclass(own) and name not in written)
-        and not is_spelt(own, written.get(name))
+        and not (hasattr(type(data), "__get__") or inspect.isclass(data) and name not in written)
+        and not is_literal_for(data, written.get(name))
     }
 
 
-def is_spelt(value: Any, expression: ast.expr | None) -> bool:
+def is_literal_for(value: Any, expression: ast.expr | None) -> bool:
+    """Whether `expression` is a literal that equals `value`."""
     try:
         return expression is not None and repr(ast.literal_eval(expression)) == repr(value)
     except (ValueError, TypeError):

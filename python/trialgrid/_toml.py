@@ -1,4 +1,8 @@
-"""Writes a dict as an experiment file. Only the program checks what it says."""
+"""Writes an experiment that was given as a dict in TOML, for the program's standard input.
+
+It does not validate the experiment; the program does. A Python function under the key `function` is
+replaced by a name under which workers can import it.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +25,8 @@ def quoted(text: str) -> str:
 
 
 class Writer:
+    """Writes one experiment, and collects the secrets that its functions need."""
+
     def __init__(self) -> None:
         # The secrets that the functions use, which the program gets in its environment.
         self.variables: dict[str, str] = {}
@@ -28,50 +34,53 @@ class Writer:
         self.listed: list[str] = []
 
     def document(self, experiment: Mapping[str, Any]) -> str:
-        """Each table gets a heading and each of its keys a line, for a message to point at."""
+        """Writes the whole file. Each key gets a line, for error messages to point at."""
         plain, tables = {}, []
-        for name, own in experiment.items():
-            if isinstance(own, Mapping):
-                tables.append(f"\n[{key(name)}]\n{self.lines(own, name)}")
+        for name, value in experiment.items():
+            if isinstance(value, Mapping):
+                tables.append(f"\n[{key(name)}]\n{self.lines(value, name)}")
             elif (
-                isinstance(own, (list, tuple)) and own and all(isinstance(t, Mapping) for t in own)
+                isinstance(value, (list, tuple))
+                and value
+                and all(isinstance(t, Mapping) for t in value)
             ):
-                tables += [f"\n[[{key(name)}]]\n{self.lines(table, name)}" for table in own]
+                tables += [f"\n[[{key(name)}]]\n{self.lines(table, name)}" for table in value]
             else:
-                plain[name] = own
+                plain[name] = value
         return self.lines(plain, "") + "".join(tables)
 
     def lines(self, table: Mapping[str, Any], place: str) -> str:
-        """A key whose value is None is left out."""
+        """Writes the keys of the table at the path `place`. Keys with None are left out."""
         listed = table.get("secrets")
         self.listed = list(map(str, listed)) if isinstance(listed, (list, tuple)) else []
         return "".join(
-            f"{key(name)} = {self.value(own, f'{place}.{name}'.lstrip('.'))}\n"
-            for name, own in table.items()
-            if own is not None
+            f"{key(name)} = {self.value(value, f'{place}.{name}'.lstrip('.'))}\n"
+            for name, value in table.items()
+            if value is not None
         )
 
-    def value(self, own: Any, place: str) -> str:
-        """`place` is the path of its key."""
+    def value(self, value: Any, place: str) -> str:
+        """Writes one value. `place` is the dotted path of its key."""
         is_function = place.endswith(".function") and ".params." not in place
-        if is_function and (callable(own) or isinstance(own, str)):
-            return quoted(reference(own, self.listed, self.variables))
-        if hasattr(own, "tolist"):
-            own = own.tolist()
-        if isinstance(own, bool):
-            return str(own).lower()
-        if isinstance(own, (int, float)):
-            return repr(int(own) if isinstance(own, int) else float(own))
-        if isinstance(own, (str, os.PathLike)):
-            return quoted(os.fspath(own))
-        if isinstance(own, Mapping):
+        if is_function and (callable(value) or isinstance(value, str)):
+            return quoted(reference(value, self.listed, self.variables))
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, (int, float)):
+            return repr(int(value) if isinstance(value, int) else float(value))
+        if isinstance(value, (str, os.PathLike)):
+            return quoted(os.fspath(value))
+        if isinstance(value, Mapping):
             pairs = (
-                f"{key(name)} = {self.value(item, f'{place}.{name}')}" for name, item in own.items()
+                f"{key(name)} = {self.value(item, f'{place}.{name}')}"
+                for name, item in value.items()
             )
             return f"{{ {', '.join(pairs)} }}"
-        if isinstance(own, (list, tuple, range)):
-            return f"[{', '.join(self.value(item, place) for item in own)}]"
+        if isinstance(value, (list, tuple, range)):
+            return f"[{', '.join(self.value(item, place) for item in value)}]"
         raise Error(
-            f"`{place}` cannot be {own!r}; use a number, True or False, or a word that the "
+            f"`{place}` cannot be {value!r}; use a number, True or False, or a word that the "
             "function turns into that value"
         )

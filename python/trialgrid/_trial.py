@@ -1,4 +1,7 @@
-"""The type of a function's `trial` argument. The object itself comes from the worker."""
+"""The type of a function's `trial` argument, for type checkers and editors.
+
+The object itself is made by the worker process that calls the function, in src/programs/python.
+"""
 
 from __future__ import annotations
 
@@ -27,13 +30,13 @@ class Trial(Protocol):
     ) -> None:
         """Adds a point to the trace. Each of `values` is a point of a curve with that name.
 
-        `epoch` or `step` among them says where the points stand. If the trial runs out of time,
-        the last `cost` and `solution` are its answer.
+        `epoch` or `step` among them gives the x position of those points. If the trial runs out of
+        time, the last `cost` and `solution` are its answer.
         """
 
     def evaluate(self, solution: str | Sequence[object]) -> float:
         """The cost of a solution of a built-in problem. This spends one evaluation.
 
-        Raises `Stop` once the problem is solved or the budget is spent, and `ValueError` for what
-        is no solution.
+        Raises `Stop` once the problem is solved or the budget is spent, and `ValueError` for an
+        invalid solution.
         """

@@ -1,7 +1,9 @@
-"""The folder `.trialgrid/`, which holds the modules that are written for scripts.
+"""Stores files in `.trialgrid/`: the modules and pickles that are generated for the functions of
+scripts and notebooks, so that worker processes can import those functions.
 
-A file's name is part of the trials' ids. It comes from the content, but a file that differs only in
-comments and docstrings is used in place of a new one.
+A file's name contains a digest of its content, and is part of the trials' ids. So that an edit of a
+comment or a docstring reruns no trial, an existing file that differs only in those is used in place
+of a new one.
 """
 
 from __future__ import annotations
@@ -12,7 +14,7 @@ import hashlib
 import uuid
 from pathlib import Path
 
-# In the working directory.
+# The path is relative to the working directory.
 FOLDER = Path(".trialgrid")
 
 
@@ -21,7 +23,8 @@ def path_for(stem: str, ending: str, content: bytes) -> Path:
 
 
 def write(path: Path, content: bytes) -> Path:
-    # To write it again would stop a sweep that is using it.
+    """Writes the file atomically, by renaming a draft, unless it has this content already."""
+    # A sweep stops when one of its inputs is written, so a correct file is left alone.
     while not path.is_file() or path.read_bytes() != content:
         FOLDER.mkdir(exist_ok=True)
         draft = path.with_suffix(f".{uuid.uuid4().hex}.draft")
@@ -33,14 +36,14 @@ def write(path: Path, content: bytes) -> Path:
 
 
 def remove_drafts() -> None:
-    """A script that was killed may have left one."""
+    """Removes the half-written files that a killed script may have left."""
     for draft in FOLDER.glob("*.draft"):
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
 def code_of(source: bytes) -> str:
-    """It is equal for sources that differ only in their comments and docstrings."""
+    """Returns a text that is equal for sources that differ only in comments and docstrings."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
@@ -50,13 +53,17 @@ def code_of(source: bytes) -> str:
 
 
 def store_module(stem: str, source: bytes, *, reads_docstrings: bool) -> Path:
+    """Writes a module, or finds one with the same code, and returns its path.
+
+    If the code reads docstrings, only an identical file will do.
+    """
     path = path_for(stem, ".py", source)
     if not path.is_file() and not reads_docstrings:
         code = code_of(source)
         others = FOLDER.glob(f"{stem}_{'?' * 12}.py")
-        for other in sorted(others, key=lambda own: own.stat().st_mtime_ns, reverse=True):
+        for other in sorted(others, key=lambda file: file.stat().st_mtime_ns, reverse=True):
             content = other.read_bytes()
-            # Another version of Python may have written it.
+            # A file that another version of Python wrote may not parse.
             with contextlib.suppress(SyntaxError):
                 if other == path_for(stem, ".py", content) and code_of(content) == code:
                     return other
@@ -64,7 +71,11 @@ def store_module(stem: str, source: bytes, *, reads_docstrings: bool) -> Path:
 
 
 def store_pickled_code(path: Path, content: bytes, meaning: bytes) -> Path:
-    """Pickles with code cannot be compared, so a small file names the first with each `meaning`."""
+    """Writes a pickle that holds code, or finds one with the same code, and returns its path.
+
+    `meaning` stands for the pickle without its comments and docstrings. It cannot be computed from
+    a stored pickle, so a small `.name` file records the first pickle that had each meaning.
+    """
     note = path_for(path.stem.rpartition("_")[0], ".name", meaning)
     if note.is_file() and (first := FOLDER / note.read_text("utf-8")).is_file():
         return first

@@ -1,4 +1,8 @@
-"""Imports the user's modules in a new process, to learn what a worker would find in them."""
+"""Imports the user's modules in a new process, to learn what a worker would find in them.
+
+A worker is a process that runs trials. `_changes` calls `fresh_import`, and compares the snapshot
+that it returns with this process. The new process runs `answer`, and sends back a pickle.
+"""
 
 from __future__ import annotations
 
@@ -14,26 +18,29 @@ import traceback
 import types
 from typing import Any, NamedTuple
 
-from . import _settings
+from . import _library_settings
+from ._dependencies import Dependencies, is_user_module
 from ._program import Error
-from ._reach import Reach, is_own
 from ._snapshot import Entry, Place, Snapshot
 
+# The program that the new process runs.
 START = """
 import pickle, sys
 sys.path[:], request = pickle.load(sys.stdin.buffer)
-from trialgrid._fresh import answer
+from trialgrid._fresh_import import answer
 answer(*request)
 """
-# Python itself may print something before the answer, as from a `sitecustomize` module.
+# This marks the start of the answer. A `sitecustomize` module may print something before it.
 MARK = b"trialgrid answer\n"
 # With this many seconds added, a time differs in its year, month, day, hour, minute and second.
 LATER = ((400 * 24 + 1) * 60 + 7) * 60 + 31
 
 
-class Fresh(NamedTuple):
+class FreshImport(NamedTuple):
+    """The state of the user's modules, and of libraries' settings, right after the imports."""
+
     entries: dict[Place, Entry]
-    settings: dict[str, _settings.Setting]
+    settings: dict[str, _library_settings.Setting]
     # All of the user's modules that were loaded.
     loaded: list[str]
     # Whether the function needs a module that nothing it uses imports, as for a registry's entry.
@@ -41,13 +48,22 @@ class Fresh(NamedTuple):
 
 
 def in_order(modules: set[str]) -> list[str]:
-    """In the order in which the script has imported them."""
+    """Lists `modules` in the order in which the script imported them."""
     return [name for name in list(sys.modules) if name in modules]
 
 
-def fresh_import(reach: Reach, *, is_later: bool = False) -> Fresh:
-    """A later one has another clock and order of sets, and so shows which values depend on them."""
-    request = (in_order(reach.modules), reach.imported, reach.wanted(), is_later)
+def fresh_import(dependencies: Dependencies, *, is_later: bool = False) -> FreshImport:
+    """Imports the modules that a function depends on in a new process, and describes them.
+
+    With `is_later`, that process gets a later clock and another hash seed. Comparing two imports
+    then shows which values depend on the time or on the order of sets.
+    """
+    request = (
+        in_order(dependencies.modules),
+        dependencies.imported,
+        dependencies.wanted(),
+        is_later,
+    )
     variables = {"TRIALGRID_WORKER": "1", "PYTHONHASHSEED": str(int(is_later))}
     path = [*sys.path, os.path.dirname(os.path.dirname(__file__))]
     done = subprocess.run(
@@ -62,11 +78,12 @@ def fresh_import(reach: Reach, *, is_later: bool = False) -> Fresh:
             f"a new process cannot import the modules that the function uses ({last}); each worker "
             "has to, so move what only the script can do under `if __name__ == '__main__':`"
         )
-    return Fresh(*pickle.loads(done.stdout.partition(MARK)[2]))
+    return FreshImport(*pickle.loads(done.stdout.partition(MARK)[2]))
 
 
 def answer(modules: list[str], imported: set[str], wanted: set[str] | None, is_later: bool) -> None:
-    """This runs in the new process."""
+    """Runs in the new process: imports `modules`, and writes their state to standard output."""
+    # What the modules print goes to standard error, so that it stays out of the answer.
     output = os.dup(1)
     os.dup2(2, 1)
     if is_later:
@@ -81,15 +98,20 @@ def answer(modules: list[str], imported: set[str], wanted: set[str] | None, is_l
             print(f"\n`import {name}` raises", *reason.split(), file=sys.stderr, flush=True)
             os._exit(1)
     entries = Snapshot(modules, wanted).entries
-    loaded = list(filter(is_own, list(sys.modules)))
+    loaded = list(filter(is_user_module, list(sys.modules)))
     with open(output, "wb") as file:
-        file.write(MARK + pickle.dumps((entries, _settings.current(), loaded, needs_imports)))
-    # A thread that a module has started must not hold this up.
+        file.write(
+            MARK + pickle.dumps((entries, _library_settings.current(), loaded, needs_imports))
+        )
+    # A normal exit would wait for any thread that a module has started.
     os._exit(0)
 
 
 def advance_clock() -> None:
-    """Only the user's modules get the other clock, as libraries rely on the real classes."""
+    """Makes `time` and `datetime` run `LATER` seconds ahead for the user's modules.
+
+    Libraries keep the real modules, as they rely on the real classes.
+    """
 
     def now() -> float:
         return time.time() + LATER
@@ -131,7 +153,7 @@ def advance_clock() -> None:
     def load(name: str, scope: Any = None, *arguments: Any, **keywords: Any) -> Any:
         module = usual(name, scope, *arguments, **keywords)
         is_clock = module is time or module is datetime
-        if not is_clock or not is_own((scope or {}).get("__name__")):
+        if not is_clock or not is_user_module((scope or {}).get("__name__")):
             return module
         copy = types.ModuleType(name)
         vars(copy).update(vars(module) | replacements[module.__name__])

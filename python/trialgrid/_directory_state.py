@@ -1,4 +1,8 @@
-"""Tells whether a results directory has changed."""
+"""Tells whether a results directory has changed, so that `Results` never mixes two runs' files.
+
+A *stamp* is cheap, and changes with any write; it is taken before and after reading. A `State`
+changes only when the results themselves do.
+"""
 
 from __future__ import annotations
 
@@ -9,20 +13,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-# What `compare --out` has printed.
+# The file in which `compare --out` saves the findings that it prints.
 FINDINGS = ".trialgrid-findings"
 
 
 class State(NamedTuple):
-    """It changes with the experiment and with any trial, but not with a run that only reuses."""
+    """What a directory holds. It changes with the experiment or any trial, but not when a run only
+    reuses the stored trials.
+    """
 
+    # A directory that `compare` wrote has no manifest.json.
     has_manifest: bool
-    # The result files are those of the manifest's experiment.
+    # Whether the last run has finished writing, so that the result files match the manifest.
     has_ended: bool
     content: object
 
 
 def versions(paths: Iterable[Path]) -> dict[str, tuple[int, int, int]]:
+    """Maps the name of each existing file to its inode, time of modification and size."""
     found = {}
     for path in paths:
         with contextlib.suppress(OSError):
@@ -32,7 +40,7 @@ def versions(paths: Iterable[Path]) -> dict[str, tuple[int, int, int]]:
 
 
 def stamp_of(directory: Path) -> object:
-    """It changes whenever a run starts or writes a result file."""
+    """Returns a value that changes whenever a run starts or writes a result file."""
     return versions([directory / "manifest.json", directory / FINDINGS, *directory.glob("*.csv")])
 
 

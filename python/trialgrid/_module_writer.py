@@ -1,4 +1,13 @@
-"""Writes the source of a module that makes a function of a script again, with all that it uses."""
+"""Generates the source of a module that recreates a script's function, with all that it uses.
+
+Workers (the processes that run trials) import that module in place of the script. `_functions`
+creates a `ModuleWriter`, has it repeat the script's changes to the user's modules (`apply`), and
+has it define the function (`define`). Functions and classes are copied as source where possible,
+plain data becomes a literal, and anything else goes into a pickle beside the module.
+
+The generated text is part of the trials' ids. Any change to it, even to `HEAD` or `LOADER`, can
+make users' stored trials run again.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +20,7 @@ import types
 from pathlib import Path
 from typing import Any
 
-from . import _folder
+from . import _generated_files
 from ._changes import Change, shown
 from ._literals import LONGEST_LITERAL, literal, without_secrets
 from ._pickler import MeaningPickler, PathlessPickler, Pickler
@@ -20,6 +29,7 @@ from ._secrets import READER, Secrets
 from ._snapshot import Place
 from ._source import Definition, changed_attributes, definition_of
 
+# The code for each kind of step on the path from a module to a value.
 STEPS = {
     "module": "_modules[{}]",
     "attribute": ".{}",
@@ -41,6 +51,7 @@ def _load(name):
 
 
 def is_importable(value: Any) -> bool:
+    """Whether a worker can import `value` by its module and qualified name."""
     module = sys.modules.get(getattr(value, "__module__", None) or "__main__")
     if module is None or module.__name__ == "__main__" or module.__spec__ is None:
         return False
@@ -50,17 +61,17 @@ def is_importable(value: Any) -> bool:
     return found is value
 
 
-class Module:
-    """The source of a module in the making. Each name comes after those that it needs."""
+class ModuleWriter:
+    """Builds the source of one module. Each name is defined after the names that it needs."""
 
     def __init__(self, secrets: Secrets, *, reads_docstrings: bool) -> None:
         self.secrets, self.reads_docstrings = secrets, reads_docstrings
-        # The places in the user's modules of the objects that must not be copied, by their ids.
+        # The objects that must not be copied: their places in the user's modules, by their ids.
         self.shared: dict[int, Place] = {}
-        # The name of each text in a pickle that holds a secret, by the code that makes it.
+        # The global for each pickled text that holds a secret, by the code that makes the text.
         self.secret_texts: dict[str, str] = {}
         self.parts: list[str] = []
-        # Those that are defined, or about to be.
+        # The globals that are defined or being defined. `finished` has those that are complete.
         self.values: dict[str, Any] = {}
         self.finished: set[str] = set()
         self.pickled_classes: list[type] = []
@@ -69,20 +80,22 @@ class Module:
         return re.sub(r"\n{4,}", "\n\n\n", "\n".join([HEAD, *self.parts]).rstrip()) + "\n"
 
     def add(self, part: str) -> None:
+        """Appends a piece of source, unless the module has it already."""
         if "_given_secrets." in part and READER not in self.parts:
             self.parts.append(READER)
         if part not in self.parts:
             self.parts.append(part)
 
     def define(self, name: str, value: Any) -> None:
+        """Adds the code that binds the global `name` to `value`, after all that `value` needs."""
         if name in self.values:
             return
-        twin = next((other for other, own in self.values.items() if own is value), None)
+        alias_of = next((other for other, defined in self.values.items() if defined is value), None)
         self.values[name] = value
         definition = definition_of(value)
         if isinstance(value, types.ModuleType):
-            own = value.__name__
-            self.add(f"import {own}" + ("" if own == name else f" as {name}"))
+            module = value.__name__
+            self.add(f"import {module}" + ("" if module == name else f" as {name}"))
         elif definition is not None and definition.name == name:
             self.add_definition(definition)
             self.finished.add(name)
@@ -95,14 +108,18 @@ class Module:
             self.add(f"from {value.__module__} import {value.__qualname__}{alias}")
         elif id(value) in self.shared:
             self.add(f"{name} = {self.code_for(self.shared[id(value)])}")
-        elif twin is not None and isinstance(value, (list, dict, set)):
-            self.add(f"{name} = {twin}")
+        elif alias_of is not None and isinstance(value, (list, dict, set)):
+            self.add(f"{name} = {alias_of}")
         else:
             self.add(f"{name} = {self.expression(name, value)}")
         self.finished.add(name)
 
     def expression(self, name: str, value: Any, names: str | None = None) -> str:
-        """One that makes `value`, which the user knows as `name`. `names` is as for `Secrets`."""
+        """Returns an expression that makes `value`: a literal, or a call that loads a pickle.
+
+        The user knows the value as `name`. `names` has a line for each name that it stands under,
+        by which secrets are recognised.
+        """
         text = literal(value, names or name.replace(".", "\n"), self.secrets)
         if text is not None and len(text) <= LONGEST_LITERAL:
             return text
@@ -111,6 +128,7 @@ class Module:
         return f"_load({file.name!r})"
 
     def code_for(self, place: Place) -> str:
+        """Returns the expression for a place, which is a path to a value in a user's module."""
         self.add(f"from sys import modules as _modules\nimport {place[0][1]} as _")
         return "".join(
             STEPS[form].format(key if form == "attribute" else literal(key, "", self.secrets))
@@ -122,16 +140,17 @@ class Module:
         target = self.code_for(change.place)
         if change.is_deletion:
             self.add(f"del {target}")
-        elif change.twin is not None:
-            self.add(f"{target} = {self.code_for(change.twin)}")
+        elif change.alias_of is not None:
+            self.add(f"{target} = {self.code_for(change.alias_of)}")
         else:
             name = self.secrets.masked(shown(change.place))
             names = "\n".join(["", *(str(key) for _, key in change.place[1:])])
             self.add(f"{target} = {self.expression(name, change.value, names)}")
 
     def add_changes(self, name: str, value: Any, definition: Definition) -> None:
-        for attribute, own in changed_attributes(value, definition).items():
-            self.add(f"{name}.{attribute} = {self.expression(f'{name}.{attribute}', own)}")
+        """Repeats what the script has done to a class or function since its definition."""
+        for attribute, data in changed_attributes(value, definition).items():
+            self.add(f"{name}.{attribute} = {self.expression(f'{name}.{attribute}', data)}")
         # The cases of `functools.singledispatch`.
         if isinstance(getattr(value, "registry", None), types.MappingProxyType):
             cases = self.expression(name, [*value.registry.items()][1:])
@@ -142,6 +161,7 @@ class Module:
         return vars(sys.modules["__main__"]).get(name) is value
 
     def add_definition(self, definition: Definition) -> None:
+        """Copies the source of a function or class, after defining the globals that it uses."""
         for name in definition.global_names():
             if name in definition.scope:
                 self.define(name, definition.scope[name])
@@ -150,7 +170,11 @@ class Module:
         self.add(f"\n\n{without_secrets(definition.source, self.secrets)}\n\n")
 
     def import_submodule(self, node: ast.AST) -> Any:
-        """`sklearn.svm.SVC` needs more than `import sklearn`. Returns the module that `node` is."""
+        """Imports the submodule that `node` names, as `sklearn.svm` needs more than `import
+        sklearn`.
+
+        Returns the value of `node` if it is a defined name or an attribute of a module.
+        """
         if isinstance(node, ast.Name):
             return self.values.get(node.id)
         if not isinstance(node, ast.Attribute):
@@ -165,16 +189,20 @@ class Module:
         return child
 
     def store_pickle(self, name: str, value: Any) -> Path:
+        """Pickles `value` into a file beside the module, and returns its path."""
         content, has_code = self.pickled(name, value, Pickler)
-        path = _folder.path_for(re.sub(r"[^\w.]+", "_", name)[:100], ".pickle", content)
+        path = _generated_files.path_for(re.sub(r"[^\w.]+", "_", name)[:100], ".pickle", content)
         if not has_code:
-            return _folder.write(path, content)
+            return _generated_files.write(path, content)
         content, _ = self.pickled(name, value, PathlessPickler)
         meaning = content if self.reads_docstrings else self.pickled(name, value, MeaningPickler)[0]
-        return _folder.store_pickled_code(path, content, meaning)
+        return _generated_files.store_pickled_code(path, content, meaning)
 
     def name_of_text(self, text: str | bytes) -> str | None:
-        """A text with a secret is made by the module, and only named in the pickle."""
+        """Defines a global for a text that holds a secret, and returns its name, or else None.
+
+        A pickle then holds only that name.
+        """
         code = self.secrets.expression(text, None)
         if code is None:
             return None
@@ -183,10 +211,10 @@ class Module:
         return name
 
     def pickled(self, name: str, value: Any, kind: type[Pickler]) -> tuple[bytes, bool]:
-        """Returns the bytes, and whether they hold code."""
+        """Pickles `value` with the pickler class `kind`. Also returns whether it holds code."""
 
         def name_of(part: Any) -> str | None:
-            """What has source is defined in the module, and only named in the pickle."""
+            """Defines `part` in the module if possible, and returns the name to pickle for it."""
             if type(part) in (str, bytes):
                 return self.name_of_text(part)
             definition = None if part is value else definition_of(part)

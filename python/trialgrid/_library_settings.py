@@ -1,4 +1,9 @@
-"""The settings of common libraries that can alter a result, as statements that make them."""
+"""Carries the global settings of common libraries over to workers, the processes that run trials.
+
+A script may call `numpy.seterr` or `torch.set_default_dtype`, which can alter a result, and which a
+worker would not have done. `changed` gives the statements that repeat such settings. Each `of_`
+function reads the options of one library.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +16,8 @@ Options = Iterator[tuple[str, Any, Any]]
 
 
 class Setting(NamedTuple):
+    """An option that does not have its default, with the statement that sets it."""
+
     library: str
     statement: str
     # The statement that gives it its default.
@@ -70,7 +77,7 @@ LIBRARIES: dict[str, tuple[Callable[[Any], Options], str]] = {
 
 
 def current() -> dict[str, Setting]:
-    """Those of this process that differ from their defaults."""
+    """Finds the settings of this process that differ from their defaults."""
     found = {}
     for library, (read, form) in LIBRARIES.items():
         try:
@@ -80,21 +87,26 @@ def current() -> dict[str, Setting]:
             continue
         for name, value, default in options:
             if value != default:
-                statements = (form.format(name, own) for own in (value, default))
+                statements = (form.format(name, choice) for choice in (value, default))
                 found[f"{library}.{name}"] = Setting(library, *statements)
     return found
 
 
 def changed(fresh: dict[str, Setting], libraries: set[str]) -> list[str]:
-    """What makes the `fresh` settings those of this process, for code that uses `libraries`."""
+    """Returns the statements that turn the `fresh` settings of a new process into this process's.
+
+    Settings that cannot matter to code that uses `libraries` are left out.
+    """
     here = current()
-    wanted = {name: own._replace(statement=own.default) for name, own in fresh.items()} | here
+    wanted = {
+        name: setting._replace(statement=setting.default) for name, setting in fresh.items()
+    } | here
     # One package may use another, as scikit-learn uses NumPy.
     files = (getattr(sys.modules.get(name), "__file__", None) or "" for name in libraries)
     uses_packages = any("-packages/" in file for file in files)
     return [
-        f"import {own.library} as _\n{own.statement}"
-        for name, own in sorted(wanted.items())
-        if own != fresh.get(name)
-        and (own.library in libraries or (uses_packages and own.library != "decimal"))
+        f"import {setting.library} as _\n{setting.statement}"
+        for name, setting in sorted(wanted.items())
+        if setting != fresh.get(name)
+        and (setting.library in libraries or (uses_packages and setting.library != "decimal"))
     ]
