@@ -1,4 +1,4 @@
-"""Holds ERT, the ECDF, the fixed budgets and the anytime score against a function's own log of
+"""Checks ERT, the ECDF, the fixed budgets and the anytime score against a function's own log of
 every evaluation, and the first two against iohinspector as well.
 
 Usage: check_anytime.py TRIALGRID
@@ -15,10 +15,10 @@ import pandas as pd
 from numpy.testing import assert_allclose
 
 BUDGET = 3000
-# COCO's.
+# COCO's 51 targets.
 TARGETS = np.logspace(2, -8, 51)
 
-# It ends by itself, at different times, so that its log has every value.
+# A solver that logs its costs. It stops before the budget ends, so its log has every value.
 FUNCTION = """
 import numpy as np
 
@@ -69,16 +69,16 @@ def check_against_log(logs: list[np.ndarray], files: dict[str, pd.DataFrame]) ->
 
 
 def check_against_peer(manager: iohinspector.DataManager, files: dict[str, pd.DataFrame]) -> None:
-    """The peer charges a failed run the whole budget, which cmaes does spend."""
+    """iohinspector charges a failed run the whole budget, which cmaes does spend."""
     runs = manager.load(monotonic=True, include_meta_data=True)
-    # It takes 50 targets, and lists the hardest first.
+    # iohinspector takes 50 targets, and lists the hardest first.
     peer = iohinspector.metrics.aggregate_running_time(
         runs, f_min=TARGETS[49], f_max=TARGETS[0], eval_max=BUDGET
     )[::-1]
     assert_allclose(files["targets"].target[:50], peer.raw_y)
     assert_allclose(files["targets"].successes[:50], peer.success_count)
     assert_allclose(files["targets"].ert[:50], peer.ERT)
-    # Its own ECDF has no targets, so this one is made from its hitting times.
+    # iohinspector's ECDF has no targets, so this one is made from its hitting times.
     aligned = iohinspector.align_data(
         runs, TARGETS[::-1], x_col="raw_y", y_col="evaluations", silence_warning=True
     )

@@ -6,6 +6,7 @@ Usage: check_blackjack.py TRIALGRID
 
 import csv
 import math
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -28,9 +29,17 @@ def blackjack(arguments: str) -> list[str]:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
 
 
-def evaluate(flags: str) -> dict[str, list[str]]:
-    lines = [line.rstrip(")").split() for line in blackjack(f"evaluate {flags}") if line]
-    return {words[0]: words[1:] for words in lines}
+def evaluate(flags: str) -> dict[str, list[float]]:
+    """Returns each figure that `evaluate` prints, followed by its standard error if it has one.
+
+    The command writes no file, so this reads its text, however that is wrapped and padded.
+    """
+    text = " ".join(" ".join(blackjack(f"evaluate {flags}")).split())
+    found = re.findall(r"(\w+) (-?\d+\.\d+)(?: \(standard error (\d+\.\d+)\))?", text)
+    figures: dict[str, list[float]] = {}
+    for name, *numbers in found:
+        figures.setdefault(name, [float(number) for number in numbers if number])
+    return figures
 
 
 def agrees(name: str, found: float, error: float, expected: float) -> bool:
@@ -40,8 +49,8 @@ def agrees(name: str, found: float, error: float, expected: float) -> bool:
 
 
 def finite_shoe(flags: str) -> bool:
-    ev = evaluate(f"--rules casino --hands 1000000000 {flags}")["ev"]
-    return agrees(flags, float(ev[0]), float(ev[-1]), PUBLISHED[flags])
+    ev, error = evaluate(f"--rules casino --hands 1000000000 {flags}")["ev"]
+    return agrees(flags, ev, error, PUBLISHED[flags])
 
 
 def gymnasium_itself() -> bool:
@@ -61,7 +70,7 @@ def gymnasium_itself() -> bool:
     for name, values in (("ev", rewards), ("win_rate", [float(r > 0) for r in rewards])):
         mean = sum(values) / EPISODES
         error = math.sqrt(sum((value - mean) ** 2 for value in values)) / EPISODES
-        results.append(agrees(f"Gymnasium {name}", mean, error, float(exact[f"exact_{name}"][0])))
+        results.append(agrees(f"Gymnasium {name}", mean, error, exact[f"exact_{name}"][0]))
     return all(results)
 
 

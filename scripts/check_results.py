@@ -1,9 +1,10 @@
-"""Holds `compare` against other tools' results.
+"""Checks that `compare` and `diff` read other tools' result files correctly.
 
     python scripts/check_results.py target/release/trialgrid [FOLDER]
 
-scikit-learn, Optuna, IOHexperimenter, hyperfine and pandas write files here and now, and say what
-is in them. FOLDER has published files in results/ and benchmarks/, whose figures are known.
+scikit-learn, Optuna, IOHexperimenter, hyperfine and pandas are run to write such files, and the
+figures that they report are the expected ones. FOLDER has published files in results/ and
+benchmarks/, whose figures are known. The checks read the exit status and the CSV files.
 """
 
 import json
@@ -26,6 +27,9 @@ from sklearn.svm import SVC
 
 @dataclass
 class Compared:
+    """What one call of `compare` gave."""
+
+    # The printed findings with white space normalised, as their wrapping depends on the paths.
     text: str
     folder: Path
 
@@ -42,8 +46,10 @@ class Checker:
         folder = self.scratch / "out"
         command = [self.binary, "compare", str(source), *flags, "--out", str(folder)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        expect(done.returncode == 0 and "\nRead " in done.stdout, f"{source}: {done.stderr}")
-        return Compared(done.stdout, folder)
+        expect(done.returncode == 0, f"{source}: {done.stderr}")
+        text = " ".join(done.stdout.split())
+        expect("Read" in text.split(), f"{source}: the findings do not say how it was read")
+        return Compared(text, folder)
 
 
 def expect(holds: object, what: str) -> None:
@@ -118,12 +124,12 @@ def hyperfine(checker: Checker) -> None:
     path = checker.scratch / "times.json"
     command = ["hyperfine", "--runs=6", "-L", "pause", "0,0.05", "sleep {pause}", "--export-json"]
     subprocess.run([*command, str(path)], check=True, capture_output=True)
-    means = [own["mean"] for own in json.loads(path.read_text())["results"]]
+    means = [result["mean"] for result in json.loads(path.read_text())["results"]]
     near(checker.compare(path).table("time_summary")["mean_wall_seconds"], means, "the means")
 
 
 def exact_mean_ranks(folder: Path) -> "pd.Series[float]":
-    """In fractions, as rounding would break a tie."""
+    """Computes the mean ranks from exact fractions, as rounding would break a tie."""
     means = {}
     for path in sorted(folder.glob("*_accuracy.csv")):
         table = pd.read_csv(path, index_col=0, float_precision="round_trip")
@@ -182,7 +188,9 @@ def published_tools(checker: Checker, folder: Path) -> None:
     found = checker.compare(folder / "cv_results-svm.csv")
     search, summary = pd.read_csv(folder / "cv_results-svm.csv"), found.table("summary")
     near(summary[["score", "solver.C"]], search[["mean_test_score", "param_C"]], "the search")
-    expect("5 trials paired" in found.text and "resampled t" in found.text, "paired folds")
+    pairs = found.table("comparisons", "metric").loc["score"]
+    expect(set(pairs["design"]) == {"5 trials paired by seed"}, "paired folds")
+    expect(set(pairs["test"]) == {"corrected resampled t"}, "the test for overlapping folds")
 
     study = pd.read_csv(folder / "optuna_dataframe.csv")[["value", "params_learning_rate"]]
     summary = checker.compare(folder / "optuna_dataframe.csv").table("summary")
@@ -190,7 +198,7 @@ def published_tools(checker: Checker, folder: Path) -> None:
 
     found = checker.compare(folder / "ioh")
     targets = found.table("targets", "problem", "solver", "target")
-    # Of the five runs in algorithm_B, by their traces.
+    # The expected ERT comes from the traces of the five runs in algorithm_B.
     traces = (folder / "ioh/algorithm_B/data_f1_Sphere/IOHprofiler_f1_DIM2.dat").read_text()
     runs = [np.loadtxt(run.splitlines()) for run in traces.split("evaluations raw_y\n")[1:]]
     hits = [run[run[:, 1] <= 1, 0][:1] for run in runs]

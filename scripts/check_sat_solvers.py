@@ -1,4 +1,4 @@
-"""Runs CaDiCaL, MiniSat and PicoSAT without a wrapper, and holds their trials against brute force.
+"""Runs CaDiCaL, MiniSat and PicoSAT without a wrapper, and checks their answers by brute force.
 
 Usage: check_sat_solvers.py TRIALGRID
 """
@@ -26,9 +26,9 @@ def is_satisfiable(formula: Formula) -> bool:
 
 
 def random_formula(generator: random.Random) -> Formula:
-    """About half of these are satisfiable."""
+    """Makes a 3-SAT formula. About half of them are satisfiable."""
     clauses = [generator.sample(range(1, VARIABLES + 1), 3) for _ in range(5 * VARIABLES)]
-    return [[generator.choice([own, -own]) for own in clause] for clause in clauses]
+    return [[generator.choice([variable, -variable]) for variable in clause] for clause in clauses]
 
 
 def main(binary: str, scratch: Path, kind: str) -> None:

@@ -1,4 +1,4 @@
-"""Holds the standard problems against public instances and their published values.
+"""Checks the standard problems against public instances and their published values.
 
 Usage: check_standard.py TRIALGRID FOLDER, where FOLDER has tsp, qap, sat, colouring and bbob
 """
@@ -61,7 +61,7 @@ def check_tours(folder: Path) -> None:
     for path in folder.glob("*.opt.tour"):
         words = path.read_text().partition("TOUR_SECTION")[2].split()
         answers[str(path).replace(".opt.tour", ".tsp")] = [
-            int(own) for own in words if own.isdigit()
+            int(word) for word in words if word.isdigit()
         ]
     check_solutions("tsp", folder, answers)
 
@@ -97,7 +97,9 @@ def check_functions(folder: Path) -> None:
     points = {name: [row["point"] for row in rows] for name, rows in cases.items()}
     errors = []
     for row in run(problem, "kind = 'python'\nfunction = 'answer.py:values'", points):
-        name = key(*(row[f"problem.{own}"] for own in ["function", "instance_number", "dimension"]))
+        name = key(
+            *(row[f"problem.{axis}"] for axis in ["function", "instance_number", "dimension"])
+        )
         costs = row["costs"].lstrip("'").strip(";").split(";")
         for case, cost in zip(cases.get(name, []), costs, strict=name in cases):
             value = float(case["value"])

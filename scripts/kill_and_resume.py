@@ -173,7 +173,9 @@ def tidy_up(sweep: Sweep, chance: random.Random) -> None:
 
 def differing_trials(broken: Path, unbroken: Path) -> str:
     """The first rows of trials.csv that differ. A failure may not repeat, so they are shown."""
-    wanted, found = ((own / "trials.csv").read_text().splitlines() for own in (unbroken, broken))
+    wanted, found = (
+        (folder / "trials.csv").read_text().splitlines() for folder in (unbroken, broken)
+    )
     lines = difflib.unified_diff(wanted, found, "unbroken", "broken", n=0, lineterm="")
     return "\n".join(list(lines)[:40])
 

@@ -47,7 +47,7 @@ def add(name: str, arguments: list[Iterable[Any]], results: Iterable[Any]) -> No
 
 
 def sample(size: int, kind: int, shift: float = 0.0) -> list[float]:
-    """By kind: continuous, heavily tied, mostly zeros, skewed, all equal."""
+    """`kind` picks the sample: continuous, heavily tied, mostly zeros, skewed or all equal."""
     values = [
         RNG.normal(shift, 1, size).round(3),
         RNG.integers(-2, 3, size) + round(shift),
@@ -63,7 +63,7 @@ def clamped(bounds: Iterable[float]) -> list[float]:
 
 
 def range_tail(width: float, count: int) -> float:
-    """By adaptive quadrature, since SciPy's studentized range loses the far tail."""
+    """Uses adaptive quadrature, since SciPy's studentized range loses the far tail."""
 
     def integrand(z: float) -> float:
         below, far = special.ndtr(z), special.ndtr(z - width)
@@ -125,7 +125,7 @@ def doubled_tail(ways: Counter[int], observed: int) -> float:
 
 
 def signed_rank_p(values: list[float]) -> float:
-    """SciPy's, but counted in integers where SciPy's exact test does not allow for ties."""
+    """SciPy's p-value, or an exact count where SciPy's exact test does not allow for ties."""
     kept = np.array([value for value in values if value != 0])
     if len(kept) > 50:
         return float(stats.wilcoxon(kept, method="asymptotic").pvalue)
@@ -223,7 +223,7 @@ def two_samples() -> None:
 
 
 def runs(size: int, scale: float, kind: int) -> tuple[Any, Any]:
-    """By kind: a common budget, random censoring, none, and many ties."""
+    """`kind` picks the runs: with a common budget, random censoring, none, or many ties."""
     needed = np.ceil(RNG.exponential(scale, size) / [1, 1, 1, 40][kind])
     limit: Any = [150, np.ceil(RNG.exponential(200, size)), np.inf, 4][kind]
     return np.minimum(needed, limit), needed <= limit

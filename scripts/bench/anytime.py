@@ -23,7 +23,7 @@ def traced(trials: int) -> Sweep:
 def report(sweep: Sweep) -> Finished:
     """Reads the store, and writes all result files. The median of three runs on one thread."""
     command = [TRIALGRID, "report", str(sweep.folder / "out"), "-q", "--threads=1"]
-    return sorted((measure(*command) for _ in range(3)), key=lambda own: own.seconds)[1]
+    return sorted((measure(*command) for _ in range(3)), key=lambda run: run.seconds)[1]
 
 
 def peer_seconds(folder: str) -> float:

@@ -83,12 +83,12 @@ def pycma_rate(dimension: int) -> float:
 def bbob() -> Lines:
     for dimension in [5, 10]:
         problem = f"kind = 'bbob'\nfunction = {list(FUNCTIONS)}\ndimension = {dimension}"
-        own = run(problem, "kind = 'cmaes'", PER_DIMENSION * dimension)
+        cmaes = run(problem, "kind = 'cmaes'", PER_DIMENSION * dimension)
         peer_share, peer_rate = modcma_results(dimension)
         work = f"BBOB in {dimension} dimensions, share of targets"
-        yield work, f"{share(own.costs):.3f}", f"modcma: {peer_share:.3f}", ""
-    yield rates("CMA-ES evaluations a second, 10 dimensions", own.rate, "modcma", peer_rate)
-    yield rates("the same", own.rate, "pycma", pycma_rate(10))
+        yield work, f"{share(cmaes.costs):.3f}", f"modcma: {peer_share:.3f}", ""
+    yield rates("CMA-ES evaluations a second, 10 dimensions", cmaes.rate, "modcma", peer_rate)
+    yield rates("the same", cmaes.rate, "pycma", pycma_rate(10))
 
 
 def pycma_seconds(way: str, threads: int) -> float:

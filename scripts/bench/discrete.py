@@ -113,10 +113,10 @@ def qap(instances: Instances) -> Lines:
             kind: run(problem, f"kind = '{kind}'", 10**power)
             for kind in ["annealing", "tabu", "ga"]
         }
-        kind, own = min(results.items(), key=lambda result: sum(result[1].costs))
-        hits = f"{own.costs.count(best)}/{SEEDS} best known"
-        ours = f"{kind}: {own.gap(best):.2%} in {own.seconds:.2f} s, {hits}"
-        peer = f"SciPy: {scipy_assignment(path, own.seconds) / best - 1:.2%} in that time"
+        kind, measured = min(results.items(), key=lambda result: sum(result[1].costs))
+        hits = f"{measured.costs.count(best)}/{SEEDS} best known"
+        ours = f"{kind}: {measured.gap(best):.2%} in {measured.seconds:.2f} s, {hits}"
+        peer = f"SciPy: {scipy_assignment(path, measured.seconds) / best - 1:.2%} in that time"
         yield f"QAP, {stem(path)}, 10^{power} deltas", ours, peer, ""
 
 
@@ -140,17 +140,17 @@ def sat(instances: Instances) -> Lines:
     if satisfiable:
         peer = statistics.mean(cadical[path][1] for path in satisfiable)
         for kind in ["annealing", "tabu"]:
-            own = run(on_files("sat", *satisfiable), f"kind = '{kind}'", 10**7)
-            solved = own.statuses.count("solved") / len(own.statuses)
-            ours = f"{solved:.1%} solved, {own.seconds:.4f} s"
+            measured = run(on_files("sat", *satisfiable), f"kind = '{kind}'", 10**7)
+            solved = measured.statuses.count("solved") / len(measured.statuses)
+            ours = f"{solved:.1%} solved, {measured.seconds:.4f} s"
             work = f"SAT {kind}, {len(satisfiable)} satisfiable files, 10^7 flips"
-            yield work, ours, f"CaDiCaL: {peer:.2f} s", f"{peer / own.seconds:.0f}"
+            yield work, ours, f"CaDiCaL: {peer:.2f} s", f"{peer / measured.seconds:.0f}"
     for path in sorted(paths.difference(satisfiable)):
-        own = run(on_files("sat", path), "kind = 'backtracking'", 10**7)
+        measured = run(on_files("sat", path), "kind = 'backtracking'", 10**7)
         peers = [cadical[path][1], sat_solver("minisat", path)[1]]
-        ours = f"{own.statuses.count('unsolvable')}/{SEEDS} proved, {own.seconds:.2f} s"
+        ours = f"{measured.statuses.count('unsolvable')}/{SEEDS} proved, {measured.seconds:.2f} s"
         named = f"CaDiCaL: {peers[0]:.1f} s, MiniSat: {peers[1]:.1f} s"
-        yield f"SAT backtracking, {stem(path)}", ours, named, f"{min(peers) / own.seconds:.0f}"
+        yield f"SAT backtracking, {stem(path)}", ours, named, f"{min(peers) / measured.seconds:.0f}"
 
 
 def gcol_rate(path: Path, colours: int) -> float:
@@ -177,15 +177,15 @@ def colouring(instances: Instances) -> Lines:
         cases = [("tabu", tabu_colours.get(stem(path), best), 3), ("ga", best, 5)]
         for kind, colours, millions in cases:
             problem = f"{on_files('colouring', path)}\ncolours = {colours}"
-            own = run(problem, f"kind = '{kind}'", millions * 10**6)
+            measured = run(problem, f"kind = '{kind}'", millions * 10**6)
             work = f"colouring {kind}, {stem(path)} with {colours}, {millions} million iterations"
             yield (
                 work,
-                f"{own.statuses.count('solved')}/{SEEDS} solved, {own.seconds:.2f} s",
+                f"{measured.statuses.count('solved')}/{SEEDS} solved, {measured.seconds:.2f} s",
                 "",
                 "",
             )
         fewer = max(best - 1, 2)
-        own = run(f"{on_files('colouring', path)}\ncolours = {fewer}", "kind = 'tabu'", 10**5)
+        measured = run(f"{on_files('colouring', path)}\ncolours = {fewer}", "kind = 'tabu'", 10**5)
         work = f"tabu iterations a second, {stem(path)} with {fewer}"
-        yield rates(work, own.rate, "gcol", gcol_rate(path, fewer))
+        yield rates(work, measured.rate, "gcol", gcol_rate(path, fewer))

@@ -76,8 +76,8 @@ def transposed(table: pd.DataFrame, path: Path) -> None:
 
 def resamples(table: pd.DataFrame, path: Path) -> None:
     path.mkdir()
-    for solver, own in table.groupby("solver"):
-        spread = own.pivot(index="instance", columns="seed", values="cost")
+    for solver, trials in table.groupby("solver"):
+        spread = trials.pivot(index="instance", columns="seed", values="cost")
         spread.to_csv(path / f"{solver}_loss.csv", index_label="Resamples:")
 
 
@@ -93,17 +93,17 @@ def optuna(table: pd.DataFrame, path: Path) -> None:
 
 def hyperfine(table: pd.DataFrame, path: Path) -> None:
     results = [
-        {"command": name, "times": list(own["cost"])} for name, own in table.groupby("solver")
+        {"command": name, "times": list(trials["cost"])} for name, trials in table.groupby("solver")
     ]
     path.write_text(json.dumps({"results": results}, indent=2))
 
 
 def ioh(table: pd.DataFrame, path: Path) -> None:
-    """Ten rows are the points of one run."""
-    for solver, own in table.groupby("solver"):
+    """Writes the table as IOHprofiler files, with ten rows as the points of one run."""
+    for solver, trials in table.groupby("solver"):
         folder = path / str(solver)
         folder.mkdir(parents=True)
-        runs = -np.sort(-own["cost"].to_numpy().reshape(-1, 10))
+        runs = -np.sort(-trials["cost"].to_numpy().reshape(-1, 10))
         points = ("".join(f"{1 + 9 * n} {y:.10f}\n" for n, y in enumerate(run)) for run in runs)
         (folder / "t.dat").write_text("".join(f"evaluations raw_y\n{run}" for run in points))
         outlines = [
@@ -148,7 +148,7 @@ def designs() -> Iterator[tuple[pd.DataFrame, list[Form]]]:
 
 
 def cpu_seconds(path: Path, new: Path | None = None) -> float:
-    """Of reading, analysing and writing all files, or of a diff; the best of three runs."""
+    """Times `compare` with all its files, or `diff` if `new` is given; the best of three runs."""
 
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -47,14 +47,14 @@ def both_sides(
 
 
 def seconds_of_rerun() -> list[float]:
-    """Those of a finished sweep of fits, and of joblib with every call in its cache."""
+    """The seconds to rerun a finished sweep of fits, and joblib with every call in its cache."""
     sweep, peer = both_sides(FIT, ALPHAS, 50, cached=True)
     rounds = [(sweep.run(threads=2).seconds, measure(*peer).seconds) for _ in range(1 + ROUNDS)]
     return [statistics.median(seconds[side] for seconds in rounds[1:]) for side in (0, 1)]
 
 
 def both_rates(source: str, values: list[float], trials: int, *, cached: bool) -> list[float]:
-    """trialgrid's and joblib's, each the median of runs that take turns."""
+    """The rates of trialgrid and of joblib, each the median of alternating runs."""
     sweep, peer = both_sides(source, values, trials, cached=cached)
     ours, theirs = [], []
     for _ in range(ROUNDS_WITH_CACHE if cached else ROUNDS):

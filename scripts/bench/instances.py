@@ -36,7 +36,7 @@ class Instances:
                 }
 
     def choose(self, extension: str, usual: str | list[str]) -> list[Path]:
-        """The `usual` ones, by a prefix or by their names; or all, if none of them is there."""
+        """Picks the `usual` files, by a prefix or by their names; or all, if none is there."""
         every = sorted(path for name, path in self.files.items() if name.endswith(extension))
         if isinstance(usual, str):
             return [path for path in every if path.name.startswith(usual)] or every
@@ -83,7 +83,7 @@ class Trials:
 
 
 def run(problem: str, solver: str, evaluations: int, seeds: int = SEEDS) -> Trials:
-    """On one thread. `problem` and `solver` are the lines of their tables."""
+    """Runs a sweep on one thread. `problem` and `solver` are the lines of their tables."""
     head = f"trials = {seeds}\nbudget.evaluations = {evaluations}"
     sweep = Sweep(f"{head}\n[problem]\n{problem}\n[solver]\n{solver}")
     sweep.run()

@@ -30,13 +30,13 @@ Tuner = Callable[[Scenario, int, int], Configuration]
 
 
 def tune(scenario: Scenario, budget: int, seed: int) -> Configuration:
-    """Its budget includes the trials of its confirmation, which do not help it to choose."""
+    """Runs `tune`. Its budget includes the confirmation, which is no help in choosing."""
     sweep = Sweep(f"seed = {seed}\n{scenario.experiment()}")
     out = sweep.folder / "out"
     measure(TRIALGRID, "tune", str(sweep.folder / "e.toml"), f"--out={out}", f"--budget={budget}")
     winner = tomllib.loads((out / "tuned.toml").read_text())["solver"][0]
     values = winner.get("params", winner)
-    names = [own.name for own in scenario.space if own.name in values]
+    names = [parameter.name for parameter in scenario.space if parameter.name in values]
     # A tuned value is written as a list of one.
     return {n: values[n][0] if isinstance(values[n], list) else values[n] for n in names}
 
@@ -90,9 +90,11 @@ def tuning(instances: Instances) -> Lines:
     scores = {scenario.name: all_scores(scenario) for scenario in scenarios}
     comparisons, ranks = judge(scores)
     for row in comparisons:
-        peer, own = (row["b"], "a") if row["a"] == "tune" else (row["a"], "b")
+        peer, our_side = (row["b"], "a") if row["a"] == "tune" else (row["a"], "b")
         ours, theirs = (statistics.median(scores[row["problem"]][n]) for n in ("tune", peer))
-        verdict = {"a": "worse", "b": "worse", own: "better"}.get(row["verdict"], row["verdict"])
+        verdict = {"a": "worse", "b": "worse", our_side: "better"}.get(
+            row["verdict"], row["verdict"]
+        )
         yield f"{row['problem']}, median loss", f"{ours:.4g}", f"{peer}: {theirs:.4g}", verdict
     for row in ranks:
         yield f"mean rank of {row['solver']}", f"{float(row['mean_rank']):.2f}", "", ""

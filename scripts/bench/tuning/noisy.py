@@ -29,5 +29,5 @@ def loss(
         mean += 0.4
     # A seed is easy or hard for all, and every configuration has luck of its own.
     everything = (seed, x, y, rate, size, mode, momentum, decay, idle_real, idle_whole, idle_choice)
-    shared, own = random.Random(seed).gauss(0, 0.3), random.Random(str(everything)).gauss(0, 0.5)
-    return mean + shared + own
+    shared, luck = random.Random(seed).gauss(0, 0.3), random.Random(str(everything)).gauss(0, 0.5)
+    return mean + shared + luck

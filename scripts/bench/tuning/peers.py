@@ -14,15 +14,15 @@ DRAWS = 2000
 
 def irace(scenario: Scenario, budget: int, seed: int) -> Configuration:
     space, default = scenario.space, default_of(scenario.space)
-    parameters = "\n".join(own.for_irace() for own in space)
-    names = " ".join(own.name for own in space)
-    values = " ".join(str(default.get(own.name, "NA")) for own in space)
+    parameters = "\n".join(parameter.for_irace() for parameter in space)
+    names = " ".join(parameter.name for parameter in space)
+    values = " ".join(str(default.get(parameter.name, "NA")) for parameter in space)
     script = str(Path(__file__).with_name("irace.R"))
     command = ["Rscript", script, parameters, f"{names}\n{values}", str(budget), str(seed)]
 
     def parse(words: list[str]) -> Configuration:
         pairs = zip(space, words, strict=True)
-        return {own.name: own.parse(word) for own, word in pairs if word != "NA"}
+        return {parameter.name: parameter.parse(word) for parameter, word in pairs if word != "NA"}
 
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as r:
         assert r.stdin and r.stdout
@@ -39,15 +39,19 @@ def irace(scenario: Scenario, budget: int, seed: int) -> Configuration:
 
 def suggest(trial: optuna.Trial, space: list[Parameter]) -> Configuration:
     values: Configuration = {}
-    for own in space:
-        if not own.is_used_in(values):
+    for parameter in space:
+        if not parameter.is_used_in(values):
             continue
-        if own.choices:
-            values[own.name] = trial.suggest_categorical(own.name, own.choices)
-        elif own.is_whole:
-            values[own.name] = trial.suggest_int(own.name, int(own.low), int(own.high), log=own.log)
+        if parameter.choices:
+            values[parameter.name] = trial.suggest_categorical(parameter.name, parameter.choices)
+        elif parameter.is_whole:
+            values[parameter.name] = trial.suggest_int(
+                parameter.name, int(parameter.low), int(parameter.high), log=parameter.log
+            )
         else:
-            values[own.name] = trial.suggest_float(own.name, own.low, own.high, log=own.log)
+            values[parameter.name] = trial.suggest_float(
+                parameter.name, parameter.low, parameter.high, log=parameter.log
+            )
     return values
 
 

@@ -28,22 +28,22 @@ class Scenario(ABC):
 
     @abstractmethod
     def experiment(self) -> str:
-        """For `tune`, without a seed."""
+        """The experiment file for `tune`, without a seed."""
 
     @abstractmethod
     def losses(self, configurations: list[Configuration], draw: int, trials: int) -> list[float]:
-        """The mean loss of each. `draw` picks their common seeds and training instances."""
+        """Each configuration's mean loss. `draw` picks the common seeds and training instances."""
 
     def scores(self, configurations: list[Configuration]) -> list[float]:
-        """The same on fresh seeds and held-out instances."""
+        """Each configuration's mean loss on fresh seeds and held-out instances."""
         return self.losses(configurations, FRESH, self.scoring_trials)
 
 
 def run_built_in(head: str, kind: str, configurations: list[Configuration]) -> list[float]:
-    """The mean gap of each, or else its mean cost. `head` has all but the solvers."""
+    """Each configuration's mean gap, or else mean cost. `head` is the file without its solvers."""
     tables = [
-        "\n".join(f"{key} = {json.dumps(value)}" for key, value in own.items())
-        for own in configurations
+        "\n".join(f"{key} = {json.dumps(value)}" for key, value in configuration.items())
+        for configuration in configurations
     ]
     names = {table: f"s{number}" for number, table in enumerate(tables)}
     text = head + "".join(
@@ -159,7 +159,8 @@ class PythonFunction(Scenario):
     def losses(self, configurations: list[Configuration], draw: int, trials: int) -> list[float]:
         seeds = range(draw * 10_000, draw * 10_000 + trials)
         return [
-            statistics.fmean(self.function(seed, **own) for seed in seeds) for own in configurations
+            statistics.fmean(self.function(seed, **configuration) for seed in seeds)
+            for configuration in configurations
         ]
 
 

@@ -62,11 +62,11 @@ def default_of(space: list[Parameter]) -> Configuration:
 
 def toml_of(space: list[Parameter], prefix: str) -> str:
     """The lines of a solver's table. `prefix` is `params.` for a function."""
-    lines = [f"{prefix}{own.name} = {own.for_trialgrid()}" for own in space]
-    lines += [f"default.{name} = {json.dumps(own)}" for name, own in default_of(space).items()]
+    lines = [f"{prefix}{parameter.name} = {parameter.for_trialgrid()}" for parameter in space]
+    lines += [f"default.{name} = {json.dumps(value)}" for name, value in default_of(space).items()]
     lines += [
-        f"only.{own.name} = {{ {own.parent} = {json.dumps(own.parent_values)} }}"
-        for own in space
-        if own.parent
+        f"only.{parameter.name} = {{ {parameter.parent} = {json.dumps(parameter.parent_values)} }}"
+        for parameter in space
+        if parameter.parent
     ]
     return "\n".join(lines)
