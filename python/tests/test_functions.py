@@ -161,7 +161,7 @@ def test_cpu_time_is_the_trials_own(project):
     ("source", "helper"),
     [
         ("from helper import N\ndef f(): return N", "helper.py"),
-        ("def f():\n import pkg.deep as own\n return own.N", "pkg/deep.py"),
+        ("def f():\n import pkg.deep as deep\n return deep.N", "pkg/deep.py"),
         ("from pkg import N\ndef f(): return N", "pkg/deep.py"),
         ("import sys\nsys.path.append('lib')\nfrom far import N\ndef f(): return N", "lib/far.py"),
     ],
@@ -377,7 +377,7 @@ def test_every_way_to_pass_numbers_gets_the_same_answers(project):
             for step in range(300):
                 point = np.random.normal(size=dimension).tolist()
                 if step % 3 == 0:
-                    point = [round(own) for own in point]
+                    point = [round(x) for x in point]
                 total += trial.evaluate(as_form[form](point))
                 if step % 100 == 50:
                     time.sleep(0.05)

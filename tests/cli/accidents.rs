@@ -1,10 +1,10 @@
-//! Slips of the hand that must cost no finished work.
+//! A user's mistakes, such as a stray `--fresh`, must not lose any finished work.
 
 use crate::support::{Sandbox, assert_has, distinct, table, wait_until};
 
 const JOURNAL: &str = "out/store/trials.journal";
 
-/// No two runs of this give the same costs, so a rerun cannot pass for a restored trial.
+/// No two runs of this experiment give the same costs, so a rerun cannot pass for a restored trial.
 fn unrepeatable(trials: u32) -> String {
     let solver = "{ kind = 'command', command = 'sh -c \"echo $$ # {x}\"', params.x = [1, 2] }";
     format!("trials = {trials}\nproblem.kind = 'external'\nsolver = {solver}")
@@ -121,7 +121,7 @@ fn restore_undoes_a_prune_after_a_smoke_test() {
     assert_has(&sandbox.ok("prune out --dry-run").stdout, &["remove 98 trials", "keep 2"]);
     assert_eq!(std::fs::read(sandbox.path(JOURNAL)).unwrap(), journal);
     assert_has(&sandbox.ok("prune out").stdout, &["98 trials", "of CPU time", "restore out"]);
-    // One that removes nothing does not hide the one before.
+    // A `prune` that removes nothing does not hide the previous removal from `restore`.
     sandbox.ok("prune out");
     assert_has(&sandbox.ok("restore out").stdout, &["restored 98 trials"]);
     assert_has(&sandbox.run(&unrepeatable(50), "out").stderr, &["100 reused"]);

@@ -1,4 +1,4 @@
-//! After an edit: why stored trials no longer match, and which of them are adopted.
+//! After an edit, `run` explains why stored trials no longer match, and reuses those that it can.
 
 use crate::support::{Sandbox, assert_has, distinct};
 

@@ -40,7 +40,8 @@ fn every_figure_is_the_one_worked_out_by_hand() {
     for (row, (trials, cost)) in budgets.iter().zip([(1.0, 9.0), (2.0, 6.0), (2.0, 2.0)]) {
         assert_numbers(row, &[("trials", trials), ("cost", cost)]);
     }
-    // Of three decades, the hits leave 3, 2 and 1; and 2 and that from 500 to 1,000.
+    // The budget spans three decades. The first trial's hits leave 3, 2 and 1 of them, and the
+    // second trial's leave 2 and the stretch from 500 to 1,000.
     let score = (6.0 + 2.0 + std::f64::consts::LOG10_2) / 3.0 / 12.0;
     assert_numbers(&sandbox.rows("out/summary.csv")[0], &[("anytime", score)]);
 }
@@ -66,9 +67,10 @@ fn hitting_times_are_those_of_runs_that_stop_at_the_target() {
     sandbox.run(TOURS, "whole");
     sandbox.ok("export whole --traces traces.csv");
     let traces = sandbox.rows("traces.csv");
-    let own: Vec<&Row> = traces.iter().filter(|row| row["trial"] == traces[0]["trial"]).collect();
-    // Where improvements come thick and fast.
-    let crowded = own
+    let points: Vec<&Row> =
+        traces.iter().filter(|row| row["trial"] == traces[0]["trial"]).collect();
+    // The targets are taken from where improvements follow each other closely.
+    let crowded = points
         .windows(2)
         .skip(64)
         .filter(|pair| number(pair[1], "evaluations") < 1.005 * number(pair[0], "evaluations"));
@@ -95,14 +97,14 @@ fn bbob_has_its_targets_its_groups_and_its_numbers() {
     let (targets, summary) = (sandbox.rows("out/targets.csv"), sandbox.rows("out/summary.csv"));
     let all = distinct(&targets, "target");
     assert_eq!((all.len(), &*all[0], &*all[10], &*all[50]), (51, "100", "1", "1e-8"));
-    for own in &summary {
+    for cell in &summary {
         let last = row_with(
             &targets,
-            &[("problem", &own["problem"]), ("solver", &own["solver"]), ("target", "1e-8")],
+            &[("problem", &cell["problem"]), ("solver", &cell["solver"]), ("target", "1e-8")],
         );
         assert_numbers(
             last,
-            &["ert", "successes", "success_low"].map(|column| (column, number(own, column))),
+            &["ert", "successes", "success_low"].map(|column| (column, number(cell, column))),
         );
     }
     let sphere = [("problem", "bbob[dimension=2,function=1]"), ("metric", "anytime")];

@@ -161,7 +161,7 @@ x.yml,true,true,500,false(unreach-call),1\ny.yml,false,unknown,7,OUT OF MEMORY,2
     assert_numbers(found.solver("T b"), &[("failed", 2.0), ("trials", 2.0)]);
     assert_numbers(&sandbox.rows("out/time_summary.csv")[0], &[("par2", 2.0)]);
 
-    // A run set meets its earlier self under a new version, and a task's name may have its verdict.
+    // A run set is matched across versions of its tool, and a task's name may hold its verdict.
     let tasks = |answer: &str| {
         (0..9).map(|n| format!("t{n}_true-reach.c,true,1,{answer},1\n")).collect::<String>()
     };

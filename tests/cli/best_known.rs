@@ -7,7 +7,7 @@ fn lines() -> Sandbox {
     let sandbox = Sandbox::new();
     for cities in [6, 11] {
         let places: String =
-            (1..=cities).map(|own| format!("{own} {} 0\n", own * 7 % cities * 10)).collect();
+            (1..=cities).map(|city| format!("{city} {} 0\n", city * 7 % cities * 10)).collect();
         let head = format!("DIMENSION: {cities}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION");
         sandbox.write(&format!("t/l{cities}.tsp"), format!("{head}\n{places}"));
     }

@@ -1,4 +1,4 @@
-//! Charts, in and out.
+//! Reading and printing blackjack strategy charts.
 
 use crate::support::{Sandbox, assert_has, distinct, number, row_with};
 

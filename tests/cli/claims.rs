@@ -22,13 +22,14 @@ fn run(program: Program, keys: &str, reports: &[&str], answer: &str) -> (Sandbox
     sandbox.write("best.csv", "name,value\nsquare,16\n");
     let (script, solver) = match program {
         Program::Command => {
-            let lines = reports.iter().chain([&answer]).map(|own| format!("echo '{{{own}}}'\n"));
+            let lines =
+                reports.iter().chain([&answer]).map(|fields| format!("echo '{{{fields}}}'\n"));
             (lines.collect(), "command = './solve {evaluations}'")
         }
         Program::Worker => {
-            let line = |own: &&str| match own.starts_with(r#""evaluate""#) {
-                true => format!("echo '{{{own}}}'; read -r cost\n"),
-                false => format!("echo '{{\"report\": {{{own}}}}}'\n"),
+            let line = |fields: &&str| match fields.starts_with(r#""evaluate""#) {
+                true => format!("echo '{{{fields}}}'; read -r cost\n"),
+                false => format!("echo '{{\"report\": {{{fields}}}}}'\n"),
             };
             let reports: String = reports.iter().map(line).collect();
             let reply = format!(r#"echo '{{"trial": "'$id'", {answer}}}'"#);

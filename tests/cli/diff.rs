@@ -1,4 +1,4 @@
-//! `diff`: each cell against its earlier self.
+//! The `diff` command, which compares new results with old ones and fails on a regression.
 
 use crate::support::{Output, Sandbox, assert_has, table};
 

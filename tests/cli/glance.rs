@@ -6,7 +6,7 @@ fn conclusion(text: &str) -> String {
     unwrapped(text.split("\n\n").next().unwrap())
 }
 
-/// Results in which `cost` gives that of a cell's trial with a seed.
+/// Writes a table of results. `cost` gives each trial's cost from its cell's number and its seed.
 fn results(cells: &[String], cost: impl Fn(usize, u32) -> f64) -> Sandbox {
     let mut csv = "solver,seed,cost\n".to_owned();
     for (place, label) in cells.iter().enumerate() {

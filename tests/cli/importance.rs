@@ -20,7 +20,7 @@ fn of_five_zipped_random_axes_only_the_one_that_matters_has_a_share() {
     assert_has(&output.stdout, &["What matters for f", "inseparable: e and twice"]);
     let rows = sandbox.rows("out/importance.csv");
     let share = |parameter| number(row_with(&rows, &[("parameter", parameter)]), "share");
-    assert!(share("c") > 0.95 && ["a", "b", "d", "e+twice"].iter().all(|own| share(own) < 0.01));
+    assert!(share("c") > 0.95 && ["a", "b", "d", "e+twice"].iter().all(|name| share(name) < 0.01));
     assert_eq!(distinct(&sandbox.rows("out/effects.csv"), "variance_share"), [""]);
     assert_has(&sandbox.read("out/report.html"), &["f: cost against a", "f: cost against twice"]);
 }
@@ -37,7 +37,7 @@ fn what_a_seed_does_to_all_cells_is_no_noise_and_the_rest_is() {
         sandbox.write("r.csv", table("solver,seed,cost", 400, row));
         sandbox.compare("r.csv");
         let rows = sandbox.rows("out/importance.csv");
-        ["a", "b", "noise"].map(|own| number(row_with(&rows, &[("parameter", own)]), "share"))
+        ["a", "b", "noise"].map(|name| number(row_with(&rows, &[("parameter", name)]), "share"))
     };
     assert!(shares(0.0)[0] > 0.999);
     // `a` has a variance of 8.25, and the mean of four trials one of 20 * 20 / 12 / 4 = 8.33.
@@ -73,8 +73,8 @@ fn recording_adds_curves_to_stored_trials_and_changes_no_result() {
     sandbox.ok("export out --curves curves.csv");
     let points = sandbox.rows("curves.csv");
     let values = |trial: &str, name: &str| -> Vec<f64> {
-        let own = points.iter().filter(|row| row["trial"] == trial && row["curve"] == name);
-        own.map(|row| number(row, "value")).collect()
+        let on_curve = points.iter().filter(|row| row["trial"] == trial && row["curve"] == name);
+        on_curve.map(|row| number(row, "value")).collect()
     };
     for row in sandbox.rows("out/trials.csv") {
         let of = |name| values(&row["trial"], name);

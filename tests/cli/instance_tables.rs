@@ -26,9 +26,9 @@ fn the_table_of_instances_marks_the_best_and_counts_wins() {
     let sandbox = unequal_scales();
     sandbox.ok("compare runs.csv --out out --paper paper");
     let instances = sandbox.rows("out/instances.csv");
-    let own = row_with(&instances, &[("instance", "maps/m1.tsp"), ("solver", "a")]);
+    let first_map = row_with(&instances, &[("instance", "maps/m1.tsp"), ("solver", "a")]);
     assert_numbers(
-        own,
+        first_map,
         &[("trials", 8.0), ("cost", 100.35), ("cost_best", 100.0), ("cost_sd", 0.06f64.sqrt())],
     );
     let rows = sandbox.rows("paper/table-all-cost-on-each-instance.csv");
@@ -81,8 +81,8 @@ fn with_best_known_values_the_gap_leads_and_is_drawn() {
     assert_has(&sandbox.read("out/report.html"), &["gap to the best known", "gap 0.5%"]);
     let trials = sandbox.rows("out/trials.csv");
     for row in sandbox.rows("out/targets.csv") {
-        let own = trials.iter().filter(|trial| trial["solver"] == row["solver"]);
-        let hits = own.filter(|trial| number(trial, "gap") <= number(&row, "target")).count();
+        let of_solver = trials.iter().filter(|trial| trial["solver"] == row["solver"]);
+        let hits = of_solver.filter(|trial| number(trial, "gap") <= number(&row, "target")).count();
         assert_numbers(&row, &[("successes", hits as f64)]);
     }
 }

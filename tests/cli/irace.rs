@@ -1,4 +1,4 @@
-//! `init --irace`.
+//! `init --irace`, which converts an irace scenario into an experiment file.
 
 use crate::support::{Sandbox, assert_has, distinct};
 
@@ -35,7 +35,7 @@ fn the_runner_gets_what_irace_would_give_it() {
     sandbox.ok("run experiment.toml --out out --set trials=1");
     for call in sandbox.read("study/calls").lines() {
         let words: Vec<&str> = call.split(' ').skip(1).collect();
-        let (mode, inner) = (words[0], words.iter().position(|own| own.starts_with("--inner=")));
+        let (mode, inner) = (words[0], words.iter().position(|word| word.starts_with("--inner=")));
         let (before, after) = (&words[1..inner.unwrap()], &words[inner.unwrap()..]);
         match (mode, before) {
             ("--exact", []) | ("--fast" | "--slow", ["-O0"] | ["-O1", "--step", _]) => {}

@@ -1,4 +1,4 @@
-//! The binary, used as a user would.
+//! End-to-end tests, which run the binary as a user would. `support` has their helpers.
 
 mod accidents;
 mod adaptive;

@@ -1,4 +1,4 @@
-//! The manners of the command line.
+//! The command line follows the usual conventions of Unix programs.
 
 use std::process::Stdio;
 

@@ -221,8 +221,8 @@ fn a_comment_in_a_python_file_changes_no_byte() {
     assert_has(&run(&sandbox), &[" 0 reused"]);
 }
 
-/// Answers with the number in `data`, but first runs `edit` once, in its third trial. The edit is made
-/// by this test, as that of a trial would be no accident.
+/// Runs a solver that answers with the number in `data`, and calls `edit` during its third trial.
+/// The test makes the edit, since one that a trial made itself would count as intended.
 fn edited_in_third_trial(edit: impl FnOnce(&Sandbox) + Send, code: i32) -> (Sandbox, String) {
     let script = "cat data > /dev/null; echo >> starts
         if [ $(wc -l < starts) = 3 ]; then : > waits; until [ -e go ]; do sleep 0.01; done; fi
@@ -246,7 +246,7 @@ fn an_edit_of_an_observed_file_stops_a_run_unless_it_changes_nothing() {
     let (sandbox, messages) = edited_in_third_trial(|sandbox| sandbox.write("data", "2"), 2);
     assert_has(&messages, &["data changed during the run"]);
     assert_eq!(costs(&sandbox), ["1"; 2]);
-    let (sandbox, _) = edited_in_third_trial(|own| own.write("h.py", "x = 1  # One.\n"), 0);
+    let (sandbox, _) = edited_in_third_trial(|project| project.write("h.py", "x = 1  # One.\n"), 0);
     assert_eq!(costs(&sandbox), ["1"; 3]);
 }
 

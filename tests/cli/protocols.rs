@@ -124,7 +124,7 @@ fn traces_and_curves_are_stored_drawn_and_exported() {
         assert_has(&sandbox.read("out/report.html"), &["Convergence", &format!("loss by {axis}")]);
         sandbox.ok("export out --traces t.csv --times");
         let seconds = &sandbox.rows("t.csv")[1]["seconds"];
-        assert_eq!(seconds.parse().is_ok_and(|own: f64| own >= 0.3), script == lines);
+        assert_eq!(seconds.parse().is_ok_and(|time: f64| time >= 0.3), script == lines);
         sandbox.ok("verify out --run-commands");
         assert_has(&sandbox.exits(2, "export out --traces e.toml").stderr, &["would replace"]);
     }
@@ -169,8 +169,8 @@ fn env_is_part_of_the_id_and_new_names_yield_to_a_files_own() {
     );
     assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["2"]);
 
-    let own = "params = { env = 1, dir = 2, trial = 3, exit = 4, logs = 5 }\nlogs = 'all'";
-    let row = trial("echo $1$2$3$4$5$6", "{env} {dir} {trial} {exit} {logs} {repetition}", own);
+    let keys = "params = { env = 1, dir = 2, trial = 3, exit = 4, logs = 5 }\nlogs = 'all'";
+    let row = trial("echo $1$2$3$4$5$6", "{env} {dir} {trial} {exit} {logs} {repetition}", keys);
     assert_eq!(
         [&row["cost"], &row["solver.env"], &row["solver.params.logs"]],
         ["123451", "1", "5"]

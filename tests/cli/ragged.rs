@@ -12,7 +12,7 @@ const CELLS: usize = 4;
 struct Study {
     sandbox: Sandbox,
     handicaps: [usize; CELLS],
-    /// In percent.
+    /// Each cell's rate of crashes, in percent.
     crashes: [usize; CELLS],
     /// The cell and the seed of one further crash.
     victim: String,

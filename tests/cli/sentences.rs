@@ -1,4 +1,4 @@
-//! Reads the findings as a person would, and holds each sentence against the CSV files.
+//! Reads the findings as a person would, and checks each sentence against the CSV files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,11 +8,11 @@ use crate::support::{Row, Sandbox, number, row_with, unwrapped};
 
 /// The rows of one problem, or of the rankings across problems.
 struct Evidence {
-    /// Those of summary.csv, or of ranks.csv.
+    /// The rows of summary.csv, or of ranks.csv.
     solvers: Vec<Row>,
-    /// Those of comparisons.csv, or of rank_comparisons.csv.
+    /// The rows of comparisons.csv, or of rank_comparisons.csv.
     pairs: Vec<Row>,
-    /// What the line so far has been about.
+    /// The metric and the solver that the current line is about.
     metric: String,
     subject: String,
 }
@@ -77,7 +77,7 @@ const SENTENCES: [(&str, Check); 30] = [
         let all: f64 = c[1].parse().unwrap();
         lacks
             .captures_iter(&c[2])
-            .all(|own| shows(&own[2], all - e.instances_with_values(e.row(&own[1]))))
+            .all(|found| shows(&found[2], all - e.instances_with_values(e.row(&found[1]))))
     }),
     (r"^(\S+) cells have no value on some of the (\S+) instances$", |e, c| {
         let lacks = |row: &&Row| !shows(&c[2], e.instances_with_values(row));
@@ -171,7 +171,7 @@ fn shows(shown: &str, value: f64) -> bool {
 impl Evidence {
     fn row(&self, solver: &str) -> &Row {
         let is_own = |row: &&Row| {
-            row["solver"] == solver && row.get("metric").is_none_or(|own| *own == self.metric)
+            row["solver"] == solver && row.get("metric").is_none_or(|metric| *metric == self.metric)
         };
         self.solvers.iter().find(is_own).unwrap_or_else(|| panic!("no row of {solver}"))
     }
@@ -207,25 +207,25 @@ impl Evidence {
         self.pairs.iter().filter(|row| row["metric"] == self.metric).find(is_theirs).unwrap()
     }
 
-    /// Those whom `solver` is `better than`, and so on.
+    /// Finds the solvers to which `solver` stands in a `relation`, such as "better than".
     fn rivals(&self, solver: &str, relation: &str) -> BTreeSet<&str> {
         let mut rivals = BTreeSet::new();
         for row in self.pairs.iter().filter(|row| row["metric"] == self.metric) {
-            for (own, other) in [("a", "b"), ("b", "a")] {
+            for (side, other) in [("a", "b"), ("b", "a")] {
                 let verdict = match relation {
-                    "better than" => own,
+                    "better than" => side,
                     "worse than" => other,
                     "equivalent to" => "equivalent",
                     "usually better than" | "usually worse than" => {
                         // Lower is better in all results that get here.
                         let column = if row.contains_key("effect") { "effect" } else { "estimate" };
                         let a_leads = self.figure(row, column) < 0.0;
-                        let leads = a_leads == (own == "a");
+                        let leads = a_leads == (side == "a");
                         if leads == (relation == "usually better than") { "split" } else { "" }
                     }
                     _ => "undecided",
                 };
-                if row[own] == solver && row["verdict"] == verdict {
+                if row[side] == solver && row["verdict"] == verdict {
                     rivals.insert(row[other].as_str());
                 }
             }
@@ -264,14 +264,14 @@ impl Evidence {
     }
 }
 
-/// Each on one line. The rows of tables are indented, and so are left out.
+/// Returns each title and each finding on one line, without the indented rows of tables.
 fn titles_and_findings(text: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for block in text.split("\n\n") {
         match block.strip_prefix("- ") {
             Some(findings) => lines.extend(findings.split("\n- ").map(unwrapped)),
             None => {
-                lines.extend(block.lines().filter(|own| !own.starts_with(' ')).map(str::to_owned))
+                lines.extend(block.lines().filter(|line| !line.starts_with(' ')).map(str::to_owned))
             }
         }
     }
@@ -316,11 +316,11 @@ fn assert_conclusion_agrees(text: &str, mut evidence: Evidence) {
             continue;
         };
         if let Some(size) = sizes.captures(sentence).filter(|size| !size[1].contains('%')) {
-            let [own, other] =
+            let [first, other] =
                 [&winner, &size[5]].map(|solver| number(evidence.row(solver), &metrics));
-            let share = (own / other - 1.0) * if &size[4] == "less" { -100.0 } else { 100.0 };
+            let share = (first / other - 1.0) * if &size[4] == "less" { -100.0 } else { 100.0 };
             assert!(
-                shows(&size[1], own) && shows(&size[2], other) && shows(&size[3], share),
+                shows(&size[1], first) && shows(&size[2], other) && shows(&size[3], share),
                 "{text}"
             );
         }
@@ -371,16 +371,17 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
     // The conclusion and the notes come before the first title.
     for mut line in lines.iter().map(String::as_str) {
         if let Some(title) = title.captures(line) {
-            let own = current.insert(evidence(["summary", "comparisons"], Some(&title[1])));
-            assert!(shows(&title[2], own.total("trials")), "{line}");
+            let problem = current.insert(evidence(["summary", "comparisons"], Some(&title[1])));
+            assert!(shows(&title[2], problem.total("trials")), "{line}");
             continue;
         }
-        let Some(own) = current.as_mut().filter(|_| !line.starts_with("summary.csv has")) else {
+        let Some(section) = current.as_mut().filter(|_| !line.starts_with("summary.csv has"))
+        else {
             continue;
         };
         if let Some(ranks) = mean_ranks.captures(line) {
             let rows = sandbox.rows(&format!("{folder}/ranks.csv"));
-            for (solver, rank) in ranks[3].split(", ").filter_map(|own| own.rsplit_once(' ')) {
+            for (solver, rank) in ranks[3].split(", ").filter_map(|entry| entry.rsplit_once(' ')) {
                 let row = row_with(&rows, &[("metric", &ranks[1]), ("solver", solver)]);
                 let mut figures = vec![(rank, "mean_rank"), (&ranks[2], "problems")];
                 figures.extend(ranks.get(4).map(|text| (text.as_str(), "friedman_statistic")));
@@ -393,15 +394,16 @@ pub fn assert_findings_agree(text: &str, sandbox: &Sandbox, folder: &str) {
         }
         if let Some(heading) = heading.captures(line) {
             if heading.get(2).is_some() {
-                *own = evidence(["ranks", "rank_comparisons"], None);
+                *section = evidence(["ranks", "rank_comparisons"], None);
             }
-            own.metric = heading[1].to_owned();
+            section.metric = heading[1].to_owned();
             line = heading.get(3).unwrap().as_str();
         }
         for sentence in line.trim_end_matches('.').split(". ") {
             let mut checks = PATTERNS.iter().zip(SENTENCES);
-            let agrees = checks
-                .find_map(|(pattern, (_, check))| Some(check(own, &pattern.captures(sentence)?)));
+            let agrees = checks.find_map(|(pattern, (_, check))| {
+                Some(check(section, &pattern.captures(sentence)?))
+            });
             let explains = || EXPLANATIONS.iter().any(|start| sentence.starts_with(start));
             assert!(agrees.unwrap_or_else(explains), "`{sentence}` in:\n{text}");
         }

@@ -1,4 +1,4 @@
-//! More than one machine. scripts/check_slurm.sh tests against a real Slurm.
+//! Sweeps that are split over several machines. scripts/check_slurm.sh tests against a real Slurm.
 
 use crate::support::{Sandbox, assert_has};
 use crate::sweeps::MIXED;

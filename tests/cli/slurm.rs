@@ -1,11 +1,11 @@
-//! Slurm, played by scripts, for what one real node cannot show. scripts/check_slurm.sh tests
-//! against a real one.
+//! Runs on a mock Slurm made of shell scripts, for the cases that one real node cannot show.
+//! scripts/check_slurm.sh tests against a real Slurm.
 
 use std::process::{Child, Command, Stdio};
 
 use crate::support::{Output, Sandbox, assert_has, wait_until};
 
-/// Its second start waits while the file `gate` exists.
+/// A solver that logs each start. On its second start, it waits while the file `gate` exists.
 const SOLVER: &str = "echo $1 >> starts
     if [ $(wc -l < starts) = 2 ]; then while [ -f gate ]; do sleep 0.02; done; fi; echo $1";
 const EXPERIMENT: &str = "trials = 16\nproblem.kind = 'external'
@@ -59,7 +59,7 @@ fn run_task(sandbox: &Sandbox, task: u32) {
     assert!(start_task(sandbox, task).wait().unwrap().success());
 }
 
-/// Each trial has run exactly once, and the results are those of a local run.
+/// Asserts that each trial has run exactly once, and the results are those of a local run.
 #[track_caller]
 fn assert_complete(sandbox: &Sandbox) {
     std::fs::remove_file(sandbox.path("lives")).unwrap();
@@ -156,7 +156,8 @@ fn a_regular_end_shows_in_the_journals_without_asking_slurm() {
     assert_complete(&sandbox);
 }
 
-/// Its `sbatch` runs all tasks of a job before it answers, but for the one that `lost` names.
+/// A mock cluster whose `sbatch` runs all tasks of a job before it answers, except the one that
+/// `lost` names.
 fn prompt_cluster(experiment: &str) -> Sandbox {
     let sandbox = cluster();
     sandbox.write("e.toml", experiment);

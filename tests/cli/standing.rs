@@ -1,4 +1,4 @@
-//! Who stands first and who beats whom, on results with crashes, gaps and unequal scales.
+//! Which solver ranks first and which beats which, with crashes, gaps and unequal scales.
 
 use crate::support::{Row, Sandbox, assert_has, number, table};
 

@@ -1,4 +1,5 @@
-//! A scratch folder in which the real binary runs.
+//! Helpers for all tests of the command line: `Sandbox`, a scratch folder in which the real binary
+//! runs, and assertions on the text and the CSV files that it writes.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
@@ -38,7 +39,7 @@ pub struct Compared {
 }
 
 impl Compared {
-    /// Of a file with this content.
+    /// Runs `compare` with `flags` on a file with this content.
     #[track_caller]
     pub fn file(content: impl AsRef<[u8]>, flags: &str) -> Self {
         let sandbox = Sandbox::new();
@@ -103,7 +104,7 @@ impl Sandbox {
         reader.deserialize().collect::<Result<_, _>>().unwrap()
     }
 
-    /// `arguments` are split at spaces, but for those in 'single quotes'.
+    /// `arguments` are split at spaces, except within 'single quotes'.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trialgrid"));
         for (index, part) in arguments.split('\'').enumerate() {
@@ -160,7 +161,7 @@ impl Sandbox {
     pub fn compare(&self, arguments: &str) -> Compared {
         let Output { stdout, stderr, .. } = self.ok(&format!("compare {arguments} --out out"));
         let [summary, comparisons] =
-            ["summary", "comparisons"].map(|own| self.rows(&format!("out/{own}.csv")));
+            ["summary", "comparisons"].map(|name| self.rows(&format!("out/{name}.csv")));
         Compared { stdout, stderr, summary, comparisons }
     }
 
@@ -174,12 +175,12 @@ impl Sandbox {
     }
 }
 
-/// With one space for every run of spaces and line breaks.
+/// Replaces every run of spaces and line breaks with one space.
 pub fn unwrapped(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Where the terminal breaks a line, and how it pads a column, does not matter.
+/// Asserts that `text` contains each of `parts`, however its lines are wrapped and padded.
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
     let flowing = format!(" {} ", unwrapped(text));
@@ -227,7 +228,7 @@ pub fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String
     (0..rows).map(row).fold(format!("{header}\n"), |text, row| text + &row + "\n")
 }
 
-/// `pid` must be that of a living process which the test has started, directly or not.
+/// Sends a signal. `pid` must be a living process which the test has started, directly or not.
 pub fn send(pid: u32, signal: i32) {
     // SAFETY: the call takes no pointer.
     assert_eq!(unsafe { libc::kill(pid as i32, signal) }, 0);

@@ -2,7 +2,7 @@
 
 use crate::support::{Sandbox, assert_has, assert_numbers, number, row_with, table, unwrapped};
 
-/// With a limit of 10 s. `a` alone solves the third instance, and nobody the fifth.
+/// Runs with a limit of 10 s. Only `a` solves the third instance, and nobody the fifth.
 const RUNS: &str = "solver,instance,runtime,status
 a,1,1,sat\na,2,2,unsat\na,3,4,sat\na,4,10,timeout\na,5,10,timeout
 b,1,3,sat\nb,2,1,unsat\nb,3,0.1,crash\nb,4,5,sat\nb,5,12,sat\n";
@@ -112,7 +112,10 @@ fn times_get_verdicts_and_leave_all_other_files_alone() {
         sandbox.ok(&format!("compare {source} --out again"));
         let found = &sandbox.rows("again/time_comparisons.csv")[0];
         assert_eq!((&found["verdict"], &found["test"]), (&expected["verdict"], &expected["test"]));
-        assert_numbers(found, &["estimate", "low", "p"].map(|own| (own, number(expected, own))));
+        assert_numbers(
+            found,
+            &["estimate", "low", "p"].map(|column| (column, number(expected, column))),
+        );
     }
 
     assert!(sandbox.path("one/times/time_effects.csv").exists());

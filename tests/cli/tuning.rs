@@ -2,7 +2,7 @@
 
 use crate::support::{Row, Sandbox, assert_has, distinct, number, row_with, signal, wait_until};
 
-/// Its default is far too hot.
+/// An experiment with annealing, whose default temperature is far too hot.
 const ANNEALING: &str = "budget.evaluations = 1500
     problem = { kind = 'lizard', generate = 'planted', ring = 24, instances = 200 }
     analysis.metrics = ['cost']
@@ -14,7 +14,8 @@ const ANNEALING: &str = "budget.evaluations = 1500
     window = { from = 2, to = 24 }
     default.temperature = 50";
 
-/// `table` has further lines for the solver, whose script gets `x`, the seed and the instance.
+/// `table` has further lines for the `[[solver]]` table. The script gets `x`, the seed and the
+/// instance.
 fn with_script(body: &str, table: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("s.sh", body);
@@ -42,7 +43,7 @@ fn the_winner_beats_a_bad_default_on_fresh_trials_with_any_threads() {
     assert!(output.stdout.starts_with("The tuned annealing beats its default on cost: "));
     let [raced, confirmed] = trials(&sandbox, "one");
     assert_eq!((raced.len(), confirmed.len()), (360, 40));
-    assert!(confirmed.iter().all(|own| raced.iter().all(|other| other["seed"] != own["seed"])));
+    assert!(confirmed.iter().all(|trial| raced.iter().all(|other| other["seed"] != trial["seed"])));
     assert!(raced.iter().any(|row| row["solver.temperature"] == "50"));
 
     sandbox.ok("tune e.toml --budget 400 --out five --threads 5");
@@ -165,7 +166,8 @@ fn named_instances_are_kept_apart_and_an_unbeaten_default_is_said_to_win() {
         &output.stderr,
         &["The default configuration wins", "The rest of the budget is left"],
     );
-    let [mut raced, mut confirmed] = trials(&sandbox, "out").map(|own| distinct(&own, "instance"));
+    let [mut raced, mut confirmed] =
+        trials(&sandbox, "out").map(|rows| distinct(&rows, "instance"));
     raced.sort();
     confirmed.sort();
     assert_eq!([raced, confirmed], [["a1", "a2"], ["b1", "b2"]]);

@@ -1,4 +1,4 @@
-//! Who is called the best on ordinary data, by how much, and on what that is said to rest.
+//! Which solver the findings call the best on ordinary data, by how much, and on what evidence.
 
 use serde_json::Value;
 
@@ -174,7 +174,7 @@ fn solvers_that_are_timed_take_turns_in_an_order_that_the_seed_gives() {
     };
     let first = order(1);
     let turns: Vec<&[u8]> = first.as_bytes().chunks(2).collect();
-    let count = |turn: &[u8]| turns.iter().filter(|&&own| own == turn).count();
+    let count = |turn: &[u8]| turns.iter().filter(|&&other| other == turn).count();
     assert!(count(b"12") + count(b"21") == 40 && (10..=30).contains(&count(b"12")), "{first}");
     assert_eq!(order(1), first);
     assert_ne!(order(2), first);

@@ -1,4 +1,4 @@
-//! Proving results again.
+//! Checks that stored results can be verified by running their trials again.
 
 use crate::support::{Sandbox, assert_has, distinct};
 
@@ -60,9 +60,9 @@ fn a_trial_stopped_by_the_clock_replays_exactly() {
     assert_has(&sandbox.exits(2, "replay out t123").stderr, &["no trial `t123`"]);
 }
 
-/// `table` without its column `name`. No cell of it holds a comma.
+/// Returns `table` without its column `name`. No cell of it holds a comma.
 fn without_column(table: &str, name: &str) -> String {
-    let place = table.lines().next().unwrap().split(',').position(|own| own == name).unwrap();
+    let place = table.lines().next().unwrap().split(',').position(|title| title == name).unwrap();
     let shorten = |line: &str| {
         let mut cells: Vec<&str> = line.split(',').collect();
         cells.remove(place);

@@ -1,4 +1,4 @@
-//! `run` as a guest in another program, which can stop it and keeps its own panic hook.
+//! `run` when it is called from another program, which can stop it and keeps its own panic hook.
 
 use std::panic;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -7,7 +7,7 @@ use trialgrid::{Invalid, Lizard, Param, Params, Registry, Solver, Trial};
 
 static STOP: AtomicBool = AtomicBool::new(false);
 static STARTED: AtomicUsize = AtomicUsize::new(0);
-/// The trial that starts after so many others sets `STOP`, and searches until it is stopped.
+/// The trial that starts after this many others sets `STOP`, and searches until it is stopped.
 static STOPS_AFTER: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 struct Stopping;

@@ -53,7 +53,7 @@ fn resampled(test_sets: impl Fn(&mut Rng) -> Vec<Vec<usize>>, rng: &mut Rng) -> 
     rows
 }
 
-/// The first `kept` parts of each of so many `shuffles` of the 200 points.
+/// Shuffles the 200 points `shuffles` times, and each time keeps the first `kept` parts of `size`.
 fn parts(shuffles: usize, size: usize, kept: usize) -> impl Fn(&mut Rng) -> Vec<Vec<usize>> {
     move |rng| {
         let shuffled = |_| {
