@@ -108,9 +108,7 @@ impl ExistingFile {
         // Opening a pipe would wait for its writer.
         let start = metadata.is_file().then(|| read_start(path, START_READ));
         let Some(Ok(start)) = start else { return Self::Other };
-        // The LaTeX of earlier releases begins with the table itself.
         let is_table = start.starts_with(report::LATEX_OPENING)
-            || start.starts_with("\\begin{table}")
             || start.starts_with(report::diff::MARKDOWN_OPENING)
             || start.starts_with("**") && start.contains("**\n\n| ");
         match (format, path.extension().and_then(|ending| ending.to_str())) {

@@ -84,14 +84,15 @@ fn an_export_keeps_edited_and_foreign_files() {
 }
 
 #[test]
-fn latex_has_the_layout_of_a_paper_and_replaces_earlier_tables() {
+fn latex_has_the_layout_of_a_paper_and_replaces_only_its_own_tables() {
     let sandbox = exported();
-    // The LaTeX of earlier releases had no opening comment.
-    sandbox.write("t.tex", "\\begin{table}\n\\centering\n");
+    let users_table = "\\begin{table}\n\\centering\n";
+    sandbox.write("t.tex", users_table);
     for _ in 0..2 {
         sandbox.ok("export out --latex t.tex");
     }
-    assert!(!sandbox.path("t.tex.1.bak").exists());
+    assert_eq!(sandbox.read("t.tex.1.bak"), users_table);
+    assert!(!sandbox.path("t.tex.2.bak").exists());
     let latex = sandbox.read("t.tex");
     assert!(latex.starts_with("% Tables by trialgrid. They need \\usepackage{booktabs}.\n"));
     let labels = ["\\label{tab:tsp-size-20-ranking}", "\\label{tab:tsp-size-30-comparisons}"];
