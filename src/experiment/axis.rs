@@ -1,4 +1,9 @@
-//! The values of one key: a single one, an array, or a range that is never expanded as a whole.
+//! Parses the values of one key in a `[[problem]]` or `[[solver]]` table.
+//!
+//! Such a key is an *axis* of the table's grid. It has a single value, an array, or a range such as
+//! `{ from = 1, to = 9, step = 2 }`. A range is never expanded as a whole; each value is computed
+//! when a cell, one point of the grid, asks for it. An *open range* has neither `step` nor `count`,
+//! so its values are drawn at random or chosen by a tuning.
 
 use std::collections::HashSet;
 
@@ -8,29 +13,30 @@ use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
 use super::budget::{COUNT, EVALUATIONS, PER_SIZE};
-use super::expand::MAX_CELLS;
-use super::open_range::{OpenRange, Scale};
-use super::source::{Item, Source, Span, elements};
+use super::limits::MAX_CELLS;
+use super::open_range::{OpenRange, RangeScale};
+use super::source::{Source, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
 use crate::model::{Kind, ParamKey, Point, Value};
 
-/// Larger numbers are written with an exponent.
+/// A float from this size up is not treated as a whole number, and is written with an exponent.
 const LARGEST_WHOLE: f64 = 1e15;
 
 /// Which value an axis has in one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Pick {
+    /// The value at this index of an array, or of a range with a step or a count.
     Index(u64),
-    /// Of an open range.
+    /// This number from an open range.
     Number(f64),
-    /// What the solver has untuned, which need not be on the axis.
+    /// The value that the solver has when it is not tuned, which need not be on the axis.
     Default,
 }
 
 impl Pick {
-    /// Tells the picks of one axis apart.
+    /// Returns a number that differs between the picks of one axis, for use as a hash key.
     pub fn bits(self) -> u64 {
         match self {
             Self::Index(index) => index,
@@ -40,24 +46,28 @@ impl Pick {
     }
 }
 
-pub struct Axis {
+/// One key of a table, with all its values.
+pub struct GridAxis {
     pub key: String,
-    pub key_span: Span,
-    pub span: Span,
-    /// 1 for an open range.
+    pub key_span: SourceSpan,
+    /// Where the values stand in the experiment's text.
+    pub span: SourceSpan,
+    /// The number of values; 1 for an open range.
     pub len: u64,
-    /// It was written as an array or a range, and so appears in labels.
+    /// Whether the axis was written as an array or a range. Only then does it appear in labels.
     pub varies: bool,
-    values: Values,
-    /// How the numbers of a range were written: the most explicit of them counts.
+    values: AxisForm,
+    /// How the numbers of a range were written. The greatest notation among them counts.
     notation: Notation,
-    /// It was written inside `{ per_size = ... }`.
+    /// Whether the values were written inside `{ per_size = ... }`, as a budget that grows with the
+    /// instance.
     is_per_size: bool,
 }
 
+/// How a number was written. That decides whether a program gets it as an integer or as a float.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Notation {
-    /// Also anything that is no number.
+    /// As in `5`. Anything that is no number has this notation too.
     Integer,
     /// As in `1e6`, which commands get as a count and functions as a float.
     Exponent,
@@ -65,7 +75,7 @@ enum Notation {
 }
 
 impl Notation {
-    fn of(item: &Item<'_>) -> Self {
+    fn of(item: &TomlItem<'_>) -> Self {
         match item.get_ref() {
             DeValue::Float(float) if float.as_str().contains(['e', 'E']) => Self::Exponent,
             DeValue::Float(_) => Self::DecimalPoint,
@@ -73,6 +83,7 @@ impl Notation {
         }
     }
 
+    /// Gives a whole number the type that this notation implies. Other values stay as they are.
     fn apply(self, value: Value) -> Value {
         let whole =
             value.number().filter(|number| number.fract() == 0.0 && number.abs() < LARGEST_WHOLE);
@@ -84,13 +95,20 @@ impl Notation {
     }
 }
 
-enum Values {
-    Listed(Vec<(Value, Span)>),
-    Stepped { from: Decimal, step: Decimal },
+enum AxisForm {
+    /// A single value or an array, with the place of each value in the text.
+    Listed(Vec<(Value, SourceSpan)>),
+    /// A range with a `step`. Decimal arithmetic makes its values exact.
+    Stepped {
+        from: Decimal,
+        step: Decimal,
+    },
+    /// A range with a `count`.
     Spaced(Spacing),
     Open(OpenRange),
 }
 
+/// The ends of a range whose points are evenly spaced, on a linear or a logarithmic scale.
 #[derive(Clone, Copy)]
 struct Spacing {
     from: f64,
@@ -106,25 +124,31 @@ impl Spacing {
         let share = index as f64 / (count - 1).max(1) as f64;
         let point =
             if log { from * exp(share * ln(to / from)) } else { from + share * (to - from) };
-        // Twelve digits make 1000 out of 999.9999999999998.
+        // Rounding to twelve digits makes 1000 out of 999.9999999999998.
         let point: f64 = format!("{point:.11e}").parse().unwrap_or(point);
         if is_whole { point.round() } else { point }
     }
 
-    /// A longer axis than is looked at here has too many cells anyway.
+    /// Whether all `count` points are whole numbers. An axis above the limit on cells is not
+    /// checked.
     fn is_all_whole(self, count: u64) -> bool {
         let is_whole = |point: f64| point.fract() == 0.0 && point.abs() < LARGEST_WHOLE;
         count <= MAX_CELLS && (0..count).all(|index| is_whole(self.point(index, count)))
     }
 }
 
-impl Axis {
-    pub fn parse(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+impl GridAxis {
+    pub fn parse(
+        source: &Source,
+        key: String,
+        key_span: SourceSpan,
+        item: &TomlItem<'_>,
+    ) -> Result<Self> {
         if let Some(factors) = per_size(source, &key, item)? {
             return Ok(Self { is_per_size: true, ..Self::parse(source, key, key_span, factors)? });
         }
-        let listed = |items: &[Item<'_>]| -> Result<(Values, u64)> {
-            Ok((Values::Listed(listed_values(source, &key, items)?), items.len() as u64))
+        let listed = |items: &[TomlItem<'_>]| -> Result<(AxisForm, u64)> {
+            Ok((AxisForm::Listed(listed_values(source, &key, items)?), items.len() as u64))
         };
         let ((values, len), varies) = match item.get_ref() {
             DeValue::Array(items) => (listed(items)?, true),
@@ -140,11 +164,11 @@ impl Axis {
                 ["from", "to", "step"].into_iter().filter_map(|key| range.get(key))
             });
         let notation = match (bounds.map(Notation::of).max(), &values) {
-            (_, Values::Open(OpenRange { is_whole: true, .. }))
-            | (_, Values::Spaced(Spacing { is_whole: true, .. })) => Notation::Integer,
-            (_, Values::Open(_)) => Notation::DecimalPoint,
-            // Of 0, 0.5 and 1, a function must not get the ends as counts.
-            (Some(Notation::Integer), Values::Spaced(spacing)) if !spacing.is_all_whole(len) => {
+            (_, AxisForm::Open(OpenRange { is_whole: true, .. }))
+            | (_, AxisForm::Spaced(Spacing { is_whole: true, .. })) => Notation::Integer,
+            (_, AxisForm::Open(_)) => Notation::DecimalPoint,
+            // In a range of 0, 0.5 and 1, a Python function must get the ends as floats too.
+            (Some(Notation::Integer), AxisForm::Spaced(spacing)) if !spacing.is_all_whole(len) => {
                 Notation::Exponent
             }
             (notation, _) => notation.unwrap_or(Notation::Integer),
@@ -161,8 +185,14 @@ impl Axis {
         })
     }
 
-    /// A list that is one value, not an axis: its items become the lines of a text.
-    pub fn list(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+    /// Parses a list that is one value, such as a list of files. Its items become the lines of a
+    /// text.
+    pub fn list(
+        source: &Source,
+        key: String,
+        key_span: SourceSpan,
+        item: &TomlItem<'_>,
+    ) -> Result<Self> {
         let lines = elements(item).iter().map(|item| Ok(source.scalar(item)?.to_string()));
         let text = lines.collect::<Result<Vec<_>>>()?.join("\n");
         if text.is_empty() {
@@ -175,21 +205,26 @@ impl Axis {
         Ok(Self::fixed(key, key_span, text.as_str().into(), item.span()))
     }
 
-    /// One value, which may be a list or a table for a program.
-    pub fn single(source: &Source, key: String, key_span: Span, item: &Item<'_>) -> Result<Self> {
+    /// Parses exactly one value, which may be a list or a table in a program's `params`.
+    pub fn single(
+        source: &Source,
+        key: String,
+        key_span: SourceSpan,
+        item: &TomlItem<'_>,
+    ) -> Result<Self> {
         let (value, span) = listed_values(source, &key, std::slice::from_ref(item))?.remove(0);
         Ok(Self::fixed(key, key_span, value, span))
     }
 
-    fn fixed(key: String, key_span: Span, value: Value, span: Span) -> Self {
-        let values = Values::Listed(vec![(value, span.clone())]);
+    fn fixed(key: String, key_span: SourceSpan, value: Value, span: SourceSpan) -> Self {
+        let values = AxisForm::Listed(vec![(value, span.clone())]);
         let notation = Notation::Integer;
         Self { key, key_span, span, len: 1, varies: false, values, notation, is_per_size: false }
     }
 
     pub fn open_range(&self) -> Option<OpenRange> {
         match self.values {
-            Values::Open(range) => Some(range),
+            AxisForm::Open(range) => Some(range),
             _ => None,
         }
     }
@@ -199,18 +234,18 @@ impl Axis {
     }
 
     pub fn is_listed(&self) -> bool {
-        matches!(self.values, Values::Listed(_))
+        matches!(self.values, AxisForm::Listed(_))
     }
 
-    /// Its values, if they are listed and all are numbers.
+    /// Returns the values, if they are listed and all are numbers.
     pub fn listed_numbers(&self) -> Option<Vec<f64>> {
-        let Values::Listed(values) = &self.values else { return None };
+        let AxisForm::Listed(values) = &self.values else { return None };
         values.iter().map(|(value, _)| value.number()).collect()
     }
 
-    pub fn span_of(&self, pick: Pick) -> &Span {
+    pub fn span_of(&self, pick: Pick) -> &SourceSpan {
         match (&self.values, pick) {
-            (Values::Listed(values), Pick::Index(index)) => &values[index as usize].1,
+            (AxisForm::Listed(values), Pick::Index(index)) => &values[index as usize].1,
             _ => &self.span,
         }
     }
@@ -219,18 +254,18 @@ impl Axis {
     pub fn value(&self, source: &Source, pick: Pick, kind: &Kind) -> Result<Value> {
         let index = if let Pick::Index(index) = pick { index } else { 0 };
         let value = match self.values {
-            Values::Open(range) => {
+            AxisForm::Open(range) => {
                 let number = if let Pick::Number(number) = pick { number } else { range.from };
                 if range.is_whole { Value::Int(number as i64) } else { Value::Float(number) }
             }
-            Values::Listed(ref values) => values[index as usize].0.clone(),
-            Values::Stepped { from, step } => {
+            AxisForm::Listed(ref values) => values[index as usize].0.clone(),
+            AxisForm::Stepped { from, step } => {
                 let exact = (from + step * Decimal::from(index)).normalize().to_string();
                 exact
                     .parse()
                     .map_or_else(|_| Value::Float(exact.parse().unwrap_or(0.0)), Value::Int)
             }
-            Values::Spaced(spacing) => {
+            AxisForm::Spaced(spacing) => {
                 let point = spacing.point(index, self.len);
                 match kind {
                     Kind::Int(..) | Kind::IntOr(..) => Value::Float(point.round()),
@@ -246,8 +281,12 @@ impl Axis {
     }
 }
 
-/// What stands after `per_size`, if `item` is a budget of that form.
-fn per_size<'a>(source: &Source, key: &str, item: &'a Item<'a>) -> Result<Option<&'a Item<'a>>> {
+/// Returns the value of `per_size`, if `item` is a budget of the form `{ per_size = ... }`.
+fn per_size<'a>(
+    source: &Source,
+    key: &str,
+    item: &'a TomlItem<'a>,
+) -> Result<Option<&'a TomlItem<'a>>> {
     let is_range = |table: &&DeTable<'_>| table.contains_key("from") || table.contains_key("to");
     let table = item.get_ref().as_table().filter(|table| key == EVALUATIONS && !is_range(table));
     let Some(table) = table else { return Ok(None) };
@@ -255,16 +294,21 @@ fn per_size<'a>(source: &Source, key: &str, item: &'a Item<'a>) -> Result<Option
     Ok(table.get(PER_SIZE))
 }
 
-fn listed_values(source: &Source, key: &str, items: &[Item<'_>]) -> Result<Vec<(Value, Span)>> {
-    let read = |item: &Item<'_>| {
+/// Reads the items of an array. If it has both `1` and `1.0`, the latter is shown with its point.
+fn listed_values(
+    source: &Source,
+    key: &str,
+    items: &[TomlItem<'_>],
+) -> Result<Vec<(Value, SourceSpan)>> {
+    let read = |item: &TomlItem<'_>| {
         if let Some(factor) = per_size(source, key, item)? {
             let value = source.accept(key, &COUNT, &source.scalar(factor)?, &factor.span())?;
             return Ok((Value::PerSize(value.number().unwrap_or(1.0) as i64), item.span()));
         }
         Ok((Notation::of(item).apply(source.axis_value(key, item)?), item.span()))
     };
-    let mut values: Vec<(Value, Span)> = items.iter().map(read).collect::<Result<_>>()?;
-    let integer = |(value, _): &(Value, Span)| match value {
+    let mut values: Vec<(Value, SourceSpan)> = items.iter().map(read).collect::<Result<_>>()?;
+    let integer = |(value, _): &(Value, SourceSpan)| match value {
         Value::Int(integer) => Some(*integer),
         _ => None,
     };
@@ -279,7 +323,8 @@ fn listed_values(source: &Source, key: &str, items: &[Item<'_>]) -> Result<Vec<(
     Ok(values)
 }
 
-fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Values, u64)> {
+/// Parses a table such as `{ from, to, step }`, and returns its values and their number.
+fn parse_range(source: &Source, range: &DeTable<'_>, span: &SourceSpan) -> Result<(AxisForm, u64)> {
     source.check_keys(range, "in a range", &["from", "to", "step", "count", "log", "integer"])?;
     let refuse = |title: &str, advice: &str| source.error(span, title, advice);
     let form = "write { from, to }, { from, to, step } or { from, to, count, log = true }";
@@ -292,20 +337,20 @@ fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Val
     let log = source.setting(range, "log", &Kind::Bool)? == Some(Value::Bool(true));
     let is_whole = source.setting(range, "integer", &Kind::Bool)? == Some(Value::Bool(true));
     let step = number("step")?;
-    if is_whole && [from, to].into_iter().chain(step).any(|own| own.fract() != 0.0) {
+    if is_whole && [from, to].into_iter().chain(step).any(|number| number.fract() != 0.0) {
         return Err(refuse("this range of whole numbers has a fraction", "round it"));
     } else if log && step.is_none() && (from <= 0.0 || to <= 0.0) {
         return Err(refuse("a log range must stay above zero", "raise `from` and `to`"));
     }
     match (step, source.setting(range, "count", &Kind::Int(0, i64::MAX))?) {
         (None, Some(Value::Int(count))) => {
-            Ok((Values::Spaced(Spacing { from, to, log, is_whole }), count as u64))
+            Ok((AxisForm::Spaced(Spacing { from, to, log, is_whole }), count as u64))
         }
         (None, None) if from == to => Err(refuse("this range has one value", "write just that")),
         (None, None) => {
-            let scale = if log { Scale::Log } else { Scale::Linear };
+            let scale = if log { RangeScale::Log } else { RangeScale::Linear };
             let (from, to) = (from.min(to), from.max(to));
-            Ok((Values::Open(OpenRange { from, to, scale, is_whole }), 1))
+            Ok((AxisForm::Open(OpenRange { from, to, scale, is_whole }), 1))
         }
         (Some(_), None) if log => Err(refuse("a log range takes a `count`, and no `step`", form)),
         (Some(step), None) => {
@@ -322,7 +367,7 @@ fn parse_range(source: &Source, range: &DeTable<'_>, span: &Span) -> Result<(Val
                 return Err(refuse("this range is empty", "give a step towards `to`"));
             }
             Ok((
-                Values::Stepped { from, step },
+                AxisForm::Stepped { from, step },
                 steps.to_u64().unwrap_or(u64::MAX).saturating_add(1),
             ))
         }

@@ -1,4 +1,7 @@
-//! The keys of a `[budget]` table, and the limits that they give a cell.
+//! Declares the keys of a `[budget]` table, and turns their values into the limits of a trial.
+//!
+//! A budget's keys are kept among a solver's parameters, with the prefix `budget.`. Which of them
+//! apply depends on the solver: one that does not count evaluations has no limit on them.
 
 use crate::model::{Budget, Kind, Param, Params, Samples, Traits, Work};
 use crate::registry::Registry;
@@ -8,7 +11,7 @@ pub const EVALUATIONS: &str = "budget.evaluations";
 pub const PER_SIZE: &str = "per_size";
 pub const SECONDS: &str = "budget.seconds";
 pub const CPU_SECONDS: &str = "budget.cpu_seconds";
-/// Result files hold counts up to this one exactly.
+/// The largest count that result files hold exactly.
 pub const MOST: i64 = 1 << 53;
 pub const COUNT: Kind = Kind::Int(1, MOST);
 
@@ -29,29 +32,30 @@ fn cpu_seconds() -> Param {
     Param::new(CPU_SECONDS, Kind::Float(1e-6, 1e9), "processor time, of all a trial's processes")
 }
 
-/// Every key that a budget may have. A problem with samples brings its own.
+/// Declares every key that a budget may have. Each noisy problem adds a key for its samples.
 pub fn budget_params(registry: &Registry) -> Vec<Param> {
     let sampled = registry.problems.iter().filter_map(|problem| problem.samples).map(samples);
     let times = [seconds(), cpu_seconds()];
     Param::reachable([evaluations()].into_iter().chain(sampled).chain(times).collect())
 }
 
-/// The keys that limit a solver with `traits`, on a problem with `own_samples`.
-pub fn applying(traits: Traits, own_samples: Option<Samples>) -> Vec<Param> {
+/// Declares the keys that limit a solver with `traits`, on a problem with `problem_samples`.
+pub fn applying(traits: Traits, problem_samples: Option<Samples>) -> Vec<Param> {
     let keys = [
         traits.counts_evaluations().then(evaluations),
-        own_samples.filter(|_| traits.work == Work::Samples).map(samples),
+        problem_samples.filter(|_| traits.work == Work::Samples).map(samples),
         traits.is_timed().then(seconds),
         traits.is_timed().then(cpu_seconds),
     ];
     keys.into_iter().flatten().collect()
 }
 
-/// The limits in `params`. A solver that counts evaluations and has no limit gets the default.
-pub fn settle(params: &mut Params, traits: Traits, own_samples: Option<Samples>) -> Budget {
+/// Reads the limits from `params`. A solver that needs a limit and has none gets the default number
+/// of evaluations, which is then also added to `params`.
+pub fn settle(params: &mut Params, traits: Traits, problem_samples: Option<Samples>) -> Budget {
     let mut budget = Budget {
         evaluations: params.count(EVALUATIONS),
-        samples: own_samples.and_then(|samples| params.count(samples.budget_key)),
+        samples: problem_samples.and_then(|samples| params.count(samples.budget_key)),
         seconds: params.number(SECONDS),
         cpu_seconds: params.number(CPU_SECONDS),
     };

@@ -1,48 +1,40 @@
-//! The cells that a search has tried, as its results directory stores them.
+//! The solver configurations, or *candidates*, that `trialgrid tune` has tried in a search.
+//!
+//! A search makes its candidates one by one, so the experiment file does not list them. The
+//! manifest of its results directory stores them instead. That directory can then be planned again
+//! like any other, for `verify`, `--keep` and Slurm's tasks.
 
 use serde::{Deserialize, Serialize};
 
-use super::budget::{CPU_SECONDS, SECONDS};
-use super::grid::{Point, short_key};
-use super::section::Resolved;
-use crate::model::{Budget, Clock, Value};
+use super::grid::GridPoint;
+use crate::model::Clock;
 
-/// Takes the place of an experiment's grids and of its `trials`.
+/// What a search has run. In planning, it replaces the solvers' grids and the key `trials`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Searched {
     pub candidates: Vec<Candidate>,
-    /// How many of the training instances they have met, and how often at most.
+    /// How many of the training instances the candidates have run on.
     pub instances: usize,
+    /// The most repetitions of any candidate on one instance.
     pub repetitions: u32,
 }
 
+/// One configuration that a search has tried.
 #[derive(Clone, Serialize, Deserialize)]
+#[deprecated = "rename:SearchedCandidate"]
 pub struct Candidate {
-    /// The number of its `[[solver]]` table, from 0.
+    /// The index of the candidate's `[[solver]]` table, from 0.
     pub table: usize,
-    pub point: Point,
+    /// The value that the candidate has for each key of that table.
+    pub point: GridPoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<Cutoff>,
 }
 
-/// A limit on time below the experiment's own. It makes a cell of its own, so that no stored trial
-/// claims to have had more time than it did.
+/// A time limit below the experiment's, with which a search cuts hopeless trials short. It counts
+/// as part of the configuration, so that no stored trial claims to have had more time than it did.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Cutoff {
     pub clock: Clock,
     pub seconds: f64,
-}
-
-impl Cutoff {
-    pub(super) fn apply(self, budget: &mut Budget, resolved: &mut Resolved) {
-        let (key, limit) = match self.clock {
-            Clock::Cpu => (CPU_SECONDS, &mut budget.cpu_seconds),
-            Clock::Wall => (SECONDS, &mut budget.seconds),
-        };
-        let value = Value::Float(*limit.insert(self.seconds));
-        resolved.axes.retain(|axis| axis.0 != short_key(key));
-        resolved.axes.push((short_key(key).to_owned(), value.to_string()));
-        resolved.params.remove(key);
-        resolved.params.set(key, value);
-    }
 }

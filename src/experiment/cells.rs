@@ -1,4 +1,9 @@
-//! The cells of an experiment, and the identity of every trial.
+//! The parts of a plan: problem cells, their instances, and solver cells.
+//!
+//! A *cell* is one combination of the parameter values in a `[[problem]]` or `[[solver]]` table. A
+//! [`Series`] is one solver cell on one instance, and gives each of its trials an id and a seed.
+//! The numbers called *keys* here are hashes of content, from which those ids and seeds derive. A
+//! *program* is a solver that is a command or a Python function.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,48 +12,55 @@ use std::sync::Arc;
 use super::{budget, identity};
 use crate::model::metric::{Direction, Role};
 use crate::model::{
-    Assignment, Budget, Control, Goal, InputFile, InstanceSource, Locator, Metric, Params, Samples,
-    Traits, TrialId, Value, has_ending_of_code,
+    Assignment, Budget, Control, FirstParamMistake, Goal, InputFile, InstanceSource, Locator,
+    Metric, Params, Samples, Traits, TrialId, Value, has_ending_of_code,
 };
 use crate::programs::Through;
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
 
+/// One configuration of a problem, with its instances and the solver cells that run on them.
 #[derive(Clone)]
 pub struct ProblemCell {
+    /// The name with the values of `axes`, such as `tsp[size=50]`.
     pub label: String,
+    /// The `name` of the cell's table, or else its kind.
     pub name: String,
+    /// The key and this cell's value for each parameter that was written as an array or a range.
     pub axes: Vec<(String, String)>,
     pub kind: &'static str,
     pub params: Params,
-    /// As its kind declares them, the cost first.
+    /// The problem's metrics, the cost first.
     pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
-    /// Its instances come from the master seed, so another seed brings others.
+    /// Whether the instances are generated from the experiment's seed, so another seed gives
+    /// others.
     pub generated: bool,
-    /// How many the file asks for. A stopping rule may generate more.
+    /// How many instances the file asks to generate, or else 1. A stopping rule may generate more.
     pub instances_as_written: usize,
-    /// That of its cost.
+    /// Whether a lower or a higher cost is better.
     pub direction: Direction,
-    /// An earlier problem has the same instances.
+    /// Whether an earlier problem cell has the same instances, and so the same trials.
     pub repeats: bool,
     pub instances: Vec<InstanceCell>,
-    /// Shared by all problems of a kind.
+    /// The solver cells, which all problem cells of one kind share.
     pub solvers: Arc<[SolverCell]>,
-    /// By the key of each solver that has any.
+    /// What this cell's `params` add to the identity of each program, by the key of the solver
+    /// cell.
     pub files: BTreeMap<u64, ProblemFiles>,
 }
 
-/// What a problem's `params` bring to one program: above all, the files that they name.
+/// What a problem's `params` add to the identity of one program: above all, the files that they
+/// name.
 #[derive(Clone)]
 pub struct ProblemFiles {
     through: Through,
-    /// Stands for that and the solver together.
+    /// A hash of `through` and the solver cell's key.
     key: u64,
 }
 
 impl ProblemFiles {
-    /// `None` if they bring nothing.
+    /// Returns `None` if the problem's `params` add nothing.
     fn new(solver: &SolverCell, through: Through) -> Option<Self> {
         let parts = through.files.iter().map(|file| &file.digest).chain(&through.passed_as);
         let key = parts.clone().next().map(|_| derive(solver.key, identity::key(parts)))?;
@@ -56,47 +68,60 @@ impl ProblemFiles {
     }
 }
 
+/// One instance of a problem cell.
 #[derive(Clone)]
 pub struct InstanceCell {
     pub name: String,
     pub problem: SharedProblem,
-    /// Its file, if only programs read that.
+    /// The instance's file, if only programs read it.
     pub file: Option<Arc<InputFile>>,
-    /// Its file, if trialgrid has read it.
+    /// The instance's file, if trialgrid has read it.
     pub origin: Option<Arc<InputFile>>,
     pub best_known: Option<f64>,
     pub goal: Goal,
-    /// Both stand for the master seed and for content: all of it, and the part that seeds use.
+    /// A hash of the experiment's seed, the instance's content and its goal. Trial ids derive from
+    /// it.
     pub key: u64,
+    /// A hash of the experiment's seed and the instance's `seed_identity`. Trial seeds derive from
+    /// it.
     pub seed_key: u64,
 }
 
 impl InstanceCell {
-    /// `None` also where the best known value is 0, of which no share can be taken.
+    /// Returns the share by which `cost` is worse than the best known value. Returns `None` if
+    /// either is missing, or if the share is not finite, as when the best known value is 0.
     pub fn gap(&self, cost: Option<f64>) -> Option<f64> {
         self.problem.gap_of(cost?, self.best_known?).filter(|gap| gap.is_finite())
     }
 }
 
+/// One configuration of a solver, with its budget.
 #[derive(Clone)]
 pub struct SolverCell {
+    /// The name with the values of `axes`, such as `ga[population=50]`.
     pub label: String,
-    /// Its name in a paper, if that is not its label.
+    /// The cell's name in a paper's tables and figures, if that is not its label.
     pub display: Option<String>,
     pub name: String,
     pub kind: &'static str,
-    /// With the budget, under `budget.`.
+    /// The solver's parameters, and those of its budget with the prefix `budget.`.
     pub params: Params,
+    /// The key and this cell's value for each parameter that was written as an array or a range.
     pub axes: Vec<(String, String)>,
-    /// Without a budget `per_size`, which [`SolverCell::budget_on`] adds.
+    /// The limits that hold on every instance. [`SolverCell::budget_on`] adds a budget `per_size`.
     pub budget: Budget,
     pub traits: Traits,
     pub solver: SharedSolver,
+    /// Where the plan's problems and solvers in Rust note that they have misread a parameter. The
+    /// runner checks it after each trial.
+    pub param_mistake: FirstParamMistake,
+    /// A hash of the solver's kind, parameters, budget and files.
     pub key: u64,
 }
 
 impl SolverCell {
-    /// The evaluations for each unit of an instance's size, if its budget is given so.
+    /// Returns the evaluations for each unit of an instance's size, if the budget is given that
+    /// way.
     pub(super) fn per_size(&self) -> Option<f64> {
         match self.params.get(budget::EVALUATIONS) {
             Some(Value::PerSize(factor)) => Some(*factor as f64),
@@ -104,12 +129,12 @@ impl SolverCell {
         }
     }
 
-    /// Whether it calls a Python function.
+    /// Whether the solver is a Python function.
     pub fn is_function(&self) -> bool {
         self.kind == "python"
     }
 
-    /// Stands for the code that a command or a function runs, whatever its parameters are.
+    /// Hashes the code that a command or a function runs, without its parameters.
     pub fn program_key(&self) -> u64 {
         let named = ["command", "function", "python"].map(|key| self.params.text(key));
         let files = self.solver.files().iter().enumerate();
@@ -117,7 +142,7 @@ impl SolverCell {
         identity::key(named.into_iter().flatten().chain(code.map(|(_, file)| &*file.digest)))
     }
 
-    /// The same under a name that says that it is a default configuration.
+    /// Returns a copy that is labelled as the solver's default configuration, such as `ga-default`.
     pub fn as_default(&self) -> Self {
         let name = format!("{}-default", self.name);
         Self { label: name.clone(), name, axes: Vec::new(), ..self.clone() }
@@ -139,6 +164,7 @@ pub struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
+    /// Hashes all that decides the series' trials. The id of each trial derives from this key.
     pub fn key(&self) -> u64 {
         derive(self.problem.key_of(self.solver), self.instance.key)
     }
@@ -166,7 +192,8 @@ impl<'a> Series<'a> {
         TrialId::new(self.key(), repetition)
     }
 
-    /// `folders` is where the trial's own folder goes.
+    /// Describes one repetition for the solver to run. `folders` is the directory that holds each
+    /// trial's folder.
     pub fn assignment(
         self,
         repetition: u32,
@@ -190,11 +217,12 @@ impl<'a> Series<'a> {
 }
 
 impl ProblemCell {
+    /// Sets the solver cells, and finds the files that this cell's `params` name for each program.
     pub(super) fn set_solvers(&mut self, solvers: Arc<[SolverCell]>, locator: &mut dyn Locator) {
         let placeholders = self.params.entries("params");
         let files = |solver: &SolverCell| {
             let named = solver.solver.through(&placeholders, locator);
-            ProblemFiles::new(solver, named).map(|own| (solver.key, own))
+            ProblemFiles::new(solver, named).map(|files| (solver.key, files))
         };
         self.files = solvers.iter().filter_map(files).collect();
         self.solvers = solvers;
@@ -214,7 +242,7 @@ impl ProblemCell {
         }
     }
 
-    /// Stands for a solver as it runs on this problem.
+    /// Returns the key of `solver`, combined with what this cell's `params` add to its identity.
     pub fn key_of(&self, solver: &SolverCell) -> u64 {
         self.files.get(&solver.key).map_or(solver.key, |files| files.key)
     }
@@ -227,28 +255,33 @@ impl ProblemCell {
         solver.solver.files().iter().chain(self.files_through_params(solver)).map(Arc::as_ref)
     }
 
-    /// Those of the command's files that only a thorough search finds.
+    /// Returns the command's files that `Tracking::Thorough` finds, but the rule of format 1 did
+    /// not.
     pub fn thoroughly_found<'a>(
         &'a self,
         solver: &'a SolverCell,
     ) -> impl Iterator<Item = &'a InputFile> {
-        let own = solver.solver.thoroughly_found().iter();
-        own.chain(self.files_through_params(solver)).map(Arc::as_ref)
+        let of_solver = solver.solver.thoroughly_found().iter();
+        of_solver.chain(self.files_through_params(solver)).map(Arc::as_ref)
     }
 
     fn files_through_params(&self, solver: &SolverCell) -> &[Arc<InputFile>] {
-        self.files.get(&solver.key).map_or(&[], |own| &own.through.files)
+        self.files.get(&solver.key).map_or(&[], |files| &files.through.files)
     }
 
-    /// See [`Through::passed_as`].
+    /// Describes how this cell's `params` are passed to `solver`, where that enters the trials'
+    /// ids.
     pub fn params_as_passed(&self, solver: &SolverCell) -> Option<&String> {
         self.files.get(&solver.key)?.through.passed_as.as_ref()
     }
 
     pub fn has_target(&self) -> bool {
-        self.instances.iter().any(|own| own.goal != Goal::Own || own.problem.has_target())
+        self.instances
+            .iter()
+            .any(|instance| instance.goal != Goal::Own || instance.problem.has_target())
     }
 
+    /// Whether any solver is a command or a Python function.
     pub fn has_commands(&self) -> bool {
         self.solvers.iter().any(|solver| solver.traits.is_external())
     }

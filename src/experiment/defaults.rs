@@ -1,37 +1,40 @@
-//! The `default` key of a solver: the configuration that a tuning has to beat.
+//! Reads the `default` key of a `[[solver]]` table, such as `default = { rate = 0.1 }`.
+//!
+//! It gives the untuned configuration that `trialgrid tune` has to beat. Each entry names an axis,
+//! that is, a key of the solver's table, and may give it a value that the axis does not list.
 
 use std::collections::HashMap;
 
-use super::axis::{Axis, Pick};
-use super::grid::Grid;
-use super::source::{Item, Source};
+use super::axis::{GridAxis, Pick};
+use super::grid::ParamGrid;
+use super::source::{Source, TomlItem};
 use crate::error::Result;
 use crate::model::Kind;
 
 pub const KEY: &str = "default";
 
-/// By the number of an axis: its default value, as an axis of its own.
-pub struct Defaults(HashMap<usize, Axis>);
+/// Maps the index of an axis in the grid to its default, which is held as an axis with one value.
+pub struct Defaults(HashMap<usize, GridAxis>);
 
 impl Defaults {
-    /// `kinds` has that of each axis.
+    /// Parses `item`, the value of the key. `kinds` has the declared kind of each axis of `grid`.
     pub fn parse(
         source: &Source,
-        item: &Item<'_>,
-        grid: &Grid<'_>,
+        item: &TomlItem<'_>,
+        grid: &ParamGrid<'_>,
         kinds: &[Kind],
     ) -> Result<Self> {
         let mut defaults = HashMap::new();
         for (key, item) in source.table(item, "default = { rate = 0.1 }")? {
             let number = grid.named(source, "", key.get_ref(), &key.span())?;
-            let axis = Axis::single(source, grid.axes[number].key.clone(), key.span(), item)?;
+            let axis = GridAxis::single(source, grid.axes[number].key.clone(), key.span(), item)?;
             axis.value(source, Pick::Default, &kinds[number])?;
             defaults.insert(number, axis);
         }
         Ok(Self(defaults))
     }
 
-    pub fn of(&self, axis: usize) -> Option<&Axis> {
+    pub fn of(&self, axis: usize) -> Option<&GridAxis> {
         self.0.get(&axis)
     }
 }

@@ -1,43 +1,49 @@
-//! An experiment file on its way to a plan or to a search.
+//! Loads an experiment file for the command line.
+//!
+//! An [`ExperimentDraft`] is the file's text with `--set` applied and secrets replaced by
+//! placeholders. From it, `run` makes a [`Plan`] of all trials, and `tune` may instead open a
+//! [`TuningSpace`], which makes configurations one by one.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toml::de::DeTable;
 
-use super::expand::{MAX_CELLS, MAX_TRIALS};
-use super::section::Section;
-use super::{
-    Inputs, KEYS, Listing, Plan, Source, Spaces, Tuning, overrides, plan, problem_sections,
-    read_limited, repetitions, solver_sections, source,
-};
+use super::limits::{MAX_CELLS, MAX_TRIALS};
+use super::root_table::{KEYS, plan, problem_sections, repetitions, solver_sections};
+use super::section::GridSection;
+use super::{Inputs, Listing, Plan, Source, Spaces, Tuning, overrides, read_limited, source};
 use crate::error::{Error, Result};
 use crate::registry::{ProblemKind, Registry};
 use crate::secrets::Secrets;
 
-/// The file name that stands for standard input, and the name that such an experiment gets.
+/// The file name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
+/// The name of an experiment that does not come from a file.
 pub const UNNAMED: &str = "experiment.toml";
 
 /// An experiment file as it was read, before it is planned.
+#[deprecated = "rename:ExperimentDraft"]
 pub struct Draft {
     pub source: Source,
+    /// The folder of the file, from which its relative paths start.
     folder: PathBuf,
-    /// The values of `--set`, which `source` has already.
+    /// The values of `--set`, without secrets. They are already applied to `source`.
     settings: Vec<String>,
     secrets: Arc<Secrets>,
-    /// Those of the experiments that its results directory has had.
+    /// The input files of the experiments that were run into the same results directory before.
     earlier: Vec<Listing>,
 }
 
-/// What can be said of an experiment without making its cells.
-pub struct Outline {
+/// What `tune` needs to know to choose its method, found without making any configuration.
+pub struct ExperimentOutline {
     pub tuning: Tuning,
-    /// It has nothing but grids, and those are within the limit.
+    /// Whether all solver tables are plain grids, and within the limits on cells and trials.
     pub is_plain_grid: bool,
 }
 
 impl Draft {
+    /// Reads the file at `path`, and applies `settings`, the values of `--set`.
     pub fn read(path: &Path, settings: &[String], earlier: Vec<Listing>) -> Result<Self> {
         let (name, readable) = match path == Path::new(STANDARD_INPUT) {
             true => (UNNAMED.to_owned(), Path::new("/dev/stdin")),
@@ -58,8 +64,8 @@ impl Draft {
         Ok(Self { source, folder, settings, secrets, earlier })
     }
 
-    /// The same file under the rule that goes on until there is a winner on `metric`, for at most
-    /// `most` trials of each cell.
+    /// Sets a `[stop]` rule that adds trials until there is a winner on `metric`, up to `most`
+    /// trials of each configuration.
     pub fn until_decided(mut self, metric: &str, most: Option<u32>) -> Result<Self> {
         let most = most.map(|most| format!(", most = {most}")).unwrap_or_default();
         let metric = toml::Value::from(metric);
@@ -76,6 +82,7 @@ impl Draft {
         inputs
     }
 
+    /// Adds to an input error that the text it quotes was changed by `--set`, if it was.
     fn explain(&self, error: Error) -> Error {
         match error {
             Error::Input(message) if !self.settings.is_empty() => {
@@ -89,32 +96,33 @@ impl Draft {
         plan(self.source.clone(), self.inputs(), registry).map_err(|error| self.explain(error))
     }
 
-    /// `root` is what its source parses to.
+    /// Opens the experiment for a search. `root` must be the result of `self.source.parse()`.
     pub fn spaces<'a>(
         &'a self,
         root: &'a DeTable<'a>,
         registry: &'a Registry,
     ) -> Result<Spaces<'a>> {
-        Spaces::open(&self.source, root, self.inputs(), registry).map_err(|own| self.explain(own))
+        Spaces::open(&self.source, root, self.inputs(), registry)
+            .map_err(|error| self.explain(error))
     }
 
-    pub fn outline(&self, registry: &Registry) -> Result<Outline> {
+    pub fn outline(&self, registry: &Registry) -> Result<ExperimentOutline> {
         let (source, root) = (&self.source, self.source.parse()?);
         let outline = || {
             source.check_keys(&root, "at the top of the file", &KEYS)?;
             let problems = problem_sections(source, &root, registry)?;
             let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
             let solvers = solver_sections(source, &root, registry, &kinds)?;
-            let size = |sum: u64, section: &Section<'_>| sum.saturating_add(section.size());
-            let problem_count = problems.iter().map(|own| &own.0).fold(0, size);
+            let size = |sum: u64, section: &GridSection<'_>| sum.saturating_add(section.size());
+            let problem_count = problems.iter().map(|problem| &problem.0).fold(0, size);
             let cells = solvers.iter().fold(0, size).saturating_mul(problem_count);
             let instances = problems.iter().map(|(section, kind)| section.least_of(kind.generates));
             let each = instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
             let trials = cells as f64 * each;
             let is_plain_grid = cells <= MAX_CELLS
                 && trials <= MAX_TRIALS as f64
-                && !solvers.iter().any(Section::is_space);
-            Ok(Outline { tuning: Tuning::parse(source, &root)?, is_plain_grid })
+                && !solvers.iter().any(GridSection::is_space);
+            Ok(ExperimentOutline { tuning: Tuning::parse(source, &root)?, is_plain_grid })
         };
         outline().map_err(|error| self.explain(error))
     }

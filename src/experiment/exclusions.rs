@@ -1,34 +1,41 @@
-//! The `exclude` entries of one grid, arranged so that a cell meets only those that can drop it.
+//! Decides which cells the `exclude` key of a problem or solver table drops.
+//!
+//! An *axis* is a key of the table, and a *cell* has one value from each axis. An entry such as `{
+//! population = [10, 20], elitism = 5 }` drops the cells that match all its keys. The entries are
+//! indexed by value, so that each cell is tested only against the few that could match it.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::axis::{Axis, Pick};
-use super::source::{Item, Source, elements};
+use super::axis::{GridAxis, Pick};
+use super::source::{Source, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
 
-/// An axis, and the indices of some of its values.
-type Condition = (usize, BTreeSet<u64>);
+/// The index of an axis, and the indices of the values on it that an entry names.
+type AxisMatch = (usize, BTreeSet<u64>);
 
 #[derive(Default)]
 pub struct Exclusions {
-    /// For the axes that are named: the indices of each value, by its text. Ids are made from
-    /// that text, so 1 and 1.0 are one value.
+    /// For each axis that an entry names: the indices of its values, by their text. Ids are made
+    /// from that text, so 1 and 1.0 are one value.
     indices: HashMap<usize, HashMap<String, Vec<u64>>>,
     /// An entry drops the cells that meet all its conditions.
-    entries: Vec<Vec<Condition>>,
-    /// The entries, each under its longest axis and every value that it names there.
+    entries: Vec<Vec<AxisMatch>>,
+    /// Maps an axis and a value's index to the entries that name that value. Each entry is listed
+    /// only under its longest axis.
     by_value: HashMap<(usize, u64), Vec<usize>>,
+    /// Whether some entry has no keys, and so matches every cell.
     drops_all: bool,
 }
 
 impl Exclusions {
-    /// Adds an entry: for each of its keys the axis, its kind, and the values as written.
+    /// Adds an entry. `keys` has, for each of its keys, the index of the axis, the declared kind,
+    /// and the values as written.
     pub fn add(
         &mut self,
         source: &Source,
-        axes: &[Axis],
-        keys: &[(usize, &Kind, &Item<'_>)],
+        axes: &[GridAxis],
+        keys: &[(usize, &Kind, &TomlItem<'_>)],
     ) -> Result<()> {
         let mut conditions = Vec::new();
         for &(axis, kind, values) in keys {
@@ -50,13 +57,14 @@ impl Exclusions {
         Ok(())
     }
 
+    /// Finds where the value `item` lies on axis `number`. It is an error if the axis lacks it.
     fn indices_of(
         &mut self,
         source: &Source,
-        axes: &[Axis],
+        axes: &[GridAxis],
         number: usize,
         kind: &Kind,
-        item: &Item<'_>,
+        item: &TomlItem<'_>,
     ) -> Result<&[u64]> {
         let axis = &axes[number];
         if axis.open_range().is_some() {
@@ -82,10 +90,11 @@ impl Exclusions {
         Err(source.error(&item.span(), &title, &format!("use one of: {}", valid.join(", "))))
     }
 
+    /// Whether the cell with the values `point` is excluded.
     pub fn drops(&self, point: &[Pick]) -> bool {
-        let is_met = |(axis, marked): &Condition| marked.contains(&point[*axis].bits());
-        let own_values = point.iter().map(|pick| pick.bits()).enumerate();
-        let mut candidates = own_values.filter_map(|value| self.by_value.get(&value)).flatten();
+        let is_met = |(axis, marked): &AxisMatch| marked.contains(&point[*axis].bits());
+        let cell_values = point.iter().map(|pick| pick.bits()).enumerate();
+        let mut candidates = cell_values.filter_map(|value| self.by_value.get(&value)).flatten();
         self.drops_all || candidates.any(|&entry| self.entries[entry].iter().all(is_met))
     }
 }

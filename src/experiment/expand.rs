@@ -1,46 +1,57 @@
-//! From the tables of an experiment to its cells.
+//! Expands the `[[problem]]` and `[[solver]]` tables of an experiment into cells.
+//!
+//! A *cell* is one combination of a table's parameter values, and its *point* says which value it
+//! has for each key. `root_table` calls [`Expansion::problems`], which builds each problem cell
+//! with its instances and solver cells, and refuses experiments that are too large or have
+//! duplicates. For a tuning's search, the solver cells are the stored candidates and not the whole
+//! grid.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use super::cells::{ProblemCell, SolverCell};
-use super::grid::Point;
+use super::cells::{InstanceCell, ProblemCell, SolverCell};
+use super::grid::GridPoint;
 use super::identity::key;
 use super::inputs::Inputs;
-use super::instances::Instances;
-use super::section::{Resolved, Section};
-use super::solver_table::{Placed, SolverTable};
-use super::source::{Source, Span};
-use super::stop::Growth;
+use super::limits::{MAX_CELLS, MAX_TRIALS};
+use super::problem_instances::ProblemInstances;
+use super::section::{GridSection, ResolvedParams};
+use super::solver_table::{PlacedCell, SolverTable};
+use super::source::{Source, SourceSpan};
+use super::stop::StopGrowth;
 use crate::error::{Error, Result};
 use crate::model::metric::Direction;
-use crate::model::{Param, Value};
+use crate::model::{FirstParamMistake, Param, Value};
 use crate::registry::ProblemKind;
 use crate::text::grouped;
 
-/// Both limits count a grid as written, before `exclude` and unused parameters thin it.
-pub const MAX_CELLS: u64 = 1_000_000;
-pub const MAX_TRIALS: u64 = 100_000_000;
-
+/// The state of planning an experiment. A tuning keeps it, to make further solver cells later.
 pub struct Expansion<'a> {
     pub source: &'a Source,
     pub inputs: Inputs,
     pub seed: u64,
-    pub solvers: Vec<Section<'a>>,
+    /// The `[[solver]]` tables.
+    pub solvers: Vec<GridSection<'a>>,
     pub budget_params: Vec<Param>,
+    /// Warnings for the user that have come up so far.
     pub notices: Vec<String>,
+    /// Where problems and solvers in Rust note that they have misread a parameter.
+    pub param_mistake: FirstParamMistake,
 }
 
-/// The cells of all solver tables for one kind of problem, and the table and point of each.
-type SolverCells = (Arc<[SolverCell]>, Vec<(usize, Point)>);
+/// The cells of all solver tables for one kind of problem; and for each cell, the index of its
+/// table and its point there.
+type SolverCells = (Arc<[SolverCell]>, Vec<(usize, GridPoint)>);
 
 impl Expansion<'_> {
+    /// Makes the cells of the problem tables `sections`. `growth` says how many further instances a
+    /// stopping rule needs.
     pub fn problems(
         &mut self,
-        mut sections: Vec<(Section<'_>, &ProblemKind)>,
+        mut sections: Vec<(GridSection<'_>, &ProblemKind)>,
         repetitions: u32,
-        growth: Growth,
+        growth: StopGrowth,
     ) -> Result<Vec<ProblemCell>> {
         let solver_count = match self.inputs.listing.searched {
             Some(_) => self.solvers.len() as u64,
@@ -49,6 +60,7 @@ impl Expansion<'_> {
         let problem_count = sections.iter().fold(0u64, |n, s| n.saturating_add(s.0.grid.size()));
         let cells = problem_count.saturating_mul(solver_count);
         let per_instance = solver_count.saturating_mul(repetitions.into());
+        // An error about the size points at the longest axis.
         let everything = || sections.iter().map(|section| &section.0).chain(&self.solvers);
         let longest =
             everything().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
@@ -66,13 +78,14 @@ impl Expansion<'_> {
         within(cells, MAX_CELLS, "cells")?;
         within(problem_count.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
 
+        // First resolve the parameters alone, to refuse too many instances before making any.
         let mut drafts = Vec::new();
         let mut instances = 0u64;
         for (index, (section, kind)) in sections.iter_mut().enumerate() {
             let mut labels = HashSet::new();
             let declared = section.declared(&kind.params);
             for point in section.grid.points(source, &declared)? {
-                let mut resolved = Resolved::default();
+                let mut resolved = ResolvedParams::default();
                 section.resolve(&point, &declared, &mut self.inputs, &mut resolved)?;
                 if labels.insert(resolved.label(&section.name)) {
                     instances += kind.instance_count(&resolved.params);
@@ -84,7 +97,7 @@ impl Expansion<'_> {
         within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
 
         let mut solvers_by_kind: BTreeMap<&str, SolverCells> = BTreeMap::new();
-        let mut unique = Unique::new(source, "problem");
+        let mut unique = DuplicateCheck::new(source, "problem");
         let mut problems = Vec::new();
         for (index, point, mut resolved) in drafts {
             let (generates, planned) =
@@ -100,11 +113,13 @@ impl Expansion<'_> {
                 solvers_by_kind.insert(kind.name, self.solver_cells(kind)?);
             }
             let label = resolved.label(&section.name);
-            let made = Instances::make(kind, &resolved.params, self.seed)
-                .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
+            let made =
+                ProblemInstances::make(kind, &resolved.params, self.seed, &self.param_mistake)
+                    .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
             self.notices.extend(made.notices.iter().map(|notice| format!("{label}: {notice}")));
+            // Only now is it known how many instances there are, as of a folder of files.
             instances += (made.cells.len() as u64)
-                .saturating_sub(if matches!(growth, Growth::Within) { count } else { planned });
+                .saturating_sub(if matches!(growth, StopGrowth::Within) { count } else { planned });
             within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
             let instances = made.cells;
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
@@ -114,16 +129,8 @@ impl Expansion<'_> {
                     "`{label}` is the same problem as `{first}`; their trials run once"
                 ));
             }
-            let (solvers, origins) = &solvers_by_kind[kind.name];
-            for (solver, (table, point)) in solvers.iter().zip(origins) {
-                self.solvers[*table].check(solver, point, &instances)?;
-                let first = instances.iter().take(1);
-                for notice in first.flat_map(|own| solver.solver.notices(&*own.problem)) {
-                    if !self.notices.contains(&notice) {
-                        self.notices.push(notice);
-                    }
-                }
-            }
+            let solver_cells @ (solvers, _) = &solvers_by_kind[kind.name];
+            self.check_solvers(solver_cells, &instances)?;
             let mut problem = ProblemCell {
                 label,
                 name: section.name.clone(),
@@ -148,19 +155,42 @@ impl Expansion<'_> {
         Ok(problems)
     }
 
-    fn has_candidates(&self) -> bool {
-        self.inputs.listing.searched.as_ref().is_some_and(|own| !own.candidates.is_empty())
+    /// Refuses a solver cell that cannot work on `instances`, and collects the solvers' notices.
+    fn check_solvers(
+        &mut self,
+        (solvers, origins): &SolverCells,
+        instances: &[InstanceCell],
+    ) -> Result<()> {
+        for (solver, (table, point)) in solvers.iter().zip(origins) {
+            self.solvers[*table].check(solver, point, instances)?;
+            let first = instances.iter().take(1);
+            for notice in first.flat_map(|instance| solver.solver.notices(&*instance.problem)) {
+                if !self.notices.contains(&notice) {
+                    self.notices.push(notice);
+                }
+            }
+        }
+        Ok(())
     }
 
+    fn has_candidates(&self) -> bool {
+        self.inputs
+            .listing
+            .searched
+            .as_ref()
+            .is_some_and(|searched| !searched.candidates.is_empty())
+    }
+
+    /// Makes the cells of all solver tables for one kind of problem, and refuses duplicates.
     fn solver_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
         if self.has_candidates() {
             return self.candidate_cells(problem);
         }
         let (mut cells, mut origins) = (Vec::new(), Vec::new());
-        let mut unique = Unique::new(self.source, "solver");
+        let mut unique = DuplicateCheck::new(self.source, "solver");
         let mut shown_names = HashMap::new();
         for table in 0..self.solvers.len() {
-            for Placed { cell, point } in self.cells_of(table, problem)? {
+            for PlacedCell { cell, point } in self.cells_of(table, problem)? {
                 let (label, span) = (&cell.label, &self.solvers[table].kind_span);
                 if let Some(first) = unique.admit(label, cell.key, span)? {
                     let title =
@@ -183,12 +213,14 @@ impl Expansion<'_> {
         Ok((cells.into(), origins))
     }
 
-    fn cells_of(&mut self, table: usize, problem: &ProblemKind) -> Result<Vec<Placed>> {
+    /// Makes the cells of solver table number `table`: the whole grid, or a sample of it.
+    fn cells_of(&mut self, table: usize, problem: &ProblemKind) -> Result<Vec<PlacedCell>> {
         let Self { solvers, inputs, seed, notices, .. } = self;
         let section = &mut solvers[table];
-        let mut solver = SolverTable::new(section, problem, &self.budget_params);
+        let mut solver =
+            SolverTable::new(section, problem, &self.budget_params, &self.param_mistake);
         match (section.samples, section.grid.first_open_axis()) {
-            // A search starts from any cell that works.
+            // Before a search has candidates, one cell that works stands in for the table.
             _ if inputs.listing.searched.is_some() => {
                 let drawn = solver.sample(section, 1, *seed, inputs, &mut Vec::new())?;
                 Ok(drawn.into_iter().take(1).collect())
@@ -197,20 +229,24 @@ impl Expansion<'_> {
             (None, Some(axis)) => Err(self.source.error(
                 &axis.span,
                 "this range has neither `step` nor `count`, so its values are drawn",
-                "say how many with `samples = 64` in this solver, or search it with `tune --method model`",
+                "say how many with `samples = 64` in this solver, or search it with \
+                 `tune --method model`",
             )),
             (None, None) => solver.whole_grid(section, inputs),
         }
     }
 
-    /// Those that a search has stored. It has checked them, so they need no places in the file.
+    /// Makes the cells of the candidates that a search has stored. The search has checked them, so
+    /// no points are returned for error messages.
     fn candidate_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
-        let table = |section| SolverTable::new(section, problem, &self.budget_params);
+        let table =
+            |section| SolverTable::new(section, problem, &self.budget_params, &self.param_mistake);
         let mut tables: Vec<SolverTable<'_>> = self.solvers.iter().map(table).collect();
         let mut cells = Vec::new();
         let searched = self.inputs.listing.searched.clone().unwrap_or_default();
         for Candidate { table, point, cutoff } in searched.candidates {
-            let Some(section) = self.solvers.get_mut(table).filter(|own| own.fits(&point)) else {
+            let Some(section) = self.solvers.get_mut(table).filter(|section| section.fits(&point))
+            else {
                 let message = "the manifest has a candidate that its experiment lacks; tune again";
                 return Err(Error::Input(message.into()));
             };
@@ -225,10 +261,11 @@ impl Expansion<'_> {
         unused.into_iter().flatten().chain(self.notices.iter().take(10).cloned()).collect()
     }
 
-    /// A warning for each. The shared budget counts as used if any solver uses it.
+    /// Returns a warning for each key of a solver that no cell uses. A key of the shared budget
+    /// counts as used if any solver uses it.
     pub fn unused_keys(&self) -> Vec<String> {
         let mut idle: BTreeMap<usize, (&str, usize)> = BTreeMap::new();
-        for (key, span) in self.solvers.iter().flat_map(Section::unused) {
+        for (key, span) in self.solvers.iter().flat_map(GridSection::unused) {
             idle.entry(span.start).or_insert((key, 0)).1 += 1;
         }
         let axes = || self.solvers.iter().flat_map(|section| &section.grid.axes);
@@ -246,8 +283,9 @@ impl Expansion<'_> {
     }
 }
 
-/// A problem that ignored a key would not be the problem that was asked for.
-fn refuse_unused(source: &Source, section: &Section<'_>, kind: &ProblemKind) -> Result<()> {
+/// Refuses a key of a problem that no cell uses. A problem that ignored a key would not be the
+/// problem that was asked for.
+fn refuse_unused(source: &Source, section: &GridSection<'_>, kind: &ProblemKind) -> Result<()> {
     let Some((key, span)) = section.unused().next() else { return Ok(()) };
     let scope = kind.params.iter().rfind(|param| param.name == key).map(|param| param.scope(None));
     let advice = format!("it applies only {}; remove it", scope.unwrap_or_default());
@@ -255,23 +293,28 @@ fn refuse_unused(source: &Source, section: &Section<'_>, kind: &ProblemKind) -> 
 }
 
 /// Refuses two cells with one label, and finds two with one content.
-struct Unique<'a> {
+struct DuplicateCheck<'a> {
     source: &'a Source,
+    /// `problem` or `solver`, for messages.
     role: &'static str,
-    labels: HashMap<String, Span>,
+    labels: HashMap<String, SourceSpan>,
     contents: HashMap<u64, String>,
 }
 
-impl<'a> Unique<'a> {
+impl<'a> DuplicateCheck<'a> {
     fn new(source: &'a Source, role: &'static str) -> Self {
         Self { source, role, labels: HashMap::new(), contents: HashMap::new() }
     }
 
-    fn admit(&mut self, label: &str, content: u64, span: &Span) -> Result<Option<String>> {
+    /// Registers a cell by its label and the hash of its `content`. Returns the label of an earlier
+    /// cell with the same content, if there is one.
+    fn admit(&mut self, label: &str, content: u64, span: &SourceSpan) -> Result<Option<String>> {
         if let Some(first) = self.labels.insert(label.to_owned(), span.clone()) {
             let title = format!("duplicate label: two {}s are called `{label}`", self.role);
-            let advice =
-                format!("give this one or that of line {} a `name`", self.source.line(&first));
+            let advice = format!(
+                "give a `name` to this one, or to the one on line {}",
+                self.source.line(&first)
+            );
             return Err(self.source.error(span, &title, &advice));
         }
         Ok(self.contents.insert(content, label.to_owned()))

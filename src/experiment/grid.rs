@@ -1,34 +1,41 @@
-//! One table of an experiment as a grid: its axes, `zip` and `exclude`.
+//! Treats one `[[problem]]` or `[[solver]]` table as a grid of parameter values.
+//!
+//! Each key of the table is an *axis*, and each combination of values is a *cell*. The key `zip`
+//! joins axes into a *group* that advances in step, and `exclude` drops cells. A solver's grid also
+//! has the keys of its budget, with the prefix `budget.`. Axes are referred to by their index.
 
 use std::collections::HashSet;
 
 use toml::de::DeTable;
 
-use super::axis::{Axis, Pick};
+use super::axis::{GridAxis, Pick};
 use super::exclusions::Exclusions;
-use super::source::{Item, Source, Span, elements};
+use super::source::{Source, SourceSpan, TomlItem, elements};
 use crate::error::{Error, Result, suggest};
 use crate::model::{Kind, Param, ParamKey};
 use crate::sorting::StableSort;
 
 /// The value of each axis in one cell.
-pub type Point = Vec<Pick>;
+pub type GridPoint = Vec<Pick>;
 
-/// Each value of a longer axis is checked only when it is drawn.
-const MOST_CHECKED: u64 = super::expand::MAX_CELLS;
+/// The values of an axis are checked beforehand if it has at most this many. Each value of a longer
+/// axis is checked only when it is drawn.
+const MOST_CHECKED: u64 = super::limits::MAX_CELLS;
 
-pub struct Grid<'a> {
-    pub axes: Vec<Axis>,
-    /// The axes that move together; the first group moves slowest.
+pub struct ParamGrid<'a> {
+    pub axes: Vec<GridAxis>,
+    /// The groups of axes that advance in step. An axis that is not zipped is a group by itself. In
+    /// the order of cells, the first group changes slowest.
     groups: Vec<Vec<usize>>,
     /// Each table of `exclude`, with the prefix of its keys.
-    exclusions: Vec<(&'static str, &'a Item<'a>)>,
+    exclusions: Vec<(&'static str, &'a TomlItem<'a>)>,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> ParamGrid<'a> {
     pub const KEYS: [&'static str; 2] = ["zip", "exclude"];
 
-    /// Joins `tables`, each with a prefix for its keys. An earlier table's key hides a later one's.
+    /// Makes one grid of `tables`, each with a prefix for its keys. An earlier table's key hides a
+    /// later one's. The `reserved` keys are no axes, and `declared` gives the kinds of the others.
     pub fn parse(
         source: &Source,
         tables: &[(&'static str, &'a DeTable<'a>)],
@@ -53,14 +60,14 @@ impl<'a> Grid<'a> {
                     .map(|param| &param.kind)
                 {
                     Some(Kind::Files | Kind::Instances(_) | Kind::Names) => {
-                        Axis::list(source, key_name, key.span(), item)?
+                        GridAxis::list(source, key_name, key.span(), item)?
                     }
                     Some(Kind::Table) => {
                         for (entry, item) in
                             source.table(item, &format!("{name} = {{ key = value }}"))?.iter()
                         {
                             grid.groups.push(vec![grid.axes.len()]);
-                            grid.axes.push(Axis::parse(
+                            grid.axes.push(GridAxis::parse(
                                 source,
                                 format!("{name}.{}", entry.get_ref()),
                                 entry.span(),
@@ -69,7 +76,7 @@ impl<'a> Grid<'a> {
                         }
                         continue;
                     }
-                    _ => Axis::parse(source, key_name, key.span(), item)?,
+                    _ => GridAxis::parse(source, key_name, key.span(), item)?,
                 };
                 if grid.find(&axis.key).is_some() {
                     hides = true;
@@ -80,7 +87,7 @@ impl<'a> Grid<'a> {
             }
             hidden.push(hides);
         }
-        // A table that was overridden in part no longer says how its axes combine.
+        // A table's `zip` and `exclude` are ignored if an earlier table hides one of its keys.
         for (&(prefix, table), _) in tables.iter().zip(hidden).filter(|(_, hidden)| !hidden) {
             if let Some(zip) = table.get("zip") {
                 let nested = elements(zip).iter().all(|item| item.get_ref().as_array().is_some());
@@ -98,8 +105,15 @@ impl<'a> Grid<'a> {
         self.axes.iter().position(|axis| axis.key == key)
     }
 
-    /// The axis that `zip`, `exclude` or `only` calls `name`. A solver may name its budget's too.
-    pub fn named(&self, source: &Source, prefix: &str, name: &str, span: &Span) -> Result<usize> {
+    /// Finds the axis that `zip`, `exclude`, `only` or `default` calls `name`. The name may lack
+    /// the table's prefix, so that a solver can write `seconds` for `budget.seconds`.
+    pub fn named(
+        &self,
+        source: &Source,
+        prefix: &str,
+        name: &str,
+        span: &SourceSpan,
+    ) -> Result<usize> {
         let found = self.find(&format!("{prefix}{name}"));
         found.or_else(|| self.axes.iter().position(|axis| short_key(&axis.key) == name)).ok_or_else(
             || {
@@ -113,7 +127,8 @@ impl<'a> Grid<'a> {
         )
     }
 
-    fn zip(&mut self, source: &Source, prefix: &str, names: &Item<'_>) -> Result<()> {
+    /// Joins the axes in `names` into one group.
+    fn zip(&mut self, source: &Source, prefix: &str, names: &TomlItem<'_>) -> Result<()> {
         let mut group: Vec<usize> = Vec::new();
         for item in elements(names) {
             let name = source.scalar(item)?.to_string();
@@ -122,14 +137,14 @@ impl<'a> Grid<'a> {
             let refuse = |title: String, advice| source.error(&item.span(), &title, advice);
             let alone =
                 alone.ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
-            let (own, first) = (&self.axes[axis], &self.axes[*group.first().unwrap_or(&axis)]);
-            if own.open_range().is_some() {
+            let (zipped, first) = (&self.axes[axis], &self.axes[*group.first().unwrap_or(&axis)]);
+            if zipped.open_range().is_some() {
                 let title = format!("`{name}` has no step or count, so it cannot be zipped");
                 return Err(refuse(title, "give it one, or take it out of `zip`"));
-            } else if own.len != first.len {
+            } else if zipped.len != first.len {
                 let title = format!(
                     "zipped axes differ in length: `{}` has {} values, `{name}` has {}",
-                    first.key, first.len, own.len
+                    first.key, first.len, zipped.len
                 );
                 return Err(refuse(title, "give them the same number of values"));
             }
@@ -148,13 +163,14 @@ impl<'a> Grid<'a> {
         self.groups.iter()
     }
 
-    /// Whether `samples` leaves a group alone, so that each draw meets all its values.
+    /// Whether `group` has only keys of the budget, each with a fixed set of values. A solver's
+    /// `samples` does not draw from such a group, but combines each draw with all its values.
     fn is_listed_budget(&self, group: &[usize]) -> bool {
         let mut axes = group.iter().map(|&axis| &self.axes[axis]);
         axes.all(|axis| axis.is_of_budget() && axis.open_range().is_none())
     }
 
-    /// Those from which `samples` draws.
+    /// Returns the groups from which a solver's `samples` draws.
     pub fn drawn_groups(&self) -> impl Iterator<Item = &Vec<usize>> {
         self.groups().filter(|group| !self.is_listed_budget(group))
     }
@@ -172,16 +188,17 @@ impl<'a> Grid<'a> {
         self.size_of(self.groups())
     }
 
+    /// The number of budgets with which each draw of `samples` is combined.
     pub fn budget_count(&self) -> u64 {
         self.size_of(self.budget_groups())
     }
 
-    /// `point` with each combination of the values of `groups`.
+    /// Yields a copy of `point` for each combination of the values of `groups`.
     fn combinations<'g>(
         &self,
-        point: &Point,
+        point: &GridPoint,
         groups: impl DoubleEndedIterator<Item = &'g Vec<usize>> + Clone,
-    ) -> impl Iterator<Item = Point> {
+    ) -> impl Iterator<Item = GridPoint> {
         (0..self.size_of(groups.clone())).map(move |mut number| {
             let mut point = point.clone();
             for group in groups.clone().rev() {
@@ -193,7 +210,7 @@ impl<'a> Grid<'a> {
         })
     }
 
-    pub fn with_each_budget(&self, point: &Point) -> Vec<Point> {
+    pub fn with_each_budget(&self, point: &GridPoint) -> Vec<GridPoint> {
         self.combinations(point, self.budget_groups()).collect()
     }
 
@@ -226,25 +243,27 @@ impl<'a> Grid<'a> {
         Ok(exclusions)
     }
 
-    /// For a grid with `exclude`.
+    /// Makes the error for a grid of which `exclude` leaves no cell.
     pub fn all_excluded(&self, source: &Source) -> Error {
         let span = self.exclusions.first().map_or(0..0, |(_, item)| item.span());
         source.error(&span, "`exclude` drops every cell", "exclude fewer")
     }
 
-    pub fn first_open_axis(&self) -> Option<&Axis> {
+    pub fn first_open_axis(&self) -> Option<&GridAxis> {
         self.axes.iter().find(|axis| axis.open_range().is_some())
     }
 
-    /// The cells that are not excluded, of a grid without open ranges.
-    pub fn points(&self, source: &Source, params: &[Param]) -> Result<Vec<Point>> {
+    /// Lists the cells that are not excluded. The grid must have no range without a step or a
+    /// count.
+    pub fn points(&self, source: &Source, params: &[Param]) -> Result<Vec<GridPoint>> {
         let exclusions = self.exclusions(source, params)?;
         let first = vec![Pick::Index(0); self.axes.len()];
         let all = self.combinations(&first, self.groups());
-        let points: Vec<Point> = all.filter(|point| !exclusions.drops(point)).collect();
+        let points: Vec<GridPoint> = all.filter(|point| !exclusions.drops(point)).collect();
         if points.is_empty() { Err(self.all_excluded(source)) } else { Ok(points) }
     }
 
+    /// Refuses a value in `group` that does not suit its kind, or that comes twice.
     fn check_values<'k>(
         &self,
         source: &Source,
@@ -270,7 +289,7 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// A key as labels show it.
+/// Returns a key as labels show it: without the prefix `budget.` or `params.`.
 pub fn short_key(key: &str) -> &str {
     ParamKey::of(key).name()
 }

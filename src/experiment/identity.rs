@@ -1,4 +1,7 @@
-//! Seeds and ids. They derive from content alone: no label or position enters.
+//! Computes the hashes, called *keys*, from which the seeds and ids of trials derive.
+//!
+//! Only content is hashed, and never a label or a position in the file. Renaming or reordering
+//! tables thus keeps the stored trials. Any change here would invalidate all stored results.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ pub fn key<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> u64 {
     Key::default().with(parts).finish()
 }
 
+/// A key that is being computed.
 #[derive(Clone, Default)]
 struct Key(blake3::Hasher);
 
@@ -31,20 +35,21 @@ impl Key {
     }
 }
 
-/// Makes the keys of the cells of one solver table.
+/// Computes the key of each cell, or configuration, of one `[[solver]]` table.
 #[derive(Default)]
 pub struct SolverKeys {
-    /// Keys as they stand after the table's list of files, by the parts that precede it. A long
-    /// list is then hashed once, and not for every cell.
+    /// Caches the hasher's state after the table's list of files, by the parts up to that list. A
+    /// long list is then hashed once, and not for every cell.
     after_files: HashMap<Vec<String>, Key>,
 }
 
 impl SolverKeys {
+    /// The cache is emptied when it has this many entries.
     const MOST_REMEMBERED: usize = 4096;
 
-    /// Stands for a solver's kind, parameters and budget, and the `files` of its command. A file
-    /// counts by its content, and a parameter that was added later does not count while it has
-    /// its former value.
+    /// Hashes a solver's kind, parameters and budget, and the `files` of its command. A file counts
+    /// by its content. A parameter that is declared with `Param::added_with` does not count while
+    /// it has that value.
     pub fn key(
         &mut self,
         kind: &str,
@@ -61,7 +66,7 @@ impl SolverKeys {
             pairs.push(match value {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
-                // To such a program, `1` and `"1"` differ.
+                // A worker gets typed values, so for it `1` and `"1"` differ.
                 value if traits.has_worker() && ParamKey::of(name).is_of_program() => {
                     (format!("{name}={}", value.to_json()), None)
                 }
@@ -87,8 +92,9 @@ impl SolverKeys {
     }
 }
 
-/// The seed of a repetition (from 1). It lies in `1..2^31`, which any program accepts, and two
-/// repetitions never share one, because the map is a permutation.
+/// Returns the seed of a repetition, counted from 1, on the instance with `seed_key`. It lies in
+/// `1..2^31`, which any program accepts. Two repetitions never share one, because the map is a
+/// permutation.
 pub fn seed(seed_key: u64, repetition: u32) -> u32 {
     const MASK: u32 = u32::MAX >> 1;
     let mut seed = repetition;

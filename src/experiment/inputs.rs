@@ -1,5 +1,9 @@
-//! The files that an experiment names. Those that trialgrid reads itself are kept whole; those
-//! of commands are only digested.
+//! Finds, reads and digests the files that an experiment names, while it is planned.
+//!
+//! Files that trialgrid reads itself, such as instances, are kept whole. Files that only commands
+//! read are merely digested. All findings go into an [`InputListing`], which the results directory
+//! stores. A stored experiment is planned again from that listing and from the stored copies, so it
+//! does not need the original files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, Read};
@@ -8,16 +12,17 @@ use std::sync::Arc;
 
 use super::listing::{Code, Listing, without_links};
 use super::patterns::{instances, leave_out, matches};
-use super::program;
+use super::program_lookup;
 use crate::model::{Function, InputFile, Invalid, Locator, is_python};
 use crate::observed::from_portable;
 use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
 
+/// The largest file that trialgrid reads itself.
 const MAX_BYTES: u64 = 256 << 20;
-/// For the files of one problem together.
+/// The most bytes in all instance files of one problem together.
 const MAX_INSTANCE_BYTES: u64 = 2 << 30;
-/// Unlike the rest of /dev, it holds ordinary files.
+/// The one folder in /dev that holds ordinary files.
 const SHARED_MEMORY: &str = "/dev/shm";
 
 /// Finds files by the name that an experiment gives them, and remembers them.
@@ -25,26 +30,29 @@ pub struct Inputs {
     pub(super) listing: Listing,
     /// For a stored experiment: the folder of the copies. Nothing outside it is then read.
     copies: Option<PathBuf>,
-    /// By name, and by what is kept of them.
+    /// The files found so far, by name and by what is kept of them.
     pub(super) files: BTreeMap<(String, Kept), Arc<InputFile>>,
     /// The words of commands that have turned out to be no files.
     no_files: HashSet<String>,
-    /// For the digest of a Python file's bytes or of its code: the one that stored ids have for it.
+    /// Maps the digest of a Python file's bytes or code to the digest that stored ids have for that
+    /// file. They differ for trials from a release that hashed Python files by their bytes.
     earlier_digests: HashMap<String, String>,
     pub(super) secrets: Arc<Secrets>,
 }
 
+/// What is kept of a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kept {
-    /// Of a file that only a program reads.
+    /// Only the digest of its bytes, for a file that only programs read.
     Digest,
-    /// The same, where a Python file counts by its code alone.
+    /// Like `Digest`, but a Python file is digested without its comments and docstrings.
     Code,
+    /// The digest and the bytes.
     Content,
 }
 
 impl Inputs {
-    /// Names are paths relative to `folder`.
+    /// Makes the inputs of a new experiment, whose paths are relative to `folder`.
     pub fn relative_to(folder: &Path) -> Self {
         let folder = std::path::absolute(Path::new(".").join(folder)).unwrap_or_default();
         let (tracking, calling) = (Tracking::Thorough, Calling::Exact);
@@ -52,6 +60,7 @@ impl Inputs {
         Self::new(listing, None)
     }
 
+    /// Makes the inputs of a stored experiment, from its `listing` and the folder of its `copies`.
     pub fn stored(copies: PathBuf, listing: Listing) -> Self {
         Self::new(listing, Some(copies))
     }
@@ -61,12 +70,14 @@ impl Inputs {
         Self { listing, copies, files, no_files, earlier_digests, secrets }
     }
 
-    /// Gives it the values of the placeholders in the experiment's text.
+    /// Supplies the secrets, such as passwords, that placeholders in the experiment's text stand
+    /// for.
     pub fn with_secrets(self, secrets: Arc<Secrets>) -> Self {
         Self { secrets, ..self }
     }
 
-    /// Lets the trials of a directory with these `earlier` experiments keep their ids.
+    /// Takes over the digests of Python files from the `earlier` experiments of a results
+    /// directory, so that its trials keep their ids.
     pub fn continuing(mut self, earlier: &[Listing]) -> Self {
         for Listing { inputs, code, .. } in earlier {
             for (name, bytes) in inputs.iter().filter(|(name, _)| is_python(Path::new(name))) {
@@ -81,7 +92,8 @@ impl Inputs {
         self
     }
 
-    /// Follows an experiment's `folder` key. A stored listing has followed it already.
+    /// Applies an experiment's `folder` key, from which its paths start. A stored listing has it
+    /// applied already.
     pub(super) fn move_to(&mut self, folder: &Path) {
         if self.copies.is_none() {
             self.listing.folder = from_portable(folder, &without_links(&self.listing.folder));
@@ -105,8 +117,8 @@ impl Inputs {
         names.iter().map(|name| self.add(name, self.listing.folder.join(name), kept)).collect()
     }
 
-    /// The same for files that trialgrid reads. A folder stands for its files with `extensions`,
-    /// and a pattern after `!` takes out files that earlier ones have brought.
+    /// Like [`Inputs::glob`], but reads the files. A folder stands for its files with `extensions`,
+    /// and a pattern after `!` takes out files that earlier patterns have matched.
     pub(super) fn instances(
         &mut self,
         patterns: &str,
@@ -137,7 +149,8 @@ impl Inputs {
         Ok(files)
     }
 
-    /// What `find` makes of `pattern`, or has made of it when the listing noted that under `key`.
+    /// Returns the names that `find` gives for `pattern`, and caches them in the listing under
+    /// `key`. A stored experiment uses only that cache.
     fn matching(
         &mut self,
         pattern: &str,
@@ -152,6 +165,7 @@ impl Inputs {
         })
     }
 
+    /// Loads the file `name`, from `path` or from the stored copies, unless it is already loaded.
     fn add(&mut self, name: &str, path: PathBuf, kept: Kept) -> Result<Arc<InputFile>, String> {
         let key = (name.to_owned(), kept);
         if let Some(file) = self.files.get(&key) {
@@ -196,7 +210,8 @@ impl Inputs {
         Ok(file)
     }
 
-    /// Makes a Python file stay the same when a comment or a docstring is added to it.
+    /// Gives a Python file the digest of its code, so that editing a comment or a docstring reruns
+    /// no trial.
     fn count_by_code(&mut self, file: &mut InputFile) -> io::Result<()> {
         if self.copies.is_none() {
             let digest = file.digest_of_code()?;
@@ -249,9 +264,9 @@ impl Locator for Inputs {
         if let Some(known) = self.files.get(&key) {
             return Ok(known.clone());
         }
-        let path = program::locate(name, &self.listing.folder);
+        let path = program_lookup::locate(name, &self.listing.folder);
         if self.copies.is_none() {
-            program::check(name, &path)?;
+            program_lookup::check(name, &path)?;
         }
         self.add(&key.0, path, Kept::Code)
     }
@@ -275,7 +290,7 @@ impl Locator for Inputs {
         let key = [&[format!("module:{name}")], subfolders].concat().join(" ");
         let Listing { folder, globs, .. } = &mut self.listing;
         if self.copies.is_none() && !globs.contains_key(&key) {
-            let pattern = program::python_sources(name, folder, subfolders);
+            let pattern = program_lookup::python_sources(name, folder, subfolders);
             let found = pattern.and_then(|pattern| matches(folder, &pattern).ok());
             globs.insert(key.clone(), found.unwrap_or_default());
         }

@@ -1,4 +1,7 @@
-//! What a results directory knows of its experiment's files.
+//! The record of an experiment's input files, which the manifest of a results directory stores.
+//!
+//! `inputs` fills it while an experiment is planned. With it, the stored experiment can be planned
+//! again, with the same trial ids, even if the original files have changed or are gone.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,32 +14,36 @@ use crate::model::Function;
 use crate::observed::{from_portable, home, to_portable};
 use crate::older_formats::{Calling, Tracking};
 
+/// All that planning found out from the file system and from Python.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[deprecated = "rename:InputListing"]
 pub struct Listing {
     /// The experiment file's folder, in which commands run.
     pub folder: PathBuf,
     /// The BLAKE3 digest of each file by its name; that of a program is under `program:NAME`.
     pub inputs: BTreeMap<String, String>,
-    /// What stands for each Python file of a solver. A file that is not here counts by its bytes.
+    /// The digests of each Python file of a solver. A file that is not here counts by its bytes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub code: BTreeMap<String, Code>,
     /// The files that each pattern matched; those of a Python module are under `module:NAME`.
     pub globs: BTreeMap<String, Vec<String>>,
+    /// The rule by which command lines were searched for files.
     #[serde(default)]
     pub tracking: Tracking,
+    /// The rule by which commands get their parameters.
     #[serde(default)]
     pub calling: Calling,
-    /// Some file that trialgrid reads itself is not plain UTF-8, and its encoding was detected.
-    /// Formats 1 and 2 took such a file for UTF-16 or Windows-1252.
+    /// Whether some file that trialgrid reads itself is not plain UTF-8, and its encoding was
+    /// detected. Formats 1 and 2 took such a file for UTF-16 or Windows-1252.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub detects_encodings: bool,
-    /// The values of `--set`, which the stored text has already.
+    /// The values of `--set`, which are already applied to the stored text.
     #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
-    /// What Python has said about each function.
+    /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Arc<Function>>,
-    /// For the race of a search.
+    /// The configurations that were tried, if the directory holds a search of `trialgrid tune`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub searched: Option<Searched>,
 }
@@ -52,8 +59,9 @@ pub struct Code {
 }
 
 impl Listing {
-    /// The same with its paths as they are stored in the directory `results`: without a home
-    /// directory, and so that a copy of a whole project refers to its own files.
+    /// Returns a copy with the paths as the directory `results` stores them. They do not reveal the
+    /// home directory, and are relative where possible, so that a copied project refers to its own
+    /// files.
     pub fn for_storing_in(&self, results: &Path) -> Self {
         let folder = without_links(&self.folder);
         let mut stored = self.with_executables(|path| to_portable(path, &folder));
@@ -70,11 +78,12 @@ impl Listing {
         Self { folder, ..listing }
     }
 
-    /// Converts the names that start with `start`, of the Python modules that were found for it. The
-    /// names that the experiment spells out must stay, as it is planned from them again.
+    /// Applies `convert` to each path of a Python module that starts with `start`. Only paths that
+    /// trialgrid found itself are changed. Those that the experiment spells out must stay, as it is
+    /// planned from them again.
     fn rename_modules(&mut self, convert: impl Fn(&Path) -> PathBuf, start: Option<&Path>) {
         let of_functions =
-            self.functions.values_mut().flat_map(|own| &mut Arc::make_mut(own).files);
+            self.functions.values_mut().flat_map(|function| &mut Arc::make_mut(function).files);
         let of_commands = self.globs.iter_mut().filter(|(key, _)| key.starts_with("module:"));
         let names = of_functions.chain(of_commands.flat_map(|(_, names)| names));
         for name in
@@ -88,6 +97,7 @@ impl Listing {
         }
     }
 
+    /// Returns a copy in which `convert` is applied to the path of each Python interpreter.
     fn with_executables(&self, convert: impl Fn(&Path) -> PathBuf) -> Self {
         let mut listing = self.clone();
         for function in listing.functions.values_mut().map(Arc::make_mut) {
@@ -96,12 +106,13 @@ impl Listing {
         listing
     }
 
-    /// The versions that its functions run with. Where the experiment names an interpreter, that
-    /// follows a package's name.
+    /// Returns the version of each package that the Python functions run with. Where the experiment
+    /// names an interpreter, the key has the form `PACKAGE in INTERPRETER`.
     pub fn packages(&self) -> BTreeMap<String, String> {
         let mut all = BTreeMap::new();
         for function in self.functions.values() {
-            let place = function.python.as_ref().map_or(String::new(), |own| format!(" in {own}"));
+            let place =
+                function.python.as_ref().map_or(String::new(), |name| format!(" in {name}"));
             let versions = function.packages.iter();
             all.extend(versions.map(|(name, version)| (format!("{name}{place}"), version.clone())));
         }
@@ -109,7 +120,7 @@ impl Listing {
     }
 }
 
-/// The absolute path of a folder, which need not exist.
+/// Returns the absolute path of a folder, with symbolic links resolved if the folder exists.
 pub(super) fn without_links(folder: &Path) -> PathBuf {
     let absolute = || std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
     folder.canonicalize().unwrap_or_else(|_| absolute())

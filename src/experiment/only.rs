@@ -1,32 +1,39 @@
-//! The `only` key of a solver: parameters that have a value only where others have certain values.
+//! Reads and evaluates the `only` key of a `[[solver]]` table, which makes parameters conditional.
+//!
+//! With `only = { cooling = { schedule = "geometric" } }`, the table gives `cooling` a value only
+//! where `schedule` is `geometric`. Each key of the solver's table is an *axis*, and is referred to
+//! by its index in the grid.
 
 use std::ops::RangeInclusive;
 
 use toml::de::DeTable;
 
 use super::axis::Pick;
-use super::grid::{Grid, short_key};
-use super::source::{Item, Source, Span, elements};
+use super::grid::{ParamGrid, short_key};
+use super::source::{Source, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::model::{Kind, Value};
 
 pub const KEY: &str = "only";
+/// An example for error messages.
 const FORM: &str = "only = { cooling = { schedule = \"geometric\" } }";
-/// The values of a longer axis are not searched for the one that a condition names.
+/// The longest axis for which it is checked that the value named in a condition occurs on it.
 const MOST_CHECKED: u64 = 10_000;
 
-/// Each comes after those of the axes that it looks at.
+/// All conditions of one solver. Each comes after the conditions of the axes that it tests.
 #[derive(Default)]
-pub struct Conditions(Vec<Condition>);
+pub struct Conditions(Vec<OnlyCondition>);
 
-struct Condition {
+struct OnlyCondition {
+    /// The axis that has a value only where the condition holds.
     axis: usize,
-    span: Span,
-    /// It holds where all tests of any one of these do.
-    alternatives: Vec<Vec<Test>>,
+    span: SourceSpan,
+    /// The condition holds where all tests of any one alternative pass.
+    alternatives: Vec<Vec<AxisTest>>,
 }
 
-struct Test {
+/// Passes where `axis` has one of the `allowed` values.
+struct AxisTest {
     axis: usize,
     allowed: Vec<Allowed>,
 }
@@ -39,42 +46,45 @@ enum Allowed {
 impl Allowed {
     fn includes(&self, value: &Value) -> bool {
         match self {
-            Self::Value(own) => own.is_like(value),
+            Self::Value(allowed) => allowed.is_like(value),
             Self::Range(range) => value.number().is_some_and(|number| range.contains(&number)),
         }
     }
 }
 
-impl Condition {
+impl OnlyCondition {
+    /// The axes that the condition tests.
     fn parents(&self) -> impl Iterator<Item = usize> {
         self.alternatives.iter().flatten().map(|test| test.axis)
     }
 }
 
 impl Conditions {
-    /// `kinds` has that of each axis.
+    /// Parses `item`, the value of `only`. `kinds` has the declared kind of each axis of `grid`.
     pub fn parse(
         source: &Source,
-        item: &Item<'_>,
-        grid: &Grid<'_>,
+        item: &TomlItem<'_>,
+        grid: &ParamGrid<'_>,
         kinds: &[Kind],
     ) -> Result<Self> {
         let mut waiting = Vec::new();
         for (key, item) in source.table(item, FORM)? {
             let axis = grid.named(source, "", key.get_ref(), &key.span())?;
             let alternative = |item| parse_tests(source, source.table(item, FORM)?, grid, kinds);
-            let alternatives: Vec<Vec<Test>> =
+            let alternatives: Vec<Vec<AxisTest>> =
                 elements(item).iter().map(alternative).collect::<Result<_>>()?;
             if alternatives.is_empty() || alternatives.iter().any(Vec::is_empty) {
                 let advice = format!("write {FORM}");
                 return Err(source.error(&item.span(), "this condition is empty", &advice));
             }
-            waiting.push(Condition { axis, span: key.span(), alternatives });
+            waiting.push(OnlyCondition { axis, span: key.span(), alternatives });
         }
         let mut ordered = Vec::new();
         while let Some(first) = waiting.first() {
             let is_settled = |axis: usize| waiting.iter().all(|other| other.axis != axis);
-            let Some(next) = waiting.iter().position(|own| own.parents().all(is_settled)) else {
+            let Some(next) =
+                waiting.iter().position(|condition| condition.parents().all(is_settled))
+            else {
                 let name = short_key(&grid.axes[first.axis].key);
                 let title = format!("the condition of `{name}` goes in a circle");
                 return Err(source.error(&first.span, &title, "let no parameter depend on itself"));
@@ -88,12 +98,13 @@ impl Conditions {
         self.0.is_empty()
     }
 
-    /// Whether some condition looks at `axis`.
+    /// Whether some condition tests `axis`.
     pub fn look_at(&self, axis: usize) -> bool {
-        self.0.iter().flat_map(Condition::parents).any(|own| own == axis)
+        self.0.iter().flat_map(OnlyCondition::parents).any(|parent| parent == axis)
     }
 
-    /// The axes that have no value, where `value_of` gives that of each other one.
+    /// Returns the axes whose condition fails, where `value_of` gives the value of each axis. A
+    /// test of an axis that is itself switched off fails.
     pub fn switched_off(
         &self,
         value_of: impl Fn(usize) -> Result<Option<Value>>,
@@ -103,9 +114,9 @@ impl Conditions {
             let mut holds = false;
             for tests in &condition.alternatives {
                 let mut passes = true;
-                for Test { axis, allowed } in tests {
+                for AxisTest { axis, allowed } in tests {
                     let value = if off.contains(axis) { None } else { value_of(*axis)? };
-                    passes &= value.is_some_and(|own| allowed.iter().any(|a| a.includes(&own)));
+                    passes &= value.is_some_and(|value| allowed.iter().any(|a| a.includes(&value)));
                 }
                 holds |= passes;
             }
@@ -115,12 +126,13 @@ impl Conditions {
     }
 }
 
+/// Parses one alternative, and refuses a test that could never, or hardly ever, pass.
 fn parse_tests(
     source: &Source,
     table: &DeTable<'_>,
-    grid: &Grid<'_>,
+    grid: &ParamGrid<'_>,
     kinds: &[Kind],
-) -> Result<Vec<Test>> {
+) -> Result<Vec<AxisTest>> {
     let mut tests = Vec::new();
     for (key, values) in table {
         let number = grid.named(source, "", key.get_ref(), &key.span())?;
@@ -132,28 +144,28 @@ fn parse_tests(
         // For another problem than the first, a value may be of another kind.
         let taken: Vec<Value> = taken.collect::<Result<_>>().unwrap_or_default();
         for item in elements(values) {
-            let own = parse_allowed(source, &axis.key, item)?;
+            let wanted = parse_allowed(source, &axis.key, item)?;
             let name = key.get_ref();
-            if !taken.is_empty() && !taken.iter().any(|value| own.includes(value)) {
+            if !taken.is_empty() && !taken.iter().any(|value| wanted.includes(value)) {
                 let valid: Vec<String> = taken.iter().take(30).map(Value::to_string).collect();
                 let title = format!("`{name}` never has such a value");
                 let advice = format!("use one of: {}", valid.join(", "));
                 return Err(source.error(&item.span(), &title, &advice));
             } else if axis.open_range().is_some_and(|range| !range.is_whole)
                 && !matches!(kinds[number], Kind::Int(..) | Kind::IntOr(..))
-                && matches!(own, Allowed::Value(_))
+                && matches!(wanted, Allowed::Value(_))
             {
                 let title = format!("`{name}` is continuous, and will hardly have this very value");
                 return Err(source.error(&item.span(), &title, "write { from, to }"));
             }
-            allowed.push(own);
+            allowed.push(wanted);
         }
-        tests.push(Test { axis: number, allowed });
+        tests.push(AxisTest { axis: number, allowed });
     }
     Ok(tests)
 }
 
-fn parse_allowed(source: &Source, key: &str, item: &Item<'_>) -> Result<Allowed> {
+fn parse_allowed(source: &Source, key: &str, item: &TomlItem<'_>) -> Result<Allowed> {
     let is_range = |table: &&DeTable<'_>| table.contains_key("from") || table.contains_key("to");
     let Some(range) = item.get_ref().as_table().filter(is_range) else {
         return source.axis_value(key, item).map(Allowed::Value);

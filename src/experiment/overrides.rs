@@ -1,15 +1,19 @@
-//! `--set KEY=VALUE`: an edit of an experiment's text. The edited text is what is planned and
-//! stored, so a results directory needs to know nothing of the flags.
+//! Applies the flag `--set KEY=VALUE` by editing the text of an experiment.
+//!
+//! The edited text is what is planned and stored, so nothing else needs to know of the flag. A key
+//! such as `solver.rate` is set in all solver tables, and `solver.NAME.rate` or `solver.2.rate` in
+//! the table of that name or number.
 
 use toml_edit::{DocumentMut, InlineTable, Item, Key, TableLike, Value};
 
 use super::Source;
 use crate::error::{Error, Result, suggest};
 
-/// The keys that may have several tables.
+/// The top-level keys that may have several tables.
 const ROLES: [&str; 2] = ["problem", "solver"];
 
-/// The keys in those whose values are tables.
+/// The keys in a problem or a solver whose values are tables. After `solver.`, such a word is taken
+/// for a key, and not for a misspelt name of a solver.
 const TABLE_KEYS: [&str; 9] =
     ["params", "budget", "env", "patterns", "exit", "statuses", "switches", "only", "default"];
 
@@ -57,7 +61,8 @@ fn set(document: &mut DocumentMut, setting: &str) -> Result<(), String> {
     tables.into_iter().try_for_each(|table| put(table, rest, value.clone()))
 }
 
-/// What is no TOML is text, so that a word needs no quotes on the command line.
+/// Parses a value as TOML, or else takes it as text, so that a word needs no quotes on the command
+/// line.
 fn value_of(text: &str) -> Result<Value, String> {
     match text.parse::<Value>() {
         Ok(value) if !value.is_datetime() => Ok(value),
@@ -85,6 +90,7 @@ fn name_of(table: &dyn TableLike) -> String {
     name.and_then(Item::as_str).unwrap_or_default().to_owned()
 }
 
+/// Sets the value at the path `keys` below `table`, and makes any missing tables on the way.
 fn put(table: &mut dyn TableLike, keys: &[&str], value: Value) -> Result<(), String> {
     let (&key, inner_keys) = keys.split_first().expect("a path has a key");
     if inner_keys.is_empty() {
@@ -106,7 +112,7 @@ mod tests {
 
     fn edited(settings: &[&str]) -> Result<toml::Table> {
         let mut source = Source { name: "e.toml".into(), text: FILE.into() };
-        apply(&mut source, &Vec::from_iter(settings.iter().map(|&own| own.to_owned())))?;
+        apply(&mut source, &Vec::from_iter(settings.iter().map(|&setting| setting.to_owned())))?;
         Ok(source.text.parse().unwrap())
     }
 
@@ -123,7 +129,8 @@ mod tests {
         let expected = "trials = 5\nbudget.seconds = 0.5
             problem = { kind = 'external', files = 'data/*.txt' }
             [[solver]]\nkind = 'ga'\nbudget.evaluations = [1, 2]\npopulation = 7
-            [[solver]]\nkind = 'command'\nname = 'mine'\nparams.x = 2.0\nbudget.evaluations = [1, 2]";
+            [[solver]]\nkind = 'command'\nname = 'mine'\nparams.x = 2.0
+            budget.evaluations = [1, 2]";
         assert_eq!(edited(&settings).unwrap(), expected.parse().unwrap());
     }
 

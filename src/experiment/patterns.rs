@@ -1,4 +1,7 @@
-//! From a pattern to the names of the files that it matches.
+//! Expands the glob patterns with which an experiment names files, such as `data/*.tsp`.
+//!
+//! Patterns and the resulting names are relative to `folder`, the folder of the experiment file.
+//! Errors are messages for the user.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,6 +10,7 @@ use crate::text::{listed, unpacked_name};
 
 const MAX_MATCHES: usize = 1_000_000;
 
+/// Returns the names of the files that match `pattern`. A wildcard matches no leading dot.
 pub fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
     let pattern = &escape_existing(folder, pattern);
     let rooted = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
@@ -24,8 +28,8 @@ pub fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
     Ok(names)
 }
 
-/// A file or a leading folder that exists under its very name is what was meant, whatever
-/// brackets it holds.
+/// Escapes the longest leading part of `pattern` that exists under that very name, so that brackets
+/// in the name of a real file or folder are not taken for wildcards.
 fn escape_existing(folder: &Path, pattern: &str) -> String {
     let folders = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
     let exists = |&(leading, rest): &(&str, &str)| {
@@ -43,7 +47,7 @@ pub fn instances(folder: &Path, pattern: &str, extensions: &[&str]) -> Result<Ve
     if !folder.join(pattern).is_dir() {
         return matches(folder, pattern);
     }
-    let endings: Vec<String> = extensions.iter().map(|own| format!(".{own}")).collect();
+    let endings: Vec<String> = extensions.iter().map(|ending| format!(".{ending}")).collect();
     let mut names = matches(folder, &format!("{}/*", pattern.trim_end_matches('/')))?;
     names.retain(|name| {
         let name = name.to_lowercase();
@@ -67,7 +71,7 @@ pub fn leave_out(names: &mut BTreeSet<String>, pattern: &str) -> Result<(), Stri
         let file_name = name.rsplit('/').next().unwrap_or(name);
         ![name, file_name, unpacked_name(name), unpacked_name(file_name)]
             .iter()
-            .any(|own| *own == pattern || unwanted.matches(own))
+            .any(|form| *form == pattern || unwanted.matches(form))
     });
     match names.len() {
         after if after == before => {

@@ -1,4 +1,8 @@
-//! A validated experiment.
+//! [`Plan`], a validated experiment with all its problems, instances and solvers built.
+//!
+//! The runner, the store and the analysis all work from it. A *cell* is one configuration of a
+//! problem or a solver. A *series* is one solver cell on one instance, and has a trial for each
+//! repetition.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,41 +19,50 @@ use crate::secrets::Secrets;
 
 #[derive(Clone)]
 pub struct Plan {
+    /// The text of the experiment file.
     pub source: Source,
+    /// The files that the experiment names.
     pub inputs: Vec<Arc<InputFile>>,
+    /// The digests of those files, and whatever else is needed to plan the experiment again.
     pub listing: Listing,
     pub secrets: Arc<Secrets>,
     pub slurm: Slurm,
+    /// The rule that decides during the run how many trials are needed, if there is one.
     pub stop: Option<Stop>,
-    /// Measure the best cells again after the sweep.
+    /// Whether the best cells are measured again, on fresh seeds, after the run.
     pub confirm: bool,
     pub tuning: Tuning,
-    /// The instances that are kept, if only some are.
+    /// Which half of the instances is kept, if they are split for training and testing.
     pub half: Option<Half>,
-    /// For the plan of a search.
+    /// What is left for testing the winners, if this is the plan of a tuning's search.
     pub held_out: Option<HeldOut>,
     pub seed: u64,
+    /// The number of trials in each series.
     pub repetitions: u32,
     pub problems: Vec<ProblemCell>,
     pub analysis: Settings,
     pub warnings: Vec<String>,
 }
 
-/// What a race leaves for measuring its winners.
+/// What a tuning sets aside, to measure its winners on trials that had no part in choosing them.
 #[derive(Clone, Copy)]
 pub struct HeldOut {
+    /// The number of instances on which the winners are measured.
     pub instances: usize,
+    /// Whether the tuning trains on only a part of the instances.
     pub halved: bool,
-    /// What is fresh about it, in words.
+    /// Says in words what is new in that measurement, such as "fresh seeds".
     pub fresh: &'static str,
 }
 
 impl Plan {
+    /// Whether any solver is a command or a Python function.
     pub fn has_commands(&self) -> bool {
         self.problems.iter().any(ProblemCell::has_commands)
     }
 
-    /// Whether a clock has a part in the verdicts, so that the solvers must take turns.
+    /// Whether results depend on a clock, as a metric or as a limit. The solvers must then take
+    /// turns, so that a change in the machine's speed affects them all alike.
     pub fn takes_turns(&self) -> bool {
         let followed = self.stop.iter().map(|stop| &stop.metric);
         let mut named = self.analysis.metrics.iter().chain(followed);
@@ -58,12 +71,13 @@ impl Plan {
             || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
     }
 
-    /// In plan order: by problem, then solver, then instance.
+    /// Yields all series, ordered by problem, then solver, then instance.
     pub fn series(&self) -> impl Iterator<Item = Series<'_>> {
         self.problems.iter().flat_map(|p| p.solvers.iter().flat_map(|solver| p.series(solver)))
     }
 
-    /// Problems may share instances. This lists each series once, and gives its place by key.
+    /// Lists each series once, although problems may share instances. The map gives the index in
+    /// that list for each series' key.
     pub fn distinct_series(&self) -> (Vec<Series<'_>>, HashMap<u64, u32>) {
         let (mut distinct, mut places) = (Vec::new(), HashMap::new());
         for series in self.series() {
@@ -75,7 +89,8 @@ impl Plan {
         (distinct, places)
     }
 
-    /// Checks that the programs and files of commands are here, and are those of the plan.
+    /// Checks that the secrets, programs and files that commands need are present, and that the
+    /// files are unchanged since planning.
     pub fn check_outside_files(&self) -> Result<(), String> {
         if let Some(why) = self.secrets.lacking() {
             return Err(why);
@@ -89,7 +104,7 @@ impl Plan {
         }
     }
 
-    /// What the inputs of its trials are now.
+    /// Returns a [`Present`], which looks up the current state of the inputs that trials have read.
     pub fn present(&self) -> Present {
         let mut present = Present::new(&self.listing.folder, self.secrets.listed.clone());
         for function in self.listing.functions.values() {
@@ -97,12 +112,15 @@ impl Plan {
             present.add_interpreter(python, &function.executable);
         }
         let instances = self.problems.iter().flat_map(|problem| &problem.instances);
-        for instance in instances.filter(|own| own.file.is_some() || own.origin.is_some()) {
+        for instance in
+            instances.filter(|instance| instance.file.is_some() || instance.origin.is_some())
+        {
             present.add_instance(instance.seed_key, &instance.name);
         }
         present
     }
 
+    /// Copies into the plan the files that planning has found so far.
     pub(super) fn take_inputs(&mut self, inputs: &Inputs) {
         self.listing = inputs.listing.clone();
         self.inputs = inputs.files.values().cloned().collect();
@@ -133,7 +151,8 @@ impl Plan {
         Ok(HeldOut { instances: count(&second), halved, fresh })
     }
 
-    /// The same for a plan of a grid, whose stored text must say so.
+    /// Like [`Plan::hold_out`], and also writes `half = "first"` into the experiment's text. A
+    /// tuning over a whole grid needs that, so that its stored text gives the same plan again.
     pub fn hold_out_in_text(&mut self) -> Result<HeldOut> {
         let held_out = self.hold_out()?;
         if held_out.halved {
@@ -142,7 +161,7 @@ impl Plan {
         Ok(held_out)
     }
 
-    /// Stands for all trials of the plan, in any order.
+    /// Returns a hash of all trials of the plan, which does not depend on their order.
     pub fn fingerprint(&self) -> String {
         let keys = self.series().fold(0u64, |sum, series| sum.wrapping_add(series.key()));
         format!("{:016x}", derive(keys, self.repetitions.into()))
@@ -156,6 +175,7 @@ impl Plan {
             .into_owned()
     }
 
+    /// The number of pairs of a problem cell and a solver cell.
     pub fn cell_count(&self) -> usize {
         self.problems.iter().map(|problem| problem.solvers.len()).sum()
     }

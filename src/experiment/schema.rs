@@ -1,4 +1,7 @@
-//! A JSON Schema of experiment files, for editors, from the declarations that `list` shows.
+//! Builds a JSON Schema of experiment files, with which editors can complete and check them.
+//!
+//! The keys of problems and solvers come from their declarations in the registry. The keys of the
+//! other tables are listed here, and must be kept in step with their parsers.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -26,7 +29,9 @@ pub fn schema(registry: &Registry) -> Json {
     slurm.extend([("tasks".to_owned(), count.clone()), ("options".to_owned(), names.clone())]);
     let mut schema = closed(json!({
         "seed": { "type": "integer", "minimum": 0, "description": "the master seed" },
-        "trials": { "type": "integer", "minimum": 1, "description": "repetitions on each instance" },
+        "trials": {
+            "type": "integer", "minimum": 1, "description": "repetitions on each instance"
+        },
         "budget": budget,
         "problem": tables(problems, None),
         "solver": tables(solvers, Some(&budget)),
@@ -66,7 +71,9 @@ pub fn schema(registry: &Registry) -> Json {
         "half": { "enum": ["first", "second"] },
         "folder": text,
     }));
-    let range = json!({ "from": number, "to": number, "step": number, "count": count, "log": flag, "integer": flag });
+    let range = json!({
+        "from": number, "to": number, "step": number, "count": count, "log": flag, "integer": flag
+    });
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
     schema["required"] = json!(["problem", "solver"]);
@@ -78,15 +85,19 @@ pub fn schema(registry: &Registry) -> Json {
     schema
 }
 
+/// Makes the schema of a table that has only these `properties`.
 fn closed(properties: Json) -> Json {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
+/// Makes the schema of either one `item` or a non-empty array of them.
 fn one_or_many(item: &Json) -> Json {
     json!({ "anyOf": [item, { "type": "array", "items": item, "minItems": 1 }] })
 }
 
-/// The tables of several kinds. A solver has the keys that it has for any problem.
+/// Makes the schema of the `[[problem]]` or `[[solver]]` tables. `kinds` has the name, description
+/// and parameters of each kind; a solver that comes once for each problem gets all those keys.
+/// `budget` is given for solvers only.
 fn tables<'a>(
     kinds: impl Iterator<Item = (&'a str, &'a str, &'a Vec<Param>)> + Clone,
     budget: Option<&Json>,
@@ -121,6 +132,7 @@ fn tables<'a>(
     one_or_many(&json!({ "anyOf": tables.values().collect::<Vec<_>>() }))
 }
 
+/// Makes the schema of each key in `params`, and of `zip` and `exclude`.
 fn properties(params: &[Param]) -> Map<String, Json> {
     let mut keys = Map::new();
     for param in params {
@@ -145,6 +157,7 @@ fn properties(params: &[Param]) -> Map<String, Json> {
     keys
 }
 
+/// Lists the ways to write a parameter of `kind`: one value or an array, and for numbers a range.
 fn forms_of(kind: &Kind) -> Vec<Json> {
     let whole = |low, high| json!({ "type": "integer", "minimum": low, "maximum": high });
     let value = match kind {

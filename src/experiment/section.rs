@@ -1,4 +1,9 @@
-//! A `[[problem]]` or `[[solver]]` table, and the parameters of each of its cells.
+//! Parses one `[[problem]]` or `[[solver]]` table, and works out the parameters of each of its
+//! cells.
+//!
+//! The table's keys are the *axes* of a grid. A *cell* is one combination of their values, and its
+//! *point* says which value it has on each axis. [`GridSection::resolve`] turns a point into
+//! [`Params`]: it applies conditions, fills in defaults, and loads the files that are named.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -6,14 +11,14 @@ use std::sync::Arc;
 
 use toml::de::DeTable;
 
-use super::axis::{Axis, Pick};
+use super::axis::{GridAxis, Pick};
 use super::cells::{InstanceCell, SolverCell};
 use super::defaults::{self, Defaults};
-use super::expand::MAX_CELLS;
-use super::grid::{Grid, Point, short_key};
+use super::grid::{GridPoint, ParamGrid, short_key};
 use super::inputs::{Inputs, Kept};
+use super::limits::MAX_CELLS;
 use super::only::{self, Conditions};
-use super::source::{Item, Source, Span};
+use super::source::{Source, SourceSpan, TomlItem};
 use super::{budget, display};
 use crate::error::{Error, Result, suggest};
 use crate::model::{FileList, Invalid, Kind, Param, ParamKey, Params, Value};
@@ -22,67 +27,65 @@ use crate::sorting::StableSort;
 
 const SAMPLES: &str = "samples";
 
-pub struct Section<'a> {
+/// One `[[problem]]` or `[[solver]]` table.
+pub struct GridSection<'a> {
     pub source: &'a Source,
     pub kind: String,
     pub name: String,
+    /// The value of a solver's key `display`, a short name for papers.
     pub display: Option<String>,
-    pub kind_span: Span,
-    pub grid: Grid<'a>,
+    pub kind_span: SourceSpan,
+    pub grid: ParamGrid<'a>,
+    /// The conditions from a solver's key `only`.
     pub conditions: Conditions,
-    /// How many cells are drawn, if not all are taken.
+    /// How many cells are drawn at random, if not all are taken.
     pub samples: Option<u64>,
+    /// The values from a solver's key `default`, which a tuning has to beat.
     defaults: Option<Defaults>,
-    /// The declarations of the keys in its `params` and other tables.
+    /// A declaration for each key that the user wrote in a nested table, such as `params` or `env`.
     entries: Vec<Param>,
-    /// Which axes some cell has used.
+    /// For each axis, whether some cell has used it.
     used: Vec<bool>,
-    /// The files of each axis that lists some. All cells share them.
+    /// The files that each axis of file patterns matches, by its index. All cells share them.
     file_lists: HashMap<usize, Arc<FileList>>,
-    /// A solver's files are code. A problem's are instances, of which every byte counts.
+    /// How those files are digested. A solver's files are code, whose comments do not count. A
+    /// problem's files are instances, of which every byte counts.
     kept_of_files: Kept,
 }
 
 /// The parameters of one cell.
 #[derive(Default)]
-pub struct Resolved {
+pub struct ResolvedParams {
     pub params: Params,
-    /// The axis values that the cell uses, by key.
+    /// The key and this cell's value for each axis that varies, sorted by key. The label shows
+    /// them.
     pub axes: Vec<(String, String)>,
-    /// The keys of the table that have no value in this cell.
+    /// The keys of the table that give this cell no value, as when their condition fails.
     pub absent: Vec<&'static str>,
 }
 
-impl Resolved {
+impl ResolvedParams {
     /// For each axis of `grid`, whether the cell has a value from it.
-    pub fn used_axes(&self, grid: &Grid<'_>) -> Vec<bool> {
+    pub fn used_axes(&self, grid: &ParamGrid<'_>) -> Vec<bool> {
         let is_used = |key: &str| self.params.get(key).is_some() && !self.absent.contains(&key);
         grid.axes.iter().map(|axis| is_used(&axis.key)).collect()
     }
 
     pub fn label(&self, name: &str) -> String {
-        with_axes(name, &self.axes)
+        display::with_axes(name, &self.axes)
     }
 }
 
-/// Such as `ga[population=50]`.
-pub fn with_axes(name: &str, axes: &[(String, String)]) -> String {
-    if axes.is_empty() {
-        return name.to_owned();
-    }
-    let pairs: Vec<String> = axes.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    format!("{name}[{}]", pairs.join(","))
-}
-
-impl<'a> Section<'a> {
-    /// `keys_of` gives the parameters of a kind, and `budgets` the tables that a solver draws its
-    /// budget from.
+impl<'a> GridSection<'a> {
+    /// Parses the table `item`. `role` is `problem` or `solver`, and `kinds` are the valid values
+    /// of `kind`. `keys_of` gives the parameters of a kind. `budgets` are the tables from which a
+    /// solver takes its budget, the most specific first.
     pub fn parse(
         source: &'a Source,
-        item: &'a Item<'a>,
+        item: &'a TomlItem<'a>,
         role: &str,
         kinds: &[&str],
-        keys_of: impl Fn(&str, &Span) -> Result<Vec<Param>>,
+        keys_of: impl Fn(&str, &SourceSpan) -> Result<Vec<Param>>,
         budgets: &[&'a DeTable<'a>],
     ) -> Result<Self> {
         let table = source.table(item, &format!("[[{role}]]"))?;
@@ -113,21 +116,21 @@ impl<'a> Section<'a> {
             reserved.extend(["budget", display::KEY]);
             reserved.extend([only::KEY, SAMPLES, defaults::KEY].into_iter().filter(is_free));
         }
-        let own_key = |key: &str| table.get(key).filter(|_| reserved.contains(&key));
+        let reserved_key = |key: &str| table.get(key).filter(|_| reserved.contains(&key));
         let mut keys: Vec<&str> = declared.iter().map(|param| param.name).collect();
         keys.dedup();
-        keys.extend(reserved.iter().chain(&Grid::KEYS));
+        keys.extend(reserved.iter().chain(&ParamGrid::KEYS));
         source.check_keys(table, &format!("for the {role} `{kind}`"), &keys)?;
         let name =
             source.setting(table, "name", &Kind::Text)?.map_or(kind.clone(), |n| n.to_string());
         if name.trim().is_empty() || name.trim() != name || name.contains(char::is_control) {
-            let span = table.get("name").map_or(item.span(), Item::span);
+            let span = table.get("name").map_or(item.span(), TomlItem::span);
             let advice = "write it on one line, without spaces at its ends";
             return Err(source.error(&span, "this name is blank or padded", advice));
         }
         let budgets = budgets.iter().map(|&budget| ("budget.", budget));
         let tables: Vec<_> = [("", table)].into_iter().chain(budgets).collect();
-        let grid = Grid::parse(source, &tables, &reserved, &declared)?;
+        let grid = ParamGrid::parse(source, &tables, &reserved, &declared)?;
         if let Some(axis) = grid.first_open_axis().filter(|_| role != "solver") {
             let title = "a problem's range needs either `step` or `count`";
             return Err(source.error(&axis.span, title, "add one; only solvers are drawn"));
@@ -135,12 +138,12 @@ impl<'a> Section<'a> {
         let kind_of = |axis| grid.kind_of(axis, &declared).cloned().unwrap_or(Kind::Table);
         let kinds: Vec<Kind> = (0..grid.axes.len()).map(kind_of).collect();
         let conditions =
-            own_key(only::KEY).map(|own| Conditions::parse(source, own, &grid, &kinds));
+            reserved_key(only::KEY).map(|item| Conditions::parse(source, item, &grid, &kinds));
         let count = Kind::Int(1, MAX_CELLS as i64);
-        let samples = own_key(SAMPLES).map(|_| source.setting(table, SAMPLES, &count));
+        let samples = reserved_key(SAMPLES).map(|_| source.setting(table, SAMPLES, &count));
         let samples = samples.transpose()?.flatten().and_then(|count| count.number());
         let defaults =
-            own_key(defaults::KEY).map(|own| Defaults::parse(source, own, &grid, &kinds));
+            reserved_key(defaults::KEY).map(|item| Defaults::parse(source, item, &grid, &kinds));
         let in_table = |key: &&str| {
             matches!(ParamKey::of(key), ParamKey::Program(_) | ParamKey::OtherEntry(_))
         };
@@ -168,18 +171,20 @@ impl<'a> Section<'a> {
         })
     }
 
-    /// The parameters of a kind, and those that this table brings.
+    /// Returns `params`, the declarations of the table's kind, and those of its nested tables'
+    /// keys.
     pub fn declared(&self, params: &[Param]) -> Vec<Param> {
         [params, &self.entries].concat()
     }
 
-    /// The number of its cells before any is dropped.
+    /// The number of cells before any is dropped.
     pub fn size(&self) -> u64 {
         self.samples
             .map_or(self.grid.size(), |count| count.saturating_mul(self.grid.budget_count()))
     }
 
-    /// Whether it uses anything that a plain grid does not have.
+    /// Whether the table is more than a plain grid: it has `samples`, `default`, `only`, or a range
+    /// without a step or a count.
     pub fn is_space(&self) -> bool {
         let has_keys = self.samples.is_some() || self.has_default() || !self.conditions.is_empty();
         has_keys || self.grid.first_open_axis().is_some()
@@ -195,8 +200,9 @@ impl<'a> Section<'a> {
         self.defaults.is_some()
     }
 
-    /// What the default configuration has on an axis that varies. Left without a budget it would
-    /// be no fair rival, so it gets the last.
+    /// Returns the value that the untuned configuration has on axis `number`, which varies. On an
+    /// axis of the budget it gets the last value unless `default` gives one, as it would be no fair
+    /// rival without a budget.
     pub fn default_pick(&self, number: usize) -> Pick {
         let axis = &self.grid.axes[number];
         match axis.open_range() {
@@ -206,13 +212,13 @@ impl<'a> Section<'a> {
         }
     }
 
-    fn given_default(&self, axis: usize) -> Option<&Axis> {
+    fn given_default(&self, axis: usize) -> Option<&GridAxis> {
         self.defaults.as_ref()?.of(axis)
     }
 
     /// Whether `point`, which was stored for some version of the table, fits this one.
-    pub fn fits(&self, point: &Point) -> bool {
-        let fits = |(axis, pick): (&Axis, &Pick)| match (*pick, axis.open_range()) {
+    pub fn fits(&self, point: &GridPoint) -> bool {
+        let fits = |(axis, pick): (&GridAxis, &Pick)| match (*pick, axis.open_range()) {
             (Pick::Index(index), _) => index < axis.len,
             (Pick::Number(number), range) => range.and_then(|r| r.coordinate_of(number)).is_some(),
             (Pick::Default, _) => true,
@@ -220,8 +226,8 @@ impl<'a> Section<'a> {
         point.len() == self.grid.axes.len() && self.grid.axes.iter().zip(point).all(fits)
     }
 
-    /// What the table gives axis `number` at `point`.
-    fn value(&self, point: &Point, number: usize, kind: &Kind) -> Result<Option<Value>> {
+    /// Returns the value that the table gives axis `number` at `point`, if it gives one.
+    fn value(&self, point: &GridPoint, number: usize, kind: &Kind) -> Result<Option<Value>> {
         let axis = match point[number] {
             Pick::Default => self.given_default(number),
             _ => Some(&self.grid.axes[number]),
@@ -230,7 +236,7 @@ impl<'a> Section<'a> {
     }
 
     /// The axes whose condition does not hold at `point`.
-    fn switched_off(&self, point: &Point, declared: &[Param]) -> Result<Vec<usize>> {
+    fn switched_off(&self, point: &GridPoint, declared: &[Param]) -> Result<Vec<usize>> {
         self.conditions.switched_off(|axis| {
             let param = declared.iter().find(|param| param.name == self.grid.axes[axis].key);
             let given = self.value(point, axis, param.map_or(&Kind::Table, |param| &param.kind))?;
@@ -238,13 +244,14 @@ impl<'a> Section<'a> {
         })
     }
 
-    /// Adds those of `declared` that apply at `point` to `resolved`.
+    /// Adds to `resolved` each parameter of `declared` that applies at `point`, with the table's
+    /// value or else its default.
     pub fn resolve(
         &mut self,
-        point: &Point,
+        point: &GridPoint,
         declared: &[Param],
         inputs: &mut Inputs,
-        resolved: &mut Resolved,
+        resolved: &mut ResolvedParams,
     ) -> Result<()> {
         let switched_off = self.switched_off(point, declared)?;
         for param in declared {
@@ -296,8 +303,8 @@ impl<'a> Section<'a> {
         Ok(())
     }
 
-    /// Points at the value that makes the cell at `point` invalid.
-    pub fn refuse(&self, point: &Point, label: &str, invalid: &Invalid) -> Error {
+    /// Turns `invalid` into an error that points at the offending value of the cell at `point`.
+    pub fn refuse(&self, point: &GridPoint, label: &str, invalid: &Invalid) -> Error {
         let axis = self.grid.find(invalid.key);
         let span = axis.map_or(&self.kind_span, |axis| self.grid.axes[axis].span_of(point[axis]));
         let (title, advice) = invalid.message.rsplit_once("; ").unwrap_or((&invalid.message, ""));
@@ -308,7 +315,7 @@ impl<'a> Section<'a> {
     pub fn check(
         &self,
         cell: &SolverCell,
-        point: &Point,
+        point: &GridPoint,
         instances: &[InstanceCell],
     ) -> Result<()> {
         let check = |instance: &InstanceCell| {
@@ -319,11 +326,14 @@ impl<'a> Section<'a> {
             }
             cell.solver.check(&*instance.problem, cell.budget_on(instance))
         };
-        instances.iter().try_for_each(check).map_err(|own| self.refuse(point, &cell.label, &own))
+        instances
+            .iter()
+            .try_for_each(check)
+            .map_err(|invalid| self.refuse(point, &cell.label, &invalid))
     }
 
-    /// The keys that no cell has used, with their places.
-    pub fn unused(&self) -> impl Iterator<Item = (&str, &Span)> {
+    /// The keys that no cell has used, with their places in the text.
+    pub fn unused(&self) -> impl Iterator<Item = (&str, &SourceSpan)> {
         let axes = self.grid.axes.iter().zip(&self.used).filter(|(_, used)| !**used);
         axes.map(|(axis, _)| (axis.key.as_str(), &axis.key_span))
     }

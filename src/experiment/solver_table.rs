@@ -1,99 +1,126 @@
-//! From one `[[solver]]` table to its cells, on one kind of problem.
+//! Builds the cells of one `[[solver]]` table for one kind of problem.
+//!
+//! A *cell* is one configuration of the solver with its budget, and its *point* says which value it
+//! has for each key of the table. `expand` asks for the whole grid or for a quasi-random sample of
+//! it, and a tuning asks for one point at a time.
 
 use std::collections::HashSet;
 
 use super::candidate::Cutoff;
 use super::cells::SolverCell;
-use super::grid::Point;
+use super::grid::{GridPoint, short_key};
 use super::identity::SolverKeys;
 use super::inputs::Inputs;
-use super::section::{Resolved, Section};
-use super::space::Space;
+use super::section::{GridSection, ResolvedParams};
+use super::unit_cube::UnitCube;
 use super::{budget, display};
 use crate::error::{Error, Result};
-use crate::model::{Param, ParamKey, Samples};
+use crate::model::{Budget, Clock, FirstParamMistake, Param, ParamKey, Samples, Value};
 use crate::registry::{ProblemKind, SolverKind};
 use crate::search::Halton;
 use crate::text::{grouped, plural};
 
-/// So many draws in a row without a new cell mean that there are no more.
+/// Sampling gives up after this many draws in a row, plus one for each success so far, have brought
+/// no new cell.
 const PATIENCE: u64 = 2_000;
 
 /// A cell, and where in its table it lies.
-pub struct Placed {
+pub struct PlacedCell {
     pub cell: SolverCell,
-    pub point: Point,
+    pub point: GridPoint,
 }
 
 /// Why a point gives no cell.
-pub enum Refusal {
-    /// These values of a built-in solver do not go together, though others may.
+pub enum CellError {
+    /// A solver in Rust refuses this combination of values. Sampling and tuning skip such a point.
     Combination(Error),
+    /// The experiment is wrong, so planning must fail.
     Mistake(Error),
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for CellError {
     fn from(error: Error) -> Self {
         Self::Mistake(error)
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        let (Refusal::Combination(error) | Refusal::Mistake(error)) = refusal;
+impl From<CellError> for Error {
+    fn from(refusal: CellError) -> Self {
+        let (CellError::Combination(error) | CellError::Mistake(error)) = refusal;
         error
     }
 }
 
 pub struct SolverTable<'r> {
     pub kind: &'r SolverKind,
+    /// The random draws of the problem, if it is noisy, which a budget can limit.
     samples: Option<Samples>,
-    /// Its parameters, and the same with the keys of a budget.
-    pub own: Vec<Param>,
+    /// The declarations of the solver's parameters.
+    pub solver_params: Vec<Param>,
+    /// The declarations in `solver_params`, and those of a budget's keys.
     pub declared: Vec<Param>,
     keys: SolverKeys,
+    param_mistake: FirstParamMistake,
 }
 
 impl<'r> SolverTable<'r> {
-    pub fn new(section: &Section<'_>, problem: &'r ProblemKind, budget_params: &[Param]) -> Self {
+    pub fn new(
+        section: &GridSection<'_>,
+        problem: &'r ProblemKind,
+        budget_params: &[Param],
+        param_mistake: &FirstParamMistake,
+    ) -> Self {
         let kind = problem.solver(&section.kind).expect("that was checked on parsing");
-        let own = section.declared(&kind.params);
-        let declared = [&own[..], budget_params].concat();
-        Self { kind, samples: problem.samples, own, declared, keys: SolverKeys::default() }
+        let solver_params = section.declared(&kind.params);
+        let declared = [&solver_params[..], budget_params].concat();
+        Self {
+            kind,
+            samples: problem.samples,
+            solver_params,
+            declared,
+            keys: SolverKeys::default(),
+            param_mistake: param_mistake.clone(),
+        }
     }
 
+    /// Builds the cell at `point`. `cutoff` is a lower time limit that a tuning has set.
     pub fn cell(
         &mut self,
-        section: &mut Section<'_>,
-        point: &Point,
+        section: &mut GridSection<'_>,
+        point: &GridPoint,
         cutoff: Option<Cutoff>,
         inputs: &mut Inputs,
-    ) -> Result<SolverCell, Refusal> {
-        let (kind, mut resolved) = (self.kind, Resolved::default());
-        section.resolve(point, &self.own, inputs, &mut resolved)?;
+    ) -> Result<SolverCell, CellError> {
+        let (kind, mut resolved) = (self.kind, ResolvedParams::default());
+        section.resolve(point, &self.solver_params, inputs, &mut resolved)?;
         for key in &resolved.absent {
             if let ParamKey::Program(name) = ParamKey::of(key) {
                 (kind.leave_out)(&mut resolved.params, name);
             }
         }
-        let solver = kind.configure(&resolved.params, inputs).map_err(|invalid| {
-            let error = section.refuse(point, &resolved.label(&section.name), &invalid);
-            if kind.is_program { Refusal::Mistake(error) } else { Refusal::Combination(error) }
-        })?;
+        let solver =
+            kind.configure(&resolved.params, inputs, &self.param_mistake).map_err(|invalid| {
+                let error = section.refuse(point, &resolved.label(&section.name), &invalid);
+                if kind.is_program {
+                    CellError::Mistake(error)
+                } else {
+                    CellError::Combination(error)
+                }
+            })?;
         let traits = solver.traits();
         section.resolve(point, &budget::applying(traits, self.samples), inputs, &mut resolved)?;
         let mut budget = budget::settle(&mut resolved.params, traits, self.samples);
         if let Some(cutoff) = cutoff {
-            cutoff.apply(&mut budget, &mut resolved);
+            apply_cutoff(cutoff, &mut budget, &mut resolved);
         }
         let label = resolved.label(&section.name);
-        let Resolved { mut params, axes, .. } = resolved;
-        for param in self.own.iter().filter(|param| param.is_outside_results) {
+        let ResolvedParams { mut params, axes, .. } = resolved;
+        for param in self.solver_params.iter().filter(|param| param.is_outside_results) {
             params.remove(param.name);
         }
         Ok(SolverCell {
             label,
-            display: section.display.as_ref().map(|own| display::of_cell(own, &axes)),
+            display: section.display.as_ref().map(|template| display::of_cell(template, &axes)),
             name: section.name.clone(),
             kind: kind.name,
             key: self.keys.key(kind.name, &kind.params, &params, solver.files(), traits),
@@ -102,37 +129,38 @@ impl<'r> SolverTable<'r> {
             budget,
             traits,
             solver,
+            param_mistake: self.param_mistake.clone(),
         })
     }
 
-    /// Every cell of the grid, once.
+    /// Builds every cell of the grid. Points that differ only in unused parameters give one cell.
     pub fn whole_grid(
         &mut self,
-        section: &mut Section<'_>,
+        section: &mut GridSection<'_>,
         inputs: &mut Inputs,
-    ) -> Result<Vec<Placed>> {
+    ) -> Result<Vec<PlacedCell>> {
         let (mut labels, mut cells) = (HashSet::new(), Vec::new());
         for point in section.grid.points(section.source, &self.declared)? {
             let cell = self.cell(section, &point, None, inputs)?;
             if labels.insert(cell.label.clone()) {
-                cells.push(Placed { cell, point });
+                cells.push(PlacedCell { cell, point });
             }
         }
         Ok(cells)
     }
 
-    /// The first `count` different draws, each with every listed budget. `notices` gets what the
-    /// user should know of them.
+    /// Builds the cells of the first `count` different draws from a Halton sequence, each with
+    /// every listed budget. Warnings for the user are added to `notices`.
     pub fn sample(
         &mut self,
-        section: &mut Section<'_>,
+        section: &mut GridSection<'_>,
         count: u64,
         seed: u64,
         inputs: &mut Inputs,
         notices: &mut Vec<String>,
-    ) -> Result<Vec<Placed>> {
+    ) -> Result<Vec<PlacedCell>> {
         let (source, grid) = (section.source, &section.grid);
-        let space = Space::of(source, grid, grid.drawn_groups(), &self.declared)?;
+        let space = UnitCube::of(source, grid, grid.drawn_groups(), &self.declared)?;
         let exclusions = grid.exclusions(source, &self.declared)?;
         let halton = Halton::new(space.dimensions().len(), seed);
         let (mut labels, mut cells) = (HashSet::new(), Vec::new());
@@ -148,11 +176,11 @@ impl<'r> SolverTable<'r> {
                 }
                 match self.cell(section, &point, None, inputs) {
                     Ok(cell) if labels.insert(cell.label.clone()) => {
-                        cells.push(Placed { cell, point });
+                        cells.push(PlacedCell { cell, point });
                     }
                     Ok(_) => {}
-                    Err(Refusal::Mistake(error)) => return Err(error),
-                    Err(Refusal::Combination(error)) => {
+                    Err(CellError::Mistake(error)) => return Err(error),
+                    Err(CellError::Combination(error)) => {
                         refused += 1;
                         first_refusal.get_or_insert(error);
                     }
@@ -178,4 +206,17 @@ impl<'r> SolverTable<'r> {
         }
         Ok(cells)
     }
+}
+
+/// Sets the time limit of `cutoff` in a cell's budget and parameters, and shows it in the label.
+fn apply_cutoff(cutoff: Cutoff, budget: &mut Budget, resolved: &mut ResolvedParams) {
+    let (key, limit) = match cutoff.clock {
+        Clock::Cpu => (budget::CPU_SECONDS, &mut budget.cpu_seconds),
+        Clock::Wall => (budget::SECONDS, &mut budget.seconds),
+    };
+    let value = Value::Float(*limit.insert(cutoff.seconds));
+    resolved.axes.retain(|axis| axis.0 != short_key(key));
+    resolved.axes.push((short_key(key).to_owned(), value.to_string()));
+    resolved.params.remove(key);
+    resolved.params.set(key, value);
 }

@@ -1,4 +1,7 @@
-//! The text of an experiment file, and messages that point into it.
+//! The text of an experiment file, with helpers that read values from its parsed TOML.
+//!
+//! Every parser in `experiment` reports mistakes through [`ExperimentSource::error`], which quotes
+//! the line, underlines the place and says how to fix it.
 
 use std::ops::Range;
 
@@ -9,13 +12,17 @@ use toml::de::{DeTable, DeValue};
 use crate::error::{Error, Result, suggest};
 use crate::model::{Kind, ParamKey, Value};
 
-pub type Span = Range<usize>;
-pub type Item<'a> = Spanned<DeValue<'a>>;
+/// A range of bytes in the experiment's text.
+pub type SourceSpan = Range<usize>;
+/// A TOML value with its place in the text.
+pub type TomlItem<'a> = Spanned<DeValue<'a>>;
 
 /// The most bytes in an experiment file.
 pub const MAX_BYTES: u64 = 16 << 20;
 
+/// An experiment's text, and the file name that messages show for it.
 #[derive(Clone)]
+#[deprecated = "rename:ExperimentSource"]
 pub struct Source {
     pub name: String,
     pub text: String,
@@ -39,11 +46,13 @@ impl Source {
         })
     }
 
-    pub fn line(&self, span: &Span) -> usize {
+    /// The number of the line, from 1, on which `span` starts.
+    pub fn line(&self, span: &SourceSpan) -> usize {
         1 + self.text[..span.start].matches('\n').count()
     }
 
-    pub fn error(&self, span: &Span, title: &str, advice: &str) -> Error {
+    /// Makes an error with the headline `title`, which quotes `span` and puts `advice` below it.
+    pub fn error(&self, span: &SourceSpan, title: &str, advice: &str) -> Error {
         let marked = AnnotationKind::Primary.span(span.clone()).label(advice);
         let snippet = Snippet::source(&self.text).path(&self.name).annotation(marked);
         // What follows the first line may quote another file, with lines of its own.
@@ -53,7 +62,8 @@ impl Source {
         Error::Input(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
     }
 
-    /// Refuses the first key of `table` that is not `valid`.
+    /// Refuses the first key of `table` that is not `valid`. `place` names the table, as in "in
+    /// [stop]".
     pub fn check_keys(&self, table: &DeTable<'_>, place: &str, valid: &[&str]) -> Result<()> {
         let unknown = table.keys().filter(|key| !valid.contains(&&**key.get_ref()));
         match unknown.min_by_key(|key| key.span().start) {
@@ -65,14 +75,16 @@ impl Source {
         }
     }
 
-    pub fn table<'a, 'i>(&self, item: &'a Item<'i>, example: &str) -> Result<&'a DeTable<'i>> {
+    /// Returns `item` as a table, or an error that shows `example`.
+    pub fn table<'a, 'i>(&self, item: &'a TomlItem<'i>, example: &str) -> Result<&'a DeTable<'i>> {
         let advice = format!("write {example}");
         item.get_ref()
             .as_table()
             .ok_or_else(|| self.error(&item.span(), "expected a table", &advice))
     }
 
-    pub fn scalar(&self, item: &Item<'_>) -> Result<Value> {
+    /// Reads a single number, boolean or text.
+    pub fn scalar(&self, item: &TomlItem<'_>) -> Result<Value> {
         let refuse = |title: &str, advice| Err(self.error(&item.span(), title, advice));
         match item.get_ref() {
             DeValue::Boolean(value) => Ok(Value::Bool(*value)),
@@ -92,11 +104,12 @@ impl Source {
         }
     }
 
-    /// One value of the axis `key`. Only a program's `params` can be lists and tables.
-    pub fn axis_value(&self, key: &str, item: &Item<'_>) -> Result<Value> {
+    /// Reads one of the values of the parameter `key`. Only in the `params` of a command or a
+    /// function can a value be a list or a table.
+    pub fn axis_value(&self, key: &str, item: &TomlItem<'_>) -> Result<Value> {
         let is_compound = match item.get_ref() {
             DeValue::Array(_) => true,
-            // That is a range in the wrong place.
+            // A table with `from` and `to` is a misplaced range, which `scalar` refuses.
             DeValue::Table(table) => !(table.contains_key("from") && table.contains_key("to")),
             _ => false,
         };
@@ -106,7 +119,7 @@ impl Source {
         }
     }
 
-    fn json(&self, item: &Item<'_>) -> Result<serde_json::Value> {
+    fn json(&self, item: &TomlItem<'_>) -> Result<serde_json::Value> {
         match item.get_ref() {
             DeValue::Array(items) => items.iter().map(|item| self.json(item)).collect(),
             DeValue::Table(table) => {
@@ -116,20 +129,26 @@ impl Source {
         }
     }
 
-    /// `value` as `key` takes it.
-    pub fn accept(&self, key: &str, kind: &Kind, value: &Value, span: &Span) -> Result<Value> {
+    /// Converts `value` to the `kind` of `key`, or returns an error that points at `span`.
+    pub fn accept(
+        &self,
+        key: &str,
+        kind: &Kind,
+        value: &Value,
+        span: &SourceSpan,
+    ) -> Result<Value> {
         kind.accept(value)
             .map_err(|advice| self.error(span, &format!("`{key}` cannot be `{value}`"), &advice))
     }
 
     /// The single value of `key` in `table`, if it is there.
     pub fn setting(&self, table: &DeTable<'_>, key: &str, kind: &Kind) -> Result<Option<Value>> {
-        let read = |item: &Item<'_>| self.accept(key, kind, &self.scalar(item)?, &item.span());
+        let read = |item: &TomlItem<'_>| self.accept(key, kind, &self.scalar(item)?, &item.span());
         table.get(key).map(read).transpose()
     }
 }
 
 /// The elements of an array, or else the item alone.
-pub fn elements<'a, 'i>(item: &'a Item<'i>) -> &'a [Item<'i>] {
+pub fn elements<'a, 'i>(item: &'a TomlItem<'i>) -> &'a [TomlItem<'i>] {
     item.get_ref().as_array().map_or(std::slice::from_ref(item), |array| &array[..])
 }

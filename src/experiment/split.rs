@@ -1,4 +1,8 @@
-//! Which instances a tuning trains on, which it holds out, and in what order it meets them.
+//! Splits the instances of an experiment for `trialgrid tune`: it trains on the first half, and
+//! holds out the second to measure its winners.
+//!
+//! The keys `train` and `test` in `[tune]` can name the halves. [`tuning_order`] gives the order in
+//! which a tuning takes up the training instances.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -6,7 +10,7 @@ use std::path::Path;
 use super::cells::{InstanceCell, ProblemCell};
 use super::identity;
 use super::source::Source;
-use super::tuning::{Name, Tuning};
+use super::tuning::{InstancePattern, Tuning};
 use crate::error::Result;
 use crate::sorting::StableSort;
 use crate::text::unpacked_name;
@@ -18,15 +22,17 @@ pub enum Half {
     Second,
 }
 
-/// An instance of a plan, by its place and that of its problem.
+/// Identifies an instance of a plan, by the index of its problem and its index in that problem.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[deprecated = "rename:InstanceIndex"]
 pub struct Station {
     pub problem: usize,
     pub instance: usize,
 }
 
-/// Keeps the instances that `tuning` names for `half`. Where it names none, that is every other
-/// one of each list, in an order that their content alone decides.
+/// Keeps only the instances of `half`. If `tuning` names no instances, each problem's are sorted by
+/// a hash of their content and go to the halves in turn. A problem with generated instances, or
+/// with only one, is then left whole.
 pub fn keep_half(
     problems: &mut Vec<ProblemCell>,
     half: Half,
@@ -50,7 +56,8 @@ pub fn keep_half(
     Ok(())
 }
 
-/// A half that has no names of its own is what the other leaves.
+/// Finds the instances of `half` from `train` and `test`. If only one of these keys is given, the
+/// other half has all remaining instances.
 fn named_half(
     problems: &[ProblemCell],
     half: Half,
@@ -59,8 +66,8 @@ fn named_half(
 ) -> Result<HashSet<Station>> {
     let train = named(problems, &tuning.train, &HashSet::new(), source)?;
     let test = named(problems, &tuning.test, &train, source)?;
-    let rest = |named: &HashSet<Station>, names: &[Name], key: &str| {
-        let rest: HashSet<Station> = all(problems).filter(|own| !named.contains(own)).collect();
+    let rest = |named: &HashSet<Station>, names: &[InstancePattern], key: &str| {
+        let rest: HashSet<Station> = all(problems).filter(|index| !named.contains(index)).collect();
         let title = format!("that leaves no instance for `{key}`");
         match rest.is_empty() {
             true => Err(source.error(&names[0].span, &title, "name fewer, or add instances")),
@@ -75,16 +82,16 @@ fn named_half(
     Ok(if half == Half::First { halves.0 } else { halves.1 })
 }
 
-/// Those that have one of `names`. None may be `taken`.
+/// Finds the instances that match one of `names`. It is an error if one of them is in `taken`.
 fn named(
     problems: &[ProblemCell],
-    names: &[Name],
+    names: &[InstancePattern],
     taken: &HashSet<Station>,
     source: &Source,
 ) -> Result<HashSet<Station>> {
-    let instance = |own: Station| &problems[own.problem].instances[own.instance];
+    let instance = |index: Station| &problems[index.problem].instances[index.instance];
     let mut found = HashSet::new();
-    for Name { text, span } in names {
+    for InstancePattern { text, span } in names {
         let wanted = text.trim_start_matches("./").trim_end_matches('/');
         let pattern = glob::Pattern::new(wanted).ok().filter(|_| wanted.contains(['*', '?', '[']));
         let matches = |name: &str| {
@@ -92,22 +99,27 @@ fn named(
             name == wanted || pattern.as_ref().is_some_and(|pattern| pattern.matches(name))
         };
         let is_named =
-            |own: &Station| names_of(&problems[own.problem], instance(*own)).any(matches);
-        let own: Vec<Station> = all(problems).filter(is_named).collect();
-        if own.is_empty() {
+            |index: &Station| names_of(&problems[index.problem], instance(*index)).any(matches);
+        let matched: Vec<Station> = all(problems).filter(is_named).collect();
+        if matched.is_empty() {
             let example = &problems[0].instances[0].name;
             let advice = format!("name a problem, a folder or an instance such as `{example}`");
             return Err(source.error(span, &format!("no instance is called `{text}`"), &advice));
-        } else if let Some(&shared) = own.iter().find(|own| taken.contains(own)) {
+        } else if let Some(&shared) = matched.iter().find(|index| taken.contains(index)) {
             let title = format!("`{}` is in both `train` and `test`", instance(shared).name);
-            return Err(source.error(span, &title, "a test on it would be no test; narrow one"));
+            return Err(source.error(
+                span,
+                &title,
+                "test instances must not be trained on; narrow one of the two",
+            ));
         }
-        found.extend(own);
+        found.extend(matched);
     }
     Ok(found)
 }
 
-/// All that an instance answers to: its name, its problem's, and its file's with the folders above.
+/// Yields all names that select an instance: its name, its problem's label and name, and its file's
+/// path, folders, name and stem.
 fn names_of<'a>(
     problem: &'a ProblemCell,
     instance: &'a InstanceCell,
@@ -117,42 +129,44 @@ fn names_of<'a>(
     let folders = file.into_iter().flat_map(Path::ancestors).filter_map(Path::to_str);
     let file_name = file.and_then(Path::file_name).and_then(|name| name.to_str());
     let stem = file_name.map(unpacked_name).and_then(|name| Path::new(name).file_stem()?.to_str());
-    let own = [&*instance.name, &problem.label, &problem.name];
-    own.into_iter().chain(folders).chain(file_name).chain(stem)
+    let plain_names = [&*instance.name, &problem.label, &problem.name];
+    plain_names.into_iter().chain(folders).chain(file_name).chain(stem)
 }
 
 fn all(problems: &[ProblemCell]) -> impl Iterator<Item = Station> {
-    problems.iter().enumerate().flat_map(|(problem, own)| {
-        (0..own.instances.len()).map(move |instance| Station { problem, instance })
+    problems.iter().enumerate().flat_map(|(problem, cell)| {
+        (0..cell.instances.len()).map(move |instance| Station { problem, instance })
     })
 }
 
-/// Every instance once. The problems take turns, and the seed shuffles each list, so that any first
-/// part is a fair sample.
+/// Lists every distinct instance once, in the order in which a tuning uses them. The problems take
+/// turns, and the seed shuffles each problem's instances, so that any first part is a fair sample.
+#[deprecated = "rename:tuning_order"]
 pub fn stations(problems: &[ProblemCell]) -> Vec<Station> {
     let mut turns = Vec::new();
-    for (problem, own) in problems.iter().enumerate() {
-        let mut order: Vec<usize> = (0..own.instances.len()).collect();
-        if !own.generated {
-            order.stable_sort_by_key(|&instance| own.instances[instance].seed_key);
+    for (problem, cell) in problems.iter().enumerate() {
+        let mut order: Vec<usize> = (0..cell.instances.len()).collect();
+        if !cell.generated {
+            order.stable_sort_by_key(|&instance| cell.instances[instance].seed_key);
         }
         turns.extend(order.into_iter().map(|instance| Station { problem, instance }).enumerate());
     }
-    let key = |own: &Station| problems[own.problem].instances[own.instance].key;
-    turns.stable_sort_by_key(|(turn, station)| (*turn, key(station)));
+    let key = |index: &Station| problems[index.problem].instances[index.instance].key;
+    turns.stable_sort_by_key(|(turn, index)| (*turn, key(index)));
     let mut seen = HashSet::new();
-    turns.into_iter().map(|(_, station)| station).filter(|own| seen.insert(key(own))).collect()
+    turns.into_iter().map(|(_, index)| index).filter(|index| seen.insert(key(index))).collect()
 }
 
-/// Keeps the first `count` of the [`stations`].
+/// Keeps the first `count` instances of the [`tuning_order`].
 pub fn keep_first(problems: &mut Vec<ProblemCell>, count: usize) {
     keep(problems, &stations(problems).into_iter().take(count).collect());
 }
 
+/// Keeps the instances in `kept`, and drops the problems that are left without any.
 fn keep(problems: &mut Vec<ProblemCell>, kept: &HashSet<Station>) {
-    for (problem, own) in problems.iter_mut().enumerate() {
+    for (problem, cell) in problems.iter_mut().enumerate() {
         let mut places = (0..).map(|instance| Station { problem, instance });
-        own.instances.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
+        cell.instances.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
     }
     problems.retain(|problem| !problem.instances.is_empty());
 }

@@ -1,36 +1,45 @@
-//! The `[stop]` table.
+//! Reads the `[stop]` table: a rule that adds trials in rounds until the comparison is settled.
+//!
+//! This file only validates the rule and sizes the plan for it; `analysis` applies it. A *cell* is
+//! one solver configuration. A round adds *units* to each cell. A unit is a new instance where
+//! instances are generated, and otherwise one more repetition on all instances.
 
+use super::analysis_settings::{ScaleSetting, Settings};
+use super::anytime_settings::NEEDS_OF_ANYTIME;
 use super::cells::ProblemCell;
-use super::expand::MAX_TRIALS;
-use super::milestones::NEEDS_OF_ANYTIME;
-use super::settings::{ScaleSetting, Settings};
-use super::source::{Item, Source};
+use super::limits::MAX_TRIALS;
+use super::source::{Source, TomlItem};
 use crate::error::{Result, suggest};
 use crate::model::{Kind, Meter};
 
-/// Every pair of cells is followed, which is no way to search a large grid.
+/// The most cells that a rule can follow. It tests every pair of them, which is no way to search a
+/// large grid.
 const MAX_CELLS: usize = 100;
-/// Unless `most` says otherwise, the search for a winner ends after the largest of: so many trials
-/// of each cell, so many times the experiment as it is written, and so many units.
+/// Unless `most` is given, the rule `winner` ends after the largest of three amounts. The first is
+/// this many trials of each cell.
 const USUAL_TRIALS: u64 = 1_000;
+/// The second amount is this many times the units that the file asks for.
 const USUAL_FACTOR: u64 = 10;
+/// The third amount is this many units.
 const USUAL_UNITS: u64 = 100;
+/// The valid values of the key `most`.
 const MOST: Kind = Kind::Int(1, MAX_TRIALS as i64);
 
 /// How a stopping rule changes the instances and the repetitions that a file asks for.
 #[derive(Clone, Copy)]
-pub(super) enum Growth {
+pub(super) enum StopGrowth {
+    /// There is no rule.
     None,
-    /// `trials` is a ceiling, and each trial of a generated problem gets an instance of its own.
+    /// The rule is `decided` or `precise`. `trials` is then a ceiling, and each trial of a
+    /// generated problem gets a new instance.
     Within,
-    /// The rule adds instances or repetitions, up to so many trials of each cell.
-    Beyond {
-        most: Option<u64>,
-    },
+    /// The rule is `winner`. It adds instances or repetitions, up to `most` trials of each cell.
+    Beyond { most: Option<u64> },
 }
 
-impl Growth {
-    pub fn of(source: &Source, item: Option<&Item<'_>>) -> Result<Self> {
+impl StopGrowth {
+    /// Reads from `item`, the `[stop]` table, just what is needed before the cells are made.
+    pub fn of(source: &Source, item: Option<&TomlItem<'_>>) -> Result<Self> {
         let Some(item) = item else { return Ok(Self::None) };
         let table = source.table(item, "[stop]")?;
         if table.get("when").and_then(|when| when.get_ref().as_str()) != Some("winner") {
@@ -64,39 +73,44 @@ impl Growth {
     }
 }
 
-/// The most units, where the file asks for `planned` and each has so many `trials`.
+/// Returns the most units that the rule `winner` may run, where the file asks for `planned` units
+/// and each unit has `trials` trials.
 fn ceiling(most: Option<u64>, planned: u64, trials: u64) -> u64 {
     let usual = (USUAL_TRIALS / trials).max(USUAL_FACTOR * planned).max(USUAL_UNITS);
     most.map_or(usual, |most| most / trials).max(planned)
 }
 
+/// A validated `[stop]` table.
 #[derive(Clone)]
 pub struct Stop {
+    /// The metric that the rule follows.
     pub metric: String,
-    /// Where the file names it, or else has its `[stop]`.
+    /// The line on which the file names the metric, or else the line of `[stop]`.
     pub line: usize,
     pub rule: Rule,
-    /// A round adds generated instances, and not repetitions.
+    /// Whether a round adds generated instances, and not repetitions.
     pub adds_instances: bool,
     /// The repetitions that the file asks for.
     repetitions: u32,
 }
 
+/// When to stop adding trials.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:StopRule"]
 pub enum Rule {
-    /// Until each comparison has a winner, or lies within the margin.
+    /// When each comparison has a winner, or lies within the margin.
     Decided { margin: f64 },
-    /// The experiment as it is written comes first. It then goes on until one cell beats its rivals,
-    /// or those that are left lie within the margin.
+    /// When one cell beats its rivals, or those that are left lie within the margin. The experiment
+    /// as it is written always runs first.
     Winner { margin: f64 },
-    /// Until each cell's interval is this narrow.
+    /// When each cell's confidence interval is at most this wide.
     Precise { width: f64 },
 }
 
 impl Stop {
     pub const RULES: &[&str] = &["winner", "decided", "precise"];
 
-    /// The units that run before the rule first looks, if the file has a say in that.
+    /// Returns how many units run before the rule is first tested, if the file decides that.
     pub fn first_look(&self, problem: &ProblemCell) -> Option<usize> {
         let units = if self.adds_instances {
             problem.instances_as_written
@@ -111,7 +125,7 @@ impl Stop {
         metric != "evaluations" && cells <= MAX_CELLS && Self::obstacle(analysis).is_none()
     }
 
-    /// What is wrong with having a rule beside these settings, and the setting to remove.
+    /// Returns an error's headline and advice if the `analysis` settings allow no stopping rule.
     pub fn obstacle(analysis: &Settings) -> Option<(&'static str, &'static str)> {
         if analysis.scale == ScaleSetting::Relative {
             Some((
@@ -132,7 +146,7 @@ impl Stop {
 
     pub(super) fn parse(
         source: &Source,
-        item: &Item<'_>,
+        item: &TomlItem<'_>,
         problems: &[ProblemCell],
         analysis: &Settings,
         repetitions: u32,
@@ -174,7 +188,7 @@ impl Stop {
             }
             (_, false, margin) => Rule::Decided { margin: margin.unwrap_or(0.0) },
         };
-        // The search for a winner on a single instance stays on that instance.
+        // If the file asks for a single instance, the rule `winner` generates no further ones.
         let grows = |problem: &ProblemCell| {
             problem.generated && !(seeks_winner && problem.instances_as_written == 1)
         };

@@ -1,46 +1,53 @@
-//! The `[tune]` table.
+//! Reads the `[tune]` table of an experiment: how much `trialgrid tune` may spend, which method it
+//! uses, and which instances it trains and tests on.
 
 use std::str::FromStr;
 
 use toml::de::DeTable;
 
-use super::source::{Item, Source, Span, elements};
+use super::source::{Source, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
 
-/// The most trials of a search with a model.
+/// The most trials that a tuning with [`TuningMethod::Model`] may run.
 pub const MOST_SEARCHED: u64 = 1_000_000;
 
+/// The contents of `[tune]`.
 #[derive(Clone, Default)]
 pub struct Tuning {
     pub budget: Option<Allowance>,
     pub method: Option<Method>,
     /// The fewest trials in a round of the search.
     pub round: Option<usize>,
-    pub train: Vec<Name>,
-    pub test: Vec<Name>,
+    /// The instances on which configurations are tried.
+    pub train: Vec<InstancePattern>,
+    /// The instances that are held out to measure the winners.
+    pub test: Vec<InstancePattern>,
 }
 
 /// What `tune` may spend in all.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:TuningBudget"]
 pub enum Allowance {
     Trials(usize),
     CpuSeconds(f64),
 }
 
+/// How `tune` chooses the configurations to try.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:TuningMethod"]
 pub enum Method {
-    /// Learns where to look.
+    /// Fits a model to the results so far, and tries the configurations that look promising.
     Model,
-    /// Races all cells, and halves them in each round.
+    /// Runs all configurations of the grid, and drops the worse half after each round.
     Halving,
 }
 
-/// That of some instances, or a pattern for them.
+/// An entry of `train` or `test`: the name of an instance, a folder or a problem, or a pattern.
 #[derive(Clone)]
-pub struct Name {
+pub struct InstancePattern {
     pub text: String,
-    pub span: Span,
+    pub span: SourceSpan,
 }
 
 impl FromStr for Allowance {
@@ -75,13 +82,14 @@ impl Tuning {
         let Some(item) = root.get("tune") else { return Ok(Self::default()) };
         let table = source.table(item, "[tune]")?;
         source.check_keys(table, "in [tune]", &["budget", "method", "round", "train", "test"])?;
-        let budget = |item: &Item<'_>| {
+        let budget = |item: &TomlItem<'_>| {
             let parsed = source.scalar(item)?.to_string().parse();
-            parsed.map_err(|advice| source.error(&item.span(), "this is no budget", advice))
+            parsed
+                .map_err(|advice| source.error(&item.span(), "this is not a valid budget", advice))
         };
-        let names = |key: &str| -> Result<Vec<Name>> {
-            let name = |item: &Item<'_>| {
-                Ok(Name { text: source.scalar(item)?.to_string(), span: item.span() })
+        let names = |key: &str| -> Result<Vec<InstancePattern>> {
+            let name = |item: &TomlItem<'_>| {
+                Ok(InstancePattern { text: source.scalar(item)?.to_string(), span: item.span() })
             };
             table.get(key).map_or(&[][..], elements).iter().map(name).collect()
         };
@@ -90,12 +98,13 @@ impl Tuning {
         Ok(Self {
             budget: table.get("budget").map(budget).transpose()?,
             method: method.map(|name| Method::named(&name.to_string())),
-            round: round.and_then(|own| own.number()).map(|trials| trials as usize),
+            round: round.and_then(|trials| trials.number()).map(|trials| trials as usize),
             train: names("train")?,
             test: names("test")?,
         })
     }
 
+    /// Whether the table says which instances are for training or for testing.
     pub fn names_instances(&self) -> bool {
         !self.train.is_empty() || !self.test.is_empty()
     }

@@ -1,4 +1,8 @@
-//! An experiment file that measures chosen cells again, on seeds that had no part in the choice.
+//! Writes an experiment file that measures the winners of a run or a tuning again.
+//!
+//! The best of many configurations looks better than it is, because luck helped to choose it. The
+//! new file is the original with only the winning solver configurations, and with another seed, so
+//! its trials had no part in the choice.
 
 use std::path::Path;
 
@@ -7,20 +11,23 @@ use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{DocumentMut, TomlError};
 
 use super::budget::PER_SIZE;
-use super::{INSTANCE_LIMIT, Plan, SolverCell};
+use super::root_table::INSTANCE_LIMIT;
+use super::{Plan, SolverCell};
 use crate::error::{Error, Result};
 use crate::model::{ParamKey, Value};
 
 /// What the winners are measured on.
 #[derive(Clone, Copy)]
 pub struct Confirmation {
+    /// The number of repetitions on each instance.
     pub trials: u32,
-    /// It takes the half of the instances that a race leaves alone.
+    /// Whether to use the half of the instances that a tuning did not train on.
     pub is_held_out: bool,
+    /// The most instances to use.
     pub instance_limit: Option<usize>,
 }
 
-/// The text of the file, which is to lie in the folder `place`.
+/// Returns the text of the file, which is to be saved in the folder `place`.
 pub fn winners_file(
     plan: &Plan,
     winners: &[&SolverCell],
@@ -66,24 +73,27 @@ pub fn winners_file(
     ))
 }
 
-/// Written anew, a `1e6` among a problem's `params` would gain a point, and reach commands with it.
+/// Formats `file`, but copies the problem tables from the `original` text. If they were written
+/// anew, a `1e6` among a problem's `params` would gain a decimal point, and reach commands with it.
 fn with_problems_as_written(file: &Table, original: &str) -> Result<DocumentMut, TomlError> {
     let mut document: DocumentMut = file.to_string().parse()?;
     document["problem"] = original.parse::<DocumentMut>()?["problem"].clone();
-    Unplacer.visit_document_mut(&mut document);
+    PositionEraser.visit_document_mut(&mut document);
     Ok(document)
 }
 
-/// Makes tables forget where they stood, so that those of two files do not mingle.
-struct Unplacer;
+/// Clears the position that each table had in its file, so that the tables of two files are not
+/// interleaved.
+struct PositionEraser;
 
-impl VisitMut for Unplacer {
+impl VisitMut for PositionEraser {
     fn visit_table_mut(&mut self, table: &mut toml_edit::Table) {
         table.set_position(None);
         visit_table_mut(self, table);
     }
 }
 
+/// Writes a `[[solver]]` table that gives exactly the configuration `cell`.
 fn solver_table(cell: &SolverCell) -> Table {
     let mut table = Table::from_iter([
         ("kind".into(), cell.kind.into()),

@@ -1,4 +1,8 @@
-//! A trial as a solver is handed it, and as it hands it back.
+//! The input and the output of one trial, which is one seeded run of a solver on an instance.
+//!
+//! The runner hands a solver a [`TrialAssignment`]. It gets back a [`FinishedTrial`], or a
+//! [`TrialAbort`] if there is nothing to store. This holds for solvers in Rust and for programs,
+//! that is, commands and Python functions.
 
 use std::path::Path;
 use std::time::Duration;
@@ -11,7 +15,7 @@ use crate::clock::Readings;
 use crate::error::Error;
 use crate::rng::derive;
 
-/// The file in a trial's folder that has what its program printed.
+/// The name of the file, in a trial's folder, that holds what the trial's program printed.
 pub const LOG_FILE: &str = "trialgrid.log";
 
 /// Removes a trial's folder, if it has one.
@@ -22,16 +26,19 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// All that a solver needs, apart from the problem itself, to run one trial.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:TrialAssignment"]
 pub struct Assignment<'a> {
     pub id: TrialId,
+    /// Which of the solver's trials on this instance it is, counted from 1.
     pub repetition: u32,
     pub seed: u64,
     pub instance: InstanceSource<'a>,
     pub goal: Goal,
     pub budget: Budget,
     pub control: Control<'a>,
-    /// Where the trial's own folder goes, under its id. The path is absolute.
+    /// The absolute path of the directory that holds each trial's folder, which is named by its id.
     pub folders: &'a Path,
 }
 
@@ -39,16 +46,18 @@ pub struct Assignment<'a> {
 #[derive(Clone, Copy)]
 pub struct InstanceSource<'a> {
     pub name: &'a str,
-    /// Stands for its content.
+    /// A hash of the instance's content and the experiment's seed.
     pub key: u64,
-    /// The file that it was read from.
+    /// The file that the instance was read from, if trialgrid read it.
     pub origin: Option<&'a InputFile>,
-    /// The file that a program gets, once that is settled.
+    /// The path of the instance file that a program is given, once that file has been chosen.
     pub handed_out: Option<&'a str>,
 }
 
 impl Assignment<'_> {
-    /// What the trial has in the column `name`, if that is one of its own.
+    /// Returns this trial's value in the result column `name`, if that column is `trial`,
+    /// `repetition` or `seed`.
+    #[deprecated = "rename:column_value"]
     pub fn echo(&self, name: &str) -> Option<String> {
         match name {
             "trial" => Some(self.id.to_string()),
@@ -59,12 +68,15 @@ impl Assignment<'_> {
     }
 }
 
+/// A trial that has ended and can be stored: its reproducible outcome, and its measurements.
+#[deprecated = "rename:FinishedTrial"]
 pub struct Done {
     pub outcome: Outcome,
     pub spent: Spent,
-    /// When each point of the trace was reached, NaN where that is not known; or empty.
+    /// The time at which each point of the outcome's trace was reached, or NaN where that is not
+    /// known. It may also be empty.
     pub trace_seconds: Vec<f64>,
-    /// What the user should hear once about the solver, in words that follow its name.
+    /// Warnings about the solver, each to be shown once. They are worded to follow its name.
     pub remarks: Vec<String>,
 }
 
@@ -75,17 +87,16 @@ impl From<Outcome> for Done {
     }
 }
 
-/// What a trial's search took. Checking and scoring its answer are no part of that.
+/// The resources that a trial's search used. Checking and scoring its answer do not count.
 #[derive(Clone, Copy)]
 pub enum Spent {
-    /// The calling thread has searched, up to these readings of its clocks.
-    ByThread {
-        until: Readings,
-    },
+    /// The search ran on the calling thread, and ended at these readings of the thread's clocks.
+    ByThread { until: Readings },
+    /// The search ran in other processes.
     ByProgram(Usage),
 }
 
-/// What all processes of a trial took.
+/// The time and memory that all processes of a trial used.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Usage {
     pub cpu: Duration,
@@ -93,10 +104,11 @@ pub struct Usage {
     pub peak_memory: Option<PeakMemory>,
 }
 
-/// The most bytes that a trial has held. Any measure is ordered above any bound.
+/// A trial's peak memory in bytes. Any `Measured` value is ordered above any `AtMost` value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum PeakMemory {
-    /// It was too quick to be seen, and too small to stand out from the process that started it.
+    /// An upper bound. The program ended too soon to be sampled, and used too little to stand out
+    /// from the process that started it.
     AtMost(u64),
     Measured(u64),
 }
@@ -108,10 +120,13 @@ impl PeakMemory {
     }
 }
 
-/// Why a trial has no outcome.
+/// Why a trial has no outcome. A trial that merely fails does have one, with the status `failed`.
+#[deprecated = "rename:TrialAbort"]
 pub enum Halt {
+    /// The run was asked to stop, as by Ctrl-C.
     Interrupted,
-    /// Nor would the next ones have.
+    /// An error that later trials would meet too, so the whole run must end.
+    #[deprecated = "rename:Fatal"]
     Unable(Error),
 }
 
@@ -121,15 +136,18 @@ impl From<Error> for Halt {
     }
 }
 
-/// A trial's id. The `t` keeps spreadsheets from reading it as a number.
+/// A trial's id. It is written as `t` and 16 hexadecimal digits. The `t` keeps spreadsheets from
+/// reading it as a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TrialId(u64);
 
 impl TrialId {
+    /// `series_key` is the hash of the solver's configuration and the instance.
     pub fn new(series_key: u64, repetition: u32) -> Self {
         Self(derive(series_key, repetition.into()))
     }
 
+    /// Returns the id as ASCII text, without allocating.
     pub fn bytes(self) -> [u8; 17] {
         let digit = |place: usize| b"0123456789abcdef"[(self.0 >> (64 - 4 * place) & 15) as usize];
         std::array::from_fn(|place| if place == 0 { b't' } else { digit(place) })

@@ -1,4 +1,7 @@
-//! The table of best known values that a problem's `best_known` names.
+//! Reads the CSV file that a problem's `best_known` key names.
+//!
+//! The file gives the best published value of each instance, in the columns `name` and `value`. The
+//! planner looks up each instance here, for the metric `gap` and for `target = "best-known"`.
 
 use std::collections::HashMap;
 
@@ -7,10 +10,10 @@ use crate::text::{Sheet, unpacked_name};
 
 /// The best known value of each instance, by its name.
 pub struct BestKnown {
-    values: HashMap<String, Entry>,
+    values: HashMap<String, BestKnownRow>,
 }
 
-struct Entry {
+struct BestKnownRow {
     value: f64,
     line: u64,
 }
@@ -18,18 +21,19 @@ struct Entry {
 impl BestKnown {
     pub(crate) const KEY: &str = "best_known";
 
-    /// The table of a problem's cell, if it has one.
+    /// Reads the table that the key `best_known` names in a problem's `params`, if it names one.
     pub fn of(params: &Params) -> Result<Option<Self>, Invalid> {
         let table = params.file(Self::KEY).map(|file| Self::read(&file.name, file.text_bytes()));
         table.transpose().map_err(|why| Invalid::new(Self::KEY, why))
     }
 
     fn read(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let is_header =
-            |keys: &[String]| ["name", "value"].iter().all(|key| keys.iter().any(|own| own == key));
+        let is_header = |keys: &[String]| {
+            ["name", "value"].iter().all(|key| keys.iter().any(|title| title == key))
+        };
         let sheet = Sheet::open(name, bytes, "name,value", is_header)?;
         let (names, numbers) = (sheet.column("name")?, sheet.column("value")?);
-        let mut values: HashMap<String, Entry> = HashMap::new();
+        let mut values: HashMap<String, BestKnownRow> = HashMap::new();
         sheet.for_each_row(|row| {
             // An empty cell says that no value is known.
             let Some(value) = row.number(numbers)? else { return Ok(()) };
@@ -38,7 +42,9 @@ impl BestKnown {
             } else if row.text(names).is_empty() {
                 return Err(row.error(names, "write the name of the instance"));
             }
-            match values.insert(row.text(names).to_owned(), Entry { value, line: row.line() }) {
+            match values
+                .insert(row.text(names).to_owned(), BestKnownRow { value, line: row.line() })
+            {
                 Some(earlier) if earlier.value != value => {
                     let advice =
                         format!("line {} gives it another value; remove one", earlier.line);
@@ -50,8 +56,8 @@ impl BestKnown {
         Ok(Self { values })
     }
 
-    /// The value of an instance, which the table may name with or without its folders and its
-    /// file's extension. The fullest name counts.
+    /// Returns the value of an instance. The table may name it with or without its folders and its
+    /// file's extension, and the fullest name wins.
     pub fn value(&self, instance: &str) -> Option<f64> {
         let after_slashes = instance.match_indices('/').map(|(place, _)| &instance[place + 1..]);
         let names = [instance].into_iter().chain(after_slashes).flat_map(shorter_names);
@@ -59,8 +65,9 @@ impl BestKnown {
     }
 }
 
-/// Such as `a.col.b.gz`, `a.col.b`, `a.col` and `a`. Any other dot may be part of the name, as in
-/// `bw_large.a.cnf`, so only a last extension of one letter has another before it.
+/// Yields `name` with fewer and fewer extensions, such as `a.col.b.gz`, `a.col.b`, `a.col` and `a`.
+/// A dot may also be part of the name, as in `bw_large.a.cnf`, so a second extension is removed
+/// only if the last one is a single letter.
 fn shorter_names(name: &str) -> impl Iterator<Item = &str> {
     fn split(name: &str) -> Option<(&str, &str)> {
         let is_extension = |end: &str| end.starts_with(char::is_alphabetic) && !end.contains('/');

@@ -1,4 +1,8 @@
-//! A problem that commands and Python functions can work on, and whose answers are checked.
+//! Checks the answers of programs, that is, of commands and Python functions.
+//!
+//! [`Checkable`] is the public trait with which a problem reads a program's solution. Each such
+//! problem gets the internal trait [`ProblemForPrograms`] here, whose `judge` works out the
+//! solution's true cost and fails the trial if the program claimed anything else.
 
 use super::metric::Direction;
 use super::trial::agree;
@@ -8,22 +12,22 @@ use crate::sorting::StableSort;
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
 /// answers with a `solution`, of which trialgrid works out the cost.
 pub trait Checkable: Problem {
-    /// The extension of [`Checkable::to_file`]. `None` if an instance is no file.
+    /// The file extension for the text of [`Checkable::to_file`]; `None` if instances are no files.
     const EXTENSION: Option<&'static str> = None;
 
-    /// The instance in its field's format, for a program that cannot be given the original: that
-    /// is compressed or irregular, or the instance is generated.
+    /// Writes the instance in the usual format of its field. A program gets this text if the
+    /// original file is compressed or irregular, or if the instance is generated.
     fn to_file(&self) -> String {
         String::new()
     }
 
-    /// Whether programs would stumble over the file that it was read from.
+    /// Whether the instance's file departs from its format, so that programs might misread it.
     fn is_irregular(&self) -> bool {
         false
     }
 
     /// Reads what [`Problem::describe`] writes. An error says why `text` is no solution of this
-    /// instance, and follows "its solution".
+    /// instance. It is shown after the words "its solution".
     fn parse_solution(&self, text: &str) -> Result<Self::Solution, String>;
 
     /// Whether a solution is known to exist, so that a claim of `unsolvable` is false. It may
@@ -34,6 +38,7 @@ pub trait Checkable: Problem {
 }
 
 /// Whether a `claimed` cost is better than a `checked` one by more than rounding.
+#[deprecated = "rename:is_better_beyond_rounding"]
 pub fn is_beyond(direction: Direction, claimed: f64, checked: f64) -> bool {
     // Whole numbers have no rounding, however large they are.
     let are_whole = claimed.fract() == 0.0 && checked.fract() == 0.0;
@@ -88,7 +93,7 @@ impl<P: Checkable> Exposed for P {
                 return Err("it calls the instance unsolvable, but gives a solution".into());
             }
             _ if goal.is_reached(self, cost) => Status::Solved,
-            Some(own @ (Status::Timeout | Status::Unsolvable)) => own,
+            Some(status @ (Status::Timeout | Status::Unsolvable)) => status,
             // Without a goal, `solved` is a claim of optimality, which nothing can check.
             _ if !goal.exists(self) => Status::Finished,
             Some(Status::Solved) => {
@@ -101,6 +106,8 @@ impl<P: Checkable> Exposed for P {
     }
 }
 
+/// Judges a reply that has no solution. Its cost cannot be checked, so it is kept only as the text
+/// `reported_cost`.
 fn judge_without_solution(
     problem: &impl Problem,
     goal: Goal,

@@ -1,16 +1,18 @@
 //! A drawing of a solution, as shapes that any problem can make and the report can show.
+//!
+//! The report thus needs to know nothing about any particular problem.
 
 /// What [`Problem::figure`](crate::Problem::figure) returns.
 pub struct Figure {
     /// What is drawn, as the start of a title: `A path`.
     pub subject: &'static str,
-    /// How to read it.
+    /// A legend that says how to read the figure.
     pub key: String,
     /// Whose solutions are drawn.
     pub showing: Showing,
-    /// In pixels, as are all coordinates. The origin is at the top left.
+    /// The width and height in pixels, the unit of all coordinates. The origin is at the top left.
     pub size: Point,
-    /// Later ones lie on top.
+    /// What to draw. Later shapes lie on top of earlier ones.
     pub shapes: Vec<Shape>,
 }
 
@@ -18,18 +20,18 @@ pub struct Figure {
 #[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Showing {
-    /// The best cell's, with its text.
+    /// The solution of the best solver configuration, together with its text.
     Best,
-    /// Those of the solvers that search, to be held against each other.
+    /// The solutions of the solvers that search, for comparison with each other.
     Searches,
 }
 
 /// A place or a size.
 #[derive(Clone, Copy)]
 pub struct Point {
-    /// To the right.
+    /// The distance to the right.
     pub x: f64,
-    /// Downwards.
+    /// The distance downwards.
     pub y: f64,
 }
 
@@ -45,7 +47,7 @@ pub enum Shape {
     Dot { centre: Point, radius: f64, fill: Paint },
     /// A rectangle, whose `tip` is shown on hovering.
     Tile { corner: Point, size: Point, fill: Paint, tip: String },
-    /// One line, centred on the height of `at`.
+    /// One line of text, centred vertically on `at`.
     Text { at: Point, anchor: Anchor, paint: Paint, text: String },
 }
 
@@ -64,7 +66,7 @@ pub enum Anchor {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Paint {
-    /// That of text.
+    /// The colour of text.
     Ink,
     /// For what matters less.
     Faint,
@@ -72,7 +74,7 @@ pub enum Paint {
     Highlight,
     /// A quiet background.
     Pale,
-    /// Another, which can be told from that.
+    /// A second background, which can be told from `Pale`.
     Tinted,
     /// A fault, from slight at 0 to grave at 1.
     Fault(f64),

@@ -1,15 +1,20 @@
-//! What makes a trial a success.
+//! Decides whether a trial is a success.
+//!
+//! A problem may have a target cost built in. An experiment can set another with the key `target`.
+//! A [`Goal`] says which applies to an instance, both for solvers in Rust and for programs.
 
-use super::{Cost, Outcome, Problem, Status};
+use super::{Cost, Kind, Outcome, Param, Problem, Status};
 
+/// The cost that a trial must reach to count as solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Goal {
-    /// The problem's own target, if it has one.
+    /// The problem's built-in target, if it has one.
     #[default]
+    #[deprecated = "rename:ProblemTarget"]
     Own,
-    /// This cost, in place of that.
+    /// This cost, in place of the problem's target.
     Cost(f64),
-    /// That, or this best known value.
+    /// The problem's target or this best known value, whichever is reached first.
     BestKnown(f64),
 }
 
@@ -17,10 +22,12 @@ impl Goal {
     /// The value of `target` that asks for [`Goal::BestKnown`].
     pub const BEST_KNOWN: &str = "best-known";
 
+    /// Whether there is anything to reach. If not, trials have no notion of success.
     pub fn exists(self, problem: &impl Problem) -> bool {
         self != Self::Own || problem.target().is_some()
     }
 
+    /// Like [`Goal::is_met_by`], but compares with the problem's target in the exact cost type.
     pub fn is_reached<P: Problem>(self, problem: &P, cost: P::Cost) -> bool {
         match self {
             Self::Own => problem.target().is_some_and(|target| cost <= target),
@@ -29,22 +36,23 @@ impl Goal {
     }
 
     pub fn is_met_by(self, problem: &impl Problem, cost: f64) -> bool {
-        let is_within_own = || problem.target().is_some_and(|own| cost <= own.to_f64());
+        let meets_problem_target =
+            || problem.target().is_some_and(|target| cost <= target.to_f64());
         match self {
-            Self::Own => is_within_own(),
+            Self::Own => meets_problem_target(),
             Self::Cost(target) => cost <= target,
             Self::BestKnown(value) => {
-                is_within_own() || problem.gap(cost, value).is_some_and(|gap| gap <= 0.0)
+                meets_problem_target() || problem.gap(cost, value).is_some_and(|gap| gap <= 0.0)
             }
         }
     }
 
-    /// The status of a trial which has shown that the problem's own target is out of reach. That
-    /// says nothing about a goal which asks for less.
+    /// Returns the status of a trial that has proved the problem's target to be out of reach. That
+    /// is `Unsolvable`, unless this goal accepts a worse cost, about which the proof says nothing.
     pub fn after_refutation(self, problem: &impl Problem) -> Status {
-        let next_worse = problem.target().map(|own| match own.whole() {
+        let next_worse = problem.target().map(|target| match target.whole() {
             Some(whole) => whole as f64 + 1.0,
-            None => own.to_f64().next_up(),
+            None => target.to_f64().next_up(),
         });
         match next_worse {
             Some(cost) if self != Self::Own && self.is_met_by(problem, cost) => Status::Exhausted,
@@ -52,7 +60,8 @@ impl Goal {
         }
     }
 
-    /// Sets the status of a program's trial, which its problem has judged by its own target.
+    /// Adjusts to this goal the status of a program's trial, which so far reflects only the
+    /// problem's target.
     pub fn mark(self, problem: &impl Problem, outcome: &mut Outcome) {
         if self == Self::Own {
             return;
@@ -65,5 +74,13 @@ impl Goal {
             (Status::Unsolvable, _) => self.after_refutation(problem),
             (other, _) => other,
         };
+    }
+}
+
+impl Param {
+    /// Declares the key `target`, which an experiment can give any problem.
+    pub(crate) fn target() -> Self {
+        let costs = Kind::FloatOr(f64::MIN, f64::MAX, Goal::BEST_KNOWN);
+        Self::new("target", costs, "the cost that counts as solved")
     }
 }

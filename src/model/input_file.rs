@@ -1,4 +1,8 @@
-//! A file that an experiment names, and whether it still is what it was.
+//! A file that an experiment names, such as an instance or a command's script.
+//!
+//! The planner makes an [`InputFile`] with a digest of the content, which enters the ids of trials.
+//! During a run, [`InputFile::confirm`] checks that the file has not changed. It compares the
+//! file's metadata, a [`FileStamp`], and reads the content again only if that leaves doubt.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
@@ -12,22 +16,26 @@ use serde::{Deserialize, Serialize};
 use crate::rng::derive;
 use crate::text::{python_code, unpack};
 
+/// A file as it was when the experiment was planned.
 #[derive(Debug)]
 pub struct InputFile {
     /// The path as the experiment file spells it.
     pub name: String,
     pub path: PathBuf,
-    /// Whether `bytes` has the content, of which a results directory then keeps a copy.
+    /// Whether trialgrid reads the file itself. Then `bytes` holds the content, and the results
+    /// directory keeps a copy. Otherwise only programs read it, and `bytes` is empty.
     pub kept: bool,
     pub bytes: Vec<u8>,
-    /// For the copy in a directory of format 1 or 2: its text, once that has been needed.
+    /// Is `Some` for a copy in a results directory of format 1 or 2, and then caches the result of
+    /// [`InputFile::migrated_text`].
     pub(crate) first_reading: Option<OnceLock<Option<String>>>,
-    /// Stands for it in ids. It is BLAKE3 in hexadecimal: of the bytes, or of a Python file's code.
+    /// Represents the file in ids. It is BLAKE3 in hexadecimal, of the bytes or of a Python file's
+    /// code.
     pub digest: String,
-    /// For a Python file of a solver, the digest of its code. While that stays, the file is the same.
+    /// For a solver's Python file: the digest of its code without comments and docstrings. The file
+    /// counts as unchanged while this digest stays the same.
     pub code: Option<String>,
-    /// While the file has this stamp it has that digest, and need not be read again; and when it
-    /// was last seen to have it.
+    /// A stamp under which the file is known to be unchanged, and when that was last confirmed.
     trusted: Mutex<Option<(Stamp, Instant)>>,
 }
 
@@ -38,10 +46,10 @@ impl PartialEq for InputFile {
 }
 
 impl InputFile {
-    /// What the name of a command's program starts with.
+    /// The prefix in the `name` of a command's executable.
     pub const PROGRAM: &str = "program:";
 
-    /// A file whose digest is known. `content` is for one that trialgrid reads itself.
+    /// Makes a file whose digest is known. `content` is given if trialgrid reads the file itself.
     pub fn new(name: &str, path: PathBuf, digest: String, content: Option<Vec<u8>>) -> Self {
         let (kept, bytes) = (content.is_some(), content.unwrap_or_default());
         Self {
@@ -56,30 +64,30 @@ impl InputFile {
         }
     }
 
-    /// Its text as an earlier release read it, where today's reader might give another.
+    /// Returns the text as formats 1 and 2 decoded it, where today's decoder might give another.
     pub(crate) fn migrated_text(&self) -> Option<&str> {
         let read = || crate::older_formats::decode_input_file(&unpack(&self.bytes).ok()?);
         self.first_reading.as_ref()?.get_or_init(read).as_deref()
     }
 
-    /// What to decode for its text.
+    /// Returns the bytes from which to decode the file's text.
     pub(crate) fn text_bytes(&self) -> &[u8] {
         self.migrated_text().map_or(&self.bytes, str::as_bytes)
     }
 
-    /// A file that only commands read, as it is now.
+    /// Digests a file that only programs read, without keeping its content.
     pub fn digested(name: &str, path: PathBuf) -> io::Result<Self> {
         let (file, stamp) = open(&path)?;
         let trusted = Mutex::new(stamp.is_settled().then(|| (stamp, Instant::now())));
         Ok(Self { trusted, ..Self::new(name, path, digest_of(file)?, None) })
     }
 
-    /// The digest of its code, for a Python file.
+    /// Digests a Python file's code, without its comments and docstrings.
     pub fn digest_of_code(&self) -> io::Result<String> {
         digest_of_code(open(&self.path)?.0)
     }
 
-    /// Names it in messages.
+    /// Returns the name by which messages refer to the file.
     pub fn shown(&self) -> String {
         match self.name.strip_prefix(Self::PROGRAM) {
             Some(program) if program.contains('/') => program.to_owned(),
@@ -88,19 +96,21 @@ impl InputFile {
         }
     }
 
-    /// Such a file is hardly an output, and to have it ignored would hide every later edit.
+    /// Whether the file seems to be a script or an executable. Such a file is unlikely to be a
+    /// command's output, and to ignore it would hide every later edit.
     pub fn looks_like_code(&self) -> bool {
         let is_executable = self.path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
         has_ending_of_code(&self.path) || self.path.extension().is_none() && is_executable
     }
 
-    /// The file's present stamp; `None` if it is gone, or no longer has its digest.
+    /// Checks that the file is unchanged, and returns its present stamp. Returns `None` if the file
+    /// is gone or has changed.
     pub fn confirm(&self) -> Option<Stamp> {
         let looked = Instant::now();
         let (file, stamp) = open(&self.path).ok()?;
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let (is_settled, is_known) =
-            (stamp.is_settled(), trusted.is_some_and(|own| own.0 == stamp));
+            (stamp.is_settled(), trusted.is_some_and(|known| known.0 == stamp));
         let is_same = || match &self.code {
             Some(code) => digest_of_code(file).is_ok_and(|now| now == *code),
             None => digest_of(file).is_ok_and(|now| now == self.digest),
@@ -112,7 +122,7 @@ impl InputFile {
         Some(stamp)
     }
 
-    /// The same, but a stamp that was confirmed after `moment` will do.
+    /// Like [`InputFile::confirm`], but skips the check if one succeeded after `moment`.
     pub fn confirm_since(&self, moment: Instant) -> Option<Stamp> {
         let trusted = *self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let recent = trusted.filter(|(_, confirmed)| *confirmed > moment);
@@ -120,13 +130,16 @@ impl InputFile {
     }
 }
 
-/// What the file system changes whenever a file is written, even if the change is undone.
+/// The metadata that changes whenever a file is written, even if the change is undone.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[deprecated = "rename:FileStamp"]
 pub struct Stamp {
     inode: u64,
     size: u64,
+    /// The `mtime`, in seconds and nanoseconds.
     modified: (i64, i64),
-    /// Of the last change of any kind, permissions and links included. No program can set it.
+    /// The `ctime`: the last change of any kind, including permissions and links. No program can
+    /// set it.
     touched: Duration,
 }
 
@@ -140,7 +153,7 @@ impl Stamp {
         }
     }
 
-    /// A number that stands for it, and is not zero.
+    /// Hashes the stamp to a number that is never zero.
     pub fn key(self) -> u64 {
         let (seconds, nanoseconds) = self.modified;
         let parts = [self.size, seconds as u64, nanoseconds as u64, self.touched.as_nanos() as u64];
@@ -152,14 +165,15 @@ impl Stamp {
         Self { touched: earlier.touched, ..self } == earlier
     }
 
-    /// Whether any later write gets another time. Some file systems count only whole seconds.
+    /// Whether the last change is so old that any later write will get another timestamp. Some file
+    /// systems count only whole seconds.
     pub fn is_settled(self) -> bool {
         let tick = Duration::from_millis(if self.touched.subsec_nanos() == 0 { 2_000 } else { 20 });
         SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.touched) > tick)
     }
 }
 
-/// Opening, unlike asking by name, makes NFS check what it has cached.
+/// Opens a regular file and takes its stamp. Opening, unlike `stat`, makes NFS refresh its cache.
 fn open(path: &Path) -> io::Result<(File, Stamp)> {
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let metadata = file.metadata()?;

@@ -1,4 +1,7 @@
-//! Problems whose instances are files that trialgrid reads.
+//! Lets a problem read its instances from files.
+//!
+//! The problem calls [`Instance::from_files`] with a parser. That gets each file that the
+//! experiment names, already loaded and unpacked, as an [`InstanceFile`].
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -14,17 +17,17 @@ pub struct InstanceFile<'a> {
 }
 
 impl InstanceFile<'_> {
-    /// Its path from the experiment file, which is also the instance's name.
+    /// The file's path as seen from the experiment file, which is also the instance's name.
     pub fn name(&self) -> &str {
         &self.file.name
     }
 
-    /// Its content, unpacked if it is a gzip or xz file.
+    /// The file's content, unpacked if it is a gzip or xz file.
     pub fn bytes(&self) -> &[u8] {
         &self.content
     }
 
-    /// The same as text, whichever common encoding and line ends it has.
+    /// The file's content as text, whichever common encoding and line ends it has.
     pub fn text(&self) -> Result<Cow<'_, str>, String> {
         let migrated = self.file.migrated_text().map(str::as_bytes);
         let Decoded { text, remark } = Decoded::of("it", migrated.unwrap_or(&self.content))?;
@@ -32,15 +35,15 @@ impl InstanceFile<'_> {
         Ok(text)
     }
 
-    /// Tells the user of something odd in it, in words that follow its name.
+    /// Warns the user of something odd in the file. `what` is shown after the file's name.
     pub fn warn(&self, what: &str) {
         self.warnings.borrow_mut().push(format!("{} {what}", self.name()));
     }
 }
 
 impl<P> Instance<P> {
-    /// An instance for each file of the parameter `key`. An error of `read` follows the file's
-    /// name, as in `line 3: what is wrong; how to fix it`.
+    /// Makes an instance from each file of the parameter `key`. An error of `read` is shown after
+    /// the file's name, and should look like `line 3: what is wrong; how to fix it`.
     #[track_caller]
     pub fn from_files(
         params: &Params,

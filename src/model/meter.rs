@@ -1,4 +1,7 @@
-//! What the work of a trial is measured in.
+//! The units in which a trial's effort is measured.
+//!
+//! A [`Clock`] is CPU time or wall time. A [`Meter`] is the horizontal axis of a trial's trace, the
+//! history of its best cost: evaluations or seconds.
 
 use super::Budget;
 
@@ -13,7 +16,7 @@ pub enum Clock {
 impl Clock {
     pub const ALL: [Self; 2] = [Self::Cpu, Self::Wall];
 
-    /// Its name as a metric.
+    /// The name of the metric that holds this clock's times.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "cpu_seconds",
@@ -25,7 +28,8 @@ impl Clock {
         Self::ALL.into_iter().find(|clock| clock.name() == name)
     }
 
-    /// Where its times are censored: at its own limit, or else at that of the other clock.
+    /// The time at which `budget` cuts off (censors) this clock's measurements: its limit on this
+    /// clock, or else its limit on the other one.
     pub fn limit(self, budget: Budget) -> Option<f64> {
         match self {
             Self::Cpu => budget.cpu_seconds.or(budget.seconds),
@@ -34,11 +38,11 @@ impl Clock {
     }
 }
 
-/// What says how far into a trial a point of its trace lies.
+/// The unit that says how far into a trial a point of its trace lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meter {
     Evaluations,
-    /// Of wall time.
+    /// Seconds of wall time.
     Seconds,
 }
 
@@ -52,7 +56,8 @@ impl Meter {
         }
     }
 
-    /// The name of the anytime score that goes by it.
+    /// The name of the anytime score along this axis. That metric rates how early a trial reaches
+    /// its targets.
     pub fn score_name(self) -> &'static str {
         match self {
             Self::Evaluations => "anytime",
@@ -60,11 +65,12 @@ impl Meter {
         }
     }
 
+    /// The inverse of [`Meter::score_name`].
     pub fn of_score(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|meter| meter.score_name() == name)
     }
 
-    /// How many of its smallest steps make one unit. A logarithmic axis starts at one step: one
+    /// How many of the smallest steps make one unit. A logarithmic axis starts at one step: one
     /// evaluation, or one microsecond.
     pub fn steps_per_unit(self) -> f64 {
         match self {
@@ -73,6 +79,7 @@ impl Meter {
         }
     }
 
+    /// The most that `budget` allows a trial in this unit.
     pub fn limit(self, budget: Budget) -> Option<f64> {
         match self {
             Self::Evaluations => budget.evaluations.map(|count| count as f64),

@@ -1,15 +1,20 @@
-//! What a number in the results means. Each metric is declared once, and the tables, the tests
-//! and the tuning all go by that declaration.
+//! What a number in the results means: which way is better, how it is tested, and where it comes
+//! from.
+//!
+//! Each metric is declared once, as a [`Metric`], and the tables, the tests and the tuning all
+//! follow that declaration. `analysis/meaning` adds what the user's settings and the trials say.
+//! [`OutcomeField`] finds a metric's value in the result of a trial.
 
+pub use super::direction::Direction;
 use super::metric_name::Sense;
+pub use super::outcome::PROOF;
 use super::{Clock, Meter, Outcome};
 
 /// The metrics that come from how a trial ended, and so need no declaration.
 pub const FROM_ANY_TRIAL: [&str; 3] = ["success", "evaluations", "failed"];
+/// The name of the metric that says how far a cost is from the best known value.
 pub const GAP: &str = "gap";
 pub const PROVED_OPTIMAL: &str = "proved_optimal";
-/// Where an outcome keeps a proof among its extras. No program can report a name with a dot.
-pub const PROOF: &str = "trialgrid.proved_optimal";
 
 /// A number that a problem reports for each trial, and how solvers are compared on it.
 ///
@@ -22,28 +27,33 @@ pub const PROOF: &str = "trialgrid.proved_optimal";
 pub struct Metric {
     pub(crate) name: String,
     pub(crate) direction: Direction,
+    /// Where `direction` comes from.
     pub(crate) authority: Authority,
     pub(crate) method: Method,
+    /// See [`Metric::sampled`].
     pub(crate) is_sampled: bool,
-    /// A benchmark tool has measured it with a clock: a time, or a throughput.
+    /// Whether an imported benchmark measured the metric with a clock, as a time or a throughput.
     pub(crate) is_clocked: bool,
-    /// Its tool sums it up by the median, and so does a diff.
+    /// Whether the benchmark tool summarises the metric by its median. `trialgrid diff` then does
+    /// too.
     pub(crate) is_shown_by_median: bool,
     pub(crate) role: Role,
     pub(crate) exact_form: Option<ExactForm>,
     pub(crate) source: Source,
 }
 
-/// The metrics that give a sampled one without any noise, in the trials that have them.
+/// Names the metrics that hold a sampled metric's value without noise, in trials that have them.
 #[derive(Clone, Copy, Debug)]
 pub struct ExactForm {
+    /// The name of the metric with the exact value.
     pub value: &'static str,
-    /// How far that value is from the best possible, which is known more rarely.
+    /// The name of the metric with that value's distance from the optimum, which fewer trials have.
     pub loss: &'static str,
 }
 
-/// Who supplies a declared metric's values.
+/// Where a declared metric's values come from.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:MetricOrigin"]
 pub(crate) enum Source {
     Problem,
     Solver,
@@ -52,49 +62,48 @@ pub(crate) enum Source {
     Trace(Meter),
 }
 
-/// How the values of a time come about.
+/// Describes a metric that is a measured time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
     pub clock: Clock,
-    /// The largest limit of the problem's cells; infinite if one has none.
+    /// The largest time limit of any solver on the problem; infinite if one of them has none.
     pub limit: f64,
 }
 
-/// Which values are better.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Direction {
-    Lower,
-    Higher,
-}
-
-/// Where a metric's direction comes from, the weakest first.
+/// Where a metric's direction comes from, the weakest source first.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[deprecated = "rename:DirectionSource"]
 pub enum Authority {
-    /// Neither the user nor the name says. Cells are listed from the lowest value to the highest,
-    /// and none is called better than another.
+    /// Neither the user nor the name gives a direction. Solvers are listed from the lowest value to
+    /// the highest, and none is called better than another.
     Unknown,
-    /// The name plainly says, as `accuracy` and `loss` do.
+    /// The name implies the direction, as `accuracy` and `loss` do.
     Name,
-    /// It is all that a command reports on a problem that is maximised.
+    /// The metric is the only one that a command reports on a problem that is maximised.
     Sole,
-    /// The problem or the user has said.
+    /// The problem or the user has declared the direction.
     Declared,
 }
 
-/// What the tests ask about a metric.
+/// The question that the statistical tests ask about a metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:CompareBy"]
 pub enum Method {
     /// Which solver tends to do better. That suits skewed and tied values.
     Ranks,
-    /// Which has the better mean.
+    /// Which solver has the better mean.
     Mean,
 }
 
-/// What becomes of a metric unless the user chooses the metrics.
+/// How a metric is used unless the user chooses the metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[deprecated = "rename:MetricRole"]
 pub enum Role {
+    /// It ranks the solvers.
     Primary,
+    /// Solvers are tested against each other on it.
     Compared,
+    /// It is only written to the result files.
     Recorded,
 }
 
@@ -121,7 +130,7 @@ impl Metric {
         Self { source: Source::Solver, ..Self::higher(PROVED_OPTIMAL).by_mean().only_recorded() }
     }
 
-    /// What `best_known` adds to a problem.
+    /// The metric `gap`, which a `best_known` file adds to a problem.
     pub(crate) fn gap() -> Self {
         Self { source: Source::BestKnown, ..Self::lower(GAP) }
     }
@@ -152,7 +161,7 @@ impl Metric {
         self.is_sampled || self.is_timed()
     }
 
-    /// Whether a clock has a part in its values, so that they differ from run to run.
+    /// Whether the values depend on a clock, and so differ from run to run.
     pub(crate) fn is_timed(&self) -> bool {
         matches!(self.source, Source::Time(_) | Source::Trace(Meter::Seconds))
     }
@@ -168,24 +177,27 @@ impl Metric {
         Self { method: Method::Mean, ..self }
     }
 
-    /// It is measured on a random sample, so even a deterministic solver's value is no constant.
+    /// Marks the metric as measured on a random sample, so that even a deterministic solver's value
+    /// is no constant.
     #[must_use]
     pub fn sampled(self) -> Self {
         Self { is_sampled: true, ..self }
     }
 
-    /// Ranks the solvers, in place of the cost. Where there is a target, success still comes first.
+    /// Makes this metric rank the solvers, in place of the cost. Where there is a target, success
+    /// still comes first.
     #[must_use]
     pub fn primary(self) -> Self {
         Self { role: Role::Primary, ..self }
     }
 
-    /// Keeps it in the result files, but compares it only where `[analysis]` names it.
+    /// Keeps the metric in the result files, but compares it only where `[analysis]` names it.
     #[must_use]
     pub fn only_recorded(self) -> Self {
         Self { role: Role::Recorded, ..self }
     }
 
+    /// The exact form of `ev`, the expected value of a blackjack strategy.
     pub(crate) const EXACT_EV: ExactForm = ExactForm { value: "exact_ev", loss: "regret" };
 
     pub(crate) fn known_exactly_as(self, form: ExactForm) -> Self {
@@ -196,7 +208,7 @@ impl Metric {
     pub(crate) const RELEASED_COLUMNS: [&str; 5] =
         ["win_rate", "ev", "exact_win_rate", "exact_ev", "regret"];
 
-    /// A metric of which only the name is known.
+    /// Guesses the declaration of a metric of which only the name is known.
     pub(crate) fn undeclared(name: &str) -> Self {
         let named = match name {
             "ev" => {
@@ -222,7 +234,8 @@ impl Metric {
         self.authority != Authority::Unknown
     }
 
-    /// The column `title` under the name `cost`. Lower is better unless its title says otherwise.
+    /// Declares an imported column with this `title` as the metric `cost`. Lower is better unless
+    /// the title implies otherwise.
     pub(crate) fn cost_titled(title: &str) -> Self {
         Self { direction: Self::undeclared(title).direction, ..Self::undeclared("cost") }
     }
@@ -236,47 +249,26 @@ impl Metric {
         names.iter().map(declare).collect()
     }
 
-    /// `declared` with the cost in front, whether or not it is among them.
+    /// Moves the cost to the front of `declared`, or adds it there if it is missing.
     pub(crate) fn with_cost_first(mut declared: Vec<Self>) -> Vec<Self> {
-        let own = declared.iter().position(|metric| metric.name == "cost");
-        let cost = own.map_or_else(|| Self::lower("cost"), |place| declared.remove(place));
+        let cost_index = declared.iter().position(|metric| metric.name == "cost");
+        let cost = cost_index.map_or_else(|| Self::lower("cost"), |place| declared.remove(place));
         declared.insert(0, cost);
         declared
     }
 }
 
-impl Direction {
-    /// `value`, turned so that lower is better. Turning it again gives `value` back.
-    pub fn badness(self, value: f64) -> f64 {
-        match self {
-            Self::Lower => value,
-            // Unlike negation, this leaves zero without a sign.
-            Self::Higher => 0.0 - value,
-        }
-    }
-
-    /// The share by which `cost` is worse than `best_known`.
-    pub fn gap(self, cost: f64, best_known: f64) -> f64 {
-        let excess = self.badness(cost - best_known);
-        if excess == 0.0 { 0.0 } else { excess / best_known.abs() }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Lower => "lower",
-            Self::Higher => "higher",
-        }
-    }
-}
-
-/// Where a metric's value stands in a trial's outcome.
+/// Where a metric's value is found in a trial's [`Outcome`].
 #[derive(Clone)]
+#[deprecated = "rename:OutcomeField"]
 pub enum Field {
     Evaluations,
     Cost,
     Gap,
+    /// Whether the solver proved its answer optimal.
     Proof,
-    /// This one of the problem's further metrics. A command reports it by name.
+    /// A metric that the problem scores, at index `place` of `Outcome::metrics`. A command reports
+    /// it under `name` instead.
     Scored {
         place: usize,
         name: String,
@@ -286,7 +278,7 @@ pub enum Field {
 }
 
 impl Field {
-    /// `declared` are the problem's metrics, the cost first.
+    /// Locates the metric `name`. `declared` are the problem's metrics, the cost first.
     pub fn of(name: &str, declared: &[Metric]) -> Self {
         match declared.iter().position(|metric| metric.name == name) {
             Some(0) => Self::Cost,
@@ -304,7 +296,7 @@ impl Field {
         }
     }
 
-    /// NaN if the trial has no such value.
+    /// Returns the value in `outcome`, or NaN if the trial has none.
     pub fn read(&self, outcome: &Outcome) -> f64 {
         let reported =
             |name: &str| outcome.extras.iter().find(|extra| extra.0 == name).map(|extra| extra.1);

@@ -1,33 +1,42 @@
-//! What the name of a metric says about it. Every command asks here, so that `accuracy` means the
-//! same in a trial's reply and at the head of a column.
+//! Guesses what a metric means from its name, such as that more `accuracy` is better.
+//!
+//! All subcommands use these rules and no others, so that a name means the same in a program's
+//! reply and as the title of an imported column. A name is split into words, which are looked up in
+//! the lists below.
 
-use super::metric::Direction;
+use super::direction::Direction;
 
-const HIGHER: &str = "accuracy acc balacc auc auroc auprc f1 recall r2 mcc kappa iou miou dice bleu rouge ndcg mrr \
-     psnr ssim hv hypervolume reward return quality profit throughput speedup coverage";
-const LOWER: &str = "cost loss logloss error err rmse mse mae mape nll perplexity regret gap makespan tardiness \
-     violations igd gd ep epsilon nhv sp spread";
+/// Words for metrics of which more is better.
+const HIGHER: &str = "accuracy acc balacc auc auroc auprc f1 recall r2 mcc kappa iou miou dice \
+     bleu rouge ndcg mrr psnr ssim hv hypervolume reward return quality profit throughput \
+     speedup coverage";
+/// Words for metrics of which less is better.
+const LOWER: &str = "cost loss logloss error err rmse mse mae mape nll perplexity regret gap \
+     makespan tardiness violations igd gd ep epsilon nhv sp spread";
+/// Words for running times.
 const TIMES: &str =
     "seconds secs time runtime cputime walltime duration elapsed latency par2 par10";
+/// Words for a result that do not say which way is better.
 const NEUTRAL: &str = "value result score objective obj fitness performance precision mean";
-/// These may turn the metric beside them either way.
+/// Words that may reverse the metric beside them, as in `time_saved`, so no direction is guessed.
 const CHANGES: &str =
     "reduction saved saving savings improvement gain drop decrease increase delta diff change free";
-/// These lie between 0 and 1, or between 0 and 100 as percentages.
-const SHARES: &str = "accuracy acc balacc auc auroc auprc f1 recall precision iou miou dice ndcg mrr \
-    ssim coverage rate";
-/// With one of these, a title is about a metric, but holds none.
+/// Words for metrics that lie between 0 and 1, or between 0 and 100 as percentages.
+const SHARES: &str = "accuracy acc balacc auc auroc auprc f1 recall precision iou miou dice \
+    ndcg mrr ssim coverage rate";
+/// Words that mark a column as something other than a result, as in `accuracy_std` or `time_limit`.
 const NO_METRIC: &str =
     "std sd stddev stdev var ci rank limit budget start end stamp date id name message count rate";
 
-/// `seed`, from `params.seed` or `config/seed`, as trackers of experiments call a run's settings.
+/// Returns the name of a run's setting if `title` has a prefix that experiment trackers give to
+/// settings: `seed` for `params.seed` or `config/seed`.
 pub fn setting(title: &str) -> Option<&str> {
     const GROUPS: &str = "params param config cfg hparams args";
     let (group, name) = title.split_once(['.', '/'])?;
     is_listed(GROUPS, &group.to_lowercase()).then_some(name)
 }
 
-/// In lower case. A capital after a small letter starts a word too.
+/// Splits `title` into words in lower case. A capital after a small letter starts a word too.
 pub fn words(title: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
@@ -42,17 +51,21 @@ pub fn words(title: &str) -> Vec<String> {
     words.map(str::to_owned).collect()
 }
 
-/// What kind of metric a title stands for, the most telling first.
+/// The kind of metric that a name stands for, ordered from the most to the least informative.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[deprecated = "rename:NameMeaning"]
 pub enum Sense {
+    #[deprecated = "rename:HigherIsBetter"]
     Merit,
+    #[deprecated = "rename:LowerIsBetter"]
     Flaw,
-    /// A result that may be either.
+    /// A result whose name does not say which way is better.
     Neutral,
     Time,
 }
 
 impl Sense {
+    /// Classifies `title`. Returns `None` if it does not look like the name of a metric.
     pub fn of(title: &str) -> Option<Self> {
         let words = words(title);
         let has = |list: &str| words.iter().any(|word| is_listed(list, word));
@@ -60,7 +73,7 @@ impl Sense {
         let is_speed = joined.ends_with("per second") || joined.ends_with("per sec");
         let is_rate = words.last().is_some_and(|last| last == "rate");
         let is_success_rate = is_rate && (has("success solved succeeded win"));
-        // The first is `mAP`, and the others are scikit-learn's.
+        // `words` splits `mAP` into "m ap". The other two names are scikit-learn's.
         let is_score = ["m ap", "test score", "cv score"].contains(&joined.as_str());
         if setting(title).is_some() {
             return None;
@@ -93,7 +106,7 @@ impl Sense {
     }
 }
 
-/// Each list has a space between its words.
+/// Whether `word` is in `list`, whose words are separated by spaces.
 fn is_listed(list: &str, word: &str) -> bool {
     // Most words are in no list, and a search of the whole text says so quickest.
     list.contains(word) && list.split(' ').any(|listed| listed == word)

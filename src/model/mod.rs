@@ -1,27 +1,48 @@
-//! What problems and solvers agree on: the traits, parameters, and the account of a trial.
+//! The types and traits that problems, solvers and the rest of trialgrid share. Much of this module
+//! is the public API.
+//!
+//! A *trial* is one seeded run of a solver on one instance of a problem. A *cell* is one
+//! combination of the parameter values in an experiment. A *program* is a solver outside this
+//! process: a command or a Python function. A trial comes in as a [`TrialAssignment`], and goes out
+//! as an [`Outcome`]. Read `problem`, `solver` and `trial` first.
+//!
+//! - `problem`, `solver`: the two main traits. `solver_traits` describes a configured solver.
+//! - `capabilities`: the traits by which a problem can use the built-in solvers.
+//! - `program`, `checkable`: what a problem offers to programs, and how their answers are checked.
+//! - `assignment`, `limits`, `goal`: a trial's input, its budget, and what counts as success.
+//! - `trial`, `trace`, `recorder`: a running trial, the history of its answers, and its curves.
+//! - `outcome`: the result of a trial. `figure` is a drawing of a solution.
+//! - `param_declaration`, `param_kind`: how parameters are declared.
+//! - `param_values`, `value`, `dotted_key`: the parameters of one cell, and their keys.
+//! - `param_check`: finds code that reads a parameter that it does not declare.
+//! - `metric`, `metric_name`, `direction`, `meter`: what the numbers in the results mean.
+//! - `input_file`, `instance_file`, `best_known`: the files that an experiment names.
 
 mod assignment;
 mod best_known;
 mod capabilities;
 mod checkable;
-mod declared;
+mod direction;
+mod dotted_key;
 pub mod figure;
 mod goal;
 mod input_file;
 mod instance_file;
+mod limits;
 mod meter;
 pub mod metric;
 pub mod metric_name;
 mod outcome;
-mod param;
-mod param_key;
-mod params;
+mod param_check;
+mod param_declaration;
+mod param_kind;
+mod param_values;
 mod problem;
 mod program;
 mod recorder;
 mod solver;
+mod solver_traits;
 mod trace;
-mod traits;
 mod trial;
 mod value;
 
@@ -35,25 +56,27 @@ pub use capabilities::{
     Membership, Neighbours, Prospect, Sampler, Tree,
 };
 pub use checkable::{Checkable, is_beyond};
-pub use declared::{Declared, KnownKeys, Misreading};
+pub use dotted_key::ParamKey;
 pub use figure::Figure;
 pub use goal::Goal;
 pub use input_file::{
     InputFile, Stamp, code_of, find_on_path, has_ending_of_code, is_executable, is_python,
 };
 pub use instance_file::InstanceFile;
+pub use limits::{Alarm, Budget, Control, Replay};
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
 pub use outcome::{Curve, Details, OVER_BUDGET, Outcome, Status, Successes};
-pub(crate) use param::Impact;
-pub use param::{Kind, Param};
-pub use param_key::ParamKey;
-pub use params::{Invalid, Params};
+pub use param_check::{DeclaredParams, FirstParamMistake, SharedKeys};
+pub(crate) use param_declaration::Impact;
+pub use param_declaration::Param;
+pub use param_kind::Kind;
+pub use param_values::{Invalid, Params};
 pub use problem::{Cost, Instance, Problem, Samples, Score, SuiteEntry};
 pub use program::{Exposed, Function, Locator, Reply, TracePoint};
 pub use recorder::Recorder;
 pub use solver::Solver;
+pub use solver_traits::{Traits, Venue, Work};
 pub use trace::LONGEST_EXACT_TRACE;
-pub use traits::{Traits, Venue, Work};
-pub use trial::{Alarm, Budget, Control, Replay, Trial};
+pub use trial::Trial;
 pub use value::{FileList, Point, Value};

@@ -1,9 +1,16 @@
-//! What a finished trial leaves behind.
+//! The result of a finished trial, which is one seeded run of a solver on an instance.
+//!
+//! Solvers in Rust and external programs both produce an [`Outcome`]. The store keeps it, and the
+//! analysis reads it. Measured times are not part of it, because they differ from run to run.
 
 use crate::sorting::StableSort;
 
-/// The text that says by how many evaluations a program went over its budget.
+/// The name of the entry in `Details::texts` that says by how many evaluations a program went over
+/// its budget.
 pub const OVER_BUDGET: &str = "evaluations_over_budget";
+/// The name of the entry in `Outcome::extras` that marks an answer as proved optimal. It cannot
+/// clash with a program's metric, since no program can report a name with a dot.
+pub const PROOF: &str = "trialgrid.proved_optimal";
 
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +65,7 @@ pub enum Successes {
 impl Successes {
     pub const NAMES: &[&str] = &["solved", "unsolvable"];
 
-    /// `names` are some of [`Self::NAMES`].
+    /// Parses the value of `success` in `[analysis]`. `names` are some of [`Self::NAMES`].
     pub fn named(names: &[String]) -> Self {
         let has = |status: Status| names.iter().any(|name| name == status.name());
         match (has(Status::Solved), has(Status::Unsolvable)) {
@@ -87,14 +94,17 @@ pub struct Outcome {
     /// The samples that the search drew, where fitness is noisy.
     pub samples: Option<u64>,
     pub cost: Option<f64>,
-    /// It is not stored but worked out on reading, so a new best known value reruns nothing.
+    /// The share by which the cost is worse than the best known value. It is not stored but worked
+    /// out on reading, so a new best known value reruns nothing.
     pub gap: Option<f64>,
     pub solution: String,
-    /// See [`Score`](super::Score).
+    /// The values of the further metrics that the problem declares, in their order.
     pub metrics: Vec<f64>,
+    /// For a sampled score, the means of independent parts of the sample. See
+    /// [`Score`](super::Score).
     pub blocks: Vec<f64>,
-    /// The evaluation and the cost at each change of the trial's answer. The analysis reads it
-    /// through `Traced`, as a program's may lack counts or be false.
+    /// The number of evaluations and the cost at each change of the trial's answer. The analysis
+    /// does not use it as it is, because a program's trace may lack counts or be false.
     pub trace: Vec<(u64, f64)>,
     /// Why the trial failed.
     pub error: String,
@@ -104,35 +114,38 @@ pub struct Outcome {
 /// What only other programs report, and the curves that a solver records.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Details {
-    /// The values that are no numbers, sorted by name.
+    /// The name and value of each reported result that is no number, sorted by name.
     pub texts: Vec<(String, String)>,
-    /// Sorted by name.
+    /// The curves, sorted by name.
     pub curves: Vec<Curve>,
-    /// The trial has failed because its program rules the whole cell out.
+    /// Whether the trial failed because its program rejects this configuration on any instance.
     pub is_rejection: bool,
 }
 
 /// A named value as it changes during a trial, such as a loss by epoch.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[deprecated = "rename:RecordedCurve"]
 pub struct Curve {
     pub name: String,
     /// What the first number of each point counts.
     pub axis: String,
-    /// As they were reported, so a place may come several times.
+    /// The position on the axis and the value of each point, in the order of reporting. A position
+    /// may come several times.
     pub points: Vec<(f64, f64)>,
 }
 
 impl Curve {
-    /// The axis of reports that name none. The n-th stands at n.
+    /// The axis for a program's progress reports that name none. The n-th report lies at n.
     pub const REPORTS: &str = "report";
 
-    /// The costs of reports that have no counts of evaluations. They are in the trace too, which
-    /// keeps their times, and this curve shows that the trace has only their numbers.
+    /// Makes the curve of costs that a program reported without counts of evaluations. The trace
+    /// has these costs too, with their times. This curve marks that the trace counts reports there,
+    /// and not evaluations.
     pub(crate) fn of_numbered_costs(points: Vec<(f64, f64)>) -> Self {
         Self { name: "cost".to_owned(), axis: Self::REPORTS.to_owned(), points }
     }
 
-    /// Each place once and in order, with the mean of its values.
+    /// Returns each position once and in ascending order, with the mean of its values.
     pub fn means(&self) -> Vec<(f64, f64)> {
         let mut points = self.points.clone();
         points.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -144,14 +157,6 @@ impl Curve {
 }
 
 impl Outcome {
-    pub(crate) fn of_reply(reply: super::Reply) -> Self {
-        let super::Reply { status, cost, evaluations, solution, extras, trace, details } = reply;
-        let status = status.unwrap_or(Status::Finished);
-        let trace = trace.iter().map(|point| (point.evaluations, point.cost)).collect();
-        let empty = Self::failed(String::new());
-        Self { status, cost, evaluations, solution, extras, trace, details, ..empty }
-    }
-
     pub(crate) fn failed(error: String) -> Self {
         Self {
             status: Status::Failed,
@@ -169,7 +174,7 @@ impl Outcome {
         }
     }
 
-    /// Whether its trace has the numbers of reports in place of counts of evaluations.
+    /// Whether the trace counts progress reports in place of evaluations.
     pub(crate) fn has_numbered_trace(&self) -> bool {
         self.details.curves.iter().any(|curve| curve.name == "cost" && curve.axis == Curve::REPORTS)
     }
@@ -178,12 +183,12 @@ impl Outcome {
         self.details.texts.iter().find(|text| text.0 == name).map(|text| text.1.as_str())
     }
 
-    /// The names of its further metrics.
+    /// The names of the further metrics that a command reported.
     pub(crate) fn extra_names(&self) -> impl Iterator<Item = &String> {
-        self.extras.iter().map(|(name, _)| name).filter(|name| *name != super::metric::PROOF)
+        self.extras.iter().map(|(name, _)| name).filter(|name| *name != PROOF)
     }
 
-    /// A command's outcome as the first release stored it.
+    /// Reduces a command's outcome to what the first release stored of it.
     pub(crate) fn without_details(self) -> Self {
         Self { trace: Vec::new(), details: Details::default(), ..self }
     }

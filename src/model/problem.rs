@@ -1,4 +1,8 @@
-//! The trait of a problem, and what it hands to the harness.
+//! The trait [`Problem`], and the types that its methods take and return.
+//!
+//! The rest of trialgrid knows no particular problem. All that it needs, from instances and costs
+//! to the names of samples and the drawing of a solution, comes through this trait. A *cell* is one
+//! combination of the parameter values in an experiment's `[[problem]]` table.
 
 use std::fmt::Debug;
 use std::ops::{Add, Sub};
@@ -51,13 +55,13 @@ impl Cost for f64 {
 pub struct Instance<P> {
     pub(crate) name: String,
     pub(crate) problem: P,
-    /// The file that it was read from.
+    /// The file that the instance was read from.
     pub(crate) origin: Option<Arc<InputFile>>,
     pub(crate) warnings: Vec<String>,
 }
 
 impl<P> Instance<P> {
-    /// The name takes no part in the identity of trials.
+    /// Names an instance. The name has no effect on the ids or seeds of trials.
     pub fn new(name: impl Into<String>, problem: P) -> Self {
         Self { name: name.into(), problem, origin: None, warnings: Vec::new() }
     }
@@ -68,13 +72,14 @@ impl<P> Instance<P> {
     }
 }
 
-/// The final marks of a solution.
+/// The cost and the further metrics of a trial's final solution.
 #[derive(Default)]
 pub struct Score {
     pub(crate) cost: f64,
     pub(crate) metrics: Vec<f64>,
     /// For a sampled score: the mean cost in each of several independent, equal blocks of the
-    /// sample, followed by the same for each sampled metric. Those come first.
+    /// sample, followed by the block means of each sampled metric. The sampled metrics must come
+    /// first in `metrics`.
     pub(crate) blocks: Vec<f64>,
 }
 
@@ -90,7 +95,7 @@ impl Score {
     }
 }
 
-/// The random draws by which a noisy problem judges a solution, as the problem names them.
+/// Names the random draws on which a noisy problem judges a solution, such as hands of blackjack.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Samples {
     /// The key that limits how many a search draws: `budget.`, then a noun in the plural.
@@ -100,7 +105,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Also the name of their column.
+    /// The plural noun for the samples, which is also the name of their result column.
     pub fn noun(self) -> &'static str {
         self.budget_key.trim_start_matches("budget.")
     }
@@ -126,20 +131,20 @@ impl SuiteEntry {
 pub trait Problem: Sized + Send + Sync + 'static {
     /// The word after `kind =`.
     const KIND: &'static str;
-    /// Other spellings of it.
+    /// Other spellings of [`Problem::KIND`].
     const ALIASES: &'static [&'static str] = &[];
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
     /// The parameter that says how many instances are generated from the seed, if there is one.
     /// Stopping rules and tuning then draw fresh instances.
     const GENERATES: Option<&'static str> = None;
-    /// Further result columns, by name alone: lower is better, but for `ev` and `win_rate`.
-    /// [`Problem::declared_metrics`] can say more.
+    /// The names of further result columns. Whether more or less is better is guessed from each
+    /// name, and is otherwise less. [`Problem::declared_metrics`] can state it instead.
     const METRICS: &'static [&'static str] = &[];
     /// What a search draws, if its fitness can be noisy.
     #[doc(hidden)]
     const SAMPLES: Option<Samples> = None;
-    /// The one of [`Problem::facts`] that is the size, for reading trials.csv back.
+    /// The name of the entry in [`Problem::facts`] that is the size, for reading trials.csv back.
     const SIZE_FEATURE: Option<&'static str> = None;
 
     /// An answer to an instance.
@@ -198,7 +203,8 @@ pub trait Problem: Sized + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Its numbers in a published suite, which the report and IOHprofiler files then go by.
+    /// The instance's numbers in a published suite, which the report and IOHprofiler files then
+    /// use.
     fn suite_entry(&self) -> Option<SuiteEntry> {
         None
     }
@@ -217,7 +223,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
         false
     }
 
-    /// Marks a trial's final solution. A noisy problem measures it afresh here, from the trial's
+    /// Scores a trial's final solution. A noisy problem measures it afresh here, from the trial's
     /// seed. Slow scoring gives up with `None` once `stop` is set.
     fn score(&self, solution: &Self::Solution, _seed: u64, _stop: &AtomicBool) -> Option<Score> {
         Some(Score { cost: self.cost(solution).to_f64(), ..Score::default() })
@@ -231,7 +237,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
         None
     }
 
-    /// The same in lines of text, for the terminal.
+    /// Like [`Problem::figure`], but draws in lines of text, for the terminal.
     #[doc(hidden)]
     fn sketch(&self, _solution: &str) -> Option<String> {
         None

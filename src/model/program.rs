@@ -1,4 +1,9 @@
-//! What a problem and the harness offer to a solver that is another program.
+//! The types that connect a problem with a *program*: a solver that is a command or a Python
+//! function.
+//!
+//! The module `programs` runs such solvers. It gets the instance from a [`ProblemForPrograms`], and
+//! parses the program's output into a [`Reply`]. While an experiment is planned, it finds the
+//! program's files through a [`FileLocator`].
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,7 +11,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Goal, InputFile, Invalid, Problem, Status, Value};
+use super::{Details, Goal, InputFile, Invalid, Outcome, Problem, Status, Value};
 use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
 
@@ -17,13 +22,14 @@ pub struct Reply {
     pub cost: Option<f64>,
     pub evaluations: Option<u64>,
     pub solution: String,
+    /// The name and value of each further metric.
     pub extras: Vec<(String, f64)>,
     pub trace: Vec<TracePoint>,
     pub details: Details,
 }
 
 impl Reply {
-    /// Whether it has no result. Text and curves alone are none.
+    /// Whether the reply holds no result. Texts and curves alone do not count as one.
     pub fn is_empty(&self) -> bool {
         let Self { status, cost, evaluations, solution, extras, .. } = self;
         (status, cost, evaluations) == (&None, &None, &None)
@@ -32,27 +38,41 @@ impl Reply {
     }
 }
 
+impl Outcome {
+    /// Converts a program's reply. A reply without a status counts as `Finished`.
+    pub(crate) fn of_reply(reply: Reply) -> Self {
+        let Reply { status, cost, evaluations, solution, extras, trace, details } = reply;
+        let status = status.unwrap_or(Status::Finished);
+        let trace = trace.iter().map(|point| (point.evaluations, point.cost)).collect();
+        let empty = Self::failed(String::new());
+        Self { status, cost, evaluations, solution, extras, trace, details, ..empty }
+    }
+}
+
+/// A cost that a program reported during its search, and when it was reached.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TracePoint {
     pub evaluations: u64,
     pub cost: f64,
-    /// Since the start of the trial; NaN if that is not known.
+    /// The time since the start of the trial; NaN if that is not known.
     pub seconds: f64,
 }
 
-/// A problem that can be put to a program.
+/// A problem that programs can work on: it describes its instance to them, and judges their
+/// replies.
+#[deprecated = "rename:ProblemForPrograms"]
 pub trait Exposed: Problem {
     /// Whether trialgrid understands its solutions, and so works out their cost itself.
     const CHECKS_SOLUTIONS: bool = true;
-    /// That of the file which stands for an instance, if trialgrid hands one out.
+    /// The extension of the instance file that trialgrid writes for programs, if it writes one.
     const FILE_EXTENSION: Option<&'static str> = None;
 
-    /// The text of that file.
+    /// The text of the instance file that trialgrid writes for programs.
     fn file_text(&self) -> String {
         String::new()
     }
 
-    /// Whether the file that it was read from will not do in its place.
+    /// Whether programs must get [`Self::file_text`] even though the instance was read from a file.
     fn needs_rewriting(&self) -> bool {
         false
     }
@@ -60,10 +80,11 @@ pub trait Exposed: Problem {
     /// The values that a command can name in braces.
     fn placeholders(&self) -> Vec<(String, String)>;
 
-    /// The instance as a worker gets it: a description, or the path of its file.
+    /// The instance as it is sent to a worker, a process that runs many trials: a description, or
+    /// the path of its file.
     fn as_json(&self) -> Option<serde_json::Value>;
 
-    /// The `params` that the experiment gives it, for its solvers.
+    /// The entries of the problem's `params` table, which are passed on to its solvers.
     fn own_params(&self) -> &[(String, Value)] {
         &[]
     }
@@ -75,29 +96,34 @@ pub trait Exposed: Problem {
     fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String>;
 }
 
-/// What Python has said about a function. It is stored, so that opening a directory runs no code.
+/// The signature, source files and environment of a Python function. They are stored with the
+/// results, so that opening a results directory runs no code.
 #[derive(Clone, Serialize, Deserialize)]
+#[deprecated = "rename:FunctionInfo"]
 pub struct Function {
-    /// The names that can be keywords, and those of them that have no default.
+    /// The names of the arguments that can be passed by keyword.
     pub arguments: Vec<String>,
+    /// The names in `arguments` that have no default.
     pub required: Vec<String>,
-    /// It has a `**` argument.
+    /// Whether the function has a `**` argument.
     pub takes_any: bool,
-    /// Its own file and the local modules that it imports.
+    /// The function's source file and the local modules that it imports.
     pub files: Vec<String>,
-    /// The folders of PYTHONPATH in which some of them were found.
+    /// The folders of PYTHONPATH in which some of `files` were found.
     pub roots: Vec<String>,
-    /// The interpreter as the experiment names it, if it does, and as it was found.
+    /// The interpreter as the experiment names it, if it does.
     #[serde(default)]
     pub python: Option<String>,
+    /// The path at which the interpreter was found.
     pub executable: PathBuf,
-    /// The versions of Python, of the packages that it imports, and of those that they require.
+    /// The versions of Python, of the packages that the function imports, and of their
+    /// requirements.
     pub packages: BTreeMap<String, String>,
 }
 
 impl Function {
     pub fn names(&self, argument: &str) -> bool {
-        self.arguments.iter().any(|own| own == argument)
+        self.arguments.iter().any(|name| name == argument)
     }
 
     pub fn takes(&self, argument: &str) -> bool {
@@ -105,24 +131,28 @@ impl Function {
     }
 }
 
-/// Finds and digests the files that a command depends on.
+/// Finds and digests the files that a program depends on.
+#[deprecated = "rename:FileLocator"]
 pub trait Locator {
     /// Where relative paths start, and commands run.
     fn folder(&self) -> &Path;
 
+    /// The rule by which a command line is searched for files. Older results have an older rule.
     fn tracking(&self) -> Tracking;
 
+    /// The rule by which a command gets its parameters. Older results have an older rule.
     fn calling(&self) -> Calling;
 
     fn secrets(&self) -> Arc<Secrets>;
 
-    /// What `probe` finds out, or has found out before under this `key`.
+    /// Returns the description that is cached under `key`, or else calls `probe` and caches that.
     fn function(
         &mut self,
         key: &str,
         probe: &mut dyn FnMut() -> Result<Function, Invalid>,
     ) -> Result<Arc<Function>, Invalid>;
 
+    /// Finds the executable `name`, on PATH or in the folder.
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String>;
 
     /// The file called `name`, if there is one.

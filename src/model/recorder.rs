@@ -1,21 +1,28 @@
-//! The curves that a built-in solver records about its own workings, if it is asked to.
+//! Collects the curves that a built-in solver records about its search when `record = true`, such
+//! as its temperature at each stage.
+//!
+//! The solver calls [`Recorder::tick`] at each step, and [`Recorder::add`] if that step is to get a
+//! point. Long curves are thinned evenly, so their size stays bounded.
 
 use super::Curve;
 use crate::sorting::StableSort;
 
-/// With so many points, every other one is dropped, and half as many are taken from then on.
+/// When a curve has this many points, every other one is dropped, and half as many are taken from
+/// then on.
 const MOST_POINTS: usize = 256;
 
+/// Curves that share one axis. The default has no curves, and records nothing.
 #[derive(Default)]
 pub struct Recorder {
     curves: Vec<Curve>,
-    /// The moments that have passed, and how many of them lie between two points.
+    /// The number of steps so far.
     moments: u64,
+    /// The number of steps from one point to the next.
     stride: u64,
 }
 
 impl Recorder {
-    /// The curves `names`, all against `axis`.
+    /// Starts an empty curve for each of `names`. `axis` names what their positions count.
     pub fn new(axis: &str, names: &[&str]) -> Self {
         let curve = |&name: &&str| Curve {
             name: name.to_owned(),
@@ -25,14 +32,15 @@ impl Recorder {
         Self { curves: names.iter().map(curve).collect(), moments: 0, stride: 1 }
     }
 
-    /// Counts a moment, and gives its number, from 0, if it gets a point.
+    /// Counts a step of the solver. Returns the step's number, from 0, if it is to get a point.
+    #[deprecated = "rename:tick"]
     pub fn moment(&mut self) -> Option<u64> {
         let number = self.moments;
         self.moments += 1;
         (!self.curves.is_empty() && number.is_multiple_of(self.stride)).then_some(number)
     }
 
-    /// `values` has one for each curve.
+    /// Adds a point at the position `place` to each curve. `values` are in the order of the names.
     pub fn add(&mut self, place: f64, values: &[f64]) {
         for (curve, &value) in self.curves.iter_mut().zip(values) {
             curve.points.push((place, value));

@@ -1,4 +1,7 @@
-//! The trait of a solver.
+//! The trait [`Solver`], which the built-in algorithms and those of library users implement.
+//!
+//! The planner builds one solver value for each combination of the parameter values in a
+//! `[[solver]]` table. The runner then calls `solve` on it once for each trial, from many threads.
 
 use super::{Invalid, Param, Params, Problem, Traits, Trial};
 
@@ -12,7 +15,7 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
     /// The keys of its `[[solver]]` table.
     fn params() -> Vec<Param>;
 
-    /// The configuration of one cell.
+    /// Builds the solver for one combination of parameter values.
     fn new(params: &Params) -> Result<Self, Invalid>;
 
     /// Refuses an instance that this configuration cannot work on, before anything runs.
@@ -31,11 +34,13 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
         Vec::new()
     }
 
+    /// Describes this configuration to the planner and the runner.
     #[doc(hidden)]
     fn traits(&self) -> Traits {
         Traits { deterministic: self.is_deterministic(), ..Traits::default() }
     }
 
-    /// Searches until [`Trial::spend`] says no.
+    /// Runs one trial. It must hand its solutions to `trial`, and return once [`Trial::spend`]
+    /// gives `false`.
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>);
 }

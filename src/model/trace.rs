@@ -1,17 +1,21 @@
-//! The record of a running trial's answers.
+//! Builds the *trace* of a running trial: the history of its answer's cost.
+//!
+//! `Trial` adds a point whenever the solver's answer changes. The analysis later reads from the
+//! trace when each target was reached.
 
-/// A trace has every change up to this many. Later ones are merged when less than 0.1% apart.
+/// A trace keeps every change up to this many. Later changes are merged when their counts of
+/// evaluations are less than 0.1% apart.
 pub const LONGEST_EXACT_TRACE: usize = 1_000_000;
 
 #[derive(Default)]
-pub struct Trace {
-    /// The evaluation and the cost at each change of the answer.
+pub struct TraceBuilder {
+    /// The number of evaluations and the cost at each change of the answer.
     pub points: Vec<(u64, f64)>,
-    /// When each was reached.
+    /// The time at which each of `points` was reached.
     pub seconds: Vec<f64>,
 }
 
-impl Trace {
+impl TraceBuilder {
     pub fn add(&mut self, evaluations: u64, cost: f64, seconds: f64) {
         let replaces_last = match self.points[..] {
             // Of two answers after one evaluation the later counts.
@@ -36,7 +40,7 @@ mod tests {
 
     #[test]
     fn every_change_is_kept_up_to_the_limit_and_few_beyond_it() {
-        let mut trace = Trace::default();
+        let mut trace = TraceBuilder::default();
         (1..=3_000_000u32).for_each(|count| trace.add(count.into(), -f64::from(count), 0.0));
         let counts = trace.points.iter().map(|point| point.0);
         assert!(counts.take(LONGEST_EXACT_TRACE).eq(1..=LONGEST_EXACT_TRACE as u64));

@@ -1,93 +1,30 @@
-//! The account of one running trial. Solvers ask it before each evaluation, so they cannot
-//! miscount or overrun.
+//! [`Trial`], the state of one run of a solver in Rust on one instance.
+//!
+//! The solver draws its random numbers from the trial, asks it before each evaluation, and offers
+//! it solutions. The trial does the counting and watches the limits, so a solver cannot miscount or
+//! overrun. When the solver returns, the trial checks its answer and makes the [`Outcome`].
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::limits::Deadlines;
 use super::metric::PROOF;
-use super::trace::Trace;
-use super::{Assignment, Cost, Details, Done, Goal, Outcome, Problem, Recorder, Spent, Status};
+use super::trace::TraceBuilder;
+use super::{
+    Alarm, Assignment, Budget, Control, Cost, Details, Done, Goal, Outcome, Problem, Recorder,
+    Spent, Status,
+};
 use crate::clock::{self, Readings};
 use crate::rng::Rng;
 
 /// How often, roughly, a trial looks at the clock and the interrupt flag.
 const CHECK_PERIOD: Duration = Duration::from_millis(1);
 
-/// The limits of one trial. The first one reached ends it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Budget {
-    /// The most evaluations.
-    pub evaluations: Option<u64>,
-    /// The most samples that a search under noisy fitness draws.
-    pub(crate) samples: Option<u64>,
-    /// The longest wall time, without the time for which the process is suspended.
-    pub seconds: Option<f64>,
-    /// The most processor time. Of a solver in Rust, only that of the trial's own thread counts.
-    pub cpu_seconds: Option<f64>,
-}
-
-/// What ends a trial from outside.
-#[derive(Clone, Copy)]
-pub struct Control<'a> {
-    pub interrupt: &'a AtomicBool,
-    /// Replaces the clock when a stored trial runs again.
-    pub replay: Option<Replay>,
-}
-
-/// How a stored trial met the clock.
-#[derive(Clone, Copy)]
-pub struct Replay {
-    pub timeout_at: Option<u64>,
-}
-
-/// The readings of the two clocks at which a trial is out of time.
-#[derive(Clone, Copy, Default)]
-struct Deadlines {
-    wall: Option<Duration>,
-    cpu: Option<Duration>,
-}
-
-impl Deadlines {
-    fn from_now(budget: Budget) -> Self {
-        Self {
-            wall: budget.seconds.map(|limit| clock::now() + Duration::from_secs_f64(limit)),
-            cpu: budget.cpu_seconds.map(|limit| clock::cpu_time() + Duration::from_secs_f64(limit)),
-        }
-    }
-
-    fn have_passed(self) -> bool {
-        self.wall.is_some_and(|deadline| clock::now() >= deadline)
-            || self.cpu.is_some_and(|deadline| clock::cpu_time() >= deadline)
-    }
-}
-
-/// Tells a long step of a solver that it should give up.
-#[derive(Clone, Copy)]
-pub struct Alarm<'a> {
-    deadlines: Deadlines,
-    interrupt: &'a AtomicBool,
-}
-
-impl Alarm<'_> {
-    /// A loop whose turns take nanoseconds asks once in this many.
-    pub(crate) const STRIDE: u64 = 1 << 14;
-
-    #[cfg(test)]
-    pub(crate) fn never() -> Self {
-        static UNSET: AtomicBool = AtomicBool::new(false);
-        Self { deadlines: Deadlines::default(), interrupt: &UNSET }
-    }
-
-    /// Once true, it stays true.
-    pub(crate) fn rings(self) -> bool {
-        self.interrupt.load(Ordering::Relaxed) || self.deadlines.have_passed()
-    }
-}
-
+/// Why a trial has ended.
 #[derive(Clone, Copy, PartialEq)]
-enum Closure {
+enum EndReason {
     Solved,
+    /// The budget of evaluations or of samples is used up.
     Spent,
     Timeout,
     Unsolvable,
@@ -99,7 +36,7 @@ enum Closure {
 pub struct Trial<'a, P: Problem> {
     /// The only source of randomness that a solver may use.
     pub rng: Rng,
-    /// It has no curves unless the solver gives it some.
+    /// The curves about the search. There are none unless the solver sets them up.
     pub(crate) recorder: Recorder,
     problem: &'a P,
     seed: u64,
@@ -108,19 +45,22 @@ pub struct Trial<'a, P: Problem> {
     control: Control<'a>,
     evaluations: u64,
     samples: u64,
-    /// Evaluations below this number need no further check.
+    /// While `evaluations` is below this number, `spend` need not check the limits.
     checkpoint: u64,
+    /// The evaluations from one check of the limits to the next. It adapts to `CHECK_PERIOD`.
     stride: u64,
-    /// The clock's beat at the last check. A stride that suited quick evaluations would
-    /// otherwise run on for minutes once they turn slow.
+    /// The value of `clock::beats`, a cheap and coarse timer, at the last check. A change forces a
+    /// check, since a stride that suited quick evaluations would run on for minutes once they turn
+    /// slow.
     beat: u64,
-    /// A replay has none.
+    /// The limits on time. A replay of a stored trial has none.
     deadlines: Deadlines,
     started: Duration,
     last_check: Duration,
-    stop: Option<Closure>,
+    /// Why the trial has ended; `None` while it goes on.
+    stop: Option<EndReason>,
     best: Option<(P::Cost, P::Solution)>,
-    trace: Trace,
+    trace: TraceBuilder,
 }
 
 impl<'a, P: Problem> Trial<'a, P> {
@@ -148,7 +88,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             last_check: started,
             stop: None,
             best: None,
-            trace: Trace::default(),
+            trace: TraceBuilder::default(),
         };
         trial.set_checkpoint();
         trial
@@ -206,7 +146,7 @@ impl<'a, P: Problem> Trial<'a, P> {
         if exceeds(self.budget.samples, total)
             || exceeds(self.budget.evaluations, self.evaluations.saturating_add(count))
         {
-            self.end(Closure::Spent);
+            self.end(EndReason::Spent);
         }
         let allowed = self.check_limits();
         if allowed {
@@ -220,14 +160,14 @@ impl<'a, P: Problem> Trial<'a, P> {
         Alarm { deadlines: self.deadlines, interrupt: self.control.interrupt }
     }
 
-    /// Ends the trial after the alarm broke off a step, and takes back what
-    /// [`Trial::spend_samples`] paid for it. A replay then stops before that step, with the same
-    /// answer.
+    /// Ends the trial after its [`Alarm`] broke off a step, and takes back what
+    /// [`Trial::spend_samples`] paid for that step. A replay then stops before the step, with the
+    /// same answer.
     pub(crate) fn abandon_samples(&mut self, count: u64, samples: u64) {
         self.evaluations -= count;
         self.samples -= count.saturating_mul(samples);
         let is_interrupted = self.control.interrupt.load(Ordering::Relaxed);
-        self.end(if is_interrupted { Closure::Interrupted } else { Closure::Timeout });
+        self.end(if is_interrupted { EndReason::Interrupted } else { EndReason::Timeout });
     }
 
     /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
@@ -245,23 +185,25 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Ends the trial with the claim that the instance has no solution.
     pub fn prove_unsolvable(&mut self) {
-        self.end(Closure::Unsolvable);
+        self.end(EndReason::Unsolvable);
     }
 
     /// Ends the trial with the claim that no solution is better than its answer. The claim is
     /// recorded if the problem declares [`Metric::proved_optimal`](super::Metric::proved_optimal).
     pub fn prove_optimal(&mut self) {
-        self.end(Closure::Optimal);
+        self.end(EndReason::Optimal);
     }
 
-    /// Gives the answer its true cost, if it was offered with one that is off by at most `drift`.
+    /// Replaces the answer's claimed cost with its true one, if they differ by at most `drift`.
+    /// This corrects the rounding errors of a solver that sums up deltas.
+    #[deprecated = "rename:correct_drift"]
     pub(crate) fn forgive(&mut self, drift: f64) {
         let Some((claimed, solution)) = self.best.take() else { return };
         let actual = self.problem.cost(&solution);
         let has_drifted =
             !agree(claimed.to_f64(), actual.to_f64()) && (claimed - actual).to_f64().abs() <= drift;
-        if has_drifted && self.stop == Some(Closure::Solved) {
-            self.stop = Some(Closure::Spent);
+        if has_drifted && self.stop == Some(EndReason::Solved) {
+            self.stop = Some(EndReason::Spent);
         }
         match has_drifted {
             true => self.keep(actual, solution),
@@ -269,23 +211,27 @@ impl<'a, P: Problem> Trial<'a, P> {
         }
     }
 
+    /// Makes `solution` the answer, adds it to the trace, and ends the trial if it reaches the
+    /// goal.
     #[cold]
     fn keep(&mut self, cost: P::Cost, solution: P::Solution) {
         let seconds = clock::now().saturating_sub(self.started).as_secs_f64();
         self.trace.add(self.evaluations, cost.to_f64(), seconds);
         self.best = Some((cost, solution));
-        // What an interrupted search hands in depends on when that was, even if it is a solution.
-        if self.goal.is_reached(self.problem, cost) && self.stop != Some(Closure::Interrupted) {
-            self.stop = Some(Closure::Solved);
+        // An interrupted search must not count as solved: its answer depends on when it stopped.
+        if self.goal.is_reached(self.problem, cost) && self.stop != Some(EndReason::Interrupted) {
+            self.stop = Some(EndReason::Solved);
             self.checkpoint = 0;
         }
     }
 
-    fn end(&mut self, stop: Closure) {
+    /// Ends the trial, unless it has already ended for another reason.
+    fn end(&mut self, stop: EndReason) {
         self.stop.get_or_insert(stop);
         self.checkpoint = 0;
     }
 
+    /// Ends the trial if it has reached a limit or is interrupted. Returns whether it may go on.
     #[cold]
     fn check_limits(&mut self) -> bool {
         let reached = |limit: Option<u64>| limit.is_some_and(|limit| self.evaluations >= limit);
@@ -297,11 +243,11 @@ impl<'a, P: Problem> Trial<'a, P> {
             None => self.evaluations > 0 && self.deadlines.have_passed(),
         };
         if reached(self.budget.evaluations) {
-            self.end(Closure::Spent);
+            self.end(EndReason::Spent);
         } else if late {
-            self.end(Closure::Timeout);
+            self.end(EndReason::Timeout);
         } else if self.control.interrupt.load(Ordering::Relaxed) {
-            self.end(Closure::Interrupted);
+            self.end(EndReason::Interrupted);
         }
         if self.stop.is_some() {
             return false;
@@ -319,7 +265,8 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.checkpoint = limits.fold(self.evaluations + self.stride, u64::min);
     }
 
-    /// Ends the search, and with it the trial's time. An interrupted trial has no outcome.
+    /// Stops the trial's clocks, and then checks and scores its answer. Returns `None` if the trial
+    /// was interrupted.
     pub(crate) fn close(mut self) -> Option<Done> {
         let spent = Spent::ByThread { until: Readings::now() };
         let mut trace_seconds = std::mem::take(&mut self.trace.seconds);
@@ -329,14 +276,14 @@ impl<'a, P: Problem> Trial<'a, P> {
         Some(Done { outcome, spent, trace_seconds, remarks: Vec::new() })
     }
 
-    /// Checks and scores the answer.
+    /// Checks and scores the answer. Returns `None` if the trial was interrupted.
     pub(crate) fn finish(self) -> Option<Outcome> {
         let status = match self.stop {
-            Some(Closure::Interrupted) => return None,
-            Some(Closure::Solved) => Status::Solved,
-            Some(Closure::Timeout) => Status::Timeout,
-            Some(Closure::Unsolvable) => self.goal.after_refutation(self.problem),
-            Some(Closure::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
+            Some(EndReason::Interrupted) => return None,
+            Some(EndReason::Solved) => Status::Solved,
+            Some(EndReason::Timeout) => Status::Timeout,
+            Some(EndReason::Unsolvable) => self.goal.after_refutation(self.problem),
+            Some(EndReason::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
             _ if self.goal.exists(self.problem) => Status::Exhausted,
             _ => Status::Finished,
         };
@@ -355,7 +302,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             return Some(Outcome::failed(error));
         }
         let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
-        let proof = (self.stop == Some(Closure::Optimal)).then(|| (PROOF.to_owned(), 1.0));
+        let proof = (self.stop == Some(EndReason::Optimal)).then(|| (PROOF.to_owned(), 1.0));
         Some(Outcome {
             status,
             extras: Vec::from_iter(proof),

@@ -1,4 +1,7 @@
-//! The value of a parameter.
+//! The value of one parameter of a problem or a solver, as read from an experiment file.
+//!
+//! A value's text, from `Display`, appears in labels and result columns and is hashed into the ids
+//! of trials, so it must not change.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,8 +14,9 @@ pub enum Value {
     Bool(bool),
     Int(i64),
     Float(f64),
-    /// A whole number that was written with a decimal point, which a program must get with it:
-    /// to many, `1.0` is a share and `1` a count.
+    /// A whole number that was written with a decimal point. A program must get it with the point,
+    /// since many take `1.0` as a share and `1` as a count.
+    #[deprecated = "rename:WholeFloat"]
     Pointed(f64, Point),
     /// A budget of this many evaluations for each unit of an instance's size.
     PerSize(i64),
@@ -23,18 +27,19 @@ pub enum Value {
     Files(Arc<FileList>),
 }
 
-/// Whether labels and columns show the point of a [`Value::Pointed`].
+/// Whether labels and columns show the decimal point of a [`Value::WholeFloat`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:PointDisplay"]
 pub enum Point {
     Hidden,
-    /// Its axis has the same number without one.
+    /// The point is needed, because the same list of values also has this number without one.
     Shown,
 }
 
 /// The files that some patterns match.
 #[derive(Debug, PartialEq)]
 pub struct FileList {
-    /// A line each.
+    /// The patterns, one on each line.
     pub patterns: String,
     pub files: Vec<Arc<InputFile>>,
 }
@@ -51,12 +56,13 @@ impl Value {
     /// Whether both are one value, however each was written.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self.number(), other.number()) {
-            (Some(own), Some(others)) => own == others,
+            (Some(number), Some(others)) => number == others,
             _ => self.to_string() == other.to_string(),
         }
     }
 
-    /// The text that a program gets.
+    /// Returns the text that a program gets for this value.
+    #[deprecated = "rename:to_argument"]
     pub(crate) fn spelt(&self) -> String {
         match self {
             Self::Pointed(value, _) => Self::Pointed(*value, Point::Shown).to_string(),
@@ -64,6 +70,7 @@ impl Value {
         }
     }
 
+    /// Forgets that a whole number was written with a decimal point.
     pub(crate) fn without_point(self) -> Self {
         match self {
             Self::Pointed(value, _) => Self::Float(value),

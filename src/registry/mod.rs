@@ -1,5 +1,12 @@
-//! The one place that names both problems and solvers. It erases their types once for each
-//! pair, so that a trial costs one dynamic call and its loops are monomorphic.
+//! The list of the problems and solvers that an experiment can name with `kind =`.
+//!
+//! Types that implement [`Problem`] and [`Solver`] go in, through [`Registry::add`]. The planner
+//! gets out a [`ProblemKind`] and a [`SolverKind`], which build instances and configured solvers as
+//! trait objects. Types are erased once for each pair of a problem and a solver, so a trial costs
+//! one dynamic call and its inner loops are monomorphic.
+//!
+//! This is the only module that imports both `problems` and `solvers`. Read this file first;
+//! `erased` has the trait objects. A *program* is a solver that is a command or a Python function.
 
 mod erased;
 
@@ -9,8 +16,8 @@ use std::sync::Arc;
 
 use self::erased::{AnyProblem, AnySolver, Outside, Pair};
 use crate::model::{
-    BestKnown, Breeding, Checkable, Declared, Exposed, Instance, Invalid, Kind, KnownKeys, Locator,
-    Metric, Neighbours, Param, Params, Problem, Samples, Solver, Tree,
+    BestKnown, Breeding, Checkable, DeclaredParams, Exposed, FirstParamMistake, Instance, Invalid,
+    Kind, Locator, Metric, Neighbours, Param, Params, Problem, Samples, SharedKeys, Solver, Tree,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
@@ -43,7 +50,7 @@ impl Registry {
             .add::<Bbob, Annealing>()
             .add::<Bbob, Ga>()
             .add_programs::<Bbob>();
-        registry.problems.iter_mut().for_each(|problem| problem.gives_way = true);
+        registry.problems.iter_mut().for_each(|problem| problem.is_built_in = true);
         registry
     }
 
@@ -52,7 +59,7 @@ impl Registry {
         let params = S::params();
         let problem = self.entry::<P>();
         let owner = format!("the solver `{}`", S::KIND);
-        let declared = Declared::new(owner, &params, problem.solver_keys.clone());
+        let declared = DeclaredParams::new(owner, &params, problem.solver_keys.clone());
         problem.insert(SolverKind {
             name: S::KIND,
             about: S::ABOUT,
@@ -70,6 +77,7 @@ impl Registry {
         self.add_program::<P, Command>().add_program::<P, Python>()
     }
 
+    /// Adds backtracking, annealing, the genetic algorithm and programs for the problem `P`.
     fn add_discrete<P: Tree + Neighbours + Breeding + Checkable>(&mut self) -> &mut Self {
         self.add::<P, Backtracking>().add::<P, Annealing>().add::<P, Ga>().add_programs::<P>()
     }
@@ -89,11 +97,11 @@ impl Registry {
         self
     }
 
-    /// The entry of the problem `P`, which is made if there is none.
+    /// Returns the entry of the problem `P`, and makes it if there is none.
     fn entry<P: Problem>(&mut self) -> &mut ProblemKind {
-        // A program written before a kind was built in keeps its own problem of that name.
-        self.problems.retain(|own| {
-            own.name != P::KIND || own.type_id == TypeId::of::<P>() || !own.gives_way
+        // A user's problem replaces a built-in one, so that a new built-in kind breaks no user.
+        self.problems.retain(|problem| {
+            problem.name != P::KIND || problem.type_id == TypeId::of::<P>() || !problem.is_built_in
         });
         if self.problems.iter().all(|problem| problem.name != P::KIND) {
             self.problems.push(ProblemKind::of::<P>());
@@ -108,55 +116,64 @@ impl Registry {
     }
 }
 
+/// One instance of a problem, with its type erased.
 pub(crate) type SharedProblem = Arc<dyn AnyProblem>;
+/// One configuration of a solver, with its type erased.
 pub(crate) type SharedSolver = Arc<dyn AnySolver>;
-type Instances = Result<Vec<Instance<SharedProblem>>, Invalid>;
+type ErasedInstances = Result<Vec<Instance<SharedProblem>>, Invalid>;
 
+/// A registered problem: what its [`Problem`] implementation declares, and its solvers.
 pub(crate) struct ProblemKind {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     type_id: TypeId,
-    /// Another type that is added under its name replaces it.
-    gives_way: bool,
+    /// Whether the problem comes with trialgrid. A user's problem of the same name then replaces
+    /// it.
+    is_built_in: bool,
     pub about: &'static str,
+    /// The problem's parameters, with `best_known` and `target`, which every problem has.
     pub params: Vec<Param>,
-    /// It declares `best_known`, or `target`, itself, and the word keeps the meaning that it gives.
-    pub reads_own_table: bool,
-    pub reads_own_target: bool,
-    /// The cost first.
+    /// Whether the problem declares `best_known` itself. The planner then gives the key no meaning.
+    pub declares_best_known: bool,
+    /// Whether the problem declares `target` itself. The planner then makes no goal of its number.
+    pub declares_target: bool,
+    /// The problem's metrics, the cost first.
     pub metrics: Arc<[Metric]>,
     pub samples: Option<Samples>,
     pub size_feature: Option<&'static str>,
-    declared: Arc<Declared>,
-    solver_keys: KnownKeys,
-    instances: fn(&Params, u64) -> Instances,
+    /// The declarations against which the problem's reads of its parameters are checked.
+    declared: Arc<DeclaredParams>,
+    /// The keys that any of the problem's solvers declares.
+    solver_keys: SharedKeys,
+    instances: fn(&Params, u64) -> ErasedInstances,
+    /// See [`Problem::GENERATES`].
     pub generates: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
 }
 
 impl ProblemKind {
     fn of<P: Problem>() -> Self {
-        let own = P::params();
-        let mut params = Param::reachable(own.clone());
+        let declarations = P::params();
+        let mut params = Param::reachable(declarations.clone());
         let declares = |name: &str| params.iter().any(|param| param.name == name);
-        let (own_table, own_target) = (declares(BestKnown::KEY), declares("target"));
+        let (declares_best_known, declares_target) = (declares(BestKnown::KEY), declares("target"));
         let help = "a CSV of `name` and `value`, which adds the metric `gap`";
         let table = Param::new(BestKnown::KEY, Kind::File, help).outside_id();
-        params.extend((!own_table).then_some(table));
-        params.extend((!own_target).then(Param::target));
-        let all = [own, params.clone()].concat();
+        params.extend((!declares_best_known).then_some(table));
+        params.extend((!declares_target).then(Param::target));
+        let all = [declarations, params.clone()].concat();
         let owner = format!("the problem `{}`", P::KIND);
         Self {
-            declared: Arc::new(Declared::new(owner, &all, KnownKeys::default())),
-            solver_keys: KnownKeys::default(),
+            declared: Arc::new(DeclaredParams::new(owner, &all, SharedKeys::default())),
+            solver_keys: SharedKeys::default(),
             name: P::KIND,
             aliases: P::ALIASES,
             type_id: TypeId::of::<P>(),
-            gives_way: false,
+            is_built_in: false,
             about: P::ABOUT,
             params,
-            reads_own_table: own_table,
-            reads_own_target: own_target,
+            declares_best_known,
+            declares_target,
             metrics: Metric::with_cost_first(P::declared_metrics()).into(),
             samples: P::SAMPLES,
             size_feature: P::SIZE_FEATURE,
@@ -174,18 +191,24 @@ impl ProblemKind {
         }
     }
 
-    /// It replaces a solver of the same name.
+    /// Adds a solver, in place of any earlier one of the same name.
     fn insert(&mut self, solver: SolverKind) {
         self.solvers.retain(|earlier| earlier.name != solver.name);
         self.solvers.push(solver);
     }
 
-    /// The instances of the cell with `params`.
-    pub fn instances(&self, params: &Params, seed: u64) -> Instances {
-        (self.instances)(&params.checked_against(&self.declared), seed)
+    /// Builds the instances for `params`. If the problem misreads a parameter, now or later, that
+    /// is noted in `mistake`, which the caller must check.
+    pub fn instances(
+        &self,
+        params: &Params,
+        seed: u64,
+        mistake: &FirstParamMistake,
+    ) -> ErasedInstances {
+        (self.instances)(&params.checked_against(&self.declared, mistake), seed)
     }
 
-    /// How many instances a cell will have, as far as that is known without making them.
+    /// How many instances `params` will give, as far as that is known without making them.
     pub fn instance_count(&self, params: &Params) -> u64 {
         self.generates.and_then(|key| params.count(key)).unwrap_or(1)
     }
@@ -195,12 +218,14 @@ impl ProblemKind {
     }
 }
 
+/// A solver as it is registered for one problem.
 pub(crate) struct SolverKind {
     pub name: &'static str,
     pub about: &'static str,
     pub params: Vec<Param>,
-    /// `None` for a program, whose keys the experiment's tables add to.
-    declared: Option<Arc<Declared>>,
+    /// The declarations against which the solver's reads of its parameters are checked. It is
+    /// `None` for a program, since an experiment adds keys of its own choice to a program's tables.
+    declared: Option<Arc<DeclaredParams>>,
     new: fn(&Params, &mut dyn Locator) -> Result<SharedSolver, Invalid>,
     pub is_program: bool,
     /// See [`Program::leave_out`].
@@ -208,14 +233,16 @@ pub(crate) struct SolverKind {
 }
 
 impl SolverKind {
-    /// The solver of the cell with `params`.
+    /// Builds the solver for `params`. If the solver misreads a parameter, now or in a trial, that
+    /// is noted in `mistake`, which the caller must check.
     pub fn configure(
         &self,
         params: &Params,
         locator: &mut dyn Locator,
+        mistake: &FirstParamMistake,
     ) -> Result<SharedSolver, Invalid> {
         match &self.declared {
-            Some(declared) => (self.new)(&params.checked_against(declared), locator),
+            Some(declared) => (self.new)(&params.checked_against(declared, mistake), locator),
             None => (self.new)(params, locator),
         }
     }

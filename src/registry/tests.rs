@@ -1,14 +1,20 @@
-//! A default is part of every id that uses it, so the released ones are pinned.
+//! Tests of the parameters that the built-in problems and solvers declare.
+//!
+//! A trial's id is a hash of its parameters, defaults included. A changed or added default would
+//! thus make users' stored trials run again, so a fixture pins the released ones. The last test
+//! checks that the built-in code reads only the keys that it declares.
 
 use super::Registry;
 use crate::model::Param;
 
 const RELEASED: &str = include_str!("../../tests/fixtures/released-defaults.txt");
 
-/// Such as `lizard ga: tournament = 4 with selection = tournament`.
+/// Writes a declaration as a line of the fixture, such as `lizard ga: tournament = 4 with selection
+/// = tournament`.
 fn line(owner: &str, param: &Param) -> String {
     let default = param.default.as_ref().map_or(String::new(), |value| format!(" = {value}"));
-    // No released experiment has these values, so for all of them such a condition holds.
+    // `brood` and `duet` came after the release, so a condition that only rules them out holds
+    // in every released experiment. The fixture does not list such conditions.
     let scope = param.scope(None);
     let conditions = scope.split(", ").filter(|condition| {
         !["brood or duet", "duet"]
@@ -65,7 +71,8 @@ fn a_new_default_of_a_released_solver_stays_out_of_its_ids() {
 /// Experiments that between them reach every built-in solver on every problem.
 fn small_experiments() -> Vec<String> {
     let discrete = "{ kind = 'backtracking' }, { kind = 'annealing' }, \
-                    { kind = 'ga', replacement = ['generational', 'steady-state', 'brood', 'duet'] }";
+                    { kind = 'ga', \
+                      replacement = ['generational', 'steady-state', 'brood', 'duet'] }";
     let searches = "{ kind = 'annealing' }, { kind = 'ga' }";
     let with_tabu = &format!("{discrete}, {{ kind = 'tabu' }}");
     let generated = "instances = 1, size = 8, generate";
@@ -100,8 +107,7 @@ fn the_built_in_problems_and_solvers_read_only_what_they_declare() {
     for problem in &registry.problems {
         let of_solvers = problem.solvers.iter().filter_map(|solver| solver.declared.as_ref());
         for declared in of_solvers.chain([&problem.declared]) {
-            declared.check_itself();
-            assert_eq!(declared.warned(), [""; 0], "{}", problem.name);
+            assert_eq!(declared.mistake_in_defaults(), None, "{}", problem.name);
         }
     }
 }

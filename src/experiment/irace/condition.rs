@@ -1,28 +1,35 @@
-//! From a logical expression in R to the alternatives that `only` and `exclude` take.
+//! Converts a logical expression in R, from the files of the tuner irace, into the tables that an
+//! experiment's keys `only` and `exclude` take.
+//!
+//! The expression is brought into disjunctive normal form: a list of *alternatives*, each of which
+//! restricts some parameters to subsets of their values.
 
 use std::collections::BTreeMap;
 
 use toml_edit::{Array, InlineTable, Value};
 
-use super::parameters::{Domain, Parameter, number};
-use super::tokens::{Token, list};
+use super::parameters::{Domain, IraceParameter, number};
+use super::tokens::{RToken, list};
 
 const MOST_ALTERNATIVES: usize = 256;
+/// The deepest nesting of brackets and negations that is parsed.
 const DEEPEST: usize = 32;
 
 /// Some of the values of one parameter.
 #[derive(Clone)]
 enum Subset {
-    /// A mark for each value of its list.
+    /// For each value in the parameter's list, whether it belongs to the subset.
     Listed(Vec<bool>),
+    /// A closed interval of the parameter's range.
     Between(f64, f64),
 }
 
 impl Subset {
+    /// Returns the intersection of two subsets of one parameter.
     fn common(&self, other: &Self) -> Self {
         match (self, other) {
-            (Self::Listed(own), Self::Listed(others)) => {
-                Self::Listed(own.iter().zip(others).map(|(a, b)| *a && *b).collect())
+            (Self::Listed(marks), Self::Listed(others)) => {
+                Self::Listed(marks.iter().zip(others).map(|(a, b)| *a && *b).collect())
             }
             (Self::Between(a, b), Self::Between(c, d)) => Self::Between(a.max(*c), b.min(*d)),
             _ => unreachable!("a parameter is either a list or a range"),
@@ -37,17 +44,18 @@ impl Subset {
     }
 }
 
-/// It holds where each parameter, by its place, has a value of its subset.
+/// Maps the index of a parameter to a subset. It holds where each parameter lies in its subset.
 type Alternative = BTreeMap<usize, Subset>;
 
-/// It holds where any of its alternatives does.
-pub struct Condition(Vec<Alternative>);
+/// An expression that holds where any of its alternatives does.
+pub struct IraceCondition(Vec<Alternative>);
 
-impl Condition {
-    /// `None` if it has more than comparisons of parameters with constants, joined by and, or and not.
-    pub fn parse(tokens: &[Token], parameters: &[Parameter]) -> Option<Self> {
+impl IraceCondition {
+    /// Parses an expression. Returns `None` if it is too large, or has anything but comparisons of
+    /// parameters with constants, joined by `&`, `|` and `!`.
+    pub fn parse(tokens: &[RToken], parameters: &[IraceParameter]) -> Option<Self> {
         let mut parser = Parser { rest: tokens, parameters };
-        let condition = parser.either(Sense::Holds, 0)?;
+        let condition = parser.either(WantedTruth::Holds, 0)?;
         parser.rest.is_empty().then_some(condition)
     }
 
@@ -56,10 +64,11 @@ impl Condition {
     }
 
     pub fn has_ranges(&self) -> bool {
-        self.0.iter().flat_map(BTreeMap::values).any(|own| matches!(own, Subset::Between(..)))
+        self.0.iter().flat_map(BTreeMap::values).any(|subset| matches!(subset, Subset::Between(..)))
     }
 
-    pub fn tables(&self, parameters: &[Parameter]) -> Vec<Value> {
+    /// Writes each alternative as an inline TOML table.
+    pub fn tables(&self, parameters: &[IraceParameter]) -> Vec<Value> {
         let entry = |(&place, subset): (&usize, &Subset)| {
             let parameter = &parameters[place];
             let allowed = match subset {
@@ -67,13 +76,16 @@ impl Condition {
                     InlineTable::from_iter([("from", number(*from)), ("to", number(*to))]).into()
                 }
                 Subset::Listed(marks) => {
-                    let marked = parameter.values().into_iter().zip(marks).filter(|own| *own.1);
-                    one_or_many(marked.map(|own| own.0).collect())
+                    let marked = parameter.values().into_iter().zip(marks).filter(|pair| *pair.1);
+                    one_or_many(marked.map(|pair| pair.0).collect())
                 }
             };
             (parameter.key(), allowed)
         };
-        self.0.iter().map(|own| InlineTable::from_iter(own.iter().map(entry)).into()).collect()
+        self.0
+            .iter()
+            .map(|alternative| InlineTable::from_iter(alternative.iter().map(entry)).into())
+            .collect()
     }
 
     fn or(mut self, other: Self) -> Option<Self> {
@@ -82,67 +94,79 @@ impl Condition {
     }
 
     fn and(self, other: Self) -> Option<Self> {
-        let both = |own: &Alternative, others: &Alternative| {
-            let mut both = own.clone();
-            for (&place, subset) in others {
+        let both = |left: &Alternative, right: &Alternative| {
+            let mut both = left.clone();
+            for (&place, subset) in right {
                 both.entry(place)
-                    .and_modify(|own| *own = own.common(subset))
+                    .and_modify(|known| *known = known.common(subset))
                     .or_insert(subset.clone());
             }
             (!both.values().any(Subset::is_empty)).then_some(both)
         };
-        let all =
-            self.0.iter().flat_map(|own| other.0.iter().filter_map(move |its| both(own, its)));
+        let all = self
+            .0
+            .iter()
+            .flat_map(|left| other.0.iter().filter_map(move |right| both(left, right)));
         Self(Vec::new()).or(Self(all.collect()))
     }
 }
 
+/// Returns a single value as it is, and several as an array.
 pub fn one_or_many(mut values: Vec<Value>) -> Value {
     if values.len() == 1 { values.remove(0) } else { Array::from_iter(values).into() }
 }
 
-/// Under a `!`, and and or change places, and each comparison is turned round.
+/// Whether the parser looks for the values where an expression holds, or where it fails. Each `!`
+/// switches this, so that `&` and `|` change places and each comparison is inverted.
 #[derive(Clone, Copy, PartialEq)]
-enum Sense {
+enum WantedTruth {
     Holds,
     Fails,
 }
 
+/// A recursive descent parser, which consumes the tokens in `rest`.
 struct Parser<'t> {
-    rest: &'t [Token],
-    parameters: &'t [Parameter],
+    rest: &'t [RToken],
+    parameters: &'t [IraceParameter],
 }
 
 impl Parser<'_> {
+    /// Consumes the next token if it is one of `symbols`, and returns whether it did.
     fn skip(&mut self, symbols: &[&str]) -> bool {
-        let is_next = matches!(self.rest, [Token::Symbol(own), ..] if symbols.contains(own));
+        let is_next = matches!(self.rest, [RToken::Symbol(symbol), ..] if symbols.contains(symbol));
         self.rest = &self.rest[usize::from(is_next)..];
         is_next
     }
 
-    fn either(&mut self, sense: Sense, depth: usize) -> Option<Condition> {
+    /// Parses operands that are joined by `|`.
+    fn either(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
         let mut all = self.both(sense, depth)?;
         while self.skip(&["|", "||"]) {
             let next = self.both(sense, depth)?;
-            all = if sense == Sense::Holds { all.or(next)? } else { all.and(next)? };
+            all = if sense == WantedTruth::Holds { all.or(next)? } else { all.and(next)? };
         }
         Some(all)
     }
 
-    fn both(&mut self, sense: Sense, depth: usize) -> Option<Condition> {
+    /// Parses operands that are joined by `&`.
+    fn both(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
         let mut all = self.single(sense, depth)?;
         while self.skip(&["&", "&&"]) {
             let next = self.single(sense, depth)?;
-            all = if sense == Sense::Holds { all.and(next)? } else { all.or(next)? };
+            all = if sense == WantedTruth::Holds { all.and(next)? } else { all.or(next)? };
         }
         Some(all)
     }
 
-    fn single(&mut self, sense: Sense, depth: usize) -> Option<Condition> {
+    /// Parses a negation, an expression in brackets, or a comparison.
+    fn single(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
         if depth > DEEPEST {
             None
         } else if self.skip(&["!"]) {
-            self.single(if sense == Sense::Holds { Sense::Fails } else { Sense::Holds }, depth + 1)
+            self.single(
+                if sense == WantedTruth::Holds { WantedTruth::Fails } else { WantedTruth::Holds },
+                depth + 1,
+            )
         } else if self.skip(&["("]) {
             self.either(sense, depth + 1).filter(|_| self.skip(&[")"]))
         } else {
@@ -150,29 +174,33 @@ impl Parser<'_> {
         }
     }
 
-    fn comparison(&mut self, sense: Sense) -> Option<Condition> {
-        let [Token::Word(name), Token::Symbol(operator), first, rest @ ..] = self.rest else {
+    fn comparison(&mut self, sense: WantedTruth) -> Option<IraceCondition> {
+        let [RToken::Word(name), RToken::Symbol(operator), first, rest @ ..] = self.rest else {
             return None;
         };
-        let place_of = |name: &String| self.parameters.iter().position(|own| own.name == *name);
+        let place_of =
+            |name: &String| self.parameters.iter().position(|parameter| parameter.name == *name);
         let constants;
         (constants, self.rest) = match first {
-            Token::Word(word) if word == "c" && *operator == "%in%" => list(rest)?,
-            Token::Word(word) if place_of(word).is_some() => return None,
+            RToken::Word(word) if word == "c" && *operator == "%in%" => list(rest)?,
+            RToken::Word(word) if place_of(word).is_some() => return None,
             _ => (vec![first.text()?.to_owned()], rest),
         };
         let place = place_of(name)?;
         let subsets = subsets(&self.parameters[place].domain, operator, &constants, sense)?;
-        let possible = subsets.into_iter().filter(|own| !own.is_empty());
-        Some(Condition(possible.map(|own| Alternative::from([(place, own)])).collect()))
+        let possible = subsets.into_iter().filter(|subset| !subset.is_empty());
+        Some(IraceCondition(possible.map(|subset| Alternative::from([(place, subset)])).collect()))
     }
 }
 
-/// Whether `value` stands so to any of `constants`. Two numbers are compared as numbers.
+/// Evaluates `value operator constants`; `None` if that is not possible. Two numbers are compared
+/// as numbers.
 fn compare(value: &str, operator: &str, constants: &[String]) -> Option<bool> {
     let numbers =
         |constant: &String| Some((value.parse::<f64>().ok()?, constant.parse::<f64>().ok()?));
-    let equals = |own: &String| own.trim() == value || numbers(own).is_some_and(|(a, b)| a == b);
+    let equals = |constant: &String| {
+        constant.trim() == value || numbers(constant).is_some_and(|(a, b)| a == b)
+    };
     match operator {
         "==" | "%in%" => Some(constants.iter().any(equals)),
         "!=" => Some(!equals(&constants[0])),
@@ -184,25 +212,28 @@ fn compare(value: &str, operator: &str, constants: &[String]) -> Option<bool> {
     }
 }
 
-/// Together, they have the values of `domain` for which the comparison has this `sense`.
+/// Returns subsets that together have the values of `domain` for which the comparison holds or
+/// fails, as `sense` says.
 fn subsets(
     domain: &Domain,
     operator: &str,
     constants: &[String],
-    sense: Sense,
+    sense: WantedTruth,
 ) -> Option<Vec<Subset>> {
     let is_wanted =
-        |value: &str| Some(compare(value, operator, constants)? == (sense == Sense::Holds));
+        |value: &str| Some(compare(value, operator, constants)? == (sense == WantedTruth::Holds));
     let listed = |marks: Option<Vec<bool>>| Some(vec![Subset::Listed(marks?)]);
     let range = match domain {
-        Domain::Choices(all) => return listed(all.iter().map(|own| is_wanted(own)).collect()),
+        Domain::Choices(all) => {
+            return listed(all.iter().map(|choice| is_wanted(choice)).collect());
+        }
         Domain::Numbers(all) => {
-            return listed(all.iter().map(|own| is_wanted(&own.to_string())).collect());
+            return listed(all.iter().map(|number| is_wanted(&number.to_string())).collect());
         }
         Domain::Range(range) => range,
     };
     // The constants cut the range into pieces, on each of which the answer is the same.
-    let finite = |own: &String| own.parse::<f64>().ok().filter(|own| own.is_finite());
+    let finite = |text: &String| text.parse::<f64>().ok().filter(|number| number.is_finite());
     let mut cuts: Vec<f64> = constants.iter().map(finite).collect::<Option<_>>()?;
     cuts.sort_by(f64::total_cmp);
     // No drawn value is finer than a millionth of its size or of its range.

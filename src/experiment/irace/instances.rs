@@ -1,30 +1,33 @@
-//! The training and test instances of a scenario.
+//! Finds the training and test instances that a scenario of the tuner irace names, and turns them
+//! into file patterns for the converted experiment.
 
 use std::path::Path;
 
 use super::files::{Omissions, lines};
-use super::scenario::Scenario;
-use super::tokens::Token;
+use super::scenario::IraceScenario;
+use super::tokens::RToken;
 use crate::error::Result;
 
-/// Those for training, or those for the test.
-pub enum Instances {
-    /// All files below it.
+/// Either the training instances or the test instances of a scenario.
+pub enum IraceInstances {
+    /// All files below this folder.
     Folder(String),
+    /// The paths or names from a file that lists instances.
     Listed(Vec<String>),
 }
 
-impl Instances {
-    /// `role` is `train` or `test`, and paths start in `home`.
+impl IraceInstances {
+    /// Takes the instances for `role`, which is `train` or `test`, out of `scenario`. Paths are
+    /// relative to `home`, the scenario's folder.
     pub fn of(
         role: &str,
-        scenario: &mut Scenario,
+        scenario: &mut IraceScenario,
         home: &Path,
         omissions: &mut Omissions,
     ) -> Result<Option<Self>> {
         let folder = scenario.take_text(&format!("{role}InstancesDir"));
         let folder =
-            folder.map(|own| own.trim_start_matches("./").trim_end_matches('/').to_owned());
+            folder.map(|folder| folder.trim_start_matches("./").trim_end_matches('/').to_owned());
         let Some(list) = scenario.take_text(&format!("{role}InstancesFile")) else {
             return Ok(folder.map(Self::Folder));
         };
@@ -34,7 +37,7 @@ impl Instances {
             let path = |name: &str| Path::new(folder.as_deref().unwrap_or("")).join(name);
             let first = text.split_whitespace().next().unwrap_or(text);
             let quoted = line.tokens.first().filter(|_| text.starts_with(['"', '\'']));
-            let name = if let Some(quoted) = quoted.and_then(Token::text) {
+            let name = if let Some(quoted) = quoted.and_then(RToken::text) {
                 quoted
             } else if home.join(path(first)).is_file() {
                 first
@@ -51,7 +54,8 @@ impl Instances {
         Ok((!names.is_empty()).then_some(Self::Listed(names)))
     }
 
-    /// Whether they are mere names, which mean something only to the runner.
+    /// Whether the instances are no files but mere names, which only the user's target runner
+    /// understands.
     pub fn are_names(&self, home: &Path) -> bool {
         matches!(self, Self::Listed(names) if !names.iter().any(|name| home.join(name).is_file()))
     }

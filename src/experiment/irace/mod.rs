@@ -1,4 +1,12 @@
-//! Converts a scenario of irace, with the files that it names, into an experiment.
+//! Converts a scenario of the tuner irace, with the files that it names, into the text of an
+//! experiment file. `trialgrid init --irace` calls [`convert`].
+//!
+//! irace's *target runner*, the user's script, becomes a command with `protocol = "irace"`.
+//! Whatever has no counterpart is noted as an *omission*.
+//!
+//! - `scenario`, `parameters`, `instances`: read the three kinds of file.
+//! - `condition`: converts conditions and forbidden configurations.
+//! - `files`, `tokens`: split a file into lines and tokens.
 
 mod condition;
 mod files;
@@ -12,27 +20,30 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
 
-use self::condition::{Condition, one_or_many};
-use self::files::{Line, Omissions, lines};
-use self::instances::Instances;
-use self::parameters::{Domain, Parameter, ParameterFile, number};
-use self::scenario::Scenario;
+use self::condition::{IraceCondition, one_or_many};
+use self::files::{IraceLine, Omissions, lines};
+use self::instances::IraceInstances;
+use self::parameters::{Domain, IraceParameter, ParameterFile, number};
+use self::scenario::IraceScenario;
 use crate::error::Result;
 use crate::text::shell_word;
 
-/// So that `plan` and `run` can take the file too.
+/// The value of the solver's `samples`. With it, `plan` and `run` accept the file too, and not only
+/// `tune`.
 const SAMPLES: i64 = 64;
 
 pub struct Converted {
+    /// The experiment, as TOML.
     pub text: String,
-    /// What it does not carry over. The text begins with the same, as comments.
+    /// Notes on what the experiment does not carry over. `text` begins with them too, as comments.
     pub omissions: Vec<String>,
 }
 
-/// `folder` leads from the new experiment file to the folder of the scenario, if that is another.
+/// Converts the scenario file at `path`. `folder` leads from the new experiment file to the
+/// scenario's folder, if they differ.
 pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
     let (home, mut omissions) = (path.parent().unwrap_or(Path::new("")), Omissions::default());
-    let scenario = Scenario::read(path, &mut omissions)?;
+    let scenario = IraceScenario::read(path, &mut omissions)?;
     let mut converter = Converter { scenario, home, omissions, file: DocumentMut::new() };
     if let Some(folder) = folder {
         converter.file["folder"] = value(folder.to_string_lossy().as_ref());
@@ -42,7 +53,7 @@ pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
     converter.solver()?;
     let Converter { scenario, mut omissions, file, .. } = converter;
     scenario.omit_the_rest(&mut omissions);
-    let comment = |own: &String| format!("# Note: {}\n", own.replace(char::is_control, " "));
+    let comment = |note: &String| format!("# Note: {}\n", note.replace(char::is_control, " "));
     let comments: String = omissions.0.iter().map(comment).collect();
     let text =
         format!("# From a scenario of irace. Run it with `trialgrid tune`.\n{comments}\n{file}");
@@ -50,10 +61,11 @@ pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
 }
 
 struct Converter<'p> {
-    scenario: Scenario,
+    scenario: IraceScenario,
     /// Where the scenario's paths start.
     home: &'p Path,
     omissions: Omissions,
+    /// The experiment that is being written.
     file: DocumentMut,
 }
 
@@ -63,17 +75,18 @@ fn table<'t>(parent: &'t mut Table, name: &str) -> &'t mut Table {
     item.as_table_mut().expect("only tables have this name")
 }
 
-/// A long one gets a line for each value.
+/// Makes a TOML array. A long one gets a line for each value.
 fn array<V: Into<Value>>(values: impl IntoIterator<Item = V>) -> Item {
     let mut array = Array::from_iter(values);
     if array.to_string().len() > 80 {
-        array.iter_mut().for_each(|own| own.decor_mut().set_prefix("\n    "));
+        array.iter_mut().for_each(|element| element.decor_mut().set_prefix("\n    "));
         array.set_trailing(",\n");
     }
     value(array)
 }
 
 impl Converter<'_> {
+    /// Converts the seed, the budget of the whole tuning, and the time limits of one run.
     fn budgets(&mut self) -> Result<()> {
         let Self { scenario, file, omissions, .. } = self;
         if let Some(seed) = scenario.take_number("seed")? {
@@ -88,7 +101,7 @@ impl Converter<'_> {
         if let Some(seconds) = scenario.take_number("targetRunnerTimeout")? {
             table(file, "budget")["seconds"] = value(number(seconds));
         }
-        let caps = scenario.take("capping").map_or(has_time, |own| own.is_on());
+        let caps = scenario.take("capping").map_or(has_time, |option| option.is_on());
         if let Some(bound) = scenario.take("boundMax")
             && let Some(seconds) = bound.number()?
         {
@@ -103,22 +116,27 @@ impl Converter<'_> {
         Ok(())
     }
 
+    /// Writes `[problem]` with all instances, and names the test instances in `[tune]`.
     fn problem(&mut self) -> Result<()> {
         let Self { scenario, home, omissions, file } = self;
-        let train = Instances::of("train", scenario, home, omissions)?;
-        let usual = home.join("Instances").is_dir().then(|| Instances::Folder("Instances".into()));
-        let (train, test) = (train.or(usual), Instances::of("test", scenario, home, omissions)?);
+        let train = IraceInstances::of("train", scenario, home, omissions)?;
+        let usual =
+            home.join("Instances").is_dir().then(|| IraceInstances::Folder("Instances".into()));
+        let (train, test) =
+            (train.or(usual), IraceInstances::of("test", scenario, home, omissions)?);
         let all = || train.iter().chain(&test);
         let mut seen = HashSet::new();
-        let patterns = all().flat_map(Instances::patterns).filter(|own| seen.insert(own.clone()));
+        let patterns =
+            all().flat_map(IraceInstances::patterns).filter(|pattern| seen.insert(pattern.clone()));
         let patterns: Vec<String> = patterns.collect();
         let problem = table(file, "problem");
         problem["kind"] = value("external");
         if !patterns.is_empty() {
-            let key = if all().all(|own| own.are_names(home)) { "names" } else { "files" };
+            let key =
+                if all().all(|instances| instances.are_names(home)) { "names" } else { "files" };
             problem[key] = array(&patterns);
         }
-        match (train.map(|own| own.patterns()), test.map(|own| own.patterns())) {
+        match (train.map(|set| set.patterns()), test.map(|set| set.patterns())) {
             (Some(train), Some(test)) if patterns.len() == train.len() + test.len() => {
                 table(file, "tune")["test"] = array(test);
             }
@@ -131,6 +149,7 @@ impl Converter<'_> {
         Ok(())
     }
 
+    /// Writes `[solver]`, from the target runner and the parameter file.
     fn solver(&mut self) -> Result<()> {
         let name = self.scenario.take_text("parameterFile").unwrap_or("parameters.txt".into());
         let ParameterFile { parameters, mut forbidden } =
@@ -142,17 +161,17 @@ impl Converter<'_> {
         let runner = if runner.contains('/') { runner } else { format!("./{runner}") };
         let launcher = self.scenario.take_text("targetRunnerLauncher");
         let words: Vec<String> =
-            launcher.iter().chain([&runner]).map(|own| shell_word(own)).collect();
+            launcher.iter().chain([&runner]).map(|word| shell_word(word)).collect();
 
         let solver = table(&mut self.file, "solver");
         solver["kind"] = value("command");
         solver["command"] = value(words.join(" "));
         solver["protocol"] = value("irace");
-        if self.scenario.take("deterministic").is_some_and(|own| own.is_on()) {
+        if self.scenario.take("deterministic").is_some_and(|option| option.is_on()) {
             solver["deterministic"] = value(true);
         }
         solver["samples"] = value(SAMPLES);
-        solver["argument_order"] = array(parameters.iter().map(Parameter::key));
+        solver["argument_order"] = array(parameters.iter().map(IraceParameter::key));
         for parameter in &parameters {
             table(solver, "params")[&parameter.key()] = value(parameter.axis());
             table(solver, "switches")[&parameter.key()] = value(&parameter.switch);
@@ -161,29 +180,36 @@ impl Converter<'_> {
         self.default(&parameters)?;
         // The tables that were begun early go where a reader expects them.
         let order = ["folder", "seed", "tune", "budget", "problem", "solver"];
-        let place = |key: &str| order.iter().position(|own| *own == key);
+        let place = |key: &str| order.iter().position(|name| *name == key);
         self.file.sort_values_by(|a, _, b, _| place(a).cmp(&place(b)));
         Ok(())
     }
 
-    fn conditions(&mut self, parameters: &[Parameter], forbidden: &[Line]) {
+    /// Converts the parameters' conditions to `only`, and the `forbidden` lines to `exclude`.
+    fn conditions(&mut self, parameters: &[IraceParameter], forbidden: &[IraceLine]) {
         let solver = table(&mut self.file, "solver");
-        for own in parameters.iter().filter(|own| !own.condition.is_empty()) {
-            match Condition::parse(&own.condition, parameters).filter(|own| !own.never_holds()) {
+        for parameter in parameters.iter().filter(|parameter| !parameter.condition.is_empty()) {
+            match IraceCondition::parse(&parameter.condition, parameters)
+                .filter(|parsed| !parsed.never_holds())
+            {
                 Some(condition) => {
-                    table(solver, "only")[&own.key()] =
+                    table(solver, "only")[&parameter.key()] =
                         value(one_or_many(condition.tables(parameters)));
                 }
                 None => {
-                    let what =
-                        format!("the condition is left out, so `{}` always has a value", own.name);
-                    self.omissions.add(&own.line, &what);
+                    let what = format!(
+                        "the condition is left out, so `{}` always has a value",
+                        parameter.name
+                    );
+                    self.omissions.add(&parameter.line, &what);
                 }
             }
         }
         let mut excluded = Vec::new();
         for line in forbidden {
-            match Condition::parse(&line.tokens, parameters).filter(|own| !own.has_ranges()) {
+            match IraceCondition::parse(&line.tokens, parameters)
+                .filter(|parsed| !parsed.has_ranges())
+            {
                 Some(condition) => excluded.extend(condition.tables(parameters)),
                 None => {
                     let why = "is not forbidden, as `exclude` takes only listed values; have the \
@@ -197,13 +223,13 @@ impl Converter<'_> {
         }
     }
 
-    /// From the first of the initial configurations.
-    fn default(&mut self, parameters: &[Parameter]) -> Result<()> {
+    /// Writes the solver's `default`, from the first of irace's initial configurations.
+    fn default(&mut self, parameters: &[IraceParameter]) -> Result<()> {
         let Some(name) = self.scenario.take_text("configurationsFile") else { return Ok(()) };
         let [header, first, others @ ..] = &lines(&self.home.join(name))?[..] else {
             return Ok(());
         };
-        let words = |line: &Line| shlex::split(&line.text).unwrap_or_default();
+        let words = |line: &IraceLine| shlex::split(&line.text).unwrap_or_default();
         let (names, values) = (words(header), words(first));
         // R may have written a row's number before its values.
         let Some(values) = values
@@ -224,7 +250,7 @@ impl Converter<'_> {
             };
             default[&parameter.key()] = match (&parameter.domain, text.parse::<f64>()) {
                 (Domain::Choices(_), _) => value(text.trim()),
-                (_, Ok(own)) if own.is_finite() => value(number(own)),
+                (_, Ok(parsed)) if parsed.is_finite() => value(number(parsed)),
                 _ => return Err(first.error(&format!("`{text}` is no number; correct it"))),
             };
         }

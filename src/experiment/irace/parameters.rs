@@ -1,14 +1,18 @@
-//! A parameter file: the space, its conditions and its forbidden configurations.
+//! Reads a parameter file of the tuner irace, and writes each parameter's values as TOML for the
+//! converted experiment.
+//!
+//! A line has the form `name "switch" type (values) | condition`. The type is `i` (integer), `r`
+//! (real), `c` (categorical) or `o` (ordinal). A section `[forbidden]` may follow the parameters.
 
 use std::path::Path;
 
 use toml_edit::{Array, InlineTable, Value};
 
-use super::files::{Line, Omissions, lines};
-use super::tokens::{Token, list};
+use super::files::{IraceLine, Omissions, lines};
+use super::tokens::{RToken, list};
 use crate::error::{Error, Result};
 
-/// trialgrid has a use of its own for these names.
+/// Names that trialgrid uses itself. A parameter with such a name gets a `_` appended.
 const TAKEN: [&str; 12] = [
     "seed",
     "instance",
@@ -24,19 +28,22 @@ const TAKEN: [&str; 12] = [
     "deterministic",
 ];
 
-pub struct Parameter {
+pub struct IraceParameter {
     pub name: String,
+    /// The text that precedes the value on the command line, such as `--rate=`.
     pub switch: String,
     pub domain: Domain,
-    /// Empty if it has none.
-    pub condition: Vec<Token>,
-    pub line: Line,
+    /// The R expression that says when the parameter has a value; empty if it always has one.
+    pub condition: Vec<RToken>,
+    pub line: IraceLine,
 }
 
+/// The values that a parameter can take.
 #[derive(Clone)]
 pub enum Domain {
-    /// As text, so that `tune` takes none of them for a neighbour of another.
+    /// Values in no order. They stay text, so that `tune` takes none for a neighbour of another.
     Choices(Vec<String>),
+    /// The values of an ordinal parameter, if all are numbers.
     Numbers(Vec<f64>),
     Range(Range),
 }
@@ -49,6 +56,7 @@ pub struct Range {
     is_log: bool,
 }
 
+/// Converts a number to TOML, as an integer if it is whole.
 pub fn number(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 1e15 {
         (number as i64).into()
@@ -57,14 +65,14 @@ pub fn number(number: f64) -> Value {
     }
 }
 
-impl Parameter {
-    /// Its name in the experiment.
+impl IraceParameter {
+    /// The parameter's name in the experiment.
     pub fn key(&self) -> String {
         let suffix = if TAKEN.contains(&self.name.as_str()) { "_" } else { "" };
         format!("{}{suffix}", self.name)
     }
 
-    /// Those of a list; none for a range.
+    /// The listed values as TOML; none for a range.
     pub fn values(&self) -> Vec<Value> {
         match &self.domain {
             Domain::Choices(choices) => choices.iter().map(Value::from).collect(),
@@ -73,6 +81,7 @@ impl Parameter {
         }
     }
 
+    /// The parameter's value in the experiment: a range, an array, or a single value.
     pub fn axis(&self) -> Value {
         match (&self.domain, &self.values()[..]) {
             (&Domain::Range(Range { from, to, .. }), _) if from == to => number(from),
@@ -91,17 +100,19 @@ impl Parameter {
 
 #[derive(Default)]
 pub struct ParameterFile {
-    pub parameters: Vec<Parameter>,
-    pub forbidden: Vec<Line>,
+    pub parameters: Vec<IraceParameter>,
+    /// The lines of `[forbidden]`, each an R expression for configurations that must not run.
+    pub forbidden: Vec<IraceLine>,
 }
 
 impl ParameterFile {
     pub fn read(path: &Path, omissions: &mut Omissions) -> Result<Self> {
         let (mut file, all) = (Self::default(), lines(path)?);
-        let is_heading = |line: &Line| line.text.starts_with('[');
+        let is_heading = |line: &IraceLine| line.text.starts_with('[');
         let first_heading = all.iter().position(is_heading).unwrap_or(all.len());
-        let (own, rest) = all.split_at(first_heading);
-        let entries: Vec<Entry<'_>> = own.iter().map(Entry::parse).collect::<Result<_>>()?;
+        let (definitions, rest) = all.split_at(first_heading);
+        let entries: Vec<ParameterLine<'_>> =
+            definitions.iter().map(ParameterLine::parse).collect::<Result<_>>()?;
         for entry in &entries {
             if file.parameters.iter().any(|earlier| earlier.name == entry.name) {
                 return Err(entry.line.error("this parameter comes twice; remove one"));
@@ -124,36 +135,37 @@ impl ParameterFile {
     }
 }
 
-/// The line of one parameter.
-struct Entry<'l> {
-    line: &'l Line,
+/// The line of one parameter, split into its parts.
+struct ParameterLine<'l> {
+    line: &'l IraceLine,
     name: &'l str,
     switch: &'l str,
     kind: &'l str,
     is_log: bool,
     values: Vec<String>,
-    condition: &'l [Token],
+    condition: &'l [RToken],
 }
 
-impl<'l> Entry<'l> {
-    fn parse(line: &'l Line) -> Result<Self> {
+impl<'l> ParameterLine<'l> {
+    fn parse(line: &'l IraceLine) -> Result<Self> {
         let refuse = || line.error("this is no parameter; write: name \"switch\" type (values)");
-        let [Token::Word(name), Token::Quoted(switch), Token::Word(kind), rest @ ..] =
+        let [RToken::Word(name), RToken::Quoted(switch), RToken::Word(kind), rest @ ..] =
             &line.tokens[..]
         else {
             return Err(refuse());
         };
-        let after_log = rest.strip_prefix(&[Token::Symbol(","), Token::Word("log".into())]);
+        let after_log = rest.strip_prefix(&[RToken::Symbol(","), RToken::Word("log".into())]);
         let (values, rest) = list(after_log.unwrap_or(rest)).ok_or_else(refuse)?;
         let condition = match rest {
             [] => rest,
-            [Token::Symbol("|"), condition @ ..] if !condition.is_empty() => condition,
+            [RToken::Symbol("|"), condition @ ..] if !condition.is_empty() => condition,
             _ => return Err(line.error("something follows the values; put `|` before a condition")),
         };
         Ok(Self { line, name, switch, kind, is_log: after_log.is_some(), values, condition })
     }
 
-    fn parameter(&self, all: &[Self], omissions: &mut Omissions) -> Result<Parameter> {
+    /// Interprets the line. `all` are the lines of all parameters, to which a range may refer.
+    fn parameter(&self, all: &[Self], omissions: &mut Omissions) -> Result<IraceParameter> {
         let (name, line) = (self.name, self.line);
         let domain = match self.kind {
             "i" | "r" => Domain::Range(self.range(all, omissions)?),
@@ -161,7 +173,7 @@ impl<'l> Entry<'l> {
             _ => return Err(line.error("this type is unknown; write i, r, c or o")),
         };
         let (name, switch) = (name.to_owned(), self.switch.to_owned());
-        Ok(Parameter {
+        Ok(IraceParameter {
             name,
             switch,
             domain,
@@ -172,13 +184,15 @@ impl<'l> Entry<'l> {
 
     fn listed(&self, omissions: &mut Omissions) -> Domain {
         let (name, line) = (self.name, self.line);
-        let values: Vec<String> = self.values.iter().map(|own| own.trim().to_owned()).collect();
+        let values: Vec<String> = self.values.iter().map(|value| value.trim().to_owned()).collect();
         if values.iter().any(|value| value.contains(' ')) {
             omissions
                 .add(line, &format!("a value of `{name}` stays one argument, with its spaces"));
         }
         let exact = |text: &String| {
-            text.parse().ok().filter(|own: &f64| own.is_finite() && own.to_string() == *text)
+            text.parse()
+                .ok()
+                .filter(|number: &f64| number.is_finite() && number.to_string() == *text)
         };
         match values.iter().map(exact).collect() {
             Some(numbers) if self.kind == "o" => return Domain::Numbers(numbers),
@@ -190,13 +204,14 @@ impl<'l> Entry<'l> {
         Domain::Choices(values)
     }
 
-    /// An end that names another parameter becomes the same end of that one.
+    /// Reads the two ends of a range. A lower or upper end that names another parameter is replaced
+    /// by that parameter's lower or upper end, since an experiment's ranges are fixed.
     fn range(&self, all: &[Self], omissions: &mut Omissions) -> Result<Range> {
         let (name, line) = (self.name, self.line);
         if self.values.len() != 2 {
             return Err(line.error("a range has two ends; write (lowest, highest)"));
         }
-        let finite = |text: &str| text.parse::<f64>().ok().filter(|own| own.is_finite());
+        let finite = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let mut end = |side: usize| -> Result<f64> {
             let text = &self.values[side];
             if let Some(number) = finite(text) {

@@ -1,25 +1,28 @@
-//! The options of a scenario file.
+//! Reads the scenario file of the tuner irace, whose lines have the form `name = value`.
+//!
+//! The converter takes out each option that it can convert. Those that remain, and any other R
+//! code, are noted as omissions for the user.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::files::{Line, Omissions, lines};
-use super::tokens::Token;
+use super::files::{IraceLine, Omissions, lines};
+use super::tokens::RToken;
 use crate::error::Result;
 
-/// Each is taken out when it is converted.
-pub struct Scenario(BTreeMap<String, Setting>);
+/// The options that have not been converted yet, by name.
+pub struct IraceScenario(BTreeMap<String, ScenarioOption>);
 
-pub struct Setting {
+pub struct ScenarioOption {
     pub value: String,
-    pub line: Line,
+    pub line: IraceLine,
 }
 
-impl Setting {
-    /// `None` for zero too, with which irace means none.
+impl ScenarioOption {
+    /// Parses the value as an amount. Zero gives `None`, because irace uses it for "not set".
     pub fn number(&self) -> Result<Option<f64>> {
         let number = self.value.trim_end_matches('L').parse::<f64>().ok();
-        let number = number.filter(|own| own.is_finite() && *own >= 0.0);
+        let number = number.filter(|number| number.is_finite() && *number >= 0.0);
         let number = number.ok_or_else(|| self.line.error("this is no amount; write a number"))?;
         Ok((number > 0.0).then_some(number))
     }
@@ -29,15 +32,15 @@ impl Setting {
     }
 }
 
-impl Scenario {
+impl IraceScenario {
     pub fn read(path: &Path, omissions: &mut Omissions) -> Result<Self> {
         let (mut settings, mut code, mut depth) = (BTreeMap::new(), Vec::new(), 0);
         for line in lines(path)? {
             match &line.tokens[..] {
-                [Token::Word(name), Token::Symbol("=" | "<-"), value] if depth == 0 => {
+                [RToken::Word(name), RToken::Symbol("=" | "<-"), value] if depth == 0 => {
                     let value = value.text().unwrap_or_default().trim_end_matches(';').to_owned();
                     if !["", "NA", "NULL"].contains(&value.as_str()) {
-                        settings.insert(name.clone(), Setting { value, line });
+                        settings.insert(name.clone(), ScenarioOption { value, line });
                     }
                 }
                 _ => {
@@ -54,7 +57,7 @@ impl Scenario {
         Ok(Self(settings))
     }
 
-    pub fn take(&mut self, name: &str) -> Option<Setting> {
+    pub fn take(&mut self, name: &str) -> Option<ScenarioOption> {
         self.0.remove(name)
     }
 
@@ -66,9 +69,9 @@ impl Scenario {
         self.take(name).map_or(Ok(None), |setting| setting.number())
     }
 
-    /// Names all that nobody has taken.
+    /// Notes an omission, with the reason, for each option that was not taken.
     pub fn omit_the_rest(self, omissions: &mut Omissions) {
-        for (name, Setting { value, line }) in self.0 {
+        for (name, ScenarioOption { value, line }) in self.0 {
             let why = match name.as_str() {
                 "execDir" if matches!(value.as_str(), "." | "./") => continue,
                 "execDir" => "the runner starts in the scenario's folder; see `in_dir`",

@@ -1,4 +1,5 @@
-//! What tabu search needs of a problem.
+//! What tabu search needs of a problem: the trait [`Attributes`], and [`Candidates`], to which the
+//! problem adds the moves of one iteration.
 
 use crate::model::{Cost, Param, Params, Problem};
 use crate::rng::Rng;
@@ -21,13 +22,13 @@ pub trait Attributes: Problem {
     /// A random solution.
     fn random_solution(&self, rng: &mut Rng) -> Self::Solution;
 
-    /// The position at `solution`.
+    /// Builds the position whose current solution is `solution`.
     fn position(&self, params: &Params, solution: &Self::Solution) -> Self::Position;
 
-    /// The solution at which a position stands.
+    /// The current solution of `position`.
     fn solution_of(&self, position: &Self::Position) -> Self::Solution;
 
-    /// The cost of that solution.
+    /// The cost of the current solution of `position`.
     fn cost_of(&self, position: &Self::Position) -> Self::Cost;
 
     /// The evaluations that one iteration counts as.
@@ -46,27 +47,29 @@ pub trait Attributes: Problem {
     /// Makes the move `choice`, and returns the attributes that it gives up.
     fn make_move(&self, position: &mut Self::Position, choice: u32) -> [usize; 2];
 
-    /// For how many iterations those stay forbidden, before the solver's `tenure` multiplies it.
+    /// The number of iterations for which the attributes that a move gives up stay forbidden. The
+    /// solver multiplies it by its parameter `tenure`.
     fn tenure(&self, position: &Self::Position, rng: &mut Rng) -> f64;
 }
 
 /// A move that could be made.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate<C> {
-    /// The problem's own number for it.
+    /// The number by which the problem identifies the move in [`Attributes::make_move`].
     pub choice: u32,
     /// The change in cost.
     pub delta: C,
-    /// The attributes that it would bring; the same twice if it brings one. The move is tabu while
-    /// both are forbidden.
+    /// The attributes that the move would bring; the same one twice if it brings only one. The move
+    /// is tabu while both are forbidden.
     pub brings: [usize; 2],
 }
 
 /// Which move an iteration makes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Choice {
-    /// One of the best that are allowed.
+    /// One of the best moves that are allowed.
     Best,
+    /// Any move, tabu or not.
     Random,
 }
 
@@ -76,10 +79,12 @@ pub struct Candidates<C> {
     pub(crate) allowed_from: Vec<u64>,
     pub(crate) iteration: u64,
     pub(crate) choice: Choice,
-    /// A smaller delta sets a record, which allows even a tabu move.
+    /// A move with a smaller delta than this gives a new best solution, and is allowed even if
+    /// tabu.
     pub(crate) aspiration: C,
+    /// The lowest delta of an allowed move so far.
     pub(crate) lowest: Option<C>,
-    /// The choices that have that delta.
+    /// The moves whose delta is `lowest`; or all moves, if the choice is random.
     pub(crate) best: Vec<u32>,
 }
 
@@ -109,7 +114,7 @@ impl<C: Cost> Candidates<C> {
         } else if self.choice == Choice::Random {
             return self.best.push(choice);
         }
-        let is_tabu = brings.iter().all(|&own| self.allowed_from[own] > self.iteration);
+        let is_tabu = brings.iter().all(|&attribute| self.allowed_from[attribute] > self.iteration);
         if is_tabu && delta >= self.aspiration {
             return;
         }

@@ -1,4 +1,8 @@
-//! What the genetic algorithm needs of a problem.
+//! What the genetic algorithm (GA) needs of a problem: the trait [`Breeding`].
+//!
+//! Some methods serve only one value of the GA's parameter `replacement`. With `brood`, each pair
+//! of parents has several children, and the best one may replace the first parent. With `duet`, the
+//! population is just two individuals.
 
 use std::ops::Range;
 
@@ -18,15 +22,15 @@ pub trait Breeding: Problem {
         Vec::new()
     }
 
-    /// What the fitness of a cell measures.
+    /// What [`Breeding::fitness`] measures under these parameters.
     fn breeding_energy(_params: &Params) -> Energy {
         Energy::Cost
     }
 
-    /// An upper bound, with which a population too large for memory is refused.
+    /// An upper bound on a genome's length. It is used to refuse a population too large for memory.
     fn genome_length(&self) -> usize;
 
-    /// The operators of one trial.
+    /// Sets up the operators for one trial.
     fn breeder(&self, params: &Params) -> Self::Breeder;
 
     /// A random genome.
@@ -47,13 +51,14 @@ pub trait Breeding: Problem {
     /// The solution that a genome stands for.
     fn decode(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Solution;
 
-    /// Lower is fitter.
+    /// The fitness of a genome. Lower is fitter.
     fn fitness(&self, breeder: &mut Self::Breeder, genome: &[Self::Gene]) -> Self::Cost {
         self.cost(&self.decode(breeder, genome))
     }
 
-    /// Runs a local search on a new genome, and returns the fitness at which that ends; `None` if
-    /// the cell has no local search. It pays `trial` for each step, and returns when that refuses.
+    /// Runs a local search on a new genome, and returns the fitness at which it ends; or `None` if
+    /// the parameters ask for no local search. It must call [`Trial::spend`] for each step, and
+    /// return when that gives `false`.
     fn improve(
         &self,
         _breeder: &mut Self::Breeder,
@@ -63,9 +68,10 @@ pub trait Breeding: Problem {
         None
     }
 
-    /// The share in which two genomes agree, from 0 to 1. A `duet` parts parents that are alike.
+    /// The share in which two genomes agree, from 0 to 1. The `duet` replacement uses it to notice
+    /// that its two parents have become alike.
     fn likeness(&self, [first, second]: [&[Self::Gene]; 2]) -> f64 {
-        let same = first.iter().zip(second).filter(|(own, other)| own == other).count();
+        let same = first.iter().zip(second).filter(|(gene, other)| gene == other).count();
         same as f64 / first.len().max(1) as f64
     }
 
@@ -81,7 +87,7 @@ pub trait Breeding: Problem {
         None
     }
 
-    /// What it would bring to put child `number` of the latest pair in its first parent's place.
+    /// Predicts what would change if child `number` of the latest pair replaced its first parent.
     fn preview(&self, _breeder: &mut Self::Breeder, _number: usize) -> Prospect<Self::Cost> {
         Prospect::new(Self::Cost::default(), 0.0)
     }
@@ -89,7 +95,8 @@ pub trait Breeding: Problem {
     /// Fills `child` with child `number` of the latest pair.
     fn build(&self, _breeder: &mut Self::Breeder, _number: usize, _child: &mut [Self::Gene]) {}
 
-    /// Tells of each change of a `brood`'s population, so that a preview can measure diversity.
+    /// Is called for each genome that joins or leaves the population under the `brood` replacement,
+    /// so that [`Breeding::preview`] can measure diversity.
     fn census(&self, _breeder: &mut Self::Breeder, _genome: &[Self::Gene], _change: Membership) {}
 
     /// The source of fitness where the energy is [`Energy::Sampled`].
@@ -107,7 +114,7 @@ pub struct Prospect<C> {
 }
 
 impl<C> Prospect<C> {
-    /// The change in fitness, and that in the population's diversity, in any unit.
+    /// Takes the change in fitness, and the change in the population's diversity in any unit.
     pub fn new(fitness: C, diversity: f64) -> Self {
         Self { fitness, diversity }
     }
@@ -121,9 +128,9 @@ impl<C> Prospect<C> {
 /// What a genome does in [`Breeding::census`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Membership {
-    /// It becomes part of the population.
+    /// The genome becomes part of the population.
     Joins,
-    /// It is no longer part of it.
+    /// The genome is removed from the population.
     Leaves,
 }
 
@@ -132,8 +139,8 @@ pub trait Sampler<Gene> {
     /// Stretches of the genome that do not affect each other, and can be selected apart.
     fn parts(&self) -> Vec<Range<usize>>;
 
-    /// Sets `costs[part][individual]` from `samples` samples for each genome. `None` if it gave
-    /// up because `alarm` rang.
+    /// Sets `costs[part][individual]` from `samples` samples for each genome. Returns `None` if it
+    /// gave up because `alarm` told it to stop.
     fn judge(
         &mut self,
         genomes: &[&[Gene]],

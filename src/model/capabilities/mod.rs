@@ -1,5 +1,8 @@
-//! What a problem can offer to the general solvers. Each solver is written once against one of
-//! these traits.
+//! The traits that a problem implements to be solved by the built-in solvers.
+//!
+//! Each solver is written once, against one trait: backtracking against [`Tree`], annealing against
+//! [`Neighbours`], the genetic algorithm against [`Breeding`], tabu search against [`Attributes`],
+//! CMA-ES against [`Continuous`], and the solver `strategy` against [`Given`].
 
 mod attributes;
 mod breeding;
@@ -19,11 +22,11 @@ use super::{Invalid, Param, Params, Problem};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Energy {
-    /// It is the cost.
+    /// The search is guided by the cost itself.
     Cost,
-    /// It is another measure, which reaches its minimum at a solution.
+    /// The search is guided by another measure, which reaches its minimum at a solution.
     Proxy,
-    /// It is noisy, so the answer is where the search ends and not where it was luckiest.
+    /// The measure is noisy, so the answer is where the search ends and not where it was luckiest.
     Sampled,
 }
 
@@ -41,12 +44,14 @@ pub trait Continuous: Problem<Cost = f64> {
     fn solution_at(&self, point: &[f64]) -> Self::Solution;
 }
 
-/// Solutions that are given, not searched for: by name or in a file.
+/// A problem whose solution the user can supply, by name or in a file, to have it scored.
 pub trait Given: Problem {
+    /// The parameters with which the user supplies the solution.
     fn given_params() -> Vec<Param>;
 
+    /// Returns the solution that `params` supply.
     fn given(&self, params: &Params) -> Result<Self::Solution, Invalid>;
 
-    /// What [`Given::given`] has to assume where a file is silent.
+    /// Describes, for the user, what [`Given::given`] has to assume where the file leaves a gap.
     fn assumptions(&self, params: &Params) -> Vec<String>;
 }

@@ -1,4 +1,7 @@
-//! What annealing needs of a problem.
+//! What simulated annealing needs of a problem: the trait [`Neighbours`].
+//!
+//! A *walk* is the annealer's current solution. Its *energy* is the number that the annealer
+//! minimises, which is usually the problem's cost.
 
 use super::Energy;
 use crate::model::{Budget, Param, Params, Problem};
@@ -14,12 +17,12 @@ pub trait Neighbours: Problem {
         Vec::new()
     }
 
-    /// What the deltas of a cell measure.
+    /// What the energy measures under these parameters.
     fn walk_energy(_params: &Params) -> Energy {
         Energy::Cost
     }
 
-    /// A walk at a starting solution, as a rule a random one.
+    /// Starts a walk, usually at a random solution.
     fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> Self::Walk;
 
     /// The walk's energy, computed in full.
@@ -54,9 +57,9 @@ pub trait Neighbours: Problem {
     /// Picks a move and returns the change in energy that it would make.
     fn propose(&self, walk: &mut Self::Walk, rng: &mut Rng) -> Self::Cost;
 
-    /// Makes or forgets the move last proposed.
+    /// Applies the move that was last proposed if it is `accepted`, and otherwise discards it.
     fn settle(&self, walk: &mut Self::Walk, accepted: bool);
 
-    /// The solution at which the walk stands.
+    /// The walk's current solution.
     fn current(&self, walk: &Self::Walk) -> Self::Solution;
 }

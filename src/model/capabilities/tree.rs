@@ -1,18 +1,20 @@
-//! What backtracking needs of a problem.
+//! What backtracking, and branch and bound, need of a problem: the trait [`Tree`].
 
 use crate::model::{Invalid, Param, Params, Problem};
 
 /// One way to extend a partial solution.
 #[derive(Clone, Copy, Debug)]
 pub struct Branch {
-    /// The problem's own number for it.
+    /// The number by which the problem identifies the branch in [`Tree::descend`].
     pub(crate) choice: u32,
-    /// How much room it leaves.
+    /// How many options the branch leaves open.
     pub(crate) freedom: u32,
 }
 
 impl Branch {
-    /// Fixed order tries the lowest `choice` first, and most-constrained the lowest `freedom`.
+    /// The solver's fixed order tries the branch with the lowest `choice` first. Its
+    /// `most-constrained` order starts with the lowest `freedom`, which measures how many options a
+    /// branch leaves open.
     pub fn new(choice: u32, freedom: u32) -> Self {
         Self { choice, freedom }
     }
@@ -58,7 +60,8 @@ pub trait Tree: Problem {
     /// Whether the node is complete and, unless the tree optimises, reaches the target.
     fn is_solution(&self, node: &Self::Node) -> bool;
 
-    /// The partial solution, filled up in some plain way.
+    /// Extends the partial solution to a whole one in some simple way, so that a trial that runs
+    /// out of budget has an answer.
     fn complete(&self, node: &Self::Node) -> Self::Solution;
 
     /// Counts the solutions below `node` by visiting each.

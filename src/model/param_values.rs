@@ -1,9 +1,13 @@
-//! The parameters of one cell, as a problem or a solver reads them.
+//! The values of the parameters of one cell, that is, of one configuration of a problem or a
+//! solver.
+//!
+//! The planner fills a [`Params`] from the experiment file and the declared defaults. The problem
+//! or solver reads it with typed getters, and returns [`Invalid`] if the values cannot work.
 
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::declared::{Declared, Getter};
+use super::param_check::{DeclaredParams, FirstParamMistake, Getter};
 use super::{FileList, InputFile, Param, Value};
 use crate::sorting::StableSort;
 
@@ -24,26 +28,28 @@ use crate::sorting::StableSort;
 ///
 /// # Mistakes
 ///
-/// A getter does not return if its key is a misspelling of a declared one, or if it does not suit
-/// the declared kind. The run then ends with an error that names the line of code and the fix. Any
-/// other undeclared key has no value, and gets a warning unless another solver of the problem
-/// declares it. Parameters that are made by hand, with [`Params::with`], have no
-/// declarations and are not checked.
+/// It is a mistake to read a key that is not declared, or to use a getter that does not suit the
+/// declared kind. The getter returns `None`, and the run ends with an error that names the line of
+/// code, the key and the declared keys. A trial that made such a mistake is not stored. A solver
+/// may, however, ask for a key that another solver of the same problem declares. Parameters that
+/// are made by hand, with [`Params::with`], have no declarations and are not checked.
 #[derive(Clone, Debug, Default)]
 pub struct Params {
     values: Vec<(&'static str, Value)>,
-    declared: Option<Arc<Declared>>,
+    /// The declarations that the getters check each key against, and where they note a mistake.
+    check: Option<(Arc<DeclaredParams>, FirstParamMistake)>,
 }
 
 impl Params {
-    /// These parameters and one more, for calling a problem outside an experiment.
+    /// Adds or overrides a value, for calling a problem outside an experiment.
     #[must_use]
     pub fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
         self.values.insert(0, (key, value.into()));
         self
     }
 
-    /// Those of `declared` that apply, each with its value here or else its default.
+    /// Returns the parameters of `declared` that apply, each with its value in `self` or else its
+    /// default.
     pub(crate) fn with_defaults(&self, declared: &[Param]) -> Self {
         let mut all = Self::default();
         for param in declared {
@@ -59,8 +65,8 @@ impl Params {
     }
 
     pub(crate) fn replace(&mut self, key: &str, value: Value) {
-        for (_, own) in self.values.iter_mut().filter(|(name, _)| *name == key) {
-            *own = value.clone();
+        for (_, current) in self.values.iter_mut().filter(|(name, _)| *name == key) {
+            *current = value.clone();
         }
     }
 
@@ -68,6 +74,7 @@ impl Params {
         self.values.retain(|(name, _)| *name != key);
     }
 
+    /// Adds a value for `key`, which must not have one yet.
     pub(crate) fn set(&mut self, key: &'static str, value: Value) {
         self.values.push((key, value));
     }
@@ -76,18 +83,24 @@ impl Params {
         self.values.iter().map(|(key, value)| (*key, value))
     }
 
-    /// Unlike the getters, it takes any key.
+    /// Returns the value of `key`, without checking that the key is declared.
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.values.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
-    /// The same values, with getters that hold each key against `declared`.
-    pub(crate) fn checked_against(&self, declared: &Arc<Declared>) -> Self {
-        declared.check_itself();
-        Self { values: self.values.clone(), declared: Some(declared.clone()) }
+    /// Returns a copy whose getters check each key against `declared`, and note in `mistake` the
+    /// first that is wrong.
+    pub(crate) fn checked_against(
+        &self,
+        declared: &Arc<DeclaredParams>,
+        mistake: &FirstParamMistake,
+    ) -> Self {
+        mistake.note(|| declared.mistake_in_defaults());
+        Self { values: self.values.clone(), check: Some((declared.clone(), mistake.clone())) }
     }
 
-    /// What `pick` makes of the value of `key`. Only a miss costs a look at the declarations.
+    /// Converts the value of `key` with `pick`. The declarations are searched only if that gives
+    /// nothing, so a successful read costs no check.
     #[track_caller]
     fn read<'p, T>(
         &'p self,
@@ -97,8 +110,9 @@ impl Params {
     ) -> Option<T> {
         let value = self.get(key);
         let picked = value.and_then(pick);
-        if let (None, Some(declared)) = (&picked, &self.declared) {
-            declared.check_miss(getter, key, value, Location::caller());
+        if let (None, Some((declared, mistake))) = (&picked, &self.check) {
+            let caller = Location::caller();
+            mistake.note(|| declared.mistake_in_read(getter, key, value, caller));
         }
         picked
     }
@@ -147,7 +161,7 @@ impl Params {
         entries
     }
 
-    /// The same, with each value as a program gets it.
+    /// Like [`Params::entries`], but with each value as the text that a program gets.
     pub(crate) fn table(&self, key: &str) -> Vec<(String, String)> {
         self.entries(key).into_iter().map(|(name, value)| (name, value.spelt())).collect()
     }
@@ -177,6 +191,13 @@ impl Params {
             Value::File(file) => Some(&**file),
             _ => None,
         })
+    }
+}
+
+impl Param {
+    /// Whether all conditions of this declaration hold in a cell with `params`.
+    pub(crate) fn applies(&self, params: &Params) -> bool {
+        self.applies_with(|key| params.get(key))
     }
 }
 

@@ -1,7 +1,12 @@
-//! The axes of a solver as the unit cube, in which `samples` draws and `tune` searches.
+//! Maps the unit cube onto the parameter values of a `[[solver]]` table.
+//!
+//! A solver's `samples` and `trialgrid tune` choose bare coordinates from 0 to 1. Each *dimension*
+//! of the cube stands for one axis (a key of the table with several values), or for a group of
+//! zipped axes. [`UnitCube::point`] turns coordinates into a value for each axis, which makes a
+//! *cell*.
 
 use super::axis::Pick;
-use super::grid::{Grid, Point};
+use super::grid::{GridPoint, ParamGrid};
 use super::open_range::OpenRange;
 use super::source::Source;
 use crate::error::Result;
@@ -9,32 +14,37 @@ use crate::model::{Kind, Param, Value};
 use crate::search::{Dimension, Position};
 use crate::sorting::StableSort;
 
-/// Axes that move together.
-struct Side {
+/// One dimension of the cube.
+struct CubeDimension {
+    /// The indices of the axes that it sets: one, or several that are zipped.
     axes: Vec<usize>,
-    values: SideValues,
+    values: DimensionValues,
 }
 
-enum SideValues {
+enum DimensionValues {
+    /// A range without a step or a count.
     Open(OpenRange),
-    /// So many, which are numbers or else choices.
+    /// A range with this many values.
     Numbers(u64),
+    /// A list of this many values that are not all numbers, and so have no order.
     Choices(u64),
-    /// Numbers that were listed in no order: their indices, from the least number to the greatest.
+    /// A list of numbers: their indices, from the least number to the greatest.
     Sorted(Vec<u64>),
 }
 
-pub struct Space {
-    /// In the order of their keys, so that moving a line of the file changes no draw.
-    sides: Vec<Side>,
+pub struct UnitCube {
+    /// The dimensions, in the order of their keys, so that moving a line of the file changes no
+    /// draw.
+    sides: Vec<CubeDimension>,
     axis_count: usize,
 }
 
-impl Space {
-    /// Of the `groups` of axes that have several values, and are `declared`.
+impl UnitCube {
+    /// Makes a dimension for each of the `groups` of axes that has several values and is
+    /// `declared`.
     pub fn of<'g>(
         source: &Source,
-        grid: &Grid<'_>,
+        grid: &ParamGrid<'_>,
         groups: impl Iterator<Item = &'g Vec<usize>>,
         declared: &[Param],
     ) -> Result<Self> {
@@ -43,34 +53,36 @@ impl Space {
             let axis = &grid.axes[group[0]];
             let Some(kind) = grid.kind_of(group[0], declared) else { continue };
             let values = match (axis.open_range(), axis.listed_numbers()) {
-                (Some(range), _) => SideValues::Open(whole_if_needed(range, kind)),
+                (Some(range), _) => DimensionValues::Open(whole_if_needed(range, kind)),
                 _ if axis.len < 2 => continue,
                 (_, Some(numbers)) => {
                     let mut order: Vec<u64> = (0..axis.len).collect();
                     order.stable_sort_by(|&a, &b| {
                         numbers[a as usize].total_cmp(&numbers[b as usize])
                     });
-                    SideValues::Sorted(order)
+                    DimensionValues::Sorted(order)
                 }
-                _ if axis.is_listed() => SideValues::Choices(axis.len),
-                _ => SideValues::Numbers(axis.len),
+                _ if axis.is_listed() => DimensionValues::Choices(axis.len),
+                _ => DimensionValues::Numbers(axis.len),
             };
-            if let SideValues::Open(range) = values {
+            if let DimensionValues::Open(range) = values {
                 for end in [range.from, range.to] {
                     axis.value(source, Pick::Number(end), kind)?;
                 }
             }
-            sides.push(Side { axes: group.clone(), values });
+            sides.push(CubeDimension { axes: group.clone(), values });
         }
-        sides.stable_sort_by_key(|side| side.axes.iter().map(|&own| &grid.axes[own].key).min());
+        sides.stable_sort_by_key(|side| side.axes.iter().map(|&axis| &grid.axes[axis].key).min());
         Ok(Self { sides, axis_count: grid.axes.len() })
     }
 
     pub fn dimensions(&self) -> Vec<Dimension> {
-        let dimension = |side: &Side| match &side.values {
-            SideValues::Open(range) => Dimension::Ordered(range.levels()),
-            SideValues::Choices(count) => Dimension::Choice(*count),
-            SideValues::Numbers(_) | SideValues::Sorted(_) => Dimension::Ordered(side.len() as f64),
+        let dimension = |side: &CubeDimension| match &side.values {
+            DimensionValues::Open(range) => Dimension::Ordered(range.levels()),
+            DimensionValues::Choices(count) => Dimension::Choice(*count),
+            DimensionValues::Numbers(_) | DimensionValues::Sorted(_) => {
+                Dimension::Ordered(side.len() as f64)
+            }
         };
         self.sides.iter().map(dimension).collect()
     }
@@ -81,7 +93,7 @@ impl Space {
     }
 
     /// The cell at `coordinates`. Every other axis has its first value.
-    pub fn point(&self, coordinates: impl IntoIterator<Item = f64>) -> Point {
+    pub fn point(&self, coordinates: impl IntoIterator<Item = f64>) -> GridPoint {
         let mut point = vec![Pick::Index(0); self.axis_count];
         for (side, coordinate) in self.sides.iter().zip(coordinates) {
             let pick = side.pick_at(coordinate);
@@ -90,28 +102,30 @@ impl Space {
         point
     }
 
-    /// What [`Space::point`] gives those of `axes` that vary.
+    /// Returns the values that [`UnitCube::point`] would pick in the dimensions that set any of
+    /// `axes`.
     pub fn picks_of(&self, axes: &[usize], coordinates: &[f64]) -> impl Iterator<Item = Pick> {
         let sides = self.sides.iter().zip(coordinates);
         let wanted = sides.filter(|(side, _)| side.axes.iter().any(|axis| axes.contains(axis)));
         wanted.map(|(side, &coordinate)| side.pick_at(coordinate))
     }
 
-    /// Where exactly the cell at `coordinates` lies. Only the axes that are `used` have a place.
+    /// Snaps `coordinates` to the middle of the values that they pick, except in continuous ranges.
+    /// A dimension none of whose axes is `used` gets `None`.
     pub fn position(&self, coordinates: &[f64], used: &[bool]) -> Position {
-        let snapped = |(side, &coordinate): (&Side, &f64)| {
+        let snapped = |(side, &coordinate): (&CubeDimension, &f64)| {
             side.axes.iter().any(|&axis| used[axis]).then_some(())?;
             match side.values {
-                SideValues::Open(range) if !range.is_whole => Some(coordinate),
-                SideValues::Open(range) => range.coordinate_of(range.at(coordinate)),
+                DimensionValues::Open(range) if !range.is_whole => Some(coordinate),
+                DimensionValues::Open(range) => range.coordinate_of(range.at(coordinate)),
                 _ => Some(side.middle_of(side.level_at(coordinate))),
             }
         };
         self.sides.iter().zip(coordinates).map(snapped).collect()
     }
 
-    /// The coordinate in dimension `number` at which `is_wanted` holds for a listed value, or at
-    /// which a range has the `wanted` one.
+    /// Finds the coordinate of a value in dimension `number`. In an open range that value is
+    /// `wanted`, and otherwise it is the first for which `is_wanted` holds.
     pub fn coordinate_of(
         &self,
         number: usize,
@@ -121,11 +135,11 @@ impl Space {
         const MOST_TRIED: u64 = 100_000;
         let side = &self.sides[number];
         let index = |level: u64| match &side.values {
-            SideValues::Sorted(order) => order[level as usize],
+            DimensionValues::Sorted(order) => order[level as usize],
             _ => level,
         };
         match side.values {
-            SideValues::Open(range) => range.coordinate_of(wanted.number()?),
+            DimensionValues::Open(range) => range.coordinate_of(wanted.number()?),
             _ => (0..side.len().min(MOST_TRIED))
                 .find(|&level| is_wanted(Pick::Index(index(level))))
                 .map(|level| side.middle_of(level)),
@@ -133,23 +147,26 @@ impl Space {
     }
 }
 
-impl Side {
+impl CubeDimension {
     fn len(&self) -> u64 {
         match &self.values {
-            SideValues::Open(range) => range.levels() as u64,
-            SideValues::Numbers(count) | SideValues::Choices(count) => *count,
-            SideValues::Sorted(order) => order.len() as u64,
+            DimensionValues::Open(range) => range.levels() as u64,
+            DimensionValues::Numbers(count) | DimensionValues::Choices(count) => *count,
+            DimensionValues::Sorted(order) => order.len() as u64,
         }
     }
 
     fn pick_at(&self, coordinate: f64) -> Pick {
         match &self.values {
-            SideValues::Open(range) => Pick::Number(range.at(coordinate)),
-            SideValues::Sorted(order) => Pick::Index(order[self.level_at(coordinate) as usize]),
+            DimensionValues::Open(range) => Pick::Number(range.at(coordinate)),
+            DimensionValues::Sorted(order) => {
+                Pick::Index(order[self.level_at(coordinate) as usize])
+            }
             _ => Pick::Index(self.level_at(coordinate)),
         }
     }
 
+    /// Returns the rank, from 0, of the value at `coordinate`. All values have equal shares.
     fn level_at(&self, coordinate: f64) -> u64 {
         ((coordinate * self.len() as f64) as u64).min(self.len() - 1)
     }
@@ -159,7 +176,8 @@ impl Side {
     }
 }
 
-/// A built-in parameter that takes whole numbers needs no `integer`.
+/// Restricts `range` to whole numbers if `kind` takes no others, so that the user need not write
+/// `integer = true`.
 fn whole_if_needed(range: OpenRange, kind: &Kind) -> OpenRange {
     OpenRange {
         is_whole: range.is_whole || matches!(kind, Kind::Int(..) | Kind::IntOr(..)),

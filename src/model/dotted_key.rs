@@ -1,15 +1,18 @@
-//! The keys of parameters. One that stands in a table has the table's name before it, as
-//! `budget.seconds` or `params.rate`.
+//! Splits the key of a parameter into its table and its name.
+//!
+//! Parameters are kept in one flat list. A key from a nested table of the experiment file has that
+//! table's name before it, as in `budget.seconds` or `params.rate`.
 
 /// A key's table, with its name inside that table.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ParamKey<'a> {
-    /// Directly in a problem or a solver.
+    /// A key directly in a `[[problem]]` or `[[solver]]` table.
     Plain(&'a str),
+    /// A key in `budget`.
     Budget(&'a str),
-    /// In the `params` that a program is given.
+    /// A key in `params`, the table that is passed on to a command or a Python function.
     Program(&'a str),
-    /// In another table, such as `env`. It keeps that table's name.
+    /// A key in any other table, such as `env`. This name still includes the table's name.
     OtherEntry(&'a str),
 }
 
@@ -23,7 +26,7 @@ impl<'a> ParamKey<'a> {
         }
     }
 
-    /// As labels show it.
+    /// The name that the label of a configuration shows, such as `rate` in `mine[rate=0.1]`.
     pub fn name(self) -> &'a str {
         match self {
             Self::Plain(name)

@@ -1,4 +1,7 @@
-//! Finding a command's program and its Python modules on the disk.
+//! Finds the executable that a command starts, and the Python modules that it names, on the disk.
+//!
+//! `inputs` calls this while an experiment is planned, so that these files can be digested, and a
+//! command that cannot start is refused before any trial. `folder` is the experiment file's folder.
 
 use std::path::{Path, PathBuf};
 
@@ -10,8 +13,8 @@ pub fn locate(name: &str, folder: &Path) -> PathBuf {
     find_on_path(Path::new(name)).unwrap_or(folder.join(name))
 }
 
-/// Fails where the system would not start the program. For a script it would only say "No such
-/// file", and mean the interpreter.
+/// Fails, with the reason, if the system would not start the program at `path`. For a script with a
+/// bad `#!` line, the system itself would only say "No such file", and mean the interpreter.
 pub fn check(name: &str, path: &Path) -> Result<(), String> {
     let refuse = |why: &str| Err(format!("the program `{name}` {why}"));
     if !path.is_file() {

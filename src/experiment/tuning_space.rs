@@ -1,4 +1,10 @@
-//! An experiment whose cells are made one by one, as a search asks for them.
+//! An experiment whose solver configurations, or *cells*, are made one by one as the search of
+//! `trialgrid tune` asks for them.
+//!
+//! The search sees each `[[solver]]` table as a unit cube, and refers to the table by its index. A
+//! *position* has a coordinate for each dimension, or `None` where that parameter is unused. This
+//! file turns a position into a *candidate*, the form that is stored, and a candidate into a cell
+//! that can run. [`TuningSpace::plan_of`] makes an ordinary plan of the candidates that were tried.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,30 +16,33 @@ use super::candidate::{Candidate, Searched};
 use super::cells::{ProblemCell, SolverCell};
 use super::exclusions::Exclusions;
 use super::expand::Expansion;
-use super::grid::Point;
-use super::section::Resolved;
-use super::solver_table::{Refusal, SolverTable};
-use super::space::Space;
-use super::{Inputs, Plan, Source, split};
+use super::grid::GridPoint;
+use super::section::ResolvedParams;
+use super::solver_table::{CellError, SolverTable};
+use super::unit_cube::UnitCube;
+use super::{Inputs, Plan, Source, root_table, split};
 use crate::error::Result;
 use crate::model::Value;
 use crate::registry::Registry;
 use crate::search::{Dimension, Position};
 
+/// The search spaces of all solver tables of an experiment.
+#[deprecated = "rename:TuningSpace"]
 pub struct Spaces<'a> {
     expansion: Expansion<'a>,
-    tables: Vec<Table<'a>>,
-    /// With the training instances, and one cell of each table.
+    tables: Vec<TunedTable<'a>>,
+    /// A plan with the training instances, and with one arbitrary cell of each table.
     pub plan: Arc<Plan>,
 }
 
-struct Table<'a> {
+/// The search space of one solver table.
+struct TunedTable<'a> {
     solver: SolverTable<'a>,
-    space: Space,
+    space: UnitCube,
     exclusions: Exclusions,
-    /// The axes on whose values the use of others depends.
+    /// The axes (keys of the table) whose values decide whether other axes are used.
     deciding: Vec<usize>,
-    /// Which axes are used, by the picks of those.
+    /// Caches which axes are used, for each combination of the values of the `deciding` axes.
     usage: HashMap<Vec<u64>, Vec<bool>>,
 }
 
@@ -41,12 +50,13 @@ struct Table<'a> {
 pub struct DefaultCell {
     pub candidate: Candidate,
     pub cell: SolverCell,
-    /// `None` if it lies outside the space, or only the solver knows where.
+    /// Where the cell lies in the cube. It is `None` if the cell lies outside, or if only the
+    /// solver knows the values of its defaults.
     pub position: Option<Position>,
 }
 
 impl<'a> Spaces<'a> {
-    /// `root` is what `source` parses to.
+    /// Plans the experiment for a search. `root` must be the result of `source.parse()`.
     pub fn open(
         source: &'a Source,
         root: &'a DeTable<'a>,
@@ -54,18 +64,19 @@ impl<'a> Spaces<'a> {
         registry: &'a Registry,
     ) -> Result<Self> {
         inputs.listing.searched = Some(Searched::default());
-        let (plan, expansion) = super::expand(source, root, inputs, registry)?;
+        let (plan, expansion) = root_table::expand(source, root, inputs, registry)?;
         let kind = registry.problem(plan.problems[0].kind).expect("it has just been planned");
         let mut tables = Vec::new();
         for section in &expansion.solvers {
-            let solver = SolverTable::new(section, kind, &expansion.budget_params);
+            let solver =
+                SolverTable::new(section, kind, &expansion.budget_params, &expansion.param_mistake);
             let (grid, declared) = (&section.grid, &solver.declared);
             let is_deciding = |&axis: &usize| {
                 let key = &grid.axes[axis].key;
-                section.conditions.look_at(axis) || declared.iter().any(|own| own.looks_at(key))
+                section.conditions.look_at(axis) || declared.iter().any(|param| param.looks_at(key))
             };
-            tables.push(Table {
-                space: Space::of(source, grid, grid.groups(), declared)?,
+            tables.push(TunedTable {
+                space: UnitCube::of(source, grid, grid.groups(), declared)?,
                 exclusions: grid.exclusions(source, declared)?,
                 deciding: (0..grid.axes.len()).filter(is_deciding).collect(),
                 usage: HashMap::new(),
@@ -87,59 +98,65 @@ impl<'a> Spaces<'a> {
         self.tables[table].space.dimensions()
     }
 
-    /// Where the cell nearest to `coordinates` lies.
+    /// Returns the position of the cell that is nearest to `coordinates`.
     pub fn snap(&mut self, table: usize, coordinates: &[f64]) -> Position {
-        let (own, section) = (&mut self.tables[table], &mut self.expansion.solvers[table]);
-        let key = own.space.picks_of(&own.deciding, coordinates).map(Pick::bits).collect();
-        let used = own.usage.entry(key).or_insert_with(|| {
-            let point = own.space.point(coordinates.iter().copied());
-            let (inputs, mut resolved) = (&mut self.expansion.inputs, Resolved::default());
-            // Making the cell reports what is wrong with it.
-            let _ = section.resolve(&point, &own.solver.declared, inputs, &mut resolved);
+        let (tuned, section) = (&mut self.tables[table], &mut self.expansion.solvers[table]);
+        let key = tuned.space.picks_of(&tuned.deciding, coordinates).map(Pick::bits).collect();
+        let used = tuned.usage.entry(key).or_insert_with(|| {
+            let point = tuned.space.point(coordinates.iter().copied());
+            let (inputs, mut resolved) = (&mut self.expansion.inputs, ResolvedParams::default());
+            // An error can be ignored here, as it comes up again when the cell is built.
+            let _ = section.resolve(&point, &tuned.solver.declared, inputs, &mut resolved);
             resolved.used_axes(&section.grid)
         });
-        own.space.position(coordinates, used)
+        tuned.space.position(coordinates, used)
     }
 
-    /// `None` where `exclude` drops it.
+    /// Returns the candidate at `position`, or `None` if the table's `exclude` drops it.
     pub fn candidate_at(&self, table: usize, position: &Position) -> Option<Candidate> {
-        let own = &self.tables[table];
-        let point = own.space.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
-        // An axis without a value has none that could be excluded.
+        let tuned = &self.tables[table];
+        let point = tuned.space.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
+        // An unused axis has no value, so no entry of `exclude` may match on it.
         let mut used = point.clone();
-        for (axes, _) in own.space.axes().zip(position).filter(|own| own.1.is_none()) {
+        for (axes, _) in tuned.space.axes().zip(position).filter(|(_, place)| place.is_none()) {
             axes.iter().for_each(|&axis| used[axis] = Pick::Default);
         }
-        (!own.exclusions.drops(&used)).then_some(Candidate { table, point, cutoff: None })
+        (!tuned.exclusions.drops(&used)).then_some(Candidate { table, point, cutoff: None })
     }
 
-    /// `None` for values that do not go together.
+    /// Builds the cell of `candidate`. Returns `None` if the solver refuses that combination of
+    /// values.
     pub fn cell(&mut self, candidate: &Candidate) -> Result<Option<SolverCell>> {
         match self.checked_cell(candidate) {
             Ok(cell) => Ok(Some(cell)),
-            Err(Refusal::Combination(_)) => Ok(None),
-            Err(Refusal::Mistake(error)) => Err(error),
+            Err(CellError::Combination(_)) => Ok(None),
+            Err(CellError::Mistake(error)) => Err(error),
         }
     }
 
-    fn checked_cell(&mut self, candidate: &Candidate) -> Result<SolverCell, Refusal> {
+    /// Builds the cell of `candidate`, and checks it on the first instance of each problem.
+    fn checked_cell(&mut self, candidate: &Candidate) -> Result<SolverCell, CellError> {
         let Candidate { table, point, cutoff } = candidate;
-        let Expansion { solvers, inputs, .. } = &mut self.expansion;
-        let cell = self.tables[*table].solver.cell(&mut solvers[*table], point, *cutoff, inputs)?;
-        for problem in &self.plan.problems {
-            solvers[*table].check(&cell, point, &problem.instances[..1])?;
-        }
-        Ok(cell)
+        let Expansion { solvers, inputs, param_mistake, .. } = &mut self.expansion;
+        let (solver, section) = (&mut self.tables[*table].solver, &mut solvers[*table]);
+        param_mistake.check_after(|| {
+            let cell = solver.cell(section, point, *cutoff, inputs)?;
+            for problem in &self.plan.problems {
+                section.check(&cell, point, &problem.instances[..1])?;
+            }
+            Ok(cell)
+        })?
     }
 
-    /// The error says in words why there is none.
+    /// Builds the untuned configuration of a table. The inner error says in words why there is
+    /// none.
     pub fn default_cell(&mut self, table: usize) -> Result<Result<DefaultCell, &'static str>> {
         let section = &self.expansion.solvers[table];
         let is_given = section.has_default();
         if !is_given && section.kind == "command" {
             return Ok(Err("a command has none of its own"));
         }
-        let mut point: Point = vec![Pick::Index(0); section.grid.axes.len()];
+        let mut point: GridPoint = vec![Pick::Index(0); section.grid.axes.len()];
         for &axis in self.tables[table].space.axes().flatten() {
             point[axis] = section.default_pick(axis);
         }
@@ -153,37 +170,40 @@ impl<'a> Spaces<'a> {
         }
     }
 
+    /// Finds the position at which the table gives the same parameter values as `cell` has.
     fn position_of(&mut self, table: usize, cell: &SolverCell) -> Option<Position> {
-        let (own, section) = (&self.tables[table], &self.expansion.solvers[table]);
+        let (tuned, section) = (&self.tables[table], &self.expansion.solvers[table]);
         let mut coordinates = Vec::new();
-        for (number, axes) in own.space.axes().enumerate() {
+        for (number, axes) in tuned.space.axes().enumerate() {
             let wanted = |axis: usize| cell.params.get(&section.grid.axes[axis].key);
             let has = |axis: usize, pick: Pick| {
-                let kind = section.grid.kind_of(axis, &own.solver.declared)?;
+                let kind = section.grid.kind_of(axis, &tuned.solver.declared)?;
                 let value = section.grid.axes[axis].value(section.source, pick, kind).ok()?;
                 wanted(axis).map(|wanted: &Value| wanted.is_like(&value))
             };
             let is_wanted = |pick| axes.iter().all(|&axis| has(axis, pick) == Some(true));
             coordinates.push(match wanted(axes[0]) {
-                Some(value) => Some(own.space.coordinate_of(number, value, is_wanted)?),
+                Some(value) => Some(tuned.space.coordinate_of(number, value, is_wanted)?),
                 None => None,
             });
         }
-        let filled: Vec<f64> = coordinates.iter().map(|own| own.unwrap_or(0.5)).collect();
+        let filled: Vec<f64> =
+            coordinates.iter().map(|coordinate| coordinate.unwrap_or(0.5)).collect();
         let position = self.snap(table, &filled);
         let agrees = position.iter().zip(&coordinates).all(|(a, b)| a.is_some() == b.is_some());
         agrees.then_some(position)
     }
 
-    /// Problem number `problem` as `cell` alone runs on it. It has no instances of its own.
+    /// Returns a copy of problem number `problem` that has no instances, and `cell` as its only
+    /// solver.
     pub fn problem_for(&mut self, problem: usize, cell: &SolverCell) -> ProblemCell {
-        let mut own = self.plan.problems[problem].without_instances();
-        own.set_solvers(Arc::new([cell.clone()]), &mut self.expansion.inputs);
-        own
+        let mut copy = self.plan.problems[problem].without_instances();
+        copy.set_solvers(Arc::new([cell.clone()]), &mut self.expansion.inputs);
+        copy
     }
 
-    /// The plan that a directory gets which has stored `searched`. Candidates that an edit has left
-    /// without a cell are dropped.
+    /// Makes the plan of a results directory that has stored `searched`. Candidates that no longer
+    /// give a cell, because the experiment was edited, are dropped.
     pub fn plan_of(&mut self, mut searched: Searched) -> Result<Plan> {
         let mut cells = Vec::new();
         for candidate in std::mem::take(&mut searched.candidates) {

@@ -1,4 +1,5 @@
-//! The `[slurm]` table.
+//! Reads the `[slurm]` table of an experiment, which says how `--slurm` submits a run to a cluster.
+//! Most of its keys become options of `sbatch`.
 
 use toml::de::DeTable;
 
@@ -8,14 +9,15 @@ use crate::model::Kind;
 
 #[derive(Clone, Default)]
 pub struct Slurm {
-    /// The tasks of the job array.
+    /// The number of tasks in the job array.
     pub tasks: Option<u32>,
-    /// Options for `sbatch`. Of two with one name, the later counts.
+    /// Options for `sbatch`, each as one word such as `--mem=4G`. Of two with one name, the later
+    /// counts.
     pub options: Vec<String>,
 }
 
 impl Slurm {
-    /// Each key, and its option of `sbatch`.
+    /// Each key of the table that stands for an option of `sbatch`, with that option.
     pub const KEYS: [(&str, &str); 5] = [
         ("partition", "--partition"),
         ("time", "--time"),
@@ -40,13 +42,13 @@ impl Slurm {
         for (prefix, item) in named.chain(free) {
             let option = Self::check(&format!("{prefix}{}", source.scalar(item)?));
             options.push(option.map_err(|advice| {
-                source.error(&item.span(), "this is no option of sbatch", advice)
+                source.error(&item.span(), "this is not a valid option for sbatch", advice)
             })?);
         }
         Ok(Self { tasks: tasks.map(|tasks| tasks as u32), options })
     }
 
-    /// An option must stay one line of the script.
+    /// Returns `option` if it can be written as one line of the batch script, or else advice.
     pub fn check(option: &str) -> Result<String, &'static str> {
         let fits = option.starts_with("--")
             && !option.contains(|c: char| c.is_control() || "\"\\".contains(c));

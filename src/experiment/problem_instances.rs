@@ -1,4 +1,8 @@
-//! The instances of one problem cell, with their best known values and their goals.
+//! Builds the instances of one problem cell, that is, of one configuration of a problem.
+//!
+//! The problem's code makes the instances. This file adds what the planner needs for each: the
+//! hashes (*keys*) from which ids and seeds derive, its best known value, and its goal, which is
+//! the cost that counts as solved.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,7 +10,7 @@ use std::sync::Arc;
 use super::cells::InstanceCell;
 use super::identity::key;
 use crate::model::metric::GAP;
-use crate::model::{BestKnown, Goal, Instance, Invalid, Metric, Params};
+use crate::model::{BestKnown, FirstParamMistake, Goal, Instance, Invalid, Metric, Params};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::rng::derive;
 use crate::text::{grouped, listed};
@@ -14,22 +18,27 @@ use crate::text::{grouped, listed};
 /// The most instances that a message names.
 const NAMED: usize = 3;
 
-pub struct Instances {
+pub struct ProblemInstances {
     pub cells: Vec<InstanceCell>,
-    /// Those of its kind, and `gap` if it has best known values.
+    /// The metrics of the problem, and `gap` if there are best known values.
     pub metrics: Arc<[Metric]>,
-    /// What the user should know, in words that follow the problem's label.
+    /// Warnings for the user, worded to follow the problem's label.
     pub notices: Vec<String>,
 }
 
-impl Instances {
-    pub fn make(kind: &ProblemKind, params: &Params, seed: u64) -> Result<Self, Invalid> {
-        let made = kind.instances(params, seed)?;
+impl ProblemInstances {
+    pub fn make(
+        kind: &ProblemKind,
+        params: &Params,
+        seed: u64,
+        mistake: &FirstParamMistake,
+    ) -> Result<Self, Invalid> {
+        let made = kind.instances(params, seed, mistake)?;
         let notices = made.iter().flat_map(|made| made.warnings.clone()).collect();
         let cells = made.into_iter().map(|made| cell(kind, made, params, seed)).collect();
         let mut all = Self { cells, metrics: kind.metrics.clone(), notices };
         all.tell_twins_apart();
-        if !kind.reads_own_table {
+        if !kind.declares_best_known {
             all.add_best_known(params)?;
             let is_generated = kind.generates.is_some_and(|key| params.get(key).is_some());
             if is_generated && params.get(BestKnown::KEY).is_some() {
@@ -42,7 +51,8 @@ impl Instances {
         Ok(all)
     }
 
-    /// Of two files with one content, the name must be what matters.
+    /// Gives a file that has the same content as an earlier one keys of its own, from its name, so
+    /// that it counts as a separate instance.
     fn tell_twins_apart(&mut self) {
         let mut first_names: HashMap<u64, String> = HashMap::new();
         for cell in self.cells.iter_mut().filter(|cell| cell.origin.is_some()) {
@@ -57,6 +67,7 @@ impl Instances {
         }
     }
 
+    /// Looks up each instance in the `best_known` file, if there is one, and adds the metric `gap`.
     fn add_best_known(&mut self, params: &Params) -> Result<(), Invalid> {
         let Some(table) = BestKnown::of(params)? else { return Ok(()) };
         let refuse = |message: String| Err(Invalid::new(BestKnown::KEY, message));
@@ -77,7 +88,7 @@ impl Instances {
         self.notices.extend(self.naming(is_zero).map(|zeros| {
             format!("the best known value is 0 for {zeros}, so another cost has no `gap`")
         }));
-        // Where only some trials have a gap, as only successes may, a comparison would mislead.
+        // Comparing gaps would mislead if only some trials have one, such as only the successes.
         let is_partial = |cell: &InstanceCell| {
             cell.problem.has_target() || cell.best_known.is_none_or(|value| value == 0.0)
         };
@@ -89,7 +100,8 @@ impl Instances {
         Ok(())
     }
 
-    /// A goal ends a search early, so it enters the id. It leaves the seeds alone.
+    /// Applies the key `target`. A goal ends a search early, so it enters the trials' ids. It does
+    /// not change their seeds.
     fn set_goals(&mut self, kind: &ProblemKind, params: &Params) -> Result<(), Invalid> {
         let wants_best_known = params.text("target") == Some(Goal::BEST_KNOWN);
         let unknown = || self.naming(|cell| cell.best_known.is_none());
@@ -99,7 +111,7 @@ impl Instances {
             );
             return Err(Invalid::new("target", message));
         }
-        let cost = params.number("target").filter(|_| !kind.reads_own_target);
+        let cost = params.number("target").filter(|_| !kind.declares_target);
         for cell in &mut self.cells {
             let (goal, name, value) = match (cell.best_known, cost) {
                 (Some(value), _) if wants_best_known => (Goal::BestKnown(value), "best", value),
@@ -111,7 +123,7 @@ impl Instances {
         Ok(())
     }
 
-    /// The instances that are `wanted`, in words; `None` if there are none.
+    /// Lists the names of the `wanted` instances for a message; `None` if there are none.
     fn naming(&self, wanted: impl Fn(&InstanceCell) -> bool) -> Option<String> {
         let mut names = self.cells.iter().filter(|cell| wanted(cell)).map(|cell| cell.name.clone());
         let mut shown: Vec<String> = names.by_ref().take(NAMED).collect();
@@ -129,7 +141,7 @@ fn cell(
 ) -> InstanceCell {
     let seed = seed.to_string();
     let [key, seed_key] = problem.identities().map(|text| key([&seed, kind.name, &text]));
-    // They are sorted by name, and an instance that is one of them has its name.
+    // The files are sorted by name, and an instance that comes from one has the file's name.
     let files = params.files("files");
     let place = files.binary_search_by(|file| file.name.cmp(&name)).ok();
     let file = place.map(|place| files[place].clone()).filter(|file| !file.kept);

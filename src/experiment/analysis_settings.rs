@@ -1,18 +1,24 @@
-//! The `[analysis]` table.
+//! Reads the `[analysis]` table of an experiment, which says how solvers are compared.
+//!
+//! None of its keys changes what a trial does. Names of metrics and solvers are checked against the
+//! planned problems where possible. The metrics of a command are known only once it has run, so
+//! each name is also kept with its line, as a [`MetricMention`], to be checked then.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use toml::de::DeTable;
 
+use super::anytime_settings::{Milestones, NEEDS_OF_ANYTIME};
 use super::cells::ProblemCell;
-use super::milestones::{Milestones, NEEDS_OF_ANYTIME};
-use super::source::{Item, Source, Span, elements};
+use super::source::{Source, SourceSpan, TomlItem, elements};
 use crate::error::{Result, suggest};
 use crate::model::metric::{Direction, FROM_ANY_TRIAL};
 use crate::model::{Kind, Meter, Successes};
 
+/// The contents of `[analysis]`.
 #[derive(Clone, Debug, Serialize)]
+#[deprecated = "rename:AnalysisSettings"]
 pub struct Settings {
     /// The chance of a false verdict on one problem.
     pub alpha: f64,
@@ -22,19 +28,22 @@ pub struct Settings {
     pub baseline: Option<String>,
     /// Differences too small to matter, by metric.
     pub margins: Vec<(String, f64)>,
-    /// The metrics of which more is better, and those of which less is.
+    /// The metrics of which more is better.
     pub maximize: Vec<String>,
+    /// The metrics of which less is better.
     pub minimize: Vec<String>,
     /// The metrics whose means are compared, and not their ranks.
     pub by_mean: Vec<String>,
     pub scale: ScaleSetting,
     pub success: Successes,
-    /// Where trials are resamples of one data set: the share of it that each tests on.
+    /// If trials are resamples of one data set, the share of that set on which each trial tests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_share: Option<f64>,
+    /// The targets and budgets at which a trial's progress is read.
     #[serde(flatten)]
+    #[deprecated = "rename:anytime"]
     pub milestones: Milestones,
-    /// Where the file names a metric. Whether a command reports it shows only when it runs.
+    /// Each place where the table names a metric.
     #[serde(skip)]
     pub mentions: Vec<Mention>,
 }
@@ -48,16 +57,18 @@ pub enum ScaleSetting {
     Relative,
 }
 
-/// Where an experiment's cells come from.
+/// Whether the solvers' configurations are known when the table is read.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cells {
+pub enum CellOrigin {
+    /// The experiment file lists them.
     Planned,
-    /// No label is known beforehand.
+    /// A tuning makes them later, so no label is known yet and `baseline` is ignored.
     Searched,
 }
 
 /// A metric's name in an experiment file.
 #[derive(Clone, Debug)]
+#[deprecated = "rename:MetricMention"]
 pub struct Mention {
     pub name: String,
     pub line: usize,
@@ -66,10 +77,11 @@ pub struct Mention {
 
 /// Why a file names a metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[deprecated = "rename:MentionPurpose"]
 pub enum Purpose {
     /// To have it compared, or to stop on it.
     Choose,
-    /// To say something about it, should it be reported.
+    /// To set its direction, margin or test, in case it is reported.
     Describe,
 }
 
@@ -105,6 +117,8 @@ impl ScaleSetting {
 }
 
 impl Settings {
+    /// The valid values of `alpha`. The next two constants are those of `test_share` and of a
+    /// margin.
     pub const ALPHA: Kind = Kind::Float(1e-9, 0.5);
     pub const TEST_SHARE: Kind = Kind::Float(0.0, 0.99);
     pub const MARGIN: Kind = Kind::Float(0.0, 1e18);
@@ -124,7 +138,7 @@ impl Settings {
         source: &Source,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
-        cells: Cells,
+        cells: CellOrigin,
     ) -> Result<Self> {
         let keys = [
             "alpha",
@@ -139,8 +153,8 @@ impl Settings {
             "test_share",
         ];
         source.check_keys(table, "in [analysis]", &[&keys[..], &Milestones::KEYS].concat())?;
-        let milestones = Milestones::parse(source, table, problems)?;
-        let mut reader = Reader::new(source, table, problems, milestones);
+        let anytime = Milestones::parse(source, table, problems)?;
+        let mut reader = AnalysisParser::new(source, table, problems, anytime);
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
             reader.settings.alpha = alpha;
@@ -155,7 +169,7 @@ impl Settings {
         reader.metrics()?;
         reader.by_mean()?;
         reader.margins()?;
-        if cells == Cells::Planned {
+        if cells == CellOrigin::Planned {
             reader.baseline(problems)?;
         }
         Ok(reader.settings)
@@ -163,44 +177,46 @@ impl Settings {
 }
 
 /// Reads the keys that name metrics or solvers.
-struct Reader<'a> {
+struct AnalysisParser<'a> {
     source: &'a Source,
     table: &'a DeTable<'a>,
     /// The metrics whose direction the problems decide.
-    own: BTreeSet<&'a str>,
-    /// Those, and the metrics that any solver has.
+    fixed_directions: BTreeSet<&'a str>,
+    /// All metrics that are known before any trial: the problems', and those that every solver has.
     known: Vec<&'a str>,
     /// What a command will report is not known yet, so any name may be one of its metrics.
     has_commands: bool,
     settings: Settings,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> AnalysisParser<'a> {
     fn new(
         source: &'a Source,
         table: &'a DeTable<'a>,
         problems: &'a [ProblemCell],
-        milestones: Milestones,
+        anytime: Milestones,
     ) -> Self {
-        let (mut own, mut general) = (BTreeSet::new(), BTreeSet::from(["evaluations", "failed"]));
+        let (mut fixed_directions, mut general) =
+            (BTreeSet::new(), BTreeSet::from(["evaluations", "failed"]));
         for problem in problems {
-            general.extend(milestones.derived_metrics(problem));
-            own.extend(problem.metrics.iter().map(|metric| metric.name.as_str()));
+            general.extend(anytime.derived_metrics(problem));
+            fixed_directions.extend(problem.metrics.iter().map(|metric| metric.name.as_str()));
             if problem.has_target() {
-                own.extend(["success", "evaluations"]);
+                fixed_directions.extend(["success", "evaluations"]);
             }
         }
-        let known = own.union(&general).copied().collect();
+        let known = fixed_directions.union(&general).copied().collect();
         let has_commands = problems.iter().any(ProblemCell::has_commands);
-        let settings = Settings { milestones, ..Settings::default() };
-        Self { source, table, own, known, has_commands, settings }
+        let settings = Settings { milestones: anytime, ..Settings::default() };
+        Self { source, table, fixed_directions, known, has_commands, settings }
     }
 
-    fn items(&self, key: &str) -> &'a [Item<'a>] {
+    fn items(&self, key: &str) -> &'a [TomlItem<'a>] {
         self.table.get(key).map_or(&[], elements)
     }
 
-    fn mention(&mut self, name: &str, span: &Span, purpose: Purpose) -> Result<()> {
+    /// Notes that the table names the metric `name`, and refuses a name that no trial can have.
+    fn mention(&mut self, name: &str, span: &SourceSpan, purpose: Purpose) -> Result<()> {
         if !self.has_commands && !self.known.contains(&name) {
             let title = format!("no problem here has the metric `{name}`");
             let advice = match Meter::of_score(name) {
@@ -234,7 +250,7 @@ impl<'a> Reader<'a> {
                 let name = self.source.scalar(item)?.to_string();
                 let refuse =
                     |title: String, advice| self.source.error(&item.span(), &title, advice);
-                if self.own.contains(name.as_str()) || !self.has_commands {
+                if self.fixed_directions.contains(name.as_str()) || !self.has_commands {
                     return Err(refuse(
                         format!("the direction of `{name}` cannot be set here"),
                         "name a further metric of a command; for cost, set `maximize` in the \

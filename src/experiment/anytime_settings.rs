@@ -1,4 +1,10 @@
-//! The targets and budgets at which traces are read. None of them changes what a trial does.
+//! The keys of `[analysis]` that set up the anytime analysis, which looks at how a trial's best
+//! cost improves over its course.
+//!
+//! A *target* is a cost, or a gap to the best known value, and the analysis asks when each trial
+//! reached it. A *budget* here is a number of evaluations or seconds at which the cost so far is
+//! read. The *anytime score* sums up how early a trial reaches the targets. None of these keys
+//! changes what a trial does.
 
 use serde::{Deserialize, Serialize};
 use toml::de::DeTable;
@@ -10,18 +16,19 @@ use crate::model::metric::GAP;
 use crate::model::{Clock, Kind, Meter};
 use crate::sorting::StableSort;
 
-/// For a problem with best known values, unless the file names targets.
+/// The targets of a problem with best known values, unless the file or the problem names others.
 const USUAL_GAPS: [f64; 9] = [0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0];
 const MOST_TARGETS: usize = 1_000;
-/// Each takes a number for every trial.
+/// This limit is low, because the analysis keeps a number for each budget and each trial.
 const MOST_BUDGETS: usize = 50;
 
 /// What an anytime score needs, in words.
 pub const NEEDS_OF_ANYTIME: &str = "an anytime score needs `targets` in [analysis] or a \
     `best_known` file, and a limit in [budget] or else `budgets` (on time, `time_budgets`)";
 
-/// As `[analysis]` has them, each list ascending.
+/// The targets and budgets that `[analysis]` lists, each in ascending order.
 #[derive(Clone, Debug, Default, Serialize)]
+#[deprecated = "rename:AnytimeSettings"]
 pub struct Milestones {
     targets: Vec<f64>,
     gap_targets: Vec<f64>,
@@ -34,7 +41,7 @@ pub struct Milestones {
 pub struct Targets {
     pub costs: Vec<f64>,
     pub gaps: Vec<f64>,
-    /// The user or the problem has chosen them, so their anytime score is compared.
+    /// Whether the user or the problem chose the targets. Only then is the anytime score compared.
     pub are_chosen: bool,
 }
 
@@ -43,7 +50,7 @@ impl Targets {
         self.costs.len() + self.gaps.len()
     }
 
-    /// Each target after the name of its metric.
+    /// Yields each target with the name of its metric, `cost` or `gap`.
     pub fn named(&self) -> impl Iterator<Item = (&'static str, f64)> {
         let costs = self.costs.iter().map(|&cost| ("cost", cost));
         costs.chain(self.gaps.iter().map(|&gap| (GAP, gap)))
@@ -93,6 +100,8 @@ impl Milestones {
         })
     }
 
+    /// Returns the targets for `problem`: those in the file, or else the problem's usual ones, or
+    /// else the usual gaps.
     pub fn targets(&self, problem: &ProblemCell) -> Targets {
         let (mut costs, mut gaps) = (self.targets.clone(), self.gap_targets.clone());
         if costs.is_empty() && gaps.is_empty() {
@@ -110,7 +119,7 @@ impl Milestones {
         Targets { costs, gaps, are_chosen }
     }
 
-    /// Those that the file names.
+    /// Returns the budgets that the file lists in the unit `meter`.
     pub fn budgets(&self, meter: Meter) -> &[f64] {
         match meter {
             Meter::Evaluations => &self.budgets,
@@ -118,24 +127,28 @@ impl Milestones {
         }
     }
 
-    /// Where the attainment curves on an instance end, for all cells alike: at the largest budget
-    /// that the file names, or else at the largest limit of a cell.
+    /// Returns where the anytime analysis of an instance ends, for all solvers alike: at the
+    /// largest budget that the file lists, or else at the largest limit of any solver.
     pub fn horizon(
         &self,
         problem: &ProblemCell,
         instance: &InstanceCell,
         meter: Meter,
     ) -> Option<f64> {
-        let limits = problem.solvers.iter().filter_map(|own| meter.limit(own.budget_on(instance)));
+        let limits =
+            problem.solvers.iter().filter_map(|solver| meter.limit(solver.budget_on(instance)));
         self.budgets(meter).last().copied().or_else(|| limits.reduce(f64::max))
     }
 
+    /// Whether an anytime score in the unit `meter` can be computed on `problem`.
     pub fn has_score(&self, problem: &ProblemCell, meter: Meter) -> bool {
-        let horizon = problem.instances.first().and_then(|own| self.horizon(problem, own, meter));
+        let horizon =
+            problem.instances.first().and_then(|first| self.horizon(problem, first, meter));
         horizon.is_some() && !self.targets(problem).is_empty()
     }
 
-    /// The names of the metrics that the analysis can work out on `problem`, beyond its own.
+    /// The names of the times and anytime scores, which the analysis adds to the metrics of
+    /// `problem`.
     pub fn derived_metrics(&self, problem: &ProblemCell) -> Vec<&'static str> {
         let meters = Meter::ALL.into_iter().filter(|&meter| self.has_score(problem, meter));
         let times = Clock::ALL.map(Clock::name);

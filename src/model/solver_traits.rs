@@ -1,0 +1,84 @@
+//! The facts about a configured solver that the planner and the runner need: whether it is
+//! deterministic, which limits of a budget apply to it, and in which process it runs.
+
+/// The properties of one solver configuration. (These are not traits in Rust's sense.)
+#[derive(Clone, Copy, Debug, Default)]
+#[deprecated = "rename:SolverTraits"]
+pub struct Traits {
+    /// Whether the solution is the same for every seed.
+    pub deterministic: bool,
+    pub work: Work,
+    pub venue: Venue,
+    /// Whether it is a built-in solver that records curves about its search.
+    pub records: bool,
+}
+
+/// What a solver spends, and so which keys of a budget apply to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[deprecated = "rename:BudgetUse"]
+pub enum Work {
+    /// The solver does not search, so no limit applies.
+    None,
+    /// The solver spends only time, as far as trialgrid can tell.
+    Time,
+    /// The solver spends time and evaluations, but ends even without a limit on them.
+    OptionalEvaluations,
+    /// The solver spends time and evaluations. It gets a default budget if it has no limit at all.
+    #[default]
+    Evaluations,
+    /// Like `Evaluations`, and the solver also draws samples of a noisy problem.
+    Samples,
+}
+
+/// Where a solver's trials run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[deprecated = "rename:ExecutionMode"]
+pub enum Venue {
+    /// In trialgrid's process, as Rust code.
+    #[default]
+    BuiltIn,
+    /// In a new process for each trial, whose command line has no seed.
+    UnseededCommand,
+    /// In a new process for each trial, which is given the seed.
+    SeededCommand,
+    /// In a worker: one process that runs many trials, so that one may leave state for the next.
+    Worker,
+    /// In a worker that forks for each trial.
+    IsolatingWorker,
+}
+
+impl Traits {
+    pub fn counts_evaluations(self) -> bool {
+        !matches!(self.work, Work::None | Work::Time)
+    }
+
+    pub fn needs_limit(self) -> bool {
+        matches!(self.work, Work::Evaluations | Work::Samples)
+    }
+
+    /// Whether the limits on time apply.
+    pub fn is_timed(self) -> bool {
+        self.work != Work::None
+    }
+
+    /// Whether the solver is a command or a Python function.
+    pub fn is_external(self) -> bool {
+        self.venue != Venue::BuiltIn
+    }
+
+    /// Whether the solver is a command or a Python function that is given the seed.
+    pub fn takes_seed(self) -> bool {
+        !matches!(self.venue, Venue::BuiltIn | Venue::UnseededCommand)
+    }
+
+    /// Whether the solver runs in a worker, which gets its `params` with their types and not as
+    /// text.
+    pub fn has_worker(self) -> bool {
+        matches!(self.venue, Venue::Worker | Venue::IsolatingWorker)
+    }
+
+    /// Whether one trial can leave state behind that affects the next.
+    pub fn keeps_state(self) -> bool {
+        self.venue == Venue::Worker
+    }
+}
