@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use crate::error::Error;
 use crate::experiment::{self, Inputs, Source};
-use crate::model::Misreading;
 use crate::registry::Registry;
 use crate::runner::Threads;
 use crate::secrets::Secrets;
@@ -59,9 +58,7 @@ pub fn run_interruptible(
     out: impl AsRef<Path>,
     stop: &AtomicBool,
 ) -> Result<Results, Error> {
-    with_own_flag(stop, |interrupt| {
-        Misreading::caught(|| plan_and_run(registry, experiment, out.as_ref(), interrupt))
-    })
+    with_own_flag(stop, |interrupt| plan_and_run(registry, experiment, out.as_ref(), interrupt))
 }
 
 /// Gives `work` a flag that is set soon after `stop` is. A sweep needs one of its own, because it

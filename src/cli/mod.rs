@@ -46,7 +46,6 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
-use crate::model::Misreading;
 use crate::registry::Registry;
 use crate::runner::show_only_the_first_panic;
 use crate::signals::{INTERRUPTED, interrupt_flag};
@@ -146,7 +145,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     show_only_the_first_panic();
     // A problem or solver that reads a parameter in a way that it has not declared unwinds. That
     // becomes an ordinary error here.
-    match Misreading::caught(|| dispatch(cli, registry)) {
+    match dispatch(cli, registry) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
             tell(&format!("error: {error}"));

@@ -221,7 +221,7 @@ impl ProblemCell {
     pub(super) fn set_solvers(&mut self, solvers: Arc<[SolverCell]>, locator: &mut dyn Locator) {
         let placeholders = self.params.entries("params");
         let files = |solver: &SolverCell| {
-            let named = solver.solver.through(&placeholders, locator);
+            let named = solver.solver.param_dependencies(&placeholders, locator);
             ProblemFiles::new(solver, named).map(|files| (solver.key, files))
         };
         self.files = solvers.iter().filter_map(files).collect();

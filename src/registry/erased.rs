@@ -88,7 +88,7 @@ pub(crate) trait AnySolver: Send + Sync {
         &[]
     }
     /// Returns what a problem's `params` add to the ids of the solver's trials.
-    fn through(&self, _params: &[(String, Value)], _: &mut dyn Locator) -> Through {
+    fn param_dependencies(&self, _params: &[(String, Value)], _: &mut dyn Locator) -> Through {
         Through::default()
     }
     /// Whether the file `name` is an output of the solver or is listed under its `ignore` key, and
@@ -181,7 +181,7 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         &self.files()[self.0.tracked().plainly_found..]
     }
 
-    fn through(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
         self.0.param_dependencies(params, locator)
     }
 

@@ -45,7 +45,7 @@ fn names_stay_text_and_numbers_stay_numbers() {
     assert_eq!(comparisons[0]["b"], "'=1+1");
     assert_eq!(number(&comparisons[0], "estimate"), -1.0);
     assert_has(&sandbox.read("t.md"), &["| &lt;script&gt; |", "| =1+1 |", r"| a\_b% |", "| -3.5"]);
-    let latex = [r"& \textless{}script\textgreater{} &", "& =1+1 &", r"& a\_b\% &", "& $-$3.5"];
+    let latex = [r"& \textless{}script\textgreater{} &", "& =1+1 &", r"& a\_b\% &", r"{$-$3.5"];
     assert_has(&sandbox.read("t.tex"), &latex);
 }
 

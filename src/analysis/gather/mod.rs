@@ -87,9 +87,7 @@ pub fn gather_with<'a>(
                 builder.begin(solver, analysed.clone().filter(|&slot| index.has(slot)).count());
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
-                    let Some(mut record) = reader.get(slot)? else { continue };
-                    // Problems that share a trial may differ in their best known values.
-                    record.outcome.gap = series.instance.gap(record.outcome.cost);
+                    let Some(record) = reader.get_for(series, slot)? else { continue };
                     visit(series, &record)?;
                     if record.repetition <= rounds {
                         dataset.machines.of_trials.extend(record.machine);

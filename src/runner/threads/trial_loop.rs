@@ -24,7 +24,7 @@ use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
 use crate::programs::Lead;
 use crate::runner::lock;
 use crate::runner::trial::{
-    BatchStart, FinishedTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
+    BatchStart, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
     run_program, stamps_before,
 };
 use crate::store::{Machine, Record};
@@ -122,7 +122,7 @@ impl<'a> TrialLoop<'_, 'a> {
             };
             let is_on_worker =
                 series.solver.traits.has_worker() && matches!(done.spent, Spent::ByProgram(_));
-            let to_check = is_on_worker.then(|| FinishedTrial {
+            let to_check = is_on_worker.then(|| RepeatableTrial {
                 series,
                 repetition,
                 outcome: done.outcome.clone(),

@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::experiment::Series;
-use crate::model::{Assignment, Done, Halt, Misreading, Outcome};
+use crate::model::{Assignment, Done, Halt, Outcome};
 use crate::programs::WorkerPool;
 
 thread_local! {
@@ -38,7 +38,9 @@ pub fn execute(
     let run = || solver.solver.run(&*instance.problem, assignment, pool);
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_TRIAL.set(false);
-    let mut done = result.unwrap_or_else(after_unwinding)?;
+    // A trial that has misread a parameter ends the run and is not stored, even if it panicked.
+    solver.param_mistake.check()?;
+    let mut done = result.unwrap_or_else(|payload| Ok(failed_trial(&*payload)))?;
     // Blocks are the results of batches of samples within a trial. They show all of the uncertainty
     // only if the solution is fixed, so those of other solvers are not stored.
     if !solver.traits.deterministic {
@@ -47,12 +49,8 @@ pub fn execute(
     Ok(done)
 }
 
-fn after_unwinding(payload: Box<dyn Any + Send>) -> Result<Done, Halt> {
-    let payload = match payload.downcast::<Misreading>() {
-        Ok(misreading) => return Err(Halt::Unable((*misreading).into())),
-        Err(other) => other,
-    };
+fn failed_trial(payload: &(dyn Any + Send)) -> Done {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-    Ok(Outcome::failed(format!("panicked: {message}")).into())
+    Outcome::failed(format!("panicked: {message}")).into()
 }

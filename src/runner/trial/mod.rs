@@ -20,5 +20,5 @@ mod state;
 
 pub use execute::{execute, show_only_the_first_panic};
 pub use program::{BatchStart, StartMode, run_program, run_program_again, stamps_before};
-pub use spot_checks::{FinishedTrial, SpotChecks};
+pub use spot_checks::{RepeatableTrial, SpotChecks};
 pub use state::{SharedState, ThreadState};

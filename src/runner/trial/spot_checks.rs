@@ -43,7 +43,7 @@ const QUICK_TRIAL: Duration = Duration::from_millis(100);
 
 /// A trial that can be repeated, and what it gave.
 #[derive(Clone)]
-pub struct FinishedTrial<'a> {
+pub struct RepeatableTrial<'a> {
     pub series: Series<'a>,
     pub repetition: u32,
     pub outcome: Outcome,
@@ -52,9 +52,9 @@ pub struct FinishedTrial<'a> {
 
 /// The trials of one program that one thread may repeat.
 struct TrialsToRepeat<'a> {
-    first: FinishedTrial<'a>,
+    first: RepeatableTrial<'a>,
     /// The last trial that ran in a shared process, by the key of its cell.
-    last_shared: BTreeMap<u64, FinishedTrial<'a>>,
+    last_shared: BTreeMap<u64, RepeatableTrial<'a>>,
     shared_trials: u64,
     /// What `shared_trials` was at the last check.
     checked_trials: u64,
@@ -84,7 +84,7 @@ impl<'a> SpotChecks<'a> {
     /// is made unless the worker `is_idle`.
     pub fn after_trial(
         &mut self,
-        trial: FinishedTrial<'a>,
+        trial: RepeatableTrial<'a>,
         findings: &InputFindings,
         is_idle: bool,
         thread: &mut ThreadState,
@@ -138,7 +138,7 @@ impl<'a> SpotChecks<'a> {
     /// process that has warmed up.
     fn repeat_at_once(
         &mut self,
-        trial: &FinishedTrial<'_>,
+        trial: &RepeatableTrial<'_>,
         program: u64,
         thread: &mut ThreadState,
     ) -> Result<(), Halt> {
@@ -166,7 +166,7 @@ impl<'a> SpotChecks<'a> {
     /// Checks `trial`, unless that would take more than so many time `allowances` in all.
     fn check_if_affordable(
         &mut self,
-        trial: &FinishedTrial<'_>,
+        trial: &RepeatableTrial<'_>,
         start: StartMode,
         allowances: u32,
         thread: &mut ThreadState,
@@ -190,7 +190,7 @@ impl<'a> SpotChecks<'a> {
 
     fn check(
         &mut self,
-        trial: &FinishedTrial<'_>,
+        trial: &RepeatableTrial<'_>,
         start: StartMode,
         thread: &mut ThreadState,
     ) -> Result<(Done, InputFindings), Halt> {
@@ -207,7 +207,7 @@ impl<'a> SpotChecks<'a> {
     /// program varies whatever its seed. Otherwise it keeps state between trials.
     fn find_cause(
         &mut self,
-        trial: &FinishedTrial<'_>,
+        trial: &RepeatableTrial<'_>,
         program: u64,
         thread: &mut ThreadState,
     ) -> Result<(), Halt> {
@@ -239,7 +239,7 @@ impl<'a> SpotChecks<'a> {
 
     fn run_again(
         &self,
-        trial: &FinishedTrial<'_>,
+        trial: &RepeatableTrial<'_>,
         start: StartMode,
         thread: &mut ThreadState,
     ) -> Result<(Done, InputFindings), Halt> {
