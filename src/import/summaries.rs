@@ -23,6 +23,11 @@ pub fn is_caption(text: &str) -> bool {
         && SUMMARIES.include(text)
 }
 
+/// Whether a name such as `Max` is that of a summary, given that the row above is a summary.
+pub fn is_extreme(text: &str) -> bool {
+    EXTREMES.contains(&words(text).concat().as_str())
+}
+
 /// Tells the summaries in a table whose rows hold several trials each.
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
@@ -42,7 +47,7 @@ impl Summaries {
         let is_caption = |text: &&str| {
             is_caption(text)
                 || self.first_line.is_some_and(|line| row.line() >= line)
-                || self.follows_one && EXTREMES.contains(&words(text).concat().as_str())
+                || self.follows_one && is_extreme(text)
         };
         let caption = [row.first(), row.text(self.names)].into_iter().find(is_caption);
         self.follows_one = caption.is_some();

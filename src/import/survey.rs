@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use super::status::ending_in_place_of_time;
-use super::summaries::{is_caption, is_total};
+use super::summaries::{is_caption, is_extreme, is_total};
 use crate::model::TrialId;
 use crate::sorting::StableSort;
 use crate::text::{
@@ -199,7 +199,8 @@ pub struct Survey {
     pub contents: Vec<Content>,
     /// As many as were looked at.
     pub rows: usize,
-    /// Some row sums up the columns, as `Average rank` does for solvers.
+    /// The table ends in rows that sum up the columns, as `Average rank` does for solvers. A row
+    /// called `mean` further up does not count, since that may be the name of a method.
     pub has_summary_rows: bool,
     /// The line of one of the last rows that has the mean or the sum of those above it.
     pub first_summary: Option<u64>,
@@ -210,8 +211,13 @@ impl Survey {
         let mut contents = vec![Content::default(); sheet.titles.len()];
         let mut open: Vec<usize> = (0..contents.len()).collect();
         let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
+        let mut is_sampling = true;
         sheet.scan(|row| {
-            has_summary_rows |= (2..LEAST_ROWS).contains(&rows) && is_caption(row.first());
+            has_summary_rows = match has_summary_rows {
+                true => is_caption(row.first()) || is_extreme(row.first()),
+                false => (2..LEAST_ROWS).contains(&rows) && is_caption(row.first()),
+            };
+            is_sampling &= !has_summary_rows;
             if !is_total(row) {
                 if (LEAST_SUMMED..SAMPLE_ROWS).contains(&rows)
                     && !row.first().contains(char::is_numeric)
@@ -220,11 +226,12 @@ impl Survey {
                 }
                 rows += 1;
                 open.retain(|&column| {
-                    contents[column].add(row, column, !has_summary_rows);
+                    contents[column].add(row, column, is_sampling);
                     !contents[column].is_settled()
                 });
             }
-            Ok(if open.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            let is_done = open.is_empty() && !has_summary_rows;
+            Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         let results = || contents.iter().filter(|content| content.is_numbers() && content.varies());
         let sums_up = |&(row, _): &(usize, u64)| {
@@ -267,6 +274,16 @@ impl Survey {
                     && (self.rows > 5 || content.typical() > 10.0)
         };
         columns.iter().copied().filter(is_planned).collect()
+    }
+
+    /// Returns the `columns` that hold several whole numbers, each equally often, as a planned size
+    /// does. If all varying columns repeat their values so evenly, none stands out.
+    pub fn evenly_repeated(&self, columns: &[usize]) -> Vec<usize> {
+        let varying = columns.iter().copied().filter(|&column| self.contents[column].varies());
+        let (mut even, uneven): (Vec<_>, Vec<_>) =
+            varying.partition(|&column| self.contents[column].is_balanced());
+        even.retain(|&column| !uneven.is_empty() && !self.contents[column].has_fractions());
+        even
     }
 
     /// Whether the last of the `columns` sums up the others in each row, whatever its title.

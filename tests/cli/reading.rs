@@ -173,6 +173,56 @@ fn a_row_of_means_is_found_in_any_language() {
 }
 
 #[test]
+fn only_a_summary_at_the_end_shows_that_the_columns_are_solvers() {
+    let results = |names: [&'static str; 6]| {
+        table("Verfahren,a,b", 6, |n| format!("{},1{n}.5,2{n}.25", names[n]))
+    };
+    let found = answers_on(results(["knn", "tree", "mean", "ratio", "line", "mode"]), "");
+    assert_eq!(found[0].solvers(), ["a", "b"]);
+    assert!(found[1].solvers().contains(&"knn".into()));
+    let found = Compared::file(results(["w", "x", "y", "z", "Mean", "Max"]), "");
+    assert_numbers(found.solver("a"), &[("instances", 4.0)]);
+}
+
+#[test]
+fn titles_that_all_name_a_time_or_a_memory_may_be_phases() {
+    let results = |metric: &str| {
+        let header = format!("instance,build_{metric},query_{metric}");
+        table(&header, 8, |n| format!("i{n},1{n}.5,2{n}.25"))
+    };
+    for metric in ["time", "memory", "ms"] {
+        let [as_solvers, as_metrics] = &answers_on(results(metric), "")[..] else {
+            panic!("there are two readings")
+        };
+        assert_eq!(as_solvers.solvers(), [format!("build_{metric}"), format!("query_{metric}")]);
+        assert_eq!(as_metrics.solvers(), ["in"]);
+    }
+    for (content, flags) in [
+        (results("time"), "--wide"),
+        (results("time"), "--limit 100"),
+        (results("time"), "--lower time"),
+        (results("time"), "--baseline build_time"),
+        (results("time") + "Mean,14,23.75\n", ""),
+        (results("accuracy"), ""),
+    ] {
+        assert_eq!(Compared::file(content, flags).solvers().len(), 2);
+    }
+}
+
+#[test]
+fn whole_numbers_that_repeat_evenly_may_describe_the_instances() {
+    let row = |n: usize| {
+        format!("i{n},{},{},{}", [10, 20, 50, 100][n % 4], 60 + n * n % 7, 70 + n * n % 11)
+    };
+    let results = table("instance,taille,a,b", 40, row);
+    for flags in ["", "--wide", "--lower length"] {
+        let found = answers_on(&results, flags);
+        assert_eq!(found[0].solvers(), ["a", "b"]);
+        assert_eq!(found[found.len() - 1].solvers(), ["taille", "a", "b"]);
+    }
+}
+
+#[test]
 fn formulas_that_were_never_calculated_are_refused() {
     let refusal = with_cases(&["uncalculated.xlsx"]).exits(2, "compare uncalculated.xlsx");
     assert_has(&refusal.stderr, &["row 10, column 3", "never calculated"]);

@@ -9,12 +9,16 @@ use super::question::{Flag, Meaning, Refusal, ask, named};
 use super::{Recognised, grid, metrics};
 use crate::analysis::{distinct, group_by};
 use crate::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout};
-use crate::import::options::{Role, Shape};
+use crate::import::options::{Purpose, Role, Shape};
 use crate::import::sources::Identity;
+use crate::import::timing::penalty_factor;
 use crate::import::titles::{DESCRIPTORS, STEPS, Sense, Titles, words};
 use crate::model::Metric;
 use crate::sorting::StableSort;
 use crate::text::Column;
+
+/// Words in a title that show a time or an amount of memory, beyond those that [`Sense`] knows.
+const RESOURCE_WORDS: Titles = Titles::new("memory mem ram rss bytes kb mb gb ns us µs ms s sec");
 
 pub fn layout(
     columns: &mut Columns<'_>,
@@ -38,6 +42,9 @@ pub fn layout(
     } else if values.is_empty() {
         values = solver_columns(columns, &keys, names, file)?;
     }
+    if titled.as_ref().is_none_or(|titled| titled.metrics.len() == 1) {
+        ask_if_phases(columns, &values)?;
+    }
     keys.instance.column = keys.instance.column.or(columns.take(names, Role::Instance.name()));
     let metric = match titled {
         Some(titled) if titled.metrics.len() > 1 => return titled.layout(columns, keys),
@@ -49,6 +56,46 @@ pub fn layout(
     Ok(Recognised::new(layout, "a column for each solver"))
 }
 
+/// Asks whether columns such as `build_time` and `query_time` are solvers. Titles that all name a
+/// time or an amount of memory are as likely to be the phases of one run.
+fn ask_if_phases(columns: &Columns<'_>, values: &[usize]) -> Result<(), Refusal> {
+    let options = columns.options;
+    let is_resource = |word: &String| {
+        // A score such as PAR2 belongs to a whole run.
+        let is_time = Sense::of(word) == Some(Sense::Time) && penalty_factor(word).is_none();
+        is_time || RESOURCE_WORDS.include(word)
+    };
+    let may_be_phase = |&column: &usize| {
+        let (title, words) = (columns.title(column), words(columns.title(column)));
+        let is_rate = title.contains('/') || words.iter().any(|word| word == "per");
+        let is_solver = is_called_solver(columns, column);
+        words.len() > 1 && words.iter().any(is_resource) && !is_rate && !is_solver
+    };
+    // A diff compares each column with its earlier self, which is right under either reading.
+    let is_settled = is_declared_one_metric(columns)
+        || columns.survey.has_summary_rows
+        || options.purpose == Purpose::Diff;
+    if is_settled || values.len() < 2 || !values.iter().all(may_be_phase) {
+        return Ok(());
+    }
+    let mut flags = likely_solvers(columns);
+    flags.extend([Meaning::Solvers, Meaning::Metrics].map(|meaning| Flag(meaning, values.into())));
+    let doubt = format!("{} may be solvers, or parts of one run", named(columns.sheet, values));
+    ask(&doubt, flags.into_iter().map(|flag| vec![flag]).collect())
+}
+
+/// Whether a flag says that the cells of all columns hold the same metric.
+fn is_declared_one_metric(columns: &Columns<'_>) -> bool {
+    let options = columns.options;
+    options.shape == Shape::Wide || options.limit.is_some() || options.sole_metric().is_some()
+}
+
+/// Whether `--baseline` or `--deterministic` names the column as a solver.
+fn is_called_solver(columns: &Columns<'_>, column: usize) -> bool {
+    let mut solvers = columns.options.deterministic.iter().chain(&columns.options.baseline);
+    solvers.any(|name| name == columns.title(column))
+}
+
 /// The columns of the solvers, where their titles do not say which they are.
 fn solver_columns(
     columns: &Columns<'_>,
@@ -57,13 +104,9 @@ fn solver_columns(
     file: &Identity,
 ) -> Result<Vec<usize>, Refusal> {
     let (options, numbers) = (columns.options, grid::value_columns(columns));
-    let is_called_solver = |column: usize| {
-        let mut solvers = options.deterministic.iter().chain(&options.baseline);
-        solvers.any(|name| name == columns.title(column))
-    };
     let (described, values): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|&&column| {
         let is_titled = columns.is(column, DESCRIPTORS) || columns.is(column, STEPS);
-        is_titled && !is_called_solver(column)
+        is_titled && !is_called_solver(columns, column)
     });
     if values.is_empty() {
         return Err(Refusal::Error(format!(
@@ -73,16 +116,22 @@ fn solver_columns(
         )));
     }
     let mut planned = columns.survey.planned(&values);
-    planned.retain(|&column| !is_called_solver(column));
+    planned.retain(|&column| !is_called_solver(columns, column));
     let rivals = columns.rivals(&values);
     let is_flagged = options.shape == Shape::Wide;
     // Once a flag says that the cells are all of one metric, one solver may well be far worse.
     let is_odd = |set: &Vec<usize>| set.iter().all(|column| planned.contains(column));
-    let are_rivals = match is_flagged || options.limit.is_some() || options.sole_metric().is_some()
-    {
+    let are_alike = match is_declared_one_metric(columns) {
         true => rivals.len() == 1 || columns.share_unit(&values) && !rivals.iter().any(is_odd),
         false => rivals.len() == 1 && planned.is_empty(),
     };
+    // A column of sizes such as 10, 20, 50 and 100 can be as large as the results beside it.
+    let mut repeated = columns.survey.evenly_repeated(&values);
+    repeated.retain(|&column| are_alike && !is_called_solver(columns, column));
+    let are_rivals = are_alike && repeated.is_empty();
+    planned.extend(repeated);
+    planned.sort_unstable();
+    planned.dedup();
     let has_known_rows = keys.instance.has_columns()
         || keys.problem.has_columns()
         || keys.has_turns()
@@ -112,7 +161,7 @@ fn solver_columns(
         sets.extend(
             (columns.share_unit(&measured) && readings.is_empty()).then(|| measured.clone()),
         );
-        sets.extend((rivals.len() == 1).then(|| values.clone()));
+        sets.extend((rivals.len() == 1 || are_alike).then(|| values.clone()));
         sets.retain(are_solvers);
     }
     readings.extend(distinct(sets).into_iter().map(|set| {
@@ -129,9 +178,9 @@ fn solver_columns(
         }
         _ => {}
     }
-    let doubt = match (are_rivals, rivals.len()) {
+    let doubt = match (are_rivals, rivals.len() == 1 || are_alike) {
         (true, _) => "nothing says where its solvers are".to_owned(),
-        (false, 1) => format!("{} may describe the instances", named(columns.sheet, &planned)),
+        (false, true) => format!("{} may describe the instances", named(columns.sheet, &planned)),
         _ => "its columns of numbers differ too much in size or unit to be sure rivals".to_owned(),
     };
     ask(&doubt, readings)
