@@ -11,11 +11,11 @@ pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<
     for (title, direction) in &options.directions {
         let name = options.metric_name(title);
         if FROM_ANY_TRIAL.contains(&name.as_str()) && name != "failed" {
-            let own = if name == "success" { Direction::Higher } else { Direction::Lower };
-            if own == *direction {
+            let fixed = if name == "success" { Direction::Higher } else { Direction::Lower };
+            if fixed == *direction {
                 continue;
             }
-            return Err(format!("{} is always better for `{name}`; remove it", own.name()));
+            return Err(format!("{} is always better for `{name}`; remove it", fixed.name()));
         }
         if settings.direction(&name).is_some_and(|other| other != *direction) {
             return Err(format!("`{title}` is under both --higher and --lower; remove one"));
@@ -31,7 +31,7 @@ pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<
 
 /// `--maximize` turns the cost, and each metric that has no direction yet. Returns their names.
 pub fn maximize(problem: &mut ProblemData, settings: &Settings) -> Vec<String> {
-    let valued = (0..problem.measures.len()).filter(|&own| problem.has(MetricId::Measure(own)));
+    let valued = (0..problem.measures.len()).filter(|&index| problem.has(MetricId::Measure(index)));
     let (valued, mut turned): (Vec<usize>, _) = (valued.collect(), Vec::new());
     for (index, measure) in problem.measures.iter_mut().enumerate() {
         // Where there is only one metric, the flag can mean no other.

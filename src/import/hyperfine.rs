@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 
-use super::pool::{Entry, Pool};
+use super::pool::{ImportedTrial, TrialPool};
 use super::timing::{Seconds, clock_of};
 use crate::analysis::dataset::Part;
 use crate::model::{Clock, Status};
 
 #[derive(Deserialize)]
-struct Export {
-    results: Vec<Benchmark>,
+struct HyperfineExport {
+    results: Vec<TimedCommand>,
 }
 
 #[derive(Deserialize)]
-struct Benchmark {
+struct TimedCommand {
     command: String,
     times: Vec<f64>,
     /// `None` where a signal has ended the command. Old versions write none at all.
@@ -32,17 +32,17 @@ pub fn read(
     text: &str,
     title: &str,
     accepted: &[i64],
-    pool: &mut Pool,
+    pool: &mut TrialPool,
 ) -> Result<(Vec<Part>, Option<String>), String> {
-    let export: Export = serde_json::from_str(text).map_err(|error| {
+    let export: HyperfineExport = serde_json::from_str(text).map_err(|error| {
         format!("{name} is not as hyperfine writes it ({error}); export it again")
     })?;
     let is_crash =
         |code: &Option<i64>| code.is_none_or(|code| code != 0 && !accepted.contains(&code));
-    let always_crashes = |benchmark: &&Benchmark| {
+    let always_crashes = |benchmark: &&TimedCommand| {
         !benchmark.exit_codes.is_empty() && benchmark.exit_codes.iter().all(is_crash)
     };
-    let crashing: Vec<&Benchmark> = export.results.iter().filter(always_crashes).collect();
+    let crashing: Vec<&TimedCommand> = export.results.iter().filter(always_crashes).collect();
     let codes = crashing.iter().flat_map(|benchmark| benchmark.exit_codes.iter().flatten());
     let codes: BTreeSet<&i64> = codes.chain(accepted).collect();
     let note = crashing.first().filter(|_| !codes.is_empty()).map(|first| {
@@ -58,7 +58,7 @@ pub fn read(
         return Err(note.clone());
     }
     let mut uses = HashMap::new();
-    for Benchmark { command, times, exit_codes, parameters } in &export.results {
+    for TimedCommand { command, times, exit_codes, parameters } in &export.results {
         if times.is_empty() || times.iter().any(|&time| time < 0.0) {
             return Err(format!(
                 "{name} has no times of `{command}`, or one below 0; export it again"
@@ -71,16 +71,16 @@ pub fn read(
         let parameters: Vec<(usize, &String)> = parameters.iter().map(place).collect();
         for (run, &time) in times.iter().enumerate() {
             let has_failed = exit_codes.get(run).is_some_and(is_crash);
-            let entry = Entry {
+            let entry = ImportedTrial {
                 solver: &label,
                 status: if has_failed { Status::Failed } else { Status::Finished },
                 seconds: match clock_of(title) {
                     Clock::Cpu => Seconds { cpu: time, ..Seconds::UNKNOWN },
                     Clock::Wall => Seconds { wall: time, ..Seconds::UNKNOWN },
                 },
-                ..Entry::default()
+                ..ImportedTrial::default()
             };
-            pool.add(&entry, &[], parameters.iter().map(|own| (own.0, own.1.as_str())));
+            pool.add(&entry, &[], parameters.iter().map(|pair| (pair.0, pair.1.as_str())));
         }
     }
     let parts = Part::list(&[

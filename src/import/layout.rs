@@ -1,28 +1,28 @@
 //! Where the trials stand in a table.
 
-use super::status::Ending;
+use super::status::OutcomeColumns;
 use super::timing::TimeColumns;
 use crate::model::Metric;
-use crate::text::{Column, Row};
+use crate::text::{OptionalColumn, Row};
 
-pub struct Layout {
-    pub keys: Keys,
+pub struct TableLayout {
+    pub keys: KeyColumns,
     /// The columns that summary.csv repeats, each under its name there.
-    pub parameters: Vec<Titled>,
+    pub parameters: Vec<TitledColumn>,
     /// The metrics whose values the table has, as far as it says what they mean.
     pub metrics: Vec<Metric>,
-    pub form: Form,
+    pub form: RowForm,
 }
 
 /// The columns that say which trial a value belongs to.
 #[derive(Default)]
-pub struct Keys {
-    pub solver: Naming,
-    pub problem: Naming,
-    pub instance: Naming,
-    pub seed: Naming,
+pub struct KeyColumns {
+    pub solver: NameColumns,
+    pub problem: NameColumns,
+    pub instance: NameColumns,
+    pub seed: NameColumns,
     /// It numbers the trials without pairing them.
-    pub repetition: Column,
+    pub repetition: OptionalColumn,
     /// Where the seeds are resamples of a data set: the share of it that each tests on.
     pub test_share: Option<f64>,
     /// Only the rows that have this number in this column are read.
@@ -31,65 +31,65 @@ pub struct Keys {
     pub first_summary: Option<u64>,
 }
 
-impl Keys {
+impl KeyColumns {
     /// The columns of the solver, the problem and the instance. Rows that agree in all of them are
     /// repetitions of each other.
     pub fn group(&self) -> Vec<usize> {
         [&self.solver, &self.problem, &self.instance]
             .into_iter()
-            .flat_map(Naming::columns)
+            .flat_map(NameColumns::columns)
             .collect()
     }
 
     /// Whether some column tells the repetitions of a trial apart.
-    pub fn has_turns(&self) -> bool {
+    pub fn numbers_repetitions(&self) -> bool {
         self.seed.has_columns() || self.repetition.is_some()
     }
 }
 
 /// A name from the cells of a row, such as `ga[population=50]`.
 #[derive(Default)]
-pub struct Naming {
+pub struct NameColumns {
     /// The part before the brackets, where there is no column for it.
     pub fixed: String,
-    pub column: Column,
-    pub axes: Vec<Titled>,
+    pub column: OptionalColumn,
+    pub axes: Vec<TitledColumn>,
 }
 
 #[derive(Clone)]
-pub struct Titled {
+pub struct TitledColumn {
     pub title: String,
     pub column: usize,
 }
 
-pub enum Form {
+pub enum RowForm {
     /// A row for each trial, or for each of its values.
-    Long(Box<Long>),
+    Long(Box<LongLayout>),
     /// Several trials in a row.
-    Grid(Grid),
+    Grid(GridLayout),
 }
 
 #[derive(Default)]
-pub struct Long {
-    pub trial: Column,
-    pub ending: Ending,
-    pub evaluations: Column,
-    pub budget: Column,
-    pub size: Column,
-    pub maximize: Column,
+pub struct LongLayout {
+    pub trial: OptionalColumn,
+    pub ending: OutcomeColumns,
+    pub evaluations: OptionalColumn,
+    pub budget: OptionalColumn,
+    pub size: OptionalColumn,
+    pub maximize: OptionalColumn,
     pub times: TimeColumns,
     /// One for each of the layout's metrics.
     pub values: Vec<usize>,
     /// Where a row has one value: the column that names its metric.
-    pub measure: Column,
+    pub measure: OptionalColumn,
     /// The first value changes its sign where it is a copy of one of these.
     pub losses: Vec<usize>,
 }
 
-pub struct Grid {
+pub struct GridLayout {
     pub across: Across,
-    pub groups: Vec<Group>,
-    pub cells: Cells,
+    pub groups: Vec<TrialColumns>,
+    pub cells: GridCells,
 }
 
 /// What differs between the trials of a row.
@@ -102,16 +102,16 @@ pub enum Across {
 }
 
 /// The columns of one trial.
-pub struct Group {
+pub struct TrialColumns {
     pub name: String,
     /// One for each of the layout's metrics.
     pub values: Vec<usize>,
     /// Under a limit, its running time.
-    pub time: Column,
+    pub time: OptionalColumn,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cells {
+pub enum GridCells {
     /// An empty cell is no trial.
     Values,
     /// An empty cell is a crash.
@@ -120,7 +120,7 @@ pub enum Cells {
     Seconds,
 }
 
-impl Naming {
+impl NameColumns {
     pub fn fixed(name: &str) -> Self {
         Self { fixed: name.to_owned(), ..Self::default() }
     }
@@ -155,7 +155,7 @@ impl Naming {
 
     fn with_axes<'r>(&self, stem: &'r str, row: &Row<'_>, buffer: &'r mut String) -> &'r str {
         buffer.clear();
-        for Titled { title, column } in &self.axes {
+        for TitledColumn { title, column } in &self.axes {
             let value = row.text(Some(*column));
             // `None` is a value of many a parameter, so only an empty cell is none.
             if !value.is_empty() {

@@ -5,23 +5,23 @@
 //! `ioh` read the files of tools that have more than a table can hold.
 
 mod benchmarks;
-mod declare;
+mod declarations;
 mod directions;
-mod formats;
-mod forms;
+mod duplicate_rows;
+mod file_formats;
 mod hyperfine;
 mod ioh;
 mod layout;
 mod lookalike;
 mod options;
 mod pool;
-mod repeats;
 mod resamples;
 mod rows;
 mod sources;
 mod status;
-mod summaries;
+mod summary_rows;
 mod survey;
+mod table_shapes;
 mod timing;
 mod titles;
 
@@ -33,10 +33,10 @@ pub use pool::split_label;
 pub use sources::{Identity, Source, Sources};
 
 use self::benchmarks::Suite;
-use self::declare::Declarations;
-use self::formats::{Content, Table, benchexec};
-use self::layout::Form;
-use self::pool::{Origin, Pool};
+use self::declarations::Declarations;
+use self::file_formats::{FileContent, FileTable, benchexec};
+use self::layout::RowForm;
+use self::pool::{SourceDirectory, TrialPool};
 use crate::analysis::conditions::{self, Machines};
 use crate::analysis::dataset::{Dataset, Interpretation, Part, Version};
 use crate::analysis::{Breadth, gather_with};
@@ -56,7 +56,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 /// Collects the trials of several sources. A trial that two of them share counts once.
 pub struct Importer<'a> {
     options: &'a Options,
-    pool: Pool,
+    pool: TrialPool,
     declarations: Declarations,
     interpretations: Vec<Interpretation>,
     pub notes: Vec<String>,
@@ -68,7 +68,7 @@ impl<'a> Importer<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
-            pool: Pool::default(),
+            pool: TrialPool::default(),
             declarations: Declarations::default(),
             interpretations: Vec::new(),
             notes: Vec::new(),
@@ -96,20 +96,21 @@ impl<'a> Importer<'a> {
         let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
         self.files.push((digest, name.clone()));
         let bytes = unpack(bytes).map_err(|why| Error::Input(format!("{name}: {why}")))?;
-        let (content, remark) = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
+        let (content, remark) =
+            file_formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
         self.notes.extend(remark.map(|remark| format!("{name} {remark}")));
         match (content, twin) {
-            (Content::Table(table), twin) => {
+            (FileContent::Table(table), twin) => {
                 self.add_table(&table, identity, twin).map_err(Error::Input)?
             }
             (_, Some(twin)) => self.note_twin(&name, &twin),
-            (Content::Hyperfine(text), None) => {
+            (FileContent::Hyperfine(text), None) => {
                 self.add_hyperfine(&name, &text).map_err(Error::Input)?
             }
-            (Content::Benchmarks(suite), None) => {
+            (FileContent::Benchmarks(suite), None) => {
                 self.add_suite(&name, &suite, identity).map_err(Error::Input)?
             }
-            (Content::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
+            (FileContent::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
         }
         Ok(digest)
     }
@@ -121,7 +122,7 @@ impl<'a> Importer<'a> {
     /// `twin` is an earlier file with the same bytes.
     fn add_table(
         &mut self,
-        table: &Table<'_>,
+        table: &FileTable<'_>,
         identity: &Identity,
         twin: Option<String>,
     ) -> Result<(), String> {
@@ -131,11 +132,11 @@ impl<'a> Importer<'a> {
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
             options.columns.push((Role::Seconds, benchexec::TIME.to_owned()));
         }
-        let found = forms::recognise(sheet, &options, identity)?;
-        if let Form::Grid(grid) = &found.layout.form
-            && sheet.lines() * grid.groups.len() > formats::MOST_LINES
+        let found = table_shapes::recognise(sheet, &options, identity)?;
+        if let RowForm::Grid(grid) = &found.layout.form
+            && sheet.lines() * grid.groups.len() > file_formats::MAX_LINES
         {
-            return Err(formats::too_large(name));
+            return Err(file_formats::too_large(name));
         }
         // Two solvers, each in a file of its own, may well have the same results.
         if let Some(twin) =
@@ -147,18 +148,18 @@ impl<'a> Importer<'a> {
         self.pool.begin_source(name);
         self.declarations.add_layout(&found.layout, sheet, self.options);
         self.pool.add_meanings(found.layout.metrics.iter().cloned());
-        let tally = rows::read(sheet, &found.layout, &mut self.pool)?;
-        if tally.rows == 0 {
+        let counts = rows::read(sheet, &found.layout, &mut self.pool)?;
+        if counts.rows == 0 {
             return Err(format!("{name} has no results; add rows below its header"));
         }
         let remarks = table.remark.iter().chain(&found.remarks);
         self.notes.extend(remarks.map(|remark| format!("{name}: {remark}")));
-        self.notes.extend(tally.notes(name));
+        self.notes.extend(counts.notes(name));
         if self.pool.repeats_seeds() {
-            self.notes.extend(repeats::note(sheet, &found.layout)?);
+            self.notes.extend(duplicate_rows::note(sheet, &found.layout)?);
         }
         let format = table.format.iter().map(|format| format!("{format}, ")).collect::<String>();
-        self.interpret(name, format + &plural(tally.rows, "row"), found.form, found.parts);
+        self.interpret(name, format + &plural(counts.rows, "row"), found.form, found.parts);
         Ok(())
     }
 
@@ -207,13 +208,14 @@ impl<'a> Importer<'a> {
         self.machines.of_trials.extend(dataset.machines.of_trials);
         self.machines.add_manifest(manifest);
         self.declarations.add_directory(&dataset.settings, self.options);
-        let origin = Origin { name, settings: &dataset.settings, parameters: &dataset.parameters };
+        let origin =
+            SourceDirectory { name, settings: &dataset.settings, parameters: &dataset.parameters };
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.begin_directory(name);
         for (problem, planned) in
             dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
         {
-            self.pool.absorb(origin, problem, planned);
+            self.pool.add_problem(origin, problem, planned);
         }
         self.interpret(
             name,
@@ -227,7 +229,7 @@ impl<'a> Importer<'a> {
     fn interpret(&mut self, name: &str, extent: String, form: &'static str, parts: Vec<Part>) {
         let source = format!("{name} ({extent})");
         let mut known = self.interpretations.iter_mut();
-        match known.find(|own| own.form == form && own.parts == parts) {
+        match known.find(|earlier| earlier.form == form && earlier.parts == parts) {
             Some(alike) => alike.sources.push(source),
             None => {
                 self.interpretations.push(Interpretation { sources: vec![source], form, parts })

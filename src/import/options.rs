@@ -6,6 +6,7 @@ use crate::text::Sheet;
 
 /// What a column can stand for. Each has a flag of its name.
 #[derive(Clone, Copy, PartialEq)]
+#[deprecated = "rename:ColumnRole"]
 pub enum Role {
     Solver,
     Problem,
@@ -38,9 +39,11 @@ impl Role {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
+#[deprecated = "rename:TableShape"]
 pub enum Shape {
     /// The file must show it.
     #[default]
+    #[deprecated = "rename:Unspecified"]
     Unsaid,
     /// A column for each solver.
     Wide,
@@ -52,6 +55,7 @@ pub enum Shape {
 
 /// What the results are read for.
 #[derive(Clone, Copy, Default, PartialEq)]
+#[deprecated = "rename:ImportPurpose"]
 pub enum Purpose {
     #[default]
     Compare,
@@ -60,6 +64,7 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Default)]
+#[deprecated = "rename:ImportOptions"]
 pub struct Options {
     /// The title of the column for a role, or several titles with commas between.
     pub columns: Vec<(Role, String)>,

@@ -1,17 +1,17 @@
 //! Results from folds or random splits of one data set, which are not independent.
 
-use super::titles::{FOLDS, Titles};
+use super::titles::{FOLDS, TitleList};
 
 /// More folds than this are taken to be repetitions of a cross-validation with this many.
-const MOST_FOLDS: usize = 10;
+const MAX_FOLDS: usize = 10;
 /// The default of scikit-learn's `train_test_split`.
 const USUAL_SHARE_OF_SPLIT: f64 = 0.25;
 
 /// The share of the data that each of `count` resamples is taken to test on, if `title` is that of
 /// resamples. A file does not say, so this errs towards a large share, which claims less.
 pub fn test_share(title: &str, count: usize) -> Option<f64> {
-    let of_folds = 1.0 / count.clamp(2, MOST_FOLDS) as f64;
-    let is_random = Titles::new("resample resamples split").include(title);
+    let of_folds = 1.0 / count.clamp(2, MAX_FOLDS) as f64;
+    let is_random = TitleList::new("resample resamples split").include(title);
     FOLDS
         .include(title)
         .then(|| if is_random { of_folds.max(USUAL_SHARE_OF_SPLIT) } else { of_folds })

@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 
 use super::ONLY_PROBLEM;
-use super::layout::{Across, Cells, Form, Grid, Layout, Long};
-use super::pool::{Entry, Pool, Seed};
+use super::layout::{Across, GridCells, GridLayout, LongLayout, RowForm, TableLayout};
+use super::pool::{ImportedTrial, Seed, TrialPool};
 use super::status::ending_in_place_of_time;
-use super::summaries::{Summaries, is_total};
+use super::summary_rows::{Summaries, is_total};
 use super::timing::time_in;
 use crate::analysis::values::WRITTEN_NAN;
 use crate::model::{Status, TrialId};
-use crate::text::{Figure, Row, Sheet, is_nan, parse_bool, plural};
+use crate::text::{CellNumber, Row, Sheet, is_nan, parse_bool, plural};
 
-const MOST_SUMMARIES_NAMED: usize = 10;
+const MAX_SUMMARIES_NAMED: usize = 10;
 
 /// What reading a table has met.
 #[derive(Default)]
-pub struct Tally {
+pub struct RowCounts {
     pub rows: u64,
     /// Values that the table leaves out.
     gaps: u64,
@@ -34,21 +34,26 @@ pub struct Tally {
     summaries: Vec<String>,
 }
 
-pub fn read(sheet: &Sheet<'_>, layout: &Layout, pool: &mut Pool) -> Result<Tally, String> {
-    let parameters = layout.parameters.iter().map(|own| (pool.parameter(&own.title), own.column));
+pub fn read(
+    sheet: &Sheet<'_>,
+    layout: &TableLayout,
+    pool: &mut TrialPool,
+) -> Result<RowCounts, String> {
+    let parameters =
+        layout.parameters.iter().map(|titled| (pool.parameter(&titled.title), titled.column));
     let parameters = parameters.collect();
     let mut reader =
-        Reader { layout, pool, parameters, values: Vec::new(), tally: Tally::default() };
+        RowReader { layout, pool, parameters, values: Vec::new(), counts: RowCounts::default() };
     let [mut solver, mut problem, mut instance, mut seed] = Default::default();
     let (keys, mut summaries) = (&layout.keys, Summaries::new(&layout.keys));
     let mut configurations = HashMap::new();
     sheet.for_each_row(|row| {
         let caption = match &layout.form {
-            Form::Grid(grid) if grid.cells != Cells::Scores => summaries.caption(row),
+            RowForm::Grid(grid) if grid.cells != GridCells::Scores => summaries.caption(row),
             _ => is_total(row).then(|| row.first()),
         };
         if let Some(caption) = caption {
-            reader.tally.note_summary(row, caption);
+            reader.counts.note_summary(row, caption);
             return Ok(());
         }
         if let Some((column, wanted)) = keys.only
@@ -56,90 +61,92 @@ pub fn read(sheet: &Sheet<'_>, layout: &Layout, pool: &mut Pool) -> Result<Tally
         {
             return Ok(());
         }
-        reader.tally.rows += 1;
+        reader.counts.rows += 1;
         reader.pool.check_size()?;
         let problem = keys.problem.read(row, &mut problem)?;
-        let entry = Entry {
+        let entry = ImportedTrial {
             solver: keys.solver.read(row, &mut solver)?,
             problem: if problem.is_empty() { ONLY_PROBLEM } else { problem },
             instance: keys.instance.read(row, &mut instance)?,
             seed: keys.seed.read_if_there(row, &mut seed).map_or(Seed::None, Seed::Given),
-            ..Entry::default()
+            ..ImportedTrial::default()
         };
         match &layout.form {
-            Form::Long(long) => reader.read_trial(row, long, entry),
-            Form::Grid(grid) if grid.cells == Cells::Scores => {
+            RowForm::Long(long) => reader.read_trial(row, long, entry),
+            RowForm::Grid(grid) if grid.cells == GridCells::Scores => {
                 // A random search may draw one configuration twice, and gives it the same folds.
                 let draws = configurations.entry(entry.solver.to_owned()).or_insert(0);
                 *draws += 1;
                 let again = (*draws > 1).then(|| format!("{} ({draws})", entry.solver));
                 let solver = again.as_deref().unwrap_or(entry.solver);
-                reader.read_trials(row, grid, Entry { solver, ..entry })
+                reader.read_trials(row, grid, ImportedTrial { solver, ..entry })
             }
-            Form::Grid(grid) => reader.read_trials(row, grid, entry),
+            RowForm::Grid(grid) => reader.read_trials(row, grid, entry),
         }
     })?;
-    Ok(reader.tally)
+    Ok(reader.counts)
 }
 
-struct Reader<'a> {
-    layout: &'a Layout,
-    pool: &'a mut Pool,
+struct RowReader<'a> {
+    layout: &'a TableLayout,
+    pool: &'a mut TrialPool,
     /// The place of each in the pool's parameters, and its column.
     parameters: Vec<(usize, usize)>,
     /// Those of the current trial.
     values: Vec<(&'a str, f64)>,
-    tally: Tally,
+    counts: RowCounts,
 }
 
-impl Reader<'_> {
+impl RowReader<'_> {
     fn read_values(&mut self, row: &Row<'_>, columns: &[usize]) -> Result<(), String> {
         self.values.clear();
         for (metric, &column) in self.layout.metrics.iter().zip(columns) {
             let advised = |error: String| match ending_in_place_of_time(row.text(Some(column))) {
-                Some(_) if matches!(self.layout.form, Form::Grid(_)) => {
+                Some(_) if matches!(self.layout.form, RowForm::Grid(_)) => {
                     format!("{error}; if the table has running times, give their --limit")
                 }
                 _ => error,
             };
             let value = match row.figure(Some(column)).map_err(advised)? {
-                Some(Figure::Plain(value)) => value,
-                Some(Figure::Mean(mean)) => {
-                    self.tally.means += 1;
+                Some(CellNumber::Plain(value)) => value,
+                Some(CellNumber::Mean(mean)) => {
+                    self.counts.means += 1;
                     mean
                 }
                 None if is_nan(row.text(Some(column))) => WRITTEN_NAN,
                 None => f64::NAN,
             };
-            self.tally.infinite += u64::from(value.is_infinite());
+            self.counts.infinite += u64::from(value.is_infinite());
             self.values.push((&metric.name, value));
         }
         Ok(())
     }
 
     fn has_values(&self) -> bool {
-        self.values.iter().any(|own| !own.1.is_nan())
+        self.values.iter().any(|entry| !entry.1.is_nan())
     }
 
-    fn add(&mut self, row: &Row<'_>, entry: &Entry<'_>) {
-        let parameters = self.parameters.iter().map(|&(place, own)| (place, row.text(Some(own))));
+    fn add(&mut self, row: &Row<'_>, entry: &ImportedTrial<'_>) {
+        let parameters =
+            self.parameters.iter().map(|&(place, column)| (place, row.text(Some(column))));
         self.pool.add(entry, &self.values, parameters);
     }
 
     fn read_trial(
         &mut self,
         row: &Row<'_>,
-        long: &Long,
-        mut entry: Entry<'_>,
+        long: &LongLayout,
+        mut entry: ImportedTrial<'_>,
     ) -> Result<(), String> {
         let Some(status) = long.ending.read(row)? else {
-            self.tally.unfinished += 1;
+            self.counts.unfinished += 1;
             return Ok(());
         };
         entry.id = TrialId::parse(row.text(long.trial));
         entry.status = status;
         self.read_values(row, &long.values)?;
-        if long.losses.iter().any(|&own| row.number(Some(own)) == Ok(Some(self.values[0].1))) {
+        if long.losses.iter().any(|&column| row.number(Some(column)) == Ok(Some(self.values[0].1)))
+        {
             self.values[0].1 = -self.values[0].1;
         }
         let says_nan = |column| is_nan(row.text(column));
@@ -154,9 +161,9 @@ impl Reader<'_> {
         }
         // A crash has no result, whatever stands in for one: a zero, or the time it took. Nor has
         // a pruned trial, whose value is that of some step on the way.
-        if long.ending.voids_values(entry.status) && self.has_values() {
-            self.values.iter_mut().for_each(|own| own.1 = f64::NAN);
-            self.tally.valued_crashes += u64::from(entry.status == Status::Failed);
+        if long.ending.discards_values(entry.status) && self.has_values() {
+            self.values.iter_mut().for_each(|entry| entry.1 = f64::NAN);
+            self.counts.valued_crashes += u64::from(entry.status == Status::Failed);
         }
         entry.evaluations = row.number(long.evaluations)?.unwrap_or(f64::NAN);
         if entry.evaluations < 0.0 || entry.evaluations.is_infinite() {
@@ -167,13 +174,13 @@ impl Reader<'_> {
         entry.size = row.number(long.size).unwrap_or(None);
         let has_ended = matches!(entry.status, Status::Finished | Status::Solved);
         let is_unmeasured = self.values.first().is_some_and(|first| first.1.is_nan());
-        self.tally.measured_first += u64::from(!is_unmeasured);
-        self.tally.measured += u64::from(self.has_values());
-        self.tally.gaps += u64::from(is_unmeasured && has_ended && !has_nan);
+        self.counts.measured_first += u64::from(!is_unmeasured);
+        self.counts.measured += u64::from(self.has_values());
+        self.counts.gaps += u64::from(is_unmeasured && has_ended && !has_nan);
         if long.times.exist() {
             (entry.seconds, entry.limits) = long.times.read(row)?;
             let is_untimed = entry.seconds.cpu.is_nan() && entry.seconds.wall.is_nan();
-            self.tally.untimed += u64::from(is_untimed && has_ended);
+            self.counts.untimed += u64::from(is_untimed && has_ended);
         }
         match row.text(long.measure) {
             _ if long.measure.is_none() => self.add(row, &entry),
@@ -186,10 +193,15 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn read_trials(&mut self, row: &Row<'_>, grid: &Grid, of_row: Entry<'_>) -> Result<(), String> {
-        let row_number = self.tally.rows.to_string();
+    fn read_trials(
+        &mut self,
+        row: &Row<'_>,
+        grid: &GridLayout,
+        of_row: ImportedTrial<'_>,
+    ) -> Result<(), String> {
+        let row_number = self.counts.rows.to_string();
         for group in &grid.groups {
-            let mut entry = Entry { ..of_row };
+            let mut entry = ImportedTrial { ..of_row };
             match grid.across {
                 Across::Solvers => entry.solver = &group.name,
                 Across::Instances => entry.instance = &group.name,
@@ -208,39 +220,39 @@ impl Reader<'_> {
                 || cells.map(|&column| row.text(Some(column))).find_map(ending_in_place_of_time);
             self.values.clear();
             match (grid.cells, row.value(first)) {
-                (Cells::Seconds, _) if let Some(status) = ending() => entry.status = status,
-                (Cells::Scores | Cells::Values, _)
-                    if grid.cells == Cells::Scores || is_filled() =>
+                (GridCells::Seconds, _) if let Some(status) = ending() => entry.status = status,
+                (GridCells::Scores | GridCells::Values, _)
+                    if grid.cells == GridCells::Scores || is_filled() =>
                 {
                     self.read_values(row, &group.values)?;
                     if !self.has_values() {
                         entry.status = Status::Failed;
                     }
                 }
-                (Cells::Seconds, None) if says_nan(first) => entry.status = Status::Failed,
-                (Cells::Scores | Cells::Values, _) | (_, None) => {
-                    self.tally.gaps += 1;
+                (GridCells::Seconds, None) if says_nan(first) => entry.status = Status::Failed,
+                (GridCells::Scores | GridCells::Values, _) | (_, None) => {
+                    self.counts.gaps += 1;
                     continue;
                 }
-                (Cells::Seconds, Some(_)) => {
+                (GridCells::Seconds, Some(_)) => {
                     entry.seconds.cpu = time_in(row, first)?;
                     self.read_values(row, &group.values)?;
                 }
-                (Cells::Successes, Some(cell)) => {
+                (GridCells::Successes, Some(cell)) => {
                     let is_solved = parse_bool(cell) == Some(true);
                     entry.status = if is_solved { Status::Solved } else { Status::Exhausted };
                 }
             }
-            self.tally.measured_first += 1;
+            self.counts.measured_first += 1;
             self.add(row, &entry);
         }
         Ok(())
     }
 }
 
-impl Tally {
+impl RowCounts {
     fn note_summary(&mut self, row: &Row<'_>, caption: &str) {
-        if self.summaries.len() < MOST_SUMMARIES_NAMED {
+        if self.summaries.len() < MAX_SUMMARIES_NAMED {
             let place = row.place();
             self.summaries.push(format!("{place} (`{caption}`) is a summary and is left out."));
         }

@@ -16,8 +16,9 @@ const ENDINGS: [&str; 14] = [
     "xls", "ods",
 ];
 /// IOHprofiler's descriptions are looked for so many folders down.
-const MOST_DEPTH: usize = 6;
+const MAX_DEPTH: usize = 6;
 
+#[deprecated = "rename:ResultSource"]
 pub enum Source {
     /// One that `trialgrid run` has made.
     Directory(PathBuf),
@@ -38,6 +39,7 @@ impl Source {
 
 /// What the name of a file says, for content that does not.
 #[derive(Default)]
+#[deprecated = "rename:FileNameParts"]
 pub struct Identity {
     pub solver: String,
     pub metric: Option<String>,
@@ -46,6 +48,7 @@ pub struct Identity {
 }
 
 #[derive(Default)]
+#[deprecated = "rename:ResultSources"]
 pub struct Sources {
     pub all: Vec<Source>,
     pub notes: Vec<String>,
@@ -116,17 +119,18 @@ impl Sources {
         if !contents.iter().any(is_read) {
             // A folder for each solver, unless those are results directories.
             let is_plain =
-                |own: &PathBuf| own.is_dir() && !Store::at(own).is_ours().unwrap_or(true);
-            let opened = |own| if is_plain(&own) { entries(&own) } else { Ok(vec![own]) };
+                |path: &PathBuf| path.is_dir() && !Store::at(path).is_ours().unwrap_or(true);
+            let opened = |path| if is_plain(&path) { entries(&path) } else { Ok(vec![path]) };
             contents = contents.into_iter().map(opened).collect::<Result<Vec<_>>>()?.concat();
         }
         let (files, others): (Vec<_>, Vec<_>) = contents.into_iter().partition(is_read);
         // Beside tables, a text file is mostly a note.
-        let is_text =
-            |path: &PathBuf| path.extension().is_some_and(|own| own == "txt" || own == "out");
+        let is_text = |path: &PathBuf| {
+            path.extension().is_some_and(|ending| ending == "txt" || ending == "out")
+        };
         let has_tables = !files.iter().all(is_text);
         let (notes, files): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|own| has_tables && is_text(own));
+            files.into_iter().partition(|path| has_tables && is_text(path));
         if files.is_empty() {
             return Err(Error::Input(format!(
                 "{} is not a trialgrid results directory, and has no file of results ({}); name \
@@ -167,7 +171,7 @@ fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> R
             || name.contains("_f") && name.ends_with(".info");
         if is_description {
             found.push(path);
-        } else if depth < MOST_DEPTH && path.is_dir() && !(depth > 0 && path.is_symlink()) {
+        } else if depth < MAX_DEPTH && path.is_dir() && !(depth > 0 && path.is_symlink()) {
             find_descriptions(&path, depth + 1, found)?;
         }
     }
@@ -181,11 +185,13 @@ fn identify(files: &mut [(&Path, &mut Identity)]) {
         Regex::new(r"(?i)[_/-](?:seed|fold|run|rep)[_=-]?(\d+)").expect("the pattern is valid")
     });
     let Some(first) = files.first().map(|file| file.0) else { return };
-    let common =
-        first.ancestors().skip(1).find(|own| files.iter().all(|file| file.0.starts_with(own)));
+    let common = first
+        .ancestors()
+        .skip(1)
+        .find(|folder| files.iter().all(|file| file.0.starts_with(folder)));
     let is_one_of_several = files.len() > 1;
     for (path, identity) in files.iter_mut() {
-        let path = common.and_then(|own| path.strip_prefix(own).ok()).unwrap_or(path);
+        let path = common.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
         let name = PathBuf::from(unpacked_name(&path.to_string_lossy())).with_extension("");
         let name = name.to_string_lossy();
         let numbered = NUMBERED.captures(&name).filter(|_| is_one_of_several);

@@ -1,11 +1,11 @@
 //! How a row says that its trial ended.
 
 use crate::model::Status;
-use crate::text::{Column, Row, parse_bool};
+use crate::text::{OptionalColumn, Row, parse_bool};
 
 /// Whose words a column of statuses has.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Dialect {
+pub enum StatusDialect {
     #[default]
     Common,
     /// `FAIL` is a crash there, and not a search without success.
@@ -14,15 +14,15 @@ pub enum Dialect {
 
 /// The columns that tell how a trial ended.
 #[derive(Default)]
-pub struct Ending {
-    pub success: Column,
-    pub status: Column,
-    pub dialect: Dialect,
+pub struct OutcomeColumns {
+    pub success: OptionalColumn,
+    pub status: OptionalColumn,
+    pub dialect: StatusDialect,
     /// A row without values has crashed if it has something here.
-    pub sign_of_crash: Column,
+    pub sign_of_crash: OptionalColumn,
 }
 
-impl Ending {
+impl OutcomeColumns {
     /// `success` decides whether a trial is solved, and `status` says how else it ended. `None`
     /// for a trial that has not ended.
     pub fn read(&self, row: &Row<'_>) -> Result<Option<Status>, String> {
@@ -56,8 +56,9 @@ impl Ending {
     }
 
     /// Whether the numbers in the row of such a trial are no results.
-    pub fn voids_values(&self, status: Status) -> bool {
-        status == Status::Failed || status == Status::Timeout && self.dialect == Dialect::Optuna
+    pub fn discards_values(&self, status: Status) -> bool {
+        status == Status::Failed
+            || status == Status::Timeout && self.dialect == StatusDialect::Optuna
     }
 }
 
@@ -66,15 +67,15 @@ pub fn ending_in_place_of_time(cell: &str) -> Option<Status> {
     if cell.starts_with('>') {
         return Some(Status::Timeout);
     }
-    let status = cell.starts_with(char::is_alphabetic).then(|| Dialect::Common.parse(cell));
+    let status = cell.starts_with(char::is_alphabetic).then(|| StatusDialect::Common.parse(cell));
     status?.filter(|status| matches!(status, Status::Timeout | Status::Failed))
 }
 
 pub fn is_unfinished(word: &str) -> bool {
-    ["running", "waiting", "pending"].iter().any(|own| word.eq_ignore_ascii_case(own))
+    ["running", "waiting", "pending"].iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
-impl Dialect {
+impl StatusDialect {
     pub fn parse(self, word: &str) -> Option<Status> {
         const SYNONYMS: [(Status, &[&str]); 6] = [
             (Status::Finished, &["ok", "complete", "completed", "done"]),

@@ -4,26 +4,26 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use super::status::ending_in_place_of_time;
-use super::summaries::{is_caption, is_extreme, is_total};
+use super::summary_rows::{is_caption, is_extreme, is_total};
 use crate::model::TrialId;
 use crate::sorting::StableSort;
 use crate::text::{
-    Figure, Row, Sheet, is_duration, is_nan, is_number, mean_before_spread, parse_bool, plural,
+    CellNumber, Row, Sheet, is_duration, is_nan, is_number, mean_before_spread, parse_bool, plural,
 };
 
 /// So many rows are always looked at, and further ones as long as some column is in doubt.
-const LEAST_ROWS: usize = 1_000;
-const MOST_EXAMPLES: usize = 24;
+const MIN_ROWS: usize = 1_000;
+const MAX_EXAMPLES: usize = 24;
 const SAMPLE_ROWS: usize = 200;
 /// A value is the mean of fewer values too easily by chance.
-const LEAST_SUMMED: usize = 4;
-const MOST_SUMMARY_ROWS: usize = 4;
+const MIN_SUMMED: usize = 4;
+const MAX_SUMMARY_ROWS: usize = 4;
 /// Columns whose typical values differ by more than this factor are not known to be of one kind.
-const MOST_RATIO: f64 = 5.0;
+const MAX_RATIO: f64 = 5.0;
 
 /// The counts are of the first cells that have a value.
 #[derive(Clone, Default)]
-pub struct Content {
+pub struct ColumnProfile {
     /// The first different values.
     pub examples: Vec<String>,
     pub filled: usize,
@@ -40,7 +40,7 @@ pub struct Content {
     has_nan: bool,
 }
 
-impl Content {
+impl ColumnProfile {
     pub fn is_empty(&self) -> bool {
         self.examples.is_empty()
     }
@@ -77,16 +77,16 @@ impl Content {
     }
 
     pub fn has_few_values(&self) -> bool {
-        self.examples.len() < MOST_EXAMPLES && 2 * self.examples.len() <= self.filled
+        self.examples.len() < MAX_EXAMPLES && 2 * self.examples.len() <= self.filled
     }
 
     pub fn is_trial_ids(&self) -> bool {
-        !self.is_empty() && self.examples.iter().all(|own| TrialId::parse(own).is_some())
+        !self.is_empty() && self.examples.iter().all(|example| TrialId::parse(example).is_some())
     }
 
     /// Whether its values are 0, 1, 2 and so on, or begin with 1.
     pub fn counts_up(&self) -> bool {
-        let numbers = self.examples.iter().filter_map(|own| own.parse::<f64>().ok());
+        let numbers = self.examples.iter().filter_map(|example| example.parse::<f64>().ok());
         let mut numbers: Vec<f64> = numbers.collect();
         numbers.sort_by(f64::total_cmp);
         numbers.len() == self.examples.len()
@@ -104,7 +104,7 @@ impl Content {
 
     /// Whether some value is there more than once.
     pub fn has_repeats(&self) -> bool {
-        self.examples.len() < MOST_EXAMPLES.min(self.filled)
+        self.examples.len() < MAX_EXAMPLES.min(self.filled)
     }
 
     /// Times with their units.
@@ -131,7 +131,7 @@ impl Content {
             0 => return "empty".to_owned(),
             _ if self.is_durations() => "times".to_owned(),
             _ if self.is_numbers() => "numbers".to_owned(),
-            MOST_EXAMPLES => "many names".to_owned(),
+            MAX_EXAMPLES => "many names".to_owned(),
             count => plural(count, "name"),
         };
         let shown = self.examples.iter().take(3).map(|example| example.chars().take(24).collect());
@@ -161,13 +161,13 @@ impl Content {
     }
 
     fn is_settled(&self) -> bool {
-        self.filled >= LEAST_ROWS && self.varies() && self.not_only_truths
+        self.filled >= MIN_ROWS && self.varies() && self.not_only_truths
     }
 
     fn add(&mut self, row: &Row<'_>, column: usize, is_sampled: bool) {
         if is_sampled && self.sample.len() < SAMPLE_ROWS {
             self.sample.push(match row.figure(Some(column)) {
-                Ok(Some(Figure::Plain(value) | Figure::Mean(value))) => value,
+                Ok(Some(CellNumber::Plain(value) | CellNumber::Mean(value))) => value,
                 _ => f64::NAN,
             });
         }
@@ -176,11 +176,13 @@ impl Content {
             self.has_nan |= is_nan(row.text(Some(column)));
             return;
         };
-        if self.examples.len() < MOST_EXAMPLES && !self.examples.iter().any(|own| own == cell) {
+        if self.examples.len() < MAX_EXAMPLES
+            && !self.examples.iter().any(|example| example == cell)
+        {
             self.examples.push(cell.to_owned());
             self.not_only_truths |= parse_bool(cell).is_none();
         }
-        if self.filled < LEAST_ROWS {
+        if self.filled < MIN_ROWS {
             self.filled += 1;
             self.endings += usize::from(ending_in_place_of_time(cell).is_some());
             if is_number(mean_before_spread(cell).unwrap_or(cell)) {
@@ -188,15 +190,15 @@ impl Content {
                 self.numbers += 1;
                 self.durations +=
                     usize::from(is_duration(mean_before_spread(cell).unwrap_or(cell)));
-                self.fractions += usize::from(number.is_none_or(|own| own.fract() != 0.0));
+                self.fractions += usize::from(number.is_none_or(|number| number.fract() != 0.0));
                 self.zeros += usize::from(number == Some(0.0));
             }
         }
     }
 }
 
-pub struct Survey {
-    pub contents: Vec<Content>,
+pub struct TableSurvey {
+    pub profiles: Vec<ColumnProfile>,
     /// As many as were looked at.
     pub rows: usize,
     /// The table ends in rows that sum up the columns, as `Average rank` does for solvers. A row
@@ -206,53 +208,54 @@ pub struct Survey {
     pub first_summary: Option<u64>,
 }
 
-impl Survey {
+impl TableSurvey {
     pub fn of(sheet: &Sheet<'_>) -> Result<Self, String> {
-        let mut contents = vec![Content::default(); sheet.titles.len()];
-        let mut open: Vec<usize> = (0..contents.len()).collect();
+        let mut profiles = vec![ColumnProfile::default(); sheet.titles.len()];
+        let mut open: Vec<usize> = (0..profiles.len()).collect();
         let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
         let mut is_sampling = true;
         sheet.scan(|row| {
             has_summary_rows = match has_summary_rows {
                 true => is_caption(row.first()) || is_extreme(row.first()),
-                false => (2..LEAST_ROWS).contains(&rows) && is_caption(row.first()),
+                false => (2..MIN_ROWS).contains(&rows) && is_caption(row.first()),
             };
             is_sampling &= !has_summary_rows;
             if !is_total(row) {
-                if (LEAST_SUMMED..SAMPLE_ROWS).contains(&rows)
+                if (MIN_SUMMED..SAMPLE_ROWS).contains(&rows)
                     && !row.first().contains(char::is_numeric)
                 {
                     captions.push((rows, row.line()));
                 }
                 rows += 1;
                 open.retain(|&column| {
-                    contents[column].add(row, column, is_sampling);
-                    !contents[column].is_settled()
+                    profiles[column].add(row, column, is_sampling);
+                    !profiles[column].is_settled()
                 });
             }
             let is_done = open.is_empty() && !has_summary_rows;
             Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        let results = || contents.iter().filter(|content| content.is_numbers() && content.varies());
+        let results = || profiles.iter().filter(|profile| profile.is_numbers() && profile.varies());
         let sums_up = |&(row, _): &(usize, u64)| {
-            let sums =
-                |content: &Content| content.sample.get(..=row).and_then(sums_up) == Some(true);
-            row + MOST_SUMMARY_ROWS >= rows && results().count() > 1 && results().all(sums)
+            let sums = |profile: &ColumnProfile| {
+                profile.sample.get(..=row).and_then(sums_up) == Some(true)
+            };
+            row + MAX_SUMMARY_ROWS >= rows && results().count() > 1 && results().all(sums)
         };
         let first_summary = captions.into_iter().find(sums_up).map(|(_, line)| line);
         has_summary_rows |= first_summary.is_some();
-        Ok(Self { contents, rows, has_summary_rows, first_summary })
+        Ok(Self { profiles, rows, has_summary_rows, first_summary })
     }
 
     /// Parts `columns` wherever the values of one are far from those of the next, in most rows.
     pub fn by_size(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
-        let sized = columns.into_iter().map(|column| (self.contents[column].typical(), column));
+        let sized = columns.into_iter().map(|column| (self.profiles[column].typical(), column));
         let mut sized: Vec<(f64, usize)> = sized.collect();
         sized.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
         let are_alike = |&(small, a): &(f64, usize), &(large, b): &(f64, usize)| {
-            let pairs = self.contents[a].sample.iter().zip(&self.contents[b].sample);
+            let pairs = self.profiles[a].sample.iter().zip(&self.profiles[b].sample);
             let close = pairs.clone().filter(|(a, b)| b.abs() <= 2.0 * a.abs()).count();
-            small == 0.0 || large <= MOST_RATIO * small || 5 * close > pairs.len()
+            small == 0.0 || large <= MAX_RATIO * small || 5 * close > pairs.len()
         };
         let in_order = |set: &[(f64, usize)]| {
             Vec::from_iter(BTreeSet::from_iter(set.iter().map(|&(_, column)| column)))
@@ -263,15 +266,15 @@ impl Survey {
     /// Those of `columns` that look like a part of the design beside the others: their values repeat
     /// equally often where others never do, or they are whole numbers beside fractions.
     pub fn planned(&self, columns: &[usize]) -> Vec<usize> {
-        let contents = || columns.iter().map(|&column| &self.contents[column]);
-        let some_never_repeat = contents().any(|content| !content.has_repeats());
-        let some_have_fractions = contents().filter(|content| content.has_fractions()).count() > 1;
+        let profiles = || columns.iter().map(|&column| &self.profiles[column]);
+        let some_never_repeat = profiles().any(|profile| !profile.has_repeats());
+        let some_have_fractions = profiles().filter(|profile| profile.has_fractions()).count() > 1;
         let is_planned = |&column: &usize| {
-            let content = &self.contents[column];
-            content.is_balanced() && some_never_repeat
+            let profile = &self.profiles[column];
+            profile.is_balanced() && some_never_repeat
                 || some_have_fractions
-                    && !content.has_fractions()
-                    && (self.rows > 5 || content.typical() > 10.0)
+                    && !profile.has_fractions()
+                    && (self.rows > 5 || profile.typical() > 10.0)
         };
         columns.iter().copied().filter(is_planned).collect()
     }
@@ -279,17 +282,17 @@ impl Survey {
     /// Returns the `columns` that hold several whole numbers, each equally often, as a planned size
     /// does. If all varying columns repeat their values so evenly, none stands out.
     pub fn evenly_repeated(&self, columns: &[usize]) -> Vec<usize> {
-        let varying = columns.iter().copied().filter(|&column| self.contents[column].varies());
+        let varying = columns.iter().copied().filter(|&column| self.profiles[column].varies());
         let (mut even, uneven): (Vec<_>, Vec<_>) =
-            varying.partition(|&column| self.contents[column].is_balanced());
-        even.retain(|&column| !uneven.is_empty() && !self.contents[column].has_fractions());
+            varying.partition(|&column| self.profiles[column].is_balanced());
+        even.retain(|&column| !uneven.is_empty() && !self.profiles[column].has_fractions());
         even
     }
 
     /// Whether the last of the `columns` sums up the others in each row, whatever its title.
     pub fn ends_in_summary(&self, columns: &[usize]) -> bool {
-        let sample = |column: usize| &self.contents[column].sample;
-        let Some(&last) = columns.last().filter(|_| columns.len() >= LEAST_SUMMED) else {
+        let sample = |column: usize| &self.profiles[column].sample;
+        let Some(&last) = columns.last().filter(|_| columns.len() >= MIN_SUMMED) else {
             return false;
         };
         let of_row = |row| sums_up(&Vec::from_iter(columns.iter().map(|&c| sample(c)[row])));

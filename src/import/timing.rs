@@ -3,7 +3,7 @@
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::model::metric::Direction;
 use crate::model::{Budget, Clock, Status};
-use crate::text::{Column, Row, Sheet, plural};
+use crate::text::{OptionalColumn, Row, Sheet, plural};
 
 /// The times of one trial; NaN where they are not known.
 #[derive(Clone, Copy)]
@@ -30,12 +30,12 @@ pub fn clock_of(title: &str) -> Clock {
 
 #[derive(Default)]
 pub struct TimeColumns {
-    pub cpu: Column,
-    pub wall: Column,
+    pub cpu: OptionalColumn,
+    pub wall: OptionalColumn,
     /// The name of the times to compare. A timings.csv leaves that open.
     pub title: Option<String>,
-    cpu_limit: Column,
-    wall_limit: Column,
+    cpu_limit: OptionalColumn,
+    wall_limit: OptionalColumn,
 }
 
 impl TimeColumns {
@@ -57,7 +57,7 @@ impl TimeColumns {
         self.cpu.or(self.wall).is_some()
     }
 
-    pub fn include(&self, column: Column) -> bool {
+    pub fn include(&self, column: OptionalColumn) -> bool {
         column.is_some() && [self.cpu, self.wall].contains(&column)
     }
 
@@ -70,7 +70,7 @@ impl TimeColumns {
 }
 
 /// NaN for an empty cell.
-pub fn time_in(row: &Row<'_>, column: Column) -> Result<f64, String> {
+pub fn time_in(row: &Row<'_>, column: OptionalColumn) -> Result<f64, String> {
     match row.number(column)? {
         Some(seconds) if seconds < 0.0 => {
             Err(row.error(column, "write a time in seconds, or leave the cell empty"))
@@ -119,18 +119,18 @@ pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> 
     for problem in problems {
         problem.time_column = (clock == Clock::Cpu).then(|| title.to_owned());
         for cell in &mut problem.cells {
-            let own = cell.times.limit(clock).min(limit);
+            let cell_limit = cell.times.limit(clock).min(limit);
             let limits = &mut cell.times.limits;
             match clock {
-                Clock::Cpu => limits.cpu_seconds = own.is_finite().then_some(own),
-                Clock::Wall => limits.seconds = own.is_finite().then_some(own),
+                Clock::Cpu => limits.cpu_seconds = cell_limit.is_finite().then_some(cell_limit),
+                Clock::Wall => limits.seconds = cell_limit.is_finite().then_some(cell_limit),
             }
             for (status, &seconds) in cell.statuses.iter_mut().zip(cell.times.on(clock)) {
                 if seconds >= limit && *status != Status::Failed {
                     late += u64::from(matches!(status, Status::Solved | Status::Unsolvable));
                     *status = Status::Timeout;
                 }
-                timeouts += u64::from(*status == Status::Timeout && own.is_infinite());
+                timeouts += u64::from(*status == Status::Timeout && cell_limit.is_infinite());
             }
         }
     }
@@ -153,9 +153,9 @@ pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> 
 /// made to be averaged as they are.
 pub fn penalty_note(problem: &ProblemData) -> Option<String> {
     /// Fewer equal values, or a smaller share of all, may be chance.
-    const LEAST_COUNT: usize = 10;
-    const LEAST_SHARE: f64 = 0.02;
-    let index = (0..problem.measures.len()).find(|&own| problem.has(MetricId::Measure(own)))?;
+    const MIN_COUNT: usize = 10;
+    const MIN_SHARE: f64 = 0.02;
+    let index = (0..problem.measures.len()).find(|&index| problem.has(MetricId::Measure(index)))?;
     let values = || problem.cells.iter().flat_map(|cell| &cell.values[index]).copied();
     let largest = values().fold(0.0, f64::max);
     let count = values().filter(|&value| value == largest).count();
@@ -164,9 +164,10 @@ pub fn penalty_note(problem: &ProblemData) -> Option<String> {
         && largest.fract() == 0.0
         && ![1.0, 100.0].contains(&largest)
         && next.fract() != 0.0
-        && count >= LEAST_COUNT
-        && count as f64 >= LEAST_SHARE * values().count() as f64;
-    let limit = [largest / 10.0, largest / 2.0, largest].into_iter().find(|&own| own >= next)?;
+        && count >= MIN_COUNT
+        && count as f64 >= MIN_SHARE * values().count() as f64;
+    let limit =
+        [largest / 10.0, largest / 2.0, largest].into_iter().find(|&limit| limit >= next)?;
     is_penalty.then(|| {
         format!(
             "{} are exactly {largest}, and none is larger, as with a penalty for timeouts. So \

@@ -2,24 +2,24 @@
 
 mod csv_line;
 mod decode;
+mod file_start;
 mod number;
-mod output;
 mod python_code;
 mod sheet;
-mod start;
+mod strings;
 mod terminal;
 mod unpack;
 mod wrap;
 
 pub use csv_line::CsvLine;
 pub use decode::{Decoded, decode};
+pub use file_start::{FIRST_LINE_BYTES, read_start};
 pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread, parse_bool};
-pub use output::{
+pub use python_code::python_code;
+pub use sheet::{CellNumber, Header, OptionalColumn, Row, Sheet};
+pub use strings::{
     end_of, escape_formula, grouped, listed, plural, replaced, shell_word, unescape_formula,
 };
-pub use python_code::python_code;
-pub use sheet::{Column, Figure, Header, Row, Sheet};
-pub use start::{FIRST_LINE_BYTES, read_start};
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};
 pub use unpack::{unpack, unpacked_name};
 pub use wrap::{TERMINAL_WIDTH, broken, lines_within, wrapped};

@@ -27,12 +27,18 @@ pub fn mean_before_spread(cell: &str) -> Option<&str> {
     let cell = cell.strip_prefix('$').and_then(|rest| rest.strip_suffix('$')).unwrap_or(cell);
     let after_sign = |text| SIGNS.iter().find_map(|sign| str::strip_prefix(text, sign));
     // This runs for every cell of results, so it looks at each byte only once.
-    let mut starts =
-        cell.bytes().enumerate().filter(|own| matches!(own.1, b'(' | b'+' | b'$' | b'\\' | 0xc0..));
+    let mut starts = cell
+        .bytes()
+        .enumerate()
+        .filter(|entry| matches!(entry.1, b'(' | b'+' | b'$' | b'\\' | 0xc0..));
     let (mean, spread) = starts.find_map(|(start, _)| {
         let (mean, rest) = cell.split_at(start);
-        let bracketed = rest.strip_prefix('(').and_then(|own| own.strip_suffix(')')).map(str::trim);
-        Some((mean, bracketed.map(|own| after_sign(own).unwrap_or(own)).or(after_sign(rest))?))
+        let bracketed =
+            rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).map(str::trim);
+        Some((
+            mean,
+            bracketed.map(|inner| after_sign(inner).unwrap_or(inner)).or(after_sign(rest))?,
+        ))
     })?;
     (is_number(mean.trim()) && is_number(spread.trim())).then(|| mean.trim())
 }
@@ -63,7 +69,7 @@ pub fn in_seconds(unit: &str) -> Option<f64> {
 
 /// With either decimal mark.
 pub fn is_number(cell: &str) -> bool {
-    Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some()
+    DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
 }
 
 /// Whether a cell holds a result, or says that there is none.
@@ -76,12 +82,12 @@ pub fn is_value(cell: &str) -> bool {
 
 /// The character before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
+impl DecimalMark {
     /// The only mark with which `cell` is a number, if there is just one.
     pub fn shown_by(cell: &str) -> Option<Self> {
         match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
@@ -127,7 +133,7 @@ impl Mark {
 
 #[cfg(test)]
 mod tests {
-    use super::Mark::{self, Comma, Point};
+    use super::DecimalMark::{self, Comma, Point};
 
     #[test]
     fn reads_numbers_under_either_mark() {
@@ -148,7 +154,7 @@ mod tests {
         for (cell, point, comma) in cases {
             assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
         }
-        assert_eq!(Mark::shown_by("1,234"), None);
+        assert_eq!(DecimalMark::shown_by("1,234"), None);
     }
 
     #[test]

@@ -21,15 +21,15 @@ pub fn python_code(source: &[u8]) -> Vec<u8> {
 
 /// One statement, which may span several lines of the file.
 #[derive(Default)]
-struct Line {
+struct LogicalLine {
     text: Vec<u8>,
     /// It is a string and nothing else, and so does nothing when it runs.
     is_bare_string: bool,
 }
 
 /// `None` for a source whose strings cannot be told from its comments with certainty.
-fn logical_lines(source: &[u8]) -> Option<Vec<Line>> {
-    let (mut lines, mut line, mut open_brackets) = (Vec::new(), Line::default(), 0usize);
+fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
+    let (mut lines, mut line, mut open_brackets) = (Vec::new(), LogicalLine::default(), 0usize);
     let (mut rest, mut is_in_script_block) = (source, false);
     while let Some(&byte) = rest.first() {
         let mut length = 1;
@@ -48,7 +48,8 @@ fn logical_lines(source: &[u8]) -> Option<Vec<Line>> {
                 length = string_length(rest)?;
                 let prefix = line.text.rsplit(|byte| !byte.is_ascii_alphabetic()).next()?;
                 let is_formatted = prefix.len() <= 2 && prefix.iter().any(|c| b"fFtT".contains(c));
-                let count = |brace: u8| rest[..length].iter().filter(|&&own| own == brace).count();
+                let count =
+                    |brace: u8| rest[..length].iter().filter(|&&byte| byte == brace).count();
                 // From Python 3.12, the braces of such a string may hold its own kind of quote.
                 if is_formatted && count(b'{') > count(b'}') {
                     return None;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 
 /// The most bytes that a file may unpack to.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 /// In KiB. The strongest preset of xz needs a quarter of it.
 const XZ_MEMORY: u32 = 256 << 10;
 const ENDINGS: [&str; 2] = [".gz", ".xz"];
@@ -23,11 +23,11 @@ pub fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
 
 fn read_all(reader: impl Read, format: &str) -> Result<Vec<u8>, String> {
     let mut content = Vec::new();
-    match reader.take(MOST_BYTES + 1).read_to_end(&mut content) {
+    match reader.take(MAX_BYTES + 1).read_to_end(&mut content) {
         Err(error) => Err(format!("its {format} data is damaged ({error}); fetch it again")),
-        Ok(length) if length as u64 > MOST_BYTES => Err(format!(
+        Ok(length) if length as u64 > MAX_BYTES => Err(format!(
             "it unpacks to more than the limit of {} MiB; use a smaller one",
-            MOST_BYTES >> 20
+            MAX_BYTES >> 20
         )),
         Ok(_) => Ok(content),
     }

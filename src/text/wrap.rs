@@ -25,6 +25,7 @@ pub fn lines_within(text: &str, columns: usize) -> Vec<&str> {
 }
 
 /// `text` in lines that each `fits`, unless not even one character does.
+#[deprecated = "rename:break_lines"]
 pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
     let mut lines = Vec::new();
     for paragraph in text.split('\n') {
@@ -43,12 +44,12 @@ pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
 
 fn end_of_line(text: &str, fits: impl Fn(&str) -> bool) -> usize {
     // No line is this long, and so a very long text is not measured again for each line.
-    const MOST_BYTES: usize = 2_000;
-    if text.len() <= MOST_BYTES && fits(text) {
+    const MAX_BYTES: usize = 2_000;
+    if text.len() <= MAX_BYTES && fits(text) {
         return text.len();
     }
     let ends = text.char_indices().map(|(start, c)| start + c.len_utf8());
-    let ends: Vec<usize> = ends.take_while(|&end| end <= MOST_BYTES).collect();
+    let ends: Vec<usize> = ends.take_while(|&end| end <= MAX_BYTES).collect();
     let Some(&longest) =
         ends.get(ends.partition_point(|&end| fits(&text[..end])).saturating_sub(1))
     else {

@@ -1,4 +1,6 @@
-//! `compare` finds out how a table is laid out, and says so.
+//! `compare` finds out how a table is laid out, and says so. A "long" table has a row for each
+//! trial, a "wide" one a column for each solver, and a "transposed" one a row for each solver.
+//! `answers` and `answers_on` expect a question, and run each set of flags that it proposes.
 
 use crate::reading::{answers, answers_on};
 use crate::support::{Compared, Sandbox, assert_has, assert_numbers, distinct, row_with, table};
@@ -7,7 +9,7 @@ fn case(name: &str, flags: &str) -> Compared {
     Compared::file(std::fs::read(format!("tests/fixtures/cases/{name}.csv")).unwrap(), flags)
 }
 
-/// Of solver number `solver` on instance number `instance`.
+/// Returns the result of solver number `solver` on instance number `instance`.
 fn value(solver: usize, instance: usize) -> String {
     format!("{}.5", 10 * instance + (solver + 1) * (instance % 3 + 1))
 }
@@ -28,7 +30,7 @@ fn every_layout_of_one_table_gives_one_analysis() {
     let expected = Compared::file(table("solver,instance,cost", 24, long), "");
     assert_eq!(expected.comparisons[0]["verdict"], "a");
     let wide = |n| format!("i{n},{},{},{}", value(0, n), value(1, n), value(2, n));
-    let row = |n| (0..8).fold(format!("s{n}"), |row, own| row + "," + &value(n, own));
+    let row = |n| (0..8).fold(format!("s{n}"), |row, instance| row + "," + &value(n, instance));
     let names_last = |n| format!("{},{},{},i{n}", value(0, n), value(1, n), value(2, n));
     let transposed = |corner: &str| table(&format!("{corner},i0,i1,i2,i3,i4,i5,i6,i7"), 3, row);
     let spreads =

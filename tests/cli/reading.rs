@@ -1,10 +1,12 @@
 //! `compare` names a winner only where its reading of a file is certain, and otherwise asks.
+//! A question is an error with exit code 2 that proposes flags for each likely reading. Many
+//! tables here have titles in other languages, so that `compare` cannot know them.
 
 use std::io::Write;
 
 use crate::support::{Compared, Sandbox, assert_has, assert_numbers, distinct, row_with, table};
 
-/// A sandbox with these files of tests/fixtures/reading.
+/// Returns a sandbox with these files of tests/fixtures/reading.
 pub fn with_cases(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     for name in names {
@@ -13,7 +15,7 @@ pub fn with_cases(names: &[&str]) -> Sandbox {
     sandbox
 }
 
-/// What comes of each set of flags that `compare` proposes, where it must ask.
+/// Asserts that `compare` asks a question, and returns its result under each proposed set of flags.
 #[track_caller]
 pub fn answers(sandbox: &Sandbox, arguments: &str) -> Vec<Compared> {
     let question = sandbox.exits(2, &format!("compare {arguments}"));
@@ -23,6 +25,7 @@ pub fn answers(sandbox: &Sandbox, arguments: &str) -> Vec<Compared> {
     proposals.map(|flags| sandbox.compare(&format!("{arguments} {flags}"))).collect()
 }
 
+/// Like [`answers`], for a file `in.csv` with this content.
 #[track_caller]
 pub fn answers_on(content: impl AsRef<[u8]>, flags: &str) -> Vec<Compared> {
     let sandbox = Sandbox::new();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Name, Suite};
+use super::{BenchmarkName, Suite};
 use crate::model::Metric;
 use crate::model::metric::{Authority, Direction};
 
@@ -91,7 +91,7 @@ fn without_processors(name: &str) -> (&str, &str) {
 }
 
 /// Takes the parameters out of a name such as `Sort/quick/n=100-8`.
-fn parse_name(full: &str, package: &str) -> Name {
+fn parse_name(full: &str, package: &str) -> BenchmarkName {
     let (path, processors) = without_processors(full);
     let (mut family, mut parameters) = (Vec::new(), Vec::new());
     for part in path.split('/') {
@@ -106,7 +106,7 @@ fn parse_name(full: &str, package: &str) -> Name {
         }
     }
     parameters.push(("gomaxprocs".to_owned(), processors.to_owned()));
-    Name {
+    BenchmarkName {
         full: full.to_owned(),
         family: family.join("/"),
         package: package.to_owned(),

@@ -1,6 +1,6 @@
 //! Google Benchmark's JSON and CSV.
 
-use super::{Name, Suite, Summary, scaled};
+use super::{BenchmarkName, RunAggregate, Suite, scaled};
 use crate::model::Metric;
 use crate::model::metric::Direction;
 use crate::text::{Sheet, in_seconds};
@@ -8,7 +8,7 @@ use crate::text::{Sheet, in_seconds};
 const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
 /// These parts of a name say how a benchmark was run, and not on what.
 const SETTINGS: [&str; 4] = ["iterations", "repeats", "min_time", "min_warmup_time"];
-const MOST_REPETITIONS: f64 = 100.0;
+const MAX_REPETITIONS: f64 = 100.0;
 const TIMES: [&str; 2] = ["real_time", "cpu_time"];
 const RATES: [&str; 2] = ["items_per_second", "bytes_per_second"];
 
@@ -72,9 +72,10 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
             None => benchmark.runs.push(values),
             Some("mean") => {
                 // Since version 1.5, the iterations of an aggregate are its repetitions.
-                let few = row.number(iterations)?.filter(|&count| count <= MOST_REPETITIONS);
+                let few = row.number(iterations)?.filter(|&count| count <= MAX_REPETITIONS);
                 let count = row.number(repetitions)?.or(few).unwrap_or(1.0) as usize;
-                let summary = |(metric, mean)| Summary { metric, count, mean, deviation: f64::NAN };
+                let summary =
+                    |(metric, mean)| RunAggregate { metric, count, mean, deviation: f64::NAN };
                 benchmark.summaries.push(values.into_iter().map(summary).collect());
             }
             Some(_) => {
@@ -90,7 +91,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
 }
 
 /// Takes the arguments out of a name such as `BM_Sort/1024/threads:2`.
-fn parse_name(full: &str) -> Name {
+fn parse_name(full: &str) -> BenchmarkName {
     let (mut family, mut parameters) = (Vec::new(), Vec::new());
     for part in full.split('/') {
         let (key, value) = part.split_once(':').unwrap_or(("", part));
@@ -101,5 +102,10 @@ fn parse_name(full: &str) -> Name {
             parameters.push((if key.is_empty() { numbered } else { key.into() }, value.into()));
         }
     }
-    Name { full: full.to_owned(), family: family.join("/"), parameters, ..Name::default() }
+    BenchmarkName {
+        full: full.to_owned(),
+        family: family.join("/"),
+        parameters,
+        ..BenchmarkName::default()
+    }
 }

@@ -1,6 +1,6 @@
 //! The JSON and CSV of JMH, the Java Microbenchmark Harness.
 
-use super::{Name, Suite, Summary, array_in, columns_under, parameters_in, scaled};
+use super::{BenchmarkName, RunAggregate, Suite, array_in, columns_under, parameters_in, scaled};
 use crate::model::metric::Direction;
 use crate::stats::distribution::t_critical;
 use crate::text::{Sheet, in_seconds};
@@ -47,7 +47,8 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
             parameters.extend(value.map(|value| (key.to_owned(), value.to_owned())));
         }
         let full = super::trials::label(&family, &parameters);
-        let benchmark = suite.benchmark(Name { full, family, parameters, ..Name::default() });
+        let benchmark =
+            suite.benchmark(BenchmarkName { full, family, parameters, ..BenchmarkName::default() });
         let mut values = array_in::<Vec<f64>>(row, raw)?.concat();
         for counts in array_in::<Vec<Vec<(f64, f64)>>>(row, histograms)?.concat() {
             let total: f64 = counts.iter().map(|(_, count)| count).sum();
@@ -61,7 +62,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
                 error * count.sqrt() / t_critical(ALPHA_OF_ERROR, count - 1.0)
             });
             let [mean, deviation] = [mean, deviation].map(|value| scaled(value, factor));
-            benchmark.summaries.push(vec![Summary {
+            benchmark.summaries.push(vec![RunAggregate {
                 metric,
                 count: count as usize,
                 mean,

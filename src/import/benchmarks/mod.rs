@@ -14,7 +14,7 @@ pub use go::read as read_go;
 use crate::analysis::dataset::Part;
 use crate::model::Metric;
 use crate::model::metric::{Authority, Direction};
-use crate::text::{Column, Row, Sheet};
+use crate::text::{OptionalColumn, Row, Sheet};
 
 #[derive(Default)]
 pub struct Suite {
@@ -25,14 +25,14 @@ pub struct Suite {
     /// What a trial is, and which units the metrics have.
     explanation: Vec<Part>,
     metrics: Vec<Metric>,
-    benchmarks: Vec<Benchmark>,
+    benchmarks: Vec<SuiteBenchmark>,
     /// The place of each benchmark, by its package and its name.
     places: HashMap<(String, String), usize>,
 }
 
 /// What a tool calls a benchmark.
 #[derive(Default)]
-struct Name {
+struct BenchmarkName {
     /// With its parameters, as the tool prints it.
     full: String,
     /// Without them.
@@ -41,16 +41,16 @@ struct Name {
     parameters: Vec<(String, String)>,
 }
 
-struct Benchmark {
-    name: Name,
+struct SuiteBenchmark {
+    name: BenchmarkName,
     /// For each repetition, the place and the value of each metric. A crash has none.
     runs: Vec<Vec<(usize, f64)>>,
     /// What the file has in place of repetitions, for each time that it has the benchmark.
-    summaries: Vec<Vec<Summary>>,
+    summaries: Vec<Vec<RunAggregate>>,
 }
 
 #[derive(Clone, Copy)]
-struct Summary {
+struct RunAggregate {
     metric: usize,
     count: usize,
     mean: f64,
@@ -82,11 +82,11 @@ impl Suite {
         Self { form, advice, explanation, ..Self::default() }
     }
 
-    fn benchmark(&mut self, name: Name) -> &mut Benchmark {
+    fn benchmark(&mut self, name: BenchmarkName) -> &mut SuiteBenchmark {
         let next = self.benchmarks.len();
         let place = *self.places.entry((name.package.clone(), name.full.clone())).or_insert(next);
         if place == next {
-            self.benchmarks.push(Benchmark { name, runs: Vec::new(), summaries: Vec::new() });
+            self.benchmarks.push(SuiteBenchmark { name, runs: Vec::new(), summaries: Vec::new() });
         }
         &mut self.benchmarks[place]
     }
@@ -129,7 +129,7 @@ fn parameters_in(row: &Row<'_>, columns: &[(&str, usize)]) -> Vec<(String, Strin
 /// A cell that was an array in JSON.
 fn array_in<T: serde::de::DeserializeOwned>(
     row: &Row<'_>,
-    column: Column,
+    column: OptionalColumn,
 ) -> Result<Vec<T>, String> {
     let parse = |cell| serde_json::from_str(cell).map_err(|_| row.error(column, "export it again"));
     row.value(column).map_or(Ok(Vec::new()), parse)

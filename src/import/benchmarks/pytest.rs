@@ -1,6 +1,6 @@
 //! The JSON and CSV of pytest-benchmark.
 
-use super::{Name, Suite, Summary, array_in, columns_under, parameters_in};
+use super::{BenchmarkName, RunAggregate, Suite, array_in, columns_under, parameters_in};
 use crate::model::metric::Direction;
 use crate::text::Sheet;
 
@@ -23,7 +23,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         let (full, parameters) = (row.text(name), parameters_in(row, &parameters));
         let family = full.split_once('[').filter(|_| !parameters.is_empty());
         let package = row.text(path).strip_suffix(full).unwrap_or_default().trim_end_matches(':');
-        let benchmark = suite.benchmark(Name {
+        let benchmark = suite.benchmark(BenchmarkName {
             full: full.to_owned(),
             family: family.map_or(full, |(family, _)| family).to_owned(),
             package: package.to_owned(),
@@ -34,7 +34,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         if let Some(mean) = row.number(mean)?.filter(|_| times.is_empty()) {
             let count = row.number(rounds)?.unwrap_or(1.0) as usize;
             let deviation = row.number(deviation)?.unwrap_or(f64::NAN);
-            benchmark.summaries.push(vec![Summary { metric, count, mean, deviation }]);
+            benchmark.summaries.push(vec![RunAggregate { metric, count, mean, deviation }]);
         }
         Ok(())
     })?;

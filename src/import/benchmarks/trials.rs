@@ -1,13 +1,13 @@
 //! From benchmarks to trials: which parts of their names are solvers, problems and instances, and
 //! what stands in where a file has no raw repetitions.
 
-use super::{Benchmark, Suite, Summary};
+use super::{RunAggregate, Suite, SuiteBenchmark};
 use crate::analysis::dataset::Part;
 use crate::analysis::{distinct, group_by};
 use crate::error::suggest;
 use crate::import::ONLY_PROBLEM;
 use crate::import::options::{Options, Purpose, Role};
-use crate::import::pool::{Entry, Pool};
+use crate::import::pool::{ImportedTrial, TrialPool};
 use crate::import::sources::Identity;
 use crate::model::Status;
 use crate::sorting::StableSort;
@@ -17,7 +17,7 @@ const BENCHMARK: &str = "benchmark";
 const PACKAGE: &str = "package";
 const ROLES: [Role; 3] = [Role::Solver, Role::Problem, Role::Instance];
 /// A summary of more repetitions counts as one of so many, which claims less.
-const MOST_STAND_INS: usize = 100;
+const MAX_STAND_INS: usize = 100;
 
 /// What adding a suite has come to.
 pub struct Added {
@@ -44,11 +44,11 @@ impl Suite {
     pub fn add_to(
         &self,
         name: &str,
-        pool: &mut Pool,
+        pool: &mut TrialPool,
         options: &Options,
         file: &Identity,
     ) -> Result<Added, String> {
-        let is_empty = |found: &Benchmark| found.runs.is_empty() && found.summaries.is_empty();
+        let is_empty = |found: &SuiteBenchmark| found.runs.is_empty() && found.summaries.is_empty();
         if self.benchmarks.iter().all(is_empty) {
             return Err(format!("{name} has no result of any benchmark; run them again"));
         }
@@ -61,11 +61,11 @@ impl Suite {
             let [solver, problem, instance] = ROLES.map(|role| benchmark.label(&roles, role));
             pool.check_size()?;
             let has_no_solver = is_of_file || solver.is_empty();
-            let entry = Entry {
+            let entry = ImportedTrial {
                 solver: if has_no_solver { &file.solver } else { &solver },
                 problem: if problem.is_empty() { ONLY_PROBLEM } else { &problem },
                 instance: &instance,
-                ..Entry::default()
+                ..ImportedTrial::default()
             };
             let stand_ins = match benchmark.runs.is_empty() {
                 true => {
@@ -83,7 +83,7 @@ impl Suite {
                 let status = if run.is_empty() { Status::Failed } else { Status::Finished };
                 let named = |&(metric, value): &(usize, f64)| (&*self.metrics[metric].name, value);
                 let values: Vec<(&str, f64)> = run.iter().map(named).collect();
-                pool.add(&Entry { status, ..entry }, &values, std::iter::empty());
+                pool.add(&ImportedTrial { status, ..entry }, &values, std::iter::empty());
             }
         }
         let by_mean = distinct(by_mean).into_iter().map(|metric| self.metrics[metric].name.clone());
@@ -101,15 +101,31 @@ impl Suite {
         })
     }
 
-    /// The role of each part of the names. `name` is the whole name.
-    ///
-    /// In a diff, each benchmark is held against itself. Several files are rivals on each benchmark.
-    /// Within one file, the benchmarks are rivals wherever their parameters agree.
+    /// Returns the role of each key of the benchmarks' names. A key is a parameter, `benchmark`,
+    /// `package`, or `name` for the whole name. Flags override the default roles.
     fn roles(&self, options: &Options, file: &Identity) -> Result<Vec<(String, Role)>, String> {
+        let mut roles = self.flagged_roles(options)?;
+        for (key, role) in self.default_roles(options, file, &roles) {
+            if roles.iter().all(|(given, _)| given != key)
+                && !options.ignored.iter().any(|title| title == key)
+            {
+                roles.push((key.to_owned(), role));
+            }
+        }
+        roles.stable_sort_by_key(|(_, role)| ROLES.iter().position(|other| other == role));
+        Ok(roles)
+    }
+
+    /// Returns each parameter with its value in every benchmark that has it.
+    fn parameters(&self) -> Vec<(&str, Vec<&String>)> {
         let pairs = self.benchmarks.iter().flat_map(|benchmark| &benchmark.name.parameters);
-        let parameters = group_by(pairs.map(|(key, value)| (key.as_str(), value)));
-        let keys = ["name", BENCHMARK, PACKAGE].into_iter().chain(parameters.iter().map(|p| p.0));
-        let keys: Vec<&str> = keys.collect();
+        group_by(pairs.map(|(key, value)| (key.as_str(), value)))
+    }
+
+    /// Returns the roles that `--solver`, `--problem` and `--instance` give.
+    fn flagged_roles(&self, options: &Options) -> Result<Vec<(String, Role)>, String> {
+        let mut keys = vec!["name", BENCHMARK, PACKAGE];
+        keys.extend(self.parameters().into_iter().map(|(key, _)| key));
         let mut roles = Vec::new();
         for (role, titles) in &options.columns {
             if !ROLES.contains(role) {
@@ -124,54 +140,63 @@ impl Suite {
                 roles.push(((*key).to_owned(), *role));
             }
         }
+        Ok(roles)
+    }
+
+    /// Returns the roles that hold where no flag gives one.
+    ///
+    /// A diff compares each benchmark with its earlier version. Several files are compared with
+    /// each other on each benchmark. Within one file, benchmarks are compared with each other
+    /// wherever their parameters agree.
+    fn default_roles(
+        &self,
+        options: &Options,
+        file: &Identity,
+        flagged: &[(String, Role)],
+    ) -> Vec<(&str, Role)> {
         let is_diff = options.purpose == Purpose::Diff;
         let is_against_files = is_diff || file.is_one_of_several;
         let has_solver = options.flag(Role::Solver).is_some();
-        let of_name = match has_solver || file.is_one_of_several && !is_diff {
+        let name_role = match has_solver || file.is_one_of_several && !is_diff {
             true => Role::Problem,
             false => Role::Solver,
         };
-        // A single result for each set of parameters can only be compared across them.
-        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
-        let of_parameters = if has_repetitions { Role::Problem } else { Role::Instance };
         let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
-        // A lone benchmark is compared across its words, as in `format=json`. Benchmarks that never
-        // have the same parameters can only meet as wholes.
+        let mut roles = Vec::new();
+        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
+            roles.push((PACKAGE, Role::Problem));
+        }
+        if is_against_files && flagged.is_empty() {
+            roles.push(("name", name_role));
+        } else if flagged.iter().all(|(key, _)| key != "name") {
+            roles.push((BENCHMARK, name_role));
+            roles.extend(self.parameter_roles(name_role, is_diff));
+        }
+        roles
+    }
+
+    /// Returns the default role of each parameter that differs between the benchmarks.
+    fn parameter_roles(&self, name_role: Role, is_diff: bool) -> Vec<(&str, Role)> {
+        // A single result for each set of parameters can only be compared across those sets.
+        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
+        let usual_role = if has_repetitions { Role::Problem } else { Role::Instance };
+        // A lone benchmark is compared across the parameters that are words, as in `format=json`.
+        // Benchmarks that never have the same parameters can only be compared by their full names.
         let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
         let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
-        let names_rivals = |values: &[&String]| match families {
+        let names_solvers = |values: &[&String]| match families {
             1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
             _ => settings == self.benchmarks.len(),
         };
-        let mut usual = Vec::new();
-        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
-            usual.push((PACKAGE, Role::Problem));
-        }
-        if is_against_files && roles.is_empty() {
-            usual.push(("name", of_name));
-        } else if roles.iter().all(|(key, _)| key != "name") {
-            usual.push((BENCHMARK, of_name));
-            let varying = parameters.iter().filter(|(_, values)| {
-                values.len() < self.benchmarks.len()
-                    || values.iter().any(|value| *value != values[0])
-            });
-            let role = |values: &[&String]| match of_name == Role::Solver && names_rivals(values) {
-                true => Role::Solver,
-                false => of_parameters,
-            };
-            usual.extend(varying.map(|(key, values)| {
-                (*key, if *key == "mode" { of_parameters } else { role(values) })
-            }));
-        }
-        for (key, role) in usual {
-            if roles.iter().all(|(given, _)| given != key)
-                && !options.ignored.iter().any(|title| title == key)
-            {
-                roles.push((key.to_owned(), role));
-            }
-        }
-        roles.stable_sort_by_key(|(_, role)| ROLES.iter().position(|other| other == role));
-        Ok(roles)
+        let mut parameters = self.parameters();
+        parameters.retain(|(_, values)| {
+            values.len() < self.benchmarks.len() || values.iter().any(|value| *value != values[0])
+        });
+        let with_roles = parameters.into_iter().map(|(key, values)| {
+            let is_solver = key != "mode" && name_role == Role::Solver && names_solvers(&values);
+            (key, if is_solver { Role::Solver } else { usual_role })
+        });
+        with_roles.collect()
     }
 
     fn remarks(&self, summarised: usize, single: usize, is_diff: bool) -> Vec<String> {
@@ -204,7 +229,7 @@ impl Suite {
     }
 }
 
-impl Benchmark {
+impl SuiteBenchmark {
     fn label(&self, roles: &[(String, Role)], role: Role) -> String {
         let (mut stems, mut parameters) = (Vec::new(), Vec::new());
         for (key, _) in roles.iter().filter(|(_, other)| *other == role) {
@@ -223,16 +248,16 @@ impl Benchmark {
 /// The repetitions that stand for `summaries`: one with the means, or `for_t_test` as many as there
 /// were, with just those means and standard deviations. A t test depends on nothing else, so it
 /// gives what it would on the lost data. Ranks, quantiles and plots of them would be made up.
-fn stand_ins(summaries: &[Summary], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
+fn stand_ins(summaries: &[RunAggregate], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
     let has_spread = summaries.iter().all(|summary| summary.deviation.is_finite());
     let Some(count) = summaries.iter().map(|summary| summary.count).min() else {
         return Vec::new();
     };
-    let count = if for_t_test && has_spread { count.clamp(1, MOST_STAND_INS) } else { 1 };
+    let count = if for_t_test && has_spread { count.clamp(1, MAX_STAND_INS) } else { 1 };
     // Half lie below the mean and half above, and an odd one on it.
     let off_mean = count - count % 2;
     let distance = ((count - 1) as f64 / off_mean as f64).sqrt();
-    let value = |run: usize, summary: &Summary| match run < off_mean {
+    let value = |run: usize, summary: &RunAggregate| match run < off_mean {
         true => summary.mean + [-1.0, 1.0][run % 2] * distance * summary.deviation,
         false => summary.mean,
     };

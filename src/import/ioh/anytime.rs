@@ -18,14 +18,14 @@ const SPREAD_TARGETS: f64 = 20.0;
 
 /// How the traces on a problem are to be read, as far as the files say.
 #[derive(Default)]
-pub struct Anytime {
+pub struct TraceSettings {
     pub targets: Option<Targets>,
     pub budgets: Vec<f64>,
     /// By the number of the instance. Any other ends with the longest run.
     pub horizons: HashMap<u32, Option<f64>>,
 }
 
-impl Anytime {
+impl TraceSettings {
     /// `descents` are those of each cell's trials. Returns a note.
     pub fn read(
         self,
@@ -33,7 +33,7 @@ impl Anytime {
         descents: Vec<Vec<Descent>>,
         options: &Options,
     ) -> Option<String> {
-        if problem.cells.iter().zip(&descents).any(|(cell, own)| own.len() < cell.trials()) {
+        if problem.cells.iter().zip(&descents).any(|(cell, runs)| runs.len() < cell.trials()) {
             return Some(format!(
                 "Only some runs on {} have traces, so there are no targets there.",
                 problem.label
@@ -45,9 +45,9 @@ impl Anytime {
         let (mut targets, direction) = (Targets::default(), problem.measures[0].direction);
         (targets.costs, targets.are_chosen) = match self.targets {
             _ if !options.targets.is_empty() => (options.targets.clone(), true),
-            Some(own) => {
-                targets.gaps = own.gaps;
-                (own.costs, own.are_chosen)
+            Some(given) => {
+                targets.gaps = given.gaps;
+                (given.costs, given.are_chosen)
             }
             None if problem.suite.is_some() => (bbob::targets(), true),
             None => (spread_over(costs().filter(|cost| cost.is_finite())), false),
@@ -73,10 +73,11 @@ impl Anytime {
                 tally.close_unit(&mut attainment);
                 attainment
             });
-            let shown = cell.instances.iter().zip(descents).filter(|own| !own.1.is_empty());
+            let shown = cell.instances.iter().zip(descents).filter(|run| !run.1.is_empty());
             let shown = shown.step_by(descents.len().div_ceil(TRACES_PER_CELL));
-            let traces =
-                shown.map(|(&instance, own)| Trace { instance, points: coarse(own) }).collect();
+            let traces = shown
+                .map(|(&instance, descent)| Trace { instance, points: coarse(descent) })
+                .collect();
             let cell = &mut problem.cells[index];
             (cell.traces, cell.attainments) = (traces, Vec::from_iter(attainment));
         }

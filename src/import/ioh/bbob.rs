@@ -1,6 +1,5 @@
 //! Which functions are BBOB's. Their traces hold the distance from the optimum.
 
-use super::description::Description;
 use crate::model::{Params, Problem, SuiteEntry, Value};
 use crate::problems::standard::Bbob;
 
@@ -14,10 +13,9 @@ pub fn has_name(name: &str) -> bool {
     NAMES.split(' ').any(|listed| listed == name)
 }
 
-pub fn entry(description: &Description) -> Option<SuiteEntry> {
-    let number = description.function_id.number()?;
+pub fn entry(suite: &str, number: u32, function_name: &str) -> Option<SuiteEntry> {
     let name = NAMES.split(' ').nth(number.checked_sub(1)? as usize)?;
-    if !description.suite.eq_ignore_ascii_case("bbob") && description.function_name != name {
+    if !suite.eq_ignore_ascii_case("bbob") && function_name != name {
         return None;
     }
     let params = Params::default().with("function", Value::Int(number.into()));

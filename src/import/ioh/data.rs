@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path};
 
-use super::Run;
-use super::description::{Description, Outline, Scenario};
+use super::IohRun;
+use super::description::{Description, IohScenario, RunOutline};
 use crate::error::{Error, Result};
 use crate::import::pool::Descent;
 use crate::import::read_file;
@@ -32,7 +32,7 @@ pub fn best_values_fall(description: &Description) -> Result<bool> {
 /// The name of a scenario's file, and the improvements of each run. `digest` gets its bytes.
 fn read_traces(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     digest: &mut blake3::Hasher,
 ) -> Result<(String, Vec<Descent>)> {
     let relative = scenario.path.replace('\\', "/");
@@ -56,10 +56,10 @@ fn read_traces(
 /// The runs of a scenario. `digest` gets the bytes of their traces.
 pub fn read(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     digest: &mut blake3::Hasher,
     notes: &mut Vec<String>,
-) -> Result<Vec<Run>> {
+) -> Result<Vec<IohRun>> {
     let (name, descents) = read_traces(description, scenario, digest)?;
     let direction = description.direction();
     let (found, described) = (descents.len(), scenario.runs.len());
@@ -72,9 +72,9 @@ pub fn read(
             description.path.display()
         )));
     }
-    let run = |(outline, mut descent): (&Outline, Descent)| {
+    let run = |(outline, mut descent): (&RunOutline, Descent)| {
         if let Some((at, cost)) =
-            outline.best.as_ref().and_then(|own| Some((own.evals, own.y.as_f64()?)))
+            outline.best.as_ref().and_then(|best| Some((best.evals, best.y.as_f64()?)))
         {
             // Rounded points of the trace may seem as good as the best, or better.
             descent.retain(|point| {
@@ -83,7 +83,7 @@ pub fn read(
             descent.push((at, cost));
         }
         let evaluations = outline.evals.max(descent.last().map_or(0, |last| last.0)) as f64;
-        Run { instance: outline.instance.0.clone(), evaluations, descent }
+        IohRun { instance: outline.instance.0.clone(), evaluations, descent }
     };
     Ok(scenario.runs.iter().zip(descents).map(run).collect())
 }

@@ -1,16 +1,13 @@
 //! The file that describes the runs of one algorithm on one function.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Supplement, bbob, info};
-use crate::error::{Error, Result};
-use crate::import::formats::with_finite_numbers;
-use crate::import::read_file;
+use super::{Supplement, bbob};
+use crate::model::SuiteEntry;
 use crate::model::metric::Direction;
-use crate::text::decode;
 
 #[derive(Deserialize, Default)]
 pub struct Description {
@@ -27,7 +24,7 @@ pub struct Description {
     /// Each is an object of one member.
     #[serde(default)]
     pub experiment_attributes: Vec<serde_json::Map<String, Value>>,
-    pub scenarios: Vec<Scenario>,
+    pub scenarios: Vec<IohScenario>,
     pub trialgrid: Option<Supplement>,
 }
 
@@ -40,15 +37,15 @@ pub struct Algorithm {
 
 /// The runs in one dimension.
 #[derive(Deserialize)]
-pub struct Scenario {
+pub struct IohScenario {
     pub dimension: u64,
     pub path: String,
-    pub runs: Vec<Outline>,
+    pub runs: Vec<RunOutline>,
 }
 
 /// A run without its trace.
 #[derive(Deserialize)]
-pub struct Outline {
+pub struct RunOutline {
     pub instance: Id,
     pub evals: u64,
     /// It has more digits than the trace.
@@ -80,21 +77,8 @@ impl Id {
 }
 
 impl Description {
-    /// A file of the older format has several.
-    pub fn read(path: &Path) -> Result<Vec<Self>> {
-        let (name, bytes) = (path.display().to_string(), read_file(path)?);
-        let text = decode(&name, &bytes).map_err(Error::Input)?;
-        let mut descriptions = if info::is_info(&text) {
-            info::parse(&text).map_err(|why| Error::Input(format!("{name}, {why}")))?
-        } else {
-            vec![serde_json::from_str(&with_finite_numbers(text)).map_err(|error| {
-                Error::Input(format!(
-                    "{name} is not as IOHprofiler writes it ({error}); write it again"
-                ))
-            })?]
-        };
-        descriptions.iter_mut().for_each(|own| own.path = path.to_owned());
-        Ok(descriptions)
+    pub fn bbob_entry(&self) -> Option<SuiteEntry> {
+        bbob::entry(&self.suite, self.function_id.number()?, &self.function_name)
     }
 
     pub fn direction(&self) -> Direction {

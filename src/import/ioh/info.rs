@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::description::{Algorithm, Description, Id, Outline, Scenario};
+use super::description::{Algorithm, Description, Id, IohScenario, RunOutline};
 
 pub fn is_info(text: &str) -> bool {
     text.lines().find(|line| !line.trim().is_empty()).is_some_and(is_heading)
@@ -48,7 +48,7 @@ fn heading(line: &str) -> Option<Description> {
     let pairs = PAIR.captures_iter(line).map(|found| found.extract());
     let pairs: HashMap<&str, &str> = pairs.map(|(_, [key, value])| (key, value.trim())).collect();
     let text = |key: &str| pairs.get(key).map(|&value| value.to_owned());
-    let scenario = Scenario {
+    let scenario = IohScenario {
         dimension: pairs.get("DIM")?.parse().ok()?,
         path: String::new(),
         runs: Vec::new(),
@@ -58,15 +58,15 @@ fn heading(line: &str) -> Option<Description> {
         suite: text("suite").or(text("Precision").map(|_| "bbob".to_owned())).unwrap_or_default(),
         function_id: Id(text("funcId")?),
         function_name: text("funcName").unwrap_or_default(),
-        maximization: text("maximization").is_some_and(|own| own.starts_with(['T', 't'])),
+        maximization: text("maximization").is_some_and(|flag| flag.starts_with(['T', 't'])),
         algorithm: Algorithm { name: text("algId")?, info: text("algInfo").unwrap_or_default() },
         scenarios: vec![scenario],
         ..Description::default()
     })
 }
 
-fn run(item: &str) -> Option<Outline> {
+fn run(item: &str) -> Option<RunOutline> {
     let (instance, rest) = item.split_once(':')?;
     let evals = rest.split('|').next()?.parse().ok()?;
-    Some(Outline { instance: Id(instance.to_owned()), evals, best: None })
+    Some(RunOutline { instance: Id(instance.to_owned()), evals, best: None })
 }

@@ -10,22 +10,24 @@ mod supplement;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use anytime::Anytime;
+pub use anytime::TraceSettings;
 pub use info::is_info;
 pub use supplement::Supplement;
 
-use self::description::{Description, Scenario};
-use super::pool::{Descent, Entry, Pool};
+use self::description::{Description, IohScenario};
+use super::file_formats::with_finite_numbers;
+use super::pool::{Descent, ImportedTrial, TrialPool};
+use super::read_file;
 use crate::analysis::dataset::Part;
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction};
 use crate::sorting::StableSort;
-use crate::text::plural;
+use crate::text::{decode, plural};
 
 /// What a folder has held beyond its runs.
 #[derive(Default)]
-pub struct Summary {
+pub struct IohSummary {
     pub runs: usize,
     pub parts: Vec<Part>,
     pub notes: Vec<String>,
@@ -34,22 +36,22 @@ pub struct Summary {
 }
 
 /// A run, as far as any format tells it.
-pub struct Run {
+pub struct IohRun {
     pub instance: String,
     pub evaluations: f64,
     pub descent: Descent,
 }
 
 /// `source` is the folder that has the descriptions at `paths`.
-pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
+pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<IohSummary> {
     let mut descriptions = Vec::new();
     for path in paths {
-        descriptions.extend(Description::read(path)?);
+        descriptions.extend(read_descriptions(path)?);
     }
-    descriptions.stable_sort_by_key(|own| {
-        (own.trialgrid.as_ref().map(Supplement::order), own.function_id.number())
+    descriptions.stable_sort_by_key(|file| {
+        (file.trialgrid.as_ref().map(Supplement::order), file.function_id.number())
     });
-    let (mut summary, mut seen) = (Summary::default(), HashSet::new());
+    let (mut summary, mut seen) = (IohSummary::default(), HashSet::new());
     summary.notes.extend(correct_directions(&mut descriptions)?);
     summary.notes.extend(name_by_folder(&mut descriptions, source));
     let labels = labels(&descriptions);
@@ -67,7 +69,7 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary>
         }
         summary.runs += scenarios.iter().map(Vec::len).sum::<usize>();
         if let Some(supplement) = &description.trialgrid {
-            supplement.add(label, &scenarios, bbob::entry(description), pool).ok_or_else(|| {
+            supplement.add(label, &scenarios, description.bbob_entry(), pool).ok_or_else(|| {
                 Error::Input(format!(
                     "{name}: its part `trialgrid` does not fit its runs; export it again"
                 ))
@@ -97,6 +99,23 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary>
         ("not used", "the solutions, and any further attributes"),
     ]);
     Ok(summary)
+}
+
+/// A file of the older format has several.
+fn read_descriptions(path: &Path) -> Result<Vec<Description>> {
+    let (name, bytes) = (path.display().to_string(), read_file(path)?);
+    let text = decode(&name, &bytes).map_err(Error::Input)?;
+    let mut descriptions = if info::is_info(&text) {
+        info::parse(&text).map_err(|why| Error::Input(format!("{name}, {why}")))?
+    } else {
+        vec![serde_json::from_str(&with_finite_numbers(text)).map_err(|error| {
+            Error::Input(format!(
+                "{name} is not as IOHprofiler writes it ({error}); write it again"
+            ))
+        })?]
+    };
+    descriptions.iter_mut().for_each(|description| description.path = path.to_owned());
+    Ok(descriptions)
 }
 
 /// For CEC2013, ioh says that the function is maximised, but logs the distance from its optimum.
@@ -156,30 +175,30 @@ fn labels(descriptions: &[Description]) -> Vec<String> {
     for description in descriptions {
         variants.entry(&description.algorithm.name).or_default().insert(description.variant());
     }
-    let label = |own: &Description| match variants[own.algorithm.name.as_str()].len() {
-        1 => own.algorithm.name.clone(),
-        _ => format!("{}{}", own.algorithm.name, own.variant()),
+    let label = |file: &Description| match variants[file.algorithm.name.as_str()].len() {
+        1 => file.algorithm.name.clone(),
+        _ => format!("{}{}", file.algorithm.name, file.variant()),
     };
     descriptions.iter().map(label).collect()
 }
 
 fn add_runs(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     solver: &str,
-    runs: Vec<Run>,
-    pool: &mut Pool,
+    runs: Vec<IohRun>,
+    pool: &mut TrialPool,
 ) -> Result<()> {
     let label = format!("{}[dimension={}]", description.function(), scenario.dimension);
     let direction = description.direction();
-    for Run { instance, evaluations, descent } in runs {
-        let entry = Entry {
+    for IohRun { instance, evaluations, descent } in runs {
+        let entry = ImportedTrial {
             problem: &label,
             solver,
             instance: &instance,
             evaluations,
             size: Some(scenario.dimension as f64),
-            ..Entry::default()
+            ..ImportedTrial::default()
         };
         let cost = descent.last().map_or(f64::NAN, |best| best.1);
         let added = pool.add_run(&entry, &[("cost", cost)], descent);
@@ -190,8 +209,8 @@ fn add_runs(
         (measure.direction, measure.authority) = (direction, Authority::Declared);
         if added.anytime.is_none() {
             added.problem.suite =
-                bbob::entry(description).filter(|_| direction == Direction::Lower);
-            *added.anytime = Some(Anytime::default());
+                description.bbob_entry().filter(|_| direction == Direction::Lower);
+            *added.anytime = Some(TraceSettings::default());
         }
     }
     Ok(())

@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Anytime, Run};
+use super::{IohRun, TraceSettings};
 use crate::analysis::dataset::{Cell, GapRule, ProblemData};
 use crate::analysis::distinct;
 use crate::experiment::{InstanceCell, Milestones, ProblemCell, ScaleSetting, Settings, Targets};
-use crate::import::pool::{Entry, Pool, Seed};
+use crate::import::pool::{ImportedTrial, Seed, TrialPool};
 use crate::model::metric::{Direction, GAP, Method, Role};
 use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 
@@ -15,13 +15,13 @@ use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 pub struct Supplement {
     /// The place of its solver among all.
     solver: usize,
-    analysis: Analysis,
+    analysis: ExportedAnalysis,
     cells: Vec<CellPart>,
 }
 
 /// The keys of `[analysis]` that do not stand in the metrics or the targets.
 #[derive(Serialize, Deserialize)]
-struct Analysis {
+struct ExportedAnalysis {
     alpha: f64,
     metrics: Vec<String>,
     baseline: Option<String>,
@@ -82,11 +82,16 @@ impl Supplement {
         // The files hold no times.
         let is_timed =
             |name: &str| Clock::named(name).is_some() || name == Meter::Seconds.score_name();
-        let analysis = Analysis {
+        let analysis = ExportedAnalysis {
             alpha: settings.alpha,
             metrics: settings.metrics.iter().filter(|name| !is_timed(name)).cloned().collect(),
             baseline: settings.baseline.clone(),
-            margins: settings.margins.iter().filter(|own| !is_timed(&own.0)).cloned().collect(),
+            margins: settings
+                .margins
+                .iter()
+                .filter(|margin| !is_timed(&margin.0))
+                .cloned()
+                .collect(),
             scale: settings.scale,
             success: settings.success,
             budgets: settings.milestones.budgets(Meter::Evaluations).to_vec(),
@@ -104,21 +109,21 @@ impl Supplement {
     ) {
         let finite = |number: f64| number.is_finite().then_some(number);
         let is_kept =
-            |&own: &usize| !data.measures[own].is_timed() && !data.measures[own].is_anytime();
+            |&index: &usize| !data.measures[index].is_timed() && !data.measures[index].is_anytime();
         let measures: Vec<usize> = (0..data.measures.len()).filter(is_kept).collect();
-        let instance = |(number, own): (u32, &InstanceCell)| InstancePart {
-            name: own.name.clone(),
-            horizon: milestones.horizon(planned, own, Meter::Evaluations),
+        let instance = |(number, instance): (u32, &InstanceCell)| InstancePart {
+            name: instance.name.clone(),
+            horizon: milestones.horizon(planned, instance, Meter::Evaluations),
             budget: cell.smaller_budget(number).or(cell.budget),
             // The reader knows no other way to work out a gap.
-            best_known: own.best_known.filter(|_| data.suite.is_none()),
+            best_known: instance.best_known.filter(|_| data.suite.is_none()),
         };
         let trial = |(trial, &run): (usize, _)| TrialPart {
             instance: cell.instances[trial] as usize,
             seed: cell.seeds[trial],
             status: cell.statuses[trial].name().to_owned(),
             evaluations: finite(cell.evaluations[trial]),
-            values: measures.iter().map(|&own| finite(cell.values[own][trial])).collect(),
+            values: measures.iter().map(|&index| finite(cell.values[index][trial])).collect(),
             run,
         };
         self.cells.push(CellPart {
@@ -128,7 +133,7 @@ impl Supplement {
             has_success: data.has_success,
             deterministic: cell.deterministic,
             targets: data.targets.clone(),
-            metrics: measures.iter().map(|&own| MetricPart::of(&data.measures[own])).collect(),
+            metrics: measures.iter().map(|&index| MetricPart::of(&data.measures[index])).collect(),
             instances: (0..).zip(planned.instances.iter()).map(instance).collect(),
             trials: runs.iter().enumerate().map(trial).collect(),
         });
@@ -140,7 +145,7 @@ impl Supplement {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let Analysis { alpha, metrics, baseline, margins, scale, success, budgets } =
+        let ExportedAnalysis { alpha, metrics, baseline, margins, scale, success, budgets } =
             &self.analysis;
         Settings {
             alpha: alpha.clamp(1e-9, 0.5),
@@ -158,11 +163,11 @@ impl Supplement {
     pub(super) fn add(
         &self,
         solver: &str,
-        scenarios: &[Vec<Run>],
+        scenarios: &[Vec<IohRun>],
         suite: Option<SuiteEntry>,
-        pool: &mut Pool,
+        pool: &mut TrialPool,
     ) -> Option<()> {
-        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|own| own.run);
+        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|trial| trial.run);
         if distinct(named).len() != scenarios.iter().map(Vec::len).sum::<usize>() {
             return None;
         }
@@ -170,20 +175,23 @@ impl Supplement {
             for trial in &cell.trials {
                 let (instance, seed) =
                     (cell.instances.get(trial.instance)?, trial.seed.to_string());
-                let entry = Entry {
+                let entry = ImportedTrial {
                     problem: &cell.problem,
                     solver,
                     instance: &instance.name,
                     seed: Seed::Given(&seed),
                     status: Status::named(&trial.status)?,
-                    evaluations: trial.evaluations.filter(|&own| own >= 0.0).unwrap_or(f64::NAN),
+                    evaluations: trial
+                        .evaluations
+                        .filter(|&count| count >= 0.0)
+                        .unwrap_or(f64::NAN),
                     budget: instance.budget,
                     size: cell.size,
-                    ..Entry::default()
+                    ..ImportedTrial::default()
                 };
                 let values = trial.values.iter().map(|value| value.unwrap_or(f64::NAN));
                 let values: Vec<_> =
-                    cell.metrics.iter().map(|own| own.name.as_str()).zip(values).collect();
+                    cell.metrics.iter().map(|metric| metric.name.as_str()).zip(values).collect();
                 let descent = match trial.run {
                     Some([scenario, run]) => scenarios.get(scenario)?.get(run)?.descent.clone(),
                     None => Vec::new(),
@@ -194,7 +202,7 @@ impl Supplement {
                     cell.describe_problem(added.problem, suite);
                     let (targets, budgets) =
                         (Some(cell.targets.clone()), self.analysis.budgets.clone());
-                    Anytime { targets, budgets, ..Anytime::default() }
+                    TraceSettings { targets, budgets, ..TraceSettings::default() }
                 });
                 if anytime.horizons.insert(added.instance, instance.horizon).is_none() {
                     note_best_known(added.problem, added.instance, instance.best_known);
@@ -242,8 +250,10 @@ impl CellPart {
     fn describe_problem(&self, problem: &mut ProblemData, suite: Option<SuiteEntry>) {
         (problem.suite, problem.has_success) = (suite, self.has_success);
         for measure in &mut problem.measures {
-            if let Some(own) = self.metrics.iter().find(|own| own.name == measure.name) {
-                *measure = own.metric();
+            if let Some(exported) =
+                self.metrics.iter().find(|exported| exported.name == measure.name)
+            {
+                *measure = exported.metric();
             }
         }
     }

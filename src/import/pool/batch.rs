@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::Entry;
+use super::ImportedTrial;
 use crate::analysis::dataset::{Cell, NO_SEED};
 use crate::model::Clock;
 
 /// The evaluation and the cost at each improvement of a run.
 pub type Descent = Vec<(u64, f64)>;
 
-pub struct Batch {
+pub struct SourceBatch {
     /// Its columns of values and times may end early, where the last trials have none.
     pub cell: Cell,
     pub source: usize,
@@ -28,14 +28,14 @@ struct Stack {
     filled: Vec<u32>,
 }
 
-impl Batch {
+impl SourceBatch {
     pub fn new(label: &str, source: usize) -> Self {
         let (solver, axes) = split_label(label);
         let cell = Cell { label: label.to_owned(), solver, axes, ..Cell::default() };
         Self { cell, source, has_row_seeds: false, descents: Vec::new(), stacks: HashMap::new() }
     }
 
-    pub fn push(&mut self, instance: u32, seed: u32, entry: &Entry<'_>) {
+    pub fn push(&mut self, instance: u32, seed: u32, entry: &ImportedTrial<'_>) {
         let cell = &mut self.cell;
         for clock in Clock::ALL.into_iter().filter(|&clock| !entry.seconds.on(clock).is_nan()) {
             let times = cell.times.on_mut(clock);
@@ -51,8 +51,8 @@ impl Batch {
         limits.cpu_seconds = larger(limits.cpu_seconds, entry.limits.cpu_seconds);
         if let Some(budget) = entry.budget {
             cell.budget = larger(cell.budget, entry.budget);
-            let own = cell.instance_budgets.entry(instance).or_insert(budget);
-            *own = own.max(budget);
+            let largest = cell.instance_budgets.entry(instance).or_insert(budget);
+            *largest = largest.max(budget);
         }
     }
 
@@ -93,7 +93,7 @@ impl Batch {
             if is_first {
                 known.resize(known.len().max(place + 1), "".into());
                 known[place] = value.into();
-            } else if let Some(known) = known.get_mut(place).filter(|own| ***own != *value) {
+            } else if let Some(known) = known.get_mut(place).filter(|known| ***known != *value) {
                 *known = "".into();
             }
         }
@@ -115,7 +115,8 @@ impl Batch {
         let (trials, cell) = (self.cell.trials(), &mut self.cell);
         cell.values.resize(measures, Vec::new());
         let times = [&mut cell.times.cpu, &mut cell.times.wall];
-        let columns = cell.values.iter_mut().chain(times.into_iter().filter(|own| !own.is_empty()));
+        let columns =
+            cell.values.iter_mut().chain(times.into_iter().filter(|column| !column.is_empty()));
         columns.for_each(|column| column.resize(trials, f64::NAN));
         cell.blocks.resize(measures, Vec::new());
         self.stacks = HashMap::new();
@@ -123,34 +124,34 @@ impl Batch {
 
     /// Adds the trials of another source. Both are filled up.
     pub fn append(&mut self, mut other: Self) {
-        let (cell, own) = (&mut self.cell, &mut other.cell);
-        for clock in Clock::ALL.into_iter().filter(|&clock| !own.times.on(clock).is_empty()) {
+        let (cell, added) = (&mut self.cell, &mut other.cell);
+        for clock in Clock::ALL.into_iter().filter(|&clock| !added.times.on(clock).is_empty()) {
             cell.times.on_mut(clock).resize(cell.statuses.len(), f64::NAN);
-            cell.times.on_mut(clock).extend(own.times.on(clock));
+            cell.times.on_mut(clock).extend(added.times.on(clock));
         }
-        cell.instances.append(&mut own.instances);
-        cell.seeds.append(&mut own.seeds);
-        cell.statuses.append(&mut own.statuses);
-        cell.evaluations.append(&mut own.evaluations);
-        cell.values.iter_mut().zip(&mut own.values).for_each(|(all, own)| all.append(own));
+        cell.instances.append(&mut added.instances);
+        cell.seeds.append(&mut added.seeds);
+        cell.statuses.append(&mut added.statuses);
+        cell.evaluations.append(&mut added.evaluations);
+        cell.values.iter_mut().zip(&mut more.values).for_each(|(all, more)| all.append(more));
         self.descents.append(&mut other.descents);
-        let parameters = cell.parameters.iter_mut().zip(&own.parameters);
+        let parameters = cell.parameters.iter_mut().zip(&added.parameters);
         parameters.filter(|(a, b)| a != b).for_each(|(known, _)| *known = "".into());
-        cell.budget = larger(cell.budget, own.budget);
-        cell.instance_budgets.extend(own.instance_budgets.drain());
-        let (limits, others) = (&mut cell.times.limits, own.times.limits);
+        cell.budget = larger(cell.budget, added.budget);
+        cell.instance_budgets.extend(added.instance_budgets.drain());
+        let (limits, others) = (&mut cell.times.limits, added.times.limits);
         limits.seconds = larger(limits.seconds, others.seconds);
         limits.cpu_seconds = larger(limits.cpu_seconds, others.cpu_seconds);
-        cell.times.peak_memory = cell.times.peak_memory.max(own.times.peak_memory);
+        cell.times.peak_memory = cell.times.peak_memory.max(added.times.peak_memory);
         // The order of the trials of two sources is not known.
         cell.times.positions.clear();
-        cell.deterministic |= own.deterministic;
-        cell.claims.merge(&own.claims);
-        cell.configuration = cell.configuration.or(own.configuration);
-        cell.display = cell.display.take().or(own.display.take());
-        cell.example = own.example.take().or(cell.example.take());
-        if !own.traces.is_empty() {
-            cell.traces = std::mem::take(&mut own.traces);
+        cell.deterministic |= added.deterministic;
+        cell.claims.merge(&added.claims);
+        cell.configuration = cell.configuration.or(added.configuration);
+        cell.display = cell.display.take().or(added.display.take());
+        cell.example = added.example.take().or(cell.example.take());
+        if !added.traces.is_empty() {
+            cell.traces = std::mem::take(&mut added.traces);
         }
         self.fill_up(self.cell.values.len());
     }

@@ -1,7 +1,7 @@
 //! The trials of a results directory. Content decides what is the same; a label that stands for
 //! two different things gets the directory's name.
 
-use super::{Entry, Place, Pool, Pooled};
+use super::{ImportedTrial, PooledProblem, TrialPlace, TrialPool};
 use crate::analysis::dataset::{Cell, ProblemData, Trace, Version};
 use crate::experiment::{ProblemCell, Settings, Targets};
 use crate::import::timing::Seconds;
@@ -16,20 +16,25 @@ pub struct Scoring {
 
 /// A results directory.
 #[derive(Clone, Copy)]
-pub struct Origin<'a> {
+pub struct SourceDirectory<'a> {
     pub name: &'a str,
     pub settings: &'a Settings,
     /// The names of its cells' parameters.
     pub parameters: &'a [String],
 }
 
-impl Pool {
+impl TrialPool {
     pub fn begin_directory(&mut self, name: &str) {
         self.begin_source(name);
         self.sources.last_mut().expect("it has just begun").is_directory = true;
     }
 
-    pub fn absorb(&mut self, origin: Origin<'_>, mut data: ProblemData, planned: &ProblemCell) {
+    pub fn add_problem(
+        &mut self,
+        origin: SourceDirectory<'_>,
+        mut data: ProblemData,
+        planned: &ProblemCell,
+    ) {
         let contents: Vec<String> =
             planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
         let index = self.problem_with(&contents, &data, origin.name);
@@ -39,7 +44,7 @@ impl Pool {
             .map(|cell| cell.seeds.iter().map(|seed| self.seed(&seed.to_string())).collect())
             .collect();
         let parameters: Vec<usize> =
-            origin.parameters.iter().map(|own| self.parameter(own)).collect();
+            origin.parameters.iter().map(|name| self.parameter(name)).collect();
         let problem = &mut self.problems[index];
         problem.data.samples = data.samples;
         let instances: Vec<u32> = contents
@@ -51,12 +56,13 @@ impl Pool {
         for (&number, known) in instances.iter().zip(std::mem::take(&mut data.known_instances)) {
             problem.data.known_instances[number as usize] = known;
         }
-        let horizon = |own| origin.settings.milestones.horizon(planned, own, Meter::Evaluations);
+        let horizon =
+            |instance| origin.settings.milestones.horizon(planned, instance, Meter::Evaluations);
         let horizons = planned.instances.iter().map(horizon).collect();
         problem.scorings.push(Scoring { targets: data.targets, horizons });
         // Times are censored anew, once all cells and their limits are known.
         let measures: Vec<_> =
-            data.measures.into_iter().enumerate().filter(|own| !own.1.is_timed()).collect();
+            data.measures.into_iter().enumerate().filter(|entry| !entry.1.is_timed()).collect();
         for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
         {
             let (problem, configuration) = (&mut self.problems[index], planned.key_of(solver));
@@ -66,43 +72,43 @@ impl Pool {
             if problem.batches[batch].cell.trials() > 0 {
                 continue;
             }
-            let own = parameters.iter().copied().zip(cell.parameters.iter().map(AsRef::as_ref));
-            problem.batches[batch].agree_on(own);
+            let values = parameters.iter().copied().zip(cell.parameters.iter().map(AsRef::as_ref));
+            problem.batches[batch].agree_on(values);
             for (trial, seed) in seeds.into_iter().enumerate() {
                 let values: Vec<_> = measures
                     .iter()
                     .map(|(index, measure)| (measure.name.as_str(), cell.values[*index][trial]))
                     .collect();
                 let instance = instances[cell.instances[trial] as usize];
-                let entry = Entry {
+                let entry = ImportedTrial {
                     status: cell.statuses[trial],
                     evaluations: cell.evaluations[trial],
                     seconds: Seconds { cpu: cell.times.cpu[trial], wall: cell.times.wall[trial] },
-                    ..Entry::default()
+                    ..ImportedTrial::default()
                 };
-                self.push(Place { problem: index, batch, instance, seed }, &entry, &values);
+                self.push(TrialPlace { problem: index, batch, instance, seed }, &entry, &values);
             }
             let target = &mut self.problems[index].batches[batch].cell;
-            take_over(target, cell, &instances);
+            copy_details(target, cell, &instances);
             target.times.source = self.sources.len();
             target.configuration = Some(configuration);
         }
         // In a diff, the newer experiment has the last word.
         let overrules = self.version == Version::New;
-        for (_, own) in measures {
+        for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
-            if let Some(pooled) = pooled.find(|pooled| pooled.name == own.name)
-                && (own.authority > pooled.authority
-                    || overrules && own.authority == pooled.authority)
+            if let Some(pooled) = pooled.find(|pooled| pooled.name == metric.name)
+                && (metric.authority > pooled.authority
+                    || overrules && metric.authority == pooled.authority)
             {
-                *pooled = own;
+                *pooled = metric;
             }
         }
     }
 
     /// The place of the problem whose instances have these `contents`.
     fn problem_with(&mut self, contents: &[String], data: &ProblemData, origin: &str) -> usize {
-        let same = |pooled: &Pooled| {
+        let same = |pooled: &PooledProblem| {
             let shared =
                 contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
             shared == contents.len().max(pooled.contents.len())
@@ -110,7 +116,7 @@ impl Pool {
         };
         // A problem is held against its earlier self, whatever has become of its instances.
         let earlier = self.labels.0.get(&data.label).filter(|_| self.version == Version::New);
-        earlier.map(|&own| own as usize).or(self.problems.iter().position(same)).unwrap_or_else(
+        earlier.map(|&index| index as usize).or(self.problems.iter().position(same)).unwrap_or_else(
             || {
                 let taken = self.labels.0.contains_key(&data.label);
                 self.problem(
@@ -123,11 +129,13 @@ impl Pool {
 }
 
 /// Gives `target` what `cell` has beyond its trials. `instances` are the new numbers of its own.
-fn take_over(target: &mut Cell, cell: Cell, instances: &[u32]) {
+fn copy_details(target: &mut Cell, cell: Cell, instances: &[u32]) {
     let renumbered = |instance: u32| instances[instance as usize];
     let budgets = cell.instance_budgets.into_iter();
-    target.instance_budgets.extend(budgets.map(|(own, budget)| (renumbered(own), budget)));
-    let trace = |own: Trace| Trace { instance: renumbered(own.instance), ..own };
+    target
+        .instance_budgets
+        .extend(budgets.map(|(instance, budget)| (renumbered(instance), budget)));
+    let trace = |trace: Trace| Trace { instance: renumbered(trace.instance), ..trace };
     target.traces = cell.traces.into_iter().map(trace).collect();
     (target.blocks, target.claims) = (cell.blocks, cell.claims);
     (target.deterministic, target.budget) = (cell.deterministic, cell.budget);
@@ -136,7 +144,7 @@ fn take_over(target: &mut Cell, cell: Cell, instances: &[u32]) {
     target.times.peak_memory = target.times.peak_memory.max(cell.times.peak_memory);
 }
 
-impl Pooled {
+impl PooledProblem {
     /// A configuration keeps the label that it first had.
     fn label_of(&mut self, origin: &str, label: &str, configuration: u64) -> String {
         if let Some(known) = self.configurations.get(&configuration) {

@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use super::batch::Batch;
-use super::{Pool, Pooled, Source};
+use super::batch::SourceBatch;
+use super::{PooledProblem, PooledSource, TrialPool};
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData};
 use crate::analysis::{distinct, group_by};
 use crate::error::suggest;
@@ -14,32 +14,39 @@ use crate::text::{listed, plural, shell_word};
 
 /// A solver that repeats one result this often is pointed out as perhaps deterministic.
 const SUSPICIOUS_REPEATS: usize = 10;
-const MOST_NOTES: usize = 5;
+const MAX_NOTES: usize = 5;
 
 /// A trial of a batch.
-type Trial<'a> = (&'a Batch, usize);
+type BatchTrial<'a> = (&'a SourceBatch, usize);
 
 /// Says whether two records can be of one trial.
-pub struct Judge {
+pub struct TrialMatcher {
     /// The measures that a trial itself reports, and no analysis has worked out.
     reported: Vec<usize>,
     clocks: &'static [Clock],
 }
 
-impl Judge {
+impl TrialMatcher {
     pub fn of_files(problem: &ProblemData) -> Self {
-        let is_reported =
-            |&own: &usize| !problem.measures[own].is_gap() && !problem.measures[own].is_anytime();
+        let is_reported = |&index: &usize| {
+            !problem.measures[index].is_gap() && !problem.measures[index].is_anytime()
+        };
         let reported = (0..problem.measures.len()).filter(is_reported).collect();
         Self { reported, clocks: &Clock::ALL }
     }
 
     /// The numbers that both have.
-    fn shared<'a>(&'a self, a: Trial<'a>, b: Trial<'a>) -> impl Iterator<Item = [f64; 2]> {
-        let numbers = |(batch, trial): Trial<'a>| {
+    fn shared<'a>(
+        &'a self,
+        a: BatchTrial<'a>,
+        b: BatchTrial<'a>,
+    ) -> impl Iterator<Item = [f64; 2]> {
+        let numbers = |(batch, trial): BatchTrial<'a>| {
             let cell = &batch.cell;
-            let values =
-                self.reported.iter().map(|&own| cell.values.get(own).map_or(&[][..], |own| own));
+            let values = self
+                .reported
+                .iter()
+                .map(|&index| cell.values.get(index).map_or(&[][..], Vec::as_slice));
             let times = self.clocks.iter().map(|&clock| cell.times.on(clock));
             let columns = values.chain(times).chain([&cell.evaluations[..]]);
             columns.map(move |column| column.get(trial).copied().unwrap_or(f64::NAN))
@@ -47,22 +54,22 @@ impl Judge {
         numbers(a).zip(numbers(b)).filter(|(a, b)| !a.is_nan() && !b.is_nan()).map(Into::into)
     }
 
-    pub fn agree(&self, a: Trial<'_>, b: Trial<'_>) -> bool {
+    pub fn agree(&self, a: BatchTrial<'_>, b: BatchTrial<'_>) -> bool {
         a.0.cell.statuses[a.1] == b.0.cell.statuses[b.1] && self.shared(a, b).all(|[a, b]| a == b)
     }
 }
 
 /// What merging has come upon.
 #[derive(Default)]
-struct Findings {
+struct MergeReport {
     shared: u64,
     /// The labels that were kept apart, each with the sources that disagree.
-    parted: Vec<(String, [usize; 2])>,
+    kept_apart: Vec<(String, [usize; 2])>,
     /// A label, and two sources whose trials of it could be either the same or further ones.
     pooled: Option<(String, [usize; 2])>,
 }
 
-impl Pool {
+impl TrialPool {
     /// The problems, and notes on them.
     pub fn into_problems(
         self,
@@ -83,35 +90,35 @@ impl Pool {
         notes.extend(lookalike::note(self.labels.0.keys(), "problem"));
         notes.extend(lookalike::note(instances, "instance"));
         let measures = self.problems.iter().flat_map(|problem| &problem.data.measures);
-        notes.extend(lookalike::note(measures.map(|own| &own.name), "metric"));
-        let mut findings = Findings { shared: self.repeats, ..Findings::default() };
+        notes.extend(lookalike::note(measures.map(|metric| &metric.name), "metric"));
+        let mut report = MergeReport { shared: self.repeats, ..MergeReport::default() };
         for mut pooled in self.problems {
             notes.extend(pooled.drop_unlike_scores());
             pooled.name_instances();
-            for Batch { cell, .. } in &mut pooled.batches {
+            for SourceBatch { cell, .. } in &mut pooled.batches {
                 cell.success = success;
                 cell.deterministic |= options.deterministic.contains(&cell.label);
             }
-            let Pooled { mut data, batches, anytime, .. } = pooled;
-            let batches = merge(batches, &data, &self.sources, &mut findings);
+            let PooledProblem { mut data, batches, anytime, .. } = pooled;
+            let batches = merge(batches, &data, &self.sources, &mut report);
             let (cells, descents): (Vec<_>, Vec<_>) =
                 batches.into_iter().map(|batch| (batch.cell, batch.descents)).unzip();
             data.cells = cells;
             data.has_success |= data.cells.iter().any(Cell::tells_success)
                 || data.cells.iter().all(|cell| cell.count(Status::Finished) == 0);
             notes.extend(anytime.and_then(|anytime| anytime.read(&mut data, descents, options)));
-            let room = MOST_NOTES.saturating_sub(notes.len());
+            let room = MAX_NOTES.saturating_sub(notes.len());
             notes
                 .extend(data.cells.iter().filter_map(|cell| constant_note(&data, cell)).take(room));
             problems.push(data);
         }
         problems.retain(|problem| !problem.cells.is_empty());
-        notes.extend(findings.notes(&self.sources));
+        notes.extend(report.notes(&self.sources));
         Ok((problems, notes))
     }
 }
 
-impl Pooled {
+impl PooledProblem {
     fn name_instances(&mut self) {
         let known = &mut self.data.known_instances;
         known.resize(self.instances.0.len(), Default::default());
@@ -128,7 +135,7 @@ fn constant_note(problem: &ProblemData, cell: &Cell) -> Option<String> {
     let columns = || cell.values.iter().chain([&cell.evaluations]);
     let is_uniform = cell.trials() >= SUSPICIOUS_REPEATS
         && cell.statuses.iter().all(|&status| status == cell.statuses[0])
-        && columns().all(|column| column.iter().all(|own| own.total_cmp(&column[0]).is_eq()));
+        && columns().all(|column| column.iter().all(|value| value.total_cmp(&column[0]).is_eq()));
     (is_uniform && columns().any(|column| !column[0].is_nan()) && !cell.deterministic).then(|| {
         format!(
             "{} gives one result in all its trials on {}. If it is deterministic, --deterministic \
@@ -140,11 +147,11 @@ fn constant_note(problem: &ProblemData, cell: &Cell) -> Option<String> {
 
 /// One batch for each cell, with its trials in order.
 fn merge(
-    mut batches: Vec<Batch>,
+    mut batches: Vec<SourceBatch>,
     problem: &ProblemData,
-    sources: &[Source],
-    findings: &mut Findings,
-) -> Vec<Batch> {
+    sources: &[PooledSource],
+    report: &mut MergeReport,
+) -> Vec<SourceBatch> {
     batches.retain(|batch| batch.cell.trials() > 0);
     for batch in &mut batches {
         batch.fill_up(problem.measures.len());
@@ -154,18 +161,19 @@ fn merge(
             batch.cell.blocks.iter_mut().for_each(Vec::clear);
         }
     }
-    let keyed = batches.into_iter().map(|own| ((own.cell.version, own.cell.label.clone()), own));
+    let keyed =
+        batches.into_iter().map(|batch| ((batch.cell.version, batch.cell.label.clone()), batch));
     let mut merged = Vec::new();
     for ((_, label), mut group) in group_by(keyed) {
-        let mut judge = Judge::of_files(problem);
+        let mut matcher = TrialMatcher::of_files(problem);
         // A directory has times whether or not anybody cares for them.
         if group.iter().any(|batch| sources[batch.source].is_directory) {
-            judge.clocks = &[];
+            matcher.clocks = &[];
         }
-        let overlap = Overlap::of(&group, &judge);
-        match overlap.dispute {
-            Some(disputants) if !group.iter().any(|batch| batch.has_row_seeds) => {
-                findings.parted.push((label, disputants));
+        let overlap = Overlap::of(&group, &matcher);
+        match overlap.conflict {
+            Some(conflicting) if !group.iter().any(|batch| batch.has_row_seeds) => {
+                report.kept_apart.push((label, conflicting));
                 for batch in &mut group {
                     let (cell, name) = (&mut batch.cell, &sources[batch.source].name);
                     cell.label = format!("{} ({name})", cell.label);
@@ -173,11 +181,11 @@ fn merge(
                 }
                 merged.extend(group.into_iter().map(|batch| joined(vec![batch], &[])));
             }
-            dispute => {
-                let doubt = dispute.or(overlap.unseeded);
-                findings.pooled = findings.pooled.take().or(doubt.map(|sources| (label, sources)));
-                let copies = if dispute.is_some() { Vec::new() } else { overlap.copies };
-                findings.shared += copies.iter().filter(|copy| copy.is_repeat).count() as u64;
+            conflict => {
+                let doubt = conflict.or(overlap.unseeded);
+                report.pooled = report.pooled.take().or(doubt.map(|sources| (label, sources)));
+                let copies = if conflict.is_some() { Vec::new() } else { overlap.copies };
+                report.shared += copies.iter().filter(|copy| copy.is_repeat).count() as u64;
                 merged.push(joined(group, &copies));
             }
         }
@@ -186,7 +194,7 @@ fn merge(
 }
 
 /// A trial that an earlier source has too. Both are places among the trials of all sources.
-struct Copy {
+struct DuplicateTrial {
     trial: usize,
     original: usize,
     /// False if it only has further metrics.
@@ -196,27 +204,30 @@ struct Copy {
 /// How the batches of one label bear on each other. The pairs are sources.
 #[derive(Default)]
 struct Overlap {
-    copies: Vec<Copy>,
+    copies: Vec<DuplicateTrial>,
     /// They have different results for one instance and seed.
-    dispute: Option<[usize; 2]>,
+    conflict: Option<[usize; 2]>,
     /// They have trials on one instance, without seeds.
     unseeded: Option<[usize; 2]>,
 }
 
 impl Overlap {
-    fn of(group: &[Batch], judge: &Judge) -> Self {
+    fn of(group: &[SourceBatch], matcher: &TrialMatcher) -> Self {
         let mut overlap = Self::default();
         // The trials at each place, from the first source that has any, and their overall places.
-        let mut seen: HashMap<(u32, u32), Vec<(Trial<'_>, usize)>> = HashMap::new();
-        let trials =
-            group.iter().flat_map(|batch| (0..batch.cell.trials()).map(move |own| (batch, own)));
-        let places = group.iter().flat_map(Batch::places);
+        let mut seen: HashMap<(u32, u32), Vec<(BatchTrial<'_>, usize)>> = HashMap::new();
+        let trials = group
+            .iter()
+            .flat_map(|batch| (0..batch.cell.trials()).map(move |trial| (batch, trial)));
+        let places = group.iter().flat_map(SourceBatch::places);
         for (index, (trial, place)) in
             trials.zip(places).enumerate().take_while(|_| group.len() > 1)
         {
             let earlier = seen.entry(place).or_default();
-            let Some(first) =
-                earlier.first().map(|own| own.0.0.source).filter(|&own| own != trial.0.source)
+            let Some(first) = earlier
+                .first()
+                .map(|seen| seen.0.0.source)
+                .filter(|&source| source != trial.0.source)
             else {
                 earlier.push((trial, index));
                 continue;
@@ -224,13 +235,13 @@ impl Overlap {
             if place.1 == NO_SEED {
                 overlap.unseeded.get_or_insert([first, trial.0.source]);
             } else if let Some(&(original, place)) =
-                earlier.iter().find(|own| judge.agree(own.0, trial))
+                earlier.iter().find(|seen| matcher.agree(seen.0, trial))
             {
-                let has_numbers = judge.shared(trial, trial).next().is_some();
-                let is_repeat = !has_numbers || judge.shared(original, trial).next().is_some();
-                overlap.copies.push(Copy { trial: index, original: place, is_repeat });
+                let has_numbers = matcher.shared(trial, trial).next().is_some();
+                let is_repeat = !has_numbers || matcher.shared(original, trial).next().is_some();
+                overlap.copies.push(DuplicateTrial { trial: index, original: place, is_repeat });
             } else {
-                overlap.dispute.get_or_insert([first, trial.0.source]);
+                overlap.conflict.get_or_insert([first, trial.0.source]);
             }
         }
         overlap
@@ -238,7 +249,7 @@ impl Overlap {
 }
 
 /// The trials of all batches but for the `copies`, sorted. An original gains what only its copy has.
-fn joined(group: Vec<Batch>, copies: &[Copy]) -> Batch {
+fn joined(group: Vec<SourceBatch>, copies: &[DuplicateTrial]) -> SourceBatch {
     let mut batches = group.into_iter();
     let mut all = batches.next().expect("a group has a batch");
     batches.for_each(|batch| all.append(batch));
@@ -259,9 +270,9 @@ fn joined(group: Vec<Batch>, copies: &[Copy]) -> Batch {
     all
 }
 
-impl Findings {
-    fn notes(self, sources: &[Source]) -> Vec<String> {
-        let names = |pair: [usize; 2]| pair.map(|own| sources[own].name.as_str());
+impl MergeReport {
+    fn notes(self, sources: &[PooledSource]) -> Vec<String> {
+        let names = |pair: [usize; 2]| pair.map(|source| sources[source].name.as_str());
         let advice = |pair| {
             let [old, new] = names(pair).map(shell_word);
             format!(
@@ -272,8 +283,8 @@ impl Findings {
         let shared = (self.shared > 0).then(|| {
             format!("The sources share {}; each counts once.", plural(self.shared, "trial"))
         });
-        let parted = self.parted.first().map(|&(_, pair)| {
-            let labels = distinct(self.parted.iter().map(|own| own.0.as_str()));
+        let kept_apart = self.kept_apart.first().map(|&(_, pair)| {
+            let labels = distinct(self.kept_apart.iter().map(|entry| entry.0.as_str()));
             let solvers = match labels.len() {
                 ..=3 => listed(&labels, "and"),
                 count => plural(count, "solver"),
@@ -293,6 +304,6 @@ impl Findings {
                 advice(pair)
             )
         });
-        [shared, parted, pooled].into_iter().flatten().collect()
+        [shared, kept_apart, pooled].into_iter().flatten().collect()
     }
 }

@@ -8,11 +8,11 @@ use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
 pub use batch::{Descent, larger, split_label};
-pub use directory::Origin;
+pub use directory::SourceDirectory;
 
-use self::batch::Batch;
+use self::batch::SourceBatch;
 use self::directory::Scoring;
-use super::ioh::Anytime;
+use super::ioh::TraceSettings;
 use super::timing::Seconds;
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData, Version};
 use crate::model::metric::{Authority, Direction};
@@ -20,13 +20,13 @@ use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::grouped;
 
 /// As for the metrics that commands report.
-const MOST_METRICS: usize = 256;
+const MAX_METRICS: usize = 256;
 /// The analysis of each takes some 7 KB.
-const MOST_CELLS: usize = 400_000;
+const MAX_CELLS: usize = 400_000;
 
 /// A trial, but for its values.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct ImportedTrial<'a> {
     pub problem: &'a str,
     pub instance: &'a str,
     pub solver: &'a str,
@@ -52,7 +52,7 @@ pub enum Seed<'a> {
     Row(&'a str),
 }
 
-impl Default for Entry<'_> {
+impl Default for ImportedTrial<'_> {
     fn default() -> Self {
         Self {
             problem: super::ONLY_PROBLEM,
@@ -73,9 +73,9 @@ impl Default for Entry<'_> {
 
 /// Numbers names in order of first appearance.
 #[derive(Default)]
-struct Names(HashMap<String, u32>);
+struct NameNumbers(HashMap<String, u32>);
 
-impl Names {
+impl NameNumbers {
     fn number(&mut self, name: &str, next: usize) -> usize {
         match self.0.get(name) {
             Some(&number) => number as usize,
@@ -85,17 +85,17 @@ impl Names {
 }
 
 /// A file, a folder or a results directory.
-struct Source {
+struct PooledSource {
     name: String,
     version: Version,
     is_directory: bool,
 }
 
 #[derive(Default)]
-pub struct Pool {
-    labels: Names,
-    problems: Vec<Pooled>,
-    seeds: Names,
+pub struct TrialPool {
+    labels: NameNumbers,
+    problems: Vec<PooledProblem>,
+    seeds: NameNumbers,
     /// The names of the cells' parameters.
     pub parameters: Vec<String>,
     /// What the files say about their metrics, and the place of the latest of each name.
@@ -103,7 +103,7 @@ pub struct Pool {
     meaning_places: HashMap<String, usize>,
     /// The number of batches in all problems.
     cells: usize,
-    sources: Vec<Source>,
+    sources: Vec<PooledSource>,
     /// That of the sources to come.
     version: Version,
     /// The trials that were not added, as they were there already.
@@ -111,15 +111,15 @@ pub struct Pool {
 }
 
 #[derive(Default)]
-struct Pooled {
+struct PooledProblem {
     /// All but the cells.
     data: ProblemData,
-    batches: Vec<Batch>,
+    batches: Vec<SourceBatch>,
     /// The batches of the current source.
-    labels: Names,
-    instances: Names,
+    labels: NameNumbers,
+    instances: NameNumbers,
     /// All but the cost, which comes first.
-    measures: Names,
+    measures: NameNumbers,
     /// The batch and the place of the first trial with each id.
     ids: HashMap<TrialId, (u32, u32)>,
     /// From results directories: instances by content, and labels by configuration.
@@ -127,22 +127,23 @@ struct Pooled {
     configurations: HashMap<u64, String>,
     configured: HashSet<String>,
     scorings: Vec<Scoring>,
-    anytime: Option<Anytime>,
+    anytime: Option<TraceSettings>,
 }
 
 /// Where a trial belongs.
 #[derive(Clone, Copy)]
-struct Place {
+struct TrialPlace {
     problem: usize,
     batch: usize,
     instance: u32,
     seed: u32,
 }
 
-impl Pool {
+impl TrialPool {
     /// What is added from now on is from the file or folder `name`.
     pub fn begin_source(&mut self, name: &str) {
-        let source = Source { name: name.to_owned(), version: self.version, is_directory: false };
+        let source =
+            PooledSource { name: name.to_owned(), version: self.version, is_directory: false };
         self.sources.push(source);
         self.problems.iter_mut().for_each(|problem| problem.labels.0.clear());
     }
@@ -163,7 +164,7 @@ impl Pool {
             let ((name, axes), label) = (split_label(label), label.to_owned());
             let measures = vec![self.meaning("cost")];
             let data = ProblemData { label, name, axes, size, measures, ..ProblemData::default() };
-            self.problems.push(Pooled { data, ..Pooled::default() });
+            self.problems.push(PooledProblem { data, ..PooledProblem::default() });
         }
         let known = &mut self.problems[index].data.size;
         *known = known.filter(|_| *known == size);
@@ -177,7 +178,7 @@ impl Pool {
 
     /// The place of a parameter among all.
     pub fn parameter(&mut self, name: &str) -> usize {
-        self.parameters.iter().position(|own| own == name).unwrap_or_else(|| {
+        self.parameters.iter().position(|known| known == name).unwrap_or_else(|| {
             self.parameters.push(name.to_owned());
             self.parameters.len() - 1
         })
@@ -196,12 +197,12 @@ impl Pool {
 
     /// Fails if there are more solvers and problems than an analysis has room for.
     pub fn check_size(&self) -> Result<(), String> {
-        (self.cells <= MOST_CELLS).then_some(()).ok_or_else(|| {
+        (self.cells <= MAX_CELLS).then_some(()).ok_or_else(|| {
             format!(
                 "{} brings the pairs of a solver and a problem beyond the limit of {}; keep fewer, \
                  or name other columns with --solver and --problem",
                 self.sources[self.sources.len() - 1].name,
-                grouped(MOST_CELLS as u64)
+                grouped(MAX_CELLS as u64)
             )
         })
     }
@@ -213,7 +214,7 @@ impl Pool {
 
     /// The place of a metric among those of a problem.
     fn measure(&mut self, problem: usize, name: &str) -> usize {
-        let Pooled { data, measures, .. } = &mut self.problems[problem];
+        let PooledProblem { data, measures, .. } = &mut self.problems[problem];
         let place = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
         if place == data.measures.len() {
             let metric = self.meaning(name);
@@ -222,7 +223,7 @@ impl Pool {
         place
     }
 
-    fn place(&mut self, entry: &Entry<'_>) -> Place {
+    fn place(&mut self, entry: &ImportedTrial<'_>) -> TrialPlace {
         let seed = match (entry.seed, entry.id) {
             (Seed::Given(seed) | Seed::Row(seed), _) => self.seed(seed),
             // It pairs nothing, but shows that two sources have the same trial.
@@ -236,10 +237,10 @@ impl Pool {
         let batch = problem.batch(entry.solver, self.sources.len() - 1);
         self.cells += problem.batches.len() - batches;
         problem.batches[batch].has_row_seeds = matches!(entry.seed, Seed::Row(_));
-        Place { problem: index, batch, instance, seed }
+        TrialPlace { problem: index, batch, instance, seed }
     }
 
-    fn push(&mut self, place: Place, entry: &Entry<'_>, values: &[(&str, f64)]) {
+    fn push(&mut self, place: TrialPlace, entry: &ImportedTrial<'_>, values: &[(&str, f64)]) {
         self.problems[place.problem].batches[place.batch].push(place.instance, place.seed, entry);
         for &(name, value) in values {
             let measure = self.measure(place.problem, name);
@@ -254,7 +255,7 @@ impl Pool {
 
     pub fn add<'a>(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         values: &[(&str, f64)],
         parameters: impl Iterator<Item = (usize, &'a str)>,
     ) {
@@ -269,40 +270,40 @@ impl Pool {
     /// Adds a run with its trace. Returns what is known of its problem, for the caller to fill in.
     pub fn add_run(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         values: &[(&str, f64)],
         descent: Descent,
-    ) -> Run<'_> {
+    ) -> AddedRun<'_> {
         let place = self.place(entry);
         self.push(place, entry, values);
-        let Pooled { data, batches, anytime, .. } = &mut self.problems[place.problem];
+        let PooledProblem { data, batches, anytime, .. } = &mut self.problems[place.problem];
         batches[place.batch].descents.push(descent);
         let cell = &mut batches[place.batch].cell;
-        Run { problem: data, anytime, cell, instance: place.instance }
+        AddedRun { problem: data, anytime, cell, instance: place.instance }
     }
 
     /// Adds one value of a trial whose others may come in other rows. The seed and the
     /// `repetition` say which trial that is; without them, the order of the rows does.
     pub fn add_value(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         repetition: Option<&str>,
         metric: &str,
         value: f64,
     ) -> Result<(), String> {
         if !self.meaning_places.contains_key(metric) {
             self.add_meanings([Metric::undeclared(metric)]);
-            if self.meanings.len() > MOST_METRICS {
+            if self.meanings.len() > MAX_METRICS {
                 let name = &self.sources[self.sources.len() - 1].name;
                 return Err(format!(
-                    "{name} names more metrics than the limit of {MOST_METRICS}; keep fewer, or \
+                    "{name} names more metrics than the limit of {MAX_METRICS}; keep fewer, or \
                      give the column of their names to --problem"
                 ));
             }
         }
         let place = self.place(entry);
         let measure = self.measure(place.problem, metric);
-        let repetition = repetition.map_or(NO_SEED, |own| self.seed(own));
+        let repetition = repetition.map_or(NO_SEED, |name| self.seed(name));
         let batch = &mut self.problems[place.problem].batches[place.batch];
         let trial = batch.trial_for([place.instance, place.seed, repetition], measure);
         if trial == batch.cell.trials() {
@@ -315,24 +316,26 @@ impl Pool {
     /// Whether the current source has two trials of one solver, instance and seed.
     pub fn repeats_seeds(&self) -> bool {
         let batches = self.problems.iter().flat_map(|problem| &problem.batches);
-        batches.filter(|batch| batch.source + 1 == self.sources.len()).any(Batch::repeats_seeds)
+        batches
+            .filter(|batch| batch.source + 1 == self.sources.len())
+            .any(SourceBatch::repeats_seeds)
     }
 }
 
 /// What surrounds a run that has just been added.
-pub struct Run<'a> {
+pub struct AddedRun<'a> {
     pub problem: &'a mut ProblemData,
-    pub anytime: &'a mut Option<Anytime>,
+    pub anytime: &'a mut Option<TraceSettings>,
     pub cell: &'a mut Cell,
     pub instance: u32,
 }
 
-impl Pooled {
+impl PooledProblem {
     /// The place of the batch of a solver in the current source.
     fn batch(&mut self, label: &str, source: usize) -> usize {
         let index = self.labels.number(label, self.batches.len());
         if index == self.batches.len() {
-            self.batches.push(Batch::new(label, source));
+            self.batches.push(SourceBatch::new(label, source));
         }
         index
     }
@@ -340,7 +343,7 @@ impl Pooled {
     /// Removes the last trial of a batch if it has been seen with the same id and result. Under the
     /// same label in another source it stays, until the two sources can be compared as a whole.
     fn drop_if_known(&mut self, id: TrialId, batch: usize) -> bool {
-        let (own, trial) = (&self.batches[batch], self.batches[batch].cell.trials() - 1);
+        let (current, trial) = (&self.batches[batch], self.batches[batch].cell.trials() - 1);
         let (first_batch, first_trial) = match self.ids.entry(id) {
             Slot::Occupied(first) => *first.get(),
             Slot::Vacant(slot) => {
@@ -349,9 +352,9 @@ impl Pooled {
             }
         };
         let first = &self.batches[first_batch as usize];
-        let is_known = (first.source == own.source || first.cell.label != own.cell.label)
-            && merge::Judge::of_files(&self.data)
-                .agree((first, first_trial as usize), (own, trial));
+        let is_known = (first.source == current.source || first.cell.label != current.cell.label)
+            && merge::TrialMatcher::of_files(&self.data)
+                .agree((first, first_trial as usize), (current, trial));
         if is_known {
             self.batches[batch].pop();
         }

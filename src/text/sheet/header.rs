@@ -7,6 +7,7 @@ use crate::text::number::{is_number, is_value};
 const TITLE_LINES: usize = 50;
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
+#[deprecated = "rename:SheetHeader"]
 pub struct Header {
     pub delimiter: u8,
     /// Where it starts in the text, and how many lines come before it.
@@ -117,6 +118,7 @@ impl Header {
     }
 
     /// Why `text` has none.
+    #[deprecated = "rename:not_found_message"]
     pub fn lack(name: &str, text: &str, example: &str) -> String {
         match text.lines().find(|line| !line.trim().is_empty()) {
             None => format!("{name} is empty; start it with a header such as `{example}`"),

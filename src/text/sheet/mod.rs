@@ -11,13 +11,13 @@ use std::ops::ControlFlow;
 use csv::StringRecord;
 
 pub use header::Header;
-pub use row::{Figure, Row};
+pub use row::{CellNumber, Row};
 
-use super::number::{Mark, mean_before_spread};
+use super::number::{DecimalMark, mean_before_spread};
 use super::{decode, plural, unescape_formula};
 
 /// The index of a column that the file may lack.
-pub type Column = Option<usize>;
+pub type OptionalColumn = Option<usize>;
 
 pub struct Sheet<'a> {
     name: &'a str,
@@ -92,7 +92,7 @@ impl<'a> Sheet<'a> {
         memchr::memchr_iter(b'\n', self.text.as_bytes()).count()
     }
 
-    pub fn column(&self, title: &str) -> Result<Column, String> {
+    pub fn column(&self, title: &str) -> Result<OptionalColumn, String> {
         let mut found = self.places.get(&Self::key(title)).into_iter().flatten().copied();
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(format!(
@@ -181,7 +181,7 @@ impl<'a> Sheet<'a> {
 
     /// The mark for a cell such as `1,234`, from the cells that allow only one reading: those
     /// of its column, or else of the whole file.
-    fn mark(&self, column: usize) -> Option<Mark> {
+    fn mark(&self, column: usize) -> Option<DecimalMark> {
         let marks = self.marks.get_or_init(|| {
             let mut marks = vec![[false; 2]; self.titles.len()];
             // A bad row is reported when the reader proper reaches it.
@@ -190,7 +190,7 @@ impl<'a> Sheet<'a> {
                     let cell = row.text(Some(index));
                     let cell = mean_before_spread(cell).unwrap_or(cell);
                     if let Some(mark) =
-                        cell.contains(['.', ',']).then(|| Mark::shown_by(cell)).flatten()
+                        cell.contains(['.', ',']).then(|| DecimalMark::shown_by(cell)).flatten()
                     {
                         seen[mark as usize] = true;
                     }
@@ -201,8 +201,8 @@ impl<'a> Sheet<'a> {
         });
         let anywhere = [0, 1].map(|mark| marks.iter().any(|seen| seen[mark]));
         match if marks[column] == [false; 2] { anywhere } else { marks[column] } {
-            [true, false] => Some(Mark::Point),
-            [false, true] => Some(Mark::Comma),
+            [true, false] => Some(DecimalMark::Point),
+            [false, true] => Some(DecimalMark::Comma),
             _ => None,
         }
     }

@@ -2,9 +2,10 @@
 
 use csv::StringRecord;
 
-use super::{Column, Sheet, clean};
-use crate::text::number::{Mark, is_missing, mean_before_spread};
+use super::{OptionalColumn, Sheet, clean};
+use crate::text::number::{DecimalMark, is_missing, mean_before_spread};
 
+#[deprecated = "rename:SheetRow"]
 pub struct Row<'a> {
     pub(super) sheet: &'a Sheet<'a>,
     pub(super) record: StringRecord,
@@ -14,7 +15,7 @@ pub struct Row<'a> {
 
 /// What a cell of results holds.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Figure {
+pub enum CellNumber {
     Plain(f64),
     /// The mean of a cell such as `68.4 ± 7.1`.
     Mean(f64),
@@ -35,7 +36,7 @@ impl Row<'_> {
     }
 
     /// The cell as a name; empty if the column is absent.
-    pub fn text(&self, column: Column) -> &str {
+    pub fn text(&self, column: OptionalColumn) -> &str {
         column.and_then(|index| self.record.get(index + self.shift)).map_or("", clean)
     }
 
@@ -45,38 +46,38 @@ impl Row<'_> {
     }
 
     /// The cell, unless it says that the value is missing.
-    pub fn value(&self, column: Column) -> Option<&str> {
+    pub fn value(&self, column: OptionalColumn) -> Option<&str> {
         Some(self.text(column)).filter(|cell| !is_missing(cell))
     }
 
-    pub fn number(&self, column: Column) -> Result<Option<f64>, String> {
+    pub fn number(&self, column: OptionalColumn) -> Result<Option<f64>, String> {
         self.value(column).map(|cell| self.parse(cell, column)).transpose()
     }
 
     /// Like [`Row::number`], for a cell that may also hold a mean and its spread.
-    pub fn figure(&self, column: Column) -> Result<Option<Figure>, String> {
+    pub fn figure(&self, column: OptionalColumn) -> Result<Option<CellNumber>, String> {
         let Some(cell) = self.value(column) else { return Ok(None) };
         Ok(Some(match mean_before_spread(cell) {
-            Some(mean) => Figure::Mean(self.parse(mean, column)?),
-            None => Figure::Plain(self.parse(cell, column)?),
+            Some(mean) => CellNumber::Mean(self.parse(mean, column)?),
+            None => CellNumber::Plain(self.parse(cell, column)?),
         }))
     }
 
-    fn parse(&self, cell: &str, column: Column) -> Result<f64, String> {
+    fn parse(&self, cell: &str, column: OptionalColumn) -> Result<f64, String> {
         let plain = self.sheet.delimiter != b';' && !cell.contains(',');
-        let as_point = Mark::Point.parse(cell);
+        let as_point = DecimalMark::Point.parse(cell);
         if let Some(number) = as_point
             && plain
             && (self.sheet.delimiter == b',' || !cell.contains('.'))
         {
             return Ok(number);
         }
-        match (as_point, Mark::Comma.parse(cell)) {
+        match (as_point, DecimalMark::Comma.parse(cell)) {
             (None, None) => Err(self.error(column, "write a number, or leave the cell empty")),
             (Some(point), Some(comma)) if point != comma => {
                 match column.and_then(|index| self.sheet.mark(index)) {
-                    Some(Mark::Comma) => Ok(comma),
-                    Some(Mark::Point) => Ok(point),
+                    Some(DecimalMark::Comma) => Ok(comma),
+                    Some(DecimalMark::Point) => Ok(point),
                     None if plain => Ok(point),
                     None => Err(self.error(
                         column,
@@ -91,7 +92,7 @@ impl Row<'_> {
         }
     }
 
-    pub fn error(&self, column: Column, advice: &str) -> String {
+    pub fn error(&self, column: OptionalColumn, advice: &str) -> String {
         let place = format!("{}, {}", self.sheet.name, self.place());
         let Some(index) = column else { return format!("{place}: {advice}") };
         let cell: String = self.text(column).chars().take(60).collect();

@@ -1,54 +1,57 @@
 //! The columns that say which trial a row is.
 
-use super::columns::Columns;
-use super::ending::has_statuses;
-use super::grid::looks_like_file;
+use super::columns::TableColumns;
+use super::outcome_columns::has_statuses;
 use super::question::Flag;
-use crate::import::layout::{Keys, Naming};
+use crate::import::layout::{KeyColumns, NameColumns};
 use crate::import::options::{Role, Shape};
-use crate::import::survey::Content;
+use crate::import::survey::ColumnProfile;
 use crate::import::titles::{
     CIRCUMSTANCES, FOLDS, INSTANCES, PERHAPS_SOLVERS, PROBLEMS, REPETITIONS, SEEDS, SOLVERS, STEPS,
+    looks_like_file,
 };
 use crate::sorting::StableSort;
 
-pub fn find_solver(columns: &mut Columns<'_>) -> Result<Naming, String> {
+pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String> {
     let options = columns.options;
     let column = match options.shape {
         _ if !options.solvers.is_empty() => None,
         // Where each row starts with a solver's name, the columns cannot be solvers too.
-        Shape::Wide => columns.find(SOLVERS, |own| own.is_words() && own.varies()).filter(|_| {
-            options.flag(Role::Instance).is_none() && columns.find(INSTANCES, |_| true).is_none()
-        }),
+        Shape::Wide => {
+            columns.find(SOLVERS, |profile| profile.is_words() && profile.varies()).filter(|_| {
+                options.flag(Role::Instance).is_none()
+                    && columns.find(INSTANCES, |_| true).is_none()
+            })
+        }
         Shape::Unsaid | Shape::Transposed | Shape::Repeated => {
             match columns.naming(Role::Solver)? {
                 naming if naming.has_columns() => return Ok(naming),
                 _ => {
-                    let certain = columns.find(SOLVERS, |own| own.has_words());
-                    let likely = columns.find(PERHAPS_SOLVERS, Content::is_words);
+                    let certain = columns.find(SOLVERS, |profile| profile.has_words());
+                    let likely = columns.find(PERHAPS_SOLVERS, ColumnProfile::is_words);
                     let varying = [certain, likely]
                         .into_iter()
                         .flatten()
-                        .find(|&own| columns.contents[own].varies());
+                        .find(|&column| columns.profiles[column].varies());
                     // In a wide file, a solver may be called `method` or `algorithm1`.
-                    let numbered = columns.find(SOLVERS, |own| !own.has_fractions());
+                    let numbered = columns.find(SOLVERS, |profile| !profile.has_fractions());
                     let has_metrics = columns.senses.iter().any(Option::is_some);
                     varying.or(certain).or(likely).or(numbered.filter(|_| has_metrics))
                 }
             }
         }
     };
-    Ok(Naming { column: columns.take(column, Role::Solver.name()), ..Naming::default() })
+    Ok(NameColumns { column: columns.take(column, Role::Solver.name()), ..NameColumns::default() })
 }
 
 /// The columns of repeated names that may be the solvers', those with the fewest names first. Names
 /// such as `a.tsp` are those of instances, and so are the more numerous of those such as `map3`.
-pub fn likely_solvers(columns: &Columns<'_>) -> Vec<Flag> {
+pub fn likely_solvers(columns: &TableColumns<'_>) -> Vec<Flag> {
     let mut names = columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
     names.retain(|&column| !has_statuses(columns, column) && !columns.is(column, CIRCUMSTANCES));
-    names.stable_sort_by_key(|&column| columns.contents[column].examples.len());
+    names.stable_sort_by_key(|&column| columns.profiles[column].examples.len());
     let all = |column: usize, is: fn(&str) -> bool| {
-        columns.contents[column].examples.iter().all(|name| is(name))
+        columns.profiles[column].examples.iter().all(|name| is(name))
     };
     if !names.iter().all(|&column| all(column, looks_like_file)) {
         names.retain(|&column| !all(column, looks_like_file));
@@ -61,23 +64,27 @@ pub fn likely_solvers(columns: &Columns<'_>) -> Vec<Flag> {
 }
 
 /// Finds the problem, the instance, the seed and the repetition.
-pub fn find_places(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), String> {
+pub fn find_key_columns(
+    columns: &mut TableColumns<'_>,
+    keys: &mut KeyColumns,
+) -> Result<(), String> {
     keys.problem = columns.naming(Role::Problem)?;
     keys.instance = columns.naming(Role::Instance)?;
     keys.seed = columns.naming(Role::Seed)?;
-    let is_name = |own: &Content| !own.has_fractions();
+    let is_name = |profile: &ColumnProfile| !profile.has_fractions();
     let lists = [
         (&mut keys.problem, PROBLEMS, Role::Problem),
         (&mut keys.instance, INSTANCES, Role::Instance),
     ];
-    for (naming, titles, role) in lists.into_iter().filter(|own| !own.0.has_columns()) {
+    for (naming, titles, role) in lists.into_iter().filter(|list| !list.0.has_columns()) {
         naming.column = columns.take(columns.find(titles, is_name), role.name());
     }
     if columns.options.flag(Role::Seed).is_none() {
         for titles in [SEEDS, FOLDS] {
             // A split into training and test data is no fold.
-            let is_number = |own: &Content| own.is_numbers() || own.examples.len() > 3;
-            match columns.find(titles, |own| is_name(own) && is_number(own)) {
+            let is_number =
+                |profile: &ColumnProfile| profile.is_numbers() || profile.examples.len() > 3;
+            match columns.find(titles, |profile| is_name(profile) && is_number(profile)) {
                 Some(column) if keys.seed.has_columns() => {
                     columns.join(&mut keys.seed, column, Role::Seed);
                 }
@@ -86,8 +93,8 @@ pub fn find_places(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), Str
             }
         }
     }
-    let counter = columns.find(REPETITIONS, |own| is_name(own) && !own.is_trial_ids());
-    let has_folds = keys.seed.columns().any(|own| columns.is(own, FOLDS));
+    let counter = columns.find(REPETITIONS, |profile| is_name(profile) && !profile.is_trial_ids());
+    let has_folds = keys.seed.columns().any(|column| columns.is(column, FOLDS));
     match counter {
         Some(column) if has_folds && columns.options.flag(Role::Seed).is_none() => {
             columns.join(&mut keys.seed, column, Role::Seed);

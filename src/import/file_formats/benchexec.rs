@@ -1,7 +1,7 @@
 //! The CSV tables of BenchExec's table-generator. They have three lines of titles, a row for each
 //! task, and a block of columns for each run set. This makes a row of each run.
 
-use super::{Table, push_line};
+use super::{FileTable, push_line};
 use crate::analysis::distinct;
 use crate::import::options::{Options, Purpose, Role};
 use crate::model::Status;
@@ -32,7 +32,7 @@ pub fn read<'a>(
     text: &str,
     delimiter: u8,
     options: &Options,
-) -> Result<Table<'a>, String> {
+) -> Result<FileTable<'a>, String> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
     let records: Result<Vec<_>, _> = builder.from_reader(text.as_bytes()).records().collect();
@@ -92,7 +92,7 @@ pub fn read<'a>(
         )
     };
     let remark = (!is_checked).then(|| remark.to_owned()).or_else(|| (wrong > 0).then(of_wrong));
-    Ok(Table { sheet, format: Some(FORMAT.to_owned()), remark })
+    Ok(FileTable { sheet, format: Some(FORMAT.to_owned()), remark })
 }
 
 impl RunSet {

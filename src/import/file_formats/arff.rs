@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Table, push_cell, push_line};
+use super::{FileTable, push_cell, push_line};
 use crate::text::{Header, Sheet};
 
 /// What follows `keyword` on a line that starts with it.
@@ -20,7 +20,7 @@ pub fn is_arff(text: &str) -> bool {
     first.is_some_and(|line| after(line, "@relation").or(after(line, "@attribute")).is_some())
 }
 
-pub fn read<'a>(name: &'a str, text: &str) -> Result<Table<'a>, String> {
+pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
     let mut lines = (1..).zip(text.lines().map(str::trim));
     let error = |number: u64, advice: &str| format!("{name}, line {number}: {advice}");
     let mut titles = Vec::new();
@@ -52,7 +52,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<Table<'a>, String> {
     }
     let header = Header::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places("line", header_line);
-    Ok(Table { sheet, format: Some("ARFF".to_owned()), remark: None })
+    Ok(FileTable { sheet, format: Some("ARFF".to_owned()), remark: None })
 }
 
 fn push_values(csv: &mut String, mut line: &str) -> Result<(), &'static str> {

@@ -1,38 +1,38 @@
 //! What `compare` asks where a table can be read in several ways.
 
 use crate::import::options::{Options, Role, Shape};
-use crate::import::survey::Content;
+use crate::import::survey::ColumnProfile;
 use crate::text::{Sheet, listed, shell_word, wrapped};
 
-const MOST_READINGS: usize = 6;
+const MAX_READINGS: usize = 6;
 /// A reading may raise a further question, whose flags are then added to its own.
-const MOST_DEPTH: usize = 4;
-const MOST_COLUMNS_SHOWN: usize = 20;
+const MAX_DEPTH: usize = 4;
+const MAX_COLUMNS_SHOWN: usize = 20;
 
 /// Why a table is not read.
-pub enum Refusal {
+pub enum NotRead {
     Error(String),
     /// What is not certain, to follow the name of the file, and the flags of each likely reading.
     Question(String, Vec<Vec<Flag>>),
 }
 
-impl From<String> for Refusal {
+impl From<String> for NotRead {
     fn from(error: String) -> Self {
         Self::Error(error)
     }
 }
 
-pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, Refusal> {
-    Err(Refusal::Question(doubt.to_owned(), readings))
+pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, NotRead> {
+    Err(NotRead::Question(doubt.to_owned(), readings))
 }
 
 /// A flag that a question proposes, with the columns that it is about.
 #[derive(Clone)]
-pub struct Flag(pub Meaning, pub Vec<usize>);
+pub struct Flag(pub FlagKind, pub Vec<usize>);
 
 /// What a flag says that some columns are.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Meaning {
+pub enum FlagKind {
     Role(Role),
     Shape(Shape),
     Solvers,
@@ -42,7 +42,7 @@ pub enum Meaning {
 
 impl Flag {
     pub fn role(role: Role, columns: impl IntoIterator<Item = usize>) -> Self {
-        Self(Meaning::Role(role), columns.into_iter().collect())
+        Self(FlagKind::Role(role), columns.into_iter().collect())
     }
 
     fn value(&self, sheet: &Sheet<'_>) -> String {
@@ -52,19 +52,19 @@ impl Flag {
     /// As it is typed, and what it says of its columns.
     pub fn words(&self, sheet: &Sheet<'_>) -> [String; 2] {
         let (name, what) = match self.0 {
-            Meaning::Role(Role::Solver) => ("solver", "the solver of each row"),
-            Meaning::Role(Role::Problem) => ("problem", "a problem, to be analysed on its own"),
-            Meaning::Role(Role::Seed) => ("seed", "the number of an independent run"),
-            Meaning::Role(role) => (role.name(), "the instance of each row"),
-            Meaning::Shape(Shape::Transposed) => ("transposed", "one instance each"),
-            Meaning::Shape(Shape::Repeated) => ("repeated", "one independent run each"),
-            Meaning::Shape(_) => ("wide", "one solver each"),
-            Meaning::Solvers => ("solvers", "one solver each"),
-            Meaning::Metrics => ("metrics", "the results to compare, in this order"),
-            Meaning::Ignored => ("ignore", "nothing that bears on the results"),
+            FlagKind::Role(Role::Solver) => ("solver", "the solver of each row"),
+            FlagKind::Role(Role::Problem) => ("problem", "a problem, to be analysed on its own"),
+            FlagKind::Role(Role::Seed) => ("seed", "the number of an independent run"),
+            FlagKind::Role(role) => (role.name(), "the instance of each row"),
+            FlagKind::Shape(Shape::Transposed) => ("transposed", "one instance each"),
+            FlagKind::Shape(Shape::Repeated) => ("repeated", "one independent run each"),
+            FlagKind::Shape(_) => ("wide", "one solver each"),
+            FlagKind::Solvers => ("solvers", "one solver each"),
+            FlagKind::Metrics => ("metrics", "the results to compare, in this order"),
+            FlagKind::Ignored => ("ignore", "nothing that bears on the results"),
         };
         let typed = match (self.0, self.value(sheet)) {
-            (Meaning::Shape(_), _) => format!("--{name}"),
+            (FlagKind::Shape(_), _) => format!("--{name}"),
             (_, value) if value.starts_with('-') => format!("--{name}={}", shell_word(&value)),
             (_, value) => format!("--{name} {}", shell_word(&value)),
         };
@@ -75,8 +75,8 @@ impl Flag {
     /// Whether the command line would refuse it beside the flags that are `given`.
     fn conflicts(&self, given: &Options) -> bool {
         match self.0 {
-            Meaning::Role(Role::Instance) => given.shape == Shape::Transposed,
-            Meaning::Metrics => !given.measures.is_empty(),
+            FlagKind::Role(Role::Instance) => given.shape == Shape::Transposed,
+            FlagKind::Metrics => !given.measures.is_empty(),
             _ => false,
         }
     }
@@ -86,11 +86,11 @@ impl Flag {
         let value = self.value(sheet);
         let titles = Vec::from_iter(value.split(',').map(String::from));
         match self.0 {
-            Meaning::Role(role) => options.columns.insert(0, (role, value)),
-            Meaning::Shape(shape) => options.shape = shape,
-            Meaning::Solvers => (options.shape, options.solvers) = (Shape::Wide, titles),
-            Meaning::Metrics => (options.chooses_metrics, options.measures) = (true, titles),
-            Meaning::Ignored => options.ignored.extend(titles),
+            FlagKind::Role(role) => options.columns.insert(0, (role, value)),
+            FlagKind::Shape(shape) => options.shape = shape,
+            FlagKind::Solvers => (options.shape, options.solvers) = (Shape::Wide, titles),
+            FlagKind::Metrics => (options.chooses_metrics, options.measures) = (true, titles),
+            FlagKind::Ignored => options.ignored.extend(titles),
         }
     }
 }
@@ -110,8 +110,8 @@ pub fn named(sheet: &Sheet<'_>, columns: &[usize]) -> String {
 /// A table, and a way to find out why it is not read under some options.
 pub struct Questioner<'a> {
     pub sheet: &'a Sheet<'a>,
-    pub contents: &'a [Content],
-    pub attempt: &'a dyn Fn(&Options) -> Option<Refusal>,
+    pub profiles: &'a [ColumnProfile],
+    pub attempt: &'a dyn Fn(&Options) -> Option<NotRead>,
 }
 
 impl Questioner<'_> {
@@ -121,15 +121,15 @@ impl Questioner<'_> {
             "{}: {doubt}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
             self.sheet.name()
         );
-        let titles: Vec<String> = (0..self.contents.len().min(MOST_COLUMNS_SHOWN))
+        let titles: Vec<String> = (0..self.profiles.len().min(MAX_COLUMNS_SHOWN))
             .map(|column| named(self.sheet, &[column]).trim_matches('`').chars().take(40).collect())
             .collect();
         let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
-        for (title, content) in titles.iter().zip(self.contents) {
-            text += &wrapped(&content.description(), &format!("  {title:width$}  "));
+        for (title, profile) in titles.iter().zip(self.profiles) {
+            text += &wrapped(&profile.description(), &format!("  {title:width$}  "));
         }
-        if self.contents.len() > titles.len() {
-            text += &format!("  and {} more\n", self.contents.len() - titles.len());
+        if self.profiles.len() > titles.len() {
+            text += &format!("  and {} more\n", self.profiles.len() - titles.len());
         }
         for flags in self.completed(readings, options, 1) {
             let (typed, said): (Vec<_>, Vec<_>) =
@@ -143,9 +143,9 @@ impl Questioner<'_> {
     /// The `readings` with the further flags that they need to leave no question open.
     fn completed(&self, readings: Vec<Vec<Flag>>, given: &Options, depth: usize) -> Vec<Vec<Flag>> {
         // Each reading gets its share, so that the variants of the first leave room for the others.
-        let share = (MOST_READINGS / readings.len().max(1)).max(1);
+        let share = (MAX_READINGS / readings.len().max(1)).max(1);
         let mut complete = Vec::new();
-        for flags in readings.into_iter().take(MOST_READINGS) {
+        for flags in readings.into_iter().take(MAX_READINGS) {
             if flags.iter().any(|flag| flag.conflicts(given)) {
                 continue;
             }
@@ -153,11 +153,11 @@ impl Questioner<'_> {
             flags.iter().for_each(|flag| flag.apply(&mut options, self.sheet));
             match (self.attempt)(&options) {
                 None => complete.push(flags),
-                Some(Refusal::Question(_, further)) if depth < MOST_DEPTH => {
+                Some(NotRead::Question(_, further)) if depth < MAX_DEPTH => {
                     for more in self.completed(further, &options, depth + 1).into_iter().take(share)
                     {
                         let is_kept = |flag: &&Flag| {
-                            flag.0 == Meaning::Ignored || more.iter().all(|new| new.0 != flag.0)
+                            flag.0 == FlagKind::Ignored || more.iter().all(|new| new.0 != flag.0)
                         };
                         complete.push(flags.iter().filter(is_kept).chain(&more).cloned().collect());
                     }

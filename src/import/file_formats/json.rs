@@ -9,14 +9,14 @@ use regex::{Captures, Regex};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Content, Table, push_cell, push_line};
+use super::{FileContent, FileTable, push_cell, push_line};
 use crate::text::{Header, Sheet};
 
 /// Every record gets a cell for each key of any record.
-const MOST_KEYS: usize = 10_000;
-const MOST_BYTES: usize = 4 << 30;
+const MAX_KEYS: usize = 10_000;
+const MAX_BYTES: usize = 4 << 30;
 /// An object that lies deeper is one cell of text.
-const MOST_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 
 pub fn is_json(text: &str) -> bool {
     let start = text.trim_start();
@@ -37,34 +37,34 @@ pub fn with_finite_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
     if !SUSPECT.is_match(&text) {
         return text;
     }
-    let mut mended = String::with_capacity(text.len());
+    let mut fixed = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let quoted = |found: &Captures<'_>| match found.get(1) {
             Some(word) => format!("\"{}\"", word.as_str().replace("-nan", "nan")),
             None => found[0].to_owned(),
         };
         match SUSPECT.is_match(line) {
-            true => mended.push_str(&TOKEN.replace_all(line, quoted)),
-            false => mended.push_str(line),
+            true => fixed.push_str(&TOKEN.replace_all(line, quoted)),
+            false => fixed.push_str(line),
         }
     }
-    mended.into()
+    fixed.into()
 }
 
-pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<Content<'a>, String> {
+pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<FileContent<'a>, String> {
     let text = with_finite_numbers(text);
-    let broken = |error: serde_json::Error| format!("{name} is not valid JSON: {error}; mend that");
+    let broken = |error: serde_json::Error| format!("{name} is not valid JSON: {error}; fix that");
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     let first = lines.next().unwrap_or_default();
-    if lines.next().is_some() && serde_json::from_str::<Members<'_>>(first).is_ok() {
+    if lines.next().is_some() && serde_json::from_str::<JsonMembers<'_>>(first).is_ok() {
         return table(name, "JSON Lines", "line", &Vec::from_iter(text.lines()));
     } else if text.trim_start().starts_with('[') {
         return of_array(name, serde_json::from_str(&text).map_err(broken)?);
     }
-    let Members(members) = serde_json::from_str(&text).map_err(broken)?;
+    let JsonMembers(members) = serde_json::from_str(&text).map_err(broken)?;
     let has = |key: &str| members.iter().any(|member| member.0 == key);
     if has("scenarios") && has("algorithm") {
-        return Ok(Content::Ioh);
+        return Ok(FileContent::Ioh);
     }
     let is_records = |value: &&RawValue| {
         value.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
@@ -72,10 +72,10 @@ pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<Content<'a>, String
     let lists: Vec<&RawValue> = members.iter().map(|member| member.1).filter(is_records).collect();
     if let [list] = lists[..] {
         let records: Vec<&RawValue> = serde_json::from_str(list.get()).map_err(broken)?;
-        let Members(first) = serde_json::from_str(records[0].get()).map_err(broken)?;
+        let JsonMembers(first) = serde_json::from_str(records[0].get()).map_err(broken)?;
         let has = |key: &str| first.iter().any(|member| member.0 == key);
         return match has("command") && has("times") {
-            true => Ok(Content::Hyperfine(text)),
+            true => Ok(FileContent::Hyperfine(text)),
             false => of_array(name, records),
         };
     } else if !members.iter().any(|member| member.1.get().starts_with(['[', '{'])) {
@@ -90,14 +90,14 @@ pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<Content<'a>, String
     Ok(converted(name, "JSON", "record", csv))
 }
 
-fn of_array<'a>(name: &'a str, records: Vec<&RawValue>) -> Result<Content<'a>, String> {
+fn of_array<'a>(name: &'a str, records: Vec<&RawValue>) -> Result<FileContent<'a>, String> {
     table(name, "JSON", "record", &Vec::from_iter(records.into_iter().map(RawValue::get)))
 }
 
-fn converted<'a>(name: &'a str, format: &str, noun: &'static str, csv: String) -> Content<'a> {
+fn converted<'a>(name: &'a str, format: &str, noun: &'static str, csv: String) -> FileContent<'a> {
     let header = Header::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places(noun, 0);
-    Content::Table(Table { sheet, format: Some(format.to_owned()), remark: None })
+    FileContent::Table(FileTable { sheet, format: Some(format.to_owned()), remark: None })
 }
 
 /// `records` are the texts of objects, or empty. `noun` is what the user would call one.
@@ -106,8 +106,8 @@ fn table<'a>(
     format: &str,
     noun: &'static str,
     records: &[&str],
-) -> Result<Content<'a>, String> {
-    let (mut columns, mut cells) = (Columns::default(), Vec::new());
+) -> Result<FileContent<'a>, String> {
+    let (mut columns, mut cells) = (JsonColumns::default(), Vec::new());
     // The rows, and for each where it ends and how many cells it has.
     let (mut rows, mut ends) = (String::new(), Vec::with_capacity(records.len()));
     for (number, record) in (1..).zip(records) {
@@ -119,7 +119,7 @@ fn table<'a>(
                 format!("{name}, {noun} {number}: {why}; write one JSON object there")
             })?;
         }
-        if columns.titles.len() > MOST_KEYS || columns.titles.len() * records.len() > MOST_BYTES {
+        if columns.titles.len() > MAX_KEYS || columns.titles.len() * records.len() > MAX_BYTES {
             return Err(format!(
                 "{name} has too many different keys (the limit is 10,000, or 4 GiB as a table); \
                  give all its records the same ones"
@@ -142,12 +142,12 @@ fn table<'a>(
 
 /// The keys of all records so far. That of an inner object is `outer.inner`.
 #[derive(Default)]
-struct Columns {
+struct JsonColumns {
     titles: Vec<String>,
     places: HashMap<String, usize>,
 }
 
-impl Columns {
+impl JsonColumns {
     fn fill<'t>(
         &mut self,
         cells: &mut Vec<Cow<'t, str>>,
@@ -155,9 +155,9 @@ impl Columns {
         object: &'t str,
         depth: usize,
     ) -> serde_json::Result<()> {
-        for (key, value) in serde_json::from_str::<Members<'t>>(object)?.0 {
+        for (key, value) in serde_json::from_str::<JsonMembers<'t>>(object)?.0 {
             let title = if prefix.is_empty() { key } else { format!("{prefix}.{key}").into() };
-            if value.get().starts_with('{') && depth < MOST_DEPTH {
+            if value.get().starts_with('{') && depth < MAX_DEPTH {
                 self.fill(cells, &title, value.get(), depth + 1)?;
                 continue;
             }
@@ -205,27 +205,27 @@ fn of_split(text: &str) -> Option<String> {
     let names = [None].into_iter().chain((0..).map(|row| index.get(row)));
     let mut csv = String::new();
     for (name, row) in names.zip([&columns].into_iter().chain(&data)) {
-        let name = name.map_or(Ok("".into()), |own| cell(own));
-        let cells = [name].into_iter().chain(row.iter().map(|own| cell(own)));
+        let name = name.map_or(Ok("".into()), |value| cell(value));
+        let cells = [name].into_iter().chain(row.iter().map(|value| cell(value)));
         push_line(&mut csv, cells.collect::<Result<Vec<_>, _>>().ok()?);
     }
     Some(csv)
 }
 
 /// Each member is a column: an array, or as pandas writes it, an object with the rows' names.
-fn of_columns(members: &[Member<'_>]) -> Option<String> {
+fn of_columns(members: &[JsonMember<'_>]) -> Option<String> {
     let (mut names, mut columns): (Vec<Cow<'_, str>>, Vec<Vec<&RawValue>>) = Default::default();
     for (_, column) in members {
         if column.get().starts_with('[') {
             columns.push(serde_json::from_str(column.get()).ok()?);
             continue;
         }
-        let (own, values): (Vec<_>, _) =
-            serde_json::from_str::<Members<'_>>(column.get()).ok()?.0.into_iter().unzip();
-        if !names.is_empty() && own != names {
+        let (row_names, values): (Vec<_>, _) =
+            serde_json::from_str::<JsonMembers<'_>>(column.get()).ok()?.0.into_iter().unzip();
+        if !names.is_empty() && row_names != names {
             return None;
         }
-        names = own;
+        names = row_names;
         columns.push(values);
     }
     let rows = columns.iter().map(Vec::len).max()?;
@@ -238,25 +238,25 @@ fn of_columns(members: &[Member<'_>]) -> Option<String> {
         push_cell(&mut csv, names.get(row).unwrap_or(&"".into()));
         for column in &columns {
             csv.push(',');
-            push_cell(&mut csv, &column.get(row).map_or(Ok("".into()), |own| cell(own)).ok()?);
+            push_cell(&mut csv, &column.get(row).map_or(Ok("".into()), |value| cell(value)).ok()?);
         }
         csv.push('\n');
     }
     Some(csv)
 }
 
-type Member<'a> = (Cow<'a, str>, &'a RawValue);
+type JsonMember<'a> = (Cow<'a, str>, &'a RawValue);
 
 /// The members of an object, in order. Nothing is copied that need not be.
-struct Members<'a>(Vec<Member<'a>>);
+struct JsonMembers<'a>(Vec<JsonMember<'a>>);
 
-impl<'a> Deserialize<'a> for Members<'a> {
+impl<'a> Deserialize<'a> for JsonMembers<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self(Vec::with_capacity(16)))
     }
 }
 
-impl<'a> Visitor<'a> for Members<'a> {
+impl<'a> Visitor<'a> for JsonMembers<'a> {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,8 +1,8 @@
 //! The rows that a spreadsheet adds below its results.
 
-use super::layout::Keys;
+use super::layout::KeyColumns;
 use super::titles::{SUMMARIES, words};
-use crate::text::{Column, Row};
+use crate::text::{OptionalColumn, Row};
 
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 /// These could name an instance too, so they count only below another summary.
@@ -31,13 +31,13 @@ pub fn is_extreme(text: &str) -> bool {
 /// Tells the summaries in a table whose rows hold several trials each.
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
-    names: Column,
+    names: OptionalColumn,
     first_line: Option<u64>,
     follows_one: bool,
 }
 
 impl Summaries {
-    pub fn new(keys: &Keys) -> Self {
+    pub fn new(keys: &KeyColumns) -> Self {
         let names = keys.instance.column.or(keys.problem.column).or(keys.solver.column);
         Self { names, first_line: keys.first_summary, follows_one: false }
     }

@@ -1,21 +1,24 @@
 //! The tables of tools whose columns mean more than their titles say.
 
-use super::columns::Columns;
-use super::long::Draft;
-use super::{Recognised, find_places};
+use super::columns::TableColumns;
+use super::long::LongLayoutDraft;
+use super::{Recognised, find_key_columns};
 use crate::analysis::group_by;
-use crate::import::layout::{Across, Cells, Form, Grid, Group, Keys, Layout, Naming, Titled};
+use crate::import::layout::{
+    Across, GridCells, GridLayout, KeyColumns, NameColumns, RowForm, TableLayout, TitledColumn,
+    TrialColumns,
+};
 use crate::import::options::Role;
 use crate::import::resamples;
-use crate::import::status::Dialect;
-use crate::import::survey::Content;
+use crate::import::status::StatusDialect;
+use crate::import::survey::ColumnProfile;
 use crate::import::titles::{MESSAGES, Sense};
 use crate::model::Metric;
 use crate::text::listed;
 
-pub fn recognise(columns: &mut Columns<'_>) -> Result<Option<Recognised>, String> {
+pub fn recognise(columns: &mut TableColumns<'_>) -> Result<Option<Recognised>, String> {
     let titles = &columns.sheet.keys;
-    let has = |wanted: &[&str]| wanted.iter().all(|title| titles.iter().any(|own| own == title));
+    let has = |wanted: &[&str]| wanted.iter().all(|title| titles.iter().any(|key| key == title));
     let starts = |start: &str| titles.iter().any(|title| title.starts_with(start));
     Ok(if starts("split0_test_") {
         Some(scikit_learn(columns)?)
@@ -30,10 +33,10 @@ pub fn recognise(columns: &mut Columns<'_>) -> Result<Option<Recognised>, String
 
 /// A solver for each combination of the columns that start with `prefix`, unless a flag names one.
 fn configurations(
-    columns: &mut Columns<'_>,
+    columns: &mut TableColumns<'_>,
     stem: &str,
     prefix: &str,
-) -> Result<(Naming, Vec<Titled>), String> {
+) -> Result<(NameColumns, Vec<TitledColumn>), String> {
     let mut solver = columns.naming(Role::Solver)?;
     let is_flagged = solver.has_columns();
     let mut parameters = Vec::new();
@@ -41,11 +44,11 @@ fn configurations(
         let (title, key) = (columns.title(column), &columns.sheet.keys[column]);
         let name = title.get(prefix.len()..).filter(|_| key.starts_with(prefix));
         let Some(name) = name else { continue };
-        columns.give(column, "parameters");
-        parameters.push(Titled { title: format!("solver.{name}"), column });
-        let content = &columns.contents[column];
-        if !is_flagged && (content.varies() || content.has_gaps) {
-            solver.axes.push(Titled { title: name.to_owned(), column });
+        columns.assign(column, "parameters");
+        parameters.push(TitledColumn { title: format!("solver.{name}"), column });
+        let profile = &columns.profiles[column];
+        if !is_flagged && (profile.varies() || profile.has_gaps) {
+            solver.axes.push(TitledColumn { title: name.to_owned(), column });
         }
     }
     solver.fixed = stem.to_owned();
@@ -53,22 +56,23 @@ fn configurations(
 }
 
 /// The `cv_results_` of a search: a row for each configuration, a column for each fold's score.
-fn scikit_learn(columns: &mut Columns<'_>) -> Result<Recognised, String> {
+fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (mut solver, parameters) = configurations(columns, "model", "param_")?;
     if !solver.has_columns() {
         solver.column = columns.take(columns.called("params")?, Role::Solver.name());
     }
-    let scores = (0..columns.contents.len()).filter_map(|column| {
+    let scores = (0..columns.profiles.len()).filter_map(|column| {
         let (fold, scorer) =
             columns.sheet.keys[column].strip_prefix("split")?.split_once("_test_")?;
         (fold.parse::<u32>().is_ok() && columns.is_free(column)).then_some((fold, (scorer, column)))
     });
     let folds = group_by(scores.collect::<Vec<_>>());
     let scorers: Vec<&str> =
-        folds.first().into_iter().flat_map(|fold| &fold.1).map(|own| own.0).collect();
+        folds.first().into_iter().flat_map(|fold| &fold.1).map(|score| score.0).collect();
     let mut groups = Vec::new();
     for (fold, scores) in &folds {
-        let column = |scorer: &&str| scores.iter().find(|own| own.0 == *scorer).map(|own| own.1);
+        let column =
+            |scorer: &&str| scores.iter().find(|score| score.0 == *scorer).map(|score| score.1);
         let values: Vec<usize> =
             scorers.iter().map(column).collect::<Option<_>>().ok_or_else(|| {
                 format!(
@@ -76,27 +80,28 @@ fn scikit_learn(columns: &mut Columns<'_>) -> Result<Recognised, String> {
                     columns.sheet.name()
                 )
             })?;
-        values.iter().for_each(|&own| columns.give(own, "folds"));
-        groups.push(Group { name: (*fold).to_owned(), values, time: None });
+        values.iter().for_each(|&column| columns.assign(column, "folds"));
+        groups.push(TrialColumns { name: (*fold).to_owned(), values, time: None });
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
     // Its scorers negate every loss.
     let metrics = scorers.iter().map(|scorer| Metric::higher(renamed.as_deref().unwrap_or(scorer)));
-    let grid = Grid { across: Across::Seeds, groups, cells: Cells::Scores };
-    let mut keys = Keys { solver, test_share, ..Keys::default() };
+    let grid = GridLayout { across: Across::Seeds, groups, cells: GridCells::Scores };
+    let mut keys = KeyColumns { solver, test_share, ..KeyColumns::default() };
     keys.problem = columns.naming(Role::Problem)?;
     // Once a flag has named either of these columns, it keeps the rounds apart.
     if columns.called("n_resources")?.is_some() && columns.called("iter")?.is_some() {
         keys.only = last_round(columns)?;
     }
-    let layout = Layout { keys, parameters, metrics: metrics.collect(), form: Form::Grid(grid) };
+    let layout =
+        TableLayout { keys, parameters, metrics: metrics.collect(), form: RowForm::Grid(grid) };
     Ok(Recognised::new(layout, "a search of scikit-learn, with a row for each configuration")
         .with("pairs", "by fold; an empty score is a fit that failed"))
 }
 
 /// The rounds of a halving search have samples of different sizes, and the last picks the winner.
-fn last_round(columns: &mut Columns<'_>) -> Result<Option<(usize, f64)>, String> {
+fn last_round(columns: &mut TableColumns<'_>) -> Result<Option<(usize, f64)>, String> {
     let Some(column) = columns.take(columns.called("iter")?, "round") else { return Ok(None) };
     let mut last = 0.0;
     columns.sheet.for_each_row(|row| {
@@ -112,17 +117,17 @@ fn last_round(columns: &mut Columns<'_>) -> Result<Option<(usize, f64)>, String>
 }
 
 /// The `trials_dataframe()` of a study.
-fn optuna(columns: &mut Columns<'_>) -> Result<Recognised, String> {
+fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (solver, parameters) = configurations(columns, "trial", "params_")?;
-    let mut keys = Keys { solver, ..Keys::default() };
-    find_places(columns, &mut keys)?;
+    let mut keys = KeyColumns { solver, ..KeyColumns::default() };
+    find_key_columns(columns, &mut keys)?;
     let state = columns.take(columns.called("state")?, Role::Status.name());
-    let mut draft = Draft::new(columns, keys)?;
+    let mut draft = LongLayoutDraft::new(columns, keys)?;
     draft.parameters.extend(parameters);
     draft.long.ending.status = draft.long.ending.status.or(state);
-    draft.long.ending.dialect = Dialect::Optuna;
+    draft.long.ending.dialect = StatusDialect::Optuna;
     draft.add_flagged_metrics(columns)?;
-    for column in columns.free(Content::is_numbers) {
+    for column in columns.free(ColumnProfile::is_numbers) {
         if columns.sheet.keys[column].starts_with("value") {
             draft.add(columns, column, Metric::undeclared(columns.title(column)));
         }
@@ -134,8 +139,8 @@ fn optuna(columns: &mut Columns<'_>) -> Result<Recognised, String> {
 }
 
 /// The results of the AutoML Benchmark. Its seeds differ between frameworks, but its folds do not.
-fn automl_benchmark(columns: &mut Columns<'_>) -> Result<Recognised, String> {
-    let mut keys = Keys::default();
+fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
+    let mut keys = KeyColumns::default();
     let places = [
         (&mut keys.solver, Role::Solver, "framework"),
         (&mut keys.instance, Role::Instance, "task"),
@@ -149,16 +154,16 @@ fn automl_benchmark(columns: &mut Columns<'_>) -> Result<Recognised, String> {
             naming.column = columns.take(columns.called(title)?, role.name());
         }
     }
-    let message = columns.find(MESSAGES, Content::is_words);
-    let mut draft = Draft::new(columns, keys)?;
+    let message = columns.find(MESSAGES, ColumnProfile::is_words);
+    let mut draft = LongLayoutDraft::new(columns, keys)?;
     columns.take(message, "crash message");
     draft.long.ending.sign_of_crash = draft.keys.solver.column;
     let result = columns.required("result", "cost")?;
-    let Sources { sources, has_accuracy } = Sources::of(columns, result)?;
-    let is_loss = |&own: &usize| columns.senses[own] == Some(Sense::Flaw);
+    let ResultColumn { sources, has_accuracy } = ResultColumn::of(columns, result)?;
+    let is_loss = |&column: &usize| columns.senses[column] == Some(Sense::Flaw);
     let losses: Vec<usize> = sources.iter().copied().filter(is_loss).collect();
     let is_mixed = sources.len() > 1
-        || columns.called("metric")?.is_some_and(|own| columns.contents[own].varies());
+        || columns.called("metric")?.is_some_and(|column| columns.profiles[column].varies());
     let options = columns.options;
     let name = options.metric_name("result");
     let is_asked_for = name == "cost" || options.measures.contains(&name);
@@ -176,7 +181,7 @@ fn automl_benchmark(columns: &mut Columns<'_>) -> Result<Recognised, String> {
         _ if losses.len() == 1 && !is_mixed => draft.add(columns, result, Metric::lower(&name)),
         _ => {
             draft.add(columns, result, Metric::higher(&name));
-            let titles: Vec<&str> = losses.iter().map(|&own| columns.title(own)).collect();
+            let titles: Vec<&str> = losses.iter().map(|&column| columns.title(column)).collect();
             let negated = (!titles.is_empty())
                 .then(|| format!(" It is negated where it is {}.", listed(&titles, "or")));
             columns.remarks.extend(is_mixed.then(|| {
@@ -196,24 +201,25 @@ fn automl_benchmark(columns: &mut Columns<'_>) -> Result<Recognised, String> {
 }
 
 /// What the column `result` holds.
-struct Sources {
+struct ResultColumn {
     /// The columns of which it is a copy in some row.
     sources: Vec<usize>,
     /// Every run with a result has an accuracy too.
     has_accuracy: bool,
 }
 
-impl Sources {
-    fn of(columns: &Columns<'_>, result: usize) -> Result<Self, String> {
-        let mut measures = columns.free(Content::is_numbers);
-        measures.retain(|&own| matches!(columns.senses[own], Some(Sense::Merit | Sense::Flaw)));
+impl ResultColumn {
+    fn of(columns: &TableColumns<'_>, result: usize) -> Result<Self, String> {
+        let mut measures = columns.free(ColumnProfile::is_numbers);
+        measures
+            .retain(|&column| matches!(columns.senses[column], Some(Sense::Merit | Sense::Flaw)));
         let accuracy = columns.sheet.column("acc")?;
         let (mut sources, mut has_accuracy) = (Vec::new(), true);
         columns.sheet.for_each_row(|row| {
             let Some(value) = row.number(Some(result))? else { return Ok(()) };
             has_accuracy &= row.value(accuracy).is_some();
             let mut copies =
-                measures.iter().filter(|&&own| row.number(Some(own)) == Ok(Some(value)));
+                measures.iter().filter(|&&column| row.number(Some(column)) == Ok(Some(value)));
             // Two measures agree now and then, as when both are perfect.
             if let (Some(only), None) = (copies.next(), copies.next())
                 && !sources.contains(only)

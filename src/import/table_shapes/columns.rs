@@ -2,30 +2,30 @@
 
 use std::collections::HashMap;
 
-use super::{grid, metrics};
+use super::metric_titles;
 use crate::analysis::dataset::Part;
 use crate::analysis::group_by;
 use crate::error::suggest;
-use crate::import::layout::{Naming, Titled};
+use crate::import::layout::{NameColumns, TitledColumn};
 use crate::import::options::{Options, Purpose, Role};
 use crate::import::sources::Identity;
-use crate::import::survey::{Content, Survey};
-use crate::import::titles::{self, ROW_NUMBERS, Sense, Titles};
+use crate::import::survey::{ColumnProfile, TableSurvey};
+use crate::import::titles::{self, ROW_NUMBERS, Sense, TitleList};
 use crate::sorting::StableSort;
-use crate::text::{Column, Sheet, grouped, in_seconds, is_number};
+use crate::text::{OptionalColumn, Sheet, grouped, in_seconds, is_number};
 
 /// A longer list of titles is cut short.
-const MOST_TITLES_NAMED: usize = 24;
+const MAX_TITLES_NAMED: usize = 24;
 const NOT_USED: &str = "not used";
 /// In this order. The others follow as they stand in the table.
 const FIRST_PARTS: [&str; 6] =
     ["solver", "parameters", "problem", "instance", "seed", "repetition"];
 
-pub struct Columns<'a> {
+pub struct TableColumns<'a> {
     pub sheet: &'a Sheet<'a>,
     pub options: &'a Options,
-    pub survey: &'a Survey,
-    pub contents: &'a [Content],
+    pub survey: &'a TableSurvey,
+    pub profiles: &'a [ColumnProfile],
     /// Its results are to be held against those of other files.
     pub has_other_files: bool,
     pub senses: Vec<Option<Sense>>,
@@ -35,37 +35,41 @@ pub struct Columns<'a> {
     pub remarks: Vec<String>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> TableColumns<'a> {
     /// The columns that flags name have their parts at once, so that no guess takes them.
     pub fn new(
         sheet: &'a Sheet<'a>,
-        survey: &'a Survey,
+        survey: &'a TableSurvey,
         options: &'a Options,
         file: &Identity,
     ) -> Result<Self, String> {
-        let sense = |(title, content): (&String, &Content)| match metrics::sense(title) {
-            Some(Sense::Time) if content.is_time_stamps() => None,
+        let sense = |(title, profile): (&String, &ColumnProfile)| match metric_titles::sense(title)
+        {
+            Some(Sense::Time) if profile.is_time_stamps() => None,
             sense => sense,
         };
         let mut columns = Self {
             sheet,
             options,
             survey,
-            contents: &survey.contents,
+            profiles: &survey.profiles,
             has_other_files: file.is_one_of_several || options.purpose == Purpose::Diff,
-            senses: sheet.titles.iter().zip(&survey.contents).map(sense).collect(),
+            senses: sheet.titles.iter().zip(&survey.profiles).map(sense).collect(),
             stems: sheet.titles.iter().map(|title| titles::stem(title)).collect(),
             parts: vec![None; sheet.titles.len()],
             remarks: Vec::new(),
         };
         for (role, _) in &options.columns {
-            columns.flagged(*role)?.into_iter().for_each(|own| columns.give(own, role.name()));
+            columns
+                .flagged(*role)?
+                .into_iter()
+                .for_each(|column| columns.assign(column, role.name()));
         }
         for title in &options.solvers {
-            columns.give(columns.required(title, "solvers")?, "solvers");
+            columns.assign(columns.required(title, "solvers")?, "solvers");
         }
         for title in &options.ignored {
-            columns.give(columns.required(title, "ignore")?, NOT_USED);
+            columns.assign(columns.required(title, "ignore")?, NOT_USED);
         }
         Ok(columns)
     }
@@ -74,35 +78,37 @@ impl<'a> Columns<'a> {
         &self.sheet.titles[column]
     }
 
-    pub fn titled(&self, column: usize) -> Titled {
-        Titled { title: self.title(column).to_owned(), column }
+    pub fn titled(&self, column: usize) -> TitledColumn {
+        TitledColumn { title: self.title(column).to_owned(), column }
     }
 
-    pub fn give(&mut self, column: usize, part: &'static str) {
+    pub fn assign(&mut self, column: usize, part: &'static str) {
         self.parts[column] = Some(part);
     }
 
     /// Gives `column` its part, if there is one, and passes it on.
-    pub fn take(&mut self, column: Column, part: &'static str) -> Column {
-        column.inspect(|&own| self.give(own, part))
+    pub fn take(&mut self, column: OptionalColumn, part: &'static str) -> OptionalColumn {
+        column.inspect(|&column| self.assign(column, part))
     }
 
     pub fn ignore(&mut self, column: usize) {
-        self.give(column, NOT_USED);
+        self.assign(column, NOT_USED);
     }
 
     pub fn release(&mut self, column: usize) {
         self.parts[column] = None;
     }
 
-    pub fn has_part(&self, role: Role) -> bool {
+    pub fn has_role(&self, role: Role) -> bool {
         self.parts.contains(&Some(role.name()))
     }
 
     /// The free ones, and those that have a title and nothing below it.
     pub fn unused(&self) -> Vec<usize> {
-        let is_blank = |&own: &usize| {
-            self.is_free(own) && self.contents[own].is_empty() && !self.title(own).is_empty()
+        let is_blank = |&column: &usize| {
+            self.is_free(column)
+                && self.profiles[column].is_empty()
+                && !self.title(column).is_empty()
         };
         [self.free(|_| true), (0..self.parts.len()).filter(is_blank).collect()].concat()
     }
@@ -112,34 +118,43 @@ impl<'a> Columns<'a> {
     }
 
     /// Those without a part, but for empty ones and those that number the rows.
-    pub fn free(&self, accepts: impl Fn(&Content) -> bool) -> Vec<usize> {
-        let numbers_rows = |own: usize| {
-            (self.stems[own].is_empty() && self.title(own).len() < 2 || self.is(own, ROW_NUMBERS))
-                && self.contents[own].is_numbers()
+    pub fn free(&self, accepts: impl Fn(&ColumnProfile) -> bool) -> Vec<usize> {
+        let numbers_rows = |column: usize| {
+            (self.stems[column].is_empty() && self.title(column).len() < 2
+                || self.is(column, ROW_NUMBERS))
+                && self.profiles[column].is_numbers()
         };
-        let is_wanted = |&own: &usize| {
-            let content = &self.contents[own];
-            let is_lost_metric = self.senses[own].is_some() && content.is_results();
-            let has_content = !content.is_empty() || is_lost_metric;
-            self.is_free(own) && has_content && accepts(content) && !numbers_rows(own)
+        let is_wanted = |&column: &usize| {
+            let profile = &self.profiles[column];
+            let is_lost_metric = self.senses[column].is_some() && profile.is_results();
+            let has_content = !profile.is_empty() || is_lost_metric;
+            self.is_free(column) && has_content && accepts(profile) && !numbers_rows(column)
         };
         (0..self.parts.len()).filter(is_wanted).collect()
     }
 
-    pub fn is(&self, column: usize, titles: Titles) -> bool {
+    pub fn is(&self, column: usize, titles: TitleList) -> bool {
         titles.place_of_stem(&self.stems[column]).is_some()
     }
 
     /// The free column with the most telling of these titles. One that varies goes first.
-    pub fn find(&self, titles: Titles, accepts: impl Fn(&Content) -> bool) -> Column {
-        let preference = |own: usize| {
-            Some((!self.contents[own].varies(), titles.place_of_stem(&self.stems[own])?, own))
+    pub fn find(
+        &self,
+        titles: TitleList,
+        accepts: impl Fn(&ColumnProfile) -> bool,
+    ) -> OptionalColumn {
+        let preference = |column: usize| {
+            Some((
+                !self.profiles[column].varies(),
+                titles.place_of_stem(&self.stems[column])?,
+                column,
+            ))
         };
         self.free(accepts).into_iter().filter_map(preference).min().map(|(.., column)| column)
     }
 
     /// The column of just this title, unless it has a part.
-    pub fn called(&self, title: &str) -> Result<Column, String> {
+    pub fn called(&self, title: &str) -> Result<OptionalColumn, String> {
         Ok(self.sheet.column(title)?.filter(|&column| self.is_free(column)))
     }
 
@@ -162,7 +177,7 @@ impl<'a> Columns<'a> {
     }
 
     /// The column that the flag of `role` names, or else the one that is called so.
-    pub fn of_role(&mut self, role: Role) -> Result<Column, String> {
+    pub fn of_role(&mut self, role: Role) -> Result<OptionalColumn, String> {
         let column = match self.flagged(role)?.first() {
             Some(&column) => Some(column),
             None => self.called(role.name())?,
@@ -171,27 +186,27 @@ impl<'a> Columns<'a> {
     }
 
     /// The same for a role that several columns can share.
-    pub fn naming(&mut self, role: Role) -> Result<Naming, String> {
-        let (mut naming, flagged) = (Naming::default(), self.flagged(role)?);
+    pub fn naming(&mut self, role: Role) -> Result<NameColumns, String> {
+        let (mut naming, flagged) = (NameColumns::default(), self.flagged(role)?);
         match flagged[..] {
             [] | [_] => naming.column = self.of_role(role)?,
-            [first, ..] if self.contents[first].is_words() => {
+            [first, ..] if self.profiles[first].is_words() => {
                 naming.column = Some(first);
-                naming.axes.extend(flagged[1..].iter().map(|&own| self.titled(own)));
+                naming.axes.extend(flagged[1..].iter().map(|&column| self.titled(column)));
             }
             _ => {
                 naming.fixed = if role == Role::Solver { role.name() } else { "" }.to_owned();
-                naming.axes.extend(flagged.iter().map(|&own| self.titled(own)));
+                naming.axes.extend(flagged.iter().map(|&column| self.titled(column)));
             }
         }
         Ok(naming)
     }
 
     /// Makes `column` a further part of a name.
-    pub fn join(&mut self, naming: &mut Naming, column: usize, role: Role) {
-        self.give(column, role.name());
+    pub fn join(&mut self, naming: &mut NameColumns, column: usize, role: Role) {
+        self.assign(column, role.name());
         let stands_alone = !naming.has_columns() && naming.fixed.is_empty();
-        match stands_alone && self.contents[column].is_words() && !self.contents[column].has_gaps {
+        match stands_alone && self.profiles[column].is_words() && !self.profiles[column].has_gaps {
             true => naming.column = Some(column),
             false => naming.axes.push(self.titled(column)),
         }
@@ -200,10 +215,10 @@ impl<'a> Columns<'a> {
     /// The unit that a column's cells have, or its title: in brackets, or as its last word.
     pub fn unit(&self, column: usize) -> Option<String> {
         let is_unit =
-            |word: &String| in_seconds(word).is_some() || Titles::new("kb mb gb").include(word);
+            |word: &String| in_seconds(word).is_some() || TitleList::new("kb mb gb").include(word);
         let mut words = titles::words(self.title(column));
         let of_title = words.pop().filter(|last| !words.is_empty() && is_unit(last));
-        self.contents[column].is_durations().then(|| "s".to_owned()).or(of_title)
+        self.profiles[column].is_durations().then(|| "s".to_owned()).or(of_title)
     }
 
     pub fn share_unit(&self, columns: &[usize]) -> bool {
@@ -219,14 +234,22 @@ impl<'a> Columns<'a> {
         sets
     }
 
+    /// Whether the titles are `0`, `1`, `2`, or `run1`, `run2`; and if so, their common stem.
+    pub fn counting_stem(&self, among: &[usize]) -> Option<&'a str> {
+        let numbered = |column: usize| titles::numbered(self.title(column));
+        let (stem, first) = numbered(*among.first()?).filter(|(_, first)| *first <= 1)?;
+        let counts = (first..).zip(among).all(|(n, &column)| numbered(column) == Some((stem, n)));
+        (counts && among.len() > 1).then_some(stem)
+    }
+
     pub fn list(&self, columns: &[usize]) -> String {
-        let name = |&own: &usize| match self.title(own) {
-            "" => format!("column {}", own + 1),
+        let name = |&column: &usize| match self.title(column) {
+            "" => format!("column {}", column + 1),
             title => title.to_owned(),
         };
-        let width: usize = columns.iter().map(|&own| self.title(own).len()).sum();
+        let width: usize = columns.iter().map(|&column| self.title(column).len()).sum();
         match columns {
-            [first, second, .., last] if columns.len() > MOST_TITLES_NAMED || width > 600 => {
+            [first, second, .., last] if columns.len() > MAX_TITLES_NAMED || width > 600 => {
                 let count = grouped(columns.len() as u64);
                 format!("{count} columns: {}, {}, ..., {}", name(first), name(second), name(last))
             }
@@ -236,10 +259,10 @@ impl<'a> Columns<'a> {
 
     /// Fails if the first line holds results. Solvers may be called 1, 5 and 10 all the same.
     pub fn check_header(&self) -> Result<(), String> {
-        let mut numbers = self.free(Content::is_numbers);
+        let mut numbers = self.free(ColumnProfile::is_numbers);
         let is_like_cells = |&column: &usize| {
             let is_whole = self.title(column).bytes().all(|byte| byte.is_ascii_digit());
-            is_number(self.title(column)) && !(is_whole && self.contents[column].has_fractions())
+            is_number(self.title(column)) && !(is_whole && self.profiles[column].has_fractions())
         };
         let has_title =
             self.sheet.titles.iter().any(|title| title.is_empty() || titles::is_known(title));
@@ -248,8 +271,8 @@ impl<'a> Columns<'a> {
             || numbers.is_empty()
             || !numbers.iter().all(|&column| is_number(self.title(column)))
             || !numbers.iter().any(is_like_cells)
-            || grid::counting_stem(self, &numbers).is_some();
-        numbers.truncate(MOST_TITLES_NAMED);
+            || self.counting_stem(&numbers).is_some();
+        numbers.truncate(MAX_TITLES_NAMED);
         is_header.then_some(()).ok_or_else(|| {
             format!(
                 "{} seems to have no header, as its first line holds numbers ({}); add one, or name \
@@ -264,7 +287,7 @@ impl<'a> Columns<'a> {
     pub fn check(&self) -> Result<(), String> {
         let is_used = |column: usize| self.parts[column].is_some_and(|part| part != NOT_USED);
         let is_mixed =
-            |&column: &usize| is_used(column) && self.contents[column].lacks_some_units();
+            |&column: &usize| is_used(column) && self.profiles[column].lacks_some_units();
         if let Some(column) = (0..self.parts.len()).find(is_mixed) {
             return Err(format!(
                 "{}: only some times in column {} have a unit; give each of them one",
@@ -273,7 +296,7 @@ impl<'a> Columns<'a> {
             ));
         }
         let mut seen = HashMap::new();
-        for column in (0..self.parts.len()).filter(|&own| !self.title(own).is_empty()) {
+        for column in (0..self.parts.len()).filter(|&column| !self.title(column).is_empty()) {
             if let Some(twin) = seen.insert(Sheet::key(self.title(column)), column)
                 && (is_used(twin) || is_used(column))
             {
@@ -285,9 +308,11 @@ impl<'a> Columns<'a> {
 
     /// Which column is what, then the `further` parts, and last the columns that are not used.
     pub fn parts(&self, further: Vec<Part>) -> Vec<Part> {
-        let is_there = |&own: &usize| !self.title(own).is_empty() || !self.contents[own].is_empty();
+        let is_there =
+            |&column: &usize| !self.title(column).is_empty() || !self.profiles[column].is_empty();
         let columns = (0..self.parts.len()).filter(is_there);
-        let groups = group_by(columns.map(|own| (self.parts[own].unwrap_or(NOT_USED), own)));
+        let groups =
+            group_by(columns.map(|column| (self.parts[column].unwrap_or(NOT_USED), column)));
         let part = |(role, columns): (_, Vec<usize>)| Part { role, text: self.list(&columns) };
         let mut parts: Vec<Part> = groups.into_iter().map(part).chain(further).collect();
         let texts = group_by(parts.into_iter().map(|part| (part.role, part.text)));

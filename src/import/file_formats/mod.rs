@@ -18,12 +18,12 @@ use super::options::{Options, Role, Shape};
 use super::titles;
 use crate::text::{Decoded, Header, Sheet, grouped, is_number};
 
-pub const MOST_LINES: usize = 10_000_000;
-const MOST_CELLS: usize = 50_000_000;
-const MOST_BYTES_IN_LINE: usize = 16 << 20;
+pub const MAX_LINES: usize = 10_000_000;
+const MAX_CELLS: usize = 50_000_000;
+const MAX_BYTES_IN_LINE: usize = 16 << 20;
 
-pub enum Content<'a> {
-    Table(Table<'a>),
+pub enum FileContent<'a> {
+    Table(FileTable<'a>),
     /// The JSON text of hyperfine's results.
     Hyperfine(Cow<'a, str>),
     Benchmarks(Suite),
@@ -31,7 +31,7 @@ pub enum Content<'a> {
     Ioh,
 }
 
-pub struct Table<'a> {
+pub struct FileTable<'a> {
     pub sheet: Sheet<'a>,
     /// For the user, unless it is CSV.
     pub format: Option<String>,
@@ -43,9 +43,9 @@ pub fn open<'a>(
     name: &'a str,
     bytes: &'a [u8],
     options: &Options,
-) -> Result<(Content<'a>, Option<String>), String> {
+) -> Result<(FileContent<'a>, Option<String>), String> {
     let (mut content, remark) = match workbook::open(bytes) {
-        Some(workbook) => (Content::Table(workbook::read(name, workbook, options)?), None),
+        Some(workbook) => (FileContent::Table(workbook::read(name, workbook, options)?), None),
         None => {
             let formats = "Results are read from CSV, JSON, ARFF and workbooks, also in gzip or xz";
             let Decoded { text, remark } =
@@ -53,11 +53,11 @@ pub fn open<'a>(
             (open_text(name, text, options)?, remark)
         }
     };
-    if let Content::Table(table) = &content {
-        if table.sheet.lines().saturating_mul(table.sheet.titles.len()) > MOST_CELLS {
+    if let FileContent::Table(table) = &content {
+        if table.sheet.lines().saturating_mul(table.sheet.titles.len()) > MAX_CELLS {
             return Err(too_large(name));
         } else if let Some(suite) = benchmarks::read_table(&table.sheet, &options.measures)? {
-            content = Content::Benchmarks(suite);
+            content = FileContent::Benchmarks(suite);
         }
     }
     Ok((content, remark))
@@ -69,8 +69,8 @@ pub fn too_large(name: &str) -> String {
     format!(
         "{name} is beyond the limit of {} rows or trials, or that of {} cells; keep fewer rows or \
          columns",
-        grouped(MOST_LINES as u64),
-        grouped(MOST_CELLS as u64)
+        grouped(MAX_LINES as u64),
+        grouped(MAX_CELLS as u64)
     )
 }
 
@@ -78,31 +78,35 @@ fn open_text<'a>(
     name: &'a str,
     text: Cow<'a, str>,
     options: &Options,
-) -> Result<Content<'a>, String> {
+) -> Result<FileContent<'a>, String> {
     // Before any conversion, which takes several times the memory of the text.
     let is_json = json::is_json(&text);
     let starts_of_rows = memchr::memchr_iter(if is_json { b'{' } else { b'\n' }, text.as_bytes());
     let separators = memchr::memchr3_iter(b',', b';', b'\t', text.as_bytes());
-    if starts_of_rows.take(MOST_LINES + 1).count() > MOST_LINES || separators.count() > MOST_CELLS {
+    if starts_of_rows.take(MAX_LINES + 1).count() > MAX_LINES || separators.count() > MAX_CELLS {
         return Err(too_large(name));
-    } else if !is_json && text.lines().any(|line| line.len() > MOST_BYTES_IN_LINE) {
+    } else if !is_json && text.lines().any(|line| line.len() > MAX_BYTES_IN_LINE) {
         return Err(format!("{name} has a line beyond the limit of 16 MiB; give each row its own"));
     }
     if arff::is_arff(&text) {
-        return arff::read(name, &text).map(Content::Table);
+        return arff::read(name, &text).map(FileContent::Table);
     } else if is_json {
         return json::read(name, text);
     } else if super::ioh::is_info(&text) {
-        return Ok(Content::Ioh);
+        return Ok(FileContent::Ioh);
     } else if let Some(delimiter) = benchexec::delimiter(&text) {
-        return benchexec::read(name, &text, delimiter, options).map(Content::Table);
+        return benchexec::read(name, &text, delimiter, options).map(FileContent::Table);
     } else if let Some(suite) = benchmarks::read_go(&text, &options.measures) {
-        return Ok(Content::Benchmarks(suite));
+        return Ok(FileContent::Benchmarks(suite));
     }
     refuse_other_text(name, &text)?;
     let text = spaced::with_commas(&text).map_or(text, Cow::Owned);
     let header = find_header(name, &text, options)?;
-    Ok(Content::Table(Table { sheet: Sheet::new(name, text, header), format: None, remark: None }))
+    Ok(FileContent::Table(FileTable {
+        sheet: Sheet::new(name, text, header),
+        format: None,
+        remark: None,
+    }))
 }
 
 /// Text that would otherwise be taken for a table with odd titles.

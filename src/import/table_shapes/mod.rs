@@ -4,24 +4,25 @@
 //! known, or from a structure that allows no other. Anything else is a question to the user.
 
 mod columns;
-mod ending;
 mod factors;
 mod grid;
-mod keys;
+mod key_columns;
 mod long;
+mod metric_titles;
 mod metrics;
+mod outcome_columns;
 mod question;
 mod tools;
 mod wide;
 
-use self::columns::Columns;
-use self::keys::{find_places, find_solver};
-use self::question::{Questioner, Refusal};
-use super::layout::{Keys, Layout, Naming};
+use self::columns::TableColumns;
+use self::key_columns::{find_key_columns, find_solver};
+use self::question::{NotRead, Questioner};
+use super::layout::{KeyColumns, NameColumns, TableLayout};
 use super::options::{Options, Role, Shape};
-use super::pool::Pool;
+use super::pool::TrialPool;
 use super::sources::Identity;
-use super::survey::{Content, Survey};
+use super::survey::{ColumnProfile, TableSurvey};
 use super::{resamples, rows};
 use crate::analysis::dataset::Part;
 use crate::text::Sheet;
@@ -30,7 +31,7 @@ const FROM_FILE_NAME: &str = "the name of the file";
 
 /// A layout, and how to tell the user of it.
 pub struct Recognised {
-    pub layout: Layout,
+    pub layout: TableLayout,
     /// To follow "read as".
     pub form: &'static str,
     /// What is not in a column.
@@ -39,7 +40,7 @@ pub struct Recognised {
 }
 
 impl Recognised {
-    fn new(layout: Layout, form: &'static str) -> Self {
+    fn new(layout: TableLayout, form: &'static str) -> Self {
         Self { layout, form, parts: Vec::new(), remarks: Vec::new() }
     }
 
@@ -54,35 +55,36 @@ pub fn recognise(
     options: &Options,
     file: &Identity,
 ) -> Result<Recognised, String> {
-    let survey = Survey::of(sheet)?;
-    if survey.contents.iter().all(Content::is_empty) {
+    let survey = TableSurvey::of(sheet)?;
+    if survey.profiles.iter().all(ColumnProfile::is_empty) {
         return Err(format!("{} has no results; add rows below its header", sheet.name()));
     }
-    let read = |options: &Options| read_with(Columns::new(sheet, &survey, options, file)?, file);
+    let read =
+        |options: &Options| read_with(TableColumns::new(sheet, &survey, options, file)?, file);
     read(options).map_err(|refusal| match refusal {
-        Refusal::Error(error) => error,
-        Refusal::Question(doubt, readings) => {
+        NotRead::Error(error) => error,
+        NotRead::Question(doubt, readings) => {
             let attempt = &|options: &Options| {
-                let mut trials = Pool::default();
+                let mut trials = TrialPool::default();
                 trials.begin_source(sheet.name());
                 read(options)
                     .and_then(|found| Ok(rows::read(sheet, &found.layout, &mut trials)?))
                     .err()
             };
-            let questioner = Questioner { sheet, contents: &survey.contents, attempt };
+            let questioner = Questioner { sheet, profiles: &survey.profiles, attempt };
             questioner.message(&doubt, readings, options)
         }
     })
 }
 
-fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
+fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let mut found = choose_form(&mut columns, file)?;
     columns.check()?;
     let name = columns.sheet.name();
     use_name(&mut found, file, columns.options).map_err(|why| format!("{name} {why}"))?;
     let keys = &mut found.layout.keys;
     let share_of = |column: usize| {
-        resamples::test_share(columns.title(column), columns.contents[column].examples.len())
+        resamples::test_share(columns.title(column), columns.profiles[column].examples.len())
     };
     keys.first_summary = columns.survey.first_summary;
     keys.test_share = keys.test_share.or(keys.seed.columns().find_map(share_of));
@@ -92,7 +94,7 @@ fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Re
 
 /// Gives the trials the seed, the instance or the problem that the name of their file has.
 fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Result<(), String> {
-    let Keys { seed, instance, problem, .. } = &mut found.layout.keys;
+    let KeyColumns { seed, instance, problem, .. } = &mut found.layout.keys;
     if let Some(number) = file.seed.as_ref().filter(|_| !seed.has_columns()) {
         seed.fixed.clone_from(number);
         found.parts.extend(Part::list(&[("seed", FROM_FILE_NAME)]));
@@ -110,7 +112,7 @@ fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Resul
     Ok(())
 }
 
-fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
+fn choose_form(columns: &mut TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let options = columns.options;
     if options.shape == Shape::Unsaid
         && let Some(found) = tools::recognise(columns)?
@@ -118,8 +120,8 @@ fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised,
         return Ok(found);
     }
     columns.check_header()?;
-    let mut keys = Keys { solver: find_solver(columns)?, ..Keys::default() };
-    find_places(columns, &mut keys)?;
+    let mut keys = KeyColumns { solver: find_solver(columns)?, ..KeyColumns::default() };
+    find_key_columns(columns, &mut keys)?;
     let has_solver = keys.solver.has_columns();
     match options.shape {
         Shape::Wide if !has_solver => return wide::layout(columns, keys, file),
@@ -140,7 +142,7 @@ fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised,
         }
     }
     if !has_solver {
-        keys.solver = Naming::fixed(&file.solver);
+        keys.solver = NameColumns::fixed(&file.solver);
     }
     long::layout(columns, keys, file)
 }

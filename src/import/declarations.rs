@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::directions::{add_directions, lead_with, maximize};
-use super::layout::{Cells, Form, Layout};
+use super::layout::{GridCells, RowForm, TableLayout};
 use super::options::{Options, Purpose, Role};
 use super::pool::larger;
-use super::status::Dialect;
+use super::status::StatusDialect;
 use super::timing;
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::meaning::Declaration;
@@ -42,22 +42,22 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    pub fn add_layout(&mut self, layout: &Layout, sheet: &Sheet<'_>, options: &Options) {
+    pub fn add_layout(&mut self, layout: &TableLayout, sheet: &Sheet<'_>, options: &Options) {
         self.titles.extend(sheet.titles.iter().cloned());
         self.guessed_test_share = larger(self.guessed_test_share, layout.keys.test_share);
         let time = match &layout.form {
-            Form::Long(long) => {
+            RowForm::Long(long) => {
                 self.has_more_than_times |= !long.times.exist();
-                self.has_prunings |= long.ending.dialect == Dialect::Optuna;
+                self.has_prunings |= long.ending.dialect == StatusDialect::Optuna;
                 long.times.title.clone()
             }
-            Form::Grid(grid) => {
+            RowForm::Grid(grid) => {
                 self.has_more_than_times = true;
                 self.has_grid = true;
                 let name =
-                    options.sole_metric().filter(|own| Clock::named(own) != Some(Clock::Wall));
+                    options.sole_metric().filter(|name| Clock::named(name) != Some(Clock::Wall));
                 let name = name.unwrap_or(Role::Seconds.name().to_owned());
-                (grid.cells == Cells::Seconds).then_some(name)
+                (grid.cells == GridCells::Seconds).then_some(name)
             }
         };
         self.time = self.time.take().or(time);
@@ -83,14 +83,14 @@ impl Declarations {
     pub fn add_traces(&mut self, settings: Option<Settings>) {
         self.has_more_than_times = true;
         self.has_traces = true;
-        self.successes.extend(settings.as_ref().map(|own| own.success));
+        self.successes.extend(settings.as_ref().map(|settings| settings.success));
         self.settings = settings.or(self.settings.take());
     }
 
     /// Adds what the experiments say to what the flags do.
     pub fn complete(&self, settings: &mut Settings, options: &Options) -> Result<(), String> {
         let first = self.successes.first().copied().unwrap_or_default();
-        if options.success.is_none() && self.successes.iter().any(|&own| own != first) {
+        if options.success.is_none() && self.successes.iter().any(|&success| success != first) {
             return Err("the directories count different statuses as a success; choose with \
                         --successful"
                 .into());
@@ -103,22 +103,22 @@ impl Declarations {
         }
         settings.by_mean.extend(self.by_mean.iter().cloned());
         settings.success = options.success.unwrap_or(first);
-        let (Some(own), usual) = (self.settings.clone(), Settings::default()) else {
+        let (Some(experiment), usual) = (self.settings.clone(), Settings::default()) else {
             return Ok(());
         };
         if settings.metrics.is_empty() && options.directions.is_empty() {
-            settings.metrics = own.metrics;
+            settings.metrics = experiment.metrics;
         }
         if settings.alpha == usual.alpha {
-            settings.alpha = own.alpha;
+            settings.alpha = experiment.alpha;
         }
         if settings.scale == usual.scale {
-            settings.scale = own.scale;
+            settings.scale = experiment.scale;
         }
-        settings.margins.extend(own.margins);
-        settings.by_mean.extend(own.by_mean);
-        settings.baseline = settings.baseline.take().or(own.baseline);
-        settings.milestones = own.milestones;
+        settings.margins.extend(experiment.margins);
+        settings.by_mean.extend(experiment.by_mean);
+        settings.baseline = settings.baseline.take().or(experiment.baseline);
+        settings.milestones = experiment.milestones;
         Ok(())
     }
 
@@ -200,7 +200,8 @@ impl Declarations {
             (!self.has_more_than_times && options.measures.is_empty()).then_some(Clock::Cpu.name());
         let chosen = self.time.as_deref().or(options.flag(Role::Seconds));
         let is_clock = |name: &&str| {
-            Clock::named(name).is_some_and(|clock| problems.iter().any(|own| own.has_times(clock)))
+            Clock::named(name)
+                .is_some_and(|clock| problems.iter().any(|problem| problem.has_times(clock)))
         };
         let named = options.measures.iter().map(String::as_str).find(is_clock);
         let Some(time) = chosen.or(named).or(of_timings) else {
@@ -217,9 +218,9 @@ impl Declarations {
                     metrics.into_iter().any(|metric| problem.metric_name(metric) == *name)
                 })
             };
-            let found = self.found.iter().filter(|_| !is_flagged).map(|own| &own.name);
+            let found = self.found.iter().filter(|_| !is_flagged).map(|metric| &metric.name);
             let found = found.filter(has_values);
-            let others = distinct(options.directions.iter().map(|own| &own.0).chain(found));
+            let others = distinct(options.directions.iter().map(|entry| &entry.0).chain(found));
             settings.metrics.extend(others.into_iter().filter(|name| *name != time).cloned());
             // A time that nobody has asked for comes after the results.
             let place =

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use super::layout::{Form, Layout};
+use super::layout::{RowForm, TableLayout};
 use crate::text::Sheet;
 
 /// Names the first two such rows.
-pub fn note(sheet: &Sheet<'_>, layout: &Layout) -> Result<Option<String>, String> {
+pub fn note(sheet: &Sheet<'_>, layout: &TableLayout) -> Result<Option<String>, String> {
     let keys = &layout.keys;
     let mut identifying = keys.group();
     identifying.extend(keys.seed.columns());
-    if let Form::Long(long) = &layout.form {
+    if let RowForm::Long(long) = &layout.form {
         identifying.extend(long.measure);
     }
     let (mut places, mut note) = (HashMap::new(), None);

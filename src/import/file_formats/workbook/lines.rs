@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use calamine::{DataRef, Dimensions, Error};
 
-use super::Cell;
-use crate::import::formats::push_cell;
+use super::WorkbookCell;
+use crate::import::file_formats::push_cell;
 
 /// A small file can unpack to any size.
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 /// Excel's own limits.
-const MOST_ROWS: u32 = 1 << 20;
-const MOST_COLUMNS: u32 = 1 << 14;
+const MAX_ROWS: u32 = 1 << 20;
+const MAX_COLUMNS: u32 = 1 << 14;
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
 #[derive(Default)]
-pub struct Lines {
+pub struct SheetText {
     text: String,
     /// Where the text has got to, counted from 0.
     row: u32,
@@ -28,17 +28,17 @@ pub struct Lines {
     /// By its top cell, the last row of each name that is merged over several rows.
     merged: HashMap<(u32, u32), u32>,
     /// By its column, the last row and the text of the latest of those.
-    standing: HashMap<u32, (u32, String)>,
+    current_merges: HashMap<u32, (u32, String)>,
     first_formula: Option<(u32, u32)>,
     /// Some formula has a value other than 0.
     has_calculated_formula: bool,
 }
 
-impl Lines {
+impl SheetText {
     /// A name that is merged over several rows, as pandas writes an index, holds for each.
     pub fn with_merged(ranges: &[Dimensions]) -> Self {
         Self {
-            merged: ranges.iter().map(|own| (own.start, own.end.0)).collect(),
+            merged: ranges.iter().map(|range| (range.start, range.end.0)).collect(),
             ..Self::default()
         }
     }
@@ -49,7 +49,7 @@ impl Lines {
         self.first_formula.filter(|_| !self.has_calculated_formula)
     }
 
-    pub fn push(&mut self, cell: &Cell<'_>) -> Result<(), Error> {
+    pub fn push(&mut self, cell: &WorkbookCell<'_>) -> Result<(), Error> {
         let ((row, column), value) = (cell.position, &cell.value);
         if cell.has_formula {
             let is_doubtful = matches!(value, DataRef::Empty | DataRef::Float(0.0))
@@ -59,7 +59,7 @@ impl Lines {
         }
         if *value == DataRef::Empty {
             return Ok(());
-        } else if row >= MOST_ROWS || column >= MOST_COLUMNS || self.text.len() > MOST_BYTES {
+        } else if row >= MAX_ROWS || column >= MAX_COLUMNS || self.text.len() > MAX_BYTES {
             return Err(Error::Msg("a sheet is beyond Excel's limits, or over 1 GiB"));
         } else if (row, column) < (self.row, self.column) {
             return Err(Error::Msg("its cells are out of order"));
@@ -78,7 +78,7 @@ impl Lines {
         let start = self.text.len();
         push_value(&mut self.text, value);
         if let Some(&last_row) = self.merged.get(&(row, column)) {
-            self.standing.insert(column, (last_row, self.text[start..].to_owned()));
+            self.current_merges.insert(column, (last_row, self.text[start..].to_owned()));
         }
         Ok(())
     }
@@ -96,7 +96,9 @@ impl Lines {
     }
 
     fn repeat_merged(&mut self) {
-        if let Some((_, text)) = self.standing.get(&self.column).filter(|own| own.0 >= self.row) {
+        if let Some((_, text)) =
+            self.current_merges.get(&self.column).filter(|merge| merge.0 >= self.row)
+        {
             self.text.push_str(text);
         }
     }
@@ -143,8 +145,8 @@ fn push_value(text: &mut String, value: &DataRef<'_>) {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
             text.push_str(&format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}"));
         }
-        DataRef::String(own) | DataRef::DateTimeIso(own) => push_cell(text, own),
-        DataRef::SharedString(own) => push_cell(text, own),
+        DataRef::String(string) | DataRef::DateTimeIso(string) => push_cell(text, string),
+        DataRef::SharedString(string) => push_cell(text, string),
         DataRef::Bool(truth) => text.push_str(if *truth { "true" } else { "false" }),
         DataRef::Error(error) => push_cell(text, &error.to_string()),
         DataRef::Empty => {}

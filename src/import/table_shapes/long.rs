@@ -1,15 +1,17 @@
 //! Tables with a row for each trial.
 
-use super::columns::Columns;
-use super::ending::{find_ending, find_times};
-use super::factors::{self, Rows};
-use super::question::{Flag, Meaning, Refusal, ask};
+use super::columns::TableColumns;
+use super::factors::{self, RowStructure};
+use super::outcome_columns::{find_ending, find_times};
+use super::question::{Flag, FlagKind, NotRead, ask};
 use super::{FROM_FILE_NAME, Recognised, grid, metrics};
-use crate::import::layout::{Form, Keys, Layout, Long, Naming, Titled};
+use crate::import::layout::{
+    KeyColumns, LongLayout, NameColumns, RowForm, TableLayout, TitledColumn,
+};
 use crate::import::options::{Purpose, Role, Shape};
 use crate::import::sources::Identity;
-use crate::import::status::{Dialect, Ending};
-use crate::import::survey::Content;
+use crate::import::status::{OutcomeColumns, StatusDialect};
+use crate::import::survey::ColumnProfile;
 use crate::import::titles::{CIRCUMSTANCES, DESCRIPTORS, Sense};
 use crate::model::{Metric, Status};
 use crate::text::{Sheet, shell_word};
@@ -17,23 +19,23 @@ use crate::text::{Sheet, shell_word};
 const METRICS: &str = "metrics";
 
 /// A layout in the making.
-pub struct Draft {
-    pub keys: Keys,
-    pub parameters: Vec<Titled>,
+pub struct LongLayoutDraft {
+    pub keys: KeyColumns,
+    pub parameters: Vec<TitledColumn>,
     pub metrics: Vec<Metric>,
-    pub long: Long,
+    pub long: LongLayout,
 }
 
 pub fn layout(
-    columns: &mut Columns<'_>,
-    keys: Keys,
+    columns: &mut TableColumns<'_>,
+    keys: KeyColumns,
     file: &Identity,
-) -> Result<Recognised, Refusal> {
+) -> Result<Recognised, NotRead> {
     let is_of_file = !keys.solver.has_columns() && columns.options.purpose == Purpose::Compare;
-    let mut draft = Draft::new(columns, keys)?;
+    let mut draft = LongLayoutDraft::new(columns, keys)?;
     check_instance(columns, &mut draft.keys)?;
     draft.add_flagged_metrics(columns)?;
-    let is_stacked = draft.stack(columns)?;
+    let is_stacked = draft.find_measure_column(columns)?;
     let wants_more = !is_stacked && draft.wants_metrics(columns);
     if wants_more {
         draft.add_titled_metrics(columns);
@@ -48,10 +50,10 @@ pub fn layout(
         columns.remarks.push(format!("only success is compared; {flag}{title} adds that column."));
     }
     // trialgrid's own files have said all there is to say.
-    if !draft.long.trial.is_some_and(|own| columns.contents[own].is_trial_ids()) {
-        let spared =
-            columns.free(Content::is_numbers).pop().filter(|_| !draft.has_results(columns));
-        let rows = Rows { is_wide: false, measure: draft.long.measure, spared };
+    if !draft.long.trial.is_some_and(|column| columns.profiles[column].is_trial_ids()) {
+        let reserved =
+            columns.free(ColumnProfile::is_numbers).pop().filter(|_| !draft.has_results(columns));
+        let rows = RowStructure { is_wide: false, measure: draft.long.measure, reserved };
         factors::settle(columns, &mut draft.keys, &rows)?;
         if wants_more {
             draft.add_untitled_metric(columns, file)?;
@@ -66,11 +68,11 @@ pub fn layout(
 
 /// Takes back an instance that was found by its title, if no two rows have the same one. Such a
 /// `file` or `task_id` names the trials of several solvers, and not what they worked on.
-fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), String> {
+fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Result<(), String> {
     let is_guessed = |&column: &usize| {
         columns.options.flag(Role::Instance).is_none() && columns.sheet.keys[column] != "instance"
     };
-    let has_solvers = keys.solver.columns().any(|column| columns.contents[column].varies());
+    let has_solvers = keys.solver.columns().any(|column| columns.profiles[column].varies());
     if let Some(column) = keys.instance.column.filter(|column| is_guessed(column) && has_solvers)
         && factors::is_unique(columns, &[column])?
     {
@@ -86,30 +88,31 @@ fn check_instance(columns: &mut Columns<'_>, keys: &mut Keys) -> Result<(), Stri
 }
 
 /// Rows that nothing marks as repetitions may each be another configuration.
-fn check_for_solvers(columns: &Columns<'_>, keys: &Keys) -> Result<(), Refusal> {
-    let places = [&keys.problem, &keys.instance, &keys.seed].map(Naming::columns);
+fn check_for_solvers(columns: &TableColumns<'_>, keys: &KeyColumns) -> Result<(), NotRead> {
+    let places = [&keys.problem, &keys.instance, &keys.seed].map(NameColumns::columns);
     let mut places = places.into_iter().flatten();
     let has_keys =
-        keys.solver.has_columns() || places.any(|column| columns.contents[column].varies());
-    let mut left = columns.free(Content::varies);
+        keys.solver.has_columns() || places.any(|column| columns.profiles[column].varies());
+    let mut left = columns.free(ColumnProfile::varies);
     left.retain(|&column| columns.senses[column].is_none() && !columns.is(column, CIRCUMSTANCES));
     if has_keys || columns.has_other_files || left.is_empty() {
         return Ok(());
     }
     let names = grid::row_names(columns).filter(|column| left.contains(column));
     let solver = names.map_or(left.clone(), |column| vec![column]);
-    let readings = vec![vec![Flag::role(Role::Solver, solver)], vec![Flag(Meaning::Ignored, left)]];
+    let readings =
+        vec![vec![Flag::role(Role::Solver, solver)], vec![Flag(FlagKind::Ignored, left)]];
     ask("no column is known to name the solvers", readings)
 }
 
-impl Draft {
+impl LongLayoutDraft {
     /// With all that is neither a key nor a metric.
-    pub fn new(columns: &mut Columns<'_>, keys: Keys) -> Result<Self, String> {
+    pub fn new(columns: &mut TableColumns<'_>, keys: KeyColumns) -> Result<Self, String> {
         let ending = find_ending(columns)?;
         let times = find_times(columns)?;
         let evaluations = columns.of_role(Role::Evaluations)?;
         let trial = columns.sheet.column("trial")?;
-        columns.take(trial.filter(|&own| columns.contents[own].is_trial_ids()), "trial id");
+        columns.take(trial.filter(|&column| columns.profiles[column].is_trial_ids()), "trial id");
         let sheet = columns.sheet;
         let mut size = columns.called("size")?;
         for title in &columns.options.size_columns {
@@ -117,39 +120,47 @@ impl Draft {
         }
         let budget = columns.called("budget.evaluations")?.or(columns.called("budget")?);
         let maximize = sheet.column("problem.maximize")?;
-        let is_parameter = |&own: &usize| {
+        let is_parameter = |&column: &usize| {
             ["problem.", "solver.", "budget."]
                 .iter()
-                .any(|start| sheet.titles[own].starts_with(start))
+                .any(|start| sheet.titles[column].starts_with(start))
         };
         let parameters: Vec<usize> = (0..sheet.titles.len()).filter(is_parameter).collect();
         for &column in &parameters {
             columns.take(columns.is_free(column).then_some(column), "parameters");
         }
-        let long =
-            Long { trial, ending, evaluations, budget, size, maximize, times, ..Long::default() };
-        let parameters = parameters.into_iter().map(|own| columns.titled(own)).collect();
+        let long = LongLayout {
+            trial,
+            ending,
+            evaluations,
+            budget,
+            size,
+            maximize,
+            times,
+            ..LongLayout::default()
+        };
+        let parameters = parameters.into_iter().map(|column| columns.titled(column)).collect();
         Ok(Self { keys, parameters, metrics: Vec::new(), long })
     }
 
     pub fn finish(self, form: &'static str) -> Recognised {
         let Self { keys, parameters, metrics, long } = self;
         Recognised::new(
-            Layout { keys, parameters, metrics, form: Form::Long(Box::new(long)) },
+            TableLayout { keys, parameters, metrics, form: RowForm::Long(Box::new(long)) },
             form,
         )
     }
 
-    pub fn add(&mut self, columns: &mut Columns<'_>, column: usize, metric: Metric) {
+    pub fn add(&mut self, columns: &mut TableColumns<'_>, column: usize, metric: Metric) {
         if columns.is_free(column) || !self.long.values.contains(&column) {
-            columns.give(column, if metric.name == "cost" { "cost" } else { METRICS });
+            columns.assign(column, if metric.name == "cost" { "cost" } else { METRICS });
             self.long.values.push(column);
             self.metrics.push(metric);
         }
     }
 
     /// The cost, the columns that flags name, and those that are always read.
-    pub fn add_flagged_metrics(&mut self, columns: &mut Columns<'_>) -> Result<(), String> {
+    pub fn add_flagged_metrics(&mut self, columns: &mut TableColumns<'_>) -> Result<(), String> {
         if let Some(cost) = columns.of_role(Role::Cost)? {
             self.add(columns, cost, Metric::cost_titled(columns.title(cost)));
         }
@@ -160,9 +171,9 @@ impl Draft {
             let found = columns.sheet.column(name)?.filter(|_| !has_role);
             match found {
                 Some(_) if self.long.times.include(found) => {}
-                Some(column) if self.is_time_to_be(columns, column) => {
+                Some(column) if self.is_censored_time(columns, column) => {
                     self.long.times.adopt(column, name);
-                    columns.give(column, Role::Seconds.name());
+                    columns.assign(column, Role::Seconds.name());
                 }
                 Some(column) => {
                     let metric = metrics::named(columns, column, name);
@@ -176,34 +187,34 @@ impl Draft {
 
     /// Under a limit, or beside a tool's own statuses, a time is censored where a trial has no
     /// success. Any other is a metric like all others.
-    fn is_time_to_be(&self, columns: &Columns<'_>, column: usize) -> bool {
-        let has_timeouts = self.long.ending.status.is_some_and(|own| {
+    fn is_censored_time(&self, columns: &TableColumns<'_>, column: usize) -> bool {
+        let has_timeouts = self.long.ending.status.is_some_and(|status| {
             let is_flagged =
-                columns.options.measures.iter().any(|own| own == columns.title(column));
-            !is_flagged || Sheet::key(columns.title(own)) == "runstatus"
+                columns.options.measures.iter().any(|name| name == columns.title(column));
+            !is_flagged || Sheet::key(columns.title(status)) == "runstatus"
         });
         columns.senses[column] == Some(Sense::Time)
             && !self.long.times.exist()
             && (columns.options.limit.is_some() || has_timeouts)
     }
 
-    fn has_results(&self, columns: &Columns<'_>) -> bool {
-        self.long.values.iter().any(|&own| !columns.contents[own].is_empty())
+    fn has_results(&self, columns: &TableColumns<'_>) -> bool {
+        self.long.values.iter().any(|&column| !columns.profiles[column].is_empty())
             || self.long.times.exist()
             || self.tells_success(columns)
     }
 
-    fn tells_success(&self, columns: &Columns<'_>) -> bool {
+    fn tells_success(&self, columns: &TableColumns<'_>) -> bool {
         let tells = |word: &String| {
-            matches!(Dialect::Common.parse(word), Some(Status::Solved | Status::Exhausted))
+            matches!(StatusDialect::Common.parse(word), Some(Status::Solved | Status::Exhausted))
         };
-        let Ending { success, status, .. } = self.long.ending;
+        let OutcomeColumns { success, status, .. } = self.long.ending;
         success.is_some()
-            || status.is_some_and(|own| columns.contents[own].examples.iter().any(tells))
+            || status.is_some_and(|column| columns.profiles[column].examples.iter().any(tells))
     }
 
     /// Whether to look for metrics that nobody has named.
-    fn wants_metrics(&self, columns: &Columns<'_>) -> bool {
+    fn wants_metrics(&self, columns: &TableColumns<'_>) -> bool {
         let options = columns.options;
         // To give one metric a direction must not end the watch on the others.
         let names_metrics = match options.purpose {
@@ -212,23 +223,23 @@ impl Draft {
         };
         let is_told = names_metrics
             || [Role::Cost, Role::Seconds].iter().any(|&role| options.flag(role).is_some());
-        let Ending { success, status, .. } = self.long.ending;
+        let OutcomeColumns { success, status, .. } = self.long.ending;
         let is_own =
             |column: usize| ["success", "status"].contains(&&*Sheet::key(columns.title(column)));
         let has_own_ending = options.flag(Role::Success).or(options.flag(Role::Status)).is_some()
             || success.or(status).is_some_and(is_own);
-        let has_cost = self.long.values.iter().any(|&own| !columns.contents[own].is_empty());
+        let has_cost = self.long.values.iter().any(|&column| !columns.profiles[column].is_empty());
         let is_complete =
             has_cost || has_own_ending && self.tells_success(columns) || self.long.times.exist();
         let lacks_time = options.limit.is_some() && !self.long.times.exist();
         !is_told && (!is_complete || lacks_time || options.purpose == Purpose::Diff)
     }
 
-    fn add_titled_metrics(&mut self, columns: &mut Columns<'_>) {
+    fn add_titled_metrics(&mut self, columns: &mut TableColumns<'_>) {
         for column in metrics::titled(columns) {
-            if self.is_time_to_be(columns, column) {
+            if self.is_censored_time(columns, column) {
                 self.long.times.adopt(column, columns.title(column));
-                columns.give(column, Role::Seconds.name());
+                columns.assign(column, Role::Seconds.name());
             } else {
                 self.add(columns, column, metrics::named(columns, column, columns.title(column)));
             }
@@ -238,25 +249,25 @@ impl Draft {
     /// Takes the one column of numbers that is left. Among several, nothing says which are results.
     fn add_untitled_metric(
         &mut self,
-        columns: &mut Columns<'_>,
+        columns: &mut TableColumns<'_>,
         file: &Identity,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), NotRead> {
         let is_time = |&column: &usize| columns.senses[column] == Some(Sense::Time);
         let has_results = self.has_results(columns);
         let has_only_times = self.long.values.iter().all(is_time)
             && !self.long.times.exist()
             && !self.tells_success(columns);
-        let mut left = columns.free(|content| content.is_numbers() && content.varies());
+        let mut left = columns.free(|profile| profile.is_numbers() && profile.varies());
         left.retain(|&column| {
             let is_described = has_results && columns.is(column, DESCRIPTORS);
             let is_of_design = [self.long.size, self.long.budget].contains(&Some(column));
-            let is_unmeasured = is_time(&column) || columns.contents[column].is_time_stamps();
+            let is_unmeasured = is_time(&column) || columns.profiles[column].is_time_stamps();
             !(is_of_design
                 || is_unmeasured
-                || is_described && columns.contents[column].has_repeats())
+                || is_described && columns.profiles[column].has_repeats())
         });
         if !has_results && left.is_empty() {
-            left = columns.free(Content::is_numbers);
+            left = columns.free(ColumnProfile::is_numbers);
         }
         match left[..] {
             [only] if !has_results => {
@@ -273,31 +284,37 @@ impl Draft {
             }
             _ if has_results || self.long.ending.status.is_some() => Ok(()),
             _ if !self.long.values.is_empty() => Ok(()),
-            [] => Err(Refusal::Error(format!(
+            [] => Err(NotRead::Error(format!(
                 "{} has no column `success`, `status` or `cost`, nor one of numbers; name one of \
                  its columns ({}) with --success or --cost",
                 columns.sheet.name(),
-                columns.list(&Vec::from_iter(0..columns.contents.len()))
+                columns.list(&Vec::from_iter(0..columns.profiles.len()))
             ))),
             _ => ask_for_metrics(columns, &left, &[]),
         }
     }
 
     /// Finds out whether one column names the metric of the value in another.
-    fn stack(&mut self, columns: &mut Columns<'_>) -> Result<bool, String> {
+    fn find_measure_column(&mut self, columns: &mut TableColumns<'_>) -> Result<bool, String> {
         let flagged = columns.options.flag(Role::Measure).map(|_| columns.of_role(Role::Measure));
         let flagged = flagged.transpose()?.flatten();
-        let names =
-            || columns.free(|_| true).into_iter().find(|&own| metrics::names_metrics(columns, own));
-        let numbers = columns.free(Content::is_numbers);
-        let is_nameless = |&own: &usize| matches!(columns.senses[own], None | Some(Sense::Neutral));
+        let names = || {
+            columns
+                .free(|_| true)
+                .into_iter()
+                .find(|&column| metrics::names_metrics(columns, column))
+        };
+        let numbers = columns.free(ColumnProfile::is_numbers);
+        let is_nameless =
+            |&column: &usize| matches!(columns.senses[column], None | Some(Sense::Neutral));
         let value = match (&self.long.values[..], &numbers[..]) {
             (&[only], _) | ([], &[only]) => {
-                Some(only).filter(|own| flagged.is_some() || is_nameless(own))
+                Some(only).filter(|column| flagged.is_some() || is_nameless(column))
             }
-            ([], _) => {
-                numbers.iter().copied().find(|&own| columns.senses[own] == Some(Sense::Neutral))
-            }
+            ([], _) => numbers
+                .iter()
+                .copied()
+                .find(|&column| columns.senses[column] == Some(Sense::Neutral)),
             _ => None,
         };
         let (Some(measure), Some(value)) = (flagged.or_else(names), value) else {
@@ -306,8 +323,8 @@ impl Draft {
                 None => Ok(false),
             };
         };
-        columns.give(measure, "measure");
-        columns.give(value, "value");
+        columns.assign(measure, "measure");
+        columns.assign(value, "value");
         self.long.measure = Some(measure);
         (self.long.values, self.metrics) = (vec![value], vec![Metric::undeclared("cost")]);
         Ok(true)
@@ -315,10 +332,14 @@ impl Draft {
 }
 
 /// `times` are the columns that are known to hold times.
-fn ask_for_metrics(columns: &Columns<'_>, left: &[usize], times: &[usize]) -> Result<(), Refusal> {
-    let is_numbered = grid::counting_stem(columns, left).is_some() && times.is_empty();
-    let meaning = if is_numbered { Meaning::Shape(Shape::Repeated) } else { Meaning::Metrics };
+fn ask_for_metrics(
+    columns: &TableColumns<'_>,
+    left: &[usize],
+    times: &[usize],
+) -> Result<(), NotRead> {
+    let is_numbered = columns.counting_stem(left).is_some() && times.is_empty();
+    let meaning = if is_numbered { FlagKind::Shape(Shape::Repeated) } else { FlagKind::Metrics };
     let mut readings = vec![vec![Flag(meaning, [left, times].concat())]];
-    readings.extend((!times.is_empty()).then(|| vec![Flag(Meaning::Metrics, times.into())]));
+    readings.extend((!times.is_empty()).then(|| vec![Flag(FlagKind::Metrics, times.into())]));
     ask("nothing says which columns hold the results", readings)
 }

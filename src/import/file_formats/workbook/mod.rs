@@ -6,8 +6,8 @@ use std::io::Cursor;
 
 use calamine::{Data, DataRef, Dimensions, Error, Reader, SheetType, SheetVisible, Sheets};
 
-use self::lines::Lines;
-use super::{Table, find_header};
+use self::lines::SheetText;
+use super::{FileTable, find_header};
 use crate::error::suggest;
 use crate::import::Options;
 use crate::sorting::StableSort;
@@ -24,7 +24,7 @@ pub fn read<'a>(
     name: &'a str,
     mut workbook: Workbook<'_>,
     options: &Options,
-) -> Result<Table<'a>, String> {
+) -> Result<FileTable<'a>, String> {
     let damaged = |error: Error| {
         format!("{name} cannot be read as a workbook ({error}); save it again, or as CSV")
     };
@@ -62,11 +62,11 @@ pub fn read<'a>(
     header.titles.resize(width.max(header.titles.len()), String::new());
     let header_line = header.skipped_lines + 1;
     let sheet = Sheet::new(name, text.into(), header).with_places("row", header_line);
-    Ok(Table { sheet, format: Some(format!("sheet {title}")), remark })
+    Ok(FileTable { sheet, format: Some(format!("sheet {title}")), remark })
 }
 
 /// A cell of a sheet, from a workbook of any format.
-pub struct Cell<'a> {
+pub struct WorkbookCell<'a> {
     /// The row and the column, counted from 0.
     position: (u32, u32),
     value: DataRef<'a>,
@@ -77,14 +77,14 @@ pub struct Cell<'a> {
 fn for_each_cell(
     workbook: &mut Workbook<'_>,
     title: &str,
-    mut visit: impl FnMut(Cell<'_>) -> Result<bool, Error>,
+    mut visit: impl FnMut(WorkbookCell<'_>) -> Result<bool, Error>,
 ) -> Result<(), Error> {
     // Cell by cell, since a grid would need room for all that lies before the furthest one.
     if let Sheets::Xlsx(workbook) = workbook {
         let mut cells = workbook.worksheet_cells_reader(title)?;
         while let Some(cell) = cells.next_cell_with_formula_metadata()? {
             let has_formula = cell.formula.is_some();
-            if !visit(Cell { position: cell.pos, value: cell.value, has_formula })? {
+            if !visit(WorkbookCell { position: cell.pos, value: cell.value, has_formula })? {
                 break;
             }
         }
@@ -95,7 +95,7 @@ fn for_each_cell(
     for (row, column, value) in values.cells() {
         let position = (top + row as u32, left + column as u32);
         let has_formula = formulas.get_value(position).is_some_and(|text| !text.is_empty());
-        if !visit(Cell { position, value: borrowed(value), has_formula })? {
+        if !visit(WorkbookCell { position, value: borrowed(value), has_formula })? {
             break;
         }
     }
@@ -135,13 +135,13 @@ fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Error> {
     Ok(filled.into_iter().map(|(_, title)| title).collect())
 }
 
-fn read_sheet(workbook: &mut Workbook<'_>, title: &str) -> Result<Lines, Error> {
+fn read_sheet(workbook: &mut Workbook<'_>, title: &str) -> Result<SheetText, Error> {
     let read_cells = |workbook: &mut Workbook<'_>, merged: &[Dimensions]| {
-        let mut lines = Lines::with_merged(merged);
+        let mut lines = SheetText::with_merged(merged);
         for_each_cell(workbook, title, |cell| lines.push(&cell).map(|()| true))?;
         Ok(lines)
     };
-    let lines: Lines = read_cells(workbook, &[])?;
+    let lines: SheetText = read_cells(workbook, &[])?;
     // Looking for merged cells takes a second pass, and each leaves a gap.
     let merged = match workbook {
         Sheets::Xlsx(xlsx) if lines.has_gaps => xlsx.merge_cells_by_sheet_name(title)?,

@@ -1,53 +1,56 @@
 //! The columns that say how a trial ended, and after how long.
 
-use super::columns::Columns;
+use super::columns::TableColumns;
 use crate::import::options::Role;
-use crate::import::status::{Dialect, Ending, ending_in_place_of_time, is_unfinished};
-use crate::import::survey::Content;
+use crate::import::status::{
+    OutcomeColumns, StatusDialect, ending_in_place_of_time, is_unfinished,
+};
+use crate::import::survey::ColumnProfile;
 use crate::import::timing::TimeColumns;
 use crate::import::titles::{MESSAGES, STATUSES, SUCCESSES};
 use crate::model::Clock;
 
 /// Whether the cells of a column are mostly statuses.
-pub fn has_statuses(columns: &Columns<'_>, column: usize) -> bool {
-    let content = &columns.contents[column];
-    let statuses = content.examples.iter().filter(|word| is_status(word)).count();
-    content.is_words() && 2 * statuses > content.examples.len()
+pub fn has_statuses(columns: &TableColumns<'_>, column: usize) -> bool {
+    let profile = &columns.profiles[column];
+    let statuses = profile.examples.iter().filter(|word| is_status(word)).count();
+    profile.is_words() && 2 * statuses > profile.examples.len()
 }
 
 fn is_status(word: &str) -> bool {
-    Dialect::Common.parse(word).is_some() || is_unfinished(word)
+    StatusDialect::Common.parse(word).is_some() || is_unfinished(word)
 }
 
-pub fn find_ending(columns: &mut Columns<'_>) -> Result<Ending, String> {
+pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, String> {
     let mut success = columns.of_role(Role::Success)?;
     let mut status = columns.of_role(Role::Status)?;
     if success.is_none() {
-        success = columns.take(columns.find(SUCCESSES, Content::is_truths), Role::Success.name());
+        success =
+            columns.take(columns.find(SUCCESSES, ColumnProfile::is_truths), Role::Success.name());
     }
     if status.is_none() {
         // Under any title, a column that tells of timeouts or crashes is not to be dropped.
         let tells_of_loss = |&column: &usize| {
-            let mut words = columns.contents[column].examples.iter();
+            let mut words = columns.profiles[column].examples.iter();
             has_statuses(columns, column)
                 && words.any(|word| ending_in_place_of_time(word).is_some())
         };
-        let titled = columns.find(STATUSES, Content::is_words);
+        let titled = columns.find(STATUSES, ColumnProfile::is_words);
         let has_status =
-            |&column: &usize| columns.contents[column].examples.iter().any(|word| is_status(word));
+            |&column: &usize| columns.profiles[column].examples.iter().any(|word| is_status(word));
         status = titled
             .filter(has_status)
-            .or_else(|| columns.free(Content::is_words).into_iter().find(tells_of_loss));
+            .or_else(|| columns.free(ColumnProfile::is_words).into_iter().find(tells_of_loss));
         columns.take(status, Role::Status.name());
     }
-    let message = columns.find(MESSAGES, |own| own.is_words() && own.has_gaps);
+    let message = columns.find(MESSAGES, |profile| profile.is_words() && profile.has_gaps);
     let sign_of_crash =
         columns.take(message.filter(|_| success.or(status).is_none()), "crash message");
-    Ok(Ending { success, status, dialect: Dialect::Common, sign_of_crash })
+    Ok(OutcomeColumns { success, status, dialect: StatusDialect::Common, sign_of_crash })
 }
 
 /// The column that `--seconds` names, or those of a timings.csv.
-pub fn find_times(columns: &mut Columns<'_>) -> Result<TimeColumns, String> {
+pub fn find_times(columns: &mut TableColumns<'_>) -> Result<TimeColumns, String> {
     let sheet = columns.sheet;
     let mut times = TimeColumns::with_limits(sheet)?;
     // In any other file, a column of such a name is a metric like all others.
@@ -55,7 +58,7 @@ pub fn find_times(columns: &mut Columns<'_>) -> Result<TimeColumns, String> {
         sheet.column("peak_memory_bytes")?.is_some() && sheet.column("trial")?.is_some();
     if let Some(title) = columns.options.flag(Role::Seconds) {
         let column = columns.of_role(Role::Seconds)?;
-        column.into_iter().for_each(|own| times.adopt(own, title));
+        column.into_iter().for_each(|column| times.adopt(column, title));
     } else if is_timings {
         let mut find =
             |clock: Clock| Ok::<_, String>(columns.take(sheet.column(clock.name())?, "seconds"));

@@ -1,0 +1,45 @@
+//! x
+
+use crate::import::titles::{self, Sense, TitleList};
+
+/// Words beside a metric's name that say where or in what it was measured, and name no solver.
+const QUALIFIERS: TitleList = TitleList::new(
+    "train training test val valid validation eval fit predict score cpu wall user system real \
+     total mean median min max best final solve solving run s ms us µs ns sec in avg macro micro \
+     weighted pct percent",
+);
+
+fn is_qualifier(word: &str) -> bool {
+    QUALIFIERS.include(word) || word.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// What kind of metric a title is known to be. Its last word decides, but for qualifiers and a unit
+/// in brackets: a `tour_cost` is a cost, and an `ErrorTolerance` is no error.
+pub fn sense(title: &str) -> Option<Sense> {
+    let name = title.split(['(', '[', '@']).next().unwrap_or(title);
+    let is_metric =
+        |word: &str| Sense::of(word).is_some() || TitleList::new("rate second ap").include(word);
+    let words = titles::words(name);
+    let last = words.iter().rfind(|word| is_metric(word) || !is_qualifier(word));
+    Sense::of(title).filter(|_| last.is_some_and(|word| is_metric(word)))
+}
+
+/// Whether a title has nothing but the name of a metric and qualifiers.
+pub fn is_plain(title: &str) -> bool {
+    let is_telling = |word: &str| (word.len() > 2 || word == "f1") && Sense::of(word).is_some();
+    let words = titles::words(title);
+    words.iter().any(|word| is_telling(word))
+        && words.iter().all(|word| is_telling(word) || QUALIFIERS.include(word))
+        && Sense::of(title).is_some()
+}
+
+/// Whether a part of a title could be a solver's name.
+pub fn is_name(text: &str) -> bool {
+    let is_other = |word: &String| QUALIFIERS.include(word) || names_data(word);
+    !titles::words(text).iter().all(is_other) && !is_plain(text)
+}
+
+/// In many languages, the words for test and validation data begin alike.
+pub fn names_data(word: &str) -> bool {
+    word.starts_with("test") || word.starts_with("valid")
+}

@@ -1,0 +1,97 @@
+//! Which columns hold results, and what is known of their directions.
+
+use super::columns::TableColumns;
+use super::metric_titles::{is_plain, sense};
+use crate::import::options::Role;
+use crate::import::survey::ColumnProfile;
+use crate::import::titles::{self, MEASURES, SUCCESSES, SUMMARIES, Sense, TitleList};
+use crate::model::Metric;
+use crate::model::metric::{Authority, Direction};
+use crate::model::metric_name::names_training;
+use crate::sorting::StableSort;
+
+/// Among more columns, one title like a metric's is chance.
+const MAX_METRICS: usize = 100;
+
+/// Whether a flag, or a title of trialgrid's own, names a column of results.
+pub fn are_named(columns: &TableColumns<'_>) -> Result<bool, String> {
+    let options = columns.options;
+    let native =
+        ["cost", "status", "peak_memory_bytes"].into_iter().chain(Metric::RELEASED_COLUMNS);
+    for title in native.chain(options.measures.iter().map(String::as_str)) {
+        if columns.called(title)?.is_some() {
+            return Ok(true);
+        }
+    }
+    let roles = [Role::Cost, Role::Success, Role::Status, Role::Seconds, Role::Measure];
+    Ok(roles.iter().any(|&role| options.flag(role).is_some()))
+}
+
+/// Whether the titles of the numbers are those of metrics, and not of solvers or instances.
+pub fn are_titled(columns: &TableColumns<'_>) -> bool {
+    let numbers = columns.free(ColumnProfile::is_numbers);
+    // A solver may be called GD or mean, and an instance gap_10.
+    let is_titled = |column: usize| sense(columns.title(column)).is_some();
+    let titled = numbers.iter().filter(|&&column| is_titled(column)).count();
+    let has_solver = columns.has_role(Role::Solver);
+    let has_plain = numbers.len() <= MAX_METRICS
+        && numbers.iter().any(|&column| {
+            is_plain(columns.title(column)) && (has_solver || !columns.is(column, SUMMARIES))
+        });
+    titled > 0 && 2 * titled + usize::from(has_solver) > numbers.len()
+        || has_plain
+        || columns.find(SUCCESSES, |profile| !profile.has_fractions()).is_some()
+}
+
+/// Whether the cells of a column are the names of metrics.
+pub fn names_metrics(columns: &TableColumns<'_>, column: usize) -> bool {
+    let profile = &columns.profiles[column];
+    let is_metric = |name: &&String| titles::words(name).len() <= 2 && Sense::of(name).is_some();
+    let known = profile.examples.iter().filter(is_metric).count();
+    profile.is_words()
+        && profile.varies()
+        && (columns.is(column, MEASURES) || known > 1 && 2 * known > profile.examples.len())
+}
+
+/// The free columns whose titles are those of metrics. The first is to rank the solvers.
+pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
+    let mut found = columns.free(ColumnProfile::is_results);
+    found.retain(|&column| match columns.senses[column] {
+        // A time of zero was not measured.
+        Some(Sense::Time) => !columns.profiles[column].is_mostly_zero(),
+        sense => sense.is_some(),
+    });
+    // What is measured on training data is no result where anything else is.
+    let is_of_training = |column: usize| names_training(columns.title(column));
+    let is_time = |column: usize| columns.senses[column] == Some(Sense::Time);
+    if found.iter().any(|&column| !is_of_training(column) && !is_time(column)) {
+        found.retain(|&column| !is_of_training(column));
+    }
+    let is_accuracy = |column: usize| {
+        let words = titles::words(columns.title(column));
+        words.iter().any(|word| TitleList::new("accuracy acc").include(word))
+    };
+    found.stable_sort_by_key(|&column| (columns.senses[column], !is_accuracy(column)));
+    found
+}
+
+/// The metric of a column, under the `name` by which it was asked for.
+pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
+    let mut metric = Metric::undeclared(name);
+    // `ops/s` and `items_per_s` are no times.
+    let has_unit = |unit: &str| ["ns", "us", "µs", "ms"].contains(&unit) || name.ends_with("(s)");
+    let has_unit_of_time = columns.unit(column).is_some_and(|unit| has_unit(&unit))
+        && !name.contains('/')
+        && !name.contains("per_");
+    // Among optimisers, precision is a distance from the optimum.
+    let is_share = name.to_lowercase().contains("precision")
+        && columns.sheet.keys.iter().any(|key| key.contains("recall"));
+    if is_share {
+        (metric.direction, metric.authority) = (Direction::Higher, Authority::Name);
+    } else if (has_unit_of_time || columns.profiles[column].is_durations())
+        && !metric.has_direction()
+    {
+        metric.authority = Authority::Name;
+    }
+    metric
+}
