@@ -1,4 +1,8 @@
-//! What the flags and the sources say about the metrics of imported results.
+//! Settles the analysis settings and the meaning of each metric for imported results.
+//!
+//! The importer tells [`Declarations`] what each source says. Once all trials are read, `complete`
+//! merges the settings of any experiments with the flags. Then `apply` chooses the metrics to
+//! compare, gives them their directions, and applies the time limit.
 
 use std::collections::BTreeSet;
 
@@ -17,31 +21,38 @@ use crate::model::metric::FROM_ANY_TRIAL;
 use crate::model::{Clock, Metric, Successes};
 use crate::text::{Sheet, listed};
 
+/// What the sources have said so far about their metrics and about how to analyse them.
 #[derive(Default)]
 pub struct Declarations {
-    /// The name of the times to compare.
+    /// The name of the metric that holds the running times to compare.
     pub time: Option<String>,
     /// The metrics that the files have.
     pub found: Vec<Metric>,
-    /// The columns of all files, read or not.
+    /// The column titles of all files, read or not, for suggestions in an error.
     titles: Vec<String>,
-    /// Some source is other than a timings.csv.
+    /// Some source is not a timings.csv, the file of times in a results directory.
     has_more_than_times: bool,
     /// The metrics of which some file has only means and spreads.
     by_mean: Vec<String>,
+    /// Some source is an Optuna study, whose timeouts stand for pruned trials.
     has_prunings: bool,
+    /// Some table has several trials in each row.
     has_grid: bool,
+    /// Some source is IOHprofiler data, which has the progress of each run.
     has_traces: bool,
-    /// The largest that any experiment declares, and the largest that any file suggests.
+    /// For resamples such as folds, the share of the data that each one tests on. This is the
+    /// largest share that an experiment declares.
     declared_test_share: Option<f64>,
+    /// The largest such share that the columns of a file suggest.
     guessed_test_share: Option<f64>,
     /// What each experiment counts as a success.
     successes: Vec<Successes>,
-    /// Those of an experiment, where they hold unless a flag says otherwise.
+    /// The settings of an imported experiment, which hold unless a flag overrides them.
     settings: Option<Settings>,
 }
 
 impl Declarations {
+    /// Records what a table says.
     pub fn add_layout(&mut self, layout: &TableLayout, sheet: &Sheet<'_>, options: &Options) {
         self.titles.extend(sheet.titles.iter().cloned());
         self.guessed_test_share = larger(self.guessed_test_share, layout.keys.test_share);
@@ -63,6 +74,7 @@ impl Declarations {
         self.time = self.time.take().or(time);
     }
 
+    /// Records the settings of a results directory. Only a diff takes over its choice of metrics.
     pub fn add_directory(&mut self, settings: &Settings, options: &Options) {
         self.has_more_than_times = true;
         self.successes.push(settings.success);
@@ -74,12 +86,13 @@ impl Declarations {
         }
     }
 
+    /// Records a file of a benchmark tool. The metrics `by_mean` allow only a test of means.
     pub fn add_suite(&mut self, by_mean: Vec<String>) {
         self.has_more_than_times = true;
         self.by_mean.extend(by_mean);
     }
 
-    /// `settings` are those of the experiment, if the traces are trialgrid's own.
+    /// Records IOHprofiler data. It has an experiment's `settings` if trialgrid exported it.
     pub fn add_traces(&mut self, settings: Option<Settings>) {
         self.has_more_than_times = true;
         self.has_traces = true;
@@ -87,7 +100,7 @@ impl Declarations {
         self.settings = settings.or(self.settings.take());
     }
 
-    /// Adds what the experiments say to what the flags do.
+    /// Fills in `settings`, which come from the flags, with those of the imported experiments.
     pub fn complete(&self, settings: &mut Settings, options: &Options) -> Result<(), String> {
         let first = self.successes.first().copied().unwrap_or_default();
         if options.success.is_none() && self.successes.iter().any(|&success| success != first) {
@@ -122,7 +135,8 @@ impl Declarations {
         Ok(())
     }
 
-    /// Gives each metric its meaning, and returns notes on what may not be as the user means it.
+    /// Gives each metric its direction and its role in the ranking. Returns warnings about readings
+    /// that the user may not expect.
     pub fn apply(
         &self,
         problems: &mut [ProblemData],
@@ -170,7 +184,8 @@ impl Declarations {
         Ok(notes)
     }
 
-    /// Returns a note if the share is a guess, and bears on some verdict.
+    /// Sets the test share from the flag, or else an experiment, or else a guess. Returns a warning
+    /// if a guess affects some verdict.
     fn settle_test_share(
         &self,
         problems: &[ProblemData],
@@ -189,7 +204,8 @@ impl Declarations {
         })
     }
 
-    /// Censors the times, and puts them among the metrics to compare.
+    /// Adds the running time to the metrics to compare, and makes a timeout of each trial that
+    /// reaches `--limit`. Returns warnings.
     fn add_times(
         &self,
         problems: &mut [ProblemData],
@@ -226,7 +242,8 @@ impl Declarations {
             let place =
                 if is_flagged || options.limit.is_some() { 0 } else { settings.metrics.len() };
             settings.metrics.insert(place, time.to_owned());
-            // A diff must not miss that fewer are solved, where the times of the others scatter.
+            // A diff also compares success, since noisy times could hide that fewer trials are
+            // solved.
             if (place > 0 || options.purpose == Purpose::Diff)
                 && problems.iter().any(|problem| problem.has_success)
             {
@@ -241,7 +258,8 @@ impl Declarations {
         let Some(factor) = timing::penalty_factor(time) else {
             return Ok(timing::censor(problems, time, options.limit));
         };
-        // Without their penalties, the scores are plain times.
+        // PAR scores count a timeout as a multiple of the limit. Without that penalty they are
+        // plain times, and so they are renamed.
         let plain = Role::Seconds.name();
         let margins = settings.margins.iter_mut().map(|margin| &mut margin.0);
         let names = settings.metrics.iter_mut().chain(&mut settings.by_mean).chain(margins);
@@ -249,13 +267,17 @@ impl Declarations {
         let limit = timing::remove_penalties(problems, factor, options.limit);
         let mut notes = timing::censor(problems, plain, limit);
         notes.extend(limit.filter(|_| options.limit.is_none()).map(|limit| {
-            format!("The timeouts have {factor} times the limit as their {time}, so the limit is {limit}.")
+            format!(
+                "The timeouts have {factor} times the limit as their {time}, so the limit is \
+                 {limit}."
+            )
         }));
         Ok(notes)
     }
 }
 
-/// `turned` are the metrics that `--maximize` has reached.
+/// Returns a warning if `--maximize` applies to several compared metrics. `turned` are the metrics
+/// that it has made higher-is-better.
 fn maximize_note(problem: &ProblemData, turned: &[String], settings: &Settings) -> Option<String> {
     let compared = problem.metrics(&settings.metrics).into_iter();
     let mut names: Vec<&str> = compared.map(|metric| problem.metric_name(metric)).collect();
@@ -269,6 +291,7 @@ fn maximize_note(problem: &ProblemData, turned: &[String], settings: &Settings) 
     })
 }
 
+/// Fails if the settings name a metric that no problem has, or one that `--by-mean` cannot take.
 fn check_names(
     problems: &[ProblemData],
     titles: &[String],

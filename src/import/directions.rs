@@ -1,11 +1,15 @@
-//! What `--higher`, `--lower` and `--maximize` do to the metrics.
+//! Applies `--higher`, `--lower` and `--maximize` to the metrics of imported results.
+//!
+//! A metric's direction says whether higher or lower values are better. `declarations` calls these
+//! functions once all trials are read. A problem's `measures` are its metrics, with the cost first.
 
 use super::Options;
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction, FROM_ANY_TRIAL, Role};
 
-/// Moves `--higher` and `--lower` into the settings, and returns their metrics in order.
+/// Copies `--higher` and `--lower` into the settings, and returns the metrics that they name, in
+/// order. Built-in metrics such as `success` have a fixed direction, which no flag may contradict.
 pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<String>, String> {
     let mut directed = Vec::new();
     for (title, direction) in &options.directions {
@@ -29,12 +33,13 @@ pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<
     Ok(directed)
 }
 
-/// `--maximize` turns the cost, and each metric that has no direction yet. Returns their names.
+/// Applies `--maximize`: makes higher better for the cost, and for each metric that has no
+/// direction yet. Returns the names of those metrics.
 pub fn maximize(problem: &mut ProblemData, settings: &Settings) -> Vec<String> {
     let valued = (0..problem.measures.len()).filter(|&index| problem.has(MetricId::Measure(index)));
     let (valued, mut turned): (Vec<usize>, _) = (valued.collect(), Vec::new());
     for (index, measure) in problem.measures.iter_mut().enumerate() {
-        // Where there is only one metric, the flag can mean no other.
+        // If only one metric has values, the flag overrides the direction that its name suggests.
         let is_sole = valued == [index] && measure.authority == Authority::Name;
         let is_open = index == 0 || is_sole || !measure.has_direction();
         if is_open && settings.direction(&measure.name).is_none() {
@@ -45,7 +50,7 @@ pub fn maximize(problem: &mut ProblemData, settings: &Settings) -> Vec<String> {
     turned
 }
 
-/// The metrics that were given a direction are compared, and the first of them ranks the solvers.
+/// Marks the `directed` metrics as compared, and the first of them as the one that ranks solvers.
 pub fn lead_with(problem: &mut ProblemData, directed: &[String]) {
     let Some(first) = directed.first() else { return };
     for measure in &mut problem.measures {

@@ -1,4 +1,5 @@
-//! Rows that have the same solver, instance and seed.
+//! Finds rows of a table that have the same solver, instance and seed. The importer calls this once
+//! it has seen that such trials exist, so that its warning can give their lines.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -6,7 +7,7 @@ use std::ops::ControlFlow;
 use super::layout::{RowForm, TableLayout};
 use crate::text::Sheet;
 
-/// Names the first two such rows.
+/// Returns a warning that names the first two such rows.
 pub fn note(sheet: &Sheet<'_>, layout: &TableLayout) -> Result<Option<String>, String> {
     let keys = &layout.keys;
     let mut identifying = keys.group();

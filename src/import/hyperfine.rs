@@ -1,4 +1,5 @@
-//! What `hyperfine --export-json` writes.
+//! Reads the file that `hyperfine --export-json` writes. Each command becomes a solver, and each
+//! timed run of it a trial. The importer calls [`read`], which adds the trials to its pool.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,15 +19,17 @@ struct HyperfineExport {
 struct TimedCommand {
     command: String,
     times: Vec<f64>,
-    /// `None` where a signal has ended the command. Old versions write none at all.
+    /// The exit code of each run, or `None` if a signal ended it. Old versions omit the list.
     #[serde(default)]
     exit_codes: Vec<Option<i64>>,
     #[serde(default)]
     parameters: BTreeMap<String, String>,
 }
 
-/// `title` is the name that the times get. `accepted` are the exit codes beside 0 that are no
-/// crash. Returns what is what, and a note.
+/// Adds the runs in `text`, the content of the file `name`, to the pool. The times become the
+/// metric `title`. Exit codes other than 0 and the `accepted` ones count as crashes.
+///
+/// Returns a description of how the fields were read, and a warning if a command always crashed.
 pub fn read(
     name: &str,
     text: &str,
@@ -64,7 +67,7 @@ pub fn read(
                 "{name} has no times of `{command}`, or one below 0; export it again"
             ));
         }
-        // Two benchmarks may differ only in how they were prepared.
+        // One command may occur twice, with different preparations. The later one gets a number.
         let count = uses.entry(command).and_modify(|count| *count += 1).or_insert(1);
         let label = if *count > 1 { format!("{command} ({count})") } else { command.clone() };
         let place = |(key, value): (&String, _)| (pool.parameter(&format!("solver.{key}")), value);

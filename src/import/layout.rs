@@ -1,4 +1,8 @@
-//! Where the trials stand in a table.
+//! Describes where the trials are in a table: which columns name the solver, the instance and the
+//! seed, and which hold results.
+//!
+//! `table_shapes` works out a [`TableLayout`], and `rows` reads the table by it. Columns are given
+//! by their indices, and an `OptionalColumn` is `None` if the table lacks that column.
 
 use super::status::OutcomeColumns;
 use super::timing::TimeColumns;
@@ -7,7 +11,7 @@ use crate::text::{OptionalColumn, Row};
 
 pub struct TableLayout {
     pub keys: KeyColumns,
-    /// The columns that summary.csv repeats, each under its name there.
+    /// The columns of parameters that summary.csv repeats, each with the title that it has there.
     pub parameters: Vec<TitledColumn>,
     /// The metrics whose values the table has, as far as it says what they mean.
     pub metrics: Vec<Metric>,
@@ -21,19 +25,19 @@ pub struct KeyColumns {
     pub problem: NameColumns,
     pub instance: NameColumns,
     pub seed: NameColumns,
-    /// It numbers the trials without pairing them.
+    /// A column that numbers the trials. Unlike a seed, it does not pair them across solvers.
     pub repetition: OptionalColumn,
     /// Where the seeds are resamples of a data set: the share of it that each tests on.
     pub test_share: Option<f64>,
-    /// Only the rows that have this number in this column are read.
+    /// A column and a number. Only the rows that have this number in this column are read.
     pub only: Option<(usize, f64)>,
-    /// Where rows have several trials, those from this line on only sum up the others.
+    /// In a table with several trials in each row, the line from which on rows are summaries.
     pub first_summary: Option<u64>,
 }
 
 impl KeyColumns {
-    /// The columns of the solver, the problem and the instance. Rows that agree in all of them are
-    /// repetitions of each other.
+    /// Returns the columns of the solver, the problem and the instance. Rows that agree in all of
+    /// them are repetitions of each other.
     pub fn group(&self) -> Vec<usize> {
         [&self.solver, &self.problem, &self.instance]
             .into_iter()
@@ -47,12 +51,14 @@ impl KeyColumns {
     }
 }
 
-/// A name from the cells of a row, such as `ga[population=50]`.
+/// The columns from which a row's name for something is built, such as `ga[population=50]`.
 #[derive(Default)]
 pub struct NameColumns {
     /// The part before the brackets, where there is no column for it.
     pub fixed: String,
+    /// The column that holds the part before the brackets.
     pub column: OptionalColumn,
+    /// The columns that give the `title=value` pairs in the brackets.
     pub axes: Vec<TitledColumn>,
 }
 
@@ -69,23 +75,29 @@ pub enum RowForm {
     Grid(GridLayout),
 }
 
+/// The columns of a table in which a row holds one trial, or one value of a trial.
 #[derive(Default)]
 pub struct LongLayout {
+    /// The trial's id, in a file that trialgrid wrote.
     pub trial: OptionalColumn,
     pub ending: OutcomeColumns,
     pub evaluations: OptionalColumn,
     pub budget: OptionalColumn,
+    /// The size of the instance.
     pub size: OptionalColumn,
+    /// A column of true and false that says whether a higher cost is better.
     pub maximize: OptionalColumn,
     pub times: TimeColumns,
-    /// One for each of the layout's metrics.
+    /// The column of each metric in [`TableLayout::metrics`].
     pub values: Vec<usize>,
     /// Where a row has one value: the column that names its metric.
     pub measure: OptionalColumn,
-    /// The first value changes its sign where it is a copy of one of these.
+    /// Columns of losses. The first metric is negated in each row where it equals one of them, as
+    /// the AutoML Benchmark's `result` mixes scores and losses.
     pub losses: Vec<usize>,
 }
 
+/// The columns of a table in which each row holds several trials.
 pub struct GridLayout {
     pub across: Across,
     pub groups: Vec<TrialColumns>,
@@ -103,20 +115,24 @@ pub enum Across {
 
 /// The columns of one trial.
 pub struct TrialColumns {
+    /// The solver, instance or seed that the columns stand for; see [`Across`].
     pub name: String,
-    /// One for each of the layout's metrics.
+    /// The column of each metric in [`TableLayout::metrics`].
     pub values: Vec<usize>,
-    /// Under a limit, its running time.
+    /// The column of the running time, if `--limit` is given.
     pub time: OptionalColumn,
 }
 
+/// What the cells of a [`GridLayout`] hold.
 #[derive(Clone, Copy, PartialEq)]
 pub enum GridCells {
-    /// An empty cell is no trial.
+    /// Numbers. An empty cell means that there was no trial.
     Values,
-    /// An empty cell is a crash.
+    /// scikit-learn's scores. An empty cell means that the trial crashed.
     Scores,
+    /// Yes and no, or 1 and 0.
     Successes,
+    /// Running times under a limit, or words such as `TO` in their place.
     Seconds,
 }
 
@@ -133,7 +149,8 @@ impl NameColumns {
         self.columns().next().is_some()
     }
 
-    /// A name of several parts is put together in `buffer`.
+    /// Returns the name in `row`, and fails if its cell is empty. A name of several parts is put
+    /// together in `buffer`.
     pub fn read<'r>(&'r self, row: &'r Row<'_>, buffer: &'r mut String) -> Result<&'r str, String> {
         let stem = match row.text(self.column) {
             _ if self.column.is_none() => &self.fixed,
@@ -143,7 +160,7 @@ impl NameColumns {
         Ok(self.with_axes(stem, row, buffer))
     }
 
-    /// For a name that a row may lack.
+    /// Like [`Self::read`], but returns `None` if the row has no name.
     pub fn read_if_there<'r>(
         &'r self,
         row: &'r Row<'_>,
@@ -157,7 +174,7 @@ impl NameColumns {
         buffer.clear();
         for TitledColumn { title, column } in &self.axes {
             let value = row.text(Some(*column));
-            // `None` is a value of many a parameter, so only an empty cell is none.
+            // Many parameters can have the value `None`, so only an empty cell is left out.
             if !value.is_empty() {
                 let opening = if stem.is_empty() { ["", ""] } else { [stem, "["] };
                 buffer.extend(if buffer.is_empty() { opening } else { ["", ","] });

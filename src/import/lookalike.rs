@@ -1,11 +1,12 @@
-//! Names that are probably one name typed in two ways.
+//! Finds names that are probably one name typed in two ways, such as `tabu` and `TABU`. The import
+//! warns about such solvers, problems, instances and metrics.
 
 use std::collections::HashMap;
 
 /// The letters from `à` to `ÿ` without their accents.
 const UNACCENTED: &[u8; 32] = b"aaaaaaaceeeeiiiidnooooo/ouuuuyty";
 
-/// A name without its case, accents, spaces, full-width forms and final period.
+/// Returns a name without its case, accents, spaces, full-width forms and final period.
 fn outline(name: &str) -> String {
     let plain = |c: char| match c {
         'à'..='ÿ' => Some(char::from(UNACCENTED[c as usize - 'à' as usize])),
@@ -16,7 +17,8 @@ fn outline(name: &str) -> String {
     name.trim_end_matches('.').chars().flat_map(char::to_lowercase).filter_map(plain).collect()
 }
 
-/// A note on the first two of `names` that look alike. They stay apart, as `A` and `a` may be.
+/// Returns a warning about the first two `names` that look alike. `noun` says what they name. They
+/// are not merged, since `A` and `a` may really differ.
 pub fn note<'a>(names: impl Iterator<Item = &'a String>, noun: &str) -> Option<String> {
     let mut names: Vec<&String> = names.collect();
     names.sort_unstable();

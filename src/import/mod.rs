@@ -1,8 +1,26 @@
-//! Anybody's results as a [`Dataset`].
+//! Reads results from any tool into a [`Dataset`], for `trialgrid compare` and `trialgrid diff`.
 //!
-//! `sources` finds the files, `formats` makes a table of each, `forms` works out where its trials
-//! stand, `rows` reads them, and `pool` joins those of all sources. `benchmarks`, `hyperfine` and
-//! `ioh` read the files of tools that have more than a table can hold.
+//! The input is files, folders and results directories, with the user's flags. The output is the
+//! same kind of data set that the store gives for trialgrid's own runs: problems, each with a
+//! *cell* for each solver that holds the solver's trials. Where a table can be read in several
+//! ways, the import fails with a question and does not guess.
+//!
+//! Start with [`Importer`] in this file. A table passes through these parts, in this order:
+//!
+//! - `sources` turns the paths on the command line into files and folders to read.
+//! - `file_formats` turns the bytes of a file (CSV, JSON, a workbook and so on) into a table.
+//! - `survey` finds out what kind of values each column holds.
+//! - `table_shapes` works out which columns hold solvers, instances and results, or asks.
+//! - `layout` describes the outcome, and `rows` reads the trials by it.
+//! - `pool` collects the trials of all sources, and counts shared ones once.
+//! - `declarations` and `directions` settle which metrics are compared, and which way is better.
+//!
+//! These parts support those steps:
+//!
+//! - `benchmarks`, `hyperfine` and `ioh` read tools whose files hold more than a plain table.
+//! - `options` holds the flags, and `titles` the column titles that are known.
+//! - `status`, `timing` and `resamples` interpret statuses, running times and folds.
+//! - `summary_rows`, `duplicate_rows` and `lookalike` spot rows and names that need a warning.
 
 mod benchmarks;
 mod declarations;
@@ -46,9 +64,11 @@ use crate::model::Clock;
 use crate::store::{Index, Manifest};
 use crate::text::{plural, unpack};
 
+/// The name of the problem where the results name none.
 pub const ONLY_PROBLEM: &str = "all";
 const MAX_BYTES: u64 = 4 << 30;
 
+/// Reads a file of results, unless it is larger than 4 GiB.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))
 }
@@ -58,8 +78,11 @@ pub struct Importer<'a> {
     options: &'a Options,
     pool: TrialPool,
     declarations: Declarations,
+    /// How each source was read, for the output. Sources that were read alike share an entry.
     interpretations: Vec<Interpretation>,
+    /// Warnings for the user.
     pub notes: Vec<String>,
+    /// The digest and the name of each file so far, to recognise a file that is given twice.
     files: Vec<(blake3::Hash, String)>,
     machines: Machines,
 }
@@ -77,13 +100,14 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// The cells of the sources to come are kept apart from those so far.
+    /// Starts the old or the new side of a diff. The trials that follow are kept apart from the
+    /// earlier ones. Both sides share one pool, so that they number instances and seeds alike.
     pub fn begin_version(&mut self, version: Version) {
         self.pool.begin_version(version);
         self.files.clear();
     }
 
-    /// Returns the digest of `bytes`.
+    /// Adds the trials of a file in any format, and returns the digest of its `bytes`.
     pub fn add_file(
         &mut self,
         path: &Path,
@@ -91,7 +115,8 @@ impl<'a> Importer<'a> {
         identity: &Identity,
     ) -> Result<blake3::Hash> {
         let name = path.display().to_string();
-        // Rows without ids or seeds would not be recognised one by one.
+        // A file that is given twice is recognised as a whole, since rows without ids or seeds
+        // cannot be recognised one by one.
         let digest = blake3::hash(bytes);
         let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
         self.files.push((digest, name.clone()));
@@ -119,7 +144,7 @@ impl<'a> Importer<'a> {
         self.notes.push(format!("{name} is the same as {twin}; it counts once."));
     }
 
-    /// `twin` is an earlier file with the same bytes.
+    /// Adds the trials of a table. `twin` is the name of an earlier file with the same bytes.
     fn add_table(
         &mut self,
         table: &FileTable<'_>,
@@ -183,7 +208,8 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// `name` is the folder that has these `descriptions`, or the only one.
+    /// Adds IOHprofiler data. `name` is the folder that holds the files `descriptions`, or the path
+    /// of the only such file.
     pub fn add_ioh(&mut self, name: &str, descriptions: &[PathBuf]) -> Result<()> {
         self.pool.begin_source(name);
         let summary = ioh::read(name, descriptions, &mut self.pool)?;
@@ -226,6 +252,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// Records how a source was read. `extent` is its size, such as "12 rows".
     fn interpret(&mut self, name: &str, extent: String, form: &'static str, parts: Vec<Part>) {
         let source = format!("{name} ({extent})");
         let mut known = self.interpretations.iter_mut();
@@ -237,7 +264,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// `settings` are what the flags say.
+    /// Builds the data set from all sources. `settings` are the analysis settings from the flags.
     pub fn finish(self, title: String, mut settings: Settings) -> Result<Dataset> {
         let Self {
             options, mut pool, mut declarations, interpretations, mut notes, machines, ..

@@ -1,10 +1,11 @@
-//! What the user says about files of results.
+//! The flags with which the user tells `compare` and `diff` how to read files of results. The
+//! command line fills in the options, and every part of the import consults them.
 
 use crate::model::Successes;
 use crate::model::metric::Direction;
 use crate::text::Sheet;
 
-/// What a column can stand for. Each has a flag of its name.
+/// What a column can stand for. Each role has a flag of the same name, such as `--solver`.
 #[derive(Clone, Copy, PartialEq)]
 #[deprecated = "rename:ColumnRole"]
 pub enum Role {
@@ -17,7 +18,7 @@ pub enum Role {
     Cost,
     Evaluations,
     Seconds,
-    /// It names the metric of which its row has a value.
+    /// In a table with one value in each row, the column that names the value's metric.
     Measure,
 }
 
@@ -38,10 +39,11 @@ impl Role {
     }
 }
 
+/// How a table is laid out, according to `--wide`, `--transposed` or `--repeated`.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[deprecated = "rename:TableShape"]
 pub enum Shape {
-    /// The file must show it.
+    /// No flag is given, so the shape must be clear from the file.
     #[default]
     #[deprecated = "rename:Unspecified"]
     Unsaid,
@@ -59,40 +61,44 @@ pub enum Shape {
 pub enum Purpose {
     #[default]
     Compare,
-    /// Every metric is watched, and a file's name is no solver's name.
+    /// `trialgrid diff`, which compares all metrics and does not name solvers after files.
     Diff,
 }
 
 #[derive(Clone, Default)]
 #[deprecated = "rename:ImportOptions"]
 pub struct Options {
-    /// The title of the column for a role, or several titles with commas between.
+    /// Each role that a flag gives, with the title of its column or several titles joined by
+    /// commas.
     pub columns: Vec<(Role, String)>,
-    /// The titles of columns that are to have no part.
+    /// The titles of the columns that `--ignore` leaves out.
     pub ignored: Vec<String>,
     /// The titles of the solvers in a wide file.
     pub solvers: Vec<String>,
-    /// Further numeric columns to read.
+    /// The metrics that `--metrics`, `--higher`, `--lower` and `--by-mean` name.
     pub measures: Vec<String>,
-    /// `--metrics` has said which are compared.
+    /// Whether `--metrics` is given.
     pub chooses_metrics: bool,
     pub shape: Shape,
     /// What the name of each file stands for, where no column does: an instance or a problem.
     pub each_file: Option<Role>,
-    /// Of a workbook.
+    /// The sheet to read from a workbook.
     pub sheet: Option<String>,
-    /// Higher costs, and higher values of further columns, are better.
+    /// Higher is better for the cost, and for each metric that has no direction.
     pub maximize: bool,
     /// Columns with their directions, in the order given.
     pub directions: Vec<(String, Direction)>,
-    /// Those with which a command that hyperfine timed has ended well, beside 0.
+    /// The exit codes other than 0 that count as no crash in hyperfine's results.
     pub exit_codes: Vec<i64>,
-    /// In seconds.
+    /// The time limit, in seconds.
     pub limit: Option<f64>,
+    /// The statuses that count as a success.
     pub success: Option<Successes>,
+    /// The solvers whose result on an instance is a known constant.
     pub deterministic: Vec<String>,
+    /// The solver with which all others are compared.
     pub baseline: Option<String>,
-    /// The costs at which traces are read.
+    /// For IOHprofiler data, the costs for which to report how soon the runs reach them.
     pub targets: Vec<f64>,
     /// The columns in which trialgrid writes the size of an instance.
     pub size_columns: Vec<String>,
@@ -100,16 +106,18 @@ pub struct Options {
 }
 
 impl Options {
-    /// What the flag of `role` says.
+    /// Returns the value of the flag for `role`, if it is given.
     pub fn flag(&self, role: Role) -> Option<&str> {
         self.columns.iter().find(|column| column.0 == role).map(|column| column.1.as_str())
     }
 
+    /// Returns the title of the column for `role`: the flag's value, or else the role's name.
     pub(super) fn title(&self, role: Role) -> &str {
         self.flag(role).unwrap_or(role.name())
     }
 
-    /// The metric that the column `title` holds: one that `--cost` names is `cost`.
+    /// Returns the name of the metric in the column `title`. That is the title itself, except that
+    /// the column of `--cost` holds `cost`, and likewise for success and evaluations.
     pub fn metric_name(&self, title: &str) -> String {
         let is_title = |role: &Role| Sheet::key(self.title(*role)) == Sheet::key(title);
         let role = [Role::Cost, Role::Success, Role::Evaluations].into_iter().find(is_title);
@@ -121,7 +129,8 @@ impl Options {
         self.shape == Shape::Wide && self.solvers.is_empty()
     }
 
-    /// The name that the flags give to values which have none in their file.
+    /// Returns the metric that the flags name, if they name exactly one. It becomes the name of
+    /// values that have none in their file.
     pub(super) fn sole_metric(&self) -> Option<String> {
         let first = self.measures.first().filter(|first| self.measures.iter().all(|m| m == *first));
         first.map(|name| self.metric_name(name))

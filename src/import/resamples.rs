@@ -1,4 +1,5 @@
-//! Results from folds or random splits of one data set, which are not independent.
+//! Guesses the test share of results that come from folds or random splits of one data set. Such
+//! results are not independent, and the analysis needs the share to allow for their overlap.
 
 use super::titles::{FOLDS, TitleList};
 
@@ -7,8 +8,9 @@ const MAX_FOLDS: usize = 10;
 /// The default of scikit-learn's `train_test_split`.
 const USUAL_SHARE_OF_SPLIT: f64 = 0.25;
 
-/// The share of the data that each of `count` resamples is taken to test on, if `title` is that of
-/// resamples. A file does not say, so this errs towards a large share, which claims less.
+/// Returns the share of the data that each of `count` resamples is taken to test on, or `None` if
+/// `title` does not name resamples. Files do not state the share, so this errs towards a large one,
+/// which makes the tests more cautious.
 pub fn test_share(title: &str, count: usize) -> Option<f64> {
     let of_folds = 1.0 / count.clamp(2, MAX_FOLDS) as f64;
     let is_random = TitleList::new("resample resamples split").include(title);

@@ -1,4 +1,7 @@
-//! From the rows of a table to trials, and notes on what was odd in them.
+//! Reads the rows of a table as trials, once its layout is known.
+//!
+//! [`read`] adds the trials to the pool, which collects those of all sources. It also counts what
+//! was odd, such as missing values and summary rows, and [`RowCounts::notes`] words the warnings.
 
 use std::collections::HashMap;
 
@@ -14,14 +17,15 @@ use crate::text::{CellNumber, Row, Sheet, is_nan, parse_bool, plural};
 
 const MAX_SUMMARIES_NAMED: usize = 10;
 
-/// What reading a table has met.
+/// Counts of what was found while reading a table.
 #[derive(Default)]
 pub struct RowCounts {
     pub rows: u64,
-    /// Values that the table leaves out.
+    /// Results that are missing from the table.
     gaps: u64,
-    /// The rows with a value of the first metric, and with one of any.
+    /// Trials with a value of the first metric.
     measured_first: u64,
+    /// Rows with a value of any metric.
     measured: u64,
     infinite: u64,
     /// Cells such as `68.4 ± 7.1`.
@@ -30,10 +34,13 @@ pub struct RowCounts {
     untimed: u64,
     /// Failed trials whose row holds values all the same.
     valued_crashes: u64,
+    /// Trials that are still running or waiting.
     unfinished: u64,
+    /// A sentence for each summary row that was left out.
     summaries: Vec<String>,
 }
 
+/// Adds all trials of `sheet` to the pool.
 pub fn read(
     sheet: &Sheet<'_>,
     layout: &TableLayout,
@@ -44,6 +51,7 @@ pub fn read(
     let parameters = parameters.collect();
     let mut reader =
         RowReader { layout, pool, parameters, values: Vec::new(), counts: RowCounts::default() };
+    // These are buffers for names that are put together from several cells.
     let [mut solver, mut problem, mut instance, mut seed] = Default::default();
     let (keys, mut summaries) = (&layout.keys, Summaries::new(&layout.keys));
     let mut configurations = HashMap::new();
@@ -90,14 +98,15 @@ pub fn read(
 struct RowReader<'a> {
     layout: &'a TableLayout,
     pool: &'a mut TrialPool,
-    /// The place of each in the pool's parameters, and its column.
+    /// For each parameter, its index in the pool and its column in the table.
     parameters: Vec<(usize, usize)>,
-    /// Those of the current trial.
+    /// The name and the value of each metric of the current trial. NaN stands for no value.
     values: Vec<(&'a str, f64)>,
     counts: RowCounts,
 }
 
 impl RowReader<'_> {
+    /// Reads the metrics of one trial from `columns` into `self.values`.
     fn read_values(&mut self, row: &Row<'_>, columns: &[usize]) -> Result<(), String> {
         self.values.clear();
         for (metric, &column) in self.layout.metrics.iter().zip(columns) {
@@ -132,6 +141,7 @@ impl RowReader<'_> {
         self.pool.add(entry, &self.values, parameters);
     }
 
+    /// Reads a row that holds one trial, or one value of a trial. `entry` has its names already.
     fn read_trial(
         &mut self,
         row: &Row<'_>,
@@ -159,8 +169,8 @@ impl RowReader<'_> {
         if has_crashed && status == Status::Finished {
             entry.status = Status::Failed;
         }
-        // A crash has no result, whatever stands in for one: a zero, or the time it took. Nor has
-        // a pruned trial, whose value is that of some step on the way.
+        // A crashed trial has no result, even if the row holds a zero or the time until the crash.
+        // Nor has a pruned trial, whose value comes from an intermediate step.
         if long.ending.discards_values(entry.status) && self.has_values() {
             self.values.iter_mut().for_each(|entry| entry.1 = f64::NAN);
             self.counts.valued_crashes += u64::from(entry.status == Status::Failed);
@@ -193,6 +203,7 @@ impl RowReader<'_> {
         Ok(())
     }
 
+    /// Reads a row that holds several trials. `of_row` has the names that they share.
     fn read_trials(
         &mut self,
         row: &Row<'_>,
@@ -208,6 +219,7 @@ impl RowReader<'_> {
                 Across::Seeds => entry.seed = Seed::Given(&group.name),
                 Across::Repetitions => {}
             }
+            // Without a seed, the row itself pairs the solvers' trials.
             if grid.across == Across::Solvers && entry.seed == Seed::None {
                 entry.seed = Seed::Row(&row_number);
             }
@@ -258,6 +270,7 @@ impl RowCounts {
         }
     }
 
+    /// Returns the warnings about the file `name`.
     pub fn notes(&self, name: &str) -> Vec<String> {
         let mut notes: Vec<String> =
             self.summaries.iter().map(|summary| format!("{name}: {summary}")).collect();

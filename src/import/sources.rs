@@ -1,4 +1,7 @@
-//! What the paths on a command line stand for.
+//! Turns the paths on the command line of `compare` or `diff` into a list of sources to read.
+//!
+//! A folder may be a results directory, IOHprofiler data, or a collection of files. The path of
+//! each file is also searched for a solver, a metric and a seed, in case its content names none.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -11,18 +14,20 @@ use crate::sorting::StableSort;
 use crate::store::Store;
 use crate::text::{listed, plural, unpacked_name};
 
+/// The extensions of the files that are read from a folder.
 const ENDINGS: [&str; 14] = [
     "csv", "tsv", "txt", "out", "dat", "arff", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xlsb",
     "xls", "ods",
 ];
-/// IOHprofiler's descriptions are looked for so many folders down.
+/// How many levels of folders are searched for IOHprofiler's description files.
 const MAX_DEPTH: usize = 6;
 
 #[deprecated = "rename:ResultSource"]
 pub enum Source {
-    /// One that `trialgrid run` has made.
+    /// A results directory that `trialgrid run` has made.
     Directory(PathBuf),
     File(PathBuf, Identity),
+    /// A folder of IOHprofiler or COCO data, with the files in it that describe the runs.
     Ioh {
         folder: PathBuf,
         descriptions: Vec<PathBuf>,
@@ -37,7 +42,8 @@ impl Source {
     }
 }
 
-/// What the name of a file says, for content that does not.
+/// What the path of a file says about its results. Among several files, `svm_seed3_accuracy.csv`
+/// gives the solver `svm`, the seed 3 and the metric `accuracy`.
 #[derive(Default)]
 #[deprecated = "rename:FileNameParts"]
 pub struct Identity {
@@ -51,6 +57,7 @@ pub struct Identity {
 #[deprecated = "rename:ResultSources"]
 pub struct Sources {
     pub all: Vec<Source>,
+    /// Warnings about files in a folder that are not read.
     pub notes: Vec<String>,
 }
 
@@ -86,7 +93,8 @@ impl Sources {
             self.all.push(Source::Directory(folder.to_owned()));
             return Ok(());
         }
-        // These have all the runs, and their neighbours are of other kinds.
+        // Each of these files has all the runs of its folder, and the files beside it are no
+        // results.
         let principal = ["trials.csv", "algorithm_runs.arff"].map(|name| folder.join(name));
         let is_analysis =
             folder.join("summary.csv").exists() && folder.join("comparisons.csv").exists();
@@ -104,6 +112,7 @@ impl Sources {
         Ok(())
     }
 
+    /// Adds a folder's IOHprofiler data, or else its files, or else the files one level down.
     fn add_contents(&mut self, folder: &Path) -> Result<()> {
         let mut descriptions = Vec::new();
         find_descriptions(folder, 0, &mut descriptions)?;
@@ -117,7 +126,7 @@ impl Sources {
         };
         let mut contents = entries(folder)?;
         if !contents.iter().any(is_read) {
-            // A folder for each solver, unless those are results directories.
+            // There may be a subfolder for each solver. Results directories are not opened as such.
             let is_plain =
                 |path: &PathBuf| path.is_dir() && !Store::at(path).is_ours().unwrap_or(true);
             let opened = |path| if is_plain(&path) { entries(&path) } else { Ok(vec![path]) };
@@ -154,7 +163,7 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// In order, and without hidden ones and Excel's locks.
+/// Lists a folder in sorted order, without hidden files and Excel's lock files.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let listing = listing.map_err(|error| Error::reading(folder, &error))?;
@@ -164,6 +173,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// Adds the paths of IOHprofiler's and COCO's description files below `folder` to `found`.
 fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
     for path in entries(folder)? {
         let name = file_name(&path);
@@ -178,7 +188,8 @@ fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> R
     Ok(())
 }
 
-/// Names each file by what sets its path apart from the others'.
+/// Fills in what each file's path says. The solver is the part that sets the path apart from the
+/// other files' paths.
 fn identify(files: &mut [(&Path, &mut Identity)]) {
     const SEPARATORS: [char; 3] = ['_', '-', '/'];
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
@@ -203,7 +214,7 @@ fn identify(files: &mut [(&Path, &mut Identity)]) {
         let metric = is_metric.then(|| last.to_owned());
         **identity = Identity { solver, metric, seed, is_one_of_several };
     }
-    // What all names end in tells none apart.
+    // Remove any ending that all names share, since it tells none of them apart.
     while let Some(start) = files[0].1.solver.rfind(SEPARATORS) {
         let ending = files[0].1.solver[start..].to_owned();
         let has_ending = |name: &str| name.len() > ending.len() && name.ends_with(&ending);

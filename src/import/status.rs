@@ -1,14 +1,15 @@
-//! How a row says that its trial ended.
+//! Reads how a trial ended from the row of an imported table: solved, timed out, crashed and so on.
+//! It knows the words that other tools use for each [`Status`].
 
 use crate::model::Status;
 use crate::text::{OptionalColumn, Row, parse_bool};
 
-/// Whose words a column of statuses has.
+/// The vocabulary that a column of statuses uses.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum StatusDialect {
     #[default]
     Common,
-    /// `FAIL` is a crash there, and not a search without success.
+    /// In Optuna, `FAIL` means a crash, and not a search without success.
     Optuna,
 }
 
@@ -18,13 +19,13 @@ pub struct OutcomeColumns {
     pub success: OptionalColumn,
     pub status: OptionalColumn,
     pub dialect: StatusDialect,
-    /// A row without values has crashed if it has something here.
+    /// A row without values counts as a crash if this column is filled, as by an error message.
     pub sign_of_crash: OptionalColumn,
 }
 
 impl OutcomeColumns {
-    /// `success` decides whether a trial is solved, and `status` says how else it ended. `None`
-    /// for a trial that has not ended.
+    /// Returns the status of the trial in `row`, or `None` if it is still running or waiting. The
+    /// success column decides whether it is solved, and the status column says how else it ended.
     pub fn read(&self, row: &Row<'_>) -> Result<Option<Status>, String> {
         let word = row.value(self.status);
         if word.is_some_and(is_unfinished) {
@@ -55,14 +56,15 @@ impl OutcomeColumns {
         }))
     }
 
-    /// Whether the numbers in the row of such a trial are no results.
+    /// Whether the numbers of a trial with this status must not count as results. That holds for a
+    /// crash, and for a trial that Optuna has pruned.
     pub fn discards_values(&self, status: Status) -> bool {
         status == Status::Failed
             || status == Status::Timeout && self.dialect == StatusDialect::Optuna
     }
 }
 
-/// What a cell such as `TO`, `>3600` or `memout` says in a table of times.
+/// Returns the status that a cell such as `TO`, `>3600` or `memout` stands for in a table of times.
 pub fn ending_in_place_of_time(cell: &str) -> Option<Status> {
     if cell.starts_with('>') {
         return Some(Status::Timeout);
@@ -76,6 +78,7 @@ pub fn is_unfinished(word: &str) -> bool {
 }
 
 impl StatusDialect {
+    /// Returns the status that `word` stands for, in any letter case.
     pub fn parse(self, word: &str) -> Option<Status> {
         const SYNONYMS: [(Status, &[&str]); 6] = [
             (Status::Finished, &["ok", "complete", "completed", "done"]),
@@ -119,7 +122,7 @@ impl StatusDialect {
         if self == Self::Optuna && is(&"fail") {
             return Some(Status::Failed);
         }
-        // The verdict of a competition's checker, such as `WRONGSAT`.
+        // A competition's checker marks a wrong answer with a word such as `WRONGSAT`.
         let starts = |start: &str| {
             word.get(..start.len()).is_some_and(|first| first.eq_ignore_ascii_case(start))
         };

@@ -1,16 +1,18 @@
-//! The rows that a spreadsheet adds below its results.
+//! Recognises the rows that people add below their results, such as `Total`, `Mean` or `Wins`, so
+//! that the import can leave them out. A *caption* is the word that names such a row.
 
 use super::layout::KeyColumns;
 use super::titles::{SUMMARIES, words};
 use crate::text::{OptionalColumn, Row};
 
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
-/// These could name an instance too, so they count only below another summary.
+/// These words could also name an instance, so they count only below another summary row.
 const EXTREMES: [&str; 6] = ["min", "max", "best", "worst", "count", "win"];
-/// No caption is longer, and most names need no closer look.
+/// No caption has more bytes than this, so longer names are rejected quickly.
 const LONGEST_CAPTION: usize = 16;
 
-/// Where a row is a trial, any other caption could be a solver's name.
+/// Whether a row is called `Total`. In a table with a row for each trial, only this caption counts,
+/// since one such as `mean` could be a solver's name.
 pub fn is_total(row: &Row<'_>) -> bool {
     let caption = row.first().trim_end_matches([':', '.']);
     TOTALS.iter().any(|word| caption.eq_ignore_ascii_case(word))
@@ -28,11 +30,14 @@ pub fn is_extreme(text: &str) -> bool {
     EXTREMES.contains(&words(text).concat().as_str())
 }
 
-/// Tells the summaries in a table whose rows hold several trials each.
+/// Finds the summary rows of a table whose rows hold several trials each. It must see them in
+/// order.
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
     names: OptionalColumn,
+    /// The line from which on all rows are summaries, as their values have shown.
     first_line: Option<u64>,
+    /// Whether the previous row was a summary.
     follows_one: bool,
 }
 
@@ -42,7 +47,7 @@ impl Summaries {
         Self { names, first_line: keys.first_summary, follows_one: false }
     }
 
-    /// `None` unless the row is a summary.
+    /// Returns the caption of `row` if it is a summary.
     pub fn caption<'r>(&mut self, row: &'r Row<'_>) -> Option<&'r str> {
         let is_caption = |text: &&str| {
             is_caption(text)

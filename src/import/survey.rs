@@ -1,4 +1,8 @@
-//! What kind of cells each column of a table holds.
+//! Scans the first rows of an imported table to find out what each column holds: words, whole
+//! numbers, fractions, times and so on.
+//!
+//! `table_shapes` uses the resulting [`TableSurvey`] to decide which columns are solvers, instances
+//! and results. The survey looks only at values, and not at the titles of columns.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -11,31 +15,38 @@ use crate::text::{
     CellNumber, Row, Sheet, is_duration, is_nan, is_number, mean_before_spread, parse_bool, plural,
 };
 
-/// So many rows are always looked at, and further ones as long as some column is in doubt.
+/// This many rows are always scanned. The scan goes on while some column has too few values, only
+/// one value, or only truth values.
 const MIN_ROWS: usize = 1_000;
+/// The number of distinct values that are kept of each column.
 const MAX_EXAMPLES: usize = 24;
+/// The number of rows whose numbers are kept.
 const SAMPLE_ROWS: usize = 200;
-/// A value is the mean of fewer values too easily by chance.
+/// A value counts as a mean or a sum only of at least this many others, as fewer match by chance.
 const MIN_SUMMED: usize = 4;
+/// A row of means or sums must be among this many last rows.
 const MAX_SUMMARY_ROWS: usize = 4;
 /// Columns whose typical values differ by more than this factor are not known to be of one kind.
 const MAX_RATIO: f64 = 5.0;
 
-/// The counts are of the first cells that have a value.
+/// What one column holds. The counts cover its first [`MIN_ROWS`] cells that have a value.
 #[derive(Clone, Default)]
 pub struct ColumnProfile {
-    /// The first different values.
+    /// The first distinct values.
     pub examples: Vec<String>,
     pub filled: usize,
     numbers: usize,
-    /// Such as `TO` among times.
+    /// Cells such as `TO` or `memout`, which stand in the place of a time.
     endings: usize,
     fractions: usize,
     zeros: usize,
+    /// Times with a unit, such as `21 ms`.
     durations: usize,
     /// The numbers in the first rows, with NaN for any other cell.
     sample: Vec<f64>,
+    /// Some value is no truth value such as `yes` or `0`.
     not_only_truths: bool,
+    /// Some cell has no value.
     pub has_gaps: bool,
     has_nan: bool,
 }
@@ -49,17 +60,18 @@ impl ColumnProfile {
         self.examples.len() > 1
     }
 
-    /// Only yes and no, or 1 and 0.
+    /// Whether the column holds only yes and no, or 1 and 0.
     pub fn is_truths(&self) -> bool {
         !self.is_empty() && !self.not_only_truths
     }
 
-    /// Most of its cells are numbers. Any other is then an error, and no reason to drop it.
+    /// Whether most cells are numbers. Any other cell is then an error, and no reason to drop the
+    /// column.
     pub fn is_numbers(&self) -> bool {
         self.numbers > 0 && 2 * (self.numbers + self.endings) >= self.filled
     }
 
-    /// Numbers, or results that are all lost.
+    /// Whether the column holds numbers, or `NaN` and no other value.
     pub fn is_results(&self) -> bool {
         self.is_numbers() || self.is_empty() && self.has_nan
     }
@@ -68,14 +80,17 @@ impl ColumnProfile {
         self.numbers > 0
     }
 
+    /// Whether the column is neither numbers nor truth values.
     pub fn is_words(&self) -> bool {
         self.not_only_truths && !self.is_numbers()
     }
 
+    /// Whether some cell is not a number, in a column that is not only truth values.
     pub fn has_words(&self) -> bool {
         self.not_only_truths && self.numbers < self.filled
     }
 
+    /// Whether the column has few distinct values, which on average occur at least twice.
     pub fn has_few_values(&self) -> bool {
         self.examples.len() < MAX_EXAMPLES && 2 * self.examples.len() <= self.filled
     }
@@ -84,7 +99,7 @@ impl ColumnProfile {
         !self.is_empty() && self.examples.iter().all(|example| TrialId::parse(example).is_some())
     }
 
-    /// Whether its values are 0, 1, 2 and so on, or begin with 1.
+    /// Whether the distinct values are consecutive numbers that start at 0 or 1.
     pub fn counts_up(&self) -> bool {
         let numbers = self.examples.iter().filter_map(|example| example.parse::<f64>().ok());
         let mut numbers: Vec<f64> = numbers.collect();
@@ -107,16 +122,17 @@ impl ColumnProfile {
         self.examples.len() < MAX_EXAMPLES.min(self.filled)
     }
 
-    /// Times with their units.
+    /// Whether the column holds times with units.
     pub fn is_durations(&self) -> bool {
         self.is_numbers() && self.durations > 0
     }
 
+    /// Whether some times have a unit and others, apart from zeros, have none.
     pub fn lacks_some_units(&self) -> bool {
         self.is_durations() && self.durations + self.zeros < self.numbers
     }
 
-    /// Seconds or milliseconds since 1970, all within a year.
+    /// Whether the values look like seconds or milliseconds since 1970, all within a year.
     pub fn is_time_stamps(&self) -> bool {
         let sizes = self.sizes();
         let [first, .., last] = sizes[..] else { return false };
@@ -125,7 +141,7 @@ impl ColumnProfile {
             .any(|unit| (1.2e9..2.2e9).contains(&(first / unit)) && (last - first) / unit < 3.2e7)
     }
 
-    /// What a message says of the column.
+    /// Describes the column for the user, as in `2 names: ga, tabu`.
     pub fn description(&self) -> String {
         let kind = match self.examples.len() {
             0 => return "empty".to_owned(),
@@ -139,7 +155,7 @@ impl ColumnProfile {
         format!("{kind}: {}", shown.chain(more).collect::<Vec<String>>().join(", "))
     }
 
-    /// The absolute values of the sample, in order.
+    /// Returns the absolute values of the sample, sorted.
     fn sizes(&self) -> Vec<f64> {
         let mut sizes: Vec<f64> =
             self.sample.iter().filter(|value| value.is_finite()).map(|value| value.abs()).collect();
@@ -147,6 +163,7 @@ impl ColumnProfile {
         sizes
     }
 
+    /// Returns the median of the absolute values.
     pub fn typical(&self) -> f64 {
         let sizes = self.sizes();
         sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
@@ -160,6 +177,7 @@ impl ColumnProfile {
         sizes.len() > 3 && first > 1 && !self.is_truths() && counts.all(|count| count == first)
     }
 
+    /// Whether the scan has seen enough of this column.
     fn is_settled(&self) -> bool {
         self.filled >= MIN_ROWS && self.varies() && self.not_only_truths
     }
@@ -198,13 +216,14 @@ impl ColumnProfile {
 }
 
 pub struct TableSurvey {
+    /// One profile for each column.
     pub profiles: Vec<ColumnProfile>,
-    /// As many as were looked at.
+    /// The number of rows that were scanned.
     pub rows: usize,
     /// The table ends in rows that sum up the columns, as `Average rank` does for solvers. A row
     /// called `mean` further up does not count, since that may be the name of a method.
     pub has_summary_rows: bool,
-    /// The line of one of the last rows that has the mean or the sum of those above it.
+    /// The line of a row near the end that holds the means or the sums of the rows above it.
     pub first_summary: Option<u64>,
 }
 
@@ -212,6 +231,7 @@ impl TableSurvey {
     pub fn of(sheet: &Sheet<'_>) -> Result<Self, String> {
         let mut profiles = vec![ColumnProfile::default(); sheet.titles.len()];
         let mut open: Vec<usize> = (0..profiles.len()).collect();
+        // `captions` has the index and the line of each row whose name could be that of a summary.
         let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
         let mut is_sampling = true;
         sheet.scan(|row| {
@@ -247,7 +267,8 @@ impl TableSurvey {
         Ok(Self { profiles, rows, has_summary_rows, first_summary })
     }
 
-    /// Parts `columns` wherever the values of one are far from those of the next, in most rows.
+    /// Splits `columns` into sets of similar magnitude. A new set starts where a column's values
+    /// are far larger than those of the next smaller column, in most rows.
     pub fn by_size(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
         let sized = columns.into_iter().map(|column| (self.profiles[column].typical(), column));
         let mut sized: Vec<(f64, usize)> = sized.collect();
@@ -263,8 +284,9 @@ impl TableSurvey {
         sized.chunk_by(are_alike).map(in_order).collect()
     }
 
-    /// Those of `columns` that look like a part of the design beside the others: their values repeat
-    /// equally often where others never do, or they are whole numbers beside fractions.
+    /// Returns the `columns` that look like settings of the experiment and not like results: their
+    /// values repeat equally often while another column's never do, or they hold whole numbers
+    /// while others hold fractions.
     pub fn planned(&self, columns: &[usize]) -> Vec<usize> {
         let profiles = || columns.iter().map(|&column| &self.profiles[column]);
         let some_never_repeat = profiles().any(|profile| !profile.has_repeats());
@@ -301,8 +323,8 @@ impl TableSurvey {
     }
 }
 
-/// Whether the last value is the mean or the sum of the others, as far as it has digits. `None` if
-/// they lie too close together to tell.
+/// Whether the last value is the mean or the sum of the others, up to rounding. Returns `None` if
+/// the others lie too close together to tell.
 fn sums_up(values: &[f64]) -> Option<bool> {
     let (&last, others) = values.split_last()?;
     let is_multiple = |value: f64, step: f64| (value / step - (value / step).round()).abs() < 1e-6;

@@ -1,4 +1,8 @@
-//! Running times in a file of results: their columns, and the limit that censors them.
+//! Handles running times in imported results: reads their columns, and applies the time limit.
+//!
+//! A time at the limit is *censored*: the trial counts as a timeout. A *PAR score* such as PAR10 is
+//! a time in which each timeout counts as that multiple of the limit. A *cell* holds the trials of
+//! one solver on one problem.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::model::metric::Direction;
@@ -23,22 +27,25 @@ impl Seconds {
     }
 }
 
-/// Times of any other name are kept as processor times.
+/// Returns the clock under which the times in the column `title` are kept. A title that names no
+/// clock counts as CPU time.
 pub fn clock_of(title: &str) -> Clock {
     Clock::named(title).unwrap_or(Clock::Cpu)
 }
 
+/// The columns of a table that hold running times and their limits.
 #[derive(Default)]
 pub struct TimeColumns {
     pub cpu: OptionalColumn,
     pub wall: OptionalColumn,
-    /// The name of the times to compare. A timings.csv leaves that open.
+    /// The name of the times to compare. It is `None` for a timings.csv, which has both clocks.
     pub title: Option<String>,
     cpu_limit: OptionalColumn,
     wall_limit: OptionalColumn,
 }
 
 impl TimeColumns {
+    /// Finds the columns in which trialgrid writes time limits. The times are not chosen yet.
     pub fn with_limits(sheet: &Sheet<'_>) -> Result<Self, String> {
         let cpu_limit = sheet.column("budget.cpu_seconds")?;
         Ok(Self { cpu_limit, wall_limit: sheet.column("budget.seconds")?, ..Self::default() })
@@ -61,6 +68,7 @@ impl TimeColumns {
         column.is_some() && [self.cpu, self.wall].contains(&column)
     }
 
+    /// Returns the times of the trial in `row`, and its time limits.
     pub fn read(&self, row: &Row<'_>) -> Result<(Seconds, Budget), String> {
         let seconds = Seconds { cpu: time_in(row, self.cpu)?, wall: time_in(row, self.wall)? };
         let limit = |column| Ok::<_, String>(row.number(column)?.filter(|&limit| limit > 0.0));
@@ -69,7 +77,7 @@ impl TimeColumns {
     }
 }
 
-/// NaN for an empty cell.
+/// Reads a time in seconds. An empty cell gives NaN, and a negative time is an error.
 pub fn time_in(row: &Row<'_>, column: OptionalColumn) -> Result<f64, String> {
     match row.number(column)? {
         Some(seconds) if seconds < 0.0 => {
@@ -79,16 +87,16 @@ pub fn time_in(row: &Row<'_>, column: OptionalColumn) -> Result<f64, String> {
     }
 }
 
-/// 10, for the title `PAR10`.
+/// Returns the factor of a PAR score, such as 10 for the title `PAR10`.
 pub fn penalty_factor(title: &str) -> Option<f64> {
     let factor: u8 =
         title.to_lowercase().strip_prefix("par")?.trim_start_matches(['-', '_']).parse().ok()?;
     (factor > 0).then_some(factor.into())
 }
 
-/// In a column of PAR scores, a trial without success has `factor` times the limit, which is no
-/// time. This puts the limit there, and returns it. A limit that is not `given` follows from the
-/// scores, if the timeouts agree on it.
+/// Turns PAR scores back into times, by lowering each score above the limit to the limit. Returns
+/// the limit. If none is `given`, it is the score of the timeouts divided by `factor`, provided
+/// that all scores fit that.
 pub fn remove_penalties(
     problems: &mut [ProblemData],
     factor: f64,
@@ -112,7 +120,7 @@ pub fn remove_penalties(
     Some(limit)
 }
 
-/// Makes a timeout of each trial that reaches `--limit`, or takes for ever. Returns notes.
+/// Makes a timeout of each trial whose time reaches `limit` or is infinite. Returns warnings.
 pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> Vec<String> {
     let clock = clock_of(title);
     let (limit, mut late, mut timeouts) = (limit.unwrap_or(f64::INFINITY), 0u64, 0u64);
@@ -149,8 +157,8 @@ pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> 
     late.into_iter().chain(unlimited).collect()
 }
 
-/// A note if the first metric looks like times with a penalty for each timeout. Such scores are
-/// made to be averaged as they are.
+/// Returns a warning if the first metric looks like times with a penalty for each timeout. Such
+/// scores are meant to be averaged as they are.
 pub fn penalty_note(problem: &ProblemData) -> Option<String> {
     /// Fewer equal values, or a smaller share of all, may be chance.
     const MIN_COUNT: usize = 10;
@@ -166,6 +174,7 @@ pub fn penalty_note(problem: &ProblemData) -> Option<String> {
         && next.fract() != 0.0
         && count >= MIN_COUNT
         && count as f64 >= MIN_SHARE * values().count() as f64;
+    // The largest value may be a PAR10 score, a PAR2 score, or the limit itself.
     let limit =
         [largest / 10.0, largest / 2.0, largest].into_iter().find(|&limit| limit >= next)?;
     is_penalty.then(|| {

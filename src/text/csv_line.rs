@@ -1,9 +1,12 @@
-//! Lines of the CSV files that trialgrid writes. Cells that many rows share are quoted once and
-//! appended whole, which a general writer cannot do.
+//! Builds the lines of the CSV files that trialgrid writes.
+//!
+//! The `csv` crate is used only for reading, since writing is most of the cost of a trivial trial.
+//! With [`CsvLine::append`], cells that many rows share are quoted once and then copied whole,
+//! which a general writer cannot do.
 
 use super::escape_formula;
 
-/// Cells, each followed by a comma until the line ends.
+/// A buffer of CSV text. Each cell is followed by a comma, until [`CsvLine::end`] ends the line.
 #[derive(Default)]
 pub struct CsvLine(Vec<u8>);
 
@@ -12,18 +15,19 @@ impl CsvLine {
         Self(Vec::with_capacity(bytes))
     }
 
-    /// A cell known to need no quotes.
+    /// Adds a cell that is known to need no quotes.
     pub fn plain(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.extend_from_slice(bytes);
         self.0.push(b',');
         self
     }
 
+    /// Adds a cell of text, escaped so that a spreadsheet does not run it as a formula.
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.quoted(escape_formula(text).as_bytes())
     }
 
-    /// A cell as it is, in quotes if it needs them.
+    /// Adds a cell as it is, in quotes if it needs them.
     pub fn quoted(&mut self, cell: &[u8]) -> &mut Self {
         let special = |byte: &u8| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t');
         if !cell.iter().fold(false, |any, byte| any | special(byte)) {
@@ -43,7 +47,8 @@ impl CsvLine {
         }
     }
 
-    /// The shortest text that reads back to the same bits; empty for a missing value or NaN.
+    /// Adds the shortest text that reads back to the same number. `None` and NaN give an empty
+    /// cell.
     pub fn number(&mut self, number: Option<f64>) -> &mut Self {
         match number.filter(|number| !number.is_nan()) {
             Some(number) => self.plain(ryu::Buffer::new().format(number + 0.0).as_bytes()),
@@ -59,8 +64,8 @@ impl CsvLine {
         }
     }
 
-    /// What [`CsvLine::number`] writes for `nanos / 1e9`. The shortest digits are those of `nanos`,
-    /// so they need no search.
+    /// Adds what [`CsvLine::number`] would for `nanos / 1e9`, but faster. Below a second, the
+    /// shortest digits are those of `nanos`, so they need no search.
     pub fn seconds(&mut self, nanos: u64) -> &mut Self {
         if !(1..1_000_000_000).contains(&nanos) {
             return self.number(Some(nanos as f64 / 1e9));

@@ -1,4 +1,5 @@
-//! From bytes to text.
+//! Turns the bytes of a user's file into text. An encoding other than UTF-8 is detected with the
+//! chardetng crate, and named in a warning.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -12,15 +13,18 @@ use super::warn;
 /// The text of a file, with line feeds as its only line ends.
 pub struct Decoded<'a> {
     pub text: Cow<'a, str>,
-    /// Names the encoding, unless that is UTF-8. It follows the name of the file.
+    /// A warning that names the encoding, unless that is UTF-8. It is worded to follow the file's
+    /// name.
     pub remark: Option<String>,
 }
 
 impl<'a> Decoded<'a> {
+    /// Decodes the file `name`. Fails if it is binary, or not valid in the detected encoding.
     pub fn of(name: &str, bytes: &'a [u8]) -> Result<Self, String> {
         // The detector is slow, and would only confirm valid UTF-8.
         let detected = std::str::from_utf8(bytes).map_or_else(|_| detect(bytes), |_| UTF_8);
         let (text, encoding, is_damaged) = detected.decode(bytes);
+        // Old programs end a file with Ctrl-Z, or pad it with zero bytes.
         let end = text.trim_end_matches(['\x1a', '\0']).len();
         if text[..end].contains('\0') {
             return Err(format!("{name} is not a text file; unpack it, or save it as UTF-8 text"));
@@ -45,7 +49,7 @@ fn detect(bytes: &[u8]) -> &'static encoding_rs::Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
-/// The text of the file `name`. A warning names an encoding other than UTF-8, once for each file.
+/// Returns the text of the file `name`. If it is not UTF-8, this warns once for each file.
 pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, String> {
     static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let Decoded { text, remark } = Decoded::of(name, bytes)?;

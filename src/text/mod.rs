@@ -1,4 +1,19 @@
-//! Text as people and their tools write it, and as CSV files should hold it.
+//! Reads and writes text for all other modules. It knows nothing of trials or solvers.
+//!
+//! For reading, bytes come in, and text, cells and numbers go out. Start with `sheet`.
+//!
+//! - `unpack` decompresses gzip and xz, and `decode` detects the encoding.
+//! - `sheet` reads a CSV table, whichever program saved it.
+//! - `number` parses numbers and truth values as spreadsheets write them.
+//! - `file_start` reads the first bytes of a file.
+//! - `python_code` strips Python source of its comments.
+//!
+//! These parts are for writing:
+//!
+//! - `csv_line` builds the lines of the CSV files that trialgrid writes.
+//! - `strings` has small helpers for plurals, lists and quoting.
+//! - `wrap` breaks text into lines.
+//! - `terminal` prints results, progress messages and warnings.
 
 mod csv_line;
 mod decode;

@@ -1,4 +1,5 @@
-//! Numbers and truth values as spreadsheets, R and pandas write them.
+//! Parses the numbers, times and truth values in the cells of a table, as spreadsheets, R and
+//! pandas write them. A number may have a decimal point or a decimal comma; see [`DecimalMark`].
 
 /// Whether a cell says "no value".
 pub fn is_missing(cell: &str) -> bool {
@@ -20,7 +21,7 @@ pub fn parse_bool(cell: &str) -> Option<bool> {
     (among(YES) || among(NO)).then(|| among(YES))
 }
 
-/// The first part of a cell such as `68.4(7.1)` or `68.4 ± 7.1`.
+/// Returns the mean in a cell such as `68.4(7.1)` or `68.4 ± 7.1`, or `None` for any other cell.
 pub fn mean_before_spread(cell: &str) -> Option<&str> {
     // `Â±` is what a wrong change of encoding makes of `±`.
     const SIGNS: [&str; 6] = ["±", "Â±", "+/-", "+-", "$\\pm$", "\\pm"];
@@ -43,7 +44,7 @@ pub fn mean_before_spread(cell: &str) -> Option<&str> {
     (is_number(mean.trim()) && is_number(spread.trim())).then(|| mean.trim())
 }
 
-/// The number in a cell such as `21,08 ms`, and how many seconds its unit has.
+/// Splits a cell such as `21,08 ms` into its number and the length of its unit in seconds.
 fn split_duration(cell: &str) -> Option<(&str, f64)> {
     let number = cell.trim_end_matches(char::is_alphabetic);
     Some((number.trim_end(), in_seconds(&cell[number.len()..])?))
@@ -54,7 +55,7 @@ pub fn is_duration(cell: &str) -> bool {
     split_duration(cell).is_some_and(|(number, _)| is_number(number))
 }
 
-/// The length of a unit of time.
+/// Returns the length of a unit of time in seconds, or `None` if `unit` is not one.
 pub fn in_seconds(unit: &str) -> Option<f64> {
     Some(match unit {
         "ns" => 1e-9,
@@ -67,7 +68,7 @@ pub fn in_seconds(unit: &str) -> Option<f64> {
     })
 }
 
-/// With either decimal mark.
+/// Whether a cell is a number with either a decimal point or a decimal comma.
 pub fn is_number(cell: &str) -> bool {
     DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
 }
@@ -88,7 +89,7 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
-    /// The only mark with which `cell` is a number, if there is just one.
+    /// Returns the mark with which `cell` is a number, unless it is one with both or with neither.
     pub fn shown_by(cell: &str) -> Option<Self> {
         match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
             (Some(_), None) => Some(Self::Point),

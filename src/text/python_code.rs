@@ -1,4 +1,6 @@
-//! Python source without what cannot change its behaviour: comments, docstrings and blank lines.
+//! Strips Python source of what cannot change its behaviour: comments, docstrings and blank lines.
+//! trialgrid identifies a user's script by the stripped source, so that editing a comment does not
+//! make its stored trials run again.
 
 use memchr::memmem;
 
@@ -6,8 +8,10 @@ use memchr::memmem;
 const READERS_OF_DOCSTRINGS: [&str; 6] =
     ["__doc__", "getdoc", "docopt", "dspy", "langchain", "pydantic_ai"];
 
-/// Two sources for which this gives the same bytes are the same program. Its result is part of
-/// trials' ids, so it must never change.
+/// Returns the stripped source. Two sources that give the same bytes are the same program. A source
+/// that cannot be parsed with certainty is returned as it is.
+///
+/// The result is part of trials' ids, so it must never change.
 pub fn python_code(source: &[u8]) -> Vec<u8> {
     let Some(lines) = logical_lines(source) else { return source.to_vec() };
     let joined = |keeps_docstrings: bool| -> Vec<u8> {
@@ -23,11 +27,12 @@ pub fn python_code(source: &[u8]) -> Vec<u8> {
 #[derive(Default)]
 struct LogicalLine {
     text: Vec<u8>,
-    /// It is a string and nothing else, and so does nothing when it runs.
+    /// The statement is a string and nothing else, and so does nothing when it runs.
     is_bare_string: bool,
 }
 
-/// `None` for a source whose strings cannot be told from its comments with certainty.
+/// Splits a source into statements without comments. Returns `None` if its strings cannot be told
+/// from its comments with certainty.
 fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
     let (mut lines, mut line, mut open_brackets) = (Vec::new(), LogicalLine::default(), 0usize);
     let (mut rest, mut is_in_script_block) = (source, false);
@@ -50,7 +55,7 @@ fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
                 let is_formatted = prefix.len() <= 2 && prefix.iter().any(|c| b"fFtT".contains(c));
                 let count =
                     |brace: u8| rest[..length].iter().filter(|&&byte| byte == brace).count();
-                // From Python 3.12, the braces of such a string may hold its own kind of quote.
+                // From Python 3.12, the braces of an f-string may hold the quote that encloses it.
                 if is_formatted && count(b'{') > count(b'}') {
                     return None;
                 }
@@ -85,7 +90,7 @@ fn is_for_the_system(comment: &[u8], offset: usize) -> bool {
     offset == 0 && comment.starts_with(b"#!") || offset < 200 && names_encoding
 }
 
-/// The length of the string literal with whose quote `text` starts; `None` if it is not closed.
+/// Returns the length of the string literal that starts `text`, or `None` if it is not closed.
 fn string_length(text: &[u8]) -> Option<usize> {
     let quote = if text.starts_with(&[text[0]; 3]) { &text[..3] } else { &text[..1] };
     let mut place = quote.len();
@@ -106,8 +111,9 @@ mod tests {
     #[test]
     fn comments_docstrings_and_blank_lines_change_nothing() {
         let plain = "def f(x):\n    return g(\n        x,\n        '#')\n";
-        let noted = "'''It's a module.'''\n# don't\n\ndef f(x):  # (one\r\n    r\"\"\"Of \"x\".\n\n    \
-                     \"\"\"  # two\n    return g(\n        x,  # three\n   # four\n\n        '#')";
+        let noted = "'''It's a module.'''\n# don't\n\ndef f(x):  # (one\r\n    \
+                     r\"\"\"Of \"x\".\n\n    \"\"\"  # two\n    return g(\n        \
+                     x,  # three\n   # four\n\n        '#')";
         assert!(are_same(plain, noted));
         assert_eq!(python_code(plain.as_bytes()), plain.as_bytes());
     }

@@ -1,4 +1,5 @@
-//! Small pieces of written text.
+//! Small helpers for the text that trialgrid writes: plurals, lists, digit groups, and quoting for
+//! shells and spreadsheets.
 
 use std::borrow::Cow;
 
@@ -17,7 +18,7 @@ pub fn unescape_formula(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(text)
 }
 
-/// `word` quoted so that a POSIX shell reads it back as one word.
+/// Quotes `word`, if need be, so that a POSIX shell reads it back as one word.
 pub fn shell_word(word: &str) -> String {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:,%+@".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
@@ -26,18 +27,18 @@ pub fn shell_word(word: &str) -> String {
     format!("'{}'", word.replace('\'', "'\\''"))
 }
 
-/// `1234567` as `1,234,567`.
+/// Writes `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
-/// `1 trial`, `2,000 trials`.
+/// Writes a count with its noun, as in `1 trial` or `2,000 trials`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-/// `a, b and c`, with `last_link` for the `and`.
+/// Joins names as in `a, b and c`, with `last_link` in the place of `and`.
 pub fn listed<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
     let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
     match &names[..] {
@@ -46,12 +47,12 @@ pub fn listed<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
     }
 }
 
-/// At most the last `bytes` of `text`, in whole characters.
+/// Returns the end of `text`: as many whole characters as fit into `bytes`.
 pub fn end_of(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
-/// `text`, which need not be UTF-8, with `new` in the place of each `old`.
+/// Replaces each `old` in `text` with `new`. The text need not be UTF-8.
 pub fn replaced(text: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::new(), 0);
     for start in memchr::memmem::find_iter(&text, old) {

@@ -1,4 +1,4 @@
-//! The two output streams: results on standard output, messages on standard error.
+//! Writes to the terminal: results go to standard output, and messages to standard error.
 
 use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +16,7 @@ pub fn is_quiet() -> bool {
     QUIET.load(Ordering::Relaxed)
 }
 
+/// Writes a progress message to standard error, unless [`set_quiet`] has silenced those.
 pub fn say(message: &str) {
     if !is_quiet() {
         tell(message);
@@ -26,12 +27,14 @@ pub fn warn(message: &str) {
     tell(&format!("warning: {message}"));
 }
 
+/// Writes a message to standard error, even in quiet mode.
 pub fn tell(message: &str) {
-    // A closed log is no reason to stop a sweep.
+    // A closed standard error is no reason to stop an experiment.
     let _ = writeln!(std::io::stderr(), "{}", printable(message));
 }
 
-/// A reader that has left, as `head` does, is no error.
+/// Writes results to standard output. A pipe that its reader has closed, as `head` does, is no
+/// error.
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
@@ -42,7 +45,8 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Text that cannot steer a terminal.
+/// Replaces control characters other than line feeds and tabs, so that text from a user's file
+/// cannot send escape sequences to the terminal.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     text.chars().map(|c| if steers(c) { '\u{fffd}' } else { c }).collect()

@@ -1,16 +1,16 @@
-//! Files that are compressed with gzip or xz.
+//! Decompresses input files that are in gzip or xz, up to a limit on their size.
 
 use std::borrow::Cow;
 use std::io::Read;
 
 /// The most bytes that a file may unpack to.
 const MAX_BYTES: u64 = 256 << 20;
-/// In KiB. The strongest preset of xz needs a quarter of it.
+/// The memory limit of the xz decoder, in KiB. The strongest preset of xz needs a quarter of it.
 const XZ_MEMORY: u32 = 256 << 10;
 const ENDINGS: [&str; 2] = [".gz", ".xz"];
 
-/// The content of a file, which is known to be compressed by its first bytes and not by its name.
-/// An error follows that name.
+/// Decompresses `bytes` if they start as gzip or xz does, and otherwise returns them as they are.
+/// An error is worded to follow the name of the file.
 pub fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     Ok(match bytes {
         [0x1f, 0x8b, ..] => read_all(flate2::read::MultiGzDecoder::new(bytes), "gzip")?.into(),
@@ -33,7 +33,7 @@ fn read_all(reader: impl Read, format: &str) -> Result<Vec<u8>, String> {
     }
 }
 
-/// A file's name without the ending that says it is compressed.
+/// Returns a file's name without a final `.gz` or `.xz`.
 pub fn unpacked_name(name: &str) -> &str {
     ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }

@@ -1,15 +1,15 @@
-//! Breaking text into lines.
+//! Breaks text into lines that fit a width, for output on a terminal and for labels in plots.
 
 use console::measure_text_width;
 
-/// The columns that output on a terminal keeps within.
+/// The greatest width of output on a terminal, in columns.
 pub const TERMINAL_WIDTH: usize = 100;
 
 /// A word that is too long for a line is broken after one of these, if it has any.
 const JOINTS: [char; 6] = [',', '[', '_', '-', '/', '.'];
 
-/// `text` within [`TERMINAL_WIDTH`], ending in a line break. The first line starts with `opening`,
-/// and the others with as many spaces.
+/// Wraps `text` to [`TERMINAL_WIDTH`], and ends it with a line break. The first line starts with
+/// `opening`, and the others with as many spaces.
 pub fn wrapped(text: &str, opening: &str) -> String {
     let indent = " ".repeat(measure_text_width(opening));
     let mut wrapped = String::new();
@@ -19,12 +19,13 @@ pub fn wrapped(text: &str, opening: &str) -> String {
     wrapped
 }
 
-/// `text` in lines of at most `columns`; at least one line.
+/// Breaks `text` into lines that are at most `columns` wide. There is always at least one line.
 pub fn lines_within(text: &str, columns: usize) -> Vec<&str> {
     broken(text, |line| measure_text_width(line) <= columns)
 }
 
-/// `text` in lines that each `fits`, unless not even one character does.
+/// Breaks `text` into lines for which `fits` holds. A line has at least one character, even if that
+/// does not fit.
 #[deprecated = "rename:break_lines"]
 pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
     let mut lines = Vec::new();
@@ -42,6 +43,8 @@ pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
     lines
 }
 
+/// Returns the byte at which the first line of `text` ends: at a space if possible, or else after
+/// one of the [`JOINTS`], or else within a word.
 fn end_of_line(text: &str, fits: impl Fn(&str) -> bool) -> usize {
     // No line is this long, and so a very long text is not measured again for each line.
     const MAX_BYTES: usize = 2_000;
@@ -84,7 +87,10 @@ mod tests {
         #![proptest_config(crate::testing::seeded(200))]
 
         #[test]
-        fn every_line_fits_and_only_spaces_are_lost(text in "[a-c,é語 ]{0,80}", columns in 2..20_usize) {
+        fn every_line_fits_and_only_spaces_are_lost(
+            text in "[a-c,é語 ]{0,80}",
+            columns in 2..20_usize,
+        ) {
             let lines = lines_within(&text, columns);
             prop_assert!(lines.iter().all(|line| measure_text_width(line) <= columns));
             prop_assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));

@@ -1,4 +1,5 @@
-//! What `go test -bench` prints: a line for each run of a benchmark, among any other lines.
+//! Reads the output of `go test -bench` into a [`Suite`] of benchmarks. The output has a line for
+//! each run of a benchmark, among any other lines. Each unit, such as `ns/op`, becomes a metric.
 
 use std::collections::HashMap;
 
@@ -9,8 +10,8 @@ use crate::model::metric::{Authority, Direction};
 /// A text that has no result among this many first lines is not taken for Go's output.
 const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
 
-/// `None` if the text has no such lines. A unit whose direction is not known is read only if it is
-/// `asked_for`.
+/// Returns the benchmarks in `text`, or `None` if it has no line of results. A unit whose direction
+/// is not known is read only if it is among the metrics that flags have `asked_for`.
 pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
     let (first, _) = text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(result)?;
     let ending = &first[without_processors(first).0.len()..];
@@ -61,7 +62,8 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
     Some(suite)
 }
 
-/// The name, and each value with its unit, of `BenchmarkPack-4  5000000  200 ns/op  16 B/op`.
+/// Parses a line such as `BenchmarkPack-4 5000000 200 ns/op 16 B/op` into the benchmark's name and
+/// its values with their units.
 fn result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
     let rest =
         line.strip_prefix("Benchmark").filter(|rest| !rest.starts_with(char::is_lowercase))?;
@@ -85,7 +87,7 @@ fn describe(unit: &str, direction: Option<Direction>) -> Metric {
     }
 }
 
-/// A name ends in `GOMAXPROCS`, unless that is 1.
+/// Splits `Sort-8` into the name and the value of `GOMAXPROCS`, which Go omits if it is 1.
 fn without_processors(name: &str) -> (&str, &str) {
     name.rsplit_once('-').filter(|(_, count)| count.parse::<u16>().is_ok()).unwrap_or((name, "1"))
 }

@@ -1,4 +1,5 @@
-//! Google Benchmark's JSON and CSV.
+//! Reads the results of Google Benchmark into a [`Suite`] of benchmarks. Both its JSON and its CSV
+//! arrive here as a table, with a row for each repetition or aggregate.
 
 use super::{BenchmarkName, RunAggregate, Suite, scaled};
 use crate::model::Metric;
@@ -6,13 +7,14 @@ use crate::model::metric::Direction;
 use crate::text::{Sheet, in_seconds};
 
 const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
-/// These parts of a name say how a benchmark was run, and not on what.
+/// These parts of a name say how a benchmark was run, and are no parameters of it.
 const SETTINGS: [&str; 4] = ["iterations", "repeats", "min_time", "min_warmup_time"];
+/// An aggregate's `iterations` are taken for its number of repetitions only up to this value.
 const MAX_REPETITIONS: f64 = 100.0;
 const TIMES: [&str; 2] = ["real_time", "cpu_time"];
 const RATES: [&str; 2] = ["items_per_second", "bytes_per_second"];
 
-/// Of the user's own counters, it reads those that are `asked_for`.
+/// Reads the times and the rates. A custom counter is read only if flags have `asked_for` it.
 pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
     let mut suite = Suite::new(
         "results of Google Benchmark",
@@ -20,7 +22,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
         "the repetitions, without the rows of aggregates",
         "real_time and cpu_time are in nanoseconds",
     );
-    // Each with its column, and whether it is a time.
+    // For each metric of the suite, this has its column and whether it is a time.
     let mut measured = Vec::new();
     for title in TIMES.into_iter().chain(RATES).chain(asked_for.iter().map(String::as_str)) {
         let Some(column) = sheet.column(title)? else { continue };

@@ -1,4 +1,8 @@
-//! The JSON and CSV of JMH, the Java Microbenchmark Harness.
+//! Reads the results of JMH, the Java Microbenchmark Harness, into a [`Suite`] of benchmarks.
+//!
+//! Both its JSON and its CSV arrive here as a table with a row for each benchmark. The JSON has the
+//! value of each iteration. The CSV has only a mean and an error, from which the standard deviation
+//! is worked out.
 
 use super::{BenchmarkName, RunAggregate, Suite, array_in, columns_under, parameters_in, scaled};
 use crate::model::metric::Direction;
@@ -50,6 +54,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         let benchmark =
             suite.benchmark(BenchmarkName { full, family, parameters, ..BenchmarkName::default() });
         let mut values = array_in::<Vec<f64>>(row, raw)?.concat();
+        // In sampling mode, each iteration is a histogram, and its mean counts as the result.
         for counts in array_in::<Vec<Vec<(f64, f64)>>>(row, histograms)?.concat() {
             let total: f64 = counts.iter().map(|(_, count)| count).sum();
             values.push(counts.iter().map(|(value, count)| value * count / total).sum());

@@ -1,5 +1,8 @@
-//! The results of benchmark tools. Each tool's reader gives a [`Suite`], in units that do not depend
-//! on the file, and without the tool's rows of aggregates. `trials` then adds it to the pool.
+//! Reads the results of microbenchmark tools: Google Benchmark, JMH, Go and pytest-benchmark.
+//!
+//! Each tool has a reader that gives a [`Suite`], the benchmarks of one file. Its values are in
+//! fixed units, whatever the file used. The tool's means and deviations count only where the raw
+//! repetitions are missing. `trials` then turns the suite into trials of solvers on problems.
 
 mod go;
 mod google;
@@ -16,26 +19,27 @@ use crate::model::Metric;
 use crate::model::metric::{Authority, Direction};
 use crate::text::{OptionalColumn, Row, Sheet};
 
+/// The benchmarks of one file.
 #[derive(Default)]
 pub struct Suite {
-    /// To follow "read as".
+    /// What the file is, to follow "read as" in the output.
     pub form: &'static str,
-    /// How the tool is made to write several raw repetitions of each benchmark.
+    /// The flags that make the tool write several raw repetitions of each benchmark.
     advice: &'static str,
-    /// What a trial is, and which units the metrics have.
+    /// Lines for the output that say what counts as a trial, and which units the metrics have.
     explanation: Vec<Part>,
     metrics: Vec<Metric>,
     benchmarks: Vec<SuiteBenchmark>,
-    /// The place of each benchmark, by its package and its name.
+    /// The index in `benchmarks` for each package and full name.
     places: HashMap<(String, String), usize>,
 }
 
 /// What a tool calls a benchmark.
 #[derive(Default)]
 struct BenchmarkName {
-    /// With its parameters, as the tool prints it.
+    /// The name with its parameters, as the tool prints it.
     full: String,
-    /// Without them.
+    /// The name without its parameters.
     family: String,
     package: String,
     parameters: Vec<(String, String)>,
@@ -43,12 +47,13 @@ struct BenchmarkName {
 
 struct SuiteBenchmark {
     name: BenchmarkName,
-    /// For each repetition, the place and the value of each metric. A crash has none.
+    /// For each repetition, pairs of an index in [`Suite::metrics`] and a value. A crash has none.
     runs: Vec<Vec<(usize, f64)>>,
-    /// What the file has in place of repetitions, for each time that it has the benchmark.
+    /// The aggregates of all metrics, once for each time that the file lists the benchmark.
     summaries: Vec<Vec<RunAggregate>>,
 }
 
+/// The mean and the standard deviation of one metric over `count` repetitions.
 #[derive(Clone, Copy)]
 struct RunAggregate {
     metric: usize,
@@ -58,7 +63,8 @@ struct RunAggregate {
     deviation: f64,
 }
 
-/// The suite in a table, if that has the columns of one of the tools.
+/// Reads a table as a suite, or returns `None` if its columns are not those of a known tool.
+/// `asked_for` are the metrics that flags name.
 pub fn read_table(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Option<Suite>, String> {
     let has = |titles: &[&str]| titles.iter().all(|title| sheet.keys.contains(&Sheet::key(title)));
     Ok(if has(&["name", "iterations", "real_time", "cpu_time", "time_unit"]) {
@@ -82,6 +88,7 @@ impl Suite {
         Self { form, advice, explanation, ..Self::default() }
     }
 
+    /// Returns the benchmark of this name, and adds it if it is new.
     fn benchmark(&mut self, name: BenchmarkName) -> &mut SuiteBenchmark {
         let next = self.benchmarks.len();
         let place = *self.places.entry((name.package.clone(), name.full.clone())).or_insert(next);
@@ -91,7 +98,7 @@ impl Suite {
         &mut self.benchmarks[place]
     }
 
-    /// The place of a metric, which `describe` gives if it is new.
+    /// Returns the index of a metric. If it is new, `describe` gives its definition.
     fn metric(&mut self, name: &str, describe: impl FnOnce() -> Metric) -> usize {
         self.metrics.iter().position(|metric| metric.name == name).unwrap_or_else(|| {
             self.metrics.push(describe());
@@ -99,7 +106,7 @@ impl Suite {
         })
     }
 
-    /// The place of a time or a throughput.
+    /// Returns the index of a metric that depends on a clock: a time or a throughput.
     fn clocked(&mut self, name: &str, direction: Direction) -> usize {
         self.metric(name, || Metric {
             direction,
@@ -110,7 +117,7 @@ impl Suite {
     }
 }
 
-/// The columns whose titles start with `prefix`, each with the rest of its title.
+/// Returns the columns whose titles start with `prefix`, each with the rest of its title.
 fn columns_under<'a>(sheet: &'a Sheet<'_>, prefix: &str) -> Vec<(&'a str, usize)> {
     let titles = sheet.titles.iter().zip(0..);
     let rest = |title: &'a str| {
@@ -126,7 +133,7 @@ fn parameters_in(row: &Row<'_>, columns: &[(&str, usize)]) -> Vec<(String, Strin
     filled.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
-/// A cell that was an array in JSON.
+/// Parses a cell that holds a JSON array. A missing cell gives an empty vector.
 fn array_in<T: serde::de::DeserializeOwned>(
     row: &Row<'_>,
     column: OptionalColumn,
@@ -135,7 +142,8 @@ fn array_in<T: serde::de::DeserializeOwned>(
     row.value(column).map_or(Ok(Vec::new()), parse)
 }
 
-/// `value` times `factor`, without the error of a factor such as 1e-6 / 1e-9.
+/// Multiplies `value` by a factor between units. The factor or its reciprocal is rounded first,
+/// since a quotient such as 1e-6 / 1e-9 is not exact.
 fn scaled(value: f64, factor: f64) -> f64 {
     if factor < 1.0 { value / factor.recip().round() } else { value * factor.round() }
 }

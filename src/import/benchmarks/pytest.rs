@@ -1,4 +1,7 @@
-//! The JSON and CSV of pytest-benchmark.
+//! Reads the results of pytest-benchmark into a [`Suite`] of benchmarks.
+//!
+//! Both its JSON and its CSV arrive here as a table with a row for each benchmark. The time of each
+//! round is read where the file has it, and otherwise the mean and the standard deviation.
 
 use super::{BenchmarkName, RunAggregate, Suite, array_in, columns_under, parameters_in};
 use crate::model::metric::Direction;

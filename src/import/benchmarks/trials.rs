@@ -1,5 +1,8 @@
-//! From benchmarks to trials: which parts of their names are solvers, problems and instances, and
-//! what stands in where a file has no raw repetitions.
+//! Turns the benchmarks of a microbenchmark tool's file, a [`Suite`], into trials.
+//!
+//! The importer calls [`Suite::add_to`]. It decides which parts of the benchmarks' names are
+//! solvers, problems and instances, and adds a trial to the pool for each repetition. Where the
+//! file has only means and deviations, it adds made-up *stand-ins* that have the same statistics.
 
 use super::{RunAggregate, Suite, SuiteBenchmark};
 use crate::analysis::dataset::Part;
@@ -16,20 +19,22 @@ use crate::text::{Sheet, plural};
 const BENCHMARK: &str = "benchmark";
 const PACKAGE: &str = "package";
 const ROLES: [Role; 3] = [Role::Solver, Role::Problem, Role::Instance];
-/// A summary of more repetitions counts as one of so many, which claims less.
+/// An aggregate of more repetitions counts as this many, which makes the test more cautious.
 const MAX_STAND_INS: usize = 100;
 
-/// What adding a suite has come to.
+/// What the importer needs to know about a suite that has been added.
 pub struct Added {
+    /// The size of the suite, such as "12 benchmarks".
     pub extent: String,
+    /// How the file was read, for the output.
     pub parts: Vec<Part>,
-    /// Each follows the name of the file.
+    /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
-    /// The metrics that only a test of means may be given.
+    /// The metrics that have stand-ins, and so allow only a test of means.
     pub by_mean: Vec<String>,
 }
 
-/// Such as `copy[size=8]`, or `size=8` without a stem.
+/// Returns a name such as `copy[size=8]`, or `size=8` if the stem is empty.
 pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
     let pairs: Vec<String> =
         parameters.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -41,6 +46,7 @@ pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
 }
 
 impl Suite {
+    /// Adds the trials of the file `name` to the pool.
     pub fn add_to(
         &self,
         name: &str,
@@ -199,16 +205,18 @@ impl Suite {
         with_roles.collect()
     }
 
+    /// Returns warnings about `summarised` benchmarks without raw repetitions, and about `single`
+    /// benchmarks with only one result.
     fn remarks(&self, summarised: usize, single: usize, is_diff: bool) -> Vec<String> {
         let advice = self.advice;
         let of_summaries = match is_diff {
             true => {
-                "A t test on their means and spreads, which counts at most 100 runs, can show a change of a mean, but \
-                     nothing can show outliers"
+                "A t test on their means and spreads, which counts at most 100 runs, can show a \
+                 change of a mean, but nothing can show outliers"
             }
             false => {
                 "Each mean counts as one result. That can show a difference across many sets \
-                      of parameters, but none at a single one"
+                 of parameters, but none at a single one"
             }
         };
         let summaries = (summarised > 0).then(|| {
@@ -220,8 +228,8 @@ impl Suite {
         });
         let singles = (single > 0).then(|| {
             format!(
-                "it has {} with only one result, which cannot tell a difference from noise. Run the \
-                 tool with {advice}.",
+                "it has {} with only one result, which cannot tell a difference from noise. Run \
+                 the tool with {advice}.",
                 plural(single, "benchmark")
             )
         });
@@ -230,6 +238,7 @@ impl Suite {
 }
 
 impl SuiteBenchmark {
+    /// Returns the benchmark's solver, problem or instance: the parts of its name that have `role`.
     fn label(&self, roles: &[(String, Role)], role: Role) -> String {
         let (mut stems, mut parameters) = (Vec::new(), Vec::new());
         for (key, _) in roles.iter().filter(|(_, other)| *other == role) {
@@ -245,9 +254,11 @@ impl SuiteBenchmark {
     }
 }
 
-/// The repetitions that stand for `summaries`: one with the means, or `for_t_test` as many as there
-/// were, with just those means and standard deviations. A t test depends on nothing else, so it
-/// gives what it would on the lost data. Ranks, quantiles and plots of them would be made up.
+/// Returns made-up repetitions in the place of `summaries`. That is one repetition with the means,
+/// or, `for_t_test`, as many as there were, with exactly those means and standard deviations.
+///
+/// A t test depends on nothing else, so it gives what it would on the raw data. Ranks, quantiles
+/// and plots of these values would mean nothing.
 fn stand_ins(summaries: &[RunAggregate], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
     let has_spread = summaries.iter().all(|summary| summary.deviation.is_finite());
     let Some(count) = summaries.iter().map(|summary| summary.count).min() else {

@@ -1,11 +1,12 @@
-//! Weka's ARFF, in which ASlib keeps its runs. The one crate for it has had no release for years.
+//! Converts Weka's ARFF format, in which ASlib keeps its runs, to a table of CSV text. It is parsed
+//! here because the only crate for it is not maintained.
 
 use std::borrow::Cow;
 
 use super::{FileTable, push_cell, push_line};
 use crate::text::{Header, Sheet};
 
-/// What follows `keyword` on a line that starts with it.
+/// Returns the rest of a line that starts with `keyword`, in any letter case.
 fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
     let (start, rest) = line.split_at_checked(keyword.len())?;
     start.eq_ignore_ascii_case(keyword).then(|| rest.trim())
@@ -20,6 +21,8 @@ pub fn is_arff(text: &str) -> bool {
     first.is_some_and(|line| after(line, "@relation").or(after(line, "@attribute")).is_some())
 }
 
+/// Converts the file `name`. Each line below `@data` gives one line of CSV, so that errors can name
+/// the original line.
 pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
     let mut lines = (1..).zip(text.lines().map(str::trim));
     let error = |number: u64, advice: &str| format!("{name}, line {number}: {advice}");
@@ -55,6 +58,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
     Ok(FileTable { sheet, format: Some("ARFF".to_owned()), remark: None })
 }
 
+/// Appends a line of data as CSV. ARFF's `?` for a missing value becomes an empty cell.
 fn push_values(csv: &mut String, mut line: &str) -> Result<(), &'static str> {
     if memchr::memchr3(b'\'', b'"', b'?', line.as_bytes()).is_none() && !line.contains('\t') {
         csv.push_str(line);
@@ -74,7 +78,7 @@ fn push_values(csv: &mut String, mut line: &str) -> Result<(), &'static str> {
     }
 }
 
-/// The word at the start of `text`, without its quotes, and what follows it.
+/// Returns the word at the start of `text` without its quotes, and the text after it.
 fn word(text: &str, ends: impl Fn(char) -> bool) -> Result<(Cow<'_, str>, &str), &'static str> {
     let Some(quote) = text.chars().next().filter(|first| ['\'', '"'].contains(first)) else {
         let (word, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));

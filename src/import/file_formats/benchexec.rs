@@ -1,5 +1,7 @@
-//! The CSV tables of BenchExec's table-generator. They have three lines of titles, a row for each
-//! task, and a block of columns for each run set. This makes a row of each run.
+//! Converts the CSV tables of BenchExec's table-generator to a table with a row for each run.
+//!
+//! Those tables have three lines of titles, a row for each task, and a block of columns for each
+//! *run set*, which is one tool in one configuration. A wrong answer becomes a failed run.
 
 use super::{FileTable, push_line};
 use crate::analysis::distinct;
@@ -8,10 +10,10 @@ use crate::model::Status;
 use crate::text::{Header, Sheet, in_seconds, is_number, plural};
 
 pub const FORMAT: &str = "a table of BenchExec";
-/// The column that is read beside the status, unless flags name others.
+/// The column that is compared beside the status, unless flags name others.
 pub const TIME: &str = "cputime";
 
-/// The delimiter, if the text is such a table.
+/// Returns the delimiter if `text` is a table of BenchExec.
 pub fn delimiter(text: &str) -> Option<u8> {
     let mut lines = text.lines().map(|line| line.trim_start_matches('"'));
     let after = lines.next()?.strip_prefix("tool")?.trim_start_matches('"');
@@ -23,7 +25,7 @@ pub fn delimiter(text: &str) -> Option<u8> {
 struct RunSet {
     tool: String,
     name: String,
-    /// Each column with its title and its unit.
+    /// The index, the title and the unit of each column.
     columns: Vec<(usize, String, String)>,
 }
 
@@ -39,7 +41,8 @@ pub fn read<'a>(
     let records = records.map_err(|error| format!("{name}: {error}"))?;
     let broken = || {
         format!(
-            "{name} is not as BenchExec writes it, with a `status` for each run set; export it again"
+            "{name} is not as BenchExec writes it, with a `status` for each run set; export it \
+             again"
         )
     };
     let [tools, names, titles, tasks @ ..] = &records[..] else { return Err(broken()) };
@@ -101,7 +104,8 @@ impl RunSet {
     }
 }
 
-/// A block ends where the tool or the run set changes, or where a title comes again.
+/// Splits the three lines of titles into run sets. A run set ends where the tool or the name
+/// changes, or where a title comes again.
 fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     let mut sets: Vec<RunSet> = Vec::new();
     let columns = tools.iter().zip(names).zip(titles).enumerate().skip(1);
@@ -118,8 +122,8 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     sets
 }
 
-/// The tool, and as much more as tells a run set from the others. In a diff, a run set must meet its
-/// earlier self under another version of the tool.
+/// Returns a solver's name for each run set: the tool, and as much more as tells it from the
+/// others. A diff leaves out the tool's version, so that a run set matches its earlier results.
 fn labels(sets: &[RunSet], purpose: Purpose) -> Vec<String> {
     let name = |set: &RunSet| match purpose {
         Purpose::Diff => format!("{} {}", set.tool.split(' ').next().unwrap_or(""), set.name),
@@ -138,7 +142,8 @@ fn labels(sets: &[RunSet], purpose: Purpose) -> Vec<String> {
     names.iter().enumerate().map(numbered).collect()
 }
 
-/// It has a cell of its own, or in older tasks is part of the name, as in `a_true-unreach-call.c`.
+/// Returns whether the property of a task is expected to hold. `id` are the cells that identify the
+/// task. The verdict is one of them, or in older tasks part of the name: `a_true-unreach-call.c`.
 fn expected_verdict(id: &[&str]) -> Option<bool> {
     let (task, further) = id.split_first()?;
     let property = further.first().unwrap_or(&"");

@@ -1,4 +1,7 @@
-//! Tables in JSON: a record on each line, an array of records, or an object of columns.
+//! Converts a JSON file of results to a table of CSV text.
+//!
+//! It accepts JSON Lines, an array of records, an object of columns, and pandas' `split` form. It
+//! also recognises the files of hyperfine and IOHprofiler, which have readers of their own.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,10 +15,10 @@ use serde_json::value::RawValue;
 use super::{FileContent, FileTable, push_cell, push_line};
 use crate::text::{Header, Sheet};
 
-/// Every record gets a cell for each key of any record.
+/// The limit on distinct keys. Every record gets a cell for each key of any record.
 const MAX_KEYS: usize = 10_000;
 const MAX_BYTES: usize = 4 << 30;
-/// An object that lies deeper is one cell of text.
+/// An object that is nested deeper than this becomes one cell of text.
 const MAX_DEPTH: usize = 8;
 
 pub fn is_json(text: &str) -> bool {
@@ -26,7 +29,7 @@ pub fn is_json(text: &str) -> bool {
     opens('{', &['"', '\'', '}']) || opens('[', &['{', '[', ']'])
 }
 
-/// Python and C++ write `NaN` and `Infinity`, which JSON lacks. They become strings.
+/// Puts quotes around `NaN` and `Infinity`, which Python and C++ write but JSON does not allow.
 pub fn with_finite_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
     static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:NaN|nan|Infinity|inf)\s*[,\]}]").expect("the pattern is valid")
@@ -94,13 +97,15 @@ fn of_array<'a>(name: &'a str, records: Vec<&RawValue>) -> Result<FileContent<'a
     table(name, "JSON", "record", &Vec::from_iter(records.into_iter().map(RawValue::get)))
 }
 
+/// Wraps CSV text as a table. `noun` is what error messages call one of its rows.
 fn converted<'a>(name: &'a str, format: &str, noun: &'static str, csv: String) -> FileContent<'a> {
     let header = Header::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places(noun, 0);
     FileContent::Table(FileTable { sheet, format: Some(format.to_owned()), remark: None })
 }
 
-/// `records` are the texts of objects, or empty. `noun` is what the user would call one.
+/// Makes a table with a row for each of the `records`, which are JSON objects or empty. `noun` is
+/// what error messages call a record.
 fn table<'a>(
     name: &'a str,
     format: &str,
@@ -108,7 +113,8 @@ fn table<'a>(
     records: &[&str],
 ) -> Result<FileContent<'a>, String> {
     let (mut columns, mut cells) = (JsonColumns::default(), Vec::new());
-    // The rows, and for each where it ends and how many cells it has.
+    // Later records may bring new keys, so the rows are padded afterwards. `ends` has the offset at
+    // which each row ends, and its number of cells.
     let (mut rows, mut ends) = (String::new(), Vec::with_capacity(records.len()));
     for (number, record) in (1..).zip(records) {
         cells.clear();
@@ -140,7 +146,7 @@ fn table<'a>(
     Ok(converted(name, format, noun, csv))
 }
 
-/// The keys of all records so far. That of an inner object is `outer.inner`.
+/// The keys of all records so far, as columns. A key of a nested object is `outer.inner`.
 #[derive(Default)]
 struct JsonColumns {
     titles: Vec<String>,
@@ -148,6 +154,7 @@ struct JsonColumns {
 }
 
 impl JsonColumns {
+    /// Puts each value of `object` into its column of `cells`, and adds columns for new keys.
     fn fill<'t>(
         &mut self,
         cells: &mut Vec<Cow<'t, str>>,
@@ -191,7 +198,7 @@ fn cell(value: &RawValue) -> serde_json::Result<Cow<'_, str>> {
     })
 }
 
-/// What pandas calls the orientation `split`.
+/// Converts what pandas writes with `orient="split"` to CSV. Returns `None` for any other JSON.
 fn of_split(text: &str) -> Option<String> {
     #[derive(serde::Deserialize)]
     struct Split<'a> {
@@ -212,7 +219,8 @@ fn of_split(text: &str) -> Option<String> {
     Some(csv)
 }
 
-/// Each member is a column: an array, or as pandas writes it, an object with the rows' names.
+/// Converts an object of columns to CSV. Each column is an array, or as pandas writes it, an object
+/// whose keys name the rows. Returns `None` for any other object.
 fn of_columns(members: &[JsonMember<'_>]) -> Option<String> {
     let (mut names, mut columns): (Vec<Cow<'_, str>>, Vec<Vec<&RawValue>>) = Default::default();
     for (_, column) in members {
@@ -247,7 +255,7 @@ fn of_columns(members: &[JsonMember<'_>]) -> Option<String> {
 
 type JsonMember<'a> = (Cow<'a, str>, &'a RawValue);
 
-/// The members of an object, in order. Nothing is copied that need not be.
+/// The keys and the unparsed values of an object, in order, borrowed from the text where possible.
 struct JsonMembers<'a>(Vec<JsonMember<'a>>);
 
 impl<'a> Deserialize<'a> for JsonMembers<'a> {

@@ -1,7 +1,8 @@
-//! From the bytes of a file to its content. The bytes say what the format is, and not the name.
+//! Recognises the format of a file of results by its bytes, not its name, and opens it.
 //!
-//! A table of any format becomes CSV text with one line for each of its rows, so that one reader
-//! serves all formats, and its messages still name the right place.
+//! The importer calls [`open`]. A table of any format becomes CSV text with one line for each of
+//! its rows. One reader, [`Sheet`], then knows all ways to write a number, and its messages still
+//! name the right place in the original file. What the columns mean is left to `table_shapes`.
 
 mod arff;
 pub mod benchexec;
@@ -22,10 +23,12 @@ pub const MAX_LINES: usize = 10_000_000;
 const MAX_CELLS: usize = 50_000_000;
 const MAX_BYTES_IN_LINE: usize = 16 << 20;
 
+/// What a file has turned out to hold.
 pub enum FileContent<'a> {
     Table(FileTable<'a>),
     /// The JSON text of hyperfine's results.
     Hyperfine(Cow<'a, str>),
+    /// The results of a microbenchmark tool such as JMH.
     Benchmarks(Suite),
     /// An IOHprofiler description, whose runs are in other files.
     Ioh,
@@ -33,12 +36,13 @@ pub enum FileContent<'a> {
 
 pub struct FileTable<'a> {
     pub sheet: Sheet<'a>,
-    /// For the user, unless it is CSV.
+    /// The name of the format for the output, unless it is CSV.
     pub format: Option<String>,
+    /// A warning about how the file was read.
     pub remark: Option<String>,
 }
 
-/// Also returns a remark on the file's encoding, to follow its name.
+/// Returns the content of the file `name`, and a warning about its encoding to follow that name.
 pub fn open<'a>(
     name: &'a str,
     bytes: &'a [u8],
@@ -63,8 +67,8 @@ pub fn open<'a>(
     Ok((content, remark))
 }
 
-/// The message for a file beyond the limits. These exist because a small compressed file can have
-/// more results than fit into memory.
+/// Returns the error for a file beyond the size limits. The limits exist because a small compressed
+/// file can hold more results than fit into memory.
 pub fn too_large(name: &str) -> String {
     format!(
         "{name} is beyond the limit of {} rows or trials, or that of {} cells; keep fewer rows or \
@@ -79,7 +83,7 @@ fn open_text<'a>(
     text: Cow<'a, str>,
     options: &Options,
 ) -> Result<FileContent<'a>, String> {
-    // Before any conversion, which takes several times the memory of the text.
+    // The size is checked before any conversion, which takes several times the memory of the text.
     let is_json = json::is_json(&text);
     let starts_of_rows = memchr::memchr_iter(if is_json { b'{' } else { b'\n' }, text.as_bytes());
     let separators = memchr::memchr3_iter(b',', b';', b'\t', text.as_bytes());
@@ -109,7 +113,7 @@ fn open_text<'a>(
     }))
 }
 
-/// Text that would otherwise be taken for a table with odd titles.
+/// Fails with advice on XML, TOML and the like, which would be taken for a table with odd titles.
 fn refuse_other_text(name: &str, text: &str) -> Result<(), String> {
     let start = text.trim_start();
     let parts_of_folders = ["evaluations raw_y", "\"function evaluation\"", "% f evaluations"];
@@ -127,7 +131,7 @@ fn refuse_other_text(name: &str, text: &str) -> Result<(), String> {
     Err(format!("{name} {why}"))
 }
 
-/// A title that is known marks the header. Without one, it is the first line that looks like one.
+/// Finds the header: a line with known titles, or else the first line that looks like a header.
 fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, String> {
     let solver = Sheet::key(options.title(Role::Solver));
     let has_solver = |keys: &[String]| {
@@ -137,7 +141,10 @@ fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, Stri
         let known = || keys.iter().filter(|key| titles::is_known(key));
         !keys.iter().any(|key| is_number(key)) && known().nth(1).is_some()
     };
-    let is_one_metric = |keys: &[String]| matches!(keys, [only] if titles::is_known(only) && !only.contains([',', ';', '\t', '|']));
+    let is_one_metric = |keys: &[String]| match keys {
+        [only] => titles::is_known(only) && !only.contains([',', ';', '\t', '|']),
+        _ => false,
+    };
     let titled = match options.shape {
         Shape::Wide => None,
         _ => Header::find(text, has_solver)
@@ -151,7 +158,8 @@ fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, Stri
         .with_rows_above(name, text)
 }
 
-/// Adds a cell to a line of CSV text, in which it takes no further line.
+/// Appends a cell to CSV text, quoted if need be. Line breaks become spaces, so that each row stays
+/// on one line.
 fn push_cell(text: &mut String, cell: &str) {
     if cell.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t' | b'|')) {
         text.push('"');
@@ -162,7 +170,7 @@ fn push_cell(text: &mut String, cell: &str) {
     }
 }
 
-/// Adds a whole line.
+/// Appends a line of cells to CSV text.
 fn push_line<S: AsRef<str>>(text: &mut String, cells: impl IntoIterator<Item = S>) {
     for (index, cell) in cells.into_iter().enumerate() {
         if index > 0 {

@@ -1,4 +1,5 @@
-//! Tables with spaces between their cells, as R's `write.table` and many scripts print them.
+//! Converts a table with spaces between its cells to CSV text. R's `write.table` and many scripts
+//! print such tables.
 
 use super::push_line;
 use crate::text::is_number;
@@ -6,7 +7,7 @@ use crate::text::is_number;
 /// This many lines decide whether a text is such a table.
 const LINES_SEEN: usize = 20;
 
-/// The table as CSV. `None` if the text is no such table.
+/// Returns the table as CSV, line for line, or `None` if the text is no such table.
 pub fn with_commas(text: &str) -> Option<String> {
     let is_data = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
     let start: Vec<&str> = text.lines().filter(is_data).take(LINES_SEEN).collect();
@@ -32,6 +33,7 @@ pub fn with_commas(text: &str) -> Option<String> {
     Some(csv)
 }
 
+/// Splits a line at spaces, except within double quotes.
 fn cells(mut line: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let rest = Some(line.trim_start()).filter(|rest| !rest.is_empty())?;

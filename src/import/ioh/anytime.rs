@@ -1,4 +1,8 @@
-//! From the traces of imported runs to what they have attained.
+//! Works out, for runs imported from IOHprofiler, how soon they reach each *target*, a cost to
+//! attain. This is the input of the anytime analysis.
+//!
+//! The pool calls [`TraceSettings::read`] for each problem once all sources are merged. A *descent*
+//! is the list of a run's improvements, and a *cell* holds the runs of one solver on the problem.
 
 use std::collections::HashMap;
 
@@ -13,20 +17,23 @@ use crate::math::{log10, pow};
 use crate::model::Meter;
 use crate::sorting::StableSort;
 
-/// About so many targets are spread over the values, where nobody has named any.
+/// About this many targets are spread over the costs if none are given.
 const SPREAD_TARGETS: f64 = 20.0;
 
-/// How the traces on a problem are to be read, as far as the files say.
+/// What the files say about how to analyse the traces of one problem.
 #[derive(Default)]
 pub struct TraceSettings {
     pub targets: Option<Targets>,
+    /// The evaluation counts at which the runs are compared.
     pub budgets: Vec<f64>,
-    /// By the number of the instance. Any other ends with the longest run.
+    /// For each instance's number, the evaluation count at which its analysis ends. An instance
+    /// without an entry ends with the longest run.
     pub horizons: HashMap<u32, Option<f64>>,
 }
 
 impl TraceSettings {
-    /// `descents` are those of each cell's trials. Returns a note.
+    /// Sets the problem's targets, and gives each cell what its runs attain and some traces to
+    /// plot. `descents` has those of each cell's trials. Returns a warning if some runs have none.
     pub fn read(
         self,
         problem: &mut ProblemData,
@@ -40,7 +47,8 @@ impl TraceSettings {
             ));
         }
         let costs = || descents.iter().flatten().flatten().map(|point| point.1);
-        // Then they are values of the function itself, and no distances.
+        // Negative costs are raw values of the function, and not distances from its optimum as in
+        // BBOB.
         problem.suite = problem.suite.filter(|_| costs().all(|cost| cost > -1e-8));
         let (mut targets, direction) = (Targets::default(), problem.measures[0].direction);
         (targets.costs, targets.are_chosen) = match self.targets {
@@ -86,11 +94,12 @@ impl TraceSettings {
     }
 }
 
-/// Round numbers from the least of `costs` to the largest: powers of ten if those lie far apart.
+/// Returns round numbers between the lowest and the highest of `costs`. They are powers of ten if
+/// the costs span more than four orders of magnitude.
 fn spread_over(costs: impl Iterator<Item = f64>) -> Vec<f64> {
     let bounds = |(low, high): (f64, f64), cost: f64| (low.min(cost), high.max(cost));
     let (low, high) = costs.fold((f64::INFINITY, f64::NEG_INFINITY), bounds);
-    // Through text, 3 times 0.1 becomes 0.3.
+    // Parsing `3e-1` gives exactly the number 0.3, which 3 times 0.1 does not.
     let number = |digits: f64, power: f64| format!("{digits}e{power}").parse::<f64>().ok();
     if !(high - low).is_normal() {
         return Vec::from_iter(low.is_finite().then_some(low));

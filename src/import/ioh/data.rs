@@ -1,4 +1,9 @@
-//! The files of traces. Each run starts with a header, and has a line for each point.
+//! Parses IOHprofiler's trace files. Each run starts with a header, and has a line for each logged
+//! evaluation.
+//!
+//! A *description* is the file that lists the runs of one algorithm on one function, and each of
+//! its *scenarios* names the trace file for one dimension. A trace is reduced to its *descent*: the
+//! evaluation count and the cost at each improvement.
 
 use std::path::{Component, Path};
 
@@ -10,7 +15,7 @@ use crate::import::read_file;
 use crate::model::metric::Direction;
 use crate::text::{decode, plural};
 
-/// Whether the best value of some run is below its first, and that of none is above it.
+/// Whether the best value of some run is below its first value, and that of no run is above it.
 pub fn best_values_fall(description: &Description) -> Result<bool> {
     /// The traces are rounded.
     const TOLERANCE: f64 = 1e-5;
@@ -29,7 +34,8 @@ pub fn best_values_fall(description: &Description) -> Result<bool> {
     Ok(falls && !rises)
 }
 
-/// The name of a scenario's file, and the improvements of each run. `digest` gets its bytes.
+/// Returns the name of a scenario's trace file and the descent of each run. The file's bytes are
+/// added to `digest`.
 fn read_traces(
     description: &Description,
     scenario: &IohScenario,
@@ -53,7 +59,8 @@ fn read_traces(
     }
 }
 
-/// The runs of a scenario. `digest` gets the bytes of their traces.
+/// Returns the runs of a scenario, each with its descent. The bytes of the traces are added to
+/// `digest`, and any warning to `notes`.
 pub fn read(
     description: &Description,
     scenario: &IohScenario,
@@ -76,7 +83,8 @@ pub fn read(
         if let Some((at, cost)) =
             outline.best.as_ref().and_then(|best| Some((best.evals, best.y.as_f64()?)))
         {
-            // Rounded points of the trace may seem as good as the best, or better.
+            // The description has the best value exactly. It replaces the rounded points of the
+            // trace that seem as good or better.
             descent.retain(|point| {
                 point.0 < at && direction.badness(point.1) > direction.badness(cost)
             });
@@ -88,7 +96,7 @@ pub fn read(
     Ok(scenario.runs.iter().zip(descents).map(run).collect())
 }
 
-/// The improvements of each run. An error starts with its line.
+/// Returns the descent of each run in a trace file. An error message starts with the line number.
 fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
     let (mut descents, mut column) = (Vec::<Descent>::new(), 1);
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
@@ -104,8 +112,8 @@ fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
         let (Some(descent), Ok(at), Some(cost)) = (descents.last_mut(), count.parse::<f64>(), cost)
         else {
             return Err(format!(
-                "line {number}: below a header, each line needs a count of evaluations and a value; \
-                 write the file again"
+                "line {number}: below a header, each line needs a count of evaluations and a \
+                 value; write the file again"
             ));
         };
         let best = descent.last().map_or(f64::INFINITY, |best| direction.badness(best.1));

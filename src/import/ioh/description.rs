@@ -1,4 +1,6 @@
-//! The file that describes the runs of one algorithm on one function.
+//! The content of an IOHprofiler description file, which lists the runs of one algorithm on one
+//! function. The fields are those of its JSON format. The progress of each run, its *trace*, is in
+//! separate files.
 
 use std::path::PathBuf;
 
@@ -21,10 +23,11 @@ pub struct Description {
     #[serde(default)]
     pub maximization: bool,
     pub algorithm: Algorithm,
-    /// Each is an object of one member.
+    /// The settings of the algorithm, each as an object with one member.
     #[serde(default)]
     pub experiment_attributes: Vec<serde_json::Map<String, Value>>,
     pub scenarios: Vec<IohScenario>,
+    /// Seeds, statuses and more, in a file that trialgrid exported.
     pub trialgrid: Option<Supplement>,
 }
 
@@ -39,6 +42,7 @@ pub struct Algorithm {
 #[derive(Deserialize)]
 pub struct IohScenario {
     pub dimension: u64,
+    /// The trace file, relative to the description.
     pub path: String,
     pub runs: Vec<RunOutline>,
 }
@@ -48,18 +52,18 @@ pub struct IohScenario {
 pub struct RunOutline {
     pub instance: Id,
     pub evals: u64,
-    /// It has more digits than the trace.
+    /// The best point of the run. Its value has more digits than the trace has.
     pub best: Option<Best>,
 }
 
 #[derive(Deserialize)]
 pub struct Best {
     pub evals: u64,
-    /// Text or nothing, where it is not finite.
+    /// The value. It is text or null if it is not finite.
     pub y: Value,
 }
 
-/// A number, or any text.
+/// The id of a function or an instance, which the file may give as a number or as text.
 #[derive(Deserialize, Default, PartialEq, Eq, Hash)]
 #[serde(from = "Value")]
 pub struct Id(pub String);
@@ -85,8 +89,8 @@ impl Description {
         if self.maximization { Direction::Higher } else { Direction::Lower }
     }
 
-    /// Such as `f1_Sphere`, or `bbob-boxed_f1`. Suites share their numbers, and some share BBOB's
-    /// names as well.
+    /// Returns a name for the function, such as `f1_Sphere` or `bbob-boxed_f1`. It includes the
+    /// suite where needed, since suites share their numbers, and some share BBOB's names as well.
     pub fn function(&self) -> String {
         let function = match self.function_name.as_str() {
             "" => format!("f{}", self.function_id.0),
@@ -105,7 +109,8 @@ impl Description {
         ["algorithm_name", "algorithm", "ALG", ""].contains(&self.algorithm.name.as_str())
     }
 
-    /// What may tell two algorithms of one name apart, to follow that name.
+    /// Returns a suffix for the algorithm's name that may tell it from others of that name: its
+    /// attributes, or else its `info`.
     pub fn variant(&self) -> String {
         let attributes = self.experiment_attributes.iter().flatten();
         let pairs: Vec<String> =

@@ -1,7 +1,8 @@
-//! The `.info` descriptions of earlier IOHprofiler releases, and of COCO.
+//! Parses the `.info` files in which COCO and earlier IOHprofiler releases describe their runs,
+//! into the same [`Description`] that the newer JSON files give.
 //!
-//! Each block has a line of `key = value` pairs, a comment, and then the path of its traces with
-//! `instance:evaluations|value` for each run.
+//! Each block has a heading of `key = value` pairs, a comment, and then the path of its trace file
+//! with `instance:evaluations|value` for each run.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -18,7 +19,7 @@ fn is_heading(line: &str) -> bool {
     line.contains("funcId =") && line.contains("DIM =")
 }
 
-/// An error starts with its line.
+/// Returns a description for each block. An error message starts with the line number.
 pub fn parse(text: &str) -> Result<Vec<Description>, String> {
     let mut descriptions = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
@@ -54,7 +55,7 @@ fn heading(line: &str) -> Option<Description> {
         runs: Vec::new(),
     };
     Some(Description {
-        // COCO's first suite had no need of a name.
+        // Files of COCO's first suite, BBOB, name no suite, but they have a `Precision`.
         suite: text("suite").or(text("Precision").map(|_| "bbob".to_owned())).unwrap_or_default(),
         function_id: Id(text("funcId")?),
         function_name: text("funcName").unwrap_or_default(),

@@ -1,4 +1,14 @@
-//! IOHprofiler's folders: a description for each algorithm and function, and files of traces.
+//! Reads the data of IOHprofiler and COCO, which log how optimisers progress on test functions.
+//!
+//! A folder has a *description* file for each algorithm and function, which lists the runs, and
+//! files of *traces*, which log values against evaluations. The importer calls [`read`], which adds
+//! each run to the pool as a trial. Each function in each dimension becomes a problem.
+//!
+//! - `description` and `info` parse the descriptions, in JSON and in the older `.info` format.
+//! - `data` parses the traces.
+//! - `bbob` recognises the functions of the BBOB suite.
+//! - `supplement` holds what trialgrid adds to the descriptions that it exports.
+//! - `anytime` works out when the runs reach each target, once all sources are read.
 
 mod anytime;
 mod bbob;
@@ -25,24 +35,26 @@ use crate::model::metric::{Authority, Direction};
 use crate::sorting::StableSort;
 use crate::text::{decode, plural};
 
-/// What a folder has held beyond its runs.
+/// What the importer needs to know about a folder that has been read.
 #[derive(Default)]
 pub struct IohSummary {
     pub runs: usize,
+    /// How the files were read, for the output.
     pub parts: Vec<Part>,
     pub notes: Vec<String>,
-    /// Those of the experiment, where trialgrid has written the files.
+    /// The experiment's analysis settings, if trialgrid exported the files.
     pub settings: Option<Settings>,
 }
 
-/// A run, as far as any format tells it.
+/// One run, from either format.
 pub struct IohRun {
     pub instance: String,
     pub evaluations: f64,
+    /// The evaluation count and the cost at each improvement.
     pub descent: Descent,
 }
 
-/// `source` is the folder that has the descriptions at `paths`.
+/// Adds all runs to the pool. `source` is the folder that holds the descriptions at `paths`.
 pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<IohSummary> {
     let mut descriptions = Vec::new();
     for path in paths {
@@ -101,7 +113,7 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<Ioh
     Ok(summary)
 }
 
-/// A file of the older format has several.
+/// Reads a description file. A JSON file holds one description, and an `.info` file several.
 fn read_descriptions(path: &Path) -> Result<Vec<Description>> {
     let (name, bytes) = (path.display().to_string(), read_file(path)?);
     let text = decode(&name, &bytes).map_err(Error::Input)?;
@@ -118,8 +130,9 @@ fn read_descriptions(path: &Path) -> Result<Vec<Description>> {
     Ok(descriptions)
 }
 
-/// For CEC2013, ioh says that the function is maximised, but logs the distance from its optimum.
-/// Returns a note.
+/// Marks a function as minimised if its file says otherwise but its best values fall. For CEC2013,
+/// ioh says that the function is maximised, but logs the distance from its optimum. Returns a
+/// warning.
 fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>> {
     let mut minimised = BTreeSet::new();
     for description in descriptions.iter().filter(|file| file.trialgrid.is_none()) {
@@ -142,8 +155,9 @@ fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>
     }))
 }
 
-/// Algorithms that were left at the default name are called by their folders. Folders that share no
-/// function are the parts of one experiment, and are called by the `source`. Returns a note.
+/// Names the algorithms that have the logger's default name after their folders. If the folders
+/// share no function, they are parts of one experiment, and all are named after `source`. Returns a
+/// warning if they do share one.
 fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<String> {
     let is_unnamed = |file: &Description| file.has_default_name() && file.trialgrid.is_none();
     let folder = |file: &Description| file.path.parent().unwrap_or(Path::new("")).to_owned();
@@ -169,7 +183,8 @@ fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<Stri
     })
 }
 
-/// An algorithm is called by its name, and by its settings if others of that name have other ones.
+/// Returns the solver's name for each description: the algorithm's name, with its settings if
+/// algorithms of that name differ in them.
 fn labels(descriptions: &[Description]) -> Vec<String> {
     let mut variants: HashMap<&str, HashSet<String>> = HashMap::new();
     for description in descriptions {

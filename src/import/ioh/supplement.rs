@@ -1,5 +1,10 @@
-//! What trialgrid adds to a description that it exports, since IOHprofiler's format has no place
-//! for seeds, statuses, names of instances or targets. Other readers pass over it.
+//! The extra data that trialgrid puts under the key `trialgrid` when it exports results in
+//! IOHprofiler's format. That format has no place for seeds, statuses, names of instances or
+//! targets, and other readers ignore the key.
+//!
+//! The export builds a [`Supplement`] with `new` and `describe`. The import calls `add` to restore
+//! the trials. A *cell* is the trials of one solver on one problem. A *scenario* is IOHprofiler's
+//! list of the runs in one dimension. The fields are stored, so their names must not change.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,13 +18,13 @@ use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 
 #[derive(Serialize, Deserialize)]
 pub struct Supplement {
-    /// The place of its solver among all.
+    /// The index of this file's solver among the experiment's solvers.
     solver: usize,
     analysis: ExportedAnalysis,
     cells: Vec<CellPart>,
 }
 
-/// The keys of `[analysis]` that do not stand in the metrics or the targets.
+/// The experiment's `[analysis]` settings, apart from those kept with the metrics and the targets.
 #[derive(Serialize, Deserialize)]
 struct ExportedAnalysis {
     alpha: f64,
@@ -31,10 +36,10 @@ struct ExportedAnalysis {
     budgets: Vec<f64>,
 }
 
-/// The solver on one problem.
+/// The trials of the solver on one problem.
 #[derive(Serialize, Deserialize)]
 struct CellPart {
-    /// The place of its problem among all.
+    /// The index of the problem among the experiment's problems.
     place: usize,
     problem: String,
     size: Option<f64>,
@@ -61,6 +66,7 @@ struct MetricPart {
 #[derive(Serialize, Deserialize)]
 struct InstancePart {
     name: String,
+    /// The evaluation count at which the analysis of the instance's traces ends.
     horizon: Option<f64>,
     budget: Option<f64>,
     best_known: Option<f64>,
@@ -73,7 +79,7 @@ struct TrialPart {
     status: String,
     evaluations: Option<f64>,
     values: Vec<Option<f64>>,
-    /// Its scenario and its place there; `None` for a trial without a cost.
+    /// The index of the trial's scenario and that of its run there, or `None` if it has no cost.
     run: Option<[usize; 2]>,
 }
 
@@ -99,7 +105,8 @@ impl Supplement {
         Self { solver, analysis, cells: Vec::new() }
     }
 
-    /// Adds a cell of the problem at `place`. `runs` say where each of its trials is written.
+    /// Adds a cell of the problem with the index `place`. `runs` has, for each trial, the scenario
+    /// and the run under which it is exported.
     pub fn describe(
         &mut self,
         (place, planned, data): (usize, &ProblemCell, &ProblemData),
@@ -115,7 +122,7 @@ impl Supplement {
             name: instance.name.clone(),
             horizon: milestones.horizon(planned, instance, Meter::Evaluations),
             budget: cell.smaller_budget(number).or(cell.budget),
-            // The reader knows no other way to work out a gap.
+            // The import can only work out the usual gap to a best known value, so suites get none.
             best_known: instance.best_known.filter(|_| data.suite.is_none()),
         };
         let trial = |(trial, &run): (usize, _)| TrialPart {
@@ -139,7 +146,8 @@ impl Supplement {
         });
     }
 
-    /// Read in this order, problems and solvers come as they do in the experiment.
+    /// Returns a sort key for the file, so that problems and solvers are read in the experiment's
+    /// order.
     pub(super) fn order(&self) -> [usize; 2] {
         [self.cells.first().map_or(0, |cell| cell.place), self.solver]
     }
@@ -159,7 +167,8 @@ impl Supplement {
         }
     }
 
-    /// `None` if it does not fit the runs of the `scenarios`.
+    /// Adds the trials to the pool. Returns `None` if they do not match the runs of the
+    /// `scenarios`.
     pub(super) fn add(
         &self,
         solver: &str,

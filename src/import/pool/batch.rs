@@ -1,4 +1,8 @@
-//! The trials that one source has of one solver on one problem.
+//! A batch: the imported trials that one source has of one solver on one problem.
+//!
+//! The trials are stored in a [`Cell`], which has one vector, or *column*, for each of their
+//! properties and metrics. The pool fills a batch for each source, and later appends the batches of
+//! one solver to each other. Instances, seeds and metrics (*measures*) are given by their numbers.
 
 use std::collections::HashMap;
 
@@ -10,21 +14,24 @@ use crate::model::Clock;
 pub type Descent = Vec<(u64, f64)>;
 
 pub struct SourceBatch {
-    /// Its columns of values and times may end early, where the last trials have none.
+    /// The trials. Columns of values and times may be too short until [`Self::fill_up`] is called.
     pub cell: Cell,
+    /// The index of the source in the pool.
     pub source: usize,
+    /// The seeds are only the row numbers of a table with a column for each solver.
     pub has_row_seeds: bool,
-    /// One for each trial, or none.
+    /// The improvements of each trial. It is empty if the source has none.
     pub descents: Vec<Descent>,
-    /// Where each row has one value: the trials of each instance, seed and repetition.
+    /// For a table with one value in each row: the trials of each instance, seed and repetition.
     stacks: HashMap<[u32; 3], Stack>,
 }
 
 /// Trials that nothing but the order of their rows tells apart. Mostly there is just one.
 #[derive(Default)]
 struct Stack {
+    /// The indices of the trials in the cell.
     trials: Vec<u32>,
-    /// For each measure, how many of them have got its value.
+    /// For each measure, how many of these trials have received their value.
     filled: Vec<u32>,
 }
 
@@ -35,6 +42,7 @@ impl SourceBatch {
         Self { cell, source, has_row_seeds: false, descents: Vec::new(), stacks: HashMap::new() }
     }
 
+    /// Adds a trial without the values of its metrics, which [`Self::set`] then fills in.
     pub fn push(&mut self, instance: u32, seed: u32, entry: &ImportedTrial<'_>) {
         let cell = &mut self.cell;
         for clock in Clock::ALL.into_iter().filter(|&clock| !entry.seconds.on(clock).is_nan()) {
@@ -56,6 +64,7 @@ impl SourceBatch {
         }
     }
 
+    /// Removes the last trial.
     pub fn pop(&mut self) {
         let (trials, cell) = (self.cell.trials() - 1, &mut self.cell);
         cell.instances.pop();
@@ -70,11 +79,13 @@ impl SourceBatch {
         columns.resize(columns.len().max(measure + 1), Vec::new());
         let column = &mut columns[measure];
         column.resize(column.len().max(trial + 1), f64::NAN);
-        // Zero loses its sign.
+        // Negative zero is stored as zero.
         column[trial] = if value == 0.0 { 0.0 } else { value };
     }
 
-    /// The first trial with this `key` that has not got `measure` yet. It may be the next to come.
+    /// Returns the index of the first trial with this instance, seed and repetition that has no
+    /// value of `measure` yet. If there is none, it is the index of the trial that the caller must
+    /// push next.
     pub fn trial_for(&mut self, key: [u32; 3], measure: usize) -> usize {
         let Stack { trials, filled } = self.stacks.entry(key).or_default();
         filled.resize(filled.len().max(measure + 1), 0);
@@ -86,7 +97,8 @@ impl SourceBatch {
         trials[place] as usize
     }
 
-    /// Keeps those parameters in which the next trial agrees with all before.
+    /// Takes note of the parameters of the next trial, as indices with values. The cell keeps a
+    /// value only while all its trials agree on it.
     pub fn agree_on<'a>(&mut self, parameters: impl Iterator<Item = (usize, &'a str)>) {
         let (is_first, known) = (self.cell.trials() == 0, &mut self.cell.parameters);
         for (place, value) in parameters {
@@ -99,18 +111,19 @@ impl SourceBatch {
         }
     }
 
-    /// The instance and the seed of each trial.
+    /// Yields the instance and the seed of each trial.
     pub fn places(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
         self.cell.instances.iter().copied().zip(self.cell.seeds.iter().copied())
     }
 
+    /// Whether two trials have the same instance and seed.
     pub fn repeats_seeds(&self) -> bool {
         let mut places: Vec<_> = self.places().filter(|place| place.1 != NO_SEED).collect();
         places.sort_unstable();
         places.windows(2).any(|pair| pair[0] == pair[1])
     }
 
-    /// Gives every column of values a place for each trial.
+    /// Pads the columns with NaN, so that there are `measures` of them with a value for each trial.
     pub fn fill_up(&mut self, measures: usize) {
         let (trials, cell) = (self.cell.trials(), &mut self.cell);
         cell.values.resize(measures, Vec::new());
@@ -122,7 +135,7 @@ impl SourceBatch {
         self.stacks = HashMap::new();
     }
 
-    /// Adds the trials of another source. Both are filled up.
+    /// Adds the trials of another source. [`Self::fill_up`] must have been called on both batches.
     pub fn append(&mut self, mut other: Self) {
         let (cell, added) = (&mut self.cell, &mut other.cell);
         for clock in Clock::ALL.into_iter().filter(|&clock| !added.times.on(clock).is_empty()) {
@@ -133,7 +146,7 @@ impl SourceBatch {
         cell.seeds.append(&mut added.seeds);
         cell.statuses.append(&mut added.statuses);
         cell.evaluations.append(&mut added.evaluations);
-        cell.values.iter_mut().zip(&mut more.values).for_each(|(all, more)| all.append(more));
+        cell.values.iter_mut().zip(&mut added.values).for_each(|(all, more)| all.append(more));
         self.descents.append(&mut other.descents);
         let parameters = cell.parameters.iter_mut().zip(&added.parameters);
         parameters.filter(|(a, b)| a != b).for_each(|(known, _)| *known = "".into());
@@ -156,7 +169,7 @@ impl SourceBatch {
         self.fill_up(self.cell.values.len());
     }
 
-    /// Keeps the trials in `order`, in that order.
+    /// Keeps only the trials whose indices are in `order`, in that order.
     pub fn pick(&mut self, order: &[usize]) {
         fn pick<T: Copy>(column: &mut Vec<T>, order: &[usize]) {
             *column = order.iter().map(|&trial| column[trial]).collect();
@@ -177,11 +190,13 @@ impl SourceBatch {
     }
 }
 
+/// Returns the larger of the numbers that are present.
 pub fn larger(a: Option<f64>, b: Option<f64>) -> Option<f64> {
     a.into_iter().chain(b).reduce(f64::max)
 }
 
-/// `ga[population=50]` as its name and its axis values. A value may have commas within brackets.
+/// Splits a label such as `ga[population=50]` into its name and its pairs of a parameter and a
+/// value. A value may have commas within brackets.
 pub fn split_label(label: &str) -> (String, Vec<(String, String)>) {
     let split = || {
         let (name, axes) = label.strip_suffix(']')?.split_once('[')?;

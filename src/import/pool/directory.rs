@@ -1,5 +1,10 @@
-//! The trials of a results directory. Content decides what is the same; a label that stands for
-//! two different things gets the directory's name.
+//! Adds the trials of a results directory, as `trialgrid run` writes it, to the pool of imported
+//! trials.
+//!
+//! Two directories may use one name for different things, or different names for one thing. So
+//! instances are matched by their content, and solvers by their configuration. A *label* (a full
+//! name) that stands for two different things gets the directory's name added. A *cell* is the
+//! trials of one solver on one problem.
 
 use super::{ImportedTrial, PooledProblem, TrialPlace, TrialPool};
 use crate::analysis::dataset::{Cell, ProblemData, Trace, Version};
@@ -7,10 +12,11 @@ use crate::experiment::{ProblemCell, Settings, Targets};
 use crate::import::timing::Seconds;
 use crate::model::Meter;
 
-/// What an anytime score depends on beyond a trial.
+/// The settings on which an anytime score, the measure of how fast a run progresses, depends.
 #[derive(PartialEq)]
 pub struct Scoring {
     targets: Targets,
+    /// For each instance, the evaluation count at which the scoring ends.
     horizons: Vec<Option<f64>>,
 }
 
@@ -19,7 +25,7 @@ pub struct Scoring {
 pub struct SourceDirectory<'a> {
     pub name: &'a str,
     pub settings: &'a Settings,
-    /// The names of its cells' parameters.
+    /// The names of the parameters that the directory's cells have.
     pub parameters: &'a [String],
 }
 
@@ -29,6 +35,7 @@ impl TrialPool {
         self.sources.last_mut().expect("it has just begun").is_directory = true;
     }
 
+    /// Adds the trials of one problem. `data` has its results, and `planned` its definition.
     pub fn add_problem(
         &mut self,
         origin: SourceDirectory<'_>,
@@ -60,7 +67,8 @@ impl TrialPool {
             |instance| origin.settings.milestones.horizon(planned, instance, Meter::Evaluations);
         let horizons = planned.instances.iter().map(horizon).collect();
         problem.scorings.push(Scoring { targets: data.targets, horizons });
-        // Times are censored anew, once all cells and their limits are known.
+        // Metrics that are derived from times are left out. They are worked out again once all
+        // cells and their time limits are known.
         let measures: Vec<_> =
             data.measures.into_iter().enumerate().filter(|entry| !entry.1.is_timed()).collect();
         for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
@@ -93,7 +101,8 @@ impl TrialPool {
             target.times.source = self.sources.len();
             target.configuration = Some(configuration);
         }
-        // In a diff, the newer experiment has the last word.
+        // A metric keeps the definition with the most authority. In a diff, the newer one wins a
+        // tie.
         let overrules = self.version == Version::New;
         for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
@@ -106,7 +115,8 @@ impl TrialPool {
         }
     }
 
-    /// The place of the problem whose instances have these `contents`.
+    /// Returns the index of the problem whose instances have these `contents`, or that has the same
+    /// label and some of them. Adds the problem if there is none.
     fn problem_with(&mut self, contents: &[String], data: &ProblemData, origin: &str) -> usize {
         let same = |pooled: &PooledProblem| {
             let shared =
@@ -114,7 +124,7 @@ impl TrialPool {
             shared == contents.len().max(pooled.contents.len())
                 || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
         };
-        // A problem is held against its earlier self, whatever has become of its instances.
+        // A diff matches a problem by its label, even if its instances have changed.
         let earlier = self.labels.0.get(&data.label).filter(|_| self.version == Version::New);
         earlier.map(|&index| index as usize).or(self.problems.iter().position(same)).unwrap_or_else(
             || {
@@ -128,7 +138,8 @@ impl TrialPool {
     }
 }
 
-/// Gives `target` what `cell` has beyond its trials. `instances` are the new numbers of its own.
+/// Gives `target` all that `cell` has apart from its trials. `instances` maps the cell's instance
+/// numbers to those of the pool.
 fn copy_details(target: &mut Cell, cell: Cell, instances: &[u32]) {
     let renumbered = |instance: u32| instances[instance as usize];
     let budgets = cell.instance_budgets.into_iter();
@@ -145,7 +156,8 @@ fn copy_details(target: &mut Cell, cell: Cell, instances: &[u32]) {
 }
 
 impl PooledProblem {
-    /// A configuration keeps the label that it first had.
+    /// Returns the label for a configuration: the one that it first had, made unique with the name
+    /// of the directory `origin` if need be.
     fn label_of(&mut self, origin: &str, label: &str, configuration: u64) -> String {
         if let Some(known) = self.configurations.get(&configuration) {
             return known.clone();
@@ -155,6 +167,8 @@ impl PooledProblem {
         self.configurations.entry(configuration).or_insert(label).clone()
     }
 
+    /// Returns the number of the instance with this content. If another instance has its name, it
+    /// is named by its content.
     fn instance(&mut self, content: String, name: &str) -> u32 {
         if let Some(&known) = self.contents.get(&content) {
             return known;
@@ -167,7 +181,8 @@ impl PooledProblem {
         *self.contents.entry(content).or_insert(number as u32)
     }
 
-    /// Removes the anytime scores if directories have worked them out differently, and says so.
+    /// Removes the anytime scores if the directories worked them out differently. Returns a
+    /// warning.
     pub(super) fn drop_unlike_scores(&mut self) -> Option<String> {
         let index = self.data.measures.iter().position(|measure| measure.is_anytime())?;
         if self.scorings.iter().all(|scoring| *scoring == self.scorings[0]) {

@@ -1,5 +1,9 @@
-//! From batches to cells. A trial that several sources share counts once. Sources that disagree
-//! on a trial are of different solvers, whatever they call them.
+//! Finishes the import's pool: joins its batches into cells, and returns the problems.
+//!
+//! A *batch* is the trials that one source has of one solver on one problem, and a *cell* is those
+//! of all sources. A trial that several sources share counts once. If sources have different
+//! results for the same instance and seed, they ran different solvers under one *label*, or name,
+//! and each keeps a cell of its own.
 
 use std::collections::HashMap;
 
@@ -16,13 +20,14 @@ use crate::text::{listed, plural, shell_word};
 const SUSPICIOUS_REPEATS: usize = 10;
 const MAX_NOTES: usize = 5;
 
-/// A trial of a batch.
+/// A batch and the index of one of its trials.
 type BatchTrial<'a> = (&'a SourceBatch, usize);
 
-/// Says whether two records can be of one trial.
+/// Decides whether two records can be of the same trial.
 pub struct TrialMatcher {
-    /// The measures that a trial itself reports, and no analysis has worked out.
+    /// The indices of the metrics that trials report themselves, as opposed to derived ones.
     reported: Vec<usize>,
+    /// The clocks whose times must be equal too.
     clocks: &'static [Clock],
 }
 
@@ -35,7 +40,7 @@ impl TrialMatcher {
         Self { reported, clocks: &Clock::ALL }
     }
 
-    /// The numbers that both have.
+    /// Yields the pairs of numbers that both trials have: metrics, times and evaluations.
     fn shared<'a>(
         &'a self,
         a: BatchTrial<'a>,
@@ -54,14 +59,16 @@ impl TrialMatcher {
         numbers(a).zip(numbers(b)).filter(|(a, b)| !a.is_nan() && !b.is_nan()).map(Into::into)
     }
 
+    /// Whether two trials have the same status, and are equal in all numbers that both have.
     pub fn agree(&self, a: BatchTrial<'_>, b: BatchTrial<'_>) -> bool {
         a.0.cell.statuses[a.1] == b.0.cell.statuses[b.1] && self.shared(a, b).all(|[a, b]| a == b)
     }
 }
 
-/// What merging has come upon.
+/// What the merge has found that deserves a warning.
 #[derive(Default)]
 struct MergeReport {
+    /// The number of trials that several sources have.
     shared: u64,
     /// The labels that were kept apart, each with the sources that disagree.
     kept_apart: Vec<(String, [usize; 2])>,
@@ -70,7 +77,7 @@ struct MergeReport {
 }
 
 impl TrialPool {
-    /// The problems, and notes on them.
+    /// Returns the problems with their cells, and warnings about them.
     pub fn into_problems(
         self,
         options: &Options,
@@ -119,11 +126,12 @@ impl TrialPool {
 }
 
 impl PooledProblem {
+    /// Copies the names of the instances into the problem's data.
     fn name_instances(&mut self) {
         let known = &mut self.data.known_instances;
         known.resize(self.instances.0.len(), Default::default());
         for (name, number) in self.instances.0.drain() {
-            // A directory has named its own.
+            // An instance from a results directory has its name already.
             if known[number as usize].name.is_empty() {
                 known[number as usize].name = name;
             }
@@ -131,6 +139,7 @@ impl PooledProblem {
     }
 }
 
+/// Returns a warning if all trials of a cell have the same result.
 fn constant_note(problem: &ProblemData, cell: &Cell) -> Option<String> {
     let columns = || cell.values.iter().chain([&cell.evaluations]);
     let is_uniform = cell.trials() >= SUSPICIOUS_REPEATS
@@ -145,7 +154,7 @@ fn constant_note(problem: &ProblemData, cell: &Cell) -> Option<String> {
     })
 }
 
-/// One batch for each cell, with its trials in order.
+/// Returns one batch for each cell of a problem, with its trials sorted.
 fn merge(
     mut batches: Vec<SourceBatch>,
     problem: &ProblemData,
@@ -156,7 +165,8 @@ fn merge(
     for batch in &mut batches {
         batch.fill_up(problem.measures.len());
         batch.cell.version = sources[batch.source].version;
-        // Blocks are paired by position, which holds only within one directory.
+        // Blocks, the groups of samples in a trial, are paired by position. That holds only
+        // within one directory.
         if sources.len() > 1 {
             batch.cell.blocks.iter_mut().for_each(Vec::clear);
         }
@@ -166,7 +176,7 @@ fn merge(
     let mut merged = Vec::new();
     for ((_, label), mut group) in group_by(keyed) {
         let mut matcher = TrialMatcher::of_files(problem);
-        // A directory has times whether or not anybody cares for them.
+        // A results directory always records times, which differ between two runs of one trial.
         if group.iter().any(|batch| sources[batch.source].is_directory) {
             matcher.clocks = &[];
         }
@@ -193,28 +203,29 @@ fn merge(
     merged
 }
 
-/// A trial that an earlier source has too. Both are places among the trials of all sources.
+/// A trial that an earlier source has too. The indices count through all batches of the label.
 struct DuplicateTrial {
     trial: usize,
     original: usize,
-    /// False if it only has further metrics.
+    /// False if the trial only adds further metrics to the original.
     is_repeat: bool,
 }
 
-/// How the batches of one label bear on each other. The pairs are sources.
+/// How the batches of one label overlap.
 #[derive(Default)]
 struct Overlap {
     copies: Vec<DuplicateTrial>,
-    /// They have different results for one instance and seed.
+    /// Two sources that have different results for one instance and seed.
     conflict: Option<[usize; 2]>,
-    /// They have trials on one instance, without seeds.
+    /// Two sources that have trials on the same instance, without seeds.
     unseeded: Option<[usize; 2]>,
 }
 
 impl Overlap {
     fn of(group: &[SourceBatch], matcher: &TrialMatcher) -> Self {
         let mut overlap = Self::default();
-        // The trials at each place, from the first source that has any, and their overall places.
+        // For each instance and seed, this has the trials of the first source that has any, each
+        // with its index among all trials.
         let mut seen: HashMap<(u32, u32), Vec<(BatchTrial<'_>, usize)>> = HashMap::new();
         let trials = group
             .iter()
@@ -248,7 +259,8 @@ impl Overlap {
     }
 }
 
-/// The trials of all batches but for the `copies`, sorted. An original gains what only its copy has.
+/// Joins batches into one without the `copies`, sorted by instance and seed. An original gains the
+/// values that only its copy has.
 fn joined(group: Vec<SourceBatch>, copies: &[DuplicateTrial]) -> SourceBatch {
     let mut batches = group.into_iter();
     let mut all = batches.next().expect("a group has a batch");

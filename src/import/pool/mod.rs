@@ -1,4 +1,10 @@
-//! Trials from several sources, gathered into problems and cells.
+//! Collects the imported trials of all sources, and sorts them into problems and cells. A *cell* is
+//! the trials of one solver on one problem, and a *label* is a full name such as `ga[size=50]`.
+//!
+//! A reader calls [`TrialPool::begin_source`] and then adds its trials. The pool numbers the
+//! problems, instances, seeds and metrics, so that all sources agree on them. It keeps a *batch* of
+//! trials for each source, solver and problem (see `batch`). `directory` adds results directories,
+//! and `merge` finally joins the batches into cells.
 
 mod batch;
 mod directory;
@@ -19,12 +25,12 @@ use crate::model::metric::{Authority, Direction};
 use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::grouped;
 
-/// As for the metrics that commands report.
+/// The limit on the metrics that a column may name. Commands may report just as many.
 const MAX_METRICS: usize = 256;
-/// The analysis of each takes some 7 KB.
+/// The limit on cells. The analysis of each takes about 7 KB.
 const MAX_CELLS: usize = 400_000;
 
-/// A trial, but for its values.
+/// A trial as a reader passes it to the pool, without the values of its metrics.
 #[derive(Clone, Copy)]
 pub struct ImportedTrial<'a> {
     pub problem: &'a str,
@@ -39,7 +45,7 @@ pub struct ImportedTrial<'a> {
     /// The row says that a higher cost is better.
     pub maximize: bool,
     pub seconds: Seconds,
-    /// Those on time.
+    /// The trial's time limits.
     pub limits: Budget,
 }
 
@@ -48,7 +54,8 @@ pub struct ImportedTrial<'a> {
 pub enum Seed<'a> {
     None,
     Given(&'a str),
-    /// The number of its row in a wide file, which means nothing in another file.
+    /// The number of the trial's row in a table with a column for each solver. It means nothing in
+    /// another file.
     Row(&'a str),
 }
 
@@ -71,11 +78,12 @@ impl Default for ImportedTrial<'_> {
     }
 }
 
-/// Numbers names in order of first appearance.
+/// Gives names their numbers in the order of first appearance.
 #[derive(Default)]
 struct NameNumbers(HashMap<String, u32>);
 
 impl NameNumbers {
+    /// Returns the number of `name`. A new name gets the number `next`.
     fn number(&mut self, name: &str, next: usize) -> usize {
         match self.0.get(name) {
             Some(&number) => number as usize,
@@ -93,40 +101,47 @@ struct PooledSource {
 
 #[derive(Default)]
 pub struct TrialPool {
+    /// The index in `problems` for each problem's label.
     labels: NameNumbers,
     problems: Vec<PooledProblem>,
     seeds: NameNumbers,
     /// The names of the cells' parameters.
     pub parameters: Vec<String>,
-    /// What the files say about their metrics, and the place of the latest of each name.
+    /// The metrics as the files define them, with their directions.
     meanings: Vec<Metric>,
+    /// The index in `meanings` of the latest definition of each name.
     meaning_places: HashMap<String, usize>,
     /// The number of batches in all problems.
     cells: usize,
     sources: Vec<PooledSource>,
-    /// That of the sources to come.
+    /// The side of a diff, old or new, to which the next sources belong.
     version: Version,
-    /// The trials that were not added, as they were there already.
+    /// The number of trials that were dropped, as the pool had them already.
     repeats: u64,
 }
 
+/// One problem, while its trials are being collected.
 #[derive(Default)]
 struct PooledProblem {
-    /// All but the cells.
+    /// The problem without its cells, which are made from `batches` at the end.
     data: ProblemData,
     batches: Vec<SourceBatch>,
-    /// The batches of the current source.
+    /// The index in `batches` for each solver's label, within the current source.
     labels: NameNumbers,
     instances: NameNumbers,
-    /// All but the cost, which comes first.
+    /// The index of each metric other than the cost, which always has index 0.
     measures: NameNumbers,
-    /// The batch and the place of the first trial with each id.
+    /// For each trial id, the batch of the first trial that had it, and its index there.
     ids: HashMap<TrialId, (u32, u32)>,
-    /// From results directories: instances by content, and labels by configuration.
+    /// From results directories: the number of each instance, by the identity of its content.
     contents: HashMap<String, u32>,
+    /// From results directories: the label of each solver, by the key of its configuration.
     configurations: HashMap<u64, String>,
+    /// The labels that some configuration has taken.
     configured: HashSet<String>,
+    /// From results directories: the settings by which each one scored the progress of its runs.
     scorings: Vec<Scoring>,
+    /// From IOHprofiler data: how to analyse the traces of the runs.
     anytime: Option<TraceSettings>,
 }
 
@@ -140,7 +155,7 @@ struct TrialPlace {
 }
 
 impl TrialPool {
-    /// What is added from now on is from the file or folder `name`.
+    /// Starts a source. The trials that follow come from the file or folder `name`.
     pub fn begin_source(&mut self, name: &str) {
         let source =
             PooledSource { name: name.to_owned(), version: self.version, is_directory: false };
@@ -148,7 +163,7 @@ impl TrialPool {
         self.problems.iter_mut().for_each(|problem| problem.labels.0.clear());
     }
 
-    /// Sources of different versions share no trial, and no cell.
+    /// Starts the old or the new side of a diff. The two sides share no trial and no cell.
     pub fn begin_version(&mut self, version: Version) {
         self.version = version;
         for problem in &mut self.problems {
@@ -158,6 +173,8 @@ impl TrialPool {
         }
     }
 
+    /// Returns the index of a problem, and adds it if it is new. The problem keeps its size only
+    /// while all its trials agree on it.
     fn problem(&mut self, label: &str, size: Option<f64>) -> usize {
         let index = self.labels.number(label, self.problems.len());
         if index == self.problems.len() {
@@ -176,7 +193,7 @@ impl TrialPool {
         self.seeds.number(seed.strip_suffix(".0").unwrap_or(seed), self.seeds.0.len()) as u32
     }
 
-    /// The place of a parameter among all.
+    /// Returns the index of a parameter, and adds it if it is new.
     pub fn parameter(&mut self, name: &str) -> usize {
         self.parameters.iter().position(|known| known == name).unwrap_or_else(|| {
             self.parameters.push(name.to_owned());
@@ -212,7 +229,7 @@ impl TrialPool {
         known.cloned().unwrap_or_else(|| Metric::undeclared(name))
     }
 
-    /// The place of a metric among those of a problem.
+    /// Returns the index of a metric within a problem, and adds it if it is new.
     fn measure(&mut self, problem: usize, name: &str) -> usize {
         let PooledProblem { data, measures, .. } = &mut self.problems[problem];
         let place = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
@@ -226,7 +243,7 @@ impl TrialPool {
     fn place(&mut self, entry: &ImportedTrial<'_>) -> TrialPlace {
         let seed = match (entry.seed, entry.id) {
             (Seed::Given(seed) | Seed::Row(seed), _) => self.seed(seed),
-            // It pairs nothing, but shows that two sources have the same trial.
+            // An id used as a seed pairs nothing, but shows when two sources have the same trial.
             (Seed::None, Some(id)) => self.seed(&id.to_string()),
             (Seed::None, None) => NO_SEED,
         };
@@ -253,6 +270,8 @@ impl TrialPool {
         }
     }
 
+    /// Adds a trial with the `values` of its metrics. Each of the `parameters` is an index from
+    /// [`Self::parameter`] with a value. A trial whose id and result are known already is dropped.
     pub fn add<'a>(
         &mut self,
         entry: &ImportedTrial<'_>,
@@ -267,7 +286,8 @@ impl TrialPool {
         }
     }
 
-    /// Adds a run with its trace. Returns what is known of its problem, for the caller to fill in.
+    /// Adds a trial with its list of improvements. Returns its problem and its cell, for the caller
+    /// to fill in.
     pub fn add_run(
         &mut self,
         entry: &ImportedTrial<'_>,
@@ -322,7 +342,7 @@ impl TrialPool {
     }
 }
 
-/// What surrounds a run that has just been added.
+/// The problem, the cell and the instance of a run that has just been added.
 pub struct AddedRun<'a> {
     pub problem: &'a mut ProblemData,
     pub anytime: &'a mut Option<TraceSettings>,
@@ -331,7 +351,8 @@ pub struct AddedRun<'a> {
 }
 
 impl PooledProblem {
-    /// The place of the batch of a solver in the current source.
+    /// Returns the index of a solver's batch in the current source, and adds the batch if it is
+    /// new.
     fn batch(&mut self, label: &str, source: usize) -> usize {
         let index = self.labels.number(label, self.batches.len());
         if index == self.batches.len() {
@@ -340,8 +361,9 @@ impl PooledProblem {
         index
     }
 
-    /// Removes the last trial of a batch if it has been seen with the same id and result. Under the
-    /// same label in another source it stays, until the two sources can be compared as a whole.
+    /// Removes the last trial of a batch if an earlier one has the same id and result, and returns
+    /// whether it did. If the earlier trial has the same label in another source, both stay until
+    /// `merge` compares the two sources as a whole.
     fn drop_if_known(&mut self, id: TrialId, batch: usize) -> bool {
         let (current, trial) = (&self.batches[batch], self.batches[batch].cell.trials() - 1);
         let (first_batch, first_trial) = match self.ids.entry(id) {

@@ -1,4 +1,8 @@
-//! The columns of a table, and the part that each has been given so far.
+//! Keeps track of the role that each column of an imported table has been given so far.
+//!
+//! The code that recognises a table's shape searches [`TableColumns`] for *free* columns, those
+//! without a role, and assigns roles one by one. A role is recorded as the word that the output
+//! shows, such as "solver" or "not used". Columns are given by their indices.
 
 use std::collections::HashMap;
 
@@ -17,7 +21,7 @@ use crate::text::{OptionalColumn, Sheet, grouped, in_seconds, is_number};
 /// A longer list of titles is cut short.
 const MAX_TITLES_NAMED: usize = 24;
 const NOT_USED: &str = "not used";
-/// In this order. The others follow as they stand in the table.
+/// The roles that the output lists first, in this order. The others follow in the table's order.
 const FIRST_PARTS: [&str; 6] =
     ["solver", "parameters", "problem", "instance", "seed", "repetition"];
 
@@ -25,18 +29,22 @@ pub struct TableColumns<'a> {
     pub sheet: &'a Sheet<'a>,
     pub options: &'a Options,
     pub survey: &'a TableSurvey,
+    /// What kind of values each column holds.
     pub profiles: &'a [ColumnProfile],
-    /// Its results are to be held against those of other files.
+    /// The table's results will be compared with those of other files.
     pub has_other_files: bool,
+    /// For each column, the kind of metric that its title names, if any.
     pub senses: Vec<Option<Sense>>,
+    /// Each title in the form in which known titles are listed.
     stems: Vec<String>,
+    /// The role of each column, or `None` while it is free.
     parts: Vec<Option<&'static str>>,
-    /// On readings that the user may not expect, each to follow the file's name.
+    /// Warnings about readings that the user may not expect, each to follow the file's name.
     pub remarks: Vec<String>,
 }
 
 impl<'a> TableColumns<'a> {
-    /// The columns that flags name have their parts at once, so that no guess takes them.
+    /// Starts with the roles that flags give, so that no guess can take those columns.
     pub fn new(
         sheet: &'a Sheet<'a>,
         survey: &'a TableSurvey,
@@ -86,7 +94,7 @@ impl<'a> TableColumns<'a> {
         self.parts[column] = Some(part);
     }
 
-    /// Gives `column` its part, if there is one, and passes it on.
+    /// Assigns the role `part` to `column` if the table has that column, and returns the column.
     pub fn take(&mut self, column: OptionalColumn, part: &'static str) -> OptionalColumn {
         column.inspect(|&column| self.assign(column, part))
     }
@@ -95,6 +103,7 @@ impl<'a> TableColumns<'a> {
         self.assign(column, NOT_USED);
     }
 
+    /// Makes a column free again.
     pub fn release(&mut self, column: usize) {
         self.parts[column] = None;
     }
@@ -103,7 +112,7 @@ impl<'a> TableColumns<'a> {
         self.parts.contains(&Some(role.name()))
     }
 
-    /// The free ones, and those that have a title and nothing below it.
+    /// Returns the free columns, including those that have a title and nothing below it.
     pub fn unused(&self) -> Vec<usize> {
         let is_blank = |&column: &usize| {
             self.is_free(column)
@@ -117,7 +126,8 @@ impl<'a> TableColumns<'a> {
         self.parts[column].is_none()
     }
 
-    /// Those without a part, but for empty ones and those that number the rows.
+    /// Returns the free columns whose values `accepts` approves. It leaves out empty columns and
+    /// those that only number the rows.
     pub fn free(&self, accepts: impl Fn(&ColumnProfile) -> bool) -> Vec<usize> {
         let numbers_rows = |column: usize| {
             (self.stems[column].is_empty() && self.title(column).len() < 2
@@ -133,11 +143,13 @@ impl<'a> TableColumns<'a> {
         (0..self.parts.len()).filter(is_wanted).collect()
     }
 
+    /// Whether the title of `column` is among `titles`.
     pub fn is(&self, column: usize, titles: TitleList) -> bool {
         titles.place_of_stem(&self.stems[column]).is_some()
     }
 
-    /// The free column with the most telling of these titles. One that varies goes first.
+    /// Returns the free column whose title comes first in `titles`, among those that `accepts`
+    /// approves. A column whose values vary is preferred to a constant one.
     pub fn find(
         &self,
         titles: TitleList,
@@ -153,11 +165,12 @@ impl<'a> TableColumns<'a> {
         self.free(accepts).into_iter().filter_map(preference).min().map(|(.., column)| column)
     }
 
-    /// The column of just this title, unless it has a part.
+    /// Returns the column of this title, if it is free.
     pub fn called(&self, title: &str) -> Result<OptionalColumn, String> {
         Ok(self.sheet.column(title)?.filter(|&column| self.is_free(column)))
     }
 
+    /// Returns the column of this title, or an error that blames the `flag` which named it.
     pub fn required(&self, title: &str, flag: &str) -> Result<usize, String> {
         self.sheet.column(title)?.ok_or_else(|| {
             let advice = suggest(title, &self.sheet.titles);
@@ -165,7 +178,7 @@ impl<'a> TableColumns<'a> {
         })
     }
 
-    /// The columns that the flag of `role` names.
+    /// Returns the columns that the flag of `role` names.
     fn flagged(&self, role: Role) -> Result<Vec<usize>, String> {
         let Some(titles) = self.options.flag(role) else { return Ok(Vec::new()) };
         let takes_several =
@@ -176,7 +189,8 @@ impl<'a> TableColumns<'a> {
         Ok(vec![self.required(titles, role.name())?])
     }
 
-    /// The column that the flag of `role` names, or else the one that is called so.
+    /// Assigns `role` to the column that its flag names, or else to the one with the role's name as
+    /// its title. Returns that column.
     pub fn of_role(&mut self, role: Role) -> Result<OptionalColumn, String> {
         let column = match self.flagged(role)?.first() {
             Some(&column) => Some(column),
@@ -185,7 +199,8 @@ impl<'a> TableColumns<'a> {
         Ok(self.take(column, role.name()))
     }
 
-    /// The same for a role that several columns can share.
+    /// Like [`Self::of_role`], for a role whose flag may name several columns. Together they give
+    /// names such as `ga[population=50]`.
     pub fn naming(&mut self, role: Role) -> Result<NameColumns, String> {
         let (mut naming, flagged) = (NameColumns::default(), self.flagged(role)?);
         match flagged[..] {
@@ -202,7 +217,7 @@ impl<'a> TableColumns<'a> {
         Ok(naming)
     }
 
-    /// Makes `column` a further part of a name.
+    /// Assigns `role` to `column`, and adds the column to those from which `naming` builds names.
     pub fn join(&mut self, naming: &mut NameColumns, column: usize, role: Role) {
         self.assign(column, role.name());
         let stands_alone = !naming.has_columns() && naming.fixed.is_empty();
@@ -212,7 +227,8 @@ impl<'a> TableColumns<'a> {
         }
     }
 
-    /// The unit that a column's cells have, or its title: in brackets, or as its last word.
+    /// Returns the unit of a column: seconds if its cells have units, or else a unit of time or
+    /// memory that ends its title.
     pub fn unit(&self, column: usize) -> Option<String> {
         let is_unit =
             |word: &String| in_seconds(word).is_some() || TitleList::new("kb mb gb").include(word);
@@ -225,7 +241,7 @@ impl<'a> TableColumns<'a> {
         columns.windows(2).all(|pair| self.unit(pair[0]) == self.unit(pair[1]))
     }
 
-    /// The sets of `columns` that could be rival solvers, as they are alike in unit and size.
+    /// Splits `columns` into sets that are alike in unit and magnitude, and so could be solvers.
     pub fn rivals(&self, columns: &[usize]) -> Vec<Vec<usize>> {
         let by_unit = group_by(columns.iter().map(|&column| (self.unit(column), column)));
         let mut sets: Vec<Vec<usize>> =
@@ -234,7 +250,8 @@ impl<'a> TableColumns<'a> {
         sets
     }
 
-    /// Whether the titles are `0`, `1`, `2`, or `run1`, `run2`; and if so, their common stem.
+    /// Returns the common stem of titles that count up, such as `run` for `run1` and `run2`. Titles
+    /// such as `0`, `1` and `2` have an empty stem.
     pub fn counting_stem(&self, among: &[usize]) -> Option<&'a str> {
         let numbered = |column: usize| titles::numbered(self.title(column));
         let (stem, first) = numbered(*among.first()?).filter(|(_, first)| *first <= 1)?;
@@ -242,6 +259,7 @@ impl<'a> TableColumns<'a> {
         (counts && among.len() > 1).then_some(stem)
     }
 
+    /// Lists the titles of `columns` for the output, and shortens a long list.
     pub fn list(&self, columns: &[usize]) -> String {
         let name = |&column: &usize| match self.title(column) {
             "" => format!("column {}", column + 1),
@@ -257,7 +275,8 @@ impl<'a> TableColumns<'a> {
         }
     }
 
-    /// Fails if the first line holds results. Solvers may be called 1, 5 and 10 all the same.
+    /// Fails if the first line seems to hold results and not titles. Whole numbers above fractions
+    /// pass, since solvers may be called 1, 5 and 10.
     pub fn check_header(&self) -> Result<(), String> {
         let mut numbers = self.free(ColumnProfile::is_numbers);
         let is_like_cells = |&column: &usize| {
@@ -275,15 +294,16 @@ impl<'a> TableColumns<'a> {
         numbers.truncate(MAX_TITLES_NAMED);
         is_header.then_some(()).ok_or_else(|| {
             format!(
-                "{} seems to have no header, as its first line holds numbers ({}); add one, or name \
-                 the solvers with --solvers if those are their names",
+                "{} seems to have no header, as its first line holds numbers ({}); add one, or \
+                 name the solvers with --solvers if those are their names",
                 self.sheet.name(),
                 self.list(&numbers)
             )
         })
     }
 
-    /// Fails if two columns that are used have one title, or only some times of one have a unit.
+    /// Fails if a column that is used shares its title with another, or has units on only some
+    /// times.
     pub fn check(&self) -> Result<(), String> {
         let is_used = |column: usize| self.parts[column].is_some_and(|part| part != NOT_USED);
         let is_mixed =
@@ -306,7 +326,8 @@ impl<'a> TableColumns<'a> {
         Ok(())
     }
 
-    /// Which column is what, then the `further` parts, and last the columns that are not used.
+    /// Returns the lines of the output that say which columns have which role. They include the
+    /// `further` lines, and end with the columns that are not used.
     pub fn parts(&self, further: Vec<Part>) -> Vec<Part> {
         let is_there =
             |&column: &usize| !self.title(column).is_empty() || !self.profiles[column].is_empty();

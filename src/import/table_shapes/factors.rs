@@ -1,8 +1,12 @@
-//! Columns without a role that may be part of the design: a size, a week, a parameter.
+//! Deals with the leftover columns of an imported table that may be part of the experiment's
+//! design, such as a size, a week or a parameter.
 //!
-//! Rows that differ in such a *factor* are no repetitions of each other. To pool them would
-//! average unlike things and multiply the evidence. So a factor gets the role that its title or the
-//! structure of the table gives it, and otherwise the user is asked.
+//! Rows that differ in such a *factor* are no repetitions of each other. To pool them would average
+//! unlike things and overstate the evidence. So [`settle`] gives a factor the role that its title
+//! or the table's structure implies, and otherwise asks the user.
+//!
+//! The *keys* are the columns already known to name the solver, problem, instance and seed. A
+//! *group* is the rows of one solver, problem and instance. A *level* is one value of a factor.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
@@ -20,22 +24,24 @@ use crate::import::titles::{
 use crate::sorting::StableSort;
 use crate::text::{OptionalColumn, Row};
 
+/// At most this many columns are examined, those with the fewest distinct values.
 const MAX_CANDIDATES: usize = 24;
-/// Numbers with more different values than this are measurements.
+/// A column of numbers with more distinct values than this holds measurements.
 const MAX_NUMERIC_LEVELS: usize = 2_000;
 /// A factor with more levels makes instances and not problems, where it can.
 const MAX_PROBLEMS: usize = 12;
-/// Fewer names than these may as well be those of metrics, or of two sets of data.
+/// A column needs this many names to be taken for instances. Fewer may as well name metrics, or
+/// training and test data.
 const MIN_INSTANCES: usize = 5;
 
 /// What the form of the table says about its rows.
 #[derive(Default)]
 pub struct RowStructure {
-    /// Each has the results of several solvers.
+    /// Each row has the results of several solvers.
     pub is_wide: bool,
     /// The column that names the metric of a row's value.
     pub measure: OptionalColumn,
-    /// A column that must be left for the results.
+    /// A column that is no factor, since it is needed for the results.
     pub reserved: OptionalColumn,
 }
 
@@ -44,6 +50,7 @@ pub struct RowStructure {
 struct RowHashes(Vec<u64>);
 
 impl RowHashes {
+    /// Appends the hash of the cells of `row` in `columns`.
     fn add(&mut self, row: &Row<'_>, columns: &[usize]) {
         let cells = columns.iter().flat_map(|&column| row.text(Some(column)).bytes().chain([0]));
         // FNV-1a.
@@ -51,6 +58,7 @@ impl RowHashes {
         self.0.push(cells.fold(0xcbf2_9ce4_8422_2325, step));
     }
 
+    /// Combines two hashes for each row, as if the cells of both had been hashed together.
     fn with(&self, other: &Self) -> Self {
         let join = |(a, b): (&u64, &u64)| (a ^ a >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ b;
         Self(self.0.iter().zip(&other.0).map(join).collect())
@@ -79,9 +87,10 @@ impl RowHashes {
     }
 }
 
-/// The rows as far as the keys tell them apart.
+/// For each row, hashes of its keys, by which rows can be grouped.
 #[derive(Default)]
 struct RowGroups {
+    /// The solver.
     solvers: RowHashes,
     /// The solver, the problem and the instance.
     groups: RowHashes,
@@ -93,23 +102,25 @@ struct RowGroups {
 struct DesignFactor {
     column: usize,
     levels: usize,
-    /// Its values are spread as by a plan.
+    /// Its values are spread as evenly as a planned experiment spreads them.
     is_planned: bool,
-    /// Its values mostly come with several solvers.
+    /// Its values mostly occur with several solvers.
     is_shared: bool,
-    /// Each of its values has several rows of a group.
+    /// On average, each of its values has at least two rows in a group.
     has_repetitions: bool,
-    /// It tells apart rows with one seed or repetition, so it cannot be ignored.
+    /// It tells apart rows with the same group and seed or repetition, so it cannot be ignored.
     separates_duplicates: bool,
 }
 
-/// Gives each factor its role, or asks for it.
+/// Gives each factor its role and adds it to `keys`, or returns a question about it.
 pub fn settle(
     columns: &mut TableColumns<'_>,
     keys: &mut KeyColumns,
     rows: &RowStructure,
 ) -> Result<(), NotRead> {
     let (mut design, mut candidates) = read(columns, keys, rows)?;
+    // Columns with known titles come first, and then those with few levels. Each factor refines the
+    // groups against which the next column is judged.
     candidates.stable_sort_by_key(|(column, hashes)| {
         (role_by_title(columns, *column, rows).is_none(), hashes.distinct())
     });
@@ -150,7 +161,8 @@ pub fn settle(
 }
 
 impl RowGroups {
-    /// `None` if the column has no bearing on which rows are repetitions of each other.
+    /// Describes `column`, whose cells have these `hashes`, as a factor. Returns `None` if it has
+    /// no bearing on which rows are repetitions of each other.
     fn factor(
         &self,
         columns: &TableColumns<'_>,
@@ -193,7 +205,7 @@ impl RowGroups {
         })
     }
 
-    /// Whether every value has as many rows of each solver as of any other.
+    /// Whether nearly every value occurs with every solver, and about equally often with each.
     fn is_crossed_with(&self, hashes: &RowHashes) -> bool {
         let solvers = self.solvers.distinct();
         solvers > 1
@@ -214,6 +226,8 @@ impl DesignFactor {
             && !keys.numbers_repetitions()
     }
 
+    /// Returns the role that the factor's values make certain. `doubtful` are the earlier factors
+    /// whose roles are not known.
     fn role_by_structure(
         &self,
         columns: &TableColumns<'_>,
@@ -226,7 +240,8 @@ impl DesignFactor {
             let is_few = self.levels <= MAX_PROBLEMS && self.has_repetitions;
             return Some(if has_instance || is_few { Role::Problem } else { Role::Instance });
         }
-        // Many names, each with every solver; or a name for each row of a solver's own file.
+        // Instances show as many names that each occur with every solver, or as a different name in
+        // each row of a file that holds one solver.
         let is_crossed = self.is_shared && self.levels >= MIN_INSTANCES;
         let names_rows = self.levels == design.groups.0.len()
             && !keys.numbers_repetitions()
@@ -238,6 +253,7 @@ impl DesignFactor {
     }
 }
 
+/// Returns the role that a column's title makes certain. A parameter becomes part of the solver.
 fn role_by_title(columns: &TableColumns<'_>, column: usize, rows: &RowStructure) -> Option<Role> {
     let profile = &columns.profiles[column];
     let is_parameter = columns.is(column, PARAMETERS) || setting(columns.title(column)).is_some();
@@ -323,8 +339,8 @@ fn likely_roles(
     flags
 }
 
-/// An `iteration` may count repetitions, or the steps of one run. Results that nearly always move
-/// one way from row to row are those of steps.
+/// Asks whether a column such as `iteration` counts repetitions or the steps of one run. It does so
+/// if the values in `result` nearly always move one way from row to row, as those of steps do.
 pub fn check_iterations(
     columns: &TableColumns<'_>,
     keys: &KeyColumns,
@@ -373,7 +389,8 @@ pub fn is_unique(columns: &TableColumns<'_>, key: &[usize]) -> Result<bool, Stri
     Ok(seen.len() == hashes.0.len())
 }
 
-/// Reads the keys, and each column that may be a factor. Stops as soon as none can be any more.
+/// Hashes the keys of each row, and the cells of each column that may be a factor. Stops early once
+/// all those columns have turned out to be measurements.
 fn read(
     columns: &TableColumns<'_>,
     keys: &KeyColumns,

@@ -1,4 +1,9 @@
-//! Tables whose rows hold several trials: one for each instance, or for each repetition.
+//! Works out the layout of imported tables whose rows hold several trials each.
+//!
+//! [`repeated`] handles a column for each repetition, and [`transposed`] a row for each solver with
+//! a column for each instance. Both end in [`layout`], as does a table with a column for each
+//! solver. `keys` are the columns known to name the solver, problem, instance and seed. A *free*
+//! column has no role yet, and a *reading* is a set of flags that a question proposes to the user.
 
 use super::columns::TableColumns;
 use super::factors::{self, RowStructure};
@@ -17,17 +22,18 @@ use crate::import::titles::{
 use crate::model::Metric;
 use crate::text::OptionalColumn;
 
+/// The last words of titles such as `ga_std`, whose columns hold spreads and no results.
 const SPREADS: TitleList = TitleList::new("std sd stddev stdev sem ci");
 const MAX_REMARKS: usize = 5;
-/// More columns than these beside a solver's name are surely instances.
+/// More columns of numbers than this beside a solver's name are instances, and not metrics.
 const MAX_METRICS: usize = 20;
 
-/// The free columns of results, without those that sum the others up.
+/// Returns the free columns of results, without summaries such as `Mean` and without spreads.
 pub fn value_columns(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut values = columns.free(|profile| profile.has_numbers() || profile.is_truths());
     while values.len() > 2 && values.pop_if(|last| columns.is(*last, SUMMARIES)).is_some() {}
     if values.len() > 2 {
-        // Before the end, `mean` and `median` are more often methods.
+        // Unless they come last, `mean` and `median` are more often methods than summaries.
         values.retain(|&column| !columns.is(column, TitleList::new("avg average total rank")));
     }
     let is_spread = |column: usize| {
@@ -41,13 +47,14 @@ pub fn value_columns(columns: &TableColumns<'_>) -> Vec<usize> {
     values
 }
 
-/// The first column of words that could name the rows.
+/// Returns the first free column of words that could name the rows.
 pub fn row_names(columns: &TableColumns<'_>) -> OptionalColumn {
     let names = columns.free(|profile| profile.is_words() && !profile.has_gaps);
     names.into_iter().find(|&column| columns.profiles[column].varies() || columns.survey.rows == 1)
 }
 
-/// What numbered columns count. The title above the names of the rows may say so for them.
+/// Returns the word for what numbered columns count, such as `run` for `run1` and `run2`. If the
+/// titles are bare numbers, it is the title of the first column, such as `Resamples:`.
 fn counted<'a>(columns: &TableColumns<'a>) -> Option<&'a str> {
     let stem = columns.counting_stem(&value_columns(columns))?;
     Some(if stem.is_empty() { columns.title(0) } else { stem })
@@ -66,11 +73,13 @@ pub fn has_repetitions(columns: &TableColumns<'_>) -> bool {
             && (columns.has_role(Role::Solver) || columns.survey.rows < numbers.len())
 }
 
+/// Returns the layout of a table with a column for each repetition.
 pub fn repeated(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
     file: &Identity,
 ) -> Result<Recognised, NotRead> {
+    // A first title such as `Resamples:` describes the other titles, and not the names below it.
     let has_corner = [keys.seed.column, keys.repetition].contains(&Some(0));
     if has_corner && columns.profiles[0].is_words() {
         columns.release(0);
@@ -121,6 +130,8 @@ pub fn has_row_for_each_solver(
     Ok(is_possible && factors::is_unique(columns, &key)?)
 }
 
+/// Returns the layout of a table with a row for each solver and a column for each instance. Without
+/// a flag, it asks unless the titles are clearly those of instances.
 pub fn transposed(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
@@ -162,7 +173,8 @@ pub fn transposed(
     Ok(Recognised::new(layout, "a row for each solver"))
 }
 
-/// The readings of a table in which the column `solver` gives each row a solver of its own.
+/// Returns the likely readings if each row is a solver, named in the column `solver`. The columns
+/// `values` may then be repetitions, instances or metrics.
 pub fn readings_of_rows(
     columns: &TableColumns<'_>,
     solver: usize,
@@ -180,7 +192,9 @@ pub fn readings_of_rows(
     meanings.into_iter().filter(|&(_, fits)| fits).map(|(meaning, _)| reading(meaning)).collect()
 }
 
-/// `across` is what each of the `values` stands for, and the user's word for that.
+/// Builds the layout in which each of the columns `values` holds one trial of each row. `across`
+/// says what differs between them, and `part` is the output's word for that. `metric` is the name
+/// that the titles or the file's name give to the values.
 pub fn layout(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
@@ -213,7 +227,7 @@ pub fn layout(
     let are_times = values.iter().all(|&column| columns.profiles[column].is_durations());
     let mut metric = match metric {
         _ if are_times => Metric::undeclared(Role::Seconds.name()),
-        // The cells of a file that a flag calls wide keep the name `cost`.
+        // Under `--wide`, the metric is called `cost`, and its name gives only the direction.
         Some(name) if options.says_wide() && Metric::undeclared(name).has_direction() => {
             Metric::cost_titled(name)
         }

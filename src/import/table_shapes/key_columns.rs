@@ -1,4 +1,8 @@
-//! The columns that say which trial a row is.
+//! Finds the columns of an imported table that say which trial a row is: the solver, the problem,
+//! the instance, the seed and the repetition.
+//!
+//! A flag decides first, and then the known titles. Each column that is found gets its role in
+//! `columns`, so that no later search takes it.
 
 use super::columns::TableColumns;
 use super::outcome_columns::has_statuses;
@@ -12,11 +16,13 @@ use crate::import::titles::{
 };
 use crate::sorting::StableSort;
 
+/// Finds the columns that name each row's solver. There are none if the solvers are columns.
 pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String> {
     let options = columns.options;
     let column = match options.shape {
         _ if !options.solvers.is_empty() => None,
-        // Where each row starts with a solver's name, the columns cannot be solvers too.
+        // Even under `--wide`, a column such as `algorithm` makes each row a solver, unless the
+        // table has a column of instances.
         Shape::Wide => {
             columns.find(SOLVERS, |profile| profile.is_words() && profile.varies()).filter(|_| {
                 options.flag(Role::Instance).is_none()
@@ -33,7 +39,8 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
                         .into_iter()
                         .flatten()
                         .find(|&column| columns.profiles[column].varies());
-                    // In a wide file, a solver may be called `method` or `algorithm1`.
+                    // Numbers under `method` may be the results of a solver of that name. They name
+                    // solvers only if some other title is that of a metric.
                     let numbered = columns.find(SOLVERS, |profile| !profile.has_fractions());
                     let has_metrics = columns.senses.iter().any(Option::is_some);
                     varying.or(certain).or(likely).or(numbered.filter(|_| has_metrics))
@@ -44,8 +51,9 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
     Ok(NameColumns { column: columns.take(column, Role::Solver.name()), ..NameColumns::default() })
 }
 
-/// The columns of repeated names that may be the solvers', those with the fewest names first. Names
-/// such as `a.tsp` are those of instances, and so are the more numerous of those such as `map3`.
+/// Proposes `--solver` for up to three columns of repeated names, those with the fewest names
+/// first. Columns of names such as `a.tsp` or `map3` more likely hold instances, and are proposed
+/// only if nothing else comes before them.
 pub fn likely_solvers(columns: &TableColumns<'_>) -> Vec<Flag> {
     let mut names = columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
     names.retain(|&column| !has_statuses(columns, column) && !columns.is(column, CIRCUMSTANCES));
@@ -63,7 +71,7 @@ pub fn likely_solvers(columns: &TableColumns<'_>) -> Vec<Flag> {
     names.into_iter().take(3).map(|column| Flag::role(Role::Solver, [column])).collect()
 }
 
-/// Finds the problem, the instance, the seed and the repetition.
+/// Finds the problem, the instance, the seed and the repetition, and enters them in `keys`.
 pub fn find_key_columns(
     columns: &mut TableColumns<'_>,
     keys: &mut KeyColumns,
@@ -95,6 +103,7 @@ pub fn find_key_columns(
     }
     let counter = columns.find(REPETITIONS, |profile| is_name(profile) && !profile.is_trial_ids());
     let has_folds = keys.seed.columns().any(|column| columns.is(column, FOLDS));
+    // In repeated cross-validation, the repetition and the fold together make the seed.
     match counter {
         Some(column) if has_folds && columns.options.flag(Role::Seed).is_none() => {
             columns.join(&mut keys.seed, column, Role::Seed);

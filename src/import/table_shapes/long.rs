@@ -1,4 +1,9 @@
-//! Tables with a row for each trial.
+//! Works out the layout of an imported table in *long* form, which has a row for each trial or for
+//! each value of a trial.
+//!
+//! [`layout`] gets the `keys`, the columns known to name the solver, problem, instance and seed. It
+//! finds the outcome, the times and the metrics among the *free* columns, those without a role so
+//! far. Where that is uncertain, it returns a question with the flags for each likely reading.
 
 use super::columns::TableColumns;
 use super::factors::{self, RowStructure};
@@ -18,7 +23,7 @@ use crate::text::{Sheet, shell_word};
 
 const METRICS: &str = "metrics";
 
-/// A layout in the making.
+/// A layout to which metrics are still being added.
 pub struct LongLayoutDraft {
     pub keys: KeyColumns,
     pub parameters: Vec<TitledColumn>,
@@ -26,6 +31,8 @@ pub struct LongLayoutDraft {
     pub long: LongLayout,
 }
 
+/// Returns the layout. Metrics come from flags, or else from known titles, or else from the one
+/// column of numbers that is left.
 pub fn layout(
     columns: &mut TableColumns<'_>,
     keys: KeyColumns,
@@ -49,7 +56,7 @@ pub fn layout(
         let title = shell_word(columns.title(unused));
         columns.remarks.push(format!("only success is compared; {flag}{title} adds that column."));
     }
-    // trialgrid's own files have said all there is to say.
+    // A file with trial ids was written by trialgrid, and its other columns need no checks.
     if !draft.long.trial.is_some_and(|column| columns.profiles[column].is_trial_ids()) {
         let reserved =
             columns.free(ColumnProfile::is_numbers).pop().filter(|_| !draft.has_results(columns));
@@ -66,8 +73,8 @@ pub fn layout(
     Ok(if is_of_file { found.with("solver", FROM_FILE_NAME) } else { found })
 }
 
-/// Takes back an instance that was found by its title, if no two rows have the same one. Such a
-/// `file` or `task_id` names the trials of several solvers, and not what they worked on.
+/// Drops a column of instances that was found by its title, if no two rows have the same value.
+/// Such a `file` or `task_id` names the trials of several solvers, and not what they worked on.
 fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Result<(), String> {
     let is_guessed = |&column: &usize| {
         columns.options.flag(Role::Instance).is_none() && columns.sheet.keys[column] != "instance"
@@ -79,7 +86,8 @@ fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Resu
         keys.instance.column = None;
         columns.ignore(column);
         columns.remarks.push(format!(
-            "column {} is not used, as no two rows agree in it. If it names instances, give --instance {}.",
+            "column {} is not used, as no two rows agree in it. If it names instances, give \
+             --instance {}.",
             columns.sheet.quoted(column),
             shell_word(columns.title(column))
         ));
@@ -87,7 +95,8 @@ fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Resu
     Ok(())
 }
 
-/// Rows that nothing marks as repetitions may each be another configuration.
+/// Asks for the solvers if a lone file has no keys but other columns that vary. Its rows may each
+/// be another configuration, and not repetitions.
 fn check_for_solvers(columns: &TableColumns<'_>, keys: &KeyColumns) -> Result<(), NotRead> {
     let places = [&keys.problem, &keys.instance, &keys.seed].map(NameColumns::columns);
     let mut places = places.into_iter().flatten();
@@ -106,7 +115,7 @@ fn check_for_solvers(columns: &TableColumns<'_>, keys: &KeyColumns) -> Result<()
 }
 
 impl LongLayoutDraft {
-    /// With all that is neither a key nor a metric.
+    /// Starts a draft with all columns that are neither keys nor metrics, such as the status.
     pub fn new(columns: &mut TableColumns<'_>, keys: KeyColumns) -> Result<Self, String> {
         let ending = find_ending(columns)?;
         let times = find_times(columns)?;
@@ -151,6 +160,7 @@ impl LongLayoutDraft {
         )
     }
 
+    /// Adds `column` as the values of `metric`, unless it has been added already.
     pub fn add(&mut self, columns: &mut TableColumns<'_>, column: usize, metric: Metric) {
         if columns.is_free(column) || !self.long.values.contains(&column) {
             columns.assign(column, if metric.name == "cost" { "cost" } else { METRICS });
@@ -159,7 +169,8 @@ impl LongLayoutDraft {
         }
     }
 
-    /// The cost, the columns that flags name, and those that are always read.
+    /// Adds the cost, the metrics that flags name, and those that are always read, such as
+    /// `regret`.
     pub fn add_flagged_metrics(&mut self, columns: &mut TableColumns<'_>) -> Result<(), String> {
         if let Some(cost) = columns.of_role(Role::Cost)? {
             self.add(columns, cost, Metric::cost_titled(columns.title(cost)));
@@ -185,8 +196,8 @@ impl LongLayoutDraft {
         Ok(())
     }
 
-    /// Under a limit, or beside a tool's own statuses, a time is censored where a trial has no
-    /// success. Any other is a metric like all others.
+    /// Whether `column` is to be the running time, which is censored where a trial times out. That
+    /// takes `--limit` or a column of statuses. Any other time is an ordinary metric.
     fn is_censored_time(&self, columns: &TableColumns<'_>, column: usize) -> bool {
         let has_timeouts = self.long.ending.status.is_some_and(|status| {
             let is_flagged =
@@ -204,6 +215,7 @@ impl LongLayoutDraft {
             || self.tells_success(columns)
     }
 
+    /// Whether the table says which trials were solved.
     fn tells_success(&self, columns: &TableColumns<'_>) -> bool {
         let tells = |word: &String| {
             matches!(StatusDialect::Common.parse(word), Some(Status::Solved | Status::Exhausted))
@@ -216,7 +228,7 @@ impl LongLayoutDraft {
     /// Whether to look for metrics that nobody has named.
     fn wants_metrics(&self, columns: &TableColumns<'_>) -> bool {
         let options = columns.options;
-        // To give one metric a direction must not end the watch on the others.
+        // A diff still compares the other metrics if `--higher` or `--lower` names one.
         let names_metrics = match options.purpose {
             Purpose::Compare => !options.measures.is_empty(),
             Purpose::Diff => options.chooses_metrics,
@@ -235,6 +247,7 @@ impl LongLayoutDraft {
         !is_told && (!is_complete || lacks_time || options.purpose == Purpose::Diff)
     }
 
+    /// Adds the free columns whose titles are known as metrics.
     fn add_titled_metrics(&mut self, columns: &mut TableColumns<'_>) {
         for column in metrics::titled(columns) {
             if self.is_censored_time(columns, column) {
@@ -246,7 +259,8 @@ impl LongLayoutDraft {
         }
     }
 
-    /// Takes the one column of numbers that is left. Among several, nothing says which are results.
+    /// Adds the one column of numbers that is left, if there are no results yet. It asks if there
+    /// are several, or if the only known results are times and other numbers stand beside them.
     fn add_untitled_metric(
         &mut self,
         columns: &mut TableColumns<'_>,
@@ -294,7 +308,8 @@ impl LongLayoutDraft {
         }
     }
 
-    /// Finds out whether one column names the metric of the value in another.
+    /// Looks for a column that names the metric of each row's one value, as in
+    /// `algorithm,metric,value`. Returns whether there is one.
     fn find_measure_column(&mut self, columns: &mut TableColumns<'_>) -> Result<bool, String> {
         let flagged = columns.options.flag(Role::Measure).map(|_| columns.of_role(Role::Measure));
         let flagged = flagged.transpose()?.flatten();
@@ -331,7 +346,7 @@ impl LongLayoutDraft {
     }
 }
 
-/// `times` are the columns that are known to hold times.
+/// Asks which of the columns `left` hold results. `times` are the columns known to hold times.
 fn ask_for_metrics(
     columns: &TableColumns<'_>,
     left: &[usize],

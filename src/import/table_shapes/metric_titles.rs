@@ -1,8 +1,12 @@
-//! x
+//! Judges whether the title of an imported column names a metric, such as `test_accuracy`, or could
+//! name a solver.
+//!
+//! [`Sense`] is the kind of a metric: higher is better, lower is better, unknown, or a time. These
+//! functions look only at the text of a title.
 
 use crate::import::titles::{self, Sense, TitleList};
 
-/// Words beside a metric's name that say where or in what it was measured, and name no solver.
+/// Words beside a metric's name that say where or in what unit it was measured, and name no solver.
 const QUALIFIERS: TitleList = TitleList::new(
     "train training test val valid validation eval fit predict score cpu wall user system real \
      total mean median min max best final solve solving run s ms us µs ns sec in avg macro micro \
@@ -13,8 +17,8 @@ fn is_qualifier(word: &str) -> bool {
     QUALIFIERS.include(word) || word.starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// What kind of metric a title is known to be. Its last word decides, but for qualifiers and a unit
-/// in brackets: a `tour_cost` is a cost, and an `ErrorTolerance` is no error.
+/// Returns the kind of metric that a title names, if any. Its last word decides, apart from
+/// qualifiers and a unit in brackets: `tour_cost` is a cost, and `ErrorTolerance` is no error.
 pub fn sense(title: &str) -> Option<Sense> {
     let name = title.split(['(', '[', '@']).next().unwrap_or(title);
     let is_metric =
@@ -39,7 +43,7 @@ pub fn is_name(text: &str) -> bool {
     !titles::words(text).iter().all(is_other) && !is_plain(text)
 }
 
-/// In many languages, the words for test and validation data begin alike.
+/// Whether a word stands for test or validation data. Those words begin alike in many languages.
 pub fn names_data(word: &str) -> bool {
     word.starts_with("test") || word.starts_with("valid")
 }

@@ -1,4 +1,7 @@
-//! Which columns hold results, and what is known of their directions.
+//! Finds the columns of an imported table that hold metrics, and what is known of their directions.
+//!
+//! The answers help to tell a table whose columns are metrics from one whose columns are solvers. A
+//! *free* column has no role yet. A column's *sense* is the kind of metric that its title names.
 
 use super::columns::TableColumns;
 use super::metric_titles::{is_plain, sense};
@@ -10,10 +13,10 @@ use crate::model::metric::{Authority, Direction};
 use crate::model::metric_name::names_training;
 use crate::sorting::StableSort;
 
-/// Among more columns, one title like a metric's is chance.
+/// Among more columns than this, a single title that looks like a metric is taken for chance.
 const MAX_METRICS: usize = 100;
 
-/// Whether a flag, or a title of trialgrid's own, names a column of results.
+/// Whether a flag names a column of results, or a column has a title that trialgrid writes itself.
 pub fn are_named(columns: &TableColumns<'_>) -> Result<bool, String> {
     let options = columns.options;
     let native =
@@ -53,7 +56,7 @@ pub fn names_metrics(columns: &TableColumns<'_>, column: usize) -> bool {
         && (columns.is(column, MEASURES) || known > 1 && 2 * known > profile.examples.len())
 }
 
-/// The free columns whose titles are those of metrics. The first is to rank the solvers.
+/// Returns the free columns whose titles name metrics. The first one is to rank the solvers.
 pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut found = columns.free(ColumnProfile::is_results);
     found.retain(|&column| match columns.senses[column] {
@@ -75,7 +78,8 @@ pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
     found
 }
 
-/// The metric of a column, under the `name` by which it was asked for.
+/// Returns the metric in `column` under the given `name`, with a direction if its name, its unit or
+/// the other titles imply one.
 pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
     let mut metric = Metric::undeclared(name);
     // `ops/s` and `items_per_s` are no times.
@@ -83,7 +87,8 @@ pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
     let has_unit_of_time = columns.unit(column).is_some_and(|unit| has_unit(&unit))
         && !name.contains('/')
         && !name.contains("per_");
-    // Among optimisers, precision is a distance from the optimum.
+    // Beside a recall, a higher precision is better. Among optimisers, the word means a distance
+    // from the optimum.
     let is_share = name.to_lowercase().contains("precision")
         && columns.sheet.keys.iter().any(|key| key.contains("recall"));
     if is_share {
@@ -91,6 +96,7 @@ pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
     } else if (has_unit_of_time || columns.profiles[column].is_durations())
         && !metric.has_direction()
     {
+        // The unit shows a time, so the default that lower is better counts as known.
         metric.authority = Authority::Name;
     }
     metric

@@ -1,7 +1,22 @@
-//! Which form a table has, and so where its trials stand.
+//! Works out the shape of an imported table: which columns hold solvers, instances and results.
 //!
-//! A reading must be certain: it comes from flags, from a tool's own form, from titles that are
-//! known, or from a structure that allows no other. Anything else is a question to the user.
+//! The importer calls [`recognise`], which returns the layout by which the rows are then read. The
+//! reading must be certain: it comes from flags, from a known tool's columns, from known titles, or
+//! from a structure that allows no other. Anything else ends in a question to the user.
+//!
+//! [`choose_form`] picks among the shapes:
+//!
+//! - `tools` reads the tables of scikit-learn, Optuna and the AutoML Benchmark.
+//! - `long` reads a row for each trial, or for each value.
+//! - `wide` reads a column for each solver.
+//! - `grid` reads a column for each instance or repetition, and has what those share with `wide`.
+//!
+//! The shapes share these parts:
+//!
+//! - `columns` keeps track of the role that each column has been given.
+//! - `key_columns`, `outcome_columns`, `metrics` and `metric_titles` find the columns of a role.
+//! - `factors` deals with leftover columns that may be part of the experiment's design.
+//! - `question` words the question, with the flags for each likely reading.
 
 mod columns;
 mod factors;
@@ -29,13 +44,14 @@ use crate::text::Sheet;
 
 const FROM_FILE_NAME: &str = "the name of the file";
 
-/// A layout, and how to tell the user of it.
+/// The layout of a table, with what the output is to say about it.
 pub struct Recognised {
     pub layout: TableLayout,
-    /// To follow "read as".
+    /// The name of the shape, to follow "read as" in the output.
     pub form: &'static str,
-    /// What is not in a column.
+    /// The lines of the output that say where each role was found, such as "solver: algorithm".
     pub parts: Vec<Part>,
+    /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
 }
 
@@ -44,12 +60,14 @@ impl Recognised {
         Self { layout, form, parts: Vec::new(), remarks: Vec::new() }
     }
 
+    /// Adds a line for a role that does not come from a column.
     fn with(mut self, role: &'static str, text: &str) -> Self {
         self.parts.push(Part { role, text: text.to_owned() });
         self
     }
 }
 
+/// Returns the layout of a table. The error is a complete message, and may be a question.
 pub fn recognise(
     sheet: &Sheet<'_>,
     options: &Options,
@@ -64,6 +82,7 @@ pub fn recognise(
     read(options).map_err(|refusal| match refusal {
         NotRead::Error(error) => error,
         NotRead::Question(doubt, readings) => {
+            // Each proposal is tried on the whole table, so that only flags that work are offered.
             let attempt = &|options: &Options| {
                 let mut trials = TrialPool::default();
                 trials.begin_source(sheet.name());
@@ -77,6 +96,7 @@ pub fn recognise(
     })
 }
 
+/// Works out the layout under one set of flags, which `columns` holds.
 fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let mut found = choose_form(&mut columns, file)?;
     columns.check()?;
@@ -92,7 +112,7 @@ fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognise
     Ok(found)
 }
 
-/// Gives the trials the seed, the instance or the problem that the name of their file has.
+/// Gives the trials the seed, the instance or the problem that the name of their file stands for.
 fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Result<(), String> {
     let KeyColumns { seed, instance, problem, .. } = &mut found.layout.keys;
     if let Some(number) = file.seed.as_ref().filter(|_| !seed.has_columns()) {
@@ -112,6 +132,7 @@ fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Resul
     Ok(())
 }
 
+/// Decides on the shape: by a known tool's columns, by a flag, or else by titles and values.
 fn choose_form(columns: &mut TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let options = columns.options;
     if options.shape == Shape::Unsaid

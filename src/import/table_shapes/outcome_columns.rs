@@ -1,4 +1,5 @@
-//! The columns that say how a trial ended, and after how long.
+//! Finds the columns that say how a trial ended and how long it took, in an imported table with a
+//! row for each trial. Each column that is found gets its role in `columns`.
 
 use super::columns::TableColumns;
 use crate::import::options::Role;
@@ -21,6 +22,7 @@ fn is_status(word: &str) -> bool {
     StatusDialect::Common.parse(word).is_some() || is_unfinished(word)
 }
 
+/// Finds the columns of successes, statuses and crash messages, by flags, titles or values.
 pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, String> {
     let mut success = columns.of_role(Role::Success)?;
     let mut status = columns.of_role(Role::Status)?;
@@ -29,7 +31,7 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
             columns.take(columns.find(SUCCESSES, ColumnProfile::is_truths), Role::Success.name());
     }
     if status.is_none() {
-        // Under any title, a column that tells of timeouts or crashes is not to be dropped.
+        // A column that mentions timeouts or crashes holds statuses, whatever its title.
         let tells_of_loss = |&column: &usize| {
             let mut words = columns.profiles[column].examples.iter();
             has_statuses(columns, column)
@@ -49,7 +51,8 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
     Ok(OutcomeColumns { success, status, dialect: StatusDialect::Common, sign_of_crash })
 }
 
-/// The column that `--seconds` names, or those of a timings.csv.
+/// Finds the column that `--seconds` names, or else both clocks of a timings.csv that trialgrid
+/// wrote.
 pub fn find_times(columns: &mut TableColumns<'_>) -> Result<TimeColumns, String> {
     let sheet = columns.sheet;
     let mut times = TimeColumns::with_limits(sheet)?;

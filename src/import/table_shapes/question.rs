@@ -1,18 +1,23 @@
-//! What `compare` asks where a table can be read in several ways.
+//! Words the question that `compare` asks where an imported table can be read in several ways.
+//!
+//! The code that recognises a table's shape returns [`NotRead::Question`] with the likely
+//! *readings*, each a list of flags that would settle it. [`Questioner`] tries each reading, and
+//! offers only those under which the table can really be read.
 
 use crate::import::options::{Options, Role, Shape};
 use crate::import::survey::ColumnProfile;
 use crate::text::{Sheet, listed, shell_word, wrapped};
 
 const MAX_READINGS: usize = 6;
-/// A reading may raise a further question, whose flags are then added to its own.
+/// How many questions in a row are followed. A reading may raise a further question, whose flags
+/// are then added to it.
 const MAX_DEPTH: usize = 4;
 const MAX_COLUMNS_SHOWN: usize = 20;
 
 /// Why a table is not read.
 pub enum NotRead {
     Error(String),
-    /// What is not certain, to follow the name of the file, and the flags of each likely reading.
+    /// What is uncertain, worded to follow the file's name, and the flags of each likely reading.
     Question(String, Vec<Vec<Flag>>),
 }
 
@@ -22,6 +27,7 @@ impl From<String> for NotRead {
     }
 }
 
+/// Returns a question as an error.
 pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, NotRead> {
     Err(NotRead::Question(doubt.to_owned(), readings))
 }
@@ -30,7 +36,7 @@ pub fn ask<T>(doubt: &str, readings: Vec<Vec<Flag>>) -> Result<T, NotRead> {
 #[derive(Clone)]
 pub struct Flag(pub FlagKind, pub Vec<usize>);
 
-/// What a flag says that some columns are.
+/// Which flag is proposed: that of a role or a shape, `--solvers`, `--metrics` or `--ignore`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FlagKind {
     Role(Role),
@@ -49,7 +55,7 @@ impl Flag {
         Vec::from_iter(self.1.iter().map(|&column| sheet.titles[column].as_str())).join(",")
     }
 
-    /// As it is typed, and what it says of its columns.
+    /// Returns the flag as it is typed, and a clause that says what it means for its columns.
     pub fn words(&self, sheet: &Sheet<'_>) -> [String; 2] {
         let (name, what) = match self.0 {
             FlagKind::Role(Role::Solver) => ("solver", "the solver of each row"),
@@ -72,7 +78,7 @@ impl Flag {
         [typed, format!("{} {verb} {what}", named(sheet, &self.1))]
     }
 
-    /// Whether the command line would refuse it beside the flags that are `given`.
+    /// Whether the command line would refuse this flag beside the flags that are `given`.
     fn conflicts(&self, given: &Options) -> bool {
         match self.0 {
             FlagKind::Role(Role::Instance) => given.shape == Shape::Transposed,
@@ -81,7 +87,8 @@ impl Flag {
         }
     }
 
-    /// As if it were added to the command line, where a comma parts two titles.
+    /// Changes `options` as if the flag were added to the command line, where commas separate
+    /// titles.
     fn apply(&self, options: &mut Options, sheet: &Sheet<'_>) {
         let value = self.value(sheet);
         let titles = Vec::from_iter(value.split(',').map(String::from));
@@ -95,7 +102,7 @@ impl Flag {
     }
 }
 
-/// The titles of `columns`, for a sentence.
+/// Lists the titles of `columns` for use in a sentence. A long list becomes "`a` to `z`".
 pub fn named(sheet: &Sheet<'_>, columns: &[usize]) -> String {
     let name = |&column: &usize| match sheet.titles[column].as_str() {
         "" => format!("column {}", column + 1),
@@ -107,15 +114,17 @@ pub fn named(sheet: &Sheet<'_>, columns: &[usize]) -> String {
     }
 }
 
-/// A table, and a way to find out why it is not read under some options.
+/// Writes the question about one table.
 pub struct Questioner<'a> {
     pub sheet: &'a Sheet<'a>,
     pub profiles: &'a [ColumnProfile],
+    /// Reads the table under some options, and returns why that failed, or `None` if it worked.
     pub attempt: &'a dyn Fn(&Options) -> Option<NotRead>,
 }
 
 impl Questioner<'_> {
-    /// The whole message. It offers only flags with which the table has been read.
+    /// Returns the whole message: the doubt, the columns, and the flags for each reading that
+    /// works.
     pub fn message(&self, doubt: &str, readings: Vec<Vec<Flag>>, options: &Options) -> String {
         let mut text = format!(
             "{}: {doubt}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
@@ -140,7 +149,8 @@ impl Questioner<'_> {
         text + "\n`trialgrid compare --help` lists all flags that give a column its role."
     }
 
-    /// The `readings` with the further flags that they need to leave no question open.
+    /// Returns the `readings` that work, each with any further flags that it needs to leave no
+    /// question open.
     fn completed(&self, readings: Vec<Vec<Flag>>, given: &Options, depth: usize) -> Vec<Vec<Flag>> {
         // Each reading gets its share, so that the variants of the first leave room for the others.
         let share = (MAX_READINGS / readings.len().max(1)).max(1);

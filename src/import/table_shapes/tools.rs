@@ -1,4 +1,8 @@
-//! The tables of tools whose columns mean more than their titles say.
+//! Recognises the tables of scikit-learn, Optuna and the AutoML Benchmark by their titles, and
+//! gives their layouts. Their columns mean more than the titles alone would say.
+//!
+//! [`recognise`] is tried before the general rules for tables. Each column that is used gets its
+//! role in `columns`.
 
 use super::columns::TableColumns;
 use super::long::LongLayoutDraft;
@@ -16,6 +20,7 @@ use crate::import::titles::{MESSAGES, Sense};
 use crate::model::Metric;
 use crate::text::listed;
 
+/// Returns the layout if the table comes from one of the tools.
 pub fn recognise(columns: &mut TableColumns<'_>) -> Result<Option<Recognised>, String> {
     let titles = &columns.sheet.keys;
     let has = |wanted: &[&str]| wanted.iter().all(|title| titles.iter().any(|key| key == title));
@@ -31,7 +36,9 @@ pub fn recognise(columns: &mut TableColumns<'_>) -> Result<Option<Recognised>, S
     })
 }
 
-/// A solver for each combination of the columns that start with `prefix`, unless a flag names one.
+/// Makes a solver of each combination of parameters, unless `--solver` is given. The parameters are
+/// the columns that start with `prefix`, and the solvers get names such as `stem[depth=3]`. Returns
+/// the columns that name the solver, and those of all parameters.
 fn configurations(
     columns: &mut TableColumns<'_>,
     stem: &str,
@@ -55,7 +62,8 @@ fn configurations(
     Ok((solver, parameters))
 }
 
-/// The `cv_results_` of a search: a row for each configuration, a column for each fold's score.
+/// Reads the `cv_results_` of a search, which have a row for each configuration and a column for
+/// each fold's score.
 fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (mut solver, parameters) = configurations(columns, "model", "param_")?;
     if !solver.has_columns() {
@@ -85,12 +93,12 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
-    // Its scorers negate every loss.
+    // scikit-learn negates every loss, so higher is always better.
     let metrics = scorers.iter().map(|scorer| Metric::higher(renamed.as_deref().unwrap_or(scorer)));
     let grid = GridLayout { across: Across::Seeds, groups, cells: GridCells::Scores };
     let mut keys = KeyColumns { solver, test_share, ..KeyColumns::default() };
     keys.problem = columns.naming(Role::Problem)?;
-    // Once a flag has named either of these columns, it keeps the rounds apart.
+    // These columns mark a halving search. If a flag names either, the flag keeps the rounds apart.
     if columns.called("n_resources")?.is_some() && columns.called("iter")?.is_some() {
         keys.only = last_round(columns)?;
     }
@@ -100,7 +108,8 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
         .with("pairs", "by fold; an empty score is a fit that failed"))
 }
 
-/// The rounds of a halving search have samples of different sizes, and the last picks the winner.
+/// Returns the column that numbers the rounds of a halving search, and the last round. Only that
+/// round is read, since the rounds have samples of different sizes and the last picks the winner.
 fn last_round(columns: &mut TableColumns<'_>) -> Result<Option<(usize, f64)>, String> {
     let Some(column) = columns.take(columns.called("iter")?, "round") else { return Ok(None) };
     let mut last = 0.0;
@@ -116,7 +125,7 @@ fn last_round(columns: &mut TableColumns<'_>) -> Result<Option<(usize, f64)>, St
     Ok(Some((column, last)))
 }
 
-/// The `trials_dataframe()` of a study.
+/// Reads the `trials_dataframe()` of an Optuna study.
 fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (solver, parameters) = configurations(columns, "trial", "params_")?;
     let mut keys = KeyColumns { solver, ..KeyColumns::default() };
@@ -138,7 +147,8 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     ))
 }
 
-/// The results of the AutoML Benchmark. Its seeds differ between frameworks, but its folds do not.
+/// Reads the results of the AutoML Benchmark. Runs are paired by fold, since the seeds differ
+/// between frameworks.
 fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let mut keys = KeyColumns::default();
     let places = [
@@ -157,6 +167,7 @@ fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String
     let message = columns.find(MESSAGES, ColumnProfile::is_words);
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     columns.take(message, "crash message");
+    // The solver's cell is always filled, so every row without a result counts as a crash.
     draft.long.ending.sign_of_crash = draft.keys.solver.column;
     let result = columns.required("result", "cost")?;
     let ResultColumn { sources, has_accuracy } = ResultColumn::of(columns, result)?;
@@ -200,9 +211,9 @@ fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String
         .with("failed", "each run without a result"))
 }
 
-/// What the column `result` holds.
+/// What the AutoML Benchmark's column `result` holds. Each task copies one of its metrics there.
 struct ResultColumn {
-    /// The columns of which it is a copy in some row.
+    /// The columns from which `result` is copied in some row.
     sources: Vec<usize>,
     /// Every run with a result has an accuracy too.
     has_accuracy: bool,

@@ -1,4 +1,9 @@
-//! Tables with a column for each solver.
+//! Works out the layout of an imported table in *wide* form, which has a column for each solver.
+//!
+//! [`layout`] takes the solvers from `--solvers`, from titles such as `svm_f1` that join a solver
+//! to a metric, or else from all columns of numbers. Those must be *rivals*: results of one metric,
+//! alike in unit and magnitude. Where that is uncertain, it returns a question with the flags for
+//! each likely *reading*. `keys` are the columns known to name the problem, instance and seed.
 
 use std::collections::HashMap;
 
@@ -23,6 +28,7 @@ use crate::text::OptionalColumn;
 const RESOURCE_WORDS: TitleList =
     TitleList::new("memory mem ram rss bytes kb mb gb ns us µs ms s sec");
 
+/// Returns the layout of a wide table, or a question.
 pub fn layout(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
@@ -250,9 +256,9 @@ fn could_be_solvers(columns: &TableColumns<'_>, set: &[usize]) -> bool {
         && !set.iter().any(|&column| words(columns.title(column)).iter().any(is_of_no_solver))
 }
 
-/// The sets of titles with one first word or one last word, whichever are more alike in kind and
-/// size. In any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus gives the profits and the
-/// times.
+/// Groups columns by the first or the last word of their titles, whichever gives sets that are more
+/// alike in kind and magnitude. In any language, `profit_ga,profit_tabu,time_ga,time_tabu` thus
+/// gives the profits and the times.
 fn sets_by_title(columns: &TableColumns<'_>, values: &[usize]) -> Vec<Vec<usize>> {
     let sets = |word: fn(&[String]) -> Option<&String>| {
         let keyed = values.iter().map(|&c| (word(&words(columns.title(c))).cloned(), c));
@@ -270,8 +276,8 @@ fn sets_by_title(columns: &TableColumns<'_>, values: &[usize]) -> Vec<Vec<usize>
     choices.min_by(|a, b| widest(a).total_cmp(&widest(b))).unwrap_or_default()
 }
 
-/// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each file may be a solver,
-/// they are as likely to be like `build_time` and `query_time`.
+/// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each of several files may
+/// be a solver, such titles do not count, as they more likely name the metrics of that solver.
 pub fn has_solvers_in_titles(columns: &TableColumns<'_>, file: &Identity) -> bool {
     (!file.is_one_of_several || columns.options.each_file.is_some())
         && SolverMetricTitles::find(columns, None).is_some()
@@ -280,14 +286,15 @@ pub fn has_solvers_in_titles(columns: &TableColumns<'_>, file: &Identity) -> boo
 /// Titles that each join the name of a solver to that of a metric.
 struct SolverMetricTitles<'a> {
     solvers: Vec<&'a str>,
-    /// At least one of them is known as a metric.
+    /// The other parts of the titles. At least one of them is known as a metric.
     metrics: Vec<&'a str>,
     /// For each solver, the column of each metric.
     columns: Vec<Vec<usize>>,
 }
 
 impl<'a> SolverMetricTitles<'a> {
-    /// Among the `listed` columns, or else all with numbers.
+    /// Looks for such titles among the `listed` columns, or else among all columns of numbers. It
+    /// needs two solvers, and keeps only the metrics that every solver has.
     fn find(columns: &TableColumns<'a>, listed: Option<&[usize]>) -> Option<Self> {
         let values = listed.map_or_else(|| grid::value_columns(columns), <[_]>::to_vec);
         let known = values.iter().filter_map(|&column| {
@@ -306,7 +313,7 @@ impl<'a> SolverMetricTitles<'a> {
                 splits(columns.title(column)).filter(|(solver, _)| places.contains_key(solver));
             match of_solver.max_by_key(|(solver, _)| solver.len()) {
                 Some((solver, metric)) => found.push((metric, (places[solver], column))),
-                // A metric of no solver shows that the row is one trial.
+                // A metric that belongs to no solver shows that each row is a single trial.
                 None if Sense::of(columns.title(column)).is_some() => return None,
                 None => {}
             }
@@ -323,6 +330,7 @@ impl<'a> SolverMetricTitles<'a> {
         })
     }
 
+    /// Returns the layout for several metrics. Under `--limit`, the first time is the running time.
     fn layout(
         self,
         columns: &mut TableColumns<'_>,
@@ -355,7 +363,7 @@ impl<'a> SolverMetricTitles<'a> {
     }
 }
 
-/// Each way to cut a title in two at a space or an underscore, in both orders.
+/// Yields each way to cut a title in two at a space or an underscore, in both orders.
 fn splits(title: &str) -> impl Iterator<Item = (&str, &str)> {
     let cuts = title.match_indices(['_', ' ']).take(16).map(|(place, _)| title.split_at(place));
     let cuts = cuts.map(|parts| [parts.0, parts.1].map(|part| part.trim_matches(['_', ' ', '-'])));

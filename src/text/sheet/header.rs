@@ -1,4 +1,7 @@
-//! Where a table begins, and what parts its cells.
+//! Finds the header line of a CSV table and its delimiter, for [`Sheet`].
+//!
+//! Files often have a title, comments or settings above the header, so the first lines are tried in
+//! turn with each delimiter. The *keys* of a line are its cells, normalised by [`Sheet::key`].
 
 use super::{Sheet, clean, reader};
 use crate::text::number::{is_number, is_value};
@@ -10,19 +13,20 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 #[deprecated = "rename:SheetHeader"]
 pub struct Header {
     pub delimiter: u8,
-    /// Where it starts in the text, and how many lines come before it.
+    /// The byte in the text at which the table starts.
     pub offset: usize,
+    /// The number of lines before the table.
     pub skipped_lines: u64,
     pub titles: Vec<String>,
 }
 
 impl Header {
-    /// The first line whose keys satisfy `is_header`.
+    /// Returns the first line whose keys satisfy `is_header`.
     pub fn find(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         Self::search(text, |keys, _| is_header(keys))
     }
 
-    /// For a header whose names are the user's own.
+    /// Finds a header without knowing any of its titles: the first line that looks like one.
     pub fn find_free(text: &str) -> Option<Self> {
         // Above a line of titles, a line that starts with `#` is a comment. Above numbers, it may
         // be the header.
@@ -40,6 +44,8 @@ impl Header {
         }
     }
 
+    /// Returns the first line with two filled cells that is neither Excel's `sep=` line nor a title
+    /// above a wider header.
     fn first_free(text: &str) -> Option<Self> {
         Self::search(text, |keys, below| {
             let filled = keys.iter().filter(|key| !key.is_empty()).count();
@@ -47,8 +53,9 @@ impl Header {
         })
     }
 
-    /// A header with results above it, as sorting a whole file leaves it. The table then starts at
-    /// the top, and the header counts as a repeat. An error says that the lines above are mixed.
+    /// Handles results above the header, where sorting a whole file leaves them. The table then
+    /// starts at the top, and the header is skipped like a repeat. Fails if the lines above mix
+    /// results with other text, or if only one of them looks like results.
     pub fn with_rows_above(self, name: &str, text: &str) -> Result<Self, String> {
         let width = extent(&self.titles);
         let is_row = |line: &str| {
@@ -76,7 +83,8 @@ impl Header {
         }
     }
 
-    /// Like [`Header::find`], anywhere in a text whose first line has a number.
+    /// Like [`SheetHeader::find`], for a header at any depth in a text whose first line has a
+    /// number. Only the first line that has letters and no digits is tried.
     pub fn find_far(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         let has_digit = |line: &str| line.bytes().any(|byte| byte.is_ascii_digit());
         let first = text.lines().next()?;
@@ -92,13 +100,14 @@ impl Header {
         None
     }
 
-    /// The first line, with commas between its titles.
+    /// Takes the first line as the header, with commas between its titles.
     pub fn at_start(text: &str) -> Self {
         let titles = cells(text, b',').unwrap_or_default();
         Self { delimiter: b',', offset: 0, skipped_lines: 0, titles }
     }
 
-    /// `is_header` also gets the text below the line.
+    /// Returns the first line that `is_header` accepts, split at the delimiter that gives the most
+    /// cells. `is_header` gets the keys of the line and the text below it.
     fn search(text: &str, is_header: impl Fn(&[String], &str) -> bool) -> Option<Self> {
         let mut offset = 0;
         for (line, skipped_lines) in text.split_inclusive('\n').take(TITLE_LINES).zip(0..) {
@@ -117,7 +126,7 @@ impl Header {
         None
     }
 
-    /// Why `text` has none.
+    /// Returns the error for a file `name` in which no header was found.
     #[deprecated = "rename:not_found_message"]
     pub fn lack(name: &str, text: &str, example: &str) -> String {
         match text.lines().find(|line| !line.trim().is_empty()) {
@@ -135,12 +144,13 @@ fn cells(line: &str, delimiter: u8) -> Option<Vec<String>> {
     Some(record.iter().map(|cell| clean(cell).to_owned()).collect())
 }
 
-/// The number of cells up to the last one that is filled.
+/// Returns the number of cells up to the last one that is filled.
 pub fn extent(cells: &[String]) -> usize {
     cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
-/// Whether the next line reaches further than `width` and has no value, as a header below a title.
+/// Whether the next line in `below` looks like the real header under a title of `width` cells: it
+/// is wider, and holds no values.
 fn has_header_next(below: &str, width: usize) -> bool {
     let filled = |line: &&str| line.contains(char::is_alphanumeric);
     let Some(next) = below.lines().take(TITLE_LINES).find(filled) else { return false };

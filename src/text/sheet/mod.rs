@@ -1,4 +1,9 @@
-//! A table from a CSV file, whichever program saved it.
+//! Reads a table from CSV text, whichever program saved it. Imported results and the input tables
+//! of built-in problems are all read through [`Sheet`].
+//!
+//! `header` finds the header line and the delimiter, and `row` reads the cells of a row as names or
+//! numbers. The rows are not stored, so each scan parses the text again. A column's *key* is its
+//! title in a normalised form; see [`Sheet::key`].
 
 mod header;
 mod row;
@@ -25,20 +30,24 @@ pub struct Sheet<'a> {
     delimiter: u8,
     /// Where the header starts in `text`.
     offset: usize,
-    /// What the user's file calls a row, and the number that the header has there.
+    /// What the user's file calls a row, such as "line" or "record".
     row_noun: &'static str,
+    /// The number that the header has among the rows of the user's file.
     header_line: u64,
-    /// The header as written, and as [`Sheet::key`] gives it.
+    /// The titles of the columns, as they are written.
     pub titles: Vec<String>,
+    /// The key of each title.
     pub keys: Vec<String>,
     /// The columns that have each key.
     places: HashMap<String, Vec<usize>>,
-    /// The decimal mark that each column shows beyond doubt.
+    /// For each column, whether some cell clearly has a decimal point, and whether some has a
+    /// comma.
     marks: OnceCell<Vec<[bool; 2]>>,
 }
 
 impl<'a> Sheet<'a> {
-    /// Finds the delimiter and the header: the first line whose keys satisfy `is_header`.
+    /// Decodes the file `name`, and finds its delimiter and its header: the first line whose keys
+    /// satisfy `is_header`. If there is none, the error shows `example` as a header to use.
     pub fn open(
         name: &'a str,
         bytes: &'a [u8],
@@ -73,12 +82,13 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// For text that was made from another format, whose messages must name that file's places.
+    /// Sets how messages name and number the rows. Text that was converted from another format
+    /// needs this to point to the right place in the original file.
     pub fn with_places(self, row_noun: &'static str, header_line: u64) -> Self {
         Self { row_noun, header_line, ..self }
     }
 
-    /// A column's name without regard to case, spaces or hyphens.
+    /// Normalises a title: lower case, `_` for spaces and hyphens, and no leading `#`.
     pub fn key(title: &str) -> String {
         title.trim_start_matches(['#', ' ']).to_lowercase().replace([' ', '-'], "_")
     }
@@ -87,11 +97,12 @@ impl<'a> Sheet<'a> {
         self.name
     }
 
-    /// The number of line ends in its text, which is at least the number of its rows.
+    /// Returns the number of line ends in the text, which is at least the number of rows.
     pub fn lines(&self) -> usize {
         memchr::memchr_iter(b'\n', self.text.as_bytes()).count()
     }
 
+    /// Returns the column whose key is that of `title`, if any. Fails if there are two.
     pub fn column(&self, title: &str) -> Result<OptionalColumn, String> {
         let mut found = self.places.get(&Self::key(title)).into_iter().flatten().copied();
         match (found.next(), found.next()) {
@@ -106,7 +117,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// A column's title for a message, or its number if it has none.
+    /// Returns a column's title for a message, or its number if it has no title.
     pub fn quoted(&self, column: usize) -> String {
         match self.titles[column].as_str() {
             "" => (column + 1).to_string(),
@@ -114,7 +125,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// Visits the rows below the header, but for empty ones, comments and repeats of the header.
+    /// Visits the rows below the header, except empty ones, comments and repeats of the header.
     pub fn for_each_row(
         &self,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), String>,
@@ -122,7 +133,7 @@ impl<'a> Sheet<'a> {
         self.scan(|row| visit(row).map(ControlFlow::Continue))
     }
 
-    /// The same, until `visit` breaks off.
+    /// Like [`Sheet::for_each_row`], but `visit` can stop early.
     pub fn scan(
         &self,
         mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>, String>,
@@ -166,8 +177,9 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// R's write.table puts row names in a column that has no header. A delimiter at the end of
-    /// the line, or a bare decimal comma, also makes one cell too many and must not pass for one.
+    /// Whether the first row starts with a row name, which R's `write.table` puts in a column
+    /// without a title. A delimiter at the end of the line, or an unquoted decimal comma, also
+    /// makes one cell too many, and must not be mistaken for that.
     fn starts_with_row_name(&self, record: &StringRecord) -> bool {
         let start = self.offset + record.position().map_or(0, |place| place.byte() as usize);
         let quoted = self.text.get(start..).is_some_and(|line| line.trim_start().starts_with('"'));
@@ -179,12 +191,12 @@ impl<'a> Sheet<'a> {
             }
     }
 
-    /// The mark for a cell such as `1,234`, from the cells that allow only one reading: those
-    /// of its column, or else of the whole file.
+    /// Returns the decimal mark for an ambiguous cell such as `1,234`. The unambiguous cells of its
+    /// column decide, or else those of the whole file.
     fn mark(&self, column: usize) -> Option<DecimalMark> {
         let marks = self.marks.get_or_init(|| {
             let mut marks = vec![[false; 2]; self.titles.len()];
-            // A bad row is reported when the reader proper reaches it.
+            // A bad row is reported later, when the caller's scan reaches it.
             let _ = self.for_each_row(|row| {
                 for (index, seen) in marks.iter_mut().enumerate() {
                     let cell = row.text(Some(index));
@@ -218,7 +230,8 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
     builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
 }
 
-/// A cell without padding, or the quotes that padding hid from the CSV reader.
+/// Returns a cell without its padding, any quotes that padding hid from the CSV reader, and the
+/// apostrophe that escapes a formula.
 fn clean(cell: &str) -> &str {
     if let [first, .., last] | [first @ last] = cell.as_bytes()
         && first.is_ascii_alphanumeric()

@@ -1,4 +1,7 @@
-//! The cells of one row, as names and as numbers.
+//! One row of a CSV table, as [`Sheet`] passes it to its callers. Its cells can be read as text or
+//! as numbers, and errors name the file, the line and the column.
+//!
+//! Columns are given as `Option`s, so that a column that the file lacks reads as an empty cell.
 
 use csv::StringRecord;
 
@@ -9,7 +12,7 @@ use crate::text::number::{DecimalMark, is_missing, mean_before_spread};
 pub struct Row<'a> {
     pub(super) sheet: &'a Sheet<'a>,
     pub(super) record: StringRecord,
-    /// 1 where the row's name stands in a column without a header.
+    /// 1 if each row starts with a name in a column without a title, as R writes it, and else 0.
     pub(super) shift: usize,
 }
 
@@ -22,6 +25,7 @@ pub enum CellNumber {
 }
 
 impl Row<'_> {
+    /// Returns the number of the row in the user's file.
     pub fn line(&self) -> u64 {
         let Some(position) = self.record.position() else { return 0 };
         // The reader places a record at the first of the empty lines before it.
@@ -30,22 +34,22 @@ impl Row<'_> {
         self.sheet.header_line + position.line() - 1 + empty_lines
     }
 
-    /// Such as `line 7`.
+    /// Returns the row's position for a message, such as `line 7`.
     pub fn place(&self) -> String {
         format!("{} {}", self.sheet.row_noun, self.line())
     }
 
-    /// The cell as a name; empty if the column is absent.
+    /// Returns the text of a cell, which is empty if the column is absent.
     pub fn text(&self, column: OptionalColumn) -> &str {
         column.and_then(|index| self.record.get(index + self.shift)).map_or("", clean)
     }
 
-    /// The first cell that is not empty.
+    /// Returns the first cell that is not empty.
     pub fn first(&self) -> &str {
         self.record.iter().map(clean).find(|cell| !cell.is_empty()).unwrap_or("")
     }
 
-    /// The cell, unless it says that the value is missing.
+    /// Returns the text of a cell, unless it is empty or a word such as `NA` for a missing value.
     pub fn value(&self, column: OptionalColumn) -> Option<&str> {
         Some(self.text(column)).filter(|cell| !is_missing(cell))
     }
@@ -54,7 +58,7 @@ impl Row<'_> {
         self.value(column).map(|cell| self.parse(cell, column)).transpose()
     }
 
-    /// Like [`Row::number`], for a cell that may also hold a mean and its spread.
+    /// Like [`Self::number`], for a cell that may also hold a mean and its spread.
     pub fn figure(&self, column: OptionalColumn) -> Result<Option<CellNumber>, String> {
         let Some(cell) = self.value(column) else { return Ok(None) };
         Ok(Some(match mean_before_spread(cell) {
@@ -63,6 +67,8 @@ impl Row<'_> {
         }))
     }
 
+    /// Parses a number. If it reads differently with a decimal point and a decimal comma, the other
+    /// cells of the table decide.
     fn parse(&self, cell: &str, column: OptionalColumn) -> Result<f64, String> {
         let plain = self.sheet.delimiter != b';' && !cell.contains(',');
         let as_point = DecimalMark::Point.parse(cell);
@@ -92,6 +98,7 @@ impl Row<'_> {
         }
     }
 
+    /// Returns a message that names the place and the content of a cell, and ends in `advice`.
     pub fn error(&self, column: OptionalColumn, advice: &str) -> String {
         let place = format!("{}, {}", self.sheet.name, self.place());
         let Some(index) = column else { return format!("{place}: {advice}") };

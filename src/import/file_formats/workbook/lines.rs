@@ -1,4 +1,7 @@
-//! From the cells of a sheet to CSV text.
+//! Writes the cells of a workbook's sheet as CSV text, with one line for each row of the sheet.
+//!
+//! The caller passes the cells to [`SheetText::push`] row by row. Empty rows and cells are filled
+//! in, so that positions in the text are those in the sheet.
 
 use std::collections::HashMap;
 
@@ -7,27 +10,29 @@ use calamine::{DataRef, Dimensions, Error};
 use super::WorkbookCell;
 use crate::import::file_formats::push_cell;
 
-/// A small file can unpack to any size.
+/// The limit on the text, since a small workbook can unpack to any size.
 const MAX_BYTES: usize = 1 << 30;
 /// Excel's own limits.
 const MAX_ROWS: u32 = 1 << 20;
 const MAX_COLUMNS: u32 = 1 << 14;
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
+/// The CSV text of a sheet, while it is being built.
 #[derive(Default)]
 pub struct SheetText {
     text: String,
-    /// Where the text has got to, counted from 0.
+    /// The row and the column that the text has reached, counted from 0.
     row: u32,
     column: u32,
-    /// That of the widest row so far.
+    /// The last column of the widest row so far.
     last_column: u32,
     /// Some row begins further right than the one above it, or skips a column.
     pub has_gaps: bool,
+    /// The column in which the current row's first value stands.
     first_column: u32,
-    /// By its top cell, the last row of each name that is merged over several rows.
+    /// The last row of each merged range, by the position of its top left cell.
     merged: HashMap<(u32, u32), u32>,
-    /// By its column, the last row and the text of the latest of those.
+    /// For each column, the last row and the text of the latest merged range that starts in it.
     current_merges: HashMap<u32, (u32, String)>,
     first_formula: Option<(u32, u32)>,
     /// Some formula has a value other than 0.
@@ -35,7 +40,8 @@ pub struct SheetText {
 }
 
 impl SheetText {
-    /// A name that is merged over several rows, as pandas writes an index, holds for each.
+    /// Starts a text in which a cell that is merged over several rows is repeated in each of them.
+    /// pandas writes an index with such cells.
     pub fn with_merged(ranges: &[Dimensions]) -> Self {
         Self {
             merged: ranges.iter().map(|range| (range.start, range.end.0)).collect(),
@@ -43,6 +49,8 @@ impl SheetText {
         }
     }
 
+    /// Returns the position of the first formula if no formula seems to have been calculated.
+    ///
     /// Libraries that write formulas cannot calculate them. Some leave their values out, and others
     /// write 0 for each. A spreadsheet program calculates either all or none.
     pub fn uncalculated_formula(&self) -> Option<(u32, u32)> {
@@ -83,7 +91,7 @@ impl SheetText {
         Ok(())
     }
 
-    /// Passes over the cells before `column`.
+    /// Writes the cells before `column`, which are empty unless a merged range covers them.
     fn advance_to(&mut self, column: u32) {
         while self.column < column {
             self.text.push(',');
@@ -113,7 +121,7 @@ impl SheetText {
     }
 }
 
-/// Of a duration as ods has it, such as `PT00H01M23.5S`.
+/// Parses a duration as ods writes it, such as `PT00H01M23.5S`, into seconds.
 fn seconds_of(duration: &str) -> Option<f64> {
     let (hours, rest) = duration.strip_prefix("PT")?.strip_suffix('S')?.split_once('H')?;
     let (minutes, seconds) = rest.split_once('M')?;
@@ -140,7 +148,8 @@ fn push_value(text: &mut String, value: &DataRef<'_>) {
             Some(seconds) => text.push_str(&format!("{seconds} s")),
             None => push_cell(text, duration),
         },
-        // As text, so that a number which Excel has turned into a date is no result.
+        // A date is written as text, so that a number which Excel has turned into a date is no
+        // result.
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
             text.push_str(&format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}"));

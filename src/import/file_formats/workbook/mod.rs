@@ -1,4 +1,5 @@
-//! Workbooks: xlsx, xls, xlsb and ods.
+//! Converts one sheet of a workbook (xlsx, xls, xlsb or ods) to a table of CSV text. The calamine
+//! crate reads the cells, and `lines` writes them as text.
 
 mod lines;
 
@@ -15,11 +16,12 @@ use crate::text::{Header, Sheet, listed, shell_word};
 
 pub type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
-/// `None` if the bytes are no workbook.
+/// Opens a workbook, or returns `None` if the bytes are not one.
 pub fn open(bytes: &[u8]) -> Option<Workbook<'_>> {
     calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).ok()
 }
 
+/// Reads the sheet that `--sheet` names, or else the first visible one with numbers.
 pub fn read<'a>(
     name: &'a str,
     mut workbook: Workbook<'_>,
@@ -48,7 +50,8 @@ pub fn read<'a>(
     if let Some((row, column)) = lines.uncalculated_formula() {
         return Err(format!(
             "{name}, sheet {title}, row {}, column {}: the formulas were never calculated, so the \
-             file has no values for them; open it in Excel or LibreOffice, recalculate it and save it. If they are all 0 indeed, save it as CSV",
+             file has no values for them; open it in Excel or LibreOffice, recalculate it and \
+             save it. If they are all 0 indeed, save it as CSV",
             row + 1,
             column + 1
         ));
@@ -57,7 +60,8 @@ pub fn read<'a>(
     let mut header = find_header(name, &text, options).map_err(|why| {
         format!("{why}{}", remark.as_ref().map_or(String::new(), |r| format!("; {r}")))
     })?;
-    // The last row is as wide as any, and a remark may stand beside the table.
+    // A remark beside the table makes rows wider than the header. The last row is padded to the
+    // widest one, so it gives the width.
     let width = Header::at_start(text.rsplit('\n').next().unwrap_or_default()).titles.len();
     header.titles.resize(width.max(header.titles.len()), String::new());
     let header_line = header.skipped_lines + 1;
@@ -79,7 +83,7 @@ fn for_each_cell(
     title: &str,
     mut visit: impl FnMut(WorkbookCell<'_>) -> Result<bool, Error>,
 ) -> Result<(), Error> {
-    // Cell by cell, since a grid would need room for all that lies before the furthest one.
+    // An xlsx file is read cell by cell, since one distant cell would make a whole grid huge.
     if let Sheets::Xlsx(workbook) = workbook {
         let mut cells = workbook.worksheet_cells_reader(title)?;
         while let Some(cell) = cells.next_cell_with_formula_metadata()? {
@@ -115,7 +119,8 @@ fn borrowed(value: &Data) -> DataRef<'_> {
     }
 }
 
-/// Those with numbers come first, as any other is likely a cover or notes.
+/// Returns the names of the visible sheets that are not empty. Sheets with numbers come first, as
+/// any other is likely a cover or notes.
 fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Error> {
     let sheets = workbook.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| {
@@ -142,7 +147,8 @@ fn read_sheet(workbook: &mut Workbook<'_>, title: &str) -> Result<SheetText, Err
         Ok(lines)
     };
     let lines: SheetText = read_cells(workbook, &[])?;
-    // Looking for merged cells takes a second pass, and each leaves a gap.
+    // Merged cells take a second pass. They always leave gaps, so it is needed only if there are
+    // any.
     let merged = match workbook {
         Sheets::Xlsx(xlsx) if lines.has_gaps => xlsx.merge_cells_by_sheet_name(title)?,
         Sheets::Xls(xls) if lines.has_gaps => xls.merge_cells_by_sheet_name(title)?,
