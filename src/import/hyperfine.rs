@@ -1,48 +1,51 @@
-//! What `hyperfine --export-json` writes.
+//! Reads the file that `hyperfine --export-json` writes. Each command becomes a solver, and each
+//! timed run of it a trial. The importer calls [`read`], which adds the trials to its pool.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 
-use super::pool::{Entry, Pool};
+use super::pool::{ImportedTrial, TrialPool};
 use super::timing::{Seconds, clock_of};
 use crate::analysis::dataset::Part;
 use crate::model::{Clock, Status};
 
 #[derive(Deserialize)]
-struct Export {
-    results: Vec<Benchmark>,
+struct HyperfineExport {
+    results: Vec<TimedCommand>,
 }
 
 #[derive(Deserialize)]
-struct Benchmark {
+struct TimedCommand {
     command: String,
     times: Vec<f64>,
-    /// `None` where a signal has ended the command. Old versions write none at all.
+    /// The exit code of each run, or `None` if a signal ended it. Old versions omit the list.
     #[serde(default)]
     exit_codes: Vec<Option<i64>>,
     #[serde(default)]
     parameters: BTreeMap<String, String>,
 }
 
-/// `title` is the name that the times get. `accepted` are the exit codes beside 0 that are no
-/// crash. Returns what is what, and a note.
+/// Adds the runs in `text`, the content of the file `name`, to the pool. The times become the
+/// metric `title`. Exit codes other than 0 and the `accepted` ones count as crashes.
+///
+/// Returns a description of how the fields were read, and a warning if a command always crashed.
 pub fn read(
     name: &str,
     text: &str,
     title: &str,
     accepted: &[i64],
-    pool: &mut Pool,
+    pool: &mut TrialPool,
 ) -> Result<(Vec<Part>, Option<String>), String> {
-    let export: Export = serde_json::from_str(text).map_err(|error| {
+    let export: HyperfineExport = serde_json::from_str(text).map_err(|error| {
         format!("{name} is not as hyperfine writes it ({error}); export it again")
     })?;
     let is_crash =
         |code: &Option<i64>| code.is_none_or(|code| code != 0 && !accepted.contains(&code));
-    let always_crashes = |benchmark: &&Benchmark| {
+    let always_crashes = |benchmark: &&TimedCommand| {
         !benchmark.exit_codes.is_empty() && benchmark.exit_codes.iter().all(is_crash)
     };
-    let crashing: Vec<&Benchmark> = export.results.iter().filter(always_crashes).collect();
+    let crashing: Vec<&TimedCommand> = export.results.iter().filter(always_crashes).collect();
     let codes = crashing.iter().flat_map(|benchmark| benchmark.exit_codes.iter().flatten());
     let codes: BTreeSet<&i64> = codes.chain(accepted).collect();
     let note = crashing.first().filter(|_| !codes.is_empty()).map(|first| {
@@ -58,29 +61,29 @@ pub fn read(
         return Err(note.clone());
     }
     let mut uses = HashMap::new();
-    for Benchmark { command, times, exit_codes, parameters } in &export.results {
+    for TimedCommand { command, times, exit_codes, parameters } in &export.results {
         if times.is_empty() || times.iter().any(|&time| time < 0.0) {
             return Err(format!(
                 "{name} has no times of `{command}`, or one below 0; export it again"
             ));
         }
-        // Two benchmarks may differ only in how they were prepared.
+        // One command may occur twice, with different preparations. The later one gets a number.
         let count = uses.entry(command).and_modify(|count| *count += 1).or_insert(1);
         let label = if *count > 1 { format!("{command} ({count})") } else { command.clone() };
         let place = |(key, value): (&String, _)| (pool.parameter(&format!("solver.{key}")), value);
         let parameters: Vec<(usize, &String)> = parameters.iter().map(place).collect();
         for (run, &time) in times.iter().enumerate() {
             let has_failed = exit_codes.get(run).is_some_and(is_crash);
-            let entry = Entry {
+            let entry = ImportedTrial {
                 solver: &label,
                 status: if has_failed { Status::Failed } else { Status::Finished },
                 seconds: match clock_of(title) {
                     Clock::Cpu => Seconds { cpu: time, ..Seconds::UNKNOWN },
                     Clock::Wall => Seconds { wall: time, ..Seconds::UNKNOWN },
                 },
-                ..Entry::default()
+                ..ImportedTrial::default()
             };
-            pool.add(&entry, &[], parameters.iter().map(|own| (own.0, own.1.as_str())));
+            pool.add(&entry, &[], parameters.iter().map(|pair| (pair.0, pair.1.as_str())));
         }
     }
     let parts = Part::list(&[

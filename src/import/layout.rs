@@ -1,95 +1,107 @@
-//! Where the trials stand in a table.
+//! Describes where the trials are in a table: which columns name the solver, the instance and the
+//! seed, and which hold results.
+//!
+//! `table_shapes` works out a [`TableLayout`], and `rows` reads the table by it. Columns are given
+//! by their indices, and an `OptionalColumn` is `None` if the table lacks that column.
 
-use super::status::Ending;
+use super::status::OutcomeColumns;
 use super::timing::TimeColumns;
 use crate::model::Metric;
-use crate::text::{Column, Row};
+use crate::text::{OptionalColumn, Row};
 
-pub struct Layout {
-    pub keys: Keys,
-    /// The columns that summary.csv repeats, each under its name there.
-    pub parameters: Vec<Titled>,
+pub struct TableLayout {
+    pub keys: KeyColumns,
+    /// The columns of parameters that summary.csv repeats, each with the title that it has there.
+    pub parameters: Vec<TitledColumn>,
     /// The metrics whose values the table has, as far as it says what they mean.
     pub metrics: Vec<Metric>,
-    pub form: Form,
+    pub form: RowForm,
 }
 
 /// The columns that say which trial a value belongs to.
 #[derive(Default)]
-pub struct Keys {
-    pub solver: Naming,
-    pub problem: Naming,
-    pub instance: Naming,
-    pub seed: Naming,
-    /// It numbers the trials without pairing them.
-    pub repetition: Column,
+pub struct KeyColumns {
+    pub solver: NameColumns,
+    pub problem: NameColumns,
+    pub instance: NameColumns,
+    pub seed: NameColumns,
+    /// A column that numbers the trials. Unlike a seed, it does not pair them across solvers.
+    pub repetition: OptionalColumn,
     /// Where the seeds are resamples of a data set: the share of it that each tests on.
     pub test_share: Option<f64>,
-    /// Only the rows that have this number in this column are read.
+    /// A column and a number. Only the rows that have this number in this column are read.
     pub only: Option<(usize, f64)>,
-    /// Where rows have several trials, those from this line on only sum up the others.
+    /// In a table with several trials in each row, the line from which on rows are summaries.
     pub first_summary: Option<u64>,
 }
 
-impl Keys {
-    /// The columns of the solver, the problem and the instance. Rows that agree in all of them are
-    /// repetitions of each other.
+impl KeyColumns {
+    /// Returns the columns of the solver, the problem and the instance. Rows that agree in all of
+    /// them are repetitions of each other.
     pub fn group(&self) -> Vec<usize> {
         [&self.solver, &self.problem, &self.instance]
             .into_iter()
-            .flat_map(Naming::columns)
+            .flat_map(NameColumns::columns)
             .collect()
     }
 
     /// Whether some column tells the repetitions of a trial apart.
-    pub fn has_turns(&self) -> bool {
+    pub fn numbers_repetitions(&self) -> bool {
         self.seed.has_columns() || self.repetition.is_some()
     }
 }
 
-/// A name from the cells of a row, such as `ga[population=50]`.
+/// The columns from which a row's name for something is built, such as `ga[population=50]`.
 #[derive(Default)]
-pub struct Naming {
+pub struct NameColumns {
     /// The part before the brackets, where there is no column for it.
     pub fixed: String,
-    pub column: Column,
-    pub axes: Vec<Titled>,
+    /// The column that holds the part before the brackets.
+    pub column: OptionalColumn,
+    /// The columns that give the `title=value` pairs in the brackets.
+    pub axes: Vec<TitledColumn>,
 }
 
 #[derive(Clone)]
-pub struct Titled {
+pub struct TitledColumn {
     pub title: String,
     pub column: usize,
 }
 
-pub enum Form {
+pub enum RowForm {
     /// A row for each trial, or for each of its values.
-    Long(Box<Long>),
+    Long(Box<LongLayout>),
     /// Several trials in a row.
-    Grid(Grid),
+    Grid(GridLayout),
 }
 
+/// The columns of a table in which a row holds one trial, or one value of a trial.
 #[derive(Default)]
-pub struct Long {
-    pub trial: Column,
-    pub ending: Ending,
-    pub evaluations: Column,
-    pub budget: Column,
-    pub size: Column,
-    pub maximize: Column,
+pub struct LongLayout {
+    /// The trial's id, in a file that trialgrid wrote.
+    pub trial: OptionalColumn,
+    pub ending: OutcomeColumns,
+    pub evaluations: OptionalColumn,
+    pub budget: OptionalColumn,
+    /// The size of the instance.
+    pub size: OptionalColumn,
+    /// A column of true and false that says whether a higher cost is better.
+    pub maximize: OptionalColumn,
     pub times: TimeColumns,
-    /// One for each of the layout's metrics.
+    /// The column of each metric in [`TableLayout::metrics`].
     pub values: Vec<usize>,
     /// Where a row has one value: the column that names its metric.
-    pub measure: Column,
-    /// The first value changes its sign where it is a copy of one of these.
+    pub measure: OptionalColumn,
+    /// Columns of losses. The first metric is negated in each row where it equals one of them, as
+    /// the AutoML Benchmark's `result` mixes scores and losses.
     pub losses: Vec<usize>,
 }
 
-pub struct Grid {
+/// The columns of a table in which each row holds several trials.
+pub struct GridLayout {
     pub across: Across,
-    pub groups: Vec<Group>,
-    pub cells: Cells,
+    pub groups: Vec<TrialColumns>,
+    pub cells: GridCells,
 }
 
 /// What differs between the trials of a row.
@@ -102,25 +114,29 @@ pub enum Across {
 }
 
 /// The columns of one trial.
-pub struct Group {
+pub struct TrialColumns {
+    /// The solver, instance or seed that the columns stand for; see [`Across`].
     pub name: String,
-    /// One for each of the layout's metrics.
+    /// The column of each metric in [`TableLayout::metrics`].
     pub values: Vec<usize>,
-    /// Under a limit, its running time.
-    pub time: Column,
+    /// The column of the running time, if `--limit` is given.
+    pub time: OptionalColumn,
 }
 
+/// What the cells of a [`GridLayout`] hold.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cells {
-    /// An empty cell is no trial.
+pub enum GridCells {
+    /// Numbers. An empty cell means that there was no trial.
     Values,
-    /// An empty cell is a crash.
+    /// scikit-learn's scores. An empty cell means that the trial crashed.
     Scores,
+    /// Yes and no, or 1 and 0.
     Successes,
+    /// Running times under a limit, or words such as `TO` in their place.
     Seconds,
 }
 
-impl Naming {
+impl NameColumns {
     pub fn fixed(name: &str) -> Self {
         Self { fixed: name.to_owned(), ..Self::default() }
     }
@@ -133,7 +149,8 @@ impl Naming {
         self.columns().next().is_some()
     }
 
-    /// A name of several parts is put together in `buffer`.
+    /// Returns the name in `row`, and fails if its cell is empty. A name of several parts is put
+    /// together in `buffer`.
     pub fn read<'r>(&'r self, row: &'r Row<'_>, buffer: &'r mut String) -> Result<&'r str, String> {
         let stem = match row.text(self.column) {
             _ if self.column.is_none() => &self.fixed,
@@ -143,7 +160,7 @@ impl Naming {
         Ok(self.with_axes(stem, row, buffer))
     }
 
-    /// For a name that a row may lack.
+    /// Like [`Self::read`], but returns `None` if the row has no name.
     pub fn read_if_there<'r>(
         &'r self,
         row: &'r Row<'_>,
@@ -155,9 +172,9 @@ impl Naming {
 
     fn with_axes<'r>(&self, stem: &'r str, row: &Row<'_>, buffer: &'r mut String) -> &'r str {
         buffer.clear();
-        for Titled { title, column } in &self.axes {
+        for TitledColumn { title, column } in &self.axes {
             let value = row.text(Some(*column));
-            // `None` is a value of many a parameter, so only an empty cell is none.
+            // Many parameters can have the value `None`, so only an empty cell is left out.
             if !value.is_empty() {
                 let opening = if stem.is_empty() { ["", ""] } else { [stem, "["] };
                 buffer.extend(if buffer.is_empty() { opening } else { ["", ","] });

@@ -1,27 +1,45 @@
-//! Anybody's results as a [`Dataset`].
+//! Reads results from any tool into a [`Dataset`], for `trialgrid compare` and `trialgrid diff`.
 //!
-//! `sources` finds the files, `formats` makes a table of each, `forms` works out where its trials
-//! stand, `rows` reads them, and `pool` joins those of all sources. `benchmarks`, `hyperfine` and
-//! `ioh` read the files of tools that have more than a table can hold.
+//! The input is files, folders and results directories, with the user's flags. The output is the
+//! same kind of data set that the store gives for trialgrid's own runs: problems, each with a
+//! *cell* for each solver that holds the solver's trials. Where a table can be read in several
+//! ways, the import fails with a question and does not guess.
+//!
+//! Start with [`Importer`] in this file. A table passes through these parts, in this order:
+//!
+//! - `sources` turns the paths on the command line into files and folders to read.
+//! - `file_formats` turns the bytes of a file (CSV, JSON, a workbook and so on) into a table.
+//! - `survey` finds out what kind of values each column holds.
+//! - `table_shapes` works out which columns hold solvers, instances and results, or asks.
+//! - `layout` describes the outcome, and `rows` reads the trials by it.
+//! - `pool` collects the trials of all sources, and counts shared ones once.
+//! - `declarations` and `directions` settle which metrics are compared, and which way is better.
+//!
+//! These parts support those steps:
+//!
+//! - `benchmarks`, `hyperfine` and `ioh` read tools whose files hold more than a plain table.
+//! - `options` holds the flags, and `titles` the column titles that are known.
+//! - `status`, `timing` and `resamples` interpret statuses, running times and folds.
+//! - `summary_rows`, `duplicate_rows` and `lookalike` spot rows and names that need a warning.
 
 mod benchmarks;
-mod declare;
+mod declarations;
 mod directions;
-mod formats;
-mod forms;
+mod duplicate_rows;
+mod file_formats;
 mod hyperfine;
 mod ioh;
 mod layout;
 mod lookalike;
 mod options;
 mod pool;
-mod repeats;
 mod resamples;
 mod rows;
 mod sources;
 mod status;
-mod summaries;
+mod summary_rows;
 mod survey;
+mod table_shapes;
 mod timing;
 mod titles;
 
@@ -33,10 +51,10 @@ pub use pool::split_label;
 pub use sources::{Identity, Source, Sources};
 
 use self::benchmarks::Suite;
-use self::declare::Declarations;
-use self::formats::{Content, Table, benchexec};
-use self::layout::Form;
-use self::pool::{Origin, Pool};
+use self::declarations::Declarations;
+use self::file_formats::{FileContent, FileTable, benchexec};
+use self::layout::RowForm;
+use self::pool::{SourceDirectory, TrialPool};
 use crate::analysis::conditions::{self, Machines};
 use crate::analysis::dataset::{Dataset, Interpretation, Part, Version};
 use crate::analysis::{Breadth, gather_with};
@@ -46,9 +64,11 @@ use crate::model::Clock;
 use crate::store::{Index, Manifest};
 use crate::text::{plural, unpack};
 
+/// The name of the problem where the results name none.
 pub const ONLY_PROBLEM: &str = "all";
 const MAX_BYTES: u64 = 4 << 30;
 
+/// Reads a file of results, unless it is larger than 4 GiB.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read_limited(path, MAX_BYTES).map_err(|error| Error::reading(path, &error))
 }
@@ -56,10 +76,13 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 /// Collects the trials of several sources. A trial that two of them share counts once.
 pub struct Importer<'a> {
     options: &'a Options,
-    pool: Pool,
+    pool: TrialPool,
     declarations: Declarations,
+    /// How each source was read, for the output. Sources that were read alike share an entry.
     interpretations: Vec<Interpretation>,
+    /// Warnings for the user.
     pub notes: Vec<String>,
+    /// The digest and the name of each file so far, to recognise a file that is given twice.
     files: Vec<(blake3::Hash, String)>,
     machines: Machines,
 }
@@ -68,7 +91,7 @@ impl<'a> Importer<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
-            pool: Pool::default(),
+            pool: TrialPool::default(),
             declarations: Declarations::default(),
             interpretations: Vec::new(),
             notes: Vec::new(),
@@ -77,13 +100,14 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// The cells of the sources to come are kept apart from those so far.
+    /// Starts the old or the new side of a diff. The trials that follow are kept apart from the
+    /// earlier ones. Both sides share one pool, so that they number instances and seeds alike.
     pub fn begin_version(&mut self, version: Version) {
         self.pool.begin_version(version);
         self.files.clear();
     }
 
-    /// Returns the digest of `bytes`.
+    /// Adds the trials of a file in any format, and returns the digest of its `bytes`.
     pub fn add_file(
         &mut self,
         path: &Path,
@@ -91,25 +115,27 @@ impl<'a> Importer<'a> {
         identity: &Identity,
     ) -> Result<blake3::Hash> {
         let name = path.display().to_string();
-        // Rows without ids or seeds would not be recognised one by one.
+        // A file that is given twice is recognised as a whole, since rows without ids or seeds
+        // cannot be recognised one by one.
         let digest = blake3::hash(bytes);
         let twin = self.files.iter().find(|file| file.0 == digest).map(|file| file.1.clone());
         self.files.push((digest, name.clone()));
         let bytes = unpack(bytes).map_err(|why| Error::Input(format!("{name}: {why}")))?;
-        let (content, remark) = formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
+        let (content, remark) =
+            file_formats::open(&name, &bytes, self.options).map_err(Error::Input)?;
         self.notes.extend(remark.map(|remark| format!("{name} {remark}")));
         match (content, twin) {
-            (Content::Table(table), twin) => {
+            (FileContent::Table(table), twin) => {
                 self.add_table(&table, identity, twin).map_err(Error::Input)?
             }
             (_, Some(twin)) => self.note_twin(&name, &twin),
-            (Content::Hyperfine(text), None) => {
+            (FileContent::Hyperfine(text), None) => {
                 self.add_hyperfine(&name, &text).map_err(Error::Input)?
             }
-            (Content::Benchmarks(suite), None) => {
+            (FileContent::Benchmarks(suite), None) => {
                 self.add_suite(&name, &suite, identity).map_err(Error::Input)?
             }
-            (Content::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
+            (FileContent::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
         }
         Ok(digest)
     }
@@ -118,10 +144,10 @@ impl<'a> Importer<'a> {
         self.notes.push(format!("{name} is the same as {twin}; it counts once."));
     }
 
-    /// `twin` is an earlier file with the same bytes.
+    /// Adds the trials of a table. `twin` is the name of an earlier file with the same bytes.
     fn add_table(
         &mut self,
-        table: &Table<'_>,
+        table: &FileTable<'_>,
         identity: &Identity,
         twin: Option<String>,
     ) -> Result<(), String> {
@@ -131,11 +157,11 @@ impl<'a> Importer<'a> {
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
             options.columns.push((Role::Seconds, benchexec::TIME.to_owned()));
         }
-        let found = forms::recognise(sheet, &options, identity)?;
-        if let Form::Grid(grid) = &found.layout.form
-            && sheet.lines() * grid.groups.len() > formats::MOST_LINES
+        let found = table_shapes::recognise(sheet, &options, identity)?;
+        if let RowForm::Grid(grid) = &found.layout.form
+            && sheet.lines() * grid.groups.len() > file_formats::MAX_LINES
         {
-            return Err(formats::too_large(name));
+            return Err(file_formats::too_large(name));
         }
         // Two solvers, each in a file of its own, may well have the same results.
         if let Some(twin) =
@@ -147,18 +173,18 @@ impl<'a> Importer<'a> {
         self.pool.begin_source(name);
         self.declarations.add_layout(&found.layout, sheet, self.options);
         self.pool.add_meanings(found.layout.metrics.iter().cloned());
-        let tally = rows::read(sheet, &found.layout, &mut self.pool)?;
-        if tally.rows == 0 {
+        let counts = rows::read(sheet, &found.layout, &mut self.pool)?;
+        if counts.rows == 0 {
             return Err(format!("{name} has no results; add rows below its header"));
         }
         let remarks = table.remark.iter().chain(&found.remarks);
         self.notes.extend(remarks.map(|remark| format!("{name}: {remark}")));
-        self.notes.extend(tally.notes(name));
+        self.notes.extend(counts.notes(name));
         if self.pool.repeats_seeds() {
-            self.notes.extend(repeats::note(sheet, &found.layout)?);
+            self.notes.extend(duplicate_rows::note(sheet, &found.layout)?);
         }
         let format = table.format.iter().map(|format| format!("{format}, ")).collect::<String>();
-        self.interpret(name, format + &plural(tally.rows, "row"), found.form, found.parts);
+        self.interpret(name, format + &plural(counts.rows, "row"), found.form, found.parts);
         Ok(())
     }
 
@@ -182,7 +208,8 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// `name` is the folder that has these `descriptions`, or the only one.
+    /// Adds IOHprofiler data. `name` is the folder that holds the files `descriptions`, or the path
+    /// of the only such file.
     pub fn add_ioh(&mut self, name: &str, descriptions: &[PathBuf]) -> Result<()> {
         self.pool.begin_source(name);
         let summary = ioh::read(name, descriptions, &mut self.pool)?;
@@ -207,13 +234,14 @@ impl<'a> Importer<'a> {
         self.machines.of_trials.extend(dataset.machines.of_trials);
         self.machines.add_manifest(manifest);
         self.declarations.add_directory(&dataset.settings, self.options);
-        let origin = Origin { name, settings: &dataset.settings, parameters: &dataset.parameters };
+        let origin =
+            SourceDirectory { name, settings: &dataset.settings, parameters: &dataset.parameters };
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.begin_directory(name);
         for (problem, planned) in
             dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
         {
-            self.pool.absorb(origin, problem, planned);
+            self.pool.add_problem(origin, problem, planned);
         }
         self.interpret(
             name,
@@ -224,10 +252,11 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// Records how a source was read. `extent` is its size, such as "12 rows".
     fn interpret(&mut self, name: &str, extent: String, form: &'static str, parts: Vec<Part>) {
         let source = format!("{name} ({extent})");
         let mut known = self.interpretations.iter_mut();
-        match known.find(|own| own.form == form && own.parts == parts) {
+        match known.find(|earlier| earlier.form == form && earlier.parts == parts) {
             Some(alike) => alike.sources.push(source),
             None => {
                 self.interpretations.push(Interpretation { sources: vec![source], form, parts })
@@ -235,7 +264,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// `settings` are what the flags say.
+    /// Builds the data set from all sources. `settings` are the analysis settings from the flags.
     pub fn finish(self, title: String, mut settings: Settings) -> Result<Dataset> {
         let Self {
             options, mut pool, mut declarations, interpretations, mut notes, machines, ..

@@ -1,4 +1,5 @@
-//! Numbers and truth values as spreadsheets, R and pandas write them.
+//! Parses the numbers, times and truth values in the cells of a table, as spreadsheets, R and
+//! pandas write them. A number may have a decimal point or a decimal comma; see [`DecimalMark`].
 
 /// Whether a cell says "no value".
 pub fn is_missing(cell: &str) -> bool {
@@ -20,24 +21,30 @@ pub fn parse_bool(cell: &str) -> Option<bool> {
     (among(YES) || among(NO)).then(|| among(YES))
 }
 
-/// The first part of a cell such as `68.4(7.1)` or `68.4 ± 7.1`.
+/// Returns the mean in a cell such as `68.4(7.1)` or `68.4 ± 7.1`, or `None` for any other cell.
 pub fn mean_before_spread(cell: &str) -> Option<&str> {
     // `Â±` is what a wrong change of encoding makes of `±`.
     const SIGNS: [&str; 6] = ["±", "Â±", "+/-", "+-", "$\\pm$", "\\pm"];
     let cell = cell.strip_prefix('$').and_then(|rest| rest.strip_suffix('$')).unwrap_or(cell);
     let after_sign = |text| SIGNS.iter().find_map(|sign| str::strip_prefix(text, sign));
     // This runs for every cell of results, so it looks at each byte only once.
-    let mut starts =
-        cell.bytes().enumerate().filter(|own| matches!(own.1, b'(' | b'+' | b'$' | b'\\' | 0xc0..));
+    let mut starts = cell
+        .bytes()
+        .enumerate()
+        .filter(|entry| matches!(entry.1, b'(' | b'+' | b'$' | b'\\' | 0xc0..));
     let (mean, spread) = starts.find_map(|(start, _)| {
         let (mean, rest) = cell.split_at(start);
-        let bracketed = rest.strip_prefix('(').and_then(|own| own.strip_suffix(')')).map(str::trim);
-        Some((mean, bracketed.map(|own| after_sign(own).unwrap_or(own)).or(after_sign(rest))?))
+        let bracketed =
+            rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).map(str::trim);
+        Some((
+            mean,
+            bracketed.map(|inner| after_sign(inner).unwrap_or(inner)).or(after_sign(rest))?,
+        ))
     })?;
     (is_number(mean.trim()) && is_number(spread.trim())).then(|| mean.trim())
 }
 
-/// The number in a cell such as `21,08 ms`, and how many seconds its unit has.
+/// Splits a cell such as `21,08 ms` into its number and the length of its unit in seconds.
 fn split_duration(cell: &str) -> Option<(&str, f64)> {
     let number = cell.trim_end_matches(char::is_alphabetic);
     Some((number.trim_end(), in_seconds(&cell[number.len()..])?))
@@ -48,7 +55,7 @@ pub fn is_duration(cell: &str) -> bool {
     split_duration(cell).is_some_and(|(number, _)| is_number(number))
 }
 
-/// The length of a unit of time.
+/// Returns the length of a unit of time in seconds, or `None` if `unit` is not one.
 pub fn in_seconds(unit: &str) -> Option<f64> {
     Some(match unit {
         "ns" => 1e-9,
@@ -61,9 +68,9 @@ pub fn in_seconds(unit: &str) -> Option<f64> {
     })
 }
 
-/// With either decimal mark.
+/// Whether a cell is a number with either a decimal point or a decimal comma.
 pub fn is_number(cell: &str) -> bool {
-    Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some()
+    DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
 }
 
 /// Whether a cell holds a result, or says that there is none.
@@ -76,13 +83,13 @@ pub fn is_value(cell: &str) -> bool {
 
 /// The character before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
-    /// The only mark with which `cell` is a number, if there is just one.
+impl DecimalMark {
+    /// Returns the mark with which `cell` is a number, unless it is one with both or with neither.
     pub fn shown_by(cell: &str) -> Option<Self> {
         match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
             (Some(_), None) => Some(Self::Point),
@@ -127,7 +134,7 @@ impl Mark {
 
 #[cfg(test)]
 mod tests {
-    use super::Mark::{self, Comma, Point};
+    use super::DecimalMark::{self, Comma, Point};
 
     #[test]
     fn reads_numbers_under_either_mark() {
@@ -148,7 +155,7 @@ mod tests {
         for (cell, point, comma) in cases {
             assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
         }
-        assert_eq!(Mark::shown_by("1,234"), None);
+        assert_eq!(DecimalMark::shown_by("1,234"), None);
     }
 
     #[test]

@@ -1,10 +1,12 @@
 //! `compare` names a winner only where its reading of a file is certain, and otherwise asks.
+//! A question is an error with exit code 2 that proposes flags for each likely reading. Many
+//! tables here have titles in other languages, so that `compare` cannot know them.
 
 use std::io::Write;
 
 use crate::support::{Compared, Sandbox, assert_has, assert_numbers, distinct, row_with, table};
 
-/// A sandbox with these files of tests/fixtures/reading.
+/// Returns a sandbox with these files of tests/fixtures/reading.
 pub fn with_cases(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     for name in names {
@@ -13,7 +15,7 @@ pub fn with_cases(names: &[&str]) -> Sandbox {
     sandbox
 }
 
-/// What comes of each set of flags that `compare` proposes, where it must ask.
+/// Asserts that `compare` asks a question, and returns its result under each proposed set of flags.
 #[track_caller]
 pub fn answers(sandbox: &Sandbox, arguments: &str) -> Vec<Compared> {
     let question = sandbox.exits(2, &format!("compare {arguments}"));
@@ -23,6 +25,7 @@ pub fn answers(sandbox: &Sandbox, arguments: &str) -> Vec<Compared> {
     proposals.map(|flags| sandbox.compare(&format!("{arguments} {flags}"))).collect()
 }
 
+/// Like [`answers`], for a file `in.csv` with this content.
 #[track_caller]
 pub fn answers_on(content: impl AsRef<[u8]>, flags: &str) -> Vec<Compared> {
     let sandbox = Sandbox::new();
@@ -170,6 +173,56 @@ fn a_row_of_means_is_found_in_any_language() {
         answers_on(format!("{rows}v,3.7,5.25\n"), "")[0].solver("a"),
         &[("instances", 5.0)],
     );
+}
+
+#[test]
+fn only_a_summary_at_the_end_shows_that_the_columns_are_solvers() {
+    let results = |names: [&'static str; 6]| {
+        table("Verfahren,a,b", 6, |n| format!("{},1{n}.5,2{n}.25", names[n]))
+    };
+    let found = answers_on(results(["knn", "tree", "mean", "ratio", "line", "mode"]), "");
+    assert_eq!(found[0].solvers(), ["a", "b"]);
+    assert!(found[1].solvers().contains(&"knn".into()));
+    let found = Compared::file(results(["w", "x", "y", "z", "Mean", "Max"]), "");
+    assert_numbers(found.solver("a"), &[("instances", 4.0)]);
+}
+
+#[test]
+fn titles_that_all_name_a_time_or_a_memory_may_be_phases() {
+    let results = |metric: &str| {
+        let header = format!("instance,build_{metric},query_{metric}");
+        table(&header, 8, |n| format!("i{n},1{n}.5,2{n}.25"))
+    };
+    for metric in ["time", "memory", "ms"] {
+        let [as_solvers, as_metrics] = &answers_on(results(metric), "")[..] else {
+            panic!("there are two readings")
+        };
+        assert_eq!(as_solvers.solvers(), [format!("build_{metric}"), format!("query_{metric}")]);
+        assert_eq!(as_metrics.solvers(), ["in"]);
+    }
+    for (content, flags) in [
+        (results("time"), "--wide"),
+        (results("time"), "--limit 100"),
+        (results("time"), "--lower time"),
+        (results("time"), "--baseline build_time"),
+        (results("time") + "Mean,14,23.75\n", ""),
+        (results("accuracy"), ""),
+    ] {
+        assert_eq!(Compared::file(content, flags).solvers().len(), 2);
+    }
+}
+
+#[test]
+fn whole_numbers_that_repeat_evenly_may_describe_the_instances() {
+    let row = |n: usize| {
+        format!("i{n},{},{},{}", [10, 20, 50, 100][n % 4], 60 + n * n % 7, 70 + n * n % 11)
+    };
+    let results = table("instance,taille,a,b", 40, row);
+    for flags in ["", "--wide", "--lower length"] {
+        let found = answers_on(&results, flags);
+        assert_eq!(found[0].solvers(), ["a", "b"]);
+        assert_eq!(found[found.len() - 1].solvers(), ["taille", "a", "b"]);
+    }
 }
 
 #[test]

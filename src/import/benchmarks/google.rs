@@ -1,18 +1,20 @@
-//! Google Benchmark's JSON and CSV.
+//! Reads the results of Google Benchmark into a [`Suite`] of benchmarks. Both its JSON and its CSV
+//! arrive here as a table, with a row for each repetition or aggregate.
 
-use super::{Name, Suite, Summary, scaled};
+use super::{BenchmarkName, RunAggregate, Suite, scaled};
 use crate::model::Metric;
 use crate::model::metric::Direction;
 use crate::text::{Sheet, in_seconds};
 
 const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
-/// These parts of a name say how a benchmark was run, and not on what.
+/// These parts of a name say how a benchmark was run, and are no parameters of it.
 const SETTINGS: [&str; 4] = ["iterations", "repeats", "min_time", "min_warmup_time"];
-const MOST_REPETITIONS: f64 = 100.0;
+/// An aggregate's `iterations` are taken for its number of repetitions only up to this value.
+const MAX_REPETITIONS: f64 = 100.0;
 const TIMES: [&str; 2] = ["real_time", "cpu_time"];
 const RATES: [&str; 2] = ["items_per_second", "bytes_per_second"];
 
-/// Of the user's own counters, it reads those that are `asked_for`.
+/// Reads the times and the rates. A custom counter is read only if flags have `asked_for` it.
 pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
     let mut suite = Suite::new(
         "results of Google Benchmark",
@@ -20,7 +22,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
         "the repetitions, without the rows of aggregates",
         "real_time and cpu_time are in nanoseconds",
     );
-    // Each with its column, and whether it is a time.
+    // For each metric of the suite, this has its column and whether it is a time.
     let mut measured = Vec::new();
     for title in TIMES.into_iter().chain(RATES).chain(asked_for.iter().map(String::as_str)) {
         let Some(column) = sheet.column(title)? else { continue };
@@ -72,9 +74,10 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
             None => benchmark.runs.push(values),
             Some("mean") => {
                 // Since version 1.5, the iterations of an aggregate are its repetitions.
-                let few = row.number(iterations)?.filter(|&count| count <= MOST_REPETITIONS);
+                let few = row.number(iterations)?.filter(|&count| count <= MAX_REPETITIONS);
                 let count = row.number(repetitions)?.or(few).unwrap_or(1.0) as usize;
-                let summary = |(metric, mean)| Summary { metric, count, mean, deviation: f64::NAN };
+                let summary =
+                    |(metric, mean)| RunAggregate { metric, count, mean, deviation: f64::NAN };
                 benchmark.summaries.push(values.into_iter().map(summary).collect());
             }
             Some(_) => {
@@ -90,7 +93,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
 }
 
 /// Takes the arguments out of a name such as `BM_Sort/1024/threads:2`.
-fn parse_name(full: &str) -> Name {
+fn parse_name(full: &str) -> BenchmarkName {
     let (mut family, mut parameters) = (Vec::new(), Vec::new());
     for part in full.split('/') {
         let (key, value) = part.split_once(':').unwrap_or(("", part));
@@ -101,5 +104,10 @@ fn parse_name(full: &str) -> Name {
             parameters.push((if key.is_empty() { numbered } else { key.into() }, value.into()));
         }
     }
-    Name { full: full.to_owned(), family: family.join("/"), parameters, ..Name::default() }
+    BenchmarkName {
+        full: full.to_owned(),
+        family: family.join("/"),
+        parameters,
+        ..BenchmarkName::default()
+    }
 }

@@ -1,13 +1,16 @@
-//! From benchmarks to trials: which parts of their names are solvers, problems and instances, and
-//! what stands in where a file has no raw repetitions.
+//! Turns the benchmarks of a microbenchmark tool's file, a [`Suite`], into trials.
+//!
+//! The importer calls [`Suite::add_to`]. It decides which parts of the benchmarks' names are
+//! solvers, problems and instances, and adds a trial to the pool for each repetition. Where the
+//! file has only means and deviations, it adds made-up *stand-ins* that have the same statistics.
 
-use super::{Benchmark, Suite, Summary};
+use super::{RunAggregate, Suite, SuiteBenchmark};
 use crate::analysis::dataset::Part;
 use crate::analysis::{distinct, group_by};
 use crate::error::suggest;
 use crate::import::ONLY_PROBLEM;
 use crate::import::options::{Options, Purpose, Role};
-use crate::import::pool::{Entry, Pool};
+use crate::import::pool::{ImportedTrial, TrialPool};
 use crate::import::sources::Identity;
 use crate::model::Status;
 use crate::sorting::StableSort;
@@ -16,20 +19,22 @@ use crate::text::{Sheet, plural};
 const BENCHMARK: &str = "benchmark";
 const PACKAGE: &str = "package";
 const ROLES: [Role; 3] = [Role::Solver, Role::Problem, Role::Instance];
-/// A summary of more repetitions counts as one of so many, which claims less.
-const MOST_STAND_INS: usize = 100;
+/// An aggregate of more repetitions counts as this many, which makes the test more cautious.
+const MAX_STAND_INS: usize = 100;
 
-/// What adding a suite has come to.
+/// What the importer needs to know about a suite that has been added.
 pub struct Added {
+    /// The size of the suite, such as "12 benchmarks".
     pub extent: String,
+    /// How the file was read, for the output.
     pub parts: Vec<Part>,
-    /// Each follows the name of the file.
+    /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
-    /// The metrics that only a test of means may be given.
+    /// The metrics that have stand-ins, and so allow only a test of means.
     pub by_mean: Vec<String>,
 }
 
-/// Such as `copy[size=8]`, or `size=8` without a stem.
+/// Returns a name such as `copy[size=8]`, or `size=8` if the stem is empty.
 pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
     let pairs: Vec<String> =
         parameters.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -41,14 +46,15 @@ pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
 }
 
 impl Suite {
+    /// Adds the trials of the file `name` to the pool.
     pub fn add_to(
         &self,
         name: &str,
-        pool: &mut Pool,
+        pool: &mut TrialPool,
         options: &Options,
         file: &Identity,
     ) -> Result<Added, String> {
-        let is_empty = |found: &Benchmark| found.runs.is_empty() && found.summaries.is_empty();
+        let is_empty = |found: &SuiteBenchmark| found.runs.is_empty() && found.summaries.is_empty();
         if self.benchmarks.iter().all(is_empty) {
             return Err(format!("{name} has no result of any benchmark; run them again"));
         }
@@ -61,11 +67,11 @@ impl Suite {
             let [solver, problem, instance] = ROLES.map(|role| benchmark.label(&roles, role));
             pool.check_size()?;
             let has_no_solver = is_of_file || solver.is_empty();
-            let entry = Entry {
+            let entry = ImportedTrial {
                 solver: if has_no_solver { &file.solver } else { &solver },
                 problem: if problem.is_empty() { ONLY_PROBLEM } else { &problem },
                 instance: &instance,
-                ..Entry::default()
+                ..ImportedTrial::default()
             };
             let stand_ins = match benchmark.runs.is_empty() {
                 true => {
@@ -83,7 +89,7 @@ impl Suite {
                 let status = if run.is_empty() { Status::Failed } else { Status::Finished };
                 let named = |&(metric, value): &(usize, f64)| (&*self.metrics[metric].name, value);
                 let values: Vec<(&str, f64)> = run.iter().map(named).collect();
-                pool.add(&Entry { status, ..entry }, &values, std::iter::empty());
+                pool.add(&ImportedTrial { status, ..entry }, &values, std::iter::empty());
             }
         }
         let by_mean = distinct(by_mean).into_iter().map(|metric| self.metrics[metric].name.clone());
@@ -101,15 +107,31 @@ impl Suite {
         })
     }
 
-    /// The role of each part of the names. `name` is the whole name.
-    ///
-    /// In a diff, each benchmark is held against itself. Several files are rivals on each benchmark.
-    /// Within one file, the benchmarks are rivals wherever their parameters agree.
+    /// Returns the role of each key of the benchmarks' names. A key is a parameter, `benchmark`,
+    /// `package`, or `name` for the whole name. Flags override the default roles.
     fn roles(&self, options: &Options, file: &Identity) -> Result<Vec<(String, Role)>, String> {
+        let mut roles = self.flagged_roles(options)?;
+        for (key, role) in self.default_roles(options, file, &roles) {
+            if roles.iter().all(|(given, _)| given != key)
+                && !options.ignored.iter().any(|title| title == key)
+            {
+                roles.push((key.to_owned(), role));
+            }
+        }
+        roles.stable_sort_by_key(|(_, role)| ROLES.iter().position(|other| other == role));
+        Ok(roles)
+    }
+
+    /// Returns each parameter with its value in every benchmark that has it.
+    fn parameters(&self) -> Vec<(&str, Vec<&String>)> {
         let pairs = self.benchmarks.iter().flat_map(|benchmark| &benchmark.name.parameters);
-        let parameters = group_by(pairs.map(|(key, value)| (key.as_str(), value)));
-        let keys = ["name", BENCHMARK, PACKAGE].into_iter().chain(parameters.iter().map(|p| p.0));
-        let keys: Vec<&str> = keys.collect();
+        group_by(pairs.map(|(key, value)| (key.as_str(), value)))
+    }
+
+    /// Returns the roles that `--solver`, `--problem` and `--instance` give.
+    fn flagged_roles(&self, options: &Options) -> Result<Vec<(String, Role)>, String> {
+        let mut keys = vec!["name", BENCHMARK, PACKAGE];
+        keys.extend(self.parameters().into_iter().map(|(key, _)| key));
         let mut roles = Vec::new();
         for (role, titles) in &options.columns {
             if !ROLES.contains(role) {
@@ -124,66 +146,77 @@ impl Suite {
                 roles.push(((*key).to_owned(), *role));
             }
         }
-        let is_diff = options.purpose == Purpose::Diff;
-        let is_against_files = is_diff || file.is_one_of_several;
-        let has_solver = options.flag(Role::Solver).is_some();
-        let of_name = match has_solver || file.is_one_of_several && !is_diff {
-            true => Role::Problem,
-            false => Role::Solver,
-        };
-        // A single result for each set of parameters can only be compared across them.
-        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
-        let of_parameters = if has_repetitions { Role::Problem } else { Role::Instance };
-        let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
-        // A lone benchmark is compared across its words, as in `format=json`. Benchmarks that never
-        // have the same parameters can only meet as wholes.
-        let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
-        let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
-        let names_rivals = |values: &[&String]| match families {
-            1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
-            _ => settings == self.benchmarks.len(),
-        };
-        let mut usual = Vec::new();
-        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
-            usual.push((PACKAGE, Role::Problem));
-        }
-        if is_against_files && roles.is_empty() {
-            usual.push(("name", of_name));
-        } else if roles.iter().all(|(key, _)| key != "name") {
-            usual.push((BENCHMARK, of_name));
-            let varying = parameters.iter().filter(|(_, values)| {
-                values.len() < self.benchmarks.len()
-                    || values.iter().any(|value| *value != values[0])
-            });
-            let role = |values: &[&String]| match of_name == Role::Solver && names_rivals(values) {
-                true => Role::Solver,
-                false => of_parameters,
-            };
-            usual.extend(varying.map(|(key, values)| {
-                (*key, if *key == "mode" { of_parameters } else { role(values) })
-            }));
-        }
-        for (key, role) in usual {
-            if roles.iter().all(|(given, _)| given != key)
-                && !options.ignored.iter().any(|title| title == key)
-            {
-                roles.push((key.to_owned(), role));
-            }
-        }
-        roles.stable_sort_by_key(|(_, role)| ROLES.iter().position(|other| other == role));
         Ok(roles)
     }
 
+    /// Returns the roles that hold where no flag gives one.
+    ///
+    /// A diff compares each benchmark with its earlier version. Several files are compared with
+    /// each other on each benchmark. Within one file, benchmarks are compared with each other
+    /// wherever their parameters agree.
+    fn default_roles(
+        &self,
+        options: &Options,
+        file: &Identity,
+        flagged: &[(String, Role)],
+    ) -> Vec<(&str, Role)> {
+        let is_diff = options.purpose == Purpose::Diff;
+        let is_against_files = is_diff || file.is_one_of_several;
+        let has_solver = options.flag(Role::Solver).is_some();
+        let name_role = match has_solver || file.is_one_of_several && !is_diff {
+            true => Role::Problem,
+            false => Role::Solver,
+        };
+        let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
+        let mut roles = Vec::new();
+        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
+            roles.push((PACKAGE, Role::Problem));
+        }
+        if is_against_files && flagged.is_empty() {
+            roles.push(("name", name_role));
+        } else if flagged.iter().all(|(key, _)| key != "name") {
+            roles.push((BENCHMARK, name_role));
+            roles.extend(self.parameter_roles(name_role, is_diff));
+        }
+        roles
+    }
+
+    /// Returns the default role of each parameter that differs between the benchmarks.
+    fn parameter_roles(&self, name_role: Role, is_diff: bool) -> Vec<(&str, Role)> {
+        // A single result for each set of parameters can only be compared across those sets.
+        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
+        let usual_role = if has_repetitions { Role::Problem } else { Role::Instance };
+        // A lone benchmark is compared across the parameters that are words, as in `format=json`.
+        // Benchmarks that never have the same parameters can only be compared by their full names.
+        let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
+        let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
+        let names_solvers = |values: &[&String]| match families {
+            1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
+            _ => settings == self.benchmarks.len(),
+        };
+        let mut parameters = self.parameters();
+        parameters.retain(|(_, values)| {
+            values.len() < self.benchmarks.len() || values.iter().any(|value| *value != values[0])
+        });
+        let with_roles = parameters.into_iter().map(|(key, values)| {
+            let is_solver = key != "mode" && name_role == Role::Solver && names_solvers(&values);
+            (key, if is_solver { Role::Solver } else { usual_role })
+        });
+        with_roles.collect()
+    }
+
+    /// Returns warnings about `summarised` benchmarks without raw repetitions, and about `single`
+    /// benchmarks with only one result.
     fn remarks(&self, summarised: usize, single: usize, is_diff: bool) -> Vec<String> {
         let advice = self.advice;
         let of_summaries = match is_diff {
             true => {
-                "A t test on their means and spreads, which counts at most 100 runs, can show a change of a mean, but \
-                     nothing can show outliers"
+                "A t test on their means and spreads, which counts at most 100 runs, can show a \
+                 change of a mean, but nothing can show outliers"
             }
             false => {
                 "Each mean counts as one result. That can show a difference across many sets \
-                      of parameters, but none at a single one"
+                 of parameters, but none at a single one"
             }
         };
         let summaries = (summarised > 0).then(|| {
@@ -195,8 +228,8 @@ impl Suite {
         });
         let singles = (single > 0).then(|| {
             format!(
-                "it has {} with only one result, which cannot tell a difference from noise. Run the \
-                 tool with {advice}.",
+                "it has {} with only one result, which cannot tell a difference from noise. Run \
+                 the tool with {advice}.",
                 plural(single, "benchmark")
             )
         });
@@ -204,7 +237,8 @@ impl Suite {
     }
 }
 
-impl Benchmark {
+impl SuiteBenchmark {
+    /// Returns the benchmark's solver, problem or instance: the parts of its name that have `role`.
     fn label(&self, roles: &[(String, Role)], role: Role) -> String {
         let (mut stems, mut parameters) = (Vec::new(), Vec::new());
         for (key, _) in roles.iter().filter(|(_, other)| *other == role) {
@@ -220,19 +254,21 @@ impl Benchmark {
     }
 }
 
-/// The repetitions that stand for `summaries`: one with the means, or `for_t_test` as many as there
-/// were, with just those means and standard deviations. A t test depends on nothing else, so it
-/// gives what it would on the lost data. Ranks, quantiles and plots of them would be made up.
-fn stand_ins(summaries: &[Summary], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
+/// Returns made-up repetitions in the place of `summaries`. That is one repetition with the means,
+/// or, `for_t_test`, as many as there were, with exactly those means and standard deviations.
+///
+/// A t test depends on nothing else, so it gives what it would on the raw data. Ranks, quantiles
+/// and plots of these values would mean nothing.
+fn stand_ins(summaries: &[RunAggregate], for_t_test: bool) -> Vec<Vec<(usize, f64)>> {
     let has_spread = summaries.iter().all(|summary| summary.deviation.is_finite());
     let Some(count) = summaries.iter().map(|summary| summary.count).min() else {
         return Vec::new();
     };
-    let count = if for_t_test && has_spread { count.clamp(1, MOST_STAND_INS) } else { 1 };
+    let count = if for_t_test && has_spread { count.clamp(1, MAX_STAND_INS) } else { 1 };
     // Half lie below the mean and half above, and an odd one on it.
     let off_mean = count - count % 2;
     let distance = ((count - 1) as f64 / off_mean as f64).sqrt();
-    let value = |run: usize, summary: &Summary| match run < off_mean {
+    let value = |run: usize, summary: &RunAggregate| match run < off_mean {
         true => summary.mean + [-1.0, 1.0][run % 2] * distance * summary.deviation,
         false => summary.mean,
     };

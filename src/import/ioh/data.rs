@@ -1,16 +1,21 @@
-//! The files of traces. Each run starts with a header, and has a line for each point.
+//! Parses IOHprofiler's trace files. Each run starts with a header, and has a line for each logged
+//! evaluation.
+//!
+//! A *description* is the file that lists the runs of one algorithm on one function, and each of
+//! its *scenarios* names the trace file for one dimension. A trace is reduced to its *descent*: the
+//! evaluation count and the cost at each improvement.
 
 use std::path::{Component, Path};
 
-use super::Run;
-use super::description::{Description, Outline, Scenario};
+use super::IohRun;
+use super::description::{Description, IohScenario, RunOutline};
 use crate::error::{Error, Result};
 use crate::import::pool::Descent;
 use crate::import::read_file;
 use crate::model::metric::Direction;
 use crate::text::{decode, plural};
 
-/// Whether the best value of some run is below its first, and that of none is above it.
+/// Whether the best value of some run is below its first value, and that of no run is above it.
 pub fn best_values_fall(description: &Description) -> Result<bool> {
     /// The traces are rounded.
     const TOLERANCE: f64 = 1e-5;
@@ -29,10 +34,11 @@ pub fn best_values_fall(description: &Description) -> Result<bool> {
     Ok(falls && !rises)
 }
 
-/// The name of a scenario's file, and the improvements of each run. `digest` gets its bytes.
+/// Returns the name of a scenario's trace file and the descent of each run. The file's bytes are
+/// added to `digest`.
 fn read_traces(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     digest: &mut blake3::Hasher,
 ) -> Result<(String, Vec<Descent>)> {
     let relative = scenario.path.replace('\\', "/");
@@ -53,13 +59,14 @@ fn read_traces(
     }
 }
 
-/// The runs of a scenario. `digest` gets the bytes of their traces.
+/// Returns the runs of a scenario, each with its descent. The bytes of the traces are added to
+/// `digest`, and any warning to `notes`.
 pub fn read(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     digest: &mut blake3::Hasher,
     notes: &mut Vec<String>,
-) -> Result<Vec<Run>> {
+) -> Result<Vec<IohRun>> {
     let (name, descents) = read_traces(description, scenario, digest)?;
     let direction = description.direction();
     let (found, described) = (descents.len(), scenario.runs.len());
@@ -72,23 +79,24 @@ pub fn read(
             description.path.display()
         )));
     }
-    let run = |(outline, mut descent): (&Outline, Descent)| {
+    let run = |(outline, mut descent): (&RunOutline, Descent)| {
         if let Some((at, cost)) =
-            outline.best.as_ref().and_then(|own| Some((own.evals, own.y.as_f64()?)))
+            outline.best.as_ref().and_then(|best| Some((best.evals, best.y.as_f64()?)))
         {
-            // Rounded points of the trace may seem as good as the best, or better.
+            // The description has the best value exactly. It replaces the rounded points of the
+            // trace that seem as good or better.
             descent.retain(|point| {
                 point.0 < at && direction.badness(point.1) > direction.badness(cost)
             });
             descent.push((at, cost));
         }
         let evaluations = outline.evals.max(descent.last().map_or(0, |last| last.0)) as f64;
-        Run { instance: outline.instance.0.clone(), evaluations, descent }
+        IohRun { instance: outline.instance.0.clone(), evaluations, descent }
     };
     Ok(scenario.runs.iter().zip(descents).map(run).collect())
 }
 
-/// The improvements of each run. An error starts with its line.
+/// Returns the descent of each run in a trace file. An error message starts with the line number.
 fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
     let (mut descents, mut column) = (Vec::<Descent>::new(), 1);
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
@@ -104,8 +112,8 @@ fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
         let (Some(descent), Ok(at), Some(cost)) = (descents.last_mut(), count.parse::<f64>(), cost)
         else {
             return Err(format!(
-                "line {number}: below a header, each line needs a count of evaluations and a value; \
-                 write the file again"
+                "line {number}: below a header, each line needs a count of evaluations and a \
+                 value; write the file again"
             ));
         };
         let best = descent.last().map_or(f64::INFINITY, |best| direction.badness(best.1));

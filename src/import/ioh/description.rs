@@ -1,16 +1,15 @@
-//! The file that describes the runs of one algorithm on one function.
+//! The content of an IOHprofiler description file, which lists the runs of one algorithm on one
+//! function. The fields are those of its JSON format. The progress of each run, its *trace*, is in
+//! separate files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Supplement, bbob, info};
-use crate::error::{Error, Result};
-use crate::import::formats::with_finite_numbers;
-use crate::import::read_file;
+use super::{Supplement, bbob};
+use crate::model::SuiteEntry;
 use crate::model::metric::Direction;
-use crate::text::decode;
 
 #[derive(Deserialize, Default)]
 pub struct Description {
@@ -24,10 +23,11 @@ pub struct Description {
     #[serde(default)]
     pub maximization: bool,
     pub algorithm: Algorithm,
-    /// Each is an object of one member.
+    /// The settings of the algorithm, each as an object with one member.
     #[serde(default)]
     pub experiment_attributes: Vec<serde_json::Map<String, Value>>,
-    pub scenarios: Vec<Scenario>,
+    pub scenarios: Vec<IohScenario>,
+    /// Seeds, statuses and more, in a file that trialgrid exported.
     pub trialgrid: Option<Supplement>,
 }
 
@@ -40,29 +40,30 @@ pub struct Algorithm {
 
 /// The runs in one dimension.
 #[derive(Deserialize)]
-pub struct Scenario {
+pub struct IohScenario {
     pub dimension: u64,
+    /// The trace file, relative to the description.
     pub path: String,
-    pub runs: Vec<Outline>,
+    pub runs: Vec<RunOutline>,
 }
 
 /// A run without its trace.
 #[derive(Deserialize)]
-pub struct Outline {
+pub struct RunOutline {
     pub instance: Id,
     pub evals: u64,
-    /// It has more digits than the trace.
+    /// The best point of the run. Its value has more digits than the trace has.
     pub best: Option<Best>,
 }
 
 #[derive(Deserialize)]
 pub struct Best {
     pub evals: u64,
-    /// Text or nothing, where it is not finite.
+    /// The value. It is text or null if it is not finite.
     pub y: Value,
 }
 
-/// A number, or any text.
+/// The id of a function or an instance, which the file may give as a number or as text.
 #[derive(Deserialize, Default, PartialEq, Eq, Hash)]
 #[serde(from = "Value")]
 pub struct Id(pub String);
@@ -80,29 +81,16 @@ impl Id {
 }
 
 impl Description {
-    /// A file of the older format has several.
-    pub fn read(path: &Path) -> Result<Vec<Self>> {
-        let (name, bytes) = (path.display().to_string(), read_file(path)?);
-        let text = decode(&name, &bytes).map_err(Error::Input)?;
-        let mut descriptions = if info::is_info(&text) {
-            info::parse(&text).map_err(|why| Error::Input(format!("{name}, {why}")))?
-        } else {
-            vec![serde_json::from_str(&with_finite_numbers(text)).map_err(|error| {
-                Error::Input(format!(
-                    "{name} is not as IOHprofiler writes it ({error}); write it again"
-                ))
-            })?]
-        };
-        descriptions.iter_mut().for_each(|own| own.path = path.to_owned());
-        Ok(descriptions)
+    pub fn bbob_entry(&self) -> Option<SuiteEntry> {
+        bbob::entry(&self.suite, self.function_id.number()?, &self.function_name)
     }
 
     pub fn direction(&self) -> Direction {
         if self.maximization { Direction::Higher } else { Direction::Lower }
     }
 
-    /// Such as `f1_Sphere`, or `bbob-boxed_f1`. Suites share their numbers, and some share BBOB's
-    /// names as well.
+    /// Returns a name for the function, such as `f1_Sphere` or `bbob-boxed_f1`. It includes the
+    /// suite where needed, since suites share their numbers, and some share BBOB's names as well.
     pub fn function(&self) -> String {
         let function = match self.function_name.as_str() {
             "" => format!("f{}", self.function_id.0),
@@ -121,7 +109,8 @@ impl Description {
         ["algorithm_name", "algorithm", "ALG", ""].contains(&self.algorithm.name.as_str())
     }
 
-    /// What may tell two algorithms of one name apart, to follow that name.
+    /// Returns a suffix for the algorithm's name that may tell it from others of that name: its
+    /// attributes, or else its `info`.
     pub fn variant(&self) -> String {
         let attributes = self.experiment_attributes.iter().flatten();
         let pairs: Vec<String> =

@@ -1,14 +1,15 @@
-//! The `.info` descriptions of earlier IOHprofiler releases, and of COCO.
+//! Parses the `.info` files in which COCO and earlier IOHprofiler releases describe their runs,
+//! into the same [`Description`] that the newer JSON files give.
 //!
-//! Each block has a line of `key = value` pairs, a comment, and then the path of its traces with
-//! `instance:evaluations|value` for each run.
+//! Each block has a heading of `key = value` pairs, a comment, and then the path of its trace file
+//! with `instance:evaluations|value` for each run.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::description::{Algorithm, Description, Id, Outline, Scenario};
+use super::description::{Algorithm, Description, Id, IohScenario, RunOutline};
 
 pub fn is_info(text: &str) -> bool {
     text.lines().find(|line| !line.trim().is_empty()).is_some_and(is_heading)
@@ -18,7 +19,7 @@ fn is_heading(line: &str) -> bool {
     line.contains("funcId =") && line.contains("DIM =")
 }
 
-/// An error starts with its line.
+/// Returns a description for each block. An error message starts with the line number.
 pub fn parse(text: &str) -> Result<Vec<Description>, String> {
     let mut descriptions = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
@@ -48,25 +49,25 @@ fn heading(line: &str) -> Option<Description> {
     let pairs = PAIR.captures_iter(line).map(|found| found.extract());
     let pairs: HashMap<&str, &str> = pairs.map(|(_, [key, value])| (key, value.trim())).collect();
     let text = |key: &str| pairs.get(key).map(|&value| value.to_owned());
-    let scenario = Scenario {
+    let scenario = IohScenario {
         dimension: pairs.get("DIM")?.parse().ok()?,
         path: String::new(),
         runs: Vec::new(),
     };
     Some(Description {
-        // COCO's first suite had no need of a name.
+        // Files of COCO's first suite, BBOB, name no suite, but they have a `Precision`.
         suite: text("suite").or(text("Precision").map(|_| "bbob".to_owned())).unwrap_or_default(),
         function_id: Id(text("funcId")?),
         function_name: text("funcName").unwrap_or_default(),
-        maximization: text("maximization").is_some_and(|own| own.starts_with(['T', 't'])),
+        maximization: text("maximization").is_some_and(|flag| flag.starts_with(['T', 't'])),
         algorithm: Algorithm { name: text("algId")?, info: text("algInfo").unwrap_or_default() },
         scenarios: vec![scenario],
         ..Description::default()
     })
 }
 
-fn run(item: &str) -> Option<Outline> {
+fn run(item: &str) -> Option<RunOutline> {
     let (instance, rest) = item.split_once(':')?;
     let evals = rest.split('|').next()?.parse().ok()?;
-    Some(Outline { instance: Id(instance.to_owned()), evals, best: None })
+    Some(RunOutline { instance: Id(instance.to_owned()), evals, best: None })
 }

@@ -1,4 +1,14 @@
-//! IOHprofiler's folders: a description for each algorithm and function, and files of traces.
+//! Reads the data of IOHprofiler and COCO, which log how optimisers progress on test functions.
+//!
+//! A folder has a *description* file for each algorithm and function, which lists the runs, and
+//! files of *traces*, which log values against evaluations. The importer calls [`read`], which adds
+//! each run to the pool as a trial. Each function in each dimension becomes a problem.
+//!
+//! - `description` and `info` parse the descriptions, in JSON and in the older `.info` format.
+//! - `data` parses the traces.
+//! - `bbob` recognises the functions of the BBOB suite.
+//! - `supplement` holds what trialgrid adds to the descriptions that it exports.
+//! - `anytime` works out when the runs reach each target, once all sources are read.
 
 mod anytime;
 mod bbob;
@@ -10,46 +20,50 @@ mod supplement;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use anytime::Anytime;
+pub use anytime::TraceSettings;
 pub use info::is_info;
 pub use supplement::Supplement;
 
-use self::description::{Description, Scenario};
-use super::pool::{Descent, Entry, Pool};
+use self::description::{Description, IohScenario};
+use super::file_formats::with_finite_numbers;
+use super::pool::{Descent, ImportedTrial, TrialPool};
+use super::read_file;
 use crate::analysis::dataset::Part;
 use crate::error::{Error, Result};
 use crate::experiment::Settings;
 use crate::model::metric::{Authority, Direction};
 use crate::sorting::StableSort;
-use crate::text::plural;
+use crate::text::{decode, plural};
 
-/// What a folder has held beyond its runs.
+/// What the importer needs to know about a folder that has been read.
 #[derive(Default)]
-pub struct Summary {
+pub struct IohSummary {
     pub runs: usize,
+    /// How the files were read, for the output.
     pub parts: Vec<Part>,
     pub notes: Vec<String>,
-    /// Those of the experiment, where trialgrid has written the files.
+    /// The experiment's analysis settings, if trialgrid exported the files.
     pub settings: Option<Settings>,
 }
 
-/// A run, as far as any format tells it.
-pub struct Run {
+/// One run, from either format.
+pub struct IohRun {
     pub instance: String,
     pub evaluations: f64,
+    /// The evaluation count and the cost at each improvement.
     pub descent: Descent,
 }
 
-/// `source` is the folder that has the descriptions at `paths`.
-pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary> {
+/// Adds all runs to the pool. `source` is the folder that holds the descriptions at `paths`.
+pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<IohSummary> {
     let mut descriptions = Vec::new();
     for path in paths {
-        descriptions.extend(Description::read(path)?);
+        descriptions.extend(read_descriptions(path)?);
     }
-    descriptions.stable_sort_by_key(|own| {
-        (own.trialgrid.as_ref().map(Supplement::order), own.function_id.number())
+    descriptions.stable_sort_by_key(|file| {
+        (file.trialgrid.as_ref().map(Supplement::order), file.function_id.number())
     });
-    let (mut summary, mut seen) = (Summary::default(), HashSet::new());
+    let (mut summary, mut seen) = (IohSummary::default(), HashSet::new());
     summary.notes.extend(correct_directions(&mut descriptions)?);
     summary.notes.extend(name_by_folder(&mut descriptions, source));
     let labels = labels(&descriptions);
@@ -67,7 +81,7 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary>
         }
         summary.runs += scenarios.iter().map(Vec::len).sum::<usize>();
         if let Some(supplement) = &description.trialgrid {
-            supplement.add(label, &scenarios, bbob::entry(description), pool).ok_or_else(|| {
+            supplement.add(label, &scenarios, description.bbob_entry(), pool).ok_or_else(|| {
                 Error::Input(format!(
                     "{name}: its part `trialgrid` does not fit its runs; export it again"
                 ))
@@ -99,8 +113,26 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut Pool) -> Result<Summary>
     Ok(summary)
 }
 
-/// For CEC2013, ioh says that the function is maximised, but logs the distance from its optimum.
-/// Returns a note.
+/// Reads a description file. A JSON file holds one description, and an `.info` file several.
+fn read_descriptions(path: &Path) -> Result<Vec<Description>> {
+    let (name, bytes) = (path.display().to_string(), read_file(path)?);
+    let text = decode(&name, &bytes).map_err(Error::Input)?;
+    let mut descriptions = if info::is_info(&text) {
+        info::parse(&text).map_err(|why| Error::Input(format!("{name}, {why}")))?
+    } else {
+        vec![serde_json::from_str(&with_finite_numbers(text)).map_err(|error| {
+            Error::Input(format!(
+                "{name} is not as IOHprofiler writes it ({error}); write it again"
+            ))
+        })?]
+    };
+    descriptions.iter_mut().for_each(|description| description.path = path.to_owned());
+    Ok(descriptions)
+}
+
+/// Marks a function as minimised if its file says otherwise but its best values fall. For CEC2013,
+/// ioh says that the function is maximised, but logs the distance from its optimum. Returns a
+/// warning.
 fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>> {
     let mut minimised = BTreeSet::new();
     for description in descriptions.iter().filter(|file| file.trialgrid.is_none()) {
@@ -123,8 +155,9 @@ fn correct_directions(descriptions: &mut [Description]) -> Result<Option<String>
     }))
 }
 
-/// Algorithms that were left at the default name are called by their folders. Folders that share no
-/// function are the parts of one experiment, and are called by the `source`. Returns a note.
+/// Names the algorithms that have the logger's default name after their folders. If the folders
+/// share no function, they are parts of one experiment, and all are named after `source`. Returns a
+/// warning if they do share one.
 fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<String> {
     let is_unnamed = |file: &Description| file.has_default_name() && file.trialgrid.is_none();
     let folder = |file: &Description| file.path.parent().unwrap_or(Path::new("")).to_owned();
@@ -150,36 +183,37 @@ fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<Stri
     })
 }
 
-/// An algorithm is called by its name, and by its settings if others of that name have other ones.
+/// Returns the solver's name for each description: the algorithm's name, with its settings if
+/// algorithms of that name differ in them.
 fn labels(descriptions: &[Description]) -> Vec<String> {
     let mut variants: HashMap<&str, HashSet<String>> = HashMap::new();
     for description in descriptions {
         variants.entry(&description.algorithm.name).or_default().insert(description.variant());
     }
-    let label = |own: &Description| match variants[own.algorithm.name.as_str()].len() {
-        1 => own.algorithm.name.clone(),
-        _ => format!("{}{}", own.algorithm.name, own.variant()),
+    let label = |file: &Description| match variants[file.algorithm.name.as_str()].len() {
+        1 => file.algorithm.name.clone(),
+        _ => format!("{}{}", file.algorithm.name, file.variant()),
     };
     descriptions.iter().map(label).collect()
 }
 
 fn add_runs(
     description: &Description,
-    scenario: &Scenario,
+    scenario: &IohScenario,
     solver: &str,
-    runs: Vec<Run>,
-    pool: &mut Pool,
+    runs: Vec<IohRun>,
+    pool: &mut TrialPool,
 ) -> Result<()> {
     let label = format!("{}[dimension={}]", description.function(), scenario.dimension);
     let direction = description.direction();
-    for Run { instance, evaluations, descent } in runs {
-        let entry = Entry {
+    for IohRun { instance, evaluations, descent } in runs {
+        let entry = ImportedTrial {
             problem: &label,
             solver,
             instance: &instance,
             evaluations,
             size: Some(scenario.dimension as f64),
-            ..Entry::default()
+            ..ImportedTrial::default()
         };
         let cost = descent.last().map_or(f64::NAN, |best| best.1);
         let added = pool.add_run(&entry, &[("cost", cost)], descent);
@@ -190,8 +224,8 @@ fn add_runs(
         (measure.direction, measure.authority) = (direction, Authority::Declared);
         if added.anytime.is_none() {
             added.problem.suite =
-                bbob::entry(description).filter(|_| direction == Direction::Lower);
-            *added.anytime = Some(Anytime::default());
+                description.bbob_entry().filter(|_| direction == Direction::Lower);
+            *added.anytime = Some(TraceSettings::default());
         }
     }
     Ok(())

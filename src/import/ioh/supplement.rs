@@ -1,27 +1,32 @@
-//! What trialgrid adds to a description that it exports, since IOHprofiler's format has no place
-//! for seeds, statuses, names of instances or targets. Other readers pass over it.
+//! The extra data that trialgrid puts under the key `trialgrid` when it exports results in
+//! IOHprofiler's format. That format has no place for seeds, statuses, names of instances or
+//! targets, and other readers ignore the key.
+//!
+//! The export builds a [`Supplement`] with `new` and `describe`. The import calls `add` to restore
+//! the trials. A *cell* is the trials of one solver on one problem. A *scenario* is IOHprofiler's
+//! list of the runs in one dimension. The fields are stored, so their names must not change.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Anytime, Run};
+use super::{IohRun, TraceSettings};
 use crate::analysis::dataset::{Cell, GapRule, ProblemData};
 use crate::analysis::distinct;
 use crate::experiment::{InstanceCell, Milestones, ProblemCell, ScaleSetting, Settings, Targets};
-use crate::import::pool::{Entry, Pool, Seed};
+use crate::import::pool::{ImportedTrial, Seed, TrialPool};
 use crate::model::metric::{Direction, GAP, Method, Role};
 use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 
 #[derive(Serialize, Deserialize)]
 pub struct Supplement {
-    /// The place of its solver among all.
+    /// The index of this file's solver among the experiment's solvers.
     solver: usize,
-    analysis: Analysis,
+    analysis: ExportedAnalysis,
     cells: Vec<CellPart>,
 }
 
-/// The keys of `[analysis]` that do not stand in the metrics or the targets.
+/// The experiment's `[analysis]` settings, apart from those kept with the metrics and the targets.
 #[derive(Serialize, Deserialize)]
-struct Analysis {
+struct ExportedAnalysis {
     alpha: f64,
     metrics: Vec<String>,
     baseline: Option<String>,
@@ -31,10 +36,10 @@ struct Analysis {
     budgets: Vec<f64>,
 }
 
-/// The solver on one problem.
+/// The trials of the solver on one problem.
 #[derive(Serialize, Deserialize)]
 struct CellPart {
-    /// The place of its problem among all.
+    /// The index of the problem among the experiment's problems.
     place: usize,
     problem: String,
     size: Option<f64>,
@@ -61,6 +66,7 @@ struct MetricPart {
 #[derive(Serialize, Deserialize)]
 struct InstancePart {
     name: String,
+    /// The evaluation count at which the analysis of the instance's traces ends.
     horizon: Option<f64>,
     budget: Option<f64>,
     best_known: Option<f64>,
@@ -73,7 +79,7 @@ struct TrialPart {
     status: String,
     evaluations: Option<f64>,
     values: Vec<Option<f64>>,
-    /// Its scenario and its place there; `None` for a trial without a cost.
+    /// The index of the trial's scenario and that of its run there, or `None` if it has no cost.
     run: Option<[usize; 2]>,
 }
 
@@ -82,11 +88,16 @@ impl Supplement {
         // The files hold no times.
         let is_timed =
             |name: &str| Clock::named(name).is_some() || name == Meter::Seconds.score_name();
-        let analysis = Analysis {
+        let analysis = ExportedAnalysis {
             alpha: settings.alpha,
             metrics: settings.metrics.iter().filter(|name| !is_timed(name)).cloned().collect(),
             baseline: settings.baseline.clone(),
-            margins: settings.margins.iter().filter(|own| !is_timed(&own.0)).cloned().collect(),
+            margins: settings
+                .margins
+                .iter()
+                .filter(|margin| !is_timed(&margin.0))
+                .cloned()
+                .collect(),
             scale: settings.scale,
             success: settings.success,
             budgets: settings.milestones.budgets(Meter::Evaluations).to_vec(),
@@ -94,7 +105,8 @@ impl Supplement {
         Self { solver, analysis, cells: Vec::new() }
     }
 
-    /// Adds a cell of the problem at `place`. `runs` say where each of its trials is written.
+    /// Adds a cell of the problem with the index `place`. `runs` has, for each trial, the scenario
+    /// and the run under which it is exported.
     pub fn describe(
         &mut self,
         (place, planned, data): (usize, &ProblemCell, &ProblemData),
@@ -104,21 +116,21 @@ impl Supplement {
     ) {
         let finite = |number: f64| number.is_finite().then_some(number);
         let is_kept =
-            |&own: &usize| !data.measures[own].is_timed() && !data.measures[own].is_anytime();
+            |&index: &usize| !data.measures[index].is_timed() && !data.measures[index].is_anytime();
         let measures: Vec<usize> = (0..data.measures.len()).filter(is_kept).collect();
-        let instance = |(number, own): (u32, &InstanceCell)| InstancePart {
-            name: own.name.clone(),
-            horizon: milestones.horizon(planned, own, Meter::Evaluations),
+        let instance = |(number, instance): (u32, &InstanceCell)| InstancePart {
+            name: instance.name.clone(),
+            horizon: milestones.horizon(planned, instance, Meter::Evaluations),
             budget: cell.smaller_budget(number).or(cell.budget),
-            // The reader knows no other way to work out a gap.
-            best_known: own.best_known.filter(|_| data.suite.is_none()),
+            // The import can only work out the usual gap to a best known value, so suites get none.
+            best_known: instance.best_known.filter(|_| data.suite.is_none()),
         };
         let trial = |(trial, &run): (usize, _)| TrialPart {
             instance: cell.instances[trial] as usize,
             seed: cell.seeds[trial],
             status: cell.statuses[trial].name().to_owned(),
             evaluations: finite(cell.evaluations[trial]),
-            values: measures.iter().map(|&own| finite(cell.values[own][trial])).collect(),
+            values: measures.iter().map(|&index| finite(cell.values[index][trial])).collect(),
             run,
         };
         self.cells.push(CellPart {
@@ -128,19 +140,20 @@ impl Supplement {
             has_success: data.has_success,
             deterministic: cell.deterministic,
             targets: data.targets.clone(),
-            metrics: measures.iter().map(|&own| MetricPart::of(&data.measures[own])).collect(),
+            metrics: measures.iter().map(|&index| MetricPart::of(&data.measures[index])).collect(),
             instances: (0..).zip(planned.instances.iter()).map(instance).collect(),
             trials: runs.iter().enumerate().map(trial).collect(),
         });
     }
 
-    /// Read in this order, problems and solvers come as they do in the experiment.
+    /// Returns a sort key for the file, so that problems and solvers are read in the experiment's
+    /// order.
     pub(super) fn order(&self) -> [usize; 2] {
         [self.cells.first().map_or(0, |cell| cell.place), self.solver]
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let Analysis { alpha, metrics, baseline, margins, scale, success, budgets } =
+        let ExportedAnalysis { alpha, metrics, baseline, margins, scale, success, budgets } =
             &self.analysis;
         Settings {
             alpha: alpha.clamp(1e-9, 0.5),
@@ -154,15 +167,16 @@ impl Supplement {
         }
     }
 
-    /// `None` if it does not fit the runs of the `scenarios`.
+    /// Adds the trials to the pool. Returns `None` if they do not match the runs of the
+    /// `scenarios`.
     pub(super) fn add(
         &self,
         solver: &str,
-        scenarios: &[Vec<Run>],
+        scenarios: &[Vec<IohRun>],
         suite: Option<SuiteEntry>,
-        pool: &mut Pool,
+        pool: &mut TrialPool,
     ) -> Option<()> {
-        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|own| own.run);
+        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|trial| trial.run);
         if distinct(named).len() != scenarios.iter().map(Vec::len).sum::<usize>() {
             return None;
         }
@@ -170,20 +184,23 @@ impl Supplement {
             for trial in &cell.trials {
                 let (instance, seed) =
                     (cell.instances.get(trial.instance)?, trial.seed.to_string());
-                let entry = Entry {
+                let entry = ImportedTrial {
                     problem: &cell.problem,
                     solver,
                     instance: &instance.name,
                     seed: Seed::Given(&seed),
                     status: Status::named(&trial.status)?,
-                    evaluations: trial.evaluations.filter(|&own| own >= 0.0).unwrap_or(f64::NAN),
+                    evaluations: trial
+                        .evaluations
+                        .filter(|&count| count >= 0.0)
+                        .unwrap_or(f64::NAN),
                     budget: instance.budget,
                     size: cell.size,
-                    ..Entry::default()
+                    ..ImportedTrial::default()
                 };
                 let values = trial.values.iter().map(|value| value.unwrap_or(f64::NAN));
                 let values: Vec<_> =
-                    cell.metrics.iter().map(|own| own.name.as_str()).zip(values).collect();
+                    cell.metrics.iter().map(|metric| metric.name.as_str()).zip(values).collect();
                 let descent = match trial.run {
                     Some([scenario, run]) => scenarios.get(scenario)?.get(run)?.descent.clone(),
                     None => Vec::new(),
@@ -194,7 +211,7 @@ impl Supplement {
                     cell.describe_problem(added.problem, suite);
                     let (targets, budgets) =
                         (Some(cell.targets.clone()), self.analysis.budgets.clone());
-                    Anytime { targets, budgets, ..Anytime::default() }
+                    TraceSettings { targets, budgets, ..TraceSettings::default() }
                 });
                 if anytime.horizons.insert(added.instance, instance.horizon).is_none() {
                     note_best_known(added.problem, added.instance, instance.best_known);
@@ -242,8 +259,10 @@ impl CellPart {
     fn describe_problem(&self, problem: &mut ProblemData, suite: Option<SuiteEntry>) {
         (problem.suite, problem.has_success) = (suite, self.has_success);
         for measure in &mut problem.measures {
-            if let Some(own) = self.metrics.iter().find(|own| own.name == measure.name) {
-                *measure = own.metric();
+            if let Some(exported) =
+                self.metrics.iter().find(|exported| exported.name == measure.name)
+            {
+                *measure = exported.metric();
             }
         }
     }

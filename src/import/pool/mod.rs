@@ -1,4 +1,10 @@
-//! Trials from several sources, gathered into problems and cells.
+//! Collects the imported trials of all sources, and sorts them into problems and cells. A *cell* is
+//! the trials of one solver on one problem, and a *label* is a full name such as `ga[size=50]`.
+//!
+//! A reader calls [`TrialPool::begin_source`] and then adds its trials. The pool numbers the
+//! problems, instances, seeds and metrics, so that all sources agree on them. It keeps a *batch* of
+//! trials for each source, solver and problem (see `batch`). `directory` adds results directories,
+//! and `merge` finally joins the batches into cells.
 
 mod batch;
 mod directory;
@@ -8,25 +14,25 @@ use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
 pub use batch::{Descent, larger, split_label};
-pub use directory::Origin;
+pub use directory::SourceDirectory;
 
-use self::batch::Batch;
+use self::batch::SourceBatch;
 use self::directory::Scoring;
-use super::ioh::Anytime;
+use super::ioh::TraceSettings;
 use super::timing::Seconds;
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData, Version};
 use crate::model::metric::{Authority, Direction};
 use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::grouped;
 
-/// As for the metrics that commands report.
-const MOST_METRICS: usize = 256;
-/// The analysis of each takes some 7 KB.
-const MOST_CELLS: usize = 400_000;
+/// The limit on the metrics that a column may name. Commands may report just as many.
+const MAX_METRICS: usize = 256;
+/// The limit on cells. The analysis of each takes about 7 KB.
+const MAX_CELLS: usize = 400_000;
 
-/// A trial, but for its values.
+/// A trial as a reader passes it to the pool, without the values of its metrics.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct ImportedTrial<'a> {
     pub problem: &'a str,
     pub instance: &'a str,
     pub solver: &'a str,
@@ -39,7 +45,7 @@ pub struct Entry<'a> {
     /// The row says that a higher cost is better.
     pub maximize: bool,
     pub seconds: Seconds,
-    /// Those on time.
+    /// The trial's time limits.
     pub limits: Budget,
 }
 
@@ -48,11 +54,12 @@ pub struct Entry<'a> {
 pub enum Seed<'a> {
     None,
     Given(&'a str),
-    /// The number of its row in a wide file, which means nothing in another file.
+    /// The number of the trial's row in a table with a column for each solver. It means nothing in
+    /// another file.
     Row(&'a str),
 }
 
-impl Default for Entry<'_> {
+impl Default for ImportedTrial<'_> {
     fn default() -> Self {
         Self {
             problem: super::ONLY_PROBLEM,
@@ -71,11 +78,12 @@ impl Default for Entry<'_> {
     }
 }
 
-/// Numbers names in order of first appearance.
+/// Gives names their numbers in the order of first appearance.
 #[derive(Default)]
-struct Names(HashMap<String, u32>);
+struct NameNumbers(HashMap<String, u32>);
 
-impl Names {
+impl NameNumbers {
+    /// Returns the number of `name`. A new name gets the number `next`.
     fn number(&mut self, name: &str, next: usize) -> usize {
         match self.0.get(name) {
             Some(&number) => number as usize,
@@ -85,69 +93,77 @@ impl Names {
 }
 
 /// A file, a folder or a results directory.
-struct Source {
+struct PooledSource {
     name: String,
     version: Version,
     is_directory: bool,
 }
 
 #[derive(Default)]
-pub struct Pool {
-    labels: Names,
-    problems: Vec<Pooled>,
-    seeds: Names,
+pub struct TrialPool {
+    /// The index in `problems` for each problem's label.
+    labels: NameNumbers,
+    problems: Vec<PooledProblem>,
+    seeds: NameNumbers,
     /// The names of the cells' parameters.
     pub parameters: Vec<String>,
-    /// What the files say about their metrics, and the place of the latest of each name.
+    /// The metrics as the files define them, with their directions.
     meanings: Vec<Metric>,
+    /// The index in `meanings` of the latest definition of each name.
     meaning_places: HashMap<String, usize>,
     /// The number of batches in all problems.
     cells: usize,
-    sources: Vec<Source>,
-    /// That of the sources to come.
+    sources: Vec<PooledSource>,
+    /// The side of a diff, old or new, to which the next sources belong.
     version: Version,
-    /// The trials that were not added, as they were there already.
+    /// The number of trials that were dropped, as the pool had them already.
     repeats: u64,
 }
 
+/// One problem, while its trials are being collected.
 #[derive(Default)]
-struct Pooled {
-    /// All but the cells.
+struct PooledProblem {
+    /// The problem without its cells, which are made from `batches` at the end.
     data: ProblemData,
-    batches: Vec<Batch>,
-    /// The batches of the current source.
-    labels: Names,
-    instances: Names,
-    /// All but the cost, which comes first.
-    measures: Names,
-    /// The batch and the place of the first trial with each id.
+    batches: Vec<SourceBatch>,
+    /// The index in `batches` for each solver's label, within the current source.
+    labels: NameNumbers,
+    instances: NameNumbers,
+    /// The index of each metric other than the cost, which always has index 0.
+    measures: NameNumbers,
+    /// For each trial id, the batch of the first trial that had it, and its index there.
     ids: HashMap<TrialId, (u32, u32)>,
-    /// From results directories: instances by content, and labels by configuration.
+    /// From results directories: the number of each instance, by the identity of its content.
     contents: HashMap<String, u32>,
+    /// From results directories: the label of each solver, by the key of its configuration.
     configurations: HashMap<u64, String>,
+    /// The labels that some configuration has taken.
     configured: HashSet<String>,
+    /// From results directories: the settings by which each one scored the progress of its runs.
     scorings: Vec<Scoring>,
-    anytime: Option<Anytime>,
+    /// From IOHprofiler data: how to analyse the traces of the runs.
+    anytime: Option<TraceSettings>,
 }
 
 /// Where a trial belongs.
 #[derive(Clone, Copy)]
-struct Place {
+struct TrialPlace {
     problem: usize,
     batch: usize,
     instance: u32,
     seed: u32,
 }
 
-impl Pool {
-    /// What is added from now on is from the file or folder `name`.
+impl TrialPool {
+    /// Starts a source. The trials that follow come from the file or folder `name`.
     pub fn begin_source(&mut self, name: &str) {
-        let source = Source { name: name.to_owned(), version: self.version, is_directory: false };
+        let source =
+            PooledSource { name: name.to_owned(), version: self.version, is_directory: false };
         self.sources.push(source);
         self.problems.iter_mut().for_each(|problem| problem.labels.0.clear());
     }
 
-    /// Sources of different versions share no trial, and no cell.
+    /// Starts the old or the new side of a diff. The two sides share no trial and no cell.
     pub fn begin_version(&mut self, version: Version) {
         self.version = version;
         for problem in &mut self.problems {
@@ -157,13 +173,15 @@ impl Pool {
         }
     }
 
+    /// Returns the index of a problem, and adds it if it is new. The problem keeps its size only
+    /// while all its trials agree on it.
     fn problem(&mut self, label: &str, size: Option<f64>) -> usize {
         let index = self.labels.number(label, self.problems.len());
         if index == self.problems.len() {
             let ((name, axes), label) = (split_label(label), label.to_owned());
             let measures = vec![self.meaning("cost")];
             let data = ProblemData { label, name, axes, size, measures, ..ProblemData::default() };
-            self.problems.push(Pooled { data, ..Pooled::default() });
+            self.problems.push(PooledProblem { data, ..PooledProblem::default() });
         }
         let known = &mut self.problems[index].data.size;
         *known = known.filter(|_| *known == size);
@@ -175,9 +193,9 @@ impl Pool {
         self.seeds.number(seed.strip_suffix(".0").unwrap_or(seed), self.seeds.0.len()) as u32
     }
 
-    /// The place of a parameter among all.
+    /// Returns the index of a parameter, and adds it if it is new.
     pub fn parameter(&mut self, name: &str) -> usize {
-        self.parameters.iter().position(|own| own == name).unwrap_or_else(|| {
+        self.parameters.iter().position(|known| known == name).unwrap_or_else(|| {
             self.parameters.push(name.to_owned());
             self.parameters.len() - 1
         })
@@ -196,12 +214,12 @@ impl Pool {
 
     /// Fails if there are more solvers and problems than an analysis has room for.
     pub fn check_size(&self) -> Result<(), String> {
-        (self.cells <= MOST_CELLS).then_some(()).ok_or_else(|| {
+        (self.cells <= MAX_CELLS).then_some(()).ok_or_else(|| {
             format!(
                 "{} brings the pairs of a solver and a problem beyond the limit of {}; keep fewer, \
                  or name other columns with --solver and --problem",
                 self.sources[self.sources.len() - 1].name,
-                grouped(MOST_CELLS as u64)
+                grouped(MAX_CELLS as u64)
             )
         })
     }
@@ -211,9 +229,9 @@ impl Pool {
         known.cloned().unwrap_or_else(|| Metric::undeclared(name))
     }
 
-    /// The place of a metric among those of a problem.
+    /// Returns the index of a metric within a problem, and adds it if it is new.
     fn measure(&mut self, problem: usize, name: &str) -> usize {
-        let Pooled { data, measures, .. } = &mut self.problems[problem];
+        let PooledProblem { data, measures, .. } = &mut self.problems[problem];
         let place = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
         if place == data.measures.len() {
             let metric = self.meaning(name);
@@ -222,10 +240,10 @@ impl Pool {
         place
     }
 
-    fn place(&mut self, entry: &Entry<'_>) -> Place {
+    fn place(&mut self, entry: &ImportedTrial<'_>) -> TrialPlace {
         let seed = match (entry.seed, entry.id) {
             (Seed::Given(seed) | Seed::Row(seed), _) => self.seed(seed),
-            // It pairs nothing, but shows that two sources have the same trial.
+            // An id used as a seed pairs nothing, but shows when two sources have the same trial.
             (Seed::None, Some(id)) => self.seed(&id.to_string()),
             (Seed::None, None) => NO_SEED,
         };
@@ -236,10 +254,10 @@ impl Pool {
         let batch = problem.batch(entry.solver, self.sources.len() - 1);
         self.cells += problem.batches.len() - batches;
         problem.batches[batch].has_row_seeds = matches!(entry.seed, Seed::Row(_));
-        Place { problem: index, batch, instance, seed }
+        TrialPlace { problem: index, batch, instance, seed }
     }
 
-    fn push(&mut self, place: Place, entry: &Entry<'_>, values: &[(&str, f64)]) {
+    fn push(&mut self, place: TrialPlace, entry: &ImportedTrial<'_>, values: &[(&str, f64)]) {
         self.problems[place.problem].batches[place.batch].push(place.instance, place.seed, entry);
         for &(name, value) in values {
             let measure = self.measure(place.problem, name);
@@ -252,9 +270,11 @@ impl Pool {
         }
     }
 
+    /// Adds a trial with the `values` of its metrics. Each of the `parameters` is an index from
+    /// [`Self::parameter`] with a value. A trial whose id and result are known already is dropped.
     pub fn add<'a>(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         values: &[(&str, f64)],
         parameters: impl Iterator<Item = (usize, &'a str)>,
     ) {
@@ -266,43 +286,44 @@ impl Pool {
         }
     }
 
-    /// Adds a run with its trace. Returns what is known of its problem, for the caller to fill in.
+    /// Adds a trial with its list of improvements. Returns its problem and its cell, for the caller
+    /// to fill in.
     pub fn add_run(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         values: &[(&str, f64)],
         descent: Descent,
-    ) -> Run<'_> {
+    ) -> AddedRun<'_> {
         let place = self.place(entry);
         self.push(place, entry, values);
-        let Pooled { data, batches, anytime, .. } = &mut self.problems[place.problem];
+        let PooledProblem { data, batches, anytime, .. } = &mut self.problems[place.problem];
         batches[place.batch].descents.push(descent);
         let cell = &mut batches[place.batch].cell;
-        Run { problem: data, anytime, cell, instance: place.instance }
+        AddedRun { problem: data, anytime, cell, instance: place.instance }
     }
 
     /// Adds one value of a trial whose others may come in other rows. The seed and the
     /// `repetition` say which trial that is; without them, the order of the rows does.
     pub fn add_value(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &ImportedTrial<'_>,
         repetition: Option<&str>,
         metric: &str,
         value: f64,
     ) -> Result<(), String> {
         if !self.meaning_places.contains_key(metric) {
             self.add_meanings([Metric::undeclared(metric)]);
-            if self.meanings.len() > MOST_METRICS {
+            if self.meanings.len() > MAX_METRICS {
                 let name = &self.sources[self.sources.len() - 1].name;
                 return Err(format!(
-                    "{name} names more metrics than the limit of {MOST_METRICS}; keep fewer, or \
+                    "{name} names more metrics than the limit of {MAX_METRICS}; keep fewer, or \
                      give the column of their names to --problem"
                 ));
             }
         }
         let place = self.place(entry);
         let measure = self.measure(place.problem, metric);
-        let repetition = repetition.map_or(NO_SEED, |own| self.seed(own));
+        let repetition = repetition.map_or(NO_SEED, |name| self.seed(name));
         let batch = &mut self.problems[place.problem].batches[place.batch];
         let trial = batch.trial_for([place.instance, place.seed, repetition], measure);
         if trial == batch.cell.trials() {
@@ -315,32 +336,36 @@ impl Pool {
     /// Whether the current source has two trials of one solver, instance and seed.
     pub fn repeats_seeds(&self) -> bool {
         let batches = self.problems.iter().flat_map(|problem| &problem.batches);
-        batches.filter(|batch| batch.source + 1 == self.sources.len()).any(Batch::repeats_seeds)
+        batches
+            .filter(|batch| batch.source + 1 == self.sources.len())
+            .any(SourceBatch::repeats_seeds)
     }
 }
 
-/// What surrounds a run that has just been added.
-pub struct Run<'a> {
+/// The problem, the cell and the instance of a run that has just been added.
+pub struct AddedRun<'a> {
     pub problem: &'a mut ProblemData,
-    pub anytime: &'a mut Option<Anytime>,
+    pub anytime: &'a mut Option<TraceSettings>,
     pub cell: &'a mut Cell,
     pub instance: u32,
 }
 
-impl Pooled {
-    /// The place of the batch of a solver in the current source.
+impl PooledProblem {
+    /// Returns the index of a solver's batch in the current source, and adds the batch if it is
+    /// new.
     fn batch(&mut self, label: &str, source: usize) -> usize {
         let index = self.labels.number(label, self.batches.len());
         if index == self.batches.len() {
-            self.batches.push(Batch::new(label, source));
+            self.batches.push(SourceBatch::new(label, source));
         }
         index
     }
 
-    /// Removes the last trial of a batch if it has been seen with the same id and result. Under the
-    /// same label in another source it stays, until the two sources can be compared as a whole.
+    /// Removes the last trial of a batch if an earlier one has the same id and result, and returns
+    /// whether it did. If the earlier trial has the same label in another source, both stay until
+    /// `merge` compares the two sources as a whole.
     fn drop_if_known(&mut self, id: TrialId, batch: usize) -> bool {
-        let (own, trial) = (&self.batches[batch], self.batches[batch].cell.trials() - 1);
+        let (current, trial) = (&self.batches[batch], self.batches[batch].cell.trials() - 1);
         let (first_batch, first_trial) = match self.ids.entry(id) {
             Slot::Occupied(first) => *first.get(),
             Slot::Vacant(slot) => {
@@ -349,9 +374,9 @@ impl Pooled {
             }
         };
         let first = &self.batches[first_batch as usize];
-        let is_known = (first.source == own.source || first.cell.label != own.cell.label)
-            && merge::Judge::of_files(&self.data)
-                .agree((first, first_trial as usize), (own, trial));
+        let is_known = (first.source == current.source || first.cell.label != current.cell.label)
+            && merge::TrialMatcher::of_files(&self.data)
+                .agree((first, first_trial as usize), (current, trial));
         if is_known {
             self.batches[batch].pop();
         }

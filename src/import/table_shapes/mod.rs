@@ -1,88 +1,110 @@
-//! Which form a table has, and so where its trials stand.
+//! Works out the shape of an imported table: which columns hold solvers, instances and results.
 //!
-//! A reading must be certain: it comes from flags, from a tool's own form, from titles that are
-//! known, or from a structure that allows no other. Anything else is a question to the user.
+//! The importer calls [`recognise`], which returns the layout by which the rows are then read. The
+//! reading must be certain: it comes from flags, from a known tool's columns, from known titles, or
+//! from a structure that allows no other. Anything else ends in a question to the user.
+//!
+//! [`choose_form`] picks among the shapes:
+//!
+//! - `tools` reads the tables of scikit-learn, Optuna and the AutoML Benchmark.
+//! - `long` reads a row for each trial, or for each value.
+//! - `wide` reads a column for each solver.
+//! - `grid` reads a column for each instance or repetition, and has what those share with `wide`.
+//!
+//! The shapes share these parts:
+//!
+//! - `columns` keeps track of the role that each column has been given.
+//! - `key_columns`, `outcome_columns`, `metrics` and `metric_titles` find the columns of a role.
+//! - `factors` deals with leftover columns that may be part of the experiment's design.
+//! - `question` words the question, with the flags for each likely reading.
 
 mod columns;
-mod ending;
 mod factors;
 mod grid;
-mod keys;
+mod key_columns;
 mod long;
+mod metric_titles;
 mod metrics;
+mod outcome_columns;
 mod question;
 mod tools;
 mod wide;
 
-use self::columns::Columns;
-use self::keys::{find_places, find_solver};
-use self::question::{Questioner, Refusal};
-use super::layout::{Keys, Layout, Naming};
+use self::columns::TableColumns;
+use self::key_columns::{find_key_columns, find_solver};
+use self::question::{NotRead, Questioner};
+use super::layout::{KeyColumns, NameColumns, TableLayout};
 use super::options::{Options, Role, Shape};
-use super::pool::Pool;
+use super::pool::TrialPool;
 use super::sources::Identity;
-use super::survey::{Content, Survey};
+use super::survey::{ColumnProfile, TableSurvey};
 use super::{resamples, rows};
 use crate::analysis::dataset::Part;
 use crate::text::Sheet;
 
 const FROM_FILE_NAME: &str = "the name of the file";
 
-/// A layout, and how to tell the user of it.
+/// The layout of a table, with what the output is to say about it.
 pub struct Recognised {
-    pub layout: Layout,
-    /// To follow "read as".
+    pub layout: TableLayout,
+    /// The name of the shape, to follow "read as" in the output.
     pub form: &'static str,
-    /// What is not in a column.
+    /// The lines of the output that say where each role was found, such as "solver: algorithm".
     pub parts: Vec<Part>,
+    /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
 }
 
 impl Recognised {
-    fn new(layout: Layout, form: &'static str) -> Self {
+    fn new(layout: TableLayout, form: &'static str) -> Self {
         Self { layout, form, parts: Vec::new(), remarks: Vec::new() }
     }
 
+    /// Adds a line for a role that does not come from a column.
     fn with(mut self, role: &'static str, text: &str) -> Self {
         self.parts.push(Part { role, text: text.to_owned() });
         self
     }
 }
 
+/// Returns the layout of a table. The error is a complete message, and may be a question.
 pub fn recognise(
     sheet: &Sheet<'_>,
     options: &Options,
     file: &Identity,
 ) -> Result<Recognised, String> {
-    let survey = Survey::of(sheet)?;
-    if survey.contents.iter().all(Content::is_empty) {
+    let survey = TableSurvey::of(sheet)?;
+    if survey.profiles.iter().all(ColumnProfile::is_empty) {
         return Err(format!("{} has no results; add rows below its header", sheet.name()));
     }
-    let read = |options: &Options| read_with(Columns::new(sheet, &survey, options, file)?, file);
+    let read =
+        |options: &Options| read_with(TableColumns::new(sheet, &survey, options, file)?, file);
     read(options).map_err(|refusal| match refusal {
-        Refusal::Error(error) => error,
-        Refusal::Question(doubt, readings) => {
+        NotRead::Error(error) => error,
+        NotRead::Question(doubt, readings) => {
+            // Each proposal is tried on the whole table, so that only flags that work are offered.
             let attempt = &|options: &Options| {
-                let mut trials = Pool::default();
+                let mut trials = TrialPool::default();
                 trials.begin_source(sheet.name());
                 read(options)
                     .and_then(|found| Ok(rows::read(sheet, &found.layout, &mut trials)?))
                     .err()
             };
-            let questioner = Questioner { sheet, contents: &survey.contents, attempt };
+            let questioner = Questioner { sheet, profiles: &survey.profiles, attempt };
             questioner.message(&doubt, readings, options)
         }
     })
 }
 
-fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
+/// Works out the layout under one set of flags, which `columns` holds.
+fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let mut found = choose_form(&mut columns, file)?;
     columns.check()?;
     let name = columns.sheet.name();
     use_name(&mut found, file, columns.options).map_err(|why| format!("{name} {why}"))?;
     let keys = &mut found.layout.keys;
     let share_of = |column: usize| {
-        resamples::test_share(columns.title(column), columns.contents[column].examples.len())
+        resamples::test_share(columns.title(column), columns.profiles[column].examples.len())
     };
     keys.first_summary = columns.survey.first_summary;
     keys.test_share = keys.test_share.or(keys.seed.columns().find_map(share_of));
@@ -90,9 +112,9 @@ fn read_with(mut columns: Columns<'_>, file: &Identity) -> Result<Recognised, Re
     Ok(found)
 }
 
-/// Gives the trials the seed, the instance or the problem that the name of their file has.
+/// Gives the trials the seed, the instance or the problem that the name of their file stands for.
 fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Result<(), String> {
-    let Keys { seed, instance, problem, .. } = &mut found.layout.keys;
+    let KeyColumns { seed, instance, problem, .. } = &mut found.layout.keys;
     if let Some(number) = file.seed.as_ref().filter(|_| !seed.has_columns()) {
         seed.fixed.clone_from(number);
         found.parts.extend(Part::list(&[("seed", FROM_FILE_NAME)]));
@@ -110,7 +132,8 @@ fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Resul
     Ok(())
 }
 
-fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised, Refusal> {
+/// Decides on the shape: by a known tool's columns, by a flag, or else by titles and values.
+fn choose_form(columns: &mut TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
     let options = columns.options;
     if options.shape == Shape::Unsaid
         && let Some(found) = tools::recognise(columns)?
@@ -118,8 +141,8 @@ fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised,
         return Ok(found);
     }
     columns.check_header()?;
-    let mut keys = Keys { solver: find_solver(columns)?, ..Keys::default() };
-    find_places(columns, &mut keys)?;
+    let mut keys = KeyColumns { solver: find_solver(columns)?, ..KeyColumns::default() };
+    find_key_columns(columns, &mut keys)?;
     let has_solver = keys.solver.has_columns();
     match options.shape {
         Shape::Wide if !has_solver => return wide::layout(columns, keys, file),
@@ -140,7 +163,7 @@ fn choose_form(columns: &mut Columns<'_>, file: &Identity) -> Result<Recognised,
         }
     }
     if !has_solver {
-        keys.solver = Naming::fixed(&file.solver);
+        keys.solver = NameColumns::fixed(&file.solver);
     }
     long::layout(columns, keys, file)
 }

@@ -1,16 +1,18 @@
-//! The rows that a spreadsheet adds below its results.
+//! Recognises the rows that people add below their results, such as `Total`, `Mean` or `Wins`, so
+//! that the import can leave them out. A *caption* is the word that names such a row.
 
-use super::layout::Keys;
+use super::layout::KeyColumns;
 use super::titles::{SUMMARIES, words};
-use crate::text::{Column, Row};
+use crate::text::{OptionalColumn, Row};
 
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
-/// These could name an instance too, so they count only below another summary.
+/// These words could also name an instance, so they count only below another summary row.
 const EXTREMES: [&str; 6] = ["min", "max", "best", "worst", "count", "win"];
-/// No caption is longer, and most names need no closer look.
+/// No caption has more bytes than this, so longer names are rejected quickly.
 const LONGEST_CAPTION: usize = 16;
 
-/// Where a row is a trial, any other caption could be a solver's name.
+/// Whether a row is called `Total`. In a table with a row for each trial, only this caption counts,
+/// since one such as `mean` could be a solver's name.
 pub fn is_total(row: &Row<'_>) -> bool {
     let caption = row.first().trim_end_matches([':', '.']);
     TOTALS.iter().any(|word| caption.eq_ignore_ascii_case(word))
@@ -23,26 +25,34 @@ pub fn is_caption(text: &str) -> bool {
         && SUMMARIES.include(text)
 }
 
-/// Tells the summaries in a table whose rows hold several trials each.
+/// Whether a name such as `Max` is that of a summary, given that the row above is a summary.
+pub fn is_extreme(text: &str) -> bool {
+    EXTREMES.contains(&words(text).concat().as_str())
+}
+
+/// Finds the summary rows of a table whose rows hold several trials each. It must see them in
+/// order.
 pub struct Summaries {
     /// The column that names the rows, wherever it stands.
-    names: Column,
+    names: OptionalColumn,
+    /// The line from which on all rows are summaries, as their values have shown.
     first_line: Option<u64>,
+    /// Whether the previous row was a summary.
     follows_one: bool,
 }
 
 impl Summaries {
-    pub fn new(keys: &Keys) -> Self {
+    pub fn new(keys: &KeyColumns) -> Self {
         let names = keys.instance.column.or(keys.problem.column).or(keys.solver.column);
         Self { names, first_line: keys.first_summary, follows_one: false }
     }
 
-    /// `None` unless the row is a summary.
+    /// Returns the caption of `row` if it is a summary.
     pub fn caption<'r>(&mut self, row: &'r Row<'_>) -> Option<&'r str> {
         let is_caption = |text: &&str| {
             is_caption(text)
                 || self.first_line.is_some_and(|line| row.line() >= line)
-                || self.follows_one && EXTREMES.contains(&words(text).concat().as_str())
+                || self.follows_one && is_extreme(text)
         };
         let caption = [row.first(), row.text(self.names)].into_iter().find(is_caption);
         self.follows_one = caption.is_some();

@@ -1,55 +1,63 @@
-//! From the cells of a sheet to CSV text.
+//! Writes the cells of a workbook's sheet as CSV text, with one line for each row of the sheet.
+//!
+//! The caller passes the cells to [`SheetText::push`] row by row. Empty rows and cells are filled
+//! in, so that positions in the text are those in the sheet.
 
 use std::collections::HashMap;
 
 use calamine::{DataRef, Dimensions, Error};
 
-use super::Cell;
-use crate::import::formats::push_cell;
+use super::WorkbookCell;
+use crate::import::file_formats::push_cell;
 
-/// A small file can unpack to any size.
-const MOST_BYTES: usize = 1 << 30;
+/// The limit on the text, since a small workbook can unpack to any size.
+const MAX_BYTES: usize = 1 << 30;
 /// Excel's own limits.
-const MOST_ROWS: u32 = 1 << 20;
-const MOST_COLUMNS: u32 = 1 << 14;
+const MAX_ROWS: u32 = 1 << 20;
+const MAX_COLUMNS: u32 = 1 << 14;
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
+/// The CSV text of a sheet, while it is being built.
 #[derive(Default)]
-pub struct Lines {
+pub struct SheetText {
     text: String,
-    /// Where the text has got to, counted from 0.
+    /// The row and the column that the text has reached, counted from 0.
     row: u32,
     column: u32,
-    /// That of the widest row so far.
+    /// The last column of the widest row so far.
     last_column: u32,
     /// Some row begins further right than the one above it, or skips a column.
     pub has_gaps: bool,
+    /// The column in which the current row's first value stands.
     first_column: u32,
-    /// By its top cell, the last row of each name that is merged over several rows.
+    /// The last row of each merged range, by the position of its top left cell.
     merged: HashMap<(u32, u32), u32>,
-    /// By its column, the last row and the text of the latest of those.
-    standing: HashMap<u32, (u32, String)>,
+    /// For each column, the last row and the text of the latest merged range that starts in it.
+    current_merges: HashMap<u32, (u32, String)>,
     first_formula: Option<(u32, u32)>,
     /// Some formula has a value other than 0.
     has_calculated_formula: bool,
 }
 
-impl Lines {
-    /// A name that is merged over several rows, as pandas writes an index, holds for each.
+impl SheetText {
+    /// Starts a text in which a cell that is merged over several rows is repeated in each of them.
+    /// pandas writes an index with such cells.
     pub fn with_merged(ranges: &[Dimensions]) -> Self {
         Self {
-            merged: ranges.iter().map(|own| (own.start, own.end.0)).collect(),
+            merged: ranges.iter().map(|range| (range.start, range.end.0)).collect(),
             ..Self::default()
         }
     }
 
+    /// Returns the position of the first formula if no formula seems to have been calculated.
+    ///
     /// Libraries that write formulas cannot calculate them. Some leave their values out, and others
     /// write 0 for each. A spreadsheet program calculates either all or none.
     pub fn uncalculated_formula(&self) -> Option<(u32, u32)> {
         self.first_formula.filter(|_| !self.has_calculated_formula)
     }
 
-    pub fn push(&mut self, cell: &Cell<'_>) -> Result<(), Error> {
+    pub fn push(&mut self, cell: &WorkbookCell<'_>) -> Result<(), Error> {
         let ((row, column), value) = (cell.position, &cell.value);
         if cell.has_formula {
             let is_doubtful = matches!(value, DataRef::Empty | DataRef::Float(0.0))
@@ -59,7 +67,7 @@ impl Lines {
         }
         if *value == DataRef::Empty {
             return Ok(());
-        } else if row >= MOST_ROWS || column >= MOST_COLUMNS || self.text.len() > MOST_BYTES {
+        } else if row >= MAX_ROWS || column >= MAX_COLUMNS || self.text.len() > MAX_BYTES {
             return Err(Error::Msg("a sheet is beyond Excel's limits, or over 1 GiB"));
         } else if (row, column) < (self.row, self.column) {
             return Err(Error::Msg("its cells are out of order"));
@@ -78,12 +86,12 @@ impl Lines {
         let start = self.text.len();
         push_value(&mut self.text, value);
         if let Some(&last_row) = self.merged.get(&(row, column)) {
-            self.standing.insert(column, (last_row, self.text[start..].to_owned()));
+            self.current_merges.insert(column, (last_row, self.text[start..].to_owned()));
         }
         Ok(())
     }
 
-    /// Passes over the cells before `column`.
+    /// Writes the cells before `column`, which are empty unless a merged range covers them.
     fn advance_to(&mut self, column: u32) {
         while self.column < column {
             self.text.push(',');
@@ -96,7 +104,9 @@ impl Lines {
     }
 
     fn repeat_merged(&mut self) {
-        if let Some((_, text)) = self.standing.get(&self.column).filter(|own| own.0 >= self.row) {
+        if let Some((_, text)) =
+            self.current_merges.get(&self.column).filter(|merge| merge.0 >= self.row)
+        {
             self.text.push_str(text);
         }
     }
@@ -111,7 +121,7 @@ impl Lines {
     }
 }
 
-/// Of a duration as ods has it, such as `PT00H01M23.5S`.
+/// Parses a duration as ods writes it, such as `PT00H01M23.5S`, into seconds.
 fn seconds_of(duration: &str) -> Option<f64> {
     let (hours, rest) = duration.strip_prefix("PT")?.strip_suffix('S')?.split_once('H')?;
     let (minutes, seconds) = rest.split_once('M')?;
@@ -138,13 +148,14 @@ fn push_value(text: &mut String, value: &DataRef<'_>) {
             Some(seconds) => text.push_str(&format!("{seconds} s")),
             None => push_cell(text, duration),
         },
-        // As text, so that a number which Excel has turned into a date is no result.
+        // A date is written as text, so that a number which Excel has turned into a date is no
+        // result.
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
             text.push_str(&format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}"));
         }
-        DataRef::String(own) | DataRef::DateTimeIso(own) => push_cell(text, own),
-        DataRef::SharedString(own) => push_cell(text, own),
+        DataRef::String(string) | DataRef::DateTimeIso(string) => push_cell(text, string),
+        DataRef::SharedString(string) => push_cell(text, string),
         DataRef::Bool(truth) => text.push_str(if *truth { "true" } else { "false" }),
         DataRef::Error(error) => push_cell(text, &error.to_string()),
         DataRef::Empty => {}
